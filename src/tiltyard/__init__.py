@@ -1,0 +1,33 @@
+"""Make tasks for agents, prove them solvable, play agents on them and see why they fail."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.core._version import __version__
+
+if TYPE_CHECKING:
+    from tiltyard.core._agent import Agent
+    from tiltyard.core._errors import InputError
+    from tiltyard.core._task import Task, Verdict
+    from tiltyard.core._world import World
+
+__all__ = ["Agent", "InputError", "Task", "Verdict", "World", "__version__"]
+
+# Loaded on first use, so that `tiltyard --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "Agent": "core._agent",
+    "InputError": "core._errors",
+    "Task": "core._task",
+    "Verdict": "core._task",
+    "World": "core._world",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tiltyard' has no attribute {name!r}")
+    return getattr(import_module(f"tiltyard.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,64 @@
+"""The `tiltyard` and `procgen` programs.
+
+A command module has `add_commands(commands)`, which adds parsers whose `handler` default takes
+the parsed arguments and returns the exit status. Handlers import what is heavy themselves, so
+that `--help` answers at once.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._version import __version__
+
+INTERRUPTED = 130
+
+_COMMAND_MODULES: tuple[str, ...] = ()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    description = "Make tasks for agents, prove them solvable, play agents and see why they fail."
+    parser = _build_parser("tiltyard", description, _COMMAND_MODULES)
+    return _dispatch(parser, list(sys.argv[1:] if argv is None else argv))
+
+
+def procgen(argv: Sequence[str] | None = None) -> int:
+    parser = _build_parser("procgen", "Write the variations of YAML templates.", ["_templates"])
+    return _dispatch(parser, list(sys.argv[1:] if argv is None else argv))
+
+
+def _build_parser(
+    program: str, description: str, modules: Sequence[str]
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=program, description=description)
+    parser.add_argument("--version", action="version", version=f"tiltyard {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in modules:
+        import_module(f"tiltyard.cli.{module}").add_commands(commands)
+    return parser
+
+
+def _dispatch(parser: argparse.ArgumentParser, argv: list[str]) -> int:
+    arguments = parser.parse_args(argv)
+    arguments.command_line = [parser.prog, *argv]
+    try:
+        status: int = arguments.handler(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Silence the flush at exit too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"{place}{error.strerror or error}.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    return status

@@ -1,0 +1,54 @@
+"""Flags that several commands share, so that each means the same everywhere."""
+
+import argparse
+from collections.abc import Callable
+from typing import TypeAlias
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def at_least(lowest: int) -> Callable[[str], int]:
+    """Return an argument type for whole numbers from `lowest` up."""
+
+    def whole_number(text: str) -> int:
+        try:
+            number = int(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number") from None
+        if number < lowest:
+            raise argparse.ArgumentTypeError(f"must be {lowest} or more, not {number}")
+        return number
+
+    return whole_number
+
+
+def add_task_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that settle how tasks are read and played. `env` is a list of pairs."""
+    parser.add_argument("--world", help="the tasks' world (default: detected from each file)")
+    parser.add_argument(
+        "--seed", type=at_least(0), default=0, metavar="N", help="for all that is random (0)"
+    )
+    parser.add_argument(
+        "--env",
+        type=_key_and_value,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option of the environment, such as decisionPeriod=5; may be repeated",
+    )
+
+
+def add_budget_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--budget",
+        type=at_least(1),
+        metavar="NODES",
+        help="search nodes for each proof: more is slower and leaves fewer tasks unknown",
+    )
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+    return key.strip(), value.strip()

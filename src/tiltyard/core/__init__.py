@@ -1,0 +1,1 @@
+"""What every layer shares: tasks, verdicts, the world protocol, files, seeds and the store."""

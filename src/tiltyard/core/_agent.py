@@ -1,0 +1,18 @@
+"""What plays a task."""
+
+from typing import Any, Protocol
+
+from tiltyard.core._task import Action
+
+
+class Agent(Protocol):
+    """A player, built as `Agent(observation_space, action_space)`. It sees observations only.
+
+    The class may declare `env_options`, a mapping of the sensors it needs.
+    """
+
+    def reset(self, seed: int) -> None:
+        """Forget the last episode. All randomness should come from `seed`."""
+
+    def act(self, observation: Any) -> Action:
+        """Choose a member of the action space."""

@@ -1,0 +1,73 @@
+"""The decorator for Numba kernels, with a cache that cannot serve stale code.
+
+Numba's own cache watches only a kernel's file, not the constants and callees that it imports.
+So each module gets a cache folder named by a hash of its source and of all that it imports.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use. Division by zero follows NumPy, and other threads keep running."""
+    return _compile(function)
+
+
+def small_kernel(function: Function) -> Function:
+    """Compile a helper of hot loops, to be inlined into its callers."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: Function, **flags: bool) -> Function:
+    folder = _cache_folder(function.__module__)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = folder or users_folder  # read once, while decorating
+    try:
+        decorate = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **flags)
+        return cast(Function, decorate(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+@cache
+def _cache_folder(module: str) -> str | None:
+    """Return a writable folder for this version of the module, or None if there is none."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in _sources(module):
+        digest.update(source.encode())
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    root = os.environ.get("TILTYARD_CACHE_DIR") or Path(user_cache, "tiltyard")
+    folder = Path(root, "kernels", digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return str(folder)
+
+
+def _sources(module: str) -> list[str]:
+    """Return the text of a module and of those in its package that it imports, however deep."""
+    package = module.partition(".")[0]
+    sources: dict[str, str] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and name not in sources and name.partition(".")[0] == package:
+            sources[name] = Path(file).read_text(encoding="utf-8")
+            waiting += _IMPORT.findall(sources[name])
+    return list(sources.values())

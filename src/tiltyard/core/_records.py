@@ -1,0 +1,49 @@
+"""What a run stores. Reports and exports are derived from these records alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tiltyard.core._task import Action, Verdict
+from tiltyard.core._world import Options
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """A task's place in a run. Entries may share a task id; each is played and counted."""
+
+    name: str  # unique in the run
+    world: str
+    task_id: str
+    path: str  # of the run's own copy, relative to the run's folder
+    origin: str  # the template, file or folder that the user named
+    labels: Mapping[str, str]  # choices included
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proof:
+    """What was found out about one instance: a task with its random parts and rules settled."""
+
+    instance: str  # from World.instance_key
+    task_id: str
+    seed: int
+    options: Options
+    verdict: Verdict
+    warnings: tuple[str, ...]
+    features: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Episode:
+    """One agent on one entry with one seed."""
+
+    entry: str
+    agent: str
+    number: int  # from 0; all agents get the same seed for the same entry and number
+    seed: int
+    instance: str
+    options: Options
+    passed: bool | None  # None after an error, which is not a loss
+    reward: float | None
+    steps: int | None
+    actions: tuple[Action, ...] | None  # None for results that were measured elsewhere
+    error: str | None = None

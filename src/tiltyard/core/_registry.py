@@ -1,0 +1,45 @@
+"""Finding worlds through entry points, and the world that a file belongs to."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._source import Source
+from tiltyard.core._world import World
+from tiltyard.core._yaml import Mapping, Scalar
+
+STRUCTURED_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@cache
+def _world_entry_points() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="tiltyard.worlds")}
+
+
+def world_names() -> list[str]:
+    return sorted(_world_entry_points())
+
+
+@cache
+def load_world(name: str) -> World:
+    point = _world_entry_points().get(name.strip().lower())
+    if point is None:
+        raise InputError(f"no world is named {name!r}. {suggest(name, world_names())}")
+    world: World = point.load()()
+    return world
+
+
+def detect_world(source: Source) -> World:
+    """Return the world that the file names in its `world` key, or else one that recognises it."""
+    if source.path.suffix.lower() in STRUCTURED_SUFFIXES and isinstance(source.yaml, Mapping):
+        named = source.yaml.get("world")
+        if isinstance(named, Scalar):
+            try:
+                return load_world(named.text)
+            except InputError as error:
+                raise InputError(Problem(str(error), source.path, named.line)) from None
+    for name in world_names():
+        if load_world(name).recognises(source):
+            return load_world(name)
+    fix = f"Name its world with --world ({', '.join(world_names())}) to see what is missing."
+    raise InputError(Problem(f"this is not a task of any world. {fix}", source.path, 1))

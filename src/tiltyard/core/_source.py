@@ -1,0 +1,77 @@
+"""A user's text file, read however it was saved."""
+
+import codecs
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._yaml import Node, parse_yaml
+
+MAX_FILE_BYTES = 64 * 2**20
+
+# UTF-32 comes first: its little-endian mark starts with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Text and the path that messages about it should name."""
+
+    text: str
+    path: Path
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        return cls(read_text(path), path)
+
+    @cached_property
+    def yaml(self) -> Node:
+        """The text parsed as YAML or JSON, once for all who look at it."""
+        return parse_yaml(self.text, self.path)
+
+
+def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with `\\n` as the only line end."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except FileNotFoundError:
+        raise InputError(Problem("there is no such file. Check the path.", path)) from None
+    except IsADirectoryError:
+        raise InputError(Problem("this is a folder. Name a file.", path)) from None
+    except OSError as error:
+        raise InputError(Problem(f"the file cannot be read: {error.strerror}.", path)) from None
+    if len(data) > max_bytes:
+        limit = f"{max_bytes / 2**20:g} MiB"
+        raise InputError(Problem(f"the file is over the limit of {limit}. Split it.", path))
+    text = _decode(data)
+    if text is None or "\0" in text:
+        raise InputError(Problem("this is not a text file. Save it as UTF-8.", path))
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    for encoding in _likely_encodings(data):
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return None
+
+
+def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return (encoding,)
+    # Unmarked UTF-16 gives itself away: the high byte of each ASCII letter is zero.
+    head = data[:4096]
+    even_zeros, odd_zeros = head[::2].count(0), head[1::2].count(0)
+    if max(even_zeros, odd_zeros) > len(head) // 4:
+        return ("utf-16-le" if odd_zeros > even_zeros else "utf-16-be",)
+    return ("utf-8", "cp1252")

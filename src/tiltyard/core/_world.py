@@ -1,0 +1,62 @@
+"""The protocol through which everything that serves all worlds reaches one."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import Problem
+from tiltyard.core._source import Source
+from tiltyard.core._task import Action, Task, Verdict
+
+if TYPE_CHECKING:
+    import gymnasium
+
+Options: TypeAlias = Mapping[str, Any]
+
+
+class World(Protocol):
+    """Rules for one agent. Each `options` argument below is a result of `read_options`."""
+
+    name: str
+    version: int  # changes whenever stored actions could replay differently
+    suffixes: tuple[str, ...]  # of task files, in lower case; `write` gives the first
+
+    def recognises(self, source: Source) -> bool:
+        """Tell whether the file looks like this world's, valid or not."""
+
+    def read(self, source: Source) -> list[Task]:
+        """Return the file's tasks, or raise an InputError with all its problems."""
+
+    def write(self, task: Task) -> str:
+        """Return a file that `read` turns into this task alone, with the same id."""
+
+    def read_options(self, given: Options) -> Options:
+        """Check options, given as values or as typed text, and fill in the defaults."""
+
+    def instance_key(self, task: Task, seed: int, options: Options) -> str:
+        """Return a key shared only by episodes in which the same actions give the same result."""
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        """Return what the task's author probably did not intend."""
+
+    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
+        """Return an environment whose episodes all end, with `passed` in the last `info`.
+
+        `reset(seed=seed, options={"task": other})` moves it on to another task.
+        """
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        """Judge the episode that `reset(seed=seed)` starts, within `budget` search nodes."""
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        """Draw the task with a frame per action. An `impossible` verdict's argument is shown."""
+
+    def features(self, task: Task, seed: int) -> dict[str, float]:
+        """Return named measures of the task, such as the distance to its goal."""

@@ -1,0 +1,1 @@
+"""Proving tasks, playing agents on them, and the statistics of the results."""

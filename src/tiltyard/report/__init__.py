@@ -1,0 +1,1 @@
+"""The HTML report and replays, derived from a run's store alone."""

@@ -1,0 +1,1 @@
+"""Sources (templates, task files and folders) turned into named, labelled tasks."""

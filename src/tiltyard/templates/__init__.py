@@ -1,0 +1,1 @@
+"""YAML templates with `!Proc` tags. This layer knows no world."""

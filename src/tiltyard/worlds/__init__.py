@@ -1,0 +1,1 @@
+"""The worlds. None imports another."""

@@ -1,0 +1,1 @@
+"""The Animal-AI arena, without Unity."""
