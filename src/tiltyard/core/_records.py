@@ -30,11 +30,12 @@ class Proof:
     verdict: Verdict
     warnings: tuple[str, ...]
     features: Mapping[str, float]
+    is_refuted: bool = False  # the prover said impossible, yet an agent passed: a fault of ours
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Episode:
-    """One agent on one entry with one seed."""
+    """One agent on one entry with one seed. In a match, each participant has such a record."""
 
     entry: str
     agent: str
@@ -47,3 +48,5 @@ class Episode:
     steps: int | None
     actions: tuple[Action, ...] | None  # None for results that were measured elsewhere
     error: str | None = None
+    match: str = ""  # shared by the participants of one match; empty for an agent on its own
+    seat: int = 0  # the participant's place in its match

@@ -1,0 +1,310 @@
+"""A run's results in one SQLite file, which can be read while the run goes on."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import atomic_path
+from tiltyard.core._records import Entry, Episode, Proof
+from tiltyard.core._registry import load_world
+from tiltyard.core._source import Source
+from tiltyard.core._task import Task, Verdict
+
+FILE_NAME = "results.sqlite"
+FORMAT = 1
+
+_APPLICATION_ID = int.from_bytes(b"TILT")
+_PAGE_ROWS = 500
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE about (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE agents (position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE tasks (id TEXT PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE entries (
+    position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, world TEXT NOT NULL,
+    task_id TEXT NOT NULL REFERENCES tasks, path TEXT NOT NULL, origin TEXT NOT NULL,
+    labels TEXT NOT NULL
+);
+CREATE INDEX entries_by_task ON entries (task_id);
+CREATE TABLE proofs (
+    instance TEXT PRIMARY KEY, task_id TEXT NOT NULL REFERENCES tasks, seed INTEGER NOT NULL,
+    options TEXT NOT NULL, kind TEXT NOT NULL, reason TEXT NOT NULL, solution TEXT,
+    spare TEXT NOT NULL, warnings TEXT NOT NULL, features TEXT NOT NULL, is_final INTEGER NOT NULL
+);
+CREATE TABLE episodes (
+    entry INTEGER NOT NULL REFERENCES entries, agent INTEGER NOT NULL REFERENCES agents,
+    number INTEGER NOT NULL, match TEXT NOT NULL, seat INTEGER NOT NULL, seed INTEGER NOT NULL,
+    instance TEXT NOT NULL REFERENCES proofs, options TEXT NOT NULL,
+    passed INTEGER, reward REAL, steps INTEGER, error TEXT, actions TEXT,
+    PRIMARY KEY (entry, agent, number, match, seat)
+);
+CREATE INDEX passes ON episodes (instance, steps, entry, agent, number) WHERE passed;
+"""
+_ENTRY_NAMED = "(SELECT position FROM entries WHERE name = :entry)"
+_AGENT_NAMED = "(SELECT position FROM agents WHERE name = :agent)"
+
+
+class Store:
+    """Tasks, entries, proofs and episodes. Whatever is added is committed at once."""
+
+    def __init__(self, connection: sqlite3.Connection, path: Path | None = None) -> None:
+        connection.row_factory = sqlite3.Row
+        self._db = connection
+        self._path = path
+
+    @classmethod
+    def draft(cls) -> Self:
+        """Start a store that leaves nothing behind, even after a kill, unless it is saved."""
+        connection = sqlite3.connect("", isolation_level=None)
+        connection.executescript(_SCHEMA)
+        return cls(connection)
+
+    @classmethod
+    def open(cls, folder: Path | str, *, writable: bool = False) -> Self:
+        """Open a run's store. A reader sees it as it was at this moment."""
+        path = Path(folder) if Path(folder).name == FILE_NAME else Path(folder, FILE_NAME)
+        if not path.is_file():
+            fix = "Name a folder that `tiltyard run` wrote."
+            raise InputError(Problem(f"there is no {FILE_NAME} here. {fix}", path.parent))
+        # Reading in WAL mode makes side files, for which an archived folder has no room.
+        is_archived = not (writable or os.access(path.parent, os.W_OK) or _has_log(path))
+        address = f"{path.resolve().as_uri()}?{'immutable=1' if is_archived else 'mode=rw'}"
+        try:
+            connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
+        except sqlite3.Error as error:
+            raise _unusable(path, error) from None
+        store = cls(connection, path)
+        try:
+            store._begin(path, writable)
+        except BaseException as error:
+            store.__exit__(type(error), error, None)
+            raise
+        return store
+
+    def _begin(self, path: Path, writable: bool) -> None:
+        if self._value("PRAGMA application_id") != _APPLICATION_ID:
+            raise InputError(Problem("Tiltyard did not write this file. Use another folder.", path))
+        if (found := self._value("PRAGMA user_version")) != FORMAT:
+            cause = f"this store has format {found}, and this Tiltyard reads format {FORMAT}."
+            raise InputError(Problem(f"{cause} Install the version that wrote it.", path))
+        if writable:
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        else:
+            self._db.executescript("PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM about")
+
+    def save(self, folder: Path) -> None:
+        """Write a draft into a folder, whole or not at all."""
+        try:
+            with atomic_path(folder / FILE_NAME) as path, closing(sqlite3.connect(path)) as copy:
+                self._db.backup(copy)
+        except sqlite3.Error as error:
+            raise _unusable(folder / FILE_NAME, error) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._db.close()
+        if kind in (sqlite3.DatabaseError, sqlite3.OperationalError):  # damage, or a full disk
+            raise _unusable(self._path, error) from None
+
+    def about(self) -> dict[str, Any]:
+        """Return `format`, `versions`, `command`, `settings` and the names of the `agents`."""
+        rows = self._db.execute("SELECT key, value FROM about")
+        facts = {key: json.loads(value) for key, value in rows}
+        agents = [name for (name,) in self._db.execute("SELECT name FROM agents ORDER BY position")]
+        return {"format": FORMAT, **facts, "agents": agents}
+
+    def entries(self) -> Iterator[Entry]:
+        # A page at a time: a query left open would keep a writer's log from being recycled.
+        query = f"SELECT * FROM entries WHERE position > ? ORDER BY position LIMIT {_PAGE_ROWS}"
+        position = 0
+        while rows := self._db.execute(query, (position,)).fetchall():
+            yield from map(_entry, rows)
+            position = rows[-1]["position"]
+
+    def entry(self, name: str) -> Entry | None:
+        row = self._db.execute("SELECT * FROM entries WHERE name = ?", (name,)).fetchone()
+        return None if row is None else _entry(row)
+
+    def task_text(self, task_id: str) -> str:
+        return str(self._row("SELECT text FROM tasks WHERE id = ?", task_id)["text"])
+
+    def task(self, task_id: str) -> Task:
+        """Rebuild a task from its text, with the name and labels of its first entry."""
+        query = "SELECT * FROM entries WHERE task_id = ? ORDER BY position LIMIT 1"
+        entry = _entry(self._row(query, task_id))
+        task = load_world(entry.world).read(Source(self.task_text(task_id), Path(entry.path)))[0]
+        return replace(task, name=entry.name, labels=entry.labels)
+
+    def proofs(self) -> Iterator[Proof]:
+        return map(self._proof, self._db.execute("SELECT * FROM proofs ORDER BY instance"))
+
+    def proof(self, instance: str) -> Proof:
+        return self._proof(self._row("SELECT * FROM proofs WHERE instance = ?", instance))
+
+    def episodes(
+        self, *, entry: str | None = None, agent: str | None = None, with_actions: bool = True
+    ) -> Iterator[Episode]:
+        """Yield episodes by entry, then agent, then number, in whatever order they were added."""
+        rows = self._db.execute(
+            f"""
+            SELECT entries.name AS entry, agents.name AS agent, number, match, seat, seed,
+                instance, options, passed, reward, steps, error,
+                {"actions" if with_actions else "NULL"} AS actions
+            FROM episodes
+            CROSS JOIN entries ON entries.position = episodes.entry
+            CROSS JOIN agents ON agents.position = episodes.agent
+            WHERE {"1" if entry is None else f"episodes.entry = {_ENTRY_NAMED}"}
+                AND {"1" if agent is None else f"episodes.agent = {_AGENT_NAMED}"}
+            ORDER BY episodes.entry, episodes.agent, number, match, seat
+            """,
+            {"entry": entry, "agent": agent},
+        )
+        return map(_episode, rows)
+
+    def count_entries(self) -> int:
+        return int(self._value("SELECT count(*) FROM entries"))
+
+    def count_episodes(self) -> int:
+        return int(self._value("SELECT count(*) FROM episodes"))
+
+    def has_episode(self, entry: str, agent: str, number: int) -> bool:
+        query = f"""SELECT count(*) FROM episodes
+            WHERE entry = {_ENTRY_NAMED} AND agent = {_AGENT_NAMED} AND number = :number"""
+        return bool(self._value(query, {"entry": entry, "agent": agent, "number": number}))
+
+    def has_final_proof(self, instance: str) -> bool:
+        query = "SELECT count(*) FROM proofs WHERE instance = ? AND is_final"
+        return bool(self._value(query, (instance,)))
+
+    def describe(self, **facts: Any) -> None:
+        """Record plain data for `about`."""
+        rows = [(key, _json(value)) for key, value in facts.items()]
+        self._db.executemany("INSERT OR REPLACE INTO about VALUES (?, ?)", rows)
+
+    def add_agent(self, name: str) -> None:
+        self._db.execute("INSERT INTO agents (name) VALUES (?)", (name,))
+
+    def add_entry(self, entry: Entry, text: str) -> None:
+        """Add an entry with its task's text. Entries with one task id share the first text."""
+        self._db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?)", (entry.task_id, text))
+        self._db.execute(
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (entry.name, entry.world, entry.task_id, entry.path, entry.origin, _json(entry.labels)),
+        )
+
+    def add_proof(self, proof: Proof, *, is_final: bool = True) -> None:
+        """Add or replace a proof. One that is not final stands in while the prover works."""
+        verdict = proof.verdict
+        self._db.execute(
+            "INSERT OR REPLACE INTO proofs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(proof.instance, proof.task_id, proof.seed, _json(proof.options)),
+                *(verdict.kind, verdict.reason, _json(verdict.solution), _json(verdict.spare)),
+                *(_json(proof.warnings), _json(proof.features), is_final),
+            ),
+        )
+
+    def add_episode(self, episode: Episode) -> None:
+        values = {name: getattr(episode, name) for name in Episode.__slots__}
+        self._db.execute(
+            f"""INSERT INTO episodes VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :number, :match,
+                :seat, :seed, :instance, :options, :passed, :reward, :steps, :error, :actions)""",
+            values | {"options": _json(episode.options), "actions": _json(episode.actions)},
+        )
+
+    def _proof(self, row: sqlite3.Row) -> Proof:
+        """Return what the prover found, unless an agent's pass shows more."""
+        verdict = Verdict(
+            kind=row["kind"],
+            reason=row["reason"],
+            solution=_actions(row["solution"]),
+            spare=json.loads(row["spare"]),
+        )
+        warnings = tuple(json.loads(row["warnings"]))
+        shown = None if verdict.kind == "solvable" else self._shown_by_a_pass(row["instance"])
+        is_refuted = shown is not None and verdict.kind == "impossible"
+        if is_refuted:
+            fault = "An agent passed, but the prover said impossible, which is a fault in Tiltyard"
+            warnings = (f"{fault}. Its argument was: {verdict.reason}", *warnings)
+        return Proof(
+            instance=row["instance"],
+            task_id=row["task_id"],
+            seed=row["seed"],
+            options=json.loads(row["options"]),
+            verdict=shown or verdict,
+            warnings=warnings,
+            features=json.loads(row["features"]),
+            is_refuted=is_refuted,
+        )
+
+    def _shown_by_a_pass(self, instance: str) -> Verdict | None:
+        """Take the shortest pass, so that the order of arrival does not matter."""
+        row = self._db.execute(
+            """SELECT name, actions FROM episodes CROSS JOIN agents ON agents.position = agent
+            WHERE instance = ? AND passed AND actions IS NOT NULL AND match = ''
+            ORDER BY steps, entry, agent, number LIMIT 1""",
+            (instance,),
+        ).fetchone()
+        if row is None:
+            return None
+        reason = f"The agent {row['name']} passed it."
+        return Verdict(kind="solvable", reason=reason, solution=_actions(row["actions"]))
+
+    def _row(self, query: str, key: str) -> sqlite3.Row:
+        row: sqlite3.Row | None = self._db.execute(query, (key,)).fetchone()
+        if row is None:
+            raise KeyError(key)
+        return row
+
+    def _value(self, query: str, parameters: Any = ()) -> Any:
+        return self._db.execute(query, parameters).fetchone()[0]
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    fields = {name: row[name] for name in Entry.__slots__}
+    return Entry(**fields | {"labels": json.loads(row["labels"])})
+
+
+def _episode(row: sqlite3.Row) -> Episode:
+    fields = dict(row)
+    fields["options"] = json.loads(row["options"])
+    fields["passed"] = None if row["passed"] is None else bool(row["passed"])
+    fields["actions"] = _actions(row["actions"])
+    return Episode(**fields)
+
+
+def _actions(text: str | None) -> tuple[Any, ...] | None:
+    return None if text is None else tuple(json.loads(text))
+
+
+def _json(value: Any) -> str | None:
+    return None if value is None else json.dumps(value, separators=(",", ":"), default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """Convert what worlds may hand over besides JSON data: other mappings, and NumPy's values."""
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
+
+
+def _has_log(path: Path) -> bool:
+    return path.with_name(f"{path.name}-wal").exists()
+
+
+def _unusable(path: Path | None, error: BaseException | None) -> InputError:
+    fix = "Check the free space and the permissions; a damaged file has to be restored."
+    return InputError(Problem(f"the results cannot be read or written: {error}. {fix}", path))
