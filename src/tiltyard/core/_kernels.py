@@ -22,13 +22,22 @@ _IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use. Division by zero follows NumPy, and other threads keep running."""
+    """Compile on first use. Division by zero follows NumPy, and other threads keep running.
+
+    Kernels cannot allocate: callers pass every buffer in. That spares each call the counting
+    of references, which costs more than most of our kernels do.
+    """
     return _compile(function)
 
 
 def small_kernel(function: Function) -> Function:
-    """Compile a helper of hot loops, to be inlined into its callers."""
-    return _compile(function, forceinline=True)
+    """Compile a helper of hot loops, to be inlined into other kernels. Python cannot call it."""
+    return _compile(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def inner_kernel(function: Function) -> Function:
+    """Compile a kernel that only other kernels call, which takes half the time."""
+    return _compile(function, no_cpython_wrapper=True)
 
 
 def _compile(function: Function, **flags: bool) -> Function:
@@ -36,7 +45,14 @@ def _compile(function: Function, **flags: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or users_folder  # read once, while decorating
     try:
-        decorate = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **flags)
+        decorate = numba.njit(
+            cache=folder is not None,
+            nogil=True,
+            error_model="numpy",
+            no_cfunc_wrapper=True,
+            _nrt=False,
+            **flags,
+        )
         return cast(Function, decorate(function))
     finally:
         numba.config.CACHE_DIR = users_folder

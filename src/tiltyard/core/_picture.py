@@ -1,0 +1,198 @@
+"""Drawings as images: single pictures, contact sheets and animations."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
+from tiltyard.core._files import atomic_path
+
+PAPER, INK = "#ffffff", "#22272e"
+OTHER_TRAILS = ("#d55e00", "#cc79a7", "#009e73", "#e69f00")
+MAX_GIF_FRAMES = 400
+_OVERSAMPLING = 2  # Pillow does not smooth edges, so draw large and shrink
+_MARGIN = 8
+_LAST_FRAME_MS = 1500
+
+
+class Tile(NamedTuple):
+    """One picture of a contact sheet."""
+
+    image: Image.Image
+    title: str
+    note: str = ""
+    note_colour: str = INK
+
+
+def render(
+    drawing: Drawing, *, frame: int = 0, size: int = 480, others: Sequence[Drawing] = ()
+) -> Image.Image:
+    """Picture one frame, `size` pixels wide, with whole trails and those of `others`' players."""
+    canvas = _Canvas.with_background(drawing, size)
+    for other, colour in zip(others, cycle(OTHER_TRAILS)):
+        for figure in other.figures:
+            if figure.is_player:
+                canvas.trail(figure.poses, colour, drawing.trail_width)
+    for figure in drawing.figures:
+        canvas.trail(figure.poses, figure.trail, drawing.trail_width)
+    canvas.figures(drawing.figures, frame)
+    return canvas.finish()
+
+
+def save_gif(drawing: Drawing, path: Path, *, size: int = 480, caption: str = "") -> None:
+    """Animate a drawing in real time. Long ones skip frames to stay near MAX_GIF_FRAMES."""
+    last = drawing.frame_count - 1
+    stride = math.ceil(drawing.frame_count / MAX_GIF_FRAMES)
+    shown = [*range(0, last, stride), last]
+    frames = [
+        with_caption(image, f"{caption}   step {frame} of {last}".strip())
+        for frame, image in zip(shown, _animate(drawing, shown, size), strict=True)
+    ]
+    # One palette for all frames: no flicker, and only what moves is stored.
+    palette = frames[len(frames) // 2].quantize(255, method=Image.Quantize.MAXCOVERAGE)
+    first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
+    durations = [round(1000 * drawing.frame_s * stride)] * len(rest) + [_LAST_FRAME_MS]
+    with atomic_path(path) as scratch:
+        first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def with_caption(image: Image.Image, caption: str) -> Image.Image:
+    """Add wrapped text below a picture."""
+    font = _font(14)
+    lines = list(_wrap(caption, font, image.width - 2 * _MARGIN))
+    framed = Image.new("RGB", (image.width, image.height + 18 * len(lines) + _MARGIN), PAPER)
+    framed.paste(image)
+    ImageDraw.Draw(framed).text((_MARGIN, image.height + 4), "\n".join(lines), INK, font)
+    return framed
+
+
+def contact_sheet(tiles: Sequence[Tile]) -> Image.Image:
+    """Lay pictures out in a grid, each above its title and note."""
+    columns = min(len(tiles), math.ceil(math.sqrt(len(tiles) * 1.5)))
+    width = max(tile.image.width for tile in tiles) + _MARGIN
+    height = max(tile.image.height for tile in tiles) + 34 + _MARGIN
+    rows = math.ceil(len(tiles) / columns)
+    sheet = Image.new("RGB", (columns * width + _MARGIN, rows * height + _MARGIN), PAPER)
+    pen, font = ImageDraw.Draw(sheet), _font(12)
+    for index, tile in enumerate(tiles):
+        left, top = _MARGIN + index % columns * width, _MARGIN + index // columns * height
+        sheet.paste(tile.image, (left, top))
+        below = top + tile.image.height + 2
+        pen.text((left, below), _shorten(tile.title, font, tile.image.width), INK, font)
+        note = _shorten(tile.note, font, tile.image.width)
+        pen.text((left, below + 15), note, tile.note_colour, font)
+    return sheet
+
+
+def _animate(drawing: Drawing, frames: Iterable[int], size: int) -> Iterator[Image.Image]:
+    scene = _Canvas.with_background(drawing, size)
+    drawn = 0
+    for frame in frames:
+        for figure in drawing.figures:
+            scene.trail(figure.poses[drawn : frame + 1], figure.trail, drawing.trail_width)
+        drawn = frame
+        canvas = _Canvas(scene.image.copy(), scene.pixels_per_unit)
+        canvas.figures(drawing.figures, frame)
+        yield canvas.finish()
+
+
+class _Canvas:
+    def __init__(self, image: Image.Image, pixels_per_unit: float) -> None:
+        self.image = image
+        self.pixels_per_unit = pixels_per_unit
+        self._pen = ImageDraw.Draw(image, "RGBA")
+
+    @classmethod
+    def with_background(cls, drawing: Drawing, size: int) -> "_Canvas":
+        height = max(1, round(size * drawing.height / drawing.width))
+        image = Image.new("RGB", (size * _OVERSAMPLING, height * _OVERSAMPLING), PAPER)
+        canvas = cls(image, image.width / drawing.width)
+        for shape in drawing.background:
+            canvas.shape(shape, Pose(0, 0))
+        return canvas
+
+    def figures(self, figures: Sequence[Figure], frame: int) -> None:
+        for figure in figures:
+            pose = figure.poses[min(frame, len(figure.poses) - 1)]
+            for shape in figure.shapes if pose.scale else ():
+                self.shape(shape, pose)
+
+    def trail(self, poses: Sequence[Pose], colour: str | None, width: float) -> None:
+        if colour is None:
+            return
+        stretch: list[Point] = []
+        for pose in [*poses, Pose(0, 0, scale=0)]:
+            if pose.scale:
+                stretch.append((pose.x, pose.y))
+            elif stretch:
+                self.shape(Line(stretch, colour, width), Pose(0, 0))
+                stretch = []
+
+    def shape(self, shape: Shape, pose: Pose) -> None:
+        zoom = self.pixels_per_unit * pose.scale
+        cos, sin = math.cos(math.radians(pose.degrees)), math.sin(math.radians(pose.degrees))
+        left, top = pose.x * self.pixels_per_unit, pose.y * self.pixels_per_unit
+
+        def place(point: Point) -> Point:
+            x, y = point
+            return left + (x * cos - y * sin) * zoom, top + (x * sin + y * cos) * zoom
+
+        def pixels(length: float) -> int:
+            return max(1, round(length * zoom))
+
+        match shape:
+            case Polygon():
+                corners = [place(point) for point in shape.points]
+                if shape.fill:
+                    self._pen.polygon(corners, shape.fill)
+                if shape.stroke:
+                    self._pen.line([*corners, corners[0]], shape.stroke, pixels(shape.width))
+            case Circle():
+                centre, radius = place(shape.centre), shape.radius * zoom
+                if shape.fill:
+                    self._pen.circle(centre, radius, shape.fill)
+                if shape.stroke:
+                    self._pen.circle(centre, radius, None, shape.stroke, pixels(shape.width))
+            case Line() if len(shape.points) > 1:
+                points = [place(point) for point in shape.points]
+                self._pen.line(points, shape.stroke, pixels(shape.width), joint="curve")
+            case Text():
+                font = _font(pixels(shape.size))
+                self._pen.text(place(shape.centre), shape.text, shape.fill, font, anchor="mm")
+
+    def finish(self) -> Image.Image:
+        return self.image.reduce(_OVERSAMPLING)
+
+
+Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
+
+
+@cache
+def _font(size: int) -> Font:
+    return ImageFont.load_default(size)
+
+
+def _wrap(text: str, font: Font, width: int) -> Iterator[str]:
+    for paragraph in text.splitlines():
+        line = ""
+        for word in paragraph.split(" "):
+            if line and font.getlength(f"{line} {word}") > width:
+                yield _shorten(line, font, width)
+                line = word
+            else:
+                line = f"{line} {word}" if line else word
+        yield _shorten(line, font, width)
+
+
+def _shorten(text: str, font: Font, width: int) -> str:
+    """Cut from the middle, since names that differ tend to do so at their ends."""
+    short, keep = text, min(len(text) // 2, width // 6)
+    while keep > 1 and font.getlength(short) > width:
+        keep -= 1
+        short = f"{text[:keep]}...{text[-keep:]}"
+    return short
