@@ -16,7 +16,7 @@ from tiltyard.core._version import __version__
 
 INTERRUPTED = 130
 
-_COMMAND_MODULES: tuple[str, ...] = ()
+_COMMAND_MODULES: tuple[str, ...] = ("_report",)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,73 @@
+"""`tiltyard report` and `tiltyard replay`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tiltyard.cli._options import Commands, at_least
+
+MIN_SIZE, MAX_SIZE = 64, 2048
+
+
+def add_commands(commands: Commands) -> None:
+    report = commands.add_parser(
+        "report",
+        help="rebuild a run's report",
+        description="Rebuild a run's report from its stored results, even while it is running.",
+    )
+    report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
+    report.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="where to write (DIR/report.html)"
+    )
+    report.set_defaults(handler=_report)
+
+    replay = commands.add_parser(
+        "replay",
+        help="write an episode or a proof as a GIF",
+        description="Write an episode as a GIF. Of those that fit the arguments, the first "
+        "failure on a solvable task is taken, or else the first one.",
+    )
+    replay.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
+    replay.add_argument(
+        "task", nargs="?", metavar="TASK", help="a task's name or file, or a unique part of it"
+    )
+    replay.add_argument("--task", dest="named_task", metavar="TASK", help="the same, as a flag")
+    replay.add_argument("--agent", metavar="NAME", help="whose episode")
+    replay.add_argument("--episode", type=at_least(0), metavar="N", help="which one, from 0")
+    replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
+    replay.add_argument("--size", type=_size, default=480, metavar="PIXELS", help="the width (480)")
+    replay.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="where to write (in DIR/replays/)"
+    )
+    replay.set_defaults(handler=_replay)
+
+
+def _size(text: str) -> int:
+    size = at_least(MIN_SIZE)(text)
+    if size > MAX_SIZE:
+        raise argparse.ArgumentTypeError(f"must be {MAX_SIZE} or less, not {size}")
+    return size
+
+
+def _report(arguments: argparse.Namespace) -> int:
+    from tiltyard.report._report import write_report
+
+    print(write_report(arguments.folder, arguments.output))
+    return 0
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    from tiltyard.report._gif import write_replay
+
+    path, caption = write_replay(
+        arguments.folder,
+        arguments.named_task or arguments.task,
+        agent=arguments.agent,
+        number=arguments.episode,
+        proof=arguments.proof,
+        output=arguments.output,
+        size=arguments.size,
+    )
+    print(caption, file=sys.stderr)
+    print(path)
+    return 0

@@ -1,0 +1,159 @@
+"""What the page says about labels, and about pairs of agents."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from tiltyard.evaluation._statistics import (
+    ALPHA,
+    Codes,
+    Difference,
+    Effect,
+    Flags,
+    Outcomes,
+    Rate,
+    holm,
+    label_effect,
+    paired_difference,
+    pass_rate,
+)
+from tiltyard.report._labels import Factor
+
+MAX_CELLS = 5000  # in the tables by label
+MAX_FINDINGS = 6  # in one list
+MIN_FINDINGS = 3  # a list is filled up to this with labels that could be chance
+MAX_AGENTS_ALL_PAIRED = 6
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """A label's effect, with the values that have the lowest and the highest rate."""
+
+    factor: Factor
+    effect: Effect
+    is_clear: bool  # unlikely to be chance, allowing for the number of labels tried
+    lowest: tuple[str, Rate]
+    highest: tuple[str, Rate]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ranking:
+    findings: list[Finding]
+    tested: int
+    more_clear: int  # clear findings beyond those listed
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    value: str
+    entries: int
+    impossible: Rate | None
+    rates: list[Rate | None]  # by agent
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    leader: int
+    other: int
+    difference: Difference
+
+
+def rank_factors(
+    factors: Sequence[Factor], outcomes: Outcomes, outcome: Flags, counted: Flags
+) -> Ranking:
+    """Find the labels that best account for `outcome` among the `counted` episodes."""
+    shuffles = max(2000, 100 * len(factors))  # enough to resolve the smallest p that Holm asks for
+    tested = []
+    for factor in factors:
+        rows, levels = _episodes(factor, outcomes, counted)
+        if effect := label_effect(outcome[rows], outcomes.task[rows], levels, shuffles):
+            tested.append((factor, effect))
+    clear = [p < ALPHA for p in holm([effect.p_value for _, effect in tested])]
+    order = sorted(range(len(tested)), key=lambda i: (not clear[i], -tested[i][1].size))
+    findings = []
+    for index in order[: min(max(sum(clear), MIN_FINDINGS), MAX_FINDINGS)]:
+        factor, effect = tested[index]
+        if effect.size < 0.005:  # would be shown as 0%
+            continue
+        rates = zip(factor.values, _rates(factor, outcomes, outcome, counted), strict=True)
+        seen = sorted(((v, rate) for v, rate in rates if rate), key=lambda pair: pair[1].value)
+        findings.append(
+            Finding(
+                factor=factor,
+                effect=effect,
+                is_clear=clear[index],
+                lowest=seen[0],
+                highest=seen[-1],
+            )
+        )
+    more_clear = sum(clear) - sum(finding.is_clear for finding in findings)
+    return Ranking(findings=findings, tested=len(tested), more_clear=more_clear)
+
+
+def choose_factors(
+    factors: Sequence[Factor], rankings: Sequence[Ranking], columns: int
+) -> list[Factor]:
+    """Return the factors that fit the page, in their order: those in a ranking, then the first."""
+    ranked = {id(finding.factor) for ranking in rankings for finding in ranking.findings}
+    chosen, cells = set(), 0
+    for factor in sorted(factors, key=lambda factor: id(factor) not in ranked):
+        cells += len(factor.values) * columns
+        if cells > MAX_CELLS:
+            break
+        chosen.add(id(factor))
+    return [factor for factor in factors if id(factor) in chosen]
+
+
+def tabulate(factor: Factor, outcomes: Outcomes, counted: Flags) -> list[Row]:
+    everything = np.ones_like(counted)
+    impossible = _rates(factor, outcomes, outcomes.has_verdict("impossible"), everything)
+    by_agent = [
+        _rates(factor, outcomes, outcomes.passed, counted & (outcomes.agent == agent))
+        for agent in range(len(outcomes.agents))
+    ]
+    entries = np.bincount(factor.levels)
+    return [
+        Row(
+            value=value,
+            entries=int(entries[level]),
+            impossible=impossible[level],
+            rates=[rates[level] for rates in by_agent],
+        )
+        for level, value in enumerate(factor.values)
+    ]
+
+
+def compare_agents(outcomes: Outcomes, counted: Flags) -> list[Comparison]:
+    """Compare every pair of agents or, if there are many, each with the next best."""
+    rows = [np.flatnonzero(counted & (outcomes.agent == a)) for a in range(len(outcomes.agents))]
+    present = [agent for agent, own in enumerate(rows) if len(own)]
+    present.sort(key=lambda agent: -outcomes.passed[rows[agent]].mean())
+    pairs: Iterator[tuple[int, int]] = (
+        combinations(present, 2) if len(present) <= MAX_AGENTS_ALL_PAIRED else pairwise(present)
+    )
+    trial = outcomes.trials()
+    comparisons = []
+    for leader, other in pairs:
+        _, i, j = np.intersect1d(trial[rows[leader]], trial[rows[other]], return_indices=True)
+        first, second = rows[leader][i], rows[other][j]
+        passed = outcomes.passed
+        if difference := paired_difference(passed[first], passed[second], outcomes.task[first]):
+            comparisons.append(Comparison(leader=leader, other=other, difference=difference))
+    return comparisons
+
+
+def _episodes(factor: Factor, outcomes: Outcomes, counted: Flags) -> tuple[Codes, Codes]:
+    """Return the counted rows whose entries have the label, and their levels."""
+    level_of_entry = np.full(len(outcomes.entries), -1)
+    level_of_entry[factor.entries] = factor.levels
+    levels = level_of_entry[outcomes.entry]
+    rows = np.flatnonzero(counted & (levels >= 0))
+    return rows, levels[rows]
+
+
+def _rates(factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags) -> list[Rate | None]:
+    rows, levels = _episodes(factor, outcomes, counted)
+    parts = (rows[levels == level] for level in range(len(factor.values)))
+    return [pass_rate(outcome[part], outcomes.task[part]) for part in parts]

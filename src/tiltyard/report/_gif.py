@@ -1,0 +1,148 @@
+"""One stored episode, or its proof, as a GIF."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, Problem, suggest
+from tiltyard.core._files import atomic_path
+from tiltyard.core._picture import save_gif
+from tiltyard.core._records import Episode
+from tiltyard.core._store import Store
+from tiltyard.report._replays import check_rules, draw_episode, draw_proof
+from tiltyard.report._report import check_output, run_folder
+
+FOLDER_NAME = "replays"
+MAX_STEM = 120  # bytes, well within what file systems allow
+
+
+def write_replay(
+    folder: Path,
+    task: str | None = None,
+    *,
+    agent: str | None = None,
+    number: int | None = None,
+    proof: bool = False,
+    output: Path | None = None,
+    size: int = 480,
+) -> tuple[Path, str]:
+    """Write a GIF, and return its path and caption.
+
+    Of the episodes that fit what was given, the first failure on a solvable task is taken, or
+    else the first one.
+    """
+    with Store.open(folder) as store:
+        if output is not None:
+            check_output(output, folder)
+            if output.suffix.lower() != ".gif":
+                raise InputError(Problem("a replay is a GIF. End the name with .gif.", output))
+        episode = _choose(store, task, agent, number, proof)
+        entry = store.entry(episode.entry)
+        assert entry is not None
+        check_rules(store.about(), entry.world)
+        played, found = store.task(entry.task_id), store.proof(episode.instance)
+    if proof:
+        drawing, who, result = draw_proof(played, found), "proof", "solvable"
+    else:
+        drawing, who = draw_episode(played, episode), episode.agent
+        result = {True: "passed", False: "failed", None: "error"}[episode.passed]
+    caption = f"{entry.name}: {who}, episode {episode.number}, {result}"
+    if output is not None:
+        with atomic_path(output) as scratch:
+            save_gif(drawing, scratch, size=size, caption=caption)
+        return output, caption
+    stem = re.sub(r"[^\w.-]+", "_", f"{entry.name}-{who}-{episode.number}")
+    stem = stem.encode()[-MAX_STEM:].decode(errors="ignore").lstrip(".-")
+    wanted = run_folder(folder) / FOLDER_NAME / f"{stem}.gif"
+    return _save_beside_others(drawing, wanted, size, caption), caption
+
+
+def _save_beside_others(drawing: Drawing, wanted: Path, size: int, caption: str) -> Path:
+    """Save under the wanted name or, if a different file has that, under a numbered one."""
+    with TemporaryDirectory() as scratch_folder:
+        scratch = Path(scratch_folder, "replay.gif")
+        save_gif(drawing, scratch, size=size, caption=caption)
+        content = scratch.read_bytes()
+    path, copy = wanted, 1
+    while path.exists() and not (path.is_file() and path.read_bytes() == content):
+        copy += 1
+        path = wanted.with_stem(f"{wanted.stem}.{copy}")
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def _choose(
+    store: Store, task: str | None, agent: str | None, number: int | None, proof: bool
+) -> Episode:
+    entry = None if task is None else _find_entry(store, task)
+    agent = None if agent is None else _find_agent(store.about()["agents"], agent)
+    first, numbers = None, set()
+    for episode in store.episodes(entry=entry, agent=agent):
+        numbers.add(episode.number)
+        if number not in (None, episode.number):
+            continue
+        is_wanted = proof or (episode.actions and episode.passed is False)
+        if is_wanted and store.proof(episode.instance).verdict.kind == "solvable":
+            return episode
+        if first is None or (episode.actions and not first.actions):
+            first = episode
+
+    where = (f" on {entry}" if entry else "") + (f" by {agent}" if agent else "")
+    if not numbers:
+        raise InputError(f"the run has no episode{where} yet. Repeat its command to finish it.")
+    if first is None:
+        known = f"They are numbered from {min(numbers)} to {max(numbers)}."
+        raise InputError(f"the run has no episode {number}{where}. {known}")
+    if proof:
+        verdict = store.proof(first.instance).verdict
+        raise InputError(
+            f"{first.entry} has no solution to replay: its verdict is {verdict.kind}. "
+            f"{verdict.reason} Leave out --proof to see what an agent did."
+        )
+    if not first.actions:
+        cause = f"ended in an error ({first.error})" if first.error else "was measured elsewhere"
+        raise InputError(
+            f"there are no actions to replay: the episode of {first.agent} on {first.entry} "
+            f"{cause}. Choose another, or try --proof."
+        )
+    return first
+
+
+def _find_entry(store: Store, given: str) -> str:
+    """Find a task by its name or file, by the last part of either, or by any unique piece."""
+    if store.entry(given):
+        return given
+    typed = PurePosixPath(given.strip().replace("\\", "/")).as_posix().casefold()
+    paths = {entry.name: entry.path.casefold() for entry in store.entries()}
+    spellings = {
+        name: (name.casefold(), name.casefold() + PurePosixPath(path).suffix, path)
+        for name, path in paths.items()
+    }
+    tests: list[Callable[[str], bool]] = [
+        lambda known: known == typed,
+        lambda known: known.endswith(f"/{typed}") or typed.endswith(f"/{known}"),
+        lambda known: typed in known,
+    ]
+    for test in tests:
+        if fitting := [name for name, known in spellings.items() if any(map(test, known))]:
+            return _the_only(fitting, given, "tasks")
+    raise InputError(f"the run has no task named {given!r}. {suggest(given, paths)}")
+
+
+def _find_agent(agents: list[str], given: str) -> str:
+    if given in agents:
+        return given
+    if fitting := [name for name in agents if name.casefold() == given.strip().casefold()]:
+        return _the_only(fitting, given, "agents")
+    raise InputError(f"the run has no agent named {given!r}. {suggest(given, agents)}")
+
+
+def _the_only(fitting: list[str], given: str, plural: str) -> str:
+    if len(fitting) == 1:
+        return fitting[0]
+    listed = ", ".join(fitting[:MAX_LISTED_NAMES])
+    more = ", ..." if len(fitting) > MAX_LISTED_NAMES else "."
+    raise InputError(f"{given!r} fits {len(fitting)} {plural}. Name one of: {listed}{more}")

@@ -1,0 +1,167 @@
+"""Which labels are worth a table, and among which tasks their values may be compared."""
+
+import hashlib
+import math
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import numpy as np
+
+from tiltyard.core._records import Entry
+from tiltyard.core._registry import STRUCTURED_SUFFIXES
+from tiltyard.evaluation._statistics import Codes
+from tiltyard.report._packing import Pool
+
+FEW_VALUES = 12  # always get a row each
+MAX_VALUES = 40
+RANGES = 5  # that many-valued numbers are sorted into
+
+
+class Labels:
+    """The labels of a run's entries, with each distinct name and value held once."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        pairs: Pool[tuple[str, str]] = Pool()
+        origins: Pool[str] = Pool()
+        tags, counts, origin = array("i"), array("i"), array("i")
+        for entry in entries:
+            tags.extend(map(pairs.add, entry.labels.items()))
+            counts.append(len(entry.labels))
+            origin.append(origins.add(entry.origin))
+        self.pairs = pairs.items()
+        self.tags = np.array(tags)  # indexes into `pairs`, entry after entry
+        self.counts = np.array(counts)  # of each entry's tags
+        self.origin = np.array(origin)  # of each entry, an index into `sources`
+        self.sources = _short_names(origins.items())
+        self.is_template = np.array(
+            [name.lower().endswith(STRUCTURED_SUFFIXES) for name in origins.items()], dtype=bool
+        )
+
+    def by_name(self) -> Iterator[tuple[str, Codes, Codes]]:
+        """Yield each label's name, the entries that have it, and their indexes into `pairs`."""
+        names: Pool[str] = Pool()
+        name_of_pair = np.array([names.add(name) for name, _ in self.pairs], dtype=np.int32)
+        name_of_tag = name_of_pair[self.tags]
+        entry_of_tag = np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
+        for code, name in enumerate(names.items()):
+            having = name_of_tag == code
+            yield name, entry_of_tag[having], self.tags[having]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Factor:
+    """A label over a set of entries among which its values can be compared."""
+
+    name: str
+    source: str | None  # the template, if the comparison is confined to one
+    values: list[str]
+    entries: Codes
+    levels: Codes  # each entry's index into `values`
+    is_ranged: bool = False  # values are ranges of numbers
+    is_source: bool = False  # values are the run's sources, not a label's
+    aliases: tuple[str, ...] = ()  # labels that divide the same entries in the same way
+
+
+def find_factors(labels: Labels) -> tuple[list[Factor], list[str]]:
+    """Return the factors, and the names of labels with too many values to tabulate."""
+    factors: dict[bytes, Factor] = {}
+    crowded: dict[str, None] = {}
+    for candidate in _candidates(labels):
+        if len(candidate.values) < 2:
+            continue
+        if factor := _tidy(candidate):
+            key = _partition(factor)
+            factors[key] = _merge(factors[key], factor) if key in factors else factor
+        elif not candidate.is_source:
+            crowded[candidate.name] = None
+    return list(factors.values()), list(crowded)
+
+
+def _candidates(labels: Labels) -> Iterator[Factor]:
+    """Set a label apart for each template in which it varies; pool the remaining entries.
+
+    Two templates may use one name for unrelated choices, and pooling them would credit a value
+    with the difficulty of the template that uses it most.
+    """
+    yield Factor(
+        name="source",
+        source=None,
+        values=labels.sources,
+        entries=np.arange(len(labels.origin)),
+        levels=labels.origin,
+        is_source=True,
+    )
+    for name, entries, tags in labels.by_name():
+        origin = labels.origin[entries]
+        any_tag = np.zeros(len(labels.sources), dtype=tags.dtype)
+        any_tag[origin] = tags
+        varying = np.unique(origin[tags != any_tag[origin]])
+        templates = varying[labels.is_template[varying]]
+        parts = [(labels.sources[template], origin == template) for template in templates]
+        for source, part in [*parts, (None, ~np.isin(origin, templates))]:
+            distinct, levels = np.unique(tags[part], return_inverse=True)
+            values = [labels.pairs[tag][1] for tag in distinct]
+            yield Factor(
+                name=name, source=source, values=values, entries=entries[part], levels=levels
+            )
+
+
+def _tidy(factor: Factor) -> Factor | None:
+    """Sort the values, or gather many numbers into ranges. Return None for too many others."""
+    count = len(factor.values)
+    if count <= FEW_VALUES or count <= min(MAX_VALUES, len(factor.entries) / 2):
+        order = sorted(range(count), key=lambda level: natural_order(factor.values[level]))
+        values = [factor.values[level] for level in order]
+        return replace(factor, values=values, levels=np.argsort(order)[factor.levels])
+    try:
+        numbers = np.array([float(value) for value in factor.values])[factor.levels]
+    except ValueError:
+        return None
+    if not np.isfinite(numbers).all():
+        return None
+    edges = np.quantile(numbers, np.arange(1, RANGES) / RANGES, method="lower")
+    ranges, levels = np.unique(np.searchsorted(edges, numbers), return_inverse=True)
+    if len(ranges) < 2:
+        return None
+    ends = [(part.min(), part.max()) for part in (numbers[levels == i] for i in range(len(ranges)))]
+    values = [f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in ends]
+    return replace(factor, values=values, levels=levels, is_ranged=True)
+
+
+def natural_order(text: str) -> tuple[float, list[str | float]]:
+    """Sort numbers by value, and so too the numbers inside other text."""
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", text.casefold())
+    pieces = [float(part) if index % 2 else part for index, part in enumerate(parts)]
+    return math.inf if math.isnan(number) else number, pieces
+
+
+def _partition(factor: Factor) -> bytes:
+    """Return a key that ignores what the values are called."""
+    _, first = np.unique(factor.levels, return_index=True)
+    layout = np.stack([factor.entries, first[factor.levels]]).astype(np.int64)
+    return hashlib.sha256(layout.tobytes()).digest()
+
+
+def _merge(first: Factor, second: Factor) -> Factor:
+    """Keep the one whose values read best: words before numbers and vectors."""
+
+    def digits(factor: Factor) -> int:
+        return sum(letter.isdigit() for value in factor.values for letter in value)
+
+    kept, other = (second, first) if digits(second) < digits(first) else (first, second)
+    return replace(kept, aliases=(*kept.aliases, other.name, *other.aliases))
+
+
+def _short_names(origins: list[str]) -> list[str]:
+    """Drop the folders from each origin, unless that would make two alike."""
+    names = [PurePath(origin).name or origin for origin in origins]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else whole for name, whole in zip(names, origins, strict=True)]

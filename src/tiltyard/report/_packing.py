@@ -1,0 +1,90 @@
+"""Data for the page's scripts: JSON, deflated and in base64. `assets/player.js` reads it back."""
+
+import base64
+import json
+import zlib
+from collections.abc import Hashable, Sequence
+from itertools import chain
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Shape, Text
+
+GRID = 4000  # lengths are stored as whole numbers, with this many along a drawing's longer side
+
+_Item = TypeVar("_Item", bound=Hashable)
+
+
+class Pool(Generic[_Item]):
+    """Numbers distinct items in order of arrival, so that each is stored once."""
+
+    def __init__(self) -> None:
+        self.codes: dict[_Item, int] = {}
+
+    def add(self, item: _Item) -> int:
+        return self.codes.setdefault(item, len(self.codes))
+
+    def items(self) -> list[_Item]:
+        return list(self.codes)
+
+
+def pack(data: Any) -> str:
+    """Return text that is safe anywhere in a page, whatever the data holds."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist)
+    return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def pack_drawing(drawing: Drawing) -> tuple[str, str]:
+    """Return the scenery, which an instance's episodes share, and the motion."""
+    zoom = GRID / max(drawing.width, drawing.height)
+    scenery = {
+        "width": round(drawing.width * zoom),
+        "height": round(drawing.height * zoom),
+        "shapes": [_shape(shape, zoom) for shape in drawing.background],
+    }
+    motion = {
+        "frames": drawing.frame_count,
+        "frameSeconds": drawing.frame_s,
+        "trailWidth": round(drawing.trail_width * zoom),
+        "figures": [_figure(figure, zoom) for figure in drawing.figures if figure.poses],
+    }
+    return pack(scenery), pack(motion)
+
+
+def _figure(figure: Figure, zoom: float) -> dict[str, Any]:
+    poses = np.fromiter(chain.from_iterable(figure.poses), dtype=np.float64).reshape(-1, 4)
+    whole = np.round(poses * (zoom, zoom, 1, 100)).astype(np.int64)
+    changes = np.diff(whole, axis=0, prepend=0)
+    # The last pose holds, so a figure that has come to rest needs no more.
+    last_move = np.flatnonzero(changes.any(axis=1)).max(initial=0)
+    return {
+        "shapes": [_shape(shape, zoom) for shape in figure.shapes],
+        "changes": changes[: last_move + 1].T,  # of x, y, degrees and scale in percent
+        "trail": figure.trail,
+        "isPlayer": figure.is_player,
+    }
+
+
+def _shape(shape: Shape, zoom: float) -> list[Any]:
+    """Return the kind, the points, fill, stroke and stroke width, then what the kind adds."""
+
+    def flat(points: Sequence[Point]) -> list[int]:
+        return [round(value * zoom) for point in points for value in point]
+
+    match shape:
+        case Polygon(points, fill, stroke, width):
+            return ["polygon", flat(points), fill, stroke, round(width * zoom)]
+        case Line(points, stroke, width):
+            return ["line", flat(points), None, stroke, round(width * zoom)]
+        case Circle(centre, radius, fill, stroke, width):
+            return [
+                "circle",
+                flat([centre]),
+                fill,
+                stroke,
+                round(width * zoom),
+                round(radius * zoom),
+            ]
+        case Text(centre, text, size, fill):
+            return ["text", flat([centre]), fill, None, 0, round(size * zoom), text]

@@ -1,0 +1,156 @@
+// What the table and the replay dialog show of one task.
+
+const data = await unpack(document.getElementById("table-data").textContent);
+const { entries, episodes, proofs, texts } = data;
+
+const RESULTS = { 1: "passed", 0: "failed", "-1": "error" };
+const STANDING_WORDS = { mixed: "depends on the seed", unplayed: "not played" };
+
+// Children are added as nodes or as text, never as markup.
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+// Turn a column of counts into a function that gives an entry's rows.
+function spans(counts) {
+  const starts = new Uint32Array(counts.length + 1);
+  counts.forEach((count, entry) => (starts[entry + 1] = starts[entry] + count));
+  return (entry) => {
+    const rows = [];
+    for (let row = starts[entry]; row < starts[entry + 1]; row++) rows.push(row);
+    return rows;
+  };
+}
+
+const episodesOf = spans(entries.episodeCount);
+const tagRowsOf = spans(entries.tagCount);
+const tagsOf = (entry) => tagRowsOf(entry).map((row) => entries.tags[row]);
+const labelText = (tag) => data.pairs[tag].join("=");
+const distinct = (items) => [...new Set(items)];
+const proofsOf = (rows) => distinct(rows.map((row) => episodes.proof[row]));
+const warningsOf = (rows) => distinct(proofsOf(rows).flatMap((proof) => proofs.warnings[proof] ?? []));
+const isDrawn = (row) => episodes.proof[row] in proofs.drawing;
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+const agentColour = (agent) =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--colour-${agent % 6}`);
+
+function verdictBadge(standing) {
+  const kind = data.standings[standing];
+  return element("span", `verdict ${kind}`, STANDING_WORDS[kind] ?? kind);
+}
+
+// All agents' episodes on one seed of an entry: by default, a drawn failure if there is one.
+function trialOf(entry, number) {
+  const rows = episodesOf(entry);
+  const interest = (row) => 2 * (row in episodes.drawing) + (episodes.result[row] === 0);
+  const best = rows.reduce((a, b) => (interest(b) > interest(a) ? b : a), rows[0]);
+  return rows.filter((row) => episodes.number[row] === (number ?? episodes.number[best]));
+}
+
+const drawingOf = (table, key) => (key in table.drawing ? loadDrawing(table.drawing[key]) : null);
+
+async function drawThumbnail(canvas, entry) {
+  const rows = trialOf(entry);
+  const proof = await drawingOf(proofs, episodes.proof[rows[0]]);
+  const played = await Promise.all(rows.map((row) => drawingOf(episodes, row)));
+  const picture = new Picture(canvas, proof, 104);
+  picture.scenery();
+  played.forEach((drawing, i) => drawing && picture.path(drawing, agentColour(episodes.agent[rows[i]])));
+  picture.path(proof, PROOF_COLOUR, { dashed: true });
+  picture.figures(0);
+}
+
+function outcomeText(row) {
+  const [steps, reward] = [episodes.steps[row], episodes.reward[row]];
+  const parts = [steps !== null && counted(steps, "step"), reward !== null && `reward ${reward}`];
+  return parts.filter(Boolean).join(", ");
+}
+
+function replayCommand(entry, row) {
+  const quote = (word) => (/^[\w./=:,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const name = entries.name[entry];
+  const flags = `--agent=${quote(data.agents[episodes.agent[row]])} --episode ${episodes.number[row]}`;
+  return `tiltyard replay DIR ${quote(name.startsWith("-") ? `./${name}` : name)} ${flags}`;
+}
+
+// A panel is a figure for the dialog, and what the player needs if there is a drawing.
+function panel(drawing, colour, proof, title, ...notes) {
+  const canvas = drawing && element("canvas");
+  const caption = element("figcaption", "", element("div", "title", ...title), ...notes);
+  return { figure: element("figure", "", canvas ?? "", caption), canvas, drawing, colour, proof };
+}
+
+async function proofPanel(proof) {
+  const drawing = await drawingOf(proofs, proof);
+  const isSolved = data.standings[proofs.verdict[proof]] === "solvable";
+  const title = [element("strong", "", isSolved ? "Proof" : "Task"), verdictBadge(proofs.verdict[proof])];
+  return panel(drawing, PROOF_COLOUR, null, title, element("small", "", texts[proofs.reason[proof]]));
+}
+
+async function episodePanel(entry, row) {
+  const [agent, result] = [episodes.agent[row], RESULTS[episodes.result[row]]];
+  const drawing = await drawingOf(episodes, row);
+  const title = [
+    element("strong", `agent colour-${agent % 6}`, data.agents[agent]),
+    element("span", `result ${result}`, result),
+  ];
+  const notes = [element("small", "", outcomeText(row))];
+  if (row in episodes.error) notes.push(element("pre", "", texts[episodes.error[row]]));
+  else if (!drawing) {
+    const command = element("code", "", replayCommand(entry, row));
+    notes.push(element("small", "", "No replay in this file. If the run has its actions: ", command));
+  }
+  const proof = await drawingOf(proofs, episodes.proof[row]);
+  return panel(drawing, agentColour(agent), proof, title, ...notes);
+}
+
+function facts(entry, rows) {
+  const list = {
+    warnings: warningsOf(rows).map((text) => element("div", "", texts[text])),
+    labels: tagsOf(entry).map((tag) => element("span", "tag", labelText(tag))),
+    source: [data.sources[entries.source[entry]]],
+    seed: rows.slice(0, 1).map((row) => String(episodes.seed[row])),
+  };
+  return Object.entries(list)
+    .filter(([, content]) => content.length)
+    .flatMap(([name, content]) => [element("dt", "", name), element("dd", "", ...content)]);
+}
+
+const dialog = document.getElementById("detail");
+let player;
+let latestOpening = 0;
+
+async function openDetail(entry, number) {
+  const opening = ++latestOpening;
+  const rows = trialOf(entry, number);
+  const panels = await Promise.all([
+    ...proofsOf(rows).map(proofPanel),
+    ...rows.map((row) => episodePanel(entry, row)),
+  ]);
+  if (opening !== latestOpening) return;
+
+  const chooser = dialog.querySelector(".episode");
+  const numbers = distinct(episodesOf(entry).map((row) => episodes.number[row])).sort((a, b) => a - b);
+  chooser.replaceChildren(...numbers.map((n) => new Option(n, n, false, n === episodes.number[rows[0]])));
+  chooser.parentElement.hidden = numbers.length < 2;
+  chooser.onchange = () => openDetail(entry, Number(chooser.value));
+  dialog.querySelector("h3").textContent = entries.name[entry];
+  dialog.querySelector(".panels").replaceChildren(...panels.map(({ figure }) => figure));
+  dialog.querySelector(".facts").replaceChildren(...facts(entry, rows));
+
+  player?.pause();
+  const controls = dialog.querySelector(".controls");
+  const drawn = panels.filter(({ drawing }) => drawing);
+  controls.hidden = true;
+  player = drawn.length ? new Player(controls, drawn) : null;
+  if (dialog.open) return;
+  dialog.showModal();
+  controls.querySelector(".play").focus();
+}
+
+dialog.querySelector(".close").onclick = () => dialog.close();
+dialog.onclose = () => player?.pause();

@@ -1,0 +1,163 @@
+// Pictures and replays on canvases, from the data that _packing.py writes.
+
+const PROOF_COLOUR = "#1c1f24";
+const HALO_COLOUR = "#ffffffb0";
+
+async function unpack(text) {
+  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}
+
+let packedDrawings;
+
+async function loadDrawing(codes) {
+  packedDrawings ??= document.getElementById("drawings").textContent.trim().split("\n");
+  const [scenery, motion] = await Promise.all(codes.map((code) => unpack(packedDrawings[code])));
+  for (const figure of motion.figures) {
+    [figure.x, figure.y, figure.degrees, figure.percent] = figure.changes.map((changes) => {
+      let sum = 0;
+      return changes.map((change) => (sum += change));
+    });
+  }
+  return { ...scenery, ...motion };
+}
+
+function paintShapes(pen, shapes) {
+  for (const [kind, points, fill, stroke, width, size, text] of shapes) {
+    if (fill) pen.fillStyle = fill;
+    if (kind === "text") {
+      pen.font = `${size}px system-ui, sans-serif`;
+      pen.fillText(text, points[0], points[1]);
+      continue;
+    }
+    pen.beginPath();
+    if (kind === "circle") pen.arc(points[0], points[1], Math.abs(size), 0, 2 * Math.PI);
+    else for (let i = 0; i < points.length; i += 2) pen.lineTo(points[i], points[i + 1]);
+    if (kind === "polygon") pen.closePath();
+    if (fill) pen.fill();
+    if (stroke && width) {
+      pen.strokeStyle = stroke;
+      pen.lineWidth = width;
+      pen.stroke();
+    }
+  }
+}
+
+// One canvas that shows one drawing, `pixels` wide on the page.
+class Picture {
+  constructor(canvas, drawing, pixels) {
+    const sharpness = 2; // enough for dense screens and for print
+    canvas.width = pixels * sharpness;
+    canvas.height = Math.max(1, Math.round((canvas.width * drawing.height) / drawing.width));
+    this.drawing = drawing;
+    this.pen = canvas.getContext("2d");
+    this.pen.scale(canvas.width / drawing.width, canvas.width / drawing.width);
+    Object.assign(this.pen, { lineJoin: "round", textAlign: "center", textBaseline: "middle" });
+    this.trailWidth = Math.max(drawing.trailWidth, (1.2 * drawing.width) / pixels);
+  }
+
+  scenery() {
+    this.pen.clearRect(0, 0, this.drawing.width, this.drawing.height);
+    paintShapes(this.pen, this.drawing.shapes);
+  }
+
+  // The way that the players of any drawing of this task took, up to a frame.
+  path(drawing, colour, { frame = Infinity, opacity = 1, dashed = false } = {}) {
+    for (const figure of drawing.figures) {
+      if (figure.isPlayer) this.trail(figure, colour, frame, opacity, dashed);
+    }
+  }
+
+  trail(figure, colour, frame, opacity = 1, dashed = false) {
+    const { pen, trailWidth } = this;
+    pen.save();
+    pen.beginPath();
+    for (let i = 0; i <= Math.min(frame, figure.x.length - 1); i++) {
+      if (figure.percent[i] && figure.percent[i - 1]) pen.lineTo(figure.x[i], figure.y[i]);
+      else pen.moveTo(figure.x[i], figure.y[i]);
+    }
+    Object.assign(pen, { globalAlpha: opacity, strokeStyle: HALO_COLOUR, lineWidth: 2 * trailWidth });
+    pen.stroke();
+    if (dashed) pen.setLineDash([3 * trailWidth, 2 * trailWidth]);
+    Object.assign(pen, { strokeStyle: colour, lineWidth: trailWidth });
+    pen.stroke();
+    pen.restore();
+  }
+
+  figures(frame) {
+    const { pen } = this;
+    for (const figure of this.drawing.figures) {
+      if (figure.trail && !figure.isPlayer) this.trail(figure, figure.trail, frame);
+      const i = Math.min(frame, figure.x.length - 1);
+      if (!figure.percent[i]) continue;
+      pen.save();
+      pen.translate(figure.x[i], figure.y[i]);
+      pen.rotate((figure.degrees[i] * Math.PI) / 180);
+      pen.scale(figure.percent[i] / 100, figure.percent[i] / 100);
+      paintShapes(pen, figure.shapes);
+      pen.restore();
+    }
+  }
+}
+
+// Plays several panels on one clock. A panel has a canvas, a drawing, a colour, and perhaps the
+// drawing of a proof, whose path it shows under its own.
+class Player {
+  constructor(controls, panels) {
+    this.panels = panels.map((panel) => ({
+      ...panel,
+      picture: new Picture(panel.canvas, panel.drawing, 360),
+    }));
+    const drawings = panels.map((panel) => panel.drawing);
+    this.tick = Math.min(...drawings.map((drawing) => drawing.frameSeconds));
+    this.end = Math.max(...drawings.map((drawing) => (drawing.frames - 1) * drawing.frameSeconds));
+    this.button = controls.querySelector(".play");
+    this.slider = controls.querySelector(".scrub");
+    this.speed = controls.querySelector(".speed");
+    this.clock = controls.querySelector(".clock");
+    this.slider.max = Math.round(this.end / this.tick);
+    this.button.onclick = () => (this.request ? this.pause() : this.play());
+    this.slider.oninput = () => {
+      this.pause();
+      this.show(this.slider.valueAsNumber * this.tick);
+    };
+    controls.hidden = this.end === 0;
+    this.pause();
+    this.show(0);
+  }
+
+  play() {
+    if (this.time >= this.end) this.show(0);
+    this.button.textContent = "Pause";
+    let before;
+    const advance = (now) => {
+      this.show(this.time + ((now - (before ?? now)) / 1000) * Number(this.speed.value));
+      before = now;
+      if (this.time >= this.end) this.pause();
+      else this.request = requestAnimationFrame(advance);
+    };
+    this.request = requestAnimationFrame(advance);
+  }
+
+  pause() {
+    cancelAnimationFrame(this.request);
+    this.request = null;
+    this.button.textContent = "Play";
+  }
+
+  show(time) {
+    this.time = Math.min(time, this.end);
+    const step = Math.floor(this.time / this.tick + 1e-6);
+    this.slider.value = step;
+    this.clock.textContent = `step ${step} of ${this.slider.max}`;
+    for (const { picture, drawing, colour, proof } of this.panels) {
+      const frame = Math.floor(this.time / drawing.frameSeconds + 1e-6);
+      picture.scenery();
+      picture.path(drawing, colour, { opacity: 0.4 });
+      if (proof) picture.path(proof, PROOF_COLOUR, { dashed: true, opacity: 0.8 });
+      picture.path(drawing, colour, { frame });
+      picture.figures(frame);
+    }
+  }
+}
