@@ -10,13 +10,14 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
-from tiltyard.core._errors import InputError
+from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._version import __version__
 
 INTERRUPTED = 130
 
-_COMMAND_MODULES: tuple[str, ...] = ("_report",)
+_COMMAND_MODULES: tuple[str, ...] = ("_templates", "_check", "_run", "_report")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,11 +39,27 @@ def _build_parser(
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in modules:
         import_module(f"tiltyard.cli.{module}").add_commands(commands)
+    parser.set_defaults(command_names=list(commands.choices))
+    parser.epilog = f"A template's path without a command means gen: {program} maze.yaml"
     return parser
 
 
+def _with_command(parser: argparse.ArgumentParser, argv: list[str]) -> list[str]:
+    """Put `gen` before a path that has no command."""
+    known = parser.get_default("command_names")
+    if not argv or argv[0] in (*known, "-h", "--help", "--version"):
+        return argv
+    word = argv[0]
+    if word.startswith("-"):
+        return argv if any(later in known for later in argv) else ["gen", *argv]
+    is_bare_word = not Path(word).suffix and Path(word).name == word
+    if is_bare_word and not os.path.isfile(word):  # noqa: PTH113 (no error for a long word)
+        parser.error(f"there is no command {word!r}. {suggest(word, known)}")
+    return ["gen", *argv]
+
+
 def _dispatch(parser: argparse.ArgumentParser, argv: list[str]) -> int:
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(_with_command(parser, argv))
     arguments.command_line = [parser.prog, *argv]
     try:
         status: int = arguments.handler(arguments)

@@ -1,0 +1,225 @@
+"""The commands that expand templates: gen, sample, gen-bulk, sample-bulk and count-bulk."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tiltyard.cli._options import Commands, at_least
+from tiltyard.core._errors import InputError, Problem
+
+if TYPE_CHECKING:
+    from tiltyard.templates._select import Filters
+    from tiltyard.templates._template import Template, Variation
+
+_PATH_WIDTH, _COUNT_WIDTH = 32, 8
+
+
+def add_commands(commands: Commands) -> None:
+    for name, handler, summary in (
+        ("gen", _write_one, "write a template's variations in order"),
+        ("sample", _write_one, "write random variations of a template"),
+        ("gen-bulk", _write_all, "gen, for every template below a folder"),
+        ("sample-bulk", _write_all, "sample, for every template below a folder"),
+        ("count-bulk", _count_all, "count the variations of every template below a folder"),
+    ):
+        parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        parser.set_defaults(handler=handler, amount=None)
+        if name.endswith("-bulk"):
+            parser.add_argument("path", type=Path, metavar="DIR", help="a folder of templates")
+            _add_bulk_flags(parser)
+        else:
+            parser.add_argument("path", type=Path, metavar="PATH", help="a YAML template")
+        if name.startswith("gen"):
+            _add_gen_flags(parser)
+        if name.startswith("sample"):
+            _add_sample_flags(parser)
+        if name != "count-bulk":
+            _add_filter_flags(parser)
+        _add_common_flags(parser)
+
+
+def _add_common_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-s", "--seed", type=int, default=1234, metavar="N", help="for all that is random (1234)"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="where to write (./variations_NAME)"
+    )
+    parser.add_argument(
+        "--copy-template",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="save the template beside its variations (on)",
+    )
+
+
+def _add_gen_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-m",
+        "--max",
+        type=at_least(0),
+        default=10_000,
+        metavar="N",
+        help="refuse a template with more variations, unless --head is given (10000)",
+    )
+    parser.add_argument("--head", type=at_least(0), metavar="N", help="write only the first N")
+
+
+def _add_sample_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("amount", type=at_least(0), metavar="AMOUNT", help="how many to draw")
+    parser.add_argument(
+        "--balanced", action="store_true", help="take each option about equally often"
+    )
+
+
+def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--unique", action="store_true", help="write no variation twice")
+    parser.add_argument(
+        "--exclude",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="write none that this suite holds, as for a test set; may be repeated",
+    )
+
+
+def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-i",
+        "--ignore-dirs",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="D",
+        help="folders to leave out, by name or path",
+    )
+    parser.add_argument(
+        "--ignore-hidden",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="leave out names that start with a dot (on)",
+    )
+    parser.add_argument(
+        "--flatten", action="store_true", help="put each template's folder directly in the output"
+    )
+
+
+def _write_one(arguments: argparse.Namespace) -> int:
+    from tiltyard.templates._template import Template
+
+    if arguments.path.is_dir():
+        message = "this is a folder. Name a template, or use gen-bulk or sample-bulk."
+        raise InputError(Problem(message, arguments.path))
+    template = Template.read(arguments.path, seed=arguments.seed)
+    print(f"Total possible variations: {template.count}\n{template.explanation}")
+    output = _output(arguments)
+    written = _write(template, output, _filters(arguments), arguments)
+    print(f"Wrote {written:,} variation{'s' * (written != 1)} to {output}", file=sys.stderr)
+    return 0
+
+
+def _write_all(arguments: argparse.Namespace) -> int:
+    from tiltyard.templates._bulk import write_each
+    from tiltyard.templates._template import Template
+
+    output, templates, filters = _output(arguments), _find(arguments), _filters(arguments)
+    verb = "Generated" if arguments.amount is None else "Sampled"
+
+    def write(path: Path, folder: Path) -> str:
+        template = Template.read(path, seed=arguments.seed)
+        written = _write(template, folder, filters, arguments)
+        return f"Success. {verb} {written} from {template.count} possible variations."
+
+    failures = 0
+    for outcome in write_each(arguments.path, templates, output, write, flatten=arguments.flatten):
+        print(outcome.error or f"{outcome.template}: {outcome.status}", file=sys.stderr)
+        failures += outcome.error is not None
+    done = len(templates) - failures
+    print(f"Wrote {done} of {len(templates)} suites to {output}", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _count_all(arguments: argparse.Namespace) -> int:
+    from tiltyard.templates._template import Template
+
+    status = 0
+    for path in _find(arguments):
+        try:
+            template = Template.read(path, seed=arguments.seed)
+        except InputError as error:
+            print(error, file=sys.stderr)
+            status = 1
+        else:
+            count = f"{template.count:>{_COUNT_WIDTH}}"
+            print(f"{path!s:<{_PATH_WIDTH}}\t{count}\t{template.explanation}")
+    return status
+
+
+def _write(
+    template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
+) -> int:
+    from tiltyard.templates._errors import template_error
+    from tiltyard.templates._select import first, sample
+    from tiltyard.templates._suite import write_suite
+
+    amount = arguments.amount
+    if amount is not None:
+        variations = sample(template, amount, filters, balanced=arguments.balanced)
+    elif arguments.head is None and template.count > arguments.max:
+        cause = f"{template.count} variations are over the limit of {arguments.max}."
+        fix = "Raise it with --max, write the first few with --head, or use `sample`."
+        raise template_error("TooLarge", f"{cause} {fix}", template.path)
+    else:
+        head = template.count if arguments.head is None else arguments.head
+        amount = min(template.count, head, arguments.max)
+        if amount < min(template.count, head):
+            print(f"{template.path}: --max limits --head to {amount}.", file=sys.stderr)
+        variations = first(template, amount, filters)
+    shown = _with_progress(variations, amount, template.path.name)
+    return write_suite(template, shown, folder, copy_template=arguments.copy_template)
+
+
+def _with_progress(
+    variations: Iterable["Variation"], total: int, name: str
+) -> Iterator["Variation"]:
+    if not sys.stderr.isatty():
+        yield from variations
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import track
+
+    yield from track(variations, escape(name), total, console=Console(stderr=True), transient=True)
+
+
+def _filters(arguments: argparse.Namespace) -> "Filters":
+    from tiltyard.templates._select import Filters
+    from tiltyard.templates._suite import held_ids
+
+    output = _output(arguments)
+    if any(path.resolve() == output.resolve() for path in arguments.exclude):
+        message = "the output would replace the suite to exclude. Name another folder with -o."
+        raise InputError(Problem(message, output))
+    return Filters(unique=arguments.unique, exclude=held_ids(arguments.exclude))
+
+
+def _find(arguments: argparse.Namespace) -> list[Path]:
+    from tiltyard.templates._bulk import find_templates
+
+    return find_templates(
+        arguments.path,
+        ignore=arguments.ignore_dirs,
+        hidden=not arguments.ignore_hidden,
+        output=_output(arguments),
+    )
+
+
+def _output(arguments: argparse.Namespace) -> Path:
+    path: Path = arguments.path
+    named = path.resolve() if path.name in ("", "..") else path
+    output: Path = arguments.output or Path(f"variations_{named.stem}")
+    return output

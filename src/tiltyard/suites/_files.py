@@ -1,0 +1,74 @@
+"""Finding the files that sources name, and giving each a name of its own."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
+from tiltyard.templates._suite import walk_tasks
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f\\<>:"|?*\ud800-\udfff]')
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: Path
+    folders: tuple[str, ...]  # from the named folder, or a named file's own, down to the file
+
+
+def find(sources: Iterable[Path]) -> list[Found]:
+    """Return each file once: as given, or from a folder in sorted order."""
+    found: dict[Path, Found] = {}
+    empty = []
+    for source in sources:
+        is_folder = source.is_dir()
+        top = source if is_folder else source.parent
+        files = walk_tasks(source, _task_suffixes()) if is_folder else [source]
+        if not files:
+            message = f"there is no task file ({', '.join(_task_suffixes())}) here. Check the path."
+            empty.append(Problem(message, source))
+        name = _absolute(top).name
+        for file in files:
+            folders = (name, *file.parent.relative_to(top).parts)
+            found.setdefault(_absolute(file), Found(file, folders))
+    if empty:
+        raise InputError(*empty)
+    return list(found.values())
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """Name files by their stems, led by as many folders as it takes to tell them apart.
+
+    The files of one folder are all named alike.
+    """
+    places = [(_absolute(path).parts[1:-1], path.stem) for path in paths]
+    depths = Counter[tuple[str, ...]]()
+    while True:
+        names = ["/".join((*up[len(up) - depths[up] :], stem)) for up, stem in places]
+        sharers = defaultdict(set)
+        for name, (folder, _) in zip(names, places, strict=True):
+            sharers[name.casefold()].add(folder)
+        clashing = {folder for group in sharers.values() if len(group) > 1 for folder in group}
+        deeper = [folder for folder in clashing if depths[folder] < len(folder)]
+        if not deeper:
+            return names
+        depths.update(deeper)
+
+
+def safe_name(name: str) -> str:
+    """Return a name that is a relative path on any system, and stays below where it is put."""
+    parts = _UNSAFE.sub("_", name).split("/")
+    return "/".join("_" + part[1:] if part[:1] in ("", ".") else part for part in parts)
+
+
+def _task_suffixes() -> list[str]:
+    native = (suffix for name in world_names() for suffix in load_world(name).suffixes)
+    return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native)))
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (resolving would lose a link's own name)

@@ -1,0 +1,224 @@
+"""Output folders that change all at once, and only in the files that we wrote.
+
+Each holds a ledger with the name and checksum of every file that we put there. New files are
+written to a hidden staging folder first. While they are moved in, the ledger lists both the old
+and the new, so a kill at any moment leaves a folder that the next run can replace.
+"""
+
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, TextIO
+from urllib.parse import quote, unquote
+
+from tiltyard.core._errors import InputError, Problem
+
+LEDGER = ".tiltyard-files"
+
+_HEADER = b"tiltyard-files 1\n"
+_SUBFOLDER = "folder"
+_CHUNK_BYTES = 2**16
+_NAMES_SHOWN = 3
+
+
+class Ledger:
+    """What we wrote in a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.entries: set[str] = set()  # a checksum, a space and a name
+        try:
+            with (folder / LEDGER).open("rb") as file:
+                if file.readline() != _HEADER:
+                    cause = "this list of written files is damaged, or from a newer Tiltyard."
+                    raise InputError(Problem(f"{cause} Use another folder.", folder / LEDGER, 1))
+                self.entries = {line.decode(errors="replace").rstrip("\n") for line in file}
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+
+    def names(self) -> set[str]:
+        """Return the files that we wrote, whatever has become of them."""
+        return {name for kind, name in self._pairs() if kind != _SUBFOLDER}
+
+    def intact(self) -> set[str]:
+        """Return the files that are still as we wrote them."""
+        names = self.names()
+        with os.scandir(self.folder) as found:
+            return {
+                file.name
+                for file in found
+                if file.name in names
+                and file.is_file(follow_symlinks=False)
+                and f"{_checksum(file.path):08x} {file.name}" in self.entries
+            }
+
+    def subfolders(self) -> list[Path]:
+        """Return the folders below this one that were written as part of the same output."""
+        listed = (self.folder / unquote(name) for kind, name in self._pairs() if kind == _SUBFOLDER)
+        return sorted(path for path in listed if self.folder.resolve() in path.resolve().parents)
+
+    def _pairs(self) -> Iterator[tuple[str, str]]:
+        return (entry.partition(" ")[::2] for entry in self.entries)
+
+
+class Staging:
+    """The new content of an output folder."""
+
+    def __init__(self, path: Path, ledger: BinaryIO) -> None:
+        self.subfolders: set[Path] = set()
+        self._prefix = f"{path}{os.sep}"
+        self._ledger = ledger
+
+    def write(self, name: str, data: bytes) -> None:
+        # Not pathlib, which would take as long as the write itself.
+        with open(self._prefix + name, "xb") as file:  # noqa: PTH123
+            file.write(data)
+        self._record(zlib.crc32(data), name)
+
+    @contextmanager
+    def stream(self, name: str) -> Iterator[TextIO]:
+        """Open a text file that is written bit by bit."""
+        path = Path(self._prefix + name)
+        with path.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+        self._record(_checksum(path), name)
+
+    def add_subfolder(self, relative: Path) -> None:
+        """Count an output folder below this one as part of it, to be replaced along with it."""
+        self.subfolders.add(relative)
+        self._ledger.write(f"{_SUBFOLDER} {quote(os.fsencode(relative.as_posix()))}\n".encode())
+
+    def _record(self, checksum: int, name: str) -> None:
+        self._ledger.write(f"{checksum:08x} {name}\n".encode())
+
+
+@contextmanager
+def replacing(
+    folder: Path, *, is_output: Callable[[str], object], spare: Collection[str] = ()
+) -> Iterator[Staging]:
+    """Yield a staging area that, if the block succeeds, replaces what we wrote in the folder.
+
+    Files of others are left alone. If `is_output` says that one would be overwritten by the new
+    files or taken for one of them, the folder is refused. Files named in `spare` always stay.
+    """
+    _removable(folder, is_output, spare)
+    staged = _staging_path(folder)
+    with _exclusive(staged, folder):
+        with (staged / LEDGER).open("wb") as ledger:
+            ledger.write(_HEADER)
+            staging = Staging(staged, ledger)
+            yield staging
+        if folder.exists():
+            earlier = _removable(folder, is_output, spare)
+            _move_in(staged, folder, earlier, {folder / sub for sub in staging.subfolders})
+        else:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            staged.rename(folder)
+
+
+def _removable(
+    folder: Path, is_output: Callable[[str], object], spare: Collection[str]
+) -> set[str]:
+    """Return our files in the folder, or refuse if others are in the way."""
+    if not folder.exists():
+        return set()
+    if not folder.is_dir():
+        raise InputError(Problem("this is a file. Name a folder for the output.", folder))
+    ledger = Ledger(folder)
+    ours = ledger.intact().difference(spare)
+    with os.scandir(folder) as found:
+        others = [f.name for f in found if f.name not in ours and is_output(f.name)]
+    if others := sorted(set(others).difference(spare)):
+        shown = ", ".join(others[:_NAMES_SHOWN])
+        more = f" and {len(others) - _NAMES_SHOWN:,} more" if len(others) > _NAMES_SHOWN else ""
+        cause = "was edited" if others[0] in ledger.names() else "Tiltyard did not write"
+        raise InputError(
+            Problem(
+                f"the new files would overwrite or mix with what {cause} here ({shown}{more}). "
+                "Move that away, or name another folder with -o.",
+                folder,
+            )
+        )
+    return ours
+
+
+def _move_in(staged: Path, folder: Path, earlier: set[str], subfolders: set[Path]) -> None:
+    old = Ledger(folder)
+    both = staged / f"{LEDGER}-both"
+    shutil.copyfile(staged / LEDGER, both)
+    with both.open("ab") as file:
+        file.writelines(f"{entry}\n".encode() for entry in old.entries)
+    both.replace(folder / LEDGER)
+    for subfolder in old.subfolders():
+        if subfolder not in subfolders:
+            _withdraw(subfolder, folder)
+    # Backwards, so that a manifest is gone before the numbered files that it lists.
+    for name in sorted(earlier, reverse=True):
+        (folder / name).unlink()
+    # In the order written, so that it also arrives after them.
+    with (staged / LEDGER).open("rb") as entries:
+        for entry in islice(entries, 1, None):
+            kind, _, name = entry.decode().rstrip("\n").partition(" ")
+            if kind != _SUBFOLDER:
+                os.rename(f"{staged}{os.sep}{name}", f"{folder}{os.sep}{name}")  # noqa: PTH104
+    (staged / LEDGER).replace(folder / LEDGER)
+
+
+def _withdraw(folder: Path, top: Path) -> None:
+    """Remove what we wrote in a folder, and the folders below `top` that this leaves empty."""
+    if not (folder / LEDGER).exists():
+        return
+    for name in sorted(Ledger(folder).intact(), reverse=True):
+        (folder / name).unlink()
+    (folder / LEDGER).unlink()
+    with suppress(OSError):
+        while folder != top:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def _staging_path(folder: Path) -> Path:
+    """Return a place in the folder or, if it is new, in its nearest ancestor: on the same disk."""
+    folder = folder.resolve()
+    host = next(path for path in (folder, *folder.parents) if path.exists())
+    return host / f".tiltyard-staging-{zlib.crc32(bytes(folder.relative_to(host))):08x}"
+
+
+@contextmanager
+def _exclusive(staged: Path, folder: Path) -> Iterator[None]:
+    """Provide the staging folder, empty and to this process alone, and remove it afterwards."""
+    try:
+        staged.mkdir(exist_ok=True)
+    except OSError as error:
+        cause = f"the output cannot be written here: {error.strerror}."
+        raise InputError(Problem(f"{cause} Name another folder with -o.", folder)) from None
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            descriptor = os.open(staged, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                message = "another process is writing here. Wait for it, or name another folder."
+                raise InputError(Problem(message, folder)) from None
+            except OSError:
+                pass  # some network file systems have no locks
+        stack.callback(shutil.rmtree, staged, ignore_errors=True)
+        for leftover in staged.iterdir():
+            leftover.unlink()
+        yield
+
+
+def _checksum(path: Path | str) -> int:
+    checksum = 0
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        while chunk := file.read(_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

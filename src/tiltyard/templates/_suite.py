@@ -1,0 +1,180 @@
+"""Suites on disk: numbered variations, `meta.csv`, `manifest.jsonl` and the template."""
+
+import csv
+import json
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tiltyard.core._csv import safe_cell
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import content_id
+from tiltyard.core._source import Source, read_text
+from tiltyard.templates._folder import LEDGER, Ledger, replacing
+from tiltyard.templates._template import Template, Variation
+
+MANIFEST = "manifest.jsonl"
+MANIFEST_FORMAT = 1
+META = "meta.csv"
+TEMPLATE_COPY = "template.yaml"
+YAML_SUFFIXES = (".yaml", ".yml")
+
+_MAX_MANIFEST_BYTES = 4 * 2**30
+_NUMBERED = re.compile(r"\d{5,}(_.*)?\.yaml", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """What a manifest says about one file."""
+
+    id: str
+    labels: dict[str, str]  # its template, choices and labels together
+
+
+def write_suite(
+    template: Template, variations: Iterable[Variation], folder: Path, *, copy_template: bool = True
+) -> int:
+    """Write a suite in place of our earlier one, if any, and return its size.
+
+    If anything goes wrong the folder stays as it was.
+    """
+    copy = folder / TEMPLATE_COPY
+    is_the_copy = copy.resolve() == template.path.resolve()
+    writes_copy = copy_template and not is_the_copy
+
+    def is_output(name: str) -> bool:
+        return is_suite_file(name) and (writes_copy or name != TEMPLATE_COPY)
+
+    written = 0
+    with replacing(folder, is_output=is_output, spare=[TEMPLATE_COPY] * is_the_copy) as staging:
+        if writes_copy:
+            staging.write(TEMPLATE_COPY, _original(template))
+        with staging.stream(MANIFEST) as manifest, staging.stream(META) as meta:
+            table = csv.writer(meta)
+            for variation in variations:
+                name = f"{variation.stem(written)}.yaml"
+                staging.write(name, variation.text.encode())
+                table.writerow([name, *map(safe_cell, variation.labels.values())])
+                manifest.write(_manifest_row(name, variation))
+                written += 1
+    return written
+
+
+def is_suite_file(name: str) -> bool:
+    return name in (MANIFEST, META, TEMPLATE_COPY) or _NUMBERED.fullmatch(name) is not None
+
+
+def _original(template: Template) -> bytes:
+    """Return the template's file as it was saved, or its text if it came from a pipe."""
+    return template.path.read_bytes() if template.path.is_file() else template.text.encode()
+
+
+def _manifest_row(name: str, variation: Variation) -> str:
+    template = variation.template
+    row = {
+        "file": name,
+        "id": variation.id,
+        "labels": variation.labels,
+        "choices": variation.choices,
+        "origin": {"template": template.path.name, "index": variation.index, "seed": template.seed},
+        "format": MANIFEST_FORMAT,
+    }
+    return json.dumps(row) + "\n"
+
+
+def all_labels(template: str, choices: dict[str, str], labels: dict[str, str]) -> dict[str, str]:
+    """Return a variation's labels as a task has them: a labelled choice once, by its label."""
+    return ({"template": Path(template).stem} if template else {}) | choices | labels
+
+
+def read_manifest(folder: Path) -> dict[str, Listing]:
+    """Return what the folder's manifest, if it has one, says about each file."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        return {}
+    listings = {}
+    for line, text in enumerate(read_text(path, max_bytes=_MAX_MANIFEST_BYTES).split("\n"), 1):
+        if not text.strip():
+            continue
+        try:
+            row = json.loads(text)
+            if row.get("format", MANIFEST_FORMAT) > MANIFEST_FORMAT:
+                message = f"this manifest has format {row['format']}. Upgrade Tiltyard to read it."
+                raise InputError(Problem(message, path, line))
+            origin = row.get("origin")
+            template = origin.get("template", "") if isinstance(origin, dict) else ""
+            labels = all_labels(template, _texts(row.get("choices")), _texts(row.get("labels")))
+            listings[row["file"]] = Listing(str(row.get("id", "")), labels)
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            cause = "this is not a manifest row: a JSON object with `file`, `id` and `labels`."
+            raise InputError(Problem(f"{cause} Mend or delete it.", path, line)) from None
+    return listings
+
+
+def _texts(values: dict[str, object] | None) -> dict[str, str]:
+    return {name: str(value) for name, value in (values or {}).items() if value is not None}
+
+
+def held_ids(paths: Iterable[Path]) -> set[str]:
+    """Return the ids of the YAML tasks in these folders or files, which need no manifest."""
+    ids: set[str] = set()
+    problems: list[Problem] = []
+    for path in paths:
+        found = walk_tasks(path, YAML_SUFFIXES) if path.is_dir() else [path]
+        if not found:
+            problems.append(Problem("there is no YAML file here to exclude. Check the path.", path))
+        known: dict[Path, str] = {}
+        for folder in {file.parent for file in found} if path.is_dir() else ():
+            intact = Ledger(folder).intact()
+            listings = read_manifest(folder) if MANIFEST in intact else {}
+            known |= {folder / name: row.id for name, row in listings.items() if name in intact}
+        for file in found:
+            try:
+                ids.add(known.get(file) or content_id(Source.read(file).yaml))
+            except InputError as error:
+                problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    return ids
+
+
+def walk_tasks(top: Path, suffixes: Collection[str]) -> list[Path]:
+    """Return the files below a folder that may be tasks, without a suite's copy of its template."""
+    return [
+        folder / name
+        for folder, names in walk(top, suffixes)
+        for name in names
+        if name != TEMPLATE_COPY or not _is_suite(folder)
+    ]
+
+
+def _is_suite(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (MANIFEST, META, LEDGER))
+
+
+def walk(
+    top: Path,
+    suffixes: Collection[str],
+    *,
+    hidden: bool = False,
+    skip: Callable[[Path], bool] = lambda folder: False,
+) -> Iterator[tuple[Path, list[str]]]:
+    """Yield each folder with its files of these suffixes, sorted. Links are followed once."""
+    seen = set()
+    stack = [top]
+    while stack:
+        folder = stack.pop()
+        if (real := folder.resolve()) in seen:
+            continue
+        seen.add(real)
+        with os.scandir(folder) as found:
+            entries = sorted((e for e in found if hidden or e.name[0] != "."), key=lambda e: e.name)
+        below = [folder / entry.name for entry in entries if entry.is_dir()]
+        stack += [path for path in reversed(below) if not skip(path)]
+        # A broken link is listed, so that it is reported. A pipe is not, as reading it would hang.
+        files = (e.name for e in entries if e.is_file() or not Path(e.path).exists())
+        yield folder, [name for name in files if name.lower().endswith(tuple(suffixes))]

@@ -1,0 +1,133 @@
+"""Templates and their variations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from tiltyard.core._source import Source
+from tiltyard.core._yaml import Node
+from tiltyard.templates._compile import compile_template
+from tiltyard.templates._errors import template_error
+from tiltyard.templates._names import describe_options
+from tiltyard.templates._parts import Condition
+from tiltyard.templates._resolve import NOT_TAKEN, Resolver
+from tiltyard.templates._space import Choice, Pick
+from tiltyard.templates._stencil import Stencil
+
+DEFAULT_SEED = 1234
+MAX_FILE_NAME_BYTES = 255
+
+
+@dataclass(slots=True, kw_only=True)
+class Variation:
+    """One outcome of a template's choices."""
+
+    index: int  # its place in the template's order
+    id: str  # a hash of its content, whatever the layout
+    text: str = field(repr=False)
+    choices: dict[str, str]  # a short text for the value of each choice that it makes, by name
+    labels: dict[str, str]  # by the name of their choice or condition, in the file name's order
+    template: "Template" = field(repr=False, compare=False)
+
+    def stem(self, number: int) -> str:
+        """Return its file name, less `.yaml`, as the file of this number in a suite."""
+        stem = "_".join([f"{number:05d}", *self.labels.values()])
+        if len(stem.encode()) + len(".yaml") > MAX_FILE_NAME_BYTES:
+            cause = f"the labels make a file name over the limit of {MAX_FILE_NAME_BYTES} bytes"
+            message = f"{cause} ({stem[:60]}...). Use fewer or shorter labels."
+            raise template_error("BadLabel", message, self.template.path)
+        return stem
+
+    def source(self) -> Source:
+        """Return it for a world to read, whose messages then name the template and its lines."""
+        return _VariationSource(self.text, self.template.path, self)
+
+
+@dataclass(frozen=True)
+class _VariationSource(Source):
+    variation: Variation
+
+    @cached_property
+    def yaml(self) -> Node:
+        return self.variation.template.tree(self.variation.index)
+
+
+class Template:
+    """A YAML file with `!Proc` tags: a numbered space of variations that is never listed.
+
+    `seed` settles which combinations each `!ProcRestrictCombinations` keeps.
+    """
+
+    def __init__(self, source: Source, *, seed: int = DEFAULT_SEED) -> None:
+        self.path = source.path
+        self.text = source.text
+        self.seed = seed
+        self._compiled = compiled = compile_template(source.yaml, source.path, seed)
+        self._stencil = Stencil(compiled.root)
+        self._to_settle = [f for f in compiled.forks if f.within or isinstance(f, Condition)]
+        choices = [fork for fork in compiled.forks if not isinstance(fork, Condition)]
+        conditions = [fork for fork in compiled.forks if isinstance(fork, Condition)]
+        self._values = [(f.number, f.name, describe_options(f.options)) for f in choices]
+        self._labelled = [f for f in [*choices, *conditions] if set(f.labels) != {None}]
+
+    @classmethod
+    def read(cls, path: str | PathLike[str], *, seed: int = DEFAULT_SEED) -> "Template":
+        return cls(Source.read(Path(path)), seed=seed)
+
+    @property
+    def count(self) -> int:
+        """The number of variations, which may be too large for `len`."""
+        return self._compiled.space.count
+
+    @property
+    def choices(self) -> list[Choice]:
+        """What `index_of` may ask about, in file order. A restriction is one choice."""
+        return list(self._compiled.space.choices())
+
+    @property
+    def explanation(self) -> str:
+        """How the count comes about, such as `6#ProcList x 5#ProcColor`."""
+        return " x ".join(self._compiled.terms) or "No variations"
+
+    def __iter__(self) -> Iterator[Variation]:
+        return map(self.variation, range(self.count))
+
+    def variation(self, index: int) -> Variation:
+        """Return the variation at an index from 0 to `count - 1`."""
+        resolver = self._resolve(index)
+        taken = resolver.taken
+        text, content_id = self._stencil.fill(resolver)
+        choices = {
+            name: values[taken[number]]
+            for number, name, values in self._values
+            if taken[number] != NOT_TAKEN
+        }
+        labels = {
+            fork.name: label
+            for fork in self._labelled
+            if taken[fork.number] != NOT_TAKEN
+            and (label := fork.labels[taken[fork.number]]) is not None
+        }
+        return Variation(
+            index=index, id=content_id, text=text, choices=choices, labels=labels, template=self
+        )
+
+    def index_of(self, pick: Pick) -> int:
+        """Return the index of the variation in which each choice takes option `pick(choice)`.
+
+        `pick` is asked in file order, and not about choices inside options that it passed over.
+        """
+        return self._compiled.space.encode(pick)
+
+    def tree(self, index: int) -> Node:
+        """Return a variation as YAML nodes that carry the template's line numbers."""
+        return self._resolve(index).build(self._compiled.root)
+
+    def _resolve(self, index: int) -> Resolver:
+        if not 0 <= index < self.count:
+            raise IndexError(f"{self.path} has variations 0 to {self.count - 1}, not {index}")
+        resolver = Resolver(self._compiled, index)
+        resolver.settle(self._to_settle)
+        return resolver
