@@ -29,9 +29,8 @@ def add_commands(commands: Commands) -> None:
     )
     replay.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
     replay.add_argument(
-        "task", nargs="?", metavar="TASK", help="a task's name or file, or a unique part of it"
+        "--task", metavar="NAME", help="a task's name or file, or a unique part of it"
     )
-    replay.add_argument("--task", dest="named_task", metavar="TASK", help="the same, as a flag")
     replay.add_argument("--agent", metavar="NAME", help="whose episode")
     replay.add_argument("--episode", type=at_least(0), metavar="N", help="which one, from 0")
     replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
@@ -61,7 +60,7 @@ def _replay(arguments: argparse.Namespace) -> int:
 
     path, caption = write_replay(
         arguments.folder,
-        arguments.named_task or arguments.task,
+        arguments.task,
         agent=arguments.agent,
         number=arguments.episode,
         proof=arguments.proof,

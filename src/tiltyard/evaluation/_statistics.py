@@ -86,6 +86,9 @@ class Outcomes:
     agents: list[str]
     entries: list[str]
     instances: list[str]
+    worlds: set[str]
+    distinct_tasks: int
+    refuted: int  # instances that the prover called impossible, and an agent passed
     agent: Codes
     entry: Codes
     instance: Codes
@@ -104,9 +107,10 @@ class Outcomes:
         agents = {name: code for code, name in enumerate(store.about()["agents"])}
         entries: dict[str, int] = {}
         task_ids: dict[str, int] = {}
-        tasks = []
+        tasks, worlds = [], set()
         for listed in store.entries():
             entries[listed.name] = len(entries)
+            worlds.add(listed.world)
             tasks.append(task_ids.setdefault(listed.task_id, len(task_ids)))
         instances: dict[str, int] = {}
         codes, measures, errors = array("q"), array("d"), {}
@@ -122,8 +126,9 @@ class Outcomes:
             measures.extend(math.nan if x is None else x for x in (episode.reward, episode.steps))
             if episode.error is not None:
                 errors[row] = episode.error
-        verdicts = np.full(len(instances), VERDICTS.index("unknown"))
+        verdicts, refuted = np.full(len(instances), VERDICTS.index("unknown")), 0
         for proof in store.proofs():
+            refuted += proof.is_refuted
             if proof.instance in instances:
                 verdicts[instances[proof.instance]] = VERDICTS.index(proof.verdict.kind)
         agent, entry, instance, number, seed, result = np.array(codes).reshape(-1, 6).T
@@ -132,6 +137,9 @@ class Outcomes:
             agents=list(agents),
             entries=list(entries),
             instances=list(instances),
+            worlds=worlds,
+            distinct_tasks=len(task_ids),
+            refuted=refuted,
             agent=agent,
             entry=entry,
             instance=instance,
@@ -213,20 +221,20 @@ def pass_rate(passed: Flags, task: Codes) -> Rate | None:
 def paired_difference(first: Flags, second: Flags, task: Codes) -> Difference | None:
     """Compare two agents' outcomes, given pair by pair. Return None for no pairs.
 
-    The interval is a normal one on the tasks' differences, after adding a little of a win and
-    of a loss, so that agents who never differ on a few tasks are not declared equal.
+    The interval is a normal one on the tasks' differences, after adding half a win and half a
+    loss, so that agents who never differ on a few tasks are not declared equal.
     """
     if not len(task):
         return None
     gains, pairs = _tally(first.astype(np.int64) - second, task)
     value = float(gains.sum() / pairs.sum())
-    # One made-up win and one loss, each the size of a typical task's disagreement.
+    # The made-up win and loss are each as large as a typical task's disagreement.
     typical = float(np.sum(pairs**2) / pairs.sum())
     decided = np.abs(gains[gains != 0])
     made_up = float((decided.sum() + typical) / (len(decided) + 1))
-    total = pairs.sum() + 2 * made_up
+    total = pairs.sum() + made_up
     centre = float(gains.sum() / total)
-    spread = np.sum((gains - centre * pairs) ** 2) + 2 * made_up**2 * (1 + centre**2)
+    spread = np.sum((gains - centre * pairs) ** 2) + made_up**2 * (1 + centre**2)
     reach = float(_Z * math.sqrt(spread) / total)
     return Difference(
         value=value,

@@ -12,7 +12,6 @@ from pathlib import PurePath
 import numpy as np
 
 from tiltyard.core._records import Entry
-from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.evaluation._statistics import Codes
 from tiltyard.report._packing import Pool
 
@@ -22,24 +21,31 @@ RANGES = 5  # that many-valued numbers are sorted into
 
 
 class Labels:
-    """The labels of a run's entries, with each distinct name and value held once."""
+    """The labels and sources of a run's entries, with each distinct one held once.
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    A source is a template, a suite written from one, or a folder of other task files.
+    """
+
+    def __init__(self, entries: Iterable[Entry], *, with_world: bool = False) -> None:
         pairs: Pool[tuple[str, str]] = Pool()
-        origins: Pool[str] = Pool()
-        tags, counts, origin = array("i"), array("i"), array("i")
+        places: Pool[tuple[str, str | None]] = Pool()
+        tags, counts, source = array("i"), array("i"), array("i")
+        files: dict[int, str | None] = {}  # a place's file, if it has only one
         for entry in entries:
-            tags.extend(map(pairs.add, entry.labels.items()))
-            counts.append(len(entry.labels))
-            origin.append(origins.add(entry.origin))
+            own = {"world": entry.world, **entry.labels} if with_world else entry.labels
+            tags.extend(map(pairs.add, own.items()))
+            counts.append(len(own))
+            source.append(places.add((str(PurePath(entry.origin).parent), own.get("template"))))
+            if files.setdefault(source[-1], entry.origin) != entry.origin:
+                files[source[-1]] = None
         self.pairs = pairs.items()
         self.tags = np.array(tags)  # indexes into `pairs`, entry after entry
         self.counts = np.array(counts)  # of each entry's tags
-        self.origin = np.array(origin)  # of each entry, an index into `sources`
-        self.sources = _short_names(origins.items())
-        self.is_template = np.array(
-            [name.lower().endswith(STRUCTURED_SUFFIXES) for name in origins.items()], dtype=bool
+        self.source = np.array(source)  # of each entry, an index into `sources`
+        self.sources = _short_names(
+            [files[code] or folder for (folder, _), code in places.codes.items()]
         )
+        self.is_template = np.array([name is not None for _, name in places.codes], dtype=bool)
 
     def by_name(self) -> Iterator[tuple[str, Codes, Codes]]:
         """Yield each label's name, the entries that have it, and their indexes into `pairs`."""
@@ -87,27 +93,27 @@ def _candidates(labels: Labels) -> Iterator[Factor]:
     Two templates may use one name for unrelated choices, and pooling them would credit a value
     with the difficulty of the template that uses it most.
     """
-    yield Factor(
-        name="source",
-        source=None,
-        values=labels.sources,
-        entries=np.arange(len(labels.origin)),
-        levels=labels.origin,
-        is_source=True,
-    )
     for name, entries, tags in labels.by_name():
-        origin = labels.origin[entries]
+        home = labels.source[entries]
         any_tag = np.zeros(len(labels.sources), dtype=tags.dtype)
-        any_tag[origin] = tags
-        varying = np.unique(origin[tags != any_tag[origin]])
+        any_tag[home] = tags
+        varying = np.unique(home[tags != any_tag[home]])
         templates = varying[labels.is_template[varying]]
-        parts = [(labels.sources[template], origin == template) for template in templates]
-        for source, part in [*parts, (None, ~np.isin(origin, templates))]:
+        parts = [(labels.sources[template], home == template) for template in templates]
+        for source, part in [*parts, (None, ~np.isin(home, templates))]:
             distinct, levels = np.unique(tags[part], return_inverse=True)
             values = [labels.pairs[tag][1] for tag in distinct]
             yield Factor(
                 name=name, source=source, values=values, entries=entries[part], levels=levels
             )
+    yield Factor(
+        name="source",
+        source=None,
+        values=labels.sources,
+        entries=np.arange(len(labels.source)),
+        levels=labels.source,
+        is_source=True,
+    )
 
 
 def _tidy(factor: Factor) -> Factor | None:
@@ -156,12 +162,14 @@ def _merge(first: Factor, second: Factor) -> Factor:
     def digits(factor: Factor) -> int:
         return sum(letter.isdigit() for value in factor.values for letter in value)
 
-    kept, other = (second, first) if digits(second) < digits(first) else (first, second)
-    return replace(kept, aliases=(*kept.aliases, other.name, *other.aliases))
+    is_clearer = digits(second) < digits(first) and not second.is_source
+    kept, other = (second, first) if is_clearer else (first, second)
+    names = () if other.is_source else (other.name, *other.aliases)
+    return replace(kept, aliases=(*kept.aliases, *names))
 
 
-def _short_names(origins: list[str]) -> list[str]:
-    """Drop the folders from each origin, unless that would make two alike."""
-    names = [PurePath(origin).name or origin for origin in origins]
+def _short_names(paths: list[str]) -> list[str]:
+    """Drop the folders from each path, unless that would make two alike."""
+    names = [PurePath(path).name or path for path in paths]
     uses = Counter(names)
-    return [name if uses[name] == 1 else whole for name, whole in zip(names, origins, strict=True)]
+    return [name if uses[name] == 1 else whole for name, whole in zip(names, paths, strict=True)]

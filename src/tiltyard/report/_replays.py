@@ -36,9 +36,9 @@ class Replays:
         return [self.packed.add(part) for part in parts]
 
 
-def draw_replays(store: Store, outcomes: Outcomes, origin_of_entry: Codes) -> Replays:
+def draw_replays(store: Store, outcomes: Outcomes, source_of_entry: Codes) -> Replays:
     replays, about = Replays(left_out=len(outcomes.agent)), store.about()
-    for code, rows in _affordable_rows(outcomes, origin_of_entry).items():
+    for code, rows in _affordable_rows(outcomes, source_of_entry).items():
         if replays.size >= MAX_BYTES:
             break
         entry = store.entry(outcomes.entries[code])
@@ -65,7 +65,7 @@ def draw_episode(task: Task, episode: Episode) -> Drawing:
 def check_rules(about: dict[str, Any], world: str) -> None:
     """Refuse to replay actions under rules other than those they were taken under."""
     installed = load_world(world).version
-    stored = about.get("versions", {}).get("worlds", {}).get(world, installed)
+    stored = about.get("versions", {}).get(world, installed)
     if stored != installed:
         raise InputError(
             f"the run used version {stored} of the world {world}, and version {installed} is "
@@ -90,12 +90,12 @@ def _draw_entry(
         replays.left_out -= 1
 
 
-def _affordable_rows(outcomes: Outcomes, origin_of_entry: Codes) -> dict[int, set[int]]:
+def _affordable_rows(outcomes: Outcomes, source_of_entry: Codes) -> dict[int, set[int]]:
     """Return the rows to draw, by entry, the most telling entries first."""
     chosen: dict[int, set[int]] = {}
     instances: set[int] = set()
     episodes = 0
-    for rows in _trials_by_priority(outcomes, origin_of_entry):
+    for rows in _trials_by_priority(outcomes, source_of_entry):
         if episodes + len(instances) >= MAX_DRAWINGS:
             break
         chosen.setdefault(int(outcomes.entry[rows[0]]), set()).update(rows)
@@ -104,7 +104,7 @@ def _affordable_rows(outcomes: Outcomes, origin_of_entry: Codes) -> dict[int, se
     return chosen
 
 
-def _trials_by_priority(outcomes: Outcomes, origin_of_entry: Codes) -> Iterator[list[int]]:
+def _trials_by_priority(outcomes: Outcomes, source_of_entry: Codes) -> Iterator[list[int]]:
     """Yield the rows of all agents' episodes on one entry and seed, the most telling first.
 
     Every entry gets a turn before any gets a second. Within a round, failures on solvable tasks
@@ -115,7 +115,7 @@ def _trials_by_priority(outcomes: Outcomes, origin_of_entry: Codes) -> Iterator[
     is_dull = np.bincount(trial, failed) == 0
     entry = outcomes.entry[first_row]
     turn = _places(entry, is_dull)
-    place_in_source = _places(origin_of_entry[entry], turn * 2 + is_dull)
+    place_in_source = _places(source_of_entry[entry], turn * 2 + is_dull)
     rows = np.argsort(trial, kind="stable")
     ends = np.cumsum(np.bincount(trial), dtype=np.int64)
     for chosen in np.lexsort((place_in_source, is_dull, turn)):

@@ -81,7 +81,8 @@ def _render(store: Store) -> str:
 
 
 def _content(store: Store) -> dict[str, Any]:
-    about, outcomes, labels = store.about(), Outcomes.read(store), Labels(store.entries())
+    about, outcomes = store.about(), Outcomes.read(store)
+    labels = Labels(store.entries(), with_world=len(outcomes.worlds) > 1)
     summary = summarise_outcomes(outcomes)
     settings = about.get("settings", {})
     solvable = outcomes.has_verdict("solvable") & outcomes.finished
@@ -102,17 +103,17 @@ def _content(store: Store) -> dict[str, Any]:
     for factor in shown:
         tables.setdefault(factor.source, []).append((factor, tabulate(factor, outcomes, counted)))
 
-    replays = draw_replays(store, outcomes, labels.origin)
+    replays = draw_replays(store, outcomes, labels.source)
     last_lines = (error.strip().rpartition("\n")[2] for error in outcomes.errors.values())
     return {
         "about": about,
         "summary": summary,
         "entries": len(outcomes.entries),
-        "distinct_tasks": len({entry.task_id for entry in store.entries()}),
+        "distinct_tasks": outcomes.distinct_tasks,
         "planned": len(outcomes.entries) * len(outcomes.agents) * settings.get("episodes", 0),
         "sources": labels.sources,
         "errors": Counter(last_lines).most_common(),
-        "refuted": sum(proof.is_refuted for proof in store.proofs()),
+        "refuted": outcomes.refuted,
         "is_proved": is_proved,
         "on_solvable": on_solvable,
         "any_impossible": bool(impossible.any()),

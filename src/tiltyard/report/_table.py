@@ -29,7 +29,7 @@ def table_data(
         "entries": {
             "name": outcomes.entries,
             "standing": outcomes.standings(),
-            "source": labels.origin,
+            "source": labels.source,
             "tagCount": labels.counts,
             "tags": labels.tags,
             "episodeCount": np.bincount(outcomes.entry, minlength=len(outcomes.entries)),

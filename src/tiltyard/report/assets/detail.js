@@ -72,9 +72,8 @@ function outcomeText(row) {
 
 function replayCommand(entry, row) {
   const quote = (word) => (/^[\w./=:,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  const name = entries.name[entry];
-  const flags = `--agent=${quote(data.agents[episodes.agent[row]])} --episode ${episodes.number[row]}`;
-  return `tiltyard replay DIR ${quote(name.startsWith("-") ? `./${name}` : name)} ${flags}`;
+  const [task, agent] = [entries.name[entry], data.agents[episodes.agent[row]]].map(quote);
+  return `tiltyard replay DIR --task=${task} --agent=${agent} --episode=${episodes.number[row]}`;
 }
 
 // A panel is a figure for the dialog, and what the player needs if there is a drawing.

@@ -1,0 +1,163 @@
+import shutil
+
+import pytest
+from support import unavailable
+
+from tiltyard.report import _replays
+from tiltyard.report._report import write_report
+
+try:
+    from playwright.sync_api import expect, sync_playwright
+except ImportError:
+    unavailable("Playwright is not installed")
+
+MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><b>&amp; {{ 7 * 7 }}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    program = next(found, None)
+    if program is None:
+        unavailable("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_report(browser):
+    """Open a run's report. Any console message, script error or request fails the test."""
+    page, complaints, requests, opened = browser.new_page(), [], [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda request: requests.append(request.url))
+
+    def open_(folder):
+        opened.append(write_report(folder).as_uri())
+        page.goto(opened[-1])
+        expect(page.locator("#matches")).not_to_be_empty()
+        return page
+
+    yield open_
+    page.close()
+    assert complaints == []
+    assert requests == opened
+
+
+def names(page):
+    return page.locator("#task-table .name").all_inner_texts()
+
+
+def expect_matches(page, count):
+    expect(page.locator("#matches")).to_contain_text(f" of {count} task")
+
+
+def walker_cell(canvas):
+    """Return the cell of a ten-cell corridor in which the canvas shows the blue walker."""
+    return canvas.evaluate(
+        """(canvas) => [...Array(10).keys()].find((cell) => {
+            const [x, y] = [(cell + 0.5) * canvas.width / 10, 0.7 * canvas.height];
+            const copy = new OffscreenCanvas(1, 1).getContext("2d");
+            copy.drawImage(canvas, -Math.round(x), -Math.round(y));
+            return copy.getImageData(0, 0, 1, 1).data.join() === "34,85,204,255";
+        })"""
+    )
+
+
+def test_the_table_filters_sorts_and_pages(make_run, open_report):
+    page = open_report(make_run())
+    expect_matches(page, 36)
+    page.click("#next")
+    assert names(page) == [f"corridor/{n:05}" for n in range(20, 36)]
+
+    page.select_option("[name=verdict]", label="solvable")
+    expect_matches(page, 24)
+    page.select_option("[name=result]", label="failed")
+    expect_matches(page, 12)
+    page.fill("[name=search]", "PAINT=red")
+    assert names(page) == [f"corridor/{n:05}" for n in (1, 5, 19, 23)]
+    page.select_option("[name=agent]", label="walker")
+    expect(page.locator("#matches")).to_have_text("No task matches.")
+
+    page.click("#clear")
+    page.fill("[name=search]", "out of reach")
+    expect_matches(page, 12)
+    page.click("#labels a[data-value=near]")
+    expect_matches(page, 18)
+    for _ in range(2):
+        page.click("[data-sort=name]")
+    assert names(page)[0] == "corridor/00034"
+
+    page.click("#clear")
+    page.select_option("[name=result]", label="agents differ")
+    expect_matches(page, 12)
+
+
+def test_a_replay_plays_beside_its_proof(make_run, open_report):
+    page = open_report(make_run(episodes=2))
+    page.click("text=corridor/00001")
+    expect(page.locator("dialog .title strong")).to_have_text(["Proof", "walker", "timid"])
+    canvases, clock = page.locator("dialog canvas").all(), page.locator(".clock")
+
+    page.locator(".scrub").fill("4")
+    assert [walker_cell(canvas) for canvas in canvases] == [4, 4, 1]
+    page.select_option(".speed", "4")
+    page.click(".play")
+    expect(clock).to_have_text("step 12 of 12")
+    expect(page.locator(".play")).to_have_text("Play")
+    assert [walker_cell(canvas) for canvas in canvases] == [9, 9, 1]
+
+    page.select_option(".speed", "0.25")
+    page.click(".play")
+    page.click("button:text('Pause')")
+    paused_at = clock.inner_text()
+    page.wait_for_timeout(500)
+    assert clock.inner_text() == paused_at != "step 12 of 12"
+
+    page.select_option(".episode", "1")
+    expect(page.locator("dialog dd").last).to_have_text("1")  # its seed
+
+
+def test_markup_stays_text(make_run, open_report):
+    tasks = [
+        {
+            "name": f"{MARKUP}{n}",
+            "origin": f"{MARKUP[9:]}.yaml",
+            "labels": {MARKUP: MARKUP * (n % 2)},
+        }
+        for n in range(4)
+    ]
+    page = open_report(make_run(tasks, {MARKUP: lambda entry, _: entry.name[-1] == "0" or MARKUP}))
+    expect(page.locator("#labels tbody th")).to_have_text(MARKUP)
+    page.locator("#labels a.value").last.click()
+    assert names(page) == [f"{MARKUP}1", f"{MARKUP}3"]
+    page.locator("#task-table .name").first.click()
+    expect(page.locator("dialog pre")).to_have_text(MARKUP)
+    expect(page.locator("dialog .tag")).to_have_text(f"{MARKUP}={MARKUP}")
+    assert page.locator("img, b").count() == 0
+    assert page.title() == f"Tiltyard report: {MARKUP} on 4 tasks"
+
+
+def test_failures_keep_their_replays_and_the_rest_get_a_command(make_run, open_report, monkeypatch):
+    monkeypatch.setattr(_replays, "MAX_DRAWINGS", 9)
+    page = open_report(make_run())
+    assert page.locator("tr:has(canvas) .name").all_inner_texts() == [
+        f"corridor/0000{n}" for n in (1, 5, 7)
+    ]
+    page.click("text=corridor/00002")
+    expect(page.locator("dialog code").first).to_have_text(
+        "tiltyard replay DIR --task=corridor/00002 --agent=walker --episode=0"
+    )
+
+
+def test_warnings_imported_results_and_unplayed_tasks_are_shown(make_run, open_report):
+    tasks = [{"name": "overshoot", "goal": 11}, {"name": "later"}]
+    agents = {"person": lambda entry, _: None if entry.name == "later" else False}
+    page = open_report(make_run(tasks, agents, with_actions=False))
+    expect(page.locator(".warning")).to_contain_text("the goal is past the end")
+    page.click("text=overshoot")
+    expect(page.locator("dialog canvas")).to_have_count(1)
+    expect(page.locator(".controls")).to_be_hidden()
+    page.click(".close")
+    page.click("text=later")
+    expect(page.locator("dialog h3")).to_have_text("later")

@@ -1,0 +1,167 @@
+import html
+import re
+import shutil
+
+import pytest
+import toy_world
+
+from tiltyard.cli._main import main
+from tiltyard.core._store import Store
+from tiltyard.evaluation._statistics import summarise
+from tiltyard.report import _findings, _replays
+from tiltyard.report._report import write_report
+
+
+def section(folder, name):
+    """Return the text of one of the report's sections, with single spaces."""
+    page = write_report(folder).read_text(encoding="utf-8")
+    [markup] = re.findall(f'<section id="{name}">(.*?)</section>', page, re.DOTALL)
+    text = " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
+    return text.replace("\N{EN DASH}", "-")
+
+
+def summary_of(folder):
+    with Store.open(folder) as store:
+        return summarise(store)
+
+
+def always(entry, number):
+    return True
+
+
+def test_the_answer_gives_both_rates_and_the_verdicts(make_run):
+    text = section(make_run(episodes=2), "rates")
+    assert "timid 50.0% 31.4-68.6 24 of 48 episodes 33.3% 20.2-49.7 24 of 72 episodes 0" in text
+    assert "24 solvable 12 impossible 0 unknown" in text
+    assert "unfinished" not in text
+
+
+def test_errors_are_not_losses(make_run):
+    run = make_run(
+        agents={"shaky": lambda entry, number: "raised KeyError" if number else True}, episodes=2
+    )
+    [shaky] = summary_of(run).agents
+    assert (shaky.on_solvable.value, shaky.on_solvable.episodes, shaky.errors) == (1, 24, 36)
+    assert "36 episodes: raised KeyError" in section(run, "rates")
+
+
+def test_copies_of_a_task_are_counted_but_are_one_unit(make_run):
+    tasks = [{"name": f"copy{index}", "tag": index % 2} for index in range(40)]
+    run = make_run(tasks, {"walker": always})
+    rate = summary_of(run).agents[0].on_all
+    assert (rate.episodes, rate.tasks, summary_of(run).verdicts["solvable"]) == (40, 2, 40)
+    assert rate.low < 0.35
+    assert "2 distinct ones" in section(run, "rates")
+
+
+def test_planted_effects_are_found_and_others_are_not(make_run):
+    run = make_run()
+    assert "distance far 18 33% 100% 76-100 0% 0-24 near" in section(run, "labels")
+    text = section(run, "choices")
+    assert "distance 100% far 0% 0-24 near 100% 76-100" in text
+    assert "wall 100% yes 100% 76-100 no 0% 0-14" in text
+    assert "paint" not in text
+
+
+def test_agents_are_compared_only_where_both_finished(make_run):
+    def patchy(entry, number):
+        return False if entry.labels["distance"] == "near" else "timed out"
+
+    text = section(make_run(agents={"patchy": patchy, "walker": always}), "comparison")
+    assert re.search(r"walker patchy \+100.0 \S+ to \+100.0 12 0 0 better", text)
+
+
+def test_many_agents_are_compared_with_their_neighbours(make_run):
+    agents = {f"a{n}": lambda entry, _, n=n: int(entry.name[-2:]) < 4 * n for n in range(8)}
+    text = section(make_run(agents=agents), "comparison")
+    assert re.findall(r"a(\d) a(\d)", text) == [(str(n), str(n - 1)) for n in range(7, 0, -1)]
+
+
+def test_without_proofs_labels_are_judged_on_all_tasks(make_run):
+    run = make_run(prove=False)
+    assert "made no proofs" in section(run, "rates")
+    assert "wall 100% yes 0%" in section(run, "choices")
+
+
+@pytest.mark.parametrize(
+    ("settings", "part", "expected"),
+    [
+        ({"agents": {"crash": lambda *_: "exited"}}, "rates", "no finished episode"),
+        ({"agents": {"a": lambda *_: "exited", "b": always}}, "comparison", "No two agents"),
+        ({"agents": {"late": lambda *_: None}}, "rates", "holds 0 of 36 episodes"),
+        ({"agents": {"slow": lambda e, _: e.name < "corridor/00010" or None}}, "rates", "26 not"),
+        ({"tasks": [{"name": "walled", "wall": 1}]}, "rates", "0 solvable 1 impossible"),
+        ({"tasks": [{"name": "odd", "flaw": "unsound"}]}, "rates", "fault in the prover"),
+        ({"tasks": [{"name": "plain"}]}, "labels", "No label divides"),
+        ({"tasks": []}, "rates", "0 solvable 0 impossible 0 unknown"),
+        ({"with_actions": False}, "rates", "24 of 24 episodes"),
+    ],
+)
+def test_odd_runs_say_what_they_are(make_run, settings, part, expected):
+    assert expected in section(make_run(**settings), part)
+
+
+def test_worlds_of_one_run_can_be_told_apart(make_run):
+    tasks = [{"name": f"t{n}", "world": ("corridor", "hallway")[n % 2]} for n in range(6)]
+    run = make_run(tasks, {"homebody": lambda entry, _: entry.world == "corridor"})
+    assert "world corridor 3 100% 44-100 hallway 3 0% 0-56" in section(run, "labels")
+    assert "no replay" not in section(run, "tasks")
+
+
+def test_provenance_is_given(make_run):
+    text = section(make_run(), "method")
+    for fact in ("tiltyard run 'my corridors.yaml'", "max_steps 12", "tiltyard 1.2.3"):
+        assert fact in text
+
+
+def test_the_store_alone_settles_the_bytes(make_run, tmp_path):
+    run, elsewhere = make_run(), tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    shutil.copy(run / "results.sqlite", elsewhere)
+    assert write_report(run).read_bytes() == write_report(elsewhere).read_bytes()
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_DRAWINGS", 30), ("MAX_BYTES", 1000)])
+def test_replays_past_the_budget_are_left_out_and_the_page_says_so(
+    make_run, monkeypatch, limit, value
+):
+    monkeypatch.setattr(_replays, limit, value)
+    text = section(make_run(), "tasks")
+    assert 0 < int(re.search(r"(\d+) of 72 episodes have no replay", text)[1]) < 72
+    assert "tiltyard replay DIR" in text
+
+
+def test_labels_past_the_budget_are_left_out_unless_they_matter(make_run, monkeypatch):
+    monkeypatch.setattr(_findings, "MAX_CELLS", 12)
+    text = section(make_run(), "labels")
+    assert "distance" in text
+    assert "paint" not in text
+    assert "1 more label" in text
+
+
+def test_a_world_that_cannot_draw_costs_only_the_pictures(make_run, monkeypatch, worlds):
+    run = make_run()
+    monkeypatch.setattr(toy_world.CorridorWorld, "draw", lambda *_: 1 / 0)
+    assert "could not be drawn: ZeroDivisionError" in section(run, "tasks")
+    monkeypatch.setattr(toy_world.CorridorWorld, "version", 2)
+    assert "would replay differently" in section(run, "tasks")
+
+
+def test_a_foreign_report_is_kept_unless_named(make_run, capsys):
+    run = make_run()
+    report = run / "report.html"
+    report.write_text("my own notes")
+    assert main(["report", str(run)]) == 1
+    assert "did not write this file" in capsys.readouterr().err
+    assert report.read_text() == "my own notes"
+    assert main(["report", str(run), "-o", str(report)]) == 0
+    assert main(["report", str(run / "results.sqlite")]) == 0
+    assert capsys.readouterr().out == f"{report}\n" * 2
+
+
+@pytest.mark.parametrize(("name", "cause"), [("results.sqlite", "run's results"), ("", "a folder")])
+def test_the_output_cannot_replace_the_run(make_run, capsys, name, cause):
+    run = make_run()
+    assert main(["report", str(run), "-o", str(run / name)]) == 1
+    assert cause in capsys.readouterr().err
+    assert summary_of(run).episodes == 72
