@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from tiltyard.core._version import __version__
 
 if TYPE_CHECKING:
+    from tiltyard._run import check, run
     from tiltyard.core._agent import Agent
     from tiltyard.core._errors import InputError
     from tiltyard.core._task import Task, Verdict
     from tiltyard.core._world import World
 
-__all__ = ["Agent", "InputError", "Task", "Verdict", "World", "__version__"]
+__all__ = ["Agent", "InputError", "Task", "Verdict", "World", "__version__", "check", "run"]
 
 # Loaded on first use, so that `tiltyard --help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -20,6 +21,8 @@ _HOMES = {
     "Task": "core._task",
     "Verdict": "core._task",
     "World": "core._world",
+    "check": "_run",
+    "run": "_run",
 }
 
 

@@ -1,0 +1,95 @@
+"""`tiltyard check`."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tiltyard.cli._options import Commands, add_budget_flag, add_task_flags, at_least
+
+_VERDICTS = ("solvable", "impossible", "unknown")
+
+
+def add_commands(commands: Commands) -> None:
+    check = commands.add_parser(
+        "check",
+        help="lint tasks and prove them solvable or impossible",
+        description="Lint tasks, and prove each solvable or impossible. With --seed N, a solution "
+        "replays after reset(seed=N).",
+    )
+    add_source_flags(check)
+    check.add_argument(
+        "--require", type=str.lower, choices=["solvable"], help="exit 1 unless every task is"
+    )
+    check.add_argument("--json", action="store_true", help="print a JSON row for each task")
+    check.set_defaults(handler=_check)
+
+
+def add_source_flags(parser: argparse.ArgumentParser) -> None:
+    """Add what `check` and `run` share. `source_settings` reads it."""
+    parser.add_argument(
+        "sources", type=Path, nargs="+", metavar="SOURCE", help="a template, task file or folder"
+    )
+    parser.add_argument(
+        "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
+    )
+    add_task_flags(parser)
+    add_budget_flag(parser)
+    parser.add_argument("--workers", type=at_least(1), default=1, metavar="N", help="processes (1)")
+
+
+def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = ("sources", "sample", "world", "seed", "budget", "workers")
+    return {name: getattr(arguments, name) for name in names} | {"env": dict(arguments.env)}
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from tiltyard.evaluation._check import check_rows
+    from tiltyard.evaluation._request import CheckRequest
+
+    counts: Counter[str] = Counter()
+    with closing(check_rows(CheckRequest(**source_settings(arguments)))) as rows:
+        for row in rows:
+            counts[row.get("verdict", "error")] += 1
+            counts["warning"] += len(row.get("warnings", ()))
+            if "error" in row:
+                print(row["error"], file=sys.stderr)
+            if arguments.json:
+                print(json.dumps(row), flush=True)
+            elif "error" not in row:
+                print(_describe(row), flush=True)
+    print(_count(counts), file=sys.stderr if arguments.json else sys.stdout, flush=True)
+    unproved = counts["impossible"] + counts["unknown"]
+    if arguments.require and unproved:
+        print(f"--require solvable is not met by {plural(unproved, 'task')}.", file=sys.stderr)
+        return 1
+    return 1 if counts["error"] else 0
+
+
+def _describe(row: dict[str, Any]) -> str:
+    place = (
+        row["path"] if row["task"] == Path(row["path"]).stem else "{path} [{task}]".format(**row)
+    )
+    if row["verdict"] == "solvable":
+        spare = " and ".join(
+            f"{round(amount, 2):g} {unit}" for unit, amount in row["spare"].items()
+        )
+        finding = f"solvable in {plural(row['steps'], 'step')}"
+        finding += f", with {spare} to spare." if spare else "."
+    else:
+        finding = f"{row['verdict']}. {row['reason']}"
+    return "\n  warning: ".join([f"{place}: {finding}", *row["warnings"]])
+
+
+def _count(counts: Counter[str]) -> str:
+    tasks = plural(sum(counts[kind] for kind in _VERDICTS), "task")
+    parts = [f"{tasks}: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in _VERDICTS)]
+    parts += [plural(counts[noun], noun) for noun in ("warning", "error") if counts[noun]]
+    return "; ".join(parts) + "."
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

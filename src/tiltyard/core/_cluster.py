@@ -1,0 +1,165 @@
+"""The executor's dask.distributed side: a cluster on 127.0.0.1, fed in pieces."""
+
+import asyncio
+import logging
+import os
+import pickle
+import queue
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
+from typing import Any
+
+import dask
+import distributed
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._process import Child, take_standard_streams
+
+PIECE_S = 0.3  # long enough to hide dask's overhead, short enough to lose little to a kill
+MAX_PIECE_JOBS = 1000
+PIECES_PER_WORKER = 2
+RESTARTS_PER_WORKER = 5
+
+# Left to itself, dask listens on every interface and looks up a route to the outside.
+_LOCAL: dict[str, Any] = {
+    "host": "127.0.0.1",
+    "protocol": "tcp://",
+    "dashboard_address": "127.0.0.1:0",
+}
+_SETTINGS = {
+    "distributed.scheduler.worker-ttl": None,  # compiling may keep a worker silent for long
+    "distributed.worker.profile.enabled": False,
+}
+
+
+def execute_on_local_cluster(worker: Any, jobs: Iterator[Any], workers: int) -> Iterator[Any]:
+    if first := list(islice(jobs, 1)):
+        with _local_cluster(workers) as (client, tend):
+            client.register_plugin(_Resident(pickle.dumps(worker)))
+            yield from _feed(client, chain(first, jobs), workers * PIECES_PER_WORKER, tend)
+
+
+def _feed(
+    client: Any, jobs: Iterator[Any], max_pieces: int, tend: Callable[[], None]
+) -> Iterator[Any]:
+    """Keep some pieces of work in flight, sized by how long the last one took."""
+    in_flight: dict[Any, list[Any]] = {}
+    put_back: deque[Any] = deque()
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    size = 1
+    while True:
+        while len(in_flight) < max_pieces:
+            piece = [put_back.popleft() for _ in range(min(size, len(put_back)))]
+            piece += islice(jobs, size - len(piece))
+            if not piece:
+                break
+            # As bytes, or dask would search the jobs for its own collections.
+            future = client.submit(_do_piece, pickle.dumps(piece), pure=False)
+            future.add_done_callback(finished.put)
+            in_flight[future] = piece
+        if not in_flight:
+            return
+        tend()
+        try:
+            future = finished.get(timeout=1)
+        except queue.Empty:
+            continue
+        try:
+            results, elapsed_s = future.result()
+        except distributed.KilledWorker:
+            raise _workers_keep_dying() from None
+        put_back += in_flight.pop(future)[len(results) :]
+        fitting = int(PIECE_S * len(results) / max(elapsed_s, 1e-6)) + 1
+        size = min(fitting, 4 * size, MAX_PIECE_JOBS)
+        yield from results
+
+
+def _do_piece(piece: bytes) -> tuple[list[Any], float]:
+    """Do jobs until they or the time run out, so that slow ones do not hold results back."""
+    worker = distributed.get_worker().plugins[_Resident.name].worker
+    started, results = time.monotonic(), []
+    for job in pickle.loads(piece):
+        results.append(worker.do(job))
+        if time.monotonic() - started > 2 * PIECE_S:
+            break
+    return results, time.monotonic() - started
+
+
+class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
+    """Gives each dask worker, present or future, a lasting copy of ours."""
+
+    name = "tiltyard"
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled = pickled
+
+    def setup(self, worker: Any) -> None:
+        self.worker = pickle.loads(self._pickled)
+
+    def teardown(self, worker: Any) -> None:
+        self.worker.close()
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[tuple[Any, Callable[[], None]]]:
+    """Yield a client, and a function to call now and then that replaces dead workers."""
+    children: list[Child] = []
+    restarts = iter(range(RESTARTS_PER_WORKER * workers))
+
+    def start() -> Child:
+        return Child(_serve, cluster.scheduler_address, scratch)
+
+    def tend() -> None:
+        for index, child in enumerate(children):
+            if not child.is_alive():
+                child.stop()
+                if next(restarts, None) is None:
+                    raise _workers_keep_dying()
+                children[index] = start()
+
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_SETTINGS))
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tiltyard-"))
+        cluster = stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=0,
+                scheduler_port=0,
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+                **_LOCAL,
+            )
+        )
+        client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
+        patience_s = 0.0
+        try:
+            children += (start() for _ in range(workers))
+            yield client, tend
+            patience_s = 5.0  # all is done: let agents flush their own files
+            for child in children:
+                child.input.close()
+        finally:
+            for child in children:
+                child.stop(patience_s=patience_s)
+
+
+def _serve(scheduler: str, scratch: str) -> None:
+    """Be a dask worker until our input is closed."""
+    lifeline, _ = take_standard_streams()
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    dask.config.set(_SETTINGS)
+
+    async def work() -> None:
+        async with distributed.Worker(
+            scheduler, nthreads=1, memory_limit=0, local_directory=scratch, **_LOCAL
+        ):
+            await asyncio.to_thread(os.read, lifeline, 1)
+
+    asyncio.run(work())
+
+
+def _workers_keep_dying() -> InputError:
+    return InputError("the workers keep dying, perhaps for lack of memory. Use fewer --workers.")

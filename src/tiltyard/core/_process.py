@@ -1,0 +1,81 @@
+"""Child processes that cannot outlive this one, even if it is killed.
+
+They are fresh interpreters. Unlike `multiprocessing`'s, they do not run the user's script again,
+so that needs no `if __name__ == "__main__"`.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+_START = """
+import importlib, json, sys
+sys.path[:], module, function, arguments = json.loads(sys.argv.pop())
+getattr(importlib.import_module(module), function)(*arguments)
+"""
+# Its input ends when we close it or die. A thread in the child would not do: that never gets
+# its turn while the child is stuck in compiled code.
+_GUARD = """
+import os, sys
+sys.stdin.buffer.read()
+try:
+    getattr(os, "killpg", os.kill)(int(sys.argv[1]), 9)
+except OSError:
+    pass
+"""
+
+
+class Child:
+    """Runs `function(*arguments)` with our `sys.path`, and pipes for its input and output."""
+
+    def __init__(
+        self, function: Callable[..., None], *arguments: str, environment: Mapping[str, str] = {}
+    ) -> None:
+        call = [list(map(str, sys.path)), function.__module__, function.__name__, arguments]
+        # In a session of its own, it misses our Ctrl-C and can be ended with all that it starts.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-c", _START, json.dumps(call)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**environment, **os.environ},
+            start_new_session=True,
+        )
+        self._guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _GUARD, str(self._process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert self._process.stdin and self._process.stdout
+        self.input, self.output = self._process.stdin, self._process.stdout
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self, *, patience_s: float = 0.0) -> str:
+        """Close its input, give it time to leave, then kill it. Return how it ended."""
+        with suppress(OSError):
+            self.input.close()
+        try:
+            self._process.wait(patience_s)
+        except subprocess.TimeoutExpired:
+            pass
+        finally:
+            self._guard.communicate()
+            self._process.kill()
+        status = self._process.wait()
+        if status >= 0:
+            return f"exited with status {status}"
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+
+
+def take_standard_streams() -> tuple[int, int]:
+    """In a child, return private copies of its pipes. From then on, printing goes to stderr."""
+    pipes = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes

@@ -1,0 +1,165 @@
+"""How users name agents, and how the code behind a name is found."""
+
+import importlib
+import importlib.util
+import re
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, reduce
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.evaluation._faults import AgentError, describe
+
+_NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
+_FORMS = "An agent of your own is written file.py:attribute or module:attribute."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AgentCode:
+    """Where an agent comes from, in a form that can be sent to another process."""
+
+    file: Path | None = None
+    module: str | None = None
+    attribute: str = ""
+    pickled: bytes | None = None  # an object that was handed to `tiltyard.run`
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.module is not None and self.module.startswith("tiltyard.")
+
+    @property
+    def target(self) -> str:
+        """What is played, spelt alike from whichever folder the command is given."""
+        if self.pickled is not None:
+            return "an object"
+        return f"{self.file.name if self.file else self.module}:{self.attribute}"
+
+
+def name_agents(agents: Any) -> dict[str, Any]:
+    """Return agents by name, given one, a list, or a mapping from names."""
+    if isinstance(agents, Mapping):
+        pairs = [(str(name), agent) for name, agent in agents.items()]
+    else:
+        seen: Counter[str] = Counter()
+        listed = agents if isinstance(agents, list | tuple) else [agents]
+        pairs = [_name(agent, seen) for agent in listed]
+    if not pairs:
+        raise InputError("no agent was given. Name one, such as 'random'.")
+    for name, count in Counter(name for name, _ in pairs).items():
+        if not name.strip() or not name.isprintable():
+            raise InputError(f"{name!r} cannot be an agent's name. Use one line of text.")
+        if count > 1:
+            raise InputError(f"two agents are named {name!r}. Tell them apart with NAME=AGENT.")
+    return dict(pairs)
+
+
+def _name(agent: Any, seen: Counter[str]) -> tuple[str, Any]:
+    if isinstance(agent, str | Path):
+        text = str(agent).strip()
+        named = _NAMED.fullmatch(text)
+        return (named[1].strip(), named[2]) if named else (text, text)
+    name = getattr(agent, "__name__", type(agent).__name__).strip("<>")
+    seen[name] += 1
+    return name if seen[name] == 1 else f"{name}-{seen[name]}", agent
+
+
+def locate(agent: Any, world: str) -> AgentCode:
+    """Settle what an agent's name means in a world, without running any of its code."""
+    if not isinstance(agent, str | Path):
+        return AgentCode(pickled=_pickle(agent))
+    text = str(agent).strip()
+    if text.lower().endswith(".py"):
+        raise InputError(Problem(f"say which class or function plays, as in {text}:MyAgent.", text))
+    place, colon, attribute = (part.strip() for part in text.rpartition(":"))
+    if not colon:
+        point = _registered(text, world)
+        return AgentCode(module=point.module, attribute=point.attr)
+    if not place or not attribute:
+        raise InputError(f"{text!r} is not an agent. {_FORMS}")
+    if not place.lower().endswith(".py") and not re.search(r"[/\\]", place):
+        return AgentCode(module=place, attribute=attribute)
+    file = Path(place).expanduser()
+    if not file.is_file() or file.suffix != ".py":
+        raise InputError(Problem("there is no such Python file. Check the agent's path.", place))
+    return AgentCode(file=file.resolve(), attribute=attribute)
+
+
+def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
+    """Run the agent's module, and return the class, function or object with that module."""
+    if code.pickled is not None:
+        return cloudpickle.loads(code.pickled), None
+    if code.file is not None:
+        module = _import_file(code.file)
+    else:
+        if not code.is_built_in:
+            sys.path.insert(0, str(Path.cwd()))
+        module = importlib.import_module(str(code.module))
+    try:
+        return reduce(getattr, code.attribute.split("."), module), module
+    except AttributeError:
+        public = [
+            name
+            for name, value in vars(module).items()
+            if not name.startswith("_") and not isinstance(value, ModuleType)
+        ]
+        place = code.file.name if code.file else code.module
+        fix = suggest(code.attribute, public)
+        raise AgentError(f"was not found: {place} has no {code.attribute!r}. {fix}") from None
+
+
+def _import_file(file: Path) -> ModuleType:
+    sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
+    name = file.stem if file.stem not in sys.modules else f"_agent_{file.stem}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@cache
+def _agent_entry_points() -> dict[str, EntryPoint]:
+    return {point.name.casefold(): point for point in entry_points(group="tiltyard.agents")}
+
+
+def _registered(name: str, world: str) -> EntryPoint:
+    points = _agent_entry_points()
+    general = {key: point for key, point in points.items() if "." not in key}
+    prefix = f"{world}."
+    own = {key.removeprefix(prefix): p for key, p in points.items() if key.startswith(prefix)}
+    usable = general | own
+    if point := usable.get(name.casefold().removeprefix(prefix)):
+        return point
+    fix = suggest(name, sorted(usable))
+    raise InputError(f"the {world} world has no agent named {name!r}. {fix} {_FORMS}")
+
+
+def _pickle(agent: Any) -> bytes:
+    """Pickle an object. Code that a new process could not import travels with it."""
+    module = sys.modules.get(getattr(agent, "__module__", ""))
+    by_value = module is not None and not _is_importable(module.__name__)
+    if by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(agent))
+    except Exception as error:
+        raise InputError(
+            f"the agent {agent!r:.80} cannot be sent to its process: {describe(error)}. "
+            "Pass a class that opens such things in __init__, or name it as file.py:attribute."
+        ) from None
+    finally:
+        if by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_importable(module: str) -> bool:
+    package = module.partition(".")[0]
+    return any(finder.find_spec(package, None) for finder in sys.meta_path)

@@ -1,0 +1,93 @@
+"""Linting and proving tasks without playing them: a row for each task, or unreadable file."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._executor import execute
+from tiltyard.core._registry import load_world
+from tiltyard.core._task import Task
+from tiltyard.core._world import Options
+from tiltyard.evaluation._faults import WorldError
+from tiltyard.evaluation._jobs import judge
+from tiltyard.evaluation._request import CheckRequest
+from tiltyard.suites._sources import expand, find_files
+
+Row: TypeAlias = dict[str, Any]
+_Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]
+
+
+def check_rows(request: CheckRequest) -> Generator[Row, None, None]:
+    """Yield rows in the order of the sources, with any number of workers."""
+    worker = _Checker(request.seed, request.budget)
+    early: dict[int, Row] = {}
+    due = 0
+    with closing(execute(worker, enumerate(_jobs(request)), workers=request.workers)) as results:
+        for position, row in results:
+            early[position] = row
+            while due in early:
+                yield early.pop(due)
+                due += 1
+
+
+def _jobs(request: CheckRequest) -> Iterator[_Job]:
+    options_of = cache(lambda world: load_world(world).read_options(request.env))
+    for path, found in _tasks(request):
+        # A bad option is no file's fault, so it ends the command.
+        yield path, found if isinstance(found, InputError) else (found, options_of(found.world))
+
+
+def _tasks(request: CheckRequest) -> Iterator[tuple[Path, Task | InputError]]:
+    for source in request.sources:
+        try:
+            files = find_files([source])
+        except InputError as error:
+            yield source, error
+            continue
+        for file in files:
+            tasks = expand([file], world=request.world, sample=request.sample, seed=request.seed)
+            try:
+                for _, task in tasks:
+                    yield file, task
+            except InputError as error:
+                yield file, error
+
+
+@dataclass(frozen=True, slots=True)
+class _Checker:
+    seed: int
+    budget: int | None
+
+    def do(self, job: tuple[int, _Job]) -> tuple[int, Row]:
+        position, (path, found) = job
+        if isinstance(found, InputError):
+            return position, {"path": str(path), "error": str(found)}
+        try:
+            return position, self._row(path, *found)
+        except WorldError as error:
+            return position, {"path": str(path), "error": str(Problem(str(error), path))}
+
+    def close(self) -> None:
+        """Nothing is kept between jobs."""
+
+    def _row(self, path: Path, task: Task, options: Options) -> Row:
+        verdict, problems = judge(task, self.seed, options, self.budget)
+        solution = None if verdict.solution is None else list(verdict.solution)
+        return {
+            "path": str(path),
+            "task": task.name,
+            "world": task.world,
+            "verdict": verdict.kind,
+            "steps": None if solution is None else len(solution),
+            "solution": solution,
+            "reason": verdict.reason,
+            "warnings": [str(replace(problem, path=path)) for problem in problems],
+            "spare": dict(verdict.spare),
+            "task_id": task.id,
+            "seed": self.seed,
+            "labels": dict(task.labels),
+        }

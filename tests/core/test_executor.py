@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+from tiltyard.core._cluster import MAX_PIECE_JOBS, PIECES_PER_WORKER
+from tiltyard.core._errors import InputError
+from tiltyard.core._executor import execute
+
+
+@pytest.fixture
+def worker(tmp_path, monkeypatch):
+    """A worker from a module that other processes can import."""
+    (tmp_path / "squarer.py").write_text(
+        "import os\n"
+        "class Squarer:\n"
+        "    def do(self, job): return job * job, os.getpid()\n"
+        "    def close(self): pass\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    return __import__("squarer").Squarer()
+
+
+def test_one_worker_is_this_process(worker):
+    assert list(execute(worker, [2, 3])) == [(4, os.getpid()), (9, os.getpid())]
+
+
+def test_several_workers_do_each_job_once_and_take_few_ahead(worker):
+    taken, squares, lead = [], [], 0
+    jobs = (taken.append(job) or job for job in range(20_000))
+    for square, process in execute(worker, jobs, workers=2):
+        assert process != os.getpid()
+        lead = max(lead, len(taken) - len(squares))
+        squares.append(square)
+    assert sorted(squares) == [job * job for job in range(20_000)]
+    assert 2 * PIECES_PER_WORKER < lead <= 2 * PIECES_PER_WORKER * MAX_PIECE_JOBS
+
+
+def test_too_many_workers_are_refused(worker):
+    with pytest.raises(InputError, match="limit"):
+        next(execute(worker, [1], workers=10_000))
