@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._source import read_text
 
-SEPARATORS = (",", ";", "\t", "|")
+SEPARATORS = ("\t", ";", "|", ",")  # the first wins a tie, as cells so often hold commas
 
 _ROWS_TO_JUDGE = 200
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*(?=\n|$)', re.IGNORECASE)
@@ -93,14 +93,15 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def _fit(text: str, separator: str) -> tuple[bool, int]:
-    """Score a separator by the rows that it splits into as many cells as the first it splits."""
+def _fit(text: str, separator: str) -> tuple[float, float]:
+    """Score a separator by the shares of rows that it splits at all, and splits alike."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        widths = [len(cells) for cells in islice(reader, _ROWS_TO_JUDGE) if len(cells) > 1]
+        widths = [len(cells) for cells in islice(reader, _ROWS_TO_JUDGE) if "".join(cells).strip()]
     except csv.Error:
-        return False, 0
-    return bool(widths), max(Counter(widths).values(), default=0)
+        return 0, 0
+    split = Counter(width for width in widths if width > 1)
+    return (split.total() / len(widths), max(split.values()) / len(widths)) if split else (0, 0)
 
 
 def _is_wide(cells: tuple[str, ...]) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
+from tiltyard.core._world import World
 from tiltyard.templates._suite import walk_tasks
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\<>:"|?*\ud800-\udfff]')
@@ -20,16 +21,17 @@ class Found:
     folders: tuple[str, ...]  # from the named folder, or a named file's own, down to the file
 
 
-def find(sources: Iterable[Path]) -> list[Found]:
+def find(sources: Iterable[Path], world: World | None) -> list[Found]:
     """Return each file once: as given, or from a folder in sorted order."""
     found: dict[Path, Found] = {}
     empty = []
     for source in sources:
         is_folder = source.is_dir()
         top = source if is_folder else source.parent
-        files = walk_tasks(source, _task_suffixes()) if is_folder else [source]
+        files = walk_tasks(source, _task_suffixes(world)) if is_folder else [source]
         if not files:
-            message = f"there is no task file ({', '.join(_task_suffixes())}) here. Check the path."
+            kinds = ", ".join(_task_suffixes(world))
+            message = f"there is no task file ({kinds}) here. Check the path."
             empty.append(Problem(message, source))
         name = _absolute(top).name
         for file in files:
@@ -65,8 +67,9 @@ def safe_name(name: str) -> str:
     return "/".join("_" + part[1:] if part[:1] in ("", ".") else part for part in parts)
 
 
-def _task_suffixes() -> list[str]:
-    native = (suffix for name in world_names() for suffix in load_world(name).suffixes)
+def _task_suffixes(world: World | None) -> list[str]:
+    worlds = [world] if world else map(load_world, world_names())
+    native = (suffix for each in worlds for suffix in each.suffixes)
     return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native)))
 
 

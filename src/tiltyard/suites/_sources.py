@@ -31,9 +31,9 @@ TaskSource: TypeAlias = "Task | PathName | Iterable[TaskSource]"
 _log = logging.getLogger("tiltyard")
 
 
-def find_files(paths: Iterable[PathName]) -> list[Path]:
+def find_files(paths: Iterable[PathName], *, world: World | str | None = None) -> list[Path]:
     """Return files as given, and the task files and templates below folders in sorted order."""
-    return [found.path for found in find(map(Path, paths))]
+    return [found.path for found in find(map(Path, paths), _loaded(world))]
 
 
 def read_tasks(path: PathName, *, world: World | str | None = None) -> list[Task]:
@@ -77,7 +77,7 @@ def expand(
     """
     world = _loaded(world)
     table = None if labels is None else LabelTable(Path(labels))
-    files = find(map(Path, sources))
+    files = find(map(Path, sources), world)
     names = Namer("~")
     problems: list[Problem] = []
     for file, stem in zip(files, short_names([file.path for file in files]), strict=True):
@@ -134,7 +134,7 @@ class TaskPool:
                 raise InputError(f"{cause} Use that world's environment.")
             yield [source]
         elif isinstance(source, str | PathLike):
-            for file in find([Path(source)]):
+            for file in find([Path(source)], self._world):
                 text = Source.read(file.path)
                 if _is_template(text):
                     yield Template(text), file.folders

@@ -96,7 +96,8 @@ class Syntax:
         for name in needed:
             if node.get(name) is None:
                 raise self.error("BadValue", f"{what} lacks `{name}`. Add it.", node.line)
-        return {key.text: v for key, v in node.pairs if key.text in needed or not is_null(v)}
+        # An optional key that is null counts as absent.
+        return {k.text: v for k, v in node.pairs if k.text in needed or v.tag or not is_null(v)}
 
     def items(self, node: Node, what: str) -> list[Node]:
         if not isinstance(node, Sequence) or is_template_tag(node.tag) or node.tag == "!R":
