@@ -144,6 +144,18 @@ def test_the_saved_template_can_be_edited_and_run_in_place():
     assert texts("out") == ["a: 1\n", "a: 2\n"] and Path("out/template.yaml").exists()
 
 
+def test_a_suite_that_was_rerun_from_its_own_template_is_still_ours():
+    run("gen six.yaml -o out")
+    assert run("gen out/template.yaml -o out") == run("sample six.yaml 1 -o out") == 0
+
+
+def test_bulk_does_not_replace_its_own_input():
+    run("gen six.yaml -o out")
+    before = snapshot()
+    assert run("gen-bulk out -o out") == 1
+    assert snapshot() == before
+
+
 KILL_AT_CALL = """
 import os, sys
 from tiltyard.cli._main import procgen

@@ -155,7 +155,8 @@ def _count_all(arguments: argparse.Namespace) -> int:
             status = 1
         else:
             count = f"{template.count:>{_COUNT_WIDTH}}"
-            print(f"{path!s:<{_PATH_WIDTH}}\t{count}\t{template.explanation}")
+            shown = str(path).encode(errors="replace").decode()  # a name may not be Unicode
+            print(f"{shown:<{_PATH_WIDTH}}\t{count}\t{template.explanation}")
     return status
 
 
@@ -163,12 +164,11 @@ def _write(
     template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
 ) -> int:
     from tiltyard.templates._errors import template_error
-    from tiltyard.templates._select import first, sample
     from tiltyard.templates._suite import write_suite
 
     amount = arguments.amount
     if amount is not None:
-        variations = sample(template, amount, filters, balanced=arguments.balanced)
+        variations = template.sample(amount, filters, balanced=arguments.balanced)
     elif arguments.head is None and template.count > arguments.max:
         cause = f"{template.count} variations are over the limit of {arguments.max}."
         fix = "Raise it with --max, write the first few with --head, or use `sample`."
@@ -178,7 +178,7 @@ def _write(
         amount = min(template.count, head, arguments.max)
         if amount < min(template.count, head):
             print(f"{template.path}: --max limits --head to {amount}.", file=sys.stderr)
-        variations = first(template, amount, filters)
+        variations = template.first(amount, filters)
     shown = _with_progress(variations, amount, template.path.name)
     return write_suite(template, shown, folder, copy_template=arguments.copy_template)
 
@@ -212,9 +212,9 @@ def _find(arguments: argparse.Namespace) -> list[Path]:
 
     return find_templates(
         arguments.path,
+        _output(arguments),
         ignore=arguments.ignore_dirs,
         hidden=not arguments.ignore_hidden,
-        output=_output(arguments),
     )
 
 

@@ -72,7 +72,7 @@ def read_table(path: Path) -> Table:
 
 def read_rows(path: Path) -> list[Row]:
     """Read every row that is not blank, with its cells stripped."""
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")
     if declared := _SEPARATOR_LINE.match(text):
         separator = declared[1]
         text = "\n" * declared[0].count("\n") + text[declared.end() :]

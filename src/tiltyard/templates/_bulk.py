@@ -25,7 +25,7 @@ class Outcome:
 
 
 def find_templates(
-    top: Path, *, ignore: Sequence[Path] = (), hidden: bool = False, output: Path | None = None
+    top: Path, output: Path, *, ignore: Sequence[Path] = (), hidden: bool = False
 ) -> list[Path]:
     """Return the YAML files below a folder, less what we wrote there.
 
@@ -35,8 +35,9 @@ def find_templates(
         cause = "this is a file" if top.exists() else "there is no such folder"
         raise InputError(Problem(f"{cause}. Name a folder of templates.", top))
     places = {(start / path).resolve() for path in ignore for start in (Path(), top)}
-    if output is not None:
-        places.add(output.resolve())
+    places.add(output.resolve())
+    # A suite may be named as the input, unless the output is about to replace it.
+    is_in_output = top.resolve().is_relative_to(output.resolve())
 
     def skip(folder: Path) -> bool:
         below = folder.relative_to(top).parts
@@ -45,7 +46,7 @@ def find_templates(
 
     templates = []
     for folder, names in walk(top, YAML_SUFFIXES, hidden=hidden, skip=skip):
-        written = Ledger(folder).names() if folder != top else ()
+        written = Ledger(folder).names() if folder != top or is_in_output else ()
         templates += [folder / name for name in names if name not in written]
     if not templates:
         raise InputError(Problem("there is no .yaml or .yml file here. Check the path.", top))

@@ -7,6 +7,7 @@ and the new, so a kill at any moment leaves a folder that the next run can repla
 
 import os
 import shutil
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -49,15 +50,14 @@ class Ledger:
 
     def intact(self) -> set[str]:
         """Return the files that are still as we wrote them."""
-        names = self.names()
-        with os.scandir(self.folder) as found:
-            return {
-                file.name
-                for file in found
-                if file.name in names
-                and file.is_file(follow_symlinks=False)
-                and f"{_checksum(file.path):08x} {file.name}" in self.entries
-            }
+        present = self.names().intersection(os.listdir(self.folder))  # noqa: PTH208
+        return set(filter(self.is_intact, present))
+
+    def is_intact(self, name: str) -> bool:
+        path = f"{self.folder}{os.sep}{name}"
+        return (
+            stat.S_ISREG(os.lstat(path).st_mode) and _entry(_checksum(path), name) in self.entries
+        )
 
     def subfolders(self) -> list[Path]:
         """Return the folders below this one that were written as part of the same output."""
@@ -107,7 +107,7 @@ class Staging:
         self._ledger.write(f"{_SUBFOLDER} {quote(os.fsencode(relative.as_posix()))}\n".encode())
 
     def _record(self, checksum: int, name: str) -> None:
-        self._ledger.write(f"{checksum:08x} {name}\n".encode())
+        self._ledger.write(f"{_entry(checksum, name)}\n".encode())
 
 
 @contextmanager
@@ -119,7 +119,10 @@ def replacing(
     Files of others are left alone. If `is_output` says that one would be overwritten by the new
     files or taken for one of them, the folder is refused. Files named in `spare` always stay.
     """
-    _removable(folder, is_output, spare)
+    if folder.is_dir():
+        _refuse_others(folder, Ledger(folder).names().union(spare), is_output)  # before any work
+    elif folder.exists():
+        raise InputError(Problem("this is a file. Name a folder for the output.", folder))
     staged = _staging_path(folder)
     with _exclusive(staged, folder):
         with (staged / LEDGER).open("wb") as ledger:
@@ -128,37 +131,23 @@ def replacing(
             yield staging
             staging.flush()
         if folder.exists():
-            earlier = _removable(folder, is_output, spare)
+            earlier = Ledger(folder).intact().difference(spare)
+            _refuse_others(folder, earlier.union(spare), is_output)
             _move_in(staged, folder, earlier, {folder / sub for sub in staging.subfolders})
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staged.rename(folder)
 
 
-def _removable(
-    folder: Path, is_output: Callable[[str], object], spare: Collection[str]
-) -> set[str]:
-    """Return our files in the folder, or refuse if others are in the way."""
-    if not folder.exists():
-        return set()
-    if not folder.is_dir():
-        raise InputError(Problem("this is a file. Name a folder for the output.", folder))
-    ledger = Ledger(folder)
-    ours = ledger.intact().difference(spare)
-    with os.scandir(folder) as found:
-        others = [f.name for f in found if f.name not in ours and is_output(f.name)]
-    if others := sorted(set(others).difference(spare)):
-        shown = ", ".join(others[:_NAMES_SHOWN])
-        more = f" and {len(others) - _NAMES_SHOWN:,} more" if len(others) > _NAMES_SHOWN else ""
-        cause = "was edited" if others[0] in ledger.names() else "Tiltyard did not write"
-        raise InputError(
-            Problem(
-                f"the new files would overwrite or mix with what {cause} here ({shown}{more}). "
-                "Move that away, or name another folder with -o.",
-                folder,
-            )
-        )
-    return ours
+def _refuse_others(folder: Path, ours: set[str], is_output: Callable[[str], object]) -> None:
+    others = sorted(p.name for p in folder.iterdir() if p.name not in ours and is_output(p.name))
+    if not others:
+        return
+    shown = ", ".join(others[:_NAMES_SHOWN])
+    more = f" and {len(others) - _NAMES_SHOWN:,} more" if len(others) > _NAMES_SHOWN else ""
+    whose = "was edited" if others[0] in Ledger(folder).names() else "Tiltyard did not write"
+    cause = f"the new files would overwrite or mix with what {whose} here ({shown}{more})."
+    raise InputError(Problem(f"{cause} Move that away, or name another folder with -o.", folder))
 
 
 def _move_in(staged: Path, folder: Path, earlier: set[str], subfolders: set[Path]) -> None:
@@ -228,6 +217,10 @@ def _exclusive(staged: Path, folder: Path) -> Iterator[None]:
         for leftover in staged.iterdir():
             leftover.unlink()
         yield
+
+
+def _entry(checksum: int, name: str) -> str:
+    return f"{checksum:08x} {name}"
 
 
 def _create(path: str, data: bytes) -> None:

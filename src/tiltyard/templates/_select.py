@@ -1,13 +1,18 @@
 """Which variations of a template to take: the first in order, or a random sample."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from tiltyard.templates._errors import TemplateError, template_error
 from tiltyard.templates._space import Choice, shuffled
-from tiltyard.templates._template import Template, Variation
+
+if TYPE_CHECKING:
+    from tiltyard.templates._template import Template, Variation
 
 MAX_SAMPLE = 10_000_000
 MAX_REPEATS_IN_A_ROW = 100_000  # beyond the number of variations known to be taken or excluded
@@ -30,8 +35,7 @@ class Filters:
 NO_FILTERS = Filters()
 
 
-def first(template: Template, amount: int, filters: Filters = NO_FILTERS) -> Iterator[Variation]:
-    """Yield up to `amount` variations in order. It is an error if the filters leave none."""
+def first(template: Template, amount: int, filters: Filters) -> Iterator[Variation]:
     sieve = _Sieve(template, filters)
     for _, variation in zip(range(amount), filter(sieve.accepts, template), strict=False):
         yield variation
@@ -40,9 +44,8 @@ def first(template: Template, amount: int, filters: Filters = NO_FILTERS) -> Ite
 
 
 def sample(
-    template: Template, amount: int, filters: Filters = NO_FILTERS, *, balanced: bool = False
+    template: Template, amount: int, filters: Filters, *, balanced: bool
 ) -> Iterator[Variation]:
-    """Yield exactly `amount` random variations, by the template's seed."""
     sieve = _Sieve(template, filters)
     if filters.unique and amount > template.count:
         cause = f"{amount:,} different variations were asked for, of {template.count:,}."
@@ -61,7 +64,7 @@ def distinct_sample(template: Template, amount: int) -> Iterator[Variation]:
 
 
 def _draws(
-    template: Template, amount: int, sieve: "_Sieve", *, balanced: bool
+    template: Template, amount: int, sieve: _Sieve, *, balanced: bool
 ) -> Iterator[Variation]:
     if amount > MAX_SAMPLE:
         message = f"a sample of {amount:,} is over the limit of {MAX_SAMPLE:,}. Ask for fewer."

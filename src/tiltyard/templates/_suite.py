@@ -41,15 +41,16 @@ def write_suite(
 
     If anything goes wrong the folder stays as it was.
     """
-    copy = folder / TEMPLATE_COPY
-    is_the_copy = copy.resolve() == template.path.resolve()
-    writes_copy = copy_template and not is_the_copy
+    # The template may be the folder's own copy, perhaps edited. It is then never taken away.
+    is_source = (folder / TEMPLATE_COPY).resolve() == template.path.resolve()
+    is_spared = is_source and not (copy_template and Ledger(folder).is_intact(TEMPLATE_COPY))
+    writes_copy = copy_template and not is_spared
 
     def is_output(name: str) -> bool:
-        return is_suite_file(name) and (writes_copy or name != TEMPLATE_COPY)
+        return _is_suite_file(name) and (writes_copy or name != TEMPLATE_COPY)
 
     written = 0
-    with replacing(folder, is_output=is_output, spare=[TEMPLATE_COPY] * is_the_copy) as staging:
+    with replacing(folder, is_output=is_output, spare=[TEMPLATE_COPY] * is_spared) as staging:
         if writes_copy:
             staging.write(TEMPLATE_COPY, _original(template))
         with staging.stream(MANIFEST) as manifest, staging.stream(META) as meta:
@@ -63,7 +64,7 @@ def write_suite(
     return written
 
 
-def is_suite_file(name: str) -> bool:
+def _is_suite_file(name: str) -> bool:
     return name in (MANIFEST, META, TEMPLATE_COPY) or _NUMBERED.fullmatch(name) is not None
 
 
@@ -73,7 +74,7 @@ def _original(template: Template) -> bytes:
 
 
 def _manifest_row(name: str, variation: Variation) -> str:
-    """Spell the row from remembered pieces, which is three times as fast as `json.dumps`."""
+    """Spell the row from remembered pieces, in half the time of `json.dumps`."""
     template = variation.template
     labels = ", ".join(map(_json_pair, variation.labels.items()))
     choices = ", ".join(map(_json_pair, variation.choices.items()))

@@ -13,6 +13,7 @@ from tiltyard.templates._errors import template_error
 from tiltyard.templates._names import describe_options
 from tiltyard.templates._parts import Condition
 from tiltyard.templates._resolve import NOT_TAKEN, Resolver
+from tiltyard.templates._select import NO_FILTERS, Filters, first, sample
 from tiltyard.templates._space import Choice, Pick
 from tiltyard.templates._stencil import Stencil
 
@@ -57,7 +58,7 @@ class _VariationSource(Source):
 class Template:
     """A YAML file with `!Proc` tags: a numbered space of variations that is never listed.
 
-    `seed` settles which combinations each `!ProcRestrictCombinations` keeps.
+    `seed` settles its samples, and which combinations each `!ProcRestrictCombinations` keeps.
     """
 
     def __init__(self, source: Source, *, seed: int = DEFAULT_SEED) -> None:
@@ -113,6 +114,19 @@ class Template:
         return Variation(
             index=index, id=content_id, text=text, choices=choices, labels=labels, template=self
         )
+
+    def first(self, amount: int, filters: Filters = NO_FILTERS) -> Iterator[Variation]:
+        """Yield up to `amount` variations in order. It is an error if the filters leave none."""
+        return first(self, amount, filters)
+
+    def sample(
+        self, amount: int, filters: Filters = NO_FILTERS, *, balanced: bool = False
+    ) -> Iterator[Variation]:
+        """Yield exactly `amount` random variations. It is an error if the filters leave fewer.
+
+        If `balanced`, the options of each choice are taken about equally often.
+        """
+        return sample(self, amount, filters, balanced=balanced)
 
     def index_of(self, pick: Pick) -> int:
         """Return the index of the variation in which each choice takes option `pick(choice)`.
