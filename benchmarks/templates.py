@@ -3,23 +3,23 @@
     python benchmarks/templates.py [TEMPLATE]
 
 The default template is procgen-companion's real_example1.yaml, from the reference data.
+Each figure is the best of five, start-up included. Files go to the temporary folder (TMPDIR),
+whose file system accounts for much of the time.
 """
 
 import argparse
+import itertools
 import os
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 DEFAULT_TEMPLATE = Path(__file__).parents[2] / "shared/arena/templates/upstream/real_example1.yaml"
 REPEATS = 5
-SAMPLE_SIZES = (3_000, 30_000)
+LARGE_SAMPLE = 20_000
 
 
 class Cost(NamedTuple):
@@ -40,10 +40,6 @@ def run(program: str, *arguments: object) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak_mb)
 
 
-def median_of(measure: Callable[[], float]) -> float:
-    return statistics.median(measure() for _ in range(REPEATS))
-
-
 def bare_writes_s(data: bytes, files: int, folder: Path) -> float:
     folder.mkdir()
     start = time.process_time()
@@ -61,28 +57,34 @@ def main() -> None:
         sys.exit(f"{template} is absent. Name a template.")
 
     for program in ("procgen", "tiltyard"):
-        seconds = median_of(lambda program=program: run(program, "--help").wall_s)
+        seconds = min(run(program, "--help").wall_s for _ in range(REPEATS))
         print(f"{program + ' --help':<34}{seconds:>8.2f} s")
+    with tempfile.TemporaryDirectory() as scratch:
+        measure_writing(template, Path(scratch))
 
-    scratch = Path(tempfile.mkdtemp())
-    folders = (scratch / str(number) for number in range(sys.maxsize))
-    try:
-        run("procgen", "gen", template, "-o", suite := next(folders))
-        files = sorted(suite.glob("[0-9]*.yaml"))
-        data, count = files[0].read_bytes(), len(files)
-        for name, measure in {
-            "bare writes": lambda: bare_writes_s(data, count, next(folders)),
-            "gen": lambda: run("procgen", "gen", template, "-o", next(folders)).cpu_s,
-            "gen, over a suite": lambda: run("procgen", "gen", template, "-o", suite).cpu_s,
-        }.items():
-            label = f"{name}, {count:,} files"
-            print(f"{label:<34}{count / median_of(measure):>8,.0f} files per CPU s")
-        for size in SAMPLE_SIZES:
-            cost = run("procgen", "sample", template, size, "-o", next(folders))
-            label = f"sample, {size:,} files"
-            print(f"{label:<34}{size / cost.cpu_s:>8,.0f} files per CPU s, {cost.peak_mb:.0f} MB")
-    finally:
-        shutil.rmtree(scratch)
+
+def measure_writing(template: Path, scratch: Path) -> None:
+    folders = (scratch / str(number) for number in itertools.count())
+
+    def procgen(*arguments: object) -> Cost:
+        return run("procgen", *arguments, "-o", next(folders))
+
+    run("procgen", "gen", template, "-o", suite := next(folders))
+    files = sorted(suite.glob("[0-9]*.yaml"))
+    data, count = files[0].read_bytes(), len(files)
+    cases = {
+        ("bare writes", count): lambda: bare_writes_s(data, count, next(folders)),
+        ("gen", count): lambda: procgen("gen", template).cpu_s,
+        ("gen over a suite", count): lambda: run("procgen", "gen", template, "-o", suite).cpu_s,
+        ("sample", LARGE_SAMPLE): lambda: procgen("sample", template, LARGE_SAMPLE).cpu_s,
+    }
+    # In turns, so that a busy spell of the machine falls on all alike.
+    rounds = [[measure() for measure in cases.values()] for _ in range(REPEATS)]
+    for (name, size), seconds in zip(cases, zip(*rounds, strict=True), strict=True):
+        print(f"{f'{name}, {size:,} files':<34}{size / min(seconds):>8,.0f} files per CPU s")
+    for size in (LARGE_SAMPLE // 100, LARGE_SAMPLE):
+        peak_mb = procgen("sample", template, size).peak_mb
+        print(f"{f'peak memory, {size:,} files':<34}{peak_mb:>8.0f} MB")
 
 
 if __name__ == "__main__":
