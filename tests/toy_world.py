@@ -116,6 +116,8 @@ class CorridorWorld:
         return DEFAULT_OPTIONS | {key: int(value) for key, value in given.items()}
 
     def instance_key(self, task, seed, options):
+        if task.content.values.get("flaw") == "unplayable":
+            raise InputError("trapdoors are not simulated.")
         return f"{task.id}-{task.content.goal(seed)}-{options['max_steps']}"
 
     def lint(self, task, seed, options):

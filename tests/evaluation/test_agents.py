@@ -219,27 +219,29 @@ def test_objects_resume_unless_their_data_changed(lab):
 
 
 SCRIPT = """
-import tiltyard
+import sys, tiltyard
 
 STEP = {}
+WORKERS = int(sys.argv[1])
 
 class Mine:
     def act(self, observation):
         return STEP
 
 print("started")
-rows = tiltyard.run("task.yaml", {{"class": Mine, "lambda": lambda seen: 0}}, "out", workers=2)
+agents = {{"class": Mine, "lambda": lambda seen: 0}}
+rows = tiltyard.run("task.yaml", agents, "out", workers=WORKERS)
 print([row["passed"] for row in rows])
 """
 
 
 def test_a_script_needs_no_main_guard(lab):
-    def run_script(step, padding=""):
+    def run_script(step, padding="", workers="1"):
         script = lab.write("script.py", padding + SCRIPT.format(step))
-        return subprocess.run([sys.executable, script], capture_output=True, text=True)
+        return subprocess.run([sys.executable, script, workers], capture_output=True, text=True)
 
     lab.task()
-    first = run_script(1)
+    first = run_script(1, workers="2")
     assert (first.stdout, first.stderr) == ("started\n[True, False]\n", "")
     assert run_script(1, padding="# lines move\n").stdout == first.stdout
     assert "agent class: its code has changed" in run_script(2).stderr

@@ -4,7 +4,9 @@ import argparse
 import json
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +54,7 @@ def _check(arguments: argparse.Namespace) -> int:
 
     counts: Counter[str] = Counter()
     with closing(check_rows(CheckRequest(**source_settings(arguments)))) as rows:
-        for row in rows:
+        for row in _after_a_spinner(rows):
             counts[row.get("verdict", "error")] += 1
             counts["warning"] += len(row.get("warnings", ()))
             if "error" in row:
@@ -67,6 +69,17 @@ def _check(arguments: argparse.Namespace) -> int:
         print(f"--require solvable is not met by {plural(unproved, 'task')}.", file=sys.stderr)
         return 1
     return 1 if counts["error"] else 0
+
+
+def _after_a_spinner(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Show a sign of life until the first row, for which kernels may have to be compiled."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+
+        with Console(stderr=True).status("Checking. The first time, this includes compiling."):
+            first = list(islice(rows, 1))
+        yield from first
+    yield from rows
 
 
 def _describe(row: dict[str, Any]) -> str:

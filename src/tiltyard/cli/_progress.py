@@ -8,8 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.progress import (
     BarColumn,
-    MofNCompleteColumn,
     Progress,
+    TaskProgressColumn,
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
@@ -50,7 +50,7 @@ def run_with_progress(request: RunRequest, *, quiet: bool = False) -> Path:
     with Progress(
         "{task.description}",
         BarColumn(),
-        MofNCompleteColumn(),
+        TaskProgressColumn("{task.completed:,}/{task.total:,}"),
         TimeElapsedColumn(),
         TimeRemainingColumn(),
         console=console,

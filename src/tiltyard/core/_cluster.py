@@ -5,7 +5,6 @@ import logging
 import os
 import pickle
 import queue
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -111,7 +110,9 @@ def _local_cluster(workers: int) -> Iterator[tuple[Any, Callable[[], None]]]:
     restarts = iter(range(RESTARTS_PER_WORKER * workers))
 
     def start() -> Child:
-        return Child(_serve, cluster.scheduler_address, scratch)
+        child = Child(_serve, cluster.scheduler_address)
+        child.output.close()  # it answers through the scheduler
+        return child
 
     def tend() -> None:
         for index, child in enumerate(children):
@@ -123,7 +124,6 @@ def _local_cluster(workers: int) -> Iterator[tuple[Any, Callable[[], None]]]:
 
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_SETTINGS))
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tiltyard-"))
         cluster = stack.enter_context(
             distributed.LocalCluster(
                 n_workers=0,
@@ -146,16 +146,14 @@ def _local_cluster(workers: int) -> Iterator[tuple[Any, Callable[[], None]]]:
                 child.stop(patience_s=patience_s)
 
 
-def _serve(scheduler: str, scratch: str) -> None:
+def _serve(scheduler: str) -> None:
     """Be a dask worker until our input is closed."""
     lifeline, _ = take_standard_streams()
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     dask.config.set(_SETTINGS)
 
     async def work() -> None:
-        async with distributed.Worker(
-            scheduler, nthreads=1, memory_limit=0, local_directory=scratch, **_LOCAL
-        ):
+        async with distributed.Worker(scheduler, nthreads=1, memory_limit=0, **_LOCAL):
             await asyncio.to_thread(os.read, lifeline, 1)
 
     asyncio.run(work())

@@ -107,7 +107,7 @@ class Player:
         imported = [module for name, module in list(sys.modules.items()) if name not in before]
         code = hash_modules(home, imported)
         if self._code.pickled is not None:
-            code["the object"] = hash_object(self._found)
+            code["the object or its data"] = hash_object(self._found)
         return Profile(env_options=options, code=code)
 
     def _play(self, task: Task, seed: int, actions: list[Action]) -> Outcome:

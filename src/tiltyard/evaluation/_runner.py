@@ -79,8 +79,11 @@ class Run:
     def _jobs_for(self, task: Task, agent: str, number: int) -> Iterator[ProofJob | EpisodeJob]:
         seed = derive_seed(self.request.seed, task.name, task.id, number)
         options = self.options[agent, task.world]
-        with blaming_the_world(task):
-            instance = load_world(task.world).instance_key(task, seed, options)
+        try:
+            with blaming_the_world(task):
+                instance = load_world(task.world).instance_key(task, seed, options)
+        except InputError:
+            instance = f"{task.id}-refused"  # its proof and its episodes will say why
         shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
         if instance not in self._proving and not self.store.has_final_proof(instance):
             job = ProofJob(task=task, **shared)
