@@ -170,7 +170,6 @@ def test_a_changed_world_is_refused(lab, monkeypatch):
         tiltyard.run("task.yaml", "random", "out")
 
 
-@pytest.mark.xfail(strict=True, reason="walking a source folder does not yet skip runs inside it")
 def test_a_run_inside_its_source_folder_resumes(lab):
     lab.task("suite/a.yaml")
     first = lab.rows("run suite -a random -o suite/out --json")

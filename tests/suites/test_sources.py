@@ -8,7 +8,8 @@ from toy_world import CorridorWorld
 
 from tiltyard.cli._main import procgen
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.suites._sources import TaskPool, expand, find_files, read_tasks
+from tiltyard.suites._pool import TaskPool
+from tiltyard.suites._sources import expand, find_files, read_tasks
 
 TASK = "length: 6\ngoal: 4\n"
 TEMPLATE = """\

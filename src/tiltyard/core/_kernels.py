@@ -53,9 +53,17 @@ def _compile(function: Function, **flags: bool) -> Function:
             _nrt=False,
             **flags,
         )
-        return cast(Function, decorate(function))
+        return cast(Function, _compile_once(decorate(function)))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def _compile_once(dispatcher: Any) -> Any:
+    """Keep Numba from compiling a kernel again for each constant that other kernels pass it."""
+    if specialise := getattr(dispatcher, "get_call_template", None):
+        plain = numba.types.unliteral
+        dispatcher.get_call_template = lambda args, kws: specialise(tuple(map(plain, args)), kws)
+    return dispatcher
 
 
 @cache

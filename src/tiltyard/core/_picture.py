@@ -1,20 +1,25 @@
 """Drawings as images: single pictures, contact sheets and animations."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
 
 PAPER, INK = "#ffffff", "#22272e"
 OTHER_TRAILS = ("#d55e00", "#cc79a7", "#009e73", "#e69f00")
 MAX_GIF_FRAMES = 400
+STILL_SUFFIXES = (".png", ".jpg", ".jpeg")
+_MARK = "Drawn by Tiltyard"
 _OVERSAMPLING = 2  # Pillow does not smooth edges, so draw large and shrink
 _MARGIN = 8
 _LAST_FRAME_MS = 1500
@@ -44,21 +49,64 @@ def render(
     return canvas.finish()
 
 
-def save_gif(drawing: Drawing, path: Path, *, size: int = 480, caption: str = "") -> None:
-    """Animate a drawing in real time. Long ones skip frames to stay near MAX_GIF_FRAMES."""
+def save_gif(
+    drawing: Drawing,
+    path: Path,
+    *,
+    size: int = 480,
+    caption: str = "",
+    beside: Callable[[int], Image.Image] | None = None,
+) -> None:
+    """Animate a drawing in real time. Long ones skip frames to stay near MAX_GIF_FRAMES.
+
+    `beside` is asked, with rising frame numbers, for a picture to put on the left.
+    """
+    check_target(path, (".gif",))
     last = drawing.frame_count - 1
     stride = math.ceil(drawing.frame_count / MAX_GIF_FRAMES)
     shown = [*range(0, last, stride), last]
-    frames = [
-        with_caption(image, f"{caption}   step {frame} of {last}".strip())
-        for frame, image in zip(shown, _animate(drawing, shown, size), strict=True)
-    ]
+    frames = []
+    for frame, image in zip(shown, _animate(drawing, shown, size), strict=True):
+        whole = side_by_side(beside(frame), image) if beside else image
+        frames.append(with_caption(whole, f"{caption}\nstep {frame} of {last}".strip()))
     # One palette for all frames: no flicker, and only what moves is stored.
-    palette = frames[len(frames) // 2].quantize(255, method=Image.Quantize.MAXCOVERAGE)
+    samples = frames[:: math.ceil(len(frames) / 6)]
+    palette = side_by_side(*samples).quantize(255, method=Image.Quantize.MAXCOVERAGE)
     first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
     durations = [round(1000 * drawing.frame_s * stride)] * len(rest) + [_LAST_FRAME_MS]
     with atomic_path(path) as scratch:
-        first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        first.save(
+            scratch, save_all=True, append_images=rest, duration=durations, loop=0, comment=_MARK
+        )
+
+
+def save_picture(image: Image.Image, path: Path) -> None:
+    check_target(path, STILL_SUFFIXES)
+    text = PngInfo()
+    text.add_text("comment", _MARK)
+    with atomic_path(path) as scratch:
+        image.save(scratch, pnginfo=text, comment=_MARK, quality=92)
+
+
+def check_target(path: Path, suffixes: Sequence[str]) -> None:
+    """Refuse a name of the wrong kind, and a file that is there and is not one of our pictures."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(Problem(f"this name must end in {' or '.join(suffixes)}.", path))
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    with suppress(OSError, Image.DecompressionBombError), Image.open(path) as old:
+        if old.info.get("comment") in (_MARK, _MARK.encode()):
+            return
+    raise InputError(Problem("Tiltyard did not write this. Choose another name.", path))
+
+
+def side_by_side(*images: Image.Image) -> Image.Image:
+    width, height = sum(image.width for image in images), max(image.height for image in images)
+    row, left = Image.new("RGB", (width, height), PAPER), 0
+    for image in images:
+        row.paste(image, (left, 0))
+        left += image.width
+    return row
 
 
 def with_caption(image: Image.Image, caption: str) -> Image.Image:

@@ -19,6 +19,7 @@ class Task:
     name: str  # the file's stem, then `#2` for one of several tasks in a file
     path: Path | None = None
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
+    is_in_order: bool = True  # False if an environment should draw its file's tasks at random
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -154,10 +154,15 @@ def walk_tasks(top: Path, suffixes: Collection[str]) -> list[Path]:
     """Return the files below a folder that may be tasks, without a suite's copy of its template."""
     return [
         folder / name
-        for folder, names in walk(top, suffixes)
+        for folder, names in walk(top, suffixes, skip=_is_run)
         for name in names
         if name != TEMPLATE_COPY or not _is_suite(folder)
     ]
+
+
+def _is_run(folder: Path) -> bool:
+    """A run inside a folder of tasks holds copies of them, not more of them."""
+    return (folder / "results.sqlite").exists()
 
 
 def _is_suite(folder: Path) -> bool:

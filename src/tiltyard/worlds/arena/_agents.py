@@ -1,0 +1,57 @@
+"""The two baselines of the Animal-AI papers. Both see observations only."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tiltyard.worlds.arena._items import Tag
+
+_STAY, _FORWARD, _BACK = 0, 3, 6  # an action is a move plus a turn
+_STRAIGHT, _RIGHT, _LEFT = 0, 1, 2
+
+
+class RandomAgent:
+    """Holds each random action for about five steps."""
+
+    def __init__(self, observation_space: Any, action_space: Any) -> None:
+        self._action_count = int(action_space.n)
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._action, self._steps_left = 0, 0
+
+    def act(self, observation: Any) -> int:
+        if self._steps_left <= 0:
+            self._action = int(self._rng.integers(self._action_count))
+            self._steps_left = round(self._rng.normal(5, 1))
+        self._steps_left -= 1
+        return self._action
+
+
+class HeuristicAgent:
+    """Drives at good goals that its rays see and backs away from bad ones. Else it carries on."""
+
+    env_options: ClassVar = {"useRayCasts": True, "raysPerSide": 7, "rayMaxDegrees": 30}
+
+    def __init__(self, observation_space: Any, action_space: Any) -> None:
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._action = _STAY + _LEFT
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        tags = observation["rays"].reshape(-1, len(Tag) + 2)[:, : len(Tag)].argmax(axis=1).tolist()
+        sides = {_STRAIGHT: tags[:1], _LEFT: tags[2::2], _RIGHT: tags[1::2]}
+        for tag in (Tag.GOOD_GOAL_MULTI, Tag.GOOD_GOAL):
+            for turn, seen in sides.items():
+                if tag in seen:
+                    self._action = _FORWARD + turn
+                    return self._action
+        for turn, seen in sides.items():
+            if Tag.BAD_GOAL in seen:
+                # Turning away from it too.
+                self._action = _BACK + {_LEFT: _RIGHT, _RIGHT: _LEFT}.get(turn, turn)
+                break
+        return self._action

@@ -1,0 +1,152 @@
+"""Running episodes side by side. An environment for one episode is a batch of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tiltyard.core._identity import derive_seed
+from tiltyard.core._task import Task
+from tiltyard.core._world import Options
+from tiltyard.worlds.arena._blueprint import Plan, plan_of
+from tiltyard.worlds.arena._config import Arena
+from tiltyard.worlds.arena._sim.constants import FINISHED, GOAL, PICK_ONE, REWARD_TOLERANCE, RUNNING
+from tiltyard.worlds.arena._sim.loading import load
+from tiltyard.worlds.arena._sim.records import SIM_TYPES, Record, Sim, Table
+from tiltyard.worlds.arena._sim.stepping import film, refresh
+
+
+class Stage(NamedTuple):
+    """Which arena of which episode a slot is playing."""
+
+    task: Task
+    seed: int
+    number: int
+
+    @property
+    def arena(self) -> Arena:
+        arena: Arena = self.task.content.arenas[self.number]
+        return arena
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    stage: Stage
+    status: Table
+    bodies: Table
+    latches: Table
+
+
+class Film(NamedTuple):
+    """The states after each of some steps."""
+
+    bodies: Table
+    statuses: Table
+    latches: Table
+
+
+class Batch:
+    def __init__(self, size: int, options: Options) -> None:
+        self.sims = Sim(*(np.zeros((size, 1), dtype) for dtype in SIM_TYPES))
+        self.stages: dict[int, Stage] = {}
+        self._room = (1,) * len(self.sims)
+        self._period, self._is_hard = options["decisionPeriod"], options["hardTimeLimit"]
+
+    @classmethod
+    def playing(cls, task: Task, seed: int, options: Options, arena: int = 0) -> "Batch":
+        batch = cls(1, options)
+        batch.start(0, Stage(task, seed, arena))
+        return batch
+
+    def start(self, slot: int, stage: Stage) -> None:
+        plan = plan_of(stage.arena)
+        if any(map(int.__gt__, plan.sizes, self._room)):
+            self._make_room(plan.sizes)
+        seed = stage.arena.random_seed or stage.seed
+        seed = derive_seed(seed, stage.number) if stage.number else seed % 2**63
+        load(self.sims, slot, plan.blueprint, seed, self._period, self._is_hard)
+        self.stages[slot] = stage
+
+    def continue_chain(self, slot: int) -> bool:
+        """After a pass, go on to any merged arena, with the same reward and health."""
+        stage = self.stages[slot]
+        if not stage.arena.merges_next:
+            return False
+        status = self.status(slot)
+        if status["outcome"] != FINISHED or not self._has_enough(slot):
+            return False
+        reward, health = status["reward"], status["health"]
+        self.start(slot, stage._replace(number=stage.number + 1))
+        self.status(slot)["reward"], self.status(slot)["health"] = reward, health
+        return True
+
+    def has_passed(self, slot: int = 0) -> bool:
+        is_last = not self.stages[slot].arena.merges_next
+        return bool(is_last and self.status(slot)["outcome"] != RUNNING and self._has_enough(slot))
+
+    def status(self, slot: int = 0) -> Record:
+        return self.sims.status[slot, 0]
+
+    def plan(self, slot: int = 0) -> Plan:
+        return plan_of(self.stages[slot].arena)
+
+    def tables(self, slot: int = 0) -> Sim:
+        """Return one slot's tables, as views cut to the rows in use."""
+        sizes = self.plan(slot).sizes
+        sim = Sim(*(table[slot, :size] for table, size in zip(self.sims, sizes, strict=True)))
+        return sim._replace(parts=sim.parts[:-1])
+
+    def layout(self, slot: int = 0) -> bytes:
+        """Return all that chance has settled about how a freshly started arena will play."""
+        sim = self.tables(slot)
+        things = sim.things[sim.things["is_placed"]]
+        turns = things["rotation"] * ((things["role"] != GOAL) | things["bounces"])
+        columns = (things["x"], things["y"], things["z"], things["size"], turns)
+        draws_later = (sim.operations["code"] == PICK_ONE).any()
+        tables = (np.column_stack(columns), sim.things["is_placed"], sim.rules["hold_ticks"])
+        return b"".join(t.tobytes() for t in (*tables, sim.status["random"] * draws_later))
+
+    def snapshot(self, slot: int = 0) -> Snapshot:
+        sim = self.tables(slot)
+        return Snapshot(self.stages[slot], sim.status.copy(), sim.bodies.copy(), sim.latches.copy())
+
+    def restore(self, snapshot: Snapshot, slot: int = 0) -> None:
+        if self.stages.get(slot) != snapshot.stage:
+            self.start(slot, snapshot.stage)
+        sim = self.tables(slot)
+        sim.status[:], sim.bodies[:] = snapshot.status, snapshot.bodies
+        sim.latches[:] = snapshot.latches
+        refresh(self.sims, slot)
+
+    def film(self, actions: Sequence[int] | Table) -> Film:
+        """Play actions in slot 0 until they run out or the present arena ends."""
+        sim, count = self.tables(), len(actions)
+        frames = Film(
+            np.empty((count, len(sim.bodies)), sim.bodies.dtype),
+            np.empty(count, sim.status.dtype),
+            np.empty((count, len(sim.latches)), sim.latches.dtype),
+        )
+        played = film(self.sims, np.array(actions, np.int64), *frames)
+        return Film(*(table[:played] for table in frames))
+
+    def play(self, actions: Sequence[int] | Table) -> int:
+        """Play actions in slot 0, on through merged arenas. Return how many were played."""
+        played = 0
+        while played < len(actions) and self.status()["outcome"] == RUNNING:
+            played += len(self.film(actions[played : played + 1000]).statuses)
+            self.continue_chain(0)
+        return played
+
+    def _has_enough(self, slot: int) -> bool:
+        mark = self.stages[slot].arena.pass_mark
+        return bool(self.status(slot)["reward"] >= mark - REWARD_TOLERANCE)
+
+    def _make_room(self, sizes: Sequence[int]) -> None:
+        self._room = tuple(map(max, sizes, self._room))
+        tables = []
+        for old, room in zip(self.sims, self._room, strict=True):
+            new = np.zeros((len(old), room), old.dtype)
+            new[:, : old.shape[1]] = old
+            tables.append(new)
+        self.sims = Sim(*tables)

@@ -1,0 +1,250 @@
+"""An arena's config, laid out as the tables that the kernels start episodes from."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.worlds.arena._config import Arena, Item, Operation
+from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, Tag
+from tiltyard.worlds.arena._sim.constants import (
+    AGENT,
+    BLOCK,
+    DATA_ZONE,
+    GOAL,
+    LIMIT,
+    NOTHING,
+    ON_ENTRY,
+    ON_TIMER,
+    ON_TOUCH,
+    PICK_ONE,
+    PLAYER,
+    SPAWN,
+    TICKS_PER_TIME_UNIT,
+    TOGGLE,
+)
+from tiltyard.worlds.arena._sim.records import (
+    NONE,
+    OPERATION,
+    RULES,
+    THING,
+    TRIGGER,
+    Blueprint,
+    Table,
+)
+from tiltyard.worlds.arena._sim.shapes import PART_COUNTS
+from tiltyard.worlds.arena._symbols import DARK, symbol_cells
+from tiltyard.worlds.arena._things import MOST_TICKS, describe, fruit_of, ticks
+
+Row: TypeAlias = dict[str, Any]
+
+SPAWN_COPIES = 32  # so many goals from one source can lie in the arena at once
+MAX_THINGS = 20_000  # spawned copies included
+# Every episode ends, even with no time limit or an endless supply of food.
+LEAST_EPISODE_CAP_TICKS = 15_000
+EPISODE_CAP_IN_TIME_LIMITS = 10
+
+
+class Plan(NamedTuple):
+    blueprint: Blueprint
+    origins: tuple[tuple[Item, int], ...]  # each thing's item, and which of its objects it is
+    sizes: tuple[int, ...]  # rows needed in each table of a Sim
+
+
+_PLANS: WeakKeyDictionary[Arena, Plan] = WeakKeyDictionary()
+
+
+def plan_of(arena: Arena) -> Plan:
+    if arena not in _PLANS:
+        _PLANS[arena] = _Planner(arena).plan()
+    return _PLANS[arena]
+
+
+class _Planner:
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
+        self._things: list[Row] = []
+        self._origins: list[tuple[Item, int]] = []
+        self._triggers: list[Row] = []
+        self._operations: list[Row] = []
+        self._cells: list[int] = []
+        self._latch_count = 0
+
+    def plan(self) -> Plan:
+        arena = self._arena
+        agent = next((item for item in arena.items if item.kind.role == PLAYER), None)
+        agent_choices = max(1, len(agent.values.get("positions", ()))) if agent else 1
+        for index in range(agent_choices):
+            self._add_thing(agent or Item("Agent", arena.line, {}), index, body=AGENT)
+        for item in arena.items:
+            for index in range(0 if item.kind.role == PLAYER else item.count):
+                self._add_thing(item, index)
+        # Devices add the things they spawn, which may be devices in turn.
+        number = 0
+        while number < len(self._things):
+            self._add_device(number)
+            number += 1
+        limit_ticks = min(arena.time_limit * TICKS_PER_TIME_UNIT, MOST_TICKS)
+        cap = max(LEAST_EPISODE_CAP_TICKS, EPISODE_CAP_IN_TIME_LIMITS * limit_ticks)
+        rules: Row = self._number_bodies_and_parts() | {
+            "tick_cost": 1 / (arena.time_limit * TICKS_PER_TIME_UNIT) if limit_ticks else 0,
+            "pass_mark": arena.pass_mark,
+            "limit_ticks": limit_ticks,
+            "last_tick": min(cap + max(t["delay_ticks"] for t in self._things), MOST_TICKS),
+            "agent_choices": agent_choices,
+            "places_agent_last": agent is None,
+            "thing_count": len(self._things),
+            "latch_count": self._latch_count,
+            "trigger_count": len(self._triggers),
+            "operation_count": len(self._operations),
+            "blackout_count": len(arena.blackouts),
+            "cell_count": len(self._cells),
+        }
+        blueprint = Blueprint(
+            _table([rules], RULES),
+            _table(self._things, THING),
+            _table(self._triggers, TRIGGER),
+            _table(self._operations, OPERATION),
+            np.array(arena.blackouts, np.int64) * TICKS_PER_TIME_UNIT,
+            np.array(self._cells, np.uint8),
+        )
+        parts = rules["part_count"] + 1
+        sizes = (1, 1, rules["body_count"], parts, parts, len(self._things), self._latch_count)
+        return Plan(blueprint, tuple(self._origins), (*sizes, *map(len, blueprint[2:])))
+
+    def _add_thing(self, item: Item, index: int, **extra: Any) -> None:
+        if len(self._things) >= MAX_THINGS:
+            limit = f"{MAX_THINGS:,} objects, counting those it can spawn"
+            raise InputError(Problem(f"the arena is over the limit of {limit}.", line=item.line))
+        row = {"body": NONE, "latch": NONE, "anchor": NONE} | describe(item, index) | extra
+        if item.kind.tag == Tag.SIGN:
+            cells = symbol_cells(item.entry("symbolNames", index, "default")) or [[DARK]]
+            row |= {"first_cell": len(self._cells), "cell_rows": len(cells)}
+            row["cell_columns"] = len(cells[0])
+            self._cells += [cell for line in cells for cell in line]
+        self._things.append(row)
+        self._origins.append((item, index))
+
+    def _number_bodies_and_parts(self) -> Row:
+        def having(*roles: int) -> list[Row]:
+            return [thing for thing in self._things if thing["role"] in roles]
+
+        balls, blocks = having(GOAL), having(BLOCK)
+        for body, thing in enumerate(balls + blocks, AGENT + 1):
+            thing["body"] = body
+        parts = solid_count = 0
+        for thing in sorted(self._things, key=lambda thing: thing["role"] > GOAL):
+            thing["first_part"], thing["part_count"] = parts, PART_COUNTS[thing["shape"]]
+            parts += thing["part_count"]
+            solid_count = parts if thing["role"] <= GOAL else solid_count
+        return {
+            "ball_end": 1 + len(balls),
+            "body_count": 1 + len(balls) + len(blocks),
+            "solid_count": solid_count,
+            "part_count": parts,
+        }
+
+    def _new_latch(self) -> int:
+        self._latch_count += 1
+        return self._latch_count - 1
+
+    def _add_device(self, thing: int) -> None:
+        item, index = self._origins[thing]
+        if item.kind.role == DATA_ZONE:
+            self._add_trigger(ON_ENTRY, thing, item.values.get("operations", ()))
+        elif item.kind.tag == Tag.PILLAR_BUTTON:
+            pause = item.entry("moveDurations", index, 0.1) + item.entry("resetDurations", index, 1)
+            self._add_trigger(ON_TOUCH, thing, [_button_operation(item)], period=ticks(pause))
+        elif item.kind.spawn_every_s:
+            self._add_spawner(thing, item, index)
+
+    def _add_spawner(self, thing: int, item: Item, index: int) -> None:
+        def seconds(key: str) -> float:
+            return max(0.0, float(item.entry(key, index, 0)))
+
+        limit = max(-1, int(item.entry("spawnCounts", index, -1)))
+        every = seconds("timesBetweenSpawns") or item.kind.spawn_every_s
+        self._add_trigger(
+            ON_TIMER,
+            thing,
+            [Operation(NOTHING)],
+            start=ticks(max(seconds("delays"), seconds("doorDelays"))),
+            period=max(1, ticks(max(every, seconds("timesBetweenDoorOpens")))),
+            limit=limit,
+        )
+        copies = min(limit, SPAWN_COPIES) if limit >= 0 else SPAWN_COPIES
+        self._operations[-1] |= {"code": SPAWN, "first": len(self._things), "count": 1}
+        self._operations[-1]["copies"] = copies
+        goal, ripening = fruit_of(item, index)
+        for _ in range(copies):
+            self._add_thing(goal, 0, is_dormant=True, anchor=thing, **ripening)
+
+    def _add_trigger(
+        self, cause: int, thing: int, operations: Sequence[Operation], **timing: int
+    ) -> None:
+        trigger = {"cause": cause, "thing": thing, "latch": self._new_latch()} | timing
+        trigger["operation_count"] = len(operations)
+        trigger["first_operation"] = self._add_operations(operations)
+        self._triggers.append(trigger)
+
+    def _add_operations(self, siblings: Sequence[Operation], weights: Sequence[float] = ()) -> int:
+        """Add operations side by side, then all below them. Return the first one's index."""
+        first = len(self._operations)
+        rows: list[Row] = [
+            {"code": sibling.code, "amount": sibling.amount, "latch": self._new_latch()}
+            for sibling in siblings
+        ]
+        self._operations += rows
+        totals = list(accumulate(weights))
+        for row, total in zip(rows, totals, strict=False):
+            row["weight"] = total / totals[-1]
+        for row, sibling in zip(rows, siblings, strict=True):
+            if sibling.children:
+                row["first"] = self._add_operations(sibling.children, sibling.weights)
+            elif sibling.item:
+                row |= self._add_spawnable(sibling, sibling.item)
+        return first
+
+    def _add_spawnable(self, operation: Operation, item: Item) -> Row:
+        is_body = item.kind.role in (GOAL, BLOCK)
+        is_single = operation.code == TOGGLE or item.kind.role != GOAL
+        copies = 1 if is_single else math.ceil(SPAWN_COPIES / item.count)
+        first = len(self._things)
+        for copy in range(copies):
+            for index in range(item.count):
+                is_dormant = copy > 0 or not operation.starts_present
+                latch = NONE if is_body else self._new_latch()
+                self._add_thing(item, index, is_dormant=is_dormant, latch=latch)
+        return {"first": first, "count": item.count, "copies": copies}
+
+
+def _button_operation(button: Item) -> Operation:
+    """Spell out a button as a draw among limited spawns."""
+    values = {
+        "positions": (button.values.get("rewardSpawnPos", (RANDOM, 0, RANDOM)),),
+        "sizes": (button.values.get("spawnedRewardSize", (1, 1, 1)),),
+        "colors": (RANDOM_TRIPLE,),
+    }
+    chance = min(max(button.values.get("spawnProbability", 1), 0), 1)
+    names = button.values.get("rewardNames", ("GoodGoal",))
+    default_weight = 0 if "rewardWeights" in button.values else 1
+    options, weights = [], []
+    for index, name in enumerate(names):
+        weight = button.entry("rewardWeights", index, default_weight)
+        if name and weight > 0:
+            spawn = Operation(SPAWN, item=Item(name, button.line, values))
+            options.append(Operation(LIMIT, button.entry("maxRewardCounts", index, -1), (spawn,)))
+            weights.append(weight)
+    if not options:
+        return Operation(NOTHING)
+    shares = (*(chance * weight / sum(weights) for weight in weights), 1 - chance)
+    return Operation(PICK_ONE, children=(*options, Operation(NOTHING)), weights=shares)
+
+
+def _table(rows: Sequence[Row], dtype: np.dtype[np.void]) -> Table:
+    names = dtype.names or ()
+    return np.array([tuple([row.get(name, 0) for name in names]) for row in rows], dtype)

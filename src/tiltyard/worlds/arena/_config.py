@@ -1,0 +1,70 @@
+"""An arena task as its file describes it, with nothing random drawn yet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tiltyard.core._errors import Problem
+from tiltyard.core._yaml import Node
+from tiltyard.worlds.arena._items import KINDS, Kind
+
+# The lists that give one entry to each object of an item.
+PER_OBJECT_KEYS = ("positions", "sizes", "rotations", "colors")
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """What a data zone does. `amount` is its reward, number of ticks or limit of calls."""
+
+    code: int
+    amount: float = 0.0
+    children: tuple["Operation", ...] = ()
+    weights: tuple[float, ...] = ()
+    item: "Item | None" = None
+    starts_present: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    name: str
+    line: int
+    values: Mapping[str, Any]  # by the config's keys; lists are tuples
+    lines: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # of each list's entries
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.name]
+
+    @property
+    def count(self) -> int:
+        return max(1, *(len(self.values.get(key, ())) for key in PER_OBJECT_KEYS))
+
+    def entry(self, key: str, index: int, default: Any) -> Any:
+        """Return one object's entry of a list. Missing entries are not repeated."""
+        entries = self.values.get(key, ())
+        return entries[index] if index < len(entries) else default
+
+    def line_of(self, key: str, index: int) -> int:
+        lines = self.lines.get(key, ())
+        return lines[index] if index < len(lines) else self.line
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    line: int
+    items: tuple[Item, ...]
+    time_limit: int
+    pass_mark: float
+    pass_mark_line: int
+    blackouts: tuple[int, ...]
+    random_seed: int
+    merges_next: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    """The content of a task: one arena, or a chain of merged ones."""
+
+    arenas: tuple[Arena, ...]
+    document: Node
+    warnings: tuple[Problem, ...]

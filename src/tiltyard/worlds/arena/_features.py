@@ -1,0 +1,42 @@
+"""Named measures of an arena, for reports."""
+
+import math
+
+from tiltyard.core._task import Task
+from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._options import read_options
+from tiltyard.worlds.arena._prover.attempts import Manner, Searcher
+from tiltyard.worlds.arena._prover.fields import NO_WAY
+from tiltyard.worlds.arena._prover.offer import best_value, goals_of
+from tiltyard.worlds.arena._prover.targets import standing_place
+from tiltyard.worlds.arena._sim.constants import AGENT_RADIUS, BLOCK, DEATH_ZONE, HOT_ZONE, SOLID
+
+
+def measure(task: Task, seed: int) -> dict[str, float]:
+    """Measure the first arena. Distances are to the most valuable goal, the nearest of equals."""
+    batch = Batch.playing(task, seed, read_options({}))
+    sim = batch.tables()
+    roles = sim.things["role"][sim.things["is_placed"] & ~sim.things["is_dormant"]].tolist()
+    values = [best_value(goal) for goal in goals_of(sim).values()]
+    features = {
+        "time_limit": task.content.arenas[0].time_limit,
+        "goals": sum(value > 0 for value in values),
+        "hazards": sum(value < 0 for value in values)
+        + roles.count(DEATH_ZONE)
+        + roles.count(HOT_ZONE),
+        "obstacles": roles.count(SOLID) + roles.count(BLOCK),
+    }
+    outlook = Searcher(batch).outlook(Manner(nodes=0))
+    goals = [index for index, target in enumerate(outlook.targets) if target.value > 0]
+    if goals:
+        index = max(goals, key=lambda i: (outlook.targets[i].value, -outlook.distances[-1, i]))
+        x, y, z, radius, _ = outlook.targets[index].places[0]
+        start = standing_place(sim, outlook.guide)[0]
+        features["distance"] = math.hypot(x - start[0], z - start[2])
+        features["climb"] = y - radius - (start[1] - AGENT_RADIUS)
+        if outlook.distances[-1, index] < NO_WAY:
+            way = outlook.guide.way_length(outlook.reach, (x, y, z), radius)
+            features["detour"] = max(
+                1.0, (way + radius + AGENT_RADIUS) / max(features["distance"], 1)
+            )
+    return {name: round(float(value), 2) + 0.0 for name, value in features.items()}

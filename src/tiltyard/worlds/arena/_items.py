@@ -1,0 +1,182 @@
+"""The catalogue: every item that a config can name."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import TypeAlias
+
+from tiltyard.worlds.arena._sim.constants import (
+    ARCH,
+    BLOCK,
+    BOX,
+    CHANGES_SIZE,
+    CHANGES_VALUE,
+    DATA_ZONE,
+    DEATH_ZONE,
+    FIXTURE,
+    GOAL,
+    HOT_ZONE,
+    J_SHAPE,
+    L_SHAPE,
+    OPEN_BOX,
+    PLAYER,
+    SOLID,
+    SPHERE,
+    STEADY,
+    TREE,
+    U_SHAPE,
+    WEDGE,
+)
+
+Triple: TypeAlias = tuple[float, float, float]
+
+RANDOM = -1.0
+RANDOM_TRIPLE: Triple = (RANDOM, RANDOM, RANDOM)
+
+
+class Tag(IntEnum):
+    """What a ray can report, in the order of the `animalai` package's one-hot vector."""
+
+    ARENA = 0
+    IMMOVABLE = 1
+    MOVABLE = 2
+    GOOD_GOAL = 3
+    GOOD_GOAL_MULTI = 4
+    BAD_GOAL = 5
+    GOAL_SPAWNER = 6
+    DEATH_ZONE = 7
+    HOT_ZONE = 8
+    RAMP = 9  # unused: Animal-AI 4.3.1 tags ramps as immovable
+    PILLAR_BUTTON = 10
+    SIGN = 11
+    DECOY_GOAL = 12
+    DECOY_GOAL_BOUNCE = 13
+    HOLLOW_BOX = 14
+    BAD_GOAL_MULTI = 15
+    DATA_ZONE = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    role: int
+    shape: int
+    tag: Tag
+    smallest: Triple
+    largest: Triple
+    colour: Triple = RANDOM_TRIPLE
+    takes_colour: bool = True
+    is_transparent: bool = False
+    mass: float = 0.0
+    # Goals.
+    sign: float = 0.0  # the reward is this times the diameter, or the changing value
+    ends_episode: bool = False
+    is_counted: bool = False  # toward the number of goals whose collection ends the episode
+    bounces: bool = False
+    change: int = STEADY
+    values: tuple[float, float] = (0.0, 0.0)  # initial and final, unless the config gives them
+    # Spawners.
+    spawn_every_s: float = 0.0
+
+    @property
+    def has_fixed_size(self) -> bool:
+        return self.smallest == self.largest
+
+
+def _cube(side: float) -> Triple:
+    return (side, side, side)
+
+
+def _glass(kind: Kind) -> Kind:
+    return replace(kind, colour=(190, 225, 240), takes_colour=False, is_transparent=True)
+
+
+def _goal(tag: Tag, colour: Triple, sign: float, *, ends: bool, counted: bool = False) -> Kind:
+    ball = Kind(GOAL, SPHERE, tag, _cube(0.5), _cube(5), colour, mass=1)
+    return replace(ball, sign=sign, ends_episode=ends, is_counted=counted)
+
+
+def _changing(look: Kind, change: int, values: tuple[float, float], largest: float) -> Kind:
+    sized = replace(look, smallest=_cube(0), largest=_cube(largest))
+    return replace(sized, change=change, values=values, is_counted=False)
+
+
+def _tool(shape: int) -> Kind:
+    return Kind(BLOCK, shape, Tag.MOVABLE, (1, 0.3, 3), (5, 2, 20), (150, 140, 125), mass=180)
+
+
+def _zone(role: int, tag: Tag, colour: Triple, widest: float) -> Kind:
+    zone = Kind(role, BOX, tag, (1, 0.5, 1), (widest, 10, widest), colour)
+    return replace(zone, takes_colour=False, is_transparent=True)
+
+
+def _fixture(shape: int, tag: Tag, size: Triple, colour: Triple, every_s: float = 0) -> Kind:
+    return Kind(FIXTURE, shape, tag, size, size, colour, spawn_every_s=every_s)
+
+
+_WALL = Kind(SOLID, BOX, Tag.IMMOVABLE, _cube(0.1), (40, 10, 40))
+_TUNNEL = Kind(FIXTURE, ARCH, Tag.IMMOVABLE, _cube(2.5), _cube(10))
+_LIGHT_BLOCK = Kind(BLOCK, BOX, Tag.MOVABLE, _cube(0.5), _cube(10), (205, 165, 110), mass=220)
+_GOOD = _goal(Tag.GOOD_GOAL, (60, 190, 70), 1, ends=True, counted=True)
+_MULTI = _goal(Tag.GOOD_GOAL_MULTI, (240, 200, 30), 1, ends=False, counted=True)
+_BAD = _goal(Tag.BAD_GOAL, (220, 45, 45), -1, ends=True)
+_BAD_MULTI = _goal(Tag.BAD_GOAL_MULTI, (235, 95, 60), -1, ends=False)
+_DECOY = _goal(Tag.DECOY_GOAL, _cube(140), 0, ends=True)
+_DECAY = _changing(replace(_MULTI, colour=(150, 70, 190)), CHANGES_VALUE, (2.5, 0.5), 5)
+_RIPEN = replace(_DECAY, values=(0.5, 2.5))
+
+KINDS: dict[str, Kind] = {
+    "Agent": Kind(PLAYER, SPHERE, Tag.ARENA, _cube(1), _cube(1), (0, 114, 178), mass=100),
+    "Wall": _WALL,
+    "WallTransparent": _glass(_WALL),
+    "Ramp": Kind(SOLID, WEDGE, Tag.IMMOVABLE, (0.5, 0.1, 0.5), (40, 10, 40)),
+    "CylinderTunnel": _TUNNEL,
+    "CylinderTunnelTransparent": _glass(_TUNNEL),
+    "LightBlock": _LIGHT_BLOCK,
+    "HeavyBlock": replace(_LIGHT_BLOCK, mass=420, colour=(140, 100, 60)),
+    "LBlock": _tool(L_SHAPE),
+    "JBlock": _tool(J_SHAPE),
+    "UBlock": _tool(U_SHAPE),
+    "HollowBox": Kind(
+        BLOCK, OPEN_BOX, Tag.HOLLOW_BOX, _cube(0.5), _cube(5), (170, 130, 90), mass=500
+    ),
+    "GoodGoal": _GOOD,
+    "GoodGoalMulti": _MULTI,
+    "BadGoal": _BAD,
+    "BadGoalMulti": _BAD_MULTI,
+    "DecoyGoal": _DECOY,
+    "DecoyGoalMulti": replace(_DECOY, ends_episode=False),
+    "GoodGoalBounce": replace(_GOOD, bounces=True),
+    "GoodGoalMultiBounce": replace(_MULTI, bounces=True),
+    "BadGoalBounce": replace(_BAD, bounces=True),
+    "BadGoalMultiBounce": replace(_BAD_MULTI, bounces=True),
+    "DecoyGoalBounce": replace(_DECOY, bounces=True, tag=Tag.DECOY_GOAL_BOUNCE),
+    "DecayGoal": _DECAY,
+    "DecayGoalBounce": replace(_DECAY, bounces=True),
+    "DecayGoalEpEnding": replace(_DECAY, ends_episode=True, tag=Tag.GOOD_GOAL),
+    "RipenGoal": _RIPEN,
+    "RipenGoalEpEnding": replace(_RIPEN, ends_episode=True, tag=Tag.GOOD_GOAL),
+    "GrowGoal": _changing(_GOOD, CHANGES_SIZE, (0.5, 2.5), 8),
+    "ShrinkGoal": _changing(_GOOD, CHANGES_SIZE, (2.5, 0.5), 8),
+    "DeathZone": _zone(DEATH_ZONE, Tag.DEATH_ZONE, (225, 30, 30), 40),
+    "HotZone": _zone(HOT_ZONE, Tag.HOT_ZONE, (255, 140, 0), 40),
+    "DataZone": _zone(DATA_ZONE, Tag.DATA_ZONE, (90, 170, 230), 30),
+    "SpawnerTree": _fixture(TREE, Tag.GOAL_SPAWNER, (5.19, 5.95, 5.02), (50, 120, 60), 4),
+    "SpawnerDispenserTall": _fixture(BOX, Tag.GOAL_SPAWNER, (1.67, 4.46, 1.67), (90, 90, 170), 1.5),
+    "SpawnerContainerShort": _fixture(BOX, Tag.GOAL_SPAWNER, _cube(1.67), (90, 90, 170), 1.5),
+    "SpawnerButton": _fixture(BOX, Tag.PILLAR_BUTTON, _cube(1.3), (40, 90, 220)),
+    "SignBoard": _fixture(BOX, Tag.SIGN, (0.1, 2, 3), _cube(235)),
+}
+
+OLDER_NAMES = {
+    "Cardbox1": "LightBlock",
+    "Cardbox2": "HeavyBlock",
+    "LObject": "LBlock",
+    "LObject2": "JBlock",
+    "UObject": "UBlock",
+    "AntiDecayGoal": "RipenGoal",
+    "AntiDecayGoalEpEnding": "RipenGoalEpEnding",
+    "SpawnerDispenser": "SpawnerDispenserTall",
+    "SpawnerContainer": "SpawnerContainerShort",
+    "Pillar-Button": "SpawnerButton",
+    "SignPosterboard": "SignBoard",
+}
+KINDS |= {older: KINDS[newer] for older, newer in OLDER_NAMES.items()}

@@ -1,0 +1,130 @@
+"""What an arena's author probably did not intend."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tiltyard.core._errors import Problem
+from tiltyard.core._task import Task
+from tiltyard.core._world import Options
+from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._config import Arena, Item
+from tiltyard.worlds.arena._items import Triple
+from tiltyard.worlds.arena._prover.refute import find_shortfall
+from tiltyard.worlds.arena._sim.constants import (
+    AGENT,
+    AGENT_RADIUS,
+    GOAL,
+    PLAYER,
+    RUNNING,
+    SIDE,
+    SPHERE,
+    STEADY,
+    TICK_S,
+)
+from tiltyard.worlds.arena._sim.records import NONE
+from tiltyard.worlds.arena._things import clamped_size
+
+Finding = tuple[int, str]  # line and message
+
+
+def lint(task: Task, seed: int, options: Options) -> list[Problem]:
+    findings = [(problem.line, problem.message) for problem in task.content.warnings]
+    for number, arena in enumerate(task.content.arenas):
+        batch = Batch.playing(task, seed, options, number)
+        for item, index in batch.plan().origins:
+            findings += _clamped(item, index)
+        findings += [*_left_out(batch), *_agent_faults(arena, batch), *_endless(arena, batch)]
+    findings += _pass_mark_faults(task, seed, options)
+    ordered = sorted(dict.fromkeys(findings), key=lambda finding: finding[0] or 0)
+    return [Problem(message, task.path, line) for line, message in ordered]
+
+
+def _clamped(item: Item, index: int) -> Iterator[Finding]:
+    kind, size = item.kind, item.entry("sizes", index, None)
+    if size and not kind.has_fixed_size and kind.change == STEADY and min(size) >= 0:
+        actual = clamped_size(kind, size)
+        # A ball's size is its x alone, and a height of 0 is how everyone writes a flat zone.
+        axes = (
+            [0]
+            if kind.shape == SPHERE
+            else [0, 2]
+            if kind.role > GOAL and not size[1]
+            else [0, 1, 2]
+        )
+        if any(size[axis] != actual[axis] for axis in axes):
+            message = (
+                f"the size {_triple(size)} is clamped to {_triple(actual)}. Keep a {item.name} "
+                f"between {_triple(kind.smallest)} and {_triple(kind.largest)}."
+            )
+            yield item.line_of("sizes", index), message
+    x, _, z = item.entry("positions", index, (1, 0, 1))
+    if kind.role == PLAYER and (max(x, z) >= SIDE or 0 in (x, z)):
+        message = (
+            "an Agent on or past the fence starts at (1, 0, 1). Keep x and z from 0.5 to 39.5."
+        )
+        yield item.line_of("positions", index), message
+
+
+def _left_out(batch: Batch) -> Iterator[Finding]:
+    origins, sim = batch.plan().origins, batch.tables()
+    for number in np.flatnonzero(~sim.things["is_placed"]):
+        thing, (item, index) = sim.things[number], origins[number]
+        if thing["role"] == PLAYER or thing["anchor"] != NONE:
+            continue
+        cause = "it reaches outside the arena"
+        if thing["blocker"] != NONE:
+            other, other_index = origins[thing["blocker"]]
+            cause = (
+                f"it overlaps the {other.name} on line {other.line_of('positions', other_index)}"
+            )
+        x, _, z = item.entry("positions", index, (-1, 0, -1))
+        if min(x, z) < 0:
+            cause = "none of 20 random places is free. Use fewer or smaller objects"
+        else:
+            cause += ". Move it or make it smaller"
+        yield (
+            item.line_of("positions", index),
+            f"this {item.name} cannot be placed and is left out: {cause}.",
+        )
+
+
+def _agent_faults(arena: Arena, batch: Batch) -> Iterator[Finding]:
+    for item in [item for item in arena.items if item.kind.role == PLAYER][1:]:
+        yield item.line, "an arena has one Agent, so this one is left out. Remove it."
+    sim = batch.tables()
+    if sim.bodies[AGENT]["y"] > sim.things[AGENT]["y"] + AGENT_RADIUS + 0.1:
+        yield arena.line, "the Agent finds no free place and starts on top of something. List it."
+
+
+def _endless(arena: Arena, batch: Batch) -> Iterator[Finding]:
+    rules = batch.tables().rules[0]
+    cut = f"episodes are cut off after {rules['last_tick'] * TICK_S:,.0f} s"
+    if not arena.time_limit:
+        yield arena.line, f"there is no time limit, so waiting is free and {cut}. Set `timeLimit`."
+    elif rules["last_tick"] * rules["tick_cost"] < 1:
+        yield arena.line, f"{cut}, before the time limit. Lower `timeLimit`."
+
+
+def _pass_mark_faults(task: Task, seed: int, options: Options) -> Iterator[Finding]:
+    if shortfall := find_shortfall(task, seed, options, by_reach=False):
+        arena = task.content.arenas[shortfall.arena]
+        message = (
+            f"the pass mark of {arena.pass_mark:g} is out of reach: no episode can end with more "
+            f"than {shortfall.total:g}. Lower it, or add reward."
+        )
+        yield arena.pass_mark_line, message
+        return
+    idle = Batch.playing(task, seed, options)
+    while idle.status()["outcome"] == RUNNING:
+        idle.play(np.zeros(1000, np.int64))
+    if idle.has_passed():
+        message = (
+            f"doing nothing passes, with a reward of {idle.status()['reward']:.3g}. "
+            "Raise the pass mark, or make the reward depend on acting."
+        )
+        yield task.content.arenas[-1].pass_mark_line, message
+
+
+def _triple(values: Triple) -> str:
+    return f"({', '.join(f'{value:g}' for value in values)})"

@@ -1,0 +1,1 @@
+"""Verdicts: a search for solutions, and bounds that rule them out."""

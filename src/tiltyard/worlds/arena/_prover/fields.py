@@ -1,0 +1,134 @@
+"""Distance fields over a terrain: how far each spot is from a target, and which way to go."""
+
+import math
+
+import numpy as np
+
+from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.worlds.arena._prover.heap import drop_least, push
+from tiltyard.worlds.arena._prover.terrain import (
+    CELL,
+    CELLS,
+    LAYERS,
+    Terrain,
+    cell_range,
+    centre_at,
+)
+from tiltyard.worlds.arena._sim.constants import AGENT_RADIUS
+from tiltyard.worlds.arena._sim.geometry import is_within, sweep
+from tiltyard.worlds.arena._sim.loading import sim_at
+from tiltyard.worlds.arena._sim.records import NONE, Sim, Table
+from tiltyard.worlds.arena._sim.vectors import Vec, length, minus, scaled
+
+FIELD_ROW = np.dtype([("distance", "f4"), ("toward", "i4")])
+NO_WAY = 1000.0  # a field goes on past this, toward the nearest miss
+UNSEEN = 1e6
+MISS_COST = 10.0  # per unit by which a spot falls short of a target
+
+
+@kernel
+def touch(batch: Sim, terrain: Terrain, balls: Table, leeway: float, field: Table) -> None:
+    """Start a field from the spots that touch any of `balls`: rows of x, y, z, radius and cost.
+
+    Spots that miss by up to `leeway` start at NO_WAY and more.
+    """
+    sim = sim_at(batch, 0)
+    for number in range(len(balls)):
+        ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
+        for column in cell_range(ball.x - reach - leeway, ball.x + reach + leeway):
+            for row in cell_range(ball.z - reach - leeway, ball.z + reach + leeway):
+                cell = column * CELLS + row
+                for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+                    if terrain.spots[index].toll:
+                        gap = _gap(sim, centre_at(terrain.spots, index), ball, reach)
+                        cost = balls[number, 4] + (NO_WAY + MISS_COST * gap if gap else 0.0)
+                        if gap <= leeway and cost < field[index].distance:
+                            field[index].distance = cost
+
+
+@kernel
+def approach(batch: Sim, terrain: Terrain, field: Table, balls: Table, distances: Table) -> None:
+    """For each of `balls`, find the least value of a field among the spots that touch it."""
+    sim = sim_at(batch, 0)
+    for number in range(len(balls)):
+        ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
+        distances[number] = UNSEEN
+        for column in cell_range(ball.x - reach, ball.x + reach):
+            for row in cell_range(ball.z - reach, ball.z + reach):
+                cell = column * CELLS + row
+                for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+                    is_nearer = field[index].distance < distances[number]
+                    if is_nearer and _gap(sim, centre_at(terrain.spots, index), ball, reach) == 0:
+                        distances[number] = field[index].distance
+
+
+@small_kernel
+def _centre(balls: Table, number: int) -> Vec:
+    return Vec(balls[number, 0], balls[number, 1], balls[number, 2])
+
+
+@inner_kernel
+def _gap(sim: Sim, agent: Vec, ball: Vec, reach: float) -> float:
+    """Return how far the agent is from touching a ball. Through a wall, it is a little off."""
+    offset = minus(ball, agent)
+    distance = length(offset)
+    if distance > reach:
+        return distance - reach
+    for index in range(sim.rules[0].solid_count):
+        part = sim.parts[index]
+        is_between = part.body == NONE and distance > 0 and is_within(part, agent, distance)
+        if (
+            is_between
+            and sweep(part, agent, scaled(offset, 1 / distance), 0.0, distance) < distance
+        ):
+            return 0.5
+    return 0.0
+
+
+@kernel
+def spread(terrain: Terrain, field: Table, heap: Table, target: int, is_outward: bool) -> None:
+    """Finish a field by Dijkstra's method: distances from its start, or else to it.
+
+    Ways to a target pass through no other hazard. Ways outward may end at any.
+    """
+    size = 0
+    for index in range(len(field)):
+        if field[index].distance < UNSEEN:
+            size = push(heap, size, float(field[index].distance), index)
+    while size:
+        distance, index = heap[0].key, heap[0].value
+        size = drop_least(heap, size)
+        spot = terrain.spots[index]
+        if distance > field[index].distance or (spot.hazard != NONE and spot.hazard != target):
+            continue
+        number = spot.first_out if is_outward else spot.first_in
+        while number != NONE:
+            move = terrain.moves[number]
+            other = move.end if is_outward else move.start
+            if distance + move.cost < field[other].distance - 1e-3:
+                field[other].distance, field[other].toward = distance + move.cost, index
+                size = push(heap, size, float(field[other].distance), other)
+            number = move.next_out if is_outward else move.next_in
+
+
+@inner_kernel
+def locate(terrain: Terrain, field: Table, agent: Vec) -> tuple[float, int]:
+    """Return the field's value under the agent, and the spot that gives it, or NONE."""
+    best, best_index = UNSEEN, NONE
+    first_column, first_row = int(agent.x / CELL - 0.5), int(agent.z / CELL - 0.5)
+    for corner in range(4):
+        column = min(first_column + corner // 2, CELLS - 1)
+        row = min(first_row + corner % 2, CELLS - 1)
+        cell, ground = column * CELLS + row, NONE
+        for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+            spot = terrain.spots[index]
+            is_below = spot.height < agent.y - 0.2 + CELL * (abs(spot.slope_x) + abs(spot.slope_z))
+            if is_below and (ground == NONE or spot.height > terrain.spots[ground].height):
+                ground = index
+        if ground != NONE:
+            aside = math.sqrt(
+                ((column + 0.5) * CELL - agent.x) ** 2 + ((row + 0.5) * CELL - agent.z) ** 2
+            )
+            if field[ground].distance + aside < best:
+                best, best_index = field[ground].distance + aside, ground
+    return best, best_index

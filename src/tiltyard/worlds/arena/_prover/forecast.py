@@ -1,0 +1,37 @@
+"""What everything else does while the agent keeps out of the way."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiltyard.worlds.arena._batch import Batch, Film, Snapshot
+from tiltyard.worlds.arena._sim.constants import AGENT, ON_TIMER
+from tiltyard.worlds.arena._sim.records import Table
+
+MAX_FORECAST_TICKS = 6000
+_OUT_OF_THE_WAY = 1e6  # a height
+
+
+class Forecast(NamedTuple):
+    bodies: Table  # (ticks, bodies), from the present state on
+    first_tick: int
+    ends_at_rest: bool
+    scenery: Batch  # with walls and blocks where they end up
+
+
+def forecast(now: Snapshot, tick_count: int) -> Forecast:
+    scenery = Batch(1, {"decisionPeriod": 1, "hardTimeLimit": False})
+    scenery.restore(now)
+    sim = scenery.tables()
+    sim.bodies[AGENT]["y"], sim.rules[0]["tick_cost"] = _OUT_OF_THE_WAY, 0
+    has_timers = (sim.triggers["cause"] == ON_TIMER).any()
+    films: list[Film] = [Film(now.bodies[None], now.status, now.latches[None])]
+    left, stretch, is_at_rest = min(tick_count, MAX_FORECAST_TICKS), 16, False
+    while left > 0 and not is_at_rest:
+        films.append(scenery.film(np.zeros(min(left, stretch), np.int64)))
+        left, stretch = left - stretch, 2 * stretch
+        is_active = (sim.bodies["is_awake"] & sim.bodies["is_present"])[AGENT + 1 :].any()
+        is_falling = sim.status[0]["fallen"] < sim.rules[0]["longest_drop"]
+        is_at_rest = not (is_active or is_falling or has_timers)
+    bodies = np.concatenate([film.bodies for film in films], dtype=now.bodies.dtype)
+    return Forecast(bodies, int(now.status[0]["tick"]), is_at_rest, scenery)

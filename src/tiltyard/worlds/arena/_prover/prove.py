@@ -1,0 +1,151 @@
+"""The prover: cheap searches, then the bounds, then dearer searches until the budget is spent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from tiltyard.core._task import Task, Verdict
+from tiltyard.core._world import Options
+from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._prover.attempts import Manner, Searcher
+from tiltyard.worlds.arena._prover.forage import forage
+from tiltyard.worlds.arena._prover.offer import has_other_rewards
+from tiltyard.worlds.arena._prover.refute import Shortfall, find_shortfall
+from tiltyard.worlds.arena._prover.search import GAVE_UP
+from tiltyard.worlds.arena._sim.constants import FINISHED, FULL_HEALTH, RUNNING
+
+DEFAULT_BUDGET = 700_000
+
+# These cost about as much as the bounds do, and decide nine arenas in ten.
+QUICK_MANNERS = (
+    Manner(nodes=4_000),
+    Manner(nodes=10_000, hold_ticks=18, greed=3.0, restlessness=10.0, is_patient=True),
+)
+SLOW_MANNERS = (
+    Manner(nodes=15_000, is_patient=True, can_push=False, momentum=0.15, restlessness=0.5),
+    Manner(nodes=20_000, hold_ticks=6, greed=2.5, restlessness=0.3),
+    Manner(nodes=20_000, route=1, restlessness=1.0),
+    Manner(nodes=60_000, hold_ticks=18, greed=3.0, restlessness=10.0),
+    Manner(nodes=60_000, uses_tools=True, greed=20.0, restlessness=2.0),
+    Manner(nodes=40_000, squeeze=400.0, can_push=False, momentum=0.1, restlessness=3.0),
+    Manner(nodes=40_000, greed=1.5, momentum=0.45, hold_ticks=9, restlessness=0.1),
+    Manner(nodes=20_000, route=2, is_patient=True, restlessness=1.0),
+)
+
+
+def prove(task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+    if shortfall := find_shortfall(task, seed, options, by_reach=False):
+        return _impossible(task, shortfall)
+    budget = DEFAULT_BUDGET if budget is None else budget
+    play = _Play(Batch.playing(task, seed, options), budget)
+    if not play.try_each(QUICK_MANNERS):
+        if shortfall := find_shortfall(task, seed, options):
+            return _impossible(task, shortfall)
+        for lap in count():
+            budget_before = play.budget
+            if play.try_each([_on_lap(manner, lap) for manner in SLOW_MANNERS]):
+                break
+            if play.budget <= 0 or play.budget == budget_before:
+                return _unknown(budget, has_budget_left=play.budget > 0)
+    return _solvable(task, seed, options, play.actions)
+
+
+def _on_lap(manner: Manner, lap: int) -> Manner:
+    """Later laps search longer and more finely, and take other routes."""
+    return replace(
+        manner,
+        nodes=manner.nodes * 2**lap,
+        grain=manner.grain * 0.8**lap,
+        hold_ticks=max(3, manner.hold_ticks - 3 * (lap % 2)),
+        route=manner.route + lap,
+    )
+
+
+class _Play:
+    """An episode that grows by one passed arena at a time."""
+
+    def __init__(self, batch: Batch, budget: int) -> None:
+        self.actions: list[int] = []
+        self.budget = budget
+        self._batch = batch
+        self._searcher: Searcher | None = None
+
+    def try_each(self, manners: Sequence[Manner]) -> bool:
+        """Tell whether these manners take the episode all the way to a pass."""
+        while not self._batch.has_passed():
+            if not (self._searcher is None and self._finish([])) and not any(
+                map(self._try, manners)
+            ):
+                return False
+        return True
+
+    def _try(self, manner: Manner) -> bool:
+        if self.budget <= 0:
+            return False
+        manner = replace(manner, nodes=min(manner.nodes, self.budget))
+        self._searcher = self._searcher or Searcher(self._batch)
+        result, actions, effort = self._searcher.follow_route(manner)
+        self.budget -= effort
+        if result != GAVE_UP and self._finish(actions):
+            return True
+        if not has_other_rewards(self._batch.tables()):
+            return False
+        actions, effort = forage(self._batch, replace(manner, uses_tools=False), self.budget)
+        self.budget -= effort
+        return self._finish(actions)
+
+    def _finish(self, actions: list[int]) -> bool:
+        """Play actions, then wait for the end. Keep the result only if it passes this arena."""
+        batch, before = self._batch, self._batch.snapshot()
+        played = actions[: len(batch.film(actions).statuses)]
+        while batch.status()["outcome"] == RUNNING:
+            played += [0] * len(batch.film(np.zeros(500, np.int64)).statuses)
+        if not (batch.has_passed() or batch.continue_chain(0)):
+            batch.restore(before)
+            return False
+        self.actions += played
+        self._searcher = None
+        return True
+
+
+def _solvable(task: Task, seed: int, options: Options, actions: list[int]) -> Verdict:
+    replay = Batch.playing(task, seed, options)
+    replay.play(actions[:-1])
+    rules, before = replay.tables().rules[0], replay.status().copy()
+    if replay.play(actions[-1:]) != 1 or not replay.has_passed():
+        raise AssertionError(f"the solution found for {task.name} does not replay")
+    total = float(replay.status()["reward"])
+    spare = {"reward": round(max(0.0, total - rules["pass_mark"]), 4)}
+    if rules["tick_cost"]:
+        ticks = before["health"] / FULL_HEALTH / rules["tick_cost"]
+        if rules["has_hard_limit"]:
+            ticks = rules["limit_ticks"] - before["paid_ticks"]
+        is_in_time = replay.status()["outcome"] == FINISHED
+        spare["steps"] = max(0, int(ticks / rules["period"]) - 1) if is_in_time else 0
+    reason = (
+        f"A replay of {len(actions)} steps ends with a reward of {total:.3f}, "
+        f"and the pass mark is {rules['pass_mark']:g}."
+    )
+    return Verdict(kind="solvable", reason=reason, solution=tuple(actions), spare=spare)
+
+
+def _impossible(task: Task, shortfall: Shortfall) -> Verdict:
+    arenas = task.content.arenas
+    where = f"In merged arena {shortfall.arena + 1}: " if len(arenas) > 1 else ""
+    reason = (
+        f"{where}{shortfall.bound.reason}. No episode ends with more than {shortfall.total:g}, "
+        f"and the pass mark is {arenas[shortfall.arena].pass_mark:g}."
+    )
+    return Verdict(kind="impossible", reason=reason)
+
+
+def _unknown(budget: int, *, has_budget_left: bool) -> Verdict:
+    reason = (
+        f"No pass was found within {budget:,} search nodes, and no bound rules one out. "
+        "A larger --budget may decide it."
+    )
+    if has_budget_left:
+        reason = "The search sees no route with enough reward, and no bound rules one out."
+    return Verdict(kind="unknown", reason=reason)

@@ -1,0 +1,227 @@
+"""Sound arguments that an arena cannot be passed."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from tiltyard.core._task import Task
+from tiltyard.core._world import Options
+from tiltyard.worlds.arena._batch import Batch, Stage
+from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
+from tiltyard.worlds.arena._prover.offer import (
+    best_value,
+    goals_of,
+    has_other_rewards,
+    longest_life,
+    most_reward,
+)
+from tiltyard.worlds.arena._prover.reach import (
+    CLEARANCE,
+    LONGEST_TICK,
+    ON_THE_FLOOR,
+    Reach,
+    find_reach,
+)
+from tiltyard.worlds.arena._sim.constants import (
+    AGENT,
+    AGENT_RADIUS,
+    GRAVITY,
+    REWARD_TOLERANCE,
+    RUNNING,
+    TICK_S,
+    TOUCH_GAP,
+)
+from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
+
+MAX_LANDING_TICKS = 2000
+TRACK_GRAIN = 0.2  # a moving goal's places are rounded to this
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """The most that an arena can add to the total, and why."""
+
+    reward: float
+    reason: str
+    reach: Reach | None = None
+    missed: tuple[int, ...] = ()  # the bodies of the goals that the reason is about
+    horizon: float = math.inf  # the tick after which arriving is too late
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    arena: int  # its place in the chain
+    bound: Bound
+    total: float  # the most with which that arena can end, rounded up
+
+
+def find_shortfall(
+    task: Task, seed: int, options: Options, *, by_reach: bool = True
+) -> Shortfall | None:
+    """Return the first arena of a chain whose pass mark is surely out of reach."""
+    total = 0.0
+    for number, arena in enumerate(task.content.arenas):
+        needed = arena.pass_mark - total - 2 * REWARD_TOLERANCE
+        bound = _bound_by_offer(
+            Batch.playing(task, seed, options, number).tables(), _least_health(number)
+        )
+        if by_reach and bound.reward >= needed:
+            bound = _bound_by_reach(Stage(task, seed, number), options, needed) or bound
+        total += bound.reward
+        if bound.reward < needed:
+            return Shortfall(number, bound, math.ceil(total * 1e4) / 1e4 + 0.0)
+    return None
+
+
+def _bound_by_offer(sim: Sim, least_health: float) -> Bound:
+    reward = most_reward(sim, least_health)
+    if not any(best_value(goal) > 0 for goal in goals_of(sim).values()):
+        return Bound(reward, "There is no goal with a reward")
+    return Bound(reward, "Even with every goal collected, there is too little reward")
+
+
+def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | None:
+    """Bound the reward by where the agent can get. Return None if too much can be moved."""
+    batch = Batch(1, {**options, "decisionPeriod": 1})
+    batch.start(0, stage)
+    sim, start = batch.tables(), batch.snapshot()
+    life = longest_life(sim)
+    future = forecast(start, life)
+    is_foreseen = future.ends_at_rest or len(future.bodies) > life
+    if has_other_rewards(sim) or not is_foreseen or _goals_meet(sim, future):
+        return None
+
+    # Until it lands, nothing that the agent does changes where it goes.
+    fall = batch.film(np.zeros(MAX_LANDING_TICKS, np.int64))
+    batch.restore(start)
+    frame = int(np.argmax(fall.statuses["is_supported"]))
+    agent, status = fall.bodies[frame, AGENT], fall.statuses[frame]
+    is_untouched = (fall.bodies[frame]["is_present"] == sim.bodies["is_present"]).all()
+    if not (status["is_supported"] and is_untouched and status["outcome"] == RUNNING):
+        return None
+
+    tick = max(int(status["tick"]), 0)
+    scenery, goals = future.scenery.tables(), goals_of(sim)
+    is_still = _is_still(future, tick)
+    trap_bodies = [b for b, goal in goals.items() if _is_trap(goal) and is_still[b]]
+    traps = future.bodies[-1, trap_bodies]
+    reach = find_reach(scenery, agent, tick, traps)
+    if _can_rearrange(scenery, reach, is_still):
+        return None
+    earliest = {
+        body: tick if body in trap_bodies else _earliest_touch(reach, future, body, traps)
+        for body in goals
+    }
+    wanted = [body for body, goal in goals.items() if best_value(goal) > 0]
+    missed = [body for body in wanted if earliest[body] == math.inf]
+    health = _least_health(stage.number)
+    reward = most_reward(sim, health, earliest)
+    if reward >= needed:
+        return Bound(reward, "")
+    at_once = {body: 0 for body in goals if body not in missed}
+    if missed and most_reward(sim, health, at_once) < needed:
+        reason = _why_unreachable(scenery, reach, future, missed, traps)
+        return Bound(reward, reason, reach, tuple(missed))
+    rules = sim.rules[0]
+    spare_ticks = (most_reward(sim, health, at_once) - needed) / rules["tick_cost"]
+    horizon = min(life, rules["hold_ticks"] + spare_ticks)
+    body = max((b for b in wanted or goals if b not in missed), key=earliest.__getitem__)
+    reason = (
+        f"The goal at {_place(future.bodies[-1, body])} is too far for the time: getting there "
+        f"takes at least {earliest[body] * TICK_S:.2f} s, and a pass allows "
+        f"{horizon * TICK_S:.2f} s"
+    )
+    return Bound(reward, reason, reach, (body,), horizon)
+
+
+def _least_health(arena: int) -> float:
+    """A later arena of a chain may start with next to no health."""
+    return 0.0 if arena else 1.0
+
+
+def _is_trap(goal: Record) -> bool:
+    return bool(goal["ends_episode"] and goal["sign"] <= 0)
+
+
+def _is_still(future: Forecast, tick: int) -> Table:
+    """Tell for each body whether it stays put from this tick on, a last hair of settling aside."""
+    later = future.bodies[min(tick, len(future.bodies) - 1) :]
+    return np.max([np.ptp(later[axis], axis=0) for axis in "xyz"], axis=0) < 0.01
+
+
+def _goals_meet(sim: Sim, future: Forecast) -> bool:
+    """Tell whether collecting one goal could change where another goes."""
+    tracks = {body: future.bodies[:, body] for body in goals_of(sim)}
+    rolls = {b: np.ptp(track["x"]) + np.ptp(track["z"]) > 0 for b, track in tracks.items()}
+    raised = [b for b, track in tracks.items() if (track["y"] > track["radius"] + 0.03).any()]
+    for one, other in combinations(tracks, 2):
+        if rolls[one] or rolls[other] or one in raised or other in raised:
+            a, b = tracks[one], tracks[other]
+            gap = np.sqrt(sum((a[k] - b[k]) ** 2 for k in "xyz")) - a["radius"] - b["radius"]
+            is_stacked = np.hypot(a["x"] - b["x"], a["z"] - b["z"]) < a["radius"] + b["radius"]
+            if ((gap < 0.5) & (is_stacked | rolls[one] | rolls[other])).any():
+                return True
+    return False
+
+
+def _can_rearrange(scenery: Sim, reach: Reach, is_still: Table) -> bool:
+    """Tell whether the agent can get to a block, or to a wall that has yet to land."""
+    for part in scenery.parts[scenery.parts["is_present"]]:
+        if part["body"] != NONE:
+            if not is_still[part["body"]] or reach.touches(part):
+                return True
+        elif part["drop"]:
+            x, z = reach.start["x"], reach.start["z"]
+            gap_x = max(part["min_x"] - x, x - part["max_x"], 0)
+            gap_z = max(part["min_z"] - z, z - part["max_z"], 0)
+            landing_tick = math.sqrt(2 * scenery.rules[0]["longest_drop"] / GRAVITY) / TICK_S + 1
+            gap = math.hypot(gap_x, gap_z) - AGENT_RADIUS
+            if gap <= 0 or reach.earliest_tick(gap) <= landing_tick:
+                return True
+    return False
+
+
+def _earliest_touch(reach: Reach, future: Forecast, body: int, traps: Table) -> float:
+    track = future.bodies[:, body]
+    height = np.maximum(track["y"] - reach.ceiling - 0.03, 0)
+    touch = track["radius"] + AGENT_RADIUS + TOUCH_GAP
+    is_low = height < touch
+    radii = np.sqrt(np.maximum(touch**2 - height**2, 0))
+    places = np.column_stack([track["x"], track["z"], radii])[is_low]
+    if len(places) and np.ptp(places[:, :2], axis=0).any():
+        places = np.unique(np.round(places / TRACK_GRAIN), axis=0) * TRACK_GRAIN
+        places[:, 2] += 1.25 * TRACK_GRAIN
+    else:
+        places = places[np.argsort(places[:, 2])[-1:]]
+    distance = math.inf
+    for x, z, radius in places:
+        # The step that ends on a trap could touch a goal beside it at the same time.
+        gaps = np.hypot(traps["x"] - x, traps["z"] - z) - traps["radius"] - AGENT_RADIUS - radius
+        margin = LONGEST_TICK if (gaps < 0).any() else 0
+        distance = min(distance, reach.least_distance(x, z, radius + margin))
+    return max(reach.earliest_tick(distance), int(np.argmax(is_low)))
+
+
+def _why_unreachable(
+    scenery: Sim, reach: Reach, future: Forecast, missed: list[int], traps: Table
+) -> str:
+    ball = future.bodies[-1, missed[0]]
+    others = f", like {len(missed) - 1} more," if len(missed) > 1 else ""
+    goal = f"The goal at {_place(ball)}{others}"
+    fearless = find_reach(scenery, reach.start, reach.tick, traps[:0], is_mortal=False)
+    if _earliest_touch(fearless, future, missed[0], traps[:0]) < math.inf:
+        return f"{goal} is cut off: every way to it crosses a death zone or a bad goal"
+    height = ball["y"] - ball["radius"]
+    if height > AGENT_RADIUS / 2:
+        climb = "no ramp or ledge is in reach"
+        if reach.ceiling > ON_THE_FLOOR:
+            climb = f"nothing in reach lifts the agent above {reach.ceiling - AGENT_RADIUS:.1f}"
+        return f"{goal} stands at a height of {height:.1f} with no way up: {climb}"
+    width = 2 * CLEARANCE
+    return f"{goal} is walled off: no gap toward it is as wide as the agent ({width:.2f} or more)"
+
+
+def _place(ball: Record) -> str:
+    return f"({ball['x']:.3g}, {ball['z']:.3g})"

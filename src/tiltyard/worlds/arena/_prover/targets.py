@@ -1,0 +1,116 @@
+"""What is worth going to in an arena, and where and when it can be met."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.worlds.arena._prover.fields import NO_WAY
+from tiltyard.worlds.arena._prover.forecast import Forecast
+from tiltyard.worlds.arena._prover.guide import Balls, Guide
+from tiltyard.worlds.arena._prover.offer import best_value
+from tiltyard.worlds.arena._prover.routes import TICKS_PER_LEG, Target
+from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
+from tiltyard.worlds.arena._sim.constants import AGENT, ON_TIMER
+from tiltyard.worlds.arena._sim.records import Record, Sim, Table
+
+MAX_TARGETS = 40
+SAMPLE_TICKS = 4
+LEAST_TICKS_PER_UNIT = 1.9
+STILL = 0.05  # a ball that stays this near to where it ends is not moving
+
+
+def standing_place(sim: Sim, guide: Guide) -> Balls:
+    """Return the agent as a small ball on the ground below it."""
+    agent = sim.bodies[AGENT]
+    cell = int(agent["x"] / CELL) * CELLS + int(agent["z"] / CELL)
+    spots = guide.terrain.spots[cell * LAYERS :][: guide.terrain.layer_counts[cell]]
+    ground = spots["height"][spots["height"] < agent["y"]].max(initial=0)
+    return np.array([[agent["x"], ground + 0.5, agent["z"], 0, 0]])
+
+
+def hazards_of(sim: Sim, future: Forecast) -> NDArray[np.bool_]:
+    """Tell, for each body, whether it is a resting goal that must not be touched in passing."""
+    things, last = sim.things[sim.bodies["thing"]], future.bodies[-1]
+    is_resting = last["is_present"] & (np.hypot(last["vx"], last["vz"]) < STILL)
+    return np.asarray(is_resting & (things["ends_episode"] | (things["sign"] < 0)))
+
+
+def find_targets(
+    sim: Sim, future: Forecast, guide: Guide, reach: Table, *, is_patient: bool
+) -> list[Target]:
+    targets = []
+    for body in range(AGENT + 1, sim.rules[0]["ball_end"]):
+        thing = sim.things[sim.bodies[body]["thing"]]
+        # A small penalty that ends the episode can cost less than waiting does.
+        is_wanted = thing["sign"] > 0 or (thing["ends_episode"] and best_value(thing) > -1)
+        if is_wanted and future.bodies["is_present"][:, body].any():
+            targets.append(_goal(body, thing, future, guide, reach, is_patient))
+    targets.sort(key=lambda target: (-target.value, target.due))
+    return targets[:MAX_TARGETS]
+
+
+def trigger_targets(sim: Sim) -> Iterator[Target]:
+    """Yield the buttons, and the data zones that do something."""
+    for trigger in sim.triggers:
+        part = sim.parts[sim.things[trigger["thing"]]["first_part"]]
+        if trigger["cause"] != ON_TIMER and trigger["operation_count"] and part["is_present"]:
+            latch = sim.latches[trigger["latch"]]
+            yield Target(
+                _outline(part),
+                latch=trigger["latch"],
+                count=latch["count"],
+                due=latch["ready_tick"],
+            )
+
+
+def _goal(
+    body: int, thing: Record, future: Forecast, guide: Guide, reach: Table, is_patient: bool
+) -> Target:
+    frames = np.flatnonzero(future.bodies["is_present"][:, body])
+    frames = np.append(frames[:-1:SAMPLE_TICKS], frames[-1])
+    track, ticks = future.bodies[frames, body], future.first_tick + frames
+    places = np.column_stack([*(track[k] for k in ("x", "y", "z", "radius")), np.zeros(len(track))])
+    is_elsewhere = np.abs(places[:, :3] - places[-1, :3]).max(axis=1) > STILL
+    stop = np.flatnonzero(is_elsewhere).max(initial=-1) + 1
+    stops = future.ends_at_rest or stop < len(places) - 10
+    places, ticks = places[: stop + 1], ticks[: stop + 1]
+
+    distances = guide.distances(reach, places)
+    soonest = future.first_tick + TICKS_PER_LEG + LEAST_TICKS_PER_UNIT * distances
+    in_time = (distances < NO_WAY) & (soonest <= ticks)
+    rests_in_reach = stops and distances[-1] < NO_WAY
+    is_chased = in_time[:-1].any() and not (is_patient and rests_in_reach)
+    first = int(np.argmax(in_time)) if is_chased else len(places) - 1
+    due = int(ticks[first]) if is_chased or stops else 0
+    if is_patient and thing["final"] > thing["initial"] and thing["rate"]:
+        ripening = (thing["final"] - thing["initial"]) / thing["rate"]
+        due = max(due, int(track["birth_tick"][0] + thing["delay_ticks"] + ripening))
+    is_fleeting = is_chased and stops and not rests_in_reach
+    return Target(
+        places[in_time | (np.arange(len(places)) == stop) * rests_in_reach]
+        if is_chased
+        else places[-1:],
+        value=best_value(thing),
+        ends_episode=bool(thing["ends_episode"]),
+        counts=bool(thing["sign"] > 0),
+        body=body,
+        count=int(track["birth_tick"][0]),
+        due=max(due, int(track["birth_tick"][0] + thing["hang_ticks"])),
+        last=int(ticks[distances < NO_WAY][-1]) + 15 if is_fleeting else 2**31,
+        is_moving=bool(is_chased),
+    )
+
+
+def _outline(part: Record) -> Balls:
+    """Return small balls around a box's foot, just outside it."""
+    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    square = np.column_stack([np.cos(angles), np.sin(angles)])
+    square /= np.abs(square).max(axis=1, keepdims=True)
+    across, forward = (square * [part["half_x"] + 0.05, part["half_z"] + 0.05]).T
+    places = np.zeros((len(angles), 5))
+    places[:, 0] = part["x"] + across * part["cos"] + forward * part["sin"]
+    places[:, 1] = max(part["min_y"], 0) + 0.45
+    places[:, 2] = part["z"] + forward * part["cos"] - across * part["sin"]
+    places[:, 3] = 0.1
+    return places

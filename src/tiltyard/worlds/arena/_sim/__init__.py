@@ -1,0 +1,1 @@
+"""The rules of the arena, as Numba kernels over explicit state."""

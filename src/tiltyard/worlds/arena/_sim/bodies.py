@@ -1,0 +1,199 @@
+"""Bodies: putting them at their start, keeping their parts with them, and collisions."""
+
+import math
+from typing import NamedTuple
+
+from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.arena._sim.constants import (
+    BLOCK,
+    CHANGES_SIZE,
+    LAUNCH_SPEED,
+    MAX_OVERLAP,
+    STEADY,
+)
+from tiltyard.worlds.arena._sim.geometry import distance_to, is_within, update_bounds
+from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
+from tiltyard.worlds.arena._sim.vectors import (
+    Vec,
+    along,
+    clamp,
+    dot,
+    length,
+    minus,
+    move_to,
+    position,
+    scaled,
+    turned,
+    velocity,
+)
+
+LEAST_RADIUS = 0.05
+
+
+class Contact(NamedTuple):
+    depth: float
+    normal: Vec  # the way out, for the body that moved
+    point: Vec
+    other: int  # a body, or NONE for what is fixed
+
+
+@inner_kernel
+def start_body(sim: Sim, index: int) -> None:
+    """Put a body where its thing was placed, as if new."""
+    body = sim.bodies[index]
+    thing = sim.things[body.thing]
+    radians = math.radians(thing.rotation)
+    body.cos, body.sin = math.cos(radians), math.sin(radians)
+    speed = LAUNCH_SPEED if thing.bounces else 0.0
+    body.vx, body.vy, body.vz, body.spin = speed * body.sin, 0.0, speed * body.cos, 0.0
+    body.inverse_mass, body.inverse_inertia = 1 / thing.mass, 0.0
+    body.birth_tick = sim.status[0].tick
+    body.is_awake = True
+    if thing.role == BLOCK:
+        _start_block(sim, body, thing)
+        return
+    body.radius = thing.size[0] / 2
+    if thing.change == CHANGES_SIZE:
+        body.radius = max(LEAST_RADIUS, thing.initial / 2)
+    move_to(body, Vec(thing.x, thing.y + body.radius, thing.z))
+    while is_buried(sim, body):
+        body.y += 0.05
+
+
+@inner_kernel
+def is_buried(sim: Sim, sphere: Record) -> bool:
+    for index in range(sim.rules[0].solid_count):
+        part = sim.parts[index]
+        if is_within(part, position(sphere), sphere.radius) and (
+            distance_to(part, position(sphere))[0] < sphere.radius - MAX_OVERLAP
+        ):
+            return True
+    return False
+
+
+@inner_kernel
+def balance_block(thing: Record, parts: Table) -> None:
+    """Move a settled block's origin to its centre of mass, and fix its parts around that."""
+    total, moment = 0.0, Vec(0.0, 0.0, 0.0)
+    for index in range(thing.first_part, thing.first_part + thing.part_count):
+        part = parts[index]
+        volume = part.half_x * part.half_y * part.half_z
+        total, moment = total + volume, along(moment, position(part), volume)
+    thing.x, thing.z = moment.x / total, moment.z / total
+    middle = Vec(thing.x, thing.y + thing.size[1] / 2, thing.z)
+    for index in range(thing.first_part, thing.first_part + thing.part_count):
+        part = parts[index]
+        offset = turned(minus(position(part), middle), part.cos, -part.sin)
+        part.home_x, part.home_y, part.home_z = offset
+    thing.y += parts[thing.first_part].drop
+
+
+@inner_kernel
+def _start_block(sim: Sim, body: Record, thing: Record) -> None:
+    move_to(body, Vec(thing.x, thing.y + thing.size[1] / 2, thing.z))
+    total, inertia, body.radius = 0.0, 0.0, 0.0
+    for index in range(thing.first_part, thing.first_part + thing.part_count):
+        part = sim.parts[index]
+        volume = part.half_x * part.half_y * part.half_z
+        arm, diagonal = math.hypot(part.home_x, part.home_z), math.hypot(part.half_x, part.half_z)
+        total, inertia = total + volume, inertia + volume * (arm**2 + diagonal**2 / 3)
+        body.radius = max(body.radius, arm + diagonal)
+    body.inverse_inertia = body.inverse_mass * total / inertia
+
+
+@inner_kernel
+def pose_parts(sim: Sim) -> None:
+    """Bring the parts that can move or vanish into line with the state."""
+    for index in range(sim.rules[0].part_count):
+        part = sim.parts[index]
+        if part.body != NONE:
+            pose_block_part(part, sim.bodies[part.body])
+        elif part.drop > 0 or part.latch != NONE:
+            part.y = part.home_y + max(0.0, part.drop - sim.status[0].fallen)
+            if part.latch != NONE:
+                part.is_present = sim.latches[part.latch].is_on
+            update_bounds(part)
+
+
+@inner_kernel
+def pose_block_part(part: Record, body: Record) -> None:
+    offset = turned(Vec(part.home_x, part.home_y, part.home_z), body.cos, body.sin)
+    move_to(part, along(position(body), offset, 1.0))
+    part.cos, part.sin, part.is_present = body.cos, body.sin, body.is_present
+    update_bounds(part)
+
+
+@small_kernel
+def wake_all(sim: Sim) -> None:
+    for index in range(sim.rules[0].body_count):
+        sim.bodies[index].is_awake = True
+
+
+@small_kernel
+def goal_value(thing: Record, age_ticks: int) -> float:
+    """Return a goal's reward, before its sign."""
+    if thing.change == STEADY:
+        return float(thing.size[0])
+    most = max(0, age_ticks - thing.delay_ticks) * thing.rate
+    return float(thing.initial + clamp(thing.final - thing.initial, -most, most))
+
+
+@inner_kernel
+def collide(bodies: Table, index: int, contact: Contact, bounce: float, friction: float) -> Vec:
+    """Exchange the impulses of a contact. Return what friction did to the mover's velocity."""
+    body, normal, point = bodies[index], contact.normal, contact.point
+    relative = _velocity_at(body, point)
+    if contact.other != NONE:
+        relative = minus(relative, _velocity_at(bodies[contact.other], point))
+    closing = -dot(relative, normal)
+    if closing <= 0:
+        return Vec(0.0, 0.0, 0.0)
+    pressure = (1 + bounce) * closing / _response(bodies, index, contact, normal)
+    slip = along(relative, normal, closing)
+    slip_speed = length(slip)
+    drag = Vec(0.0, 0.0, 0.0)
+    if friction > 0 and slip_speed > 1e-12:
+        against = scaled(slip, -1 / slip_speed)
+        stopping = slip_speed / _response(bodies, index, contact, against)
+        drag = scaled(against, min(friction * pressure, stopping))
+    impulse = along(drag, normal, pressure)
+    _push(body, impulse, point)
+    if contact.other != NONE:
+        other = bodies[contact.other]
+        _push(other, scaled(_felt_by(other, impulse), -1.0), point)
+        other.is_awake |= abs(impulse.x) + abs(impulse.z) > 1e-9
+    return scaled(drag, body.inverse_mass)
+
+
+@small_kernel
+def _velocity_at(body: Record, point: Vec) -> Vec:
+    return along(velocity(body), Vec(point.z - body.z, 0.0, body.x - point.x), body.spin)
+
+
+@small_kernel
+def _lever(body: Record, direction: Vec, point: Vec) -> float:
+    return float((point.z - body.z) * direction.x - (point.x - body.x) * direction.z)
+
+
+@small_kernel
+def _felt_by(other: Record, impulse: Vec) -> Vec:
+    """A block passes weight straight on to what it stands on, so stacks stay still."""
+    return Vec(impulse.x, 0.0, impulse.z) if other.inverse_inertia > 0 else impulse
+
+
+@inner_kernel
+def _response(bodies: Table, index: int, contact: Contact, direction: Vec) -> float:
+    """Return how much one unit of impulse changes the speed at which the two part."""
+    body = bodies[index]
+    total = body.inverse_mass + body.inverse_inertia * _lever(body, direction, contact.point) ** 2
+    if contact.other != NONE:
+        other = bodies[contact.other]
+        total += other.inverse_mass * dot(_felt_by(other, direction), direction)
+        total += other.inverse_inertia * _lever(other, direction, contact.point) ** 2
+    return float(total)
+
+
+@small_kernel
+def _push(body: Record, impulse: Vec, point: Vec) -> None:
+    body.vx, body.vy, body.vz = along(velocity(body), impulse, body.inverse_mass)
+    body.spin += body.inverse_inertia * _lever(body, impulse, point)

@@ -1,0 +1,52 @@
+"""The numbers of the arena. Lengths are in arena units and times in seconds unless named."""
+
+SIDE = 40.0
+TICK_S = 0.02
+TICKS_PER_TIME_UNIT = 5  # of `timeLimit` and `blackouts`
+GRAVITY = 9.81
+
+# Unity's objects come to rest 0.01 inside the floor. Here the floor is at 0, so everything
+# starts that much higher, and the agent's height is reported that much lower.
+FLOOR_SINK = 0.01
+SPAWN_LIFT = 0.01 + FLOOR_SINK
+SIZE_FACTOR = 0.999  # so that objects which just touch do not overlap
+ZONE_CENTRE_Y = -0.15  # of death and hot zones
+
+AGENT = 0  # its index among the bodies
+AGENT_RADIUS = 0.5
+THRUST = 1.0  # speed added per tick
+TURN_DEGREES = 2.0  # per tick
+BRAKE = 0.9
+AGENT_DRAG = 0.968
+AGENT_FRICTION = 0.6
+FULL_HEALTH = 100.0
+SUPPORT_NORMAL_Y = 0.3  # a contact steeper than this is a wall, not a surface
+
+BALL_DRAG = 0.999
+LAUNCH_SPEED = 10.0
+BLOCK_FRICTION = 0.425
+TOUCH_GAP = 0.02  # things this close have touched
+LANDING_RATE = 0.8  # share of the gap to the floor that may close in one tick
+
+HOT_ZONE_FACTOR = 10.0
+LEAST_HOT_COST = 0.001
+REWARD_TOLERANCE = 1e-9
+
+# What the motion kernels guarantee. Arguments that a task is impossible rest on these.
+MAX_SUBSTEP = 0.2
+MAX_OVERLAP = 0.005  # between the agent and a fixed solid
+MAX_STRETCH = 1.03  # how much contacts can lengthen a move, beside MAX_OVERLAP
+MAX_RISE_SPEED = 9.0  # above what ramps give: the best single one gives 7.6
+
+# Shapes of things.
+SPHERE, BOX, WEDGE, ARCH, L_SHAPE, J_SHAPE, U_SHAPE, OPEN_BOX, TREE = range(9)
+# Roles of things. Solids fall at the start and then stay; fixtures stay where they are put.
+PLAYER, SOLID, FIXTURE, BLOCK, GOAL, DEATH_ZONE, HOT_ZONE, DATA_ZONE = range(8)
+# How a goal changes with age.
+STEADY, CHANGES_VALUE, CHANGES_SIZE = range(3)
+# What sets off a trigger.
+ON_ENTRY, ON_TOUCH, ON_TIMER = range(3)
+# Operations.
+NOTHING, END, GRANT, GRANT_PER_TICK, FREEZE, TOGGLE, SPAWN, PICK_ONE, LIMIT = range(9)
+# How an episode stands. Only FINISHED, by a goal or a zone, can lead on to a merged arena.
+RUNNING, FINISHED, EXHAUSTED, CUT_OFF = range(4)

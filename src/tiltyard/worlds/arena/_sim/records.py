@@ -1,0 +1,109 @@
+"""The simulation's data: tables of records, which kernels read by field name."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Record: TypeAlias = Any  # one row; type checkers cannot see its fields
+Table: TypeAlias = Any  # an array of rows
+
+NONE = -1  # for any index
+
+
+def record(**fields_by_type: str) -> np.dtype[np.void]:
+    """Return the type of a row, from the names of its fields of each kind."""
+    types = {"real": "f8", "triple": "3f8", "whole": "i8", "bits": "u8", "flag": "?"}
+    return np.dtype(
+        [(name, types[kind]) for kind, names in fields_by_type.items() for name in names.split()],
+        align=True,
+    )
+
+
+# An arena's settings, and how much of each table it fills.
+RULES = record(
+    real="tick_cost pass_mark longest_drop",
+    bits="pattern_bits",
+    whole="""period limit_ticks last_tick hold_ticks goal_count agent_choices
+        thing_count solid_count part_count ball_end body_count
+        latch_count trigger_count operation_count blackout_count cell_count""",
+    flag="has_hard_limit places_agent_last has_moving_parts",
+)
+
+# One object. In a blueprint negative numbers mean random; placement draws them.
+# `y` is its bottom. A thing with a `latch` can appear and vanish; one with an `anchor` is
+# placed around that spawner; `blocker` is what kept it from being placed (NONE: the fence).
+THING = record(
+    real="x y z rotation mass sign initial final rate",
+    triple="size smallest largest colour",
+    whole="""role shape tag change delay_ticks hang_ticks first_part part_count body latch
+        anchor blocker first_cell cell_columns cell_rows""",
+    flag="""is_placed is_settled is_dormant is_transparent is_hidden
+        ends_episode is_counted bounces""",
+)
+
+# A convex piece of a thing, a box or a wedge, where it now stands: rolled about its own z
+# axis, then turned about y. `home` is its offset in its block's frame or else, in y alone,
+# where it lands after falling by `drop`. An absent part has empty bounds.
+PART = record(
+    real="""min_x max_x min_z max_z min_y max_y x y z half_x half_y half_z cos sin
+        roll_cos roll_sin home_x home_y home_z drop""",
+    whole="thing body latch",
+    flag="is_wedge is_present",
+)
+
+# What moves: the agent, then balls, then blocks. The position is the centre of mass; `cos` and
+# `sin` are of the heading; `spin` is in radians per second, positive to the right.
+BODY = record(
+    real="x y z vx vy vz cos sin spin radius inverse_mass inverse_inertia",
+    whole="thing birth_tick",
+    flag="is_present is_awake",
+)
+
+STATUS = record(
+    real="reward health fallen",
+    bits="random",
+    whole="tick paid_ticks fall_ticks frozen_until collected outcome",
+    flag="is_supported",
+)
+
+# The memory of one trigger, operation or thing that can vanish.
+LATCH = record(real="reward_per_tick", whole="count ready_tick", flag="is_on")
+
+TRIGGER = record(whole="cause thing first_operation operation_count latch start period limit")
+
+# A node in a tree of operations. Its children, or the things it spawns, are `count` rows from
+# `first`; spawned things come in `copies` such runs.
+OPERATION = record(real="amount weight", whole="code first count copies latch")
+
+
+class Blueprint(NamedTuple):
+    """An arena before anything random is drawn. Shared between episodes and never changed."""
+
+    rules: Table
+    things: Table
+    triggers: Table
+    operations: Table
+    blackouts: Table  # ticks at which the light flips, or one negative period
+    cells: Table  # of all sign boards' symbols
+
+
+class Sim(NamedTuple):
+    """One running arena or, with a leading axis on every table, a batch of them.
+
+    The state is `status`, `bodies` and `latches`. Moving `parts` follow from it.
+    """
+
+    rules: Table
+    status: Table
+    bodies: Table
+    parts: Table  # solids, then zones, then a spare row for tests of overlap
+    nearby: Table  # scratch: indices of parts
+    things: Table
+    latches: Table
+    triggers: Table
+    operations: Table
+    blackouts: Table
+    cells: Table
+
+
+SIM_TYPES = Sim(RULES, STATUS, BODY, PART, "i8", THING, LATCH, TRIGGER, OPERATION, "i8", "u1")

@@ -1,0 +1,167 @@
+"""One step of an episode: time, rewards, steering, motion and the ending."""
+
+import math
+
+from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.arena._sim.blocks import move_block
+from tiltyard.worlds.arena._sim.bodies import goal_value, pose_parts, wake_all
+from tiltyard.worlds.arena._sim.constants import (
+    AGENT,
+    AGENT_RADIUS,
+    BRAKE,
+    CUT_OFF,
+    DEATH_ZONE,
+    EXHAUSTED,
+    FINISHED,
+    GRAVITY,
+    HOT_ZONE,
+    HOT_ZONE_FACTOR,
+    LEAST_HOT_COST,
+    MAX_OVERLAP,
+    REWARD_TOLERANCE,
+    RUNNING,
+    THRUST,
+    TICK_S,
+    TOUCH_GAP,
+    TURN_DEGREES,
+)
+from tiltyard.worlds.arena._sim.records import NONE, Record, Sim
+from tiltyard.worlds.arena._sim.spheres import move_agent, move_ball
+from tiltyard.worlds.arena._sim.triggers import add_reward, run_triggers, touches
+from tiltyard.worlds.arena._sim.vectors import Vec, dot, minus, position, turned
+
+STAY, FORWARD, BACK = range(3)
+STRAIGHT, RIGHT, LEFT = range(3)
+ACTION_COUNT = 9  # 3 x move + turn
+
+_TURN_COS, _TURN_SIN = math.cos(math.radians(TURN_DEGREES)), math.sin(math.radians(TURN_DEGREES))
+
+
+@inner_kernel
+def step(sim: Sim, action: int) -> None:
+    """Repeat an action for one decision period, or until the episode ends."""
+    rules, status = sim.rules[0], sim.status[0]
+    for _ in range(rules.period):
+        if status.outcome != RUNNING:
+            return
+        status.tick += 1
+        is_held = status.tick <= rules.hold_ticks
+        if not is_held:
+            status.paid_ticks += 1
+            add_reward(status, -rules.tick_cost)
+        # As in Unity, what the agent touches is judged before anything moves.
+        _feel_zones(sim)
+        if rules.trigger_count and status.outcome == RUNNING:
+            run_triggers(sim)
+        _collect_goals(sim)
+        _steer(sim.bodies[AGENT], status, action, is_held or status.tick < status.frozen_until)
+        move_agent(sim)
+        move_others(sim)
+        _judge_ending(rules, status)
+
+
+@small_kernel
+def has_passed(sim: Sim) -> bool:
+    status = sim.status[0]
+    is_enough = status.reward >= sim.rules[0].pass_mark - REWARD_TOLERANCE
+    return bool(status.outcome != RUNNING and is_enough)
+
+
+@small_kernel
+def move_others(sim: Sim) -> None:
+    """Advance everything but the agent by one tick."""
+    rules = sim.rules[0]
+    if sim.status[0].fallen < rules.longest_drop:
+        _lower_walls(sim)
+    for index in range(AGENT + 1, rules.body_count):
+        if sim.bodies[index].is_awake and sim.bodies[index].is_present:
+            if index < rules.ball_end:
+                move_ball(sim, index)
+            else:
+                move_block(sim, index)
+
+
+@small_kernel
+def _feel_zones(sim: Sim) -> None:
+    rules, status = sim.rules[0], sim.status[0]
+    for index in range(rules.solid_count, rules.part_count):
+        zone = sim.parts[index]
+        if touches(sim.bodies[AGENT], zone, AGENT_RADIUS):
+            role = sim.things[zone.thing].role
+            if role == HOT_ZONE:
+                add_reward(status, -max(HOT_ZONE_FACTOR * rules.tick_cost, LEAST_HOT_COST))
+            elif role == DEATH_ZONE:
+                add_reward(status, -1.0)
+                status.outcome = FINISHED
+                return
+
+
+@small_kernel
+def _collect_goals(sim: Sim) -> None:
+    agent, status = sim.bodies[AGENT], sim.status[0]
+    for index in range(AGENT + 1, sim.rules[0].ball_end):
+        ball = sim.bodies[index]
+        offset = minus(position(ball), position(agent))
+        is_touching = dot(offset, offset) < (ball.radius + AGENT_RADIUS + TOUCH_GAP) ** 2
+        if is_touching and ball.is_present and status.outcome == RUNNING:
+            _collect(sim, ball)
+
+
+@inner_kernel
+def _collect(sim: Sim, ball: Record) -> None:
+    thing, status = sim.things[ball.thing], sim.status[0]
+    add_reward(status, thing.sign * goal_value(thing, status.tick - ball.birth_tick))
+    ball.is_present = False
+    status.collected += thing.sign > 0
+    if thing.ends_episode or (thing.sign > 0 and status.collected == sim.rules[0].goal_count):
+        status.outcome = FINISHED
+    wake_all(sim)
+
+
+@small_kernel
+def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
+    if is_frozen:
+        agent.vx = agent.vz = 0.0
+        return
+    move, turn = divmod(action, 3)
+    if status.is_supported and move == STAY:
+        agent.vx, agent.vy, agent.vz = agent.vx * BRAKE, agent.vy * BRAKE, agent.vz * BRAKE
+    elif status.is_supported:
+        thrust = THRUST if move == FORWARD else -THRUST
+        agent.vx += thrust * agent.sin
+        agent.vz += thrust * agent.cos
+    if turn != STRAIGHT:
+        sin = _TURN_SIN if turn == RIGHT else -_TURN_SIN
+        agent.sin, _, agent.cos = turned(Vec(agent.sin, 0.0, agent.cos), _TURN_COS, sin)
+
+
+@inner_kernel
+def _lower_walls(sim: Sim) -> None:
+    """Let raised walls fall on, unless one would come down on the agent: then they wait."""
+    status = sim.status[0]
+    before = status.fallen
+    status.fallen = GRAVITY / 2 * ((status.fall_ticks + 1) * TICK_S) ** 2
+    pose_parts(sim)
+    for index in range(sim.rules[0].solid_count):
+        part = sim.parts[index]
+        is_falling = part.body == NONE and part.drop > before
+        if is_falling and touches(sim.bodies[AGENT], part, AGENT_RADIUS - MAX_OVERLAP):
+            status.fallen = before
+            pose_parts(sim)
+            return
+    status.fall_ticks += 1
+    wake_all(sim)
+
+
+@small_kernel
+def _judge_ending(rules: Record, status: Record) -> None:
+    if status.health < 1e-7:
+        status.health = 0.0
+    if status.outcome != RUNNING:
+        return
+    if status.health == 0 and not rules.has_hard_limit:
+        status.outcome = EXHAUSTED
+    elif status.tick >= rules.last_tick or (
+        rules.has_hard_limit and status.paid_ticks == rules.limit_ticks > 0
+    ):
+        status.outcome = CUT_OFF

@@ -1,0 +1,137 @@
+"""Data zones, buttons and spawners: what sets them off, and the operations they run."""
+
+from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.arena._sim.bodies import is_buried, pose_parts, start_body, wake_all
+from tiltyard.worlds.arena._sim.constants import (
+    AGENT,
+    AGENT_RADIUS,
+    END,
+    FINISHED,
+    FREEZE,
+    FULL_HEALTH,
+    GRANT,
+    GRANT_PER_TICK,
+    LIMIT,
+    ON_ENTRY,
+    ON_TIMER,
+    PICK_ONE,
+    SPAWN,
+    TOGGLE,
+    TOUCH_GAP,
+)
+from tiltyard.worlds.arena._sim.geometry import distance_to, is_within
+from tiltyard.worlds.arena._sim.records import NONE, Record, Sim
+from tiltyard.worlds.arena._sim.vectors import position, uniform
+
+
+@small_kernel
+def add_reward(status: Record, reward: float) -> None:
+    status.reward += reward
+    status.health = min(FULL_HEALTH, status.health + FULL_HEALTH * reward)
+
+
+@small_kernel
+def touches(agent: Record, part: Record, reach: float) -> bool:
+    return is_within(part, position(agent), reach) and distance_to(part, position(agent))[0] < reach
+
+
+@inner_kernel
+def run_triggers(sim: Sim) -> None:
+    status = sim.status[0]
+    for index in range(sim.rules[0].trigger_count):
+        trigger = sim.triggers[index]
+        latch, part = sim.latches[trigger.latch], sim.parts[sim.things[trigger.thing].first_part]
+        if trigger.cause == ON_TIMER:
+            is_due = part.is_present and latch.count != trigger.limit
+        else:
+            reach = AGENT_RADIUS + (0.0 if trigger.cause == ON_ENTRY else TOUCH_GAP)
+            was_touching, latch.is_on = latch.is_on, touches(sim.bodies[AGENT], part, reach)
+            is_due = latch.is_on and not was_touching
+        if is_due and status.tick >= max(trigger.start, latch.ready_tick):
+            latch.ready_tick = status.tick + trigger.period
+            latch.reward_per_tick = 0.0
+            has_room = True
+            for number in range(trigger.operation_count):
+                has_room &= _run(sim, trigger.first_operation + number, latch)
+            latch.count += has_room or trigger.cause != ON_TIMER
+        if latch.is_on:
+            add_reward(status, latch.reward_per_tick)
+
+
+@inner_kernel
+def _run(sim: Sim, index: int, trigger_latch: Record) -> bool:
+    """Run an operation. Return False if what it should spawn found no room."""
+    status, operation = sim.status[0], sim.operations[index]
+    while operation.code == PICK_ONE or operation.code == LIMIT:
+        index = operation.first
+        if operation.code == PICK_ONE:
+            draw = uniform(status, 0.0, 1.0)  # the weights are running totals up to 1
+            while sim.operations[index].weight <= draw:
+                index += 1
+        elif 0 <= operation.amount <= sim.latches[operation.latch].count:
+            return True
+        else:
+            sim.latches[operation.latch].count += 1
+        operation = sim.operations[index]
+    if operation.code == END or operation.code == GRANT:
+        add_reward(status, operation.amount)
+    if operation.code == END:
+        status.outcome = FINISHED
+    elif operation.code == GRANT_PER_TICK:
+        trigger_latch.reward_per_tick += operation.amount
+    elif operation.code == FREEZE:
+        status.frozen_until = max(status.frozen_until, status.tick + int(operation.amount))
+    elif operation.code == TOGGLE:
+        for thing in range(operation.first, operation.first + operation.count):
+            _set_presence(sim, thing, not is_present(sim, thing))
+    elif operation.code == SPAWN:
+        return _spawn(sim, operation)
+    return True
+
+
+@inner_kernel
+def _spawn(sim: Sim, operation: Record) -> bool:
+    """Bring in the next absent copy of each thing. Copies that were collected are used again."""
+    latch = sim.latches[operation.latch]
+    has_spawned = False
+    for number in range(operation.count):
+        for turn in range(latch.count, latch.count + operation.copies):
+            thing = operation.first + turn % operation.copies * operation.count + number
+            if not is_present(sim, thing) and _set_presence(sim, thing, True):
+                has_spawned = True
+                break
+    latch.count += 1
+    return has_spawned
+
+
+@small_kernel
+def is_present(sim: Sim, index: int) -> bool:
+    thing = sim.things[index]
+    if thing.body != NONE:
+        return bool(sim.bodies[thing.body].is_present)
+    return bool(sim.latches[thing.latch].is_on)
+
+
+@inner_kernel
+def _set_presence(sim: Sim, index: int, present: bool) -> bool:
+    """Show or remove a thing, unless it would bury the agent. Tell whether that was done."""
+    thing = sim.things[index]
+    if not thing.is_placed:
+        return False
+    if present and thing.body != NONE:
+        start_body(sim, thing.body)
+    _switch(sim, thing, present)
+    if present and thing.part_count > 0 and is_buried(sim, sim.bodies[AGENT]):
+        _switch(sim, thing, not present)
+        return False
+    return True
+
+
+@inner_kernel
+def _switch(sim: Sim, thing: Record, present: bool) -> None:
+    if thing.body != NONE:
+        sim.bodies[thing.body].is_present = present
+    else:
+        sim.latches[thing.latch].is_on = present
+    pose_parts(sim)
+    wake_all(sim)

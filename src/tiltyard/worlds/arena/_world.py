@@ -1,0 +1,84 @@
+"""The arena behind the World protocol.
+
+Methods import what needs Numba themselves, so that reading a file stays quick.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import Problem
+from tiltyard.core._registry import STRUCTURED_SUFFIXES
+from tiltyard.core._source import Source
+from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._world import Options
+from tiltyard.core._yaml import Mapping
+from tiltyard.core._yaml_writer import write_yaml
+from tiltyard.worlds.arena._options import read_options
+from tiltyard.worlds.arena._reader import read_config
+
+if TYPE_CHECKING:
+    import gymnasium
+
+
+class ArenaWorld:
+    name = "arena"
+    version = 1
+    suffixes: tuple[str, ...] = STRUCTURED_SUFFIXES
+
+    def recognises(self, source: Source) -> bool:
+        if source.path.suffix.lower() not in self.suffixes:
+            return "!ArenaConfig" in source.text
+        root = source.yaml
+        keys = [key.text.lower() for key, _ in root.pairs] if isinstance(root, Mapping) else []
+        return "arenas" in keys or (root.tag or "").lower() == "!arenaconfig"
+
+    def read(self, source: Source) -> list[Task]:
+        return read_config(source)
+
+    def write(self, task: Task) -> str:
+        return write_yaml(task.content.document)
+
+    def read_options(self, given: Options) -> Options:
+        return read_options(given)
+
+    def instance_key(self, task: Task, seed: int, options: Options) -> str:
+        from tiltyard.worlds.arena._batch import Batch
+
+        digest = hashlib.sha256(f"{options['decisionPeriod']} {options['hardTimeLimit']}".encode())
+        for number in range(len(task.content.arenas)):
+            digest.update(Batch.playing(task, seed, options, number).layout())
+        return f"{task.id}-{digest.hexdigest()[:12]}"
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        from tiltyard.worlds.arena._lint import lint
+
+        return lint(task, seed, options)
+
+    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
+        from tiltyard.worlds.arena._env import ArenaEnv
+
+        return ArenaEnv(task, **options)
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        from tiltyard.worlds.arena._prover.prove import prove
+
+        return prove(task, seed, options, budget)
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        from tiltyard.worlds.arena._drawing import draw
+
+        return draw(task, seed, options, actions, verdict)
+
+    def features(self, task: Task, seed: int) -> dict[str, float]:
+        from tiltyard.worlds.arena._features import measure
+
+        return measure(task, seed)
