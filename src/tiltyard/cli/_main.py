@@ -6,6 +6,7 @@ that `--help` answers at once.
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from tiltyard.core._version import __version__
 
 INTERRUPTED = 130
 
-_COMMAND_MODULES: tuple[str, ...] = ("_templates", "_check", "_run", "_report")
+_COMMAND_MODULES: tuple[str, ...] = ("_demo", "_templates", "_check", "_draw", "_run", "_report")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -61,6 +62,8 @@ def _with_command(parser: argparse.ArgumentParser, argv: list[str]) -> list[str]
 def _dispatch(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     arguments = parser.parse_args(_with_command(parser, argv))
     arguments.command_line = [parser.prog, *argv]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file name may not be Unicode
     try:
         status: int = arguments.handler(arguments)
         sys.stdout.flush()

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable
 from typing import TypeAlias
 
+MIN_PIXELS, MAX_PIXELS = 64, 2048
+
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
@@ -45,6 +47,17 @@ def add_budget_flag(parser: argparse.ArgumentParser) -> None:
         metavar="NODES",
         help="search nodes for each proof: more is slower and leaves fewer tasks unknown",
     )
+
+
+def add_size_flag(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--size", type=_pixels, metavar="PIXELS", help=f"the width {meaning}")
+
+
+def _pixels(text: str) -> int:
+    size = at_least(MIN_PIXELS)(text)
+    if size > MAX_PIXELS:
+        raise argparse.ArgumentTypeError(f"must be {MAX_PIXELS} or less, not {size}")
+    return size
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
