@@ -53,8 +53,8 @@ def test_a_name_that_two_templates_use_is_compared_within_each():
     factors, _ = factors_of(rows, ("one/a.yaml", "b.yaml"))
     assert [(factor.name, factor.source, factor.values) for factor in factors] == [
         ("template", None, ["a", "b"]),
-        ("x", "a.yaml", ["1", "2"]),
-        ("x", "b.yaml", ["3", "4"]),
+        ("x", "a", ["1", "2"]),
+        ("x", "b", ["3", "4"]),
     ]
 
 

@@ -63,6 +63,11 @@ def test_planted_effects_are_found_and_others_are_not(make_run):
     assert "paint" not in text
 
 
+def test_values_that_tie_are_named_together(make_run):
+    run = make_run(agents={"picky": lambda entry, _: entry.labels["paint"] == "red"})
+    assert "paint 100% blue , green 0% 0-19 red 100% 68-100" in section(run, "choices")
+
+
 def test_agents_are_compared_only_where_both_finished(make_run):
     def patchy(entry, number):
         return False if entry.labels["distance"] == "near" else "timed out"

@@ -34,8 +34,8 @@ class Finding:
     factor: Factor
     effect: Effect
     is_clear: bool  # unlikely to be chance, allowing for the number of labels tried
-    lowest: tuple[str, Rate]
-    highest: tuple[str, Rate]
+    lowest: tuple[list[str], Rate]  # several values if they tie
+    highest: tuple[list[str], Rate]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +49,7 @@ class Ranking:
 class Row:
     value: str
     entries: int
-    impossible: Rate | None
+    verdicts: dict[str, Rate | None]  # the share of episodes with each verdict that was asked for
     rates: list[Rate | None]  # by agent
 
 
@@ -77,15 +77,14 @@ def rank_factors(
         factor, effect = tested[index]
         if effect.size < 0.005:  # would be shown as 0%
             continue
-        rates = zip(factor.values, _rates(factor, outcomes, outcome, counted), strict=True)
-        seen = sorted(((v, rate) for v, rate in rates if rate), key=lambda pair: pair[1].value)
+        lowest, highest = _extremes(factor, outcomes, outcome, counted)
         findings.append(
             Finding(
                 factor=factor,
                 effect=effect,
                 is_clear=clear[index],
-                lowest=seen[0],
-                highest=seen[-1],
+                lowest=lowest,
+                highest=highest,
             )
         )
     more_clear = sum(clear) - sum(finding.is_clear for finding in findings)
@@ -106,9 +105,13 @@ def choose_factors(
     return [factor for factor in factors if id(factor) in chosen]
 
 
-def tabulate(factor: Factor, outcomes: Outcomes, counted: Flags) -> list[Row]:
+def tabulate(
+    factor: Factor, outcomes: Outcomes, counted: Flags, verdicts: Sequence[str]
+) -> list[Row]:
     everything = np.ones_like(counted)
-    impossible = _rates(factor, outcomes, outcomes.has_verdict("impossible"), everything)
+    shares = {
+        kind: _rates(factor, outcomes, outcomes.has_verdict(kind), everything) for kind in verdicts
+    }
     by_agent = [
         _rates(factor, outcomes, outcomes.passed, counted & (outcomes.agent == agent))
         for agent in range(len(outcomes.agents))
@@ -118,7 +121,7 @@ def tabulate(factor: Factor, outcomes: Outcomes, counted: Flags) -> list[Row]:
         Row(
             value=value,
             entries=int(entries[level]),
-            impossible=impossible[level],
+            verdicts={kind: shares[kind][level] for kind in verdicts},
             rates=[rates[level] for rates in by_agent],
         )
         for level, value in enumerate(factor.values)
@@ -157,3 +160,16 @@ def _rates(factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags) -
     rows, levels = _episodes(factor, outcomes, counted)
     parts = (rows[levels == level] for level in range(len(factor.values)))
     return [pass_rate(outcome[part], outcomes.task[part]) for part in parts]
+
+
+def _extremes(
+    factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags
+) -> Iterator[tuple[list[str], Rate]]:
+    """Yield the values with the lowest rate, then those with the highest, with their joint rate."""
+    rows, levels = _episodes(factor, outcomes, counted)
+    rates = {level: outcome[rows[levels == level]].mean() for level in np.unique(levels)}
+    for extreme in (min(rates.values()), max(rates.values())):
+        tied = [level for level, rate in rates.items() if rate == extreme]
+        part = rows[np.isin(levels, tied)]
+        if joint := pass_rate(outcome[part], outcomes.task[part]):
+            yield [factor.values[level] for level in tied], joint

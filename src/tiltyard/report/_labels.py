@@ -28,24 +28,19 @@ class Labels:
 
     def __init__(self, entries: Iterable[Entry], *, with_world: bool = False) -> None:
         pairs: Pool[tuple[str, str]] = Pool()
-        places: Pool[tuple[str, str | None]] = Pool()
+        sources: Pool[tuple[str, bool]] = Pool()
         tags, counts, source = array("i"), array("i"), array("i")
-        files: dict[int, str | None] = {}  # a place's file, if it has only one
         for entry in entries:
             own = {"world": entry.world, **entry.labels} if with_world else entry.labels
             tags.extend(map(pairs.add, own.items()))
             counts.append(len(own))
-            source.append(places.add((str(PurePath(entry.origin).parent), own.get("template"))))
-            if files.setdefault(source[-1], entry.origin) != entry.origin:
-                files[source[-1]] = None
+            source.append(sources.add(_source(entry)))
         self.pairs = pairs.items()
         self.tags = np.array(tags)  # indexes into `pairs`, entry after entry
         self.counts = np.array(counts)  # of each entry's tags
         self.source = np.array(source)  # of each entry, an index into `sources`
-        self.sources = _short_names(
-            [files[code] or folder for (folder, _), code in places.codes.items()]
-        )
-        self.is_template = np.array([name is not None for _, name in places.codes], dtype=bool)
+        self.sources = _short_names([path for path, _ in sources.codes])
+        self.is_template = np.array([flag for _, flag in sources.codes], dtype=bool)
 
     def by_name(self) -> Iterator[tuple[str, Codes, Codes]]:
         """Yield each label's name, the entries that have it, and their indexes into `pairs`."""
@@ -68,7 +63,6 @@ class Factor:
     entries: Codes
     levels: Codes  # each entry's index into `values`
     is_ranged: bool = False  # values are ranges of numbers
-    is_source: bool = False  # values are the run's sources, not a label's
     aliases: tuple[str, ...] = ()  # labels that divide the same entries in the same way
 
 
@@ -82,7 +76,7 @@ def find_factors(labels: Labels) -> tuple[list[Factor], list[str]]:
         if factor := _tidy(candidate):
             key = _partition(factor)
             factors[key] = _merge(factors[key], factor) if key in factors else factor
-        elif not candidate.is_source:
+        else:
             crowded[candidate.name] = None
     return list(factors.values()), list(crowded)
 
@@ -106,21 +100,13 @@ def _candidates(labels: Labels) -> Iterator[Factor]:
             yield Factor(
                 name=name, source=source, values=values, entries=entries[part], levels=levels
             )
-    yield Factor(
-        name="source",
-        source=None,
-        values=labels.sources,
-        entries=np.arange(len(labels.source)),
-        levels=labels.source,
-        is_source=True,
-    )
 
 
 def _tidy(factor: Factor) -> Factor | None:
     """Sort the values, or gather many numbers into ranges. Return None for too many others."""
     count = len(factor.values)
     if count <= FEW_VALUES or count <= min(MAX_VALUES, len(factor.entries) / 2):
-        order = sorted(range(count), key=lambda level: natural_order(factor.values[level]))
+        order = sorted(range(count), key=lambda level: _natural_order(factor.values[level]))
         values = [factor.values[level] for level in order]
         return replace(factor, values=values, levels=np.argsort(order)[factor.levels])
     try:
@@ -138,7 +124,7 @@ def _tidy(factor: Factor) -> Factor | None:
     return replace(factor, values=values, levels=levels, is_ranged=True)
 
 
-def natural_order(text: str) -> tuple[float, list[str | float]]:
+def _natural_order(text: str) -> tuple[float, list[str | float]]:
     """Sort numbers by value, and so too the numbers inside other text."""
     try:
         number = float(text)
@@ -162,10 +148,15 @@ def _merge(first: Factor, second: Factor) -> Factor:
     def digits(factor: Factor) -> int:
         return sum(letter.isdigit() for value in factor.values for letter in value)
 
-    is_clearer = digits(second) < digits(first) and not second.is_source
-    kept, other = (second, first) if is_clearer else (first, second)
-    names = () if other.is_source else (other.name, *other.aliases)
-    return replace(kept, aliases=(*kept.aliases, *names))
+    kept, other = (second, first) if digits(second) < digits(first) else (first, second)
+    return replace(kept, aliases=(*kept.aliases, other.name, *other.aliases))
+
+
+def _source(entry: Entry) -> tuple[str, bool]:
+    """Return a path for the entry's source, and whether that is a template."""
+    if template := entry.labels.get("template"):
+        return f"{PurePath(entry.origin).parent}/{template}", True
+    return entry.labels.get("folder", entry.origin), False
 
 
 def _short_names(paths: list[str]) -> list[str]:

@@ -99,9 +99,11 @@ def _content(store: Store) -> dict[str, Any]:
     impossible = outcomes.has_verdict("impossible")
     by_verdict = rank_factors(factors, outcomes, impossible, ~outcomes.has_verdict("unknown"))
     shown = choose_factors(factors, [*by_agent, by_verdict], columns=len(outcomes.agents) + 1)
+    verdicts = [kind for kind in ("impossible", "unknown") if outcomes.has_verdict(kind).any()]
     tables: dict[str | None, list[Any]] = {None: []}
     for factor in shown:
-        tables.setdefault(factor.source, []).append((factor, tabulate(factor, outcomes, counted)))
+        rows = tabulate(factor, outcomes, counted, verdicts)
+        tables.setdefault(factor.source, []).append((factor, rows))
 
     replays = draw_replays(store, outcomes, labels.source)
     last_lines = (error.strip().rpartition("\n")[2] for error in outcomes.errors.values())
@@ -116,7 +118,7 @@ def _content(store: Store) -> dict[str, Any]:
         "refuted": outcomes.refuted,
         "is_proved": is_proved,
         "on_solvable": on_solvable,
-        "any_impossible": bool(impossible.any()),
+        "other_verdicts": verdicts,
         "tables": {source: rows for source, rows in tables.items() if rows},
         "factors_left_out": len(factors) - len(shown),
         "crowded": crowded,

@@ -64,10 +64,10 @@ async function drawThumbnail(canvas, entry) {
   picture.figures(0);
 }
 
-function outcomeText(row) {
+function outcomeNotes(row) {
   const [steps, reward] = [episodes.steps[row], episodes.reward[row]];
   const parts = [steps !== null && counted(steps, "step"), reward !== null && `reward ${reward}`];
-  return parts.filter(Boolean).join(", ");
+  return parts.filter(Boolean);
 }
 
 function replayCommand(entry, row) {
@@ -97,7 +97,7 @@ async function episodePanel(entry, row) {
     element("strong", `agent colour-${agent % 6}`, data.agents[agent]),
     element("span", `result ${result}`, result),
   ];
-  const notes = [element("small", "", outcomeText(row))];
+  const notes = [element("small", "", outcomeNotes(row).join(", "))];
   if (row in episodes.error) notes.push(element("pre", "", texts[episodes.error[row]]));
   else if (!drawing) {
     const command = element("code", "", replayCommand(entry, row));

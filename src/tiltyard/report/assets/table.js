@@ -104,7 +104,8 @@ function resultCell(rows) {
   if (rows.length === 1) {
     const result = RESULTS[episodes.result[rows[0]]];
     const badge = element("span", `result ${result}`, result);
-    return element("td", "outcome", badge, element("small", "", outcomeText(rows[0])));
+    const notes = outcomeNotes(rows[0]).map((note) => element("small", "", note));
+    return element("td", "outcome", badge, ...notes);
   }
   const [passes, losses, errors] = [1, 0, -1].map(
     (result) => rows.filter((row) => episodes.result[row] === result).length,
