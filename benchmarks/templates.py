@@ -3,8 +3,9 @@
     python benchmarks/templates.py [TEMPLATE]
 
 The default template is procgen-companion's real_example1.yaml, from the reference data.
-Each figure is the best of five, start-up included. Files go to the temporary folder (TMPDIR),
-whose file system accounts for much of the time.
+Each figure is the best of five, start-up included, with Python's bytecode cached as it is after
+`pip install`. Files go to the temporary folder (TMPDIR), whose file system accounts for much of
+the time.
 """
 
 import argparse
@@ -56,10 +57,12 @@ def main() -> None:
     if not template.is_file():
         sys.exit(f"{template} is absent. Name a template.")
 
-    for program in ("procgen", "tiltyard"):
-        seconds = min(run(program, "--help").wall_s for _ in range(REPEATS))
-        print(f"{program + ' --help':<34}{seconds:>8.2f} s")
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
+        for program in ("procgen", "tiltyard"):
+            seconds = min(run(program, "--help").wall_s for _ in range(REPEATS))
+            print(f"{program + ' --help':<34}{seconds:>8.2f} s")
         measure_writing(template, Path(scratch))
 
 

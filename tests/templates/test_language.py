@@ -263,3 +263,31 @@ def test_text_from_the_stencil_is_that_of_the_whole_tree(body):
         variation = varied.variation(index)
         assert variation.text == write_yaml(varied.tree(index))
         assert variation.id == content_id(Source(variation.text, Path("v.yaml")).yaml)
+
+
+@pytest.mark.parametrize(
+    ("choice", "name"),
+    [
+        ("!ProcList [{id: bar, name: Wall}, {id: bar, name: Ramp}]", "bar"),
+        ("!ProcListLabelled [{label: l, value: !ProcList [{id: bar}]}]", "bar"),
+        ("!ProcList [{id: a, name: Ramp}, {id: b, name: Ramp}]", "Ramp"),
+        ("!ProcList [{name: Wall, n: 1}, {name: Wall, n: 2}]", "Wall2"),
+        ("!ProcIf {value: w.name, cases: [Wall], then: [{name: Ramp}], labels: [l]}", "Ramp"),
+        ("!ProcList [{id: bar, name: Wall}, {name: Ramp}]", "items.1"),
+    ],
+)
+def test_a_choice_among_items_is_named_by_what_they_share(choice, name):
+    first = template(f"items: [{{name: Wall}}, {choice}]\nw: {{id: w, name: Wall}}").variation(0)
+    assert next(iter(first.choices | first.labels)) == name
+
+
+def test_remembered_conditions_come_out_as_fresh_ones_do():
+    text = """
+    a: {id: a, n: !ProcList [1, !ProcList [2, 3]], m: !ProcList [1, 2]}
+    b: {id: b, n: !ProcIf {value: [a.n, a.m], cases: [[2, 1], [3, 2]], then: [1, 2], default: 0}}
+    c: !ProcIf {value: b.n, cases: [1], default: {id: c, n: 4},
+      then: [{id: c, n: !ProcList [4, 5]}]}
+    d: !ProcIf {value: c.n, cases: [4, 5], then: [four, five]}
+    """
+    used = template(text)
+    assert [*used, *used] == [template(text).variation(n) for n in range(used.count)] * 2

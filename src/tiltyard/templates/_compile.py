@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.templates._errors import TemplateError, joined
-from tiltyard.templates._names import Namer, name_after
+from tiltyard.templates._names import Namer, name_after, shared_text
 from tiltyard.templates._parts import (
     AXES,
     Branch,
@@ -55,8 +56,7 @@ PALETTE = (
 _ANIMAL_AI_TAGS = ("!ArenaConfig", "!Arena", "!Item", "!Vector3", "!RGB")
 
 
-@dataclass(frozen=True, slots=True)
-class Compiled:
+class Compiled(NamedTuple):
     path: Path
     root: Part
     space: Space
@@ -66,8 +66,7 @@ class Compiled:
     targets: dict[str, list[Target]]  # by id, in file order
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
+class _Place(NamedTuple):
     """Where in the template a node stands."""
 
     digits: list[Digit]  # the choices found here are added to these
@@ -77,12 +76,16 @@ class _Place:
     is_animal_ai: bool = False  # there, `id` is never data
     is_component: bool = False
 
+    @property
+    def is_listed(self) -> bool:
+        return len(self.path) > 1 and self.path[-1].isdigit()
+
     def at(self, step: str) -> "_Place":
         return _Place(self.digits, self.terms, (*self.path, step), self.within, self.is_animal_ai)
 
     def apart(self) -> "_Place":
         """The same place, with its choices collected separately."""
-        return replace(self, digits=[], terms=[])
+        return self._replace(digits=[], terms=[])
 
 
 def compile_template(root: Node, path: Path, seed: int) -> Compiled:
@@ -107,7 +110,7 @@ class _Compiler:
         if isinstance(root, Mapping):
             meta = root.get(META_KEY)
             root = replace(root, pairs=[pair for pair in root.pairs if pair[0].text != META_KEY])
-            place = replace(place, is_animal_ai=root.get("arenas") is not None)
+            place = place._replace(is_animal_ai=root.get("arenas") is not None)
         part = self.part(root, place)
         label_conditions = self._label_conditions(meta)
         if not self.errors:  # an id may stand in a tag that could not be read
@@ -130,7 +133,7 @@ class _Compiler:
                 return self._dispatch(node, place)
             earlier = len(self.targets[own_id])  # an outer mapping comes before those inside it
             bare = replace(node, pairs=[pair for pair in node.pairs if pair[0].text != "id"])
-            part = self._dispatch(bare, replace(place, path=(own_id,)))
+            part = self._dispatch(bare, place._replace(path=(own_id,)))
             self.targets[own_id].insert(earlier, Target(part, place.within))
             return part
         except TemplateError as error:
@@ -154,11 +157,10 @@ class _Compiler:
 
     def _mapping(self, node: Mapping, place: _Place) -> Part:
         if node.tag in _ANIMAL_AI_TAGS and not place.is_animal_ai:
-            place = replace(place, is_animal_ai=True)
+            place = place._replace(is_animal_ai=True)
         name = node.get("name")
-        is_listed = len(place.path) > 1 and place.path[-1].isdigit()
-        if is_listed and isinstance(name, Scalar) and name.text and name.tag is None:
-            place = replace(place, path=(self.item_names.claim(name.text),))
+        if place.is_listed and isinstance(name, Scalar) and name.text and name.tag is None:
+            place = place._replace(path=(self.item_names.claim(name.text),))
         pairs = node.pairs
         if node.tag == "!Vector3":
             pairs = sorted(pairs, key=lambda p: AXES.index(p[0].text) if p[0].text in AXES else 3)
@@ -170,9 +172,9 @@ class _Compiler:
             self._count(len(key.text) // CHARACTERS_PER_VALUE, key.line)
             inner = place.at(key.text)
             if node.tag in ("!Vector3", "!RGB"):
-                inner = replace(inner, is_component=True)
+                inner = inner._replace(is_component=True)
             elif place.path == ("arenas",) and len(pairs) == 1:
-                inner = replace(inner, path=())  # the only arena needs no mention
+                inner = inner._replace(path=())  # the only arena needs no mention
             children.append(self.part(value, inner))
         return _folded(Group(children, [key for key, _ in pairs], node.tag, node.line))
 
@@ -245,7 +247,7 @@ class _Compiler:
     def proc_if(self, node: Node, place: _Place) -> Part:
         optional = "default labels default_label"
         fields = self.syntax.fields(node, "!ProcIf", "value cases then", optional)
-        condition = self._condition(node, place, fields)
+        condition = self._condition(node, place.within, fields)
         cases = len(condition.cases)
         results = list(self.syntax.parallel(fields["then"], "`then`", "`cases`", cases))
         if "labels" not in fields:
@@ -256,9 +258,11 @@ class _Compiler:
         elif default is not None:
             results.append(default)
             condition.labels.append(None if label is None else self.syntax.label(label))
+        if fields.keys() & {"labels", "default_label"}:
+            condition.name = self._name(place, results)
         # Which branch is taken is not known while counting, so the choices of all of them count.
         condition.options = [
-            self.part(result, replace(place, within=Branch(condition, option)))
+            self.part(result, place._replace(within=Branch(condition, option)))
             for option, result in enumerate(results)
         ]
         return condition
@@ -293,14 +297,14 @@ class _Compiler:
             self.targets[own_id].append(Target(condition, None))
         return condition
 
-    def _condition(self, node: Node, place: _Place | None, fields: dict[str, Node]) -> Condition:
+    def _condition(self, node: Node, within: Branch | None, fields: dict[str, Node]) -> Condition:
         references = self.syntax.references(fields["value"])
         cases = self.syntax.items(fields["cases"], "`cases`")
         condition = Condition(
             number=self._next_number(node),
-            name=self._name(place) if place and fields.keys() & {"labels", "default_label"} else "",
+            name="",
             line=node.line,
-            within=place.within if place else None,
+            within=within,
             references=references,
             cases=[self.syntax.case(case, len(references)) for case in cases],
         )
@@ -314,13 +318,13 @@ class _Compiler:
     def _choice(
         self, node: Node, place: _Place, options: list[Node], labels: list[str] | None = None
     ) -> Fork:
-        number = self._next_number(node)
-        fork = Fork(number=number, name=self._name(place), line=node.line, within=place.within)
+        number, name = self._next_number(node), self._name(place, options)
+        fork = Fork(number=number, name=name, line=node.line, within=place.within)
         fork.labels = [*labels] if labels else [None] * len(options)
         self.forks.append(fork)
         spaces = []
         for option, value in enumerate(options):
-            inner = replace(place, digits=[], terms=[], within=Branch(fork, option))
+            inner = place._replace(digits=[], terms=[], within=Branch(fork, option))
             fork.options.append(self.part(value, inner))
             spaces.append(self._space(inner, node.line))
         digit = Alternatives(fork.name, node.line, number, spaces)
@@ -338,7 +342,12 @@ class _Compiler:
             raise self.syntax.error("TooLarge", message, line)
         return Space(place.digits)
 
-    def _name(self, place: _Place) -> str:
+    def _name(self, place: _Place, options: list[Node]) -> str:
+        """Name a fork after its place or, among a list's items, after what its options share."""
+        if place.is_listed and (own_id := shared_text(options, "id")):
+            return self.fork_names.claim(own_id)
+        if place.is_listed and (name := shared_text(options, "name")):
+            return self.fork_names.claim(self.item_names.peek(name))
         return self.fork_names.claim(".".join(place.path) or "value")
 
     def _id_of(self, node: Node, place: _Place) -> str | None:

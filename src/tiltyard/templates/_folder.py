@@ -88,8 +88,7 @@ class Staging:
     def flush(self) -> None:
         for name, data in self._waiting:
             _create(self._prefix + name, data)
-        for name, data in self._waiting:
-            self._record(zlib.crc32(data), name)
+        self._record(*(_entry(zlib.crc32(data), name) for name, data in self._waiting))
         self._waiting, self._waiting_bytes = [], 0
 
     @contextmanager
@@ -99,15 +98,15 @@ class Staging:
         with path.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file
         self.flush()
-        self._record(_checksum(path), name)
+        self._record(_entry(_checksum(path), name))
 
     def add_subfolder(self, relative: Path) -> None:
         """Count an output folder below this one as part of it, to be replaced along with it."""
         self.subfolders.add(relative)
-        self._ledger.write(f"{_SUBFOLDER} {quote(os.fsencode(relative.as_posix()))}\n".encode())
+        self._record(f"{_SUBFOLDER} {quote(os.fsencode(relative.as_posix()))}")
 
-    def _record(self, checksum: int, name: str) -> None:
-        self._ledger.write(f"{_entry(checksum, name)}\n".encode())
+    def _record(self, *entries: str) -> None:
+        self._ledger.write("\n".join([*entries, ""]).encode())
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Short names for a template's choices, and short texts for their options."""
 
-from collections import Counter
+from collections.abc import Iterator
 
 from tiltyard.core._identity import canonical
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
@@ -16,15 +16,20 @@ class Namer:
 
     def __init__(self, joint: str) -> None:
         self._joint = joint
-        self._times = Counter[str]()
+        self._numbers: dict[str, int] = {}  # all below are taken
         self._given = set[str]()
 
     def claim(self, wanted: str) -> str:
+        name = self.peek(wanted)
+        self._given.add(self._key(name))
+        return name
+
+    def peek(self, wanted: str) -> str:
+        """Return the name that the next `claim` would."""
         name = wanted
         while self._key(name) in self._given:
-            self._times[wanted] += 1
-            name = f"{wanted}{self._joint}{self._times[wanted] + 1}"
-        self._given.add(self._key(name))
+            name = f"{wanted}{self._joint}{self._numbers.setdefault(wanted, 2)}"
+            self._numbers[wanted] += self._key(name) in self._given
         return name
 
     @staticmethod
@@ -37,6 +42,24 @@ def name_after(labels: list[str | None]) -> str:
     words = [label for label in dict.fromkeys(labels) if label]
     more = ["..."] if len(words) > MAX_LABELS_IN_NAME else []
     return "/".join(words[:MAX_LABELS_IN_NAME] + more) or "label"
+
+
+def shared_text(options: list[Node], key: str) -> str | None:
+    """Return the text that every option has under a key, if they agree."""
+    first, *rest = [*_texts_under(key, options)] or [None]
+    return first if all(text == first for text in rest) else None
+
+
+def _texts_under(key: str, options: list[Node]) -> Iterator[str | None]:
+    for option in options:
+        if isinstance(option, Sequence) and option.tag == "!ProcList":
+            yield from _texts_under(key, option.items)
+        elif isinstance(option, Sequence) and option.tag == "!ProcListLabelled":
+            values = [entry.get("value") for entry in option.items if isinstance(entry, Mapping)]
+            yield from _texts_under(key, [value for value in values if value])
+        else:
+            value = option.get(key) if isinstance(option, Mapping) else None
+            yield value.text if isinstance(value, Scalar) and value.tag is None else None
 
 
 def describe_options(options: list[Part]) -> list[str]:

@@ -99,6 +99,24 @@ class Target(NamedTuple):
 Part: TypeAlias = Node | Group | Scaled | Fork
 
 
+def forks_in(part: Part) -> slice:
+    """Return the numbers of the forks in a part, which follow each other."""
+    numbers = _fork_numbers(part)
+    return slice(min(numbers), max(numbers) + 1) if numbers else slice(0)
+
+
+def _fork_numbers(part: Part) -> set[int]:
+    match part:
+        case Fork():
+            return {part.number}.union(*map(_fork_numbers, part.options))
+        case Group():
+            distinct = {id(child): child for child in part.children}.values()
+            return set().union(*map(_fork_numbers, distinct))
+        case Scaled():
+            return _fork_numbers(part.base) | _fork_numbers(part.factor)
+    return set()
+
+
 def number_in(node: Part | None) -> float | None:
     """Return the number that a scalar holds, if it holds one."""
     value = node.value if isinstance(node, Scalar) else None

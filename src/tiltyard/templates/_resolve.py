@@ -1,5 +1,7 @@
 """Deciding the conditions of one variation, and building its values."""
 
+from collections.abc import Callable
+
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import canonical
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
@@ -15,14 +17,59 @@ from tiltyard.templates._parts import (
     Pattern,
     Reference,
     Scaled,
+    forks_in,
     number_in,
     scale_vector,
 )
 
 MAX_CHAIN = 100
+MAX_REMEMBERED = 50_000  # options, per template, so that memory does not grow with the output
+MAX_INPUTS = 16  # the options of more choices would hardly come up twice
 NOT_TAKEN = -1
 
 _DECIDING = -2
+
+
+class Decisions:
+    """What conditions came to before, by the options of the choices that they read."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled = compiled
+        self._inputs: dict[Condition, list[int] | None] = {}
+        self._known: dict[tuple[int, ...], int] = {}
+        self._room = MAX_REMEMBERED
+
+    def recall(
+        self, condition: Condition, taken: list[int], decide: Callable[[Condition], int]
+    ) -> int:
+        if condition not in self._inputs:
+            self._inputs[condition] = self._choices_read(condition)
+        inputs = self._inputs[condition]
+        if inputs is None:
+            return decide(condition)
+        key = (condition.number, *map(taken.__getitem__, inputs))
+        if (option := self._known.get(key)) is None:
+            option = decide(condition)
+            if self._room > 0:
+                self._room -= len(key)
+                self._known[key] = option
+        return option
+
+    def _choices_read(self, condition: Condition) -> list[int] | None:
+        """Return the choices that alone decide a condition, or None if other things may."""
+        forks: list[Fork] = []
+        for reference in condition.references:
+            part, within = self._compiled.targets[reference.id][0]
+            if within is not None:
+                return None
+            for step in reference.steps:
+                if not isinstance(part, Group) or (child := _child(part, step)) is None:
+                    break
+                part = child
+            forks += self._compiled.forks[forks_in(part)]
+            if len(forks) > MAX_INPUTS or any(isinstance(fork, Condition) for fork in forks):
+                return None
+        return [fork.number for fork in forks]
 
 
 class Resolver:
@@ -31,11 +78,12 @@ class Resolver:
     A condition is decided when it is first needed, so it may read forwards as well as backwards.
     """
 
-    __slots__ = ("_chain", "_compiled", "_index", "taken")
+    __slots__ = ("_chain", "_compiled", "_decisions", "_index", "taken")
 
-    def __init__(self, compiled: Compiled, index: int) -> None:
+    def __init__(self, compiled: Compiled, index: int, decisions: Decisions) -> None:
         self.taken = [NOT_TAKEN] * len(compiled.forks)
         self._compiled = compiled
+        self._decisions = decisions
         self._index = index
         self._chain: list[Condition] = []
         compiled.space.decode(index, self.taken)
@@ -85,7 +133,7 @@ class Resolver:
             raise self._chain_too_long(fork)
         self.taken[fork.number] = _DECIDING
         self._chain.append(fork)
-        self.taken[fork.number] = option = self._decide(fork)
+        self.taken[fork.number] = option = self._decisions.recall(fork, self.taken, self._decide)
         self._chain.pop()
         return option
 

@@ -36,7 +36,7 @@ NO_FILTERS = Filters()
 
 
 def first(template: Template, amount: int, filters: Filters) -> Iterator[Variation]:
-    sieve = _Sieve(template, filters)
+    sieve = _Sieve(template, filters, patience=amount)
     for _, variation in zip(range(amount), filter(sieve.accepts, template), strict=False):
         yield variation
     if amount and not sieve.accepted:
@@ -75,8 +75,10 @@ def _draws(
 class _Sieve:
     """Applies the filters, and gives up where they refuse nearly everything."""
 
-    def __init__(self, template: Template, filters: Filters) -> None:
+    def __init__(self, template: Template, filters: Filters, *, patience: int = 0) -> None:
+        """`patience` is a number of misses in a row that is always put up with."""
         self.accepted = 0
+        self._patience = patience
         self.is_unique = filters.unique
         self._template = template
         self._filters = filters
@@ -85,17 +87,18 @@ class _Sieve:
         self._misses = self._refusals = 0
 
     def accepts(self, variation: Variation) -> bool:
-        exclude = self._filters.exclude
+        exclude, keep = self._filters.exclude, self._filters.keep
         is_new = variation.id not in self._taken and variation.id not in exclude
-        if is_new and self._is_approved(variation):
+        if is_new and (keep is None or self._is_approved(variation, keep)):
             if self.is_unique:
                 self._taken.add(variation.id)
             self.accepted += 1
             self._misses = self._refusals = 0
             return True
         self._misses += 1
-        patience = MAX_REPEATS_IN_A_ROW + len(self._taken) + len(exclude)
-        if self._misses > patience or self._refusals > MAX_REFUSALS_IN_A_ROW:
+        repeats = MAX_REPEATS_IN_A_ROW + len(self._taken) + len(exclude)
+        is_barren = self._misses > repeats or self._refusals > MAX_REFUSALS_IN_A_ROW
+        if is_barren and self._misses > self._patience:
             cause = f"after {self.accepted:,} variations, the next {self._misses:,} were all"
             raise self._error(f"{cause} {self._reasons()}. Ask for fewer, or vary more.")
         return False
@@ -106,11 +109,9 @@ class _Sieve:
         cause = f"{amount:,} variations were asked for, but all except {self.accepted:,} are"
         return self._error(f"{cause} {self._reasons()}. Ask for {self.accepted:,} or fewer.")
 
-    def _is_approved(self, variation: Variation) -> bool:
-        if self._filters.keep is None:
-            return True
+    def _is_approved(self, variation: Variation, keep: Callable[[Variation], bool]) -> bool:
         if variation.id not in self._approved:
-            self._approved[variation.id] = self._filters.keep(variation)
+            self._approved[variation.id] = keep(variation)
             self._refusals += 1
         return self._approved[variation.id]
 

@@ -13,7 +13,7 @@ from itertools import zip_longest
 from tiltyard.core._identity import canonical, hash_text
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import INLINE_TAGS, BlockSequence, write_yaml
-from tiltyard.templates._parts import Fork, Group, Part, Scaled
+from tiltyard.templates._parts import Group, Part, forks_in
 from tiltyard.templates._resolve import Resolver
 
 MAX_REMEMBERED_CHARACTERS = 2_000_000  # per template, so that memory does not grow with the output
@@ -85,8 +85,7 @@ class Stencil:
         if isinstance(part, Group) and _is_block(part):
             entries = zip_longest(part.children, part.keys or ())
             return part.assemble([self._outline(child, marker, key) for child, key in entries])
-        numbers = _fork_numbers(part)
-        self._holes.append(_Hole(part, key, slice(min(numbers), max(numbers) + 1)))
+        self._holes.append(_Hole(part, key, forks_in(part)))
         return Scalar(f"{marker}{len(self._holes) - 1}")
 
 
@@ -97,15 +96,3 @@ def _is_block(part: Part) -> bool:
     if part.keys is not None:
         return part.tag not in INLINE_TAGS
     return any(isinstance(c, Mapping | Sequence) or _is_block(c) for c in part.children)
-
-
-def _fork_numbers(part: Part) -> set[int]:
-    match part:
-        case Fork():
-            return {part.number}.union(*map(_fork_numbers, part.options))
-        case Group():
-            distinct = {id(child): child for child in part.children}.values()
-            return set().union(*map(_fork_numbers, distinct))
-        case Scaled():
-            return _fork_numbers(part.base) | _fork_numbers(part.factor)
-    return set()

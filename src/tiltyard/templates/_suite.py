@@ -4,10 +4,10 @@ import csv
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
@@ -26,8 +26,7 @@ _MAX_MANIFEST_BYTES = 4 * 2**30
 _NUMBERED = re.compile(r"\d{5,}(_.*)?\.yaml", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """What a manifest says about one file."""
 
     id: str
@@ -92,6 +91,12 @@ def _json_pair(pair: tuple[str, str]) -> str:
     return ": ".join(map(json.dumps, pair))
 
 
+def listing_row(file: str, task_id: str, labels: Mapping[str, str]) -> str:
+    """Return the manifest's row for a task that was copied rather than generated."""
+    row = {"file": file, "id": task_id, "labels": dict(labels), "format": MANIFEST_FORMAT}
+    return json.dumps(row) + "\n"
+
+
 def all_labels(template: str, choices: dict[str, str], labels: dict[str, str]) -> dict[str, str]:
     """Return a variation's labels as a task has them: a labelled choice once, by its label."""
     return ({"template": Path(template).stem} if template else {}) | choices | labels
@@ -108,7 +113,7 @@ def read_manifest(folder: Path) -> dict[str, Listing]:
             continue
         try:
             row = json.loads(text)
-            if row.get("format", MANIFEST_FORMAT) > MANIFEST_FORMAT:
+            if float(row.get("format", MANIFEST_FORMAT)) > MANIFEST_FORMAT:
                 message = f"this manifest has format {row['format']}. Upgrade Tiltyard to read it."
                 raise InputError(Problem(message, path, line))
             origin = row.get("origin")
@@ -117,7 +122,7 @@ def read_manifest(folder: Path) -> dict[str, Listing]:
             listings[row["file"]] = Listing(str(row.get("id", "")), labels)
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
             cause = "this is not a manifest row: a JSON object with `file`, `id` and `labels`."
             raise InputError(Problem(f"{cause} Mend or delete it.", path, line)) from None
     return listings
@@ -156,7 +161,7 @@ def walk_tasks(top: Path, suffixes: Collection[str]) -> list[Path]:
         folder / name
         for folder, names in walk(top, suffixes, skip=_is_run)
         for name in names
-        if name != TEMPLATE_COPY or not _is_suite(folder)
+        if name != TEMPLATE_COPY or not _has_template_copy(folder)
     ]
 
 
@@ -165,8 +170,11 @@ def _is_run(folder: Path) -> bool:
     return (folder / "results.sqlite").exists()
 
 
-def _is_suite(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (MANIFEST, META, LEDGER))
+def _has_template_copy(folder: Path) -> bool:
+    """Tell whether `template.yaml` is a suite's record here, rather than a task of that name."""
+    if any((folder / name).exists() for name in (META, LEDGER)):
+        return True
+    return (folder / MANIFEST).exists() and TEMPLATE_COPY not in read_manifest(folder)
 
 
 def walk(

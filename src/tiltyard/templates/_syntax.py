@@ -4,8 +4,8 @@ import difflib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import canonical
@@ -72,8 +72,7 @@ def referenced_ids(root: Node) -> set[str]:
     }
 
 
-@dataclass(frozen=True, slots=True)
-class Syntax:
+class Syntax(NamedTuple):
     """Reads the arguments of tags, raising errors that name the template."""
 
     path: Path

@@ -1,6 +1,6 @@
 """Templates and their variations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -11,8 +11,8 @@ from tiltyard.core._yaml import Node
 from tiltyard.templates._compile import compile_template
 from tiltyard.templates._errors import template_error
 from tiltyard.templates._names import describe_options
-from tiltyard.templates._parts import Condition
-from tiltyard.templates._resolve import NOT_TAKEN, Resolver
+from tiltyard.templates._parts import Condition, Fork
+from tiltyard.templates._resolve import Decisions, Resolver
 from tiltyard.templates._select import NO_FILTERS, Filters, first, sample
 from tiltyard.templates._space import Choice, Pick
 from tiltyard.templates._stencil import Stencil
@@ -55,6 +55,21 @@ class _VariationSource(Source):
         return self.variation.template.tree(self.variation.index)
 
 
+class _Texts:
+    """A text for each option of some forks, looked up without a Python loop."""
+
+    def __init__(self, forks: list[Fork], texts: Iterable[Sequence[str | None]]) -> None:
+        self._numbers = [fork.number for fork in forks]
+        self._pairs = [
+            {option: (fork.name, text) for option, text in enumerate(own) if text is not None}
+            for fork, own in zip(forks, texts, strict=True)
+        ]
+
+    def by_name(self, taken: list[int]) -> dict[str, str]:
+        options = map(taken.__getitem__, self._numbers)
+        return dict(filter(None, map(dict.get, self._pairs, options)))
+
+
 class Template:
     """A YAML file with `!Proc` tags: a numbered space of variations that is never listed.
 
@@ -66,12 +81,14 @@ class Template:
         self.text = source.text
         self.seed = seed
         self._compiled = compiled = compile_template(source.yaml, source.path, seed)
+        self._decisions = Decisions(compiled)
         self._stencil = Stencil(compiled.root)
         self._to_settle = [f for f in compiled.forks if f.within or isinstance(f, Condition)]
         choices = [fork for fork in compiled.forks if not isinstance(fork, Condition)]
         conditions = [fork for fork in compiled.forks if isinstance(fork, Condition)]
-        self._values = [(f.number, f.name, describe_options(f.options)) for f in choices]
-        self._labelled = [f for f in [*choices, *conditions] if set(f.labels) != {None}]
+        labelled = [fork for fork in [*choices, *conditions] if set(fork.labels) != {None}]
+        self._choices = _Texts(choices, [describe_options(fork.options) for fork in choices])
+        self._labels = _Texts(labelled, [fork.labels for fork in labelled])
 
     @classmethod
     def read(cls, path: str | PathLike[str], *, seed: int = DEFAULT_SEED) -> "Template":
@@ -98,19 +115,9 @@ class Template:
     def variation(self, index: int) -> Variation:
         """Return the variation at an index from 0 to `count - 1`."""
         resolver = self._resolve(index)
-        taken = resolver.taken
         text, content_id = self._stencil.fill(resolver)
-        choices = {
-            name: values[taken[number]]
-            for number, name, values in self._values
-            if taken[number] != NOT_TAKEN
-        }
-        labels = {
-            fork.name: label
-            for fork in self._labelled
-            if taken[fork.number] != NOT_TAKEN
-            and (label := fork.labels[taken[fork.number]]) is not None
-        }
+        choices = self._choices.by_name(resolver.taken)
+        labels = self._labels.by_name(resolver.taken)
         return Variation(
             index=index, id=content_id, text=text, choices=choices, labels=labels, template=self
         )
@@ -142,6 +149,6 @@ class Template:
     def _resolve(self, index: int) -> Resolver:
         if not 0 <= index < self.count:
             raise IndexError(f"{self.path} has variations 0 to {self.count - 1}, not {index}")
-        resolver = Resolver(self._compiled, index)
+        resolver = Resolver(self._compiled, index, self._decisions)
         resolver.settle(self._to_settle)
         return resolver
