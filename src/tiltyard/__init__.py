@@ -6,13 +6,24 @@ from typing import TYPE_CHECKING, Any
 from tiltyard.core._version import __version__
 
 if TYPE_CHECKING:
-    from tiltyard._run import check, run
+    from tiltyard._run import check, import_results, load_tasks, run
     from tiltyard.core._agent import Agent
     from tiltyard.core._errors import InputError
     from tiltyard.core._task import Task, Verdict
     from tiltyard.core._world import World
 
-__all__ = ["Agent", "InputError", "Task", "Verdict", "World", "__version__", "check", "run"]
+__all__ = [
+    "Agent",
+    "InputError",
+    "Task",
+    "Verdict",
+    "World",
+    "__version__",
+    "check",
+    "import_results",
+    "load_tasks",
+    "run",
+]
 
 # Loaded on first use, so that `tiltyard --help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -22,6 +33,8 @@ _HOMES = {
     "Verdict": "core._task",
     "World": "core._world",
     "check": "_run",
+    "import_results": "_run",
+    "load_tasks": "_run",
     "run": "_run",
 }
 

@@ -1,4 +1,4 @@
-"""`tiltyard.run` and `tiltyard.check`: the commands of those names, from Python."""
+"""The commands `run`, `check` and `import` from Python, and the tasks that they work on."""
 
 import sys
 import warnings
@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._progress import refutations, run_with_progress
+from tiltyard.cli._progress import import_with_progress, refutations, run_with_progress
 from tiltyard.cli._run import DEFAULT_TIMEOUT_S
 from tiltyard.core._store import Store
+from tiltyard.core._task import Task
 from tiltyard.evaluation._check import check_rows
 from tiltyard.evaluation._export import episode_rows
-from tiltyard.evaluation._request import CheckRequest, PathLike, RunRequest, as_paths
+from tiltyard.evaluation._request import CheckRequest, ImportRequest, PathLike, RunRequest, as_paths
+from tiltyard.suites._sources import expand
 
 
 def run(
@@ -85,3 +87,66 @@ def check(
         workers=workers,
     )
     return list(check_rows(request))
+
+
+def load_tasks(
+    sources: PathLike | Iterable[PathLike],
+    *,
+    sample: int | None = None,
+    seed: int = 0,
+    world: str | None = None,
+) -> list[Task]:
+    """Return the tasks that `check` and `run` take from these sources, in order and by name.
+
+    The `solution` of a row of `check` passes after `reset(seed=seed, options={"task": task})`.
+    Files that cannot be read raise one `InputError` together.
+    """
+    given = CheckRequest(sources=as_paths(sources), sample=sample, seed=seed, world=world)
+    found = expand(given.sources, world=given.world, sample=given.sample, seed=given.seed)
+    return [task for _, task in found]
+
+
+def import_results(
+    table: PathLike,
+    output: PathLike,
+    *,
+    tasks: PathLike | Iterable[PathLike] = (),
+    agent: str | None = None,
+    order: PathLike | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    env: Mapping[str, Any] | None = None,
+    labels: PathLike | None = None,
+    world: str | None = None,
+    prove: bool = True,
+    budget: int | None = None,
+    workers: int = 1,
+    progress: bool = False,
+) -> list[dict[str, Any]]:
+    """Add a CSV file of results to the run in `output`, or start one. Return all the run's rows.
+
+    The arguments are the flags of `tiltyard import`. Rows that match no task are listed in a
+    `UserWarning`. Input that cannot be used raises an `InputError`, and nothing is added.
+    """
+    request = ImportRequest(
+        table=Path(table),
+        folder=Path(output),
+        sources=as_paths(tasks),
+        agent=agent,
+        order=None if order is None else Path(order),
+        sample=sample,
+        seed=seed,
+        env=env or {},
+        labels=None if labels is None else Path(labels),
+        world=world,
+        prove=bool(prove),
+        budget=budget,
+        workers=workers,
+        command=sys.orig_argv,
+    )
+    messages: list[str] = []
+    import_with_progress(request, messages.append, quiet=not progress)
+    if messages:
+        warnings.warn("\n".join(messages), UserWarning, stacklevel=2)
+    with Store.open(request.folder) as store:
+        return list(episode_rows(store, request.folder))

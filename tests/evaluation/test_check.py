@@ -91,3 +91,25 @@ def test_a_template_is_expanded_or_sampled(lab):
 def test_workers_keep_the_order(lab):
     paths = [lab.task(f"{goal}.yaml", goal=goal) for goal in range(1, 40)] + ["missing.yaml"]
     assert tiltyard.check(paths, workers=2) == tiltyard.check(paths)
+
+
+def test_loaded_tasks_have_the_rows_names_and_replay_their_solutions(lab):
+    lab.task("suite/x/a.yaml", goal="random")
+    lab.task("suite/y/a.yaml", goal=2)
+    given = {"sources": ["suite", lab.template()], "sample": 3, "seed": 5}
+    rows, tasks = tiltyard.check(**given), tiltyard.load_tasks(**given)
+    assert [(r["task"], r["task_id"], r["labels"]) for r in rows] == [
+        (task.name, task.id, task.labels) for task in tasks
+    ]
+    assert [task.name for task in tasks[:2]] == ["x/a", "y/a"]
+    world = load_world("corridor")
+    env = world.make_env(tasks[0], world.read_options({}))
+    for row, task in zip(rows, tasks, strict=True):
+        env.reset(seed=row["seed"], options={"task": task})
+        ends = [env.step(action)[-1].get("passed") for action in row["solution"] or ()]
+        assert any(ends) == (row["verdict"] == "solvable")
+
+
+def test_loading_raises_for_every_bad_file(lab):
+    with pytest.raises(tiltyard.InputError, match=r"(?s)missing\.yaml.*bad\.yaml:1"):
+        tiltyard.load_tasks(["missing.yaml", lab.task(), lab.write("bad.yaml", "length: [")])

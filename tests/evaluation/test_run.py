@@ -236,3 +236,13 @@ def test_bad_input_is_refused_before_the_folder_is_made(lab, arguments, message)
 def test_python_arguments_are_checked(lab, bad):
     with pytest.raises(tiltyard.InputError, match=next(iter(bad))):
         tiltyard.run(lab.task(), "walker", "out", **bad)
+
+
+def test_a_runs_tasks_keep_their_labels_as_a_source(lab):
+    lab.write("labels.csv", "task,skill\nwalls,detour\n")
+    sources = [lab.task("template.yaml"), lab.template(), lab.task("z.yaml")]
+    rows = tiltyard.run(sources, "walker", "out", labels="labels.csv")
+    again = {task.path: task.labels for task in tiltyard.load_tasks("out/tasks")}
+    assert len(again) == len(rows) == 6
+    assert all(again[Path(row["path"])].items() >= row["labels"].items() for row in rows)
+    assert again[Path("out/tasks/walls/00003_far.yaml")]["wall"] == "7"

@@ -8,8 +8,9 @@ from toy_world import CorridorWorld
 
 from tiltyard.cli._main import procgen
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.suites import _pool
 from tiltyard.suites._pool import TaskPool
-from tiltyard.suites._sources import expand, find_files, read_tasks
+from tiltyard.suites._sources import expand, read_tasks, scan
 
 TASK = "length: 6\ngoal: 4\n"
 TEMPLATE = """\
@@ -55,8 +56,8 @@ def test_folders_are_walked_in_order_without_a_suites_records():
         write(f"top/{name}")
     procgen(["gen", write("t.yaml", TEMPLATE), "--head", "1", "-o", "top/suite"])
     Path("top/deep/loop").symlink_to("..")
-    found = find_files(["top", "top/a.yml", "absent.yaml"], world=WORLD)
-    assert [path.as_posix() for path in found] == [
+    found = scan(["top", "top/a.yml", "absent.yaml"], world=WORLD)
+    assert [path.as_posix() for path, _ in found] == [
         "top/a.yml",
         "top/b.YAML",
         "top/deep/template.yaml",
@@ -67,7 +68,7 @@ def test_folders_are_walked_in_order_without_a_suites_records():
 
 def test_an_empty_folder_is_an_error():
     with pytest.raises(InputError, match="no task file"):
-        find_files(["."], world=WORLD)
+        labels_by_name(".")
 
 
 def test_a_template_and_its_suite_give_the_same_tasks_and_labels():
@@ -177,6 +178,31 @@ def test_a_pool_cycles_through_the_tasks_of_a_file():
     assert [task.name for task in draws(pool, 4)] == ["a", "a#2", "a#3", "a"]
     pool.restart()
     assert draws(pool, 1)[0].name == "a"
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_pool_follows_randomize_arenas(is_shuffled):
+    arenas = "{0: {t: 1}, 1: {t: 2}, 2: {t: 3}}"
+    pool = TaskPool(write("a.yaml", f"randomizeArenas: {is_shuffled}\narenas: {arenas}"))
+    names = [task.name for task in draws(pool, 30)]
+    assert set(names) == {"a#1", "a#2", "a#3"}
+    assert (names == ["a#1", "a#2", "a#3"] * 10) != is_shuffled
+    assert names == [task.name for task in draws(pool, 30)]
+
+
+def test_a_pool_keeps_variations_up_to_a_limit_and_draws_alike(monkeypatch):
+    write("t.yaml", TEMPLATE + "copies: 2")
+
+    def drawn_with_room_for(variations):
+        monkeypatch.setattr(_pool, "KEPT_VARIATIONS", variations)
+        tasks = draws(TaskPool("t.yaml", world=WORLD), 400)
+        return tasks, len({id(task.content) for task in tasks})
+
+    all_kept, read_with_all = drawn_with_room_for(12)
+    some_kept, read_with_some = drawn_with_room_for(6)
+    none_kept, read_with_none = drawn_with_room_for(0)
+    assert all_kept == some_kept == none_kept
+    assert 12 == read_with_all < read_with_some < read_with_none == 200
 
 
 @pytest.mark.parametrize("source", [[], 5, None])

@@ -32,12 +32,24 @@ def add_commands(commands: Commands) -> None:
 
 def add_source_flags(parser: argparse.ArgumentParser) -> None:
     """Add what `check` and `run` share. `source_settings` reads it."""
+    add_sources(parser)
+    add_proof_flags(parser)
+
+
+def add_sources(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sources", type=Path, nargs="+", metavar="SOURCE", help="a template, task file or folder"
     )
+    add_sample_flag(parser)
+
+
+def add_sample_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
     )
+
+
+def add_proof_flags(parser: argparse.ArgumentParser) -> None:
     add_task_flags(parser)
     add_budget_flag(parser)
     parser.add_argument("--workers", type=at_least(1), default=1, metavar="N", help="processes (1)")
@@ -83,9 +95,8 @@ def _after_a_spinner(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]
 
 
 def _describe(row: dict[str, Any]) -> str:
-    place = (
-        row["path"] if row["task"] == Path(row["path"]).stem else "{path} [{task}]".format(**row)
-    )
+    is_whole_file = row["task"].rpartition("/")[2] == Path(row["path"]).stem
+    place = row["path"] if is_whole_file else "{path} [{task}]".format(**row)
     if row["verdict"] == "solvable":
         spare = " and ".join(
             f"{round(amount, 2):g} {unit}" for unit, amount in row["spare"].items()

@@ -25,11 +25,24 @@ def at_least(lowest: int) -> Callable[[str], int]:
 
 
 def add_task_flags(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that settle how tasks are read and played. `env` is a list of pairs."""
+    """Add the flags that settle how tasks are read and played."""
+    add_world_flag(parser)
+    add_seed_flag(parser)
+    add_env_flag(parser)
+
+
+def add_world_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--world", help="the tasks' world (default: detected from each file)")
+
+
+def add_seed_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=at_least(0), default=0, metavar="N", help="for all that is random (0)"
     )
+
+
+def add_env_flag(parser: argparse.ArgumentParser) -> None:
+    """Add `--env`, which gives a list of pairs."""
     parser.add_argument(
         "--env",
         type=_key_and_value,

@@ -1,7 +1,7 @@
 """A run as it looks in a terminal: a progress bar, then a short table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rich import box
@@ -19,8 +19,9 @@ from rich.text import Text
 from tiltyard.cli._check import plural
 from tiltyard.core._errors import InputError
 from tiltyard.core._store import Store
-from tiltyard.evaluation._request import RunRequest
-from tiltyard.evaluation._runner import open_run
+from tiltyard.evaluation._importer import open_import
+from tiltyard.evaluation._request import ImportRequest, RunRequest
+from tiltyard.evaluation._runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._statistics import Rate, Summary, summarise
 from tiltyard.report._report import write_report
 
@@ -29,11 +30,15 @@ MAX_LISTED = 3  # causes of errors, and refuted verdicts
 
 def run_and_show(request: RunRequest, *, stderr: bool = False) -> None:
     """Do a run with a progress bar, then print its table and the path of its report."""
-    report = run_with_progress(request)
+    show(request.folder, run_with_progress(request), stderr=stderr)
+
+
+def show(folder: Path, report: Path, *, stderr: bool = False) -> None:
     console, notes = _console(stderr=stderr), _console(stderr=True)
-    with Store.open(request.folder) as store:
+    with Store.open(folder) as store:
         summary = summarise(store)
-        console.print(_table(summary, is_proved=request.prove), soft_wrap=False)
+        is_proved = store.about()["settings"]["prove"]
+        console.print(_table(summary, is_proved=is_proved), soft_wrap=False)
         counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
         tasks, episodes = plural(store.count_entries(), "task"), plural(summary.episodes, "episode")
         console.print(f"{tasks} ({counts}), {episodes}.")
@@ -47,21 +52,10 @@ def run_and_show(request: RunRequest, *, stderr: bool = False) -> None:
 def run_with_progress(request: RunRequest, *, quiet: bool = False) -> Path:
     """Do a run, write its report and return that file's path."""
     console = _console(stderr=True, quiet=quiet)
-    with Progress(
-        "{task.description}",
-        BarColumn(),
-        TaskProgressColumn("{task.completed:,}/{task.total:,}"),
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        redirect_stdout=False,
-        disable=quiet or not (console.is_terminal or console.is_jupyter),
-    ) as progress:
+    with _progress(console) as progress:
         bar = progress.add_task("Loading tasks and agents", total=None)
         with open_run(request) as run:
-            done, total = run.store.count_episodes(), run.planned_episodes()
+            done, total = run.store.count_episodes(), run.store.count_planned()
             if done:
                 console.print(f"Resuming: {done:,} of {plural(total, 'episode')} are stored.")
             elif progress.disable:
@@ -74,11 +68,57 @@ def run_with_progress(request: RunRequest, *, quiet: bool = False) -> Path:
                 console.print(f"{stored}. Repeat the command to resume.")
                 raise
             progress.remove_task(bar)
-            progress.add_task("Writing the report", total=None)
-            report = write_report(request.folder)
-    if run.faults:
-        raise InputError(*run.faults, f"The rest of the run is stored, and its report is {report}")
+            return _finish(request.folder, run.faults, progress)
+
+
+def import_with_progress(
+    request: ImportRequest, warn: Callable[[str], object], *, quiet: bool = False
+) -> Path:
+    """Import results, prove their tasks, write the report and return that file's path."""
+    console = _console(stderr=True, quiet=quiet)
+    with _progress(console) as progress:
+        bar = progress.add_task("Matching rows to tasks", total=None)
+        with open_import(request) as done:
+            for warning in done.warnings:
+                warn(str(warning))
+            counts = {
+                "left out as listed above": done.rows - done.matched,
+                "there already": done.matched - done.added,
+            }
+            others = "".join(f"; {count:,} {fate}" for fate, count in counts.items() if count)
+            console.print(f"Imported {done.added:,} of {plural(done.rows, 'row')}{others}.")
+            jobs = done.proof_jobs()
+            progress.update(bar, description="Judging the tasks", total=len(jobs))
+            try:
+                faults = done.prove(jobs, lambda: progress.advance(bar))
+            except KeyboardInterrupt:
+                console.print("The rows are stored. Repeat the command to finish their proofs.")
+                raise
+            progress.remove_task(bar)
+            return _finish(request.folder, faults[:MAX_LISTED_FAULTS], progress)
+
+
+def _finish(folder: Path, faults: list[str], progress: Progress) -> Path:
+    progress.add_task("Writing the report", total=None)
+    report = write_report(folder)
+    if faults:
+        raise InputError(*faults, f"The rest of the run is stored, and its report is {report}")
     return report
+
+
+def _progress(console: Console) -> Progress:
+    return Progress(
+        "{task.description}",
+        BarColumn(),
+        TaskProgressColumn("{task.completed:,}/{task.total:,}"),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+        disable=console.quiet or not (console.is_terminal or console.is_jupyter),
+    )
 
 
 def refutations(store: Store) -> Iterator[str]:

@@ -32,9 +32,7 @@ def add_commands(commands: Commands) -> None:
     run.add_argument(
         "--episodes", type=at_least(1), default=1, metavar="N", help="per task and agent (1)"
     )
-    run.add_argument(
-        "--labels", type=Path, metavar="FILE.csv", help="more labels; the first column names tasks"
-    )
+    add_labels_flag(run)
     run.add_argument("--no-prove", action="store_true", help="play without proving")
     run.add_argument(
         "--timeout",
@@ -60,6 +58,12 @@ def add_commands(commands: Commands) -> None:
     )
     export.add_argument("--steps", action="store_true", help="print a row for each step instead")
     export.set_defaults(handler=_export)
+
+
+def add_labels_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE.csv", help="more labels; the first column names tasks"
+    )
 
 
 def _seconds(text: str) -> float:
@@ -88,16 +92,16 @@ def _run(arguments: argparse.Namespace) -> int:
     )
     run_and_show(request, stderr=arguments.json)
     if arguments.json:
-        _print_rows(request.folder, "jsonl", steps=False)
+        print_rows(request.folder, "jsonl", steps=False)
     return 0
 
 
 def _export(arguments: argparse.Namespace) -> int:
-    _print_rows(arguments.folder, arguments.format, steps=arguments.steps)
+    print_rows(arguments.folder, arguments.format, steps=arguments.steps)
     return 0
 
 
-def _print_rows(given: Path, form: str, *, steps: bool) -> None:
+def print_rows(given: Path, form: str, *, steps: bool) -> None:
     from tiltyard.core._store import FILE_NAME, Store
     from tiltyard.evaluation._export import episode_rows, step_rows, write_csv, write_jsonl
 
@@ -105,6 +109,8 @@ def _print_rows(given: Path, form: str, *, steps: bool) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     with Store.open(folder) as store:
+        if steps and (imported := store.about().get("imports")):
+            print(f"Imported results have no steps: {', '.join(imported)}.", file=sys.stderr)
         if form == "csv":
             write_csv(store, folder, sys.stdout, steps=steps)
         else:

@@ -1,12 +1,15 @@
 """The commands that expand templates: gen, sample, gen-bulk, sample-bulk and count-bulk."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._options import Commands, at_least
+from tiltyard.cli._options import Commands, add_budget_flag, add_env_flag, add_world_flag, at_least
 from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ def add_commands(commands: Commands) -> None:
         ("count-bulk", _count_all, "count the variations of every template below a folder"),
     ):
         parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        parser.set_defaults(handler=handler, amount=None)
+        parser.set_defaults(handler=handler, amount=None, refuse=parser.error)
         if name.endswith("-bulk"):
             parser.add_argument("path", type=Path, metavar="DIR", help="a folder of templates")
             _add_bulk_flags(parser)
@@ -47,6 +50,8 @@ def _add_common_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="DIR", help="where to write (./variations_NAME)"
     )
+    # Scripts for procgen-companion may shorten --output so, and --only-solvable starts alike.
+    parser.add_argument("--o", dest="output", type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
         "--copy-template",
         action=argparse.BooleanOptionalAction,
@@ -84,6 +89,14 @@ def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="write none that this suite holds, as for a test set; may be repeated",
     )
+    parser.add_argument(
+        "--only-solvable",
+        action="store_true",
+        help="write none that is not proved solvable; the next three flags are for its proofs",
+    )
+    add_env_flag(parser)
+    add_budget_flag(parser)
+    add_world_flag(parser)
 
 
 def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:
@@ -114,10 +127,12 @@ def _write_one(arguments: argparse.Namespace) -> int:
     if arguments.path.is_dir():
         message = "this is a folder. Name a template, or use gen-bulk or sample-bulk."
         raise InputError(Problem(message, arguments.path))
+    atexit.register(gc.freeze)  # spares a last sweep, which costs as much as 200 files
+    filters = _filters(arguments)
     template = Template.read(arguments.path, seed=arguments.seed)
     print(f"Total possible variations: {template.count}\n{template.explanation}")
     output = _output(arguments)
-    written = _write(template, output, _filters(arguments), arguments)
+    written = _write(template, output, filters, arguments)
     print(f"Wrote {written:,} variation{'s' * (written != 1)} to {output}", file=sys.stderr)
     return 0
 
@@ -163,6 +178,21 @@ def _count_all(arguments: argparse.Namespace) -> int:
 def _write(
     template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
 ) -> int:
+    if not arguments.only_solvable:
+        return _write_suite(template, folder, filters, arguments)
+    from tiltyard.evaluation._solvable import SolvableFilter
+
+    keep = SolvableFilter(world=arguments.world, env=dict(arguments.env), budget=arguments.budget)
+    try:
+        return _write_suite(template, folder, replace(filters, keep=keep), arguments)
+    finally:
+        if keep.verdicts:
+            print(f"{template.path}: {keep.describe()}", file=sys.stderr)
+
+
+def _write_suite(
+    template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
+) -> int:
     from tiltyard.templates._errors import template_error
     from tiltyard.templates._suite import write_suite
 
@@ -200,6 +230,8 @@ def _filters(arguments: argparse.Namespace) -> "Filters":
     from tiltyard.templates._select import Filters
     from tiltyard.templates._suite import held_ids
 
+    if not arguments.only_solvable and (arguments.env or arguments.budget or arguments.world):
+        arguments.refuse("--env, --budget and --world are for proofs. Add --only-solvable.")
     output = _output(arguments)
     if any(path.resolve() == output.resolve() for path in arguments.exclude):
         message = "the output would replace the suite to exclude. Name another folder with -o."

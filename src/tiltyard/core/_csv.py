@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -25,8 +24,7 @@ class Row(NamedTuple):
     cells: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
+class Table(NamedTuple):
     """Stripped cells. Every row is as long as the header, whose names differ.
 
     Only the first name may be empty, as it is above the index of a data frame.
@@ -41,6 +39,11 @@ def safe_cell(text: str) -> str:
     """Return the text such that no spreadsheet takes it for a formula."""
     is_risky = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
     return f"'{text}" if is_risky and not _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def plain_cell(text: str) -> str:
+    """Undo `safe_cell`."""
+    return text[1:] if safe_cell(text[1:]) == text else text
 
 
 def read_table(path: Path) -> Table:

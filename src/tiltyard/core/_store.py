@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
@@ -53,7 +53,7 @@ _AGENT_NAMED = "(SELECT position FROM agents WHERE name = :agent)"
 
 
 class Store:
-    """Tasks, entries, proofs and episodes. Whatever is added is committed at once."""
+    """Tasks, entries, proofs and episodes. Outside a transaction, each is committed at once."""
 
     def __init__(self, connection: sqlite3.Connection, path: Path | None = None) -> None:
         connection.row_factory = sqlite3.Row
@@ -122,7 +122,10 @@ class Store:
             raise _unusable(self._path, error) from None
 
     def about(self) -> dict[str, Any]:
-        """Return `format`, `versions`, `command`, `settings` and the names of the `agents`."""
+        """Return `format`, `versions`, `command`, `settings` and the names of the `agents`.
+
+        `players` describes each agent, and `imports` those whose results came from elsewhere.
+        """
         rows = self._db.execute("SELECT key, value FROM about")
         facts = {key: json.loads(value) for key, value in rows}
         agents = [name for (name,) in self._db.execute("SELECT name FROM agents ORDER BY position")]
@@ -182,6 +185,14 @@ class Store:
     def count_episodes(self) -> int:
         return int(self._value("SELECT count(*) FROM episodes"))
 
+    def count_planned(self) -> int:
+        """Return how many episodes the run will hold when it is finished."""
+        about = self.about()
+        imports = about.get("imports", {})
+        each = self.count_entries() * about.get("settings", {}).get("episodes", 0)
+        imported: int = sum(facts["episodes"] for facts in imports.values())
+        return imported + int(each) * (len(about["agents"]) - len(imports))
+
     def has_episode(self, entry: str, agent: str, number: int) -> bool:
         query = f"""SELECT count(*) FROM episodes
             WHERE entry = {_ENTRY_NAMED} AND agent = {_AGENT_NAMED} AND number = :number"""
@@ -190,6 +201,13 @@ class Store:
     def has_final_proof(self, instance: str) -> bool:
         query = "SELECT count(*) FROM proofs WHERE instance = ? AND is_final"
         return bool(self._value(query, (instance,)))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Commit all that the block adds at once, or none of it."""
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
 
     def describe(self, **facts: Any) -> None:
         """Record plain data for `about`."""

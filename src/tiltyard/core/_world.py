@@ -1,7 +1,7 @@
 """The protocol through which everything that serves all worlds reaches one."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
@@ -60,3 +60,25 @@ class World(Protocol):
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         """Return named measures of the task, such as the distance to its goal."""
+
+
+@runtime_checkable
+class Marked(Protocol):
+    """A world in which an episode's total reward decides whether it passed."""
+
+    def pass_mark(self, task: Task) -> float:
+        """Return the least total reward that passes."""
+
+
+class Pack(NamedTuple):
+    text: str  # YAML
+    arenas: list[int]  # how many of the file's numbered arenas each task takes up
+    warnings: list[Problem]
+
+
+@runtime_checkable
+class Packable(Protocol):
+    """A world whose original engine can play many tasks from one file."""
+
+    def pack(self, tasks: Sequence[Task]) -> Pack:
+        """Return a file that the engine plays in this order, one task per episode."""

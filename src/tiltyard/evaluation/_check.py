@@ -15,7 +15,7 @@ from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._jobs import judge
 from tiltyard.evaluation._request import CheckRequest
-from tiltyard.suites._sources import expand, find_files
+from tiltyard.suites._sources import scan
 
 Row: TypeAlias = dict[str, Any]
 _Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]
@@ -36,25 +36,10 @@ def check_rows(request: CheckRequest) -> Generator[Row, None, None]:
 
 def _jobs(request: CheckRequest) -> Iterator[_Job]:
     options_of = cache(lambda world: load_world(world).read_options(request.env))
-    for path, found in _tasks(request):
+    tasks = scan(request.sources, world=request.world, sample=request.sample, seed=request.seed)
+    for path, found in tasks:
         # A bad option is no file's fault, so it ends the command.
         yield path, found if isinstance(found, InputError) else (found, options_of(found.world))
-
-
-def _tasks(request: CheckRequest) -> Iterator[tuple[Path, Task | InputError]]:
-    for source in request.sources:
-        try:
-            files = find_files([source])
-        except InputError as error:
-            yield source, error
-            continue
-        for file in files:
-            tasks = expand([file], world=request.world, sample=request.sample, seed=request.seed)
-            try:
-                for _, task in tasks:
-                    yield file, task
-            except InputError as error:
-                yield file, error
 
 
 @dataclass(frozen=True, slots=True)

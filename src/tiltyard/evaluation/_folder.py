@@ -1,17 +1,18 @@
 """A run's folder: claiming it, and refusing to mix a different run into it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from itertools import zip_longest
+from contextlib import ExitStack, contextmanager
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
 import filelock
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import write_text
+from tiltyard.core._files import atomic_path, write_text
 from tiltyard.core._records import Entry
 from tiltyard.core._store import FILE_NAME, Store
+from tiltyard.templates._suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
 
@@ -20,31 +21,68 @@ _WRITTEN_NAMES = (TASKS_FOLDER, "report.html", f"{FILE_NAME}-wal")
 
 
 @contextmanager
-def claim(folder: Path, draft: Store) -> Iterator[Store]:
-    """Yield the folder's store, for this process alone: the draft, or the same run resumed."""
+def locked(folder: Path) -> Iterator[None]:
+    """Hold a run's folder, or one that is free to become one, for this process alone."""
     _check_vacant(folder)
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK_NAME)
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        fix = "Wait for it to end, or name another folder with -o."
-        raise InputError(Problem(f"another run is writing to this folder. {fix}", folder)) from None
+        raise in_use(folder) from None
     try:
+        yield
+    finally:
+        lock.release()
+
+
+def in_use(folder: Path) -> InputError:
+    fix = "Wait for it to end, or name another folder with -o."
+    return InputError(Problem(f"another run is writing to this folder. {fix}", folder))
+
+
+@contextmanager
+def claim(folder: Path, draft: Store) -> Iterator[Store]:
+    """Yield the folder's store: the draft, the same run resumed, or imported results joined."""
+    with locked(folder):
         if not (folder / FILE_NAME).exists():
             draft.save(folder)
         with Store.open(folder, writable=True) as store:
-            if differences := _differences(store, draft):
-                listed = "".join(f"\n  {difference}" for difference in differences)
-                fix = "Repeat its command to resume it, or name another folder with -o."
-                message = f"this folder holds a run with other settings.{listed}\n{fix}"
-                raise InputError(Problem(message, folder))
-            for entry in store.entries():
-                if not (folder / entry.path).exists():
-                    write_text(folder / entry.path, store.task_text(entry.task_id))
+            if played_agents(store.about()):
+                fix = "Repeat its command to resume it"
+                refuse(_differences(store, draft), folder, fix)
+            else:
+                _join_imports(store, draft, folder)
+            write_tasks(store, folder)
             yield store
-    finally:
-        lock.release()
+
+
+def played_agents(about: Mapping[str, Any]) -> list[str]:
+    """Return the run's own agents, without those whose results were imported."""
+    return [name for name in about["agents"] if name not in about.get("imports", ())]
+
+
+def refuse(differences: list[str], folder: Path, fix: str) -> None:
+    if differences:
+        listed = "".join(f"\n  {difference}" for difference in differences)
+        cause = f"this folder holds a run with other settings.{listed}"
+        raise InputError(Problem(f"{cause}\n{fix}, or name another folder with -o.", folder))
+
+
+def write_tasks(store: Store, folder: Path) -> None:
+    """Write what is missing of the tasks' copies, and of the manifests that keep their labels."""
+    with ExitStack() as stack:
+        drafts: dict[Path, Path] = {}
+        for place, entries in groupby(store.entries(), lambda entry: (folder / entry.path).parent):
+            if place not in drafts and not (place / MANIFEST).exists():
+                drafts[place] = stack.enter_context(atomic_path(place / MANIFEST))
+            for entry in entries:
+                path = folder / entry.path
+                if not path.exists():
+                    write_text(path, store.task_text(entry.task_id))
+                if place in drafts:
+                    with drafts[place].open("a", encoding="utf-8") as manifest:
+                        manifest.write(listing_row(path.name, entry.task_id, entry.labels))
 
 
 def _check_vacant(folder: Path) -> None:
@@ -59,38 +97,63 @@ def _check_vacant(folder: Path) -> None:
             raise InputError(Problem(f"{cause} Move it, or name another folder with -o.", path))
 
 
+def _join_imports(store: Store, draft: Store, folder: Path) -> None:
+    """Add the draft's agents and settings to a store that holds only imported results."""
+    was, now = store.about(), draft.about()
+    shared = ("seed", "sample", "budget")
+    before, after = ({name: about["settings"][name] for name in shared} for about in (was, now))
+    found = [*compare(before, after), *compare_versions(was, now["versions"])]
+    found += [f"agent {name}: imported there" for name in now["agents"] if name in was["agents"]]
+    refuse(found or _compare_tasks(store, draft), folder, "Give what the import was given")
+    with store.transaction():
+        for name in now["agents"]:
+            store.add_agent(name)
+        own = {name: now[name] for name in ("versions", "command", "settings", "env")}
+        store.describe(**own, players=was["players"] | now["players"])
+
+
 def _differences(old: Store, new: Store) -> list[str]:
     was, now = old.about(), new.about()
-    found = [*_compare(was["settings"], now["settings"], "")]
-    if was["agents"] != now["agents"]:
-        found += _compare(was["agents"], now["agents"], "agents")
+    found = [*compare(was["settings"], now["settings"])]
+    if played_agents(was) != now["agents"]:
+        found += compare(played_agents(was), now["agents"], "agents")
     else:
         for agent in now["agents"]:
             found += _compare_agent(agent, was["players"][agent], now["players"][agent])
-    for name in ("tiltyard", *now["players"][now["agents"][0]]):
-        version = now["versions"][name]
-        found += _compare(was["versions"].get(name, version), version, f"the version of {name}")
-    if found:  # another seed or sample changes the tasks too, but is the cause to name
-        return found
+    found += compare_versions(was, now["versions"])
+    # Another seed or sample changes the tasks too, but is the cause to name.
+    return found or _compare_tasks(old, new)
+
+
+def compare_versions(was: Mapping[str, Any], versions: Mapping[str, Any]) -> Iterator[str]:
+    """Name changes in Tiltyard and the run's worlds. Libraries may change."""
+    worlds = (world for by_world in was["players"].values() for world in by_world)
+    for name in dict.fromkeys(("tiltyard", *worlds)):
+        if name in versions:
+            yield from compare(was["versions"][name], versions[name], f"the version of {name}")
+
+
+def compare(was: Any, now: Any, name: str = "") -> Iterator[str]:
+    """Name each difference between two values, or two mappings of them."""
+    if isinstance(was, Mapping) and isinstance(now, Mapping):
+        for key in {**was, **now}:
+            yield from compare(was.get(key), now.get(key), f"{name} {key}".strip())
+    elif was != now:
+        yield f"{name}: {_spell(was)} there, {_spell(now)} now"
+
+
+def _compare_tasks(old: Store, new: Store) -> list[str]:
     for pair in zip_longest(old.entries(), new.entries()):
         if change := _compare_entries(*pair, old, new):
             return [change]
     return []
 
 
-def _compare(was: Any, now: Any, name: str) -> Iterator[str]:
-    if isinstance(was, Mapping) and isinstance(now, Mapping):
-        for key in {**was, **now}:
-            yield from _compare(was.get(key), now.get(key), f"{name} {key}".strip())
-    elif was != now:
-        yield f"{name}: {_spell(was)} there, {_spell(now)} now"
-
-
 def _compare_agent(agent: str, was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
     for world in sorted(was.keys() & now.keys()):
         before, after = was[world], now[world]
-        yield from _compare(before["options"], after["options"], f"agent {agent}, env option")
-        yield from _compare(before["target"], after["target"], f"agent {agent}")
+        yield from compare(before["options"], after["options"], f"agent {agent}, env option")
+        yield from compare(before["target"], after["target"], f"agent {agent}")
         if before["target"] == after["target"]:
             for part in {**before["code"], **after["code"]}:
                 if before["code"].get(part) != after["code"].get(part):
@@ -106,7 +169,7 @@ def _compare_entries(was: Entry | None, now: Entry | None, old: Store, new: Stor
         return "tasks: the sources are in another order"
     if (was.world, was.task_id) != (now.world, now.task_id):
         return f"tasks: the content of {now.name} (from {now.origin}) has changed"
-    return next(_compare(was.labels, now.labels, f"labels of {now.name}:"), None)
+    return next(compare(was.labels, now.labels, f"labels of {now.name}:"), None)
 
 
 def _spell(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""What a user asks of `check` or `run`, checked in one place for the command line and Python."""
+"""What a user asks of `check`, `run` or `import`, checked alike for the shell and Python."""
 
 import math
 import os
@@ -52,6 +52,39 @@ class RunRequest(CheckRequest):
         self.episodes = _whole("episodes", self.episodes, 1)
         if not isinstance(self.timeout_s, Real) or not 0 < self.timeout_s <= math.inf:
             raise InputError(f"timeout is {self.timeout_s!r}. Give a number of seconds above 0.")
+
+
+@dataclass(kw_only=True)
+class ImportRequest:
+    """A setting that is None is taken from the run, if there is one already."""
+
+    table: Path
+    folder: Path
+    sources: Sequence[Path] = ()
+    agent: str | None = None
+    order: Path | None = None
+    labels: Path | None = None
+    world: str | None = None
+    sample: int | None = None
+    seed: int | None = None
+    budget: int | None = None
+    env: Options = field(default_factory=dict)
+    prove: bool = True
+    workers: int = 1
+    command: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.agent = None if self.agent is None else str(self.agent).strip()
+        self.sample = None if self.sample is None else _whole("sample", self.sample, 1)
+        self.budget = None if self.budget is None else _whole("budget", self.budget, 1)
+        self.seed = None if self.seed is None else _whole("seed", self.seed, 0)
+        check_workers(_whole("workers", self.workers, 1))
+
+    @property
+    def settings(self) -> dict[str, int]:
+        """Those of a run's settings that were given."""
+        given = {"seed": self.seed, "sample": self.sample, "budget": self.budget}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:

@@ -20,10 +20,10 @@ from tiltyard.core._version import __version__
 from tiltyard.core._world import Options
 from tiltyard.evaluation._agents import locate, name_agents
 from tiltyard.evaluation._faults import AgentError, WorldError, blaming_the_world
-from tiltyard.evaluation._folder import TASKS_FOLDER, claim
+from tiltyard.evaluation._folder import TASKS_FOLDER, claim, played_agents
 from tiltyard.evaluation._jobs import EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._player import Player
-from tiltyard.evaluation._request import RunRequest
+from tiltyard.evaluation._request import CheckRequest, RunRequest
 from tiltyard.evaluation._supervisor import SupervisedPlayer
 from tiltyard.suites._sources import expand
 
@@ -41,10 +41,6 @@ class Run:
     options: dict[tuple[str, str], Options]  # by agent and world
     faults: list[str] = field(default_factory=list)  # of worlds; their jobs are left undone
     _proving: set[str] = field(default_factory=set)
-
-    def planned_episodes(self) -> int:
-        agents = len(self.store.about()["agents"])
-        return self.store.count_entries() * agents * self.request.episodes
 
     def play(self, on_episode: Callable[[Episode], None]) -> None:
         """Do what is left, storing each result as it comes."""
@@ -65,10 +61,9 @@ class Run:
 
     def _jobs(self) -> Iterator[ProofJob | EpisodeJob]:
         """Walk the run in one fixed order, so that an instance is always proved with one seed."""
-        agents = self.store.about()["agents"]
+        agents = played_agents(self.store.about())
         for entry in self.store.entries():
-            task = self.store.task(entry.task_id)
-            task = replace(task, name=entry.name, labels=entry.labels, path=Path(entry.path))
+            task = entry_task(self.store, entry)
             try:
                 for number in range(self.request.episodes):
                     for agent in agents:
@@ -77,13 +72,8 @@ class Run:
                 self._note(fault)
 
     def _jobs_for(self, task: Task, agent: str, number: int) -> Iterator[ProofJob | EpisodeJob]:
-        seed = derive_seed(self.request.seed, task.name, task.id, number)
         options = self.options[agent, task.world]
-        try:
-            with blaming_the_world(task):
-                instance = load_world(task.world).instance_key(task, seed, options)
-        except InputError:
-            instance = f"{task.id}-refused"  # its proof and its episodes will say why
+        seed, instance = seed_and_instance(task, number, self.request.seed, options)
         shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
         if instance not in self._proving and not self.store.has_final_proof(instance):
             job = ProofJob(task=task, **shared)
@@ -94,6 +84,21 @@ class Run:
             yield EpisodeJob(task=task, agent=agent, number=number, **shared)
 
 
+def entry_task(store: Store, entry: Entry) -> Task:
+    task = store.task(entry.task_id)
+    return replace(task, name=entry.name, labels=entry.labels, path=Path(entry.path))
+
+
+def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) -> tuple[int, str]:
+    """Return the seed that all agents get for this episode of an entry, and what it settles."""
+    seed = derive_seed(run_seed, task.name, task.id, number)
+    try:
+        with blaming_the_world(task):
+            return seed, load_world(task.world).instance_key(task, seed, options)
+    except InputError:
+        return seed, f"{task.id}-refused"  # its proof and its episodes will say why
+
+
 @contextmanager
 def open_run(request: RunRequest) -> Iterator[Run]:
     """Check the sources, options and agents. Only then is the folder touched."""
@@ -102,7 +107,7 @@ def open_run(request: RunRequest) -> Iterator[Run]:
     options: dict[tuple[str, str], Options] = {}
     worker = RunWorker(players=players, prove=request.prove, budget=request.budget)
     with Store.draft() as draft, closing(worker):
-        worlds = _add_entries(draft, request)
+        worlds = add_entries(draft, request, request.labels)
         facts: dict[str, dict[str, Any]] = {name: {} for name in agents}
         codes = {(name, w): locate(agent, w) for name, agent in agents.items() for w in worlds}
         for (name, world), code in codes.items():
@@ -117,16 +122,17 @@ def open_run(request: RunRequest) -> Iterator[Run]:
         for name in agents:
             draft.add_agent(name)
         draft.describe(
-            versions=_versions(worlds),
+            versions=versions(worlds),
             command=list(request.command),
             settings=_settings(request),
+            env={world: load_world(world).read_options(request.env) for world in worlds},
             players=facts,
         )
         with claim(request.folder, draft) as store:
             yield Run(request, store, worker, options)
 
 
-def _add_entries(draft: Store, request: RunRequest) -> list[str]:
+def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> list[str]:
     """Expand the sources into the draft, and return the names of their worlds."""
     worlds: dict[str, None] = {}
     for origin, task in expand(
@@ -134,7 +140,7 @@ def _add_entries(draft: Store, request: RunRequest) -> list[str]:
         world=request.world,
         sample=request.sample,
         seed=request.seed,
-        labels=request.labels,
+        labels=labels,
     ):
         world = load_world(task.world)
         if world.name not in worlds:
@@ -182,7 +188,7 @@ def _settings(request: RunRequest) -> dict[str, Any]:
     return {name: getattr(request, name) for name in names}
 
 
-def _versions(worlds: list[str]) -> dict[str, str | int]:
+def versions(worlds: list[str]) -> dict[str, str | int]:
     return {
         "tiltyard": __version__,
         **{name: load_world(name).version for name in worlds},

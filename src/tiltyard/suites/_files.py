@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
+from tiltyard.core._source import Source
 from tiltyard.core._world import World
 from tiltyard.templates._suite import walk_tasks
 
@@ -19,12 +20,17 @@ _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\<>:"|?*\ud800-\udfff]')
 class Found:
     path: Path
     folders: tuple[str, ...]  # from the named folder, or a named file's own, down to the file
+    problem: Problem | None = None  # if this stands for a folder with no task in it
+
+    def read(self) -> Source:
+        if self.problem:
+            raise InputError(self.problem)
+        return Source.read(self.path)
 
 
 def find(sources: Iterable[Path], world: World | None) -> list[Found]:
     """Return each file once: as given, or from a folder in sorted order."""
     found: dict[Path, Found] = {}
-    empty = []
     for source in sources:
         is_folder = source.is_dir()
         top = source if is_folder else source.parent
@@ -32,13 +38,11 @@ def find(sources: Iterable[Path], world: World | None) -> list[Found]:
         if not files:
             kinds = ", ".join(_task_suffixes(world))
             message = f"there is no task file ({kinds}) here. Check the path."
-            empty.append(Problem(message, source))
+            found[_absolute(source)] = Found(source, (), Problem(message, source))
         name = _absolute(top).name
         for file in files:
             folders = (name, *file.parent.relative_to(top).parts)
             found.setdefault(_absolute(file), Found(file, folders))
-    if empty:
-        raise InputError(*empty)
     return list(found.values())
 
 

@@ -48,7 +48,7 @@ class LabelTable:
         self._rows: dict[str, Row] = {}
         self._by_folded: dict[str, str] = {}
         for row in table.rows:
-            key = _key(row.cells[0])
+            key = task_key(row.cells[0])
             other = self._rows.setdefault(key, row) if key else row
             if other.cells[1:] != row.cells[1:]:
                 message = f"{row.cells[0]!r} has other labels on line {other.line}. Keep one row."
@@ -58,8 +58,8 @@ class LabelTable:
 
     def labels_for(self, name: str, file: Path) -> dict[str, str]:
         """Return the labels of rows that name the task or its file. The more exact row wins."""
-        aliases = [*_endings(_key(file.absolute().as_posix())), *_endings(name)]
-        if _key(self._table.header[0]) in aliases and self._has_no_header():
+        aliases = [*_endings(task_key(file.absolute().as_posix())), *_endings(name)]
+        if task_key(self._table.header[0]) in aliases and self._has_no_header():
             cause = f"this row names a task, {self._table.header[0]!r}, where the header should be."
             fix = "Add a first row such as `task,category`."
             raise InputError(Problem(f"{cause} {fix}", self._path, self._table.header_line))
@@ -74,7 +74,7 @@ class LabelTable:
 
     def unmatched(self) -> list[Problem]:
         """Return a warning about the rows that no task has asked for, if there are any."""
-        rows = [row for row in self._table.rows if _key(row.cells[0]) not in self._used]
+        rows = [row for row in self._table.rows if task_key(row.cells[0]) not in self._used]
         if not rows:
             return []
         named = ", ".join(f"{row.cells[0]!r} (line {row.line})" for row in rows[:MAX_ROWS_NAMED])
@@ -84,10 +84,11 @@ class LabelTable:
 
     def _has_no_header(self) -> bool:
         # A task may well be called `task`, as the first column of a proper header is.
-        return _key(self._table.header[0]).casefold() not in ("task", "name", "file", "arena")
+        return task_key(self._table.header[0]).casefold() not in ("task", "name", "file", "arena")
 
 
-def _key(name: str) -> str:
+def task_key(name: str) -> str:
+    """Return a task's name or path as a user typed it, with forward slashes and no suffix."""
     plain = _SUFFIX.sub("", name.replace("\\", "/"))
     return PurePosixPath(plain).as_posix().lstrip("/") if plain else ""
 

@@ -8,7 +8,6 @@ from typing import TypeAlias
 from numpy.random import Generator
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import World
 from tiltyard.suites._files import find
@@ -63,7 +62,7 @@ class TaskPool:
             yield [source]
         elif isinstance(source, str | PathLike):
             for file in find([Path(source)], self._world):
-                text = Source.read(file.path)
+                text = file.read()
                 if holds_template(text):
                     yield _Variations(Template(text), file.folders, self._world)
                 else:

@@ -27,11 +27,6 @@ PathName: TypeAlias = str | PathLike[str]
 _log = logging.getLogger("tiltyard")
 
 
-def find_files(paths: Iterable[PathName], *, world: World | str | None = None) -> list[Path]:
-    """Return files as given, and the task files and templates below folders in sorted order."""
-    return [found.path for found in find(map(Path, paths), as_world(world))]
-
-
 def read_tasks(path: PathName, *, world: World | str | None = None) -> list[Task]:
     """Return the tasks of one file, with the labels that its suite gives them."""
     source = Source.read(Path(path))
@@ -56,6 +51,29 @@ def variation_tasks(
     return [_renamed(task, source, stem, labels) for task in tasks]
 
 
+def scan(
+    sources: Iterable[PathName],
+    *,
+    world: World | str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+) -> Iterator[tuple[Path, Task | InputError]]:
+    """Yield each file or template of the sources with each of its tasks, or with its error.
+
+    Names differ from each other and are safe as relative paths. A template gives `sample`
+    different variations, or all that it has.
+    """
+    world = as_world(world)
+    files = find(map(Path, sources), world)
+    names = Namer("~")
+    for file, stem in zip(files, short_names([file.path for file in files]), strict=True):
+        try:
+            for task in _all_tasks(file, stem, world, sample, seed):
+                yield file.path, replace(task, name=names.claim(safe_name(task.name)))
+        except InputError as error:
+            yield file.path, error
+
+
 def expand(
     sources: Iterable[PathName],
     *,
@@ -65,25 +83,18 @@ def expand(
     labels: PathName | None = None,
     warn: Callable[[Problem], object] = _log.warning,
 ) -> Iterator[tuple[str, Task]]:
-    """Yield every task of the sources, after the path of the file or template that it is from.
+    """Yield the tasks of `scan`, each after its file's path, and raise all errors at the end.
 
-    Names differ from each other and are safe as relative paths. A template gives `sample`
-    different variations, or all that it has. Files that cannot be read are passed over, and
-    raised together at the end. `warn` hears of rows in `labels` that match no task.
+    `warn` hears of rows in `labels` that match no task.
     """
-    world = as_world(world)
     table = None if labels is None else LabelTable(Path(labels))
-    files = find(map(Path, sources), world)
-    names = Namer("~")
     problems: list[Problem] = []
-    for file, stem in zip(files, short_names([file.path for file in files]), strict=True):
-        try:
-            for task in _all_tasks(file, stem, world, sample, seed):
-                name = names.claim(safe_name(task.name))
-                given = table.labels_for(name, file.path) if table else {}
-                yield str(file.path), replace(task, name=name, labels={**task.labels, **given})
-        except InputError as error:
-            problems += error.problems
+    for path, found in scan(sources, world=world, sample=sample, seed=seed):
+        if isinstance(found, InputError):
+            problems += found.problems
+        else:
+            given = table.labels_for(found.name, path) if table else {}
+            yield str(path), replace(found, labels={**found.labels, **given})
     if problems:
         raise InputError(*dict.fromkeys(problems))
     for warning in table.unmatched() if table else ():
@@ -93,7 +104,7 @@ def expand(
 def _all_tasks(
     file: Found, stem: str, world: World | None, sample: int | None, seed: int
 ) -> Iterator[Task]:
-    source = Source.read(file.path)
+    source = file.read()
     if not holds_template(source):
         for task in file_tasks(source, world):
             yield in_folders(file.folders, _renamed(task, source, stem, {}))

@@ -12,10 +12,11 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Options
+from tiltyard.core._world import Options, Pack
 from tiltyard.core._yaml import Mapping
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds.arena._options import read_options
+from tiltyard.worlds.arena._packing import pack
 from tiltyard.worlds.arena._reader import read_config
 
 if TYPE_CHECKING:
@@ -39,6 +40,12 @@ class ArenaWorld:
 
     def write(self, task: Task) -> str:
         return write_yaml(task.content.document)
+
+    def pack(self, tasks: Sequence[Task]) -> Pack:
+        return pack(tasks)
+
+    def pass_mark(self, task: Task) -> float:
+        return float(task.content.arenas[-1].pass_mark)
 
     def read_options(self, given: Options) -> Options:
         return read_options(given)

@@ -1,0 +1,288 @@
+"""Adding results that were measured elsewhere to a new or an existing run.
+
+Imported episodes get the seeds that the run's own agents get, so they share proofs and are
+compared in pairs. They have no actions, and so a pass among them proves nothing.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._executor import execute
+from tiltyard.core._records import Episode, Proof
+from tiltyard.core._registry import load_world
+from tiltyard.core._store import FILE_NAME, Store
+from tiltyard.core._task import Task
+from tiltyard.core._world import Marked, Options
+from tiltyard.evaluation._faults import WorldError
+from tiltyard.evaluation._folder import (
+    compare,
+    compare_versions,
+    in_use,
+    locked,
+    played_agents,
+    refuse,
+    write_tasks,
+)
+from tiltyard.evaluation._jobs import ProofJob, RunWorker
+from tiltyard.evaluation._matching import Matches, listed, match_rows, pair_with_run
+from tiltyard.evaluation._request import CheckRequest, ImportRequest
+from tiltyard.evaluation._results import Result, Results, read_results
+from tiltyard.evaluation._runner import add_entries, entry_task, seed_and_instance, versions
+from tiltyard.suites._labels import LabelTable
+
+NO_REWARD = "No reward was recorded."
+MARK_TOLERANCE = 1e-6  # Unity's rewards are single precision
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Import:
+    """Results that are stored, in a folder that is ours."""
+
+    request: ImportRequest
+    store: Store
+    rows: int  # in the table
+    matched: int
+    added: int  # the other matched rows were there already
+    warnings: list[Problem]
+
+    def proof_jobs(self) -> list[ProofJob]:
+        """Return a job for each instance that has imported episodes and no final proof."""
+        imported = self.store.about()["imports"]
+        jobs: dict[str, ProofJob] = {}
+        for entry in self.store.entries():
+            task = None
+            for episode in list(self.store.episodes(entry=entry.name, with_actions=False)):
+                is_open = episode.agent in imported and episode.instance not in jobs
+                if is_open and not self.store.has_final_proof(episode.instance):
+                    task = task or entry_task(self.store, entry)
+                    jobs[episode.instance] = _proof_job(task, episode)
+        return list(jobs.values())
+
+    def prove(self, jobs: list[ProofJob], on_proof: Callable[[], None]) -> list[str]:
+        """Store each proof as it comes. Return the faults of worlds, whose jobs are left undone."""
+        settings = self.store.about()["settings"]
+        proves = self.request.prove and settings["prove"]
+        worker = RunWorker(players={}, prove=proves, budget=settings["budget"])
+        workers, faults = self.request.workers if jobs else 1, []
+        with closing(execute(worker, jobs, workers=workers)) as results:
+            for result in results:
+                if isinstance(result, Proof):
+                    # Without the prover it is not final, so that a later command can prove it.
+                    self.store.add_proof(result, is_final=proves)
+                else:
+                    faults.append(str(result))
+                on_proof()
+        return faults
+
+
+@contextmanager
+def open_import(request: ImportRequest) -> Iterator[Import]:
+    """Store the table's rows, all or none. Bad input leaves the folder as it was."""
+    results, folder = read_results(request.table, request.agent), request.folder
+    if (folder / FILE_NAME).exists():
+        with locked(folder), Store.open(folder, writable=True) as store:
+            done = _add(store, results, _match_in_run(store, results, request), request)
+            write_tasks(store, folder)
+            yield done
+        return
+    with Store.draft() as draft:
+        done = _add(draft, results, _match_in_draft(draft, results, request), request)
+        with locked(folder):
+            if (folder / FILE_NAME).exists():
+                raise in_use(folder)
+            draft.save(folder)
+            with Store.open(folder, writable=True) as store:
+                write_tasks(store, folder)
+                yield replace(done, store=store)
+
+
+def _match_in_draft(draft: Store, results: Results, request: ImportRequest) -> Matches:
+    """Start a run of the given tasks, and match the rows to them."""
+    if not request.sources:
+        message = "there is no run here yet. Name the tasks that were played with --tasks."
+        raise InputError(Problem(message, request.folder))
+    settings = {"seed": 0, "sample": None, "budget": None, "prove": False} | request.settings
+    worlds = add_entries(draft, _sources(request, settings), request.labels)
+    draft.describe(
+        versions=versions(worlds),
+        command=list(request.command),
+        settings=settings,
+        env={world: load_world(world).read_options(request.env) for world in worlds},
+        players={},
+    )
+    return _match(results, draft, {entry.name: entry.name for entry in draft.entries()}, request)
+
+
+def _match_in_run(store: Store, results: Results, request: ImportRequest) -> Matches:
+    """Match the rows to an existing run's entries, through the given tasks if there are any."""
+    about = store.about()
+    settings = about["settings"]
+    worlds = list(dict.fromkeys(entry.world for entry in store.entries()))
+    differences = [*compare(settings, settings | request.settings)]
+    differences += compare_versions(about, versions(worlds))
+    differences = differences or _other_labels(store, request.labels)
+    refuse(differences, request.folder, "Leave such flags out to take the run's")
+    if not request.sources:
+        names = {entry.name: entry.name for entry in store.entries()}
+        return _match(results, store, names, request)
+    with Store.draft() as given:
+        add_entries(given, _sources(request, settings), None)
+        in_run = pair_with_run(list(given.entries()), store.entries())
+        return _match(results, given, in_run, request)
+
+
+def _sources(request: ImportRequest, settings: Mapping[str, Any]) -> CheckRequest:
+    return CheckRequest(
+        sources=request.sources,
+        world=request.world,
+        sample=settings["sample"],
+        seed=settings["seed"],
+        env=request.env,
+    )
+
+
+def _other_labels(store: Store, path: Path | None) -> list[str]:
+    """Name a label that the table would change, after which the run's command would not resume."""
+    if path is not None:
+        table = LabelTable(path)
+        for entry in store.entries():
+            labels = {**entry.labels, **table.labels_for(entry.name, Path(entry.origin))}
+            if changes := list(compare(entry.labels, labels, f"labels of {entry.name}:")):
+                return changes
+    return []
+
+
+def _match(
+    results: Results, holder: Store, in_run: dict[str, str], request: ImportRequest
+) -> Matches:
+    tasks = list(holder.entries())
+    files = {(task.origin, task.name.rpartition("#")[0] or task.name) for task in tasks}
+    is_one_cycle = len(files) == 1 and (not tasks[1:] or holder.task(tasks[0].task_id).is_in_order)
+    matches = match_rows(results, tasks, in_run, order=request.order, is_one_cycle=is_one_cycle)
+    if not matches.rows:
+        fix = "Check --tasks and -o, and that a spreadsheet has not turned names into dates."
+        raise InputError(*matches.unmatched, Problem(f"no row matches a task. {fix}", results.path))
+    return matches
+
+
+def _add(store: Store, results: Results, matches: Matches, request: ImportRequest) -> Import:
+    """Add the episodes that the store lacks. An agent's earlier ones must all be in the table."""
+    rows = sorted(chain.from_iterable(matches.rows.values()))
+    counts = Counter(row.agent for row in rows)
+    seed, before = store.about()["settings"]["seed"], store.count_episodes()
+    with store.transaction():
+        options = _enrol(store, counts, request)
+        for entry in store.entries():
+            new = {}
+            if entry.name in matches.rows:
+                task = entry_task(store, entry)
+                new = _episodes(task, matches.rows[entry.name], seed, options)
+            for old in store.episodes(entry=entry.name):
+                if old.agent in counts and new.pop((old.agent, old.number), None) != old:
+                    cause = f"has other results here (episode {old.number} of {entry.name})"
+                    raise _mixing(old.agent, cause, request.folder)
+            for episode in new.values():
+                if not store.has_final_proof(episode.instance):
+                    store.add_proof(_proof_job(task, episode).blank(), is_final=False)
+                store.add_episode(episode)
+    return Import(
+        request=request,
+        store=store,
+        rows=len(results.rows),
+        matched=len(rows),
+        added=store.count_episodes() - before,
+        warnings=[*matches.unmatched, *_oddities(rows, request)],
+    )
+
+
+def _enrol(
+    store: Store, counts: Mapping[str, int], request: ImportRequest
+) -> dict[tuple[str, str], Options]:
+    """Record the agents. Return their options by agent and world: --env on top of the run's."""
+    about = store.about()
+    imports, players, settings = about.get("imports", {}), about["players"], about["settings"]
+    worlds = dict.fromkeys(entry.world for entry in store.entries())
+    options = {}
+    for agent, count in counts.items():
+        if agent in played_agents(about):
+            raise _mixing(agent, "is an agent that the run plays itself", request.folder)
+        if agent not in imports:
+            store.add_agent(agent)
+        if count != imports.get(agent, {}).get("episodes"):
+            imports[agent] = {"episodes": count, "command": list(request.command)}
+        for world in worlds:
+            known = players.setdefault(agent, {}).get(world)
+            base = known["options"] if known else about.get("env", {}).get(world, {})
+            chosen = options[agent, world] = load_world(world).read_options({**base, **request.env})
+            if known and (change := next(compare(base, chosen), None)):
+                raise _mixing(agent, f"was imported with other options ({change})", request.folder)
+            target = f"imported from {request.table.name}"
+            players[agent][world] = known or {"target": target, "code": {}, "options": chosen}
+    if not played_agents(about):
+        settings["prove"] |= request.prove
+    store.describe(imports=imports, players=players, settings=settings)
+    return options
+
+
+def _episodes(
+    task: Task, rows: list[Result], run_seed: int, options: Mapping[tuple[str, str], Options]
+) -> dict[tuple[str, int], Episode]:
+    """Return a task's rows as episodes, by agent and number."""
+    episodes, numbers = {}, Counter[str]()
+    for row in rows:
+        number, own = numbers[row.agent], options[row.agent, task.world]
+        numbers[row.agent] += 1
+        try:
+            seed, instance = seed_and_instance(task, number, run_seed, own)
+        except WorldError as fault:
+            raise InputError(str(fault)) from None
+        episodes[row.agent, number] = Episode(
+            entry=task.name,
+            agent=row.agent,
+            number=number,
+            seed=seed,
+            instance=instance,
+            options=own,
+            passed=None if row.reward is None else row.reward >= _mark(row, task) - MARK_TOLERANCE,
+            reward=row.reward,
+            steps=None,
+            actions=None,
+            error=NO_REWARD if row.reward is None else None,
+        )
+    return episodes
+
+
+def _proof_job(task: Task, episode: Episode) -> ProofJob:
+    return ProofJob(
+        task=task, instance=episode.instance, seed=episode.seed, options=episode.options
+    )
+
+
+def _mark(row: Result, task: Task) -> float:
+    if row.pass_mark is not None:
+        return row.pass_mark
+    world = load_world(task.world)
+    if not isinstance(world, Marked):
+        cause = f"{task.name} has no pass mark, as no task of the {task.world} world has."
+        raise InputError(f"{cause} Give line {row.line} one in a passMark column.")
+    return world.pass_mark(task)
+
+
+def _oddities(rows: list[Result], request: ImportRequest) -> Iterator[Problem]:
+    if lines := [row.line for row in rows if row.reward is None]:
+        message = f"an episode with no reward counts as an error, not a loss: line {listed(lines)}."
+        yield Problem(message, request.table)
+    if request.agent is not None and all(row.agent != request.agent for row in rows):
+        message = f"the Agent column names the agents, so --agent {request.agent} is not used."
+        yield Problem(message, request.table)
+
+
+def _mixing(agent: str, cause: str, folder: Path) -> InputError:
+    fix = "Give the new results another agent's name, or name another folder with -o."
+    return InputError(Problem(f"{agent} {cause}. {fix}", folder))

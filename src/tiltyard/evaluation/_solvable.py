@@ -1,0 +1,55 @@
+"""The filter behind `--only-solvable`."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._registry import load_world
+from tiltyard.core._task import VerdictKind
+from tiltyard.core._world import Options
+from tiltyard.evaluation._faults import WorldError, blaming_the_world
+from tiltyard.suites._sources import variation_tasks
+from tiltyard.templates._template import Variation
+
+SEED = 0  # as in a plain `check`, which therefore agrees with the filter
+
+
+@dataclass(kw_only=True)
+class SolvableFilter:
+    """Approves a variation if each of its tasks is proved solvable, and counts the verdicts."""
+
+    world: str | None
+    env: Options
+    budget: int | None
+    verdicts: Counter[VerdictKind] = field(default_factory=Counter)
+
+    def __call__(self, variation: Variation) -> bool:
+        verdict = self._judge(variation)
+        self.verdicts[verdict] += 1
+        return verdict == "solvable"
+
+    def describe(self) -> str:
+        counts = self.verdicts
+        hint = " A larger --budget may decide more." if counts["unknown"] else ""
+        return (
+            f"of {counts.total():,} different variations judged, dropped "
+            f"{counts['impossible']:,} as impossible and {counts['unknown']:,} as unknown.{hint}"
+        )
+
+    def _judge(self, variation: Variation) -> VerdictKind:
+        worst: VerdictKind = "solvable"
+        for task in variation_tasks(variation, f"variation {variation.index}", world=self.world):
+            world = load_world(task.world)
+            options = world.read_options(self.env)
+            try:
+                with blaming_the_world(task):
+                    kind = world.solve(task, SEED, options, self.budget).kind
+            except InputError:
+                kind = "unknown"  # its world cannot play it
+            except WorldError as fault:
+                raise InputError(Problem(str(fault), variation.template.path)) from None
+            if kind == "impossible":
+                return kind
+            if kind == "unknown":
+                worst = kind
+        return worst

@@ -1,0 +1,145 @@
+"""Many tasks as one config for Unity.
+
+The config is written from what the reader understood. Unity is stricter than the reader: it needs
+every tag, exact spellings and lists for single entries, and refuses a key that it does not know.
+"""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import Problem
+from tiltyard.core._task import Task
+from tiltyard.core._world import Pack
+from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
+from tiltyard.core._yaml_writer import write_yaml
+from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
+from tiltyard.worlds.arena._fields import FieldReader
+from tiltyard.worlds.arena._sim.constants import (
+    END,
+    FREEZE,
+    GRANT,
+    GRANT_PER_TICK,
+    LIMIT,
+    NOTHING,
+    PICK_ONE,
+    SPAWN,
+)
+
+# These hold for a whole file. `randomizeArenas` is never written, as it would hide the order.
+_FLAG_DEFAULTS = {"showNotification": False, "canResetEpisode": True, "canChangePerspective": True}
+_COLOUR_KEYS = ("colors", "spawnColors")
+_VECTOR_KEYS = ("rewardSpawnPos", "spawnedRewardSize")
+_OPERATIONS_WITH_AN_AMOUNT = {
+    END: ("!endEpisode", "reward"),
+    GRANT: ("!grantReward", "reward"),
+    GRANT_PER_TICK: ("!grantContinuousReward", "rewardPerStep"),
+    FREEZE: ("!freezeAgent", "freezeSteps"),
+}
+
+
+def pack(tasks: Iterable[Task]) -> Pack:
+    configs: list[Config] = [task.content for task in tasks]
+    warnings = [warning for config in configs for warning in config.warnings]
+    flags = {}
+    given = [_flags(config.document) for config in configs]
+    for name, default in _FLAG_DEFAULTS.items():
+        values = {each.get(name, default) for each in given}
+        if len(values) > 1:
+            fix = f"It is left at {str(default).lower()}; pack them apart to keep it."
+            warnings.append(Problem(f"the tasks differ in {name}, which a config has once. {fix}"))
+        elif values != {default}:
+            flags[name] = not default
+    # Older builds know only `t` and `pass_mark`, so tasks written for them stay that way.
+    is_old = not any(map(_has_new_keys, configs))
+    arenas = [_arena(arena, is_old=is_old) for config in configs for arena in config.arenas]
+    numbered = _mapping(None, {str(number): arena for number, arena in enumerate(arenas)})
+    text = write_yaml(_mapping("!ArenaConfig", {**flags, "arenas": numbered}))
+    return Pack(text, [len(config.arenas) for config in configs], list(dict.fromkeys(warnings)))
+
+
+def _flags(document: Node) -> dict[str, bool]:
+    reader = FieldReader(Path())  # its findings are known from when the task was read
+    given = reader.fields(document, _FLAG_DEFAULTS, "a config")
+    return {name: reader.flag(node) for name, node in given.items()}
+
+
+def _has_new_keys(config: Config) -> bool:
+    reader = FieldReader(Path())
+    listed = reader.fields(config.document, ["arenas"], "a config")["arenas"]
+    nodes = [node for _, node in listed.pairs] if isinstance(listed, Mapping) else []
+    nodes += listed.items if isinstance(listed, Sequence) else []
+    return any(reader.fields(node, ["timeLimit", "passMark"], "an !Arena") for node in nodes)
+
+
+def _arena(arena: Arena, *, is_old: bool) -> Node:
+    optional = {
+        "blackouts": arena.blackouts,
+        "randomSeed": arena.random_seed,
+        "mergeNextArena": arena.merges_next,
+    }
+    fields = {
+        "pass_mark" if is_old else "passMark": arena.pass_mark,
+        "t" if is_old else "timeLimit": arena.time_limit,
+        "items": arena.items,
+    }
+    return _mapping("!Arena", fields | {key: value for key, value in optional.items() if value})
+
+
+def _item(item: Item) -> Node:
+    fields: dict[str, Any] = {"name": Scalar(item.name)}
+    for key, value in item.values.items():
+        if key in _COLOUR_KEYS:
+            fields[key] = tuple(_triple("!RGB", "rgb", colour) for colour in value)
+        elif key in ("positions", "sizes"):
+            fields[key] = tuple(_triple("!Vector3", "xyz", vector) for vector in value)
+        else:
+            fields[key] = _triple("!Vector3", "xyz", value) if key in _VECTOR_KEYS else value
+    return _mapping("!Item", fields)
+
+
+def _operation(operation: Operation) -> Node:
+    if operation.code in _OPERATIONS_WITH_AN_AMOUNT:
+        tag, key = _OPERATIONS_WITH_AN_AMOUNT[operation.code]
+        return _mapping(tag, {key: operation.amount})
+    if operation.code == NOTHING:
+        return _mapping("!noneOperation", {})
+    if operation.code == PICK_ONE:
+        fields = {"operations": operation.children, "operationWeights": operation.weights}
+        return _mapping("!operationFromList", fields)
+    if operation.code == LIMIT:
+        limit = {"maxInvocations": operation.amount, "operation": operation.children[0]}
+        return _mapping("!limitedInvocationsOperation", limit)
+    toggle = {
+        "spawnable": operation.item,
+        "objectInitiallyPresent": operation.starts_present,
+        "spawnAndForget": operation.code == SPAWN,
+    }
+    return _mapping("!toggleObject", toggle)
+
+
+def _triple(tag: str, keys: str, values: Iterable[float]) -> Node:
+    return _mapping(tag, dict(zip(keys, values, strict=True)))
+
+
+def _mapping(tag: str | None, fields: dict[str, Any]) -> Node:
+    return Mapping([(Scalar(key), _node(value)) for key, value in fields.items()], tag)
+
+
+def _node(value: Any) -> Node:
+    match value:
+        case Scalar() | Mapping():
+            return value
+        case Item():
+            return _item(value)
+        case Operation():
+            return _operation(value)
+        case tuple():
+            return Sequence(list(map(_node, value)))
+        case bool():
+            return Scalar(str(value).lower())
+        case int() | float():
+            # Whole-number fields do not take `250.0`, nor every YAML reader `1e-05`.
+            return Scalar(f"{Decimal(str(value)):f}".removesuffix(".0"))
+    return Scalar(value or "", is_quoted=True)  # None is a goal that has no known name
