@@ -27,7 +27,7 @@ def kernel(function: Function) -> Function:
     Kernels cannot allocate: callers pass every buffer in. That spares each call the counting
     of references, which costs more than most of our kernels do.
     """
-    return _compile(function)
+    return _compile(function, forceinline=False)
 
 
 def small_kernel(function: Function) -> Function:
@@ -37,7 +37,7 @@ def small_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """Compile a kernel that only other kernels call, which takes half the time."""
-    return _compile(function, no_cpython_wrapper=True)
+    return _compile(function, forceinline=False, no_cpython_wrapper=True)
 
 
 def _compile(function: Function, **flags: bool) -> Function:

@@ -15,6 +15,7 @@ MAX_CHARACTERS = 64_000_000
 
 Value: TypeAlias = str | int | float | bool | None
 
+_TOO_DEEP = f"nesting is over the limit of {MAX_DEPTH} levels. Flatten it."
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _INTEGER = re.compile(r"[-+]?\d[\d_]{0,400}(?<!_)", re.ASCII)
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -171,7 +172,7 @@ class _TreeBuilder:
 
     def _check_depth(self, extra: int, line: int) -> None:
         if len(self._open) + extra > MAX_DEPTH:
-            raise self._error(f"nesting is over the limit of {MAX_DEPTH} levels. Flatten it.", line)
+            raise self._error(_TOO_DEEP, line)
 
     def _pair_up(self, children: list[Node]) -> list[tuple[Scalar, Node]]:
         own: dict[str, tuple[Scalar, Node]] = {}
@@ -205,6 +206,8 @@ def _syntax_problem(error: yaml.YAMLError, text: str, path: Path) -> Problem:
         return Problem("this line holds a control character. Delete it.", path, line)
     lines = text.rstrip("\n").split("\n")
     line = min(error.problem_mark.line + 1, len(lines))
+    if "nesting depth" in (error.problem or ""):  # the parser reads ahead, and may get there first
+        return Problem(_TOO_DEEP, path, line)
     if "\t" in lines[line - 1]:
         return Problem("YAML does not allow a tab here. Use spaces.", path, line)
     cause = error.problem

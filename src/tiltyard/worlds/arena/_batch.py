@@ -49,6 +49,7 @@ class Film(NamedTuple):
 class Batch:
     def __init__(self, size: int, options: Options) -> None:
         self.sims = Sim(*(np.zeros((size, 1), dtype) for dtype in SIM_TYPES))
+        self._outcomes, self._rewards = self.sims.status["outcome"], self.sims.status["reward"]
         self.stages: dict[int, Stage] = {}
         self._room = (1,) * len(self.sims)
         self._period, self._is_hard = options["decisionPeriod"], options["hardTimeLimit"]
@@ -60,10 +61,11 @@ class Batch:
         return batch
 
     def start(self, slot: int, stage: Stage) -> None:
-        plan = plan_of(stage.arena)
+        arena = stage.arena
+        plan = plan_of(arena)
         if any(map(int.__gt__, plan.sizes, self._room)):
             self._make_room(plan.sizes)
-        seed = stage.arena.random_seed or stage.seed
+        seed = arena.random_seed or stage.seed
         seed = derive_seed(seed, stage.number) if stage.number else seed % 2**63
         load(self.sims, slot, plan.blueprint, seed, self._period, self._is_hard)
         self.stages[slot] = stage
@@ -73,9 +75,9 @@ class Batch:
         stage = self.stages[slot]
         if not stage.arena.merges_next:
             return False
-        status = self.status(slot)
-        if status["outcome"] != FINISHED or not self._has_enough(slot):
+        if self._outcomes[slot, 0] != FINISHED or not self._has_enough(slot):
             return False
+        status = self.status(slot)
         reward, health = status["reward"], status["health"]
         self.start(slot, stage._replace(number=stage.number + 1))
         self.status(slot)["reward"], self.status(slot)["health"] = reward, health
@@ -83,7 +85,7 @@ class Batch:
 
     def has_passed(self, slot: int = 0) -> bool:
         is_last = not self.stages[slot].arena.merges_next
-        return bool(is_last and self.status(slot)["outcome"] != RUNNING and self._has_enough(slot))
+        return bool(is_last and self._outcomes[slot, 0] != RUNNING and self._has_enough(slot))
 
     def status(self, slot: int = 0) -> Record:
         return self.sims.status[slot, 0]
@@ -140,13 +142,18 @@ class Batch:
 
     def _has_enough(self, slot: int) -> bool:
         mark = self.stages[slot].arena.pass_mark
-        return bool(self.status(slot)["reward"] >= mark - REWARD_TOLERANCE)
+        return bool(self._rewards[slot, 0] >= mark - REWARD_TOLERANCE)
 
     def _make_room(self, sizes: Sequence[int]) -> None:
-        self._room = tuple(map(max, sizes, self._room))
+        pairs = zip(sizes, self._room, strict=True)
+        self._room = tuple(
+            max(size, room * 3 // 2) if size > room else room for size, room in pairs
+        )
         tables = []
         for old, room in zip(self.sims, self._room, strict=True):
-            new = np.zeros((len(old), room), old.dtype)
-            new[:, : old.shape[1]] = old
-            tables.append(new)
+            tables.append(old if old.shape[1] == room else np.zeros((len(old), room), old.dtype))
+            if (
+                self.stages and tables[-1] is not old
+            ):  # as bytes, since copying records goes field by field
+                tables[-1].view(np.uint8)[:, : old[0].nbytes] = old.view(np.uint8)
         self.sims = Sim(*tables)

@@ -33,7 +33,7 @@ def measure(task: Task, seed: int) -> dict[str, float]:
         x, y, z, radius, _ = outlook.targets[index].places[0]
         start = standing_place(sim, outlook.guide)[0]
         features["distance"] = math.hypot(x - start[0], z - start[2])
-        features["climb"] = y - radius - (start[1] - AGENT_RADIUS)
+        features["climb"] = round(y - radius - (start[1] - AGENT_RADIUS), 1)
         if outlook.distances[-1, index] < NO_WAY:
             way = outlook.guide.way_length(outlook.reach, (x, y, z), radius)
             features["detour"] = max(

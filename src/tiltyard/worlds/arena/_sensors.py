@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._sim.camera import photograph
 from tiltyard.worlds.arena._sim.constants import FULL_HEALTH, SIDE
-from tiltyard.worlds.arena._sim.rays import READING_SIZE, cast_rays
+from tiltyard.worlds.arena._sim.rays import RAY, READING_SIZE, cast_rays
 from tiltyard.worlds.arena._sim.records import Sim
 from tiltyard.worlds.arena._sim.stepping import read_vectors
 from tiltyard.worlds.arena._things import HIGHEST_START
@@ -32,7 +32,11 @@ class Sensors:
         spacing = options["rayMaxDegrees"] / max(1, per_side)
         # The centre, then pairs from the inside out, right before left.
         degrees = [0, *(side * n * spacing for n in range(1, per_side + 1) for side in (1, -1))]
-        self._fan = np.column_stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+        self._fan = np.zeros(len(degrees), RAY)
+        self._fan["cos"], self._fan["sin"] = (
+            np.cos(np.radians(degrees)),
+            np.sin(np.radians(degrees)),
+        )
         if options["useRayCasts"]:
             self._boxes["rays"] = spaces.Box(0, 1, (len(degrees) * READING_SIZE,), np.float32)
         if options["useCamera"]:
@@ -57,7 +61,8 @@ class Sensors:
     def look(self, sims: Sim, seen: Observations, start: int, stop: int) -> None:
         """Fill in rays and camera for a range of slots. Threads may share out the ranges."""
         if "rays" in seen:
-            cast_rays(sims, start, stop, self._fan, seen["rays"])
+            fan = self._fan.copy() if start else self._fan  # no two threads share one
+            cast_rays(sims, start, stop, fan, seen["rays"])
         if "camera" in seen:
             _photograph(sims, start, seen["camera"][start:stop])
 

@@ -20,7 +20,7 @@ from tiltyard.worlds._env import Info, draw_seed
 from tiltyard.worlds.arena._batch import Batch, Stage
 from tiltyard.worlds.arena._options import read_options
 from tiltyard.worlds.arena._sensors import Observations, Sensors, first_person_view
-from tiltyard.worlds.arena._sim.constants import CUT_OFF, RUNNING
+from tiltyard.worlds.arena._sim.constants import CUT_OFF
 from tiltyard.worlds.arena._sim.rules import ACTION_COUNT
 from tiltyard.worlds.arena._sim.stepping import step_all
 
@@ -65,7 +65,8 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
         self._pools = self._pools_of(task)
         self._rngs = [np_random()[0] for _ in range(num_envs)]
         self._names, self._labels = np.empty(num_envs, object), np.empty(num_envs, object)
-        self._has_ended = np.zeros(num_envs, np.bool_)
+        self._ended: set[int] = set()
+        self._everywhere = np.broadcast_to(True, num_envs)
         self._thread_count = threads or os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(self._thread_count)
 
@@ -92,24 +93,20 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
         sims = self._batch.sims  # an arena that has ended stands still
         self._share(lambda a, b: step_all(sims, a, b, chosen, rewards, outcomes), STEP_S)
         mode = self.metadata["autoreset_mode"]
-        passed = np.zeros(self.num_envs, np.bool_)
-        for slot in np.flatnonzero(outcomes).tolist():
-            if self._has_ended[slot] and mode == AutoresetMode.NEXT_STEP:
+        terminated, truncated, passed = np.zeros((3, self.num_envs), np.bool_)
+        for slot in outcomes.nonzero()[0].tolist():
+            if slot in self._ended and mode == AutoresetMode.NEXT_STEP:
                 self._start(slot, self._pools[slot])
-                outcomes[slot] = RUNNING
-            elif self._batch.continue_chain(slot):
-                outcomes[slot] = RUNNING
-            else:
+            elif not self._batch.continue_chain(slot):
+                self._ended.add(slot)
+                (truncated if outcomes[slot] == CUT_OFF else terminated)[slot] = True
                 passed[slot] = self._batch.has_passed(slot)
-        has_ended = outcomes != RUNNING
-        self._has_ended = has_ended.copy()
         seen, info = self._observe(), self._info()
-        if has_ended.any():
-            info |= {"passed": passed, "_passed": has_ended}
+        if self._ended:
+            info |= {"passed": passed, "_passed": terminated | truncated}
             if mode == AutoresetMode.SAME_STEP:
                 seen, info = self._restart_now(seen, info)
-        truncated = outcomes == CUT_OFF
-        return seen, rewards, has_ended & ~truncated, truncated, info
+        return seen, rewards, terminated, truncated, info
 
     def render(self) -> Any:
         """Return what each agent sees."""
@@ -132,11 +129,11 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
         task = pool.draw(self._rngs[slot])
         self._batch.start(slot, Stage(task, draw_seed(self._rngs[slot], seed), 0))
         self._names[slot], self._labels[slot] = task.name, dict(task.labels)
-        self._has_ended[slot] = False
+        self._ended.discard(slot)
 
     def _restart_now(self, last_seen: Observations, last_info: Info) -> tuple[Observations, Info]:
-        has_ended, final = self._has_ended.copy(), np.full(self.num_envs, None)
-        slots = np.flatnonzero(has_ended).tolist()
+        has_ended, final = last_info["_passed"], np.full(self.num_envs, None)
+        slots = sorted(self._ended)
         for slot in slots:
             final[slot] = {key: values[slot].copy() for key, values in last_seen.items()}
             self._start(slot, self._pools[slot])
@@ -149,24 +146,27 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
     def _checked(self, actions: Any) -> NDArray[np.int64]:
         given = np.asarray(actions)
         is_whole = given.dtype.kind in "iu" and given.size == self.num_envs
-        if not is_whole or given.min() < 0 or given.max() >= ACTION_COUNT:
+        if not is_whole or given.astype(np.uint64).max() >= ACTION_COUNT:  # negatives wrap round
             raise ValueError(f"Give {self.num_envs} actions, each a whole number from 0 to 8.")
-        return given.astype(np.int64).ravel()
+        return np.require(given, np.int64, "CW").ravel()
 
     def _observe(self) -> Observations:
         sims = self._batch.sims
         seen = self._sensors.read_body(sims) | self._sensors.blank_views(self.num_envs)
-        self._share(lambda a, b: self._sensors.look(sims, seen, a, b), self._sensors.look_s)
+        if self._sensors.look_s:
+            self._share(lambda a, b: self._sensors.look(sims, seen, a, b), self._sensors.look_s)
         return seen
 
     def _info(self) -> Info:
-        everywhere = np.ones(self.num_envs, np.bool_)
         info = {"task": self._names.copy(), "labels": self._labels.copy()}
-        return info | {"_task": everywhere, "_labels": everywhere}
+        return info | {"_task": self._everywhere, "_labels": self._everywhere}
 
     def _share(self, work: Callable[[int, int], None], slot_s: float) -> None:
         """Split the slots between threads, as far as that pays."""
-        shares = max(1, min(self._thread_count, int(self.num_envs * slot_s / LEAST_SHARE_S)))
+        shares = min(self._thread_count, int(self.num_envs * slot_s / LEAST_SHARE_S))
+        if shares <= 1:
+            work(0, self.num_envs)
+            return
         own, *others = pairwise(self.num_envs * n // shares for n in range(shares + 1))
         waiting = [self._threads.submit(work, *bounds) for bounds in others]
         work(*own)

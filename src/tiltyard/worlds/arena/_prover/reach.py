@@ -6,9 +6,10 @@ A flood of all other places, on a fine grid, holds every path that the agent cou
 """
 
 import math
-from bisect import bisect
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
@@ -67,7 +68,7 @@ _RISE_SPEEDS = (
 LEAP = AGENT_RADIUS + TICK_S * sum(takewhile(lambda speed: speed > 0, _RISE_SPEEDS))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reach:
     steps: NDArray[np.int32]  # king's moves from the start to each cell [x, z], or UNREACHED
     ceiling: float
@@ -89,12 +90,17 @@ class Reach:
         """Bound the tick by which the agent has come this far."""
         if distance == math.inf:
             return math.inf
+        return self.tick + bisect_left(self._travel, distance)
+
+    @cached_property
+    def _travel(self) -> list[float]:
+        """The most that the agent can have covered after each tick, until it spans any maze."""
         push = _LEVEL_PUSH if self.ceiling == ON_THE_FLOOR else _ANY_PUSH
-        tick, speed = self.tick, math.hypot(self.start["vx"], self.start["vy"], self.start["vz"])
-        while distance > 0:
+        travel, speed = [0.0], math.hypot(self.start["vx"], self.start["vy"], self.start["vz"])
+        while travel[-1] < SIDE**2:
             speed = AGENT_DRAG * (speed + push)
-            tick, distance = tick + 1, distance - _tick_length(speed)
-        return tick
+            travel.append(travel[-1] + _tick_length(speed))
+        return travel
 
     def rectangles(self, last_tick: float) -> Iterator[tuple[float, float, float, float]]:
         """Cover, for a picture, what may be reached by a tick: min x, max x, min z, max z."""
@@ -104,9 +110,7 @@ class Reach:
         size = _PICTURE_STRIDE * CELL
         middles = (np.arange(len(steps)) + 0.5) * size
         straight = np.hypot(middles[:, None] - self.start["x"], middles[None, :] - self.start["z"])
-        farthest = (
-            bisect(range(10_000), last_tick, key=lambda n: self.earliest_tick(n * size)) * size
-        )
+        farthest = self._travel[int(max(0, min(last_tick - self.tick, len(self._travel) - 1)))]
         is_reached = (steps != UNREACHED) & (np.maximum(steps * CELL, straight) <= farthest)
         since: dict[tuple[int, int], int] = {}
         for column, cells in enumerate([*is_reached, np.zeros_like(is_reached[0])]):
@@ -124,6 +128,11 @@ class Reach:
         return bool((self.steps[window][is_near] != UNREACHED).any())
 
 
+def is_on_floor(agent: Record) -> bool:
+    """Tell whether the agent has come straight down onto the floor."""
+    return bool(agent["y"] < AGENT_RADIUS + 0.03 and agent["vx"] == agent["vz"] == 0)
+
+
 def find_reach(
     sim: Sim, agent: Record, tick: int, traps: Table, *, is_mortal: bool = True
 ) -> Reach:
@@ -134,8 +143,7 @@ def find_reach(
     zones = sim.parts[
         (sim.things["role"][sim.parts["thing"]] == DEATH_ZONE) & sim.parts["is_present"]
     ]
-    is_on_floor = agent["y"] < AGENT_RADIUS + 0.03 and agent["vx"] == agent["vz"] == 0
-    ceiling = ON_THE_FLOOR if is_on_floor else agent["y"] + LEAP - AGENT_RADIUS
+    ceiling = ON_THE_FLOOR if is_on_floor(agent) else agent["y"] + LEAP - AGENT_RADIUS
     while True:
         blocked = _walls(solids[is_level], ceiling)
         if is_mortal and len(zones) + len(traps):

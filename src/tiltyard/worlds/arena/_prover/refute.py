@@ -23,6 +23,7 @@ from tiltyard.worlds.arena._prover.reach import (
     ON_THE_FLOOR,
     Reach,
     find_reach,
+    is_on_floor,
 )
 from tiltyard.worlds.arena._sim.constants import (
     AGENT,
@@ -102,7 +103,9 @@ def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | No
     if not (status["is_supported"] and is_untouched and status["outcome"] == RUNNING):
         return None
 
-    tick = max(int(status["tick"]), 0)
+    tick = int(status["tick"])
+    if is_on_floor(agent):
+        tick = max(tick, int(sim.rules[0]["hold_ticks"]))
     scenery, goals = future.scenery.tables(), goals_of(sim)
     is_still = _is_still(future, tick)
     trap_bodies = [b for b, goal in goals.items() if _is_trap(goal) and is_still[b]]

@@ -3,9 +3,8 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.bodies import Contact, collide, pose_block_part
+from tiltyard.worlds.arena._sim.bodies import Contact, collide, pose_block_part, wake_above
 from tiltyard.worlds.arena._sim.constants import (
-    AGENT,
     BLOCK_FRICTION,
     GRAVITY,
     SUPPORT_NORMAL_Y,
@@ -39,20 +38,18 @@ def move_block(sim: Sim, index: int) -> None:
     block = sim.bodies[index]
     origin = position(block)
     block.vy -= GRAVITY * TICK_S
+    if sim.parts[sim.things[block.thing].first_part].min_y < 1e-9:
+        _rest_on(sim.bodies, block, NONE)  # on the floor, which spares looking for the contact
     speed = length(velocity(block)) + abs(block.spin) * block.radius
-    substeps = 1 + int(speed * TICK_S / BLOCK_SUBSTEP)
+    substeps = 1 + int(speed * TICK_S / BLOCK_SUBSTEP) if speed else 0
     for _ in range(substeps):
         _advance(sim, index, TICK_S / substeps)
     travel = length(minus(position(block), origin)) + abs(block.spin) * TICK_S
     if travel < 1e-6 and abs(block.vx) + abs(block.vz) < 1e-6 and block.vy <= 0:
         block.vx = block.vy = block.vz = block.spin = 0.0
         block.is_awake = False
-        return
-    # What stood on it may now have to fall.
-    for number in range(AGENT + 1, sim.rules[0].body_count):
-        other = sim.bodies[number]
-        apart = max(abs(other.x - block.x), abs(other.z - block.z))
-        other.is_awake |= other.y > block.y and apart < other.radius + block.radius
+    else:
+        wake_above(sim.bodies[: sim.rules[0].body_count], block)
 
 
 @inner_kernel

@@ -48,12 +48,14 @@ def start_body(sim: Sim, index: int) -> None:
     body.vx, body.vy, body.vz, body.spin = speed * body.sin, 0.0, speed * body.cos, 0.0
     body.inverse_mass, body.inverse_inertia = 1 / thing.mass, 0.0
     body.birth_tick = sim.status[0].tick
+    body.ground = body.clear = 0.0
+    body.bounces, body.changes_size = thing.bounces, thing.change == CHANGES_SIZE
     body.is_awake = True
     if thing.role == BLOCK:
         _start_block(sim, body, thing)
         return
     body.radius = thing.size[0] / 2
-    if thing.change == CHANGES_SIZE:
+    if body.changes_size:
         body.radius = max(LEAST_RADIUS, thing.initial / 2)
     move_to(body, Vec(thing.x, thing.y + body.radius, thing.z))
     while is_buried(sim, body):
@@ -127,6 +129,15 @@ def pose_block_part(part: Record, body: Record) -> None:
 def wake_all(sim: Sim) -> None:
     for index in range(sim.rules[0].body_count):
         sim.bodies[index].is_awake = True
+
+
+@inner_kernel
+def wake_above(bodies: Table, moved: Record) -> None:
+    """Wake what may have stood on a body that has moved."""
+    for index in range(len(bodies)):
+        other = bodies[index]
+        apart = max(abs(other.x - moved.x), abs(other.z - moved.z))
+        other.is_awake |= other.y > moved.y + 0.01 and apart < other.radius + moved.radius
 
 
 @small_kernel

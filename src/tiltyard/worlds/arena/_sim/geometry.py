@@ -11,6 +11,7 @@ from tiltyard.worlds.arena._sim.vectors import (
     clamp,
     cross,
     dot,
+    larger,
     length,
     minus,
     position,
@@ -39,20 +40,27 @@ def is_level_box(part: Record) -> bool:
 
 @small_kernel
 def is_within(part: Record, point: Vec, reach: float) -> bool:
-    """Tell whether the point is within `reach` of the part's bounds on every axis."""
-    return bool(
-        (part.min_x - reach <= point.x)
-        & (point.x <= part.max_x + reach)
-        & (part.min_z - reach <= point.z)
-        & (point.z <= part.max_z + reach)
-        & (part.min_y - reach <= point.y)
-        & (point.y <= part.max_y + reach)
-    )
+    return gap_to_bounds(part, point) <= reach
+
+
+@small_kernel
+def gap_to_bounds(part: Record, point: Vec) -> float:
+    """Return the widest gap along any axis, which is no more than the distance to the part."""
+    off_x = larger(part.min_x - point.x, point.x - part.max_x)
+    off_z = larger(part.min_z - point.z, point.z - part.max_z)
+    off_y = larger(part.min_y - point.y, point.y - part.max_y)
+    return larger(larger(off_x, off_z), off_y)
 
 
 @inner_kernel
 def distance_to(part: Record, point: Vec) -> tuple[float, Vec]:
     """Return the distance and the direction away from the part; from inside, the way out."""
+    return distance_inline(part, point)
+
+
+@small_kernel
+def distance_inline(part: Record, point: Vec) -> tuple[float, Vec]:
+    """The same for the hottest loop. Inlining it everywhere would slow compiling down."""
     local = to_local(part, minus(point, position(part)))
     half_y, half_z = part.half_y, part.half_z
     y, z = clamp(local.y, -half_y, half_y), clamp(local.z, -half_z, half_z)

@@ -5,9 +5,9 @@ import math
 from tiltyard.core._kernels import kernel, small_kernel
 from tiltyard.worlds.arena._items import Tag
 from tiltyard.worlds.arena._sim.constants import AGENT, AGENT_RADIUS, SIDE
-from tiltyard.worlds.arena._sim.geometry import distance_to, sweep
+from tiltyard.worlds.arena._sim.geometry import is_level_box, sweep
 from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import Record, Sim, Table
+from tiltyard.worlds.arena._sim.records import Record, Sim, Table, record
 from tiltyard.worlds.arena._sim.vectors import Vec, dot, minus, position, turned
 
 RAY_LENGTH = 200.0
@@ -15,75 +15,104 @@ TAG_COUNT = len(Tag)
 READING_SIZE = TAG_COUNT + 2  # one-hot tag, miss flag, distance
 FLUSH = 0.015  # a surface this little above the agent's feet is ground, not an obstacle
 
+# The cosine and sine of its angle from the heading, then its direction and what it has met.
+RAY = record(real="cos sin x z distance", whole="tag")
+
 _FENCE = int(Tag.ARENA)
 
 
 @kernel
 def cast_rays(batch: Sim, start: int, stop: int, fan: Table, readings: Table) -> None:
-    """Fill `readings[slot]`, ray after ray. `fan` holds each ray's cosine and sine."""
+    """Fill `readings[slot]`, ray after ray. `fan` gives the rays' angles, and is scratch too."""
     for slot in range(start, stop):
         sim = sim_at(batch, slot)
-        agent = sim.bodies[AGENT]
-        count = _gather_in_view(sim, position(agent))
-        readings[slot] = 0
-        for ray in range(len(fan)):
-            direction = turned(Vec(agent.sin, 0.0, agent.cos), fan[ray, 0], fan[ray, 1])
-            distance, tag = _cast(sim, count, position(agent), direction)
+        agent, rules = sim.bodies[AGENT], sim.rules[0]
+        origin = position(agent)
+        for number in range(len(fan)):
+            ray = fan[number]
+            ray.x, _, ray.z = turned(Vec(agent.sin, 0.0, agent.cos), ray.cos, ray.sin)
+            ray.distance = min(_to_fence(origin.x, ray.x), _to_fence(origin.z, ray.z))
+            ray.tag = _FENCE
+        for index in range(rules.part_count):
+            part = sim.parts[index]
+            gap = max(part.min_y - origin.y, origin.y - part.max_y + FLUSH, 0.0)
+            if gap < AGENT_RADIUS:
+                _meet_part(part, sim.things[part.thing].tag, origin, index < rules.solid_count, fan)
+        for index in range(AGENT + 1, rules.ball_end):
+            ball = sim.bodies[index]
+            if ball.is_present:
+                _meet_ball(ball, sim.things[ball.thing].tag, origin, fan)
+        row = readings[slot]
+        for index in range(len(row)):
+            row[index] = 0.0
+        for number in range(len(fan)):
             # The fence is in range, so no ray misses.
-            readings[slot, ray * READING_SIZE + tag] = 1.0
-            readings[slot, (ray + 1) * READING_SIZE - 1] = distance / RAY_LENGTH
-
-
-@small_kernel
-def _gather_in_view(sim: Sim, origin: Vec) -> int:
-    """List the parts at the rays' height, without zones that the agent is already in."""
-    rules, count = sim.rules[0], 0
-    for index in range(rules.part_count):
-        part = sim.parts[index]
-        is_level = part.max_y > origin.y - AGENT_RADIUS + FLUSH
-        if is_level and part.min_y < origin.y + AGENT_RADIUS:
-            sim.nearby[count] = index
-            count += index < rules.solid_count or distance_to(part, origin)[0] > AGENT_RADIUS
-    return count
-
-
-@small_kernel
-def _cast(sim: Sim, count: int, origin: Vec, direction: Vec) -> tuple[float, int]:
-    nearest = min(_to_fence(origin.x, direction.x), _to_fence(origin.z, direction.z))
-    tag = _FENCE
-    for number in range(count):
-        part = sim.parts[sim.nearby[number]]
-        if _lies_along(part, origin, direction, nearest):
-            distance = sweep(part, origin, direction, AGENT_RADIUS, nearest)
-            if distance < nearest:
-                nearest, tag = distance, sim.things[part.thing].tag
-    for index in range(AGENT + 1, sim.rules[0].ball_end):
-        ball = sim.bodies[index]
-        offset = minus(position(ball), origin)
-        ahead = dot(offset, direction)
-        depth_squared = (ball.radius + AGENT_RADIUS) ** 2 - dot(offset, offset) + ahead**2
-        if ball.is_present and depth_squared > 0:
-            distance = ahead - math.sqrt(depth_squared)
-            if 0 <= distance < nearest:
-                nearest, tag = distance, sim.things[ball.thing].tag
-    return nearest, tag
+            row[number * READING_SIZE + fan[number].tag] = 1.0
+            row[(number + 1) * READING_SIZE - 1] = fan[number].distance * (1 / RAY_LENGTH)
 
 
 @small_kernel
 def _to_fence(coordinate: float, pace: float) -> float:
-    if abs(pace) < 1e-9:
-        return RAY_LENGTH
-    return max(0.0, ((SIDE - AGENT_RADIUS if pace > 0 else AGENT_RADIUS) - coordinate) / pace)
+    room = SIDE - AGENT_RADIUS - coordinate if pace > 0 else coordinate - AGENT_RADIUS
+    return max(room, 0.0) / abs(pace) if abs(pace) > 1e-9 else RAY_LENGTH
 
 
 @small_kernel
-def _lies_along(part: Record, origin: Vec, direction: Vec, limit: float) -> bool:
-    """Tell quickly whether the part's bounds reach into the strip that the ray sweeps."""
-    half_x, half_z = (part.max_x - part.min_x) / 2, (part.max_z - part.min_z) / 2
-    x, z = part.x - origin.x, part.z - origin.z
-    aside = abs(x * direction.z - z * direction.x) - AGENT_RADIUS
-    if aside > half_x * abs(direction.z) + half_z * abs(direction.x):
-        return False
-    ahead = x * direction.x + z * direction.z
-    depth = half_x * abs(direction.x) + half_z * abs(direction.z) + AGENT_RADIUS
-    return bool(-depth < ahead < limit + depth)
+def _meet_ball(ball: Record, tag: int, origin: Vec, fan: Table) -> None:
+    offset = minus(position(ball), origin)
+    outside = dot(offset, offset) - (ball.radius + AGENT_RADIUS) ** 2
+    for number in range(len(fan) if outside > 0 else 0):
+        ray = fan[number]
+        _shorten(ray, _to_circle(offset.x * ray.x + offset.z * ray.z, outside), tag)
+
+
+@small_kernel
+def _meet_part(part: Record, tag: int, origin: Vec, is_solid: bool, fan: Table) -> None:
+    """Work in the part's frame, where its outline from above is a rectangle."""
+    x, _, z = turned(minus(origin, position(part)), part.cos, -part.sin)
+    half_x = part.half_x * abs(part.roll_cos) + part.half_y * abs(part.roll_sin)
+    half_z = part.half_z
+    # A level box meets the sphere's cross-section at the nearest height, which is a circle.
+    radius = math.sqrt(AGENT_RADIUS**2 - max(part.min_y - origin.y, origin.y - part.max_y, 0) ** 2)
+    gap = math.sqrt(max(abs(x) - half_x, 0.0) ** 2 + max(abs(z) - half_z, 0.0) ** 2) - radius
+    if gap < 0 and not is_solid:
+        return  # the agent is in this zone already
+    is_simple = gap > 1e-6 and is_level_box(part)
+    for number in range(len(fan)):
+        ray = fan[number]
+        east, _, north = turned(Vec(ray.x, 0.0, ray.z), part.cos, -part.sin)
+        is_aside = abs(x * north - z * east) > half_x * abs(north) + half_z * abs(east) + radius
+        is_behind = x * east + z * north > half_x * abs(east) + half_z * abs(north) + radius
+        if is_aside | is_behind | (gap >= ray.distance):
+            continue
+        if is_simple:
+            _shorten(ray, _to_outline(Vec(x, 0.0, z), Vec(east, 0.0, north), part, radius), tag)
+        else:
+            _shorten(
+                ray, sweep(part, origin, Vec(ray.x, 0.0, ray.z), AGENT_RADIUS, ray.distance), tag
+            )
+
+
+@small_kernel
+def _to_outline(start: Vec, way: Vec, box: Record, radius: float) -> float:
+    """Return how far a circle goes before it meets a rectangle that lies in its path."""
+    x, z = start.x * math.copysign(1.0, way.x), start.z * math.copysign(1.0, way.z)
+    east, north = abs(way.x) + 1e-12, abs(way.z) + 1e-12
+    entry = max((-box.half_x - radius - x) / east, (-box.half_z - radius - z) / north, 0.0)
+    hit_x, hit_z = x + east * entry, z + north * entry
+    if abs(hit_x) <= box.half_x or abs(hit_z) <= box.half_z:
+        return float(entry) if entry > 0 else math.inf
+    to_x, to_z = math.copysign(box.half_x, hit_x) - x, math.copysign(box.half_z, hit_z) - z
+    return _to_circle(to_x * east + to_z * north, to_x**2 + to_z**2 - radius**2)
+
+
+@small_kernel
+def _to_circle(ahead: float, outside: float) -> float:
+    """`ahead` is how far along its centre lies; `outside` the squared length of a tangent."""
+    return ahead - math.sqrt(ahead**2 - outside) if ahead > 0 and ahead**2 > outside else math.inf
+
+
+@small_kernel
+def _shorten(ray: Record, distance: float, tag: int) -> None:
+    if distance < ray.distance:
+        ray.distance, ray.tag = distance, tag

@@ -52,11 +52,12 @@ PART = record(
 )
 
 # What moves: the agent, then balls, then blocks. The position is the centre of mass; `cos` and
-# `sin` are of the heading; `spin` is in radians per second, positive to the right.
+# `sin` are of the heading; `spin` is in radians per second, positive to the right. A sphere
+# remembers the height of the `ground` below it, and that no other part is nearer than `clear`.
 BODY = record(
-    real="x y z vx vy vz cos sin spin radius inverse_mass inverse_inertia",
+    real="x y z vx vy vz cos sin spin radius ground clear inverse_mass inverse_inertia",
     whole="thing birth_tick",
-    flag="is_present is_awake",
+    flag="is_present is_awake bounces changes_size",
 )
 
 STATUS = record(

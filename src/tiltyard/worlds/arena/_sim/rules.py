@@ -123,7 +123,7 @@ def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
     if is_frozen:
         agent.vx = agent.vz = 0.0
         return
-    move, turn = divmod(action, 3)
+    move, turn = action // 3, action % 3
     if status.is_supported and move == STAY:
         agent.vx, agent.vy, agent.vz = agent.vx * BRAKE, agent.vy * BRAKE, agent.vz * BRAKE
     elif status.is_supported:

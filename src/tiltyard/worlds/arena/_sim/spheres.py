@@ -1,15 +1,15 @@
 """How the agent and the goals move: in short steps, each pushed back out of what it hit."""
 
 import math
+from typing import NamedTuple
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.bodies import LEAST_RADIUS, Contact, collide, goal_value
+from tiltyard.worlds.arena._sim.bodies import LEAST_RADIUS, Contact, collide, goal_value, wake_above
 from tiltyard.worlds.arena._sim.constants import (
     AGENT,
     AGENT_DRAG,
     AGENT_FRICTION,
     BALL_DRAG,
-    CHANGES_SIZE,
     GRAVITY,
     LANDING_RATE,
     MAX_OVERLAP,
@@ -20,146 +20,229 @@ from tiltyard.worlds.arena._sim.constants import (
     SUPPORT_NORMAL_Y,
     TICK_S,
 )
-from tiltyard.worlds.arena._sim.geometry import distance_to, is_within
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim
+from tiltyard.worlds.arena._sim.geometry import (
+    distance_inline,
+    gap_to_bounds,
+    is_level_box,
+    is_within,
+)
+from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
 from tiltyard.worlds.arena._sim.vectors import (
     UP,
     Vec,
     along,
+    dot,
+    larger,
     length,
     minus,
     move_to,
     position,
     scaled,
+    turned,
     velocity,
 )
 
 CONTACT_PASSES = 6
+MAX_SHOVE = 0.1  # by a block, in each of at most four substeps
 RESTING = 1e-3  # a speed
+
+
+class Surroundings(NamedTuple):
+    """What one sphere can meet in one tick. The agent collects a ball before it could push it."""
+
+    part_count: int  # of the parts listed as nearby
+    ball_end: int
+    ground: float  # a height
+    friction: float
+    bounce: float
 
 
 @small_kernel
 def move_agent(sim: Sim) -> None:
-    sim.status[0].is_supported = _move(sim, AGENT, AGENT_DRAG, AGENT_FRICTION, 0.0)
+    sim.status[0].is_supported = _move(sim, AGENT, AGENT_DRAG, AGENT_FRICTION, 0.0, False)
 
 
-@inner_kernel
+@small_kernel
 def move_ball(sim: Sim, index: int) -> None:
     ball = sim.bodies[index]
-    thing = sim.things[ball.thing]
-    age = sim.status[0].tick - ball.birth_tick
     is_changing = False
-    if thing.change == CHANGES_SIZE:
+    if ball.changes_size:
+        thing, age = sim.things[ball.thing], sim.status[0].tick - ball.birth_tick
         ball.radius = max(LEAST_RADIUS, goal_value(thing, age) / 2)
         is_changing = goal_value(thing, age) != thing.final
-    if age < thing.hang_ticks:
-        return
-    start = position(ball)
-    drag, bounce = (1.0, 1.0) if thing.bounces else (BALL_DRAG, 0.0)
-    _move(sim, index, drag, 0.0, bounce)
-    has_moved = length(minus(position(ball), start)) > 1e-6
-    if not (has_moved or is_changing) and ball.vy <= 0 and abs(ball.vx) + abs(ball.vz) < RESTING:
+        if age < thing.hang_ticks:
+            return
+    start, is_crowded = position(ball), _is_crowded(sim, index)
+    drag, bounce = (1.0, 1.0) if ball.bounces else (BALL_DRAG, 0.0)
+    _move(sim, index, drag, 0.0, bounce, is_crowded)
+    if is_changing or _stride(minus(position(ball), start)) > 1e-6:
+        if is_crowded:
+            wake_above(sim.bodies[: sim.rules[0].body_count], ball)
+    elif ball.vy <= 0 and abs(ball.vx) + abs(ball.vz) < RESTING:
         ball.vx = ball.vy = ball.vz = 0.0
         ball.is_awake = False
-    elif has_moved:
-        _wake_balls_above(sim, ball)
 
 
 @small_kernel
-def _wake_balls_above(sim: Sim, ball: Record) -> None:
-    for index in range(AGENT + 1, sim.rules[0].ball_end):
-        other = sim.bodies[index]
-        if other.y > ball.y and abs(other.x - ball.x) < other.radius + ball.radius:
-            other.is_awake |= abs(other.z - ball.z) < other.radius + ball.radius
+def _is_crowded(sim: Sim, index: int) -> bool:
+    """Tell whether a ball may meet another in this tick."""
+    ball, count = sim.bodies[index], 0
+    reach = _reach(ball)
+    for number in range(AGENT + 1, sim.rules[0].ball_end):
+        other = sim.bodies[number]
+        apart = larger(abs(other.x - ball.x), abs(other.z - ball.z))
+        count += (apart < reach + other.radius) & other.is_present
+    return count > 1
 
 
 @small_kernel
-def _move(sim: Sim, index: int, drag: float, friction: float, bounce: float) -> bool:
+def _stride(offset: Vec) -> float:
+    """Return at least the length, without a square root."""
+    return abs(offset.x) + abs(offset.y) + abs(offset.z)
+
+
+@small_kernel
+def _reach(body: Record) -> float:
+    """Return how far from its centre a sphere can touch anything in this tick."""
+    return float(body.radius + MAX_STRETCH * TICK_S * _stride(velocity(body)) + 4 * MAX_OVERLAP)
+
+
+@small_kernel
+def _move(
+    sim: Sim, index: int, drag: float, friction: float, bounce: float, is_crowded: bool
+) -> bool:
     """Advance a sphere by one tick. Tell whether a surface held it up."""
-    body = sim.bodies[index]
+    body, rules = sim.bodies[index], sim.rules[0]
     body.vx, body.vy, body.vz = scaled(along(velocity(body), UP, -GRAVITY * TICK_S), drag)
-    is_supported = _land(body, friction)
-    distance = length(velocity(body)) * TICK_S
-    reach = body.radius + 2 * distance + 0.05
-    count = 0
-    for number in range(sim.rules[0].solid_count):
-        if is_within(sim.parts[number], position(body), reach):
-            sim.nearby[count] = number
-            count += 1
-    is_by_fence = min(body.x, body.z) < reach or max(body.x, body.z) > SIDE - reach
-    if count == 0 and index == AGENT and not is_by_fence:
-        move_to(body, along(position(body), velocity(body), TICK_S))
+    centre, reach, count = position(body), _reach(body), 0
+    if body.clear < reach or rules.has_moving_parts:
+        count = _look_around(sim, body, reach + 4 * MAX_SHOVE * rules.has_moving_parts)
+    gap = body.y - body.radius - body.ground
+    is_supported = _land(body, gap, friction)
+    body.clear -= reach - body.radius
+    ahead = along(centre, velocity(body), TICK_S)
+    is_inside = larger(abs(ahead.x - SIDE / 2), abs(ahead.z - SIDE / 2)) <= SIDE / 2 - body.radius
+    if (count == 0) & (gap > -1e-9) & is_inside & (not is_crowded):
+        move_to(body, ahead)
         return is_supported
-    return _move_among(sim, index, count, friction, bounce) or is_supported
+    around = Surroundings(count, rules.ball_end if is_crowded else 0, body.ground, friction, bounce)
+    return _move_among(sim.bodies, sim.parts, sim.nearby, index, around) or is_supported
 
 
 @small_kernel
-def _land(body: Record, friction: float) -> bool:
-    """Ease onto the floor as Unity's traces show, with friction in step with the impulse."""
-    lift = -LANDING_RATE * max(0.0, body.y - body.radius) / TICK_S - body.vy
+def _look_around(sim: Sim, body: Record, reach: float) -> int:
+    """List the parts in reach, but for a level top that stays underneath and acts as the floor."""
+    centre, count, ground, clear = position(body), 0, 0.0, SIDE
+    for number in range(sim.rules[0].solid_count):
+        part = sim.parts[number]
+        gap = gap_to_bounds(part, centre)
+        if gap <= reach:
+            x, _, z = turned(minus(centre, position(part)), part.cos, -part.sin)
+            to_edge = min(part.half_x - abs(x), part.half_z - abs(z))
+            is_over = (to_edge > reach - body.radius) & (centre.y > part.max_y)
+            if is_over and part.body == NONE and is_level_box(part):
+                ground, gap = max(ground, part.max_y), to_edge
+            else:
+                sim.nearby[count] = number
+                count += 1
+        clear = gap if gap < clear else clear
+    body.ground, body.clear = ground, 0.0 if count else clear
+    return count
+
+
+@small_kernel
+def _land(body: Record, gap: float, friction: float) -> bool:
+    """Ease onto the ground as Unity's traces show, with friction in step with the impulse."""
+    lift = -LANDING_RATE / TICK_S * larger(gap, 0.0) - body.vy
     if lift <= 0:
         return False
     body.vy += lift
-    speed = math.sqrt(body.vx**2 + body.vz**2)
-    kept = 1 - friction * lift / speed if speed > friction * lift else 0.0
-    body.vx *= kept
-    body.vz *= kept
+    if friction:
+        speed = math.sqrt(body.vx**2 + body.vz**2)
+        kept = 1 - friction * lift / speed if speed > friction * lift else 0.0
+        body.vx *= kept
+        body.vz *= kept
     return True
 
 
 @inner_kernel
-def _move_among(sim: Sim, index: int, count: int, friction: float, bounce: float) -> bool:
-    """Move past the first `count` nearby parts, in steps too short to skip through one."""
-    body, rules = sim.bodies[index], sim.rules[0]
-    substeps = 1 + int(length(velocity(body)) * TICK_S / (2 * MAX_SUBSTEP * body.radius))
-    duration = TICK_S / substeps
+def _move_among(
+    bodies: Table, parts: Table, nearby: Table, index: int, around: Surroundings
+) -> bool:
+    """Move in steps too short to skip through anything. Tell whether a surface held it up."""
+    body = bodies[index]
+    substeps, duration = 1, TICK_S
+    safe_speed = 2 * MAX_SUBSTEP / TICK_S * body.radius
+    # Nothing can skip through the fence, which has no far side.
+    is_fast = dot(velocity(body), velocity(body)) > safe_speed**2
+    if is_fast and around.part_count + around.ball_end:
+        substeps += int(length(velocity(body)) / safe_speed)
+        duration /= substeps
     is_supported = False
     for _ in range(substeps):
-        start, intended = position(body), length(velocity(body)) * duration
-        move_to(body, along(start, velocity(body), duration))
-        depth = 0.0
-        for attempt in range(CONTACT_PASSES + 1):
-            contact = _deepest_contact(sim, index, count)
+        start, pace = position(body), velocity(body)
+        move_to(body, along(start, pace, duration))
+        attempt, depth, is_shoved = 0, 0.0, False
+        while True:
+            contact = _deepest_contact(bodies, parts, nearby, index, around)
             depth = contact.depth
             if depth < 1e-9 or attempt == CONTACT_PASSES:
                 break
+            attempt += 1
             is_support = contact.normal.y > SUPPORT_NORMAL_Y
             is_supported |= is_support
-            slowing = collide(sim.bodies, index, contact, 0.0 if is_support else bounce, friction)
+            is_shoved |= contact.other != NONE
+            bounce = 0.0 if is_support else around.bounce
+            if contact.other == NONE:
+                slowing = _rebound(body, contact.normal, bounce, around.friction)
+            else:
+                slowing = collide(bodies, index, contact, bounce, around.friction)
             # Friction acted all through the step, so it takes back part of the move too.
             move_to(body, along(along(position(body), contact.normal, depth), slowing, duration))
             body.vy = min(body.vy, MAX_RISE_SPEED)
-        # A block can shove the agent, but never by as much as the agent's radius.
-        farthest = MAX_STRETCH * intended + MAX_OVERLAP
-        if rules.body_count > rules.ball_end:
-            farthest = 2 * MAX_SUBSTEP
         if depth > MAX_OVERLAP:
             move_to(body, start)  # wedged
             body.vx = body.vy = body.vz = 0.0
-        elif index == AGENT and length(minus(position(body), start)) > farthest:
-            move_to(body, start)
+        elif attempt and index == AGENT:
+            farthest = MAX_STRETCH * length(pace) * duration + MAX_OVERLAP + is_shoved * MAX_SHOVE
+            moved = minus(position(body), start)
+            if dot(moved, moved) > farthest**2:
+                move_to(body, start)
     return is_supported
 
 
 @small_kernel
-def _deepest_contact(sim: Sim, index: int, count: int) -> Contact:
-    body = sim.bodies[index]
+def _rebound(body: Record, normal: Vec, bounce: float, friction: float) -> Vec:
+    """Do what `collide` does, for the common case of a sphere and something fixed."""
+    closing = larger(-dot(velocity(body), normal), 0.0)
+    slip = along(velocity(body), normal, closing)
+    slowing = Vec(0.0, 0.0, 0.0)
+    if friction * closing > 0:
+        slowing = scaled(slip, -min(1.0, friction * (1 + bounce) * closing / length(slip)))
+    body.vx, body.vy, body.vz = along(along(slip, normal, bounce * closing), slowing, 1.0)
+    return slowing
+
+
+@small_kernel
+def _deepest_contact(
+    bodies: Table, parts: Table, nearby: Table, index: int, around: Surroundings
+) -> Contact:
+    body = bodies[index]
     centre = position(body)
-    gap, normal = nearest_boundary(centre, centre)
+    gap, normal = nearest_boundary(along(centre, UP, -around.ground), centre)
     other = NONE
-    for number in range(count):
-        part = sim.parts[sim.nearby[number]]
+    for number in range(around.part_count):
+        part = parts[nearby[number]]
         if is_within(part, centre, body.radius):
-            distance, away = distance_to(part, centre)
+            distance, away = distance_inline(part, centre)
             if distance < gap:
                 gap, normal, other = distance, away, part.body
-    # The agent collects a goal before it could push it.
-    for number in range(AGENT + 1, 0 if index == AGENT else sim.rules[0].ball_end):
-        ball = sim.bodies[number]
-        if ball.is_present and number != index and abs(ball.x - body.x) < ball.radius + gap:
-            offset = minus(centre, position(ball))
+    for number in range(AGENT + 1, around.ball_end):
+        ball = bodies[number]
+        offset = minus(centre, position(ball))
+        if dot(offset, offset) < (ball.radius + body.radius) ** 2 and number != index:
             distance = length(offset)
-            if distance - ball.radius < gap:
+            if ball.is_present and distance - ball.radius < gap:
                 gap, other = distance - ball.radius, number
                 normal = scaled(offset, 1 / distance) if distance > 0 else UP
     return Contact(body.radius - gap, normal, along(centre, normal, -body.radius), other)

@@ -68,8 +68,15 @@ def length(a: Vec) -> float:
 
 
 @small_kernel
+def larger(a: float, b: float) -> float:
+    """One instruction, where `max` takes care over NaN with several."""
+    return a if a > b else b
+
+
+@small_kernel
 def clamp(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+    value = larger(value, low)
+    return value if value < high else high
 
 
 @small_kernel

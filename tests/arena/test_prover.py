@@ -1,0 +1,194 @@
+import numpy as np
+import pytest
+from arenas import AGENT, GOAL, WORLD, Play, arena, config, item, read, ring, solve, task
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._prover.offer import most_reward
+from tiltyard.worlds.arena._prover.reach import find_reach
+
+PLATFORM, HIGH_GOAL = item("Wall", (20, 30), (8, 2, 8)), item("GoodGoal", (20, 2, 30), 1)
+MOAT = item("DeathZone", (20, 20), (40, 0, 4))
+BOXED_IN = ring("Wall", 4)
+
+
+def corridor(width):
+    side = 20 - width / 2
+    return [item("Wall", (x, 20), (side, 3, 6)) for x in (side / 2, 40 - side / 2)]
+
+
+def zone(operation, at=(30, 5)):
+    return item("DataZone", at, (3, 0, 3), operations=f"[{operation}]")
+
+
+SOLVABLE = {
+    "a detour": task(AGENT, GOAL, item("Wall", (17, 20), (34, 3, 1))),
+    "a door barely wide enough": task(AGENT, GOAL, *ring("Wall", 4, gap=1.1)),
+    "a ramp at the back": task(AGENT, PLATFORM, HIGH_GOAL, item("Ramp", (20, 36), (4, 2, 4))),
+    "a drop": task(item("Agent", (20, 4, 5)), item("Wall", (20, 5), 4), GOAL),
+    "a narrow bridge": task(AGENT, GOAL, MOAT, item("Wall", (9, 20), (0.6, 0.12, 7))),
+    "a jump": task(AGENT, GOAL, MOAT, item("Ramp", (9, 16), (6, 1, 4), 180)),
+    "a tunnel": task(AGENT, GOAL, item("CylinderTunnel", (20, 30), 6, 90)),
+    "between bad goals": task(AGENT, GOAL, *corridor(4), item("BadGoal", (19.2, 20), 2)),
+    "several goals": task(
+        AGENT, *(item("GoodGoalMulti", (x, z), 1) for x in (5, 35) for z in (9, 35)), GOAL, mark=4.4
+    ),
+    "eating, then waiting": task(
+        AGENT, item("GoodGoalMulti", (5, 5), 3), GOAL, *BOXED_IN, mark=1.5
+    ),
+    "a bouncing goal": task(AGENT, item("GoodGoalBounce", (9, 30), 1, 70)),
+    "a goal that comes out of the lava": task(
+        AGENT, item("DeathZone", (20, 25), (40, 0, 30)), item("GoodGoalBounce", (9, 30), 1, 10)
+    ),
+    "a goal that must ripen": task(AGENT, item("RipenGoalEpEnding", (20, 9)), mark=2),
+    "a goal that decays": task(AGENT, item("DecayGoalEpEnding", (20, 30)), mark=1.9),
+    "little time": task(AGENT, GOAL, t=17),
+    "a block in the door": task(AGENT, GOAL, *corridor(2.2), item("HeavyBlock", (20, 20), 2)),
+    "a goal knocked off its post": task(
+        AGENT, item("Wall", (20, 30), (0.2, 2, 0.2)), HIGH_GOAL, item("LightBlock", (17, 22), 3)
+    ),
+    "a frozen start": task(item("Agent", (20, 5), frozenAgentDelays=[3]), GOAL, t=30),
+    "a button": task(AGENT, item("SpawnerButton", (9, 9), rewardSpawnPos="{x: 30, z: 30}")),
+    "a dispenser": task(AGENT, item("SpawnerDispenserTall", (20, 20), spawnCounts=[4]), mark=2),
+    "a tree": task(AGENT, item("SpawnerTree", (20, 20), spawnCounts=[2])),
+    "a zone that ends well": task(AGENT, zone("!endEpisode {reward: 1}")),
+    "a zone that spawns": task(AGENT, zone(f"!toggleObject {{spawnable: {GOAL}}}")),
+    "a zone that opens a door": task(
+        AGENT,
+        GOAL,
+        *corridor(4),
+        zone(
+            "!toggleObject {objectInitiallyPresent: true, "
+            f"spawnable: {item('Wall', (20, 20), (4, 3, 1))}}}"
+        ),
+    ),
+    "doing nothing": task(AGENT, mark=-1),
+    "no time limit": task(AGENT, GOAL, t=0, mark=0.9),
+    "a chain": read(config(arena(AGENT, GOAL, mergeNextArena="true"), arena(GOAL, mark=1.7)))[0],
+}
+
+IMPOSSIBLE = {
+    "walled off": [
+        task(AGENT, GOAL, *BOXED_IN),
+        task(AGENT, GOAL, *ring("WallTransparent", 4, height=0.5, thickness=0.1)),
+        task(AGENT, GOAL, *ring("Wall", 4, gap=0.85)),
+        task(AGENT, GOAL, *corridor(0.8)),
+        task(item("Agent", (20, 2, 5)), item("GoodGoalBounce", (20, 30), 1, 30), *BOXED_IN),
+        task(AGENT, GOAL, *ring("Wall", 4, height=8), item("Ramp", (9, 9), (4, 1, 4))),
+        task(AGENT, GOAL, *BOXED_IN, item("GoodGoal", (5, 5), 0.5), mark=0.6),
+        task(AGENT, GOAL, *BOXED_IN, item("LightBlock", (22, 31), 1)),
+    ],
+    "no way up": [task(AGENT, PLATFORM, HIGH_GOAL)],
+    "crosses a death zone or a bad goal": [
+        task(AGENT, GOAL, MOAT),
+        task(AGENT, GOAL, *ring("DeathZone", 4, height=0)),
+        task(AGENT, GOAL, *corridor(2.2), item("BadGoal", (20, 20), 2)),
+    ],
+    "too far for the time": [task(AGENT, GOAL, t=13), task(AGENT, GOAL, mark=0.96)],
+    "too little reward": [task(AGENT, GOAL, item("GoodGoal", (5, 5), 1), mark=1.5)],
+    "no goal": [task(AGENT, item("BadGoal", (5, 5), 1))],
+    "merged arena 2": [
+        read(config(arena(AGENT, GOAL, mergeNextArena="true"), arena(AGENT, GOAL, mark=2)))[0]
+    ],
+}
+
+
+def assert_replays(played, seed=0, **options):
+    verdict = solve(played, seed, **options)
+    assert verdict.kind == "solvable", verdict.reason
+    play = Play(played, seed, **options).do(*verdict.solution)
+    assert play.info["passed"] and play.steps == len(verdict.solution)
+    return verdict, play
+
+
+@pytest.mark.parametrize("name", SOLVABLE)
+def test_solutions_replay(name):
+    assert_replays(SOLVABLE[name])
+
+
+@pytest.mark.parametrize("options", [{"decisionPeriod": 1}, {"decisionPeriod": 10}], ids=str)
+def test_solutions_follow_the_seed_and_the_options(options):
+    scattered = task(item("GoodGoal", size=1), item("Wall", size=(9, 2, 1), turn=None))
+    assert len({assert_replays(scattered, seed, **options)[0].solution for seed in range(4)}) == 4
+
+
+def test_a_verdict_belongs_to_its_rules():
+    food = [item("GoodGoalMulti", (20, z), 1) for z in (13, 24)]
+    slow = task(AGENT, *food, item("GoodGoal", (20, 38), 1), t=15, mark=1.5)
+    assert solve(slow).kind == "solvable"
+    assert solve(slow, hardTimeLimit=True).kind == "impossible"
+
+
+def test_the_spare_time_and_reward_are_reported():
+    verdict, play = assert_replays(task(AGENT, GOAL, mark=0.5))
+    assert verdict.spare["reward"] == pytest.approx(play.reward - 0.5, abs=1e-4)
+    assert verdict.spare["steps"] == pytest.approx(417 - play.steps, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("words", "played"), [(words, each) for words, tasks in IMPOSSIBLE.items() for each in tasks]
+)
+def test_impossible_tasks_are_explained(words, played):
+    verdict = solve(played)
+    assert (verdict.kind, verdict.solution) == ("impossible", None) and words in verdict.reason
+
+
+def test_running_out_of_budget_is_unknown():
+    assert solve(SOLVABLE["a jump"], budget=50).kind == "unknown"
+
+
+def test_features_measure_distance_detour_and_climb():
+    plain, detour, ramp = (
+        WORLD.features(each, 0)
+        for each in (task(AGENT, GOAL), SOLVABLE["a detour"], SOLVABLE["a ramp at the back"])
+    )
+    assert (plain["distance"], plain["climb"], ramp["climb"]) == (25, 0, 2)
+    assert plain["detour"] < 1.05 and detour["detour"] > 1.4
+
+
+def test_competition_tasks_that_agents_passed_are_proved(real_configs):
+    rows = [row for row in real_configs.values() if row.get("olympics_teams_passed")][::6]
+    kinds = [solve(read(r["yaml"])[0], budget=200_000, hardTimeLimit=True).kind for r in rows]
+    assert "impossible" not in kinds and kinds.count("solvable") >= 0.93 * len(rows)
+
+
+PLACE = st.tuples(st.floats(12, 28), st.sampled_from([0, 0, 0, 0.6]), st.floats(8, 28))
+HEIGHT = st.sampled_from([0.1, 0.3, 0.45, 0.5, 1, 3, 9])
+SIZE = st.tuples(st.floats(0.1, 12), HEIGHT, st.floats(0.1, 6))
+NAME = st.sampled_from(["Wall"] * 3 + ["Ramp", "DeathZone", "CylinderTunnel"])
+SCENERY = st.lists(st.builds(item, NAME, PLACE, SIZE, st.floats(0, 360)), min_size=1, max_size=6)
+
+
+@settings(max_examples=30)
+@given(SCENERY, st.sampled_from([0, 0, 4]), st.integers(0, 2**30))
+def test_wild_driving_stays_within_the_bounds(scenery, start_y, seed):
+    agent = item("Agent", (20, start_y, 3), frozenAgentDelays=[1])
+    batch = Batch.playing(task(agent, *scenery), 0, WORLD.read_options({"decisionPeriod": 1}))
+    batch.play([0] * 50)
+    while not batch.status()["is_supported"]:
+        batch.play([0])
+    landed, sim = batch.snapshot(), batch.tables()
+    reach = find_reach(sim, landed.bodies[0], int(batch.status()["tick"]), sim.bodies[:0])
+    rng = np.random.default_rng(seed)
+    for _ in range(20):
+        batch.restore(landed)
+        film = batch.film(rng.choice([3, 3, 3, 4, 5, 6], 50).repeat(rng.integers(3, 12, 50)))
+        track, ticks = film.bodies[:-3, 0], film.statuses["tick"]
+        # The first two ticks finish the landing.
+        assert track["y"][2:].max(initial=0) <= reach.ceiling
+        for body, tick in zip(track[::5], ticks[::5], strict=False):
+            assert reach.earliest_tick(reach.least_distance(body["x"], body["z"], 0)) <= tick
+
+
+GOAL_NAME = st.sampled_from(["GoodGoal", "GoodGoalMulti", "BadGoalMulti", "DecayGoal", "BadGoal"])
+
+
+@given(
+    st.lists(st.tuples(GOAL_NAME, st.floats(0.5, 3)), max_size=5), st.booleans(), st.integers(0, 60)
+)
+def test_no_episode_gives_more_than_is_on_offer(goals, is_hard, steps):
+    in_line = [item(name, (20, 9 + 4 * n), size) for n, (name, size) in enumerate(goals)]
+    play = Play(task(AGENT, *in_line, t=30), hardTimeLimit=is_hard)
+    bound = most_reward(play.sim, 1.0)
+    assert play.hold(3, steps).hold(0).reward <= bound + 1e-9
