@@ -64,7 +64,7 @@ def test_a_task_is_found_as_people_type_it(make_run, replay, typed):
         (["--task", "00003", "--proof"], "its verdict is impossible"),
         (["--agent", "crash"], "ended in an error (exited)"),
         (["--agent", "late"], "no episode by late yet"),
-        (["-o", "walk.png"], "End the name with .gif"),
+        (["-o", "walk.png"], "must end in .gif"),
     ],
 )
 def test_what_cannot_be_replayed_is_explained(make_run, replay, arguments, expected):
@@ -83,14 +83,13 @@ def test_imported_results_have_only_their_proofs(make_run, replay):
     assert replay(run, "--proof")[2].startswith("corridor/00001: proof")
 
 
-def test_a_different_file_is_kept_unless_named(make_run, replay):
+def test_only_our_own_replay_is_replaced(make_run, replay):
     run = make_run()
     first = replay(run)[1]
-    assert replay(run)[1] == first
+    assert replay(run)[:2] == (0, first)
     first.write_bytes(b"my edit")
-    second = replay(run)[1]
+    assert replay(run)[0] == replay(run, "-o", first)[0] == 1
     assert first.read_bytes() == b"my edit"
-    assert replay(run, "-o", first)[1].read_bytes() == second.read_bytes()
 
 
 def test_names_cannot_leave_the_folder(make_run, replay):

@@ -152,19 +152,20 @@ def test_a_world_that_cannot_draw_costs_only_the_pictures(make_run, monkeypatch,
     assert "would replay differently" in section(run, "tasks")
 
 
-def test_a_foreign_report_is_kept_unless_named(make_run, capsys):
+def test_a_foreign_report_is_kept(make_run, capsys):
     run = make_run()
     report = run / "report.html"
     report.write_text("my own notes")
     assert main(["report", str(run)]) == 1
     assert "did not write this file" in capsys.readouterr().err
     assert report.read_text() == "my own notes"
-    assert main(["report", str(run), "-o", str(report)]) == 0
+    assert main(["report", str(run), "-o", str(report)]) == 1
+    report.unlink()
     assert main(["report", str(run / "results.sqlite")]) == 0
-    assert capsys.readouterr().out == f"{report}\n" * 2
+    assert capsys.readouterr().out == f"{report}\n"
 
 
-@pytest.mark.parametrize(("name", "cause"), [("results.sqlite", "run's results"), ("", "a folder")])
+@pytest.mark.parametrize(("name", "cause"), [("results.sqlite", "did not write"), ("", "a folder")])
 def test_the_output_cannot_replace_the_run(make_run, capsys, name, cause):
     run = make_run()
     assert main(["report", str(run), "-o", str(run / name)]) == 1

@@ -4,9 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from tiltyard.cli._options import Commands, at_least
-
-MIN_SIZE, MAX_SIZE = 64, 2048
+from tiltyard.cli._options import Commands, add_size_flag, at_least
 
 
 def add_commands(commands: Commands) -> None:
@@ -34,18 +32,12 @@ def add_commands(commands: Commands) -> None:
     replay.add_argument("--agent", metavar="NAME", help="whose episode")
     replay.add_argument("--episode", type=at_least(0), metavar="N", help="which one, from 0")
     replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
-    replay.add_argument("--size", type=_size, default=480, metavar="PIXELS", help="the width (480)")
+    replay.add_argument("--first-person", action="store_true", help="add what the agent sees")
+    add_size_flag(replay, "of each view (480)")
     replay.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="where to write (in DIR/replays/)"
     )
     replay.set_defaults(handler=_replay)
-
-
-def _size(text: str) -> int:
-    size = at_least(MIN_SIZE)(text)
-    if size > MAX_SIZE:
-        raise argparse.ArgumentTypeError(f"must be {MAX_SIZE} or less, not {size}")
-    return size
 
 
 def _report(arguments: argparse.Namespace) -> int:
@@ -66,6 +58,7 @@ def _replay(arguments: argparse.Namespace) -> int:
         proof=arguments.proof,
         output=arguments.output,
         size=arguments.size,
+        first_person=arguments.first_person,
     )
     print(caption, file=sys.stderr)
     print(path)

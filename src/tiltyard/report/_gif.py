@@ -3,16 +3,14 @@
 import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
-from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, Problem, suggest
-from tiltyard.core._files import atomic_path
+from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, suggest
 from tiltyard.core._picture import save_gif
 from tiltyard.core._records import Episode
 from tiltyard.core._store import Store
+from tiltyard.report._pictures import ANIMATION_SIZE, first_person_views
 from tiltyard.report._replays import check_rules, draw_episode, draw_proof
-from tiltyard.report._report import check_output, run_folder
+from tiltyard.report._report import run_folder
 
 FOLDER_NAME = "replays"
 MAX_STEM = 120  # bytes, well within what file systems allow
@@ -26,7 +24,8 @@ def write_replay(
     number: int | None = None,
     proof: bool = False,
     output: Path | None = None,
-    size: int = 480,
+    size: int | None = None,
+    first_person: bool = False,
 ) -> tuple[Path, str]:
     """Write a GIF, and return its path and caption.
 
@@ -34,10 +33,6 @@ def write_replay(
     else the first one.
     """
     with Store.open(folder) as store:
-        if output is not None:
-            check_output(output, folder)
-            if output.suffix.lower() != ".gif":
-                raise InputError(Problem("a replay is a GIF. End the name with .gif.", output))
         episode = _choose(store, task, agent, number, proof)
         entry = store.entry(episode.entry)
         assert entry is not None
@@ -45,33 +40,20 @@ def write_replay(
         played, found = store.task(entry.task_id), store.proof(episode.instance)
     if proof:
         drawing, who, result = draw_proof(played, found), "proof", "solvable"
+        seed, options, actions = found.seed, found.options, found.verdict.solution
     else:
         drawing, who = draw_episode(played, episode), episode.agent
         result = {True: "passed", False: "failed", None: "error"}[episode.passed]
+        seed, options, actions = episode.seed, episode.options, episode.actions
     caption = f"{entry.name}: {who}, episode {episode.number}, {result}"
-    if output is not None:
-        with atomic_path(output) as scratch:
-            save_gif(drawing, scratch, size=size, caption=caption)
-        return output, caption
-    stem = re.sub(r"[^\w.-]+", "_", f"{entry.name}-{who}-{episode.number}")
-    stem = stem.encode()[-MAX_STEM:].decode(errors="ignore").lstrip(".-")
-    wanted = run_folder(folder) / FOLDER_NAME / f"{stem}.gif"
-    return _save_beside_others(drawing, wanted, size, caption), caption
-
-
-def _save_beside_others(drawing: Drawing, wanted: Path, size: int, caption: str) -> Path:
-    """Save under the wanted name or, if a different file has that, under a numbered one."""
-    with TemporaryDirectory() as scratch_folder:
-        scratch = Path(scratch_folder, "replay.gif")
-        save_gif(drawing, scratch, size=size, caption=caption)
-        content = scratch.read_bytes()
-    path, copy = wanted, 1
-    while path.exists() and not (path.is_file() and path.read_bytes() == content):
-        copy += 1
-        path = wanted.with_stem(f"{wanted.stem}.{copy}")
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(content)
-    return path
+    if output is None:
+        stem = re.sub(r"[^\w.-]+", "_", f"{entry.name}-{who}-{episode.number}")
+        stem = stem.encode()[-MAX_STEM:].decode(errors="ignore").lstrip(".-")
+        output = run_folder(folder) / FOLDER_NAME / f"{stem}.gif"
+    size = size or ANIMATION_SIZE
+    view = first_person_views(played, seed, options, actions or (), size) if first_person else None
+    save_gif(drawing, output, size=size, caption=caption, beside=view)
+    return output, caption
 
 
 def _choose(

@@ -32,9 +32,10 @@ def write_report(folder: Path | str, output: Path | None = None) -> Path:
     """Write the run's report and return its path: `output`, or else `report.html` in the run."""
     with Store.open(folder) as store:
         path = output or run_folder(folder) / REPORT_NAME
-        check_output(path, folder)
-        if output is None and path.exists() and not _is_ours(path):
-            fix = "Move it away, or name the report's file with `tiltyard report DIR -o FILE`."
+        if path.is_dir():
+            raise InputError(Problem("this is a folder. Name a file to write with -o.", path))
+        if path.exists() and not _is_ours(path):
+            fix = "Move it away, or name another with `tiltyard report DIR -o FILE`."
             raise InputError(Problem(f"Tiltyard did not write this file. {fix}", path))
         page = _render(store)
     with atomic_path(path) as scratch:
@@ -48,16 +49,10 @@ def run_folder(given: Path | str) -> Path:
     return Path(given).parent if Path(given).name == FILE_NAME else Path(given)
 
 
-def check_output(path: Path, folder: Path | str) -> None:
-    if path.is_dir():
-        raise InputError(Problem("this is a folder. Name a file to write with -o.", path))
-    if path.exists() and path.samefile(run_folder(folder) / FILE_NAME):
-        raise InputError(Problem("this file holds the run's results. Name another with -o.", path))
-
-
 def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
-        return _SIGNATURE in file.read(1024)
+        head = file.read(1024)
+    return not head or _SIGNATURE in head
 
 
 def _render(store: Store) -> str:
