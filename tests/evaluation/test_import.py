@@ -126,6 +126,7 @@ def test_imports_and_played_agents_share_a_run_in_either_order(lab, suite, is_ru
     assert "no steps: unity" in lab.command("export out --steps --format csv")[2]
     assert "measured elsewhere" in lab.command("replay out --agent unity")[2]
     assert lab.command("replay out --agent unity --proof")[0] == lab.command("report out")[0] == 0
+    assert "unfinished" not in Path("out/report.html").read_text()
 
 
 def test_an_import_takes_the_runs_settings(lab, suite):

@@ -107,7 +107,7 @@ def _content(store: Store) -> dict[str, Any]:
         "summary": summary,
         "entries": len(outcomes.entries),
         "distinct_tasks": outcomes.distinct_tasks,
-        "planned": len(outcomes.entries) * len(outcomes.agents) * settings.get("episodes", 0),
+        "planned": store.count_planned(),
         "sources": labels.sources,
         "errors": Counter(last_lines).most_common(),
         "refuted": outcomes.refuted,

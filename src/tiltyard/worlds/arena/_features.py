@@ -29,12 +29,12 @@ def measure(task: Task, seed: int) -> dict[str, float]:
     outlook = Searcher(batch).outlook(Manner(nodes=0))
     goals = [index for index, target in enumerate(outlook.targets) if target.value > 0]
     if goals:
-        index = max(goals, key=lambda i: (outlook.targets[i].value, -outlook.distances[-1, i]))
+        index = max(goals, key=lambda i: (outlook.targets[i].value, -outlook.from_agent[i]))
         x, y, z, radius, _ = outlook.targets[index].places[0]
         start = standing_place(sim, outlook.guide)[0]
         features["distance"] = math.hypot(x - start[0], z - start[2])
         features["climb"] = round(y - radius - (start[1] - AGENT_RADIUS), 1)
-        if outlook.distances[-1, index] < NO_WAY:
+        if outlook.from_agent[index] < NO_WAY:
             way = outlook.guide.way_length(outlook.reach, (x, y, z), radius)
             features["detour"] = max(
                 1.0, (way + radius + AGENT_RADIUS) / max(features["distance"], 1)

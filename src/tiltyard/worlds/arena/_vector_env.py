@@ -148,7 +148,7 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
         is_whole = given.dtype.kind in "iu" and given.size == self.num_envs
         if not is_whole or given.astype(np.uint64).max() >= ACTION_COUNT:  # negatives wrap round
             raise ValueError(f"Give {self.num_envs} actions, each a whole number from 0 to 8.")
-        return np.require(given, np.int64, "CW").ravel()
+        return given.astype(np.int64).ravel()
 
     def _observe(self) -> Observations:
         sims = self._batch.sims

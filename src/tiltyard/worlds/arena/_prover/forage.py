@@ -1,4 +1,4 @@
-"""Play without a whole plan, for arenas whose rewards come from spawners, buttons or zones."""
+"""Play without a whole plan, for arenas whose rewards come from devices or very many goals."""
 
 from dataclasses import replace
 
@@ -11,6 +11,8 @@ from tiltyard.worlds.arena._prover.targets import trigger_targets
 from tiltyard.worlds.arena._sim.constants import RUNNING
 
 PLANNING_EFFORT = 1000  # what a fresh survey costs, in nodes
+PATIENCE = 8  # searches' worth of effort without any gain
+FEW_TARGETS = 12  # planning routes through more at every stop would take too long
 
 
 def forage(batch: Batch, manner: Manner, budget: int) -> tuple[list[int], int]:
@@ -21,11 +23,13 @@ def forage(batch: Batch, manner: Manner, budget: int) -> tuple[list[int], int]:
     start = batch.snapshot()
     actions: list[int] = []
     effort, failed = 0, set()
-    while effort < min(8 * manner.nodes, budget) and batch.status()["outcome"] == RUNNING:
+    best_reward, patience = batch.status()["reward"], PATIENCE * manner.nodes
+    while effort < min(patience, budget) and batch.status()["outcome"] == RUNNING:
         searcher = Searcher(batch)
         outlook = searcher.outlook(manner)
-        effort += PLANNING_EFFORT
-        if actions and outlook.routes and not outlook.routes[0].doubts:
+        effort += PLANNING_EFFORT * (searcher.node_cost + len(outlook.targets) // FEW_TARGETS)
+        can_plan = actions and len(outlook.targets) <= FEW_TARGETS
+        if can_plan and outlook.routes and not outlook.routes[0].doubts:
             outcome = searcher.follow_route(replace(manner, route=0))
             effort += outcome.effort
             if outcome.result != GAVE_UP:
@@ -33,9 +37,9 @@ def forage(batch: Batch, manner: Manner, budget: int) -> tuple[list[int], int]:
                 break
         tick = int(batch.status()["tick"])
         food = {
-            index: max(target.due - tick, TICKS_PER_UNIT * outlook.distances[-1, index])
+            index: max(target.due - tick, TICKS_PER_UNIT * outlook.from_agent[index])
             for index, target in enumerate(outlook.targets)
-            if not target.ends_episode and outlook.distances[-1, index] < NO_WAY
+            if not target.ends_episode and outlook.from_agent[index] < NO_WAY
         }
         triggers = [t for t in trigger_targets(batch.tables()) if t.latch not in failed]
         if food:
@@ -57,5 +61,7 @@ def forage(batch: Batch, manner: Manner, budget: int) -> tuple[list[int], int]:
         if outcome.result != ARRIVED:
             break
         batch.film(outcome.actions)
+        if batch.status()["reward"] > best_reward:
+            best_reward, patience = batch.status()["reward"], effort + PATIENCE * manner.nodes
     batch.restore(start)
     return actions, effort

@@ -9,6 +9,7 @@ from tiltyard.worlds.arena._sim.constants import AGENT, ON_TIMER
 from tiltyard.worlds.arena._sim.records import Table
 
 MAX_FORECAST_TICKS = 6000
+MAX_FORECAST_PAIRS = 2e8  # of bodies, summed over ticks: crowds are foreseen less far
 _OUT_OF_THE_WAY = 1e6  # a height
 
 
@@ -26,7 +27,8 @@ def forecast(now: Snapshot, tick_count: int) -> Forecast:
     sim.bodies[AGENT]["y"], sim.rules[0]["tick_cost"] = _OUT_OF_THE_WAY, 0
     has_timers = (sim.triggers["cause"] == ON_TIMER).any()
     films: list[Film] = [Film(now.bodies[None], now.status, now.latches[None])]
-    left, stretch, is_at_rest = min(tick_count, MAX_FORECAST_TICKS), 16, False
+    affordable = max(100, int(MAX_FORECAST_PAIRS / len(sim.bodies) ** 2))
+    left, stretch, is_at_rest = min(tick_count, MAX_FORECAST_TICKS, affordable), 16, False
     while left > 0 and not is_at_rest:
         films.append(scenery.film(np.zeros(min(left, stretch), np.int64)))
         left, stretch = left - stretch, 2 * stretch

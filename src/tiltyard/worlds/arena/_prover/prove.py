@@ -14,6 +14,7 @@ from tiltyard.worlds.arena._prover.forage import forage
 from tiltyard.worlds.arena._prover.offer import has_other_rewards
 from tiltyard.worlds.arena._prover.refute import Shortfall, find_shortfall
 from tiltyard.worlds.arena._prover.search import GAVE_UP
+from tiltyard.worlds.arena._prover.targets import MAX_TARGETS
 from tiltyard.worlds.arena._sim.constants import FINISHED, FULL_HEALTH, RUNNING
 
 DEFAULT_BUDGET = 700_000
@@ -90,7 +91,8 @@ class _Play:
         self.budget -= effort
         if result != GAVE_UP and self._finish(actions):
             return True
-        if not has_other_rewards(self._batch.tables()):
+        sim = self._batch.tables()
+        if not has_other_rewards(sim) and len(sim.bodies) <= MAX_TARGETS:
             return False
         actions, effort = forage(self._batch, replace(manner, uses_tools=False), self.budget)
         self.budget -= effort

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -156,16 +155,17 @@ def _is_still(future: Forecast, tick: int) -> Table:
 
 def _goals_meet(sim: Sim, future: Forecast) -> bool:
     """Tell whether collecting one goal could change where another goes."""
-    tracks = {body: future.bodies[:, body] for body in goals_of(sim)}
-    rolls = {b: np.ptp(track["x"]) + np.ptp(track["z"]) > 0 for b, track in tracks.items()}
-    raised = [b for b, track in tracks.items() if (track["y"] > track["radius"] + 0.03).any()]
-    for one, other in combinations(tracks, 2):
-        if rolls[one] or rolls[other] or one in raised or other in raised:
-            a, b = tracks[one], tracks[other]
-            gap = np.sqrt(sum((a[k] - b[k]) ** 2 for k in "xyz")) - a["radius"] - b["radius"]
-            is_stacked = np.hypot(a["x"] - b["x"], a["z"] - b["z"]) < a["radius"] + b["radius"]
-            if ((gap < 0.5) & (is_stacked | rolls[one] | rolls[other])).any():
-                return True
+    tracks = future.bodies[:, list(goals_of(sim))]
+    rolls = np.ptp(tracks["x"], axis=0) + np.ptp(tracks["z"], axis=0) > 0
+    is_raised = (tracks["y"] > tracks["radius"] + 0.03).any(axis=0)
+    for one in np.flatnonzero(rolls | is_raised):
+        own = tracks[:, one, None]
+        reach = own["radius"] + tracks["radius"]
+        apart = np.hypot(own["x"] - tracks["x"], own["z"] - tracks["z"])
+        is_near = np.hypot(apart, own["y"] - tracks["y"]) < reach + 0.5
+        meets = (is_near & ((apart < reach) | rolls | rolls[one])).any(axis=0)
+        if meets.sum() > 1:  # it meets itself
+            return True
     return False
 
 

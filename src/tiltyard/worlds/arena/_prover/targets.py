@@ -11,7 +11,7 @@ from tiltyard.worlds.arena._prover.guide import Balls, Guide
 from tiltyard.worlds.arena._prover.offer import best_value
 from tiltyard.worlds.arena._prover.routes import TICKS_PER_LEG, Target
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
-from tiltyard.worlds.arena._sim.constants import AGENT, ON_TIMER
+from tiltyard.worlds.arena._sim.constants import AGENT, GOAL, ON_TIMER
 from tiltyard.worlds.arena._sim.records import Record, Sim, Table
 
 MAX_TARGETS = 40
@@ -39,15 +39,17 @@ def hazards_of(sim: Sim, future: Forecast) -> NDArray[np.bool_]:
 def find_targets(
     sim: Sim, future: Forecast, guide: Guide, reach: Table, *, is_patient: bool
 ) -> list[Target]:
-    targets = []
-    for body in range(AGENT + 1, sim.rules[0]["ball_end"]):
-        thing = sim.things[sim.bodies[body]["thing"]]
-        # A small penalty that ends the episode can cost less than waiting does.
-        is_wanted = thing["sign"] > 0 or (thing["ends_episode"] and best_value(thing) > -1)
-        if is_wanted and future.bodies["is_present"][:, body].any():
-            targets.append(_goal(body, thing, future, guide, reach, is_patient))
-    targets.sort(key=lambda target: (-target.value, target.due))
-    return targets[:MAX_TARGETS]
+    things, first, agent = sim.things[sim.bodies["thing"]], future.bodies[0], sim.bodies[AGENT]
+    values = {
+        body: best_value(things[body])
+        for body in np.flatnonzero(future.bodies["is_present"].any(axis=0)).tolist()
+        if things[body]["role"] == GOAL
+    }
+    # A small penalty that ends the episode can cost less than waiting does.
+    wanted = [b for b, value in values.items() if value > (-1 if things[b]["ends_episode"] else 0)]
+    apart = np.hypot(first["x"] - agent["x"], first["z"] - agent["z"])
+    wanted.sort(key=lambda body: (not first[body]["is_present"], -values[body], apart[body]))
+    return [_goal(b, things[b], future, guide, reach, is_patient) for b in wanted[:MAX_TARGETS]]
 
 
 def trigger_targets(sim: Sim) -> Iterator[Target]:

@@ -4,7 +4,7 @@ import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._sim.blocks import move_block
-from tiltyard.worlds.arena._sim.bodies import goal_value, pose_parts, wake_all
+from tiltyard.worlds.arena._sim.bodies import goal_value, pose_parts, wake_above, wake_all
 from tiltyard.worlds.arena._sim.constants import (
     AGENT,
     AGENT_RADIUS,
@@ -115,7 +115,7 @@ def _collect(sim: Sim, ball: Record) -> None:
     status.collected += thing.sign > 0
     if thing.ends_episode or (thing.sign > 0 and status.collected == sim.rules[0].goal_count):
         status.outcome = FINISHED
-    wake_all(sim)
+    wake_above(sim.bodies[: sim.rules[0].body_count], ball)
 
 
 @small_kernel
