@@ -1,0 +1,1 @@
+"""Learning. This is the only layer that imports torch."""
