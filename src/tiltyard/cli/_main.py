@@ -18,7 +18,16 @@ from tiltyard.core._version import __version__
 
 INTERRUPTED = 130
 
-_COMMAND_MODULES: tuple[str, ...] = ("_demo", "_templates", "_check", "_draw", "_run", "_report")
+_COMMAND_MODULES: tuple[str, ...] = (
+    "_demo",
+    "_templates",
+    "_check",
+    "_draw",
+    "_play",
+    "_run",
+    "_report",
+    "_bridge",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

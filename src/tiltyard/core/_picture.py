@@ -1,7 +1,7 @@
 """Drawings as images: single pictures, contact sheets and animations."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import cycle
@@ -49,6 +49,26 @@ def render(
     return canvas.finish()
 
 
+class Animator:
+    """Pictures rising frames of one episode. The background and each bit of trail are drawn once.
+
+    The episode may grow meanwhile, so each frame is asked for with the latest drawing.
+    """
+
+    def __init__(self, drawing: Drawing, size: int) -> None:
+        self._scene = _Canvas.with_background(drawing, size)
+        self._drawn = 0
+
+    def picture(self, drawing: Drawing, frame: int) -> Image.Image:
+        for figure in drawing.figures:
+            fresh = figure.poses[self._drawn : frame + 1]
+            self._scene.trail(fresh, figure.trail, drawing.trail_width)
+        self._drawn = frame
+        canvas = _Canvas(self._scene.image.copy(), self._scene.pixels_per_unit)
+        canvas.figures(drawing.figures, frame)
+        return canvas.finish()
+
+
 def save_gif(
     drawing: Drawing,
     path: Path,
@@ -65,8 +85,9 @@ def save_gif(
     last = drawing.frame_count - 1
     stride = math.ceil(drawing.frame_count / MAX_GIF_FRAMES)
     shown = [*range(0, last, stride), last]
-    frames = []
-    for frame, image in zip(shown, _animate(drawing, shown, size), strict=True):
+    frames, animator = [], Animator(drawing, size)
+    for frame in shown:
+        image = animator.picture(drawing, frame)
         whole = side_by_side(beside(frame), image) if beside else image
         frames.append(with_caption(whole, f"{caption}\nstep {frame} of {last}".strip()))
     # One palette for all frames: no flicker, and only what moves is stored.
@@ -135,18 +156,6 @@ def contact_sheet(tiles: Sequence[Tile]) -> Image.Image:
         note = _shorten(tile.note, font, tile.image.width)
         pen.text((left, below + 15), note, tile.note_colour, font)
     return sheet
-
-
-def _animate(drawing: Drawing, frames: Iterable[int], size: int) -> Iterator[Image.Image]:
-    scene = _Canvas.with_background(drawing, size)
-    drawn = 0
-    for frame in frames:
-        for figure in drawing.figures:
-            scene.trail(figure.poses[drawn : frame + 1], figure.trail, drawing.trail_width)
-        drawn = frame
-        canvas = _Canvas(scene.image.copy(), scene.pixels_per_unit)
-        canvas.figures(drawing.figures, frame)
-        yield canvas.finish()
 
 
 class _Canvas:

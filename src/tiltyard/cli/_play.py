@@ -1,0 +1,50 @@
+"""`tiltyard play`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tiltyard.cli._options import Commands, add_size_flag, add_task_flags
+from tiltyard.core._errors import InputError
+from tiltyard.core._extras import require_extra
+from tiltyard.core._task import Task
+
+
+def add_commands(commands: Commands) -> None:
+    play = commands.add_parser(
+        "play",
+        help="play a task with the keyboard",
+        description="Play in a window. The arrow keys or WASD move, R restarts, N goes to the next "
+        "task and Esc quits. Each finished episode's result is printed.",
+    )
+    play.add_argument(
+        "sources", type=Path, nargs="+", metavar="PATH", help="a task file, template or folder"
+    )
+    add_size_flag(play, "of each view (480)")
+    add_task_flags(play)
+    play.set_defaults(handler=_play)
+
+
+def _play(arguments: argparse.Namespace) -> int:
+    require_extra("play")
+    from tiltyard.report._play import SIZE, play
+    from tiltyard.suites._sources import MAX_UNSAMPLED, scan
+
+    status, seed = 0, arguments.seed
+    found = scan(arguments.sources, world=arguments.world, sample=MAX_UNSAMPLED, seed=seed)
+
+    def readable_tasks() -> Iterator[Task]:
+        """Read tasks as they are asked for. A bad file does not end a game of the others."""
+        nonlocal status
+        for _, task in found:
+            if isinstance(task, InputError):
+                print(task, file=sys.stderr)
+                status = 1
+            else:
+                yield task
+
+    size = arguments.size or SIZE
+    for result in play(readable_tasks(), seed=seed, env=dict(arguments.env), size=size):
+        print(result, flush=True)
+    return status

@@ -1,0 +1,126 @@
+"""Playing tasks with the keyboard, in real time."""
+
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from tiltyard.core._picture import INK, Animator, side_by_side
+from tiltyard.core._registry import load_world
+from tiltyard.core._task import Action, Task
+from tiltyard.core._world import Options
+from tiltyard.report._window import Window
+from tiltyard.worlds._env import TaskEnv, interactive_env
+
+SIZE = 480
+MAX_SHOWN_VALUES = 3  # of one observation, in the status line
+_MAP_WAIT = 0.4  # the share of a frame for which the view from above is waited for
+_COMMANDS = "R restarts, N goes to the next task, Esc quits."
+_RESULT_COLOURS = {"passed": "#1a7f37", "failed": "#c1121f"}
+
+
+def play(tasks: Iterable[Task], *, seed: int, env: Options, size: int) -> Iterator[str]:
+    """Play until the player quits, going round the tasks. Yield each episode's result."""
+    upcoming = cycle(tasks)
+    task = next(upcoming, None)
+    if task is None:
+        return
+    with Window() as window, ThreadPoolExecutor(1) as painter:
+        game = _Game(task, seed, env, size, painter)
+        gc.freeze()  # or each full collection walks all of Numba, and costs several frames
+        while True:
+            window.show(game.picture(), game.status())
+            keys = window.next_frame(game.fps)
+            if "quit" in keys.pressed:
+                return
+            if keys.pressed & {"next", "restart"}:
+                task = next(upcoming) if "next" in keys.pressed else task
+                game = _Game(task, seed, env, size, painter)
+            elif not game.result and (game.actions or keys.pressed):
+                game.step(keys.held)
+                if game.result:
+                    score = f"reward {game.reward:.3f}, steps {len(game.actions)}"
+                    yield f"{task.name}: {game.result}, {score}"
+
+
+class _Game:
+    """One episode, and how it looks."""
+
+    def __init__(self, task: Task, seed: int, env: Options, size: int, painter: Executor) -> None:
+        self._env = interactive_env(task, load_world(task.world).read_options(env))
+        # A trial step, so that compiling does not freeze the game at its first key.
+        self._env.reset(seed=seed)
+        self._env.step(self._env.action_for(()))
+        self._observation, _ = self._env.reset(seed=seed)
+        self._size = size
+        self._map = _Map(self._env, seed, size, painter)
+        self.fps: float = self._env.metadata["render_fps"]
+        self.actions: list[Action] = []
+        self.reward = 0.0
+        self.result = ""
+
+    def step(self, keys: set[str]) -> None:
+        self.actions.append(self._env.action_for(keys))
+        self._observation, reward, terminated, truncated, info = self._env.step(self.actions[-1])
+        self.reward += reward
+        if terminated or truncated:
+            self.result = "passed" if info["passed"] else "failed"
+
+    def picture(self) -> Image.Image:
+        view = self._env.view(self._size)
+        above = self._map.picture(self.actions, _MAP_WAIT / self.fps)
+        return above if view is None else side_by_side(Image.fromarray(view), above)
+
+    def status(self) -> list[tuple[str, str]]:
+        facts = [f"step {len(self.actions)}", f"reward {self.reward:.3f}"]
+        facts += _small_values(self._observation)
+        if self.result:
+            advice = f"You {self.result}."
+        else:
+            advice = "Arrows or WASD move." if self.actions else "Arrows, WASD or Space start."
+        return [
+            (self._env.task.name, INK),
+            ("     ".join(facts), INK),
+            (f"{advice} {_COMMANDS}", _RESULT_COLOURS.get(self.result, INK)),
+        ]
+
+
+class _Map:
+    """The view from above.
+
+    A world draws by replaying every action, which late in a crowded episode takes longer than a
+    frame. So it draws on another thread: the map may then fall behind, but the game does not.
+    """
+
+    def __init__(self, env: TaskEnv, seed: int, size: int, painter: Executor) -> None:
+        self._world, self._episode = env.world, (env.task, seed, env.options)
+        self._animator = Animator(self._world.draw(*self._episode), size)
+        self._painter = painter
+        self._steps, self._painting = 0, painter.submit(self._paint, ())
+        self._image = self._painting.result()
+
+    def picture(self, actions: Sequence[Action], patience_s: float) -> Image.Image:
+        """Return the map after these actions, or an older one if that takes too long."""
+        if self._painting.done():
+            self._image = self._painting.result()
+            if len(actions) > self._steps:
+                self._steps = len(actions)
+                self._painting = self._painter.submit(self._paint, tuple(actions))
+                if wait([self._painting], patience_s).done:
+                    self._image = self._painting.result()
+        return self._image
+
+    def _paint(self, actions: Sequence[Action]) -> Image.Image:
+        return self._animator.picture(self._world.draw(*self._episode, actions), len(actions))
+
+
+def _small_values(observation: Any) -> Iterator[str]:
+    for name, value in observation.items() if isinstance(observation, Mapping) else ():
+        values = np.ravel(value)
+        if values.size <= MAX_SHOWN_VALUES and values.dtype.kind in "biuf":
+            style = "z.1f" if values.dtype.kind == "f" else "d"
+            yield f"{name} " + ", ".join(format(number, style) for number in values.tolist())
