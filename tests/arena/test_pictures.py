@@ -41,12 +41,12 @@ def test_a_picture_shows_heights_slopes_and_the_heading():
     assert green > 2 * red
 
 
-def test_a_solution_is_a_trail_and_an_argument_shades_what_is_in_reach():
+def test_a_solution_is_a_trail_and_an_argument_hatches_what_is_in_reach():
     plain, shut = task(AGENT, GOAL), task(AGENT, GOAL, *ring("Wall", 4))
     assert colour_at(WORLD.draw(plain, 0, OPTIONS, [3] * 30), 20, 15) == PLAYER
     bare, argued = (WORLD.draw(shut, 0, OPTIONS, (), verdict) for verdict in (None, solve(shut)))
-    assert colour_at(bare, 5, 5) != colour_at(argued, 5, 5)
-    assert colour_at(bare, 22, 32) == colour_at(argued, 22, 32)
+    assert colour_at(bare, 5.3, 5) != colour_at(argued, 5.3, 5)
+    assert colour_at(bare, 22.1, 32) == colour_at(argued, 22.1, 32)
 
 
 def test_merged_arenas_are_panels_played_in_turn():
@@ -85,6 +85,11 @@ def test_a_bad_file_is_reported_and_the_rest_are_drawn(draw):
     status, message = draw("draw suite -o sheet.png")
     assert status == 1 and "bad.yaml:1" in message and Path("sheet.png").exists()
     assert "must end in" in draw("draw suite/open.yaml -o a.svg")[1]
+
+
+def test_a_run_repeats_lint_warnings(draw):
+    Path("typo.yaml").write_text(config(arena(AGENT, GOAL, item("Wal"), t=30)))
+    assert "Warning in typo, line" in draw("run typo.yaml -a random -o out")[1]
 
 
 def test_a_replay_can_show_the_first_person_view(draw):

@@ -63,6 +63,12 @@ SOLVABLE = {
             f"spawnable: {item('Wall', (20, 20), (4, 3, 1))}}}"
         ),
     ),
+    "a chain that needs the larger goal first": read(
+        config(
+            arena(AGENT, GOAL, item("GoodGoal", (35, 35), 3), mergeNextArena="true"),
+            arena(AGENT, GOAL, mark=3),
+        )
+    )[0],
     "doing nothing": task(AGENT, mark=-1),
     "no time limit": task(AGENT, GOAL, t=0, mark=0.9),
     "a chain": read(config(arena(AGENT, GOAL, mergeNextArena="true"), arena(GOAL, mark=1.7)))[0],
@@ -74,6 +80,7 @@ IMPOSSIBLE = {
         task(AGENT, GOAL, *ring("WallTransparent", 4, height=0.5, thickness=0.1)),
         task(AGENT, GOAL, *ring("Wall", 4, gap=0.85)),
         task(AGENT, GOAL, *corridor(0.8)),
+        task(AGENT, GOAL, *BOXED_IN, item("DecoyGoal", (9, 9), 1)),
         task(item("Agent", (20, 2, 5)), item("GoodGoalBounce", (20, 30), 1, 30), *BOXED_IN),
         task(AGENT, GOAL, *ring("Wall", 4, height=8), item("Ramp", (9, 9), (4, 1, 4))),
         task(AGENT, GOAL, *BOXED_IN, item("GoodGoal", (5, 5), 0.5), mark=0.6),
@@ -82,12 +89,16 @@ IMPOSSIBLE = {
     "no way up": [task(AGENT, PLATFORM, HIGH_GOAL)],
     "crosses a death zone or a bad goal": [
         task(AGENT, GOAL, MOAT),
+        task(AGENT, GOAL, *ring("Wall", 3, gap=2.2), item("BadGoal", (20, 1, 27), 2)),
         task(AGENT, GOAL, *ring("DeathZone", 4, height=0)),
         task(AGENT, GOAL, *corridor(2.2), item("BadGoal", (20, 20), 2)),
     ],
     "too far for the time": [task(AGENT, GOAL, t=13), task(AGENT, GOAL, mark=0.96)],
     "too little reward": [task(AGENT, GOAL, item("GoodGoal", (5, 5), 1), mark=1.5)],
-    "no goal": [task(AGENT, item("BadGoal", (5, 5), 1))],
+    "no goal": [
+        task(AGENT, item("BadGoal", (5, 5), 1)),
+        task(AGENT, zone("!endEpisode {reward: -0.5}")),
+    ],
     "merged arena 2": [
         read(config(arena(AGENT, GOAL, mergeNextArena="true"), arena(AGENT, GOAL, mark=2)))[0]
     ],
@@ -132,6 +143,19 @@ def test_the_spare_time_and_reward_are_reported():
 def test_impossible_tasks_are_explained(words, played):
     verdict = solve(played)
     assert (verdict.kind, verdict.solution) == ("impossible", None) and words in verdict.reason
+
+
+def test_a_solution_goes_for_the_goal_even_where_waiting_passes():
+    assert len(solve(task(AGENT, GOAL, t=0)).solution) < 40
+
+
+def test_a_goal_that_comes_down_when_its_prop_is_eaten_is_not_ruled_out():
+    prop, block = (
+        item("DecoyGoalMulti", (20, 20), 2),
+        item("LightBlock", (20, 2.01, 20), (2, 0.6, 2)),
+    )
+    stack = task(AGENT, prop, block, item("GoodGoal", (20, 2.62, 20), 4))
+    assert (solve(stack, budget=9).kind, solve(stack).kind) == ("unknown", "solvable")
 
 
 def test_running_out_of_budget_is_unknown():

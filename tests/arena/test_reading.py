@@ -97,9 +97,28 @@ def test_tasks_can_be_sent_to_other_processes():
 
 
 ODD = st.sampled_from(["0", "-1", "1e9", "40", "0.001", "x", "[]", "{}", "~", "[1, -1]", "true"])
-KEYS = "positions sizes rotations colors delays spawnCounts initialValues finalValues changeRates \
-    timesBetweenSpawns ripenTimes rewardNames rewardWeights maxRewardCounts spawnProbability \
-    rewardSpawnPos symbolNames frozenAgentDelays operations moveDurations".split()
+KEYS = [
+    "positions",
+    "sizes",
+    "rotations",
+    "colors",
+    "delays",
+    "spawnCounts",
+    "initialValues",
+    "finalValues",
+    "changeRates",
+    "timesBetweenSpawns",
+    "ripenTimes",
+    "rewardNames",
+    "rewardWeights",
+    "maxRewardCounts",
+    "spawnProbability",
+    "rewardSpawnPos",
+    "symbolNames",
+    "frozenAgentDelays",
+    "operations",
+    "moveDurations",
+]
 VALUES = ODD | ODD.map("[{}]".format) | st.builds("[{{x: {}, y: {}, z: {}}}]".format, ODD, ODD, ODD)
 
 

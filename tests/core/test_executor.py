@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 
@@ -38,3 +39,30 @@ def test_several_workers_do_each_job_once_and_take_few_ahead(worker):
 def test_too_many_workers_are_refused(worker):
     with pytest.raises(InputError, match="limit"):
         next(execute(worker, [1], workers=10_000))
+
+
+def test_a_slow_job_holds_no_finished_one_back(tmp_path, monkeypatch):
+    (tmp_path / "staller.py").write_text(
+        "import os, time\n"
+        "class Staller:\n"
+        "    def do(self, job):\n"
+        "        while job >= 300 and not os.path.exists('go'): time.sleep(0.01)\n"
+        "        open(f'done/{job}', 'w').close()\n"
+        "        return job\n"
+        "    def close(self): pass\n"
+    )
+    (tmp_path / "done").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    seen, was_held_back = [], []
+
+    def give_up():
+        was_held_back.append(len(seen) < len(list(tmp_path.glob("done/*"))))
+        (tmp_path / "go").touch()
+
+    timer = threading.Timer(3, give_up)
+    for job in execute(__import__("staller").Staller(), range(400), workers=2):
+        if not seen:
+            timer.start()
+        seen.append(job)
+    assert was_held_back == [False] and sorted(seen) == list(range(400))

@@ -1,4 +1,7 @@
+import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -170,10 +173,37 @@ def test_a_changed_world_is_refused(lab, monkeypatch):
         tiltyard.run("task.yaml", "random", "out")
 
 
-def test_a_run_inside_its_source_folder_resumes(lab):
-    lab.task("suite/a.yaml")
-    first = lab.rows("run suite -a random -o suite/out --json")
-    assert lab.rows("run suite -a random -o suite/out --json") == first
+@pytest.mark.parametrize("out", ["all/suite/out", "all/suite"])
+def test_a_run_inside_its_source_folder_resumes_and_adds_no_task(lab, out):
+    lab.task("all/suite/a.yaml")
+    first = lab.rows(f"run all/suite -a random -o {out} --json")
+    assert lab.rows(f"run all/suite -a random -o {out} --json") == first
+    assert [row["path"] for row in lab.rows("check all --json")] == ["all/suite/a.yaml"]
+
+
+def test_exclude_sees_the_tasks_of_runs_and_refuses_a_bare_template(lab):
+    lab.command(f"run {lab.template()} --sample 3 -a random -o runs/train")
+    lab.task("runs/other.yaml")
+    assert lab.command("gen walls.yaml --exclude runs -o test")[0] == 0
+    assert len(list(Path("test").glob("0*.yaml"))) == 1
+    assert "holds no task" in lab.command("gen walls.yaml --exclude walls.yaml -o test")[2]
+
+
+def test_a_bare_number_is_not_taken_for_a_templates_variation(lab):
+    lab.write("r.csv", "arena_name,episode_reward,passMark\n00000_near.yaml,1,0\n")
+    status, _, err = lab.command(f"import r.csv --tasks {lab.template()} --agent u -o out")
+    assert status == 1 and "the suite that was played" in err
+
+
+def test_an_agents_sets_do_not_change_its_fingerprint():
+    code = "from tiltyard.evaluation._fingerprint import *; print(hash_object([set('abcdef')]))"
+    hashes = {
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}
+        )
+        for n in "12"
+    }
+    assert len(hashes) == 1
 
 
 @pytest.mark.parametrize("name", ["report.html", "results.sqlite", "tasks/mine.yaml"])

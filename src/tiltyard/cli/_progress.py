@@ -1,6 +1,6 @@
 """A run as it looks in a terminal: a progress bar, then a short table."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from tiltyard.evaluation._runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._statistics import Rate, Summary, summarise
 from tiltyard.report._report import write_report
 
-MAX_LISTED = 3  # causes of errors, and refuted verdicts
+MAX_LISTED = 3  # warnings, causes of errors, and refuted verdicts
 
 
 def run_and_show(request: RunRequest, *, stderr: bool = False) -> None:
@@ -43,7 +43,7 @@ def show(folder: Path, report: Path, *, stderr: bool = False) -> None:
         tasks, episodes = plural(store.count_entries(), "task"), plural(summary.episodes, "episode")
         console.print(f"{tasks} ({counts}), {episodes}.")
         console.print(f"Report: {report}")
-        for message in _errors(store):
+        for message in (*_warnings(store), *_errors(store)):
             notes.print(message, style="yellow")
         for message in refutations(store):
             notes.print(message, style="bold red")
@@ -154,6 +154,19 @@ def _table(summary: Summary, *, is_proved: bool) -> Table:
 
 def _spell_rate(rate: Rate | None) -> str:
     return "-" if rate is None else f"{rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
+
+
+def _warnings(store: Store) -> Iterator[str]:
+    """Yield the commonest lint warnings, since a typo can change an experiment unnoticed."""
+    tasks: dict[str, set[str]] = defaultdict(set)
+    for proof in store.proofs():
+        for warning in proof.warnings:
+            tasks[warning].add(proof.task_id)
+    for warning in sorted(tasks, key=lambda warning: -len(tasks[warning]))[:MAX_LISTED]:
+        first, more = store.task(min(tasks[warning])).name, len(tasks[warning]) - 1
+        yield f"Warning in {first}{f' and {more:,} more' if more else ''}, {warning}"
+    if len(tasks) > MAX_LISTED:
+        yield f"The report lists {plural(len(tasks) - MAX_LISTED, 'more warning')}."
 
 
 def _errors(store: Store) -> Iterator[str]:

@@ -5,10 +5,13 @@ import logging
 import os
 import pickle
 import queue
+import threading
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
@@ -23,6 +26,7 @@ MAX_PIECE_JOBS = 1000
 PIECES_PER_WORKER = 2
 RESTARTS_PER_WORKER = 5
 
+_EARLY_RESULTS = "tiltyard-early-results"
 # Left to itself, dask listens on every interface and looks up a route to the outside.
 _LOCAL: dict[str, Any] = {
     "host": "127.0.0.1",
@@ -42,49 +46,89 @@ def execute_on_local_cluster(worker: Any, jobs: Iterator[Any], workers: int) -> 
             yield from _feed(client, chain(first, jobs), workers * PIECES_PER_WORKER, tend)
 
 
+@dataclass(slots=True)
+class _Piece:
+    jobs: list[Any]
+    future: Any
+    handed_in: int = 0
+
+    def news(self, results: list[Any]) -> list[Any]:
+        """Return those of its first results that have not been seen yet."""
+        fresh = results[self.handed_in :]
+        self.handed_in += len(fresh)
+        return fresh
+
+
 def _feed(
     client: Any, jobs: Iterator[Any], max_pieces: int, tend: Callable[[], None]
 ) -> Iterator[Any]:
     """Keep some pieces of work in flight, sized by how long the last one took."""
-    in_flight: dict[Any, list[Any]] = {}
+    in_flight: dict[str, _Piece] = {}
     put_back: deque[Any] = deque()
-    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    # A piece's key, with its results so far if they come early and None if it has ended.
+    heard: queue.SimpleQueue[tuple[str, bytes | None]] = queue.SimpleQueue()
+    client.subscribe_topic(_EARLY_RESULTS, lambda event: heard.put(event[1]))
     size = 1
     while True:
         while len(in_flight) < max_pieces:
-            piece = [put_back.popleft() for _ in range(min(size, len(put_back)))]
-            piece += islice(jobs, size - len(piece))
-            if not piece:
+            taken = [put_back.popleft() for _ in range(min(size, len(put_back)))]
+            taken += islice(jobs, size - len(taken))
+            if not taken:
                 break
+            key = uuid.uuid4().hex
             # As bytes, or dask would search the jobs for its own collections.
-            future = client.submit(_do_piece, pickle.dumps(piece), pure=False)
-            future.add_done_callback(finished.put)
-            in_flight[future] = piece
+            future = client.submit(_do_piece, key.encode(), pickle.dumps(taken), key=key)
+            future.add_done_callback(lambda done: heard.put((done.key, None)))
+            in_flight[key] = _Piece(taken, future)
         if not in_flight:
             return
         tend()
         try:
-            future = finished.get(timeout=1)
+            key, early = heard.get(timeout=1)
         except queue.Empty:
             continue
-        try:
-            results, elapsed_s = future.result()
-        except distributed.KilledWorker:
-            raise _workers_keep_dying() from None
-        put_back += in_flight.pop(future)[len(results) :]
+        if early is not None:
+            yield from in_flight[key].news(pickle.loads(early)) if key in in_flight else ()
+            continue
+        piece = in_flight.pop(key)
+        results, elapsed_s = _fetch(piece.future, tend)
         fitting = int(PIECE_S * len(results) / max(elapsed_s, 1e-6)) + 1
         size = min(fitting, 4 * size, MAX_PIECE_JOBS)
-        yield from results
+        yield from piece.news(results)
+        put_back += piece.jobs[piece.handed_in :]
 
 
-def _do_piece(piece: bytes) -> tuple[list[Any], float]:
-    """Do jobs until they or the time run out, so that slow ones do not hold results back."""
-    worker = distributed.get_worker().plugins[_Resident.name].worker
-    started, results = time.monotonic(), []
-    for job in pickle.loads(piece):
-        results.append(worker.do(job))
-        if time.monotonic() - started > 2 * PIECE_S:
-            break
+def _fetch(future: Any, tend: Callable[[], None]) -> Any:
+    """Fetch a finished piece. If its worker has died meanwhile, a new one must do it again."""
+    while True:
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            tend()
+        except distributed.KilledWorker:
+            raise _workers_keep_dying() from None
+
+
+def _do_piece(key: bytes, piece: bytes) -> tuple[list[Any], float]:
+    """Do jobs until they or the time run out. A slow one does not hold earlier results back."""
+    host = distributed.get_worker()
+    worker = host.plugins[_Resident.name].worker
+    started = time.monotonic()
+    results: list[Any] = []
+
+    def hand_in_early() -> None:
+        if results:
+            host.log_event(_EARLY_RESULTS, (key.decode(), pickle.dumps(results[:])))
+
+    timer = threading.Timer(2.5 * PIECE_S, hand_in_early)
+    timer.start()
+    try:
+        for job in pickle.loads(piece):
+            results.append(worker.do(job))
+            if time.monotonic() - started > 2 * PIECE_S:
+                break
+    finally:
+        timer.cancel()
     return results, time.monotonic() - started
 
 

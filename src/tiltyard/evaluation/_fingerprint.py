@@ -38,6 +38,10 @@ def hash_object(agent: Any) -> str:
 class _SteadyPickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Leaves out file names, line numbers, random ids and generators. Its output is never read."""
 
+    def persistent_id(self, value: Any) -> Any:
+        """A set's order differs between processes."""
+        return sorted(map(hash_object, value)) if type(value) in (set, frozenset) else None
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return list, ((value.co_code, value.co_consts, value.co_names),)

@@ -167,6 +167,11 @@ class _Names:
                 found[cell] = f"is in another folder than the task {listed(list(tasks))}."
             elif len(tasks) > 1:
                 found[cell] = f"fits several tasks. Write one of {listed(list(tasks))}."
+            elif depth == 1 and any(map(_is_variation, tasks.values())):
+                found[cell] = (
+                    "names a file of some suite, whose number may not be the template's. "
+                    "Name the suite that was played with --tasks."
+                )
             else:
                 found[cell] = next(iter(tasks.values()), "")
         return found
@@ -181,6 +186,13 @@ class _Names:
         while depth < len(parts) and parts[-depth - 1 :] in self._by_ending:
             depth += 1
         return (self._by_ending[parts[-depth:]] if depth else {}), depth
+
+
+def _is_variation(task: Entry) -> bool:
+    """Tell a task that was expanded from a template from one that was read from its own file."""
+    folder, _, name = task.name.rpartition("/")
+    stem = safe_name(Path(task.origin).stem)
+    return "template" in task.labels and bool(folder) and not name.startswith(stem)
 
 
 def _spellings(task: Entry) -> Iterator[tuple[str, ...]]:

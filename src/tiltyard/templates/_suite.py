@@ -14,6 +14,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import content_id
 from tiltyard.core._source import Source, read_text
 from tiltyard.templates._folder import LEDGER, Ledger, replacing
+from tiltyard.templates._syntax import is_template
 from tiltyard.templates._template import Template, Variation
 
 MANIFEST = "manifest.jsonl"
@@ -137,7 +138,7 @@ def held_ids(paths: Iterable[Path]) -> set[str]:
     ids: set[str] = set()
     problems: list[Problem] = []
     for path in paths:
-        found = walk_tasks(path, YAML_SUFFIXES) if path.is_dir() else [path]
+        found = walk_tasks(path, YAML_SUFFIXES, with_runs=True) if path.is_dir() else [path]
         if not found:
             problems.append(Problem("there is no YAML file here to exclude. Check the path.", path))
         known: dict[Path, str] = {}
@@ -147,7 +148,13 @@ def held_ids(paths: Iterable[Path]) -> set[str]:
             known |= {folder / name: row.id for name, row in listings.items() if name in intact}
         for file in found:
             try:
-                ids.add(known.get(file) or content_id(Source.read(file).yaml))
+                if file in known:
+                    ids.add(known[file])
+                elif not is_template(node := Source.read(file).yaml):
+                    ids.add(content_id(node))
+                elif len(found) == 1:
+                    fix = "Name the suite that was written from it."
+                    problems.append(Problem(f"a template holds no task to exclude. {fix}", file))
             except InputError as error:
                 problems += error.problems
     if problems:
@@ -155,19 +162,22 @@ def held_ids(paths: Iterable[Path]) -> set[str]:
     return ids
 
 
-def walk_tasks(top: Path, suffixes: Collection[str]) -> list[Path]:
-    """Return the files below a folder that may be tasks, without a suite's copy of its template."""
-    return [
+def walk_tasks(top: Path, suffixes: Collection[str], *, with_runs: bool = False) -> list[Path]:
+    """Return the files below a folder that may be tasks, without a suite's copy of its template.
+
+    A run holds copies of its tasks, so those count only `with_runs`, or if there are no others.
+    """
+    found = [
         folder / name
-        for folder, names in walk(top, suffixes, skip=_is_run)
+        for folder, names in walk(top, suffixes, skip=lambda f: not with_runs and _is_runs_copy(f))
         for name in names
         if name != TEMPLATE_COPY or not _has_template_copy(folder)
     ]
+    return found if found or with_runs else walk_tasks(top, suffixes, with_runs=True)
 
 
-def _is_run(folder: Path) -> bool:
-    """A run inside a folder of tasks holds copies of them, not more of them."""
-    return (folder / "results.sqlite").exists()
+def _is_runs_copy(folder: Path) -> bool:
+    return folder.name == "tasks" and folder.with_name("results.sqlite").exists()
 
 
 def _has_template_copy(folder: Path) -> bool:

@@ -18,7 +18,7 @@ from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
 MARGIN = 0.6
 PANEL = SIDE + 2 * MARGIN
 FLOOR, FENCE, GRID, INK = "#f7f4ee", "#5d5850", "#e9e4d9", "#2b2926"
-PLAYER, REACHED, MISSED = "#0072b2", "#0072b22e", "#c1121f"
+PLAYER, REACHED, MISSED = "#0072b2", "#0072b24d", "#c1121f"
 PLAIN_WALL = (120.0, 120.0, 120.0)
 RAMP_BANDS = 6
 
@@ -84,11 +84,10 @@ class _Panel:
         yield from heights.values()
 
     def argument(self, bound: Bound) -> Iterator[Shape]:
-        """Shade everywhere the agent might get, and ring the goals that lie beyond."""
+        """Hatch everywhere the agent might get, and ring the goals that lie beyond."""
         if bound.reach is not None:
-            for min_x, max_x, min_z, max_z in bound.reach.rectangles(bound.horizon):
-                corners = [(min_x, min_z), (max_x, min_z), (max_x, max_z), (min_x, max_z)]
-                yield Polygon([self._point(*corner) for corner in corners], REACHED)
+            for x, low, high in bound.reach.hatching(bound.horizon):
+                yield Line([self._point(x, low), self._point(x, high)], REACHED, 0.2)
         for ball in self._sim.bodies[list(bound.missed)]:
             yield Circle(
                 self._point(ball["x"], ball["z"]), ball["radius"] + 0.9, None, MISSED, 0.25

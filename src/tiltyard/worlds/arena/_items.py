@@ -86,7 +86,7 @@ def _cube(side: float) -> Triple:
 
 
 def _glass(kind: Kind) -> Kind:
-    return replace(kind, colour=(190, 225, 240), takes_colour=False, is_transparent=True)
+    return replace(kind, colour=(170, 235, 235), takes_colour=False, is_transparent=True)
 
 
 def _goal(tag: Tag, colour: Triple, sign: float, *, ends: bool, counted: bool = False) -> Kind:

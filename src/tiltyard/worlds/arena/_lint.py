@@ -32,8 +32,11 @@ def lint(task: Task, seed: int, options: Options) -> list[Problem]:
     findings = [(problem.line, problem.message) for problem in task.content.warnings]
     for number, arena in enumerate(task.content.arenas):
         batch = Batch.playing(task, seed, options, number)
+        firsts: dict[tuple[int, str], Finding] = {}  # an item's repeats would bury the rest
         for item, index in batch.plan().origins:
-            findings += _clamped(item, index)
+            for line, message in _clamped(item, index):
+                firsts.setdefault((item.line, message), (line, message))
+        findings += firsts.values()
         findings += [*_left_out(batch), *_agent_faults(arena, batch), *_endless(arena, batch)]
     findings += _pass_mark_faults(task, seed, options)
     ordered = sorted(dict.fromkeys(findings), key=lambda finding: finding[0] or 0)

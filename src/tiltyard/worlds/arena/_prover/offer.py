@@ -41,8 +41,13 @@ def most_reward(sim: Sim, health: float, earliest: Mapping[int, float] | None = 
     `earliest` bounds the tick at which each goal can be touched, and leaves out those that
     cannot be.
     """
-    if has_other_rewards(sim):
+    codes, amounts = sim.operations["code"], sim.operations["amount"]
+    grants = amounts[(codes == GRANT) | (codes == GRANT_PER_TICK)]
+    if (grants > 0).any() or ((codes == SPAWN) | (codes == TOGGLE)).any():
         return math.inf
+    # Several zones may end the episode in the same tick.
+    exits = amounts[codes == END]
+    exit_reward = exits[exits > 0].sum() or exits.max(initial=-math.inf)
     rules, goals, life = sim.rules[0], goals_of(sim), longest_life(sim)
     if earliest is None:
         earliest = dict.fromkeys(goals, 0)
@@ -64,7 +69,7 @@ def most_reward(sim: Sim, health: float, earliest: Mapping[int, float] | None = 
     for count in range(len(food) + 1):
         spent = cost[food[count - 1]] if count else 0.0
         eaten += value[food[count - 1]] if count else 0.0
-        best = max(best, eaten - max(waiting, spent))
+        best = max(best, eaten - max(waiting, spent), eaten - spent + exit_reward)
         if 0 < rules["goal_count"] <= count:
             best = max(best, eaten - spent)
         for body in endings:

@@ -1,5 +1,6 @@
 """The prover: cheap searches, then the bounds, then dearer searches until the budget is spent."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -11,7 +12,7 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover.attempts import Manner, Searcher
 from tiltyard.worlds.arena._prover.forage import forage
-from tiltyard.worlds.arena._prover.offer import has_other_rewards
+from tiltyard.worlds.arena._prover.offer import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.refute import Shortfall, find_shortfall
 from tiltyard.worlds.arena._prover.search import GAVE_UP
 from tiltyard.worlds.arena._prover.targets import MAX_TARGETS
@@ -40,7 +41,7 @@ def prove(task: Task, seed: int, options: Options, budget: int | None = None) ->
     if shortfall := find_shortfall(task, seed, options, by_reach=False):
         return _impossible(task, shortfall)
     budget = DEFAULT_BUDGET if budget is None else budget
-    play = _Play(Batch.playing(task, seed, options), budget)
+    play = _Play(task, seed, options, budget)
     if not play.try_each(QUICK_MANNERS):
         if shortfall := find_shortfall(task, seed, options):
             return _impossible(task, shortfall)
@@ -67,18 +68,16 @@ def _on_lap(manner: Manner, lap: int) -> Manner:
 class _Play:
     """An episode that grows by one passed arena at a time."""
 
-    def __init__(self, batch: Batch, budget: int) -> None:
+    def __init__(self, task: Task, seed: int, options: Options, budget: int) -> None:
         self.actions: list[int] = []
         self.budget = budget
-        self._batch = batch
+        self._batch, self._options = Batch.playing(task, seed, options), options
         self._searcher: Searcher | None = None
 
     def try_each(self, manners: Sequence[Manner]) -> bool:
         """Tell whether these manners take the episode all the way to a pass."""
         while not self._batch.has_passed():
-            if not (self._searcher is None and self._finish([])) and not any(
-                map(self._try, manners)
-            ):
+            if not (any(map(self._try, manners)) or self._finish([])):
                 return False
         return True
 
@@ -86,7 +85,9 @@ class _Play:
         if self.budget <= 0:
             return False
         manner = replace(manner, nodes=min(manner.nodes, self.budget))
-        self._searcher = self._searcher or Searcher(self._batch)
+        if self._searcher is None:
+            self._aim_for_later_marks()
+            self._searcher = Searcher(self._batch)
         result, actions, effort = self._searcher.follow_route(manner)
         self.budget -= effort
         if result != GAVE_UP and self._finish(actions):
@@ -97,6 +98,16 @@ class _Play:
         actions, effort = forage(self._batch, replace(manner, uses_tools=False), self.budget)
         self.budget -= effort
         return self._finish(actions)
+
+    def _aim_for_later_marks(self) -> None:
+        """In a chain, have the search earn what the later arenas cannot make up for."""
+        task, seed, number = self._batch.stages[0]
+        needed = -math.inf
+        for later in reversed(range(number + 1, len(task.content.arenas))):
+            sim = Batch.playing(task, seed, self._options, later).tables()
+            needed = max(needed, sim.rules[0]["pass_mark"]) - most_reward(sim, 1.0)
+        rules = self._batch.tables().rules[0]
+        rules["pass_mark"] = max(rules["pass_mark"], needed)
 
     def _finish(self, actions: list[int]) -> bool:
         """Play actions, then wait for the end. Keep the result only if it passes this arena."""

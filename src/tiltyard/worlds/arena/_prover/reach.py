@@ -46,7 +46,7 @@ _LONGEST_SUBSTEP = MAX_STRETCH * MAX_SUBSTEP + MAX_OVERLAP
 CLEARANCE = math.sqrt((AGENT_RADIUS - MAX_OVERLAP) ** 2 - (_LONGEST_SUBSTEP / 2) ** 2) - 0.001
 ON_THE_FLOOR = AGENT_RADIUS + 0.001  # the ceiling while nothing can lift the agent
 
-_PICTURE_STRIDE = 8
+_HATCH_CELLS = 14
 
 Mask = NDArray[np.bool_]
 Window = tuple[slice, slice]
@@ -102,23 +102,15 @@ class Reach:
             travel.append(travel[-1] + _tick_length(speed))
         return travel
 
-    def rectangles(self, last_tick: float) -> Iterator[tuple[float, float, float, float]]:
-        """Cover, for a picture, what may be reached by a tick: min x, max x, min z, max z."""
-        steps = self.steps[
-            _PICTURE_STRIDE // 2 :: _PICTURE_STRIDE, _PICTURE_STRIDE // 2 :: _PICTURE_STRIDE
-        ]
-        size = _PICTURE_STRIDE * CELL
-        middles = (np.arange(len(steps)) + 0.5) * size
-        straight = np.hypot(middles[:, None] - self.start["x"], middles[None, :] - self.start["z"])
+    def hatching(self, last_tick: float) -> Iterator[tuple[float, float, float]]:
+        """Hatch, for a picture, what may be reached by a tick: x, and from which z to which."""
         farthest = self._travel[int(max(0, min(last_tick - self.tick, len(self._travel) - 1)))]
-        is_reached = (steps != UNREACHED) & (np.maximum(steps * CELL, straight) <= farthest)
-        since: dict[tuple[int, int], int] = {}
-        for column, cells in enumerate([*is_reached, np.zeros_like(is_reached[0])]):
-            edges = np.flatnonzero(np.diff(cells, prepend=False, append=False)).tolist()
-            runs = set(zip(edges[::2], edges[1::2], strict=True))
-            for low, high in sorted(since.keys() - runs):
-                yield since.pop((low, high)) * size, column * size, low * size, high * size
-            since = {run: since.get(run, column) for run in runs}
+        for column in range(_HATCH_CELLS // 2, CELLS, _HATCH_CELLS):
+            straight = np.hypot(_MIDDLES[column] - self.start["x"], _MIDDLES - self.start["z"])
+            is_reached = np.maximum(self.steps[column] * CELL, straight) <= farthest
+            ends = CELL * np.flatnonzero(np.diff(is_reached, prepend=False, append=False))
+            for low, high in ends.reshape(-1, 2).tolist():
+                yield float(_MIDDLES[column]), low, high
 
     def touches(self, part: Record) -> bool:
         if part["min_y"] > self.ceiling + AGENT_RADIUS:

@@ -17,7 +17,6 @@ from tiltyard.worlds.arena._prover.offer import (
     most_reward,
 )
 from tiltyard.worlds.arena._prover.reach import (
-    CLEARANCE,
     LONGEST_TICK,
     ON_THE_FLOOR,
     Reach,
@@ -106,30 +105,34 @@ def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | No
     if is_on_floor(agent):
         tick = max(tick, int(sim.rules[0]["hold_ticks"]))
     scenery, goals = future.scenery.tables(), goals_of(sim)
-    is_still = _is_still(future, tick)
-    trap_bodies = [b for b, goal in goals.items() if _is_trap(goal) and is_still[b]]
+    trap_bodies = [
+        body
+        for body, goal in goals.items()
+        if _is_trap(goal) and _lies_still(future, body, tick + _ticks_apart(agent, future, body))
+    ]
     traps = future.bodies[-1, trap_bodies]
     reach = find_reach(scenery, agent, tick, traps)
-    if _can_rearrange(scenery, reach, is_still):
+    if _can_rearrange(future, reach):
         return None
     earliest = {
         body: tick if body in trap_bodies else _earliest_touch(reach, future, body, traps)
         for body in goals
     }
-    wanted = [body for body, goal in goals.items() if best_value(goal) > 0]
-    missed = [body for body in wanted if earliest[body] == math.inf]
     health = _least_health(stage.number)
     reward = most_reward(sim, health, earliest)
     if reward >= needed:
         return Bound(reward, "")
-    at_once = {body: 0 for body in goals if body not in missed}
-    if missed and most_reward(sim, health, at_once) < needed:
+    in_reach = [body for body in goals if earliest[body] < math.inf]
+    wanted = [body for body, goal in goals.items() if best_value(goal) > 0] or list(goals)
+    missed = [body for body in wanted if body not in in_reach]
+    spare = most_reward(sim, health, dict.fromkeys(in_reach, 0)) - needed  # if time were free
+    if spare < 0 or missed == wanted:
+        missed = missed or [body for body in goals if body not in in_reach]
         reason = _why_unreachable(scenery, reach, future, missed, traps)
         return Bound(reward, reason, reach, tuple(missed))
     rules = sim.rules[0]
-    spare_ticks = (most_reward(sim, health, at_once) - needed) / rules["tick_cost"]
-    horizon = min(life, rules["hold_ticks"] + spare_ticks)
-    body = max((b for b in wanted or goals if b not in missed), key=earliest.__getitem__)
+    horizon = min(life, rules["hold_ticks"] + spare / max(rules["tick_cost"], 1e-12))
+    body = max(set(wanted) - set(missed), key=earliest.__getitem__)
     reason = (
         f"The goal at {_place(future.bodies[-1, body])} is too far for the time: getting there "
         f"takes at least {earliest[body] * TICK_S:.2f} s, and a pass allows "
@@ -147,10 +150,17 @@ def _is_trap(goal: Record) -> bool:
     return bool(goal["ends_episode"] and goal["sign"] <= 0)
 
 
-def _is_still(future: Forecast, tick: int) -> Table:
-    """Tell for each body whether it stays put from this tick on, a last hair of settling aside."""
-    later = future.bodies[min(tick, len(future.bodies) - 1) :]
-    return np.max([np.ptp(later[axis], axis=0) for axis in "xyz"], axis=0) < 0.01
+def _lies_still(future: Forecast, body: int, tick: int) -> bool:
+    """Tell whether a body stays put from this tick on, a last hair of settling aside."""
+    later = future.bodies[min(tick, len(future.bodies) - 1) :, body]
+    return all(np.ptp(later[axis]) < 0.01 for axis in "xyz")
+
+
+def _ticks_apart(agent: Record, future: Forecast, body: int) -> int:
+    """Bound the ticks that the agent needs to get near where a ball comes to rest."""
+    ball = future.bodies[-1, body]
+    gap = math.hypot(ball["x"] - agent["x"], ball["z"] - agent["z"]) - ball["radius"] - 1
+    return max(0, int(gap / LONGEST_TICK))
 
 
 def _goals_meet(sim: Sim, future: Forecast) -> bool:
@@ -169,11 +179,23 @@ def _goals_meet(sim: Sim, future: Forecast) -> bool:
     return False
 
 
-def _can_rearrange(scenery: Sim, reach: Reach, is_still: Table) -> bool:
-    """Tell whether the agent can get to a block, or to a wall that has yet to land."""
+def _can_rearrange(future: Forecast, reach: Reach) -> bool:
+    """Tell whether the agent can get to a block or what it rests on, or to a falling wall."""
+    scenery = future.scenery.tables()
+    balls = scenery.bodies[AGENT + 1 : scenery.rules[0]["ball_end"]]
     for part in scenery.parts[scenery.parts["is_present"]]:
         if part["body"] != NONE:
-            if not is_still[part["body"]] or reach.touches(part):
+            gaps = [
+                np.maximum(part[f"min_{k}"] - balls[k], balls[k] - part[f"max_{k}"]) for k in "xyz"
+            ]
+            is_propped = (
+                part["min_y"] > 0.01 and (np.max(gaps, axis=0) < balls["radius"] + 0.1).any()
+            )
+            if (
+                is_propped
+                or not _lies_still(future, part["body"], reach.tick)
+                or reach.touches(part)
+            ):
                 return True
         elif part["drop"]:
             x, z = reach.start["x"], reach.start["z"]
@@ -222,8 +244,7 @@ def _why_unreachable(
         if reach.ceiling > ON_THE_FLOOR:
             climb = f"nothing in reach lifts the agent above {reach.ceiling - AGENT_RADIUS:.1f}"
         return f"{goal} stands at a height of {height:.1f} with no way up: {climb}"
-    width = 2 * CLEARANCE
-    return f"{goal} is walled off: no gap toward it is as wide as the agent ({width:.2f} or more)"
+    return f"{goal} is walled off: no gap toward it is wide enough for the agent"
 
 
 def _place(ball: Record) -> str:

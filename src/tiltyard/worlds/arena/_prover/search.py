@@ -50,7 +50,9 @@ def search(
 ) -> tuple[int, int, int]:
     """Search from slot 0's state until the tree is full. Return result, last node and effort."""
     sim = sim_at(batch, 0)
-    size, effort, next_wait = 0, 0, 0
+    size, effort = 0, 0
+    # Where waiting passes from the start, a solution that does something is still more use.
+    next_wait = len(tree.nodes) * ACTION_COUNT // 2 if _is_ahead_for_good(sim) else 0
     leg = _advance(sim, legs, 0)
     for node in range(len(tree.nodes) - 1):
         if node:
