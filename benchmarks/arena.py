@@ -29,9 +29,10 @@ Row = dict[str, Any]
 ENV_ID = "tiltyard/Arena-v0"
 EPISODES = 3
 HOLD_STEPS = 5
+REPEATS = 5
 # Options, steps for each arena, and the floor that the project has set itself.
 SENSORS: dict[str, tuple[Row, int, int]] = {
-    "no sensors": ({}, 3000, 1_500_000),
+    "no sensors": ({}, 5000, 1_500_000),
     "15 rays": ({"useRayCasts": True, "raysPerSide": 7, "rayMaxDegrees": 30}, 1500, 400_000),
     "camera, 84 x 84": ({"useCamera": True}, 100, 5_000),
 }
@@ -109,11 +110,14 @@ def ranks(values: Sequence[float]) -> list[float]:
 def measure_speed(tasks: Sequence[tiltyard.Task]) -> None:
     print(f"\nSteps per CPU second: random actions held for {HOLD_STEPS} steps, resets included")
     for name, (options, steps, floor) in SENSORS.items():
-        together = vector_rate(tasks, options, len(tasks), steps)
-        alone = {task.name: vector_rate(task, options, 32, steps // 10 + 5) for task in tasks}
+        together = sorted(vector_rate(tasks, options, len(tasks), steps) for _ in range(REPEATS))
+        alone = {
+            task.name: vector_rate(task, options, 32, min(steps // 10 + 5, 400)) for task in tasks
+        }
         slowest = min(alone, key=alone.__getitem__)
         print(
-            f"  {name}: {together:,.0f} (floor {floor:,}); slowest arena {slowest}, "
+            f"  {name}: median {statistics.median(together):,.0f}, from {together[0]:,.0f} to "
+            f"{together[-1]:,.0f} (floor {floor:,}); slowest arena {slowest}, "
             f"{alone[slowest]:,.0f}; single environment {single_rate(tasks, options):,.0f}"
         )
 

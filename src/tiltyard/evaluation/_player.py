@@ -125,7 +125,7 @@ class Player:
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             total += float(reward)
             is_over = terminated or truncated
-        return Outcome(passed=bool(info["passed"]), reward=total, actions=tuple(actions))
+        return Outcome(passed=bool(info["passed"]), reward=round(total, 9), actions=tuple(actions))
 
     def _begin(self, allowance_s: float, seed: int) -> None:
         """Give a user's agent its time, and seed the generators that it may use unasked."""

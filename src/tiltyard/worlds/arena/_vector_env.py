@@ -146,9 +146,10 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
     def _checked(self, actions: Any) -> NDArray[np.int64]:
         given = np.asarray(actions)
         is_whole = given.dtype.kind in "iu" and given.size == self.num_envs
-        if not is_whole or given.astype(np.uint64).max() >= ACTION_COUNT:  # negatives wrap round
+        chosen = given.astype(np.int64).ravel() if is_whole else None
+        if chosen is None or chosen.view(np.uint64).max() >= ACTION_COUNT:  # negatives wrap round
             raise ValueError(f"Give {self.num_envs} actions, each a whole number from 0 to 8.")
-        return given.astype(np.int64).ravel()
+        return chosen
 
     def _observe(self) -> Observations:
         sims = self._batch.sims

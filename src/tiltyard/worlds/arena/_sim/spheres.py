@@ -114,19 +114,27 @@ def _move(
     """Advance a sphere by one tick. Tell whether a surface held it up."""
     body, rules = sim.bodies[index], sim.rules[0]
     body.vx, body.vy, body.vz = scaled(along(velocity(body), UP, -GRAVITY * TICK_S), drag)
-    centre, reach, count = position(body), _reach(body), 0
+    reach, count = _reach(body), 0
     if body.clear < reach or rules.has_moving_parts:
         count = _look_around(sim, body, reach + 4 * MAX_SHOVE * rules.has_moving_parts)
     gap = body.y - body.radius - body.ground
     is_supported = _land(body, gap, friction)
     body.clear -= reach - body.radius
-    ahead = along(centre, velocity(body), TICK_S)
-    is_inside = larger(abs(ahead.x - SIDE / 2), abs(ahead.z - SIDE / 2)) <= SIDE / 2 - body.radius
-    if (count == 0) & (gap > -1e-9) & is_inside & (not is_crowded):
-        move_to(body, ahead)
+    if (count == 0) & (gap > -1e-9) & (not is_crowded):
+        _move_in_the_open(body, friction, bounce)
         return is_supported
     around = Surroundings(count, rules.ball_end if is_crowded else 0, body.ground, friction, bounce)
     return _move_among(sim.bodies, sim.parts, sim.nearby, index, around) or is_supported
+
+
+@small_kernel
+def _move_in_the_open(body: Record, friction: float, bounce: float) -> None:
+    """Move where only the fence can be met. Nothing can skip through it: it has no far side."""
+    move_to(body, along(position(body), velocity(body), TICK_S))
+    while larger(abs(body.x - SIDE / 2), abs(body.z - SIDE / 2)) > SIDE / 2 - body.radius + 1e-9:
+        gap, normal = nearest_boundary(Vec(body.x, SIDE, body.z), position(body))
+        slowing = _rebound(body, normal, bounce, friction)
+        move_to(body, along(along(position(body), normal, body.radius - gap), slowing, TICK_S))
 
 
 @small_kernel
@@ -173,9 +181,7 @@ def _move_among(
     body = bodies[index]
     substeps, duration = 1, TICK_S
     safe_speed = 2 * MAX_SUBSTEP / TICK_S * body.radius
-    # Nothing can skip through the fence, which has no far side.
-    is_fast = dot(velocity(body), velocity(body)) > safe_speed**2
-    if is_fast and around.part_count + around.ball_end:
+    if dot(velocity(body), velocity(body)) > safe_speed**2:
         substeps += int(length(velocity(body)) / safe_speed)
         duration /= substeps
     is_supported = False
