@@ -1,6 +1,6 @@
-"""The arena on the 600 competition tasks: proofs, the two baselines, and speed.
+"""The arena on the 600 competition tasks: proofs, the two baselines and speed. Then PPO.
 
-    python benchmarks/arena.py [proofs] [agents] [speed] [--data DIR]
+    python benchmarks/arena.py [proofs] [agents] [speed] [ppo] [--data DIR]
 
 DIR holds `configs.jsonl.gz` and `published_results.csv`. Times are CPU seconds after compiling.
 """
@@ -9,10 +9,14 @@ import argparse
 import csv
 import gzip
 import json
+import os
 import statistics
+import subprocess
+import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -42,7 +46,7 @@ SENSORS: dict[str, tuple[Row, int, int]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["proofs", "agents", "speed"])
+    parser.add_argument("parts", nargs="*", default=["proofs", "agents", "speed", "ppo"])
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/arena")
     arguments = parser.parse_args()
     with gzip.open(arguments.data / "configs.jsonl.gz", "rt", encoding="utf-8") as lines:
@@ -60,6 +64,20 @@ def main() -> None:
             measure_agents(suite, arguments.data / "published_results.csv")
         if "speed" in arguments.parts:
             measure_speed(tasks)
+        if "ppo" in arguments.parts:
+            measure_ppo(Path(scratch, "ppo"))
+
+
+def measure_ppo(folder: Path) -> None:
+    if find_spec("stable_baselines3") is None:
+        print('\nPPO is left out. It needs: pip install ".[train]"')
+        return
+    example = Path(__file__).parents[1] / "examples/train_ppo.py"
+    before = os.times()
+    subprocess.run([sys.executable, example, "-o", folder], check=True)
+    after = os.times()
+    cpu_s = after.children_user + after.children_system
+    print(f"The PPO example took {cpu_s - before.children_user - before.children_system:.0f} s")
 
 
 def measure_proofs(tasks: Sequence[tiltyard.Task], configs: dict[str, Row], is_hard: bool) -> None:
