@@ -1,0 +1,109 @@
+"""Weights and checkpoints: named arrays and a JSON description in one pickle-free `.npz` file."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import atomic_path
+
+FORMAT = 1
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_HEADER_BYTES = 64 * 2**20
+MAX_ARRAYS = 10_000
+_HEADER = "tiltyard.json"
+_ZIP_START = b"PK\x03\x04"
+
+
+def save_arrays(
+    path: Path, kind: str, arrays: Mapping[str, NDArray[Any]], about: Mapping[str, Any]
+) -> None:
+    """Write atomically. The same content always gives the same bytes.
+
+    `kind` is a noun that fits "this holds a ...", such as "mario generator". `about` is JSON data.
+    """
+    check_replaceable(path, kind)
+    header = json.dumps({"format": FORMAT, "kind": kind, "about": dict(about)}, indent=1)
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), header)  # a bare ZipInfo has a fixed date
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load_arrays(path: Path, kind: str) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    """Return the arrays and `about`. The caller checks that names and shapes fit its model."""
+    with _opened(path, kind) as (archive, about):
+        arrays = {}
+        for name in archive.namelist():
+            if name.endswith(".npy"):
+                with archive.open(name) as member:
+                    array = np.lib.format.read_array(member, allow_pickle=False)
+                arrays[name.removesuffix(".npy")] = array
+        return arrays, about
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """Refuse a name that is taken by something else. A trainer asks before its work, not after."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    with suppress(InputError), _opened(path, kind):
+        return
+    cause = f"this is there already, and is not a {kind} that Tiltyard can read."
+    raise InputError(Problem(f"{cause} Move it, or choose another name.", path))
+
+
+@contextmanager
+def _opened(path: Path, kind: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    """Yield the archive and its `about`, and turn every failure to read it into a message."""
+    try:
+        file = path.open("rb")
+    except FileNotFoundError:
+        raise InputError(Problem("there is no such file. Check the path.", path)) from None
+    except OSError as error:
+        raise InputError(Problem(f"the file cannot be read: {error.strerror}.", path)) from None
+    with file:
+        if not _ZIP_START.startswith(file.read(len(_ZIP_START))):
+            raise _not_ours(path, kind)
+        try:
+            with zipfile.ZipFile(file) as archive:
+                yield archive, _read_about(archive, path, kind)
+        except InputError:
+            raise
+        except Exception as error:  # zipfile, zlib and NumPy have a dozen kinds between them
+            fix = "Copy it again, or move it away and train afresh."
+            raise InputError(Problem(f"the file is cut off or damaged. {fix}", path)) from error
+
+
+def _read_about(archive: zipfile.ZipFile, path: Path, kind: str) -> dict[str, Any]:
+    if _HEADER not in archive.namelist():
+        raise _not_ours(path, kind)
+    members = archive.infolist()
+    if (
+        len(members) > MAX_ARRAYS + 1
+        or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES
+        or archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES
+    ):
+        limits = f"{MAX_ARRAYS:,} arrays, {MAX_UNPACKED_BYTES / 2**30:g} GiB unpacked"
+        limits += f" and {MAX_HEADER_BYTES / 2**20:g} MiB of description"
+        raise InputError(Problem(f"the file is over the limits of {limits}.", path))
+    with archive.open(_HEADER) as member:
+        header = json.loads(member.read(MAX_HEADER_BYTES))
+    if header["format"] != FORMAT:
+        cause = f"the file has format {header['format']}, and this Tiltyard reads format {FORMAT}."
+        raise InputError(Problem(f"{cause} Update Tiltyard.", path))
+    if header["kind"] != kind:
+        cause = f"this holds a {header['kind']}, not a {kind}."
+        raise InputError(Problem(f"{cause} Name another file.", path))
+    return dict(header["about"])
+
+
+def _not_ours(path: Path, kind: str) -> InputError:
+    fix = "Name an .npz file that Tiltyard wrote."
+    return InputError(Problem(f"this is not a {kind}. {fix}", path))
