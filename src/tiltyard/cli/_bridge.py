@@ -8,9 +8,9 @@ from tiltyard.cli._check import (
     add_proof_flags,
     add_sample_flag,
     add_sources,
-    plural,
     source_settings,
 )
+from tiltyard.cli._console import plural
 from tiltyard.cli._options import Commands, add_seed_flag, add_world_flag
 from tiltyard.cli._run import add_labels_flag, print_rows
 

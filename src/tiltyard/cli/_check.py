@@ -1,7 +1,6 @@
 """`tiltyard check`."""
 
 import argparse
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._options import Commands, add_budget_flag, add_task_flags, at_least
+from tiltyard.cli._console import plural, print_row
+from tiltyard.cli._options import (
+    Commands,
+    add_budget_flag,
+    add_task_flags,
+    add_workers_flag,
+    at_least,
+)
 
 _VERDICTS = ("solvable", "impossible", "unknown")
 
@@ -52,7 +58,7 @@ def add_sample_flag(parser: argparse.ArgumentParser) -> None:
 def add_proof_flags(parser: argparse.ArgumentParser) -> None:
     add_task_flags(parser)
     add_budget_flag(parser)
-    parser.add_argument("--workers", type=at_least(1), default=1, metavar="N", help="processes (1)")
+    add_workers_flag(parser)
 
 
 def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -72,7 +78,7 @@ def _check(arguments: argparse.Namespace) -> int:
             if "error" in row:
                 print(row["error"], file=sys.stderr)
             if arguments.json:
-                print(json.dumps(row), flush=True)
+                print_row(row)
             elif "error" not in row:
                 print(_describe(row), flush=True)
     print(_count(counts), file=sys.stderr if arguments.json else sys.stdout, flush=True)
@@ -113,7 +119,3 @@ def _count(counts: Counter[str]) -> str:
     parts = [f"{tasks}: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in _VERDICTS)]
     parts += [plural(counts[noun], noun) for noun in ("warning", "error") if counts[noun]]
     return "; ".join(parts) + "."
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

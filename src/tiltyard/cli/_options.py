@@ -1,7 +1,8 @@
 """Flags that several commands share, so that each means the same everywhere."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import TypeAlias
 
 MIN_PIXELS, MAX_PIXELS = 64, 2048
@@ -49,7 +50,8 @@ def add_env_flag(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="an option of the environment, such as decisionPeriod=5; may be repeated",
+        help="an option of the environment, such as decisionPeriod=5, or WORLD.KEY=VALUE for one "
+        "world of several; may be repeated",
     )
 
 
@@ -60,6 +62,20 @@ def add_budget_flag(parser: argparse.ArgumentParser) -> None:
         metavar="NODES",
         help="search nodes for each proof: more is slower and leaves fewer tasks unknown",
     )
+
+
+def add_workers_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers",
+        type=at_least(1),
+        default=1,
+        metavar="N",
+        help="processes that work at once (1)",
+    )
+
+
+def add_json_flag(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--json", action="store_true", help=f"print JSON Lines: {meaning}")
 
 
 def add_size_flag(parser: argparse.ArgumentParser, meaning: str) -> None:
@@ -78,3 +94,13 @@ def _key_and_value(text: str) -> tuple[str, str]:
     if not equals or not key.strip():
         raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
     return key.strip(), value.strip()
+
+
+def add_group(commands: Commands, name: str, summary: str, modules: Sequence[str]) -> None:
+    """Add a command whose verbs come from these modules of the package `cli/_NAME`."""
+    group = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+    )
+    verbs = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in modules:
+        import_module(f"tiltyard.cli._{name}.{module}").add_commands(verbs)

@@ -4,19 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskProgressColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
-from rich.table import Table
-from rich.text import Text
+from rich.progress import Progress
 
-from tiltyard.cli._check import plural
+from tiltyard.cli._console import console, plural, print_table, progress_display
 from tiltyard.core._errors import InputError
 from tiltyard.core._store import Store
 from tiltyard.evaluation._importer import open_import
@@ -34,15 +24,15 @@ def run_and_show(request: RunRequest, *, stderr: bool = False) -> None:
 
 
 def show(folder: Path, report: Path, *, stderr: bool = False) -> None:
-    console, notes = _console(stderr=stderr), _console(stderr=True)
+    out, notes = console(stderr=stderr), console(stderr=True)
     with Store.open(folder) as store:
         summary = summarise(store)
         is_proved = store.about()["settings"]["prove"]
-        console.print(_table(summary, is_proved=is_proved), soft_wrap=False)
+        _print_rates(summary, is_proved=is_proved, stderr=stderr)
         counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
         tasks, episodes = plural(store.count_entries(), "task"), plural(summary.episodes, "episode")
-        console.print(f"{tasks} ({counts}), {episodes}.")
-        console.print(f"Report: {report}")
+        out.print(f"{tasks} ({counts}), {episodes}.")
+        out.print(f"Report: {report}")
         for message in (*_warnings(store), *_errors(store)):
             notes.print(message, style="yellow")
         for message in refutations(store):
@@ -51,21 +41,21 @@ def show(folder: Path, report: Path, *, stderr: bool = False) -> None:
 
 def run_with_progress(request: RunRequest, *, quiet: bool = False) -> Path:
     """Do a run, write its report and return that file's path."""
-    console = _console(stderr=True, quiet=quiet)
-    with _progress(console) as progress:
+    notes = console(stderr=True, quiet=quiet)
+    with progress_display(notes) as progress:
         bar = progress.add_task("Loading tasks and agents", total=None)
         with open_run(request) as run:
             done, total = run.store.count_episodes(), run.store.count_planned()
             if done:
-                console.print(f"Resuming: {done:,} of {plural(total, 'episode')} are stored.")
+                notes.print(f"Resuming: {done:,} of {plural(total, 'episode')} are stored.")
             elif progress.disable:
-                console.print(f"Playing {plural(total, 'episode')}.")
+                notes.print(f"Playing {plural(total, 'episode')}.")
             progress.update(bar, description="Proving and playing", completed=done, total=total)
             try:
                 run.play(lambda episode: progress.advance(bar))
             except KeyboardInterrupt:
                 stored = f"{run.store.count_episodes():,} of {plural(total, 'episode')} are stored"
-                console.print(f"{stored}. Repeat the command to resume.")
+                notes.print(f"{stored}. Repeat the command to resume.")
                 raise
             progress.remove_task(bar)
             return _finish(request.folder, run.faults, progress)
@@ -75,8 +65,8 @@ def import_with_progress(
     request: ImportRequest, warn: Callable[[str], object], *, quiet: bool = False
 ) -> Path:
     """Import results, prove their tasks, write the report and return that file's path."""
-    console = _console(stderr=True, quiet=quiet)
-    with _progress(console) as progress:
+    notes = console(stderr=True, quiet=quiet)
+    with progress_display(notes) as progress:
         bar = progress.add_task("Matching rows to tasks", total=None)
         with open_import(request) as done:
             for warning in done.warnings:
@@ -86,13 +76,13 @@ def import_with_progress(
                 "there already": done.matched - done.added,
             }
             others = "".join(f"; {count:,} {fate}" for fate, count in counts.items() if count)
-            console.print(f"Imported {done.added:,} of {plural(done.rows, 'row')}{others}.")
+            notes.print(f"Imported {done.added:,} of {plural(done.rows, 'row')}{others}.")
             jobs = done.proof_jobs()
             progress.update(bar, description="Judging the tasks", total=len(jobs))
             try:
                 faults = done.prove(jobs, lambda: progress.advance(bar))
             except KeyboardInterrupt:
-                console.print("The rows are stored. Repeat the command to finish their proofs.")
+                notes.print("The rows are stored. Repeat the command to finish their proofs.")
                 raise
             progress.remove_task(bar)
             return _finish(request.folder, faults[:MAX_LISTED_FAULTS], progress)
@@ -104,21 +94,6 @@ def _finish(folder: Path, faults: list[str], progress: Progress) -> Path:
     if faults:
         raise InputError(*faults, f"The rest of the run is stored, and its report is {report}")
     return report
-
-
-def _progress(console: Console) -> Progress:
-    return Progress(
-        "{task.description}",
-        BarColumn(),
-        TaskProgressColumn("{task.completed:,}/{task.total:,}"),
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        redirect_stdout=False,
-        disable=console.quiet or not (console.is_terminal or console.is_jupyter),
-    )
 
 
 def refutations(store: Store) -> Iterator[str]:
@@ -133,23 +108,14 @@ def refutations(store: Store) -> Iterator[str]:
         )
 
 
-def _console(*, stderr: bool = False, quiet: bool = False) -> Console:
-    """Return a console that prints users' text as it is, and never breaks a path."""
-    return Console(
-        stderr=stderr, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
-    )
-
-
-def _table(summary: Summary, *, is_proved: bool) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, caption="Pass rates, with 95% intervals")
-    table.add_column("Agent", overflow="fold")
+def _print_rates(summary: Summary, *, is_proved: bool, stderr: bool) -> None:
     # Without the prover, only tasks that an agent passed are known to be solvable.
-    for heading in ["On solvable tasks"] * is_proved + ["On all tasks", "Errors"]:
-        table.add_column(heading, justify="right", no_wrap=True)
+    headings = ["Agent", *["On solvable tasks"] * is_proved, "On all tasks", "Errors"]
+    rows = []
     for agent in summary.agents:
         rates = [agent.on_solvable] * is_proved + [agent.on_all]
-        table.add_row(Text(agent.name), *map(_spell_rate, rates), f"{agent.errors:,}")
-    return table
+        rows.append([agent.name, *map(_spell_rate, rates), f"{agent.errors:,}"])
+    print_table(headings, rows, caption="Pass rates, with 95% intervals", stderr=stderr)
 
 
 def _spell_rate(rate: Rate | None) -> str:

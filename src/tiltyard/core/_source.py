@@ -1,6 +1,8 @@
 """A user's text file, read however it was saved."""
 
 import codecs
+import gzip
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +12,7 @@ from tiltyard.core._yaml import Node, parse_yaml
 
 MAX_FILE_BYTES = 64 * 2**20
 
+_GZIP_MARK = b"\x1f\x8b"
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -37,10 +40,16 @@ class Source:
 
 
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with `\\n` as the only line end."""
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with `\\n` as the only line end.
+
+    A gzipped file is unpacked first.
+    """
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            is_packed = file.peek(2).startswith(_GZIP_MARK)
+            data = (gzip.GzipFile(fileobj=file) if is_packed else file).read(max_bytes + 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(Problem("this gzip file is cut off or damaged.", path)) from None
     except FileNotFoundError:
         raise InputError(Problem("there is no such file. Check the path.", path)) from None
     except IsADirectoryError:

@@ -1,0 +1,46 @@
+"""JSON and JSON Lines as users save them, read far faster than YAML can be."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._source import MAX_FILE_BYTES, read_text
+
+MAX_LINES_BYTES = 1024 * 2**20
+
+_DECODER = json.JSONDecoder(strict=False)  # a tab or line break inside a string is harmless
+
+
+def parse_json(text: str, path: Path | str | None, *, line: int = 1) -> Any:
+    """Parse one value. `line` is where the text starts in its file."""
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").lower() if text.strip() else "it is empty"
+        message = f"this is not valid JSON: {cause} at column {error.colno}."
+        fix = "Check quotes, commas and brackets."
+        raise InputError(Problem(f"{message} {fix}", path, line + error.lineno - 1)) from None
+    except RecursionError:
+        raise InputError(
+            Problem("the JSON is nested too deeply. Flatten it.", path, line)
+        ) from None
+    except ValueError:
+        raise InputError(Problem("a number has too many digits. Shorten it.", path, line)) from None
+
+
+def read_json(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> Any:
+    return parse_json(read_text(path, max_bytes=max_bytes), path)
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[int, Any | InputError]]:
+    """Yield each line's number with its value, or with its error. Blank lines are skipped."""
+    text = read_text(path, max_bytes=MAX_LINES_BYTES)
+    for number, line in enumerate(text.split("\n"), 1):
+        # Files that were joined keep their byte-order marks.
+        if content := line.strip().lstrip("\ufeff"):
+            try:
+                yield number, parse_json(content, path, line=number)
+            except InputError as error:
+                yield number, error
