@@ -27,6 +27,7 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "_run",
     "_report",
     "_bridge",
+    "_household",
 )
 
 

@@ -1,0 +1,1 @@
+"""The verbs as Numba kernels, over a graph held in arrays."""

@@ -1,0 +1,192 @@
+"""A scene on which steps are taken and taken back."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.core._errors import InputError, suggest
+from tiltyard.worlds.household._clauses import AGENT, ORIGIN, Condition
+from tiltyard.worlds.household._graph import Change, Edge, Graph
+from tiltyard.worlds.household._rules import house, places, stepping
+from tiltyard.worlds.household._rules.tables import (
+    MAX_CLAUSES,
+    RELATION_BITS,
+    STATE_BITS,
+    VERB_NUMBERS,
+    build_house,
+)
+from tiltyard.worlds.household._terms import DIALECTS
+from tiltyard.worlds.household._verbs import VERBS, Act
+
+_RELATION_BITS = RELATION_BITS | {"HOLDS": house.HOLDS}
+_CONDITIONS = {d: [verb.conditions_in(d) for verb in VERBS.values()] for d in DIALECTS}
+
+
+class Failure(NamedTuple):
+    step: int  # from 1
+    reason: str
+
+
+class Obstacle(NamedTuple):
+    """The condition that a step fails, and the node that it is about."""
+
+    condition: Condition
+    node: int
+
+
+class Simulation:
+    """One character in one scene. Nodes are named by id, and the given graph is left alone."""
+
+    def __init__(self, graph: Graph, dialect: str = "v1", agent: int = 0) -> None:
+        if dialect not in DIALECTS:
+            raise InputError(f"there is no dialect {dialect!r}. {suggest(dialect, DIALECTS)}")
+        characters = graph.characters()
+        if agent >= len(characters):
+            raise InputError(f"the scene has no <char{agent}>. Add a node of class character.")
+        self.start = graph
+        self.dialect = dialect
+        self.agent = characters[agent]
+        self.history: list[Act] = []  # the steps that succeeded
+        self.ids = list(graph.nodes)
+        self.index = {node: number for number, node in enumerate(self.ids)}
+        self.house = build_house(graph, self.index, self.agent, dialect)
+
+    def step(self, act: Act) -> str | None:
+        """Take a step, or change nothing and return the reason code."""
+        obstacle = self.attempt(act)
+        return None if obstacle is None else obstacle.condition.reason
+
+    def attempt(self, act: Act) -> Obstacle | None:
+        """Take a step, or change nothing and return what stands in its way."""
+        while (outcome := stepping.step(self.house, *self._encode(act))) == stepping.JOURNAL_FULL:
+            self._grow_journal()
+        if outcome == stepping.DONE:
+            self.history.append(act)
+            return None
+        condition = self._condition(outcome)
+        if condition.subject == ORIGIN:
+            return Obstacle(condition, self.ids[self._cell(act.ids[0], house.ORIGIN_NODE)])
+        is_own = condition.subject == AGENT or not act.ids
+        return Obstacle(condition, self.agent if is_own else act.ids[condition.subject])
+
+    def run(self, acts: Sequence[Act]) -> Failure | None:
+        """Take steps up to the first that fails."""
+        steps = np.array([number for act in acts for number in self._encode(act)], np.int64)
+        done, outcome = stepping.run(self.house, steps)
+        while outcome == stepping.JOURNAL_FULL:
+            self._grow_journal()
+            more, outcome = stepping.run(self.house, steps[3 * done :])
+            done += more
+        self.history += acts[:done]
+        if outcome == stepping.DONE:
+            return None
+        return Failure(done + 1, self._condition(outcome).reason)
+
+    def mark(self) -> int:
+        """Return the present moment, for `undo` and `change`."""
+        return len(self.history)
+
+    def undo(self, mark: int = 0) -> None:
+        if mark < len(self.history):
+            house.undo(self.house, len(self.history) - mark)
+            del self.history[mark:]
+
+    @property
+    def fingerprint(self) -> int:
+        """A 64-bit hash of the state, whichever steps led to it."""
+        return int(self.house.counters[house.FINGERPRINT])
+
+    def change(self, since: int = 0) -> Change:
+        before = {(row, column): old for row, column, old in self._undone_entries(since)}
+        states: dict[int, frozenset[str]] = {}
+        removed: list[Edge] = []
+        added: list[Edge] = []
+        for (row, column), old in before.items():
+            new, node = self.house.cells.item(row, column), self.ids[row]
+            if column == house.STATE and new != old:
+                states[node] = self.states(node)
+            elif column >= 0 and new != old:
+                for relation, bit in RELATION_BITS.items():
+                    if (new ^ old) & bit:
+                        (added if new & bit else removed).append((node, relation, self.ids[column]))
+        return Change(dict(sorted(states.items())), tuple(sorted(removed)), tuple(sorted(added)))
+
+    def graph(self) -> Graph:
+        graph = self.start.copy()
+        graph.apply(self.change())
+        return graph
+
+    def states(self, node: int) -> frozenset[str]:
+        bits = self._cell(node, house.STATE)
+        return frozenset(state for state, bit in STATE_BITS.items() if bits & bit)
+
+    def is_in_state(self, node: int, state: str) -> bool:
+        return bool(self._cell(node, house.STATE) & STATE_BITS[state])
+
+    def is_related(self, node: int, relation: str, target: int) -> bool:
+        """Tell whether an edge exists. `HOLDS` stands for either hand, here and below."""
+        return bool(self._cell(node, self.index[target]) & _RELATION_BITS[relation])
+
+    def targets(self, node: int, relation: str) -> list[int]:
+        return self._nodes(self.house.cells[self.index[node], : len(self.ids)], relation)
+
+    def sources(self, relation: str, target: int) -> list[int]:
+        return self._nodes(self.house.cells[:, self.index[target]], relation)
+
+    def held(self) -> list[int]:
+        return self.targets(self.agent, "HOLDS")
+
+    def room(self, node: int) -> int | None:
+        return self._id(places.room_of(self.house, self.index[node]))
+
+    def support(self, node: int) -> int | None:
+        """Return the thing that a node lies on, or else in."""
+        return self._id(places.support_of(self.house, self.index[node]))
+
+    def enclosure(self, node: int) -> int | None:
+        """Return a closed thing that keeps a node from being grabbed."""
+        return self._id(places.enclosure_of(self.house, self.index[node]))
+
+    def barrier(self, node: int) -> int | None:
+        """Return the first closed door on the way to a node."""
+        return self._id(places.barrier_to(self.house, self.index[node]))
+
+    def spell(self, act: Act) -> str:
+        """Return a step as a program writes it."""
+        arguments = (str(self.start.nodes[node]) for node in act.ids)
+        return " ".join((f"[{VERBS[act.verb].spelling}]", *arguments))
+
+    def _encode(self, act: Act) -> tuple[int, int, int]:
+        verb, ids = act
+        if not ids:
+            return VERB_NUMBERS[verb], 0, 0
+        return VERB_NUMBERS[verb], self.index[ids[0]], self.index[ids[-1]]
+
+    def _condition(self, outcome: int) -> Condition:
+        verb, clause = divmod(outcome, MAX_CLAUSES)
+        return _CONDITIONS[self.dialect][verb][clause]
+
+    def _cell(self, node: int, column: int) -> int:
+        return int(self.house.cells.item(self.index[node], column))
+
+    def _id(self, number: int) -> int | None:
+        return None if number < 0 else self.ids[number]
+
+    def _nodes(self, cells: NDArray[np.uint16], relation: str) -> list[int]:
+        return [self.ids[n] for n in (cells & _RELATION_BITS[relation]).nonzero()[0].tolist()]
+
+    def _undone_entries(self, since: int) -> Iterable[list[int]]:
+        """Yield the journal's entries backwards, as far as a mark."""
+        steps, end = len(self.history) - since, int(self.house.counters[house.JOURNAL_LENGTH])
+        while steps > 0:
+            end -= 1
+            entry = self.house.journal[end].tolist()
+            if entry[0] == house.STEP_MARK:
+                steps -= 1
+            else:
+                yield entry
+
+    def _grow_journal(self) -> None:
+        self.house = self.house._replace(journal=np.tile(self.house.journal, (2, 1)))

@@ -1,0 +1,35 @@
+"""The words of a scene graph, in VirtualHome's spelling."""
+
+DIALECTS = ("v1", "v2", "strict")
+
+_STATE_PAIRS = (
+    ("OPEN", "CLOSED"),
+    ("ON", "OFF"),
+    ("CLEAN", "DIRTY"),
+    ("PLUGGED_IN", "PLUGGED_OUT"),
+)
+STATES = (*(state for pair in _STATE_PAIRS for state in pair), "SITTING", "LYING")
+OPPOSITE = {a: b for pair in _STATE_PAIRS for a, b in (pair, pair[::-1])}
+
+# Newer graphs have SITTING edges, which no rule reads.
+RELATIONS = ("ON", "INSIDE", "BETWEEN", "CLOSE", "FACING", "HOLDS_RH", "HOLDS_LH", "SITTING")
+
+PROPERTIES = (
+    *("BODY_PART", "CAN_OPEN", "CLOTHES", "CONTAINERS", "COVER_OBJECT", "CREAM", "CUTTABLE"),
+    *("DRINKABLE", "EATABLE", "GRABBABLE", "HANGABLE", "HAS_PAPER", "HAS_PLUG", "HAS_SWITCH"),
+    *("LIEABLE", "LOOKABLE", "MOVABLE", "PERSON", "POURABLE", "READABLE", "RECIPIENT"),
+    *("SITTABLE", "SURFACES"),
+)
+
+ROOM_CATEGORY = "Rooms"
+AGENT_CLASS = "character"
+PASSAGE_CLASSES = ("door", "doorjamb")
+
+# How many nodes may be ON a seat. Any other class takes one, even `love_seat` and `piano_bench`.
+SIT_CAPACITY = {"couch": 4, "sofa": 4, "bed": 4, "loveseat": 2, "pianobench": 2, "bench": 2}
+LIE_CAPACITY = {"bed": 3, "couch": 2, "sofa": 2, "loveseat": 2, "bathtub": 2}
+
+
+def class_spelling(text: str) -> str:
+    """Return a class name as graphs spell it: `Washing Machine` is `washing_machine`."""
+    return "_".join(text.lower().split())
