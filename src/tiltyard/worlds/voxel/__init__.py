@@ -1,0 +1,1 @@
+"""The voxel world: coloured blocks in a build zone, after the IGLU gridworld."""
