@@ -1,0 +1,1 @@
+"""Apartments from a seed: a floor plan, then furniture, then small things."""
