@@ -1,7 +1,8 @@
 """A run as it looks in a terminal: a progress bar, then a short table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from rich.progress import Progress
@@ -10,6 +11,8 @@ from tiltyard.cli._console import console, plural, print_table, progress_display
 from tiltyard.core._errors import InputError
 from tiltyard.core._store import Store
 from tiltyard.evaluation._importer import open_import
+from tiltyard.evaluation._proving import proof_jobs, prove
+from tiltyard.evaluation._recorded import RecordedRequest, Recording, open_recorded
 from tiltyard.evaluation._request import ImportRequest, RunRequest
 from tiltyard.evaluation._runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._statistics import Rate, Summary, summarise
@@ -77,15 +80,37 @@ def import_with_progress(
             }
             others = "".join(f"; {count:,} {fate}" for fate, count in counts.items() if count)
             notes.print(f"Imported {done.added:,} of {plural(done.rows, 'row')}{others}.")
-            jobs = done.proof_jobs()
-            progress.update(bar, description="Judging the tasks", total=len(jobs))
-            try:
-                faults = done.prove(jobs, lambda: progress.advance(bar))
-            except KeyboardInterrupt:
-                notes.print("The rows are stored. Repeat the command to finish their proofs.")
-                raise
             progress.remove_task(bar)
-            return _finish(request.folder, faults[:MAX_LISTED_FAULTS], progress)
+            agents = done.store.about()["imports"]
+            return _prove_and_finish(request, done.store, agents, progress)
+
+
+def record_with_progress(request: RecordedRequest, recordings: Iterable[Recording]) -> Path:
+    """Make a run of recordings, prove their tasks, write the report and return its path."""
+    with (
+        open_recorded(request, recordings) as store,
+        progress_display(console(stderr=True)) as progress,
+    ):
+        return _prove_and_finish(request, store, [request.agent], progress)
+
+
+def _prove_and_finish(
+    request: ImportRequest | RecordedRequest,
+    store: Store,
+    agents: Container[str],
+    progress: Progress,
+) -> Path:
+    bar = progress.add_task("Judging the tasks", total=None)
+    jobs = proof_jobs(store, agents)
+    progress.update(bar, total=len(jobs))
+    try:
+        advance = partial(progress.advance, bar)
+        faults = prove(store, jobs, advance, proves=request.prove, workers=request.workers)
+    except KeyboardInterrupt:
+        progress.console.print("The rows are stored. Repeat the command to finish their proofs.")
+        raise
+    progress.remove_task(bar)
+    return _finish(request.folder, faults[:MAX_LISTED_FAULTS], progress)
 
 
 def _finish(folder: Path, faults: list[str], progress: Progress) -> Path:

@@ -5,16 +5,15 @@ compared in pairs. They have no actions, and so a pass among them proves nothing
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import execute
-from tiltyard.core._records import Episode, Proof
+from tiltyard.core._records import Episode
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._task import Task
@@ -29,8 +28,8 @@ from tiltyard.evaluation._folder import (
     refuse,
     write_tasks,
 )
-from tiltyard.evaluation._jobs import ProofJob, RunWorker
 from tiltyard.evaluation._matching import Matches, listed, match_rows, pair_with_run
+from tiltyard.evaluation._proving import add_given_episode
 from tiltyard.evaluation._request import CheckRequest, ImportRequest
 from tiltyard.evaluation._results import Result, Results, read_results
 from tiltyard.evaluation._runner import add_entries, entry_task, seed_and_instance, versions
@@ -50,35 +49,6 @@ class Import:
     matched: int
     added: int  # the other matched rows were there already
     warnings: list[Problem]
-
-    def proof_jobs(self) -> list[ProofJob]:
-        """Return a job for each instance that has imported episodes and no final proof."""
-        imported = self.store.about()["imports"]
-        jobs: dict[str, ProofJob] = {}
-        for entry in self.store.entries():
-            task = None
-            for episode in list(self.store.episodes(entry=entry.name, with_actions=False)):
-                is_open = episode.agent in imported and episode.instance not in jobs
-                if is_open and not self.store.has_final_proof(episode.instance):
-                    task = task or entry_task(self.store, entry)
-                    jobs[episode.instance] = _proof_job(task, episode)
-        return list(jobs.values())
-
-    def prove(self, jobs: list[ProofJob], on_proof: Callable[[], None]) -> list[str]:
-        """Store each proof as it comes. Return the faults of worlds, whose jobs are left undone."""
-        settings = self.store.about()["settings"]
-        proves = self.request.prove and settings["prove"]
-        worker = RunWorker(players={}, prove=proves, budget=settings["budget"])
-        workers, faults = self.request.workers if jobs else 1, []
-        with closing(execute(worker, jobs, workers=workers)) as results:
-            for result in results:
-                if isinstance(result, Proof):
-                    # Without the prover it is not final, so that a later command can prove it.
-                    self.store.add_proof(result, is_final=proves)
-                else:
-                    faults.append(str(result))
-                on_proof()
-        return faults
 
 
 @contextmanager
@@ -188,9 +158,7 @@ def _add(store: Store, results: Results, matches: Matches, request: ImportReques
                     cause = f"has other results here (episode {old.number} of {entry.name})"
                     raise _mixing(old.agent, cause, request.folder)
             for episode in new.values():
-                if not store.has_final_proof(episode.instance):
-                    store.add_proof(_proof_job(task, episode).blank(), is_final=False)
-                store.add_episode(episode)
+                add_given_episode(store, entry.task_id, episode)
     return Import(
         request=request,
         store=store,
@@ -256,12 +224,6 @@ def _episodes(
             error=NO_REWARD if row.reward is None else None,
         )
     return episodes
-
-
-def _proof_job(task: Task, episode: Episode) -> ProofJob:
-    return ProofJob(
-        task=task, instance=episode.instance, seed=episode.seed, options=episode.options
-    )
 
 
 def _mark(row: Result, task: Task) -> float:

@@ -23,15 +23,19 @@ class ProofJob:
     options: Options
 
     def blank(self) -> Proof:
-        return Proof(
-            instance=self.instance,
-            task_id=self.task.id,
-            seed=self.seed,
-            options=self.options,
-            verdict=NOT_PROVED,
-            warnings=(),
-            features={},
-        )
+        return blank_proof(self.task.id, self.instance, self.seed, self.options)
+
+
+def blank_proof(task_id: str, instance: str, seed: int, options: Options) -> Proof:
+    return Proof(
+        instance=instance,
+        task_id=task_id,
+        seed=seed,
+        options=options,
+        verdict=NOT_PROVED,
+        warnings=(),
+        features={},
+    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -146,18 +146,24 @@ def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> lis
         if world.name not in worlds:
             world.read_options(request.env)  # a misspelt option should not wait for the rest
             worlds[world.name] = None
-        entry = Entry(
-            name=task.name,
-            world=task.world,
-            task_id=task.id,
-            path=f"{TASKS_FOLDER}/{task.name}{world.suffixes[0]}",
-            origin=origin.encode(errors="replace").decode(),  # a file name may not be Unicode
-            labels=task.labels,
-        )
-        draft.add_entry(entry, world.write(task))
+        add_entry(draft, task, origin)
     if not worlds:
         raise InputError("the sources hold no task. Name a template, a task file or a folder.")
     return list(worlds)
+
+
+def add_entry(draft: Store, task: Task, origin: str) -> None:
+    """Enter a task under its own name, which must be unique and safe as a path."""
+    world = load_world(task.world)
+    entry = Entry(
+        name=task.name,
+        world=task.world,
+        task_id=task.id,
+        path=f"{TASKS_FOLDER}/{task.name}{world.suffixes[0]}",
+        origin=origin.encode(errors="replace").decode(),  # a file name may not be Unicode
+        labels=task.labels,
+    )
+    draft.add_entry(entry, world.write(task))
 
 
 def _try_out(
