@@ -1,10 +1,10 @@
 """Programs in VirtualHome's notation: a step such as `[PutBack] <cup> (1) <table> (1)` per line."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._source import read_text
@@ -25,15 +25,17 @@ _UNITY_VERBS = ("WALKTOWARDS", "WALKFORWARD", "TURNLEFT", "TURNRIGHT")
 _EXAMPLE = "[Walk] <fridge> (1)"
 
 # What lists, Markdown and pasted code put before a step: `- `, `3. `, `Step 3: `, a quote.
-LIST_MARK = r"""[-*•"'`\s]*+(?:(?:step\s*+)?\d++\s*+[.):-]?[*"'`\s]*+)?"""
+_LIST_MARK = r"""[-*•"'`\s]*+(?:(?:step\s*+)?\d++\s*+[.):-]?[*"'`\s]*+)?"""
 _START = re.compile(
-    LIST_MARK + r"(?:<\s*+char\s*+(\d{1,6})\s*+>\s*+)?\[\s*+([a-z][\w -]*+)\]", re.IGNORECASE
+    _LIST_MARK + r"(?:<\s*+char\s*+(\d{1,6})\s*+>\s*+)?\[\s*+([a-z][\w -]*+)\]", re.IGNORECASE
 )
 _ARGUMENT = re.compile(r"<([^<>]*+)>\s*+(?:\(([^()]*+)\))?")
 _NUMBER = re.compile(r"\s*+(\d{1,18})(?:\s*+\.\s*+(\d{1,18}))?\s*+")
 _NUMBERED_OBJECT = re.compile(r">\s*+\(\s*+\d")
 _BRACKETED_WORD = re.compile(r"\[\s*+([a-z][\w -]*+)\]", re.IGNORECASE)
 _OTHER_AGENT = re.compile(r"\|\s*+(?:<\s*+char|\[\s*+[a-z])", re.IGNORECASE)
+
+Written = TypeVar("Written")
 
 
 class ProgramError(InputError):
@@ -98,66 +100,65 @@ def parse_program(text: str, path: Path | str | None = None, *, any_verb: bool =
     lines = split_lines(text)
     header = _header(lines)
     body = (line for line in lines[len(header) :] if looks_like_step(line.text))
-    steps, agent = parse_steps(body, path, any_verb=any_verb)
     title, description, *_ = (*header, "", "")
-    return Program(steps, title, description, path, agent)
+    program = parse_lines(body, path, any_verb=any_verb)
+    return replace(program, title=title, description=description)
 
 
 def parse_step(text: str) -> Step:
     """Read one step, or raise a ProgramError."""
-    return _parse_line(Line(1, text.strip()), any_verb=False)[0]
+    return _parse_line(text.strip(), None, any_verb=False)[0]
 
 
-def parse_steps(
-    lines: Iterable[Line], path: Path | str | None, *, any_verb: bool = False
-) -> tuple[tuple[Step, ...], int]:
-    """Read lines that must each be a step. Return the steps and the agent that takes them."""
+def parse_lines(
+    lines: Iterable[Line], path: Path | str | None = None, *, any_verb: bool = False
+) -> Program:
+    """Read lines that must each be a step of one agent."""
+    agents: list[int] = []
+
+    def read(text: str, line: int | None) -> Step:
+        step, agent = _parse_line(text, line, any_verb=any_verb)
+        agents.append(agent)
+        if agent != agents[0]:
+            cause = f"this step is <char{agent}>'s, but the first is <char{agents[0]}>'s."
+            raise ProgramError(f"{cause} Give each agent its own program.", kind="multi_agent")
+        return step
+
+    return Program(read_steps(lines, read, path), path=path, agent=agents[0])
+
+
+def read_steps(
+    written: Iterable[tuple[int | None, Written]],
+    read: Callable[[Written, int | None], Step],
+    path: Path | str | None,
+) -> tuple[Step, ...]:
+    """Read steps of any notation, each given after its line. Raise all their problems at once."""
     steps: list[Step] = []
-    errors = StepErrors(path)
-    agent = 0
-    for position, line in enumerate(lines, 1):
+    problems: list[Problem] = []
+    first: tuple[str, int] | None = None
+    for position, (line, item) in enumerate(written, 1):
+        if position > MAX_STEPS:
+            limit = f"a program may have {MAX_STEPS:,} steps. Split it."
+            raise ProgramError(Problem(limit, path, line), step=position)
+        if len(problems) == MAX_PROBLEMS:
+            problems.append(Problem("from here on the steps were not read.", path, line))
+            break
         try:
-            check_length(position)
-            step, actor = _parse_line(line, any_verb=any_verb)
-            if steps and actor != agent:
-                cause = f"this step is <char{actor}>'s, but the first is <char{agent}>'s."
-                raise ProgramError(f"{cause} Give each agent its own program.", kind="multi_agent")
+            steps.append(read(item, line))
         except ProgramError as error:
-            errors.add(error, line.number, position)
-        else:
-            steps.append(step)
-            agent = actor
-    errors.raise_any()
+            problems.append(Problem(error.problems[0].message, path, line))
+            first = first or (error.kind, position)
+    if first:
+        raise ProgramError(*problems, kind=first[0], step=first[1])
     if not steps:
         message = f"there are no steps. Write one on each line, such as {_EXAMPLE}."
         raise ProgramError(Problem(message, path), kind="no_steps")
-    return tuple(steps), agent
+    return tuple(steps)
 
 
-class StepErrors:
-    """Gathers what is wrong with a program's steps, so that all of it is told at once."""
-
-    def __init__(self, path: Path | str | None) -> None:
-        self._path = path
-        self._problems: list[Problem] = []
-        self._kind, self._step = "", 0
-
-    def add(self, error: ProgramError, line: int | None, step: int) -> None:
-        if not self._problems:
-            self._kind, self._step = error.kind, step
-        self._problems.append(Problem(error.problems[0].message, self._path, line))
-        if len(self._problems) >= MAX_PROBLEMS or step > MAX_STEPS:
-            self._problems.append(Problem("the rest was not read.", self._path))
-            self.raise_any()
-
-    def raise_any(self) -> None:
-        if self._problems:
-            raise ProgramError(*self._problems, kind=self._kind, step=self._step)
-
-
-def check_length(steps: int) -> None:
-    if steps > MAX_STEPS:
-        raise ProgramError(f"a program may have {MAX_STEPS:,} steps. Split it.")
+def check_length(step: str) -> None:
+    if len(step) > MAX_STEP_LENGTH:
+        raise ProgramError(f"a step may have {MAX_STEP_LENGTH:,} characters. Shorten it.")
 
 
 def make_step(
@@ -228,12 +229,11 @@ def _header(lines: list[Line]) -> list[str]:
     return header
 
 
-def _parse_line(line: Line, *, any_verb: bool) -> tuple[Step, int]:
-    if len(line.text) > MAX_STEP_LENGTH:
-        raise ProgramError(f"a step may have {MAX_STEP_LENGTH:,} characters. Shorten it.")
-    if not (start := _START.match(line.text)):
+def _parse_line(text: str, line: int | None, *, any_verb: bool) -> tuple[Step, int]:
+    check_length(text)
+    if not (start := _START.match(text)):
         raise ProgramError(f"a step starts with its verb in square brackets, as in {_EXAMPLE}.")
-    rest = line.text[start.end() :].partition("#")[0]
+    rest = text[start.end() :].partition("#")[0]
     if "|" in rest and _OTHER_AGENT.search(rest):
         message = "this line has steps of several agents. Give each agent its own program."
         raise ProgramError(message, kind="multi_agent")
@@ -248,7 +248,7 @@ def _parse_line(line: Line, *, any_verb: bool) -> tuple[Step, int]:
     verb = VERBS.get(verb_name(start[2]))
     if verb and len(refs) < verb.arity and re.search(r"[<>()]", _ARGUMENT.sub("", rest)):
         raise ProgramError(f"an object is written <class> (number), as in {_EXAMPLE}.")
-    step = make_step(start[2].strip(), tuple(refs), line.number, any_verb=any_verb)
+    step = make_step(start[2].strip(), tuple(refs), line, any_verb=any_verb)
     return step, int(start[1] or 0)
 
 
