@@ -84,13 +84,18 @@ class _Binder:
         if not self._rooms:
             raise self._error("the scene has no rooms. Give them the category Rooms.", "no_room")
         self._start = draft.rooms[0]
-        self.nodes = {CHARACTER: draft.graph.characters()[0]}
+        characters = draft.graph.characters()
+        if program.agent >= len(characters):
+            message = f"the scene has no <char{program.agent}>. Use <char0>."
+            raise self._error(message, "unknown_node")
+        self.nodes = {CHARACTER: characters[program.agent]}
         self._taken = set(self.nodes.values())
 
     def place_character(self, random: Random) -> None:
         """Leave the character with no states, and one edge: INSIDE the room where it starts."""
         draft, agent = self._draft, self.nodes[CHARACTER]
-        self._start = random.choice(self._start_rooms())
+        # As in VirtualHome, the draw is of a name: of two bedrooms, that means the first.
+        self._start = self._rooms[self._name_of(random.choice(self._start_rooms()))]
         draft.disconnect(edge for edge in draft.graph.edges if agent in edge)
         draft.graph.nodes[agent] = replace(draft.graph.nodes[agent], states=frozenset())
         draft.connect(agent, "INSIDE", self._start)
@@ -116,8 +121,8 @@ class _Binder:
         """Any room but the first one named; or else the one with most of the program's things."""
         draft = self._draft
         names = dict.fromkeys(t.name for step in self._program.steps for t in self._things(step))
-        if named := [self._rooms[name] for name in names if name in self._rooms]:
-            return [room for room in draft.rooms if room != named[0]] or draft.rooms
+        if named := [name for name in names if name in self._rooms]:
+            return [room for room in draft.rooms if self._name_of(room) != named[0]] or draft.rooms
         nodes = [node for name in names for node in draft.of_class.get(name, ())]
         counts = [sum(draft.is_inside(node, room) for node in nodes) for room in draft.rooms]
         return draft.rooms if len(set(counts)) == 1 else [draft.rooms[counts.index(max(counts))]]

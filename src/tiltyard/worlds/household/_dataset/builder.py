@@ -1,0 +1,141 @@
+"""A worker's part of a build: one program's files, for each of its scenes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._identity import derive_seed
+from tiltyard.core._source import read_text
+from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._dataset import layout
+from tiltyard.worlds.household._dataset.facts import Fact, facts_text, read_facts
+from tiltyard.worlds.household._dataset.inference import Rejected, infer_facts
+from tiltyard.worlds.household._dataset.journal import NO_SCENE, create_file
+from tiltyard.worlds.household._dataset.layout import ProgramFile
+from tiltyard.worlds.household._dataset.preparation import prepare
+from tiltyard.worlds.household._dataset.trial import run_prepared
+from tiltyard.worlds.household._dataset.writing import graph_pair_chunks, state_list_chunks
+from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._program import Program, ProgramError, parse_program
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """What decides a program's files, besides its scene and the catalogue."""
+
+    seed: int = 0
+    dialect: str = "v1"
+    clutter: bool = True
+    repair: bool = False
+    state_lists: bool = True
+
+
+@dataclass(slots=True, kw_only=True)
+class Outcome:
+    """How a program fared in a scene. `step` and `line` count in the program as it was given."""
+
+    parses: bool = False
+    executable: bool = False
+    step: int | None = None
+    line: int | None = None
+    reason: str | None = None
+    message: str | None = None
+    rejected: str | None = None  # why inference gave no facts
+    inserted: list[int] = field(default_factory=list)  # steps, counted in the repaired program
+
+    def fail(self, error: InputError) -> None:
+        self.reason, self.message = "unreadable", error.problems[0].message
+        if isinstance(error, ProgramError):
+            self.reason, self.step, self.line = error.kind, error.step, error.line
+        else:
+            self.message = f"{Path(error.problems[0].path or '').name}: {self.message}"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    program: ProgramFile
+    scenes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    program: str
+    scene: str
+    outcome: Outcome
+    files: dict[str, int] = field(default_factory=dict)  # checksums, by path under the root
+
+
+@dataclass(frozen=True, slots=True)
+class Builder:
+    root: Path
+    scenes: Mapping[str, Graph]
+    catalogue: Catalogue
+    settings: Settings
+
+    def do(self, job: Job) -> list[Result]:
+        """Return the result for the program alone, then one for each scene."""
+        alone = Result(job.program.name, NO_SCENE, Outcome())
+        program, facts = self._read(job.program, alone)
+        results = [Result(alone.program, scene, replace(alone.outcome)) for scene in job.scenes]
+        if program:
+            for result in results:
+                self._try(program, facts, result)
+        return [alone, *results]
+
+    def close(self) -> None:
+        """Nothing was started."""
+
+    def _read(self, file: ProgramFile, result: Result) -> tuple[Program | None, list[Fact]]:
+        """Write the program and its facts. Even one with a verb that has no rule gets facts."""
+        text = program = facts = None
+        try:
+            text = read_text(file.path)
+            facts = self._facts(file, text, result.outcome)
+            program = parse_program(text, file.path)
+            result.outcome.parses = True
+        except InputError as error:
+            result.outcome.fail(error)
+        folders = layout.folders_to_fill(file, self.root)
+        if text is not None and layout.PROGRAMS in folders:
+            self._write(result, layout.PROGRAMS, [text.encode()])
+        if facts is not None and layout.FACTS in folders:
+            self._write(result, layout.FACTS, [facts_text(facts).encode()])
+        return program, facts or []
+
+    def _facts(self, file: ProgramFile, text: str, outcome: Outcome) -> list[Fact] | None:
+        if file.facts_path:
+            return read_facts(file.facts_path)
+        try:
+            return infer_facts(parse_program(text, file.path, any_verb=True), self.catalogue)
+        except Rejected as rejection:
+            outcome.rejected = str(rejection)
+            return None
+
+    def _try(self, program: Program, facts: list[Fact], result: Result) -> None:
+        settings = self.settings
+        try:
+            prepared = prepare(
+                self.scenes[result.scene],
+                program,
+                facts,
+                self.catalogue,
+                derive_seed(settings.seed, result.program, result.scene),
+                clutter=settings.clutter,
+                dialect=settings.dialect,
+            )
+            trial = run_prepared(prepared, program, settings.dialect, may_repair=settings.repair)
+        except ProgramError as error:
+            result.outcome.fail(error)
+            return
+        result.outcome.executable, result.outcome.inserted = True, trial.inserted
+        self._write(result, layout.GRAPHS, graph_pair_chunks(prepared.graph, trial.changes))
+        if settings.state_lists:
+            chunks = state_list_chunks(prepared.graph, trial.changes)
+            self._write(result, layout.STATE_LISTS, chunks)
+        # Last, so that a program in this folder always has its graphs.
+        self._write(result, layout.BOUND, [trial.text(program).encode()])
+
+    def _write(self, result: Result, folder: str, chunks: Iterable[bytes]) -> None:
+        name = layout.file_name(folder, result.program, result.scene)
+        result.files[name] = create_file(self.root / name, chunks)
