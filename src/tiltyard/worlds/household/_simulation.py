@@ -138,6 +138,9 @@ class Simulation:
     def held(self) -> list[int]:
         return self.targets(self.agent, "HOLDS")
 
+    def is_near(self, node: int) -> bool:
+        return places.is_near(self.house, self.index[node])
+
     def room(self, node: int) -> int | None:
         return self._id(places.room_of(self.house, self.index[node]))
 

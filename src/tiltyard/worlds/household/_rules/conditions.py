@@ -18,12 +18,12 @@ from tiltyard.worlds.household._rules.house import (
     ORIGIN_RELATION,
     SEATED,
     SEEN,
-    STATE,
     STRICT,
     V2,
     House,
     has,
     is_a,
+    is_in_state,
 )
 from tiltyard.worlds.household._rules.places import (
     UNREACHED,
@@ -41,19 +41,19 @@ def passes(house: House, test: int, node: int, value: int, x: int) -> bool:
     agent = house.agent
     match test:
         case Test.SEEN:
-            return has(house, node, SEEN, 1)
+            return bool(house.cells[node, SEEN])
         case Test.AFFORDS:
             return is_a(house, node, value)
         case Test.HAS_STATE:
-            return has(house, node, STATE, value)
+            return is_in_state(house, node, value)
         case Test.LACKS_STATE:
-            return not has(house, node, STATE, value)
+            return not is_in_state(house, node, value)
         case Test.NEAR:
             return is_near(house, node)
         case Test.FACES:
             return _faces(house, node)
         case Test.FACES_FROM_SEAT:
-            is_exempt = not has(house, agent, STATE, SEATED) or is_a(house, node, COMPUTER)
+            is_exempt = not is_in_state(house, agent, SEATED) or is_a(house, node, COMPUTER)
             return is_exempt or has(house, agent, node, FACING)
         case Test.SAME_ROOM:
             return room_of(house, node) == room_of(house, agent)
@@ -74,7 +74,7 @@ def passes(house: House, test: int, node: int, value: int, x: int) -> bool:
         case Test.ADMITS:
             return _admits(house, node)
         case Test.ORIGIN_ADMITS:
-            return not has(house, x, ORIGIN_RELATION, INSIDE) or _admits(house, node)
+            return house.cells[x, ORIGIN_RELATION] != INSIDE or _admits(house, node)
         case Test.HAS_ORIGIN:
             return bool(house.cells[node, ORIGIN_RELATION])
         case Test.NO_ORIGIN:
@@ -123,7 +123,7 @@ def _holds_knife(house: House) -> bool:
 
 @small_kernel
 def _admits(house: House, node: int) -> bool:
-    return not is_a(house, node, CAN_OPEN) or has(house, node, STATE, OPEN)
+    return not is_a(house, node, CAN_OPEN) or is_in_state(house, node, OPEN)
 
 
 @small_kernel

@@ -38,6 +38,7 @@ class House(NamedTuple):
     ids: NDArray[np.int64]  # (n,)
     traits: NDArray[np.int64]  # (n,)
     capacities: NDArray[np.int64]  # (n, 2): to sit, to lie
+    rooms: NDArray[np.int64]
     passages: NDArray[np.int64]  # (any, 3): a door or doorjamb, and its two rooms
     scratch: NDArray[np.int64]  # (2, n)
     rules: NDArray[np.int64]  # see `tables.py`
@@ -54,7 +55,7 @@ def _fingerprint(row: int, column: int, value: int) -> int:
 
 @small_kernel
 def _store(house: House, row: int, column: int, value: int) -> None:
-    old = house.cells[row, column]
+    old = np.int64(house.cells[row, column])
     house.counters[FINGERPRINT] ^= _fingerprint(row, column, old) ^ _fingerprint(row, column, value)
     house.cells[row, column] = value
 
@@ -73,7 +74,7 @@ def note(house: House, row: int, column: int, old: int) -> bool:
 
 @inner_kernel
 def write(house: House, row: int, column: int, value: int) -> None:
-    old = house.cells[row, column]
+    old = np.int64(house.cells[row, column])
     if value != old and note(house, row, column, old):
         _store(house, row, column, value)
 
@@ -91,12 +92,18 @@ def undo(house: House, steps: int) -> None:
 
 @small_kernel
 def has(house: House, row: int, column: int, bits: int) -> bool:
-    return bool(house.cells[row, column] & bits)
+    # Unsigned, so that Numba does not test each index for being negative.
+    return bool(house.cells[np.uint64(row), np.uint64(column)] & bits)
+
+
+@small_kernel
+def is_in_state(house: House, node: int, bits: int) -> bool:
+    return bool(house.cells[node, STATE] & bits)
 
 
 @small_kernel
 def is_a(house: House, node: int, trait: int) -> bool:
-    return bool(house.traits[node] & trait)
+    return bool(house.traits[np.uint64(node)] & trait)
 
 
 @small_kernel
@@ -106,8 +113,7 @@ def add(house: House, row: int, column: int, bits: int) -> None:
 
 @small_kernel
 def remove(house: House, row: int, column: int, bits: int) -> None:
-    if has(house, row, column, bits):
-        write(house, row, column, house.cells[row, column] & ~bits)
+    write(house, row, column, house.cells[row, column] & ~bits)
 
 
 @inner_kernel
@@ -119,8 +125,10 @@ def link(house: House, a: int, b: int) -> None:
 @inner_kernel
 def strip(house: House, node: int, outgoing: int, incoming: int) -> None:
     """Remove these relations' edges from the node, and those to it."""
-    for other in range(len(house.ids)):
-        remove(house, node, other, outgoing)
-    if incoming:
-        for other in range(len(house.ids)):
-            remove(house, other, node, incoming)
+    row, column = house.cells[node], house.cells[:, node]
+    for other in range(len(column)):
+        if row[other] & outgoing:
+            write(house, node, other, row[other] & ~outgoing)
+    for other in range(len(column) if incoming else 0):
+        if column[other] & incoming:
+            write(house, other, node, column[other] & ~incoming)

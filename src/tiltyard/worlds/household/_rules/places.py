@@ -11,12 +11,12 @@ from tiltyard.worlds.household._rules.house import (
     ON,
     ROOM,
     SEATED,
-    STATE,
     STRICT,
     V1,
     House,
     has,
     is_a,
+    is_in_state,
 )
 
 MAX_PILE = 16  # supports that are followed upwards; a graph may hold a cycle of them
@@ -73,7 +73,7 @@ def enclosure_of(house: House, node: int) -> int:
     for _ in range(MAX_PILE if house.dialect == STRICT else 1):
         for other in range(len(house.ids)):
             is_around = has(house, node, other, INSIDE) and not is_a(house, other, ROOM)
-            if is_around and has(house, other, STATE, CLOSED):
+            if is_around and is_in_state(house, other, CLOSED):
                 return other
         node = support_of(house, node)
         if node == NOBODY:
@@ -90,7 +90,7 @@ def is_borne_by(house: House, node: int, bearer: int) -> bool:
     return node == bearer
 
 
-@inner_kernel
+@kernel
 def is_near(house: House, node: int) -> bool:
     if house.dialect == STRICT:
         return _is_within_reach(house, node)
@@ -117,13 +117,12 @@ def _is_within_reach(house: House, node: int) -> bool:
     if node == agent or is_on_person(house, node):
         return True
     is_close = has(house, agent, node, CLOSE)
-    is_seated = has(house, agent, STATE, SEATED)
+    is_seated = is_in_state(house, agent, SEATED)
     for other in range(len(house.ids)):
         if has(house, agent, other, CLOSE) and not is_a(house, other, ROOM):
             is_close |= has(house, node, other, ON | INSIDE)
-            is_close |= (
-                is_seated and has(house, agent, other, ON) and has(house, other, node, CLOSE)
-            )
+            is_seat = is_seated and has(house, agent, other, ON)
+            is_close |= is_seat and has(house, other, node, CLOSE)
     if not is_close:
         return False
     room = room_of(house, agent)
@@ -150,7 +149,7 @@ def explore(house: House, start: int, through_closed: bool) -> None:
         room = queue[head]
         head += 1
         for number, passage in enumerate(house.passages):
-            is_passable = through_closed or not has(house, passage[0], STATE, CLOSED)
+            is_passable = through_closed or not is_in_state(house, passage[0], CLOSED)
             if is_passable and room in (passage[1], passage[2]):
                 beyond = passage[1] + passage[2] - room
                 if entered_by[beyond] == UNREACHED:
@@ -174,7 +173,7 @@ def barrier_to(house: House, node: int) -> int:
     door = UNREACHED
     while entered_by[room] >= 0:  # from the far end, so that the nearest door is kept
         passage = house.passages[entered_by[room]]
-        if has(house, passage[0], STATE, CLOSED):
+        if is_in_state(house, passage[0], CLOSED):
             door = passage[0]
         room = passage[1] + passage[2] - room
     return door

@@ -14,11 +14,11 @@ from tiltyard.worlds.household._rules.house import (
     ON,
     ORIGIN_NODE,
     SEATED,
-    STATE,
     STEP_MARK,
     House,
     has,
     is_a,
+    is_in_state,
     note,
     undo,
 )
@@ -51,7 +51,7 @@ def _rule_for(house: House, verb: int, x: int) -> int:
     if verb != FIND:
         return verb
     is_on_body = has(house, x, house.agent, ON) or is_a(house, x, BODY_PART)
-    is_at_hand = is_on_body or has(house, house.agent, STATE, SEATED) or is_near(house, x)
+    is_at_hand = is_on_body or is_in_state(house, house.agent, SEATED) or is_near(house, x)
     return FIND if is_at_hand else WALK
 
 

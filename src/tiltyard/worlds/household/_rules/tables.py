@@ -88,6 +88,7 @@ def build_house(graph: Graph, index: dict[int, int], agent_id: int, dialect: str
         ids=np.fromiter(graph.nodes, np.int64, count),
         traits=traits,
         capacities=facts[:, 2:].copy(),
+        rooms=np.flatnonzero(traits & house.ROOM),
         passages=np.array(passages, np.int64).reshape(-1, 3),
         scratch=np.zeros((2, count), np.int64),
         rules=rule_table(dialect),

@@ -1,0 +1,185 @@
+"""From the objects that a program names to the nodes of a scene."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tiltyard.core._errors import Problem, suggest
+from tiltyard.core._task import VerdictKind
+from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._clauses import Test
+from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._program import Program, ProgramError, Ref
+from tiltyard.worlds.household._simulation import Failure, Simulation
+from tiltyard.worlds.household._verbs import SEEING_VERBS, VERBS, Act
+
+DEFAULT_BUDGET = 200_000  # steps tried
+MAX_LISTED = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """`acts` is the solution, or else the attempt that got furthest, up to its failing step."""
+
+    kind: VerdictKind
+    acts: list[Act]
+    failure: Failure | None
+
+
+def bind_ids(program: Program, graph: Graph, catalogue: Catalogue) -> list[Act]:
+    """Take each number as a node's id, and check that the node is what the step calls it."""
+    acts, faults = [], []
+    for number, step in enumerate(program.steps, 1):
+        ids = tuple(ref.number if ref.node_id is None else ref.node_id for ref in step.refs)
+        acts.append(Act(step.verb, ids))
+        for ref, node_id in zip(step.refs, ids, strict=True):
+            node = graph.nodes.get(node_id)
+            if node and catalogue.is_same(ref.name, node.class_name):
+                continue
+            kind, cause = "unknown_node", f"the scene has no node {node_id}."
+            if node:
+                kind = "class_mismatch"
+                cause = f"node {node_id} is a {node.class_name}, not a {ref.name}."
+            message = f"{cause} {_offer(ref.name, graph, catalogue)}"
+            faults.append((kind, number, Problem(message, program.path, step.line)))
+        if len(faults) >= MAX_LISTED:
+            break
+    if faults:
+        raise ProgramError(*(fault[2] for fault in faults), kind=faults[0][0], step=faults[0][1])
+    return acts
+
+
+def candidates(name: str, graph: Graph, catalogue: Catalogue) -> list[int]:
+    """Return the nodes of a class, then those of each class that will do for it."""
+    classes = dict.fromkeys((name, *catalogue.equivalents.get(name, ())))
+    nodes = graph.nodes.values()
+    found = [node.id for each in classes for node in nodes if node.class_name == each]
+    return found or [node.id for node in nodes if catalogue.is_same(name, node.class_name)]
+
+
+def no_such_class(name: str, graph: Graph) -> str:
+    classes = sorted({node.class_name for node in graph.nodes.values()})
+    return f"has no {name}. {suggest(name, classes)}"
+
+
+def _offer(name: str, graph: Graph, catalogue: Catalogue) -> str:
+    if ids := candidates(name, graph, catalogue):
+        return f"Did you mean {' or '.join(str(graph.nodes[n]) for n in ids[:MAX_LISTED])}?"
+    return f"It {no_such_class(name, graph)}"
+
+
+def bind_by_search(
+    program: Program, simulation: Simulation, catalogue: Catalogue, budget: int | None = None
+) -> Binding:
+    """Look for distinct nodes with which a labelled program runs. The simulation is left as it was.
+
+    An object with no node at all raises a ProgramError.
+    """
+    options: dict[Ref, list[int]] = {}
+    for number, step in enumerate(program.steps, 1):
+        for ref in step.refs:
+            if ref not in options:
+                options[ref] = candidates(ref.name, simulation.start, catalogue)
+            if not options[ref]:
+                message = f"the scene {no_such_class(ref.name, simulation.start)}"
+                problem = Problem(message, program.path, step.line)
+                raise ProgramError(problem, kind="unknown_class", step=number)
+    start = simulation.mark()
+    try:
+        return _Search(program, simulation, options).run(budget or DEFAULT_BUDGET)
+    finally:
+        simulation.undo(start)
+
+
+class _Search:
+    """Depth first, binding each object at its first mention, in the order of its candidates."""
+
+    def __init__(
+        self, program: Program, simulation: Simulation, options: dict[Ref, list[int]]
+    ) -> None:
+        self._steps, self._simulation, self._options = program.steps, simulation, options
+        self._objects = list(options)
+        first = {ref: n for n, step in reversed([*enumerate(self._steps)]) for ref in step.refs}
+        # With k objects bound, the steps before `_reach[k]` can be taken.
+        self._reach = [*(first[ref] for ref in self._objects), len(self._steps)]
+        self._bound: dict[Ref, int] = {}
+        self._start = simulation.mark()
+        self._cost = 0
+        self._best = Binding("impossible", [], Failure(0, "unbound"))
+
+    def run(self, budget: int) -> Binding:
+        doomed = self._first_doomed_step()
+        for _ in self._attempts():
+            if self._best.failure is None or self._best.failure.step == doomed:
+                break
+            if self._cost > budget:
+                kind: VerdictKind = "impossible" if doomed else "unknown"
+                return Binding(kind, self._best.acts, self._best.failure)
+        return self._best
+
+    def _attempts(self) -> Iterator[None]:
+        """Yield after each attempt that ends, in a failure or with the last step."""
+        choices: list[Iterator[int]] = []
+        while True:
+            if self._advance() and len(choices) < len(self._objects):
+                choices.append(self._free_nodes(self._objects[len(choices)]))
+            else:
+                yield
+            while choices:
+                ref = self._objects[len(choices) - 1]
+                self._bound.pop(ref, None)
+                if (node := next(choices[-1], None)) is not None:
+                    self._bound[ref] = node
+                    break
+                choices.pop()
+            else:
+                return
+
+    def _free_nodes(self, ref: Ref) -> Iterator[int]:
+        taken = set(self._bound.values())
+        free = [node for node in self._options[ref] if node not in taken]
+        if not free:
+            done = self._reach[len(self._bound)]
+            self._note([], Failure(done + 1, "too_few_objects"))
+        return iter(free)
+
+    def _advance(self) -> bool:
+        """Take the steps that the newest binding allows."""
+        count = len(self._bound)
+        begin = self._reach[count - 1] if count else 0
+        self._simulation.undo(self._start + begin)
+        steps = self._steps[begin : self._reach[count]]
+        acts = [Act(step.verb, tuple(map(self._bound.__getitem__, step.refs))) for step in steps]
+        self._cost += max(len(acts), 1)
+        if failure := self._simulation.run(acts):
+            self._note([acts[failure.step - 1]], Failure(begin + failure.step, failure.reason))
+        elif count == len(self._objects):
+            self._best = Binding("solvable", self._simulation.history[self._start :], None)
+        return failure is None
+
+    def _note(self, failing: list[Act], failure: Failure) -> None:
+        if self._best.failure and failure.step > self._best.failure.step:
+            acts = self._simulation.history[self._start :] + failing
+            self._best = Binding("impossible", acts, failure)
+
+    def _first_doomed_step(self) -> int | None:
+        """Return a step that fails under every binding, which spares trying them all."""
+        simulation, dialect = self._simulation, self._simulation.dialect
+        is_fresh = not simulation.history and not simulation.held()
+        suitable = dict(self._options)
+        done: dict[Test, set[Ref]] = {Test.SEEN: set(), Test.HELD: set()}
+        for number, step in enumerate(self._steps, 1):
+            verb = VERBS[step.verb]
+            for subject, ref in enumerate(step.refs):
+                nodes = (simulation.start.nodes[node] for node in suitable[ref])
+                suitable[ref] = [node.id for node in nodes if verb.suits(node, subject, dialect)]
+                if not suitable[ref]:
+                    return number
+            for condition in verb.conditions_in(dialect) if is_fresh else ():
+                if (
+                    condition.test in done
+                    and step.refs[condition.subject] not in done[condition.test]
+                ):
+                    return number
+            if step.verb in (*SEEING_VERBS, "GRAB"):
+                done[Test.HELD if step.verb == "GRAB" else Test.SEEN].update(step.refs)
+        return None

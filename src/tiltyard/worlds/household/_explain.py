@@ -1,0 +1,108 @@
+"""Failures, changes and rules in words."""
+
+from tiltyard.worlds.household._clauses import Test
+from tiltyard.worlds.household._graph import Change, Graph, Node
+from tiltyard.worlds.household._simulation import Obstacle, Simulation
+from tiltyard.worlds.household._terms import OPPOSITE
+from tiltyard.worlds.household._verbs import VERBS, Act
+
+_BY_REASON = {
+    "unbound": "{it} has not been found yet: walk to it or find it first",
+    "not_near": "{it} is out of reach: walk to it first",
+    "not_facing": "the character is not facing {it}: turn to it first",
+    "other_room": "{it} is in another room: walk to it first",
+    "not_held": "the character is not holding {it}: grab it first",
+    "already_grabbed": "{it} was already grabbed: leave this step out, or put it down first",
+    "not_worn": "the character is not wearing {it}: put it on first",
+    "hands_full": "both hands are full, with {held}: put something down first",
+    "hands_empty": "there is nothing to wipe with: grab something first",
+    "no_knife": "cutting needs a knife: grab one first",
+    "enclosed": "{it} is inside {enclosure}, which is closed: open that first",
+    "container_closed": "{it} is closed: open it first",
+    "no_origin": "{it} has nowhere to go back to: grab it first, or say where to put it",
+    "occupied": "{it} is taken, by {load}: clear it first, or choose another seat",
+    "door_closed": "{barrier} on the way to {it} is closed: walk to it and open it first",
+    "seated": "the character is {posture}: stand up first",
+    "not_seated": "the character is standing: sit or lie down first",
+    "still_on": "{it} is on: switch it off first",
+    "unplugged": "{it} is unplugged: plug it in first",
+}
+
+
+def name_of(node: Node) -> str:
+    return node.class_name.replace("_", " ")
+
+
+def explain(simulation: Simulation, act: Act, reason: str) -> str:
+    """Say why a step fails now, and what to do about it."""
+    mark = simulation.mark()
+    obstacle = simulation.attempt(act)
+    simulation.undo(mark)
+    return reason if obstacle is None else explain_obstacle(simulation, act, obstacle)
+
+
+def explain_obstacle(simulation: Simulation, act: Act, obstacle: Obstacle) -> str:
+    condition, node = obstacle
+
+    def the(*nodes: int | None) -> str:
+        named = (simulation.start.nodes[each] for each in nodes if each is not None)
+        return " and ".join(f"the {name_of(each)}" for each in named)
+
+    it, verb = the(node), VERBS[act.verb].spelling
+    match condition.reason:
+        case "wrong_state":
+            needed = condition.states[0]
+            was, other = _spoken(needed), _spoken(OPPOSITE[needed])
+            if simulation.is_in_state(node, OPPOSITE[needed]):
+                return f"{it} is already {other}: leave this step out"
+            return f"{it} is neither {was} nor {other}: give it the state {needed} in the scene"
+        case "affordance" if condition.test == Test.NOT_ON_X:
+            return f"{the(act.ids[0])} cannot go on itself or on its own load: choose another place"
+        case "affordance":
+            needs = condition.affordance or "has EATABLE, or bears something that does"
+            return f"{verb} does not work with {it}: choose something that {needs}"
+        case "no_path":
+            for roomless in (node, simulation.agent):
+                if simulation.room(roomless) is None:
+                    return f"{the(roomless)} is in no room: put it INSIDE one in the scene"
+            return f"no door leads to {the(simulation.room(node))}: add one to the scene"
+    barrier = simulation.barrier(node)
+    return _BY_REASON[condition.reason].format(
+        it=it,
+        held=the(*simulation.held()),
+        enclosure=the(simulation.enclosure(node)),
+        load=the(*simulation.sources("ON", node)[:4]),
+        barrier=f"{the(barrier)} ({barrier})",
+        posture="lying" if simulation.is_in_state(simulation.agent, "LYING") else "sitting",
+    )
+
+
+def _spoken(state: str) -> str:
+    return state.lower().replace("_", " ")
+
+
+def describe_change(graph: Graph, change: Change) -> list[str]:
+    """Describe a step's effect. The many CLOSE edges are only counted."""
+
+    def name(node: int) -> str:
+        return f"{graph.nodes[node].class_name} ({node})"
+
+    lines = [
+        f"{name(node)} is now {', '.join(sorted(states)) or 'in no state'}"
+        for node, states in change.states.items()
+    ]
+    close = []
+    for sign, edges in ("+", change.added), ("-", change.removed):
+        lines += [f"{sign} {name(a)} {how} {name(b)}" for a, how, b in edges if how != "CLOSE"]
+        if count := sum(how == "CLOSE" for _, how, _ in edges):
+            close.append(f"{sign}{count}")
+    return lines + [f"{' '.join(close)} CLOSE edges"] * bool(close)
+
+
+def describe_verb(verb: str, dialect: str) -> tuple[list[str], list[str]]:
+    """Return a verb's conditions, in order and with their reason codes, and its effects."""
+    rule = VERBS[verb]
+    conditions = [f"{each} ({each.reason})" for each in rule.conditions_in(dialect)]
+    if verb == "FIND":
+        conditions.insert(0, "as Walk, unless x is near, worn or a body part, or one is seated")
+    return conditions, list(map(str, rule.effects_in(dialect)))
