@@ -93,10 +93,10 @@ def virtualhome_states(class_name: str, properties: frozenset[str]) -> frozenset
     return frozenset(states)
 
 
-def read_data(name: str) -> Any:
+def read_data(path: Path) -> Any:
     """Read one of our own YAML files. Every value is text, so the key `on` stays a word."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    return yaml.load((DATA / name).read_bytes(), loader)
+    return yaml.load(path.read_bytes(), loader)
 
 
 def _virtualhome_catalogue(folder: Path) -> Catalogue:
@@ -122,7 +122,7 @@ def _virtualhome_catalogue(folder: Path) -> Catalogue:
 
 
 def _own_catalogue() -> Catalogue:
-    data = read_data("catalogue.yaml")
+    data = read_data(DATA / "catalogue.yaml")
     families = {name: (name, *others.split()) for name, others in data["other_names"].items()}
     properties, defaults, categories, places, equivalents = {}, {}, {}, {}, {}
     for category, class_name, group in _classes(data["groups"]):

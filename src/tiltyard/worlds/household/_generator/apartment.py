@@ -7,7 +7,7 @@ from itertools import combinations, product
 from random import Random
 from typing import Any
 
-from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue, read_data
+from tiltyard.worlds.household._catalogue import DATA, Catalogue, load_catalogue, read_data
 from tiltyard.worlds.household._generator.boxes import Box, Vector, X, Y, Z
 from tiltyard.worlds.household._generator.floor_plan import (
     CEILING_M,
@@ -38,9 +38,9 @@ _UNUSUAL_STATES = {
 
 
 def generate_apartment(seed: int) -> Graph:
-    random, catalogue, plans = Random(seed), load_catalogue(), read_data("furniture.yaml")
+    random, plans = Random(seed), read_data(DATA / "furniture.yaml")
     rooms, doorways, furniture = _furnished_rooms(plans, random)
-    home = _Home(catalogue, random, [way.clearance for way in doorways], furniture)
+    home = _Home(load_catalogue(), random, [way.clearance for way in doorways], furniture)
     passages = {_passage(way, random): way for way in doorways}
     home.things += passages
     home.add_character(random.choice(rooms))

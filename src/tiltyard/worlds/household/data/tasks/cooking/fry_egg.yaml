@@ -1,0 +1,7 @@
+world: household
+title: Fry an egg
+scene: apartment6
+goal:
+  - fryingpan ON oven
+  - food_egg INSIDE fryingpan
+  - oven ON

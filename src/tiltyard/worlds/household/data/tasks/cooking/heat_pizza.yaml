@@ -1,0 +1,8 @@
+world: household
+title: Heat the pizza in the microwave
+scene: apartment2
+goal:
+  - food_pizza INSIDE microwave
+  - microwave CLOSED
+  - microwave ON
+  - fridge CLOSED

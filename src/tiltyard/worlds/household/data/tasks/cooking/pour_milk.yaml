@@ -1,0 +1,7 @@
+world: household
+title: Pour a glass of milk and shut the fridge
+scene: apartment1
+goal:
+  - POUR milk
+  - milk INSIDE drinking_glass
+  - fridge CLOSED

@@ -1,0 +1,8 @@
+world: household
+title: Read in bed, by the bedside lamp
+scene: apartment7
+goal:
+  - tablelamp.6 ON
+  - character ON bed.3
+  - character HOLDS book
+  - READ book
