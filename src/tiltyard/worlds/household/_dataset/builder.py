@@ -1,5 +1,6 @@
 """A worker's part of a build: one program's files, for each of its scenes."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,13 +10,14 @@ from tiltyard.core._identity import derive_seed
 from tiltyard.core._source import read_text
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._dataset import layout
+from tiltyard.worlds.household._dataset.draft import Draft
 from tiltyard.worlds.household._dataset.facts import Fact, facts_text, read_facts
 from tiltyard.worlds.household._dataset.inference import Rejected, infer_facts
 from tiltyard.worlds.household._dataset.journal import NO_SCENE, create_file
 from tiltyard.worlds.household._dataset.layout import ProgramFile
-from tiltyard.worlds.household._dataset.preparation import prepare
+from tiltyard.worlds.household._dataset.preparation import prepare_draft
 from tiltyard.worlds.household._dataset.trial import run_prepared
-from tiltyard.worlds.household._dataset.writing import graph_pair_chunks, state_list_chunks
+from tiltyard.worlds.household._dataset.writing import EncodedGraph
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError, parse_program
 
@@ -72,6 +74,7 @@ class Builder:
     scenes: Mapping[str, Graph]
     catalogue: Catalogue
     settings: Settings
+    _loaded: dict[str, tuple[Draft, EncodedGraph]] = field(default_factory=dict)
 
     def do(self, job: Job) -> list[Result]:
         """Return the result for the program alone, then one for each scene."""
@@ -84,7 +87,13 @@ class Builder:
         return [alone, *results]
 
     def close(self) -> None:
-        """Nothing was started."""
+        self._loaded.clear()
+
+    def _load(self, scene: str) -> tuple[Draft, EncodedGraph]:
+        if scene not in self._loaded:
+            draft = Draft(_compacted(self.scenes[scene]), self.catalogue)
+            self._loaded[scene] = draft, EncodedGraph(draft.graph)
+        return self._loaded[scene]
 
     def _read(self, file: ProgramFile, result: Result) -> tuple[Program | None, list[Fact]]:
         """Write the program and its facts. Even one with a verb that has no rule gets facts."""
@@ -114,12 +123,12 @@ class Builder:
 
     def _try(self, program: Program, facts: list[Fact], result: Result) -> None:
         settings = self.settings
+        draft, encoded_scene = self._load(result.scene)
         try:
-            prepared = prepare(
-                self.scenes[result.scene],
+            prepared = prepare_draft(
+                draft.copy(),
                 program,
                 facts,
-                self.catalogue,
                 derive_seed(settings.seed, result.program, result.scene),
                 clutter=settings.clutter,
                 dialect=settings.dialect,
@@ -129,13 +138,19 @@ class Builder:
             result.outcome.fail(error)
             return
         result.outcome.executable, result.outcome.inserted = True, trial.inserted
-        self._write(result, layout.GRAPHS, graph_pair_chunks(prepared.graph, trial.changes))
+        start = encoded_scene.encode(prepared.graph)
+        self._write(result, layout.GRAPHS, start.pair_chunks(trial.changes))
         if settings.state_lists:
-            chunks = state_list_chunks(prepared.graph, trial.changes)
-            self._write(result, layout.STATE_LISTS, chunks)
+            self._write(result, layout.STATE_LISTS, start.state_list_chunks(trial.changes))
         # Last, so that a program in this folder always has its graphs.
         self._write(result, layout.BOUND, [trial.text(program).encode()])
 
     def _write(self, result: Result, folder: str, chunks: Iterable[bytes]) -> None:
         name = layout.file_name(folder, result.program, result.scene)
         result.files[name] = create_file(self.root / name, chunks)
+
+
+def _compacted(scene: Graph) -> Graph:
+    """Let edges share their ids and words, which makes each of the many passes over them faster."""
+    ids = {node: node for node in scene.nodes}
+    return Graph(scene.nodes, {(ids[a], sys.intern(word), ids[b]) for a, word, b in scene.edges})

@@ -1,6 +1,6 @@
 """The random part of a prepared scene: things that the program does not use, and their states."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from random import Random
 
 from tiltyard.worlds.household._catalogue import Place
@@ -22,9 +22,9 @@ def add_clutter(draft: Draft, dialect: str, random: Random) -> None:
         if len(draft.graph.nodes) >= size:
             return
         name = random.choice(names)
-        if places := [place for place in catalogue.places[name] if _spots(draft, place)]:
-            place = random.choice(places)
-            spot = random.choice(_spots(draft, place))
+        places = [place for place in catalogue.places[name] if place.destination in draft.of_class]
+        if places and (spots := _spots(draft, place := random.choice(places))):
+            spot = random.choice(spots)
             if not _is_full(draft, spot):
                 _put(draft, name, place.relation, spot)
 
@@ -40,7 +40,7 @@ def clear_seat(draft: Draft, seat: int, random: Random) -> None:
     """Move all that is ON a seat to a random floor."""
     if draft.graph.nodes[seat].class_name not in SEAT_CLASSES:
         return
-    for node in draft.load_of(seat):
+    for node in sorted(draft.load_of(seat)):
         pairs = ((node, seat), (seat, node))
         draft.disconnect((start, relation, end) for start, end in pairs for relation in RELATIONS)
         if floors := draft.of_class.get("floor"):
@@ -62,8 +62,8 @@ def fill_seat(draft: Draft, seat: int, random: Random) -> None:
         _put(draft, random.choice(usual or movable), "ON", seat)
 
 
-def _spots(draft: Draft, place: Place) -> list[int]:
-    spots = draft.of_class.get(place.destination, [])
+def _spots(draft: Draft, place: Place) -> Sequence[int]:
+    spots = draft.of_class[place.destination]
     if place.room is None:
         return spots
     rooms = draft.of_class.get(place.room, ())

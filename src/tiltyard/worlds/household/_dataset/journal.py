@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -25,7 +25,7 @@ _SCRATCH_PATTERN = f".tiltyard-{'[0-9a-f]' * 12}.*"
 _MOVE_IT = "Move it, or name another folder with -o."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     """The work on one program in one scene, or, under NO_SCENE, on the program alone."""
 
@@ -68,7 +68,7 @@ class Journal:
         with self._path.open("a", encoding="utf-8", newline="") as file:
             for entry in entries:
                 self.entries[entry.program, entry.scene] = entry
-                file.write(f"{json.dumps(asdict(entry))}\n")
+                file.write(f"{json.dumps(vars(entry))}\n")
 
     def is_done(self, program: str, scene: str) -> bool:
         entry = self.entries.get((program, scene))
@@ -90,7 +90,7 @@ class Journal:
     def save(self) -> None:
         """Write it all again, in an order that does not depend on the workers."""
         header = {"format": FORMAT, "settings": self._settings}
-        rows = [header, *(asdict(self.entries[key]) for key in sorted(self.entries))]
+        rows = [header, *(vars(self.entries[key]) for key in sorted(self.entries))]
         write_text(self._path, "".join(f"{json.dumps(row)}\n" for row in rows))
 
 

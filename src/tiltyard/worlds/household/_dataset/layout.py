@@ -44,12 +44,12 @@ def folders_to_fill(program: ProgramFile, root: Path) -> list[str]:
     return [
         folder
         for folder, source in sources.items()
-        if not source or source.parent.resolve() != _folder_of(root, folder, program.name)
+        if not source or not _is_in((root / file_name(folder, program.name)).parent, source)
     ]
 
 
-def _folder_of(root: Path, folder: str, program: str) -> Path:
-    return (root / file_name(folder, program)).parent.resolve()
+def _is_in(folder: Path, file: Path) -> bool:
+    return folder.exists() and folder.samefile(file.parent)
 
 
 def files_by_name(folder: Path, suffix: str, *, outside: Sequence[Path] = ()) -> dict[str, Path]:

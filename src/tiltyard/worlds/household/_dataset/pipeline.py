@@ -16,6 +16,7 @@ from tiltyard.worlds.household._dataset import layout
 from tiltyard.worlds.household._dataset.builder import Builder, Job, Settings
 from tiltyard.worlds.household._dataset.journal import NO_SCENE, Entry, Journal, open_journal
 from tiltyard.worlds.household._dataset.layout import ProgramFile
+from tiltyard.worlds.household._dataset.writing import EncodedGraph
 from tiltyard.worlds.household._graph import Graph
 
 Row = dict[str, Any]
@@ -42,7 +43,7 @@ def build_dataset(
         for program in programs
     ]
     program_hashes = {program.name: _program_hash(program) for program in programs}
-    scene_hashes = {name: hash_text(json.dumps(scene.to_json())) for name, scene in scenes.items()}
+    scene_hashes = {name: _scene_hash(scene) for name, scene in scenes.items()}
     recorded = {**asdict(settings), "catalogue": _catalogue_hash(catalogue)}
     with open_journal(root, recorded, _planned_files(wanted, root, settings)) as journal:
         journal.retract(
@@ -107,6 +108,10 @@ def _program_hash(program: ProgramFile) -> str:
     except InputError:
         texts = []  # its worker will say why
     return hash_text(json.dumps(texts))
+
+
+def _scene_hash(scene: Graph) -> str:
+    return hash_text(b"".join(EncodedGraph(scene).chunks()).decode())
 
 
 def _catalogue_hash(catalogue: Catalogue) -> str:

@@ -44,9 +44,16 @@ def prepare(
 
     Raises a ProgramError for an unknown class, or a room that the scene lacks.
     """
-    random = Random(seed)
     draft = Draft(scene, catalogue)
-    facts = [_renamed(fact, catalogue) for fact in facts]
+    return prepare_draft(draft, program, facts, seed, clutter=clutter, dialect=dialect)
+
+
+def prepare_draft(
+    draft: Draft, program: Program, facts: Sequence[Fact], seed: int, *, clutter: bool, dialect: str
+) -> Prepared:
+    """As `prepare`, on a draft that becomes the result."""
+    random = Random(seed)
+    facts = [_renamed(fact, draft.catalogue) for fact in facts]
     binder = _Binder(draft, program, facts)
     binder.place_character(random)
     steps = [binder.bind_step(step, number) for number, step in enumerate(program.steps, 1)]
@@ -58,10 +65,10 @@ def prepare(
     for fact in facts:
         _make_true(draft, fact, binder.nodes, random)
     _open_doors_and_light_up(draft, used)
-    return Prepared(draft.graph, [act_of(step) for step in steps], steps)
+    return Prepared(draft.graph, [_act_of(step) for step in steps], steps)
 
 
-def act_of(step: Step) -> Act:
+def _act_of(step: Step) -> Act:
     return Act(step.verb, tuple(ref.node_id for ref in step.refs if ref.node_id is not None))
 
 
@@ -92,13 +99,9 @@ class _Binder:
         self._taken = set(self.nodes.values())
 
     def place_character(self, random: Random) -> None:
-        """Leave the character with no states, and one edge: INSIDE the room where it starts."""
-        draft, agent = self._draft, self.nodes[CHARACTER]
         # As in VirtualHome, the draw is of a name: of two bedrooms, that means the first.
         self._start = self._rooms[self._name_of(random.choice(self._start_rooms()))]
-        draft.disconnect(edge for edge in draft.graph.edges if agent in edge)
-        draft.graph.nodes[agent] = replace(draft.graph.nodes[agent], states=frozenset())
-        draft.connect(agent, "INSIDE", self._start)
+        self._draft.reset_character(self.nodes[CHARACTER], self._start)
 
     def bind_step(self, step: Step, number: int) -> Step:
         try:

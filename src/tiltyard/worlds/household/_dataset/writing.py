@@ -1,71 +1,93 @@
 """Graphs as JSON files, quickly: a state list repeats nearly every node and edge at every step."""
 
 import json
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from tiltyard.core._files import atomic_path
-from tiltyard.worlds.household._graph import Change, Edge, Graph, Node, edge_to_json
+from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 
 class EncodedGraph:
-    """The JSON of `Graph.to_json()`, kept in pieces so that a change encodes only what changed."""
+    """The JSON of `Graph.to_json()`, kept in pieces, so that a like graph costs little more."""
 
     def __init__(self, graph: Graph) -> None:
-        self._nodes = dict(graph.nodes)
+        self._graph = graph
         self._node_texts = {node.id: _encode_node(node) for node in graph.nodes.values()}
         self._edges = sorted(graph.edges)
         self._edge_texts = list(map(_encode_edge, self._edges))
 
-    def apply(self, change: Change) -> None:
+    def encode(self, graph: Graph) -> "EncodedGraph":
+        """Return another graph's pieces, taking over those that it shares with this one."""
+        other, known = self._copy(), self._graph
+        other._graph = graph
+        other._node_texts = {
+            key: self._node_texts[key] if node is known.nodes.get(key) else _encode_node(node)
+            for key, node in graph.nodes.items()
+        }
+        other._edit_edges(known.edges - graph.edges, graph.edges - known.edges)
+        return other
+
+    def chunks(self) -> Iterator[bytes]:
+        yield b'{"nodes":[%b],"edges":[' % b",".join(self._node_texts.values())
+        yield b",".join(self._edge_texts)
+        yield b"]}"
+
+    def state_list_chunks(self, changes: Iterable[Change]) -> Iterator[bytes]:
+        """Yield the graph before each change and after the last, one at a time."""
+        current = self._copy()
+        yield b'{"graph_state_list":['
+        yield from current.chunks()
+        for change in changes:
+            current._apply(change)
+            yield b","
+            yield from current.chunks()
+        yield b"]}"
+
+    def pair_chunks(self, changes: Iterable[Change]) -> Iterator[bytes]:
+        """Yield the graph before the first change and after the last."""
+        final = self._copy()
+        for change in changes:
+            final._apply(change)
+        yield b'{"init_graph":'
+        yield from self.chunks()
+        yield b',"final_graph":'
+        yield from final.chunks()
+        yield b"}"
+
+    def _copy(self) -> "EncodedGraph":
+        other = copy(self)
+        other._node_texts = dict(self._node_texts)
+        other._edges, other._edge_texts = self._edges[:], self._edge_texts[:]
+        return other
+
+    def _apply(self, change: Change) -> None:
         for node, states in change.states.items():
-            self._node_texts[node] = _encode_node(replace(self._nodes[node], states=states))
-        for edge in change.removed:
+            self._node_texts[node] = _encode_node(replace(self._graph.nodes[node], states=states))
+        self._edit_edges(change.removed, change.added)
+
+    def _edit_edges(self, removed: Iterable[Edge], added: Iterable[Edge]) -> None:
+        for edge in removed:
             place = self._place(edge)
             del self._edges[place], self._edge_texts[place]
-        for edge in change.added:
+        for edge in added:
             place = self._place(edge)
             self._edges[place], self._edge_texts[place] = [edge], [_encode_edge(edge)]
 
     def _place(self, edge: Edge) -> slice:
         """Return where an edge is or, as an empty slice, where it belongs."""
-        return slice(bisect_left(self._edges, edge), bisect_right(self._edges, edge))
-
-    def chunks(self) -> Iterator[bytes]:
-        yield b'{"nodes": [%b], "edges": [' % b", ".join(self._node_texts.values())
-        yield b", ".join(self._edge_texts)
-        yield b"]}"
-
-
-def state_list_chunks(graph: Graph, changes: Iterable[Change]) -> Iterator[bytes]:
-    """Yield a state list: the graph before each change and after the last, one at a time."""
-    encoded = EncodedGraph(graph)
-    yield b'{"graph_state_list": ['
-    yield from encoded.chunks()
-    for change in changes:
-        encoded.apply(change)
-        yield b", "
-        yield from encoded.chunks()
-    yield b"]}"
-
-
-def graph_pair_chunks(graph: Graph, changes: Iterable[Change]) -> Iterator[bytes]:
-    """Yield the graph before the first change and after the last."""
-    encoded = EncodedGraph(graph)
-    yield b'{"init_graph": '
-    yield from encoded.chunks()
-    for change in changes:
-        encoded.apply(change)
-    yield b', "final_graph": '
-    yield from encoded.chunks()
-    yield b"}"
+        index = bisect_left(self._edges, edge)
+        return slice(index, index + (self._edges[index : index + 1] == [edge]))
 
 
 def write_state_list(path: Path, graph: Graph, changes: Iterable[Change]) -> None:
-    _write(path, state_list_chunks(graph, changes))
+    _write(path, EncodedGraph(graph).state_list_chunks(changes))
 
 
 def write_graph(path: Path, graph: Graph) -> None:
@@ -79,9 +101,9 @@ def _write(path: Path, chunks: Iterable[bytes]) -> None:
 
 @lru_cache(maxsize=2**14)
 def _encode_node(node: Node) -> bytes:
-    return json.dumps(node.to_json()).encode()
+    return _ENCODER.encode(node.to_json()).encode()
 
 
-@lru_cache(maxsize=2**16)
 def _encode_edge(edge: Edge) -> bytes:
-    return json.dumps(edge_to_json(edge)).encode()
+    start, relation, end = edge
+    return f'{{"from_id":{start},"relation_type":"{relation}","to_id":{end}}}'.encode()
