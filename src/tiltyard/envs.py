@@ -16,6 +16,7 @@ gymnasium.register(
     entry_point="tiltyard.worlds.arena._env:ArenaEnv",
     vector_entry_point="tiltyard.worlds.arena._vector_env:ArenaVectorEnv",
 )
+gymnasium.register("tiltyard/Household-v0", "tiltyard.worlds.household._env:HouseholdEnv")
 
 
 def make_sb3_vec(env_id: str, num_envs: int = 1, **keywords: Any) -> "VecEnv":

@@ -29,6 +29,13 @@ def load_world(name: str) -> World:
     return world
 
 
+def top_keys(source: Source) -> set[str]:
+    """Return the outermost keys of a YAML or JSON file, in lower case. Any other file has none."""
+    if source.path.suffix.lower() in STRUCTURED_SUFFIXES and isinstance(source.yaml, Mapping):
+        return {key.text.strip().lower() for key, _ in source.yaml.pairs}
+    return set()
+
+
 def detect_world(source: Source) -> World:
     """Return the world that the file names in its `world` key, or else one that recognises it."""
     if source.path.suffix.lower() in STRUCTURED_SUFFIXES and isinstance(source.yaml, Mapping):

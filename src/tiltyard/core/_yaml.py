@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -216,3 +216,28 @@ def _syntax_problem(error: yaml.YAMLError, text: str, path: Path) -> Problem:
     return Problem(
         f"this is not valid YAML: {cause}. Check indentation, colons and brackets.", path, line
     )
+
+
+class PlainData:
+    """A tree as lists, dicts and values, which still knows on which line most of them were."""
+
+    def __init__(self, root: Node) -> None:
+        self._lines: dict[int, int] = {}
+        self.value = self._convert(root)
+
+    def line_of(self, item: object) -> int | None:
+        return self._lines.get(id(item))
+
+    def _convert(self, node: Node) -> Any:
+        item: Any
+        match node:
+            case Mapping():
+                item = {key.text: self._convert(value) for key, value in node.pairs}
+            case Sequence():
+                item = [self._convert(value) for value in node.items]
+            case Scalar():
+                item = node.value
+        # Python shares small numbers and single letters, so they cannot be told apart.
+        if isinstance(item, dict | list) or (isinstance(item, str) and len(item) > 1):
+            self._lines[id(item)] = node.line
+        return item

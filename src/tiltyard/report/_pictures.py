@@ -131,6 +131,8 @@ def _idle_actions(task: Task, seed: int, options: Options) -> tuple[Action, ...]
     env = interactive_env(task, options)
     env.reset(seed=seed)
     idle, steps = env.action_for(()), 1
+    if idle is None:  # nothing moves unless the agent does
+        return []
     while not any(env.step(idle)[2:4]):
         steps += 1
     return (idle,) * steps

@@ -13,7 +13,7 @@ from tiltyard.core._picture import INK, Animator, side_by_side
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
-from tiltyard.report._window import Window
+from tiltyard.report._window import Keys, Window
 from tiltyard.worlds._env import TaskEnv, interactive_env
 
 SIZE = 480
@@ -40,8 +40,8 @@ def play(tasks: Iterable[Task], *, seed: int, env: Options, size: int) -> Iterat
             if keys.pressed & {"next", "restart"}:
                 task = next(upcoming) if "next" in keys.pressed else task
                 game = _Game(task, seed, env, size, painter)
-            elif not game.result and (game.actions or keys.pressed):
-                game.step(keys.held)
+            elif not game.result and (game.is_started or keys.pressed):
+                game.step(keys)
                 if game.result:
                     score = f"reward {game.reward:.3f}, steps {len(game.actions)}"
                     yield f"{task.name}: {game.result}, {score}"
@@ -54,7 +54,8 @@ class _Game:
         self._env = interactive_env(task, load_world(task.world).read_options(env))
         # A trial step, so that compiling does not freeze the game at its first key.
         self._env.reset(seed=seed)
-        self._env.step(self._env.action_for(()))
+        if (trial := self._env.action_for({"space", "right"})) is not None:
+            self._env.step(trial)
         self._observation, _ = self._env.reset(seed=seed)
         self._size = size
         self._map = _Map(self._env, seed, size, painter)
@@ -62,10 +63,15 @@ class _Game:
         self.actions: list[Action] = []
         self.reward = 0.0
         self.result = ""
+        self.is_started = False
 
-    def step(self, keys: set[str]) -> None:
-        self.actions.append(self._env.action_for(keys))
-        self._observation, reward, terminated, truncated, info = self._env.step(self.actions[-1])
+    def step(self, keys: Keys) -> None:
+        self.is_started = True
+        action = self._env.action_for(keys.pressed if self._env.is_turn_based else keys.held)
+        if action is None:
+            return
+        self.actions.append(action)
+        self._observation, reward, terminated, truncated, info = self._env.step(action)
         self.reward += reward
         if terminated or truncated:
             self.result = "passed" if info["passed"] else "failed"
@@ -78,14 +84,12 @@ class _Game:
     def status(self) -> list[tuple[str, str]]:
         facts = [f"step {len(self.actions)}", f"reward {self.reward:.3f}"]
         facts += _small_values(self._observation)
-        if self.result:
-            advice = f"You {self.result}."
-        else:
-            advice = "Arrows or WASD move." if self.actions else "Arrows, WASD or Space start."
+        advice = f"You {self.result}." if self.result else self._env.controls()
         return [
             (self._env.task.name, INK),
             ("     ".join(facts), INK),
-            (f"{advice} {_COMMANDS}", _RESULT_COLOURS.get(self.result, INK)),
+            (advice, _RESULT_COLOURS.get(self.result, INK)),
+            (_COMMANDS, INK),
         ]
 
 

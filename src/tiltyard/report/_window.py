@@ -23,15 +23,16 @@ _KEYS = {
     "down": (pygame.K_DOWN, pygame.K_s),
     "left": (pygame.K_LEFT, pygame.K_a),
     "right": (pygame.K_RIGHT, pygame.K_d),
-    "wait": (pygame.K_SPACE,),
+    "space": (pygame.K_SPACE,),
     "restart": (pygame.K_r,),
     "next": (pygame.K_n,),
     "quit": (pygame.K_ESCAPE,),
 }
+_KEYS |= {key: (ord(key),) for key in "0123456789bcefghijklmopqtuvxyz"}
 
 
 class Keys(NamedTuple):
-    """Keys by meaning: up, down, left, right, wait, restart, next and quit."""
+    """Keys by meaning: up, down, left, right, space, restart, next, quit, or their character."""
 
     pressed: set[str]  # since the last look
     held: set[str]  # with those pressed, so that a tap between two frames counts

@@ -32,6 +32,7 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     """
 
     world_name: ClassVar[str]
+    is_turn_based: ClassVar[bool] = False  # then a key acts once, however long it is held
 
     def __init__(self, task: TaskSource | None, render_mode: str | None, **options: Any) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
@@ -85,8 +86,15 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         return None
 
     @abstractmethod
-    def action_for(self, keys: Collection[str]) -> Action:
-        """Return the action of the held keys, among up, down, left and right. None held is idle."""
+    def action_for(self, keys: Collection[str]) -> Action | None:
+        """Return the action of some keys, or None if no step is taken.
+
+        Keys are up, down, left, right and space, and other letters and digits by name.
+        """
+
+    def controls(self) -> str:
+        """Say what the keys do."""
+        return "Arrows or WASD move, Space waits."
 
     def get_state(self) -> object:
         """Return a copy of the episode as it stands, for `set_state`. It can be pickled."""

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
-from tiltyard.core._registry import STRUCTURED_SUFFIXES
+from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options, Pack
-from tiltyard.core._yaml import Mapping
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds.arena._options import read_options
 from tiltyard.worlds.arena._packing import pack
@@ -31,9 +30,7 @@ class ArenaWorld:
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() not in self.suffixes:
             return "!ArenaConfig" in source.text
-        root = source.yaml
-        keys = [key.text.lower() for key, _ in root.pairs] if isinstance(root, Mapping) else []
-        return "arenas" in keys or (root.tag or "").lower() == "!arenaconfig"
+        return "arenas" in top_keys(source) or (source.yaml.tag or "").lower() == "!arenaconfig"
 
     def read(self, source: Source) -> list[Task]:
         return read_config(source)

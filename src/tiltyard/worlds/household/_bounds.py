@@ -6,7 +6,7 @@ from tiltyard.worlds.household._clauses import X, Y
 from tiltyard.worlds.household._goal import Goal, Requirement
 from tiltyard.worlds.household._remedies import VERB_FOR_STATE
 from tiltyard.worlds.household._simulation import Simulation
-from tiltyard.worlds.household._terms import OPPOSITE
+from tiltyard.worlds.household._terms import HANDS, OPPOSITE
 from tiltyard.worlds.household._verbs import VERBS
 
 _EXCLUDES = OPPOSITE | {"SITTING": "LYING", "LYING": "SITTING"}
@@ -35,11 +35,13 @@ def _exclude_each_other(simulation: Simulation, a: Requirement, b: Requirement) 
         return False
     if a.kind == "state":
         return _EXCLUDES[a.predicates[0]] == b.predicates[0]
+    if {*a.predicates, *b.predicates} == set(HANDS):  # only v1 can grab what is held
+        return simulation.dialect != "v1" and a.targets == b.targets and len(a.targets) == 1
     if a.predicates != b.predicates or a.subjects[0] != simulation.agent:
         return False
     # The character is in one room, and each of its hands holds one thing.
     are_rooms = all(simulation.start.nodes[node].is_room for node in (*a.targets, *b.targets))
-    is_single = a.predicates[0] in ("HOLDS_RH", "HOLDS_LH", *["INSIDE"] * are_rooms)
+    is_single = a.predicates[0] in (*HANDS, *["INSIDE"] * are_rooms)
     return is_single and set(a.targets).isdisjoint(b.targets)
 
 

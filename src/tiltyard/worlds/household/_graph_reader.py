@@ -10,6 +10,7 @@ from tiltyard.core._json import read_json
 from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._terms import (
     AGENT_CLASS,
+    MAX_NODES,
     PROPERTIES,
     RELATIONS,
     ROOM_CATEGORY,
@@ -17,7 +18,6 @@ from tiltyard.worlds.household._terms import (
     class_spelling,
 )
 
-MAX_NODES = 4096
 MAX_ID = 2**62
 MAX_LISTED_PROBLEMS = 20
 

@@ -14,7 +14,7 @@ MAX_SENTENCE_LENGTH = 500
 GOAL_RELATIONS = (*(relation for relation in RELATIONS if relation != "SITTING"), "HOLDS")
 
 _SYNONYMS = {"IN": "INSIDE", "UNPLUGGED": "PLUGGED_OUT"}
-_NAME = re.compile(r"<?(.*?)>?(?:[ ._(]*(?<![a-z])(\d{1,18})\)?)?", re.DOTALL)
+_NAME = re.compile(r"<?(.*?)>?(?:[ .(]*(?<!\w)(\d{1,18})\)?)?", re.DOTALL)
 _FORMS = "Write it like `lamp ON`, `milk INSIDE fridge` or `DRINK milk`."
 
 

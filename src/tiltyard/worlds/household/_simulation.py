@@ -60,7 +60,8 @@ class Simulation:
 
     def attempt(self, act: Act) -> Obstacle | None:
         """Take a step, or change nothing and return what stands in its way."""
-        while (outcome := stepping.step(self.house, *self._encode(act))) == stepping.JOURNAL_FULL:
+        steps = self._encode((act,))
+        while (outcome := stepping.run(self.house, steps)[1]) == stepping.JOURNAL_FULL:
             self._grow_journal()
         if outcome == stepping.DONE:
             self.history.append(act)
@@ -73,7 +74,7 @@ class Simulation:
 
     def run(self, acts: Sequence[Act]) -> Failure | None:
         """Take steps up to the first that fails."""
-        steps = np.array([number for act in acts for number in self._encode(act)], np.int64)
+        steps = self._encode(acts)
         done, outcome = stepping.run(self.house, steps)
         while outcome == stepping.JOURNAL_FULL:
             self._grow_journal()
@@ -161,11 +162,13 @@ class Simulation:
         arguments = (str(self.start.nodes[node]) for node in act.ids)
         return " ".join((f"[{VERBS[act.verb].spelling}]", *arguments))
 
-    def _encode(self, act: Act) -> tuple[int, int, int]:
-        verb, ids = act
-        if not ids:
-            return VERB_NUMBERS[verb], 0, 0
-        return VERB_NUMBERS[verb], self.index[ids[0]], self.index[ids[-1]]
+    def _encode(self, acts: Sequence[Act]) -> NDArray[np.int64]:
+        numbers: list[int] = []
+        index, nobody = self.index, (self.agent,)
+        for verb, ids in acts:
+            ids = ids or nobody
+            numbers += VERB_NUMBERS[verb], index[ids[0]], index[ids[-1]]
+        return np.fromiter(numbers, np.int64, len(numbers))
 
     def _condition(self, outcome: int) -> Condition:
         verb, clause = divmod(outcome, MAX_CLAUSES)

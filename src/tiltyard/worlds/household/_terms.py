@@ -21,9 +21,13 @@ PROPERTIES = (
     *("SITTABLE", "SURFACES"),
 )
 
+HANDS = ("HOLDS_RH", "HOLDS_LH")
+MAX_NODES = 4096
+
 ROOM_CATEGORY = "Rooms"
 AGENT_CLASS = "character"
 PASSAGE_CLASSES = ("door", "doorjamb")
+STRUCTURE_CLASSES = ("floor", "wall", "ceiling", "doorjamb")
 
 # How many nodes may be ON a seat. Any other class takes one, even `love_seat` and `piano_bench`.
 SIT_CAPACITY = {"couch": 4, "sofa": 4, "bed": 4, "loveseat": 2, "pianobench": 2, "bench": 2}

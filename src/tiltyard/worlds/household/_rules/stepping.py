@@ -65,8 +65,8 @@ def _first_failure(house: House, verb: int, x: int, y: int) -> int:
     return DONE
 
 
-@kernel
-def step(house: House, verb: int, x: int, y: int) -> int:
+@small_kernel
+def _step(house: House, verb: int, x: int, y: int) -> int:
     """Take one step. Unless the outcome is DONE, nothing has changed."""
     verb = _rule_for(house, verb, x)
     outcome = _first_failure(house, verb, x, y)
@@ -89,7 +89,7 @@ def step(house: House, verb: int, x: int, y: int) -> int:
 def run(house: House, steps: NDArray[np.int64]) -> tuple[int, int]:
     """Take steps, given flat as verb, x, y. Return how many were done, and the last outcome."""
     for number in range(len(steps) // 3):
-        outcome = step(house, steps[3 * number], steps[3 * number + 1], steps[3 * number + 2])
+        outcome = _step(house, steps[3 * number], steps[3 * number + 1], steps[3 * number + 2])
         if outcome != DONE:
             return number, outcome
     return len(steps) // 3, DONE

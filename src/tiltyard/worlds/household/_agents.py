@@ -1,0 +1,97 @@
+"""The household's built-in agents. Both see observations only."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import Space
+
+from tiltyard.core._identity import derive_seed
+from tiltyard.worlds.household._actions import action_number
+from tiltyard.worlds.household._observer import PREDICATES
+from tiltyard.worlds.household._remedies import VERB_FOR_STATE
+from tiltyard.worlds.household._terms import HANDS, RELATIONS, STATES
+from tiltyard.worlds.household._verbs import VERBS
+
+
+class RandomAgent:
+    """Draws evenly from the steps that the mask allows."""
+
+    env_options: ClassVar[dict[str, Any]] = {"actions": "numbers", "text": False}
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._rng = np.random.default_rng(derive_seed(seed, "random agent"))
+
+    def act(self, observation: dict[str, Any]) -> int:
+        return int(self._rng.choice(np.flatnonzero(observation["action_mask"])))
+
+
+class HeuristicAgent(RandomAgent):
+    """Works on the first unmet condition: fetches, opens containers, puts and switches.
+
+    It knows nothing of doors, plugs or full hands, and acts at random when it is stuck.
+    """
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self._last = -1
+
+    def act(self, observation: dict[str, Any]) -> int:
+        self._seen = observation
+        wishes = (
+            action
+            for predicate, subject, target, is_met in observation["goal"].tolist()
+            if is_met == 0
+            for action in self._pursue(*PREDICATES[predicate], subject, target)
+        )
+        mask = observation["action_mask"]
+        action = next((a for a in wishes if mask[a] and a != self._last), None)
+        self._last = super().act(observation) if action is None else action
+        return self._last
+
+    def _pursue(self, kind: str, predicate: str, subject: int, target: int) -> Iterator[int]:
+        agent = self._seen["agent"][0]
+        if kind == "state" and predicate in VERB_FOR_STATE:
+            yield from self._do(VERB_FOR_STATE[predicate], subject)
+        elif kind == "action" and VERBS[predicate].arity == 0:
+            yield action_number(agent, predicate)
+        elif kind == "action" and VERBS[predicate].arity == 1 and subject >= 0:
+            yield action_number(subject, predicate)
+            yield from self._fetch(subject)
+            yield action_number(subject, "TURNTO")
+        elif kind == "relation" and subject == agent:
+            verb = {"ON": "SIT", "FACING": "TURNTO"}.get(predicate, "WALK")
+            yield from self._fetch(target) if "HOLDS" in predicate else self._do(verb, target)
+        elif kind == "relation":
+            yield from self._put(subject, predicate, target)
+
+    def _put(self, thing: int, relation: str, target: int) -> Iterator[int]:
+        hand = next((hand for hand in HANDS if self._is(hand, thing)), None)
+        if hand is None:
+            yield from self._fetch(thing)
+        elif target == self._seen["agent"][0]:
+            yield action_number(thing, "PUTON")
+        else:
+            yield action_number(target, "PUTIN" if relation == "INSIDE" else "PUTBACK", hand)
+            yield from self._do("OPEN", target)
+
+    def _fetch(self, thing: int) -> Iterator[int]:
+        yield from self._do("GRAB", thing)
+        container = self._seen["inside"][thing]
+        if container >= 0 and self._seen["states"][container, STATES.index("CLOSED")]:
+            yield action_number(container, "OPEN")
+            yield action_number(container, "FIND")
+
+    def _do(self, verb: str, node: int) -> Iterator[int]:
+        yield action_number(node, verb)
+        if not self._is("CLOSE", node):
+            yield action_number(node, "WALK")
+            yield action_number(self._seen["agent"][0], "STANDUP")
+        elif self._last != action_number(node, "WALK") and verb != "GRAB":
+            yield action_number(node, "FIND")
+
+    def _is(self, relation: str, node: int) -> bool:
+        return bool(self._seen["relations"][node, RELATIONS.index(relation)])

@@ -1,0 +1,22 @@
+"""The environment's options."""
+
+from tiltyard.core import _options
+from tiltyard.core._options import Choice, Number, Option, Switch
+from tiltyard.core._world import Options
+from tiltyard.worlds.household._terms import DIALECTS, MAX_NODES
+
+DIALECT, MAX_STEPS = Choice(None, DIALECTS), Number(None, 1, 100_000)  # None: as the task says
+
+_OPTIONS: dict[str, Option] = {
+    "dialect": DIALECT,
+    "max_steps": MAX_STEPS,
+    "actions": Choice("numbers", ("numbers", "text")),
+    "text": Switch(True),
+    "hide_other_rooms": Switch(False),
+    "hide_enclosed": Switch(False),
+    "max_nodes": Number(512, 1, MAX_NODES),
+}
+
+
+def read_options(given: Options) -> Options:
+    return _options.read_options("household", _OPTIONS, given)

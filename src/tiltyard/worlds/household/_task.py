@@ -1,0 +1,148 @@
+"""Task files: a scene, edits to it, and a goal."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._identity import hash_text
+from tiltyard.core._json import parse_json
+from tiltyard.core._source import Source
+from tiltyard.core._task import Task
+from tiltyard.core._yaml import PlainData
+from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
+from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
+from tiltyard.worlds.household._goal import Goal
+from tiltyard.worlds.household._goal_reader import read_goal
+from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
+from tiltyard.worlds.household._options import DIALECT, MAX_STEPS
+from tiltyard.worlds.household._sentences import read_sentence
+from tiltyard.worlds.household._setup import apply_setup
+
+WORLD = "household"
+KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
+BASE_STEPS, STEPS_PER_CONDITION = 30, 10
+MAX_SETUP = 500
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chore:
+    """The content of a household task."""
+
+    title: str
+    graph: Graph  # after the setup; read it only
+    goal: Goal
+    dialect: str
+    max_steps: int
+    text: str  # a file that stands alone
+
+
+def make_task(
+    graph: Graph,
+    goal_data: Any,
+    *,
+    name: str,
+    dialect: str = "v1",
+    title: str = "",
+    max_steps: int | None = None,
+    catalogue: Catalogue | None = None,
+) -> Task:
+    goal = read_goal(goal_data, graph, catalogue or load_catalogue())
+    return _task(name, None, graph, goal, {"title": title, "dialect": dialect}, max_steps)
+
+
+def read_task(source: Source) -> Task:
+    # A file with a whole graph in it is read many times faster as JSON, which has no lines.
+    if source.text.startswith("{"):
+        with suppress(InputError):
+            return _read(parse_json(source.text, source.path), source.path, lambda item: None)
+    plain = PlainData(source.yaml)
+    return _read(plain.value, source.path, plain.line_of)
+
+
+def _read(data: Any, path: Path, line_of: Callable[[Any], int | None]) -> Task:
+    def located(item: Any, read: Callable[[Any], Any]) -> Any:
+        try:
+            return read(item)
+        except InputError as error:
+            line = line_of(item) or line_of(data)
+            found = (p if p.path else Problem(p.message, path, line) for p in error.problems)
+            raise InputError(*found) from None
+
+    fields = located(data, _fields)
+    scene = fields["scene"]
+    is_shipped = isinstance(scene, str) and scene.strip().lower() in APARTMENTS
+    graph = located(scene, lambda scene: _scene(scene, path.parent))
+    catalogue = load_catalogue()
+    setup = located(fields.get("setup", []), _listed)
+    for item in setup:
+        located(item, lambda written: apply_setup(graph, read_sentence(written), catalogue))
+    goal = read_goal(fields["goal"], graph, catalogue, path, line_of)
+    dialect = fields.get("dialect", "strict" if is_shipped else "v1")
+    head: dict[str, Any] = {
+        "title": str(fields.get("title", "")).strip(),
+        "dialect": located(dialect, lambda value: DIALECT.read("dialect", value)),
+    }
+    if is_shipped:
+        head |= {"scene": scene.strip().lower(), "setup": [str(read_sentence(i)) for i in setup]}
+    max_steps = fields.get("max_steps")
+    if max_steps is not None:
+        max_steps = located(max_steps, lambda value: MAX_STEPS.read("max_steps", value))
+    return _task(path.stem, path, graph, goal, head, max_steps)
+
+
+def _fields(data: Any) -> dict[str, Any]:
+    fields = lower_keys(data)
+    if not isinstance(fields, dict) or "nodes" in fields:
+        raise InputError("this is not a household task. Write a mapping with `scene` and `goal`.")
+    for key in fields:
+        if key not in KEYS:
+            raise InputError(f"a household task has no key {key!r:.60}. {suggest(key, KEYS)}")
+    for key, example in ("scene", "apartment1"), ("goal", "[milk INSIDE fridge]"):
+        if fields.get(key) is None:
+            raise InputError(f"the task has no {key}. Add one, such as `{key}: {example}`.")
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _scene(scene: Any, folder: Path) -> Graph:
+    return load_scene(scene, folder) if isinstance(scene, str) else graph_from_json(scene)
+
+
+def _listed(setup: Any) -> list[Any]:
+    items = setup if isinstance(setup, list) else [setup]
+    if len(items) > MAX_SETUP:
+        raise InputError(f"the setup is over the limit of {MAX_SETUP} edits. Edit the scene.")
+    return [item for item in items if item is not None]  # a template may leave an edit out
+
+
+def _task(
+    name: str,
+    path: Path | None,
+    graph: Graph,
+    goal: Goal,
+    head: dict[str, Any],
+    max_steps: int | None,
+) -> Task:
+    max_steps = max_steps or BASE_STEPS + STEPS_PER_CONDITION * len(goal.conditions)
+    texts = [condition.text for condition in goal.conditions]
+    document = {"world": WORLD, **head, "max_steps": max_steps, "goal": texts}
+    if "scene" in document:
+        text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
+    else:
+        text = json.dumps(document | {"scene": graph.to_json()}, separators=(",", ":")) + "\n"
+    chore = Chore(
+        title=head["title"],
+        graph=graph,
+        goal=goal,
+        dialect=head["dialect"],
+        max_steps=max_steps,
+        text=text,
+    )
+    task_id = hash_text(json.dumps(document) if "scene" in document else text)
+    return Task(world=WORLD, id=task_id, content=chore, name=name, path=path)
