@@ -6,7 +6,7 @@ import shutil
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tiltyard.cli._console import plural, print_row, print_table
 from tiltyard.cli._household.flags import add_dialect_flag, add_resources_flag
@@ -38,7 +38,7 @@ def add_commands(commands: Commands) -> None:
     which.add_argument(
         "name", nargs="?", metavar="NAME", help="a shipped one: apartment1 to apartment7"
     )
-    add_seed_flag(which)
+    add_seed_flag(cast("argparse.ArgumentParser", which))
     apartment.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="the graph file (default: print it)"
     )
