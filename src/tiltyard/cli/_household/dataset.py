@@ -1,9 +1,9 @@
 """`tiltyard household dataset`."""
 
 import argparse
+import re
 from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -128,19 +128,18 @@ def _show_table(rows: Sequence[Row], scenes: Sequence[str], *, stderr: bool) -> 
     labels = ["tried", "executable", *["repaired"] * any(row["inserted"] for row in rows)]
     labels += [reason for reason, _ in reasons.most_common()]
     print_table(
-        ["", *_short_names(scenes)],
+        _headings(scenes),
         ([label, *(f"{counts[label, scene]:,}" for scene in scenes)] for label in labels),
         stderr=stderr,
     )
 
 
-def _short_names(scenes: Sequence[str]) -> list[str]:
-    """Leave out what all names share, so that seven columns fit a terminal."""
-    if len(scenes) < 3:
-        return list(scenes)
-    start = len(commonprefix(scenes).rstrip("0123456789"))
-    end = len(commonprefix([scene[start:][::-1] for scene in scenes]).rstrip("0123456789"))
-    return [scene[start : len(scene) - end] or scene for scene in scenes]
+def _headings(scenes: Sequence[str]) -> list[str]:
+    """Head scenes that differ only in a number by that number, so that seven fit a terminal."""
+    patterns = {re.sub(r"\d+", "*", scene, count=1) for scene in scenes}
+    numbers = [found[0] for scene in scenes if (found := re.search(r"\d+", scene))]
+    is_series = len(patterns) == 1 and len(numbers) == len(scenes) > 1
+    return [*patterns, *numbers] if is_series else ["", *scenes]
 
 
 def _show_totals(rows: Sequence[Row], arguments: argparse.Namespace) -> None:
@@ -175,11 +174,11 @@ def _verify(arguments: argparse.Namespace) -> int:
         for row in rows:
             print_row(row)
     else:
+        _show_some([f"Warning: {text}" for row in rows for text in row["warnings"]], stderr=True)
         _show_some([problem for row in rows for problem in row["problems"]], stderr=False)
     agreeing = sum(row["agrees"] for row in rows)
     console(stderr=arguments.json).print(
-        f"Replayed {plural(len(rows), 'program')}: {agreeing:,} agree with their files, "
-        f"{len(rows) - agreeing:,} do not."
+        f"{agreeing:,} of {plural(len(rows), 'replay')} agreed with the dataset's files."
     )
     return int(agreeing < len(rows))
 

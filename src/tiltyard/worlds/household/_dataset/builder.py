@@ -47,11 +47,14 @@ class Outcome:
     inserted: list[int] = field(default_factory=list)  # steps, counted in the repaired program
 
     def fail(self, error: InputError) -> None:
-        self.reason, self.message = "unreadable", error.problems[0].message
+        problem = error.problems[0]
         if isinstance(error, ProgramError):
-            self.reason, self.step, self.line = error.kind, error.step, error.line
+            self.reason, self.message = error.kind, problem.message
+            self.step, self.line = error.step, error.line
         else:
-            self.message = f"{Path(error.problems[0].path or '').name}: {self.message}"
+            # It may be the facts' file. Its name alone keeps the record the same in any folder.
+            name = Path(problem.path or "").name
+            self.reason, self.message = "unreadable", str(replace(problem, path=name))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,9 @@
-"""The record of what a build has written. It lets a build resume, and tells our files from others."""
+"""The record of what a build wrote. It lets a build resume, and tells our files from others."""
 
 import filecmp
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -47,7 +47,7 @@ class Journal:
         self._path = root / FILE_NAME
 
     def load(self) -> None:
-        """Take up an earlier build with the same settings, and clear away its half-written files."""
+        """Take up an earlier build with the same settings, and remove its half-written files."""
         earlier = read_settings(self.root) or {}
         if changed := [
             f"\n  {name}: {earlier.get(name)} there, {value} now"
@@ -74,10 +74,14 @@ class Journal:
         entry = self.entries.get((program, scene))
         return entry is not None and all((self.root / name).exists() for name in entry.files)
 
-    def retract(self, entries: Iterable[Entry]) -> None:
-        """Delete what these entries wrote, provided that all of it is as it was written."""
+    def retract(self, entries: Iterable[Entry], *, spared: Collection[Path]) -> None:
+        """Delete what these entries wrote, provided that all of it is as it was written.
+
+        `spared` are the resolved paths of files that have since become the build's input.
+        """
         entries = list(entries)
         files = {self.root / name: crc for entry in entries for name, crc in entry.files.items()}
+        files = {path: crc for path, crc in files.items() if path.resolve() not in spared}
         for path, checksum in files.items():
             if path.exists() and zlib.crc32(path.read_bytes()) != checksum:
                 cause = "this file is out of date, but has been edited since it was written."

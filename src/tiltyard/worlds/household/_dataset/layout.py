@@ -23,6 +23,10 @@ class ProgramFile:
     path: Path
     facts_path: Path | None = None  # preconditions to use in place of inferred ones
 
+    @property
+    def sources(self) -> list[Path]:
+        return [path for path in (self.path, self.facts_path) if path]
+
 
 def file_name(folder: str, program: str, scene: str = "") -> str:
     """Return a file's path under the root. The first two folders have no scene."""

@@ -46,12 +46,14 @@ def build_dataset(
     scene_hashes = {name: _scene_hash(scene) for name, scene in scenes.items()}
     recorded = {**asdict(settings), "catalogue": _catalogue_hash(catalogue)}
     with open_journal(root, recorded, _planned_files(wanted, root, settings)) as journal:
-        journal.retract(
+        out_of_date = (
             entry
             for entry in journal.entries.values()
             if entry.program_hash != program_hashes.get(entry.program, entry.program_hash)
             or entry.scene_hash != scene_hashes.get(entry.scene, entry.scene_hash)
         )
+        sources = {path.resolve() for program in programs for path in program.sources}
+        journal.retract(out_of_date, spared=sources)
         journal.save()
         jobs = list(_unfinished(wanted, journal))
         builder = Builder(root, scenes, catalogue, settings)
@@ -104,7 +106,7 @@ def _row(program: ProgramFile, scene: str, journal: Journal) -> Row:
 
 def _program_hash(program: ProgramFile) -> str:
     try:
-        texts = [read_text(path) for path in (program.path, program.facts_path) if path]
+        texts = [read_text(path) for path in program.sources]
     except InputError:
         texts = []  # its worker will say why
     return hash_text(json.dumps(texts))

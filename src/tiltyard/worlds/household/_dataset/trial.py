@@ -28,8 +28,9 @@ class Trial:
         """Return the file for `executable_programs`."""
         inserted = set(self.inserted)
         lines = [program.title, program.description, "", ""]
+        agent = f"<char{program.agent}> " if program.agent else ""
         for number, step in enumerate(self.steps, 1):
-            lines.append(f"{step}{INSERTED_MARK if number in inserted else ''}")
+            lines.append(f"{agent}{step}{INSERTED_MARK if number in inserted else ''}")
         return "".join(f"{line}\n" for line in lines)
 
 

@@ -68,7 +68,7 @@ def verify_samples(
     """Return a row for each. The dialect defaults to that of the build, or else v1."""
     built_with = read_settings(root) or {}
     dialect = dialect or built_with.get("dialect", "v1")
-    verifier = _Verifier(root, catalogue, dialect, bool(built_with.get("state_lists")))
+    verifier = _Verifier(root, catalogue, dialect, built_with)
     rows = []
     with closing(execute(verifier, samples, workers=workers)) as finished:
         for row in finished:
@@ -82,29 +82,23 @@ class _Verifier:
     root: Path
     catalogue: Catalogue
     dialect: str
-    needs_state_lists: bool
+    built_with: Mapping[str, Any]  # empty if we did not build it
 
     def do(self, job: Sample) -> Row:
-        problems: list[Problem] = []
-        for check in (_check_source, _check_facts, self._check_replay):
-            try:
-                problems += check(job)
-            except InputError as error:
-                problems += error.problems
-        listed = list(dict.fromkeys(map(str, problems)))
-        return {
-            "program": job.program,
-            "scene": job.scene,
-            "agrees": not listed,
-            "problems": listed,
-        }
+        problems = _gather(_check_facts(job)) + _gather(self._check_replay(job))
+        warnings = [found for found in _gather(_check_source(job)) if found not in problems]
+        # VirtualHome corrected its programs between releases, so theirs may differ with reason.
+        if self.built_with:
+            problems, warnings = problems + warnings, []
+        row = {"program": job.program, "scene": job.scene, "agrees": not problems}
+        return {**row, "problems": problems, "warnings": warnings}
 
     def close(self) -> None:
         """Nothing was started."""
 
     def _check_replay(self, sample: Sample) -> Iterator[Problem]:
         files = sample.files
-        needed = layout.scene_folders(state_lists=self.needs_state_lists)
+        needed = layout.scene_folders(state_lists=self.built_with.get("state_lists", False))
         for folder in (folder for folder in needed if folder not in files):
             path = self.root / layout.file_name(folder, sample.program, sample.scene)
             yield Problem("this file is missing. Build the program again.", path)
@@ -132,6 +126,16 @@ class _Verifier:
                 message = f"{cause}: {explain(simulation, act, reason)}"
                 raise InputError(Problem(message, program.path, step.line))
             yield simulation.change(mark)
+
+
+def _gather(check: Iterator[Problem]) -> list[str]:
+    """Run a check, which yields problems, and raises those that it cannot go on from."""
+    problems: list[Problem] = []
+    try:
+        problems.extend(check)
+    except InputError as error:
+        problems += error.problems
+    return list(map(str, problems))
 
 
 def _check_source(sample: Sample) -> Iterator[Problem]:
@@ -162,7 +166,7 @@ def _check_facts(sample: Sample) -> Iterator[Problem]:
     """The facts can be read. They may come from other rules than ours, or from a person."""
     if layout.FACTS in sample.files:
         read_facts(sample.files[layout.FACTS])
-    return iter(())
+    yield from ()
 
 
 def _check_state_list(path: Path, start: Graph, changes: list[Change]) -> Iterator[Problem]:
