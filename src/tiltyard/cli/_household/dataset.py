@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
+from tiltyard.cli._household.flags import add_dialect_flag, add_resources_flag
 from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, add_workers_flag, at_least
 from tiltyard.core._errors import Problem
-from tiltyard.worlds.household._terms import DIALECTS
 
 MAX_SHOWN_PROBLEMS = 20
 SCENES_PER_TABLE = 7
@@ -53,19 +53,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--given-facts", action="store_true", help="use the initstate files that SOURCE has"
     )
-    parser.add_argument(
-        "--dialect", type=str.lower, choices=DIALECTS, help="the rules (v1, or those of the build)"
-    )
-    parser.add_argument(
-        "--resources",
-        type=Path,
-        metavar="DIR",
-        help="VirtualHome's resource files, in place of the built-in catalogue",
-    )
+    add_dialect_flag(parser)
+    add_resources_flag(parser)
     add_seed_flag(parser)
     add_workers_flag(parser)
     add_json_flag(parser, "a row for each program and scene")
-    parser.set_defaults(handler=_dataset)
+    parser.set_defaults(handler=_dataset, dialect=None)  # --verify then takes that of the build
 
 
 def _dataset(arguments: argparse.Namespace) -> int:

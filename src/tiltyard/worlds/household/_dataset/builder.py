@@ -46,15 +46,9 @@ class Outcome:
     rejected: str | None = None  # why inference gave no facts
     inserted: list[int] = field(default_factory=list)  # steps, counted in the repaired program
 
-    def fail(self, error: InputError) -> None:
-        problem = error.problems[0]
-        if isinstance(error, ProgramError):
-            self.reason, self.message = error.kind, problem.message
-            self.step, self.line = error.step, error.line
-        else:
-            # It may be the facts' file. Its name alone keeps the record the same in any folder.
-            name = Path(problem.path or "").name
-            self.reason, self.message = "unreadable", str(replace(problem, path=name))
+    def fail(self, error: ProgramError) -> None:
+        self.reason, self.message = error.kind, error.problems[0].message
+        self.step, self.line = error.step, error.line
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +100,14 @@ class Builder:
             facts = self._facts(file, text, result.outcome)
             program = parse_program(text, file.path)
             result.outcome.parses = True
-        except InputError as error:
+        except ProgramError as error:
             result.outcome.fail(error)
+        except InputError as error:
+            problem = error.problems[0]
+            # Of the facts' file only the name is kept, so the record is the same in any folder.
+            place = file.facts_path.name if file.facts_path and text is not None else None
+            result.outcome.reason = "unreadable"
+            result.outcome.message = str(replace(problem, path=place))
         folders = layout.folders_to_fill(file, self.root)
         if text is not None and layout.PROGRAMS in folders:
             self._write(result, layout.PROGRAMS, [text.encode()])

@@ -16,8 +16,8 @@ from tiltyard.worlds.household._dataset.draft import DOOR_CATEGORY, Draft
 from tiltyard.worlds.household._dataset.facts import CHARACTER, STATE_OF_FACT, Fact, Thing
 from tiltyard.worlds.household._dataset.inference import ROOM_NAMES
 from tiltyard.worlds.household._graph import Graph
-from tiltyard.worlds.household._graph_reader import MAX_NODES
 from tiltyard.worlds.household._program import Program, ProgramError, Ref, Step
+from tiltyard.worlds.household._terms import MAX_NODES
 from tiltyard.worlds.household._verbs import Act
 
 FIRST_CREATED_ID = 1000
