@@ -88,21 +88,26 @@ def measure_speed(
     programs: Sequence[ProgramFile], scenes: Mapping[str, Graph], catalogue: Catalogue
 ) -> None:
     """Time whole builds, from program files to five folders, each program on one scene."""
-    tried, written, sizes = [], [], []
-    for repeat in range(-1, REPEATS):
-        batch = programs[:5] if repeat < 0 else programs[repeat :: max(len(programs) // BATCH, 1)]
+
+    def timed(batch: Sequence[ProgramFile]) -> tuple[float, list[ProgramFile], list[int]]:
         with tempfile.TemporaryDirectory() as root:
             start = process_time()
             rows = build_dataset(
                 batch, scenes, catalogue, Path(root), Settings(), scenes_per_program=1
             )
-            cpu_s = process_time() - start
-            if repeat >= 0:  # the first build compiles the rules
-                tried.append(len(rows) / cpu_s)
-                written.append(sum(row["executable"] for row in rows) / cpu_s)
-                sizes += [path.stat().st_size for path in Path(root).glob("state_list/**/*.json")]
+            rate = len(rows) / (process_time() - start)
+            sizes = [path.stat().st_size for path in Path(root).glob("state_list/**/*.json")]
+        return rate, [p for p, row in zip(batch, rows, strict=True) if row["executable"]], sizes
+
+    timed(programs[:5])  # compiles the rules
+    mixed, executing, sizes = [], [], []
+    for repeat in range(REPEATS):
+        rate, executable, written = timed(programs[repeat :: max(len(programs) // BATCH // 2, 1)])
+        mixed.append(rate)
+        executing.append(timed(executable)[0])
+        sizes += written
     print(f"\nPrograms per CPU second (floor {PER_S_FLOOR}, the original {ORIGINAL_PER_S})")
-    for label, rates in (("all that were tried", tried), ("only those that execute", written)):
+    for label, rates in (("programs that parse", mixed), ("programs that execute", executing)):
         print(
             f"  {label}: median {statistics.median(rates):.0f}, "
             f"from {min(rates):.0f} to {max(rates):.0f}"
