@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # CI must test everything. Elsewhere PyTorch is too large to install unasked.
 comma := ,
-TEST_EXTRAS ?= dev,play$(if $(filter true,$(CI)),$(comma)train)
+TEST_EXTRAS ?= dev,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5)
 
 .PHONY: demo test lint benchmark
 
@@ -23,6 +23,8 @@ lint: $(VENV)/has-$(TEST_EXTRAS)
 benchmark: $(VENV)/has-base
 	$(BIN)/python benchmarks/templates.py
 	$(BIN)/python benchmarks/arena.py
+	$(BIN)/python benchmarks/household.py
+	$(BIN)/python benchmarks/household_dataset.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import tiltyard
+from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
 from tiltyard.evaluation._export import episode_rows
@@ -28,7 +29,7 @@ def test_the_demo_decides_every_task_and_writes_its_report(tmp_path, capsys):
         for row in episode_rows(store, tmp_path):
             verdicts[row["labels"]["template"]].add(row["verdict"])
             passes[row["agent"], row["verdict"]] += row["passed"]
-    assert list(verdicts.values()) == [{"solvable", "impossible"}] * 4
+    assert list(verdicts.values()) == [{"solvable", "impossible"}] * len(list(TEMPLATES.iterdir()))
     assert passes["heuristic", "solvable"] > passes["random", "solvable"] > 0
     assert passes["heuristic", "impossible"] == passes["random", "impossible"] == 0
 
@@ -42,7 +43,9 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     assert len(commands) >= 4
     for command in commands:
         assert main(command) == 0, command
-    for code in blocks("docs/arena.md", "python") + blocks("docs/api.md", "python"):
+    for code in [
+        c for page in ("arena", "household", "api") for c in blocks(f"docs/{page}.md", "python")
+    ]:
         exec(code, {})
 
 

@@ -76,3 +76,4 @@ class Drawing:
     trail_width: float = 0.0
     frame_count: int = 1
     frame_s: float = 0.1
+    still_frame: int = 0  # the one that stands for them all in a single picture

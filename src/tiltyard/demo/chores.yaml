@@ -4,14 +4,14 @@ world: household
 title: Make toast
 scene: apartment1  # for its node ids: tiltyard household apartment apartment1
 setup:
-- character INSIDE bedroom.48
-- !ProcListLabelled  # the bedroom's only door
+  start: character INSIDE bedroom.48
+  door: !ProcListLabelled  # the bedroom's only door
   - {label: door_open, value: door.61 OPEN}
   - {label: door_closed, value: door.61 CLOSED}
-- !ProcListLabelled
+  bread: !ProcListLabelled
   - {label: bread_out, value: bread ON table.79}
   - {label: bread_shut_in, value: bread INSIDE cupboard}
-- !ProcListLabelled
+  toaster: !ProcListLabelled
   - {label: plugged, value: toaster PLUGGED_IN}
   - {label: unplugged, value: toaster PLUGGED_OUT}
 goal: !ProcListLabelled

@@ -112,7 +112,7 @@ def _tile(task: Task, picture: Picture, size: int) -> Tile:
 
 
 def _still(scene: _Scene, size: int) -> Image.Image:
-    above = render(scene.drawing, size=size)
+    above = render(scene.drawing, frame=scene.drawing.still_frame, size=size)
     return side_by_side(scene.view(0), above) if scene.view else above
 
 
@@ -132,7 +132,7 @@ def _idle_actions(task: Task, seed: int, options: Options) -> tuple[Action, ...]
     env.reset(seed=seed)
     idle, steps = env.action_for(()), 1
     if idle is None:  # nothing moves unless the agent does
-        return []
+        return ()
     while not any(env.step(idle)[2:4]):
         steps += 1
     return (idle,) * steps

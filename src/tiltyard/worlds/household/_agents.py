@@ -45,15 +45,15 @@ class HeuristicAgent(RandomAgent):
             action
             for predicate, subject, target, is_met in observation["goal"].tolist()
             if is_met == 0
-            for action in self._pursue(*PREDICATES[predicate], subject, target)
+            for action in self._pursue(predicate, subject, target)
         )
         mask = observation["action_mask"]
         action = next((a for a in wishes if mask[a] and a != self._last), None)
         self._last = super().act(observation) if action is None else action
         return self._last
 
-    def _pursue(self, kind: str, predicate: str, subject: int, target: int) -> Iterator[int]:
-        agent = self._seen["agent"][0]
+    def _pursue(self, number: int, subject: int, target: int) -> Iterator[int]:
+        (kind, predicate), agent = PREDICATES[number], self._seen["agent"][0]
         if kind == "state" and predicate in VERB_FOR_STATE:
             yield from self._do(VERB_FOR_STATE[predicate], subject)
         elif kind == "action" and VERBS[predicate].arity == 0:

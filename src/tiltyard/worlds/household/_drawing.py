@@ -3,19 +3,28 @@
 import textwrap
 from collections.abc import Hashable, Iterator, Sequence
 
-from tiltyard.core._drawing import Circle, Drawing, Figure, Point, Polygon, Pose, Shape, Text
+from tiltyard.core._drawing import Circle, Drawing, Figure, Point, Pose, Shape, Text
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._bounds import refute
 from tiltyard.worlds.household._episode import Episode
 from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._floor_plan import WIDTH, Box, FloorPlan
+from tiltyard.worlds.household._scenery import (
+    CHANGED,
+    FAILED,
+    INK,
+    MET,
+    PAPER,
+    PLAYER,
+    WANTED,
+    rectangle,
+    scenery,
+    tag,
+)
 from tiltyard.worlds.household._terms import STRUCTURE_CLASSES
 from tiltyard.worlds.household._verbs import SEEING_VERBS, Act
 
-PAPER, FLOOR, WALL, FIXTURE, THING = "#ffffff", "#f6f1e7", "#57606a", "#ddd3c0", "#9a8f7a"
-INK, FAINT, PLAYER, WANTED = "#22272e", "#6e6a60", "#0072b2", "#7b3fb3"
-CHANGED, MET, FAILED = "#d55e00", "#1a7f37", "#c1121f"
 LINE = 3.0  # the height of a line of the caption
 MAX_LISTED = 8  # conditions of the goal
 MAX_FRAMES = 500  # in which captions are shown; each is a figure of its own
@@ -38,11 +47,12 @@ def draw(
     return Drawing(
         width=WIDTH,
         height=height,
-        background=[_rectangle(Box(0, 0, WIDTH, height), PAPER), *film.background()],
+        background=[rectangle(Box(0, 0, WIDTH, height), PAPER), *film.background()],
         figures=film.figures(),
         trail_width=0.25,
         frame_count=len(actions) + 1,
         frame_s=0.7,
+        still_frame=min(len(actions), MAX_FRAMES),
     )
 
 
@@ -91,20 +101,10 @@ class _Film:
         self._note_overlays()
 
     def background(self) -> Iterator[Shape]:
-        plan = self._plan
-        for room in plan.rooms:
-            yield _rectangle(plan.boxes[room.id], FLOOR, WALL, 0.4)
-        for node in sorted(
-            plan.fixtures, key=lambda n: -plan.boxes[n.id].width * plan.boxes[n.id].height
-        ):
-            is_shut = node.class_name == "door" and "CLOSED" in node.states
-            fill = WALL if is_shut else PAPER if node.class_name == "door" else FIXTURE
-            yield _rectangle(plan.boxes[node.id], fill, THING, 0.1)
-        yield from (
-            Circle(at, 0.3, THING) for n, at in self._starts.items() if n not in self._tracks
-        )
-        yield from self._labels()
-        yield Text((WIDTH / 2, plan.height + LINE / 2), self._episode.chore.title[:80], 2.4, INK)
+        still = (at for node, at in self._starts.items() if node not in self._tracks)
+        yield from scenery(self._plan, still, self._wanted)
+        title_at = (WIDTH / 2, self._plan.height + LINE / 2)
+        yield Text(title_at, self._episode.chore.title[:80], 2.4, INK)
 
     def figures(self) -> list[Figure]:
         figures = []
@@ -113,7 +113,7 @@ class _Film:
             # Labels take turns above and below, since things often lie side by side.
             lift = (-1.5, 1.6, -3.1, 3.2)[number % 4]
             shapes: list[Shape] = [Circle((0, 0), 0.6, colour, PAPER, 0.15)]
-            shapes += _tag((0, lift), name_of(self._nodes[node]), colour)
+            shapes += tag((0, lift), name_of(self._nodes[node]), colour)
             trail = CHANGED + "70" if node in self._moved else None
             figures.append(Figure(shapes, [Pose(*at) for at in track], trail))
         body = [Circle((0, 0), 1.2, PLAYER, PAPER, 0.25)]
@@ -121,30 +121,6 @@ class _Film:
         for shapes, poses in self._shown.values():
             figures.append(Figure(shapes, poses + [_HIDDEN] * (len(poses) < len(self._way))))
         return figures
-
-    def _labels(self) -> Iterator[Shape]:
-        """Name the rooms, the goal's fixtures, and then the other fixtures where there is space."""
-        plan, taken = self._plan, list[Box]()
-        for room in plan.rooms:
-            box = plan.boxes[room.id]
-            at = box.centre if plan.is_to_scale else (box.centre[0], box.top + 2)
-            taken.append(_extent(at, name_of(room), 2.0))
-            yield Text(at, name_of(room), 2.0, WANTED if room.id in self._wanted else WALL)
-        for node in sorted(plan.fixtures, key=lambda node: node.id not in self._wanted):
-            box, name = plan.boxes[node.id], name_of(node)
-            extent = _extent(box.centre, name, 1.3)
-            at = (
-                min(max(box.centre[0], extent.width / 2), WIDTH - extent.width / 2),
-                box.centre[1],
-            )
-            if node.id in self._wanted:
-                yield _rectangle(box, None, WANTED, 0.3)
-                yield from _tag(at, name, WANTED)
-            elif not any(_overlap(extent, other) for other in taken):
-                yield Text(at, name, 1.3, FAINT)
-            else:
-                continue
-            taken.append(extent)
 
     def _where_after(self, act: Act | None) -> Point:
         if act is None or act.verb not in (*SEEING_VERBS, "SIT", "LIE"):
@@ -159,7 +135,7 @@ class _Film:
         # Stand a little way into the room, so that the thing stays visible.
         middle_x, middle_y = self._plan.place(room)
         share = 4 / max(abs(middle_x - x) + abs(middle_y - y), 4)
-        return x + (middle_x - x) * share, y + (middle_y - y) * share + 2.5 * (node == room)
+        return x + (middle_x - x) * share, y + (middle_y - y) * share
 
     def _carried_at(self, node: int) -> Point | None:
         simulation, (x, y) = self._simulation, self._way[-1]
@@ -193,8 +169,8 @@ class _Film:
             if gained := sorted(simulation.states(node) - self._nodes[node].states):
                 x, y = self._way[-1] if node == simulation.agent else self._at(node)
                 box = self._plan.boxes.get(node)
-                outline = [_rectangle(box, None, CHANGED, 0.35)] if box else []
-                yield [*outline, *_tag((x, y + (1.7 if box else 3.2)), ", ".join(gained), CHANGED)]
+                outline = [rectangle(box, None, CHANGED, 0.35)] if box else []
+                yield [*outline, *tag((x, y + (1.7 if box else 3.2)), ", ".join(gained), CHANGED)]
         for node in self._refutation[1][:MAX_MARKED] if self._refutation else ():
             at = self._way[-1] if node == simulation.agent else self._at(node)
             yield [Circle(at, 2.6, None, FAILED, 0.4)]
@@ -222,25 +198,3 @@ class _Film:
         lines += [(line, FAILED) for line in textwrap.wrap(fault, 90, max_lines=2)]
         for number, (text, colour) in enumerate(lines):
             yield [Text((WIDTH / 2, self.caption_top + LINE * (number + 0.5)), text, 2.0, colour)]
-
-
-def _rectangle(box: Box, fill: str | None, stroke: str | None = None, width: float = 0) -> Polygon:
-    left, top, right, bottom = box.left, box.top, box.left + box.width, box.top + box.height
-    return Polygon(
-        [(left, top), (right, top), (right, bottom), (left, bottom)], fill, stroke, width
-    )
-
-
-def _tag(at: Point, text: str, colour: str) -> list[Shape]:
-    """Return a label that can be read over anything."""
-    return [_rectangle(_extent(at, text, 1.5), PAPER + "d0"), Text(at, text, 1.5, colour)]
-
-
-def _extent(at: Point, text: str, size: float) -> Box:
-    width = size * len(text) * (0.68 if text.isupper() else 0.54)
-    return Box(at[0] - width / 2, at[1] - size * 0.55, width, size * 1.1)
-
-
-def _overlap(a: Box, b: Box) -> bool:
-    is_across = a.left < b.left + b.width and b.left < a.left + a.width
-    return is_across and a.top < b.top + b.height and b.top < a.top + a.height

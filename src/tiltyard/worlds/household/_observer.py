@@ -84,7 +84,7 @@ class Observer:
         inside = _first(is_inside & ~self._is_room)
         room = _inherit(_first(is_inside & self._is_room), inside)
         is_seen = ~self._hidden(edges, room, on, inside)
-        by_node = {
+        by_node: dict[str, Array] = {
             "action_mask": possible_actions(episode.simulation),
             "id": state.ids,
             "class": self._classes,
@@ -104,7 +104,7 @@ class Observer:
 
     def _hidden(self, edges: Array, room: Array, on: Array, inside: Array) -> Array:
         state = self._episode.simulation.house
-        is_hidden = np.zeros(len(edges), bool)
+        is_hidden: Any = np.zeros(len(edges), bool)
         if self._options["hide_enclosed"]:
             is_shut = (state.cells[:, house.STATE] & house.CLOSED > 0) & ~self._is_room
             is_hidden = (edges[:, is_shut] & house.INSIDE).any(axis=1)

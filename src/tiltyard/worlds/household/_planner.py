@@ -112,7 +112,9 @@ def _ways_to_relate(doer: Doer, node: int, relation: str, target: int) -> Iterat
         case "ON" if node == agent:
             yield from ([Act(verb, (target,))] for verb in ("SIT", "LIE"))
         case "ON":
-            yield [Act("PUTON", (node,)) if target == agent else Act("PUTBACK", both)]
+            if target == agent:
+                yield [Act("PUTON", (node,))]
+            yield [Act("PUTBACK", both)]
         case "INSIDE" if simulation.start.nodes[target].is_room:
             walk = Act("WALK", (target,))
             yield [walk] if node == agent else [Act("GRAB", (node,)), walk, Act("DROP", (node,))]

@@ -75,7 +75,7 @@ class Doer:
         return is_done
 
     def _overcome(self, act: Act) -> bool:
-        met = set()
+        met: set[int] = set()
         while self.tries_left > 0 and len(met) < MAX_OBSTACLES:
             self.tries_left -= 1
             obstacle = self.simulation.attempt(act)

@@ -115,6 +115,8 @@ def _scene(scene: Any, folder: Path) -> Graph:
 
 
 def _listed(setup: Any) -> list[Any]:
+    if isinstance(setup, dict):  # its keys give a template's choices their names
+        setup = list(setup.values())
     items = setup if isinstance(setup, list) else [setup]
     if len(items) > MAX_SETUP:
         raise InputError(f"the setup is over the limit of {MAX_SETUP} edits. Edit the scene.")

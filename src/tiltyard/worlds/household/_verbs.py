@@ -70,6 +70,7 @@ def _strict(*conditions: Condition) -> list[Condition]:
     return [condition.only("strict") for condition in conditions]
 
 
+_AT_HAND = [c.NEAR, *_strict(c.EXPOSED)]
 _OPENS = has("CAN_OPEN", or_is="desk window")
 _CONTAINS = has("CONTAINERS", "RECIPIENT", "CAN_OPEN").of(Y)
 _BEARS = has("SURFACES", "SITTABLE", "LIEABLE", "CONTAINERS", "RECIPIENT").of(Y)
@@ -138,36 +139,41 @@ _verb(
 _verb("Drop Release", 1, [c.HELD], [c.DROP])
 _verb("PutOn", 1, [c.HELD, has("CLOTHES")], [c.WEAR])
 _verb("PutOff", 1, [c.WORN, has("CLOTHES")], [c.TAKE_OFF])
-_verb("Pour", 2, [has("POURABLE", "DRINKABLE"), _RECEIVES, c.HELD, c.NEAR.of(Y)], [c.POUR])
+_verb(
+    "Pour",
+    2,
+    [has("POURABLE", "DRINKABLE"), _RECEIVES, c.HELD, *(each.of(Y) for each in _AT_HAND)],
+    [c.POUR],
+)
 
 # States
 _verb(
     "Open",
     1,
-    [_OPENS, c.NEAR, c.HAND, is_("CLOSED"), is_not("ON", reason="still_on")],
+    [_OPENS, *_AT_HAND, c.HAND, is_("CLOSED"), is_not("ON", reason="still_on")],
     becomes("OPEN"),
 )
-_verb("Close", 1, [_OPENS, c.NEAR, is_("OPEN")], becomes("CLOSED"))
+_verb("Close", 1, [_OPENS, *_AT_HAND, is_("OPEN")], becomes("CLOSED"))
 _verb(
     "SwitchOn",
     1,
-    [has("HAS_SWITCH"), c.NEAR, is_("OFF"), is_not("PLUGGED_OUT", reason="unplugged")],
+    [has("HAS_SWITCH"), *_AT_HAND, is_("OFF"), is_not("PLUGGED_OUT", reason="unplugged")],
     becomes("ON"),
 )
-_verb("SwitchOff", 1, [has("HAS_SWITCH"), c.NEAR, is_("ON")], becomes("OFF"))
-_verb("PlugIn", 1, [has("HAS_PLUG"), c.NEAR, c.HAND, is_("PLUGGED_OUT")], becomes("PLUGGED_IN"))
-_verb("PlugOut", 1, [has("HAS_PLUG"), c.NEAR, c.HAND, is_("PLUGGED_IN")], becomes("PLUGGED_OUT"))
-_verb("Wash Rinse Scrub", 1, [c.NEAR], becomes("CLEAN"))
-_verb("Wipe", 1, [c.NEAR, c.HOLDS_ANYTHING], becomes("CLEAN"))
+_verb("SwitchOff", 1, [has("HAS_SWITCH"), *_AT_HAND, is_("ON")], becomes("OFF"))
+_verb("PlugIn", 1, [has("HAS_PLUG"), *_AT_HAND, c.HAND, is_("PLUGGED_OUT")], becomes("PLUGGED_IN"))
+_verb("PlugOut", 1, [has("HAS_PLUG"), *_AT_HAND, c.HAND, is_("PLUGGED_IN")], becomes("PLUGGED_OUT"))
+_verb("Wash Rinse Scrub", 1, [*_AT_HAND], becomes("CLEAN"))
+_verb("Wipe", 1, [*_AT_HAND, c.HOLDS_ANYTHING], becomes("CLEAN"))
 
 # These change nothing.
 _verb("Touch", 1, [c.NEAR, c.EXPOSED])
 _verb("Push", 1, [c.NEAR, c.EXPOSED, c.HAND])
 _verb("Pull Move", 1, [has("MOVABLE", or_is="button chair curtain"), c.NEAR, c.EXPOSED, c.HAND])
-_verb("Type", 1, [c.NEAR, has("HAS_SWITCH", or_is="keyboard")])
+_verb("Type", 1, [*_AT_HAND, has("HAS_SWITCH", or_is="keyboard")])
 _verb("Drink", 1, [has("DRINKABLE", "RECIPIENT"), c.HELD])
 _verb("Read", 1, [has("READABLE"), c.HELD])
-_verb("Eat", 1, [c.NEAR, c.EDIBLE])
-_verb("Cut", 1, [c.HAND, c.NEAR, has("EATABLE"), has("CUTTABLE"), c.HOLDS_KNIFE])
-_verb("Squeeze", 1, [c.HAND, c.NEAR, _SQUEEZES])
+_verb("Eat", 1, [*_AT_HAND, c.EDIBLE])
+_verb("Cut", 1, [c.HAND, *_AT_HAND, has("EATABLE"), has("CUTTABLE"), c.HOLDS_KNIFE])
+_verb("Squeeze", 1, [c.HAND, *_AT_HAND, _SQUEEZES])
 _verb("Greet", 1, [has("PERSON")])

@@ -1,6 +1,6 @@
 """A scene in arrays, with a journal that can undo any change."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +55,7 @@ def _fingerprint(row: int, column: int, value: int) -> int:
 
 @small_kernel
 def _store(house: House, row: int, column: int, value: int) -> None:
-    old = np.int64(house.cells[row, column])
+    old: Any = np.int64(house.cells[row, column])
     house.counters[FINGERPRINT] ^= _fingerprint(row, column, old) ^ _fingerprint(row, column, value)
     house.cells[row, column] = value
 
@@ -74,7 +74,7 @@ def note(house: House, row: int, column: int, old: int) -> bool:
 
 @inner_kernel
 def write(house: House, row: int, column: int, value: int) -> None:
-    old = np.int64(house.cells[row, column])
+    old: Any = np.int64(house.cells[row, column])
     if value != old and note(house, row, column, old):
         _store(house, row, column, value)
 

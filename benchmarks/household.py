@@ -1,0 +1,69 @@
+"""The household's rules and planner, on VirtualHome's released programs and EAI's goals.
+
+    python benchmarks/household.py [--data DIR]
+
+Times are CPU seconds after compiling.
+"""
+
+import argparse
+import statistics
+import sys
+from collections import Counter
+from pathlib import Path
+from time import process_time
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from household_data import Reference, acts_of
+
+from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._options import read_options
+from tiltyard.worlds.household._prover import prove
+from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._task import make_task
+
+PROGRAMS, ROUNDS, REPEATS = 40, 200, 5
+VIRTUALHOME_STEPS_PER_S = 2000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/household")
+    released = list(Reference(parser.parse_args().data).released())
+    measure_steps(released[:PROGRAMS])
+    for dialect in "v1", "strict":
+        measure_plans(released, dialect)
+
+
+def measure_steps(released: list[tuple[Any, Graph]]) -> None:
+    """Run each program on its own loaded scene, and take it back."""
+    loaded = [(Simulation(graph), acts_of(row["text"].splitlines())) for row, graph in released]
+    rates = []
+    for _ in range(REPEATS + 1):
+        start = process_time()
+        for simulation, acts in loaded:
+            for _ in range(ROUNDS):
+                assert simulation.run(acts) is None
+                simulation.undo()
+        rates.append(ROUNDS * sum(len(acts) for _, acts in loaded) / (process_time() - start))
+    low, *_, high = rates = sorted(rates[1:])
+    rate = f"{statistics.median(rates):,.0f} ({low:,.0f} to {high:,.0f})"
+    print(f"Steps per CPU second: {rate}. VirtualHome: {VIRTUALHOME_STEPS_PER_S:,}.")
+
+
+def measure_plans(released: list[tuple[Any, Graph]], dialect: str) -> None:
+    """Judge each goal, loading its scene included."""
+    options = read_options({"dialect": dialect})
+    kinds, seconds = Counter[str](), []
+    for row, graph in released:
+        if row.get("goal"):
+            task = make_task(graph, row["goal"], name=row["id"])
+            start = process_time()
+            kinds[prove(task, options, None).kind] += 1
+            seconds.append(process_time() - start)
+    print(f"Goals under {dialect}: {dict(kinds)}, median {statistics.median(seconds):.4f} CPU s.")
+
+
+if __name__ == "__main__":
+    main()

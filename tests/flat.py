@@ -1,0 +1,67 @@
+"""A small flat for the household's tests: a kitchen and a bedroom with a door between them."""
+
+import numpy as np
+
+from tiltyard.worlds.household._actions import decode, possible_actions
+from tiltyard.worlds.household._graph_reader import graph_from_json
+from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._verbs import Act
+
+# Properties, then states after a bar, then edges after another.
+_THINGS = {
+    "kitchen": "",
+    "bedroom": "",
+    "character": "||INSIDE kitchen",
+    "door": "CAN_OPEN|OPEN|INSIDE bedroom,BETWEEN kitchen,BETWEEN bedroom",
+    "table": "SURFACES||INSIDE kitchen,CLOSE fridge",
+    "fridge": "CAN_OPEN CONTAINERS HAS_PLUG|CLOSED PLUGGED_IN|INSIDE kitchen,CLOSE oven",
+    "oven": "CAN_OPEN CONTAINERS HAS_SWITCH HAS_PLUG|CLOSED OFF PLUGGED_OUT|"
+    "INSIDE kitchen,CLOSE bed",
+    "milk": "GRABBABLE DRINKABLE POURABLE||INSIDE kitchen,INSIDE fridge,CLOSE fridge",
+    "plate": "GRABBABLE MOVABLE SURFACES RECIPIENT|DIRTY|INSIDE kitchen,ON table",
+    "apple": "GRABBABLE EATABLE CUTTABLE||INSIDE kitchen,ON plate,CLOSE plate",
+    "knife": "GRABBABLE||INSIDE kitchen,ON table",
+    "chair": "SITTABLE MOVABLE||INSIDE kitchen,CLOSE table",
+    "bed": "SITTABLE LIEABLE SURFACES||INSIDE bedroom,FACING television",
+    "hat": "GRABBABLE CLOTHES||INSIDE bedroom,ON bed",
+    "novel": "GRABBABLE READABLE||INSIDE bedroom,ON bed",
+    "television": "HAS_SWITCH LOOKABLE|OFF|INSIDE bedroom",
+    "child": "PERSON||INSIDE bedroom",
+}
+ID = {name: number for number, name in enumerate(_THINGS, 1)}
+
+
+def flat_json(**states):
+    """Return the graph as data, with the states of some things replaced."""
+    nodes, edges = [], []
+    for name, facts in _THINGS.items():
+        properties, own, relations = (facts or "||").split("|")
+        node = {"id": ID[name], "class_name": name, "category": "Props" if facts else "Rooms"}
+        nodes.append(
+            node | {"properties": properties.split(), "states": states.get(name, own).split()}
+        )
+        for relation, target in map(str.split, filter(None, relations.split(","))):
+            for start, end in [(name, target), (target, name)][: 1 + (relation == "CLOSE")]:
+                edges.append({"from_id": ID[start], "relation_type": relation, "to_id": ID[end]})
+    return {"nodes": nodes, "edges": edges}
+
+
+def flat(**states):
+    return graph_from_json(flat_json(**states))
+
+
+def acts(text):
+    """Read `walk table, grab plate`."""
+    steps = map(str.split, text.split(","))
+    return [Act(verb.upper(), tuple(ID[name] for name in names)) for verb, *names in steps]
+
+
+def wander(dialect, seed, steps=25):
+    """Yield a simulation after each random possible step. Each verb is as likely as another."""
+    simulation, rng = Simulation(flat(door="CLOSED"), dialect), np.random.default_rng(seed)
+    for _ in range(steps):
+        mask = possible_actions(simulation)
+        slot = rng.choice(np.flatnonzero(mask.any(axis=0)))
+        place = rng.choice(np.flatnonzero(mask[:, slot]))
+        assert simulation.step(decode(simulation, place * mask.shape[1] + slot)) is None
+        yield simulation
