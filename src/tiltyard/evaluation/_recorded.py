@@ -29,7 +29,7 @@ class Recording:
 
     task: Task
     origin: str
-    actions: tuple[Action, ...]
+    actions: tuple[Action, ...] | None  # None if they cannot be replayed
     passed: bool | None  # None if it was not decided
     error: str | None = None  # why not
 
@@ -99,7 +99,7 @@ def _enter(
             options=options,
             passed=recording.passed,
             reward=None,
-            steps=len(recording.actions),
+            steps=None if recording.actions is None else len(recording.actions),
             actions=recording.actions,
             error=recording.error,
         )

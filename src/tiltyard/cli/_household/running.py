@@ -60,7 +60,7 @@ def run_program(arguments: argparse.Namespace, settings: Settings) -> int:
 def _check_outputs(arguments: argparse.Namespace) -> None:
     """Replace a file only if it is an earlier output of the same kind, and not the scene."""
     taken = {arguments.program.resolve(), Path(arguments.scene).resolve()}
-    starts = (arguments.final_graph, b'{"nodes": ['), (arguments.state_list, b'{"graph_state_list"')
+    starts = (arguments.final_graph, b'{"nodes":'), (arguments.state_list, b'{"graph_state_list"')
     for path, start in starts:
         if path is None:
             continue
@@ -96,8 +96,8 @@ def _print_steps(steps: list[dict[str, Any]], program: Program, trial: Trial) ->
     elif trial.fault.step is None:
         print(f"Undecided: {trial.fault.message}")
     else:
-        reason, number, message = trial.fault
-        written = program.steps[trial.fault.step - 1]
+        reason, number, message = trial.fault.reason, trial.fault.step, trial.fault.message
+        written = program.steps[number - 1]
         print(
             f"{number:{width}}. {trial.simulation.spell(trial.failed) if trial.failed else written}"
         )

@@ -40,15 +40,14 @@ class Benchmark:
         if not goal_files:
             fix = "Name the folder that holds it and init_and_final_graphs."
             raise InputError(Problem(f"there is no {GOAL_FILE} below this folder. {fix}", folder))
-        self.goals: dict[str, Any] = {}
-        self.titles: dict[str, str] = {}
+        self.goals: dict[str, tuple[str, Any]] = {}  # each after its task's name
         self._read_goals(goal_files[0])
 
     def _read_goals(self, path: Path) -> None:
         try:
             for title, by_identifier in read_json(path)["scene_1"].items():
                 for identifier, entry in by_identifier.items():
-                    self.goals[identifier], self.titles[identifier] = entry["vh_goal"], title
+                    self.goals[identifier] = title, entry["vh_goal"]
         except (AttributeError, KeyError, TypeError):
             layout = "scene_1, a task's name, an identifier, vh_goal"
             raise InputError(
@@ -74,7 +73,7 @@ def is_output(text: str) -> bool:
 def output_pairs(text: str) -> list[tuple[str, Any]]:
     """Return an output's verbs with their arguments. A code fence or prose may surround it."""
     fenced = text.split("```")[1::2]
-    text = next(filter(is_output, fenced), text)
+    text = next(filter(is_output, fenced), text).replace("\xa0", " ")
     if '"' not in text:
         text = text.replace("'", '"')  # as Python prints it
     pairs: list[tuple[str, Any]] = []

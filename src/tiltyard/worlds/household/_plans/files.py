@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._json import MAX_LINES_BYTES, parse_json, read_json_lines
+from tiltyard.core._json import MAX_LINES_BYTES, parse_json
 from tiltyard.core._source import read_text
 from tiltyard.worlds.household._graph_reader import lower_keys
 from tiltyard.worlds.household._plans.forms import TASK_LINE
+from tiltyard.worlds.household._program import split_lines
 
 _LINES_SUFFIXES = {".jsonl", ".ndjson"}
 _LIST_OF_ROWS = re.compile(r"\s*+\[\s*+[{\]]")
 _SPREAD_ROW = re.compile(r"\s*+\{[ \t]*+\n")
+_REMARK = re.compile(r"^(?:```\w*+[ \t]*+|(?:#|//).*)$", re.MULTILINE)  # a fence or a comment
 _ROW_KEY = re.compile(r'"(?:program|llm_output)"\s*+:', re.IGNORECASE)
 
 
@@ -31,6 +33,7 @@ class Plan:
     scene: Any = None
     goal: Any = None
     references: Any = None
+    title: str = ""
     is_whole_file: bool = False  # so the program's lines are the file's
     error: InputError | None = None  # why the row could not be read at all
 
@@ -53,6 +56,7 @@ def read_plans(path: Path) -> list[Plan]:
 
 
 def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[Plan]:
+    text = _REMARK.sub("", text)
     if _LIST_OF_ROWS.match(text) or _SPREAD_ROW.match(text):
         try:
             whole = parse_json(text, path)
@@ -63,14 +67,18 @@ def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[Plan]:
             for position, row in enumerate(whole if isinstance(whole, list) else [whole], 1):
                 yield _plan(row, path, None, position)
             return
-    for line, row in read_json_lines(path):
-        yield _plan(row, path, line, line)
+    for line, content in split_lines(text):
+        if content:
+            try:
+                yield _plan(
+                    parse_json(content.removesuffix(","), path, line=line), path, line, line
+                )
+            except InputError as error:
+                yield Plan(id=line, path=path, line=line, error=error)
 
 
 def _plan(row: Any, path: Path, line: int | None, position: int) -> Plan:
     """A row without an id is known by its position."""
-    if isinstance(row, InputError):
-        return Plan(id=position, path=path, line=line, error=row)
     fields = lower_keys(row) if isinstance(row, dict) else {}
     error = None
     if not fields.keys() & {"program", "llm_output"}:

@@ -17,7 +17,7 @@ from tiltyard.worlds.household._plans.forms import parse_plan
 from tiltyard.worlds.household._plans.kinds import failure_kind
 from tiltyard.worlds.household._plans.likeness import likeness
 from tiltyard.worlds.household._plans.trial import OUT_OF_BUDGET, Fault, Scene, Settings, Trial
-from tiltyard.worlds.household._program import Program, ProgramError
+from tiltyard.worlds.household._program import Program, ProgramError, looks_like_step
 
 CACHED_SCENES = 8
 
@@ -31,7 +31,7 @@ class Score:
     conditions: list[tuple[str, bool]] = field(default_factory=list)  # the goal's: kind, is met
     likeness: float | None = None
     start: Graph | None = None
-    actions: tuple[str, ...] = ()  # with node ids, up to and including the step that failed
+    actions: tuple[str, ...] | None = ()  # with node ids, up to and including the step that failed
     change: Change = field(default_factory=lambda: Change({}, (), ()))
 
     @property
@@ -49,7 +49,9 @@ class Score:
         simulation = trial.simulation
         tried = [*simulation.history, *([trial.failed] if trial.failed else [])]
         self.start, self.change = simulation.start, simulation.change()
-        self.actions = tuple(map(simulation.spell, tried))
+        # A task is played by the first character, so another's steps would not replay.
+        is_first = simulation.agent == simulation.start.characters()[0]
+        self.actions = tuple(map(simulation.spell, tried)) if is_first else None
         if trial.fault:
             self.fail(trial.fault, trial)
 
@@ -86,7 +88,8 @@ class Scorer:
 
     def score(self, plan: Plan) -> Score:
         if self._benchmark and plan.goal is None:
-            plan = replace(plan, goal=self._benchmark.goals.get(str(plan.id)))
+            title, goal = self._benchmark.goals.get(str(plan.id), ("", None))
+            plan = replace(plan, title=title, goal=goal)
         score = Score(plan=plan)
         if plan.error:
             score.fail(Fault("bad_row", None, str(plan.error)))
@@ -136,11 +139,8 @@ class Scorer:
 
     def _likeness(self, plan: Plan) -> float | None:
         """Verbs that have no rule count too: people's programs have many."""
-        given = plan.references
         references: list[Program] = []
-        for number, text in enumerate(
-            given if isinstance(given, list) else [given] if given else [], 1
-        ):
+        for number, text in enumerate(_listed_programs(plan.references), 1):
             try:
                 references.append(parse_plan(text, any_verb=True))
             except ProgramError as error:
@@ -156,6 +156,14 @@ class Scorer:
 
 def program_fault(error: ProgramError) -> Fault:
     return Fault(error.kind, error.step, str(error))
+
+
+def _listed_programs(references: Any) -> list[Any]:
+    """A list of single steps is one program."""
+    if not isinstance(references, list):
+        return [references] if references else []
+    are_steps = (isinstance(r, str) and "\n" not in r and looks_like_step(r) for r in references)
+    return [references] if references and all(are_steps) else references
 
 
 def _locate(plan: Plan) -> str | Path:

@@ -1,0 +1,69 @@
+"""Scored plans as a run: each plan is one episode, on a task made of its scene and goal."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tiltyard.cli._console import plural
+from tiltyard.cli._progress import record_with_progress
+from tiltyard.evaluation._recorded import RecordedRequest, Recording
+from tiltyard.worlds.household._plans.kinds import BAD_INPUT
+from tiltyard.worlds.household._plans.scoring import Score
+from tiltyard.worlds.household._plans.trial import Settings
+from tiltyard.worlds.household._task import BASE_STEPS, WORLD, make_task
+
+
+def record(scores: Iterable[Score], arguments: argparse.Namespace, settings: Settings) -> Path:
+    """Store the scores, and return the path of the report."""
+    first = arguments.plans[0]
+    agent = arguments.agent or first.name.partition(".json")[0].removesuffix("_outputs")
+    request = RecordedRequest(
+        folder=arguments.output,
+        world=WORLD,
+        agent=agent,
+        target=f"plans from {first.name}",
+        env={"actions": "text"},
+        settings={"dialect": settings.dialect, "bind": settings.bind},
+        seed=settings.seed,
+        budget=settings.budget,
+        prove=not arguments.no_prove,
+        workers=arguments.workers,
+        command=arguments.command_line,
+    )
+    return record_with_progress(request, _recordings(scores, settings))
+
+
+def _recordings(scores: Iterable[Score], settings: Settings) -> Iterator[Recording]:
+    left_out = 0
+    for score in scores:
+        plan = score.plan
+        if score.start is None or score.kind == BAD_INPUT:
+            left_out += 1
+            continue
+        steps = len(score.actions or ())
+        task = make_task(
+            score.start,
+            plan.goal,
+            name=str(plan.id),
+            dialect=settings.dialect,
+            title=plan.title,
+            max_steps=steps if steps > BASE_STEPS else None,
+            catalogue=settings.catalogue,
+        )
+        passed = score.is_executable and score.is_goal_met is not False
+        labels = {"failure": score.kind or ("none" if passed else "goal missed")}
+        if score.fault:
+            labels["reason"] = score.fault.reason
+        if plan.title:
+            labels["activity"] = plan.title
+        yield Recording(
+            task=replace(task, labels={**task.labels, **labels}),
+            origin=str(plan.path),
+            actions=score.actions,
+            passed=passed,
+            error=score.fault.message if score.fault and passed is None else None,
+        )
+    if left_out:
+        print(f"The run leaves out {plural(left_out, 'plan')} with no task.", file=sys.stderr)
