@@ -1,0 +1,132 @@
+"""`tiltyard levels train`."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
+from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
+from tiltyard.training._gan_recipes import RECIPES
+
+if TYPE_CHECKING:
+    from tiltyard.training._gan import Snapshot
+
+Number = TypeVar("Number", int, float)
+
+
+def _between(kind: type[Number], lowest: Number, highest: Number) -> Callable[[str], Number]:
+    def number(text: str) -> Number:
+        if not lowest <= (value := kind(text)) <= highest:
+            raise argparse.ArgumentTypeError(f"must be from {lowest} to {highest}, not {text}")
+        return value
+
+    return number
+
+
+_SETTINGS = {
+    "steps": (at_least(1), "steps of the generator in all"),
+    "latent_size": (_between(int, 1, 1024), "numbers that describe a segment or room"),
+    "channels": (_between(int, 1, 256), "of the generator's last hidden layer"),
+    "critic_channels": (_between(int, 1, 256), "of the critic's first layer"),
+    "critic_steps": (at_least(1), "for each step of the generator"),
+    "batch_size": (_between(int, 2, 4096), "samples in a step"),
+    "learning_rate": (_between(float, 1e-9, 1.0), "of RMSprop, for both networks"),
+    "emphasis": (_between(float, 0.0, 1.0), "on rare tiles, from 0 to 1"),
+}
+
+
+def add_commands(commands: Commands) -> None:
+    train = commands.add_parser(
+        "train",
+        help="train a generator on your own levels",
+        description="Train a Wasserstein GAN to make Mario segments or Zelda rooms. "
+        "The same command resumes a training that was stopped.",
+    )
+    train.add_argument("game", type=str.lower, choices=list(RECIPES["quick"]))
+    train.add_argument(
+        "sources", type=Path, nargs="+", metavar="PATH", help="a level, or a folder of them"
+    )
+    train.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="the training's folder"
+    )
+    train.add_argument(
+        "--recipe",
+        choices=list(RECIPES),
+        default="quick",
+        help="quick made the shipped generators; original has GameGAN's size and settings (quick)",
+    )
+    train.add_argument(
+        "--save-every",
+        type=at_least(1),
+        default=500,
+        metavar="N",
+        help="steps between checkpoints and sample sheets (500)",
+    )
+    train.add_argument(
+        "--device",
+        choices=["auto", "cpu", "cuda", "mps"],
+        default="auto",
+        help="auto takes a GPU if there is one (auto)",
+    )
+    add_seed_flag(train)
+    add_json_flag(train, "a row for each checkpoint")
+    changes = train.add_argument_group("changes to the recipe")
+    for name, (kind, meaning) in _SETTINGS.items():
+        mario, zelda = (getattr(recipe, name) for recipe in RECIPES["quick"].values())
+        default = mario if mario == zelda else f"Mario {mario}, Zelda {zelda}"
+        flag = f"--{name.replace('_', '-')}"
+        changes.add_argument(flag, type=kind, metavar="N", help=f"{meaning} (quick: {default})")
+    train.set_defaults(handler=_train)
+
+
+def _train(arguments: argparse.Namespace) -> int:
+    from tiltyard.core._extras import require_extra
+    from tiltyard.evolution._generator import GENERATOR_FILE
+    from tiltyard.training._gan_samples import read_samples
+    from tiltyard.training._gan_sheets import tile_shares
+
+    require_extra("train")
+    game, folder, say = arguments.game, arguments.output, console(stderr=True).print
+    changes = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+    recipe = replace(RECIPES[arguments.recipe][game], **changes)
+    samples = read_samples(game, arguments.sources)
+    for warning in samples.warnings:
+        say(str(warning))
+
+    from tiltyard.training._gan import SHEET_FILE, open_training
+
+    with open_training(
+        folder, game, samples.classes, recipe, seed=arguments.seed, device=arguments.device
+    ) as training:
+        data = f"{plural(len(samples.classes), 'sample')} from {plural(samples.file_count, 'file')}"
+        resumed = f", resuming after step {training.step:,}" if training.step else ""
+        say(f"Training on {data} ({training.device}){resumed}.")
+        while True:
+            next_save = (training.step // arguments.save_every + 1) * arguments.save_every
+            with progress_bar("Training", recipe.steps, training.step) as update:
+                while training.step < min(next_save, recipe.steps):
+                    training.advance()
+                    update(1)
+            snapshot = training.save()
+            _report(snapshot, recipe.steps, as_json=arguments.json)
+            if training.step == recipe.steps:
+                break
+    if not arguments.json:
+        real = tile_shares(game, samples.classes)
+        rows = [(name, f"{real[name]:.2%}", f"{snapshot.shares[name]:.2%}") for name in real]
+        print_table(("Tile", "Training data", "Generated"), rows)
+        print(folder / GENERATOR_FILE, folder / SHEET_FILE, sep="\n")
+    return 0
+
+
+def _report(snapshot: "Snapshot", steps: int, *, as_json: bool) -> None:
+    from tiltyard.training._gan_sheets import SURVEY_SIZE
+
+    if as_json:
+        paths = {"generator": str(snapshot.generator), "sheet": str(snapshot.sheet)}
+        print_row(asdict(snapshot) | paths)
+    else:
+        distinct = f"{snapshot.distinct} of {SURVEY_SIZE} samples are distinct"
+        console(stderr=True).print(f"Step {snapshot.step:,} of {steps:,}: {distinct}.")

@@ -1,0 +1,1 @@
+"""Evolving levels: generators, genomes and MAP-Elites. It never imports torch."""

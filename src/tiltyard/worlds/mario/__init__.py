@@ -1,0 +1,1 @@
+"""Side-scrolling levels in the tile model of Super Mario Bros."""

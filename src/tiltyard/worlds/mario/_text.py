@@ -1,0 +1,187 @@
+"""Mario levels as text, in three alphabets that share letters but not their meanings.
+
+`13-class` has a letter for each class, with pipes and cannons as markers. `vglc` (the Video Game
+Level Corpus) and `framework` (the Mario AI Framework, which reads VGLC's letters too) draw them.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._source import Source
+from tiltyard.worlds._tile_text import Row, is_mostly, read_grid, split_rows, write_grid
+from tiltyard.worlds.mario import _tiles as tile
+from tiltyard.worlds.mario._tiles import Level, Tiles
+
+CLASSES, VGLC, FRAMEWORK = ALPHABETS = ("13-class", "vglc", "framework")
+MIN_ROWS, MAX_ROWS = 2, 64
+
+# The character that is written for each tile, in the order of the tiles' numbers.
+_WRITTEN = {CLASSES: "Xx-qQotpbgkrs", VGLC: "XS-Q?o<<BEEEE>[]b", FRAMEWORK: "XS-!@otT*gkryttt*"}
+_VGLC_TILES = {character: _WRITTEN[VGLC].index(character) for character in _WRITTEN[VGLC]}
+_SAME_AS = {"M": "-", "F": "-", "|": "-", "#": "X", "D": "X", "C": "!", "U": "@", "L": "@"}
+_NEARLY = {
+    **{winged: (winged.lower(), "an enemy without wings") for winged in "GKRY"},
+    "%": ("X", "solid from below too"),
+    "1": ("@", "a block that is not hidden"),
+    "2": ("!", "a block that is not hidden"),
+}
+_STAND_INS = _SAME_AS | {character: read_as for character, (read_as, _) in _NEARLY.items()}
+_TILES = {
+    CLASSES: {character: number for number, character in enumerate(_WRITTEN[CLASSES])}
+    | {"E": tile.GOOMBA},
+    VGLC: _VGLC_TILES,
+    FRAMEWORK: _VGLC_TILES
+    | {
+        character: _WRITTEN[FRAMEWORK].index(_STAND_INS.get(character, character))
+        for character in [*_WRITTEN[FRAMEWORK], *_STAND_INS]
+    },
+}
+_HEADER = re.compile(r"^[ \t]*#[ \t]+alphabet[ \t]*[:=][ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
+
+
+class Reading(NamedTuple):
+    level: Level
+    alphabet: str
+    warnings: list[Problem]
+
+
+def looks_like_level(text: str) -> bool:
+    """Tell whether this is meant as a Mario level, valid or not."""
+    characters = "".join(_TILES[CLASSES] | _TILES[FRAMEWORK])
+    # Zelda's VGLC text can be mostly `-` too, but every room has walls.
+    return is_mostly(characters, text) and "-" in text and "WWWW" not in text.upper()
+
+
+def read_level(source: Source, alphabet: str | None = None) -> Reading:
+    """Read a level. Its alphabet is the one given, or named by `# alphabet: NAME`, or detected."""
+    rows = split_rows(source)
+    alphabet = alphabet or _named_alphabet(source) or _detect(rows)
+    if alphabet is None:
+        cause = "each `t` could be a pipe's marker, which grows down, or part of a drawn pipe."
+        fix = f"Start the file with '# alphabet: {CLASSES}' or '# alphabet: {FRAMEWORK}'."
+        raise InputError(Problem(f"{cause} {fix}", source.path))
+    tiles = read_grid(rows, _TILES[alphabet], source.path, f"the {alphabet} alphabet")
+    if not MIN_ROWS <= len(rows) <= MAX_ROWS:
+        cause = f"a level is {MIN_ROWS} to {MAX_ROWS} rows high, and this is {len(rows):,}."
+        raise InputError(Problem(f"{cause} Write one level, a line for each row.", source.path))
+    if alphabet == FRAMEWORK:
+        _shape_pipes_and_cannons(tiles, _characters(rows))
+    start, flag = (_only(mark, rows, source) for mark in "MF")
+    level = Level(tiles, is_drawn=alphabet != CLASSES, start=start, flag=flag)
+    return Reading(level, alphabet, _warnings(rows, alphabet, source))
+
+
+def write_level(level: Level, alphabet: str) -> str:
+    """Write the level at its own size, and name the alphabet if another would be detected.
+
+    Only `framework` keeps the start and flag. `vglc` has one kind of enemy and one of pipe, and
+    `13-class` loses where a drawn pipe ends.
+    """
+    tiles = level.classes() if alphabet == CLASSES else level.drawn()
+    if alphabet == FRAMEWORK:
+        tiles = np.where(_in_plant_pipes(tiles), np.uint8(tile.PLANT_PIPE), tiles)
+    lines = write_grid(tiles, _WRITTEN[alphabet])
+    for mark, place in (("M", level.start), ("F", level.flag)):
+        if place and alphabet == FRAMEWORK:
+            x, y = place
+            lines[y] = lines[y][:x] + mark + lines[y][x + 1 :]
+    detected = _detect([Row(0, line) for line in lines])
+    if detected is None or (detected == CLASSES) != (alphabet == CLASSES):
+        lines.insert(0, f"# alphabet: {alphabet}")
+    return "\n".join(lines) + "\n"
+
+
+def _named_alphabet(source: Source) -> str | None:
+    if not (header := _HEADER.search(source.text)):
+        return None
+    if (name := header[1].lower()) not in ALPHABETS:
+        line = source.text.count("\n", 0, header.start()) + 1
+        message = f"there is no alphabet {header[1]!r}. {suggest(name, ALPHABETS)}"
+        raise InputError(Problem(message, source.path, line))
+    return name
+
+
+def _detect(rows: Sequence[Row]) -> str | None:
+    """Return the alphabet that explains most tiles, or None if the level's shape is in doubt."""
+    counts = Counter("".join(row.text for row in rows))
+    known = {name: sum(counts[character] for character in _TILES[name]) for name in ALPHABETS}
+    drawn = VGLC if known[VGLC] == known[FRAMEWORK] else FRAMEWORK
+    if known[CLASSES] != known[drawn]:
+        return CLASSES if known[CLASSES] > known[drawn] else drawn
+    # Only shared letters are left. A drawn `b` is a base, and there is no `B` for it to carry.
+    if counts["b"] and not counts["B"]:
+        return CLASSES
+    if counts["t"]:
+        return _alphabet_of_pipes(_characters(rows))
+    return drawn if drawn == VGLC or counts["E"] else CLASSES
+
+
+def _alphabet_of_pipes(characters: NDArray[np.str_]) -> str | None:
+    """Tell markers, which stand alone, from drawn pipes, which are blocks of `t`."""
+    pipes = np.pad(characters == "t", 1)
+    here = pipes[1:-1, 1:-1]
+    beside, stacked = pipes[1:-1, :-2] | pipes[1:-1, 2:], pipes[:-2, 1:-1] | pipes[2:, 1:-1]
+    if (here & ~beside & ~stacked).any():
+        return CLASSES
+    would_grow = here[:-1] & (characters[1:] == "-")
+    return None if (would_grow & ~(beside & stacked)[:-1]).any() else FRAMEWORK
+
+
+def _characters(rows: Sequence[Row]) -> NDArray[np.str_]:
+    width = min(len(row.text) for row in rows)  # ragged rows are reported later
+    return np.array([list(row.text[:width]) for row in rows])
+
+
+def _shape_pipes_and_cannons(tiles: Tiles, characters: NDArray[np.str_]) -> None:
+    """Give each tile its part, where the framework spells a whole shape with one letter."""
+    for y, x in np.argwhere(np.isin(characters, list("tT*"))).tolist():
+        is_top = y == 0 or characters[y - 1, x] != characters[y, x]
+        left = tiles[y, x - 1] if x and characters[y, x - 1] == characters[y, x] else None
+        if characters[y, x] == "*":
+            tiles[y, x] = tile.CANNON if is_top else tile.CANNON_BASE
+        elif not is_top:
+            is_right = tiles[y - 1, x] in (tile.PIPE_TOP_RIGHT, tile.PIPE_RIGHT)
+            tiles[y, x] = tile.PIPE_RIGHT if is_right else tile.PIPE_LEFT
+        elif left in (tile.PIPE, tile.PLANT_PIPE):
+            tiles[y, x] = tile.PIPE_TOP_RIGHT
+
+
+def _in_plant_pipes(drawn: Tiles) -> NDArray[np.bool_]:
+    inside = np.zeros(drawn.shape, bool)
+    for top, x in np.argwhere(drawn == tile.PLANT_PIPE).tolist():
+        end = top + 1
+        while end < len(drawn) and drawn[end, x] == tile.PIPE_LEFT:
+            end += 1
+        right = np.s_[top:end, x + 1 : x + 2]
+        inside[top:end, x] = True
+        inside[right] = np.isin(drawn[right], (tile.PIPE_TOP_RIGHT, tile.PIPE_RIGHT))
+    return inside
+
+
+def _only(mark: str, rows: Sequence[Row], source: Source) -> tuple[int, int] | None:
+    places = [(hit.start(), y) for y, row in enumerate(rows) for hit in re.finditer(mark, row.text)]
+    if len(places) > 1:
+        x, y = places[1]
+        message = f"there is a second {mark!r}, in column {x + 1}. Keep one."
+        raise InputError(Problem(message, source.path, rows[y].line))
+    return places[0] if places else None
+
+
+def _warnings(rows: Sequence[Row], alphabet: str, source: Source) -> list[Problem]:
+    """Point at the first of each character that is not read as just what it means."""
+    meanings = {character: meaning for character, (_, meaning) in _NEARLY.items()}
+    if alphabet == CLASSES:
+        meanings = {"E": "a goomba, `g`, since it is VGLC's enemy"}
+    warnings = []
+    for line, text in rows:
+        for character in [character for character in meanings if character in text]:
+            place = f"{character!r} in column {text.index(character) + 1}"
+            message = f"{place} is read as {meanings.pop(character)}."
+            warnings.append(Problem(message, source.path, line))
+    return warnings

@@ -1,0 +1,65 @@
+"""Mario's tiles, and the two ways of storing pipes and cannons.
+
+Generators and descriptors use 13 classes, in which a pipe or cannon is one *marker* at its top
+left. A *drawn* level has the marker and the rest of the shape too, as four further kinds of tile.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Tiles: TypeAlias = NDArray[np.uint8]  # (rows, columns), top row first
+
+SOLID, BREAKABLE, EMPTY, COIN_BLOCK, POWER_BLOCK, COIN = range(6)
+PIPE, PLANT_PIPE, CANNON = range(6, 9)
+GOOMBA, GREEN_KOOPA, RED_KOOPA, SPINY = range(9, 13)
+CLASS_COUNT = 13
+PIPE_TOP_RIGHT, PIPE_LEFT, PIPE_RIGHT, CANNON_BASE = range(CLASS_COUNT, CLASS_COUNT + 4)
+
+CLASS_NAMES = (
+    *("solid", "breakable", "empty", "coin block", "power-up block", "coin"),
+    *("pipe", "plant pipe", "cannon", "goomba", "green koopa", "red koopa", "spiny"),
+)
+SEGMENT_SHAPE = (14, 28)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Level:
+    """A level as its file gives it. One that is drawn is solved as it stands: nothing grows."""
+
+    tiles: Tiles
+    is_drawn: bool = False
+    start: tuple[int, int] | None = None  # x and y of the empty tile marked `M`
+    flag: tuple[int, int] | None = None  # and of the one marked `F`
+
+    def drawn(self) -> Tiles:
+        """Return the tiles with whole pipes and cannons."""
+        return self.tiles if self.is_drawn else extend_markers(self.tiles)
+
+    def classes(self) -> Tiles:
+        """Return the tiles in the 13 classes."""
+        return np.where(self.tiles < CLASS_COUNT, self.tiles, np.uint8(EMPTY))
+
+
+def extend_markers(classes: Tiles) -> Tiles:
+    """Grow each marker down through the empty tiles beneath it, and a pipe one column right too.
+
+    A marker with no empty tile beneath stays one tile. A pipe in the last column has no right
+    half, so pad a level first if that should reach into the padding.
+    """
+    drawn = classes.copy()
+    rows = len(classes)
+    for y, x in np.argwhere((classes >= PIPE) & (classes <= CANNON)).tolist():
+        end = y + 1
+        while end < rows and classes[end, x] == EMPTY:
+            end += 1
+        if classes[y, x] == CANNON:
+            drawn[y + 1 : end, x] = CANNON_BASE
+        elif end > y + 1:
+            drawn[y, x] = classes[y, x]  # a neighbour may have grown over it
+            drawn[y + 1 : end, x] = PIPE_LEFT
+            drawn[y, x + 1 : x + 2] = PIPE_TOP_RIGHT
+            drawn[y + 1 : end, x + 1 : x + 2] = PIPE_RIGHT
+    return drawn

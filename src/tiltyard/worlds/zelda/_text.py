@@ -1,0 +1,107 @@
+"""Zelda rooms as text: the Video Game Level Corpus's dungeons, our own rows, and class numbers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._source import Source
+from tiltyard.worlds._tile_text import (
+    Row,
+    is_mostly,
+    read_class_grids,
+    read_grid,
+    split_rows,
+    write_grid,
+)
+from tiltyard.worlds.zelda import _tiles as tile
+from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, Rooms, Tiles
+
+_VOID = len(CHARACTERS)
+_VGLC_TILES = {
+    **dict.fromkeys("FO", tile.FLOOR),
+    **dict.fromkeys("WBIMS", tile.WALL),  # wall, block, block in liquid, statue and stairs
+    "P": tile.WATER,
+    "D": tile.PLAIN_DOOR,
+    "-": _VOID,
+}
+_TILES = {character: number for number, character in enumerate(CHARACTERS)}
+
+
+def looks_like_vglc(text: str) -> bool:
+    """Tell whether this is meant as a VGLC dungeon, valid or not."""
+    text = text.upper()
+    return is_mostly("".join(_VGLC_TILES), text) and "WWWW" in text
+
+
+def read_vglc(source: Source) -> Rooms:
+    """Read a dungeon into the game's orientation.
+
+    Doors are plain and stay as drawn, so one may face a wall or an empty slot. Stairs are wall,
+    since the text does not say where they lead.
+    """
+    rows = [Row(line, text.upper()) for line, text in split_rows(source)]
+    grid = read_grid(rows, _VGLC_TILES, source.path, "a VGLC dungeon")
+    height, width = ROOM_SHAPE
+    # The corpus is transposed. Text that someone has turned back is told by its size.
+    upright = next((g for g in (grid.T, grid) if not np.remainder(g.shape, ROOM_SHAPE).any()), None)
+    if upright is None:
+        cause = f"{grid.shape[0]} lines of {grid.shape[1]} tiles do not divide into rooms."
+        fix = f"In VGLC text each room is {width} lines of {height} tiles."
+        raise InputError(Problem(f"{cause} {fix}", source.path))
+    tiles = upright.reshape(len(upright) // height, height, -1, width).swapaxes(1, 2).copy()
+    is_present = tiles[:, :, 0, 0] != _VOID
+    if not is_present.any():
+        message = "there is no room here. A room has `W` in its top left corner."
+        raise InputError(Problem(message, source.path))
+    tiles[tiles == _VOID] = tile.FLOOR
+    tiles[~is_present] = tile.WALL
+    return Rooms(tiles, is_present)
+
+
+def read_class_rooms(value: Any, path: Path) -> Tiles:
+    """Check parsed JSON that lists rooms of 0 (floor), 1 (wall) and 2 (water)."""
+    return read_class_grids(value, ROOM_SHAPE, tile.CLASS_COUNT, path)
+
+
+def read_rooms(value: Any, path: Path) -> Rooms:
+    """Check the parsed `rooms` of a dungeon: rows of slots, each null or a list of strings."""
+    if not (
+        isinstance(value, list)
+        and all(isinstance(row, list) and len(row) == len(value[0]) for row in value)
+        and any(room is not None for row in value for room in row)
+    ):
+        message = "`rooms` must list equally long rows of slots, with a room in at least one."
+        raise InputError(Problem(message, path))
+    is_present = np.array([[room is not None for room in row] for row in value])
+    tiles = np.full((*is_present.shape, *ROOM_SHAPE), tile.WALL, np.uint8)
+    for y, x in np.argwhere(is_present).tolist():
+        tiles[y, x] = _read_room(value[y][x], f"room [{x}, {y}]", path)
+    return Rooms(tiles, is_present)
+
+
+def write_rooms(rooms: Rooms) -> list[list[list[str] | None]]:
+    """Return what `read_rooms` reads."""
+    return [
+        [
+            write_grid(room, CHARACTERS) if is_there else None
+            for room, is_there in zip(*row, strict=True)
+        ]
+        for row in zip(rooms.tiles, rooms.is_present, strict=True)
+    ]
+
+
+def _read_room(rows: Any, name: str, path: Path) -> Sequence[Sequence[int]]:
+    height, width = ROOM_SHAPE
+    if not isinstance(rows, list) or len(rows) != height:
+        raise InputError(Problem(f"{name} must be null or a list of {height} strings.", path))
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, str) or len(row) != width:
+            message = f"row {number} of {name} must be a string of {width} tiles."
+            raise InputError(Problem(message, path))
+        if unknown := [character for character in row if character not in _TILES]:
+            cause = f"{unknown[0]!r} in row {number} of {name} is not a tile."
+            raise InputError(Problem(f"{cause} Use one of: {' '.join(CHARACTERS)}", path))
+    return [[_TILES[character] for character in row] for row in rows]
