@@ -10,6 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.core._kernels import kernel
+
 Tiles: TypeAlias = NDArray[np.uint8]  # (rows, columns), top row first
 
 SOLID, BREAKABLE, EMPTY, COIN_BLOCK, POWER_BLOCK, COIN = range(6)
@@ -50,16 +52,22 @@ def extend_markers(classes: Tiles) -> Tiles:
     half, so pad a level first if that should reach into the padding.
     """
     drawn = classes.copy()
-    rows = len(classes)
-    for y, x in np.argwhere((classes >= PIPE) & (classes <= CANNON)).tolist():
-        end = y + 1
-        while end < rows and classes[end, x] == EMPTY:
-            end += 1
-        if classes[y, x] == CANNON:
-            drawn[y + 1 : end, x] = CANNON_BASE
-        elif end > y + 1:
-            drawn[y, x] = classes[y, x]  # a neighbour may have grown over it
-            drawn[y + 1 : end, x] = PIPE_LEFT
-            drawn[y, x + 1 : x + 2] = PIPE_TOP_RIGHT
-            drawn[y + 1 : end, x + 1 : x + 2] = PIPE_RIGHT
+    _grow(classes.copy(), drawn)  # copies have one memory layout, so the kernel compiles once
     return drawn
+
+
+@kernel
+def _grow(classes: Tiles, drawn: Tiles) -> None:
+    rows, columns = classes.shape
+    for top in range(rows - 1):
+        for x in range(columns):
+            marker = classes[top, x]
+            if not PIPE <= marker <= CANNON or classes[top + 1, x] != EMPTY:
+                continue
+            y = top
+            while y == top or (y < rows and classes[y, x] == EMPTY):
+                stem = CANNON_BASE if marker == CANNON else PIPE_LEFT
+                drawn[y, x] = marker if y == top else stem
+                if marker != CANNON and x + 1 < columns:
+                    drawn[y, x + 1] = PIPE_TOP_RIGHT if y == top else PIPE_RIGHT
+                y += 1
