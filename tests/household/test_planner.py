@@ -56,6 +56,14 @@ def test_a_search_succeeds_exactly_when_some_distinct_nodes_do(steps):
     assert Simulation(graph).run(found.acts) == found.failure
 
 
+def test_a_search_prefers_a_binding_that_meets_the_goal():
+    graph, program = with_cups(), parse_program("[Walk] <cup> (1)")
+    for wish, cup in ("character CLOSE cup.22", 22), ("table DIRTY", 21):
+        goal = read_goal([wish], graph, CATALOGUE)
+        found = bind_by_search(program, Simulation(graph), CATALOGUE, goal=goal)
+        assert (found.kind, found.acts) == ("solvable", [Act("WALK", (cup,))])
+
+
 def test_a_search_out_of_budget_is_not_a_no():
     finds = "".join(f"[Find] <cup> ({label});" for label in range(8))
     program = f"{finds}[Grab] <cup> (0);[Grab] <cup> (1)"

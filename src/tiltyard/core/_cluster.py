@@ -9,9 +9,10 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
@@ -39,11 +40,24 @@ _SETTINGS = {
 }
 
 
-def execute_on_local_cluster(worker: Any, jobs: Iterator[Any], workers: int) -> Iterator[Any]:
-    if first := list(islice(jobs, 1)):
-        with _local_cluster(workers) as (client, tend):
+@contextmanager
+def local_pool(worker: Any, workers: int) -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
+    """Yield a function from jobs to results. The cluster starts when the first job comes."""
+    with ExitStack() as stack:
+
+        @cache
+        def start() -> tuple[Any, Callable[[], None]]:
+            client, tend = stack.enter_context(_local_cluster(workers))
             client.register_plugin(_Resident(pickle.dumps(worker)))
-            yield from _feed(client, chain(first, jobs), workers * PIECES_PER_WORKER, tend)
+            return client, tend
+
+        def do_all(given: Iterable[Any]) -> Iterator[Any]:
+            jobs = iter(given)
+            if first := list(islice(jobs, 1)):
+                client, tend = start()
+                yield from _feed(client, chain(first, jobs), workers * PIECES_PER_WORKER, tend)
+
+        yield do_all
 
 
 @dataclass(slots=True)

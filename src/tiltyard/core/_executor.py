@@ -1,6 +1,7 @@
 """The one way in which work is spread over processes."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import Protocol, TypeVar
 
 from tiltyard.core._errors import InputError
@@ -36,14 +37,22 @@ def execute(
     One worker runs in this process. Several are copies of `worker` in a local dask cluster.
     Close the generator to stop early.
     """
+    with worker_pool(worker, workers) as do_all:
+        yield from do_all(jobs)
+
+
+@contextmanager
+def worker_pool(
+    worker: Worker[Job, Result], workers: int
+) -> Iterator[Callable[[Iterable[Job]], Iterator[Result]]]:
+    """Yield a function like `execute`, for rounds of jobs that depend on earlier results."""
     check_workers(workers)
     if workers == 1:
-        try:
-            yield from map(worker.do, jobs)
-        finally:
-            worker.close()
+        with closing(worker):
+            yield lambda jobs: map(worker.do, jobs)
     else:
-        from tiltyard.core._cluster import execute_on_local_cluster
+        from tiltyard.core._cluster import local_pool
 
         worker.close()
-        yield from execute_on_local_cluster(worker, iter(jobs), workers)
+        with local_pool(worker, workers) as do_all:
+            yield do_all

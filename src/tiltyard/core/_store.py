@@ -1,17 +1,13 @@
 """A run's results in one SQLite file, which can be read while the run goes on."""
 
 import json
-import os
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
-from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._database import Database, to_json
 from tiltyard.core._records import Entry, Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
@@ -20,12 +16,8 @@ from tiltyard.core._task import Task, Verdict
 FILE_NAME = "results.sqlite"
 FORMAT = 1
 
-_APPLICATION_ID = int.from_bytes(b"TILT")
 _PAGE_ROWS = 500
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE about (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+_SCHEMA = """
 CREATE TABLE agents (position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 CREATE TABLE tasks (id TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE entries (
@@ -52,84 +44,20 @@ _ENTRY_NAMED = "(SELECT position FROM entries WHERE name = :entry)"
 _AGENT_NAMED = "(SELECT position FROM agents WHERE name = :agent)"
 
 
-class Store:
+class Store(Database):
     """Tasks, entries, proofs and episodes. Outside a transaction, each is committed at once."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path | None = None) -> None:
-        connection.row_factory = sqlite3.Row
-        self._db = connection
-        self._path = path
-
-    @classmethod
-    def draft(cls) -> Self:
-        """Start a store that leaves nothing behind, even after a kill, unless it is saved."""
-        connection = sqlite3.connect("", isolation_level=None)
-        connection.executescript(_SCHEMA)
-        return cls(connection)
-
-    @classmethod
-    def open(cls, folder: Path | str, *, writable: bool = False) -> Self:
-        """Open a run's store. A reader sees it as it was at this moment."""
-        path = Path(folder) if Path(folder).name == FILE_NAME else Path(folder, FILE_NAME)
-        if not path.is_file():
-            fix = "Name a folder that `tiltyard run` wrote."
-            raise InputError(Problem(f"there is no {FILE_NAME} here. {fix}", path.parent))
-        # Reading in WAL mode makes side files, for which an archived folder has no room.
-        is_archived = not (writable or os.access(path.parent, os.W_OK) or _has_log(path))
-        address = f"{path.resolve().as_uri()}?{'immutable=1' if is_archived else 'mode=rw'}"
-        try:
-            connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
-        except sqlite3.Error as error:
-            raise _unusable(path, error) from None
-        store = cls(connection, path)
-        try:
-            store._begin(path, writable)
-        except BaseException as error:
-            store.__exit__(type(error), error, None)
-            raise
-        return store
-
-    def _begin(self, path: Path, writable: bool) -> None:
-        if self._value("PRAGMA application_id") != _APPLICATION_ID:
-            raise InputError(Problem("Tiltyard did not write this file. Use another folder.", path))
-        if (found := self._value("PRAGMA user_version")) != FORMAT:
-            cause = f"this store has format {found}, and this Tiltyard reads format {FORMAT}."
-            raise InputError(Problem(f"{cause} Install the version that wrote it.", path))
-        if writable:
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        else:
-            self._db.executescript("PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM about")
-
-    def save(self, folder: Path) -> None:
-        """Write a draft into a folder, whole or not at all."""
-        try:
-            with atomic_path(folder / FILE_NAME) as path, closing(sqlite3.connect(path)) as copy:
-                self._db.backup(copy)
-        except sqlite3.Error as error:
-            raise _unusable(folder / FILE_NAME, error) from None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self._db.close()
-        if kind in (sqlite3.DatabaseError, sqlite3.OperationalError):  # damage, or a full disk
-            raise _unusable(self._path, error) from None
+    file_name, format, schema = FILE_NAME, FORMAT, _SCHEMA
+    application_id = b"TILT"
+    written_by = "tiltyard run"
 
     def about(self) -> dict[str, Any]:
         """Return `format`, `versions`, `command`, `settings` and the names of the `agents`.
 
         `players` describes each agent, and `imports` those whose results came from elsewhere.
         """
-        rows = self._db.execute("SELECT key, value FROM about")
-        facts = {key: json.loads(value) for key, value in rows}
         agents = [name for (name,) in self._db.execute("SELECT name FROM agents ORDER BY position")]
-        return {"format": FORMAT, **facts, "agents": agents}
+        return super().about() | {"agents": agents}
 
     def entries(self) -> Iterator[Entry]:
         # A page at a time: a query left open would keep a writer's log from being recycled.
@@ -202,18 +130,6 @@ class Store:
         query = "SELECT count(*) FROM proofs WHERE instance = ? AND is_final"
         return bool(self._value(query, (instance,)))
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Commit all that the block adds at once, or none of it."""
-        self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
-            yield
-
-    def describe(self, **facts: Any) -> None:
-        """Record plain data for `about`."""
-        rows = [(key, _json(value)) for key, value in facts.items()]
-        self._db.executemany("INSERT OR REPLACE INTO about VALUES (?, ?)", rows)
-
     def add_agent(self, name: str) -> None:
         self._db.execute("INSERT INTO agents (name) VALUES (?)", (name,))
 
@@ -222,7 +138,14 @@ class Store:
         self._db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?)", (entry.task_id, text))
         self._db.execute(
             "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            (entry.name, entry.world, entry.task_id, entry.path, entry.origin, _json(entry.labels)),
+            (
+                entry.name,
+                entry.world,
+                entry.task_id,
+                entry.path,
+                entry.origin,
+                to_json(entry.labels),
+            ),
         )
 
     def add_proof(self, proof: Proof, *, is_final: bool = True) -> None:
@@ -231,9 +154,9 @@ class Store:
         self._db.execute(
             "INSERT OR REPLACE INTO proofs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                *(proof.instance, proof.task_id, proof.seed, _json(proof.options)),
-                *(verdict.kind, verdict.reason, _json(verdict.solution), _json(verdict.spare)),
-                *(_json(proof.warnings), _json(proof.features), is_final),
+                *(proof.instance, proof.task_id, proof.seed, to_json(proof.options)),
+                *(verdict.kind, verdict.reason, to_json(verdict.solution), to_json(verdict.spare)),
+                *(to_json(proof.warnings), to_json(proof.features), is_final),
             ),
         )
 
@@ -242,7 +165,7 @@ class Store:
         self._db.execute(
             f"""INSERT INTO episodes VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :number, :match,
                 :seat, :seed, :instance, :options, :passed, :reward, :steps, :error, :actions)""",
-            values | {"options": _json(episode.options), "actions": _json(episode.actions)},
+            values | {"options": to_json(episode.options), "actions": to_json(episode.actions)},
         )
 
     def _proof(self, row: sqlite3.Row) -> Proof:
@@ -289,9 +212,6 @@ class Store:
             raise KeyError(key)
         return row
 
-    def _value(self, query: str, parameters: Any = ()) -> Any:
-        return self._db.execute(query, parameters).fetchone()[0]
-
 
 def _entry(row: sqlite3.Row) -> Entry:
     fields = {name: row[name] for name in Entry.__slots__}
@@ -308,21 +228,3 @@ def _episode(row: sqlite3.Row) -> Episode:
 
 def _actions(text: str | None) -> tuple[Any, ...] | None:
     return None if text is None else tuple(json.loads(text))
-
-
-def _json(value: Any) -> str | None:
-    return None if value is None else json.dumps(value, separators=(",", ":"), default=_plain)
-
-
-def _plain(value: Any) -> Any:
-    """Convert what worlds may hand over besides JSON data: other mappings, and NumPy's values."""
-    return dict(value) if isinstance(value, Mapping) else value.tolist()
-
-
-def _has_log(path: Path) -> bool:
-    return path.with_name(f"{path.name}-wal").exists()
-
-
-def _unusable(path: Path | None, error: BaseException | None) -> InputError:
-    fix = "Check the free space and the permissions; a damaged file has to be restored."
-    return InputError(Problem(f"the results cannot be read or written: {error}. {fix}", path))

@@ -16,6 +16,7 @@ from typing import Any
 import cloudpickle
 
 from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._pickling import pickle_with_code
 from tiltyard.evaluation._faults import AgentError, describe
 
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
@@ -143,23 +144,10 @@ def _registered(name: str, world: str) -> EntryPoint:
 
 
 def _pickle(agent: Any) -> bytes:
-    """Pickle an object. Code that a new process could not import travels with it."""
-    module = sys.modules.get(getattr(agent, "__module__", ""))
-    by_value = module is not None and not _is_importable(module.__name__)
-    if by_value:
-        cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(agent))
+        return pickle_with_code(agent)
     except Exception as error:
         raise InputError(
             f"the agent {agent!r:.80} cannot be sent to its process: {describe(error)}. "
             "Pass a class that opens such things in __init__, or name it as file.py:attribute."
         ) from None
-    finally:
-        if by_value:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _is_importable(module: str) -> bool:
-    package = module.partition(".")[0]
-    return any(finder.find_spec(package, None) for finder in sys.meta_path)

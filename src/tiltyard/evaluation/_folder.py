@@ -6,8 +6,7 @@ from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
-import filelock
-
+from tiltyard.core._claims import compare, exclusive, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path, write_text
 from tiltyard.core._records import Entry
@@ -16,7 +15,6 @@ from tiltyard.templates._suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
 
-_LOCK_NAME = ".tiltyard.lock"
 _WRITTEN_NAMES = (TASKS_FOLDER, "report.html", f"{FILE_NAME}-wal")
 
 
@@ -24,21 +22,8 @@ _WRITTEN_NAMES = (TASKS_FOLDER, "report.html", f"{FILE_NAME}-wal")
 def locked(folder: Path) -> Iterator[None]:
     """Hold a run's folder, or one that is free to become one, for this process alone."""
     _check_vacant(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK_NAME)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise in_use(folder) from None
-    try:
+    with exclusive(folder):
         yield
-    finally:
-        lock.release()
-
-
-def in_use(folder: Path) -> InputError:
-    fix = "Wait for it to end, or name another folder with -o."
-    return InputError(Problem(f"another run is writing to this folder. {fix}", folder))
 
 
 @contextmanager
@@ -62,13 +47,6 @@ def played_agents(about: Mapping[str, Any]) -> list[str]:
     return [name for name in about["agents"] if name not in about.get("imports", ())]
 
 
-def refuse(differences: list[str], folder: Path, fix: str) -> None:
-    if differences:
-        listed = "".join(f"\n  {difference}" for difference in differences)
-        cause = f"this folder holds a run with other settings.{listed}"
-        raise InputError(Problem(f"{cause}\n{fix}, or name another folder with -o.", folder))
-
-
 def write_tasks(store: Store, folder: Path) -> None:
     """Write what is missing of the tasks' copies, and of the manifests that keep their labels."""
     with ExitStack() as stack:
@@ -86,8 +64,6 @@ def write_tasks(store: Store, folder: Path) -> None:
 
 
 def _check_vacant(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(Problem("this is a file. Name a folder with -o.", folder))
     if (folder / FILE_NAME).exists():
         with Store.open(folder):  # refuses a file that is not ours
             return
@@ -133,15 +109,6 @@ def compare_versions(was: Mapping[str, Any], versions: Mapping[str, Any]) -> Ite
             yield from compare(was["versions"][name], versions[name], f"the version of {name}")
 
 
-def compare(was: Any, now: Any, name: str = "") -> Iterator[str]:
-    """Name each difference between two values, or two mappings of them."""
-    if isinstance(was, Mapping) and isinstance(now, Mapping):
-        for key in {**was, **now}:
-            yield from compare(was.get(key), now.get(key), f"{name} {key}".strip())
-    elif was != now:
-        yield f"{name}: {_spell(was)} there, {_spell(now)} now"
-
-
 def _compare_tasks(old: Store, new: Store) -> list[str]:
     for pair in zip_longest(old.entries(), new.entries()):
         if change := _compare_entries(*pair, old, new):
@@ -170,9 +137,3 @@ def _compare_entries(was: Entry | None, now: Entry | None, old: Store, new: Stor
     if (was.world, was.task_id) != (now.world, now.task_id):
         return f"tasks: the content of {now.name} (from {now.origin}) has changed"
     return next(compare(was.labels, now.labels, f"labels of {now.name}:"), None)
-
-
-def _spell(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(value)}]"
-    return "not given" if value is None else str(value)

@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from tiltyard.core._claims import compare, in_use, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._records import Episode
 from tiltyard.core._registry import load_world
@@ -20,12 +21,9 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Marked, Options
 from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._folder import (
-    compare,
     compare_versions,
-    in_use,
     locked,
     played_agents,
-    refuse,
     write_tasks,
 )
 from tiltyard.evaluation._matching import Matches, listed, match_rows, pair_with_run

@@ -7,12 +7,14 @@ from tiltyard.core._errors import Problem, suggest
 from tiltyard.core._task import VerdictKind
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._clauses import Test
+from tiltyard.worlds.household._goal import Goal
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError, Ref
 from tiltyard.worlds.household._simulation import Failure, Simulation
 from tiltyard.worlds.household._verbs import SEEING_VERBS, VERBS, Act
 
 DEFAULT_BUDGET = 200_000  # steps tried
+GOAL_BUDGET = 5_000  # more, once a binding runs but misses the goal
 MAX_LISTED = 8
 
 
@@ -68,11 +70,16 @@ def _offer(name: str, graph: Graph, catalogue: Catalogue) -> str:
 
 
 def bind_by_search(
-    program: Program, simulation: Simulation, catalogue: Catalogue, budget: int | None = None
+    program: Program,
+    simulation: Simulation,
+    catalogue: Catalogue,
+    budget: int | None = None,
+    goal: Goal | None = None,
 ) -> Binding:
     """Look for distinct nodes with which a labelled program runs. The simulation is left as it was.
 
-    An object with no node at all raises a ProgramError.
+    Given a goal, it looks a little further for a binding that also meets that. An object with no
+    node at all raises a ProgramError.
     """
     options: dict[Ref, list[int]] = {}
     for number, step in enumerate(program.steps, 1):
@@ -85,7 +92,7 @@ def bind_by_search(
                 raise ProgramError(problem, kind="unknown_class", step=number)
     start = simulation.mark()
     try:
-        return _Search(program, simulation, options).run(budget or DEFAULT_BUDGET)
+        return _Search(program, simulation, options).run(budget or DEFAULT_BUDGET, goal)
     finally:
         simulation.undo(start)
 
@@ -106,24 +113,32 @@ class _Search:
         self._cost = 0
         self._best = Binding("impossible", [], Failure(0, "unbound"))
 
-    def run(self, budget: int) -> Binding:
+    def run(self, budget: int, goal: Goal | None) -> Binding:
         doomed = self._first_doomed_step()
-        for _ in self._attempts():
-            if self._best.failure is None or self._best.failure.step == doomed:
+        for has_run in self._attempts():
+            if has_run:
+                found = Binding("solvable", self._simulation.history[self._start :], None)
+                if goal is None or goal.is_met(self._simulation):
+                    return found
+                if self._best.failure:
+                    self._best, budget = found, self._cost + GOAL_BUDGET
+            failure = self._best.failure
+            if failure and failure.step == doomed:
                 break
             if self._cost > budget:
-                kind: VerdictKind = "impossible" if doomed else "unknown"
-                return Binding(kind, self._best.acts, self._best.failure)
+                is_open = failure and not doomed
+                return Binding("unknown", self._best.acts, failure) if is_open else self._best
         return self._best
 
-    def _attempts(self) -> Iterator[None]:
-        """Yield after each attempt that ends, in a failure or with the last step."""
+    def _attempts(self) -> Iterator[bool]:
+        """Yield after each attempt whether it ran to the last step."""
         choices: list[Iterator[int]] = []
         while True:
-            if self._advance() and len(choices) < len(self._objects):
+            has_run = self._advance()
+            if has_run and len(choices) < len(self._objects):
                 choices.append(self._free_nodes(self._objects[len(choices)]))
             else:
-                yield
+                yield has_run
             while choices:
                 ref = self._objects[len(choices) - 1]
                 self._bound.pop(ref, None)
@@ -152,8 +167,6 @@ class _Search:
         self._cost += max(len(acts), 1)
         if failure := self._simulation.run(acts):
             self._note([acts[failure.step - 1]], Failure(begin + failure.step, failure.reason))
-        elif count == len(self._objects):
-            self._best = Binding("solvable", self._simulation.history[self._start :], None)
         return failure is None
 
     def _note(self, failing: list[Act], failure: Failure) -> None:

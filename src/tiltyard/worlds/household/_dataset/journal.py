@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-import filelock
-
+from tiltyard.core._claims import exclusive
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path, write_text
 from tiltyard.core._json import read_json_lines
@@ -20,7 +19,6 @@ FILE_NAME = "tiltyard-dataset.jsonl"
 FORMAT = 1
 NO_SCENE = ""
 
-_LOCK_NAME = ".tiltyard.lock"
 _SCRATCH_PATTERN = f".tiltyard-{'[0-9a-f]' * 12}.*"
 _MOVE_IT = "Move it, or name another folder with -o."
 
@@ -103,19 +101,11 @@ def open_journal(
     root: Path, settings: Mapping[str, Any], planned: Iterable[str]
 ) -> Iterator[Journal]:
     """Hold a folder for this process alone. A new build needs its `planned` files to be absent."""
-    if root.exists() and not root.is_dir():
-        raise InputError(Problem("this is a file. Name a folder with -o.", root))
     if read_settings(root) is None:
         for path in (root / name for name in planned):
             if path.exists() or path.is_symlink():
                 raise _not_ours(path)
-    root.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(root / _LOCK_NAME).acquire(blocking=False)
-    except filelock.Timeout:
-        fix = "Wait for it to end, or name another folder with -o."
-        raise InputError(Problem(f"another build is writing to this folder. {fix}", root)) from None
-    with lock:
+    with exclusive(root):
         journal = Journal(root, settings)
         if (root / FILE_NAME).exists():
             journal.load()

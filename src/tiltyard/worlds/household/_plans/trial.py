@@ -1,5 +1,6 @@
 """Binding a program to a scene's nodes, and running it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -99,14 +100,18 @@ class Scene:
                 acts = bind_ids(program, self.graph, self._settings.catalogue)
                 return _run(self._at_start(program.agent), acts)
             case "search":
-                return self._search(program)
+                return self._search(program, goal)
             case _:
                 return self._prepare(program, goal)
 
-    def _search(self, program: Program) -> Trial:
+    def _search(self, program: Program, goal_data: Any) -> Trial:
         settings = self._settings
         simulation = self._at_start(program.agent)
-        binding = bind_by_search(program, simulation, settings.catalogue, settings.budget)
+        goal = None
+        if goal_data is not None:
+            with suppress(InputError):  # the scorer reports a faulty goal
+                goal = read_goal(goal_data, self.graph, settings.catalogue)
+        binding = bind_by_search(program, simulation, settings.catalogue, settings.budget, goal)
         trial = _run(self._at_start(program.agent), list(binding.acts))
         if binding.kind == "unknown":
             message = (

@@ -1,0 +1,131 @@
+"""One versioned SQLite file in an output folder, which can be read while it is written."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Any, ClassVar, Self
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import atomic_path
+
+
+class Database:
+    """What all stores share. Each has a table `about` of plain facts, beside its own."""
+
+    file_name: ClassVar[str]
+    format: ClassVar[int]
+    schema: ClassVar[str]
+    application_id: ClassVar[bytes]  # four letters
+    written_by: ClassVar[str]  # the command
+
+    def __init__(self, connection: sqlite3.Connection, path: Path | None = None) -> None:
+        connection.row_factory = sqlite3.Row
+        self._db = connection
+        self._path = path
+
+    @classmethod
+    def draft(cls) -> Self:
+        """Start a store that leaves nothing behind, even after a kill, unless it is saved."""
+        connection = sqlite3.connect("", isolation_level=None)
+        connection.executescript(f"""
+            PRAGMA application_id = {int.from_bytes(cls.application_id)};
+            PRAGMA user_version = {cls.format};
+            CREATE TABLE about (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+            {cls.schema}""")
+        return cls(connection)
+
+    @classmethod
+    def open(cls, folder: Path | str, *, writable: bool = False) -> Self:
+        """Open the store in a folder. A reader sees it as it was at this moment."""
+        path = Path(folder) if Path(folder).name == cls.file_name else Path(folder, cls.file_name)
+        if not path.is_file():
+            fix = f"Name a folder that `{cls.written_by}` wrote."
+            raise InputError(Problem(f"there is no {cls.file_name} here. {fix}", path.parent))
+        # Reading in WAL mode makes side files, for which an archived folder has no room.
+        is_archived = not (writable or os.access(path.parent, os.W_OK) or _has_log(path))
+        address = f"{path.resolve().as_uri()}?{'immutable=1' if is_archived else 'mode=rw'}"
+        try:
+            connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
+        except sqlite3.Error as error:
+            raise _unusable(path, error) from None
+        store = cls(connection, path)
+        try:
+            store._begin(path, writable)
+        except BaseException as error:
+            store.__exit__(type(error), error, None)
+            raise
+        return store
+
+    def _begin(self, path: Path, writable: bool) -> None:
+        if self._value("PRAGMA application_id") != int.from_bytes(self.application_id):
+            raise InputError(Problem("Tiltyard did not write this file. Use another folder.", path))
+        if (found := self._value("PRAGMA user_version")) != self.format:
+            cause = f"this store has format {found}, and this Tiltyard reads format {self.format}."
+            raise InputError(Problem(f"{cause} Install the version that wrote it.", path))
+        if writable:
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        else:
+            self._db.executescript("PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM about")
+
+    def save(self, folder: Path) -> None:
+        """Write a draft into a folder, whole or not at all."""
+        target = folder / self.file_name
+        try:
+            with atomic_path(target) as path, closing(sqlite3.connect(path)) as copy:
+                self._db.backup(copy)
+        except sqlite3.Error as error:
+            raise _unusable(target, error) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._db.close()
+        if kind in (sqlite3.DatabaseError, sqlite3.OperationalError):  # damage, or a full disk
+            raise _unusable(self._path, error) from None
+
+    def about(self) -> dict[str, Any]:
+        rows = self._db.execute("SELECT key, value FROM about")
+        return {"format": self.format} | {key: json.loads(value) for key, value in rows}
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Commit all that the block adds at once, or none of it."""
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+    def describe(self, **facts: Any) -> None:
+        """Record plain data for `about`."""
+        rows = [(key, to_json(value)) for key, value in facts.items()]
+        self._db.executemany("INSERT OR REPLACE INTO about VALUES (?, ?)", rows)
+
+    def _value(self, query: str, parameters: Any = ()) -> Any:
+        return self._db.execute(query, parameters).fetchone()[0]
+
+
+def to_json(value: Any) -> str | None:
+    return None if value is None else json.dumps(value, separators=(",", ":"), default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """Convert what worlds may hand over besides JSON data: other mappings, and NumPy's values."""
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
+
+
+def _has_log(path: Path) -> bool:
+    return path.with_name(f"{path.name}-wal").exists()
+
+
+def _unusable(path: Path | None, error: BaseException | None) -> InputError:
+    fix = "Check the free space and the permissions; a damaged file has to be restored."
+    return InputError(Problem(f"the results cannot be read or written: {error}. {fix}", path))
