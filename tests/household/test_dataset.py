@@ -174,7 +174,7 @@ def test_nothing_that_others_wrote_is_lost(dataset):
     assert (theirs.read_text(), edited.read_text()) == ("mine", "[]")
     assert "seed: 0 there, 1 now" in dataset("in", *SCENES, "--seed", 1, "-o", "out", status=1)
     with filelock.FileLock("out/.tiltyard.lock"):
-        assert "another build" in dataset("in", *SCENES, "-o", "out", status=1)
+        assert "another run" in dataset("in", *SCENES, "-o", "out", status=1)
 
 
 def test_a_dataset_is_rebuilt_in_place_from_its_edited_files(dataset):
