@@ -1,0 +1,164 @@
+"""`tiltyard levels compare`."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.cli._console import console, plural, print_row, print_table, progress_display
+from tiltyard.cli._levels.evolve import add_evolution_flags, shared_settings
+from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
+from tiltyard.core._errors import InputError
+from tiltyard.evolution._choices import ALL_SCHEMES, ENCODINGS, FITNESSES, SCHEMES
+
+if TYPE_CHECKING:
+    from tiltyard.evolution._contrast import Contrast
+    from tiltyard.evolution._judge import Judge
+
+SEEDS, MAX_SEEDS = 5, 1000
+
+_GAME_OF = {scheme: game for game, schemes in SCHEMES.items() for scheme in schemes}
+
+
+def add_commands(commands: Commands) -> None:
+    compare = commands.add_parser(
+        "compare",
+        help="compare encodings over schemes and seeds",
+        description="Evolve an archive for each scheme, encoding and seed, and compare the "
+        "encodings. Repeat the command to resume it, or with more --seeds or --evals to go on.",
+    )
+    for flag, choices in (("--scheme", ALL_SCHEMES), ("--encoding", ENCODINGS)):
+        compare.add_argument(
+            flag,
+            type=str.lower,
+            choices=choices,
+            nargs="+",
+            action="extend",
+            metavar=flag[2:].upper(),
+            help=f"some of {', '.join(choices)} (all)",
+        )
+    compare.add_argument(
+        "--seeds",
+        type=at_least(1),
+        default=SEEDS,
+        metavar="N",
+        help=f"evolutions of each kind, with seeds counted up from --seed ({SEEDS})",
+    )
+    add_evolution_flags(compare)
+    add_seed_flag(compare)
+    add_json_flag(compare, "a row for each scheme and encoding")
+    compare.set_defaults(handler=_compare)
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    from tiltyard.evolution._contrast import read_contrasts
+
+    _evolve_all(arguments)
+    contrasts = read_contrasts(arguments.output)
+    if arguments.json:
+        for contrast in contrasts:
+            for encoding in contrast.outcomes:
+                print_row(_row(contrast, encoding, arguments.output))
+    else:
+        _print_summary(contrasts, arguments.seeds)
+    return 0
+
+
+def _evolve_all(arguments: argparse.Namespace) -> None:
+    from tiltyard.core._executor import check_workers
+    from tiltyard.evolution._comparison import open_comparison
+
+    check_workers(arguments.workers)
+    judges, notes = _judges(arguments), console(stderr=True)
+    opening = open_comparison(arguments.output, judges, arguments.evals, arguments.command_line)
+    with opening as comparison, progress_display(notes) as display:
+        done = len(judges) - len(comparison.waiting)
+        if done:
+            notes.print(f"{done:,} of {plural(len(judges), 'evolution')} done already.")
+        bar = display.add_task("Evolutions", total=len(judges), completed=done)
+        try:
+            for trial, last in comparison.advance(arguments.workers):
+                notes.print(f"{trial.name}: {plural(last.filled, 'cell')} filled.")
+                display.advance(bar)
+        except KeyboardInterrupt:
+            notes.print("Repeat the command to resume.")
+            raise
+
+
+def _judges(arguments: argparse.Namespace) -> list["Judge"]:
+    """Return one for each evolution, seed by seed, so that a comparison cut short is balanced."""
+    from tiltyard.evolution._generator import load_generator
+    from tiltyard.evolution._judge import Judge
+    from tiltyard.evolution._settings import Settings, whole
+
+    schemes = [scheme for scheme in ALL_SCHEMES if scheme in (arguments.scheme or ALL_SCHEMES)]
+    encodings = [name for name in ENCODINGS if name in (arguments.encoding or ENCODINGS)]
+    games = list(dict.fromkeys(_GAME_OF[scheme] for scheme in schemes))
+    for game, flag in (("mario", "segments"), ("zelda", "rooms")):
+        if getattr(arguments, flag) is not None and game not in games:
+            raise InputError(f"--{flag} is for {game}, and none of its schemes is compared.")
+    shared = {game: shared_settings(arguments, game) for game in games}
+    for game in games:
+        if len(games) > 1 and arguments.fitness not in FITNESSES[game]:
+            shared[game]["fitness"] = None  # it was meant for the other game
+    generators = {game: load_generator(game, _weights(arguments.generator, game)) for game in games}
+    seeds = range(arguments.seed, arguments.seed + whole("seeds", arguments.seeds, 1, MAX_SEEDS))
+    return [
+        Judge(
+            Settings(**shared[_GAME_OF[scheme]], scheme=scheme, encoding=encoding, seed=seed),
+            generators[_GAME_OF[scheme]],
+        )
+        for seed in seeds
+        for scheme in schemes
+        for encoding in encodings
+    ]
+
+
+def _weights(given: Path | None, game: str) -> Path | None:
+    """For both games at once, `--generator` names a folder that holds `mario` and `zelda`."""
+    return given / game if given and (given / game).is_dir() else given
+
+
+def _row(contrast: "Contrast", encoding: str, folder: Path) -> dict[str, Any]:
+    from tiltyard.evolution._contrast import FIGURES
+
+    outcomes = contrast.outcomes[encoding]
+    row = {"game": _GAME_OF[contrast.scheme], "scheme": contrast.scheme, "encoding": encoding}
+    row |= {"evaluations": contrast.about["evaluations"], "seeds": len(outcomes)}
+    means: dict[str, Any] = {}
+    for figure in FIGURES:
+        mean = contrast.final(encoding, figure)
+        means |= {figure: mean.value, f"{figure}_interval": mean.interval}
+    return {
+        **row,
+        **means,
+        "reached": len(contrast.reached(encoding)),
+        "reached_alone": len(contrast.alone(encoding)),
+        "beatable_alone": len(contrast.alone(encoding, beatable=True)),
+        "evolutions": [
+            {"seed": o.trial.seed, "path": str(o.trial.folder_in(folder))} | o.curve[-1]._asdict()
+            for o in outcomes
+        ],
+    }
+
+
+def _print_summary(contrasts: Sequence["Contrast"], seeds: int) -> None:
+    from tiltyard.evolution._contrast import FIGURES
+
+    rows = [
+        (
+            contrast.scheme if number == 0 else "",
+            encoding,
+            *(str(contrast.final(encoding, figure)) for figure in FIGURES),
+            f"{len(contrast.alone(encoding)):,}",
+        )
+        for contrast in contrasts
+        for number, encoding in enumerate(contrast.outcomes)
+    ]
+    means = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
+    print_table(
+        ("scheme", "encoding", "filled", "beatable", "QD score", "alone"),
+        rows,
+        text_columns=2,
+        caption=f"{means} Alone: cells that no other encoding reached with any seed.",
+    )
