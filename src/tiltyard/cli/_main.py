@@ -28,6 +28,8 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "_report",
     "_bridge",
     "_household",
+    "_levels",
+    "_voxel",
 )
 
 

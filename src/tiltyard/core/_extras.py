@@ -4,7 +4,11 @@ from importlib.util import find_spec
 
 from tiltyard.core._errors import InputError
 
-_MODULES = {"play": ("pygame",), "train": ("torch", "stable_baselines3")}
+_MODULES = {
+    "play": ("pygame",),
+    "t5": ("torch", "transformers"),
+    "train": ("torch", "stable_baselines3"),
+}
 
 
 class MissingExtraError(InputError, ImportError):

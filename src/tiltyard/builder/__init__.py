@@ -1,0 +1,1 @@
+"""The voxel builder: from an instruction to blocks, and from blocks to actions."""

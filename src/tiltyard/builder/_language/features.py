@@ -1,0 +1,258 @@
+"""What the network is told about each word, block and edit. Training and inference share it.
+
+The network reads one sequence: the words, the blocks, an origin, and the edits made so far.
+Each token is a set of facts, and each fact has a number.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from copy import copy
+from itertools import accumulate, product
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.builder._language.scene import (
+    DOWN,
+    FACES,
+    UP,
+    Edit,
+    World,
+    neighbours,
+    pieces,
+    step,
+)
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, LEVELS, RADIUS, WIDTH, Cell
+
+Facts: TypeAlias = list[int]
+Ints: TypeAlias = NDArray[np.int64]
+
+PADDING, UNKNOWN = 0, 1  # the first two words of a vocabulary
+WINDOW = 5  # a word is read with two neighbours on each side
+ORIGIN: Cell = (0, GROUND, 0)
+# An edit is chosen as an anchor (an earlier token's cell) and a move from it.
+NEAR = np.array(list(product((-1, 0, 1), repeat=3)))
+FAR, REMOVE = len(NEAR), len(NEAR) + 1
+MOVES = len(NEAR) + 2
+
+_IN_ZONE = np.pad(np.ones((WIDTH, LEVELS, WIDTH), bool), 1)  # by x, y and z, with a margin
+_STRIDES = np.array(_IN_ZONE.strides)
+
+_WORD_REACH, _CELL_REACH = 8, 2
+OFFSETS = (2 * _CELL_REACH + 1) ** 3
+RELATIONS = OFFSETS + 2 * _WORD_REACH + 1 + 4
+
+_SIZES = {
+    **{"kind": 4, "colour": 7, "x": 11, "y": 9, "z": 11, "sentence": 5, "from_end": 3},
+    **{"in_world": 3, "is_count": 2, "face": 6 * 2, "rank": 6 * 4, "colour_rank": 6 * 4},
+    **{"piece_end": 6, "piece_side": 6, "run": 3 * 6, "run_middle": 3, "middle": 3},
+    **{"colour_size": 10, "piece_size": 10, "tower": 4, "floating": 2, "drop": 9, "rim": 3},
+    **{"moved": 3 * 5, "count": 4 * 13, "count_is_said": 4 * 4, "colour_left": 4, "refills": 1},
+}
+_FIRST = dict(zip(_SIZES, accumulate(_SIZES.values(), initial=0), strict=False))
+FACTS = sum(_SIZES.values())
+_WORD, _BLOCK, _ORIGIN, _EDIT = (_FIRST["kind"] + kind for kind in range(4))
+_NUMBER_WORDS = {"a": 1, "an": 1, "another": 1, "single": 1}
+
+
+def word_numbers(words: Sequence[str], vocabulary: Mapping[str, int]) -> list[int]:
+    return [vocabulary.get(word, UNKNOWN) for word in words]
+
+
+def word_colours(words: Sequence[str]) -> list[int]:
+    return [COLOURS.index(word) + 1 if word in COLOURS else AIR for word in words]
+
+
+def word_facts(words: Sequence[str], world: World) -> list[Facts]:
+    sizes, colours = Counter(world.values()), word_colours(words)
+    sentence, last = 0, words.count(".")
+    tokens = []
+    for n, word in enumerate(words):
+        facts = [_WORD, _fact("sentence", sentence), _fact("from_end", last - sentence)]
+        if colours[n]:
+            facts += [_fact("colour", colours[n]), _fact("in_world", sizes[colours[n]])]
+        elif n + 1 < len(words) and colours[n + 1] and (number := _number(word)):
+            facts.append(_fact("is_count", number == sizes[colours[n + 1]]))
+        sentence += word == "."
+        tokens.append(facts)
+    return tokens
+
+
+def block_facts(world: World) -> list[Facts]:
+    """Describe each block, in the world's order, and then the origin."""
+    facts = {cell: [_BLOCK, *_place_facts(cell, colour, world)] for cell, colour in world.items()}
+    by_colour = defaultdict(list)
+    for cell, colour in world.items():
+        by_colour[colour].append(cell)
+    _add_ranks(facts, list(world), "rank")
+    _add_towers(facts, list(world), _FIRST["tower"])
+    for piece in pieces(world):
+        for cell in piece if min(y for _, y, _ in piece) > GROUND else ():
+            facts[cell].append(_FIRST["floating"])
+    for cells in by_colour.values():
+        _add_ranks(facts, cells, "colour_rank")
+        _add_towers(facts, cells, _FIRST["tower"] + 2)
+        _add_pieces(facts, cells)
+    return [*facts.values(), [_ORIGIN, _fact("colour_size", len(world))]]
+
+
+class Draft:
+    """A world under change, which describes each edit as it is made."""
+
+    def __init__(self, words: Sequence[str], world: World) -> None:
+        self.start, self.world = world, dict(world)
+        self.edits: list[Edit] = []
+        self._said = [n for word in words if word.isdecimal() and (n := _number(word))]
+        self._counts = [0, 0, 0, 0]  # of this kind, this colour, this chain and this straight line
+        self._moved: Cell = (0, 0, 0)
+
+    def branch(self) -> "Draft":
+        other = copy(self)
+        other.world, other.edits = dict(self.world), list(self.edits)
+        return other
+
+    def apply(self, cell: Cell, colour: int) -> Facts:
+        shown = colour or self.world.pop(cell)
+        if colour:
+            self.world[cell] = colour
+        facts = [_EDIT, *_place_facts(cell, shown, self.world)]
+        self._count(cell, colour)
+        if self.edits:
+            facts += [
+                _FIRST["moved"] + 5 * n + max(-2, min(2, by)) + 2
+                for n, by in enumerate(self._moved)
+            ]
+        for n, count in enumerate(self._counts):
+            facts.append(_FIRST["count"] + 13 * n + min(count, 12))
+            said = (count == number for number in self._said[:4])
+            facts += [_FIRST["count_is_said"] + 4 * n + m for m, same in enumerate(said) if same]
+        if colour == AIR:
+            facts.append(_fact("colour", AIR))
+            facts.append(_fact("colour_left", list(self.world.values()).count(shown)))
+        elif cell in self.start:
+            facts.append(_FIRST["refills"])
+        self.edits.append((cell, colour))
+        return facts
+
+    def _count(self, cell: Cell, colour: int) -> None:
+        last_cell, last_colour = self.edits[-1] if self.edits else (ORIGIN, -1)
+        moved = step(cell, last_cell, -1)
+        kind, run, chain, line = self._counts
+        is_chained = colour == last_colour and moved in FACES
+        self._counts = [
+            kind + 1 if bool(colour) == bool(last_colour) else 1,
+            run + 1 if colour == last_colour else 1,
+            chain + 1 if is_chained else 1,
+            (line + 1 if moved == self._moved else 2) if is_chained else 1,
+        ]
+        self._moved = moved
+
+
+def offsets(cells: Ints, others: Ints) -> Ints:
+    """Number the way from each of (n, 3) cells to each of (m, 3) others."""
+    way = others[None] - cells[:, None]
+    side = 2 * _CELL_REACH + 1
+    near = np.minimum(np.maximum(way, -_CELL_REACH), _CELL_REACH)
+    numbers: Ints = near @ (side * side, side, 1) + OFFSETS // 2
+    return numbers
+
+
+def relations(word_colour: Ints, cells: Ints, cell_colour: Ints, last: int | None = None) -> Ints:
+    """Number how each token stands to each other one, or only the `last` so many do."""
+    n_words = len(word_colour)
+    rows = slice(-last if last else None, None)
+    is_named = (cell_colour[:, None] == word_colour) & (word_colour != AIR)
+    below = np.hstack([RELATIONS - 2 + is_named[rows], offsets(cells[rows], cells)])
+    if last:
+        return below
+    apart = np.arange(n_words) - np.arange(n_words)[:, None]
+    among_words = OFFSETS + _WORD_REACH + apart.clip(-_WORD_REACH, _WORD_REACH)
+    return np.vstack([np.hstack([among_words, RELATIONS - 4 + is_named.T]), below])
+
+
+def open_moves(anchors: Ints, start: World, edits: Sequence[Edit]) -> NDArray[np.bool_]:
+    """Say which moves are possible at first and after each edit: (edits + 1, anchors, MOVES)."""
+    at = (anchors - ORIGIN + (RADIUS + 1, 1, RADIUS + 1)) @ _STRIDES
+    n_known = len(start) + 1
+    is_free = np.tile(_IN_ZONE.reshape(-1), (len(edits) + 1, 1))
+    is_free[:, at[: len(start)]] = False
+    for n, (_, colour) in enumerate(edits):
+        is_free[n + 1 :, at[n_known + n]] = colour == AIR
+    moves = np.ones((len(is_free), len(anchors), MOVES), bool)
+    moves[..., :FAR] = is_free[:, at[:, None] + NEAR @ _STRIDES]
+    moves[..., REMOVE] = ~is_free[:, at]
+    moves[np.arange(len(anchors)) >= np.arange(n_known, len(anchors) + 1)[:, None]] = False
+    return moves
+
+
+def _fact(name: str, value: int) -> int:
+    return _FIRST[name] + min(value, _SIZES[name] - 1)
+
+
+def _number(word: str) -> int:
+    return int(word) if word.isdecimal() and len(word) < 4 else _NUMBER_WORDS.get(word, 0)
+
+
+def _place_facts(cell: Cell, colour: int, world: World) -> Facts:
+    x, y, z = cell
+    drop = 0
+    while y - drop > GROUND and (x, y - drop - 1, z) not in world:
+        drop += 1
+    facts = [
+        _FIRST["colour"] + colour,
+        _FIRST["x"] + x + RADIUS,
+        _FIRST["y"] + y - GROUND,
+        _FIRST["z"] + z + RADIUS,
+        _FIRST["rim"] + (abs(x) == RADIUS) + (abs(z) == RADIUS),
+        _FIRST["drop"] + drop,
+    ]
+    for n, other in enumerate(neighbours(cell)):
+        if other in world:
+            facts.append(_FIRST["face"] + 2 * n + (world[other] == colour))
+    return facts
+
+
+def _add_ranks(facts: dict[Cell, Facts], cells: list[Cell], name: str) -> None:
+    """Mark the four outermost layers in each direction, and the middle one of a colour."""
+    for axis in range(3):
+        layers = sorted({cell[axis] for cell in cells})
+        for cell in cells if len(layers) > 1 else ():
+            low = layers.index(cell[axis])
+            for side, rank in enumerate((low, len(layers) - 1 - low)):
+                if rank < 4:
+                    facts[cell].append(_FIRST[name] + 4 * (2 * axis + side) + rank)
+            if name == "colour_rank" and 2 * low == len(layers) - 1:
+                facts[cell].append(_FIRST["middle"] + axis)
+
+
+def _add_towers(facts: dict[Cell, Facts], cells: list[Cell], first: int) -> None:
+    """Mark the tallest towers, and the shortest."""
+    towers = pieces(cells, (UP, DOWN))
+    heights = sorted({len(tower) for tower in towers})
+    for tower in towers:
+        for n, height in enumerate((heights[-1], heights[0])):
+            for cell in tower if len(tower) == height else ():
+                facts[cell].append(first + n)
+
+
+def _add_pieces(facts: dict[Cell, Facts], cells: list[Cell]) -> None:
+    """Describe the joined pieces of one colour, and the straight runs in them."""
+    ends = [(min(values), max(values)) for values in zip(*cells, strict=True)]
+    for piece in pieces(cells):
+        shared = [_fact("colour_size", len(cells)), _fact("piece_size", len(piece))]
+        own_ends = [(min(values), max(values)) for values in zip(*piece, strict=True)]
+        for axis, side in product(range(3), range(2)):
+            if len(piece) < len(cells) and own_ends[axis][side] == ends[axis][side]:
+                shared.append(_FIRST["piece_side"] + 2 * axis + side)
+            for cell in piece if own_ends[axis][0] < own_ends[axis][1] else ():
+                if cell[axis] == own_ends[axis][side]:
+                    facts[cell].append(_FIRST["piece_end"] + 2 * axis + side)
+        for cell in piece:
+            facts[cell] += shared
+    for axis, ways in enumerate((FACES[1:4:2], FACES[4:], FACES[0:4:2])):
+        for run in pieces(cells, ways):
+            for n, cell in enumerate(run if len(run) > 1 else ()):
+                facts[cell].append(_FIRST["run"] + 6 * axis + min(len(run) - 2, 5))
+                if abs(2 * n + 1 - len(run)) <= 1 < len(run) - 1:
+                    facts[cell].append(_FIRST["run_middle"] + axis)

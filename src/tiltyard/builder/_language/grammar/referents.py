@@ -1,0 +1,263 @@
+"""Which blocks a phrase such as "the top two blocks of the tallest tower" names."""
+
+import re
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
+
+from tiltyard.builder._language.grammar.places import read_spot
+from tiltyard.builder._language.grammar.state import (
+    COLOUR,
+    GRID,
+    NUMBER,
+    SIDE,
+    WAY,
+    WAYS,
+    AbsentError,
+    DoubtError,
+    NotPlainError,
+    State,
+    colour_number,
+    first_group,
+    match,
+    need,
+    spread,
+    take,
+)
+from tiltyard.builder._language.scene import (
+    DOWN,
+    EAST,
+    NORTH,
+    SOUTH,
+    UP,
+    WEST,
+    neighbours,
+    pieces,
+    reach,
+    step,
+)
+from tiltyard.builder._language.words import ORDINALS
+from tiltyard.worlds.voxel._grid import GROUND, Cell
+
+Units: TypeAlias = list[list[Cell]]  # blocks, towers, rows or structures
+
+_NOUNS = {
+    "block": "block|1|ones|thing",
+    "tower": "tower|column|stack",
+    "row": "row|line",
+    "layer": "layer|level",
+    "structure": "structure|shape|figure|building|wall",
+}
+_NOUN = rf"(?:{'|'.join(_NOUNS.values())})s?"
+_ORDINAL = f"(?:{'|'.join(ORDINALS)})"
+_RECENT = (
+    r"(?:(?:each|every|both|all)(?: 1)?(?: of)? )?(?:it|that|this|them|those|these"
+    rf"|(?:that|this|those|these|the new)(?: {COLOUR})?(?: {_NOUN})?"
+    rf"|the(?: {COLOUR})? {_NOUN}(?: that)? you(?: have)? (?:placed|put|add|build))"
+)
+_OUTERMOST = rf"(?:furthest(?: to the)?|closest to(?: the)?|most|far) ({SIDE})|({WAY})(?: most)?"
+_OUTERMOST_AFTER = (
+    rf"(?:(?:furthest(?: to the)?|closest to(?: the)?|(?:on|to|in|at) the(?: far)?) ({SIDE})"
+    r"|(?:on|at)(?: the)? (top|bottom)|furthest (up|down)|(top|bottom) most)(?: side)?$"
+)
+_QUANTIFIERS: dict[str, Literal["each", "all"]] = {
+    "each": "each",
+    "every": "each",
+    "both": "all",
+    "all": "all",
+}
+_IDLE_WORDS = (
+    rf" (?:on|in|from|off) (?!the ground){GRID}$| (?:that|which)(?: (?:is|are|s)\b|(?= isn| aren))"
+    rf"|(?:the )?colour (?={COLOUR})|\b(?:horizontal|single) |(?<=most) up\b| you (?:can )?see"
+)
+_MAX_DEPTH = 4
+
+
+class Referent(NamedTuple):
+    cells: list[Cell]
+    quantifier: Literal["each", "all"] | None = None
+
+
+def read_referent(phrase: str, state: State, depth: int = 0) -> Referent:
+    need(depth < _MAX_DEPTH)
+    phrase = re.sub(r"\b(cube|square)(?=s\b)|\bcube\b", "block", phrase)
+    phrase = re.sub(r"vertical (?:line|row|tower|column|stack)", "tower", phrase)
+    phrase = re.sub(_IDLE_WORDS, "", phrase)
+    quantifier = _QUANTIFIERS.get(phrase.partition(" ")[0])
+    if match(_RECENT, phrase) and state.placed:
+        named = re.findall(COLOUR, phrase)
+        need(len(state.placed) == 1 or not phrase.endswith(("block", " 1")))
+        need(all(state.world[state.placed[0]] == colour_number(word) for word in named))
+        return Referent(list(state.placed), quantifier)
+    if found := match("(.+) (?:except(?: for)?|but(?: not)?|apart from|other than) (.+)", phrase):
+        whole, kept = (read_referent(part, state, depth + 1) for part in found.groups())
+        others = [cell for cell in whole.cells if cell not in kept.cells]
+        return Referent(others, whole.quantifier)
+    if found := match(rf"(.*?) ?(?:non|not|isn t|aren t) ({COLOUR})( \w+)?", phrase):
+        whole = read_referent(f"{found[1]}{found[3] or ''}".strip(), state, depth + 1)
+        others = [cell for cell in whole.cells if state.world[cell] != colour_number(found[2])]
+        return Referent(others, whole.quantifier)
+    if found := match(rf"(.*(?:{_NOUN}|{COLOUR})) and ((?:the|all|every|each|both) .+)", phrase):
+        one, other = (read_referent(part, state, depth + 1) for part in found.groups())
+        return Referent(list(dict.fromkeys(one.cells + other.cells)), one.quantifier)
+    if match("everything|all|it all|the lot|all of (?:it|them)|them all", phrase):
+        need(state.is_first or phrase == "everything")
+        return Referent(list(state.world), "all")
+    if found := match("(?:both|the 2|the|each) ends? of (.+)", phrase):
+        line = _line(read_referent(found[1], state, depth + 1).cells)
+        need("the end " not in phrase)
+        return Referent([line[0], line[-1]], "each")
+    phrase, pool = _narrow(phrase, state, depth)
+    units = _units(phrase, pool, state)
+    if re.search(r"\b(?:towers|columns|stacks)\b", phrase):
+        quantifier = quantifier or "all"
+    return Referent([cell for unit in units for cell in unit], quantifier)
+
+
+def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
+    """Apply what follows the noun, such as "of the red tower" or "on the ground"."""
+    world = state.world
+    if found := match(rf"(.+) from the ({WAY}|ground)( (?:of|in) .+)?", phrase):
+        need(re.search(_ORDINAL, found[1]))
+        phrase = f"{found[1]} {found[2].replace('ground', 'bottom')}{found[3] or ''}"
+    if found := match("(.+) (?:on|touching) the ground", phrase):
+        return found[1], [cell for cell in world if cell[1] == GROUND]
+    if found := match("(.+) (?:floating )?in the air", phrase):
+        return f"{found[1]} floating", list(world)
+    spot = r"(?:in|at) the (?:\w+ \w+ corner|middle|centre)(?: of the grid)?"
+    if found := match(f"(.+?) ({spot})", phrase):
+        x, _, z = read_spot(found[2])
+        column = [cell for cell in world if (cell[0], cell[2]) == (x, z)]
+        need(all(spread(piece) in ([], [1]) for piece in pieces(world) if set(piece) & set(column)))
+        return found[1], column
+    # "The top block on the tower" is part of it, but "the block on the tower" is not.
+    on = "on" if not re.search(rf"\b(?:{WAY}|{_ORDINAL}|middle)\b", phrase) else "on top of"
+    relation = rf"on top of|{on}|above|under|(?:to the )?({SIDE}) of"
+    if found := match(rf"(.*?\b(?:{_NOUN}|{COLOUR})) ({relation}) (the .+)", phrase):
+        way = WAYS[found[3]] if found[3] else DOWN if found[2] == "under" else UP
+        need(cells := read_referent(found[4], state, depth + 1).cells)
+        if found[3] and re.search("s$|every|each", found[1]):
+            limit = max(reach(cell, way) for cell in cells)
+            return found[1], [cell for cell in world if reach(cell, way) > limit]
+        return found[1], _beyond(cells, way, state)
+    if found := match("(.+?) (?:of|in|from|off|on) (?:each|every) (.+)", phrase):
+        need(match(f"(?:{COLOUR} )?(?:tower|column|stack)", found[2]))
+        towers = pieces(read_referent(f"every {found[2]}", state, depth + 1).cells, (UP, DOWN))
+        return "all", [
+            cell for tower in towers for unit in _units(found[1], tower, state) for cell in unit
+        ]
+    if found := match(
+        rf"(.*\b(?:{_NOUN}|{NUMBER}|{WAY}|most)) (?:of|in|from|off|on) ((?:the|that) .+)", phrase
+    ):
+        is_part = not match(rf"(?:each|every|all)(?: {NUMBER})?", found[1])
+        if is_part and not re.search(_OUTERMOST_AFTER, phrase):
+            return found[1], read_referent(found[2], state, depth + 1).cells
+    return phrase, list(world)
+
+
+def _units(phrase: str, pool: list[Cell], state: State) -> Units:
+    """Read a noun with the words that qualify it, in any order."""
+    said = phrase
+    every, phrase = take(
+        r"^(?:each|every|all|both|any|everything|anything)(?: 1(?= of))?(?: of)?", phrase
+    )
+    _, phrase = take("^the(?: whole| entire| remaining)?|remaining", phrase)
+    size, phrase = take(rf"(?<=\w )of(?: ({NUMBER}))?((?: {COLOUR})?) blocks", phrase)
+    colours = re.findall(rf"\b{COLOUR}\b", said)
+    _, phrase = take(rf"{COLOUR}(?:(?: and| or)? {COLOUR})*(?: coloured)?", phrase)
+    noun, phrase = take(rf"(?!1 \w){_NOUN}", phrase)
+    count, phrase = take(NUMBER, phrase)
+    need(noun or colours or every or count or match("top|bottom", phrase))
+    word = noun[0] if noun else "block"
+    kind = next(kind for kind, words in _NOUNS.items() if match(f"(?:{words})s?", word))
+    is_plural = bool(every) or len(colours) > 1 or word.endswith("s") or not (noun or phrase)
+    wanted = int(count[0]) if count else None if is_plural else 1
+
+    choose = _chooser("top" if (phrase, kind) == ("tallest", "block") else phrase, wanted, state)
+    for colour in colours:
+        if colour_number(colour) not in state.world.values():
+            raise AbsentError(f"There is no {colour} block. Which blocks do you mean?")
+    numbers = {colour_number(colour) for colour in colours}
+    units = choose(
+        _group([c for c in pool if not numbers or state.world[c] in numbers], kind, state)
+    )
+    if not phrase and (kind == "tower" or wanted == 1):
+        # A lone block is no tower or structure beside a real one.
+        units = [unit for unit in units if len(unit) > 1] or units
+    if size and size[1]:
+        units = [unit for unit in units if len(unit) == int(size[1])]
+    need(units)
+    if wanted == 1 and len(pieces(cell for unit in units for cell in unit)) > 1 and len(units) > 1:
+        raise DoubtError(f"There are {len(units)} such {kind}s. Which one do you mean?")
+    need(wanted in (None, len(units)))
+    return units
+
+
+def _group(cells: list[Cell], kind: str, state: State) -> Units:
+    if kind == "block":
+        return [[cell] for cell in cells]
+    if kind == "layer":
+        return [[cell for cell in cells if cell[1] == y] for y in {cell[1] for cell in cells}]
+    if kind == "structure":
+        return pieces(cells)
+    if kind == "row":
+        runs = pieces(cells, (EAST, WEST)) + pieces(cells, (NORTH, SOUTH))
+        return [run for run in runs if len(run) > 1]
+    towers = pieces(cells, (UP, DOWN))
+    return [tower for tower in towers if len(tower) > 1] + [
+        tower for tower in towers if len(tower) == 1 and _stands_alone(tower[0], state)
+    ]
+
+
+def _chooser(words: str, wanted: int | None, state: State) -> Callable[[Units], Units]:
+    """Read what is left of a noun phrase, which picks among the units."""
+    if not words:
+        return lambda units: units
+    if words == "floating":
+        afloat = {c for p in pieces(state.world) if min(y for _, y, _ in p) > GROUND for c in p}
+        return lambda units: [unit for unit in units if afloat.issuperset(unit)]
+    if match("middle|centre", words):
+        return _middle
+    if match("(tall|long|bigg|larg)(est|er)", words):
+        return lambda units: _best(units, len, wanted)
+    if match("(short|small)(est|er)", words):
+        return lambda units: _best(units, lambda unit: -len(unit), wanted)
+    if found := match(rf"({_ORDINAL}) ({WAY})(?: most)?", words):
+        return lambda units: _nth(units, ORDINALS.index(found[1]), WAYS[found[2]])
+    if outermost := match(_OUTERMOST, words) or match(_OUTERMOST_AFTER, words):
+        way = WAYS[first_group(outermost)]
+        return lambda units: _best(units, lambda unit: max(reach(c, way) for c in unit), wanted)
+    raise NotPlainError
+
+
+def _best(units: Units, merit: Callable[[list[Cell]], int], wanted: int | None) -> Units:
+    """The best few, with all that tie with them."""
+    merits = sorted(map(merit, units), reverse=True)[: wanted or 1]
+    return [unit for unit in units if merit(unit) >= merits[-1]]
+
+
+def _nth(units: Units, number: int, way: Cell) -> Units:
+    places = sorted({reach(unit[0], way) for unit in units}, reverse=True)
+    return [unit for unit in units if [reach(unit[0], way)] == places[number : number + 1]]
+
+
+def _middle(units: Units) -> Units:
+    need(len(units) % 2 and len(spread(unit[0] for unit in units)) == 1)
+    return [sorted(units)[len(units) // 2]]
+
+
+def _line(cells: list[Cell]) -> list[Cell]:
+    need(len(spread(cells)) == 1 and len(pieces(cells)) == 1)
+    return sorted(cells)
+
+
+def _beyond(cells: list[Cell], way: Cell, state: State) -> list[Cell]:
+    """The blocks that follow on from these, without a gap."""
+    found = []
+    for cell in cells:
+        while (cell := step(cell, way)) in state.world and cell not in cells:
+            found.append(cell)
+    return found
+
+
+def _stands_alone(cell: Cell, state: State) -> bool:
+    return cell[1] == GROUND and state.world.keys().isdisjoint(neighbours(cell))

@@ -1,0 +1,103 @@
+"""The world as an instruction changes it, and what all parts of the grammar share.
+
+Phrases are the plain words of `split_words`, joined by spaces, for a speaker who faces north.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, World
+from tiltyard.worlds.voxel._grid import COLOURS, Cell, in_zone
+
+SIDEWAYS = {"north": NORTH, "east": EAST, "south": SOUTH, "west": WEST, "left": WEST, "right": EAST}
+WAYS = SIDEWAYS | {"up": UP, "top": UP, "upper": UP, "down": DOWN, "bottom": DOWN, "lower": DOWN}
+
+SIDE = f"(?:{'|'.join(SIDEWAYS)})"
+WAY = f"(?:{'|'.join(WAYS)})"
+COLOUR = f"(?:{'|'.join(COLOURS)})"
+NUMBER = r"[1-9]\d{0,2}"
+GRID = "(?:the )?(?:whole |entire )?(?:grid|ground|world|area|(?:build|building) (?:grid|area))"
+CELLS = "(?:block|space|square|cell|step|tile|unit|level)s?"
+
+
+class NotPlainError(Exception):
+    """The words are outside the grammar, or could mean several things."""
+
+
+class DoubtError(Exception):
+    """The words are understood, but do not fit the world. The argument is the question to ask."""
+
+
+class AbsentError(DoubtError):
+    """The words name a colour that the world lacks, so that no guess would be right."""
+
+
+@dataclass(frozen=True)
+class State:
+    world: World
+    placed: tuple[Cell, ...] = ()  # by the clause before
+    removed: tuple[Cell, ...] = ()
+    question: str | None = None
+    is_first: bool = True
+    is_adrift: bool = False  # the clause before named no place, so the next may name it for both
+
+    def place(self, cells: Iterable[Cell], colour: int) -> "State":
+        cells = tuple(dict.fromkeys(cells))
+        inside = tuple(cell for cell in cells if in_zone(*cell))
+        need(inside and self.world.keys().isdisjoint(inside))
+        world = self.world | dict.fromkeys(inside, colour)
+        state = State(world, inside, (), self.question, is_first=False)
+        if inside != cells:
+            return state.asking("That does not fit in the build zone. Is it right to cut it short?")
+        return state
+
+    def remove(self, cells: Iterable[Cell]) -> "State":
+        gone = dict.fromkeys(cells)
+        world = {cell: colour for cell, colour in self.world.items() if cell not in gone}
+        return State(world, (), tuple(gone), self.question, is_first=False)
+
+    def having_placed(self, cells: Iterable[Cell]) -> "State":
+        """Count several placings as one, which "them" can name."""
+        return replace(self, placed=tuple(cell for cell in cells if cell in self.world))
+
+    def asking(self, question: str) -> "State":
+        return replace(self, question=self.question or question)
+
+
+def need(condition: object) -> None:
+    if not condition:
+        raise NotPlainError
+
+
+def match(pattern: str, phrase: str) -> re.Match[str] | None:
+    return re.fullmatch(pattern, phrase)
+
+
+def match_any(phrase: str, *patterns: str) -> re.Match[str]:
+    """Match the whole phrase with the first pattern that can."""
+    for pattern in patterns:
+        if found := match(pattern, phrase):
+            return found
+    raise NotPlainError
+
+
+def take(pattern: str, phrase: str) -> tuple[re.Match[str] | None, str]:
+    """Find whole words that match, and return the phrase without them."""
+    found = re.search(rf"\b(?:{pattern})\b", phrase)
+    rest = f"{phrase[: found.start()]} {phrase[found.end() :]}" if found else phrase
+    return found, " ".join(rest.split())
+
+
+def first_group(found: re.Match[str]) -> str:
+    """The text of the one group, among alternatives, that took part."""
+    return next(group for group in found.groups() if group)
+
+
+def colour_number(word: str) -> int:
+    return COLOURS.index(word) + 1
+
+
+def spread(cells: Iterable[Cell]) -> list[int]:
+    """The axes along which the cells differ."""
+    return [axis for axis, values in enumerate(zip(*cells, strict=True)) if len(set(values)) > 1]

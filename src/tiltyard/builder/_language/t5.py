@@ -1,0 +1,96 @@
+"""A fine-tuned T5 as the language model, and the text that it reads and writes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tiltyard.builder._language.dialog import as_text
+from tiltyard.builder._language.prediction import WHAT_TO_DO, Prediction
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._extras import require_extra
+from tiltyard.core._json import read_json
+from tiltyard.worlds.voxel._grid import (
+    AIR,
+    COLOURS,
+    GROUND,
+    RADIUS,
+    Grid,
+    grid_index,
+    in_zone,
+    to_blocks,
+)
+
+MARKER_FILE, FORMAT = "tiltyard.json", 1
+MAX_INPUT_TOKENS, MAX_OUTPUT_TOKENS = 512, 192
+
+_COMMAND = re.compile(rf"(put|pick) ({'|'.join(COLOURS)}) (\d\d?) (\d\d?) (\d\d?)")
+
+
+def write_prompt(text: str, start: Grid) -> str:
+    blocks = ", ".join(_spell(*block) for block in to_blocks(start)) or "empty"
+    plain = " ".join(re.sub(r"<(Architect|Builder)>", r"\1:", text).split())  # T5 has no "<"
+    return f"implement the instruction: {plain} world: {blocks}"
+
+
+def write_commands(start: Grid, target: Grid) -> str:
+    before, after = to_blocks(start), to_blocks(target)
+    picks = [f"pick {_spell(*block)}." for block in before if block not in after]
+    return " ".join(picks + [f"put {_spell(*block)}." for block in after if block not in before])
+
+
+def apply_commands(commands: str, start: Grid) -> Grid:
+    """Commands that cannot be read, or lie outside the zone, are skipped."""
+    grid = start.copy()
+    for command in commands.split("."):
+        if found := _COMMAND.fullmatch(command.strip()):
+            cell = int(found[3]) - RADIUS, int(found[4]) + GROUND, int(found[5]) - RADIUS
+            if in_zone(*cell):
+                grid[grid_index(*cell)] = COLOURS.index(found[2]) + 1 if found[1] == "put" else AIR
+    return grid
+
+
+def load_pretrained(source: str | Path) -> tuple[Any, Any]:
+    """Return a tokenizer and a model. Only safetensors are read, and none of the model's code."""
+    require_extra("t5")
+    import transformers
+
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            source, use_safetensors=True, trust_remote_code=False
+        )
+    except Exception as error:  # the hub, tokenizers and safetensors each have their own kinds
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        fix = "Name a T5 with safetensors weights, such as google/flan-t5-small."
+        raise InputError(Problem(f"the model cannot be loaded: {cause}. {fix}", source)) from error
+    return tokenizer, model
+
+
+class T5Predictor:
+    def __init__(self, folder: Path) -> None:
+        marker = folder / MARKER_FILE
+        if not marker.is_file() or read_json(marker) != {"format": FORMAT}:
+            cause = "this folder holds no T5 that this Tiltyard fine-tuned."
+            fix = "Make one with `tiltyard voxel train-language --t5`."
+            raise InputError(Problem(f"{cause} {fix}", folder))
+        self._tokenizer, self._model = load_pretrained(folder)
+
+    def __call__(self, said: str | Sequence[Any], start: Grid) -> Prediction:
+        if not (text := as_text(said)).strip():
+            return Prediction(start.copy(), WHAT_TO_DO)
+        prompt = self._tokenizer(
+            write_prompt(text, start),
+            truncation=True,
+            max_length=MAX_INPUT_TOKENS,
+            return_tensors="pt",
+        )
+        tokens = self._model.generate(**prompt, max_new_tokens=MAX_OUTPUT_TOKENS, do_sample=False)
+        grid = apply_commands(self._tokenizer.decode(tokens[0], skip_special_tokens=True), start)
+        return Prediction(grid, WHAT_TO_DO if (grid == start).all() else None)
+
+
+def _spell(x: int, y: int, z: int, colour: int) -> str:
+    """Count from the zone's north-west corner, since a minus sign would cost a token."""
+    return f"{COLOURS[colour - 1]} {x + RADIUS} {y - GROUND} {z + RADIUS}"

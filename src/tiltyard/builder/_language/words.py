@@ -1,0 +1,124 @@
+"""Text as a list of plain words, with one spelling for each meaning."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+
+COMPASS = ("north", "east", "south", "west")
+_NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+NUMBERS, ORDINALS = _NUMBERS.split(), _ORDINALS.split()
+MAX_WORDS = 96  # that the network reads
+
+_SYNONYMS = {
+    "remove": "removed removing destroy destroyed destroying delete deleted deleting break broke "
+    "breaking erase erased eliminate eliminated demolish smash dismantle discard",
+    "put": "putted putting placing insert drop lay",
+    "build": "built building construct constructed erect create created",
+    "add": "added adding",
+    "replace": "replaced replacing substitute swap exchange",
+    "paint": "repaint recolour recolor dye",
+    "block": "box brick voxel",
+    "blocks": "boxes bricks voxels",
+    "tower": "pillar pile",
+    "towers": "pillars piles",
+    "grid": "map board zone field",
+    "ground": "floor",
+    "centre": "center central",
+    "colour": "color",
+    "coloured": "colored",
+    "purple": "violet",
+    "under": "underneath beneath below bellow",
+    "on top of": "atop ontop",
+    "on": "onto upon",
+    "towards": "toward",
+    "furthest": "farthest",
+    "closest": "nearest",
+    "directly": "immediately",
+    "top most": "topmost uppermost upmost highest",
+    "bottom most": "bottommost lowermost lowest",
+    "middle": "middlemost centermost centremost",
+    "left most": "leftmost",
+    "right most": "rightmost",
+    "up": "upward upwards",
+    "down": "downward downwards",
+    "north west": "nw",
+    "north east": "ne",
+    "south west": "sw",
+    "south east": "se",
+}
+_PLAIN = {word: plain.split() for plain, words in _SYNONYMS.items() for word in words.split()}
+_PLAIN |= {word: [str(n)] for n, word in enumerate(NUMBERS)}
+_SHORT_ORDINAL = re.compile(r"\b(10|[1-9])(?:st|nd|rd|th)\b")
+_BEARING = re.compile(r"(north|south)?(east|west)?(?:ern|erly|wards?)?(most)?")
+_WORD = re.compile(r"[^\W\d_]+|\d+|\.")
+# "Right" and "left" where they are no directions.
+_RIGHT_AS_DIRECTLY = re.compile(
+    r"(?<!the )(?<!its )(?<!your )(?<!going )\bright (?=under|next|above|on|below|in|besid|at|beh)"
+)
+_LEFT_AS_REMAINING = re.compile(r"\b(is|are|be) left\b(?! of)")
+_MIN_LETTERS_TO_MEND = 4
+_MAX_LETTERS_TO_MEND = 24
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def split_words(text: str, vocabulary: Collection[str] = ()) -> list[str]:
+    """Return lower-case words and full stops. A word close to one in `vocabulary` becomes it."""
+    text = unicodedata.normalize("NFKC", text).replace("\xd7", " x ")
+    text = re.sub(r"(?<=[a-z]{2})(?=(?!East|West)[A-Z][a-z])|[;!?\n]", ".", text).casefold()
+    text = _SHORT_ORDINAL.sub(lambda match: ORDINALS[int(match[1]) - 1], text)
+    text = _LEFT_AS_REMAINING.sub(r"\1 remaining", _RIGHT_AS_DIRECTLY.sub("directly ", text))
+    words: list[str] = []
+    for written in _WORD.findall(text):
+        for word in _plain(written):
+            if word != "." or (words and words[-1] != "."):
+                words += (
+                    _mend(word, vocabulary) if vocabulary and word not in vocabulary else [word]
+                )
+    return words[:-1] if words[-1:] == ["."] else words
+
+
+def turn_words(words: Sequence[str], turns: int) -> list[str]:
+    """Rename compass points as the world turns clockwise, seen from above."""
+    turned = [COMPASS[(COMPASS.index(w) + turns) % 4] if w in COMPASS else w for w in words]
+    for n in range(len(turned) - 1):
+        if turned[n] in ("east", "west") and turned[n + 1] in ("north", "south"):
+            turned[n : n + 2] = turned[n + 1], turned[n]
+    return turned
+
+
+def mirror_words(words: Sequence[str]) -> list[str]:
+    opposite = {"east": "west", "west": "east", "left": "right", "right": "left"}
+    return [opposite.get(word, word) for word in words]
+
+
+def _plain(word: str) -> list[str]:
+    if word in _PLAIN:
+        return _PLAIN[word]
+    bearing = _BEARING.fullmatch(word)
+    if bearing and (bearing[1] or bearing[2]):
+        return [part for part in bearing.groups() if part]
+    return [word]
+
+
+def _mend(word: str, vocabulary: Collection[str]) -> list[str]:
+    """Correct a slip of the keys, or part two words that were run together."""
+    if not _MIN_LETTERS_TO_MEND <= len(word) <= _MAX_LETTERS_TO_MEND:
+        return [word]
+    known = [w for w in (*vocabulary, *_PLAIN) if w[0] == word[0]]
+    swapped = (word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1))
+    close = [w for w in swapped if w in known] or difflib.get_close_matches(word, known, 1, 0.85)
+    if close:
+        return _plain(close[0])
+    for cut in range(len(word) - 3, 2, -1):
+        parts = _plain(word[:cut]) + _plain(word[cut:])
+        if all(part in vocabulary for part in parts):
+            return parts
+    return [word]
