@@ -1,14 +1,15 @@
 """Zelda rooms as text: the Video Game Level Corpus's dungeons, our own rows, and class numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._source import Source
 from tiltyard.worlds._tile_text import (
+    MAX_PROBLEMS,
     Row,
     is_mostly,
     read_class_grids,
@@ -17,7 +18,11 @@ from tiltyard.worlds._tile_text import (
     write_grid,
 )
 from tiltyard.worlds.zelda import _tiles as tile
+from tiltyard.worlds.zelda._layouts import LAYOUTS
+from tiltyard.worlds.zelda._options import MAX_SLOTS
 from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, Rooms, Tiles
+
+LineOf: TypeAlias = Callable[[Any], int | None]
 
 _VOID = len(CHARACTERS)
 _VGLC_TILES = {
@@ -27,7 +32,11 @@ _VGLC_TILES = {
     "D": tile.PLAIN_DOOR,
     "-": _VOID,
 }
-_TILES = {character: number for number, character in enumerate(CHARACTERS)}
+_TILES = {
+    character: number
+    for spelling in (CHARACTERS, CHARACTERS.swapcase())
+    for number, character in enumerate(spelling)
+}
 
 
 def looks_like_vglc(text: str) -> bool:
@@ -66,20 +75,35 @@ def read_class_rooms(value: Any, path: Path) -> Tiles:
     return read_class_grids(value, ROOM_SHAPE, tile.CLASS_COUNT, path)
 
 
-def read_rooms(value: Any, path: Path) -> Rooms:
-    """Check the parsed `rooms` of a dungeon: rows of slots, each null or a list of strings."""
+def read_rooms(value: Any, path: Path, line_of: LineOf = lambda item: None) -> Rooms:
+    """Check the parsed `rooms` of a dungeon: rows of slots, each null, a name or rows of tiles."""
     if not (
         isinstance(value, list)
         and all(isinstance(row, list) and len(row) == len(value[0]) for row in value)
         and any(room is not None for row in value for room in row)
     ):
         message = "`rooms` must list equally long rows of slots, with a room in at least one."
-        raise InputError(Problem(message, path))
+        raise InputError(Problem(f"{message} An empty slot is null.", path, line_of(value)))
+    check_size(len(value), len(value[0]), path)
     is_present = np.array([[room is not None for room in row] for row in value])
     tiles = np.full((*is_present.shape, *ROOM_SHAPE), tile.WALL, np.uint8)
+    problems: list[Problem] = []
     for y, x in np.argwhere(is_present).tolist():
-        tiles[y, x] = _read_room(value[y][x], f"room [{x}, {y}]", path)
+        try:
+            tiles[y, x] = _read_room(value[y][x], f"room [{x}, {y}]", line_of)
+        except InputError as error:
+            [found] = error.problems
+            line = found.line or line_of(value[y][x]) or line_of(value[y])
+            problems.append(Problem(found.message, path, line))
+    if problems:
+        raise InputError(*problems[:MAX_PROBLEMS])
     return Rooms(tiles, is_present)
+
+
+def check_size(down: int, across: int, path: Path) -> None:
+    if max(down, across) > MAX_SLOTS:
+        cause = f"{across} x {down} slots are over the limit of {MAX_SLOTS} x {MAX_SLOTS}."
+        raise InputError(Problem(f"{cause} Use fewer rooms.", path))
 
 
 def write_rooms(rooms: Rooms) -> list[list[list[str] | None]]:
@@ -93,15 +117,28 @@ def write_rooms(rooms: Rooms) -> list[list[list[str] | None]]:
     ]
 
 
-def _read_room(rows: Any, name: str, path: Path) -> Sequence[Sequence[int]]:
+def _read_room(rows: Any, name: str, line_of: LineOf) -> Sequence[Sequence[int]]:
     height, width = ROOM_SHAPE
+    if isinstance(rows, str):
+        words = rows.split()
+        rows = _named_room(words[0].lower(), name) if len(words) == 1 else words
     if not isinstance(rows, list) or len(rows) != height:
-        raise InputError(Problem(f"{name} must be null or a list of {height} strings.", path))
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, str) or len(row) != width:
-            message = f"row {number} of {name} must be a string of {width} tiles."
-            raise InputError(Problem(message, path))
+        raise InputError(f"{name} must be null, a layout's name or a list of {height} strings.")
+    for number, written in enumerate(rows, 1):
+        row = written.strip() if isinstance(written, str) else ""
+        if len(row) != width:
+            hint = " In YAML, quote it: `#` starts a comment." if written is None else ""
+            message = f"row {number} of {name} must be a string of {width} tiles.{hint}"
+            raise InputError(Problem(message, line=line_of(written)))
         if unknown := [character for character in row if character not in _TILES]:
             cause = f"{unknown[0]!r} in row {number} of {name} is not a tile."
-            raise InputError(Problem(f"{cause} Use one of: {' '.join(CHARACTERS)}", path))
-    return [[_TILES[character] for character in row] for row in rows]
+            message = f"{cause} Use one of: {' '.join(CHARACTERS)}"
+            raise InputError(Problem(message, line=line_of(written)))
+    return [[_TILES[character] for character in row.strip()] for row in rows]
+
+
+def _named_room(layout: str, name: str) -> list[str]:
+    if layout not in LAYOUTS:
+        raise InputError(f"{name} names no layout: {layout!r:.40}. {suggest(layout, LAYOUTS)}")
+    wall = ["#" * ROOM_SHAPE[1]] * 2
+    return [*wall, *(f"##{row}##" for row in LAYOUTS[layout].split()), *wall]

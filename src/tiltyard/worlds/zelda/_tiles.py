@@ -25,6 +25,14 @@ DOORWAYS = {
     "left": np.s_[..., 4:7, 1:2],
     "right": np.s_[..., 4:7, 14:15],
 }
+DOORSTEPS = {  # the tiles just inside each doorway
+    "up": np.s_[..., 2:3, 7:9],
+    "down": np.s_[..., 8:9, 7:9],
+    "left": np.s_[..., 4:7, 2:3],
+    "right": np.s_[..., 4:7, 13:14],
+}
+SIDES = tuple(DOORWAYS)  # in the order of the actions
+STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))  # x and y, by action
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,0 +1,232 @@
+"""Putting generated rooms together into a dungeon, as seven genes for each slot say."""
+
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.worlds.zelda import _tiles as tile
+from tiltyard.worlds.zelda._dungeon import (
+    GOAL_TILE,
+    Dungeon,
+    Slot,
+    is_free,
+    place_goal,
+    reachable_rooms,
+)
+from tiltyard.worlds.zelda._tiles import (
+    DOORSTEPS,
+    DOORWAYS,
+    INTERIOR,
+    ROOM_SHAPE,
+    SIDES,
+    STEPS,
+    Rooms,
+    Tiles,
+)
+
+Genes: TypeAlias = NDArray[np.float64]  # (height, width, AUX_GENES)
+Mask: TypeAlias = NDArray[np.bool_]
+Luck: TypeAlias = NDArray[np.uint64]  # a positive number for each tile; the luckiest is chosen
+
+AUX_GENES = 7
+PRESENCE, START_GOAL, DOWN_DOOR, RIGHT_DOOR, DOWN_KIND, RIGHT_KIND, RAFT = range(AUX_GENES)
+MAX_ENEMIES = 3
+
+_THRESHOLDS = (*(-hundredths / 100 for hundredths in accumulate(range(9))), -np.inf)
+_KIND_LIMITS = (0.0, 0.25, 0.5, 0.75)
+_KINDS = np.array(
+    [tile.PLAIN_DOOR, tile.PUZZLE_DOOR, tile.SOFT_LOCKED_DOOR, tile.BOMBABLE_DOOR, tile.LOCKED_DOOR]
+)
+_TILE_COUNT = ROOM_SHAPE[0] * ROOM_SHAPE[1]
+
+
+class Assembly(NamedTuple):
+    """A dungeon, with counts of its rooms as they were generated: before doors and items."""
+
+    dungeon: Dungeon
+    reachable: int  # rooms that doors of any kind join to the start
+    distinct: int  # different interiors among all rooms
+    wall_tiles: int  # in the interiors of the reachable rooms
+    water_tiles: int
+
+
+def assemble(aux: Genes, rooms: Tiles | Callable[[Mask], Tiles]) -> Assembly:
+    """Build the dungeon of these genes and rooms, and of nothing else. NaN counts as 0.
+
+    `rooms` is (height, width, 11, 16) floor, wall and water. To spare decoding absent slots, pass
+    a callable instead: it gets a (height, width) mask and returns those slots' rooms, (n, 11, 16)
+    in row-major order. It is called once, unless the goal or the raft finds no free tile: then
+    the threshold for rooms and doors falls, and it is asked again.
+    """
+    aux = np.nan_to_num(np.asarray(aux, np.float64)) + 0.0  # and -0.0 becomes 0.0
+    for threshold in _THRESHOLDS:
+        is_present = aux[..., PRESENCE] > threshold
+        if not is_present.any():
+            continue
+        tiles = np.full((*is_present.shape, *ROOM_SHAPE), tile.WALL, np.uint8)
+        generated = rooms(is_present) if callable(rooms) else rooms[is_present]
+        interiors = tiles[INTERIOR]
+        interiors[is_present] = generated[INTERIOR]
+        assembly, is_complete = _furnish(Rooms(tiles, is_present), aux, threshold)
+        if is_complete:
+            break
+    return assembly
+
+
+def _furnish(rooms: Rooms, aux: Genes, threshold: float) -> tuple[Assembly, bool]:
+    """Add doors and items in place. Also tell whether the goal and the raft found free tiles."""
+    tiles, is_present = rooms.tiles, rooms.is_present
+    interiors = tiles[INTERIOR].copy()
+    start_room = _highest(-aux[..., START_GOAL], is_present)
+    goal_room = _highest(aux[..., START_GOAL], is_present)
+    seeds, luck = _luck(aux)
+
+    _place_enemies(tiles, seeds, luck)
+    doors = _door_kinds(aux, is_present, threshold)
+    for side, kinds in zip(SIDES, doors, strict=True):
+        cut_doors(tiles, side, kinds)
+    is_puzzle = doors == tile.PUZZLE_DOOR
+    for y, x in np.argwhere(is_puzzle.any(axis=0)).tolist():
+        _place_block(tiles[y, x], int(is_puzzle[:, y, x].argmax()), luck[y, x])
+
+    # The goal goes first and all else on tiles that are still free, so no item replaces another.
+    has_goal = place_goal(tiles[goal_room[::-1]])
+    if not has_goal:
+        tiles[goal_room[::-1]][GOAL_TILE[::-1]] = tile.GOAL
+    x, y = _highest(aux[..., RAFT], is_present)
+    has_raft = _place(tile.RAFT, tiles[y, x], is_free(tiles[y, x]), luck[y, x])
+    is_reached = reachable_rooms(rooms, start_room)
+    own_locks = (doors[1::2] == tile.LOCKED_DOOR).sum(axis=0)  # down and right
+    _place_keys(tiles, is_reached, own_locks, seeds, luck)
+
+    assembly = Assembly(
+        Dungeon(rooms, start_room, goal_room),
+        reachable=int(is_reached.sum()),
+        distinct=len({interior.tobytes() for interior in interiors[is_present]}),
+        wall_tiles=int(np.count_nonzero(interiors[is_reached] == tile.WALL)),
+        water_tiles=int(np.count_nonzero(interiors[is_reached] == tile.WATER)),
+    )
+    return assembly, has_goal and has_raft
+
+
+def cut_doors(tiles: Tiles, side: str, kinds: NDArray[np.int64]) -> None:
+    """Give each slot whose kind is not 0 that door, and clear the tiles just inside it."""
+    is_cut = (kinds > 0)[..., None, None]
+    np.copyto(tiles[DOORWAYS[side]], kinds[..., None, None], "unsafe", where=is_cut)
+    doorsteps = tiles[DOORSTEPS[side]]
+    doorsteps[is_cut & (doorsteps < tile.CLASS_COUNT)] = tile.FLOOR
+
+
+def _highest(genes: NDArray[np.float64], is_present: Mask) -> Slot:
+    y, x = divmod(int(np.where(is_present, genes, -np.inf).argmax()), genes.shape[1])
+    return x, y
+
+
+def _door_kinds(aux: Genes, is_present: Mask, threshold: float) -> NDArray[np.int64]:
+    """Return the door tile, or 0, by side and slot."""
+    kinds = _KINDS[np.searchsorted(_KIND_LIMITS, aux[..., [DOWN_KIND, RIGHT_KIND]])]
+    kinds *= (aux[..., [DOWN_DOOR, RIGHT_DOOR]] > threshold) & is_present[..., None]
+    doors = np.zeros((len(SIDES), *is_present.shape), np.int64)
+    up, down, left, right = doors
+    up[1:] = down[:-1] = kinds[:-1, :, 0] * is_present[1:]
+    left[:, 1:] = right[:, :-1] = kinds[:, :-1, 1] * is_present[:, 1:]
+    return doors
+
+
+def _luck(aux: Genes) -> tuple[Luck, Luck]:
+    """Return random numbers by slot and by tile. Each slot's come from its own genes alone."""
+    height, width, _ = aux.shape
+    salts = np.arange(aux.size, dtype=np.uint64).reshape(aux.shape)
+    seeds = _scramble(np.ascontiguousarray(aux).view(np.uint64) ^ _scramble(salts)).sum(axis=-1)
+    luck = _scramble(seeds[..., None] + np.arange(_TILE_COUNT, dtype=np.uint64)) | np.uint64(1)
+    return seeds, luck.reshape(height, width, *ROOM_SHAPE)
+
+
+def _scramble(bits: Luck) -> Luck:
+    """SplitMix64's finaliser."""
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
+
+
+def _place(item: int, room: Tiles, allowed: Mask, luck: Luck) -> bool:
+    chosen = (luck * allowed).argmax()
+    if not allowed.flat[chosen]:
+        return False
+    room.flat[chosen] = item
+    return True
+
+
+def _place_enemies(tiles: Tiles, seeds: Luck, luck: Luck) -> None:
+    flat = tiles.reshape(-1, _TILE_COUNT)
+    chances = luck.reshape(flat.shape) * (flat == tile.FLOOR)
+    slots = np.arange(len(flat))
+    for number in range(MAX_ENEMIES):
+        chosen = chances.argmax(axis=1)
+        is_placed = (chances[slots, chosen] > 0) & (seeds.ravel() % MAX_ENEMIES >= number)
+        flat[slots[is_placed], chosen[is_placed]] = tile.ENEMY
+        chances[slots, chosen] = 0
+
+
+def _block_sites(side: int) -> Mask:
+    """Return the tiles from which a block can be pushed away from this side's door."""
+    inside = np.zeros(ROOM_SHAPE, bool)
+    inside[INTERIOR] = True
+    may_hold_block = inside.copy()
+    for doorstep in DOORSTEPS.values():
+        may_hold_block[doorstep] = False
+    right, down = STEPS[side]
+    ahead = np.roll(may_hold_block, (down, right), (0, 1))
+    return inside & ahead & np.roll(inside, (2 * down, 2 * right), (0, 1))
+
+
+_BLOCK_SITES = [_block_sites(side) for side in range(len(SIDES))]
+_DOORSTEP_TILES = [
+    int(np.arange(_TILE_COUNT).reshape(ROOM_SHAPE)[DOORSTEPS[side]][0, 0]) for side in SIDES
+]
+
+
+def _place_block(room: Tiles, side: int, luck: Luck) -> None:
+    allowed = _connected(is_free(room), _DOORSTEP_TILES[side]) & _BLOCK_SITES[side]
+    y, x = divmod(int((luck * allowed).argmax()), ROOM_SHAPE[1])  # the doorstep always qualifies
+    away = side ^ 1
+    right, down = STEPS[away]
+    room[y, x] = room[y + 2 * down, x + 2 * right] = tile.FLOOR
+    room[y + down, x + right] = tile.BLOCK_UP + away
+
+
+def _connected(free: Mask, first: int) -> Mask:
+    """Flood a room, with a bit for each tile. Its border keeps the rows apart."""
+    allowed = int.from_bytes(np.packbits(free, bitorder="little").tobytes(), "little")
+    row, reached, before = ROOM_SHAPE[1], 1 << first, 0
+    while reached != before:
+        before = reached
+        reached |= (reached << 1 | reached >> 1 | reached << row | reached >> row) & allowed
+    packed = np.frombuffer(reached.to_bytes(_TILE_COUNT // 8, "little"), np.uint8)
+    return np.unpackbits(packed, bitorder="little").view(bool).reshape(ROOM_SHAPE)
+
+
+def _place_keys(
+    tiles: Tiles, is_reached: Mask, own_locks: NDArray[np.int64], seeds: Luck, luck: Luck
+) -> None:
+    """Deal a key for each lock, less the locks of unreachable rooms met in the first round."""
+    missing = int(own_locks.sum())
+    order = list(_shuffled(seeds))
+    while order:
+        with_space = []
+        for slot in order:
+            if missing <= 0:
+                return
+            if not is_reached[slot]:
+                missing -= int(own_locks[slot])
+            elif _place(tile.KEY, tiles[slot], tiles[slot] == tile.FLOOR, luck[slot]):
+                missing -= 1
+                with_space.append(slot)
+        order = with_space
+
+
+def _shuffled(seeds: Luck) -> Iterator[tuple[int, int]]:
+    return (divmod(slot, seeds.shape[1]) for slot in seeds.argsort(None, "stable").tolist())

@@ -1,0 +1,40 @@
+"""The environment's options."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from tiltyard.core import _options
+from tiltyard.core._errors import InputError
+from tiltyard.core._options import Number, Option
+from tiltyard.core._world import Options
+
+MAX_SLOTS = 32  # along each side of a dungeon
+
+_PAIR = re.compile(r"""[\s"'\[(]*(\d{1,9})(?:\s*[,;]\s*|\s+)(\d{1,9})[\s"'\])]*""", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """An x and a y, counted from 0. The default leaves it to the task."""
+
+    default: None = None
+
+    def read(self, name: str, value: Any) -> list[int]:
+        parts = value
+        if isinstance(value, dict) and len(value) == 2:
+            parts = [{str(key).lower(): n for key, n in value.items()}.get(axis) for axis in "xy"]
+        if isinstance(parts, list | tuple):
+            parts = ",".join(str(part).removesuffix(".0") for part in parts[:3])
+        if pair := _PAIR.fullmatch(str(parts)[:100]):
+            return [int(pair[1]), int(pair[2])]
+        raise InputError(f"{name} is {value!r:.60}. Give x and y, counted from 0, such as [2, 0].")
+
+
+PLACE, MAX_STEPS = Place(), Number(None, 1, 10_000_000)
+
+_OPTIONS: dict[str, Option] = {"start_room": PLACE, "goal_room": PLACE, "max_steps": MAX_STEPS}
+
+
+def read_options(given: Options) -> Options:
+    return _options.read_options("zelda", _OPTIONS, given)
