@@ -13,6 +13,7 @@ VOID, WALL, WALL_FACE, FLOOR = "#232838", "#4d5873", "#7684a3", "#eee3cb"
 WATER, SHORE = "#6db7dd", "#4a97c2"
 WHITE, GOLD, OLD_GOLD, WOOD = "#ffffff", "#f5c542", "#a8740a", "#9c6b3f"
 ENEMY, GEM, PUZZLE = "#c8463c", "#1fa37a", "#8b6fd0"
+HERO = "#1f5fd6"
 
 _DOOR_COLOURS = {
     tile.PLAIN_DOOR: FLOOR,
@@ -66,6 +67,12 @@ def item_shapes(kind: int, x: float, y: float) -> list[Shape]:
     right, down = (0.3 * step for step in _PUSHES[kind])
     arrow = [(right, down), (down - right, right - down), (-down - right, -right - down)]
     return [box(x + 0.04, y + 0.04, 0.92, 0.92, PUZZLE), polygon(x + 0.5, y + 0.5, arrow, WHITE)]
+
+
+def hero_shapes() -> list[Shape]:
+    """Return the hero, around the middle of a tile."""
+    eyes = [Circle((x, -0.08), 0.11, WHITE) for x in (-0.19, 0.19)]
+    return [Circle((0, 0), 0.55, HERO, WHITE, 0.08), *eyes]
 
 
 def _ground(room: Tiles, left: int, top: int) -> Iterator[Shape]:

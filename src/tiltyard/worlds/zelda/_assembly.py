@@ -12,14 +12,15 @@ from tiltyard.worlds.zelda._dungeon import (
     GOAL_TILE,
     Dungeon,
     Slot,
+    cut_doors,
     is_free,
     place_goal,
     reachable_rooms,
 )
 from tiltyard.worlds.zelda._tiles import (
     DOORSTEPS,
-    DOORWAYS,
     INTERIOR,
+    IS_INTERIOR,
     ROOM_SHAPE,
     SIDES,
     STEPS,
@@ -112,14 +113,6 @@ def _furnish(rooms: Rooms, aux: Genes, threshold: float) -> tuple[Assembly, bool
     return assembly, has_goal and has_raft
 
 
-def cut_doors(tiles: Tiles, side: str, kinds: NDArray[np.int64]) -> None:
-    """Give each slot whose kind is not 0 that door, and clear the tiles just inside it."""
-    is_cut = (kinds > 0)[..., None, None]
-    np.copyto(tiles[DOORWAYS[side]], kinds[..., None, None], "unsafe", where=is_cut)
-    doorsteps = tiles[DOORSTEPS[side]]
-    doorsteps[is_cut & (doorsteps < tile.CLASS_COUNT)] = tile.FLOOR
-
-
 def _highest(genes: NDArray[np.float64], is_present: Mask) -> Slot:
     y, x = divmod(int(np.where(is_present, genes, -np.inf).argmax()), genes.shape[1])
     return x, y
@@ -173,14 +166,12 @@ def _place_enemies(tiles: Tiles, seeds: Luck, luck: Luck) -> None:
 
 def _block_sites(side: int) -> Mask:
     """Return the tiles from which a block can be pushed away from this side's door."""
-    inside = np.zeros(ROOM_SHAPE, bool)
-    inside[INTERIOR] = True
-    may_hold_block = inside.copy()
+    may_hold_block = IS_INTERIOR.copy()
     for doorstep in DOORSTEPS.values():
         may_hold_block[doorstep] = False
     right, down = STEPS[side]
     ahead = np.roll(may_hold_block, (down, right), (0, 1))
-    return inside & ahead & np.roll(inside, (2 * down, 2 * right), (0, 1))
+    return IS_INTERIOR & ahead & np.roll(IS_INTERIOR, (2 * down, 2 * right), (0, 1))
 
 
 _BLOCK_SITES = [_block_sites(side) for side in range(len(SIDES))]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._tiles import DOORWAYS, Rooms, Tiles
+from tiltyard.worlds.zelda._tiles import DOORSTEPS, DOORWAYS, Rooms, Tiles
 
 Slot: TypeAlias = tuple[int, int]  # x, y
 
@@ -44,6 +44,14 @@ def place_goal(room: Tiles) -> bool:
         return False
     room.flat[free.argmax()] = tile.GOAL
     return True
+
+
+def cut_doors(tiles: Tiles, side: str, kinds: NDArray[np.int64]) -> None:
+    """Give each slot whose kind is not 0 that door, and clear the tiles just inside it."""
+    is_cut = (kinds > 0)[..., None, None]
+    np.copyto(tiles[DOORWAYS[side]], kinds[..., None, None], "unsafe", where=is_cut)
+    doorsteps = tiles[DOORSTEPS[side]]
+    doorsteps[is_cut & (doorsteps < tile.CLASS_COUNT)] = tile.FLOOR
 
 
 def has_door(tiles: Tiles, side: str) -> NDArray[np.bool_]:

@@ -10,6 +10,7 @@ from tiltyard.core._options import Number, Option
 from tiltyard.core._world import Options
 
 MAX_SLOTS = 32  # along each side of a dungeon
+MAX_KEYS, MAX_RAFTS = 2048, 64
 
 _PAIR = re.compile(r"""[\s"'\[(]*(\d{1,9})(?:\s*[,;]\s*|\s+)(\d{1,9})[\s"'\])]*""", re.ASCII)
 

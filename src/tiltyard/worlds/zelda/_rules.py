@@ -94,6 +94,16 @@ def move(board: Board, hero: Hero, action: int) -> Hero:
     return Hero(cell, taken, opened, keys, has_raft, kind == GOAL)
 
 
+def lock_doorways(board: Board) -> list[list[int]]:
+    """Return the cells of each lock's door tiles, on both sides."""
+    doorways: list[list[int]] = [[] for _ in range(board.lock_count)]
+    for cell, action in np.argwhere(board.locks != NONE).tolist():
+        right, down = STEPS[action]
+        stride = down * board.width + right
+        doorways[board.locks[cell, action]] += cell + stride, cell + (DOOR_STRIDE - 1) * stride
+    return doorways
+
+
 def count_visits(board: Board, cells: Numbers) -> Visits:
     """Count the rooms of a path, given with its first cell."""
     y, x = np.divmod(cells, board.width)

@@ -19,6 +19,7 @@ CLASS_NAMES = ("floor", "wall", "water")
 
 ROOM_SHAPE = (11, 16)
 INTERIOR = np.s_[..., 2:9, 2:14]
+IS_INTERIOR = np.pad(np.ones((7, 12), bool), 2)
 DOORWAYS = {
     "up": np.s_[..., 1:2, 7:9],
     "down": np.s_[..., 9:10, 7:9],

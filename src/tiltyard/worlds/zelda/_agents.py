@@ -1,0 +1,74 @@
+"""Zelda's scripted agent. It sees observations only."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gymnasium import Space
+
+from tiltyard.worlds.zelda import _tiles as tile
+from tiltyard.worlds.zelda._tiles import STEPS
+
+
+class _Target(NamedTuple):
+    kind: int  # the tile of an item or a door
+    actions: tuple[int, ...]
+
+
+class HeuristicAgent:
+    """Takes every item that it can get to, then its least used door, towards the goal on a tie.
+
+    It spends a key on any lock that it comes to, and has no map but its count of doors.
+    """
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._uses = Counter[tuple[int, int, int]]()  # by room and side
+        self._plan = deque[int]()
+
+    def act(self, observation: dict[str, Any]) -> int:
+        if not self._plan:
+            self._plan.extend(self._choose(observation))
+        return self._plan.popleft()
+
+    def _choose(self, observation: dict[str, Any]) -> tuple[int, ...]:
+        targets = list(_targets(observation))
+        if items := [target for target in targets if target.kind < tile.PLAIN_DOOR]:
+            return min(items, key=lambda item: item.kind != tile.GOAL).actions
+        has_key = observation["key_count"][0] > 0
+        ways = [door.actions for door in targets if has_key or door.kind != tile.LOCKED_DOOR]
+        if not ways:
+            return (0,)
+        x, y = observation["room"].tolist()
+        goal_x, goal_y = observation["goal_room"].tolist()
+
+        def cost(way: tuple[int, ...]) -> tuple[int, int]:
+            right, down = STEPS[way[-1]]
+            return self._uses[x, y, way[-1]], abs(x + right - goal_x) + abs(y + down - goal_y)
+
+        way = min(ways, key=cost)
+        right, down = STEPS[way[-1]]
+        self._uses.update([(x, y, way[-1]), (x + right, y + down, way[-1] ^ 1)])
+        return way
+
+
+def _targets(observation: dict[str, Any]) -> Iterator[_Target]:
+    """Yield the room's items and doors that can be walked to, nearest first."""
+    tiles, has_raft = observation["tiles"].tolist(), observation["has_raft"][0]
+    x, y = observation["position"].tolist()
+    waiting = deque[tuple[int, int, tuple[int, ...]]]([(x, y, ())])
+    seen = set()
+    while waiting:
+        x, y, actions = waiting.popleft()
+        for action, (right, down) in enumerate(STEPS):
+            place, kind = (x + right, y + down), tiles[y + down][x + right]
+            is_afloat = kind == tile.WATER and has_raft and tiles[y][x] != tile.WATER
+            if place in seen:
+                continue
+            if kind in (tile.FLOOR, tile.ENEMY) or is_afloat:
+                seen.add(place)
+                waiting.append((*place, (*actions, action)))
+            elif tile.KEY <= kind <= tile.GOAL or kind >= tile.PLAIN_DOOR:
+                yield _Target(kind, (*actions, action))

@@ -1,0 +1,96 @@
+"""Verdicts on dungeons, what their authors may have missed, and measures for reports."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tiltyard.core._errors import Problem
+from tiltyard.core._task import Task, Verdict
+from tiltyard.core._world import Options
+from tiltyard.worlds._tile_art import places
+from tiltyard.worlds.zelda import _tiles as tile
+from tiltyard.worlds.zelda._dungeon import START_TILE, Dungeon, has_door, is_free, reachable_rooms
+from tiltyard.worlds.zelda._rules import make_board
+from tiltyard.worlds.zelda._solver import DEFAULT_BUDGET, EVOLUTION_BUDGET, Route, solve
+from tiltyard.worlds.zelda._task import dungeon_of, step_limit
+from tiltyard.worlds.zelda._tiles import SIDES, STEPS
+
+_LISTED = 6
+
+
+def prove(task: Task, options: Options, budget: int | None) -> Verdict:
+    dungeon = dungeon_of(task, options)
+    route = solve(dungeon, budget)
+    if route.kind == "unknown":
+        states = DEFAULT_BUDGET if budget is None else budget
+        return Verdict(kind="unknown", reason=f"the search used up its budget of {states:,} states")
+    if route.kind == "impossible":
+        return Verdict(kind="impossible", reason=_obstacle(dungeon, route))
+    limit, steps = step_limit(task, options), len(route.actions)
+    shortest = f"the shortest path takes {steps:,} steps"
+    if steps > limit:
+        return Verdict(kind="impossible", reason=f"{shortest}, and max_steps is {limit:,}")
+    return Verdict(
+        kind="solvable", reason=shortest, solution=route.actions, spare={"steps": limit - steps}
+    )
+
+
+def _obstacle(dungeon: Dungeon, route: Route) -> str:
+    x, y = dungeon.goal_room
+    if not reachable_rooms(dungeon.rooms, dungeon.start_room)[y, x]:
+        return f"no doors lead from the start to the goal room, {x},{y}"
+    if route.is_cut_off:
+        return "walls, blocks or water cut the goal off, even with every lock open"
+    return "the keys run out before the goal, in whichever order the locks are opened"
+
+
+def lint(task: Task, options: Options) -> list[Problem]:
+    found = (Problem(message, task.path) for message in _oddities(dungeon_of(task, options)))
+    return [*task.content.warnings, *found]
+
+
+def _oddities(dungeon: Dungeon) -> Iterator[str]:
+    tiles, is_present = dungeon.rooms.tiles, dungeon.rooms.is_present
+    start = tiles[dungeon.start_room[::-1]][START_TILE[::-1]]
+    if not is_free(start):
+        where = "the hero starts on tile {},{}".format(*START_TILE)
+        if tile.KEY <= start <= tile.GOAL:
+            yield f"{where}, whose item counts only once it is entered again. Move the item."
+        else:
+            yield f"{where} of the start room, which is not floor. Clear it, or start elsewhere."
+    blind = []
+    for side, (right, down) in enumerate(STEPS):
+        facing = np.pad(has_door(tiles, SIDES[side ^ 1]), 1)
+        doors = places(has_door(tiles, SIDES[side]))
+        blind += [
+            f"{x},{y} {SIDES[side]}" for x, y in doors if not facing[y + down + 1, x + right + 1]
+        ]
+    if blind:
+        yield f"these doors face no door, so they are wall: {_some(blind)}. Add the facing ones."
+    if lost := places(is_present & ~reachable_rooms(dungeon.rooms, dungeon.start_room)):
+        listed = _some([f"{x},{y}" for x, y in lost])
+        yield f"no doors lead from the start to these rooms: {listed}. Join or delete them."
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return "; ".join(names[:_LISTED]) + more
+
+
+def measure(task: Task) -> dict[str, float]:
+    """Measure the task as its file gives it. What needs a start and a goal may be missing."""
+    quest = task.content
+    features: dict[str, float] = {
+        "rooms": int(quest.rooms.is_present.sum()),
+        "keys": int(np.count_nonzero(quest.rooms.tiles == tile.KEY)),
+        "water_tiles": int(np.count_nonzero(quest.rooms.tiles == tile.WATER)),
+    }
+    if quest.start_room and quest.goal_room:
+        dungeon = dungeon_of(task, {})
+        features["locks"] = make_board(dungeon).lock_count
+        features["reachable"] = int(reachable_rooms(dungeon.rooms, dungeon.start_room).sum())
+        if (route := solve(dungeon, EVOLUTION_BUDGET)).actions:
+            features["path_length"] = len(route.actions)
+            features["rooms_traversed"] = route.rooms_traversed
+            features["backtracked"] = route.backtracked
+    return features
