@@ -1,0 +1,66 @@
+"""The one form to which all three action spaces reduce. The caller checks actions first."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Command: TypeAlias = Any  # one row
+Commands: TypeAlias = Any  # an array of rows
+
+COMMAND = np.dtype(
+    [
+        *((name, "f8") for name in ("back", "right", "up", "yaw", "pitch")),
+        ("colour", "i8"),  # 0 keeps the selected one
+        ("breaks", "?"),
+        ("places", "?"),
+    ],
+    align=True,
+)
+
+# The discrete actions. Colour c is selected by SELECT + c - 1.
+NOTHING, FORWARD, BACK, LEFT, RIGHT, JUMP, SELECT = range(7)
+TURN_LEFT, TURN_RIGHT, LOOK_DOWN, LOOK_UP, BREAK, PLACE = range(12, 18)
+TURN_DEGREES = 5.0
+
+
+def _walking_table() -> Commands:
+    table = np.zeros(PLACE + 1, COMMAND)
+    table["back"][[FORWARD, BACK]] = table["right"][[LEFT, RIGHT]] = -1, 1
+    table["up"][JUMP] = 1
+    table["colour"][SELECT:TURN_LEFT] = range(1, 7)
+    table["yaw"][[TURN_LEFT, TURN_RIGHT]] = -TURN_DEGREES, TURN_DEGREES
+    table["pitch"][[LOOK_DOWN, LOOK_UP]] = -TURN_DEGREES, TURN_DEGREES
+    table["breaks"][BREAK] = table["places"][PLACE] = True
+    return table
+
+
+WALKING = _walking_table()  # `WALKING.take(actions)` gives the commands of discrete actions
+
+
+def from_keys(action: Mapping[str, ArrayLike]) -> Commands:
+    """Reduce a walking dict action, or a dict of n of them, to commands of shape (1,) or (n,)."""
+    commands = _with_camera(action["camera"])
+    commands["back"] = np.subtract(action["back"], action["forward"], dtype=float)
+    commands["right"] = np.subtract(action["right"], action["left"], dtype=float)
+    commands["up"], commands["colour"] = action["jump"], action["hotbar"]
+    commands["breaks"], commands["places"] = action["attack"], action["use"]
+    return commands
+
+
+def from_flying(action: Mapping[str, ArrayLike]) -> Commands:
+    """Reduce a flying action, or a dict of n of them, to commands of shape (1,) or (n,)."""
+    commands = _with_camera(action["camera"])
+    commands["back"], commands["right"], commands["up"] = np.reshape(action["movement"], (-1, 3)).T
+    commands["colour"] = action["inventory"]
+    placement = np.asarray(action["placement"])
+    commands["places"], commands["breaks"] = placement == 1, placement == 2
+    return commands
+
+
+def _with_camera(camera: ArrayLike) -> Commands:
+    turns = np.reshape(camera, (-1, 2))
+    commands = np.zeros(len(turns), COMMAND)
+    commands["yaw"], commands["pitch"] = turns.T
+    return commands
