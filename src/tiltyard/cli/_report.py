@@ -11,7 +11,8 @@ def add_commands(commands: Commands) -> None:
     report = commands.add_parser(
         "report",
         help="rebuild a run's report",
-        description="Rebuild a run's report from its stored results, even while it is running.",
+        description="Rebuild a run's report from its stored results, even while it is running. "
+        "The folder of `levels evolve` or `levels compare` gets its own page.",
     )
     report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
     report.add_argument(
@@ -41,9 +42,9 @@ def add_commands(commands: Commands) -> None:
 
 
 def _report(arguments: argparse.Namespace) -> int:
-    from tiltyard.report._report import write_report
+    from tiltyard.report._rebuild import rebuild_page
 
-    print(write_report(arguments.folder, arguments.output))
+    print(rebuild_page(arguments.folder, arguments.output))
     return 0
 
 

@@ -29,10 +29,14 @@ class Mean(NamedTuple):
     def interval(self) -> tuple[float, float] | None:
         return None if self.reach is None else (self.value - self.reach, self.value + self.reach)
 
-    def __str__(self) -> str:
+    def spelt(self, sign: str = "") -> tuple[str, str]:
+        """Return the mean and the interval's reach as text. A `sign` of + is always shown."""
         places = 0 if max(abs(self.value), self.reach or 0) >= 1000 else 1
-        reach = "" if self.reach is None else f" \N{PLUS-MINUS SIGN} {self.reach:,.{places}f}"
-        return f"{self.value:,.{places}f}{reach}"
+        reach = "" if self.reach is None else f"{self.reach:,.{places}f}"
+        return f"{self.value:{sign},.{places}f}", reach
+
+    def __str__(self) -> str:
+        return " \N{PLUS-MINUS SIGN} ".join(filter(None, self.spelt()))
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Contrast:
     about: dict[str, Any]  # of one of them; the others differ in encoding and seed alone
     outcomes: dict[str, list[Outcome]]  # by encoding
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that all its evolutions share."""
+        return {k: v for k, v in self.about["settings"].items() if k not in Trial._fields}
+
     def final(self, encoding: str, figure: str) -> Mean:
         return mean_of(list(self._finals(encoding, figure).values()))
 
@@ -58,13 +67,14 @@ class Contrast:
         return [(at[0].evaluations, mean_of([getattr(p, figure) for p in at])) for at in moments]
 
     def pairs(self) -> list[tuple[str, str]]:
-        return [(later, earlier) for earlier, later in combinations(self.outcomes, 2)]
+        """Return the pairs of encodings that have a seed in common."""
+        seeds = {name: {o.trial.seed for o in each} for name, each in self.outcomes.items()}
+        return [(b, a) for a, b in combinations(seeds, 2) if seeds[a] & seeds[b]]
 
-    def difference(self, first: str, second: str, figure: str) -> Mean | None:
+    def difference(self, first: str, second: str, figure: str) -> Mean:
         """Pair evolutions by seed: with one seed, CPPN and hybrid start from the same genomes."""
         ours, theirs = self._finals(first, figure), self._finals(second, figure)
-        gains = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
-        return mean_of(gains) if gains else None
+        return mean_of([value - theirs[seed] for seed, value in ours.items() if seed in theirs])
 
     def reached(self, encoding: str, *, beatable: bool = False) -> set[Cell]:
         """Return the cells that any of its seeds filled, or filled with a beatable level."""

@@ -41,7 +41,7 @@ def pack_drawing(drawing: Drawing) -> tuple[str, str]:
     scenery = {
         "width": round(drawing.width * zoom),
         "height": round(drawing.height * zoom),
-        "shapes": [_shape(shape, zoom) for shape in drawing.background],
+        "shapes": plain_shapes(drawing.background, zoom),
     }
     motion = {
         "frames": drawing.frame_count,
@@ -52,6 +52,11 @@ def pack_drawing(drawing: Drawing) -> tuple[str, str]:
     return pack(scenery), pack(motion)
 
 
+def plain_shapes(shapes: Sequence[Shape], zoom: float) -> list[list[Any]]:
+    """Return shapes as `paintShapes` takes them, in whole numbers after zooming."""
+    return [_shape(shape, zoom) for shape in shapes]
+
+
 def _figure(figure: Figure, zoom: float) -> dict[str, Any]:
     poses = np.fromiter(chain.from_iterable(figure.poses), dtype=np.float64).reshape(-1, 4)
     whole = np.round(poses * (zoom, zoom, 1, 100)).astype(np.int64)
@@ -59,7 +64,7 @@ def _figure(figure: Figure, zoom: float) -> dict[str, Any]:
     # The last pose holds, so a figure that has come to rest needs no more.
     last_move = np.flatnonzero(changes.any(axis=1)).max(initial=0)
     return {
-        "shapes": [_shape(shape, zoom) for shape in figure.shapes],
+        "shapes": plain_shapes(figure.shapes, zoom),
         "changes": changes[: last_move + 1].T,  # of x, y, degrees and scale in percent
         "trail": figure.trail,
         "isPlayer": figure.is_player,

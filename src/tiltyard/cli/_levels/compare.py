@@ -52,6 +52,7 @@ def add_commands(commands: Commands) -> None:
 
 def _compare(arguments: argparse.Namespace) -> int:
     from tiltyard.evolution._contrast import read_contrasts
+    from tiltyard.report._comparison_page import write_comparison_page
 
     _evolve_all(arguments)
     contrasts = read_contrasts(arguments.output)
@@ -61,6 +62,8 @@ def _compare(arguments: argparse.Namespace) -> int:
                 print_row(_row(contrast, encoding, arguments.output))
     else:
         _print_summary(contrasts, arguments.seeds)
+    page = write_comparison_page(arguments.output, contrasts=contrasts)
+    console(stderr=arguments.json).print(f"Page: {page}")
     return 0
 
 

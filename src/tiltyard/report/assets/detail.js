@@ -6,14 +6,6 @@ const { entries, episodes, proofs, texts } = data;
 const RESULTS = { 1: "passed", 0: "failed", "-1": "error" };
 const STANDING_WORDS = { mixed: "depends on the seed", unplayed: "not played" };
 
-// Children are added as nodes or as text, never as markup.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
-
 // Turn a column of counts into a function that gives an entry's rows.
 function spans(counts) {
   const starts = new Uint32Array(counts.length + 1);

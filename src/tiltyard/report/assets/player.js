@@ -3,6 +3,14 @@
 const PROOF_COLOUR = "#1c1f24";
 const HALO_COLOUR = "#ffffffb0";
 
+// Children are added as nodes or as text, never as markup.
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));

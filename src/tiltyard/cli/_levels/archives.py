@@ -1,0 +1,57 @@
+"""`tiltyard levels page` and `tiltyard levels export`."""
+
+import argparse
+from pathlib import Path
+
+from tiltyard.cli._console import console, plural
+from tiltyard.cli._options import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    page = commands.add_parser(
+        "page",
+        help="rebuild the page of an archive or a comparison",
+        description="Rebuild the page of an archive or a comparison, even while it is evolving.",
+    )
+    page.add_argument("folder", type=Path, metavar="DIR", help="from `evolve` or `compare`")
+    page.add_argument("-o", "--output", type=Path, metavar="FILE", help="where to write (in DIR)")
+    page.set_defaults(handler=_page)
+
+    export = commands.add_parser(
+        "export",
+        help="write an archive's levels as a suite",
+        description="Write each cell's level to a file, with a manifest that labels it by cell.",
+    )
+    export.add_argument("folder", type=Path, metavar="DIR", help="from `evolve`")
+    export.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="SUITE", help="the folder to write"
+    )
+    export.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("suite", "framework"),
+        default="suite",
+        help="the world's own files, or Mario levels for the Mario AI Framework (suite)",
+    )
+    export.add_argument("--beatable", action="store_true", help="only levels with a solution")
+    export.set_defaults(handler=_export)
+
+
+def _page(arguments: argparse.Namespace) -> int:
+    from tiltyard.report._rebuild import LEVEL_STORES, rebuild_page
+
+    print(rebuild_page(arguments.folder, arguments.output, LEVEL_STORES))
+    return 0
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    from tiltyard.evolution._export import export_archive
+
+    count = export_archive(
+        arguments.folder,
+        arguments.output,
+        for_framework=arguments.format == "framework",
+        beatable=arguments.beatable,
+    )
+    console().print(f"Wrote {plural(count, 'level')} to {arguments.output}.")
+    return 0

@@ -1,0 +1,148 @@
+"""An archive's page, derived from its store alone."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiltyard.evolution._archive import Cell, Progress
+from tiltyard.evolution._cells import bin_names, edge_names
+from tiltyard.evolution._sprites import Painter, load_painter
+from tiltyard.evolution._store import ArchiveStore
+from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
+from tiltyard.report._packing import pack, plain_shapes
+from tiltyard.report._page import claim, write_page
+
+PAGE_NAME = "archive.html"
+PICTURE_BYTES = 20_000_000
+SPRITE_UNITS = 100  # to a tile
+FIRST_LETTER = ord("0")  # of those that spell sprites' numbers
+
+
+class _Record(NamedTuple):
+    """A stored level, without its genome."""
+
+    number: int
+    parent: int | None
+    mate: int | None
+    form: str
+    cell: Cell
+    fitness: float
+    verdict: str
+    measures: list[float | None]
+
+
+def write_archive_page(folder: Path, output: Path | None = None) -> Path:
+    """Write the page and return its path: `output`, or else `archive.html` in the folder."""
+    with ArchiveStore.open(folder) as store:
+        path = claim(output or folder / PAGE_NAME)
+        content = _content(store)
+    scripts = ("player.js", "heat_map.js", "level_view.js", "archive.js")
+    return write_page(path, "archive.html.jinja", content, scripts=scripts, styles=["levels.css"])
+
+
+def map_axes(axes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Describe axes for `assets/heat_map.js`."""
+    described = []
+    for axis in axes:
+        bins, edges = bin_names(axis), edge_names(axis)
+        last = bins[-1] if bins[0] == edges[0] else edges[-1]  # a count has no upper edge
+        described.append({"name": axis["name"], "bins": bins, "ends": [edges[0], last]})
+    return described
+
+
+def _content(store: ArchiveStore) -> dict[str, Any]:
+    about, curve = store.about(), store.curve()
+    records: dict[int, _Record] = {}
+    measures: list[str] = []
+    for elite in store.history():
+        measures = measures or list(elite.measures)
+        values = [round(v, 4) if math.isfinite(v) else None for v in elite.measures.values()]
+        facts = elite.form, elite.cell, elite.fitness, elite.verdict
+        records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts, values)
+    elites = list({record.cell: record for record in records.values()}.values())
+    levels = list(_with_ancestors(sorted(elites, key=lambda elite: -elite.fitness), records))
+    painter = load_painter(about["settings"]["game"])
+    pictures = list(_pictures(levels, store, painter))
+    data = {
+        "axes": map_axes(about["axes"]),
+        "measures": measures,
+        "fields": _Record._fields,
+        "levels": levels,
+        "eliteCount": len(elites),
+        "art": _art(painter),
+    }
+    verdicts = [elite.verdict for elite in elites]
+    return {
+        "about": about,
+        "filled": len(elites),
+        "cells": math.prod(axis["bins"] for axis in about["axes"]),
+        "verdicts": {kind: verdicts.count(kind) for kind in ("solvable", "impossible", "unknown")},
+        "direct": sum(elite.form == "direct" for elite in elites),
+        "qd_score": math.fsum(elite.fitness for elite in elites),
+        "best": max((elite.fitness for elite in elites), default=None),
+        "charts": _charts(curve, is_hybrid=about["settings"]["encoding"] == "hybrid"),
+        "data": pack(data),
+        "pictures": pictures,
+        "undrawn": len(levels) - len(pictures),
+    }
+
+
+def _with_ancestors(elites: list[_Record], records: dict[int, _Record]) -> Iterator[_Record]:
+    """Yield the elites, and then each one's other ancestors."""
+    yield from elites
+    seen = {elite.number for elite in elites}
+    for elite in elites:
+        number = elite.parent
+        while number is not None and number not in seen:
+            seen.add(number)
+            yield records[number]
+            number = records[number].parent
+
+
+def _pictures(levels: list[_Record], store: ArchiveStore, painter: Painter) -> Iterator[str]:
+    """Pack each level apart, to be unpacked when it is shown, for as long as there is room."""
+    room = PICTURE_BYTES
+    for level in levels:
+        is_beatable = level.verdict == "solvable"
+        sprites, path = painter.sketch(store.task(level.number), is_beatable=is_beatable)
+        letters = (sprites + FIRST_LETTER).tobytes().decode()
+        moves = np.diff(path, axis=0, prepend=0).T
+        picture = pack({"columns": sprites.shape[1], "letters": letters, "moves": moves})
+        if (room := room - len(picture)) < 0:
+            return
+        yield picture
+
+
+def _art(painter: Painter) -> dict[str, Any]:
+    return {
+        "units": SPRITE_UNITS,
+        "firstLetter": FIRST_LETTER,
+        "backdrop": painter.backdrop,
+        "trail": painter.trail,
+        "foldColumns": painter.fold_columns,
+        "hero": plain_shapes(painter.hero, SPRITE_UNITS),
+        "sprites": [plain_shapes(shapes, SPRITE_UNITS) for shapes in painter.sprites],
+    }
+
+
+def _charts(curve: list[Progress], *, is_hybrid: bool) -> list[Chart]:
+    def series(name: str, colour: str, figure: str) -> Series:
+        points = [Point(point.evaluations, getattr(point, figure)) for point in curve]
+        return Series(name, colour, [point for point in points if point.y is not None])
+
+    cells = [series("filled", "ink", "filled"), series("beatable", "colour-5", "beatable")]
+    if any(point.unknown for point in curve):
+        cells.append(series("unknown", "unknown", "unknown"))
+    charts = {
+        "Cells": cells,
+        "QD score": [series("QD score", "ink", "qd_score")],
+        "Best fitness": [series("best", "ink", "best")],
+    }
+    if is_hybrid:
+        cppns = [Point(point.evaluations, point.filled - point.direct) for point in curve]
+        direct = series("direct", "direct", "direct")
+        charts["Elites by form"] = [Series("CPPN", "cppn", cppns), direct]
+    return [lay_out_chart(title, lines) for title, lines in charts.items()]

@@ -1,0 +1,103 @@
+"""Curves over evaluations, laid out for the `chart` macro of `assets/levels.html.jinja`."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+WIDTH, HEIGHT = 300, 160  # of the area inside the axes
+MAX_POINTS = 200
+
+_Item = TypeVar("_Item")
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    reach: float = 0.0  # of its interval
+
+
+class Series(NamedTuple):
+    name: str
+    colour: str  # a class of the style sheet
+    points: Sequence[Point]
+
+
+class Tick(NamedTuple):
+    place: float
+    text: str
+
+
+class Curve(NamedTuple):
+    name: str
+    colour: str
+    line: str  # as SVG's `points`
+    band: str
+    end: tuple[float, float]
+
+
+class Chart(NamedTuple):
+    title: str
+    across: list[Tick]
+    up: list[Tick]
+    curves: list[Curve]
+    size: tuple[int, int] = (WIDTH, HEIGHT)
+
+
+def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
+    """Scale the axes to the lines. Bands are cut off where they would leave the chart."""
+    series = [each._replace(points=_thinned(each.points)) for each in series if each.points]
+    points = [point for each in series for point in each.points]
+    last = max((point.x for point in points), default=1)
+    least, most = (pick([0, *(point.y for point in points)]) for pick in (min, max))
+    most = min(max([most, *(point.y + point.reach for point in points)]), 1.5 * most)
+    step = _step(most - least)
+    low = step * math.floor(least / step)
+    high = max(step * math.ceil(most / step), low + step)
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        share = min(max((high - y) / (high - low), 0), 1)
+        return round(WIDTH * x / last, 1), round(HEIGHT * share, 1)
+
+    def trace(points: Sequence[Point], side: int) -> str:
+        return " ".join("{:g},{:g}".format(*place(x, y + side * reach)) for x, y, reach in points)
+
+    curves = [
+        Curve(
+            name,
+            colour,
+            line=trace(points, 0),
+            band=f"{trace(points, 1)} {trace(points[::-1], -1)}"
+            if any(point.reach for point in points)
+            else "",
+            end=place(*points[-1][:2]),
+        )
+        for name, colour, points in series
+    ]
+    pace = max(_step(last), 1)
+    across = [Tick(place(n * pace, 0)[0], _short(n * pace)) for n in range(int(last / pace) + 1)]
+    levels = range(round(low / step), round(high / step) + 1)
+    return Chart(
+        title, across, [Tick(place(0, n * step)[1], _short(n * step)) for n in levels], curves
+    )
+
+
+def _thinned(items: Sequence[_Item]) -> list[_Item]:
+    kept = np.linspace(0, len(items) - 1, min(len(items), MAX_POINTS)).round()
+    return [items[int(index)] for index in kept]
+
+
+def _step(span: float) -> float:
+    """Return a round step that cuts the span into five parts or fewer."""
+    if span <= 0:
+        return 1
+    power = 10.0 ** math.floor(math.log10(span / 5))
+    return next(power * factor for factor in (1, 2, 5, 10, 20) if 5 * power * factor >= span)
+
+
+def _short(value: float) -> str:
+    for size, letter in ((1e6, "M"), (1e3, "k")):
+        if size <= abs(value) < 1e9:
+            return f"{value / size:.4g}{letter}"
+    return f"{value:.4g}"

@@ -1,0 +1,105 @@
+"""How every page is rendered and written: one HTML file that works offline."""
+
+import base64
+import hashlib
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import atomic_path
+
+_SIGNATURE = b'<meta name="generator" content="Tiltyard">'
+
+
+def claim(path: Path) -> Path:
+    """Return the path if a page may be written there: it is free, or holds one of ours."""
+    if path.is_dir():
+        raise InputError(Problem("this is a folder. Name a file to write with -o.", path))
+    if path.exists() and not _is_ours(path):
+        fix = "Move it away, or name another with `tiltyard report DIR -o FILE`."
+        raise InputError(Problem(f"Tiltyard did not write this file. {fix}", path))
+    return path
+
+
+def write_page(
+    path: Path,
+    template: str,
+    content: Mapping[str, Any],
+    *,
+    scripts: Sequence[str],
+    styles: Sequence[str] = (),
+) -> Path:
+    """Fill in a template that extends `base.html.jinja`. All are named by their files in assets."""
+    environment = Environment(
+        loader=PackageLoader("tiltyard.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": _percent, "count": _count, "plain": _plain, "shell": _shell}
+    style, script = _joined(["report.css", *styles]), _joined(scripts)
+    policy = (
+        f"default-src 'none'; style-src {_fingerprint(style)}; script-src {_fingerprint(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    page = environment.get_template(template).render(
+        style=style, script=script, policy=policy, **content
+    )
+    with atomic_path(claim(path)) as scratch:
+        # A file name that is not valid Unicode must not cost the whole page.
+        scratch.write_bytes(page.encode(errors="replace"))
+    return path
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return not head or _SIGNATURE in head
+
+
+def _joined(names: Sequence[str]) -> str:
+    assets = files("tiltyard.report") / "assets"
+    return "\n".join((assets / name).read_text(encoding="utf-8") for name in names)
+
+
+def _fingerprint(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _percent(share: float, places: int = 0) -> str:
+    """Spell a share as a number of percent. Only none and all may read as 0 and 100."""
+    text = f"{100 * share:.{places}f}"
+    if 1e-9 < share < 1 - 1e-9 and float(text) in (0, 100):
+        least = 10**-places
+        return f"<{least:g}" if share < 0.5 else f">{100 - least:g}"
+    return text
+
+
+def _count(number: int, noun: str = "") -> str:
+    return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".rstrip()
+
+
+def _plain(value: Any) -> str:
+    """Spell a stored setting for reading."""
+    if value is None or value in ([], {}):
+        return "none"
+    if isinstance(value, Mapping):
+        parts = [
+            (k, f"({_plain(v)})" if isinstance(v, Mapping) and v else _plain(v))
+            for k, v in value.items()
+        ]
+        return ", ".join(f"{key} {text}" for key, text in parts)
+    if isinstance(value, list):
+        return ", ".join(map(_plain, value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _shell(command: str | list[str]) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
