@@ -11,6 +11,8 @@ from tiltyard.cli._main import main
 from tiltyard.core._store import Store
 from tiltyard.worlds.household._graph_reader import graph_from_json, read_graph
 from tiltyard.worlds.household._plans.eai import GOAL_FILE
+from tiltyard.worlds.household._plans.forms import parse_plan
+from tiltyard.worlds.household._program import ProgramError
 
 NODES = {
     1: ("dining_room", "", ""),
@@ -120,11 +122,11 @@ def test_run_says_where_and_why_a_program_fails(run):
 
 @pytest.mark.parametrize("target", ["scene.json", "p.txt", "notes.json", "."])
 def test_run_replaces_no_file_of_the_users(run, target):
-    write("notes.json", "mine")
+    write("notes.json", '{"nodes": []}')
     status, _, err = run(FETCH, f"--final-graph {target}")
     assert status == 1 and "another" in err
     assert (
-        Path("notes.json").read_text() == "mine"
+        Path("notes.json").read_text() == '{"nodes": []}'
         and json.loads(Path("scene.json").read_text()) == SCENE
     )
 
@@ -218,7 +220,6 @@ def test_one_malformed_plan_is_one_failed_row(score):
         '{"program": "[Sleep]", "scene": "a\\u0000b"}': "bad_scene",
         '{"program": "[Sleep]", "scene": 3}': "bad_scene",
         f'{{"program": "[Sleep]", "scene": "{"x" * 5000}.json"}}': "bad_scene",
-        f'{{"program": "{WALK}", "goal": ["freezer AJAR"]}}': "bad_goal",
     }
     rows = score([row for line in bad for row in (line, FETCH)])
     assert [row["reason"] for row in rows[::2]] == list(bad.values())
@@ -343,7 +344,7 @@ def test_scores_make_a_run_that_can_be_replayed(score, household):
         assert len(score(plans, "--scene scene.json -o out")) == len(plans)
     with Store.open("out") as store:
         episodes = list(store.episodes())
-        assert [entry.labels["failure"] for entry in store.entries()] == [
+        assert [entry.labels["outcome.failure"] for entry in store.entries()] == [
             *("none", "goal missed", "missing step", "parsing", "none")
         ]
         assert {proof.verdict.kind for proof in store.proofs()} == {"solvable"}
@@ -389,3 +390,17 @@ def test_released_programs_meet_their_goals(reference, score):
     assert [
         (row["executable"], row["goal_met"], change_of(row["change"])) for row in rows
     ] == finals
+
+
+def test_no_numbered_step_is_lost():
+    assert len(parse_plan(" Walk to fridge\nStep 2: Open fridge").steps) == 2
+    assert len(parse_plan("Here you are\nStep 1: Open fridge").steps) == 1
+    with pytest.raises(ProgramError, match="line 2"):
+        parse_plan("Step 1: [Walk] <fridge> (1)\nStep 2: Grab fridge")
+
+
+def test_a_faulty_goal_leaves_the_plans_own_verdict(run, capsys):
+    write("plans.jsonl", json.dumps({"program": [WALK], "goal": ["freezer AJAR"]}))
+    assert main(["household", "score", "plans.jsonl", "--scene", "scene.json", "--json"]) == 0
+    row = json.loads(capsys.readouterr().out)
+    assert (row["executable"], row["goal_met"]) == (True, None) and "AJAR" in row["goal_error"]

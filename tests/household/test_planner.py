@@ -174,6 +174,12 @@ def test_a_plan_has_no_step_to_spare():
     assert find_plan(simulation, goal, budget=5) is None
 
 
+def test_a_wider_search_finds_what_needs_a_step_that_meets_nothing():
+    simulation = Simulation(flat())
+    goal = read_goal(["milk INSIDE plate", "milk ON bed"], simulation.start, CATALOGUE)
+    assert simulation.run(find_plan(simulation, goal, 20_000)) is None and goal.is_met(simulation)
+
+
 def test_all_recorded_goals_are_reached(reference):
     reached = 0
     for row, graph in reference.released():

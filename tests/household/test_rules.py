@@ -108,6 +108,14 @@ def test_under_strict_neither_finding_nor_a_closed_door_leads_through_a_wall():
         assert after("walk door", dialect, door="CLOSED").room(ID["character"]) == ID[room]
 
 
+def test_under_strict_ordinary_habits_still_work():
+    after("walk knife, walk plate, grab knife", "strict")  # both are on the table
+    after("walk hat, grab hat, walk oven, putback hat oven", "strict")  # on its top
+    assert (
+        after("walk door, close door, walk table", "strict").room(ID["character"]) == ID["kitchen"]
+    )
+
+
 def test_v2_needs_no_finding_and_knows_no_doors():
     simulation = after("walk bed, walk fridge, open fridge, grab milk", "v2", door="CLOSED")
     assert simulation.step(acts("grab milk")[0]) == "already_grabbed"
@@ -169,7 +177,6 @@ def test_a_graph_is_read_in_any_letter_case_and_encoding(tmp_path, encoding):
         ("nodes", "class_name", "dog", "no character"),
         ("nodes", "id", 1, "two different nodes"),
         ("nodes", "id", "three", "whole number"),
-        ("nodes", "bounding_box", {"size": 3}, "three numbers"),
     ],
 )
 def test_a_faulty_graph_names_its_fault(part, key, value, message):

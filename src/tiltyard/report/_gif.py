@@ -86,6 +86,7 @@ def _choose(
         )
     if not first.actions:
         cause = f"ended in an error ({first.error})" if first.error else "was measured elsewhere"
+        cause = "took no step" if first.actions == () and not first.error else cause
         raise InputError(
             f"there are no actions to replay: the episode of {first.agent} on {first.entry} "
             f"{cause}. Choose another, or try --proof."

@@ -71,7 +71,8 @@ def find_factors(labels: Labels) -> tuple[list[Factor], list[str]]:
     factors: dict[bytes, Factor] = {}
     crowded: dict[str, None] = {}
     for candidate in _candidates(labels):
-        if len(candidate.values) < 2:
+        # A label that records the outcome would only explain itself.
+        if len(candidate.values) < 2 or candidate.name.startswith("outcome."):
             continue
         if factor := _tidy(candidate):
             key = _partition(factor)

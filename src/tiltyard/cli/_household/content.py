@@ -101,18 +101,17 @@ def _wrapped(heading: str, text: str) -> str:
 
 
 def _apartment(arguments: argparse.Namespace) -> int:
-    from tiltyard.core._files import write_text
     from tiltyard.worlds.household._apartments import load_scene
+    from tiltyard.worlds.household._dataset.writing import write_graph
     from tiltyard.worlds.household._generator.apartment import generate_apartment
 
     graph = load_scene(arguments.name) if arguments.name else generate_apartment(arguments.seed)
-    text = json.dumps(graph.to_json())
     if arguments.output is None:
-        print(text)
+        print(json.dumps(graph.to_json()))
         return 0
     if arguments.output.is_dir():
         raise InputError(Problem("this is a folder. Name a file.", arguments.output))
-    write_text(arguments.output, f"{text}\n")
+    write_graph(arguments.output, graph)
     rooms = sum(node.is_room for node in graph.nodes.values())
     print(f"Wrote {arguments.output}: {plural(rooms, 'room')}, {plural(len(graph.nodes), 'node')}.")
     return 0

@@ -45,7 +45,7 @@ def _recordings(scores: Iterable[Score], settings: Settings) -> Iterator[Recordi
         steps = len(score.actions or ())
         task = make_task(
             score.start,
-            plan.goal,
+            None if score.goal_error else plan.goal,
             name=str(plan.id),
             dialect=settings.dialect,
             title=plan.title,
@@ -53,9 +53,9 @@ def _recordings(scores: Iterable[Score], settings: Settings) -> Iterator[Recordi
             catalogue=settings.catalogue,
         )
         passed = score.is_executable and score.is_goal_met is not False
-        labels = {"failure": score.kind or ("none" if passed else "goal missed")}
+        labels = {"outcome.failure": score.kind or ("none" if passed else "goal missed")}
         if score.fault:
-            labels["reason"] = score.fault.reason
+            labels["outcome.reason"] = score.fault.reason
         if plan.title:
             labels["activity"] = plan.title
         yield Recording(

@@ -58,22 +58,15 @@ def run_program(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
-    """Replace a file only if it is an earlier output of the same kind, and not the scene."""
+    """Replace a file only if it is an earlier output, and not the scene."""
+    from tiltyard.worlds.household._dataset.writing import check_replaceable
+
     taken = {arguments.program.resolve(), Path(arguments.scene).resolve()}
-    starts = (arguments.final_graph, b'{"nodes":'), (arguments.state_list, b'{"graph_state_list"')
-    for path, start in starts:
-        if path is None:
-            continue
+    for path in filter(None, (arguments.final_graph, arguments.state_list)):
         if path.resolve() in taken:
             raise InputError(Problem("the command already uses this file. Name another.", path))
         taken.add(path.resolve())
-        if path.exists() and not (path.is_file() and _is_empty_or_starts(path, start)):
-            raise InputError(Problem("Tiltyard did not write this. Name another file.", path))
-
-
-def _is_empty_or_starts(path: Path, start: bytes) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(start)) in (b"", start)
+        check_replaceable(path)
 
 
 def _steps(trial: Trial, changes: list[Change]) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Self
 
 from tiltyard.worlds.household._graph import Node
-from tiltyard.worlds.household._terms import DIALECTS, OPPOSITE, STATES
+from tiltyard.worlds.household._terms import DIALECTS, FLAT_TOPPED, OPPOSITE, STATES
 
 # Whom a clause is about: a step's first or second argument, the character, or x's origin.
 X, Y, AGENT, ORIGIN = range(4)
@@ -17,8 +17,8 @@ SUBJECT_NAMES = ("x", "y", "the character", "x's origin")
 Test = IntEnum(
     "Test",
     "SEEN AFFORDS HAS_STATE LACKS_STATE NEAR FACES FACES_FROM_SEAT SAME_ROOM HELD NOT_HELD WORN "
-    "FREE_HAND HOLDS_ANYTHING HOLDS_KNIFE EXPOSED ADMITS ORIGIN_ADMITS HAS_ORIGIN NO_ORIGIN "
-    "SEAT_FREE BED_FREE EDIBLE NOT_ON_X HAS_ROUTE DOORS_OPEN",
+    "FREE_HAND HOLDS_ANYTHING HOLDS_KNIFE EXPOSED NOT_SHUT_IN ADMITS BEARS_NOW ORIGIN_ADMITS "
+    "HAS_ORIGIN NO_ORIGIN SEAT_FREE BED_FREE EDIBLE NOT_ON_X HAS_ROUTE DOORS_OPEN",
 )
 Deed = IntEnum(
     "Deed",
@@ -118,6 +118,15 @@ HAND = Condition(Test.FREE_HAND, "hands_full", words="a hand is free")
 HOLDS_ANYTHING = Condition(Test.HOLDS_ANYTHING, "hands_empty", words="something is held")
 HOLDS_KNIFE = Condition(Test.HOLDS_KNIFE, "no_knife", words="a knife is held")
 EXPOSED = Condition(Test.EXPOSED, "enclosed", words="{} is not inside anything CLOSED")
+NOT_SHUT_IN = Condition(
+    Test.NOT_SHUT_IN, "enclosed", words="{} is held, built in, or not inside anything CLOSED"
+)
+BEARS_NOW = Condition(
+    Test.BEARS_NOW,
+    "container_closed",
+    subject=Y,
+    words=f"{{}} is OPEN, lacks CAN_OPEN, or is one of {', '.join(FLAT_TOPPED)}",
+)
 ADMITS = Condition(Test.ADMITS, "container_closed", words="{} is OPEN, if it has CAN_OPEN")
 ORIGIN_ADMITS = Condition(
     Test.ORIGIN_ADMITS,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -142,13 +143,10 @@ def _word(value: Any, kind: str, known: Collection[str]) -> str:
 
 
 def _box(value: Any) -> dict[str, Any] | None:
-    if not value:
-        return None
-    box: dict[str, Any] = lower_keys(value)
-    try:
-        vectors = [box["center"], box["size"]]
-        if all(len(vector) == 3 and all(map(math.isfinite, vector)) for vector in vectors):
-            return dict(zip(("center", "size"), vectors, strict=True))
-    except (KeyError, TypeError, OverflowError):
-        pass
-    raise _Fault('its "bounding_box" needs a "center" and a "size" of three numbers, or null.')
+    """Only pictures use the box, so one without a centre and a size counts as none."""
+    box: Any = lower_keys(value)
+    with suppress(KeyError, TypeError, OverflowError):
+        vectors = {key: box[key] for key in ("center", "size")}
+        if all(len(each) == 3 and all(map(math.isfinite, each)) for each in vectors.values()):
+            return vectors
+    return None

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from itertools import count, islice, product
+from itertools import count, islice, permutations, product
 
 from tiltyard.worlds.household._clauses import Y
 from tiltyard.worlds.household._goal import Goal, Requirement
@@ -13,7 +13,10 @@ from tiltyard.worlds.household._verbs import VERBS, Act
 DEFAULT_BUDGET = 100_000  # steps tried
 MAX_TRIED = 24  # ways to meet one condition from one state
 MAX_KEPT = 4  # of those that work
+MAX_SIDE_NODES = 8
 UNMET_COST = 8  # the steps that an unmet condition is thought to take
+# When that fails, a wide search also tries these on the goal's nodes, though they meet nothing.
+_SIDE_MOVES = ("WALK", "GRAB", "DROP", "OPEN", "CLOSE", "STANDUP", "PUTBACK", "PUTIN")
 
 
 def find_plan(simulation: Simulation, goal: Goal, budget: int | None = None) -> list[Act] | None:
@@ -21,10 +24,12 @@ def find_plan(simulation: Simulation, goal: Goal, budget: int | None = None) -> 
 
     The plan need not be the shortest, and None does not mean that there is no plan.
     """
-    doer = Doer(simulation, budget or DEFAULT_BUDGET)
+    tries = budget or DEFAULT_BUDGET
+    doer = Doer(simulation, tries // 2)
     doer.valued = goal.nodes()
     plan = _search(doer, goal, is_wide=False)
     if plan is None:
+        doer.tries_left += tries - tries // 2
         plan = _search(doer, goal, is_wide=True)
     plan = plan and _shortened(simulation, goal, plan)
     simulation.undo()
@@ -44,7 +49,7 @@ def _search(doer: Doer, goal: Goal, *, is_wide: bool) -> list[Act] | None:
             return plan
         for _ in _moves(doer, unmet, is_wide=is_wide):
             met = goal.met(simulation)
-            if (key := (simulation.fingerprint, *met)) not in known:
+            if (key := (_outline(doer) if is_wide else simulation.fingerprint, *met)) not in known:
                 known.add(key)
                 cost = simulation.mark() + UNMET_COST * met.count(False)
                 heapq.heappush(queue, (cost, -next(order), list(simulation.history)))
@@ -61,9 +66,19 @@ def _moves(doer: Doer, unmet: list[Requirement], *, is_wide: bool) -> Iterator[N
         ways = islice(_ways(doer, condition), None if is_wide else MAX_TRIED)
         yield from islice((None for way in ways if doer.do_all(way)), MAX_KEPT)
     if is_wide:
-        for node, verb in product(doer.valued, VERBS.values()):
-            if verb.arity == 1 and verb.effects and doer.do(Act(verb.name, (node,))):
-                yield
+        for verb in _SIDE_MOVES:
+            for ids in permutations(list(doer.valued)[:MAX_SIDE_NODES], VERBS[verb].arity):
+                if doer.do(Act(verb, ids)):
+                    yield
+
+
+def _outline(doer: Doer) -> tuple[object, ...]:
+    """Describe the goal's nodes only, so that the wide search can tell its detours apart."""
+    simulation = doer.simulation
+    facts = (
+        (simulation.support(n), simulation.states(n), simulation.is_near(n)) for n in doer.valued
+    )
+    return (*facts, *simulation.held())
 
 
 def _ways(doer: Doer, condition: Requirement) -> Iterator[Sequence[Act]]:

@@ -43,7 +43,7 @@ def lint(task: Task, options: Options) -> list[Problem]:
     episode = Episode(task, options)
     simulation, nodes = episode.simulation, episode.chore.graph.nodes
     messages = []
-    if all(episode.met):
+    if episode.met and all(episode.met):
         messages.append("the goal is met before the first step. Change it, or the setup.")
     for node in dict.fromkeys((simulation.agent, *episode.chore.goal.nodes())):
         if simulation.room(node) is None:

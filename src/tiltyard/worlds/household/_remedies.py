@@ -37,6 +37,7 @@ _ONE_STEP = {
     Test.WORN: "PUTON",
     Test.NOT_HELD: "DROP",
     Test.ADMITS: "OPEN",
+    Test.BEARS_NOW: "OPEN",
     Test.ORIGIN_ADMITS: "OPEN",
 }
 _NEEDS_IT_HELD = {
@@ -121,10 +122,9 @@ class Doer:
                 if act.verb in _NEEDS_IT_HELD and act.ids[0] not in simulation.held():
                     yield [Act("GRAB", act.ids[:1])]  # before walking to where it goes
                 yield [Act("FIND" if simulation.is_near(node) else "WALK", (node,))]
-            case Test.EXPOSED | Test.DOORS_OPEN:
-                find = (
-                    simulation.enclosure if condition.test == Test.EXPOSED else simulation.barrier
-                )
+            case Test.EXPOSED | Test.NOT_SHUT_IN | Test.DOORS_OPEN:
+                is_door = condition.test == Test.DOORS_OPEN
+                find = simulation.barrier if is_door else simulation.enclosure
                 if (closed := find(node)) is not None:
                     yield [Act("OPEN", (closed,))]
             case Test.FREE_HAND:

@@ -8,7 +8,7 @@ from typing import Any
 from gymnasium import spaces
 
 from tiltyard.worlds.household._episode import Episode
-from tiltyard.worlds.household._terms import HANDS, STATES, STRUCTURE_CLASSES
+from tiltyard.worlds.household._terms import HANDS, PASSAGE_CLASSES, STATES, STRUCTURE_CLASSES
 
 MAX_LENGTH = 400_000
 
@@ -59,15 +59,15 @@ def _scene_lines(episode: Episode, seen: dict[str, Any]) -> Iterator[str]:
     )
     by_room: dict[int, list[str]] = defaultdict(list)
     for node, shown, room, on, inside, states in zip(nodes, *columns, strict=True):
-        is_dull = node.class_name in STRUCTURE_CLASSES and node.id not in named
+        sides = simulation.targets(node.id, "BETWEEN") if node.class_name in PASSAGE_CLASSES else []
+        is_dull = node.class_name in STRUCTURE_CLASSES and node.id not in named and not sides
         if shown < 0 or is_dull or node.is_room or node.id == simulation.agent:
             continue
         facts = [s for s, is_so in zip(STATES, states, strict=True) if is_so]
         facts = [state for state in facts if state not in _GO_WITHOUT_SAYING]
         facts += [f"{how} {nodes[n]}" for how, n in (("on", on), ("in", inside)) if n >= 0]
-        if node.class_name == "door":
-            sides = (episode.chore.graph.nodes[n] for n in simulation.targets(node.id, "BETWEEN"))
-            facts.append(f"between {' and '.join(map(str, sides))}")
+        if sides:
+            facts.append("between " + " and ".join(str(simulation.start.nodes[n]) for n in sides))
         facts += [word for word, marked in marks.items() if node.id in marked]
         by_room[room].append(f"- {node}{': ' if facts else ''}{', '.join(facts)}")
     for place, node in enumerate(nodes):

@@ -70,7 +70,7 @@ def _strict(*conditions: Condition) -> list[Condition]:
     return [condition.only("strict") for condition in conditions]
 
 
-_AT_HAND = [c.NEAR, *_strict(c.EXPOSED)]
+_AT_HAND = [c.NEAR, *_strict(c.NOT_SHUT_IN)]
 _OPENS = has("CAN_OPEN", or_is="desk window")
 _CONTAINS = has("CONTAINERS", "RECIPIENT", "CAN_OPEN").of(Y)
 _BEARS = has("SURFACES", "SITTABLE", "LIEABLE", "CONTAINERS", "RECIPIENT").of(Y)
@@ -121,19 +121,25 @@ _verb(
 _verb(
     "PutBack",
     2,
-    [c.HELD, c.NEAR.of(Y), *_strict(_BEARS, c.NOT_ON_X, c.ADMITS.of(Y), c.EXPOSED.of(Y))],
+    [c.HELD, c.NEAR.of(Y), *_strict(_BEARS, c.NOT_ON_X, c.BEARS_NOW, c.NOT_SHUT_IN.of(Y))],
     [c.PUT_ON],
 )
 _verb(
     "PutIn",
     2,
-    [c.HELD, c.NEAR.of(Y), c.ADMITS.of(Y), *_strict(_CONTAINS, c.NOT_ON_X, c.EXPOSED.of(Y))],
+    [c.HELD, c.NEAR.of(Y), c.ADMITS.of(Y), *_strict(_CONTAINS, c.NOT_ON_X, c.NOT_SHUT_IN.of(Y))],
     [c.PUT_IN],
 )
 _verb(
     "PutObjBack",
     1,
-    [c.HAS_ORIGIN, c.HELD, c.NEAR.of(ORIGIN), c.ORIGIN_ADMITS, *_strict(c.EXPOSED.of(ORIGIN))],
+    [
+        c.HAS_ORIGIN,
+        c.HELD,
+        c.NEAR.of(ORIGIN),
+        c.ORIGIN_ADMITS,
+        *_strict(c.NOT_ON_X.of(ORIGIN), c.NOT_SHUT_IN.of(ORIGIN)),
+    ],
     [c.PUT_BACK],
 )
 _verb("Drop Release", 1, [c.HELD], [c.DROP])

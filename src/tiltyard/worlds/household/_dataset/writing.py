@@ -6,12 +6,16 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
 from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
+# Our files end in these blanks. A key of ours would trouble readers that expect VirtualHome's only.
+_SIGNATURE = b" \t \t\n"
 
 
 class EncodedGraph:
@@ -94,9 +98,21 @@ def write_graph(path: Path, graph: Graph) -> None:
     _write(path, EncodedGraph(graph).chunks())
 
 
+def check_replaceable(path: Path) -> None:
+    """Refuse a file that neither `write_graph` nor `write_state_list` wrote."""
+    if path.is_file():
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - len(_SIGNATURE), 0))
+            if file.read() in (b"", _SIGNATURE):
+                return
+    if path.exists():
+        raise InputError(Problem("Tiltyard did not write this. Name another file.", path))
+
+
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
+    check_replaceable(path)
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        file.writelines(chunks)
+        file.writelines(chain(chunks, [_SIGNATURE]))
 
 
 @lru_cache(maxsize=2**14)

@@ -22,6 +22,7 @@ from tiltyard.worlds.household._program import (
 TASK_LINE = re.compile(r"[*#\s]*+task\s*+\d*+\s*+:[*\s]*+(.*)", re.IGNORECASE)
 
 _NUMBERED = re.compile(r"[-*\s]*+(?:step\s*+\d++\s*+[.):-]?|\d++[.):](?!\d))[*\s]*+", re.IGNORECASE)
+_SECOND = re.compile(r"\D*+2(?!\d)")
 
 
 def parse_plan(plan: Any, path: Path | None = None, *, any_verb: bool = False) -> Program:
@@ -39,6 +40,12 @@ def parse_plan(plan: Any, path: Path | None = None, *, any_verb: bool = False) -
         # Bare words are not taken for a plan: they may as well be a refusal or a description.
         if any(TASK_LINE.match(text) or _NUMBERED.match(text) for _, text in lines):
             return _parse_english(lines, path, any_verb)
+    elif any(_NUMBERED.match(text) and looks_like_step(text) for _, text in lines):
+        # In a numbered list, an item that is no step is a broken one, not a remark.
+        for number, text in lines:
+            if (mark := _NUMBERED.match(text)) and text[mark.end() :] and not looks_like_step(text):
+                message = "this item is not a step. Write it like the others: [Verb] <class> (1)."
+                raise ProgramError(Problem(message, path, number))
     return parse_program(plan, path, any_verb=any_verb)
 
 
@@ -67,6 +74,10 @@ def _parse_english(lines: list[Line], path: Path | None, any_verb: bool) -> Prog
     steps = [
         (number, text[mark.end() :]) for number, text in lines if (mark := _NUMBERED.match(text))
     ]
+    # A prompt that ends in `Step 1:` gets the first step back without its number.
+    bare = [line for line in lines if line.text and not TASK_LINE.match(line.text)]
+    if steps and bare[1:] and bare[0].number < steps[0][0] == bare[1].number:
+        steps = [bare[0]] * bool(_SECOND.match(bare[1].text)) + steps
     steps = steps or [line for line in lines if not TASK_LINE.match(line.text)]
     read = partial(english_step, any_verb=any_verb)
     title = titles[0][1].strip("* ") if titles else ""

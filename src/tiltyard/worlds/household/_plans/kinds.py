@@ -22,7 +22,7 @@ _KIND_OF_REASON = {
     ),
     "arity": "argument count",
     "affordance": "affordance",
-    **dict.fromkeys(("bad_row", "bad_scene", "bad_goal"), BAD_INPUT),
+    **dict.fromkeys(("bad_row", "bad_scene"), BAD_INPUT),
     OUT_OF_BUDGET: UNDECIDED,
 }
 

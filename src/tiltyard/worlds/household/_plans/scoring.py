@@ -29,6 +29,7 @@ class Score:
     kind: str | None = None  # of the fault
     bind: str | None = None  # how the plan was bound, if it got that far
     conditions: list[tuple[str, bool]] = field(default_factory=list)  # the goal's: kind, is met
+    goal_error: str | None = None  # such a plan is still run
     likeness: float | None = None
     start: Graph | None = None
     actions: tuple[str, ...] | None = ()  # with node ids, up to and including the step that failed
@@ -41,7 +42,7 @@ class Score:
 
     @property
     def is_goal_met(self) -> bool | None:
-        if self.plan.goal is None:
+        if self.plan.goal is None or self.goal_error:
             return None
         return self.is_executable and all(is_met for _, is_met in self.conditions)
 
@@ -69,6 +70,7 @@ class Score:
             **({"change": self.change.to_json()} if with_change else {}),
             "message": message,
             "kind": self.kind,
+            **({"goal_error": self.goal_error} if self.goal_error else {}),
             **({} if self.likeness is None else {"likeness": round(self.likeness, 6)}),
         }
 
@@ -118,7 +120,14 @@ class Scorer:
         try:
             goal = read_goal(score.plan.goal, start, self._catalogue)
         except InputError as error:
-            score.fail(Fault("bad_goal", None, str(error)))
+            score.goal_error = str(error)
+            self._warn(
+                Problem(
+                    f"{score.plan.id} is scored without its goal: {error}",
+                    score.plan.path,
+                    score.plan.line,
+                )
+            )
             return
         met = goal.met(trial.simulation) if trial else [False] * len(goal.conditions)
         score.conditions = [(c.kind, bool(m)) for c, m in zip(goal.conditions, met, strict=True)]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tiltyard.worlds.household._plans.kinds import BAD_INPUT
 from tiltyard.worlds.household._plans.scoring import Score
 
 GOAL_KINDS = ("state", "relation", "action")
@@ -33,8 +34,9 @@ class Summary:
 
     def add(self, score: Score) -> None:
         self.plans += 1
-        self.executable.add(score.is_executable)
-        self.goals.add(score.is_goal_met)
+        if score.kind != BAD_INPUT:  # which is not the planner's fault
+            self.executable.add(score.is_executable)
+            self.goals.add(score.is_goal_met)
         self.likeness.add(score.likeness)
         if score.is_executable is not None:
             for kind, is_met in score.conditions:

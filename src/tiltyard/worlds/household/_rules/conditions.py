@@ -7,6 +7,7 @@ from tiltyard.worlds.household._rules.house import (
     COMPUTER,
     EATABLE,
     FACING,
+    HAS_TOP,
     HOLDS,
     HOLDS_LH,
     HOLDS_RH,
@@ -16,6 +17,7 @@ from tiltyard.worlds.household._rules.house import (
     ON,
     OPEN,
     ORIGIN_RELATION,
+    PORTABLE,
     SEATED,
     SEEN,
     STRICT,
@@ -71,6 +73,11 @@ def passes(house: House, test: int, node: int, value: int, x: int) -> bool:
             return _holds_knife(house)
         case Test.EXPOSED:
             return enclosure_of(house, node) == NOBODY
+        case Test.NOT_SHUT_IN:
+            is_loose = is_a(house, node, PORTABLE) and not has(house, agent, node, HOLDS)
+            return not is_loose or enclosure_of(house, node) == NOBODY
+        case Test.BEARS_NOW:
+            return is_a(house, node, HAS_TOP) or _admits(house, node)
         case Test.ADMITS:
             return _admits(house, node)
         case Test.ORIGIN_ADMITS:

@@ -21,6 +21,7 @@ from tiltyard.worlds.household._rules.house import (
     SEEN,
     STATE,
     STRICT,
+    STRUCTURE,
     SURFACES,
     V2,
     WATER,
@@ -116,6 +117,9 @@ def _walk(house: House, x: int) -> None:
 
     if house.dialect == STRICT:
         _carry_everything(house, room)
+        for other in nodes:  # what is on the same counter comes within reach
+            if has(house, x, other, ON) and not is_a(house, other, STRUCTURE) and other != agent:
+                link(house, agent, other)
     else:
         _carry_held(house, old_room)  # one walk behind, as in VirtualHome
 

@@ -15,10 +15,9 @@ OPEN, CLOSED = 1 << STATES.index("OPEN"), 1 << STATES.index("CLOSED")
 SEATED = 1 << STATES.index("SITTING") | 1 << STATES.index("LYING")
 
 # Bits of `traits`. The verbs' affordances follow them.
-ROOM, BODY_PART, SURFACES, CAN_OPEN, EATABLE, PORTABLE, KNIFE, WATER, COMPUTER = (
-    1 << n for n in range(9)
-)
-FIRST_AFFORDANCE_BIT = 9
+ROOM, BODY_PART, SURFACES, CAN_OPEN, EATABLE, PORTABLE, KNIFE, WATER = (1 << n for n in range(8))
+COMPUTER, HAS_TOP, STRUCTURE = (1 << n for n in range(8, 11))
+FIRST_AFFORDANCE_BIT = 11
 
 # The columns of `cells` that follow the edges, counted from the end.
 STATE, SEEN, ORIGIN_NODE, ORIGIN_RELATION = range(-4, 0)

@@ -9,6 +9,7 @@ from tiltyard.worlds.household._rules.house import (
     INSIDE,
     NOBODY,
     ON,
+    PORTABLE,
     ROOM,
     SEATED,
     STRICT,
@@ -76,7 +77,7 @@ def enclosure_of(house: House, node: int) -> int:
             if is_around and is_in_state(house, other, CLOSED):
                 return other
         node = support_of(house, node)
-        if node == NOBODY:
+        if node == NOBODY or not is_a(house, node, PORTABLE):  # a sink is in its counter
             break
     return NOBODY
 
@@ -117,10 +118,11 @@ def _is_within_reach(house: House, node: int) -> bool:
     if node == agent or is_on_person(house, node):
         return True
     is_close = has(house, agent, node, CLOSE)
-    is_seated = is_in_state(house, agent, SEATED)
+    is_seated, support = is_in_state(house, agent, SEATED), support_of(house, node)
     for other in range(len(house.ids)):
         if has(house, agent, other, CLOSE) and not is_a(house, other, ROOM):
             is_close |= has(house, node, other, ON | INSIDE)
+            is_close |= support != NOBODY and has(house, support, other, ON | INSIDE)
             is_seat = is_seated and has(house, agent, other, ON)
             is_close |= is_seat and has(house, other, node, CLOSE)
     if not is_close:
@@ -181,11 +183,11 @@ def barrier_to(house: House, node: int) -> int:
 
 @inner_kernel
 def near_side_of(house: House, node: int) -> int:
-    """Return the room from which a node is approached: for a closed door, the reachable one."""
-    room = room_of(house, node)
-    for passage in house.passages:
+    """Return the room from which a node is approached: for a door, the nearer of its two."""
+    for number, passage in enumerate(house.passages):
         if passage[0] == node:
             explore(house, room_of(house, house.agent), False)
-            if house.scratch[0, room] == UNREACHED:
-                return int(passage[1 if house.scratch[0, passage[1]] != UNREACHED else 2])
-    return room
+            is_beyond = house.scratch[0, passage[1]] in (UNREACHED, number)
+            is_here = house.scratch[0, passage[2]] == NOBODY
+            return int(passage[2 if is_beyond or is_here else 1])
+    return room_of(house, node)

@@ -11,11 +11,13 @@ from tiltyard.worlds.household._rules import house
 from tiltyard.worlds.household._rules.house import House
 from tiltyard.worlds.household._terms import (
     DIALECTS,
+    FLAT_TOPPED,
     LIE_CAPACITY,
     PASSAGE_CLASSES,
     RELATIONS,
     SIT_CAPACITY,
     STATES,
+    STRUCTURE_CLASSES,
 )
 from tiltyard.worlds.household._verbs import VERBS
 
@@ -44,6 +46,8 @@ _TRAITS = {
     house.PORTABLE: Affordance(("GRABBABLE",), ("water", "child")),
     house.WATER: Affordance((), ("water",)),
     house.COMPUTER: Affordance((), ("computer",)),
+    house.HAS_TOP: Affordance((), FLAT_TOPPED),
+    house.STRUCTURE: Affordance((), STRUCTURE_CLASSES),
 } | {bit: affordance for affordance, bit in _AFFORDANCE_BITS.items()}
 
 
