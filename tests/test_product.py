@@ -44,7 +44,7 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     for command in commands:
         assert main(command) == 0, command
     for code in [
-        c for page in ("arena", "household", "api") for c in blocks(f"docs/{page}.md", "python")
+        c for page in ("arena", "household", "levels", "api") for c in blocks(f"docs/{page}.md", "python")
     ]:
         exec(code, {})
 

@@ -6,20 +6,25 @@ from typing import TYPE_CHECKING, Any
 from tiltyard.core._version import __version__
 
 if TYPE_CHECKING:
+    from tiltyard._evolve import evolve_levels
     from tiltyard._run import check, import_results, load_tasks, run
     from tiltyard.core._agent import Agent
     from tiltyard.core._errors import InputError
     from tiltyard.core._task import Task, Verdict
     from tiltyard.core._world import World
+    from tiltyard.evolution._level import Descriptor, Level
 
 __all__ = [
     "Agent",
+    "Descriptor",
     "InputError",
+    "Level",
     "Task",
     "Verdict",
     "World",
     "__version__",
     "check",
+    "evolve_levels",
     "import_results",
     "load_tasks",
     "run",
@@ -28,11 +33,14 @@ __all__ = [
 # Loaded on first use, so that `tiltyard --help` does not wait for NumPy and Numba.
 _HOMES = {
     "Agent": "core._agent",
+    "Descriptor": "evolution._level",
     "InputError": "core._errors",
+    "Level": "evolution._level",
     "Task": "core._task",
     "Verdict": "core._task",
     "World": "core._world",
     "check": "_run",
+    "evolve_levels": "_evolve",
     "import_results": "_run",
     "load_tasks": "_run",
     "run": "_run",

@@ -1,0 +1,62 @@
+"""`tiltyard levels evolve` from Python."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from tiltyard.cli._levels.evolve import evolve_with_progress
+from tiltyard.evaluation._request import PathLike
+from tiltyard.evolution._choices import BATCH, EVALUATIONS, INITIAL
+from tiltyard.evolution._generator import load_generator
+from tiltyard.evolution._judge import Judge
+from tiltyard.evolution._level import Descriptor, Level
+from tiltyard.evolution._settings import Settings
+
+
+def evolve_levels(
+    game: str,
+    output: PathLike,
+    *,
+    evals: int = EVALUATIONS,
+    encoding: str = "hybrid",
+    scheme: str | None = None,
+    fitness: str | None = None,
+    score: Callable[[Level], float] | None = None,
+    descriptors: Sequence[Descriptor] | None = None,
+    size: int | tuple[int, int] | None = None,
+    bins: int | Sequence[int] | None = None,
+    mutation: str = "gaussian",
+    corrected: bool = False,
+    generator: PathLike | None = None,
+    initial: int = INITIAL,
+    batch: int = BATCH,
+    seed: int = 0,
+    workers: int = 1,
+    progress: bool = False,
+) -> list[dict[str, Any]]:
+    """Evolve levels into the folder `output`, with its page. Return the rows of the curve.
+
+    `score` replaces the fitness, and `descriptors` the scheme; both must depend on the level alone.
+    A level whose score is not finite is left out. The other arguments are the command's flags.
+    Repeating a call resumes it.
+    """
+    settings = Settings(
+        game=game,
+        encoding=encoding,
+        scheme=scheme,
+        fitness=fitness,
+        mutation=mutation,
+        size=size,
+        bins=bins,
+        corrected=corrected,
+        initial=initial,
+        batch=batch,
+        seed=seed,
+    )
+    weights = load_generator(settings.game, None if generator is None else Path(generator))
+    judge = Judge(settings, weights, score, descriptors)
+    curve, _ = evolve_with_progress(
+        Path(output), judge, evals, workers, sys.orig_argv, quiet=not progress
+    )
+    return [point._asdict() for point in curve]

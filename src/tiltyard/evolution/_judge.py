@@ -1,0 +1,110 @@
+"""Evaluating genomes, in this process or as a worker."""
+
+import hashlib
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._pickling import pickle_with_code
+from tiltyard.core._registry import load_world
+from tiltyard.core._task import Task, VerdictKind
+from tiltyard.evolution._activations import CORRECTED
+from tiltyard.evolution._archive import Cell
+from tiltyard.evolution._games import Game, load_game
+from tiltyard.evolution._generator import Generator
+from tiltyard.evolution._genomes import Encoding, Genome
+from tiltyard.evolution._level import Descriptor, Level
+from tiltyard.evolution._settings import Settings
+
+MAX_AXES = 6
+
+
+class Judgement(NamedTuple):
+    cell: Cell
+    fitness: float
+    verdict: VerdictKind
+    measures: dict[str, float]
+    make_task: Callable[[], Task]  # most levels are thrown away unwritten
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Everything that turns a genome into a cell and a fitness."""
+
+    settings: Settings
+    generator: Generator
+    score: Callable[[Level], float] | None = None
+    own_descriptors: Sequence[Descriptor] | None = None
+
+    @cached_property
+    def game(self) -> Game:
+        return load_game(self.settings, self.generator)
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        changes = CORRECTED if self.settings.corrected else {}
+        return Encoding(
+            name=self.settings.encoding,
+            is_bounded=self.settings.mutation == "polynomial",
+            inputs=self.game.inputs,
+            genes_per_slot=self.game.genes_per_slot,
+            activations=[changes.get(each, each) for each in self.game.activations],
+            first_activation=int(self.game.first_activation),
+        )
+
+    @cached_property
+    def axes(self) -> list[Descriptor]:
+        own = self.own_descriptors
+        axes = self.game.descriptors() if own is None else list(own)
+        if not 1 <= len(axes) <= MAX_AXES or not all(isinstance(a, Descriptor) for a in axes):
+            raise InputError(f"descriptors must be 1 to {MAX_AXES} of tiltyard.Descriptor.")
+        if len({axis.name for axis in axes}) < len(axes):
+            raise InputError("two descriptors have the same name. Give each its own.")
+        if (bins := self.settings.bins) is None:
+            return axes
+        if len(bins) not in (1, len(axes)):
+            raise InputError(f"bins has {len(bins)} numbers for {len(axes)} axes. Give one or all.")
+        return [replace(axis, bins=bins[number % len(bins)]) for number, axis in enumerate(axes)]
+
+    def judge(self, genome: Genome) -> Judgement:
+        level = self.game.build(self.encoding.express(genome).reshape(len(self.game.inputs), -1))
+        fitness = float((self.score or self.game.fitness)(level))
+        cell = tuple(axis.bin_of(level) for axis in self.axes)
+        return Judgement(cell, fitness, level.verdict, dict(level.measures), level.make_task)
+
+    def do(self, job: tuple[int, list[Genome]]) -> tuple[int, list[Judgement]]:
+        return job[0], list(map(self.judge, job[1]))
+
+    def close(self) -> None:
+        """Nothing needs releasing."""
+
+    def identity(self) -> dict[str, Any]:
+        """Return what must be the same for an evolution to be resumed."""
+        digest = hashlib.sha256()
+        for layer in self.generator.layers:
+            digest.update(b"".join(array.tobytes() for array in layer))
+        settings = self.settings.to_json() | {"generator": digest.hexdigest()[:16]}
+        if self.score is not None:
+            settings["fitness"] = getattr(self.score, "__name__", type(self.score).__name__)
+        if self.own_descriptors is not None:
+            settings["scheme"] = "custom"
+        world = load_world(self.settings.game)
+        axes = [axis.to_json() for axis in self.axes]
+        return {"settings": settings, "axes": axes, "world_version": world.version}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = (self.score, self.own_descriptors)
+        parts = [self.score, *(axis.measure for axis in self.own_descriptors or ())]
+        try:
+            code = pickle_with_code(own, parts)
+        except Exception as error:
+            cause = f"the score or a descriptor cannot be sent to a worker: {error}."
+            raise InputError(f"{cause} Use one worker.") from None
+        return _rebuild, (self.settings, self.generator, code)
+
+
+def _rebuild(settings: Settings, generator: Generator, code: bytes) -> Judge:
+    return Judge(settings, generator, *pickle.loads(code))

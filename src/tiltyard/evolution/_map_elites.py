@@ -1,0 +1,139 @@
+"""MAP-Elites, in batches whose parents and random numbers do not depend on the workers."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tiltyard.core._claims import compare, exclusive, refuse
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._executor import worker_pool
+from tiltyard.core._registry import load_world
+from tiltyard.core._version import __version__
+from tiltyard.evolution._archive import Archive, Elite, Progress
+from tiltyard.evolution._genomes import Genome, cross
+from tiltyard.evolution._judge import Judge, Judgement
+from tiltyard.evolution._settings import whole
+from tiltyard.evolution._store import ArchiveStore
+
+CROSSOVER_RATE = 0.5
+CURVE_STEP = 100  # evaluations
+MAX_EVALUATIONS = 10**9
+
+
+class Offspring(NamedTuple):
+    genome: Genome
+    parent: int | None = None
+    mate: int | None = None
+
+
+@dataclass
+class Evolution:
+    judge: Judge
+    store: ArchiveStore
+    archive: Archive
+    done: int  # evaluations
+    total: int
+
+    def advance(self, workers: int = 1) -> Iterator[Progress]:
+        """Do the remaining evaluations. Yield each new point of the curve."""
+        with worker_pool(self.judge, workers) as do_all:
+            while self.done < self.total:
+                batch = list(islice(self._breed(), min(self._batch_size(), self.total - self.done)))
+                pieces = _cut([child.genome for child in batch], workers)
+                judged = sorted(do_all(enumerate(pieces)), key=lambda result: result[0])
+                judgements = chain.from_iterable(result[1] for result in judged)
+                with self.store.transaction():
+                    points = list(self._take(zip(batch, judgements, strict=True)))
+                    self.store.describe(evaluations=self.done)
+                yield from points
+
+    def _batch_size(self) -> int:
+        settings = self.judge.settings
+        if self.done < settings.initial:
+            return min(settings.batch, settings.initial - self.done)
+        return settings.batch
+
+    def _breed(self) -> Iterator[Offspring]:
+        """Yield the next batch's genomes, and more for as long as they are taken."""
+        settings, encoding, number = self.judge.settings, self.judge.encoding, self.done
+        rng = np.random.default_rng([settings.seed, self.done])
+        while self.done < settings.initial or not self.archive.elites:
+            yield Offspring(encoding.random(rng))
+        while True:
+            first = self.archive.draw(rng)
+            children = [Offspring(first.genome, first.number)]
+            if rng.random() < CROSSOVER_RATE:
+                second = self.archive.draw(rng)
+                ours, theirs = cross(rng, first.genome, second.genome)
+                children = [
+                    Offspring(ours, first.number, second.number),
+                    Offspring(theirs, second.number, first.number),
+                ]
+            for child in children:
+                number += 1
+                yield child._replace(genome=encoding.mutate(rng, child.genome, number))
+
+    def _take(self, judged: Iterable[tuple[Offspring, Judgement]]) -> Iterator[Progress]:
+        world = load_world(self.judge.settings.game)
+        for child, judgement in judged:
+            self.done += 1
+            elite = Elite(
+                number=self.done,
+                parent=child.parent,
+                mate=child.mate,
+                genome=child.genome,
+                cell=judgement.cell,
+                fitness=judgement.fitness,
+                verdict=judgement.verdict,
+                measures=judgement.measures,
+            )
+            if self.archive.add(elite):
+                self.store.add_elite(elite, world.write(judgement.make_task()))
+            if self.done % CURVE_STEP == 0 or self.done == self.total:
+                point = self.archive.progress(self.done)
+                self.store.add_progress(point)
+                yield point
+
+
+def _cut(genomes: list[Genome], count: int) -> list[list[Genome]]:
+    size = -(-len(genomes) // count)
+    return [genomes[start : start + size] for start in range(0, len(genomes), size)]
+
+
+@contextmanager
+def open_evolution(
+    folder: Path, judge: Judge, evaluations: int, command: Sequence[str] = ()
+) -> Iterator[Evolution]:
+    """Start an evolution in a folder, or take up the same one where it stopped."""
+    evaluations = whole("evals", evaluations, 1, MAX_EVALUATIONS)
+    identity = json.loads(json.dumps(judge.identity()))
+    with exclusive(folder):
+        if not (folder / ArchiveStore.file_name).exists():
+            with ArchiveStore.draft() as draft:
+                draft.describe(**identity, evaluations=0, version=__version__, command=command)
+                draft.save(folder)
+        with ArchiveStore.open(folder, writable=True) as store:
+            about = store.about()
+            was = {"axes": about["axes"], "world version": about["world_version"]}
+            now = {"axes": identity["axes"], "world version": identity["world_version"]}
+            differences = [*compare(about["settings"], identity["settings"])] or [
+                *compare(was, now)
+            ]
+            refuse(differences, folder, "Repeat its command to resume it")
+            done = about["evaluations"]
+            if done > evaluations:
+                cause = f"this folder holds {done:,} evaluations, more than {evaluations:,}."
+                raise InputError(Problem(f"{cause} Ask for as many, or name another.", folder))
+            if done < evaluations:
+                # A batch that was cut short is bred again, from the archive that it began with.
+                initial, batch = judge.settings.initial, judge.settings.batch
+                done -= (done - initial if done >= initial else done) % batch
+                with store.transaction():
+                    store.forget_after(done, curve_step=CURVE_STEP)
+            yield Evolution(judge, store, store.archive(), done, evaluations)
