@@ -14,8 +14,9 @@ EARTH, GRASS = "#8d6b52", "#72b35e"
 BRICK, MORTAR = "#d48a5f", "#9c5a3a"
 GOLD, OLD_GOLD, VIOLET = "#f5c542", "#b9850f", "#8b6fd0"
 PIPE, PIPE_RIM, PLANT = "#4aa3a2", "#2f7f80", "#d6456b"
-IRON = "#566074"
+IRON, CAP = "#566074", "#e0312b"
 
+_CAP = ((-0.58, -0.05), (-0.45, -0.48), (0, -0.65), (0.45, -0.45), (0.52, -0.25), (0.85, -0.05))
 _BLOOM = ((0, 0), (-0.4, -0.3), (-0.4, -0.8), (0, -0.45), (0.4, -0.8), (0.4, -0.3))
 _BARREL = ((0, 0), (0.3, 0.15), (1, 0.15), (1, 0.85), (0.8, 1), (0, 1))
 _BLOB = ((0.08, 1), (0.08, 0.55), (0.2, 0.3), (0.5, 0.18), (0.8, 0.3), (0.92, 0.55), (0.92, 1))
@@ -31,23 +32,30 @@ _ENEMIES = {  # outline, eye and colour
 
 def draw_level(level: Level) -> Drawing:
     rows, columns = level.tiles.shape
-    return Drawing(width=columns, height=rows, background=tile_shapes(level.drawn()))
+    shapes = [box(0, 0, columns, rows, SKY), *tile_shapes(level.drawn())]
+    return Drawing(width=columns, height=rows, background=shapes)
 
 
 def tile_shapes(drawn: Tiles) -> list[Shape]:
-    """Return the sky and all that stands in it. Pipes and cannons must be whole already."""
-    rows, columns = drawn.shape
-    shapes: list[Shape] = [box(0, 0, columns, rows, SKY)]
-    for part in (_ground, _bricks, _prizes, _pipes, _cannons, _enemies):
-        shapes += part(drawn)
-    return shapes
+    """Return all that stands in the sky. Pipes and cannons must be whole already."""
+    parts = (_ground, _bricks, _prizes, _pipes, _cannons, _enemies)
+    return [shape for part in parts for shape in part(drawn)]
+
+
+def hero_shapes() -> list[Shape]:
+    """Return the player, a round runner in a red cap, around the centre of his tile."""
+    return [
+        Circle((0, 0), 0.55, WHITE, DARK, 0.1),
+        polygon(0, 0, _CAP, CAP),
+        Circle((0.2, 0.14), 0.1, DARK),
+    ]
 
 
 def flag_shapes(x: int, y: int) -> list[Shape]:
     """Return a flag that stands in this tile."""
     return [
-        polygon(x, y, [(0.3, -1), (1.3, -0.6), (0.3, -0.2)], PLANT),
-        line(x, y, [(0.3, -1), (0.3, 1)], DARK, 0.12),
+        polygon(x, y, [(0.7, -1.5), (-0.8, -1), (0.7, -0.4)], PLANT),
+        line(x, y, [(0.7, -1.5), (0.7, 1)], DARK, 0.12),
     ]
 
 

@@ -43,7 +43,7 @@ def segment_statistics(tiles: Tiles, *, compatible: bool = True) -> NDArray[np.f
     if not compatible:
         gaps = (segments[:, -1] == tile.EMPTY).sum(axis=1)
         sums[:, STATISTICS.index("leniency")] += GAP_LENIENCY * gaps
-    return np.divide(sums, segments[0].size)
+    return np.asarray(sums / segments[0].size)
 
 
 def distinct_segments(tiles: Tiles, *, compatible: bool = True) -> int:

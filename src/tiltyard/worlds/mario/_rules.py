@@ -1,5 +1,6 @@
 """The tile model: where Mario starts, what one step does, and where he wins or dies."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,6 +24,19 @@ class Course(NamedTuple):
     start: State
     goal_x: int
     margin: int  # columns of padding on the left
+
+    def column(self, x: int) -> int:
+        """Return a column's number in the level's file, from 1."""
+        return x - self.margin + 1
+
+    def walk(self, actions: Iterable[int]) -> list[State]:
+        """Return the start and the state after each action. Winning or falling is final."""
+        states = [state := self.start]
+        for action in actions:
+            if not (self.has_fallen(state) or self.has_won(state)):
+                state = step(self.free, state, int(action))
+            states.append(state)
+        return states
 
     def has_fallen(self, state: State) -> bool:
         return state[1] == len(self.tiles) - 1

@@ -1,4 +1,4 @@
-"""Breadth-first search for a shortest path. Of equal paths it prefers right, jump, then left."""
+"""Breadth-first search for a shortest path. Ties go to right, then jump, then left."""
 
 from dataclasses import dataclass
 
@@ -30,9 +30,13 @@ class Search:
     def is_exhausted(self) -> bool:
         return self.end == _EXHAUSTED
 
+    @property
+    def state_count(self) -> int:
+        return int(np.count_nonzero(self.seen))
+
     def actions(self) -> tuple[int, ...]:
         """Return the path that was found, or else the shortest to the farthest column reached."""
-        met = self.nodes[: np.count_nonzero(self.seen)]
+        met = self.nodes[: self.state_count]
         node = self.end if self.end >= 0 else int(met[:, _X].argmax())
         backwards = []
         while node:

@@ -1,6 +1,5 @@
 """Levels as tasks, and as text for the Mario AI Framework."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +7,19 @@ import numpy as np
 
 from tiltyard.core._errors import Problem
 from tiltyard.core._identity import hash_text
+from tiltyard.core._registry import STRUCTURED_SUFFIXES
+from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.worlds.mario._mapping import read_mapping
 from tiltyard.worlds.mario._rules import Course, lay_out
-from tiltyard.worlds.mario._text import CLASSES, FRAMEWORK, write_level
+from tiltyard.worlds.mario._text import (
+    CLASSES,
+    FRAMEWORK,
+    Reading,
+    join_rows,
+    read_level,
+    write_level,
+)
 from tiltyard.worlds.mario._tiles import EMPTY, Level, Tiles
 
 WORLD = "mario"
@@ -26,20 +35,15 @@ class Stage:
     warnings: tuple[Problem, ...]
 
 
-def make_task(
-    level: Level,
-    alphabet: str,
-    name: str,
-    path: Path | None = None,
-    warnings: Sequence[Problem] = (),
-) -> Task:
-    stage = Stage(level, write_level(level, alphabet), tuple(warnings))
-    return Task(world=WORLD, id=hash_text(stage.text), content=stage, name=name, path=path)
+def read_task(source: Source) -> Task:
+    is_mapping = source.path.suffix.lower() in STRUCTURED_SUFFIXES
+    reading = read_mapping(source) if is_mapping else read_level(source)
+    return _task(reading, source.path.stem, source.path)
 
 
 def level_task(tiles: Tiles, name: str) -> Task:
     """Return the task of a level in the 13 classes, unextended."""
-    return make_task(Level(np.array(tiles, np.uint8)), CLASSES, name)
+    return _task(Reading(Level(np.array(tiles, np.uint8)), CLASSES, []), name, None)
 
 
 def course_of(task: Task) -> Course:
@@ -56,3 +60,10 @@ def framework_text(task: Task) -> str:
     flag_y = level.flag[1] if level.flag else rows - 2
     drawn = Level(tiles, is_drawn=True, start=(x, y + sky), flag=(course.goal_x, flag_y + sky))
     return write_level(drawn, FRAMEWORK)
+
+
+def _task(reading: Reading, name: str, path: Path | None) -> Task:
+    level, alphabet, warnings = reading
+    text = join_rows(level.lines, alphabet) if level.lines else write_level(level, alphabet)
+    stage = Stage(level, text, tuple(warnings))
+    return Task(world=WORLD, id=hash_text(stage.text), content=stage, name=name, path=path)

@@ -7,6 +7,7 @@ Level Corpus) and `framework` (the Mario AI Framework, which reads VGLC's letter
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,14 @@ from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._source import Source
 from tiltyard.worlds._tile_text import Row, is_mostly, read_grid, split_rows, write_grid
 from tiltyard.worlds.mario import _tiles as tile
-from tiltyard.worlds.mario._tiles import Level, Tiles
+from tiltyard.worlds.mario._tiles import Level, Place, Tiles
 
 CLASSES, VGLC, FRAMEWORK = ALPHABETS = ("13-class", "vglc", "framework")
 MIN_ROWS, MAX_ROWS = 2, 64
 
 # The character that is written for each tile, in the order of the tiles' numbers.
-_WRITTEN = {CLASSES: "Xx-qQotpbgkrs", VGLC: "XS-Q?o<<BEEEE>[]b", FRAMEWORK: "XS-!@otT*gkryttt*"}
+CLASS_LETTERS = "Xx-qQotpbgkrs"
+_WRITTEN = {CLASSES: CLASS_LETTERS, VGLC: "XS-Q?o<<BEEEE>[]b", FRAMEWORK: "XS-!@otT*gkryttt*"}
 _VGLC_TILES = {character: _WRITTEN[VGLC].index(character) for character in _WRITTEN[VGLC]}
 _SAME_AS = {"M": "-", "F": "-", "|": "-", "#": "X", "D": "X", "C": "!", "U": "@", "L": "@"}
 _NEARLY = {
@@ -42,6 +44,7 @@ _TILES = {
         for character in [*_WRITTEN[FRAMEWORK], *_STAND_INS]
     },
 }
+ANY_ALPHABET = _TILES[FRAMEWORK] | _TILES[CLASSES]
 _HEADER = re.compile(r"^[ \t]*#[ \t]+alphabet[ \t]*[:=][ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -53,32 +56,36 @@ class Reading(NamedTuple):
 
 def looks_like_level(text: str) -> bool:
     """Tell whether this is meant as a Mario level, valid or not."""
-    characters = "".join(_TILES[CLASSES] | _TILES[FRAMEWORK])
+    is_grid = is_mostly("".join(ANY_ALPHABET), text) and ("-" in text or "X" in text)
     # Zelda's VGLC text can be mostly `-` too, but every room has walls.
-    return is_mostly(characters, text) and "-" in text and "WWWW" not in text.upper()
+    return is_grid and "WWWW" not in text.upper()
 
 
 def read_level(source: Source, alphabet: str | None = None) -> Reading:
     """Read a level. Its alphabet is the one given, or named by `# alphabet: NAME`, or detected."""
-    rows = split_rows(source)
-    alphabet = alphabet or _named_alphabet(source) or _detect(rows)
+    return read_rows(split_rows(source), source.path, alphabet or _named_alphabet(source))
+
+
+def read_rows(rows: Sequence[Row], path: Path, alphabet: str | None) -> Reading:
+    alphabet = alphabet or _detect(rows)
     if alphabet is None:
         cause = "each `t` could be a pipe's marker, which grows down, or part of a drawn pipe."
-        fix = f"Start the file with '# alphabet: {CLASSES}' or '# alphabet: {FRAMEWORK}'."
-        raise InputError(Problem(f"{cause} {fix}", source.path))
-    tiles = read_grid(rows, _TILES[alphabet], source.path, f"the {alphabet} alphabet")
+        fix = f"Start the file with '# alphabet: {CLASSES}' or '# alphabet: {FRAMEWORK}'"
+        raise InputError(Problem(f"{cause} {fix} (in YAML or JSON, as a key).", path))
+    tiles = read_grid(rows, _TILES[alphabet], path, f"the {alphabet} alphabet")
     if not MIN_ROWS <= len(rows) <= MAX_ROWS:
         cause = f"a level is {MIN_ROWS} to {MAX_ROWS} rows high, and this is {len(rows):,}."
-        raise InputError(Problem(f"{cause} Write one level, a line for each row.", source.path))
+        raise InputError(Problem(f"{cause} Write one level, a line for each row.", path))
     if alphabet == FRAMEWORK:
         _shape_pipes_and_cannons(tiles, _characters(rows))
-    start, flag = (_only(mark, rows, source) for mark in "MF")
-    level = Level(tiles, is_drawn=alphabet != CLASSES, start=start, flag=flag)
-    return Reading(level, alphabet, _warnings(rows, alphabet, source))
+    start, flag = _start_and_flag(rows, path)
+    lines = tuple(row.text for row in rows)
+    level = Level(tiles, is_drawn=alphabet != CLASSES, start=start, flag=flag, lines=lines)
+    return Reading(level, alphabet, _warnings(rows, alphabet, path))
 
 
 def write_level(level: Level, alphabet: str) -> str:
-    """Write the level at its own size, and name the alphabet if another would be detected.
+    """Write the level at its own size.
 
     Only `framework` keeps the start and flag. `vglc` has one kind of enemy and one of pipe, and
     `13-class` loses where a drawn pipe ends.
@@ -91,9 +98,14 @@ def write_level(level: Level, alphabet: str) -> str:
         if place and alphabet == FRAMEWORK:
             x, y = place
             lines[y] = lines[y][:x] + mark + lines[y][x + 1 :]
+    return join_rows(lines, alphabet)
+
+
+def join_rows(lines: Sequence[str], alphabet: str) -> str:
+    """Return a file of these rows, which names their alphabet if another would be detected."""
     detected = _detect([Row(0, line) for line in lines])
     if detected is None or (detected == CLASSES) != (alphabet == CLASSES):
-        lines.insert(0, f"# alphabet: {alphabet}")
+        lines = [f"# alphabet: {alphabet}", *lines]
     return "\n".join(lines) + "\n"
 
 
@@ -164,16 +176,27 @@ def _in_plant_pipes(drawn: Tiles) -> NDArray[np.bool_]:
     return inside
 
 
-def _only(mark: str, rows: Sequence[Row], source: Source) -> tuple[int, int] | None:
+def _start_and_flag(rows: Sequence[Row], path: Path) -> tuple[Place | None, Place | None]:
+    start, flag = (_only(mark, rows, path) for mark in "MF")
+    if start and start[1] == len(rows) - 1:
+        message = "the start, 'M', is in the bottom row, where Mario dies. Add ground beneath it."
+        raise InputError(Problem(message, path, rows[-1].line))
+    if start and flag and flag[0] <= start[0]:
+        message = f"the flag, 'F', is in column {flag[0] + 1}. Put it right of the start, 'M'."
+        raise InputError(Problem(message, path, rows[flag[1]].line))
+    return start, flag
+
+
+def _only(mark: str, rows: Sequence[Row], path: Path) -> Place | None:
     places = [(hit.start(), y) for y, row in enumerate(rows) for hit in re.finditer(mark, row.text)]
     if len(places) > 1:
         x, y = places[1]
         message = f"there is a second {mark!r}, in column {x + 1}. Keep one."
-        raise InputError(Problem(message, source.path, rows[y].line))
+        raise InputError(Problem(message, path, rows[y].line))
     return places[0] if places else None
 
 
-def _warnings(rows: Sequence[Row], alphabet: str, source: Source) -> list[Problem]:
+def _warnings(rows: Sequence[Row], alphabet: str, path: Path) -> list[Problem]:
     """Point at the first of each character that is not read as just what it means."""
     meanings = {character: meaning for character, (_, meaning) in _NEARLY.items()}
     if alphabet == CLASSES:
@@ -183,5 +206,5 @@ def _warnings(rows: Sequence[Row], alphabet: str, source: Source) -> list[Proble
         for character in [character for character in meanings if character in text]:
             place = f"{character!r} in column {text.index(character) + 1}"
             message = f"{place} is read as {meanings.pop(character)}."
-            warnings.append(Problem(message, source.path, line))
+            warnings.append(Problem(message, path, line))
     return warnings

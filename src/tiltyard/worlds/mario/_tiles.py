@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel
 
 Tiles: TypeAlias = NDArray[np.uint8]  # (rows, columns), top row first
+Place: TypeAlias = tuple[int, int]  # x and y
 
 SOLID, BREAKABLE, EMPTY, COIN_BLOCK, POWER_BLOCK, COIN = range(6)
 PIPE, PLANT_PIPE, CANNON = range(6, 9)
 GOOMBA, GREEN_KOOPA, RED_KOOPA, SPINY = range(9, 13)
 CLASS_COUNT = 13
 PIPE_TOP_RIGHT, PIPE_LEFT, PIPE_RIGHT, CANNON_BASE = range(CLASS_COUNT, CLASS_COUNT + 4)
+OUTSIDE = CANNON_BASE + 1  # what an agent sees beyond the level's edges
 
 CLASS_NAMES = (
     *("solid", "breakable", "empty", "coin block", "power-up block", "coin"),
@@ -33,8 +35,9 @@ class Level:
 
     tiles: Tiles
     is_drawn: bool = False
-    start: tuple[int, int] | None = None  # x and y of the empty tile marked `M`
-    flag: tuple[int, int] | None = None  # and of the one marked `F`
+    start: Place | None = None  # the empty tile marked `M`
+    flag: Place | None = None  # and the one marked `F`
+    lines: tuple[str, ...] = ()  # the rows as they were spelt, if it was read
 
     def drawn(self) -> Tiles:
         """Return the tiles with whole pipes and cannons."""
