@@ -92,10 +92,10 @@ class Player:
         return main(["play", *map(str, words), "--size", str(SIZE)])
 
     def steps(self):
-        return [int(facts.split()[1]) for _, facts, _ in self.lines]
+        return [int(facts.split()[1]) for _, facts, *_ in self.lines]
 
     def tasks(self):
-        return [name for name, _, _ in self.lines]
+        return [name for name, *_ in self.lines]
 
 
 @pytest.fixture
@@ -146,7 +146,7 @@ def test_keys_combine_and_a_tap_counts_for_one_step(player, task, monkeypatch):
     env_class = type(interactive_env(read_tasks(task)[0], {}))
     step = env_class.step
     monkeypatch.setattr(env_class, "step", lambda env, a: actions.append(a) or step(env, a))
-    script = [tap("x"), tap("space"), tap("left"), [], down("s") + down("d"), down("right")]
+    script = [tap("tab"), tap("space"), tap("left"), [], down("s") + down("d"), down("right")]
     player.play([*script, up("d"), up("right"), up("s") + tap("a"), tap("escape"), []], task)
     assert actions[1:] == [0, 2, 0, 7, 7, 7, 6, 2]  # after the trial step
 

@@ -1,5 +1,6 @@
 """Finding the files that sources name, and giving each a name of its own."""
 
+import logging
 import os
 import re
 from collections import Counter, defaultdict
@@ -8,12 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
+from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, top_keys, world_names
 from tiltyard.core._source import Source
 from tiltyard.core._world import World
 from tiltyard.templates._suite import walk_tasks
 
+MAX_LEGEND_BYTES = 10_000
+
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\<>:"|?*\ud800-\udfff]')
+_log = logging.getLogger("tiltyard")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,7 @@ def find(sources: Iterable[Path], world: World | None) -> list[Found]:
     for source in sources:
         is_folder = source.is_dir()
         top = source if is_folder else source.parent
-        files = walk_tasks(source, _task_suffixes(world)) if is_folder else [source]
+        files = _folder_tasks(source, world) if is_folder else [source]
         if not files:
             kinds = ", ".join(_task_suffixes(world))
             message = f"there is no task file ({kinds}) here. Check the path."
@@ -71,9 +75,35 @@ def safe_name(name: str) -> str:
     return "/".join("_" + part[1:] if part[:1] in ("", ".") else part for part in parts)
 
 
+def _folder_tasks(folder: Path, world: World | None) -> list[Path]:
+    """Leave out what commonly lies beside tasks: a README, a licence, a legend of tiles."""
+    files = []
+    for file in walk_tasks(folder, _task_suffixes(world)):
+        if _is_stray(file, world):
+            _log.warning("%s: skipped, since it does not look like a task.", file)
+        else:
+            files.append(file)
+    return files
+
+
+def _is_stray(file: Path, world: World | None) -> bool:
+    suffix = file.suffix.lower()
+    try:
+        if suffix not in STRUCTURED_SUFFIXES:
+            source = Source.read(file)
+            return not any(each.recognises(source) for each in _worlds(world))
+        is_small_json = suffix == ".json" and file.stat().st_size < MAX_LEGEND_BYTES
+        return is_small_json and top_keys(Source.read(file)) == {"tiles"}
+    except (InputError, OSError):
+        return False  # reading it as a task says what is wrong
+
+
+def _worlds(world: World | None) -> list[World]:
+    return [world] if world else [load_world(name) for name in world_names()]
+
+
 def _task_suffixes(world: World | None) -> list[str]:
-    worlds = [world] if world else map(load_world, world_names())
-    native = (suffix for each in worlds for suffix in each.suffixes)
+    native = (suffix for each in _worlds(world) for suffix in each.suffixes)
     return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native)))
 
 
