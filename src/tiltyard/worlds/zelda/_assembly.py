@@ -142,7 +142,7 @@ def _scramble(bits: Luck) -> Luck:
     """SplitMix64's finaliser."""
     bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> 31)
+    return np.asarray(bits ^ (bits >> 31), np.uint64)
 
 
 def _place(item: int, room: Tiles, allowed: Mask, luck: Luck) -> bool:
@@ -171,7 +171,7 @@ def _block_sites(side: int) -> Mask:
         may_hold_block[doorstep] = False
     right, down = STEPS[side]
     ahead = np.roll(may_hold_block, (down, right), (0, 1))
-    return IS_INTERIOR & ahead & np.roll(IS_INTERIOR, (2 * down, 2 * right), (0, 1))
+    return np.asarray(IS_INTERIOR & ahead & np.roll(IS_INTERIOR, (2 * down, 2 * right), (0, 1)))
 
 
 _BLOCK_SITES = [_block_sites(side) for side in range(len(SIDES))]

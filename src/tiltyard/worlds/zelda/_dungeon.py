@@ -26,7 +26,7 @@ class Dungeon:
 
 def is_free(tiles: Tiles) -> NDArray[np.bool_]:
     """Return the tiles that can be walked on and hold no item."""
-    return np.logical_or(tiles == tile.FLOOR, tiles == tile.ENEMY)
+    return np.asarray((tiles == tile.FLOOR) | (tiles == tile.ENEMY))
 
 
 def place_goal(room: Tiles) -> bool:

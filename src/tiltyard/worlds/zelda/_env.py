@@ -50,6 +50,7 @@ class ZeldaEnv(TaskEnv):
             has_raft=spaces.MultiBinary(1),
         )
         self._loaded: Task | None = None
+        self._hero = Hero(cell=0)
 
     def action_for(self, keys: Collection[str]) -> Action | None:
         return next((action for action, side in enumerate(SIDES) if side in keys), None)
@@ -108,6 +109,6 @@ class ZeldaEnv(TaskEnv):
             self._doorways = lock_doorways(self._board)
             self._max_steps = step_limit(self.task, self.options)
             self._loaded = self.task
-        self._hero: Hero = state or Hero(self._board.start)
+        self._hero = state or Hero(self._board.start)
         self._update_map()
         return self._observe()

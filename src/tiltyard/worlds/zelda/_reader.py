@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import parse_json
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
@@ -116,8 +117,8 @@ class _Reader:
         """Other keys are ignored, but one that is close to an absent key of ours is reported."""
         absent = [key for key in KEYS if key not in fields]
         for key, value in list(fields.items())[:100]:
-            if key not in KEYS and (fix := suggest(key, absent)).startswith("Did"):
-                message = f"the key {key!r:.60} is ignored. {fix}"
+            if key not in KEYS and (close := get_close_matches(key[:60], absent, 1, cutoff=0.75)):
+                message = f"the key {key!r:.60} is ignored. Did you mean {close[0]!r}?"
                 yield Problem(message, self._path, self._line_of(value))
 
 

@@ -15,15 +15,17 @@ from tiltyard.worlds.zelda._tiles import GOAL, KEY, RAFT
 def refute(board: Board, budget: int) -> NDArray[np.bool_] | None:
     """Return the cells within reach if no order of opening locks wins, or else None.
 
-    It errs only in the hero's favour, and also gives None after trying `budget` orders.
+    It errs only in the hero's favour, and also gives None once it has done about as much work
+    as a search of `budget` states.
     """
     regions = _Regions(board)
     first = regions.spread(regions.first_steps)
     fewest_spent = {first: 0}
     waiting = [first]
+    cost = 1 + board.lock_count // 4  # of one choice, in states
     while waiting:
         reached = waiting.pop()
-        if reached & regions.goal or len(fewest_spent) > budget:
+        if reached & regions.goal or budget < 0:
             return None
         spent = fewest_spent[reached] + 1
         found = (reached & regions.keys).bit_count()
@@ -32,6 +34,7 @@ def refute(board: Board, budget: int) -> NDArray[np.bool_] | None:
         choices = []
         for lock in regions.locks:
             if lock & reached and lock & ~reached:
+                budget -= cost
                 choices.append(regions.spread(reached | lock))
                 if (choices[-1] & regions.keys).bit_count() > found:
                     choices = choices[-1:]  # a lock that pays its key back is never a mistake

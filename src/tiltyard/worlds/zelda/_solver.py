@@ -18,7 +18,6 @@ EVOLUTION_BUDGET = 30_000
 
 _FIRST_TRY = 1_000  # states; most dungeons need no more
 _GROWTH = 32
-_STATES_PER_ORDER = 100  # the cost of trying an order of locks, in states
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +56,7 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> Route:
         if last != OUT_OF_ROOM:
             return _route(board, search, scratch, last, states)
         if size == _FIRST_TRY:
-            within_reach = refute(board, budget // _STATES_PER_ORDER)
+            within_reach = refute(board, budget)
             if within_reach is not None:
                 return Route(kind="impossible", states=states, searched=within_reach)
         if size == budget:
