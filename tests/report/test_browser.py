@@ -1,47 +1,27 @@
-import shutil
-
 import pytest
-from support import unavailable
+from browsing import chromium, expect, watched_page
 
 from tiltyard.report import _replays
 from tiltyard.report._report import write_report
-
-try:
-    from playwright.sync_api import expect, sync_playwright
-except ImportError:
-    unavailable("Playwright is not installed")
 
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><b>&amp; {{ 7 * 7 }}"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    program = next(found, None)
-    if program is None:
-        unavailable("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    yield from chromium()
 
 
 @pytest.fixture
 def open_report(browser):
-    """Open a run's report. Any console message, script error or request fails the test."""
-    page, complaints, requests, opened = browser.new_page(), [], [], []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("request", lambda request: requests.append(request.url))
+    with watched_page(browser) as visit:
 
-    def open_(folder):
-        opened.append(write_report(folder).as_uri())
-        page.goto(opened[-1])
-        expect(page.locator("#matches")).not_to_be_empty()
-        return page
+        def open_(folder):
+            page = visit(write_report(folder))
+            expect(page.locator("#matches")).not_to_be_empty()
+            return page
 
-    yield open_
-    page.close()
-    assert complaints == []
-    assert requests == opened
+        yield open_
 
 
 def names(page):

@@ -1,6 +1,5 @@
 """Levels as grids of numbered sprites, so that a page can hold thousands and paint them itself."""
 
-from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
@@ -8,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._drawing import Shape
-from tiltyard.core._task import Task
 
 
 class Sketch(NamedTuple):
@@ -21,12 +19,12 @@ class Painter(Protocol):
 
     backdrop: str
     trail: str
-    hero: Sequence[Shape]  # around the middle of his tile
-    sprites: Sequence[Sequence[Shape]]  # may overflow their tile; higher numbers cover lower
+    hero: list[Shape]  # around the middle of his tile
+    sprites: list[list[Shape]]  # may overflow their tile; higher numbers cover lower
     fold_columns: int  # a long level may be folded at multiples of this
 
-    def sketch(self, task: Task, *, is_beatable: bool) -> Sketch:
-        """The path of a beatable level is the solution that it was judged by."""
+    def sketch(self, text: str, *, is_beatable: bool) -> Sketch:
+        """Take a stored level. If it is beatable, the path is the solution it was judged by."""
 
 
 def load_painter(game: str) -> Painter:

@@ -1,20 +1,19 @@
 """Zelda's sprites: tiles, their variants by what lies above them, doors and whole rooms."""
 
-from collections.abc import Sequence
+import json
 
 import numpy as np
 
 from tiltyard.core._drawing import Circle, Shape
-from tiltyard.core._task import Task
 from tiltyard.evolution._sprites import Sketch
 from tiltyard.worlds._tile_art import box
 from tiltyard.worlds.zelda import _art as art
 from tiltyard.worlds.zelda._drawing import UNREACHABLE
-from tiltyard.worlds.zelda._dungeon import reachable_rooms
+from tiltyard.worlds.zelda._dungeon import Dungeon, reachable_rooms
 from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, as_map, make_board
 from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
-from tiltyard.worlds.zelda._task import dungeon_of
 from tiltyard.worlds.zelda._tiles import (
+    CHARACTERS,
     DOORWAYS,
     GOAL,
     PLAIN_DOOR,
@@ -22,20 +21,21 @@ from tiltyard.worlds.zelda._tiles import (
     ROOM_SHAPE,
     WALL,
     WATER,
+    Rooms,
 )
 
 _KINDS = PUZZLE_DOOR + 1
 _NOTHING, _ROOM = 0, 1
+_TILES = bytes.maketrans(CHARACTERS.encode(), bytes(range(_KINDS)))
 
 
 class ZeldaPainter:
     backdrop, trail, fold_columns = art.VOID, art.HERO, ROOM_WIDTH
 
     def __init__(self) -> None:
-        self.hero: Sequence[Shape] = art.hero_shapes()
+        self.hero = art.hero_shapes()
         walls = np.full(ROOM_SHAPE, WALL, np.uint8)
-        self.sprites: Sequence[Sequence[Shape]]
-        self.sprites = self._sprites = [[], art.room_shapes(walls)]
+        self.sprites: list[list[Shape]] = [[], art.room_shapes(walls)]
         self._by_tiles = np.full((_KINDS, _KINDS), _NOTHING, np.uint8)  # above, and here
         for kind in sorted({*range(PLAIN_DOOR)} - {WALL}):
             # The art of a bit of a room starts with its walls, which are there already.
@@ -60,8 +60,8 @@ class ZeldaPainter:
             [box(1 - ROOM_WIDTH, 1 - ROOM_HEIGHT, ROOM_WIDTH, ROOM_HEIGHT, UNREACHABLE)]
         )
 
-    def sketch(self, task: Task, *, is_beatable: bool) -> Sketch:
-        dungeon = dungeon_of(task, {})
+    def sketch(self, text: str, *, is_beatable: bool) -> Sketch:
+        dungeon = _read(text)
         tiles, is_present = dungeon.rooms.tiles, dungeon.rooms.is_present
         sprites = self._by_tiles[np.roll(tiles, 1, axis=2), tiles]
         for (y, x), by_kind in self._doors.items():
@@ -76,5 +76,17 @@ class ZeldaPainter:
         return Sketch(as_map(sprites), np.transpose(np.divmod(cells, board.width)[::-1]))
 
     def _add(self, shapes: list[Shape]) -> int:
-        self._sprites.append(shapes)
-        return len(self._sprites) - 1
+        self.sprites.append(shapes)
+        return len(self.sprites) - 1
+
+
+def _read(text: str) -> Dungeon:
+    """Trust a stored dungeon. The checks of the world's reader would triple a page's time."""
+    stored = json.loads(text)
+    is_present = np.array([[room is not None for room in row] for row in stored["rooms"]])
+    letters = "".join("".join(room) for row in stored["rooms"] for room in row if room)
+    codes = np.frombuffer(letters.encode().translate(_TILES), np.uint8)
+    tiles = np.full((*is_present.shape, *ROOM_SHAPE), WALL, np.uint8)
+    tiles[is_present] = codes.reshape(-1, *ROOM_SHAPE)
+    (start_x, start_y), (goal_x, goal_y) = stored["start_room"], stored["goal_room"]
+    return Dungeon(Rooms(tiles, is_present), (start_x, start_y), (goal_x, goal_y))

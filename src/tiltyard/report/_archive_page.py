@@ -16,7 +16,7 @@ from tiltyard.report._packing import pack, plain_shapes
 from tiltyard.report._page import claim, write_page
 
 PAGE_NAME = "archive.html"
-PICTURE_BYTES = 20_000_000
+MAX_DATA_BYTES = 24_000_000
 SPRITE_UNITS = 100  # to a tile
 FIRST_LETTER = ord("0")  # of those that spell sprites' numbers
 
@@ -63,9 +63,9 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         facts = elite.form, elite.cell, elite.fitness, elite.verdict
         records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts, values)
     elites = list({record.cell: record for record in records.values()}.values())
-    levels = list(_with_ancestors(sorted(elites, key=lambda elite: -elite.fitness), records))
+    elites.sort(key=lambda elite: (elite.fitness, sum(elite.cell)), reverse=True)
+    levels = list(_with_ancestors(elites, records))
     painter = load_painter(about["settings"]["game"])
-    pictures = list(_pictures(levels, store, painter))
     data = {
         "axes": map_axes(about["axes"]),
         "measures": measures,
@@ -74,6 +74,8 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         "eliteCount": len(elites),
         "art": _art(painter),
     }
+    packed = pack(data)
+    pictures = list(_pictures(levels, store, painter, room=MAX_DATA_BYTES - len(packed)))
     verdicts = [elite.verdict for elite in elites]
     return {
         "about": about,
@@ -84,7 +86,7 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         "qd_score": math.fsum(elite.fitness for elite in elites),
         "best": max((elite.fitness for elite in elites), default=None),
         "charts": _charts(curve, is_hybrid=about["settings"]["encoding"] == "hybrid"),
-        "data": pack(data),
+        "data": packed,
         "pictures": pictures,
         "undrawn": len(levels) - len(pictures),
     }
@@ -102,12 +104,13 @@ def _with_ancestors(elites: list[_Record], records: dict[int, _Record]) -> Itera
             number = records[number].parent
 
 
-def _pictures(levels: list[_Record], store: ArchiveStore, painter: Painter) -> Iterator[str]:
+def _pictures(
+    levels: list[_Record], store: ArchiveStore, painter: Painter, room: int
+) -> Iterator[str]:
     """Pack each level apart, to be unpacked when it is shown, for as long as there is room."""
-    room = PICTURE_BYTES
     for level in levels:
         is_beatable = level.verdict == "solvable"
-        sprites, path = painter.sketch(store.task(level.number), is_beatable=is_beatable)
+        sprites, path = painter.sketch(store.text(level.number), is_beatable=is_beatable)
         letters = (sprites + FIRST_LETTER).tobytes().decode()
         moves = np.diff(path, axis=0, prepend=0).T
         picture = pack({"columns": sprites.shape[1], "letters": letters, "moves": moves})

@@ -126,18 +126,21 @@ def _row(contrast: "Contrast", encoding: str, folder: Path) -> dict[str, Any]:
     from tiltyard.evolution._contrast import FIGURES
 
     outcomes = contrast.outcomes[encoding]
-    row = {"game": _GAME_OF[contrast.scheme], "scheme": contrast.scheme, "encoding": encoding}
-    row |= {"evaluations": contrast.about["evaluations"], "seeds": len(outcomes)}
     means: dict[str, Any] = {}
     for figure in FIGURES:
         mean = contrast.final(encoding, figure)
         means |= {figure: mean.value, f"{figure}_interval": mean.interval}
     return {
-        **row,
+        "game": _GAME_OF[contrast.scheme],
+        "scheme": contrast.scheme,
+        "encoding": encoding,
+        "evaluations": contrast.about["evaluations"],
+        "seeds": len(outcomes),
         **means,
         "reached": len(contrast.reached(encoding)),
         "reached_alone": len(contrast.alone(encoding)),
         "beatable_alone": len(contrast.alone(encoding, beatable=True)),
+        "cells_alone": sorted(contrast.alone(encoding)),
         "evolutions": [
             {"seed": o.trial.seed, "path": str(o.trial.folder_in(folder))} | o.curve[-1]._asdict()
             for o in outcomes

@@ -45,6 +45,7 @@ function colouring(field) {
 
 function paintMap(map) {
   const { colourOf, entries, plain } = colouring(byId("colour").value);
+  map.area.classList.toggle("by-form", byId("colour").value === "form");
   const marks = Object.entries(VERDICTS)
     .filter(([kind]) => elites.some((level) => level.verdict === kind))
     .map(([kind, { word, mark }]) => legendEntry({ mark, colour: plain?.[kind] ?? (plain?.unknown ? rampColour(0.5) : styleColour("quiet")) }, word));
@@ -84,7 +85,7 @@ function browse() {
     showLevel(line[generation]);
     return `${generation + 1} of ${last + 1}`;
   });
-  const map = new HeatMap(document.querySelector(".heat-map"), data.axes, {
+  const map = new HeatMap(document.querySelector(".heat-map"), data.axes, elites, {
     merge: (fitter) => fitter,
     describe: (level) => `${describeCell(data.axes, level.cell)}\n${VERDICTS[level.verdict].word}, fitness ${spell(level.fitness)}`,
     onSelect: select,
@@ -94,7 +95,7 @@ function browse() {
     line = lineageOf(elite);
     const dot = (level) => element("span", isConversion(level) ? "direct turn" : level.form);
     byId("forms").replaceChildren(...line.map(dot));
-    lineage.reset(line.length - 1);
+    lineage.reset(line.length - 1, line.length - 1);
     const isBeside = getComputedStyle(panel).position === "sticky";
     if (byPointer && !isBeside) panel.scrollIntoView({ block: "nearest" });
   }
@@ -102,22 +103,22 @@ function browse() {
   async function showLevel(level) {
     shown = level;
     solution.pause();
+    const isElite = level === line.at(-1);
+    map.mark(line.at(-1).cell, isElite ? null : level.cell);
     const picture = pictures[level.index] && (await unpack(pictures[level.index]));
     if (shown !== level) return; // another was chosen meanwhile
-    const isElite = level === line.at(-1);
     const title = `${isElite ? "Cell" : "Ancestor in cell"} ${level.cell.join("-")}`;
     byId("level-title").textContent = `${title}: ${VERDICTS[level.verdict].word}, fitness ${spell(level.fitness)}`;
     byId("level-cell").textContent = describeCell(data.axes, level.cell);
     byId("origin").replaceChildren(...describeOrigin(level, line));
     byId("measures").replaceChildren(...data.measures.map((name, at) => element("span", "tag", `${name} ${spell(level.measures[at])}`)));
     panel.classList.toggle("converted", !isElite && isConversion(level));
-    map.mark(line.at(-1).cell, isElite ? null : level.cell);
     byId("undrawn").hidden = Boolean(picture);
     view.canvas.hidden = byId("solution").hidden = !picture;
     if (!picture) return;
     view.load(picture);
     byId("solution").querySelector("strong").textContent = level.verdict !== "solvable" && view.steps ? "Farthest" : "Solution";
-    solution.reset(view.steps);
+    solution.reset(view.steps, 0);
   }
 
   byId("colour").onchange = () => paintMap(map);

@@ -23,7 +23,7 @@ function showScheme(section, { axes, cells }) {
     map.mark(item.cell);
     section.querySelector(".readout").textContent = describe(item);
   };
-  const map = new HeatMap(section.querySelector(".heat-map"), axes, { merge: mergeSeeds, describe, onSelect });
+  const map = new HeatMap(section.querySelector(".heat-map"), axes, cells, { merge: mergeSeeds, describe, onSelect });
 
   const owner = ({ seeds }) => {
     const reachers = Object.keys(seeds).filter((name) => seeds[name][counted.value] > 0);

@@ -34,14 +34,22 @@ function describeCell(axes, cell) {
   return axes.map(({ name, bins }, axis) => `${name} ${bins[cell[axis]]}`).join(" · ");
 }
 
+// Of the first three axes, slice along the one that gives the fewest, and so the fullest, slices.
+function firstRoles(axes, items) {
+  if (axes.length < 3) return [0, axes.length > 1 ? 1 : NO_AXIS, NO_AXIS];
+  const slices = [0, 1, 2].map((axis) => new Set(items.map(({ cell }) => cell[axis])).size);
+  const sliced = slices.lastIndexOf(Math.min(...slices));
+  return [...[0, 1, 2].filter((axis) => axis !== sliced), sliced];
+}
+
 // Items have a `cell`. Of those that fall on one place, `merge` makes the one that is shown.
 class HeatMap {
-  constructor(root, axes, { merge, describe, onSelect }) {
+  constructor(root, axes, items, { merge, describe, onSelect }) {
     Object.assign(this, { axes, merge, describe, onSelect });
     this.form = root.querySelector(".axes");
     this.legend = root.querySelector(".legend");
     this.area = root.querySelector(".slices");
-    this.roles = Object.keys(ROLES).map((_, role) => (role < axes.length ? role : NO_AXIS));
+    this.roles = firstRoles(axes, items);
     this.fixed = new Map(); // bins by axis, among the axes that have no role
     this.menus = element("span", "menus");
     this.form.append(this.menus);

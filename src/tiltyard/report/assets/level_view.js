@@ -35,7 +35,7 @@ class LevelView {
     });
   }
 
-  // Show the whole path faintly, and the part walked so far in full.
+  // Show the whole path. Once the hero has set out, the part ahead of him is faint.
   show(step, { colour = this.art.trail } = {}) {
     const pen = this.pen(this.canvas);
     pen.save();
@@ -43,9 +43,9 @@ class LevelView {
     pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
     pen.drawImage(this.scenery, 0, 0);
     pen.restore();
-    this.trail(pen, this.steps, colour, 0.35);
+    this.trail(pen, this.steps, colour, step ? 0.3 : 1);
     this.trail(pen, step, colour, 1);
-    this.stamp(pen, this.art.hero, this.middle(step === this.steps ? 0 : step));
+    this.stamp(pen, this.art.hero, this.middle(step));
   }
 
   pen(canvas) {
@@ -97,11 +97,11 @@ class Stepper {
     };
   }
 
-  reset(last) {
+  reset(last, frame) {
     this.pause();
     this.last = this.slider.max = last;
     this.button.disabled = this.slider.disabled = last === 0;
-    this.show(last);
+    this.show(frame);
   }
 
   play() {
