@@ -17,6 +17,8 @@ gymnasium.register(
     vector_entry_point="tiltyard.worlds.arena._vector_env:ArenaVectorEnv",
 )
 gymnasium.register("tiltyard/Household-v0", "tiltyard.worlds.household._env:HouseholdEnv")
+gymnasium.register("tiltyard/Mario-v0", "tiltyard.worlds.mario._env:MarioEnv")
+gymnasium.register("tiltyard/Zelda-v0", "tiltyard.worlds.zelda._env:ZeldaEnv")
 
 
 def make_sb3_vec(env_id: str, num_envs: int = 1, **keywords: Any) -> "VecEnv":

@@ -25,7 +25,11 @@ BUSY = task(
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("source", [BUSY, [TEMPLATES / "detour.yaml", TEMPLATES / "ramp.yaml"]], ids=["task", "templates"])
+@pytest.mark.parametrize(
+    "source",
+    [BUSY, [TEMPLATES / "detour.yaml", TEMPLATES / "ramp.yaml"]],
+    ids=["task", "templates"],
+)
 def test_gymnasium_finds_no_fault(source):
     check_env(gymnasium.make(ID, task=source, render_mode="rgb_array", **SENSORS).unwrapped)
 

@@ -99,7 +99,7 @@ def test_the_page_runs_as_written(tmp_path, monkeypatch, rows):
 
 
 def test_each_obstacle_of_the_demo_costs_steps_and_one_goal_is_impossible(tmp_path, rows):
-    assert main(["gen", str(ROOT / "src/tiltyard/demo/chores.yaml"), "-o", str(tmp_path)]) == 0
+    assert main(["gen", str(ROOT / "src/tiltyard/demo/toast.yaml"), "-o", str(tmp_path)]) == 0
     checked = {Path(row["path"]).stem.partition("_")[2]: row for row in rows("check", tmp_path)}
     assert len(checked) == 24
     for name, row in checked.items():

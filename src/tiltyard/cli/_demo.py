@@ -1,6 +1,7 @@
 """`tiltyard demo`."""
 
 import argparse
+import os
 from pathlib import Path
 
 from tiltyard.cli._options import Commands
@@ -30,9 +31,10 @@ def add_commands(commands: Commands) -> None:
 
 def _demo(arguments: argparse.Namespace) -> int:
     from tiltyard.cli._progress import run_and_show
+    from tiltyard.core._process import Child
     from tiltyard.evaluation._request import RunRequest
 
-    print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulator.", flush=True)
+    print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
     request = RunRequest(
         sources=[TEMPLATES],
         agents=["heuristic", "random"],
@@ -41,5 +43,26 @@ def _demo(arguments: argparse.Namespace) -> int:
         timeout_s=DEFAULT_TIMEOUT_S,
         command=arguments.command_line,
     )
-    run_and_show(request)
+    helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None
+    try:
+        run_and_show(request)
+    finally:
+        if helper:
+            helper.stop()
     return 0
+
+
+def _compile_ahead() -> None:
+    """Fill the kernel cache for the later worlds on another core, while the first one compiles."""
+    from tiltyard.core._registry import load_world
+    from tiltyard.suites._sources import expand
+
+    by_world = {task.world: task for _, task in expand([TEMPLATES], sample=1)}
+    for name, task in list(by_world.items())[1:]:
+        world = load_world(name)
+        options = world.read_options({})
+        env = world.make_env(task, options)
+        env.reset(seed=0)
+        env.step(env.action_space.sample())
+        world.features(task, 0)
+        world.draw(task, 0, options, world.solve(task, 0, options).solution or ())

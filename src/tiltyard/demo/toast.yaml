@@ -1,4 +1,4 @@
-# Chores. The character starts in a bedroom and makes toast, with up to three things in the way.
+# Toast. The character starts in a bedroom and makes toast, with up to three things in the way.
 # The toaster cannot be picked up, so toast by the bed cannot be solved.
 world: household
 title: Make toast
