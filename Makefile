@@ -18,13 +18,14 @@ lint: $(VENV)/has-$(TEST_EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 
 benchmark: $(VENV)/has-base
 	$(BIN)/python benchmarks/templates.py
 	$(BIN)/python benchmarks/arena.py
 	$(BIN)/python benchmarks/household.py
 	$(BIN)/python benchmarks/household_dataset.py
+	$(BIN)/python benchmarks/levels.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
