@@ -40,10 +40,14 @@ class Subtask(NamedTuple):
 
 
 class Draft:
-    def __init__(self, start: Grid, target: Grid, pose: Sequence[float]) -> None:
+    def __init__(
+        self, start: Grid, target: Grid, pose: Sequence[float], avoid: Sequence[Subtask]
+    ) -> None:
         self.target = target
         self.subtasks: list[Subtask] = []
         self.scaffolding: list[Cell] = []
+        self.open_side = (0, 0)  # of the columns being built, where the builder should stay
+        self._avoid = avoid
         self.steps = 0.0  # an estimate, for comparing drafts
         self._worlds, self._routes = new_worlds(1), np.zeros(1, ROUTES)
         begin(self._worlds[0], start, target, pose=pose)
@@ -82,9 +86,12 @@ class Draft:
         if is_placing and self.inventory[colour - 1] <= 0:
             return False
         world, routes = self._worlds[0], _copied(self._routes)[0]
+        for failed in self._avoid:
+            if failed[:3] == cell:
+                _strike_out(routes, failed.spot)
         for _ in range(_STANCES_TRIED):
             steps, spot, aim, pitch, yaw = best_stance(
-                world, routes, cell, is_placing, wants_height
+                world, routes, cell, is_placing, wants_height, self.open_side
             )
             if steps >= UNREACHABLE:
                 break
@@ -94,7 +101,7 @@ class Draft:
                 after.steps += steps
                 self.adopt(after)
                 return True
-            routes["steps"][spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER] = UNREACHABLE
+            _strike_out(routes, spot)
         return False
 
     def _apply(self, subtask: Subtask, pitch: float, yaw: float) -> None:
@@ -115,6 +122,10 @@ class Draft:
     def _settle(self) -> None:
         self.spot = spot_below(self._worlds[0])
         find_routes(self._worlds[0], self.spot, False, self._routes[0])
+
+
+def _strike_out(routes: np.void, spot: Cell) -> None:
+    routes["steps"][spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER] = UNREACHABLE
 
 
 def _copied(table: np.ndarray) -> np.ndarray:

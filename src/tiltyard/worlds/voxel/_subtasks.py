@@ -52,12 +52,15 @@ def shortfall(start: Grid, target: Grid) -> dict[str, int]:
     }
 
 
-def plan_subtasks(start: Grid, target: Grid, pose: Sequence[float] = START_POSE) -> Plan:
+def plan_subtasks(
+    start: Grid, target: Grid, pose: Sequence[float] = START_POSE, avoid: Sequence[Subtask] = ()
+) -> Plan:
     """Plan for a builder at `pose` (x, y, z, pitch, yaw), whose inventory is what `start` leaves.
 
     Every block is added against the floor or a face of another, and no scaffolding is left.
+    `avoid` lists subtasks that the builder has failed at: their cells get other spots.
     """
-    cleared = Draft(start, target, pose)
+    cleared = Draft(start, target, pose, avoid)
     _break_out(cleared)
     _remove_wrong_blocks(cleared)
     drafts = []
@@ -113,7 +116,7 @@ def _remove(draft: Draft, cell: Cell) -> bool:
 
 def _sweep(draft: Draft, side: Column) -> bool:
     """Build the columns in rows that advance towards a side. Tell whether all went smoothly."""
-    dx, dz = side
+    dx, dz = draft.open_side = side
 
     def order(column: Column) -> tuple[int, int]:
         row, place = column[0] * dx + column[1] * dz, column[0] * dz + column[1] * dx

@@ -88,6 +88,15 @@ def spot_below(world: World) -> Cell:
     return x, y, z
 
 
+@kernel
+def is_cut_off(world: World, routes: World) -> bool:
+    """Tell whether no route leads from the builder to the spot that `routes` lead towards."""
+    x, y, z = spot_below(world)
+    if is_solid(world, x, y, z) or is_solid(world, x, y + 1, z):
+        return False  # one that starts inside a block is on no spot, yet can walk out
+    return bool(routes.steps[y - GROUND, x + BORDER, z + BORDER] == UNREACHABLE)
+
+
 @inner_kernel
 def _clear(world: World, routes: World) -> None:
     for level in range(LEVELS + 1):
