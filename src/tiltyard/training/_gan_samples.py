@@ -40,15 +40,17 @@ def read_samples(game: str, sources: Sequence[Path]) -> Samples:
     count = 0
     for path, is_named in _files(sources):
         try:
-            classes = _read_file(game, Source.read(path), warnings.append)
+            source = Source.read(path)
+            is_empty = not source.text.strip()
+            classes = None if is_empty else _read_file(game, source, warnings.append)
         except InputError as error:
             problems += error.problems
             continue
         if classes is None:
-            cause = f"this does not look like a {game.capitalize()} level"
+            cause = "is empty" if is_empty else f"does not look like a {game.capitalize()} level"
             if is_named:
-                problems.append(Problem(f"{cause}. Check the game and the path.", path))
-            warnings.append(Problem(f"{cause}, and is left out.", path))
+                problems.append(Problem(f"this {cause}. Check the game and the path.", path))
+            warnings.append(Problem(f"this {cause}, and is left out.", path))
         elif len(classes):
             found.append(classes)
             if (count := count + len(classes)) > MAX_SAMPLES:
