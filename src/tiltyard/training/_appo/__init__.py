@@ -1,0 +1,1 @@
+"""Asynchronous PPO for the voxel builder: actors in processes of their own, and one learner."""
