@@ -29,4 +29,4 @@ def to_jobs(subtasks: list[Subtask]) -> Jobs:
 def to_actions(moves: NDArray[np.integer], jobs: Jobs) -> NDArray[np.int64]:
     """Return the world's discrete actions, for an environment with `select_and_place`."""
     places = (moves == MOVES - 1) & (jobs["colour"] != REMOVE)
-    return np.where(places, do.SELECT + jobs["colour"] - 1, _ACTIONS[moves])
+    return np.asarray(np.where(places, do.SELECT + jobs["colour"] - 1, _ACTIONS[moves]))

@@ -36,7 +36,7 @@ class LocalPolicy:
         self._layers = [(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in _LAYERS]
 
     def logits(self, senses: Senses, *, is_first: bool) -> NDArray[np.float32]:
-        values = senses["features"][0]
+        values: NDArray[np.float32] = senses["features"][0]
         for weight, bias in self._layers[:-1]:
             values = np.maximum(weight @ values + bias, 0)
         weight, bias = self._layers[-1]

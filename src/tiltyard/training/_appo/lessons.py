@@ -76,7 +76,7 @@ class Library:
     def add(self, stage: int) -> None:
         random = self._random
         if self._tasks:
-            start, target = self._tasks[random.integers(len(self._tasks))]
+            start, target = self._tasks[int(random.integers(len(self._tasks)))]
         else:
             is_frame = stage == ALL and random.random() < 0.5
             start, target = empty_grid(), (random_frame if is_frame else random_figure)(random)
@@ -86,7 +86,7 @@ class Library:
         lesson = self._planned(start, target)
         if kind == "half":
             lesson = self._planned(
-                lesson.grid_before(random.integers(len(lesson.jobs) + 1)), target
+                lesson.grid_before(int(random.integers(len(lesson.jobs) + 1))), target
             )
         if len(lesson.jobs):
             self._lessons.append(lesson)
@@ -100,7 +100,8 @@ class Library:
 
 def _on_the_floor(random: np.random.Generator, centre: tuple[int, int], radius: int) -> Pose:
     x, z = np.clip(random.uniform(-radius, radius, 2) + centre, -BORDER, BORDER)
-    yaw = random.choice([90 * random.integers(4), 5 * random.integers(72), random.uniform(0, 360)])
+    yaws = np.array([90 * random.integers(4), 5 * random.integers(72), random.uniform(0, 360)])
+    yaw = random.choice(yaws)
     return x, GROUND + EYE_HEIGHT, z, -5.0 * random.integers(19), yaw
 
 

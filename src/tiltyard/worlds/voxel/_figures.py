@@ -36,8 +36,8 @@ def random_frame(random: np.random.Generator) -> Grid:
         along[0], across[0] = abs(along[0]), abs(across[0])
         if random.random() < 0.25:
             along += across
-        width = random.integers(2, 5) if random.random() < 0.3 else 1
-        lengths, widths = np.indices((random.integers(2, 8), width)).reshape(2, -1, 1)
+        width = int(random.integers(2, 5)) if random.random() < 0.3 else 1
+        lengths, widths = np.indices((int(random.integers(2, 8)), width)).reshape(2, -1, 1)
         cells = cell + lengths * along + widths * across
         cells = cells[((cells >= 0) & (cells < SHAPE)).all(axis=1)]
         if filled.sum() + len(cells) <= _MAX_BLOCKS:

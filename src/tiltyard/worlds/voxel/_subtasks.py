@@ -124,7 +124,7 @@ def _sweep(draft: Draft, side: Column) -> bool:
 
     is_smooth = True
     missing = np.argwhere((draft.grid != draft.target).any(axis=0)) - RADIUS
-    for column in sorted(map(tuple, missing.tolist()), key=order):
+    for column in sorted(((x, z) for x, z in missing.tolist()), key=order):
         if _build_column(draft, column):
             continue
         is_smooth = False
