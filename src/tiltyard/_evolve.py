@@ -1,7 +1,7 @@
 """`tiltyard levels evolve` from Python."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from tiltyard.evaluation._request import PathLike
 from tiltyard.evolution._choices import BATCH, EVALUATIONS, INITIAL
 from tiltyard.evolution._generator import load_generator
 from tiltyard.evolution._judge import Judge
-from tiltyard.evolution._level import Descriptor, Level
+from tiltyard.evolution._level import Descriptor, Measure
 from tiltyard.evolution._settings import Settings
 
 
@@ -22,8 +22,8 @@ def evolve_levels(
     encoding: str = "hybrid",
     scheme: str | None = None,
     fitness: str | None = None,
-    score: Callable[[Level], float] | None = None,
-    descriptors: Sequence[Descriptor] | None = None,
+    score: Measure | None = None,
+    descriptors: Descriptor | Sequence[Descriptor] | None = None,
     size: int | tuple[int, int] | None = None,
     bins: int | Sequence[int] | None = None,
     mutation: str = "gaussian",
@@ -55,7 +55,8 @@ def evolve_levels(
         seed=seed,
     )
     weights = load_generator(settings.game, None if generator is None else Path(generator))
-    judge = Judge(settings, weights, score, descriptors)
+    axes = [descriptors] if isinstance(descriptors, Descriptor) else descriptors
+    judge = Judge(settings, weights, score, axes)
     curve, _ = evolve_with_progress(
         Path(output), judge, evals, workers, sys.orig_argv, quiet=not progress
     )

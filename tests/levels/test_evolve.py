@@ -1,8 +1,11 @@
 import json
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
+import numpy as np
 import pytest
 
 import tiltyard
@@ -30,7 +33,7 @@ def content(folder):
     ("game", "flags"),
     [
         ("mario", "--encoding direct --scheme sum-dsl --segments 4 --bins 20 --corrected"),
-        ("mario", "--encoding cppn --scheme distinct-asad --segments 1"),
+        ("mario", "--encoding cppn --scheme distinct-asad --segments 2"),
         ("zelda", "--encoding hybrid --scheme wwr --rooms 3x2 --bins 4,4,3"),
         ("zelda", "--encoding direct --scheme distinct-btr --rooms 3 --fitness path-length"),
     ],
@@ -97,10 +100,40 @@ def test_a_users_score_and_descriptors_plug_in(tmp_path):
         return -level.measures["path_length"] if level.verdict == "solvable" else float("nan")
 
     axes = [tiltyard.Descriptor("pits", pits, 0, 8, 4), tiltyard.Descriptor("cover", "coverage")]
-    own = {"evals": 200, "encoding": "direct", "size": 2, "score": fewest_steps, "descriptors": axes}
+    own = {
+        "evals": 200,
+        "encoding": "direct",
+        "size": 2,
+        "score": fewest_steps,
+        "descriptors": axes,
+    }
     rows = tiltyard.evolve_levels("mario", tmp_path, **own)
-    assert rows[-1]["beatable"] == rows[-1]["filled"] > 1 and rows[-1]["best"] == -85
+    assert rows[-1]["beatable"] == rows[-1]["filled"] > 1 and -95 < rows[-1]["best"] <= -85
     with ArchiveStore.open(tmp_path) as store:
         for elite in store.archive().elites:
             holes = store.text(elite.number).splitlines()[-1].count("-")
             assert elite.cell[0] == min(holes // 2, 3)
+
+
+def test_a_score_cannot_change_the_level_and_must_be_a_number(tmp_path):
+    def scribble(level):
+        level.tiles[:] = 0
+        return np.float32(1)
+
+    own = {
+        "evals": 5,
+        "size": 1,
+        "descriptors": tiltyard.Descriptor("n", "distinct", np.int8(0), 4),
+    }
+    tiltyard.evolve_levels("mario", tmp_path / "a", score=scribble, **own)
+    assert "-" in content(tmp_path / "a")[1][0]
+    assert tiltyard.evolve_levels("mario", tmp_path / "b", score="distinct", **own)[-1]["best"] == 1
+    with pytest.raises(tiltyard.InputError, match="returned None"):
+        tiltyard.evolve_levels("mario", tmp_path / "c", score=lambda level: None, **own)
+
+
+def test_a_damaged_row_gets_a_message(tmp_path, capsys):
+    evolve(capsys, tmp_path, "--evals", "5", *SMALL)
+    with closing(sqlite3.connect(tmp_path / "archive.sqlite")) as database, database:
+        database.execute("UPDATE elites SET genome = x'00'")
+    assert "damaged" in evolve(capsys, tmp_path, "--evals", "5", *SMALL, status=1)

@@ -135,5 +135,5 @@ def test_two_trainings_cannot_share_a_folder(tmp_path):
     first, second = (
         open_training(tmp_path, "zelda", ROOM[None], recipe, seed=0, device="cpu") for _ in range(2)
     )
-    with first, pytest.raises(InputError, match="another training"), second:
+    with first, pytest.raises(InputError, match="another run"), second:
         pass

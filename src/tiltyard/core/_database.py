@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,6 +12,9 @@ from typing import Any, ClassVar, Self
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
+
+# What a full disk raises, and a damaged file or row.
+_DAMAGE = (sqlite3.DatabaseError, sqlite3.OperationalError, json.JSONDecodeError, zlib.error)
 
 
 class Database:
@@ -90,7 +94,7 @@ class Database:
         traceback: TracebackType | None,
     ) -> None:
         self._db.close()
-        if kind in (sqlite3.DatabaseError, sqlite3.OperationalError):  # damage, or a full disk
+        if kind in _DAMAGE:
             raise _unusable(self._path, error) from None
 
     def about(self) -> dict[str, Any]:

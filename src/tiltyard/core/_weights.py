@@ -77,7 +77,7 @@ def _opened(path: Path, kind: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, 
         except InputError:
             raise
         except Exception as error:  # zipfile, zlib and NumPy have a dozen kinds between them
-            fix = "Copy it again, or move it away and train afresh."
+            fix = "Copy it again, or train afresh in another folder."
             raise InputError(Problem(f"the file is cut off or damaged. {fix}", path)) from error
 
 

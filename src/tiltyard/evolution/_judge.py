@@ -16,7 +16,7 @@ from tiltyard.evolution._archive import Cell
 from tiltyard.evolution._games import Game, load_game
 from tiltyard.evolution._generator import Generator
 from tiltyard.evolution._genomes import Encoding, Genome
-from tiltyard.evolution._level import Descriptor, Level
+from tiltyard.evolution._level import Descriptor, Measure
 from tiltyard.evolution._settings import Settings
 
 MAX_AXES = 6
@@ -36,7 +36,7 @@ class Judge:
 
     settings: Settings
     generator: Generator
-    score: Callable[[Level], float] | None = None
+    score: Measure | None = None
     own_descriptors: Sequence[Descriptor] | None = None
 
     @cached_property
@@ -71,7 +71,7 @@ class Judge:
 
     def judge(self, genome: Genome) -> Judgement:
         level = self.game.build(self.encoding.express(genome).reshape(len(self.game.inputs), -1))
-        fitness = float((self.score or self.game.fitness)(level))
+        fitness = level.measure(self.score or self.game.fitness)
         cell = tuple(axis.bin_of(level) for axis in self.axes)
         return Judgement(cell, fitness, level.verdict, dict(level.measures), level.make_task)
 
@@ -88,7 +88,7 @@ class Judge:
             digest.update(b"".join(array.tobytes() for array in layer))
         settings = self.settings.to_json() | {"generator": digest.hexdigest()[:16]}
         if self.score is not None:
-            settings["fitness"] = getattr(self.score, "__name__", type(self.score).__name__)
+            settings["fitness"] = _name_of(self.score)
         if self.own_descriptors is not None:
             settings["scheme"] = "custom"
         world = load_world(self.settings.game)
@@ -104,6 +104,10 @@ class Judge:
             cause = f"the score or a descriptor cannot be sent to a worker: {error}."
             raise InputError(f"{cause} Use one worker.") from None
         return _rebuild, (self.settings, self.generator, code)
+
+
+def _name_of(score: Measure) -> str:
+    return score if isinstance(score, str) else getattr(score, "__name__", type(score).__name__)
 
 
 def _rebuild(settings: Settings, generator: Generator, code: bytes) -> Judge:

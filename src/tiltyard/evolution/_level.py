@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task, VerdictKind
@@ -25,16 +25,29 @@ class Level:
     def task(self) -> Task:
         return self.make_task()
 
+    def measure(self, how: "Measure") -> float:
+        if not callable(how):
+            if how not in self.measures:
+                fix = f"Use a function, or one of: {', '.join(self.measures)}."
+                raise InputError(f"a level has no measure {how!r}. {fix}")
+            return self.measures[how]
+        value = how(self)
+        try:
+            return float(value)
+        except (TypeError, ValueError):
+            name = getattr(how, "__name__", "the function")
+            raise InputError(f"{name} returned {value!r:.60}. Return one number.") from None
+
+
+Measure: TypeAlias = Callable[[Level], float] | str  # a function, or a key of `measures`
+
 
 @dataclass(frozen=True)
 class Descriptor:
-    """An axis of the archive: `bins` equal ranges from `low` to `high`, which also take outliers.
-
-    `measure` is a function of a Level, or the name of one of its measures.
-    """
+    """An axis of the archive: equal ranges from `low` to `high`. The outer ones take outliers."""
 
     name: str
-    measure: Callable[[Level], float] | str
+    measure: Measure
     low: float = 0.0
     high: float = 1.0
     bins: int = 10
@@ -47,14 +60,11 @@ class Descriptor:
             or ends[0] >= ends[1]
         ):
             raise InputError(f"{self.name} runs from {ends[0]} to {ends[1]}. Give low < high.")
+        for name in "low", "high":
+            object.__setattr__(self, name, float(getattr(self, name)))
 
     def value(self, level: Level) -> float:
-        if callable(self.measure):
-            return float(self.measure(level))
-        if self.measure not in level.measures:
-            fix = f"Use one of: {', '.join(level.measures)}."
-            raise InputError(f"a level has no measure {self.measure!r}. {fix}")
-        return level.measures[self.measure]
+        return level.measure(self.measure)
 
     def bin_of(self, level: Level) -> int:
         return self.clamp((self.value(level) - self.low) * self.bins / (self.high - self.low))

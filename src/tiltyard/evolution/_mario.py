@@ -48,7 +48,7 @@ class Mario:
             measures[name] = _total(values)
             measures[f"{name}_change"] = _total([abs(b - a) for a, b in pairwise(values)])
         return Level(
-            tiles=tiles,
+            tiles=tiles.copy(),  # a user's score may write on it
             verdict="solvable" if length >= 0 else "impossible",
             measures=measures,
             make_task=partial(level_task, tiles, "level"),

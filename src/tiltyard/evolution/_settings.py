@@ -1,6 +1,7 @@
 """What decides the result of an evolution, checked alike for the shell and Python."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -67,7 +68,7 @@ def _word(name: str, value: Any, words: tuple[str, ...]) -> str:
 
 
 def _parts(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, Iterable) and not isinstance(value, str):
         return list(value)
     return re.split(r"\s*[x,X\N{MULTIPLICATION SIGN}]\s*", str(value).strip())
 

@@ -51,7 +51,7 @@ class Zelda:
             "water_share": assembly.water_tiles / interiors,
         }
         return Level(
-            tiles=assembly.dungeon.rooms.tiles,
+            tiles=assembly.dungeon.rooms.tiles.copy(),  # a user's score may write on it
             verdict=route.kind,
             measures=measures,
             make_task=partial(dungeon_task, assembly.dungeon, "dungeon"),

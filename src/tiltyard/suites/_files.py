@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, top_keys, world_names
+from tiltyard.core._json import read_json
+from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source
 from tiltyard.core._world import World
 from tiltyard.templates._suite import walk_tasks
@@ -93,7 +94,8 @@ def _is_stray(file: Path, world: World | None) -> bool:
             source = Source.read(file)
             return not any(each.recognises(source) for each in _worlds(world))
         is_small_json = suffix == ".json" and file.stat().st_size < MAX_LEGEND_BYTES
-        return is_small_json and top_keys(Source.read(file)) == {"tiles"}
+        data = read_json(file) if is_small_json else None  # which, unlike YAML, may repeat a key
+        return isinstance(data, dict) and data.keys() == {"tiles"}
     except (InputError, OSError):
         return False  # reading it as a task says what is wrong
 

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.core._claims import exclusive
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._picture import check_target, save_picture
 from tiltyard.core._weights import check_replaceable, load_arrays, save_arrays
@@ -22,7 +22,6 @@ from tiltyard.training._gan_sheets import SURVEY_SIZE, sample_sheet, survey
 
 CHECKPOINT_FILE, SHEET_FILE, DATA_SHEET_FILE = "checkpoint.npz", "samples.png", "data.png"
 STEPS_FOLDER = "steps"
-_LOCK_FILE = ".tiltyard.lock"
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,13 +119,5 @@ class Training:
 def open_training(
     folder: Path, game: str, samples: NDArray[np.uint8], recipe: Recipe, *, seed: int, device: str
 ) -> Iterator[Training]:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(Problem("this is a file. Name a folder.", folder))
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / _LOCK_FILE).acquire(blocking=False)
-    except filelock.Timeout:
-        fix = "Wait for it to end, or name another folder."
-        raise InputError(Problem(f"another training is using this folder. {fix}", folder)) from None
-    with held:
+    with exclusive(folder):
         yield Training(folder, game, samples, recipe, seed, device)

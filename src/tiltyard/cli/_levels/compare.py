@@ -2,13 +2,14 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_display
 from tiltyard.cli._levels.evolve import add_evolution_flags, shared_settings
 from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
-from tiltyard.core._errors import InputError
+from tiltyard.core._errors import InputError, suggest
 from tiltyard.evolution._choices import ALL_SCHEMES, ENCODINGS, FITNESSES, SCHEMES
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ def add_commands(commands: Commands) -> None:
     for flag, choices in (("--scheme", ALL_SCHEMES), ("--encoding", ENCODINGS)):
         compare.add_argument(
             flag,
-            type=str.lower,
-            choices=choices,
+            f"{flag}s",
+            type=partial(_some_of, choices),
             nargs="+",
             action="extend",
             metavar=flag[2:].upper(),
@@ -50,10 +51,24 @@ def add_commands(commands: Commands) -> None:
     compare.set_defaults(handler=_compare)
 
 
+def _some_of(choices: tuple[str, ...], text: str) -> list[str]:
+    words = text.lower().replace(",", " ").split()
+    for word in words:
+        if word not in choices:
+            raise argparse.ArgumentTypeError(f"invalid choice {word!r}. {suggest(word, choices)}")
+    return words
+
+
+def _chosen(choices: tuple[str, ...], given: list[list[str]] | None) -> list[str]:
+    return [word for word in choices if not given or any(word in words for words in given)]
+
+
 def _compare(arguments: argparse.Namespace) -> int:
     from tiltyard.evolution._contrast import read_contrasts
-    from tiltyard.report._comparison_page import write_comparison_page
+    from tiltyard.report._comparison_page import PAGE_NAME, write_comparison_page
+    from tiltyard.report._page import claim
 
+    claim(arguments.output / PAGE_NAME)  # before the work, not after it
     _evolve_all(arguments)
     contrasts = read_contrasts(arguments.output)
     if arguments.json:
@@ -94,8 +109,8 @@ def _judges(arguments: argparse.Namespace) -> list["Judge"]:
     from tiltyard.evolution._judge import Judge
     from tiltyard.evolution._settings import Settings, whole
 
-    schemes = [scheme for scheme in ALL_SCHEMES if scheme in (arguments.scheme or ALL_SCHEMES)]
-    encodings = [name for name in ENCODINGS if name in (arguments.encoding or ENCODINGS)]
+    schemes = _chosen(ALL_SCHEMES, arguments.scheme)
+    encodings = _chosen(ENCODINGS, arguments.encoding)
     games = list(dict.fromkeys(_GAME_OF[scheme] for scheme in schemes))
     for game, flag in (("mario", "segments"), ("zelda", "rooms")):
         if getattr(arguments, flag) is not None and game not in games:

@@ -156,9 +156,11 @@ def evolve_with_progress(
     """Evolve, and write the page. `on_point` hears the whole curve, also when resuming."""
     from tiltyard.core._executor import check_workers
     from tiltyard.evolution._map_elites import open_evolution
-    from tiltyard.report._archive_page import write_archive_page
+    from tiltyard.report._archive_page import PAGE_NAME, write_archive_page
+    from tiltyard.report._page import claim
 
     check_workers(workers)
+    claim(folder / PAGE_NAME)  # before the work, not after it
     notes, tell = console(stderr=True, quiet=quiet), on_point or (lambda point: None)
     with progress_display(notes) as display:
         with open_evolution(folder, judge, evaluations, command) as evolution:

@@ -1,11 +1,11 @@
 """Levels as tasks, and as text for the Mario AI Framework."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from tiltyard.core._errors import Problem
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
@@ -33,6 +33,23 @@ class Stage:
     level: Level
     text: str  # a file that stands alone
     warnings: tuple[Problem, ...]
+
+
+def read_tasks(source: Source) -> list[Task]:
+    path = source.path
+    if ".jsonl" not in path.name.lower():
+        return [read_task(source)]
+    tasks: list[Task] = []
+    for above, text in enumerate(source.text.split("\n")):
+        try:
+            if text.strip():
+                reading = read_mapping(Source(text, path))
+                tasks.append(
+                    _task(reading._replace(warnings=[]), f"{path.stem}#{len(tasks) + 1}", path)
+                )
+        except InputError as error:
+            raise InputError(*(replace(p, line=above + 1) for p in error.problems)) from None
+    return tasks or [read_task(source)]  # which says that the file is empty
 
 
 def read_task(source: Source) -> Task:

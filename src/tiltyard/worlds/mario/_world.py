@@ -29,14 +29,16 @@ class MarioWorld:
         if source.path.suffix.lower() in STRUCTURED_SUFFIXES:
             keys = top_keys(source)
             return bool(keys & {"rows", "segments"}) and "rooms" not in keys
+        if source.text.lstrip().startswith("{"):
+            return '"rows"' in source.text
         from tiltyard.worlds.mario._text import looks_like_level
 
         return looks_like_level(source.text)
 
     def read(self, source: Source) -> list[Task]:
-        from tiltyard.worlds.mario._task import read_task
+        from tiltyard.worlds.mario._task import read_tasks
 
-        return [read_task(source)]
+        return read_tasks(source)
 
     def write(self, task: Task) -> str:
         return str(task.content.text)
