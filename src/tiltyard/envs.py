@@ -18,6 +18,11 @@ gymnasium.register(
 )
 gymnasium.register("tiltyard/Household-v0", "tiltyard.worlds.household._env:HouseholdEnv")
 gymnasium.register("tiltyard/Mario-v0", "tiltyard.worlds.mario._env:MarioEnv")
+gymnasium.register(
+    "tiltyard/Voxel-v0",
+    entry_point="tiltyard.worlds.voxel._env:VoxelEnv",
+    vector_entry_point="tiltyard.worlds.voxel._vector_env:VoxelVectorEnv",
+)
 gymnasium.register("tiltyard/Zelda-v0", "tiltyard.worlds.zelda._env:ZeldaEnv")
 
 

@@ -1,0 +1,60 @@
+"""Verdicts: two counts that rule a task out, and the scripted builder's try."""
+
+from itertools import chain, islice, repeat
+
+import numpy as np
+
+from tiltyard.core._task import Task, Verdict
+from tiltyard.core._world import Options
+from tiltyard.worlds.voxel._actions import in_mode, to_commands
+from tiltyard.worlds.voxel._grid import STOCK, Grid
+from tiltyard.worlds.voxel._scripted import build
+from tiltyard.worlds.voxel._sim.commands import NOTHING
+from tiltyard.worlds.voxel._sim.rules import step_worlds
+from tiltyard.worlds.voxel._subtasks import shortfall
+from tiltyard.worlds.voxel._task import first_state, measure, step_limit
+
+
+def prove(task: Task, options: Options, budget: int | None) -> Verdict:
+    """Judge a task. The budget counts the builder's steps."""
+    commission = task.content
+    if reason := lack_of_blocks(commission.start, commission.target):
+        return Verdict(kind="impossible", reason=reason)
+    limit, counts = step_limit(commission, options), measure(task)
+    edits = counts["to_add"] + counts["to_remove"]
+    if edits > limit:
+        reason = f"the target needs {edits:,} edits, one a step, and max_steps is {limit:,}"
+        return Verdict(kind="impossible", reason=reason)
+
+    worlds, actions = first_state(commission, options), []
+    world = worlds[0]
+    # With nothing to change, an episode passes when it reaches its limit.
+    moves = chain(build(world, commission.target), () if edits else repeat(NOTHING))
+    for move in islice(moves, min(limit, budget or limit)):
+        actions.append(in_mode(options["mode"], move))
+        step_worlds(worlds, to_commands(options["mode"], actions[-1]))
+        if world["is_finished"]:
+            break
+    if (world["is_finished"] or world["is_out_of_time"]) and not world["n_wrong"]:
+        return Verdict(
+            kind="solvable",
+            reason=f"the scripted builder passes in {len(actions):,} steps",
+            solution=tuple(actions),
+            spare={"steps": limit - len(actions)},
+        )
+    if world["is_finished"]:
+        cause = "met IGLU's ending"
+    elif world["is_out_of_time"]:
+        cause = f"reached the limit of {limit:,} steps"
+    else:
+        cause = f"used up its budget of {budget:,} steps" if len(actions) == budget else "gave up"
+    wrong = np.count_nonzero(world["grid"] != commission.target)
+    return Verdict(kind="unknown", reason=f"the scripted builder {cause}; cells wrong: {wrong}")
+
+
+def lack_of_blocks(start: Grid, target: Grid) -> str | None:
+    """Say why the inventory cannot cover a target, if it cannot."""
+    counts = [f"{count} {colour}" for colour, count in shortfall(start, target).items()]
+    if not counts:
+        return None
+    return f"the target has {' and '.join(counts)} blocks, and there are {STOCK} of each colour"

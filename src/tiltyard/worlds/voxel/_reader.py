@@ -1,0 +1,147 @@
+"""Voxel tasks from files: one mapping, a list of them, or JSON Lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._json import parse_json
+from tiltyard.core._options import Switch
+from tiltyard.core._registry import STRUCTURED_SUFFIXES
+from tiltyard.core._source import Source
+from tiltyard.core._task import Task
+from tiltyard.core._yaml import PlainData
+from tiltyard.worlds.voxel._grid import SHAPE, Grid, to_grid
+from tiltyard.worlds.voxel._options import MAX_STEPS
+from tiltyard.worlds.voxel._rows import Row, parse_row
+from tiltyard.worlds.voxel._task import Commission, dialog_of
+
+_MAX_PROBLEMS = 20
+_BLOCK_KEYS = ("start", "blocks", "target")
+_OWN_KEYS = ("dialog", "dialogue", "skills", "invariant", "max_steps")
+_RANGE = re.compile(r"\s*([-+]?\d{1,3})\s*\.\.\s*([-+]?\d{1,3})\s*")
+
+
+def read_tasks(source: Source) -> list[Task]:
+    """Read a file's tasks. Each skill that any of them has becomes a label of all: yes or no."""
+    path, records = source.path, list(_records(source))
+    if not records:
+        raise InputError(Problem("there is no task here. Write one with a `target`.", path, 1))
+    found, problems = [], list[Problem]()
+    for number, (line, record) in enumerate(records, 1):
+        try:
+            if isinstance(record, InputError):
+                raise record
+            row = parse_row(_expanded(record), default_id=number, needs_target=True)
+            found.append((row, _commission(row, path, line)))
+        except InputError as error:
+            problems += (replace(problem, path=path, line=line) for problem in error.problems)
+            if len(problems) >= _MAX_PROBLEMS:
+                break
+    if problems:
+        raise InputError(*problems)
+    skills = sorted({skill for row, _ in found for skill in row.skills})
+    return [
+        commission.as_task(
+            path.stem if len(found) == 1 else f"{path.stem}#{row.id}",
+            path,
+            {skill: "yes" if skill in row.skills else "no" for skill in skills},
+        )
+        for row, commission in found
+    ]
+
+
+def read_start(path: Path) -> Grid:
+    """Read a list of blocks, or else a mapping's `start`, `blocks` or `target`, in that order."""
+    source = Source.read(path)
+    try:
+        value = parse_json(source.text, path)
+    except InputError:
+        value = PlainData(source.yaml).value
+    name = "start"
+    if isinstance(value, dict):
+        fields = {key.strip().lower(): blocks for key, blocks in value.items()}
+        name = next((key for key in _BLOCK_KEYS if fields.get(key) is not None), "")
+        if not name:
+            fix = "Write a list of [x, y, z, colour], alone or as `start`."
+            raise InputError(Problem(f"there are no blocks here. {fix}", path))
+        value = fields[name]
+    try:
+        return to_grid(_listed(value), name)
+    except InputError as error:
+        raise InputError(*(replace(problem, path=path) for problem in error.problems)) from None
+
+
+def _records(source: Source) -> Iterator[tuple[int | None, Any]]:
+    """Yield the line of each task with its plain data, or with its error."""
+    lines = [line.strip().lstrip("\ufeff") for line in source.text.split("\n")]
+    first = next(filter(None, lines), "")
+    is_json_lines = first.startswith("{") and first.endswith("}")
+    if source.path.suffix.lower() in STRUCTURED_SUFFIXES or not is_json_lines:
+        data = PlainData(source.yaml)
+        for record in data.value if isinstance(data.value, list) else [data.value]:
+            yield data.line_of(record), record
+        return
+    for number, line in enumerate(lines, 1):
+        try:
+            if line:
+                yield number, parse_json(line, source.path, line=number)
+        except InputError as error:
+            yield number, error
+
+
+def _commission(row: Row, path: Path, line: int | None) -> Commission:
+    assert row.target is not None
+    invariant, max_steps = row.extras.get("invariant"), row.extras.get("max_steps")
+    # Data sets keep their own fields beside ours, so only likely slips are mentioned.
+    slips = {key: suggest(key, _OWN_KEYS) for key in row.extras if key not in _OWN_KEYS}
+    return Commission(
+        start=row.start,
+        target=row.target,
+        dialog=dialog_of(row),
+        is_invariant=invariant is None or Switch(True).read("invariant", invariant),
+        max_steps=None if max_steps is None else int(MAX_STEPS.read("max_steps", max_steps)),
+        warnings=tuple(
+            Problem(f"the key {key!r} is ignored. {fix}", path, line)
+            for key, fix in slips.items()
+            if fix.startswith("Did you mean")
+        ),
+    )
+
+
+def _expanded(record: Any) -> Any:
+    if not isinstance(record, dict):
+        return record
+    return {
+        key: _listed(value) if key.strip().lower() in _BLOCK_KEYS else value
+        for key, value in record.items()
+    }
+
+
+def _listed(blocks: Any) -> Any:
+    """Join named parts, and write out ranges such as `[0, -1..2, 0, red]`."""
+    if isinstance(blocks, dict) and all(isinstance(part, list) for part in blocks.values()):
+        blocks = [entry for part in blocks.values() for entry in part]
+    if not isinstance(blocks, list):
+        return blocks
+    each = (block for entry in blocks for block in _blocks_of(entry))
+    return list(islice(each, prod(SHAPE) + 1))  # one more than fits, which is sure to be refused
+
+
+def _blocks_of(entry: Any) -> Iterator[Any]:
+    if isinstance(entry, list) and any(isinstance(part, str) for part in entry[:3]):
+        for cell in product(*map(_span, entry[:3])):
+            yield [*cell, *entry[3:]]
+    else:
+        yield entry
+
+
+def _span(coordinate: Any) -> Any:
+    if isinstance(coordinate, str) and (ends := _RANGE.fullmatch(coordinate)):
+        low, high = sorted(map(int, ends.groups()))
+        return range(low, high + 1)
+    return [coordinate]

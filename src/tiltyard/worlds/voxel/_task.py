@@ -1,0 +1,133 @@
+"""What a voxel task holds, how its episodes begin, and what can be said of it without playing."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tiltyard.core._errors import Problem
+from tiltyard.core._identity import hash_text
+from tiltyard.core._task import Task
+from tiltyard.core._world import Options
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid, to_blocks
+from tiltyard.worlds.voxel._rows import Row, join_dialog
+from tiltyard.worlds.voxel._sim.state import Worlds, begin, count_colours, new_worlds
+
+WORLD = "voxel"
+IGLU_STEPS = 250
+# A change high up may need scaffolding, and a block of the start may have to be moved aside.
+STEPS_PER_CHANGE, STEPS_PER_LEVEL, STEPS_PER_START_BLOCK = 80, 30, 10
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Commission:
+    """The content of a voxel task."""
+
+    start: Grid
+    target: Grid
+    dialog: str = ""
+    is_invariant: bool = True  # a shifted or turned build is rewarded too
+    max_steps: int | None = None
+    warnings: tuple[Problem, ...] = ()
+
+    @cached_property
+    def text(self) -> str:
+        """A file that stands alone."""
+        fields = {
+            "world": WORLD,
+            "dialog": self.dialog or None,
+            "start": to_blocks(self.start) or None,
+            "target": to_blocks(self.target),
+            "invariant": None if self.is_invariant else False,
+            "max_steps": self.max_steps,
+        }
+        given = {key: value for key, value in fields.items() if value is not None}
+        text = json.dumps(given, ensure_ascii=False)
+        return _NOT_YAML.sub(lambda odd: json.dumps(odd[0])[1:-1], text) + "\n"
+
+    def as_task(
+        self, name: str, path: Path | None = None, labels: Mapping[str, str] | None = None
+    ) -> Task:
+        return Task(
+            world=WORLD,
+            id=hash_text(self.text),
+            content=self,
+            name=name,
+            path=path,
+            labels=labels or {},
+            is_in_order=False,
+        )
+
+
+def dialog_of(row: Row) -> str:
+    """Return all that was said, ending with the instruction."""
+    said = [row.dialog] if row.dialog else []
+    last_line = (row.instruction or "").strip().rpartition("\n")[2]
+    if last_line not in (row.dialog or ""):
+        said.append(row.instruction or "")
+    return _SURROGATE.sub("\ufffd", join_dialog(said))
+
+
+def step_limit(commission: Commission, options: Options) -> int:
+    if given := options["max_steps"] or commission.max_steps:
+        return int(given)
+    if options["ending"] == "iglu":
+        return IGLU_STEPS
+    levels = np.nonzero(commission.start != commission.target)[0]
+    building = STEPS_PER_CHANGE * len(levels) + STEPS_PER_LEVEL * levels.sum()
+    return int(IGLU_STEPS + building + STEPS_PER_START_BLOCK * np.count_nonzero(commission.start))
+
+
+def first_state(commission: Commission, options: Options) -> Worlds:
+    """Return a table of one world, at the start of an episode."""
+    worlds = new_worlds(1)
+    begin(
+        worlds[0],
+        commission.start,
+        commission.target,
+        pose=options["start_pose"],
+        max_steps=step_limit(commission, options),
+        is_flying=options["mode"] == "flying",
+        select_and_place=options["select_and_place"],
+        has_iglu_ending=options["ending"] == "iglu",
+        is_invariant=commission.is_invariant,
+    )
+    return worlds
+
+
+def lint(task: Task) -> list[Problem]:
+    start, target = task.content.start, task.content.target
+    messages = []
+    if np.array_equal(start, target):
+        messages.append("the target equals the start, so doing nothing passes. Change one of them.")
+    elif start.any() and target.any() and not ((start != AIR) & (target != AIR)).any():
+        messages.append(
+            "the target keeps no block of the start. It is the whole final world: if the start "
+            "should stay, list its blocks there too."
+        )
+    for colour, count in zip(COLOURS, count_colours(start), strict=True):
+        if count > STOCK:
+            cause = f"the start has {count} {colour} blocks, so that colour's stock is negative."
+            messages.append(f"{cause} Keep to {STOCK}.")
+    return [*task.content.warnings, *(Problem(message, task.path) for message in messages)]
+
+
+def measure(task: Task) -> dict[str, float]:
+    start, target = task.content.start, task.content.target
+    is_filled, is_changed = target != AIR, start != target
+    counts = {
+        "blocks": is_filled.sum(),
+        "to_add": (is_changed & is_filled).sum(),
+        "to_remove": (is_changed & (start != AIR)).sum(),
+        "height": np.nonzero(is_filled)[0].max(initial=-1) + 1,
+        "overhanging": (is_filled[1:] & ~is_filled[:-1]).sum(),
+        "colours": np.count_nonzero(count_colours(target)),
+    }
+    return {name: int(count) for name, count in counts.items()}
