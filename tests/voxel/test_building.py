@@ -95,7 +95,7 @@ def test_scores_by_skill(capsys):
         assert [(row["tasks"], row["f1"]) for row in figures] == [(1, 1), (1, 1), (3, 1)]
     assert rows["random", "all"]["f1_strict"] < 0.3
     table = voxel(capsys, "score", "rows.jsonl")[1]
-    assert re.search(r"full pipeline +1.000 +0.000 +0.667", table)
+    assert re.search(r"pipeline +1.000 +0.000 +0.667", table)
 
 
 def test_the_manuals_examples_run():

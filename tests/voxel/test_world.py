@@ -86,8 +86,10 @@ def test_bad_tasks_say_where_and_why(text, message):
 
 
 def test_every_bad_line_is_named():
-    with pytest.raises(InputError, match=r"(?s)rows.jsonl:2: this is not valid.*rows.jsonl:4:"):
-        read('{"target": []}\n{"target": [}\n\n{"target": [[0, 0, 0, 7]]}', "rows.jsonl")
+    with pytest.raises(
+        InputError, match=r"(?s)rows.jsonl:1: this is not valid JSON.*rows.jsonl:4:"
+    ):
+        read('{"target": [\n{"target": []}\n\n{"target": [[0, 0, 0, 7]]}', "rows.jsonl")
 
 
 @pytest.mark.parametrize(

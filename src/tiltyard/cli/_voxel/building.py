@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 SIZE = 720
 _ROWS_PER_JOB = 8
-_SYSTEM_NAMES = {"language": "language alone", "pipeline": "full pipeline", "random": "random"}
 
 
 def add_commands(commands: Commands) -> None:
@@ -177,7 +176,7 @@ def _print_means(means: "list[Mean]") -> None:
     counts = {mean.skill: mean.tasks for mean in means}
     lines = [["tasks", "", *(f"{count:,}" for count in counts.values())]]
     for title, measure in (("F1", "f1"), ("strict F1", "f1_strict")):
-        for system, name in _SYSTEM_NAMES.items():
+        for system in dict.fromkeys(mean.system for mean in means):
             figures = [f"{getattr(mean, measure):.3f}" for mean in means if mean.system == system]
-            lines.append([title if system == "language" else "", name, *figures])
+            lines.append([title if system == "language" else "", system, *figures])
     print_table(["", "", *counts], lines, text_columns=2)

@@ -62,7 +62,7 @@ def draw(
     background = [
         Polygon(((0, 0), (WIDTH, 0), (WIDTH, HEIGHT), (0, HEIGHT)), _SKY),
         *_floor(_TARGET_ORIGIN, target, "Target"),
-        *_floor(_BUILD_ORIGIN, target, "Built" if actions else "Start"),
+        *_floor(_BUILD_ORIGIN, target, "Built"),
         *(
             face
             for *cell, colour in sorted(to_blocks(target), key=_far_to_near)

@@ -28,11 +28,8 @@ _RANGE = re.compile(r"\s*([-+]?\d{1,3})\s*\.\.\s*([-+]?\d{1,3})\s*")
 
 def read_tasks(source: Source) -> list[Task]:
     """Read a file's tasks. Each skill that any of them has becomes a label of all: yes or no."""
-    path, records = source.path, list(_records(source))
-    if not records:
-        raise InputError(Problem("there is no task here. Write one with a `target`.", path, 1))
-    found, problems = [], list[Problem]()
-    for number, (line, record) in enumerate(records, 1):
+    path, found, problems = source.path, [], list[Problem]()
+    for number, (line, record) in enumerate(_records(source), 1):
         try:
             if isinstance(record, InputError):
                 raise record
@@ -44,6 +41,8 @@ def read_tasks(source: Source) -> list[Task]:
                 break
     if problems:
         raise InputError(*problems)
+    if not found:
+        raise InputError(Problem("there is no task here. Write one with a `target`.", path, 1))
     skills = sorted({skill for row, _ in found for skill in row.skills})
     return [
         commission.as_task(
@@ -80,7 +79,10 @@ def _records(source: Source) -> Iterator[tuple[int | None, Any]]:
     """Yield the line of each task with its plain data, or with its error."""
     lines = [line.strip().lstrip("\ufeff") for line in source.text.split("\n")]
     first = next(filter(None, lines), "")
-    is_json_lines = first.startswith("{") and first.endswith("}")
+    if ".jsonl" in source.path.name.lower():  # so that a broken first line hides no other
+        is_json_lines = first != "{" and not first.startswith("[")
+    else:
+        is_json_lines = first.startswith("{") and first.endswith("}")
     if source.path.suffix.lower() in STRUCTURED_SUFFIXES or not is_json_lines:
         data = PlainData(source.yaml)
         for record in data.value if isinstance(data.value, list) else [data.value]:
