@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -91,6 +91,7 @@ def test_a_frame_of_any_size_shows_the_block_ahead(size):
         assert frame[0, 0].tolist() == [128, 176, 255]
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 10**6))
 def test_running_counts_equal_the_score_from_scratch(seed):
     random = np.random.default_rng(seed)

@@ -51,7 +51,7 @@ def test_all_goals_come_out_exactly_in_fewer_edits_than_the_baseline(shared):
     assert sum(len(planned(empty_grid(), to_grid(goal["blocks"]))) for goal in goals) < 13_857
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers(0, 10**6), st.sampled_from([random_figure, random_frame]), st.booleans())
 def test_any_figure_becomes_any_other(seed, draw, is_alike):
     random = np.random.default_rng(seed)

@@ -168,7 +168,22 @@ def test_a_restored_learner_goes_on_as_the_first_does():
     assert np.array_equal(learner.weights(), restored.weights())
 
 
-def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(tmp_path, capsys):
+class TroupeInProcess:
+    """Spares a test the seconds that a process takes to import PyTorch."""
+
+    def __init__(self, size):
+        pass
+
+    def start(self, config, tasks, seeds, orders):
+        self.exchange = Actor(config, tasks, seeds[0], orders.stage).play
+
+    def close(self):
+        pass
+
+
+def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(
+    tmp_path, capsys, monkeypatch
+):
     (tmp_path / "tiny.yaml").write_text(TINY)
     rows = [{"target": [[0, -1, 2, "red"], [0, 0, 2, "blue"]]}, {"target": []}]
     (tmp_path / "figures.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -186,6 +201,8 @@ def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(tmp_pat
     assert printed[1]["lag"] == 1 and "Left out 1 task" in err
     weights = load_arrays(folder / "policy.npz", POLICY_KIND)[0]["head.weight"]
 
+    monkeypatch.setattr("tiltyard.training._appo.trainer.Troupe", TroupeInProcess)
+    monkeypatch.setattr("tiltyard.builder._policy.player.MAX_FAILURES", 2)
     status, printed, err = train("--steps", 384, "--trial", 1)
     assert status == 0 and "resuming after step 256" in err and printed[-1]["trial"]["builds"] == 1
     change = np.abs(load_arrays(folder / "policy.npz", POLICY_KIND)[0]["head.weight"] - weights)
