@@ -1,6 +1,6 @@
 """How well a language model predicts blocks, and how well its questions find unclear rows.
 
-    python benchmarks/voxel_language.py [ROWS.jsonl] [--model MODEL]
+    python benchmarks/voxel_language.py [ROWS.jsonl] [--model MODEL | --no-grammar]
 
 The default rows are the dev split of IGLU's single-turn data, from the reference data. The
 baselines are the second person who rebuilt each instruction, and asking about every row.
@@ -43,9 +43,13 @@ def print_questions(name: str, asked: set[int], unclear: set[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("rows", type=Path, nargs="?", default=DEV_ROWS)
-    parser.add_argument("--model")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--model")
+    choice.add_argument("--no-grammar", action="store_true", help="the shipped network alone")
     arguments = parser.parse_args()
     rows, predictor = read_rows(arguments.rows, needs_target=True), load_predictor(arguments.model)
+    if arguments.no_grammar:
+        predictor = Interpreter(Network.load(SHIPPED_MODEL), uses_grammar=False)
     began = time.process_time()
     predictions = [predictor(row.text, row.start) for row in rows]
     cpu_ms = 1000 * (time.process_time() - began) / len(rows)
@@ -56,11 +60,6 @@ def main() -> None:
     print_scores(
         "  where two people agree", [one for one in results if one[0].extras.get("agreed")]
     )
-    if arguments.model is None:
-        alone = Interpreter(Network.load(SHIPPED_MODEL), uses_grammar=False)
-        print_scores(
-            "  without the grammar", [(row, alone(row.text, row.start).grid) for row in rows]
-        )
     rebuilt = [row for row in rows if row.extras.get("rebuilt") is not None]
     print_scores("second person", [(row, to_grid(row.extras["rebuilt"])) for row in rebuilt])
 

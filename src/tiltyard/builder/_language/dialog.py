@@ -10,7 +10,7 @@ from tiltyard.worlds.voxel._rows import join_dialog
 
 MAX_TURNS = 100
 
-_SPEAKER = re.compile(r"<(architect|builder)>|^\s*(architect|builder)\s*:", re.I | re.M)
+_SPEAKER = re.compile(r"<(architect|builder)>|^[ \t]*(architect|builder) ?:", re.I | re.M)
 _QUESTION = re.compile(r"\?|^\W*(which|what|where|how|should|do|does|is|are|can)\b", re.I)
 _AROUND_A_COLOUR = word_set("use make them it all the a ones 1 block blocks please in colour")
 _PLACE = re.compile(

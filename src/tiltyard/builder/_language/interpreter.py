@@ -67,6 +67,8 @@ class Interpreter:
     def _follow(self, written: list[str], words: list[str], world: World) -> Reading:
         """`words` have their spelling mended, which may spoil one that only the grammar knows."""
         question, turns = None, -next(iter(facings(words)), 0)
+        if "cell" in words:
+            turns = 0  # coordinates do not turn with the speaker
         for spelling in dict.fromkeys(map(tuple, (written, words))) if self._uses_grammar else ():
             try:
                 state = follow(turn_words(spelling, turns), turn_world(world, turns))
@@ -81,6 +83,8 @@ class Interpreter:
             return Reading(world, question or WHAT_TO_DO)
         if len(words) > MAX_WORDS:
             question = "I read only the beginning of that. Can you give it in shorter steps?"
+        elif any(word.isdecimal() and (word == "0" or len(word) > 2) for word in words):
+            question = question or "How many blocks do you mean?"
         guess = self._guess(words[:MAX_WORDS], world)
         return Reading(guess.world, question) if question else guess
 

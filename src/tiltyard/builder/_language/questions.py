@@ -13,6 +13,7 @@ _VERBS = word_set(
     "clear fill connect extend surround cover take complete copy recreate replicate mirror"
 )
 _THINGS = word_set(
+    "all "
     "block blocks cube cubes square squares tower towers column columns stack stacks row rows "
     "line lines wall structure structures shape figure everything rectangle layer corner "
     "corners gap more plus cross"

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
+from tiltyard.worlds.voxel._grid import COLOURS
+
 COMPASS = ("north", "east", "south", "west")
 _NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -53,8 +55,14 @@ _SYNONYMS = {
 }
 _PLAIN = {word: plain.split() for plain, words in _SYNONYMS.items() for word in words.split()}
 _PLAIN |= {word: [str(n)] for n, word in enumerate(NUMBERS)}
+_PLAIN |= {f"{colour}s": [colour, "blocks"] for colour in COLOURS}
 _SHORT_ORDINAL = re.compile(r"\b(10|[1-9])(?:st|nd|rd|th)\b")
 _BEARING = re.compile(r"(north|south)?(east|west)?(?:ern|erly|wards?)?(most)?")
+_COORDINATES = re.compile(
+    r"(?:\b(?:cell|position|coordinates?) ?)?[(\[]?(?:x ?[=:]? ?)?(?<!\d)(-?\d{1,3}), ?"
+    r"(?:y ?[=:]? ?)?(-?\d{1,3}), ?(?:z ?[=:]? ?)?(-?\d{1,3})"
+)
+_MARKUP = re.compile(r"\x1b\[[\d;]{0,20}m|</?\w{1,10}/?>")
 _WORD = re.compile(r"[^\W\d_]+|\d+|\.")
 # "Right" and "left" where they are no directions.
 _RIGHT_AS_DIRECTLY = re.compile(
@@ -71,8 +79,11 @@ def word_set(text: str) -> frozenset[str]:
 
 def split_words(text: str, vocabulary: Collection[str] = ()) -> list[str]:
     """Return lower-case words and full stops. A word close to one in `vocabulary` becomes it."""
-    text = unicodedata.normalize("NFKC", text).replace("\xd7", " x ")
+    text = _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)).replace("\xd7", " x ")
     text = re.sub(r"(?<=[a-z]{2})(?=(?!East|West)[A-Z][a-z])|[;!?\n]", ".", text).casefold()
+    text = _COORDINATES.sub(
+        lambda at: f" cell {' '.join(at.groups())}".replace("-", "minus "), text
+    )
     text = _SHORT_ORDINAL.sub(lambda match: ORDINALS[int(match[1]) - 1], text)
     text = _LEFT_AS_REMAINING.sub(r"\1 remaining", _RIGHT_AS_DIRECTLY.sub("directly ", text))
     words: list[str] = []

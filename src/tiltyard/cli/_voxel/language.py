@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.cli._console import console, plural, print_row, progress_bar
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import Commands, add_device_flag, add_json_flag, add_seed_flag, at_least
 from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
     from tiltyard.builder._language import Prediction
     from tiltyard.worlds.voxel._rows import Row
 
-STEPS, T5_STEPS = 7000, 20_000
+STEPS, T5_STEPS = 5500, 20_000
 HOLD_OUT_PERCENT = 12
 _REPORTS = 20
 
@@ -74,12 +74,7 @@ def add_commands(commands: Commands) -> None:
         metavar="PERCENT",
         help=f"rows, in whole structures, on which the network is measured ({HOLD_OUT_PERCENT})",
     )
-    train.add_argument(
-        "--device",
-        choices=["auto", "cpu", "cuda", "mps"],
-        default="auto",
-        help="auto takes a GPU if there is one (auto)",
-    )
+    add_device_flag(train)
     add_seed_flag(train)
     add_json_flag(train, "the loss now and then, and last the model with its figures")
     train.set_defaults(handler=_train)
@@ -189,7 +184,7 @@ def _train(arguments: argparse.Namespace) -> int:
 
 
 def _open_training(arguments: argparse.Namespace, rows: "list[Row]", steps: int) -> Any:
-    from tiltyard.training._gan_learner import choose_device
+    from tiltyard.training._device import choose_device
 
     device, output, seed = choose_device(arguments.device), arguments.output, arguments.seed
     if arguments.t5:

@@ -47,18 +47,19 @@ class Training:
         self._about: dict[str, Any] = {
             "version": VERSION,
             "shape": plan.shape._asdict(),
-            "vocabulary": choose_vocabulary(self._kept),
             "rows": hash_text(json.dumps([row.to_json() for row in rows])),
             "plan": {"steps": plan.steps, "seed": plan.seed, "hold_out": plan.hold_out},
         }
-        self._losses: list[tuple[int, float]] = []
-        self._measured: dict[str, Any] = {}
+        arrays, saved = self._read_checkpoint()
+        self._about["vocabulary"] = saved.get("vocabulary") or choose_vocabulary(self._kept)
+        self._losses: list[tuple[int, float]] = [tuple(pair) for pair in saved.get("losses", ())]
+        self._measured: dict[str, Any] = saved.get("held_out", {})
         torch.manual_seed(plan.seed)
         self._model = Model(plan.shape, len(self._about["vocabulary"])).to(device)
         self._average = {name: p.detach().clone() for name, p in self._model.named_parameters()}
         self._optimiser = Optimiser(self._model)
-        if checkpoint_path(output).exists():
-            self._restore()
+        if saved:
+            self._restore(arrays)
 
     @property
     def done(self) -> int:
@@ -121,19 +122,22 @@ class Training:
         about = self._about | {"held_out": self._measured, "losses": self._losses}
         save_arrays(checkpoint_path(self._output), CHECKPOINT_KIND, arrays, about)
 
-    def _restore(self) -> None:
+    def _read_checkpoint(self) -> tuple[dict[str, Any], dict[str, Any]]:
         path = checkpoint_path(self._output)
+        if not path.exists():
+            return {}, {}
         arrays, about = load_arrays(path, CHECKPOINT_KIND)
         if any(about.get(key) != self._about[key] for key in ("version", "shape", "rows", "plan")):
             cause = f"this checkpoint is of other rows or settings ({about.get('plan')})."
             fix = "Repeat its command to continue it, or choose another output."
             raise InputError(Problem(f"{cause} {fix}", path))
+        return arrays, about
+
+    def _restore(self, arrays: dict[str, Any]) -> None:
         parts: dict[str, dict[str, torch.Tensor]] = {"model": {}, "average": {}, "optimiser": {}}
         for key, array in arrays.items():
             part, name = key.split(":")
             parts[part][name] = torch.from_numpy(array).to(self.device)
-        self._about["vocabulary"] = about["vocabulary"]
         self._model.load_state_dict(parts["model"])
         self._optimiser.restore(parts["optimiser"])
-        self._average, self._measured = parts["average"], about["held_out"]
-        self._losses = [(done, loss) for done, loss in about["losses"]]
+        self._average = parts["average"]

@@ -90,16 +90,17 @@ def parse_row(record: object, *, default_id: str | int = 1, needs_target: bool =
         raise InputError(f"a row must be an object, not {reprlib.repr(record)}. Write {example}.")
     fields = _by_name(record)
     _check_spelling(fields)
+    has_text = "instruction" in fields or "dialog" in fields  # null is an empty instruction
     row_id, instruction, dialog, start, target, skills = (fields.pop(key, None) for key in _FIELDS)
     if target is None and needs_target:
         raise InputError("the row has no target. Add the blocks that the world should end with.")
-    if target is None and instruction is None and dialog is None:
+    if target is None and not has_text:
         raise InputError("the row has no instruction, dialog or target. Add one.")
     if not isinstance(row_id, str | int | None):
         raise InputError(f"id is {reprlib.repr(row_id)}. Write text or a whole number.")
     return Row(
         id=default_id if row_id is None else row_id,
-        instruction=_text(instruction, "instruction"),
+        instruction=_text(instruction, "instruction") or ("" if has_text and not dialog else None),
         dialog=_text(dialog, "dialog"),
         start=empty_grid() if start is None else to_grid(start, "start"),
         target=None if target is None else to_grid(target, "target"),

@@ -27,7 +27,7 @@ def attach(thing: Thing, them: Referent, way: Cell, state: State, gap: int = 0) 
     own = set(them.cells)
     ends = [cell for cell in them.cells if step(cell, way) not in own]
     if thing.shape == "layer":
-        thing = thing._replace(shape=None)
+        thing, them = thing._replace(shape=None), them._replace(quantifier="each")
     need(
         thing.shape in (None, "tower", "row")
         and (thing.shape != "row" or way in SIDES or len(ends) > 1)

@@ -46,7 +46,7 @@ from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell
 
 _VERB = "(?:put|placed?|build|add|make|set|stack|stacked|tower|form|line)(?: up| down| out)?"
 _STACKED = (
-    "(?:stacked |1 )?on top of (?:each other|1 another|the other)"
+    "(?:stacked |1 )?on top of (?:each other|1 another|the other)|1 above the other"
     "|(?:stacked )?(?:vertically|in a (?:vertical )?(?:stack|column|tower))(?: stacked)?"
     "|stacked|going up"
 )
@@ -130,10 +130,11 @@ def _on_the_grid(order: Order, state: State) -> State:
         cells = [cell for corner in corners for cell in _figure(order, corner)]
         return state.place(cells, colour_of(thing))
     if found := match(rf"(?:(.+) )?(?:along|across|on) {places.EDGE}(?: (.+))?", where):
-        side, start = SIDEWAYS[found[2]], found[1] or found[3]
+        edge, side, start = found[2], SIDEWAYS[found[2]], found[1] or found[3]
         need(thing.shape == "row" or (not thing.shape and " on " not in f" {where}"))
         if not start:
             return state.place(places.along_edge(side, thing.number or WIDTH), colour_of(thing))
+        start = re.sub(rf"the ({SIDE}) (?:corner|end)$", lambda end: _corner(edge, end[1]), start)
         corner = places.read_spot(start)
         need(corner in places.CORNERS and corner in places.along_edge(side) and thing.number)
         way = (0, 0, -corner[2] // RADIUS) if side[0] else (-corner[0] // RADIUS, 0, 0)
@@ -152,6 +153,10 @@ def _on_the_grid(order: Order, state: State) -> State:
                 raise DoubtError("Where should it go?")
             return replace(state.place(cells, colour_of(thing)), is_adrift=True)
     raise NotPlainError
+
+
+def _corner(edge: str, end: str) -> str:
+    return f"the {end} {edge}" if edge in ("east", "west") else f"the {edge} {end}"
 
 
 def _figure(order: Order, spot: Cell) -> list[Cell]:

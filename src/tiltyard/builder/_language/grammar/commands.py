@@ -107,16 +107,14 @@ def _clause(clause: str, state: State) -> State:
 
 
 def _remove(clause: str, state: State) -> State:
-    if match(
-        rf"(?:clear|empty|wipe|reset)(?: out)? {GRID}(?: clean)?|start (?:over|again)", clause
-    ):
+    if match(rf"(?:clear|empty|wipe|reset)(?: out)? {GRID}(?: clean)?", clause):
         return state.remove(state.world)
     if kept := match("(?:keep only|leave only|only keep) (.+)", clause):
         return state.remove(state.world.keys() - _blocks(kept[1], state))
     found = match_any(
         clause,
+        "(?:take|knock|tear|clear|wipe|pull|throw) (.+) (?:away|off|out|down)",
         f"(?:{_REMOVE}) (.+)",
-        "(?:take|knock|tear|clear) (.+) (?:away|off|out|down)",
         "(.+) (?:should|must|can|has to|have to|needs? to) (?:go|be remove)",
     )
     return state.remove(_blocks(found[1], state))
@@ -174,10 +172,16 @@ def _move(clause: str, state: State) -> State:
 
 def _resize(clause: str, state: State) -> State:
     """Make towers taller or shorter."""
+    if alike := match("make (.+) as (?:tall|high) as (.+)", clause):
+        need(spread(other := _blocks(alike[2], state)) == [1] and len(pieces(other)) == 1)
+        clause = f"make {alike[1]} {len(other)} tall"
+    elif doubled := match("double (?:the height of )?(.+)", clause):
+        need(len(pieces(tower := _blocks(doubled[1], state))) == 1)
+        clause = f"make {doubled[1]} {len(tower)} taller"
     found = match_any(
         clause,
         rf"make {_THEM} {_AMOUNT} (?P<how>taller|higher|shorter|lower|tall|high)",
-        rf"(?P<how>raise|grow|heighten|extend|shorten|lower) {_THEM}(?: up)? by {_AMOUNT}",
+        rf"(?P<how>raise|grow|heighten|increase|extend|shorten|lower) {_THEM}(?: up)? by {_AMOUNT}",
     )
     towers, how = pieces(_blocks(found["them"], state)), found["how"]
     need(all(spread(tower) in ([], [1]) for tower in towers))

@@ -6,16 +6,18 @@ from tiltyard.builder._language.grammar.state import (
     GRID,
     SIDE,
     SIDEWAYS,
+    AbsentError,
     NotPlainError,
     match,
     need,
 )
 from tiltyard.builder._language.scene import EAST, NORTH, SOUTH, UP, World, step
-from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell
+from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell, in_zone
 
 CENTRE: Cell = (0, GROUND, 0)
 CORNERS = [(x, GROUND, z) for x, z in product((-RADIUS, RADIUS), repeat=2)]
 EDGE = rf"the (?:entire |whole )?({SIDE})(?: most)? (?:edge|side|border)(?: of {GRID})?"
+COORDINATES = r"cell(?: (?:minus )?\d{1,3}){3}"
 
 _AT = "(?:in|at|on|into|from|to) (?:the )?"
 _DEPTHS = {"north": NORTH, "back": NORTH, "far": NORTH, "top": NORTH, "upper": NORTH}
@@ -23,7 +25,12 @@ _DEPTHS |= dict.fromkeys(("south", "front", "near", "bottom", "lower"), SOUTH)
 
 
 def read_spot(phrase: str) -> Cell:
-    """Read the centre, a corner or the middle of an edge."""
+    """Read the centre, a corner, the middle of an edge, or coordinates."""
+    if match(_AT + COORDINATES, phrase):
+        x, y, z = map(int, phrase.replace("minus ", "-").split()[-3:])
+        if not in_zone(x, y, z):
+            raise AbsentError(f"({x}, {y}, {z}) is outside the build zone. Where do you mean?")
+        return x, y, z
     of_the_grid = rf"(?: square| cell| tile| spot)?(?: of {GRID})?"
     if match(rf"{_AT}(?:exact )?(?:middle|centre){of_the_grid}", phrase):
         return CENTRE
@@ -62,6 +69,6 @@ def box_at(spot: Cell, size: Cell) -> list[Cell]:
         max(-RADIUS, min(at - side // 2, RADIUS + 1 - side))
         for at, side in zip(spot, size, strict=True)
     )
-    corners = product(range(west, west + size[0]), [GROUND], range(north, north + size[2]))
+    corners = product(range(west, west + size[0]), [spot[1]], range(north, north + size[2]))
     need(size[0] <= WIDTH and size[2] <= WIDTH)
     return [cell for corner in corners for cell in line(corner, UP, size[1])]

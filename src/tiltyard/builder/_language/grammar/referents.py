@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
-from tiltyard.builder._language.grammar.places import read_spot
+from tiltyard.builder._language.grammar.places import COORDINATES, read_spot
 from tiltyard.builder._language.grammar.state import (
     COLOUR,
     GRID,
@@ -123,6 +123,8 @@ def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
         return found[1], [cell for cell in world if cell[1] == GROUND]
     if found := match("(.+) (?:floating )?in the air", phrase):
         return f"{found[1]} floating", list(world)
+    if found := match(f"(.+?) (at {COORDINATES})", phrase):
+        return found[1], list(world.keys() & {read_spot(found[2])})
     spot = r"(?:in|at) the (?:\w+ \w+ corner|middle|centre)(?: of the grid)?"
     if found := match(f"(.+?) ({spot})", phrase):
         x, _, z = read_spot(found[2])
@@ -188,6 +190,8 @@ def _units(phrase: str, pool: list[Cell], state: State) -> Units:
     need(units)
     if wanted == 1 and len(pieces(cell for unit in units for cell in unit)) > 1 and len(units) > 1:
         raise DoubtError(f"There are {len(units)} such {kind}s. Which one do you mean?")
+    if word == "1" and not phrase and spread(unit[0] for unit in units) == [1]:
+        return [[unit[0] for unit in units]]  # "the blue one", said of a tower
     need(wanted in (None, len(units)))
     return units
 
@@ -220,7 +224,7 @@ def _chooser(words: str, wanted: int | None, state: State) -> Callable[[Units], 
     if match("(tall|long|bigg|larg)(est|er)", words):
         return lambda units: _best(units, len, wanted)
     if match("(short|small)(est|er)", words):
-        return lambda units: _best(units, lambda unit: -len(unit), wanted)
+        return lambda units: _shortest(units, wanted)
     if found := match(rf"({_ORDINAL}) ({WAY})(?: most)?", words):
         return lambda units: _nth(units, ORDINALS.index(found[1]), WAYS[found[2]])
     if outermost := match(_OUTERMOST, words) or match(_OUTERMOST_AFTER, words):
@@ -233,6 +237,13 @@ def _best(units: Units, merit: Callable[[list[Cell]], int], wanted: int | None) 
     """The best few, with all that tie with them."""
     merits = sorted(map(merit, units), reverse=True)[: wanted or 1]
     return [unit for unit in units if merit(unit) >= merits[-1]]
+
+
+def _shortest(units: Units, wanted: int | None) -> Units:
+    """A lone block counts as the shortest tower only if it is the only one."""
+    if sum(len(unit) == 1 for unit in units) > 1:
+        units = [unit for unit in units if len(unit) > 1]
+    return _best(units, lambda unit: -len(unit), wanted)
 
 
 def _nth(units: Units, number: int, way: Cell) -> Units:

@@ -17,7 +17,7 @@ SIDE = f"(?:{'|'.join(SIDEWAYS)})"
 WAY = f"(?:{'|'.join(WAYS)})"
 COLOUR = f"(?:{'|'.join(COLOURS)})"
 NUMBER = r"[1-9]\d{0,2}"
-GRID = "(?:the )?(?:whole |entire )?(?:grid|ground|world|area|(?:build|building) (?:grid|area))"
+GRID = "(?:the )?(?:whole |entire )?(?:grid|ground|world|area)"
 CELLS = "(?:block|space|square|cell|step|tile|unit|level)s?"
 
 
@@ -30,7 +30,7 @@ class DoubtError(Exception):
 
 
 class AbsentError(DoubtError):
-    """The words name a colour that the world lacks, so that no guess would be right."""
+    """The words name a colour or a cell that is not there, so no guess would be right."""
 
 
 @dataclass(frozen=True)
