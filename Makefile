@@ -6,15 +6,17 @@ BIN := $(VENV)/bin
 comma := ,
 TEST_EXTRAS ?= dev,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo install test lint benchmark
 
 demo: $(VENV)/has-base
 	$(BIN)/tiltyard demo
 
-test: $(VENV)/has-$(TEST_EXTRAS)
+install: $(VENV)/has-$(TEST_EXTRAS)
+
+test: install
 	$(BIN)/pytest
 
-lint: $(VENV)/has-$(TEST_EXTRAS)
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -26,6 +28,9 @@ benchmark: $(VENV)/has-base
 	$(BIN)/python benchmarks/household.py
 	$(BIN)/python benchmarks/household_dataset.py
 	$(BIN)/python benchmarks/levels.py
+	$(BIN)/python benchmarks/voxel.py
+	$(BIN)/python benchmarks/voxel_policy.py
+	$(BIN)/python benchmarks/voxel_language.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,5 @@
 import codecs
+import json
 from pathlib import Path
 
 import pytest
@@ -109,3 +110,8 @@ def test_what_is_not_text_is_refused(tmp_path):
 def test_a_suggestion_is_the_nearest_name_or_the_list():
     assert suggest("WAL", ["Wall", "Ramp"]) == "Did you mean 'Wall'?"
     assert suggest("tree", ["Wall", "Ramp"]) == "Use one of: Wall, Ramp."
+
+
+def test_json_may_escape_an_emoji():
+    texts = ["\N{BRICK}", "\\ud83e\\uddf1"]
+    assert [item.text for item in parse_yaml(json.dumps(texts), Path("a.json")).items] == texts

@@ -74,6 +74,15 @@ def add_workers_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_device_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        choices=["auto", "cpu", "cuda", "mps"],
+        default="auto",
+        help="where the network learns; auto takes a GPU if there is one (auto)",
+    )
+
+
 def add_json_flag(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument("--json", action="store_true", help=f"print JSON Lines: {meaning}")
 

@@ -33,6 +33,8 @@ _WORDS: dict[str, Value] = {
 }
 # Text pasted from a web page has no-break spaces where YAML needs plain ones.
 _PASTED_INDENT = re.compile(r"^[ \xa0-]*\xa0", re.MULTILINE)
+# JSON escapes an emoji as two halves, which YAML does not join.
+_ESCAPE = re.compile(r"\\\\|\\u((?i:d[89ab][0-9a-f]{2}))\\u((?i:d[c-f][0-9a-f]{2}))")
 
 
 @dataclass(slots=True)
@@ -87,6 +89,8 @@ def parse_yaml(text: str, path: Path) -> Node:
     """Parse one document. An alias shares its anchor's node, so treat nodes as read-only."""
     if "\xa0" in text:
         text = _PASTED_INDENT.sub(lambda match: match[0].replace("\xa0", " "), text)
+    if text.lstrip().startswith(("{", "[")):
+        text = _ESCAPE.sub(_join_surrogates, text)
     builder = _TreeBuilder(path)
     try:
         # Events, because the library's own composer recurses without a limit.
@@ -97,6 +101,10 @@ def parse_yaml(text: str, path: Path) -> Node:
     if builder.root is None:
         raise InputError(Problem("the file is empty. Write a task or a template in it.", path, 1))
     return builder.root
+
+
+def _join_surrogates(escape: re.Match[str]) -> str:
+    return bytes.fromhex(escape[1] + escape[2]).decode("utf-16-be") if escape[1] else escape[0]
 
 
 @dataclass(slots=True)

@@ -45,6 +45,7 @@ def pack_drawing(drawing: Drawing) -> tuple[str, str]:
     }
     motion = {
         "frames": drawing.frame_count,
+        "still": drawing.still_frame,
         "frameSeconds": drawing.frame_s,
         "trailWidth": round(drawing.trail_width * zoom),
         "figures": [_figure(figure, zoom) for figure in drawing.figures if figure.poses],

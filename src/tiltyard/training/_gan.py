@@ -16,7 +16,8 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._picture import check_target, save_picture
 from tiltyard.core._weights import check_replaceable, load_arrays, save_arrays
 from tiltyard.evolution._generator import GENERATOR_FILE, Generator
-from tiltyard.training._gan_learner import Learner, choose_device
+from tiltyard.training._device import choose_device
+from tiltyard.training._gan_learner import Learner
 from tiltyard.training._gan_recipes import Recipe
 from tiltyard.training._gan_sheets import SURVEY_SIZE, sample_sheet, survey
 

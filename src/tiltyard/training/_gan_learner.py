@@ -8,7 +8,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.evolution._generator import DOUBLINGS, GAMES, Layer
 from tiltyard.training._gan_networks import build_critic, build_generator, fold, initialise
@@ -20,20 +19,6 @@ _SQUARE_CANVAS = (32, 32)
 _CATCH_UP_STEPS, _FIRST_CATCH_UPS, _CATCH_UP_PERIOD = 100, 25, 500
 _LEAST_SHARE = 5e-4  # rarer classes get no more emphasis than this one
 _NORM_SAMPLES = 1024
-
-
-def choose_device(name: str) -> torch.device:
-    """Return the named device, or for `auto` a GPU if there is one."""
-    available = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    if name == "auto":
-        name = next(name for name, is_there in available.items() if is_there)
-    if not available[name]:
-        raise InputError(f"PyTorch finds no {name} device here. Leave --device out.")
-    return torch.device(name)
 
 
 class Learner:

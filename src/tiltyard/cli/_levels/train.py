@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import Commands, add_device_flag, add_json_flag, add_seed_flag, at_least
 from tiltyard.training._gan_recipes import RECIPES
 
 if TYPE_CHECKING:
@@ -64,12 +64,7 @@ def add_commands(commands: Commands) -> None:
         metavar="N",
         help="steps between checkpoints and sample sheets (500)",
     )
-    train.add_argument(
-        "--device",
-        choices=["auto", "cpu", "cuda", "mps"],
-        default="auto",
-        help="auto takes a GPU if there is one (auto)",
-    )
+    add_device_flag(train)
     add_seed_flag(train)
     add_json_flag(train, "a row for each checkpoint")
     changes = train.add_argument_group("changes to the recipe")

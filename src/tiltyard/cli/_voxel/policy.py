@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import Commands, add_device_flag, add_json_flag, add_seed_flag, at_least
 
 if TYPE_CHECKING:
     from tiltyard.training._appo.curves import Point
@@ -56,12 +56,7 @@ def add_commands(commands: Commands) -> None:
         metavar="N",
         help=f"unseen random figures to try the finished policy on ({TRIAL_FIGURES})",
     )
-    train.add_argument(
-        "--device",
-        choices=["auto", "cpu", "cuda", "mps"],
-        default="auto",
-        help="the learner's; auto takes a GPU if there is one (auto)",
-    )
+    add_device_flag(train)
     add_seed_flag(train)
     add_json_flag(train, "a row for each checkpoint, and last the policy with its trial")
     train.set_defaults(handler=_train)
@@ -83,7 +78,7 @@ def _train(arguments: argparse.Namespace) -> int:
         say(f"Left out {plural(left_out, 'task')} with nothing to build, or beyond the inventory.")
 
     from tiltyard.training._appo.trainer import CURVES_FILE, POLICY_FILE, Training
-    from tiltyard.training._gan_learner import choose_device
+    from tiltyard.training._device import choose_device
 
     device = choose_device(arguments.device)
     with exclusive(folder):

@@ -53,7 +53,7 @@ async function drawThumbnail(canvas, entry) {
   picture.scenery();
   played.forEach((drawing, i) => drawing && picture.path(drawing, agentColour(episodes.agent[rows[i]])));
   picture.path(proof, PROOF_COLOUR, { dashed: true });
-  picture.figures(0);
+  picture.figures(proof.still);
 }
 
 function outcomeNotes(row) {

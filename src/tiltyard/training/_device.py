@@ -1,0 +1,19 @@
+"""Where a trainer computes."""
+
+import torch
+
+from tiltyard.core._errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """Return the named device, or for `auto` a GPU if there is one."""
+    available = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(name for name, is_there in available.items() if is_there)
+    if not available[name]:
+        raise InputError(f"PyTorch finds no {name} device here. Leave --device out.")
+    return torch.device(name)
