@@ -1,6 +1,7 @@
 """The product as a newcomer meets it."""
 
 import re
+import shlex
 import subprocess
 import sys
 from collections import defaultdict
@@ -39,12 +40,16 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     Path("gap.yaml").write_text(blocks("README.md", "yaml")[0])
     Path("mine.py").write_text(blocks("README.md", "python")[0])
     lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    commands = [line.split("#")[0].split()[1:] for line in lines if line.startswith("tiltyard ")]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tiltyard ")
+    ]
     assert len(commands) >= 4
     for command in commands:
         assert main(command) == 0, command
     for code in [
-        c for page in ("arena", "household", "levels", "api") for c in blocks(f"docs/{page}.md", "python")
+        c
+        for page in ("arena", "household", "levels", "api")
+        for c in blocks(f"docs/{page}.md", "python")
     ]:
         exec(code, {})
 

@@ -1,7 +1,6 @@
 """How users name agents, and how the code behind a name is found."""
 
 import importlib
-import importlib.util
 import re
 import sys
 from collections import Counter
@@ -17,6 +16,7 @@ import cloudpickle
 
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._pickling import pickle_with_code
+from tiltyard.core._user_code import import_file
 from tiltyard.evaluation._faults import AgentError, describe
 
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
@@ -98,7 +98,7 @@ def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
     if code.pickled is not None:
         return cloudpickle.loads(code.pickled), None
     if code.file is not None:
-        module = _import_file(code.file)
+        module = import_file(code.file)
     else:
         if not code.is_built_in:
             sys.path.insert(0, str(Path.cwd()))
@@ -114,16 +114,6 @@ def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
         place = code.file.name if code.file else code.module
         fix = suggest(code.attribute, public)
         raise AgentError(f"was not found: {place} has no {code.attribute!r}. {fix}") from None
-
-
-def _import_file(file: Path) -> ModuleType:
-    sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
-    name = file.stem if file.stem not in sys.modules else f"_agent_{file.stem}"
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 @cache
