@@ -60,8 +60,16 @@ def main() -> None:
     print_scores(
         "  where two people agree", [one for one in results if one[0].extras.get("agreed")]
     )
-    rebuilt = [row for row in rows if row.extras.get("rebuilt") is not None]
-    print_scores("second person", [(row, to_grid(row.extras["rebuilt"])) for row in rebuilt])
+    rebuilt = [
+        (row, to_grid(row.extras["rebuilt"]), grid)
+        for row, grid in results
+        if row.extras.get("rebuilt") is not None
+    ]
+    print_scores("second person", [(row, theirs) for row, theirs, _ in rebuilt])
+    # Many rebuilds leave the world as it was, which says little about how people read.
+    tried = [one for one in rebuilt if (one[1] != one[0].start).any()]
+    print_scores("  where they changed a block", [(row, theirs) for row, theirs, _ in tried])
+    print_scores("  model on those rows", [(row, ours) for row, _, ours in tried])
 
     if unclear := {n for n, row in enumerate(rows) if row.extras.get("clear") is False}:
         print(f"\n{f'{len(unclear)} rows marked unclear':<28}{'asked':>6}  precision  recall  F1")

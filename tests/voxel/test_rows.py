@@ -47,6 +47,13 @@ def test_every_bad_row_is_reported_with_its_line(tmp_path):
         assert (problem.path, problem.line) == (path, line) and cause in problem.message
 
 
+@pytest.mark.parametrize("value", [1, "good", [], [1, 2], {"turns": 3}, [{"turns": 3}]])
+def test_a_field_that_only_resembles_start_is_kept(value):
+    assert parse_row({"instruction": "x", "stats": value}).extras == {"stats": value}
+    with pytest.raises(InputError, match="'start'"):
+        parse_row({"instruction": "x", "starts": [[0, -1, 0, 1]]})
+
+
 def test_a_dialogue_may_be_a_list():
     said = ["Add one.", {"speaker": "Builder", "text": "Where?"}, ["architect", "On top."]]
     text = "<Architect> Add one.\n<Builder> Where?\n<Architect> On top."

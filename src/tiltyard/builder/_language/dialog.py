@@ -13,6 +13,14 @@ MAX_TURNS = 100
 _SPEAKER = re.compile(r"<(architect|builder)>|^[ \t]*(architect|builder) ?:", re.I | re.M)
 _QUESTION = re.compile(r"\?|^\W*(which|what|where|how|should|do|does|is|are|can)\b", re.I)
 _AROUND_A_COLOUR = word_set("use make them it all the a ones 1 block blocks please in colour")
+_PRAISE = word_set(
+    "thanks thank thx ty cheers great good perfect nice excellent awesome cool wonderful brilliant "
+    "lovely beautiful amazing ok okay yes yep yeah correct done finished bye goodbye hello hi"
+)
+_SMALL_TALK = _PRAISE | word_set(
+    ". you very so much a lot many that this it s is looks we re are all job work well no now for "
+    "the your help right exactly what i wanted love"
+)
 _PLACE = re.compile(
     r"\W*(?:(?:put|place|build) (?:it|them) )?((?:in|on|at|to|under|next)\b.*)", re.I | re.S
 )
@@ -38,11 +46,23 @@ def open_turns(text: str, is_world_empty: bool) -> list[str]:
     for tagged, named, said in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if (tagged or named).casefold() == "builder":
             is_answer = bool(turns and _QUESTION.search(said))
+        elif _is_small_talk(said):
+            is_answer = False
         elif is_answer:
             turns[-1], is_answer = _answered(turns[-1], said.strip()), False
         elif said.strip():
             turns.append(said)
     return [turn.strip() for turn in turns[-MAX_TURNS if is_world_empty else -1 :]]
+
+
+def _is_small_talk(said: str) -> bool:
+    words = split_words(said)
+    is_closing = bool(re.match(r"that (?:s|is) (?:all|it|right)$", " ".join(words)))
+    # "Yes, the right" and "ok, all" may answer a question.
+    is_answer = words[-2:] == ["the", "right"] or (len(words) == 2 and words[1] == "all")
+    return is_closing or (
+        _SMALL_TALK.issuperset(words) and not _PRAISE.isdisjoint(words) and not is_answer
+    )
 
 
 def _answered(instruction: str, answer: str) -> str:

@@ -10,12 +10,13 @@ from tiltyard.builder._language.grammar.state import AbsentError, DoubtError, No
 from tiltyard.builder._language.lookalikes import as_seen, carry_over
 from tiltyard.builder._language.network import Network
 from tiltyard.builder._language.prediction import WHAT_TO_DO, Prediction
+from tiltyard.builder._language.prohibitions import read_limits
 from tiltyard.builder._language.questions import (
     colour_question,
-    is_intelligible,
     question_about,
-    without_prohibitions,
+    vagueness_question,
 )
+from tiltyard.builder._language.requests import is_request
 from tiltyard.builder._language.sampling import best_change, draw_changes
 from tiltyard.builder._language.scene import View, World, facings, from_world, to_world, turn_world
 from tiltyard.builder._language.words import MAX_WORDS, split_words, turn_words
@@ -53,8 +54,20 @@ class Interpreter:
         return reading
 
     def _read_turn(self, text: str, world: World) -> Reading:
-        written = without_prohibitions(split_words(text))
-        words = without_prohibitions(split_words(text, self._network.vocabulary))
+        limits = read_limits(text, world)
+        if limits.question:
+            return Reading(world, limits.question)
+        reading = self._read_request(limits.request, world)
+        allowed = limits.enforce(world, reading.world)
+        if allowed == reading.world:
+            return reading
+        # Putting back a block that was moved would leave two of it.
+        if allowed == world or {"move", "shift", "slide"} & set(split_words(limits.request)):
+            return Reading(world, "That would change blocks that I should leave. Which may change?")
+        return reading._replace(world=allowed)
+
+    def _read_request(self, text: str, world: World) -> Reading:
+        written, words = split_words(text), split_words(text, self._network.vocabulary)
         if question := colour_question(written):
             return Reading(world, question)
         seen = as_seen(words, world)
@@ -79,12 +92,14 @@ class Interpreter:
                 question = str(doubt)
             except NotPlainError:
                 pass
-        if not is_intelligible(words, self._network.vocabulary):
+        vocabulary = self._network.vocabulary
+        if not any(is_request(said[:MAX_WORDS], vocabulary) for said in (words, written)):
             return Reading(world, question or WHAT_TO_DO)
         if len(words) > MAX_WORDS:
             question = "I read only the beginning of that. Can you give it in shorter steps?"
         elif any(word.isdecimal() and (word == "0" or len(word) > 2) for word in words):
             question = question or "How many blocks do you mean?"
+        question = question or vagueness_question(words, world)
         guess = self._guess(words[:MAX_WORDS], world)
         return Reading(guess.world, question) if question else guess
 

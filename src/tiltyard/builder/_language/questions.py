@@ -1,59 +1,87 @@
-"""When words are no instruction at all, and what to ask when one is unclear."""
+"""What to ask when an instruction is unclear."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
+from tiltyard.builder._language.grammar.state import COLOUR, colour_number
+from tiltyard.builder._language.grammar.things import THING_WORD
 from tiltyard.builder._language.sampling import Change
-from tiltyard.builder._language.words import COMPASS, word_set
+from tiltyard.builder._language.scene import World
 from tiltyard.worlds.voxel._grid import AIR, COLOURS
 
-_VERBS = word_set(
-    "remove put place placed build add make made stack stacked replace paint change turn move "
-    "clear fill connect extend surround cover take complete copy recreate replicate mirror"
-)
-_THINGS = word_set(
-    "all "
-    "block blocks cube cubes square squares tower towers column columns stack stacks row rows "
-    "line lines wall structure structures shape figure everything rectangle layer corner "
-    "corners gap more plus cross"
-)
-_PLACES = frozenset(("top", "under", "above", "middle", "centre", "left", "right", *COMPASS))
-_FORBIDDING = re.compile(
-    r"(?:^|(?<=\. )|\bbut |\band )(?:please )?(?:do not|don t|dont|never)\b[^.]*\.?"
-)
+# Not the floor's white squares, a shade such as "gold yellow", or "a red black" for "block".
 _OTHER_COLOUR = re.compile(
-    r"\b(white|black|gr[ae]y|brown|pink|cyan|magenta|teal|turquoise|gold|silver|beige)"
-    r" (?:block|cube|tower|column|stack|row|line|wall|one|1)"
+    "".join(f"(?<!{colour} )" for colour in COLOURS)
+    + r"\b(white|black|gr[ae]y|brown|pink|cyan|magenta|teal|turquoise|gold|golden|silver|beige"
+    r"|maroon|navy|lime|indigo|crimson|lilac)\b"
+    rf"(?! (?:{COLOUR}|square|space|tile|spot|cell|grid|ground))"
 )
-_MIN_KNOWN_SHARE = 0.5
-
-
-def without_prohibitions(words: Sequence[str]) -> list[str]:
-    """Drop "do not remove the red blocks", which is obeyed by doing nothing."""
-    return _FORBIDDING.sub("", " ".join(words)).strip(". ").split()
+_PUT = "(?:put|placed?|add|build|stack|make)"
+_NOUN = "(?:block|cube|tower|column|stack|row|line|wall|square)"
+_END = r"(?= \.|$| and | then )"
+_COURTESY = re.compile(
+    r"\b(?:please|now|just|thanks|thank you|for me|(?:can|could|would|will) you|facing \w+)\b"
+)
+_SOME = re.compile(
+    r"\b(?:some|few|several|many(?! as)|(?:bunch|lot|lots|handful|number) of)(?<!as many)"
+    rf"(?: of)?(?: the)?(?: more)?(?: {COLOUR})? (?:{_NOUN}s|ones)|\bsomething\b"
+)
+_ANY = re.compile(
+    rf"\b(?:remove|take away|take out|rid of|on|of|to|under|(?P<paint>paint|replace|move)) "
+    rf"(?P<count>an?|any|\d{{1,3}})(?: of the)?(?: (?P<colour>{COLOUR}))? (?P<noun>{_NOUN})s?"
+    rf"(?(paint)(?= with | {COLOUR}| \d)|{_END})"
+)
+_POINTING = re.compile(
+    rf"(?:(?!the |and |then )\w+ )+(?:it|them|th(?:is|at|ese|ose)(?: {_NOUN}s?| 1| ones)?)"
+    rf"(?: {COLOUR})?{_END}"
+)
+_PLACELESS = re.compile(
+    rf"(?:\w+ ){{0,3}}?{_PUT}(?: (?:{THING_WORD}|down))+"
+    r"(?P<vague>(?: over| right| up| in)? (?:t?here|nearby|somewhere|someplace))?"
+)
+_SIDELESS = re.compile(
+    rf"{_PUT} (?:an?|1) (?:{COLOUR} )?block (?:next to|beside|near|by|close to|adjacent to)"
+    rf" the (?:{COLOUR} )?(?:{_NOUN}|1)"
+)
+_MEASURELESS = re.compile(
+    rf"(?:move|shift|extend|raise|shorten|make) the (?:\w+ )?{_NOUN}s?"
+    r"(?: a (?:bit|little))?(?: (?:tall|high|short|long|bigg|small|wid)er)?"
+)
+_COLOURLESS = re.compile(rf"\b{_PUT} (?:an?|\d+) {_NOUN}s?\b")
+_GIVES_A_COLOUR = re.compile(rf"(?<!the )\b{COLOUR}\b|\b(?:colou?r|same|match|identical|cop[yi])")
 
 
 def colour_question(words: Sequence[str]) -> str | None:
-    """Ask about a colour that no block has, unless a real one is named too."""
+    """Ask about a colour that no block can have."""
     found = _OTHER_COLOUR.search(" ".join(words))
-    if not (found and set(words).isdisjoint(COLOURS)):
-        return None
-    return f"No block is {found[1]}. Which do you mean: {', '.join(COLOURS)}?"
+    return f"No block is {found[1]}. Which do you mean: {', '.join(COLOURS)}?" if found else None
 
 
-def is_intelligible(words: Sequence[str], vocabulary: Collection[str]) -> bool:
-    """Whether most words are known, and some speak of building in at least two ways."""
-    said = set(words)
-    verb, thing, colour, place = (
-        bool(said & set(kind)) for kind in (_VERBS, _THINGS, COLOURS, _PLACES)
-    )
-    number = any(word.isdecimal() for word in said)
-    known = sum(word in vocabulary for word in words)
-    is_about_blocks = thing + verb + colour + place + number >= 2 and (
-        thing or (colour and (verb or place))
-    )
-    return is_about_blocks and known >= _MIN_KNOWN_SHARE * len(words)
+def vagueness_question(words: Sequence[str], world: World) -> str | None:
+    """Ask for the number, blocks, colour or place that the words leave open."""
+    text = " ".join(_COURTESY.sub("", " ".join(words)).split()).strip(". ")
+    first = re.split(r" (?:\.|and|then) ", text)[0]
+    if _SOME.search(text):
+        return "How many blocks do you mean, and which or where?"
+    if (found := _ANY.search(first)) and " the " not in first[: found.start()]:
+        colour = found["colour"] and colour_number(found["colour"])
+        cells = [cell for cell in world if colour in (None, world[cell])]
+        fitting = cells if found["noun"] in ("block", "cube") else {(x, z) for x, _, z in cells}
+        is_size = found[0].startswith("of") and found["count"].isdecimal()  # "a row of 3 blocks"
+        if not is_size and len(fitting) > (
+            int(found["count"]) if found["count"].isdecimal() else 1
+        ):
+            return f"Several {found['noun']}s fit. Which do you mean?"
+    if len(world) > 1 and _POINTING.match(first):
+        return "Which blocks do you mean?"
+    if _COLOURLESS.search(text) and not _GIVES_A_COLOUR.search(text):
+        return "Which colour should the new blocks be?"
+    if (found := _PLACELESS.fullmatch(text)) and (world or found["vague"]):
+        return "Where exactly should the new blocks go?"
+    if _MEASURELESS.fullmatch(text):
+        return "By how many blocks, and in which direction?"
+    return "On which side should the new block go?" if _SIDELESS.fullmatch(text) else None
 
 
 def question_about(changes: Counter[Change], words: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ MAX_WORDS = 96  # that the network reads
 
 _SYNONYMS = {
     "remove": "removed removing destroy destroyed destroying delete deleted deleting break broke "
-    "breaking erase erased eliminate eliminated demolish smash dismantle discard",
+    "breaking erase erased eliminate eliminated demolish smash dismantle discard destory",
     "put": "putted putting placing insert drop lay",
     "build": "built building construct constructed erect create created",
     "add": "added adding",
@@ -69,6 +69,8 @@ _RIGHT_AS_DIRECTLY = re.compile(
     r"(?<!the )(?<!its )(?<!your )(?<!going )\bright (?=under|next|above|on|below|in|besid|at|beh)"
 )
 _LEFT_AS_REMAINING = re.compile(r"\b(is|are|be) left\b(?! of)")
+# "Swap" where two things trade places, and not where one is replaced by something new.
+_SWAP_AS_SWITCH = re.compile(r"\b(?:swap|exchange)\b(?![^.]{0,200} (?:with|for|to|into) (?!the ))")
 _MIN_LETTERS_TO_MEND = 4
 _MAX_LETTERS_TO_MEND = 24
 
@@ -86,6 +88,7 @@ def split_words(text: str, vocabulary: Collection[str] = ()) -> list[str]:
     )
     text = _SHORT_ORDINAL.sub(lambda match: ORDINALS[int(match[1]) - 1], text)
     text = _LEFT_AS_REMAINING.sub(r"\1 remaining", _RIGHT_AS_DIRECTLY.sub("directly ", text))
+    text = _SWAP_AS_SWITCH.sub("switch", text)
     words: list[str] = []
     for written in _WORD.findall(text):
         for word in _plain(written):

@@ -157,8 +157,17 @@ def _check_spelling(fields: Mapping[str, Any]) -> None:
     """Catch a misspelt `start`, which would otherwise pass for an empty world."""
     for name in ("instruction", "start", "target"):
         for key in () if name in fields else fields:
-            if abs(len(key) - len(name)) <= 1 and len(set(key) ^ set(name)) <= 1:
+            is_close = abs(len(key) - len(name)) <= 1 and len(set(key) ^ set(name)) <= 1
+            if sorted(key) == sorted(name) or (is_close and _could_be(name, fields[key])):
                 raise InputError(f"no field is named {key!r}. {suggest(key, [name])}")
+
+
+def _could_be(name: str, value: object) -> bool:
+    """Whether the field could hold this. A user's own `stats` is no `start`."""
+    if name == "instruction":
+        return isinstance(value, str | list)
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, list) and len(first) >= 4  # a block, or a layer of a dense grid
 
 
 def _text(value: object, name: str) -> str | None:

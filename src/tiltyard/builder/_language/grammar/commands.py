@@ -100,7 +100,8 @@ class _Reader:
 def _clause(clause: str, state: State) -> State:
     if match(_IDLE, clause):
         return state
-    for reader in (_refill, _remove, _recolour, _move, _resize, _extend, _with_blocks, build):
+    readers = _refill, _remove, _switch, _recolour, _move, _resize, _extend, _with_blocks, build
+    for reader in readers:
         with suppress(NotPlainError):
             return reader(clause, state)
     raise NotPlainError
@@ -132,6 +133,21 @@ def _recolour(clause: str, state: State) -> State:
     if thing.number == 1 and them.quantifier:
         thing = thing._replace(number=None)
     return _fill(thing, them.cells, state.remove(them.cells))
+
+
+def _switch(clause: str, state: State) -> State:
+    """Give each of two groups of blocks the other's colour."""
+    aspect = "(?:the )?(?:(colou?rs?)|places?|positions?) of "
+    found = match_any(
+        clause, f"switch (?:{aspect})?(.+?) (?:and|with|for) (?:that of )?(.+?)(?: a?round)?"
+    )
+    one, other = _blocks(found[2], state), _blocks(found[3], state)
+    colours = [{state.world[cell] for cell in cells} for cells in (one, other)]
+    need(len(colours[0]) == len(colours[1]) == 1 and colours[0] != colours[1])
+    state = state.remove(one + other).place(one, *colours[1]).place(other, *colours[0])
+    if not found[1] and len(one) != len(other):
+        state = state.asking("They differ in size. Is it right to swap only their colours?")
+    return state.having_placed(one + other)
 
 
 def _refill(clause: str, state: State) -> State:

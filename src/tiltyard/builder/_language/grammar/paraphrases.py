@@ -29,6 +29,7 @@ _REWRITES = {
     f"corner (?:to|in|at) the ({SIDE} {SIDE})": r"\1 corner",
     "base(?= block| of)": "bottom",
     r"the (\w+er|\w+est|top most) (?:1 )?of the (?:\d+ )?(tower|column|stack|row)s": r"the \1 \2",
+    "(remove|clear|paint|replace) the ground (level|layer)": r"\1 the bottom \2",
     "half a dozen": "6",
     "(?:a )?(?:couple|pair)(?: of)?": "2",
     rf"(?:i (?:want|need|would like|d like)|give me|there should be)(?= {_NEW})": "build",
@@ -61,6 +62,7 @@ _REWRITES = {
     "increase the height of": "raise",
     "(?:reduce|decrease) the height of": "shorten",
     # Placing.
+    rf"build the(?= {COLOUR} (?:tower|column|row|line) {_SOME} (?:in|at) {_SPOT})": "build a",
     rf"(?:raise|assemble|draw|position|stick|pop|set up)(?= {_NEW})": "build",
     rf"((?:cap|top|cover) {_SOME}) (?:in|with) ({COLOUR}){_END}": r"\1 with a layer of \2",
     rf"({_NEW}{_SOME}) (?:goes|go|should go|should be)(?= on | in | under )": r"put \1",

@@ -69,6 +69,8 @@ _IDLE_WORDS = (
     rf" (?:on|in|from|off) (?!the ground){GRID}$| (?:that|which)(?: (?:is|are|s)\b|(?= isn| aren))"
     rf"|(?:the )?colour (?={COLOUR})|\b(?:horizontal|single) |(?<=most) up\b| you (?:can )?see"
 )
+_ABOVE = "above|higher than|(?:not|isn t|aren t) (?:on|at|touching)(?= (?:the )?ground)"
+_LEVEL = f"(?:the )?(?:ground|(?:ground|bottom(?: most)?|(?P<nth>{_ORDINAL})) (?:level|layer))"
 _MAX_DEPTH = 4
 
 
@@ -119,8 +121,16 @@ def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
     if found := match(rf"(.+) from the ({WAY}|ground)( (?:of|in) .+)?", phrase):
         need(re.search(_ORDINAL, found[1]))
         phrase = f"{found[1]} {found[2].replace('ground', 'bottom')}{found[3] or ''}"
-    if found := match("(.+) (?:on|touching) the ground", phrase):
-        return found[1], [cell for cell in world if cell[1] == GROUND]
+    phrase = re.sub(
+        r"(?:level|layer) ([1-9])$", lambda nth: f"the {ORDINALS[int(nth[1]) - 1]} level", phrase
+    )
+    if found := match(f"(.+?) ({_ABOVE}|under|on|at|touching) {_LEVEL}", phrase):
+        level = GROUND + (ORDINALS.index(found["nth"]) if found["nth"] else 0)
+        if re.match("above|higher|not|isn|aren", found[2]):
+            return found[1], [cell for cell in world if cell[1] > level]
+        if found[2] == "under":
+            return found[1], [cell for cell in world if cell[1] < level]
+        return found[1], [cell for cell in world if cell[1] == level]
     if found := match("(.+) (?:floating )?in the air", phrase):
         return f"{found[1]} floating", list(world)
     if found := match(f"(.+?) (at {COORDINATES})", phrase):
@@ -159,6 +169,7 @@ def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
 def _units(phrase: str, pool: list[Cell], state: State) -> Units:
     """Read a noun with the words that qualify it, in any order."""
     said = phrase
+    need(not match(f"any(?: {COLOUR})? block", phrase))  # one of them, or all?
     every, phrase = take(
         r"^(?:each|every|all|both|any|everything|anything)(?: 1(?= of))?(?: of)?", phrase
     )
@@ -190,7 +201,7 @@ def _units(phrase: str, pool: list[Cell], state: State) -> Units:
     need(units)
     if wanted == 1 and len(pieces(cell for unit in units for cell in unit)) > 1 and len(units) > 1:
         raise DoubtError(f"There are {len(units)} such {kind}s. Which one do you mean?")
-    if word == "1" and not phrase and spread(unit[0] for unit in units) == [1]:
+    if word == "1" and said != "1" and not phrase and spread(unit[0] for unit in units) == [1]:
         return [[unit[0] for unit in units]]  # "the blue one", said of a tower
     need(wanted in (None, len(units)))
     return units

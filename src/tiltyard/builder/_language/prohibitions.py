@@ -1,0 +1,113 @@
+"""Clauses that limit an instruction: "do not touch the red ones", "but keep the tower"."""
+
+import re
+from dataclasses import dataclass, field
+
+from tiltyard.builder._language.grammar.referents import read_referent
+from tiltyard.builder._language.grammar.state import (
+    COLOUR,
+    AbsentError,
+    DoubtError,
+    NotPlainError,
+    State,
+    match,
+    match_any,
+)
+from tiltyard.builder._language.requests import VERB
+from tiltyard.builder._language.scene import World, facings, turn_world
+from tiltyard.builder._language.words import split_words, turn_words
+from tiltyard.worlds.voxel._grid import Cell
+
+# Not the commas of coordinates, or of a list of colours.
+_COMMA = re.compile(rf",(?! ?(?:[-\d]|[yz] ?[=:]|(?:(?:and|or) )?(?:the )?{COLOUR}\b))", re.I)
+_NOT = (
+    "(?:(?:you )?(?:do not|don t|dont|(?:must|should|may) not|(?:mustn|shouldn) t)|never|avoid"
+    "|(?:be careful|make sure|try) not to)"
+)
+_COMMAND = rf"(?!(?:stack|line|colour|lower)\b){VERB}\b"
+_CLAUSE = re.compile(
+    r"(?<!that )(?<!which )(?<!they )\b(?:(?:but|and|please|just) )*"
+    rf"(?:(?P<firm>{_NOT})|without|(?=leave |keep )) ?\b(?P<what>\w+(?: \w+){{0,40}}?)"
+    rf"(?= \.|$| (?:comma|but|then|just|only|instead|while|when)\b"
+    rf"|(?<! or)(?: and)? {_COMMAND}| and {_NOT})"
+)
+_REMOVING = "remove|clear|take(?: away| out| down)?|knock (?:down|over)|get rid of"
+_CHANGING = "(?:touch|disturb|alter|paint)(?:ing)?|(?:chang|mov|replac)(?:e|ing)|colour|modify"
+_ACT = f"(?:{_REMOVING}|{_CHANGING})"
+_ALONE = "alone|untouched|intact|unchanged|as (?:it is|they are)"
+_OTHERS = r"(?:any|every)thing else|the rest|(?:all |any )?(?:of )?(?:the )?other(?:s| \w+)"
+_MAX_CLAUSES = 50
+
+
+@dataclass
+class Limits:
+    request: str  # the instruction without them
+    standing: set[Cell] = field(default_factory=set)  # may not be removed
+    fixed: set[Cell] = field(default_factory=set)  # may not be recoloured either
+    bare: set[Cell] = field(default_factory=set)  # may not be built on
+    question: str | None = None  # about a prohibition that was not understood
+
+    def enforce(self, before: World, after: World) -> World:
+        """Undo the changes that are forbidden."""
+        floors = {(x, z): y for x, y, z in sorted(self.bare, reverse=True)}
+        allowed = {
+            (x, y, z): colour
+            for (x, y, z), colour in after.items()
+            if (x, y, z) in before or y <= floors.get((x, z), y)
+        }
+        return {c: before[c] for c in self.standing} | allowed | {c: before[c] for c in self.fixed}
+
+
+def read_limits(text: str, world: World) -> Limits:
+    said = " ".join(split_words(_COMMA.sub(" comma ", text)))
+    limits, turns = Limits(text), -next(iter(facings(said.split())), 0)
+
+    def take_out(clause: re.Match[str]) -> str:
+        try:
+            _note(clause["what"], bool(clause["firm"]), world, turns, limits)
+        except AbsentError:
+            pass  # there is nothing to spare
+        except (NotPlainError, DoubtError):
+            if not clause["firm"]:
+                return clause[0]
+            limits.question = "What exactly should I not do, and to which blocks?"
+        return "."
+
+    plain = re.sub(f"{_NOT} forget to |why don t you ", "", said)
+    rest = _CLAUSE.sub(take_out, plain, _MAX_CLAUSES)
+    if rest != said:
+        if re.search(rf"(?:^|\. |comma ){_NOT}\b", rest):
+            limits.question = "That is too much to keep in mind. Can you give it in shorter steps?"
+        rest = re.sub(r"^(?:\. |(?:but|and|instead|only) )+", "", rest.replace("comma ", ""))
+        rest = re.sub(r"(?<=\. )(?:but|instead|only) | instead(?= \.|$)", "", rest)
+        limits.request = re.sub(rf"^({VERB}) (?:{_OTHERS})\b", r"\1 everything", rest)
+    return limits
+
+
+def _note(what: str, is_firm: bool, world: World, turns: int, limits: Limits) -> None:
+    """Add one clause to the limits, or raise as the grammar does."""
+    what = re.sub(r" (?:please|though|either|at all)$", "", what)
+    if is_firm and match(rf"worry.*|{_ACT} (?:{_OTHERS})", what):
+        return
+    patterns = [rf"(?P<act>{_ACT}(?: or {_ACT})?) (?P<them>.+)"]
+    if is_firm:
+        patterns.append(r"(?P<act>put|place|add|build|stack) (?:.+ )??on(?: top of)? (?P<them>.+)")
+    else:
+        patterns.append(
+            rf"(?P<act>leave|keep) (?P<them>(?:the|all|every|{COLOUR})\b.*?)"
+            rf"(?: (?:{_ALONE}|standing|in place|where (?:it is|they are)))?"
+        )
+    found = match_any(what, *patterns)
+    phrase = " ".join(turn_words(found["them"].split(), turns))
+    phrase = re.sub(r"\bn?or(?= the)", "and", phrase)
+    turned = turn_world(world, turns)
+    named = read_referent(phrase, State(turned)).cells
+    cells = turn_world({cell: turned[cell] for cell in named}, -turns).keys()
+    is_building = match("put|place|add|build|stack", found["act"])
+    is_untouchable = re.search(rf"\btouch\b|(?:{_ALONE})$", what)
+    if is_building or is_untouchable:
+        limits.bare |= cells
+    if not is_building:
+        limits.standing |= cells
+        if not match(_REMOVING, found["act"]):
+            limits.fixed |= cells
