@@ -25,6 +25,9 @@ from tiltyard.worlds.voxel._figures import random_figure
 from tiltyard.worlds.voxel._grid import Grid, empty_grid
 from tiltyard.worlds.voxel._score import score
 from tiltyard.worlds.voxel._scripted import ScriptedBuilder
+from tiltyard.worlds.voxel._sim.commands import WALKING
+from tiltyard.worlds.voxel._sim.rules import step_worlds
+from tiltyard.worlds.voxel._vector_env import VoxelVectorEnv
 
 DATA = Path(__file__).parents[2] / "shared/voxel"
 ENV_ID, EPISODE_STEPS = "tiltyard/Voxel-v0", 250
@@ -46,6 +49,19 @@ def steps_per_s(tasks: Sequence[Task], count: int | None, episodes: int, **optio
         for action in actions:
             env.step(action)
         rates.append(EPISODE_STEPS * (count or 1) / (time.process_time() - began))
+    return median(rates)
+
+
+def kernel_steps_per_s(tasks: Sequence[Task], count: int = 512, episodes: int = 15) -> float:
+    env = VoxelVectorEnv(count, tasks)
+    actions = np.random.default_rng(0).integers(len(WALKING), size=(EPISODE_STEPS, count))
+    rates = []
+    for episode in range(episodes):
+        env.reset(seed=episode)
+        began = time.process_time()
+        for row in actions:
+            step_worlds(env._worlds, WALKING.take(row))
+        rates.append(actions.size / (time.process_time() - began))
     return median(rates)
 
 
@@ -75,6 +91,7 @@ def main() -> None:
         ("make", None, 40, {}),
     ):
         print(f"{name:<40}{steps_per_s(goals, worlds, episodes, **options):>12,.0f} steps")
+    print(f"{'The stepping kernel alone, 512 worlds':<40}{kernel_steps_per_s(goals):>12,.0f} steps")
     if count:
         random = np.random.default_rng(FIGURE_SEED)
         print_builds("IGLU's goals", [task.content.target for task in goals])

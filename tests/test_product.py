@@ -46,12 +46,10 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     assert len(commands) >= 4
     for command in commands:
         assert main(command) == 0, command
-    for code in [
-        c
-        for page in ("arena", "household", "levels", "api")
-        for c in blocks(f"docs/{page}.md", "python")
-    ]:
-        exec(code, {})
+    Path("milk.yaml").write_text(blocks("docs/household.md", "yaml")[0])
+    for page in "arena", "household", "levels", "api":
+        for code in blocks(f"docs/{page}.md", "python"):
+            exec(code, {})
 
 
 def test_the_api_page_lists_what_is_public():

@@ -84,7 +84,7 @@ def mutate_cppn(
 
 
 def _pick(rng: np.random.Generator, choices: Sequence[int]) -> int:
-    return int(choices[rng.integers(len(choices))])
+    return int(choices[int(rng.integers(len(choices)))])
 
 
 def _splice(rng: np.random.Generator, nodes: list[Node], links: list[Link], new: Node) -> None:

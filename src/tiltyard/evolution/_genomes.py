@@ -32,7 +32,7 @@ class Encoding:
     def random(self, rng: np.random.Generator) -> Genome:
         slots, inputs = self.inputs.shape
         if self.name == "direct":
-            return rng.uniform(-1, 1, slots * self.genes_per_slot)
+            return np.asarray(rng.uniform(-1, 1, slots * self.genes_per_slot))
         return random_cppn(rng, inputs, self.genes_per_slot, self.first_activation)
 
     def express(self, genome: Genome) -> Genes:
@@ -56,7 +56,7 @@ def _polynomial(rng: np.random.Generator, count: int) -> Genes:
     """Draw changes as shares of a gene's range."""
     draws = rng.random(count)
     sizes = 1 - (2 * np.minimum(draws, 1 - draws)) ** (1 / (DISTRIBUTION_INDEX + 1))
-    return np.where(draws < 0.5, -sizes, sizes)
+    return np.asarray(np.where(draws < 0.5, -sizes, sizes))
 
 
 def cross(rng: np.random.Generator, first: Genome, second: Genome) -> tuple[Genome, Genome]:

@@ -116,7 +116,7 @@ class Observer:
             is_hidden |= ~is_here & ~self._is_room
         is_hidden &= (edges[state.agent] & house.HOLDS == 0) & (on != state.agent)
         is_hidden[state.agent] = False
-        return is_hidden
+        return np.asarray(is_hidden)
 
     def _padded(self, values: Array, is_seen: Array) -> Array:
         shape = (self._options["max_nodes"], *values.shape[1:])
