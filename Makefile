@@ -40,5 +40,5 @@ $(VENV)/has-base: pyproject.toml constraints.txt | $(BIN)/pip
 	touch $@
 
 $(VENV)/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[$*]"
 	touch $@

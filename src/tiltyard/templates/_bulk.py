@@ -11,10 +11,9 @@ from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.templates._errors import TemplateError
 from tiltyard.templates._folder import Ledger, replacing
-from tiltyard.templates._suite import YAML_SUFFIXES, walk
+from tiltyard.templates._suite import ERROR_FILE, YAML_SUFFIXES, walk
 
 LOG = "log.csv"
-ERROR_FILE = "error.txt"
 
 
 @dataclass(frozen=True, slots=True)

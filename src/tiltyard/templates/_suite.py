@@ -21,6 +21,7 @@ MANIFEST = "manifest.jsonl"
 MANIFEST_FORMAT = 1
 META = "meta.csv"
 TEMPLATE_COPY = "template.yaml"
+ERROR_FILE = "error.txt"  # in place of a suite that a bulk command could not write
 YAML_SUFFIXES = (".yaml", ".yml")
 
 _MAX_MANIFEST_BYTES = 4 * 2**30
@@ -171,7 +172,7 @@ def walk_tasks(top: Path, suffixes: Collection[str], *, with_runs: bool = False)
         folder / name
         for folder, names in walk(top, suffixes, skip=lambda f: not with_runs and _is_runs_copy(f))
         for name in names
-        if name != TEMPLATE_COPY or not _has_template_copy(folder)
+        if name not in (TEMPLATE_COPY, ERROR_FILE) or not _has_template_copy(folder)
     ]
     return found if found or with_runs else walk_tasks(top, suffixes, with_runs=True)
 
