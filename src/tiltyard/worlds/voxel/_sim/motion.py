@@ -65,6 +65,6 @@ def _go_to(world: World, x: float, y: float, z: float) -> None:
     world.x, world.y, world.z = x, y, z
 
 
-@inner_kernel
+@small_kernel
 def _blocks_body(world: World, x: int, eye_y: int, z: int) -> bool:
-    return is_solid(world, x, eye_y, z) or is_solid(world, x, eye_y - 1, z)
+    return is_solid(world, x, eye_y, z) | is_solid(world, x, eye_y - 1, z)

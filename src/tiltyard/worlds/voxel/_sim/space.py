@@ -14,6 +14,7 @@ Point: TypeAlias = tuple[float, float, float]
 FLOOR, FLOOR_RADIUS = GROUND - 1, 18
 SAMPLES, SAMPLES_PER_CELL = 40, 5  # of the line of sight
 NOWHERE = (0, FLOOR, 0)  # stands for no cell, since no edit can be made in the floor
+_LEVELS, _WIDTH = np.uint64(TOP - GROUND + 1), np.uint64(2 * RADIUS + 1)
 
 
 @small_kernel
@@ -28,8 +29,10 @@ def is_in_zone(x: int, y: int, z: int) -> bool:
 
 @small_kernel
 def is_solid(world: World, x: int, y: int, z: int) -> bool:
-    if is_in_zone(x, y, z):
-        return bool(world.grid[y - GROUND, x + RADIUS, z + RADIUS] != AIR)
+    # Unsigned, so that one comparison tests both ends and Numba tests no index for being negative.
+    level, i, k = np.uint64(y - GROUND), np.uint64(x + RADIUS), np.uint64(z + RADIUS)
+    if (level < _LEVELS) & (i < _WIDTH) & (k < _WIDTH):
+        return bool(world.grid[level, i, k] != AIR)
     return (y == FLOOR) & (abs(x) <= FLOOR_RADIUS) & (abs(z) <= FLOOR_RADIUS)
 
 
@@ -65,17 +68,29 @@ def aimed_cell(world: World, eye: Point, pitch: float, yaw: float, is_placing: b
 
 @inner_kernel
 def trace(world: World, eye: Point, pitch: float, yaw: float) -> tuple[Cell, Cell]:
-    """Return the first solid cell along the line of sight and the one sampled before it."""
+    """Return the first solid cell along the line of sight and the one sampled before it.
+
+    A line that has left the zone for good is followed no further.
+    """
     x, y, z = eye
     dx, dy, dz = sight(pitch, yaw)
     before = NOWHERE
-    for _ in range(SAMPLES):
+    inside = min(_way_out(x, dx, -RADIUS, RADIUS), _way_out(z, dz, -RADIUS, RADIUS))
+    inside = min(inside, _way_out(y, dy, FLOOR, TOP), SAMPLES)
+    for _ in range(min(SAMPLES, int(max(inside, 0) * SAMPLES_PER_CELL) + 3)):
         cell = cell_of(x), cell_of(y), cell_of(z)
         if is_solid(world, *cell):
             return cell, before
         before = cell
         x, y, z = x + dx / SAMPLES_PER_CELL, y + dy / SAMPLES_PER_CELL, z + dz / SAMPLES_PER_CELL
     return NOWHERE, NOWHERE
+
+
+@small_kernel
+def _way_out(start: float, slope: float, lowest: int, highest: int) -> float:
+    """Return how far a line goes before one coordinate is past some cells."""
+    edge = highest + 0.5 if slope > 0 else lowest - 0.5
+    return (edge - start) / slope if slope != 0 else np.inf
 
 
 @small_kernel
