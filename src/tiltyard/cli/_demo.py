@@ -8,7 +8,7 @@ from tiltyard.cli._options import Commands
 from tiltyard.cli._run import DEFAULT_TIMEOUT_S
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
-EPISODES = 2
+EPISODES = 1
 
 
 def add_commands(commands: Commands) -> None:
