@@ -14,7 +14,7 @@ demo: $(VENV)/has-base
 install: $(VENV)/has-$(TEST_EXTRAS)
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .
