@@ -6,7 +6,9 @@ BIN := $(VENV)/bin
 comma := ,
 TEST_EXTRAS ?= dev,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5)
 
-.PHONY: demo install test lint benchmark
+KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/voxel
+
+.PHONY: demo install test bounds lint benchmark
 
 demo: $(VENV)/has-base
 	$(BIN)/tiltyard demo
@@ -15,6 +17,10 @@ install: $(VENV)/has-$(TEST_EXTRAS)
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# Kernels do not check their indexes unless asked to.
+bounds: install
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS) -q -p no:cacheprovider
 
 lint: install
 	$(BIN)/ruff check .
