@@ -30,6 +30,7 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "_household",
     "_levels",
     "_voxel",
+    "_contest",
 )
 
 

@@ -46,7 +46,7 @@ def add_env_flag(parser: argparse.ArgumentParser) -> None:
     """Add `--env`, which gives a list of pairs."""
     parser.add_argument(
         "--env",
-        type=_key_and_value,
+        type=key_and_value,
         action="append",
         default=[],
         metavar="KEY=VALUE",
@@ -98,7 +98,7 @@ def _pixels(text: str) -> int:
     return size
 
 
-def _key_and_value(text: str) -> tuple[str, str]:
+def key_and_value(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from tiltyard.core._errors import InputError
 
 _MODULES = {
+    "onnx": ("onnxruntime",),
     "play": ("pygame",),
     "t5": ("torch", "transformers"),
     "train": ("torch", "stable_baselines3"),

@@ -1,0 +1,1 @@
+"""Matches between individuals, tournaments, ratings, and the service that EARS calls."""

@@ -1,0 +1,1 @@
+"""What steers a game's agents: trees, state machines, networks and scripts. It knows no game."""
