@@ -1,0 +1,79 @@
+"""Flags that change a configuration's rules of evaluation."""
+
+import argparse
+import math
+from typing import TYPE_CHECKING
+
+from tiltyard.cli._options import at_least
+from tiltyard.contest._rules import (
+    DRAW_TOLERANCE,
+    EVALUATORS,
+    ORGANISATIONS,
+    SYSTEMS,
+    Rules,
+    rules_from,
+)
+
+if TYPE_CHECKING:
+    from tiltyard.games._config import Config
+
+
+def add_rules_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags, `--seed` among them."""
+    flags = parser.add_argument_group("rules (default: the configuration's)")
+    flags.add_argument(
+        "--evaluator", choices=EVALUATORS, help="rank by fitness alone, by points or by rating"
+    )
+    flags.add_argument(
+        "--type",
+        dest="organisation",
+        choices=ORGANISATIONS,
+        metavar="TYPE",
+        help=f"who meets whom: {', '.join(ORGANISATIONS)}",
+    )
+    flags.add_argument("--system", choices=SYSTEMS, help="the rating system")
+    flags.add_argument(
+        "--rounds", type=at_least(1), metavar="N", help="rounds; for k-random, opponents"
+    )
+    flags.add_argument(
+        "--seeds-per-match",
+        type=at_least(1),
+        metavar="N",
+        help="play each match from this many random starts, and sum them",
+    )
+    flags.add_argument(
+        "--swap-seats",
+        action=argparse.BooleanOptionalAction,
+        help="also play each match with the seats reversed",
+    )
+    flags.add_argument(
+        "--draw-tolerance",
+        type=_tolerance,
+        metavar="GAP",
+        help=f"the largest gap in fitness that is a draw ({DRAW_TOLERANCE}; 0 with --giant-quirks)",
+    )
+    flags.add_argument("--seed", type=at_least(0), metavar="N", help="for all that is random")
+
+
+def rules_from_flags(config: "Config", arguments: argparse.Namespace) -> Rules:
+    return rules_from(
+        config,
+        evaluator=arguments.evaluator,
+        organisation=arguments.organisation,
+        system=arguments.system,
+        rounds=arguments.rounds,
+        seeds_per_match=arguments.seeds_per_match,
+        swap_seats=arguments.swap_seats,
+        draw_tolerance=arguments.draw_tolerance,
+        seed=arguments.seed,
+    )
+
+
+def _tolerance(text: str) -> float:
+    try:
+        gap = float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+    if not 0 <= gap < math.inf:
+        raise argparse.ArgumentTypeError(f"must be a number from 0 up, not {text}")
+    return gap
