@@ -1,0 +1,70 @@
+"""Individuals and their controllers: frozen records that carry all their data."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from tiltyard.controllers._tree import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """A behaviour tree. `root` is ticked once at each decision, until it succeeds or fails."""
+
+    root: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Transition:
+    """A way out of a state, open once it has lasted `after_s` and while all conditions hold."""
+
+    to: int  # an index of the machine's states
+    conditions: tuple[Node, ...] = ()
+    after_s: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    name: str
+    actions: tuple[Node, ...] = ()
+    transitions: tuple[Transition, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    """A state machine, which starts in its first state."""
+
+    states: tuple[State, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Network:
+    """A neural network as the bytes of its file."""
+
+    file_name: str
+    format: Literal["npz", "onnx"]
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """A Python agent. `place` is a module's name, or the path of a file whose text is `source`."""
+
+    place: str
+    attribute: str
+    source: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Keyboard:
+    """A person at the keys."""
+
+
+Controller: TypeAlias = Tree | Machine | Network | Script | Keyboard
+
+
+@dataclass(frozen=True, slots=True)
+class Individual:
+    """A contestant, with one controller for all its agents or one for each role."""
+
+    name: str
+    controllers: tuple[Controller, ...]
