@@ -150,6 +150,6 @@ def breadth_first(root: Node, *, closed: str | None = None) -> list[int]:
         if node.name != closed:
             child_place = place + 1
             for child in node.children:
-                queue.append((child_place, child))  # noqa: B909
+                queue.append((child_place, child))
                 child_place += child.size
     return [place for place, _ in queue]
