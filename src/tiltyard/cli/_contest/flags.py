@@ -1,6 +1,7 @@
 """Flags that the contest commands share."""
 
 import argparse
+import sys
 from typing import TYPE_CHECKING
 
 from tiltyard.cli._options import key_and_value
@@ -37,4 +38,7 @@ def add_config_flags(parser: argparse.ArgumentParser) -> None:
 def config_from(arguments: argparse.Namespace) -> "Config":
     from tiltyard.games._config import load_config
 
-    return load_config(arguments.config, dict(arguments.env), quirks=arguments.giant_quirks)
+    config = load_config(arguments.config, dict(arguments.env), quirks=arguments.giant_quirks)
+    for warning in config.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return config

@@ -1,0 +1,200 @@
+"""One match between teams of individuals, whatever steers them."""
+
+import zlib
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from tiltyard.controllers._individual import Individual, Machine, Tree
+from tiltyard.controllers._program import compile_minds, node_counts, uses_grid
+from tiltyard.controllers._senses import SLOTS
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import InputError
+from tiltyard.core._identity import derive_seed
+from tiltyard.games._config import Config
+from tiltyard.games._engine import think
+from tiltyard.games._picture import Film
+
+if TYPE_CHECKING:
+    from tiltyard.games._observer import Observer
+
+FORFEIT = "Forfeit"
+LEAST_FORFEIT = 1000.0
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Fixture(NamedTuple):
+    environment: str
+    teams: tuple[tuple[Individual, ...], ...]  # in seat order
+    seed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """One individual's fitness in one match, summed over its agents. Lower is better."""
+
+    terms: Mapping[str, float]  # without those that are zero
+    value: float
+    error: str | None = None  # why it forfeited
+    node_counts: tuple[tuple[int, ...], ...] = ()  # for each of its controllers; () if not compiled
+
+
+@dataclass(frozen=True, slots=True)
+class MatchResult:
+    scores: tuple[tuple[Score, ...], ...]  # by seat, then by member
+    steps: int
+    actions: bytes = b""  # for `draw_match`, if they were recorded
+
+
+def play_match(config: Config, fixture: Fixture, record: bool = False) -> MatchResult:
+    match = Match(config, fixture, record=record)
+    match.finish()
+    return match.result()
+
+
+@dataclass(frozen=True, slots=True)
+class Referee:
+    """Plays fixtures for the executor. Each result comes back with its job's key."""
+
+    config: Config
+    record: bool = False
+
+    def do(self, job: tuple[Key, Fixture]) -> tuple[Key, MatchResult]:
+        key, fixture = job
+        return key, play_match(self.config, fixture, self.record)
+
+    def close(self) -> None:
+        pass
+
+
+class Match:
+    """A match that goes a decision at a time, or to its end inside the game's kernel."""
+
+    def __init__(self, config: Config, fixture: Fixture, record: bool = False) -> None:
+        self.game = config.start(fixture.environment, fixture.seed)
+        self._fixture = fixture
+        self._controllers = list(_controllers(config, fixture))
+        compiled = [c if isinstance(c, Tree | Machine) else None for c in self._controllers]
+        self._minds = compile_minds(
+            compiled,
+            targets=config.targets,
+            by_side=config.by_side,
+            seed=fixture.seed,
+            decision_s=config.decision_s,
+        )
+        self.game.bodies["is_compiled"][: len(compiled)] = [c is not None for c in compiled]
+        self.game.scene.clock["uses_grid"] = any(c and uses_grid(c) for c in compiled)
+        self._tape = np.zeros((config.steps * record, len(compiled), len(SLOTS)), np.float32)
+        self._errors: dict[int, str] = {}
+        self._driven: dict[int, tuple[Any, Observer]] = {}
+        for agent, controller in enumerate(compiled):
+            if controller is None:
+                self._seat_driver(agent)
+
+    @property
+    def is_over(self) -> bool:
+        return self.game.is_over or bool(self._errors)
+
+    def advance(self) -> None:
+        scene = self.game.scene
+        think(scene, self._minds, self._tape)
+        for agent, (driver, observer) in self._driven.items():
+            if scene.bodies[agent].is_present:
+                observation = observer.observe()
+                try:
+                    observer.act(driver.act(observation))
+                except Exception as error:
+                    self._forfeit(agent, error)
+        if not self._errors:
+            if len(self._tape):
+                self._tape[scene.clock[0].decisions] = scene.efforts
+            self.game.advance()
+
+    def finish(self) -> None:
+        if not self._driven and not self._errors:
+            self.game.play(self._minds, self._tape)
+        while not self.is_over:
+            self.advance()
+
+    def result(self) -> MatchResult:
+        size = self.game.lineup.team_size
+        scores = tuple(
+            tuple(self._score(seat * size + place, member) for place, member in enumerate(team))
+            for seat, team in enumerate(self._fixture.teams)
+        )
+        played = self._tape[: self.game.scene.clock[0].decisions]
+        actions = zlib.compress(played.astype("<f4").tobytes(), 3) if len(self._tape) else b""
+        return MatchResult(scores, self.game.steps, actions)
+
+    def _seat_driver(self, agent: int) -> None:
+        from tiltyard.contest._drivers import make_driver, wanted_options
+        from tiltyard.games._observer import Observer
+
+        controller = self._controllers[agent]
+        try:
+            see = partial(Observer, self.game, agent)
+            seed = derive_seed(self._fixture.seed, agent)
+            driver = make_driver(controller, lambda options: see(options).spaces(), seed)
+            self._driven[agent] = driver, see(wanted_options(controller))
+        except InputError:
+            raise
+        except Exception as error:
+            self._forfeit(agent, error)
+
+    def _forfeit(self, agent: int, error: Exception) -> None:
+        self._errors[agent] = f"{type(error).__name__}: {error}"
+
+    def _score(self, number: int, member: Individual) -> Score:
+        roles = self.game.lineup.roles
+        agents = range(number * roles, (number + 1) * roles)
+        total: Counter[str] = Counter()
+        for agent in agents:
+            total.update(self.game.terms(agent))
+        terms = {name: round(float(value), 6) for name, value in total.items() if value}
+        error = next((self._errors[agent] for agent in agents if agent in self._errors), None)
+        if error:
+            terms[FORFEIT] = self._penalty()
+        counts = [node_counts(self._minds, agent) for agent in agents]
+        if len(member.controllers) == 1:
+            counts = [np.sum(counts, axis=0, dtype=np.int64)]
+        by_controller = tuple(tuple(map(int, row)) for row in counts)
+        return Score(terms, round(sum(terms.values()), 6), error, by_controller)
+
+    def _penalty(self) -> float:
+        """Return enough to put a team last, however well it was doing."""
+        agents = range(self.game.lineup.agents)
+        stakes = sum(abs(value) for agent in agents for value in self.game.terms(agent).values())
+        return LEAST_FORFEIT + round(stakes)
+
+
+def _controllers(config: Config, fixture: Fixture) -> Iterator[Any]:
+    """Yield each agent's controller, in the order in which the agents are laid out."""
+    lineup, place = config.lineup(fixture.environment), f"{config.game} {fixture.environment}"
+    sizes = [len(team) for team in fixture.teams]
+    if sizes != [lineup.team_size] * lineup.teams:
+        needed = f"{lineup.teams} teams of {lineup.team_size}"
+        raise InputError(f"{place} is played by {needed}, and these teams have sizes {sizes}.")
+    for team in fixture.teams:
+        for member in team:
+            count = len(member.controllers)
+            if count not in (1, lineup.roles):
+                fix = "Give it one" + (f", or {lineup.roles}." if lineup.roles > 1 else ".")
+                raise InputError(f"{member.name} has {count} controllers, in {place}. {fix}")
+            yield from member.controllers * (lineup.roles // count)
+
+
+def draw_match(config: Config, environment: str, seed: int, actions: bytes) -> Drawing:
+    """Replay recorded actions, with a frame for each decision. No controller runs."""
+    game = config.start(environment, seed)
+    tape = np.frombuffer(zlib.decompress(actions) if actions else b"", "<f4")
+    film = Film(game)
+    for efforts in tape.reshape(-1, *game.scene.efforts.shape):
+        game.scene.efforts[:] = efforts
+        game.advance()
+        film.shoot()
+    return film.drawing()
