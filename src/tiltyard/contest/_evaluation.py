@@ -1,15 +1,17 @@
-"""The three evaluators: solo matches, tournament points and ratings.
+"""The three evaluators: solo matches, tournament points and ratings."""
 
-The records are in `_standings`, `_rules` and `_ratings`. `_local_play` has a `play` for this
-machine: `with local_play(config, individuals, workers) as play`. `cli/_contest/rules.py` has
-`add_rules_flags(parser)` and `rules_from_flags(config, arguments)`.
-"""
-
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 
-from tiltyard.contest._ratings import Rating
+from tiltyard.contest._field import Field
+from tiltyard.contest._organisations import ORGANISERS, count_opponents, count_rounds
+from tiltyard.contest._ratings import NEW_PLAYER, Rating
 from tiltyard.contest._rules import Rules
-from tiltyard.contest._standings import Play, Standings
+from tiltyard.contest._standings import Appearance, Play, Standing, Standings
+from tiltyard.core._errors import InputError
+
+MAX_MATCHES = 5_000_000
 
 
 def evaluate(
@@ -19,4 +21,107 @@ def evaluate(
 
     `carried` has a starting rating for each individual, and counts only for the rating evaluator.
     """
-    raise NotImplementedError
+    check_field(count, rules)
+    ratings: Sequence[Rating] = ()
+    if rules.evaluator == "rating":
+        ratings = [NEW_PLAYER[rules.system]] * count if carried is None else carried
+        if len(ratings) != count:
+            raise InputError(
+                f"there are {len(ratings):,} carried-over ratings for {count:,} individuals. "
+                "Give one for each, or none."
+            )
+    field = Field(count, rules, play, ratings)
+    if rules.evaluator == "simple":
+        field.play_round([[team] for team in field.teams])
+    else:
+        ORGANISERS[rules.organisation](field)
+    return _standings(field)
+
+
+def check_field(count: int, rules: Rules) -> None:
+    """Refuse a number of individuals that cannot be evaluated, before anything is played."""
+    if count < 1:
+        raise InputError("there are no individuals to evaluate. Give at least one.")
+    if count % rules.team_size:
+        raise InputError(
+            f"teams of {rules.team_size} cannot be made from a field of {count:,}. "
+            f"Give a multiple of {rules.team_size} individuals."
+        )
+    if (matches := most_matches(count, rules)) > MAX_MATCHES:
+        raise InputError(
+            f"this takes up to {matches:,} matches, over the limit of {MAX_MATCHES:,}. "
+            "Use fewer rounds or seeds, or the type swiss or similar-strength."
+        )
+
+
+def most_matches(count: int, rules: Rules) -> int:
+    """Return how many pairings `play` will get. For k-random it may get fewer."""
+    teams = count // rules.team_size
+    if rules.evaluator == "simple":
+        return teams * rules.seeds_per_match
+    rounds, pairs = count_rounds(teams, rules), teams * (teams - 1) // 2
+    bouts = {
+        "round-robin": rounds * pairs,
+        "swiss": rounds * (teams // 2),
+        "last-vs-all": rounds * (teams - 1),
+        "single-elimination": teams - 1,
+        "double-elimination": 2 * (teams - 1),
+        "k-random": min(teams * count_opponents(teams, rules), pairs),
+        "similar-strength": rounds * (teams // rules.teams_per_match),
+    }[rules.organisation]
+    return bouts * rules.seeds_per_match * (2 if rules.swap_seats else 1)
+
+
+def _standings(field: Field) -> Standings:
+    appearances: defaultdict[int, list[Appearance]] = defaultdict(list)
+    tallies: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for bout in field.bouts:
+        for team, rank in zip(bout.teams, bout.ranks, strict=True):
+            if len(bout.teams) > 1:
+                outcome = "losses" if rank > 1 else "wins" if bout.ranks.count(1) == 1 else "draws"
+                tallies[outcome].update(team)
+        for leg in bout.legs:
+            teams = leg.pairing.teams
+            for team, scores in zip(teams, leg.scores, strict=True):
+                opponents = tuple(member for other in teams if other != team for member in other)
+                for member, score in zip(team, scores, strict=True):
+                    appearance = Appearance(pairing=leg.pairing, opponents=opponents, score=score)
+                    appearances[member].append(appearance)
+    byes = Counter(member for resting in field.byes for team in resting for member in team)
+
+    individuals = []
+    for index, points in enumerate(field.points):
+        own = sorted(appearances[index], key=lambda seen: (seen.pairing.round, seen.pairing.id))
+        rating = field.ratings[index] if field.ratings else None
+        if field.rules.evaluator == "simple":
+            value = fmean(appearance.score.value for appearance in own)
+        else:
+            value = 0.0 - (rating.mean if rating else points)
+        individuals.append(
+            Standing(
+                index=index,
+                value=value,
+                rating=rating,
+                points=points,
+                wins=tallies["wins"][index],
+                draws=tallies["draws"][index],
+                losses=tallies["losses"][index],
+                byes=byes[index],
+                appearances=tuple(own),
+                mean_terms=_mean_terms(own),
+            )
+        )
+    return Standings(
+        rules=field.rules,
+        individuals=tuple(individuals),
+        bouts=tuple(field.bouts),
+        byes=tuple(field.byes),
+    )
+
+
+def _mean_terms(appearances: Sequence[Appearance]) -> dict[str, float]:
+    totals: defaultdict[str, float] = defaultdict(float)
+    for appearance in appearances:
+        for term, value in appearance.score.terms.items():
+            totals[term] += value
+    return {term: total / len(appearances) for term, total in totals.items()}

@@ -1,0 +1,104 @@
+"""Ratings from a table of games between two players, wherever they were played."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tiltyard.contest._ratings import NEW_PLAYER, Rating, rate_match
+from tiltyard.core._csv import Row, read_rows, read_table
+from tiltyard.core._errors import InputError, Problem
+
+COLUMNS = ("first", "second", "score")
+MAX_PROBLEMS = 20
+
+_SCORES = {
+    1.0: re.compile(r"\+?1([.,]0*)?|1-0"),
+    0.5: re.compile(r"\+?0?[.,]50*|1/2|½|1/2-1/2|½-½"),
+    0.0: re.compile(r"[-+]?0([.,]0*)?|0-1"),
+}
+
+
+class LoggedGame(NamedTuple):
+    first: str
+    second: str
+    score: float  # the first's: 1, 0.5 or 0
+
+
+class RatedPlayer(NamedTuple):
+    name: str
+    rating: Rating
+    games: int
+
+
+def read_games(path: Path) -> list[LoggedGame]:
+    """Read the columns `first`, `second` and `score`; a table of just these needs no header."""
+    games, problems = [], []
+    for line, (*names, cell) in _rows(path):
+        first, second = (unicodedata.normalize("NFC", " ".join(name.split())) for name in names)
+        score = _score(cell)
+        if not first or not second:
+            message = "a player's name is missing. Fill it in, or delete the row."
+        elif first == second:
+            message = f"{first!r} is both players. Correct a name, or delete the row."
+        elif score is None:
+            message = f"the score is {cell[:40]!r}. Write the first player's: 1, 0.5 or 0."
+        else:
+            games.append(LoggedGame(first, second, score))
+            continue
+        problems.append(Problem(message, path, line))
+        if len(problems) == MAX_PROBLEMS:
+            break
+    if problems:
+        raise InputError(*problems)
+    if not games:
+        raise InputError(Problem("the table has no games. Add a row for each.", path))
+    return games
+
+
+def _rows(path: Path) -> list[Row]:
+    rows = read_rows(path)
+    if rows and all(len(row.cells) == 3 for row in rows) and _score(rows[0].cells[2]) is not None:
+        return rows
+    table = read_table(path)
+    header = [name.casefold() for name in table.header]
+    for name in COLUMNS:
+        if (times := header.count(name)) != 1:
+            cause = f"{'two columns are' if times else 'no column is'} named {name!r}"
+            message = f"{cause}. Start the table with the header {','.join(COLUMNS)}."
+            raise InputError(Problem(message, path, table.header_line))
+    places = [header.index(name) for name in COLUMNS]
+    return [Row(row.line, tuple(row.cells[place] for place in places)) for row in table.rows]
+
+
+def _score(cell: str) -> float | None:
+    text = cell.replace(" ", "")
+    return next((score for score, form in _SCORES.items() if form.fullmatch(text)), None)
+
+
+def respellings(games: Sequence[LoggedGame]) -> dict[str, str]:
+    """Map names that differ only in letter case to their commonest spelling.
+
+    If two such names play each other, the table evidently tells players apart by case.
+    """
+    if any(game.first.casefold() == game.second.casefold() for game in games):
+        return {}
+    usual: dict[str, str] = {}
+    names = Counter(name for game in games for name in (game.first, game.second))
+    for name, _ in names.most_common():
+        usual.setdefault(name.casefold(), name)
+    return {name: usual[name.casefold()] for name in names if name != usual[name.casefold()]}
+
+
+def rate_games(games: Sequence[LoggedGame], system: str) -> list[RatedPlayer]:
+    """Update the ratings after each game in turn, and return the players best first."""
+    played = Counter(name for game in games for name in (game.first, game.second))
+    ratings = dict.fromkeys(played, NEW_PLAYER[system])
+    for first, second, score in games:
+        ranks = (1 + (score == 0), 1 + (score == 1))
+        after = rate_match(system, [[ratings[first]], [ratings[second]]], ranks)
+        (ratings[first],), (ratings[second],) = after
+    players = [RatedPlayer(name, rating, played[name]) for name, rating in ratings.items()]
+    return sorted(players, key=lambda player: -player.rating.mean)
