@@ -1,5 +1,6 @@
 """Individuals and their controllers: frozen records that carry all their data."""
 
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -56,7 +57,10 @@ class Script:
 
 @dataclass(frozen=True, slots=True)
 class Keyboard:
-    """A person at the keys."""
+    """A person at the keys. Whoever opens the window fills in the fields, with `with_keys`."""
+
+    keys: Mapping[str, tuple[str, int]] = field(default_factory=dict, compare=False)  # slot, value
+    held_keys: Callable[[], Collection[str]] | None = field(default=None, compare=False)
 
 
 Controller: TypeAlias = Tree | Machine | Network | Script | Keyboard
@@ -68,3 +72,11 @@ class Individual:
 
     name: str
     controllers: tuple[Controller, ...]
+
+    def with_keys(
+        self, keys: Mapping[str, tuple[str, int]], held_keys: Callable[[], Collection[str]]
+    ) -> "Individual":
+        """Connect its keyboards to a game's `keys` and to a function that says which are held."""
+        live = Keyboard(keys, held_keys)
+        controllers = (live if isinstance(c, Keyboard) else c for c in self.controllers)
+        return Individual(self.name, tuple(controllers))

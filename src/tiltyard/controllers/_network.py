@@ -45,6 +45,7 @@ class Model(Protocol):
     input_sizes: tuple[int, ...]
     mask_size: int | None  # of the action masks that it takes, if it says
     is_continuous: bool
+    picks_actions: bool  # whether it may give a choice for each slot, rather than scores
     sensors: tuple[str, ...]
 
     def run(self, inputs: Sequence[Vector], choices: int) -> NDArray[Any]:
@@ -66,6 +67,12 @@ def read_network(path: Path) -> Network:
 def load_model(network: Network, seed: int = 0) -> Model:
     """`seed` serves the operators of an ONNX model that sample."""
     return _OnnxModel(network, seed) if network.format == "onnx" else _load_perceptron(network)
+
+
+@lru_cache(maxsize=16)
+def network_options(network: Network) -> dict[str, Any]:
+    model = load_model(network)
+    return {"sensors": list(model.sensors or ["rays"]), "continuous": model.is_continuous}
 
 
 def network_error(network: Network, message: str) -> InputError:
@@ -106,6 +113,7 @@ def _read_arrays(network: Network) -> dict[str, NDArray[Any]]:
 
 class _Perceptron:
     mask_size: int | None = None
+    picks_actions = False
 
     def __init__(self, network: Network, arrays: dict[str, NDArray[Any]]) -> None:
         self._network = network
@@ -160,6 +168,8 @@ class _Perceptron:
 
 
 class _OnnxModel:
+    picks_actions = True
+
     def __init__(self, network: Network, seed: int) -> None:
         self._session = _open_session(network, seed)
         outputs = [output.name for output in self._session.get_outputs()]
