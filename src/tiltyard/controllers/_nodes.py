@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tiltyard.controllers._tree import ALIASES, KINDS, MAX_NODES, Node
+from tiltyard.controllers._tree import ALIASES, KINDS, Node
 from tiltyard.core._errors import suggest
 
 _NAMES = {name.casefold(): name for name in KINDS} | {
@@ -49,10 +49,7 @@ def make_node(name: str, fields: Mapping[str, Any], children: Sequence[Node] = (
     if kind.role in ("action", "condition") and children:
         raise NodeError(f"{name} cannot have children. Put it and them in a Sequencer.")
     given = {key: fields[key.casefold()] for key in kind.properties if key.casefold() in fields}
-    node = Node(name, {key: _number(name, key, raw) for key, raw in given.items()}, tuple(children))
-    if node.size > MAX_NODES:
-        raise NodeError(f"the tree is over the limit of {MAX_NODES:,} nodes. Prune it.")
-    return node
+    return Node(name, {key: _number(name, key, raw) for key, raw in given.items()}, tuple(children))
 
 
 def refuse_misspelt(name: str, fields: Mapping[str, Any]) -> None:

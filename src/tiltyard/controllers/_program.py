@@ -42,7 +42,7 @@ DIRECTIONS, CHOICES = range(2)
 
 _ONE_RAY = 2**30  # a stride that no second ray fits
 _SIDES = {0: (0, _ONE_RAY), 1: (2, 2), 2: (1, 2)}  # centre, left, right
-_LEVELS = {
+LEVELS = {
     "HealthLevelBellow": (_senses.HEALTH, {0: 2, 1: 5, 2: 8}),
     "ShieldLevelBellow": (_senses.SHIELD, {0: 4, 1: 6, 2: 8}),
     "AmmoLevelBellow": (_senses.AMMO, {0: 4, 1: 10, 2: 16}),
@@ -186,8 +186,8 @@ def _operation(node: Node, setting: _Setting) -> tuple[int, ...]:
 
 
 def _condition(name: str, values: list[int], setting: _Setting) -> tuple[int, ...]:
-    if name in _LEVELS:
-        gauge, limits = _LEVELS[name]
+    if name in LEVELS:
+        gauge, limits = LEVELS[name]
         return (GAUGE_WITHIN, gauge, -(2**31), limits[values[0]]) if values[0] in limits else _NEVER
     if name == "GoalAhead":
         gauge = _senses.OPPONENT_GOAL_AHEAD if values[0] else _senses.OWN_GOAL_AHEAD

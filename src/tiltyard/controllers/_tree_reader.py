@@ -7,13 +7,14 @@ from typing import Any
 
 from tiltyard.controllers._individual import Individual, Tree
 from tiltyard.controllers._nodes import NodeError, fold_keys, kind_name, make_node, refuse_misspelt
-from tiltyard.controllers._tree import MAX_DEPTH, Node
+from tiltyard.controllers._tree import MAX_DEPTH, MAX_NODES, Node
 from tiltyard.controllers._typed import References, objects_in, type_name
 from tiltyard.core._errors import InputError, Problem
 
 MAX_TOTAL_NODES = 2_000_000  # in one file, with references written out
 
 _TEXT_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\{)', re.DOTALL)
+_MAX_PROPERTIES = 32
 _SHOWN_STEPS = 6
 _FORMS = 'Write {"RootNode": ...} as EARS does, or {"AgentControllers": ...} as Unity does.'
 
@@ -37,7 +38,9 @@ class _Reader:
     def __init__(self, data: Any, path: Path | str | None, text: str | None) -> None:
         self._data, self._path, self._text = data, path, text
         self._follow = References(data, path).follow
-        self._nodes: dict[int, Node] = {}  # so that a repeated object is read once
+        # By identity, so that a repeated object is read once.
+        self._nodes: dict[int, Node] = {}
+        self._folded: dict[int, dict[str, Any]] = {}
         self._total = 0
         self._label = ""
         self._open: list[Any] = []  # the objects that lead to the one being read
@@ -61,7 +64,7 @@ class _Reader:
 
     def _trees(self, entry: Any) -> tuple[Tree, ...]:
         self._open = [entry]
-        fields = fold_keys(entry) if isinstance(entry, dict) else {}
+        fields = self._fields(entry)
         if "agentcontrollers" not in fields:
             return (self._tree(entry),)
         controllers = self._list(fields["agentcontrollers"], "AgentControllers")
@@ -70,7 +73,7 @@ class _Reader:
         return tuple(self._tree(self._follow(controller)) for controller in controllers)
 
     def _tree(self, controller: Any) -> Tree:
-        fields = fold_keys(controller) if isinstance(controller, dict) else {}
+        fields = self._fields(controller)
         if fields.get("controllertype") == 1:
             raise NodeError("this controller is manual. Name `keyboard` as a player instead.")
         if fields.get("rootnode") is None:
@@ -99,9 +102,12 @@ class _Reader:
         listed = self._list(fields.get("children"), "Children")
         if fields.get("child") is not None:
             listed = [fields["child"], *listed]
-        children = []
+        children, size = [], 1
         for index, child in enumerate(listed, 1):  # a comprehension would cost a second frame
             children.append(self._node(child, f"{index}:" if len(listed) > 1 else ""))
+            size += children[-1].size
+            if size > MAX_NODES:
+                raise NodeError(f"the tree is over the limit of {MAX_NODES:,} nodes. Prune it.")
         properties = self._properties(fields.get("properties"))
         refuse_misspelt(name, properties)
         node = self._nodes[id(item)] = make_node(name, fields | properties, children)
@@ -109,15 +115,23 @@ class _Reader:
         return node
 
     def _properties(self, written: Any) -> dict[str, Any]:
-        if isinstance(written := self._follow(written), dict):
+        written = self._follow(written)
+        if isinstance(written, dict | list) and len(written) > _MAX_PROPERTIES:
+            raise NodeError(f"a node has over {_MAX_PROPERTIES} properties. Remove unused ones.")
+        if isinstance(written, dict):
             return fold_keys(written)
         properties = {}
         for entry in map(self._follow, self._list(written, "Properties")):
-            pair = fold_keys(entry) if isinstance(entry, dict) else {}
+            pair = self._fields(entry)
             if not isinstance(pair.get("name"), str) or "value" not in pair:
                 raise NodeError('a property is incomplete. Write {"Name": ..., "Value": ...}.')
             properties[pair["name"]] = pair["value"]
         return fold_keys(properties)
+
+    def _fields(self, item: Any) -> dict[str, Any]:
+        if isinstance(item, dict) and id(item) not in self._folded:
+            self._folded[id(item)] = fold_keys(item)
+        return self._folded.get(id(item), {})
 
     def _list(self, written: Any, key: str) -> list[Any]:
         items = self._follow(written)

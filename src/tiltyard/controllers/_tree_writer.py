@@ -1,5 +1,6 @@
 """Writing behaviour trees as EARS does, and individuals as Unity stores them."""
 
+import hashlib
 import uuid
 from collections import Counter
 from collections.abc import Sequence
@@ -21,8 +22,6 @@ _GAME_NAMESPACES = {
 }
 _NODE_LIST = f"System.Collections.Generic.List`1[[{_NAMESPACE}.BTNode, Assembly-CSharp]], mscorlib"
 _COLUMN, _ROW = 170.0, 140.0  # the spacing of nodes in Unity's editor
-_GUID_MARK = 0x7117_7A2D  # every guid that we write starts with it
-OWN_GUID_START = f"{_GUID_MARK:08x}-"
 
 
 def trees_to_json(individuals: Sequence[Individual]) -> list[dict[str, Any]]:
@@ -35,7 +34,8 @@ def trees_to_json(individuals: Sequence[Individual]) -> list[dict[str, Any]]:
                 f"{individual.name} has {1 + len(others)} controllers, and EARS's form holds one "
                 "for each individual. Keep it in Unity's form."
             )
-        entries.append({"Name": "BtTree", "RootNode": _ears_node(first.root, _Guids(number))})
+        root = _ears_node(first.root, _Guids([first], number))
+        entries.append({"Name": "BtTree", "RootNode": root})
     return entries
 
 
@@ -47,7 +47,7 @@ def individual_to_json(individual: Individual, number: int) -> dict[str, Any]:
 
 def individual_object(individual: Individual, number: int) -> dict[str, Any]:
     """Return Unity's form without `$id` and `$ref`, to be put in a document for `add_typed`."""
-    guids = _Guids(number)
+    guids = _Guids(_trees(individual), number)
     controllers = [_unity_controller(tree, guids) for tree in _trees(individual)]
     return {
         "$type": "AgentOrganizations.Individual, Assembly-CSharp",
@@ -59,10 +59,11 @@ def individual_object(individual: Individual, number: int) -> dict[str, Any]:
 
 
 class _Guids:
-    """Distinct guids that are the same on every run."""
+    """Distinct guids that follow from an individual's trees and number."""
 
-    def __init__(self, number: int) -> None:
-        self._last = _GUID_MARK << 96 | number % 2**16 << 80
+    def __init__(self, trees: Sequence[Tree], number: int) -> None:
+        content = repr((number, [tree.root.rows() for tree in trees]))
+        self._last = int(hashlib.sha256(content.encode()).hexdigest()[:24], 16) << 32
 
     def take(self) -> str:
         self._last += 1

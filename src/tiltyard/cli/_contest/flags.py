@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from tiltyard.games._config import Config
 
 
-def add_config_flags(parser: argparse.ArgumentParser) -> None:
+def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     parser.add_argument(
         "--config",
         "--game",
-        required=True,
+        required=required,
         metavar="FILE|GAME",
         help="a configuration of GIANT or EARS, or a game with its usual settings: robostrike, "
         "soccer or collector",

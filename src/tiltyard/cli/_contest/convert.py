@@ -1,0 +1,42 @@
+"""`tiltyard contest convert`."""
+
+import argparse
+from pathlib import Path
+
+from tiltyard.cli._console import plural
+from tiltyard.cli._options import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    convert = commands.add_parser(
+        "convert",
+        help="move behaviour trees between the forms of EARS and Unity",
+        description="Write behaviour trees as one .json file in EARS's form, or as a folder of "
+        "Individual_<i>.json in Unity's. Only files that Tiltyard wrote are replaced.",
+    )
+    convert.add_argument(
+        "sources", nargs="+", metavar="TREES", help="a file of either form, FILE#3 or a folder"
+    )
+    convert.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="FILE.json|FOLDER",
+        help="a .json file for EARS's form, or a folder for Unity's",
+    )
+    convert.set_defaults(handler=_convert)
+
+
+def _convert(arguments: argparse.Namespace) -> int:
+    from tiltyard.controllers._converting import save_individuals, save_trees
+    from tiltyard.controllers._reading import read_individuals
+
+    individuals, output = read_individuals(arguments.sources), arguments.output
+    if output.suffix.lower() == ".json" and not output.is_dir():
+        save_trees(individuals, output)
+        print(f"Wrote {plural(len(individuals), 'tree')} in EARS's form to {output}")
+    else:
+        save_individuals(individuals, output)
+        print(f"Wrote {plural(len(individuals), 'individual')} in Unity's form to {output}")
+    return 0

@@ -1,0 +1,97 @@
+"""`tiltyard contest draw`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tiltyard.cli._console import plural, print_row
+from tiltyard.cli._contest.flags import add_config_flags, config_from
+from tiltyard.cli._options import Commands, add_json_flag, at_least
+from tiltyard.core._errors import InputError
+
+if TYPE_CHECKING:
+    from tiltyard.controllers._individual import Individual
+    from tiltyard.controllers._outline import Entry
+    from tiltyard.games._config import Config
+
+
+def add_commands(commands: Commands) -> None:
+    draw = commands.add_parser(
+        "draw",
+        help="show a tree or state machine, and how often each node ran",
+        description="Show a behaviour tree or state machine as an outline, printed or as a "
+        "picture. With --config it plays matches first, and shows how often each node ran.",
+    )
+    draw.add_argument("individual", metavar="INDIVIDUAL", help="a file, or FILE#3 for one of many")
+    draw.add_argument(
+        "opponents", nargs="*", metavar="OPPONENT", help="whom it meets in the matches (itself)"
+    )
+    draw.add_argument("-o", "--output", type=Path, metavar="FILE", help="a picture (.png, .jpg)")
+    add_config_flags(draw, required=False)
+    draw.add_argument(
+        "--seeds", type=at_least(1), default=1, metavar="N", help="matches with each opponent (1)"
+    )
+    add_json_flag(draw, "each node with its level and ticks")
+    draw.set_defaults(handler=_draw)
+
+
+def _draw(arguments: argparse.Namespace) -> int:
+    from tiltyard.controllers._outline import draw_outline
+    from tiltyard.core._picture import STILL_SUFFIXES, check_target, render, save_picture
+
+    if arguments.output:
+        check_target(arguments.output, STILL_SUFFIXES)
+    config = config_from(arguments) if arguments.config else None
+    individual = _only_individual(arguments.individual, config)
+    entries, counts, note = _measure(individual, config, arguments)
+    if arguments.output:
+        drawing = draw_outline(entries, counts, individual.name, note)
+        save_picture(render(drawing, size=round(drawing.width)), arguments.output)
+    if arguments.json:
+        for place, entry in enumerate(entries):
+            print_row({**entry._asdict(), "ticks": counts[place] if counts else None})
+    elif arguments.output:
+        print(arguments.output)
+    else:
+        print(f"{individual.name}: {note}")
+        for place, entry in enumerate(entries):
+            print((f"{counts[place]:>9,}  " if counts else "") + "  " * entry.level + entry.label)
+    return 0
+
+
+def _only_individual(source: str, config: "Config | None") -> "Individual":
+    from tiltyard.contest._starters import gather_individuals
+    from tiltyard.controllers._reading import read_individuals
+
+    individuals = gather_individuals([source], config) if config else read_individuals([source])
+    if len(individuals) > 1:
+        raise InputError(f"{source} holds {len(individuals)} individuals. Pick one: {source}#0")
+    return individuals[0]
+
+
+def _measure(
+    individual: "Individual", config: "Config | None", arguments: argparse.Namespace
+) -> tuple[list["Entry"], list[int] | None, str]:
+    """Return the outlines of its controllers, one after another, their ticks and a summary."""
+    from tiltyard.controllers._individual import Machine, Tree
+    from tiltyard.controllers._outline import outline
+
+    drawn = [c for c in individual.controllers if isinstance(c, Tree | Machine)]
+    if not drawn:
+        raise InputError(f"{individual.name} has no nodes. Name a tree or a state machine.")
+    if config is None:
+        if arguments.opponents or arguments.env:
+            raise InputError("matches need a game. Add --config, as in --config robostrike.")
+        entries = [entry for controller in drawn for entry in outline(controller)]
+        return entries, None, plural(len(entries), "node")
+
+    from tiltyard.contest._node_use import count_ticks
+    from tiltyard.contest._starters import gather_individuals
+
+    opponents = gather_individuals(arguments.opponents, config) if arguments.opponents else []
+    ticks, matches = count_ticks(config, individual, opponents, arguments.seeds)
+    entries = [e for c in drawn for e in outline(c, config.targets, config.by_side)]
+    counts = [count for controller in ticks for count in controller]
+    played = f"{matches:,} {'match' if matches == 1 else 'matches'} of {config.game}"
+    note = f"ticks in {played}; {counts.count(0):,} of {plural(len(entries), 'node')} never ran"
+    return entries, counts, note
