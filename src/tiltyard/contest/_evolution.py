@@ -104,7 +104,7 @@ class Evolution:
         Each fills half of the seats with copies. In a solo game each plays alone on every seed.
         """
         rules = self._rules
-        pairings = []
+        pairings: list[Pairing] = []
         for number, first in product(range(TRIAL_SEEDS), range(2)):
             sides = tuple((first + seat) % 2 for seat in range(rules.seats))
             teams = tuple((side,) * rules.team_size for side in sides)

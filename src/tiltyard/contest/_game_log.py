@@ -1,6 +1,5 @@
 """Ratings from a table of games between two players, wherever they were played."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -14,11 +13,7 @@ from tiltyard.core._errors import InputError, Problem
 COLUMNS = ("first", "second", "score")
 MAX_PROBLEMS = 20
 
-_SCORES = {
-    1.0: re.compile(r"\+?1([.,]0*)?|1-0"),
-    0.5: re.compile(r"\+?0?[.,]50*|1/2|½|1/2-1/2|½-½"),
-    0.0: re.compile(r"[-+]?0([.,]0*)?|0-1"),
-}
+_CHESS_SCORES = {"1-0": 1.0, "0-1": 0.0, "1/2": 0.5, "1/2-1/2": 0.5, "½": 0.5, "½-½": 0.5}
 
 
 class LoggedGame(NamedTuple):
@@ -74,22 +69,26 @@ def _rows(path: Path) -> list[Row]:
 
 
 def _score(cell: str) -> float | None:
-    text = cell.replace(" ", "")
-    return next((score for score, form in _SCORES.items() if form.fullmatch(text)), None)
+    try:
+        score = float(cell.replace(",", "."))
+    except ValueError:
+        return _CHESS_SCORES.get(cell.replace(" ", ""))
+    return score if score in (0, 0.5, 1) else None
 
 
 def respellings(games: Sequence[LoggedGame]) -> dict[str, str]:
-    """Map names that differ only in letter case to their commonest spelling.
+    """Map names that differ only in letter case, width or a full stop to their commonest spelling.
 
-    If two such names play each other, the table evidently tells players apart by case.
+    If two such names play each other, the table evidently tells players apart in that way.
     """
-    if any(game.first.casefold() == game.second.casefold() for game in games):
+    names = Counter(name for game in games for name in (game.first, game.second))
+    keys = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names}
+    if any(keys[game.first] == keys[game.second] for game in games):
         return {}
     usual: dict[str, str] = {}
-    names = Counter(name for game in games for name in (game.first, game.second))
     for name, _ in names.most_common():
-        usual.setdefault(name.casefold(), name)
-    return {name: usual[name.casefold()] for name in names if name != usual[name.casefold()]}
+        usual.setdefault(keys[name], name)
+    return {name: usual[key] for name, key in keys.items() if name != usual[key]}
 
 
 def rate_games(games: Sequence[LoggedGame], system: str) -> list[RatedPlayer]:
