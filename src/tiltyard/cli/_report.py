@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from tiltyard.cli._options import Commands, add_size_flag, at_least
+from tiltyard.core._errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
@@ -22,9 +23,10 @@ def add_commands(commands: Commands) -> None:
 
     replay = commands.add_parser(
         "replay",
-        help="write an episode or a proof as a GIF",
+        help="write an episode, a proof or a match as a GIF",
         description="Write an episode as a GIF. Of those that fit the arguments, the first "
-        "failure on a solvable task is taken, or else the first one.",
+        "failure on a solvable task is taken, or else the first one. In a tournament it is "
+        "the match with the best fitness.",
     )
     replay.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
     replay.add_argument(
@@ -32,6 +34,7 @@ def add_commands(commands: Commands) -> None:
     )
     replay.add_argument("--agent", metavar="NAME", help="whose episode")
     replay.add_argument("--episode", type=at_least(0), metavar="N", help="which one, from 0")
+    replay.add_argument("--match", metavar="NAME", help="a tournament's match, such as r2m7")
     replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
     replay.add_argument("--first-person", action="store_true", help="add what the agent sees")
     add_size_flag(replay, "of each view (480)")
@@ -49,9 +52,20 @@ def _report(arguments: argparse.Namespace) -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
+    from tiltyard.core._contest_store import is_contest
+
+    path, caption = (_match_gif if is_contest(arguments.folder) else _episode_gif)(arguments)
+    print(caption, file=sys.stderr)
+    print(path)
+    return 0
+
+
+def _episode_gif(arguments: argparse.Namespace) -> tuple[Path, str]:
     from tiltyard.report._gif import write_replay
 
-    path, caption = write_replay(
+    if arguments.match is not None:
+        raise InputError("only a tournament has matches. Choose with --task, --agent or --episode.")
+    return write_replay(
         arguments.folder,
         arguments.task,
         agent=arguments.agent,
@@ -61,6 +75,19 @@ def _replay(arguments: argparse.Namespace) -> int:
         size=arguments.size,
         first_person=arguments.first_person,
     )
-    print(caption, file=sys.stderr)
-    print(path)
-    return 0
+
+
+def _match_gif(arguments: argparse.Namespace) -> tuple[Path, str]:
+    from tiltyard.report._contest_replays import write_match_replay
+
+    if arguments.proof or arguments.first_person:
+        raise InputError("a match has no proof and no first-person view. Leave out that flag.")
+    return write_match_replay(
+        arguments.folder,
+        arguments.match,
+        entry=arguments.task,
+        agent=arguments.agent,
+        number=arguments.episode,
+        output=arguments.output,
+        size=arguments.size,
+    )

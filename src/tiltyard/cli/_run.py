@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tiltyard.cli._check import add_source_flags, source_settings
 from tiltyard.cli._options import Commands, at_least
+from tiltyard.core._errors import InputError, Problem
 
 DEFAULT_TIMEOUT_S = 120.0
 
@@ -47,7 +48,8 @@ def add_commands(commands: Commands) -> None:
     export = commands.add_parser(
         "export",
         help="print a run's episodes as JSON Lines or CSV",
-        description="Print a row for each episode of a run, even while it is running.",
+        description="Print a row for each episode of a run, even while it is running. A "
+        "tournament has one for each individual in each match.",
     )
     export.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
     export.add_argument(
@@ -102,12 +104,16 @@ def _export(arguments: argparse.Namespace) -> int:
 
 
 def print_rows(given: Path, form: str, *, steps: bool) -> None:
+    from tiltyard.core._contest_store import is_contest
     from tiltyard.core._store import FILE_NAME, Store
     from tiltyard.evaluation._export import episode_rows, step_rows, write_csv, write_jsonl
 
     folder = given.parent if given.name == FILE_NAME else given
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    if is_contest(folder):
+        _print_participants(folder, form, steps=steps)
+        return
     with Store.open(folder) as store:
         if steps and (imported := store.about().get("imports")):
             print(f"Imported results have no steps: {', '.join(imported)}.", file=sys.stderr)
@@ -115,3 +121,17 @@ def print_rows(given: Path, form: str, *, steps: bool) -> None:
             write_csv(store, folder, sys.stdout, steps=steps)
         else:
             write_jsonl((step_rows if steps else episode_rows)(store, folder), sys.stdout)
+
+
+def _print_participants(folder: Path, form: str, *, steps: bool) -> None:
+    from tiltyard.core._contest_store import ContestStore
+    from tiltyard.evaluation._export import participant_rows, write_jsonl, write_participants_csv
+
+    if steps:
+        fix = "Leave out --steps, or watch a match with `tiltyard replay`."
+        raise InputError(Problem(f"a tournament is exported by match, not by step. {fix}", folder))
+    with ContestStore.open(folder) as store:
+        if form == "csv":
+            write_participants_csv(store, folder, sys.stdout)
+        else:
+            write_jsonl(participant_rows(store, folder), sys.stdout)

@@ -49,4 +49,30 @@ class Episode:
     actions: tuple[Action, ...] | None  # None for results that were measured elsewhere
     error: str | None = None
     match: str = ""  # shared by the participants of one match; empty for an agent on its own
-    seat: int = 0  # the participant's place in its match
+    seat: int = 0  # the place of the participant's team in its match
+    terms: Mapping[str, float] | None = None  # in a match: the named parts of its fitness
+
+    @property
+    def fitness(self) -> float:
+        """The reward as contests count it: lower is better."""
+        return 0.0 - (self.reward or 0.0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlayedMatch:
+    """A match of a contest. Its entry is an environment of the game."""
+
+    name: str  # unique in the run
+    entry: str
+    round: int  # from 0
+    number: int  # from 0 in each round, and shared by the environments of one pairing
+    seed: int
+    steps: int
+    teams: tuple[tuple[Episode, ...], ...]  # by seat, then member
+
+    def episodes(self) -> list[Episode]:
+        return [episode for team in self.teams for episode in team]
+
+    def fitnesses(self) -> list[float]:
+        """Return each team's fitness. Lower is better."""
+        return [sum(episode.fitness for episode in team) for team in self.teams]

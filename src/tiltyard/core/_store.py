@@ -5,16 +5,17 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from tiltyard.core._database import Database, to_json
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._records import Entry, Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task, Verdict
 
 FILE_NAME = "results.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 _PAGE_ROWS = 500
 _SCHEMA = """
@@ -35,7 +36,7 @@ CREATE TABLE episodes (
     entry INTEGER NOT NULL REFERENCES entries, agent INTEGER NOT NULL REFERENCES agents,
     number INTEGER NOT NULL, match TEXT NOT NULL, seat INTEGER NOT NULL, seed INTEGER NOT NULL,
     instance TEXT NOT NULL REFERENCES proofs, options TEXT NOT NULL,
-    passed INTEGER, reward REAL, steps INTEGER, error TEXT, actions TEXT,
+    passed INTEGER, reward REAL, steps INTEGER, error TEXT, actions TEXT, terms TEXT,
     PRIMARY KEY (entry, agent, number, match, seat)
 );
 CREATE INDEX passes ON episodes (instance, steps, entry, agent, number) WHERE passed;
@@ -50,6 +51,17 @@ class Store(Database):
     file_name, format, schema = FILE_NAME, FORMAT, _SCHEMA
     application_id = b"TILT"
     written_by = "tiltyard run"
+    is_for_contests: ClassVar[bool] = False
+
+    def _begin(self, path: Path, writable: bool) -> None:
+        super()._begin(path, writable)
+        if writable and self.holds_contest() != self.is_for_contests:
+            held = "a run of agents on tasks" if self.is_for_contests else "a contest's tournament"
+            cause = f"this folder holds {held}, and the two do not mix."
+            raise InputError(Problem(f"{cause} Name another folder with -o.", path.parent))
+
+    def holds_contest(self) -> bool:
+        return bool(self._value("SELECT count(*) FROM about WHERE key = 'game'"))
 
     def about(self) -> dict[str, Any]:
         """Return `format`, `versions`, `command`, `settings` and the names of the `agents`.
@@ -94,7 +106,7 @@ class Store(Database):
         rows = self._db.execute(
             f"""
             SELECT entries.name AS entry, agents.name AS agent, number, match, seat, seed,
-                instance, options, passed, reward, steps, error,
+                instance, options, passed, reward, steps, error, terms,
                 {"actions" if with_actions else "NULL"} AS actions
             FROM episodes
             CROSS JOIN entries ON entries.position = episodes.entry
@@ -162,10 +174,12 @@ class Store(Database):
 
     def add_episode(self, episode: Episode) -> None:
         values = {name: getattr(episode, name) for name in Episode.__slots__}
+        values |= {name: to_json(values[name]) for name in ("options", "actions", "terms")}
         self._db.execute(
             f"""INSERT INTO episodes VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :number, :match,
-                :seat, :seed, :instance, :options, :passed, :reward, :steps, :error, :actions)""",
-            values | {"options": to_json(episode.options), "actions": to_json(episode.actions)},
+                :seat, :seed, :instance, :options, :passed, :reward, :steps, :error, :actions,
+                :terms)""",
+            values,
         )
 
     def _proof(self, row: sqlite3.Row) -> Proof:
@@ -223,6 +237,7 @@ def _episode(row: sqlite3.Row) -> Episode:
     fields["options"] = json.loads(row["options"])
     fields["passed"] = None if row["passed"] is None else bool(row["passed"])
     fields["actions"] = _actions(row["actions"])
+    fields["terms"] = row["terms"] and json.loads(row["terms"])
     return Episode(**fields)
 
 

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 import gymnasium
 import numpy as np
 
+from tiltyard.core._contest_store import ContestStore
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError
 from tiltyard.core._records import Entry, Episode
@@ -24,6 +25,7 @@ EPISODE_COLUMNS = (
     *("task", "path", "world", "agent", "seed", "verdict", "passed", "reward", "steps", "error"),
     *("episode", "task_id", "origin"),
 )
+MATCH_COLUMNS = ("match", "round", "seat", "teammates", "opponents", "fitness")
 STEP_COLUMNS = ("task", "path", "world", "agent", "seed", "episode", "step", "action", "reward")
 
 
@@ -31,16 +33,24 @@ def episode_rows(store: Store, folder: Path) -> Iterator[Row]:
     verdict_of = lru_cache(1024)(lambda instance: store.proof(instance).verdict.kind)
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name, with_actions=False):
-            row = _identify(entry, episode, folder) | {
-                "verdict": verdict_of(episode.instance),
-                "passed": episode.passed,
-                "reward": episode.reward,
-                "steps": episode.steps,
-                "error": episode.error,
-                "task_id": entry.task_id,
-                "origin": entry.origin,
+            yield _episode_row(entry, episode, folder, verdict_of(episode.instance))
+
+
+def participant_rows(store: ContestStore, folder: Path) -> Iterator[Row]:
+    """Yield a row for each individual in each match. Nothing is proved about a game."""
+    entries = {entry.name: entry for entry in store.entries()}
+    for match in store.matches():
+        for episode in match.episodes():
+            others = [other for other in match.episodes() if other is not episode]
+            yield _episode_row(entries[match.entry], episode, folder, "unknown") | {
+                "match": match.name,
+                "round": match.round + 1,
+                "seat": episode.seat,
+                "teammates": [other.agent for other in others if other.seat == episode.seat],
+                "opponents": [other.agent for other in others if other.seat != episode.seat],
+                "fitness": episode.fitness,
+                "terms": episode.terms,
             }
-            yield {name: row[name] for name in EPISODE_COLUMNS} | {"labels": dict(entry.labels)}
 
 
 def step_rows(store: Store, folder: Path) -> Iterator[Row]:
@@ -77,6 +87,30 @@ def write_csv(store: Store, folder: Path, stream: TextIO, *, steps: bool = False
         values = _flatten(row.get("observation", {}))
         cells = [row[name] for name in fields] + [values.get(name) for name in observed]
         writer.writerow(map(_cell, cells + [row["labels"].get(name) for name in labels]))
+
+
+def write_participants_csv(store: ContestStore, folder: Path, stream: TextIO) -> None:
+    """Write a column for each field and fitness term."""
+    fields = (*EPISODE_COLUMNS, *MATCH_COLUMNS)
+    terms = list({term: None for episode in store.episodes() for term in episode.terms or ()})
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow([*fields, *(f"term.{term}" for term in terms)])
+    for row in participant_rows(store, folder):
+        cells = [row[name] for name in fields] + [row["terms"].get(term, 0.0) for term in terms]
+        writer.writerow(map(_cell, cells))
+
+
+def _episode_row(entry: Entry, episode: Episode, folder: Path, verdict: str) -> Row:
+    row = _identify(entry, episode, folder) | {
+        "verdict": verdict,
+        "passed": episode.passed,
+        "reward": episode.reward,
+        "steps": episode.steps,
+        "error": episode.error,
+        "task_id": entry.task_id,
+        "origin": entry.origin,
+    }
+    return {name: row[name] for name in EPISODE_COLUMNS} | {"labels": dict(entry.labels)}
 
 
 def _identify(entry: Entry, episode: Episode, folder: Path) -> Row:

@@ -1,0 +1,195 @@
+"""Standings in order, each with a 95% interval for what it was ranked by."""
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean, stdev
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiltyard.contest._ratings import NEW_PLAYER, rate_match
+from tiltyard.contest._standings import Standing, Standings
+from tiltyard.evaluation._statistics import ALPHA, pass_rate
+
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+_BOOTSTRAP_UPDATES = 100_000  # of ratings, which bounds the time
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 200
+
+
+class Estimate(NamedTuple):
+    """All is None without a match, and the interval where nothing shows the spread."""
+
+    value: float | None = None
+    deviation: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    rank: int  # from 1; equals share one
+    name: str
+    standing: Standing
+    estimate: Estimate
+    fitness: float | None  # the mean, without forfeits
+    forfeits: int
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """What a leaderboard's estimates are of."""
+
+    key: str
+    title: str
+    style: str  # for `format`
+    method: str
+    estimate: Callable[[Standings], Iterator[Estimate]]
+
+    def spell(self, value: float | None) -> str:
+        return "" if value is None else format(value, self.style)
+
+    def spell_interval(self, estimate: Estimate) -> str:
+        if estimate.low is None:
+            return ""
+        return f"{self.spell(estimate.low)} to {self.spell(estimate.high)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Leaderboard:
+    measure: Measure
+    rows: list[Row]  # best first
+
+    def count_close_to_leader(self) -> int:
+        """Return how many others' intervals overlap the leader's."""
+        (low, high), *others = ((row.estimate.low, row.estimate.high) for row in self.rows)
+        if low is None or high is None:
+            return 0
+        return sum(a is not None and b is not None and a <= high and b >= low for a, b in others)
+
+    def json_rows(self) -> Iterator[dict[str, Any]]:
+        for row in self.rows:
+            standing = row.standing
+            yield {
+                "rank": row.rank,
+                "individual": row.name,
+                "rating": standing.rating and standing.rating.mean,
+                "points": standing.points,
+                "fitness": row.fitness,
+                "measure": self.measure.key,
+                **row.estimate._asdict(),
+                **{key: getattr(standing, key) for key in ("wins", "draws", "losses", "byes")},
+                "forfeits": row.forfeits,
+                "terms": dict(standing.mean_terms),
+            }
+
+
+def leaderboard(names: Sequence[str], standings: Standings) -> Leaderboard:
+    rules = standings.rules
+    measure = _MEASURES[rules.system if rules.evaluator == "rating" else rules.evaluator]
+    estimates = list(measure.estimate(standings))
+    ranks: dict[float, int] = {}
+    rows = []
+    for place, standing in enumerate(standings.ranked(), 1):
+        finished = [one.score.value for one in standing.appearances if not one.score.error]
+        row = Row(
+            rank=ranks.setdefault(standing.value, place),
+            name=names[standing.index],
+            standing=standing,
+            estimate=estimates[standing.index],
+            fitness=fmean(finished) if finished else None,
+            forfeits=len(standing.appearances) - len(finished),
+        )
+        rows.append(row)
+    return Leaderboard(measure, rows)
+
+
+def _around(value: float, deviation: float | None, reach: float = _Z) -> Estimate:
+    if deviation is None:
+        return Estimate(value)
+    return Estimate(value, deviation, value - reach * deviation, value + reach * deviation)
+
+
+def _own_deviations(standings: Standings) -> Iterator[Estimate]:
+    for standing in standings.individuals:
+        assert standing.rating is not None
+        yield _around(standing.rating.mean, standing.rating.deviation)
+
+
+def _bootstrapped_elo(standings: Standings) -> Iterator[Estimate]:
+    bouts, draw = standings.bouts, random.Random(standings.rules.seed)
+    affordable = _BOOTSTRAP_UPDATES // max(len(bouts), 1)
+    samples = []
+    for _ in range(min(max(affordable, _FEWEST_RESAMPLES), _MOST_RESAMPLES)):
+        ratings = [NEW_PLAYER["elo"]] * len(standings.individuals)
+        for bout in draw.choices(bouts, k=len(bouts)):
+            (first,), (second,) = bout.teams
+            after = rate_match("elo", [[ratings[first]], [ratings[second]]], bout.ranks)
+            (ratings[first],), (ratings[second],) = after
+        samples.append([rating.mean for rating in ratings])
+    deviations = np.std(samples, axis=0, ddof=1).tolist()
+    for standing, deviation in zip(standings.individuals, deviations, strict=True):
+        yield _around(-standing.value, deviation if len(bouts) > 1 and deviation else None)
+
+
+def _win_shares(standings: Standings) -> Iterator[Estimate]:
+    # Each opponent counts as two trials: a win passes both, and a draw one.
+    trials: list[list[tuple[bool, int]]] = [[] for _ in standings.individuals]
+    for number, bout in enumerate(standings.bouts):
+        for seat, (team, rank) in enumerate(zip(bout.teams, bout.ranks, strict=True)):
+            for other in (*bout.ranks[:seat], *bout.ranks[seat + 1 :]):
+                for member in team:
+                    trials[member] += (rank < other, number), (rank <= other, number)
+    for own in trials:
+        passed, meeting = np.array(own, dtype=np.int64).reshape(-1, 2).T
+        rate = pass_rate(passed.astype(np.bool_), meeting)
+        yield Estimate(rate.value, None, rate.low, rate.high) if rate else Estimate()
+
+
+def _mean_fitnesses(standings: Standings) -> Iterator[Estimate]:
+    from tiltyard.evolution._contrast import student_t  # slow to import
+
+    for standing in standings.individuals:
+        values = [appearance.score.value for appearance in standing.appearances]
+        if len(values) < 2:
+            yield Estimate(standing.value)
+        else:
+            error = stdev(values) / math.sqrt(len(values))
+            yield _around(standing.value, error, student_t(len(values) - 1))
+
+
+def _rating(system: str, style: str) -> Measure:
+    method = f"Higher is better. An interval reaches 1.96 of {system}'s deviations to each side."
+    return Measure("rating", f"{system} rating", style, method, _own_deviations)
+
+
+_MEASURES = {
+    "trueskill": _rating("TrueSkill", "z.1f"),
+    "weng-lin": _rating("Weng-Lin", "z.1f"),
+    "glicko2": _rating("Glicko-2", "z.0f"),
+    "elo": Measure(
+        "rating",
+        "Elo rating",
+        "z.0f",
+        "Higher is better. Elo has no deviation of its own, so the intervals are a bootstrap's: "
+        "the meetings are drawn again with replacement, and rated afresh.",
+        _bootstrapped_elo,
+    ),
+    "tournament": Measure(
+        "win_share",
+        "Opponents beaten",
+        ".0%",
+        "The order is by points. The share of opponents beaten counts a draw as half and leaves "
+        "out byes. Its interval is Wilson's, with the meeting as the unit.",
+        _win_shares,
+    ),
+    "simple": Measure(
+        "fitness",
+        "Mean fitness",
+        "z.1f",
+        "Lower is better. Intervals are Student's, over random starts, and so need "
+        "--seeds-per-match 2 or more.",
+        _mean_fitnesses,
+    ),
+}

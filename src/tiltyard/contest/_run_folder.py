@@ -1,0 +1,238 @@
+"""A tournament's folder: claiming it, playing into it, and reading it back."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from tiltyard.contest._evaluation import evaluate
+from tiltyard.contest._local_play import add_scores
+from tiltyard.contest._match import Fixture, Match, MatchResult, Referee, Score
+from tiltyard.contest._rules import Rules
+from tiltyard.contest._standings import Pairing, Scores, Standings
+from tiltyard.controllers._individual import Individual, Machine, Tree
+from tiltyard.controllers._storing import individual_to_data
+from tiltyard.core._claims import compare, refuse
+from tiltyard.core._contest_store import ContestStore
+from tiltyard.core._errors import InputError
+from tiltyard.core._executor import worker_pool
+from tiltyard.core._files import write_text
+from tiltyard.core._identity import hash_text
+from tiltyard.core._records import Entry, Episode, PlayedMatch
+from tiltyard.evaluation._folder import TASKS_FOLDER, locked
+from tiltyard.evaluation._runner import versions
+from tiltyard.games._config import Config, parse_config
+from tiltyard.games._registry import load_game
+
+CONFIG_PATH = f"{TASKS_FOLDER}/config.json"
+
+_MAX_LISTED_CHANGES = 5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Contest:
+    """A tournament as its store has it."""
+
+    config: Config
+    rules: Rules
+    names: list[str]  # of the individuals, in the order in which they were given
+    matches: list[PlayedMatch]
+    standings: Standings | None  # None while matches are missing
+
+
+def check_individuals(config: Config, individuals: Sequence[Individual]) -> None:
+    """Seat each individual once, so that one that cannot play is refused before any is stored."""
+    for individual, environment in product(individuals, config.environments):
+        first, *others = individual.controllers
+        if others or not isinstance(first, Tree | Machine):
+            lineup = config.lineup(environment)
+            Match(
+                config, Fixture(environment, ((individual,) * lineup.team_size,) * lineup.teams, 0)
+            )
+
+
+@contextmanager
+def claim_folder(
+    folder: Path,
+    config: Config,
+    rules: Rules,
+    individuals: Sequence[Individual],
+    *,
+    origin: str,
+    command: Sequence[str] = (),
+) -> Iterator[ContestStore]:
+    """Yield the folder's store, for this process alone: a new one, or the same work resumed."""
+    text = json.dumps(config.data, indent=2) + "\n"
+    with ContestStore.draft() as draft:
+        draft.describe(
+            game=config.game,
+            command=command,
+            settings=asdict(rules),
+            versions=versions([]) | {config.game: load_game(config.game).version},
+        )
+        task = {"world": config.game, "task_id": hash_text(text), "path": CONFIG_PATH}
+        with draft.transaction():
+            for name in config.environments:
+                draft.add_entry(Entry(name=name, origin=origin, labels={}, **task), text)
+            for individual in individuals:
+                draft.add_individual(individual.name, individual_to_data(individual))
+        with locked(folder):
+            if not (folder / draft.file_name).exists():
+                draft.save(folder)
+            with ContestStore.open(folder, writable=True) as store:
+                refuse(_differences(store, draft), folder, "Repeat its command to resume it")
+                if not (folder / CONFIG_PATH).exists():
+                    write_text(folder / CONFIG_PATH, text)
+                yield store
+
+
+def play_missing(
+    store: ContestStore,
+    individuals: Sequence[Individual],
+    workers: int = 1,
+    on_match: Callable[[], object] = lambda: None,
+) -> Standings:
+    """Play and store each match that the store lacks.
+
+    Pairings follow from the rules and earlier results alone, so a resumed tournament asks for the
+    same matches again, and gets the stored ones.
+    """
+    config, rules = read_config(store), Rules(**store.about()["settings"])
+    stored = {match.name: match for match in store.matches()}
+
+    def play(pairings: Sequence[Pairing]) -> list[Scores]:
+        jobs = {
+            name: (pairing, _fixture(pairing, environment, individuals))
+            for pairing in pairings
+            for environment, name in _match_names(config, pairing).items()
+            if name not in stored
+        }
+        for name, result in do_all((name, fixture) for name, (_, fixture) in jobs.items()):
+            stored[name] = _record(name, *jobs[name], result, rules.draw_tolerance)
+            store.add_match(stored[name], result.actions)
+            on_match()
+        return [_scores(config, pairing, stored) for pairing in pairings]
+
+    with worker_pool(Referee(config, record=True), workers) as do_all:
+        return evaluate(len(individuals), rules, play)
+
+
+def read_contest(store: ContestStore) -> Contest:
+    about, config = store.about(), read_config(store)
+    rules, names = Rules(**about["settings"]), about["agents"]
+    stored = {match.name: match for match in store.matches()}
+
+    def recall(pairings: Sequence[Pairing]) -> list[Scores]:
+        return [_scores(config, pairing, stored) for pairing in pairings]
+
+    try:
+        standings = evaluate(len(names), rules, recall)
+    except _UnplayedError:
+        standings = None
+    matches = list(stored.values())
+    return Contest(config=config, rules=rules, names=names, matches=matches, standings=standings)
+
+
+def read_config(store: ContestStore) -> Config:
+    return parse_config(_config_data(store), None, quirks=store.about()["settings"]["quirks"])
+
+
+def check_version(store: ContestStore, config: Config) -> None:
+    """Refuse to replay actions under rules other than those they were taken under."""
+    stored, installed = store.about()["versions"][config.game], load_game(config.game).version
+    if stored != installed:
+        raise InputError(
+            f"the run used version {stored} of the game {config.game}, and version {installed} is "
+            "installed, so its actions would replay differently. Install the run's version."
+        )
+
+
+class _UnplayedError(Exception):
+    """The store lacks a match that the tournament asks for."""
+
+
+def _config_data(store: ContestStore) -> Any:
+    return json.loads(store.task_text(next(store.entries()).task_id))
+
+
+def _match_names(config: Config, pairing: Pairing) -> dict[str, str]:
+    """Name a pairing's match in each environment."""
+    name, is_alone = f"r{pairing.round + 1}m{pairing.id + 1}", len(config.environments) == 1
+    return {place: name if is_alone else f"{name}-{place}" for place in config.environments}
+
+
+def _fixture(pairing: Pairing, environment: str, individuals: Sequence[Individual]) -> Fixture:
+    teams = tuple(tuple(individuals[index] for index in team) for team in pairing.teams)
+    return Fixture(environment, teams, pairing.seed)
+
+
+def _record(
+    name: str, pairing: Pairing, fixture: Fixture, result: MatchResult, tolerance: float
+) -> PlayedMatch:
+    totals = [sum(score.value for score in team) for team in result.scores]
+
+    def episode(seat: int, individual: Individual, score: Score) -> Episode:
+        leads = [total - totals[seat] for other, total in enumerate(totals) if other != seat]
+        return Episode(
+            entry=fixture.environment,
+            agent=individual.name,
+            number=pairing.round,
+            seed=pairing.seed,
+            instance="",
+            options={},
+            passed=None if score.error or not leads else min(leads) > tolerance,
+            reward=0.0 - score.value,
+            steps=result.steps,
+            actions=None,
+            error=score.error,
+            match=name,
+            seat=seat,
+            terms=score.terms,
+        )
+
+    teams = tuple(
+        tuple(episode(seat, *member) for member in zip(team, result.scores[seat], strict=True))
+        for seat, team in enumerate(fixture.teams)
+    )
+    return PlayedMatch(
+        name=name,
+        entry=fixture.environment,
+        round=pairing.round,
+        number=pairing.id,
+        seed=pairing.seed,
+        steps=result.steps,
+        teams=teams,
+    )
+
+
+def _scores(config: Config, pairing: Pairing, stored: Mapping[str, PlayedMatch]) -> Scores:
+    names = _match_names(config, pairing).values()
+    if any(name not in stored for name in names):
+        raise _UnplayedError
+    return add_scores([tuple(map(_team_scores, stored[name].teams)) for name in names])
+
+
+def _team_scores(team: Sequence[Episode]) -> tuple[Score, ...]:
+    return tuple(Score(one.terms or {}, one.fitness, one.error) for one in team)
+
+
+def _differences(old: ContestStore, new: ContestStore) -> list[str]:
+    was, now = old.about(), new.about()
+    if was["game"] != now["game"]:
+        return [*compare(was["game"], now["game"], "game")]
+    found = [*compare(_config_data(old), _config_data(new))]
+    found += compare(was["settings"], now["settings"])
+    for name in ("tiltyard", now["game"]):
+        found += compare(was["versions"][name], now["versions"][name], f"the version of {name}")
+    before, after = was["agents"], now["agents"]
+    kept = set(before) & set(after)
+    changes = [f"{name} is new" for name in after if name not in kept]
+    changes += [f"{name} is no longer among them" for name in before if name not in kept]
+    if not changes and before != after:
+        changes.append("they are in another order")
+    changed = (n for n in after if n in kept and old.individual(n) != new.individual(n))
+    changes += [f"{name} has changed" for name in changed]
+    return found + [f"individuals: {change}" for change in changes[:_MAX_LISTED_CHANGES]]
