@@ -2,7 +2,7 @@
 
 from tiltyard.cli._options import Commands, add_group
 
-_MODULES: tuple[str, ...] = ("play", "tournament", "rate", "evolve", "convert", "draw")
+_MODULES: tuple[str, ...] = ("play", "tournament", "rate", "evolve", "convert", "draw", "serve")
 
 
 def add_commands(commands: Commands) -> None:

@@ -1,0 +1,221 @@
+"""The Communicator: it plays the matches that a Coordinator sends."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from tiltyard.contest._local_play import PlayAmong, referees
+from tiltyard.contest._match import Score
+from tiltyard.contest._service._generations import roots_of, stored_id, within_limits
+from tiltyard.contest._service._http import BusyError, RefusalError
+from tiltyard.contest._service._wire import (
+    BYE_ID,
+    FORFEIT_CAUSE,
+    NODE_COUNTS,
+    Fitness,
+    MatchEntry,
+    MatchesReply,
+    MatchesRequest,
+    MatchFitness,
+    TeamFitness,
+    match_name,
+)
+from tiltyard.contest._standings import Pairing, Scores
+from tiltyard.controllers._individual import Individual
+from tiltyard.controllers._reading import individuals_from_json
+from tiltyard.controllers._tree import breadth_first
+from tiltyard.controllers._typed import References
+from tiltyard.core._errors import InputError
+from tiltyard.games._config import Config
+
+BYE_FITNESS = 1000.0
+CLOSING_S = 3.0
+MATCHES_PER_WORKER = 128  # between two looks at whether the server is stopping
+
+# The request, its matches, a match, its teams, a team and its individuals.
+_LEVELS_ABOVE_INDIVIDUALS = 6
+
+
+class Workers:
+    """The processes that all Communicators of one command share, and keep between requests."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._turn = threading.Lock()
+        self._pool = ExitStack()
+        self._config: Config | None = None
+        self._play_among: PlayAmong
+        self._is_closing = False
+
+    def play(
+        self, config: Config, individuals: Sequence[Individual], pairings: Sequence[Pairing]
+    ) -> list[Scores]:
+        scores: list[Scores] = []
+        size = MATCHES_PER_WORKER * self._count
+        with self._turn:
+            try:
+                for start in range(0, len(pairings), size):
+                    scores += self._started(config)(individuals, pairings[start : start + size])
+            except Exception:
+                self._release()  # it may be broken, or still at work. The next request starts anew
+                raise
+        return scores
+
+    def close(self) -> None:
+        self._is_closing = True
+        if self._turn.acquire(timeout=CLOSING_S):  # else the workers end with this process
+            try:
+                self._release()
+            finally:
+                self._turn.release()
+
+    def _started(self, config: Config) -> PlayAmong:
+        if self._is_closing:
+            raise RefusalError("Not evaluated.", "The server is stopping.")
+        if config != self._config:
+            self._release()
+            self._play_among = self._pool.enter_context(referees(config, self._count))
+            self._config = config
+        return self._play_among
+
+    def _release(self) -> None:
+        self._config = None
+        self._pool.close()
+
+
+class Communicator:
+    def __init__(self, config: Callable[[], Config], workers: Workers) -> None:
+        self._config, self._workers = config, workers
+        self._busy = threading.Lock()
+
+    def answer(self, data: Any) -> Any:
+        if not self._busy.acquire(blocking=False):
+            raise BusyError
+        try:
+            return self._play(MatchesRequest.read(_without_notation(data)).matches).written()
+        finally:
+            self._busy.release()
+
+    def _play(self, matches: Sequence[MatchEntry]) -> MatchesReply:
+        config = self._config()
+        if len({match.match_id for match in matches}) < len(matches):
+            raise InputError("two matches have the same MatchId. Give each its own.")
+        real = [match for match in matches if not _is_bye(match)]
+        cast = _Cast(real)
+        pairings = [cast.pairing(match, config) for match in real]
+        played = zip(pairings, self._workers.play(config, cast.individuals, pairings), strict=True)
+        return MatchesReply(
+            match_fitnesses=[
+                _bye(match) if _is_bye(match) else cast.report(*next(played), config)
+                for match in matches
+            ]
+        )
+
+
+class _Cast:
+    """The individuals of one request, each read once however many matches it plays."""
+
+    def __init__(self, matches: Sequence[MatchEntry]) -> None:
+        teams = (team for match in matches for team in match.teams)
+        items = {id(item): item for team in teams for item in team.individuals or ()}
+        self._places = {identity: place for place, identity in enumerate(items)}
+        self._ids = list(map(_id_of, items.values()))
+        read = individuals_from_json(list(items.values()), None) if items else []
+        self.individuals = within_limits(read, None)
+
+    def pairing(self, match: MatchEntry, config: Config) -> Pairing:
+        sizes = [len(team.individuals or ()) for team in match.teams]
+        if sizes != [config.team_size] * config.teams_per_match:
+            raise InputError(
+                f"match {match.match_id} has teams of sizes {sizes}, and {config.game} takes "
+                f"{config.teams_per_match} of size {config.team_size}. Check the configuration."
+            )
+        return Pairing(
+            round=0,
+            id=match.match_id,
+            teams=tuple(
+                tuple(self._places[id(item)] for item in team.individuals or ())
+                for team in match.teams
+            ),
+            team_ids=tuple(team.team_id for team in match.teams),
+            seed=config.initial_seed if match.seed is None else match.seed,
+        )
+
+    def report(self, pairing: Pairing, scores: Scores, config: Config) -> MatchFitness:
+        teams = []
+        for team_id, team, seat in zip(pairing.team_ids, pairing.teams, scores, strict=True):
+            members = [self._member(*pair, config) for pair in zip(team, seat, strict=True)]
+            teams.append(TeamFitness(team_id=team_id, individual_fitness=members))
+        seats = [[self._ids[place] for place in team] for team in pairing.teams]
+        name = match_name(pairing.id, seats, pairing.seed)
+        return MatchFitness(match_id=pairing.id, match_name=name, team_fitnesses=teams)
+
+    def _member(self, place: int, score: Score, config: Config) -> Fitness:
+        performance: dict[str, Any] = {FORFEIT_CAUSE: score.error} if score.error else {}
+        if config.counts_nodes:
+            performance[NODE_COUNTS] = _reported_counts(self.individuals[place], score)
+        return _fitness(self._ids[place], score, performance)
+
+
+def _without_notation(data: Any) -> Any:
+    """Follow `$ref` and `$values` down to the individuals, whose reader does so for itself."""
+    follow = References(data, None).follow
+    done: dict[tuple[int, int], Any] = {}  # so that a repeat costs nothing, and stays one object
+
+    def plain(reference: Any, levels: int) -> Any:
+        item = follow(reference)
+        if not levels or not isinstance(item, dict | list):
+            return item
+        if (id(item), levels) not in done:
+            done[id(item), levels] = (
+                [plain(value, levels - 1) for value in item]
+                if isinstance(item, list)
+                else {key: plain(value, levels - 1) for key, value in item.items()}
+            )
+        return done[id(item), levels]
+
+    return plain(data, _LEVELS_ABOVE_INDIVIDUALS)
+
+
+def _id_of(item: Any) -> int:
+    if (number := stored_id(item)) is None:
+        raise InputError("an individual has no IndividualId. Give each a whole number.")
+    return number
+
+
+def _is_bye(match: MatchEntry) -> bool:
+    return any(team.team_id == BYE_ID for team in match.teams)
+
+
+def _bye(match: MatchEntry) -> MatchFitness:
+    teams = []
+    for team in match.teams:
+        is_filler = team.team_id == BYE_ID
+        ids = [BYE_ID] if is_filler else map(_id_of, team.individuals or ())
+        value = BYE_FITNESS if is_filler else -BYE_FITNESS
+        members = [_fitness(number, Score({}, value), {}) for number in ids]
+        teams.append(TeamFitness(team_id=team.team_id, individual_fitness=members))
+    name = f"Match_{match.match_id}"
+    return MatchFitness(
+        match_id=match.match_id, match_name=name, is_dummy=True, team_fitnesses=teams
+    )
+
+
+def _fitness(number: int, score: Score, performance: dict[str, Any]) -> Fitness:
+    return Fitness(
+        individual_id=number,
+        value=score.value,
+        individual_values=dict(score.terms),
+        additional_values={},
+        individual_performance_data=performance,
+    )
+
+
+def _reported_counts(individual: Individual, score: Score) -> list[int]:
+    """Go level by level, without the first two nodes or anything under an Encapsulator."""
+    return [
+        counts[place]
+        for root, counts in zip(roots_of(individual), score.node_counts, strict=True)
+        for place in breadth_first(root, closed="Encapsulator")[2:]
+    ]

@@ -1,0 +1,180 @@
+"""The Coordinator: it runs the evaluator, and has Communicators play its rounds."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from tiltyard.contest._evaluation import check_field, evaluate
+from tiltyard.contest._ratings import Rating, rating_from_wire, rating_to_wire
+from tiltyard.contest._rules import Rules
+from tiltyard.contest._service._calling import Caller
+from tiltyard.contest._service._dispatch import Dispatcher
+from tiltyard.contest._service._generations import Generations
+from tiltyard.contest._service._http import log
+from tiltyard.contest._service._remote_play import RemotePlay
+from tiltyard.contest._service._wire import (
+    FORFEIT_CAUSE,
+    NODE_COUNTS,
+    EvaluationReply,
+    EvaluationRequest,
+    FinalFitness,
+    Fitness,
+    MatchSummary,
+    match_name,
+)
+from tiltyard.contest._standings import Appearance, Standing
+from tiltyard.controllers._individual import Individual
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.games._config import Config
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """A request that has been checked, and is ready to be played."""
+
+    config: Config
+    rules: Rules
+    ids: Sequence[int]
+    individuals: Sequence[Individual]
+    carried: Sequence[Rating] | None
+    instances: Sequence[str]
+    caller: Caller
+
+    def run(self) -> EvaluationReply:
+        started = time.monotonic()
+        remote = RemotePlay(self.config, self.rules, self.ids, self.individuals, self.caller)
+        dispatcher = Dispatcher(self.instances, remote.ask, self.caller.timeout_s)
+        standings = evaluate(len(self.ids), self.rules, dispatcher.do_all, self.carried)
+        log.info(
+            "Evaluated in %.1f s. Individuals: %d, matches: %d, best value: %.6g",
+            time.monotonic() - started,
+            len(self.ids),
+            sum(len(bout.legs) for bout in standings.bouts),
+            standings.ranked()[0].value,
+        )
+        return EvaluationReply(individual_fitnesses=list(map(self._fitness, standings.individuals)))
+
+    def _fitness(self, standing: Standing) -> FinalFitness:
+        results = [self._summary(appearance) for appearance in standing.appearances]
+        average = MatchSummary(
+            match_name="Avg Match Result",
+            value=fmean(result.value for result in results) if results else 0.0,
+            individual_values=dict(standing.mean_terms),
+        )
+        is_simple = self.rules.evaluator == "simple"
+        additional: dict[str, float] | None = {} if is_simple else None
+        if standing.rating:
+            additional = rating_to_wire(standing.rating, self.rules.system)
+        return FinalFitness(
+            individual_id=self.ids[standing.index],
+            value=standing.value,
+            individual_match_results=results,
+            avg_match_result=None if is_simple else average,
+            additional_values=additional,
+        )
+
+    def _summary(self, appearance: Appearance) -> MatchSummary:
+        pairing, score = appearance.pairing, appearance.score
+        performance: dict[str, Any] | None = None
+        if self.rules.evaluator == "simple":
+            has_counts = self.config.counts_nodes and score.node_counts
+            performance = {NODE_COUNTS: list(score.node_counts[0])} if has_counts else {}
+        if score.error:
+            performance = (performance or {}) | {FORFEIT_CAUSE: score.error}
+        return MatchSummary(
+            opponents_ids=[self.ids[index] for index in appearance.opponents],
+            match_name=match_name(pairing.id, pairing.round, pairing.teams, pairing.seed),
+            value=score.value,
+            individual_values=dict(score.terms),
+            individual_performance_data=performance,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coordinator:
+    config: Callable[[], Config]
+    rules: Callable[[Config], Rules]
+    generations: Generations
+    folder: Path | None  # in place of the configuration's
+    caller: Caller
+
+    def answer(self, data: Any) -> Any:
+        request = EvaluationRequest.read(data)
+        folder = self._folder()
+        stored = list(self.generations.read_folder(folder).items())
+        start, end = (
+            None if bound is None or bound < 0 else bound
+            for bound in (request.eval_range_start, request.eval_range_end)
+        )
+        if not stored[start:end]:
+            cause = f"none of this folder's {len(stored):,} individuals is in the range asked for."
+            raise InputError(Problem(f"{cause} Check the range, and --individuals.", folder))
+        return self.prepare(request, dict(stored[start:end])).run().written()
+
+    def prepare(self, request: EvaluationRequest, by_id: Mapping[int, Individual]) -> Evaluation:
+        """Check all that can be checked without playing."""
+        config = self.config()
+        rules = self.rules(config)
+        instances = [str(self.caller.allowed.check(one)) for one in request.eval_env_instances]
+        check_field(len(by_id), rules)
+        _check_roles(config, by_id)
+        carried = None
+        if rules.evaluator == "rating" and (last := request.last_eval_individual_fitnesses):
+            entries = _in_order(last, list(by_id))
+            carried = [rating_from_wire(one.additional_values, rules.system) for one in entries]
+        return Evaluation(
+            config=config,
+            rules=rules,
+            ids=list(by_id),
+            individuals=list(by_id.values()),
+            carried=carried,
+            instances=instances,
+            caller=self.caller,
+        )
+
+    def configured_folder(self) -> Path:
+        """Return `--individuals`, or else `IndividualsSourceJSON` if it lies under the root."""
+        written = self.config().individuals_folder
+        if self.folder:
+            return self.folder
+        try:
+            if written:
+                return self.generations.root.find(written)
+            cause = "it is empty"
+        except InputError:
+            cause = f"{written} is not under the root"
+        raise InputError(
+            f"The Coordinator cannot use IndividualsSourceJSON: {cause}. "
+            "Name its folder with --individuals DIR."
+        )
+
+    def _folder(self) -> Path:
+        last = None if self.folder else self.generations.last_written
+        try:
+            folder = self.configured_folder()
+        except InputError:
+            if last is None:
+                raise
+            return last
+        return folder if last is None or folder.is_dir() else last
+
+
+def _in_order(entries: Sequence[Fitness], ids: Sequence[int]) -> Sequence[Fitness]:
+    """Match carried-over entries to individuals by id, or else by position."""
+    by_id = {entry.individual_id: entry for entry in entries}
+    is_by_id = len(by_id) == len(entries) and all(number in by_id for number in ids)
+    return [by_id[number] for number in ids] if is_by_id else entries
+
+
+def _check_roles(config: Config, by_id: Mapping[int, Individual]) -> None:
+    for environment in config.environments:
+        roles = config.lineup(environment).roles
+        for number, individual in by_id.items():
+            if (count := len(individual.controllers)) not in (1, roles):
+                raise InputError(
+                    f"individual {number} has {count} controllers, and plays {roles} of the agents "
+                    f"in {config.game} {environment}. Give it one controller, or one for each."
+                )

@@ -1,0 +1,162 @@
+"""Starting the servers of one command."""
+
+import os
+import re
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from tiltyard.contest._rules import Rules
+from tiltyard.contest._service._addresses import MAX_PORT, Address, Allowed, is_loopback, parse_url
+from tiltyard.contest._service._api import ROUTE, WebApi
+from tiltyard.contest._service._calling import Caller
+from tiltyard.contest._service._communicator import Communicator, Workers
+from tiltyard.contest._service._coordinator import Coordinator
+from tiltyard.contest._service._generations import Generations
+from tiltyard.contest._service._http import Endpoint, Gate, make_app
+from tiltyard.contest._service._listening import listen, running
+from tiltyard.contest._service._root import Root
+from tiltyard.contest._service._wire import MAX_INSTANCES, MAX_MATCHES_BYTES
+from tiltyard.core._errors import InputError
+from tiltyard.core._executor import check_workers
+from tiltyard.games._config import Config
+
+NAMES = {"api": "Web API", "coordinator": "Coordinator", "communicator": "Communicator"}
+
+_EVERY_INTERFACE = ("0.0.0.0", "::")
+_PORT_FIXES = {
+    "api": "give another --port",
+    "coordinator": "change CoordinatorURI, with --env or in the configuration",
+    "communicator": "change StartCommunicatorURI, with --env or in the configuration",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    root: Path
+    roles: tuple[str, ...] = tuple(NAMES)
+    port: int = 5016
+    individuals: Path | None = None
+    communicators: int = 1
+    workers: int = 1
+    timeout_s: float = 3600
+    host: str | None = None
+    token: str | None = field(default=None, repr=False)
+    peer_token: str | None = field(default=None, repr=False)
+    allow: tuple[str, ...] = ()
+    transport: httpx.AsyncBaseTransport | None = None  # for calls, in place of the network
+
+
+@dataclass(frozen=True)
+class _Port:
+    role: str
+    address: Address
+    socket: socket.socket
+
+
+@contextmanager
+def serving(
+    config: Callable[[], Config], rules: Callable[[Config], Rules], options: Options
+) -> Iterator[list[tuple[str, str]]]:
+    """Yield each server's role and URL, once all answer. Every request asks `config` afresh."""
+    _check(options)
+    generations = Generations(Root(options.root))
+    folder = _individuals_folder(generations.root, options.individuals)
+    wanted = _wanted_addresses(config(), options)
+    with ExitStack() as stack:
+        ports = list(_take_ports(wanted, options.communicators, stack))
+        allowed = Allowed([*options.allow, *(str(port.address) for port in ports)])
+        caller = Caller(
+            allowed=allowed,
+            timeout_s=options.timeout_s,
+            token=options.peer_token or options.token,
+            transport=options.transport,
+        )
+        coordinator = Coordinator(
+            config=config, rules=rules, generations=generations, folder=folder, caller=caller
+        )
+        if "coordinator" in options.roles:
+            rules(config())  # so that unusable rules stop the command, and not its first request
+            if "api" not in options.roles:
+                coordinator.configured_folder()
+        own = (alias for port in ports if port.role == "coordinator" for alias in _aliases(port))
+        api = WebApi(generations, caller, dict.fromkeys(own, coordinator))
+        workers = stack.enter_context(closing(Workers(options.workers)))
+
+        def endpoint(role: str) -> Endpoint:
+            if role == "api":
+                return Endpoint(name=NAMES[role], answer=api.answer, route=ROUTE)
+            if role == "coordinator":
+                return Endpoint(name=NAMES[role], answer=coordinator.answer)
+            answer = Communicator(config, workers).answer
+            return Endpoint(name=NAMES[role], answer=answer, max_bytes=MAX_MATCHES_BYTES)
+
+        gate = Gate(allowed, options.token)
+        with running([(make_app(endpoint(port.role), gate), port.socket) for port in ports]):
+            yield [(port.role, f"{port.address}{ROUTE * (port.role == 'api')}") for port in ports]
+
+
+def _check(options: Options) -> None:
+    check_workers(options.workers)
+    if options.port > MAX_PORT:
+        raise InputError(f"There is no port {options.port}. Give --port from 0 to {MAX_PORT}.")
+    if options.communicators > MAX_INSTANCES:
+        raise InputError(f"--communicators is over the limit of {MAX_INSTANCES}. Use --workers.")
+    for token in filter(None, (options.token, options.peer_token)):
+        if not re.fullmatch(r"[!-~]+", token):
+            raise InputError("A token travels in a header. Use ASCII letters, with no spaces.")
+
+
+def _individuals_folder(root: Root, given: Path | None) -> Path | None:
+    if given is None:
+        return None
+    # `--root run --individuals run/trees` is how a shell completes it.
+    from_here = Path(os.path.realpath(given))
+    is_completed = from_here.is_relative_to(root.folder) and not Path.cwd().is_relative_to(
+        root.folder
+    )
+    return root.find(from_here if is_completed else given)
+
+
+def _wanted_addresses(config: Config, options: Options) -> dict[str, Address]:
+    written = {
+        "api": f"http://127.0.0.1:{options.port}/",
+        "coordinator": config.coordinator_uri,
+        "communicator": config.communicator_uri,
+    }
+    wanted = {}
+    for role in (role for role in NAMES if role in options.roles):
+        address = Address.of(parse_url(written[role]))
+        host = options.host.strip().strip("[]").lower() if options.host else address.host
+        wanted[role] = Address("0.0.0.0" if host in ("*", "+") else host, address.port)
+        if not is_loopback(host) and not options.token:
+            raise InputError(
+                f"The {NAMES[role]} would listen at {wanted[role]}, where other machines can reach "
+                "it. Give --token (or set TILTYARD_TOKEN), or give --host 127.0.0.1."
+            )
+    return wanted
+
+
+def _take_ports(
+    wanted: dict[str, Address], communicators: int, stack: ExitStack
+) -> Iterator[_Port]:
+    for role, address in wanted.items():
+        count, tries = (communicators, 2 * MAX_INSTANCES) if role == "communicator" else (1, 1)
+        for _ in range(count):
+            taken = stack.enter_context(
+                listen(NAMES[role], address, _PORT_FIXES[role], tries=tries)
+            )
+            yield _Port(role, Address(address.host, taken.getsockname()[1]), taken)
+
+
+def _aliases(port: _Port) -> set[Address]:
+    """Return the addresses that surely lead to the port."""
+    bound = port.socket.getsockname()[0]
+    hosts = {port.address.host, bound}
+    if bound in ("127.0.0.1", "::1", *_EVERY_INTERFACE):
+        hosts |= {"localhost", "::1" if ":" in bound else "127.0.0.1"}
+    return {Address(host, port.address.port) for host in hosts}
