@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from tiltyard.contest._match import Fixture, play_match
 from tiltyard.controllers._individual import Individual
 from tiltyard.core._errors import InputError
@@ -36,5 +34,5 @@ def count_ticks(
                         if score.error:
                             raise InputError(f"{team[0].name} forfeited with {score.error}")
                 counts.append(scores[0][0].node_counts)
-    totals = [np.sum(rows, axis=0, dtype=np.int64).tolist() for rows in zip(*counts, strict=True)]
+    totals = [list(map(sum, zip(*rows, strict=True))) for rows in zip(*counts, strict=True)]
     return totals, len(counts)

@@ -73,7 +73,7 @@ class _MachineReader:
             raise self._document.error("`states` must map at least one name to its state.", states)
         names = list(states)
         self._places = {name: place for place, name in enumerate(names)}
-        if "start" in fields:
+        if fields.get("start") is not None:
             names.insert(0, names.pop(self._place(fields["start"])))
             self._places = {name: place for place, name in enumerate(names)}
         return Machine(tuple(self._state(name, states[name]) for name in names))

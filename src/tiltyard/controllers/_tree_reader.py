@@ -143,7 +143,7 @@ class _Reader:
         steps = self._steps
         if len(steps) > _SHOWN_STEPS:
             steps = ["...", *steps[-_SHOWN_STEPS:]]
-        place = ", ".join(filter(None, [self._label, steps and f"at {' > '.join(steps)}"]))
+        place = ", ".join(filter(None, [self._label, f"at {' > '.join(steps)}" if steps else ""]))
         return Problem(f"{place}: {error}" if place else str(error), self._path, self._line())
 
     def _line(self) -> int | None:
