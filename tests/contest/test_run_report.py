@@ -82,5 +82,5 @@ def test_the_page_looks_up_opponents_and_replays(tmp_path, browser):
         page.locator(".card", has_text=odd).first.click()
         expect(page.locator("#detail thead")).to_contain_text(odd)
         page.locator(".scrub").fill("100")
-        expect(page.locator(".clock")).to_have_text("step 100 of 100")
+        expect(page.locator(".clock")).to_have_text("decision 100 of 100")
         assert page.locator("img").count() == 0

@@ -155,6 +155,7 @@ def test_a_forfeit_is_stored_and_the_store_is_enough(cli):
     words = ("hunter", "sniper", "bad.py:act", *TANKS, "--type", "round-robin")
     board = rows(tournament(cli, *words, "--rounds", "1", "-o", "run", "--json"))
     assert [row["forfeits"] for row in board] == [0, 0, 2]
+    assert board[-1]["fitness"] is None
     page = Path("run/report.html").read_text("utf-8")
     assert "no &lt;b&gt;fuel" in page
     Path("bad.py").unlink()
@@ -164,6 +165,8 @@ def test_a_forfeit_is_stored_and_the_store_is_enough(cli):
 
     exported = rows(cli("export", "run"))
     assert len(exported) == 6 and Path(exported[0]["path"]).is_file()
+    (finished,) = (row for row in exported if row["agent"] == "hunter" and row["steps"])
+    assert finished["fitness"] in [row["fitness"] for row in board]
     for row in exported:
         (rival,) = (o for o in exported if o["match"] == row["match"] and o is not row)
         assert row["opponents"] == [rival["agent"]] and row["seat"] == 1 - rival["seat"]

@@ -33,7 +33,7 @@ class Row:
     name: str
     standing: Standing
     estimate: Estimate
-    fitness: float | None  # the mean, without forfeits
+    fitness: float | None  # the mean, without matches that a forfeit cut short
     forfeits: int
 
 
@@ -89,17 +89,23 @@ def leaderboard(names: Sequence[str], standings: Standings) -> Leaderboard:
     rules = standings.rules
     measure = _MEASURES[rules.system if rules.evaluator == "rating" else rules.evaluator]
     estimates = list(measure.estimate(standings))
+    cut_short = {
+        leg.pairing
+        for bout in standings.bouts
+        for leg in bout.legs
+        if any(score.error for team in leg.scores for score in team)
+    }
     ranks: dict[float, int] = {}
     rows = []
     for place, standing in enumerate(standings.ranked(), 1):
-        finished = [one.score.value for one in standing.appearances if not one.score.error]
+        finished = [one.score.value for one in standing.appearances if one.pairing not in cut_short]
         row = Row(
             rank=ranks.setdefault(standing.value, place),
             name=names[standing.index],
             standing=standing,
             estimate=estimates[standing.index],
             fitness=fmean(finished) if finished else None,
-            forfeits=len(standing.appearances) - len(finished),
+            forfeits=sum(bool(one.score.error) for one in standing.appearances),
         )
         rows.append(row)
     return Leaderboard(measure, rows)

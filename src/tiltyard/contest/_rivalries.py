@@ -61,7 +61,8 @@ def find_cycles(records: Mapping[Pair, Record], most: int) -> tuple[list[Cycle],
     bit = {name: 1 << place for place, name in enumerate({a for a, _ in records})}
     reach = dict(bit)  # each individual, and all whom it beats through accepted results
     beaten: dict[str, list[str]] = {name: [] for name in bit}
-    cycles, contradictions = [], 0
+    cycles: list[Cycle] = []
+    contradictions = 0
     for winner, loser in won:
         if reach[loser] & bit[winner]:
             contradictions += 1

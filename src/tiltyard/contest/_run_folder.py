@@ -18,7 +18,7 @@ from tiltyard.controllers._storing import individual_to_data
 from tiltyard.core._claims import compare, refuse
 from tiltyard.core._contest_store import ContestStore
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import worker_pool
+from tiltyard.core._executor import Worker, worker_pool
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Entry, Episode, PlayedMatch
@@ -116,7 +116,8 @@ def play_missing(
             on_match()
         return [_scores(config, pairing, stored) for pairing in pairings]
 
-    with worker_pool(Referee(config, record=True), workers) as do_all:
+    referee: Worker[tuple[str, Fixture], tuple[str, MatchResult]] = Referee(config, record=True)
+    with worker_pool(referee, workers) as do_all:
         return evaluate(len(individuals), rules, play)
 
 

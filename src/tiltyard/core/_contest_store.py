@@ -45,7 +45,8 @@ class ContestStore(Store):
                 tuple(episodes[row["name"], seat, name] for name in names)
                 for seat, names in enumerate(json.loads(row["teams"]))
             )
-            yield PlayedMatch(**dict(row) | {"teams": teams})
+            fields: dict[str, Any] = {**row, "teams": teams}
+            yield PlayedMatch(**fields)
 
     def count_matches(self) -> int:
         return int(self._value("SELECT count(*) FROM matches"))

@@ -73,6 +73,9 @@ class PlayedMatch:
     def episodes(self) -> list[Episode]:
         return [episode for team in self.teams for episode in team]
 
+    def is_forfeited(self) -> bool:
+        return any(episode.error for episode in self.episodes())
+
     def fitnesses(self) -> list[float]:
         """Return each team's fitness. Lower is better."""
         return [sum(episode.fitness for episode in team) for team in self.teams]

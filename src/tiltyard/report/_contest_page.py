@@ -38,7 +38,10 @@ def _content(store: ContestStore, contest: Contest) -> dict[str, Any]:
     forfeited: dict[str, list[Episode]] = defaultdict(list)
     for match in contest.matches:
         for episode in match.episodes():
-            (forfeited if episode.error else finished)[episode.agent].append(episode)
+            if episode.error:
+                forfeited[episode.agent].append(episode)
+            elif not match.is_forfeited():
+                finished[episode.agent].append(episode)
     board = contest.standings and leaderboard(contest.names, contest.standings)
     rows = board.rows if board else []
     names = [row.name for row in rows] or _by_fitness(contest.names, finished)

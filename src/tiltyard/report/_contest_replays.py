@@ -42,7 +42,8 @@ def draw_replays(
     """Draw the most telling matches. `places` has the individuals, best first."""
     chosen: dict[str, tuple[PlayedMatch, str]] = {}
     for match, reason in _telling(contest.matches, places, records, cycles):
-        chosen.setdefault(match.name, (match, reason))
+        if match.steps:
+            chosen.setdefault(match.name, (match, reason))
         if len(chosen) == MAX_REPLAYS:
             break
     replays = Replays()
@@ -74,7 +75,8 @@ def _telling(
         return max(records[pair].matches, key=lambda match: lead(match, pair))
 
     best: dict[str, PlayedMatch] = {}
-    played = [(one, match) for match in matches for one in match.episodes() if not one.error]
+    finished = [match for match in matches if not match.is_forfeited()]
+    played = [(episode, match) for match in finished for episode in match.episodes()]
     for episode, match in sorted(played, key=lambda pair: pair[0].fitness):
         best.setdefault(episode.agent, match)
     bests = [(best[name], f"The best of #{places[name] + 1}") for name in places if name in best]
@@ -88,7 +90,8 @@ def _telling(
     for pair in cycles[0] if cycles else ():
         yield clearest(pair), "A link of the first cycle"
     yield from bests[_LEADERS:]
-    yield from ((match, f"Round {match.round + 1}") for match in reversed(matches))
+    for match in sorted(finished, key=lambda match: sum(match.fitnesses())):
+        yield match, f"Round {match.round + 1}"
 
 
 def _details(match: PlayedMatch) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`tiltyard contest tournament`."""
 
 import argparse
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,6 +75,7 @@ def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings"]:
     check_workers(arguments.workers)
     check_field(len(individuals), rules)
     check_individuals(config, individuals)
+    gc.freeze()  # or each full collection walks all of Numba and every tree
     total = most_matches(len(individuals), rules) * len(config.environments)
     facts = {"origin": arguments.config, "command": arguments.command_line}
     with claim_folder(arguments.output, config, rules, individuals, **facts) as store:

@@ -61,6 +61,8 @@ for (const [index, card] of document.querySelectorAll(".card").entries()) {
     if (figure.isPlayer && figure.trail) picture.trail(figure, figure.trail.slice(0, 7), Infinity, 0.4);
   }
   picture.figures(drawing.frames - 1);
+  // The player gives its players one colour, and leaves other figures their own.
+  for (const figure of drawing.figures) figure.isPlayer = false;
   card.onclick = () => openReplay(replays[index], drawing);
   card.disabled = false;
 }

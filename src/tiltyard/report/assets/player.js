@@ -158,7 +158,7 @@ class Player {
     this.time = Math.min(time, this.end);
     const step = Math.floor(this.time / this.tick + 1e-6);
     this.slider.value = step;
-    this.clock.textContent = `step ${step} of ${this.slider.max}`;
+    this.clock.textContent = `${this.clock.dataset.unit} ${step} of ${this.slider.max}`;
     for (const { picture, drawing, colour, proof } of this.panels) {
       const frame = Math.floor(this.time / drawing.frameSeconds + 1e-6);
       picture.scenery();
