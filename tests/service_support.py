@@ -89,6 +89,11 @@ def service(root, game="robostrike", settings=None, rules=None, quirks=False, **
         yield Service(root, servers)
 
 
+def relay(url):
+    """Stand in front of a server, so that even its own process must call it over HTTP."""
+    return stand_in(lambda path, body: post(url, body))
+
+
 @contextmanager
 def stand_in(answer):
     """Yield a server's URL and the bodies that it got.

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from service_support import node, post, service, stand_in, tree, wanderers
+from service_support import node, post, relay, service, stand_in, tree, wanderers
 
 from tiltyard.contest._evaluation import evaluate
 from tiltyard.contest._local_play import local_play
@@ -32,10 +32,6 @@ def servers(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(servers):
     return servers.fitnesses(wanderers(9), EvalEnvInstanceURIs=servers.communicators[:1])
-
-
-def relay(url):
-    return stand_in(lambda path, body: post(url, body))
 
 
 def match(match_id, *teams):
@@ -212,8 +208,10 @@ def test_a_communicator_is_busy_while_it_plays_and_never_after(servers, monkeypa
         first = pool.submit(post, url, request)
         assert playing.wait(60)
         second = post(url, request)
+        waiting = pool.submit(servers.fitnesses, wanderers(2), EvalEnvInstanceURIs=[url])
+        patch.undo()
         go_on.set()
-        assert second == (888, None)
+        assert second == (888, None) and len(waiting.result()) == 2
         status, reply = first.result()
     assert status == 400 and reply["Status"] == "Error" and "out of order" in reply["Error"]
     assert post(f"{url}any/path", request)[0] == 200
@@ -280,6 +278,8 @@ def test_node_counts_go_level_by_level(tmp_path):
     settings = {"SimulationSteps": 20, "IncludeNodeCallFrequencyCounts": True}
     with service(tmp_path, "collector", settings) as servers:
         (fitness,) = servers.fitnesses([tree(body)])
+        with relay(servers.communicators[0]) as (url, _):
+            assert servers.fitnesses(EvalEnvInstanceURIs=[url]) == [fitness]
     (result,) = fitness["individualMatchResults"]
     assert result["individualPerformanceData"] == {"NodeCallFrequencyCount": [10, 10, 10, 0, 10]}
     assert (fitness["avgMatchResult"], fitness["additionalValues"]) == (None, {})
@@ -302,7 +302,8 @@ def test_the_deepest_tree_passes_through_all_three_servers(servers):
     body = node("MoveForward", moveForwardDirection=1)
     for _ in range(247):
         body = node("Sequencer", body)
-    deep = servers.fitnesses([tree(body)] * 2)
+    with relay(servers.communicators[0]) as (url, _):
+        deep = servers.fitnesses([tree(body)] * 2, EvalEnvInstanceURIs=[url])
     assert deep == servers.fitnesses([tree(node("MoveForward", moveForwardDirection=1))] * 2)
     assert "250 levels" in servers.refusal([tree(node("Sequencer", body))])
 

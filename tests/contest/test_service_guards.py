@@ -8,7 +8,7 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from service_support import node, post, service, tree, wanderers
+from service_support import node, post, relay, service, tree, wanderers
 
 from tiltyard.contest._service import _generations
 from tiltyard.contest._service._addresses import Allowed
@@ -196,8 +196,11 @@ def test_listed_addresses_are_compared_by_host_and_port(listed, allowed, refused
 
 
 def test_a_token_is_asked_by_every_server_and_passed_on(tmp_path):
-    with service(tmp_path, settings={"SimulationSteps": 4}, token="s3cret") as servers:
-        request = servers.request(wanderers(2))
+    with (
+        service(tmp_path, token="s3cret") as servers,
+        service(tmp_path, token="s3cret", roles=("communicator",)) as apart,
+    ):
+        request = servers.request(wanderers(2), EvalEnvInstanceURIs=apart.communicators)
         for url in servers.api, servers.coordinator, *servers.communicators:
             for header in "", "Bearer s3cre", "Bearer s3cr\xe9t", "Basic s3cret":
                 assert post(url, request, headers={"Authorization": header})[0] == 401
@@ -208,7 +211,8 @@ def test_a_token_is_asked_by_every_server_and_passed_on(tmp_path):
 def test_a_proxy_from_the_environment_is_not_used(servers, monkeypatch):
     monkeypatch.setenv("http_proxy", servers.coordinator)  # which would refuse the matches
     monkeypatch.setenv("no_proxy", "")
-    assert len(servers.fitnesses(wanderers(2))) == 2
+    with relay(servers.communicators[0]) as (url, _):
+        assert len(servers.fitnesses(wanderers(2), EvalEnvInstanceURIs=[url])) == 2
 
 
 KEYS = ["Matches", "MatchId", "Teams", "TeamId", "Individuals", "$id", "$ref", "$values", "Seed"]

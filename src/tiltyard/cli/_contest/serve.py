@@ -1,6 +1,7 @@
 """`tiltyard contest serve`."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -127,6 +128,8 @@ def _serve(arguments: argparse.Namespace) -> int:
                     print_row({"role": role, "address": address})
                 else:
                     print(f"{NAMES[role]:<13}{address}", flush=True)
+            # Typed notation is many small objects, and collecting that often doubles its cost.
+            gc.set_threshold(100_000)
             print("Ready. Stop with Ctrl-C.", file=sys.stderr, flush=True)
             while True:
                 time.sleep(1)

@@ -11,8 +11,6 @@ from tiltyard.contest._service._generations import roots_of, stored_id, within_l
 from tiltyard.contest._service._http import BusyError, RefusalError
 from tiltyard.contest._service._wire import (
     BYE_ID,
-    FORFEIT_CAUSE,
-    NODE_COUNTS,
     Fitness,
     MatchEntry,
     MatchesReply,
@@ -20,8 +18,9 @@ from tiltyard.contest._service._wire import (
     MatchFitness,
     TeamFitness,
     match_name,
+    performance_data,
 )
-from tiltyard.contest._standings import Pairing, Scores
+from tiltyard.contest._standings import Pairing, Scores, Team
 from tiltyard.controllers._individual import Individual
 from tiltyard.controllers._reading import individuals_from_json
 from tiltyard.controllers._tree import breadth_first
@@ -90,25 +89,39 @@ class Communicator:
         self._busy = threading.Lock()
 
     def answer(self, data: Any) -> Any:
+        return self._reply(MatchesRequest.read(_without_notation(data)).matches).written()
+
+    def play(
+        self, config: Config, individuals: Sequence[Individual], pairings: Sequence[Pairing]
+    ) -> list[Scores]:
+        """Return the scores as a reply has them."""
         if not self._busy.acquire(blocking=False):
             raise BusyError
         try:
-            return self._play(MatchesRequest.read(_without_notation(data)).matches).written()
+            played = self._workers.play(config, individuals, pairings)
         finally:
             self._busy.release()
 
-    def _play(self, matches: Sequence[MatchEntry]) -> MatchesReply:
+        def seat(team: Team, scores: Sequence[Score]) -> tuple[Score, ...]:
+            members = zip(team, scores, strict=True)
+            return tuple(_reported(score, individuals[n], config) for n, score in members)
+
+        return [
+            tuple(map(seat, pairing.teams, scores))
+            for pairing, scores in zip(pairings, played, strict=True)
+        ]
+
+    def _reply(self, matches: Sequence[MatchEntry]) -> MatchesReply:
         config = self._config()
         if len({match.match_id for match in matches}) < len(matches):
             raise InputError("two matches have the same MatchId. Give each its own.")
         real = [match for match in matches if not _is_bye(match)]
         cast = _Cast(real)
         pairings = [cast.pairing(match, config) for match in real]
-        played = zip(pairings, self._workers.play(config, cast.individuals, pairings), strict=True)
+        played = zip(pairings, self.play(config, cast.individuals, pairings), strict=True)
         return MatchesReply(
             match_fitnesses=[
-                _bye(match) if _is_bye(match) else cast.report(*next(played), config)
-                for match in matches
+                _bye(match) if _is_bye(match) else cast.report(*next(played)) for match in matches
             ]
         )
 
@@ -142,20 +155,14 @@ class _Cast:
             seed=config.initial_seed if match.seed is None else match.seed,
         )
 
-    def report(self, pairing: Pairing, scores: Scores, config: Config) -> MatchFitness:
+    def report(self, pairing: Pairing, scores: Scores) -> MatchFitness:
         teams = []
         for team_id, team, seat in zip(pairing.team_ids, pairing.teams, scores, strict=True):
-            members = [self._member(*pair, config) for pair in zip(team, seat, strict=True)]
+            members = [_fitness(self._ids[n], score) for n, score in zip(team, seat, strict=True)]
             teams.append(TeamFitness(team_id=team_id, individual_fitness=members))
         seats = [[self._ids[place] for place in team] for team in pairing.teams]
         name = match_name(pairing.id, seats, pairing.seed)
         return MatchFitness(match_id=pairing.id, match_name=name, team_fitnesses=teams)
-
-    def _member(self, place: int, score: Score, config: Config) -> Fitness:
-        performance: dict[str, Any] = {FORFEIT_CAUSE: score.error} if score.error else {}
-        if config.counts_nodes:
-            performance[NODE_COUNTS] = _reported_counts(self.individuals[place], score)
-        return _fitness(self._ids[place], score, performance)
 
 
 def _without_notation(data: Any) -> Any:
@@ -194,7 +201,7 @@ def _bye(match: MatchEntry) -> MatchFitness:
         is_filler = team.team_id == BYE_ID
         ids = [BYE_ID] if is_filler else map(_id_of, team.individuals or ())
         value = BYE_FITNESS if is_filler else -BYE_FITNESS
-        members = [_fitness(number, Score({}, value), {}) for number in ids]
+        members = [_fitness(number, Score({}, value)) for number in ids]
         teams.append(TeamFitness(team_id=team.team_id, individual_fitness=members))
     name = f"Match_{match.match_id}"
     return MatchFitness(
@@ -202,20 +209,24 @@ def _bye(match: MatchEntry) -> MatchFitness:
     )
 
 
-def _fitness(number: int, score: Score, performance: dict[str, Any]) -> Fitness:
+def _fitness(number: int, score: Score) -> Fitness:
     return Fitness(
         individual_id=number,
         value=score.value,
         individual_values=dict(score.terms),
         additional_values={},
-        individual_performance_data=performance,
+        individual_performance_data=performance_data(score.node_counts, score.error),
     )
 
 
-def _reported_counts(individual: Individual, score: Score) -> list[int]:
-    """Go level by level, without the first two nodes or anything under an Encapsulator."""
-    return [
+def _reported(score: Score, individual: Individual, config: Config) -> Score:
+    terms = {term: value for term, value in score.terms.items() if value}
+    if not config.counts_nodes:
+        return Score(terms, score.value, score.error)
+    # One row, level by level, without the first two nodes or anything under an Encapsulator.
+    row = tuple(
         counts[place]
         for root, counts in zip(roots_of(individual), score.node_counts, strict=True)
         for place in breadth_first(root, closed="Encapsulator")[2:]
-    ]
+    )
+    return Score(terms, score.value, score.error, (row,))

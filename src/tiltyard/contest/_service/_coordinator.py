@@ -10,22 +10,24 @@ from typing import Any
 from tiltyard.contest._evaluation import check_field, evaluate
 from tiltyard.contest._ratings import Rating, rating_from_wire, rating_to_wire
 from tiltyard.contest._rules import Rules
-from tiltyard.contest._service._calling import Caller
+from tiltyard.contest._service._addresses import Address, parse_url
+from tiltyard.contest._service._calling import Caller, CallError
+from tiltyard.contest._service._communicator import Communicator
 from tiltyard.contest._service._dispatch import Dispatcher
 from tiltyard.contest._service._generations import Generations
-from tiltyard.contest._service._http import log
+from tiltyard.contest._service._http import BusyError, in_background, log
 from tiltyard.contest._service._remote_play import RemotePlay
 from tiltyard.contest._service._wire import (
-    FORFEIT_CAUSE,
-    NODE_COUNTS,
+    BUSY,
     EvaluationReply,
     EvaluationRequest,
     FinalFitness,
     Fitness,
     MatchSummary,
     match_name,
+    performance_data,
 )
-from tiltyard.contest._standings import Appearance, Standing
+from tiltyard.contest._standings import Appearance, Pairing, Scores, Standing
 from tiltyard.controllers._individual import Individual
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.games._config import Config
@@ -42,11 +44,26 @@ class Evaluation:
     carried: Sequence[Rating] | None
     instances: Sequence[str]
     caller: Caller
+    beside: Mapping[Address, Communicator]
 
     def run(self) -> EvaluationReply:
         started = time.monotonic()
         remote = RemotePlay(self.config, self.rules, self.ids, self.individuals, self.caller)
-        dispatcher = Dispatcher(self.instances, remote.ask, self.caller.timeout_s)
+
+        async def ask(address: str, pairings: Sequence[Pairing]) -> list[Scores]:
+            own = self.beside.get(Address.of(parse_url(address)))
+            if own is None:
+                return await remote.ask(address, pairings)
+            try:  # typed notation costs more time than the matches do
+                return await in_background(
+                    lambda: own.play(self.config, self.individuals, pairings)
+                )
+            except BusyError:
+                raise CallError("is busy.", BUSY) from None
+            except InputError as error:
+                raise CallError(f"failed: {error}") from None
+
+        dispatcher = Dispatcher(self.instances, ask, self.caller.timeout_s)
         standings = evaluate(len(self.ids), self.rules, dispatcher.do_all, self.carried)
         log.info(
             "Evaluated in %.1f s. Individuals: %d, matches: %d, best value: %.6g",
@@ -78,12 +95,12 @@ class Evaluation:
 
     def _summary(self, appearance: Appearance) -> MatchSummary:
         pairing, score = appearance.pairing, appearance.score
-        performance: dict[str, Any] | None = None
+        performance: dict[str, Any] | None
         if self.rules.evaluator == "simple":
-            has_counts = self.config.counts_nodes and score.node_counts
-            performance = {NODE_COUNTS: list(score.node_counts[0])} if has_counts else {}
-        if score.error:
-            performance = (performance or {}) | {FORFEIT_CAUSE: score.error}
+            counts = score.node_counts if self.config.counts_nodes else ()
+            performance = performance_data(counts, score.error)
+        else:
+            performance = performance_data((), score.error) if score.error else None
         return MatchSummary(
             opponents_ids=[self.ids[index] for index in appearance.opponents],
             match_name=match_name(pairing.id, pairing.round, pairing.teams, pairing.seed),
@@ -100,6 +117,7 @@ class Coordinator:
     generations: Generations
     folder: Path | None  # in place of the configuration's
     caller: Caller
+    beside: Mapping[Address, Communicator]  # those of this process, under each of their addresses
 
     def answer(self, data: Any) -> Any:
         request = EvaluationRequest.read(data)
@@ -133,6 +151,7 @@ class Coordinator:
             carried=carried,
             instances=instances,
             caller=self.caller,
+            beside=self.beside,
         )
 
     def configured_folder(self) -> Path:

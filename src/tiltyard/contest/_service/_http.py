@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
@@ -21,6 +21,8 @@ from tiltyard.contest._service._wire import BUSY, MAX_BODY_BYTES, parse_body
 from tiltyard.core._errors import InputError
 
 DISCARD_S = 2.0
+
+Result = TypeVar("Result")
 
 log = logging.getLogger("tiltyard.service")
 
@@ -74,7 +76,7 @@ def make_app(endpoint: Endpoint, gate: Gate) -> FastAPI:
     async def post(request: Request) -> Response:
         try:
             body = await _receive(request, endpoint, gate)
-            return await _in_background(lambda: JSONResponse(endpoint.answer(parse_body(body))))
+            return await in_background(lambda: JSONResponse(endpoint.answer(parse_body(body))))
         except BusyError:
             return Response(status_code=BUSY)
         except RefusalError as refusal:
@@ -139,9 +141,9 @@ async def _discard_body(request: Request) -> None:
                 pass
 
 
-async def _in_background(work: Callable[[], Response]) -> Response:
+async def in_background(work: Callable[[], Result]) -> Result:
     """Work in a thread that, unlike a pool's, cannot keep a stopped process alive."""
-    outcome: Future[Response] = Future()
+    outcome: Future[Result] = Future()
     outcome.set_running_or_notify_cancel()
 
     def run() -> None:

@@ -1,6 +1,7 @@
 """Asking a Communicator to play: pairings go out in typed notation, and scores come back."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from tiltyard.contest._match import Score
@@ -41,7 +42,7 @@ class RemotePlay:
         self._is_tournament = rules.evaluator != "simple"
         self._ids, self._caller = ids, caller
         self._sizes = list(map(count_nodes, individuals))
-        self._objects = list(map(individual_object, individuals, ids))
+        self._stored = cache(lambda member: individual_object(individuals[member], ids[member]))
 
     async def ask(self, address: str, pairings: Sequence[Pairing]) -> list[Scores]:
         scores: list[Scores] = []
@@ -76,7 +77,7 @@ class RemotePlay:
         return match if pairing.seed == self._usual_seed else match | {"Seed": pairing.seed}
 
     def _team(self, team_id: int, team: Team) -> dict[str, Any]:
-        members = typed_list(_INDIVIDUAL, [self._objects[member] for member in team])
+        members = typed_list(_INDIVIDUAL, list(map(self._stored, team)))
         fields = {"TeamId": team_id, "Individuals": members, "name": f"Team {team_id}"}
         if self._is_tournament:
             return _object(

@@ -76,8 +76,17 @@ def serving(
             token=options.peer_token or options.token,
             transport=options.transport,
         )
+        workers = stack.enter_context(closing(Workers(options.workers)))
+        communicators = {
+            p: Communicator(config, workers) for p in ports if p.role == "communicator"
+        }
         coordinator = Coordinator(
-            config=config, rules=rules, generations=generations, folder=folder, caller=caller
+            config=config,
+            rules=rules,
+            generations=generations,
+            folder=folder,
+            caller=caller,
+            beside={alias: one for port, one in communicators.items() for alias in _aliases(port)},
         )
         if "coordinator" in options.roles:
             rules(config())  # so that unusable rules stop the command, and not its first request
@@ -85,18 +94,19 @@ def serving(
                 coordinator.configured_folder()
         own = (alias for port in ports if port.role == "coordinator" for alias in _aliases(port))
         api = WebApi(generations, caller, dict.fromkeys(own, coordinator))
-        workers = stack.enter_context(closing(Workers(options.workers)))
 
-        def endpoint(role: str) -> Endpoint:
-            if role == "api":
-                return Endpoint(name=NAMES[role], answer=api.answer, route=ROUTE)
-            if role == "coordinator":
-                return Endpoint(name=NAMES[role], answer=coordinator.answer)
-            answer = Communicator(config, workers).answer
-            return Endpoint(name=NAMES[role], answer=answer, max_bytes=MAX_MATCHES_BYTES)
+        def endpoint(port: _Port) -> Endpoint:
+            name = NAMES[port.role]
+            if port.role == "api":
+                return Endpoint(name=name, answer=api.answer, route=ROUTE)
+            if port.role == "coordinator":
+                return Endpoint(name=name, answer=coordinator.answer)
+            return Endpoint(
+                name=name, answer=communicators[port].answer, max_bytes=MAX_MATCHES_BYTES
+            )
 
         gate = Gate(allowed, options.token)
-        with running([(make_app(endpoint(port.role), gate), port.socket) for port in ports]):
+        with running([(make_app(endpoint(port), gate), port.socket) for port in ports]):
             yield [(port.role, f"{port.address}{ROUTE * (port.role == 'api')}") for port in ports]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
@@ -202,6 +203,12 @@ def for_ears(data: Any, *, keep_case: bool = False) -> Any:
     if isinstance(data, list):
         return [for_ears(item, keep_case=keep_case) for item in data]
     return float(str(np.float32(data))) if isinstance(data, float) else data
+
+
+def performance_data(node_counts: Sequence[Sequence[int]], error: str | None) -> dict[str, Any]:
+    """Return `IndividualPerformanceData`, from one row of counts or none."""
+    data: dict[str, Any] = {NODE_COUNTS: list(node_counts[0])} if node_counts else {}
+    return data | {FORFEIT_CAUSE: error} if error else data
 
 
 def match_name(match_id: int, *identity: Any) -> str:
