@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 comma := ,
 TEST_EXTRAS ?= dev,onnx,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5)
 
-KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/voxel
+KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/voxel tests/contest
 
 .PHONY: demo install test bounds lint benchmark
 
@@ -37,6 +37,8 @@ benchmark: $(VENV)/has-base
 	$(BIN)/python benchmarks/voxel.py
 	$(BIN)/python benchmarks/voxel_policy.py
 	$(BIN)/python benchmarks/voxel_language.py
+	$(BIN)/python benchmarks/contest.py
+	$(BIN)/python benchmarks/contest_evolve.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

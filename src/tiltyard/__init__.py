@@ -1,8 +1,8 @@
 """Make tasks for agents, prove them solvable, play agents on them and see why they fail."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tiltyard.core._lazy import lazy_names
 from tiltyard.core._version import __version__
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ __all__ = [
     "run",
 ]
 
-# Loaded on first use, so that `tiltyard --help` does not wait for NumPy and Numba.
 _HOMES = {
     "Agent": "core._agent",
     "Descriptor": "evolution._level",
@@ -45,12 +44,7 @@ _HOMES = {
     "load_tasks": "_run",
     "run": "_run",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'tiltyard' has no attribute {name!r}")
-    return getattr(import_module(f"tiltyard.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -88,7 +88,7 @@ class Game(ABC):
 
     @property
     def bodies(self) -> Table:
-        """A record for each thing, whose `x`, `y`, `heading`, `vx`, `vy` and `is_present` change."""
+        """A record for each thing, with `x`, `y`, `heading`, `vx`, `vy` and `is_present`."""
         return self.scene.bodies
 
     @property

@@ -21,7 +21,7 @@ def _into_frame(body: Record, x: float, y: float) -> tuple[float, float]:
     return x * body.cos + y * body.sin, y * body.cos - x * body.sin
 
 
-@inner_kernel
+@small_kernel
 def away_from(body: Record, x: float, y: float) -> tuple[float, float]:
     """Return the vector to a point from the nearest point of a box, or from a disc's centre."""
     along, across = _into_frame(body, x - body.seen_x, y - body.seen_y)
@@ -34,7 +34,7 @@ def away_from(body: Record, x: float, y: float) -> tuple[float, float]:
 def gap(body: Record, x: float, y: float) -> float:
     """Return how far a point is from a body. It is zero or less inside."""
     off_x, off_y = away_from(body, x, y)
-    return float(length(off_x, off_y) - body.radius)
+    return float(length(off_x, off_y) - body.radius - body.skin)
 
 
 @inner_kernel

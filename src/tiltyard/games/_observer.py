@@ -1,6 +1,6 @@
 """A match as networks, scripts and PettingZoo see it: arrays in spaces, and actions back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -62,18 +62,18 @@ class Observer:
 
     def observe(self) -> Observation:
         """Rays and grid are those that the scene last sensed."""
-        readers = {
+        readers: dict[str, Callable[[], NDArray[Any]]] = {
             "rays": self._rays,
             "grid": self._grid,
             "camera": self._camera,
             "vision": self._vision,
         }
-        observation = {sensor: readers[sensor]() for sensor in self._sensors}
+        observation: Observation = {sensor: readers[sensor]() for sensor in self._sensors}
         observation["state"] = np.array(self._game.state(self._agent), np.float32)
         return dict(sorted(observation.items()))
 
     def act(self, action: Any) -> None:
-        """Take a value for each slot, in order or by name. Raise a ValueError if it does not fit."""
+        """Take a value for each slot, in order or by name, or raise a ValueError."""
         slots = self._game.slots
         if isinstance(action, Mapping):
             for name in action.keys() - set(slots):
@@ -107,7 +107,7 @@ class Observer:
         image = np.empty(shape, np.uint8)
         photograph(self._game.scene, self._agent, image)
         if self._settings["CameraGrayscale"]:
-            return np.rint(image @ _GREY).astype(np.uint8)[:, :, None]
+            return np.asarray(np.rint(image @ _GREY), np.uint8)[:, :, None]
         return image
 
     def _vision(self) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from tiltyard.core._options import Number, Option
 from tiltyard.games import _robostrike_rules as rules
 from tiltyard.games._engine import Tape
 from tiltyard.games._game import TEAM_COLOURS, Game, Lineup, share
-from tiltyard.games._scene import Thing, numbers, table
+from tiltyard.games._scene import Thing, add_box2d_margins, numbers, table
 
 _SPAWNS = ((-8.5, -8.5, 45), (8.5, 8.5, 225), (8.5, -8.5, 135), (-8.5, 8.5, 315))
 _WALLS = [
@@ -100,6 +100,7 @@ class RoboStrike(Game):
         return [*tanks, *[missile] * (self._missiles * len(tanks)), *pick_ups, *_WALLS]
 
     def start(self) -> None:
+        add_box2d_margins(self.bodies)
         given = {key: self.config.parameters[key] for key in self.parameters}
         self._battle = rules.Battle(
             rules=numbers(given | {"quirks": self.config.quirks}),

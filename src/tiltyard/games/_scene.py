@@ -19,6 +19,9 @@ Record: TypeAlias = Any  # one row of a table; its fields are attributes
 Table: TypeAlias = NDArray[Any]
 
 NOBODY = -1
+# Box2D gives each box a skin, and a cast meets a body only this deep inside it: three of its
+# slops of 0.005, less a quarter of one.
+BOX_SKIN, CAST_DEPTH = 0.01, 0.01375
 
 
 def table(rows: int, *, real: str = "", whole: str = "", flag: str = "") -> Table:
@@ -55,6 +58,7 @@ class Scene(NamedTuple):
     bodies: Table  # the agents first, in seat order
     clock: Table  # one row
     sensors: Table  # one row, of the sensors' settings
+    fan: NDArray[np.float64]  # (rays, 2) the cosine and sine of each ray's angle from ahead
     stream: NDArray[np.int64]  # the match's random numbers
     buttons: NDArray[np.int64]  # (agents, slots) the discrete action buffers
     efforts: NDArray[np.float32]  # (agents, slots) the continuous ones, from -1 to 1
@@ -81,6 +85,7 @@ def build_scene(
         bodies=_bodies(things),
         clock=clock,
         sensors=numbers(sensors | {"ignored_tags": tag_bits(parameters["IgnoredTags"])}),
+        fan=_fan(parameters["RaysPerDirection"], parameters["MaxRayDegrees"]),
         stream=new_stream(seed),
         buttons=np.zeros((agents, len(SLOTS)), np.int64),
         efforts=np.zeros((agents, len(SLOTS)), np.float32),
@@ -94,13 +99,25 @@ def build_scene(
     )
 
 
+def add_box2d_margins(bodies: Table) -> None:
+    """Measure as Unity's 2D physics does, on which the trees evolved there depend."""
+    bodies["skin"] = np.where(bodies["radius"] > 0, 0, BOX_SKIN)
+    bodies["ray_radius"] += bodies["skin"] - CAST_DEPTH
+
+
+def _fan(per_side: int, degrees: float) -> NDArray[np.float64]:
+    rays = np.arange(2 * per_side + 1)
+    angles = np.radians((rays + 1) // 2 * (-1) ** rays * degrees / max(per_side, 1))
+    return np.column_stack((np.cos(angles), np.sin(angles)))
+
+
 def _bodies(things: Sequence[Thing]) -> Table:
     bodies = table(
         len(things),
         # Queries see a body where the step's snapshot left it. A box has no radius, a disc no
         # halves. `aim` is the direction of an agent's sensors, relative to its heading.
-        real="x y heading aim vx vy seen_x seen_y cos sin radius ray_radius half_x half_y "
-        "home_x home_y home_heading",
+        real="x y heading aim vx vy seen_x seen_y cos sin radius half_x half_y skin "
+        "ray_radius home_x home_y home_heading",
         whole="tag team colour sectors sightings",
         flag="is_solid is_present is_compiled",
     )

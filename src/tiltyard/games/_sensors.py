@@ -35,22 +35,30 @@ def sense(scene: Scene) -> None:
 def _cast_rays(scene: Scene, agent: int) -> None:
     settings, bodies, senses = scene.sensors[0], scene.bodies, scene.senses
     me, ignored = bodies[agent], int(settings.ignored_tags)
-    ahead = me.heading + me.aim
-    dx, dy = direction(ahead)
+    tags, relations = senses.ray_tags[agent], senses.ray_relations[agent]
+    nearest, fan = senses.ray_fractions[agent], scene.fan
+    dx, dy = direction(me.heading + me.aim)
     x, y = me.x + dx * settings.RayStartOffset, me.y + dy * settings.RayStartOffset
-    spacing = settings.MaxRayDegrees / max(settings.RaysPerDirection, 1)
-    for ray in range(senses.ray_tags.shape[1]):
-        dx, dy = direction(ahead + (ray + 1) // 2 * (-spacing if ray % 2 else spacing))
-        nearest, met = settings.RayLength, NOBODY
-        for index in range(len(bodies)):
-            body = bodies[index]
-            if body.is_present and index != agent and not ignored >> body.tag & 1:
-                distance = sweep(body, x, y, dx, dy, body.ray_radius + settings.SphereCastRadius)
-                if distance < nearest:
-                    nearest, met = distance, index
-        senses.ray_tags[agent, ray] = NOTHING if met == NOBODY else bodies[met].tag
-        senses.ray_relations[agent, ray] = NO_TEAM if met == NOBODY else _relation(me, bodies[met])
-        senses.ray_fractions[agent, ray] = nearest / settings.RayLength
+    for ray in range(len(fan)):
+        tags[ray], relations[ray], nearest[ray] = NOTHING, NO_TEAM, settings.RayLength
+    for index in range(len(bodies)):
+        body = bodies[index]
+        if not body.is_present or index == agent or ignored >> body.tag & 1:
+            continue
+        reach = max(body.ray_radius + settings.SphereCastRadius, 0.0)
+        off_x, off_y = away_from(body, x, y)
+        least = length(off_x, off_y) - reach
+        for ray in range(len(fan)):
+            cos, sin = fan[ray, 0], fan[ray, 1]
+            ray_x, ray_y = dx * cos - dy * sin, dx * sin + dy * cos
+            is_leaving = least > 0 and ray_x * off_x + ray_y * off_y >= 0
+            if is_leaving or least > nearest[ray]:
+                continue
+            distance = sweep(body, x, y, ray_x, ray_y, reach)
+            if distance <= nearest[ray]:  # of several that it starts inside, the last counts
+                tags[ray], relations[ray], nearest[ray] = body.tag, _relation(me, body), distance
+    for ray in range(len(fan)):
+        nearest[ray] /= settings.RayLength
 
 
 @inner_kernel

@@ -11,7 +11,7 @@ from tiltyard.core._options import Number, Option
 from tiltyard.games import _soccer_rules as rules
 from tiltyard.games._engine import Tape
 from tiltyard.games._game import TEAM_COLOURS, Game, Lineup, share
-from tiltyard.games._scene import Thing, numbers, table
+from tiltyard.games._scene import Thing, add_box2d_margins, numbers, table
 
 _SIDES = (-1, 1)
 _THINGS = [
@@ -95,6 +95,7 @@ class Soccer(Game):
         return _THINGS
 
     def start(self) -> None:
+        add_box2d_margins(self.bodies)
         given = {key: self.config.parameters[key] for key in self.parameters}
         self._pitch = rules.Pitch(
             rules=numbers(given | {"quirks": self.config.quirks}),

@@ -138,7 +138,7 @@ def _sweep_ball(scene: Scene, pitch: Pitch) -> None:
     for index in range(len(scene.bodies)):
         body = scene.bodies[index]
         if body.is_solid and index != BALL:
-            free = sweep(body, ball.x, ball.y, dx, dy, body.radius + ball.radius)
+            free = sweep(body, ball.x, ball.y, dx, dy, body.ray_radius + ball.radius)
             if free < distance:
                 distance, met = free, index
     ball.x += dx * distance
@@ -152,6 +152,8 @@ def _sweep_ball(scene: Scene, pitch: Pitch) -> None:
     ball.x += out_x * clear
     ball.y += out_y * clear
     inward, kept = ball.vx * out_x + ball.vy * out_y, pitch.rules[0].BallBounceFactor
+    if inward > 0 and not pitch.rules[0].quirks:  # it started inside, and is on its way out
+        return
     ball.vx, ball.vy = (ball.vx - 2 * inward * out_x) * kept, (ball.vy - 2 * inward * out_y) * kept
 
 
