@@ -59,6 +59,7 @@ continuous.env_options = {"sensors": "vision", "continuous": True}
 SEED = 5
 FAR_SIGHTED = {"GridSizeX": 41, "GridSizeY": 41, "CenterOffsetX": -20, "CenterOffsetY": -20}
 FAR_SIGHTED |= {"CameraSpan": 40, "VisionDistance": 30, "RayLength": 30, "RaysPerDirection": 35}
+FAR_SIGHTED |= {"IgnoredTags": "Obstacle"}
 
 
 def soccer(**changes):

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tiltyard.controllers._senses import AGENT
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Polygon, Pose, Shape, Text
 from tiltyard.games._game import TEAM_COLOURS, Game
 from tiltyard.games._scene import Table, Thing
 from tiltyard.games._sensors import FLOOR_COLOUR
 
 _SCOREBOARD = 1.4  # its height
+_LONGEST_STRIDE = 2.0
 _HIDDEN = Pose(0, 0, scale=0)
 _SMALLEST_RADIUS = 0.18  # so that missiles show
 
@@ -20,7 +22,7 @@ class Film:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._frames: list[Table] = []
+        self._frames: list[bytes] = []
         self._tallies: list[list[str]] = []
         corners = np.array([corner for thing in game.things for corner in _corners(thing)])
         self._left, bottom = corners.min(axis=0).tolist()
@@ -30,11 +32,12 @@ class Film:
         self.shoot()
 
     def shoot(self) -> None:
-        self._frames.append(self._game.bodies.copy())
+        self._frames.append(self._game.bodies.tobytes())
         self._tallies.append([self._game.tally(team) for team in range(self._game.lineup.teams)])
 
     def drawing(self) -> Drawing:
-        frames = np.array(self._frames)
+        bodies = self._game.bodies
+        frames = np.frombuffer(b"".join(self._frames), bodies.dtype).reshape(-1, len(bodies))
         figures = [
             figure
             for index, thing in reversed(list(enumerate(self._game.things)))
@@ -73,7 +76,11 @@ class Film:
 
     def _poses(self, track: Table, *, is_aimed: bool = False) -> list[Pose]:
         degrees = track["heading"] + (track["aim"] if is_aimed else 0)
-        columns = track["x"] - self._left, self._top - track["y"], -degrees, track["is_present"]
+        x, y = track["x"] - self._left, self._top - track["y"]
+        is_shown = track["is_present"].copy()
+        if track["tag"][0] == AGENT:  # a blink breaks its trail where it respawns
+            is_shown[:-1] &= np.hypot(np.diff(x), np.diff(y)) < _LONGEST_STRIDE
+        columns = x, y, -degrees, is_shown
         poses = [Pose(*row) if row[-1] else _HIDDEN for row in np.column_stack(columns).tolist()]
         return _without_still_end(poses)
 
