@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tiltyard.controllers._tree import KINDS, Node
 
 CROSSOVER_RATE = 0.75
-MUTATION_RATE = 0.25
+MUTATION_RATE = 0.5
 ELITE_SHARE = 0.05
 TOURNAMENT_SIZE = 4
 START_DEPTHS = (3, 4)  # depths and sizes leave out RootNode and Repeat
@@ -99,13 +99,15 @@ class Breeder:
         graft = self._random.choice(list(donor.walk()))
         path, old = self._random.choice(list(_places(receiver)))
         # A graft beside the others keeps what worked, and so joins two parents' skills.
-        is_added = old.kind.role == "composite" and self._random.random() < 0.5
+        is_added = old.kind.role == "composite" and self._random.random() < 0.25
         return _changed(receiver, path, self._with_child(old, graft) if is_added else graft)
 
     def _mutate(self, tree: Node) -> Node:
         path, old = self._random.choice(list(_places(tree)))
         roll = self._random.random()
-        if roll < 1 / 3:
+        if self._random.random() < 0.5:
+            new = self._with_rule(old)
+        elif roll < 1 / 3:
             new = self._grow(self._random.randint(1, 3))
         elif not old.children:
             new = self._leaf([own for own in self._terminals if own.name == old.name])
@@ -117,6 +119,15 @@ class Breeder:
             gone = self._random.randrange(len(old.children))
             new = replace(old, children=old.children[:gone] + old.children[gone + 1 :])
         return _changed(tree, path, new)
+
+    def _with_rule(self, node: Node) -> Node:
+        """Add an action that runs as well as a node, or instead of it while a condition holds."""
+        actions = [own for own in self._terminals if KINDS[own.name].role == "action"]
+        conditions = [own for own in self._terminals if own not in actions]
+        if self._random.random() < 0.25:
+            return Node("Sequencer", {}, (self._leaf(actions), node))
+        rule = Node("Sequencer", {}, (self._leaf(conditions), self._leaf(actions)))
+        return Node("Selector", {}, (rule, node))
 
     def _with_child(self, parent: Node, child: Node) -> Node:
         children = list(parent.children)

@@ -80,7 +80,7 @@ class Evolution:
             trees = breeder.next_generation(parents.ranked)
         else:
             trees = breeder.first_generation(self._size)
-        standings = self._rank(trees, self._rules_for("generation", number))
+        standings = _by_either(self._rank(trees, self._rules_for("generation", number)))
         ranked = tuple(trees[standing.index] for standing in standings)
         return Generation(
             number=number,
@@ -139,6 +139,16 @@ class Evolution:
         individuals = [as_individual(tree) for tree in trees]
         standings = evaluate(len(trees), rules, lambda pairings: self._play(individuals, pairings))
         return standings.ranked()
+
+
+def _by_either(ranked: Sequence[Standing]) -> list[Standing]:
+    """Take turns between the best by the evaluator and the best by mean fitness.
+
+    Wins alone favour small, safe gains. A new skill first shows as a few very good matches.
+    """
+    by_fitness = sorted(ranked, key=lambda own: _mean_fitness([own]))
+    turns = (own for pair in zip(by_fitness, ranked, strict=True) for own in pair)
+    return list({own.index: own for own in turns}.values())
 
 
 def _mean_fitness(standings: Sequence[Standing]) -> float:
