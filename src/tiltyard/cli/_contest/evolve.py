@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tiltyard.contest._evolution import Generation, Trial
 
 POPULATION = 100
-GENERATIONS = 30
+GENERATIONS = 60
 
 
 def add_commands(commands: Commands) -> None:
