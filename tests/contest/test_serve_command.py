@@ -1,5 +1,6 @@
 """`tiltyard contest serve` as a user starts and stops it."""
 
+import argparse
 import json
 import signal
 import socket
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from service_support import FREE_PORTS, Service, service, wanderers
 
+from tiltyard.cli._contest.serve import _following_config
 from tiltyard.cli._main import main
 
 PROGRAM = "import sys; from tiltyard.cli._main import main; sys.exit(main())"
@@ -41,6 +43,17 @@ def test_it_serves_follows_its_configuration_and_stops_cleanly(tmp_path):
         finally:
             process.kill()
     assert (process.returncode, output) == (0, b"") and b"Traceback" not in messages
+
+
+@pytest.mark.parametrize(("name", "given"), [("ears.json", "ears.json#1"), ("run#1", "run#1")])
+def test_one_of_a_files_configurations_is_followed_too(tmp_path, name, given):
+    arguments = argparse.Namespace(config=str(tmp_path / given), env=[], giant_quirks=False)
+    current = None
+    for steps in 10, 200:
+        run = {"UnityConfiguration": {"ProblemDomain": "Collector", "SimulationSteps": steps}}
+        (tmp_path / name).write_text(json.dumps({"Configurations": [run, run]}))
+        current = current or _following_config(arguments)
+        assert current().steps == steps
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import re
 import signal
 import sys
 import time
@@ -143,6 +144,8 @@ def _serve(arguments: argparse.Namespace) -> int:
 def _following_config(arguments: argparse.Namespace) -> Callable[[], "Config"]:
     """Return a function that reads the file again once it changes, since EARS rewrites it."""
     path = Path(arguments.config)
+    if not path.is_file():
+        path = Path(re.sub(r"#\d+$", "", arguments.config))  # FILE#1 is one of a file's several
     version: tuple[int, int] | None = None
 
     @lru_cache(maxsize=1)
