@@ -317,7 +317,12 @@ def test_servers_started_apart_share_a_folder(tmp_path, servers, expected):
         api.fitnesses(wanderers(12))
         (tmp_path / "individuals/best_0.json").write_text(json.dumps(wanderers(1)))
         assert api.fitnesses(wanderers(9)) == expected
-        assert "the same" in api.refusal(wanderers(10), DestinationFilePath="elsewhere")
+        for others in wanderers(10), wanderers(9)[::-1], wanderers(4):
+            assert "the same" in api.refusal(others, DestinationFilePath="elsewhere")
+        assert api.fitnesses(wanderers(9)) == expected
+        with relay(middle.coordinator) as (url, _):  # like GIANT's, it ignores our header
+            changes = {"CoordinatorURI": url, "DestinationFilePath": "elsewhere"}
+            assert "ranked other individuals" in api.refusal(wanderers(10), **changes)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tiltyard.contest._service._coordinator import Coordinator
 from tiltyard.contest._service._generations import Generations
 from tiltyard.contest._service._http import RefusalError
 from tiltyard.contest._service._wire import (
+    GENERATION_HEADER,
     EvaluationReply,
     EvaluationRequest,
     GenerationRequest,
@@ -59,16 +60,17 @@ class WebApi:
                 reply = evaluation.run()
             else:
                 self._generations.write(destination, individuals)
-                reply = self._call(str(url), onward)
+                reply = self._call(str(url), onward, self._generations.checksum(destination))
         return {
             "status": "Success",
             "message": "JSON parsing was successful.",
             "object": for_ears(reply.written()),
         }
 
-    def _call(self, address: str, request: EvaluationRequest) -> EvaluationReply:
+    def _call(self, address: str, request: EvaluationRequest, checksum: str) -> EvaluationReply:
+        call = self._caller.post(address, request.written(), {GENERATION_HEADER: checksum})
         try:
-            reply = EvaluationReply.read(asyncio.run(self._caller.post(address, request.written())))
+            reply = EvaluationReply.read(asyncio.run(call))
         except CallError as error:
             status = _DOTNET_STATUSES.get(error.status or 0, error.status)
             headline = f"Request failed with status code: {status}" if status else "Request failed."

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import ssl
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from http import HTTPStatus
@@ -39,12 +40,12 @@ class Caller:
     token: str | None = field(default=None, repr=False)
     transport: httpx.AsyncBaseTransport | None = None
 
-    async def post(self, address: str, body: Any) -> Any:
+    async def post(self, address: str, body: Any, headers: Mapping[str, str] = {}) -> Any:
         """Return the JSON of a successful reply. No proxy is used and no redirect followed."""
         url = self.allowed.check(address)
         try:
             async with asyncio.timeout(self.timeout_s):
-                status, content = await self._exchange(url, body)
+                status, content = await self._exchange(url, body, headers)
         except TimeoutError:
             raise CallError(f"did not answer within --timeout {self.timeout_s:g}.") from None
         except httpx.HTTPError as error:
@@ -58,8 +59,10 @@ class Caller:
         except InputError as error:
             raise CallError(f"sent a reply that cannot be read: {error}") from None
 
-    async def _exchange(self, url: httpx.URL, body: Any) -> tuple[int, bytes]:
-        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+    async def _exchange(
+        self, url: httpx.URL, body: Any, extra: Mapping[str, str]
+    ) -> tuple[int, bytes]:
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", **extra}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
         client = httpx.AsyncClient(

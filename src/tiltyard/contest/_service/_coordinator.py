@@ -132,6 +132,14 @@ class Coordinator:
             raise InputError(Problem(f"{cause} Check the range, and --individuals.", folder))
         return self.prepare(request, dict(stored[start:end])).run().written()
 
+    def check_holds(self, checksum: str) -> None:
+        """Refuse to rank an older generation in place of one that was stored elsewhere."""
+        folder = self._folder()
+        if self.generations.checksum(folder) != checksum:
+            cause = "this folder does not hold the generation that the Web API has just stored."
+            fix = "Make DestinationFilePath and the Coordinator's --individuals the same."
+            raise InputError(Problem(f"{cause} {fix}", folder))
+
     def prepare(self, request: EvaluationRequest, by_id: Mapping[int, Individual]) -> Evaluation:
         """Check all that can be checked without playing."""
         config = self.config()

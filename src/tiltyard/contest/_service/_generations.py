@@ -1,5 +1,6 @@
 """Generations on disk: the file that EARS writes, and folders of `Individual_<i>.json`."""
 
+import hashlib
 import json
 import re
 import threading
@@ -59,7 +60,7 @@ class Generations:
         """Replace the generation that we stored in the folder, and touch nothing else."""
         files = [folder / f"Individual_{number}.json" for number in range(len(individuals))]
         with self._lock, _plain_errors():
-            ours = set(filter(_is_ours, folder.iterdir() if folder.exists() else ()))
+            ours = _our_files(folder)
             for file in files:
                 if file not in ours and (file.exists() or file.is_symlink()):
                     cause = "this file is in the way: it was edited, or not written by this server."
@@ -74,6 +75,14 @@ class Generations:
             for stale in ours.difference(files):
                 stale.unlink()
             self.last_written = folder
+
+    def checksum(self, folder: Path) -> str:
+        """Identify the generation that we stored in the folder."""
+        digest = hashlib.sha256()
+        with self._lock, _plain_errors():
+            for file in sorted(_our_files(self.root.find(folder))):
+                digest.update(file.read_bytes())
+        return digest.hexdigest()
 
     def _read(self, given: str | Path) -> tuple[Any, list[Individual]]:
         path = self.root.find_file(given)
@@ -116,6 +125,10 @@ def _sealed(content: bytes, name: str) -> bytes:
     after = after[_GUID_LENGTH:]
     checksum = uuid.uuid5(uuid.NAMESPACE_OID, name + (before + after).decode("latin-1"))
     return before + key + str(checksum).encode() + after
+
+
+def _our_files(folder: Path) -> set[Path]:
+    return set(filter(_is_ours, folder.iterdir() if folder.exists() else ()))
 
 
 def _is_ours(file: Path) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from http import HTTPStatus
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from tiltyard.contest._service._addresses import Allowed
-from tiltyard.contest._service._wire import BUSY, MAX_BODY_BYTES, parse_body
+from tiltyard.contest._service._wire import BUSY, GENERATION_HEADER, MAX_BODY_BYTES, parse_body
 from tiltyard.core._errors import InputError
 
 DISCARD_S = 2.0
@@ -45,6 +46,7 @@ class Endpoint:
     answer: Callable[[Any], Any]  # from the request's JSON to the reply's; it may block
     route: str | None = None  # only the Web API has one. It also insists on JSON's content type
     max_bytes: int = MAX_BODY_BYTES
+    check_generation: Callable[[str], None] | None = None  # only the Coordinator has one
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def make_app(endpoint: Endpoint, gate: Gate) -> FastAPI:
     async def post(request: Request) -> Response:
         try:
             body = await _receive(request, endpoint, gate)
+            if endpoint.check_generation and (meant := request.headers.get(GENERATION_HEADER)):
+                await in_background(partial(endpoint.check_generation, meant))
             return await in_background(lambda: JSONResponse(endpoint.answer(parse_body(body))))
         except BusyError:
             return Response(status_code=BUSY)

@@ -100,7 +100,9 @@ def serving(
             if port.role == "api":
                 return Endpoint(name=name, answer=api.answer, route=ROUTE)
             if port.role == "coordinator":
-                return Endpoint(name=name, answer=coordinator.answer)
+                return Endpoint(
+                    name=name, answer=coordinator.answer, check_generation=coordinator.check_holds
+                )
             return Endpoint(
                 name=name, answer=communicators[port].answer, max_bytes=MAX_MATCHES_BYTES
             )

@@ -24,6 +24,8 @@ BUSY = 888
 BYE_ID = -1  # of the team and the individual that fill a bye
 # Keys of IndividualPerformanceData. The second is ours, and says why an individual forfeited.
 NODE_COUNTS, FORFEIT_CAUSE = "NodeCallFrequencyCount", "Error"
+# Ours: the checksum of the generation that a Web API means. As a header, it leaves the body as is.
+GENERATION_HEADER = "Tiltyard-Generation"
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_MATCHES_BYTES = 128 * 2**20  # only a Communicator's requests carry trees
