@@ -255,3 +255,13 @@ def test_converting_replaces_only_what_is_as_we_wrote_it(examples, capsys):
     assert stored.read_text() == edited and Path("spin.json").read_text() == blocks("json")[0]
     assert convert("hunter.yaml", "new") == 1 and not Path("new").exists()
     assert "not a behaviour tree" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("output", ["stored", "trees.json.gz"])
+def test_convert_spares_its_source(tmp_path, monkeypatch, output):
+    monkeypatch.chdir(tmp_path)
+    tree = '{"Name": "BtTree", "RootNode": {"Name": "RootNode", "Children": [{"Name": "Shoot"}]}}'
+    (tmp_path / "two.json").write_text(f"[{tree}, {tree}]")
+    assert main(["contest", "convert", "two.json", "-o", "stored"]) == 0
+    assert main(["contest", "convert", "stored/Individual_1.json", "-o", output]) == 1
+    assert len(list(tmp_path.glob("**/Individual_*"))) == 2

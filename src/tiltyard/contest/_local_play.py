@@ -8,7 +8,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import TypeAlias
 
-from tiltyard.contest._match import Fixture, Score, play_match
+from tiltyard.contest._match import Fixture, Score, play_match, release_scripts
 from tiltyard.contest._standings import Pairing, Play, Scores
 from tiltyard.controllers._individual import Individual
 from tiltyard.core._executor import worker_pool
@@ -62,7 +62,7 @@ class _BatchReferee:
         return add_scores([play_match(self.config, fixture).scores for fixture in fixtures])
 
     def close(self) -> None:
-        pass
+        release_scripts()
 
 
 def add_scores(matches: Sequence[Scores]) -> Scores:

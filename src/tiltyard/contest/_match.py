@@ -1,15 +1,17 @@
 """One match between teams of individuals, whatever steers them."""
 
+import sys
 import zlib
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tiltyard.controllers._individual import Individual, Machine, Tree
+from tiltyard.controllers._individual import Individual, Machine, Script, Tree
 from tiltyard.controllers._program import compile_minds, node_counts, uses_grid
 from tiltyard.controllers._senses import SLOTS
 from tiltyard.core._drawing import Drawing
@@ -52,9 +54,12 @@ class MatchResult:
 
 
 def play_match(config: Config, fixture: Fixture, record: bool = False) -> MatchResult:
-    match = Match(config, fixture, record=record)
-    match.finish()
-    return match.result()
+    members = (member for team in fixture.teams for member in team)
+    if any(isinstance(own, Script) for member in members for own in member.controllers):
+        from tiltyard.contest._supervised_match import play_supervised
+
+        return play_supervised(config, fixture, record)
+    return Match(config, fixture, record).finish()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,13 +74,28 @@ class Referee:
         return key, play_match(self.config, fixture, self.record)
 
     def close(self) -> None:
-        pass
+        release_scripts()
+
+
+def release_scripts() -> None:
+    if supervisor := sys.modules.get("tiltyard.contest._supervised_match"):
+        supervisor.release()
 
 
 class Match:
     """A match that goes a decision at a time, or to its end inside the game's kernel."""
 
-    def __init__(self, config: Config, fixture: Fixture, record: bool = False) -> None:
+    def __init__(
+        self,
+        config: Config,
+        fixture: Fixture,
+        record: bool = False,
+        *,
+        failed: Mapping[int, str] = {},
+        turn: Callable[[int], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """The agents in `failed` forfeit at once. An agent's own code runs inside its `turn`."""
+        self._turn = turn
         self.game = config.start(fixture.environment, fixture.seed)
         self._fixture = fixture
         self._controllers = list(_controllers(config, fixture))
@@ -90,36 +110,44 @@ class Match:
         self.game.bodies["is_compiled"][: len(compiled)] = [c is not None for c in compiled]
         self.game.scene.clock["uses_grid"] = any(c and uses_grid(c) for c in compiled)
         self._tape = np.zeros((config.steps * record, len(compiled), len(SLOTS)), np.float32)
-        self._errors: dict[int, str] = {}
+        self._errors = dict(failed)
         self._driven: dict[int, tuple[Any, Observer]] = {}
         for agent, controller in enumerate(compiled):
-            if controller is None:
+            if controller is None and agent not in failed:
                 self._seat_driver(agent)
 
     @property
     def is_over(self) -> bool:
-        return self.game.is_over or bool(self._errors)
+        return self.game.is_over or self._is_forfeited
+
+    @property
+    def _is_forfeited(self) -> bool:
+        """Whether failures have left no contest. While two teams remain, they play on."""
+        out = {self.game.things[agent].team for agent in self._errors}
+        return bool(out) and self.game.lineup.teams - len(out) < 2
 
     def advance(self) -> None:
         scene = self.game.scene
         think(scene, self._minds, self._tape)
         for agent, (driver, observer) in self._driven.items():
-            if scene.bodies[agent].is_present:
+            if scene.bodies[agent].is_present and agent not in self._errors:
                 observation = observer.observe()
                 try:
-                    observer.act(driver.act(observation))
+                    with self._turn(agent):
+                        observer.act(driver.act(observation))
                 except Exception as error:
                     self._forfeit(agent, error)
-        if not self._errors:
+        if not self._is_forfeited:
             if len(self._tape):
                 self._tape[scene.clock[0].decisions] = scene.efforts
             self.game.advance()
 
-    def finish(self) -> None:
+    def finish(self) -> MatchResult:
         if not self._driven and not self._errors:
             self.game.play(self._minds, self._tape)
         while not self.is_over:
             self.advance()
+        return self.result()
 
     def result(self) -> MatchResult:
         size = self.game.lineup.team_size
@@ -139,8 +167,9 @@ class Match:
         try:
             see = partial(Observer, self.game, agent)
             seed = derive_seed(self._fixture.seed, agent)
-            driver = make_driver(controller, lambda options: see(options).spaces(), seed)
-            self._driven[agent] = driver, see(wanted_options(controller))
+            with self._turn(agent):
+                driver = make_driver(controller, lambda options: see(options).spaces(), seed)
+                self._driven[agent] = driver, see(wanted_options(controller))
         except InputError:
             raise
         except Exception as error:
@@ -148,6 +177,7 @@ class Match:
 
     def _forfeit(self, agent: int, error: Exception) -> None:
         self._errors[agent] = f"{type(error).__name__}: {error}"
+        self.game.scene.efforts[agent] = 0
 
     def _score(self, number: int, member: Individual) -> Score:
         roles = self.game.lineup.roles

@@ -23,8 +23,8 @@ def save_trees(individuals: Sequence[Individual], path: Path) -> None:
     write_text(path, _dump(data))
 
 
-def save_individuals(individuals: Sequence[Individual], folder: Path) -> None:
-    """Write `Individual_<i>.json` in Unity's form, and remove those of ours that are left over."""
+def save_individuals(individuals: Sequence[Individual], folder: Path) -> int:
+    """Write `Individual_<i>.json` in Unity's form. Remove and count our leftovers."""
     texts = [_dump(individual_to_json(one, number)) for number, one in enumerate(individuals)]
     if folder.exists() and not folder.is_dir():
         raise InputError(Problem("this is a file. Name a folder, or a .json file.", folder))
@@ -37,6 +37,7 @@ def save_individuals(individuals: Sequence[Individual], folder: Path) -> None:
         write_text(file, text)
     for file in old.keys() - new.keys():
         file.unlink()
+    return len(old.keys() - new.keys())
 
 
 def _refuse_foreign(path: Path, number: int | None) -> None:

@@ -25,6 +25,10 @@ class WorldError(Exception):
     """A world's code failed. That says nothing about the task or the agent, so is never stored."""
 
 
+def out_of_time(allowance_s: float) -> AgentError:
+    return AgentError(f"timed out after {allowance_s:g} s. If it is only slow, raise --timeout.")
+
+
 @contextmanager
 def blaming_the_world(task: Task) -> Iterator[None]:
     try:

@@ -20,16 +20,18 @@ from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._adapters import build_agent, declared_options, read_action
 from tiltyard.evaluation._agents import AgentCode, load
-from tiltyard.evaluation._faults import AgentError, blaming_the_world, describe, pass_on_interrupt
+from tiltyard.evaluation._faults import (
+    AgentError,
+    blaming_the_world,
+    describe,
+    out_of_time,
+    pass_on_interrupt,
+)
 from tiltyard.evaluation._fingerprint import hash_modules, hash_object
+from tiltyard.evaluation._link import ALLOWANCE, DEADLINE, IDLE_CLOCK
 
 MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
 NOT_PLAYED = "Not played: "
-
-# The clock that a supervisor watches: the `monotonic` time at which the agent's allowance ends,
-# and that allowance in seconds. There is no deadline while the world has the turn.
-DEADLINE, ALLOWANCE = range(2)
-IDLE_CLOCK = (math.inf, math.inf)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -154,10 +156,6 @@ class Player:
         if self._left_s < 0:
             raise out_of_time(self._clock[ALLOWANCE])
         return result
-
-
-def out_of_time(allowance_s: float) -> AgentError:
-    return AgentError(f"timed out after {allowance_s:g} s. If it is only slow, raise --timeout.")
 
 
 def failure(error: AgentError, actions: tuple[Action, ...] = ()) -> Outcome:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tiltyard.cli._console import plural
 from tiltyard.cli._options import Commands
+from tiltyard.core._errors import InputError, Problem
 
 
 def add_commands(commands: Commands) -> None:
@@ -33,10 +34,18 @@ def _convert(arguments: argparse.Namespace) -> int:
     from tiltyard.controllers._reading import read_individuals
 
     individuals, output = read_individuals(arguments.sources), arguments.output
+    if output.suffix.lower() == ".gz":
+        raise InputError(Problem("trees are written unpacked. Leave out the .gz.", output))
+    for source in (Path(name).resolve() for name in arguments.sources):
+        if output.resolve() in (source, source.parent) and output.is_dir():
+            raise InputError(
+                Problem("a source lies in this folder. Choose another output.", output)
+            )
     if output.suffix.lower() == ".json" and not output.is_dir():
         save_trees(individuals, output)
         print(f"Wrote {plural(len(individuals), 'tree')} in EARS's form to {output}")
     else:
-        save_individuals(individuals, output)
+        if removed := save_individuals(individuals, output):
+            print(f"Removed {plural(removed, 'file')} that an earlier conversion wrote there.")
         print(f"Wrote {plural(len(individuals), 'individual')} in Unity's form to {output}")
     return 0

@@ -1,0 +1,40 @@
+"""Scripts that fail, in any way, cost only their own match."""
+
+from tiltyard.contest import _supervised_match
+from tiltyard.contest._match import Fixture, play_match
+from tiltyard.controllers._individual import Individual, Script
+from tiltyard.evaluation._link import ALLOWANCE
+from tiltyard.games._config import load_config
+
+SOURCE = b"""
+import os
+def idle(seen): return {}
+def raises(seen): raise KeyError("lost")
+def dies(seen): os._exit(3)
+def hangs(seen):
+    while True: pass
+"""
+
+
+def play(*names):
+    environment = "1v1" if len(names) == 2 else "4_FFA"
+    teams = tuple((Individual(name, (Script("bad.py", name, SOURCE),)),) for name in names)
+    config = load_config("robostrike", {"SimulationSteps": 20})
+    result = play_match(config, Fixture(environment, teams, 0))
+    return result.steps, [score.error for (score,) in result.scores]
+
+
+def test_the_others_play_on_in_a_match_of_four():
+    steps, errors = play("idle", "raises", "dies", "idle")
+    assert (steps, errors[0], errors[3]) == (20, None, None)
+    assert "KeyError" in errors[1]
+    assert "status 3" in errors[2]
+
+
+def test_a_script_that_hangs_forfeits_and_the_next_match_is_played():
+    assert play("idle", "idle") == (20, [None, None])  # compiles
+    _supervised_match._link().clock[ALLOWANCE] = 0.5
+    steps, errors = play("idle", "hangs")
+    assert (steps, errors[0]) == (0, None)
+    assert "0.5 s" in errors[1]
+    assert play("idle", "idle") == (20, [None, None])
