@@ -6,6 +6,7 @@ from itertools import product
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiltyard.contest._breeding import Breeder, terminals_for
 from tiltyard.contest._evaluation import check_field, evaluate
@@ -51,6 +52,12 @@ def as_individual(body: Node, name: str = "tree") -> Individual:
     return Individual(name, (Tree(looped(body)),))
 
 
+def usual_generations(config: Config) -> int:
+    """Return as many as take about three CPU minutes with 100 trees, and at most 60."""
+    agent_steps = config.steps * config.lineup(config.environments[0]).agents
+    return min(max(160_000 // agent_steps, 10), 60)
+
+
 def check_population(size: int, rules: Rules) -> None:
     least = max(rules.seats * rules.team_size, 2)
     if not least <= size <= MAX_POPULATION:
@@ -80,7 +87,16 @@ class Evolution:
             trees = breeder.next_generation(parents.ranked)
         else:
             trees = breeder.first_generation(self._size)
-        standings = _by_either(self._rank(trees, self._rules_for("generation", number)))
+        standings = self._rank(trees, self._rules_for("generation", number))
+        # Wins alone favour small, safe gains. A new skill first shows as a few very good matches.
+        orders = [sorted(standings, key=lambda own: _mean_fitness([own])), standings]
+        if parents and self._rules.seats > 1:
+            # Trees that meet only each other can drift, and lose to their own ancestors.
+            own, rival = self._duel(trees, parents.first_best, 1, "yardstick", number)
+            leads = (rival - own).min(axis=1)
+            orders.append(sorted(standings, key=lambda own: -leads[own.index]))
+        turns = {own.index: own for row in zip(*orders, strict=True) for own in row}
+        standings = list(turns.values())
         ranked = tuple(trees[standing.index] for standing in standings)
         return Generation(
             number=number,
@@ -90,43 +106,56 @@ class Evolution:
             mean_fitness=_mean_fitness(standings),
         )
 
-    def best_of(self, ranked: Sequence[Node]) -> Node:
-        """Return the winner of a longer playoff among the leaders, who were partly lucky."""
+    def best_of(self, ranked: Sequence[Node], yardstick: Node | None = None) -> Node:
+        """Return the winner of a longer playoff among the leaders, who were partly lucky.
+
+        Those that beat the yardstick most often go first.
+        """
         finalists = ranked[: FINALIST_TEAMS * self._rules.team_size]
         rules = replace(self._rules_for("playoff"), seeds_per_match=PLAYOFF_SEEDS, swap_seats=True)
         if rules.seats == 2:
             rules = replace(rules, evaluator="tournament", organisation="round-robin", rounds=1)
-        return finalists[self._rank(finalists, rules)[0].index]
+        order = [standing.index for standing in self._rank(finalists, rules)]
+        if yardstick is not None and rules.seats > 1:
+            own, rival = self._duel(finalists, yardstick, 2 * PLAYOFF_SEEDS, "final")
+            wins = (rival - own > rules.draw_tolerance).sum(axis=1)
+            order.sort(key=lambda index: -wins[index])
+        return finalists[order[0]]
 
     def trial(self, tree: Node, rival: Node) -> Trial:
-        """Compare two trees on seeds that selection never draws on, in both seatings.
+        """Compare two trees on seeds that selection never draws on."""
+        (own,), (other,) = self._duel([tree], rival, TRIAL_SEEDS, "trial")
+        leads, tolerance = other - own, self._rules.draw_tolerance
+        seeds = np.repeat(np.arange(TRIAL_SEEDS), len(leads) // TRIAL_SEEDS)
+        wins = pass_rate(leads > tolerance, seeds)
+        assert wins is not None
+        draws = int(np.sum(abs(leads) <= tolerance))
+        return Trial(wins=wins, draws=draws, fitness=fmean(own), rival_fitness=fmean(other))
+
+    def _duel(
+        self, trees: Sequence[Node], rival: Node, seeds: int, *purpose: str | int
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return each tree's fitness and the rival's, by tree and match, in both seatings.
 
         Each fills half of the seats with copies. In a solo game each plays alone on every seed.
         """
-        rules = self._rules
+        rules, rival_index = self._rules, len(trees)
         pairings: list[Pairing] = []
-        for number, first in product(range(TRIAL_SEEDS), range(2)):
-            sides = tuple((first + seat) % 2 for seat in range(rules.seats))
+        for tree, number, first in product(range(len(trees)), range(seeds), range(2)):
+            sides = tuple((tree, rival_index)[(first + seat) % 2] for seat in range(rules.seats))
             teams = tuple((side,) * rules.team_size for side in sides)
-            seed = derive_seed(rules.seed, "trial", number)
+            seed = derive_seed(rules.seed, *purpose, number)
             pairings.append(
                 Pairing(round=0, id=len(pairings), teams=teams, team_ids=sides, seed=seed)
             )
-        results = self._play([as_individual(tree), as_individual(rival)], pairings)
+        results = self._play([*map(as_individual, trees), as_individual(rival)], pairings)
         values: tuple[list[float], list[float]] = ([], [])
         for pairing, scores in zip(pairings, results, strict=True):
             seats = list(zip(pairing.team_ids, scores, strict=True))
             for side in set(pairing.team_ids):
                 own = (score.value for owner, team in seats if owner == side for score in team)
-                values[side].append(fmean(own))
-        leads = np.subtract(values[1], values[0])
-        seeds = np.repeat(np.arange(TRIAL_SEEDS), len(leads) // TRIAL_SEEDS)
-        wins = pass_rate(leads > rules.draw_tolerance, seeds)
-        assert wins is not None
-        draws = int(np.sum(abs(leads) <= rules.draw_tolerance))
-        return Trial(
-            wins=wins, draws=draws, fitness=fmean(values[0]), rival_fitness=fmean(values[1])
-        )
+                values[side == rival_index].append(fmean(own))
+        return np.reshape(values[0], (len(trees), -1)), np.reshape(values[1], (len(trees), -1))
 
     def _rules_for(self, *purpose: str | int) -> Rules:
         rules = self._rules
@@ -139,16 +168,6 @@ class Evolution:
         individuals = [as_individual(tree) for tree in trees]
         standings = evaluate(len(trees), rules, lambda pairings: self._play(individuals, pairings))
         return standings.ranked()
-
-
-def _by_either(ranked: Sequence[Standing]) -> list[Standing]:
-    """Take turns between the best by the evaluator and the best by mean fitness.
-
-    Wins alone favour small, safe gains. A new skill first shows as a few very good matches.
-    """
-    by_fitness = sorted(ranked, key=lambda own: _mean_fitness([own]))
-    turns = (own for pair in zip(by_fitness, ranked, strict=True) for own in pair)
-    return list({own.index: own for own in turns}.values())
 
 
 def _mean_fitness(standings: Sequence[Standing]) -> float:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from tiltyard.contest._evolution import Generation, Trial
 
 POPULATION = 100
-GENERATIONS = 60
 
 
 def add_commands(commands: Commands) -> None:
@@ -44,9 +43,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--generations",
         type=at_least(1),
-        default=GENERATIONS,
         metavar="N",
-        help=f"raise it to go on with a finished evolution ({GENERATIONS})",
+        help="raise it to go on with a finished evolution (about three minutes' worth)",
     )
     add_workers_flag(parser)
     add_json_flag(parser, "one for each new generation, then the trial")
@@ -55,7 +53,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _evolve(arguments: argparse.Namespace) -> int:
-    from tiltyard.contest._evolution import Evolution, check_population
+    from tiltyard.contest._evolution import Evolution, check_population, usual_generations
     from tiltyard.contest._evolution_folder import claim
     from tiltyard.contest._local_play import referees
 
@@ -64,7 +62,8 @@ def _evolve(arguments: argparse.Namespace) -> int:
     check_population(arguments.population, rules)
     with claim(arguments.output, config, rules, arguments.population) as folder:
         generation = folder.load()
-        done, total = generation.number if generation else 0, arguments.generations
+        done = generation.number if generation else 0
+        total = arguments.generations or max(usual_generations(config), done)
         if done > total:
             cause = f"this folder holds {done:,} generations, more than {total:,}."
             raise InputError(Problem(f"{cause} Ask for as many, or name another.", folder.path))
@@ -77,7 +76,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
                     generation = evolution.after(generation)
                     folder.save(generation)
                     advance(1, description=_show_generation(generation, arguments.json))
-            best = evolution.best_of(generation.ranked)
+            best = evolution.best_of(generation.ranked, generation.first_best)
             folder.write_trees(generation, best)
             trial = evolution.trial(best, generation.first_best)
     _show_trial(trial, folder.path, arguments.json)
