@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.cli._levels.evolve import evolve_with_progress
+from tiltyard.core._executor import choose_workers
 from tiltyard.evaluation._request import PathLike
 from tiltyard.evolution._choices import BATCH, EVALUATIONS, INITIAL
 from tiltyard.evolution._generator import load_generator
@@ -33,6 +34,7 @@ def evolve_levels(
     batch: int = BATCH,
     seed: int = 0,
     workers: int = 1,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Evolve levels into the folder `output`, with its page. Return the rows of the curve.
@@ -58,6 +60,11 @@ def evolve_levels(
     axes = [descriptors] if isinstance(descriptors, Descriptor) else descriptors
     judge = Judge(settings, weights, score, axes)
     curve, _ = evolve_with_progress(
-        Path(output), judge, evals, workers, sys.orig_argv, quiet=not progress
+        Path(output),
+        judge,
+        evals,
+        choose_workers(workers, scheduler),
+        sys.orig_argv,
+        quiet=not progress,
     )
     return [point._asdict() for point in curve]

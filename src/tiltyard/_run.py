@@ -8,6 +8,7 @@ from typing import Any
 
 from tiltyard.cli._progress import import_with_progress, refutations, run_with_progress
 from tiltyard.cli._run import DEFAULT_TIMEOUT_S
+from tiltyard.core._executor import choose_workers
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.evaluation._check import check_rows
@@ -30,6 +31,7 @@ def run(
     prove: bool = True,
     budget: int | None = None,
     workers: int = 1,
+    scheduler: str | None = None,
     timeout: float = DEFAULT_TIMEOUT_S,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
@@ -52,7 +54,7 @@ def run(
         world=world,
         prove=bool(prove),
         budget=budget,
-        workers=workers,
+        workers=choose_workers(workers, scheduler),
         timeout_s=timeout,
         command=sys.orig_argv,
     )
@@ -72,6 +74,7 @@ def check(
     world: str | None = None,
     budget: int | None = None,
     workers: int = 1,
+    scheduler: str | None = None,
 ) -> list[dict[str, Any]]:
     """Lint and prove tasks. Return the rows of `tiltyard check --json`.
 
@@ -84,7 +87,7 @@ def check(
         env=env or {},
         world=world,
         budget=budget,
-        workers=workers,
+        workers=choose_workers(workers, scheduler),
     )
     return list(check_rows(request))
 
@@ -121,6 +124,7 @@ def import_results(
     prove: bool = True,
     budget: int | None = None,
     workers: int = 1,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Add a CSV file of results to the run in `output`, or start one. Return all the run's rows.
@@ -141,7 +145,7 @@ def import_results(
         world=world,
         prove=bool(prove),
         budget=budget,
-        workers=workers,
+        workers=choose_workers(workers, scheduler),
         command=sys.orig_argv,
     )
     messages: list[str] = []

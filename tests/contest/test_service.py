@@ -204,7 +204,7 @@ def test_a_communicator_is_busy_while_it_plays_and_never_after(servers, monkeypa
         raise RuntimeError("out of order")
 
     with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
-        patch.setattr(_communicator.Workers, "_started", crash_later)
+        patch.setattr(_communicator.SharedPool, "_started", crash_later)
         first = pool.submit(post, url, request)
         assert playing.wait(60)
         second = post(url, request)

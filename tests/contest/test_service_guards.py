@@ -12,7 +12,7 @@ from service_support import node, post, relay, service, tree, wanderers
 
 from tiltyard.contest._service import _generations
 from tiltyard.contest._service._addresses import Allowed
-from tiltyard.contest._service._communicator import Communicator, Workers
+from tiltyard.contest._service._communicator import Communicator, SharedPool
 from tiltyard.contest._service._wire import MAX_BODY_BYTES
 from tiltyard.core._errors import InputError
 from tiltyard.games._config import load_config
@@ -225,7 +225,7 @@ ANY_JSON = st.recursive(
 
 @given(ANY_JSON, ANY_JSON)
 def test_any_json_gets_a_reply_or_an_explanation(team, individual):
-    communicator = Communicator(lambda: load_config("collector"), Workers(1))
+    communicator = Communicator(lambda: load_config("collector"), SharedPool(1))
     for teams in team, [team], [{"TeamId": 0, "Individuals": [individual]}]:
         try:
             reply = communicator.answer({"Matches": [{"MatchId": 0, "Teams": teams}]})

@@ -16,6 +16,7 @@ from tiltyard.cli._options import (
     add_task_flags,
     add_workers_flag,
     at_least,
+    workers_from,
 )
 
 _VERDICTS = ("solvable", "impossible", "unknown")
@@ -62,8 +63,11 @@ def add_proof_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("sources", "sample", "world", "seed", "budget", "workers")
-    return {name: getattr(arguments, name) for name in names} | {"env": dict(arguments.env)}
+    names = ("sources", "sample", "world", "seed", "budget")
+    return {name: getattr(arguments, name) for name in names} | {
+        "env": dict(arguments.env),
+        "workers": workers_from(arguments),
+    }
 
 
 def _check(arguments: argparse.Namespace) -> int:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TypeAlias
 
+from tiltyard.core._executor import Workers, choose_workers
+
 MIN_PIXELS, MAX_PIXELS = 64, 2048
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -72,6 +74,15 @@ def add_workers_flag(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="processes that work at once (1)",
     )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="use the workers of this dask scheduler instead, such as tcp://127.0.0.1:8786",
+    )
+
+
+def workers_from(arguments: argparse.Namespace) -> Workers:
+    return choose_workers(arguments.workers, arguments.scheduler)
 
 
 def add_device_flag(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from tiltyard.contest._match import Fixture, Score, play_match, release_scripts
 from tiltyard.contest._standings import Pairing, Play, Scores
 from tiltyard.controllers._individual import Individual
-from tiltyard.core._executor import worker_pool
+from tiltyard.core._executor import Workers, width, worker_pool
 from tiltyard.games._config import Config
 
 MAX_BATCH = 32  # sending a job to a worker costs about as much as a match of trees
@@ -22,7 +22,7 @@ PlayAmong: TypeAlias = Callable[[Sequence[Individual], Sequence[Pairing]], list[
 
 @contextmanager
 def local_play(
-    config: Config, individuals: Sequence[Individual], workers: int = 1
+    config: Config, individuals: Sequence[Individual], workers: Workers = 1
 ) -> Iterator[Play]:
     """Yield a `play` for `evaluate`."""
     with referees(config, workers) as play_among:
@@ -30,7 +30,7 @@ def local_play(
 
 
 @contextmanager
-def referees(config: Config, workers: int = 1) -> Iterator[PlayAmong]:
+def referees(config: Config, workers: Workers = 1) -> Iterator[PlayAmong]:
     """Yield a `play` that first takes the individuals, so that one pool serves many fields."""
     with worker_pool(_BatchReferee(config), workers) as do_all:
 
@@ -41,7 +41,7 @@ def referees(config: Config, workers: int = 1) -> Iterator[PlayAmong]:
                 (tuple(tuple(individuals[n] for n in team) for team in own.teams), own.seed)
                 for own in pairings
             ]
-            size = min(1 + len(matches) // (4 * workers), MAX_BATCH)
+            size = min(1 + len(matches) // (4 * width(workers)), MAX_BATCH)
             starts = range(0, len(matches), size)
             done = dict(do_all((start, matches[start : start + size]) for start in starts))
             return [scores for start in starts for scores in done[start]]

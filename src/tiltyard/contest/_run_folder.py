@@ -18,7 +18,7 @@ from tiltyard.controllers._storing import individual_to_data
 from tiltyard.core._claims import compare, refuse
 from tiltyard.core._contest_store import ContestStore
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Worker, worker_pool
+from tiltyard.core._executor import Worker, Workers, worker_pool
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Entry, Episode, PlayedMatch
@@ -92,7 +92,7 @@ def claim_folder(
 def play_missing(
     store: ContestStore,
     individuals: Sequence[Individual],
-    workers: int = 1,
+    workers: Workers = 1,
     on_match: Callable[[], object] = lambda: None,
 ) -> Standings:
     """Play and store each match that the store lacks.

@@ -15,7 +15,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task, Verdict
 
 FILE_NAME = "results.sqlite"
-FORMAT = 2
+FORMAT = 1
 
 _PAGE_ROWS = 500
 _SCHEMA = """

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container
 from contextlib import closing
 
-from tiltyard.core._executor import execute
+from tiltyard.core._executor import Workers, execute
 from tiltyard.core._records import Episode, Proof
 from tiltyard.core._store import Store
 from tiltyard.evaluation._jobs import ProofJob, RunWorker, blank_proof
@@ -34,7 +34,12 @@ def proof_jobs(store: Store, agents: Container[str]) -> list[ProofJob]:
 
 
 def prove(
-    store: Store, jobs: list[ProofJob], on_proof: Callable[[], None], *, proves: bool, workers: int
+    store: Store,
+    jobs: list[ProofJob],
+    on_proof: Callable[[], None],
+    *,
+    proves: bool,
+    workers: Workers,
 ) -> list[str]:
     """Store each proof as it comes. Return the faults of worlds, whose jobs are left undone."""
     settings = store.about()["settings"]

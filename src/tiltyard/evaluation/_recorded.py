@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError
+from tiltyard.core._executor import Workers
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Episode
 from tiltyard.core._registry import load_world
@@ -45,7 +46,7 @@ class RecordedRequest:
     seed: int = 0
     budget: int | None = None
     prove: bool = True
-    workers: int = 1
+    workers: Workers = 1
     command: Sequence[str] = ()
 
 

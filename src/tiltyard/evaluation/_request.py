@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import check_workers
+from tiltyard.core._executor import Workers
 from tiltyard.core._registry import load_world
 from tiltyard.core._world import Options
 
@@ -24,7 +24,7 @@ class CheckRequest:
     seed: int = 0
     env: Options = field(default_factory=dict)
     budget: int | None = None
-    workers: int = 1
+    workers: Workers = 1
 
     def __post_init__(self) -> None:
         if not self.sources:
@@ -33,8 +33,6 @@ class CheckRequest:
         self.sample = None if self.sample is None else _whole("sample", self.sample, 1)
         self.budget = None if self.budget is None else _whole("budget", self.budget, 1)
         self.seed = _whole("seed", self.seed, 0)
-        self.workers = _whole("workers", self.workers, 1)
-        check_workers(self.workers)
 
 
 @dataclass(kw_only=True)
@@ -70,7 +68,7 @@ class ImportRequest:
     budget: int | None = None
     env: Options = field(default_factory=dict)
     prove: bool = True
-    workers: int = 1
+    workers: Workers = 1
     command: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -78,7 +76,6 @@ class ImportRequest:
         self.sample = None if self.sample is None else _whole("sample", self.sample, 1)
         self.budget = None if self.budget is None else _whole("budget", self.budget, 1)
         self.seed = None if self.seed is None else _whole("seed", self.seed, 0)
-        check_workers(_whole("workers", self.workers, 1))
 
     @property
     def settings(self) -> dict[str, int]:

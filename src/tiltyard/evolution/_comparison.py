@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tiltyard.core._claims import compare, exclusive, refuse
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import execute
+from tiltyard.core._executor import Workers, execute
 from tiltyard.core._version import __version__
 from tiltyard.evolution._archive import Progress
 from tiltyard.evolution._judge import Judge
@@ -45,9 +45,11 @@ class Comparison:
     evolver: _Evolver
     waiting: list[_Job]
 
-    def advance(self, workers: int = 1) -> Iterator[tuple[Trial, Progress]]:
+    def advance(self, workers: Workers = 1) -> Iterator[tuple[Trial, Progress]]:
         """Do the unfinished evolutions, one to a worker. Yield each as it ends."""
-        return execute(self.evolver, self.waiting, workers=min(workers, len(self.waiting)) or 1)
+        if isinstance(workers, int):
+            workers = min(workers, len(self.waiting)) or 1
+        return execute(self.evolver, self.waiting, workers=workers)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import numpy as np
 
 from tiltyard.core._claims import compare, exclusive, refuse
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import worker_pool
+from tiltyard.core._executor import Workers, width, worker_pool
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.evolution._archive import Archive, Elite, Progress
@@ -40,12 +40,12 @@ class Evolution:
     done: int  # evaluations
     total: int
 
-    def advance(self, workers: int = 1) -> Iterator[Progress]:
+    def advance(self, workers: Workers = 1) -> Iterator[Progress]:
         """Do the remaining evaluations. Yield each new point of the curve."""
         with worker_pool(self.judge, workers) as do_all:
             while self.done < self.total:
                 batch = list(islice(self._breed(), min(self._batch_size(), self.total - self.done)))
-                pieces = _cut([child.genome for child in batch], workers)
+                pieces = _cut([child.genome for child in batch], width(workers))
                 judged = sorted(do_all(enumerate(pieces)), key=lambda result: result[0])
                 judgements = chain.from_iterable(result[1] for result in judged)
                 with self.store.transaction():

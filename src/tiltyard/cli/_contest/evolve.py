@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tiltyard.cli._console import console, print_row, progress_bar
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.rules import add_rules_flags, rules_from_flags
-from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, at_least
+from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, at_least, workers_from
 from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
             raise InputError(Problem(f"{cause} Ask for as many, or name another.", folder.path))
         if done:
             console(stderr=True).print(f"Resuming after generation {done:,}.")
-        with referees(config, arguments.workers) as play:
+        with referees(config, workers_from(arguments)) as play:
             evolution = Evolution(config, rules, arguments.population, play)
             with progress_bar("Evolving", total, done) as advance:
                 while generation is None or generation.number < total:

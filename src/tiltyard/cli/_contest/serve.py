@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from tiltyard.cli._console import print_row
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.rules import add_rules_flags, rules_from_flags
-from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, at_least
+from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, at_least, workers_from
 
 if TYPE_CHECKING:
     from tiltyard.games._config import Config
@@ -101,7 +101,7 @@ def _serve(arguments: argparse.Namespace) -> int:
         port=arguments.port,
         individuals=arguments.individuals,
         communicators=arguments.communicators,
-        workers=arguments.workers,
+        workers=workers_from(arguments),
         timeout_s=arguments.timeout,
         host=arguments.host,
         token=arguments.token or os.environ.get("TILTYARD_TOKEN"),

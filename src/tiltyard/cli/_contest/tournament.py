@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.rules import add_rules_flags, rules_from_flags
-from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag
+from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, workers_from
 
 if TYPE_CHECKING:
     from tiltyard.contest._leaderboard import Leaderboard
@@ -67,12 +67,10 @@ def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings"]:
     from tiltyard.contest._evaluation import check_field, most_matches
     from tiltyard.contest._run_folder import check_individuals, claim_folder, play_missing
     from tiltyard.contest._starters import gather_individuals
-    from tiltyard.core._executor import check_workers
 
     config, notes = config_from(arguments), console(stderr=True)
     rules = rules_from_flags(config, arguments)
     individuals = gather_individuals(arguments.individuals, config)
-    check_workers(arguments.workers)
     check_field(len(individuals), rules)
     check_individuals(config, individuals)
     gc.freeze()  # or each full collection walks all of Numba and every tree
@@ -83,7 +81,9 @@ def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings"]:
             notes.print(f"Resuming, with {done:,} of the matches stored.")
         try:
             with progress_bar("Playing", total, done) as advance:
-                standings = play_missing(store, individuals, arguments.workers, lambda: advance(1))
+                standings = play_missing(
+                    store, individuals, workers_from(arguments), lambda: advance(1)
+                )
         except KeyboardInterrupt:
             stored = f"{store.count_matches():,} of the matches are stored."
             notes.print(f"{stored} Repeat the command to resume.")

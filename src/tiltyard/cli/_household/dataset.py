@@ -9,7 +9,14 @@ from typing import Any
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
 from tiltyard.cli._household.flags import add_dialect_flag, add_resources_flag
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, add_workers_flag, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_seed_flag,
+    add_workers_flag,
+    at_least,
+    workers_from,
+)
 from tiltyard.core._errors import Problem
 
 MAX_SHOWN_PROBLEMS = 20
@@ -87,7 +94,7 @@ def _build(arguments: argparse.Namespace) -> int:
             arguments.output,
             settings,
             scenes_per_program=arguments.scenes_per_program,
-            workers=arguments.workers,
+            workers=workers_from(arguments),
             on_progress=lambda done: update(completed=done),
         )
     if arguments.json:
@@ -160,7 +167,7 @@ def _verify(arguments: argparse.Namespace) -> int:
             samples,
             load_catalogue(arguments.resources),
             dialect=arguments.dialect,
-            workers=arguments.workers,
+            workers=workers_from(arguments),
             on_progress=lambda done: update(completed=done),
         )
     if arguments.json:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tiltyard.cli._console import plural
+from tiltyard.cli._options import workers_from
 from tiltyard.cli._progress import record_with_progress
 from tiltyard.evaluation._recorded import RecordedRequest, Recording
 from tiltyard.worlds.household._plans.kinds import BAD_INPUT
@@ -29,7 +30,7 @@ def record(scores: Iterable[Score], arguments: argparse.Namespace, settings: Set
         seed=settings.seed,
         budget=settings.budget,
         prove=not arguments.no_prove,
-        workers=arguments.workers,
+        workers=workers_from(arguments),
         command=arguments.command_line,
     )
     return record_with_progress(request, _recordings(scores, settings))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_display
 from tiltyard.cli._levels.evolve import add_evolution_flags, shared_settings
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least, workers_from
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.evolution._choices import ALL_SCHEMES, ENCODINGS, FITNESSES, SCHEMES
 
@@ -83,10 +83,8 @@ def _compare(arguments: argparse.Namespace) -> int:
 
 
 def _evolve_all(arguments: argparse.Namespace) -> None:
-    from tiltyard.core._executor import check_workers
     from tiltyard.evolution._comparison import open_comparison
 
-    check_workers(arguments.workers)
     judges, notes = _judges(arguments), console(stderr=True)
     opening = open_comparison(arguments.output, judges, arguments.evals, arguments.command_line)
     with opening as comparison, progress_display(notes) as display:
@@ -95,7 +93,7 @@ def _evolve_all(arguments: argparse.Namespace) -> None:
             notes.print(f"{done:,} of {plural(len(judges), 'evolution')} done already.")
         bar = display.add_task("Evolutions", total=len(judges), completed=done)
         try:
-            for trial, last in comparison.advance(arguments.workers):
+            for trial, last in comparison.advance(workers_from(arguments)):
                 notes.print(f"{trial.name}: {plural(last.filled, 'cell')} filled.")
                 display.advance(bar)
         except KeyboardInterrupt:

@@ -12,7 +12,9 @@ from tiltyard.cli._options import (
     add_seed_flag,
     add_workers_flag,
     at_least,
+    workers_from,
 )
+from tiltyard.core._executor import Workers
 from tiltyard.evolution._choices import (
     ALL_FITNESSES,
     ALL_SCHEMES,
@@ -131,7 +133,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
         arguments.output,
         judge,
         arguments.evals,
-        arguments.workers,
+        workers_from(arguments),
         arguments.command_line,
         on_point=(lambda point: print_row(point._asdict())) if arguments.json else None,
     )
@@ -147,19 +149,17 @@ def evolve_with_progress(
     folder: Path,
     judge: "Judge",
     evaluations: int,
-    workers: int,
+    workers: Workers,
     command: Sequence[str],
     *,
     on_point: Callable[["Progress"], None] | None = None,
     quiet: bool = False,
 ) -> tuple[list["Progress"], Path]:
     """Evolve, and write the page. `on_point` hears the whole curve, also when resuming."""
-    from tiltyard.core._executor import check_workers
     from tiltyard.evolution._map_elites import open_evolution
     from tiltyard.report._archive_page import PAGE_NAME, write_archive_page
     from tiltyard.report._page import claim
 
-    check_workers(workers)
     claim(folder / PAGE_NAME)  # before the work, not after it
     notes, tell = console(stderr=True, quiet=quiet), on_point or (lambda point: None)
     with progress_display(notes) as display:

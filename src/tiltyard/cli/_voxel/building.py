@@ -13,6 +13,7 @@ from tiltyard.cli._options import (
     add_seed_flag,
     add_size_flag,
     add_workers_flag,
+    workers_from,
 )
 from tiltyard.cli._voxel.language import add_model_flag
 from tiltyard.core._errors import InputError, Problem
@@ -158,7 +159,7 @@ def _score(arguments: argparse.Namespace) -> int:
     jobs = (rows[first : first + _ROWS_PER_JOB] for first in range(0, len(rows), _ROWS_PER_JOB))
     with (
         progress_bar("Scoring", len(rows)) as advance,
-        closing(execute(scorer, jobs, workers=arguments.workers)) as batches,
+        closing(execute(scorer, jobs, workers=workers_from(arguments))) as batches,
     ):
         for batch in batches:
             results += batch

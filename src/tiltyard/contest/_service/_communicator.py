@@ -26,6 +26,7 @@ from tiltyard.controllers._reading import individuals_from_json
 from tiltyard.controllers._tree import breadth_first
 from tiltyard.controllers._typed import References
 from tiltyard.core._errors import InputError
+from tiltyard.core._executor import Workers
 from tiltyard.games._config import Config
 
 BYE_FITNESS = 1000.0
@@ -36,10 +37,10 @@ MATCHES_PER_WORKER = 128  # between two looks at whether the server is stopping
 _LEVELS_ABOVE_INDIVIDUALS = 6
 
 
-class Workers:
+class SharedPool:
     """The processes that all Communicators of one command share, and keep between requests."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: Workers) -> None:
         self._count = count
         self._turn = threading.Lock()
         self._pool = ExitStack()
@@ -84,7 +85,7 @@ class Workers:
 
 
 class Communicator:
-    def __init__(self, config: Callable[[], Config], workers: Workers) -> None:
+    def __init__(self, config: Callable[[], Config], workers: SharedPool) -> None:
         self._config, self._workers = config, workers
         self._busy = threading.Lock()
 

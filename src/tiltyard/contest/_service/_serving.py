@@ -14,7 +14,7 @@ from tiltyard.contest._rules import Rules
 from tiltyard.contest._service._addresses import MAX_PORT, Address, Allowed, is_loopback, parse_url
 from tiltyard.contest._service._api import ROUTE, WebApi
 from tiltyard.contest._service._calling import Caller
-from tiltyard.contest._service._communicator import Communicator, Workers
+from tiltyard.contest._service._communicator import Communicator, SharedPool
 from tiltyard.contest._service._coordinator import Coordinator
 from tiltyard.contest._service._generations import Generations
 from tiltyard.contest._service._http import Endpoint, Gate, make_app
@@ -22,7 +22,7 @@ from tiltyard.contest._service._listening import listen, running
 from tiltyard.contest._service._root import Root
 from tiltyard.contest._service._wire import MAX_INSTANCES, MAX_MATCHES_BYTES
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import check_workers
+from tiltyard.core._executor import Workers
 from tiltyard.games._config import Config
 
 NAMES = {"api": "Web API", "coordinator": "Coordinator", "communicator": "Communicator"}
@@ -42,7 +42,7 @@ class Options:
     port: int = 5016
     individuals: Path | None = None
     communicators: int = 1
-    workers: int = 1
+    workers: Workers = 1
     timeout_s: float = 3600
     host: str | None = None
     token: str | None = field(default=None, repr=False)
@@ -76,7 +76,7 @@ def serving(
             token=options.peer_token or options.token,
             transport=options.transport,
         )
-        workers = stack.enter_context(closing(Workers(options.workers)))
+        workers = stack.enter_context(closing(SharedPool(options.workers)))
         communicators = {
             p: Communicator(config, workers) for p in ports if p.role == "communicator"
         }
@@ -113,7 +113,6 @@ def serving(
 
 
 def _check(options: Options) -> None:
-    check_workers(options.workers)
     if options.port > MAX_PORT:
         raise InputError(f"There is no port {options.port}. Give --port from 0 to {MAX_PORT}.")
     if options.communicators > MAX_INSTANCES:

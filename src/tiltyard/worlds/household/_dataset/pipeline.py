@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import check_workers, execute
+from tiltyard.core._executor import Workers, execute
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._source import read_text
 from tiltyard.worlds.household._catalogue import Catalogue
@@ -30,14 +30,13 @@ def build_dataset(
     settings: Settings,
     *,
     scenes_per_program: int | None = None,
-    workers: int = 1,
+    workers: Workers = 1,
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> list[Row]:
     """Write what `root` lacks or holds out of date, and return a row per program and scene.
 
     `on_progress` is given the number of programs that are done.
     """
-    check_workers(workers)
     wanted = [
         Job(program, _chosen_scenes(program, scenes, scenes_per_program, settings.seed))
         for program in programs

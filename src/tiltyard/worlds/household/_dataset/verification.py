@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import execute
+from tiltyard.core._executor import Workers, execute
 from tiltyard.core._json import read_json
 from tiltyard.core._source import read_text
 from tiltyard.worlds.household._binding import bind_ids
@@ -62,7 +62,7 @@ def verify_samples(
     catalogue: Catalogue,
     *,
     dialect: str | None = None,
-    workers: int = 1,
+    workers: Workers = 1,
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> list[Row]:
     """Return a row for each. The dialect defaults to that of the build, or else v1."""
