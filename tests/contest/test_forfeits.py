@@ -1,8 +1,11 @@
 """Scripts that fail, in any way, cost only their own match."""
 
+from pathlib import Path
+
 from tiltyard.contest import _supervised_match
 from tiltyard.contest._match import Fixture, play_match
 from tiltyard.controllers._individual import Individual, Script
+from tiltyard.core._bundle import Bundle
 from tiltyard.evaluation._link import ALLOWANCE
 from tiltyard.games._config import load_config
 
@@ -18,7 +21,10 @@ def hangs(seen):
 
 def play(*names):
     environment = "1v1" if len(names) == 2 else "4_FFA"
-    teams = tuple((Individual(name, (Script("bad.py", name, SOURCE),)),) for name in names)
+    teams = tuple(
+        (Individual(name, (Script("bad.py", name, Bundle(files=((Path("bad.py"), SOURCE),))),)),)
+        for name in names
+    )
     config = load_config("robostrike", {"SimulationSteps": 20})
     result = play_match(config, Fixture(environment, teams, 0))
     return result.steps, [score.error for (score,) in result.scores]

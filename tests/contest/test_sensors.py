@@ -1,6 +1,7 @@
 """The four sensors, alone and steering a controller in a match."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from tiltyard.contest._match import Fixture, draw_match, play_match
 from tiltyard.controllers._individual import Individual, Script
 from tiltyard.controllers._senses import AGENT, NOTHING, OBJECT1, OBJECT3, OPPONENT, TEAMMATE, WALL
+from tiltyard.core._bundle import Bundle
 from tiltyard.games._config import load_config
 from tiltyard.games._geometry import gap
 from tiltyard.games._observer import Observer
@@ -79,7 +81,9 @@ def observe(game, sensor):
 
 def seek(name):
     config = load_config("collector", FAR_SIGHTED | {"GameMode": 0, "SimulationSteps": 500})
-    seeker = Individual(name, (Script("seekers.py", name, SEEKERS),))
+    seeker = Individual(
+        name, (Script("seekers.py", name, Bundle(files=((Path("seekers.py"), SEEKERS),))),)
+    )
     return config, play_match(config, Fixture("Base", ((seeker,),), SEED), record=True)
 
 

@@ -196,12 +196,11 @@ def test_the_timeout_counts_the_agents_time_alone(lab):
     assert "timed out" in slow_agent["error"]
 
 
-def test_code_that_changes_during_a_run_stops_it(lab):
-    lab.write(
-        "bad.py", MISCHIEF.format("print('#', file=open(__file__, 'a'), flush=True); os._exit(1)")
-    )
-    with pytest.raises(tiltyard.InputError, match="changed during the run"):
-        tiltyard.run(lab.task(goal=2), "bad.py:Agent", "out", episodes=2)
+def test_code_that_changes_during_a_run_is_played_as_it_was(lab):
+    lab.write("bad.py", MISCHIEF.format("open(__file__, 'w').close(); os._exit(1)"))
+    tasks = [lab.task("a.yaml", goal=2), lab.task("b.yaml", goal=1)]
+    crashed, after = tiltyard.run(tasks, "bad.py:Agent", "out")
+    assert "status 1" in crashed["error"] and after["passed"]
 
 
 def test_objects_resume_unless_their_data_changed(lab):

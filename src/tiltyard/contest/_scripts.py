@@ -2,20 +2,16 @@
 
 import copy
 import inspect
-import random
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tiltyard.controllers._individual import Script
 from tiltyard.core._errors import InputError
-from tiltyard.evaluation._adapters import build_agent, declared_options
+from tiltyard.evaluation._adapters import build_agent, declared_options, seed_generators
 from tiltyard.evaluation._agents import AgentCode, load
 from tiltyard.evaluation._faults import AgentError, describe, pass_on_interrupt
 
@@ -30,9 +26,9 @@ class ScriptDriver:
         seed %= 2**32
         actions.seed(seed)
         with _running(script):
-            _seed_generators(seed)
+            seed_generators(seed)
             self._agent = build_agent(_load(script), observed, actions)
-            _seed_generators(seed)  # a first import may have drawn from them
+            seed_generators(seed)  # a first import may have drawn from them
             self._agent.reset(seed)
 
     def act(self, observation: Any) -> Any:
@@ -64,37 +60,19 @@ def _running(script: Script) -> Iterator[None]:
 
 def _load(script: Script) -> Any:
     """Return something that no other agent or match shares, so that order cannot matter."""
+    bundle = script.bundle
+    if script.place.endswith(".py"):
+        code = AgentCode(file=Path(script.place), attribute=script.attribute, bundle=bundle)
+    else:
+        folder = bundle.folders[0] if bundle.folders else None
+        code = AgentCode(
+            module=script.place, folder=folder, attribute=script.attribute, bundle=bundle
+        )
     try:
-        if script.source is not None:
-            with _source_file(Path(script.place), script.source) as file:
-                return load(AgentCode(file=file, attribute=script.attribute))[0]
-        found, _ = load(AgentCode(module=script.place, attribute=script.attribute))
+        found, _ = load(code)
     finally:
         sys.path[:] = dict.fromkeys(sys.path)  # each load adds a folder
-    if not inspect.isroutine(found):
+    if code.file is None and not inspect.isroutine(found):  # a file is run afresh each time
         with suppress(TypeError):  # it holds a lock or an open file
             return copy.deepcopy(found)
     return found
-
-
-@contextmanager
-def _source_file(original: Path, source: bytes) -> Iterator[Path]:
-    """Yield the script's file or, on a machine that lacks it or after an edit, a copy."""
-    if original.is_file() and original.read_bytes() == source:
-        yield original
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, original.name)
-        file.write_bytes(source)
-        sys.path.insert(0, str(original.parent))
-        try:
-            yield file
-        finally:
-            sys.path[:] = [entry for entry in sys.path if entry != folder]
-
-
-def _seed_generators(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from tiltyard.controllers._tree import Node
+from tiltyard.core._bundle import Bundle
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +49,11 @@ class Network:
 
 @dataclass(frozen=True, slots=True)
 class Script:
-    """A Python agent. `place` is a module's name, or the path of a file whose text is `source`."""
+    """A Python agent. `place` is a module's name, or the path of a file in `bundle`."""
 
     place: str
     attribute: str
-    source: bytes | None = field(default=None, repr=False)
+    bundle: Bundle = field(default_factory=Bundle)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from tiltyard.controllers._network import read_network
 from tiltyard.controllers._nodes import fold_keys
 from tiltyard.controllers._tree_reader import file_stem, individuals_from_json
 from tiltyard.controllers._tree_writer import individual_to_json, trees_to_json
+from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import Source, read_text
@@ -110,13 +111,13 @@ def _under(base: Path, text: str) -> Path:
 
 def _read_script(place: str, attribute: str, base: Path) -> tuple[Individual, str]:
     if not place.endswith(".py"):
-        return Individual(f"{place}:{attribute}", (Script(place, attribute),)), ""
+        bundle = bundle_module(place, base.resolve()) or Bundle()
+        return Individual(f"{place}:{attribute}", (Script(place, attribute, bundle),)), ""
     file = _under(base, place).resolve()
-    try:
-        script = Script(str(file), attribute, file.read_bytes())
-    except OSError as error:
-        message = f"this Python file cannot be read: {error.strerror}. Check the path."
-        raise InputError(Problem(message, _under(base, place))) from None
+    if not file.is_file():
+        message = "this Python file cannot be read: there is no such file. Check the path."
+        raise InputError(Problem(message, _under(base, place)))
+    script = Script(str(file), attribute, bundle_script(file))
     return Individual(f"{file.name}:{attribute}", (script,)), file.parent.name
 
 

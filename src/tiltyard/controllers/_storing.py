@@ -16,6 +16,7 @@ from tiltyard.controllers._individual import (
     Tree,
 )
 from tiltyard.controllers._tree import from_rows
+from tiltyard.core._bundle import Bundle
 from tiltyard.core._errors import InputError, Problem
 
 FORMAT_VERSION = 1
@@ -44,9 +45,14 @@ def _to_data(controller: Controller) -> dict[str, Any]:
             return {"kind": "machine", "states": [_state_to_data(state) for state in states]}
         case Network(file_name, form, data):
             return {"kind": "network", "file": file_name, "format": form, "data": _encode(data)}
-        case Script(place, attribute, source):
-            encoded = None if source is None else _encode(source)
-            return {"kind": "script", "place": place, "attribute": attribute, "source": encoded}
+        case Script(place, attribute, bundle):
+            return {
+                "kind": "script",
+                "place": place,
+                "attribute": attribute,
+                "folders": list(map(str, bundle.folders)),
+                "files": {str(path): _encode(source) for path, source in bundle.files},
+            }
         case Keyboard():
             return {"kind": "keyboard"}
 
@@ -60,8 +66,9 @@ def _from_data(data: dict[str, Any]) -> Controller:
         case "network":
             return Network(data["file"], data["format"], base64.b64decode(data["data"]))
         case "script":
-            source = None if data["source"] is None else base64.b64decode(data["source"])
-            return Script(data["place"], data["attribute"], source)
+            files = tuple((Path(p), base64.b64decode(text)) for p, text in data["files"].items())
+            bundle = Bundle(tuple(map(Path, data["folders"])), files)
+            return Script(data["place"], data["attribute"], bundle)
         case "keyboard":
             return Keyboard()
     raise ValueError

@@ -30,15 +30,22 @@ except OSError:
 
 
 class Child:
-    """Runs `function(*arguments)` with our `sys.path`, and pipes for its input and output."""
+    """Runs `target(*arguments)` with our `sys.path`, or a command, with pipes to talk to it."""
 
     def __init__(
-        self, function: Callable[..., None], *arguments: str, environment: Mapping[str, str] = {}
+        self,
+        target: Callable[..., None] | list[str],
+        *arguments: str,
+        environment: Mapping[str, str] = {},
+        folder: os.PathLike[str] | None = None,
     ) -> None:
-        call = [list(map(str, sys.path)), function.__module__, function.__name__, arguments]
+        if callable(target):
+            call = [list(map(str, sys.path)), target.__module__, target.__name__, arguments]
+            target = [sys.executable, "-P", "-u", "-c", _START, json.dumps(call)]
         # In a session of its own, it misses our Ctrl-C and can be ended with all that it starts.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-c", _START, json.dumps(call)],
+            target,
+            cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**environment, **os.environ},
@@ -65,7 +72,8 @@ class Child:
         except subprocess.TimeoutExpired:
             pass
         finally:
-            self._guard.communicate()
+            if self._guard.returncode is None:
+                self._guard.communicate()
             self._process.kill()
         status = self._process.wait()
         if status >= 0:

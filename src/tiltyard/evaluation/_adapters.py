@@ -1,7 +1,9 @@
 """The shapes in which users bring agents and actions, turned into the one that is played."""
 
 import inspect
+import random
 import reprlib
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +25,14 @@ def declared_options(found: Any) -> dict[str, Any]:
     if not isinstance(options, Mapping):
         raise AgentError("has env_options that are not a mapping. Make them a class-level dict.")
     return dict(options)
+
+
+def seed_generators(seed: int) -> None:
+    """Seed the generators that an agent may use unasked."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
 
 
 def build_agent(found: Any, observation_space: Space[Any], action_space: Space[Any]) -> Agent:

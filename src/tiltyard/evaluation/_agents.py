@@ -2,10 +2,11 @@
 
 import importlib
 import re
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -14,23 +15,30 @@ from typing import Any
 
 import cloudpickle
 
+from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._pickling import pickle_with_code
 from tiltyard.core._user_code import import_file
+from tiltyard.evaluation._command import PREFIX, Command, is_command, read_command
 from tiltyard.evaluation._faults import AgentError, describe
+from tiltyard.evaluation._fingerprint import hash_command, hash_sources
 
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
-_FORMS = "An agent of your own is written file.py:attribute or module:attribute."
+_FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AgentCode:
-    """Where an agent comes from, in a form that can be sent to another process."""
+    """Where an agent comes from, in a form that can be sent to another machine."""
 
     file: Path | None = None
     module: str | None = None
+    folder: Path | None = None  # that holds the module, unless it is installed
     attribute: str = ""
     pickled: bytes | None = None  # an object that was handed to `tiltyard.run`
+    command: Command | None = None
+    bundle: Bundle = field(default_factory=Bundle)  # its Python sources, unless it is installed
+    hashes: dict[str, str] = field(default_factory=dict)  # of the code found without running it
 
     @property
     def is_built_in(self) -> bool:
@@ -41,6 +49,8 @@ class AgentCode:
         """What is played, spelt alike from whichever folder the command is given."""
         if self.pickled is not None:
             return "an object"
+        if self.command is not None:
+            return PREFIX + shlex.join(self.command.words)
         return f"{self.file.name if self.file else self.module}:{self.attribute}"
 
 
@@ -65,6 +75,8 @@ def name_agents(agents: Any) -> dict[str, Any]:
 def _name(agent: Any, seen: Counter[str]) -> tuple[str, Any]:
     if isinstance(agent, str | Path):
         text = str(agent).strip()
+        if is_command(text):
+            return " ".join(text.split()), text
         named = _NAMED.fullmatch(text)
         return (named[1].strip(), named[2]) if named else (text, text)
     name = getattr(agent, "__name__", type(agent).__name__).strip("<>")
@@ -72,11 +84,17 @@ def _name(agent: Any, seen: Counter[str]) -> tuple[str, Any]:
     return name if seen[name] == 1 else f"{name}-{seen[name]}", agent
 
 
-def locate(agent: Any, world: str) -> AgentCode:
-    """Settle what an agent's name means in a world, without running any of its code."""
+def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
+    """Settle what an agent's name means in a world, without running any of its code.
+
+    Files, local modules and programs are looked for in `base`, or else the current folder.
+    """
     if not isinstance(agent, str | Path):
         return AgentCode(pickled=_pickle(agent))
-    text = str(agent).strip()
+    text, folder = str(agent).strip(), Path(base or "").resolve()
+    if is_command(text):
+        command = read_command(text, folder)
+        return AgentCode(command=command, hashes=hash_command(command))
     if text.lower().endswith(".py"):
         raise InputError(Problem(f"say which class or function plays, as in {text}:MyAgent.", text))
     place, colon, attribute = (part.strip() for part in text.rpartition(":"))
@@ -86,22 +104,29 @@ def locate(agent: Any, world: str) -> AgentCode:
     if not place or not attribute:
         raise InputError(f"{text!r} is not an agent. {_FORMS}")
     if not place.lower().endswith(".py") and not re.search(r"[/\\]", place):
-        return AgentCode(module=place, attribute=attribute)
-    file = Path(place).expanduser()
+        code = AgentCode(module=place, attribute=attribute)
+        if bundle := bundle_module(place, folder):
+            return replace(code, folder=folder, bundle=bundle, hashes=hash_sources(bundle))
+        return code
+    file = folder / Path(place).expanduser()
     if not file.is_file() or file.suffix != ".py":
         raise InputError(Problem("there is no such Python file. Check the agent's path.", place))
-    return AgentCode(file=file.resolve(), attribute=attribute)
+    file = file.resolve()
+    bundle = bundle_script(file)
+    return AgentCode(file=file, attribute=attribute, bundle=bundle, hashes=hash_sources(bundle))
 
 
 def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
     """Run the agent's module, and return the class, function or object with that module."""
+    bundle = code.bundle
+    sys.path += [str(bundle.place(folder)) for folder in bundle.folders]
     if code.pickled is not None:
         return cloudpickle.loads(code.pickled), None
     if code.file is not None:
-        module = import_file(code.file)
+        module = import_file(bundle.place(code.file))
     else:
         if not code.is_built_in:
-            sys.path.insert(0, str(Path.cwd()))
+            sys.path.insert(0, str(bundle.place(code.folder) if code.folder else Path.cwd()))
         module = importlib.import_module(str(code.module))
     try:
         return reduce(getattr, code.attribute.split("."), module), module

@@ -25,8 +25,13 @@ class WorldError(Exception):
     """A world's code failed. That says nothing about the task or the agent, so is never stored."""
 
 
-def out_of_time(allowance_s: float) -> AgentError:
-    return AgentError(f"timed out after {allowance_s:g} s. If it is only slow, raise --timeout.")
+class SetupError(InputError):
+    """A worker lacks what an agent needs. That stops the work, and is never stored as a result."""
+
+
+def out_of_time(allowance_s: float, hint: str = "") -> AgentError:
+    fix = f"{hint} If it is only slow, raise --timeout.".lstrip()
+    return AgentError(f"timed out after {allowance_s:g} s. {fix}")
 
 
 @contextmanager

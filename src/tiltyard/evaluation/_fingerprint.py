@@ -1,6 +1,7 @@
 """Hashes of an agent's code, so that a changed agent is never mixed into an earlier run."""
 
 import hashlib
+import os
 import random
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,22 +11,67 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from tiltyard.core._bundle import Bundle
 from tiltyard.core._identity import ID_LENGTH
+from tiltyard.evaluation._command import Command
 from tiltyard.evaluation._faults import is_installed
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
+def hash_sources(bundle: Bundle) -> dict[str, str]:
+    """Hash a Python agent's files, by the names of their modules."""
+    hashes = {}
+    for path, source in bundle.files:
+        name = ".".join(path.relative_to(bundle.folders[0]).with_suffix("").parts)
+        hashes[name.removesuffix(".__init__")] = _hash_source(source)
+    return hashes
+
+
+def hash_command(command: Command) -> dict[str, str]:
+    """Hash a command's scripts and compiled code, by their paths from its folder."""
+    hashes = {path: _hash_source(source) for path, source in command.bundle.files}
+    for path in set(command.files.values()) - hashes.keys():
+        with path.open("rb") as file:
+            hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()[:ID_LENGTH]
+    return {
+        str(path.relative_to(command.folder) if command.folder in path.parents else path): digest
+        for path, digest in sorted(hashes.items())
+    }
+
+
 def hash_modules(home: ModuleType | None, imported: Iterable[ModuleType]) -> dict[str, str]:
     """Hash the agent's own module, and those that it imported which are not libraries."""
-    hashes = {}
-    for module in (home, *imported):
-        file = getattr(module, "__dict__", {}).get("__file__") or ""
-        is_source = file.endswith(".py") and Path(file).is_file()
-        if module and is_source and (module is home or not is_installed(file)):
-            source = Path(file).read_bytes().replace(b"\r\n", b"\n")
-            hashes[module.__name__] = hashlib.sha256(source).hexdigest()[:ID_LENGTH]
-    return hashes
+    return {
+        module.__name__: _hash_source(file.read_bytes())
+        for module in (home, *imported)
+        if module and (file := _source_file(module))
+        if module is home or not is_installed(str(file))
+    }
+
+
+def bundle_modules(imported: Iterable[ModuleType]) -> Bundle:
+    """Bundle the modules that are not libraries, however they came to be imported."""
+    folders, files = {}, {}
+    for module in imported:
+        if (file := _source_file(module)) and not is_installed(str(file)):
+            depth = module.__name__.count(".") + (file.stem == "__init__")
+            folders[file.parents[min(depth, len(file.parents) - 1)]] = None
+            files[file] = file.read_bytes()
+    return Bundle(tuple(folders), tuple(files.items()))
+
+
+def _source_file(module: ModuleType) -> Path | None:
+    file = getattr(module, "__dict__", {}).get("__file__") or ""
+    return Path(os.path.normpath(Path(file).absolute())) if _is_source(file) else None
+
+
+def _is_source(file: str) -> bool:
+    return file.endswith(".py") and Path(file).is_file()
+
+
+def _hash_source(source: bytes) -> str:
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:ID_LENGTH]
 
 
 def hash_object(agent: Any) -> str:

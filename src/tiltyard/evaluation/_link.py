@@ -32,7 +32,7 @@ EXIT_S = 3.0  # for the agent to flush its own files
 
 # Unless the user sets them. The order of a set and the rounding of a sum then do not vary with
 # the process, and several workers do not fight over the cores.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
+AGENT_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
 _ENDED = object()
 
 
@@ -44,7 +44,7 @@ class Link:
             file.write(struct.pack("ddd", *IDLE_CLOCK))
         self._clock_file = Path(file.name)
         self.clock = _map_clock(file.name)
-        self._child = Child(_serve, file.name, environment=_ENVIRONMENT)
+        self._child = Child(_serve, file.name, environment=AGENT_ENVIRONMENT)
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._is_busy = False
         threading.Thread(target=self._listen, daemon=True).start()

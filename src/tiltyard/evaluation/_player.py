@@ -1,34 +1,40 @@
 """Playing episodes: one agent and one environment, both kept from task to task."""
 
 import math
-import random
 import sys
 from collections.abc import Callable, MutableSequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from tiltyard.core._agent import Agent
+from tiltyard.core._bundle import COPY_NAME, Bundle
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._adapters import build_agent, declared_options, read_action
+from tiltyard.evaluation._adapters import (
+    build_agent,
+    declared_options,
+    read_action,
+    seed_generators,
+)
 from tiltyard.evaluation._agents import AgentCode, load
 from tiltyard.evaluation._faults import (
     AgentError,
+    SetupError,
     blaming_the_world,
     describe,
     out_of_time,
     pass_on_interrupt,
 )
-from tiltyard.evaluation._fingerprint import hash_modules, hash_object
+from tiltyard.evaluation._fingerprint import bundle_modules, hash_modules, hash_object
 from tiltyard.evaluation._link import ALLOWANCE, DEADLINE, IDLE_CLOCK
+from tiltyard.evaluation._program import ProgramAgent
 
 MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
 NOT_PLAYED = "Not played: "
@@ -48,6 +54,7 @@ class Profile:
 
     env_options: Options
     code: dict[str, str]  # hashes, by module
+    sources: Bundle = field(default_factory=Bundle)  # of the user's modules that it imported
 
 
 class Player:
@@ -58,6 +65,7 @@ class Player:
     ) -> None:
         self._code = code
         self._timeout_s = timeout_s
+        self._is_users_python = not code.is_built_in and code.command is None
         self._clock = list(IDLE_CLOCK) if clock is None else clock
         self._left_s = math.inf
         self._found: Any = None
@@ -82,7 +90,7 @@ class Player:
             seen, self._actions = deepcopy((self._env.observation_space, self._env.action_space))
             self._actions.seed(0)
             self._begin(max(self._timeout_s, MIN_START_S), seed=0)
-            self._agent = self._call(build_agent, self._found, seen, self._actions)
+            self._agent = self._call(self._build, task.world, seen)
 
     def play(self, task: Task, seed: int, options: Options) -> Outcome:
         actions: list[Action] = []
@@ -90,27 +98,49 @@ class Player:
             with blaming_the_world(task):
                 self.prepare(task, options)
                 return self._play(task, seed, actions)
+        except SetupError:
+            raise
         except InputError as error:
             return Outcome(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
         except AgentError as error:
             return failure(error, tuple(actions))
 
+    def try_a_step(self, task: Task, seed: int, options: Options) -> None:
+        """Raise an AgentError unless the agent can make an episode's first move."""
+        with blaming_the_world(task):
+            self.prepare(task, options)
+            assert self._env is not None and self._agent is not None
+            observation, _ = self._env.reset(seed=seed, options={"task": task})
+            self._begin(self._timeout_s, seed)
+            self._call(self._agent.reset, seed)
+            read_action(self._call(self._agent.act, observation), self._env.action_space)
+
     def close(self) -> None:
+        if isinstance(self._agent, ProgramAgent):
+            self._agent.close()
         if self._env is not None:
             self._env.close()
         self._found = self._env = self._agent = None
 
     def _load(self) -> Profile:
+        if command := self._code.command:
+            self._found = command
+            return Profile(env_options=command.env_options, code=self._code.hashes)
         before = set(sys.modules)
         self._found, home = load(self._code)
         options = declared_options(self._found)
         if self._code.is_built_in:
             return Profile(env_options=options, code={})
         imported = [module for name, module in list(sys.modules.items()) if name not in before]
-        code = hash_modules(home, imported)
+        code = self._code.hashes | hash_modules(home, imported)
         if self._code.pickled is not None:
             code["the object or its data"] = hash_object(self._found)
-        return Profile(env_options=options, code=code)
+        return Profile(env_options=options, code=code, sources=bundle_modules(imported))
+
+    def _build(self, world: str, seen: gymnasium.Space[Any]) -> Agent:
+        if command := self._code.command:
+            return ProgramAgent(command, world, seen, self._actions, self._timeout_s)
+        return build_agent(self._found, seen, self._actions)
 
     def _play(self, task: Task, seed: int, actions: list[Action]) -> Outcome:
         env, agent = self._env, self._agent
@@ -130,25 +160,23 @@ class Player:
         return Outcome(passed=bool(info["passed"]), reward=round(total, 9), actions=tuple(actions))
 
     def _begin(self, allowance_s: float, seed: int) -> None:
-        """Give a user's agent its time, and seed the generators that it may use unasked."""
-        if self._code.is_built_in:
+        """Give a user's Python agent its time, and seed the generators that it may use unasked."""
+        if not self._is_users_python:
             return  # the process is the caller's, and so are its generators
         self._left_s = self._clock[ALLOWANCE] = allowance_s
-        random.seed(seed)
-        np.random.seed(seed)
-        if torch := sys.modules.get("torch"):
-            torch.manual_seed(seed)
+        seed_generators(seed)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call the agent's code, on the agent's time."""
         deadline = self._clock[DEADLINE] = monotonic() + self._left_s
         try:
             result = function(*arguments)
-        except AgentError:
+        except (AgentError, SetupError):
             raise
         except BaseException as error:
-            if self._code.is_built_in:
+            if not self._is_users_python:
                 pass_on_interrupt(error)
+            self._check_setup(error)
             raise AgentError(f"raised {describe(error)}") from error
         finally:
             self._clock[DEADLINE] = math.inf
@@ -156,6 +184,18 @@ class Player:
         if self._left_s < 0:
             raise out_of_time(self._clock[ALLOWANCE])
         return result
+
+    def _check_setup(self, error: BaseException) -> None:
+        """Do not blame an agent for a file or library that stayed behind on the user's machine."""
+        # Libraries that cannot find a file often raise something else, but name the path.
+        is_lacking = isinstance(error, FileNotFoundError | ImportError) or COPY_NAME in str(error)
+        if is_lacking and not self._code.bundle.is_here():
+            raise SetupError(
+                f"the agent {self._code.target} raised {describe(error)}. It plays from a copy of "
+                "its code, as the original files are changed or not on this machine. Data files "
+                "and libraries do not travel: put them on every worker, and open data by an "
+                "absolute path."
+            ) from None
 
 
 def failure(error: AgentError, actions: tuple[Action, ...] = ()) -> Outcome:
