@@ -7,7 +7,8 @@ from tiltyard.core._version import __version__
 
 if TYPE_CHECKING:
     from tiltyard._evolve import evolve_levels
-    from tiltyard._run import check, import_results, load_tasks, run
+    from tiltyard._probe import probe
+    from tiltyard._run import check, diff, import_results, load_tasks, run
     from tiltyard.core._agent import Agent
     from tiltyard.core._errors import InputError
     from tiltyard.core._task import Task, Verdict
@@ -24,9 +25,11 @@ __all__ = [
     "World",
     "__version__",
     "check",
+    "diff",
     "evolve_levels",
     "import_results",
     "load_tasks",
+    "probe",
     "run",
 ]
 
@@ -39,9 +42,11 @@ _HOMES = {
     "Verdict": "core._task",
     "World": "core._world",
     "check": "_run",
+    "diff": "_run",
     "evolve_levels": "_evolve",
     "import_results": "_run",
     "load_tasks": "_run",
+    "probe": "_probe",
     "run": "_run",
 }
 __getattr__ = lazy_names(__name__, _HOMES)

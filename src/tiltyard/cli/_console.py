@@ -71,9 +71,9 @@ def progress_display(on: "Console") -> "Progress":
 
 @contextmanager
 def progress_bar(
-    description: str, total: int | None, done: int = 0
+    description: str, total: int | None, done: int = 0, *, quiet: bool = False
 ) -> Iterator[Callable[..., None]]:
     """Show one bar on stderr. Yield a function that takes `advance`, `completed`, `description`."""
-    with progress_display(console(stderr=True)) as display:
+    with progress_display(console(stderr=True, quiet=quiet)) as display:
         bar = display.add_task(description, total=total, completed=done)
         yield lambda advance=None, **changes: display.update(bar, advance=advance, **changes)

@@ -25,6 +25,8 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "_draw",
     "_play",
     "_run",
+    "_diff",
+    "_probe",
     "_report",
     "_bridge",
     "_household",

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from tiltyard.core._contest_store import ContestStore, is_contest
+from tiltyard.core._store import Store
 
 # A store's file, with the module and function that write its page. Each is slow to import.
 _WRITERS = {
@@ -22,7 +22,11 @@ def rebuild_page(
     found = (name for name in stores if given.name == name or (given / name).is_file())
     store = next(found, stores[0])  # whose writer says what is missing
     module, function = _WRITERS[store]
-    if store == ContestStore.file_name and is_contest(given):
-        module, function = "_contest_page", "write_contest_page"
+    if store == Store.file_name:
+        with Store.open(given) as opened:
+            if opened.holds_contest():
+                module, function = "_contest_page", "write_contest_page"
+            elif "probe" in opened.about():
+                module, function = "_probe_page", "write_probe_page"
     write = getattr(import_module(f"tiltyard.report.{module}"), function)
     return Path(write(given.parent if given.name == store else given, output))

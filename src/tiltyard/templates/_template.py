@@ -11,10 +11,10 @@ from tiltyard.core._yaml import Node
 from tiltyard.templates._compile import compile_template
 from tiltyard.templates._errors import template_error
 from tiltyard.templates._names import describe_options
-from tiltyard.templates._parts import Condition, Fork
+from tiltyard.templates._parts import Condition, Fork, number_in
 from tiltyard.templates._resolve import Decisions, Resolver
 from tiltyard.templates._select import NO_FILTERS, Filters, first, sample
-from tiltyard.templates._space import Choice, Pick
+from tiltyard.templates._space import Choice, Pick, Restriction
 from tiltyard.templates._stencil import Stencil
 
 DEFAULT_SEED = 1234
@@ -141,6 +141,28 @@ class Template:
         `pick` is asked in file order, and not about choices inside options that it passed over.
         """
         return self._compiled.space.encode(pick)
+
+    def option_text(self, choice: Choice, option: int) -> str:
+        """Return an option's label, or else a short text for its value."""
+        if isinstance(choice, Restriction):
+            taken = [-1] * len(self._compiled.forks)
+            choice.decode(option, taken)
+            made = self._choices.by_name(taken) | self._labels.by_name(taken)
+            return f"({', '.join(f'{name} {text}' for name, text in made.items())})"
+        fork = self._forks[choice.name]
+        return fork.labels[option] or describe_options(fork.options)[option]
+
+    def option_numbers(self, choice: Choice) -> list[float] | None:
+        """Return the options' values, if all are plain numbers without labels."""
+        fork = self._forks.get(choice.name)
+        numbers = [number_in(option) for option in fork.options] if fork else [None]
+        if fork is None or any(fork.labels) or None in numbers:
+            return None
+        return [number for number in numbers if number is not None]
+
+    @cached_property
+    def _forks(self) -> dict[str, Fork]:
+        return {fork.name: fork for fork in self._compiled.forks}
 
     def tree(self, index: int) -> Node:
         """Return a variation as YAML nodes that carry the template's line numbers."""

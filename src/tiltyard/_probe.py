@@ -1,0 +1,49 @@
+"""`tiltyard probe` from Python."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tiltyard.cli._probe import DEFAULT_BUDGET, probe_with_progress
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
+from tiltyard.core._executor import choose_workers
+from tiltyard.evaluation._probe.probing import ProbeRequest, weakness_rows
+from tiltyard.evaluation._request import PathLike, seconds, whole
+
+
+def probe(
+    template: PathLike,
+    agent: Any,
+    output: PathLike,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    seed: int = 0,
+    env: Mapping[str, Any] | None = None,
+    world: str | None = None,
+    proof_budget: int | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT_S,
+    progress: bool = False,
+) -> list[dict[str, Any]]:
+    """Search a template for solvable tasks that the agent fails. Return a row for each weakness.
+
+    `agent` is what `--agent` takes, or a class, function or object. The other arguments are the
+    flags of `tiltyard probe`. Repeating a call resumes it.
+    """
+    request = ProbeRequest(
+        template=Path(template),
+        agent=agent,
+        folder=Path(output),
+        budget=whole("budget", budget, 1),
+        seed=whole("seed", seed, 0),
+        env=env or {},
+        world=world,
+        proof_budget=None if proof_budget is None else whole("proof_budget", proof_budget, 1),
+        workers=choose_workers(workers, scheduler),
+        timeout_s=seconds("timeout", timeout),
+        command=sys.orig_argv,
+    )
+    findings, _ = probe_with_progress(request, quiet=not progress)
+    return weakness_rows(findings, request.folder)

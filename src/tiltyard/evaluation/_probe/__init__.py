@@ -1,0 +1,1 @@
+"""Searching a template for the solvable tasks that an agent fails, and for rules that say which."""

@@ -1,0 +1,162 @@
+"""From one failing task to a rule for the failures around it.
+
+The rule starts by covering everything. Each pass inside it is a counterexample: halving the
+difference between that task and the failing one finds a choice that matters, and the rule is then
+limited to the options of that choice which fail.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
+
+from tiltyard.evaluation._probe.evidence import Evidence
+from tiltyard.evaluation._probe.space import Point, Rule, covers, moved, share
+
+MAX_ROUNDS = 14
+MAX_SCANNED_OPTIONS = 24  # of a larger choice, only the stretch around the failure is found
+_MAX_STRAYS = 2
+_LOOKS = (2, 4, 8)  # episodes in which to look for a counterexample
+
+
+class Narrowing:
+    def __init__(self, evidence: Evidence, anchor: Point, *, is_flaky: bool) -> None:
+        """`anchor` fails. If it `is_flaky` it sometimes passes, so one pass then shows little."""
+        self._evidence, self._anchor = evidence, anchor
+        self._axes = evidence.axes
+        self._is_flaky = is_flaky
+        self._tried: set[Point] = set()
+        # A rule this rare would hardly have been hit, unless there were very many like it.
+        self._least_share = 1 / (20 * evidence.subject.budget)
+
+    def rule(self) -> Rule | None:
+        rule = self._narrowed({})
+        for _ in range(3):
+            if not rule or (wider := self._widened(rule)) == rule:
+                break
+            if (rule := self._narrowed(wider)) == wider:
+                break
+        return rule or None
+
+    def _narrowed(self, start: Rule) -> Rule | None:
+        rule, strays = dict(start), 0
+        for _ in range(MAX_ROUNDS + len(self._axes) // 2):
+            passing = next(self._counterexamples(rule), None)
+            if passing is None:
+                break
+            if edge := self._edge(passing):
+                failing, axis, option = edge
+                if axis not in rule and failing != self._anchor:
+                    # The way from the anchor may have crossed another weakness. Keep them apart.
+                    if self._fails(moved(self._anchor, {axis: option})) is False:
+                        failing = self._anchor
+                    elif (strays := strays + 1) <= _MAX_STRAYS:
+                        continue
+                rule[axis] = (rule.get(axis) or self._failing_options(failing, axis)) - {option}
+            if share(rule, self._axes) < self._least_share:
+                return None
+        return rule
+
+    def _counterexamples(self, rule: Rule) -> Iterator[Point]:
+        """Yield tasks of the rule that pass reliably: first known ones, then new ones."""
+        evidence = self._evidence
+        known = [p for p, tally in evidence.history.items() if tally.episodes > tally.failures == 0]
+        yield from self._reliable([point for point in known if covers(rule, point)][:6])
+        for episodes in _LOOKS:
+            sample = evidence.sample(rule, episodes)
+            yield from self._reliable([point for point, failed in sample if not failed])
+
+    def _reliable(self, passed: list[Point]) -> Iterator[Point]:
+        for point in passed:
+            if point not in self._tried and self._passes_again(point):
+                yield point
+
+    def _passes_again(self, point: Point) -> bool:
+        for _ in range(3 if self._is_flaky else 1):
+            failed = self._evidence.fails(point)
+            if failed is not False:
+                self._is_flaky |= bool(failed)
+                return False
+        return True
+
+    def _edge(self, passing: Point) -> tuple[Point, int, int] | None:
+        """Return a failing task, and an axis and option that turn it into a passing one."""
+        evidence, failing, start = self._evidence, self._anchor, passing
+        while len(apart := [a for a, option in enumerate(failing) if option != passing[a]]) > 1:
+            for part in self._parts(apart):
+                middle = moved(failing, {axis: passing[axis] for axis in part})
+                if (failed := self._fails(middle)) is not None:
+                    failing, passing = (middle, passing) if failed else (failing, middle)
+                    break
+            else:
+                break
+        if (
+            len(apart) == 1
+            and evidence.subject.identify(failing) != evidence.subject.identify(passing)
+            and self._fails(failing)
+            and self._passes_again(passing)
+        ):
+            return failing, apart[0], passing[apart[0]]
+        self._tried.add(start)
+        return None
+
+    def _parts(self, axes: list[int]) -> Iterator[list[int]]:
+        """Yield ways to go part of the way. The first may be a task that cannot be solved."""
+        for _ in range(3):
+            self._evidence.random.shuffle(axes)
+            yield axes[: len(axes) // 2]
+            yield axes[len(axes) // 2 :]
+
+    def _fails(self, point: Point) -> bool | None:
+        failed = self._evidence.fails(point)
+        if failed is False and self._is_flaky:
+            return self._evidence.fails(point)
+        return failed
+
+    def _failing_options(self, failing: Point, axis: int) -> frozenset[int]:
+        size, own = self._axes[axis].size, failing[axis]
+
+        def joins(option: int) -> bool:
+            point = moved(failing, {axis: option})
+            return bool(self._fails(point) and self._fails(point))
+
+        if size <= MAX_SCANNED_OPTIONS:
+            return frozenset(option for option in range(size) if option == own or joins(option))
+        ends = []
+        for sign, room in ((-1, own), (1, size - 1 - own)):
+            inside, outside = 0, room + 1
+            while outside - inside > 1:  # double the stride until an option passes, then halve it
+                stride = min(2 * inside or 1, room) if outside > room else (inside + outside) // 2
+                inside, outside = (
+                    (stride, outside) if joins(own + sign * stride) else (inside, stride)
+                )
+            ends.append(own + sign * inside)
+        return frozenset(range(ends[0], ends[1] + 1))
+
+    def _widened(self, rule: Rule) -> Rule:
+        """Try each condition's other options again, now amid random choices that fit the rest.
+
+        The first scan used one task, on which an option may have been unsolvable or lucky.
+        """
+        wider = dict(rule)
+        for axis, allowed in rule.items():
+            size = self._axes[axis].size
+            if size <= MAX_SCANNED_OPTIONS:
+                others = (option for option in range(size) if option not in allowed)
+                allowed |= {option for option in others if self._joins(wider, axis, option)}
+            else:
+                for end, step in ((min(allowed), -1), (max(allowed), 1)):
+                    further = range(end + step, size if step > 0 else -1, step)
+                    allowed |= set(takewhile(partial(self._joins, wider, axis), further))
+            wider[axis] = allowed
+            if len(allowed) == size:
+                del wider[axis]
+        return wider
+
+    def _joins(self, rule: Rule, axis: int, option: int) -> bool:
+        failures = passes = 0
+        while failures < 3 and passes <= self._is_flaky:
+            sample = self._evidence.sample({**rule, axis: frozenset({option})}, 1)
+            if not sample:
+                return False
+            failures, passes = failures + sample[0][1], passes + (not sample[0][1])
+        return failures == 3

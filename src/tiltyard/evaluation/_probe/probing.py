@@ -1,0 +1,187 @@
+"""A probe from its request to its folder: the store, the pairs and the suite of failures."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._claims import compare, refuse
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._executor import Workers, worker_pool
+from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._registry import load_world
+from tiltyard.core._source import Source
+from tiltyard.core._store import FILE_NAME, Store
+from tiltyard.core._world import Options
+from tiltyard.evaluation._agents import locate, name_agents
+from tiltyard.evaluation._folder import compare_versions, locked, write_tasks
+from tiltyard.evaluation._jobs import RunWorker
+from tiltyard.evaluation._lineup import try_out
+from tiltyard.evaluation._player import Player
+from tiltyard.evaluation._probe.choices import Choices
+from tiltyard.evaluation._probe.search import Search, Weakness
+from tiltyard.evaluation._probe.space import share
+from tiltyard.evaluation._probe.trials import ProbeStore, Trials
+from tiltyard.evaluation._runner import add_entry, versions
+from tiltyard.evaluation._supervisor import SupervisedPlayer
+from tiltyard.suites._sources import holds_template
+from tiltyard.templates._folder import replacing
+from tiltyard.templates._suite import MANIFEST, listing_row
+from tiltyard.templates._template import Template
+
+FAILURES, PAIRS = "failures", "pairs"
+SIDES = ("fails", "passes")
+MAX_BUDGET = 1_000_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProbeRequest:
+    template: Path
+    agent: Any
+    folder: Path
+    budget: int  # episodes
+    seed: int
+    env: Options
+    world: str | None
+    proof_budget: int | None
+    workers: Workers
+    timeout_s: float
+    command: Sequence[str]
+
+
+def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[str, Any]:
+    """Search, write the folder and return the findings, which the store also keeps."""
+    if not 1 <= request.budget <= MAX_BUDGET:
+        raise InputError(f"budget is {request.budget}. Give 1 to {MAX_BUDGET:,} episodes.")
+    choices = _read_choices(request)
+    world = choices.first_tasks[0].world
+    (name, agent), *others = name_agents(request.agent).items()
+    if others:
+        raise InputError(
+            "a probe takes one agent. Name one, and probe each in a folder of its own."
+        )
+    code = locate(agent, world)
+    player = (Player if code.is_built_in else SupervisedPlayer)(code, request.timeout_s)
+    worker = RunWorker(players={(name, world): player}, prove=True, budget=request.proof_budget)
+    with Store.draft() as sample, closing(worker):
+        add_entry(sample, choices.first_tasks[0], "")
+        options, hashes = try_out(name, player, world, request.env, sample)
+        facts = {"target": code.target, "code": hashes, "options": options}
+        with (
+            _claim(request, choices, {name: {world: facts}}) as store,
+            worker_pool(worker, request.workers) as do_all,
+        ):
+            trials = Trials(
+                choices, store, do_all, agent=name, options=options, on_episodes=on_episodes
+            )
+            search = Search(trials, derive_seed(request.seed, "search"))
+            weaknesses = [
+                _describe(number, weakness, choices, trials)
+                for number, weakness in enumerate(search.run(), 1)
+            ]
+            findings = {
+                "weaknesses": weaknesses,
+                "episodes": trials.spent,
+                "elsewhere": search.elsewhere()._asdict(),
+                "failing_tasks": [name for name, lead in trials.failures.items() if lead > 0],
+                "skipped": dict(trials.skipped),
+                "unreadable": trials.unreadable,
+            }
+            store.describe(findings=findings, planned=trials.spent)
+            write_tasks(store, request.folder)
+            _write_suites(store, request.folder, findings)
+    return findings
+
+
+def weakness_rows(findings: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
+    """Return the rows of `--json`."""
+    rows = []
+    for weakness in findings["weaknesses"]:
+        files = {side: str(folder / weakness["pair"][side]["file"]) for side in SIDES}
+        facts = {key: value for key, value in weakness.items() if key != "pair"}
+        rows.append(
+            {"rule": weakness["rule"], **files, **facts, "choice": weakness["pair"]["choice"]}
+        )
+    return rows
+
+
+def _read_choices(request: ProbeRequest) -> Choices:
+    source = Source.read(request.template)
+    if not holds_template(source):
+        fix = "Give it choices with !ProcList tags, or play it with `tiltyard run`."
+        raise InputError(Problem(f"this is not a template. {fix}", source.path))
+    return Choices(Template(source, seed=request.seed), request.world)
+
+
+@contextmanager
+def _claim(
+    request: ProbeRequest, choices: Choices, players: dict[str, Any]
+) -> Iterator[ProbeStore]:
+    """Yield the folder's store, which is new or holds the same probe."""
+    folder, template, world = request.folder, choices.template, choices.first_tasks[0].world
+    settings = {"seed": request.seed, "episodes to spend": request.budget}
+    settings |= {"budget": request.proof_budget, "template": hash_text(template.text)}
+    is_new = not (folder / FILE_NAME).exists()
+    for path in (folder / name for name in (FAILURES, PAIRS) if is_new):
+        if path.exists():
+            cause = "a probe would write here, and this does not belong to one."
+            raise InputError(Problem(f"{cause} Move it, or name another folder with -o.", path))
+    with ProbeStore.draft() as draft, locked(folder):
+        draft.add_agent(*players)
+        draft.describe(
+            probe={"template": template.path.name, "variations": str(template.count)},
+            versions=versions([world]),
+            command=list(request.command),
+            settings=settings,
+            env={world: load_world(world).read_options(request.env)},
+            players=players,
+            planned=request.budget,
+        )
+        if not (folder / FILE_NAME).exists():
+            draft.save(folder)
+        with ProbeStore.open(folder, writable=True) as store:
+            was, now = store.about(), draft.about()
+            differences = [
+                *compare(was["settings"], settings),
+                *compare_versions(was, now["versions"]),
+            ]
+            differences += compare(was["players"], now["players"], "agent")
+            refuse(differences, folder, "Repeat its command to resume it")
+            yield store
+
+
+def _describe(number: int, weakness: Weakness, choices: Choices, trials: Trials) -> dict[str, Any]:
+    pair = weakness.pair
+    points = pair.fails, pair.passes
+    tasks = [task for task in map(trials.task, points) if task]
+    episodes = trials.paired[tasks[0].name, tasks[1].name][-1]
+    sides: dict[str, Any] = {"choice": choices.axes[pair.axis].name}
+    for index, side in enumerate(SIDES):
+        sides[side] = {
+            "task": tasks[index].name,
+            "file": f"{PAIRS}/{number}-{side}{load_world(tasks[index].world).suffixes[0]}",
+            "option": choices.word(pair.axis, points[index][pair.axis]),
+            "episode": episodes[index],
+            **pair.tallies[index]._asdict(),
+        }
+    return {
+        "rule": choices.spell(weakness.rule),
+        "conditions": choices.conditions(weakness.rule),
+        "share": share(weakness.rule, choices.axes),
+        **weakness.tally._asdict(),
+        "pair": sides,
+    }
+
+
+def _write_suites(store: Store, folder: Path, findings: dict[str, Any]) -> None:
+    entries = {entry.name: entry for entry in store.entries()}
+    sides = (weakness["pair"][side] for weakness in findings["weaknesses"] for side in SIDES)
+    pairs = {Path(side["file"]).name: entries[side["task"]] for side in sides}
+    failures = {Path(entries[name].path).name: entries[name] for name in findings["failing_tasks"]}
+    for subfolder, files in ((PAIRS, pairs), (FAILURES, failures)):
+        with replacing(folder / subfolder, is_output={*files, MANIFEST}.__contains__) as staging:
+            for name, entry in files.items():
+                staging.write(name, store.task_text(entry.task_id).encode())
+            rows = (listing_row(name, entry.task_id, entry.labels) for name, entry in files.items())
+            staging.write(MANIFEST, "".join(rows).encode())
