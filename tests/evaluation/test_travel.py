@@ -1,7 +1,9 @@
 """Agents on a worker that lacks the user's files, which here are deleted once they are packed."""
 
+import importlib
 import pickle
 import shutil
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -51,6 +53,15 @@ def play(lab, player):
 def test_an_agent_takes_along_what_it_imports(lab, agent):
     write_project(lab)
     player = send(agent, "home/app")
+    shutil.rmtree("home")
+    assert play(lab, player).passed
+
+
+def test_an_object_takes_along_the_module_that_it_is_from(lab, monkeypatch):
+    lab.write("home/travelling_agent.py", "def act(observation):\n    return 1\n")
+    monkeypatch.syspath_prepend(Path("home").resolve())
+    player = send(importlib.import_module("travelling_agent").act, ".")
+    del sys.modules["travelling_agent"]
     shutil.rmtree("home")
     assert play(lab, player).passed
 

@@ -52,7 +52,8 @@ def hash_modules(home: ModuleType | None, imported: Iterable[ModuleType]) -> dic
 
 def bundle_modules(imported: Iterable[ModuleType]) -> Bundle:
     """Bundle the modules that are not libraries, however they came to be imported."""
-    folders, files = {}, {}
+    folders: dict[Path, None] = {}
+    files = {}
     for module in imported:
         if (file := _source_file(module)) and not is_installed(str(file)):
             depth = module.__name__.count(".") + (file.stem == "__init__")
