@@ -49,10 +49,9 @@ def read_reply(printed: bytes, space: Space[Any]) -> Action:
         reply = json.loads(line, parse_float=_number)
     except (ValueError, RecursionError):
         shown = tidy(line[:MAX_SHOWN].decode(errors="replace"))
-        fix = "Put text in double quotes, and print" if isinstance(space, spaces.Text) else "Print"
-        raise AgentError(
-            f"printed {shown!r}, which is not JSON. {fix} all but actions to stderr."
-        ) from None
+        form = "in double quotes" if isinstance(space, spaces.Text) else "on one line"
+        fix = f"Print the action {form}, and all else to stderr."
+        raise AgentError(f"printed {shown!r}, which is not JSON. {fix}") from None
     if rest:
         raise AgentError("printed several lines for one observation. Print the others to stderr.")
     if isinstance(reply, dict) and "action" in reply:
