@@ -1,4 +1,4 @@
-"""The commands `run`, `check` and `import` from Python, and the tasks that they work on."""
+"""The commands `run`, `diff`, `check` and `import` from Python, and the tasks that they work on."""
 
 import sys
 import warnings
@@ -7,32 +7,40 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.cli._progress import import_with_progress, refutations, run_with_progress
-from tiltyard.cli._run import DEFAULT_TIMEOUT_S
 from tiltyard.core._executor import choose_workers
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.evaluation._check import check_rows
+from tiltyard.evaluation._diff import diff_rows
 from tiltyard.evaluation._export import episode_rows
-from tiltyard.evaluation._request import CheckRequest, ImportRequest, PathLike, RunRequest, as_paths
+from tiltyard.evaluation._request import (
+    CheckRequest,
+    ImportRequest,
+    PathLike,
+    RunRequest,
+    as_paths,
+    given_workers,
+)
+from tiltyard.evaluation._study_file import plan
 from tiltyard.suites._sources import expand
 
 
 def run(
     sources: PathLike | Iterable[PathLike],
-    agents: Any,
-    output: PathLike,
+    agents: Any = None,
+    output: PathLike | None = None,
     *,
     sample: int | None = None,
-    episodes: int = 1,
-    seed: int = 0,
+    episodes: int | None = None,
+    seed: int | None = None,
     env: Mapping[str, Any] | None = None,
     labels: PathLike | None = None,
     world: str | None = None,
-    prove: bool = True,
+    prove: bool | None = None,
     budget: int | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     scheduler: str | None = None,
-    timeout: float = DEFAULT_TIMEOUT_S,
+    timeout: float | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Expand, prove, play and report into the folder `output`. Return a row for each episode.
@@ -41,28 +49,43 @@ def run(
     from names to agents; each is what `--agent` takes, or a class, function or object. The other
     arguments are the flags of `tiltyard run`. Repeating a call resumes it. Input that cannot be
     used raises an `InputError` before anything is written.
+
+    The one source may be a study, which needs no `agents` or `output`. Arguments that are given
+    override its settings, and `agents` add to its own.
     """
     request = RunRequest(
         sources=as_paths(sources),
         agents=agents,
-        folder=Path(output),
+        folder=None if output is None else Path(output),
         sample=sample,
         episodes=episodes,
         seed=seed,
         env=env or {},
         labels=None if labels is None else Path(labels),
         world=world,
-        prove=bool(prove),
+        prove=None if prove is None else bool(prove),
         budget=budget,
-        workers=choose_workers(workers, scheduler),
+        workers=given_workers(workers, scheduler),
         timeout_s=timeout,
         command=sys.orig_argv,
     )
-    run_with_progress(request, quiet=not progress)
-    with Store.open(request.folder) as store:
+    study = plan(request)
+    run_with_progress(study, quiet=not progress)
+    with Store.open(study.folder) as store:
         for message in refutations(store):
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return list(episode_rows(store, request.folder))
+        return list(episode_rows(store, study.folder))
+
+
+def diff(
+    before: PathLike, after: PathLike, *, agents: str | Iterable[str] = ()
+) -> list[dict[str, Any]]:
+    """Compare two runs' folders. Return the rows of `tiltyard diff --json`.
+
+    `agents` are written `A` or `A=B`, as for `--agent`. Runs with nothing in common raise an
+    `InputError`.
+    """
+    return diff_rows(Path(before), Path(after), [agents] if isinstance(agents, str) else [*agents])
 
 
 def check(

@@ -93,6 +93,14 @@ def lab(tmp_path, monkeypatch, capfd):
     forget_entry_points()
 
 
+@pytest.fixture
+def unsupervised_walker(monkeypatch):
+    """Play the toy world's agent as a built-in one, which spares a process for each run."""
+    is_ours = _agents.AgentCode.is_built_in.fget
+    also = property(lambda code: is_ours(code) or code.module == "toy_world")
+    monkeypatch.setattr(_agents.AgentCode, "is_built_in", also)
+
+
 def forget_entry_points():
     _registry._world_entry_points.cache_clear()
     _registry.load_world.cache_clear()

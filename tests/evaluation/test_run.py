@@ -229,7 +229,7 @@ def test_unrelated_files_may_share_the_folder(lab):
         ("task.yaml -a walker -a walker", "two agents are named 'walker'"),
         ("task.yaml -a walker --env compas=1", "Did you mean 'compass'?"),
         ("task.yaml -a walker --world coridor", "Did you mean 'corridor'?"),
-        ("task.yaml -a walker --workers 9999", "limit of 1 to 256"),
+        ("task.yaml -a walker --workers 9999", "from 1 to 256"),
         ("task.yaml -a nowhere.py:act", "nowhere.py: there is no such Python file"),
         ("task.yaml -a mine.py", "as in mine.py:MyAgent"),
         ("task.yaml -a nowhere:act", "No module named 'nowhere'"),

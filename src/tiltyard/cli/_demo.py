@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from tiltyard.cli._options import Commands
-from tiltyard.cli._run import DEFAULT_TIMEOUT_S
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
 EPISODES = 1
@@ -40,7 +39,6 @@ def _demo(arguments: argparse.Namespace) -> int:
         agents=["heuristic", "random"],
         folder=arguments.output,
         episodes=EPISODES,
-        timeout_s=DEFAULT_TIMEOUT_S,
         command=arguments.command_line,
     )
     helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None

@@ -16,14 +16,18 @@ from tiltyard.evaluation._recorded import RecordedRequest, Recording, open_recor
 from tiltyard.evaluation._request import ImportRequest, RunRequest
 from tiltyard.evaluation._runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._statistics import Rate, Summary, summarise
+from tiltyard.evaluation._study import Study
+from tiltyard.evaluation._study_file import plan
 from tiltyard.report._report import write_report
 
 MAX_LISTED = 3  # warnings, causes of errors, and refuted verdicts
 
 
-def run_and_show(request: RunRequest, *, stderr: bool = False) -> None:
-    """Do a run with a progress bar, then print its table and the path of its report."""
-    show(request.folder, run_with_progress(request), stderr=stderr)
+def run_and_show(request: RunRequest, *, stderr: bool = False) -> Path:
+    """Do a run with a progress bar, print its table and its report's path, return its folder."""
+    study = plan(request)
+    show(study.folder, run_with_progress(study), stderr=stderr)
+    return study.folder
 
 
 def show(folder: Path, report: Path, *, stderr: bool = False) -> None:
@@ -42,12 +46,12 @@ def show(folder: Path, report: Path, *, stderr: bool = False) -> None:
             notes.print(message, style="bold red")
 
 
-def run_with_progress(request: RunRequest, *, quiet: bool = False) -> Path:
+def run_with_progress(study: Study, *, quiet: bool = False) -> Path:
     """Do a run, write its report and return that file's path."""
     notes = console(stderr=True, quiet=quiet)
     with progress_display(notes) as progress:
         bar = progress.add_task("Loading tasks and agents", total=None)
-        with open_run(request) as run:
+        with open_run(study) as run:
             done, total = run.store.count_episodes(), run.store.count_planned()
             if done:
                 notes.print(f"Resuming: {done:,} of {plural(total, 'episode')} are stored.")
@@ -61,7 +65,7 @@ def run_with_progress(request: RunRequest, *, quiet: bool = False) -> Path:
                 notes.print(f"{stored}. Repeat the command to resume.")
                 raise
             progress.remove_task(bar)
-            return _finish(request.folder, run.faults, progress)
+            return _finish(study.folder, run.faults, progress)
 
 
 def import_with_progress(

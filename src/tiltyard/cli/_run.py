@@ -2,15 +2,13 @@
 
 import argparse
 import io
-import math
 import sys
+from functools import partial
 from pathlib import Path
 
-from tiltyard.cli._check import add_source_flags, source_settings
-from tiltyard.cli._options import Commands, at_least
+from tiltyard.cli._check import add_source_flags
+from tiltyard.cli._options import Commands, add_timeout_flag, at_least
 from tiltyard.core._errors import InputError, Problem
-
-DEFAULT_TIMEOUT_S = 120.0
 
 
 def add_commands(commands: Commands) -> None:
@@ -18,32 +16,25 @@ def add_commands(commands: Commands) -> None:
         "run",
         help="prove tasks, play agents on them and write a report",
         description="Expand the sources, prove each task, play each agent on it and write a "
-        "report. Repeat the command to resume it.",
+        "report. Repeat the command to resume it. A study, which is a YAML file of suites and "
+        "agents, may be the only source: then flags override its settings, and --agent adds to it.",
     )
     add_source_flags(run)
     run.add_argument(
         "-a",
         "--agent",
         action="append",
-        required=True,
         metavar="[NAME=]AGENT",
-        help="random, heuristic, file.py:attribute or module:attribute; may be repeated",
+        help="a built-in name, file.py:attribute, module:attribute or cmd:PROGRAM; may be repeated",
     )
-    run.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="its folder")
-    run.add_argument(
-        "--episodes", type=at_least(1), default=1, metavar="N", help="per task and agent (1)"
-    )
+    run.add_argument("-o", "--output", type=Path, metavar="DIR", help="its folder")
+    run.add_argument("--episodes", type=at_least(1), metavar="N", help="per task and agent (1)")
     add_labels_flag(run)
     run.add_argument("--no-prove", action="store_true", help="play without proving")
-    run.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=DEFAULT_TIMEOUT_S,
-        metavar="SECONDS",
-        help=f"of your agent's own time in one episode ({DEFAULT_TIMEOUT_S:g})",
-    )
+    add_timeout_flag(run)
     run.add_argument("--json", action="store_true", help="print a JSON row for each episode")
-    run.set_defaults(handler=_run)
+    # What is not given is left to the study.
+    run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
 
     export = commands.add_parser(
         "export",
@@ -68,33 +59,29 @@ def add_labels_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not seconds > 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
-    return seconds
-
-
-def _run(arguments: argparse.Namespace) -> int:
+def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     from tiltyard.cli._progress import run_and_show
-    from tiltyard.evaluation._request import RunRequest
+    from tiltyard.evaluation._request import RunRequest, given_workers
+    from tiltyard.evaluation._study_file import find_study
 
+    needed = {"-a/--agent": arguments.agent, "-o/--output": arguments.output}
+    lacking = [flag for flag, value in needed.items() if value is None]
+    if lacking and not find_study(arguments.sources):
+        parser.error(f"unless the source is a study, these are required: {', '.join(lacking)}")
+    names = ("sources", "world", "sample", "episodes", "seed", "labels", "budget")
     request = RunRequest(
-        **source_settings(arguments),
+        **{name: getattr(arguments, name) for name in names},
         agents=arguments.agent,
         folder=arguments.output,
-        episodes=arguments.episodes,
-        labels=arguments.labels,
-        prove=not arguments.no_prove,
+        env=dict(arguments.env),
+        prove=False if arguments.no_prove else None,
         timeout_s=arguments.timeout,
+        workers=given_workers(arguments.workers, arguments.scheduler),
         command=arguments.command_line,
     )
-    run_and_show(request, stderr=arguments.json)
+    folder = run_and_show(request, stderr=arguments.json)
     if arguments.json:
-        print_rows(request.folder, "jsonl", steps=False)
+        print_rows(folder, "jsonl", steps=False)
     return 0
 
 

@@ -4,6 +4,8 @@ from typing import Any, Protocol
 
 from tiltyard.core._task import Action
 
+DEFAULT_TIMEOUT_S = 120.0  # of an agent's own time in one episode
+
 
 class Agent(Protocol):
     """A player, built as `Agent(observation_space, action_space)`. It sees observations only.

@@ -97,7 +97,7 @@ class _SteadyPickler(cloudpickle.Pickler):  # type: ignore[misc]
         if hasattr(type(value), "__array__") and hasattr(value, "detach"):
             return list, ((value.detach().cpu().double().numpy(),),)  # tensors pickle addresses
         reduced = super().reducer_override(value)
-        if isinstance(reduced, tuple) and isinstance(value, type):
+        if isinstance(reduced, tuple) and len(reduced) > 2 and isinstance(value, type):
             return list, ((value.__qualname__, value.__bases__),), reduced[2]
         if isinstance(reduced, tuple) and isinstance(value, FunctionType):
             return list, ((value.__code__,),), reduced[2]

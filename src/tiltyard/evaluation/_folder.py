@@ -84,13 +84,14 @@ def _join_imports(store: Store, draft: Store, folder: Path) -> None:
     with store.transaction():
         for name in now["agents"]:
             store.add_agent(name)
-        own = {name: now[name] for name in ("versions", "command", "settings", "env")}
+        kept = ("versions", "command", "settings", "env", "planned")
+        own = {name: now[name] for name in kept if name in now}
         store.describe(**own, players=was["players"] | now["players"])
 
 
 def _differences(old: Store, new: Store) -> list[str]:
     was, now = old.about(), new.about()
-    found = [*compare(was["settings"], now["settings"])]
+    found = [*_compare_settings(was["settings"], now["settings"])]
     if played_agents(was) != now["agents"]:
         found += compare(played_agents(was), now["agents"], "agents")
     else:
@@ -99,6 +100,15 @@ def _differences(old: Store, new: Store) -> list[str]:
     found += compare_versions(was, now["versions"])
     # Another seed or sample changes the tasks too, but is the cause to name.
     return found or _compare_tasks(old, new)
+
+
+def _compare_settings(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    yield from compare({**was, "suites": None}, {**now, "suites": None})
+    before, after = was.get("suites", {}), now.get("suites", {})
+    if list(before) != list(after):
+        yield from compare(list(before), list(after), "suites")
+    else:
+        yield from compare(before, after, "suite")
 
 
 def compare_versions(was: Mapping[str, Any], versions: Mapping[str, Any]) -> Iterator[str]:

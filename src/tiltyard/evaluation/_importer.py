@@ -30,7 +30,13 @@ from tiltyard.evaluation._matching import Matches, listed, match_rows, pair_with
 from tiltyard.evaluation._proving import add_given_episode
 from tiltyard.evaluation._request import CheckRequest, ImportRequest
 from tiltyard.evaluation._results import Result, Results, read_results
-from tiltyard.evaluation._runner import add_entries, entry_task, seed_and_instance, versions
+from tiltyard.evaluation._runner import (
+    add_entries,
+    entry_task,
+    seed_and_instance,
+    take_turns,
+    versions,
+)
 from tiltyard.suites._labels import LabelTable
 
 NO_REWARD = "No reward was recorded."
@@ -143,14 +149,15 @@ def _add(store: Store, results: Results, matches: Matches, request: ImportReques
     """Add the episodes that the store lacks. An agent's earlier ones must all be in the table."""
     rows = sorted(chain.from_iterable(matches.rows.values()))
     counts = Counter(row.agent for row in rows)
-    seed, before = store.about()["settings"]["seed"], store.count_episodes()
+    settings, before = store.about()["settings"], store.count_episodes()
+    seeds = settings.get("seeds", [settings["seed"]])
     with store.transaction():
         options = _enrol(store, counts, request)
         for entry in store.entries():
             new = {}
             if entry.name in matches.rows:
                 task = entry_task(store, entry)
-                new = _episodes(task, matches.rows[entry.name], seed, options)
+                new = _episodes(task, matches.rows[entry.name], seeds, options)
             for old in store.episodes(entry=entry.name):
                 if old.agent in counts and new.pop((old.agent, old.number), None) != old:
                     cause = f"has other results here (episode {old.number} of {entry.name})"
@@ -197,7 +204,7 @@ def _enrol(
 
 
 def _episodes(
-    task: Task, rows: list[Result], run_seed: int, options: Mapping[tuple[str, str], Options]
+    task: Task, rows: list[Result], seeds: list[int], options: Mapping[tuple[str, str], Options]
 ) -> dict[tuple[str, int], Episode]:
     """Return a task's rows as episodes, by agent and number."""
     episodes, numbers = {}, Counter[str]()
@@ -205,7 +212,7 @@ def _episodes(
         number, own = numbers[row.agent], options[row.agent, task.world]
         numbers[row.agent] += 1
         try:
-            seed, instance = seed_and_instance(task, number, run_seed, own)
+            seed, instance = seed_and_instance(task, *take_turns(number, seeds), own)
         except WorldError as fault:
             raise InputError(str(fault)) from None
         episodes[row.agent, number] = Episode(

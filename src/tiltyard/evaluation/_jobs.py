@@ -46,6 +46,7 @@ class EpisodeJob:
     options: Options
     agent: str
     number: int
+    setup: str | None = None  # stands for the world, if the agent plays it under several options
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,7 +77,8 @@ class RunWorker:
         return replace(job.blank(), verdict=verdict, warnings=warnings, features=features)
 
     def _play(self, job: EpisodeJob) -> Episode:
-        outcome = self.players[job.agent, job.task.world].play(job.task, job.seed, job.options)
+        player = self.players[job.agent, job.setup or job.task.world]
+        outcome = player.play(job.task, job.seed, job.options)
         return Episode(
             entry=job.task.name,
             agent=job.agent,

@@ -110,10 +110,15 @@ class Player:
         with blaming_the_world(task):
             self.prepare(task, options)
             assert self._env is not None and self._agent is not None
+            offered = self._env.action_space
+            known = getattr(self._found, "action_space", None)
+            is_model = hasattr(self._found, "predict") and not hasattr(self._found, "act")
+            if is_model and isinstance(known, gymnasium.Space) and known != offered:
+                raise AgentError(f"was built for the actions {known}, not {offered}")
             observation, _ = self._env.reset(seed=seed, options={"task": task})
             self._begin(self._timeout_s, seed)
             self._call(self._agent.reset, seed)
-            read_action(self._call(self._agent.act, observation), self._env.action_space)
+            read_action(self._call(self._agent.act, observation), offered)
 
     def close(self) -> None:
         if isinstance(self._agent, ProgramAgent):

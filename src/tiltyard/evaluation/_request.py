@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers
+from tiltyard.core._executor import Workers, choose_workers
 from tiltyard.core._registry import load_world
 from tiltyard.core._world import Options
 
@@ -30,26 +30,38 @@ class CheckRequest:
         if not self.sources:
             raise InputError("no source was given. Name a template, a task file or a folder.")
         self.world = None if self.world is None else load_world(self.world).name
-        self.sample = None if self.sample is None else _whole("sample", self.sample, 1)
-        self.budget = None if self.budget is None else _whole("budget", self.budget, 1)
-        self.seed = _whole("seed", self.seed, 0)
+        self.sample = None if self.sample is None else whole("sample", self.sample, 1)
+        self.budget = None if self.budget is None else whole("budget", self.budget, 1)
+        self.seed = whole("seed", self.seed, 0)
 
 
 @dataclass(kw_only=True)
-class RunRequest(CheckRequest):
-    agents: Any  # one, a list, or a mapping from names
-    folder: Path
-    episodes: int = 1
+class RunRequest:
+    """A setting that is None is taken from the study, if the source is one, or has its default."""
+
+    sources: Sequence[Path]
+    agents: Any = None  # one, a list, or a mapping from names
+    folder: Path | None = None
+    world: str | None = None
+    sample: int | None = None
+    episodes: int | None = None
+    seed: int | None = None
+    env: Options = field(default_factory=dict)
     labels: Path | None = None
-    prove: bool = True
-    timeout_s: float
+    prove: bool | None = None
+    budget: int | None = None
+    timeout_s: float | None = None
+    workers: Workers | None = None
     command: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        self.episodes = _whole("episodes", self.episodes, 1)
-        if not isinstance(self.timeout_s, Real) or not 0 < self.timeout_s <= math.inf:
-            raise InputError(f"timeout is {self.timeout_s!r}. Give a number of seconds above 0.")
+        if not self.sources:
+            raise InputError("no source was given. Name a template, task file, folder or study.")
+        self.world = None if self.world is None else load_world(self.world).name
+        for name, lowest in (("sample", 1), ("episodes", 1), ("seed", 0), ("budget", 1)):
+            if getattr(self, name) is not None:
+                setattr(self, name, whole(name, getattr(self, name), lowest))
+        self.timeout_s = None if self.timeout_s is None else seconds("timeout", self.timeout_s)
 
 
 @dataclass(kw_only=True)
@@ -73,9 +85,9 @@ class ImportRequest:
 
     def __post_init__(self) -> None:
         self.agent = None if self.agent is None else str(self.agent).strip()
-        self.sample = None if self.sample is None else _whole("sample", self.sample, 1)
-        self.budget = None if self.budget is None else _whole("budget", self.budget, 1)
-        self.seed = None if self.seed is None else _whole("seed", self.seed, 0)
+        self.sample = None if self.sample is None else whole("sample", self.sample, 1)
+        self.budget = None if self.budget is None else whole("budget", self.budget, 1)
+        self.seed = None if self.seed is None else whole("seed", self.seed, 0)
 
     @property
     def settings(self) -> dict[str, int]:
@@ -88,7 +100,19 @@ def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
-def _whole(name: str, value: Any, lowest: int) -> int:
+def given_workers(workers: int | None, scheduler: str | None) -> Workers | None:
+    if workers is None and scheduler is None:
+        return None
+    return choose_workers(1 if workers is None else workers, scheduler)
+
+
+def whole(name: str, value: Any, lowest: int) -> int:
     if not isinstance(value, Integral) or int(value) < lowest:
         raise InputError(f"{name} is {value!r}. Give a whole number, {lowest} or more.")
     return int(value)
+
+
+def seconds(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) <= math.inf:
+        raise InputError(f"{name} is {value!r}. Give a number of seconds above 0.")
+    return float(value)

@@ -1,15 +1,17 @@
 """A run: check all input, claim the folder, then prove and play whatever it still lacks."""
 
+import logging
 import platform
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import execute
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._records import Entry, Episode, Proof
@@ -18,33 +20,36 @@ from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.core._version import __version__
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents import locate, name_agents
-from tiltyard.evaluation._faults import AgentError, WorldError, blaming_the_world
-from tiltyard.evaluation._folder import TASKS_FOLDER, claim, played_agents
+from tiltyard.evaluation._faults import WorldError, blaming_the_world
+from tiltyard.evaluation._folder import TASKS_FOLDER, claim
 from tiltyard.evaluation._jobs import EpisodeJob, ProofJob, RunWorker
-from tiltyard.evaluation._player import Player
-from tiltyard.evaluation._request import CheckRequest, RunRequest
-from tiltyard.evaluation._supervisor import SupervisedPlayer
+from tiltyard.evaluation._lineup import Lineup, Part
+from tiltyard.evaluation._request import CheckRequest
+from tiltyard.evaluation._study import SUITE_LABEL, Study, Suite, collecting
+from tiltyard.suites._labels import LabelTable
 from tiltyard.suites._sources import expand
+from tiltyard.templates._names import Namer
 
 MAX_LISTED_FAULTS = 10
-TRIAL_TASKS = 20  # to find one that the world can play, on which to build each agent
+
+_NO_TASK = "the sources hold no task. Name a template, a task file or a folder."
+_log = logging.getLogger("tiltyard")
 
 
 @dataclass
 class Run:
     """A run whose input is sound and whose folder is ours."""
 
-    request: RunRequest
+    study: Study
     store: Store
     worker: RunWorker
-    options: dict[tuple[str, str], Options]  # by agent and world
+    lineup: Lineup
     faults: list[str] = field(default_factory=list)  # of worlds; their jobs are left undone
     _proving: set[str] = field(default_factory=set)
 
     def play(self, on_episode: Callable[[Episode], None]) -> None:
         """Do what is left, storing each result as it comes."""
-        with closing(execute(self.worker, self._jobs(), workers=self.request.workers)) as results:
+        with closing(execute(self.worker, self._jobs(), workers=self.study.workers)) as results:
             for result in results:
                 if isinstance(result, Episode):
                     self.store.add_episode(result)
@@ -61,19 +66,20 @@ class Run:
 
     def _jobs(self) -> Iterator[ProofJob | EpisodeJob]:
         """Walk the run in one fixed order, so that an instance is always proved with one seed."""
-        agents = played_agents(self.store.about())
+        suites = {suite.name: suite for suite in self.study.suites}
         for entry in self.store.entries():
+            suite = suites[entry.labels[SUITE_LABEL] if self.study.path else ""]
             task = entry_task(self.store, entry)
             try:
-                for number in range(self.request.episodes):
-                    for agent in agents:
-                        yield from self._jobs_for(task, agent, number)
+                for number in range(suite.episodes * len(self.study.seeds)):
+                    for part in self.lineup.parts[suite.name, entry.world]:
+                        yield from self._jobs_for(task, part, number)
             except WorldError as fault:
                 self._note(fault)
 
-    def _jobs_for(self, task: Task, agent: str, number: int) -> Iterator[ProofJob | EpisodeJob]:
-        options = self.options[agent, task.world]
-        seed, instance = seed_and_instance(task, number, self.request.seed, options)
+    def _jobs_for(self, task: Task, part: Part, number: int) -> Iterator[ProofJob | EpisodeJob]:
+        agent, options = part.agent, part.options
+        seed, instance = seed_and_instance(task, *take_turns(number, self.study.seeds), options)
         shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
         if instance not in self._proving and not self.store.has_final_proof(instance):
             job = ProofJob(task=task, **shared)
@@ -81,12 +87,17 @@ class Run:
             self.store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
             yield job
         if not self.store.has_episode(task.name, agent, number):
-            yield EpisodeJob(task=task, agent=agent, number=number, **shared)
+            yield EpisodeJob(task=task, agent=agent, number=number, setup=part.setup, **shared)
 
 
 def entry_task(store: Store, entry: Entry) -> Task:
     task = store.task(entry.task_id)
     return replace(task, name=entry.name, labels=entry.labels, path=Path(entry.path))
+
+
+def take_turns(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
+    """Deal episodes to a run's seeds in turn. Return one's number under its seed, and that seed."""
+    return number // len(run_seeds), run_seeds[number % len(run_seeds)]
 
 
 def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) -> tuple[int, str]:
@@ -100,36 +111,63 @@ def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) 
 
 
 @contextmanager
-def open_run(request: RunRequest) -> Iterator[Run]:
-    """Check the sources, options and agents. Only then is the folder touched."""
-    agents = name_agents(request.agents)
-    players: dict[tuple[str, str], Player | SupervisedPlayer] = {}
-    options: dict[tuple[str, str], Options] = {}
-    worker = RunWorker(players=players, prove=request.prove, budget=request.budget)
-    with Store.draft() as draft, closing(worker):
-        worlds = add_entries(draft, request, request.labels)
-        facts: dict[str, dict[str, Any]] = {name: {} for name in agents}
-        codes = {(name, w): locate(agent, w) for name, agent in agents.items() for w in worlds}
-        for (name, world), code in codes.items():
-            kind = Player if code.is_built_in else SupervisedPlayer
-            player = players[name, world] = kind(code, request.timeout_s)
-            options[name, world], hashes = _try_out(name, player, world, request.env, draft)
-            facts[name][world] = {
-                "target": code.target,
-                "code": hashes,
-                "options": options[name, world],
-            }
-        for name in agents:
-            draft.add_agent(name)
-        draft.describe(
-            versions=versions(worlds),
-            command=list(request.command),
-            settings=_settings(request),
-            env={world: load_world(world).read_options(request.env) for world in worlds},
-            players=facts,
+def open_run(study: Study) -> Iterator[Run]:
+    """Check the sources, options and agents, all at once. Only then is the folder touched."""
+    problems = list(study.problems)
+    with Store.draft() as draft, closing(Lineup(study, draft, problems)) as lineup:
+        sizes = _add_suites(draft, study, problems)
+        lineup.fill([(suite, list(sizes[suite.name])) for suite in study.suites])
+        if problems:
+            raise InputError(*study.in_order(problems))
+        for agent in study.agents:
+            draft.add_agent(agent.name)
+        planned = sum(
+            count * suite.episodes * len(study.seeds) * len(lineup.parts[suite.name, world])
+            for suite in study.suites
+            for world, count in sizes[suite.name].items()
         )
-        with claim(request.folder, draft) as store:
-            yield Run(request, store, worker, options)
+        draft.describe(
+            versions=versions(list(lineup.env)),
+            command=list(study.command),
+            settings=_settings(study, lineup),
+            env=lineup.env,
+            players={agent.name: lineup.facts[agent.name] for agent in study.agents},
+            planned=planned,
+        )
+        worker = RunWorker(players=lineup.players, prove=study.prove, budget=study.budget)
+        with claim(study.folder, draft) as store:
+            yield Run(study, store, worker, lineup)
+
+
+def _add_suites(draft: Store, study: Study, problems: list[Problem]) -> dict[str, Counter[str]]:
+    """Expand the suites into the draft, and count each one's tasks by world."""
+    sizes = {suite.name: Counter[str]() for suite in study.suites}
+    names, table = Namer("~"), None
+    with collecting(problems):
+        table = None if study.labels is None else LabelTable(study.labels)
+    for suite in study.suites:
+        with collecting(problems, suite.place):
+            for origin, task in _suite_tasks(suite, study.seeds[0]):
+                name = names.claim(task.name) if suite.name else task.name
+                labels = {**task.labels, **(table.labels_for(name, Path(origin)) if table else {})}
+                labels |= {SUITE_LABEL: suite.name} if suite.name else {}
+                add_entry(draft, replace(task, name=name, labels=labels), origin)
+                sizes[suite.name][task.world] += 1
+            if not sizes[suite.name]:
+                raise InputError(_NO_TASK)
+    for warning in table.unmatched() if table and not problems else ():
+        _log.warning(warning)
+    return sizes
+
+
+def _suite_tasks(suite: Suite, seed: int) -> Iterator[tuple[str, Task]]:
+    """Yield tasks whose names begin with the suite's, so that no suite changes another's seeds."""
+    for origin, task in expand(
+        suite.sources, world=suite.world, sample=suite.sample, seed=seed, labels=suite.label_table
+    ):
+        is_named = not suite.name or re.split("[/#]", task.name)[0] == suite.name
+        name = task.name if is_named else f"{suite.name}/{task.name}"
+        yield origin, replace(task, name=name, labels={**task.labels, **suite.labels})
 
 
 def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> list[str]:
@@ -148,7 +186,7 @@ def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> lis
             worlds[world.name] = None
         add_entry(draft, task, origin)
     if not worlds:
-        raise InputError("the sources hold no task. Name a template, a task file or a folder.")
+        raise InputError(_NO_TASK)
     return list(worlds)
 
 
@@ -166,32 +204,22 @@ def add_entry(draft: Store, task: Task, origin: str) -> None:
     draft.add_entry(entry, world.write(task))
 
 
-def _try_out(
-    name: str, player: Player | SupervisedPlayer, world: str, env: Options, draft: Store
-) -> tuple[Options, dict[str, str]]:
-    """Load and build an agent. Return the options that it plays under, and its code's hashes."""
-    read_options = load_world(world).read_options
-    try:
-        profile = player.load()
-        try:
-            options = read_options({**read_options(env), **profile.env_options})
-        except InputError as error:
-            raise AgentError(f"has env_options that do not fit: {error}") from None
-        for entry in islice((e for e in draft.entries() if e.world == world), TRIAL_TASKS):
-            try:
-                player.prepare(draft.task(entry.task_id), options)
-                break
-            except (InputError, WorldError):
-                continue  # the task's own episodes will say why
-    except AgentError as error:
-        raise InputError(f"the agent {name} cannot start: it {error}") from None
-    return options, profile.code
-
-
-def _settings(request: RunRequest) -> dict[str, Any]:
+def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:
     """Return what decides the results, besides the tasks and the agents with their options."""
-    names = ("seed", "episodes", "sample", "prove", "budget")
-    return {name: getattr(request, name) for name in names}
+    settings: dict[str, Any] = {"seed": study.seeds[0]}
+    if len(study.seeds) > 1:
+        settings["seeds"] = list(study.seeds)
+    for name in ("episodes", "sample"):
+        values = {getattr(suite, name) for suite in study.suites}
+        settings[name] = values.pop() if len(values) == 1 else None
+    settings |= {"prove": study.prove, "budget": study.budget}
+    if study.path:
+        settings["suites"] = {
+            suite.name: {"episodes": suite.episodes, "sample": suite.sample}
+            | lineup.describe(suite)
+            for suite in study.suites
+        }
+    return settings
 
 
 def versions(worlds: list[str]) -> dict[str, str | int]:

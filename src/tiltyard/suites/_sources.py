@@ -14,6 +14,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import World
 from tiltyard.suites._files import Found, find, safe_name, short_names
 from tiltyard.suites._labels import LabelTable, numbered, suite_labels
+from tiltyard.suites._studies import is_plainly_a_study
 from tiltyard.templates._names import Namer
 from tiltyard.templates._select import distinct_sample
 from tiltyard.templates._suite import all_labels
@@ -120,6 +121,9 @@ def _all_tasks(
 
 
 def file_tasks(source: Source, world: World | None) -> list[Task]:
+    if is_plainly_a_study(source):
+        fix = "Give it to `tiltyard run` as the only source, or name its suites here."
+        raise InputError(Problem(f"this is a study, not a task. {fix}", source.path, 1))
     tasks = (world or detect_world(source)).read(source)
     labels = suite_labels(source.path)
     return [replace(task, labels={**task.labels, **labels}) for task in tasks]

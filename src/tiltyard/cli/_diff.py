@@ -1,0 +1,123 @@
+"""`tiltyard diff`."""
+
+import argparse
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tiltyard.cli._console import console, plural, print_row, print_table
+from tiltyard.cli._options import Commands, add_json_flag
+
+MAX_LISTED_TASKS = 20  # of each kind and agent
+
+_HEADINGS = {"regression": "Regressions", "gain": "Gains", "error": "New errors"}
+
+
+def add_commands(commands: Commands) -> None:
+    diff = commands.add_parser(
+        "diff",
+        help="list the regressions and gains between two runs",
+        description="Pair the episodes of two runs, list the tasks that got worse or better, and "
+        "test whether each agent's pass rate has changed.",
+    )
+    diff.add_argument("before", type=Path, metavar="RUN_A", help="the earlier run's folder")
+    diff.add_argument("after", type=Path, metavar="RUN_B", help="the later run's folder")
+    diff.add_argument(
+        "-a",
+        "--agent",
+        action="append",
+        default=[],
+        metavar="A[=B]",
+        help="compare this agent, which RUN_B may call B; may be repeated (all that both have)",
+    )
+    diff.add_argument(
+        "--fail-on-regression",
+        action="store_true",
+        help="exit 1 for a significant drop in a pass rate, a new error or an unfinished RUN_B",
+    )
+    diff.add_argument(
+        "--fail-on-any-regression",
+        action="store_true",
+        help="likewise, and also if any one task got worse",
+    )
+    add_json_flag(diff, "a row for each changed task, agent and note")
+    diff.set_defaults(handler=_diff)
+
+
+def _diff(arguments: argparse.Namespace) -> int:
+    from tiltyard.evaluation._diff import diff_rows
+
+    rows = diff_rows(arguments.before, arguments.after, arguments.agent)
+    agents = [row for row in rows if row["kind"] == "agent"]
+    if arguments.json:
+        for row in rows:
+            print_row(row)
+    else:
+        _print_tasks(rows)
+        _print_agents(agents)
+    messages = [f"note: {row['note']}" for row in rows if row["kind"] == "note"]
+    failures = []
+    if arguments.fail_on_regression or arguments.fail_on_any_regression:
+        failures = list(_failures(agents, is_strict=arguments.fail_on_any_regression))
+    for message in (*messages, *(f"FAILED: {failure}" for failure in failures)):
+        print(message, file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _failures(agents: list[dict[str, Any]], *, is_strict: bool) -> Iterator[str]:
+    for row in agents:
+        if row["significant"] and row["difference"] < 0:
+            yield f"{_name(row)} passes significantly less often (p = {row['p_adjusted']:.2g})."
+        elif is_strict and row["regressions"]:
+            yield f"{_name(row)} got worse on {plural(row['regressions'], 'task')}."
+        if row["new_errors"]:
+            yield f"{_name(row)} has {plural(row['new_errors'], 'new error')}."
+        elif not row["episodes"]:
+            yield f"{_name(row)} has no finished episode to compare. Leave it out with --agent."
+    if agents[0]["unplayed"]:
+        yield "the second run is unfinished. Repeat its command to resume it."
+
+
+def _print_tasks(rows: list[dict[str, Any]]) -> None:
+    groups = defaultdict(list)
+    for row in rows:
+        if row["kind"] in _HEADINGS:
+            groups[f"{_HEADINGS[row['kind']]} of {_name(row)}"].append(row)
+    out = console()
+    for heading, tasks in groups.items():
+        out.print(f"{heading}: {plural(len(tasks), 'task')}", style="bold")
+        for row in tasks[:MAX_LISTED_TASKS]:
+            passes = "passed {passes_before} of {episodes}, now {passes_after}".format(**row)
+            out.print(f"  {row['task']}: {row['error'] if row['kind'] == 'error' else passes}")
+        if len(tasks) > MAX_LISTED_TASKS:
+            out.print(f"  and {len(tasks) - MAX_LISTED_TASKS:,} more, which --json lists")
+        out.print()
+
+
+def _print_agents(agents: list[dict[str, Any]]) -> None:
+    headings = ["Agent", "Tasks", "Before", "After", "Change (95% interval)", "p"]
+    print_table(headings, map(_cells, agents), caption="Pass rates; changes in points")
+    out = console()
+    for row in agents:
+        way = "worse" if (row["difference"] or 0) < 0 else "better"
+        finding = f"significantly {way}" if row["significant"] else "no significant change"
+        counts = [plural(row[f"{noun}s"], noun) for noun in ("regression", "gain")]
+        counts.append(plural(row["new_errors"], "new error"))
+        finding = finding if row["episodes"] else "no pass rates to compare"
+        out.print(f"{_name(row)}: {finding}; {', '.join(counts)}.")
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    if not row["episodes"]:
+        return [_name(row), "0", *"----"]
+    change, low, high = (100 * row[name] for name in ("difference", "low", "high"))
+    return [
+        *(_name(row), f"{row['tasks']:,}", f"{row['rate_before']:.1%}", f"{row['rate_after']:.1%}"),
+        *(f"{change:+.1f} ({low:+.1f} to {high:+.1f})", f"{row['p_adjusted']:.2g}"),
+    ]
+
+
+def _name(row: dict[str, Any]) -> str:
+    return " to ".join(dict.fromkeys((row["agent_before"], row["agent"])))

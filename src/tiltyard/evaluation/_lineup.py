@@ -1,0 +1,190 @@
+"""Who plays which suite under which options, found out by trying each agent in each world."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._registry import load_world, world_names
+from tiltyard.core._store import Store
+from tiltyard.core._world import Options
+from tiltyard.evaluation._agents import locate
+from tiltyard.evaluation._faults import AgentError, WorldError
+from tiltyard.evaluation._player import Player
+from tiltyard.evaluation._study import NOWHERE, Entrant, Env, Study, Suite, collecting
+from tiltyard.evaluation._supervisor import SupervisedPlayer
+
+TRIAL_TASKS = 20  # to find one that the world can play, on which to build each agent
+TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
+
+
+class _MisfitError(InputError):
+    """An agent starts, but cannot play in this world."""
+
+
+class Part(NamedTuple):
+    """An agent's part in the tasks that a suite has of one world."""
+
+    agent: str
+    setup: str  # the world's name, and the suite's if the agent plays it under other options too
+    options: Options
+
+
+class Lineup:
+    """The players of a study. What is wrong with any of them is added to `problems`."""
+
+    def __init__(self, study: Study, draft: Store, problems: list[Problem]) -> None:
+        self.players: dict[tuple[str, str], Player | SupervisedPlayer] = {}  # by agent and setup
+        self.facts: dict[str, dict[str, Any]] = defaultdict(dict)  # by agent, then setup
+        self.parts: dict[tuple[str, str], list[Part]] = {}  # by suite and world
+        self.env: dict[str, Options] = {}  # by world: the options of its first suite
+        self._study, self._draft, self._problems = study, draft, problems
+        self._options: dict[tuple[str, str], Options] = {}  # by suite and world
+        self._tried: dict[tuple[str, str], list[tuple[Options, Part | None]]] = defaultdict(list)
+        self._failures: dict[str, dict[str, InputError]] = defaultdict(dict)  # by agent and world
+
+    def fill(self, suites: Sequence[tuple[Suite, Sequence[str]]]) -> None:
+        """Set up the agents for these suites, each given with the worlds of its tasks."""
+        is_sound = not self._problems  # or else what seems to be lacking may only be misspelt
+        for suite, worlds in suites:
+            for world in worlds:
+                options = self._options[suite.name, world] = self._read(world, {}, suite.env)
+                self.env.setdefault(world, options)
+                agents = [agent for agent in self._study.agents if agent.plays(suite.name, world)]
+                parts = [self._part(agent, suite, world, options) for agent in agents]
+                self.parts[suite.name, world] = [part for part in parts if part]
+                if is_sound and not agents:
+                    cause = f"no agent plays the {world} tasks of {suite.name}."
+                    fix = f"Add one, or add {world} to the `worlds` of one."
+                    self._problems.append(Problem(f"{cause} {fix}", *suite.place))
+        for agent in self._study.agents:
+            self._report(agent)
+            if is_sound and not any(agent.plays(*key) for key in self.parts):
+                fix = f"Its suites must hold tasks of its `worlds`; here: {', '.join(self.env)}."
+                self._problems.append(Problem(f"{agent.name} plays no task. {fix}", *agent.place))
+
+    def describe(self, suite: Suite) -> dict[str, Any]:
+        """Return, for each of a suite's worlds, who plays and the options that were changed."""
+        facts = {}
+        for (name, world), options in self._options.items():
+            if name == suite.name:
+                defaults = load_world(world).read_options({})
+                env = {key: value for key, value in options.items() if value != defaults.get(key)}
+                agents = [part.agent for part in self.parts[name, world]]
+                facts[world] = {"agents": agents, "env": env}
+        return facts
+
+    def close(self) -> None:
+        for player in self.players.values():
+            player.close()
+
+    def _read(self, world: str, options: Options, layers: Iterable[Env]) -> Options:
+        read_options = load_world(world).read_options
+        for env in layers:
+            try:
+                options = read_options({**options, **env.values})
+            except InputError as error:
+                # One by one, so that each bad option is named, with its line.
+                found: list[Problem] = []
+                for key, value in env.values.items():
+                    with collecting(found, env.places.get(key, NOWHERE)):
+                        options = read_options({**options, key: value})
+                self._problems += found or error.problems
+        return read_options(options)
+
+    def _part(self, agent: Entrant, suite: Suite, world: str, shared: Options) -> Part | None:
+        """Suites whose options agree share a player. Return None if the agent cannot play."""
+        env, tried = self._read(world, shared, [agent.env]), self._tried[agent.name, world]
+        for known, part in tried:
+            if known == env:
+                return part
+        try:
+            part = self._set_up(agent, f"{world} ({suite.name})" if tried else world, world, env)
+        except InputError as error:
+            self._failures[agent.name][world], part = error, None
+        tried.append((env, part))
+        return part
+
+    def _set_up(self, agent: Entrant, setup: str, world: str, env: Options) -> Part:
+        code = locate(agent.agent, world, base=agent.base)
+        kind = Player if code.is_built_in else SupervisedPlayer
+        player = self.players[agent.name, setup] = kind(code, self._study.timeout_s)
+        options, hashes = try_out(agent.name, player, world, env, self._draft)
+        if self._study.path:
+            _try_a_step(agent.name, player, world, options, self._draft)
+            player.close()  # so that the trial leaves no trace in the agent's memory
+        self.facts[agent.name][setup] = {"target": code.target, "code": hashes, "options": options}
+        return Part(agent.name, setup, options)
+
+    def _report(self, agent: Entrant) -> None:
+        """Tell why an agent cannot play, and how to keep it to the worlds in which it can."""
+        failures = self._failures[agent.name]
+        worlds = [world for name, world in self._tried if name == agent.name]
+        if not worlds:  # its suites could not be read, which should not hide a missing file
+            with collecting(self._problems, agent.place):
+                _locate_anywhere(agent)
+        fitting = ", ".join(world for world in worlds if world not in failures)
+        for world, error in failures.items():
+            fix = ""
+            if fitting:
+                where = "" if agent.place.path else "name it in a study and "
+                fix = f"To keep {agent.name} out of {world}, {where}give it `worlds: [{fitting}]`."
+            elif isinstance(error, _MisfitError):
+                fix = "Mend it, or give it suites and `worlds` that it was made for."
+            with collecting(self._problems, agent.place, fix):
+                raise error
+
+
+def _locate_anywhere(agent: Entrant) -> None:
+    errors = []
+    for world in agent.worlds or world_names():
+        try:
+            locate(agent.agent, world, base=agent.base)
+            return
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def try_out(
+    name: str, player: Player | SupervisedPlayer, world: str, env: Options, draft: Store
+) -> tuple[Options, dict[str, str]]:
+    """Load and build an agent. Return the options that it plays under, and its code's hashes."""
+    read_options = load_world(world).read_options
+    try:
+        profile = player.load()
+        try:
+            options = read_options({**read_options(env), **profile.env_options})
+        except InputError as error:
+            raise AgentError(f"has env_options that do not fit: {error}") from None
+        for entry in islice((e for e in draft.entries() if e.world == world), TRIAL_TASKS):
+            try:
+                player.prepare(draft.task(entry.task_id), options)
+                break
+            except (InputError, WorldError):
+                continue  # the task's own episodes will say why
+    except AgentError as error:
+        raise InputError(f"the agent {name} cannot start: it {error}") from None
+    return options, profile.code
+
+
+def _try_a_step(
+    name: str, player: Player | SupervisedPlayer, world: str, options: Options, draft: Store
+) -> None:
+    """Refuse an agent that cannot make a valid first move in any of several episodes."""
+    tasks, faults = [entry.task_id for entry in draft.entries() if entry.world == world], []
+    for trial in range(TRIAL_STEPS):
+        task = draft.task(tasks[trial * len(tasks) // TRIAL_STEPS])
+        try:
+            player.try_a_step(task, trial, options)
+            return
+        except (InputError, WorldError):
+            continue  # the task's own episodes will say why
+        except AgentError as fault:
+            if str(fault).startswith("timed out"):
+                return  # that says nothing about fit, and is costly to repeat
+            faults.append(str(fault).rstrip("."))
+    if faults:
+        cause = f"asked for a first move, it {faults[0]}."
+        raise _MisfitError(f"the agent {name} does not fit the {world} world: {cause}")
