@@ -1,23 +1,33 @@
-"""What every world promises, tried on the demo's templates."""
+"""The contract suite: our worlds and the example keep it, and broken worlds do not."""
 
-import pickle
+import ast
+import re
+import tomllib
+from dataclasses import replace
 from functools import cache
+from importlib import import_module
+from importlib.metadata import EntryPoint
+from itertools import count
 from pathlib import Path
 
 import gymnasium
 import pytest
-from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import tiltyard
 import tiltyard.envs
+import tiltyard.worlds
 from tiltyard.cli._demo import TEMPLATES
-from tiltyard.core._registry import load_world
-from tiltyard.core._source import Source
+from tiltyard.cli._main import main
+from tiltyard.core import _registry
+from tiltyard.evaluation import _agents
+from tiltyard.testing import BrokenPromiseError, check_world
+from tiltyard.testing._promises import PROMISES
+from tiltyard.worlds import Source, Verdict
 
 WORLDS = [name[9:-3].lower() for name in gymnasium.registry if name.startswith("tiltyard/")]
-SEED = 3
-
-pytestmark = pytest.mark.parametrize("name", WORLDS)
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "corridor"
+MANUAL = (ROOT / "docs" / "extending.md").read_text("utf-8")
 
 
 @cache
@@ -25,50 +35,121 @@ def samples():
     return tiltyard.load_tasks(TEMPLATES, sample=3)
 
 
-def tasks_of(name):
+@pytest.mark.parametrize("name", WORLDS)
+def test_our_worlds_keep_their_promises(name):
     tasks = [task for task in samples() if task.world == name][:3]
-    assert tasks, f"the demo has no {name} template"
-    return tasks
-
-
-def make(name, **keywords):
-    return gymnasium.make(f"tiltyard/{name.title()}-v0", task=tasks_of(name), **keywords).unwrapped
-
-
-@pytest.mark.filterwarnings("ignore:.*(infinity|normalized|unconventional shape)")
-def test_the_environment_passes_gymnasiums_checks_and_renders(name):
-    check_env(make(name), skip_render_check=True)
-    env = make(name, render_mode="rgb_array")
-    _, info = env.reset(seed=SEED)
-    assert "template" in info["labels"]
+    check_world(name, tasks, seed=3)
+    env = gymnasium.make(f"tiltyard/{name.title()}-v0", task=tasks, render_mode="rgb_array")
+    env.reset(seed=3)
     assert env.render().shape[2] == 3 and env.render().std() > 0
+    assert _registry.load_world(name).features(tasks[0], 3)
 
 
-def test_a_written_task_reads_back_with_its_id(name):
-    world = load_world(name)
-    for task in tasks_of(name):
-        source = Source(world.write(task), Path(f"copy{world.suffixes[0]}"))
-        assert world.recognises(source)
-        assert [copy.id for copy in world.read(source)] == [task.id]
-        assert world.write(pickle.loads(pickle.dumps(task))) == source.text
+@pytest.fixture
+def corridor(monkeypatch):
+    """Make the example's entry points known, as installing its package would."""
+    groups = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
+    known = {"worlds": _registry._world_entry_points(), "agents": _agents._agent_entry_points()}
+    for kind, points in known.items():
+        for name, target in groups[f"tiltyard.{kind}"].items():
+            monkeypatch.setitem(points, name, EntryPoint(name, target, f"tiltyard.{kind}"))
+    monkeypatch.syspath_prepend(EXAMPLE)
+    _registry.load_world.cache_clear()
+    yield import_module("tiltyard_corridor")
+    _registry.load_world.cache_clear()
 
 
-def test_solutions_replay_also_from_a_copied_state(name):
-    world, env, other = load_world(name), make(name), make(name)
-    options = world.read_options({})
-    assert world.read_options(options) == options
-    verdicts = [(task, world.solve(task, SEED, options)) for task in tasks_of(name)]
-    solved = [(task, verdict.solution) for task, verdict in verdicts if verdict.solution]
-    assert solved
-    for task, solution in solved:
-        env.reset(seed=SEED, options={"task": task})
-        half = len(solution) // 2
-        for action in solution[:half]:
-            env.step(action)
-        other.set_state(pickle.loads(pickle.dumps(env.get_state())))
-        for action in solution[half:]:
-            result = env.step(action)
-            assert data_equivalence(result, other.step(action), exact=True)
-        assert result[4]["passed"]
-        assert world.draw(task, SEED, options, solution).frame_count == len(solution) + 1
-        assert world.features(task, SEED)
+def test_the_manual_checks_the_example_and_lists_what_is_public(corridor, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    namespace = {}
+    exec(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1], namespace)
+    namespace["test_the_contract"]()
+    for name in [*tiltyard.worlds.__all__, *PROMISES]:
+        assert re.search(rf"`{name}\b", MANUAL), name
+    assert all(getattr(tiltyard.worlds, name) for name in tiltyard.worlds.__all__)
+    tree = ast.parse(Path(corridor.__file__).read_text())
+    imported = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    assert [name for name in imported if name.startswith("tiltyard")] == ["tiltyard.worlds"]
+
+
+def test_the_example_is_proved_and_drawn_and_names_its_faults(corridor, tmp_path, capsys):
+    rows = tiltyard.check(EXAMPLE / "pits.yaml")
+    assert [row["verdict"] for row in rows].count("solvable") == 8 and len(rows) == 12
+    (tmp_path / "a.yaml").write_text("World: corridor\nGoal: 0\npits: 2\n")
+    assert main(["check", str(tmp_path / "a.yaml"), "--world", "corridor"]) == 1
+    said = "".join(capsys.readouterr())
+    assert ":2: goal is 0" in said and "Did you mean 'pit'?" in said
+
+
+def altered(change):
+    """Return a flaw that passes a method's result through `change`."""
+    return lambda method: lambda *arguments: change(method(*arguments), *arguments)
+
+
+def forget(key):
+    return altered(
+        lambda result, *_: (*result[:4], {k: v for k, v in result[4].items() if k != key})
+    )
+
+
+def drifting(start):
+    def start_where_it_stopped(env, task, seed):
+        cell = getattr(env, "cell", 0)
+        start(env, task, seed)
+        env.cell = min(cell, 1)
+        return env.observe()
+
+    return start_where_it_stopped
+
+
+def hurried(verdict, world, task, seed, options, budget=None):
+    return Verdict(kind="impossible", reason="gave up") if budget else verdict
+
+
+CALLS = count()
+NEVER = Verdict(kind="impossible", reason="it looks hard")
+FLAWS = [
+    ("files", "World.write", altered(lambda text, *_: text.replace("6", "7"))),
+    ("files", "World.write", altered(lambda text, *_: text.replace('"world": "corridor", ', ""))),
+    ("bad_files", "World.read", lambda read: lambda self, s: (s.text[0], read(self, s))[1]),
+    ("options", "World.read_options", lambda _: lambda self, given: {"max_steps": 10}),
+    ("environment", "Env.observe", altered(lambda seen, *_: seen + 2)),
+    ("endings", "Env.advance", forget("passed")),
+    ("endings", "Env.advance", altered(lambda result, *_: (*result[:2], False, False, {}))),
+    ("repeatability", "Env.start", drifting),
+    ("copied_states", "Env.restore_state", lambda _: lambda env, state: env.start(env.task, 0)),
+    ("verdicts", "World.solve", altered(lambda v, *_: replace(v, reason=f"try {next(CALLS)}"))),
+    ("solutions", "World.solve", altered(lambda v, *_: replace(v, solution=v.solution[:-1]))),
+    ("solutions", "World.solve", altered(lambda v, *_: replace(v, solution=(*v.solution, 0)))),
+    ("impossibility", "World.solve", altered(lambda *_: NEVER)),
+    ("impossibility", "World.solve", altered(hurried)),
+    ("instances", "World.instance_key", lambda _: lambda *_: "always"),
+    ("drawings", "World.draw", altered(lambda drawing, *_: replace(drawing, frame_count=1))),
+    ("drawings", "World.draw", altered(lambda d, *_: replace(d, background=[], figures=[]))),
+    ("descriptions", "World.features", lambda _: lambda *_: {"distance": float("nan")}),
+]  # fmt: skip
+
+
+def tasks_of(world, *texts):
+    return [world.read(Source(text, Path(f"{n}.yaml")))[0] for n, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(("promise", "place", "flaw"), FLAWS)
+def test_a_broken_promise_is_named(corridor, monkeypatch, promise, place, flaw):
+    world = corridor.CorridorWorld()
+    tasks = tasks_of(world, "goal: 6", "{goal: 9, pit: 2}")
+    check_world(world, tasks)
+    owner, method = place.split(".")
+    kind = getattr(corridor, f"Corridor{owner}")
+    monkeypatch.setattr(kind, method, flaw(getattr(kind, method)))
+    with pytest.raises(BrokenPromiseError, match=re.escape(PROMISES[promise].__doc__)) as caught:
+        check_world(world, tasks, max_steps=50)
+    assert re.match(r"On \d, ", caught.value.broken[promise])
+
+
+def test_each_promise_is_shown_to_fail_and_none_passes_unasked(corridor):
+    assert {promise for promise, _, _ in FLAWS} == PROMISES.keys()
+    world = corridor.CorridorWorld()
+    for tasks, message in ([], "no task was"), (tasks_of(world, "goal: 99"), "no task is solvable"):
+        with pytest.raises(tiltyard.InputError, match=message):
+            check_world(world, tasks)

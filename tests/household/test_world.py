@@ -123,6 +123,14 @@ def test_a_run_stands_without_the_scene_file(write, tmp_path):
     assert row["passed"] and tiltyard.load_tasks(row["path"])[0].id == row["task_id"]
 
 
+def test_the_heuristic_uses_a_thing_before_it_shuts_it_away(tmp_path):
+    goal = "[fridge CLOSED, milk INSIDE fridge, DRINK milk]"
+    text = f"scene: apartment1\nsetup: [milk ON kitchen_counter]\ngoal: {goal}\n"
+    (tmp_path / "milk.yaml").write_text(text)
+    (row,) = tiltyard.run(tmp_path / "milk.yaml", "heuristic", tmp_path / "run")
+    assert row["passed"]
+
+
 def test_the_picture_shows_what_changed(write):
     (task,), world = tiltyard.load_tasks(write()), load_world("household")
     options = world.read_options({})

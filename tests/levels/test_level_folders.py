@@ -1,5 +1,7 @@
 """Folders of levels, with the other files that come with them."""
 
+import gzip
+
 import pytest
 
 import tiltyard
@@ -32,3 +34,21 @@ def test_mario_levels_come_one_to_a_line_too(tmp_path):
     (tmp_path / "levels.jsonl").write_text(f"{level}\n{level.replace('XXXX', 'XX')}")
     with pytest.raises(InputError, match=r"levels\.jsonl:3"):
         tiltyard.load_tasks(tmp_path / "levels.jsonl")
+
+
+def test_json_lines_are_found_in_folders_but_our_own_outputs_are_not(tmp_path, caplog):
+    level = '{"rows": ["----", "XXXX"]}\n'
+    files = {
+        "levels.jsonl": level * 2,
+        "towers.JSONL": '{"target": [[0, 0, 0, 1]]}\n',
+        "manifest.jsonl": '{"file": "levels.jsonl", "id": "", "labels": {"rows": "2"}}\n',
+        "export.jsonl": '{"task": "a", "labels": {"rows": "2", "rooms": "3", "target": "x"}}\n',
+        "predicted.jsonl": '{"id": 1, "blocks": [[0, 0, 0, 1]], "question": null}\n',
+        "empty.jsonl": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "zipped.jsonl.gz").write_bytes(gzip.compress(level.encode("utf-16")))
+    found = [(task.world, task.path.name[:6]) for task in tiltyard.load_tasks(tmp_path)]
+    assert found == [*[("mario", "levels")] * 2, ("voxel", "towers"), ("mario", "zipped")]
+    assert "export.jsonl: skipped" in caplog.text and "manifest" not in caplog.text

@@ -13,9 +13,11 @@ from tiltyard.core._json import read_json
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source
 from tiltyard.core._world import World
-from tiltyard.templates._suite import walk_tasks
+from tiltyard.suites._studies import is_plainly_a_study
+from tiltyard.templates._suite import MANIFEST, walk_tasks
 
 MAX_LEGEND_BYTES = 10_000
+LINES_SUFFIXES = (".jsonl", ".jsonl.gz")
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\<>:"|?*\ud800-\udfff]')
 _log = logging.getLogger("tiltyard")
@@ -77,9 +79,11 @@ def safe_name(name: str) -> str:
 
 
 def _folder_tasks(folder: Path, world: World | None) -> list[Path]:
-    """Leave out what commonly lies beside tasks: a README, a licence, a legend of tiles."""
+    """Leave out what lies beside tasks: a README, a licence, a legend of tiles, results."""
     files = []
     for file in walk_tasks(folder, _task_suffixes(world)):
+        if file.name.lower() == MANIFEST:
+            continue
         if _is_stray(file, world):
             _log.warning("%s: skipped, since it does not look like a task.", file)
         else:
@@ -93,11 +97,14 @@ def _is_stray(file: Path, world: World | None) -> bool:
         if suffix not in STRUCTURED_SUFFIXES:
             source = Source.read(file)
             return not any(each.recognises(source) for each in _worlds(world))
+        if is_plainly_a_study(Source.read(file)):
+            return True
         is_small_json = suffix == ".json" and file.stat().st_size < MAX_LEGEND_BYTES
         data = read_json(file) if is_small_json else None  # which, unlike YAML, may repeat a key
         return isinstance(data, dict) and data.keys() == {"tiles"}
     except (InputError, OSError):
-        return False  # reading it as a task says what is wrong
+        # Reading it as a task says what is wrong, but a log or an export may just be too large.
+        return file.name.lower().endswith(LINES_SUFFIXES)
 
 
 def _worlds(world: World | None) -> list[World]:
@@ -106,7 +113,7 @@ def _worlds(world: World | None) -> list[World]:
 
 def _task_suffixes(world: World | None) -> list[str]:
     native = (suffix for each in _worlds(world) for suffix in each.suffixes)
-    return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native)))
+    return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native, *LINES_SUFFIXES)))
 
 
 def _absolute(path: Path) -> Path:

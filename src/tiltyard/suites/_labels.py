@@ -11,7 +11,7 @@ from tiltyard.templates._suite import MANIFEST, META, read_manifest
 
 MAX_ROWS_NAMED = 10
 
-_SUFFIX = re.compile(r"\.(ya?ml|json|txt)(?=$|#)", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(ya?ml|jsonl?|txt)(?=$|#)", re.IGNORECASE)
 
 
 def numbered(word: str, values: Iterable[str]) -> dict[str, str]:

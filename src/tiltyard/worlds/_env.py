@@ -29,12 +29,17 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     `reset(seed=N)` starts the very episode that `tiltyard check --seed N` judges, and
     `reset(options={"task": ...})` picks the task. Each `info` has the task's `labels`, and the
     last one has `passed`.
+
+    A subclass names its world, sets its spaces and writes `start` and `advance`.
     """
 
     world_name: ClassVar[str]
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
     is_turn_based: ClassVar[bool] = False  # then a key acts once, however long it is held
 
-    def __init__(self, task: TaskSource | None, render_mode: str | None, **options: Any) -> None:
+    def __init__(
+        self, task: TaskSource | None = None, render_mode: str | None = None, **options: Any
+    ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"render_mode is {render_mode!r}. Give 'rgb_array' or None.")
         self.render_mode = render_mode
@@ -53,6 +58,11 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
             raise gymnasium.error.ResetNeeded("Call reset first.")
         return self._task
 
+    @property
+    def steps(self) -> int:
+        """How many the episode has taken. In `advance`, the present one is not yet counted."""
+        return len(self._actions)
+
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
         chosen = (options or {}).get("task")
@@ -64,13 +74,13 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         self._task = pool.draw(self.np_random)
         self._seed = draw_seed(self.np_random, seed)
         self._actions, self._has_ended = [], False
-        return self._start(self._task, self._seed), self._info()
+        return self.start(self._task, self._seed), self._info()
 
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         if self._has_ended:
             raise gymnasium.error.ResetNeeded("No episode is running. Call reset.")
-        action = self._plain_action(action)
-        observation, reward, terminated, truncated, info = self._advance(action)
+        action = self.plain_action(action)
+        observation, reward, terminated, truncated, info = self.advance(action)
         self._actions.append(action)
         self._has_ended = terminated or truncated
         return observation, reward, terminated, truncated, self._info() | info
@@ -85,46 +95,59 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         """Return what the agent sees, `size` pixels square, in a world that has such a view."""
         return None
 
-    @abstractmethod
     def action_for(self, keys: Collection[str]) -> Action | None:
         """Return the action of some keys, or None if no step is taken.
 
         Keys are up, down, left, right and space, and other letters and digits by name.
         """
+        actions = (int(key) for key in sorted(keys) if key.isdecimal())
+        return next(filter(self.action_space.contains, actions), None)
 
     def controls(self) -> str:
         """Say what the keys do."""
-        return "Arrows or WASD move, Space waits."
+        return "A digit takes the action of that number."
 
     def get_state(self) -> object:
         """Return a copy of the episode as it stands, for `set_state`. It can be pickled."""
-        return self.task, self._seed, tuple(self._actions), self._has_ended, self._copy_state()
+        return self.task, self._seed, tuple(self._actions), self._has_ended, self.copy_state()
 
     def set_state(self, state: Any) -> Any:
         """Go back or forward to a copied state, and return the observation there."""
         self._task, self._seed, actions, self._has_ended, inner = state
         self._actions = list(actions)
-        return self._restore_state(inner)
+        return self.restore_state(inner)
 
     def _info(self) -> Info:
         return {"task": self.task.name, "labels": dict(self.task.labels)}
 
     @abstractmethod
-    def _start(self, task: Task, seed: int) -> Any:
+    def start(self, task: Task, seed: int) -> Any:
         """Begin an episode and return its first observation."""
 
     @abstractmethod
-    def _plain_action(self, action: Any) -> Action:
-        """Return the action as plain data, or raise a ValueError."""
+    def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
+        """Take a step, and return what `step` does. The last step's info has `passed`."""
 
-    @abstractmethod
-    def _advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]: ...
+    def plain_action(self, action: Any) -> Action:
+        """Return the action as plain JSON data, or raise a ValueError."""
+        if not self.action_space.contains(action):
+            raise ValueError(f"{action!r} is not an action. Give one of {self.action_space}.")
+        if isinstance(self.action_space, gymnasium.spaces.Discrete):
+            return int(action)
+        return action.tolist() if isinstance(action, np.generic | np.ndarray) else action
 
-    @abstractmethod
-    def _copy_state(self) -> object: ...
+    def copy_state(self) -> object:
+        """Return what `restore_state` needs besides the task, the seed and the actions."""
+        return None
 
-    @abstractmethod
-    def _restore_state(self, state: Any) -> Any: ...
+    def restore_state(self, state: Any) -> Any:
+        """Take up a copied state and return its observation. By default the episode is replayed."""
+        actions, self._actions = self._actions, []
+        observation = self.start(self.task, self._seed)
+        for action in actions:
+            observation = self.advance(action)[0]
+            self._actions.append(action)
+        return observation
 
 
 def interactive_env(task: Task, options: Options) -> TaskEnv:

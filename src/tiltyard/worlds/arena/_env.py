@@ -47,17 +47,20 @@ class ArenaEnv(TaskEnv):
         move = (("up" in keys) - ("down" in keys)) % 3
         return 3 * move + (("right" in keys) - ("left" in keys)) % 3
 
-    def _start(self, task: Task, seed: int) -> Observations:
+    def controls(self) -> str:
+        return "Arrows or WASD move, Space waits."
+
+    def start(self, task: Task, seed: int) -> Observations:
         self._batch.start(0, Stage(task, seed, 0))
         return self._enter_arena()
 
-    def _plain_action(self, action: Any) -> int:
+    def plain_action(self, action: Any) -> int:
         number = action if isinstance(action, int) else np.asarray(action).squeeze().tolist()
         if number not in range(ACTION_COUNT):
             raise ValueError(f"{action!r} is not an action. Give a whole number from 0 to 8.")
         return int(number)
 
-    def _advance(self, action: int) -> tuple[Observations, float, bool, bool, Info]:
+    def advance(self, action: int) -> tuple[Observations, float, bool, bool, Info]:
         sims, info = self._batch.sims, {}
         entries = sims.latches["count"][0].copy() if self._zones else None
         self._action[0] = action
@@ -73,10 +76,10 @@ class ArenaEnv(TaskEnv):
         ending = info | {"passed": self._batch.has_passed()}
         return self._sensors.read_one(sims), reward, outcome != CUT_OFF, outcome == CUT_OFF, ending
 
-    def _copy_state(self) -> Snapshot:
+    def copy_state(self) -> Snapshot:
         return self._batch.snapshot()
 
-    def _restore_state(self, state: Snapshot) -> Observations:
+    def restore_state(self, state: Snapshot) -> Observations:
         self._batch.restore(state)
         return self._enter_arena()
 

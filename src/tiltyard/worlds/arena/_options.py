@@ -4,7 +4,7 @@ from tiltyard.core import _options
 from tiltyard.core._options import Number, Option, Switch
 from tiltyard.core._world import Options
 
-_OPTIONS: dict[str, Option] = {
+OPTIONS: dict[str, Option] = {
     "decisionPeriod": Number(3, 1, 100),
     "hardTimeLimit": Switch(False),
     "useRayCasts": Switch(False),
@@ -17,4 +17,4 @@ _OPTIONS: dict[str, Option] = {
 
 
 def read_options(given: Options) -> Options:
-    return _options.read_options("arena", _OPTIONS, given)
+    return _options.read_options("arena", OPTIONS, given)

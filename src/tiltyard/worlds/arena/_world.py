@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
-from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
+from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options, Pack
 from tiltyard.core._yaml_writer import write_yaml
-from tiltyard.worlds.arena._options import read_options
+from tiltyard.worlds._base import BaseWorld
+from tiltyard.worlds.arena._options import OPTIONS
 from tiltyard.worlds.arena._packing import pack
 from tiltyard.worlds.arena._reader import read_config
 
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
     import gymnasium
 
 
-class ArenaWorld:
+class ArenaWorld(BaseWorld):
     name = "arena"
     version = 1
-    suffixes: tuple[str, ...] = STRUCTURED_SUFFIXES
+    options = OPTIONS
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() not in self.suffixes:
@@ -43,9 +44,6 @@ class ArenaWorld:
 
     def pass_mark(self, task: Task) -> float:
         return float(task.content.arenas[-1].pass_mark)
-
-    def read_options(self, given: Options) -> Options:
-        return read_options(given)
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         from tiltyard.worlds.arena._batch import Batch

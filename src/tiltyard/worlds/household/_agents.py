@@ -30,7 +30,7 @@ class RandomAgent:
 
 
 class HeuristicAgent(RandomAgent):
-    """Works on the first unmet condition: fetches, opens containers, puts and switches.
+    """Works on one unmet condition at a time: fetches, opens containers, puts and switches.
 
     It knows nothing of doors, plugs or full hands, and acts at random when it is stuck.
     """
@@ -41,16 +41,22 @@ class HeuristicAgent(RandomAgent):
 
     def act(self, observation: dict[str, Any]) -> int:
         self._seen = observation
+        unmet = [row for row in observation["goal"].tolist() if row[3] == 0]
         wishes = (
             action
-            for predicate, subject, target, is_met in observation["goal"].tolist()
-            if is_met == 0
+            for predicate, subject, target, _ in sorted(unmet, key=self._turn)
             for action in self._pursue(predicate, subject, target)
         )
         mask = observation["action_mask"]
         action = next((a for a in wishes if mask[a] and a != self._last), None)
         self._last = super().act(observation) if action is None else action
         return self._last
+
+    def _turn(self, condition: list[int]) -> int:
+        """Put first what could undo the rest: use things, put them away, then shut and settle."""
+        (kind, _), subject = PREDICATES[condition[0]], condition[1]
+        is_own = subject in (-1, self._seen["agent"][0])
+        return 3 if is_own else ("action", "relation", "state").index(kind)
 
     def _pursue(self, number: int, subject: int, target: int) -> Iterator[int]:
         (kind, predicate), agent = PREDICATES[number], self._seen["agent"][0]

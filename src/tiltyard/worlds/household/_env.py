@@ -1,7 +1,7 @@
 """`tiltyard/Household-v0`."""
 
 from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -25,7 +25,6 @@ class HouseholdEnv(TaskEnv):
     """
 
     world_name = "household"
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 10}  # type: ignore[misc]
     is_turn_based = True
 
     def __init__(
@@ -65,18 +64,18 @@ class HouseholdEnv(TaskEnv):
         act = decode(self._episode.simulation, action)
         return self._episode.simulation.spell(act) if act else "nothing"
 
-    def _start(self, task: Task, seed: int) -> Any:
+    def start(self, task: Task, seed: int) -> Any:
         self._chosen = 0
-        return self._restore_state([])
+        return self.restore_state(None)
 
-    def _plain_action(self, action: Any) -> Action:
+    def plain_action(self, action: Any) -> Action:
         if isinstance(action, str):
             return str(action)
         if not self._numbers.contains(action):
             raise ValueError(f"{action!r} is neither a step's text nor in {self._numbers}.")
         return int(action)
 
-    def _advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
+    def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         episode = self._episode
         before = sum(episode.met)
         episode.take(action)
@@ -96,13 +95,11 @@ class HouseholdEnv(TaskEnv):
         self._mask: NDArray[np.int8] = observation["action_mask"].copy()
         return observation
 
-    def _copy_state(self) -> object:
-        return list(self._actions)  # replaying them is quicker than copying the graph
-
-    def _restore_state(self, state: Any) -> Any:
+    def restore_state(self, state: Any) -> Any:
+        """Replay the actions, which is quicker than copying the graph, and observe only once."""
         self._episode = Episode(self.task, self.options)
         self._observer = Observer(self._episode, self.options)
-        for action in state:
+        for action in self._actions:
             self._episode.take(action)
         return self._observe()
 

@@ -7,7 +7,7 @@ from tiltyard.worlds.household._terms import DIALECTS, MAX_NODES
 
 DIALECT, MAX_STEPS = Choice(None, DIALECTS), Number(None, 1, 100_000)  # None: as the task says
 
-_OPTIONS: dict[str, Option] = {
+OPTIONS: dict[str, Option] = {
     "dialect": DIALECT,
     "max_steps": MAX_STEPS,
     "actions": Choice("numbers", ("numbers", "text")),
@@ -19,4 +19,4 @@ _OPTIONS: dict[str, Option] = {
 
 
 def read_options(given: Options) -> Options:
-    return _options.read_options("household", _OPTIONS, given)
+    return _options.read_options("household", OPTIONS, given)

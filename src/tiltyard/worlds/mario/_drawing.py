@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tiltyard.core._drawing import Drawing, Figure, Line, Point, Pose, Shape, Text
 from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import box, rectangles
 from tiltyard.worlds.mario._art import CAP, DARK, IRON, SKY, flag_shapes, hero_shapes, tile_shapes
 from tiltyard.worlds.mario._rules import Course, State
@@ -47,7 +48,9 @@ class _Strips:
         return left + 0.5, top + 0.5
 
 
-def draw(task: Task, actions: Sequence[Action], verdict: Verdict | None) -> Drawing:
+def draw(
+    task: Task, options: Options, actions: Sequence[Action], verdict: Verdict | None
+) -> Drawing:
     """With a verdict, tint the searched tiles. If they are all there are, mark where they end."""
     course = course_of(task)
     strips = _Strips(course)

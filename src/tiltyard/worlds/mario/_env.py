@@ -1,7 +1,7 @@
 """`tiltyard/Mario-v0`."""
 
 from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -26,7 +26,6 @@ class MarioEnv(TaskEnv):
     """
 
     world_name = "mario"
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 10}  # type: ignore[misc]
 
     def __init__(
         self, task: TaskSource | None = None, render_mode: str | None = None, **options: Any
@@ -58,7 +57,7 @@ class MarioEnv(TaskEnv):
     def controls(self) -> str:
         return "Left and Right move, also in the air. Space jumps, Down drops. Time waits for you."
 
-    def _start(self, task: Task, seed: int) -> Any:
+    def start(self, task: Task, seed: int) -> Any:
         self._load(task)
         self._state: State = self._course.start
         self._farthest_x = self._state[0]
@@ -69,19 +68,19 @@ class MarioEnv(TaskEnv):
         self._max_steps = step_limit(self._course, self.options)
         self._framed = np.pad(self._course.tiles, self._side // 2, constant_values=OUTSIDE)
 
-    def _plain_action(self, action: Any) -> Action:
+    def plain_action(self, action: Any) -> Action:
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not an action. Give 0 (jump), 1 (left) or 2 (right).")
         return int(action)
 
-    def _advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
+    def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         course = self._course
         self._state = step(course.free, self._state, action)
         passed, has_fallen = course.has_won(self._state), course.has_fallen(self._state)
         gain = 0 if has_fallen else max(self._state[0] - self._farthest_x, 0)
         self._farthest_x += gain
         terminated = passed or has_fallen
-        truncated = not terminated and len(self._actions) + 1 >= self._max_steps
+        truncated = not terminated and self.steps + 1 >= self._max_steps
         info = {"passed": passed} if terminated or truncated else {}
         reward = gain / (course.goal_x - course.start[0])
         return self._observe(), reward, terminated, truncated, info
@@ -94,10 +93,10 @@ class MarioEnv(TaskEnv):
         tiles = self._framed[y : y + self._side, x : x + self._side]
         return {"tiles": tiles.copy(), "rise": np.int64(rise)}
 
-    def _copy_state(self) -> object:
+    def copy_state(self) -> object:
         return self._state, self._farthest_x
 
-    def _restore_state(self, state: Any) -> Any:
+    def restore_state(self, state: Any) -> Any:
         self._load(self.task)
         self._state, self._farthest_x = state
         return self._observe()

@@ -45,7 +45,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     )
 
 
-def lint(task: Task) -> list[Problem]:
+def lint(task: Task, options: Options) -> list[Problem]:
     level = task.content.level
     free = is_free(level.drawn())
     messages = []
@@ -60,16 +60,17 @@ def measure(task: Task) -> dict[str, float]:
     course = course_of(task)
     gaps = [width for _, _, width in runs(course.free[-1:])]
     features: dict[str, float] = {
-        "columns": task.content.level.tiles.shape[1],
+        "width (tiles)": task.content.level.tiles.shape[1],
         "gaps": len(gaps),
-        "widest_gap": max(gaps, default=0),
+        "widest gap (tiles)": max(gaps, default=0),
         "enemies": int(np.count_nonzero((course.tiles >= GOOMBA) & (course.tiles <= SPINY))),
     }
     if (found := search(course)).length >= 0:
         states = course.walk(found.actions())
         features |= {
-            "path_length": found.length,
-            "jumps": sum(rise == MAX_RISE for _, _, rise in states),
-            "steps_back": sum(after[0] < before[0] for before, after in pairwise(states)),
+            "jumps on the way": sum(rise == MAX_RISE for _, _, rise in states),
+            "steps back on the way": sum(
+                after[0] < before[0] for before, after in pairwise(states)
+            ),
         }
     return features

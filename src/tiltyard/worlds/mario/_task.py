@@ -10,6 +10,7 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.worlds._lines import filled_lines, is_named_as_lines
 from tiltyard.worlds.mario._mapping import read_mapping
 from tiltyard.worlds.mario._rules import Course, lay_out
 from tiltyard.worlds.mario._text import (
@@ -37,18 +38,15 @@ class Stage:
 
 def read_tasks(source: Source) -> list[Task]:
     path = source.path
-    if ".jsonl" not in path.name.lower():
+    if not is_named_as_lines(source):
         return [read_task(source)]
     tasks: list[Task] = []
-    for above, text in enumerate(source.text.split("\n")):
+    for line, text in filled_lines(source):
         try:
-            if text.strip():
-                reading = read_mapping(Source(text, path))
-                tasks.append(
-                    _task(reading._replace(warnings=[]), f"{path.stem}#{len(tasks) + 1}", path)
-                )
+            reading = read_mapping(Source(text, path))._replace(warnings=[])
+            tasks.append(_task(reading, f"{path.stem}#{len(tasks) + 1}", path))
         except InputError as error:
-            raise InputError(*(replace(p, line=above + 1) for p in error.problems)) from None
+            raise InputError(*(replace(p, line=line) for p in error.problems)) from None
     return tasks or [read_task(source)]  # which says that the file is empty
 
 

@@ -1,36 +1,27 @@
-"""Mario behind the World protocol.
+"""Mario behind the World protocol."""
 
-Methods import what they need themselves, so that files of other worlds never wait for it.
-"""
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import Problem
-from tiltyard.core._options import Number, read_options
+from tiltyard.core._options import Number
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
+from tiltyard.worlds._lines import record_keys
+from tiltyard.worlds._seedless import SeedlessWorld
 
-if TYPE_CHECKING:
-    import gymnasium
-
-_OPTIONS = {"max_steps": Number(None, 1, 10_000_000), "view_radius": Number(12, 1, 64)}
+OPTIONS = {"max_steps": Number(None, 1, 10_000_000), "view_radius": Number(12, 1, 64)}
 
 
-class MarioWorld:
+class MarioWorld(SeedlessWorld):
     name = "mario"
     version = 1
-    suffixes: tuple[str, ...] = (".txt", *STRUCTURED_SUFFIXES)
+    options = OPTIONS
+    suffixes = (".txt", *STRUCTURED_SUFFIXES)
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() in STRUCTURED_SUFFIXES:
-            keys = top_keys(source)
-            return bool(keys & {"rows", "segments"}) and "rooms" not in keys
+            return _is_level(top_keys(source))
         if source.text.lstrip().startswith("{"):
-            return '"rows"' in source.text
+            return _is_level(record_keys(source))
         from tiltyard.worlds.mario._text import looks_like_level
 
         return looks_like_level(source.text)
@@ -43,40 +34,14 @@ class MarioWorld:
     def write(self, task: Task) -> str:
         return str(task.content.text)
 
-    def read_options(self, given: Options) -> Options:
-        return read_options(self.name, _OPTIONS, given)
-
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         return f"{task.id}-{options['max_steps'] or 'default'}"
-
-    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
-        from tiltyard.worlds.mario._prover import lint
-
-        return lint(task)
-
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.mario._env import MarioEnv
-
-        return MarioEnv(task, **options)
-
-    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        from tiltyard.worlds.mario._prover import prove
-
-        return prove(task, options, budget)
-
-    def draw(
-        self,
-        task: Task,
-        seed: int,
-        options: Options,
-        actions: Sequence[Action] = (),
-        verdict: Verdict | None = None,
-    ) -> Drawing:
-        from tiltyard.worlds.mario._drawing import draw
-
-        return draw(task, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.mario._prover import measure
 
         return measure(task)
+
+
+def _is_level(keys: set[str]) -> bool:
+    return bool(keys & {"rows", "segments"}) and "rooms" not in keys

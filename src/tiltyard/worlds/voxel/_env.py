@@ -65,11 +65,11 @@ class VoxelEnv(TaskEnv):
         rising = "Space and C rise and sink" if self._mode == "flying" else "Space jumps"
         return f"Arrows or WASD move, IJKL look, {rising}, 1-6 pick a colour, E places, Q breaks."
 
-    def _start(self, task: Task, seed: int) -> Any:
+    def start(self, task: Task, seed: int) -> Any:
         self._worlds, self._held = first_state(task.content, self.options), set()
         return self._observe()
 
-    def _plain_action(self, action: Any) -> Action:
+    def plain_action(self, action: Any) -> Action:
         if type(action) is int and self._mode == "walking" and 0 <= action <= PLACE:
             return action
         action = checked(action, self.action_space)
@@ -77,7 +77,7 @@ class VoxelEnv(TaskEnv):
             return {key: values.tolist() for key, values in action.items()}
         return int(action)
 
-    def _advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
+    def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         step_worlds(self._worlds, to_commands(self._mode, action))
         world, info = self._worlds[0], {}
         terminated, truncated = bool(world["is_finished"]), bool(world["is_out_of_time"])
@@ -88,9 +88,9 @@ class VoxelEnv(TaskEnv):
     def _observe(self) -> dict[str, Any]:
         return observe_one(self._worlds, self.task.content.dialog, self.options)
 
-    def _copy_state(self) -> object:
+    def copy_state(self) -> object:
         return self._worlds.copy()
 
-    def _restore_state(self, state: Any) -> Any:
+    def restore_state(self, state: Any) -> Any:
         self._worlds = state.copy()
         return self._observe()

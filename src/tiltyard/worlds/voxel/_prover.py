@@ -1,16 +1,18 @@
-"""Verdicts: two counts that rule a task out, and the scripted builder's try."""
+"""Verdicts, from two counts that rule a task out and the scripted builder's try, and lint."""
 
 from itertools import chain, islice, repeat
 
 import numpy as np
 
+from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._actions import in_mode, to_commands
-from tiltyard.worlds.voxel._grid import STOCK, Grid
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid
 from tiltyard.worlds.voxel._scripted import build
 from tiltyard.worlds.voxel._sim.commands import NOTHING
 from tiltyard.worlds.voxel._sim.rules import step_worlds
+from tiltyard.worlds.voxel._sim.state import count_colours
 from tiltyard.worlds.voxel._subtasks import shortfall
 from tiltyard.worlds.voxel._task import first_state, measure, step_limit
 
@@ -21,7 +23,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     if reason := lack_of_blocks(commission.start, commission.target):
         return Verdict(kind="impossible", reason=reason)
     limit, counts = step_limit(commission, options), measure(task)
-    edits = counts["to_add"] + counts["to_remove"]
+    edits = counts["blocks to add"] + counts["blocks to remove"]
     if edits > limit:
         reason = f"the target needs {edits:,} edits, one a step, and max_steps is {limit:,}"
         return Verdict(kind="impossible", reason=reason)
@@ -58,3 +60,20 @@ def lack_of_blocks(start: Grid, target: Grid) -> str | None:
     if not counts:
         return None
     return f"the target has {' and '.join(counts)} blocks, and there are {STOCK} of each colour"
+
+
+def lint(task: Task, options: Options) -> list[Problem]:
+    start, target = task.content.start, task.content.target
+    messages = []
+    if np.array_equal(start, target):
+        messages.append("the target equals the start, so doing nothing passes. Change one of them.")
+    elif start.any() and target.any() and not ((start != AIR) & (target != AIR)).any():
+        messages.append(
+            "the target keeps no block of the start. It is the whole final world: if the start "
+            "should stay, list its blocks there too."
+        )
+    for colour, count in zip(COLOURS, count_colours(start), strict=True):
+        if count > STOCK:
+            cause = f"the start has {count} {colour} blocks, so that colour's stock is negative."
+            messages.append(f"{cause} Keep to {STOCK}.")
+    return [*task.content.warnings, *(Problem(message, task.path) for message in messages)]

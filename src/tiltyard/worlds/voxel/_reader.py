@@ -15,6 +15,7 @@ from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import PlainData
+from tiltyard.worlds._lines import filled_lines, is_named_as_lines
 from tiltyard.worlds.voxel._grid import SHAPE, Grid, to_grid
 from tiltyard.worlds.voxel._options import MAX_STEPS
 from tiltyard.worlds.voxel._rows import Row, parse_row
@@ -77,9 +78,9 @@ def read_start(path: Path) -> Grid:
 
 def _records(source: Source) -> Iterator[tuple[int | None, Any]]:
     """Yield the line of each task with its plain data, or with its error."""
-    lines = [line.strip().lstrip("\ufeff") for line in source.text.split("\n")]
-    first = next(filter(None, lines), "")
-    if ".jsonl" in source.path.name.lower():  # so that a broken first line hides no other
+    lines = list(filled_lines(source))
+    first = lines[0][1] if lines else ""
+    if is_named_as_lines(source):  # so that a broken first line hides no other
         is_json_lines = first != "{" and not first.startswith("[")
     else:
         is_json_lines = first.startswith("{") and first.endswith("}")
@@ -88,10 +89,9 @@ def _records(source: Source) -> Iterator[tuple[int | None, Any]]:
         for record in data.value if isinstance(data.value, list) else [data.value]:
             yield data.line_of(record), record
         return
-    for number, line in enumerate(lines, 1):
+    for number, line in lines:
         try:
-            if line:
-                yield number, parse_json(line, source.path, line=number)
+            yield number, parse_json(line, source.path, line=number)
         except InputError as error:
             yield number, error
 

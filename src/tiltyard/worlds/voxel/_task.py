@@ -13,7 +13,7 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._identity import hash_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid, to_blocks
+from tiltyard.worlds.voxel._grid import AIR, Grid, to_blocks
 from tiltyard.worlds.voxel._rows import Row, join_dialog
 from tiltyard.worlds.voxel._sim.state import Worlds, begin, count_colours, new_worlds
 
@@ -102,32 +102,15 @@ def first_state(commission: Commission, options: Options) -> Worlds:
     return worlds
 
 
-def lint(task: Task) -> list[Problem]:
-    start, target = task.content.start, task.content.target
-    messages = []
-    if np.array_equal(start, target):
-        messages.append("the target equals the start, so doing nothing passes. Change one of them.")
-    elif start.any() and target.any() and not ((start != AIR) & (target != AIR)).any():
-        messages.append(
-            "the target keeps no block of the start. It is the whole final world: if the start "
-            "should stay, list its blocks there too."
-        )
-    for colour, count in zip(COLOURS, count_colours(start), strict=True):
-        if count > STOCK:
-            cause = f"the start has {count} {colour} blocks, so that colour's stock is negative."
-            messages.append(f"{cause} Keep to {STOCK}.")
-    return [*task.content.warnings, *(Problem(message, task.path) for message in messages)]
-
-
 def measure(task: Task) -> dict[str, float]:
     start, target = task.content.start, task.content.target
     is_filled, is_changed = target != AIR, start != target
     counts = {
-        "blocks": is_filled.sum(),
-        "to_add": (is_changed & is_filled).sum(),
-        "to_remove": (is_changed & (start != AIR)).sum(),
-        "height": np.nonzero(is_filled)[0].max(initial=-1) + 1,
-        "overhanging": (is_filled[1:] & ~is_filled[:-1]).sum(),
+        "blocks in target": is_filled.sum(),
+        "blocks to add": (is_changed & is_filled).sum(),
+        "blocks to remove": (is_changed & (start != AIR)).sum(),
+        "height (blocks)": np.nonzero(is_filled)[0].max(initial=-1) + 1,
+        "overhanging blocks": (is_filled[1:] & ~is_filled[:-1]).sum(),
         "colours": np.count_nonzero(count_colours(target)),
     }
     return {name: int(count) for name, count in counts.items()}

@@ -1,35 +1,25 @@
-"""Voxel building behind the World protocol.
-
-Methods import what they need themselves, so that files of other worlds never wait for it.
-"""
+"""Voxel building behind the World protocol."""
 
 import json
-import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 from tiltyard.core import _yaml as yaml
-from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import Problem
 from tiltyard.core._identity import hash_text
-from tiltyard.core._options import read_options
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
-from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
+from tiltyard.worlds._lines import record_keys
+from tiltyard.worlds._seedless import SeedlessWorld
 from tiltyard.worlds.voxel._options import OPTIONS, RULE_OPTIONS
 
-if TYPE_CHECKING:
-    import gymnasium
-
 _TELLING_KEYS = {"target", "blocks", "instruction", "dialog", "dialogue"}
-_JSON_KEY = re.compile(r'"\s*(\w+)\s*"\s*:')
 
 
-class VoxelWorld:
+class VoxelWorld(SeedlessWorld):
     name = "voxel"
     version = 1
-    suffixes: tuple[str, ...] = (".json", ".yaml", ".yml")
+    options = OPTIONS
+    suffixes = (".json", ".yaml", ".yml")
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() in STRUCTURED_SUFFIXES:
@@ -38,7 +28,9 @@ class VoxelWorld:
             pairs = first.pairs if isinstance(first, yaml.Mapping) else []
             keys = {key.text.strip().lower() for key, _ in pairs}
         else:
-            keys = set(_JSON_KEY.findall(source.text[:200_000].lower()))
+            keys = record_keys(source)
+            if "question" in keys and "target" not in keys:
+                return False  # what `voxel predict` or `voxel build` printed
         return bool(keys & _TELLING_KEYS) and "rooms" not in keys
 
     def read(self, source: Source) -> list[Task]:
@@ -49,38 +41,8 @@ class VoxelWorld:
     def write(self, task: Task) -> str:
         return str(task.content.text)
 
-    def read_options(self, given: Options) -> Options:
-        return read_options(self.name, OPTIONS, given)
-
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         return f"{task.id}-{hash_text(json.dumps([options[name] for name in RULE_OPTIONS]))}"
-
-    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
-        from tiltyard.worlds.voxel._task import lint
-
-        return lint(task)
-
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.voxel._env import VoxelEnv
-
-        return VoxelEnv(task, **options)
-
-    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        from tiltyard.worlds.voxel._prover import prove
-
-        return prove(task, options, budget)
-
-    def draw(
-        self,
-        task: Task,
-        seed: int,
-        options: Options,
-        actions: Sequence[Action] = (),
-        verdict: Verdict | None = None,
-    ) -> Drawing:
-        from tiltyard.worlds.voxel._drawing import draw
-
-        return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.voxel._task import measure

@@ -1,7 +1,7 @@
 """`tiltyard/Zelda-v0`."""
 
 from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -34,7 +34,6 @@ class ZeldaEnv(TaskEnv):
     """
 
     world_name = "zelda"
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 10}  # type: ignore[misc]
 
     def __init__(
         self, task: TaskSource | None = None, render_mode: str | None = None, **options: Any
@@ -62,20 +61,20 @@ class ZeldaEnv(TaskEnv):
         seen = self._observe()
         return np.array(render(draw_view(seen["tiles"], *seen["position"].tolist()), size=size))
 
-    def _start(self, task: Task, seed: int) -> Any:
-        return self._restore_state(None)
+    def start(self, task: Task, seed: int) -> Any:
+        return self.restore_state(None)
 
-    def _plain_action(self, action: Any) -> Action:
+    def plain_action(self, action: Any) -> Action:
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not an action. Use 0 up, 1 down, 2 left or 3 right.")
         return int(action)
 
-    def _advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
+    def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         before, self._hero = self._hero, move(self._board, self._hero, action)
         if self._hero.taken is not before.taken or self._hero.opened is not before.opened:
             self._update_map()
         passed = self._hero.has_won
-        truncated = not passed and len(self._actions) + 1 >= self._max_steps
+        truncated = not passed and self.steps + 1 >= self._max_steps
         info = {"passed": passed} if passed or truncated else {}
         return self._observe(), float(passed), passed, truncated, info
 
@@ -99,10 +98,10 @@ class ZeldaEnv(TaskEnv):
             "has_raft": np.array([self._hero.has_raft], np.int8),
         }
 
-    def _copy_state(self) -> object:
+    def copy_state(self) -> object:
         return self._hero
 
-    def _restore_state(self, state: Any) -> Any:
+    def restore_state(self, state: Any) -> Any:
         if self._loaded is not self.task:
             dungeon = dungeon_of(self.task, self.options)
             self._board, self._goal_room = make_board(dungeon), dungeon.goal_room

@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from tiltyard.core import _options
 from tiltyard.core._errors import InputError
 from tiltyard.core._options import Number, Option
-from tiltyard.core._world import Options
 
 MAX_SLOTS = 32  # along each side of a dungeon
 MAX_KEYS, MAX_RAFTS = 2048, 64
@@ -34,8 +32,4 @@ class Place:
 
 PLACE, MAX_STEPS = Place(), Number(None, 1, 10_000_000)
 
-_OPTIONS: dict[str, Option] = {"start_room": PLACE, "goal_room": PLACE, "max_steps": MAX_STEPS}
-
-
-def read_options(given: Options) -> Options:
-    return _options.read_options("zelda", _OPTIONS, given)
+OPTIONS: dict[str, Option] = {"start_room": PLACE, "goal_room": PLACE, "max_steps": MAX_STEPS}

@@ -14,6 +14,7 @@ from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import PlainData
+from tiltyard.worlds._lines import filled_lines, is_named_as_lines
 from tiltyard.worlds._tile_text import MAX_PROBLEMS
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._dungeon import Slot
@@ -28,7 +29,7 @@ KEYS = ("world", "rooms", *ENDS, "doors", "items", "max_steps")
 
 def read_tasks(source: Source) -> list[Task]:
     path = source.path
-    if ".jsonl" in path.name.lower():
+    if is_named_as_lines(source):
         return list(_read_lines(source))
     if path.suffix.lower() in STRUCTURED_SUFFIXES or source.text.lstrip().startswith("{"):
         plain = PlainData(source.yaml)
@@ -40,11 +41,11 @@ def read_tasks(source: Source) -> list[Task]:
 
 def _read_lines(source: Source) -> Iterator[Task]:
     path = source.path
-    rows = [(line, text) for line, text in enumerate(source.text.split("\n"), 1) if text.strip()]
+    rows = list(filled_lines(source))
     if not rows:
         raise InputError(Problem("the file is empty. Write a dungeon on each line.", path))
     for number, (line, text) in enumerate(rows, 1):
-        data = parse_json(text.lstrip("\ufeff"), path, line=line)
+        data = parse_json(text, path, line=line)
         quest = _Reader(path, lambda item: line).read(data)  # noqa: B023 (used at once)
         yield quest_task(quest, f"{path.stem}#{number}", path)
 

@@ -1,33 +1,25 @@
-"""Zelda behind the World protocol.
+"""Zelda behind the World protocol."""
 
-Methods import what they need themselves, so that files of other worlds never wait for it.
-"""
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.zelda._options import read_options
+from tiltyard.worlds._lines import record_keys
+from tiltyard.worlds._seedless import SeedlessWorld
+from tiltyard.worlds.zelda._options import OPTIONS
 
-if TYPE_CHECKING:
-    import gymnasium
 
-
-class ZeldaWorld:
+class ZeldaWorld(SeedlessWorld):
     name = "zelda"
     version = 1
-    suffixes: tuple[str, ...] = (".json", ".yaml", ".yml", ".txt")
+    options = OPTIONS
+    suffixes = (".json", ".yaml", ".yml", ".txt")
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() in STRUCTURED_SUFFIXES:
             return bool(top_keys(source) & {"rooms", "start_room", "goal_room"})
         if source.text.lstrip().startswith("{"):
-            return '"rooms"' in source.text
+            return "rooms" in record_keys(source)
         from tiltyard.worlds.zelda._text import looks_like_vglc
 
         return looks_like_vglc(source.text)
@@ -42,41 +34,11 @@ class ZeldaWorld:
 
         return write_quest(task.content)
 
-    def read_options(self, given: Options) -> Options:
-        return read_options(given)
-
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         from tiltyard.worlds.zelda._task import ends_of, step_limit
 
         ends = ("{}.{}".format(*end) if end else "none" for end in ends_of(task, options))
         return "-".join([task.id, *ends, str(step_limit(task, options))])
-
-    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
-        from tiltyard.worlds.zelda._prover import lint
-
-        return lint(task, options)
-
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.zelda._env import ZeldaEnv
-
-        return ZeldaEnv(task, **options)
-
-    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        from tiltyard.worlds.zelda._prover import prove
-
-        return prove(task, options, budget)
-
-    def draw(
-        self,
-        task: Task,
-        seed: int,
-        options: Options,
-        actions: Sequence[Action] = (),
-        verdict: Verdict | None = None,
-    ) -> Drawing:
-        from tiltyard.worlds.zelda._drawing import draw
-
-        return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.zelda._prover import measure

@@ -1,0 +1,124 @@
+"""A whole world: walk along a corridor to the goal, and jump over its pit.
+
+After `pip install examples/corridor`, every command takes tasks and templates such as this:
+
+    world: corridor
+    goal: 6   # a cell; the walker starts in cell 0
+    pit: 3    # optional
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from tiltyard.worlds import (
+    BaseWorld,
+    Circle,
+    Drawing,
+    Figure,
+    Number,
+    Polygon,
+    Pose,
+    Source,
+    Task,
+    TaskEnv,
+    Verdict,
+    hash_text,
+    read_fields,
+)
+
+WALK, JUMP = range(2)
+MAX_CELL = 99
+FIELDS = {"goal": Number(5, 1, MAX_CELL), "pit": Number(None, 1, MAX_CELL)}
+
+Options = Mapping[str, Any]
+
+
+def move(task: Task, cell: int, action: int) -> int:
+    """The one rule, which the environment, the solver and the drawing share."""
+    return min(cell + (2 if action == JUMP else 1), task.content["goal"])
+
+
+class CorridorEnv(TaskEnv):
+    """The walker sees whether the next two cells are a pit. Reaching the goal pays 1."""
+
+    world_name = "corridor"
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.action_space = spaces.Discrete(2)
+        self.observation_space = spaces.MultiBinary(2)
+
+    def start(self, task: Task, seed: int) -> np.ndarray:
+        self.cell = 0
+        return self.observe()
+
+    def advance(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self.cell = move(self.task, self.cell, action)
+        has_fallen = self.cell == self.task.content["pit"]
+        passed = self.cell == self.task.content["goal"] and not has_fallen
+        terminated = passed or has_fallen
+        truncated = not terminated and self.steps + 1 >= self.options["max_steps"]
+        info = {"passed": passed} if terminated or truncated else {}
+        return self.observe(), float(passed), terminated, truncated, info
+
+    def observe(self) -> np.ndarray:
+        return np.array([self.cell + ahead == self.task.content["pit"] for ahead in (1, 2)], "int8")
+
+
+class CorridorWorld(BaseWorld):
+    name = "corridor"
+    options: ClassVar = {"max_steps": Number(10, 1, 1000)}
+
+    def read(self, source: Source) -> list[Task]:
+        fields, path = read_fields(source, FIELDS), source.path
+        task_id = hash_text(json.dumps(fields))
+        return [Task(world=self.name, id=task_id, content=fields, name=path.stem, path=path)]
+
+    def write(self, task: Task) -> str:
+        return json.dumps({"world": self.name, **task.content})
+
+    def make_env(self, task: Task, options: Options) -> CorridorEnv:
+        return CorridorEnv(task, **options)
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        ways: dict[int, tuple[int, ...]] = {0: ()}  # to each cell that so many steps can reach
+        for _ in range(options["max_steps"]):
+            ways = {move(task, at, act): (*ways[at], act) for at in ways for act in (WALK, JUMP)}
+            ways.pop(task.content["pit"], None)
+            if solution := ways.get(task.content["goal"]):
+                return Verdict(kind="solvable", reason="this way is shortest", solution=solution)
+        return Verdict(kind="impossible", reason="no way reaches the goal in time")
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[int] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        goal, pit = task.content["goal"], task.content["pit"]
+        colours = {goal: "#22aa44", pit: "#222222"}
+        floor = [
+            Polygon([(x, 0), (x + 1, 0), (x + 1, 1), (x, 1)], colours.get(x, "#eeeeee"))
+            for x in range(goal + 1)
+        ]
+        cells = accumulate(actions, lambda cell, action: move(task, cell, action), initial=0)
+        poses = [Pose(cell + 0.5, 0.5) for cell in cells]
+        walker = Figure([Circle((0, 0), 0.3, "#2255cc")], poses, is_player=True)
+        return Drawing(
+            width=goal + 1, height=1, background=floor, figures=[walker], frame_count=len(poses)
+        )
+
+    def features(self, task: Task, seed: int) -> dict[str, float]:
+        return {"distance": task.content["goal"]}
+
+
+def walk_right(observation: np.ndarray) -> int:
+    """An agent that jumps only when it must, and so is late in a long corridor."""
+    return JUMP if observation[0] else WALK
