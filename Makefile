@@ -30,6 +30,8 @@ lint: install
 
 benchmark: $(VENV)/has-base
 	$(BIN)/python benchmarks/templates.py
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/arena.py
 	$(BIN)/python benchmarks/household.py
 	$(BIN)/python benchmarks/household_dataset.py
@@ -39,6 +41,7 @@ benchmark: $(VENV)/has-base
 	$(BIN)/python benchmarks/voxel_language.py
 	$(BIN)/python benchmarks/contest.py
 	$(BIN)/python benchmarks/contest_evolve.py
+	$(BIN)/python benchmarks/scale.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from tiltyard.core._cluster import MAX_PIECE_JOBS, PIECES_PER_WORKER
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import execute
+from tiltyard.core._executor import choose_workers, execute
+from tiltyard.core._lanes import MAX_PIECE_JOBS, PIECES_PER_LANE
 
 
 @pytest.fixture
@@ -33,12 +33,23 @@ def test_several_workers_do_each_job_once_and_take_few_ahead(worker):
         lead = max(lead, len(taken) - len(squares))
         squares.append(square)
     assert sorted(squares) == [job * job for job in range(20_000)]
-    assert 2 * PIECES_PER_WORKER < lead <= 2 * PIECES_PER_WORKER * MAX_PIECE_JOBS
+    assert 2 * PIECES_PER_LANE < lead <= 2 * PIECES_PER_LANE * MAX_PIECE_JOBS
 
 
-def test_too_many_workers_are_refused(worker):
-    with pytest.raises(InputError, match="limit"):
-        next(execute(worker, [1], workers=10_000))
+def test_too_many_workers_are_refused():
+    with pytest.raises(InputError, match="from 1 to 256"):
+        choose_workers(10_000)
+
+
+@pytest.mark.parametrize("given", [" TCP://node-1:8786/ ", "node-1:8786", "node-1"])
+def test_an_address_may_be_spelt_in_several_ways(given):
+    assert choose_workers(1, given) == "tcp://node-1:8786"
+
+
+@pytest.mark.parametrize("given", ["", "4", "http://node:8787", "node:port", "node:70000", "a b"])
+def test_a_malformed_address_is_refused(given):
+    with pytest.raises(InputError, match="tcp://HOST:PORT"):
+        choose_workers(1, given)
 
 
 def test_a_slow_job_holds_no_finished_one_back(tmp_path, monkeypatch):

@@ -65,12 +65,10 @@ def test_a_stopped_run_keeps_its_episodes_and_resumes(lab, held, stop):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_cluster_is_local_and_ends_with_the_run(lab, held, stop):
+def test_local_workers_open_no_port_and_end_with_the_run(lab, held, stop):
     process, descendants = held("--workers 2")
     everyone = [psutil.Process(process.pid), *descendants]
-    assert {link.laddr.ip for member in everyone for link in member.net_connections()} == {
-        "127.0.0.1"
-    }
+    assert not any(member.net_connections() for member in everyone)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
     lab.wait_until_gone(descendants)
@@ -81,7 +79,7 @@ def test_a_cluster_is_local_and_ends_with_the_run(lab, held, stop):
 def test_killed_workers_are_replaced(lab, held):
     process, descendants = held("--workers 2")
     for worker in descendants:
-        if "tiltyard.core._cluster" in worker.cmdline()[-1]:
+        if "tiltyard.core._host" in worker.cmdline()[-1]:
             os.kill(worker.pid, signal.SIGKILL)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 0

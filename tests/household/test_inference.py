@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tiltyard.core._carrying import TextFile
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._dataset.facts import (
@@ -107,7 +108,7 @@ def test_facts_are_read_however_they_are_typed(tmp_path):
     text = '[{"Is On": ["Floor Lamp", 2]},\r\n{"in": [["hat", " 1"], ["character", "1"]]}]'
     path.write_text(text, encoding="utf-16")
     hat, lamp = Thing("hat", 1), Thing("floor_lamp", 2)
-    assert read_facts(path) == [Fact("is_on", lamp), Fact("in", hat, CHARACTER)]
+    assert read_facts(TextFile(path)) == [Fact("is_on", lamp), Fact("in", hat, CHARACTER)]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -14,6 +14,7 @@ import numpy as np
 from tiltyard.builder._language import Predictor, load_predictor
 from tiltyard.builder._policy.player import PolicyBuilder
 from tiltyard.builder._policy.policy import load_local_policy
+from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
@@ -27,6 +28,7 @@ from tiltyard.worlds.voxel._sim.commands import WALKING
 from tiltyard.worlds.voxel._sim.rules import step_worlds
 from tiltyard.worlds.voxel._task import WORLD, Commission, first_state
 
+BUILDERS = ("scripted", "appo")
 SYSTEMS = ("language", "pipeline", "random")
 SKILLS, ALL = ("flying", "tall", "diagonal", "flat", "tricky"), "all"
 RANDOM_STEPS = 500  # as in the IGLU contest
@@ -54,7 +56,7 @@ class Mean(NamedTuple):
 def load_builder(name: str) -> Builder:
     """Return `scripted`, `appo`, or a builder with the policy in a file from `train-policy`."""
     word, path = name.strip().lower(), Path(name).expanduser()
-    if word in ("scripted", "appo"):
+    if word in BUILDERS:
         return ScriptedBuilder() if word == "scripted" else PolicyBuilder()
     if not path.exists():
         raise InputError(f"no builder is named {name!r}. Give appo, scripted or a policy's file.")
@@ -83,11 +85,25 @@ class Scorer:
     model: str | None
     builder: str
     seed: int
+    bundle: Bundle = field(default_factory=Bundle)  # what the two names refer to, once carried
+
+    def carried(self) -> "Scorer":
+        """Return a copy for workers that cannot open our paths."""
+        model, ours = _bundled(self.model) if self.model else (None, Bundle())
+        is_built_in = self.builder.strip().lower() in BUILDERS
+        builder, theirs = (self.builder, Bundle()) if is_built_in else _bundled(self.builder)
+        return replace(self, model=model, builder=builder, bundle=ours | theirs)
 
     @cached_property
     def stages(self) -> tuple[Predictor, Builder]:
+        sys.path += [str(self.bundle.place(folder)) for folder in self.bundle.folders]
+        model = self.model and self._placed(self.model)
         with redirect_stdout(sys.stderr):  # a user's model may print
-            return load_predictor(self.model), load_builder(self.builder)
+            return load_predictor(model), load_builder(self._placed(self.builder))
+
+    def _placed(self, name: str) -> str:
+        is_carried = self.bundle.files and Path(name).is_absolute()
+        return str(self.bundle.place(Path(name))) if is_carried else name
 
     def do(self, job: Sequence[Row]) -> list[Scored]:
         return [self._score(row) for row in job]
@@ -107,6 +123,19 @@ class Scorer:
         grids = zip(SYSTEMS, (wanted, built, _at_random(row.start, seed)), strict=True)
         scores = {system: score(row.start, row.target, grid) for system, grid in grids}
         return Scored(row.id, row.skills, scores)
+
+
+def _bundled(name: str) -> tuple[str, Bundle]:
+    """Gather a file, a folder's files or a function's code. Spell the name with a whole path."""
+    path = Path(name).expanduser().resolve()
+    if path.exists():
+        files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+        return str(path), Bundle(files=tuple((file, file.read_bytes()) for file in files))
+    place, _, attribute = (part.strip() for part in name.rpartition(":"))
+    if not place.endswith(".py"):
+        return name, bundle_module(place, Path.cwd()) or Bundle()
+    file = Path(place).expanduser().resolve()
+    return f"{file}:{attribute}", bundle_script(file)
 
 
 def means_by_skill(results: Iterable[Scored]) -> Iterator[Mean]:

@@ -1,221 +1,225 @@
-"""The executor's dask.distributed side: a cluster on 127.0.0.1, fed in pieces."""
+"""Lanes to the workers of a dask scheduler that the user runs."""
 
 import asyncio
 import logging
-import os
 import pickle
-import queue
-import threading
+import pkgutil
 import time
 import uuid
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, islice
 from typing import Any
 
 import dask
 import distributed
 
+from tiltyard.core import _guests
 from tiltyard.core._errors import InputError
-from tiltyard.core._process import Child, take_standard_streams
+from tiltyard.core._host import Ending, News, Resident
+from tiltyard.core._lanes import Lanes
+from tiltyard.core._version import __version__
 
-PIECE_S = 0.3  # long enough to hide dask's overhead, short enough to lose little to a kill
-MAX_PIECE_JOBS = 1000
-PIECES_PER_WORKER = 2
-RESTARTS_PER_WORKER = 5
+CONNECT_S = 5.0
+ANSWER_S = 30.0  # after which a silent scheduler counts as lost
+NO_WORKERS_S = 20.0  # for one to join, or to be restarted
+ROLL_CALL_S = 1.0
 
-_EARLY_RESULTS = "tiltyard-early-results"
-# Left to itself, dask listens on every interface and looks up a route to the outside.
-_LOCAL: dict[str, Any] = {
-    "host": "127.0.0.1",
-    "protocol": "tcp://",
-    "dashboard_address": "127.0.0.1:0",
-}
-_SETTINGS = {
-    "distributed.scheduler.worker-ttl": None,  # compiling may keep a worker silent for long
-    "distributed.worker.profile.enabled": False,
-}
+_RESUME = "What was finished is kept, so repeat the command to resume."
+_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application")
+_SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 
 
 @contextmanager
-def local_pool(worker: Any, workers: int) -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
-    """Yield a function from jobs to results. The cluster starts when the first job comes."""
-    with ExitStack() as stack:
-
-        @cache
-        def start() -> tuple[Any, Callable[[], None]]:
-            client, tend = stack.enter_context(_local_cluster(workers))
-            client.register_plugin(_Resident(pickle.dumps(worker)))
-            return client, tend
-
-        def do_all(given: Iterable[Any]) -> Iterator[Any]:
-            jobs = iter(given)
-            if first := list(islice(jobs, 1)):
-                client, tend = start()
-                yield from _feed(client, chain(first, jobs), workers * PIECES_PER_WORKER, tend)
-
-        yield do_all
-
-
-@dataclass(slots=True)
-class _Piece:
-    jobs: list[Any]
-    future: Any
-    handed_in: int = 0
-
-    def news(self, results: list[Any]) -> list[Any]:
-        """Return those of its first results that have not been seen yet."""
-        fresh = results[self.handed_in :]
-        self.handed_in += len(fresh)
-        return fresh
-
-
-def _feed(
-    client: Any, jobs: Iterator[Any], max_pieces: int, tend: Callable[[], None]
-) -> Iterator[Any]:
-    """Keep some pieces of work in flight, sized by how long the last one took."""
-    in_flight: dict[str, _Piece] = {}
-    put_back: deque[Any] = deque()
-    # A piece's key, with its results so far if they come early and None if it has ended.
-    heard: queue.SimpleQueue[tuple[str, bytes | None]] = queue.SimpleQueue()
-    client.subscribe_topic(_EARLY_RESULTS, lambda event: heard.put(event[1]))
-    size = 1
-    while True:
-        while len(in_flight) < max_pieces:
-            taken = [put_back.popleft() for _ in range(min(size, len(put_back)))]
-            taken += islice(jobs, size - len(taken))
-            if not taken:
-                break
-            key = uuid.uuid4().hex
-            # As bytes, or dask would search the jobs for its own collections.
-            future = client.submit(_do_piece, key.encode(), pickle.dumps(taken), key=key)
-            future.add_done_callback(lambda done: heard.put((done.key, None)))
-            in_flight[key] = _Piece(taken, future)
-        if not in_flight:
-            return
-        tend()
-        try:
-            key, early = heard.get(timeout=1)
-        except queue.Empty:
-            continue
-        if early is not None:
-            yield from in_flight[key].news(pickle.loads(early)) if key in in_flight else ()
-            continue
-        piece = in_flight.pop(key)
-        results, elapsed_s = _fetch(piece.future, tend)
-        fitting = int(PIECE_S * len(results) / max(elapsed_s, 1e-6)) + 1
-        size = min(fitting, 4 * size, MAX_PIECE_JOBS)
-        yield from piece.news(results)
-        put_back += piece.jobs[piece.handed_in :]
-
-
-def _fetch(future: Any, tend: Callable[[], None]) -> Any:
-    """Fetch a finished piece. If its worker has died meanwhile, a new one must do it again."""
-    while True:
-        try:
-            return future.result(timeout=1)
-        except TimeoutError:
-            tend()
-        except distributed.KilledWorker:
-            raise _workers_keep_dying() from None
-
-
-def _do_piece(key: bytes, piece: bytes) -> tuple[list[Any], float]:
-    """Do jobs until they or the time run out. A slow one does not hold earlier results back."""
-    host = distributed.get_worker()
-    worker = host.plugins[_Resident.name].worker
-    started = time.monotonic()
-    results: list[Any] = []
-
-    def hand_in_early() -> None:
-        if results:
-            host.log_event(_EARLY_RESULTS, (key.decode(), pickle.dumps(results[:])))
-
-    timer = threading.Timer(2.5 * PIECE_S, hand_in_early)
-    timer.start()
-    try:
-        for job in pickle.loads(piece):
-            results.append(worker.do(job))
-            if time.monotonic() - started > 2 * PIECE_S:
-                break
-    finally:
-        timer.cancel()
-    return results, time.monotonic() - started
-
-
-class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
-    """Gives each dask worker, present or future, a lasting copy of ours."""
-
-    name = "tiltyard"
-
-    def __init__(self, pickled: bytes) -> None:
-        self._pickled = pickled
-
-    def setup(self, worker: Any) -> None:
-        self.worker = pickle.loads(self._pickled)
-
-    def teardown(self, worker: Any) -> None:
-        self.worker.close()
-
-
-@contextmanager
-def _local_cluster(workers: int) -> Iterator[tuple[Any, Callable[[], None]]]:
-    """Yield a client, and a function to call now and then that replaces dead workers."""
-    children: list[Child] = []
-    restarts = iter(range(RESTARTS_PER_WORKER * workers))
-
-    def start() -> Child:
-        child = Child(_serve, cluster.scheduler_address)
-        child.output.close()  # it answers through the scheduler
-        return child
-
-    def tend() -> None:
-        for index, child in enumerate(children):
-            if not child.is_alive():
-                child.stop()
-                if next(restarts, None) is None:
-                    raise _workers_keep_dying()
-                children[index] = start()
-
+def cluster_lanes(resident: Resident, address: str) -> Iterator[Lanes]:
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_SETTINGS))
-        cluster = stack.enter_context(
-            distributed.LocalCluster(
-                n_workers=0,
-                scheduler_port=0,
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-                **_LOCAL,
+        for name in _LOGGERS:  # we say what went wrong, once
+            logger = logging.getLogger(name)
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
+        cluster = _Cluster(address, resident)
+        stack.callback(cluster.close)
+        while not cluster.members:
+            cluster.call_the_roll()
+            time.sleep(0 if cluster.members else 0.1)
+        yield cluster.lanes
+
+
+class _Cluster:
+    def __init__(self, address: str, resident: Resident) -> None:
+        self.address, self.resident = address, resident
+        self.lanes = Lanes(self.call_the_roll)
+        self.members: dict[str, list[_RemoteLane]] = {}  # by the worker's address
+        self.client = _connect(address)
+        self._last_call, self._empty_since = -ROLL_CALL_S, time.monotonic()
+
+    def call_the_roll(self) -> None:
+        """Take on the workers that have joined, and give up on those that have left."""
+        if time.monotonic() < self._last_call + ROLL_CALL_S:
+            return
+        threads = self._ask(lambda: self.client.scheduler.ncores())
+        for worker in self.members.keys() - threads.keys():
+            for lane in self.members.pop(worker):
+                lane.is_lost = True
+        for worker, name in self.vet(sorted(threads.keys() - self.members.keys())).items():
+            self.members[worker] = [_RemoteLane(self, worker, name) for _ in range(threads[worker])]
+            for lane in self.members[worker]:
+                self.lanes.add(lane)
+        now = time.monotonic()
+        if self.members or now > self._last_call + NO_WORKERS_S:  # or we were not looking
+            self._empty_since = now
+        self._last_call = now
+        if now > self._empty_since + NO_WORKERS_S:
+            raise InputError(
+                f"the scheduler at {self.address} has had no workers for {NO_WORKERS_S:g} s. "
+                f"Start some with `dask worker {self.address}`. {_RESUME}"
             )
-        )
-        client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
-        patience_s = 0.0
+
+    def vet(self, workers: list[str]) -> dict[str, str]:
+        """Refuse any with another Tiltyard, or none. Return the names of those that answered."""
+        if not workers:
+            return {}
+        versions = self._run(workers, pkgutil.resolve_name, "tiltyard:__version__")
+        known = self._ask(lambda: self.client.scheduler.identity())["workers"]
+        names, refusals = {}, []
+        for worker, found in versions.items():
+            given = known.get(worker, {}).get("name", worker)
+            name = worker if given == worker else f"{given} ({worker})"
+            if found == __version__:
+                names[worker] = name
+            elif isinstance(found, str | ImportError | AttributeError):
+                has = f"Tiltyard {found}" if isinstance(found, str) else "no Tiltyard"
+                refusals.append(f"the worker {name} has {has}, and this command is {__version__}.")
+        if refusals:
+            fix = "Install the same version there and restart the worker, or stop it."
+            raise InputError(*refusals, f"{fix} {_RESUME}")
+        return names
+
+    def lost(self) -> InputError:
+        fix = f"Start it again, or leave out --scheduler. {_RESUME}"
+        return InputError(f"the scheduler at {self.address} was lost. {fix}")
+
+    def close(self) -> None:
+        self.lanes.close()
+        lanes = [lane for own in self.members.values() for lane in own]
+        for lane in lanes:
+            lane.is_lost = True
+        call = _pickled_call(_guests.dismiss, [lane.id for lane in lanes])
+        with suppress(InputError):  # then their leases run out
+            self._run(list(self.members), pickle.loads, call, CONNECT_S)
+        with suppress(Exception):
+            self.client.close(timeout=1)
+
+    def _run(
+        self, workers: list[str], function: Any, argument: Any, timeout_s: float = ANSWER_S
+    ) -> dict[str, Any]:
+        """Return what a call gives or raises on each worker."""
+        how = {"workers": workers, "on_error": "return"}
+        return dict(self._ask(lambda: self.client.run(function, argument, **how), timeout_s))
+
+    def _ask(self, question: Callable[[], Any], timeout_s: float = ANSWER_S) -> Any:
+        """Await a question in the client's loop, where its methods give coroutines."""
+
+        async def answer() -> Any:
+            asking = asyncio.ensure_future(question())
+            deadline = time.monotonic() + timeout_s
+            while not asking.done() and self.is_connected() and time.monotonic() < deadline:
+                await asyncio.wait([asking], timeout=0.1)
+            asking.cancel()
+            return asking.result()
+
         try:
-            children += (start() for _ in range(workers))
-            yield client, tend
-            patience_s = 5.0  # all is done: let agents flush their own files
-            for child in children:
-                child.input.close()
-        finally:
-            for child in children:
-                child.stop(patience_s=patience_s)
+            if self.is_connected():
+                return self.client.sync(answer)
+        except Exception:  # dask has many kinds for a broken connection
+            pass
+        raise self.lost()
+
+    def is_connected(self) -> bool:
+        return bool(self.client.status == "running")
 
 
-def _serve(scheduler: str) -> None:
-    """Be a dask worker until our input is closed."""
-    lifeline, _ = take_standard_streams()
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    dask.config.set(_SETTINGS)
+class _RemoteLane:
+    """A host on one dask worker, visited by short tasks so that commands take turns."""
 
-    async def work() -> None:
-        async with distributed.Worker(scheduler, nthreads=1, memory_limit=0, **_LOCAL):
-            await asyncio.to_thread(os.read, lifeline, 1)
+    def __init__(self, cluster: _Cluster, worker: str, name: str) -> None:
+        self.id = uuid.uuid4().hex
+        self.place, self.is_lost = f" on the worker {name}", False
+        self._cluster, self._worker = cluster, worker
 
-    asyncio.run(work())
+    def do(self, piece: bytes) -> Iterator[News]:
+        news = self._visit(None, piece)
+        if news is None and not self.is_lost:
+            news = self._visit(self._cluster.resident, piece)
+        while news is not None and news.ending is None:
+            yield news
+            news = self._visit(None, None)
+        yield news or News([], Ending(crash="left the cluster"))
+
+    def _visit(self, resident: Resident | None, piece: bytes | None) -> News | None:
+        call = _pickled_call(_pickled_visit, self.id, resident, piece)
+        key = f"tiltyard-{self.id}-{uuid.uuid4().hex}"
+        try:
+            if resident is not None:  # another worker may have taken over the address
+                self._cluster.vet([self._worker])
+            future = self._cluster.client.submit(
+                pickle.loads, call, key=key, workers=[self._worker]
+            )
+            while not self.is_lost:
+                with suppress(TimeoutError):
+                    news: News | None = pickle.loads(future.result(timeout=ROLL_CALL_S))
+                    return news
+        except distributed.KilledWorker:
+            pass
+        except Exception as error:
+            if not self._cluster.is_connected():
+                raise self._cluster.lost() from None
+            if isinstance(error, InputError):
+                raise
+            raise InputError(f"work failed{self.place}: {error!r}. {_RESUME}") from None
+        return None
 
 
-def _workers_keep_dying() -> InputError:
-    return InputError("the workers keep dying, perhaps for lack of memory. Use fewer --workers.")
+def _pickled_visit(lane: str, resident: Resident | None, piece: bytes | None) -> bytes:
+    return pickle.dumps(_guests.visit(lane, resident, piece))
+
+
+@dataclass(frozen=True)
+class _Call:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, self.arguments
+
+
+def _pickled_call(function: Callable[..., Any], *arguments: Any) -> bytes:
+    """Return bytes that make the call when unpickled, so that the scheduler needs no Tiltyard."""
+    return pickle.dumps(_Call(function, arguments))
+
+
+async def _greet(address: str) -> None:
+    """Make sure of a scheduler, since a client waits for ever on a server that says nothing."""
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_S), distributed.rpc(address, connection_args=security) as to:
+        await to.ncores()
+
+
+def _connect(address: str) -> Any:
+    try:
+        with ThreadPoolExecutor(1) as thread:  # the caller's may run a loop, as in a notebook
+            thread.submit(asyncio.run, _greet(address)).result()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of other libraries' versions
+            return distributed.Client(
+                address, timeout=CONNECT_S, set_as_default=False, name="tiltyard"
+            )
+    except Exception as error:
+        # Mostly an OSError. Anything else comes from TLS settings, or from another kind of server.
+        cause = str(error).partition("\n")[0].rstrip(".")
+        why = f" ({cause:.100})" if cause and not isinstance(error, OSError) else ""
+        fix = "Check the address, which `dask scheduler` prints when it starts."
+        raise InputError(f"no dask scheduler answers at {address}{why}. {fix}") from None

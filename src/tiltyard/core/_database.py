@@ -3,9 +3,10 @@
 import json
 import os
 import sqlite3
+import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from types import TracebackType
 from typing import Any, ClassVar, Self
@@ -76,13 +77,29 @@ class Database:
             self._db.executescript("PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM about")
 
     def save(self, folder: Path) -> None:
-        """Write a draft into a folder, whole or not at all."""
+        """Write a copy into a folder, whole or not at all."""
         target = folder / self.file_name
+        # A store that is there may have a log and readers, so SQLite has to do the replacing.
+        place = nullcontext(target) if target.exists() else atomic_path(target)
         try:
-            with atomic_path(target) as path, closing(sqlite3.connect(path)) as copy:
+            with place as path, closing(sqlite3.connect(path)) as copy:
                 self._db.backup(copy)
         except sqlite3.Error as error:
             raise _unusable(target, error) from None
+
+    @classmethod
+    def pack(cls, folder: Path) -> bytes:
+        """Return a folder's store as bytes that can be sent to another machine."""
+        with cls.open(folder) as store, tempfile.TemporaryDirectory() as scratch:
+            store.save(Path(scratch))
+            return Path(scratch, cls.file_name).read_bytes()
+
+    @classmethod
+    def unpack(cls, packed: bytes, folder: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, cls.file_name).write_bytes(packed)
+            with cls.open(scratch) as store:
+                store.save(folder)
 
     def __enter__(self) -> Self:
         return self
@@ -132,4 +149,7 @@ def _has_log(path: Path) -> bool:
 
 def _unusable(path: Path | None, error: BaseException | None) -> InputError:
     fix = "Check the free space and the permissions; a damaged file has to be restored."
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        disk = "disk" if path else "temporary folder's disk"
+        fix = f"What was stored is kept. If the {disk} is full, make room, then repeat the command."
     return InputError(Problem(f"the results cannot be read or written: {error}. {fix}", path))

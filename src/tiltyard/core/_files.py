@@ -1,9 +1,12 @@
 """Writing files so that a crash never leaves half of one."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -12,10 +15,23 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".tiltyard-{os.urandom(6).hex()}{path.suffix}")
     try:
-        yield scratch
+        with writing(path):
+            yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Give the error of a full disk the file's name, which it lacks, and the fix."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM and error.filename is None:
+            error.filename = str(path)
+            error.strerror = f"{error.strerror}. Make room, then repeat the command"
+        raise
 
 
 def write_text(path: Path, text: str) -> None:

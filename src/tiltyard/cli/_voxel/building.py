@@ -147,7 +147,7 @@ def _save(
 
 def _score(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._pipeline import Scorer, means_by_skill
-    from tiltyard.core._executor import execute
+    from tiltyard.core._executor import execute, shares_disk
     from tiltyard.worlds.voxel._rows import read_rows
 
     rows = [row for path in arguments.rows for row in read_rows(path, needs_target=True)]
@@ -156,10 +156,12 @@ def _score(arguments: argparse.Namespace) -> int:
         raise InputError(Problem(f"no row has an instruction. {fix}", arguments.rows[0]))
     scorer, results = Scorer(arguments.model, arguments.builder, arguments.seed), []
     _ = scorer.stages  # so that a bad name is reported before any worker starts
+    workers = workers_from(arguments)
+    scorer = scorer if shares_disk(workers) else scorer.carried()
     jobs = (rows[first : first + _ROWS_PER_JOB] for first in range(0, len(rows), _ROWS_PER_JOB))
     with (
         progress_bar("Scoring", len(rows)) as advance,
-        closing(execute(scorer, jobs, workers=workers_from(arguments))) as batches,
+        closing(execute(scorer, jobs, workers=workers)) as batches,
     ):
         for batch in batches:
             results += batch

@@ -26,7 +26,7 @@ from tiltyard.controllers._reading import individuals_from_json
 from tiltyard.controllers._tree import breadth_first
 from tiltyard.controllers._typed import References
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers
+from tiltyard.core._executor import Workers, check_reachable, width
 from tiltyard.games._config import Config
 
 BYE_FITNESS = 1000.0
@@ -40,8 +40,9 @@ _LEVELS_ABOVE_INDIVIDUALS = 6
 class SharedPool:
     """The processes that all Communicators of one command share, and keep between requests."""
 
-    def __init__(self, count: Workers) -> None:
-        self._count = count
+    def __init__(self, workers: Workers) -> None:
+        check_reachable(workers)
+        self._workers = workers
         self._turn = threading.Lock()
         self._pool = ExitStack()
         self._config: Config | None = None
@@ -52,7 +53,7 @@ class SharedPool:
         self, config: Config, individuals: Sequence[Individual], pairings: Sequence[Pairing]
     ) -> list[Scores]:
         scores: list[Scores] = []
-        size = MATCHES_PER_WORKER * self._count
+        size = MATCHES_PER_WORKER * width(self._workers)
         with self._turn:
             try:
                 for start in range(0, len(pairings), size):
@@ -75,7 +76,7 @@ class SharedPool:
             raise RefusalError("Not evaluated.", "The server is stopping.")
         if config != self._config:
             self._release()
-            self._play_among = self._pool.enter_context(referees(config, self._count))
+            self._play_among = self._pool.enter_context(referees(config, self._workers))
             self._config = config
         return self._play_among
 

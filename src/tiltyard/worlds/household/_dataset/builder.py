@@ -5,16 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tiltyard.core._carrying import TextFile, pack
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.core._source import read_text
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._dataset import layout
 from tiltyard.worlds.household._dataset.draft import Draft
 from tiltyard.worlds.household._dataset.facts import Fact, facts_text, read_facts
 from tiltyard.worlds.household._dataset.inference import Rejected, infer_facts
 from tiltyard.worlds.household._dataset.journal import NO_SCENE, create_file
-from tiltyard.worlds.household._dataset.layout import ProgramFile
 from tiltyard.worlds.household._dataset.preparation import prepare_draft
 from tiltyard.worlds.household._dataset.trial import run_prepared
 from tiltyard.worlds.household._dataset.writing import EncodedGraph
@@ -53,8 +52,15 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    program: ProgramFile
+    program: str
     scenes: tuple[str, ...]
+    source: TextFile
+    given_facts: TextFile | None
+    folders: list[str]  # those of the first two that are to be filled
+
+    def carried(self) -> "Job":
+        facts = self.given_facts and self.given_facts.carried()
+        return replace(self, source=self.source.carried(), given_facts=facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +69,12 @@ class Result:
     scene: str
     outcome: Outcome
     files: dict[str, int] = field(default_factory=dict)  # checksums, by path under the root
+    unwritten: dict[str, bytes] = field(default_factory=dict)  # packed, in the order of writing
 
 
 @dataclass(frozen=True, slots=True)
 class Builder:
-    root: Path
+    root: Path | None  # None where it cannot be reached: the files then go back with the results
     scenes: Mapping[str, Graph]
     catalogue: Catalogue
     settings: Settings
@@ -75,8 +82,8 @@ class Builder:
 
     def do(self, job: Job) -> list[Result]:
         """Return the result for the program alone, then one for each scene."""
-        alone = Result(job.program.name, NO_SCENE, Outcome())
-        program, facts = self._read(job.program, alone)
+        alone = Result(job.program, NO_SCENE, Outcome())
+        program, facts = self._read(job, alone)
         results = [Result(alone.program, scene, replace(alone.outcome)) for scene in job.scenes]
         if program:
             for result in results:
@@ -92,34 +99,33 @@ class Builder:
             self._loaded[scene] = draft, EncodedGraph(draft.graph)
         return self._loaded[scene]
 
-    def _read(self, file: ProgramFile, result: Result) -> tuple[Program | None, list[Fact]]:
+    def _read(self, job: Job, result: Result) -> tuple[Program | None, list[Fact]]:
         """Write the program and its facts. Even one with a verb that has no rule gets facts."""
         text = program = facts = None
         try:
-            text = read_text(file.path)
-            facts = self._facts(file, text, result.outcome)
-            program = parse_program(text, file.path)
+            text = job.source.text()
+            facts = self._facts(job, text, result.outcome)
+            program = parse_program(text, job.source.path)
             result.outcome.parses = True
         except ProgramError as error:
             result.outcome.fail(error)
         except InputError as error:
             problem = error.problems[0]
             # Of the facts' file only the name is kept, so the record is the same in any folder.
-            place = file.facts_path.name if file.facts_path and text is not None else None
+            place = job.given_facts.path.name if job.given_facts and text is not None else None
             result.outcome.reason = "unreadable"
             result.outcome.message = str(replace(problem, path=place))
-        folders = layout.folders_to_fill(file, self.root)
-        if text is not None and layout.PROGRAMS in folders:
+        if text is not None and layout.PROGRAMS in job.folders:
             self._write(result, layout.PROGRAMS, [text.encode()])
-        if facts is not None and layout.FACTS in folders:
+        if facts is not None and layout.FACTS in job.folders:
             self._write(result, layout.FACTS, [facts_text(facts).encode()])
         return program, facts or []
 
-    def _facts(self, file: ProgramFile, text: str, outcome: Outcome) -> list[Fact] | None:
-        if file.facts_path:
-            return read_facts(file.facts_path)
+    def _facts(self, job: Job, text: str, outcome: Outcome) -> list[Fact] | None:
+        if job.given_facts:
+            return read_facts(job.given_facts)
         try:
-            return infer_facts(parse_program(text, file.path, any_verb=True), self.catalogue)
+            return infer_facts(parse_program(text, job.source.path, any_verb=True), self.catalogue)
         except Rejected as rejection:
             outcome.rejected = str(rejection)
             return None
@@ -150,7 +156,10 @@ class Builder:
 
     def _write(self, result: Result, folder: str, chunks: Iterable[bytes]) -> None:
         name = layout.file_name(folder, result.program, result.scene)
-        result.files[name] = create_file(self.root / name, chunks)
+        if self.root is None:
+            result.unwritten[name] = pack(chunks)
+        else:
+            result.files[name] = create_file(self.root / name, chunks)
 
 
 def _compacted(scene: Graph) -> Graph:

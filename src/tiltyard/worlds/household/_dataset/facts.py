@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tiltyard.core._carrying import TextFile
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._json import read_json
 from tiltyard.worlds.household._terms import AGENT_CLASS, class_spelling
 
 MAX_LABEL_DIGITS = 18
@@ -57,8 +57,8 @@ def facts_text(facts: Iterable[Fact]) -> str:
     return json.dumps([fact.to_json() for fact in facts])
 
 
-def read_facts(path: Path) -> list[Fact]:
-    return facts_from_json(read_json(path), path)
+def read_facts(file: TextFile) -> list[Fact]:
+    return facts_from_json(file.json(), file.path)
 
 
 def facts_from_json(data: Any, path: Path | None = None) -> list[Fact]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from tiltyard.core._claims import exclusive
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path, write_text
+from tiltyard.core._files import atomic_path, write_text, writing
 from tiltyard.core._json import read_json_lines
 from tiltyard.worlds.household._dataset.layout import FOLDERS
 
@@ -63,9 +63,9 @@ class Journal:
                 scratch.unlink()
 
     def add(self, entries: Iterable[Entry]) -> None:
-        with self._path.open("a", encoding="utf-8", newline="") as file:
-            for entry in entries:
-                self.entries[entry.program, entry.scene] = entry
+        for entry in entries:
+            self.entries[entry.program, entry.scene] = entry
+            with writing(self._path), self._path.open("a", encoding="utf-8", newline="") as file:
                 file.write(f"{json.dumps(vars(entry))}\n")
 
     def is_done(self, program: str, scene: str) -> bool:

@@ -1,25 +1,34 @@
 """Building a dataset: decide what is left to do, spread it over workers, record what they wrote."""
 
 import json
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+from tiltyard.core._carrying import TextFile
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers, execute
+from tiltyard.core._executor import Workers, execute, shares_disk
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._source import read_text
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._dataset import layout
-from tiltyard.worlds.household._dataset.builder import Builder, Job, Settings
-from tiltyard.worlds.household._dataset.journal import NO_SCENE, Entry, Journal, open_journal
+from tiltyard.worlds.household._dataset.builder import Builder, Job, Result, Settings
+from tiltyard.worlds.household._dataset.journal import (
+    NO_SCENE,
+    Entry,
+    Journal,
+    create_file,
+    open_journal,
+)
 from tiltyard.worlds.household._dataset.layout import ProgramFile
 from tiltyard.worlds.household._dataset.writing import EncodedGraph
 from tiltyard.worlds.household._graph import Graph
 
 Row = dict[str, Any]
+Wanted = Sequence[tuple[ProgramFile, tuple[str, ...]]]  # each program with its scenes
 
 
 def build_dataset(
@@ -38,7 +47,7 @@ def build_dataset(
     `on_progress` is given the number of programs that are done.
     """
     wanted = [
-        Job(program, _chosen_scenes(program, scenes, scenes_per_program, settings.seed))
+        (program, _chosen_scenes(program, scenes, scenes_per_program, settings.seed))
         for program in programs
     ]
     program_hashes = {program.name: _program_hash(program) for program in programs}
@@ -55,8 +64,9 @@ def build_dataset(
         journal.retract(out_of_date, spared=sources)
         journal.save()
         jobs = list(_unfinished(wanted, journal))
-        builder = Builder(root, scenes, catalogue, settings)
-        with closing(execute(builder, jobs, workers=workers)) as finished:
+        builder = Builder(root if shares_disk(workers) else None, scenes, catalogue, settings)
+        sent = jobs if shares_disk(workers) else map(Job.carried, jobs)
+        with closing(execute(builder, sent, workers=workers)) as finished:
             for done, results in enumerate(finished, len(wanted) - len(jobs) + 1):
                 journal.add(
                     Entry(
@@ -65,13 +75,18 @@ def build_dataset(
                         program_hash=program_hashes[result.program],
                         scene_hash=scene_hashes.get(result.scene),
                         outcome=asdict(result.outcome),
-                        files=result.files,
+                        files=result.files | _write_returned(result, root),
                     )
                     for result in results
                 )
                 on_progress(done)
         journal.save()
-    return [_row(job.program, scene, journal) for job in wanted for scene in job.scenes]
+    return [_row(program, scene, journal) for program, chosen in wanted for scene in chosen]
+
+
+def _write_returned(result: Result, root: Path) -> dict[str, int]:
+    files = result.unwritten.items()
+    return {name: create_file(root / name, [zlib.decompress(packed)]) for name, packed in files}
 
 
 def _chosen_scenes(
@@ -82,20 +97,22 @@ def _chosen_scenes(
     return tuple(sorted(drawn[:limit]))
 
 
-def _planned_files(jobs: Sequence[Job], root: Path, settings: Settings) -> Iterator[str]:
+def _planned_files(wanted: Wanted, root: Path, settings: Settings) -> Iterator[str]:
     by_scene = layout.scene_folders(state_lists=settings.state_lists)
-    for job in jobs:
-        name = job.program.name
-        yield from (layout.file_name(f, name) for f in layout.folders_to_fill(job.program, root))
-        yield from (layout.file_name(f, name, scene) for f in by_scene for scene in job.scenes)
+    for program, chosen in wanted:
+        name = program.name
+        yield from (layout.file_name(f, name) for f in layout.folders_to_fill(program, root))
+        yield from (layout.file_name(f, name, scene) for f in by_scene for scene in chosen)
 
 
-def _unfinished(jobs: Sequence[Job], journal: Journal) -> Iterator[Job]:
-    for job in jobs:
-        name = job.program.name
-        scenes = tuple(scene for scene in job.scenes if not journal.is_done(name, scene))
+def _unfinished(wanted: Wanted, journal: Journal) -> Iterator[Job]:
+    for program, chosen in wanted:
+        name = program.name
+        scenes = tuple(scene for scene in chosen if not journal.is_done(name, scene))
         if scenes or not journal.is_done(name, NO_SCENE):
-            yield Job(job.program, scenes)
+            facts = TextFile(program.facts_path) if program.facts_path else None
+            folders = layout.folders_to_fill(program, journal.root)
+            yield Job(name, scenes, TextFile(program.path), facts, folders)
 
 
 def _row(program: ProgramFile, scene: str, journal: Journal) -> Row:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tiltyard.core._carrying import TextFile
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import Workers, execute
-from tiltyard.core._json import read_json
-from tiltyard.core._source import read_text
+from tiltyard.core._executor import Workers, execute, shares_disk
+from tiltyard.core._source import MAX_FILE_BYTES
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._dataset import layout
@@ -19,7 +19,7 @@ from tiltyard.worlds.household._dataset.trial import INSERTED_MARK
 from tiltyard.worlds.household._explain import explain
 from tiltyard.worlds.household._graph import Change, Graph
 from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
-from tiltyard.worlds.household._program import Program, Step, parse_program, read_program
+from tiltyard.worlds.household._program import Program, Step, parse_program
 from tiltyard.worlds.household._simulation import Simulation
 
 MAX_STATE_LIST_BYTES = 1024 * 2**20
@@ -34,7 +34,11 @@ class Sample:
 
     program: str
     scene: str
-    files: Mapping[str, Path]
+    files: Mapping[str, TextFile]
+
+    def carried(self) -> "Sample":
+        files = {folder: file.carried() for folder, file in self.files.items()}
+        return Sample(self.program, self.scene, files)
 
 
 def find_samples(root: Path) -> list[Sample]:
@@ -42,12 +46,15 @@ def find_samples(root: Path) -> list[Sample]:
         folder: layout.files_by_name(root / folder, layout.suffix_of(folder))
         for folder in layout.FOLDERS
     }
+    limits = dict.fromkeys(found, MAX_FILE_BYTES) | {layout.STATE_LISTS: MAX_STATE_LIST_BYTES}
     samples = []
     for name in sorted({name for folder in layout.BY_SCENE for name in found[folder]}):
         scene, _, program = name.partition("/")
         names = {folder: name if folder in layout.BY_SCENE else program for folder in found}
         files = {
-            folder: found[folder][key] for folder, key in names.items() if key in found[folder]
+            folder: TextFile(found[folder][key], limits[folder])
+            for folder, key in names.items()
+            if key in found[folder]
         }
         samples.append(Sample(program, scene, files))
     if not samples:
@@ -70,7 +77,8 @@ def verify_samples(
     dialect = dialect or built_with.get("dialect", "v1")
     verifier = _Verifier(root, catalogue, dialect, built_with)
     rows = []
-    with closing(execute(verifier, samples, workers=workers)) as finished:
+    sent = samples if shares_disk(workers) else map(Sample.carried, samples)
+    with closing(execute(verifier, sent, workers=workers)) as finished:
         for row in finished:
             rows.append(row)
             on_progress(len(rows))
@@ -104,16 +112,16 @@ class _Verifier:
             yield Problem("this file is missing. Build the program again.", path)
         if layout.BOUND not in files or layout.GRAPHS not in files:
             return
-        pair = read_json(files[layout.GRAPHS])
+        pair, path = files[layout.GRAPHS].json(), files[layout.GRAPHS].path
         start, final = (
-            graph_from_json(_part(pair, key, dict, files[layout.GRAPHS]), files[layout.GRAPHS])
+            graph_from_json(_part(pair, key, dict, path), path)
             for key in ("init_graph", "final_graph")
         )
-        program = read_program(files[layout.BOUND])
+        program = _read_program(files[layout.BOUND])
         simulation = Simulation(start, self.dialect, program.agent)
         changes = list(self._replay(program, simulation))
         if difference := _difference(final, simulation.graph()):
-            yield Problem(f"the final graph {difference}", files[layout.GRAPHS])
+            yield Problem(f"the final graph {difference}", path)
         if layout.STATE_LISTS in files:
             yield from _check_state_list(files[layout.STATE_LISTS], start, changes)
 
@@ -142,8 +150,8 @@ def _check_source(sample: Sample) -> Iterator[Problem]:
     """Apart from inserted steps, the bound program has the verbs and labels of its source."""
     if layout.PROGRAMS not in sample.files or layout.BOUND not in sample.files:
         return
-    path, source = sample.files[layout.BOUND], read_program(sample.files[layout.PROGRAMS])
-    text = read_text(path)
+    source = _read_program(sample.files[layout.PROGRAMS])
+    path, text = sample.files[layout.BOUND].path, sample.files[layout.BOUND].text()
     lines = text.split("\n")
     steps = [
         step
@@ -158,6 +166,10 @@ def _check_source(sample: Sample) -> Iterator[Problem]:
         yield Problem(f"it has {len(steps)} steps, and {source.path} {len(source.steps)}.", path)
 
 
+def _read_program(file: TextFile) -> Program:
+    return parse_program(file.text(), file.path)
+
+
 def _outline(step: Step) -> tuple[str, list[int]]:
     return step.verb, [ref.number for ref in step.refs]
 
@@ -169,8 +181,9 @@ def _check_facts(sample: Sample) -> Iterator[Problem]:
     yield from ()
 
 
-def _check_state_list(path: Path, start: Graph, changes: list[Change]) -> Iterator[Problem]:
-    stored = _part(read_json(path, max_bytes=MAX_STATE_LIST_BYTES), "graph_state_list", list, path)
+def _check_state_list(file: TextFile, start: Graph, changes: list[Change]) -> Iterator[Problem]:
+    path = file.path
+    stored = _part(file.json(), "graph_state_list", list, path)
     if len(stored) != len(changes) + 1:
         yield Problem(f"it has {len(stored)} graphs, and the replay {len(changes) + 1}.", path)
         return

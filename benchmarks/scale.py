@@ -1,0 +1,136 @@
+"""How a run grows with its workers, and with its size.
+
+    python benchmarks/scale.py [--only workers|size] [--seconds N] [--episodes N]
+
+Each figure covers a whole command, from the interpreter's start to the report, after a tiny run
+has compiled the kernels. `workers` proves and plays an example's arenas for about a minute, with
+one worker as the baseline. `size` plays arenas of ten steps, ten times each, with a run of a
+tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+ARENAS = Path(__file__).resolve().parents[1] / "examples" / "find_food.yaml"
+TARGET_S = 60
+EPISODES_PER_TASK = 10
+NEAR_FOOD = f"""
+!ArenaConfig
+arenas:
+  0: !Arena
+    timeLimit: 10
+    items:
+    - !Item
+      name: Agent
+      positions: [!Vector3 {{x: 20, y: 0, z: 20}}]
+      rotations: [!ProcList {list(range(-50, 50))}]
+    - !Item
+      name: GoodGoal
+      positions: [!Vector3 {{x: 20, y: 0, z: !ProcList {[(2120 + n) / 100 for n in range(100)]}}}]
+      sizes: [!Vector3 {{x: 1, y: 1, z: 1}}]
+"""
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float  # of the largest process
+
+
+def run(folder: Path, *words: object) -> Cost:
+    command = [sys.executable, "-m", "tiltyard", "run", *map(str, words), "-o", str(folder)]
+    start = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+        if status:
+            log.seek(0)
+            sys.exit(log.read())
+    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_mb)
+
+
+def export(folder: Path) -> bytes:
+    command = [sys.executable, "-m", "tiltyard", "export", "."]
+    return subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
+
+
+def compare_workers(scratch: Path, target_s: float) -> None:
+    def play(name: str, tasks: int, workers: int) -> Cost:
+        flags = ("--sample", tasks, "--episodes", 5, "--workers", workers)
+        return run(scratch / name, ARENAS, "-a", "heuristic", "-a", "random", *flags)
+
+    play("warm", 1, 1)
+    few, more = (play(f"trial-{tasks}", tasks, 1).wall_s for tasks in (20, 120))
+    tasks = max(20 + round(100 * (target_s - few) / max(more - few, 0.1)), 1)
+    one, two = play("one", tasks, 1), play("two", tasks, 2)
+    print(f"{ARENAS.name}: {tasks:,} tasks, two agents, five episodes each")
+    print(f"{'workers':<10}{'wall s':>8}{'CPU s':>8}{'speed':>8}")
+    for workers, cost in ((1, one), (2, two)):
+        print(f"{workers:<10}{cost.wall_s:>8.1f}{cost.cpu_s:>8.1f}{one.wall_s / cost.wall_s:>8.2f}")
+    is_same = export(scratch / "one") == export(scratch / "two")
+    print(f"The exports {'are identical' if is_same else 'DIFFER'}.\n")
+
+
+def compare_sizes(scratch: Path, episodes: int) -> None:
+    template = scratch / "near_food.yaml"
+    template.write_text(NEAR_FOOD)
+
+    def play(count: int) -> Cost:
+        flags = ("--sample", count // EPISODES_PER_TASK, "--episodes", EPISODES_PER_TASK)
+        return run(scratch / str(count), template, "-a", "random", *flags)
+
+    play(EPISODES_PER_TASK)
+    print(f"{'episodes':<10}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}{'report MB':>11}{'opens s':>9}")
+    costs = []
+    for count in (episodes // 10, episodes):
+        costs.append(cost := play(count))
+        report = scratch / str(count) / "report.html"
+        print(
+            f"{count:<10,}{cost.wall_s:>8.1f}{cost.cpu_s:>8.1f}{cost.peak_mb:>9.0f}"
+            f"{report.stat().st_size / 1e6:>11.1f}{time_to_open(report):>9}",
+            flush=True,
+        )
+    wall, cpu, peak = (large / small for small, large in zip(*costs, strict=True))
+    print(f"{'ratio':<10}{wall:>8.2f}{cpu:>8.2f}{peak:>9.2f}")
+
+
+def time_to_open(page: Path) -> str:
+    """Return the seconds until the page has loaded and drawn a frame, or a dash without tools."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not (program and find_spec("playwright")):
+        return "-"
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=program).new_page()
+        start = time.perf_counter()
+        tab.goto(page.as_uri())
+        tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        return f"{time.perf_counter() - start:.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["workers", "size"])
+    parser.add_argument("--seconds", type=float, default=TARGET_S, help="for one worker")
+    parser.add_argument("--episodes", type=int, default=100_000, help="of the larger run")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.only != "size":
+            compare_workers(Path(scratch), arguments.seconds)
+        if arguments.only != "workers":
+            compare_sizes(Path(scratch), arguments.episodes)
+
+
+if __name__ == "__main__":
+    main()
