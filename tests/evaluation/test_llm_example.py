@@ -27,9 +27,14 @@ goal: [milk INSIDE fridge, fridge CLOSED]
 """
 LAMP = """
 world: household
-scene: apartment1
-title: Walk to the tablelamp and switch it on
-setup: [character INSIDE bedroom]
+scene:  # tiny, since the model's time goes into reading it
+  nodes:
+  - {id: 1, class_name: bedroom, category: Rooms, properties: [], states: []}
+  - {id: 2, class_name: character, category: Characters, properties: [], states: []}
+  - {id: 3, class_name: tablelamp, category: Lamps, properties: [HAS_SWITCH], states: ["OFF"]}
+  edges:
+  - {from_id: 2, relation_type: INSIDE, to_id: 1}
+  - {from_id: 3, relation_type: INSIDE, to_id: 1}
 goal: [tablelamp ON]
 """
 read_step = runpy.run_path(str(EXAMPLE))["read_step"]
@@ -132,7 +137,7 @@ def small_model():
     def answer(messages):
         text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
         tokens = tokenizer(text, return_tensors="pt")
-        output = model.generate(**tokens, max_new_tokens=16, do_sample=False)
+        output = model.generate(**tokens, max_new_tokens=14, do_sample=False)
         return tokenizer.decode(output[0, tokens["input_ids"].shape[1] :], skip_special_tokens=True)
 
     return answer
@@ -140,7 +145,7 @@ def small_model():
 
 def test_a_small_real_model_takes_steps_and_hears_how_they_went(play):
     with serving(small_model()) as (url, requests):
-        row, steps = play(LAMP, url, max_steps=2, hide_other_rooms=True, hide_enclosed=True)
+        row, steps = play(LAMP, url, max_steps=2)
     assert row["error"] is None and len(requests) == len(steps) == 2
     first, second = (request["messages"][-1]["content"] for request in requests)
     for step in steps:  # too small a model to pass, but it picks a verb and a thing that it sees
