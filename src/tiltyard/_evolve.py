@@ -1,11 +1,12 @@
 """`tiltyard levels evolve` from Python."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._levels.evolve import evolve_with_progress
+from tiltyard.cli._levels.evolve import evolve_with_progress, with_opponent
+from tiltyard.core._errors import InputError
 from tiltyard.core._executor import choose_workers
 from tiltyard.evaluation._request import PathLike
 from tiltyard.evolution._choices import BATCH, EVALUATIONS, INITIAL
@@ -25,6 +26,10 @@ def evolve_levels(
     fitness: str | None = None,
     score: Measure | None = None,
     descriptors: Descriptor | Sequence[Descriptor] | None = None,
+    against: Any = None,
+    episodes: int | None = None,
+    timeout: float | None = None,
+    env: Mapping[str, Any] | None = None,
     size: int | tuple[int, int] | None = None,
     bins: int | Sequence[int] | None = None,
     mutation: str = "gaussian",
@@ -40,9 +45,12 @@ def evolve_levels(
     """Evolve levels into the folder `output`, with its page. Return the rows of the curve.
 
     `score` replaces the fitness, and `descriptors` the scheme; both must depend on the level alone.
-    A level whose score is not finite is left out. The other arguments are the command's flags.
-    Repeating a call resumes it.
+    A level whose score is not finite is left out. `against` is any agent that `run` takes: the
+    beatable levels that it loses are written to `output/suite`, and counted in the rows' `lost`.
+    The other arguments are the command's flags. Repeating a call resumes it.
     """
+    if against is not None and (score is not None or fitness is not None):
+        raise InputError("with `against`, the agent's losses are the fitness. Give no other.")
     settings = Settings(
         game=game,
         encoding=encoding,
@@ -58,7 +66,9 @@ def evolve_levels(
     )
     weights = load_generator(settings.game, None if generator is None else Path(generator))
     axes = [descriptors] if isinstance(descriptors, Descriptor) else descriptors
-    judge = Judge(settings, weights, score, axes)
+    judge = with_opponent(
+        Judge(settings, weights, score, axes), against, env or {}, episodes, timeout
+    )
     curve, _ = evolve_with_progress(
         Path(output),
         judge,

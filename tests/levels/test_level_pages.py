@@ -164,3 +164,13 @@ def test_a_comparisons_map_shows_the_cells_that_one_encoding_reached(tmp_path, v
     expect(page.locator(".readout")).to_contain_text("beatable)")
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_page_opens_on_a_sizeable_dungeon(tmp_path, visit):
+    tiltyard.evolve_levels("zelda", tmp_path, evals=100, encoding="direct")
+    elites = read(tmp_path)[0]
+    shown = open_archive(visit, tmp_path).locator("#level-title").text_content()
+    (first,) = (elite for elite in elites if title(elite) in shown)
+    fittest = max(elites, key=lambda elite: (elite.fitness, sum(elite.cell)))
+    assert first.verdict == "solvable"
+    assert first.measures["reachable"] > fittest.measures["reachable"]

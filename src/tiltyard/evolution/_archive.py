@@ -8,6 +8,7 @@ import numpy as np
 
 from tiltyard.core._task import VerdictKind
 from tiltyard.evolution._genomes import Genome, form_of
+from tiltyard.evolution._opponent import LOST
 
 Cell = tuple[int, ...]
 
@@ -27,6 +28,11 @@ class Elite:
     def form(self) -> str:
         return form_of(self.genome)
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether it is beatable, and an opponent lost all its episodes on it."""
+        return "agent_losses" in self.measures and self.fitness >= LOST
+
 
 class Progress(NamedTuple):
     evaluations: int
@@ -36,6 +42,7 @@ class Progress(NamedTuple):
     best: float | None
     unknown: int  # elites whose search ran out of budget
     direct: int  # elites of that form; the others are CPPNs
+    lost: int  # beatable elites that an opponent loses
 
 
 class Archive:
@@ -69,4 +76,5 @@ class Archive:
             best=max(scores, default=None),
             unknown=verdicts.count("unknown"),
             direct=sum(isinstance(elite.genome, np.ndarray) for elite in self.elites),
+            lost=sum(elite.is_lost for elite in self.elites),
         )

@@ -8,3 +8,4 @@ ALL_FITNESSES = FITNESSES["zelda"]
 ENCODINGS = ("direct", "cppn", "hybrid")
 MUTATIONS = ("gaussian", "polynomial")
 EVALUATIONS, INITIAL, BATCH = 10_000, 100, 50
+EPISODES = 10  # that an agent must all lose, for a level to count as lost

@@ -19,14 +19,21 @@ _LEVEL_FILE = re.compile(r"cell(-\d+)+\.\w+")
 def export_archive(
     archive: Path, output: Path, *, for_framework: bool = False, beatable: bool = False
 ) -> int:
-    """Write a suite in place of our earlier one, if any, and return its size."""
+    """Write a suite in place of our earlier one, if any, and return its size.
+
+    Of an evolution against an agent, it has only the beatable levels that the agent loses.
+    """
     with ArchiveStore.open(archive) as store:
         about = store.about()
         world = load_world(about["settings"]["game"])
         write = _framework_writer(world.name, archive) if for_framework else world.write
         elites = [e for e in store.archive().elites if e.verdict == "solvable" or not beatable]
+        wanted = "beatable level" if beatable else "level"
+        if against := about["settings"].get("against"):
+            elites = [elite for elite in elites if elite.is_lost]
+            wanted = f"beatable level that {against} loses"
         if not elites:
-            cause = f"this archive holds no {'beatable ' * beatable}level."
+            cause = f"this archive holds no {wanted}."
             raise InputError(Problem(f"{cause} Evolve it further, with more --evals.", archive))
         # A user's axis may be called `cell` or `form` too.
         axes = [(axis["name"], bin_names(axis)) for axis in about["axes"]]

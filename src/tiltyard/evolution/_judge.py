@@ -1,22 +1,28 @@
 """Evaluating genomes, in this process or as a worker."""
 
 import hashlib
+import math
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._pickling import pickle_with_code
 from tiltyard.core._registry import load_world
+from tiltyard.core._source import Source
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.evolution._activations import CORRECTED
 from tiltyard.evolution._archive import Cell
 from tiltyard.evolution._games import Game, load_game
 from tiltyard.evolution._generator import Generator
 from tiltyard.evolution._genomes import Encoding, Genome
-from tiltyard.evolution._level import Descriptor, Measure
+from tiltyard.evolution._level import Descriptor, Level, Measure
+from tiltyard.evolution._opponent import UNBEATABLE, Bout, Opponent, challenge
 from tiltyard.evolution._settings import Settings
 
 MAX_AXES = 6
@@ -28,6 +34,15 @@ class Judgement(NamedTuple):
     verdict: VerdictKind
     measures: dict[str, float]
     make_task: Callable[[], Task]  # most levels are thrown away unwritten
+    error: str | None = None  # of the opponent
+
+
+class Piece(NamedTuple):
+    """A worker's share of a batch."""
+
+    number: int
+    genomes: list[Genome]
+    to_beat: Mapping[Cell, float]  # the elites' fitness, which spares an opponent many episodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +53,7 @@ class Judge:
     generator: Generator
     score: Measure | None = None
     own_descriptors: Sequence[Descriptor] | None = None
+    opponent: Opponent | None = None  # whose losses replace the fitness
 
     @cached_property
     def game(self) -> Game:
@@ -69,17 +85,32 @@ class Judge:
             raise InputError(f"bins has {len(bins)} numbers for {len(axes)} axes. Give one or all.")
         return [replace(axis, bins=bins[number % len(bins)]) for number, axis in enumerate(axes)]
 
-    def judge(self, genome: Genome) -> Judgement:
-        level = self.game.build(self.encoding.express(genome).reshape(len(self.game.inputs), -1))
-        fitness = level.measure(self.score or self.game.fitness)
+    def judge(self, genome: Genome, to_beat: Mapping[Cell, float] | None = None) -> Judgement:
+        level = self._build(genome)
         cell = tuple(axis.bin_of(level) for axis in self.axes)
-        return Judgement(cell, fitness, level.verdict, dict(level.measures), level.make_task)
+        if self.opponent is None:
+            fitness = level.measure(self.score or self.game.fitness)
+            return Judgement(cell, fitness, level.verdict, dict(level.measures), level.make_task)
+        bout = Bout(level.verdict, UNBEATABLE)
+        if level.verdict == "solvable":
+            least = (to_beat or {}).get(cell, -math.inf)
+            bout = challenge(self.opponent, _as_exported(level), self.settings.seed, least)
+        measures = {**level.measures, **bout.measures}
+        return Judgement(cell, bout.fitness, bout.verdict, measures, level.make_task, bout.error)
 
-    def do(self, job: tuple[int, list[Genome]]) -> tuple[int, list[Judgement]]:
-        return job[0], list(map(self.judge, job[1]))
+    def sample(self) -> Task:
+        """Return some level of the kind that is evolved."""
+        return _as_exported(self._build(self.encoding.random(np.random.default_rng(0))))
+
+    def do(self, job: Piece) -> tuple[int, list[Judgement]]:
+        return job.number, [self.judge(genome, job.to_beat) for genome in job.genomes]
 
     def close(self) -> None:
-        """Nothing needs releasing."""
+        if self.opponent is not None:
+            self.opponent.close()
+
+    def _build(self, genome: Genome) -> Level:
+        return self.game.build(self.encoding.express(genome).reshape(len(self.game.inputs), -1))
 
     def identity(self) -> dict[str, Any]:
         """Return what must be the same for an evolution to be resumed."""
@@ -93,7 +124,11 @@ class Judge:
             settings["scheme"] = "custom"
         world = load_world(self.settings.game)
         axes = [axis.to_json() for axis in self.axes]
-        return {"settings": settings, "axes": axes, "world_version": world.version}
+        identity = {"settings": settings, "axes": axes, "world_version": world.version}
+        if self.opponent is not None:
+            settings |= {"fitness": "losses", "against": self.opponent.name}
+            identity["agent"] = self.opponent.identity()
+        return identity
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = (self.score, self.own_descriptors)
@@ -103,12 +138,21 @@ class Judge:
         except Exception as error:
             cause = f"the score or a descriptor cannot be sent to a worker: {error}."
             raise InputError(f"{cause} Use one worker.") from None
-        return _rebuild, (self.settings, self.generator, code)
+        return _rebuild, (self.settings, self.generator, code, self.opponent)
+
+
+def _as_exported(level: Level) -> Task:
+    """Return the very task that a user will read from the level's file."""
+    world = load_world(level.task.world)
+    return world.read(Source(world.write(level.task), Path(f"level{world.suffixes[0]}")))[0]
 
 
 def _name_of(score: Measure) -> str:
     return score if isinstance(score, str) else getattr(score, "__name__", type(score).__name__)
 
 
-def _rebuild(settings: Settings, generator: Generator, code: bytes) -> Judge:
-    return Judge(settings, generator, *pickle.loads(code))
+def _rebuild(
+    settings: Settings, generator: Generator, code: bytes, opponent: Opponent | None
+) -> Judge:
+    score, descriptors = pickle.loads(code)
+    return Judge(settings, generator, score, descriptors, opponent)

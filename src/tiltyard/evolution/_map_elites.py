@@ -17,7 +17,8 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.evolution._archive import Archive, Elite, Progress
 from tiltyard.evolution._genomes import Genome, cross
-from tiltyard.evolution._judge import Judge, Judgement
+from tiltyard.evolution._judge import Judge, Judgement, Piece
+from tiltyard.evolution._plan import PlanStore
 from tiltyard.evolution._settings import whole
 from tiltyard.evolution._store import ArchiveStore
 
@@ -45,8 +46,8 @@ class Evolution:
         with worker_pool(self.judge, workers) as do_all:
             while self.done < self.total:
                 batch = list(islice(self._breed(), min(self._batch_size(), self.total - self.done)))
-                pieces = _cut([child.genome for child in batch], width(workers))
-                judged = sorted(do_all(enumerate(pieces)), key=lambda result: result[0])
+                pieces = self._cut([child.genome for child in batch], width(workers))
+                judged = sorted(do_all(pieces), key=lambda result: result[0])
                 judgements = chain.from_iterable(result[1] for result in judged)
                 with self.store.transaction():
                     points = list(self._take(zip(batch, judgements, strict=True)))
@@ -58,6 +59,13 @@ class Evolution:
         if self.done < settings.initial:
             return min(settings.batch, settings.initial - self.done)
         return settings.batch
+
+    def _cut(self, genomes: list[Genome], count: int) -> Iterator[Piece]:
+        elites = self.archive.elites if self.judge.opponent else []
+        to_beat = {elite.cell: elite.fitness for elite in elites}
+        size = -(-len(genomes) // count)
+        for start in range(0, len(genomes), size):
+            yield Piece(start, genomes[start : start + size], to_beat)
 
     def _breed(self) -> Iterator[Offspring]:
         """Yield the next batch's genomes, and more for as long as they are taken."""
@@ -95,15 +103,12 @@ class Evolution:
             )
             if self.archive.add(elite):
                 self.store.add_elite(elite, world.write(judgement.make_task()))
+            if judgement.error is not None:
+                self.store.add_error(self.done, judgement.error)
             if self.done % CURVE_STEP == 0 or self.done == self.total:
                 point = self.archive.progress(self.done)
                 self.store.add_progress(point)
                 yield point
-
-
-def _cut(genomes: list[Genome], count: int) -> list[list[Genome]]:
-    size = -(-len(genomes) // count)
-    return [genomes[start : start + size] for start in range(0, len(genomes), size)]
 
 
 @contextmanager
@@ -114,6 +119,9 @@ def open_evolution(
     evaluations = whole("evals", evaluations, 1, MAX_EVALUATIONS)
     identity = json.loads(json.dumps(judge.identity()))
     with exclusive(folder):
+        if (folder / PlanStore.file_name).exists():
+            cause = "this folder holds a comparison, from `tiltyard levels compare`."
+            raise InputError(Problem(f"{cause} Name another folder with -o.", folder))
         if not (folder / ArchiveStore.file_name).exists():
             with ArchiveStore.draft() as draft:
                 draft.describe(**identity, evaluations=0, version=__version__, command=command)
@@ -123,7 +131,8 @@ def open_evolution(
             was = {"axes": about["axes"], "world version": about["world_version"]}
             now = {"axes": identity["axes"], "world version": identity["world_version"]}
             differences = [*compare(about["settings"], identity["settings"])] or [
-                *compare(was, now)
+                *compare(was, now),
+                *compare(about.get("agent"), identity.get("agent"), "the agent's"),
             ]
             refuse(differences, folder, "Repeat its command to resume it")
             done = about["evaluations"]

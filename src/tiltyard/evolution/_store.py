@@ -19,6 +19,7 @@ _COLUMNS = "number, parent, mate, form, genome, cell, fitness, verdict, measures
 
 class ArchiveStore(Database):
     """`about` has `settings`, `axes`, `versions`, `command` and the `evaluations` done so far.
+    An evolution against an agent has `agent` too.
 
     Levels are kept as their world's text, so they outlive the generator that made them.
     """
@@ -34,8 +35,10 @@ class ArchiveStore(Database):
         );
         CREATE TABLE curve (
             evaluations INTEGER PRIMARY KEY, filled INTEGER NOT NULL, beatable INTEGER NOT NULL,
-            qd_score REAL NOT NULL, best REAL, unknown INTEGER NOT NULL, direct INTEGER NOT NULL
+            qd_score REAL NOT NULL, best REAL, unknown INTEGER NOT NULL, direct INTEGER NOT NULL,
+            lost INTEGER NOT NULL
         );
+        CREATE TABLE errors (number INTEGER PRIMARY KEY, message TEXT NOT NULL);
     """
 
     def add_elite(self, elite: Elite, text: str) -> None:
@@ -50,11 +53,21 @@ class ArchiveStore(Database):
         )
 
     def add_progress(self, progress: Progress) -> None:
-        self._db.execute("INSERT OR REPLACE INTO curve VALUES (?, ?, ?, ?, ?, ?, ?)", progress)
+        self._db.execute("INSERT OR REPLACE INTO curve VALUES (?, ?, ?, ?, ?, ?, ?, ?)", progress)
+
+    def add_error(self, number: int, message: str) -> None:
+        self._db.execute("INSERT INTO errors VALUES (?, ?)", (number, message))
+
+    def errors(self) -> tuple[int, str | None]:
+        """Return on how many levels the agent had an error, and the first message."""
+        query = "SELECT count(*), message, min(number) FROM errors"
+        count, message, _ = self._db.execute(query).fetchone()
+        return count, message
 
     def forget_after(self, evaluations: int, *, curve_step: int) -> None:
         """Go back to an earlier moment, as if the evolution had never paused."""
         self._db.execute("DELETE FROM elites WHERE number > ?", (evaluations,))
+        self._db.execute("DELETE FROM errors WHERE number > ?", (evaluations,))
         query = "DELETE FROM curve WHERE evaluations > ? OR evaluations % ?"
         self._db.execute(query, (evaluations, curve_step))
         self.describe(evaluations=evaluations)

@@ -57,12 +57,18 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
     about, curve = store.about(), store.curve()
     records: dict[int, _Record] = {}
     measures: list[str] = []
+    lost: set[int] = set()
     for elite in store.history():
         measures = measures or list(elite.measures)
         values = [round(v, 4) if math.isfinite(v) else None for v in elite.measures.values()]
         facts = elite.form, elite.cell, elite.fitness, elite.verdict
         records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts, values)
+        if elite.is_lost:
+            lost.add(elite.number)
     elites = list({record.cell: record for record in records.values()}.values())
+    against = about["settings"].get("against")
+    if against:  # the others are only the search's stepping stones
+        elites = [elite for elite in elites if elite.number in lost]
     elites.sort(key=lambda elite: (elite.fitness, sum(elite.cell)), reverse=True)
     levels = list(_with_ancestors(elites, records))
     painter = load_painter(about["settings"]["game"])
@@ -72,6 +78,7 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         "fields": _Record._fields,
         "levels": levels,
         "eliteCount": len(elites),
+        "opening": _opening(elites, measures),
         "art": _art(painter),
     }
     packed = pack(data)
@@ -79,6 +86,8 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
     verdicts = [elite.verdict for elite in elites]
     return {
         "about": about,
+        "against": against,
+        "errors": store.errors(),
         "filled": len(elites),
         "cells": math.prod(axis["bins"] for axis in about["axes"]),
         "verdicts": {kind: verdicts.count(kind) for kind in ("solvable", "impossible", "unknown")},
@@ -90,6 +99,19 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         "pictures": pictures,
         "undrawn": len(levels) - len(pictures),
     }
+
+
+def _opening(elites: list[_Record], measures: list[str]) -> int:
+    """Return the place of the elite that is shown first. They are sorted by fitness.
+
+    By the room ratio none is fitter than a dungeon of two rooms, so there it is the fittest of
+    those with the most rooms on their path.
+    """
+    if not elites or "room_ratio" not in measures:
+        return 0
+    rooms, ratio = measures.index("reachable"), measures.index("room_ratio")
+    on_path = [round((e.measures[rooms] or 0) * (e.measures[ratio] or 0)) for e in elites]
+    return on_path.index(max(on_path))
 
 
 def _with_ancestors(elites: list[_Record], records: dict[int, _Record]) -> Iterator[_Record]:
@@ -139,6 +161,8 @@ def _charts(curve: list[Progress], *, is_hybrid: bool) -> list[Chart]:
     cells = [series("filled", "ink", "filled"), series("beatable", "colour-5", "beatable")]
     if any(point.unknown for point in curve):
         cells.append(series("unknown", "unknown", "unknown"))
+    if any(point.lost for point in curve):
+        cells.append(series("lost", "colour-2", "lost"))
     charts = {
         "Cells": cells,
         "QD score": [series("QD score", "ink", "qd_score")],

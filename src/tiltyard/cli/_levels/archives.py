@@ -20,7 +20,8 @@ def add_commands(commands: Commands) -> None:
     export = commands.add_parser(
         "export",
         help="write an archive's levels as a suite",
-        description="Write each cell's level to a file, with a manifest that labels it by cell.",
+        description="Write each cell's level to a file, with a manifest that labels it by cell. "
+        "After `evolve --against`, only the levels that the agent loses are written.",
     )
     export.add_argument("folder", type=Path, metavar="DIR", help="from `evolve`")
     export.add_argument(

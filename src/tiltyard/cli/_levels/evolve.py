@@ -1,25 +1,32 @@
 """`tiltyard levels evolve`."""
 
 import argparse
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.cli._console import console, plural, print_row, progress_display
 from tiltyard.cli._options import (
     Commands,
+    add_env_flag,
     add_json_flag,
     add_seed_flag,
+    add_timeout_flag,
     add_workers_flag,
     at_least,
     workers_from,
 )
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
+from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers
 from tiltyard.evolution._choices import (
     ALL_FITNESSES,
     ALL_SCHEMES,
     BATCH,
     ENCODINGS,
+    EPISODES,
     EVALUATIONS,
     INITIAL,
     MUTATIONS,
@@ -29,6 +36,8 @@ from tiltyard.evolution._choices import (
 if TYPE_CHECKING:
     from tiltyard.evolution._archive import Progress
     from tiltyard.evolution._judge import Judge
+
+SUITE_NAME = "suite"
 
 
 def add_commands(commands: Commands) -> None:
@@ -55,7 +64,25 @@ def add_commands(commands: Commands) -> None:
     add_evolution_flags(evolve)
     add_seed_flag(evolve)
     add_json_flag(evolve, "a row for every 100 evaluations, and one at the end")
+    _add_opponent_flags(evolve)
     evolve.set_defaults(handler=_evolve)
+
+
+def _add_opponent_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against",
+        metavar="[NAME=]AGENT",
+        help=f"find beatable levels that this agent loses, and write them to DIR/{SUITE_NAME}; "
+        "any agent that `run` takes",
+    )
+    parser.add_argument(
+        "--episodes",
+        type=at_least(1),
+        metavar="N",
+        help=f"that the agent must all lose on a level ({EPISODES})",
+    )
+    add_timeout_flag(parser)
+    add_env_flag(parser)
 
 
 def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
@@ -117,7 +144,6 @@ def shared_settings(arguments: argparse.Namespace, game: str) -> dict[str, Any]:
 
 
 def _evolve(arguments: argparse.Namespace) -> int:
-    from tiltyard.core._errors import InputError
     from tiltyard.evolution._generator import load_generator
     from tiltyard.evolution._judge import Judge
     from tiltyard.evolution._settings import Settings
@@ -126,9 +152,14 @@ def _evolve(arguments: argparse.Namespace) -> int:
     own, other = ("segments", "rooms") if game == "mario" else ("rooms", "segments")
     if getattr(arguments, other) is not None:
         raise InputError(f"--{other} is not for {game}. Use --{own}.")
+    if arguments.against is not None and arguments.fitness is not None:
+        raise InputError("with --against, the agent's losses are the fitness. Leave --fitness out.")
     chosen = {name: getattr(arguments, name) for name in ("encoding", "scheme", "seed")}
     settings = Settings(**shared_settings(arguments, game), **chosen)
     judge = Judge(settings, load_generator(game, arguments.generator))
+    judge = with_opponent(
+        judge, arguments.against, dict(arguments.env), arguments.episodes, arguments.timeout
+    )
     curve, page = evolve_with_progress(
         arguments.output,
         judge,
@@ -140,9 +171,38 @@ def _evolve(arguments: argparse.Namespace) -> int:
     last, out = curve[-1], console(stderr=arguments.json)
     counts = f"{plural(last.filled, 'cell')} filled, {last.beatable:,} beatable"
     counts += f", {last.unknown:,} unknown" * bool(last.unknown)
-    out.print(f"{plural(last.evaluations, 'evaluation')}: {counts}, QD score {last.qd_score:,.1f}.")
+    done = plural(last.evaluations, "evaluation")
+    if judge.opponent is None:
+        out.print(f"{done}: {counts}, QD score {last.qd_score:,.1f}.")
+    elif last.lost:
+        lost = f"{plural(last.lost, 'beatable level')} that {judge.opponent.name} loses"
+        out.print(f"{done}: {lost}, each in {plural(judge.opponent.episodes, 'episode')}.")
+        out.print(f"Suite: {arguments.output / SUITE_NAME}")
+    else:
+        out.print(f"{done}: found no beatable level that {judge.opponent.name} loses.")
+        out.print("No suite was written. Go on with more --evals, or try another --scheme.")
     out.print(f"Page: {page}")
     return 0
+
+
+def with_opponent(
+    judge: "Judge",
+    agent: Any,
+    env: Mapping[str, Any],
+    episodes: int | None,
+    timeout_s: float | None,
+) -> "Judge":
+    """Return a judge that plays this agent, if one is given."""
+    if agent is None:
+        if env or episodes is not None or timeout_s is not None:
+            raise InputError("--env, --episodes and --timeout are for an agent. Add --against.")
+        return judge
+    from tiltyard.evaluation._opponent import AgentOpponent
+
+    episodes = EPISODES if episodes is None else episodes
+    timeout_s = DEFAULT_TIMEOUT_S if timeout_s is None else timeout_s
+    opponent = AgentOpponent(agent, judge.sample(), env=env, episodes=episodes, timeout_s=timeout_s)
+    return replace(judge, opponent=opponent)
 
 
 def evolve_with_progress(
@@ -155,7 +215,11 @@ def evolve_with_progress(
     on_point: Callable[["Progress"], None] | None = None,
     quiet: bool = False,
 ) -> tuple[list["Progress"], Path]:
-    """Evolve, and write the page. `on_point` hears the whole curve, also when resuming."""
+    """Evolve, and write the page and the suite of levels that an opponent loses.
+
+    `on_point` hears the whole curve, also when resuming.
+    """
+    from tiltyard.evolution._export import export_archive
     from tiltyard.evolution._map_elites import open_evolution
     from tiltyard.report._archive_page import PAGE_NAME, write_archive_page
     from tiltyard.report._page import claim
@@ -172,11 +236,19 @@ def evolve_with_progress(
             try:
                 for point in evolution.advance(workers):
                     tell(point)
-                    filled = plural(point.filled, "cell")
-                    display.update(bar, completed=point.evaluations, description=filled)
+                    found = (
+                        f"{point.lost:,} lost" if judge.opponent else plural(point.filled, "cell")
+                    )
+                    display.update(bar, completed=point.evaluations, description=found)
             except KeyboardInterrupt:
                 notes.print("Repeat the command to resume.")
                 raise
-            curve = evolution.store.curve()
+            curve, (errors, first) = evolution.store.curve(), evolution.store.errors()
+        if errors:
+            cause = "The agent had an error on %s, left out since that is no loss. The first: %s"
+            logging.getLogger("tiltyard").warning(cause, plural(errors, "level"), first)
         display.update(bar, description="Writing the page")
-        return curve, write_archive_page(folder)
+        page = write_archive_page(folder)
+        if curve[-1].lost:
+            export_archive(folder, folder / SUITE_NAME)
+        return curve, page

@@ -123,7 +123,7 @@ function browse() {
 
   byId("colour").onchange = () => paintMap(map);
   paintMap(map);
-  select(elites[0], { byPointer: false });
+  select(elites[data.opening], { byPointer: false });
 }
 
 if (elites.length) browse();

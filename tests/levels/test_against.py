@@ -1,0 +1,131 @@
+"""Evolving levels that an agent loses."""
+
+import json
+import pickle
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+import tiltyard
+from tiltyard.cli._levels.evolve import with_opponent
+from tiltyard.cli._main import main
+from tiltyard.evolution._generator import load_generator
+from tiltyard.evolution._judge import Judge
+from tiltyard.evolution._opponent import LOST, UNBEATABLE, Attempt, challenge
+from tiltyard.evolution._settings import Settings
+from tiltyard.evolution._store import ArchiveStore
+
+SMALL = ["--encoding", "direct", "--initial", "20", "--batch", "10"]
+MARIO = ["mario", "--segments", "2", *SMALL]
+
+
+def evolve(capsys, folder, *flags, evals=60, status=0):
+    assert main(["levels", "evolve", *flags, "--evals", str(evals), "-o", str(folder)]) == status
+    return " ".join("".join(capsys.readouterr()).split())
+
+
+def suite(folder):
+    return {file.name: file.read_text() for file in (folder / "suite").glob("cell-*")}
+
+
+@pytest.mark.parametrize(
+    ("flags", "agent"), [(MARIO, "heuristic"), (["zelda", "--rooms", "3x2", *SMALL], "random")]
+)
+def test_the_suite_is_what_is_beatable_and_lost(tmp_path, capsys, flags, agent):
+    own = ["--against", agent, "--episodes", "3", "--env", "max_steps=100"]
+    said = evolve(capsys, tmp_path / "a", *flags, *own)
+    rows = tiltyard.run(tmp_path / "a" / "suite", agent, tmp_path / "run", env={"max_steps": 100})
+    assert {(row["verdict"], row["passed"]) for row in rows} == {("solvable", False)}
+    assert f": {len(rows)} beatable level" in said
+    page = (tmp_path / "a" / "archive.html").read_text()
+    assert f"<h1>{len(rows)} " in page and f" that {agent} loses</h1>" in page
+    with ArchiveStore.open(tmp_path / "a") as store:
+        assert store.curve()[-1].filled > store.curve()[-1].lost == len(rows)
+    assert main(["levels", "export", str(tmp_path / "a"), "-o", str(tmp_path / "b/suite")]) == 0
+    assert suite(tmp_path / "a") == suite(tmp_path / "b")
+
+
+def test_workers_and_pauses_change_nothing_and_only_the_same_agent_resumes(tmp_path, capsys):
+    flags = [*MARIO, "--against", "random", "--episodes", "2", "--env", "max_steps=150"]
+    last = evolve(capsys, tmp_path / "a", *flags, "--json")
+    evolve(capsys, tmp_path / "b", *flags, evals=25)
+    resumed = evolve(capsys, tmp_path / "b", *flags, "--json", "--workers", "2")
+    assert json.loads(resumed[: resumed.index("}") + 1]) == json.loads(last[: last.index("}") + 1])
+    assert suite(tmp_path / "a") == suite(tmp_path / "b") != {}
+    for other, message in [
+        ([*flags, "--against", "heuristic"], "against: random there, heuristic now"),
+        ([*flags, "--against", "random=heuristic"], "the agent's target"),
+        ([*flags, "--episodes", "3"], "episodes: 2 there, 3 now"),
+        ([*flags, "--env", "max_steps=9"], "max_steps: 150 there, 9 now"),
+        (MARIO, "against: random there, not given now"),
+    ]:
+        assert message in evolve(capsys, tmp_path / "a", *other, status=1)
+
+
+def test_an_error_is_no_loss_and_changed_code_is_refused(tmp_path, capsys, caplog):
+    (tmp_path / "mine.py").write_text("def act(observation):\n    return 1 / 0\n")
+    flags = [*MARIO, "--against", f"{tmp_path / 'mine.py'}:act"]
+    said = evolve(capsys, tmp_path / "a", *flags, evals=10) + caplog.text
+    assert "found no beatable level" in said and "ZeroDivisionError" in said
+    assert not (tmp_path / "a" / "suite").exists()
+    assert "ZeroDivisionError" in (tmp_path / "a" / "archive.html").read_text()
+    (tmp_path / "mine.py").write_text("def act(observation):\n    return 1\n")
+    assert "the agent's code" in evolve(capsys, tmp_path / "a", *flags, status=1)
+
+
+def test_the_judge_takes_the_agents_code_along(tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "left.py").write_text("def act(observation):\n    return 1\n")
+    judge = Judge(Settings(game="mario", size=1), load_generator("mario", None))
+    sent = pickle.dumps(with_opponent(judge, f"{tmp_path}/home/left.py:act", {}, 1, None))
+    shutil.rmtree(tmp_path / "home")
+    copy = pickle.loads(sent)
+    attempt = copy.opponent.attempt(copy.sample(), 0)
+    copy.close()
+    assert attempt.error is None and not attempt.passed and attempt.steps > 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--against heuristc", "Did you mean 'heuristic'?"),
+        ("--against heuristic --env max_step=3", "Did you mean 'max_steps'?"),
+        ("--against heuristic --fitness path-length", "Leave --fitness out"),
+        ("--episodes 3", "Add --against"),
+    ],
+)
+def test_bad_input_is_refused_before_the_folder_is_made(tmp_path, capsys, flags, message):
+    assert message in evolve(capsys, tmp_path / "a", *MARIO, *flags.split(), status=1)
+    assert not (tmp_path / "a").exists()
+
+
+def test_a_comparisons_folder_is_refused(tmp_path, capsys):
+    flags = ["--scheme", "sum-dsl", "--seeds", "1", "--evals", "5", *MARIO[1:]]
+    assert main(["levels", "compare", *flags, "-o", str(tmp_path)]) == 0
+    assert "holds a comparison" in evolve(capsys, tmp_path, *MARIO, status=1)
+    assert not (tmp_path / ArchiveStore.file_name).exists()
+
+
+@dataclass
+class Scripted:
+    attempts: list
+    episodes: int = 3
+
+    @property
+    def options(self):
+        return {"max_steps": None}
+
+    def attempt(self, task, seed):
+        return Attempt(*self.attempts.pop(0), None)
+
+
+def test_fitness_rises_with_the_agents_trouble_and_one_win_undoes_the_losses(tmp_path):
+    (tmp_path / "flat.txt").write_text("------\n------\nXXXXXX\n")
+    (tmp_path / "pit.txt").write_text(f"{'-' * 30}\n{'-' * 30}\nX{'-' * 28}X\n")
+    flat, pit = tiltyard.load_tasks(tmp_path, world="mario")
+    win, slow, late, early = (True, 1, 100), (True, 1, 200), (False, 0.9, 9), (False, 0.1, 9)
+    plays = [[win], [slow], [early, early, win], [early, late, early], [early] * 3]
+    scores = [challenge(Scripted(play), flat, 0, UNBEATABLE).fitness for play in plays]
+    assert UNBEATABLE < scores[0] < scores[1] < scores[2] < LOST <= scores[3] < scores[4]
+    assert challenge(Scripted([]), pit, 0, UNBEATABLE)[:2] == ("impossible", UNBEATABLE)
