@@ -167,8 +167,9 @@ def test_features_measure_distance_detour_and_climb():
         WORLD.features(each, 0)
         for each in (task(AGENT, GOAL), SOLVABLE["a detour"], SOLVABLE["a ramp at the back"])
     )
-    assert (plain["distance"], plain["climb"], ramp["climb"]) == (25, 0, 2)
-    assert plain["detour"] < 1.05 and detour["detour"] > 1.4
+    climb, ratio = "climb to goal (units)", "detour (ratio)"
+    assert (plain["distance to goal (units)"], plain[climb], ramp[climb]) == (25, 0, 2)
+    assert plain[ratio] < 1.05 and detour[ratio] > 1.4
 
 
 def test_competition_tasks_that_agents_passed_are_proved(real_configs):

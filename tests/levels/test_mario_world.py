@@ -171,7 +171,7 @@ def test_the_default_step_limit_allows_for_a_maze():
     turns = ["-" * 20 + "X", "X" * 19 + "-X", "-" * 20 + "X", "-" + "X" * 20] * 3
     task = read("\n".join(["M" + turns[0][1:], *turns[1:], "-" * 20 + "F", "X" * 21]))
     solution = iter(solve(task).solution)
-    assert WORLD.features(task, 0)["path_length"] > 3 * 21
+    assert len(WORLD.solve(task, 0, OPTIONS).solution) > 3 * 21
     assert play(task, lambda *_: next(solution)) == (True, pytest.approx(1))
 
 
@@ -190,13 +190,12 @@ def test_lint(text, warning):
 
 
 def test_features():
-    expected = {"columns": 8, "gaps": 1, "widest_gap": 2, "enemies": 1}
+    expected = {"width (tiles)": 8, "gaps": 1, "widest gap (tiles)": 2, "enemies": 1}
     assert WORLD.features(read(HOP), 0) == expected | {
-        "path_length": 8,
-        "jumps": 1,
-        "steps_back": 0,
+        "jumps on the way": 1,
+        "steps back on the way": 0,
     }
-    assert "path_length" not in WORLD.features(read(WALL), 0)
+    assert "jumps on the way" not in WORLD.features(read(WALL), 0)
 
 
 def test_the_frameworks_text_is_the_level_as_solved():

@@ -71,6 +71,11 @@ def test_the_table_filters_sorts_and_pages(make_run, open_report):
     page.click("#clear")
     page.select_option("[name=result]", label="agents differ")
     expect_matches(page, 12)
+    expect(page.locator("#task-table .alike")).to_have_count(0)
+    page.click("#alike [data-result=alike]")
+    expect_matches(page, 24)
+    page.select_option("[name=result]", label="all fail")
+    expect(page.locator("#task-table .alike")).to_have_text(["all fail"] * 12)
 
 
 def test_a_replay_plays_beside_its_proof(make_run, open_report):
@@ -119,7 +124,7 @@ def test_markup_stays_text(make_run, open_report):
 
 
 def test_failures_keep_their_replays_and_the_rest_get_a_command(make_run, open_report, monkeypatch):
-    monkeypatch.setattr(_replays, "MAX_DRAWINGS", 9)
+    monkeypatch.setattr(_replays, "MAX_WORK", 2880)
     page = open_report(make_run())
     assert page.locator("tr:has(canvas) .name").all_inner_texts() == [
         f"corridor/0000{n}" for n in (1, 5, 7)

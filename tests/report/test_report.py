@@ -1,6 +1,9 @@
+import base64
 import html
+import json
 import re
 import shutil
+import zlib
 
 import pytest
 import toy_world
@@ -8,7 +11,7 @@ import toy_world
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
 from tiltyard.evaluation._statistics import summarise
-from tiltyard.report import _findings, _replays
+from tiltyard.report import _findings, _packing, _replays, _table
 from tiltyard.report._report import write_report
 
 
@@ -98,6 +101,7 @@ def test_without_proofs_labels_are_judged_on_all_tasks(make_run):
         ({"tasks": [{"name": "walled", "wall": 1}]}, "rates", "0 solvable 1 impossible"),
         ({"tasks": [{"name": "odd", "flaw": "unsound"}]}, "rates", "fault in the prover"),
         ({"tasks": [{"name": "plain"}]}, "labels", "No label divides"),
+        ({"tasks": [{"name": "plain"}]}, "profiles", "No measure of the tasks"),
         ({"tasks": []}, "rates", "0 solvable 0 impossible 0 unknown"),
         ({"with_actions": False}, "rates", "24 of 24 episodes"),
     ],
@@ -113,6 +117,80 @@ def test_worlds_of_one_run_can_be_told_apart(make_run):
     assert "no replay" not in section(run, "tasks")
 
 
+def ladder(**more):
+    """Forty-five solvable tasks, five at each distance from 1 to 9."""
+    return [{"name": f"{n % 9 + 1}-{n}", "goal": n % 9 + 1, **more} for n in range(45)]
+
+
+def goal(entry):
+    return int(entry.name[0])
+
+
+@pytest.mark.parametrize(
+    ("agent", "reading"),
+    [
+        (lambda e, _: goal(e) < 6, "falls below half at 5.5 (5 to 6)"),
+        (lambda e, _: goal(e) > 4, "rises instead of falling"),
+        (lambda e, _: True, "stays above half"),
+        (lambda e, _: False, "never above half"),
+        (lambda e, _: goal(e) in (1, 2, 8, 9), "no clear trend"),
+        (lambda e, _: goal(e) < 3 if int(e.name[2:]) < 5 else "crashed", "too little data"),
+    ],
+)
+def test_profiles_say_how_a_rate_follows_a_feature(make_run, agent, reading):
+    text = section(make_run(ladder(), {"walker": agent}), "profiles")
+    assert text.count(f"walker {reading}") == 2
+    assert "Distance" in text and "Plan length (steps)" in text
+    assert "Wall" not in text  # it does not vary
+
+
+def test_the_most_telling_profile_comes_first(make_run):
+    tasks = [task | {"wall": 20 + n // 9} for n, task in enumerate(ladder())]
+    text = section(make_run(tasks, {"a": lambda e, _: int(e.name[2:]) < 27}), "profiles")
+    assert text.index("Wall") < text.index("below half at 22.5") < text.index("Distance")
+
+
+def test_an_agents_own_pass_gives_no_plan_length(make_run):
+    text = section(make_run(ladder(), {"a": lambda e, _: goal(e) < 6}, prove=False), "profiles")
+    assert "on all tasks" in text and "below half at 5.5" in text
+    assert "Plan length" not in text
+
+
+def test_agents_are_ranked_and_tasks_that_tell_none_apart_are_counted(make_run):
+    text = section(make_run(), "comparison")
+    assert "24 shared tasks walker 100% 86-100 1 (1 to 1) timid 50% 31-69 2 (2 to 2)" in text
+    assert "24 ended alike for all : 12 always passed and 12 always failed , 0 of them" in text
+
+
+def test_agents_that_play_different_worlds_meet_only_on_shared_tasks(make_run):
+    def only(world, farthest):
+        return lambda entry, _: goal(entry) <= farthest if entry.world == world else None
+
+    tasks = ladder() + [t | {"name": t["name"] + "0" * 3} for t in ladder(world="hallway")]
+    agents = {
+        "roamer": lambda entry, _: entry.world == "hallway" or goal(entry) <= 2,
+        "local": only("corridor", 5),
+        "guest": only("hallway", 1),
+    }
+    run = make_run(tasks, agents)
+    rates, text = section(run, "rates"), section(run, "comparison")
+    assert "corridor 45 22% 13-36 56% 41-69 none hallway 45 100% 92-100 none 11%" in rates
+    assert "did not all play the same tasks" in rates
+    assert "corridor 45 shared tasks local 56% 41-69 1 (1 to 1) roamer 22%" in text
+    assert re.findall(r"(\w+ \w+) \+\d+.\d \+", text) == ["local roamer", "roamer guest"]
+    assert "All worlds" not in text
+
+
+def test_agents_without_a_task_in_common_get_no_ranks(make_run):
+    agents = {
+        "all": always,
+        "near": lambda entry, _: goal(entry) < 5 or None,
+        "far": lambda entry, _: goal(entry) >= 5 or None,
+    }
+    text = section(make_run(ladder(), agents), "comparison")
+    assert "No ranks" in text and text.count("no clear difference") == 2
+
+
 def test_provenance_is_given(make_run):
     text = section(make_run(), "method")
     for fact in ("tiltyard run 'my corridors.yaml'", "max_steps 12", "tiltyard 1.2.3"):
@@ -126,7 +204,7 @@ def test_the_store_alone_settles_the_bytes(make_run, tmp_path):
     assert write_report(run).read_bytes() == write_report(elsewhere).read_bytes()
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_DRAWINGS", 30), ("MAX_BYTES", 1000)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_WORK", 10_000), ("MAX_BYTES", 1000)])
 def test_replays_past_the_budget_are_left_out_and_the_page_says_so(
     make_run, monkeypatch, limit, value
 ):
@@ -134,6 +212,18 @@ def test_replays_past_the_budget_are_left_out_and_the_page_says_so(
     text = section(make_run(), "tasks")
     assert 0 < int(re.search(r"(\d+) of 72 episodes have no replay", text)[1]) < 72
     assert "tiltyard replay DIR" in text
+
+
+def test_long_columns_are_packed_whole_and_texts_within_their_room(make_run, monkeypatch):
+    monkeypatch.setattr(_packing, "_PIECE", 5)
+    monkeypatch.setattr(_table, "MAX_TEXTS", 200)
+    page = write_report(make_run(agents={"crash": lambda entry, _: f"lost in {entry.name}"}))
+    [packed] = re.findall('id="table-data">(.*?)<', page.read_text(encoding="utf-8"))
+    data = json.loads(zlib.decompress(base64.b64decode(packed)))
+    assert data["episodes"]["reward"] == [None] * 36
+    errors = [data["texts"][code] for code in data["episodes"]["error"].values()]
+    assert (errors[0], errors[-1]) == ("lost in corridor/00000", _table.NO_ROOM)
+    assert "Walk right." in data["texts"]
 
 
 def test_labels_past_the_budget_are_left_out_unless_they_matter(make_run, monkeypatch):

@@ -109,7 +109,8 @@ def test_lint(text, warning):
 
 def test_features():
     (task,) = read("start: [[0, -1, 0, 1]]\ntarget: [[0, -1, 0, 2], [0, 2, 0, 3]]")
-    expected = {"blocks": 2, "to_add": 2, "to_remove": 1, "height": 4, "overhanging": 1}
+    expected = {"blocks in target": 2, "blocks to add": 2, "blocks to remove": 1}
+    expected |= {"height (blocks)": 4, "overhanging blocks": 1}
     assert WORLD.features(task, 0) == expected | {"colours": 2}
 
 

@@ -99,8 +99,18 @@ class Store(Database):
     def proof(self, instance: str) -> Proof:
         return self._proof(self._row("SELECT * FROM proofs WHERE instance = ?", instance))
 
+    def features(self) -> Iterator[tuple[str, dict[str, float], int | None]]:
+        """Yield each instance, its features, and the steps of the prover's own solution."""
+        query = "SELECT instance, features, nullif(json_array_length(solution), 0) FROM proofs"
+        return ((key, json.loads(text), steps) for key, text, steps in self._db.execute(query))
+
     def episodes(
-        self, *, entry: str | None = None, agent: str | None = None, with_actions: bool = True
+        self,
+        *,
+        entry: str | None = None,
+        agent: str | None = None,
+        number: int | None = None,
+        with_actions: bool = True,
     ) -> Iterator[Episode]:
         """Yield episodes by entry, then agent, then number, in whatever order they were added."""
         rows = self._db.execute(
@@ -113,9 +123,10 @@ class Store(Database):
             CROSS JOIN agents ON agents.position = episodes.agent
             WHERE {"1" if entry is None else f"episodes.entry = {_ENTRY_NAMED}"}
                 AND {"1" if agent is None else f"episodes.agent = {_AGENT_NAMED}"}
+                AND {"1" if number is None else "number = :number"}
             ORDER BY episodes.entry, episodes.agent, number, match, seat
             """,
-            {"entry": entry, "agent": agent},
+            {"entry": entry, "agent": agent, "number": number},
         )
         return map(_episode, rows)
 
@@ -129,9 +140,10 @@ class Store(Database):
         """Return how many episodes the run will hold when it is finished."""
         about = self.about()
         imports = about.get("imports", {})
-        each = self.count_entries() * about.get("settings", {}).get("episodes", 0)
+        each = self.count_entries() * (about.get("settings", {}).get("episodes") or 0)
         imported: int = sum(facts["episodes"] for facts in imports.values())
-        return imported + int(each) * (len(about["agents"]) - len(imports))
+        # In a study, not every agent plays every suite.
+        return imported + int(about.get("planned", each * (len(about["agents"]) - len(imports))))
 
     def has_episode(self, entry: str, agent: str, number: int) -> bool:
         query = f"""SELECT count(*) FROM episodes

@@ -59,7 +59,7 @@ class World(Protocol):
         """Draw the task with a frame per action. An `impossible` verdict's argument is shown."""
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
-        """Return named measures of the task, such as the distance to its goal."""
+        """Return cheap measures of the task, named as plots show them: `distance (cells)`."""
 
 
 @runtime_checkable

@@ -86,11 +86,12 @@ class Outcomes:
     agents: list[str]
     entries: list[str]
     instances: list[str]
-    worlds: set[str]
+    worlds: list[str]
     distinct_tasks: int
     refuted: int  # instances that the prover called impossible, and an agent passed
     agent: Codes
     entry: Codes
+    world: Codes
     instance: Codes
     task: Codes  # equal for entries that share a task id
     number: Codes
@@ -107,10 +108,11 @@ class Outcomes:
         agents = {name: code for code, name in enumerate(store.about()["agents"])}
         entries: dict[str, int] = {}
         task_ids: dict[str, int] = {}
-        tasks, worlds = [], set()
+        worlds: dict[str, int] = {}
+        tasks, homes = array("q"), array("q")
         for listed in store.entries():
             entries[listed.name] = len(entries)
-            worlds.add(listed.world)
+            homes.append(worlds.setdefault(listed.world, len(worlds)))
             tasks.append(task_ids.setdefault(listed.task_id, len(task_ids)))
         instances: dict[str, int] = {}
         codes, measures, errors = array("q"), array("d"), {}
@@ -131,19 +133,20 @@ class Outcomes:
             refuted += proof.is_refuted
             if proof.instance in instances:
                 verdicts[instances[proof.instance]] = VERDICTS.index(proof.verdict.kind)
-        agent, entry, instance, number, seed, result = np.array(codes).reshape(-1, 6).T
-        reward, steps = np.array(measures).reshape(-1, 2).T
+        agent, entry, instance, number, seed, result = np.asarray(codes).reshape(-1, 6).T
+        reward, steps = np.asarray(measures).reshape(-1, 2).T
         return cls(
             agents=list(agents),
             entries=list(entries),
             instances=list(instances),
-            worlds=worlds,
+            worlds=list(worlds),
             distinct_tasks=len(task_ids),
             refuted=refuted,
             agent=agent,
             entry=entry,
+            world=np.array(homes)[entry],
             instance=instance,
-            task=np.array(tasks, dtype=np.int64)[entry],
+            task=np.array(tasks)[entry],
             number=number,
             seed=seed,
             verdict=verdicts[instance],
@@ -216,6 +219,11 @@ def pass_rate(passed: Flags, task: Codes) -> Rate | None:
         episodes=len(passed),
         tasks=len(episodes),
     )
+
+
+def effective_size(passed: Flags, task: Codes) -> float:
+    """Return how many independent episodes these are worth."""
+    return _effective_size(*_tally(passed, task))
 
 
 def paired_difference(first: Flags, second: Flags, task: Codes) -> Difference | None:

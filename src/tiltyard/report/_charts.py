@@ -83,6 +83,14 @@ def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
     )
 
 
+def round_ticks(least: float, most: float, *, is_whole: bool) -> list[tuple[float, str]]:
+    """Return a few round values between these two, each with its text."""
+    step = max(_step(most - least), 1 if is_whole else 0)
+    steps = range(math.ceil(least / step - 1e-9), math.floor(most / step + 1e-9) + 1)
+    values = [n * step for n in steps] if len(steps) > 1 else [least, most]
+    return [(value, _short(value)) for value in values]
+
+
 def _thinned(items: Sequence[_Item]) -> list[_Item]:
     kept = np.linspace(0, len(items) - 1, min(len(items), MAX_POINTS)).round()
     return [items[int(index)] for index in kept]

@@ -1,22 +1,19 @@
-"""What the page says about labels, and about pairs of agents."""
+"""What the page says about labels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
 
 import numpy as np
 
 from tiltyard.evaluation._statistics import (
     ALPHA,
     Codes,
-    Difference,
     Effect,
     Flags,
     Outcomes,
     Rate,
     holm,
     label_effect,
-    paired_difference,
     pass_rate,
 )
 from tiltyard.report._labels import Factor
@@ -24,7 +21,6 @@ from tiltyard.report._labels import Factor
 MAX_CELLS = 5000  # in the tables by label
 MAX_FINDINGS = 6  # in one list
 MIN_FINDINGS = 3  # a list is filled up to this with labels that could be chance
-MAX_AGENTS_ALL_PAIRED = 6
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,13 +47,6 @@ class Row:
     entries: int
     verdicts: dict[str, Rate | None]  # the share of episodes with each verdict that was asked for
     rates: list[Rate | None]  # by agent
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Comparison:
-    leader: int
-    other: int
-    difference: Difference
 
 
 def rank_factors(
@@ -126,25 +115,6 @@ def tabulate(
         )
         for level, value in enumerate(factor.values)
     ]
-
-
-def compare_agents(outcomes: Outcomes, counted: Flags) -> list[Comparison]:
-    """Compare every pair of agents or, if there are many, each with the next best."""
-    rows = [np.flatnonzero(counted & (outcomes.agent == a)) for a in range(len(outcomes.agents))]
-    present = [agent for agent, own in enumerate(rows) if len(own)]
-    present.sort(key=lambda agent: -outcomes.passed[rows[agent]].mean())
-    pairs: Iterator[tuple[int, int]] = (
-        combinations(present, 2) if len(present) <= MAX_AGENTS_ALL_PAIRED else pairwise(present)
-    )
-    trial = outcomes.trials()
-    comparisons = []
-    for leader, other in pairs:
-        _, i, j = np.intersect1d(trial[rows[leader]], trial[rows[other]], return_indices=True)
-        first, second = rows[leader][i], rows[other][j]
-        passed = outcomes.passed
-        if difference := paired_difference(passed[first], passed[second], outcomes.task[first]):
-            comparisons.append(Comparison(leader=leader, other=other, difference=difference))
-    return comparisons
 
 
 def _episodes(factor: Factor, outcomes: Outcomes, counted: Flags) -> tuple[Codes, Codes]:

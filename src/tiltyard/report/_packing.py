@@ -2,8 +2,9 @@
 
 import base64
 import json
+import math
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +13,11 @@ import numpy as np
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Shape, Text
 
 GRID = 4000  # lengths are stored as whole numbers, with this many along a drawing's longer side
+
+_PIECE = 5000  # items of a column
+_to_json = json.JSONEncoder(
+    separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist
+).encode
 
 _Item = TypeVar("_Item", bound=Hashable)
 
@@ -31,8 +37,31 @@ class Pool(Generic[_Item]):
 
 def pack(data: Any) -> str:
     """Return text that is safe anywhere in a page, whatever the data holds."""
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist)
-    return base64.b64encode(zlib.compress(text.encode())).decode()
+    return base64.b64encode(zlib.compress(_to_json(data).encode())).decode()
+
+
+def pack_columns(data: Mapping[str, Any]) -> str:
+    """Pack long columns a piece at a time, to spare memory. In arrays, NaN becomes null."""
+    deflater = zlib.compressobj()
+    deflated = b"".join(deflater.compress(piece.encode()) for piece in _pieces(data))
+    return base64.b64encode(deflated + deflater.flush()).decode()
+
+
+def _pieces(data: Any) -> Iterator[str]:
+    if isinstance(data, Mapping) and data:
+        for index, (key, value) in enumerate(data.items()):
+            yield f"{',' if index else '{'}{_to_json(str(key))}:"
+            yield from _pieces(value)
+        yield "}"
+    elif isinstance(data, list | np.ndarray) and len(data):
+        for start in range(0, len(data), _PIECE):
+            part = data[start : start + _PIECE]
+            if isinstance(part, np.ndarray) and part.dtype.kind == "f":
+                part = [x if math.isfinite(x) else None for x in part.tolist()]
+            yield ("," if start else "[") + _to_json(part)[1:-1]
+        yield "]"
+    else:
+        yield _to_json(data)
 
 
 def pack_drawing(drawing: Drawing) -> tuple[str, str]:

@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
-from tiltyard.core._records import Entry, Episode, Proof
+from tiltyard.core._records import Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.evaluation._statistics import Codes, Outcomes
 from tiltyard.report._packing import Pool, pack_drawing
 
-MAX_DRAWINGS = 4000  # bounds the time to build the page
-MAX_BYTES = 12_000_000  # of packed drawings; the task table needs room too
+MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too
+# Drawing is the serial tail of a run. It is counted in poses, so that no clock shapes the page.
+MAX_WORK = 1_000_000  # for a small run, so that it can have all its replays
+SMALL_RUN = 400  # episodes
+MIN_SHARE = 0.2  # of MAX_WORK: larger runs get less and less, since their figures take time too
+
+_WORK_PER_DRAWING = 300  # what setting one up costs, in poses
+_WORK_PER_SHAPE = 10
 
 
 @dataclass(slots=True)
@@ -27,28 +34,39 @@ class Replays:
     of_episode: dict[int, list[int]] = field(default_factory=dict)  # by row of the outcomes
     of_proof: dict[int, list[int]] = field(default_factory=dict)  # by instance
     size: int = 0
+    work: int = 0
+    allowance: int = 0  # of work
     left_out: int = 0  # episodes
     fault: str | None = None  # the first cause of leaving one out, other than lack of room
 
     def add(self, drawing: Drawing) -> list[int]:
         parts = pack_drawing(drawing)
         self.size += sum(len(part) for part in parts if part not in self.packed.codes)
+        shapes = len(drawing.background) + sum(len(figure.shapes) for figure in drawing.figures)
+        poses = max(sum(len(figure.poses) for figure in drawing.figures), drawing.frame_count)
+        self.work += _WORK_PER_DRAWING + _WORK_PER_SHAPE * shapes + poses
         return [self.packed.add(part) for part in parts]
+
+    def is_full(self) -> bool:
+        return self.size >= MAX_BYTES or self.work >= self.allowance
 
 
 def draw_replays(store: Store, outcomes: Outcomes, source_of_entry: Codes) -> Replays:
-    replays, about = Replays(left_out=len(outcomes.agent)), store.about()
-    for code, rows in _affordable_rows(outcomes, source_of_entry).items():
-        if replays.size >= MAX_BYTES:
+    episodes, about = len(outcomes.agent), store.about()
+    allowance = round(MAX_WORK * max(SMALL_RUN / max(episodes, SMALL_RUN), MIN_SHARE))
+    replays, task_of = Replays(left_out=episodes, allowance=allowance), cache(store.task)
+    for rows in _trials_by_priority(outcomes, source_of_entry):
+        if replays.is_full():
             break
-        entry = store.entry(outcomes.entries[code])
+        entry = store.entry(outcomes.entries[outcomes.entry[rows[0]]])
         assert entry is not None
         try:
             check_rules(about, entry.world)
-            _draw_entry(store, entry, outcomes, rows, replays)
+            _draw_trial(store, task_of(entry.task_id), outcomes, rows, replays)
         except Exception as error:  # the rates must not be lost over a picture
             cause = str(error) if isinstance(error, InputError) else repr(error)
             replays.fault = replays.fault or cause
+            replays.work += _WORK_PER_DRAWING
     return replays
 
 
@@ -73,35 +91,23 @@ def check_rules(about: dict[str, Any], world: str) -> None:
         )
 
 
-def _draw_entry(
-    store: Store, entry: Entry, outcomes: Outcomes, rows: set[int], replays: Replays
+def _draw_trial(
+    store: Store, task: Task, outcomes: Outcomes, rows: list[int], replays: Replays
 ) -> None:
-    task = store.task(entry.task_id)
-    first_row = int(np.searchsorted(outcomes.entry, outcomes.entry[min(rows)]))
-    for row, episode in enumerate(store.episodes(entry=entry.name), first_row):
-        if row not in rows or replays.size >= MAX_BYTES:
-            continue
+    for row in rows:
+        if replays.is_full():
+            return
+        entry, agent = outcomes.entries[outcomes.entry[row]], outcomes.agents[outcomes.agent[row]]
+        [episode] = store.episodes(entry=entry, agent=agent, number=int(outcomes.number[row]))
         instance = int(outcomes.instance[row])
         if instance not in replays.of_proof:
             drawing = draw_proof(task, store.proof(episode.instance))
             replays.of_proof[instance] = replays.add(drawing)
         if episode.actions:
             replays.of_episode[row] = replays.add(draw_episode(task, episode))
+        else:
+            replays.work += _WORK_PER_SHAPE  # looking it up is work too
         replays.left_out -= 1
-
-
-def _affordable_rows(outcomes: Outcomes, source_of_entry: Codes) -> dict[int, set[int]]:
-    """Return the rows to draw, by entry, the most telling entries first."""
-    chosen: dict[int, set[int]] = {}
-    instances: set[int] = set()
-    episodes = 0
-    for rows in _trials_by_priority(outcomes, source_of_entry):
-        if episodes + len(instances) >= MAX_DRAWINGS:
-            break
-        chosen.setdefault(int(outcomes.entry[rows[0]]), set()).update(rows)
-        instances.update(outcomes.instance[rows].tolist())
-        episodes += len(rows)
-    return chosen
 
 
 def _trials_by_priority(outcomes: Outcomes, source_of_entry: Codes) -> Iterator[list[int]]:

@@ -6,10 +6,19 @@ from typing import Any
 
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.evaluation._statistics import Outcomes, summarise_outcomes
-from tiltyard.report._findings import choose_factors, compare_agents, rank_factors, tabulate
+from tiltyard.report._agents import (
+    agreement,
+    compare_agents,
+    count_agreement,
+    find_leagues,
+    play_the_same_tasks,
+    rates_by_world,
+)
+from tiltyard.report._findings import choose_factors, rank_factors, tabulate
 from tiltyard.report._labels import Labels, find_factors
-from tiltyard.report._packing import pack
+from tiltyard.report._packing import pack_columns
 from tiltyard.report._page import claim, write_page
+from tiltyard.report._profiles import find_profiles
 from tiltyard.report._replays import draw_replays
 from tiltyard.report._table import table_data
 
@@ -56,6 +65,8 @@ def _content(store: Store) -> dict[str, Any]:
         rows = tabulate(factor, outcomes, counted, verdicts)
         tables.setdefault(factor.source, []).append((factor, rows))
 
+    profiles, profiles_left_out = find_profiles(store, outcomes, counted)
+    endings = agreement(outcomes)
     replays = draw_replays(store, outcomes, labels.source)
     last_lines = (error.strip().rpartition("\n")[2] for error in outcomes.errors.values())
     return {
@@ -75,7 +86,13 @@ def _content(store: Store) -> dict[str, Any]:
         "crowded": crowded,
         "by_agent": by_agent,
         "by_verdict": by_verdict,
+        "by_world": rates_by_world(outcomes, counted),
+        "same_tasks": play_the_same_tasks(outcomes),
+        "profiles": profiles,
+        "profiles_left_out": profiles_left_out,
+        "leagues": find_leagues(outcomes, counted),
+        "agreement": count_agreement(outcomes, endings),
         "comparisons": compare_agents(outcomes, counted),
         "replays": replays,
-        "table": pack(table_data(store, outcomes, labels, replays)),
+        "table": pack_columns(table_data(store, outcomes, labels, endings, replays)),
     }

@@ -2,6 +2,7 @@
 
 const PAGE_ROWS = 20;
 const MAX_CHOICES = 500; // in a menu; the search box reaches the rest
+const ENDINGS = ["all fail", "all pass"]; // by the codes of _agents.py
 
 const form = document.getElementById("filters");
 const fields = form.elements;
@@ -54,15 +55,22 @@ function passRate(entry, agent) {
   return results.length ? results.reduce((a, b) => a + b) / results.length : -1;
 }
 
+const endingOf = (entry) => ENDINGS[entries.ending[entry]];
+const ACROSS_AGENTS = {
+  split: (entry) => distinct(data.agents.map((_, a) => passRate(entry, a)).filter((rate) => rate >= 0)).length > 1,
+  alike: endingOf,
+  allPass: (entry) => endingOf(entry) === "all pass",
+  allFail: (entry) => endingOf(entry) === "all fail",
+};
+
 function activeTests() {
   const chosen = (name) => (fields[name].value === "" ? null : Number(fields[name].value));
-  const [verdict, result, agent, source, label, value] =
-    ["verdict", "result", "agent", "source", "label", "value"].map(chosen);
+  const [verdict, agent, source, label, value] = ["verdict", "agent", "source", "label", "value"].map(chosen);
+  const across = ACROSS_AGENTS[fields.result.value];
+  const result = across ? null : chosen("result");
   const isWanted = (row) =>
     (agent === null || episodes.agent[row] === agent) &&
     (result === null || episodes.result[row] === result);
-  const agentsDiffer = (entry) =>
-    distinct(data.agents.map((_, a) => passRate(entry, a)).filter((rate) => rate >= 0)).length > 1;
 
   const tests = [];
   if (verdict !== null) tests.push((entry) => entries.standing[entry] === verdict);
@@ -71,8 +79,8 @@ function activeTests() {
   else if (label !== null) {
     tests.push((entry) => tagsOf(entry).some((tag) => data.pairs[tag][0] === labelNames[label]));
   }
-  if (fields.result.value === "split") tests.push(agentsDiffer);
-  else if (result !== null || agent !== null) tests.push((entry) => episodesOf(entry).some(isWanted));
+  if (across) tests.push(across);
+  if (result !== null || agent !== null) tests.push((entry) => episodesOf(entry).some(isWanted));
   const words = fields.search.value.toLowerCase().split(/\s+/).filter(Boolean);
   return [...tests, ...words.map(wordTest)];
 }
@@ -123,6 +131,10 @@ function taskRow(entry) {
   const name = element("button", "name", entries.name[entry]);
   const labels = element("small", "clamped", tagsOf(entry).map(labelText).join(" · "));
   const verdict = element("td", "why", verdictBadge(entries.standing[entry]));
+  if (endingOf(entry)) {
+    const mark = verdict.appendChild(element("span", "tag alike", endingOf(entry)));
+    mark.title = "This task tells no agents apart.";
+  }
   if (rows.length) {
     const reason = texts[proofs.reason[episodes.proof[trialOf(entry)[0]]]];
     verdict.append(element("small", "clamped", reason));
@@ -153,8 +165,9 @@ function showPage(number) {
   document.getElementById("next").disabled = start + PAGE_ROWS >= matching.length;
 }
 
-function showTasksWith({ source, label, value }) {
+function showTasksWith({ source, label, value, result }) {
   form.reset();
+  fields.result.value = result ?? "";
   if (source !== undefined) choose(fields.source, data.sources.indexOf(source), source);
   if (label !== undefined) choose(fields.label, labelNames.indexOf(label), label);
   fillValues();

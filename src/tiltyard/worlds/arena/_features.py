@@ -18,25 +18,26 @@ def measure(task: Task, seed: int) -> dict[str, float]:
     sim = batch.tables()
     roles = sim.things["role"][sim.things["is_placed"] & ~sim.things["is_dormant"]].tolist()
     values = [best_value(goal) for goal in goals_of(sim).values()]
-    features = {
-        "time_limit": task.content.arenas[0].time_limit,
+    features: dict[str, float] = {
         "goals": sum(value > 0 for value in values),
         "hazards": sum(value < 0 for value in values)
         + roles.count(DEATH_ZONE)
         + roles.count(HOT_ZONE),
         "obstacles": roles.count(SOLID) + roles.count(BLOCK),
     }
+    if time_limit := task.content.arenas[0].time_limit:  # zero is no limit, not the tightest
+        features["time limit (steps)"] = time_limit
     outlook = Searcher(batch).outlook(Manner(nodes=0))
     goals = [index for index, target in enumerate(outlook.targets) if target.value > 0]
     if goals:
         index = max(goals, key=lambda i: (outlook.targets[i].value, -outlook.from_agent[i]))
         x, y, z, radius, _ = outlook.targets[index].places[0]
         start = standing_place(sim, outlook.guide)[0]
-        features["distance"] = math.hypot(x - start[0], z - start[2])
-        features["climb"] = round(y - radius - (start[1] - AGENT_RADIUS), 1)
+        distance = math.hypot(x - start[0], z - start[2])
+        features["distance to goal (units)"] = distance
+        features["climb to goal (units)"] = round(y - radius - (start[1] - AGENT_RADIUS), 1)
         if outlook.from_agent[index] < NO_WAY:
             way = outlook.guide.way_length(outlook.reach, (x, y, z), radius)
-            features["detour"] = max(
-                1.0, (way + radius + AGENT_RADIUS) / max(features["distance"], 1)
-            )
+            detour = (way + radius + AGENT_RADIUS) / max(distance, 1)
+            features["detour (ratio)"] = max(detour, 1.0)
     return {name: round(float(value), 2) + 0.0 for name, value in features.items()}

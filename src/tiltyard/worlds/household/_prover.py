@@ -56,12 +56,12 @@ def lint(task: Task, options: Options) -> list[Problem]:
 def measure(task: Task) -> dict[str, float]:
     episode = Episode(task, read_options({}))
     simulation, goal = episode.simulation, episode.chore.goal
-    features = {"conditions": float(len(goal.conditions))}
+    features = {"goal conditions": float(len(goal.conditions))}
     if not refute(simulation, goal) and (plan := find_plan(simulation, goal, FEATURE_BUDGET)):
         rooms = {simulation.room(simulation.agent)}
         for act in plan:
             simulation.step(act)
             rooms.add(simulation.room(simulation.agent))
         opened = sum(act.verb == "OPEN" for act in plan)
-        features |= {"plan_length": len(plan), "rooms": len(rooms), "things_to_open": opened}
+        features |= {"rooms to visit": len(rooms), "things to open": opened}
     return features

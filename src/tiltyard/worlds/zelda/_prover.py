@@ -83,14 +83,14 @@ def measure(task: Task) -> dict[str, float]:
     features: dict[str, float] = {
         "rooms": int(quest.rooms.is_present.sum()),
         "keys": int(np.count_nonzero(quest.rooms.tiles == tile.KEY)),
-        "water_tiles": int(np.count_nonzero(quest.rooms.tiles == tile.WATER)),
+        "water tiles": int(np.count_nonzero(quest.rooms.tiles == tile.WATER)),
     }
     if quest.start_room and quest.goal_room:
         dungeon = dungeon_of(task, {})
         features["locks"] = make_board(dungeon).lock_count
-        features["reachable"] = int(reachable_rooms(dungeon.rooms, dungeon.start_room).sum())
+        reachable = reachable_rooms(dungeon.rooms, dungeon.start_room)
+        features["reachable rooms"] = int(reachable.sum())
         if (route := solve(dungeon, EVOLUTION_BUDGET)).actions:
-            features["path_length"] = len(route.actions)
-            features["rooms_traversed"] = route.rooms_traversed
-            features["backtracked"] = route.backtracked
+            features["rooms on the way"] = route.rooms_traversed
+            features["returns to a room"] = route.backtracked
     return features
