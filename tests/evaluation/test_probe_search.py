@@ -78,6 +78,14 @@ def test_unsolvable_tasks_do_not_distort_a_rule():
     assert found(subject) == subject.rules
 
 
+def test_common_ragged_failures_get_a_broad_rule():
+    class Ragged(Planted):
+        def fails(self, point):
+            return Random(hash(point)).random() < (0.8 if point[2] == 0 else 0.05)
+
+    assert found(Ragged((4,) * 9, budget=1000))[0] == {2: {0}}
+
+
 @settings(max_examples=25)
 @given(st.data())
 def test_one_broad_weakness_is_found_in_any_small_template(data):

@@ -19,14 +19,15 @@ _LOOKS = (2, 4, 8)  # episodes in which to look for a counterexample
 
 
 class Narrowing:
-    def __init__(self, evidence: Evidence, anchor: Point, *, is_flaky: bool) -> None:
+    def __init__(
+        self, evidence: Evidence, anchor: Point, *, is_flaky: bool, least_share: float
+    ) -> None:
         """`anchor` fails. If it `is_flaky` it sometimes passes, so one pass then shows little."""
         self._evidence, self._anchor = evidence, anchor
         self._axes = evidence.axes
         self._is_flaky = is_flaky
         self._tried: set[Point] = set()
-        # A rule this rare would hardly have been hit, unless there were very many like it.
-        self._least_share = 1 / (20 * evidence.subject.budget)
+        self._least_share = least_share
 
     def rule(self) -> Rule | None:
         rule = self._narrowed({})

@@ -1,6 +1,7 @@
 """The search: explore at random, and turn each new kind of failure into a confirmed weakness."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,13 +9,16 @@ from itertools import cycle, islice, zip_longest
 from random import Random
 
 from tiltyard.evaluation._probe.evidence import BudgetSpentError, Evidence, Subject, Tally
+from tiltyard.evaluation._probe.mining import mine
 from tiltyard.evaluation._probe.narrowing import Narrowing
 from tiltyard.evaluation._probe.space import Dealer, Point, Rule, covers, joined, moved, share
-from tiltyard.evaluation._probe.spread import CANDIDATES, spread
+from tiltyard.evaluation._probe.spread import spread
 
 MAX_WEAKNESSES = 10
 BATCH = 32
-LEAST_FAILURE_RATE = 0.7  # of a rule's fresh tasks
+COMMON = 0.1  # a failure rate
+MISSES_BEFORE_MINING = 2
+LEAST_FAILURE_RATE = 0.5  # of a rule's fresh tasks
 SIGNIFICANCE = 0.005
 PAIR_SEEDS = 5
 _PAIRS_TRIED = 8
@@ -47,16 +51,44 @@ class Search:
         self._explored: list[tuple[Point, bool | None]] = []
         # In a space this large, a failure that stands alone is one of very many, and no pattern.
         self._is_vast = subject.count > 10 * subject.budget
+        self._suspects: deque[Point] = deque()
+        self._draws = self._evidence.draws({}, lambda point: not self._is_explained(point))
+        if self._is_vast:
+            self._draws = spread(self._draws, self._axes, subject.budget, self._evidence.random)
 
     def run(self) -> list[Weakness]:
         """Return the weaknesses, the commonest first."""
         with suppress(BudgetSpentError):
-            for suspect in self._suspects():
-                if not self._is_explained(suspect):
-                    self._investigate(suspect)
-                if len(self.weaknesses) >= MAX_WEAKNESSES:
-                    break
+            self._search()
         return sorted(self.weaknesses, key=lambda weakness: -share(weakness.rule, self._axes))
+
+    def _search(self) -> None:
+        subject = self._subject
+        # A rule rarer than this would hardly have been hit, unless there were very many like it.
+        rarest = 1 / (20 * subject.budget)
+        misses, size = 0, min(max(subject.budget // 10, BATCH // 2), 200)
+        while len(self.weaknesses) < MAX_WEAKNESSES:
+            rest = self.elsewhere()
+            has_passed = any(failed is False for _, failed in self._explored)
+            if not self._suspects or not has_passed:
+                if not self._explore(size):
+                    return
+                size = BATCH
+            elif self._is_explained(self._suspects[0]):
+                self._suspects.popleft()
+            elif (
+                rest.rate < COMMON
+                or misses > MISSES_BEFORE_MINING
+                or subject.count <= subject.budget / 4
+            ):
+                self._investigate(self._suspects.popleft(), rarest)
+            elif misses < MISSES_BEFORE_MINING:
+                # While failures are common, a rule for a sliver of them is not worth its episodes.
+                self._suspects.rotate(-1)
+                misses += not self._investigate(self._suspects[-1], rest.rate / 10)
+            else:
+                self._mine()
+                misses += 1
 
     def elsewhere(self, rule: Rule | None = None) -> Tally:
         """Return how the random tasks did that fit neither a weakness nor this rule."""
@@ -70,37 +102,39 @@ class Search:
     def _is_explained(self, point: Point) -> bool:
         return any(covers(weakness.rule, point) for weakness in self.weaknesses)
 
-    def _suspects(self) -> Iterator[Point]:
-        """Explore, and yield the failures once there is a pass to compare them with."""
-        subject, waiting, has_passed = self._subject, list[Point](), False
-        draws = self._evidence.draws({}, lambda point: not self._is_explained(point))
-        if subject.count > CANDIDATES * subject.budget:
-            draws = spread(draws, self._axes, subject.budget, self._evidence.random)
-        enough = max(3 * subject.count, BATCH)
-        size = min(max(subject.budget // 10, BATCH // 2), 200, enough)
-        while len(self._explored) < enough:
-            points = list(islice(draws, min(size, subject.budget - subject.spent)))
-            if not points:
-                return
-            results = list(zip(points, self._evidence.play(points), strict=True))
-            self._explored += results
-            waiting += [point for point, failed in results if failed]
-            has_passed |= any(failed is False for _, failed in results)
-            if has_passed:
-                yield from waiting
-                waiting.clear()
-            size = BATCH
+    def _explore(self, episodes: int) -> bool:
+        """Play random tasks outside the rules. Return whether any was left to play."""
+        subject = self._subject
+        left = min(
+            max(3 * subject.count, BATCH) - len(self._explored), subject.budget - subject.spent
+        )
+        points = list(islice(self._draws, max(min(episodes, left), 0)))
+        results = list(zip(points, self._evidence.play(points), strict=True))
+        self._explored += results
+        self._suspects += (point for point, failed in results if failed)
+        return bool(points)
 
-    def _investigate(self, suspect: Point) -> None:
+    def _investigate(self, suspect: Point, least_share: float) -> bool:
         evidence = self._evidence
         if not evidence.fails(suspect) or (self._is_vast and self._stands_alone(suspect)):
-            return
+            return False
         again = Tally.of(evidence.play([suspect] * 4))
         if again.rate < 0.5:
-            return
-        rule = Narrowing(evidence, suspect, is_flaky=again.rate < 1).rule()
-        if rule and (weakness := self._confirm(rule)):
-            self._add(weakness)
+            return False
+        rule = Narrowing(evidence, suspect, is_flaky=again.rate < 1, least_share=least_share).rule()
+        return rule is not None and self._admit(rule, least_episodes=12)
+
+    def _mine(self) -> None:
+        """Spend half of what is left on exploring, and fit broad rules to the results."""
+        self._explore((self._subject.budget - self._subject.spent) // 2)
+        left = [(point, failed) for point, failed in self._explored if failed is not None]
+        refusals = 0
+        while refusals < 3 and len(self.weaknesses) < MAX_WEAKNESSES:
+            left = [(point, failed) for point, failed in left if not self._is_explained(point)]
+            if not left or (rule := mine(left, self._axes)) is None:
+                return
+            refusals += not self._admit(rule, least_episodes=24)
+            left = [(point, failed) for point, failed in left if not covers(rule, point)]
 
     def _stands_alone(self, point: Point) -> bool:
         """Tell whether fewer than two of some neighbours fail, each one step away on an axis."""
@@ -114,20 +148,22 @@ class Search:
                 return False
         return True
 
-    def _confirm(self, rule: Rule) -> Weakness | None:
-        """Test a settled rule on new episodes, which its narrowing cannot have fitted."""
+    def _admit(self, rule: Rule, *, least_episodes: int) -> bool:
+        """Test a settled rule on new episodes, which it cannot have been fitted to."""
         evidence, elsewhere = self._evidence, self.elsewhere(rule)
         if self._is_vast and not all(map(evidence.is_new, islice(evidence.draws(rule), 6))):
-            return None
+            return False
         usual = (elsewhere.failures + 1) / (elsewhere.episodes + 2)
-        sample = evidence.sample(rule, min(max(12, math.ceil(-10 / math.log(usual))), 60))
+        telling = math.ceil(-10 / math.log(usual))  # that many in a row would not be chance
+        sample = evidence.sample(rule, min(max(least_episodes, telling), 60))
         tally = Tally.of([failed for _, failed in sample])
         if tally.rate < LEAST_FAILURE_RATE or tally.chance_of_lead(elsewhere) > SIGNIFICANCE:
-            return None
+            return False
         candidates = self._candidates(rule, [point for point, failed in sample if failed])
         pairs = (self._confirm_pair(*candidate) for candidate in islice(candidates, _PAIRS_TRIED))
-        pair = next(filter(None, pairs), None)
-        return pair and Weakness(rule=rule, tally=tally, pair=pair)
+        if pair := next(filter(None, pairs), None):
+            self._add(Weakness(rule=rule, tally=tally, pair=pair))
+        return pair is not None
 
     def _candidates(self, rule: Rule, failing: list[Point]) -> Iterator[tuple[Point, int, Point]]:
         """Yield a failing task, an axis and a neighbour outside the rule, on each axis in turn."""
