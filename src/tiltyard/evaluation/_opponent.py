@@ -21,6 +21,11 @@ MAX_EPISODES = 10_000
 
 
 class AgentOpponent:
+    name: str
+    options: Options
+    _player: Player | SupervisedPlayer
+    _facts: dict[str, Any]
+
     def __init__(
         self, agent: Any, sample: Task, *, env: Options, episodes: int, timeout_s: float
     ) -> None:
