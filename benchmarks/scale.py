@@ -36,6 +36,7 @@ arenas:
       name: GoodGoal
       positions: [!Vector3 {{x: 20, y: 0, z: !ProcList {[(2120 + n) / 100 for n in range(100)]}}}]
       sizes: [!Vector3 {{x: 1, y: 1, z: 1}}]
+      rotations: [0]
 """
 
 

@@ -10,6 +10,8 @@ from tiltyard.core._claims import exclusive
 from tiltyard.core._store import Store
 from tiltyard.evolution._store import ArchiveStore
 
+TANKS = " ".join(f"{name}=hunter" for name in "abcdef")
+
 
 def episodes(folder):
     with Store.open(folder) as store:
@@ -40,10 +42,15 @@ def files_limited_to(size):
     ("line", "content", "room"),
     [
         ("run walls.yaml -a random --episodes 20", episodes, 300_000),
-        ("contest tournament --config robostrike --env SimulationSteps=30", episodes, 90_000),
+        (
+            f"contest tournament {TANKS} --config robostrike --env SimulationSteps=30",
+            episodes,
+            100_000,
+        ),
         ("levels evolve mario --segments 2 --initial 5 --batch 5 --evals 60", elites, 100_000),
         ("household dataset in --scene apartment1", programs, 1_500_000),
     ],
+    ids=["run", "tournament", "evolution", "dataset"],
 )
 def test_a_full_disk_and_a_second_process(lab, line, content, room):
     lab.template()

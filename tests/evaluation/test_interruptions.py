@@ -78,9 +78,10 @@ def test_local_workers_open_no_port_and_end_with_the_run(lab, held, stop):
 
 def test_killed_workers_are_replaced(lab, held):
     process, descendants = held("--workers 2")
-    for worker in descendants:
-        if "tiltyard.core._host" in worker.cmdline()[-1]:
-            os.kill(worker.pid, signal.SIGKILL)
+    workers = [each for each in descendants if "tiltyard.core._host" in each.cmdline()[-1]]
+    assert len(workers) == 2
+    for worker in workers:
+        os.kill(worker.pid, signal.SIGKILL)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 0
     assert_same_as_an_undisturbed_run(lab)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from clusters import Cluster, Evaluator, wait_for
+from service_support import service, wanderers
 
 from tiltyard.contest._service._communicator import SharedPool
 from tiltyard.core._errors import InputError
@@ -156,12 +157,22 @@ def test_levels_are_evolved_and_compared(both, monkeypatch):
         assert content(f"outA{name}") == content(f"outB{name}")
 
 
-def test_contests_are_played(both, cluster, monkeypatch):
+def test_contests_are_played(both, monkeypatch):
     monkeypatch.setattr("tiltyard.contest._evolution.PLAYOFF_SEEDS", 1)
     monkeypatch.setattr("tiltyard.contest._evolution.TRIAL_SEEDS", 2)
     short = "--config robostrike --env SimulationSteps=60"
     both(f"contest tournament {short} -o {{}}")
     both(f"contest evolve {short} --population 4 --generations 1 -o {{}}-trees")
+
+
+def test_a_server_hands_its_matches_on(cluster, tmp_path):
+    answers = []
+    for name, workers in ("near", 1), ("far", cluster.address):
+        (tmp_path / name).mkdir()
+        with service(tmp_path / name, workers=workers) as servers:
+            answers.append(servers.fitnesses(wanderers(4)))
+            assert workers == 1 or cluster.hosts(cluster.first)
+    assert answers[0] == answers[1]
 
 
 def test_voxel_models_travel(lab, both):

@@ -146,7 +146,7 @@ def test_a_killed_build_resumes_and_redoes_only_what_is_missing(dataset, monkeyp
     monkeypatch.setattr(builder.Builder, "do", lambda self, job: jobs.append(job) or do(self, job))
     assert dataset("in", *SCENES, "-o", "out") == rows
     assert contents("out") == contents("whole")
-    redone = [(job.program.name, len(job.scenes)) for job in jobs]
+    redone = [(job.program, len(job.scenes)) for job in jobs]
     assert redone == [("home/hasty", 1), ("home/milk", 1), ("home/thirsty", 2)]
 
 

@@ -23,7 +23,7 @@ from tiltyard.core._lanes import Lanes
 from tiltyard.core._version import __version__
 
 CONNECT_S = 5.0
-ANSWER_S = 30.0  # after which a silent scheduler counts as lost
+ANSWER_S = 45.0  # then a silent scheduler is lost. It may itself wait 30 s for a dead worker
 NO_WORKERS_S = 20.0  # for one to join, or to be restarted
 ROLL_CALL_S = 1.0
 

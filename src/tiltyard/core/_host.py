@@ -72,7 +72,7 @@ class Host:
         """Wait at most so long for the piece to end, and return what has come since last asked."""
         self._is_at_rest.wait(wait_s)
         has_left = self._is_at_rest.is_set() or not self._child.is_alive()
-        results = []
+        results: list[bytes] = []
         while self._messages:
             message = self._messages.popleft()
             if isinstance(message, Ending):
