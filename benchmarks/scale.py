@@ -4,7 +4,7 @@
 
 Each figure covers a whole command, from the interpreter's start to the report, after a tiny run
 has compiled the kernels. `workers` proves and plays an example's arenas for about a minute, with
-one worker as the baseline. `size` plays arenas of ten steps, ten times each, with a run of a
+one worker as the baseline. `size` plays Mario levels for 60 steps, ten times each, with a run of a
 tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
 """
 
@@ -22,21 +22,15 @@ from typing import NamedTuple
 ARENAS = Path(__file__).resolve().parents[1] / "examples" / "find_food.yaml"
 TARGET_S = 60
 EPISODES_PER_TASK = 10
-NEAR_FOOD = f"""
-!ArenaConfig
-arenas:
-  0: !Arena
-    timeLimit: 10
-    items:
-    - !Item
-      name: Agent
-      positions: [!Vector3 {{x: 20, y: 0, z: 20}}]
-      rotations: [!ProcList {list(range(-50, 50))}]
-    - !Item
-      name: GoodGoal
-      positions: [!Vector3 {{x: 20, y: 0, z: !ProcList {[(2120 + n) / 100 for n in range(100)]}}}]
-      sizes: [!Vector3 {{x: 1, y: 1, z: 1}}]
-      rotations: [0]
+WIDTHS = list(range(1, 11))
+LEVELS = f"""
+world: mario
+segments:
+  start: {{rows: ["-", "-", "-", "-", "-", "-", X], repeat: !ProcList {WIDTHS}}}
+  step: {{rows: [X, X], repeat: !ProcList {WIDTHS}}}
+  middle: {{rows: [X], repeat: !ProcList {WIDTHS}}}
+  pit: {{rows: ["-"], repeat: !ProcList {WIDTHS}}}
+  end: {{rows: [X], repeat: !ProcList {WIDTHS}}}
 """
 
 
@@ -83,12 +77,12 @@ def compare_workers(scratch: Path, target_s: float) -> None:
 
 
 def compare_sizes(scratch: Path, episodes: int) -> None:
-    template = scratch / "near_food.yaml"
-    template.write_text(NEAR_FOOD)
+    template = scratch / "levels.yaml"
+    template.write_text(LEVELS)
 
     def play(count: int) -> Cost:
         flags = ("--sample", count // EPISODES_PER_TASK, "--episodes", EPISODES_PER_TASK)
-        return run(scratch / str(count), template, "-a", "random", *flags)
+        return run(scratch / str(count), template, "-a", "random", "--env", "max_steps=60", *flags)
 
     play(EPISODES_PER_TASK)
     print(f"{'episodes':<10}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}{'report MB':>11}{'opens s':>9}")
