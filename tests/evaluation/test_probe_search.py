@@ -86,6 +86,14 @@ def test_common_ragged_failures_get_a_broad_rule():
     assert found(Ragged((4,) * 9, budget=1000))[0] == {2: {0}}
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_an_agent_that_fails_most_of_a_tiny_template(seed):
+    subject = Planted((3, 3), [{0: [1]}, {1: [1]}], budget=300, unsolvable=lambda p: p[1] == 2)
+    rules = found(subject, seed)
+    assert len(rules) == 2
+    assert all(rule in rules for rule in subject.rules)
+
+
 @settings(max_examples=25)
 @given(st.data())
 def test_one_broad_weakness_is_found_in_any_small_template(data):

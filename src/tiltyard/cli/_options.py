@@ -1,10 +1,12 @@
 """Flags that several commands share, so that each means the same everywhere."""
 
 import argparse
+import math
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TypeAlias
 
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._executor import Workers, choose_workers
 
 MIN_PIXELS, MAX_PIXELS = 64, 2048
@@ -57,13 +59,33 @@ def add_env_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_budget_flag(parser: argparse.ArgumentParser) -> None:
+def add_budget_flag(parser: argparse.ArgumentParser, flag: str = "--budget") -> None:
     parser.add_argument(
-        "--budget",
+        flag,
         type=at_least(1),
         metavar="NODES",
         help="search nodes for each proof: more is slower and leaves fewer tasks unknown",
     )
+
+
+def add_timeout_flag(parser: argparse.ArgumentParser) -> None:
+    """Add `--timeout`, which is None unless it is given."""
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help=f"of your agent's own time in one episode ({DEFAULT_TIMEOUT_S:g})",
+    )
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not seconds > 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return seconds
 
 
 def add_workers_flag(parser: argparse.ArgumentParser) -> None:

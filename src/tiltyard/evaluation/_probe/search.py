@@ -155,15 +155,21 @@ class Search:
             return False
         usual = (elsewhere.failures + 1) / (elsewhere.episodes + 2)
         telling = math.ceil(-10 / math.log(usual))  # that many in a row would not be chance
-        sample = evidence.sample(rule, min(max(least_episodes, telling), 60))
+        most = 60 if self._is_vast else 20
+        sample = evidence.sample(rule, max(least_episodes, min(telling, most)))
         tally = Tally.of([failed for _, failed in sample])
-        if tally.rate < LEAST_FAILURE_RATE or tally.chance_of_lead(elsewhere) > SIGNIFICANCE:
+        is_significant = tally.chance_of_lead(elsewhere) <= SIGNIFICANCE
+        # A small template may have too little elsewhere. No chance gives a flawless record either.
+        is_flawless = not self._is_vast and tally.failures == tally.episodes >= least_episodes
+        if tally.rate < LEAST_FAILURE_RATE or not (is_significant or is_flawless):
             return False
         candidates = self._candidates(rule, [point for point, failed in sample if failed])
-        pairs = (self._confirm_pair(*candidate) for candidate in islice(candidates, _PAIRS_TRIED))
-        if pair := next(filter(None, pairs), None):
-            self._add(Weakness(rule=rule, tally=tally, pair=pair))
-        return pair is not None
+        for candidate in islice(candidates, _PAIRS_TRIED):
+            pair = self._confirm_pair(*candidate)
+            if pair and (is_significant or [side.rate for side in pair.tallies] == [1, 0]):
+                self._add(Weakness(rule=rule, tally=tally, pair=pair))
+                return True
+        return False
 
     def _candidates(self, rule: Rule, failing: list[Point]) -> Iterator[tuple[Point, int, Point]]:
         """Yield a failing task, an axis and a neighbour outside the rule, on each axis in turn."""
