@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from tiltyard.evaluation._profiles import Numbers, bin_values, half_point
-from tiltyard.evaluation._ranks import rank_agents
-from tiltyard.evaluation._statistics import Codes, Flags, paired_difference, pass_rate
+from tiltyard.evaluation._analysis.profiles import Numbers, bin_values, half_point
+from tiltyard.evaluation._analysis.ranks import rank_agents
+from tiltyard.evaluation._analysis.statistics import Codes, Flags, paired_difference, pass_rate
 
 
 class Design(NamedTuple):

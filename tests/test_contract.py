@@ -19,7 +19,7 @@ import tiltyard.worlds
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core import _registry
-from tiltyard.evaluation import _agents
+from tiltyard.evaluation._agents import naming
 from tiltyard.testing import BrokenPromiseError, check_world
 from tiltyard.testing._promises import PROMISES
 from tiltyard.worlds import Source, Verdict
@@ -49,7 +49,7 @@ def test_our_worlds_keep_their_promises(name):
 def corridor(monkeypatch):
     """Make the example's entry points known, as installing its package would."""
     groups = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
-    known = {"worlds": _registry._world_entry_points(), "agents": _agents._agent_entry_points()}
+    known = {"worlds": _registry._world_entry_points(), "agents": naming._agent_entry_points()}
     for kind, points in known.items():
         for name, target in groups[f"tiltyard.{kind}"].items():
             monkeypatch.setitem(points, name, EntryPoint(name, target, f"tiltyard.{kind}"))

@@ -5,15 +5,15 @@ import shlex
 import subprocess
 import sys
 from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-import tiltyard
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
-from tiltyard.evaluation._export import episode_rows
+from tiltyard.evaluation._runs.export import episode_rows
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,9 +22,21 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+def commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tiltyard ")]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def test_the_demo_decides_every_task_and_writes_its_report(tmp_path, capsys):
     assert main(["demo", "-o", str(tmp_path)]) == 0
-    assert "report.html" in capsys.readouterr().out and (tmp_path / "report.html").exists()
+    printed = capsys.readouterr().out
+    assert "report.html" in printed and (tmp_path / "report.html").exists()
+    assert "It fails when barrier is" in printed and (tmp_path / "probe/report.html").exists()
     verdicts, passes = defaultdict(set), defaultdict(int)
     with Store.open(tmp_path) as store:
         for row in episode_rows(store, tmp_path):
@@ -35,33 +47,46 @@ def test_the_demo_decides_every_task_and_writes_its_report(tmp_path, capsys):
     assert passes["heuristic", "impossible"] == passes["random", "impossible"] == 0
 
 
-def test_the_examples_run_as_written(tmp_path, monkeypatch):
+def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    Path("gap.yaml").write_text(blocks("README.md", "yaml")[0])
-    Path("mine.py").write_text(blocks("README.md", "python")[0])
-    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    commands = [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tiltyard ")
-    ]
-    assert len(commands) >= 4
-    for command in commands:
+    Path("gap.yaml").write_text(blocks("docs/tutorial.md", "yaml")[0])
+    Path("mine.py").write_text(blocks("docs/tutorial.md", "python")[0])
+    for command in commands("docs/tutorial.md"):
         assert main(command) == 0, command
+    printed = capfd.readouterr().out
+    for line in (*blocks("docs/tutorial.md", "text")[0].splitlines(), "6 solvable, 3 impossible"):
+        assert line in printed
+    assert "0 regressions, 4 gains" in printed
     Path("milk.yaml").write_text(blocks("docs/household.md", "yaml")[0])
-    for page in "arena", "household", "levels", "api":
+    for page in "arena", "household", "levels", "games", "api":
         for code in blocks(f"docs/{page}.md", "python"):
             exec(code, {})
 
 
-def test_the_api_page_lists_what_is_public():
+def test_the_readmes_commands_are_the_tutorials():
+    assert len(commands("README.md")) == 4
+    for command in commands("README.md"):
+        assert any(set(command) <= set(taught) for taught in commands("docs/tutorial.md")), command
+
+
+@pytest.mark.parametrize("suffix", ["", ".envs", ".games", ".worlds", ".testing"])
+def test_the_api_page_lists_just_what_is_public(suffix):
+    module = import_module(f"tiltyard{suffix}")
     page = (ROOT / "docs/api.md").read_text("utf-8")
-    for name in tiltyard.__all__:
-        assert getattr(tiltyard, name) is not None and f"`tiltyard.{name}" in page
+    section = page.partition(f"## `{module.__name__}`\n")[2].partition("\n## ")[0]
+    first_cells = "".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
+    assert sorted(re.findall(r"`(\w+)[(`]", first_cells)) == sorted(module.__all__)
+    assert all(getattr(module, name) is not None for name in module.__all__)
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    for page in pages:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(target), (page.name, file, anchor)
+    assert [p.name for p in pages[1:] if f"docs/{p.name}" not in pages[0].read_text("utf-8")] == []
 
 
 @pytest.mark.parametrize("program", ["main", "procgen"])

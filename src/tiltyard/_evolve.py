@@ -8,7 +8,7 @@ from typing import Any
 from tiltyard.cli._levels.evolve import evolve_with_progress, with_opponent
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import choose_workers
-from tiltyard.evaluation._request import PathLike
+from tiltyard.evaluation._runs.request import PathLike
 from tiltyard.evolution._choices import BATCH, EVALUATIONS, INITIAL
 from tiltyard.evolution._generator import load_generator
 from tiltyard.evolution._judge import Judge

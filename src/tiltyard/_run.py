@@ -10,10 +10,10 @@ from tiltyard.cli._progress import import_with_progress, refutations, run_with_p
 from tiltyard.core._executor import choose_workers
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
-from tiltyard.evaluation._check import check_rows
-from tiltyard.evaluation._diff import diff_rows
-from tiltyard.evaluation._export import episode_rows
-from tiltyard.evaluation._request import (
+from tiltyard.evaluation._analysis.diff import diff_rows
+from tiltyard.evaluation._runs.check import check_rows
+from tiltyard.evaluation._runs.export import episode_rows
+from tiltyard.evaluation._runs.request import (
     CheckRequest,
     ImportRequest,
     PathLike,
@@ -21,7 +21,7 @@ from tiltyard.evaluation._request import (
     as_paths,
     given_workers,
 )
-from tiltyard.evaluation._study_file import plan
+from tiltyard.evaluation._runs.study_file import plan
 from tiltyard.suites._sources import expand
 
 

@@ -6,7 +6,7 @@ from tiltyard.contest import _supervised_match
 from tiltyard.contest._match import Fixture, play_match
 from tiltyard.controllers._individual import Individual, Script
 from tiltyard.core._bundle import Bundle
-from tiltyard.evaluation._link import ALLOWANCE
+from tiltyard.evaluation._agents.link import ALLOWANCE
 from tiltyard.games._config import load_config
 
 SOURCE = b"""

@@ -12,7 +12,7 @@ import toy_world
 
 from tiltyard.cli._main import main
 from tiltyard.core import _registry
-from tiltyard.evaluation import _agents
+from tiltyard.evaluation._agents import naming
 
 TEMPLATE = """
 world: corridor
@@ -96,12 +96,12 @@ def lab(tmp_path, monkeypatch, capfd):
 @pytest.fixture
 def unsupervised_walker(monkeypatch):
     """Play the toy world's agent as a built-in one, which spares a process for each run."""
-    is_ours = _agents.AgentCode.is_built_in.fget
+    is_ours = naming.AgentCode.is_built_in.fget
     also = property(lambda code: is_ours(code) or code.module == "toy_world")
-    monkeypatch.setattr(_agents.AgentCode, "is_built_in", also)
+    monkeypatch.setattr(naming.AgentCode, "is_built_in", also)
 
 
 def forget_entry_points():
     _registry._world_entry_points.cache_clear()
     _registry.load_world.cache_clear()
-    _agents._agent_entry_points.cache_clear()
+    naming._agent_entry_points.cache_clear()

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 import tiltyard
 from tiltyard.core._store import Store
-from tiltyard.evaluation._adapters import build_agent, read_action
-from tiltyard.evaluation._agents import name_agents
+from tiltyard.evaluation._agents.adapters import build_agent, read_action
+from tiltyard.evaluation._agents.naming import name_agents
+from tiltyard.evaluation._agents.random_agent import RandomAgent
 from tiltyard.evaluation._faults import AgentError
-from tiltyard.evaluation._random_agent import RandomAgent
 
 ACTIONS = spaces.Discrete(3)
 SEEN = spaces.Dict({"cell": spaces.Box(0, 1), "view": spaces.Box(0, 1)})

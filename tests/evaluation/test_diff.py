@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tiltyard
-from tiltyard.evaluation import _diff
+from tiltyard.evaluation._analysis import diff as run_diff
 
 pytestmark = pytest.mark.usefixtures("unsupervised_walker")
 
@@ -118,11 +118,11 @@ def test_nothing_in_common_is_an_error_with_a_fix(lab):
 def test_the_p_value_is_the_share_of_sign_flips_as_extreme(gains):
     totals = [np.dot(signs, gains) for signs in product((-1, 1), repeat=len(gains))]
     share = np.mean(np.abs(totals) >= abs(sum(gains)))
-    assert _diff.sign_flip_test(np.array(gains, np.int64)) == pytest.approx(share)
+    assert run_diff.sign_flip_test(np.array(gains, np.int64)) == pytest.approx(share)
 
 
 def test_the_normal_curve_takes_over_smoothly(monkeypatch):
     gains = np.repeat([2, -2, 4, -4], [420, 380, 110, 90])
-    exact = _diff.sign_flip_test(gains)
-    monkeypatch.setattr(_diff, "MAX_EXACT_TASKS", 0)
-    assert _diff.sign_flip_test(gains) == pytest.approx(exact, rel=0.02)
+    exact = run_diff.sign_flip_test(gains)
+    monkeypatch.setattr(run_diff, "MAX_EXACT_TASKS", 0)
+    assert run_diff.sign_flip_test(gains) == pytest.approx(exact, rel=0.02)

@@ -6,7 +6,7 @@ import toy_world
 
 import tiltyard
 from tiltyard.core._store import Store
-from tiltyard.evaluation._folder import locked
+from tiltyard.evaluation._runs.folder import locked
 
 HEADER = "episode,finalReward\n"
 IMPORT = "import r.csv --tasks suite --agent unity -o out"

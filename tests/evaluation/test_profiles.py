@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.evaluation._profiles import bin_values, half_point, trend
-from tiltyard.evaluation._ranks import Rank, rank_agents
-from tiltyard.evaluation._statistics import pass_rate
+from tiltyard.evaluation._analysis.profiles import bin_values, half_point, trend
+from tiltyard.evaluation._analysis.ranks import Rank, rank_agents
+from tiltyard.evaluation._analysis.statistics import pass_rate
 
 VALUES, TASKS = np.arange(40.0), np.arange(40)
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._records import Entry
-from tiltyard.evaluation._matching import match_rows, pair_with_run
-from tiltyard.evaluation._results import read_results
+from tiltyard.evaluation._imports.matching import match_rows, pair_with_run
+from tiltyard.evaluation._imports.results import read_results
 
 ORDER = "arena,episode,task,task_id\n0,0,a,a\n1,1,b,b\n2,1,b,b\n3,2,c,c\n"
 

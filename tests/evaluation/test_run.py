@@ -196,7 +196,9 @@ def test_a_bare_number_is_not_taken_for_a_templates_variation(lab):
 
 
 def test_an_agents_sets_do_not_change_its_fingerprint():
-    code = "from tiltyard.evaluation._fingerprint import *; print(hash_object([set('abcdef')]))"
+    code = (
+        "from tiltyard.evaluation._agents.fingerprint import *; print(hash_object([set('abcdef')]))"
+    )
     hashes = {
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}

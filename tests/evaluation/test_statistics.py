@@ -5,7 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.evaluation._statistics import holm, label_effect, paired_difference, pass_rate
+from tiltyard.evaluation._analysis.statistics import (
+    holm,
+    label_effect,
+    paired_difference,
+    pass_rate,
+)
 
 DRAWS = 1000
 EPISODES = st.lists(st.tuples(st.booleans(), st.booleans(), st.integers(0, 8)), min_size=1)

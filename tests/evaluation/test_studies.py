@@ -14,8 +14,8 @@ import tiltyard
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
-from tiltyard.evaluation._request import RunRequest
-from tiltyard.evaluation._study_file import plan
+from tiltyard.evaluation._runs.request import RunRequest
+from tiltyard.evaluation._runs.study_file import plan
 
 pytestmark = pytest.mark.usefixtures("unsupervised_walker")
 

@@ -15,8 +15,8 @@ from tiltyard.controllers._individual import Script
 from tiltyard.controllers._reading import read_individuals
 from tiltyard.controllers._storing import _from_data, _to_data
 from tiltyard.core._bundle import Bundle, bundle_script
-from tiltyard.evaluation._agents import locate
-from tiltyard.evaluation._supervisor import SupervisedPlayer
+from tiltyard.evaluation._agents.naming import locate
+from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 
 AGENT = """
 import importlib, pathlib, sys

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tiltyard.core._records import Entry
 from tiltyard.core._store import Store
-from tiltyard.evaluation._statistics import Outcomes
+from tiltyard.evaluation._analysis.statistics import Outcomes
 from tiltyard.report._findings import rank_factors
 from tiltyard.report._labels import Labels, find_factors
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
-from tiltyard.evaluation._export import episode_rows
+from tiltyard.evaluation._runs.export import episode_rows
 
 CORNER_TOWER = "build a tower of 3 blue blocks in the north-west corner"
 ROWS = [

@@ -93,7 +93,7 @@ def _pack(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> int:
     from tiltyard.cli._progress import import_with_progress, show
-    from tiltyard.evaluation._request import ImportRequest
+    from tiltyard.evaluation._runs.request import ImportRequest
 
     request = ImportRequest(
         **source_settings(arguments),

@@ -71,8 +71,8 @@ def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from tiltyard.evaluation._check import check_rows
-    from tiltyard.evaluation._request import CheckRequest
+    from tiltyard.evaluation._runs.check import check_rows
+    from tiltyard.evaluation._runs.request import CheckRequest
 
     counts: Counter[str] = Counter()
     with closing(check_rows(CheckRequest(**source_settings(arguments)))) as rows:

@@ -8,6 +8,7 @@ from tiltyard.cli._options import Commands
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
 EPISODES = 1
+PROBED = "detour.yaml"
 
 
 def add_commands(commands: Commands) -> None:
@@ -15,7 +16,7 @@ def add_commands(commands: Commands) -> None:
         "demo",
         help="do the main job on built-in templates and agents",
         description="Expand the built-in templates, prove their tasks, play two agents on them "
-        "and write the report.",
+        "and write the report. Then probe one agent for its weaknesses.",
     )
     demo.add_argument(
         "-o",
@@ -29,9 +30,10 @@ def add_commands(commands: Commands) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> int:
+    from tiltyard.cli._main import main
     from tiltyard.cli._progress import run_and_show
     from tiltyard.core._process import Child
-    from tiltyard.evaluation._request import RunRequest
+    from tiltyard.evaluation._runs.request import RunRequest
 
     print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
     request = RunRequest(
@@ -47,7 +49,9 @@ def _demo(arguments: argparse.Namespace) -> int:
     finally:
         if helper:
             helper.stop()
-    return 0
+    print(f"\nWhen does heuristic fail on {PROBED}?", flush=True)
+    output = f"--output={arguments.output / 'probe'}"
+    return main(["probe", str(TEMPLATES / PROBED), "--agent", "heuristic", output])
 
 
 def _compile_ahead() -> None:

@@ -47,7 +47,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _diff(arguments: argparse.Namespace) -> int:
-    from tiltyard.evaluation._diff import diff_rows
+    from tiltyard.evaluation._analysis.diff import diff_rows
 
     rows = diff_rows(arguments.before, arguments.after, arguments.agent)
     agents = [row for row in rows if row["kind"] == "agent"]

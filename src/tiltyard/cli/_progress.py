@@ -10,14 +10,14 @@ from rich.progress import Progress
 from tiltyard.cli._console import console, plural, print_table, progress_display
 from tiltyard.core._errors import InputError
 from tiltyard.core._store import Store
-from tiltyard.evaluation._importer import open_import
-from tiltyard.evaluation._proving import proof_jobs, prove
-from tiltyard.evaluation._recorded import RecordedRequest, Recording, open_recorded
-from tiltyard.evaluation._request import ImportRequest, RunRequest
-from tiltyard.evaluation._runner import MAX_LISTED_FAULTS, open_run
-from tiltyard.evaluation._statistics import Rate, Summary, summarise
-from tiltyard.evaluation._study import Study
-from tiltyard.evaluation._study_file import plan
+from tiltyard.evaluation._analysis.statistics import Rate, Summary, summarise
+from tiltyard.evaluation._imports.importer import open_import
+from tiltyard.evaluation._imports.recorded import RecordedRequest, Recording, open_recorded
+from tiltyard.evaluation._runs.proving import proof_jobs, prove
+from tiltyard.evaluation._runs.request import ImportRequest, RunRequest
+from tiltyard.evaluation._runs.runner import MAX_LISTED_FAULTS, open_run
+from tiltyard.evaluation._runs.study import Study
+from tiltyard.evaluation._runs.study_file import plan
 from tiltyard.report._report import write_report
 
 MAX_LISTED = 3  # warnings, causes of errors, and refuted verdicts

@@ -61,8 +61,8 @@ def add_labels_flag(parser: argparse.ArgumentParser) -> None:
 
 def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     from tiltyard.cli._progress import run_and_show
-    from tiltyard.evaluation._request import RunRequest, given_workers
-    from tiltyard.evaluation._study_file import find_study
+    from tiltyard.evaluation._runs.request import RunRequest, given_workers
+    from tiltyard.evaluation._runs.study_file import find_study
 
     needed = {"-a/--agent": arguments.agent, "-o/--output": arguments.output}
     lacking = [flag for flag, value in needed.items() if value is None]
@@ -93,7 +93,7 @@ def _export(arguments: argparse.Namespace) -> int:
 def print_rows(given: Path, form: str, *, steps: bool) -> None:
     from tiltyard.core._contest_store import is_contest
     from tiltyard.core._store import FILE_NAME, Store
-    from tiltyard.evaluation._export import episode_rows, step_rows, write_csv, write_jsonl
+    from tiltyard.evaluation._runs.export import episode_rows, step_rows, write_csv, write_jsonl
 
     folder = given.parent if given.name == FILE_NAME else given
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -112,7 +112,11 @@ def print_rows(given: Path, form: str, *, steps: bool) -> None:
 
 def _print_participants(folder: Path, form: str, *, steps: bool) -> None:
     from tiltyard.core._contest_store import ContestStore
-    from tiltyard.evaluation._export import participant_rows, write_jsonl, write_participants_csv
+    from tiltyard.evaluation._runs.export import (
+        participant_rows,
+        write_jsonl,
+        write_participants_csv,
+    )
 
     if steps:
         fix = "Leave out --steps, or watch a match with `tiltyard replay`."

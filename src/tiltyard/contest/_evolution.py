@@ -17,7 +17,7 @@ from tiltyard.controllers._individual import Individual, Tree
 from tiltyard.controllers._tree import Node, looped
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.evaluation._statistics import Rate, pass_rate
+from tiltyard.evaluation._analysis.statistics import Rate, pass_rate
 from tiltyard.games._config import Config
 from tiltyard.games._registry import load_game
 

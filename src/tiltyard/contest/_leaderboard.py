@@ -11,7 +11,7 @@ import numpy as np
 
 from tiltyard.contest._ratings import NEW_PLAYER, rate_match
 from tiltyard.contest._standings import Standing, Standings
-from tiltyard.evaluation._statistics import ALPHA, pass_rate
+from tiltyard.evaluation._analysis.statistics import ALPHA, pass_rate
 
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _BOOTSTRAP_UPDATES = 100_000  # of ratings, which bounds the time

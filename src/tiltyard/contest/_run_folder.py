@@ -22,8 +22,8 @@ from tiltyard.core._executor import Worker, Workers, worker_pool
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Entry, Episode, PlayedMatch
-from tiltyard.evaluation._folder import TASKS_FOLDER, locked
-from tiltyard.evaluation._runner import versions
+from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked
+from tiltyard.evaluation._runs.runner import versions
 from tiltyard.games._config import Config, parse_config
 from tiltyard.games._registry import load_game
 

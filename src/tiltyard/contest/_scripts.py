@@ -11,8 +11,8 @@ from typing import Any
 
 from tiltyard.controllers._individual import Script
 from tiltyard.core._errors import InputError
-from tiltyard.evaluation._adapters import build_agent, declared_options, seed_generators
-from tiltyard.evaluation._agents import AgentCode, load
+from tiltyard.evaluation._agents.adapters import build_agent, declared_options, seed_generators
+from tiltyard.evaluation._agents.naming import AgentCode, load
 from tiltyard.evaluation._faults import AgentError, describe, pass_on_interrupt
 
 

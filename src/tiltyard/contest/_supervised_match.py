@@ -12,8 +12,8 @@ from time import monotonic
 
 from tiltyard.contest._match import Fixture, Match, MatchResult
 from tiltyard.core._errors import InputError
+from tiltyard.evaluation._agents.link import ALLOWANCE, DEADLINE, TURN, Link
 from tiltyard.evaluation._faults import AgentError
-from tiltyard.evaluation._link import ALLOWANCE, DEADLINE, TURN, Link
 from tiltyard.games._config import Config
 
 ALLOWANCE_S = 120.0  # of one agent's own time in one match

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from tiltyard.evaluation._ranks import Rank, rank_agents
-from tiltyard.evaluation._statistics import (
+from tiltyard.evaluation._analysis.ranks import Rank, rank_agents
+from tiltyard.evaluation._analysis.statistics import (
     Codes,
     Difference,
     Flags,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiltyard.evaluation._statistics import (
+from tiltyard.evaluation._analysis.statistics import (
     ALPHA,
     Codes,
     Effect,

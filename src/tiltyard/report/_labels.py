@@ -12,7 +12,7 @@ from pathlib import PurePath
 import numpy as np
 
 from tiltyard.core._records import Entry
-from tiltyard.evaluation._statistics import Codes
+from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.report._packing import Pool
 
 FEW_VALUES = 12  # always get a row each

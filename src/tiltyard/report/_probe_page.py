@@ -7,8 +7,8 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._store import Store
+from tiltyard.evaluation._analysis.statistics import Rate, pass_rate
 from tiltyard.evaluation._probe.probing import FAILURES, SIDES
-from tiltyard.evaluation._statistics import Rate, pass_rate
 from tiltyard.report._packing import pack
 from tiltyard.report._page import claim, write_page
 from tiltyard.report._replays import Replays, check_rules, draw_episode

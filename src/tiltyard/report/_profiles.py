@@ -10,8 +10,23 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tiltyard.core._store import Store
-from tiltyard.evaluation._profiles import HalfPoint, Numbers, Trend, bin_values, half_point, trend
-from tiltyard.evaluation._statistics import ALPHA, Codes, Flags, Outcomes, Rate, holm, pass_rate
+from tiltyard.evaluation._analysis.profiles import (
+    HalfPoint,
+    Numbers,
+    Trend,
+    bin_values,
+    half_point,
+    trend,
+)
+from tiltyard.evaluation._analysis.statistics import (
+    ALPHA,
+    Codes,
+    Flags,
+    Outcomes,
+    Rate,
+    holm,
+    pass_rate,
+)
 from tiltyard.report._charts import Tick, round_ticks
 
 PLAN_LENGTH = "plan length (steps)"

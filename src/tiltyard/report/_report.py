@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._store import FILE_NAME, Store
-from tiltyard.evaluation._statistics import Outcomes, summarise_outcomes
+from tiltyard.evaluation._analysis.statistics import Outcomes, summarise_outcomes
 from tiltyard.report._agents import (
     agreement,
     compare_agents,

@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options, World
-from tiltyard.evaluation._adapters import read_action
+from tiltyard.evaluation._agents.adapters import read_action
 
 Env = gymnasium.Env[Any, Any]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tiltyard.cli._console import plural
 from tiltyard.cli._options import workers_from
 from tiltyard.cli._progress import record_with_progress
-from tiltyard.evaluation._recorded import RecordedRequest, Recording
+from tiltyard.evaluation._imports.recorded import RecordedRequest, Recording
 from tiltyard.worlds.household._plans.kinds import BAD_INPUT
 from tiltyard.worlds.household._plans.scoring import Score
 from tiltyard.worlds.household._plans.trial import Settings

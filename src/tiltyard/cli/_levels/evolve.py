@@ -197,7 +197,7 @@ def with_opponent(
         if env or episodes is not None or timeout_s is not None:
             raise InputError("--env, --episodes and --timeout are for an agent. Add --against.")
         return judge
-    from tiltyard.evaluation._opponent import AgentOpponent
+    from tiltyard.evaluation._agent_opponent import AgentOpponent
 
     episodes = EPISODES if episodes is None else episodes
     timeout_s = DEFAULT_TIMEOUT_S if timeout_s is None else timeout_s

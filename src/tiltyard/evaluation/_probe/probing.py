@@ -14,17 +14,17 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents import locate, name_agents
-from tiltyard.evaluation._folder import compare_versions, locked, write_tasks
-from tiltyard.evaluation._jobs import RunWorker
-from tiltyard.evaluation._lineup import try_out
-from tiltyard.evaluation._player import Player
+from tiltyard.evaluation._agents.naming import locate, name_agents
+from tiltyard.evaluation._agents.player import Player
+from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.search import Search, Weakness
 from tiltyard.evaluation._probe.space import share
 from tiltyard.evaluation._probe.trials import ProbeStore, Trials
-from tiltyard.evaluation._runner import add_entry, versions
-from tiltyard.evaluation._supervisor import SupervisedPlayer
+from tiltyard.evaluation._runs.folder import compare_versions, locked, write_tasks
+from tiltyard.evaluation._runs.jobs import RunWorker
+from tiltyard.evaluation._runs.lineup import try_out
+from tiltyard.evaluation._runs.runner import add_entry, versions
 from tiltyard.suites._sources import holds_template
 from tiltyard.templates._folder import replacing
 from tiltyard.templates._suite import MANIFEST, listing_row

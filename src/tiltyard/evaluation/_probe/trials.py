@@ -14,12 +14,12 @@ from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError, blaming_the_world
-from tiltyard.evaluation._jobs import EpisodeJob, ProofJob
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.evidence import BudgetSpentError
 from tiltyard.evaluation._probe.space import Point
-from tiltyard.evaluation._proving import add_given_episode
-from tiltyard.evaluation._runner import add_entry
+from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
+from tiltyard.evaluation._runs.proving import add_given_episode
+from tiltyard.evaluation._runs.runner import add_entry
 
 TRIES_PER_EPISODE = 10  # tasks that are not solvable cost no episode, but must end the search too
 _HOPELESS_TRIES = 100

@@ -9,10 +9,10 @@ from gymnasium import Space
 
 from tiltyard.core._process import Child
 from tiltyard.core._task import Action
-from tiltyard.evaluation._command import Command
+from tiltyard.evaluation._agents.command import Command
+from tiltyard.evaluation._agents.link import AGENT_ENVIRONMENT, EXIT_S, POLL_S
+from tiltyard.evaluation._agents.protocol import VERSION, describe_space, read_reply, write_line
 from tiltyard.evaluation._faults import AgentError, SetupError, out_of_time
-from tiltyard.evaluation._link import AGENT_ENVIRONMENT, EXIT_S, POLL_S
-from tiltyard.evaluation._protocol import VERSION, describe_space, read_reply, write_line
 
 MAX_LINE_BYTES = 2**20
 

@@ -20,17 +20,17 @@ from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._task import Task
 from tiltyard.core._world import Marked, Options
 from tiltyard.evaluation._faults import WorldError
-from tiltyard.evaluation._folder import (
+from tiltyard.evaluation._imports.matching import Matches, listed, match_rows, pair_with_run
+from tiltyard.evaluation._imports.results import Result, Results, read_results
+from tiltyard.evaluation._runs.folder import (
     compare_versions,
     locked,
     played_agents,
     write_tasks,
 )
-from tiltyard.evaluation._matching import Matches, listed, match_rows, pair_with_run
-from tiltyard.evaluation._proving import add_given_episode
-from tiltyard.evaluation._request import CheckRequest, ImportRequest
-from tiltyard.evaluation._results import Result, Results, read_results
-from tiltyard.evaluation._runner import (
+from tiltyard.evaluation._runs.proving import add_given_episode
+from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
+from tiltyard.evaluation._runs.runner import (
     add_entries,
     entry_task,
     seed_and_instance,

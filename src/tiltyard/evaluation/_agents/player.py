@@ -17,13 +17,16 @@ from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._adapters import (
+from tiltyard.evaluation._agents.adapters import (
     build_agent,
     declared_options,
     read_action,
     seed_generators,
 )
-from tiltyard.evaluation._agents import AgentCode, load
+from tiltyard.evaluation._agents.fingerprint import bundle_modules, hash_modules, hash_object
+from tiltyard.evaluation._agents.link import ALLOWANCE, DEADLINE, IDLE_CLOCK
+from tiltyard.evaluation._agents.naming import AgentCode, load
+from tiltyard.evaluation._agents.program import ProgramAgent
 from tiltyard.evaluation._faults import (
     AgentError,
     SetupError,
@@ -32,9 +35,6 @@ from tiltyard.evaluation._faults import (
     out_of_time,
     pass_on_interrupt,
 )
-from tiltyard.evaluation._fingerprint import bundle_modules, hash_modules, hash_object
-from tiltyard.evaluation._link import ALLOWANCE, DEADLINE, IDLE_CLOCK
-from tiltyard.evaluation._program import ProgramAgent
 
 MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
 NOT_PLAYED = "Not played: "

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from tiltyard.core import _yaml as yaml
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.evaluation._study import Place, collecting
+from tiltyard.evaluation._runs.study import Place, collecting
 
 _T = TypeVar("_T")
 

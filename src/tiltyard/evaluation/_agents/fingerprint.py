@@ -13,7 +13,7 @@ import numpy as np
 
 from tiltyard.core._bundle import Bundle
 from tiltyard.core._identity import ID_LENGTH
-from tiltyard.evaluation._command import Command
+from tiltyard.evaluation._agents.command import Command
 from tiltyard.evaluation._faults import is_installed
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)

@@ -9,11 +9,11 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world, world_names
 from tiltyard.core._store import Store
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents import locate
+from tiltyard.evaluation._agents.naming import locate
+from tiltyard.evaluation._agents.player import Player
+from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._faults import AgentError, WorldError
-from tiltyard.evaluation._player import Player
-from tiltyard.evaluation._study import NOWHERE, Entrant, Env, Study, Suite, collecting
-from tiltyard.evaluation._supervisor import SupervisedPlayer
+from tiltyard.evaluation._runs.study import NOWHERE, Entrant, Env, Study, Suite, collecting
 
 TRIAL_TASKS = 20  # to find one that the world can play, on which to build each agent
 TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those

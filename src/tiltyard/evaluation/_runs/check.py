@@ -13,8 +13,8 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError
-from tiltyard.evaluation._jobs import judge
-from tiltyard.evaluation._request import CheckRequest
+from tiltyard.evaluation._runs.jobs import judge
+from tiltyard.evaluation._runs.request import CheckRequest
 from tiltyard.suites._sources import scan
 
 Row: TypeAlias = dict[str, Any]

@@ -8,9 +8,9 @@ from tiltyard.core._records import Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.evaluation._agents.player import Player
+from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._faults import WorldError, blaming_the_world
-from tiltyard.evaluation._player import Player
-from tiltyard.evaluation._supervisor import SupervisedPlayer
 
 NOT_PROVED = Verdict(kind="unknown", reason="The prover has not been run on it.")
 

@@ -19,9 +19,9 @@ from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._pickling import pickle_with_code
 from tiltyard.core._user_code import import_file
-from tiltyard.evaluation._command import PREFIX, Command, is_command, read_command
+from tiltyard.evaluation._agents.command import PREFIX, Command, is_command, read_command
+from tiltyard.evaluation._agents.fingerprint import hash_command, hash_sources
 from tiltyard.evaluation._faults import AgentError, describe
-from tiltyard.evaluation._fingerprint import hash_command, hash_sources
 
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
 _FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."

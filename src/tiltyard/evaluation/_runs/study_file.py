@@ -14,10 +14,10 @@ from tiltyard.core._executor import Workers, choose_workers
 from tiltyard.core._options import Switch
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source
-from tiltyard.evaluation._agents import name_agents
-from tiltyard.evaluation._fields import Fields, number, relative_to, text
-from tiltyard.evaluation._request import RunRequest, seconds, whole
-from tiltyard.evaluation._study import Entrant, Env, Study, Suite, collecting
+from tiltyard.evaluation._agents.naming import name_agents
+from tiltyard.evaluation._runs.request import RunRequest, seconds, whole
+from tiltyard.evaluation._runs.study import Entrant, Env, Study, Suite, collecting
+from tiltyard.evaluation._runs.study_values import Fields, number, relative_to, text
 from tiltyard.suites._files import safe_name, short_names
 from tiltyard.suites._studies import is_study
 

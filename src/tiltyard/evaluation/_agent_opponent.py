@@ -9,11 +9,11 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents import locate, name_agents
-from tiltyard.evaluation._lineup import try_out
-from tiltyard.evaluation._player import Player
-from tiltyard.evaluation._runner import add_entry
-from tiltyard.evaluation._supervisor import SupervisedPlayer
+from tiltyard.evaluation._agents.naming import locate, name_agents
+from tiltyard.evaluation._agents.player import Player
+from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
+from tiltyard.evaluation._runs.lineup import try_out
+from tiltyard.evaluation._runs.runner import add_entry
 from tiltyard.evolution._opponent import Attempt
 from tiltyard.evolution._settings import whole
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tiltyard.core._csv import plain_cell
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._records import Entry
-from tiltyard.evaluation._results import Result, Results, whole_number
+from tiltyard.evaluation._imports.results import Result, Results, whole_number
 from tiltyard.suites._files import safe_name
 from tiltyard.suites._labels import task_key
 from tiltyard.suites._order import Place, read_order

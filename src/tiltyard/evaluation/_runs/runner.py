@@ -21,11 +21,11 @@ from tiltyard.core._task import Task
 from tiltyard.core._version import __version__
 from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError, blaming_the_world
-from tiltyard.evaluation._folder import TASKS_FOLDER, claim
-from tiltyard.evaluation._jobs import EpisodeJob, ProofJob, RunWorker
-from tiltyard.evaluation._lineup import Lineup, Part
-from tiltyard.evaluation._request import CheckRequest
-from tiltyard.evaluation._study import SUITE_LABEL, Study, Suite, collecting
+from tiltyard.evaluation._runs.folder import TASKS_FOLDER, claim
+from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
+from tiltyard.evaluation._runs.lineup import Lineup, Part
+from tiltyard.evaluation._runs.request import CheckRequest
+from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
 from tiltyard.suites._labels import LabelTable
 from tiltyard.suites._sources import expand
 from tiltyard.templates._names import Namer

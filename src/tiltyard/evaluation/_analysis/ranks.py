@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.evaluation._statistics import ALPHA, Codes, Flags
+from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags
 
 RESAMPLES = 1000
 

@@ -17,7 +17,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._records import Entry, Episode
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
-from tiltyard.evaluation._check import Row
+from tiltyard.evaluation._runs.check import Row
 
 MAX_OBSERVATION_VALUES = 16  # per key; pictures and rays would swamp the rows
 

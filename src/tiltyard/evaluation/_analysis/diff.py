@@ -11,8 +11,8 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._store import Store
-from tiltyard.evaluation._pairing import Pairs, TaskPairs, pair_agents, pair_episodes
-from tiltyard.evaluation._statistics import ALPHA, Codes, holm, paired_difference
+from tiltyard.evaluation._analysis.pairing import Pairs, TaskPairs, pair_agents, pair_episodes
+from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, holm, paired_difference
 
 MAX_EXACT_TASKS = 1000  # that changed; past this the normal curve is as good
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.evaluation._statistics import Codes, Flags, effective_size
+from tiltyard.evaluation._analysis.statistics import Codes, Flags, effective_size
 
 Numbers: TypeAlias = NDArray[np.float64]
 

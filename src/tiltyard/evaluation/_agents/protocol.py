@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from tiltyard.core._task import Action
-from tiltyard.evaluation._adapters import read_action
+from tiltyard.evaluation._agents.adapters import read_action
 from tiltyard.evaluation._faults import AgentError, tidy
 
 VERSION = 1  # new fields may come without raising it

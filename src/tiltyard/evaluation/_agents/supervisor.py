@@ -7,10 +7,10 @@ from tiltyard.core._bundle import Bundle
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents import AgentCode
+from tiltyard.evaluation._agents.link import Link
+from tiltyard.evaluation._agents.naming import AgentCode
+from tiltyard.evaluation._agents.player import Outcome, Player, Profile, failure
 from tiltyard.evaluation._faults import AgentError
-from tiltyard.evaluation._link import Link
-from tiltyard.evaluation._player import Outcome, Player, Profile, failure
 
 
 class SupervisedPlayer:

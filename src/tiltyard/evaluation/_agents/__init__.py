@@ -1,0 +1,1 @@
+"""Agents: how they are named, loaded and played, in this process or in a child."""

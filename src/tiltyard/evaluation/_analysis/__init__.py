@@ -1,0 +1,1 @@
+"""What episodes say: pass rates, ranks, profiles, and the differences between two runs."""

@@ -1,0 +1,1 @@
+"""Episodes that were played elsewhere, brought into a run."""
