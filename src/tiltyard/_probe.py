@@ -8,8 +8,9 @@ from typing import Any
 from tiltyard.cli._probe import DEFAULT_BUDGET, probe_with_progress
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._executor import choose_workers
+from tiltyard.core._numbers import seconds, whole
 from tiltyard.evaluation._probe.probing import ProbeRequest, weakness_rows
-from tiltyard.evaluation._runs.request import PathLike, seconds, whole
+from tiltyard.evaluation._runs.request import PathLike
 
 
 def probe(

@@ -105,7 +105,7 @@ def test_a_folder_of_other_work_is_left_alone(evolve, tmp_path):
     (tmp_path / "run/best.json").write_text("mine")
     status, _, err = evolve("run")
     assert (status, (tmp_path / "run/best.json").read_text()) == (1, "mine")
-    assert "is in its way" in err
+    assert "an evolution would write here" in err
 
 
 @pytest.mark.parametrize("game", ["robostrike", "collector"])

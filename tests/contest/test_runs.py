@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from support import unavailable
 from tiltyard.cli._main import main
 from tiltyard.contest import _match
 from tiltyard.contest._evaluation import evaluate
-from tiltyard.contest._local_play import local_play
+from tiltyard.contest._local_play import referees
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._starters import gather_individuals, starter_files
 from tiltyard.core._claims import exclusive
@@ -51,8 +52,8 @@ def test_the_leaderboard_is_that_of_the_evaluator(cli):
     board = rows(tournament(cli, *TANKS, "-o", "run", "--json"))
     config = load_config("robostrike", {"SimulationSteps": 120})
     individuals = gather_individuals([], config)
-    with local_play(config, individuals) as play:
-        ranked = evaluate(len(individuals), rules_from(config), play).ranked()
+    with referees(config) as play:
+        ranked = evaluate(len(individuals), rules_from(config), partial(play, individuals)).ranked()
     assert [(row["individual"], row["rating"], row["deviation"]) for row in board] == [
         (individuals[own.index].name, own.rating.mean, own.rating.deviation) for own in ranked
     ]
@@ -235,8 +236,8 @@ def test_the_keyboard_steers_its_seat(cli, monkeypatch):
 def test_the_starters_really_play(game, term):
     config = load_config(game)
     individuals = gather_individuals([], config)
-    with local_play(config, individuals) as play:
-        standings = evaluate(4, rules_from(config, seeds_per_match=2), play)
+    with referees(config) as play:
+        standings = evaluate(4, rules_from(config, seeds_per_match=2), partial(play, individuals))
     assert all(own.mean_terms[term] < -20 for own in standings.individuals)
 
 

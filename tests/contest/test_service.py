@@ -6,6 +6,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from service_support import node, post, relay, service, stand_in, tree, wanderers
 
 from tiltyard.contest._evaluation import evaluate
-from tiltyard.contest._local_play import local_play
+from tiltyard.contest._local_play import referees
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._service import _communicator, _remote_play
 from tiltyard.contest._service._calling import CallError
@@ -127,8 +128,9 @@ def test_stopping_a_communicator_midway_changes_nothing(tmp_path):
 
 def test_the_service_ranks_as_a_local_evaluation_does(expected):
     config = load_config("robostrike", {"SimulationSteps": 200})
-    with local_play(config, individuals_from_json(wanderers(9), None)) as play:
-        standings = evaluate(9, rules_from(config), play)
+    individuals = individuals_from_json(wanderers(9), None)
+    with referees(config) as play:
+        standings = evaluate(9, rules_from(config), partial(play, individuals))
     for fitness, standing in zip(expected, standings.individuals, strict=True):
         assert fitness["value"] == pytest.approx(standing.value)
         assert fitness["additionalValues"]["Rating"] == fitness["value"]

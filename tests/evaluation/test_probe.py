@@ -77,7 +77,7 @@ def test_other_folders_and_files_are_refused(lab, probe):
     lab.write("mine/pairs/notes.txt", "mine")
     assert "does not belong to one" in probe(folder="mine", status=1).err
     tiltyard.run(lab.task(), "walker", "run")
-    assert "other settings" in probe(folder="run", status=1).err
+    assert "holds a run of agents" in probe(folder="run", status=1).err
     lab.task("walls.yaml")
     assert "not a template" in probe(status=1).err
     assert not Path("out").exists()
@@ -118,3 +118,14 @@ def test_the_example_gives_up_its_three_omens(tmp_path):
         ["coin", "stone", "sky"],
         ["mushroom", "stone", "brick"],
     ]
+
+
+def test_runs_and_imports_keep_out_of_a_probes_folder(lab, probe):
+    probe()
+    rows = export(lab, "out")
+    task = json.loads(rows.splitlines()[0])["task"]
+    lab.write("results.csv", f"Agent,Task,Reward,passMark\nmine,{task},1,0\n")
+    for command in (["run", "walls.yaml", "-a", "tired.py:act"], ["import", "results.csv"]):
+        assert main([*command, "-o", "out"]) == 1
+        assert "out: this folder holds a probe" in lab.capfd.readouterr().err
+    assert export(lab, "out") == rows

@@ -240,7 +240,12 @@ def test_the_drawing_marks_the_path_the_search_and_lost_rooms():
     assert hero.trail and hero.poses[-1][:2] == (23.5, 5.5)
     assert render(drawing, size=96).size == (96, 22)
     features = WORLD.features(task, 0)
-    assert [features[name] for name in ("rooms", "reachable rooms", "locks", "keys")] == [3, 2, 1, 1]
+    assert [features[name] for name in ("rooms", "reachable rooms", "locks", "keys")] == [
+        3,
+        2,
+        1,
+        1,
+    ]
 
 
 def test_the_manuals_task_is_solvable():

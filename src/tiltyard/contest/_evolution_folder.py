@@ -11,7 +11,7 @@ from tiltyard.contest._evolution import Generation, as_individual
 from tiltyard.contest._rules import Rules
 from tiltyard.controllers._tree import Node, from_rows
 from tiltyard.controllers._tree_writer import trees_to_json
-from tiltyard.core._claims import compare, exclusive, refuse
+from tiltyard.core._claims import check_vacant, compare, exclusive, in_the_way, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import write_text
 from tiltyard.core._json import read_json
@@ -36,12 +36,12 @@ class EvolutionFolder:
         path = self.path / CHECKPOINT
         data = read_json(path, max_bytes=_MAX_CHECKPOINT_BYTES)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise _not_ours(path)
+            raise in_the_way(path, "an evolution")
         if data.get("version") != FORMAT_VERSION:
             fix = "Use that one, or name another folder with -o."
             raise InputError(Problem(f"another version of Tiltyard wrote this. {fix}", path))
         differences = [*compare(data.get("settings"), self.settings)]
-        refuse(differences, self.path, "Repeat its command to resume it")
+        refuse(differences, self.path)
         try:
             stored = data["generation"]
             return None if stored is None else _generation(stored)
@@ -83,9 +83,7 @@ def claim(path: Path, config: Config, rules: Rules, population: int) -> Iterator
     folder = EvolutionFolder(path, json.loads(json.dumps(settings)))
     with exclusive(path):
         if not (path / CHECKPOINT).exists():
-            for name in (BEST, FIRST_BEST, POPULATION):
-                if (path / name).exists():
-                    raise _not_ours(path / name)
+            check_vacant(path, (BEST, FIRST_BEST, POPULATION), "an evolution")
             folder.save(None)
         yield folder
 
@@ -98,8 +96,3 @@ def _generation(stored: Mapping[str, Any]) -> Generation:
         best_fitness=float(stored["best_fitness"]),
         mean_fitness=float(stored["mean_fitness"]),
     )
-
-
-def _not_ours(path: Path) -> InputError:
-    fix = "Move it, or name another folder with -o."
-    return InputError(Problem(f"this is not part of an evolution, and is in its way. {fix}", path))

@@ -3,11 +3,11 @@
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -62,16 +62,16 @@ def play_match(config: Config, fixture: Fixture, record: bool = False) -> MatchR
     return Match(config, fixture, record).finish()
 
 
-@dataclass(frozen=True, slots=True)
-class Referee:
-    """Plays fixtures for the executor. Each result comes back with its job's key."""
+@dataclass(frozen=True)
+class Referee(Generic[Key]):
+    """Plays batches of fixtures for the executor. The results come back with their job's key."""
 
     config: Config
     record: bool = False
 
-    def do(self, job: tuple[Key, Fixture]) -> tuple[Key, MatchResult]:
-        key, fixture = job
-        return key, play_match(self.config, fixture, self.record)
+    def do(self, job: tuple[Key, Sequence[Fixture]]) -> tuple[Key, list[MatchResult]]:
+        key, fixtures = job
+        return key, [play_match(self.config, fixture, self.record) for fixture in fixtures]
 
     def close(self) -> None:
         release_scripts()

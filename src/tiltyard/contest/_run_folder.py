@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.contest._evaluation import evaluate
-from tiltyard.contest._local_play import add_scores
+from tiltyard.contest._local_play import add_scores, fixture_for
 from tiltyard.contest._match import Fixture, Match, MatchResult, Referee, Score
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._standings import Pairing, Scores, Standings
@@ -18,12 +18,12 @@ from tiltyard.controllers._storing import individual_to_data
 from tiltyard.core._claims import compare, refuse
 from tiltyard.core._contest_store import ContestStore
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Worker, Workers, worker_pool
+from tiltyard.core._executor import Workers, worker_pool
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Entry, Episode, PlayedMatch
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked
-from tiltyard.evaluation._runs.runner import versions
+from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.games._config import Config, parse_config
 from tiltyard.games._registry import load_game
 
@@ -79,14 +79,11 @@ def claim_folder(
                 draft.add_entry(Entry(name=name, origin=origin, labels={}, **task), text)
             for individual in individuals:
                 draft.add_individual(individual.name, individual_to_data(individual))
-        with locked(folder):
-            if not (folder / draft.file_name).exists():
-                draft.save(folder)
-            with ContestStore.open(folder, writable=True) as store:
-                refuse(_differences(store, draft), folder, "Repeat its command to resume it")
-                if not (folder / CONFIG_PATH).exists():
-                    write_text(folder / CONFIG_PATH, text)
-                yield store
+        with locked(folder), draft.open_in(folder) as store:
+            refuse(_differences(store, draft), folder)
+            if not (folder / CONFIG_PATH).exists():
+                write_text(folder / CONFIG_PATH, text)
+            yield store
 
 
 def play_missing(
@@ -105,19 +102,18 @@ def play_missing(
 
     def play(pairings: Sequence[Pairing]) -> list[Scores]:
         jobs = {
-            name: (pairing, _fixture(pairing, environment, individuals))
+            name: (pairing, fixture_for(pairing, environment, individuals))
             for pairing in pairings
             for environment, name in _match_names(config, pairing).items()
             if name not in stored
         }
-        for name, result in do_all((name, fixture) for name, (_, fixture) in jobs.items()):
+        for name, (result,) in do_all((name, [fixture]) for name, (_, fixture) in jobs.items()):
             stored[name] = _record(name, *jobs[name], result, rules.draw_tolerance)
             store.add_match(stored[name], result.actions)
             on_match()
         return [_scores(config, pairing, stored) for pairing in pairings]
 
-    referee: Worker[tuple[str, Fixture], tuple[str, MatchResult]] = Referee(config, record=True)
-    with worker_pool(referee, workers) as do_all:
+    with worker_pool(Referee[str](config, record=True), workers) as do_all:
         return evaluate(len(individuals), rules, play)
 
 
@@ -163,11 +159,6 @@ def _match_names(config: Config, pairing: Pairing) -> dict[str, str]:
     """Name a pairing's match in each environment."""
     name, is_alone = f"r{pairing.round + 1}m{pairing.id + 1}", len(config.environments) == 1
     return {place: name if is_alone else f"{name}-{place}" for place in config.environments}
-
-
-def _fixture(pairing: Pairing, environment: str, individuals: Sequence[Individual]) -> Fixture:
-    teams = tuple(tuple(individuals[index] for index in team) for team in pairing.teams)
-    return Fixture(environment, teams, pairing.seed)
 
 
 def _record(
@@ -226,8 +217,7 @@ def _differences(old: ContestStore, new: ContestStore) -> list[str]:
         return [*compare(was["game"], now["game"], "game")]
     found = [*compare(_config_data(old), _config_data(new))]
     found += compare(was["settings"], now["settings"])
-    for name in ("tiltyard", now["game"]):
-        found += compare(was["versions"][name], now["versions"][name], f"the version of {name}")
+    found += compare_versions(was["versions"], now["versions"])
     before, after = was["agents"], now["agents"]
     kept = set(before) & set(after)
     changes = [f"{name} is new" for name in after if name not in kept]

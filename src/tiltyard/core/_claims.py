@@ -1,6 +1,6 @@
 """Output folders that one process writes at a time, and that only the same work resumes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,21 @@ def in_use(folder: Path) -> InputError:
     return InputError(Problem(f"another run is writing to this folder. {fix}", folder))
 
 
-def refuse(differences: list[str], folder: Path, fix: str) -> None:
+def check_vacant(folder: Path, names: Iterable[str], work: str) -> None:
+    """Refuse to begin `work`, such as "a run", where it would replace what is not its own."""
+    for path in (folder / name for name in names):
+        if path.exists() or path.is_symlink():
+            raise in_the_way(path, work)
+
+
+def in_the_way(path: Path, work: str) -> InputError:
+    cause = f"{work} would write here, and this does not belong to one."
+    return InputError(Problem(f"{cause} Move it, or name another folder with -o.", path))
+
+
+def refuse(
+    differences: list[str], folder: Path, fix: str = "Repeat its command to resume it"
+) -> None:
     if differences:
         listed = "".join(f"\n  {difference}" for difference in differences)
         cause = f"this folder holds a run with other settings.{listed}"

@@ -29,7 +29,7 @@ class ContestStore(Store):
 
     schema = Store.schema + _SCHEMA
     written_by = "tiltyard contest tournament"
-    is_for_contests = True
+    own_key = "game"
 
     def individual(self, name: str) -> Any:
         row = self._row("SELECT data FROM individuals WHERE name = ?", name)

@@ -87,6 +87,12 @@ class Database:
         except sqlite3.Error as error:
             raise _unusable(target, error) from None
 
+    def open_in(self, folder: Path) -> Self:
+        """Open a folder's store for writing. Where there is none yet, this draft becomes it."""
+        if not (folder / self.file_name).exists():
+            self.save(folder)
+        return self.open(folder, writable=True)
+
     @classmethod
     def pack(cls, folder: Path) -> bytes:
         """Return a folder's store as bytes that can be sent to another machine."""

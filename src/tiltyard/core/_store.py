@@ -17,6 +17,8 @@ from tiltyard.core._task import Task, Verdict
 FILE_NAME = "results.sqlite"
 FORMAT = 1
 
+# What a store holds, by the key that its `about` alone has.
+_CONTENTS = {None: "a run of agents on tasks", "game": "a contest's tournament", "probe": "a probe"}
 _PAGE_ROWS = 500
 _SCHEMA = """
 CREATE TABLE agents (position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
@@ -51,17 +53,20 @@ class Store(Database):
     file_name, format, schema = FILE_NAME, FORMAT, _SCHEMA
     application_id = b"TILT"
     written_by = "tiltyard run"
-    is_for_contests: ClassVar[bool] = False
+    own_key: ClassVar[str | None] = None  # of _CONTENTS; any class reads, but only its own writes
 
     def _begin(self, path: Path, writable: bool) -> None:
         super()._begin(path, writable)
-        if writable and self.holds_contest() != self.is_for_contests:
-            held = "a run of agents on tasks" if self.is_for_contests else "a contest's tournament"
-            cause = f"this folder holds {held}, and the two do not mix."
+        if writable and (key := self._found_key()) != self.own_key:
+            cause = f"this folder holds {_CONTENTS[key]}, and the two do not mix."
             raise InputError(Problem(f"{cause} Name another folder with -o.", path.parent))
 
+    def _found_key(self) -> str | None:
+        keys = (key for (key,) in self._db.execute("SELECT key FROM about").fetchall())
+        return next((key for key in keys if key in _CONTENTS), None)
+
     def holds_contest(self) -> bool:
-        return bool(self._value("SELECT count(*) FROM about WHERE key = 'game'"))
+        return self._found_key() == "game"
 
     def about(self) -> dict[str, Any]:
         """Return `format`, `versions`, `command`, `settings` and the names of the `agents`.

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tiltyard.core._claims import compare, exclusive, refuse
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._claims import exclusive
 from tiltyard.core._executor import Workers, shares_disk, worker_pool
 from tiltyard.core._version import __version__
 from tiltyard.evolution._archive import Progress
 from tiltyard.evolution._judge import Judge
-from tiltyard.evolution._map_elites import open_evolution
+from tiltyard.evolution._map_elites import check_resumable, open_evolution
 from tiltyard.evolution._plan import PlanStore, Trial
 from tiltyard.evolution._store import ArchiveStore
 
@@ -98,11 +97,10 @@ def open_comparison(
             for trial, identity in zip(trials, identities, strict=True)
             if (done := _done(trial.folder_in(folder), identity, evaluations)) < evaluations
         }
-        if not (folder / PlanStore.file_name).exists():
-            with PlanStore.draft() as draft:
-                draft.describe(trials=[], evaluations=0)
-                draft.save(folder)
-        with PlanStore.open(folder, writable=True) as plan, plan.transaction():
+        with PlanStore.draft() as draft:
+            draft.describe(trials=[], evaluations=0)
+            plan = draft.open_in(folder)
+        with plan, plan.transaction():
             plan.describe(
                 trials=trials, evaluations=evaluations, command=command, version=__version__
             )
@@ -116,11 +114,4 @@ def _done(folder: Path, identity: dict[str, object], evaluations: int) -> int:
     if not (folder / ArchiveStore.file_name).exists():
         return 0
     with ArchiveStore.open(folder) as store:
-        about = store.about()
-    for part in identity:
-        refuse([*compare(about[part], identity[part])], folder, "Repeat its command to resume it")
-    done: int = about["evaluations"]
-    if done > evaluations:
-        cause = f"this folder holds {done:,} evaluations, more than {evaluations:,}."
-        raise InputError(Problem(f"{cause} Ask for as many, or name another with -o.", folder))
-    return done
+        return check_resumable(store, identity, evaluations, folder)

@@ -8,8 +8,9 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from tiltyard.core._errors import InputError
+from tiltyard.core._numbers import whole
 from tiltyard.core._task import Task, VerdictKind
-from tiltyard.evolution._settings import MAX_BINS, whole
+from tiltyard.evolution._settings import MAX_BINS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,20 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tiltyard.core._claims import compare, exclusive, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import Workers, width, worker_pool
+from tiltyard.core._numbers import whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.evolution._archive import Archive, Elite, Progress
 from tiltyard.evolution._genomes import Genome, cross
 from tiltyard.evolution._judge import Judge, Judgement, Piece
 from tiltyard.evolution._plan import PlanStore
-from tiltyard.evolution._settings import whole
 from tiltyard.evolution._store import ArchiveStore
 
 CROSSOVER_RATE = 0.5
@@ -117,28 +117,16 @@ def open_evolution(
 ) -> Iterator[Evolution]:
     """Start an evolution in a folder, or take up the same one where it stopped."""
     evaluations = whole("evals", evaluations, 1, MAX_EVALUATIONS)
-    identity = json.loads(json.dumps(judge.identity()))
+    identity = judge.identity()
     with exclusive(folder):
         if (folder / PlanStore.file_name).exists():
             cause = "this folder holds a comparison, from `tiltyard levels compare`."
             raise InputError(Problem(f"{cause} Name another folder with -o.", folder))
-        if not (folder / ArchiveStore.file_name).exists():
-            with ArchiveStore.draft() as draft:
-                draft.describe(**identity, evaluations=0, version=__version__, command=command)
-                draft.save(folder)
-        with ArchiveStore.open(folder, writable=True) as store:
-            about = store.about()
-            was = {"axes": about["axes"], "world version": about["world_version"]}
-            now = {"axes": identity["axes"], "world version": identity["world_version"]}
-            differences = [*compare(about["settings"], identity["settings"])] or [
-                *compare(was, now),
-                *compare(about.get("agent"), identity.get("agent"), "the agent's"),
-            ]
-            refuse(differences, folder, "Repeat its command to resume it")
-            done = about["evaluations"]
-            if done > evaluations:
-                cause = f"this folder holds {done:,} evaluations, more than {evaluations:,}."
-                raise InputError(Problem(f"{cause} Ask for as many, or name another.", folder))
+        with ArchiveStore.draft() as draft:
+            draft.describe(**identity, evaluations=0, version=__version__, command=command)
+            store = draft.open_in(folder)
+        with store:
+            done = check_resumable(store, identity, evaluations, folder)
             if done < evaluations:
                 # A batch that was cut short is bred again, from the archive that it began with.
                 initial, batch = judge.settings.initial, judge.settings.batch
@@ -146,3 +134,21 @@ def open_evolution(
                 with store.transaction():
                     store.forget_after(done, curve_step=CURVE_STEP)
             yield Evolution(judge, store, store.archive(), done, evaluations)
+
+
+def check_resumable(
+    store: ArchiveStore, identity: dict[str, Any], evaluations: int, folder: Path
+) -> int:
+    """Refuse an archive of other settings, or one that has gone further. Return its evaluations."""
+    was, now = store.about(), json.loads(json.dumps(identity))
+    differences = [*compare(was["settings"], now["settings"])] or [
+        *compare(was["axes"], now["axes"], "axes"),
+        *compare(was["world_version"], now["world_version"], "world version"),
+        *compare(was.get("agent"), now.get("agent"), "the agent's"),
+    ]
+    refuse(differences, folder)
+    done: int = was["evaluations"]
+    if done > evaluations:
+        cause = f"this folder holds {done:,} evaluations, more than {evaluations:,}."
+        raise InputError(Problem(f"{cause} Ask for as many, or name another with -o.", folder))
+    return done

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._options import Number, Switch
+from tiltyard.core._numbers import whole
+from tiltyard.core._options import Switch
 from tiltyard.evolution._choices import (
     BATCH,
     ENCODINGS,
@@ -52,10 +53,6 @@ class Settings:
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-
-def whole(name: str, value: Any, lowest: int, highest: int) -> int:
-    return int(Number(None, lowest, highest).read(name, value))
 
 
 def _word(name: str, value: Any, words: tuple[str, ...]) -> str:

@@ -22,21 +22,11 @@ from tiltyard.core._world import Marked, Options
 from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._imports.matching import Matches, listed, match_rows, pair_with_run
 from tiltyard.evaluation._imports.results import Result, Results, read_results
-from tiltyard.evaluation._runs.folder import (
-    compare_versions,
-    locked,
-    played_agents,
-    write_tasks,
-)
+from tiltyard.evaluation._runs.folder import locked, played_agents, write_tasks
 from tiltyard.evaluation._runs.proving import add_given_episode
 from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
-from tiltyard.evaluation._runs.runner import (
-    add_entries,
-    entry_task,
-    seed_and_instance,
-    take_turns,
-    versions,
-)
+from tiltyard.evaluation._runs.runner import add_entries, entry_task, seed_and_instance, take_turns
+from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.suites._labels import LabelTable
 
 NO_REWARD = "No reward was recorded."
@@ -70,8 +60,7 @@ def open_import(request: ImportRequest) -> Iterator[Import]:
         with locked(folder):
             if (folder / FILE_NAME).exists():
                 raise in_use(folder)
-            draft.save(folder)
-            with Store.open(folder, writable=True) as store:
+            with draft.open_in(folder) as store:
                 write_tasks(store, folder)
                 yield replace(done, store=store)
 
@@ -99,7 +88,7 @@ def _match_in_run(store: Store, results: Results, request: ImportRequest) -> Mat
     settings = about["settings"]
     worlds = list(dict.fromkeys(entry.world for entry in store.entries()))
     differences = [*compare(settings, settings | request.settings)]
-    differences += compare_versions(about, versions(worlds))
+    differences += compare_versions(about["versions"], versions(worlds))
     differences = differences or _other_labels(store, request.labels)
     refuse(differences, request.folder, "Leave such flags out to take the run's")
     if not request.sources:

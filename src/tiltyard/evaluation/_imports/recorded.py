@@ -17,7 +17,8 @@ from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.folder import claim
 from tiltyard.evaluation._runs.proving import add_given_episode
-from tiltyard.evaluation._runs.runner import add_entry, seed_and_instance, versions
+from tiltyard.evaluation._runs.runner import add_entry, seed_and_instance
+from tiltyard.evaluation._runs.versions import versions
 from tiltyard.suites._files import safe_name
 from tiltyard.templates._names import Namer
 

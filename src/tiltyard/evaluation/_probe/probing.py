@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._claims import compare, refuse
+from tiltyard.core._claims import check_vacant, compare, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import Workers, worker_pool
 from tiltyard.core._identity import derive_seed, hash_text
@@ -14,17 +14,15 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents.naming import locate, name_agents
-from tiltyard.evaluation._agents.player import Player
-from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
+from tiltyard.evaluation._agents.naming import name_agents
+from tiltyard.evaluation._agents.setup import set_up
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.search import Search, Weakness
 from tiltyard.evaluation._probe.space import share
 from tiltyard.evaluation._probe.trials import ProbeStore, Trials
-from tiltyard.evaluation._runs.folder import compare_versions, locked, write_tasks
+from tiltyard.evaluation._runs.folder import locked, write_tasks
 from tiltyard.evaluation._runs.jobs import RunWorker
-from tiltyard.evaluation._runs.lineup import try_out
-from tiltyard.evaluation._runs.runner import add_entry, versions
+from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.suites._sources import holds_template
 from tiltyard.templates._folder import replacing
 from tiltyard.templates._suite import MANIFEST, listing_row
@@ -61,36 +59,34 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
         raise InputError(
             "a probe takes one agent. Name one, and probe each in a folder of its own."
         )
-    code = locate(agent, world)
-    player = (Player if code.is_built_in else SupervisedPlayer)(code, request.timeout_s)
+    player, options, facts = set_up(
+        name, agent, world, choices.first_tasks[:1], env=request.env, timeout_s=request.timeout_s
+    )
     worker = RunWorker(players={(name, world): player}, prove=True, budget=request.proof_budget)
-    with Store.draft() as sample, closing(worker):
-        add_entry(sample, choices.first_tasks[0], "")
-        options, hashes = try_out(name, player, world, request.env, sample)
-        facts = {"target": code.target, "code": hashes, "options": options}
-        with (
-            _claim(request, choices, {name: {world: facts}}) as store,
-            worker_pool(worker, request.workers) as do_all,
-        ):
-            trials = Trials(
-                choices, store, do_all, agent=name, options=options, on_episodes=on_episodes
-            )
-            search = Search(trials, derive_seed(request.seed, "search"))
-            weaknesses = [
-                _describe(number, weakness, choices, trials)
-                for number, weakness in enumerate(search.run(), 1)
-            ]
-            findings = {
-                "weaknesses": weaknesses,
-                "episodes": trials.spent,
-                "elsewhere": search.elsewhere()._asdict(),
-                "failing_tasks": [name for name, lead in trials.failures.items() if lead > 0],
-                "skipped": dict(trials.skipped),
-                "unreadable": trials.unreadable,
-            }
-            store.describe(findings=findings, planned=trials.spent)
-            write_tasks(store, request.folder)
-            _write_suites(store, request.folder, findings)
+    with (
+        closing(worker),
+        _claim(request, choices, {name: {world: facts}}) as store,
+        worker_pool(worker, request.workers) as do_all,
+    ):
+        trials = Trials(
+            choices, store, do_all, agent=name, options=options, on_episodes=on_episodes
+        )
+        search = Search(trials, derive_seed(request.seed, "search"))
+        weaknesses = [
+            _describe(number, weakness, choices, trials)
+            for number, weakness in enumerate(search.run(), 1)
+        ]
+        findings = {
+            "weaknesses": weaknesses,
+            "episodes": trials.spent,
+            "elsewhere": search.elsewhere()._asdict(),
+            "failing_tasks": [name for name, lead in trials.failures.items() if lead > 0],
+            "skipped": dict(trials.skipped),
+            "unreadable": trials.unreadable,
+        }
+        store.describe(findings=findings, planned=trials.spent)
+        write_tasks(store, request.folder)
+        _write_suites(store, request.folder, findings)
     return findings
 
 
@@ -122,11 +118,8 @@ def _claim(
     folder, template, world = request.folder, choices.template, choices.first_tasks[0].world
     settings = {"seed": request.seed, "episodes to spend": request.budget}
     settings |= {"budget": request.proof_budget, "template": hash_text(template.text)}
-    is_new = not (folder / FILE_NAME).exists()
-    for path in (folder / name for name in (FAILURES, PAIRS) if is_new):
-        if path.exists():
-            cause = "a probe would write here, and this does not belong to one."
-            raise InputError(Problem(f"{cause} Move it, or name another folder with -o.", path))
+    if not (folder / FILE_NAME).exists():
+        check_vacant(folder, (FAILURES, PAIRS), "a probe")
     with ProbeStore.draft() as draft, locked(folder):
         draft.add_agent(*players)
         draft.describe(
@@ -138,16 +131,14 @@ def _claim(
             players=players,
             planned=request.budget,
         )
-        if not (folder / FILE_NAME).exists():
-            draft.save(folder)
-        with ProbeStore.open(folder, writable=True) as store:
+        with draft.open_in(folder) as store:
             was, now = store.about(), draft.about()
             differences = [
                 *compare(was["settings"], settings),
-                *compare_versions(was, now["versions"]),
+                *compare_versions(was["versions"], now["versions"]),
+                *compare(was["players"], now["players"], "agent"),
             ]
-            differences += compare(was["players"], now["players"], "agent")
-            refuse(differences, folder, "Repeat its command to resume it")
+            refuse(differences, folder)
             yield store
 
 

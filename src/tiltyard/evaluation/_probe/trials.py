@@ -27,6 +27,7 @@ _HOPELESS_TRIES = 100
 
 class ProbeStore(Store):
     written_by = "tiltyard probe"
+    own_key = "probe"
 
     def prover_solved(self, instance: str) -> bool:
         """Leave passes aside: on resuming, the store holds some that have yet to happen."""

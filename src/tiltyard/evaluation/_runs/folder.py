@@ -6,11 +6,11 @@ from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._claims import compare, exclusive, refuse
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._claims import check_vacant, compare, exclusive, refuse
 from tiltyard.core._files import atomic_path, write_text
 from tiltyard.core._records import Entry
 from tiltyard.core._store import FILE_NAME, Store
+from tiltyard.evaluation._runs.versions import compare_versions
 from tiltyard.templates._suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
@@ -21,7 +21,11 @@ _WRITTEN_NAMES = (TASKS_FOLDER, "report.html", f"{FILE_NAME}-wal")
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold a run's folder, or one that is free to become one, for this process alone."""
-    _check_vacant(folder)
+    if (folder / FILE_NAME).exists():
+        with Store.open(folder):  # refuses a file that is not ours
+            pass
+    else:
+        check_vacant(folder, _WRITTEN_NAMES, "a run")
     with exclusive(folder):
         yield
 
@@ -29,17 +33,13 @@ def locked(folder: Path) -> Iterator[None]:
 @contextmanager
 def claim(folder: Path, draft: Store) -> Iterator[Store]:
     """Yield the folder's store: the draft, the same run resumed, or imported results joined."""
-    with locked(folder):
-        if not (folder / FILE_NAME).exists():
-            draft.save(folder)
-        with Store.open(folder, writable=True) as store:
-            if played_agents(store.about()):
-                fix = "Repeat its command to resume it"
-                refuse(_differences(store, draft), folder, fix)
-            else:
-                _join_imports(store, draft, folder)
-            write_tasks(store, folder)
-            yield store
+    with locked(folder), draft.open_in(folder) as store:
+        if played_agents(store.about()):
+            refuse(_differences(store, draft), folder)
+        else:
+            _join_imports(store, draft, folder)
+        write_tasks(store, folder)
+        yield store
 
 
 def played_agents(about: Mapping[str, Any]) -> list[str]:
@@ -63,22 +63,12 @@ def write_tasks(store: Store, folder: Path) -> None:
                         manifest.write(listing_row(path.name, entry.task_id, entry.labels))
 
 
-def _check_vacant(folder: Path) -> None:
-    if (folder / FILE_NAME).exists():
-        with Store.open(folder):  # refuses a file that is not ours
-            return
-    for path in (folder / name for name in _WRITTEN_NAMES):
-        if path.exists() or path.is_symlink():
-            cause = "a run would write here, and this does not belong to one."
-            raise InputError(Problem(f"{cause} Move it, or name another folder with -o.", path))
-
-
 def _join_imports(store: Store, draft: Store, folder: Path) -> None:
     """Add the draft's agents and settings to a store that holds only imported results."""
     was, now = store.about(), draft.about()
     shared = ("seed", "sample", "budget")
     before, after = ({name: about["settings"][name] for name in shared} for about in (was, now))
-    found = [*compare(before, after), *compare_versions(was, now["versions"])]
+    found = [*compare(before, after), *compare_versions(was["versions"], now["versions"])]
     found += [f"agent {name}: imported there" for name in now["agents"] if name in was["agents"]]
     refuse(found or _compare_tasks(store, draft), folder, "Give what the import was given")
     with store.transaction():
@@ -97,7 +87,7 @@ def _differences(old: Store, new: Store) -> list[str]:
     else:
         for agent in now["agents"]:
             found += _compare_agent(agent, was["players"][agent], now["players"][agent])
-    found += compare_versions(was, now["versions"])
+    found += compare_versions(was["versions"], now["versions"])
     # Another seed or sample changes the tasks too, but is the cause to name.
     return found or _compare_tasks(old, new)
 
@@ -109,14 +99,6 @@ def _compare_settings(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterato
         yield from compare(list(before), list(after), "suites")
     else:
         yield from compare(before, after, "suite")
-
-
-def compare_versions(was: Mapping[str, Any], versions: Mapping[str, Any]) -> Iterator[str]:
-    """Name changes in Tiltyard and the run's worlds. Libraries may change."""
-    worlds = (world for by_world in was["players"].values() for world in by_world)
-    for name in dict.fromkeys(("tiltyard", *worlds)):
-        if name in versions:
-            yield from compare(was["versions"][name], versions[name], f"the version of {name}")
 
 
 def _compare_tasks(old: Store, new: Store) -> list[str]:

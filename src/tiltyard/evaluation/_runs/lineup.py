@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 from tiltyard.core._errors import InputError, Problem
@@ -11,11 +10,11 @@ from tiltyard.core._store import Store
 from tiltyard.core._world import Options
 from tiltyard.evaluation._agents.naming import locate
 from tiltyard.evaluation._agents.player import Player
+from tiltyard.evaluation._agents.setup import set_up
 from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._faults import AgentError, WorldError
 from tiltyard.evaluation._runs.study import NOWHERE, Entrant, Env, Study, Suite, collecting
 
-TRIAL_TASKS = 20  # to find one that the world can play, on which to build each agent
 TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
 
 
@@ -107,14 +106,15 @@ class Lineup:
         return part
 
     def _set_up(self, agent: Entrant, setup: str, world: str, env: Options) -> Part:
-        code = locate(agent.agent, world, base=agent.base)
-        kind = Player if code.is_built_in else SupervisedPlayer
-        player = self.players[agent.name, setup] = kind(code, self._study.timeout_s)
-        options, hashes = try_out(agent.name, player, world, env, self._draft)
+        draft, timeout_s = self._draft, self._study.timeout_s
+        tasks = (draft.task(entry.task_id) for entry in draft.entries() if entry.world == world)
+        player, options, facts = set_up(
+            agent.name, agent.agent, world, tasks, env=env, timeout_s=timeout_s, base=agent.base
+        )
+        self.players[agent.name, setup], self.facts[agent.name][setup] = player, facts
         if self._study.path:
-            _try_a_step(agent.name, player, world, options, self._draft)
+            _try_a_step(agent.name, player, world, options, draft)
             player.close()  # so that the trial leaves no trace in the agent's memory
-        self.facts[agent.name][setup] = {"target": code.target, "code": hashes, "options": options}
         return Part(agent.name, setup, options)
 
     def _report(self, agent: Entrant) -> None:
@@ -145,28 +145,6 @@ def _locate_anywhere(agent: Entrant) -> None:
         except InputError as error:
             errors.append(error)
     raise errors[0]
-
-
-def try_out(
-    name: str, player: Player | SupervisedPlayer, world: str, env: Options, draft: Store
-) -> tuple[Options, dict[str, str]]:
-    """Load and build an agent. Return the options that it plays under, and its code's hashes."""
-    read_options = load_world(world).read_options
-    try:
-        profile = player.load()
-        try:
-            options = read_options({**read_options(env), **profile.env_options})
-        except InputError as error:
-            raise AgentError(f"has env_options that do not fit: {error}") from None
-        for entry in islice((e for e in draft.entries() if e.world == world), TRIAL_TASKS):
-            try:
-                player.prepare(draft.task(entry.task_id), options)
-                break
-            except (InputError, WorldError):
-                continue  # the task's own episodes will say why
-    except AgentError as error:
-        raise InputError(f"the agent {name} cannot start: it {error}") from None
-    return options, profile.code
 
 
 def _try_a_step(

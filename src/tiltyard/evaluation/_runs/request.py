@@ -1,15 +1,14 @@
 """What a user asks of `check`, `run` or `import`, checked alike for the shell and Python."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers, choose_workers
+from tiltyard.core._numbers import seconds, whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._world import Options
 
@@ -104,15 +103,3 @@ def given_workers(workers: int | None, scheduler: str | None) -> Workers | None:
     if workers is None and scheduler is None:
         return None
     return choose_workers(1 if workers is None else workers, scheduler)
-
-
-def whole(name: str, value: Any, lowest: int) -> int:
-    if not isinstance(value, Integral) or int(value) < lowest:
-        raise InputError(f"{name} is {value!r}. Give a whole number, {lowest} or more.")
-    return int(value)
-
-
-def seconds(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) <= math.inf:
-        raise InputError(f"{name} is {value!r}. Give a number of seconds above 0.")
-    return float(value)

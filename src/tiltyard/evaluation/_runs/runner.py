@@ -1,13 +1,11 @@
 """A run: check all input, claim the folder, then prove and play whatever it still lacks."""
 
 import logging
-import platform
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,6 @@ from tiltyard.core._records import Entry, Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
-from tiltyard.core._version import __version__
 from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError, blaming_the_world
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER, claim
@@ -26,6 +23,7 @@ from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._runs.lineup import Lineup, Part
 from tiltyard.evaluation._runs.request import CheckRequest
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
+from tiltyard.evaluation._runs.versions import versions
 from tiltyard.suites._labels import LabelTable
 from tiltyard.suites._sources import expand
 from tiltyard.templates._names import Namer
@@ -127,7 +125,7 @@ def open_run(study: Study) -> Iterator[Run]:
             for world, count in sizes[suite.name].items()
         )
         draft.describe(
-            versions=versions(list(lineup.env)),
+            versions=versions(lineup.env),
             command=list(study.command),
             settings=_settings(study, lineup),
             env=lineup.env,
@@ -220,12 +218,3 @@ def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:
             for suite in study.suites
         }
     return settings
-
-
-def versions(worlds: list[str]) -> dict[str, str | int]:
-    return {
-        "tiltyard": __version__,
-        **{name: load_world(name).version for name in worlds},
-        "python": platform.python_version(),
-        **{name: version(name) for name in ("numpy", "numba", "gymnasium")},
-    }

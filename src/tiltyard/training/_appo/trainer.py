@@ -125,7 +125,7 @@ class Training:
         free = {name: self._settings[name] for name in _FREE_SETTINGS}
         try:
             differences = list(compare(about["settings"] | free, self._settings))
-            refuse(differences, self._folder, "Repeat its command to resume it")
+            refuse(differences, self._folder)
             self.history = [Point(*row) for row in about["history"]]
             last = self.history[-1]
             self.steps, self._cpu_s, self._stage = last.steps, last.cpu_s, STAGES.index(last.stage)
