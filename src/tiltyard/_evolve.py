@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._levels.evolve import evolve_with_progress, with_opponent
+from tiltyard.cli._levels.evolve import evolve_with_progress, size_for, with_opponent
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import choose_workers
 from tiltyard.evaluation._runs.request import PathLike
@@ -30,7 +30,8 @@ def evolve_levels(
     episodes: int | None = None,
     timeout: float | None = None,
     env: Mapping[str, Any] | None = None,
-    size: int | tuple[int, int] | None = None,
+    segments: int | None = None,
+    rooms: int | str | tuple[int, int] | None = None,
     bins: int | Sequence[int] | None = None,
     mutation: str = "gaussian",
     corrected: bool = False,
@@ -57,7 +58,7 @@ def evolve_levels(
         scheme=scheme,
         fitness=fitness,
         mutation=mutation,
-        size=size,
+        size=size_for(game, segments, rooms),
         bins=bins,
         corrected=corrected,
         initial=initial,

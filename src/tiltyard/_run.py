@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._progress import import_with_progress, refutations, run_with_progress
+from tiltyard.cli._progress import import_with_progress, run_with_progress
+from tiltyard.cli._summary import refutations
 from tiltyard.core._executor import choose_workers
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
@@ -22,6 +23,7 @@ from tiltyard.evaluation._runs.request import (
     given_workers,
 )
 from tiltyard.evaluation._runs.study_file import plan
+from tiltyard.report._folders import Kind, find_folder
 from tiltyard.suites._sources import expand
 
 
@@ -69,12 +71,11 @@ def run(
         timeout_s=timeout,
         command=sys.orig_argv,
     )
-    study = plan(request)
-    run_with_progress(study, quiet=not progress)
-    with Store.open(study.folder) as store:
-        for message in refutations(store):
+    done = run_with_progress(plan(request), quiet=not progress)
+    with Store.open(done.folder) as store:
+        for message in refutations(store, done.outcomes):
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return list(episode_rows(store, study.folder))
+        return list(episode_rows(store, done.folder))
 
 
 def diff(
@@ -85,7 +86,8 @@ def diff(
     `agents` are written `A` or `A=B`, as for `--agent`. Runs with nothing in common raise an
     `InputError`.
     """
-    return diff_rows(Path(before), Path(after), [agents] if isinstance(agents, str) else [*agents])
+    old, new = (find_folder(Path(given), Kind.RUN)[0] for given in (before, after))
+    return diff_rows(old, new, [agents] if isinstance(agents, str) else [*agents])
 
 
 def check(

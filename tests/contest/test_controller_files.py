@@ -15,15 +15,11 @@ from PIL import Image
 from tiltyard.cli._main import main
 from tiltyard.contest._match import Fixture, play_match
 from tiltyard.controllers._individual import Individual, Keyboard, Machine, Script, Tree
-from tiltyard.controllers._reading import (
-    individual_to_json,
-    individuals_from_json,
-    read_individuals,
-    trees_to_json,
-)
+from tiltyard.controllers._reading import read_individuals
 from tiltyard.controllers._storing import individual_from_data, individual_to_data
 from tiltyard.controllers._tree import KINDS, MAX_DEPTH, Node, looped
-from tiltyard.controllers._typed import add_typed, strip_typed
+from tiltyard.controllers._tree_reader import individuals_from_json
+from tiltyard.controllers._tree_writer import individual_to_json, trees_to_json
 from tiltyard.core._errors import InputError
 from tiltyard.games._config import load_config
 
@@ -64,9 +60,9 @@ TREES = st.recursive(
 def assert_round_trips(root):
     individual = Individual("tree", (Tree(root),))
     stored = individual_to_json(individual, 3)
-    for data in trees_to_json([individual]), stored, strip_typed(stored):
+    for data in trees_to_json([individual]), stored:
         assert individuals_from_json(json.loads(json.dumps(data)), None) == [individual]
-    assert json.dumps(add_typed(strip_typed(stored))).count("$ref") == root.size
+    assert json.dumps(stored).count("$ref") == root.size
     assert (
         individual_from_data(json.loads(json.dumps(individual_to_data(individual)))) == individual
     )
@@ -123,9 +119,8 @@ def test_references_may_repeat_but_not_loop_or_blow_up():
         return {"RootNode": item}
 
     assert individuals_from_json(doubled(3), None)[0].controllers[0].root.size == 15
-    for data in doubled(100), strip_typed(doubled(100)):
-        with pytest.raises(InputError, match="limit of 50,000 nodes"):
-            individuals_from_json(data, None)
+    with pytest.raises(InputError, match="limit of 50,000 nodes"):
+        individuals_from_json(doubled(100), None)
     with pytest.raises(InputError, match="2,000,000 nodes in all"):
         individuals_from_json([doubled(14), *[{"RootNode": {"$ref": "14"}}] * 99], None)
     wide = {"$id": "w", "$values": [{"Name": "Shoot"}] * 40_000}
@@ -135,11 +130,10 @@ def test_references_may_repeat_but_not_loop_or_blow_up():
             {"x": wide, "RootNode": {"Name": "Selector", "Children": parents}}, ""
         )
     cycle = {"RootNode": {"$id": "1", "Name": "Inverter", "child": {"$ref": "1"}}}
-    for read in individuals_from_json, strip_typed:
-        with pytest.raises(InputError, match="Remove the cycle"):
-            read(cycle, None)
-        with pytest.raises(InputError, match=r"no object has that \$id"):
-            read({"RootNode": {"$ref": "8"}}, None)
+    with pytest.raises(InputError, match="Remove the cycle"):
+        individuals_from_json(cycle, None)
+    with pytest.raises(InputError, match=r"no object has that \$id"):
+        individuals_from_json({"RootNode": {"$ref": "8"}}, None)
 
 
 KEYS = "RootNode AgentControllers Name Value Children child Properties $ref $id $type $values"
@@ -156,7 +150,7 @@ JUNK = st.recursive(
 def test_any_json_gives_trees_or_a_message(junk):
     for data in junk, {"RootNode": junk}, {"RootNode": {"Name": "Shoot", "Properties": junk}}:
         try:
-            found = individuals_from_json(strip_typed(data), None)
+            found = individuals_from_json(data, None)
         except InputError:
             continue
         assert {type(c) for individual in found for c in individual.controllers} == {Tree}

@@ -19,7 +19,8 @@ from tiltyard.contest._rules import rules_from
 from tiltyard.contest._service import _communicator, _remote_play
 from tiltyard.contest._service._calling import CallError
 from tiltyard.contest._service._dispatch import Dispatcher, slices
-from tiltyard.controllers._reading import individual_to_json, individuals_from_json
+from tiltyard.controllers._tree_reader import individuals_from_json
+from tiltyard.controllers._tree_writer import individual_to_json
 from tiltyard.controllers._typed import strip_typed
 from tiltyard.games._config import load_config
 

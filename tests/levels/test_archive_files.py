@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import tiltyard
@@ -30,7 +30,8 @@ SIZES = {"mario": 2, "zelda": (3, 2)}
 def archives(tmp_path_factory):
     top = tmp_path_factory.mktemp("archives")
     for game, size in SIZES.items():
-        tiltyard.evolve_levels(game, top / game, evals=60, encoding="direct", size=size)
+        sized = {"segments" if game == "mario" else "rooms": size}
+        tiltyard.evolve_levels(game, top / game, evals=60, encoding="direct", **sized)
     return top
 
 
@@ -161,7 +162,9 @@ def test_each_bin_has_a_name_of_its_own(low, span, bins):
     assert len(set(bin_names({"low": low, "high": low + span, "bins": bins}))) == bins
 
 
-@given(st.lists(st.floats(-1e300, 1e300), min_size=1, max_size=300), st.floats(0, 1e6))
+@example([5e-324], 0.0)
+@example([-1.7e308, 1.7e308], 0.0)
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=300), st.floats(0, 1e6))
 def test_any_curve_stays_inside_its_chart(values, reach):
     points = [Point(100 * number, value, reach) for number, value in enumerate(values, 1)]
     chart = lay_out_chart("", [Series("", "", points)])

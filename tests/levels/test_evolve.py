@@ -103,7 +103,7 @@ def test_a_users_score_and_descriptors_plug_in(tmp_path):
     own = {
         "evals": 200,
         "encoding": "direct",
-        "size": 2,
+        "segments": 2,
         "score": fewest_steps,
         "descriptors": axes,
     }
@@ -122,7 +122,7 @@ def test_a_score_cannot_change_the_level_and_must_be_a_number(tmp_path):
 
     own = {
         "evals": 5,
-        "size": 1,
+        "segments": 1,
         "descriptors": tiltyard.Descriptor("n", "distinct", np.int8(0), 4),
     }
     tiltyard.evolve_levels("mario", tmp_path / "a", score=scribble, **own)

@@ -29,7 +29,7 @@ def visit(browser):
 @pytest.fixture(scope="module")
 def mario(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mario")
-    tiltyard.evolve_levels("mario", folder, evals=200, size=2, initial=20, batch=10)
+    tiltyard.evolve_levels("mario", folder, evals=200, segments=2, initial=20, batch=10)
     return folder
 
 
@@ -127,7 +127,9 @@ def test_six_axes_with_users_names_fit_a_narrow_window(tmp_path, visit, monkeypa
         )
         for n in range(6)
     ]
-    tiltyard.evolve_levels("mario", tmp_path, evals=40, encoding="direct", size=1, descriptors=axes)
+    tiltyard.evolve_levels(
+        "mario", tmp_path, evals=40, encoding="direct", segments=1, descriptors=axes
+    )
     cells = [elite.cell for elite in read(tmp_path)[0]]
     page = open_archive(visit, tmp_path)
     page.set_viewport_size({"width": 360, "height": 700})
@@ -145,7 +147,7 @@ def test_six_axes_with_users_names_fit_a_narrow_window(tmp_path, visit, monkeypa
 
 
 def test_an_archive_without_levels_says_so(tmp_path, visit):
-    tiltyard.evolve_levels("mario", tmp_path, evals=3, size=1, score=lambda level: math.nan)
+    tiltyard.evolve_levels("mario", tmp_path, evals=3, segments=1, score=lambda level: math.nan)
     expect(visit(tmp_path / "archive.html").locator(".notice")).to_contain_text("No cell")
 
 

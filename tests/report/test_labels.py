@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tiltyard.core._records import Entry
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.statistics import Outcomes
+from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.report._findings import rank_factors
 from tiltyard.report._labels import Labels, find_factors
 
@@ -94,3 +94,14 @@ def test_among_many_idle_labels_false_findings_are_rare_and_a_true_one_is_found(
 
     assert sum(bool(clear_findings(0.5)) for _ in range(100)) <= 10  # uncorrected, about 64
     assert clear_findings(np.array([0.9 if row["c0"] == "1" else 0.2 for row in rows])) == ["c0"]
+
+
+def test_suites_that_share_a_template_are_compared_across_the_run():
+    rows = [
+        {"template": "a.yaml" if n % 3 else "b.yaml", "suite": "xyz"[n % 3], "wall": str(n % 2)}
+        for n in range(30)
+    ]
+    factors, _ = factors_of(rows)
+    [suite] = [factor for factor in factors if factor.name == "suite"]
+    assert (suite.source, suite.values, len(suite.entries)) == (None, ["x", "y", "z"], 30)
+    assert {factor.source for factor in factors if factor.name == "wall"} == {"a.yaml", "b.yaml"}

@@ -10,7 +10,7 @@ import toy_world
 
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.statistics import summarise
+from tiltyard.evaluation._analysis.outcomes import summarise
 from tiltyard.report import _findings, _packing, _replays, _table
 from tiltyard.report._report import write_report
 

@@ -4,15 +4,22 @@ import argparse
 import sys
 from pathlib import Path
 
-from tiltyard.cli._check import (
+from tiltyard.cli._console import plural, warn
+from tiltyard.cli._options import (
+    Commands,
+    add_agent_name_flag,
+    add_json_flag,
+    add_labels_flag,
+    add_no_prove_flag,
+    add_output_flag,
     add_proof_flags,
     add_sample_flag,
+    add_seed_flag,
     add_sources,
+    add_world_flag,
     source_settings,
 )
-from tiltyard.cli._console import plural
-from tiltyard.cli._options import Commands, add_seed_flag, add_world_flag
-from tiltyard.cli._run import add_labels_flag, print_rows
+from tiltyard.cli._run import print_rows
 
 
 def add_commands(commands: Commands) -> None:
@@ -28,9 +35,7 @@ def _add_pack(commands: Commands) -> None:
         "FILE.order.csv, which says what task each arena is.",
     )
     add_sources(parser)
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE.yaml", help="the config"
-    )
+    add_output_flag(parser, "FILE.yaml", "the config", required=True)
     add_world_flag(parser)
     add_seed_flag(parser)
     parser.set_defaults(handler=_pack)
@@ -59,21 +64,19 @@ def _add_import(commands: Commands) -> None:
         metavar="DIR",
         help="the folder, file or template that was played (the run's tasks); may be repeated",
     )
-    parser.add_argument("-a", "--agent", metavar="NAME", help="for rows that name no Agent")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="DIR", help="the run's folder"
-    )
+    add_agent_name_flag(parser, "who played, for rows that name no Agent")
+    add_output_flag(parser, "DIR", "the run's folder", required=True)
     parser.add_argument(
         "--order",
         type=Path,
         metavar="FILE.order.csv",
-        help="from `tiltyard pack`, for rows that have numbers in place of names",
+        help="the file from `tiltyard pack`, for rows that have numbers in place of names",
     )
     add_labels_flag(parser)
     add_sample_flag(parser)
     add_proof_flags(parser)
-    parser.add_argument("--no-prove", action="store_true", help="import without proving")
-    parser.add_argument("--json", action="store_true", help="print a JSON row for each episode")
+    add_no_prove_flag(parser)
+    add_json_flag(parser, "a row for each episode")
     parser.set_defaults(handler=_import, seed=None)
 
 
@@ -84,7 +87,7 @@ def _pack(arguments: argparse.Namespace) -> int:
     settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed")}
     pack = write_pack(arguments.sources, arguments.output, **settings)
     for warning in pack.warnings:
-        _warn(str(warning))
+        warn(warning)
     tasks, arenas = plural(len(pack.arenas), "task"), plural(sum(pack.arenas), "arena")
     print(f"Packed {tasks} as {arenas}.", file=sys.stderr)
     print(arguments.output, order_path(arguments.output), sep="\n")
@@ -92,7 +95,8 @@ def _pack(arguments: argparse.Namespace) -> int:
 
 
 def _import(arguments: argparse.Namespace) -> int:
-    from tiltyard.cli._progress import import_with_progress, show
+    from tiltyard.cli._progress import import_with_progress
+    from tiltyard.cli._summary import print_summary
     from tiltyard.evaluation._runs.request import ImportRequest
 
     request = ImportRequest(
@@ -105,11 +109,7 @@ def _import(arguments: argparse.Namespace) -> int:
         prove=not arguments.no_prove,
         command=arguments.command_line,
     )
-    show(request.folder, import_with_progress(request, _warn), stderr=arguments.json)
+    print_summary(import_with_progress(request, warn), stderr=arguments.json)
     if arguments.json:
         print_rows(request.folder, "jsonl", steps=False)
     return 0
-
-
-def _warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)

@@ -9,14 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._console import plural, print_row
+from tiltyard.cli._console import console, plural, print_row
 from tiltyard.cli._options import (
     Commands,
-    add_budget_flag,
-    add_task_flags,
-    add_workers_flag,
-    at_least,
-    workers_from,
+    add_json_flag,
+    add_proof_flags,
+    add_sources,
+    source_settings,
 )
 
 _VERDICTS = ("solvable", "impossible", "unknown")
@@ -29,45 +28,16 @@ def add_commands(commands: Commands) -> None:
         description="Lint tasks, and prove each solvable or impossible. With --seed N, a solution "
         "replays after reset(seed=N).",
     )
-    add_source_flags(check)
+    add_sources(check)
+    add_proof_flags(check)
     check.add_argument(
-        "--require", type=str.lower, choices=["solvable"], help="exit 1 unless every task is"
+        "--require",
+        type=str.lower,
+        choices=["solvable"],
+        help="exit 1 unless every task has this verdict",
     )
-    check.add_argument("--json", action="store_true", help="print a JSON row for each task")
+    add_json_flag(check, "a row for each task")
     check.set_defaults(handler=_check)
-
-
-def add_source_flags(parser: argparse.ArgumentParser) -> None:
-    """Add what `check` and `run` share. `source_settings` reads it."""
-    add_sources(parser)
-    add_proof_flags(parser)
-
-
-def add_sources(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sources", type=Path, nargs="+", metavar="SOURCE", help="a template, task file or folder"
-    )
-    add_sample_flag(parser)
-
-
-def add_sample_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
-    )
-
-
-def add_proof_flags(parser: argparse.ArgumentParser) -> None:
-    add_task_flags(parser)
-    add_budget_flag(parser)
-    add_workers_flag(parser)
-
-
-def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("sources", "sample", "world", "seed", "budget")
-    return {name: getattr(arguments, name) for name in names} | {
-        "env": dict(arguments.env),
-        "workers": workers_from(arguments),
-    }
 
 
 def _check(arguments: argparse.Namespace) -> int:
@@ -96,9 +66,7 @@ def _check(arguments: argparse.Namespace) -> int:
 def _after_a_spinner(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """Show a sign of life until the first row, for which kernels may have to be compiled."""
     if sys.stderr.isatty():
-        from rich.console import Console
-
-        with Console(stderr=True).status("Checking. The first time, this includes compiling."):
+        with console(stderr=True).status("Checking. The first time, this includes compiling."):
             first = list(islice(rows, 1))
         yield from first
     yield from rows

@@ -1,6 +1,7 @@
 """What all commands print alike: rows, counts, tables and progress."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,10 @@ def print_row(row: Mapping[str, Any]) -> None:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def warn(message: object) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def console(*, stderr: bool = False, quiet: bool = False) -> "Console":
@@ -67,6 +72,19 @@ def progress_display(on: "Console") -> "Progress":
         redirect_stdout=False,
         disable=on.quiet or not (on.is_terminal or on.is_jupyter),
     )
+
+
+@contextmanager
+def resumable(
+    notes: "Console", stored: Callable[[], int] | None = None, whole: str = ""
+) -> Iterator[None]:
+    """After Ctrl-C, say how to go on, and how many of the `whole` are `stored`."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        kept = f"{stored():,} of {whole} are stored. " if stored else ""
+        notes.print(f"{kept}Repeat the command to resume.")
+        raise
 
 
 @contextmanager

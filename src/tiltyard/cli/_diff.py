@@ -48,8 +48,12 @@ def add_commands(commands: Commands) -> None:
 
 def _diff(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._analysis.diff import diff_rows
+    from tiltyard.report._folders import Kind, find_folder
 
-    rows = diff_rows(arguments.before, arguments.after, arguments.agent)
+    before, after = (
+        find_folder(given, Kind.RUN)[0] for given in (arguments.before, arguments.after)
+    )
+    rows = diff_rows(before, after, arguments.agent)
     agents = [row for row in rows if row["kind"] == "agent"]
     if arguments.json:
         for row in rows:

@@ -1,9 +1,16 @@
 """`tiltyard draw`."""
 
 import argparse
-from pathlib import Path
 
-from tiltyard.cli._options import Commands, add_budget_flag, add_size_flag, add_task_flags, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_budget_flag,
+    add_first_person_flag,
+    add_output_flag,
+    add_size_flag,
+    add_sources,
+    add_task_flags,
+)
 
 
 def add_commands(commands: Commands) -> None:
@@ -13,12 +20,8 @@ def add_commands(commands: Commands) -> None:
         description="Draw a task as a picture (.png, .jpg) or an animation (.gif) of what happens "
         "when the agent does nothing. Several tasks make a contact sheet.",
     )
-    draw.add_argument(
-        "sources", type=Path, nargs="+", metavar="PATH", help="a task file, template or folder"
-    )
-    draw.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help="the picture"
-    )
+    add_sources(draw)
+    add_output_flag(draw, "FILE", "the picture", required=True)
     shown = draw.add_mutually_exclusive_group()
     shown.add_argument(
         "--solution", action="store_true", help="prove it, and show the solution or why none exists"
@@ -26,10 +29,7 @@ def add_commands(commands: Commands) -> None:
     shown.add_argument(
         "--idle", action="store_true", help="show what moves when the agent does nothing"
     )
-    draw.add_argument("--first-person", action="store_true", help="add what the agent sees")
-    draw.add_argument(
-        "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
-    )
+    add_first_person_flag(draw)
     add_size_flag(draw, "of each task (640; less on a sheet)")
     add_task_flags(draw)
     add_budget_flag(draw)

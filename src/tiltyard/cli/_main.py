@@ -10,8 +10,10 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._version import __version__
@@ -36,6 +38,24 @@ _COMMAND_MODULES: tuple[str, ...] = (
 )
 
 
+class _Parser(argparse.ArgumentParser):
+    """Takes flags only in full, since a new flag would break a script that shortened another."""
+
+    def __init__(self, *, allow_abbrev: bool = False, **settings: Any) -> None:
+        super().__init__(allow_abbrev=allow_abbrev, **settings)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Refuse what is left over here, so that the usage and the hint are the command's own."""
+        arguments, extra = super().parse_known_args(args, namespace)
+        if extra and self.get_default("handler"):
+            typed, known = extra[0].partition("=")[0], list(self._option_string_actions)
+            meant = [flag for flag in known if flag.startswith(typed)]
+            meant = meant or get_close_matches(typed, known, n=1, cutoff=0.75)
+            hint = f". Did you mean {' or '.join(meant)}?" if meant and typed[:2] == "--" else ""
+            self.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
+        return arguments, extra
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     description = "Make tasks for agents, prove them solvable, play agents and see why they fail."
     parser = _build_parser("tiltyard", description, _COMMAND_MODULES)
@@ -50,7 +70,7 @@ def procgen(argv: Sequence[str] | None = None) -> int:
 def _build_parser(
     program: str, description: str, modules: Sequence[str]
 ) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=program, description=description)
+    parser: argparse.ArgumentParser = _Parser(prog=program, description=description)
     parser.add_argument("--version", action="version", version=f"tiltyard {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in modules:

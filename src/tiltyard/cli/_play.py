@@ -3,9 +3,8 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
-from tiltyard.cli._options import Commands, add_size_flag, add_task_flags
+from tiltyard.cli._options import Commands, add_size_flag, add_sources, add_task_flags
 from tiltyard.core._errors import InputError
 from tiltyard.core._extras import require_extra
 from tiltyard.core._task import Task
@@ -18,9 +17,7 @@ def add_commands(commands: Commands) -> None:
         description="Play in a window. The arrow keys or WASD move, R restarts, N goes to the next "
         "task and Esc quits. Each finished episode's result is printed.",
     )
-    play.add_argument(
-        "sources", type=Path, nargs="+", metavar="PATH", help="a task file, template or folder"
-    )
+    add_sources(play, sampled=False)
     add_size_flag(play, "of each view (480)")
     add_task_flags(play)
     play.set_defaults(handler=_play)

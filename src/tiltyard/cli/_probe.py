@@ -4,11 +4,13 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiltyard.cli._console import console, plural, print_row, progress_bar
+from tiltyard.cli._console import console, plural, print_row, progress_bar, resumable
 from tiltyard.cli._options import (
     Commands,
+    add_agent_flag,
     add_budget_flag,
     add_json_flag,
+    add_output_flag,
     add_task_flags,
     add_timeout_flag,
     add_workers_flag,
@@ -30,25 +32,18 @@ def add_commands(commands: Commands) -> None:
         description="Search a template for solvable tasks that an agent fails, and give each "
         "weakness a rule and a minimal pair. Repeat the command to resume it.",
     )
-    probe.add_argument("template", type=Path, metavar="TEMPLATE", help="of any world")
-    probe.add_argument(
-        "-a",
-        "--agent",
-        action="append",
-        required=True,
-        metavar="[NAME=]AGENT",
-        help="a built-in name, file.py:attribute, module:attribute or cmd:PROGRAM",
-    )
+    probe.add_argument("template", type=Path, metavar="TEMPLATE", help="a template of any world")
+    add_agent_flag(probe, is_single=True)
     probe.add_argument(
         "--budget",
         type=at_least(1),
         default=DEFAULT_BUDGET,
-        metavar="N",
+        metavar="EPISODES",
         help=f"episodes to spend, confirmations included ({DEFAULT_BUDGET})",
     )
-    probe.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="its folder")
+    add_output_flag(probe, "DIR", "the probe's folder", required=True)
     add_task_flags(probe)
-    add_budget_flag(probe, "--proof-budget")
+    add_budget_flag(probe, ["--proof-budget"])
     add_timeout_flag(probe)
     add_workers_flag(probe)
     add_json_flag(probe, "a row for each weakness")
@@ -95,7 +90,8 @@ def probe_with_progress(
     from tiltyard.evaluation._probe.probing import probe
     from tiltyard.report._probe_page import write_probe_page
 
-    with progress_bar("Probing", request.budget, quiet=quiet) as advance:
+    notes = console(stderr=True, quiet=quiet)
+    with resumable(notes), progress_bar("Probing", request.budget, quiet=quiet) as advance:
         findings = probe(request, advance)
     return findings, write_probe_page(request.folder)
 

@@ -6,8 +6,18 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from tiltyard.cli._check import add_source_flags
-from tiltyard.cli._options import Commands, add_timeout_flag, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_agent_flag,
+    add_episodes_flag,
+    add_json_flag,
+    add_labels_flag,
+    add_no_prove_flag,
+    add_output_flag,
+    add_proof_flags,
+    add_sources,
+    add_timeout_flag,
+)
 from tiltyard.core._errors import InputError, Problem
 
 
@@ -19,20 +29,17 @@ def add_commands(commands: Commands) -> None:
         "report. Repeat the command to resume it. A study, which is a YAML file of suites and "
         "agents, may be the only source: then flags override its settings, and --agent adds to it.",
     )
-    add_source_flags(run)
-    run.add_argument(
-        "-a",
-        "--agent",
-        action="append",
-        metavar="[NAME=]AGENT",
-        help="a built-in name, file.py:attribute, module:attribute or cmd:PROGRAM; may be repeated",
+    add_sources(run)
+    add_proof_flags(run)
+    add_agent_flag(
+        run,
     )
-    run.add_argument("-o", "--output", type=Path, metavar="DIR", help="its folder")
-    run.add_argument("--episodes", type=at_least(1), metavar="N", help="per task and agent (1)")
+    add_output_flag(run, "DIR", "the run's folder")
+    add_episodes_flag(run, "episodes for each task and agent (1)")
     add_labels_flag(run)
-    run.add_argument("--no-prove", action="store_true", help="play without proving")
+    add_no_prove_flag(run)
     add_timeout_flag(run)
-    run.add_argument("--json", action="store_true", help="print a JSON row for each episode")
+    add_json_flag(run, "a row for each episode")
     # What is not given is left to the study.
     run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
 
@@ -42,21 +49,17 @@ def add_commands(commands: Commands) -> None:
         description="Print a row for each episode of a run, even while it is running. A "
         "tournament has one for each individual in each match.",
     )
-    export.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
+    export.add_argument("folder", type=Path, metavar="DIR", help="a run, probe or tournament")
     export.add_argument(
-        "--format", type=str.lower, choices=("jsonl", "csv"), default="jsonl", help="(jsonl)"
+        "--format",
+        type=str.lower,
+        choices=("jsonl", "csv"),
+        default="jsonl",
+        help="how rows are written (jsonl)",
     )
-    export.add_argument(
-        "--json", dest="format", action="store_const", const="jsonl", help="as --format jsonl"
-    )
+    add_json_flag(export, "the same as --format jsonl")
     export.add_argument("--steps", action="store_true", help="print a row for each step instead")
-    export.set_defaults(handler=_export)
-
-
-def add_labels_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--labels", type=Path, metavar="FILE.csv", help="more labels; the first column names tasks"
-    )
+    export.set_defaults(handler=partial(_export, export))
 
 
 def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
@@ -85,20 +88,22 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _export(arguments: argparse.Namespace) -> int:
+def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
+    if arguments.json and arguments.format != "jsonl":
+        parser.error(f"give either --json or --format {arguments.format}")
     print_rows(arguments.folder, arguments.format, steps=arguments.steps)
     return 0
 
 
 def print_rows(given: Path, form: str, *, steps: bool) -> None:
-    from tiltyard.core._contest_store import is_contest
-    from tiltyard.core._store import FILE_NAME, Store
+    from tiltyard.core._store import Store
     from tiltyard.evaluation._runs.export import episode_rows, step_rows, write_csv, write_jsonl
+    from tiltyard.report._folders import WITH_EPISODES, Kind, find_folder
 
-    folder = given.parent if given.name == FILE_NAME else given
+    folder, kind = find_folder(given, *WITH_EPISODES)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    if is_contest(folder):
+    if kind is Kind.TOURNAMENT:
         _print_participants(folder, form, steps=steps)
         return
     with Store.open(folder) as store:

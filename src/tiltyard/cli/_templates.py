@@ -9,7 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._options import Commands, add_budget_flag, add_env_flag, add_world_flag, at_least
+from tiltyard.cli._console import plural, progress_bar
+from tiltyard.cli._options import (
+    Commands,
+    add_budget_flag,
+    add_env_flag,
+    add_output_flag,
+    add_world_flag,
+    at_least,
+)
 from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -27,7 +35,10 @@ def add_commands(commands: Commands) -> None:
         ("sample-bulk", _write_all, "sample, for every template below a folder"),
         ("count-bulk", _count_all, "count the variations of every template below a folder"),
     ):
-        parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        # Scripts for procgen-companion may shorten its flags.
+        parser = commands.add_parser(
+            name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=True
+        )
         parser.set_defaults(handler=handler, amount=None, refuse=parser.error)
         if name.endswith("-bulk"):
             parser.add_argument("path", type=Path, metavar="DIR", help="a folder of templates")
@@ -44,13 +55,12 @@ def add_commands(commands: Commands) -> None:
 
 
 def _add_common_flags(parser: argparse.ArgumentParser) -> None:
+    # Unlike the shared flag, this one has procgen-companion's short form, default and range.
     parser.add_argument(
         "-s", "--seed", type=int, default=1234, metavar="N", help="for all that is random (1234)"
     )
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="where to write (./variations_NAME)"
-    )
-    # Scripts for procgen-companion may shorten --output so, and --only-solvable starts alike.
+    add_output_flag(parser, "DIR", "where to write (./variations_NAME)")
+    # This short form of --output would also fit --only-solvable.
     parser.add_argument("--o", dest="output", type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
         "--copy-template",
@@ -133,7 +143,7 @@ def _write_one(arguments: argparse.Namespace) -> int:
     print(f"Total possible variations: {template.count}\n{template.explanation}")
     output = _output(arguments)
     written = _write(template, output, filters, arguments)
-    print(f"Wrote {written:,} variation{'s' * (written != 1)} to {output}", file=sys.stderr)
+    print(f"Wrote {plural(written, 'variation')} to {output}", file=sys.stderr)
     return 0
 
 
@@ -216,14 +226,13 @@ def _write_suite(
 def _with_progress(
     variations: Iterable["Variation"], total: int, name: str
 ) -> Iterator["Variation"]:
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty():  # then Rich need not be imported
         yield from variations
         return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import track
-
-    yield from track(variations, escape(name), total, console=Console(stderr=True), transient=True)
+    with progress_bar(name, total) as advance:
+        for variation in variations:
+            yield variation
+            advance(1)
 
 
 def _filters(arguments: argparse.Namespace) -> "Filters":

@@ -11,19 +11,10 @@ from tiltyard.controllers._machine_reader import Document, listed, read_machine
 from tiltyard.controllers._network import read_network
 from tiltyard.controllers._nodes import fold_keys
 from tiltyard.controllers._tree_reader import file_stem, individuals_from_json
-from tiltyard.controllers._tree_writer import individual_to_json, trees_to_json
 from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import Source, read_text
-
-__all__ = [
-    "individual_to_json",
-    "individuals_from_json",
-    "numbered_files",
-    "read_individuals",
-    "trees_to_json",
-]
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_ROLES = 64

@@ -57,41 +57,6 @@ class References:
         return by_id
 
 
-def strip_typed(data: Any, path: Path | str | None = None) -> Any:
-    """Return a copy without `$id`, `$ref` and `$values`. Objects keep their `$type`.
-
-    A repeated object becomes one shared object, so the copy is no larger than the original.
-    A reference to an object from inside itself is refused.
-    """
-    references = References(data, path)
-    top = [data]
-    copies: dict[int, Any] = {}
-    unfinished: set[int] = set()
-    stack: list[tuple[int, Any, Iterator[Any]]] = [(0, top, iter([0]))]
-    while stack:
-        identity, copy, keys = stack[-1]
-        for key in keys:
-            if not isinstance(copy[key], dict | list):
-                continue
-            item = copy[key] = references.follow(copy[key])
-            if id(item) in unfinished:
-                message = "a $ref leads to an object that contains it. Remove the cycle."
-                raise InputError(Problem(message, path))
-            if id(item) in copies:
-                copy[key] = copies[id(item)]
-            elif isinstance(item, dict | list):
-                inner = copy[key] = copies[id(item)] = item.copy()
-                if isinstance(inner, dict):
-                    inner.pop("$id", None)
-                unfinished.add(id(item))
-                stack.append((id(item), inner, iter(_keys(inner))))
-                break
-        else:
-            unfinished.discard(identity)
-            stack.pop()
-    return top[0]
-
-
 def add_typed(data: Any) -> Any:
     """Return a copy in which each object with a `$type` has an `$id`, and a repeat is a `$ref`."""
     top = [data]

@@ -75,11 +75,13 @@ def save_gif(
     *,
     size: int = 480,
     caption: str = "",
+    unit: str = "step",
     beside: Callable[[int], Image.Image] | None = None,
 ) -> None:
     """Animate a drawing in real time. Long ones skip frames to stay near MAX_GIF_FRAMES.
 
-    `beside` is asked, with rising frame numbers, for a picture to put on the left.
+    The caption counts frames as `unit`. `beside` is asked, with rising frame numbers, for a
+    picture to put on the left.
     """
     check_target(path, (".gif",))
     last = drawing.frame_count - 1
@@ -89,7 +91,7 @@ def save_gif(
     for frame in shown:
         image = animator.picture(drawing, frame)
         whole = side_by_side(beside(frame), image) if beside else image
-        frames.append(with_caption(whole, f"{caption}\nstep {frame} of {last}".strip()))
+        frames.append(with_caption(whole, f"{caption}\n{unit} {frame} of {last}".strip()))
     # One palette for all frames: no flicker, and only what moves is stored.
     samples = frames[:: math.ceil(len(frames) / 6)]
     palette = side_by_side(*samples).quantize(255, method=Image.Quantize.MAXCOVERAGE)

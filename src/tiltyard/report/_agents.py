@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
+from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.ranks import Rank, rank_agents
 from tiltyard.evaluation._analysis.statistics import (
     Codes,
     Difference,
     Flags,
-    Outcomes,
     Rate,
     paired_difference,
     pass_rate,

@@ -1,6 +1,7 @@
 """Curves over evaluations, laid out for the `chart` macro of `assets/levels.html.jinja`."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
@@ -8,6 +9,8 @@ import numpy as np
 
 WIDTH, HEIGHT = 300, 160  # of the area inside the axes
 MAX_POINTS = 200
+
+_TINY, _HUGE = 1e-300, 1e300  # beyond these, an axis would underflow or overflow
 
 _Item = TypeVar("_Item")
 
@@ -47,7 +50,11 @@ class Chart(NamedTuple):
 
 def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
     """Scale the axes to the lines. Bands are cut off where they would leave the chart."""
-    series = [each._replace(points=_thinned(each.points)) for each in series if each.points]
+    series = [
+        each._replace(points=[*map(_clipped, _thinned(each.points))])
+        for each in series
+        if each.points
+    ]
     points = [point for each in series for point in each.points]
     last = max((point.x for point in points), default=1)
     least, most = (pick([0, *(point.y for point in points)]) for pick in (min, max))
@@ -85,10 +92,14 @@ def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
 
 def round_ticks(least: float, most: float, *, is_whole: bool) -> list[tuple[float, str]]:
     """Return a few round values between these two, each with its text."""
-    step = max(_step(most - least), 1 if is_whole else 0)
+    step = max(_step(min(most - least, sys.float_info.max)), 1 if is_whole else 0)
     steps = range(math.ceil(least / step - 1e-9), math.floor(most / step + 1e-9) + 1)
     values = [n * step for n in steps] if len(steps) > 1 else [least, most]
     return [(value, _short(value)) for value in values]
+
+
+def _clipped(point: Point) -> Point:
+    return Point(point.x, min(max(point.y, -_HUGE), _HUGE), min(point.reach, _HUGE))
 
 
 def _thinned(items: Sequence[_Item]) -> list[_Item]:
@@ -98,7 +109,7 @@ def _thinned(items: Sequence[_Item]) -> list[_Item]:
 
 def _step(span: float) -> float:
     """Return a round step that cuts the span into five parts or fewer."""
-    if span <= 0:
+    if span < _TINY:
         return 1
     power = 10.0 ** math.floor(math.log10(span / 5))
     return next(power * factor for factor in (1, 2, 5, 10, 20) if 5 * power * factor >= span)

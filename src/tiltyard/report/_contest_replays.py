@@ -16,6 +16,7 @@ from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._picture import save_gif
 from tiltyard.core._records import PlayedMatch
 from tiltyard.games._config import Config
+from tiltyard.report._gif import FOLDER_NAME
 from tiltyard.report._packing import Pool, pack_drawing
 from tiltyard.report._pictures import ANIMATION_SIZE
 
@@ -137,8 +138,8 @@ def write_match_replay(
         drawing = _draw(store, read_config(store), match)
     if output is None:
         stem = re.sub(r"[^\w-]+", "_", match.name)
-        output = (folder if folder.is_dir() else folder.parent) / "replays" / f"{stem}.gif"
-    save_gif(drawing, output, size=size or ANIMATION_SIZE, caption=_caption(match))
+        output = folder / FOLDER_NAME / f"{stem}.gif"
+    save_gif(drawing, output, size=size or ANIMATION_SIZE, caption=_caption(match), unit="decision")
     return output, _caption(match)
 
 

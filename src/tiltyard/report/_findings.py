@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.statistics import (
     ALPHA,
     Codes,
     Effect,
     Flags,
-    Outcomes,
     Rate,
     holm,
     label_effect,

@@ -10,7 +10,6 @@ from tiltyard.core._records import Episode
 from tiltyard.core._store import Store
 from tiltyard.report._pictures import ANIMATION_SIZE, first_person_views
 from tiltyard.report._replays import check_rules, draw_episode, draw_proof
-from tiltyard.report._report import run_folder
 
 FOLDER_NAME = "replays"
 MAX_STEM = 120  # bytes, well within what file systems allow
@@ -49,7 +48,7 @@ def write_replay(
     if output is None:
         stem = re.sub(r"[^\w.-]+", "_", f"{entry.name}-{who}-{episode.number}")
         stem = stem.encode()[-MAX_STEM:].decode(errors="ignore").lstrip(".-")
-        output = run_folder(folder) / FOLDER_NAME / f"{stem}.gif"
+        output = folder / FOLDER_NAME / f"{stem}.gif"
     size = size or ANIMATION_SIZE
     view = first_person_views(played, seed, options, actions or (), size) if first_person else None
     save_gif(drawing, output, size=size, caption=caption, beside=view)

@@ -13,6 +13,7 @@ import numpy as np
 
 from tiltyard.core._records import Entry
 from tiltyard.evaluation._analysis.statistics import Codes
+from tiltyard.evaluation._runs.study import SUITE_LABEL
 from tiltyard.report._packing import Pool
 
 FEW_VALUES = 12  # always get a row each
@@ -86,14 +87,15 @@ def _candidates(labels: Labels) -> Iterator[Factor]:
     """Set a label apart for each template in which it varies; pool the remaining entries.
 
     Two templates may use one name for unrelated choices, and pooling them would credit a value
-    with the difficulty of the template that uses it most.
+    with the difficulty of the template that uses it most. A study's suite is no template's
+    choice, even where two suites share one.
     """
     for name, entries, tags in labels.by_name():
         home = labels.source[entries]
         any_tag = np.zeros(len(labels.sources), dtype=tags.dtype)
         any_tag[home] = tags
         varying = np.unique(home[tags != any_tag[home]])
-        templates = varying[labels.is_template[varying]]
+        templates = varying[labels.is_template[varying] & (name != SUITE_LABEL)]
         parts = [(labels.sources[template], home == template) for template in templates]
         for source, part in [*parts, (None, ~np.isin(home, templates))]:
             distinct, levels = np.unique(tags[part], return_inverse=True)

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tiltyard.core._store import Store
+from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.profiles import (
     HalfPoint,
     Numbers,
@@ -18,15 +19,7 @@ from tiltyard.evaluation._analysis.profiles import (
     half_point,
     trend,
 )
-from tiltyard.evaluation._analysis.statistics import (
-    ALPHA,
-    Codes,
-    Flags,
-    Outcomes,
-    Rate,
-    holm,
-    pass_rate,
-)
+from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags, Rate, holm, pass_rate
 from tiltyard.report._charts import Tick, round_ticks
 
 PLAN_LENGTH = "plan length (steps)"

@@ -13,7 +13,8 @@ from tiltyard.core._records import Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
-from tiltyard.evaluation._analysis.statistics import Codes, Outcomes
+from tiltyard.evaluation._analysis.outcomes import Outcomes
+from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.report._packing import Pool, pack_drawing
 
 MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too

@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._store import FILE_NAME, Store
-from tiltyard.evaluation._analysis.statistics import Outcomes, summarise_outcomes
+from tiltyard.core._store import Store
+from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise_outcomes
 from tiltyard.report._agents import (
     agreement,
     compare_agents,
@@ -27,21 +27,21 @@ REPORT_NAME = "report.html"
 _SCRIPTS = ("player.js", "detail.js", "table.js")
 
 
-def write_report(folder: Path | str, output: Path | None = None) -> Path:
-    """Write the run's report and return its path: `output`, or else `report.html` in the run."""
+def write_report(
+    folder: Path, output: Path | None = None, outcomes: Outcomes | None = None
+) -> Path:
+    """Write the run's report and return its path: `output`, or else `report.html` in the run.
+
+    A caller that holds the run's folder, and needs the `outcomes` too, may pass them in.
+    """
     with Store.open(folder) as store:
-        path = claim(output or run_folder(folder) / REPORT_NAME)
-        content = _content(store)
+        path = claim(output or folder / REPORT_NAME)
+        content = _content(store, outcomes or Outcomes.read(store))
     return write_page(path, "page.html.jinja", content, scripts=_SCRIPTS)
 
 
-def run_folder(given: Path | str) -> Path:
-    """Return the run's folder, which users may also name by its store."""
-    return Path(given).parent if Path(given).name == FILE_NAME else Path(given)
-
-
-def _content(store: Store) -> dict[str, Any]:
-    about, outcomes = store.about(), Outcomes.read(store)
+def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
+    about = store.about()
     labels = Labels(store.entries(), with_world=len(outcomes.worlds) > 1)
     summary = summarise_outcomes(outcomes)
     settings = about.get("settings", {})

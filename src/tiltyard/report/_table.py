@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.statistics import STANDINGS, Codes, Outcomes
+from tiltyard.evaluation._analysis.outcomes import STANDINGS, Outcomes
+from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.report._labels import Labels
 from tiltyard.report._packing import Pool
 from tiltyard.report._replays import Replays

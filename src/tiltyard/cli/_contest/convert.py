@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from tiltyard.cli._console import plural
-from tiltyard.cli._options import Commands
+from tiltyard.cli._contest.flags import locate_shipped
+from tiltyard.cli._options import Commands, add_output_flag
 from tiltyard.core._errors import InputError, Problem
 
 
@@ -16,15 +17,16 @@ def add_commands(commands: Commands) -> None:
         "Individual_<i>.json in Unity's. Only files that Tiltyard wrote are replaced.",
     )
     convert.add_argument(
-        "sources", nargs="+", metavar="TREES", help="a file of either form, FILE#3 or a folder"
+        "sources",
+        nargs="+",
+        metavar="TREES",
+        help="a file of either form, FILE#3, a folder or the name of a shipped tree",
     )
-    convert.add_argument(
-        "-o",
-        "--output",
-        type=Path,
+    add_output_flag(
+        convert,
+        "FILE.json|FOLDER",
+        "a .json file for EARS's form, or a folder for Unity's",
         required=True,
-        metavar="FILE.json|FOLDER",
-        help="a .json file for EARS's form, or a folder for Unity's",
     )
     convert.set_defaults(handler=_convert)
 
@@ -33,10 +35,11 @@ def _convert(arguments: argparse.Namespace) -> int:
     from tiltyard.controllers._converting import save_individuals, save_trees
     from tiltyard.controllers._reading import read_individuals
 
-    individuals, output = read_individuals(arguments.sources), arguments.output
+    sources = [locate_shipped(source) for source in arguments.sources]
+    individuals, output = read_individuals(sources), arguments.output
     if output.suffix.lower() == ".gz":
         raise InputError(Problem("trees are written unpacked. Leave out the .gz.", output))
-    for source in (Path(name).resolve() for name in arguments.sources):
+    for source in (Path(name).resolve() for name in sources):
         if output.resolve() in (source, source.parent) and output.is_dir():
             raise InputError(
                 Problem("a source lies in this folder. Choose another output.", output)

@@ -1,12 +1,18 @@
 """`tiltyard contest draw`."""
 
 import argparse
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tiltyard.cli._console import plural, print_row
-from tiltyard.cli._contest.flags import add_config_flags, config_from
-from tiltyard.cli._options import Commands, add_json_flag, at_least
+from tiltyard.cli._contest.flags import add_config_flags, config_from, locate_shipped
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_output_flag,
+    add_seed_flag,
+    add_seeds_flag,
+)
 from tiltyard.core._errors import InputError
 
 if TYPE_CHECKING:
@@ -22,15 +28,18 @@ def add_commands(commands: Commands) -> None:
         description="Show a behaviour tree or state machine as an outline, printed or as a "
         "picture. With --config it plays matches first, and shows how often each node ran.",
     )
-    draw.add_argument("individual", metavar="INDIVIDUAL", help="a file, or FILE#3 for one of many")
+    draw.add_argument(
+        "individual",
+        metavar="INDIVIDUAL",
+        help="a file, FILE#3 for one of many, or the name of one that ships",
+    )
     draw.add_argument(
         "opponents", nargs="*", metavar="OPPONENT", help="whom it meets in the matches (itself)"
     )
-    draw.add_argument("-o", "--output", type=Path, metavar="FILE", help="a picture (.png, .jpg)")
+    add_output_flag(draw, "FILE", "a picture (.png, .jpg)")
     add_config_flags(draw, required=False)
-    draw.add_argument(
-        "--seeds", type=at_least(1), default=1, metavar="N", help="matches with each opponent (1)"
-    )
+    add_seeds_flag(draw, 1, "matches with each opponent")
+    add_seed_flag(draw, otherwise="InitialSeed")
     add_json_flag(draw, "each node with its level and ticks")
     draw.set_defaults(handler=_draw)
 
@@ -42,6 +51,8 @@ def _draw(arguments: argparse.Namespace) -> int:
     if arguments.output:
         check_target(arguments.output, STILL_SUFFIXES)
     config = config_from(arguments) if arguments.config else None
+    if config and arguments.seed is not None:
+        config = replace(config, initial_seed=arguments.seed)
     individual = _only_individual(arguments.individual, config)
     entries, counts, note = _measure(individual, config, arguments)
     if arguments.output:
@@ -63,7 +74,10 @@ def _only_individual(source: str, config: "Config | None") -> "Individual":
     from tiltyard.contest._starters import gather_individuals
     from tiltyard.controllers._reading import read_individuals
 
-    individuals = gather_individuals([source], config) if config else read_individuals([source])
+    if config:
+        individuals = gather_individuals([source], config)
+    else:
+        individuals = read_individuals([locate_shipped(source)])
     if len(individuals) > 1:
         raise InputError(f"{source} holds {len(individuals)} individuals. Pick one: {source}#0")
     return individuals[0]
@@ -80,7 +94,7 @@ def _measure(
     if not drawn:
         raise InputError(f"{individual.name} has no nodes. Name a tree or a state machine.")
     if config is None:
-        if arguments.opponents or arguments.env:
+        if arguments.opponents or arguments.env or arguments.seed is not None:
             raise InputError("matches need a game. Add --config, as in --config robostrike.")
         entries = [entry for controller in drawn for entry in outline(controller)]
         return entries, None, plural(len(entries), "node")

@@ -5,10 +5,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._console import console, print_row, progress_bar
+from tiltyard.cli._console import console, print_row, progress_bar, resumable
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.rules import add_rules_flags, rules_from_flags
-from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, at_least, workers_from
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_output_flag,
+    add_workers_flag,
+    at_least,
+    workers_from,
+)
 from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -25,14 +32,7 @@ def add_commands(commands: Commands) -> None:
         "the first generation's best on fresh seeds. Repeat the command to resume it.",
     )
     add_config_flags(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=True,
-        metavar="DIR",
-        help="the folder for the trees and the checkpoint",
-    )
+    add_output_flag(parser, "DIR", "the folder for the trees and the checkpoint", required=True)
     parser.add_argument(
         "--population",
         type=at_least(2),
@@ -44,10 +44,10 @@ def add_commands(commands: Commands) -> None:
         "--generations",
         type=at_least(1),
         metavar="N",
-        help="raise it to go on with a finished evolution (about three minutes' worth)",
+        help="generations in all; raise it to go on (about three minutes' worth)",
     )
     add_workers_flag(parser)
-    add_json_flag(parser, "one for each new generation, then the trial")
+    add_json_flag(parser, "a row for each new generation, then the trial")
     add_rules_flags(parser)
     parser.set_defaults(handler=_evolve)
 
@@ -57,7 +57,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._evolution_folder import claim
     from tiltyard.contest._local_play import referees
 
-    config = config_from(arguments)
+    config, notes = config_from(arguments), console(stderr=True)
     rules = rules_from_flags(config, arguments)
     check_population(arguments.population, rules)
     with claim(arguments.output, config, rules, arguments.population) as folder:
@@ -68,8 +68,8 @@ def _evolve(arguments: argparse.Namespace) -> int:
             cause = f"this folder holds {done:,} generations, more than {total:,}."
             raise InputError(Problem(f"{cause} Ask for as many, or name another.", folder.path))
         if done:
-            console(stderr=True).print(f"Resuming after generation {done:,}.")
-        with referees(config, workers_from(arguments)) as play:
+            notes.print(f"Resuming after generation {done:,}.")
+        with resumable(notes), referees(config, workers_from(arguments)) as play:
             evolution = Evolution(config, rules, arguments.population, play)
             with progress_bar("Evolving", total, done) as advance:
                 while generation is None or generation.number < total:

@@ -1,10 +1,12 @@
 """Flags that the contest commands share."""
 
 import argparse
-import sys
+import os
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._options import key_and_value
+from tiltyard.cli._console import warn
+from tiltyard.cli._options import add_env_flag
+from tiltyard.core._errors import InputError, suggest
 
 if TYPE_CHECKING:
     from tiltyard.games._config import Config
@@ -19,14 +21,10 @@ def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) 
         help="a configuration of GIANT or EARS, or a game with its usual settings: robostrike, "
         "soccer or collector",
     )
-    parser.add_argument(
-        "--env",
-        type=key_and_value,
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change a setting, parameter or weight of the configuration, such as "
-        "SimulationSteps=500 or IncludedEnvironments=2v2; may be repeated",
+    add_env_flag(
+        parser,
+        "change a setting, parameter or weight of the configuration, such as "
+        "SimulationSteps=500 or IncludedEnvironments=2v2",
     )
     parser.add_argument(
         "--giant-quirks",
@@ -40,5 +38,20 @@ def config_from(arguments: argparse.Namespace) -> "Config":
 
     config = load_config(arguments.config, dict(arguments.env), quirks=arguments.giant_quirks)
     for warning in config.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        warn(warning)
     return config
+
+
+def locate_shipped(entry: str) -> str:
+    """Take a plain name that is no file for a shipped individual's, of whichever game."""
+    name = entry.strip().casefold()
+    if not name.isalpha() or name == "keyboard" or os.path.exists(entry.strip()):  # noqa: PTH110
+        return entry
+    from tiltyard.contest._starters import starter_files
+    from tiltyard.games._registry import game_names
+
+    files = {key: file for game in game_names() for key, file in starter_files(game).items()}
+    if name not in files:
+        cause = f"{entry!r} is no file or folder, and no shipped individual."
+        raise InputError(f"{cause} {suggest(name, files)}")
+    return str(files[name])

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 from tiltyard.cli._console import console, plural, print_row, print_table
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.tournament import add_individuals_argument
-from tiltyard.cli._options import Commands, add_json_flag, add_size_flag, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_output_flag,
+    add_seed_flag,
+    add_size_flag,
+)
 from tiltyard.core._errors import InputError
 from tiltyard.core._extras import require_extra
 
@@ -33,12 +39,8 @@ def add_commands(commands: Commands) -> None:
     )
     add_individuals_argument(parser)
     add_config_flags(parser)
-    parser.add_argument(
-        "--seed", type=at_least(0), metavar="N", help="for all that is random (InitialSeed)"
-    )
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE.gif", help="where to write (GAME-NAMES.gif)"
-    )
+    add_seed_flag(parser, otherwise="InitialSeed")
+    add_output_flag(parser, "FILE.gif", "where to write (GAME-NAMES.gif)")
     add_size_flag(parser, f"of the picture ({SIZE})")
     add_json_flag(parser, "a row for each individual, in seat order")
     parser.set_defaults(handler=_play)
@@ -69,7 +71,7 @@ def _play(arguments: argparse.Namespace) -> int:
     else:
         _print_terms(fixture, result)
     drawing = draw_match(config, fixture.environment, seed, result.actions)
-    save_gif(drawing, output, size=size, caption=caption)
+    save_gif(drawing, output, size=size, caption=caption, unit="decision")
     console(stderr=arguments.json).print(f"Animation: {output}")
     return 0
 

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from tiltyard.cli._console import console, print_row, print_table
+from tiltyard.cli._contest.rules import add_system_flag
 from tiltyard.cli._options import Commands, add_json_flag
-from tiltyard.contest._rules import SYSTEMS
 
 
 def add_commands(commands: Commands) -> None:
@@ -21,14 +21,8 @@ def add_commands(commands: Commands) -> None:
         metavar="GAMES.csv",
         help="columns first, second and score, which is the first player's 1, 0.5 or 0",
     )
-    parser.add_argument(
-        "--system",
-        type=str.lower,
-        choices=SYSTEMS,
-        default="trueskill",
-        help="the rating system (trueskill)",
-    )
-    add_json_flag(parser, "one for each player, best first")
+    add_system_flag(parser, "trueskill")
+    add_json_flag(parser, "a row for each player, best first")
     parser.set_defaults(handler=_rate)
 
 

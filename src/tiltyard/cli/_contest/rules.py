@@ -4,7 +4,7 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._options import at_least
+from tiltyard.cli._options import Flags, add_seed_flag, at_least
 from tiltyard.contest._rules import (
     DRAW_TOLERANCE,
     EVALUATORS,
@@ -22,16 +22,20 @@ def add_rules_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags, `--seed` among them."""
     flags = parser.add_argument_group("rules (default: the configuration's)")
     flags.add_argument(
-        "--evaluator", choices=EVALUATORS, help="rank by fitness alone, by points or by rating"
+        "--evaluator",
+        type=str.lower,
+        choices=EVALUATORS,
+        help="rank by fitness alone, by points or by rating",
     )
     flags.add_argument(
         "--type",
         dest="organisation",
+        type=str.lower,
         choices=ORGANISATIONS,
         metavar="TYPE",
         help=f"who meets whom: {', '.join(ORGANISATIONS)}",
     )
-    flags.add_argument("--system", choices=SYSTEMS, help="the rating system")
+    add_system_flag(flags)
     flags.add_argument(
         "--rounds", type=at_least(1), metavar="N", help="rounds; for k-random, opponents"
     )
@@ -52,7 +56,17 @@ def add_rules_flags(parser: argparse.ArgumentParser) -> None:
         metavar="GAP",
         help=f"the largest gap in fitness that is a draw ({DRAW_TOLERANCE}; 0 with --giant-quirks)",
     )
-    flags.add_argument("--seed", type=at_least(0), metavar="N", help="for all that is random")
+    add_seed_flag(flags, otherwise="InitialSeed")
+
+
+def add_system_flag(parser: Flags, default: str | None = None) -> None:
+    parser.add_argument(
+        "--system",
+        type=str.lower,
+        choices=SYSTEMS,
+        default=default,
+        help=f"the rating system ({default})" if default else "the rating system",
+    )
 
 
 def rules_from_flags(config: "Config", arguments: argparse.Namespace) -> Rules:

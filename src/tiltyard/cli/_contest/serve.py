@@ -16,12 +16,20 @@ from typing import TYPE_CHECKING
 from tiltyard.cli._console import print_row
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.rules import add_rules_flags, rules_from_flags
-from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, at_least, workers_from
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_timeout_flag,
+    add_workers_flag,
+    at_least,
+    workers_from,
+)
 
 if TYPE_CHECKING:
     from tiltyard.games._config import Config
 
 ROLES = ("api", "coordinator", "communicator")
+TIMEOUT_S = 3600
 
 
 def add_commands(commands: Commands) -> None:
@@ -39,16 +47,24 @@ def add_commands(commands: Commands) -> None:
         help="requests read and write only under this folder; relative paths start here",
     )
     parser.add_argument(
-        "--port", type=at_least(0), default=5016, help="the Web API's port; 0 for any (5016)"
+        "--port",
+        type=at_least(0),
+        default=5016,
+        metavar="N",
+        help="the Web API's port; 0 for any (5016)",
     )
     parser.add_argument(
         "--individuals",
         type=Path,
         metavar="DIR",
-        help="the Coordinator's folder, under the root (default: IndividualsSourceJSON)",
+        help="the Coordinator's folder, under the root (IndividualsSourceJSON)",
     )
     parser.add_argument(
-        "--only", choices=ROLES, action="append", help="start just this server; may be repeated"
+        "--only",
+        type=str.lower,
+        choices=ROLES,
+        action="append",
+        help="start just this server; may be repeated",
     )
     parser.add_argument(
         "--communicators",
@@ -58,13 +74,7 @@ def add_commands(commands: Commands) -> None:
         help="Communicators, on the first free ports from StartCommunicatorURI up (1)",
     )
     add_workers_flag(parser)
-    parser.add_argument(
-        "--timeout",
-        type=at_least(1),
-        default=3600,
-        metavar="SECONDS",
-        help="how long to wait for a silent or busy server (3600)",
-    )
+    add_timeout_flag(parser, "how long to wait for a silent or busy server", TIMEOUT_S)
     add_json_flag(parser, "each server's role and address, once all are ready")
     network = parser.add_argument_group("other machines")
     network.add_argument(
@@ -102,7 +112,7 @@ def _serve(arguments: argparse.Namespace) -> int:
         individuals=arguments.individuals,
         communicators=arguments.communicators,
         workers=workers_from(arguments),
-        timeout_s=arguments.timeout,
+        timeout_s=arguments.timeout or TIMEOUT_S,
         host=arguments.host,
         token=arguments.token or os.environ.get("TILTYARD_TOKEN"),
         peer_token=arguments.peer_token or os.environ.get("TILTYARD_PEER_TOKEN"),

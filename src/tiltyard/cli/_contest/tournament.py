@@ -2,13 +2,18 @@
 
 import argparse
 import gc
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
+from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar, resumable
 from tiltyard.cli._contest.flags import add_config_flags, config_from
 from tiltyard.cli._contest.rules import add_rules_flags, rules_from_flags
-from tiltyard.cli._options import Commands, add_json_flag, add_workers_flag, workers_from
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_output_flag,
+    add_workers_flag,
+    workers_from,
+)
 
 if TYPE_CHECKING:
     from tiltyard.contest._leaderboard import Leaderboard
@@ -27,9 +32,7 @@ def add_commands(commands: Commands) -> None:
     )
     add_individuals_argument(parser)
     add_config_flags(parser)
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="DIR", help="its folder"
-    )
+    add_output_flag(parser, "DIR", "the tournament's folder", required=True)
     add_workers_flag(parser)
     add_json_flag(parser, "a row for each individual, best first")
     add_rules_flags(parser)
@@ -42,7 +45,7 @@ def add_individuals_argument(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         metavar="INDIVIDUAL",
         help="a file, FILE#3, folder, file.py:attribute or the name of one that ships with the "
-        "game, with NAME= in front to rename it (default: those that ship)",
+        "game, with NAME= in front to rename it (those that ship)",
     )
 
 
@@ -79,15 +82,13 @@ def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings"]:
     with claim_folder(arguments.output, config, rules, individuals, **facts) as store:
         if done := store.count_matches():
             notes.print(f"Resuming, with {done:,} of the matches stored.")
-        try:
-            with progress_bar("Playing", total, done) as advance:
-                standings = play_missing(
-                    store, individuals, workers_from(arguments), lambda: advance(1)
-                )
-        except KeyboardInterrupt:
-            stored = f"{store.count_matches():,} of the matches are stored."
-            notes.print(f"{stored} Repeat the command to resume.")
-            raise
+        with (
+            resumable(notes, store.count_matches, "the matches"),
+            progress_bar("Playing", total, done) as advance,
+        ):
+            standings = play_missing(
+                store, individuals, workers_from(arguments), lambda: advance(1)
+            )
     return [individual.name for individual in individuals], standings
 
 

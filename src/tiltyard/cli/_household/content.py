@@ -5,12 +5,11 @@ import json
 import shutil
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tiltyard.cli._console import plural, print_row, print_table
 from tiltyard.cli._household.flags import add_dialect_flag, add_resources_flag
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag
+from tiltyard.cli._options import Commands, add_json_flag, add_output_flag, add_seed_flag
 from tiltyard.core._errors import InputError, Problem
 
 TOPICS = ("objects", "states", "properties", "relations", "actions", "preconditions")
@@ -23,7 +22,7 @@ def add_commands(commands: Commands) -> None:
         help="list the objects, states, actions and other words of the world",
         description="List the words that programs, graphs and datasets use.",
     )
-    listing.add_argument("topic", type=str.lower, choices=TOPICS)
+    listing.add_argument("topic", type=str.lower, choices=TOPICS, help="what to list")
     add_resources_flag(listing)
     add_dialect_flag(listing)
     add_json_flag(listing, "a row for each entry")
@@ -38,10 +37,8 @@ def add_commands(commands: Commands) -> None:
     which.add_argument(
         "name", nargs="?", metavar="NAME", help="a shipped one: apartment1 to apartment7"
     )
-    add_seed_flag(cast("argparse.ArgumentParser", which))
-    apartment.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="the graph file (default: print it)"
-    )
+    add_seed_flag(which)
+    add_output_flag(apartment, "FILE", "a file to write, in place of printing the graph")
     apartment.set_defaults(handler=_apartment)
 
     tasks = commands.add_parser(
@@ -49,7 +46,7 @@ def add_commands(commands: Commands) -> None:
         help="list the shipped goal tasks, or copy them to a folder",
         description="List the shipped goal tasks, or copy them to a folder to check, run or edit.",
     )
-    tasks.add_argument("-o", "--output", type=Path, metavar="DIR", help="where to copy them")
+    add_output_flag(tasks, "DIR", "where to copy them")
     add_json_flag(tasks, "a row for each task")
     tasks.set_defaults(handler=_tasks)
 

@@ -12,6 +12,7 @@ from tiltyard.cli._household.flags import add_dialect_flag, add_resources_flag
 from tiltyard.cli._options import (
     Commands,
     add_json_flag,
+    add_output_flag,
     add_seed_flag,
     add_workers_flag,
     at_least,
@@ -36,7 +37,7 @@ def add_commands(commands: Commands) -> None:
         "source", type=Path, metavar="SOURCE", help="a withoutconds folder, or a dataset's root"
     )
     job = parser.add_mutually_exclusive_group(required=True)
-    job.add_argument("-o", "--output", type=Path, metavar="DIR", help="the new dataset's root")
+    add_output_flag(job, "DIR", "the new dataset's root")
     job.add_argument(
         "--verify", action="store_true", help="replay the dataset SOURCE and say what disagrees"
     )
@@ -50,7 +51,10 @@ def add_commands(commands: Commands) -> None:
         help="graph files, folders of them, or shipped apartments (all seven)",
     )
     parser.add_argument(
-        "--scenes-per-program", type=at_least(1), metavar="N", help="drawn at random (all)"
+        "--scenes-per-program",
+        type=at_least(1),
+        metavar="N",
+        help="use only so many, drawn at random (all)",
     )
     parser.add_argument("--repair", action="store_true", help="insert missing steps, and mark them")
     parser.add_argument(

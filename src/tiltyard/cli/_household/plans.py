@@ -4,14 +4,17 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tiltyard.cli._household.flags import add_dialect_flag, add_resources_flag
 from tiltyard.cli._options import (
     Commands,
+    add_agent_name_flag,
     add_budget_flag,
     add_json_flag,
+    add_no_prove_flag,
+    add_output_flag,
     add_seed_flag,
     add_workers_flag,
 )
-from tiltyard.worlds.household._terms import DIALECTS
 
 if TYPE_CHECKING:
     from tiltyard.worlds.household._plans.trial import Settings
@@ -76,30 +79,23 @@ def _add_score(commands: Commands) -> None:
     parser.add_argument("--changes", action="store_true", help="give each plan's net change")
     add_json_flag(parser, "a row for each plan, in order")
     run = parser.add_argument_group("a run with a report")
-    run.add_argument("-o", "--output", type=Path, metavar="DIR", help="the run's folder")
-    run.add_argument("-a", "--agent", metavar="NAME", help="who wrote the plans (the file's name)")
-    run.add_argument("--no-prove", action="store_true", help="do not plan for the goals")
+    add_output_flag(run, "DIR", "the run's folder")
+    add_agent_name_flag(run, "who wrote the plans (the file's name)")
+    add_no_prove_flag(run)
     add_workers_flag(parser)
     parser.set_defaults(handler=_score)
 
 
 def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--dialect", type=str.lower, choices=DIALECTS, default="v1", help="the rules (v1)"
-    )
+    add_dialect_flag(parser)
     parser.add_argument(
         "--bind",
         type=str.lower,
         choices=("ids", "search", "prepare"),
         help="read numbers as node ids; as labels, and search for nodes; or as labels, and fit "
-        "the scene to the program (default: ids or search, going by the numbers)",
+        "the scene to the program (ids or search, going by the numbers)",
     )
-    parser.add_argument(
-        "--resources",
-        type=Path,
-        metavar="DIR",
-        help="VirtualHome's resource files, in place of the built-in catalogue",
-    )
+    add_resources_flag(parser)
     add_seed_flag(parser)
     add_budget_flag(parser)
 

@@ -33,7 +33,7 @@ def record(scores: Iterable[Score], arguments: argparse.Namespace, settings: Set
         workers=workers_from(arguments),
         command=arguments.command_line,
     )
-    return record_with_progress(request, _recordings(scores, settings))
+    return record_with_progress(request, _recordings(scores, settings)).report
 
 
 def _recordings(scores: Iterable[Score], settings: Settings) -> Iterator[Recording]:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tiltyard.cli._console import plural, print_row, print_table, progress_bar
+from tiltyard.cli._console import plural, print_row, print_table, progress_bar, warn
 from tiltyard.worlds.household._plans.eai import Benchmark
 from tiltyard.worlds.household._plans.files import read_plans
 from tiltyard.worlds.household._plans.kinds import BAD_INPUT, UNDECIDED
@@ -23,9 +23,7 @@ def score_plans(arguments: argparse.Namespace, settings: Settings) -> int:
     benchmark = arguments.eai and Benchmark(arguments.eai)
     if benchmark:
         settings = replace(settings, bind=settings.bind or "ids")
-    scorer = Scorer(
-        settings, arguments.scene, benchmark, lambda problem: _note(f"warning: {problem}")
-    )
+    scorer = Scorer(settings, arguments.scene, benchmark, warn)
     summary = Summary()
     scores = _shown(map(scorer.score, plans), len(plans), summary, arguments)
     if arguments.output:
@@ -91,4 +89,4 @@ def _print_summary(summary: Summary, arguments: argparse.Namespace) -> None:
             f"{plural(undecided, 'plan')} ran out of budget and count in no share. Raise --budget."
         )
     if unusable := summary.count(BAD_INPUT):
-        _note(f"warning: {plural(unusable, 'plan')} failed on a bad row, scene or goal.")
+        warn(f"{plural(unusable, 'plan')} failed on a bad row, scene or goal.")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tiltyard.cli._console import console, plural
-from tiltyard.cli._options import Commands
+from tiltyard.cli._options import Commands, add_output_flag
 
 
 def add_commands(commands: Commands) -> None:
@@ -13,8 +13,10 @@ def add_commands(commands: Commands) -> None:
         help="rebuild the page of an archive or a comparison",
         description="Rebuild the page of an archive or a comparison, even while it is evolving.",
     )
-    page.add_argument("folder", type=Path, metavar="DIR", help="from `evolve` or `compare`")
-    page.add_argument("-o", "--output", type=Path, metavar="FILE", help="where to write (in DIR)")
+    page.add_argument(
+        "folder", type=Path, metavar="DIR", help="the folder of `evolve` or `compare`"
+    )
+    add_output_flag(page, "FILE", "where to write (in DIR)")
     page.set_defaults(handler=_page)
 
     export = commands.add_parser(
@@ -23,10 +25,8 @@ def add_commands(commands: Commands) -> None:
         description="Write each cell's level to a file, with a manifest that labels it by cell. "
         "After `evolve --against`, only the levels that the agent loses are written.",
     )
-    export.add_argument("folder", type=Path, metavar="DIR", help="from `evolve`")
-    export.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="SUITE", help="the folder to write"
-    )
+    export.add_argument("folder", type=Path, metavar="DIR", help="the folder of `evolve`")
+    add_output_flag(export, "SUITE", "the folder to write", required=True)
     export.add_argument(
         "--format",
         type=str.lower,
@@ -39,17 +39,20 @@ def add_commands(commands: Commands) -> None:
 
 
 def _page(arguments: argparse.Namespace) -> int:
-    from tiltyard.report._rebuild import LEVEL_STORES, rebuild_page
+    from tiltyard.report._folders import WITH_LEVELS
+    from tiltyard.report._rebuild import rebuild_page
 
-    print(rebuild_page(arguments.folder, arguments.output, LEVEL_STORES))
+    print(rebuild_page(arguments.folder, arguments.output, WITH_LEVELS))
     return 0
 
 
 def _export(arguments: argparse.Namespace) -> int:
     from tiltyard.evolution._export import export_archive
+    from tiltyard.report._folders import Kind, find_folder
 
+    folder, _ = find_folder(arguments.folder, Kind.ARCHIVE)
     count = export_archive(
-        arguments.folder,
+        folder,
         arguments.output,
         for_framework=arguments.format == "framework",
         beatable=arguments.beatable,

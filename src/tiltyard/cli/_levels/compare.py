@@ -6,9 +6,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiltyard.cli._console import console, plural, print_row, print_table, progress_display
+from tiltyard.cli._console import (
+    console,
+    plural,
+    print_row,
+    print_table,
+    progress_display,
+    resumable,
+)
 from tiltyard.cli._levels.evolve import add_evolution_flags, shared_settings
-from tiltyard.cli._options import Commands, add_json_flag, add_seed_flag, at_least, workers_from
+from tiltyard.cli._options import (
+    Commands,
+    add_json_flag,
+    add_seed_flag,
+    add_seeds_flag,
+    workers_from,
+)
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.evolution._choices import ALL_SCHEMES, ENCODINGS, FITNESSES, SCHEMES
 
@@ -38,13 +51,7 @@ def add_commands(commands: Commands) -> None:
             metavar=flag[2:].upper(),
             help=f"some of {', '.join(choices)} (all)",
         )
-    compare.add_argument(
-        "--seeds",
-        type=at_least(1),
-        default=SEEDS,
-        metavar="N",
-        help=f"evolutions of each kind, with seeds counted up from --seed ({SEEDS})",
-    )
+    add_seeds_flag(compare, SEEDS, "evolutions of each kind, with seeds counted up from --seed")
     add_evolution_flags(compare)
     add_seed_flag(compare)
     add_json_flag(compare, "a row for each scheme and encoding")
@@ -92,20 +99,18 @@ def _evolve_all(arguments: argparse.Namespace) -> None:
         if done:
             notes.print(f"{done:,} of {plural(len(judges), 'evolution')} done already.")
         bar = display.add_task("Evolutions", total=len(judges), completed=done)
-        try:
+        with resumable(notes):
             for trial, last in comparison.advance(workers_from(arguments)):
                 notes.print(f"{trial.name}: {plural(last.filled, 'cell')} filled.")
                 display.advance(bar)
-        except KeyboardInterrupt:
-            notes.print("Repeat the command to resume.")
-            raise
 
 
 def _judges(arguments: argparse.Namespace) -> list["Judge"]:
     """Return one for each evolution, seed by seed, so that a comparison cut short is balanced."""
+    from tiltyard.core._numbers import whole
     from tiltyard.evolution._generator import load_generator
     from tiltyard.evolution._judge import Judge
-    from tiltyard.evolution._settings import Settings, whole
+    from tiltyard.evolution._settings import Settings
 
     schemes = _chosen(ALL_SCHEMES, arguments.scheme)
     encodings = _chosen(ENCODINGS, arguments.encoding)
@@ -113,7 +118,10 @@ def _judges(arguments: argparse.Namespace) -> list["Judge"]:
     for game, flag in (("mario", "segments"), ("zelda", "rooms")):
         if getattr(arguments, flag) is not None and game not in games:
             raise InputError(f"--{flag} is for {game}, and none of its schemes is compared.")
-    shared = {game: shared_settings(arguments, game) for game in games}
+    sizes = {"mario": arguments.segments, "zelda": arguments.rooms}
+    shared: dict[str, dict[str, Any]] = {
+        game: shared_settings(arguments) | {"game": game, "size": sizes[game]} for game in games
+    }
     for game in games:
         if len(games) > 1 and arguments.fitness not in FITNESSES[game]:
             shared[game]["fitness"] = None  # it was meant for the other game

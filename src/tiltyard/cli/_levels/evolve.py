@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiltyard.cli._console import console, plural, print_row, progress_display
+from tiltyard.cli._console import console, plural, print_row, progress_display, resumable
 from tiltyard.cli._options import (
     Commands,
     add_env_flag,
+    add_episodes_flag,
     add_json_flag,
+    add_output_flag,
     add_seed_flag,
     add_timeout_flag,
     add_workers_flag,
@@ -53,7 +55,7 @@ def add_commands(commands: Commands) -> None:
         type=str.lower,
         choices=ENCODINGS,
         default="hybrid",
-        help="of genomes (hybrid)",
+        help="how a genome describes a level (hybrid)",
     )
     evolve.add_argument(
         "--scheme",
@@ -75,11 +77,8 @@ def _add_opponent_flags(parser: argparse.ArgumentParser) -> None:
         help=f"find beatable levels that this agent loses, and write them to DIR/{SUITE_NAME}; "
         "any agent that `run` takes",
     )
-    parser.add_argument(
-        "--episodes",
-        type=at_least(1),
-        metavar="N",
-        help=f"that the agent must all lose on a level ({EPISODES})",
+    add_episodes_flag(
+        parser, f"episodes on each level, all of which the agent must lose ({EPISODES})"
     )
     add_timeout_flag(parser)
     add_env_flag(parser)
@@ -88,7 +87,7 @@ def _add_opponent_flags(parser: argparse.ArgumentParser) -> None:
 def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags that a comparison shares. `shared_settings` reads them."""
     add = parser.add_argument
-    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
+    add_output_flag(parser, "DIR", "the folder to write", required=True)
     add(
         "--evals",
         type=at_least(1),
@@ -105,7 +104,9 @@ def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
     add("--segments", type=at_least(1), metavar="N", help="the length of a Mario level (10)")
     add("--rooms", metavar="WxH", help="the grid of a Zelda dungeon (5x5)")
     add(
-        "--bins", metavar="N[,N,N]", help="for all axes or for each (10; a count has one per value)"
+        "--bins",
+        metavar="N[,N,N]",
+        help="bins for all axes or for each (10; a count has one per value)",
     )
     add(
         "--mutation",
@@ -119,13 +120,18 @@ def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="use the statistics and activations that CPPN2GAN intended, not those it had",
     )
-    add("--generator", type=Path, metavar="PATH", help="from `levels train` (the shipped one)")
+    add(
+        "--generator",
+        type=Path,
+        metavar="PATH",
+        help="a generator from `levels train` (the shipped one)",
+    )
     add(
         "--initial",
         type=at_least(1),
         default=INITIAL,
         metavar="N",
-        help=f"random genomes ({INITIAL})",
+        help=f"random genomes to start from ({INITIAL})",
     )
     add(
         "--batch",
@@ -137,10 +143,19 @@ def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
     add_workers_flag(parser)
 
 
-def shared_settings(arguments: argparse.Namespace, game: str) -> dict[str, Any]:
+def shared_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     names = ("fitness", "mutation", "bins", "corrected", "initial", "batch")
-    size = arguments.segments if game == "mario" else arguments.rooms
-    return {"game": game, "size": size} | {name: getattr(arguments, name) for name in names}
+    return {name: getattr(arguments, name) for name in names}
+
+
+def size_for(game: str, segments: Any, rooms: Any) -> Any:
+    """Return the size that was given for this game, and refuse the other game's."""
+    name = str(game).strip().lower()
+    if name == "mario" and rooms is not None:
+        raise InputError("--rooms is not for mario. Use --segments.")
+    if name == "zelda" and segments is not None:
+        raise InputError("--segments is not for zelda. Use --rooms.")
+    return rooms if segments is None else segments
 
 
 def _evolve(arguments: argparse.Namespace) -> int:
@@ -149,13 +164,11 @@ def _evolve(arguments: argparse.Namespace) -> int:
     from tiltyard.evolution._settings import Settings
 
     game = arguments.game
-    own, other = ("segments", "rooms") if game == "mario" else ("rooms", "segments")
-    if getattr(arguments, other) is not None:
-        raise InputError(f"--{other} is not for {game}. Use --{own}.")
+    size = size_for(game, arguments.segments, arguments.rooms)
     if arguments.against is not None and arguments.fitness is not None:
         raise InputError("with --against, the agent's losses are the fitness. Leave --fitness out.")
     chosen = {name: getattr(arguments, name) for name in ("encoding", "scheme", "seed")}
-    settings = Settings(**shared_settings(arguments, game), **chosen)
+    settings = Settings(**shared_settings(arguments), **chosen, game=game, size=size)
     judge = Judge(settings, load_generator(game, arguments.generator))
     judge = with_opponent(
         judge, arguments.against, dict(arguments.env), arguments.episodes, arguments.timeout
@@ -233,16 +246,13 @@ def evolve_with_progress(
             for point in evolution.store.curve():
                 tell(point)
             bar = display.add_task("Evolving", total=evolution.total, completed=evolution.done)
-            try:
+            with resumable(notes):
                 for point in evolution.advance(workers):
                     tell(point)
                     found = (
                         f"{point.lost:,} lost" if judge.opponent else plural(point.filled, "cell")
                     )
                     display.update(bar, completed=point.evaluations, description=found)
-            except KeyboardInterrupt:
-                notes.print("Repeat the command to resume.")
-                raise
             curve, (errors, first) = evolution.store.curve(), evolution.store.errors()
         if errors:
             cause = "The agent had an error on %s, left out since that is no loss. The first: %s"

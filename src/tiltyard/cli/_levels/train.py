@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
-from tiltyard.cli._options import Commands, add_device_flag, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_device_flag,
+    add_json_flag,
+    add_output_flag,
+    add_save_every_flag,
+    add_seed_flag,
+    add_training_steps_flag,
+    at_least,
+)
 from tiltyard.training._gan_recipes import RECIPES
 
 if TYPE_CHECKING:
@@ -26,7 +35,6 @@ def _between(kind: type[Number], lowest: Number, highest: Number) -> Callable[[s
 
 
 _SETTINGS = {
-    "steps": (at_least(1), "steps of the generator in all"),
     "latent_size": (_between(int, 1, 1024), "numbers that describe a segment or room"),
     "channels": (_between(int, 1, 256), "of the generator's last hidden layer"),
     "critic_channels": (_between(int, 1, 256), "of the critic's first layer"),
@@ -44,36 +52,35 @@ def add_commands(commands: Commands) -> None:
         description="Train a Wasserstein GAN to make Mario segments or Zelda rooms. "
         "The same command resumes a training that was stopped.",
     )
-    train.add_argument("game", type=str.lower, choices=list(RECIPES["quick"]))
+    train.add_argument(
+        "game", type=str.lower, choices=list(RECIPES["quick"]), help="whose levels to learn"
+    )
     train.add_argument(
         "sources", type=Path, nargs="+", metavar="PATH", help="a level, or a folder of them"
     )
-    train.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="DIR", help="the training's folder"
-    )
+    add_output_flag(train, "DIR", "the training's folder", required=True)
     train.add_argument(
         "--recipe",
+        type=str.lower,
         choices=list(RECIPES),
         default="quick",
         help="quick made the shipped generators; original has GameGAN's size and settings (quick)",
     )
-    train.add_argument(
-        "--save-every",
-        type=at_least(1),
-        default=500,
-        metavar="N",
-        help="steps between checkpoints and sample sheets (500)",
-    )
+    add_save_every_flag(train, 500, "steps between checkpoints and sample sheets")
     add_device_flag(train)
     add_seed_flag(train)
     add_json_flag(train, "a row for each checkpoint")
     changes = train.add_argument_group("changes to the recipe")
+    add_training_steps_flag(changes, f"steps of the generator in all ({_quick('steps')})")
     for name, (kind, meaning) in _SETTINGS.items():
-        mario, zelda = (getattr(recipe, name) for recipe in RECIPES["quick"].values())
-        default = mario if mario == zelda else f"Mario {mario}, Zelda {zelda}"
         flag = f"--{name.replace('_', '-')}"
-        changes.add_argument(flag, type=kind, metavar="N", help=f"{meaning} (quick: {default})")
+        changes.add_argument(flag, type=kind, metavar="N", help=f"{meaning} ({_quick(name)})")
     train.set_defaults(handler=_train)
+
+
+def _quick(setting: str) -> str:
+    mario, zelda = (getattr(recipe, setting) for recipe in RECIPES["quick"].values())
+    return f"quick: {mario}" if mario == zelda else f"quick: Mario {mario}, Zelda {zelda}"
 
 
 def _train(arguments: argparse.Namespace) -> int:
@@ -84,7 +91,8 @@ def _train(arguments: argparse.Namespace) -> int:
 
     require_extra("train")
     game, folder, say = arguments.game, arguments.output, console(stderr=True).print
-    changes = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+    names = ("steps", *_SETTINGS)
+    changes = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     recipe = replace(RECIPES[arguments.recipe][game], **changes)
     samples = read_samples(game, arguments.sources)
     for warning in samples.warnings:

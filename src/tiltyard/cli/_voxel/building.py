@@ -10,6 +10,7 @@ from tiltyard.cli._console import plural, print_row, print_table, progress_bar
 from tiltyard.cli._options import (
     Commands,
     add_json_flag,
+    add_output_flag,
     add_seed_flag,
     add_size_flag,
     add_workers_flag,
@@ -42,13 +43,11 @@ def add_commands(commands: Commands) -> None:
         metavar="FILE",
         help="the blocks that stand already: a list, a task, or what --json printed (none)",
     )
-    build.add_argument(
-        "-o",
-        "--output",
-        type=Path,
+    add_output_flag(
+        build,
+        "FILE",
+        "an animation, or a .png or .jpg of the result (build.gif)",
         default=Path("build.gif"),
-        metavar="FILE",
-        help="an animation, or a .png or .jpg of the result (build.gif)",
     )
     build.add_argument(
         "--guess", action="store_true", help="build the best guess even when there is a question"

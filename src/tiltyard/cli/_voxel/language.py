@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.cli._console import console, plural, print_row, progress_bar
-from tiltyard.cli._options import Commands, add_device_flag, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_device_flag,
+    add_json_flag,
+    add_output_flag,
+    add_seed_flag,
+    add_training_steps_flag,
+)
 from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -46,20 +53,8 @@ def add_commands(commands: Commands) -> None:
         metavar="ROWS.jsonl",
         help="rows of instruction, start, target",
     )
-    train.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=True,
-        metavar="PATH",
-        help="an .npz file, or a T5's folder",
-    )
-    train.add_argument(
-        "--steps",
-        type=at_least(1),
-        metavar="N",
-        help=f"batches to learn from ({STEPS}; T5 {T5_STEPS})",
-    )
+    add_output_flag(train, "PATH", "an .npz file, or a T5's folder", required=True)
+    add_training_steps_flag(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
     kind = train.add_mutually_exclusive_group()
     kind.add_argument(
         "--t5",
@@ -87,9 +82,7 @@ def add_commands(commands: Commands) -> None:
     convert.add_argument(
         "source", type=Path, metavar="PATH", help="the data's folder, or its CSV file"
     )
-    convert.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="a new file (default: stdout)"
-    )
+    add_output_flag(convert, "FILE", "a new file to write, in place of printing the rows")
     convert.set_defaults(handler=_convert)
 
 
@@ -98,7 +91,7 @@ def add_model_flag(parser: argparse.ArgumentParser) -> None:
         "--model",
         metavar="MODEL",
         help="the language model: a file or folder from train-language, or your function as "
-        "file.py:attribute or module:attribute (default: the shipped one)",
+        "file.py:attribute or module:attribute (the shipped one)",
     )
 
 

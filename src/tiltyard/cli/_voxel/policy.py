@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.cli._console import console, plural, print_row, print_table, progress_bar
-from tiltyard.cli._options import Commands, add_device_flag, add_json_flag, add_seed_flag, at_least
+from tiltyard.cli._options import (
+    Commands,
+    add_device_flag,
+    add_json_flag,
+    add_output_flag,
+    add_save_every_flag,
+    add_seed_flag,
+    add_training_steps_flag,
+    at_least,
+)
 
 if TYPE_CHECKING:
     from tiltyard.training._appo.curves import Point
@@ -22,13 +31,8 @@ def add_commands(commands: Commands) -> None:
         description="Train a policy that walks, jumps and aims to make one edit after another. "
         "The same command resumes a training that was stopped.",
     )
-    train.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("voxel-policy"),
-        metavar="DIR",
-        help="the training's folder (voxel-policy)",
+    add_output_flag(
+        train, "DIR", "the training's folder (voxel-policy)", default=Path("voxel-policy")
     )
     train.add_argument(
         "--config", type=Path, metavar="YAML", help="settings, such as network, rewards and actors"
@@ -39,15 +43,9 @@ def add_commands(commands: Commands) -> None:
         metavar="random|FILE",
         help="what to practise on: random figures, or the tasks of a JSON or JSON Lines file",
     )
-    train.add_argument(
-        "--steps", type=at_least(1), metavar="N", help="steps in all, whatever the settings say"
-    )
-    train.add_argument(
-        "--save-every",
-        type=at_least(1),
-        default=SAVE_EVERY,
-        metavar="N",
-        help=f"steps between checkpoints, which also come every two minutes ({SAVE_EVERY:,})",
+    add_training_steps_flag(train, "steps in all, whatever the settings say")
+    add_save_every_flag(
+        train, SAVE_EVERY, "steps between checkpoints, which also come every two minutes"
     )
     train.add_argument(
         "--trial",

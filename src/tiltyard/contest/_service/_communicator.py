@@ -22,8 +22,8 @@ from tiltyard.contest._service._wire import (
 )
 from tiltyard.contest._standings import Pairing, Scores, Team
 from tiltyard.controllers._individual import Individual
-from tiltyard.controllers._reading import individuals_from_json
 from tiltyard.controllers._tree import breadth_first
+from tiltyard.controllers._tree_reader import individuals_from_json
 from tiltyard.controllers._typed import References
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers, check_reachable, width

@@ -22,10 +22,10 @@ from tiltyard.core._world import Marked, Options
 from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._imports.matching import Matches, listed, match_rows, pair_with_run
 from tiltyard.evaluation._imports.results import Result, Results, read_results
+from tiltyard.evaluation._runs.entries import add_entries, entry_task, seed_and_instance, take_turns
 from tiltyard.evaluation._runs.folder import locked, played_agents, write_tasks
 from tiltyard.evaluation._runs.proving import add_given_episode
 from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
-from tiltyard.evaluation._runs.runner import add_entries, entry_task, seed_and_instance, take_turns
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.suites._labels import LabelTable
 

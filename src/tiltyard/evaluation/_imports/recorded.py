@@ -15,9 +15,9 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
+from tiltyard.evaluation._runs.entries import add_entry, seed_and_instance
 from tiltyard.evaluation._runs.folder import claim
 from tiltyard.evaluation._runs.proving import add_given_episode
-from tiltyard.evaluation._runs.runner import add_entry, seed_and_instance
 from tiltyard.evaluation._runs.versions import versions
 from tiltyard.suites._files import safe_name
 from tiltyard.templates._names import Namer

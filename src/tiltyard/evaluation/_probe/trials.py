@@ -17,9 +17,9 @@ from tiltyard.evaluation._faults import WorldError, blaming_the_world
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.evidence import BudgetSpentError
 from tiltyard.evaluation._probe.space import Point
+from tiltyard.evaluation._runs.entries import add_entry
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
 from tiltyard.evaluation._runs.proving import add_given_episode
-from tiltyard.evaluation._runs.runner import add_entry
 
 TRIES_PER_EPISODE = 10  # tasks that are not solvable cost no episode, but must end the search too
 _HOPELESS_TRIES = 100

@@ -6,8 +6,8 @@ from contextlib import closing
 from tiltyard.core._executor import Workers, execute
 from tiltyard.core._records import Episode, Proof
 from tiltyard.core._store import Store
+from tiltyard.evaluation._runs.entries import entry_task
 from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker, blank_proof
-from tiltyard.evaluation._runs.runner import entry_task
 
 
 def add_given_episode(store: Store, task_id: str, episode: Episode) -> None:

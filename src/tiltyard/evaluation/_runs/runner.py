@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,17 +11,20 @@ from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import execute
-from tiltyard.core._identity import derive_seed
-from tiltyard.core._records import Entry, Episode, Proof
-from tiltyard.core._registry import load_world
+from tiltyard.core._records import Episode, Proof
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
-from tiltyard.core._world import Options
-from tiltyard.evaluation._faults import WorldError, blaming_the_world
-from tiltyard.evaluation._runs.folder import TASKS_FOLDER, claim
+from tiltyard.evaluation._faults import WorldError
+from tiltyard.evaluation._runs.entries import (
+    NO_TASK,
+    add_entry,
+    entry_task,
+    seed_and_instance,
+    take_turns,
+)
+from tiltyard.evaluation._runs.folder import claim
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._runs.lineup import Lineup, Part
-from tiltyard.evaluation._runs.request import CheckRequest
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
 from tiltyard.evaluation._runs.versions import versions
 from tiltyard.suites._labels import LabelTable
@@ -30,7 +33,6 @@ from tiltyard.templates._names import Namer
 
 MAX_LISTED_FAULTS = 10
 
-_NO_TASK = "the sources hold no task. Name a template, a task file or a folder."
 _log = logging.getLogger("tiltyard")
 
 
@@ -88,26 +90,6 @@ class Run:
             yield EpisodeJob(task=task, agent=agent, number=number, setup=part.setup, **shared)
 
 
-def entry_task(store: Store, entry: Entry) -> Task:
-    task = store.task(entry.task_id)
-    return replace(task, name=entry.name, labels=entry.labels, path=Path(entry.path))
-
-
-def take_turns(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
-    """Deal episodes to a run's seeds in turn. Return one's number under its seed, and that seed."""
-    return number // len(run_seeds), run_seeds[number % len(run_seeds)]
-
-
-def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) -> tuple[int, str]:
-    """Return the seed that all agents get for this episode of an entry, and what it settles."""
-    seed = derive_seed(run_seed, task.name, task.id, number)
-    try:
-        with blaming_the_world(task):
-            return seed, load_world(task.world).instance_key(task, seed, options)
-    except InputError:
-        return seed, f"{task.id}-refused"  # its proof and its episodes will say why
-
-
 @contextmanager
 def open_run(study: Study) -> Iterator[Run]:
     """Check the sources, options and agents, all at once. Only then is the folder touched."""
@@ -152,7 +134,7 @@ def _add_suites(draft: Store, study: Study, problems: list[Problem]) -> dict[str
                 add_entry(draft, replace(task, name=name, labels=labels), origin)
                 sizes[suite.name][task.world] += 1
             if not sizes[suite.name]:
-                raise InputError(_NO_TASK)
+                raise InputError(NO_TASK)
     for warning in table.unmatched() if table and not problems else ():
         _log.warning(warning)
     return sizes
@@ -166,40 +148,6 @@ def _suite_tasks(suite: Suite, seed: int) -> Iterator[tuple[str, Task]]:
         is_named = not suite.name or re.split("[/#]", task.name)[0] == suite.name
         name = task.name if is_named else f"{suite.name}/{task.name}"
         yield origin, replace(task, name=name, labels={**task.labels, **suite.labels})
-
-
-def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> list[str]:
-    """Expand the sources into the draft, and return the names of their worlds."""
-    worlds: dict[str, None] = {}
-    for origin, task in expand(
-        request.sources,
-        world=request.world,
-        sample=request.sample,
-        seed=request.seed,
-        labels=labels,
-    ):
-        world = load_world(task.world)
-        if world.name not in worlds:
-            world.read_options(request.env)  # a misspelt option should not wait for the rest
-            worlds[world.name] = None
-        add_entry(draft, task, origin)
-    if not worlds:
-        raise InputError(_NO_TASK)
-    return list(worlds)
-
-
-def add_entry(draft: Store, task: Task, origin: str) -> None:
-    """Enter a task under its own name, which must be unique and safe as a path."""
-    world = load_world(task.world)
-    entry = Entry(
-        name=task.name,
-        world=task.world,
-        task_id=task.id,
-        path=f"{TASKS_FOLDER}/{task.name}{world.suffixes[0]}",
-        origin=origin.encode(errors="replace").decode(),  # a file name may not be Unicode
-        labels=task.labels,
-    )
-    draft.add_entry(entry, world.write(task))
 
 
 def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:

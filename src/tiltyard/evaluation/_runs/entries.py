@@ -1,0 +1,73 @@
+"""Entering tasks in a store, and the seeds with which each entry is played."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._identity import derive_seed
+from tiltyard.core._records import Entry
+from tiltyard.core._registry import load_world
+from tiltyard.core._store import Store
+from tiltyard.core._task import Task
+from tiltyard.core._world import Options
+from tiltyard.evaluation._faults import blaming_the_world
+from tiltyard.evaluation._runs.folder import TASKS_FOLDER
+from tiltyard.evaluation._runs.request import CheckRequest
+from tiltyard.suites._sources import expand
+
+NO_TASK = "the sources hold no task. Name a template, a task file or a folder."
+
+
+def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> list[str]:
+    """Expand the sources into the draft, and return the names of their worlds."""
+    worlds: dict[str, None] = {}
+    for origin, task in expand(
+        request.sources,
+        world=request.world,
+        sample=request.sample,
+        seed=request.seed,
+        labels=labels,
+    ):
+        world = load_world(task.world)
+        if world.name not in worlds:
+            world.read_options(request.env)  # a misspelt option should not wait for the rest
+            worlds[world.name] = None
+        add_entry(draft, task, origin)
+    if not worlds:
+        raise InputError(NO_TASK)
+    return list(worlds)
+
+
+def add_entry(draft: Store, task: Task, origin: str) -> None:
+    """Enter a task under its own name, which must be unique and safe as a path."""
+    world = load_world(task.world)
+    entry = Entry(
+        name=task.name,
+        world=task.world,
+        task_id=task.id,
+        path=f"{TASKS_FOLDER}/{task.name}{world.suffixes[0]}",
+        origin=origin.encode(errors="replace").decode(),  # a file name may not be Unicode
+        labels=task.labels,
+    )
+    draft.add_entry(entry, world.write(task))
+
+
+def entry_task(store: Store, entry: Entry) -> Task:
+    task = store.task(entry.task_id)
+    return replace(task, name=entry.name, labels=entry.labels, path=Path(entry.path))
+
+
+def take_turns(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
+    """Deal episodes to a run's seeds in turn. Return one's number under its seed, and that seed."""
+    return number // len(run_seeds), run_seeds[number % len(run_seeds)]
+
+
+def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) -> tuple[int, str]:
+    """Return the seed that all agents get for this episode of an entry, and what it settles."""
+    seed = derive_seed(run_seed, task.name, task.id, number)
+    try:
+        with blaming_the_world(task):
+            return seed, load_world(task.world).instance_key(task, seed, options)
+    except InputError:
+        return seed, f"{task.id}-refused"  # its proof and its episodes will say why
