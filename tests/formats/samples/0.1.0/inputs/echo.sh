@@ -1,0 +1,4 @@
+while read -r line; do
+  printf '%s\n' "$line" >> lines.jsonl
+  echo '{"action": 2}'
+done

@@ -1,0 +1,4 @@
+width: 2
+environments: 8
+rollout: 8
+batch: 64

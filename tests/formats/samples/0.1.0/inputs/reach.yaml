@@ -1,0 +1,22 @@
+!ArenaConfig
+arenas:
+  0: !Arena
+    passMark: 0
+    timeLimit: 60
+    items:
+    - !Item
+      name: Agent
+      positions: [!Vector3 {x: 20, y: 0, z: 10}]
+      rotations: [!ProcList [0, 40]]
+    - !Item
+      name: GoodGoal
+      positions:
+      - !Vector3
+        x: 20
+        y: 0
+        z: !ProcListLabelled [{label: near, value: 14}, {label: far, value: 19.5}]
+      sizes: [!Vector3 {x: 2, y: 2, z: 2}]
+    - !Item
+      name: Wall  # at a random place, which the episode's seed decides
+      positions: [!Vector3 {x: -1, y: 0, z: 24}]
+      sizes: [!Vector3 {x: 3, y: 1, z: 1}]

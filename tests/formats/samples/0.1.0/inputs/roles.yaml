@@ -1,0 +1,2 @@
+version: 1
+controllers: [tree.json#0, machine.yaml]

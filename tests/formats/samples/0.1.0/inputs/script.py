@@ -1,0 +1,2 @@
+def forward(observation):
+    return {"moveForwardDirection": 1}

@@ -1,0 +1,1 @@
+while read -r line; do echo 2; done

@@ -1,0 +1,130 @@
+"""Suites, packs, studies, runs and probes, and the lines that a program is sent."""
+
+import json
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import tiltyard
+from tiltyard.cli._main import main
+
+
+def json_lines(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def episode_key(row):
+    return row["task"], row["agent"], row["episode"]
+
+
+def test_a_suite_keeps_its_ids_and_labels(stored):
+    stored("suite")
+    tasks = tiltyard.load_tasks("suite")
+    rows = json_lines("suite/manifest.jsonl")
+    assert [task.id for task in tasks] == [row["id"] for row in rows]
+    assert tasks[0].id == "1ca8c7f655d53188"
+    for task, row in zip(tasks, rows, strict=True):
+        assert task.labels["template"] == "reach"
+        assert row["labels"] and row["labels"].items() <= task.labels.items()
+    assert [task.id for task in tiltyard.load_tasks("inputs/reach.yaml")] == [t.id for t in tasks]
+
+
+def test_a_ledger_tells_our_files_from_edited_ones(stored, command, capsys):
+    stored("suite")
+    shutil.copytree("suite", "edited")
+    command("sample inputs/reach.yaml 1 -o suite")
+    assert len(list(Path("suite").glob("0*.yaml"))) == 1
+    Path("edited/00003_far.yaml").write_text("mine")
+    assert main(["sample", "inputs/reach.yaml", "1", "-o", "edited"]) == 1
+    assert "was edited" in capsys.readouterr().err
+
+
+def test_a_pack_and_its_order_name_the_same_tasks(stored, command):
+    stored("suite", "packed.yaml", "packed.order.csv")
+    ids = [row["id"] for row in json_lines("suite/manifest.jsonl")]
+    assert [task.id for task in tiltyard.load_tasks("packed.yaml")] == ids
+    rows = tiltyard.import_results(
+        "inputs/unity.csv", "new", tasks="suite", agent="a", order="packed.order.csv", prove=False
+    )
+    rewards = [1.75, -1.0, None, 0.5]
+    assert {row["task_id"]: row["reward"] for row in rows} == dict(zip(ids, rewards, strict=True))
+    command("pack suite --sample 1 -o packed.yaml")  # which refuses files that are not its own
+
+
+@pytest.mark.parametrize("name", ["run", "imported"])
+def test_a_run_exports_what_it_stored(name, stored, command, printed, assert_kept):
+    stored(name)
+    assert_kept(command(f"export {name}"), printed(name))
+
+
+def test_the_actions_of_every_world_replay_to_their_results(stored, command, printed):
+    stored("run")
+    rewards = defaultdict(list)
+    for step in command("export run --steps"):
+        rewards[episode_key(step)].append(step["reward"])
+    for row in printed("run"):
+        replayed = rewards[episode_key(row)]
+        assert (len(replayed), sum(replayed)) == (row["steps"], pytest.approx(row["reward"])), row
+    won = {row["world"] for row in printed("run") if row["passed"]}
+    assert won == {"arena", "household", "mario", "voxel", "zelda"}
+
+
+def test_a_runs_tasks_keep_their_ids(stored, printed):
+    stored("run")
+    ids = {row["task_id"] for row in printed("run")}
+    assert {task.id for task in tiltyard.load_tasks("run/tasks")} == ids
+
+
+def test_a_stopped_study_resumes_with_the_same_tasks_and_seeds(
+    stored, command, printed, assert_kept, make_resumable
+):
+    stored("run")
+    make_resumable("run", then="DELETE FROM episodes WHERE agent = 1")  # all of random's
+    rows = command("run inputs/study.yaml -o run --json")
+    keys = "task", "task_id", "agent", "episode", "seed", "labels"
+    assert_kept(rows, [{key: row[key] for key in keys} for row in printed("run")])
+    assert [row["seed"] for row in rows[:2]] == [2126047743, 1985157390]
+
+
+def test_a_run_is_reported_and_replayed(stored, command):
+    stored("run", "imported")
+    for name, words in ("run", ("mason", "hurried", "too_wide")), ("imported", ("unity",)):
+        command(f"report {name}")
+        page = Path(name, "report.html").read_text("utf-8")
+        assert all(word in page for word in words)
+    command("replay run --task narrow --agent able --size 64 -o walk.gif")
+    with Image.open("walk.gif") as animation:
+        assert animation.n_frames >= 8  # its steps
+
+
+def test_a_stored_run_is_the_baseline_of_a_diff(stored, command):
+    stored("imported")
+    rows = command("diff imported imported --agent heuristic=unity --json")
+    changes = {(row["kind"], row["task"]) for row in rows if "task" in row}
+    assert changes == {("error", "00002_near"), ("gain", "00003_far")}
+
+
+def test_a_probe_keeps_its_findings(stored, command, printed, assert_kept, make_resumable):
+    stored("probe")
+    rows = command("export probe")
+    assert len(rows) == 80
+    assert all(row["passed"] == (row["labels"]["segments.floor"] == "whole") for row in rows)
+    command("report probe")
+    assert "segments.floor" in Path("probe/report.html").read_text("utf-8")
+    assert [row["verdict"] for row in tiltyard.check("probe/failures")] == ["solvable"] * 2
+    make_resumable("probe")
+    words = "probe inputs/signs.yaml --budget 100 -o probe --json --agent"
+    assert_kept(command(words, "walker=cmd:sh inputs/walk.sh"), printed("probe"))
+
+
+def test_a_program_is_sent_the_same_lines(stored, command, assert_kept):
+    stored("lines.jsonl", "program")
+    old = json_lines(Path("lines.jsonl").rename("old.jsonl"))
+    words = "run inputs/pits.yaml --sample 1 --env max_steps=2 -o new --agent"
+    command(words, "echo=cmd:sh inputs/echo.sh")
+    assert_kept(json_lines("lines.jsonl"), old)
+    for name in "program", "new":
+        assert [step["action"] for step in command(f"export {name} --steps")] == [2, 2]

@@ -1,0 +1,88 @@
+"""Trained models, which open without PyTorch, and checkpoints, which need it."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import unavailable
+
+from tiltyard.builder._language import load_predictor, t5
+from tiltyard.builder._language.network import Network, Shape
+from tiltyard.builder._policy.policy import FEATURES, load_local_policy
+from tiltyard.evolution._generator import load_generator
+from tiltyard.worlds.voxel._rows import parse_row
+
+
+@pytest.fixture
+def torch():
+    if not find_spec("torch"):
+        unavailable("the train extra is not installed")
+    import torch
+
+    return torch
+
+
+def arrays(path):
+    with np.load(path) as file:
+        return {name: file[name].tolist() for name in file if not name.endswith(".json")}
+
+
+def test_a_generator_decodes_the_same_room(stored):
+    stored("gan")
+    (room,) = load_generator("zelda", Path("gan")).decode([[0.6, -0.8]])
+    assert "".join(map(str, room[5])) == "1121112212201202"
+    assert np.bincount(room.ravel()).tolist() == [43, 65, 68]
+
+
+def test_a_policy_gives_the_same_scores(stored):
+    stored("policy")
+    senses = {"features": np.linspace(-1, 1, FEATURES, dtype=np.float32)[None]}
+    scores = load_local_policy(Path("policy/policy.npz")).logits(senses, is_first=True)
+    assert scores[:3] == pytest.approx([0.00094687, -0.00094055, 0.00071226], rel=1e-3)
+
+
+def test_a_language_model_gives_the_same_scores(stored):
+    stored("language.npz")
+    network = Network.load(Path("language.npz"))
+    choices = network.choices(network.read(["a", "red", "tower"], {(0, -1, 0): 1}))
+    assert [choices.stop, *choices.far[:2]] == pytest.approx([3.428, -1.0515, 0.43403], rel=1e-3)
+
+
+def test_a_marker_lets_its_t5_be_loaded(stored, monkeypatch):
+    stored("t5")
+    loaded = []
+    monkeypatch.setattr(t5, "load_pretrained", lambda folder: (loaded.append(folder.name), None))
+    load_predictor(Path("t5"))
+    assert loaded == ["t5"]
+
+
+def test_a_gans_checkpoint_gives_back_its_generator(torch, stored, command):
+    stored("gan")
+    old = arrays(Path("gan/generator.npz").rename("old.npz"))
+    sizes = "--channels 1 --critic-channels 1 --latent-size 2 --batch-size 4"
+    command(f"levels train zelda inputs/rooms.json {sizes} --steps 2 --device cpu -o gan")
+    new = arrays("gan/generator.npz")
+    assert old and new.keys() == old.keys()
+    for name in old:
+        np.testing.assert_allclose(new[name], old[name], rtol=1e-4, atol=1e-6)
+
+
+def test_a_policys_checkpoint_gives_back_its_weights_and_curves(torch, stored, command):
+    stored("policy")
+    old = arrays(Path("policy/policy.npz").rename("old.npz"))
+    curves = Path("policy/curves.csv").rename("old.csv").read_text()
+    words = "voxel train-policy --config inputs/policy.yaml --steps 64 --trial 0 --device cpu"
+    command(f"{words} -o policy")
+    assert old and arrays("policy/policy.npz") == old
+    assert Path("policy/curves.csv").read_text() == curves
+
+
+def test_a_language_checkpoint_is_taken_up_at_its_step(torch, stored):
+    from tiltyard.training._language.trainer import Plan, Training
+
+    stored("language.checkpoint.npz")
+    rows = [parse_row(json.loads(Path("inputs/rows.jsonl").read_text()))]
+    plan = Plan(steps=4, hold_out=0, shape=Shape(4, 1, 1, 2, 2))
+    assert Training(rows, plan, Path("language.npz"), torch.device("cpu")).done == 3
