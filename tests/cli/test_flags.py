@@ -13,7 +13,6 @@ PROCGEN = ("gen", "sample", "gen-bulk", "sample-bulk", "count-bulk")
 # Where a flag is declared a second time, and why it has to differ there.
 APART = {
     ("--seed", "_templates.py"): "procgen-companion's default",
-    ("--output", "_demo.py"): "the demo declares its own",
     ("--budget", "_probe.py"): "counts episodes",
     ("--agent", "_diff.py"): "pairs two names",
     ("--agent", "add_agent_name_flag"): "names results, and plays nobody",

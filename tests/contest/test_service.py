@@ -21,7 +21,6 @@ from tiltyard.contest._service._calling import CallError
 from tiltyard.contest._service._dispatch import Dispatcher, slices
 from tiltyard.controllers._tree_reader import individuals_from_json
 from tiltyard.controllers._tree_writer import individual_to_json
-from tiltyard.controllers._typed import strip_typed
 from tiltyard.games._config import load_config
 
 
@@ -268,10 +267,10 @@ def test_matches_travel_in_typed_notation(tmp_path):
     assert request["Matches"]["$type"] == "AgentOrganizations.Match[], Assembly-CSharp"
     labels = re.findall(r'"\$id": "(\d+)"', json.dumps(request))
     assert len(set(labels)) == len(labels) and json.dumps(request).count('"IndividualId"') == 3
-    matches = strip_typed(request)["Matches"]
+    matches = request["Matches"]["$values"]
     assert [one["name"] for one in matches] == [f"Match_{number}" for number in range(4)]
     assert ["Seed" in one for one in matches] == [False, False, True, True]
-    team = matches[0]["Teams"][0]
+    team = matches[0]["Teams"]["$values"][0]
     assert "CompetitionTeam," in team["$type"] and (team["Score"], team["HasBye"]) == (0, False)
 
 

@@ -21,6 +21,11 @@ def tournament(name, folder):
     return f"contest tournament {TOURNAMENTS[name]} --env SimulationSteps=400 -o {folder} --json"
 
 
+def unsensed(terms):
+    """Sum the terms that follow from actions alone, since a replay casts no rays."""
+    return sum(value for term, value in terms.items() if term != "OpponentTrackingBonus")
+
+
 @pytest.mark.parametrize("name", ["collector", "soccer", "robostrike"])
 def test_the_actions_of_every_game_replay_to_their_fitness(
     name, stored, command, printed, monkeypatch
@@ -42,8 +47,9 @@ def test_the_actions_of_every_game_replay_to_their_fitness(
     for number, game in enumerate(games):
         assert game.is_over
         for agent in range(game.lineup.agents):
-            replayed[number, agent // game.lineup.roles] += sum(game.terms(agent).values())
-    assert sorted(replayed.values()) == pytest.approx(sorted(row["fitness"] for row in rows))
+            replayed[number, agent // game.lineup.roles] += unsensed(game.terms(agent))
+    earned = sorted(unsensed(row["terms"]) for row in rows)
+    assert sorted(replayed.values()) == pytest.approx(earned)
 
 
 @pytest.mark.parametrize("name", TOURNAMENTS)

@@ -13,15 +13,16 @@ def test_an_archive_exports_its_levels(stored, command, printed):
     assert len(tiltyard.load_tasks("all")) == last["filled"] == 4
     assert [row["verdict"] for row in tiltyard.check("beatable")] == ["solvable"] * last["beatable"]
     command("levels page archive")
-    assert "wall_share" in Path("archive/archive.html").read_text("utf-8")
+    page = Path("archive/archive.html").read_text("utf-8")
+    assert "4 Zelda dungeons" in page and "wwr" in page
 
 
 def test_an_archive_against_an_agent_exports_the_suite_that_it_wrote(stored, command):
     stored("against")
-    command("levels export against -o again")
+    command("levels export against -o again/suite")
     old, new = (
         [(task.name, task.id, task.labels) for task in tiltyard.load_tasks(folder)]
-        for folder in ("against/suite", "again")
+        for folder in ("against/suite", "again/suite")
     )
     assert len(old) == 7 and new == old
 

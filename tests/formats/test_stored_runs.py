@@ -46,9 +46,9 @@ def test_a_pack_and_its_order_name_the_same_tasks(stored, command):
     stored("suite", "packed.yaml", "packed.order.csv")
     ids = [row["id"] for row in json_lines("suite/manifest.jsonl")]
     assert [task.id for task in tiltyard.load_tasks("packed.yaml")] == ids
-    rows = tiltyard.import_results(
-        "inputs/unity.csv", "new", tasks="suite", agent="a", order="packed.order.csv", prove=False
-    )
+    settings = {"tasks": "suite", "agent": "a", "order": "packed.order.csv", "prove": False}
+    with pytest.warns(UserWarning, match="no reward"):
+        rows = tiltyard.import_results("inputs/unity.csv", "new", **settings)
     rewards = [1.75, -1.0, None, 0.5]
     assert {row["task_id"]: row["reward"] for row in rows} == dict(zip(ids, rewards, strict=True))
     command("pack suite --sample 1 -o packed.yaml")  # which refuses files that are not its own
@@ -104,7 +104,7 @@ def test_a_stored_run_is_the_baseline_of_a_diff(stored, command):
     stored("imported")
     rows = command("diff imported imported --agent heuristic=unity --json")
     changes = {(row["kind"], row["task"]) for row in rows if "task" in row}
-    assert changes == {("error", "00002_near"), ("gain", "00003_far")}
+    assert changes == {("regression", "00001_far"), ("error", "00002_near"), ("gain", "00003_far")}
 
 
 def test_a_probe_keeps_its_findings(stored, command, printed, assert_kept, make_resumable):

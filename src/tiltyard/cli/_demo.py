@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from tiltyard.cli._options import Commands
+from tiltyard.cli._options import Commands, add_output_flag
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
 EPISODES = 1
@@ -18,14 +18,7 @@ def add_commands(commands: Commands) -> None:
         description="Expand the built-in templates, prove their tasks, play two agents on them "
         "and write the report. Then probe one agent for its weaknesses.",
     )
-    demo.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("tiltyard-demo"),
-        metavar="DIR",
-        help="the run's folder (tiltyard-demo)",
-    )
+    add_output_flag(demo, "DIR", "the run's folder (tiltyard-demo)", default=Path("tiltyard-demo"))
     demo.set_defaults(handler=_demo)
 
 

@@ -116,8 +116,12 @@ def _claim(
 ) -> Iterator[ProbeStore]:
     """Yield the folder's store, which is new or holds the same probe."""
     folder, template, world = request.folder, choices.template, choices.first_tasks[0].world
-    settings = {"seed": request.seed, "episodes to spend": request.budget}
-    settings |= {"budget": request.proof_budget, "template": hash_text(template.text)}
+    settings = {
+        "seed": request.seed,
+        "episodes to spend": request.budget,
+        "budget": request.proof_budget,
+        "template": hash_text(template.text),
+    }
     if not (folder / FILE_NAME).exists():
         check_vacant(folder, (FAILURES, PAIRS), "a probe")
     with ProbeStore.draft() as draft, locked(folder):

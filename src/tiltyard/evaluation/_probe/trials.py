@@ -16,7 +16,7 @@ from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError, blaming_the_world
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.evidence import BudgetSpentError
-from tiltyard.evaluation._probe.space import Point
+from tiltyard.evaluation._probe.space import Axis, Point
 from tiltyard.evaluation._runs.entries import add_entry
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
 from tiltyard.evaluation._runs.proving import add_given_episode
@@ -49,7 +49,8 @@ class Trials:
         on_episodes: Callable[[int], object],
     ) -> None:
         settings = store.about()["settings"]
-        self.axes, self.count = choices.axes, choices.template.count * len(choices.first_tasks)
+        self.axes: Sequence[Axis] = choices.axes
+        self.count = choices.template.count * len(choices.first_tasks)
         self.budget: int = settings["episodes to spend"]
         self.spent = 0
         self.skipped: Counter[str] = Counter()  # tries that gave no evidence, by cause
