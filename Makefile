@@ -8,6 +8,8 @@ TEST_EXTRAS ?= dev,onnx,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5)
 
 KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/voxel tests/contest
 
+BENCHMARKS ?= $(basename $(notdir $(wildcard benchmarks/[a-z]*.py)))
+
 .PHONY: demo install test bounds lint benchmark
 
 demo: $(VENV)/has-base
@@ -28,20 +30,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmark: $(VENV)/has-base
-	$(BIN)/python benchmarks/templates.py
-	$(BIN)/python benchmarks/intervals.py
-	$(BIN)/python benchmarks/report.py
-	$(BIN)/python benchmarks/arena.py
-	$(BIN)/python benchmarks/household.py
-	$(BIN)/python benchmarks/household_dataset.py
-	$(BIN)/python benchmarks/levels.py
-	$(BIN)/python benchmarks/voxel.py
-	$(BIN)/python benchmarks/voxel_policy.py
-	$(BIN)/python benchmarks/voxel_language.py
-	$(BIN)/python benchmarks/contest.py
-	$(BIN)/python benchmarks/contest_evolve.py
-	$(BIN)/python benchmarks/scale.py
+# All of them take over an hour. To choose: make benchmark BENCHMARKS="contest probe"
+benchmark: install
+	set -e; for name in $(BENCHMARKS); do echo "# $$name"; $(BIN)/python benchmarks/$$name.py; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
