@@ -3,9 +3,10 @@
     python benchmarks/scale.py [--only workers|size] [--seconds N] [--episodes N]
 
 Each figure covers a whole command, from the interpreter's start to the report, after a tiny run
-has compiled the kernels. `workers` proves and plays an example's arenas for about a minute, with
-one worker as the baseline. `size` plays Mario levels for 60 steps, ten times each, with a run of a
-tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
+has compiled the kernels. `workers` proves and plays an example's arenas for about a minute. Its
+baselines are one worker, and two separate commands with half the tasks each, which show what the
+machine's two cores can give. `size` plays Mario levels for 60 steps, ten times each, with a run of
+a tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
 """
 
 import argparse
@@ -15,12 +16,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 ARENAS = Path(__file__).resolve().parents[1] / "examples" / "find_food.yaml"
 TARGET_S = 60
+ROUNDS = 3
 EPISODES_PER_TASK = 10
 WIDTHS = list(range(1, 11))
 LEVELS = f"""
@@ -31,6 +35,15 @@ segments:
   middle: {{rows: [X], repeat: !ProcList {WIDTHS}}}
   pit: {{rows: ["-"], repeat: !ProcList {WIDTHS}}}
   end: {{rows: [X], repeat: !ProcList {WIDTHS}}}
+"""
+# It waits as if for a model on another machine, so it does not compete for the cores.
+WAITER = """
+import time
+
+class Waiter:
+    def act(self, observation):
+        time.sleep(0.001)
+        return 0
 """
 
 
@@ -59,21 +72,29 @@ def export(folder: Path) -> bytes:
     return subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
 
 
-def compare_workers(scratch: Path, target_s: float) -> None:
-    def play(name: str, tasks: int, workers: int) -> Cost:
+def compare_workers(scratch: Path, target_s: float, agents: Sequence[str]) -> None:
+    def play(tasks: int, workers: int = 1) -> tuple[float, Path]:
+        folder = Path(tempfile.mkdtemp(dir=scratch))
         flags = ("--sample", tasks, "--episodes", 5, "--workers", workers)
-        return run(scratch / name, ARENAS, "-a", "heuristic", "-a", "random", *flags)
+        return run(folder, ARENAS, *(f"--agent={agent}" for agent in agents), *flags).wall_s, folder
 
-    play("warm", 1, 1)
-    few, more = (play(f"trial-{tasks}", tasks, 1).wall_s for tasks in (20, 120))
-    tasks = max(20 + round(100 * (target_s - few) / max(more - few, 0.1)), 1)
-    one, two = play("one", tasks, 1), play("two", tasks, 2)
-    print(f"{ARENAS.name}: {tasks:,} tasks, two agents, five episodes each")
-    print(f"{'workers':<10}{'wall s':>8}{'CPU s':>8}{'speed':>8}")
-    for workers, cost in ((1, one), (2, two)):
-        print(f"{workers:<10}{cost.wall_s:>8.1f}{cost.cpu_s:>8.1f}{one.wall_s / cost.wall_s:>8.2f}")
-    is_same = export(scratch / "one") == export(scratch / "two")
-    print(f"The exports {'are identical' if is_same else 'DIFFER'}.\n")
+    def play_apart(tasks: int) -> float:
+        with ThreadPoolExecutor(2) as threads:
+            return max(wall_s for wall_s, _ in threads.map(play, [tasks // 2] * 2))
+
+    play(1)
+    few, more = (play(tasks)[0] for tasks in (10, 60))
+    tasks = max(10 + round(50 * (target_s - few) / max(more - few, 0.1)), 2)
+    print(
+        f"{' and '.join(Path(agent).name for agent in agents)} on {tasks:,} tasks, five times each"
+    )
+    print(f"{'one worker s':>12}{'speed of two':>14}{'of two commands':>17}  exports")
+    for _ in range(ROUNDS):
+        (one_s, one), (two_s, two), apart_s = play(tasks), play(tasks, 2), play_apart(tasks)
+        sameness = "identical" if export(one) == export(two) else "DIFFER"
+        print(
+            f"{one_s:>12.1f}{one_s / two_s:>14.2f}{one_s / apart_s:>17.2f}  {sameness}", flush=True
+        )
 
 
 def compare_sizes(scratch: Path, episodes: int) -> None:
@@ -122,7 +143,10 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.only != "size":
-            compare_workers(Path(scratch), arguments.seconds)
+            waiter = Path(scratch, "waiter.py")
+            waiter.write_text(WAITER)
+            for agents in (["heuristic", "random"], [f"{waiter}:Waiter"]):
+                compare_workers(Path(scratch), arguments.seconds, agents)
         if arguments.only != "workers":
             compare_sizes(Path(scratch), arguments.episodes)
 

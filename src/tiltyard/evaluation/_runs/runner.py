@@ -3,9 +3,10 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -72,22 +73,29 @@ class Run:
             task = entry_task(self.store, entry)
             try:
                 for number in range(suite.episodes * len(self.study.seeds)):
-                    for part in self.lineup.parts[suite.name, entry.world]:
-                        yield from self._jobs_for(task, part, number)
+                    parts = self.lineup.parts[suite.name, entry.world]
+                    yield from self._jobs_for(task, parts, number)
             except WorldError as fault:
                 self._note(fault)
 
-    def _jobs_for(self, task: Task, part: Part, number: int) -> Iterator[ProofJob | EpisodeJob]:
-        agent, options = part.agent, part.options
-        seed, instance = seed_and_instance(task, *take_turns(number, self.study.seeds), options)
-        shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
-        if instance not in self._proving and not self.store.has_final_proof(instance):
-            job = ProofJob(task=task, **shared)
-            self._proving.add(instance)
-            self.store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
-            yield job
-        if not self.store.has_episode(task.name, agent, number):
-            yield EpisodeJob(task=task, agent=agent, number=number, setup=part.setup, **shared)
+    def _jobs_for(
+        self, task: Task, parts: Iterable[Part], number: int
+    ) -> Iterator[ProofJob | EpisodeJob]:
+        turn = take_turns(number, self.study.seeds)
+        # Workers wait for this process, so it settles an instance once for like options.
+        for options, alike in groupby(parts, lambda part: part.options):
+            seed, instance = seed_and_instance(task, *turn, options)
+            shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
+            if instance not in self._proving and not self.store.has_final_proof(instance):
+                job = ProofJob(task=task, **shared)
+                self._proving.add(instance)
+                self.store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
+                yield job
+            for part in alike:
+                if not self.store.has_episode(task.name, part.agent, number):
+                    yield EpisodeJob(
+                        task=task, agent=part.agent, number=number, setup=part.setup, **shared
+                    )
 
 
 @contextmanager
