@@ -95,8 +95,10 @@ def worker_pool(
         start = cache(lambda: stack.enter_context(_open_lanes(worker, workers)))
 
         def do_all(given: Iterable[Job]) -> Iterator[Result]:
+            if isinstance(workers, int):
+                start()  # they load their libraries while we make the first job
             jobs = iter(given)
-            if first := list(islice(jobs, 1)):  # finished work needs no workers
+            if first := list(islice(jobs, 1)):  # finished work needs no cluster
                 yield from start().feed(chain(first, jobs))
 
         yield do_all

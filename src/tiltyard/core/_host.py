@@ -4,6 +4,7 @@ Local workers are hosts, and so is what a command keeps on a dask worker. Jobs a
 through as pickles, which only the command and the host's process open.
 """
 
+import gc
 import os
 import pickle
 import threading
@@ -57,16 +58,18 @@ class Host:
         self._is_at_rest = threading.Event()
         self._is_at_rest.set()
         self._stopping = threading.Lock()
-        self._unsent = [resident]  # sending waits for the child to start
+        self._is_used = False
+        # In a thread, since sending can wait for the child to start.
+        self._moving_in = threading.Thread(target=self._send, args=[resident], daemon=True)
+        self._moving_in.start()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def give(self, piece: bytes) -> None:
         """Start on a pickled list of jobs."""
         self._is_at_rest.clear()
-        messages, self._unsent = [*self._unsent, piece], []
-        with suppress(OSError, ValueError):  # a dead child is found out by asking for news
-            for message in messages:
-                _write(self._child.input, message)
+        self._is_used = True
+        self._moving_in.join()
+        self._send(piece)
 
     def news(self, wait_s: float) -> News:
         """Wait at most so long for the piece to end, and return what has come since last asked."""
@@ -86,14 +89,19 @@ class Host:
 
     def hang_up(self) -> None:
         """Let it start to leave, so that many can do so at once."""
-        if self._is_at_rest.is_set():
+        if self._is_used and self._is_at_rest.is_set():
             with suppress(OSError):
                 self._child.input.close()
 
     def stop(self) -> str:
-        """End it, at once if it is at work. Return how it ended."""
+        """End it, at once if it is at work or has had none. Return how it ended."""
         with self._stopping:
-            return self._child.stop(patience_s=EXIT_S if self._is_at_rest.is_set() else 0.0)
+            may_tidy = self._is_used and self._is_at_rest.is_set()
+            return self._child.stop(patience_s=EXIT_S if may_tidy else 0.0)
+
+    def _send(self, message: Resident | bytes) -> None:
+        with suppress(OSError, ValueError):  # a dead child is found out by asking for news
+            _write(self._child.input, message)
 
     def _listen(self) -> None:
         with self._child.output as pipe, suppress(Exception):
@@ -114,6 +122,8 @@ def _serve() -> None:
         for name in _VARIABLES:
             os.environ.pop(name, None)
         os.environ.update(resident.environment)
+        with suppress(Exception):  # the first piece tries again, and reports it
+            worker = _unpickle(resident.pickled)
         while True:
             piece = pickle.load(requests)
             try:
@@ -127,6 +137,7 @@ def _serve() -> None:
             _write(replies, ending)
     if worker is not None:
         worker.close()
+    gc.freeze()  # or the command waits while we collect Numba's many objects
 
 
 def _results(worker: Any, jobs: list[Any], deadline: float) -> Iterator[bytes]:
