@@ -54,9 +54,9 @@ def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, cap
     for command in commands("docs/tutorial.md"):
         assert main(command) == 0, command
     printed = capfd.readouterr().out
-    for line in (*blocks("docs/tutorial.md", "text")[0].splitlines(), "6 solvable, 3 impossible"):
+    for line in (*blocks("docs/tutorial.md", "text")[0].splitlines(), "12 solvable, 3 impossible"):
         assert line in printed
-    assert "0 regressions, 4 gains" in printed
+    assert "significantly better; 0 regressions, 10 gains" in printed
     Path("milk.yaml").write_text(blocks("docs/household.md", "yaml")[0])
     for page in "arena", "household", "levels", "games", "api":
         for code in blocks(f"docs/{page}.md", "python"):

@@ -126,3 +126,10 @@ def test_the_normal_curve_takes_over_smoothly(monkeypatch):
     exact = run_diff.sign_flip_test(gains)
     monkeypatch.setattr(run_diff, "MAX_EXACT_TASKS", 0)
     assert run_diff.sign_flip_test(gains) == pytest.approx(exact, rel=0.02)
+
+
+def test_an_interval_that_disagrees_with_the_test_is_explained(lab):
+    play(lab, "a", 8)
+    play(lab, "b", 4)
+    assert "leaves out zero" in notes(tiltyard.diff("a", "b"))
+    assert "leaves out zero" not in notes(tiltyard.diff("a", "a"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import tiltyard
 from tiltyard.core._claims import exclusive
 from tiltyard.core._store import Store
 from tiltyard.evolution._store import ArchiveStore
@@ -71,3 +72,16 @@ def test_a_full_disk_and_a_second_process(lab, line, content, room):
 
     assert lab.command(f"{line} -o out")[0] == 0
     assert content("out") == whole
+
+
+def test_a_run_can_be_read_on_a_full_disk(lab):
+    tiltyard.run(lab.template(), "random", "out")
+    whole = episodes("out")
+    with files_limited_to(4096):
+        assert episodes("out") == whole
+
+
+def test_a_run_resumes_after_its_projects_folder_is_renamed(lab):
+    first = tiltyard.run(lab.task("before/a.yaml"), "random", "out")
+    Path("before").rename("after")
+    assert tiltyard.run("after/a.yaml", "random", "out") == first

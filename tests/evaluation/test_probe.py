@@ -87,6 +87,13 @@ def test_errors_are_no_weakness_and_the_summary_says_so(lab, probe):
     lab.write("tired.py", "def act(seen):\n    return 1 // int(seen['cell'][0] < 3)\n")
     summary = probe().out
     assert "No weakness" in summary and "errors of the agent" in summary
+    assert "ZeroDivisionError" in summary
+
+
+def test_an_agent_that_cannot_move_is_refused(lab, probe):
+    lab.write("tired.py", "def act(seen):\n    return seen['pixels']\n")
+    assert "does not fit the corridor world" in probe(status=1).err
+    assert not Path("out").exists()
 
 
 def test_rules_use_the_templates_words(lab):
@@ -105,7 +112,7 @@ def test_rules_use_the_templates_words(lab):
         ({0: range(1, 7)}, "goal is from 2 to 7"),
         ({0: {0, 1, 2, 3, 5, 6, 7, 8}}, "goal is anything but 5"),
         ({0: {0, 8}, 1: {1}}, "goal is 1 or 9 and wall.combination is (wall 21)"),
-        ({2: {1}}, "trip.far is 1 (labelled long)"),
+        ({2: {1}}, "trip.far is 1 (such tasks are labelled long)"),
     ):
         assert choices.spell({a: frozenset(o) for a, o in rule.items()}) == f"fails when {words}"
 

@@ -73,6 +73,15 @@ def test_failures_without_a_pattern_give_no_weakness(noise):
     assert found(Planted((2,) * 18, **noise)) == []
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_choices_that_change_nothing_make_no_rule_of_chance_failures(seed):
+    class Blind(Planted):
+        def fails(self, point):
+            return super().fails(point[:5])
+
+    assert found(Blind((12, 2, 12, 2, 12, 3, 12), quirks=0.05), seed) == []
+
+
 def test_unsolvable_tasks_do_not_distort_a_rule():
     subject = Planted((4,) * 6, [{0: [1, 2, 3], 1: [0]}], unsolvable=lambda p: p[0] == p[2])
     assert found(subject) == subject.rules

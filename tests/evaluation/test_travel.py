@@ -11,12 +11,17 @@ import pytest
 import toy_world
 
 import tiltyard
+from tiltyard.contest._scripts import script_options
 from tiltyard.controllers._individual import Script
 from tiltyard.controllers._reading import read_individuals
 from tiltyard.controllers._storing import _from_data, _to_data
 from tiltyard.core._bundle import Bundle, bundle_script
+from tiltyard.core._host import Resident
+from tiltyard.core._lanes import local_lanes
+from tiltyard.core._plugins import plugin_versions
 from tiltyard.evaluation._agents.naming import locate
 from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
+from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker
 
 AGENT = """
 import importlib, pathlib, sys
@@ -107,3 +112,42 @@ def test_a_copy_stays_in_its_folder_and_broken_code_is_still_packed(lab):
     assert copy.parent.name.startswith("tiltyard-code-") and copy.read_text() == "x"
     broken = Path(lab.write("broken.py", "def (")).resolve()
     assert bundle_script(broken).files == ((broken, b"def ("),)
+
+
+def test_a_program_that_misses_its_data_stops_the_work_but_one_that_crashes_does_not(lab):
+    lab.write("home/move.txt", "1")
+    lab.write("home/needy.sh", "m=$(cat move.txt) || exit 1\nwhile read -r _; do echo $m; done\n")
+    lab.write("home/frail.sh", "read -r _; exit 1\n")
+    needy, frail = (send(f"cmd:sh {name}.sh", "home") for name in ("needy", "frail"))
+    assert play(lab, needy).passed
+    shutil.rmtree("home")
+    with pytest.raises(tiltyard.InputError, match="Data files and libraries do not travel"):
+        play(lab, needy)
+    assert "exited with status 1" in play(lab, frail).error
+
+
+def test_a_contests_script_does_not_forfeit_for_data_that_stayed_behind(lab):
+    lab.write("home/move.txt", "1")
+    lab.write("home/mine.py", "import os\nact = os.stat(__file__.replace('mine.py', 'move.txt'))")
+    [script] = read_individuals(["home/mine.py:act"])[0].controllers
+    shutil.rmtree("home")
+    with pytest.raises(tiltyard.InputError, match="Data files and libraries do not travel"):
+        script_options(script)
+
+
+@pytest.mark.parametrize("version", ["1 of far 1.0", "2 of far 1.0", "1 of far 0.9"])
+def test_a_worker_refuses_another_version_of_a_packages_world(lab, monkeypatch, version):
+    lab.write("site/far_world.py", "class Far:\n    version = 1\n")
+    lab.write("site/far-1.0.dist-info/METADATA", "Name: far\nVersion: 1.0\n")
+    lab.write("site/far-1.0.dist-info/entry_points.txt", "[tiltyard.worlds]\nfar = far_world:Far\n")
+    task = tiltyard.load_tasks(lab.task())[0]
+    monkeypatch.syspath_prepend(Path("site").resolve())
+    worker = RunWorker(players={}, prove=False, budget=None)
+    plugins = (("the world far", version), ("the game absent", "1 of absent 1.0"))
+    job = ProofJob(task=task, instance="", seed=0, options=toy_world.DEFAULT_OPTIONS)
+    with local_lanes(Resident.of(worker)._replace(plugins=plugins), 1) as lanes:
+        if version == plugin_versions()["the world far"]:
+            assert len([*lanes.feed(iter([job]))]) == 1
+        else:
+            with pytest.raises(tiltyard.InputError, match=r"world far in version 1 of far 1\.0"):
+                [*lanes.feed(iter([job]))]

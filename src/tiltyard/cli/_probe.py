@@ -108,4 +108,4 @@ def _summary(findings: dict[str, Any]) -> str:
         text = f"No weakness in {spent}: {rate}{', by no rule that was found' if failures else ''}."
     if skipped := ", ".join(f"{n:,} {cause}" for cause, n in findings["skipped"].items()):
         text += f"\nLeft out: {skipped}."
-    return text + (f"\n{findings['unreadable']}" if findings["unreadable"] else "")
+    return "\n".join(filter(None, (text, findings["unreadable"], findings["first_error"])))

@@ -13,7 +13,7 @@ from tiltyard.controllers._individual import Script
 from tiltyard.core._errors import InputError
 from tiltyard.evaluation._agents.adapters import build_agent, declared_options, seed_generators
 from tiltyard.evaluation._agents.naming import AgentCode, load
-from tiltyard.evaluation._faults import AgentError, describe, pass_on_interrupt
+from tiltyard.evaluation._faults import AgentError, check_setup, describe, pass_on_interrupt
 
 
 class ScriptError(Exception):
@@ -45,16 +45,18 @@ def script_options(script: Script) -> Mapping[str, Any]:
 @contextmanager
 def _running(script: Script) -> Iterator[None]:
     """Keep a script's prints out of our output, and tell a mistaken name from a crash."""
+    name = f"{Path(script.place).name}:{script.attribute}"
     try:
         with redirect_stdout(sys.stderr):
             yield
     except AgentError as error:
-        raise InputError(f"{Path(script.place).name}:{script.attribute} {error}") from None
+        raise InputError(f"{name} {error}") from None
     except BaseException as error:
         pass_on_interrupt(error)
         if isinstance(error, ModuleNotFoundError) and error.name == script.place:
             fix = "Install it, or name a file as file.py:attribute."
             raise InputError(f"no module is named {script.place!r}. {fix}") from None
+        check_setup(error, name, script.bundle)
         raise ScriptError(describe(error)) from error
 
 

@@ -20,6 +20,7 @@ from tiltyard.core import _guests
 from tiltyard.core._errors import InputError
 from tiltyard.core._host import Ending, News, Resident
 from tiltyard.core._lanes import Lanes
+from tiltyard.core._plugins import plugin_versions
 from tiltyard.core._version import __version__
 
 CONNECT_S = 5.0
@@ -40,7 +41,7 @@ def cluster_lanes(resident: Resident, address: str) -> Iterator[Lanes]:
             logger = logging.getLogger(name)
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)
-        cluster = _Cluster(address, resident)
+        cluster = _Cluster(address, resident._replace(plugins=tuple(plugin_versions().items())))
         stack.callback(cluster.close)
         while not cluster.members:
             cluster.call_the_roll()
@@ -99,7 +100,7 @@ class _Cluster:
         return names
 
     def lost(self) -> InputError:
-        fix = f"Start it again, or leave out --scheduler. {_RESUME}"
+        fix = f"Start it and its workers again, or leave out --scheduler. {_RESUME}"
         return InputError(f"the scheduler at {self.address} was lost. {fix}")
 
     def close(self) -> None:

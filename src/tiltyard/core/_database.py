@@ -54,14 +54,25 @@ class Database:
         is_archived = not (writable or os.access(path.parent, os.W_OK) or _has_log(path))
         address = f"{path.resolve().as_uri()}?{'immutable=1' if is_archived else 'mode=rw'}"
         try:
-            connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
-        except sqlite3.Error as error:
+            try:
+                return cls._connect(address, path, writable)
+            except sqlite3.OperationalError as error:
+                if writable or not _lacks_room(error):
+                    raise
+            # On a full disk, a reader that has the file to itself keeps the log's index in memory.
+            return cls._connect(address, path, writable, "PRAGMA locking_mode = EXCLUSIVE")
+        except _DAMAGE as error:
             raise _unusable(path, error) from None
-        store = cls(connection, path)
+
+    @classmethod
+    def _connect(cls, address: str, path: Path, writable: bool, prelude: str = "") -> Self:
+        connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
         try:
+            connection.execute(prelude)
+            store = cls(connection, path)
             store._begin(path, writable)
-        except BaseException as error:
-            store.__exit__(type(error), error, None)
+        except BaseException:
+            connection.close()
             raise
         return store
 
@@ -153,9 +164,13 @@ def _has_log(path: Path) -> bool:
     return path.with_name(f"{path.name}-wal").exists()
 
 
+def _lacks_room(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+
+
 def _unusable(path: Path | None, error: BaseException | None) -> InputError:
     fix = "Check the free space and the permissions; a damaged file has to be restored."
-    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    if _lacks_room(error):
         disk = "disk" if path else "temporary folder's disk"
         fix = f"What was stored is kept. If the {disk} is full, make room, then repeat the command."
     return InputError(Problem(f"the results cannot be read or written: {error}. {fix}", path))

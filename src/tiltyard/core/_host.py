@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from tiltyard.core._errors import InputError
+from tiltyard.core._plugins import check_plugins
 from tiltyard.core._process import Child, take_standard_streams
 
 PIECE_S = 0.3  # long enough to hide the cost of sending, short enough to share the work evenly
@@ -31,6 +32,7 @@ class Resident(NamedTuple):
 
     pickled: bytes
     environment: dict[str, str]
+    plugins: tuple[tuple[str, str], ...] = ()  # the command's versions, for another machine
 
     @classmethod
     def of(cls, worker: Any) -> "Resident":
@@ -123,11 +125,11 @@ def _serve() -> None:
             os.environ.pop(name, None)
         os.environ.update(resident.environment)
         with suppress(Exception):  # the first piece tries again, and reports it
-            worker = _unpickle(resident.pickled)
+            worker = _move_in(resident)
         while True:
             piece = pickle.load(requests)
             try:
-                worker = _unpickle(resident.pickled) if worker is None else worker
+                worker = _move_in(resident) if worker is None else worker
                 started = time.monotonic()
                 for result in _results(worker, _unpickle(piece), started + 2 * PIECE_S):
                     _write(replies, result)
@@ -138,6 +140,11 @@ def _serve() -> None:
     if worker is not None:
         worker.close()
     gc.freeze()  # or the command waits while we collect Numba's many objects
+
+
+def _move_in(resident: Resident) -> Any:
+    check_plugins(dict(resident.plugins))
+    return _unpickle(resident.pickled)
 
 
 def _results(worker: Any, jobs: list[Any], deadline: float) -> Iterator[bytes]:

@@ -24,7 +24,8 @@ def world_names() -> list[str]:
 def load_world(name: str) -> World:
     point = _world_entry_points().get(name.strip().lower())
     if point is None:
-        raise InputError(f"no world is named {name!r}. {suggest(name, world_names())}")
+        fix = f"{suggest(name, world_names())} If a package adds it, install that."
+        raise InputError(f"no world is named {name!r}. {fix}")
     world: World = point.load()()
     return world
 

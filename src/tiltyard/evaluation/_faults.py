@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tiltyard.core._bundle import COPY_NAME, Bundle
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 
@@ -32,6 +33,22 @@ class SetupError(InputError):
 def out_of_time(allowance_s: float, hint: str = "") -> AgentError:
     fix = f"{hint} If it is only slow, raise --timeout.".lstrip()
     return AgentError(f"timed out after {allowance_s:g} s. {fix}")
+
+
+def left_behind(agent: str, fault: str) -> SetupError:
+    return SetupError(
+        f"the agent {agent} {fault}. It plays from a copy of its code, as the original files are "
+        "changed or not on this machine. Data files and libraries do not travel: put them on "
+        "every worker, and open data by an absolute path."
+    )
+
+
+def check_setup(error: BaseException, agent: str, bundle: Bundle) -> None:
+    """Do not blame an agent for a file or library that stayed behind on the user's machine."""
+    # Libraries that cannot find a file often raise something else, but name the path.
+    is_lacking = isinstance(error, FileNotFoundError | ImportError) or COPY_NAME in str(error)
+    if is_lacking and not bundle.is_here():
+        raise left_behind(agent, f"raised {describe(error)}") from None
 
 
 @contextmanager

@@ -30,4 +30,5 @@ def load_game(name: str) -> "type[Game]":
     if folded in _NOT_INCLUDED:
         fix = f"The games are {', '.join(game_names())}; a package can add more."
         raise InputError(f"GIANT's domain {name} is not included. {fix}")
-    raise InputError(f"no game is named {name!r}. {suggest(name, game_names())}")
+    fix = f"{suggest(name, game_names())} If a package adds it, install that."
+    raise InputError(f"no game is named {name!r}. {fix}")

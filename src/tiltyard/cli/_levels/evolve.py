@@ -193,7 +193,10 @@ def _evolve(arguments: argparse.Namespace) -> int:
         out.print(f"Suite: {arguments.output / SUITE_NAME}")
     else:
         out.print(f"{done}: found no beatable level that {judge.opponent.name} loses.")
-        out.print("No suite was written. Go on with more --evals, or try another --scheme.")
+        fix = "Go on with more --evals, or try another --scheme."
+        if not last.beatable:
+            fix = f"It has finished no beatable level. Mend any error above. {fix}"
+        out.print(f"No suite was written. {fix}")
     out.print(f"Page: {page}")
     return 0
 

@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 
 from tiltyard.core._agent import Agent
-from tiltyard.core._bundle import COPY_NAME, Bundle
+from tiltyard.core._bundle import Bundle
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
@@ -31,6 +31,7 @@ from tiltyard.evaluation._faults import (
     AgentError,
     SetupError,
     blaming_the_world,
+    check_setup,
     describe,
     out_of_time,
     pass_on_interrupt,
@@ -181,7 +182,7 @@ class Player:
         except BaseException as error:
             if not self._is_users_python:
                 pass_on_interrupt(error)
-            self._check_setup(error)
+            check_setup(error, self._code.target, self._code.bundle)
             raise AgentError(f"raised {describe(error)}") from error
         finally:
             self._clock[DEADLINE] = math.inf
@@ -189,18 +190,6 @@ class Player:
         if self._left_s < 0:
             raise out_of_time(self._clock[ALLOWANCE])
         return result
-
-    def _check_setup(self, error: BaseException) -> None:
-        """Do not blame an agent for a file or library that stayed behind on the user's machine."""
-        # Libraries that cannot find a file often raise something else, but name the path.
-        is_lacking = isinstance(error, FileNotFoundError | ImportError) or COPY_NAME in str(error)
-        if is_lacking and not self._code.bundle.is_here():
-            raise SetupError(
-                f"the agent {self._code.target} raised {describe(error)}. It plays from a copy of "
-                "its code, as the original files are changed or not on this machine. Data files "
-                "and libraries do not travel: put them on every worker, and open data by an "
-                "absolute path."
-            ) from None
 
 
 def failure(error: AgentError, actions: tuple[Action, ...] = ()) -> Outcome:

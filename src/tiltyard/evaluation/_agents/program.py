@@ -2,6 +2,8 @@
 
 import os
 import selectors
+import shlex
+from contextlib import closing
 from time import monotonic
 from typing import Any
 
@@ -12,12 +14,16 @@ from tiltyard.core._task import Action
 from tiltyard.evaluation._agents.command import Command
 from tiltyard.evaluation._agents.link import AGENT_ENVIRONMENT, EXIT_S, POLL_S
 from tiltyard.evaluation._agents.protocol import VERSION, describe_space, read_reply, write_line
-from tiltyard.evaluation._faults import AgentError, SetupError, out_of_time
+from tiltyard.evaluation._faults import AgentError, SetupError, left_behind, out_of_time
 
 MAX_LINE_BYTES = 2**20
 
 _CHUNK_BYTES = 2**16
 _FLUSH = "It must end each reply with a newline and flush its output."
+
+
+class _EndedError(AgentError):
+    """The program has left."""
 
 
 class ProgramAgent:
@@ -35,6 +41,7 @@ class ProgramAgent:
         }
         self._timeout_s = timeout_s
         self._pipes: _Pipes | None = _Pipes(command)
+        self._can_start = command.bundle.is_here() and command.folder.is_dir()  # or else not known
 
     def reset(self, seed: int) -> None:
         self._seed, self._step, self._left_s = seed, 0, self._timeout_s
@@ -52,11 +59,24 @@ class ProgramAgent:
             reply = self._pipes.exchange(line, deadline)
             if reply is None:
                 raise out_of_time(self._timeout_s, _FLUSH)
-            self._left_s = deadline - monotonic()
+            self._left_s, self._can_start = deadline - monotonic(), True
             return read_reply(reply, self._actions)
-        except BaseException:
+        except BaseException as error:
+            lasted_s = monotonic() - self._pipes.started
             self.close(patience_s=0.0)
+            if isinstance(error, _EndedError) and not self._can_start:
+                self._check_start(wait_s=2 * lasted_s + 1)
             raise
+
+    def _check_start(self, wait_s: float) -> None:
+        """Tell a copy that dies unasked, for want of a file, from one that a task has crashed."""
+        with closing(_Pipes(self._command)) as pipes:
+            try:
+                pipes.exchange(b"", monotonic() + wait_s)
+            except AgentError:
+                fault = "ends before it is asked anything, and its stderr is in the worker's log"
+                raise left_behind(shlex.join(self._command.words), fault) from None
+        self._can_start = True
 
     def close(self, patience_s: float = EXIT_S) -> None:
         pipes, self._pipes = self._pipes, None
@@ -79,7 +99,7 @@ class _Pipes:
             ) from None
         self._input, self._output = self._child.input.fileno(), self._child.output.fileno()
         os.set_blocking(self._input, False)
-        self._received = b""
+        self._received, self.started = b"", monotonic()
 
     def exchange(self, line: bytes, deadline: float) -> bytes | None:
         """Send a line and return all that came back, or None if the deadline passes first."""
@@ -101,7 +121,7 @@ class _Pipes:
         reply, self._received = self._received, b""
         return reply
 
-    def close(self, patience_s: float) -> None:
+    def close(self, patience_s: float = 0.0) -> None:
         self._child.stop(patience_s=patience_s)
         self._child.output.close()
 
@@ -125,4 +145,4 @@ class _Pipes:
 
     def _ended(self) -> AgentError:
         how = self._child.stop(patience_s=EXIT_S)
-        return AgentError(f"{how} instead of replying. It must answer until its input ends.")
+        return _EndedError(f"{how} instead of replying. It must answer until its input ends.")

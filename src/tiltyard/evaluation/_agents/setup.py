@@ -1,6 +1,7 @@
 """Setting an agent up for a world, so that one that cannot start is refused before any work."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,11 @@ from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._faults import AgentError, WorldError
 
 TRIAL_TASKS = 20  # to find one that the world can play, on which to build the agent
+TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
+
+
+class MisfitError(InputError):
+    """An agent starts, but cannot play in this world."""
 
 
 class Setup(NamedTuple):
@@ -45,6 +51,27 @@ def set_up(
             raise InputError(f"the agent {name} cannot start: it {error}") from None
         raise
     return Setup(player, options, {"target": code.target, "code": hashes, "options": options})
+
+
+def check_fit(
+    name: str, player: Player | SupervisedPlayer, tasks: Iterable[Task], options: Options
+) -> None:
+    """Refuse an agent that cannot make a valid first move on any of these tasks."""
+    causes = []
+    with closing(player):  # so that the trial leaves no trace in the agent's memory
+        for seed, task in enumerate(tasks):
+            try:
+                player.try_a_step(task, seed, options)
+                return
+            except (InputError, WorldError):
+                continue  # the task's own episodes will say why
+            except AgentError as fault:
+                if str(fault).startswith("timed out"):
+                    return  # that says nothing about fit, and is costly to repeat
+                move = f"asked for a first move, it {str(fault).rstrip('.')}."
+                causes.append(f"the agent {name} does not fit the {task.world} world: {move}")
+    if causes:
+        raise MisfitError(causes[0])
 
 
 def _try_out(

@@ -34,6 +34,8 @@ def diff_rows(before: Path, after: Path, agents: Sequence[str] = ()) -> list[Row
         notes += [f"{folder} is unfinished. Episodes still to be played: {count:,}."] * (count > 0)
     summaries = [_summary(pairs) | {"unplayed": lacking[1]} for pairs in found]
     _judge([row for row in summaries if row["episodes"]])
+    for row, pairs in zip(summaries, found, strict=True):
+        notes += _caveats(row, pairs)
     changes = [row for pairs in found for row in _changes(pairs)]
     return [*changes, *summaries, *({"kind": "note", "note": note} for note in notes)]
 
@@ -52,6 +54,20 @@ def _other_versions(old: Store, new: Store) -> Iterator[str]:
     changed = [f"{n} {was[n]} and {now[n]}" for n in was if now.get(n, was[n]) != was[n]]
     if changed:
         yield f"The runs were made with other versions: {'; '.join(changed)}."
+
+
+def _caveats(row: Row, pairs: Pairs) -> Iterator[str]:
+    """Explain the figures that seem to disagree."""
+    if (listed := sum(bool(task.before) for task in pairs.tasks)) > row["tasks"]:
+        yield (
+            f"The {listed:,} tasks of {row['agent']} include copies, so the test counts "
+            f"{row['tasks']:,}."
+        )
+    if row["episodes"] and not row["significant"] and row["low"] * row["high"] > 0:
+        yield (
+            f"The interval of {row['agent']} leaves out zero, but it is approximate and not "
+            "corrected for the number of agents. Go by p, and play more tasks."
+        )
 
 
 def _changes(pairs: Pairs) -> Iterator[Row]:

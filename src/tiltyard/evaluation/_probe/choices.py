@@ -1,6 +1,7 @@
 """A template's choices as axes: the task at each point, and rules in the template's own words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from random import Random
@@ -59,6 +60,13 @@ class Choices:
         task = tasks[point[-1] % len(tasks) if len(point) > len(self._options) else 0]
         return replace(task, name=safe_name(task.name))
 
+    def some_tasks(self, count: int) -> Iterator[Task]:
+        """Yield the readable tasks among so many, which differ widely."""
+        dealer = Dealer(self.axes, {}, Random(0))
+        for number in range(count):
+            with suppress(InputError):
+                yield self.task(dealer.deal(), number)
+
     def word(self, axis: int, position: int) -> str:
         if axis >= len(self._options):
             return f"#{position + 1}"
@@ -73,7 +81,8 @@ class Choices:
             f"{self.axes[axis].name} is {self._spell(axis, rule[axis])}" for axis in sorted(rule)
         ]
         text = f"fails when {' and '.join(clauses)}"
-        return f"{text} (labelled {', '.join(labels)})" if (labels := self._labels(rule)) else text
+        labels = ", ".join(self._labels(rule))
+        return f"{text} (such tasks are labelled {labels})" if labels else text
 
     def _spell(self, axis: int, allowed: frozenset[int]) -> str:
         size, words = self.axes[axis].size, self._words(axis, allowed)

@@ -15,7 +15,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._world import Options
 from tiltyard.evaluation._agents.naming import name_agents
-from tiltyard.evaluation._agents.setup import set_up
+from tiltyard.evaluation._agents.setup import TRIAL_STEPS, check_fit, set_up
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.search import Search, Weakness
 from tiltyard.evaluation._probe.space import share
@@ -62,6 +62,7 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     player, options, facts = set_up(
         name, agent, world, choices.first_tasks[:1], env=request.env, timeout_s=request.timeout_s
     )
+    check_fit(name, player, choices.some_tasks(TRIAL_STEPS), options)
     worker = RunWorker(players={(name, world): player}, prove=True, budget=request.proof_budget)
     with (
         closing(worker),
@@ -83,6 +84,7 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
             "failing_tasks": [name for name, lead in trials.failures.items() if lead > 0],
             "skipped": dict(trials.skipped),
             "unreadable": trials.unreadable,
+            "first_error": trials.first_error,
         }
         store.describe(findings=findings, planned=trials.spent)
         write_tasks(store, request.folder)

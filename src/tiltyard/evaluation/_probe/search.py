@@ -19,6 +19,7 @@ BATCH = 32
 COMMON = 0.1  # a failure rate
 MISSES_BEFORE_MINING = 2
 LEAST_FAILURE_RATE = 0.5  # of a rule's fresh tasks
+LEAST_PART = 0.02  # of the failures that are still unexplained, for a rule in a vast space
 SIGNIFICANCE = 0.005
 PAIR_SEEDS = 5
 _PAIRS_TRIED = 8
@@ -122,7 +123,11 @@ class Search:
         if again.rate < 0.5:
             return False
         rule = Narrowing(evidence, suspect, is_flaky=again.rate < 1, least_share=least_share).rule()
-        return rule is not None and self._admit(rule, least_episodes=12)
+        # Where tasks fail at random, some slivers of a vast space fail throughout by chance.
+        sliver = LEAST_PART * self.elsewhere().rate * self._is_vast
+        if rule is None or share(rule, self._axes) < sliver:
+            return False
+        return self._admit(rule, least_episodes=12)
 
     def _mine(self) -> None:
         """Spend half of what is left on exploring, and fit broad rules to the results."""

@@ -55,6 +55,7 @@ class Trials:
         self.spent = 0
         self.skipped: Counter[str] = Counter()  # tries that gave no evidence, by cause
         self.unreadable: str | None = None  # why, for the first such variation
+        self.first_error: str | None = None  # of the agent, with the task's name
         self.failures: Counter[str] = Counter()  # by entry, less its passes
         self.paired: dict[tuple[str, ...], list[list[int]]] = {}  # episodes' numbers, by entries
         self._choices, self._store, self._do_all = choices, store, do_all
@@ -133,6 +134,7 @@ class Trials:
     def _outcome(self, job: EpisodeJob, episode: Episode) -> bool | None:
         if episode.error:
             self.skipped["errors of the agent"] += 1
+            self.first_error = self.first_error or f"{job.task.name}: {episode.error}"
             return None
         if not self._is_solvable(job):
             return None

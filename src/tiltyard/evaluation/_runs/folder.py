@@ -128,4 +128,6 @@ def _compare_entries(was: Entry | None, now: Entry | None, old: Store, new: Stor
         return "tasks: the sources are in another order"
     if (was.world, was.task_id) != (now.world, now.task_id):
         return f"tasks: the content of {now.name} (from {now.origin}) has changed"
-    return next(compare(was.labels, now.labels, f"labels of {now.name}:"), None)
+    # A project's folder may be renamed or cloned elsewhere. The label stays as it was stored.
+    before, after = ({**entry.labels, "folder": ""} for entry in (was, now))
+    return next(compare(before, after, f"labels of {now.name}:"), None)

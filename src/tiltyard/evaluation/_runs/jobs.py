@@ -56,6 +56,7 @@ class RunWorker:
     budget: int | None
 
     def do(self, job: ProofJob | EpisodeJob) -> Proof | Episode | WorldError:
+        load_world(job.task.world)  # a machine that lacks it must stop the work, not store errors
         try:
             return self._prove(job) if isinstance(job, ProofJob) else self._play(job)
         except WorldError as error:

@@ -10,16 +10,9 @@ from tiltyard.core._store import Store
 from tiltyard.core._world import Options
 from tiltyard.evaluation._agents.naming import locate
 from tiltyard.evaluation._agents.player import Player
-from tiltyard.evaluation._agents.setup import set_up
+from tiltyard.evaluation._agents.setup import TRIAL_STEPS, MisfitError, check_fit, set_up
 from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
-from tiltyard.evaluation._faults import AgentError, WorldError
 from tiltyard.evaluation._runs.study import NOWHERE, Entrant, Env, Study, Suite, collecting
-
-TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
-
-
-class _MisfitError(InputError):
-    """An agent starts, but cannot play in this world."""
 
 
 class Part(NamedTuple):
@@ -113,8 +106,9 @@ class Lineup:
         )
         self.players[agent.name, setup], self.facts[agent.name][setup] = player, facts
         if self._study.path:
-            _try_a_step(agent.name, player, world, options, draft)
-            player.close()  # so that the trial leaves no trace in the agent's memory
+            ids = [entry.task_id for entry in draft.entries() if entry.world == world]
+            spread = (ids[trial * len(ids) // TRIAL_STEPS] for trial in range(TRIAL_STEPS))
+            check_fit(agent.name, player, map(draft.task, spread), options)
         return Part(agent.name, setup, options)
 
     def _report(self, agent: Entrant) -> None:
@@ -130,7 +124,7 @@ class Lineup:
             if fitting:
                 where = "" if agent.place.path else "name it in a study and "
                 fix = f"To keep {agent.name} out of {world}, {where}give it `worlds: [{fitting}]`."
-            elif isinstance(error, _MisfitError):
+            elif isinstance(error, MisfitError):
                 fix = "Mend it, or give it suites and `worlds` that it was made for."
             with collecting(self._problems, agent.place, fix):
                 raise error
@@ -145,24 +139,3 @@ def _locate_anywhere(agent: Entrant) -> None:
         except InputError as error:
             errors.append(error)
     raise errors[0]
-
-
-def _try_a_step(
-    name: str, player: Player | SupervisedPlayer, world: str, options: Options, draft: Store
-) -> None:
-    """Refuse an agent that cannot make a valid first move in any of several episodes."""
-    tasks, faults = [entry.task_id for entry in draft.entries() if entry.world == world], []
-    for trial in range(TRIAL_STEPS):
-        task = draft.task(tasks[trial * len(tasks) // TRIAL_STEPS])
-        try:
-            player.try_a_step(task, trial, options)
-            return
-        except (InputError, WorldError):
-            continue  # the task's own episodes will say why
-        except AgentError as fault:
-            if str(fault).startswith("timed out"):
-                return  # that says nothing about fit, and is costly to repeat
-            faults.append(str(fault).rstrip("."))
-    if faults:
-        cause = f"asked for a first move, it {faults[0]}."
-        raise _MisfitError(f"the agent {name} does not fit the {world} world: {cause}")

@@ -15,6 +15,7 @@ from tiltyard.core._numbers import seconds, whole
 from tiltyard.core._options import Switch
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source
+from tiltyard.evaluation._agents.command import is_command
 from tiltyard.evaluation._agents.naming import name_agents
 from tiltyard.evaluation._runs.request import RunRequest
 from tiltyard.evaluation._runs.study import Entrant, Env, Study, Suite, collecting
@@ -196,7 +197,9 @@ def _agent(key: str | None, fields: Fields) -> Entrant | None:
     env = _env(fields)
     if given is None and not fields.node("agent"):
         fields.fail(None, "this does not say who plays. Add `agent: file.py:attribute` or a name.")
-    if given is not None:
+    if given is not None and (key or "").lower() == "cmd" and not is_command(given):
+        fields.fail(None, f'a space after `cmd:` makes it a name. Write "cmd:{given}".')
+    elif given is not None:
         with collecting(fields.problems, fields.place):
             [(name, given)] = name_agents({name: given} if name else given).items()
             base, place = fields.path.parent, fields.place
