@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._files import NO_ROOM
 from tiltyard.core._version import __version__
 
 INTERRUPTED = 130
@@ -111,7 +112,8 @@ def _dispatch(parser: argparse.ArgumentParser, argv: list[str]) -> int:
         return 0
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(f"{place}{error.strerror or error}.", file=sys.stderr)
+        fix = " Make room, then repeat the command." * (error.errno in NO_ROOM)
+        print(f"{place}{error.strerror or error}.{fix}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
