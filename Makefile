@@ -10,6 +10,9 @@ KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/voxel tests/conte
 
 BENCHMARKS ?= $(basename $(notdir $(wildcard benchmarks/[a-z]*.py)))
 
+# Tests start many interpreters, each of which would otherwise compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo install test bounds lint benchmark
 
 demo: $(VENV)/has-base
