@@ -83,8 +83,9 @@ def compare_workers(scratch: Path, target_s: float, agents: Sequence[str]) -> No
             return max(wall_s for wall_s, _ in threads.map(play, [tasks // 2] * 2))
 
     play(1)
-    few, more = (play(tasks)[0] for tasks in (10, 60))
-    tasks = max(10 + round(50 * (target_s - few) / max(more - few, 0.1)), 2)
+    tasks = 10
+    for _ in range(3):  # start-up makes the first guesses too small
+        tasks = max(round(tasks * target_s / play(tasks)[0]), 2)
     print(
         f"{' and '.join(Path(agent).name for agent in agents)} on {tasks:,} tasks, five times each"
     )
