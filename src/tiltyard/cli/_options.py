@@ -95,6 +95,15 @@ def add_world_flag(parser: Flags) -> None:
     parser.add_argument("--world", help="the tasks' world (detected from each file)")
 
 
+def add_split(parser: Flags) -> None:
+    parser.add_argument(
+        "--split",
+        type=str.lower,
+        choices=("train", "test"),
+        help="take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
+    )
+
+
 def add_seed_flag(parser: Flags, *, otherwise: str | None = None) -> None:
     """Add `--seed`. It is 0 by default, or None if `otherwise` names what then stands in."""
     parser.add_argument(

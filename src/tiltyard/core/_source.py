@@ -28,6 +28,7 @@ class Source:
 
     text: str
     path: Path
+    is_stored: bool = False  # by an earlier run, so it opens even if a reader is stricter now
 
     @classmethod
     def read(cls, path: Path) -> "Source":

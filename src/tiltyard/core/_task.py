@@ -20,6 +20,7 @@ class Task:
     path: Path | None = None
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_in_order: bool = True  # False if an environment should draw its file's tasks at random
+    seed: int | None = None  # fixes its random parts, if its suite was chosen by outcome
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
