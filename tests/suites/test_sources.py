@@ -11,6 +11,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.suites import _pool
 from tiltyard.suites._pool import TaskPool
 from tiltyard.suites._sources import expand, read_tasks, scan
+from tiltyard.templates._suite import listing_row
 
 TASK = "length: 6\ngoal: 4\n"
 TEMPLATE = """\
@@ -209,3 +210,21 @@ def test_a_pool_keeps_variations_up_to_a_limit_and_draws_alike(monkeypatch):
 def test_a_pool_refuses_what_holds_no_task(source):
     with pytest.raises(InputError):
         TaskPool(source, world=WORLD)
+
+
+def test_tasks_stand_among_paths_under_names_of_their_own():
+    (task,) = read_tasks(write("a.yaml"), world=WORLD)
+    found = expand([replace(task, path=None), "a.yaml", task], world=WORLD)
+    named = [(origin, task.name) for origin, task in found]
+    assert named == [("a", "a"), ("a.yaml", "a~2"), ("a.yaml", "a~3")]
+    with pytest.raises(InputError, match="task of corridor, not of mario"):
+        list(expand([task], world="mario"))
+
+
+def test_a_manifest_gives_a_task_its_seed():
+    (task,) = read_tasks(write("suite/a.yaml"), world=WORLD)
+    write("suite/manifest.jsonl", listing_row("a.yaml", task.id, {}, seed=0))
+    assert (task.seed, read_tasks("suite/a.yaml", world=WORLD)[0].seed) == (None, 0)
+    write("suite/manifest.jsonl", '{"file": "a.yaml", "seed": "many"}')
+    with pytest.raises(InputError, match=r"manifest\.jsonl:1: the seed is 'many'"):
+        read_tasks("suite/a.yaml", world=WORLD)

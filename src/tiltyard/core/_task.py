@@ -22,6 +22,10 @@ class Task:
     is_in_order: bool = True  # False if an environment should draw its file's tasks at random
     seed: int | None = None  # fixes its random parts, if its suite was chosen by outcome
 
+    def seed_or(self, default: int) -> int:
+        """Return the seed for the task's random parts: the recorded one, if there is one."""
+        return default if self.seed is None else self.seed
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:

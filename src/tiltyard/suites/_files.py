@@ -45,11 +45,11 @@ def find(sources: Iterable[Path], world: World | None) -> list[Found]:
         if not files:
             kinds = ", ".join(_task_suffixes(world))
             message = f"there is no task file ({kinds}) here. Check the path."
-            found[_absolute(source)] = Found(source, (), Problem(message, source))
-        name = _absolute(top).name
+            found[absolute(source)] = Found(source, (), Problem(message, source))
+        name = absolute(top).name
         for file in files:
             folders = (name, *file.parent.relative_to(top).parts)
-            found.setdefault(_absolute(file), Found(file, folders))
+            found.setdefault(absolute(file), Found(file, folders))
     return list(found.values())
 
 
@@ -58,7 +58,7 @@ def short_names(paths: Sequence[Path]) -> list[str]:
 
     The files of one folder are all named alike.
     """
-    places = [(_absolute(path).parts[1:-1], path.stem) for path in paths]
+    places = [(absolute(path).parts[1:-1], path.stem) for path in paths]
     depths = Counter[tuple[str, ...]]()
     while True:
         names = ["/".join((*up[len(up) - depths[up] :], stem)) for up, stem in places]
@@ -116,5 +116,5 @@ def _task_suffixes(world: World | None) -> list[str]:
     return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native, *LINES_SUFFIXES)))
 
 
-def _absolute(path: Path) -> Path:
+def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 (resolving would lose a link's own name)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from tiltyard.core._csv import Row, read_rows, read_table
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.templates._suite import MANIFEST, META, read_manifest
+from tiltyard.templates._suite import MANIFEST, META, Listing, read_manifest
 
 MAX_ROWS_NAMED = 10
 
@@ -19,21 +19,21 @@ def numbered(word: str, values: Iterable[str]) -> dict[str, str]:
     return {word if n == 1 else f"{word}{n}": value for n, value in enumerate(values, 1) if value}
 
 
-def suite_labels(path: Path) -> dict[str, str]:
+def suite_listing(path: Path) -> Listing | None:
     """Return what the manifest beside a task file says about it, or else what `meta.csv` does."""
     for name in (MANIFEST, META):
         listing = path.with_name(name).absolute()
         if listing.is_file():
             status = listing.stat()
-            return _read_listing(listing, status.st_mtime_ns, status.st_size).get(path.name, {})
-    return {}
+            return _read_listing(listing, status.st_mtime_ns, status.st_size).get(path.name)
+    return None
 
 
 @lru_cache(maxsize=4)
-def _read_listing(path: Path, *_version: int) -> dict[str, dict[str, str]]:
+def _read_listing(path: Path, *_version: int) -> dict[str, Listing]:
     if path.name == MANIFEST:
-        return {name: listing.labels for name, listing in read_manifest(path.parent).items()}
-    return {row.cells[0]: numbered("label", row.cells[1:]) for row in read_rows(path)}
+        return read_manifest(path.parent)
+    return {row.cells[0]: Listing("", numbered("label", row.cells[1:])) for row in read_rows(path)}
 
 
 class LabelTable:

@@ -12,8 +12,9 @@ from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_worl
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import World
-from tiltyard.suites._files import Found, find, safe_name, short_names
-from tiltyard.suites._labels import LabelTable, numbered, suite_labels
+from tiltyard.suites._files import Found, absolute, find, safe_name, short_names
+from tiltyard.suites._labels import LabelTable, numbered, suite_listing
+from tiltyard.suites._split import check_split, empty_split, in_split, is_in_split
 from tiltyard.suites._studies import is_plainly_a_study
 from tiltyard.templates._names import Namer
 from tiltyard.templates._select import distinct_sample
@@ -53,34 +54,50 @@ def variation_tasks(
 
 
 def scan(
-    sources: Iterable[PathName],
+    sources: Iterable[PathName | Task],
     *,
     world: World | str | None = None,
     sample: int | None = None,
     seed: int = 0,
+    split: str | None = None,
 ) -> Iterator[tuple[Path, Task | InputError]]:
     """Yield each file or template of the sources with each of its tasks, or with its error.
 
     Names differ from each other and are safe as relative paths. A template gives `sample`
-    different variations, or all that it has.
+    different variations from the split, or all that it has. A Task stands for its own file, or
+    else for a path of its name. An InputError is raised if the split leaves nothing.
     """
+    check_split(split)
     world = as_world(world)
-    files = find(map(Path, sources), world)
-    names = Namer("~")
-    for file, stem in zip(files, short_names([file.path for file in files]), strict=True):
+    members = _members(sources, world)
+    stems = iter(short_names([file.path for file in members if isinstance(file, Found)]))
+    names, is_empty = Namer("~"), True
+    for member in members:
+        path = member.path if isinstance(member, Found) else member.path or Path(member.name)
         try:
-            for task in _all_tasks(file, stem, world, sample, seed):
-                yield file.path, replace(task, name=names.claim(safe_name(task.name)))
+            if isinstance(member, Task):
+                tasks: Iterable[Task] = [of_world(member, world)]
+            else:
+                tasks = _all_tasks(member, next(stems), world, sample, seed, split)
+            for task in tasks:
+                name = names.claim(safe_name(task.name))  # first, so that no split changes it
+                if is_in_split(task.id, split):
+                    is_empty = False
+                    yield path, replace(task, name=name)
         except InputError as error:
-            yield file.path, error
+            is_empty = False
+            yield path, error
+    if is_empty and members and split:
+        raise empty_split(split)
 
 
 def expand(
-    sources: Iterable[PathName],
+    sources: Iterable[PathName | Task],
     *,
     world: World | str | None = None,
     sample: int | None = None,
     seed: int = 0,
+    split: str | None = None,
     labels: PathName | None = None,
     warn: Callable[[Problem], object] = _log.warning,
 ) -> Iterator[tuple[str, Task]]:
@@ -90,7 +107,7 @@ def expand(
     """
     table = None if labels is None else LabelTable(Path(labels))
     problems: list[Problem] = []
-    for path, found in scan(sources, world=world, sample=sample, seed=seed):
+    for path, found in scan(sources, world=world, sample=sample, seed=seed, split=split):
         if isinstance(found, InputError):
             problems += found.problems
         else:
@@ -102,8 +119,29 @@ def expand(
         warn(warning)
 
 
+def _members(sources: Iterable[PathName | Task], world: World | None) -> list[Found | Task]:
+    """Return the Tasks, and each file once, in the order of the sources."""
+    members: dict[Path | int, Found | Task] = {}
+    for place, source in enumerate(sources):
+        if isinstance(source, Task):
+            members[place] = source
+        elif isinstance(source, str | PathLike):
+            for file in find([Path(source)], world):
+                members.setdefault(absolute(file.path), file)
+        else:
+            raise InputError(f"{source!r} is not a source. Give a Task or a path.")
+    return list(members.values())
+
+
+def of_world(task: Task, world: World | None) -> Task:
+    if world is not None and task.world != world.name:
+        cause = f"{task.name} is a task of {task.world}, not of {world.name}."
+        raise InputError(f"{cause} Use that world, or leave the task out.")
+    return task
+
+
 def _all_tasks(
-    file: Found, stem: str, world: World | None, sample: int | None, seed: int
+    file: Found, stem: str, world: World | None, sample: int | None, seed: int, split: str | None
 ) -> Iterator[Task]:
     source = file.read()
     if not holds_template(source):
@@ -114,7 +152,12 @@ def _all_tasks(
     if sample is None and template.count > MAX_UNSAMPLED:
         cause = f"its {template.count:,} variations are over the limit of {MAX_UNSAMPLED:,}."
         raise InputError(Problem(f"{cause} Draw some with --sample N.", file.path))
-    variations = iter(template) if sample is None else distinct_sample(template, sample)
+
+    def has_split(variation: Variation) -> bool:
+        return bool(in_split(variation_tasks(variation, stem, world=world), split))
+
+    keep = has_split if split else None
+    variations = iter(template) if sample is None else distinct_sample(template, sample, keep)
     for number, variation in enumerate(variations):
         for task in variation_tasks(variation, f"{stem}/{variation.stem(number)}", world=world):
             yield in_folders(file.folders, task)
@@ -125,8 +168,12 @@ def file_tasks(source: Source, world: World | None) -> list[Task]:
         fix = "Give it to `tiltyard run` as the only source, or name its suites here."
         raise InputError(Problem(f"this is a study, not a task. {fix}", source.path, 1))
     tasks = (world or detect_world(source)).read(source)
-    labels = suite_labels(source.path)
-    return [replace(task, labels={**task.labels, **labels}) for task in tasks]
+    listing = suite_listing(source.path)
+    if listing is None:
+        return tasks
+    return [
+        replace(task, labels={**task.labels, **listing.labels}, seed=listing.seed) for task in tasks
+    ]
 
 
 def _renamed(task: Task, source: Source, stem: str, labels: dict[str, str]) -> Task:

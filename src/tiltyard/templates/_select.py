@@ -55,12 +55,14 @@ def sample(
         raise sieve.too_few(amount)
 
 
-def distinct_sample(template: Template, amount: int) -> Iterator[Variation]:
-    """Yield `amount` different random variations, or all in order if there are no more."""
-    filters = Filters(unique=True)
+def distinct_sample(
+    template: Template, amount: int, keep: Callable[[Variation], bool] | None = None
+) -> Iterator[Variation]:
+    """Yield `amount` different random variations that `keep` approves, or all that there are."""
     if amount >= template.count:
-        return first(template, template.count, filters)
-    return _draws(template, amount, _Sieve(template, filters), balanced=False)
+        return filter(keep, first(template, template.count, Filters(unique=True)))
+    sieve = _Sieve(template, Filters(unique=True, keep=keep))
+    return _draws(template, amount, sieve, balanced=False)
 
 
 def _draws(

@@ -33,6 +33,7 @@ class Listing(NamedTuple):
 
     id: str
     labels: dict[str, str]  # its template, choices and labels together
+    seed: int | None = None  # for its random parts, if it was chosen by outcome
 
 
 def write_suite(
@@ -93,10 +94,12 @@ def _json_pair(pair: tuple[str, str]) -> str:
     return ": ".join(map(json.dumps, pair))
 
 
-def listing_row(file: str, task_id: str, labels: Mapping[str, str]) -> str:
+def listing_row(file: str, task_id: str, labels: Mapping[str, str], seed: int | None = None) -> str:
     """Return the manifest's row for a task that was copied rather than generated."""
-    row = {"file": file, "id": task_id, "labels": dict(labels), "format": MANIFEST_FORMAT}
-    return json.dumps(row) + "\n"
+    row: dict[str, object] = {"file": file, "id": task_id, "labels": dict(labels)}
+    if seed is not None:
+        row["seed"] = seed
+    return json.dumps(row | {"format": MANIFEST_FORMAT}) + "\n"
 
 
 def all_labels(template: str, choices: dict[str, str], labels: dict[str, str]) -> dict[str, str]:
@@ -121,7 +124,11 @@ def read_manifest(folder: Path) -> dict[str, Listing]:
             origin = row.get("origin")
             template = origin.get("template", "") if isinstance(origin, dict) else ""
             labels = all_labels(template, _texts(row.get("choices")), _texts(row.get("labels")))
-            listings[row["file"]] = Listing(str(row.get("id", "")), labels)
+            seed = row.get("seed")
+            if seed is not None and (type(seed) is not int or not 0 <= seed < 2**63):
+                message = f"the seed is {seed!r}. Give a whole number, 0 or more, or delete it."
+                raise InputError(Problem(message, path, line))
+            listings[row["file"]] = Listing(str(row.get("id") or ""), labels, seed)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
