@@ -43,12 +43,12 @@ class Variation:
 
     def source(self) -> Source:
         """Return it for a world to read, whose messages then name the template and its lines."""
-        return _VariationSource(self.text, self.template.path, self)
+        return _VariationSource(self.text, self.template.path, variation=self)
 
 
 @dataclass(frozen=True)
 class _VariationSource(Source):
-    variation: Variation
+    variation: Variation = field(kw_only=True)
 
     @cached_property
     def yaml(self) -> Node:
