@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from tiltyard.evaluation._analysis.profiles import Numbers, bin_values, half_point
+from tiltyard.evaluation._analysis.profiles import Numbers, bin_values, half_point, shape
 from tiltyard.evaluation._analysis.ranks import rank_agents
 from tiltyard.evaluation._analysis.statistics import Codes, Flags, paired_difference, pass_rate
 
@@ -56,6 +56,12 @@ SHAPES: dict[str, Callable[[Numbers], Numbers]] = {
     "gentle": lambda past: 1 / (1 + np.exp(4 * past)),
     "steep": lambda past: 1 / (1 + np.exp(12 * past)),
     "plateau": lambda past: 0.75 / (1 + np.exp(20 * past) / 2),
+}
+# Each takes the feature itself.
+TURNS: dict[str, Callable[[Numbers], Numbers]] = {
+    "U": lambda x: 0.1 + 3.2 * (x - 0.5) ** 2,
+    "hump": lambda x: 0.9 - 3.2 * (x - 0.5) ** 2,
+    "zigzag": lambda x: 0.5 + 0.4 * np.cos(3 * np.pi * x),
 }
 
 
@@ -109,6 +115,15 @@ def half(rng: Generator, design: Design, shape: str, levels: int = 0) -> Iterato
     yield holds(half_point(passed, values[task], task), truth)
 
 
+def monotone(rng: Generator, design: Design, curve: str, levels: int = 0) -> Iterator[bool]:
+    """Tell whether the test accepts a falling curve, as it should unless `curve` is in TURNS."""
+    values = rng.integers(levels, size=design.tasks) / (levels - 1) if levels else None
+    values = rng.random(design.tasks) if values is None else values
+    task, past = design.lay_out(rng), values - rng.uniform(0.25, 0.75)
+    rates = SHAPES[curve](past) if curve in SHAPES else TURNS[curve](values)
+    yield shape(design.play(rng, rates, task), values[task], task).may_fall
+
+
 def ranks(rng: Generator, design: Design, gap: float, agents: int = 5) -> Iterator[bool]:
     task, ease = design.lay_out(rng), rng.uniform(-0.2, 0.2, design.tasks)
     truths = 0.7 - gap * np.arange(agents)
@@ -133,6 +148,8 @@ CASES: dict[str, Callable[..., Iterator[bool]]] = {
     "difference of 25 points": partial(paired, gap=0.25),
     **{f"half point, {shape}": partial(half, shape=shape) for shape in SHAPES},
     "half point, 8 values": partial(half, shape="gentle", levels=8),
+    **{f"taken as falling, {name}": partial(monotone, curve=name) for name in SHAPES | TURNS},
+    "taken as falling, 4 values": partial(monotone, curve="gentle", levels=4),
     "ranks 0.1 points apart": partial(ranks, gap=0.001),
     "ranks 5 points apart": partial(ranks, gap=0.05),
 }

@@ -1,11 +1,13 @@
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.evaluation._analysis.profiles import bin_values, half_point, trend
+from tiltyard.evaluation._analysis.profiles import bin_values, half_point, shape, trend
 from tiltyard.evaluation._analysis.ranks import Rank, rank_agents
 from tiltyard.evaluation._analysis.statistics import pass_rate
 
@@ -75,6 +77,55 @@ def test_bins_and_half_points_cover_the_truth(tasks, episodes, shape):
             rates.append(rate.low <= shape(values[task[part]] - truth).mean() <= rate.high)
     assert 0.92 <= np.mean(points) <= 0.99  # it reaches out to the next value that was played
     assert 0.92 <= np.mean(rates) <= 0.98
+
+
+def test_a_rate_that_recovers_fits_no_monotone_curve():
+    counts = [(81, 101), (15, 15), (1, 24), (15, 20)]
+    passed = np.concatenate([np.arange(tasks) < passes for passes, tasks in counts])
+    values = np.repeat(np.arange(4.0), [tasks for _, tasks in counts])
+    found = shape(passed, values, np.arange(len(passed)))
+    assert not (found.may_fall or found.may_rise or found.may_stay_above)
+
+
+@pytest.mark.parametrize(
+    ("curve", "least", "most"),
+    [
+        (lambda x: gentle(x - 0.5), 0.93, 1),
+        (lambda x: plateau(x - 0.7), 0.93, 1),
+        (lambda x: 0.7 + 0 * x, 0.88, 1),
+        (lambda x: 0.05 + 3.6 * (x - 0.5) ** 2, 0, 0.05),  # a U
+        (lambda x: 0.95 - 3.6 * (x - 0.5) ** 2, 0, 0.05),  # a hump
+        (lambda x: 0.5 + 0.45 * np.cos(7 * np.pi * x), 0, 0.05),  # a zigzag
+    ],
+)
+def test_only_falling_curves_are_taken_as_falling(curve, least, most):
+    rng, values, fits = np.random.default_rng(0), np.arange(96) % 8 / 7, []
+    for _ in range(100):
+        passed, task = play(rng, curve(values), 5)
+        fits.append(shape(passed, values[task], task).may_fall)
+    assert least <= np.mean(fits) <= most
+
+
+@pytest.mark.parametrize(
+    ("passes", "reading"),
+    [
+        ("9 9 9 9 0 0 0 0", "falls below half at 4.5"),
+        ("9 9 9 0 0 0 9 0", "not monotone"),
+        ("0 9 0 0 0 9 9 9", "not monotone"),
+        ("9 9 9 9 9 9 2 9 9 9 9", "not monotone"),  # within a bin, whose dot is above half
+    ],
+)
+def test_the_report_claims_only_what_a_monotone_curve_supports(lab, passes, reading):
+    rows = ["task,reward,passMark"]
+    for goal, count in enumerate(map(int, passes.split()), 1):
+        for number in range(9):
+            lab.task(f"suite/{goal}-{number}.yaml", goal=goal, length=20 + number)
+            rows.append(f"{goal}-{number},{int(number < count)},1")
+    lab.write("r.csv", "\n".join(rows))
+    assert lab.command("import r.csv --tasks suite --agent me -o out")[0] == 0
+    page = re.sub("</?strong>", "", Path("out/report.html").read_text())
+    [figure] = re.findall(r'against distance".*?</figure>', page, re.DOTALL)
+    assert reading in figure
 
 
 def test_an_irrelevant_feature_seldom_shows_a_trend():

@@ -14,9 +14,11 @@ from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.profiles import (
     HalfPoint,
     Numbers,
+    Shape,
     Trend,
     bin_values,
     half_point,
+    shape,
     trend,
 )
 from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags, Rate, holm, pass_rate
@@ -30,7 +32,7 @@ MAX_CURVES = 1200  # on the page; the most telling profiles are kept
 _MARGIN = 0.07  # of a plot's width, on each side of the values
 _DODGE = 0.009  # between agents, so that their intervals do not hide each other
 
-Reading = Literal["few", "crosses", "above", "below", "rises", "unclear"]
+Reading = Literal["few", "uneven", "crosses", "above", "below", "rises", "unclear"]
 
 
 class Dot(NamedTuple):
@@ -45,19 +47,26 @@ class Curve:
     dots: list[Dot]
     trend: Trend
     half: HalfPoint | None  # None for too little data
+    shape: Shape | None
     is_clear: bool = False  # the trend is unlikely to be chance, given the features tried
 
     @property
     def reading(self) -> Reading:
-        if self.half is None:
+        if self.half is None or self.shape is None:
             return "few"
-        if self.is_clear and self.trend.correlation > 0:
+        may_fall = self.shape.may_fall and not (self.is_clear and self.trend.correlation > 0)
+        may_rise = self.shape.may_rise and not (self.is_clear and self.trend.correlation < 0)
+        if not (may_fall or may_rise):
+            return "uneven"
+        if self.is_clear and may_rise:
             return "rises"
         if self.is_clear and math.isfinite(self.half.value):
             return "crosses"
-        if all(dot.rate.value <= 0.5 for dot in self.dots):
+        if self.shape.may_stay_below and all(dot.rate.value <= 0.5 for dot in self.dots):
             return "below"
-        return "above" if all(dot.rate.value > 0.5 for dot in self.dots) else "unclear"
+        if self.shape.may_stay_above and all(dot.rate.value > 0.5 for dot in self.dots):
+            return "above"
+        return "unclear"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,7 +93,11 @@ class Profile:
     def interest(self) -> tuple[bool, bool, float]:
         """Clear trends come first, crossings first among them, and then the strongest."""
         return max(
-            (curve.is_clear, curve.reading == "crosses", abs(curve.trend.correlation))
+            (
+                curve.is_clear,
+                curve.reading == "crosses",
+                abs(curve.trend.correlation),
+            )
             for curve in self.curves
         )
 
@@ -138,10 +151,10 @@ def _profile(world: str, name: str, outcomes: Outcomes, rows: Codes, values: Num
                 dots.append(Dot(place, " to ".join(dict.fromkeys(ends)), rate))
         sample = passed[own], values[own], task[own]
         if len(np.unique(task[own])) >= MIN_TASKS and np.ptp(values[own]) > 0:
-            found, half = trend(*sample), half_point(*sample)
+            found, half, form = trend(*sample), half_point(*sample), shape(*sample)
         else:
-            found, half = Trend(correlation=0.0, p_value=1.0), None
-        curves.append(Curve(agent=code, dots=dots, trend=found, half=half))
+            found, half, form = Trend(correlation=0.0, p_value=1.0), None, None
+        curves.append(Curve(agent=code, dots=dots, trend=found, half=half, shape=form))
     feature, _, unit = name.replace("_", " ").partition(" (")
     return Profile(
         world=world,

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.evaluation._analysis.statistics import Codes, Flags, effective_size
+from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags, effective_size, pass_rate
 
 Numbers: TypeAlias = NDArray[np.float64]
 
@@ -19,6 +19,9 @@ _MIN_TASKS_BEYOND = 3  # a crossing needs this many on each side
 # The 95% point of the likelihood ratio is near 2.3 for a dense feature and up to 3.8 for one
 # with few values. This one serves both in benchmarks/intervals.py.
 _RATIO_LIMIT = 2.7
+_MAX_SHAPE_GROUPS = 24
+_TASKS_PER_VALUE = 4  # at least, on average, for each value to be tested by itself
+_BOOTSTRAP_DRAWS = 400
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +41,16 @@ class HalfPoint:
     value: float
     low: float
     high: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shape:
+    """Which descriptions of a curve the data do not reject, each at the 5% level."""
+
+    may_fall: bool  # it never rises
+    may_rise: bool  # it never falls
+    may_stay_above: bool  # half
+    may_stay_below: bool
 
 
 def bin_values(values: Numbers, task: Codes) -> Codes:
@@ -61,8 +74,27 @@ def trend(passed: Flags, values: Numbers, task: Codes) -> Trend:
     return Trend(correlation=float(correlation), p_value=math.erfc(abs(z) / math.sqrt(2)))
 
 
+def shape(passed: Flags, values: Numbers, task: Codes) -> Shape:
+    """Test the shapes on groups finer than the plot's bins, within which a dip could hide."""
+    tasks = len(np.unique(task))
+    most = tasks // _TASKS_PER_VALUE
+    if len(np.unique(values)) > min(most, _MAX_SHAPE_GROUPS):
+        most = min(tasks // TASKS_PER_BIN, _MAX_SHAPE_GROUPS // 2)  # more would cost power
+    group = _groups(values, min(max(most, MAX_BINS), _MAX_SHAPE_GROUPS))
+    parts = [(passed[group == each], task[group == each]) for each in range(group.max() + 1)]
+    rates = [rate for part in parts if (rate := pass_rate(*part))]
+    observed = np.array([rate.value for rate in rates])
+    sizes = np.array([round(effective_size(*part)) for part in parts])
+    return Shape(
+        may_fall=_fits_falling(observed, sizes),
+        may_rise=_fits_falling(observed[::-1], sizes[::-1]),
+        may_stay_above=all(rate.high > 0.5 for rate in rates),
+        may_stay_below=all(rate.low <= 0.5 for rate in rates),
+    )
+
+
 def half_point(passed: Flags, values: Numbers, task: Codes) -> HalfPoint:
-    """Fit a curve that never rises, and return where it crosses half.
+    """Return where the falling isotonic regression crosses half.
 
     No other shape is assumed: agents often hold a plateau and then fall off a cliff, which a
     logistic curve misplaces. The interval holds every place at which a crossing fits nearly as
@@ -98,6 +130,43 @@ def _groups(values: Numbers, most: int) -> Codes:
         return index
     middles = (np.cumsum(counts) - counts / 2) / len(values)
     return np.unique((middles * most).astype(np.int64), return_inverse=True)[1][index]
+
+
+def _fits_falling(rates: Numbers, sizes: Codes) -> bool:
+    """Test the isotonic regression against the saturated model by their likelihood ratio.
+
+    `sizes` are effective sample sizes, which allow for clustering. The ratio's distribution
+    depends on the true curve, so it comes from a parametric bootstrap, with a fixed seed.
+    """
+    observed = _deviance(rates[None], sizes)[0]
+    if observed <= _RATIO_LIMIT:  # not significant even for two groups
+        return True
+    # Half a pass and half a failure in each level set keep a fitted 0 or 1 from being certain.
+    fit = _isotonic(rates[None], sizes)[0]
+    pooled = np.isclose(fit[:, None], fit) @ sizes
+    truth = (fit * pooled + 0.5) / (pooled + 1)
+    draws = np.random.default_rng(0).binomial(sizes, truth, (_BOOTSTRAP_DRAWS, len(sizes)))
+    return bool(np.mean(_deviance(draws / sizes, sizes) >= observed - 1e-9) >= ALPHA)
+
+
+def _isotonic(rates: Numbers, sizes: Codes) -> Numbers:
+    """Return the falling isotonic regression of each row, by the min-max formula."""
+    fit = np.ones_like(rates)
+    for first in range(len(sizes)):
+        means = np.cumsum((rates * sizes)[:, first:], axis=1) / np.cumsum(sizes[first:])
+        highest = np.maximum.accumulate(means[:, ::-1], axis=1)[:, ::-1]
+        fit[:, first:] = np.minimum(fit[:, first:], highest)
+    return fit
+
+
+def _deviance(rates: Numbers, sizes: Codes) -> Numbers:
+    """Return each row's binomial deviance from its falling isotonic regression."""
+
+    def log_likelihood(fit: Numbers) -> Numbers:
+        fit = np.clip(fit, 1e-12, 1 - 1e-12)
+        return (rates * np.log(fit) + (1 - rates) * np.log1p(-fit)) @ sizes
+
+    return 2 * (log_likelihood(rates) - log_likelihood(_isotonic(rates, sizes)))
 
 
 def _fits_above_half(passes: Numbers, failures: Numbers) -> Numbers:
