@@ -65,12 +65,55 @@ def test_options_and_budget_reach_the_prover(lab, suite, flag, verdict):
 def test_columns_win_over_the_flag_and_the_task(lab, suite):
     lab.write("r.csv", "Agent,passMark,arena_name,episode_reward\nppo,[1],b,1\n,,b,1\nppo,0,a,NA\n")
     status, _, err = lab.command(IMPORT)
-    assert status == 0 and "not a loss: line 4" in err
+    assert status == 0 and "counts as failed: line 4" in err
     assert outcomes(lab, "task", "agent", "passed", "error") == [
-        ("a", "ppo", None, "No reward was recorded."),
+        ("a", "ppo", False, "No reward was recorded."),
         ("b", "ppo", True, None),
         ("b", "unity", False, None),
     ]
+
+
+def test_errors_and_missing_rewards_are_failures(lab, suite):
+    rows = ["1,", "1,None", "1,KeyError in /home/me/lab/agent.py", ",", "NaN,False"]
+    lab.write("r.csv", "task,reward,error\n" + "".join(f"a,{row}\n" for row in rows))
+    assert "40.0%" in lab.command(IMPORT)[1]
+    assert outcomes(lab, "passed") == [(True,)] * 2 + [(False,)] * 3
+    assert outcomes(lab, "error")[2] == ("KeyError in …/agent.py",)
+
+
+@pytest.mark.parametrize(("errors", "passes"), [("0 1", [True, False]), ("1 0.25", [True, True])])
+def test_numbers_are_errors_only_if_they_are_flags(lab, suite, errors, passes):
+    lab.write("r.csv", "task,reward,error\n" + "".join(f"a,1,{x}\n" for x in errors.split()))
+    assert [row["passed"] for row in lab.rows(f"{IMPORT} --json")] == passes
+
+
+@pytest.mark.parametrize(
+    "table", ["EpisodeNumber,FinalReward\n0,[1]\n1,[2]", "reward\n1\n2", "who,reward\nx,1\ny,2"]
+)
+def test_a_table_about_one_task_need_not_name_it(lab, suite, table):
+    lab.write("r.csv", table)
+    assert lab.command(IMPORT)[0] == 1
+    rows = lab.rows("import r.csv --tasks suite/b.yaml --agent me -o out --json")
+    assert [(row["task"], row["passed"]) for row in rows] == [("b", False), ("b", True)]
+
+
+def test_rows_that_name_other_files_are_not_given_to_the_only_task(lab, suite):
+    lab.write("r.csv", "level,reward\na.yaml,1\nb.yaml,2")
+    rows = lab.rows("import r.csv --tasks suite/b.yaml --agent me -o out --json")
+    assert [row["reward"] for row in rows] == [2]
+
+
+@pytest.mark.parametrize("name", ["meta-llama/Llama-3", "llama3:8b"])
+def test_a_models_name_is_an_agents(lab, suite, name):
+    lab.write("r.csv", f"agent,task,reward\n{name}-it,a,1\n,a,1\n")
+    assert lab.command(f"import r.csv --tasks suite --agent {name} -o out")[0] == 0
+    assert sorted(outcomes(lab, "agent")) == [(name,), (f"{name}-it",)]
+    assert lab.command(f"replay out --agent {name} --proof")[0] == 0
+
+
+def test_an_import_takes_the_seed_that_a_suite_recorded(lab, suite):
+    lab.write("suite/manifest.jsonl", '{"file": "a.yaml", "seed": 77}\n')
+    assert lab.rows(f"{IMPORT} --json")[0]["seed"] == 77
 
 
 def test_a_world_without_pass_marks_needs_the_column(lab):

@@ -10,6 +10,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._records import Entry
 from tiltyard.evaluation._imports.matching import match_rows, pair_with_run
 from tiltyard.evaluation._imports.results import read_results
+from tiltyard.suites._order import read_order
 
 ORDER = "arena,episode,task,task_id\n0,0,a,a\n1,1,b,b\n2,1,b,b\n3,2,c,c\n"
 
@@ -45,7 +46,7 @@ def match(cells, names="a b c", *, column="episode", order=None, is_one_cycle=Fa
         results,
         [entry(name) for name in names.split()],
         {name: name for name in names.split()},
-        order=order and Path("order.csv"),
+        places=order and read_order(Path("order.csv")),
         is_one_cycle=is_one_cycle,
     )
     found = {row.line: name for name, rows in matches.rows.items() for row in rows}
@@ -95,7 +96,8 @@ def test_a_doubtful_number_is_refused_by_line(cells):
     ("table", "message"),
     [
         ("a.yaml,0.5\nb.yaml,1", "holds the reward. Start the table with"),
-        ("level,reward\na,1", "names the task"),
+        ("episode,step,reward\n0,1,0\n0,2,0\n0,3,1\n1,1,0\n1,2,0", "a log of steps"),
+        ("timestep,reward\n1,0\n2,0\n3,1", "a log of steps"),
         ("episode,finalReward,episode_reward\na,1,2", "mean the same"),
         ("episode,finalReward", "no rows"),
         ("episode,reward\n" + "a,x\n" * 25, "5 more cells"),

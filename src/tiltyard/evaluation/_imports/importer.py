@@ -5,7 +5,7 @@ compared in pairs. They have no actions, and so a pass among them proves nothing
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -14,7 +14,9 @@ from typing import Any
 
 from tiltyard.core._claims import compare, in_use, refuse
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._records import Episode
+from tiltyard.core._identity import content_id
+from tiltyard.core._records import Entry, Episode
+from tiltyard.core._redaction import redact, redact_command
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._task import Task
@@ -22,14 +24,18 @@ from tiltyard.core._world import Marked, Options
 from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._imports.matching import Matches, listed, match_rows, pair_with_run
 from tiltyard.evaluation._imports.results import Result, Results, read_results
+from tiltyard.evaluation._imports.unity_log import arenas_of, total_reward
 from tiltyard.evaluation._runs.entries import add_entries, entry_task, seed_and_instance, take_turns
 from tiltyard.evaluation._runs.folder import locked, played_agents, write_tasks
 from tiltyard.evaluation._runs.proving import add_given_episode
 from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.suites._labels import LabelTable
+from tiltyard.suites._order import Place, read_order
 
 NO_REWARD = "No reward was recorded."
+ABANDONED = "Unity's log shows a reset before the episode's end."
+UNDECIDED = "Unity's log and the config do not settle the last reward, on which the pass depends."
 MARK_TOLERANCE = 1e-6  # Unity's rewards are single precision
 
 
@@ -74,7 +80,7 @@ def _match_in_draft(draft: Store, results: Results, request: ImportRequest) -> M
     worlds = add_entries(draft, _sources(request, settings), request.labels)
     draft.describe(
         versions=versions(worlds),
-        command=list(request.command),
+        command=redact_command(request.command),
         settings=settings,
         env={world: load_world(world).read_options(request.env) for world in worlds},
         players={},
@@ -96,8 +102,13 @@ def _match_in_run(store: Store, results: Results, request: ImportRequest) -> Mat
         return _match(results, store, names, request)
     with Store.draft() as given:
         add_entries(given, _sources(request, settings), None)
-        in_run = pair_with_run(list(given.entries()), store.entries())
+        in_run = pair_with_run(list(given.entries()), _current_entries(store))
         return _match(results, given, in_run, request)
+
+
+def _current_entries(store: Store) -> list[Entry]:
+    """Return the entries with today's ids, since another version may have stored them."""
+    return [replace(entry, task_id=store.task(entry.task_id).id) for entry in store.entries()]
 
 
 def _sources(request: ImportRequest, settings: Mapping[str, Any]) -> CheckRequest:
@@ -126,12 +137,36 @@ def _match(
 ) -> Matches:
     tasks = list(holder.entries())
     files = {(task.origin, task.name.rpartition("#")[0] or task.name) for task in tasks}
-    is_one_cycle = len(files) == 1 and (not tasks[1:] or holder.task(tasks[0].task_id).is_in_order)
-    matches = match_rows(results, tasks, in_run, order=request.order, is_one_cycle=is_one_cycle)
+    # A split or a filter may have left gaps among a file's tasks.
+    is_one_file = len(files) == 1 and all(
+        task.name.endswith(f"#{number}") or len(tasks) == 1 for number, task in enumerate(tasks, 1)
+    )
+    is_one_cycle = is_one_file and (not tasks[1:] or holder.task(tasks[0].task_id).is_in_order)
+    places = None
+    if request.order is not None:
+        places = _packed_places(request.order, holder, tasks)
+    elif results.is_log and is_one_file:
+        owners = [n for n, task in enumerate(tasks) for _ in arenas_of(holder.task(task.task_id))]
+        places = [Place(key, n, tasks[n].name, tasks[n].task_id) for key, n in enumerate(owners)]
+    matches = match_rows(results, tasks, in_run, places=places, is_one_cycle=is_one_cycle)
     if not matches.rows:
         fix = "Check --tasks and -o, and that a spreadsheet has not turned names into dates."
         raise InputError(*matches.unmatched, Problem(f"no row matches a task. {fix}", results.path))
     return matches
+
+
+def _packed_places(order: Path, holder: Store, entries: Sequence[Entry]) -> list[Place]:
+    """Read an order, with its tasks' ids as the store has them."""
+    stored = {}
+    for entry in entries:
+        task = holder.task(entry.task_id)
+        stored[task.id] = entry.task_id
+        if document := getattr(task.content, "document", None):
+            stored[content_id(document)] = entry.task_id  # as version 0.1 packed it
+    return [
+        place._replace(task_id=stored.get(place.task_id, place.task_id))
+        for place in read_order(order)
+    ]
 
 
 def _add(store: Store, results: Results, matches: Matches, request: ImportRequest) -> Import:
@@ -140,15 +175,20 @@ def _add(store: Store, results: Results, matches: Matches, request: ImportReques
     counts = Counter(row.agent for row in rows)
     settings, before = store.about()["settings"], store.count_episodes()
     seeds = settings.get("seeds", [settings["seed"]])
+    undecided = []
     with store.transaction():
         options = _enrol(store, counts, request)
         for entry in store.entries():
             new = {}
             if entry.name in matches.rows:
-                task = entry_task(store, entry)
-                new = _episodes(task, matches.rows[entry.name], seeds, options)
+                task, own = entry_task(store, entry), matches.rows[entry.name]
+                new = _episodes(task, own, seeds, options)
+                pairs = zip(own, new.values(), strict=True)
+                undecided += [row.line for row, episode in pairs if episode.passed is None]
             for old in store.episodes(entry=entry.name):
-                if old.agent in counts and new.pop((old.agent, old.number), None) != old:
+                again = new.pop((old.agent, old.number), None)
+                is_same = again and (again.passed, again.reward) == (old.passed, old.reward)
+                if old.agent in counts and not is_same:
                     cause = f"has other results here (episode {old.number} of {entry.name})"
                     raise _mixing(old.agent, cause, request.folder)
             for episode in new.values():
@@ -159,7 +199,7 @@ def _add(store: Store, results: Results, matches: Matches, request: ImportReques
         rows=len(results.rows),
         matched=len(rows),
         added=store.count_episodes() - before,
-        warnings=[*matches.unmatched, *_oddities(rows, request)],
+        warnings=[*matches.unmatched, *_oddities(results, rows, sorted(undecided), request)],
     )
 
 
@@ -177,7 +217,7 @@ def _enrol(
         if agent not in imports:
             store.add_agent(agent)
         if count != imports.get(agent, {}).get("episodes"):
-            imports[agent] = {"episodes": count, "command": list(request.command)}
+            imports[agent] = {"episodes": count, "command": redact_command(request.command)}
         for world in worlds:
             known = players.setdefault(agent, {}).get(world)
             base = known["options"] if known else about.get("env", {}).get(world, {})
@@ -204,6 +244,7 @@ def _episodes(
             seed, instance = seed_and_instance(task, *take_turns(number, seeds), own)
         except WorldError as fault:
             raise InputError(str(fault)) from None
+        passed, reward, error = _judge(row, task)
         episodes[row.agent, number] = Episode(
             entry=task.name,
             agent=row.agent,
@@ -211,13 +252,28 @@ def _episodes(
             seed=seed,
             instance=instance,
             options=own,
-            passed=None if row.reward is None else row.reward >= _mark(row, task) - MARK_TOLERANCE,
-            reward=row.reward,
+            passed=passed,
+            reward=reward,
             steps=None,
             actions=None,
-            error=NO_REWARD if row.reward is None else None,
+            error=error,
         )
     return episodes
+
+
+def _judge(row: Result, task: Task) -> tuple[bool | None, float | None, str | None]:
+    """Return whether the episode passed, its reward and its error, each as far as it is known."""
+    if row.logged:
+        low, high = total_reward(row.logged, task)
+    elif row.error or row.reward is None:
+        # A harness leaves the reward out when its agent crashes, so this must not raise a rate.
+        return False, row.reward, redact(row.error or NO_REWARD)
+    else:
+        low = high = row.reward
+    mark = _mark(row, task) - MARK_TOLERANCE
+    if row.logged and low < mark <= high:
+        return None, None, UNDECIDED if row.logged.is_finished else ABANDONED
+    return low >= mark, low if low == high else None, None
 
 
 def _mark(row: Result, task: Task) -> float:
@@ -230,10 +286,20 @@ def _mark(row: Result, task: Task) -> float:
     return world.pass_mark(task)
 
 
-def _oddities(rows: list[Result], request: ImportRequest) -> Iterator[Problem]:
-    if lines := [row.line for row in rows if row.reward is None]:
-        message = f"an episode with no reward counts as an error, not a loss: line {listed(lines)}."
-        yield Problem(message, request.table)
+def _oddities(
+    results: Results, rows: list[Result], undecided: list[int], request: ImportRequest
+) -> Iterator[Problem]:
+    if lines := [row.line for row in rows if row.reward is None and not (row.logged or row.error)]:
+        message = f"an episode with no reward counts as failed: line {listed(lines)}."
+        yield Problem(
+            f"{message} Import a table without such rows if they were never played.", request.table
+        )
+    if results.unfinished:
+        cause = "episodes that Unity had only begun, or was closed in, are not counted"
+        yield Problem(f"{cause}: from line {listed(results.unfinished)}.", request.table)
+    if undecided:
+        cause = "the log does not show whether some episodes passed, so the rate is a range"
+        yield Problem(f"{cause}: from line {listed(undecided)}.", request.table)
     if request.agent is not None and all(row.agent != request.agent for row in rows):
         message = f"the Agent column names the agents, so --agent {request.agent} is not used."
         yield Problem(message, request.table)

@@ -12,7 +12,7 @@ from tiltyard.core._records import Entry
 from tiltyard.evaluation._imports.results import Result, Results, whole_number
 from tiltyard.suites._files import safe_name
 from tiltyard.suites._labels import task_key
-from tiltyard.suites._order import Place, read_order
+from tiltyard.suites._order import Place
 
 MAX_SUGGESTIONS = 20  # each takes a look at every task
 MAX_SHOWN = 5  # of the tasks that one name fits, and the lines that it is on
@@ -28,15 +28,21 @@ def match_rows(
     tasks: Sequence[Entry],
     in_run: dict[str, str],
     *,
-    order: Path | None,
+    places: Sequence[Place] | None,
     is_one_cycle: bool,
 ) -> Matches:
     """Find each row's task among `tasks`, and its entry through `in_run`.
 
-    `is_one_cycle` says that the tasks are those of one file, which plays them in turn.
+    `places` are the arenas of the config that was played, if they are known. `is_one_cycle` says
+    that the tasks are those of one file, which plays them in turn.
     """
-    places = None if order is None else read_order(order)
+    if results.naming_fault and len(tasks) > 1:
+        fix = Problem("If all its rows are about one task, name only that one with --tasks.")
+        raise InputError(results.naming_fault, fix)
     cells = list(dict.fromkeys(row.task for row in results.rows))
+    if results.counter and places is None and results.is_log:
+        fix = "Name the one config that was played with --tasks, or its .order.csv with --order."
+        raise InputError(Problem(f"Unity's log gives arenas by number only. {fix}", results.path))
     if results.counter and places is None and not _are_names(cells, tasks):
         if not is_one_cycle or (results.counter != "episode" and len(tasks) > 1):
             raise InputError(
@@ -48,7 +54,10 @@ def match_rows(
                 )
             )
         places = [Place(n, n, task.name, task.task_id) for n, task in enumerate(tasks)]
-    if results.counter and places:
+    found: dict[str, Entry | str]
+    if results.naming_fault:
+        found = dict.fromkeys(cells, tasks[0])
+    elif results.counter and places:
         found = _by_number(results, cells, places, tasks)
     else:
         found = _Names(tasks).find_all(cells)

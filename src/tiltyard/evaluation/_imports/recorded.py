@@ -11,6 +11,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Episode
+from tiltyard.core._redaction import redact_command
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Action, Task
@@ -69,7 +70,7 @@ def open_recorded(request: RecordedRequest, recordings: Iterable[Recording]) -> 
         draft.add_agent(request.agent)
         draft.describe(
             versions=versions([request.world]),
-            command=list(request.command),
+            command=redact_command(request.command),
             settings={"episodes": 1, "sample": None, **shared, **request.settings},
             env={request.world: options},
             players={request.agent: {request.world: player}},
