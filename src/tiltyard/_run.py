@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._progress import import_with_progress, run_with_progress
-from tiltyard.cli._summary import refutations
+from tiltyard.cli._progress import import_with_progress, raising_faults, run_with_progress
+from tiltyard.cli._summary import refutations, shortfalls
 from tiltyard.core._executor import choose_workers
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.evaluation._analysis.diff import diff_rows
+from tiltyard.evaluation._analysis.outcomes import summarise
 from tiltyard.evaluation._runs.check import check_rows
 from tiltyard.evaluation._runs.export import episode_rows
 from tiltyard.evaluation._runs.request import (
@@ -19,7 +20,8 @@ from tiltyard.evaluation._runs.request import (
     ImportRequest,
     PathLike,
     RunRequest,
-    as_paths,
+    Sources,
+    as_sources,
     given_workers,
 )
 from tiltyard.evaluation._runs.study_file import plan
@@ -28,11 +30,12 @@ from tiltyard.suites._sources import expand
 
 
 def run(
-    sources: PathLike | Iterable[PathLike],
+    sources: Sources,
     agents: Any = None,
     output: PathLike | None = None,
     *,
     sample: int | None = None,
+    split: str | None = None,
     episodes: int | None = None,
     seed: int | None = None,
     env: Mapping[str, Any] | None = None,
@@ -43,23 +46,26 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
+    retry_errors: bool = False,
+    skip_bad: bool = False,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Expand, prove, play and report into the folder `output`. Return a row for each episode.
 
-    `sources` are templates, task files or folders. `agents` is one agent, a list, or a mapping
-    from names to agents; each is what `--agent` takes, or a class, function or object. The other
-    arguments are the flags of `tiltyard run`. Repeating a call resumes it. Input that cannot be
-    used raises an `InputError` before anything is written.
+    `sources` are templates, task files, folders or Tasks. `agents` is one agent, a list, or a
+    mapping from names to agents; each is what `--agent` takes, or a class, function or object. The
+    other arguments are the flags of `tiltyard run`. Repeating a call resumes it. Input that cannot
+    be used raises an `InputError` before anything is written.
 
     The one source may be a study, which needs no `agents` or `output`. Arguments that are given
     override its settings, and `agents` add to its own.
     """
     request = RunRequest(
-        sources=as_paths(sources),
+        sources=as_sources(sources),
         agents=agents,
         folder=None if output is None else Path(output),
         sample=sample,
+        split=split,
         episodes=episodes,
         seed=seed,
         env=env or {},
@@ -69,11 +75,13 @@ def run(
         budget=budget,
         workers=given_workers(workers, scheduler),
         timeout_s=timeout,
+        retry_errors=retry_errors,
+        skip_bad=skip_bad,
         command=sys.orig_argv,
     )
-    done = run_with_progress(plan(request), quiet=not progress)
+    done = raising_faults(run_with_progress(plan(request), quiet=not progress))
     with Store.open(done.folder) as store:
-        for message in refutations(store, done.outcomes):
+        for message in (*refutations(store, done.outcomes), *shortfalls(summarise(done.outcomes))):
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return list(episode_rows(store, done.folder))
 
@@ -91,9 +99,10 @@ def diff(
 
 
 def check(
-    sources: PathLike | Iterable[PathLike],
+    sources: Sources,
     *,
     sample: int | None = None,
+    split: str | None = None,
     seed: int = 0,
     env: Mapping[str, Any] | None = None,
     world: str | None = None,
@@ -106,8 +115,9 @@ def check(
     A file that cannot be read gives a row with `path` and `error`.
     """
     request = CheckRequest(
-        sources=as_paths(sources),
+        sources=as_sources(sources),
         sample=sample,
+        split=split,
         seed=seed,
         env=env or {},
         world=world,
@@ -118,9 +128,10 @@ def check(
 
 
 def load_tasks(
-    sources: PathLike | Iterable[PathLike],
+    sources: Sources,
     *,
     sample: int | None = None,
+    split: str | None = None,
     seed: int = 0,
     world: str | None = None,
 ) -> list[Task]:
@@ -129,8 +140,10 @@ def load_tasks(
     The `solution` of a row of `check` passes after `reset(seed=seed, options={"task": task})`.
     Files that cannot be read raise one `InputError` together.
     """
-    given = CheckRequest(sources=as_paths(sources), sample=sample, seed=seed, world=world)
-    found = expand(given.sources, world=given.world, sample=given.sample, seed=given.seed)
+    given = CheckRequest(sources=as_sources(sources), sample=sample, seed=seed, world=world)
+    found = expand(
+        given.sources, world=given.world, sample=given.sample, seed=given.seed, split=split
+    )
     return [task for _, task in found]
 
 
@@ -138,10 +151,11 @@ def import_results(
     table: PathLike,
     output: PathLike,
     *,
-    tasks: PathLike | Iterable[PathLike] = (),
+    tasks: Sources = (),
     agent: str | None = None,
     order: PathLike | None = None,
     sample: int | None = None,
+    split: str | None = None,
     seed: int | None = None,
     env: Mapping[str, Any] | None = None,
     labels: PathLike | None = None,
@@ -160,10 +174,11 @@ def import_results(
     request = ImportRequest(
         table=Path(table),
         folder=Path(output),
-        sources=as_paths(tasks),
+        sources=as_sources(tasks),
         agent=agent,
         order=None if order is None else Path(order),
         sample=sample,
+        split=split,
         seed=seed,
         env=env or {},
         labels=None if labels is None else Path(labels),

@@ -15,6 +15,7 @@ from tiltyard.cli._options import (
     add_json_flag,
     add_proof_flags,
     add_sources,
+    add_split,
     source_settings,
 )
 
@@ -29,6 +30,7 @@ def add_commands(commands: Commands) -> None:
         "replays after reset(seed=N).",
     )
     add_sources(check)
+    add_split(check)
     add_proof_flags(check)
     check.add_argument(
         "--require",
@@ -45,7 +47,9 @@ def _check(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._runs.request import CheckRequest
 
     counts: Counter[str] = Counter()
-    with closing(check_rows(CheckRequest(**source_settings(arguments)))) as rows:
+    with closing(
+        check_rows(CheckRequest(**source_settings(arguments), split=arguments.split))
+    ) as rows:
         for row in _after_a_spinner(rows):
             counts[row.get("verdict", "error")] += 1
             counts["warning"] += len(row.get("warnings", ()))

@@ -24,9 +24,11 @@ def add_commands(commands: Commands) -> None:
 
 def _demo(arguments: argparse.Namespace) -> int:
     from tiltyard.cli._main import main
-    from tiltyard.cli._progress import run_and_show
+    from tiltyard.cli._progress import run_with_progress
+    from tiltyard.cli._summary import print_summary
     from tiltyard.core._process import Child
     from tiltyard.evaluation._runs.request import RunRequest
+    from tiltyard.evaluation._runs.study_file import plan
 
     print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
     request = RunRequest(
@@ -38,7 +40,8 @@ def _demo(arguments: argparse.Namespace) -> int:
     )
     helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None
     try:
-        run_and_show(request)
+        if status := print_summary(run_with_progress(plan(request))):
+            return status
     finally:
         if helper:
             helper.stop()

@@ -35,7 +35,8 @@ def add_commands(commands: Commands) -> None:
     diff.add_argument(
         "--fail-on-regression",
         action="store_true",
-        help="exit 1 for a significant drop in a pass rate, a new error or an unfinished RUN_B",
+        help="exit 1 for a significant drop in a pass rate, a new error, or anything of RUN_A "
+        "that could not be compared",
     )
     diff.add_argument(
         "--fail-on-any-regression",
@@ -61,10 +62,12 @@ def _diff(arguments: argparse.Namespace) -> int:
     else:
         _print_tasks(rows)
         _print_agents(agents)
-    messages = [f"note: {row['note']}" for row in rows if row["kind"] == "note"]
+    notes = [row for row in rows if row["kind"] == "note"]
     failures = []
     if arguments.fail_on_regression or arguments.fail_on_any_regression:
         failures = list(_failures(agents, is_strict=arguments.fail_on_any_regression))
+        failures += [row["note"] for row in notes if row["uncompared"]]
+    messages = [f"note: {row['note']}" for row in notes if row["note"] not in failures]
     for message in (*messages, *(f"FAILED: {failure}" for failure in failures)):
         print(message, file=sys.stderr)
     return 1 if failures else 0
@@ -79,9 +82,7 @@ def _failures(agents: list[dict[str, Any]], *, is_strict: bool) -> Iterator[str]
         if row["new_errors"]:
             yield f"{_name(row)} has {plural(row['new_errors'], 'new error')}."
         elif not row["episodes"]:
-            yield f"{_name(row)} has no finished episode to compare. Leave it out with --agent."
-    if agents[0]["unplayed"]:
-        yield "the second run is unfinished. Repeat its command to resume it."
+            yield f"{_name(row)} has no episode to compare. Leave it out with --agent."
 
 
 def _print_tasks(rows: list[dict[str, Any]]) -> None:
@@ -102,7 +103,11 @@ def _print_tasks(rows: list[dict[str, Any]]) -> None:
 
 def _print_agents(agents: list[dict[str, Any]]) -> None:
     headings = ["Agent", "Tasks", "Before", "After", "Change (95% interval)", "p"]
-    print_table(headings, map(_cells, agents), caption="Pass rates; changes in points")
+    print_table(
+        headings,
+        map(_cells, agents),
+        caption="Pass rates without impossible tasks; changes in points",
+    )
     out = console()
     for row in agents:
         way = "worse" if (row["difference"] or 0) < 0 else "better"

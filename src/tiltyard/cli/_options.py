@@ -148,7 +148,7 @@ def add_no_prove_flag(parser: Flags) -> None:
     parser.add_argument(
         "--no-prove",
         action="store_true",
-        help="skip the proofs: only a task that was passed is then known to be solvable",
+        help="skip the proofs, so that impossible tasks count too",
     )
 
 
@@ -188,6 +188,14 @@ def add_timeout_flag(
     """Add `--timeout`, which is None unless it is given."""
     parser.add_argument(
         "--timeout", type=_seconds, metavar="SECONDS", help=f"{meaning} ({usual_s:g})"
+    )
+
+
+def add_retry_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--retry-errors",
+        action="store_true",
+        help="on resuming, play again the episodes that ended in the agent's error",
     )
 
 

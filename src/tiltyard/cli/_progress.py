@@ -7,25 +7,17 @@ from pathlib import Path
 from rich.progress import Progress
 
 from tiltyard.cli._console import console, plural, progress_display, resumable
-from tiltyard.cli._summary import Finished, print_summary
+from tiltyard.cli._summary import Finished, shortfalls
 from tiltyard.core._errors import InputError
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.outcomes import Outcomes
+from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
 from tiltyard.evaluation._imports.importer import open_import
 from tiltyard.evaluation._imports.recorded import RecordedRequest, Recording, open_recorded
 from tiltyard.evaluation._runs.proving import proof_jobs, prove
-from tiltyard.evaluation._runs.request import ImportRequest, RunRequest
+from tiltyard.evaluation._runs.request import ImportRequest
 from tiltyard.evaluation._runs.runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._runs.study import Study
-from tiltyard.evaluation._runs.study_file import plan
 from tiltyard.report._report import write_report
-
-
-def run_and_show(request: RunRequest, *, stderr: bool = False) -> Path:
-    """Do a run with a progress bar, print its table and its report's path, return its folder."""
-    run = run_with_progress(plan(request))
-    print_summary(run, stderr=stderr)
-    return run.folder
 
 
 def run_with_progress(study: Study, *, quiet: bool = False) -> Finished:
@@ -89,14 +81,18 @@ def _prove_and_finish(
         advance = partial(progress.advance, bar)
         faults = prove(store, jobs, advance, proves=request.prove, workers=request.workers)
     progress.remove_task(bar)
-    return _finish(request.folder, faults[:MAX_LISTED_FAULTS], progress)
+    return raising_faults(_finish(request.folder, faults[:MAX_LISTED_FAULTS], progress))
 
 
 def _finish(folder: Path, faults: list[str], progress: Progress) -> Finished:
     progress.add_task("Writing the report", total=None)
     with Store.open(folder) as store:
         outcomes = Outcomes.read(store)
-    report = write_report(folder, outcomes=outcomes)
-    if faults:
-        raise InputError(*faults, f"The rest of the run is stored, and its report is {report}")
-    return Finished(folder, report, outcomes)
+    return Finished(folder, write_report(folder, outcomes=outcomes), outcomes, faults)
+
+
+def raising_faults(run: Finished) -> Finished:
+    if run.faults:
+        rest = f"The rest of the run is stored, and its report is {run.report}"
+        raise InputError(*run.faults, *shortfalls(summarise(run.outcomes)), rest)
+    return run

@@ -15,7 +15,9 @@ from tiltyard.cli._options import (
     add_no_prove_flag,
     add_output_flag,
     add_proof_flags,
+    add_retry_flag,
     add_sources,
+    add_split,
     add_timeout_flag,
 )
 from tiltyard.core._errors import InputError, Problem
@@ -30,15 +32,18 @@ def add_commands(commands: Commands) -> None:
         "agents, may be the only source: then flags override its settings, and --agent adds to it.",
     )
     add_sources(run)
+    add_split(run)
     add_proof_flags(run)
-    add_agent_flag(
-        run,
-    )
+    add_agent_flag(run)
     add_output_flag(run, "DIR", "the run's folder")
     add_episodes_flag(run, "episodes for each task and agent (1)")
     add_labels_flag(run)
     add_no_prove_flag(run)
     add_timeout_flag(run)
+    add_retry_flag(run)
+    run.add_argument(
+        "--skip-bad", action="store_true", help="go on without files that cannot be read"
+    )
     add_json_flag(run, "a row for each episode")
     # What is not given is left to the study.
     run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
@@ -63,15 +68,27 @@ def add_commands(commands: Commands) -> None:
 
 
 def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
-    from tiltyard.cli._progress import run_and_show
+    from tiltyard.cli._progress import run_with_progress
+    from tiltyard.cli._summary import print_summary
     from tiltyard.evaluation._runs.request import RunRequest, given_workers
-    from tiltyard.evaluation._runs.study_file import find_study
+    from tiltyard.evaluation._runs.study_file import find_study, plan
 
     needed = {"-a/--agent": arguments.agent, "-o/--output": arguments.output}
     lacking = [flag for flag, value in needed.items() if value is None]
     if lacking and not find_study(arguments.sources):
         parser.error(f"unless the source is a study, these are required: {', '.join(lacking)}")
-    names = ("sources", "world", "sample", "episodes", "seed", "labels", "budget")
+    names = (
+        "sources",
+        "world",
+        "sample",
+        "episodes",
+        "seed",
+        "labels",
+        "budget",
+        "split",
+        "retry_errors",
+        "skip_bad",
+    )
     request = RunRequest(
         **{name: getattr(arguments, name) for name in names},
         agents=arguments.agent,
@@ -82,10 +99,11 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
         workers=given_workers(arguments.workers, arguments.scheduler),
         command=arguments.command_line,
     )
-    folder = run_and_show(request, stderr=arguments.json)
+    done = run_with_progress(plan(request))
+    status = print_summary(done, stderr=arguments.json)
     if arguments.json:
-        print_rows(folder, "jsonl", steps=False)
-    return 0
+        print_rows(done.folder, "jsonl", steps=False)
+    return status
 
 
 def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:

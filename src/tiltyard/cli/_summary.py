@@ -1,14 +1,13 @@
 """What is printed of a finished run: a short table, its report, and what went wrong."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tiltyard.cli._console import console, plural, print_table
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.outcomes import Outcomes, Summary, summarise_outcomes
-from tiltyard.evaluation._analysis.statistics import Rate
+from tiltyard.evaluation._analysis.outcomes import Outcomes, Score, Summary, summarise
 
 MAX_LISTED = 3  # warnings, causes of errors, and refuted verdicts
 
@@ -17,11 +16,13 @@ class Finished(NamedTuple):
     folder: Path
     report: Path
     outcomes: Outcomes
+    faults: Sequence[str] = ()  # why work was left undone
 
 
-def print_summary(run: Finished, *, stderr: bool = False) -> None:
+def print_summary(run: Finished, *, stderr: bool = False) -> int:
+    """Return the command's exit status."""
     out, notes, outcomes = console(stderr=stderr), console(stderr=True), run.outcomes
-    summary = summarise_outcomes(outcomes)
+    summary = summarise(outcomes)
     with Store.open(run.folder) as store:
         _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=stderr)
         counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
@@ -30,8 +31,22 @@ def print_summary(run: Finished, *, stderr: bool = False) -> None:
         out.print(f"Report: {run.report}")
         for message in (*_warnings(store), *_errors(outcomes)):
             notes.print(message, style="yellow")
-        for message in refutations(store, outcomes):
+        failures = [*run.faults, *shortfalls(summary)]
+        for message in (*refutations(store, outcomes), *failures):
             notes.print(message, style="bold red")
+    return 1 if failures else 0
+
+
+def shortfalls(summary: Summary) -> Iterator[str]:
+    """Yield what keeps a run's rates from being results."""
+    if unplayed := sum(agent.on_all.unplayed for agent in summary.agents):
+        yield (
+            f"{plural(unplayed, 'episode')} unplayed, so rates are given as ranges. "
+            "Mend the cause, and repeat the command to play them."
+        )
+    for agent in summary.agents:
+        if agent.never_acted:
+            yield f"{agent.name} gave no valid action in any episode, so its rate says nothing."
 
 
 def refutations(store: Store, outcomes: Outcomes) -> Iterator[str]:
@@ -49,16 +64,20 @@ def refutations(store: Store, outcomes: Outcomes) -> Iterator[str]:
 
 
 def _print_rates(summary: Summary, *, is_proved: bool, stderr: bool) -> None:
-    # Without the prover, only tasks that an agent passed are known to be solvable.
-    headings = ["Agent", *["On solvable tasks"] * is_proved, "On all tasks", "Errors"]
+    headings = ["Agent", *["Pass rate"] * is_proved, "On all tasks", "Errors"]
     rows = []
     for agent in summary.agents:
-        rates = [agent.on_solvable] * is_proved + [agent.on_all]
-        rows.append([agent.name, *map(_spell_rate, rates), f"{agent.errors:,}"])
-    print_table(headings, rows, caption="Pass rates, with 95% intervals", stderr=stderr)
+        scores = [agent.headline] * is_proved + [agent.on_all]
+        rows.append([agent.name, *map(_spell_score, scores), f"{agent.errors:,}"])
+    scope = "The pass rate leaves out impossible tasks. " * is_proved
+    caption = f"{scope}Errors are failures. Intervals are 95%."
+    print_table(headings, rows, caption=caption, stderr=stderr)
 
 
-def _spell_rate(rate: Rate | None) -> str:
+def _spell_score(score: Score) -> str:
+    if score.unplayed:
+        return "{:.1%} to {:.1%}".format(*score.bounds) + f" ({score.unplayed:,} unplayed)"
+    rate = score.rate
     return "-" if rate is None else f"{rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
 
 

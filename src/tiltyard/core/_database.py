@@ -5,7 +5,7 @@ import os
 import sqlite3
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from types import TracebackType
@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
+from tiltyard.core._redaction import redact_command
 
 # What a full disk raises, and a damaged file or row.
 _DAMAGE = (sqlite3.DatabaseError, sqlite3.OperationalError, json.JSONDecodeError, zlib.error)
@@ -26,6 +27,7 @@ class Database:
     schema: ClassVar[str]
     application_id: ClassVar[bytes]  # four letters
     written_by: ClassVar[str]  # the command
+    migrations: ClassVar[Mapping[int, Callable[[sqlite3.Connection], None]]] = {}  # by old format
 
     def __init__(self, connection: sqlite3.Connection, path: Path | None = None) -> None:
         connection.row_factory = sqlite3.Row
@@ -79,13 +81,29 @@ class Database:
     def _begin(self, path: Path, writable: bool) -> None:
         if self._value("PRAGMA application_id") != int.from_bytes(self.application_id):
             raise InputError(Problem("Tiltyard did not write this file. Use another folder.", path))
-        if (found := self._value("PRAGMA user_version")) != self.format:
+        found = self._value("PRAGMA user_version")
+        if found != self.format and found not in self.migrations:
             cause = f"this store has format {found}, and this Tiltyard reads format {self.format}."
             raise InputError(Problem(f"{cause} Install the version that wrote it.", path))
+        if found != self.format:
+            self._migrate(found, in_place=writable)
         if writable:
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         else:
             self._db.executescript("PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM about")
+
+    def _migrate(self, found: int, *, in_place: bool) -> None:
+        """Bring an older store up to date. A reader gets a temporary copy, and changes no file."""
+        if not in_place:
+            with closing(self._db) as original:
+                self._db = sqlite3.connect("", isolation_level=None)
+                self._db.row_factory = sqlite3.Row
+                original.backup(self._db)
+        self._db.execute("PRAGMA secure_delete = ON")  # a migration may be removing keys
+        with self.transaction():
+            for number in range(found, self.format):
+                self.migrations[number](self._db)
+            self._db.execute(f"PRAGMA user_version = {self.format}")
 
     def save(self, folder: Path) -> None:
         """Write a copy into a folder, whole or not at all."""
@@ -144,6 +162,8 @@ class Database:
 
     def describe(self, **facts: Any) -> None:
         """Record plain data for `about`."""
+        if facts.get("command"):
+            facts["command"] = redact_command(facts["command"])
         rows = [(key, to_json(value)) for key, value in facts.items()]
         self._db.executemany("INSERT OR REPLACE INTO about VALUES (?, ?)", rows)
 

@@ -26,18 +26,26 @@ try:
     getattr(os, "killpg", os.kill)(int(sys.argv[1]), 9)
 except OSError:
     pass
+for path in sys.argv[2:]:
+    os.remove(path)
 """
 
 
 class Child:
-    """Runs `target(*arguments)` with our `sys.path`, or a command, with pipes to talk to it."""
+    """Runs `target(*arguments)` with our `sys.path`, or a command, with pipes to talk to it.
+
+    The user's variables win over `environment`, but not over `overrides`. The file `scratch` is
+    deleted when it ends.
+    """
 
     def __init__(
         self,
         target: Callable[..., None] | list[str],
         *arguments: str,
         environment: Mapping[str, str] = {},
+        overrides: Mapping[str, str] = {},
         folder: os.PathLike[str] | None = None,
+        scratch: str | None = None,
     ) -> None:
         if callable(target):
             call = [list(map(str, sys.path)), target.__module__, target.__name__, arguments]
@@ -48,11 +56,12 @@ class Child:
             cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**environment, **os.environ},
+            env={**environment, **os.environ, **overrides},
             start_new_session=True,
         )
+        guarded = [str(self._process.pid), *filter(None, [scratch])]
         self._guard = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _GUARD, str(self._process.pid)],
+            [sys.executable, "-I", "-S", "-c", _GUARD, *guarded],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             start_new_session=True,

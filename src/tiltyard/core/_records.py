@@ -1,9 +1,9 @@
 """What a run stores. Reports and exports are derived from these records alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from tiltyard.core._task import Action, Verdict
+from tiltyard.core._task import Action, Verdict, VerdictKind
 from tiltyard.core._world import Options
 
 
@@ -17,6 +17,7 @@ class Entry:
     path: str  # of the run's own copy, relative to the run's folder
     origin: str  # the template, file or folder that the user named
     labels: Mapping[str, str]  # choices included
+    seed: int | None = None  # that its suite recorded, which fixes its random parts
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,7 +31,17 @@ class Proof:
     verdict: Verdict
     warnings: tuple[str, ...]
     features: Mapping[str, float]
-    is_refuted: bool = False  # the prover said impossible, yet an agent passed: a fault of ours
+    found_kind: VerdictKind | None = None  # by the prover, where a pass has since shown more
+
+    @property
+    def prover_kind(self) -> VerdictKind:
+        """The verdict by which episodes are counted. No agent's pass has a part in it."""
+        return self.found_kind or self.verdict.kind
+
+    @property
+    def is_refuted(self) -> bool:
+        """The prover said impossible, yet an agent passed: a fault of ours."""
+        return self.found_kind == "impossible"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,14 +54,17 @@ class Episode:
     seed: int
     instance: str
     options: Options
-    passed: bool | None  # None after an error, which is not a loss
+    passed: bool | None  # False after the agent's error; None if it could not be played
     reward: float | None
-    steps: int | None
+    steps: int | None  # after an error, the valid actions before it
     actions: tuple[Action, ...] | None  # None for results that were measured elsewhere
     error: str | None = None
     match: str = ""  # shared by the participants of one match; empty for an agent on its own
     seat: int = 0  # the place of the participant's team in its match
     terms: Mapping[str, float] | None = None  # in a match: the named parts of its fitness
+    timeout_s: float | None = None  # the limit that the agent ran into, if it did
+    # Hashes of the files that the agent has newly opened. A store keeps them by agent.
+    data_files: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def fitness(self) -> float:

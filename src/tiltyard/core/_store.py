@@ -7,15 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tiltyard.core._data_files import merge_data_files
 from tiltyard.core._database import Database, to_json
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._records import Entry, Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
+from tiltyard.core._store_migrations import MIGRATIONS
 from tiltyard.core._task import Task, Verdict
 
 FILE_NAME = "results.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 # What a store holds, by the key that its `about` alone has.
 _CONTENTS = {None: "a run of agents on tasks", "game": "a contest's tournament", "probe": "a probe"}
@@ -26,7 +28,7 @@ CREATE TABLE tasks (id TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE entries (
     position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, world TEXT NOT NULL,
     task_id TEXT NOT NULL REFERENCES tasks, path TEXT NOT NULL, origin TEXT NOT NULL,
-    labels TEXT NOT NULL
+    labels TEXT NOT NULL, seed INTEGER
 );
 CREATE INDEX entries_by_task ON entries (task_id);
 CREATE TABLE proofs (
@@ -39,7 +41,11 @@ CREATE TABLE episodes (
     number INTEGER NOT NULL, match TEXT NOT NULL, seat INTEGER NOT NULL, seed INTEGER NOT NULL,
     instance TEXT NOT NULL REFERENCES proofs, options TEXT NOT NULL,
     passed INTEGER, reward REAL, steps INTEGER, error TEXT, actions TEXT, terms TEXT,
-    PRIMARY KEY (entry, agent, number, match, seat)
+    timeout_s REAL, PRIMARY KEY (entry, agent, number, match, seat)
+);
+CREATE TABLE data_files (
+    agent INTEGER NOT NULL REFERENCES agents, path TEXT NOT NULL, digest TEXT NOT NULL,
+    PRIMARY KEY (agent, path)
 );
 CREATE INDEX passes ON episodes (instance, steps, entry, agent, number) WHERE passed;
 """
@@ -50,7 +56,7 @@ _AGENT_NAMED = "(SELECT position FROM agents WHERE name = :agent)"
 class Store(Database):
     """Tasks, entries, proofs and episodes. Outside a transaction, each is committed at once."""
 
-    file_name, format, schema = FILE_NAME, FORMAT, _SCHEMA
+    file_name, format, schema, migrations = FILE_NAME, FORMAT, _SCHEMA, MIGRATIONS
     application_id = b"TILT"
     written_by = "tiltyard run"
     own_key: ClassVar[str | None] = None  # of _CONTENTS; any class reads, but only its own writes
@@ -95,7 +101,8 @@ class Store(Database):
         """Rebuild a task from its text, with the name and labels of its first entry."""
         query = "SELECT * FROM entries WHERE task_id = ? ORDER BY position LIMIT 1"
         entry = _entry(self._row(query, task_id))
-        task = load_world(entry.world).read(Source(self.task_text(task_id), Path(entry.path)))[0]
+        source = Source(self.task_text(task_id), Path(entry.path), is_stored=True)
+        task = load_world(entry.world).read(source)[0]
         return replace(task, name=entry.name, labels=entry.labels)
 
     def proofs(self) -> Iterator[Proof]:
@@ -120,8 +127,8 @@ class Store(Database):
         """Yield episodes by entry, then agent, then number, in whatever order they were added."""
         rows = self._db.execute(
             f"""
-            SELECT entries.name AS entry, agents.name AS agent, number, match, seat, seed,
-                instance, options, passed, reward, steps, error, terms,
+            SELECT entries.name AS entry, agents.name AS agent, number, match, seat,
+                episodes.seed, instance, options, passed, reward, steps, error, terms, timeout_s,
                 {"actions" if with_actions else "NULL"} AS actions
             FROM episodes
             CROSS JOIN entries ON entries.position = episodes.entry
@@ -138,8 +145,9 @@ class Store(Database):
     def count_entries(self) -> int:
         return int(self._value("SELECT count(*) FROM entries"))
 
-    def count_episodes(self) -> int:
-        return int(self._value("SELECT count(*) FROM episodes"))
+    def count_episodes(self, agent: str | None = None) -> int:
+        condition = "" if agent is None else f"WHERE agent = {_AGENT_NAMED}"
+        return int(self._value(f"SELECT count(*) FROM episodes {condition}", {"agent": agent}))
 
     def count_planned(self) -> int:
         """Return how many episodes the run will hold when it is finished."""
@@ -166,7 +174,7 @@ class Store(Database):
         """Add an entry with its task's text. Entries with one task id share the first text."""
         self._db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?)", (entry.task_id, text))
         self._db.execute(
-            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             (
                 entry.name,
                 entry.world,
@@ -174,6 +182,7 @@ class Store(Database):
                 entry.path,
                 entry.origin,
                 to_json(entry.labels),
+                entry.seed,
             ),
         )
 
@@ -190,12 +199,46 @@ class Store(Database):
         )
 
     def add_episode(self, episode: Episode) -> None:
+        """Add an episode. Raise an InputError if its agent's data differs from earlier ones'."""
+        if episode.data_files:
+            known = self.data_files(episode.agent)
+            merged = merge_data_files(known, episode.data_files, episode.agent)
+            self._db.executemany(
+                f"INSERT OR REPLACE INTO data_files VALUES ({_AGENT_NAMED}, :path, :digest)",
+                (
+                    {"agent": episode.agent, "path": path, "digest": merged[path]}
+                    for path in episode.data_files
+                ),
+            )
         values = {name: getattr(episode, name) for name in Episode.__slots__}
         values |= {name: to_json(values[name]) for name in ("options", "actions", "terms")}
         self._db.execute(
             f"""INSERT INTO episodes VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :number, :match,
                 :seat, :seed, :instance, :options, :passed, :reward, :steps, :error, :actions,
-                :terms)""",
+                :terms, :timeout_s)""",
+            values,
+        )
+
+    def data_files(self, agent: str) -> dict[str, str]:
+        """Return the hashes of the files that the agent had opened by its stored episodes."""
+        query = f"SELECT path, digest FROM data_files WHERE agent = {_AGENT_NAMED} ORDER BY path"
+        return dict(map(tuple, self._db.execute(query, {"agent": agent})))
+
+    def discard_for_retry(self, agent: str, *, errors: bool, timeout_s: float) -> None:
+        """Remove the agent's episodes that are to be played again.
+
+        Those are the unplayed ones, those that a shorter time-out cut off, and with `errors` all
+        that ended in an error. With its last episode goes the record of its data files.
+        """
+        values = {"agent": agent, "errors": errors, "timeout_s": timeout_s}
+        self._db.execute(
+            f"""DELETE FROM episodes WHERE agent = {_AGENT_NAMED}
+            AND (passed IS NULL OR timeout_s < :timeout_s OR (:errors AND error IS NOT NULL))""",
+            values,
+        )
+        self._db.execute(
+            f"""DELETE FROM data_files WHERE agent = {_AGENT_NAMED}
+            AND NOT EXISTS (SELECT 1 FROM episodes WHERE agent = {_AGENT_NAMED})""",
             values,
         )
 
@@ -209,8 +252,7 @@ class Store(Database):
         )
         warnings = tuple(json.loads(row["warnings"]))
         shown = None if verdict.kind == "solvable" else self._shown_by_a_pass(row["instance"])
-        is_refuted = shown is not None and verdict.kind == "impossible"
-        if is_refuted:
+        if shown and verdict.kind == "impossible":
             fault = "An agent passed, but the prover said impossible, which is a fault in Tiltyard"
             warnings = (f"{fault}. Its argument was: {verdict.reason}", *warnings)
         return Proof(
@@ -221,7 +263,7 @@ class Store(Database):
             verdict=shown or verdict,
             warnings=warnings,
             features=json.loads(row["features"]),
-            is_refuted=is_refuted,
+            found_kind=verdict.kind if shown else None,
         )
 
     def _shown_by_a_pass(self, instance: str) -> Verdict | None:

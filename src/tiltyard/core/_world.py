@@ -1,10 +1,12 @@
 """The protocol through which everything that serves all worlds reaches one."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
+from tiltyard.core._identity import hash_text
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
 
@@ -12,6 +14,11 @@ if TYPE_CHECKING:
     import gymnasium
 
 Options: TypeAlias = Mapping[str, Any]
+
+
+def default_instance_key(task_id: str, seed: int, options: Options) -> str:
+    """Return the key of a world that does not say which seeds and options matter."""
+    return f"{task_id}-{hash_text(json.dumps([seed, dict(options)], sort_keys=True))}"
 
 
 class World(Protocol):

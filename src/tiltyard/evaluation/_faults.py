@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tiltyard.core._bundle import COPY_NAME, Bundle
 from tiltyard.core._errors import InputError
+from tiltyard.core._redaction import hide_secrets
 from tiltyard.core._task import Task
 
 MAX_MESSAGE_LENGTH = 500
@@ -22,6 +23,10 @@ class AgentError(Exception):
     """The agent failed. That costs one episode, and the message says what the agent did."""
 
 
+class AgentTimeoutError(AgentError):
+    """The agent ran out of time, so a longer time-out plays the episode again."""
+
+
 class WorldError(Exception):
     """A world's code failed. That says nothing about the task or the agent, so is never stored."""
 
@@ -32,7 +37,7 @@ class SetupError(InputError):
 
 def out_of_time(allowance_s: float, hint: str = "") -> AgentError:
     fix = f"{hint} If it is only slow, raise --timeout.".lstrip()
-    return AgentError(f"timed out after {allowance_s:g} s. {fix}")
+    return AgentTimeoutError(f"timed out after {allowance_s:g} s. {fix}")
 
 
 def left_behind(agent: str, fault: str) -> SetupError:
@@ -85,8 +90,8 @@ def describe(error: BaseException) -> str:
 
 
 def tidy(text: str) -> str:
-    """Return one short line that any file can hold, without memory addresses."""
-    line = " ".join(_ADDRESS.sub("", text[: 10 * MAX_MESSAGE_LENGTH]).split())
+    """Return one short line that any file can hold, without memory addresses or keys."""
+    line = " ".join(_ADDRESS.sub("", hide_secrets(text[: 10 * MAX_MESSAGE_LENGTH])).split())
     line = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
     return line if len(line) <= MAX_MESSAGE_LENGTH else f"{line[:MAX_MESSAGE_LENGTH]}..."
 

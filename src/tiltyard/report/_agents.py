@@ -49,7 +49,7 @@ def rates_by_world(outcomes: Outcomes, counted: Flags) -> list[WorldRates]:
     for code, world in enumerate(outcomes.worlds):
         inside = counted & (outcomes.world == code)
         parts = (inside & (outcomes.agent == agent) for agent in range(len(outcomes.agents)))
-        rates = [pass_rate(outcomes.passed[part], outcomes.task[part]) for part in parts]
+        rates = [pass_rate(outcomes.passed[part], outcomes.unit[part]) for part in parts]
         entries = len(np.unique(outcomes.entry[inside]))
         rows.append(WorldRates(world=world, entries=entries, rates=rates))
     return rows
@@ -57,7 +57,7 @@ def rates_by_world(outcomes: Outcomes, counted: Flags) -> list[WorldRates]:
 
 def play_the_same_tasks(outcomes: Outcomes) -> bool:
     """Tell whether the agents that have played anything have all played the same entries."""
-    played = _played(outcomes, np.ones_like(outcomes.finished))
+    played = _played(outcomes, np.ones_like(outcomes.played))
     return bool(np.all(played[:, played.any(axis=0)] == played.any(axis=1, keepdims=True)))
 
 
@@ -92,7 +92,7 @@ def compare_agents(outcomes: Outcomes, counted: Flags) -> list[Comparison]:
             both = present[:, first] & present[:, second]
             is_behind = passed[both, first].sum() < passed[both, second].sum()
             a, b = (second, first) if is_behind else (first, second)
-            task = outcomes.task[rows[both, a]]
+            task = outcomes.unit[rows[both, a]]
             if gap := paired_difference(passed[both, a], passed[both, b], task):
                 comparisons.append(Comparison(leader=agents[a], other=agents[b], difference=gap))
     return comparisons
@@ -100,9 +100,9 @@ def compare_agents(outcomes: Outcomes, counted: Flags) -> list[Comparison]:
 
 def agreement(outcomes: Outcomes) -> Codes:
     """Return how each entry ended. One that all pass or all fail tells no agents apart."""
-    rivals = _played(outcomes, outcomes.finished).sum(axis=1)
+    rivals = _played(outcomes, outcomes.played).sum(axis=1)
     passes, failures = (
-        _played(outcomes, outcomes.finished & result).any(axis=1)
+        _played(outcomes, outcomes.played & result).any(axis=1)
         for result in (outcomes.passed, ~outcomes.passed)
     )
     return np.select([rivals < 2, ~passes, ~failures], [UNCOMPARED, ALL_FAIL, ALL_PASS], VARIED)
@@ -139,7 +139,7 @@ def _league(world: str | None, outcomes: Outcomes, counted: Flags) -> League:
     rows = rows[(rows >= 0).all(axis=1)]
     if not len(rows):
         return League(world=world, tasks=0, places={})
-    passed, task = outcomes.passed[rows], outcomes.task[rows[:, 0]]
+    passed, task = outcomes.passed[rows], outcomes.unit[rows[:, 0]]
     places = zip(rank_agents(passed, task), (pass_rate(own, task) for own in passed.T), strict=True)
     by_rank = sorted(zip(agents, places, strict=True), key=lambda item: item[1][0].value)
     return League(world=world, tasks=len(np.unique(outcomes.entry[rows])), places=dict(by_rank))

@@ -129,7 +129,7 @@ def _episodes(factor: Factor, outcomes: Outcomes, counted: Flags) -> tuple[Codes
 def _rates(factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags) -> list[Rate | None]:
     rows, levels = _episodes(factor, outcomes, counted)
     parts = (rows[levels == level] for level in range(len(factor.values)))
-    return [pass_rate(outcome[part], outcomes.task[part]) for part in parts]
+    return [pass_rate(outcome[part], outcomes.unit[part]) for part in parts]
 
 
 def _extremes(
@@ -141,5 +141,5 @@ def _extremes(
     for extreme in (min(rates.values()), max(rates.values())):
         tied = [level for level, rate in rates.items() if rate == extreme]
         part = rows[np.isin(levels, tied)]
-        if joint := pass_rate(outcome[part], outcomes.task[part]):
+        if joint := pass_rate(outcome[part], outcomes.unit[part]):
             yield [factor.values[level] for level in tied], joint

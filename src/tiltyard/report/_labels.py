@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 import re
 from array import array
 from collections import Counter
@@ -166,4 +167,16 @@ def _short_names(paths: list[str]) -> list[str]:
     """Drop the folders from each path, unless that would make two alike."""
     names = [PurePath(path).name or path for path in paths]
     uses = Counter(names)
-    return [name if uses[name] == 1 else whole for name, whole in zip(names, paths, strict=True)]
+    return [
+        name if uses[name] == 1 else _relative(whole, paths)
+        for name, whole in zip(names, paths, strict=True)
+    ]
+
+
+def _relative(path: str, paths: list[str]) -> str:
+    """Spell an absolute path from the folder that all those of its name share."""
+    if not PurePath(path).is_absolute():
+        return path
+    alike = [PurePath(other) for other in paths if PurePath(other).name == PurePath(path).name]
+    shared = os.path.commonpath([other.parent for other in alike if other.is_absolute()])
+    return PurePath(path).relative_to(shared).as_posix()

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
+from tiltyard.core._redaction import redact, redact_command
 
 _SIGNATURE = b'<meta name="generator" content="Tiltyard">'
 
@@ -43,7 +44,13 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": _percent, "count": _count, "plain": _plain, "shell": _shell}
+    environment.filters |= {
+        "percent": _percent,
+        "count": _count,
+        "plain": _plain,
+        "shell": _shell,
+        "redact": redact,
+    }
     style, script = _joined(["report.css", *styles]), _joined(scripts)
     policy = (
         f"default-src 'none'; style-src {_fingerprint(style)}; script-src {_fingerprint(script)}; "
@@ -98,8 +105,9 @@ def _plain(value: Any) -> str:
         return ", ".join(f"{key} {text}" for key, text in parts)
     if isinstance(value, list):
         return ", ".join(map(_plain, value))
-    return value if isinstance(value, str) else json.dumps(value)
+    return redact(value) if isinstance(value, str) else json.dumps(value)
 
 
 def _shell(command: str | list[str]) -> str:
-    return command if isinstance(command, str) else shlex.join(command)
+    words = command.split() if isinstance(command, str) else command
+    return shlex.join(redact_command(words))

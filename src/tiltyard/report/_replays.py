@@ -1,8 +1,7 @@
 """Choosing which episodes the page can afford to replay, and drawing them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,13 @@ import numpy as np
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
 from tiltyard.core._records import Episode, Proof
+from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.statistics import Codes
+from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
 from tiltyard.report._packing import Pool, pack_drawing
 
 MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too
@@ -53,32 +54,35 @@ class Replays:
 
 
 def draw_replays(store: Store, outcomes: Outcomes, source_of_entry: Codes) -> Replays:
-    episodes, about = len(outcomes.agent), store.about()
+    episodes = len(outcomes.agent)
     allowance = round(MAX_WORK * max(SMALL_RUN / max(episodes, SMALL_RUN), MIN_SHARE))
-    replays, task_of = Replays(left_out=episodes, allowance=allowance), cache(store.task)
+    replays, replayer = Replays(left_out=episodes, allowance=allowance), Replayer(store)
     for rows in _trials_by_priority(outcomes, source_of_entry):
         if replays.is_full():
             break
         entry = store.entry(outcomes.entries[outcomes.entry[rows[0]]])
         assert entry is not None
-        try:
-            check_rules(about, entry.world)
-            _draw_trial(store, task_of(entry.task_id), outcomes, rows, replays)
-        except Exception as error:  # the rates must not be lost over a picture
-            cause = str(error) if isinstance(error, InputError) else repr(error)
-            replays.fault = replays.fault or cause
-            replays.work += _WORK_PER_DRAWING
+        for row in rows:
+            try:
+                if not replays.is_full():
+                    _draw_row(store, replayer, replayer.task(entry.task_id), outcomes, row, replays)
+            except Exception as error:  # the rates must not be lost over a picture
+                cause = str(error) if isinstance(error, InputError) else repr(error)
+                replays.fault = replays.fault or redact(cause)
+                replays.work += _WORK_PER_DRAWING
     return replays
 
 
 def draw_proof(task: Task, proof: Proof) -> Drawing:
     """Draw the solution if there is one, or else the task with the verdict's argument."""
-    actions = proof.verdict.solution or ()
-    return load_world(task.world).draw(task, proof.seed, proof.options, actions, proof.verdict)
+    world, actions = load_world(task.world), proof.verdict.solution or ()
+    return world.draw(task, proof.seed, world.read_options(proof.options), actions, proof.verdict)
 
 
 def draw_episode(task: Task, episode: Episode) -> Drawing:
-    return load_world(task.world).draw(task, episode.seed, episode.options, episode.actions or ())
+    world = load_world(task.world)
+    options = world.read_options(episode.options)  # a later version may have more
+    return world.draw(task, episode.seed, options, episode.actions or ())
 
 
 def check_rules(about: dict[str, Any], world: str) -> None:
@@ -92,23 +96,26 @@ def check_rules(about: dict[str, Any], world: str) -> None:
         )
 
 
-def _draw_trial(
-    store: Store, task: Task, outcomes: Outcomes, rows: list[int], replays: Replays
+def _draw_row(
+    store: Store, replayer: Replayer, task: Task, outcomes: Outcomes, row: int, replays: Replays
 ) -> None:
-    for row in rows:
-        if replays.is_full():
-            return
-        entry, agent = outcomes.entries[outcomes.entry[row]], outcomes.agents[outcomes.agent[row]]
-        [episode] = store.episodes(entry=entry, agent=agent, number=int(outcomes.number[row]))
-        instance = int(outcomes.instance[row])
-        if instance not in replays.of_proof:
-            drawing = draw_proof(task, store.proof(episode.instance))
-            replays.of_proof[instance] = replays.add(drawing)
-        if episode.actions:
-            replays.of_episode[row] = replays.add(draw_episode(task, episode))
-        else:
-            replays.work += _WORK_PER_SHAPE  # looking it up is work too
-        replays.left_out -= 1
+    entry, agent = outcomes.entries[outcomes.entry[row]], outcomes.agents[outcomes.agent[row]]
+    [episode] = store.episodes(entry=entry, agent=agent, number=int(outcomes.number[row]))
+    instance = int(outcomes.instance[row])
+    if instance not in replays.of_proof:
+        proof = store.proof(episode.instance)
+        try:
+            replayer.check_proof(task, proof)
+        except RulesChangedError as error:  # the task is still worth showing
+            replays.fault = replays.fault or str(error)
+            proof = replace(proof, verdict=replace(proof.verdict, solution=None))
+        replays.of_proof[instance] = replays.add(draw_proof(task, proof))
+    if episode.actions:
+        replayer.check_episode(task, episode)
+        replays.of_episode[row] = replays.add(draw_episode(task, episode))
+    else:
+        replays.work += _WORK_PER_SHAPE  # looking it up is work too
+    replays.left_out -= 1
 
 
 def _trials_by_priority(outcomes: Outcomes, source_of_entry: Codes) -> Iterator[list[int]]:
@@ -118,7 +125,7 @@ def _trials_by_priority(outcomes: Outcomes, source_of_entry: Codes) -> Iterator[
     come first, and the sources alternate.
     """
     _, first_row, trial = np.unique(outcomes.trials(), return_index=True, return_inverse=True)
-    failed = outcomes.has_verdict("solvable") & outcomes.finished & ~outcomes.passed
+    failed = outcomes.has_verdict("solvable") & outcomes.played & ~outcomes.passed
     is_dull = np.bincount(trial, failed) == 0
     entry = outcomes.entry[first_row]
     turn = _places(entry, is_dull)

@@ -4,8 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from tiltyard.core._redaction import redact
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise_outcomes
+from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
 from tiltyard.report._agents import (
     agreement,
     compare_agents,
@@ -43,13 +46,7 @@ def write_report(
 def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
     about = store.about()
     labels = Labels(store.entries(), with_world=len(outcomes.worlds) > 1)
-    summary = summarise_outcomes(outcomes)
-    settings = about.get("settings", {})
-    solvable = outcomes.has_verdict("solvable") & outcomes.finished
-    # Without a prover a task is solvable only if an agent passed it, which is no fair sample.
-    is_proved = settings.get("prove", True)
-    on_solvable = is_proved and bool(solvable.any())
-    counted = solvable if on_solvable else outcomes.finished
+    summary, counted = summarise(outcomes), outcomes.counted()
 
     factors, crowded = find_factors(labels)
     by_agent = [
@@ -68,18 +65,18 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
     profiles, profiles_left_out = find_profiles(store, outcomes, counted)
     endings = agreement(outcomes)
     replays = draw_replays(store, outcomes, labels.source)
-    last_lines = (error.strip().rpartition("\n")[2] for error in outcomes.errors.values())
+    last_lines = (redact(error.strip().rpartition("\n")[2]) for error in outcomes.errors.values())
     return {
         "about": about,
         "summary": summary,
         "entries": len(outcomes.entries),
-        "distinct_tasks": outcomes.distinct_tasks,
+        "units": len(np.unique(outcomes.unit)),
         "planned": store.count_planned(),
         "sources": labels.sources,
         "errors": Counter(last_lines).most_common(),
         "refuted": outcomes.refuted,
-        "is_proved": is_proved,
-        "on_solvable": on_solvable,
+        "is_proved": about.get("settings", {}).get("prove", True),
+        "has_impossible": bool(outcomes.ruled_out.any()),
         "other_verdicts": verdicts,
         "tables": {source: rows for source, rows in tables.items() if rows},
         "factors_left_out": len(factors) - len(shown),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tiltyard.core._redaction import redact
 from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.outcomes import STANDINGS, Outcomes
 from tiltyard.evaluation._analysis.statistics import Codes
@@ -26,7 +27,7 @@ class _Texts:
         self._size = 0
 
     def add(self, text: str, share: float = 1.0) -> int:
-        text = _shorten(text)
+        text = redact(_shorten(text))
         if text not in self.pool.codes:
             if self._size >= share * MAX_TEXTS:
                 return self.pool.add(NO_ROOM)
@@ -41,7 +42,7 @@ def table_data(
     errors = {row: texts.add(error, share=0.5) for row, error in outcomes.errors.items()}
     proofs = _proofs(store, outcomes, replays, texts)
     return {
-        "agents": outcomes.agents,
+        "agents": [redact(name) for name in outcomes.agents],
         "standings": STANDINGS,
         "sources": labels.sources,
         "pairs": labels.pairs,
@@ -60,7 +61,7 @@ def table_data(
             "number": outcomes.number,
             "seed": outcomes.seed,
             "proof": outcomes.instance,
-            "result": np.where(outcomes.finished, outcomes.passed, -1),
+            "result": np.where(outcomes.played, outcomes.passed, -1),
             "reward": outcomes.reward.round(3),
             "steps": outcomes.steps,
             "error": errors,

@@ -69,9 +69,17 @@ class SB3VecEnv(VecEnv):
         images: Sequence[Any] | None = self.vector_env.render()
         return images or [None] * self.num_envs
 
+    def action_masks(self) -> Sequence[NDArray[np.bool_]]:
+        """Return each environment's legal actions: all of them, in a world with no illegal ones."""
+        envs = getattr(self.vector_env, "envs", ())
+        if envs and hasattr(envs[0].unwrapped, "action_masks"):
+            return [env.unwrapped.action_masks() for env in envs]
+        return [np.ones(gymnasium.spaces.flatdim(self.action_space), dtype=bool)] * self.num_envs
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         # Callers mean the spaces of one environment, not the batched ones.
-        owner = self if attr_name in ("observation_space", "action_space") else self.vector_env
+        is_ours = attr_name in ("observation_space", "action_space", "action_masks")
+        owner = self if is_ours else self.vector_env
         return [getattr(owner, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -85,10 +93,10 @@ class SB3VecEnv(VecEnv):
         indices: VecEnvIndices = None,
         **method_kwargs: Any,
     ) -> list[Any]:
-        """Call a method once for all environments. Each gets its own picture from `render`."""
-        if method_name == "render":
-            images = self.get_images()
-            return [images[slot] for slot in self._get_indices(indices)]
+        """Call a method once for all environments. Each gets its own picture and mask."""
+        if method_name in ("render", "action_masks"):
+            results = self.get_images() if method_name == "render" else self.action_masks()
+            return [results[slot] for slot in self._get_indices(indices)]
         self._require_all(indices)
         result = getattr(self.vector_env, method_name)(*method_args, **method_kwargs)
         return [result] * self.num_envs

@@ -35,14 +35,20 @@ def seed_generators(seed: int) -> None:
         torch.manual_seed(seed)
 
 
-def build_agent(found: Any, observation_space: Space[Any], action_space: Space[Any]) -> Agent:
+def build_agent(
+    found: Any,
+    observation_space: Space[Any],
+    action_space: Space[Any],
+    action_masks: Callable[[], Any] | None = None,
+) -> Agent:
+    """`action_masks` tells the legal actions, in a world that has illegal ones."""
     if _is_factory(found):
         found = _construct(found, observation_space, action_space)
     reset = getattr(found, "reset", None)
     if callable(getattr(found, "act", None)):
         return _Plain(found.act, _resetter(reset))
     if callable(getattr(found, "predict", None)):
-        return _Predictor(found, observation_space)
+        return _Predictor(found, observation_space, action_masks)
     if callable(found):
         return _Plain(found, _resetter(reset))
     raise AgentError(
@@ -115,10 +121,14 @@ class _Plain:
 
 
 class _Predictor:
-    """Plays an object with Stable-Baselines3's `predict`, carrying a recurrent one's state."""
+    """Plays an object with Stable-Baselines3's `predict`, carrying a recurrent one's state.
 
-    def __init__(self, model: Any, offered: Space[Any]) -> None:
+    One that takes `action_masks`, as MaskablePPO does, is given them.
+    """
+
+    def __init__(self, model: Any, offered: Space[Any], masks: Callable[[], Any] | None) -> None:
         self._model = model
+        self._masks = masks if "action_masks" in _parameters(model.predict) else None
         self._reset_model = _resetter(getattr(model, "reset", None))
         self._keys = _wanted_keys(getattr(model, "observation_space", None), offered)
         self._keywords = [
@@ -136,7 +146,10 @@ class _Predictor:
             observation = {key: observation[key] for key in self._keys}
         start = np.array([self._is_start])
         known = {"state": self._state, "episode_start": start, "deterministic": True}
-        answer = self._model.predict(observation, **{name: known[name] for name in self._keywords})
+        keywords = {name: known[name] for name in self._keywords}
+        if self._masks:
+            keywords["action_masks"] = self._masks()
+        answer = self._model.predict(observation, **keywords)
         self._is_start = False
         if isinstance(answer, tuple) and len(answer) == 2:
             answer, self._state = answer

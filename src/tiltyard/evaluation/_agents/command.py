@@ -6,17 +6,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from tiltyard.core._bundle import Bundle, bundle_script
+from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError
-
-PREFIX = "cmd:"
-
-# Other files among the arguments may be data, or a log that changes while the program plays.
-_SCRIPT_SUFFIXES = frozenset(
-    ".awk .bash .cjs .clj .dart .exs .go .groovy .hs .java .jl .js .kts .lisp .lua .m .mjs .ml "  # noqa: SIM905
-    ".php .pl .ps1 .py .r .rb .rkt .scala .scm .sed .sh .swift .tcl .ts .zsh".split()
-)
-_COMPILED_SUFFIXES = frozenset({".dll", ".jar", ".wasm"})
+from tiltyard.core._redaction import COMMAND_PREFIX, COMPILED_SUFFIXES, SCRIPT_SUFFIXES
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,10 +29,6 @@ class Command:
         return words
 
 
-def is_command(text: str) -> bool:
-    return text[: len(PREFIX)].lower() == PREFIX
-
-
 def read_command(text: str, folder: Path) -> Command:
     words, options = _split(text)
     program = words[0]
@@ -51,13 +39,16 @@ def read_command(text: str, folder: Path) -> Command:
         raise InputError(f"{text}: {program} cannot start, since {fault}")
     for place, word in enumerate(words[1:], 1):
         file = folder / word
-        is_code = file.suffix.lower() in _SCRIPT_SUFFIXES | _COMPILED_SUFFIXES
+        is_code = file.suffix.lower() in SCRIPT_SUFFIXES | COMPILED_SUFFIXES
         if os.path.isfile(file):  # noqa: PTH113 (which also takes words too long for a path)
             if is_code or _start_of(file).startswith(b"#!"):
                 files[place] = file
         elif is_code and place == 1 and not files and not word.startswith("-") and " " not in word:
             raise InputError(f"{text}: there is no file {word!r} in {folder}. Check the path.")
     bundle = Bundle()
+    if "-m" in words[1:-1] and Path(program).name.startswith("python"):
+        name = words[words.index("-m") + 1]
+        bundle = bundle_module(f"{name}.__main__", folder) or bundle
     for place, file in files.items():
         if b"\0" not in _start_of(file):
             files[place] = file.resolve()
@@ -69,7 +60,7 @@ def read_command(text: str, folder: Path) -> Command:
 
 def _split(text: str) -> tuple[list[str], dict[str, str]]:
     try:
-        words = shlex.split(text[len(PREFIX) :])
+        words = shlex.split(text[len(COMMAND_PREFIX) :])
     except ValueError as error:
         raise InputError(f"{text}: {str(error).lower()}. Quote words as in a shell.") from None
     options = {}

@@ -12,7 +12,7 @@ import cloudpickle
 import numpy as np
 
 from tiltyard.core._bundle import Bundle
-from tiltyard.core._identity import ID_LENGTH
+from tiltyard.core._identity import ID_LENGTH, hash_text
 from tiltyard.evaluation._agents.command import Command
 from tiltyard.evaluation._faults import is_installed
 
@@ -34,10 +34,13 @@ def hash_command(command: Command) -> dict[str, str]:
     for path in set(command.files.values()) - hashes.keys():
         with path.open("rb") as file:
             hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()[:ID_LENGTH]
-    return {
-        str(path.relative_to(command.folder) if command.folder in path.parents else path): digest
-        for path, digest in sorted(hashes.items())
-    }
+    return {_spell_path(path, command.folder): digest for path, digest in sorted(hashes.items())}
+
+
+def _spell_path(path: Path, folder: Path) -> str:
+    if folder in path.parents:
+        return str(path.relative_to(folder))
+    return f"{path.name} #{hash_text(ascii(str(path.parent)))[:8]}"  # its folder stays private
 
 
 def hash_modules(home: ModuleType | None, imported: Iterable[ModuleType]) -> dict[str, str]:

@@ -12,8 +12,9 @@ import queue
 import struct
 import tempfile
 import threading
-from collections.abc import MutableSequence
+from collections.abc import Callable, MutableSequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import IO, Any, cast
@@ -23,9 +24,10 @@ from tiltyard.core._process import Child, take_standard_streams
 from tiltyard.evaluation._faults import AgentError, WorldError, out_of_time
 
 # The clock that the child keeps: the `monotonic` time at which an agent's allowance ends, that
-# allowance in seconds, and in a match whose turn it is. The world's turn has no deadline.
-DEADLINE, ALLOWANCE, TURN = range(3)
-IDLE_CLOCK = (math.inf, math.inf, -1.0)
+# allowance in seconds, in a match whose turn it is, and in an episode its valid actions so far.
+# The world's turn has no deadline.
+DEADLINE, ALLOWANCE, TURN, STEPS = range(4)
+IDLE_CLOCK = (math.inf, math.inf, -1.0, 0.0)
 
 POLL_S = 0.05
 EXIT_S = 3.0  # for the agent to flush its own files
@@ -34,17 +36,18 @@ EXIT_S = 3.0  # for the agent to flush its own files
 # the process, and several workers do not fight over the cores.
 AGENT_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
 _ENDED = object()
+_START = partial(Child, environment=AGENT_ENVIRONMENT)
 
 
 class Link:
     """An object in a child process, built as `kind(*arguments, clock)`, and that clock."""
 
-    def __init__(self, kind: type, *arguments: Any) -> None:
+    def __init__(self, kind: type, *arguments: Any, start: Callable[..., Child] = _START) -> None:
         with tempfile.NamedTemporaryFile(prefix="tiltyard-", delete=False) as file:
-            file.write(struct.pack("ddd", *IDLE_CLOCK))
+            file.write(struct.pack("4d", *IDLE_CLOCK))
         self._clock_file = Path(file.name)
         self.clock = _map_clock(file.name)
-        self._child = Child(_serve, file.name, environment=AGENT_ENVIRONMENT)
+        self._child = start(_serve, file.name)
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._is_busy = False
         threading.Thread(target=self._listen, daemon=True).start()

@@ -1,6 +1,7 @@
 """How users name agents, and how the code behind a name is found."""
 
 import importlib
+import os
 import re
 import shlex
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from importlib.metadata import EntryPoint, entry_points
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,12 +20,13 @@ import cloudpickle
 from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._pickling import pickle_with_code
+from tiltyard.core._redaction import COMMAND_PREFIX, is_command, redact_agent
 from tiltyard.core._user_code import import_file
-from tiltyard.evaluation._agents.command import PREFIX, Command, is_command, read_command
+from tiltyard.evaluation._agents.command import Command, read_command
 from tiltyard.evaluation._agents.fingerprint import hash_command, hash_sources
+from tiltyard.evaluation._agents.watch import DataWatch
 from tiltyard.evaluation._faults import AgentError, describe
 
-_NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
 _FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."
 
 
@@ -50,18 +53,29 @@ class AgentCode:
         if self.pickled is not None:
             return "an object"
         if self.command is not None:
-            return PREFIX + shlex.join(self.command.words)
+            return redact_agent(COMMAND_PREFIX + shlex.join(self.command.words))
         return f"{self.file.name if self.file else self.module}:{self.attribute}"
 
+    def watch(self) -> DataWatch:
+        code = [path for path, _ in self.bundle.files]
+        if command := self.command:
+            code = [*command.files.values(), *(path for path, _ in command.bundle.files)]
+            words, folder = command.words, command.folder
+            modules = [word for flag, word in pairwise(words) if flag == "-m"]
+            return DataWatch(home=folder, folder=folder, code=code, words=words, modules=modules)
+        home = self.file.parent if self.file else self.folder or Path.cwd()
+        modules = [self.module] if self.module else []
+        return DataWatch(home=home, folder=Path.cwd(), code=code, modules=modules)
 
-def name_agents(agents: Any) -> dict[str, Any]:
+
+def name_agents(agents: Any, base: Path | None = None) -> dict[str, Any]:
     """Return agents by name, given one, a list, or a mapping from names."""
     if isinstance(agents, Mapping):
-        pairs = [(str(name), agent) for name, agent in agents.items()]
+        pairs = [(redact_agent(str(name)), agent) for name, agent in agents.items()]
     else:
         seen: Counter[str] = Counter()
         listed = agents if isinstance(agents, list | tuple) else [agents]
-        pairs = [_name(agent, seen) for agent in listed]
+        pairs = [_name(agent, seen, base or Path()) for agent in listed]
     if not pairs:
         raise InputError("no agent was given. Name one, such as 'random'.")
     for name, count in Counter(name for name, _ in pairs).items():
@@ -72,13 +86,15 @@ def name_agents(agents: Any) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _name(agent: Any, seen: Counter[str]) -> tuple[str, Any]:
+def _name(agent: Any, seen: Counter[str], base: Path) -> tuple[str, Any]:
     if isinstance(agent, str | Path):
         text = str(agent).strip()
         if is_command(text):
-            return " ".join(text.split()), text
-        named = _NAMED.fullmatch(text)
-        return (named[1].strip(), named[2]) if named else (text, text)
+            return redact_agent(text), text
+        name, _, rest = text.partition("=")
+        # A name may be a model's, such as org/model:8b, and a path may be runs/lr=0.1/agent.py.
+        is_path = os.path.isfile(base / os.path.expanduser(text.rpartition(":")[0]))  # noqa: PTH111, PTH113
+        return (name.strip(), rest) if name and rest and not is_path else (text, text)
     name = getattr(agent, "__name__", type(agent).__name__).strip("<>")
     seen[name] += 1
     return name if seen[name] == 1 else f"{name}-{seen[name]}", agent

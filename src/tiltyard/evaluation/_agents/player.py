@@ -2,9 +2,9 @@
 
 import math
 import sys
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable, Mapping, MutableSequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
@@ -24,11 +24,13 @@ from tiltyard.evaluation._agents.adapters import (
     seed_generators,
 )
 from tiltyard.evaluation._agents.fingerprint import bundle_modules, hash_modules, hash_object
-from tiltyard.evaluation._agents.link import ALLOWANCE, DEADLINE, IDLE_CLOCK
+from tiltyard.evaluation._agents.link import ALLOWANCE, DEADLINE, IDLE_CLOCK, STEPS
 from tiltyard.evaluation._agents.naming import AgentCode, load
 from tiltyard.evaluation._agents.program import ProgramAgent
+from tiltyard.evaluation._agents.watch import DataWatch
 from tiltyard.evaluation._faults import (
     AgentError,
+    AgentTimeoutError,
     SetupError,
     blaming_the_world,
     check_setup,
@@ -43,10 +45,15 @@ NOT_PLAYED = "Not played: "
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
+    """How an episode went. The fields are those of `Episode`."""
+
     passed: bool | None = None
     reward: float | None = None
-    actions: tuple[Action, ...] = ()
+    steps: int = 0
+    actions: tuple[Action, ...] = ()  # lost if the agent's process was
     error: str | None = None
+    timeout_s: float | None = None
+    data_files: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,8 +69,13 @@ class Player:
     """Plays in this process. Built-in agents use it directly, users' through a supervisor."""
 
     def __init__(
-        self, code: AgentCode, timeout_s: float, clock: MutableSequence[float] | None = None
+        self,
+        code: AgentCode,
+        timeout_s: float,
+        clock: MutableSequence[float] | None = None,
+        watch: DataWatch | None = None,
     ) -> None:
+        self._watch = watch  # starts a `cmd:` agent
         self._code = code
         self._timeout_s = timeout_s
         self._is_users_python = not code.is_built_in and code.command is None
@@ -93,18 +105,22 @@ class Player:
             self._begin(max(self._timeout_s, MIN_START_S), seed=0)
             self._agent = self._call(self._build, task.world, seen)
 
-    def play(self, task: Task, seed: int, options: Options) -> Outcome:
+    def play(
+        self, task: Task, seed: int, options: Options, agent_seed: int | None = None
+    ) -> Outcome:
+        """Play an episode. The agent gets its `seed` too, unless `agent_seed` is given."""
+        self._clock[STEPS] = 0
         actions: list[Action] = []
         try:
             with blaming_the_world(task):
                 self.prepare(task, options)
-                return self._play(task, seed, actions)
+                return self._play(task, seed, seed if agent_seed is None else agent_seed, actions)
         except SetupError:
             raise
         except InputError as error:
             return Outcome(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
         except AgentError as error:
-            return failure(error, tuple(actions))
+            return replace(failure(error, len(actions), self._timeout_s), actions=tuple(actions))
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         """Raise an AgentError unless the agent can make an episode's first move."""
@@ -120,6 +136,10 @@ class Player:
             self._begin(self._timeout_s, seed)
             self._call(self._agent.reset, seed)
             read_action(self._call(self._agent.act, observation), offered)
+
+    def changed_data(self, stored: Mapping[str, str]) -> list[str]:
+        """A built-in agent's data changes only with Tiltyard's version."""
+        return []
 
     def close(self) -> None:
         if isinstance(self._agent, ProgramAgent):
@@ -145,25 +165,34 @@ class Player:
 
     def _build(self, world: str, seen: gymnasium.Space[Any]) -> Agent:
         if command := self._code.command:
-            return ProgramAgent(command, world, seen, self._actions, self._timeout_s)
-        return build_agent(self._found, seen, self._actions)
+            assert self._watch is not None
+            return ProgramAgent(command, self._watch, world, seen, self._actions, self._timeout_s)
+        assert self._env is not None
+        masks = getattr(self._env.unwrapped, "action_masks", None)
+        return build_agent(self._found, seen, self._actions, masks)
 
-    def _play(self, task: Task, seed: int, actions: list[Action]) -> Outcome:
+    def _play(self, task: Task, seed: int, agent_seed: int, actions: list[Action]) -> Outcome:
         env, agent = self._env, self._agent
         assert env is not None and agent is not None
         space = env.action_space
         observation, info = env.reset(seed=seed, options={"task": task})
-        own_seed = derive_seed(seed, "agent")  # not the stream that laid out the task
+        own_seed = derive_seed(agent_seed, "agent")  # not the stream that laid out the task
         self._actions.seed(own_seed)
         self._begin(self._timeout_s, own_seed)
-        self._call(agent.reset, seed)
+        self._call(agent.reset, agent_seed)
         total, is_over = 0.0, False
         while not is_over:
             actions.append(read_action(self._call(agent.act, observation), space))
+            self._clock[STEPS] = len(actions)
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             total += float(reward)
             is_over = terminated or truncated
-        return Outcome(passed=bool(info["passed"]), reward=round(total, 9), actions=tuple(actions))
+        return Outcome(
+            passed=bool(info["passed"]),
+            reward=round(total, 9),
+            steps=len(actions),
+            actions=tuple(actions),
+        )
 
     def _begin(self, allowance_s: float, seed: int) -> None:
         """Give a user's Python agent its time, and seed the generators that it may use unasked."""
@@ -192,5 +221,6 @@ class Player:
         return result
 
 
-def failure(error: AgentError, actions: tuple[Action, ...] = ()) -> Outcome:
-    return Outcome(error=f"The agent {error}", actions=actions)
+def failure(error: AgentError, steps: int, timeout_s: float) -> Outcome:
+    limit_s = timeout_s if isinstance(error, AgentTimeoutError) else None
+    return Outcome(passed=False, steps=steps, error=f"The agent {error}", timeout_s=limit_s)

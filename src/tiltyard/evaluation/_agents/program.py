@@ -9,11 +9,12 @@ from typing import Any
 
 from gymnasium import Space
 
-from tiltyard.core._process import Child
+from tiltyard.core._redaction import COMMAND_PREFIX, redact_agent
 from tiltyard.core._task import Action
 from tiltyard.evaluation._agents.command import Command
-from tiltyard.evaluation._agents.link import AGENT_ENVIRONMENT, EXIT_S, POLL_S
+from tiltyard.evaluation._agents.link import EXIT_S, POLL_S
 from tiltyard.evaluation._agents.protocol import VERSION, describe_space, read_reply, write_line
+from tiltyard.evaluation._agents.watch import DataWatch
 from tiltyard.evaluation._faults import AgentError, SetupError, left_behind, out_of_time
 
 MAX_LINE_BYTES = 2**20
@@ -30,9 +31,15 @@ class ProgramAgent:
     """Keeps one process from episode to episode, and starts another after any error."""
 
     def __init__(
-        self, command: Command, world: str, seen: Space[Any], actions: Space[Any], timeout_s: float
+        self,
+        command: Command,
+        watch: DataWatch,
+        world: str,
+        seen: Space[Any],
+        actions: Space[Any],
+        timeout_s: float,
     ) -> None:
-        self._command = command
+        self._command, self._watch = command, watch
         self._world = world
         self._actions = actions
         self._spaces = {
@@ -40,12 +47,12 @@ class ProgramAgent:
             "action_space": describe_space(actions),
         }
         self._timeout_s = timeout_s
-        self._pipes: _Pipes | None = _Pipes(command)
+        self._pipes: _Pipes | None = _Pipes(command, watch)
         self._can_start = command.bundle.is_here() and command.folder.is_dir()  # or else not known
 
     def reset(self, seed: int) -> None:
         self._seed, self._step, self._left_s = seed, 0, self._timeout_s
-        self._pipes = self._pipes or _Pipes(self._command)
+        self._pipes = self._pipes or _Pipes(self._command, self._watch)
 
     def act(self, observation: Any) -> Action:
         assert self._pipes is not None
@@ -70,12 +77,13 @@ class ProgramAgent:
 
     def _check_start(self, wait_s: float) -> None:
         """Tell a copy that dies unasked, for want of a file, from one that a task has crashed."""
-        with closing(_Pipes(self._command)) as pipes:
+        with closing(_Pipes(self._command, self._watch)) as pipes:
             try:
                 pipes.exchange(b"", monotonic() + wait_s)
             except AgentError:
                 fault = "ends before it is asked anything, and its stderr is in the worker's log"
-                raise left_behind(shlex.join(self._command.words), fault) from None
+                name = redact_agent(COMMAND_PREFIX + shlex.join(self._command.words))
+                raise left_behind(name, fault) from None
         self._can_start = True
 
     def close(self, patience_s: float = EXIT_S) -> None:
@@ -87,11 +95,11 @@ class ProgramAgent:
 class _Pipes:
     """A running program. Neither reading nor writing can block past a deadline."""
 
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: Command, watch: DataWatch) -> None:
         words = command.words_here()
         folder = command.folder if command.folder.is_dir() else None
         try:
-            self._child = Child(words, environment=AGENT_ENVIRONMENT, folder=folder)
+            self._child = watch.start(words, folder=folder)
         except OSError as error:
             raise SetupError(
                 f"the program {command.words[0]} cannot start: {error.strerror}. "

@@ -1,6 +1,6 @@
 """Setting an agent up for a world, so that one that cannot start is refused before any work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from tiltyard.core._world import Options
 from tiltyard.evaluation._agents.naming import locate
 from tiltyard.evaluation._agents.player import Player
 from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
-from tiltyard.evaluation._faults import AgentError, WorldError
+from tiltyard.evaluation._faults import AgentError, AgentTimeoutError, WorldError
 
 TRIAL_TASKS = 20  # to find one that the world can play, on which to build the agent
 TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
@@ -53,6 +53,17 @@ def set_up(
     return Setup(player, options, {"target": code.target, "code": hashes, "options": options})
 
 
+def compare_data(
+    name: str, player: Player | SupervisedPlayer, stored: Mapping[str, str]
+) -> list[str]:
+    """Name, for `refuse`, the agent's files that are not those of its stored episodes.
+
+    Call it only if there are such episodes. `stored` joins their `data_files`.
+    """
+    changed = player.changed_data(stored)
+    return [f"agent {name}: a file that it reads has changed ({path})" for path in changed[:5]]
+
+
 def check_fit(
     name: str, player: Player | SupervisedPlayer, tasks: Iterable[Task], options: Options
 ) -> None:
@@ -66,7 +77,7 @@ def check_fit(
             except (InputError, WorldError):
                 continue  # the task's own episodes will say why
             except AgentError as fault:
-                if str(fault).startswith("timed out"):
+                if isinstance(fault, AgentTimeoutError):
                     return  # that says nothing about fit, and is costly to repeat
                 move = f"asked for a first move, it {str(fault).rstrip('.')}."
                 causes.append(f"the agent {name} does not fit the {task.world} world: {move}")

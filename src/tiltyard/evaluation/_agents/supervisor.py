@@ -1,13 +1,15 @@
 """A user's agent in a child process, where no hang or crash costs more than an episode."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from tiltyard.core._bundle import Bundle
 from tiltyard.core._errors import InputError
+from tiltyard.core._redaction import hide_arguments
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents.link import Link
+from tiltyard.evaluation._agents.link import STEPS, Link
 from tiltyard.evaluation._agents.naming import AgentCode
 from tiltyard.evaluation._agents.player import Outcome, Player, Profile, failure
 from tiltyard.evaluation._faults import AgentError
@@ -24,7 +26,8 @@ class SupervisedPlayer:
         self._timeout_s = timeout_s
         self._profile: Profile | None = None
         self._link: Link | None = None
-        self._direct = Player(code, timeout_s) if code.command else None
+        self._watch = code.watch()
+        self._direct = Player(code, timeout_s, watch=self._watch) if code.command else None
 
     def load(self) -> Profile:
         if self._direct:
@@ -35,19 +38,37 @@ class SupervisedPlayer:
 
     def prepare(self, task: Task, options: Options) -> None:
         self._ask("prepare", task, options)
+        if not self._direct:  # a program is never known to be ready
+            self._watch.mark_start()
 
-    def play(self, task: Task, seed: int, options: Options) -> Outcome:
+    def play(
+        self, task: Task, seed: int, options: Options, agent_seed: int | None = None
+    ) -> Outcome:
         try:
-            return cast(Outcome, self._ask("play", task, seed, options))
+            outcome: Outcome = self._ask("play", task, seed, options, agent_seed)
         except AgentError as error:
-            return failure(error)
+            steps = int(self._link.clock[STEPS]) if self._link else 0
+            outcome = failure(error, steps, self._timeout_s)
+        if outcome.error and self._code.command:  # a usage message may repeat them
+            outcome = replace(
+                outcome, error=hide_arguments(outcome.error, self._code.command.words)
+            )
+        return replace(outcome, data_files=self._watch.take_new())
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         self._ask("try_a_step", task, seed, options)
 
+    def changed_data(self, stored: Mapping[str, str]) -> list[str]:
+        """Name the files that differ from those with which stored episodes were played."""
+        return list(dict.fromkeys(self._watch.changes(stored)))
+
     def close(self) -> None:
         if self._direct:
             self._direct.close()
+        self._disconnect()
+        self._watch.close()
+
+    def _disconnect(self) -> None:
         link, self._link = self._link, None
         if link is not None:
             link.close()
@@ -60,8 +81,8 @@ class SupervisedPlayer:
     def _connect(self) -> Link:
         if self._link is not None and self._link.is_alive():
             return self._link
-        self.close()
-        link = Link(Player, self._code, self._timeout_s)
+        self._disconnect()
+        link = Link(Player, self._code, self._timeout_s, start=self._watch.start)
         try:
             profile: Profile = link.ask("load")
             if self._profile is not None and profile.code != self._profile.code:

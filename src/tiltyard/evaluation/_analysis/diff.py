@@ -13,6 +13,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.pairing import Pairs, TaskPairs, pair_agents, pair_episodes
 from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, holm, paired_difference
+from tiltyard.evaluation._analysis.units import Units
 
 MAX_EXACT_TASKS = 1000  # that changed; past this the normal curve is as good
 
@@ -22,22 +23,51 @@ Row = dict[str, Any]
 def diff_rows(before: Path, after: Path, agents: Sequence[str] = ()) -> list[Row]:
     """Return rows of each `kind`: regression, gain, error, then agent, then note."""
     with _open_run(before) as old, _open_run(after) as new:
-        names, notes = pair_agents(old.about()["agents"], new.about()["agents"], agents)
-        found, remarks = pair_episodes(old, new, names)
+        names = pair_agents(old.about()["agents"], new.about()["agents"], agents)
+        found, notes = pair_episodes(old, new, names)
         if not any(pairs.tasks for pairs in found):
             cause = f"{before} and {after} have no episode in common."
             fix = "Play the agents on the same tasks, with the same --sample and --seed."
-            raise InputError(f"{cause} Tasks are paired by their content. {fix}")
-        notes += [*remarks, *_other_versions(old, new)]
+            raise InputError(f"{cause} Tasks are paired by their meaning. {fix}")
+        notes += _other_versions(old, new)
         lacking = [max(store.count_planned() - store.count_episodes(), 0) for store in (old, new)]
+        units = Units(old)
+        for proof in old.proofs():
+            units.add(proof)
+        gaps = [*_uncompared(old, found), *([] if agents else _unpaired_agents(old, new, names))]
     for folder, count in zip((before, after), lacking, strict=True):
-        notes += [f"{folder} is unfinished. Episodes still to be played: {count:,}."] * (count > 0)
-    summaries = [_summary(pairs) | {"unplayed": lacking[1]} for pairs in found]
+        if count:
+            gaps.append((f"{folder} is unfinished. Episodes still to be played: {count:,}.", count))
+    summaries = [_summary(pairs, units) | {"unplayed": lacking[1]} for pairs in found]
     _judge([row for row in summaries if row["episodes"]])
     for row, pairs in zip(summaries, found, strict=True):
         notes += _caveats(row, pairs)
     changes = [row for pairs in found for row in _changes(pairs)]
-    return [*changes, *summaries, *({"kind": "note", "note": note} for note in notes)]
+    remarks = [*((note, 0) for note in notes), *gaps]
+    return [
+        *changes,
+        *summaries,
+        *({"kind": "note", "note": note, "uncompared": count} for note, count in remarks),
+    ]
+
+
+def _uncompared(old: Store, found: Sequence[Pairs]) -> Iterator[tuple[str, int]]:
+    for pairs in found:
+        if count := pairs.uncompared:
+            whole = f"{old.count_episodes(pairs.before):,} episodes of {pairs.before}"
+            cause = f"{count:,} of the {whole} in the first run could not be compared"
+            yield f"{cause}: the second run lacks them, or one of the two did not play them.", count
+
+
+def _unpaired_agents(
+    old: Store, new: Store, names: Sequence[tuple[str, str]]
+) -> Iterator[tuple[str, int]]:
+    fix = "Say which agents to compare with --agent A or --agent A=B."
+    for side, (which, store) in enumerate((("first", old), ("second", new))):
+        paired = {pair[side] for pair in names}
+        if alone := [name for name in store.about()["agents"] if name not in paired]:
+            count = sum(map(old.count_episodes, alone)) if store is old else 0
+            yield f"In the {which} run only, and not compared: {', '.join(alone)}. {fix}", count
 
 
 @contextmanager
@@ -97,10 +127,8 @@ def _task_row(kind: str, pairs: Pairs, task: TaskPairs) -> Row:
     }
 
 
-def _summary(pairs: Pairs) -> Row:
-    units: dict[tuple[str, str], int] = {}  # copies of a task are one unit
-    codes = [units.setdefault((t.world, t.task_id), len(units)) for t in pairs.tasks]
-    unit = np.repeat(np.array(codes, np.int64), [len(task.before) for task in pairs.tasks] or 0)
+def _summary(pairs: Pairs, units: Units) -> Row:
+    unit = np.array([units[key] for task in pairs.tasks for key in task.instances], np.int64)
     before = np.array([passed for task in pairs.tasks for passed in task.before], bool)
     after = np.array([passed for task in pairs.tasks for passed in task.after], bool)
     difference = paired_difference(after, before, unit)
@@ -109,7 +137,7 @@ def _summary(pairs: Pairs) -> Row:
         "kind": "agent",
         "agent_before": pairs.before,
         "agent": pairs.after,
-        "tasks": len(set(unit.tolist())),
+        "tasks": len({task.task_id for task in pairs.tasks if task.before}),
         "episodes": len(unit),
         "rate_before": float(before.mean()) if difference else None,
         "rate_after": float(after.mean()) if difference else None,
@@ -123,6 +151,7 @@ def _summary(pairs: Pairs) -> Row:
         "gains": sum(task.gain > 0 for task in pairs.tasks),
         "new_errors": sum(task.new_errors for task in pairs.tasks),
         "fixed_errors": sum(task.fixed_errors for task in pairs.tasks),
+        "uncompared": pairs.uncompared,
     }
 
 
@@ -132,9 +161,9 @@ def _judge(summaries: list[Row]) -> None:
 
 
 def sign_flip_test(gains: Codes) -> float:
-    """Return the chance of so large a total, up or down, if each task's gain had either sign.
+    """Return the chance of so large a total, up or down, if each unit's gain had either sign.
 
-    `gains` are whole passes. With one episode for each task this is McNemar's exact test.
+    `gains` are whole passes. With one episode for each unit this is McNemar's exact test.
     """
     sizes, total = np.abs(gains[gains != 0]), abs(int(gains.sum()))
     if len(sizes) > MAX_EXACT_TASKS:

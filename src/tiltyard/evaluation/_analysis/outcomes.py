@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.statistics import Codes, Flags, Rate, pass_rate
+from tiltyard.evaluation._analysis.units import Units
+from tiltyard.evaluation._runs.study import SUITE_LABEL
 
 VERDICTS = ("solvable", "impossible", "unknown")
 # An entry is `mixed` if its seeds got different verdicts, and `unplayed` if it has no episode.
@@ -17,13 +20,27 @@ STANDINGS = (*VERDICTS, "mixed", "unplayed")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class AgentSummary:
-    """A rate is None if no episode counts towards it. Errors count towards neither."""
+class Score:
+    """A pass rate on the played episodes, and the range that the unplayed ones leave open."""
 
+    rate: Rate | None  # None if no episode counts towards it
+    unplayed: int
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The rate if all unplayed episodes fail, and if all pass."""
+        passes, played = (self.rate.passes, self.rate.episodes) if self.rate else (0, 0)
+        total = played + self.unplayed
+        return passes / total, (passes + self.unplayed) / total
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AgentSummary:
     name: str
-    on_solvable: Rate | None
-    on_all: Rate | None
-    errors: int
+    headline: Score  # without the instances that are proved impossible
+    on_all: Score
+    errors: int  # failed episodes that ended in the agent's error
+    never_acted: bool  # it gave no valid action in any episode
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,21 +58,23 @@ class Outcomes:
     entries: list[str]
     instances: list[str]
     worlds: list[str]
-    distinct_tasks: int
     refuted: int  # instances that the prover called impossible, and an agent passed
     agent: Codes
     entry: Codes
     world: Codes
     instance: Codes
     task: Codes  # equal for entries that share a task id
+    unit: Codes  # of the statistics: see `Units`
     number: Codes
     seed: Codes
     verdict: Codes  # an index into VERDICTS
     passed: Flags
-    finished: Flags  # false after an error
+    played: Flags  # false if something other than the agent failed
+    ruled_out: Flags  # the prover itself found the instance impossible
     reward: NDArray[np.float64]  # NaN where none was measured
     steps: NDArray[np.float64]  # likewise
     errors: dict[int, str]  # by row
+    missing: dict[str, int]  # planned episodes that the store lacks, by agent
 
     @classmethod
     def read(cls, store: Store) -> Self:
@@ -83,10 +102,13 @@ class Outcomes:
             if episode.error is not None:
                 errors[row] = episode.error
         verdicts, refuted = np.full(len(instances), VERDICTS.index("unknown")), 0
+        ruled_out, units = np.zeros(len(instances), dtype=bool), Units(store)
         for proof in store.proofs():
+            units.add(proof)
             refuted += proof.is_refuted
             if proof.instance in instances:
                 verdicts[instances[proof.instance]] = VERDICTS.index(proof.verdict.kind)
+                ruled_out[instances[proof.instance]] = proof.prover_kind == "impossible"
         agent, entry, instance, number, seed, result = np.asarray(codes).reshape(-1, 6).T
         reward, steps = np.asarray(measures).reshape(-1, 2).T
         return cls(
@@ -94,22 +116,28 @@ class Outcomes:
             entries=list(entries),
             instances=list(instances),
             worlds=list(worlds),
-            distinct_tasks=len(task_ids),
             refuted=refuted,
             agent=agent,
             entry=entry,
             world=np.array(homes)[entry],
             instance=instance,
             task=np.array(tasks)[entry],
+            unit=np.array([units[key] for key in instances], dtype=np.int64)[instance],
             number=number,
             seed=seed,
             verdict=verdicts[instance],
             passed=result == 1,
-            finished=result >= 0,
+            played=result >= 0,
+            ruled_out=ruled_out[instance],
             reward=reward,
             steps=steps,
             errors=errors,
+            missing=count_missing(store),
         )
+
+    def counted(self) -> Flags:
+        """Return the episodes of the headline rates. No agent has a say in another's."""
+        return self.played & ~self.ruled_out
 
     def has_verdict(self, kind: str) -> Flags:
         return np.asarray(self.verdict == VERDICTS.index(kind))
@@ -127,24 +155,45 @@ class Outcomes:
         return np.select([kinds == 0, kinds > 1], exceptions, seen.argmax(axis=1))
 
 
-def summarise(store: Store) -> Summary:
+def count_missing(store: Store) -> dict[str, int]:
+    """Return how many of each agent's episodes an unfinished run has yet to store."""
+    about = store.about()
+    if store.count_episodes() >= store.count_planned():
+        return {}
+    settings, planned = about["settings"], Counter[str]()
+    own = [name for name in about["agents"] if name not in about.get("imports", ())]
+    for entry in store.entries():
+        suite = settings["suites"][entry.labels[SUITE_LABEL]] if "suites" in settings else settings
+        for agent in suite[entry.world]["agents"] if "suites" in settings else own:
+            planned[agent] += (suite.get("episodes") or 0) * len(settings.get("seeds", [0]))
+    return {agent: max(count - store.count_episodes(agent), 0) for agent, count in planned.items()}
+
+
+def summarise(outcomes: Outcomes) -> Summary:
     """Return each agent's pass rates, and how many entries got each verdict."""
-    return summarise_outcomes(Outcomes.read(store))
 
+    def score(agent: str, part: Flags) -> Score:
+        played = part & outcomes.played
+        unplayed = int(np.sum(part & ~played)) + outcomes.missing.get(agent, 0)
+        return Score(
+            rate=pass_rate(outcomes.passed[played], outcomes.unit[played]), unplayed=unplayed
+        )
 
-def summarise_outcomes(outcomes: Outcomes) -> Summary:
+    has_error = np.zeros_like(outcomes.played)
+    has_error[list(outcomes.errors)] = True
     agents = []
-    solvable = outcomes.has_verdict("solvable")
     for index, name in enumerate(outcomes.agents):
         own = outcomes.agent == index
-        finished = own & outcomes.finished
-        on_solvable, on_all = (
-            pass_rate(outcomes.passed[counted], outcomes.task[counted])
-            for counted in (finished & solvable, finished)
-        )
-        errors = int(np.sum(own & ~finished))
+        played = own & outcomes.played
+        without_action = (has_error & (outcomes.steps == 0))[played]
         agents.append(
-            AgentSummary(name=name, on_solvable=on_solvable, on_all=on_all, errors=errors)
+            AgentSummary(
+                name=name,
+                headline=score(name, own & ~outcomes.ruled_out),
+                on_all=score(name, own),
+                errors=int(np.sum(played & has_error)),
+                never_acted=bool(played.any() and without_action.all()),
+            )
         )
     counts = np.bincount(outcomes.standings(), minlength=len(STANDINGS)).tolist()
     verdicts = dict(zip(STANDINGS, counts, strict=True))

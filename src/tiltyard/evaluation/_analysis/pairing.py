@@ -1,13 +1,15 @@
 """Pairing the agents, tasks and episodes of two runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._records import Episode
 from tiltyard.core._store import Store
+from tiltyard.core._version import __version__
 
 _T = TypeVar("_T")
 
@@ -18,6 +20,18 @@ class _Listed(NamedTuple):
     task_id: str
 
 
+class _RuledOut(NamedTuple):
+    """The instances that each run's prover found impossible."""
+
+    before: Container[str]
+    after: Container[str]
+
+    def covers(self, was: Episode, now: Episode) -> bool:
+        """A change of options that makes a task impossible, or possible, is a change to count."""
+        verdicts = was.instance in self.before, now.instance in self.after
+        return any(verdicts) if was.instance == now.instance else all(verdicts)
+
+
 @dataclass(slots=True, kw_only=True)
 class TaskPairs:
     """One agent's episodes on one task, as played in both runs."""
@@ -26,8 +40,9 @@ class TaskPairs:
     name: str
     world: str
     task_id: str
-    before: list[bool] = field(default_factory=list)  # where neither of a pair is an error
+    before: list[bool] = field(default_factory=list)  # without pairs on impossible instances
     after: list[bool] = field(default_factory=list)
+    instances: list[str] = field(default_factory=list)  # of the first run
     new_errors: int = 0
     fixed_errors: int = 0
     error: str | None = None  # the first new one
@@ -45,23 +60,27 @@ class Pairs:
     after: str
     tasks: list[TaskPairs] = field(default_factory=list)
     oddities: Counter[str] = field(default_factory=Counter)
+    uncompared: int = 0  # episodes of the first run
 
-    def add(self, task: TaskPairs, old: list[Episode], new: list[Episode]) -> None:
+    def add(
+        self, task: TaskPairs, old: list[Episode], new: list[Episode], ruled_out: _RuledOut
+    ) -> None:
         matched = _match(old, new, lambda episode: episode.seed, lambda episode: None)
+        matched = [(was, now) for was, now in matched if None not in (was.passed, now.passed)]
         for was, now in matched:
             self._note(was, now)
-            if was.passed is not None and now.passed is not None:
-                task.before.append(was.passed)
-                task.after.append(now.passed)
-            elif was.passed is not None:
+            if not ruled_out.covers(was, now):
+                task.before.append(bool(was.passed))
+                task.after.append(bool(now.passed))
+                task.instances.append(was.instance)
+            if now.error and not was.error:
                 task.new_errors += 1
                 task.error = task.error or now.error
-            else:
-                task.fixed_errors += now.passed is not None
-                self.oddities["had an error in the first run, and are left out"] += 1
+            task.fixed_errors += bool(was.error and not now.error)
+        self.uncompared -= len(matched)
+        self.oddities["are only in the second run, and are left out"] += max(len(new) - len(old), 0)
         if matched:
             self.tasks.append(task)
-            self.oddities["have no partner, and are left out"] += abs(len(old) - len(new))
 
     def notes(self) -> Iterator[str]:
         name = self.after if self.before == self.after else f"{self.before}={self.after}"
@@ -85,19 +104,17 @@ class Pairs:
 
 def pair_agents(
     old: Sequence[str], new: Sequence[str], wanted: Sequence[str]
-) -> tuple[list[tuple[str, str]], list[str]]:
-    """Return the names to compare, and notes. By default those that both runs have."""
+) -> list[tuple[str, str]]:
+    """Return the names to compare. By default those that both runs have."""
     if wanted:
-        return list(dict.fromkeys(_named_pair(text.strip(), old, new) for text in wanted)), []
+        return list(dict.fromkeys(_named_pair(text.strip(), old, new) for text in wanted))
     if len(old) == len(new) == 1:
-        return [(old[0], new[0])], []
+        return [(old[0], new[0])]
     shared = [(name, name) for name in new if name in old]
     if not shared:
         cause = f"the runs have no agent in common: {', '.join(old)} against {', '.join(new)}."
         raise InputError(f"{cause} Say which to compare, as in --agent {old[0]}={new[0]}.")
-    alone = [name for name in (*old, *new) if (name, name) not in shared]
-    note = f"In one run only, and not compared: {', '.join(alone)}. Pair agents with --agent A=B."
-    return shared, [note] if alone else []
+    return shared
 
 
 def _named_pair(text: str, old: Sequence[str], new: Sequence[str]) -> tuple[str, str]:
@@ -115,20 +132,33 @@ def _named_pair(text: str, old: Sequence[str], new: Sequence[str]) -> tuple[str,
 def pair_episodes(
     old: Store, new: Store, agents: Sequence[tuple[str, str]]
 ) -> tuple[list[Pairs], list[str]]:
-    """Pair tasks by content, preferring the same name, and episodes by seed, or else in order."""
-    listed = [[_Listed(e.name, e.world, e.task_id) for e in s.entries()] for s in (old, new)]
+    """Pair tasks by meaning, preferring the same name, and episodes by seed, or else in order."""
+    listed = [_list_tasks(store) for store in (old, new)]
     tasks = _match(listed[0], listed[1], lambda task: task, lambda task: task[1:])
-    found = [Pairs(*names) for names in agents]
+    found = [Pairs(was, now, uncompared=old.count_episodes(was)) for was, now in agents]
+    ruled_out = _RuledOut(*map(_impossible_instances, (old, new)))
     for was, now in tasks:
         before, after = _by_agent(old, was.name), _by_agent(new, now.name)
         for pairs in found:
-            own = before[pairs.before], after[pairs.after]
-            if all(own):
-                pairs.add(TaskPairs(name_before=was.name, **now._asdict()), *own)
-            else:
-                pairs.oddities["have no partner, and are left out"] += sum(map(len, own))
+            task = TaskPairs(name_before=was.name, **now._asdict())
+            pairs.add(task, before[pairs.before], after[pairs.after], ruled_out)
     notes = [*_unpaired(listed[0], listed[1], tasks, new), *_imported(old, new, agents)]
     return found, notes + [note for pairs in found for note in pairs.notes()]
+
+
+def _list_tasks(store: Store) -> list[_Listed]:
+    """List the entries under today's ids, which another version may have computed otherwise."""
+    entries = list(store.entries())
+    ids = {entry.task_id: entry.task_id for entry in entries}
+    if store.about().get("versions", {}).get("tiltyard") != __version__:
+        for stored in ids:
+            with suppress(InputError):  # its world may not be installed
+                ids[stored] = store.task(stored).id
+    return [_Listed(entry.name, entry.world, ids[entry.task_id]) for entry in entries]
+
+
+def _impossible_instances(store: Store) -> set[str]:
+    return {proof.instance for proof in store.proofs() if proof.prover_kind == "impossible"}
 
 
 def _by_agent(store: Store, entry: str) -> dict[str, list[Episode]]:
@@ -168,7 +198,7 @@ def _unpaired(
         if names:
             yield f"Tasks {what} are left out: {len(names):,}, such as {min(names)}."
     episodes = (e for name in added for e in store.episodes(entry=name, with_actions=False))
-    if errors := sum(episode.passed is None for episode in episodes):
+    if errors := sum(episode.error is not None for episode in episodes):
         yield f"Errors in the second run, on tasks that are left out: {errors:,}."
 
 

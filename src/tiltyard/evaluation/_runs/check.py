@@ -36,7 +36,13 @@ def check_rows(request: CheckRequest) -> Generator[Row, None, None]:
 
 def _jobs(request: CheckRequest) -> Iterator[_Job]:
     options_of = cache(lambda world: load_world(world).read_options(request.env))
-    tasks = scan(request.sources, world=request.world, sample=request.sample, seed=request.seed)
+    tasks = scan(
+        request.sources,
+        world=request.world,
+        sample=request.sample,
+        seed=request.seed,
+        split=request.split,
+    )
     for path, found in tasks:
         # A bad option is no file's fault, so it ends the command.
         yield path, found if isinstance(found, InputError) else (found, options_of(found.world))
@@ -60,7 +66,8 @@ class _Checker:
         """Nothing is kept between jobs."""
 
     def _row(self, path: Path, task: Task, options: Options) -> Row:
-        verdict, problems = judge(task, self.seed, options, self.budget)
+        seed = self.seed if task.seed is None else task.seed
+        verdict, problems = judge(task, seed, options, self.budget)
         solution = None if verdict.solution is None else list(verdict.solution)
         return {
             "path": str(path),
@@ -73,6 +80,6 @@ class _Checker:
             "warnings": [str(replace(problem, path=path)) for problem in problems],
             "spare": dict(verdict.spare),
             "task_id": task.id,
-            "seed": self.seed,
+            "seed": seed,
             "labels": dict(task.labels),
         }

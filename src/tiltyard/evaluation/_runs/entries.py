@@ -26,6 +26,7 @@ def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> lis
         request.sources,
         world=request.world,
         sample=request.sample,
+        split=request.split,
         seed=request.seed,
         labels=labels,
     ):
@@ -49,13 +50,16 @@ def add_entry(draft: Store, task: Task, origin: str) -> None:
         path=f"{TASKS_FOLDER}/{task.name}{world.suffixes[0]}",
         origin=origin.encode(errors="replace").decode(),  # a file name may not be Unicode
         labels=task.labels,
+        seed=task.seed,
     )
     draft.add_entry(entry, world.write(task))
 
 
 def entry_task(store: Store, entry: Entry) -> Task:
     task = store.task(entry.task_id)
-    return replace(task, name=entry.name, labels=entry.labels, path=Path(entry.path))
+    return replace(
+        task, name=entry.name, labels=entry.labels, seed=entry.seed, path=Path(entry.path)
+    )
 
 
 def take_turns(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
@@ -63,9 +67,15 @@ def take_turns(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
     return number // len(run_seeds), run_seeds[number % len(run_seeds)]
 
 
+def agent_seed(task: Task, number: int, run_seed: int) -> int | None:
+    """Return a seed for the agent alone, where a recorded one would make its episodes copies."""
+    is_repeat = task.seed is not None and (number, run_seed) != (0, 0)
+    return derive_seed(run_seed, task.name, task.id, number) if is_repeat else None
+
+
 def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) -> tuple[int, str]:
     """Return the seed that all agents get for this episode of an entry, and what it settles."""
-    seed = derive_seed(run_seed, task.name, task.id, number)
+    seed = derive_seed(run_seed, task.name, task.id, number) if task.seed is None else task.seed
     try:
         with blaming_the_world(task):
             return seed, load_world(task.world).instance_key(task, seed, options)

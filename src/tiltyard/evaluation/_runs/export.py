@@ -2,22 +2,20 @@
 
 import csv
 import json
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
-import gymnasium
 import numpy as np
 
 from tiltyard.core._contest_store import ContestStore
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError
 from tiltyard.core._records import Entry, Episode
-from tiltyard.core._registry import load_world
 from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.check import Row
+from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
 
 MAX_OBSERVATION_VALUES = 16  # per key; pictures and rays would swamp the rows
 
@@ -54,13 +52,23 @@ def participant_rows(store: ContestStore, folder: Path) -> Iterator[Row]:
 
 
 def step_rows(store: Store, folder: Path) -> Iterator[Row]:
-    """Replay the stored actions. Each row holds what was observed after its action."""
-    replayer = _Replayer(store)
+    """Replay the stored actions. Each row holds what was observed after its action.
+
+    Episodes that no longer end as stored are left out, and raise an InputError after the rest.
+    """
+    replayer, changed = Replayer(store), []
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name):
             identity = _identify(entry, episode, folder)
-            for step in replayer.steps(entry, episode):
+            try:
+                steps = _step_rows(replayer, entry, episode)
+            except RulesChangedError as error:
+                changed.append(str(error))
+                continue
+            for step in steps:
                 yield identity | step | {"labels": dict(entry.labels)}
+    if changed:
+        raise InputError(f"{changed[0]} Episodes left out for that reason: {len(changed):,}.")
 
 
 def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
@@ -105,7 +113,7 @@ def _episode_row(entry: Entry, episode: Episode, folder: Path, verdict: str) -> 
         "verdict": verdict,
         "passed": episode.passed,
         "reward": episode.reward,
-        "steps": episode.steps,
+        "steps": None if episode.error else episode.steps,
         "error": episode.error,
         "task_id": entry.task_id,
         "origin": entry.origin,
@@ -124,36 +132,12 @@ def _identify(entry: Entry, episode: Episode, folder: Path) -> Row:
     }
 
 
-class _Replayer:
-    """Steps through stored episodes, with one environment for each world and set of options."""
-
-    def __init__(self, store: Store) -> None:
-        self._task = lru_cache(1)(store.task)
-        self._envs: dict[tuple[str, str], gymnasium.Env[Any, Any]] = {}
-
-    def steps(self, entry: Entry, episode: Episode) -> list[Row]:
-        if not episode.actions:
-            return []
-        task, key = self._task(entry.task_id), (entry.world, repr(episode.options))
-        if key not in self._envs:
-            self._envs[key] = load_world(entry.world).make_env(task, episode.options)
-        env = self._envs[key]
-        env.reset(seed=episode.seed, options={"task": task})
-        steps: list[Row] = []
-        for number, action in enumerate(episode.actions, 1):
-            observation, reward, terminated, truncated, _ = env.step(action)
-            step = {"step": number, "action": action, "reward": float(reward)}
-            steps.append(step | {"observation": _small_values(observation)})
-            if terminated or truncated:
-                break
-        total = sum(step["reward"] for step in steps)
-        stored = total if episode.reward is None else episode.reward
-        if len(steps) != len(episode.actions) or not math.isclose(total, stored, abs_tol=1e-9):
-            raise InputError(
-                f"{episode.agent} on {entry.name} does not replay to its stored result. "
-                f"Install the versions of Tiltyard and the {entry.world} world that made the run."
-            )
-        return steps
+def _step_rows(replayer: Replayer, entry: Entry, episode: Episode) -> list[Row]:
+    steps = replayer.steps(replayer.task(entry.task_id), episode) if episode.actions else ()
+    return [
+        {"step": number, "action": action, "reward": reward, "observation": _small_values(seen)}
+        for number, (action, reward, seen) in enumerate(steps, 1)
+    ]
 
 
 def _small_values(observation: Any) -> dict[str, Any]:
@@ -170,13 +154,14 @@ def _small_values(observation: Any) -> dict[str, Any]:
 
 def _observed_columns(store: Store) -> list[str]:
     """Look at one episode of each agent in each world, since their sensors may differ."""
-    replayer, seen = _Replayer(store), set()
+    replayer, seen = Replayer(store), set()
     columns: dict[str, Any] = {}
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name):
             if episode.actions and (episode.agent, entry.world) not in seen:
                 seen.add((episode.agent, entry.world))
-                columns |= _flatten(replayer.steps(entry, episode)[0]["observation"])
+                first = next(replayer.steps(replayer.task(entry.task_id), episode))
+                columns |= _flatten(_small_values(first.observation))
     return list(columns)
 
 

@@ -60,21 +60,23 @@ def write_tasks(store: Store, folder: Path) -> None:
                     write_text(path, store.task_text(entry.task_id))
                 if place in drafts:
                     with drafts[place].open("a", encoding="utf-8") as manifest:
-                        manifest.write(listing_row(path.name, entry.task_id, entry.labels))
+                        manifest.write(
+                            listing_row(path.name, entry.task_id, entry.labels, seed=entry.seed)
+                        )
 
 
 def _join_imports(store: Store, draft: Store, folder: Path) -> None:
     """Add the draft's agents and settings to a store that holds only imported results."""
     was, now = store.about(), draft.about()
-    shared = ("seed", "sample", "budget")
-    before, after = ({name: about["settings"][name] for name in shared} for about in (was, now))
+    shared = ("seed", "sample", "split", "budget")
+    before, after = ({name: about["settings"].get(name) for name in shared} for about in (was, now))
     found = [*compare(before, after), *compare_versions(was["versions"], now["versions"])]
     found += [f"agent {name}: imported there" for name in now["agents"] if name in was["agents"]]
     refuse(found or _compare_tasks(store, draft), folder, "Give what the import was given")
     with store.transaction():
         for name in now["agents"]:
             store.add_agent(name)
-        kept = ("versions", "command", "settings", "env", "planned")
+        kept = ("versions", "command", "settings", "env", "planned", "skipped")
         own = {name: now[name] for name in kept if name in now}
         store.describe(**own, players=was["players"] | now["players"])
 
@@ -128,6 +130,8 @@ def _compare_entries(was: Entry | None, now: Entry | None, old: Store, new: Stor
         return "tasks: the sources are in another order"
     if (was.world, was.task_id) != (now.world, now.task_id):
         return f"tasks: the content of {now.name} (from {now.origin}) has changed"
+    if was.seed != now.seed:
+        return f"tasks: the seed that its suite records for {now.name} has changed"
     # A project's folder may be renamed or cloned elsewhere. The label stays as it was stored.
     before, after = ({**entry.labels, "folder": ""} for entry in (was, now))
     return next(compare(before, after, f"labels of {now.name}:"), None)

@@ -47,6 +47,7 @@ class EpisodeJob:
     agent: str
     number: int
     setup: str | None = None  # stands for the world, if the agent plays it under several options
+    agent_seed: int | None = None  # if it is not `seed`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,7 +80,7 @@ class RunWorker:
 
     def _play(self, job: EpisodeJob) -> Episode:
         player = self.players[job.agent, job.setup or job.task.world]
-        outcome = player.play(job.task, job.seed, job.options)
+        outcome = player.play(job.task, job.seed, job.options, job.agent_seed)
         return Episode(
             entry=job.task.name,
             agent=job.agent,
@@ -89,9 +90,11 @@ class RunWorker:
             options=job.options,
             passed=outcome.passed,
             reward=outcome.reward,
-            steps=None if outcome.error else len(outcome.actions),
+            steps=None if outcome.passed is None else outcome.steps,
             actions=outcome.actions,
             error=outcome.error,
+            timeout_s=outcome.timeout_s,
+            data_files=outcome.data_files,
         )
 
 

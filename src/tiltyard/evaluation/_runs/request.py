@@ -1,25 +1,28 @@
 """What a user asks of `check`, `run` or `import`, checked alike for the shell and Python."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers, choose_workers
 from tiltyard.core._numbers import seconds, whole
 from tiltyard.core._registry import load_world
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Sources: TypeAlias = PathLike | Task | Iterable[PathLike | Task]
 
 
 @dataclass(kw_only=True)
 class CheckRequest:
-    sources: Sequence[Path]
+    sources: Sequence[Path | Task]
     world: str | None = None
     sample: int | None = None
+    split: str | None = None
     seed: int = 0
     env: Options = field(default_factory=dict)
     budget: int | None = None
@@ -38,11 +41,12 @@ class CheckRequest:
 class RunRequest:
     """A setting that is None is taken from the study, if the source is one, or has its default."""
 
-    sources: Sequence[Path]
+    sources: Sequence[Path | Task]
     agents: Any = None  # one, a list, or a mapping from names
     folder: Path | None = None
     world: str | None = None
     sample: int | None = None
+    split: str | None = None
     episodes: int | None = None
     seed: int | None = None
     env: Options = field(default_factory=dict)
@@ -50,6 +54,8 @@ class RunRequest:
     prove: bool | None = None
     budget: int | None = None
     timeout_s: float | None = None
+    retry_errors: bool = False
+    skip_bad: bool = False
     workers: Workers | None = None
     command: Sequence[str] = ()
 
@@ -69,12 +75,13 @@ class ImportRequest:
 
     table: Path
     folder: Path
-    sources: Sequence[Path] = ()
+    sources: Sequence[Path | Task] = ()
     agent: str | None = None
     order: Path | None = None
     labels: Path | None = None
     world: str | None = None
     sample: int | None = None
+    split: str | None = None
     seed: int | None = None
     budget: int | None = None
     env: Options = field(default_factory=dict)
@@ -89,14 +96,24 @@ class ImportRequest:
         self.seed = None if self.seed is None else whole("seed", self.seed, 0)
 
     @property
-    def settings(self) -> dict[str, int]:
+    def settings(self) -> dict[str, Any]:
         """Those of a run's settings that were given."""
-        given = {"seed": self.seed, "sample": self.sample, "budget": self.budget}
+        given = {
+            "seed": self.seed,
+            "sample": self.sample,
+            "split": self.split,
+            "budget": self.budget,
+        }
         return {name: value for name, value in given.items() if value is not None}
 
 
-def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+def as_sources(given: Sources) -> list[Path | Task]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    sources: list[Any] = [*cast(Iterable[Any], given)] if is_several else [given]
+    for source in sources:
+        if not isinstance(source, Task | str | os.PathLike):
+            raise InputError(f"{source!r:.80} is not a source. Give a Task, a path or a list.")
+    return [source if isinstance(source, Task) else Path(source) for source in sources]
 
 
 def given_workers(workers: int | None, scheduler: str | None) -> Workers | None:

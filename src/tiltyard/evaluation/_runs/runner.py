@@ -10,15 +10,19 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from tiltyard.core._claims import refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import execute
 from tiltyard.core._records import Episode, Proof
+from tiltyard.core._redaction import redact
 from tiltyard.core._store import Store
 from tiltyard.core._task import Task
+from tiltyard.evaluation._agents.setup import compare_data
 from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._runs.entries import (
     NO_TASK,
     add_entry,
+    agent_seed,
     entry_task,
     seed_and_instance,
     take_turns,
@@ -29,10 +33,12 @@ from tiltyard.evaluation._runs.lineup import Lineup, Part
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
 from tiltyard.evaluation._runs.versions import versions
 from tiltyard.suites._labels import LabelTable
-from tiltyard.suites._sources import expand
+from tiltyard.suites._sources import scan
 from tiltyard.templates._names import Namer
 
 MAX_LISTED_FAULTS = 10
+
+_RESTORE = "Restore the files to resume it"
 
 _log = logging.getLogger("tiltyard")
 
@@ -45,11 +51,17 @@ class Run:
     store: Store
     worker: RunWorker
     lineup: Lineup
-    faults: list[str] = field(default_factory=list)  # of worlds; their jobs are left undone
+    faults: list[str] = field(default_factory=list)  # why jobs were left undone
     _proving: set[str] = field(default_factory=set)
 
     def play(self, on_episode: Callable[[Episode], None]) -> None:
-        """Do what is left, storing each result as it comes."""
+        """Do what is left, storing each result as it comes. What stops the work is a fault."""
+        try:
+            self._play(on_episode)
+        except InputError as error:
+            self.faults.append(str(error))
+
+    def _play(self, on_episode: Callable[[Episode], None]) -> None:
         with closing(execute(self.worker, self._jobs(), workers=self.study.workers)) as results:
             for result in results:
                 if isinstance(result, Episode):
@@ -94,7 +106,12 @@ class Run:
             for part in alike:
                 if not self.store.has_episode(task.name, part.agent, number):
                     yield EpisodeJob(
-                        task=task, agent=part.agent, number=number, setup=part.setup, **shared
+                        task=task,
+                        agent=part.agent,
+                        number=number,
+                        setup=part.setup,
+                        agent_seed=agent_seed(task, *turn),
+                        **shared,
                     )
 
 
@@ -102,8 +119,9 @@ class Run:
 def open_run(study: Study) -> Iterator[Run]:
     """Check the sources, options and agents, all at once. Only then is the folder touched."""
     problems = list(study.problems)
+    skipped: list[Problem] = []
     with Store.draft() as draft, closing(Lineup(study, draft, problems)) as lineup:
-        sizes = _add_suites(draft, study, problems)
+        sizes = _add_suites(draft, study, problems, skipped)
         lineup.fill([(suite, list(sizes[suite.name])) for suite in study.suites])
         if problems:
             raise InputError(*study.in_order(problems))
@@ -121,13 +139,30 @@ def open_run(study: Study) -> Iterator[Run]:
             env=lineup.env,
             players={agent.name: lineup.facts[agent.name] for agent in study.agents},
             planned=planned,
+            skipped=[redact(str(problem)) for problem in skipped],
         )
+        for problem in skipped:
+            _log.warning("skipped %s", problem)
         worker = RunWorker(players=lineup.players, prove=study.prove, budget=study.budget)
         with claim(study.folder, draft) as store:
+            with store.transaction():  # a refusal puts back what was discarded
+                for agent in study.agents:
+                    store.discard_for_retry(
+                        agent.name, errors=study.retry_errors, timeout_s=study.timeout_s
+                    )
+                refuse(list(dict.fromkeys(_changed_data(store, lineup))), study.folder, _RESTORE)
             yield Run(study, store, worker, lineup)
 
 
-def _add_suites(draft: Store, study: Study, problems: list[Problem]) -> dict[str, Counter[str]]:
+def _changed_data(store: Store, lineup: Lineup) -> Iterator[str]:
+    for (agent, _), player in lineup.players.items():
+        if store.count_episodes(agent):
+            yield from compare_data(agent, player, store.data_files(agent))
+
+
+def _add_suites(
+    draft: Store, study: Study, problems: list[Problem], skipped: list[Problem]
+) -> dict[str, Counter[str]]:
     """Expand the suites into the draft, and count each one's tasks by world."""
     sizes = {suite.name: Counter[str]() for suite in study.suites}
     names, table = Namer("~"), None
@@ -135,27 +170,48 @@ def _add_suites(draft: Store, study: Study, problems: list[Problem]) -> dict[str
         table = None if study.labels is None else LabelTable(study.labels)
     for suite in study.suites:
         with collecting(problems, suite.place):
-            for origin, task in _suite_tasks(suite, study.seeds[0]):
+            for origin, task in _suite_tasks(suite, study, skipped):
                 name = names.claim(task.name) if suite.name else task.name
                 labels = {**task.labels, **(table.labels_for(name, Path(origin)) if table else {})}
                 labels |= {SUITE_LABEL: suite.name} if suite.name else {}
                 add_entry(draft, replace(task, name=name, labels=labels), origin)
                 sizes[suite.name][task.world] += 1
             if not sizes[suite.name]:
-                raise InputError(NO_TASK)
+                raise InputError(*skipped, NO_TASK)
     for warning in table.unmatched() if table and not problems else ():
         _log.warning(warning)
     return sizes
 
 
-def _suite_tasks(suite: Suite, seed: int) -> Iterator[tuple[str, Task]]:
+def _suite_tasks(suite: Suite, study: Study, skipped: list[Problem]) -> Iterator[tuple[str, Task]]:
     """Yield tasks whose names begin with the suite's, so that no suite changes another's seeds."""
-    for origin, task in expand(
-        suite.sources, world=suite.world, sample=suite.sample, seed=seed, labels=suite.label_table
+    table = None if suite.label_table is None else LabelTable(suite.label_table)
+    unreadable: dict[Problem, Path] = {}
+    for origin, task in scan(
+        suite.sources,
+        world=suite.world,
+        sample=suite.sample,
+        seed=study.seeds[0],
+        split=suite.split,
     ):
+        if isinstance(task, InputError):
+            unreadable |= dict.fromkeys(task.problems, origin)
+            continue
         is_named = not suite.name or re.split("[/#]", task.name)[0] == suite.name
         name = task.name if is_named else f"{suite.name}/{task.name}"
-        yield origin, replace(task, name=name, labels={**task.labels, **suite.labels})
+        listed = table.labels_for(task.name, origin) if table else {}
+        yield (
+            str(origin),
+            replace(task, name=name, labels={**task.labels, **listed, **suite.labels}),
+        )
+    can_skip = all(path.is_file() for path in unreadable.values())  # a wrong path is no bad file
+    if can_skip and study.skip_bad:
+        skipped += unreadable
+    elif unreadable:
+        hint = ["To go on without what cannot be read, add --skip-bad."] * can_skip
+        raise InputError(*unreadable, *hint)
+    for warning in table.unmatched() if table else ():
+        _log.warning(warning)
 
 
 def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:
@@ -166,10 +222,13 @@ def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:
     for name in ("episodes", "sample"):
         values = {getattr(suite, name) for suite in study.suites}
         settings[name] = values.pop() if len(values) == 1 else None
+    if splits := {suite.split for suite in study.suites} - {None}:
+        settings["split"] = splits.pop() if len(splits) == 1 else None
     settings |= {"prove": study.prove, "budget": study.budget}
     if study.path:
         settings["suites"] = {
             suite.name: {"episodes": suite.episodes, "sample": suite.sample}
+            | ({"split": suite.split} if suite.split else {})
             | lineup.describe(suite)
             for suite in study.suites
         }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import Workers
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 
 SUITE_LABEL = "suite"
@@ -34,9 +35,10 @@ class Env:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Suite:
     name: str
-    sources: Sequence[Path]
+    sources: Sequence[Path | Task]
     world: str | None
     sample: int | None
+    split: str | None
     episodes: int  # for each of the study's seeds
     env: Sequence[Env]
     label_table: Path | None = None
@@ -71,6 +73,8 @@ class Study:
     prove: bool
     budget: int | None
     timeout_s: float
+    retry_errors: bool
+    skip_bad: bool
     folder: Path
     workers: Workers
     command: Sequence[str]

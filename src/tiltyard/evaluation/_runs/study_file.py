@@ -13,24 +13,26 @@ from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._executor import Workers, choose_workers
 from tiltyard.core._numbers import seconds, whole
 from tiltyard.core._options import Switch
+from tiltyard.core._redaction import is_command
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source
-from tiltyard.evaluation._agents.command import is_command
+from tiltyard.core._task import Task
 from tiltyard.evaluation._agents.naming import name_agents
 from tiltyard.evaluation._runs.request import RunRequest
 from tiltyard.evaluation._runs.study import Entrant, Env, Study, Suite, collecting
 from tiltyard.evaluation._runs.study_values import Fields, number, relative_to, text
 from tiltyard.suites._files import safe_name, short_names
+from tiltyard.suites._split import check_split
 from tiltyard.suites._studies import is_study
 
 FORMAT = 1
 MAX_VALUES = 20_000
 MAX_NAME_LENGTH = 60
 
-_SHARED_KEYS = ("world", "sample", "episodes", "env", "labels")
+_SHARED_KEYS = ("world", "sample", "split", "episodes", "env", "labels")
 _STUDY_KEYS = (
     *("suites", "agents", "seed", "seeds", *_SHARED_KEYS, "budget", "timeout", "prove"),
-    *("output", "workers", "name", "description", "format", "version"),
+    *("skip_bad", "output", "workers", "name", "description", "format", "version"),
 )
 _SUITE_KEYS = ("path", "name", "agents", *_SHARED_KEYS)
 _AGENT_KEYS = ("agent", "name", "worlds", "world", "env")
@@ -38,11 +40,11 @@ _AGENT_KEYS = ("agent", "name", "worlds", "world", "env")
 _T = TypeVar("_T")
 
 
-def find_study(sources: Sequence[Path]) -> Source | None:
+def find_study(sources: Sequence[Path | Task]) -> Source | None:
     """Return the study, if the source is one."""
-    if len(sources) > 1:
-        return None  # a study among them is refused when it is read as a task
     path = sources[0]
+    if len(sources) > 1 or isinstance(path, Task):
+        return None  # a study among them is refused when it is read as a task
     if path.suffix.lower() not in STRUCTURED_SUFFIXES or os.path.isdir(path):  # noqa: PTH112
         return None
     source = Source.read(path)
@@ -76,6 +78,8 @@ def plan(request: RunRequest) -> Study:
         budget=_first(request.budget, top.one("budget", _count), default=None),
         timeout_s=_first(request.timeout_s, top.one("timeout", _time), default=DEFAULT_TIMEOUT_S),
         workers=_first(request.workers, top.one("workers", _workers), default=1),
+        retry_errors=request.retry_errors,
+        skip_bad=request.skip_bad or bool(top.one("skip_bad", _switch)),
         folder=folder,
         command=request.command,
         problems=top.problems,
@@ -149,16 +153,20 @@ def _sources(name: str | None, fields: Fields) -> list[Path]:
     return paths or []
 
 
-def _suite(name: str, paths: Sequence[Path], own: Fields, top: Fields, flags: RunRequest) -> Suite:
+def _suite(
+    name: str, paths: Sequence[Path | Task], own: Fields, top: Fields, flags: RunRequest
+) -> Suite:
     """A flag wins over the suite's own setting, and that over the study's."""
     worlds = (fields.one("world", _world) for fields in (own, top))
     samples = (fields.one("sample", _count) for fields in (own, top))
+    splits = (fields.one("split", _split) for fields in (own, top))
     episodes = (fields.one("episodes", _count) for fields in (own, top))
     return Suite(
         name=name,
         sources=paths,
         world=_first(flags.world, *worlds, default=None),
         sample=_first(flags.sample, *samples, default=None),
+        split=_first(flags.split, *splits, default=None),
         episodes=_first(flags.episodes, *episodes, default=1),
         env=[_env(top), _env(own), Env(flags.env)],
     )
@@ -200,9 +208,9 @@ def _agent(key: str | None, fields: Fields) -> Entrant | None:
     if given is not None and (key or "").lower() == "cmd" and not is_command(given):
         fields.fail(None, f'a space after `cmd:` makes it a name. Write "cmd:{given}".')
     elif given is not None:
+        base, place = fields.path.parent, fields.place
         with collecting(fields.problems, fields.place):
-            [(name, given)] = name_agents({name: given} if name else given).items()
-            base, place = fields.path.parent, fields.place
+            [(name, given)] = name_agents({name: given} if name else given, base).items()
             return Entrant(name=name, agent=given, base=base, worlds=worlds, env=env, place=place)
     return None
 
@@ -214,7 +222,7 @@ def _listed(node: yaml.Scalar, general: list[str], agents: dict[str, Entrant], t
         return written
     if not {":", "="} & set(written) and difflib.get_close_matches(written, general, cutoff=0.75):
         raise InputError(f"the study has no agent named {written!r}. {suggest(written, general)}")
-    [(name, given)] = name_agents(written).items()
+    [(name, given)] = name_agents(written, top.path.parent).items()
     new = Entrant(name=name, agent=given, base=top.path.parent, place=top.at(node))
     if agents.setdefault(name, new).agent != given:
         raise InputError(f"two agents are named {name!r}. Tell them apart with NAME=AGENT.")
@@ -277,6 +285,12 @@ def _first(*values: _T | None, default: _T) -> _T:
 
 def _count(key: str, node: yaml.Scalar) -> int:
     return whole(key, number(node), 1)
+
+
+def _split(key: str, node: yaml.Scalar) -> str:
+    split = node.text.strip().lower()
+    check_split(split)
+    return split
 
 
 def _time(key: str, node: yaml.Scalar) -> float:

@@ -3,7 +3,7 @@
 const data = await unpack(document.getElementById("table-data").textContent);
 const { entries, episodes, proofs, texts } = data;
 
-const RESULTS = { 1: "passed", 0: "failed", "-1": "error" };
+const RESULTS = { 1: "passed", 0: "failed", "-1": "unplayed" };
 const STANDING_WORDS = { mixed: "depends on the seed", unplayed: "not played" };
 
 // Turn a column of counts into a function that gives an entry's rows.
@@ -59,7 +59,7 @@ async function drawThumbnail(canvas, entry) {
 function outcomeNotes(row) {
   const [steps, reward] = [episodes.steps[row], episodes.reward[row]];
   const parts = [steps !== null && counted(steps, "step"), reward !== null && `reward ${reward}`];
-  return parts.filter(Boolean);
+  return [...parts, episodes.result[row] === 0 && row in episodes.error && "error"].filter(Boolean);
 }
 
 function replayCommand(entry, row) {

@@ -70,7 +70,7 @@ function activeTests() {
   const result = across ? null : chosen("result");
   const isWanted = (row) =>
     (agent === null || episodes.agent[row] === agent) &&
-    (result === null || episodes.result[row] === result);
+    (result === null || (result < 0 ? row in episodes.error : episodes.result[row] === result));
 
   const tests = [];
   if (verdict !== null) tests.push((entry) => entries.standing[entry] === verdict);
@@ -115,11 +115,12 @@ function resultCell(rows) {
     const notes = outcomeNotes(rows[0]).map((note) => element("small", "", note));
     return element("td", "outcome", badge, ...notes);
   }
-  const [passes, losses, errors] = [1, 0, -1].map(
+  const [passes, losses] = [1, 0].map(
     (result) => rows.filter((row) => episodes.result[row] === result).length,
   );
-  const kind = passes && losses ? "partly" : passes ? "passed" : losses ? "failed" : "error";
-  const text = kind === "error" ? "error" : `${passes} of ${passes + losses}`;
+  const errors = rows.filter((row) => row in episodes.error).length;
+  const kind = passes && losses ? "partly" : passes ? "passed" : losses ? "failed" : "unplayed";
+  const text = kind === "unplayed" ? kind : `${passes} of ${passes + losses}`;
   const note = element("small", "", errors ? counted(errors, "error") : "");
   return element("td", "outcome", element("span", `result ${kind}`, text), note);
 }
