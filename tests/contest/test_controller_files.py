@@ -259,3 +259,24 @@ def test_convert_spares_its_source(tmp_path, monkeypatch, output):
     assert main(["contest", "convert", "two.json", "-o", "stored"]) == 0
     assert main(["contest", "convert", "stored/Individual_1.json", "-o", output]) == 1
     assert len(list(tmp_path.glob("**/Individual_*"))) == 2
+
+
+@pytest.mark.parametrize("source", ["pop.json#1", "mine=./pop.json#1", "roles.yaml", "."])
+def test_convert_never_writes_over_what_it_reads(tmp_path, monkeypatch, capsys, source):
+    monkeypatch.chdir(tmp_path)
+    assert main(["contest", "convert", "hunter", "sniper", "-o", "pop.json"]) == 0
+    Path("roles.yaml").write_text("version: 1\ncontrollers: ['pop.json#1']\n")
+    before = Path("pop.json").read_bytes()
+    assert main(["contest", "convert", source, "-o", "pop.json"]) == 1
+    assert "is an input" in capsys.readouterr().err and Path("pop.json").read_bytes() == before
+
+
+def test_evolved_trees_and_edits_to_them_are_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    evolve = "contest evolve --config collector --env SimulationSteps=20 --population 4 -o run"
+    assert main([*evolve.split(), "--generations", "1"]) == 0
+    best = Path("run/best.json")
+    assert main(["contest", "convert", "hunter", "-o", str(best)]) == 1
+    best.write_text(blocks("json")[0])
+    assert main([*evolve.split(), "--generations", "2"]) == 1
+    assert best.read_text() == blocks("json")[0]

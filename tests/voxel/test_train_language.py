@@ -164,6 +164,17 @@ def test_the_command_trains_a_model_that_predicts(rows_file, tmp_path, capsys):
     assert main(["voxel", "predict", rows_file, "--model", str(output)]) == 0
 
 
+def test_a_finished_model_is_never_replaced(rows_file, tmp_path, capsys):
+    output = tmp_path / "model.npz"
+    command = ["voxel", "train-language", rows_file, "--steps", "2", "-o", str(output)]
+    assert main(command) == 0
+    written = output.stat().st_mtime_ns
+    assert main([*command, "--steps", "3"]) == 1
+    assert "steps: 2 there, 3 now" in capsys.readouterr().err
+    assert main(command) == 0 and output.stat().st_mtime_ns == written
+    assert main([*command, "-o", str(tmp_path / "model.pt")]) == 1
+
+
 def test_t5_commands_give_the_target_and_bad_ones_are_skipped():
     start, target = to_grid([[0, -1, 0, 1], [1, 0, 0, 2]]), to_grid([[0, -1, 0, 3], [-5, 7, 5, 6]])
     commands = f"put pink 1 1 1. put red 11 0 0. {write_commands(start, target)} put red 3"
@@ -210,8 +221,8 @@ def test_a_tiny_t5_resumes_and_learns_its_row(flan, tmp_path, monkeypatch):
     monkeypatch.setattr(t5, "_recoloured", lambda row, rng: (row.text, row.start, row.target))
     row, output = ROWS[2], tmp_path / "tuned"
 
-    def training():
-        return t5.FineTuning([row], str(tmp_path / "base"), output, CPU, steps=45, seed=0)
+    def training(steps=45):
+        return t5.FineTuning([row], str(tmp_path / "base"), output, CPU, steps=steps, seed=0)
 
     with pytest.raises(StoppedError):
         training().run(stop_at(25))
@@ -219,3 +230,6 @@ def test_a_tiny_t5_resumes_and_learns_its_row(flan, tmp_path, monkeypatch):
     assert resumed.done == 20
     resumed.run(stop_at(None))
     assert np.array_equal(load_predictor(output)(row.text, row.start).grid, row.target)
+    assert training().done == 45
+    with pytest.raises(InputError, match="steps: 45 there, 50 now"):
+        training(50)

@@ -13,6 +13,7 @@ from tiltyard.cli._options import (
     at_least,
 )
 from tiltyard.core._errors import InputError
+from tiltyard.core._files import HTML, check_output
 
 
 def add_commands(commands: Commands) -> None:
@@ -23,7 +24,7 @@ def add_commands(commands: Commands) -> None:
         "A probe, a tournament, an archive and a comparison each get their own page.",
     )
     report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
-    add_output_flag(report, "FILE", "where to write (in DIR)")
+    add_output_flag(report, "FILE.html", "where to write (in DIR)")
     report.set_defaults(handler=_report)
 
     replay = commands.add_parser(
@@ -52,6 +53,8 @@ def add_commands(commands: Commands) -> None:
 def _report(arguments: argparse.Namespace) -> int:
     from tiltyard.report._rebuild import rebuild_page
 
+    if arguments.output:
+        check_output(arguments.output, HTML)
     print(rebuild_page(arguments.folder, arguments.output))
     return 0
 

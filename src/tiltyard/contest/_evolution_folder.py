@@ -9,6 +9,7 @@ from typing import Any
 
 from tiltyard.contest._evolution import Generation, as_individual
 from tiltyard.contest._rules import Rules
+from tiltyard.controllers._converting import refuse_foreign
 from tiltyard.controllers._tree import Node, from_rows
 from tiltyard.controllers._tree_writer import trees_to_json
 from tiltyard.core._claims import check_vacant, compare, exclusive, in_the_way, refuse
@@ -85,6 +86,8 @@ def claim(path: Path, config: Config, rules: Rules, population: int) -> Iterator
         if not (path / CHECKPOINT).exists():
             check_vacant(path, (BEST, FIRST_BEST, POPULATION), "an evolution")
             folder.save(None)
+        for name in BEST, FIRST_BEST, POPULATION:
+            refuse_foreign(path / name)
         yield folder
 
 

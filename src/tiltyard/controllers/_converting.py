@@ -19,7 +19,10 @@ _STORED_NAME = re.compile(r"Individual_([0-9]+)\.json")
 def save_trees(individuals: Sequence[Individual], path: Path) -> None:
     """Write one file in EARS's form."""
     data = trees_to_json(individuals)
-    _refuse_foreign(path, None)
+    refuse_foreign(path)
+    # The files of `contest evolve` are ours too, and differ only in their spacing.
+    if path.exists() and path.read_bytes() != _dump(read_json(path)).encode():
+        raise InputError(Problem("no conversion wrote this. Choose another output.", path))
     write_text(path, _dump(data))
 
 
@@ -31,7 +34,7 @@ def save_individuals(individuals: Sequence[Individual], folder: Path) -> int:
     names = filter(None, (_STORED_NAME.fullmatch(file.name) for file in folder.glob("*.json")))
     old = {folder / name[0]: int(name[1]) for name in names}
     for file, number in sorted(old.items()):
-        _refuse_foreign(file, number)
+        refuse_foreign(file, number)
     new = {folder / f"Individual_{number}.json": text for number, text in enumerate(texts)}
     for file, text in new.items():
         write_text(file, text)
@@ -40,10 +43,11 @@ def save_individuals(individuals: Sequence[Individual], folder: Path) -> int:
     return len(old.keys() - new.keys())
 
 
-def _refuse_foreign(path: Path, number: int | None) -> None:
+def refuse_foreign(path: Path, number: int | None = None) -> None:
+    """Refuse all but our own trees: in EARS's form, or in Unity's under this number."""
     if path.is_symlink() or (path.exists() and not _is_ours(path, number)):
-        message = "Tiltyard did not write this, or it was edited since. Choose another output."
-        raise InputError(Problem(message, path))
+        cause = "Tiltyard did not write this, or it was edited since."
+        raise InputError(Problem(f"{cause} Move it, or choose another output.", path))
 
 
 def _is_ours(path: Path, number: int | None) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from tiltyard.controllers._tree import Node
@@ -73,6 +74,7 @@ class Individual:
 
     name: str
     controllers: tuple[Controller, ...]
+    sources: tuple[Path, ...] = field(default=(), compare=False, repr=False)  # files and folders
 
     def with_keys(
         self, keys: Mapping[str, tuple[str, int]], held_keys: Callable[[], Collection[str]]

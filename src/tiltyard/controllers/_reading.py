@@ -93,7 +93,11 @@ def _resolve(text: str, base: Path, *, is_role: bool = False) -> list[tuple[Indi
     if not files:
         message = f"this folder holds no individuals. Their files end in {', '.join(_SUFFIXES)}."
         raise InputError(Problem(message, path))
-    return [(one, file.resolve().parent.name) for file in files for one in _read(file, is_role)]
+    return [
+        (replace(one, sources=(*one.sources, file, path)), file.resolve().parent.name)
+        for file in files
+        for one in _read(file, is_role)
+    ]
 
 
 def _under(base: Path, text: str) -> Path:
@@ -130,19 +134,20 @@ def _read(file: Path, is_role: bool) -> list[Individual]:
         return [Individual(file_stem(file), (read_machine(document),))]
     if is_role:
         raise document.error("a list of controllers cannot be part of another. List them there.")
-    return [Individual(file_stem(file), _read_roles(document))]
+    return [_read_roles(document, file_stem(file))]
 
 
 def _starts_as_json(text: str) -> bool:
     return text.lstrip().startswith(("{", "["))
 
 
-def _read_roles(document: Document) -> tuple[Controller, ...]:
+def _read_roles(document: Document, name: str) -> Individual:
     entries = listed(document.top_fields("an individual", "controllers")["controllers"])
     if not 1 <= len(entries) <= MAX_ROLES or not all(isinstance(e, str) for e in entries):
         message = f"`controllers` must list from 1 to {MAX_ROLES} files or scripts, one per role."
         raise document.error(message, entries)
     controllers: list[Controller] = []
+    sources: list[Path] = []
     for entry in entries:
         try:
             group = _resolve(entry.strip().replace("\\", "/"), document.path.parent, is_role=True)
@@ -152,7 +157,8 @@ def _read_roles(document: Document) -> tuple[Controller, ...]:
             message = f"{entry} holds {len(group)} individuals. Pick one, as in {entry}#0."
             raise document.error(message, entry)
         controllers += group[0][0].controllers
-    return tuple(controllers)
+        sources += group[0][0].sources
+    return Individual(name, tuple(controllers), tuple(sources))
 
 
 def _with_distinct_names(found: list[tuple[Individual, str]]) -> list[Individual]:

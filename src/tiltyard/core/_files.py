@@ -1,12 +1,43 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writing files: under a fitting name, never over an input, and never half of one."""
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from tiltyard.core._errors import InputError, Problem
+
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+FOLDER = ()  # the suffixes of an output that is no file
+HTML = (".html", ".htm")
+
+_FILE_SUFFIXES = frozenset(
+    ".bin .csv .gif .gz .htm .html .jpg .json .jsonl .npz .onnx .pdf .png .pt .pth .py "  # noqa: SIM905
+    ".safetensors .svg .tar .txt .xml .yaml .yml .zip".split()
+)
+
+
+def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, an output that is an input or is named as another format.
+
+    `suffixes` are those of the format that is written, or FOLDER. A name may have no suffix.
+    """
+    if path.exists():
+        for source in filter(Path.exists, inputs):
+            if path.samefile(source) or path.samefile(source.resolve().parent):
+                cause = f"this {'is' if path.samefile(source) else 'holds'} an input ({source})."
+                raise InputError(Problem(f"{cause} Choose another output.", path))
+    suffix = path.suffix.lower()
+    if not suffixes:
+        if suffix in _FILE_SUFFIXES and not path.is_dir():
+            cause = f"the output is a folder, not a {suffix} file."
+            raise InputError(Problem(f"{cause} Leave out the {suffix}.", path))
+    elif path.is_dir():
+        raise InputError(Problem("this is a folder. Name a file to write with -o.", path))
+    elif suffix and suffix not in suffixes:
+        cause = f"the output is {suffixes[0]}, not {suffix}."
+        raise InputError(Problem(f"{cause} Name it {path.stem}{suffixes[0]}.", path))
 
 
 @contextmanager

@@ -58,9 +58,9 @@ class Training:
         self._settings = {"samples": data, "seed": seed, **asdict(recipe)}
         if (folder / CHECKPOINT_FILE).exists():
             self._resume(*load_arrays(folder / CHECKPOINT_FILE, self._kind))
-        elif (folder / GENERATOR_FILE).exists():
+        elif taken := [p for p in (folder / GENERATOR_FILE, folder / STEPS_FOLDER) if p.exists()]:
             cause = "this is there already, with no checkpoint to go on from."
-            raise InputError(Problem(f"{cause} Name another folder.", folder / GENERATOR_FILE))
+            raise InputError(Problem(f"{cause} Name another folder.", taken[0]))
         check_replaceable(folder / GENERATOR_FILE, f"{game} generator")
         check_target(folder / SHEET_FILE, (".png",))
         shuffled = np.random.default_rng(seed).permutation(samples)

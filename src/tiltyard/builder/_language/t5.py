@@ -71,7 +71,8 @@ def load_pretrained(source: str | Path) -> tuple[Any, Any]:
 class T5Predictor:
     def __init__(self, folder: Path) -> None:
         marker = folder / MARKER_FILE
-        if not marker.is_file() or read_json(marker) != {"format": FORMAT}:
+        about = read_json(marker) if marker.is_file() else None
+        if not isinstance(about, dict) or about.get("format") != FORMAT:
             cause = "this folder holds no T5 that this Tiltyard fine-tuned."
             fix = "Make one with `tiltyard voxel train-language --t5`."
             raise InputError(Problem(f"{cause} {fix}", folder))

@@ -1,12 +1,12 @@
 """`tiltyard contest convert`."""
 
 import argparse
-from pathlib import Path
 
 from tiltyard.cli._console import plural
 from tiltyard.cli._contest.flags import locate_shipped
 from tiltyard.cli._options import Commands, add_output_flag
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import FOLDER, check_output
 
 
 def add_commands(commands: Commands) -> None:
@@ -39,12 +39,10 @@ def _convert(arguments: argparse.Namespace) -> int:
     individuals, output = read_individuals(sources), arguments.output
     if output.suffix.lower() == ".gz":
         raise InputError(Problem("trees are written unpacked. Leave out the .gz.", output))
-    for source in (Path(name).resolve() for name in sources):
-        if output.resolve() in (source, source.parent) and output.is_dir():
-            raise InputError(
-                Problem("a source lies in this folder. Choose another output.", output)
-            )
-    if output.suffix.lower() == ".json" and not output.is_dir():
+    is_file = output.suffix.lower() == ".json" and not output.is_dir()
+    inputs = {source for individual in individuals for source in individual.sources}
+    check_output(output, (".json",) if is_file else FOLDER, sorted(inputs))
+    if is_file:
         save_trees(individuals, output)
         print(f"Wrote {plural(len(individuals), 'tree')} in EARS's form to {output}")
     else:

@@ -17,6 +17,7 @@ from tiltyard.cli._options import (
     workers_from,
 )
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import FOLDER, check_output
 
 if TYPE_CHECKING:
     from tiltyard.contest._evolution import Generation, Trial
@@ -57,6 +58,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._evolution_folder import claim
     from tiltyard.contest._local_play import referees
 
+    check_output(arguments.output, FOLDER)
     config, notes = config_from(arguments), console(stderr=True)
     rules = rules_from_flags(config, arguments)
     check_population(arguments.population, rules)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tiltyard.cli._console import console, plural
 from tiltyard.cli._options import Commands, add_output_flag
+from tiltyard.core._files import FOLDER, HTML, check_output
 
 
 def add_commands(commands: Commands) -> None:
@@ -16,7 +17,7 @@ def add_commands(commands: Commands) -> None:
     page.add_argument(
         "folder", type=Path, metavar="DIR", help="the folder of `evolve` or `compare`"
     )
-    add_output_flag(page, "FILE", "where to write (in DIR)")
+    add_output_flag(page, "FILE.html", "where to write (in DIR)")
     page.set_defaults(handler=_page)
 
     export = commands.add_parser(
@@ -42,6 +43,8 @@ def _page(arguments: argparse.Namespace) -> int:
     from tiltyard.report._folders import WITH_LEVELS
     from tiltyard.report._rebuild import rebuild_page
 
+    if arguments.output:
+        check_output(arguments.output, HTML)
     print(rebuild_page(arguments.folder, arguments.output, WITH_LEVELS))
     return 0
 
@@ -51,6 +54,7 @@ def _export(arguments: argparse.Namespace) -> int:
     from tiltyard.report._folders import Kind, find_folder
 
     folder, _ = find_folder(arguments.folder, Kind.ARCHIVE)
+    check_output(arguments.output, FOLDER)
     count = export_archive(
         folder,
         arguments.output,

@@ -17,6 +17,7 @@ from tiltyard.cli._options import (
     add_training_steps_flag,
     at_least,
 )
+from tiltyard.core._files import FOLDER, check_output
 from tiltyard.training._gan_recipes import RECIPES
 
 if TYPE_CHECKING:
@@ -89,6 +90,7 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.training._gan_samples import read_samples
     from tiltyard.training._gan_sheets import tile_shares
 
+    check_output(arguments.output, FOLDER)
     require_extra("train")
     game, folder, say = arguments.game, arguments.output, console(stderr=True).print
     names = ("steps", *_SETTINGS)

@@ -17,6 +17,7 @@ from tiltyard.cli._options import (
     add_training_steps_flag,
 )
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import FOLDER, check_output, write_text
 
 if TYPE_CHECKING:
     from tiltyard.builder._language import Prediction
@@ -82,7 +83,7 @@ def add_commands(commands: Commands) -> None:
     convert.add_argument(
         "source", type=Path, metavar="PATH", help="the data's folder, or its CSV file"
     )
-    add_output_flag(convert, "FILE", "a new file to write, in place of printing the rows")
+    add_output_flag(convert, "FILE.jsonl", "a new file to write, in place of printing the rows")
     convert.set_defaults(handler=_convert)
 
 
@@ -143,6 +144,8 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.core._extras import require_extra
     from tiltyard.worlds.voxel._rows import read_rows
 
+    inputs = [*arguments.rows, Path(arguments.t5)] if arguments.t5 else arguments.rows
+    check_output(arguments.output, FOLDER if arguments.t5 else (".npz",), inputs)
     require_extra("t5" if arguments.t5 else "train")
     rows = [row for path in arguments.rows for row in read_rows(path, needs_target=True)]
     if not (rows := [row for row in rows if row.text.strip()]):
@@ -150,7 +153,10 @@ def _train(arguments: argparse.Namespace) -> int:
     steps = arguments.steps or (T5_STEPS if arguments.t5 else STEPS)
     training, say = _open_training(arguments, rows, steps), console(stderr=True).print
     resumed = f", resuming after step {training.done:,}" if training.done else ""
-    say(f"Training on {plural(len(rows), 'row')} ({training.device}){resumed}.")
+    if training.is_finished:
+        say(f"This model has had its {steps:,} steps.")
+    else:
+        say(f"Training on {plural(len(rows), 'row')} ({training.device}){resumed}.")
     losses: list[float] = []
     with progress_bar("Training", steps, training.done) as update:
 
@@ -190,9 +196,10 @@ def _open_training(arguments: argparse.Namespace, rows: "list[Row]", steps: int)
 
 
 def _convert(arguments: argparse.Namespace) -> int:
-    from tiltyard.core._files import write_text
     from tiltyard.worlds.voxel._iglu import read_iglu
 
+    if arguments.output:
+        check_output(arguments.output, (".jsonl", ".ndjson"), [arguments.source])
     rows, skipped = read_iglu(arguments.source)
     left_out = ", ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common())
     summary = plural(len(rows), "task") + (f". Left out: {left_out}." if skipped else ".")

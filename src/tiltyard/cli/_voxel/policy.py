@@ -17,6 +17,7 @@ from tiltyard.cli._options import (
     add_training_steps_flag,
     at_least,
 )
+from tiltyard.core._files import FOLDER, check_output
 
 if TYPE_CHECKING:
     from tiltyard.training._appo.curves import Point
@@ -66,6 +67,7 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.training._appo.config import Config, read_config
     from tiltyard.training._appo.lessons import read_figures
 
+    check_output(arguments.output, FOLDER)
     require_extra("train")
     folder, say = arguments.output, console(stderr=True).print
     config = read_config(arguments.config) if arguments.config else Config()

@@ -1,5 +1,6 @@
 """Fine-tuning a T5 to write `put` and `pick` commands, with the settings of the IGLU baseline."""
 
+import hashlib
 import json
 import random
 import re
@@ -14,9 +15,11 @@ from safetensors.torch import save_file
 
 from tiltyard.builder._language import t5
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._files import atomic_path, write_text
 from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._json import read_json
 from tiltyard.training._language.optimiser import adam_state, restore_adam
+from tiltyard.training._language.trainer import check_settings
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, Grid
 from tiltyard.worlds.voxel._rows import Row
 
@@ -26,7 +29,7 @@ _IGNORED = -100  # the label that the loss skips
 
 
 class FineTuning:
-    """A run that continues from its checkpoint, if there is one."""
+    """A run that continues from its checkpoint, if there is one. A finished model is kept."""
 
     def __init__(
         self,
@@ -52,11 +55,23 @@ class FineTuning:
         self._model = model.to(device).train()
         self._parameters = dict(self._model.named_parameters())
         self._adam = torch.optim.AdamW(self._parameters.values(), LEARNING_RATE, fused=True)
-        self.done = 0
-        if self.checkpoint.exists():
+        self._settings = {
+            "rows": hash_text(json.dumps([row.to_json() for row in rows])),
+            "base": _hash_weights(model),
+            "steps": steps,
+            "seed": seed,
+        }
+        marker = {} if is_free else read_json(output / t5.MARKER_FILE)
+        if not is_free:
+            check_settings(marker.get("settings", {}), self._settings, output, "model")
+        self.is_finished = bool(marker.get("is_finished"))
+        self.done = steps if self.is_finished else 0
+        if self.checkpoint.exists() and not self.is_finished:
             self._restore()
 
     def run(self, report: Callable[[int, float], None]) -> None:
+        if self.is_finished:
+            return
         while self.done < self._steps:
             loss = self._step()
             self.done += 1
@@ -67,10 +82,15 @@ class FineTuning:
         with tempfile.TemporaryDirectory(dir=self._output.parent, prefix=".tiltyard-") as scratch:
             self._model.save_pretrained(scratch)
             self._tokenizer.save_pretrained(scratch)
-            (self._output / t5.MARKER_FILE).write_text(json.dumps({"format": t5.FORMAT}))
+            self._mark(is_finished=False)
             for file in Path(scratch).iterdir():
                 file.replace(self._output / file.name)
+        self._mark(is_finished=True)
         self.checkpoint.unlink(missing_ok=True)
+
+    def _mark(self, *, is_finished: bool) -> None:
+        marker = {"format": t5.FORMAT, "settings": self._settings, "is_finished": is_finished}
+        write_text(self._output / t5.MARKER_FILE, json.dumps(marker))
 
     def _step(self) -> float:
         seed = derive_seed(self._seed, self.done)
@@ -102,7 +122,7 @@ class FineTuning:
         try:
             with safe_open(self.checkpoint, "pt") as file:
                 about = file.metadata() or {}
-                if about.get("run") != self._run:
+                if about.get("run") != self._run or int(about["done"]) > self._steps:
                     cause = "this checkpoint is of other rows or settings."
                     raise InputError(Problem(f"{cause} {fix}", self.checkpoint))
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
@@ -113,6 +133,13 @@ class FineTuning:
             parameter.copy_(tensors.pop(name))
         restore_adam(self._adam, self._parameters, tensors)
         self.done = int(about["done"])
+
+
+def _hash_weights(model: torch.nn.Module) -> str:
+    digest = hashlib.sha256()
+    for parameter in model.parameters():
+        digest.update(parameter.detach().float().cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
 
 
 def _recoloured(row: Row, rng: random.Random) -> tuple[str, Grid, Grid]:

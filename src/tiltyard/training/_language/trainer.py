@@ -1,7 +1,7 @@
 """Training the cell-by-cell network, with a checkpoint after every round of batches."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from tiltyard.builder._language.network import KIND, VERSION, Network, Shape
+from tiltyard.core._claims import compare
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._weights import check_replaceable, load_arrays, save_arrays
@@ -37,8 +38,14 @@ def checkpoint_path(output: Path) -> Path:
     return output.with_name(f"{output.stem}.checkpoint.npz")
 
 
+def check_settings(was: Mapping[str, Any], now: Mapping[str, Any], path: Path, noun: str) -> None:
+    if differences := "; ".join(compare({key: was.get(key) for key in now}, now)):
+        cause = f"this {noun} is of other rows or settings ({differences})."
+        raise InputError(Problem(f"{cause} Repeat its command, or choose another output.", path))
+
+
 class Training:
-    """A run that continues from its checkpoint, if there is one."""
+    """A run that continues from its checkpoint, if there is one. A finished model is kept."""
 
     def __init__(self, rows: Sequence[Row], plan: Plan, output: Path, device: torch.device) -> None:
         check_replaceable(output, KIND)
@@ -50,7 +57,8 @@ class Training:
             "rows": hash_text(json.dumps([row.to_json() for row in rows])),
             "plan": {"steps": plan.steps, "seed": plan.seed, "hold_out": plan.hold_out},
         }
-        arrays, saved = self._read_checkpoint()
+        self.is_finished = output.exists() and output.stat().st_size > 0
+        arrays, saved = self._read_saved()
         self._about["vocabulary"] = saved.get("vocabulary") or choose_vocabulary(self._kept)
         self._losses: list[tuple[int, float]] = [tuple(pair) for pair in saved.get("losses", ())]
         self._measured: dict[str, Any] = saved.get("held_out", {})
@@ -58,7 +66,7 @@ class Training:
         self._model = Model(plan.shape, len(self._about["vocabulary"])).to(device)
         self._average = {name: p.detach().clone() for name, p in self._model.named_parameters()}
         self._optimiser = Optimiser(self._model)
-        if saved:
+        if saved and not self.is_finished:
             self._restore(arrays)
 
     @property
@@ -70,6 +78,8 @@ class Training:
 
         `report` gets the number of steps done and the last loss.
         """
+        if self.is_finished:
+            return self._measured
         torch.set_flush_denormal(True)  # chances near zero would slow a CPU down many times
         try:
             self._learn(self._kept, round(_HELD_OUT_UNTIL * self._plan.steps), report)
@@ -122,15 +132,12 @@ class Training:
         about = self._about | {"held_out": self._measured, "losses": self._losses}
         save_arrays(checkpoint_path(self._output), CHECKPOINT_KIND, arrays, about)
 
-    def _read_checkpoint(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        path = checkpoint_path(self._output)
+    def _read_saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        path = self._output if self.is_finished else checkpoint_path(self._output)
         if not path.exists():
             return {}, {}
-        arrays, about = load_arrays(path, CHECKPOINT_KIND)
-        if any(about.get(key) != self._about[key] for key in ("version", "shape", "rows", "plan")):
-            cause = f"this checkpoint is of other rows or settings ({about.get('plan')})."
-            fix = "Repeat its command to continue it, or choose another output."
-            raise InputError(Problem(f"{cause} {fix}", path))
+        arrays, about = load_arrays(path, KIND if self.is_finished else CHECKPOINT_KIND)
+        check_settings(about, self._about, path, "model" if self.is_finished else "checkpoint")
         return arrays, about
 
     def _restore(self, arrays: dict[str, Any]) -> None:
