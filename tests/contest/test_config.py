@@ -84,9 +84,9 @@ def test_all_problems_come_at_once_with_their_lines(load):
     assert [problem.line for problem in caught.value.problems] == [4, 6]
 
 
-def test_a_slip_in_a_key_is_pointed_out(load):
-    (warning,) = load(CLEAN.replace("KickPower", "KickPowr")).warnings
-    assert (warning.line, "Did you mean 'KickPower'" in warning.message) == (6, True)
+def test_a_near_miss_of_a_key_is_refused(load):
+    with pytest.raises(InputError, match=r":6: KickPowr .* Did you mean 'KickPower'"):
+        load(CLEAN.replace("KickPower", "KickPowr"))
     with pytest.raises(InputError, match="Did you mean 'KickPower'"):
         load_config("soccer", {"KickPowr": 1})
 

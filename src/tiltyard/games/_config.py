@@ -217,10 +217,10 @@ class _Reader:
                 values[key] = None if value is None else option.read(key, value)
             except InputError as error:
                 self._problems.append(self._problem(key, str(error)))
-        self._warn_of_strays(data or {}, table, is_closed=name == WEIGHTS)
+        self._check_unknown_keys(data or {}, table, is_closed=name == WEIGHTS)
         return values
 
-    def _warn_of_strays(
+    def _check_unknown_keys(
         self, data: Mapping[str, Any], table: Mapping[str, Option], *, is_closed: bool
     ) -> None:
         """GIANT's files hold many keys that only Unity reads, so most unknown ones are fine."""
@@ -228,8 +228,8 @@ class _Reader:
         absent = [key for key in table if folded(key) not in present]
         for key in data:
             if folded(key) not in known and (is_closed or _is_slip(key, absent)):
-                fix = suggest(key, absent or table)
-                self.warnings.append(self._problem(key, f"{key} is not read. {fix}"))
+                problem = self._problem(key, f"{key} is not read. {suggest(key, absent or table)}")
+                (self._problems if _is_slip(key, absent) else self.warnings).append(problem)
 
     def finish(self) -> None:
         known = set(map(folded, self._known))
