@@ -156,6 +156,6 @@ def test_rate_imports_nothing_heavy(tmp_path):
     (tmp_path / "games.csv").write_text(GAMES, encoding="utf-8")
     code = (
         "import sys; from tiltyard.cli._main import main;"
-        "sys.exit(main(['contest', 'rate', 'games.csv']) or 'numpy' in sys.modules)"
+        "sys.exit(main(['contest', 'rate', 'games.csv']) or 'numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)

@@ -1,5 +1,6 @@
 """Tournaments in a run's folder, and single matches, from the command line."""
 
+import base64
 import csv
 import io
 import json
@@ -20,6 +21,7 @@ from tiltyard.contest._local_play import referees
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._starters import gather_individuals, starter_files
 from tiltyard.core._claims import exclusive
+from tiltyard.core._contest_store import ContestStore
 from tiltyard.games._config import load_config
 
 SHORT = ("--env", "SimulationSteps=120")
@@ -49,7 +51,7 @@ def tournament(cli, *words, **how):
 
 
 def test_the_leaderboard_is_that_of_the_evaluator(cli):
-    board = rows(tournament(cli, *TANKS, "-o", "run", "--json"))
+    board = rows(tournament(cli, *TANKS, "--system", "trueskill", "-o", "run", "--json"))
     config = load_config("robostrike", {"SimulationSteps": 120})
     individuals = gather_individuals([], config)
     with referees(config) as play:
@@ -60,13 +62,28 @@ def test_the_leaderboard_is_that_of_the_evaluator(cli):
     assert board[0]["rating"] > board[-1]["rating"] > 0
 
 
+def test_a_tournament_is_rated_as_the_table_of_its_games_is(cli):
+    board = rows(tournament(cli, *TANKS, "--type", "round-robin", "-o", "run", "--json"))
+    lines, games = rows(cli("export", "run")), ["first,second,score"]
+    for first in (row for row in lines if row["seat"] == 0):
+        (second,) = (row for row in lines if row["match"] == first["match"] and row["seat"])
+        score = 0.5 + (first["passed"] - second["passed"]) / 2
+        games.append(f"{first['agent']},{second['agent']},{score}")
+    Path("games.csv").write_text("\n".join(games))
+    rated = rows(cli("contest", "rate", "games.csv", "--json"))
+    assert {row["individual"]: (row["rating"], row["low"], row["high"]) for row in board} == {
+        row["player"]: pytest.approx((row["rating"], row["low"], row["high"])) for row in rated
+    }
+    assert "Bradley-Terry rating" in Path("run/report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("words", "measure"),
     [
         ("--config robostrike --system elo --type round-robin", "rating"),
         ("--config robostrike --evaluator tournament --type double-elimination", "win_share"),
         ("--config robostrike --env IncludedEnvironments=4_FFA --system weng-lin", "rating"),
-        ("--config soccer --env IncludedEnvironments=2v2 --swap-seats", "rating"),
+        ("--config soccer --env IncludedEnvironments=2v2 --swap-seats", "bradley_terry"),
         ("--config collector --seeds-per-match 5", "fitness"),
     ],
 )
@@ -156,7 +173,7 @@ def test_a_forfeit_is_stored_and_the_store_is_enough(cli):
     words = ("hunter", "sniper", "bad.py:act", *TANKS, "--type", "round-robin")
     board = rows(tournament(cli, *words, "--rounds", "1", "-o", "run", "--json"))
     assert [row["forfeits"] for row in board] == [0, 0, 2]
-    assert board[-1]["fitness"] is None
+    assert board[-1]["fitness"] == 1000
     page = Path("run/report.html").read_text("utf-8")
     assert "no &lt;b&gt;fuel" in page
     Path("bad.py").unlink()
@@ -172,12 +189,85 @@ def test_a_forfeit_is_stored_and_the_store_is_enough(cli):
         (rival,) = (o for o in exported if o["match"] == row["match"] and o is not row)
         assert row["opponents"] == [rival["agent"]] and row["seat"] == 1 - rival["seat"]
         assert -row["reward"] == row["fitness"] == pytest.approx(sum(row["terms"].values()))
-        assert row["passed"] == (None if row["error"] else row["fitness"] < rival["fitness"])
+        assert row["passed"] == (row["fitness"] < rival["fitness"])
     table = list(csv.DictReader(io.StringIO(cli("export", "run", "--format", "csv"))))
     assert [float(line["term.Forfeit"]) > 0 for line in table] == [
         bool(row["error"]) for row in exported
     ]
     assert "by match" in cli("export", "run", "--steps", status=1)
+
+
+def test_a_forfeit_never_improves_a_mean_fitness(cli):
+    Path("mine.py").write_text(
+        "def idle(observation):\n    return {}\n"
+        "class Quits:\n"
+        "    def reset(self, seed):\n        self.quits = seed > 2**30\n"
+        "    def act(self, observation):\n        assert not self.quits\n        return {}\n"
+    )
+    words = ("idle=mine.py:idle", "quits=mine.py:Quits", "--config", "collector", *SHORT)
+    words += ("--env", "TimePenalty=5000", "--seeds-per-match", 6)  # over the usual penalty
+    idle, quits = rows(tournament(cli, *words, "-o", "run", "--json"))
+    assert (idle["individual"], idle["forfeits"]) == ("idle", 0) and 0 < quits["forfeits"] < 6
+    assert quits["fitness"] == pytest.approx(quits["value"]) and quits["fitness"] > idle["fitness"]
+
+
+@pytest.mark.parametrize("changed", ["weights.txt", "contest_helper.py"])
+def test_a_script_does_not_resume_with_other_data_or_modules(cli, changed):
+    Path("weights.txt").write_text("1")
+    Path("contest_helper.py").write_text("TURN = 1")
+    Path("mine.py").write_text(
+        "from contest_helper import TURN\n"
+        "def act(observation):\n"
+        "    move = int(open('weights.txt').read())\n"
+        "    return {'moveForwardDirection': move, 'rotateDirection': TURN}\n"
+    )
+    words = ("mine.py:act", "sniper", *TANKS, "-o", "run", "--json")
+    assert tournament(cli, *words) == tournament(cli, *words)
+    Path(changed).write_text(Path(changed).read_text().replace("1", "2 "))
+    assert "has changed" in tournament(cli, *words, status=1)
+
+
+def test_the_folder_holds_no_keys_or_absolute_paths(cli, tmp_path):
+    key = "sk-0123456789abcdefghijklmnop"
+    Path("bad.py").write_text(f"def act(observation):\n    raise OSError('{key} {tmp_path}/a')\n")
+    words = (
+        f"{tmp_path}/bad.py:act",
+        "sniper",
+        *TANKS,
+        "--env",
+        f"IndividualsSourceJSON={tmp_path}",
+    )
+    tournament(cli, *words, "-o", tmp_path / "run")
+    with ContestStore.open(Path("run")) as store:
+        script = store.individual("bad.py:act")["controllers"][0]
+    held = [file.read_bytes() for file in Path("run").rglob("*.*")]
+    held += [json.dumps(script).encode(), *map(base64.b64decode, script["files"].values())]
+    assert b"OSError" in Path("run/report.html").read_bytes()
+    assert not any(key.encode() in data or bytes(tmp_path) in data for data in held)
+
+
+@pytest.mark.parametrize("output", ["fig.pdf", "run/results.sqlite", "run"])
+def test_a_report_is_written_only_as_html(cli, output):
+    tournament(cli, "hunter", *TANKS, "-o", "run")
+    assert re.search(r"is \.html|is a folder", cli("report", "run", "-o", output, status=1))
+    assert not Path("fig.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "contest tournament hunter --config robostrike -o board.html",
+        "contest evolve --config collector --population 4 --generations 1 -o best.json",
+        "contest convert hunter -o tree.yaml",
+        "levels evolve mario --evals 1 -o page.html",
+        "levels compare --scheme sum-dsl --seeds 1 --evals 1 -o table.csv",
+        "levels train mario levels -o generator.npz",
+        "voxel train-policy --steps 1 --trial 0 -o policy.npz",
+    ],
+)
+def test_a_folder_is_not_made_under_a_files_name(cli, command):
+    assert "the output is a folder" in cli(*command.split(), status=1)
+    assert not any(Path().iterdir())
 
 
 def test_a_replay_is_the_match_that_was_played(cli):

@@ -182,8 +182,8 @@ def _weights(bout: Bout) -> list[list[float]]:
         if bout.ranks[seat] > 1:
             shares = [1 - share for share in shares]
         forfeits = [any(leg[seat][n].error for leg in played) for n in range(len(values))]
-        if any(forfeits):  # the penalty is no earning, and the partners are not to blame
-            shares = list(map(float, forfeits))
+        if any(forfeits):  # who forfeits takes all of a loss, and none of a win
+            shares = [float(forfeited == (bout.ranks[seat] > 1)) for forfeited in forfeits]
         weights.append([min(max(share, MIN_WEIGHT), 1.0) for share in shares])
     return weights
 

@@ -2,11 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tiltyard.contest._ratings import NEW_PLAYER, Rating, rate_match
+from tiltyard.contest._bradley_terry import RankedTeams, fit_ratings
+from tiltyard.contest._ratings import NEW_PLAYER, rate_match
+from tiltyard.contest._rules import BRADLEY_TERRY
 from tiltyard.core._csv import Row, read_rows, read_table
 from tiltyard.core._errors import InputError, Problem
 
@@ -21,11 +23,21 @@ class LoggedGame(NamedTuple):
     second: str
     score: float  # the first's: 1, 0.5 or 0
 
+    @property
+    def ranks(self) -> tuple[int, int]:
+        return 1 + (self.score == 0), 1 + (self.score == 1)
+
 
 class RatedPlayer(NamedTuple):
-    name: str
-    rating: Rating
+    """A row of `contest rate --json`. Only Bradley-Terry has the last three."""
+
+    player: str
+    rating: float
+    uncertainty: float | None
     games: int
+    low: float | None = None
+    high: float | None = None
+    group: int | None = None
 
 
 def read_games(path: Path) -> list[LoggedGame]:
@@ -86,18 +98,34 @@ def respellings(games: Sequence[LoggedGame]) -> dict[str, str]:
     if any(keys[game.first] == keys[game.second] for game in games):
         return {}
     usual: dict[str, str] = {}
-    for name, _ in names.most_common():
+    for name in sorted(names, key=lambda name: (-names[name], name)):
         usual.setdefault(keys[name], name)
     return {name: usual[key] for name, key in keys.items() if name != usual[key]}
 
 
 def rate_games(games: Sequence[LoggedGame], system: str) -> list[RatedPlayer]:
-    """Update the ratings after each game in turn, and return the players best first."""
+    """Return the players by group, best first."""
     played = Counter(name for game in games for name in (game.first, game.second))
+    players = _fitted(games, played) if system == BRADLEY_TERRY else _updated(games, played, system)
+    return sorted(players, key=lambda player: (player.group or 0, -player.rating))
+
+
+def _fitted(games: Sequence[LoggedGame], played: Counter[str]) -> Iterator[RatedPlayer]:
+    numbers = {name: number for number, name in enumerate(sorted(played))}
+    ratings = fit_ratings(
+        RankedTeams([(numbers[game.first],), (numbers[game.second],)], game.ranks) for game in games
+    )
+    for name, number in numbers.items():
+        value, deviation, low, high, group = ratings[number]
+        yield RatedPlayer(name, value, deviation, played[name], low, high, group)
+
+
+def _updated(
+    games: Sequence[LoggedGame], played: Counter[str], system: str
+) -> Iterator[RatedPlayer]:
     ratings = dict.fromkeys(played, NEW_PLAYER[system])
-    for first, second, score in games:
-        ranks = (1 + (score == 0), 1 + (score == 1))
-        after = rate_match(system, [[ratings[first]], [ratings[second]]], ranks)
-        (ratings[first],), (ratings[second],) = after
-    players = [RatedPlayer(name, rating, played[name]) for name, rating in ratings.items()]
-    return sorted(players, key=lambda player: -player.rating.mean)
+    for game in games:
+        after = rate_match(system, [[ratings[game.first]], [ratings[game.second]]], game.ranks)
+        (ratings[game.first],), (ratings[game.second],) = after
+    for name, rating in ratings.items():
+        yield RatedPlayer(name, rating.mean, rating.deviation, played[name])

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tiltyard.contest._bradley_terry import RankedTeams, fit_ratings
 from tiltyard.contest._ratings import NEW_PLAYER, rate_match
+from tiltyard.contest._rules import BRADLEY_TERRY
 from tiltyard.contest._standings import Standing, Standings
 from tiltyard.evaluation._analysis.statistics import ALPHA, pass_rate
 
@@ -25,6 +27,7 @@ class Estimate(NamedTuple):
     deviation: float | None = None
     low: float | None = None
     high: float | None = None
+    group: int | None = None  # of a Bradley-Terry rating, which compares only within it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,7 +36,7 @@ class Row:
     name: str
     standing: Standing
     estimate: Estimate
-    fitness: float | None  # the mean, without matches that a forfeit cut short
+    fitness: float | None  # the mean, without matches that only others forfeited
     forfeits: int
 
 
@@ -61,6 +64,14 @@ class Leaderboard:
     measure: Measure
     rows: list[Row]  # best first
 
+    def describe_groups(self) -> str | None:
+        """Return a sentence if the order joins individuals whose ratings cannot be compared."""
+        groups = len({row.estimate.group for row in self.rows} - {None})
+        if groups < 2:
+            return None
+        cause = f"The individuals form {groups:,} groups that no matches connect"
+        return f"{cause}, and ratings compare only within a group. Play more --rounds."
+
     def count_close_to_leader(self) -> int:
         """Return how many others' intervals overlap the leader's."""
         (low, high), *others = ((row.estimate.low, row.estimate.high) for row in self.rows)
@@ -71,10 +82,12 @@ class Leaderboard:
     def json_rows(self) -> Iterator[dict[str, Any]]:
         for row in self.rows:
             standing = row.standing
+            is_fitted = self.measure is _MEASURES[BRADLEY_TERRY]
+            updated = standing.rating and standing.rating.mean
             yield {
                 "rank": row.rank,
                 "individual": row.name,
-                "rating": standing.rating and standing.rating.mean,
+                "rating": row.estimate.value if is_fitted else updated,
                 "points": standing.points,
                 "fitness": row.fitness,
                 "measure": self.measure.key,
@@ -85,10 +98,15 @@ class Leaderboard:
             }
 
 
-def leaderboard(names: Sequence[str], standings: Standings) -> Leaderboard:
+def leaderboard(names: Sequence[str], standings: Standings, system: str | None) -> Leaderboard:
+    """Under the rating evaluator, rank by `system`: Bradley-Terry, or else the rules' own."""
     rules = standings.rules
-    measure = _MEASURES[rules.system if rules.evaluator == "rating" else rules.evaluator]
+    method = (system or rules.system) if rules.evaluator == "rating" else rules.evaluator
+    measure = _MEASURES[method]
     estimates = list(measure.estimate(standings))
+    keys = [standing.value for standing in standings.individuals]
+    if method == BRADLEY_TERRY:
+        keys = [math.inf if own.value is None else -own.value for own in estimates]
     cut_short = {
         leg.pairing
         for bout in standings.bouts
@@ -97,14 +115,18 @@ def leaderboard(names: Sequence[str], standings: Standings) -> Leaderboard:
     }
     ranks: dict[float, int] = {}
     rows = []
-    for place, standing in enumerate(standings.ranked(), 1):
-        finished = [one.score.value for one in standing.appearances if one.pairing not in cut_short]
+    for place, standing in enumerate(sorted(standings.individuals, key=lambda s: keys[s.index]), 1):
+        counted = [
+            one.score.value
+            for one in standing.appearances
+            if one.score.error or one.pairing not in cut_short
+        ]
         row = Row(
-            rank=ranks.setdefault(standing.value, place),
+            rank=ranks.setdefault(keys[standing.index], place),
             name=names[standing.index],
             standing=standing,
             estimate=estimates[standing.index],
-            fitness=fmean(finished) if finished else None,
+            fitness=fmean(counted) if counted else None,
             forfeits=sum(bool(one.score.error) for one in standing.appearances),
         )
         rows.append(row)
@@ -115,6 +137,12 @@ def _around(value: float, deviation: float | None, reach: float = _Z) -> Estimat
     if deviation is None:
         return Estimate(value)
     return Estimate(value, deviation, value - reach * deviation, value + reach * deviation)
+
+
+def _fitted(standings: Standings) -> Iterator[Estimate]:
+    ratings = fit_ratings(RankedTeams(bout.teams, bout.ranks) for bout in standings.bouts)
+    for standing in standings.individuals:
+        yield Estimate(*ratings[standing.index]) if standing.index in ratings else Estimate()
 
 
 def _own_deviations(standings: Standings) -> Iterator[Estimate]:
@@ -171,6 +199,14 @@ def _rating(system: str, style: str) -> Measure:
 
 
 _MEASURES = {
+    BRADLEY_TERRY: Measure(
+        "bradley_terry",
+        "Bradley-Terry rating",
+        "z.0f",
+        "Higher is better. Ratings are fitted to all meetings at once, with a draw as half a win. "
+        "Their mean is 1000, and a lead of 400 means odds of ten to one.",
+        _fitted,
+    ),
     "trueskill": _rating("TrueSkill", "z.1f"),
     "weng-lin": _rating("Weng-Lin", "z.1f"),
     "glicko2": _rating("Glicko-2", "z.0f"),

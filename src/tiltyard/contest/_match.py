@@ -5,8 +5,9 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -51,14 +52,18 @@ class MatchResult:
     scores: tuple[tuple[Score, ...], ...]  # by seat, then by member
     steps: int
     actions: bytes = b""  # for `draw_match`, if they were recorded
+    data_files: Mapping[str, str] = field(default_factory=dict, compare=False)  # of scripts; hashes
 
 
-def play_match(config: Config, fixture: Fixture, record: bool = False) -> MatchResult:
+def play_match(
+    config: Config, fixture: Fixture, record: bool = False, code: tuple[Path, ...] = ()
+) -> MatchResult:
+    """`code` has the files of all scripts in the contest, whose data is then watched."""
     members = (member for team in fixture.teams for member in team)
     if any(isinstance(own, Script) for member in members for own in member.controllers):
         from tiltyard.contest._supervised_match import play_supervised
 
-        return play_supervised(config, fixture, record)
+        return play_supervised(config, fixture, record, code)
     return Match(config, fixture, record).finish()
 
 
@@ -68,10 +73,13 @@ class Referee(Generic[Key]):
 
     config: Config
     record: bool = False
+    code: tuple[Path, ...] = ()
 
     def do(self, job: tuple[Key, Sequence[Fixture]]) -> tuple[Key, list[MatchResult]]:
         key, fixtures = job
-        return key, [play_match(self.config, fixture, self.record) for fixture in fixtures]
+        return key, [
+            play_match(self.config, fixture, self.record, self.code) for fixture in fixtures
+        ]
 
     def close(self) -> None:
         release_scripts()
@@ -196,10 +204,13 @@ class Match:
         return Score(terms, round(sum(terms.values()), 6), error, by_controller)
 
     def _penalty(self) -> float:
-        """Return enough to put a team last, however well it was doing."""
-        agents = range(self.game.lineup.agents)
-        stakes = sum(abs(value) for agent in agents for value in self.game.terms(agent).values())
-        return LEAST_FORFEIT + round(stakes)
+        """Return more than playing on could have cost the team, however well it was doing."""
+        lineup = self.game.lineup
+        stakes = sum(
+            abs(v) for agent in range(lineup.agents) for v in self.game.terms(agent).values()
+        )
+        widest_gap = sum(map(abs, self.game.config.weights.values())) * lineup.agents / lineup.teams
+        return max(LEAST_FORFEIT, widest_gap + 1) + round(stakes)
 
 
 def _controllers(config: Config, fixture: Fixture) -> Iterator[Any]:

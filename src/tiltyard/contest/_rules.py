@@ -21,6 +21,8 @@ ORGANISATIONS = (
     "similar-strength",
 )
 
+BRADLEY_TERRY = "bradley-terry"  # fitted to all results, where SYSTEMS update match by match
+
 # Terms are rounded to four decimals, and a match has about ten of them.
 DRAW_TOLERANCE = 0.001
 

@@ -1,31 +1,38 @@
 """A tournament's folder: claiming it, playing into it, and reading it back."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tiltyard.contest._evaluation import evaluate
 from tiltyard.contest._local_play import add_scores, fixture_for
-from tiltyard.contest._match import Fixture, Match, MatchResult, Referee, Score
+from tiltyard.contest._match import Fixture, Match, MatchResult, Referee, Score, release_scripts
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._standings import Pairing, Scores, Standings
-from tiltyard.controllers._individual import Individual, Machine, Tree
+from tiltyard.controllers._individual import Controller, Individual, Machine, Script, Tree
 from tiltyard.controllers._storing import individual_to_data
+from tiltyard.core._bundle import Bundle
 from tiltyard.core._claims import compare, refuse
 from tiltyard.core._contest_store import ContestStore
+from tiltyard.core._data_files import merge_data_files
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers, worker_pool
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._records import Entry, Episode, PlayedMatch
+from tiltyard.core._redaction import redact
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.games._config import Config, parse_config
 from tiltyard.games._registry import load_game
+
+if TYPE_CHECKING:
+    from tiltyard.evaluation._agents.watch import DataWatch
 
 CONFIG_PATH = f"{TASKS_FOLDER}/config.json"
 
@@ -43,15 +50,27 @@ class Contest:
     standings: Standings | None  # None while matches are missing
 
 
-def check_individuals(config: Config, individuals: Sequence[Individual]) -> None:
-    """Seat each individual once, so that one that cannot play is refused before any is stored."""
-    for individual, environment in product(individuals, config.environments):
-        first, *others = individual.controllers
-        if others or not isinstance(first, Tree | Machine):
+@contextmanager
+def _seated(config: Config, individuals: Sequence[Individual]) -> Iterator["DataWatch | None"]:
+    """Seat each individual once, so that one that cannot play is refused before any is stored.
+
+    Yield what has watched the scripts, if there are any.
+    """
+    watch, code = None, _script_files(individuals)
+    try:
+        for individual, environment in product(individuals, config.environments):
             lineup = config.lineup(environment)
-            Match(
-                config, Fixture(environment, ((individual,) * lineup.team_size,) * lineup.teams, 0)
-            )
+            fixture = Fixture(environment, ((individual,) * lineup.team_size,) * lineup.teams, 0)
+            first, *others = individual.controllers
+            if any(isinstance(controller, Script) for controller in individual.controllers):
+                from tiltyard.contest._supervised_match import seat_supervised
+
+                watch = seat_supervised(config, fixture, code)
+            elif others or not isinstance(first, Tree | Machine):
+                Match(config, fixture)
+        yield watch
+    finally:
+        release_scripts()
 
 
 @contextmanager
@@ -60,27 +79,39 @@ def claim_folder(
     config: Config,
     rules: Rules,
     individuals: Sequence[Individual],
+    ranked_by: str,
     *,
     origin: str,
     command: Sequence[str] = (),
 ) -> Iterator[ContestStore]:
     """Yield the folder's store, for this process alone: a new one, or the same work resumed."""
-    text = json.dumps(config.data, indent=2) + "\n"
-    with ContestStore.draft() as draft:
+    data = {key: redact(v) if isinstance(v, str) else v for key, v in config.data.items()}
+    text = json.dumps(data, indent=2) + "\n"
+    with _seated(config, individuals) as watch, ContestStore.draft() as draft:
         draft.describe(
             game=config.game,
             command=command,
             settings=asdict(rules),
+            ranked_by=ranked_by,
             versions=versions([]) | {config.game: load_game(config.game).version},
         )
-        task = {"world": config.game, "task_id": hash_text(text), "path": CONFIG_PATH}
+        task: dict[str, Any] = {"world": config.game, "task_id": hash_text(text)}
         with draft.transaction():
             for name in config.environments:
-                draft.add_entry(Entry(name=name, origin=origin, labels={}, **task), text)
+                entry = Entry(name=name, path=CONFIG_PATH, origin=redact(origin), labels={}, **task)
+                draft.add_entry(entry, text)
             for individual in individuals:
-                draft.add_individual(individual.name, individual_to_data(individual))
+                stored = replace(
+                    individual, controllers=tuple(map(_hashed, individual.controllers))
+                )
+                draft.add_individual(individual.name, individual_to_data(stored))
         with locked(folder), draft.open_in(folder) as store:
             refuse(_differences(store, draft), folder)
+            if watch is not None:
+                changed = list(dict.fromkeys(watch.changes(store.about().get("data_files", {}))))
+                cause = "individuals: a file that a script reads has changed"
+                refuse([f"{cause} ({path})" for path in changed[:_MAX_LISTED_CHANGES]], folder)
+                _add_data_files(store, watch.take_new())
             if not (folder / CONFIG_PATH).exists():
                 write_text(folder / CONFIG_PATH, text)
             yield store
@@ -109,11 +140,13 @@ def play_missing(
         }
         for name, (result,) in do_all((name, [fixture]) for name, (_, fixture) in jobs.items()):
             stored[name] = _record(name, *jobs[name], result, rules.draw_tolerance)
+            _add_data_files(store, result.data_files)
             store.add_match(stored[name], result.actions)
             on_match()
         return [_scores(config, pairing, stored) for pairing in pairings]
 
-    with worker_pool(Referee[str](config, record=True), workers) as do_all:
+    referee = Referee[str](config, record=True, code=_script_files(individuals))
+    with worker_pool(referee, workers) as do_all:
         return evaluate(len(individuals), rules, play)
 
 
@@ -151,6 +184,29 @@ class _UnplayedError(Exception):
     """The store lacks a match that the tournament asks for."""
 
 
+def _script_files(individuals: Sequence[Individual]) -> tuple[Path, ...]:
+    scripts = (c for one in individuals for c in one.controllers if isinstance(c, Script))
+    return tuple(sorted({path for script in scripts for path, _ in script.bundle.files}))
+
+
+def _hashed(controller: Controller) -> Controller:
+    """A script's source may hold keys, and its paths name the user, so neither is stored."""
+    if not isinstance(controller, Script):
+        return controller
+    bundle = controller.bundle
+    files = tuple(
+        (path.relative_to(bundle.folders[0]), hashlib.sha256(source).digest())
+        for path, source in bundle.files
+    )
+    return Script(Path(controller.place).name, controller.attribute, Bundle(files=files))
+
+
+def _add_data_files(store: ContestStore, new: Mapping[str, str]) -> None:
+    if new:
+        known = store.about().get("data_files", {})
+        store.describe(data_files=merge_data_files(known, new, "of a script"))
+
+
 def _config_data(store: ContestStore) -> Any:
     return json.loads(store.task_text(next(store.entries()).task_id))
 
@@ -175,11 +231,11 @@ def _record(
             seed=pairing.seed,
             instance="",
             options={},
-            passed=None if score.error or not leads else min(leads) > tolerance,
+            passed=False if score.error else min(leads) > tolerance if leads else None,
             reward=0.0 - score.value,
             steps=result.steps,
             actions=None,
-            error=score.error,
+            error=score.error and redact(score.error),
             match=name,
             seat=seat,
             terms=score.terms,

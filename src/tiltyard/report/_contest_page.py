@@ -17,7 +17,9 @@ from tiltyard.core._records import Episode
 from tiltyard.report._contest_replays import draw_replays
 from tiltyard.report._packing import pack
 from tiltyard.report._page import claim, write_page
+from tiltyard.report._provenance import redact_facts
 
+PAGE_NAME = "report.html"
 GRID_SIZE = 16  # individuals in the head-to-head table; the rest are looked up one at a time
 MAX_CYCLES = 5
 
@@ -27,31 +29,35 @@ _SHADES = 4
 def write_contest_page(folder: Path, output: Path | None = None) -> Path:
     """Write the report and return its path: `output`, or else `report.html` in the folder."""
     with ContestStore.open(folder) as store:
-        path = claim(output or folder / "report.html")
+        path = claim(output or folder / PAGE_NAME)
         content = _content(store, read_contest(store))
     scripts = "player.js", "contest.js"
     return write_page(path, "contest.html.jinja", content, scripts=scripts, styles=["contest.css"])
 
 
 def _content(store: ContestStore, contest: Contest) -> dict[str, Any]:
-    finished: dict[str, list[Episode]] = defaultdict(list)
+    about = store.about()
+    counted: dict[str, list[Episode]] = defaultdict(list)
     forfeited: dict[str, list[Episode]] = defaultdict(list)
     for match in contest.matches:
         for episode in match.episodes():
             if episode.error:
                 forfeited[episode.agent].append(episode)
-            elif not match.is_forfeited():
-                finished[episode.agent].append(episode)
-    board = contest.standings and leaderboard(contest.names, contest.standings)
+            if episode.error or not match.is_forfeited():
+                counted[episode.agent].append(episode)
+    system = about.get("ranked_by")
+    board = contest.standings and leaderboard(contest.names, contest.standings, system)
     rows = board.rows if board else []
-    names = [row.name for row in rows] or _by_fitness(contest.names, finished)
+    names = [row.name for row in rows] or _by_fitness(contest.names, counted)
     places = {name: place for place, name in enumerate(names)}
     records = head_to_head(contest.matches, contest.rules.draw_tolerance)
     cycles, contradictions = find_cycles(records, MAX_CYCLES)
     replays = draw_replays(store, contest, places, records, cycles)
     data = {"names": names, "rivals": _rivals(records, places), "replays": replays.details}
     return {
-        "about": store.about(),
+        "about": redact_facts(about),
+        "configuration": redact_facts(contest.config.data),
+        "redact": redact_facts,
         "contest": contest,
         "names": names,
         "places": places,
@@ -65,7 +71,7 @@ def _content(store: ContestStore, contest: Contest) -> dict[str, Any]:
         "cycles": cycles,
         "contradictions": contradictions,
         "decided": sum(record.wins > record.losses for record in records.values()),
-        "terms": _Terms(finished),
+        "terms": _Terms(counted),
         "forfeits": sorted(forfeited.values(), key=len, reverse=True),
         "replays": replays,
         "data": pack(data),
@@ -114,7 +120,7 @@ class _Scale:
 
 def _ends(row: Row) -> list[float]:
     """Return where a row's interval begins, where its value lies and where it ends."""
-    value, _, low, high = row.estimate
+    value, _, low, high, _ = row.estimate
     return [] if value is None else [value if end is None else end for end in (low, value, high)]
 
 

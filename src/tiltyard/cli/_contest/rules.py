@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tiltyard.cli._options import Flags, add_seed_flag, at_least
 from tiltyard.contest._rules import (
+    BRADLEY_TERRY,
     DRAW_TOLERANCE,
     EVALUATORS,
     ORGANISATIONS,
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from tiltyard.games._config import Config
 
 
-def add_rules_flags(parser: argparse.ArgumentParser) -> None:
+def add_rules_flags(parser: argparse.ArgumentParser, *, can_fit: bool = False) -> None:
     """Add the flags, `--seed` among them."""
     flags = parser.add_argument_group("rules (default: the configuration's)")
     flags.add_argument(
@@ -35,7 +36,7 @@ def add_rules_flags(parser: argparse.ArgumentParser) -> None:
         metavar="TYPE",
         help=f"who meets whom: {', '.join(ORGANISATIONS)}",
     )
-    add_system_flag(flags)
+    add_system_flag(flags, can_fit=can_fit)
     flags.add_argument(
         "--rounds", type=at_least(1), metavar="N", help="rounds; for k-random, opponents"
     )
@@ -59,22 +60,22 @@ def add_rules_flags(parser: argparse.ArgumentParser) -> None:
     add_seed_flag(flags, otherwise="InitialSeed")
 
 
-def add_system_flag(parser: Flags, default: str | None = None) -> None:
+def add_system_flag(parser: Flags, *, can_fit: bool) -> None:
     parser.add_argument(
         "--system",
         type=str.lower,
-        choices=SYSTEMS,
-        default=default,
-        help=f"the rating system ({default})" if default else "the rating system",
+        choices=(BRADLEY_TERRY, *SYSTEMS) if can_fit else SYSTEMS,
+        help="the rating system" + f" ({BRADLEY_TERRY})" * can_fit,
     )
 
 
 def rules_from_flags(config: "Config", arguments: argparse.Namespace) -> Rules:
+    is_fitted = arguments.system == BRADLEY_TERRY  # which leaves the pairing to the configuration
     return rules_from(
         config,
-        evaluator=arguments.evaluator,
+        evaluator=arguments.evaluator or ("rating" if is_fitted else None),
         organisation=arguments.organisation,
-        system=arguments.system,
+        system=None if is_fitted else arguments.system,
         rounds=arguments.rounds,
         seeds_per_match=arguments.seeds_per_match,
         swap_seats=arguments.swap_seats,

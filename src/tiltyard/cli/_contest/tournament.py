@@ -14,6 +14,8 @@ from tiltyard.cli._options import (
     add_workers_flag,
     workers_from,
 )
+from tiltyard.contest._rules import BRADLEY_TERRY
+from tiltyard.core._files import FOLDER, check_output
 
 if TYPE_CHECKING:
     from tiltyard.contest._leaderboard import Leaderboard
@@ -35,7 +37,7 @@ def add_commands(commands: Commands) -> None:
     add_output_flag(parser, "DIR", "the tournament's folder", required=True)
     add_workers_flag(parser)
     add_json_flag(parser, "a row for each individual, best first")
-    add_rules_flags(parser)
+    add_rules_flags(parser, can_fit=True)
     parser.set_defaults(handler=_tournament)
 
 
@@ -51,10 +53,13 @@ def add_individuals_argument(parser: argparse.ArgumentParser) -> None:
 
 def _tournament(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._leaderboard import leaderboard
-    from tiltyard.report._contest_page import write_contest_page
+    from tiltyard.report._contest_page import PAGE_NAME, write_contest_page
+    from tiltyard.report._page import claim
 
-    names, standings = _play(arguments)
-    board = leaderboard(names, standings)
+    check_output(arguments.output, FOLDER)
+    claim(arguments.output / PAGE_NAME)  # before the work, not after it
+    names, standings, system = _play(arguments)
+    board = leaderboard(names, standings, system)
     report = write_contest_page(arguments.output)
     if arguments.json:
         for row in board.json_rows():
@@ -62,24 +67,29 @@ def _tournament(arguments: argparse.Namespace) -> int:
     else:
         _print_leaderboard(board, standings.rules.evaluator)
     console(stderr=arguments.json).print(f"Report: {report}")
+    if groups := board.describe_groups():
+        console(stderr=True).print(groups, style="yellow")
     _print_forfeits(board)
     return 0
 
 
-def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings"]:
+def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings", str | None]:
     from tiltyard.contest._evaluation import check_field, most_matches
-    from tiltyard.contest._run_folder import check_individuals, claim_folder, play_missing
+    from tiltyard.contest._run_folder import claim_folder, play_missing
     from tiltyard.contest._starters import gather_individuals
 
     config, notes = config_from(arguments), console(stderr=True)
     rules = rules_from_flags(config, arguments)
     individuals = gather_individuals(arguments.individuals, config)
     check_field(len(individuals), rules)
-    check_individuals(config, individuals)
     gc.freeze()  # or each full collection walks all of Numba and every tree
     total = most_matches(len(individuals), rules) * len(config.environments)
     facts = {"origin": arguments.config, "command": arguments.command_line}
-    with claim_folder(arguments.output, config, rules, individuals, **facts) as store:
+    system = arguments.system or (rules.system if rules.quirks else BRADLEY_TERRY)
+    with claim_folder(arguments.output, config, rules, individuals, system, **facts) as store:
+        if arguments.system:  # a stored tournament otherwise keeps its own
+            store.describe(ranked_by=system)
+        ranked_by = store.about().get("ranked_by")
         if done := store.count_matches():
             notes.print(f"Resuming, with {done:,} of the matches stored.")
         with (
@@ -89,7 +99,7 @@ def _play(arguments: argparse.Namespace) -> tuple[list[str], "Standings"]:
             standings = play_missing(
                 store, individuals, workers_from(arguments), lambda: advance(1)
             )
-    return [individual.name for individual in individuals], standings
+    return [individual.name for individual in individuals], standings, ranked_by
 
 
 def _print_leaderboard(board: "Leaderboard", evaluator: str) -> None:
