@@ -36,6 +36,7 @@ def main() -> None:
 def evolve(game: str, scheme: str, encoding: str, evaluations: int) -> float:
     """Return the evaluations per CPU second."""
     command = [sys.executable, "-m", "tiltyard", "levels", "evolve", game, "--json"]
+    command += ["--no-corrected"]  # as CPPN2GAN, whose speed it is compared with
     command += ["--scheme", scheme, "--encoding", encoding, "--evals", str(evaluations)]
     with tempfile.TemporaryDirectory() as folder:
         before = cpu_s()

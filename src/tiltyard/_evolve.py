@@ -14,6 +14,7 @@ from tiltyard.evolution._generator import load_generator
 from tiltyard.evolution._judge import Judge
 from tiltyard.evolution._level import Descriptor, Measure
 from tiltyard.evolution._settings import Settings
+from tiltyard.evolution._store import choose_corrected
 
 
 def evolve_levels(
@@ -34,7 +35,7 @@ def evolve_levels(
     rooms: int | str | tuple[int, int] | None = None,
     bins: int | Sequence[int] | None = None,
     mutation: str = "gaussian",
-    corrected: bool = False,
+    corrected: bool | None = None,
     generator: PathLike | None = None,
     initial: int = INITIAL,
     batch: int = BATCH,
@@ -48,6 +49,7 @@ def evolve_levels(
     `score` replaces the fitness, and `descriptors` the scheme; both must depend on the level alone.
     A level whose score is not finite is left out. `against` is any agent that `run` takes: the
     beatable levels that it loses are written to `output/suite`, and counted in the rows' `lost`.
+    `corrected` is True unless given, or unless `output` holds an archive made without it.
     The other arguments are the command's flags. Repeating a call resumes it.
     """
     if against is not None and (score is not None or fitness is not None):
@@ -60,7 +62,7 @@ def evolve_levels(
         mutation=mutation,
         size=size_for(game, segments, rooms),
         bins=bins,
-        corrected=corrected,
+        corrected=choose_corrected(corrected, [Path(output)]),
         initial=initial,
         batch=batch,
         seed=seed,

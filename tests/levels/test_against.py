@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -63,15 +64,80 @@ def test_workers_and_pauses_change_nothing_and_only_the_same_agent_resumes(tmp_p
         assert message in evolve(capsys, tmp_path / "a", *other, status=1)
 
 
-def test_an_error_is_no_loss_and_changed_code_is_refused(tmp_path, capsys, caplog):
+def test_an_agent_that_never_acts_fails_the_command_and_changed_code_is_refused(tmp_path, capsys):
     (tmp_path / "mine.py").write_text("def act(observation):\n    return 1 / 0\n")
     flags = [*MARIO, "--against", f"{tmp_path / 'mine.py'}:act"]
-    said = evolve(capsys, tmp_path / "a", *flags, evals=10) + caplog.text
-    assert "found no beatable level" in said and "ZeroDivisionError" in said
+    said = evolve(capsys, tmp_path / "a", *flags, evals=10, status=1)
+    assert "no valid action" in said and "ZeroDivisionError" in said
     assert not (tmp_path / "a" / "suite").exists()
     assert "ZeroDivisionError" in (tmp_path / "a" / "archive.html").read_text()
     (tmp_path / "mine.py").write_text("def act(observation):\n    return 1\n")
     assert "the agent's code" in evolve(capsys, tmp_path / "a", *flags, status=1)
+
+
+def test_an_error_is_a_loss(tmp_path, capsys, caplog):
+    (tmp_path / "mine.py").write_text(
+        "class Tires:\n"
+        "    def reset(self, seed):\n        self.left = [1, 1, 1]\n"
+        "    def act(self, observation):\n        return self.left.pop()\n"
+    )
+    flags = [*MARIO, "--against", f"{tmp_path / 'mine.py'}:Tires", "--episodes", "1"]
+    said = evolve(capsys, tmp_path / "a", *flags, evals=10)
+    assert suite(tmp_path / "a") and f": {len(suite(tmp_path / 'a'))} beatable level" in said
+    assert "counts as lost" in caplog.text and "IndexError" in caplog.text
+
+
+def test_a_longer_timeout_takes_back_the_losses_that_it_caused(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(
+        "import time\n"
+        "class Slow:\n"
+        "    def reset(self, seed):\n        self.waits = [0.3, 0]\n"
+        "    def act(self, observation):\n"
+        "        time.sleep(self.waits.pop() if self.waits else 0)\n        return 1\n"
+    )
+    flags = [*MARIO, "--against", f"{tmp_path / 'mine.py'}:Slow", "--episodes", "1"]
+    flags += ["--env", "max_steps=100"]
+    for timeout_s, has_errors in ("0.1", True), ("60", False):
+        evolve(capsys, tmp_path / "a", *flags, "--timeout", timeout_s, evals=2)
+        assert ("timed out" in (tmp_path / "a/archive.html").read_text()) == has_errors
+
+
+def test_an_agent_with_other_weights_does_not_resume(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "weights.txt").write_text("1")
+    (tmp_path / "mine.py").write_text("def act(_):\n    return int(open('weights.txt').read())\n")
+    flags = [*MARIO, "--against", "mine.py:act", "--episodes", "1", "--env", "max_steps=100"]
+    evolve(capsys, "a", *flags, evals=10)
+    assert "Resuming" in evolve(capsys, "a", *flags, evals=20)
+    (tmp_path / "weights.txt").write_text("2")
+    assert "weights.txt" in evolve(capsys, "a", *flags, evals=20, status=1)
+
+
+def test_the_suite_repeats_the_losses_of_an_agent_that_acts_at_random(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(
+        "import random\n"
+        "class Moody:\n"
+        "    def reset(self, seed):\n        self.moves = [0, 2, 2] if seed % 2 else [1]\n"
+        "    def act(self, observation):\n        return random.choice(self.moves)\n"
+    )
+    agent = f"{tmp_path / 'mine.py'}:Moody"
+    flags = ["mario", "--segments", "1", *SMALL, "--against", agent, "--episodes", "1"]
+    evolve(capsys, tmp_path / "a", *flags, "--env", "max_steps=150")
+    rows = tiltyard.run(tmp_path / "a/suite", agent, tmp_path / "run", env={"max_steps": 150})
+    assert len(rows) > 10 and not any(row["passed"] for row in rows)
+
+
+def test_the_archive_and_its_page_hold_no_keys_or_absolute_paths(tmp_path, capsys):
+    key = "sk-0123456789abcdefghijklmnop"
+    (tmp_path / "mine.py").write_text("import sys\nfor _ in sys.stdin:\n    print(1, flush=True)\n")
+    agent = f"cmd:{sys.executable} {tmp_path}/mine.py --api-key {key}"
+    flags = [*MARIO, "--against", agent, "--episodes", "1", "--env", "max_steps=100"]
+    evolve(capsys, tmp_path / "a", *flags, evals=10)
+    assert "mine.py" in (tmp_path / "a/archive.html").read_text()
+    for data in (file.read_bytes() for file in (tmp_path / "a").rglob("*.*")):
+        assert key.encode() not in data and bytes(tmp_path) not in data
+    other = [word.replace(key, f"{key} --greedy") for word in flags]
+    assert "other settings" in evolve(capsys, tmp_path / "a", *other, status=1)
 
 
 def test_the_judge_takes_the_agents_code_along(tmp_path):

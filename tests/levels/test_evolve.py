@@ -137,3 +137,30 @@ def test_a_damaged_row_gets_a_message(tmp_path, capsys):
     with closing(sqlite3.connect(tmp_path / "archive.sqlite")) as database, database:
         database.execute("UPDATE elites SET genome = x'00'")
     assert "damaged" in evolve(capsys, tmp_path, "--evals", "5", *SMALL, status=1)
+
+
+def test_evolution_is_corrected_unless_asked_or_stored_otherwise(tmp_path, capsys):
+    def archive(name, *flags):
+        evolve(capsys, tmp_path / name, *SMALL, *flags)
+        return content(tmp_path / name)
+
+    usual, papers = archive("a", "--evals", "50"), archive("b", "--evals", "50", "--no-corrected")
+    assert usual == archive("c", "--evals", "50", "--corrected") != papers
+    archive("d", "--evals", "30", "--no-corrected")
+    assert archive("d", "--evals", "50") == papers
+    assert "corrected" in evolve(capsys, tmp_path / "d", *SMALL, "--corrected", status=1)
+    tiltyard.evolve_levels("mario", tmp_path / "e", evals=50, segments=3, initial=30, batch=20)
+    assert content(tmp_path / "e") == usual
+
+
+def test_a_score_that_has_changed_does_not_resume(tmp_path):
+    weights = [1]
+
+    def score(level):
+        return weights[0] * level.tiles.sum()
+
+    for evals in 10, 20:
+        tiltyard.evolve_levels("mario", tmp_path, evals=evals, segments=1, score=score)
+    weights[0] = 2
+    with pytest.raises(tiltyard.InputError, match="the score or a descriptor has changed"):
+        tiltyard.evolve_levels("mario", tmp_path, evals=20, segments=1, score=score)

@@ -50,7 +50,8 @@ def test_recorded_networks_give_their_genes(shared):
 
 
 def test_recorded_levels_fall_in_their_bins(shared):
-    judges = {scheme: judge_of("mario", scheme=scheme) for scheme in ("sum_dsl", "distinct_asad")}
+    schemes = "sum_dsl", "distinct_asad"
+    judges = {scheme: judge_of("mario", scheme=scheme, corrected=False) for scheme in schemes}
     for row in rows(shared, "mario_generated"):
         tiles = np.array([[*map(MARIO_CLASSES.index, line)] for line in row["rows"]], np.uint8)
         for scheme, judge in judges.items():

@@ -9,8 +9,9 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.evolution._cells import bin_names, cell_name
+from tiltyard.evolution._opponent import episode_seed
 from tiltyard.evolution._store import ArchiveStore
-from tiltyard.templates._folder import replacing
+from tiltyard.templates._folder import Ledger, replacing
 from tiltyard.templates._suite import MANIFEST, listing_row
 
 _LEVEL_FILE = re.compile(r"cell(-\d+)+\.\w+")
@@ -21,8 +22,12 @@ def export_archive(
 ) -> int:
     """Write a suite in place of our earlier one, if any, and return its size.
 
-    Of an evolution against an agent, it has only the beatable levels that the agent loses.
+    Of an evolution against an agent, it has only the beatable levels that the agent loses, each
+    with the seed of its first lost episode.
     """
+    if not all(map(_is_output, Ledger(output).names())):
+        cause = "this folder holds a suite that is no archive's."
+        raise InputError(Problem(f"{cause} Name another folder with -o.", output))
     with ArchiveStore.open(archive) as store:
         about = store.about()
         world = load_world(about["settings"]["game"])
@@ -44,14 +49,23 @@ def export_archive(
                 place = "-".join(f"{n:0{size}}" for n, size in zip(elite.cell, digits, strict=True))
                 file = Path(f"cell-{place}{world.suffixes[0]}")
                 task = store.task(elite.number)
+                is_seeded = "timeout_s" in about and not for_framework
+                seed = episode_seed(about["settings"]["seed"], task, 0) if is_seeded else None
                 text = write(task)
                 if for_framework:  # other text is another task
                     task = world.read(Source(text, file))[0]
                 labels = {name: bins[n] for (name, bins), n in zip(axes, elite.cell, strict=True)}
                 labels |= {"form": elite.form, "cell": cell_name(elite.cell)}
                 staging.write(file.name, text.encode())
-                rows.write(listing_row(file.name, task.id, labels))
+                rows.write(listing_row(file.name, task.id, labels, seed))
     return len(elites)
+
+
+def withdraw_export(output: Path) -> None:
+    """Remove the files of our earlier suite, if there is one."""
+    if (names := Ledger(output).names()) and all(map(_is_output, names)):
+        with replacing(output, is_output=_is_output):
+            pass
 
 
 def _is_output(name: str) -> bool:

@@ -22,7 +22,7 @@ from tiltyard.evolution._games import Game, load_game
 from tiltyard.evolution._generator import Generator
 from tiltyard.evolution._genomes import Encoding, Genome
 from tiltyard.evolution._level import Descriptor, Level, Measure
-from tiltyard.evolution._opponent import UNBEATABLE, Bout, Opponent, challenge
+from tiltyard.evolution._opponent import UNBEATABLE, Attempt, Bout, Opponent, challenge
 from tiltyard.evolution._settings import Settings
 
 MAX_AXES = 6
@@ -34,7 +34,7 @@ class Judgement(NamedTuple):
     verdict: VerdictKind
     measures: dict[str, float]
     make_task: Callable[[], Task]  # most levels are thrown away unwritten
-    error: str | None = None  # of the opponent
+    attempts: tuple[Attempt, ...] = ()  # of the opponent
 
 
 class Piece(NamedTuple):
@@ -96,7 +96,7 @@ class Judge:
             least = (to_beat or {}).get(cell, -math.inf)
             bout = challenge(self.opponent, _as_exported(level), self.settings.seed, least)
         measures = {**level.measures, **bout.measures}
-        return Judgement(cell, bout.fitness, bout.verdict, measures, level.make_task, bout.error)
+        return Judgement(cell, bout.fitness, bout.verdict, measures, level.make_task, bout.attempts)
 
     def sample(self) -> Task:
         """Return some level of the kind that is evolved."""

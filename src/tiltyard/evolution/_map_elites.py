@@ -1,9 +1,10 @@
 """MAP-Elites, in batches whose parents and random numbers do not depend on the workers."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiltyard.core._claims import compare, exclusive, refuse
+from tiltyard.core._data_files import merge_data_files
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import Workers, width, worker_pool
 from tiltyard.core._numbers import whole
@@ -19,6 +21,7 @@ from tiltyard.core._version import __version__
 from tiltyard.evolution._archive import Archive, Elite, Progress
 from tiltyard.evolution._genomes import Genome, cross
 from tiltyard.evolution._judge import Judge, Judgement, Piece
+from tiltyard.evolution._opponent import Attempt
 from tiltyard.evolution._plan import PlanStore
 from tiltyard.evolution._store import ArchiveStore
 
@@ -48,11 +51,22 @@ class Evolution:
                 batch = list(islice(self._breed(), min(self._batch_size(), self.total - self.done)))
                 pieces = self._cut([child.genome for child in batch], width(workers))
                 judged = sorted(do_all(pieces), key=lambda result: result[0])
-                judgements = chain.from_iterable(result[1] for result in judged)
+                judgements = list(chain.from_iterable(result[1] for result in judged))
                 with self.store.transaction():
+                    self._note_agent([one for each in judgements for one in each.attempts])
                     points = list(self._take(zip(batch, judgements, strict=True)))
                     self.store.describe(evaluations=self.done)
                 yield from points
+
+    def _note_agent(self, attempts: Sequence[Attempt]) -> None:
+        if not attempts or self.judge.opponent is None:
+            return
+        about = self.store.about()
+        files = about.get("data_files", {})
+        for attempt in attempts:
+            files = merge_data_files(files, attempt.data_files, self.judge.opponent.name)
+        has_acted = about.get("has_acted") or any(one.steps or not one.error for one in attempts)
+        self.store.describe(data_files=files, has_acted=has_acted)
 
     def _batch_size(self) -> int:
         settings = self.judge.settings
@@ -103,8 +117,8 @@ class Evolution:
             )
             if self.archive.add(elite):
                 self.store.add_elite(elite, world.write(judgement.make_task()))
-            if judgement.error is not None:
-                self.store.add_error(self.done, judgement.error)
+            if error := next((one.error for one in judgement.attempts if one.error), None):
+                self.store.add_error(self.done, error)
             if self.done % CURVE_STEP == 0 or self.done == self.total:
                 point = self.archive.progress(self.done)
                 self.store.add_progress(point)
@@ -127,13 +141,49 @@ def open_evolution(
             store = draft.open_in(folder)
         with store:
             done = check_resumable(store, identity, evaluations, folder)
+            _check_unchanged(judge, store, folder)
+            done = min(done, _first_to_retry(judge, store))
             if done < evaluations:
                 # A batch that was cut short is bred again, from the archive that it began with.
                 initial, batch = judge.settings.initial, judge.settings.batch
                 done -= (done - initial if done >= initial else done) % batch
                 with store.transaction():
                     store.forget_after(done, curve_step=CURVE_STEP)
+                    if judge.opponent is not None:
+                        store.describe(**identity, timeout_s=judge.opponent.timeout_s)
             yield Evolution(judge, store, store.archive(), done, evaluations)
+
+
+def _first_to_retry(judge: Judge, store: ArchiveStore) -> int:
+    """Return the evaluations that stand: with a longer time-out, those before the first error.
+
+    Version 0.1.0 stored no time-out, and left out levels with errors, so it is mended alike.
+    """
+    _, _, first_error = store.errors()
+    if first_error is None or judge.opponent is None:
+        return MAX_EVALUATIONS
+    is_longer = judge.opponent.timeout_s > store.about().get("timeout_s", 0)
+    return first_error - 1 if is_longer else MAX_EVALUATIONS
+
+
+def _check_unchanged(judge: Judge, store: ArchiveStore, folder: Path) -> None:
+    """Refuse to go on with an agent's other data, or with functions that now give other values."""
+    about = store.about()
+    if judge.opponent is not None:
+        refuse(judge.opponent.compare_data(about.get("data_files", {})), folder)
+    is_unwatched = judge.opponent is not None and "data_files" not in about
+    if not (is_unwatched or judge.score or judge.own_descriptors):
+        return
+    # No hash covers all that such code depends on, so the elites are evaluated again.
+    again = judge if is_unwatched else replace(judge, opponent=None)
+    with closing(again):
+        for elite in store.archive().elites:
+            now = again.judge(elite.genome)
+            fitness = now.fitness if again.opponent is judge.opponent else elite.fitness
+            if now.cell != elite.cell or not math.isclose(fitness, elite.fitness, rel_tol=1e-6):
+                was = f"level {elite.number} had fitness {elite.fitness:g} in cell {elite.cell}"
+                what = "the agent" if is_unwatched else "the score or a descriptor"
+                refuse([f"{what} has changed: {was}, now {fitness:g} in {now.cell}"], folder)
 
 
 def check_resumable(

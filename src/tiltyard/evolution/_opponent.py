@@ -1,6 +1,7 @@
 """Evolving against an agent: what is asked of it, and the fitness that its episodes give."""
 
 import math
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol
 
@@ -17,8 +18,9 @@ MEASURES = ("agent_losses", "agent_reward", "agent_steps")
 class Attempt(NamedTuple):
     passed: bool
     reward: float  # in both games, the share of the way to the goal that was paid for
-    steps: int
-    error: str | None
+    steps: int  # valid actions
+    error: str | None  # of the agent, which makes the episode a loss
+    data_files: Mapping[str, str] = {}  # hashes of those that the agent has newly opened
 
 
 class Opponent(Protocol):
@@ -27,8 +29,13 @@ class Opponent(Protocol):
     name: str
     options: Options  # of the environment
     episodes: int  # that it must all lose
+    timeout_s: float
 
-    def attempt(self, task: Task, seed: int) -> Attempt: ...
+    def attempt(self, task: Task, seed: int) -> Attempt:
+        """Play an episode. Raise an InputError if something other than the agent fails."""
+
+    def compare_data(self, stored: Mapping[str, str]) -> list[str]:
+        """Name the agent's files that no longer have these hashes."""
 
     def identity(self) -> dict[str, Any]:
         """Return what must be the same for an evolution to be resumed."""
@@ -42,7 +49,11 @@ class Bout(NamedTuple):
     verdict: VerdictKind
     fitness: float
     measures: dict[str, float] = dict.fromkeys(MEASURES, math.nan)
-    error: str | None = None
+    attempts: tuple[Attempt, ...] = ()
+
+
+def episode_seed(seed: int, task: Task, number: int) -> int:
+    return derive_seed(seed, task.id, number)
 
 
 def challenge(opponent: Opponent, task: Task, seed: int, to_beat: float) -> Bout:
@@ -53,15 +64,13 @@ def challenge(opponent: Opponent, task: Task, seed: int, to_beat: float) -> Bout
     """
     if to_beat >= _lost_fitness(0.0):
         return Bout("unknown", math.nan)
-    seeds = [derive_seed(seed, task.id, number) for number in range(opponent.episodes)]
+    seeds = [episode_seed(seed, task, number) for number in range(opponent.episodes)]
     verdict = load_world(task.world).solve(task, seeds[0], opponent.options)
     if verdict.solution is None:
         return Bout(verdict.kind, UNBEATABLE)
     attempts: list[Attempt] = []
     for own_seed in seeds:
         last = opponent.attempt(task, own_seed)
-        if last.error is not None:
-            return Bout("solvable", math.nan, error=last.error)
         attempts.append(last)
         if last.passed:
             waste = 1 - len(verdict.solution) / last.steps
@@ -69,10 +78,10 @@ def challenge(opponent: Opponent, task: Task, seed: int, to_beat: float) -> Bout
             break
         fitness = _lost_fitness(max(attempt.reward for attempt in attempts))
         if fitness <= to_beat:
-            return Bout("solvable", math.nan)
+            return Bout("solvable", math.nan, attempts=tuple(attempts))
     losses = sum(not attempt.passed for attempt in attempts)
     figures = losses, fmean(a.reward for a in attempts), fmean(a.steps for a in attempts)
-    return Bout("solvable", fitness, dict(zip(MEASURES, figures, strict=True)))
+    return Bout("solvable", fitness, dict(zip(MEASURES, figures, strict=True)), tuple(attempts))
 
 
 def _lost_fitness(reward: float) -> float:

@@ -32,7 +32,7 @@ class Settings:
     mutation: str = "gaussian"
     size: Any = None  # segments, or rooms across and down
     bins: Any = None  # for all axes, or for each
-    corrected: bool = False
+    corrected: bool = True
     initial: int = INITIAL
     batch: int = BATCH
     seed: int = 0
@@ -43,7 +43,7 @@ class Settings:
         self.scheme = _word(f"the scheme for {game}", self.scheme, SCHEMES[game])
         self.fitness = _word(f"the fitness for {game}", self.fitness, FITNESSES[game])
         self.mutation = _word("mutation", self.mutation, MUTATIONS)
-        self.corrected = Switch(False).read("corrected", self.corrected)
+        self.corrected = Switch(True).read("corrected", self.corrected)
         self.initial = whole("initial", self.initial, 1, 100_000)
         self.batch = whole("batch", self.batch, 1, 100_000)
         self.seed = whole("seed", self.seed, 0, 2**53)

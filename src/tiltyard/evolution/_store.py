@@ -3,11 +3,13 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tiltyard.core._database import Database, to_json
+from tiltyard.core._redaction import hide_arguments, is_command, redact, redact_agent
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
@@ -19,7 +21,8 @@ _COLUMNS = "number, parent, mate, form, genome, cell, fitness, verdict, measures
 
 class ArchiveStore(Database):
     """`about` has `settings`, `axes`, `versions`, `command` and the `evaluations` done so far.
-    An evolution against an agent has `agent` too.
+    An evolution against an agent has `agent` too and, unless version 0.1.0 wrote it, `timeout_s`,
+    the hashes of its `data_files`, and whether it `has_acted` (None before its first episode).
 
     Levels are kept as their world's text, so they outlive the generator that made them.
     """
@@ -41,6 +44,18 @@ class ArchiveStore(Database):
         CREATE TABLE errors (number INTEGER PRIMARY KEY, message TEXT NOT NULL);
     """
 
+    def about(self) -> dict[str, Any]:
+        """Version 0.1.0 stored an agent's whole command line, which is never handed out."""
+        about = super().about()
+        if agent := about.get("agent"):
+            about["settings"]["against"] = redact(redact_agent(about["settings"]["against"]))
+            agent["target"] = redact_agent(agent["target"])
+            agent["code"] = {
+                part.rpartition("/")[2] if part.startswith("/") else part: digest
+                for part, digest in (agent["code"] or {}).items()
+            }
+        return about
+
     def add_elite(self, elite: Elite, text: str) -> None:
         self._db.execute(
             "INSERT INTO elites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -56,13 +71,15 @@ class ArchiveStore(Database):
         self._db.execute("INSERT OR REPLACE INTO curve VALUES (?, ?, ?, ?, ?, ?, ?, ?)", progress)
 
     def add_error(self, number: int, message: str) -> None:
-        self._db.execute("INSERT INTO errors VALUES (?, ?)", (number, message))
+        self._db.execute("INSERT INTO errors VALUES (?, ?)", (number, redact(message)))
 
-    def errors(self) -> tuple[int, str | None]:
-        """Return on how many levels the agent had an error, and the first message."""
+    def errors(self) -> tuple[int, str | None, int | None]:
+        """Return on how many levels the agent had an error, and the first's message and number."""
         query = "SELECT count(*), message, min(number) FROM errors"
-        count, message, _ = self._db.execute(query).fetchone()
-        return count, message
+        count, message, number = self._db.execute(query).fetchone()
+        if count and is_command(target := super().about()["agent"]["target"]):
+            message = hide_arguments(message, target.split())
+        return count, message and redact(message), number
 
     def forget_after(self, evaluations: int, *, curve_step: int) -> None:
         """Go back to an earlier moment, as if the evolution had never paused."""
@@ -94,8 +111,21 @@ class ArchiveStore(Database):
 
     def task(self, number: int) -> Task:
         world = load_world(self.about()["settings"]["game"])
-        source = Source(self.text(number), Path(f"level-{number}{world.suffixes[0]}"))
+        source = Source(
+            self.text(number), Path(f"level-{number}{world.suffixes[0]}"), is_stored=True
+        )
         return replace(world.read(source)[0], path=None)
+
+
+def choose_corrected(given: bool | None, folders: Iterable[Path]) -> bool:
+    """Return the setting that was given, or else that of an archive in these folders, or True."""
+    if given is not None:
+        return given
+    for folder in folders:
+        if (folder / ArchiveStore.file_name).is_file():
+            with ArchiveStore.open(folder) as store:
+                return bool(store.about()["settings"]["corrected"])
+    return True
 
 
 def _elite(row: sqlite3.Row) -> Elite:

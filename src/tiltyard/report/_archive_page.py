@@ -14,6 +14,7 @@ from tiltyard.evolution._store import ArchiveStore
 from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
 from tiltyard.report._packing import pack, plain_shapes
 from tiltyard.report._page import claim, write_page
+from tiltyard.report._provenance import redact_facts
 
 PAGE_NAME = "archive.html"
 MAX_DATA_BYTES = 24_000_000
@@ -85,7 +86,7 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
     pictures = list(_pictures(levels, store, painter, room=MAX_DATA_BYTES - len(packed)))
     verdicts = [elite.verdict for elite in elites]
     return {
-        "about": about,
+        "about": redact_facts(about),
         "against": against,
         "errors": store.errors(),
         "filled": len(elites),

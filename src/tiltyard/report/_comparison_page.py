@@ -10,6 +10,7 @@ from tiltyard.report._archive_page import map_axes
 from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
 from tiltyard.report._packing import pack
 from tiltyard.report._page import claim, write_page
+from tiltyard.report._provenance import redact_facts
 
 PAGE_NAME = "comparison.html"
 
@@ -26,7 +27,7 @@ def write_comparison_page(
     path = claim(output or folder / PAGE_NAME)
     contrasts = read_contrasts(folder) if contrasts is None else contrasts
     content = {
-        "about": about,
+        "about": redact_facts(about),
         "trials": trials,
         "finished": sum(len(seeds) for c in contrasts for seeds in c.outcomes.values()),
         "contrasts": contrasts,

@@ -23,6 +23,7 @@ from tiltyard.cli._options import (
     workers_from,
 )
 from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._files import FOLDER, check_output
 from tiltyard.evolution._choices import ALL_SCHEMES, ENCODINGS, FITNESSES, SCHEMES
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ def _compare(arguments: argparse.Namespace) -> int:
     from tiltyard.report._comparison_page import PAGE_NAME, write_comparison_page
     from tiltyard.report._page import claim
 
+    check_output(arguments.output, FOLDER)
     claim(arguments.output / PAGE_NAME)  # before the work, not after it
     _evolve_all(arguments)
     contrasts = read_contrasts(arguments.output)
@@ -119,8 +121,9 @@ def _judges(arguments: argparse.Namespace) -> list["Judge"]:
         if getattr(arguments, flag) is not None and game not in games:
             raise InputError(f"--{flag} is for {game}, and none of its schemes is compared.")
     sizes = {"mario": arguments.segments, "zelda": arguments.rooms}
+    common = shared_settings(arguments, sorted(arguments.output.glob("*-*-*")))
     shared: dict[str, dict[str, Any]] = {
-        game: shared_settings(arguments) | {"game": game, "size": sizes[game]} for game in games
+        game: common | {"game": game, "size": sizes[game]} for game in games
     }
     for game in games:
         if len(games) > 1 and arguments.fitness not in FITNESSES[game]:

@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,7 @@ from tiltyard.cli._options import (
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError
 from tiltyard.core._executor import Workers
+from tiltyard.core._files import FOLDER, check_output
 from tiltyard.evolution._choices import (
     ALL_FITNESSES,
     ALL_SCHEMES,
@@ -117,8 +118,9 @@ def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--corrected",
-        action="store_true",
-        help="use the statistics and activations that CPPN2GAN intended, not those it had",
+        action=argparse.BooleanOptionalAction,
+        help="use the statistics and activations that CPPN2GAN intended; --no-corrected "
+        "reproduces its papers (corrected, but a folder keeps its own setting)",
     )
     add(
         "--generator",
@@ -143,9 +145,13 @@ def add_evolution_flags(parser: argparse.ArgumentParser) -> None:
     add_workers_flag(parser)
 
 
-def shared_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("fitness", "mutation", "bins", "corrected", "initial", "batch")
-    return {name: getattr(arguments, name) for name in names}
+def shared_settings(arguments: argparse.Namespace, archives: Iterable[Path]) -> dict[str, Any]:
+    """`archives` are the folders that the command would resume."""
+    from tiltyard.evolution._store import choose_corrected
+
+    names = ("fitness", "mutation", "bins", "initial", "batch")
+    corrected = choose_corrected(arguments.corrected, archives)
+    return {name: getattr(arguments, name) for name in names} | {"corrected": corrected}
 
 
 def size_for(game: str, segments: Any, rooms: Any) -> Any:
@@ -165,10 +171,12 @@ def _evolve(arguments: argparse.Namespace) -> int:
 
     game = arguments.game
     size = size_for(game, arguments.segments, arguments.rooms)
+    check_output(arguments.output, FOLDER)
     if arguments.against is not None and arguments.fitness is not None:
         raise InputError("with --against, the agent's losses are the fitness. Leave --fitness out.")
     chosen = {name: getattr(arguments, name) for name in ("encoding", "scheme", "seed")}
-    settings = Settings(**shared_settings(arguments), **chosen, game=game, size=size)
+    shared = shared_settings(arguments, [arguments.output])
+    settings = Settings(**shared, **chosen, game=game, size=size)
     judge = Judge(settings, load_generator(game, arguments.generator))
     judge = with_opponent(
         judge, arguments.against, dict(arguments.env), arguments.episodes, arguments.timeout
@@ -193,10 +201,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
         out.print(f"Suite: {arguments.output / SUITE_NAME}")
     else:
         out.print(f"{done}: found no beatable level that {judge.opponent.name} loses.")
-        fix = "Go on with more --evals, or try another --scheme."
-        if not last.beatable:
-            fix = f"It has finished no beatable level. Mend any error above. {fix}"
-        out.print(f"No suite was written. {fix}")
+        out.print("No suite was written. Go on with more --evals, or try another --scheme.")
     out.print(f"Page: {page}")
     return 0
 
@@ -235,7 +240,7 @@ def evolve_with_progress(
 
     `on_point` hears the whole curve, also when resuming.
     """
-    from tiltyard.evolution._export import export_archive
+    from tiltyard.evolution._export import export_archive, withdraw_export
     from tiltyard.evolution._map_elites import open_evolution
     from tiltyard.report._archive_page import PAGE_NAME, write_archive_page
     from tiltyard.report._page import claim
@@ -256,12 +261,18 @@ def evolve_with_progress(
                         f"{point.lost:,} lost" if judge.opponent else plural(point.filled, "cell")
                     )
                     display.update(bar, completed=point.evaluations, description=found)
-            curve, (errors, first) = evolution.store.curve(), evolution.store.errors()
-        if errors:
-            cause = "The agent had an error on %s, left out since that is no loss. The first: %s"
-            logging.getLogger("tiltyard").warning(cause, plural(errors, "level"), first)
+            curve, (errors, first, _) = evolution.store.curve(), evolution.store.errors()
+            never_acted = evolution.store.about().get("has_acted") is False
         display.update(bar, description="Writing the page")
         page = write_archive_page(folder)
-        if curve[-1].lost:
+        if curve[-1].lost and not never_acted:
             export_archive(folder, folder / SUITE_NAME)
+        elif judge.opponent:
+            withdraw_export(folder / SUITE_NAME)
+        if never_acted:
+            cause = "the agent gave no valid action in any episode, so no suite was written."
+            raise InputError(f"{cause} Mend it, and name another folder. The first error: {first}")
+        if errors:
+            cause = "The agent had an error on %s. Each such episode counts as lost. The first: %s"
+            logging.getLogger("tiltyard").warning(cause, plural(errors, "level"), first)
         return curve, page
