@@ -88,7 +88,7 @@ def test_a_bad_file_is_reported_and_the_rest_are_drawn(draw):
 
 
 def test_a_run_repeats_lint_warnings(draw):
-    Path("typo.yaml").write_text(config(arena(AGENT, GOAL, item("Wal"), t=30)))
+    Path("typo.yaml").write_text(config(arena(AGENT, GOAL, item("Trampoline"), t=30)))
     assert "Warning in typo, line" in draw("run typo.yaml -a random -o out")[1]
 
 

@@ -110,8 +110,8 @@ def test_few_fixed_walls_of_the_competition_collide(real_configs):
 @pytest.mark.parametrize(
     ("items", "settings", "line", "words"),
     [
-        ([AGENT, GOAL, item("GodGoal")], {}, 9, "Did you mean 'GoodGoal'?"),
-        ([AGENT, item("GoodGoal", size=1, postions=[])], {}, 8, "Did you mean 'positions'?"),
+        ([AGENT, GOAL, item("Trampoline")], {}, 9, "so it is left out"),
+        ([AGENT, item("GoodGoal", size=1, weight=[])], {}, 8, "so it is left out"),
         ([AGENT, GOAL, "!Item {rotations: [0]}"], {}, 9, "has no name"),
         ([AGENT, GOAL, item("Wall", (20, 5), 2)], {}, 9, "overlaps the Agent on line 7"),
         ([AGENT, GOAL, item("Wall", (0, 20), 2)], {}, 9, "reaches outside the arena"),

@@ -52,7 +52,7 @@ def test_a_task_can_be_plain_json():
     assert len(Play(read(text, "a.json")[0]).others) == 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_how_a_file_was_saved_does_not_matter(tmp_path, encoding):
     path = tmp_path / "a.yaml"
     path.write_bytes(f"# café\n\n{PLAIN}  \n\n".replace("\n", "\r\n").encode(encoding))

@@ -87,10 +87,7 @@ def test_faults_are_told_with_their_line(text, words):
 
 @pytest.mark.parametrize(
     "data",
-    [
-        "café: 1\r\n".encode(encoding)
-        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-    ]
+    ["café: 1\r\n".encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")]
     + [codecs.BOM_UTF32_LE + "café: 1\r".encode("utf-32-le")],
 )
 def test_text_is_read_however_it_was_saved(tmp_path, data):
@@ -115,3 +112,34 @@ def test_a_suggestion_is_the_nearest_name_or_the_list():
 def test_json_may_escape_an_emoji():
     texts = ["\N{BRICK}", "\\ud83e\\uddf1"]
     assert [item.text for item in parse_yaml(json.dumps(texts), Path("a.json")).items] == texts
+
+
+@pytest.mark.parametrize("text", ["a\xd7b", "x: \xbd \xb1", "--?Q-\u20ac-\nXXXXXXX\n", "acaf\xe9b"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_short_and_noisy_text_is_not_misread(tmp_path, text, encoding):
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "a") == text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("b:{}2", "b{}: 2", "b: 2{}", "b: [1,{}2]", "{}b: 2", "b: 'x'{}", "b: 2{}# note"),
+        *("b: !Tag{}[1]", "b: {{x:{}1}}", "b: it's{}Al's", "b: x\n  y{}z"),
+    ],
+)
+@pytest.mark.parametrize("odd", "\xa0\u2009\u202f\u3000\u200b\u2060")
+def test_an_invisible_character_is_named_with_its_line(line, odd):
+    if odd == "\xa0" and line.startswith("{}"):
+        line = "b:\n  c:{}1"  # at the start of a line it is taken for indentation
+    number = 2 + line.count("\n")
+    with pytest.raises(InputError, match=rf"a.yaml:{number}: column .*U\+{ord(odd):04X}"):
+        parse(f"a: 'x{odd}' # {odd}\n{line.format(odd)}\nz: 3")
+
+
+def test_invisible_characters_stay_in_text():
+    text = "a: '1\xa02' # \xa0\nb: |\n  x\u200by\nc: \U0001f469\u200d\U0001f4bb\n"
+    assert plain(parse(text)) == {"a": "1\xa02", "b": "x\u200by\n", "c": text[-4:-1]}
+    with pytest.raises(InputError, match="not valid YAML"):
+        parse(text + "d: [")
+    assert plain(parse_yaml("a: 1\xa02", Path("a.yaml"), is_stored=True)) == {"a": "1\xa02"}

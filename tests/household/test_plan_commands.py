@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from household_data import change_of, with_delta
 
+import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
 from tiltyard.worlds.household._graph_reader import graph_from_json, read_graph
@@ -274,7 +275,7 @@ def test_a_search_out_of_budget_is_not_a_no(score, run):
     plans = [{"program": steps, "goal": ["light ON"]}, FETCH]
     rows = score(plans, "--scene scene.json --budget 1")
     assert verdicts(rows)[0] == (None, None, "budget") and rows[0]["goal_met"] is None
-    assert "100.0% 1 of 1" in score.summary and "Raise --budget" in score.summary
+    assert "50.0% to 100.0% 1 of 1" in score.summary and "Raise --budget" in score.summary
     assert "Undecided" in run(steps, "--budget 1")[1]
 
 
@@ -399,8 +400,71 @@ def test_no_numbered_step_is_lost():
         parse_plan("Step 1: [Walk] <fridge> (1)\nStep 2: Grab fridge")
 
 
-def test_a_faulty_goal_leaves_the_plans_own_verdict(run, capsys):
-    write("plans.jsonl", json.dumps({"program": [WALK], "goal": ["freezer AJAR"]}))
-    assert main(["household", "score", "plans.jsonl", "--scene", "scene.json", "--json"]) == 0
-    row = json.loads(capsys.readouterr().out)
-    assert (row["executable"], row["goal_met"]) == (True, None) and "AJAR" in row["goal_error"]
+@pytest.mark.parametrize(
+    ("fields", "reason", "words"),
+    [
+        ({"goal": ["freezer OPENED"]}, "bad_goal", "Did you mean 'OPEN'"),
+        ({"goal": ["milk INSDE freezer"]}, "bad_goal", "Did you mean 'INSIDE'"),
+        ({"goal": ["frezer OPEN"]}, "bad_goal", "freezer"),
+        ({"goal": {"goal": [], "action": ["EAT"]}}, "bad_goal", "Did you mean 'actions'"),
+        ({"goals": ["freezer OPEN"]}, "bad_row", "Did you mean 'goal'"),
+        ({"goal": [], "Goal": ["freezer OPEN"]}, "bad_row", "the same key"),
+        ({"set_up": ["freezer OPEN"]}, "bad_row", "Did you mean 'setup'"),
+        ({"setup": ["freezer OPENED"]}, "bad_setup", "Did you mean 'OPEN'"),
+        ({"task": "Fetch the milk"}, "bad_task", "neither a file"),
+        ({"task": "t.yaml", "goal": ["freezer OPEN"]}, "bad_task", "already gives the goal"),
+    ],
+)
+def test_a_row_that_cannot_be_read_as_meant_is_never_a_pass(score, fields, reason, words):
+    good = {"id": "good", "program": [WALK], "model": "m", "scene_id": 3, "num_steps": 1}
+    rows = score([good, {"program": [WALK], **fields}], "--scene scene.json -o out --no-prove")
+    assert [(row["reason"], row["kind"]) for row in rows] == [(None, None), (reason, "bad input")]
+    assert rows[1]["message"].startswith("plans.jsonl:2: ") and words in rows[1]["message"]
+    assert "plans.jsonl:2: " in score.summary and "Executable 50.0% to 100.0%" in score.summary
+    with Store.open("out") as store:
+        assert [entry.name for entry in store.entries()] == ["good"]
+
+
+def test_a_bad_row_of_a_json_list_is_named_by_its_line(household):
+    write("list.json", json.dumps([{"program": WALK}, {"program": WALK, "goals": []}], indent=1))
+    assert "list.json:5: there is no key 'goals'" in household("score list.json")[1]
+
+
+def test_a_rows_setup_and_task_are_honoured(score):
+    task = {"scene": "scene.json", "setup": ["freezer OPEN"], "goal": ["freezer CLOSED"]}
+    write("t.json", {**task, "max_steps": 2})
+    plans = [
+        {"program": [WALK, OPEN], "setup": ["freezer OPEN"]},
+        [WALK, OPEN],
+        *({"program": steps, "task": "t.json"} for steps in ([WALK, CLOSE], [WALK], [WALK] * 3)),
+        {"program": [WALK, OPEN, GRAB], "dialect": "v2"},
+    ]
+    rows = score(plans, "--scene scene.json -o out --no-prove")
+    assert [row["reason"] for row in rows] == ["wrong_state", None, None, None, "max_steps", None]
+    assert [row["goal_met"] for row in rows[2:5]] == [True, False, False]
+    with Store.open("out") as store:
+        assert list(store.entries())[2].task_id == tiltyard.load_tasks("t.json")[0].id
+    assert score(plans[:2], "--scene scene.json --bind prepare")[0]["reason"] == "bad_setup"
+
+
+def test_a_models_errors_are_failed_episodes(score, household):
+    failures = [{"program": None}, {"program": ""}, {"program": "Sorry."}, {"error": "429"}, {}]
+    plans = [{"goal": ["freezer OPEN"], **row} for row in ({"program": FETCH}, *failures)]
+    score(plans, "--scene scene.json -o out --no-prove")
+    for measure in "Executable", "Whole goal met", "State goals met":
+        assert f"{measure} 16.7% 1 of 6" in score.summary
+    with Store.open("out") as store:
+        found = [(episode.passed, bool(episode.error)) for episode in store.episodes()]
+    assert found == [(True, False)] + [(False, True)] * 5
+    write("none.jsonl", "\n".join(map(json.dumps, plans[1:])))
+    status, out, err = household("score none.jsonl --scene scene.json")
+    assert status == 1 and "0 of 5" in out and "No plan has a valid step" in err
+
+
+def test_a_graph_is_written_only_as_json_and_never_over_an_edit(run, household):
+    assert run(FETCH, "--final-graph end.png")[0] == household("apartment -o a.json.gz")[0] == 1
+    assert not Path("end.png").exists() and not Path("a.json.gz").exists()
+    assert run(FETCH, "--final-graph end.json")[0] == 0
+    assert household("apartment end.json -o end.json")[0] == 1
+    write("end.json", edited := Path("end.json").read_text().replace("milk", "juice"))
+    assert run(FETCH, "--final-graph end.json")[0] == 1 and Path("end.json").read_text() == edited

@@ -83,7 +83,8 @@ def test_rooms_may_be_blocks_of_text_and_files_json_lines():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("rooms:", "room:", ":1: this is not a dungeon"),
+        ("rooms:", "room:", ":1: there is no key 'room'. Did you mean 'rooms'"),
+        ("rooms:", "chambers:", ":1: this is not a dungeon"),
         ("plain]", "plane]", r":1: room \[1, 0\] names no layout.*'plain'"),
         ("plain]]", "plain], [plain]]", ":1: `rooms` must list equally long"),
         ("plain]", "plain" + ", null" * 40 + "]", "over the limit of 32 x 32"),
@@ -95,7 +96,7 @@ def test_rooms_may_be_blocks_of_text_and_files_json_lines():
         ("[1, 0]", "[1, 0, 0]", ":3: goal_room is .* Give x and y"),
         ("right", "left", ":5: room 0,0 has no neighbour through its left side"),
         ("locked", "lockd", ":5: kind is 'lockd'. Did you mean 'locked'"),
-        ("side:", "sid:", ":5: there is no key 'sid' here. Did you mean 'side'"),
+        ("side:", "sid:", ":5: there is no key 'sid'. Did you mean 'side'"),
         (", at: [6, 5]", "", ":7: this has no `at`"),
         ("[6, 5]", "[14, 5]", ":7: at is 14,5, not inside the room"),
         ("key", "goal", "is in room 0,0 and not in goal_room"),
@@ -179,7 +180,6 @@ def test_verdicts_give_their_reason(text, options, budget, kind, reason):
     [
         (TASK.replace("[6, 5]", "[5, 5]"), "entered again"),
         (TASK.replace("key, at: [6", "wall, at: [5"), "not floor"),
-        (TASK.replace("items", "item"), "'item' is ignored. Did you mean 'items'"),
         (TASK.replace("plain]", "plain, moat]"), "to these rooms: 2,0"),
         (drawn(set_row(1, 1, "#######DD#######")), "face no door.*1,0 up"),
     ],

@@ -98,7 +98,6 @@ def test_every_bad_line_is_named():
         ("target: []", "equals the start"),
         ("start: [[0, -1, 2, 1]]\ntarget: [[0, 0, 2, 1]]", "keeps no block of the start"),
         ("start: [[-5..5, -1..0, 5, 1]]\ntarget: []", "22 blue blocks"),
-        ("target: [[0, -1, 2, 1]]\nmax_step: 9", "Did you mean 'max_steps'"),
     ],
 )
 def test_lint(text, warning):

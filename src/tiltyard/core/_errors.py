@@ -1,8 +1,10 @@
 """Problems with a user's input, each with its file, line, cause and fix."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 MAX_LISTED_NAMES = 12
@@ -37,6 +39,8 @@ class InputError(ValueError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return the fix for a misspelt word: the closest known one, or else the list."""
     by_folded = {name.casefold(): name for name in known}
+    if meant := near_miss(word, by_folded.values()):
+        return f"Did you mean {meant!r}?"
     close = difflib.get_close_matches(word.casefold()[:200], by_folded, n=1)
     if close:
         return f"Did you mean {by_folded[close[0]]!r}?"
@@ -45,3 +49,90 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return "There is none to choose from."
     more = ", ..." if len(names) > MAX_LISTED_NAMES else "."
     return f"Use one of: {', '.join(names[:MAX_LISTED_NAMES])}{more}"
+
+
+def folded(name: str) -> str:
+    """Return a name without its letter case and separators."""
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def near_miss(word: str, known: Iterable[str]) -> str | None:
+    """Return the known name that `word` is most likely a slip for, if any is that close.
+
+    Case and separators do not count. A name of 4 letters or more allows one edit, and one of 9
+    or more two, so that `positons` and `goals` are near misses and `scene_id` is not.
+    """
+    return _near_miss(folded(word[:200]), tuple(known))
+
+
+@lru_cache(maxsize=4096)  # the rows of a file repeat their keys
+def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
+    close = []
+    for name in known:
+        plain = folded(name)
+        allowed = (len(plain) >= 4) + (len(plain) >= 9)
+        # A longer word is rather a name of the user's own, such as `instruction_id`.
+        if -2 <= len(word) - len(plain) <= 1:
+            # `colour` for `colors` lacks the plural's s as well.
+            singular = plain.removesuffix("s") if len(plain) > 5 else plain
+            edits = min(_edit_distance(word, plain), _edit_distance(word, singular))
+            if edits <= allowed:
+                close.append((edits, name))
+    return min(close)[1] if close else None
+
+
+def _edit_distance(a: str, b: str) -> int:
+    """Return the optimal string alignment distance, in which a swap of neighbours is one edit."""
+    rows = [list(range(len(b) + 1))]
+    for i, letter in enumerate(a, 1):
+        above, row = rows[-1], [i]
+        for j, other in enumerate(b, 1):
+            edits = min(above[j] + 1, row[-1] + 1, above[j - 1] + (letter != other))
+            if i > 1 and j > 1 and (letter, a[i - 2]) == (b[j - 2], other):
+                edits = min(edits, rows[-2][j - 2] + 1)
+            row.append(edits)
+        rows.append(row)
+    return rows[-1][-1]
+
+
+def plain_key(key: str) -> str:
+    return key.strip().casefold()
+
+
+def key_faults(
+    keys: Iterable[str],
+    known: Collection[str],
+    *,
+    spelling: Callable[[str], str] = plain_key,
+    allows_others: bool = True,
+) -> Iterator[tuple[str, str]]:
+    """Yield each key that cannot be read as meant, with its cause and fix.
+
+    Those are near misses of `known`, and known keys given twice. `spelling` is what the reader
+    does to a key before looking it up.
+    """
+    names = {spelling(name): name for name in known}
+    seen: dict[str, str] = {}
+    for key in keys:
+        word = spelling(str(key))
+        if word in seen:
+            yield key, f"{seen[word]!r} and {key!r} are the same key. Keep one."
+        elif word in names:
+            seen[word] = key
+        elif not allows_others or near_miss(word, known):
+            yield key, f"there is no key {key!r:.60}. {suggest(word, known)}"
+
+
+def check_keys(
+    keys: Iterable[str],
+    known: Collection[str],
+    path: Path | str | None = None,
+    line_of: Callable[[str], int | None] = lambda key: None,
+    *,
+    spelling: Callable[[str], str] = plain_key,
+    allows_others: bool = True,
+) -> None:
+    """Raise all of `key_faults` at once."""
+    faults = key_faults(keys, known, spelling=spelling, allows_others=allows_others)
+    if problems := [Problem(message, path, line_of(key)) for key, message in faults]:
+        raise InputError(*problems)

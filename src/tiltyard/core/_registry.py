@@ -2,8 +2,9 @@
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from itertools import chain
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys, suggest
 from tiltyard.core._source import Source
 from tiltyard.core._world import World
 from tiltyard.core._yaml import Mapping, Scalar
@@ -49,5 +50,9 @@ def detect_world(source: Source) -> World:
     for name in world_names():
         if load_world(name).recognises(source):
             return load_world(name)
+    if source.path.suffix.lower() in STRUCTURED_SUFFIXES and isinstance(source.yaml, Mapping):
+        lines = {key.text: key.line for key, _ in source.yaml.pairs}
+        telling = (getattr(load_world(name), "telling_keys", ()) for name in world_names())
+        check_keys(lines, ["world", *chain(*telling)], source.path, lines.get)
     fix = f"Name its world with --world ({', '.join(world_names())}) to see what is missing."
     raise InputError(Problem(f"this is not a task of any world. {fix}", source.path, 1))

@@ -1,7 +1,7 @@
 """A user's text file, read however it was saved."""
 
-import codecs
 import gzip
+import math
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +13,7 @@ from tiltyard.core._yaml import Node, parse_yaml
 MAX_FILE_BYTES = 64 * 2**20
 
 _GZIP_MARK = b"\x1f\x8b"
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +31,7 @@ class Source:
     @cached_property
     def yaml(self) -> Node:
         """The text parsed as YAML or JSON, once for all who look at it."""
-        return parse_yaml(self.text, self.path)
+        return parse_yaml(self.text, self.path, is_stored=self.is_stored)
 
 
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -67,21 +61,8 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
 
 
 def _decode(data: bytes) -> str | None:
-    for encoding in _likely_encodings(data):
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
+    from charset_normalizer import from_bytes
 
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Unmarked UTF-16 gives itself away: the high byte of each ASCII letter is zero.
-    head = data[:4096]
-    even_zeros, odd_zeros = head[::2].count(0), head[1::2].count(0)
-    if max(even_zeros, odd_zeros) > len(head) // 4:
-        return ("utf-16-le" if odd_zeros > even_zeros else "utf-16-be",)
-    return ("utf-8", "cp1252")
+    # No threshold, since a level's tiles look like noise. A wrong encoding gives longer text.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    return min(map(str, readings), key=lambda text: len(text.encode()), default=None)

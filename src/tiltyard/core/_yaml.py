@@ -1,6 +1,7 @@
 """YAML as a tree of nodes that keep their tags and line numbers. Nothing is evaluated."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,6 +9,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._spaces import ODD_SPACE, STRAY_SPACE, describe_space
 
 MAX_DEPTH = 100
 MAX_NODES = 2_000_000  # counted with aliases expanded, as are the characters
@@ -33,6 +35,7 @@ _WORDS: dict[str, Value] = {
 }
 # Text pasted from a web page has no-break spaces where YAML needs plain ones.
 _PASTED_INDENT = re.compile(r"^[ \xa0-]*\xa0", re.MULTILINE)
+_QUOTED_OR_COMMENT = re.compile(r"""(?<!\w)(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|(?<![^ \t\n])#.*""")
 # JSON escapes an emoji as two halves, which YAML does not join.
 _ESCAPE = re.compile(r"\\\\|\\u((?i:d[89ab][0-9a-f]{2}))\\u((?i:d[c-f][0-9a-f]{2}))")
 
@@ -85,22 +88,55 @@ def is_null(node: Node | None) -> bool:
     return node is None or (isinstance(node, Scalar) and node.value is None)
 
 
-def parse_yaml(text: str, path: Path) -> Node:
+def parse_yaml(text: str, path: Path, *, is_stored: bool = False) -> Node:
     """Parse one document. An alias shares its anchor's node, so treat nodes as read-only."""
     if "\xa0" in text:
         text = _PASTED_INDENT.sub(lambda match: match[0].replace("\xa0", " "), text)
     if text.lstrip().startswith(("{", "[")):
         text = _ESCAPE.sub(_join_surrogates, text)
     builder = _TreeBuilder(path)
+    has_odd_spaces = not (is_stored or text.isascii()) and bool(ODD_SPACE.search(text))
     try:
-        # Events, because the library's own composer recurses without a limit.
-        for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        for event in _events(text):
+            if has_odd_spaces and isinstance(event, yaml.ScalarEvent) and not event.style:
+                _check_unquoted(event, text, path)
             builder.take(event)
     except yaml.YAMLError as error:
+        mended = (ODD_SPACE.sub(plain, text) for plain in ("", " ")) if has_odd_spaces else ()
+        if any(_first_fault(other) != _first_fault(text) for other in mended):
+            _check_spaces(text, 1, path)
         raise InputError(_syntax_problem(error, text, path)) from None
     if builder.root is None:
         raise InputError(Problem("the file is empty. Write a task or a template in it.", path, 1))
     return builder.root
+
+
+def _events(text: str) -> Iterator[yaml.Event]:
+    """Events, because the library's own composer recurses without a limit."""
+    yield from yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def _first_fault(text: str) -> tuple[str | None, int | None] | None:
+    try:
+        for _ in _events(text):
+            pass
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        return getattr(error, "problem", None), mark and mark.line
+    return None
+
+
+def _check_unquoted(event: yaml.ScalarEvent, text: str, path: Path) -> None:
+    if STRAY_SPACE.search(event.value) and event.start_mark:
+        _check_spaces(text, event.start_mark.line + 1, path)
+
+
+def _check_spaces(text: str, first_line: int, path: Path) -> None:
+    """Name the first odd space from this line on that is outside quotes and comments."""
+    for number, line in enumerate(text.split("\n")[first_line - 1 :], first_line):
+        bare = _QUOTED_OR_COMMENT.sub(lambda text: " " * len(text[0]), line)
+        if odd := STRAY_SPACE.search(bare):
+            raise InputError(Problem(describe_space(odd[0], odd.start() + 1), path, number))
 
 
 def _join_surrogates(escape: re.Match[str]) -> str:
@@ -241,6 +277,7 @@ class PlainData:
         match node:
             case Mapping():
                 item = {key.text: self._convert(value) for key, value in node.pairs}
+                self._lines |= {id(key.text): key.line for key, _ in node.pairs if key.text[1:]}
             case Sequence():
                 item = [self._convert(value) for value in node.items]
             case Scalar():

@@ -1,18 +1,16 @@
 """A base for worlds, with a default for each part that a world can do without."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
-from tiltyard.core._identity import hash_text
 from tiltyard.core._options import Option, read_options
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Options
+from tiltyard.core._world import Options, default_instance_key
 
 if TYPE_CHECKING:
     import gymnasium
@@ -27,6 +25,7 @@ class BaseWorld(ABC):
     name: str
     version = 1
     suffixes: tuple[str, ...] = STRUCTURED_SUFFIXES
+    telling_keys: tuple[str, ...] = ()  # by which `recognises` goes, to name a near miss of one
     options: ClassVar[Mapping[str, Option]] = {}
 
     @abstractmethod
@@ -62,7 +61,7 @@ class BaseWorld(ABC):
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         """By default every seed and option matters, so each episode is proved anew."""
-        return f"{task.id}-{hash_text(json.dumps([seed, dict(options)], sort_keys=True))}"
+        return default_instance_key(task.id, seed, options)
 
     def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
         return []

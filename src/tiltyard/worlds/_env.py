@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from functools import partial
 from typing import Any, ClassVar
 
 import gymnasium
@@ -18,17 +19,18 @@ from tiltyard.suites._pool import TaskPool, TaskSource
 Info = dict[str, Any]
 
 
-def draw_seed(rng: np.random.Generator, given: int | None) -> int:
-    """Return an episode's seed: the one given to `reset`, or else the next from its stream."""
-    return int(rng.random() * 2**31 if given is None else given)
+def draw_seed(task: Task, rng: np.random.Generator, given: int | None) -> int:
+    """Return an episode's seed: the task's own, the one given to `reset`, or the stream's next."""
+    return task.seed_or(int(rng.random() * 2**31 if given is None else given))
 
 
 class TaskEnv(gymnasium.Env[Any, Any], ABC):
-    """Plays one task per episode, drawn from a Task, file, template, folder or list.
+    """Plays one task per episode, drawn from a Task, file, template or folder, or from several.
 
-    `reset(seed=N)` starts the very episode that `tiltyard check --seed N` judges, and
-    `reset(options={"task": ...})` picks the task. Each `info` has the task's `labels`, and the
-    last one has `passed`.
+    The sources in a list get equal shares of the episodes, and a mapping gives their weights.
+    `split` is "train" or "test" to play only those tasks. `reset(seed=N)` starts the very episode
+    that `tiltyard check --seed N` judges, and `reset(options={"task": ...})` picks the task. Each
+    `info` has the task's `labels`, and the last one has `passed`.
 
     A subclass names its world, sets its spaces and writes `start` and `advance`.
     """
@@ -38,14 +40,20 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     is_turn_based: ClassVar[bool] = False  # then a key acts once, however long it is held
 
     def __init__(
-        self, task: TaskSource | None = None, render_mode: str | None = None, **options: Any
+        self,
+        task: TaskSource | None = None,
+        render_mode: str | None = None,
+        *,
+        split: str | None = None,
+        **options: Any,
     ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"render_mode is {render_mode!r}. Give 'rgb_array' or None.")
         self.render_mode = render_mode
         self.world = load_world(self.world_name)
         self.options = self.world.read_options(options)
-        self._pool = None if task is None else TaskPool(task, world=self.world)
+        self._pool_of = partial(TaskPool, world=self.world, split=split)
+        self._pool = None if task is None else self._pool_of(task)
         self._task: Task | None = None
         self._seed = 0
         self._actions: list[Action] = []
@@ -66,13 +74,13 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
         chosen = (options or {}).get("task")
-        pool = self._pool if chosen is None else TaskPool(chosen, world=self.world)
+        pool = self._pool if chosen is None else self._pool_of(chosen)
         if pool is None:
             raise InputError("there is no task. Pass task=... to make, or in reset's options.")
         if seed is not None:
             pool.restart()
         self._task = pool.draw(self.np_random)
-        self._seed = draw_seed(self.np_random, seed)
+        self._seed = draw_seed(self._task, self.np_random, seed)
         self._actions, self._has_ended = [], False
         return self.start(self._task, self._seed), self._info()
 

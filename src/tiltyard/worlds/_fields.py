@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tiltyard.core import _yaml as yaml
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, key_faults, plain_key
 from tiltyard.core._options import Option
 from tiltyard.core._source import Source
 
@@ -13,7 +13,8 @@ def read_fields(source: Source, kinds: Mapping[str, Option]) -> dict[str, Any]:
     """Return a value for each key of `kinds`, or raise all of the file's problems.
 
     A kind is a `Number`, `Switch` or `Choice`, or any object with a `default` and a
-    `read(name, value)` that checks plain data. The key `world` is allowed too.
+    `read(name, value)` that checks plain data. The key `world` is allowed too. Any other key is
+    an error that names the nearest of `kinds`.
     """
     root = source.yaml
     if not isinstance(root, yaml.Mapping):
@@ -21,12 +22,14 @@ def read_fields(source: Source, kinds: Mapping[str, Option]) -> dict[str, Any]:
         raise InputError(Problem(message, source.path, root.line))
     names = {name.casefold(): name for name in kinds}
     fields = {name: kind.default for name, kind in kinds.items()}
+    keys = [] if source.is_stored else [key.text for key, _ in root.pairs]
+    faults = dict(key_faults(keys, [*kinds, "world"], allows_others=False))
     problems = []
     for key, node in root.pairs:
-        word = key.text.strip().casefold()
+        word = plain_key(key.text)
         try:
-            if word not in names and word != "world":
-                raise InputError(f"there is no key {key.text!r:.60}. {suggest(word, kinds)}")
+            if key.text in faults:
+                raise InputError(faults[key.text])
             if word in names and not yaml.is_null(node):
                 name = names[word]
                 fields[name] = kinds[name].read(name, yaml.PlainData(node).value)

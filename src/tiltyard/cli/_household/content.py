@@ -5,6 +5,7 @@ import json
 import shutil
 import textwrap
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from tiltyard.cli._console import plural, print_row, print_table
@@ -108,6 +109,9 @@ def _apartment(arguments: argparse.Namespace) -> int:
         return 0
     if arguments.output.is_dir():
         raise InputError(Problem("this is a folder. Name a file.", arguments.output))
+    if arguments.name and Path(arguments.name).resolve() == arguments.output.resolve():
+        message = "the command already uses this file. Name another."
+        raise InputError(Problem(message, arguments.output))
     write_graph(arguments.output, graph)
     rooms = sum(node.is_room for node in graph.nodes.values())
     print(f"Wrote {arguments.output}: {plural(rooms, 'room')}, {plural(len(graph.nodes), 'node')}.")

@@ -65,8 +65,8 @@ def _add_score(commands: Commands) -> None:
         type=Path,
         nargs="+",
         metavar="PLANS",
-        help="JSON Lines with id, program and optionally scene, goal and references; "
-        "an EAI output file; or plans as text",
+        help="JSON Lines with id, program and optionally scene, setup, goal, task and "
+        "references; an EAI output file; or plans as text",
     )
     parser.add_argument("--scene", metavar="GRAPH", help=f"for plans that name none: {_SCENE}")
     parser.add_argument(
@@ -83,7 +83,7 @@ def _add_score(commands: Commands) -> None:
     add_agent_name_flag(run, "who wrote the plans (the file's name)")
     add_no_prove_flag(run)
     add_workers_flag(parser)
-    parser.set_defaults(handler=_score)
+    parser.set_defaults(handler=_score, dialect=None)  # a row or its task may have one
 
 
 def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
@@ -104,7 +104,9 @@ def _settings(arguments: argparse.Namespace) -> "Settings":
     from tiltyard.worlds.household._catalogue import load_catalogue
     from tiltyard.worlds.household._plans.trial import Settings
 
-    given = {name: getattr(arguments, name) for name in ("dialect", "bind", "seed", "budget")}
+    given = {name: getattr(arguments, name) for name in ("bind", "seed", "budget")}
+    if arguments.dialect:
+        given |= {"dialect": arguments.dialect, "is_dialect_given": True}
     return Settings(catalogue=load_catalogue(arguments.resources), **given)
 
 

@@ -13,7 +13,7 @@ from tiltyard.evaluation._imports.recorded import RecordedRequest, Recording
 from tiltyard.worlds.household._plans.kinds import BAD_INPUT
 from tiltyard.worlds.household._plans.scoring import Score
 from tiltyard.worlds.household._plans.trial import Settings
-from tiltyard.worlds.household._task import BASE_STEPS, WORLD, make_task
+from tiltyard.worlds.household._task import WORLD, default_steps, make_task
 
 
 def record(scores: Iterable[Score], arguments: argparse.Namespace, settings: Settings) -> Path:
@@ -44,16 +44,22 @@ def _recordings(scores: Iterable[Score], settings: Settings) -> Iterator[Recordi
             left_out += 1
             continue
         steps = len(score.actions or ())
-        task = make_task(
-            score.start,
-            None if score.goal_error else plan.goal,
-            name=str(plan.id),
-            dialect=settings.dialect,
-            title=plan.title,
-            max_steps=steps if steps > BASE_STEPS else None,
-            catalogue=settings.catalogue,
-        )
+        max_steps = plan.max_steps or max(steps, default_steps(len(score.conditions)))
+        chore = score.task.content if score.task else None
+        if score.task and chore and (chore.dialect, chore.max_steps) == (plan.dialect, max_steps):
+            task = replace(score.task, name=str(plan.id), path=None)
+        else:
+            task = make_task(
+                score.start,
+                plan.goal,
+                name=str(plan.id),
+                dialect=plan.dialect,
+                title=plan.title,
+                max_steps=max_steps,
+                catalogue=settings.catalogue,
+            )
         passed = score.is_executable and score.is_goal_met is not False
+        has_error = passed is None or score.is_invalid
         labels = {"outcome.failure": score.kind or ("none" if passed else "goal missed")}
         if score.fault:
             labels["outcome.reason"] = score.fault.reason
@@ -64,7 +70,7 @@ def _recordings(scores: Iterable[Score], settings: Settings) -> Iterator[Recordi
             origin=str(plan.path),
             actions=score.actions,
             passed=passed,
-            error=score.fault.message if score.fault and passed is None else None,
+            error=score.fault.message if score.fault and has_error else None,
         )
     if left_out:
-        print(f"The run leaves out {plural(left_out, 'plan')} with no task.", file=sys.stderr)
+        print(f"The run leaves out {plural(left_out, 'row')} of bad input.", file=sys.stderr)

@@ -59,14 +59,14 @@ def run_program(arguments: argparse.Namespace, settings: Settings) -> int:
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
     """Replace a file only if it is an earlier output, and not the scene."""
-    from tiltyard.worlds.household._dataset.writing import check_replaceable
+    from tiltyard.worlds.household._dataset.writing import check_graph_output
 
     taken = {arguments.program.resolve(), Path(arguments.scene).resolve()}
     for path in filter(None, (arguments.final_graph, arguments.state_list)):
         if path.resolve() in taken:
             raise InputError(Problem("the command already uses this file. Name another.", path))
         taken.add(path.resolve())
-        check_replaceable(path)
+        check_graph_output(path)
 
 
 def _steps(trial: Trial, changes: list[Change]) -> Iterator[dict[str, Any]]:

@@ -33,7 +33,9 @@ def score_plans(arguments: argparse.Namespace, settings: Settings) -> int:
         print(f"Report: {report}", file=sys.stderr if arguments.json else sys.stdout)
     else:
         deque(scores, maxlen=0)
-    return 1 if summary.count(BAD_INPUT) == summary.plans else 0
+    if not summary.has_valid_step:
+        _note("No plan has a valid step.")
+    return 0 if summary.has_valid_step else 1
 
 
 def _shown(
@@ -41,21 +43,28 @@ def _shown(
 ) -> Iterator[Score]:
     """Pass the scores on, printing each as it comes and then the summary."""
     lines: list[str] = []
+    bad: list[str] = []
     with progress_bar("Scoring", total) as advance:
         for score in scores:
             summary.add(score)
+            has_failed = score.fault or score.is_goal_met is False
+            if score.fault and score.kind == BAD_INPUT:
+                bad.append(score.fault.message)
+                has_failed = False
             if arguments.json:
                 print_row(score.row(with_change=arguments.changes))
             elif arguments.changes:
                 lines.append(f"{_outcome(score)}\n  {json.dumps(score.change.to_json())}")
-            elif (score.fault or score.is_goal_met is False) and len(lines) <= MAX_LISTED:
+            elif has_failed and len(lines) <= MAX_LISTED:
                 lines.append(
                     _outcome(score) if len(lines) < MAX_LISTED else "--json gives the rest."
                 )
             yield score
             advance(1)
-    if lines:
-        print(*lines, sep="\n", end="\n\n")
+    if bad[MAX_LISTED:]:
+        bad[MAX_LISTED:] = [f"And {plural(len(bad) - MAX_LISTED, 'more bad row')}."]
+    for listed in filter(None, (lines, bad)):
+        print(*listed, sep="\n", end="\n\n", file=sys.stderr if arguments.json else sys.stdout)
     _print_summary(summary, arguments)
 
 
@@ -85,8 +94,6 @@ def _print_summary(summary: Summary, arguments: argparse.Namespace) -> None:
         )
         _note(f"Bound {counts}, going by their numbers. Choose with --bind.")
     if undecided := summary.count(UNDECIDED):
-        _note(
-            f"{plural(undecided, 'plan')} ran out of budget and count in no share. Raise --budget."
-        )
+        _note(f"Unscored: {plural(undecided, 'plan')} out of budget. Raise --budget.")
     if unusable := summary.count(BAD_INPUT):
-        warn(f"{plural(unusable, 'plan')} failed on a bad row, scene or goal.")
+        warn(f"{plural(unusable, 'row')} of bad input could not be scored. Fix and score again.")

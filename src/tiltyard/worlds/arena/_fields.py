@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from tiltyard.core._errors import Problem, suggest
+from tiltyard.core._errors import Problem, folded, near_miss, suggest
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._items import Triple
 
@@ -19,10 +19,12 @@ _YES, _NO = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
 class FieldReader:
     """Reads on after a fault, with a harmless stand-in, so that all faults are told at once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, is_stored: bool = False) -> None:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
         self._path = path
+        # What was only a warning when a run stored its task must not keep the run from opening.
+        self.refuse = self.warn if is_stored else self.fail
 
     def fail(self, node: Node, message: str) -> None:
         self.errors.append(Problem(message, self._path, node.line))
@@ -31,15 +33,21 @@ class FieldReader:
         self.warnings.append(Problem(message, self._path, node.line))
 
     def spelling(self, word: Scalar, known: Collection[str], what: str) -> str | None:
-        """Return the known name that `word` means, whatever its case, or warn and return None."""
+        """Return the known name that `word` means, whatever its case, or else None.
+
+        A near miss is an error, since what is left would be another task than the one meant.
+        """
         if word.text in known:
             return word.text
         for name in known:
-            if _fold(name) == _fold(word.text):
+            if folded(name) == folded(word.text):
                 self.warn(word, f"{word.text!r} is read as {name!r}. Unity needs that spelling.")
                 return name
-        fix = suggest(word.text, known)
-        self.warn(word, f"no {what} is named {word.text!r}, so it is left out. {fix}")
+        cause, fix = f"no {what} is named {word.text!r}", suggest(word.text, known)
+        if near_miss(word.text, known):
+            self.refuse(word, f"{cause}. {fix}")
+        else:
+            self.warn(word, f"{cause}, so it is left out. {fix}")
         return None
 
     def fields(self, node: Node, known: Collection[str], what: str) -> dict[str, Node]:
@@ -105,11 +113,18 @@ class FieldReader:
         return tuple(map(read, entries(node)))
 
     def _triple(self, node: Node, axes: Iterable[str], what: str) -> Triple:
-        # Inside braces, `x: 1,5` and `x:1` both parse as a key without a value.
-        for key, value in node.pairs if isinstance(node, Mapping) else ():
+        pairs = node.pairs if isinstance(node, Mapping) else []
+        written = {folded(key.text) for key, _ in pairs}
+        for key, value in pairs:
+            # Inside braces, `x: 1,5` and `x:1` both parse as a key without a value.
+            cause = f"{key.text!r} is not a component of {what}."
             if is_null(value) and re.search(r"\d", key.text):
                 fix = "Put a space after each colon, and write decimals with a point."
-                self.fail(key, f"{key.text!r} is not a component of {what}. {fix}")
+                self.fail(key, f"{cause} {fix}")
+            elif folded(key.text) not in (*axes, "id") and not written.issuperset(axes):
+                missing = [axis for axis in axes if axis not in written]
+                meant = next((axis for axis in missing if axis == key.text[:1]), missing[0])
+                self.refuse(key, f"{cause} Did you mean {meant!r}?")
         given = self.fields(node, tuple(axes), what)
         first, second, third = (self.number(given[a]) if a in given else 0.0 for a in axes)
         return (first, second, third)
@@ -117,10 +132,6 @@ class FieldReader:
 
 def entries(node: Node) -> list[Node]:
     return node.items if isinstance(node, Sequence) else [node]
-
-
-def _fold(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
 
 
 def _describe(node: Node) -> str:

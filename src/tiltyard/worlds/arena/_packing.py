@@ -53,10 +53,14 @@ def pack(tasks: Iterable[Task]) -> Pack:
             flags[name] = not default
     # Older builds know only `t` and `pass_mark`, so tasks written for them stay that way.
     is_old = not any(map(_has_new_keys, configs))
-    arenas = [_arena(arena, is_old=is_old) for config in configs for arena in config.arenas]
-    numbered = _mapping(None, {str(number): arena for number, arena in enumerate(arenas)})
-    text = write_yaml(_mapping("!ArenaConfig", {**flags, "arenas": numbered}))
+    arenas = [arena for config in configs for arena in config.arenas]
+    text = write_yaml(config_node(arenas, flags, is_old=is_old))
     return Pack(text, [len(config.arenas) for config in configs], list(dict.fromkeys(warnings)))
+
+
+def config_node(arenas: Iterable[Arena], flags: dict[str, bool], *, is_old: bool = False) -> Node:
+    numbered = {str(number): _arena(arena, is_old=is_old) for number, arena in enumerate(arenas)}
+    return _mapping("!ArenaConfig", {**flags, "arenas": _mapping(None, numbered)})
 
 
 def _flags(document: Node) -> dict[str, bool]:

@@ -1,17 +1,17 @@
 """Animal-AI config files, read into tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from tiltyard.core._errors import InputError, suggest
-from tiltyard.core._identity import content_id
+from tiltyard.core._errors import InputError, folded, suggest
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
 from tiltyard.worlds.arena._fields import FieldReader, entries
+from tiltyard.worlds.arena._identity import config_id
 from tiltyard.worlds.arena._items import KINDS
 from tiltyard.worlds.arena._sim.constants import (
     END,
@@ -65,7 +65,7 @@ def read_config(source: Source) -> list[Task]:
     return [
         Task(
             world="arena",
-            id=content_id(config.document),
+            id=config_id(config),
             content=config,
             name=stem if len(configs) == 1 else f"{stem}#{number}",
             path=source.path,
@@ -84,7 +84,7 @@ def with_arenas(root: Mapping, arenas: list[Node]) -> Mapping:
 
 class _ConfigReader(FieldReader):
     def __init__(self, source: Source) -> None:
-        super().__init__(source.path)
+        super().__init__(source.path, is_stored=source.is_stored)
         self._root = source.yaml
         self.flags: dict[str, bool] = {}
         self._objects = 0
@@ -105,6 +105,16 @@ class _ConfigReader(FieldReader):
             "spawnedRewardSize": self.size,
             "zoneVisibility": self.flag,
         }
+        self._homes = dict.fromkeys(map(folded, _ARENA_KEYS), "an !Arena")
+        self._homes |= dict.fromkeys(map(folded, (*self._lists, *self._singles)), "an !Item")
+
+    def spelling(self, word: Scalar, known: Collection[str], what: str) -> str | None:
+        """Also refuse a real key that is at the wrong level."""
+        home = self._homes.get(folded(word.text)) if what.startswith("key") else None
+        if home and word.text not in known and folded(word.text) not in map(folded, known):
+            self.refuse(word, f"{word.text!r} is a key of {home}. Check its indentation.")
+            return None
+        return super().spelling(word, known, what)
 
     def configs(self) -> list[Config]:
         root = self._root

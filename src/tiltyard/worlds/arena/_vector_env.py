@@ -45,6 +45,7 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         task: TaskSource | None = None,
         *,
+        split: str | None = None,
         threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
@@ -54,7 +55,7 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError("there is no task. Pass task=... to make_vec.")
         if num_envs < 1 or (threads is not None and threads < 1):
             raise InputError(f"num_envs is {num_envs} and threads {threads}. Give 1 or more.")
-        self.num_envs, self.render_mode = num_envs, render_mode
+        self.num_envs, self.render_mode, self._split = num_envs, render_mode, split
         self.options = read_options(options)
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
         self._batch, self._sensors = Batch(num_envs, self.options), Sensors(self.options)
@@ -119,7 +120,7 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
         self._threads.shutdown()
 
     def _pools_of(self, task: TaskSource) -> list[TaskPool]:
-        pool = TaskPool(task, world="arena")
+        pool = TaskPool(task, world="arena", split=self._split)
         return [copy(pool) for _ in range(self.num_envs)]
 
     def _start(self, slot: int, pool: TaskPool, seed: int | None = None) -> None:
@@ -127,7 +128,7 @@ class ArenaVectorEnv(VectorEnv[Any, Any, Any]):
             self._rngs[slot] = np_random(seed)[0]
             pool.restart()
         task = pool.draw(self._rngs[slot])
-        self._batch.start(slot, Stage(task, draw_seed(self._rngs[slot], seed), 0))
+        self._batch.start(slot, Stage(task, draw_seed(task, self._rngs[slot], seed), 0))
         self._names[slot], self._labels[slot] = task.name, dict(task.labels)
         self._ended.discard(slot)
 

@@ -27,6 +27,7 @@ class ArenaWorld(BaseWorld):
     name = "arena"
     version = 1
     options = OPTIONS
+    telling_keys = ("arenas",)
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() not in self.suffixes:

@@ -24,6 +24,14 @@ def load_scene(name_or_path: str | Path, relative_to: Path | None = None) -> Gra
     return read_graph(path)
 
 
+def shipped_name(graph: Graph) -> str | None:
+    """Return the name of the shipped apartment that this graph is a copy of, if it is one."""
+    for name in APARTMENTS:
+        if list(graph.nodes) == list(_shipped(name).nodes) and graph == _shipped(name):
+            return name
+    return None
+
+
 @cache
 def _shipped(name: str) -> Graph:
     return read_graph(DATA / "apartments" / f"{name}.json.gz")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys, suggest
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._goal import Goal, Requirement
 from tiltyard.worlds.household._graph import Graph
@@ -22,6 +22,7 @@ from tiltyard.worlds.household._verbs import VERBS
 MAX_CONDITIONS = 200
 
 _LISTS = ("goal", "states", "relations", "nodes", "edges", "actions")
+_RECORD_KEYS = ("id", "class_name", "state", "from_id", "relation_type", "to_id")
 
 
 def read_goal(
@@ -34,11 +35,12 @@ def read_goal(
     """Read a list of conditions, or a mapping of such lists. `line_of` locates parts of `data`."""
     conditions, problems = [], []
     try:
-        items = list(_items(data))
+        items = list(_items(data, line_of))
         if len(items) > MAX_CONDITIONS:
             raise InputError(f"the goal is over the limit of {MAX_CONDITIONS} conditions.")
     except InputError as error:
-        raise InputError(Problem(str(error), path, line_of(data))) from None
+        found = (Problem(p.message, path, p.line or line_of(data)) for p in error.problems)
+        raise InputError(*found) from None
     for item in items:
         try:
             conditions.append(_requirement(_sentence(item), graph, catalogue))
@@ -49,22 +51,23 @@ def read_goal(
     return Goal(tuple(conditions))
 
 
-def _items(data: Any) -> Iterator[Any]:
-    data = lower_keys(data)
-    if isinstance(data, dict) and "vh_goal" in data:
-        data = lower_keys(data["vh_goal"])
-    if not isinstance(data, dict) or {"state", "relation_type"} & data.keys():
+def _items(data: Any, line_of: Callable[[Any], int | None]) -> Iterator[Any]:
+    if isinstance(data, dict):
+        data = lower_keys(data).get("vh_goal", data)
+    if not isinstance(data, dict) or lower_keys(data).keys() & _RECORD_KEYS:
         data = {"goal": data}
-    for key, listed in data.items():
-        if key not in _LISTS:
-            raise InputError(f"a goal has no key {key!r:.60}. {suggest(key, _LISTS)}")
+    check_keys(data, (*_LISTS, "vh_goal"), line_of=line_of, allows_others=False)
+    for listed in data.values():
         yield from listed if isinstance(listed, list) else [] if listed is None else [listed]
 
 
 def _sentence(item: Any) -> Sentence:
     if not isinstance(item, dict):
         return read_sentence(item)
+    check_keys(item, _RECORD_KEYS)
     item = {key: value for key, value in lower_keys(item).items() if value is not None}
+    if item.keys() >= {"state", "relation_type"}:
+        raise InputError("a condition has a state and a relation_type. Write them as two.")
     if "state" in item and item.keys() & {"id", "class_name"}:
         name = f"{item.get('class_name', '')} {item.get('id', '')}".strip().lower()
         return Sentence(name, (_known(item["state"], "state", STATES),))
@@ -87,7 +90,11 @@ def _requirement(sentence: Sentence, graph: Graph, catalogue: Catalogue) -> Requ
             return (), ""
         nodes = nodes_named(name, graph, catalogue)
         class_name, node_id = graph.nodes[nodes[0]].class_name, split_name(name)[1]
-        return nodes, class_name if node_id is None else f"{class_name}.{node_id}"
+        if node_id is not None:
+            return nodes, f"{class_name}.{node_id}"
+        # A name that covers several of the scene's classes has to stay, to be read alike again.
+        is_one_class = all(graph.nodes[node].class_name == class_name for node in nodes)
+        return nodes, class_name if is_one_class else split_name(name)[0]
 
     (subjects, subject), (targets, target) = resolve(sentence.subject), resolve(sentence.target)
     if sentence.is_action and subjects and not all(VERBS[v].arity for v in sentence.predicates):

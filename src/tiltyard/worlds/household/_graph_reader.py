@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys, key_faults, suggest
 from tiltyard.core._json import read_json
 from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._terms import (
@@ -21,6 +22,8 @@ from tiltyard.worlds.household._terms import (
 
 MAX_ID = 2**62
 MAX_LISTED_PROBLEMS = 20
+
+_NODE_KEYS = frozenset(field.name for field in fields(Node))
 
 
 class _Fault(Exception):  # noqa: N818
@@ -40,6 +43,7 @@ def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
     if not isinstance(data, dict) or not all(
         isinstance(data.get(key), list) for key in ("nodes", "edges")
     ):
+        check_keys(data if isinstance(data, dict) else (), ("nodes", "edges"), path)
         fix = 'Write it as {"nodes": [...], "edges": [...]}.'
         raise InputError(Problem(f"this is not a scene graph. {fix}", path))
     if len(data["nodes"]) > MAX_NODES:
@@ -78,6 +82,9 @@ def _read_nodes(items: list[Any], graph: Graph) -> list[str]:
 
 
 def _node(node_id: int, item: dict[str, Any]) -> Node:
+    if not item.keys() <= _NODE_KEYS:
+        for _, fault in key_faults(item, _NODE_KEYS):
+            raise _Fault(fault)
     name, category, prefab = (item.get(key) for key in ("class_name", "category", "prefab_name"))
     if not isinstance(name, str) or not name.strip():
         raise _Fault('it has no class. Add one, such as "class_name": "cup".')
@@ -123,6 +130,8 @@ def _edge(item: Any) -> Edge:
 def _node_id(item: Any, key: str) -> int:
     value = item.get(key) if isinstance(item, dict) else None
     if value is None:
+        for _, fault in key_faults(item if isinstance(item, dict) else (), [key]):
+            raise _Fault(fault)
         raise _Fault(f'it has no "{key}". Add a node\'s id under that key.')
     text = str(value).strip().removesuffix(".0")
     if not text.isdecimal() or len(text) > len(str(MAX_ID)) or int(text) > MAX_ID:

@@ -1,11 +1,18 @@
 """The edits that a task makes to its scene before the first step."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._graph import Graph
-from tiltyard.worlds.household._sentences import Sentence, nodes_named, nodes_of_class, split_name
+from tiltyard.worlds.household._sentences import (
+    Sentence,
+    nodes_named,
+    nodes_of_class,
+    read_sentence,
+    split_name,
+)
 from tiltyard.worlds.household._terms import AGENT_CLASS, HANDS, MAX_NODES, OPPOSITE, ROOM_CATEGORY
 
 FIRST_NEW_ID = 1000
@@ -31,6 +38,43 @@ def apply_setup(graph: Graph, sentence: Sentence, catalogue: Catalogue) -> None:
         _hand_over(graph, node_id, HANDS if predicate == "HOLDS" else (predicate,), target)
     else:
         _place(graph, node_id, predicate, target)
+
+
+def plain_setup(scene: Graph, edits: list[str], result: Graph, catalogue: Catalogue) -> list[str]:
+    """Spell the edits that turn `scene` into `result` in one way, as far as the result allows.
+
+    Classes have the scene's names, edits that change nothing are left out, and the rest are
+    sorted, with the character's last.
+    """
+
+    def plain_name(name: str) -> str:
+        if not name:
+            return name
+        nodes = nodes_named(name, result, catalogue)
+        class_name = result.nodes[nodes[0]].class_name
+        is_all = nodes == nodes_of_class(class_name, result, catalogue)
+        return class_name if is_all else f"{class_name}.{nodes[0]}"
+
+    def gives_result(sentences: list[Sentence]) -> bool:
+        graph = scene.copy()
+        for sentence in sentences:
+            apply_setup(graph, sentence, catalogue)
+        return graph == result and list(graph.nodes) == list(result.nodes)
+
+    with suppress(InputError):
+        graph, plain = scene.copy(), []
+        for sentence in map(read_sentence, edits):
+            before = graph.copy()
+            apply_setup(graph, sentence, catalogue)
+            if graph != before:
+                names = plain_name(sentence.subject), plain_name(sentence.target)
+                plain.append(sentence._replace(subject=names[0], target=names[1]))
+        ordered = sorted(plain, key=lambda sentence: (sentence.subject == AGENT_CLASS, sentence))
+        for sentences in ordered, plain:
+            with suppress(InputError):
+                if (texts := list(map(str, sentences))) == edits or gives_result(sentences):
+                    return texts
+    return edits
 
 
 def _find_or_create(graph: Graph, name: str, catalogue: Catalogue) -> tuple[int, ...]:

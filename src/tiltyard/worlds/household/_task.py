@@ -9,13 +9,14 @@ from typing import Any
 
 import yaml
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys
 from tiltyard.core._identity import hash_text
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import Source
+from tiltyard.core._spaces import ODD_SPACE
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import PlainData
-from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
+from tiltyard.worlds.household._apartments import APARTMENTS, load_scene, shipped_name
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
 from tiltyard.worlds.household._goal import Goal
 from tiltyard.worlds.household._goal_reader import read_goal
@@ -23,7 +24,7 @@ from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
 from tiltyard.worlds.household._options import DIALECT, MAX_STEPS
 from tiltyard.worlds.household._sentences import read_sentence
-from tiltyard.worlds.household._setup import apply_setup
+from tiltyard.worlds.household._setup import apply_setup, plain_setup
 
 WORLD = "household"
 KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
@@ -57,6 +58,10 @@ def make_task(
     return _task(name, None, graph, goal, {"title": title, "dialect": dialect}, max_steps)
 
 
+def default_steps(conditions: int) -> int:
+    return BASE_STEPS + STEPS_PER_CONDITION * conditions
+
+
 def read_task(source: Source) -> Task:
     # A file with a whole graph in it is read many times faster as JSON, which has no lines.
     if source.text.startswith("{"):
@@ -75,12 +80,14 @@ def _read(data: Any, path: Path, line_of: Callable[[Any], int | None]) -> Task:
             found = (p if p.path else Problem(p.message, path, line) for p in error.problems)
             raise InputError(*found) from None
 
+    if isinstance(data, dict) and "nodes" not in lower_keys(data):
+        check_keys(data, KEYS, path, line_of, allows_others=False)
     fields = located(data, _fields)
     scene = fields["scene"]
     is_shipped = isinstance(scene, str) and scene.strip().lower() in APARTMENTS
     graph = located(scene, lambda scene: _scene(scene, path.parent))
     catalogue = load_catalogue()
-    setup = located(fields.get("setup", []), _listed)
+    setup = located(fields.get("setup", []), listed_edits)
     for item in setup:
         located(item, lambda written: apply_setup(graph, read_sentence(written), catalogue))
     goal = read_goal(fields["goal"], graph, catalogue, path, line_of)
@@ -101,9 +108,6 @@ def _fields(data: Any) -> dict[str, Any]:
     fields = lower_keys(data)
     if not isinstance(fields, dict) or "nodes" in fields:
         raise InputError("this is not a household task. Write a mapping with `scene` and `goal`.")
-    for key in fields:
-        if key not in KEYS:
-            raise InputError(f"a household task has no key {key!r:.60}. {suggest(key, KEYS)}")
     for key, example in ("scene", "apartment1"), ("goal", "[milk INSIDE fridge]"):
         if fields.get(key) is None:
             raise InputError(f"the task has no {key}. Add one, such as `{key}: {example}`.")
@@ -114,7 +118,7 @@ def _scene(scene: Any, folder: Path) -> Graph:
     return load_scene(scene, folder) if isinstance(scene, str) else graph_from_json(scene)
 
 
-def _listed(setup: Any) -> list[Any]:
+def listed_edits(setup: Any) -> list[Any]:
     if isinstance(setup, dict):  # its keys give a template's choices their names
         setup = list(setup.values())
     items = setup if isinstance(setup, list) else [setup]
@@ -131,11 +135,12 @@ def _task(
     head: dict[str, Any],
     max_steps: int | None,
 ) -> Task:
-    max_steps = max_steps or BASE_STEPS + STEPS_PER_CONDITION * len(goal.conditions)
+    max_steps = max_steps or default_steps(len(goal.conditions))
     texts = [condition.text for condition in goal.conditions]
     document = {"world": WORLD, **head, "max_steps": max_steps, "goal": texts}
     if "scene" in document:
-        text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
+        is_plain = not ODD_SPACE.search(head["title"])  # or else it needs quotes
+        text = yaml.safe_dump(document, sort_keys=False, allow_unicode=is_plain)
     else:
         text = json.dumps(document | {"scene": graph.to_json()}, separators=(",", ":")) + "\n"
     chore = Chore(
@@ -146,5 +151,19 @@ def _task(
         max_steps=max_steps,
         text=text,
     )
-    task_id = hash_text(json.dumps(document) if "scene" in document else text)
-    return Task(world=WORLD, id=task_id, content=chore, name=name, path=path)
+    return Task(world=WORLD, id=_task_id(document, graph), content=chore, name=name, path=path)
+
+
+def _task_id(document: dict[str, Any], graph: Graph) -> str:
+    """The title and the goal's wording and order count, since an agent is shown them."""
+    scene = document.get("scene") or shipped_name(graph)
+    if scene is None:
+        data = graph.to_json()
+        for node in data["nodes"]:
+            box = node["bounding_box"]
+            node["bounding_box"] = box and {key: list(map(float, box[key])) for key in box}
+        return hash_text(json.dumps(document | {"scene": data}, separators=(",", ":")) + "\n")
+    edits = plain_setup(load_scene(scene), document.get("setup", []), graph, load_catalogue())
+    fields = document | {"scene": scene, "setup": edits}
+    keys = ("world", "title", "dialect", "scene", "setup", "max_steps", "goal")
+    return hash_text(json.dumps({key: fields[key] for key in keys}))

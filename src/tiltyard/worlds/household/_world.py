@@ -12,6 +12,7 @@ class HouseholdWorld(SeedlessWorld):
     name = "household"
     version = 1
     options = OPTIONS
+    telling_keys = ("scene",)
 
     def recognises(self, source: Source) -> bool:
         keys = top_keys(source)

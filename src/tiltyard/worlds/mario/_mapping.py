@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core import _yaml as yaml
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys, suggest
 from tiltyard.core._options import Choice, Number, Option
 from tiltyard.core._source import Source
 from tiltyard.worlds._tile_text import MAX_TILES, Row, read_grid, split_rows
@@ -25,9 +25,9 @@ _LETTER_OF_NUMBER = {str(number): letter for number, letter in enumerate(CLASS_L
 
 
 def read_mapping(source: Source) -> Reading:
-    """Read a level. Other keys only draw a warning, since programs store their results there."""
+    """Read a level. Keys unlike ours only draw a warning: programs store their results there."""
     root, path = source.yaml, source.path
-    fields = _fields(root)
+    fields = _fields(root, KEYS, path, allows_others=True)
     if ("rows" in fields) == ("segments" in fields):
         message = "a Mario level is a mapping with either `rows` or `segments`. Give one of them."
         raise InputError(Problem(message, path, root.line))
@@ -44,8 +44,12 @@ def read_mapping(source: Source) -> Reading:
     return reading
 
 
-def _fields(node: yaml.Node) -> dict[str, yaml.Node]:
+def _fields(
+    node: yaml.Node, known: Sequence[str], path: Path, *, allows_others: bool
+) -> dict[str, yaml.Node]:
     pairs = node.pairs if isinstance(node, yaml.Mapping) else []
+    lines = {key.text: key.line for key, _ in pairs}
+    check_keys(lines, known, path, lines.get, allows_others=allows_others)
     return {key.text.strip().lower(): value for key, value in pairs if not yaml.is_null(value)}
 
 
@@ -115,10 +119,7 @@ def _segments(node: yaml.Node, path: Path) -> Iterator[tuple[list[Row], int]]:
             continue
         fields: dict[str, yaml.Node] = {"rows": item}
         if isinstance(item, yaml.Mapping):
-            fields = _fields(item)
-        for key in fields.keys() - SEGMENT_KEYS:
-            message = f"a segment has no key {key!r:.60}. {suggest(key, SEGMENT_KEYS)}"
-            raise InputError(Problem(message, path, fields[key].line))
+            fields = _fields(item, SEGMENT_KEYS, path, allows_others=False)
         if not (rows := _rows(fields["rows"], path) if "rows" in fields else []):
             raise InputError(Problem("this segment has no `rows`. Add some.", path, item.line))
         size += read_grid(rows, ANY_ALPHABET, path, "any alphabet").size  # faults, on their lines

@@ -1,5 +1,6 @@
 """Levels as tasks, and as text for the Mario AI Framework."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tiltyard.worlds.mario._text import (
     CLASSES,
     FRAMEWORK,
     Reading,
+    approximated,
     join_rows,
     read_level,
     write_level,
@@ -81,4 +83,18 @@ def _task(reading: Reading, name: str, path: Path | None) -> Task:
     level, alphabet, warnings = reading
     text = join_rows(level.lines, alphabet) if level.lines else write_level(level, alphabet)
     stage = Stage(level, text, tuple(warnings))
-    return Task(world=WORLD, id=hash_text(stage.text), content=stage, name=name, path=path)
+    return Task(world=WORLD, id=_level_id(level), content=stage, name=name, path=path)
+
+
+def _level_id(level: Level) -> str:
+    """Hash the level as it is played, spelt in the 13 classes unless it has a start or a flag."""
+    course = lay_out(level)
+    tiles = course.tiles[:, course.margin : course.margin + level.tiles.shape[1]]
+    alphabet = FRAMEWORK if level.start or level.flag else CLASSES
+    text = write_level(replace(level, tiles=tiles.copy(), is_drawn=True), alphabet)
+    is_faithful = False  # an alphabet may not be able to spell a pipe of an odd shape
+    with suppress(InputError):
+        copy = read_level(Source(text, Path()), alphabet).level
+        is_faithful = np.array_equal(lay_out(copy).tiles, course.tiles)
+    lost = "" if is_faithful else course.tiles.tobytes().hex()
+    return hash_text(text + lost + "".join(map(str, approximated(level))))

@@ -101,6 +101,13 @@ def write_level(level: Level, alphabet: str) -> str:
     return join_rows(lines, alphabet)
 
 
+def approximated(level: Level) -> list[tuple[int, int, str]]:
+    """Return the x, y and character of each tile that the tile model reads as a simpler one."""
+    pattern = re.compile(f"[{''.join(_NEARLY)}]")
+    hits = ((hit, y) for y, line in enumerate(level.lines) for hit in pattern.finditer(line))
+    return [(hit.start(), y, hit[0]) for hit, y in hits]
+
+
 def join_rows(lines: Sequence[str], alphabet: str) -> str:
     """Return a file of these rows, which names their alphabet if another would be detected."""
     detected = _detect([Row(0, line) for line in lines])

@@ -15,6 +15,7 @@ class MarioWorld(SeedlessWorld):
     name = "mario"
     version = 1
     options = OPTIONS
+    telling_keys = ("rows", "segments")
     suffixes = (".txt", *STRUCTURED_SUFFIXES)
 
     def recognises(self, source: Source) -> bool:

@@ -76,4 +76,4 @@ def lint(task: Task, options: Options) -> list[Problem]:
         if count > STOCK:
             cause = f"the start has {count} {colour} blocks, so that colour's stock is negative."
             messages.append(f"{cause} Keep to {STOCK}.")
-    return [*task.content.warnings, *(Problem(message, task.path) for message in messages)]
+    return [Problem(message, task.path) for message in messages]

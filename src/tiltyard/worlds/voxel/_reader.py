@@ -1,14 +1,14 @@
 """Voxel tasks from files: one mapping, a list of them, or JSON Lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 from math import prod
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys
 from tiltyard.core._json import parse_json
 from tiltyard.core._options import Switch
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
@@ -23,21 +23,22 @@ from tiltyard.worlds.voxel._task import Commission, dialog_of
 
 _MAX_PROBLEMS = 20
 _BLOCK_KEYS = ("start", "blocks", "target")
-_OWN_KEYS = ("dialog", "dialogue", "skills", "invariant", "max_steps")
 _RANGE = re.compile(r"\s*([-+]?\d{1,3})\s*\.\.\s*([-+]?\d{1,3})\s*")
 
 
 def read_tasks(source: Source) -> list[Task]:
     """Read a file's tasks. Each skill that any of them has becomes a label of all: yes or no."""
     path, found, problems = source.path, [], list[Problem]()
-    for number, (line, record) in enumerate(_records(source), 1):
+    for number, (line, record, line_of) in enumerate(_records(source), 1):
         try:
             if isinstance(record, InputError):
                 raise record
-            row = parse_row(_expanded(record), default_id=number, needs_target=True)
-            found.append((row, _commission(row, path, line)))
+            row = parse_row(
+                _expanded(record), default_id=number, needs_target=True, line_of=line_of
+            )
+            found.append((row, _commission(row)))
         except InputError as error:
-            problems += (replace(problem, path=path, line=line) for problem in error.problems)
+            problems += (replace(p, path=path, line=p.line or line) for p in error.problems)
             if len(problems) >= _MAX_PROBLEMS:
                 break
     if problems:
@@ -64,6 +65,7 @@ def read_start(path: Path) -> Grid:
         value = PlainData(source.yaml).value
     name = "start"
     if isinstance(value, dict):
+        check_keys(value, _BLOCK_KEYS, path)
         fields = {key.strip().lower(): blocks for key, blocks in value.items()}
         name = next((key for key in _BLOCK_KEYS if fields.get(key) is not None), "")
         if not name:
@@ -76,8 +78,8 @@ def read_start(path: Path) -> Grid:
         raise InputError(*(replace(problem, path=path) for problem in error.problems)) from None
 
 
-def _records(source: Source) -> Iterator[tuple[int | None, Any]]:
-    """Yield the line of each task with its plain data, or with its error."""
+def _records(source: Source) -> Iterator[tuple[int | None, Any, Callable[[str], int | None]]]:
+    """Yield the line of each task, its plain data or its error, and the lines of its keys."""
     lines = list(filled_lines(source))
     first = lines[0][1] if lines else ""
     if is_named_as_lines(source):  # so that a broken first line hides no other
@@ -87,31 +89,24 @@ def _records(source: Source) -> Iterator[tuple[int | None, Any]]:
     if source.path.suffix.lower() in STRUCTURED_SUFFIXES or not is_json_lines:
         data = PlainData(source.yaml)
         for record in data.value if isinstance(data.value, list) else [data.value]:
-            yield data.line_of(record), record
+            yield data.line_of(record), record, data.line_of
         return
     for number, line in lines:
         try:
-            yield number, parse_json(line, source.path, line=number)
+            yield number, parse_json(line, source.path, line=number), lambda key: None
         except InputError as error:
-            yield number, error
+            yield number, error, lambda key: None
 
 
-def _commission(row: Row, path: Path, line: int | None) -> Commission:
+def _commission(row: Row) -> Commission:
     assert row.target is not None
     invariant, max_steps = row.extras.get("invariant"), row.extras.get("max_steps")
-    # Data sets keep their own fields beside ours, so only likely slips are mentioned.
-    slips = {key: suggest(key, _OWN_KEYS) for key in row.extras if key not in _OWN_KEYS}
     return Commission(
         start=row.start,
         target=row.target,
         dialog=dialog_of(row),
         is_invariant=invariant is None or Switch(True).read("invariant", invariant),
         max_steps=None if max_steps is None else int(MAX_STEPS.read("max_steps", max_steps)),
-        warnings=tuple(
-            Problem(f"the key {key!r} is ignored. {fix}", path, line)
-            for key, fix in slips.items()
-            if fix.startswith("Did you mean")
-        ),
     )
 
 

@@ -2,13 +2,13 @@
 
 import re
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, check_keys
 from tiltyard.core._json import MAX_LINES_BYTES, parse_json
 from tiltyard.core._source import read_text
 from tiltyard.worlds.voxel._grid import Grid, empty_grid, to_blocks, to_grid
@@ -19,6 +19,8 @@ MAX_TEXT_CHARACTERS = 100_000
 _MAX_PROBLEMS = 20
 _OTHER_NAMES = {"dialogue": "dialog", "blocks": "target"}
 _FIELDS = ("id", "instruction", "dialog", "start", "target", "skills")
+_KEYS = (*_FIELDS, *_OTHER_NAMES, "world", "invariant", "max_steps")
+_UTTERANCE_KEYS = ("speaker", "role", "text", "content", "utterance")
 _SPEAKERS = {"architect": ARCHITECT, "user": ARCHITECT, "builder": BUILDER, "assistant": BUILDER}
 _NAMED_SPEAKER = re.compile(r"\s*(<(architect|builder)>|(architect|builder)\s*:)", re.IGNORECASE)
 
@@ -83,13 +85,19 @@ def scan_rows(path: Path, *, needs_target: bool = False) -> Iterator[Row | RowEr
             yield error
 
 
-def parse_row(record: object, *, default_id: str | int = 1, needs_target: bool = False) -> Row:
+def parse_row(
+    record: object,
+    *,
+    default_id: str | int = 1,
+    needs_target: bool = False,
+    line_of: Callable[[str], int | None] = lambda key: None,
+) -> Row:
     """Check one row. The caller adds the file and line to the problems of the InputError."""
     if not isinstance(record, Mapping):
         example = '{"id": 1, "instruction": "...", "start": []}'
         raise InputError(f"a row must be an object, not {reprlib.repr(record)}. Write {example}.")
+    check_keys(record, _KEYS, line_of=line_of)
     fields = _by_name(record)
-    _check_spelling(fields)
     has_text = "instruction" in fields or "dialog" in fields  # null is an empty instruction
     row_id, instruction, dialog, start, target, skills = (fields.pop(key, None) for key in _FIELDS)
     if target is None and needs_target:
@@ -153,23 +161,6 @@ def _by_name(record: Mapping[Any, Any]) -> dict[str, Any]:
     return fields
 
 
-def _check_spelling(fields: Mapping[str, Any]) -> None:
-    """Catch a misspelt `start`, which would otherwise pass for an empty world."""
-    for name in ("instruction", "start", "target"):
-        for key in () if name in fields else fields:
-            is_close = abs(len(key) - len(name)) <= 1 and len(set(key) ^ set(name)) <= 1
-            if sorted(key) == sorted(name) or (is_close and _could_be(name, fields[key])):
-                raise InputError(f"no field is named {key!r}. {suggest(key, [name])}")
-
-
-def _could_be(name: str, value: object) -> bool:
-    """Whether the field could hold this. A user's own `stats` is no `start`."""
-    if name == "instruction":
-        return isinstance(value, str | list)
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, list) and len(first) >= 4  # a block, or a layer of a dense grid
-
-
 def _text(value: object, name: str) -> str | None:
     if isinstance(value, list):
         value = join_dialog(value)
@@ -185,6 +176,7 @@ def _utterance(entry: object) -> str:
         return entry if _NAMED_SPEAKER.match(entry) else ARCHITECT + entry
     speaker = text = None
     if isinstance(entry, Mapping):
+        check_keys(entry, _UTTERANCE_KEYS)
         parts = _by_name(entry)
         speaker = parts.get("speaker", parts.get("role", "architect"))
         text = parts.get("text", parts.get("content", parts.get("utterance")))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from tiltyard.core._errors import Problem
 from tiltyard.core._identity import hash_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
@@ -35,7 +34,6 @@ class Commission:
     dialog: str = ""
     is_invariant: bool = True  # a shifted or turned build is rewarded too
     max_steps: int | None = None
-    warnings: tuple[Problem, ...] = ()
 
     @cached_property
     def text(self) -> str:
@@ -72,7 +70,7 @@ def dialog_of(row: Row) -> str:
     last_line = (row.instruction or "").strip().rpartition("\n")[2]
     if last_line not in (row.dialog or ""):
         said.append(row.instruction or "")
-    return _SURROGATE.sub("\ufffd", join_dialog(said))
+    return _SURROGATE.sub("\ufffd", join_dialog(said)).strip()
 
 
 def step_limit(commission: Commission, options: Options) -> int:

@@ -48,6 +48,7 @@ class VoxelVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         task: TaskSource | None = None,
         *,
+        split: str | None = None,
         copy: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
@@ -55,7 +56,7 @@ class VoxelVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         if task is None or num_envs < 1:
             raise InputError("there is nothing to play. Pass task=... and num_envs of 1 or more.")
-        self.num_envs, self.render_mode = num_envs, render_mode
+        self.num_envs, self.render_mode, self._split = num_envs, render_mode, split
         self.options = rules = load_world(WORLD).read_options(options)
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
         self.single_action_space = action_space(rules["mode"])
@@ -116,7 +117,7 @@ class VoxelVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(first_person_views(self._worlds, RENDER_SIZE)) if self.render_mode else None
 
     def _pools_of(self, task: TaskSource) -> list[TaskPool]:
-        pool = TaskPool(task, world=WORLD)
+        pool = TaskPool(task, world=WORLD, split=self._split)
         return [shallow_copy(pool) for _ in range(self.num_envs)]
 
     def _restart_waiting(self) -> None:
@@ -128,7 +129,7 @@ class VoxelVectorEnv(VectorEnv[Any, Any, Any]):
             self._rngs[slot], _ = np_random(seed)
             pool.restart()
         task = pool.draw(self._rngs[slot])
-        draw_seed(self._rngs[slot], seed)  # unused, but a single environment draws it too
+        draw_seed(task, self._rngs[slot], seed)  # unused, but a single environment draws it too
         self._bytes[slot] = self._first_bytes(task.content)
         if self._grids is not None:
             self._grids[slot] = task.content.start

@@ -12,13 +12,12 @@ from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds._seedless import SeedlessWorld
 from tiltyard.worlds.voxel._options import OPTIONS, RULE_OPTIONS
 
-_TELLING_KEYS = {"target", "blocks", "instruction", "dialog", "dialogue"}
-
 
 class VoxelWorld(SeedlessWorld):
     name = "voxel"
     version = 1
     options = OPTIONS
+    telling_keys = ("target", "blocks", "instruction", "dialog", "dialogue")
     suffixes = (".json", ".yaml", ".yml")
 
     def recognises(self, source: Source) -> bool:
@@ -31,7 +30,7 @@ class VoxelWorld(SeedlessWorld):
             keys = record_keys(source)
             if "question" in keys and "target" not in keys:
                 return False  # what `voxel predict` or `voxel build` printed
-        return bool(keys & _TELLING_KEYS) and "rooms" not in keys
+        return not keys.isdisjoint(self.telling_keys) and "rooms" not in keys
 
     def read(self, source: Source) -> list[Task]:
         from tiltyard.worlds.voxel._reader import read_tasks

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._errors import InputError, check_keys
 from tiltyard.core._options import Choice
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._dungeon import Slot, cut_doors
@@ -31,14 +31,19 @@ _ITEMS = {
 }
 
 
-def plain_keys(data: Mapping[Any, Any]) -> dict[str, Any]:
+def key_spelling(key: str) -> str:
     """Read `Start Room` and `start-room` as `start_room`."""
-    return {"_".join(str(key).lower().replace("-", " ").split()): data[key] for key in data}
+    return "_".join(key.lower().replace("-", " ").split())
+
+
+def plain_keys(data: Mapping[Any, Any]) -> dict[str, Any]:
+    return {key_spelling(str(key)): data[key] for key in data}
 
 
 def listed(edits: Any) -> list[Any]:
     """Return a list's edits, or a mapping's: its keys give a template's choices their names."""
-    if isinstance(edits, dict) and "room" not in plain_keys(edits):
+    # One edit on its own has a value that is not a mapping, whatever its keys are.
+    if isinstance(edits, dict) and all(isinstance(e, dict | None) for e in edits.values()):
         edits = list(edits.values())
     return [edit for edit in (edits if isinstance(edits, list) else [edits]) if edit is not None]
 
@@ -73,10 +78,9 @@ def add_item(rooms: Rooms, written: Any) -> None:
 def _fields(
     written: Any, keys: tuple[str, ...], defaults: dict[str, Any], example: str
 ) -> dict[str, Any]:
-    fields = defaults | plain_keys(written) if isinstance(written, dict) else {}
-    for key in fields:
-        if key not in keys:
-            raise InputError(f"there is no key {key!r:.60} here. {suggest(key, keys)}")
+    written = written if isinstance(written, dict) else {}
+    check_keys(written, keys, spelling=key_spelling, allows_others=False)
+    fields = defaults | plain_keys(written)
     for key in keys:
         if fields.get(key) is None:
             raise InputError(f"this has no `{key}`. Write it like {example}.")

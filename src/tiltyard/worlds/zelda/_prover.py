@@ -45,8 +45,7 @@ def _obstacle(dungeon: Dungeon, route: Route) -> str:
 
 
 def lint(task: Task, options: Options) -> list[Problem]:
-    found = (Problem(message, task.path) for message in _oddities(dungeon_of(task, options)))
-    return [*task.content.warnings, *found]
+    return [Problem(message, task.path) for message in _oddities(dungeon_of(task, options))]
 
 
 def _oddities(dungeon: Dungeon) -> Iterator[str]:

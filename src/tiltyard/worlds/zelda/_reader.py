@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, check_keys
 from tiltyard.core._json import parse_json
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
@@ -18,7 +17,7 @@ from tiltyard.worlds._lines import filled_lines, is_named_as_lines
 from tiltyard.worlds._tile_text import MAX_PROBLEMS
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._dungeon import Slot
-from tiltyard.worlds.zelda._edits import add_door, add_item, listed, plain_keys
+from tiltyard.worlds.zelda._edits import add_door, add_item, key_spelling, listed, plain_keys
 from tiltyard.worlds.zelda._options import MAX_KEYS, MAX_RAFTS, MAX_STEPS, PLACE
 from tiltyard.worlds.zelda._task import ENDS, Quest, check_room, quest_task, with_goal
 from tiltyard.worlds.zelda._text import LineOf, check_size, read_rooms, read_vglc
@@ -63,7 +62,9 @@ class _Reader:
         self._problems: list[Problem] = []
 
     def read(self, data: Any) -> Quest:
-        fields = plain_keys(data) if isinstance(data, dict) else {}
+        written = data if isinstance(data, dict) else {}
+        check_keys(written, KEYS, self._path, self._line_of, spelling=key_spelling)
+        fields = plain_keys(written)
         if fields.get("rooms") is None:
             message = "this is not a dungeon. Write a mapping with rooms, start_room and goal_room."
             raise InputError(Problem(message, self._path, self._line_of(data)))
@@ -84,7 +85,7 @@ class _Reader:
             _check_counts(rooms)
         if self._problems:
             raise InputError(*self._problems)
-        return Quest(rooms, start, goal, max_steps, tuple(self._misspelt(fields)))
+        return Quest(rooms, start, goal, max_steps)
 
     def _rooms(self, value: Any) -> Rooms:
         if isinstance(value, str):
@@ -113,14 +114,6 @@ class _Reader:
             self._problems.append(Problem(str(error), self._path, line))
             if len(self._problems) == MAX_PROBLEMS:
                 raise InputError(*self._problems) from None
-
-    def _misspelt(self, fields: dict[str, Any]) -> Iterator[Problem]:
-        """Other keys are ignored, but one that is close to an absent key of ours is reported."""
-        absent = [key for key in KEYS if key not in fields]
-        for key, value in list(fields.items())[:100]:
-            if key not in KEYS and (close := get_close_matches(key[:60], absent, 1, cutoff=0.75)):
-                message = f"the key {key!r:.60} is ignored. Did you mean {close[0]!r}?"
-                yield Problem(message, self._path, self._line_of(value))
 
 
 def _end(name: str, fields: dict[str, Any], rooms: Rooms) -> Slot | None:

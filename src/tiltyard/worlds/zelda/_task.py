@@ -1,7 +1,7 @@
 """Dungeons as tasks, whose start and goal the options may give or move."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,6 @@ class Quest:
     start_room: Slot | None = None
     goal_room: Slot | None = None
     max_steps: int | None = None
-    warnings: tuple[Problem, ...] = ()
 
 
 def dungeon_task(dungeon: Dungeon, name: str) -> Task:
@@ -37,7 +36,9 @@ def dungeon_task(dungeon: Dungeon, name: str) -> Task:
 
 
 def quest_task(quest: Quest, name: str, path: Path | None = None) -> Task:
-    return Task(world=WORLD, id=hash_text(write_quest(quest)), content=quest, name=name, path=path)
+    is_default = quest.max_steps == _default_steps(quest)
+    text = write_quest(replace(quest, max_steps=None) if is_default else quest)
+    return Task(world=WORLD, id=hash_text(text), content=quest, name=name, path=path)
 
 
 def write_quest(quest: Quest) -> str:
@@ -76,8 +77,11 @@ def dungeon_of(task: Task, options: Options) -> Dungeon:
 
 
 def step_limit(task: Task, options: Options) -> int:
-    default = STEPS_PER_ROOM * task.content.rooms.is_present.sum()
-    return int(options.get("max_steps") or task.content.max_steps or default)
+    return int(options.get("max_steps") or task.content.max_steps or _default_steps(task.content))
+
+
+def _default_steps(quest: Quest) -> int:
+    return STEPS_PER_ROOM * int(quest.rooms.is_present.sum())
 
 
 def check_room(name: str, slot: Slot, rooms: Rooms) -> None:

@@ -13,11 +13,12 @@ class ZeldaWorld(SeedlessWorld):
     name = "zelda"
     version = 1
     options = OPTIONS
+    telling_keys = ("rooms", "start_room", "goal_room")
     suffixes = (".json", ".yaml", ".yml", ".txt")
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() in STRUCTURED_SUFFIXES:
-            return bool(top_keys(source) & {"rooms", "start_room", "goal_room"})
+            return not top_keys(source).isdisjoint(self.telling_keys)
         if source.text.lstrip().startswith("{"):
             return "rooms" in record_keys(source)
         from tiltyard.worlds.zelda._text import looks_like_vglc

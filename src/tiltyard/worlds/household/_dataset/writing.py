@@ -1,12 +1,12 @@
 """Graphs as JSON files, quickly: a state list repeats nearly every node and edge at every step."""
 
 import json
+import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
@@ -14,8 +14,10 @@ from tiltyard.core._files import atomic_path
 from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
-# Our files end in these blanks. A key of ours would trouble readers that expect VirtualHome's only.
-_SIGNATURE = b" \t \t\n"
+# Our files end in their checksum, written in blanks: a key of ours would trouble readers that
+# expect VirtualHome's only.
+_BLANKS = bytes.maketrans(b"01", b" \t")
+_SIGNATURE_BYTES = 33
 
 
 class EncodedGraph:
@@ -98,21 +100,31 @@ def write_graph(path: Path, graph: Graph) -> None:
     _write(path, EncodedGraph(graph).chunks())
 
 
-def check_replaceable(path: Path) -> None:
-    """Refuse a file that neither `write_graph` nor `write_state_list` wrote."""
-    if path.is_file():
-        with path.open("rb") as file:
-            file.seek(max(path.stat().st_size - len(_SIGNATURE), 0))
-            if file.read() in (b"", _SIGNATURE):
-                return
-    if path.exists():
-        raise InputError(Problem("Tiltyard did not write this. Name another file.", path))
+def check_graph_output(path: Path) -> None:
+    """Refuse a name for another format, and a file that is not as we wrote it."""
+    if path.exists() and not (path.is_file() and _is_ours(path.read_bytes())):
+        message = "Tiltyard did not write this, or it was edited since. Name another file."
+        raise InputError(Problem(message, path))
+    if path.suffix.lower() not in ("", ".json"):
+        raise InputError(Problem("a graph is written as JSON. End the name in .json.", path))
+
+
+def _is_ours(data: bytes) -> bool:
+    return not data or data.endswith(_signature(zlib.crc32(data[:-_SIGNATURE_BYTES])))
+
+
+def _signature(checksum: int) -> bytes:
+    return f"{checksum:032b}\n".encode().translate(_BLANKS)
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
-    check_replaceable(path)
+    check_graph_output(path)
+    checksum = 0
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        file.writelines(chain(chunks, [_SIGNATURE]))
+        for chunk in chunks:
+            file.write(chunk)
+            checksum = zlib.crc32(chunk, checksum)
+        file.write(_signature(checksum))
 
 
 @lru_cache(maxsize=2**14)

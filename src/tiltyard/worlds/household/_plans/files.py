@@ -3,23 +3,25 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._json import MAX_LINES_BYTES, parse_json
+from tiltyard.core._errors import InputError, Problem, check_keys
+from tiltyard.core._json import MAX_LINES_BYTES, item_lines, parse_json
 from tiltyard.core._source import read_text
 from tiltyard.worlds.household._graph_reader import lower_keys
 from tiltyard.worlds.household._plans.forms import TASK_LINE
 from tiltyard.worlds.household._program import split_lines
 
+_TASK_FIELDS = ("scene", "setup", "goal", "task", "dialect", "max_steps")
+_KEYS = ("id", "identifier", "program", "llm_output", "references", *_TASK_FIELDS)
 _LINES_SUFFIXES = {".jsonl", ".ndjson"}
 _LIST_OF_ROWS = re.compile(r"\s*+\[\s*+[{\]]")
 _SPREAD_ROW = re.compile(r"\s*+\{[ \t]*+\n")
 _REMARK = re.compile(r"^(?:```\w*+[ \t]*+|(?:#|//).*)$", re.MULTILINE)  # a fence or a comment
-_ROW_KEY = re.compile(r'"(?:program|llm_output)"\s*+:', re.IGNORECASE)
+_ROW_KEY = re.compile(r'"(?:programs?|llm_output|goal|identifier)"\s*+:', re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,11 +33,16 @@ class Plan:
     line: int | None = None  # where the row starts, if that is known
     program: Any = None
     scene: Any = None
+    setup: Any = None
     goal: Any = None
+    task: Any = None  # names a task that gives the scene, the setup and the goal
+    dialect: Any = None
+    max_steps: Any = None
     references: Any = None
     title: str = ""
     is_whole_file: bool = False  # so the program's lines are the file's
     error: InputError | None = None  # why the row could not be read at all
+    is_unanswered: bool = False  # it names a task and has no program, nor a near miss of one
 
 
 def read_plans(path: Path) -> list[Plan]:
@@ -47,6 +54,9 @@ def read_plans(path: Path) -> list[Plan]:
         plans = []
     elif is_lines or _ROW_KEY.search(text) or (".json" in suffixes and _LIST_OF_ROWS.match(text)):
         plans = list(_json_plans(text, path, is_lines))
+        # Beside rows that have a program, one without is a failure and not a misnamed column.
+        if any(plan.error is None for plan in plans):
+            plans = [replace(plan, error=None) if plan.is_unanswered else plan for plan in plans]
     else:
         plans = list(_text_plans(text, path))
     if not plans:
@@ -64,8 +74,9 @@ def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[Plan]:
             if not is_lines:
                 raise
         else:
-            for position, row in enumerate(whole if isinstance(whole, list) else [whole], 1):
-                yield _plan(row, path, None, position)
+            rows = zip(whole, item_lines(text), strict=True) if isinstance(whole, list) else None
+            for position, (row, line) in enumerate(rows or [(whole, 1)], 1):
+                yield _plan(row, path, line, position)
             return
     for line, content in split_lines(text):
         if content:
@@ -80,20 +91,27 @@ def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[Plan]:
 def _plan(row: Any, path: Path, line: int | None, position: int) -> Plan:
     """A row without an id is known by its position."""
     fields = lower_keys(row) if isinstance(row, dict) else {}
-    error = None
-    if not fields.keys() & {"program", "llm_output"}:
+    given = fields.get("id", fields.get("identifier"))
+    has_id = isinstance(given, str | int | float) and _is_json(given)
+    error, is_unanswered = None, False
+    try:
+        check_keys(row if fields else (), _KEYS, path, lambda key: line)
+    except InputError as misspelt:
+        error = misspelt
+    if not (error or fields.keys() & {"program", "llm_output"} or fields.get("error")):
         fix = 'Write it as {"id": "a", "program": ["[Walk] <fridge> (1)"]}.'
         error = InputError(Problem(f'this row has no "program". {fix}', path, line))
-    given = fields.get("id", fields.get("identifier"))
+        is_unanswered = has_id or any(key in fields for key in _TASK_FIELDS)
+    own: dict[str, Any] = {key: fields.get(key) for key in _TASK_FIELDS}
     return Plan(
-        id=given if isinstance(given, str | int | float) and _is_json(given) else position,
+        id=given if has_id else position,
         path=path,
         line=line,
         program=fields.get("program", fields.get("llm_output")),
-        scene=fields.get("scene"),
-        goal=fields.get("goal"),
         references=fields.get("references"),
         error=error,
+        is_unanswered=is_unanswered,
+        **own,
     )
 
 

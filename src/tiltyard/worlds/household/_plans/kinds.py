@@ -6,6 +6,7 @@ from tiltyard.worlds.household._simulation import Simulation
 from tiltyard.worlds.household._verbs import VERBS, Act
 
 BAD_INPUT, UNDECIDED = "bad input", "undecided"
+INVALID_KINDS = ("parsing", "unknown name or action", "argument count")
 
 _KIND_OF_REASON = {
     **dict.fromkeys(("syntax", "no_steps", "multi_agent", "too_large"), "parsing"),
@@ -22,7 +23,8 @@ _KIND_OF_REASON = {
     ),
     "arity": "argument count",
     "affordance": "affordance",
-    **dict.fromkeys(("bad_row", "bad_scene"), BAD_INPUT),
+    "max_steps": "too long",
+    **dict.fromkeys(("bad_row", "bad_scene", "bad_setup", "bad_goal", "bad_task"), BAD_INPUT),
     OUT_OF_BUDGET: UNDECIDED,
 }
 

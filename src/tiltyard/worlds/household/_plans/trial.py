@@ -28,6 +28,7 @@ SPARE_ID_GAP = 100_000  # so that a wrong id in a goal does not hit a spare node
 class Settings:
     catalogue: Catalogue
     dialect: str = "v1"
+    is_dialect_given: bool = False  # so it holds even for a plan whose task has its own
     bind: str | None = None  # ids, search or prepare; None to tell from each program's numbers
     seed: int = 0
     budget: int | None = None
@@ -63,8 +64,8 @@ class Trial:
 class Scene:
     """A graph that is loaded once and serves many programs."""
 
-    def __init__(self, source: str | Path, settings: Settings) -> None:
-        self.graph = load_scene(source)
+    def __init__(self, source: str | Path | Graph, settings: Settings) -> None:
+        self.graph = source if isinstance(source, Graph) else load_scene(source)
         self._settings = settings
         self._simulation = lru_cache(2)(
             lambda agent: Simulation(self.graph, settings.dialect, agent)
