@@ -80,8 +80,8 @@ def main() -> None:
         sys.exit(f"{folder} is there already. Name a new folder with -o.")
 
     seen, unseen = folder / "train", folder / "test"
-    tiltyard("sample", TEMPLATE, given.train_tasks, "--unique", "-o", seen)
-    tiltyard("sample", TEMPLATE, given.test_tasks, "--unique", "--exclude", seen, "-o", unseen)
+    tiltyard("sample", TEMPLATE, given.train_tasks, "--unique", "--split", "train", "-o", seen)
+    tiltyard("sample", TEMPLATE, given.test_tasks, "--unique", "--split", "test", "-o", unseen)
 
     train(seen, given.steps, given.seed).save(folder / "model.zip")
     (folder / "agent.py").write_text(AGENT_FILE)

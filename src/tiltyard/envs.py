@@ -29,7 +29,8 @@ gymnasium.register("tiltyard/Zelda-v0", "tiltyard.worlds.zelda._env:ZeldaEnv")
 def make_sb3_vec(env_id: str, num_envs: int = 1, **keywords: Any) -> "VecEnv":
     """Return what `gymnasium.make_vec` would, as a Stable-Baselines3 `VecEnv`.
 
-    The keywords are the environment's: `task`, its options, `render_mode`. Needs the extra `train`.
+    The keywords are the environment's: `task`, `split`, its options and `render_mode`. Needs the
+    extra `train`.
     """
     require_extra("train")
     from tiltyard.training._sb3 import SB3VecEnv

@@ -18,7 +18,8 @@ def test_the_examples_do_what_the_page_says(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == output
 
     assert [main(line.split()[1:]) for line in block("sh").splitlines()] == [0, 0]
-    assert len({file.read_text() for file in Path().glob("t*/0*.yaml")}) == 6
+    train, test = ([f.read_text() for f in Path(s).glob("0*.yaml")] for s in ("train", "test"))
+    assert (len(train), len(test)) == (20, 5) and not set(train) & set(test)
 
     Path("reach.yaml").write_text(block("yaml").replace("cases: [1, 3]", "cases: [1, 2]"))
     assert main(["reach.yaml"]) == 1

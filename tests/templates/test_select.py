@@ -64,8 +64,8 @@ def test_balance_survives_filters_that_rule_an_option_out():
 
 
 def test_the_last_variation_left_is_found():
-    excluded = {variation.id for variation in grid(40, 40) if variation.index != 41}
-    assert points(grid(40, 40).sample(5, Filters(exclude=excluded))) == [(1, 1)] * 5
+    filters = Filters(narrow=lambda variation: variation if variation.index == 41 else None)
+    assert points(grid(40, 40).sample(5, filters)) == [(1, 1)] * 5
 
 
 def test_keep_is_asked_once_for_each_variation():

@@ -16,6 +16,7 @@ from tiltyard.cli._options import (
     add_sample_flag,
     add_seed_flag,
     add_sources,
+    add_split,
     add_world_flag,
     source_settings,
 )
@@ -35,6 +36,7 @@ def _add_pack(commands: Commands) -> None:
         "FILE.order.csv, which says what task each arena is.",
     )
     add_sources(parser)
+    add_split(parser)
     add_output_flag(parser, "FILE.yaml", "the config", required=True)
     add_world_flag(parser)
     add_seed_flag(parser)
@@ -74,6 +76,7 @@ def _add_import(commands: Commands) -> None:
     )
     add_labels_flag(parser)
     add_sample_flag(parser)
+    add_split(parser)
     add_proof_flags(parser)
     add_no_prove_flag(parser)
     add_json_flag(parser, "a row for each episode")
@@ -84,7 +87,7 @@ def _pack(arguments: argparse.Namespace) -> int:
     from tiltyard.suites._order import order_path
     from tiltyard.suites._pack import write_pack
 
-    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed")}
+    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}
     pack = write_pack(arguments.sources, arguments.output, **settings)
     for warning in pack.warnings:
         warn(warning)
@@ -101,6 +104,7 @@ def _import(arguments: argparse.Namespace) -> int:
 
     request = ImportRequest(
         **source_settings(arguments),
+        split=arguments.split,
         table=arguments.table,
         folder=arguments.output,
         agent=arguments.agent,
@@ -109,7 +113,7 @@ def _import(arguments: argparse.Namespace) -> int:
         prove=not arguments.no_prove,
         command=arguments.command_line,
     )
-    print_summary(import_with_progress(request, warn), stderr=arguments.json)
+    status = print_summary(import_with_progress(request, warn), stderr=arguments.json)
     if arguments.json:
         print_rows(request.folder, "jsonl", steps=False)
-    return 0
+    return status

@@ -9,6 +9,7 @@ from tiltyard.cli._options import (
     add_output_flag,
     add_size_flag,
     add_sources,
+    add_split,
     add_task_flags,
 )
 
@@ -21,6 +22,7 @@ def add_commands(commands: Commands) -> None:
         "when the agent does nothing. Several tasks make a contact sheet.",
     )
     add_sources(draw)
+    add_split(draw)
     add_output_flag(draw, "FILE", "the picture", required=True)
     shown = draw.add_mutually_exclusive_group()
     shown.add_argument(
@@ -42,9 +44,8 @@ def _draw(arguments: argparse.Namespace) -> int:
     from tiltyard.suites._sources import expand
 
     tasks, unread = [], None
-    found = expand(
-        arguments.sources, world=arguments.world, sample=arguments.sample, seed=arguments.seed
-    )
+    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}
+    found = expand(arguments.sources, **settings)
     try:
         for _, task in found:
             tasks.append(task)

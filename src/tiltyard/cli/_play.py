@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from tiltyard.cli._options import Commands, add_size_flag, add_sources, add_task_flags
+from tiltyard.cli._options import Commands, add_size_flag, add_sources, add_split, add_task_flags
 from tiltyard.core._errors import InputError
 from tiltyard.core._extras import require_extra
 from tiltyard.core._task import Task
@@ -18,6 +18,7 @@ def add_commands(commands: Commands) -> None:
         "task and Esc quits. Each finished episode's result is printed.",
     )
     add_sources(play, sampled=False)
+    add_split(play)
     add_size_flag(play, "of each view (480)")
     add_task_flags(play)
     play.set_defaults(handler=_play)
@@ -29,7 +30,13 @@ def _play(arguments: argparse.Namespace) -> int:
     from tiltyard.suites._sources import MAX_UNSAMPLED, scan
 
     status, seed = 0, arguments.seed
-    found = scan(arguments.sources, world=arguments.world, sample=MAX_UNSAMPLED, seed=seed)
+    found = scan(
+        arguments.sources,
+        world=arguments.world,
+        sample=MAX_UNSAMPLED,
+        seed=seed,
+        split=arguments.split,
+    )
 
     def readable_tasks() -> Iterator[Task]:
         """Read tasks as they are asked for. A bad file does not end a game of the others."""

@@ -15,6 +15,7 @@ from tiltyard.cli._options import (
     add_budget_flag,
     add_env_flag,
     add_output_flag,
+    add_split,
     add_world_flag,
     at_least,
 )
@@ -60,7 +61,10 @@ def _add_common_flags(parser: argparse.ArgumentParser) -> None:
         "-s", "--seed", type=int, default=1234, metavar="N", help="for all that is random (1234)"
     )
     add_output_flag(parser, "DIR", "where to write (./variations_NAME)")
-    # This short form of --output would also fit --only-solvable.
+    # These short forms of --seed and --output would also fit --split and --only-solvable.
+    parser.add_argument(
+        "--s", dest="seed", type=int, default=argparse.SUPPRESS, help=argparse.SUPPRESS
+    )
     parser.add_argument("--o", dest="output", type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
         "--copy-template",
@@ -91,18 +95,19 @@ def _add_sample_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--unique", action="store_true", help="write no variation twice")
+    add_split(parser)
     parser.add_argument(
         "--exclude",
         type=Path,
         action="append",
         default=[],
-        metavar="DIR",
-        help="write none that this suite holds, as for a test set; may be repeated",
+        metavar="SOURCE",
+        help="write no task that this run, folder, file or template holds; may be repeated",
     )
     parser.add_argument(
         "--only-solvable",
         action="store_true",
-        help="write none that is not proved solvable; the next three flags are for its proofs",
+        help="write none that is not proved solvable; the next two flags are for its proofs",
     )
     add_env_flag(parser)
     add_budget_flag(parser)
@@ -138,11 +143,11 @@ def _write_one(arguments: argparse.Namespace) -> int:
         message = "this is a folder. Name a template, or use gen-bulk or sample-bulk."
         raise InputError(Problem(message, arguments.path))
     atexit.register(gc.freeze)  # spares a last sweep, which costs as much as 200 files
-    filters = _filters(arguments)
+    held = _held(arguments)
     template = Template.read(arguments.path, seed=arguments.seed)
     print(f"Total possible variations: {template.count}\n{template.explanation}")
     output = _output(arguments)
-    written = _write(template, output, filters, arguments)
+    written = _write(template, output, held, arguments)
     print(f"Wrote {plural(written, 'variation')} to {output}", file=sys.stderr)
     return 0
 
@@ -151,12 +156,12 @@ def _write_all(arguments: argparse.Namespace) -> int:
     from tiltyard.templates._bulk import write_each
     from tiltyard.templates._template import Template
 
-    output, templates, filters = _output(arguments), _find(arguments), _filters(arguments)
+    output, templates, held = _output(arguments), _find(arguments), _held(arguments)
     verb = "Generated" if arguments.amount is None else "Sampled"
 
     def write(path: Path, folder: Path) -> str:
         template = Template.read(path, seed=arguments.seed)
-        written = _write(template, folder, filters, arguments)
+        written = _write(template, folder, held, arguments)
         return f"Success. {verb} {written} from {template.count} possible variations."
 
     failures = 0
@@ -186,17 +191,31 @@ def _count_all(arguments: argparse.Namespace) -> int:
 
 
 def _write(
-    template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
+    template: "Template", folder: Path, held: set[str], arguments: argparse.Namespace
 ) -> int:
-    if not arguments.only_solvable:
-        return _write_suite(template, folder, filters, arguments)
-    from tiltyard.evaluation._solvable import SolvableFilter
+    """Write a suite through the filters. Without any, no world is imported."""
+    from tiltyard.templates._select import Filters
 
-    keep = SolvableFilter(world=arguments.world, env=dict(arguments.env), budget=arguments.budget)
+    filters, narrow, keep = Filters(unique=arguments.unique), None, None
+    if arguments.split or arguments.exclude:
+        from tiltyard.suites._selection import TaskFilter
+        from tiltyard.suites._sources import as_world
+
+        narrow = TaskFilter(world=as_world(arguments.world), split=arguments.split, held=held)
+        reasons = {"excluded": held, f"outside the {arguments.split} split": arguments.split}
+        reason = " or ".join(text for text, applies in reasons.items() if applies)
+        filters = replace(filters, narrow=narrow, narrow_reason=reason, excluded_count=len(held))
+    if arguments.only_solvable:
+        from tiltyard.evaluation._solvable import SolvableFilter
+
+        env = dict(arguments.env)
+        keep = SolvableFilter(world=arguments.world, env=env, budget=arguments.budget)
     try:
         return _write_suite(template, folder, replace(filters, keep=keep), arguments)
     finally:
-        if keep.verdicts:
+        if narrow and arguments.exclude:
+            print(f"{template.path}: {narrow.describe()}", file=sys.stderr)
+        if keep and keep.verdicts:
             print(f"{template.path}: {keep.describe()}", file=sys.stderr)
 
 
@@ -235,17 +254,21 @@ def _with_progress(
             advance(1)
 
 
-def _filters(arguments: argparse.Namespace) -> "Filters":
-    from tiltyard.templates._select import Filters
-    from tiltyard.templates._suite import held_ids
+def _held(arguments: argparse.Namespace) -> set[str]:
+    """Check the filters' flags, and return the ids of the tasks to exclude."""
+    if not arguments.only_solvable and (arguments.env or arguments.budget):
+        arguments.refuse("--env and --budget are for proofs. Add --only-solvable.")
+    if arguments.world and not (arguments.only_solvable or arguments.split or arguments.exclude):
+        arguments.refuse("--world is for --only-solvable, --split and --exclude. Leave it out.")
+    if not arguments.exclude:
+        return set()
+    from tiltyard.suites._held import held_ids
+    from tiltyard.suites._sources import as_world
+    from tiltyard.templates._folder import refuse_to_replace
 
-    if not arguments.only_solvable and (arguments.env or arguments.budget or arguments.world):
-        arguments.refuse("--env, --budget and --world are for proofs. Add --only-solvable.")
-    output = _output(arguments)
-    if any(path.resolve() == output.resolve() for path in arguments.exclude):
-        message = "the output would replace the suite to exclude. Name another folder with -o."
-        raise InputError(Problem(message, output))
-    return Filters(unique=arguments.unique, exclude=held_ids(arguments.exclude))
+    for path in arguments.exclude:
+        refuse_to_replace(path, _output(arguments), "the tasks to exclude")
+    return held_ids(arguments.exclude, as_world(arguments.world), arguments.seed)
 
 
 def _find(arguments: argparse.Namespace) -> list[Path]:

@@ -117,7 +117,7 @@ def _still(scene: _Scene, size: int) -> Image.Image:
 
 
 def _stage(task: Task, picture: Picture, size: int, *, is_idle: bool) -> _Scene:
-    world, seed = load_world(task.world), picture.seed
+    world, seed = load_world(task.world), task.seed_or(picture.seed)
     options = world.read_options(picture.env)
     verdict = world.solve(task, seed, options, picture.budget) if picture.solution else None
     actions = verdict.solution if verdict else None

@@ -51,6 +51,7 @@ class _Game:
     """One episode, and how it looks."""
 
     def __init__(self, task: Task, seed: int, env: Options, size: int, painter: Executor) -> None:
+        seed = task.seed_or(seed)
         self._env = interactive_env(task, load_world(task.world).read_options(env))
         # A trial step, so that compiling does not freeze the game at its first key.
         self._env.reset(seed=seed)

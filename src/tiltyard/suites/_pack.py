@@ -1,6 +1,6 @@
 """Writing a suite as one file for its world's original engine."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
@@ -8,8 +8,10 @@ from tiltyard.core._files import atomic_path
 from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import read_text
+from tiltyard.core._task import Task
 from tiltyard.core._world import Pack, Packable
 from tiltyard.suites._order import is_order, order_path, write_order
+from tiltyard.suites._seeds import has_random_parts
 from tiltyard.suites._sources import expand
 from tiltyard.templates._suite import YAML_SUFFIXES
 
@@ -23,14 +25,18 @@ def write_pack(
     world: str | None = None,
     sample: int | None = None,
     seed: int = 0,
+    split: str | None = None,
 ) -> Pack:
     """Write the config and its order, in place of an earlier pair of ours, if any."""
     if output.suffix.lower() not in YAML_SUFFIXES:
         raise InputError(Problem("a config is YAML. Name a file that ends in .yaml.", output))
     _check_ours(output, _is_pack)
     _check_ours(order_path(output), is_order)
-    found = expand(sources, world=world, sample=sample, seed=seed)
-    # An earlier pack may lie among the sources.
+    sources = list(sources)
+    if output.exists() and any(source.exists() and output.samefile(source) for source in sources):
+        raise InputError(Problem("this is also a source. Name another file with -o.", output))
+    found = expand(sources, world=world, sample=sample, seed=seed, split=split)
+    # An earlier pack may lie in a folder among the sources.
     tasks = [task for origin, task in found if not (output.exists() and output.samefile(origin))]
     worlds = sorted({task.world for task in tasks})
     if len(worlds) != 1:
@@ -40,10 +46,20 @@ def write_pack(
     if not isinstance(packer, Packable):
         raise InputError(f"the {packer.name} world has no file for many tasks. Use the folder.")
     pack = packer.pack(tasks)
+    pack.warnings.extend(_lost_seeds(tasks))
     with atomic_path(output) as config, atomic_path(order_path(output)) as order:
         config.write_bytes(f"{_signature(pack.text)}\n{pack.text}".encode())
         order.write_bytes(write_order(tasks, pack.arenas).encode())
     return pack
+
+
+def _lost_seeds(tasks: list[Task]) -> Iterator[Problem]:
+    options = load_world(tasks[0].world).read_options({})
+    count = sum(task.seed is not None and has_random_parts(task, options) for task in tasks)
+    if count:
+        cause = f"the suite's seeds fix the random parts of {count:,} of these tasks only here."
+        fix = "Another engine draws its own, which may be impossible. Use choices instead."
+        yield Problem(f"{cause} {fix}")
 
 
 def _signature(text: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import ID_LENGTH, content_id
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
@@ -18,7 +19,7 @@ from tiltyard.suites._split import check_split, empty_split, in_split, is_in_spl
 from tiltyard.suites._studies import is_plainly_a_study
 from tiltyard.templates._names import Namer
 from tiltyard.templates._select import distinct_sample
-from tiltyard.templates._suite import all_labels
+from tiltyard.templates._suite import MANIFEST, all_labels
 from tiltyard.templates._syntax import is_template
 from tiltyard.templates._template import Template, Variation
 
@@ -171,9 +172,21 @@ def file_tasks(source: Source, world: World | None) -> list[Task]:
     listing = suite_listing(source.path)
     if listing is None:
         return tasks
+    if _is_edited(source, tasks, listing.id):
+        cause = f"it was edited after {MANIFEST} was written, so its labels and seed are left out."
+        _log.warning("%s: %s To keep them, delete `id` from its row.", source.path, cause)
+        return tasks
     return [
         replace(task, labels={**task.labels, **listing.labels}, seed=listing.seed) for task in tasks
     ]
+
+
+def _is_edited(source: Source, tasks: list[Task], listed_id: str) -> bool:
+    """A manifest has the id of the file's task or, if no world read it, of its YAML content."""
+    if len(listed_id) != ID_LENGTH or [listed_id] == [task.id for task in tasks]:
+        return False
+    is_structured = source.path.suffix.lower() in STRUCTURED_SUFFIXES
+    return not is_structured or listed_id != content_id(source.yaml)
 
 
 def _renamed(task: Task, source: Source, stem: str, labels: dict[str, str]) -> Task:

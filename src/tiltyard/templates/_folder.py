@@ -138,6 +138,16 @@ def replacing(
             staged.rename(folder)
 
 
+def refuse_to_replace(source: Path, folder: Path, what: str) -> None:
+    """Refuse an output folder in which an input would be replaced as part of our earlier output."""
+    real = source.resolve()
+    for place in (folder, *Ledger(folder).subfolders()):
+        is_listed = real.parent == place.resolve() and real.name in Ledger(place).names()
+        if is_listed or real == place.resolve():
+            message = f"the output would replace {what}, {source}. Name another folder with -o."
+            raise InputError(Problem(message, folder))
+
+
 def _refuse_others(folder: Path, ours: set[str], is_output: Callable[[str], object]) -> None:
     others = sorted(p.name for p in folder.iterdir() if p.name not in ours and is_output(p.name))
     if not others:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_SAMPLE = 10_000_000
 MAX_REPEATS_IN_A_ROW = 100_000  # beyond the number of variations known to be taken or excluded
-MAX_REFUSALS_IN_A_ROW = 5_000  # by `keep`, which may be slow
+MAX_REFUSALS_IN_A_ROW = 5_000  # by `narrow` or `keep`, which may be slow
 
 _DRAWS_BEFORE_SEARCHING = 300
 _DRAWS_BEFORE_LOOSENING = 20
@@ -28,8 +28,11 @@ class Filters:
     """What a variation must be to be taken."""
 
     unique: bool = False  # unlike every one taken before it
-    exclude: Collection[str] = frozenset()  # without any of these ids
-    keep: Callable[[Variation], bool] | None = None  # approved by this, asked once for each id
+    narrow: Callable[[Variation], Variation | None] | None = None  # gives the part to take, if any
+    narrow_reason: str = "excluded"  # what those are of which it leaves nothing
+    excluded_count: int = 0  # as many refusals in a row are to be expected
+    # Approved by this, asked once for each id, or at each draw if it gives the variation a seed.
+    keep: Callable[[Variation], bool] | None = None
 
 
 NO_FILTERS = Filters()
@@ -37,7 +40,8 @@ NO_FILTERS = Filters()
 
 def first(template: Template, amount: int, filters: Filters) -> Iterator[Variation]:
     sieve = _Sieve(template, filters, patience=amount)
-    for _, variation in zip(range(amount), filter(sieve.accepts, template), strict=False):
+    taken = filter(None, map(sieve.take, template))
+    for _, variation in zip(range(amount), taken, strict=False):
         yield variation
     if amount and not sieve.accepted:
         raise sieve.too_few(amount)
@@ -85,25 +89,27 @@ class _Sieve:
         self._template = template
         self._filters = filters
         self._taken: set[str] = set()
+        self._refused: set[str] = set()  # by `narrow`
         self._approved: dict[str, bool] = {}
         self._misses = self._refusals = 0
 
-    def accepts(self, variation: Variation) -> bool:
-        exclude, keep = self._filters.exclude, self._filters.keep
-        is_new = variation.id not in self._taken and variation.id not in exclude
-        if is_new and (keep is None or self._is_approved(variation, keep)):
+    def take(self, drawn: Variation) -> Variation | None:
+        """Return the variation as it is to be written, or None if it is refused."""
+        variation = self._narrowed(drawn)
+        if variation and variation.id not in self._taken and self._is_approved(variation):
             if self.is_unique:
                 self._taken.add(variation.id)
             self.accepted += 1
             self._misses = self._refusals = 0
-            return True
+            return variation
         self._misses += 1
-        repeats = MAX_REPEATS_IN_A_ROW + len(self._taken) + len(exclude)
-        is_barren = self._misses > repeats or self._refusals > MAX_REFUSALS_IN_A_ROW
+        excluded = self._filters.excluded_count
+        repeats = MAX_REPEATS_IN_A_ROW + len(self._taken) + excluded
+        is_barren = self._misses > repeats or self._refusals > MAX_REFUSALS_IN_A_ROW + excluded
         if is_barren and self._misses > self._patience:
             cause = f"after {self.accepted:,} variations, the next {self._misses:,} were all"
             raise self._error(f"{cause} {self._reasons()}. Ask for fewer, or vary more.")
-        return False
+        return None
 
     def too_few(self, amount: int) -> TemplateError:
         if not self.accepted:
@@ -111,16 +117,32 @@ class _Sieve:
         cause = f"{amount:,} variations were asked for, but all except {self.accepted:,} are"
         return self._error(f"{cause} {self._reasons()}. Ask for {self.accepted:,} or fewer.")
 
-    def _is_approved(self, variation: Variation, keep: Callable[[Variation], bool]) -> bool:
-        if variation.id not in self._approved:
-            self._approved[variation.id] = keep(variation)
+    def _narrowed(self, drawn: Variation) -> Variation | None:
+        if self._filters.narrow is None:
+            return drawn
+        if drawn.id in self._refused or drawn.id in self._taken:
+            return None
+        variation = self._filters.narrow(drawn)
+        if variation is None:
+            self._refused.add(drawn.id)
             self._refusals += 1
-        return self._approved[variation.id]
+        return variation
+
+    def _is_approved(self, variation: Variation) -> bool:
+        if self._filters.keep is None:
+            return True
+        if variation.id in self._approved:
+            return self._approved[variation.id]
+        is_approved = self._filters.keep(variation)
+        self._refusals += 1
+        if variation.seed is None:
+            self._approved[variation.id] = is_approved
+        return is_approved
 
     def _reasons(self) -> str:
         reasons = {
             "repeats": self._taken,
-            "excluded": self._filters.exclude,
+            self._filters.narrow_reason: self._refused,
             "filtered out": self._filters.keep,
         }
         return " or ".join(reason for reason, applies in reasons.items() if applies)
@@ -144,8 +166,8 @@ class _Sampler:
         """Yield variations for as long as the filters leave any."""
         while self._misses < _DRAWS_BEFORE_SEARCHING:
             self._picked.clear()
-            variation = self._template.variation(self._template.index_of(self._pick))
-            if not self._sieve.accepts(variation):
+            variation = self._take(self._template.index_of(self._pick))
+            if variation is None:
                 self._misses += 1
                 continue
             self._misses = 0
@@ -158,13 +180,15 @@ class _Sampler:
         """Go through the whole space in random order, to find the few that draws keep missing."""
         found = []
         for index in shuffled(self._template.count, self._rng):
-            variation = self._template.variation(index)
-            if self._sieve.accepts(variation):
+            if variation := self._take(index):
                 found.append(index)
                 yield variation
         while found and not self._sieve.is_unique:
-            self._sieve.accepted += 1
-            yield self._template.variation(self._rng.choice(found))
+            if variation := self._take(self._rng.choice(found)):
+                yield variation
+
+    def _take(self, index: int) -> Variation | None:
+        return self._sieve.take(self._template.variation(index))
 
     def _pick(self, choice: Choice) -> int:
         if self._tallies is None:

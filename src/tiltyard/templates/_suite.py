@@ -11,10 +11,8 @@ from typing import NamedTuple
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._identity import content_id
-from tiltyard.core._source import Source, read_text
-from tiltyard.templates._folder import LEDGER, Ledger, replacing
-from tiltyard.templates._syntax import is_template
+from tiltyard.core._source import read_text
+from tiltyard.templates._folder import LEDGER, Ledger, refuse_to_replace, replacing
 from tiltyard.templates._template import Template, Variation
 
 MANIFEST = "manifest.jsonl"
@@ -47,6 +45,8 @@ def write_suite(
     is_source = (folder / TEMPLATE_COPY).resolve() == template.path.resolve()
     is_spared = is_source and not (copy_template and Ledger(folder).is_intact(TEMPLATE_COPY))
     writes_copy = copy_template and not is_spared
+    if not is_source:
+        refuse_to_replace(template.path, folder, "the template")
 
     def is_output(name: str) -> bool:
         return _is_suite_file(name) and (writes_copy or name != TEMPLATE_COPY)
@@ -71,8 +71,9 @@ def _is_suite_file(name: str) -> bool:
 
 
 def _original(template: Template) -> bytes:
-    """Return the template's file as it was saved, or its text if it came from a pipe."""
-    return template.path.read_bytes() if template.path.is_file() else template.text.encode()
+    """Return the template's file as it was saved, or its text if it was piped or gzipped."""
+    data = template.path.read_bytes() if template.path.is_file() else None
+    return template.text.encode() if data is None or data.startswith(b"\x1f\x8b") else data
 
 
 def _manifest_row(name: str, variation: Variation) -> str:
@@ -81,9 +82,10 @@ def _manifest_row(name: str, variation: Variation) -> str:
     labels = ", ".join(map(_json_pair, variation.labels.items()))
     choices = ", ".join(map(_json_pair, variation.choices.items()))
     origin = _json_pair(("template", template.path.name))
+    seed = "" if variation.seed is None else f'"seed": {variation.seed}, '
     return (
         f'{{"file": {json.dumps(name)}, "id": "{variation.id}", '
-        f'"labels": {{{labels}}}, "choices": {{{choices}}}, '
+        f'"labels": {{{labels}}}, "choices": {{{choices}}}, {seed}'
         f'"origin": {{{origin}, "index": {variation.index}, "seed": {template.seed}}}, '
         f'"format": {MANIFEST_FORMAT}}}\n'
     )
@@ -139,35 +141,6 @@ def read_manifest(folder: Path) -> dict[str, Listing]:
 
 def _texts(values: dict[str, object] | None) -> dict[str, str]:
     return {name: str(value) for name, value in (values or {}).items() if value is not None}
-
-
-def held_ids(paths: Iterable[Path]) -> set[str]:
-    """Return the ids of the YAML tasks in these folders or files, which need no manifest."""
-    ids: set[str] = set()
-    problems: list[Problem] = []
-    for path in paths:
-        found = walk_tasks(path, YAML_SUFFIXES, with_runs=True) if path.is_dir() else [path]
-        if not found:
-            problems.append(Problem("there is no YAML file here to exclude. Check the path.", path))
-        known: dict[Path, str] = {}
-        for folder in {file.parent for file in found} if path.is_dir() else ():
-            intact = Ledger(folder).intact()
-            listings = read_manifest(folder) if MANIFEST in intact else {}
-            known |= {folder / name: row.id for name, row in listings.items() if name in intact}
-        for file in found:
-            try:
-                if file in known:
-                    ids.add(known[file])
-                elif not is_template(node := Source.read(file).yaml):
-                    ids.add(content_id(node))
-                elif len(found) == 1:
-                    fix = "Name the suite that was written from it."
-                    problems.append(Problem(f"a template holds no task to exclude. {fix}", file))
-            except InputError as error:
-                problems += error.problems
-    if problems:
-        raise InputError(*problems)
-    return ids
 
 
 def walk_tasks(top: Path, suffixes: Collection[str], *, with_runs: bool = False) -> list[Path]:

@@ -31,6 +31,8 @@ class Variation:
     choices: dict[str, str]  # a short text for the value of each choice that it makes, by name
     labels: dict[str, str]  # by the name of their choice or condition, in the file name's order
     template: "Template" = field(repr=False, compare=False)
+    seed: int | None = None  # for its tasks' random parts, if it was chosen by their outcome
+    is_rewritten: bool = False  # then its text is no longer the template's at its index
 
     def stem(self, number: int) -> str:
         """Return its file name, less `.yaml`, as the file of this number in a suite."""
@@ -43,6 +45,8 @@ class Variation:
 
     def source(self) -> Source:
         """Return it for a world to read, whose messages then name the template and its lines."""
+        if self.is_rewritten:
+            return Source(self.text, self.template.path)
         return _VariationSource(self.text, self.template.path, variation=self)
 
 
