@@ -22,7 +22,7 @@ def probe(agent: str, seed: int) -> list[dict[str, list[str]]]:
     with tempfile.TemporaryDirectory() as folder:
         walker = f"{EXAMPLE / 'walkers.py'}:{agent}"
         rows = tiltyard.probe(EXAMPLE / "signs.yaml", walker, folder, budget=BUDGET, seed=seed)
-    return [row["conditions"] for row in rows]
+    return [row["conditions"] for row in rows if row["conditions"]]
 
 
 def main() -> None:
@@ -40,7 +40,7 @@ def main() -> None:
     )
     print(f"A probe takes {each_s:.0f} s")
     clean = sum(not probe("Careless", seed) for seed in SEEDS)
-    print(f"No weakness in an agent that fails 5% at random: {clean} of {len(SEEDS)} seeds")
+    print(f"No rule for an agent that fails 5% at random: {clean} of {len(SEEDS)} seeds")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`tiltyard probe` from Python."""
 
 import sys
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from tiltyard.cli._probe import DEFAULT_BUDGET, probe_with_progress
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._executor import choose_workers
 from tiltyard.core._numbers import seconds, whole
-from tiltyard.evaluation._probe.probing import ProbeRequest, weakness_rows
+from tiltyard.evaluation._probe.probing import ProbeRequest, faults, weakness_rows
 from tiltyard.evaluation._runs.request import PathLike
 
 
@@ -26,10 +27,13 @@ def probe(
     workers: int = 1,
     scheduler: str | None = None,
     timeout: float = DEFAULT_TIMEOUT_S,
+    retry_errors: bool = False,
+    split: str | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Search a template for solvable tasks that the agent fails. Return a row for each weakness.
 
+    Failures that fit no rule get a last row, whose `conditions` are empty.
     `agent` is what `--agent` takes, or a class, function or object. The other arguments are the
     flags of `tiltyard probe`. Repeating a call resumes it.
     """
@@ -44,7 +48,11 @@ def probe(
         proof_budget=None if proof_budget is None else whole("proof_budget", proof_budget, 1),
         workers=choose_workers(workers, scheduler),
         timeout_s=seconds("timeout", timeout),
+        retry_errors=retry_errors,
+        split=split,
         command=sys.orig_argv,
     )
     findings, _ = probe_with_progress(request, quiet=not progress)
+    for fault in faults(findings):
+        warnings.warn(fault, RuntimeWarning, stacklevel=2)
     return weakness_rows(findings, request.folder)

@@ -1,6 +1,7 @@
 """`tiltyard probe` as a user meets it."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 
 import tiltyard
 from tiltyard.cli._main import main
+from tiltyard.evaluation._agents.player import Outcome
+from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.templates._template import Template
 
@@ -83,11 +86,110 @@ def test_other_folders_and_files_are_refused(lab, probe):
     assert not Path("out").exists()
 
 
-def test_errors_are_no_weakness_and_the_summary_says_so(lab, probe):
+def rows_of(result):
+    return [json.loads(line) for line in result.out.splitlines()]
+
+
+def test_an_error_is_a_failure(lab, probe):
     lab.write("tired.py", "def act(seen):\n    return 1 // int(seen['cell'][0] < 3)\n")
+    result = probe("--json")
+    (row,) = rows_of(result)
+    assert row["rule"] == RULE and row["errors"] == row["failures"] == row["episodes"]
+    assert "ZeroDivisionError" in result.err
+
+
+def test_an_agent_that_fails_everywhere_gets_a_row(lab, probe):
+    lab.write("tired.py", "def act(seen):\n    return 0\n")
     summary = probe().out
-    assert "No weakness" in summary and "errors of the agent" in summary
-    assert "ZeroDivisionError" in summary
+    assert "It fails everywhere\n   100% of the template" in summary
+    assert "Left out: 9 tasks proved impossible." in summary  # of 24, each drawn three times
+    (row,) = tiltyard.probe("walls.yaml", "tired.py:act", "out", budget=200)
+    assert rows_of(probe("--json")) == [row] and Path(row["fails"]).is_file()
+    assert (row["conditions"], row["passes"], row["choice"], row["share"]) == ({}, None, None, 1)
+    assert row["failures"] == row["episodes"] > 15
+    assert row["low"] < 0.81  # 15 tasks, however often they are played
+    page = Path("out/report.html").read_text()
+    assert "fails everywhere" in page and "No weakness" not in page + summary
+
+
+def test_failures_without_a_rule_get_a_row_and_keep_their_seeds(lab, probe):
+    lab.write("walls.yaml", "world: corridor\nlength: !ProcList [8, 9, 10]\ngoal: random\nwall: 7")
+    rows = rows_of(probe("--json"))
+    assert rows[-1]["rule"].startswith("fails often")
+    for seed in (0, 1):
+        played = tiltyard.run("out/failures", "tired.py:act", f"again{seed}", seed=seed)
+        assert [(row["passed"], row["verdict"]) for row in played] == [(False, "solvable")] * 3
+
+
+def test_failures_on_unknown_tasks_count(probe):
+    (row,) = rows_of(probe("--json", "--proof-budget", "1"))
+    assert row["failures"] == row["unknown"] >= row["episodes"] / 2 and row["fails"] is None
+
+
+def test_retried_errors_give_the_result_of_a_fresh_probe(lab, probe, monkeypatch):
+    outage = "import os\ndef act(seen):\n    cell = seen['cell'][0]\n"
+    outage += "    assert cell < 1 or 'DOWN' not in os.environ\n    return int(cell < 3)\n"
+    lab.write("tired.py", outage)
+    whole = probe(folder="whole").out.replace("whole/", "out/")
+    with monkeypatch.context() as patch:
+        patch.setenv("DOWN", "1")
+        broken = probe().out
+    assert probe().out == broken != whole
+    assert probe("--retry-errors").out == whole
+    assert sorted(export(lab, "out").splitlines()) == sorted(export(lab, "whole").splitlines())
+    for part in ("tasks", "failures", "pairs"):
+        files = [
+            {f.name: sorted(f.read_text().splitlines()) for f in Path(x, part).iterdir()}
+            for x in ("out", "whole")
+        ]
+        assert files[0] == files[1]
+
+
+def test_an_agent_that_never_acts_fails_the_command_until_it_has_time(lab, probe):
+    lab.write("walls.yaml", "world: corridor\nlength: !ProcList [8, 9]\ngoal: 1")
+    lab.write("tired.py", "import time\ndef act(seen):\n    time.sleep(0.2)\n    return 1\n")
+    result = probe("--budget", "2", "--timeout", "0.05", status=1)
+    assert "fails everywhere" in result.out and "no valid action" in result.err
+    assert "No weakness" in probe("--budget", "2", "--timeout", "30").out
+
+
+def test_unplayed_episodes_fail_the_command_and_are_played_on_repeating(lab, probe, monkeypatch):
+    play = SupervisedPlayer.play
+
+    def lossy(self, task, seed, *rest):
+        return play(self, task, seed, *rest) if seed % 3 else Outcome(error="Not played: lost.")
+
+    whole = probe(folder="whole").out.replace("whole/", "out/")
+    with monkeypatch.context() as patch:
+        patch.setattr(SupervisedPlayer, "play", lossy)
+        result = probe(status=1)
+    assert "could not be played" in result.err and re.search(r"failed \d+ to \d+ of", result.out)
+    assert probe().out == whole
+
+
+def test_changed_weights_are_not_resumed(lab, probe):
+    lab.write("reach.txt", "3")
+    lab.write("tired.py", "N = int(open('reach' + '.txt').read())\n" + TIRED.replace("3", "N"))
+    probe()
+    lab.write("reach.txt", "9")
+    assert "reach.txt" in probe(status=1).err
+
+
+def test_the_store_and_the_page_hold_no_keys_or_folders(lab):
+    lab.write("walls.yaml", TEMPLATE)
+    lab.write("walk.sh", "while read -r line; do case $line in *observation*) echo 1;; esac; done")
+    agent = f"cmd:sh {Path.cwd()}/walk.sh --api-key hunter2hunter2"
+    words = ["probe", f"{Path.cwd()}/walls.yaml", "-a", agent, "--budget", "4", "--timeout", "1"]
+    main([*words, "-o", "out"])
+    for name in ("report.html", "results.sqlite"):
+        data = Path("out", name).read_bytes()
+        assert b"hunter2" not in data and str(Path.cwd()).encode() not in data
+
+
+def test_a_split_keeps_the_other_tasks_out(lab, probe):
+    probe("--split", "train")
+    held_out = {task.id for task in tiltyard.load_tasks("walls.yaml", split="test")}
+    assert held_out and held_out.isdisjoint(task.id for task in tiltyard.load_tasks("out/tasks"))
 
 
 def test_an_agent_that_cannot_move_is_refused(lab, probe):

@@ -11,6 +11,8 @@ from tiltyard.cli._options import (
     add_budget_flag,
     add_json_flag,
     add_output_flag,
+    add_retry_flag,
+    add_split,
     add_task_flags,
     add_timeout_flag,
     add_workers_flag,
@@ -18,6 +20,7 @@ from tiltyard.cli._options import (
     workers_from,
 )
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
+from tiltyard.core._errors import InputError
 
 if TYPE_CHECKING:
     from tiltyard.evaluation._probe.probing import ProbeRequest
@@ -44,14 +47,16 @@ def add_commands(commands: Commands) -> None:
     add_output_flag(probe, "DIR", "the probe's folder", required=True)
     add_task_flags(probe)
     add_budget_flag(probe, ["--proof-budget"])
+    add_split(probe)
     add_timeout_flag(probe)
+    add_retry_flag(probe)
     add_workers_flag(probe)
     add_json_flag(probe, "a row for each weakness")
     probe.set_defaults(handler=_probe)
 
 
 def _probe(arguments: argparse.Namespace) -> int:
-    from tiltyard.evaluation._probe.probing import FAILURES, ProbeRequest, weakness_rows
+    from tiltyard.evaluation._probe.probing import FAILURES, ProbeRequest, faults, weakness_rows
 
     request = ProbeRequest(
         template=arguments.template,
@@ -64,22 +69,27 @@ def _probe(arguments: argparse.Namespace) -> int:
         proof_budget=arguments.proof_budget,
         workers=workers_from(arguments),
         timeout_s=arguments.timeout or DEFAULT_TIMEOUT_S,
+        retry_errors=arguments.retry_errors,
+        split=arguments.split,
         command=arguments.command_line,
     )
     findings, page = probe_with_progress(request)
     out = console(stderr=arguments.json)
-    for number, row in enumerate(weakness_rows(findings, request.folder), 1):
+    rows = weakness_rows(findings, request.folder)
+    for number, row in enumerate(rows, 1):
         if arguments.json:
             print_row(row)
             continue
         out.print(f"{number}. It {row['rule']}", style="bold")
-        out.print(
-            f"   {100 * row['share']:.2g}% of the template; failed {row['failures']} of "
-            f"{row['episodes']} fresh episodes\n   fails {row['fails']}, passes {row['passes']}"
-        )
-    out.print(_summary(findings))
+        percent = float(f"{100 * row['share']:.2g}")  # or 100 would be spelt 1e+02
+        out.print(f"   {percent:g}% of the template; {_failed(row, 'fresh')}")
+        if files := [f"{side} {row[side]}" for side in ("fails", "passes") if row[side]]:
+            out.print(f"   {', '.join(files)}")
+    out.print(_summary(findings, len(rows)))
     failing = plural(len(findings["failing_tasks"]), "failing task")
     out.print(f"Suite of {failing}: {request.folder / FAILURES}\nReport: {page}")
+    if found := list(faults(findings)):
+        raise InputError(*found)
     return 0
 
 
@@ -96,16 +106,27 @@ def probe_with_progress(
     return findings, write_probe_page(request.folder)
 
 
-def _summary(findings: dict[str, Any]) -> str:
-    failures, episodes = findings["elsewhere"]["failures"], findings["elsewhere"]["episodes"]
-    spent = plural(findings["episodes"], "episode")
-    rate = f"it failed {failures:,} of {episodes:,} random solvable tasks"
-    if findings["weaknesses"]:
-        text = f"Elsewhere {rate}. That took {spent}."
-    elif failures == episodes:
-        text = f"No weakness in {spent}: {rate}, so there was no pass to compare with."
+def _failed(rate: dict[str, Any], kind: str) -> str:
+    most = f" to {rate['failures'] + rate['unplayed']:,}" if rate["unplayed"] else ""
+    parts = {"errors": "by an error", "unknown": "on tasks not proved solvable"}
+    notes = ", ".join(f"{rate[key]:,} {words}" for key, words in parts.items() if rate[key])
+    text = f"failed {rate['failures']:,}{most} of {plural(rate['episodes'], f'{kind} episode')}"
+    return f"{text} ({notes})" if notes else text
+
+
+def _summary(findings: dict[str, Any], rows: int) -> str:
+    rest, spent = findings["elsewhere"], plural(findings["episodes"], "episode")
+    if rows > len(findings["weaknesses"]) or not rest["episodes"]:
+        lines = [f"That took {spent}."]
+    elif rows:
+        lines = [f"Elsewhere it {_failed(rest, 'random')}. That took {spent}."]
+    elif findings["unplayed"]:
+        lines = [f"So far it {_failed(rest, 'random')}."]
     else:
-        text = f"No weakness in {spent}: {rate}{', by no rule that was found' if failures else ''}."
-    if skipped := ", ".join(f"{n:,} {cause}" for cause, n in findings["skipped"].items()):
-        text += f"\nLeft out: {skipped}."
-    return "\n".join(filter(None, (text, findings["unreadable"], findings["first_error"])))
+        lines = [f"No weakness in {spent}: it {_failed(rest, 'random')}."]
+    if causes := [f"{plural(n, 'task')} {cause}" for cause, n in findings["left_out"].items()]:
+        lines += [f"Left out: {', '.join(causes)}.", findings["unreadable"]]
+    if findings["errors"]:
+        errors = plural(findings["errors"], "episode")
+        lines += [f"{errors} ended in an error of the agent. The first: {findings['first_error']}"]
+    return "\n".join(filter(None, lines))

@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.statistics import Rate, pass_rate
 from tiltyard.evaluation._probe.probing import FAILURES, SIDES
+from tiltyard.evaluation._probe.scores import rescore, unexplained_rule
+from tiltyard.evaluation._runs.replay import Replayer
 from tiltyard.report._packing import pack
 from tiltyard.report._page import claim, write_page
-from tiltyard.report._replays import Replays, check_rules, draw_episode
+from tiltyard.report._replays import Replays, draw_episode
 from tiltyard.report._report import REPORT_NAME
 
 
@@ -22,12 +21,14 @@ def write_probe_page(folder: Path, output: Path | None = None) -> Path:
             cause = "this probe has not finished. Repeat its command to resume it."
             raise InputError(Problem(cause, folder))
         findings = about["findings"]
+        if "left_out" not in findings:
+            findings = rescore(findings, store)
         pairs = [weakness["pair"] for weakness in findings["weaknesses"]]
         drawings = [[_draw(store, pair[side], replays) for side in SIDES] for pair in pairs]
     content = {
         "about": about,
         "findings": findings,
-        "failure_rate": _failure_rate,
+        "unexplained": unexplained_rule(findings["elsewhere"], has_rules=bool(pairs)),
         "suite": FAILURES,
         "replays": replays,
         "data": pack(drawings),
@@ -40,13 +41,9 @@ def _draw(store: Store, side: dict[str, Any], replays: Replays) -> list[int] | N
     assert entry is not None
     (episode,) = store.episodes(entry=entry.name, number=side["episode"])
     try:
-        check_rules(store.about(), entry.world)
-        return replays.add(draw_episode(store.task(entry.task_id), episode))
+        task = store.task(entry.task_id)
+        Replayer(store).check_episode(task, episode)
+        return replays.add(draw_episode(task, episode))
     except Exception as error:  # the rules must not be lost over a picture
         replays.fault = str(error) if isinstance(error, InputError) else repr(error)
         return None
-
-
-def _failure_rate(tally: dict[str, Any]) -> Rate | None:
-    episodes = np.arange(tally["episodes"])
-    return pass_rate(episodes < tally["failures"], episodes)

@@ -30,7 +30,7 @@ class Subject(Protocol):
     def play(self, points: Sequence[Point], *, is_paired: bool = False) -> list[bool | None]:
         """Tell whether the agent fails each point on a fresh seed, the same for all if paired.
 
-        None is no evidence: a task that is not known to be solvable, or an error.
+        None is no evidence: a task that is not known to be solvable, or an unplayed episode.
         """
 
 
@@ -63,10 +63,12 @@ class Evidence:
     def __init__(self, subject: Subject, random: Random) -> None:
         self.subject, self.axes, self.random = subject, subject.axes, random
         self.history: dict[Point, Tally] = {}
+        self.tries = 0  # points handed to the subject so far
         self._seen: set[Hashable] = set()
 
     def play(self, points: Sequence[Point], *, is_paired: bool = False) -> list[bool | None]:
         outcomes = self.subject.play(points, is_paired=is_paired)
+        self.tries += len(points)
         for point, outcome in zip(points, outcomes, strict=True):
             self._seen.add(self.subject.identify(point))
             self.history[point] = self.history.get(point, Tally()).plus(Tally.of([outcome]))

@@ -10,20 +10,25 @@ from tiltyard.core._claims import check_vacant, compare, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._executor import Workers, worker_pool
 from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._records import Episode
+from tiltyard.core._redaction import redact, redact_command
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._world import Options
 from tiltyard.evaluation._agents.naming import name_agents
-from tiltyard.evaluation._agents.setup import TRIAL_STEPS, check_fit, set_up
+from tiltyard.evaluation._agents.setup import TRIAL_STEPS, check_fit, compare_data, set_up
 from tiltyard.evaluation._probe.choices import Choices
+from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
 from tiltyard.evaluation._probe.search import Search, Weakness
-from tiltyard.evaluation._probe.space import share
-from tiltyard.evaluation._probe.trials import ProbeStore, Trials
-from tiltyard.evaluation._runs.folder import locked, write_tasks
+from tiltyard.evaluation._probe.space import share, share_outside
+from tiltyard.evaluation._probe.store import ProbeStore
+from tiltyard.evaluation._probe.trials import Trials
+from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked, write_tasks
 from tiltyard.evaluation._runs.jobs import RunWorker
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.suites._sources import holds_template
+from tiltyard.suites._split import check_split
 from tiltyard.templates._folder import replacing
 from tiltyard.templates._suite import MANIFEST, listing_row
 from tiltyard.templates._template import Template
@@ -45,6 +50,8 @@ class ProbeRequest:
     proof_budget: int | None
     workers: Workers
     timeout_s: float
+    retry_errors: bool
+    split: str | None
     command: Sequence[str]
 
 
@@ -52,6 +59,7 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     """Search, write the folder and return the findings, which the store also keeps."""
     if not 1 <= request.budget <= MAX_BUDGET:
         raise InputError(f"budget is {request.budget}. Give 1 to {MAX_BUDGET:,} episodes.")
+    check_split(request.split)
     choices = _read_choices(request)
     world = choices.first_tasks[0].world
     (name, agent), *others = name_agents(request.agent).items()
@@ -69,24 +77,24 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
         _claim(request, choices, {name: {world: facts}}) as store,
         worker_pool(worker, request.workers) as do_all,
     ):
+        with store.transaction():  # a refusal puts back what was discarded
+            store.discard_findings()
+            store.discard_for_retry(name, errors=request.retry_errors, timeout_s=request.timeout_s)
+            if store.count_episodes():
+                refuse(compare_data(name, player, store.data_files(name)), request.folder)
         trials = Trials(
-            choices, store, do_all, agent=name, options=options, on_episodes=on_episodes
+            choices,
+            store,
+            do_all,
+            folder=request.folder,
+            agent=name,
+            options=options,
+            on_episodes=on_episodes,
         )
-        search = Search(trials, derive_seed(request.seed, "search"))
-        weaknesses = [
-            _describe(number, weakness, choices, trials)
-            for number, weakness in enumerate(search.run(), 1)
-        ]
-        findings = {
-            "weaknesses": weaknesses,
-            "episodes": trials.spent,
-            "elsewhere": search.elsewhere()._asdict(),
-            "failing_tasks": [name for name, lead in trials.failures.items() if lead > 0],
-            "skipped": dict(trials.skipped),
-            "unreadable": trials.unreadable,
-            "first_error": trials.first_error,
-        }
+        findings = _search(trials, choices, request.seed)
+        store.keep_only(trials.entries(), trials.played, request.folder)
         store.describe(findings=findings, planned=trials.spent)
+        (request.folder / TASKS_FOLDER / MANIFEST).unlink(missing_ok=True)  # of an earlier search
         write_tasks(store, request.folder)
         _write_suites(store, request.folder, findings)
     return findings
@@ -101,7 +109,58 @@ def weakness_rows(findings: Mapping[str, Any], folder: Path) -> list[dict[str, A
         rows.append(
             {"rule": weakness["rule"], **files, **facts, "choice": weakness["pair"]["choice"]}
         )
+    rest = findings["elsewhere"]
+    if rule := unexplained_rule(rest, has_rules=bool(rows)):
+        example = {"fails": rest["fails"] and str(folder / rest["fails"]), "passes": None}
+        rows.append({"rule": rule, **example, "conditions": {}} | rest | example | {"choice": None})
     return rows
+
+
+def faults(findings: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the reasons why a probe that has run its course must not end as a success."""
+    if count := findings["unplayed"]:
+        cause = f"{count:,} of its episodes could not be played ({findings['first_unplayed']})"
+        yield f"the probe is incomplete: {cause}. Repeat the command to play them."
+    if findings["never_acted"]:
+        yield f"the agent gave no valid action in any episode ({findings['first_error']})."
+    if not findings["episodes"]:
+        yield "nothing was played: every task drawn was impossible, unreadable or of another split."
+
+
+def _search(trials: Trials, choices: Choices, seed: int) -> dict[str, Any]:
+    search = Search(trials, derive_seed(seed, "search"))
+    weaknesses = search.run()
+    rest = [trials.scores[number] for number in search.tries_elsewhere()]
+    failing = trials.failing_seeds()
+    example = next((score.entry for score in rest if score and score.entry in failing), None)
+    suffix = load_world(choices.first_tasks[0].world).suffixes[0]
+    played = [episode for episode in trials.played.values() if episode.passed is not None]
+    errors = [episode for episode in played if episode.error]
+    unplayed = [episode for episode in trials.played.values() if episode.passed is None]
+
+    def first(episodes: list[Episode]) -> str | None:
+        return redact(f"{episodes[0].entry}: {episodes[0].error}") if episodes else None
+
+    return {
+        "weaknesses": [
+            _describe(number, weakness, choices, trials)
+            for number, weakness in enumerate(weaknesses, 1)
+        ],
+        "episodes": trials.spent,
+        "elsewhere": {
+            "share": share_outside([weakness.rule for weakness in weaknesses], choices.axes),
+            **failure_rate(rest),
+            "fails": example and f"{FAILURES}/{example}{suffix}",
+        },
+        "failing_tasks": failing,
+        "left_out": trials.left_out(),
+        "unreadable": trials.unreadable,
+        "errors": len(errors),
+        "first_error": first(errors),
+        "never_acted": bool(played) and all(e.error and not e.steps for e in played),
+        "unplayed": len(unplayed),
+        "first_unplayed": first(unplayed),
+    }
 
 
 def _read_choices(request: ProbeRequest) -> Choices:
@@ -123,7 +182,7 @@ def _claim(
         "episodes to spend": request.budget,
         "budget": request.proof_budget,
         "template": hash_text(template.text),
-    }
+    } | ({"split": request.split} if request.split else {})
     if not (folder / FILE_NAME).exists():
         check_vacant(folder, (FAILURES, PAIRS), "a probe")
     with ProbeStore.draft() as draft, locked(folder):
@@ -131,7 +190,7 @@ def _claim(
         draft.describe(
             probe={"template": template.path.name, "variations": str(template.count)},
             versions=versions([world]),
-            command=list(request.command),
+            command=redact_command(request.command),
             settings=settings,
             env={world: load_world(world).read_options(request.env)},
             players=players,
@@ -160,13 +219,14 @@ def _describe(number: int, weakness: Weakness, choices: Choices, trials: Trials)
             "file": f"{PAIRS}/{number}-{side}{load_world(tasks[index].world).suffixes[0]}",
             "option": choices.word(pair.axis, points[index][pair.axis]),
             "episode": episodes[index],
+            "seed": trials.played[tasks[index].name, episodes[index]].seed,
             **pair.tallies[index]._asdict(),
         }
     return {
         "rule": choices.spell(weakness.rule),
         "conditions": choices.conditions(weakness.rule),
         "share": share(weakness.rule, choices.axes),
-        **weakness.tally._asdict(),
+        **failure_rate(trials.scores[number] for number in weakness.fresh),
         "pair": sides,
     }
 
@@ -174,11 +234,15 @@ def _describe(number: int, weakness: Weakness, choices: Choices, trials: Trials)
 def _write_suites(store: Store, folder: Path, findings: dict[str, Any]) -> None:
     entries = {entry.name: entry for entry in store.entries()}
     sides = (weakness["pair"][side] for weakness in findings["weaknesses"] for side in SIDES)
-    pairs = {Path(side["file"]).name: entries[side["task"]] for side in sides}
-    failures = {Path(entries[name].path).name: entries[name] for name in findings["failing_tasks"]}
+    pairs = {Path(side["file"]).name: (entries[side["task"]], side["seed"]) for side in sides}
+    failures = {
+        Path(entries[name].path).name: (entries[name], seed)
+        for name, seed in findings["failing_tasks"].items()
+    }
     for subfolder, files in ((PAIRS, pairs), (FAILURES, failures)):
         with replacing(folder / subfolder, is_output={*files, MANIFEST}.__contains__) as staging:
-            for name, entry in files.items():
+            rows = []
+            for name, (entry, seed) in files.items():
                 staging.write(name, store.task_text(entry.task_id).encode())
-            rows = (listing_row(name, entry.task_id, entry.labels) for name, entry in files.items())
+                rows.append(listing_row(name, entry.task_id, entry.labels, seed=seed))
             staging.write(MANIFEST, "".join(rows).encode())

@@ -38,7 +38,7 @@ class Pair:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Weakness:
     rule: Rule
-    tally: Tally  # on tasks drawn after the rule was settled
+    fresh: tuple[int, ...]  # the numbers of the tries drawn after the rule was settled
     pair: Pair
 
 
@@ -50,6 +50,7 @@ class Search:
         self._subject, self._axes = subject, subject.axes
         self._evidence = Evidence(subject, Random(seed))
         self._explored: list[tuple[Point, bool | None]] = []
+        self._explored_tries: list[int] = []
         # In a space this large, a failure that stands alone is one of very many, and no pattern.
         self._is_vast = subject.count > 10 * subject.budget
         self._suspects: deque[Point] = deque()
@@ -100,6 +101,11 @@ class Search:
         ]
         return Tally.of(outcomes)
 
+    def tries_elsewhere(self) -> list[int]:
+        """Return the numbers of the random tries that fit no weakness."""
+        tries = zip(self._explored_tries, self._explored, strict=True)
+        return [number for number, (point, _) in tries if not self._is_explained(point)]
+
     def _is_explained(self, point: Point) -> bool:
         return any(covers(weakness.rule, point) for weakness in self.weaknesses)
 
@@ -112,6 +118,7 @@ class Search:
         points = list(islice(self._draws, max(min(episodes, left), 0)))
         results = list(zip(points, self._evidence.play(points), strict=True))
         self._explored += results
+        self._explored_tries += range(self._evidence.tries - len(points), self._evidence.tries)
         self._suspects += (point for point, failed in results if failed)
         return bool(points)
 
@@ -161,7 +168,9 @@ class Search:
         usual = (elsewhere.failures + 1) / (elsewhere.episodes + 2)
         telling = math.ceil(-10 / math.log(usual))  # that many in a row would not be chance
         most = 60 if self._is_vast else 20
+        first = evidence.tries
         sample = evidence.sample(rule, max(least_episodes, min(telling, most)))
+        fresh = tuple(range(first, evidence.tries))
         tally = Tally.of([failed for _, failed in sample])
         is_significant = tally.chance_of_lead(elsewhere) <= SIGNIFICANCE
         # A small template may have too little elsewhere. No chance gives a flawless record either.
@@ -172,7 +181,7 @@ class Search:
         for candidate in islice(candidates, _PAIRS_TRIED):
             pair = self._confirm_pair(*candidate)
             if pair and (is_significant or [side.rate for side in pair.tallies] == [1, 0]):
-                self._add(Weakness(rule=rule, tally=tally, pair=pair))
+                self._add(Weakness(rule=rule, fresh=fresh, pair=pair))
                 return True
         return False
 
@@ -205,7 +214,7 @@ class Search:
             union = joined(old.rule, new.rule)
             pairs = [one.pair for one in (new, old) if union and not covers(union, one.pair.passes)]
             if union and pairs:
-                new = replace(new, rule=union, tally=new.tally.plus(old.tally), pair=pairs[0])
+                new = replace(new, rule=union, fresh=new.fresh + old.fresh, pair=pairs[0])
                 self.weaknesses.remove(old)
         self.weaknesses.append(new)
         for one in sorted(self.weaknesses, key=lambda one: share(one.rule, self._axes)):

@@ -39,6 +39,17 @@ def share(rule: Rule, axes: Sequence[Axis]) -> float:
     return math.prod(len(allowed) / axes[axis].size for axis, allowed in rule.items())
 
 
+def share_outside(rules: Sequence[Rule], axes: Sequence[Axis]) -> float:
+    """Return the share that fits none of the rules, by inclusion and exclusion."""
+    terms: list[tuple[int, Rule]] = [(1, {})]
+    for rule in rules:
+        terms += [
+            (-sign, {**term, **{axis: own & term.get(axis, own) for axis, own in rule.items()}})
+            for sign, term in terms
+        ]
+    return max(float(sum(sign * share(term, axes) for sign, term in terms)), 0.0)
+
+
 class Dealer:
     """Draws points that fit a rule, each axis from a shuffled deck, so that options come evenly."""
 

@@ -1,6 +1,6 @@
 """The search's episodes, played for real and stored. A resumed search reads them back."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,30 +9,23 @@ from typing import Any
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._records import Episode, Proof
+from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
-from tiltyard.core._store import Store
-from tiltyard.core._task import Task
+from tiltyard.core._task import Task, VerdictKind
 from tiltyard.core._world import Options
 from tiltyard.evaluation._faults import WorldError, blaming_the_world
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.evidence import BudgetSpentError
+from tiltyard.evaluation._probe.scores import Score
 from tiltyard.evaluation._probe.space import Axis, Point
+from tiltyard.evaluation._probe.store import ProbeStore
 from tiltyard.evaluation._runs.entries import add_entry
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
 from tiltyard.evaluation._runs.proving import add_given_episode
+from tiltyard.suites._split import is_in_split
 
-TRIES_PER_EPISODE = 10  # tasks that are not solvable cost no episode, but must end the search too
+TRIES_PER_EPISODE = 10  # impossible tasks cost no episode, but must end the search too
 _HOPELESS_TRIES = 100
-
-
-class ProbeStore(Store):
-    written_by = "tiltyard probe"
-    own_key = "probe"
-
-    def prover_solved(self, instance: str) -> bool:
-        """Leave passes aside: on resuming, the store holds some that have yet to happen."""
-        query = "SELECT count(*) FROM proofs WHERE instance = ? AND kind = 'solvable'"
-        return bool(self._value(query, (instance,)))
 
 
 class Trials:
@@ -44,6 +37,7 @@ class Trials:
         store: ProbeStore,
         do_all: Callable[[Iterable[Any]], Iterator[Any]],
         *,
+        folder: Path,
         agent: str,
         options: Options,
         on_episodes: Callable[[int], object],
@@ -53,17 +47,43 @@ class Trials:
         self.count = choices.template.count * len(choices.first_tasks)
         self.budget: int = settings["episodes to spend"]
         self.spent = 0
-        self.skipped: Counter[str] = Counter()  # tries that gave no evidence, by cause
+        self.scores: list[Score | None] = []  # for each try; None if its task is left out
+        self.played: dict[tuple[str, int], Episode] = {}  # by entry and number
         self.unreadable: str | None = None  # why, for the first such variation
-        self.first_error: str | None = None  # of the agent, with the task's name
-        self.failures: Counter[str] = Counter()  # by entry, less its passes
         self.paired: dict[tuple[str, ...], list[list[int]]] = {}  # episodes' numbers, by entries
-        self._choices, self._store, self._do_all = choices, store, do_all
+        self._choices, self._store, self._do_all, self._folder = choices, store, do_all, folder
         self._agent, self._options, self._on_episodes = agent, options, on_episodes
-        self._seed, self._tries, self._unsolved = settings["seed"], 0, 0
+        self._seed, self._split = settings["seed"], settings.get("split")
+        self._tries = self._impossible = 0
         self._tasks: dict[Hashable, Task | None] = {}
         self._numbers: Counter[str] = Counter()
         self._passed: set[str] = set()
+        self._left_out: dict[str, set[Hashable]] = defaultdict(set)  # tasks, by cause
+        self._counted: set[str] = set()  # ids of the tasks that have a score
+
+    def entries(self) -> dict[str, Task]:
+        return {task.name: task for task in self._tasks.values() if task}
+
+    def left_out(self) -> dict[str, int]:
+        """Count the distinct tasks that were drawn and left out, by cause."""
+        counts: Counter[str] = Counter()
+        for cause, tasks in self._left_out.items():
+            counts[cause] += len(tasks - self._counted)
+            counts[f"{cause} under some seeds"] += len(tasks & self._counted)
+        return dict(+counts)
+
+    def failing_seeds(self) -> dict[str, int]:
+        """Return a failed seed for each task with a solvable instance that mostly fails."""
+        solvable = {score.instance for score in self.scores if score and score.is_solvable}
+        episodes = [e for e in self.played.values() if e.instance in solvable]
+        leads: Counter[str] = Counter()
+        for episode in episodes:
+            leads[episode.instance] += (episode.passed is False) - (episode.passed is True)
+        tasks, first = self.entries(), dict[str, Episode]()
+        for episode in episodes:
+            if episode.passed is False and leads[episode.instance] > 0:
+                first.setdefault(tasks[episode.entry].id, episode)
+        return {episode.entry: episode.seed for episode in first.values()}
 
     def identify(self, point: Point) -> Hashable:
         try:
@@ -72,19 +92,20 @@ class Trials:
             return point
 
     def task(self, point: Point) -> Task | None:
-        """Return the point's task, entered in the store, or None if it cannot be read."""
+        """Return the point's task, entered in the store, or None if it is not to be played."""
         key = self.identify(point)
         if key not in self._tasks:
             try:
                 task = self._choices.task(point, len(self._tasks))
             except InputError as error:
                 self._tasks[key] = None
-                self.skipped["unreadable"] += 1
-                self.unreadable = self.unreadable or str(error.problems[0])
+                self._left_out["unreadable"].add(key)
+                self.unreadable = self.unreadable or redact(str(error.problems[0]))
                 return None
-            if not self._store.entry(task.name):
-                with self._store.transaction():
-                    add_entry(self._store, task, str(self._choices.template.path))
+            if not is_in_split(task.id, self._split):
+                self._tasks[key] = None
+                return None
+            self._enter(task)
             self._tasks[key] = replace(task, path=Path(task.name))
         return self._tasks[key]
 
@@ -96,18 +117,29 @@ class Trials:
         self._tries += len(points)
         jobs = [self._job(point, seed) for point in points]
         # A pass is its own proof, so proving first pays only where many tasks cannot be solved.
-        if not self.spent or self._unsolved > 0.02 * self._tries:
+        if not self.spent or self._impossible > 0.02 * self._tries:
             self._prove(filter(None, jobs))
-            jobs = [job if job and self._is_solvable(job) else None for job in jobs]
-        episodes = self._episodes(list(filter(None, jobs)))
-        self._passed |= {episode.instance for episode in episodes.values() if episode.passed}
-        self._prove(job for job in jobs if job and episodes[_key(job)].passed is False)
-        outcomes = [job and self._outcome(job, episodes[_key(job)]) for job in jobs]
+            jobs = [job if job and self._is_possible(job) else None for job in jobs]
+        self._play(list(filter(None, jobs)))
+        self._prove(filter(None, jobs))
+        scores = [self._score(job) if job and self._is_possible(job) else None for job in jobs]
+        self.scores += scores
+        # A failure on an `unknown` task counts in the rates, but is no evidence for a rule.
+        outcomes = [score.failed if score and score.is_solvable else None for score in scores]
         if is_paired and outcomes == [True, False]:
             played = list(filter(None, jobs))
             names = tuple(job.task.name for job in played)
             self.paired.setdefault(names, []).append([job.number for job in played])
-        return [outcome if isinstance(outcome, bool) else None for outcome in outcomes]
+        return outcomes
+
+    def _enter(self, task: Task) -> None:
+        stored = self._store.entry(task.name)
+        if stored and (stored.task_id, stored.labels) == (task.id, task.labels):
+            return
+        with self._store.transaction():
+            if stored:
+                self._store.discard_entry(stored, self._folder)
+            add_entry(self._store, task, self._choices.template.path.name)
 
     def _job(self, point: Point, seed: int | None) -> EpisodeJob | None:
         if (task := self.task(point)) is None:
@@ -119,27 +151,31 @@ class Trials:
             with blaming_the_world(task):
                 instance = load_world(task.world).instance_key(task, seed, self._options)
         except InputError:
-            self.skipped["refused by their world"] += 1
+            self._left_out["refused by their world"].add(task.id)
             return None
         facts: dict[str, Any] = {"instance": instance, "seed": seed, "options": self._options}
         return EpisodeJob(task=task, agent=self._agent, number=number, **facts)
 
-    def _is_solvable(self, job: EpisodeJob) -> bool:
-        if job.instance in self._passed or self._store.prover_solved(job.instance):
+    def _verdict(self, job: EpisodeJob) -> VerdictKind:
+        return "solvable" if job.instance in self._passed else self._store.prover_kind(job.instance)
+
+    def _is_possible(self, job: EpisodeJob) -> bool:
+        if self._verdict(job) != "impossible":
             return True
-        self._unsolved += 1
-        self.skipped["not proved solvable"] += 1
+        self._impossible += 1
+        self._left_out["proved impossible"].add(job.task.id)
         return False
 
-    def _outcome(self, job: EpisodeJob, episode: Episode) -> bool | None:
-        if episode.error:
-            self.skipped["errors of the agent"] += 1
-            self.first_error = self.first_error or f"{job.task.name}: {episode.error}"
-            return None
-        if not self._is_solvable(job):
-            return None
-        self.failures[job.task.name] += -1 if episode.passed else 1
-        return not episode.passed
+    def _score(self, job: EpisodeJob) -> Score:
+        episode = self.played[_key(job)]
+        self._counted.add(job.task.id)
+        return Score(
+            entry=job.task.name,
+            instance=job.instance,
+            failed=None if episode.passed is None else not episode.passed,
+            is_error=episode.passed is False and episode.error is not None,
+            is_solvable=self._verdict(job) == "solvable",
+        )
 
     def _prove(self, jobs: Iterable[EpisodeJob]) -> None:
         unproved = {
@@ -153,23 +189,26 @@ class Trials:
             assert isinstance(proof, Proof)
             self._store.add_proof(proof)
 
-    def _episodes(self, jobs: list[EpisodeJob]) -> dict[tuple[str, int], Episode]:
+    def _play(self, jobs: list[EpisodeJob]) -> None:
         store = self._store
         episodes = {
             (episode.entry, episode.number): episode
             for name in {job.task.name for job in jobs}
             for episode in store.episodes(entry=name, with_actions=False)
         }
-        missing = {_key(job): job for job in jobs if _key(job) not in episodes}
+        seeds = {key: episode.seed for key, episode in episodes.items()}
+        missing = {_key(job): job for job in jobs if seeds.get(_key(job)) != job.seed}
         for episode in self._do(missing.values()):
             assert isinstance(episode, Episode)
             task = missing[episode.entry, episode.number].task
             with store.transaction():
+                store.discard_episode(episode.entry, episode.number)
                 add_given_episode(store, task.id, episode)
-            episodes[episode.entry, episode.number] = episode
+            episodes[episode.entry, episode.number] = replace(episode, actions=None)
+        self.played |= {_key(job): episodes[_key(job)] for job in jobs}
+        self._passed |= {job.instance for job in jobs if episodes[_key(job)].passed}
         self.spent += len(jobs)
         self._on_episodes(len(jobs))
-        return episodes
 
     def _do(self, jobs: Iterable[ProofJob | EpisodeJob]) -> Iterator[Proof | Episode]:
         for result in self._do_all(list(jobs)):
