@@ -65,6 +65,8 @@ def complete(url: str, model: str, prompt: str) -> str:
             with urlopen(request) as response:
                 return json.load(response)["choices"][0]["message"]["content"] or ""
         except HTTPError as error:
+            if error.code in (400, 413):  # the prompt is too long, which fails the episode
+                sys.exit(f"{error}: {error.read(300).decode(errors='replace')}")
             if not waits_s or (error.code != 429 and error.code < 500):
                 raise OSError(f"{error}: {error.read(300).decode(errors='replace')}") from None
             time.sleep(waits_s.pop(0))
@@ -121,7 +123,8 @@ def main() -> None:
         try:
             answer = complete(options.url, options.model, prompt)
         except (OSError, ValueError, LookupError, TypeError) as error:
-            sys.exit(f"{options.url} gave no answer: {error}")  # an error, and not a loss
+            print(f"{options.url} gave no answer: {error}", file=sys.stderr)
+            sys.exit(75)  # the server's fault, so the episode is unplayed and not failed
         steps.append(read_step(answer, scene))
         print(json.dumps(steps[-1]), flush=True)
 

@@ -127,7 +127,8 @@ def test_the_random_agent_gives_storable_actions_in_any_space(space):
     assert play(0) == play(0) != play(1)
 
 
-def test_agents_are_named():
+def test_agents_are_named(lab):
+    lab.write("runs/lr=4/a.py", "")
     agents = ["random", "best=runs/lr=3/a.py:A", "runs/lr=4/a.py:A", Bare, Bare(), lambda o: 0]
     names = ["random", "best", "runs/lr=4/a.py:A", "Bare", "Bare-2", "lambda"]
     assert list(name_agents(agents)) == names
@@ -183,7 +184,7 @@ def test_mischief_costs_exactly_one_episode(lab, mischief, error):
     lab.write("bad.py", MISCHIEF.format(mischief))
     tasks = " ".join(lab.task(f"{goal}.yaml", goal=goal) for goal in (1, 2, 3))
     rows = lab.rows(f"run {tasks} -a bad.py:Agent --timeout 1 -o out --json")
-    assert [row["passed"] for row in rows] == [True, None, True]
+    assert [row["passed"] for row in rows] == [True, False, True]
     assert error in rows[1]["error"]
     assert psutil.Process().children() == []
 

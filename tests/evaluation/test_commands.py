@@ -72,7 +72,7 @@ def test_mischief_costs_one_episode_and_leaves_no_process(lab, mischief, error):
     lab.write("bad.sh", MISCHIEF.format(mischief))
     tasks = [lab.task(f"{goal}.yaml", goal=goal) for goal in (1, 2, 3)]
     rows = tiltyard.run(tasks, "cmd:--env=compass=1 sh bad.sh", "out", timeout=1)
-    assert [row["passed"] for row in rows] == [True, None, True]
+    assert [row["passed"] for row in rows] == [True, False, True]
     assert error in rows[1]["error"]
     assert psutil.Process().children() == []
     lab.wait_for(lambda: not any(map(is_running, Path("sleepers").read_text().split())))
@@ -114,7 +114,7 @@ def test_resuming_notices_another_command_or_script(lab):
     lab.write("go.sh", RIGHT)
     rows = tiltyard.run(lab.task(), "a=cmd:sh go.sh", "out")
     assert tiltyard.run("task.yaml", "a=cmd: sh  'go.sh'", "out") == rows
-    with pytest.raises(tiltyard.InputError, match="fast"):
+    with pytest.raises(tiltyard.InputError, match="go.sh there, .* now"):
         tiltyard.run("task.yaml", "a=cmd:sh go.sh fast", "out")
     lab.write("go.sh", RIGHT.replace("1", "2"))
     with pytest.raises(tiltyard.InputError, match=r"its code has changed \(go.sh\)"):
@@ -123,7 +123,8 @@ def test_resuming_notices_another_command_or_script(lab):
 
 def test_commands_are_named():
     agents = ["cmd:./a --rate=3", "b=cmd:./a --rate=3", "cmd:sh -c 'a\nb'"]
-    assert list(name_agents(agents)) == ["cmd:./a --rate=3", "b", "cmd:sh -c 'a b'"]
+    names = [name.partition(" #")[0] for name in name_agents(agents)]
+    assert names == ["cmd:./a --rate=…", "b", "cmd:sh -c …"]
 
 
 REPLAYER = """

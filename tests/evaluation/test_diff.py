@@ -58,7 +58,7 @@ def test_several_agents_are_corrected_for_and_can_be_chosen(lab):
     assert [(r["p_adjusted"], r["significant"]) for r in of_kind(rows, "agent")] == [
         (4 / 2**6, False)
     ] * 2
-    assert "not compared: old, new" in notes(rows)
+    assert "not compared: old" in notes(rows) and "not compared: new" in notes(rows)
     for chosen in ("old=new", "y=1", "y=1=x"):
         assert of_kind(tiltyard.diff("a", "b", agents=chosen), "agent")[0]["significant"]
     assert "second run has no agent named 'nwe'" in lab.command("diff a b -a old=nwe")[2]
@@ -72,7 +72,7 @@ def test_runs_that_only_partly_agree(lab):
     [lost] = of_kind(rows, "regression")
     assert (lost["task_before"], lost["task"], lost["agent"]) == ("g2", "renamed", "other")
     assert of_kind(rows, "agent")[0]["episodes"] == 2
-    for words in ("other content are left out: 1", "other seeds", "no partner"):
+    for words in ("other content are left out: 1", "other seeds", "could not be compared"):
         assert words in notes(rows)
 
 
@@ -89,12 +89,11 @@ def test_new_errors_and_unfinished_runs_fail_ci(lab):
     assert status == 1 and "unfinished" in err
 
 
-def test_an_agent_with_only_errors_has_no_rate(lab):
+def test_an_agent_with_only_errors_has_failed(lab):
     play(lab, "a", 8, goals=[1, 2])
     play(lab, "b", 8, goals=[1, 2], agents=lambda seen: 99)
     [agent] = of_kind(lab.rows("diff a b --json"), "agent")
-    assert (agent["difference"], agent["new_errors"]) == (None, 2)
-    assert lab.command("diff b b --fail-on-regression")[0] == 1
+    assert (agent["difference"], agent["new_errors"]) == (-1, 2)
 
 
 def test_imported_results_are_compared_and_noted(lab):

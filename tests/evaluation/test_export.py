@@ -47,7 +47,7 @@ def test_steps_that_replay_differently_are_refused(lab, monkeypatch):
     monkeypatch.setattr(toy_world.Corridor, "move", lambda self, cell, action: cell)
     status, out, err = lab.command("export out --steps")
     assert (status, out) == (1, "")
-    assert "does not replay" in err
+    assert "no longer end as stored" in err
 
 
 @pytest.mark.parametrize(("kept", "message"), [(0, "did not write"), (9000, "cannot be read")])

@@ -100,11 +100,18 @@ def test_right_answers_pass_however_they_are_put(play):
     assert "failed" in requests[2]["messages"][-1]["content"]
 
 
-def test_a_refusing_server_is_an_error_and_not_a_loss(play, capfd):
-    with serving(lambda messages: 401) as (url, requests):
-        row, _ = play(MILK, url)
-    assert row["passed"] is None and len(requests) == 1
-    assert "401" in capfd.readouterr().err
+def test_a_refusing_server_leaves_the_episode_unplayed(play, capfd):
+    with (
+        serving(lambda messages: 401) as (url, requests),
+        pytest.raises(tiltyard.InputError, match="1 episode unplayed"),
+    ):
+        play(MILK, url)
+    assert len(requests) == 1 and "401" in capfd.readouterr().err
+
+
+def test_a_prompt_that_is_too_long_is_a_failure(play):
+    with serving(lambda messages: 400) as (url, _), pytest.warns(match="no valid action"):
+        assert play(MILK, url)[0]["passed"] is False
 
 
 @pytest.mark.parametrize(

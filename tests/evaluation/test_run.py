@@ -181,12 +181,12 @@ def test_a_run_inside_its_source_folder_resumes_and_adds_no_task(lab, out):
     assert [row["path"] for row in lab.rows("check all --json")] == ["all/suite/a.yaml"]
 
 
-def test_exclude_sees_the_tasks_of_runs_and_refuses_a_bare_template(lab):
+def test_exclude_sees_the_tasks_of_runs_and_templates(lab):
     lab.command(f"run {lab.template()} --sample 3 -a random -o runs/train")
     lab.task("runs/other.yaml")
     assert lab.command("gen walls.yaml --exclude runs -o test")[0] == 0
     assert len(list(Path("test").glob("0*.yaml"))) == 1
-    assert "holds no task" in lab.command("gen walls.yaml --exclude walls.yaml -o test")[2]
+    assert "excluded 4 of 4" in lab.command("gen walls.yaml --exclude walls.yaml -o test")[2]
 
 
 def test_a_bare_number_is_not_taken_for_a_templates_variation(lab):

@@ -230,7 +230,7 @@ def test_a_scheduler_without_workers_and_then_a_lost_one(lab, tmp_path, monkeypa
         wait_for(lambda: Path("out/results.sqlite").exists() and lab.rows("export out"))
         own.kill(own.scheduler)
         err = process.communicate(timeout=120)[1]
-        assert process.returncode == 1 and "was lost" in err.splitlines()[-1]
-        assert len(err.splitlines()) == 2 and lab.rows("export out")
+        assert process.returncode == 1 and "was lost" in err.splitlines()[-2]
+        assert len(err.splitlines()) == 3 and lab.rows("export out")
     finally:
         own.close()

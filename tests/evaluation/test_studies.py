@@ -239,4 +239,4 @@ def test_the_manuals_examples_run(lab, capfd):
         assert main(shlex.split(line, comments=True)[1:]) == 0, line
     assert "Regressions of mine" in capfd.readouterr().out
     exec(blocks["python"], {})
-    assert capfd.readouterr().out.startswith("mine -0.")
+    assert capfd.readouterr().out.startswith("mine -")

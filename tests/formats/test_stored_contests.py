@@ -68,7 +68,8 @@ def test_controllers_play_as_they_did_on_the_same_seeds(
     name, stored, command, printed, assert_kept
 ):
     stored(name)
-    assert_kept(command(tournament(name, "new")), printed(name))
+    system = ["--system", "trueskill"] * (name == "soccer")
+    assert_kept(command(tournament(name, "new"), *system), printed(name))
     old, new = ([row["seed"] for row in command(f"export {folder}")] for folder in (name, "new"))
     assert old == new
 

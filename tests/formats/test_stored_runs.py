@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -57,7 +59,8 @@ def test_a_pack_and_its_order_name_the_same_tasks(stored, command):
 @pytest.mark.parametrize("name", ["run", "imported"])
 def test_a_run_exports_what_it_stored(name, stored, command, printed, assert_kept):
     stored(name)
-    assert_kept(command(f"export {name}"), printed(name))
+    old = [row | {"passed": False} if row["error"] else row for row in printed(name)]
+    assert_kept(command(f"export {name}"), old)
 
 
 def test_the_actions_of_every_world_replay_to_their_results(stored, command, printed):
@@ -128,3 +131,32 @@ def test_a_program_is_sent_the_same_lines(stored, command, assert_kept):
     assert_kept(json_lines("lines.jsonl"), old)
     for name in "program", "new":
         assert [step["action"] for step in command(f"export {name} --steps")] == [2, 2]
+
+
+def test_a_run_keeps_its_suites_seeds_its_errors_and_its_agents_data(
+    stored, command, printed, assert_kept, make_resumable
+):
+    stored("suite", "run", release="0.2.0")
+    rows = printed("run")
+    assert_kept(command("export run"), rows)
+    assert {row["seed"] for row in rows} == {task.seed for task in tiltyard.load_tasks("suite")}
+    make_resumable("run")
+    agents = {"steady": "cmd:sh inputs/repeat.sh", "quitter": "cmd:sh inputs/quit.sh"}
+    assert_kept(tiltyard.run("suite", agents, "run"), rows)
+    Path("inputs/action.txt").write_text("1\n")
+    with pytest.raises(tiltyard.InputError, match=r"action\.txt"):
+        tiltyard.run("suite", agents, "run")
+
+
+def test_an_older_runs_errors_are_failures_and_its_keys_are_hidden(stored, command):
+    stored("program")
+    with closing(sqlite3.connect("program/results.sqlite")) as store, store:
+        store.execute("UPDATE episodes SET passed = NULL, error = 'The agent exited.'")
+        commands = "sh inputs/echo.sh", "sh inputs/echo.sh /home/a/b hunter22"
+        store.execute("UPDATE about SET value = replace(value, ?, ?)", commands)
+    before = Path("program/results.sqlite").read_bytes()
+    assert [row["passed"] for row in command("export program")] == [False]
+    command("report program")
+    page = Path("program/report.html").read_text("utf-8")
+    assert "echo.sh" in page and "hunter22" not in page and "/home/a" not in page
+    assert Path("program/results.sqlite").read_bytes() == before

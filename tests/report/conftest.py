@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from toy_world import DEFAULT_OPTIONS, RIGHT, STAY
 
+import tiltyard
 from tiltyard.core import _registry
 from tiltyard.core._records import Entry, Episode, Proof
 from tiltyard.core._source import Source
@@ -52,14 +53,14 @@ def corridors():
 
 @pytest.fixture
 def make_run(tmp_path, worlds):
-    """Write a store. An agent says of each episode: True, False, an error, or None for unplayed."""
+    """Write a store. An agent says of each episode: True, False, an error, or None if missing."""
 
     def make(tasks=None, agents=None, *, episodes=1, prove=True, with_actions=True, name="run"):
         agents = agents or {"walker": walker, "timid": timid}
         with Store.draft() as store:
             store.describe(
                 command=["tiltyard", "run", "my corridors.yaml"],
-                versions={"tiltyard": "1.2.3", "corridor": 1},
+                versions={"tiltyard": tiltyard.__version__, "corridor": 1},
                 settings={"episodes": episodes, "prove": prove},
                 players={
                     name: {"corridor": {"target": name, "code": {}, "options": DEFAULT_OPTIONS}}
@@ -114,7 +115,7 @@ def play(entry, proof, agent, number, result):
     common = {"entry": entry.name, "agent": agent, "number": number, "seed": number}
     common |= {"instance": proof.instance, "options": DEFAULT_OPTIONS}
     if isinstance(result, str):
-        return Episode(**common, passed=None, reward=None, steps=None, actions=None, error=result)
+        return Episode(**common, passed=False, reward=None, steps=1, actions=None, error=result)
     passed = result and goal < min(proof.features["wall"], 10)
     actions = (RIGHT,) * goal if passed else (RIGHT,) + (STAY,) * 11
     return Episode(

@@ -89,7 +89,7 @@ def test_among_many_idle_labels_false_findings_are_rare_and_a_true_one_is_found(
     factors, _ = factors_of(rows)
 
     def clear_findings(chance):
-        ranking = rank_factors(factors, outcomes, rng.random(80) < chance, outcomes.finished)
+        ranking = rank_factors(factors, outcomes, rng.random(80) < chance, outcomes.played)
         return [finding.factor.name for finding in ranking.findings if finding.is_clear]
 
     assert sum(bool(clear_findings(0.5)) for _ in range(100)) <= 10  # uncorrected, about 64

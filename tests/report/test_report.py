@@ -8,9 +8,10 @@ import zlib
 import pytest
 import toy_world
 
+import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.core._store import Store
-from tiltyard.evaluation._analysis.outcomes import summarise
+from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
 from tiltyard.report import _findings, _packing, _replays, _table
 from tiltyard.report._report import write_report
 
@@ -25,7 +26,7 @@ def section(folder, name):
 
 def summary_of(folder):
     with Store.open(folder) as store:
-        return summarise(store)
+        return summarise(Outcomes.read(store))
 
 
 def always(entry, number):
@@ -39,22 +40,22 @@ def test_the_answer_gives_both_rates_and_the_verdicts(make_run):
     assert "unfinished" not in text
 
 
-def test_errors_are_not_losses(make_run):
+def test_errors_are_failures(make_run):
     run = make_run(
         agents={"shaky": lambda entry, number: "raised KeyError" if number else True}, episodes=2
     )
     [shaky] = summary_of(run).agents
-    assert (shaky.on_solvable.value, shaky.on_solvable.episodes, shaky.errors) == (1, 24, 36)
+    assert (shaky.headline.rate.value, shaky.headline.rate.episodes, shaky.errors) == (0.5, 48, 36)
     assert "36 episodes: raised KeyError" in section(run, "rates")
 
 
 def test_copies_of_a_task_are_counted_but_are_one_unit(make_run):
     tasks = [{"name": f"copy{index}", "tag": index % 2} for index in range(40)]
     run = make_run(tasks, {"walker": always})
-    rate = summary_of(run).agents[0].on_all
+    rate = summary_of(run).agents[0].on_all.rate
     assert (rate.episodes, rate.tasks, summary_of(run).verdicts["solvable"]) == (40, 2, 40)
     assert rate.low < 0.35
-    assert "2 distinct ones" in section(run, "rates")
+    assert "2 distinct units" in section(run, "rates")
 
 
 def test_planted_effects_are_found_and_others_are_not(make_run):
@@ -71,9 +72,9 @@ def test_values_that_tie_are_named_together(make_run):
     assert "paint 100% blue , green 0% 0-19 red 100% 68-100" in section(run, "choices")
 
 
-def test_agents_are_compared_only_where_both_finished(make_run):
+def test_agents_are_compared_only_where_both_played(make_run):
     def patchy(entry, number):
-        return False if entry.labels["distance"] == "near" else "timed out"
+        return False if entry.labels["distance"] == "near" else None
 
     text = section(make_run(agents={"patchy": patchy, "walker": always}), "comparison")
     assert re.search(r"walker patchy \+100.0 \S+ to \+100.0 12 0 0 better", text)
@@ -94,8 +95,8 @@ def test_without_proofs_labels_are_judged_on_all_tasks(make_run):
 @pytest.mark.parametrize(
     ("settings", "part", "expected"),
     [
-        ({"agents": {"crash": lambda *_: "exited"}}, "rates", "no finished episode"),
-        ({"agents": {"a": lambda *_: "exited", "b": always}}, "comparison", "No two agents"),
+        ({"agents": {"crash": lambda *_: "exited"}}, "rates", "0 of 24 episodes"),
+        ({"agents": {"a": lambda *_: None, "b": always}}, "comparison", "No two agents"),
         ({"agents": {"late": lambda *_: None}}, "rates", "holds 0 of 36 episodes"),
         ({"agents": {"slow": lambda e, _: e.name < "corridor/00010" or None}}, "rates", "26 not"),
         ({"tasks": [{"name": "walled", "wall": 1}]}, "rates", "0 solvable 1 impossible"),
@@ -133,8 +134,8 @@ def goal(entry):
         (lambda e, _: goal(e) > 4, "rises instead of falling"),
         (lambda e, _: True, "stays above half"),
         (lambda e, _: False, "never above half"),
-        (lambda e, _: goal(e) in (1, 2, 8, 9), "no clear trend"),
-        (lambda e, _: goal(e) < 3 if int(e.name[2:]) < 5 else "crashed", "too little data"),
+        (lambda e, _: goal(e) in (1, 2, 8, 9), "not monotone"),
+        (lambda e, _: goal(e) < 3 if int(e.name[2:]) < 5 else None, "too little data"),
     ],
 )
 def test_profiles_say_how_a_rate_follows_a_feature(make_run, agent, reading):
@@ -193,7 +194,11 @@ def test_agents_without_a_task_in_common_get_no_ranks(make_run):
 
 def test_provenance_is_given(make_run):
     text = section(make_run(), "method")
-    for fact in ("tiltyard run 'my corridors.yaml'", "max_steps 12", "tiltyard 1.2.3"):
+    for fact in (
+        "tiltyard run 'my corridors.yaml'",
+        "max_steps 12",
+        f"tiltyard {tiltyard.__version__}",
+    ):
         assert fact in text
 
 
@@ -237,9 +242,9 @@ def test_labels_past_the_budget_are_left_out_unless_they_matter(make_run, monkey
 def test_a_world_that_cannot_draw_costs_only_the_pictures(make_run, monkeypatch, worlds):
     run = make_run()
     monkeypatch.setattr(toy_world.CorridorWorld, "draw", lambda *_: 1 / 0)
-    assert "could not be drawn: ZeroDivisionError" in section(run, "tasks")
+    assert "could be drawn: ZeroDivisionError" in section(run, "tasks")
     monkeypatch.setattr(toy_world.CorridorWorld, "version", 2)
-    assert "would replay differently" in section(run, "tasks")
+    assert "no longer end as stored" in section(run, "tasks")
 
 
 def test_a_foreign_report_is_kept(make_run, capsys):
@@ -255,7 +260,7 @@ def test_a_foreign_report_is_kept(make_run, capsys):
     assert capsys.readouterr().out == f"{report}\n"
 
 
-@pytest.mark.parametrize(("name", "cause"), [("results.sqlite", "did not write"), ("", "a folder")])
+@pytest.mark.parametrize(("name", "cause"), [("results.sqlite", "not .sqlite"), ("", "a folder")])
 def test_the_output_cannot_replace_the_run(make_run, capsys, name, cause):
     run = make_run()
     assert main(["report", str(run), "-o", str(run / name)]) == 1

@@ -4,7 +4,10 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+from support import unavailable
 
+import tiltyard
+from tiltyard.core._store import Store
 from tiltyard.envs import make_sb3_vec
 
 ARENA = "tiltyard/Arena-v0"
@@ -135,3 +138,28 @@ def test_without_the_extra_it_says_how_to_install_it(monkeypatch, task):
     monkeypatch.setitem(sys.modules, "stable_baselines3", None)
     with pytest.raises(ImportError, match=r'pip install "\.\[train\]"$'):
         make_sb3_vec(ARENA, task=task)
+
+
+def test_maskable_ppo_trains_and_plays_only_legal_actions(sb3, tmp_path):
+    try:
+        from sb3_contrib import MaskablePPO
+    except ImportError:
+        unavailable("sb3-contrib is not installed")
+    task = tmp_path / "fridge.yaml"
+    task.write_text("{world: household, scene: apartment1, goal: [fridge OPEN], max_steps: 6}")
+    envs = make_sb3_vec("tiltyard/Household-v0", 2, task=task, text=False)
+    model = MaskablePPO("MultiInputPolicy", envs, n_steps=8, batch_size=16, n_epochs=1, seed=0)
+    model.learn(16).save(tmp_path / "model")
+    agent = tmp_path / "agent.py"
+    agent.write_text(
+        f"from sb3_contrib import MaskablePPO\nmodel = MaskablePPO.load({str(tmp_path / 'model')!r})\n"
+    )
+    tiltyard.run(task, f"{agent}:model", tmp_path / "out", env={"text": False}, prove=False)
+    with Store.open(tmp_path / "out") as store:
+        (episode,) = store.episodes()
+    env = gymnasium.make("tiltyard/Household-v0", task=task, text=False).unwrapped
+    env.reset(seed=episode.seed)
+    assert episode.actions and not episode.error
+    for action in episode.actions:
+        assert env.action_masks()[action]
+        env.step(action)

@@ -8,6 +8,7 @@ from typing import Any
 import filelock
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import FOLDER, check_output
 
 _LOCK_NAME = ".tiltyard.lock"
 
@@ -17,6 +18,7 @@ def exclusive(folder: Path) -> Iterator[None]:
     """Make the folder if need be, and hold it for this process alone."""
     if folder.exists() and not folder.is_dir():
         raise InputError(Problem("this is a file. Name a folder with -o.", folder))
+    check_output(folder, FOLDER)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = filelock.FileLock(folder / _LOCK_NAME).acquire(blocking=False)

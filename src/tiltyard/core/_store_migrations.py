@@ -21,6 +21,7 @@ def from_format_1(db: sqlite3.Connection) -> None:
         """UPDATE episodes SET passed = 0, steps = json_array_length(actions)
         WHERE passed IS NULL AND match = '' AND error NOT LIKE 'Not played: %'"""
     )
+    db.execute("UPDATE episodes SET passed = 0 WHERE match != '' AND error IS NOT NULL")
     about = {key: json.loads(value) for key, value in db.execute("SELECT * FROM about")}
     if about.get("command"):
         about["command"] = redact_command(about["command"])

@@ -8,8 +8,9 @@ from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, suggest
 from tiltyard.core._picture import save_gif
 from tiltyard.core._records import Episode
 from tiltyard.core._store import Store
+from tiltyard.evaluation._runs.replay import Replayer
 from tiltyard.report._pictures import ANIMATION_SIZE, first_person_views
-from tiltyard.report._replays import check_rules, draw_episode, draw_proof
+from tiltyard.report._replays import draw_episode, draw_proof
 
 FOLDER_NAME = "replays"
 MAX_STEM = 120  # bytes, well within what file systems allow
@@ -35,14 +36,16 @@ def write_replay(
         episode = _choose(store, task, agent, number, proof)
         entry = store.entry(episode.entry)
         assert entry is not None
-        check_rules(store.about(), entry.world)
         played, found = store.task(entry.task_id), store.proof(episode.instance)
+        replayer = Replayer(store)
     if proof:
+        replayer.check_proof(played, found)
         drawing, who, result = draw_proof(played, found), "proof", "solvable"
         seed, options, actions = found.seed, found.options, found.verdict.solution
     else:
+        replayer.check_episode(played, episode)
         drawing, who = draw_episode(played, episode), episode.agent
-        result = {True: "passed", False: "failed", None: "error"}[episode.passed]
+        result = "error" if episode.error else "passed" if episode.passed else "failed"
         seed, options, actions = episode.seed, episode.options, episode.actions
     caption = f"{entry.name}: {who}, episode {episode.number}, {result}"
     if output is None:

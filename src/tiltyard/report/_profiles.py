@@ -136,7 +136,7 @@ def _features(store: Store, outcomes: Outcomes) -> Iterator[tuple[str, Numbers]]
 
 
 def _profile(world: str, name: str, outcomes: Outcomes, rows: Codes, values: Numbers) -> Profile:
-    passed, task, agent = outcomes.passed[rows], outcomes.task[rows], outcomes.agent[rows]
+    passed, task, agent = outcomes.passed[rows], outcomes.unit[rows], outcomes.agent[rows]
     least, most = float(values.min()), float(values.max())
     bins, agents = bin_values(values, task), np.unique(agent).tolist()
     curves = []

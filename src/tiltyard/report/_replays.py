@@ -85,17 +85,6 @@ def draw_episode(task: Task, episode: Episode) -> Drawing:
     return world.draw(task, episode.seed, options, episode.actions or ())
 
 
-def check_rules(about: dict[str, Any], world: str) -> None:
-    """Refuse to replay actions under rules other than those they were taken under."""
-    installed = load_world(world).version
-    stored = about.get("versions", {}).get(world, installed)
-    if stored != installed:
-        raise InputError(
-            f"the run used version {stored} of the world {world}, and version {installed} is "
-            "installed, so its actions would replay differently. Install the run's version."
-        )
-
-
 def _draw_row(
     store: Store, replayer: Replayer, task: Task, outcomes: Outcomes, row: int, replays: Replays
 ) -> None:

@@ -18,6 +18,7 @@ from tiltyard.evaluation._agents.watch import DataWatch
 from tiltyard.evaluation._faults import AgentError, SetupError, left_behind, out_of_time
 
 MAX_LINE_BYTES = 2**20
+EX_TEMPFAIL = 75  # the exit status by which a program says that the fault is not its own
 
 _CHUNK_BYTES = 2**16
 _FLUSH = "It must end each reply with a newline and flush its output."
@@ -151,6 +152,10 @@ class _Pipes:
             limit = f"{MAX_LINE_BYTES // 2**20} MiB"
             raise AgentError(f"printed more than {limit} for one action. Print the rest to stderr.")
 
-    def _ended(self) -> AgentError:
+    def _ended(self) -> Exception:
         how = self._child.stop(patience_s=EXIT_S)
+        if how == f"exited with status {EX_TEMPFAIL}":
+            return SetupError(
+                f"the agent {how}: something that it needs, such as a server, failed."
+            )
         return _EndedError(f"{how} instead of replying. It must answer until its input ends.")

@@ -18,8 +18,10 @@ from tiltyard.evaluation._agents.named_files import WEIGHTS, command_paths, name
 from tiltyard.evaluation._faults import is_installed
 
 _STARTUP = Path(__file__).with_name("startup")
-_SYSTEM = ("/dev/", "/proc/", "/sys/", "/run/", "/etc/", "/bin/", "/lib", "/usr/bin/", "/usr/lib")
-_SYSTEM += ("/usr/share/", "/usr/local/lib/", "/usr/local/bin/")
+_SYSTEM = (
+    *("/dev/", "/proc/", "/sys/", "/run/", "/etc/", "/bin/", "/lib", "/usr/bin/", "/usr/lib"),
+    *("/usr/share/", "/usr/local/lib/", "/usr/local/bin/"),
+)
 _CACHE_SUFFIXES = (".nbi", ".nbc", ".pyc", ".lock")
 
 
@@ -48,6 +50,7 @@ class DataWatch:
             if os.path.isabs(word):  # noqa: PTH117
                 self._anchors[f"$argument{number}"] = Path(os.path.normpath(word))
         self._logs: list[BinaryIO] = []
+        self._new: dict[str, str] = {}
         self._read_at_start: dict[str, str] = {}  # file names, by key
         self.close()
 
@@ -110,7 +113,7 @@ class DataWatch:
             log.close()
         self._logs, self._rest = [], b""
         self._digests: dict[str, str] = {}
-        self._new: dict[str, str] = {}
+        self._new = {}
         self._unseen: dict[Path, int] = {}  # named files that no log mentions, and their times
         self._read: dict[Path, int] = {}
         self._listed: set[Path] = set()
@@ -188,7 +191,8 @@ class DataWatch:
         is_cache = "__pycache__" in path.parts or any(
             mark in path.suffixes for mark in _CACHE_SUFFIXES
         )
-        return not (is_key or is_cache or path in self._code or COPY_NAME in name)
+        is_metadata = path.parent.suffix in (".dist-info", ".egg-info")
+        return not (is_key or is_cache or is_metadata or path in self._code or COPY_NAME in name)
 
 
 def _source_of(path: Path) -> Path:

@@ -37,7 +37,7 @@ def match_rows(
     that the tasks are those of one file, which plays them in turn.
     """
     if results.naming_fault and len(tasks) > 1:
-        fix = Problem("If all its rows are about one task, name only that one with --tasks.")
+        fix = "If all its rows are about one task, name only that one with --tasks."
         raise InputError(results.naming_fault, fix)
     cells = list(dict.fromkeys(row.task for row in results.rows))
     if results.counter and places is None and results.is_log:

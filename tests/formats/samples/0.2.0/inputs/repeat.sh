@@ -1,0 +1,1 @@
+while read -r line; do cat inputs/action.txt; done
