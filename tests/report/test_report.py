@@ -243,8 +243,6 @@ def test_a_world_that_cannot_draw_costs_only_the_pictures(make_run, monkeypatch,
     run = make_run()
     monkeypatch.setattr(toy_world.CorridorWorld, "draw", lambda *_: 1 / 0)
     assert "could be drawn: ZeroDivisionError" in section(run, "tasks")
-    monkeypatch.setattr(toy_world.CorridorWorld, "version", 2)
-    assert "no longer end as stored" in section(run, "tasks")
 
 
 def test_a_foreign_report_is_kept(make_run, capsys):

@@ -151,9 +151,7 @@ def test_maskable_ppo_trains_and_plays_only_legal_actions(sb3, tmp_path):
     model = MaskablePPO("MultiInputPolicy", envs, n_steps=8, batch_size=16, n_epochs=1, seed=0)
     model.learn(16).save(tmp_path / "model")
     agent = tmp_path / "agent.py"
-    agent.write_text(
-        f"from sb3_contrib import MaskablePPO\nmodel = MaskablePPO.load({str(tmp_path / 'model')!r})\n"
-    )
+    agent.write_text(f"import sb3_contrib as s\nmodel = s.MaskablePPO.load('{tmp_path}/model')\n")
     tiltyard.run(task, f"{agent}:model", tmp_path / "out", env={"text": False}, prove=False)
     with Store.open(tmp_path / "out") as store:
         (episode,) = store.episodes()
