@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path
 
+from tiltyard.contest._controllers.reading import read_individuals
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._match import Fixture, play_match
-from tiltyard.controllers._reading import read_individuals
-from tiltyard.games._config import load_config
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "contest"
 GAMES = ("robostrike", "soccer2D", "collector")

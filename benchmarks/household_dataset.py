@@ -17,10 +17,10 @@ from pathlib import Path
 from time import process_time
 from typing import Any
 
+from tiltyard.virtualhome._dataset.builder import Settings
+from tiltyard.virtualhome._dataset.layout import ProgramFile, find_programs, find_scenes
+from tiltyard.virtualhome._dataset.pipeline import build_dataset
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
-from tiltyard.worlds.household._dataset.builder import Settings
-from tiltyard.worlds.household._dataset.layout import ProgramFile, find_programs, find_scenes
-from tiltyard.worlds.household._dataset.pipeline import build_dataset
 from tiltyard.worlds.household._graph import Graph
 
 # VirtualHome 1.0: a sample of 537 programs, and 20 programs on the same machine.

@@ -19,7 +19,7 @@ import numpy as np
 from templates import run
 
 import tiltyard
-from tiltyard.core._store import Store
+from tiltyard.evaluation._store.store import Store
 
 TEMPLATES = [Path(tiltyard.__file__).parent / "demo" / f"{n}.yaml" for n in ("detour", "ramp")]
 # Each gives the agents, and the tasks as a share of the episodes.

@@ -19,9 +19,9 @@ import numpy as np
 
 import tiltyard
 import tiltyard.envs
+from tiltyard.builder._figures import random_figure
 from tiltyard.builder._pipeline import carry_out
 from tiltyard.core._task import Task
-from tiltyard.worlds.voxel._figures import random_figure
 from tiltyard.worlds.voxel._grid import Grid, empty_grid
 from tiltyard.worlds.voxel._score import score
 from tiltyard.worlds.voxel._scripted import ScriptedBuilder

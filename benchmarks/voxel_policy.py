@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tiltyard.builder._figures import random_figure
 from tiltyard.builder._policy.policy import Policy, shipped_policy
 from tiltyard.builder._policy.survey import play_build, summarise
 from tiltyard.core._identity import derive_seed
-from tiltyard.worlds.voxel._figures import random_figure
 from tiltyard.worlds.voxel._grid import AIR, Grid, empty_grid, grid_index, to_grid
 from tiltyard.worlds.voxel._rows import read_rows
 from tiltyard.worlds.voxel._sim.state import START_POSE
@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--figures", type=int, default=500)
     arguments = parser.parse_args()
     if arguments.policy:
-        from tiltyard.training._appo.playing import load_policy
+        from tiltyard.builder._appo.playing import load_policy
 
         policy = load_policy(arguments.policy)
     else:

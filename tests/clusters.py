@@ -72,7 +72,7 @@ class Cluster:
         found = []
         for child in psutil.Process(worker.pid).children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] * ("tiltyard.core._host" in " ".join(child.cmdline()))
+                found += [child] * ("tiltyard.runtime._host" in " ".join(child.cmdline()))
         return found
 
     def kill(self, process):

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._service._serving import Options, serving
-from tiltyard.games._config import load_config
 
 FREE_PORTS = {
     "CoordinatorURI": "http://localhost:0/",

@@ -16,10 +16,10 @@ import pytest
 import tiltyard
 import tiltyard.envs
 import tiltyard.worlds
+from tiltyard.agents import _naming as naming
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core import _registry
-from tiltyard.evaluation._agents import naming
 from tiltyard.testing import BrokenPromiseError, check_world
 from tiltyard.testing._promises import PROMISES
 from tiltyard.worlds import Source, Verdict

@@ -12,8 +12,8 @@ import pytest
 
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.export import episode_rows
+from tiltyard.evaluation._store.store import Store
 
 ROOT = Path(__file__).parents[1]
 

@@ -6,14 +6,15 @@ from tiltyard.core._lazy import lazy_names
 from tiltyard.core._version import __version__
 
 if TYPE_CHECKING:
-    from tiltyard._evolve import evolve_levels
-    from tiltyard._probe import probe
-    from tiltyard._run import check, diff, import_results, load_tasks, run
+    from tiltyard.animalai._import import import_results
+    from tiltyard.api._probe import probe
+    from tiltyard.api._run import check, diff, load_tasks, run
     from tiltyard.core._agent import Agent
     from tiltyard.core._errors import InputError
     from tiltyard.core._task import Task, Verdict
     from tiltyard.core._world import World
-    from tiltyard.evolution._level import Descriptor, Level
+    from tiltyard.levels._evolve import evolve_levels
+    from tiltyard.levels._level import Descriptor, Level
 
 __all__ = [
     "Agent",
@@ -35,19 +36,19 @@ __all__ = [
 
 _HOMES = {
     "Agent": "core._agent",
-    "Descriptor": "evolution._level",
+    "Descriptor": "levels._level",
     "InputError": "core._errors",
-    "Level": "evolution._level",
+    "Level": "levels._level",
     "Task": "core._task",
     "Verdict": "core._task",
     "World": "core._world",
-    "check": "_run",
-    "diff": "_run",
-    "evolve_levels": "_evolve",
-    "import_results": "_run",
-    "load_tasks": "_run",
-    "probe": "_probe",
-    "run": "_run",
+    "check": "api._run",
+    "diff": "api._run",
+    "evolve_levels": "levels._evolve",
+    "import_results": "animalai._import",
+    "load_tasks": "api._run",
+    "probe": "api._probe",
+    "run": "api._run",
 }
 __getattr__ = lazy_names(__name__, _HOMES)
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard import InputError
-from tiltyard.games._config import load_config, parse_config
+from tiltyard.contest._games.config import load_config, parse_config
 
 CLEAN = """{
   "ProblemDomain": "Soccer2D",

@@ -13,15 +13,15 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from tiltyard.cli._main import main
+from tiltyard.contest._controllers.individual import Individual, Keyboard, Machine, Script, Tree
+from tiltyard.contest._controllers.reading import read_individuals
+from tiltyard.contest._controllers.storing import individual_from_data, individual_to_data
+from tiltyard.contest._controllers.tree import KINDS, MAX_DEPTH, Node, looped
+from tiltyard.contest._controllers.tree_reader import individuals_from_json
+from tiltyard.contest._controllers.tree_writer import individual_to_json, trees_to_json
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._match import Fixture, play_match
-from tiltyard.controllers._individual import Individual, Keyboard, Machine, Script, Tree
-from tiltyard.controllers._reading import read_individuals
-from tiltyard.controllers._storing import individual_from_data, individual_to_data
-from tiltyard.controllers._tree import KINDS, MAX_DEPTH, Node, looped
-from tiltyard.controllers._tree_reader import individuals_from_json
-from tiltyard.controllers._tree_writer import individual_to_json, trees_to_json
 from tiltyard.core._errors import InputError
-from tiltyard.games._config import load_config
 
 PAGE = (Path(__file__).parents[2] / "docs/controllers.md").read_text("utf-8")
 

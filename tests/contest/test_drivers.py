@@ -7,9 +7,9 @@ import pytest
 from gymnasium import spaces
 from support import unavailable
 
+from tiltyard.contest._controllers.reading import read_individuals
 from tiltyard.contest._drivers import make_driver, wanted_options
 from tiltyard.contest._scripts import ScriptError
-from tiltyard.controllers._reading import read_individuals
 from tiltyard.core._errors import InputError
 
 SEEN = {"rays": np.array([[1, 0], [0, 0.5]], np.float32), "state": np.array([2], np.float32)}

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from tiltyard.cli._main import main
 from tiltyard.contest._breeding import MAX_DEPTH, MAX_NODES, Breeder, terminals_for
+from tiltyard.contest._controllers.reading import read_individuals
+from tiltyard.contest._controllers.tree import Node
 from tiltyard.contest._evolution import Evolution
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._local_play import add_scores, referees
 from tiltyard.contest._match import Score
 from tiltyard.contest._rules import Rules, rules_from
-from tiltyard.controllers._reading import read_individuals
-from tiltyard.controllers._tree import Node
 from tiltyard.core._errors import InputError
-from tiltyard.games._config import load_config
 
 TERMINALS = terminals_for(["rotateDirection", "shootMissile"], ["ammo"], targets=2, rays=3)
 FILES = ("best.json", "first_best.json", "population.json", "checkpoint.json")

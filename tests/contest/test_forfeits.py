@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from tiltyard.agents._link import ALLOWANCE
 from tiltyard.contest import _supervised_match
+from tiltyard.contest._controllers.individual import Individual, Script
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._match import Fixture, play_match
-from tiltyard.controllers._individual import Individual, Script
-from tiltyard.core._bundle import Bundle
-from tiltyard.evaluation._agents.link import ALLOWANCE
-from tiltyard.games._config import load_config
+from tiltyard.runtime._bundle import Bundle
 
 SOURCE = b"""
 import os

@@ -9,9 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.controllers._senses import AMMO, FORWARD, HEALTH, SHIELD, SHOOT, SIDE, TURN, TURRET
-from tiltyard.core._dotnet_random import draw, new_stream
-from tiltyard.games._config import load_config
+from tiltyard.contest._controllers.senses import (
+    AMMO,
+    FORWARD,
+    HEALTH,
+    SHIELD,
+    SHOOT,
+    SIDE,
+    TURN,
+    TURRET,
+)
+from tiltyard.contest._dotnet_random import draw, new_stream
+from tiltyard.contest._games.config import load_config
 
 ROOT = Path(__file__).parents[2]
 NO_PICK_UPS = {f"{kind}BoxSpawnAmount": 0 for kind in ("Health", "Ammo", "Shield")}

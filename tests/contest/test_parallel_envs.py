@@ -11,7 +11,8 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from tiltyard import InputError
 from tiltyard.cli._main import main
-from tiltyard.games import _registry, parallel_env
+from tiltyard.contest._games import registry as _registry
+from tiltyard.games import parallel_env
 
 PONG = Path(__file__).parents[2] / "examples" / "pong"
 ALL_SENSORS = {"sensors": "rays, grid, camera, vision", "continuous": True}

@@ -10,16 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.cli._main import main
+from tiltyard.contest._games.game import TEAM_COLOURS
 from tiltyard.contest._rivalries import find_cycles, head_to_head
-from tiltyard.core._records import Episode, PlayedMatch
-from tiltyard.games._game import TEAM_COLOURS
+from tiltyard.evaluation._store.records import EpisodeRecord, PlayedMatch
 
 
 def match(*teams):
     """Each team maps its members to their fitness."""
     blank = dict.fromkeys(("number", "seed", "instance", "options", "passed", "steps", "actions"))
     seats = tuple(
-        tuple(Episode(entry="", agent=name, reward=-value, **blank) for name, value in team.items())
+        tuple(
+            EpisodeRecord(entry="", agent=name, reward=-value, **blank)
+            for name, value in team.items()
+        )
         for team in teams
     )
     return PlayedMatch(name="", entry="", round=0, number=0, seed=0, steps=0, teams=seats)

@@ -17,12 +17,12 @@ from support import unavailable
 from tiltyard.cli._main import main
 from tiltyard.contest import _match
 from tiltyard.contest._evaluation import evaluate
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._local_play import referees
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._starters import gather_individuals, starter_files
-from tiltyard.core._claims import exclusive
-from tiltyard.core._contest_store import ContestStore
-from tiltyard.games._config import load_config
+from tiltyard.evaluation._store.matches import ContestStore
+from tiltyard.runtime._claims import exclusive
 
 SHORT = ("--env", "SimulationSteps=120")
 TANKS = ("--config", "robostrike", *SHORT)

@@ -8,14 +8,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tiltyard.contest._controllers.individual import Individual, Script
+from tiltyard.contest._controllers.senses import (
+    AGENT,
+    NOTHING,
+    OBJECT1,
+    OBJECT3,
+    OPPONENT,
+    TEAMMATE,
+    WALL,
+)
+from tiltyard.contest._games.config import load_config
+from tiltyard.contest._games.geometry import gap
+from tiltyard.contest._games.observer import Observer
+from tiltyard.contest._games.sensors import sense
 from tiltyard.contest._match import Fixture, draw_match, play_match
-from tiltyard.controllers._individual import Individual, Script
-from tiltyard.controllers._senses import AGENT, NOTHING, OBJECT1, OBJECT3, OPPONENT, TEAMMATE, WALL
-from tiltyard.core._bundle import Bundle
-from tiltyard.games._config import load_config
-from tiltyard.games._geometry import gap
-from tiltyard.games._observer import Observer
-from tiltyard.games._sensors import sense
+from tiltyard.runtime._bundle import Bundle
 
 # Each turns until its sensor shows the target ahead, and then drives.
 SEEKERS = b"""

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import pytest
 from service_support import FREE_PORTS, Service, service, wanderers
 
-from tiltyard.cli._contest.serve import _following_config
 from tiltyard.cli._main import main
+from tiltyard.contest._commands.serve import _following_config
 
 PROGRAM = "import sys; from tiltyard.cli._main import main; sys.exit(main())"
 

@@ -13,15 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from service_support import node, post, relay, service, stand_in, tree, wanderers
 
+from tiltyard.contest._controllers.tree_reader import individuals_from_json
+from tiltyard.contest._controllers.tree_writer import individual_to_json
 from tiltyard.contest._evaluation import evaluate
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._local_play import referees
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._service import _communicator, _remote_play
 from tiltyard.contest._service._calling import CallError
 from tiltyard.contest._service._dispatch import Dispatcher, slices
-from tiltyard.controllers._tree_reader import individuals_from_json
-from tiltyard.controllers._tree_writer import individual_to_json
-from tiltyard.games._config import load_config
 
 
 @pytest.fixture(scope="module")

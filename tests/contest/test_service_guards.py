@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from service_support import node, post, relay, service, tree, wanderers
 
+from tiltyard.contest._games.config import load_config
 from tiltyard.contest._service import _generations
 from tiltyard.contest._service._addresses import Allowed
 from tiltyard.contest._service._communicator import Communicator, SharedPool
 from tiltyard.contest._service._wire import MAX_BODY_BYTES
 from tiltyard.core._errors import InputError
-from tiltyard.games._config import load_config
 
 
 @pytest.fixture(scope="module")

@@ -6,15 +6,20 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tiltyard.controllers import _program as program
-from tiltyard.controllers import _senses as sensing
-from tiltyard.controllers._individual import Machine, State, Transition, Tree
-from tiltyard.controllers._program import call_frequencies, compile_minds, node_counts, uses_grid
-from tiltyard.controllers._senses import AGENT, GAUGES, OBJECT1, SLOTS, TAGS, WALL, Senses
-from tiltyard.controllers._tick import decide
-from tiltyard.controllers._tree import KINDS, Node, looped
-from tiltyard.controllers._tree_reader import individuals_from_json
-from tiltyard.core._dotnet_random import draw, new_stream
+from tiltyard.contest._controllers import program
+from tiltyard.contest._controllers import senses as sensing
+from tiltyard.contest._controllers.individual import Machine, State, Transition, Tree
+from tiltyard.contest._controllers.program import (
+    call_frequencies,
+    compile_minds,
+    node_counts,
+    uses_grid,
+)
+from tiltyard.contest._controllers.senses import AGENT, GAUGES, OBJECT1, SLOTS, TAGS, WALL, Senses
+from tiltyard.contest._controllers.tick import decide
+from tiltyard.contest._controllers.tree import KINDS, Node, looped
+from tiltyard.contest._controllers.tree_reader import individuals_from_json
+from tiltyard.contest._dotnet_random import draw, new_stream
 
 EVERY_TAG = range(len(TAGS))
 STATUSES = {"S": program.SUCCESS, "F": program.FAILURE, "R": program.RUNNING}

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import choose_workers, execute
-from tiltyard.core._lanes import MAX_PIECE_JOBS, PIECES_PER_LANE
+from tiltyard.runtime._executor import choose_workers, execute
+from tiltyard.runtime._lanes import MAX_PIECE_JOBS, PIECES_PER_LANE
 
 
 @pytest.fixture

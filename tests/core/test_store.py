@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._records import Entry, Episode, Proof
-from tiltyard.core._store import Store
 from tiltyard.core._task import Verdict
+from tiltyard.evaluation._store.records import Entry, Proof
+from tiltyard.evaluation._store.store import Store
 
 ENTRY = Entry(name="z'; --", world="w", task_id="t", path="p", origin="o", labels={"é": "<b>"})
 PROOF = Proof(
@@ -26,7 +26,7 @@ PROOF = Proof(
 def episode(agent="second", number=0, actions=(1, 2), **changes):
     fields = {"entry": ENTRY.name, "seed": 0, "instance": "i", "options": {}, "passed": True}
     fields |= {"reward": 0.1, "steps": len(actions) if actions else None} | changes
-    return Episode(agent=agent, number=number, actions=actions, **fields)
+    return EpisodeRecord(agent=agent, number=number, actions=actions, **fields)
 
 
 @contextmanager

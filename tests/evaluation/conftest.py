@@ -10,9 +10,9 @@ import psutil
 import pytest
 import toy_world
 
+from tiltyard.agents import _naming as naming
 from tiltyard.cli._main import main
 from tiltyard.core import _registry
-from tiltyard.evaluation._agents import naming
 
 TEMPLATE = """
 world: corridor

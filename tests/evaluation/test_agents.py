@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tiltyard
-from tiltyard.core._store import Store
-from tiltyard.evaluation._agents.adapters import build_agent, read_action
-from tiltyard.evaluation._agents.naming import name_agents
-from tiltyard.evaluation._agents.random_agent import RandomAgent
-from tiltyard.evaluation._faults import AgentError
+from tiltyard.agents._adapters import build_agent, read_action
+from tiltyard.agents._faults import AgentError
+from tiltyard.agents._naming import name_agents
+from tiltyard.agents._random_agent import RandomAgent
+from tiltyard.evaluation._store.store import Store
 
 ACTIONS = spaces.Discrete(3)
 SEEN = spaces.Dict({"cell": spaces.Box(0, 1), "view": spaces.Box(0, 1)})

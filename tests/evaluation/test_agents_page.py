@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
-from tiltyard.core._store import Store
+from tiltyard.evaluation._store.store import Store
 
 PAGE = (Path(__file__).parents[2] / "docs/agents.md").read_text("utf-8")
 

@@ -5,7 +5,7 @@ import pytest
 
 import tiltyard
 from tiltyard.core._registry import load_world
-from tiltyard.suites._sources import read_tasks
+from tiltyard.tasks._sources import read_tasks
 
 
 def test_a_row_has_the_documented_fields(lab):

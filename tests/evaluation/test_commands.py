@@ -14,13 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tiltyard
+from tiltyard.agents._faults import AgentError
+from tiltyard.agents._naming import locate, name_agents
+from tiltyard.agents._protocol import describe_space, read_reply, write_line
+from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core._registry import load_world
-from tiltyard.evaluation._agents.naming import locate, name_agents
-from tiltyard.evaluation._agents.protocol import describe_space, read_reply, write_line
-from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
-from tiltyard.evaluation._faults import AgentError
 
 PYTHON = shlex.quote(sys.executable)
 RIGHT = "while read -r line; do echo 1; done\n"

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import tiltyard
-from tiltyard.core._claims import exclusive
-from tiltyard.core._store import Store
-from tiltyard.evolution._store import ArchiveStore
+from tiltyard.evaluation._store.store import Store
+from tiltyard.levels._store import ArchiveStore
+from tiltyard.runtime._claims import exclusive
 
 TANKS = " ".join(f"{name}=hunter" for name in "abcdef")
 

@@ -5,8 +5,8 @@ import pytest
 import toy_world
 
 import tiltyard
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.folder import locked
+from tiltyard.evaluation._store.store import Store
 
 HEADER = "episode,finalReward\n"
 IMPORT = "import r.csv --tasks suite --agent unity -o out"

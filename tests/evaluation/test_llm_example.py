@@ -15,7 +15,7 @@ import pytest
 from support import unavailable
 
 import tiltyard
-from tiltyard.core._store import Store
+from tiltyard.evaluation._store.store import Store
 
 EXAMPLE = Path(__file__).parents[2] / "examples/household_llm.py"
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

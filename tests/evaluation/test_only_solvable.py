@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import tiltyard
-from tiltyard.templates import _select
+from tiltyard.tasks._templates import select as _select
 
 
 def verdicts(folder):

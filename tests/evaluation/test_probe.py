@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 import tiltyard
+from tiltyard.agents._player import Outcome
+from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.cli._main import main
-from tiltyard.evaluation._agents.player import Outcome
-from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._probe.choices import Choices
-from tiltyard.templates._template import Template
+from tiltyard.tasks._templates.template import Template
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "probe"
 # The agent stops at cell 3, and a wall at 2 leaves the far goals impossible.

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tiltyard.animalai._matching import match_rows, pair_with_run
+from tiltyard.animalai._order import read_order
+from tiltyard.animalai._results import read_results
 from tiltyard.core._errors import InputError
-from tiltyard.core._records import Entry
-from tiltyard.evaluation._imports.matching import match_rows, pair_with_run
-from tiltyard.evaluation._imports.results import read_results
-from tiltyard.suites._order import read_order
+from tiltyard.evaluation._store.records import Entry
 
 ORDER = "arena,episode,task,task_id\n0,0,a,a\n1,1,b,b\n2,1,b,b\n3,2,c,c\n"
 

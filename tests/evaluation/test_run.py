@@ -9,8 +9,8 @@ import pytest
 import toy_world
 
 import tiltyard
-from tiltyard.core._store import Store
-from tiltyard.suites._sources import read_tasks
+from tiltyard.evaluation._store.store import Store
+from tiltyard.tasks._sources import read_tasks
 
 AGENT = "def act(observation):\n    return 1\n"
 
@@ -196,9 +196,7 @@ def test_a_bare_number_is_not_taken_for_a_templates_variation(lab):
 
 
 def test_an_agents_sets_do_not_change_its_fingerprint():
-    code = (
-        "from tiltyard.evaluation._agents.fingerprint import *; print(hash_object([set('abcdef')]))"
-    )
+    code = "from tiltyard.agents._fingerprint import *; print(hash_object([set('abcdef')]))"
     hashes = {
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}

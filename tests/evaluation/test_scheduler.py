@@ -13,8 +13,8 @@ from service_support import service, wanderers
 
 from tiltyard.contest._service._communicator import SharedPool
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import execute, worker_pool
-from tiltyard.evolution._store import ArchiveStore
+from tiltyard.levels._store import ArchiveStore
+from tiltyard.runtime._executor import execute, worker_pool
 
 # It depends on the global generators and on the order of a set, and can be made to wait.
 AGENT = """
@@ -149,7 +149,7 @@ def test_levels_are_evolved_and_compared(both, monkeypatch):
         with ArchiveStore.open(folder) as store:
             return [store.text(elite.number) for elite in store.history()], store.curve()
 
-    monkeypatch.setattr("tiltyard.evolution._comparison.LEG_EVALUATIONS", 15)
+    monkeypatch.setattr("tiltyard.levels._comparison.LEG_EVALUATIONS", 15)
     small = "--segments 2 --initial 10 --batch 10 --evals 25 --scheme sum-dsl"
     both(f"levels evolve mario {small} -o {{}}-one")
     both(f"levels compare {small} --encoding cppn --seeds 1 -o {{}}")
@@ -208,7 +208,7 @@ def test_other_versions_are_refused_by_name_at_the_start_or_later(lab, cluster):
 
 
 def test_an_address_where_nothing_answers(lab, monkeypatch):
-    monkeypatch.setattr("tiltyard.core._cluster.CONNECT_S", 0.3)
+    monkeypatch.setattr("tiltyard.runtime._cluster.CONNECT_S", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         for _ in ("a server of another kind", "then none"):
@@ -221,7 +221,7 @@ def test_a_scheduler_without_workers_and_then_a_lost_one(lab, tmp_path, monkeypa
     own = Cluster(tmp_path / "cluster")
     try:
         with monkeypatch.context() as patch:
-            patch.setattr("tiltyard.core._cluster.NO_WORKERS_S", 1.5)
+            patch.setattr("tiltyard.runtime._cluster.NO_WORKERS_S", 1.5)
             with pytest.raises(InputError, match="no workers"):
                 SharedPool(own.address)
         own.add_worker("only")

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import tiltyard
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.request import RunRequest
 from tiltyard.evaluation._runs.study_file import plan
+from tiltyard.evaluation._store.store import Store
 
 pytestmark = pytest.mark.usefixtures("unsupervised_walker")
 

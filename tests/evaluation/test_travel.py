@@ -11,17 +11,17 @@ import pytest
 import toy_world
 
 import tiltyard
+from tiltyard.agents._naming import locate
+from tiltyard.agents._supervisor import SupervisedPlayer
+from tiltyard.contest._controllers.individual import Script
+from tiltyard.contest._controllers.reading import read_individuals
+from tiltyard.contest._controllers.storing import _from_data, _to_data
 from tiltyard.contest._scripts import script_options
-from tiltyard.controllers._individual import Script
-from tiltyard.controllers._reading import read_individuals
-from tiltyard.controllers._storing import _from_data, _to_data
-from tiltyard.core._bundle import Bundle, bundle_script
-from tiltyard.core._host import Resident
-from tiltyard.core._lanes import local_lanes
-from tiltyard.core._plugins import plugin_versions
-from tiltyard.evaluation._agents.naming import locate
-from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker
+from tiltyard.runtime._bundle import Bundle, bundle_script
+from tiltyard.runtime._host import Resident
+from tiltyard.runtime._lanes import local_lanes
+from tiltyard.runtime._plugins import plugin_versions
 
 AGENT = """
 import importlib, pathlib, sys

@@ -11,7 +11,7 @@ from support import unavailable
 from tiltyard.builder._language import load_predictor, t5
 from tiltyard.builder._language.network import Network, Shape
 from tiltyard.builder._policy.policy import FEATURES, load_local_policy
-from tiltyard.evolution._generator import load_generator
+from tiltyard.levels._generator import load_generator
 from tiltyard.worlds.voxel._rows import parse_row
 
 
@@ -80,7 +80,7 @@ def test_a_policys_checkpoint_gives_back_its_weights_and_curves(torch, stored, c
 
 
 def test_a_language_checkpoint_is_taken_up_at_its_step(torch, stored):
-    from tiltyard.training._language.trainer import Plan, Training
+    from tiltyard.builder._language_training.trainer import Plan, Training
 
     stored("language.checkpoint.npz")
     rows = [parse_row(json.loads(Path("inputs/rows.jsonl").read_text()))]

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.cli._main import main
+from tiltyard.virtualhome._dataset import builder
+from tiltyard.virtualhome._dataset.writing import EncodedGraph
 from tiltyard.worlds.household._apartments import load_scene
-from tiltyard.worlds.household._dataset import builder
-from tiltyard.worlds.household._dataset.writing import EncodedGraph
 from tiltyard.worlds.household._graph import Change, Graph, Node
 
 PROGRAMS = {

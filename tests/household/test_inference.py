@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.core._carrying import TextFile
 from tiltyard.core._errors import InputError
-from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._dataset.facts import (
+from tiltyard.runtime._carrying import TextFile
+from tiltyard.virtualhome._dataset.facts import (
     CHARACTER,
     Fact,
     Thing,
@@ -16,7 +15,8 @@ from tiltyard.worlds.household._dataset.facts import (
     facts_text,
     read_facts,
 )
-from tiltyard.worlds.household._dataset.inference import Rejected, infer_facts
+from tiltyard.virtualhome._dataset.inference import Rejected, infer_facts
+from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._program import parse_program
 from tiltyard.worlds.household._verbs import VERBS
 

@@ -9,10 +9,10 @@ from household_data import change_of, with_delta
 
 import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.core._store import Store
+from tiltyard.evaluation._store.store import Store
+from tiltyard.virtualhome._plans.eai import GOAL_FILE
+from tiltyard.virtualhome._plans.forms import parse_plan
 from tiltyard.worlds.household._graph_reader import graph_from_json, read_graph
-from tiltyard.worlds.household._plans.eai import GOAL_FILE
-from tiltyard.worlds.household._plans.forms import parse_plan
 from tiltyard.worlds.household._program import ProgramError
 
 NODES = {

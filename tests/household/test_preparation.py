@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from tiltyard.virtualhome._dataset.draft import Draft
+from tiltyard.virtualhome._dataset.facts import CHARACTER, Fact, Thing, facts_from_json
+from tiltyard.virtualhome._dataset.inference import Rejected, infer_facts
+from tiltyard.virtualhome._dataset.preparation import prepare, prepare_draft
+from tiltyard.virtualhome._dataset.trial import run_prepared
 from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._dataset.draft import Draft
-from tiltyard.worlds.household._dataset.facts import CHARACTER, Fact, Thing, facts_from_json
-from tiltyard.worlds.household._dataset.inference import Rejected, infer_facts
-from tiltyard.worlds.household._dataset.preparation import prepare, prepare_draft
-from tiltyard.worlds.household._dataset.trial import run_prepared
 from tiltyard.worlds.household._graph import Graph, Node
 from tiltyard.worlds.household._program import ProgramError, parse_program
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.worlds.household._plans.forms import parse_plan
-from tiltyard.worlds.household._plans.likeness import common_length
+from tiltyard.virtualhome._plans.forms import parse_plan
+from tiltyard.virtualhome._plans.likeness import common_length
 from tiltyard.worlds.household._program import (
     MAX_PROBLEMS,
     ProgramError,

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import pytest
 
 import tiltyard
-from tiltyard.cli._levels.evolve import with_opponent
 from tiltyard.cli._main import main
-from tiltyard.evolution._generator import load_generator
-from tiltyard.evolution._judge import Judge
-from tiltyard.evolution._opponent import LOST, UNBEATABLE, Attempt, challenge
-from tiltyard.evolution._settings import Settings
-from tiltyard.evolution._store import ArchiveStore
+from tiltyard.levels._commands.evolve import with_opponent
+from tiltyard.levels._generator import load_generator
+from tiltyard.levels._judge import Judge
+from tiltyard.levels._opponent import LOST, UNBEATABLE, Attempt, challenge
+from tiltyard.levels._settings import Settings
+from tiltyard.levels._store import ArchiveStore
 
 SMALL = ["--encoding", "direct", "--initial", "20", "--batch", "10"]
 MARIO = ["mario", "--segments", "2", *SMALL]

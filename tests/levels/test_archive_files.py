@@ -15,9 +15,9 @@ from tiltyard.core._drawing import Drawing, Figure, Pose
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
-from tiltyard.evolution._cells import bin_names
-from tiltyard.evolution._sprites import load_painter
-from tiltyard.evolution._store import ArchiveStore
+from tiltyard.levels._cells import bin_names
+from tiltyard.levels._sprites import load_painter
+from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import HEIGHT, WIDTH, Point, Series, lay_out_chart
 from tiltyard.worlds._tile_art import box
 from tiltyard.worlds.mario._art import tile_shapes

@@ -5,8 +5,8 @@ from statistics import fmean, stdev
 import pytest
 
 from tiltyard.cli._main import main
-from tiltyard.evolution._contrast import student_t
-from tiltyard.evolution._store import ArchiveStore
+from tiltyard.levels._contrast import student_t
+from tiltyard.levels._store import ArchiveStore
 
 SMALL = ["--segments", "2", "--initial", "10", "--batch", "10", "--scheme", "sum-dsl"]
 

@@ -10,9 +10,9 @@ import pytest
 
 import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.evolution._generator import SHIPPED
-from tiltyard.evolution._genomes import to_bytes
-from tiltyard.evolution._store import ArchiveStore
+from tiltyard.levels._generator import SHIPPED
+from tiltyard.levels._genomes import to_bytes
+from tiltyard.levels._store import ArchiveStore
 
 SMALL = ["--segments", "3", "--initial", "30", "--batch", "20"]
 

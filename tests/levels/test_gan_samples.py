@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tiltyard.core._errors import InputError
-from tiltyard.training._gan_samples import read_samples
+from tiltyard.levels._gan.samples import read_samples
 from tiltyard.worlds.mario import _tiles as mario
 
 ROOM = ["#" * 16] * 2 + ["##..~~e.k..^..D#"] * 7 + ["#" * 16] * 2

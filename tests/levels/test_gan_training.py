@@ -7,17 +7,17 @@ from support import unavailable
 
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
-from tiltyard.evolution._generator import GAMES, Generator, load_generator
-from tiltyard.training._gan_recipes import RECIPES
+from tiltyard.levels._gan.recipes import RECIPES
+from tiltyard.levels._generator import GAMES, Generator, load_generator
 
 try:
     import torch
 except ImportError:
     unavailable("the train extra is not installed")
 
-from tiltyard.training._gan import open_training
-from tiltyard.training._gan_learner import Learner
-from tiltyard.training._gan_networks import fold
+from tiltyard.levels._gan.learner import Learner
+from tiltyard.levels._gan.networks import fold
+from tiltyard.levels._gan.training import open_training
 
 SMALL = {"channels": 3, "critic_channels": 3, "batch_size": 8}
 ROOM = np.pad(np.zeros((7, 12), np.uint8), 2, constant_values=1)

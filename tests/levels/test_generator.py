@@ -9,9 +9,9 @@ from hypothesis.extra.numpy import arrays
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
-from tiltyard.evolution._generator import GAMES, SHIPPED, load_generator
-from tiltyard.training._gan_samples import read_samples
-from tiltyard.training._gan_sheets import survey, tile_shares
+from tiltyard.levels._gan.samples import read_samples
+from tiltyard.levels._gan.sheets import survey, tile_shares
+from tiltyard.levels._generator import GAMES, SHIPPED, load_generator
 
 
 @pytest.fixture(scope="module", params=list(GAMES))
@@ -102,6 +102,6 @@ def test_weights_that_do_not_fit_never_reach_the_kernel(tmp_path, name, change):
 def test_decoding_needs_no_torch():
     code = """import sys
 sys.modules["torch"] = None
-from tiltyard.evolution._generator import load_generator
+from tiltyard.levels._generator import load_generator
 print(load_generator("mario").decode([1, 2, 3, 4, 5]).shape)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(14, 28)\n"

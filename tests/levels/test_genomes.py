@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.evolution._activations import Activation
-from tiltyard.evolution._archive import Archive, Elite
-from tiltyard.evolution._cppn import HIDDEN, INPUT, OUTPUT, Cppn, Link, Node
-from tiltyard.evolution._generator import load_generator
-from tiltyard.evolution._genomes import cross, form_of, from_bytes, to_bytes
-from tiltyard.evolution._judge import Judge
-from tiltyard.evolution._level import Descriptor, Level
-from tiltyard.evolution._settings import Settings
+from tiltyard.levels._activations import Activation
+from tiltyard.levels._archive import Archive, Elite
+from tiltyard.levels._cppn import HIDDEN, INPUT, OUTPUT, Cppn, Link, Node
+from tiltyard.levels._generator import load_generator
+from tiltyard.levels._genomes import cross, form_of, from_bytes, to_bytes
+from tiltyard.levels._judge import Judge
+from tiltyard.levels._level import Descriptor, Level
+from tiltyard.levels._settings import Settings
 from tiltyard.worlds.zelda._assembly import assemble
 
 GAMES = st.sampled_from(["mario", "zelda"])

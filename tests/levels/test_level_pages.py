@@ -8,8 +8,8 @@ from browsing import chromium, expect, watched_page
 
 import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.evolution._store import ArchiveStore
-from tiltyard.report import _archive_page
+from tiltyard.levels import _archive_page
+from tiltyard.levels._store import ArchiveStore
 
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\">"
 WORDS = {"solvable": "beatable", "impossible": "unbeatable", "unknown": "unknown"}

@@ -7,10 +7,10 @@ from toy_world import DEFAULT_OPTIONS, RIGHT, STAY
 
 import tiltyard
 from tiltyard.core import _registry
-from tiltyard.core._records import Entry, Episode, Proof
 from tiltyard.core._source import Source
-from tiltyard.core._store import Store
 from tiltyard.core._task import Verdict
+from tiltyard.evaluation._store.records import Entry, Proof
+from tiltyard.evaluation._store.store import Store
 
 
 @pytest.fixture
@@ -115,9 +115,11 @@ def play(entry, proof, agent, number, result):
     common = {"entry": entry.name, "agent": agent, "number": number, "seed": number}
     common |= {"instance": proof.instance, "options": DEFAULT_OPTIONS}
     if isinstance(result, str):
-        return Episode(**common, passed=False, reward=None, steps=1, actions=None, error=result)
+        return EpisodeRecord(
+            **common, passed=False, reward=None, steps=1, actions=None, error=result
+        )
     passed = result and goal < min(proof.features["wall"], 10)
     actions = (RIGHT,) * goal if passed else (RIGHT,) + (STAY,) * 11
-    return Episode(
+    return EpisodeRecord(
         **common, passed=passed, reward=passed - 0.25, steps=len(actions), actions=actions
     )

@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.core._records import Entry
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.outcomes import Outcomes
+from tiltyard.evaluation._store.records import Entry
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._findings import rank_factors
 from tiltyard.report._labels import Labels, find_factors
 

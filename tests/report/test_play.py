@@ -11,7 +11,7 @@ from support import unavailable
 from tiltyard.cli._main import main
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
-from tiltyard.suites._sources import read_tasks
+from tiltyard.tasks._sources import read_tasks
 from tiltyard.worlds._env import interactive_env
 
 try:

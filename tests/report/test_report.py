@@ -10,8 +10,8 @@ import toy_world
 
 import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report import _findings, _packing, _replays, _table
 from tiltyard.report._report import write_report
 

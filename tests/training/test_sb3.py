@@ -7,8 +7,8 @@ import pytest
 from support import unavailable
 
 import tiltyard
-from tiltyard.core._store import Store
 from tiltyard.envs import make_sb3_vec
+from tiltyard.evaluation._store.store import Store
 
 ARENA = "tiltyard/Arena-v0"
 FORWARD = 3

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from tiltyard.cli._main import main
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.export import episode_rows
+from tiltyard.evaluation._store.store import Store
 
 CORNER_TOWER = "build a tower of 3 blue blocks in the north-west corner"
 ROWS = [

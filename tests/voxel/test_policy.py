@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from tiltyard.builder._figures import random_alteration, random_figure, random_frame
 from tiltyard.builder._policy.jobs import MOVES, to_jobs
 from tiltyard.builder._policy.player import MAX_FAILURES, PolicyBuilder
 from tiltyard.builder._policy.policy import (
@@ -18,7 +19,6 @@ from tiltyard.builder._policy.senses import sense
 from tiltyard.builder._policy.survey import play_build, summarise
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
-from tiltyard.worlds.voxel._figures import random_alteration, random_figure, random_frame
 from tiltyard.worlds.voxel._grid import empty_grid, to_grid
 from tiltyard.worlds.voxel._sim import commands as do
 from tiltyard.worlds.voxel._sim.rules import step_worlds

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tiltyard.builder._iglu import read_iglu
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.voxel._grid import to_blocks
-from tiltyard.worlds.voxel._iglu import read_iglu
 from tiltyard.worlds.voxel._rows import parse_row, read_rows
 
 ROWS = [

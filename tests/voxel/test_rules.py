@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from tiltyard.worlds.voxel._figures import random_alteration, random_figure
+from tiltyard.builder._figures import random_alteration, random_figure
 from tiltyard.worlds.voxel._grid import empty_grid, to_blocks, to_grid
 from tiltyard.worlds.voxel._score import score
 from tiltyard.worlds.voxel._sim import commands as do

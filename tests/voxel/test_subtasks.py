@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.worlds.voxel._figures import random_alteration, random_figure, random_frame
+from tiltyard.builder._figures import random_alteration, random_figure, random_frame
 from tiltyard.worlds.voxel._grid import empty_grid, grid_index, to_blocks, to_grid
 from tiltyard.worlds.voxel._sim import commands as do
 from tiltyard.worlds.voxel._sim.rules import step_worlds

@@ -18,16 +18,16 @@ from tiltyard.builder._language.loading import SHIPPED_MODEL
 from tiltyard.builder._language.network import KIND, Network, Shape, softmax
 from tiltyard.builder._language.t5 import apply_commands, write_commands
 from tiltyard.builder._language.words import split_words
+from tiltyard.builder._language_training import curriculum, trainer
+from tiltyard.builder._language_training.batches import Encoded, encode, stack
+from tiltyard.builder._language_training.examples import Example, order_edits, vary
+from tiltyard.builder._language_training.held_out import hold_out
+from tiltyard.builder._language_training.model import Model
+from tiltyard.builder._language_training.optimiser import Optimiser
+from tiltyard.builder._language_training.synthetic.instructions import invent
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays
-from tiltyard.training._language import curriculum, trainer
-from tiltyard.training._language.batches import Encoded, encode, stack
-from tiltyard.training._language.examples import Example, order_edits, vary
-from tiltyard.training._language.held_out import hold_out
-from tiltyard.training._language.model import Model
-from tiltyard.training._language.optimiser import Optimiser
-from tiltyard.training._language.synthetic.instructions import invent
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rows import parse_row
 
@@ -195,7 +195,7 @@ def flan():
 
 def test_flan_t5_is_fine_tuned_and_predicts(flan, rows_file, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("tiltyard.builder._language.t5.MAX_OUTPUT_TOKENS", 8)
-    monkeypatch.setattr("tiltyard.training._language.t5.BATCH_SIZE", 1)
+    monkeypatch.setattr("tiltyard.builder._language_training.t5.BATCH_SIZE", 1)
     output = tmp_path / "t5"
     command = ["voxel", "train-language", rows_file, "--t5", "google/flan-t5-small", "--json"]
     assert main([*command, "--steps", "2", "-o", str(output)]) == 0
@@ -209,7 +209,7 @@ def test_flan_t5_is_fine_tuned_and_predicts(flan, rows_file, tmp_path, monkeypat
 def test_a_tiny_t5_resumes_and_learns_its_row(flan, tmp_path, monkeypatch):
     import transformers
 
-    from tiltyard.training._language import t5
+    from tiltyard.builder._language_training import t5
 
     torch.manual_seed(0)
     sizes = {"d_model": 16, "d_ff": 16, "d_kv": 8, "num_heads": 1, "num_layers": 1}

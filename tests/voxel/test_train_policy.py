@@ -17,17 +17,17 @@ if not find_spec("torch"):
 
 import torch
 
+from tiltyard.builder._appo import rewards
+from tiltyard.builder._appo.actors import Actor, Orders, Troupe
+from tiltyard.builder._appo.config import PRESETS, Config, read_config
+from tiltyard.builder._appo.learner import Learner, v_trace
+from tiltyard.builder._appo.lessons import AIM, ALL
+from tiltyard.builder._appo.playing import load_policy
 from tiltyard.builder._policy.jobs import MOVES, to_jobs
 from tiltyard.builder._policy.policy import POLICY_KIND, LocalPolicy
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
-from tiltyard.training._appo import rewards
-from tiltyard.training._appo.actors import Actor, Orders, Troupe
-from tiltyard.training._appo.config import PRESETS, Config, read_config
-from tiltyard.training._appo.learner import Learner, v_trace
-from tiltyard.training._appo.lessons import AIM, ALL
-from tiltyard.training._appo.playing import load_policy
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._sim import commands as do
 from tiltyard.worlds.voxel._sim.routes import ROUTES, find_routes
@@ -201,7 +201,7 @@ def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(
     assert printed[1]["lag"] == 1 and "Left out 1 task" in err
     weights = load_arrays(folder / "policy.npz", POLICY_KIND)[0]["head.weight"]
 
-    monkeypatch.setattr("tiltyard.training._appo.trainer.Troupe", TroupeInProcess)
+    monkeypatch.setattr("tiltyard.builder._appo.trainer.Troupe", TroupeInProcess)
     monkeypatch.setattr("tiltyard.builder._policy.player.MAX_FAILURES", 2)
     status, printed, err = train("--steps", 384, "--trial", 1)
     assert status == 0 and "resuming after step 256" in err and printed[-1]["trial"]["builds"] == 1

@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tiltyard
+from tiltyard.builder._figures import random_alteration, random_figure, random_frame
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
-from tiltyard.worlds.voxel._figures import random_alteration, random_figure, random_frame
 from tiltyard.worlds.voxel._grid import empty_grid, to_blocks
-from tiltyard.worlds.voxel._task import Commission
+from tiltyard.worlds.voxel._task import VoxelTask
 
 WORLD = load_world("voxel")
 TOWER = {"instruction": "a red tower", "target": [[1, -1, 1, 3], [1, 0, 1, 3], [1, 1, 1, 3]]}
@@ -161,7 +161,7 @@ def test_random_builds_are_solved_under_any_options(options):
         (empty_grid(), random_frame(random)),
         (figure, random_alteration(figure, random)),
     ):
-        assert_solved(Commission(start=start, target=target).as_task("random"), **options)
+        assert_solved(VoxelTask(start=start, target=target).as_task("random"), **options)
 
 
 def test_a_sample_of_iglus_goals_is_solved(shared):

@@ -14,10 +14,10 @@ import numpy as np
 from tiltyard.builder._language import Predictor, load_predictor
 from tiltyard.builder._policy.player import PolicyBuilder
 from tiltyard.builder._policy.policy import load_local_policy
-from tiltyard.core._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
+from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
 from tiltyard.worlds.voxel._agents import Builder
 from tiltyard.worlds.voxel._grid import Grid
 from tiltyard.worlds.voxel._observer import observe_one
@@ -26,7 +26,7 @@ from tiltyard.worlds.voxel._score import Score, score
 from tiltyard.worlds.voxel._scripted import ScriptedBuilder
 from tiltyard.worlds.voxel._sim.commands import WALKING
 from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._task import WORLD, Commission, first_state
+from tiltyard.worlds.voxel._task import WORLD, VoxelTask, first_state
 
 BUILDERS = ("scripted", "appo")
 SYSTEMS = ("language", "pipeline", "random")
@@ -69,7 +69,7 @@ def carry_out(builder: Builder, start: Grid, wanted: Grid, seed: int) -> Build:
     The task's true target takes no part, so it can neither stop a build nor lengthen one.
     """
     options = load_world(WORLD).read_options({})
-    worlds, actions = first_state(Commission(start=start, target=wanted), options), []
+    worlds, actions = first_state(VoxelTask(start=start, target=wanted), options), []
     world = worlds[0]
     builder.reset(wanted, seed)
     while world["n_wrong"] and not (builder.is_done or world["is_out_of_time"]):
@@ -151,7 +151,7 @@ def means_by_skill(results: Iterable[Scored]) -> Iterator[Mean]:
 
 def _at_random(start: Grid, seed: int) -> Grid:
     options = load_world(WORLD).read_options({})
-    worlds = first_state(Commission(start=start, target=start), options)
+    worlds = first_state(VoxelTask(start=start, target=start), options)
     for commands in np.random.default_rng(seed).choice(WALKING, (RANDOM_STEPS, 1)):
         step_worlds(worlds, commands)
     grid: Grid = worlds["grid"][0].copy()

@@ -9,8 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._console import console, plural, print_row
-from tiltyard.cli._options import (
+from tiltyard.core._errors import plural
+from tiltyard.runtime._progress import console
+from tiltyard.terminal._console import print_row
+from tiltyard.terminal._flags import (
     Commands,
     add_json_flag,
     add_proof_flags,

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from tiltyard.cli._options import Commands, add_output_flag
+from tiltyard.terminal._flags import Commands, add_output_flag
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
 EPISODES = 1
@@ -23,12 +23,12 @@ def add_commands(commands: Commands) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> int:
+    from tiltyard.api._progress import run_with_progress
     from tiltyard.cli._main import main
-    from tiltyard.cli._progress import run_with_progress
-    from tiltyard.cli._summary import print_summary
-    from tiltyard.core._process import Child
     from tiltyard.evaluation._runs.request import RunRequest
     from tiltyard.evaluation._runs.study_file import plan
+    from tiltyard.runtime._process import Child
+    from tiltyard.terminal._summary import print_summary
 
     print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
     request = RunRequest(
@@ -53,7 +53,7 @@ def _demo(arguments: argparse.Namespace) -> int:
 def _compile_ahead() -> None:
     """Fill the kernel cache for the later worlds on another core, while the first one compiles."""
     from tiltyard.core._registry import load_world
-    from tiltyard.suites._sources import expand
+    from tiltyard.tasks._sources import expand
 
     by_world = {task.world: task for _, task in expand([TEMPLATES], sample=1)}
     for name, task in list(by_world.items())[1:]:

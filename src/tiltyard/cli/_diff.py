@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tiltyard.cli._console import console, plural, print_row, print_table
-from tiltyard.cli._options import Commands, add_json_flag
+from tiltyard.core._errors import plural
+from tiltyard.runtime._progress import console
+from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._flags import Commands, add_json_flag
 
 MAX_LISTED_TASKS = 20  # of each kind and agent
 
@@ -49,7 +51,7 @@ def add_commands(commands: Commands) -> None:
 
 def _diff(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._analysis.diff import diff_rows
-    from tiltyard.report._folders import Kind, find_folder
+    from tiltyard.evaluation._store.kinds import Kind, find_folder
 
     before, after = (
         find_folder(given, Kind.RUN)[0] for given in (arguments.before, arguments.after)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tiltyard.cli._options import (
+from tiltyard.terminal._flags import (
     Commands,
     add_budget_flag,
     add_first_person_flag,
@@ -41,7 +41,7 @@ def add_commands(commands: Commands) -> None:
 def _draw(arguments: argparse.Namespace) -> int:
     from tiltyard.core._errors import InputError
     from tiltyard.report._pictures import Picture, write_pictures
-    from tiltyard.suites._sources import expand
+    from tiltyard.tasks._sources import expand
 
     tasks, unread = [], None
     settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}

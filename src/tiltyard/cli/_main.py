@@ -22,20 +22,20 @@ from tiltyard.core._version import __version__
 INTERRUPTED = 130
 
 _COMMAND_MODULES: tuple[str, ...] = (
-    "_demo",
-    "_templates",
-    "_check",
-    "_draw",
-    "_play",
-    "_run",
-    "_diff",
-    "_probe",
-    "_report",
-    "_bridge",
-    "_household",
-    "_levels",
-    "_voxel",
-    "_contest",
+    "cli._demo",
+    "cli._templates",
+    "cli._check",
+    "cli._draw",
+    "cli._play",
+    "cli._run",
+    "cli._diff",
+    "cli._probe",
+    "cli._report",
+    "animalai._commands",
+    "virtualhome._commands",
+    "levels._commands",
+    "builder._commands",
+    "contest._commands",
 )
 
 
@@ -64,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def procgen(argv: Sequence[str] | None = None) -> int:
-    parser = _build_parser("procgen", "Write the variations of YAML templates.", ["_templates"])
+    parser = _build_parser("procgen", "Write the variations of YAML templates.", ["cli._templates"])
     return _dispatch(parser, list(sys.argv[1:] if argv is None else argv))
 
 
@@ -75,7 +75,7 @@ def _build_parser(
     parser.add_argument("--version", action="version", version=f"tiltyard {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in modules:
-        import_module(f"tiltyard.cli.{module}").add_commands(commands)
+        import_module(f"tiltyard.{module}").add_commands(commands)
     parser.set_defaults(command_names=list(commands.choices))
     parser.epilog = f"A template's path without a command means gen: {program} maze.yaml"
     return parser

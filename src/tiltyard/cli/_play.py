@@ -4,10 +4,10 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from tiltyard.cli._options import Commands, add_size_flag, add_sources, add_split, add_task_flags
 from tiltyard.core._errors import InputError
 from tiltyard.core._extras import require_extra
 from tiltyard.core._task import Task
+from tiltyard.terminal._flags import Commands, add_size_flag, add_sources, add_split, add_task_flags
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,7 +27,7 @@ def add_commands(commands: Commands) -> None:
 def _play(arguments: argparse.Namespace) -> int:
     require_extra("play")
     from tiltyard.report._play import SIZE, play
-    from tiltyard.suites._sources import MAX_UNSAMPLED, scan
+    from tiltyard.tasks._sources import MAX_UNSAMPLED, scan
 
     status, seed = 0, arguments.seed
     found = scan(

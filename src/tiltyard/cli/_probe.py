@@ -4,8 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiltyard.cli._console import console, plural, print_row, progress_bar, resumable
-from tiltyard.cli._options import (
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
+from tiltyard.core._errors import InputError, plural
+from tiltyard.evaluation._probe import DEFAULT_BUDGET
+from tiltyard.runtime._progress import console
+from tiltyard.terminal._console import print_row
+from tiltyard.terminal._flags import (
     Commands,
     add_agent_flag,
     add_budget_flag,
@@ -19,13 +23,9 @@ from tiltyard.cli._options import (
     at_least,
     workers_from,
 )
-from tiltyard.core._agent import DEFAULT_TIMEOUT_S
-from tiltyard.core._errors import InputError
 
 if TYPE_CHECKING:
-    from tiltyard.evaluation._probe.probing import ProbeRequest
-
-DEFAULT_BUDGET = 1000
+    pass
 
 
 def add_commands(commands: Commands) -> None:
@@ -56,6 +56,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _probe(arguments: argparse.Namespace) -> int:
+    from tiltyard.api._probe import probe_with_progress
     from tiltyard.evaluation._probe.probing import FAILURES, ProbeRequest, faults, weakness_rows
 
     request = ProbeRequest(
@@ -91,19 +92,6 @@ def _probe(arguments: argparse.Namespace) -> int:
     if found := list(faults(findings)):
         raise InputError(*found)
     return 0
-
-
-def probe_with_progress(
-    request: "ProbeRequest", *, quiet: bool = False
-) -> tuple[dict[str, Any], Path]:
-    """Do a probe, and return its findings and its page."""
-    from tiltyard.evaluation._probe.probing import probe
-    from tiltyard.report._probe_page import write_probe_page
-
-    notes = console(stderr=True, quiet=quiet)
-    with resumable(notes), progress_bar("Probing", request.budget, quiet=quiet) as advance:
-        findings = probe(request, advance)
-    return findings, write_probe_page(request.folder)
 
 
 def _failed(rate: dict[str, Any], kind: str) -> str:

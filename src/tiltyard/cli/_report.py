@@ -2,9 +2,13 @@
 
 import argparse
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from tiltyard.cli._options import (
+from tiltyard.core._errors import InputError
+from tiltyard.core._files import HTML, check_output
+from tiltyard.evaluation._store.kinds import Kind, find_folder
+from tiltyard.terminal._flags import (
     Commands,
     add_agent_name_flag,
     add_first_person_flag,
@@ -12,8 +16,21 @@ from tiltyard.cli._options import (
     add_size_flag,
     at_least,
 )
-from tiltyard.core._errors import InputError
-from tiltyard.core._files import HTML, check_output
+
+# The module and function that write each page. They are slow to import.
+_WRITERS = {
+    Kind.RUN: ("report._report", "write_report"),
+    Kind.PROBE: ("report._probe_page", "write_probe_page"),
+    Kind.TOURNAMENT: ("contest._page", "write_contest_page"),
+    Kind.ARCHIVE: ("levels._archive_page", "write_archive_page"),
+    Kind.COMPARISON: ("levels._comparison_page", "write_comparison_page"),
+}
+
+
+def rebuild_page(given: Path, output: Path | None = None) -> Path:
+    folder, kind = find_folder(given, *_WRITERS)
+    module, function = _WRITERS[kind]
+    return Path(getattr(import_module(f"tiltyard.{module}"), function)(folder, output))
 
 
 def add_commands(commands: Commands) -> None:
@@ -51,7 +68,6 @@ def add_commands(commands: Commands) -> None:
 
 
 def _report(arguments: argparse.Namespace) -> int:
-    from tiltyard.report._rebuild import rebuild_page
 
     if arguments.output:
         check_output(arguments.output, HTML)
@@ -60,7 +76,7 @@ def _report(arguments: argparse.Namespace) -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    from tiltyard.report._folders import WITH_EPISODES, Kind, find_folder
+    from tiltyard.evaluation._store.kinds import WITH_EPISODES, Kind, find_folder
 
     folder, kind = find_folder(arguments.folder, *WITH_EPISODES)
     path, caption = (_match_gif if kind is Kind.TOURNAMENT else _episode_gif)(folder, arguments)
@@ -87,7 +103,7 @@ def _episode_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str
 
 
 def _match_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str]:
-    from tiltyard.report._contest_replays import write_match_replay
+    from tiltyard.contest._replays import write_match_replay
 
     if arguments.proof or arguments.first_person:
         raise InputError("a match has no proof and no first-person view. Leave out that flag.")

@@ -1,12 +1,10 @@
 """`tiltyard run` and `tiltyard export`."""
 
 import argparse
-import io
-import sys
 from functools import partial
 from pathlib import Path
 
-from tiltyard.cli._options import (
+from tiltyard.terminal._flags import (
     Commands,
     add_agent_flag,
     add_episodes_flag,
@@ -20,7 +18,7 @@ from tiltyard.cli._options import (
     add_split,
     add_timeout_flag,
 )
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.terminal._rows import print_rows
 
 
 def add_commands(commands: Commands) -> None:
@@ -68,10 +66,10 @@ def add_commands(commands: Commands) -> None:
 
 
 def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
-    from tiltyard.cli._progress import run_with_progress
-    from tiltyard.cli._summary import print_summary
+    from tiltyard.api._progress import run_with_progress
     from tiltyard.evaluation._runs.request import RunRequest, given_workers
     from tiltyard.evaluation._runs.study_file import find_study, plan
+    from tiltyard.terminal._summary import print_summary
 
     needed = {"-a/--agent": arguments.agent, "-o/--output": arguments.output}
     lacking = [flag for flag, value in needed.items() if value is None]
@@ -111,41 +109,3 @@ def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> i
         parser.error(f"give either --json or --format {arguments.format}")
     print_rows(arguments.folder, arguments.format, steps=arguments.steps)
     return 0
-
-
-def print_rows(given: Path, form: str, *, steps: bool) -> None:
-    from tiltyard.core._store import Store
-    from tiltyard.evaluation._runs.export import episode_rows, step_rows, write_csv, write_jsonl
-    from tiltyard.report._folders import WITH_EPISODES, Kind, find_folder
-
-    folder, kind = find_folder(given, *WITH_EPISODES)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    if kind is Kind.TOURNAMENT:
-        _print_participants(folder, form, steps=steps)
-        return
-    with Store.open(folder) as store:
-        if steps and (imported := store.about().get("imports")):
-            print(f"Imported results have no steps: {', '.join(imported)}.", file=sys.stderr)
-        if form == "csv":
-            write_csv(store, folder, sys.stdout, steps=steps)
-        else:
-            write_jsonl((step_rows if steps else episode_rows)(store, folder), sys.stdout)
-
-
-def _print_participants(folder: Path, form: str, *, steps: bool) -> None:
-    from tiltyard.core._contest_store import ContestStore
-    from tiltyard.evaluation._runs.export import (
-        participant_rows,
-        write_jsonl,
-        write_participants_csv,
-    )
-
-    if steps:
-        fix = "Leave out --steps, or watch a match with `tiltyard replay`."
-        raise InputError(Problem(f"a tournament is exported by match, not by step. {fix}", folder))
-    with ContestStore.open(folder) as store:
-        if form == "csv":
-            write_participants_csv(store, folder, sys.stdout)
-        else:
-            write_jsonl(participant_rows(store, folder), sys.stdout)

@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiltyard.cli._console import plural, progress_bar
-from tiltyard.cli._options import (
+from tiltyard.core._errors import InputError, Problem, plural
+from tiltyard.runtime._progress import progress_bar
+from tiltyard.terminal._flags import (
     Commands,
     add_budget_flag,
     add_env_flag,
@@ -19,11 +20,10 @@ from tiltyard.cli._options import (
     add_world_flag,
     at_least,
 )
-from tiltyard.core._errors import InputError, Problem
 
 if TYPE_CHECKING:
-    from tiltyard.templates._select import Filters
-    from tiltyard.templates._template import Template, Variation
+    from tiltyard.tasks._templates.select import Filters
+    from tiltyard.tasks._templates.template import Template, Variation
 
 _PATH_WIDTH, _COUNT_WIDTH = 32, 8
 
@@ -137,7 +137,7 @@ def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _write_one(arguments: argparse.Namespace) -> int:
-    from tiltyard.templates._template import Template
+    from tiltyard.tasks._templates.template import Template
 
     if arguments.path.is_dir():
         message = "this is a folder. Name a template, or use gen-bulk or sample-bulk."
@@ -153,8 +153,8 @@ def _write_one(arguments: argparse.Namespace) -> int:
 
 
 def _write_all(arguments: argparse.Namespace) -> int:
-    from tiltyard.templates._bulk import write_each
-    from tiltyard.templates._template import Template
+    from tiltyard.tasks._templates.bulk import write_each
+    from tiltyard.tasks._templates.template import Template
 
     output, templates, held = _output(arguments), _find(arguments), _held(arguments)
     verb = "Generated" if arguments.amount is None else "Sampled"
@@ -174,7 +174,7 @@ def _write_all(arguments: argparse.Namespace) -> int:
 
 
 def _count_all(arguments: argparse.Namespace) -> int:
-    from tiltyard.templates._template import Template
+    from tiltyard.tasks._templates.template import Template
 
     status = 0
     for path in _find(arguments):
@@ -194,12 +194,12 @@ def _write(
     template: "Template", folder: Path, held: set[str], arguments: argparse.Namespace
 ) -> int:
     """Write a suite through the filters. Without any, no world is imported."""
-    from tiltyard.templates._select import Filters
+    from tiltyard.tasks._templates.select import Filters
 
     filters, narrow, keep = Filters(unique=arguments.unique), None, None
     if arguments.split or arguments.exclude:
-        from tiltyard.suites._selection import TaskFilter
-        from tiltyard.suites._sources import as_world
+        from tiltyard.evaluation._selection import TaskFilter
+        from tiltyard.tasks._sources import as_world
 
         narrow = TaskFilter(world=as_world(arguments.world), split=arguments.split, held=held)
         reasons = {"excluded": held, f"outside the {arguments.split} split": arguments.split}
@@ -222,8 +222,8 @@ def _write(
 def _write_suite(
     template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
 ) -> int:
-    from tiltyard.templates._errors import template_error
-    from tiltyard.templates._suite import write_suite
+    from tiltyard.tasks._templates.errors import template_error
+    from tiltyard.tasks._templates.suite import write_suite
 
     amount = arguments.amount
     if amount is not None:
@@ -262,9 +262,9 @@ def _held(arguments: argparse.Namespace) -> set[str]:
         arguments.refuse("--world is for --only-solvable, --split and --exclude. Leave it out.")
     if not arguments.exclude:
         return set()
-    from tiltyard.suites._held import held_ids
-    from tiltyard.suites._sources import as_world
-    from tiltyard.templates._folder import refuse_to_replace
+    from tiltyard.evaluation._held import held_ids
+    from tiltyard.tasks._sources import as_world
+    from tiltyard.tasks._templates.folder import refuse_to_replace
 
     for path in arguments.exclude:
         refuse_to_replace(path, _output(arguments), "the tasks to exclude")
@@ -272,7 +272,7 @@ def _held(arguments: argparse.Namespace) -> set[str]:
 
 
 def _find(arguments: argparse.Namespace) -> list[Path]:
-    from tiltyard.templates._bulk import find_templates
+    from tiltyard.tasks._templates.bulk import find_templates
 
     return find_templates(
         arguments.path,

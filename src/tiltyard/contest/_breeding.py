@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from tiltyard.controllers._tree import KINDS, Node
+from tiltyard.contest._controllers.tree import KINDS, Node
 
 CROSSOVER_RATE = 0.75
 MUTATION_RATE = 0.5

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium import spaces as gym_spaces
 from numpy.typing import NDArray
 
+from tiltyard.contest._controllers.individual import Controller, Keyboard, Network, Script
+from tiltyard.contest._controllers.network import Vector, load_model, network_error, network_options
 from tiltyard.contest._scripts import ScriptDriver, script_options
-from tiltyard.controllers._individual import Controller, Keyboard, Network, Script
-from tiltyard.controllers._network import Vector, load_model, network_error, network_options
 from tiltyard.core._errors import InputError
 
 Spaces: TypeAlias = Callable[[Mapping[str, Any]], tuple[Any, Any]]

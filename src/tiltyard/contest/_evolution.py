@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.contest._breeding import Breeder, terminals_for
+from tiltyard.contest._controllers.individual import Individual, Tree
+from tiltyard.contest._controllers.tree import Node, looped
 from tiltyard.contest._evaluation import check_field, evaluate
+from tiltyard.contest._games.config import Config
+from tiltyard.contest._games.registry import load_game
 from tiltyard.contest._local_play import PlayAmong
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._standings import Pairing, Standing
-from tiltyard.controllers._individual import Individual, Tree
-from tiltyard.controllers._tree import Node, looped
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.evaluation._analysis.statistics import Rate, pass_rate
-from tiltyard.games._config import Config
-from tiltyard.games._registry import load_game
 
 MAX_POPULATION = 10_000
 FINALIST_TEAMS = 12

@@ -7,17 +7,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from tiltyard.contest._controllers.converting import refuse_foreign
+from tiltyard.contest._controllers.tree import Node, from_rows
+from tiltyard.contest._controllers.tree_writer import trees_to_json
 from tiltyard.contest._evolution import Generation, as_individual
+from tiltyard.contest._games.config import Config
+from tiltyard.contest._games.registry import load_game
 from tiltyard.contest._rules import Rules
-from tiltyard.controllers._converting import refuse_foreign
-from tiltyard.controllers._tree import Node, from_rows
-from tiltyard.controllers._tree_writer import trees_to_json
-from tiltyard.core._claims import check_vacant, compare, exclusive, in_the_way, refuse
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import write_text
 from tiltyard.core._json import read_json
-from tiltyard.games._config import Config
-from tiltyard.games._registry import load_game
+from tiltyard.runtime._claims import check_vacant, compare, exclusive, in_the_way, refuse
 
 FORMAT = "tiltyard contest evolution"
 FORMAT_VERSION = 1

@@ -147,7 +147,7 @@ class Field:
 def _coin(rules: Rules) -> Callable[[], float]:
     if not rules.quirks:
         return random.Random(derive_seed(rules.seed, "pairings")).random
-    from tiltyard.core._dotnet_random import draw, new_stream
+    from tiltyard.contest._dotnet_random import draw, new_stream
 
     return partial(draw, new_stream(GIANT_COIN_SEED))
 

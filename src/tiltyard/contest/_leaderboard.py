@@ -182,7 +182,7 @@ def _win_shares(standings: Standings) -> Iterator[Estimate]:
 
 
 def _mean_fitnesses(standings: Standings) -> Iterator[Estimate]:
-    from tiltyard.evolution._contrast import student_t  # slow to import
+    from tiltyard.evaluation._analysis.statistics import student_t  # slow to import
 
     for standing in standings.individuals:
         values = [appearance.score.value for appearance in standing.appearances]

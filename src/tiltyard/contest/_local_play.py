@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from itertools import zip_longest
 from typing import TypeAlias
 
+from tiltyard.contest._controllers.individual import Individual
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._match import Fixture, Referee, Score
 from tiltyard.contest._standings import Pairing, Scores
-from tiltyard.controllers._individual import Individual
-from tiltyard.core._executor import Workers, width, worker_pool
-from tiltyard.games._config import Config
+from tiltyard.runtime._executor import Workers, width, worker_pool
 
 MAX_BATCH = 32  # sending a job to a worker costs about as much as a match of trees
 

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from tiltyard.controllers._individual import Individual, Machine, Script, Tree
-from tiltyard.controllers._program import compile_minds, node_counts, uses_grid
-from tiltyard.controllers._senses import SLOTS
+from tiltyard.contest._controllers.individual import Individual, Machine, Script, Tree
+from tiltyard.contest._controllers.program import compile_minds, node_counts, uses_grid
+from tiltyard.contest._controllers.senses import SLOTS
+from tiltyard.contest._games.config import Config
+from tiltyard.contest._games.engine import think
+from tiltyard.contest._games.picture import Film
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.games._config import Config
-from tiltyard.games._engine import think
-from tiltyard.games._picture import Film
 
 if TYPE_CHECKING:
-    from tiltyard.games._observer import Observer
+    from tiltyard.contest._games.observer import Observer
 
 FORFEIT = "Forfeit"
 LEAST_FORFEIT = 1000.0
@@ -169,7 +169,7 @@ class Match:
 
     def _seat_driver(self, agent: int) -> None:
         from tiltyard.contest._drivers import make_driver, wanted_options
-        from tiltyard.games._observer import Observer
+        from tiltyard.contest._games.observer import Observer
 
         controller = self._controllers[agent]
         try:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from tiltyard.contest._controllers.individual import Individual
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._match import Fixture, play_match
-from tiltyard.controllers._individual import Individual
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.games._config import Config
 
 
 def count_ticks(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import permutations, product
 from typing import TypeAlias
 
-from tiltyard.core._records import PlayedMatch
+from tiltyard.evaluation._store.records import PlayedMatch
 
 _CANDIDATES = 200  # cycles that are traced before the shortest of the firmest are picked
 

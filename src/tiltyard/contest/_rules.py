@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tiltyard.core._errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from tiltyard.games._config import Config
+    from tiltyard.contest._games.config import Config
 
 # Each in the order of its number in a configuration.
 EVALUATORS = ("simple", "tournament", "rating")

@@ -9,30 +9,30 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tiltyard.contest._controllers.individual import Controller, Individual, Machine, Script, Tree
+from tiltyard.contest._controllers.storing import individual_to_data
 from tiltyard.contest._evaluation import evaluate
+from tiltyard.contest._games.config import Config, parse_config
+from tiltyard.contest._games.registry import load_game
 from tiltyard.contest._local_play import add_scores, fixture_for
 from tiltyard.contest._match import Fixture, Match, MatchResult, Referee, Score, release_scripts
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._standings import Pairing, Scores, Standings
-from tiltyard.controllers._individual import Controller, Individual, Machine, Script, Tree
-from tiltyard.controllers._storing import individual_to_data
-from tiltyard.core._bundle import Bundle
-from tiltyard.core._claims import compare, refuse
-from tiltyard.core._contest_store import ContestStore
-from tiltyard.core._data_files import merge_data_files
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers, worker_pool
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
-from tiltyard.core._records import Entry, Episode, PlayedMatch
 from tiltyard.core._redaction import redact
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked
 from tiltyard.evaluation._runs.versions import compare_versions, versions
-from tiltyard.games._config import Config, parse_config
-from tiltyard.games._registry import load_game
+from tiltyard.evaluation._store.matches import ContestStore
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord, PlayedMatch
+from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._claims import compare, refuse
+from tiltyard.runtime._data_files import merge_data_files
+from tiltyard.runtime._executor import Workers, worker_pool
 
 if TYPE_CHECKING:
-    from tiltyard.evaluation._agents.watch import DataWatch
+    from tiltyard.agents._watch import DataWatch
 
 CONFIG_PATH = f"{TASKS_FOLDER}/config.json"
 
@@ -222,9 +222,9 @@ def _record(
 ) -> PlayedMatch:
     totals = [sum(score.value for score in team) for team in result.scores]
 
-    def episode(seat: int, individual: Individual, score: Score) -> Episode:
+    def episode(seat: int, individual: Individual, score: Score) -> EpisodeRecord:
         leads = [total - totals[seat] for other, total in enumerate(totals) if other != seat]
-        return Episode(
+        return EpisodeRecord(
             entry=fixture.environment,
             agent=individual.name,
             number=pairing.round,
@@ -263,7 +263,7 @@ def _scores(config: Config, pairing: Pairing, stored: Mapping[str, PlayedMatch])
     return add_scores([tuple(map(_team_scores, stored[name].teams)) for name in names])
 
 
-def _team_scores(team: Sequence[Episode]) -> tuple[Score, ...]:
+def _team_scores(team: Sequence[EpisodeRecord]) -> tuple[Score, ...]:
     return tuple(Score(one.terms or {}, one.fitness, one.error) for one in team)
 
 

@@ -9,11 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tiltyard.controllers._individual import Script
+from tiltyard.agents._adapters import build_agent, declared_options, seed_generators
+from tiltyard.agents._faults import AgentError, check_setup, describe, pass_on_interrupt
+from tiltyard.agents._naming import AgentCode, load
+from tiltyard.contest._controllers.individual import Script
 from tiltyard.core._errors import InputError
-from tiltyard.evaluation._agents.adapters import build_agent, declared_options, seed_generators
-from tiltyard.evaluation._agents.naming import AgentCode, load
-from tiltyard.evaluation._faults import AgentError, check_setup, describe, pass_on_interrupt
 
 
 class ScriptError(Exception):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tiltyard.controllers._individual import Individual
-from tiltyard.controllers._reading import numbered_files, read_individuals
+from tiltyard.contest._controllers.individual import Individual
+from tiltyard.contest._controllers.reading import numbered_files, read_individuals
+from tiltyard.contest._games.config import Config, parse_config
 from tiltyard.core._errors import InputError, suggest
-from tiltyard.games._config import Config, parse_config
 
 _FOLDER = Path(__file__).parent / "starters"
 

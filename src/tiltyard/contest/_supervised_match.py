@@ -12,12 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 
+from tiltyard.agents._faults import AgentError
+from tiltyard.agents._link import ALLOWANCE, DEADLINE, TURN, Link
+from tiltyard.agents._watch import DataWatch
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._match import Fixture, Match, MatchResult
 from tiltyard.core._errors import InputError
-from tiltyard.evaluation._agents.link import ALLOWANCE, DEADLINE, TURN, Link
-from tiltyard.evaluation._agents.watch import DataWatch
-from tiltyard.evaluation._faults import AgentError
-from tiltyard.games._config import Config
 
 ALLOWANCE_S = 120.0  # of one agent's own time in one match
 

@@ -36,6 +36,10 @@ class InputError(ValueError):
         return "\n".join(map(str, self.problems))
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return the fix for a misspelt word: the closest known one, or else the list."""
     by_folded = {name.casefold(): name for name in known}

@@ -3,15 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from tiltyard.agents._faults import WorldError, blaming_the_world
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import VerdictKind
 from tiltyard.core._world import Options
-from tiltyard.evaluation._faults import WorldError, blaming_the_world
-from tiltyard.suites._seeds import has_random_parts
-from tiltyard.suites._sources import variation_tasks
-from tiltyard.templates._template import Variation
+from tiltyard.tasks._seeds import has_random_parts
+from tiltyard.tasks._sources import variation_tasks
+from tiltyard.tasks._templates.template import Variation
 
 
 @dataclass(kw_only=True)

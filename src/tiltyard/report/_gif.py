@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, suggest
 from tiltyard.core._picture import save_gif
-from tiltyard.core._records import Episode
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.replay import Replayer
+from tiltyard.evaluation._store.records import EpisodeRecord
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._pictures import ANIMATION_SIZE, first_person_views
 from tiltyard.report._replays import draw_episode, draw_proof
 
@@ -60,7 +60,7 @@ def write_replay(
 
 def _choose(
     store: Store, task: str | None, agent: str | None, number: int | None, proof: bool
-) -> Episode:
+) -> EpisodeRecord:
     entry = None if task is None else _find_entry(store, task)
     agent = None if agent is None else _find_agent(store.about()["agents"], agent)
     first, numbers = None, set()

@@ -12,9 +12,9 @@ from pathlib import PurePath
 
 import numpy as np
 
-from tiltyard.core._records import Entry
 from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.evaluation._runs.study import SUITE_LABEL
+from tiltyard.evaluation._store.records import Entry
 from tiltyard.report._packing import Pool
 
 FEW_VALUES = 12  # always get a row each

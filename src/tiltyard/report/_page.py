@@ -5,16 +5,16 @@ import hashlib
 import json
 import shlex
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
 from tiltyard.core._redaction import redact, redact_command
 
+_ASSETS = Path(__file__).with_name("assets")
 _SIGNATURE = b'<meta name="generator" content="Tiltyard">'
 
 
@@ -35,10 +35,12 @@ def write_page(
     *,
     scripts: Sequence[str],
     styles: Sequence[str] = (),
+    assets: Path = _ASSETS,
 ) -> Path:
-    """Fill in a template that extends `base.html.jinja`. All are named by their files in assets."""
+    """Fill in a template that extends `base.html.jinja`. All are files in `assets` or in ours."""
+    loader = FileSystemLoader([assets, _ASSETS])
     environment = Environment(
-        loader=PackageLoader("tiltyard.report", "assets"),
+        loader=loader,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -51,7 +53,10 @@ def write_page(
         "shell": _shell,
         "redact": redact,
     }
-    style, script = _joined(["report.css", *styles]), _joined(scripts)
+    style, script = (
+        "\n".join(loader.get_source(environment, name)[0] for name in names)
+        for names in (["report.css", *styles], scripts)
+    )
     policy = (
         f"default-src 'none'; style-src {_fingerprint(style)}; script-src {_fingerprint(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
@@ -69,11 +74,6 @@ def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(1024)
     return not head or _SIGNATURE in head
-
-
-def _joined(names: Sequence[str]) -> str:
-    assets = files("tiltyard.report") / "assets"
-    return "\n".join((assets / name).read_text(encoding="utf-8") for name in names)
 
 
 def _fingerprint(source: str) -> str:

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._store import Store
 from tiltyard.evaluation._probe.probing import FAILURES, SIDES
 from tiltyard.evaluation._probe.scores import rescore, unexplained_rule
 from tiltyard.evaluation._runs.replay import Replayer
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._packing import pack
 from tiltyard.report._page import claim, write_page
 from tiltyard.report._replays import Replays, draw_episode

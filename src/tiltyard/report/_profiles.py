@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.profiles import (
     HalfPoint,
@@ -22,6 +21,7 @@ from tiltyard.evaluation._analysis.profiles import (
     trend,
 )
 from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags, Rate, holm, pass_rate
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._charts import Tick, round_ticks
 
 PLAN_LENGTH = "plan length (steps)"

@@ -8,14 +8,14 @@ import numpy as np
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
-from tiltyard.core._records import Episode, Proof
 from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
-from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
+from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._packing import Pool, pack_drawing
 
 MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too
@@ -79,7 +79,7 @@ def draw_proof(task: Task, proof: Proof) -> Drawing:
     return world.draw(task, proof.seed, world.read_options(proof.options), actions, proof.verdict)
 
 
-def draw_episode(task: Task, episode: Episode) -> Drawing:
+def draw_episode(task: Task, episode: EpisodeRecord) -> Drawing:
     world = load_world(task.world)
     options = world.read_options(episode.options)  # a later version may have more
     return world.draw(task, episode.seed, options, episode.actions or ())

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tiltyard.core._redaction import redact
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._agents import (
     agreement,
     compare_agents,

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tiltyard.core._redaction import redact
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.outcomes import STANDINGS, Outcomes
 from tiltyard.evaluation._analysis.statistics import Codes
+from tiltyard.evaluation._store.store import Store
 from tiltyard.report._labels import Labels
 from tiltyard.report._packing import Pool
 from tiltyard.report._replays import Replays

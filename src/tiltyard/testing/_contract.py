@@ -7,7 +7,7 @@ from typing import Any
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.core._world import World
-from tiltyard.suites._sources import PathName, as_world, expand
+from tiltyard.tasks._sources import PathName, as_world, expand
 from tiltyard.testing._promises import PROMISES
 from tiltyard.testing._trial import Trial, UnmetError
 

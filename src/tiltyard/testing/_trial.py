@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import gymnasium
 from gymnasium.utils.env_checker import data_equivalence
 
+from tiltyard.agents._adapters import read_action
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options, World
-from tiltyard.evaluation._agents.adapters import read_action
 
 Env = gymnasium.Env[Any, Any]
 

@@ -14,7 +14,7 @@ from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
-from tiltyard.suites._pool import TaskPool, TaskSource
+from tiltyard.tasks._pool import TaskPool, TaskSource
 
 Info = dict[str, Any]
 

@@ -5,6 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from tiltyard.contest._controllers.individual import Individual
+from tiltyard.contest._controllers.tree import breadth_first
+from tiltyard.contest._controllers.tree_reader import individuals_from_json
+from tiltyard.contest._controllers.typed import References
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._local_play import PlayAmong, referees
 from tiltyard.contest._match import Score
 from tiltyard.contest._service._generations import roots_of, stored_id, within_limits
@@ -21,13 +26,8 @@ from tiltyard.contest._service._wire import (
     performance_data,
 )
 from tiltyard.contest._standings import Pairing, Scores, Team
-from tiltyard.controllers._individual import Individual
-from tiltyard.controllers._tree import breadth_first
-from tiltyard.controllers._tree_reader import individuals_from_json
-from tiltyard.controllers._typed import References
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers, check_reachable, width
-from tiltyard.games._config import Config
+from tiltyard.runtime._executor import Workers, check_reachable, width
 
 BYE_FITNESS = 1000.0
 CLOSING_S = 3.0

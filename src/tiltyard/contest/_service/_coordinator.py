@@ -7,7 +7,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._evaluation import check_field, evaluate
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._ratings import Rating, rating_from_wire, rating_to_wire
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._service._addresses import Address, parse_url
@@ -28,9 +30,7 @@ from tiltyard.contest._service._wire import (
     performance_data,
 )
 from tiltyard.contest._standings import Appearance, Pairing, Scores, Standing
-from tiltyard.controllers._individual import Individual
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.games._config import Config
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,14 +10,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from tiltyard.contest._controllers.individual import Individual, Tree
+from tiltyard.contest._controllers.nodes import fold_keys
+from tiltyard.contest._controllers.reading import numbered_files
+from tiltyard.contest._controllers.tree import Node
+from tiltyard.contest._controllers.tree_reader import individuals_from_json
+from tiltyard.contest._controllers.tree_writer import individual_to_json
 from tiltyard.contest._service._root import Root
 from tiltyard.contest._service._wire import MAX_INDIVIDUALS, MAX_TOTAL_NODES
-from tiltyard.controllers._individual import Individual, Tree
-from tiltyard.controllers._nodes import fold_keys
-from tiltyard.controllers._reading import numbered_files
-from tiltyard.controllers._tree import Node
-from tiltyard.controllers._tree_reader import individuals_from_json
-from tiltyard.controllers._tree_writer import individual_to_json
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
 from tiltyard.core._json import parse_json

@@ -4,6 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from tiltyard.contest._controllers.individual import Individual
+from tiltyard.contest._controllers.tree_writer import individual_object
+from tiltyard.contest._controllers.typed import add_typed, typed_list
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._match import Score
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._service._calling import Caller, CallError
@@ -17,11 +21,7 @@ from tiltyard.contest._service._wire import (
     MatchFitness,
 )
 from tiltyard.contest._standings import Pairing, Scores, Team
-from tiltyard.controllers._individual import Individual
-from tiltyard.controllers._tree_writer import individual_object
-from tiltyard.controllers._typed import add_typed, typed_list
 from tiltyard.core._errors import InputError
-from tiltyard.games._config import Config
 
 NODES_PER_REQUEST = 50_000  # about 35 MiB in typed notation
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 
+from tiltyard.contest._games.config import Config
 from tiltyard.contest._rules import Rules
 from tiltyard.contest._service._addresses import MAX_PORT, Address, Allowed, is_loopback, parse_url
 from tiltyard.contest._service._api import ROUTE, WebApi
@@ -22,8 +23,7 @@ from tiltyard.contest._service._listening import listen, running
 from tiltyard.contest._service._root import Root
 from tiltyard.contest._service._wire import MAX_INSTANCES, MAX_MATCHES_BYTES
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers
-from tiltyard.games._config import Config
+from tiltyard.runtime._executor import Workers
 
 NAMES = {"api": "Web API", "coordinator": "Coordinator", "communicator": "Communicator"}
 

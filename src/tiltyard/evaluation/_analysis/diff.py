@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.pairing import Pairs, TaskPairs, pair_agents, pair_episodes
 from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, holm, paired_difference
 from tiltyard.evaluation._analysis.units import Units
+from tiltyard.evaluation._store.store import Store
 
 MAX_EXACT_TASKS = 1000  # that changed; past this the normal curve is as good
 

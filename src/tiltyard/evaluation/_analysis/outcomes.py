@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.statistics import Codes, Flags, Rate, pass_rate
 from tiltyard.evaluation._analysis.units import Units
 from tiltyard.evaluation._runs.study import SUITE_LABEL
+from tiltyard.evaluation._store.store import Store
 
 VERDICTS = ("solvable", "impossible", "unknown")
 # An entry is `mixed` if its seeds got different verdicts, and `unplayed` if it has no episode.

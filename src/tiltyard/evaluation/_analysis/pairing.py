@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from tiltyard.core._errors import InputError, suggest
-from tiltyard.core._records import Episode
-from tiltyard.core._store import Store
 from tiltyard.core._version import __version__
+from tiltyard.evaluation._store.records import EpisodeRecord
+from tiltyard.evaluation._store.store import Store
 
 _T = TypeVar("_T")
 
@@ -26,7 +26,7 @@ class _RuledOut(NamedTuple):
     before: Container[str]
     after: Container[str]
 
-    def covers(self, was: Episode, now: Episode) -> bool:
+    def covers(self, was: EpisodeRecord, now: EpisodeRecord) -> bool:
         """A change of options that makes a task impossible, or possible, is a change to count."""
         verdicts = was.instance in self.before, now.instance in self.after
         return any(verdicts) if was.instance == now.instance else all(verdicts)
@@ -63,7 +63,11 @@ class Pairs:
     uncompared: int = 0  # episodes of the first run
 
     def add(
-        self, task: TaskPairs, old: list[Episode], new: list[Episode], ruled_out: _RuledOut
+        self,
+        task: TaskPairs,
+        old: list[EpisodeRecord],
+        new: list[EpisodeRecord],
+        ruled_out: _RuledOut,
     ) -> None:
         matched = _match(old, new, lambda episode: episode.seed, lambda episode: None)
         matched = [(was, now) for was, now in matched if None not in (was.passed, now.passed)]
@@ -90,7 +94,7 @@ class Pairs:
             if count:
                 yield f"{name}: episodes that {oddity}: {count:,}."
 
-    def _note(self, was: Episode, now: Episode) -> None:
+    def _note(self, was: EpisodeRecord, now: EpisodeRecord) -> None:
         if was.seed != now.seed:
             self.oddities["have other seeds, and are paired by number"] += 1
         if was.options != now.options:
@@ -161,7 +165,7 @@ def _impossible_instances(store: Store) -> set[str]:
     return {proof.instance for proof in store.proofs() if proof.prover_kind == "impossible"}
 
 
-def _by_agent(store: Store, entry: str) -> dict[str, list[Episode]]:
+def _by_agent(store: Store, entry: str) -> dict[str, list[EpisodeRecord]]:
     episodes = defaultdict(list)
     for episode in store.episodes(entry=entry, with_actions=False):
         episodes[episode.agent].append(episode)

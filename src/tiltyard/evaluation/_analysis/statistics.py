@@ -7,6 +7,7 @@ here therefore takes, beside the outcomes, the task that each belongs to.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist
 from typing import TypeAlias
 
@@ -194,3 +195,12 @@ def _shuffle_test(rates: NDArray[np.float64], groups: Codes, sizes: Codes, shuff
         as_good += int(np.sum(parting >= observed * (1 - 1e-12)))
         dealt += batch
     return (as_good + 1) / (dealt + 1)
+
+
+@cache
+def student_t(freedom: int) -> float:
+    """Return the size of t that is exceeded with probability ALPHA."""
+    # With t = sqrt(freedom) tan(angle), the angle's density is cos(angle) ** (freedom - 1).
+    edges = np.linspace(0, math.pi / 2, 20_001)
+    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp((1 - ALPHA) * mass[-1], mass, edges[1:]))

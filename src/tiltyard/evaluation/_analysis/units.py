@@ -4,10 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable
 
-from tiltyard.core._records import Proof
-from tiltyard.core._store import Store
 from tiltyard.core._world import default_instance_key
 from tiltyard.evaluation._runs.study import SUITE_LABEL
+from tiltyard.evaluation._store.records import Proof
+from tiltyard.evaluation._store.store import Store
 
 
 class Units:

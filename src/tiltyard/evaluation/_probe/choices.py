@@ -9,9 +9,9 @@ from random import Random
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._task import Task
 from tiltyard.evaluation._probe.space import Axis, Dealer, Point, Rule
-from tiltyard.suites._files import safe_name
-from tiltyard.suites._sources import variation_tasks
-from tiltyard.templates._template import Template, Variation
+from tiltyard.tasks._files import safe_name
+from tiltyard.tasks._sources import variation_tasks
+from tiltyard.tasks._templates.template import Template, Variation
 
 MAX_AXES = 2000
 MAX_LISTED = 4  # options; a longer run of numbers is given by its ends

@@ -6,18 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._claims import check_vacant, compare, refuse
+from tiltyard.agents._naming import name_agents
+from tiltyard.agents._setup import TRIAL_STEPS, check_fit, compare_data, set_up
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import Workers, worker_pool
 from tiltyard.core._identity import derive_seed, hash_text
-from tiltyard.core._records import Episode
 from tiltyard.core._redaction import redact, redact_command
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
-from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents.naming import name_agents
-from tiltyard.evaluation._agents.setup import TRIAL_STEPS, check_fit, compare_data, set_up
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
 from tiltyard.evaluation._probe.search import Search, Weakness
@@ -27,11 +23,15 @@ from tiltyard.evaluation._probe.trials import Trials
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked, write_tasks
 from tiltyard.evaluation._runs.jobs import RunWorker
 from tiltyard.evaluation._runs.versions import compare_versions, versions
-from tiltyard.suites._sources import holds_template
-from tiltyard.suites._split import check_split
-from tiltyard.templates._folder import replacing
-from tiltyard.templates._suite import MANIFEST, listing_row
-from tiltyard.templates._template import Template
+from tiltyard.evaluation._store.records import EpisodeRecord
+from tiltyard.evaluation._store.store import FILE_NAME, Store
+from tiltyard.runtime._claims import check_vacant, compare, refuse
+from tiltyard.runtime._executor import Workers, worker_pool
+from tiltyard.tasks._sources import holds_template
+from tiltyard.tasks._split import check_split
+from tiltyard.tasks._templates.folder import replacing
+from tiltyard.tasks._templates.suite import MANIFEST, listing_row
+from tiltyard.tasks._templates.template import Template
 
 FAILURES, PAIRS = "failures", "pairs"
 SIDES = ("fails", "passes")
@@ -138,7 +138,7 @@ def _search(trials: Trials, choices: Choices, seed: int) -> dict[str, Any]:
     errors = [episode for episode in played if episode.error]
     unplayed = [episode for episode in trials.played.values() if episode.passed is None]
 
-    def first(episodes: list[Episode]) -> str | None:
+    def first(episodes: list[EpisodeRecord]) -> str | None:
         return redact(f"{episodes[0].entry}: {episodes[0].error}") if episodes else None
 
     return {

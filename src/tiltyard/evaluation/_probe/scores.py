@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiltyard.core._redaction import redact
-from tiltyard.core._store import Store
 from tiltyard.evaluation._analysis.statistics import pass_rate
 from tiltyard.evaluation._probe.search import COMMON
+from tiltyard.evaluation._store.store import Store
 
 NEARLY_ALL = 0.9
 

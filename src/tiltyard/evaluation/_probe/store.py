@@ -3,9 +3,9 @@
 from collections.abc import Container
 from pathlib import Path
 
-from tiltyard.core._records import Entry
-from tiltyard.core._store import Store
 from tiltyard.core._task import VerdictKind
+from tiltyard.evaluation._store.records import Entry
+from tiltyard.evaluation._store.store import Store
 
 _POSITION = "(SELECT position FROM entries WHERE name = ?)"
 

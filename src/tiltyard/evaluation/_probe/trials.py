@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tiltyard.agents._faults import WorldError, blaming_the_world
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.core._records import Episode, Proof
 from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.core._world import Options
-from tiltyard.evaluation._faults import WorldError, blaming_the_world
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.evidence import BudgetSpentError
 from tiltyard.evaluation._probe.scores import Score
@@ -22,7 +21,8 @@ from tiltyard.evaluation._probe.store import ProbeStore
 from tiltyard.evaluation._runs.entries import add_entry
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
 from tiltyard.evaluation._runs.proving import add_given_episode
-from tiltyard.suites._split import is_in_split
+from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.tasks._split import is_in_split
 
 TRIES_PER_EPISODE = 10  # impossible tasks cost no episode, but must end the search too
 _HOPELESS_TRIES = 100
@@ -48,7 +48,7 @@ class Trials:
         self.budget: int = settings["episodes to spend"]
         self.spent = 0
         self.scores: list[Score | None] = []  # for each try; None if its task is left out
-        self.played: dict[tuple[str, int], Episode] = {}  # by entry and number
+        self.played: dict[tuple[str, int], EpisodeRecord] = {}  # by entry and number
         self.unreadable: str | None = None  # why, for the first such variation
         self.paired: dict[tuple[str, ...], list[list[int]]] = {}  # episodes' numbers, by entries
         self._choices, self._store, self._do_all, self._folder = choices, store, do_all, folder
@@ -79,7 +79,7 @@ class Trials:
         leads: Counter[str] = Counter()
         for episode in episodes:
             leads[episode.instance] += (episode.passed is False) - (episode.passed is True)
-        tasks, first = self.entries(), dict[str, Episode]()
+        tasks, first = self.entries(), dict[str, EpisodeRecord]()
         for episode in episodes:
             if episode.passed is False and leads[episode.instance] > 0:
                 first.setdefault(tasks[episode.entry].id, episode)
@@ -199,7 +199,7 @@ class Trials:
         seeds = {key: episode.seed for key, episode in episodes.items()}
         missing = {_key(job): job for job in jobs if seeds.get(_key(job)) != job.seed}
         for episode in self._do(missing.values()):
-            assert isinstance(episode, Episode)
+            assert isinstance(episode, EpisodeRecord)
             task = missing[episode.entry, episode.number].task
             with store.transaction():
                 store.discard_episode(episode.entry, episode.number)
@@ -210,7 +210,7 @@ class Trials:
         self.spent += len(jobs)
         self._on_episodes(len(jobs))
 
-    def _do(self, jobs: Iterable[ProofJob | EpisodeJob]) -> Iterator[Proof | Episode]:
+    def _do(self, jobs: Iterable[ProofJob | EpisodeJob]) -> Iterator[Proof | EpisodeRecord]:
         for result in self._do_all(list(jobs)):
             if isinstance(result, WorldError):
                 raise InputError(str(result))

@@ -7,15 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from tiltyard.agents._faults import WorldError
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import execute
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._runs.jobs import judge
 from tiltyard.evaluation._runs.request import CheckRequest
-from tiltyard.suites._sources import scan
+from tiltyard.runtime._executor import execute
+from tiltyard.tasks._sources import scan
 
 Row: TypeAlias = dict[str, Any]
 _Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tiltyard.agents._faults import blaming_the_world
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.core._records import Entry
 from tiltyard.core._registry import load_world
-from tiltyard.core._store import Store
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._faults import blaming_the_world
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER
 from tiltyard.evaluation._runs.request import CheckRequest
-from tiltyard.suites._sources import expand
+from tiltyard.evaluation._store.records import Entry
+from tiltyard.evaluation._store.store import Store
+from tiltyard.tasks._sources import expand
 
 NO_TASK = "the sources hold no task. Name a template, a task file or a folder."
 

@@ -9,13 +9,13 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from tiltyard.core._contest_store import ContestStore
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError
-from tiltyard.core._records import Entry, Episode
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.check import Row
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
+from tiltyard.evaluation._store.matches import ContestStore
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord
+from tiltyard.evaluation._store.store import Store
 
 MAX_OBSERVATION_VALUES = 16  # per key; pictures and rays would swamp the rows
 
@@ -108,7 +108,7 @@ def write_participants_csv(store: ContestStore, folder: Path, stream: TextIO) ->
         writer.writerow(map(_cell, cells))
 
 
-def _episode_row(entry: Entry, episode: Episode, folder: Path, verdict: str) -> Row:
+def _episode_row(entry: Entry, episode: EpisodeRecord, folder: Path, verdict: str) -> Row:
     row = _identify(entry, episode, folder) | {
         "verdict": verdict,
         "passed": episode.passed,
@@ -121,7 +121,7 @@ def _episode_row(entry: Entry, episode: Episode, folder: Path, verdict: str) -> 
     return {name: row[name] for name in EPISODE_COLUMNS} | {"labels": dict(entry.labels)}
 
 
-def _identify(entry: Entry, episode: Episode, folder: Path) -> Row:
+def _identify(entry: Entry, episode: EpisodeRecord, folder: Path) -> Row:
     return {
         "task": entry.name,
         "path": str(folder / entry.path),
@@ -132,7 +132,7 @@ def _identify(entry: Entry, episode: Episode, folder: Path) -> Row:
     }
 
 
-def _step_rows(replayer: Replayer, entry: Entry, episode: Episode) -> list[Row]:
+def _step_rows(replayer: Replayer, entry: Entry, episode: EpisodeRecord) -> list[Row]:
     steps = replayer.steps(replayer.task(entry.task_id), episode) if episode.actions else ()
     return [
         {"step": number, "action": action, "reward": reward, "observation": _small_values(seen)}

@@ -6,12 +6,12 @@ from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._claims import check_vacant, compare, exclusive, refuse
 from tiltyard.core._files import atomic_path, write_text
-from tiltyard.core._records import Entry
-from tiltyard.core._store import FILE_NAME, Store
 from tiltyard.evaluation._runs.versions import compare_versions
-from tiltyard.templates._suite import MANIFEST, listing_row
+from tiltyard.evaluation._store.records import Entry
+from tiltyard.evaluation._store.store import FILE_NAME, Store
+from tiltyard.runtime._claims import check_vacant, compare, exclusive, refuse
+from tiltyard.tasks._templates.suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
 

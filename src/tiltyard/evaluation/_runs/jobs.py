@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from tiltyard.agents._faults import WorldError, blaming_the_world
+from tiltyard.agents._player import Player
+from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._records import Episode, Proof
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents.player import Player
-from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
-from tiltyard.evaluation._faults import WorldError, blaming_the_world
+from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 
 NOT_PROVED = Verdict(kind="unknown", reason="The prover has not been run on it.")
 
@@ -56,7 +56,7 @@ class RunWorker:
     prove: bool
     budget: int | None
 
-    def do(self, job: ProofJob | EpisodeJob) -> Proof | Episode | WorldError:
+    def do(self, job: ProofJob | EpisodeJob) -> Proof | EpisodeRecord | WorldError:
         load_world(job.task.world)  # a machine that lacks it must stop the work, not store errors
         try:
             return self._prove(job) if isinstance(job, ProofJob) else self._play(job)
@@ -78,10 +78,10 @@ class RunWorker:
         warnings = tuple(str(replace(problem, path=None)) for problem in problems)
         return replace(job.blank(), verdict=verdict, warnings=warnings, features=features)
 
-    def _play(self, job: EpisodeJob) -> Episode:
+    def _play(self, job: EpisodeJob) -> EpisodeRecord:
         player = self.players[job.agent, job.setup or job.task.world]
         outcome = player.play(job.task, job.seed, job.options, job.agent_seed)
-        return Episode(
+        return EpisodeRecord(
             entry=job.task.name,
             agent=job.agent,
             number=job.number,

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from tiltyard.agents._naming import locate
+from tiltyard.agents._player import Player
+from tiltyard.agents._setup import TRIAL_STEPS, MisfitError, check_fit, set_up
+from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world, world_names
-from tiltyard.core._store import Store
 from tiltyard.core._world import Options
-from tiltyard.evaluation._agents.naming import locate
-from tiltyard.evaluation._agents.player import Player
-from tiltyard.evaluation._agents.setup import TRIAL_STEPS, MisfitError, check_fit, set_up
-from tiltyard.evaluation._agents.supervisor import SupervisedPlayer
 from tiltyard.evaluation._runs.study import NOWHERE, Entrant, Env, Study, Suite, collecting
+from tiltyard.evaluation._store.store import Store
 
 
 class Part(NamedTuple):

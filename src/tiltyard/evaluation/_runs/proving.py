@@ -3,14 +3,14 @@
 from collections.abc import Callable, Container
 from contextlib import closing
 
-from tiltyard.core._executor import Workers, execute
-from tiltyard.core._records import Episode, Proof
-from tiltyard.core._store import Store
 from tiltyard.evaluation._runs.entries import entry_task
 from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker, blank_proof
+from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._store.store import Store
+from tiltyard.runtime._executor import Workers, execute
 
 
-def add_given_episode(store: Store, task_id: str, episode: Episode) -> None:
+def add_given_episode(store: Store, task_id: str, episode: EpisodeRecord) -> None:
     """Add an episode, with a blank proof until the prover has had its turn."""
     if not store.has_final_proof(episode.instance):
         blank = blank_proof(task_id, episode.instance, episode.seed, episode.options)

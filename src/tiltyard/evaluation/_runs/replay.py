@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._records import Episode, Proof
 from tiltyard.core._registry import load_world
-from tiltyard.core._store import Store
 from tiltyard.core._task import Action, Task
 from tiltyard.core._version import __version__
 from tiltyard.core._world import Options
+from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._store.store import Store
 
 
 class RulesChangedError(InputError):
@@ -35,13 +35,13 @@ class Replayer:
         self._versions = store.about().get("versions", {})
         self._envs: dict[tuple[str, str], gymnasium.Env[Any, Any]] = {}
 
-    def steps(self, task: Task, episode: Episode) -> Iterator[Step]:
+    def steps(self, task: Task, episode: EpisodeRecord) -> Iterator[Step]:
         """Yield the steps, then raise a RulesChangedError unless they ended as stored."""
         passed = None if episode.error else episode.passed  # an error leaves an episode open
         actions = episode.actions or ()
         return self._steps(task, episode.seed, episode.options, actions, passed, episode.reward)
 
-    def check_episode(self, task: Task, episode: Episode) -> None:
+    def check_episode(self, task: Task, episode: EpisodeRecord) -> None:
         """Raise a RulesChangedError if the episode would be shown otherwise than it went."""
         if episode.actions and not self._has_same_rules(task):
             for _ in self.steps(task, episode):

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._executor import Workers, choose_workers
 from tiltyard.core._numbers import seconds, whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
+from tiltyard.runtime._executor import Workers, choose_workers
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Sources: TypeAlias = PathLike | Task | Iterable[PathLike | Task]

@@ -10,15 +10,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._claims import refuse
+from tiltyard.agents._faults import WorldError
+from tiltyard.agents._setup import compare_data
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import execute
-from tiltyard.core._records import Episode, Proof
 from tiltyard.core._redaction import redact
-from tiltyard.core._store import Store
 from tiltyard.core._task import Task
-from tiltyard.evaluation._agents.setup import compare_data
-from tiltyard.evaluation._faults import WorldError
 from tiltyard.evaluation._runs.entries import (
     NO_TASK,
     add_entry,
@@ -32,9 +28,13 @@ from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._runs.lineup import Lineup, Part
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
 from tiltyard.evaluation._runs.versions import versions
-from tiltyard.suites._labels import LabelTable
-from tiltyard.suites._sources import scan
-from tiltyard.templates._names import Namer
+from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._store.store import Store
+from tiltyard.runtime._claims import refuse
+from tiltyard.runtime._executor import execute
+from tiltyard.tasks._labels import LabelTable
+from tiltyard.tasks._sources import scan
+from tiltyard.tasks._templates.names import Namer
 
 MAX_LISTED_FAULTS = 10
 
@@ -54,17 +54,17 @@ class Run:
     faults: list[str] = field(default_factory=list)  # why jobs were left undone
     _proving: set[str] = field(default_factory=set)
 
-    def play(self, on_episode: Callable[[Episode], None]) -> None:
+    def play(self, on_episode: Callable[[EpisodeRecord], None]) -> None:
         """Do what is left, storing each result as it comes. What stops the work is a fault."""
         try:
             self._play(on_episode)
         except InputError as error:
             self.faults.append(str(error))
 
-    def _play(self, on_episode: Callable[[Episode], None]) -> None:
+    def _play(self, on_episode: Callable[[EpisodeRecord], None]) -> None:
         with closing(execute(self.worker, self._jobs(), workers=self.study.workers)) as results:
             for result in results:
-                if isinstance(result, Episode):
+                if isinstance(result, EpisodeRecord):
                     self.store.add_episode(result)
                     on_episode(result)
                 elif isinstance(result, Proof):

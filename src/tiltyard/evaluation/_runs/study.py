@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._executor import Workers
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
+from tiltyard.runtime._executor import Workers
 
 SUITE_LABEL = "suite"
 

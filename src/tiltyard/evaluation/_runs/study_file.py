@@ -7,23 +7,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from tiltyard.agents._naming import name_agents
 from tiltyard.core import _yaml as yaml
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._executor import Workers, choose_workers
 from tiltyard.core._numbers import seconds, whole
 from tiltyard.core._options import Switch
 from tiltyard.core._redaction import is_command
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
-from tiltyard.evaluation._agents.naming import name_agents
 from tiltyard.evaluation._runs.request import RunRequest
 from tiltyard.evaluation._runs.study import Entrant, Env, Study, Suite, collecting
 from tiltyard.evaluation._runs.study_values import Fields, number, relative_to, text
-from tiltyard.suites._files import safe_name, short_names
-from tiltyard.suites._split import check_split
-from tiltyard.suites._studies import is_study
+from tiltyard.runtime._executor import Workers, choose_workers
+from tiltyard.tasks._files import safe_name, short_names
+from tiltyard.tasks._split import check_split
+from tiltyard.tasks._studies import is_study
 
 FORMAT = 1
 MAX_VALUES = 20_000

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
-from tiltyard.core._claims import compare
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
+from tiltyard.runtime._claims import compare
 
 _LIBRARIES = ("numpy", "numba", "gymnasium")
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from tiltyard.core._task import Task
-from tiltyard.suites._pool import TaskSource
+from tiltyard.tasks._pool import TaskSource
 from tiltyard.worlds._env import Info, TaskEnv
 from tiltyard.worlds.arena._batch import Batch, Snapshot, Stage
 from tiltyard.worlds.arena._sensors import Observations, Sensors, first_person_view

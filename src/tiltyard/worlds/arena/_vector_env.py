@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError
-from tiltyard.suites._pool import TaskPool, TaskSource
+from tiltyard.tasks._pool import TaskPool, TaskSource
 from tiltyard.worlds._env import Info, draw_seed
 from tiltyard.worlds.arena._batch import Batch, Stage
 from tiltyard.worlds.arena._options import read_options

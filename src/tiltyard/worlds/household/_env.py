@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from tiltyard.core._task import Action, Task
-from tiltyard.suites._pool import TaskSource
+from tiltyard.tasks._pool import TaskSource
 from tiltyard.worlds._env import Info, TaskEnv
 from tiltyard.worlds.household._actions import SLOTS, decode
 from tiltyard.worlds.household._episode import Episode

@@ -9,7 +9,7 @@ from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_obstacle
 from tiltyard.worlds.household._program import Program, ProgramError, parse_step
 from tiltyard.worlds.household._simulation import Simulation
-from tiltyard.worlds.household._task import Chore
+from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._verbs import Act
 
 MAX_ECHOED = 120  # characters of a step that could not be read
@@ -19,7 +19,7 @@ class Episode:
     """A step that fails changes nothing, but it counts."""
 
     def __init__(self, task: Task, options: Options) -> None:
-        self.chore: Chore = task.content
+        self.chore: HouseholdTask = task.content
         self.simulation = Simulation(self.chore.graph, options["dialect"] or self.chore.dialect)
         self.max_steps: int = options["max_steps"] or self.chore.max_steps
         self.met = self.chore.goal.met(self.simulation)

@@ -33,7 +33,7 @@ MAX_SETUP = 500
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Chore:
+class HouseholdTask:
     """The content of a household task."""
 
     title: str
@@ -143,7 +143,7 @@ def _task(
         text = yaml.safe_dump(document, sort_keys=False, allow_unicode=is_plain)
     else:
         text = json.dumps(document | {"scene": graph.to_json()}, separators=(",", ":")) + "\n"
-    chore = Chore(
+    chore = HouseholdTask(
         title=head["title"],
         graph=graph,
         goal=goal,

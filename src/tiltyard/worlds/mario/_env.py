@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiltyard.core._picture import render
 from tiltyard.core._task import Action, Task
-from tiltyard.suites._pool import TaskSource
+from tiltyard.tasks._pool import TaskSource
 from tiltyard.worlds._env import Info, TaskEnv
 from tiltyard.worlds.mario._drawing import draw_view
 from tiltyard.worlds.mario._prover import step_limit

@@ -30,7 +30,7 @@ FRAMEWORK_ROWS = 16
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stage:
+class MarioTask:
     """The content of a Mario task."""
 
     level: Level
@@ -82,7 +82,7 @@ def framework_text(task: Task) -> str:
 def _task(reading: Reading, name: str, path: Path | None) -> Task:
     level, alphabet, warnings = reading
     text = join_rows(level.lines, alphabet) if level.lines else write_level(level, alphabet)
-    stage = Stage(level, text, tuple(warnings))
+    stage = MarioTask(level, text, tuple(warnings))
     return Task(world=WORLD, id=_level_id(level), content=stage, name=name, path=path)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._task import Action, Task
-from tiltyard.suites._pool import TaskSource
+from tiltyard.tasks._pool import TaskSource
 from tiltyard.worlds._env import Info, TaskEnv
 from tiltyard.worlds.voxel._actions import (
     EDIT_KEYS,

@@ -19,7 +19,7 @@ from tiltyard.worlds._lines import filled_lines, is_named_as_lines
 from tiltyard.worlds.voxel._grid import SHAPE, Grid, to_grid
 from tiltyard.worlds.voxel._options import MAX_STEPS
 from tiltyard.worlds.voxel._rows import Row, parse_row
-from tiltyard.worlds.voxel._task import Commission, dialog_of
+from tiltyard.worlds.voxel._task import VoxelTask, dialog_of
 
 _MAX_PROBLEMS = 20
 _BLOCK_KEYS = ("start", "blocks", "target")
@@ -98,10 +98,10 @@ def _records(source: Source) -> Iterator[tuple[int | None, Any, Callable[[str], 
             yield number, error, lambda key: None
 
 
-def _commission(row: Row) -> Commission:
+def _commission(row: Row) -> VoxelTask:
     assert row.target is not None
     invariant, max_steps = row.extras.get("invariant"), row.extras.get("max_steps")
-    return Commission(
+    return VoxelTask(
         start=row.start,
         target=row.target,
         dialog=dialog_of(row),

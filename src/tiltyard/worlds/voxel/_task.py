@@ -26,7 +26,7 @@ _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Commission:
+class VoxelTask:
     """The content of a voxel task."""
 
     start: Grid
@@ -73,7 +73,7 @@ def dialog_of(row: Row) -> str:
     return _SURROGATE.sub("\ufffd", join_dialog(said)).strip()
 
 
-def step_limit(commission: Commission, options: Options) -> int:
+def step_limit(commission: VoxelTask, options: Options) -> int:
     if given := options["max_steps"] or commission.max_steps:
         return int(given)
     if options["ending"] == "iglu":
@@ -83,7 +83,7 @@ def step_limit(commission: Commission, options: Options) -> int:
     return int(IGLU_STEPS + building + STEPS_PER_START_BLOCK * np.count_nonzero(commission.start))
 
 
-def first_state(commission: Commission, options: Options) -> Worlds:
+def first_state(commission: VoxelTask, options: Options) -> Worlds:
     """Return a table of one world, at the start of an episode."""
     worlds = new_worlds(1)
     begin(

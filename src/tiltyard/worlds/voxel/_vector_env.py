@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._registry import load_world
-from tiltyard.suites._pool import TaskPool, TaskSource
+from tiltyard.tasks._pool import TaskPool, TaskSource
 from tiltyard.worlds._env import Info, draw_seed
 from tiltyard.worlds.voxel._actions import action_space, checked, to_commands
 from tiltyard.worlds.voxel._observer import (

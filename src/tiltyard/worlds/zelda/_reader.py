@@ -19,7 +19,7 @@ from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._dungeon import Slot
 from tiltyard.worlds.zelda._edits import add_door, add_item, key_spelling, listed, plain_keys
 from tiltyard.worlds.zelda._options import MAX_KEYS, MAX_RAFTS, MAX_STEPS, PLACE
-from tiltyard.worlds.zelda._task import ENDS, Quest, check_room, quest_task, with_goal
+from tiltyard.worlds.zelda._task import ENDS, ZeldaTask, check_room, quest_task, with_goal
 from tiltyard.worlds.zelda._text import LineOf, check_size, read_rooms, read_vglc
 from tiltyard.worlds.zelda._tiles import DOORWAYS, IS_INTERIOR, Rooms
 
@@ -34,7 +34,7 @@ def read_tasks(source: Source) -> list[Task]:
         plain = PlainData(source.yaml)
         quest = _Reader(path, plain.line_of).read(plain.value)
     else:
-        quest = Quest(_read_text(source))
+        quest = ZeldaTask(_read_text(source))
     return [quest_task(quest, path.stem, path)]
 
 
@@ -61,7 +61,7 @@ class _Reader:
         self._path, self._line_of = path, line_of
         self._problems: list[Problem] = []
 
-    def read(self, data: Any) -> Quest:
+    def read(self, data: Any) -> ZeldaTask:
         written = data if isinstance(data, dict) else {}
         check_keys(written, KEYS, self._path, self._line_of, spelling=key_spelling)
         fields = plain_keys(written)
@@ -85,7 +85,7 @@ class _Reader:
             _check_counts(rooms)
         if self._problems:
             raise InputError(*self._problems)
-        return Quest(rooms, start, goal, max_steps)
+        return ZeldaTask(rooms, start, goal, max_steps)
 
     def _rooms(self, value: Any) -> Rooms:
         if isinstance(value, str):

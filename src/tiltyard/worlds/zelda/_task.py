@@ -22,7 +22,7 @@ _LISTED_ROOMS = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Quest:
+class ZeldaTask:
     """The content of a Zelda task. If it has a goal room, that room holds the goal tile."""
 
     rooms: Rooms
@@ -32,16 +32,16 @@ class Quest:
 
 
 def dungeon_task(dungeon: Dungeon, name: str) -> Task:
-    return quest_task(Quest(dungeon.rooms, dungeon.start_room, dungeon.goal_room), name)
+    return quest_task(ZeldaTask(dungeon.rooms, dungeon.start_room, dungeon.goal_room), name)
 
 
-def quest_task(quest: Quest, name: str, path: Path | None = None) -> Task:
+def quest_task(quest: ZeldaTask, name: str, path: Path | None = None) -> Task:
     is_default = quest.max_steps == _default_steps(quest)
     text = write_quest(replace(quest, max_steps=None) if is_default else quest)
     return Task(world=WORLD, id=hash_text(text), content=quest, name=name, path=path)
 
 
-def write_quest(quest: Quest) -> str:
+def write_quest(quest: ZeldaTask) -> str:
     """Return JSON that stands alone, with a line for each room."""
     head = {"world": WORLD, "start_room": quest.start_room, "goal_room": quest.goal_room}
     limit = {"max_steps": quest.max_steps} if quest.max_steps else {}
@@ -80,7 +80,7 @@ def step_limit(task: Task, options: Options) -> int:
     return int(options.get("max_steps") or task.content.max_steps or _default_steps(task.content))
 
 
-def _default_steps(quest: Quest) -> int:
+def _default_steps(quest: ZeldaTask) -> int:
     return STEPS_PER_ROOM * int(quest.rooms.is_present.sum())
 
 

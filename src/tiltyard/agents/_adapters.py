@@ -1,0 +1,200 @@
+"""The shapes in which users bring agents and actions, turned into the one that is played."""
+
+import inspect
+import random
+import reprlib
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from tiltyard.agents._faults import AgentError, tidy
+from tiltyard.core._agent import Agent
+from tiltyard.core._task import Action
+
+_ARRAY_SPACES = (spaces.Box, spaces.MultiBinary, spaces.MultiDiscrete)
+
+
+def declared_options(found: Any) -> dict[str, Any]:
+    """Return the `env_options` of a class, function or object, also behind a `partial`."""
+    options = getattr(found, "env_options", None)
+    options = options or getattr(getattr(found, "func", None), "env_options", None) or {}
+    if not isinstance(options, Mapping):
+        raise AgentError("has env_options that are not a mapping. Make them a class-level dict.")
+    return dict(options)
+
+
+def seed_generators(seed: int) -> None:
+    """Seed the generators that an agent may use unasked."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+def build_agent(
+    found: Any,
+    observation_space: Space[Any],
+    action_space: Space[Any],
+    action_masks: Callable[[], Any] | None = None,
+) -> Agent:
+    """`action_masks` tells the legal actions, in a world that has illegal ones."""
+    if _is_factory(found):
+        found = _construct(found, observation_space, action_space)
+    reset = getattr(found, "reset", None)
+    if callable(getattr(found, "act", None)):
+        return _Plain(found.act, _resetter(reset))
+    if callable(getattr(found, "predict", None)):
+        return _Predictor(found, observation_space, action_masks)
+    if callable(found):
+        return _Plain(found, _resetter(reset))
+    raise AgentError(
+        f"is of type {type(found).__name__}, which cannot play. "
+        "Give it act(observation) or predict(observation), or use a function."
+    )
+
+
+def _is_factory(found: Any) -> bool:
+    """Tell a class, or a function of the two spaces, from something that plays."""
+    if isinstance(getattr(found, "func", found), type):
+        return True
+    return inspect.isroutine(found) and not _accepts(found, None) and _accepts(found, None, None)
+
+
+def _construct(factory: Any, observation_space: Space[Any], action_space: Space[Any]) -> Any:
+    both = {"observation_space": observation_space, "action_space": action_space}
+    parameters = _parameters(factory)
+    by_name = {name: space for name, space in both.items() if name in parameters}
+    if by_name and _accepts(factory, **by_name):
+        return factory(**by_name)
+    # Optional parameters with other names, such as `epsilon=0.1`, are not meant for the spaces.
+    takes_anything = any(p.kind is p.VAR_POSITIONAL for p in parameters.values())
+    if _accepts(factory) and not takes_anything and not _names_spaces(parameters):
+        return factory()
+    if _accepts(factory, *both.values()):
+        return factory(*both.values())
+    raise AgentError("cannot be built. Let it take (observation_space, action_space), or nothing.")
+
+
+def _names_spaces(parameters: Mapping[str, inspect.Parameter]) -> bool:
+    return any("space" in name for name in parameters)
+
+
+def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except ValueError:  # compiled code need not have a signature
+        return {}
+
+
+def _accepts(function: Any, *arguments: Any, **keywords: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    except ValueError:
+        return True
+    return True
+
+
+def _resetter(reset: Any) -> Callable[[int], Any]:
+    if not callable(reset):
+        return lambda seed: None
+    if _accepts(reset, 0):
+        return lambda seed: reset(seed)
+    return lambda seed: reset(seed=seed) if "seed" in _parameters(reset) else reset()
+
+
+@dataclass(frozen=True)
+class _Plain:
+    _act: Callable[[Any], Action]
+    _reset: Callable[[int], Any]
+
+    def reset(self, seed: int) -> None:
+        self._reset(seed)
+
+    def act(self, observation: Any) -> Action:
+        return self._act(observation)
+
+
+class _Predictor:
+    """Plays an object with Stable-Baselines3's `predict`, carrying a recurrent one's state.
+
+    One that takes `action_masks`, as MaskablePPO does, is given them.
+    """
+
+    def __init__(self, model: Any, offered: Space[Any], masks: Callable[[], Any] | None) -> None:
+        self._model = model
+        self._masks = masks if "action_masks" in _parameters(model.predict) else None
+        self._reset_model = _resetter(getattr(model, "reset", None))
+        self._keys = _wanted_keys(getattr(model, "observation_space", None), offered)
+        self._keywords = [
+            name
+            for name in ("state", "episode_start", "deterministic")
+            if _accepts(model.predict, None, **{name: None})
+        ]
+
+    def reset(self, seed: int) -> None:
+        self._state, self._is_start = None, True
+        self._reset_model(seed)
+
+    def act(self, observation: Any) -> Action:
+        if self._keys is not None:
+            observation = {key: observation[key] for key in self._keys}
+        start = np.array([self._is_start])
+        known = {"state": self._state, "episode_start": start, "deterministic": True}
+        keywords = {name: known[name] for name in self._keywords}
+        if self._masks:
+            keywords["action_masks"] = self._masks()
+        answer = self._model.predict(observation, **keywords)
+        self._is_start = False
+        if isinstance(answer, tuple) and len(answer) == 2:
+            answer, self._state = answer
+        return answer
+
+
+def _wanted_keys(wanted: Any, offered: Space[Any]) -> list[str] | None:
+    if not isinstance(wanted, spaces.Dict) or not isinstance(offered, spaces.Dict):
+        return None
+    if missing := [key for key in wanted if key not in offered.spaces]:
+        raise AgentError(
+            f"needs the observation {missing[0]!r}, but gets only {', '.join(offered)}. "
+            "Turn that sensor on with --env or the agent's env_options."
+        )
+    return list(wanted)
+
+
+def read_action(given: Any, space: Space[Any]) -> Action:
+    """Return the action as plain JSON data, or raise an AgentError if the space lacks it."""
+    try:
+        return _plain_action(given, space)
+    except Exception:  # any object may turn up here, and fail in any way
+        shown = tidy(reprlib.repr(given))
+        raise AgentError(f"returned {shown}, which is not an action of {space}") from None
+
+
+def _plain_action(given: Any, space: Space[Any]) -> Action:
+    if isinstance(space, spaces.Discrete):
+        number = given if type(given) is int else _unwrap(given)
+        if type(number) is int and 0 <= number - int(space.start) < int(space.n):
+            return number
+    elif isinstance(space, _ARRAY_SPACES):
+        array = np.asarray(given, space.dtype if isinstance(space, spaces.Box) else None)
+        if space.contains(array):
+            return array.tolist()
+    elif isinstance(space, spaces.Dict):
+        if given.keys() == space.keys():
+            return {key: _plain_action(given[key], part) for key, part in space.items()}
+    elif isinstance(space, spaces.Tuple):
+        return [_plain_action(*pair) for pair in zip(given, space.spaces, strict=True)]
+    elif space.contains(given):
+        return given
+    raise ValueError
+
+
+def _unwrap(given: Any) -> Any:
+    """Return the only element of a NumPy value, tensor or list."""
+    return (given if hasattr(given, "item") else np.asarray(given)).item()

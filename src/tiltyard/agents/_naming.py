@@ -1,0 +1,184 @@
+"""How users name agents, and how the code behind a name is found."""
+
+import importlib
+import os
+import re
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
+from importlib.metadata import EntryPoint, entry_points
+from itertools import pairwise
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from tiltyard.agents._command import Command, read_command
+from tiltyard.agents._faults import AgentError, describe
+from tiltyard.agents._fingerprint import hash_command, hash_sources
+from tiltyard.agents._watch import DataWatch
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._redaction import COMMAND_PREFIX, is_command, redact_agent
+from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
+from tiltyard.runtime._pickling import pickle_with_code
+from tiltyard.runtime._user_code import import_file
+
+_FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AgentCode:
+    """Where an agent comes from, in a form that can be sent to another machine."""
+
+    file: Path | None = None
+    module: str | None = None
+    folder: Path | None = None  # that holds the module, unless it is installed
+    attribute: str = ""
+    pickled: bytes | None = None  # an object that was handed to `tiltyard.run`
+    command: Command | None = None
+    bundle: Bundle = field(default_factory=Bundle)  # its Python sources, unless it is installed
+    hashes: dict[str, str] = field(default_factory=dict)  # of the code found without running it
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.module is not None and self.module.startswith("tiltyard.")
+
+    @property
+    def target(self) -> str:
+        """What is played, spelt alike from whichever folder the command is given."""
+        if self.pickled is not None:
+            return "an object"
+        if self.command is not None:
+            return redact_agent(COMMAND_PREFIX + shlex.join(self.command.words))
+        return f"{self.file.name if self.file else self.module}:{self.attribute}"
+
+    def watch(self) -> DataWatch:
+        code = [path for path, _ in self.bundle.files]
+        if command := self.command:
+            code = [*command.files.values(), *(path for path, _ in command.bundle.files)]
+            words, folder = command.words, command.folder
+            modules = [word for flag, word in pairwise(words) if flag == "-m"]
+            return DataWatch(home=folder, folder=folder, code=code, words=words, modules=modules)
+        home = self.file.parent if self.file else self.folder or Path.cwd()
+        modules = [self.module] if self.module else []
+        return DataWatch(home=home, folder=Path.cwd(), code=code, modules=modules)
+
+
+def name_agents(agents: Any, base: Path | None = None) -> dict[str, Any]:
+    """Return agents by name, given one, a list, or a mapping from names."""
+    if isinstance(agents, Mapping):
+        pairs = [(redact_agent(str(name)), agent) for name, agent in agents.items()]
+    else:
+        seen: Counter[str] = Counter()
+        listed = agents if isinstance(agents, list | tuple) else [agents]
+        pairs = [_name(agent, seen, base or Path()) for agent in listed]
+    if not pairs:
+        raise InputError("no agent was given. Name one, such as 'random'.")
+    for name, count in Counter(name for name, _ in pairs).items():
+        if not name.strip() or not name.isprintable():
+            raise InputError(f"{name!r} cannot be an agent's name. Use one line of text.")
+        if count > 1:
+            raise InputError(f"two agents are named {name!r}. Tell them apart with NAME=AGENT.")
+    return dict(pairs)
+
+
+def _name(agent: Any, seen: Counter[str], base: Path) -> tuple[str, Any]:
+    if isinstance(agent, str | Path):
+        text = str(agent).strip()
+        if is_command(text):
+            return redact_agent(text), text
+        name, _, rest = text.partition("=")
+        # A name may be a model's, such as org/model:8b, and a path may be runs/lr=0.1/agent.py.
+        is_path = os.path.isfile(base / os.path.expanduser(text.rpartition(":")[0]))  # noqa: PTH111, PTH113
+        return (name.strip(), rest) if name and rest and not is_path else (text, text)
+    name = getattr(agent, "__name__", type(agent).__name__).strip("<>")
+    seen[name] += 1
+    return name if seen[name] == 1 else f"{name}-{seen[name]}", agent
+
+
+def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
+    """Settle what an agent's name means in a world, without running any of its code.
+
+    Files, local modules and programs are looked for in `base`, or else the current folder.
+    """
+    if not isinstance(agent, str | Path):
+        return AgentCode(pickled=_pickle(agent))
+    text, folder = str(agent).strip(), Path(base or "").resolve()
+    if is_command(text):
+        command = read_command(text, folder)
+        return AgentCode(command=command, hashes=hash_command(command))
+    if text.lower().endswith(".py"):
+        raise InputError(Problem(f"say which class or function plays, as in {text}:MyAgent.", text))
+    place, colon, attribute = (part.strip() for part in text.rpartition(":"))
+    if not colon:
+        point = _registered(text, world)
+        return AgentCode(module=point.module, attribute=point.attr)
+    if not place or not attribute:
+        raise InputError(f"{text!r} is not an agent. {_FORMS}")
+    if not place.lower().endswith(".py") and not re.search(r"[/\\]", place):
+        code = AgentCode(module=place, attribute=attribute)
+        if bundle := bundle_module(place, folder):
+            return replace(code, folder=folder, bundle=bundle, hashes=hash_sources(bundle))
+        return code
+    file = folder / Path(place).expanduser()
+    if not file.is_file() or file.suffix != ".py":
+        raise InputError(Problem("there is no such Python file. Check the agent's path.", place))
+    file = file.resolve()
+    bundle = bundle_script(file)
+    return AgentCode(file=file, attribute=attribute, bundle=bundle, hashes=hash_sources(bundle))
+
+
+def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
+    """Run the agent's module, and return the class, function or object with that module."""
+    bundle = code.bundle
+    sys.path += [str(bundle.place(folder)) for folder in bundle.folders]
+    if code.pickled is not None:
+        return cloudpickle.loads(code.pickled), None
+    if code.file is not None:
+        module = import_file(bundle.place(code.file))
+    else:
+        if not code.is_built_in:
+            sys.path.insert(0, str(bundle.place(code.folder) if code.folder else Path.cwd()))
+        module = importlib.import_module(str(code.module))
+    try:
+        return reduce(getattr, code.attribute.split("."), module), module
+    except AttributeError:
+        public = [
+            name
+            for name, value in vars(module).items()
+            if not name.startswith("_") and not isinstance(value, ModuleType)
+        ]
+        place = code.file.name if code.file else code.module
+        fix = suggest(code.attribute, public)
+        raise AgentError(f"was not found: {place} has no {code.attribute!r}. {fix}") from None
+
+
+@cache
+def _agent_entry_points() -> dict[str, EntryPoint]:
+    return {point.name.casefold(): point for point in entry_points(group="tiltyard.agents")}
+
+
+def _registered(name: str, world: str) -> EntryPoint:
+    points = _agent_entry_points()
+    general = {key: point for key, point in points.items() if "." not in key}
+    prefix = f"{world}."
+    own = {key.removeprefix(prefix): p for key, p in points.items() if key.startswith(prefix)}
+    usable = general | own
+    if point := usable.get(name.casefold().removeprefix(prefix)):
+        return point
+    fix = suggest(name, sorted(usable))
+    raise InputError(f"the {world} world has no agent named {name!r}. {fix} {_FORMS}")
+
+
+def _pickle(agent: Any) -> bytes:
+    try:
+        return pickle_with_code(agent)
+    except Exception as error:
+        raise InputError(
+            f"the agent {agent!r:.80} cannot be sent to its process: {describe(error)}. "
+            "Pass a class that opens such things in __init__, or name it as file.py:attribute."
+        ) from None

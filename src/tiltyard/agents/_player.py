@@ -1,0 +1,226 @@
+"""Playing episodes: one agent and one environment, both kept from task to task."""
+
+import math
+import sys
+from collections.abc import Callable, Mapping, MutableSequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import Any
+
+import gymnasium
+
+from tiltyard.agents._adapters import (
+    build_agent,
+    declared_options,
+    read_action,
+    seed_generators,
+)
+from tiltyard.agents._faults import (
+    AgentError,
+    AgentTimeoutError,
+    SetupError,
+    blaming_the_world,
+    check_setup,
+    describe,
+    out_of_time,
+    pass_on_interrupt,
+)
+from tiltyard.agents._fingerprint import bundle_modules, hash_modules, hash_object
+from tiltyard.agents._link import ALLOWANCE, DEADLINE, IDLE_CLOCK, STEPS
+from tiltyard.agents._naming import AgentCode, load
+from tiltyard.agents._program import ProgramAgent
+from tiltyard.agents._watch import DataWatch
+from tiltyard.core._agent import Agent
+from tiltyard.core._errors import InputError
+from tiltyard.core._identity import derive_seed
+from tiltyard.core._registry import load_world
+from tiltyard.core._task import Action, Task
+from tiltyard.core._world import Options
+from tiltyard.runtime._bundle import Bundle
+
+MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
+NOT_PLAYED = "Not played: "
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome:
+    """How an episode went. The fields are those of `Episode`."""
+
+    passed: bool | None = None
+    reward: float | None = None
+    steps: int = 0
+    actions: tuple[Action, ...] = ()  # lost if the agent's process was
+    error: str | None = None
+    timeout_s: float | None = None
+    data_files: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Profile:
+    """What loading an agent shows about it."""
+
+    env_options: Options
+    code: dict[str, str]  # hashes, by module
+    sources: Bundle = field(default_factory=Bundle)  # of the user's modules that it imported
+
+
+class Player:
+    """Plays in this process. Built-in agents use it directly, users' through a supervisor."""
+
+    def __init__(
+        self,
+        code: AgentCode,
+        timeout_s: float,
+        clock: MutableSequence[float] | None = None,
+        watch: DataWatch | None = None,
+    ) -> None:
+        self._watch = watch  # starts a `cmd:` agent
+        self._code = code
+        self._timeout_s = timeout_s
+        self._is_users_python = not code.is_built_in and code.command is None
+        self._clock = list(IDLE_CLOCK) if clock is None else clock
+        self._left_s = math.inf
+        self._found: Any = None
+        self._env: gymnasium.Env[Any, Any] | None = None
+        self._agent: Agent | None = None
+
+    def load(self) -> Profile:
+        """Import the agent, or raise an AgentError."""
+        self._begin(max(self._timeout_s, MIN_START_S), seed=0)
+        profile: Profile = self._call(self._load)
+        return profile
+
+    def prepare(self, task: Task, options: Options) -> None:
+        """Build the environment and the agent, once. Raise an InputError for a refused task."""
+        if self._found is None:
+            self.load()
+        if self._env is None:
+            with blaming_the_world(task):
+                self._env = load_world(task.world).make_env(task, options)
+        if self._agent is None:
+            # Copies, since the agent may draw from them.
+            seen, self._actions = deepcopy((self._env.observation_space, self._env.action_space))
+            self._actions.seed(0)
+            self._begin(max(self._timeout_s, MIN_START_S), seed=0)
+            self._agent = self._call(self._build, task.world, seen)
+
+    def play(
+        self, task: Task, seed: int, options: Options, agent_seed: int | None = None
+    ) -> Outcome:
+        """Play an episode. The agent gets its `seed` too, unless `agent_seed` is given."""
+        self._clock[STEPS] = 0
+        actions: list[Action] = []
+        try:
+            with blaming_the_world(task):
+                self.prepare(task, options)
+                return self._play(task, seed, seed if agent_seed is None else agent_seed, actions)
+        except SetupError:
+            raise
+        except InputError as error:
+            return Outcome(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
+        except AgentError as error:
+            return replace(failure(error, len(actions), self._timeout_s), actions=tuple(actions))
+
+    def try_a_step(self, task: Task, seed: int, options: Options) -> None:
+        """Raise an AgentError unless the agent can make an episode's first move."""
+        with blaming_the_world(task):
+            self.prepare(task, options)
+            assert self._env is not None and self._agent is not None
+            offered = self._env.action_space
+            known = getattr(self._found, "action_space", None)
+            is_model = hasattr(self._found, "predict") and not hasattr(self._found, "act")
+            if is_model and isinstance(known, gymnasium.Space) and known != offered:
+                raise AgentError(f"was built for the actions {known}, not {offered}")
+            observation, _ = self._env.reset(seed=seed, options={"task": task})
+            self._begin(self._timeout_s, seed)
+            self._call(self._agent.reset, seed)
+            read_action(self._call(self._agent.act, observation), offered)
+
+    def changed_data(self, stored: Mapping[str, str]) -> list[str]:
+        """A built-in agent's data changes only with Tiltyard's version."""
+        return []
+
+    def close(self) -> None:
+        if isinstance(self._agent, ProgramAgent):
+            self._agent.close()
+        if self._env is not None:
+            self._env.close()
+        self._found = self._env = self._agent = None
+
+    def _load(self) -> Profile:
+        if command := self._code.command:
+            self._found = command
+            return Profile(env_options=command.env_options, code=self._code.hashes)
+        before = set(sys.modules)
+        self._found, home = load(self._code)
+        options = declared_options(self._found)
+        if self._code.is_built_in:
+            return Profile(env_options=options, code={})
+        imported = [module for name, module in list(sys.modules.items()) if name not in before]
+        code = self._code.hashes | hash_modules(home, imported)
+        if self._code.pickled is not None:
+            code["the object or its data"] = hash_object(self._found)
+        return Profile(env_options=options, code=code, sources=bundle_modules(imported))
+
+    def _build(self, world: str, seen: gymnasium.Space[Any]) -> Agent:
+        if command := self._code.command:
+            assert self._watch is not None
+            return ProgramAgent(command, self._watch, world, seen, self._actions, self._timeout_s)
+        assert self._env is not None
+        masks = getattr(self._env.unwrapped, "action_masks", None)
+        return build_agent(self._found, seen, self._actions, masks)
+
+    def _play(self, task: Task, seed: int, agent_seed: int, actions: list[Action]) -> Outcome:
+        env, agent = self._env, self._agent
+        assert env is not None and agent is not None
+        space = env.action_space
+        observation, info = env.reset(seed=seed, options={"task": task})
+        own_seed = derive_seed(agent_seed, "agent")  # not the stream that laid out the task
+        self._actions.seed(own_seed)
+        self._begin(self._timeout_s, own_seed)
+        self._call(agent.reset, agent_seed)
+        total, is_over = 0.0, False
+        while not is_over:
+            actions.append(read_action(self._call(agent.act, observation), space))
+            self._clock[STEPS] = len(actions)
+            observation, reward, terminated, truncated, info = env.step(actions[-1])
+            total += float(reward)
+            is_over = terminated or truncated
+        return Outcome(
+            passed=bool(info["passed"]),
+            reward=round(total, 9),
+            steps=len(actions),
+            actions=tuple(actions),
+        )
+
+    def _begin(self, allowance_s: float, seed: int) -> None:
+        """Give a user's Python agent its time, and seed the generators that it may use unasked."""
+        if not self._is_users_python:
+            return  # the process is the caller's, and so are its generators
+        self._left_s = self._clock[ALLOWANCE] = allowance_s
+        seed_generators(seed)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call the agent's code, on the agent's time."""
+        deadline = self._clock[DEADLINE] = monotonic() + self._left_s
+        try:
+            result = function(*arguments)
+        except (AgentError, SetupError):
+            raise
+        except BaseException as error:
+            if not self._is_users_python:
+                pass_on_interrupt(error)
+            check_setup(error, self._code.target, self._code.bundle)
+            raise AgentError(f"raised {describe(error)}") from error
+        finally:
+            self._clock[DEADLINE] = math.inf
+        self._left_s = deadline - monotonic()
+        if self._left_s < 0:
+            raise out_of_time(self._clock[ALLOWANCE])
+        return result
+
+
+def failure(error: AgentError, steps: int, timeout_s: float) -> Outcome:
+    limit_s = timeout_s if isinstance(error, AgentTimeoutError) else None
+    return Outcome(passed=False, steps=steps, error=f"The agent {error}", timeout_s=limit_s)

@@ -1,0 +1,161 @@
+"""A program in any language as an agent: a line goes to its stdin, and a line comes back."""
+
+import os
+import selectors
+import shlex
+from contextlib import closing
+from time import monotonic
+from typing import Any
+
+from gymnasium import Space
+
+from tiltyard.agents._command import Command
+from tiltyard.agents._faults import AgentError, SetupError, left_behind, out_of_time
+from tiltyard.agents._link import EXIT_S, POLL_S
+from tiltyard.agents._protocol import VERSION, describe_space, read_reply, write_line
+from tiltyard.agents._watch import DataWatch
+from tiltyard.core._redaction import COMMAND_PREFIX, redact_agent
+from tiltyard.core._task import Action
+
+MAX_LINE_BYTES = 2**20
+EX_TEMPFAIL = 75  # the exit status by which a program says that the fault is not its own
+
+_CHUNK_BYTES = 2**16
+_FLUSH = "It must end each reply with a newline and flush its output."
+
+
+class _EndedError(AgentError):
+    """The program has left."""
+
+
+class ProgramAgent:
+    """Keeps one process from episode to episode, and starts another after any error."""
+
+    def __init__(
+        self,
+        command: Command,
+        watch: DataWatch,
+        world: str,
+        seen: Space[Any],
+        actions: Space[Any],
+        timeout_s: float,
+    ) -> None:
+        self._command, self._watch = command, watch
+        self._world = world
+        self._actions = actions
+        self._spaces = {
+            "observation_space": describe_space(seen),
+            "action_space": describe_space(actions),
+        }
+        self._timeout_s = timeout_s
+        self._pipes: _Pipes | None = _Pipes(command, watch)
+        self._can_start = command.bundle.is_here() and command.folder.is_dir()  # or else not known
+
+    def reset(self, seed: int) -> None:
+        self._seed, self._step, self._left_s = seed, 0, self._timeout_s
+        self._pipes = self._pipes or _Pipes(self._command, self._watch)
+
+    def act(self, observation: Any) -> Action:
+        assert self._pipes is not None
+        fields: dict[str, Any] = {"step": self._step}
+        if self._step == 0:
+            fields |= {"protocol": VERSION, "world": self._world, "seed": self._seed} | self._spaces
+        line = write_line(fields | {"observation": observation})
+        self._step += 1
+        deadline = monotonic() + self._left_s
+        try:
+            reply = self._pipes.exchange(line, deadline)
+            if reply is None:
+                raise out_of_time(self._timeout_s, _FLUSH)
+            self._left_s, self._can_start = deadline - monotonic(), True
+            return read_reply(reply, self._actions)
+        except BaseException as error:
+            lasted_s = monotonic() - self._pipes.started
+            self.close(patience_s=0.0)
+            if isinstance(error, _EndedError) and not self._can_start:
+                self._check_start(wait_s=2 * lasted_s + 1)
+            raise
+
+    def _check_start(self, wait_s: float) -> None:
+        """Tell a copy that dies unasked, for want of a file, from one that a task has crashed."""
+        with closing(_Pipes(self._command, self._watch)) as pipes:
+            try:
+                pipes.exchange(b"", monotonic() + wait_s)
+            except AgentError:
+                fault = "ends before it is asked anything, and its stderr is in the worker's log"
+                name = redact_agent(COMMAND_PREFIX + shlex.join(self._command.words))
+                raise left_behind(name, fault) from None
+        self._can_start = True
+
+    def close(self, patience_s: float = EXIT_S) -> None:
+        pipes, self._pipes = self._pipes, None
+        if pipes is not None:
+            pipes.close(patience_s)
+
+
+class _Pipes:
+    """A running program. Neither reading nor writing can block past a deadline."""
+
+    def __init__(self, command: Command, watch: DataWatch) -> None:
+        words = command.words_here()
+        folder = command.folder if command.folder.is_dir() else None
+        try:
+            self._child = watch.start(words, folder=folder)
+        except OSError as error:
+            raise SetupError(
+                f"the program {command.words[0]} cannot start: {error.strerror}. "
+                "Interpreters and compiled programs do not travel: put them on every worker."
+            ) from None
+        self._input, self._output = self._child.input.fileno(), self._child.output.fileno()
+        os.set_blocking(self._input, False)
+        self._received, self.started = b"", monotonic()
+
+    def exchange(self, line: bytes, deadline: float) -> bytes | None:
+        """Send a line and return all that came back, or None if the deadline passes first."""
+        unsent = memoryview(line)
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._output, selectors.EVENT_READ)
+            selector.register(self._input, selectors.EVENT_WRITE)
+            while unsent or b"\n" not in self._received:
+                if monotonic() > deadline:
+                    return None
+                is_alive = self._child.is_alive()  # what it started may hold the pipes open
+                ready = {key.fd for key, _ in selector.select(POLL_S)}
+                if self._input in ready and not (unsent := self._send(unsent)):
+                    selector.unregister(self._input)
+                if self._output in ready:
+                    self._receive()
+                elif not is_alive:
+                    raise self._ended()
+        reply, self._received = self._received, b""
+        return reply
+
+    def close(self, patience_s: float = 0.0) -> None:
+        self._child.stop(patience_s=patience_s)
+        self._child.output.close()
+
+    def _send(self, data: memoryview) -> memoryview:
+        """Write what the pipe takes, and return the rest."""
+        try:
+            return data[os.write(self._input, data) :]
+        except BlockingIOError:
+            return data
+        except BrokenPipeError:
+            return data[:0]  # reading will show what became of it
+
+    def _receive(self) -> None:
+        chunk = os.read(self._output, _CHUNK_BYTES)
+        if not chunk:
+            raise self._ended()
+        self._received = (self._received + chunk).lstrip()  # blank lines mean nothing
+        if len(self._received) > MAX_LINE_BYTES:
+            limit = f"{MAX_LINE_BYTES // 2**20} MiB"
+            raise AgentError(f"printed more than {limit} for one action. Print the rest to stderr.")
+
+    def _ended(self) -> Exception:
+        how = self._child.stop(patience_s=EXIT_S)
+        if how == f"exited with status {EX_TEMPFAIL}":
+            return SetupError(
+                f"the agent {how}: something that it needs, such as a server, failed."
+            )
+        return _EndedError(f"{how} instead of replying. It must answer until its input ends.")

@@ -1,0 +1,224 @@
+"""Watching the files that an agent opens, so that retrained weights never resume an old run."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import BinaryIO
+
+from tiltyard.agents._faults import is_installed
+from tiltyard.agents._link import AGENT_ENVIRONMENT
+from tiltyard.agents._named_files import WEIGHTS, command_paths, named_files, weights_in
+from tiltyard.core._identity import ID_LENGTH, hash_text
+from tiltyard.core._redaction import SECRET_NAME
+from tiltyard.runtime._bundle import COPY_NAME
+from tiltyard.runtime._data_files import ABSENT, WRITTEN
+from tiltyard.runtime._process import Child
+
+_STARTUP = Path(__file__).with_name("_startup")
+_SYSTEM = (
+    *("/dev/", "/proc/", "/sys/", "/run/", "/etc/", "/bin/", "/lib", "/usr/bin/", "/usr/lib"),
+    *("/usr/share/", "/usr/local/lib/", "/usr/local/bin/"),
+)
+_CACHE_SUFFIXES = (".nbi", ".nbc", ".pyc", ".lock")
+
+
+class DataWatch:
+    """Starts an agent's processes, and hashes the files that they read.
+
+    Paths are spelt from the agent's `home` or from a word of its command, so that a project may
+    move and no store holds an absolute path. `code` is hashed elsewhere, and the packages of
+    `modules` count as the agent's own even if they are installed.
+    """
+
+    def __init__(
+        self,
+        *,
+        home: Path,
+        folder: Path,
+        code: Sequence[Path],
+        words: Sequence[str] = (),
+        modules: Sequence[str] = (),
+    ) -> None:
+        self._code = set(code)
+        self._packages = {name.partition(".")[0] for name in modules} - {"tiltyard"}
+        self._named = sorted(named_files(code, words, folder))
+        self._anchors = {".": home, "$folder": folder}
+        for number, word in enumerate(command_paths(words)):
+            if os.path.isabs(word):  # noqa: PTH117
+                self._anchors[f"$argument{number}"] = Path(os.path.normpath(word))
+        self._logs: list[BinaryIO] = []
+        self._new: dict[str, str] = {}
+        self._read_at_start: dict[str, str] = {}  # file names, by key
+        self.close()
+
+    def start(
+        self, target: Callable[..., None] | list[str], *arguments: str, folder: Path | None = None
+    ) -> Child:
+        """Start a process whose Python interpreters, if it has any, log what they open."""
+        if not self._logs:
+            for path in filter(self._counts, self._named):
+                self._note_use(path)
+        self._read_logs()
+        for log in self._logs:
+            log.close()
+        descriptor, name = tempfile.mkstemp(prefix="tiltyard-")
+        self._logs = [os.fdopen(descriptor, "rb")]
+        paths = filter(None, (str(_STARTUP), os.environ.get("PYTHONPATH")))
+        own = {"PYTHONPATH": os.pathsep.join(paths), "TILTYARD_FILE_LOG": name}
+        return Child(
+            target,
+            *arguments,
+            environment=AGENT_ENVIRONMENT,
+            overrides=own,
+            folder=folder,
+            scratch=name,
+        )
+
+    def mark_start(self) -> None:
+        """Note what the agent reads before its first episode, as it will whenever it starts."""
+        self._read_logs()
+        keys = {self._key(path): path.name for path in self._read}
+        self._read_at_start = {
+            key: name for key, name in keys.items() if self._digests[key] not in (ABSENT, WRITTEN)
+        }
+
+    def take_new(self) -> dict[str, str]:
+        """Return the hashes that have not been handed out yet, by path."""
+        self._read_logs()
+        for path, changed_at in list(self._unseen.items()):
+            if _changed_at(path) != changed_at:  # nothing says who wrote it, but logs do change
+                self._note(path, _hash_file(path) if path.suffix in WEIGHTS else WRITTEN)
+                del self._unseen[path]
+        new, self._new = self._new, {}
+        return new
+
+    def changes(self, stored: Mapping[str, str]) -> Iterator[str]:
+        """Yield the paths that are not as they were when the `stored` hashes were taken."""
+        for key, digest in stored.items():
+            anchor, _, rest = key.partition("/") if key[0] == "$" else (".", "", key)
+            if digest != WRITTEN and anchor in self._anchors:
+                path = Path(os.path.normpath(self._anchors[anchor] / rest))
+                is_listing = path.name.startswith("*")
+                if digest != (_hash_listing(path) if is_listing else _hash_file(path)):
+                    yield path.name if key[0] == "$" else key
+        for key, name in self._read_at_start.items():
+            if key not in stored and hash_text(key) not in stored:  # it picks another file now
+                yield name
+
+    def close(self) -> None:
+        for log in self._logs:
+            log.close()
+        self._logs, self._rest = [], b""
+        self._digests: dict[str, str] = {}
+        self._new = {}
+        self._unseen: dict[Path, int] = {}  # named files that no log mentions, and their times
+        self._read: dict[Path, int] = {}
+        self._listed: set[Path] = set()
+
+    def _read_logs(self) -> None:
+        *lines, self._rest = (self._rest + b"".join(log.read() for log in self._logs)).split(b"\0")
+        events = [os.fsdecode(line).split(" ", 2) for line in lines]
+        # Writes first, which spares hashing what the agent made itself.
+        for access, changed_at, name in sorted(events, key=lambda event: event[0] != "write"):
+            path = _source_of(Path(name)) if access == "read" else Path(name)
+            if access == "list":
+                self._listed.add(path)
+            elif access == "use" and self._counts(path):
+                self._note_use(path)
+            elif self._counts(path):
+                self._unseen.pop(path, None)
+                if access == "write":
+                    self._note(path, WRITTEN)
+                elif self._digests.get(self._key(path)) != WRITTEN and not path.is_dir():
+                    self._note_read(path, int(changed_at) if str(path) == name else None)
+
+    def _note_use(self, path: Path) -> None:
+        if path not in self._unseen:
+            self._unseen[path] = _changed_at(path)
+            self._note(path, _hash_file(path))
+
+    def _note_read(self, path: Path, changed_at: int | None) -> None:
+        now = _changed_at(path)
+        if path.suffix == ".py" and path in self._read:
+            return  # a traceback reads source again, but the process runs what it first read
+        if changed_at not in (None, now):
+            self._note(path, "replaced since it was read")
+        elif self._read.get(path) != now:
+            self._note(path, _hash_file(path))
+        if path not in self._read and path.suffix != ".py":
+            if path.parent in self._listed and path.suffix:  # as to find the latest checkpoint
+                listing = path.with_name(f"*{path.suffix}")
+                self._note(listing, _hash_listing(listing))
+            if path.name == "config.json":  # how models are saved for transformers and the like
+                for weights in weights_in(path.parent):
+                    self._note(weights, _hash_file(weights))
+        self._read[path] = now
+
+    def _note(self, path: Path, digest: str) -> None:
+        key = self._key(path)
+        earlier = self._digests.get(key)
+        if earlier in (digest, WRITTEN):
+            return
+        self._digests[key] = digest
+        # Libraries keep caches all over the disk. The store need not say where.
+        is_elsewhere = key.startswith("../")
+        if digest == WRITTEN and earlier in (None, ABSENT) and is_elsewhere:
+            if path.exists():
+                self._new[hash_text(key)] = digest
+        elif digest != ABSENT or earlier or not is_elsewhere:
+            self._new[key] = digest
+
+    def _key(self, path: Path) -> str:
+        for anchor, folder in self._anchors.items():
+            if path.is_relative_to(folder):
+                key = Path(anchor, path.relative_to(folder)).as_posix()
+                break
+        else:
+            key = Path(os.path.relpath(path, self._anchors["."])).as_posix()
+        key = key.encode(errors="replace").decode()
+        return f"./{key}" if anchor == "." and key[0] == "$" else key
+
+    def _counts(self, path: Path) -> bool:
+        """Leave out libraries, the system's files, caches, and keys, which may be renewed."""
+        name = str(path)
+        if is_installed(name) or name.startswith(_SYSTEM):
+            is_own = not self._packages.isdisjoint(path.with_suffix("").parts)
+            return is_own and "__pycache__" not in path.parts
+        is_key = path.name == ".env" or (SECRET_NAME.search(path.name) and path.suffix != ".py")
+        is_cache = "__pycache__" in path.parts or any(
+            mark in path.suffixes for mark in _CACHE_SUFFIXES
+        )
+        is_metadata = path.parent.suffix in (".dist-info", ".egg-info")
+        return not (is_key or is_cache or is_metadata or path in self._code or COPY_NAME in name)
+
+
+def _source_of(path: Path) -> Path:
+    """Python opens a module's bytecode in place of its source."""
+    if path.suffix == ".pyc" and path.parent.name == "__pycache__":
+        return path.parents[1] / f"{path.name.partition('.')[0]}.py"
+    return path
+
+
+def _changed_at(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _hash_file(path: Path) -> str:
+    try:
+        if path.is_file():  # reading a pipe would hang
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()[:ID_LENGTH]
+    except OSError:
+        pass
+    return ABSENT
+
+
+def _hash_listing(pattern: Path) -> str:
+    names = os.listdir(pattern.parent) if pattern.parent.is_dir() else []  # noqa: PTH208
+    return hash_text(ascii(sorted(name for name in names if fnmatch(name, pattern.name))))

@@ -1,0 +1,1 @@
+"""Animal-AI's files: packs for Unity, and results imported from it."""

@@ -1,0 +1,120 @@
+"""`tiltyard pack` and `tiltyard import`: tasks out to Unity, and results back in."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tiltyard.core._errors import plural
+from tiltyard.terminal._console import warn
+from tiltyard.terminal._flags import (
+    Commands,
+    add_agent_name_flag,
+    add_json_flag,
+    add_labels_flag,
+    add_no_prove_flag,
+    add_output_flag,
+    add_proof_flags,
+    add_sample_flag,
+    add_seed_flag,
+    add_sources,
+    add_split,
+    add_world_flag,
+    source_settings,
+)
+from tiltyard.terminal._rows import print_rows
+
+
+def add_commands(commands: Commands) -> None:
+    _add_pack(commands)
+    _add_import(commands)
+
+
+def _add_pack(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "pack",
+        help="write tasks as one multi-arena config for Unity",
+        description="Write tasks as one config that Unity plays in order, and beside it "
+        "FILE.order.csv, which says what task each arena is.",
+    )
+    add_sources(parser)
+    add_split(parser)
+    add_output_flag(parser, "FILE.yaml", "the config", required=True)
+    add_world_flag(parser)
+    add_seed_flag(parser)
+    parser.set_defaults(handler=_pack)
+
+
+def _add_import(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "import",
+        help="add results measured in Unity or on people to a run",
+        description="Add a table of results to a run, or start one, then prove the tasks and "
+        "write the report. An existing run keeps its tasks, seed and budget.",
+    )
+    parser.add_argument(
+        "table",
+        type=Path,
+        metavar="CSV",
+        help="a row per episode: episode,finalReward or arena_name,episode_reward; "
+        "optionally Agent and passMark",
+    )
+    parser.add_argument(
+        "--tasks",
+        dest="sources",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="the folder, file or template that was played (the run's tasks); may be repeated",
+    )
+    add_agent_name_flag(parser, "who played, for rows that name no Agent")
+    add_output_flag(parser, "DIR", "the run's folder", required=True)
+    parser.add_argument(
+        "--order",
+        type=Path,
+        metavar="FILE.order.csv",
+        help="the file from `tiltyard pack`, for rows that have numbers in place of names",
+    )
+    add_labels_flag(parser)
+    add_sample_flag(parser)
+    add_split(parser)
+    add_proof_flags(parser)
+    add_no_prove_flag(parser)
+    add_json_flag(parser, "a row for each episode")
+    parser.set_defaults(handler=_import, seed=None)
+
+
+def _pack(arguments: argparse.Namespace) -> int:
+    from tiltyard.animalai._order import order_path
+    from tiltyard.animalai._pack import write_pack
+
+    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}
+    pack = write_pack(arguments.sources, arguments.output, **settings)
+    for warning in pack.warnings:
+        warn(warning)
+    tasks, arenas = plural(len(pack.arenas), "task"), plural(sum(pack.arenas), "arena")
+    print(f"Packed {tasks} as {arenas}.", file=sys.stderr)
+    print(arguments.output, order_path(arguments.output), sep="\n")
+    return 0
+
+
+def _import(arguments: argparse.Namespace) -> int:
+    from tiltyard.animalai._import import import_with_progress
+    from tiltyard.evaluation._runs.request import ImportRequest
+    from tiltyard.terminal._summary import print_summary
+
+    request = ImportRequest(
+        **source_settings(arguments),
+        split=arguments.split,
+        table=arguments.table,
+        folder=arguments.output,
+        agent=arguments.agent,
+        order=arguments.order,
+        labels=arguments.labels,
+        prove=not arguments.no_prove,
+        command=arguments.command_line,
+    )
+    status = print_summary(import_with_progress(request, warn), stderr=arguments.json)
+    if arguments.json:
+        print_rows(request.folder, "jsonl", steps=False)
+    return status

@@ -1,0 +1,85 @@
+"""Individuals and their controllers: frozen records that carry all their data."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from tiltyard.contest._controllers.tree import Node
+from tiltyard.runtime._bundle import Bundle
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """A behaviour tree. `root` is ticked once at each decision, until it succeeds or fails."""
+
+    root: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Transition:
+    """A way out of a state, open once it has lasted `after_s` and while all conditions hold."""
+
+    to: int  # an index of the machine's states
+    conditions: tuple[Node, ...] = ()
+    after_s: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    name: str
+    actions: tuple[Node, ...] = ()
+    transitions: tuple[Transition, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    """A state machine, which starts in its first state."""
+
+    states: tuple[State, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Network:
+    """A neural network as the bytes of its file."""
+
+    file_name: str
+    format: Literal["npz", "onnx"]
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """A Python agent. `place` is a module's name, or the path of a file in `bundle`."""
+
+    place: str
+    attribute: str
+    bundle: Bundle = field(default_factory=Bundle)
+
+
+@dataclass(frozen=True, slots=True)
+class Keyboard:
+    """A person at the keys. Whoever opens the window fills in the fields, with `with_keys`."""
+
+    keys: Mapping[str, tuple[str, int]] = field(default_factory=dict, compare=False)  # slot, value
+    held_keys: Callable[[], Collection[str]] | None = field(default=None, compare=False)
+
+
+Controller: TypeAlias = Tree | Machine | Network | Script | Keyboard
+
+
+@dataclass(frozen=True, slots=True)
+class Individual:
+    """A contestant, with one controller for all its agents or one for each role."""
+
+    name: str
+    controllers: tuple[Controller, ...]
+    sources: tuple[Path, ...] = field(default=(), compare=False, repr=False)  # files and folders
+
+    def with_keys(
+        self, keys: Mapping[str, tuple[str, int]], held_keys: Callable[[], Collection[str]]
+    ) -> "Individual":
+        """Connect its keyboards to a game's `keys` and to a function that says which are held."""
+        live = Keyboard(keys, held_keys)
+        controllers = (live if isinstance(c, Keyboard) else c for c in self.controllers)
+        return Individual(self.name, tuple(controllers))

@@ -1,0 +1,178 @@
+"""Finding individuals by the names that users give them: files, folders, scripts, the keyboard."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from tiltyard.contest._controllers.individual import Controller, Individual, Keyboard, Script
+from tiltyard.contest._controllers.machine_reader import Document, listed, read_machine
+from tiltyard.contest._controllers.network import read_network
+from tiltyard.contest._controllers.nodes import fold_keys
+from tiltyard.contest._controllers.tree_reader import file_stem, individuals_from_json
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._json import parse_json
+from tiltyard.core._source import Source, read_text
+from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_ROLES = 64
+
+_YAML_SUFFIXES = (".yaml", ".yml")
+_NETWORK_SUFFIXES = (".npz", ".onnx")
+_SUFFIXES = (".json", ".json.gz", *_YAML_SUFFIXES, *_NETWORK_SUFFIXES)
+_NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
+_PICKED = re.compile(r"(.+)#\s*([0-9]{1,9})", re.DOTALL)
+_SCRIPT = re.compile(r"(.+\.py|\w[\w.]+)\s*:\s*([^\W\d][\w.]*)", re.DOTALL)
+
+
+def read_individuals(paths: Iterable[Path | str]) -> list[Individual]:
+    """Read every individual, in order and with distinct names. No script is run.
+
+    Each entry is a file, `FILE#3`, a folder, `file.py:attribute`, `module:attribute` or
+    `keyboard`, and may start with `NAME=`.
+    """
+    found: list[tuple[Individual, str]] = []
+    problems: list[Problem] = []
+    for entry in paths:
+        text = str(entry).strip()
+        named = None if _exists(Path(text.partition("#")[0])) else _NAMED.fullmatch(text)
+        try:
+            group = _resolve(named[2].strip() if named else text, Path())
+        except InputError as error:
+            problems += error.problems
+            continue
+        for index, (individual, folder) in enumerate(group):
+            name = named[1].strip() + f"#{index}" * (len(group) > 1) if named else individual.name
+            found.append((replace(individual, name=name), folder))
+    if problems:
+        raise InputError(*problems)
+    return _with_distinct_names(found)
+
+
+def numbered_files(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> list[Path]:
+    """List a folder's files of individuals, sorted by the last number in their names."""
+
+    def order(file: Path) -> tuple[float, str]:
+        numbers = re.findall(r"[0-9]+", file.name)
+        return int(numbers[-1]) if numbers else float("inf"), file.name
+
+    try:
+        files = [file for file in folder.iterdir() if file.name.lower().endswith(suffixes)]
+    except OSError as error:
+        raise InputError(Problem(f"the folder cannot be read: {error.strerror}.", folder)) from None
+    return sorted((f for f in files if not f.name.startswith(".") and not f.is_dir()), key=order)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # a name too long to be a file's
+        return False
+
+
+def _resolve(text: str, base: Path, *, is_role: bool = False) -> list[tuple[Individual, str]]:
+    """Return individuals, each with the name of its file's folder."""
+    if not text or "\0" in text:
+        raise InputError("an individual's name is empty or not text. Name a file or a folder.")
+    path = _under(base, text)
+    if not _exists(path):
+        if text.casefold() == "keyboard":
+            return [(Individual("keyboard", (Keyboard(),)), "")]
+        if picked := _PICKED.fullmatch(text):
+            group = _resolve(picked[1].strip(), base, is_role=is_role)
+            if int(picked[2]) >= len(group):
+                message = f"there is no #{picked[2]}. Use a number from 0 to {len(group) - 1}."
+                raise InputError(Problem(message, picked[1]))
+            return [group[int(picked[2])]]
+        if script := _SCRIPT.fullmatch(text):
+            return [_read_script(script[1], script[2], base)]
+        raise InputError(Problem("there is no such file or folder. Check the path.", path))
+    files = numbered_files(path) if path.is_dir() else [path]
+    if not files:
+        message = f"this folder holds no individuals. Their files end in {', '.join(_SUFFIXES)}."
+        raise InputError(Problem(message, path))
+    return [
+        (replace(one, sources=(*one.sources, file, path)), file.resolve().parent.name)
+        for file in files
+        for one in _read(file, is_role)
+    ]
+
+
+def _under(base: Path, text: str) -> Path:
+    return Path.home() / text[2:] if text.startswith("~/") else base / text
+
+
+def _read_script(place: str, attribute: str, base: Path) -> tuple[Individual, str]:
+    if not place.endswith(".py"):
+        bundle = bundle_module(place, base.resolve()) or Bundle()
+        return Individual(f"{place}:{attribute}", (Script(place, attribute, bundle),)), ""
+    file = _under(base, place).resolve()
+    if not file.is_file():
+        message = "this Python file cannot be read: there is no such file. Check the path."
+        raise InputError(Problem(message, _under(base, place)))
+    script = Script(str(file), attribute, bundle_script(file))
+    return Individual(f"{file.name}:{attribute}", (script,)), file.parent.name
+
+
+def _read(file: Path, is_role: bool) -> list[Individual]:
+    suffix = file.suffix.lower()
+    if suffix == ".py":
+        raise InputError(Problem(f"say which class or function plays: {file}:MyAgent.", file))
+    if suffix in _NETWORK_SUFFIXES:
+        return [Individual(file.stem, (read_network(file),))]
+    text = read_text(file, max_bytes=MAX_FILE_BYTES)
+    if suffix not in _YAML_SUFFIXES and (".json" in file.name.lower() or _starts_as_json(text)):
+        data = parse_json(text, file)
+        if not isinstance(data, dict) or {"states", "controllers"}.isdisjoint(fold_keys(data)):
+            return individuals_from_json(data, file, text=text)
+    if not text.strip():
+        raise InputError(Problem("the file is empty. Write a controller in it.", file, 1))
+    document = Document(Source(text, file))
+    if not isinstance(document.value, dict) or "controllers" not in fold_keys(document.value):
+        return [Individual(file_stem(file), (read_machine(document),))]
+    if is_role:
+        raise document.error("a list of controllers cannot be part of another. List them there.")
+    return [_read_roles(document, file_stem(file))]
+
+
+def _starts_as_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
+
+
+def _read_roles(document: Document, name: str) -> Individual:
+    entries = listed(document.top_fields("an individual", "controllers")["controllers"])
+    if not 1 <= len(entries) <= MAX_ROLES or not all(isinstance(e, str) for e in entries):
+        message = f"`controllers` must list from 1 to {MAX_ROLES} files or scripts, one per role."
+        raise document.error(message, entries)
+    controllers: list[Controller] = []
+    sources: list[Path] = []
+    for entry in entries:
+        try:
+            group = _resolve(entry.strip().replace("\\", "/"), document.path.parent, is_role=True)
+        except InputError as error:
+            raise document.error(str(error), entry) from None
+        if len(group) > 1:
+            message = f"{entry} holds {len(group)} individuals. Pick one, as in {entry}#0."
+            raise document.error(message, entry)
+        controllers += group[0][0].controllers
+        sources += group[0][0].sources
+    return Individual(name, tuple(controllers), tuple(sources))
+
+
+def _with_distinct_names(found: list[tuple[Individual, str]]) -> list[Individual]:
+    """Tell namesakes apart by their folders, or failing that by a number."""
+    folders: dict[str, set[str]] = {}
+    for individual, folder in found:
+        folders.setdefault(individual.name, set()).add(folder)
+    individuals: dict[str, Individual] = {}
+    repeats: Counter[str] = Counter()
+    for individual, folder in found:
+        name = individual.name
+        name = plain = f"{folder}/{name}" if folder and len(folders[name]) > 1 else name
+        while name in individuals:
+            repeats[plain] += 1
+            name = f"{plain}-{repeats[plain] + 1}"
+        individuals[name] = replace(individual, name=name)
+    return list(individuals.values())

@@ -1,0 +1,1 @@
+"""The simulation of matches, its sensors, and the three games."""

@@ -1,0 +1,130 @@
+"""A match as networks, scripts and PettingZoo see it: arrays in spaces, and actions back."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from tiltyard.contest._controllers.senses import (
+    NOTHING,
+    OPPONENT,
+    SLOT_CHOICES,
+    SLOTS,
+    TAGS,
+    TEAMMATE,
+)
+from tiltyard.contest._games.game import Game
+from tiltyard.contest._games.sensor_settings import words
+from tiltyard.contest._games.sensors import look, photograph
+from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._options import Switch
+
+SENSORS = ("rays", "grid", "camera", "vision")
+Observation = dict[str, NDArray[Any]]
+
+_EFFORTS = np.array([0, 1, -1], np.float32)  # of the discrete choices
+_GREY = np.array([0.3, 0.59, 0.11])
+_STATE_BOUND = 1e6
+
+
+class Observer:
+    """One agent's view. `options` has `sensors`, a list of names, and `continuous`."""
+
+    def __init__(self, game: Game, agent: int, options: Mapping[str, Any]) -> None:
+        for key in options.keys() - {"sensors", "continuous"}:
+            raise InputError(
+                f"there is no option {key!r}. {suggest(key, ['sensors', 'continuous'])}"
+            )
+        self._sensors = [word.lower() for word in words(options.get("sensors", "rays"))]
+        for sensor in set(self._sensors) - set(SENSORS):
+            raise InputError(f"no sensor is named {sensor!r}. {suggest(sensor, SENSORS)}")
+        self._is_continuous = Switch(False).read("continuous", options.get("continuous", False))
+        self._game, self._agent, self._settings = game, agent, game.config.parameters
+        self._slots = [SLOTS.index(slot) for slot in game.slots]
+        self._choices = np.array([SLOT_CHOICES[slot] for slot in self._slots])
+        present = sorted({thing.tag for thing in game.things}, key=TAGS.index)
+        tags = self._settings["DetectableTags"] or present
+        self._tags = np.array([TAGS.index(tag) for tag in tags])
+        self._relations = np.array([TEAMMATE, OPPONENT] if game.lineup.agents > 1 else [], int)
+        self._scan: tuple[float, NDArray[np.float32]] | None = None
+        if "grid" in self._sensors:
+            game.scene.clock["uses_grid"] = True
+
+    def spaces(self) -> tuple[spaces.Dict, spaces.Space[Any]]:
+        reach = max(self._settings["VisionDistance"], 180)
+        bounds = {
+            "state": (-_STATE_BOUND, _STATE_BOUND),
+            "camera": (0, 255),
+            "vision": (-180, reach),
+        }
+        observed = spaces.Dict({
+            name: spaces.Box(*bounds.get(name, (0, 1)), array.shape, array.dtype.type)
+            for name, array in self.observe().items()
+        })  # fmt: skip
+        if self._is_continuous:
+            return observed, spaces.Box(-1, 1, (len(self._slots),), np.float32)
+        return observed, spaces.MultiDiscrete(self._choices)
+
+    def observe(self) -> Observation:
+        """Rays and grid are those that the scene last sensed."""
+        readers: dict[str, Callable[[], NDArray[Any]]] = {
+            "rays": self._rays,
+            "grid": self._grid,
+            "camera": self._camera,
+            "vision": self._vision,
+        }
+        observation: Observation = {sensor: readers[sensor]() for sensor in self._sensors}
+        observation["state"] = np.array(self._game.state(self._agent), np.float32)
+        return dict(sorted(observation.items()))
+
+    def act(self, action: Any) -> None:
+        """Take a value for each slot, in order or by name, or raise a ValueError."""
+        slots = self._game.slots
+        if isinstance(action, Mapping):
+            for name in action.keys() - set(slots):
+                raise ValueError(f"this game has no action {name!r}. {suggest(str(name), slots)}")
+            action = [action.get(slot, 0) for slot in slots]
+        values = np.asarray(action, np.float64).reshape(-1)
+        if len(values) != len(slots) or not np.isfinite(values).all():
+            raise ValueError(f"{action!r:.80} is not a number for each of {', '.join(slots)}.")
+        if self._is_continuous:
+            efforts = values.clip(-1, 1)
+        elif ((values < 0) | (values >= self._choices) | (values % 1 != 0)).any():
+            raise ValueError(f"{action!r:.80} is not in MultiDiscrete({self._choices}).")
+        else:
+            efforts = _EFFORTS[values.astype(int)]
+        self._game.scene.efforts[self._agent, self._slots] = efforts
+
+    def _rays(self) -> NDArray[np.float32]:
+        senses, agent = self._game.scene.senses, self._agent
+        tags, relations = senses.ray_tags[agent, :, None], senses.ray_relations[agent, :, None]
+        fractions = senses.ray_fractions[agent, :, None]
+        columns = (tags == self._tags, tags == NOTHING, fractions, relations == self._relations)
+        return np.concatenate(columns, axis=1, dtype=np.float32)
+
+    def _grid(self) -> NDArray[np.float32]:
+        cells = self._game.scene.senses.grid[self._agent]
+        tags = np.bitwise_or.reduce(cells, axis=2, keepdims=True) >> self._tags & 1
+        return np.concatenate((tags, cells[:, :, self._relations] != 0), axis=2).astype(np.float32)
+
+    def _camera(self) -> NDArray[np.uint8]:
+        shape = self._settings["CameraHeight"], self._settings["CameraWidth"], 3
+        image = np.empty(shape, np.uint8)
+        photograph(self._game.scene, self._agent, image)
+        if self._settings["CameraGrayscale"]:
+            return np.asarray(np.rint(image @ _GREY), np.uint8)[:, :, None]
+        return image
+
+    def _vision(self) -> NDArray[np.float32]:
+        now_s = self._game.steps * self._game.config.step_s
+        if self._scan is None or now_s >= self._scan[0] - 1e-9:
+            found = np.empty((len(self._game.bodies), 4), np.float32)
+            found = found[: look(self._game.scene, self._agent, found)]
+            listed = np.full((self._settings["VisionSize"], 4), -1, np.float32)
+            nearest = found[np.argsort(found[:, 2], kind="stable")][: len(listed)]
+            listed[: len(nearest)] = nearest
+            frequency = self._settings["VisionScanFrequency"]
+            self._scan = now_s + (1 / frequency if frequency else 0), listed
+        return self._scan[1].copy()

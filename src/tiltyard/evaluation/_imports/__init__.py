@@ -1,1 +1,0 @@
-"""Episodes that were played elsewhere, brought into a run."""

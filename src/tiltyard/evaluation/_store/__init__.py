@@ -1,0 +1,1 @@
+"""The database of a run, probe or tournament."""

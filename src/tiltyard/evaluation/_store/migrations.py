@@ -1,0 +1,47 @@
+"""How a run's store is brought from each older format to the next."""
+
+import json
+import sqlite3
+
+from tiltyard.core._redaction import hide_secrets, redact_agent, redact_command
+from tiltyard.runtime._database import to_json
+
+
+def from_format_1(db: sqlite3.Connection) -> None:
+    """Count agents' errors as failures, and take keys out of commands, names and messages."""
+    db.execute("ALTER TABLE entries ADD COLUMN seed INTEGER")
+    db.execute("ALTER TABLE episodes ADD COLUMN timeout_s REAL")
+    db.execute(
+        """CREATE TABLE data_files (agent INTEGER NOT NULL REFERENCES agents, path TEXT NOT NULL,
+        digest TEXT NOT NULL, PRIMARY KEY (agent, path))"""
+    )
+    db.create_function("hide_secrets", 1, hide_secrets)
+    db.execute("UPDATE episodes SET error = hide_secrets(error) WHERE error IS NOT NULL")
+    db.execute(
+        """UPDATE episodes SET passed = 0, steps = json_array_length(actions)
+        WHERE passed IS NULL AND match = '' AND error NOT LIKE 'Not played: %'"""
+    )
+    db.execute("UPDATE episodes SET passed = 0 WHERE match != '' AND error IS NOT NULL")
+    about = {key: json.loads(value) for key, value in db.execute("SELECT * FROM about")}
+    if about.get("command"):
+        about["command"] = redact_command(about["command"])
+    for facts in about.get("imports", {}).values():
+        facts["command"] = redact_command(facts.get("command", ()))
+    if "players" in about:
+        db.create_function("redact_agent", 1, redact_agent)
+        db.execute("UPDATE agents SET name = redact_agent(name)")
+        about["players"] = {redact_agent(name): own for name, own in about["players"].items()}
+        for player in (player for own in about["players"].values() for player in own.values()):
+            player["target"] = redact_agent(player["target"])
+            player["code"] = {
+                part.rpartition("/")[2] if part.startswith("/") else part: digest
+                for part, digest in (player["code"] or {}).items()
+            }
+    for suite in about.get("settings", {}).get("suites", {}).values():
+        for world in (value for value in suite.values() if isinstance(value, dict)):
+            world["agents"] = [redact_agent(name) for name in world["agents"]]
+    rows = [(to_json(value), key) for key, value in about.items()]
+    db.executemany("UPDATE about SET value = ? WHERE key = ?", rows)
+
+
+MIGRATIONS = {1: from_format_1}

@@ -1,1 +1,0 @@
-"""Evolving levels: generators, genomes and MAP-Elites. It never imports torch."""

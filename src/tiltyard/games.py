@@ -1,0 +1,40 @@
+"""Rules for matches between teams: as PettingZoo environments, and as a base for new games."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.core._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from pettingzoo import ParallelEnv
+
+    from tiltyard.contest._games.game import Game, Lineup
+    from tiltyard.contest._games.scene import Thing
+
+__all__ = ["Game", "Lineup", "Thing", "parallel_env"]
+
+__getattr__ = lazy_names(
+    "tiltyard.contest._games", {"Game": "game", "Lineup": "game", "Thing": "scene"}
+)
+
+
+def parallel_env(
+    config: str | Path,
+    *,
+    env: Mapping[str, Any] | None = None,
+    sensors: str | Sequence[str] = ("rays",),
+    continuous: bool = False,
+    giant_quirks: bool = False,
+    render_mode: str | None = None,
+) -> "ParallelEnv":
+    """Return a game, given by name or as a configuration file, as a PettingZoo environment.
+
+    `env` changes the configuration's keys, as `--env` does. `sensors` are any of rays, grid,
+    camera and vision. Of several included environments the first is played.
+    """
+    from tiltyard.contest._games.config import load_config
+    from tiltyard.contest._games.parallel_env import GameEnv
+
+    loaded = load_config(config, env or {}, quirks=giant_quirks)
+    return GameEnv(loaded, {"sensors": sensors, "continuous": continuous}, render_mode)

@@ -1,0 +1,183 @@
+"""An archive's page, derived from its store alone."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiltyard.levels._archive import Cell, Progress
+from tiltyard.levels._cells import bin_names, edge_names
+from tiltyard.levels._sprites import Painter, load_painter
+from tiltyard.levels._store import ArchiveStore
+from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
+from tiltyard.report._packing import pack, plain_shapes
+from tiltyard.report._page import claim, write_page
+from tiltyard.report._provenance import redact_facts
+
+PAGE_NAME = "archive.html"
+MAX_DATA_BYTES = 24_000_000
+SPRITE_UNITS = 100  # to a tile
+FIRST_LETTER = ord("0")  # of those that spell sprites' numbers
+
+
+class _Record(NamedTuple):
+    """A stored level, without its genome."""
+
+    number: int
+    parent: int | None
+    mate: int | None
+    form: str
+    cell: Cell
+    fitness: float
+    verdict: str
+    measures: list[float | None]
+
+
+def write_archive_page(folder: Path, output: Path | None = None) -> Path:
+    """Write the page and return its path: `output`, or else `archive.html` in the folder."""
+    with ArchiveStore.open(folder) as store:
+        path = claim(output or folder / PAGE_NAME)
+        content = _content(store)
+    scripts = ("player.js", "heat_map.js", "level_view.js", "archive.js")
+    return write_page(
+        path,
+        "archive.html.jinja",
+        content,
+        scripts=scripts,
+        styles=["levels.css"],
+        assets=Path(__file__).with_name("assets"),
+    )
+
+
+def map_axes(axes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Describe axes for `assets/heat_map.js`."""
+    described = []
+    for axis in axes:
+        bins, edges = bin_names(axis), edge_names(axis)
+        last = bins[-1] if bins[0] == edges[0] else edges[-1]  # a count has no upper edge
+        described.append({"name": axis["name"], "bins": bins, "ends": [edges[0], last]})
+    return described
+
+
+def _content(store: ArchiveStore) -> dict[str, Any]:
+    about, curve = store.about(), store.curve()
+    records: dict[int, _Record] = {}
+    measures: list[str] = []
+    lost: set[int] = set()
+    for elite in store.history():
+        measures = measures or list(elite.measures)
+        values = [round(v, 4) if math.isfinite(v) else None for v in elite.measures.values()]
+        facts = elite.form, elite.cell, elite.fitness, elite.verdict
+        records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts, values)
+        if elite.is_lost:
+            lost.add(elite.number)
+    elites = list({record.cell: record for record in records.values()}.values())
+    against = about["settings"].get("against")
+    if against:  # the others are only the search's stepping stones
+        elites = [elite for elite in elites if elite.number in lost]
+    elites.sort(key=lambda elite: (elite.fitness, sum(elite.cell)), reverse=True)
+    levels = list(_with_ancestors(elites, records))
+    painter = load_painter(about["settings"]["game"])
+    data = {
+        "axes": map_axes(about["axes"]),
+        "measures": measures,
+        "fields": _Record._fields,
+        "levels": levels,
+        "eliteCount": len(elites),
+        "opening": _opening(elites, measures),
+        "art": _art(painter),
+    }
+    packed = pack(data)
+    pictures = list(_pictures(levels, store, painter, room=MAX_DATA_BYTES - len(packed)))
+    verdicts = [elite.verdict for elite in elites]
+    return {
+        "about": redact_facts(about),
+        "against": against,
+        "errors": store.errors(),
+        "filled": len(elites),
+        "cells": math.prod(axis["bins"] for axis in about["axes"]),
+        "verdicts": {kind: verdicts.count(kind) for kind in ("solvable", "impossible", "unknown")},
+        "direct": sum(elite.form == "direct" for elite in elites),
+        "qd_score": math.fsum(elite.fitness for elite in elites),
+        "best": max((elite.fitness for elite in elites), default=None),
+        "charts": _charts(curve, is_hybrid=about["settings"]["encoding"] == "hybrid"),
+        "data": packed,
+        "pictures": pictures,
+        "undrawn": len(levels) - len(pictures),
+    }
+
+
+def _opening(elites: list[_Record], measures: list[str]) -> int:
+    """Return the place of the elite that is shown first. They are sorted by fitness.
+
+    By the room ratio none is fitter than a dungeon of two rooms, so there it is the fittest of
+    those with the most rooms on their path.
+    """
+    if not elites or "room_ratio" not in measures:
+        return 0
+    rooms, ratio = measures.index("reachable"), measures.index("room_ratio")
+    on_path = [round((e.measures[rooms] or 0) * (e.measures[ratio] or 0)) for e in elites]
+    return on_path.index(max(on_path))
+
+
+def _with_ancestors(elites: list[_Record], records: dict[int, _Record]) -> Iterator[_Record]:
+    """Yield the elites, and then each one's other ancestors."""
+    yield from elites
+    seen = {elite.number for elite in elites}
+    for elite in elites:
+        number = elite.parent
+        while number is not None and number not in seen:
+            seen.add(number)
+            yield records[number]
+            number = records[number].parent
+
+
+def _pictures(
+    levels: list[_Record], store: ArchiveStore, painter: Painter, room: int
+) -> Iterator[str]:
+    """Pack each level apart, to be unpacked when it is shown, for as long as there is room."""
+    for level in levels:
+        is_beatable = level.verdict == "solvable"
+        sprites, path = painter.sketch(store.text(level.number), is_beatable=is_beatable)
+        letters = (sprites + FIRST_LETTER).tobytes().decode()
+        moves = np.diff(path, axis=0, prepend=0).T
+        picture = pack({"columns": sprites.shape[1], "letters": letters, "moves": moves})
+        if (room := room - len(picture)) < 0:
+            return
+        yield picture
+
+
+def _art(painter: Painter) -> dict[str, Any]:
+    return {
+        "units": SPRITE_UNITS,
+        "firstLetter": FIRST_LETTER,
+        "backdrop": painter.backdrop,
+        "trail": painter.trail,
+        "foldColumns": painter.fold_columns,
+        "hero": plain_shapes(painter.hero, SPRITE_UNITS),
+        "sprites": [plain_shapes(shapes, SPRITE_UNITS) for shapes in painter.sprites],
+    }
+
+
+def _charts(curve: list[Progress], *, is_hybrid: bool) -> list[Chart]:
+    def series(name: str, colour: str, figure: str) -> Series:
+        points = [Point(point.evaluations, getattr(point, figure)) for point in curve]
+        return Series(name, colour, [point for point in points if point.y is not None])
+
+    cells = [series("filled", "ink", "filled"), series("beatable", "colour-5", "beatable")]
+    if any(point.unknown for point in curve):
+        cells.append(series("unknown", "unknown", "unknown"))
+    if any(point.lost for point in curve):
+        cells.append(series("lost", "colour-2", "lost"))
+    charts = {
+        "Cells": cells,
+        "QD score": [series("QD score", "ink", "qd_score")],
+        "Best fitness": [series("best", "ink", "best")],
+    }
+    if is_hybrid:
+        cppns = [Point(point.evaluations, point.filled - point.direct) for point in curve]
+        direct = series("direct", "direct", "direct")
+        charts["Elites by form"] = [Series("CPPN", "cppn", cppns), direct]
+    return [lay_out_chart(title, lines) for title, lines in charts.items()]

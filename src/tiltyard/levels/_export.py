@@ -1,0 +1,81 @@
+"""An archive's elites as a folder of files, each labelled by its cell."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._registry import load_world
+from tiltyard.core._source import Source
+from tiltyard.core._task import Task
+from tiltyard.levels._cells import bin_names, cell_name
+from tiltyard.levels._opponent import episode_seed
+from tiltyard.levels._store import ArchiveStore
+from tiltyard.tasks._templates.folder import Ledger, replacing
+from tiltyard.tasks._templates.suite import MANIFEST, listing_row
+
+_LEVEL_FILE = re.compile(r"cell(-\d+)+\.\w+")
+
+
+def export_archive(
+    archive: Path, output: Path, *, for_framework: bool = False, beatable: bool = False
+) -> int:
+    """Write a suite in place of our earlier one, if any, and return its size.
+
+    Of an evolution against an agent, it has only the beatable levels that the agent loses, each
+    with the seed of its first lost episode.
+    """
+    if not all(map(_is_output, Ledger(output).names())):
+        cause = "this folder holds a suite that is no archive's."
+        raise InputError(Problem(f"{cause} Name another folder with -o.", output))
+    with ArchiveStore.open(archive) as store:
+        about = store.about()
+        world = load_world(about["settings"]["game"])
+        write = _framework_writer(world.name, archive) if for_framework else world.write
+        elites = [e for e in store.archive().elites if e.verdict == "solvable" or not beatable]
+        wanted = "beatable level" if beatable else "level"
+        if against := about["settings"].get("against"):
+            elites = [elite for elite in elites if elite.is_lost]
+            wanted = f"beatable level that {against} loses"
+        if not elites:
+            cause = f"this archive holds no {wanted}."
+            raise InputError(Problem(f"{cause} Evolve it further, with more --evals.", archive))
+        # A user's axis may be called `cell` or `form` too.
+        axes = [(axis["name"], bin_names(axis)) for axis in about["axes"]]
+        axes = [(f"{name} axis" if name in ("cell", "form") else name, bins) for name, bins in axes]
+        digits = [len(str(len(bins) - 1)) for _, bins in axes]
+        with replacing(output, is_output=_is_output) as staging, staging.stream(MANIFEST) as rows:
+            for elite in sorted(elites, key=lambda elite: elite.cell):
+                place = "-".join(f"{n:0{size}}" for n, size in zip(elite.cell, digits, strict=True))
+                file = Path(f"cell-{place}{world.suffixes[0]}")
+                task = store.task(elite.number)
+                is_seeded = "timeout_s" in about and not for_framework
+                seed = episode_seed(about["settings"]["seed"], task, 0) if is_seeded else None
+                text = write(task)
+                if for_framework:  # other text is another task
+                    task = world.read(Source(text, file))[0]
+                labels = {name: bins[n] for (name, bins), n in zip(axes, elite.cell, strict=True)}
+                labels |= {"form": elite.form, "cell": cell_name(elite.cell)}
+                staging.write(file.name, text.encode())
+                rows.write(listing_row(file.name, task.id, labels, seed))
+    return len(elites)
+
+
+def withdraw_export(output: Path) -> None:
+    """Remove the files of our earlier suite, if there is one."""
+    if (names := Ledger(output).names()) and all(map(_is_output, names)):
+        with replacing(output, is_output=_is_output):
+            pass
+
+
+def _is_output(name: str) -> bool:
+    return name == MANIFEST or _LEVEL_FILE.fullmatch(name) is not None
+
+
+def _framework_writer(game: str, archive: Path) -> Callable[[Task], str]:
+    if game != "mario":
+        cause = f"the Mario AI Framework plays Mario levels, and this archive is of {game}."
+        raise InputError(Problem(f"{cause} Use --format suite.", archive))
+    from tiltyard.worlds.mario._task import framework_text
+
+    return framework_text

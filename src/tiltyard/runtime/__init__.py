@@ -1,0 +1,1 @@
+"""Processes, Dask, output folders, databases and progress."""

@@ -1,1 +1,0 @@
-"""Sources (templates, task files and folders) turned into named, labelled tasks."""

@@ -1,0 +1,1 @@
+"""Where tasks come from: templates, files, splits and samplers."""

@@ -1,0 +1,169 @@
+"""Tasks drawn at random, for environments."""
+
+import logging
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.random import Generator
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._task import Task
+from tiltyard.core._world import World
+from tiltyard.tasks._files import find
+from tiltyard.tasks._sources import (
+    PathName,
+    as_world,
+    file_tasks,
+    holds_template,
+    in_folders,
+    of_world,
+    variation_tasks,
+)
+from tiltyard.tasks._split import check_split, empty_split, in_split
+from tiltyard.tasks._templates.select import distinct_sample
+from tiltyard.tasks._templates.template import Template, Variation
+
+TaskSource: TypeAlias = Task | PathName | Iterable["TaskSource"] | Mapping[Any, float]
+
+KEPT_VARIATIONS = 5000  # of each template; reading one costs as much as a thousand steps
+MAX_DRAWS_OUTSIDE_SPLIT = 200
+
+_log = logging.getLogger("tiltyard")
+
+
+class _Share(NamedTuple):
+    """One source, and the fraction of the episodes that it gets."""
+
+    fraction: float
+    files: list["list[Task] | _Variations"]
+
+
+class TaskPool:
+    """Tasks for an environment to draw from: a Task, file, template or folder, or several.
+
+    Each source in a list gets an equal share of the draws, and a mapping gives their weights. In
+    a folder each file is as likely as any other. A template gives a random variation. The several
+    tasks of one file or variation are given in order, before their source gives anything else.
+    A shallow copy shares the tasks and keeps its own place in that order.
+    """
+
+    def __init__(
+        self, source: TaskSource, *, world: World | str | None = None, split: str | None = None
+    ) -> None:
+        check_split(split)
+        self._world, self._split = as_world(world), split
+        self._shares = self._read(source)
+        if not self._shares:
+            raise empty_split(split)
+        self._bounds = list(accumulate(share.fraction for share in self._shares[:-1]))
+        self._waiting: dict[int, list[Task]] = {}  # by source
+
+    def __copy__(self) -> "TaskPool":
+        twin = object.__new__(TaskPool)
+        twin.__dict__.update(self.__dict__, _waiting=dict(self._waiting))
+        return twin
+
+    def draw(self, rng: Generator) -> Task:
+        number = bisect_right(self._bounds, rng.random()) if self._bounds else 0
+        tasks = self._waiting.pop(number, None)
+        if not tasks:
+            files = self._shares[number].files
+            file = files[_below(len(files), rng)]
+            tasks = file.draw(rng) if isinstance(file, _Variations) else file
+            if not tasks[0].is_in_order:
+                return tasks[_below(len(tasks), rng)]
+        if len(tasks) > 1:
+            self._waiting[number] = tasks[1:]
+        return tasks[0]
+
+    def restart(self) -> None:
+        """Drop what is left of the current files, so that the next draw depends on `rng` alone."""
+        self._waiting = {}
+
+    def _read(self, source: TaskSource) -> list[_Share]:
+        """Return shares that add up to 1, or none if the split leaves no task."""
+        if isinstance(source, Task | str | PathLike):
+            files = list(self._files(source))
+            return [_Share(1.0, files)] if files else []
+        parts = [(member, weight, self._read(member)) for member, weight in _weighted(source)]
+        total = sum(weight for _, weight, shares in parts if shares)
+        lost = [str(part) for part, _, shares in parts if not (shares or isinstance(part, Task))]
+        if lost and total:
+            named = ", ".join(lost[:3]) + (f" and {len(lost) - 3:,} more" if lost[3:] else "")
+            _log.warning("%s: left out, with no task in the %s split.", named, self._split)
+        return [
+            _Share(share.fraction * weight / total, share.files)
+            for _, weight, shares in parts
+            for share in shares
+            if weight
+        ]
+
+    def _files(self, source: Task | PathName) -> Iterator["list[Task] | _Variations"]:
+        if isinstance(source, Task):
+            yield from filter(None, [in_split([of_world(source, self._world)], self._split)])
+            return
+        for file in find([Path(source)], self._world):
+            text = file.read()
+            if holds_template(text):
+                variations = _Variations(Template(text), file.folders, self._world, self._split)
+                if not variations.is_empty:
+                    yield variations
+            elif tasks := in_split(file_tasks(text, self._world), self._split):
+                yield [in_folders(file.folders, task) for task in tasks]
+
+
+def _weighted(sources: object) -> list[tuple[TaskSource, float]]:
+    if isinstance(sources, bytes) or not isinstance(sources, Iterable):
+        raise InputError(f"{sources!r} is not a task, a path, or a list or mapping of those.")
+    pairs = list(sources.items()) if isinstance(sources, Mapping) else [(s, 1) for s in sources]
+    if not pairs:
+        raise InputError("the list of tasks is empty. Give a task, file, template or folder.")
+    for source, weight in pairs:
+        if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
+            name = source.name if isinstance(source, Task) else source
+            fix = "Map each source to a number, 0 or more, as in {'easy': 3, 'hard': 1}."
+            raise InputError(f"the weight of {name} is {weight!r}. {fix}")
+    if not (largest := max(float(weight) for _, weight in pairs)):
+        raise InputError("every weight is 0. Give at least one source more.")
+    return [(source, float(weight) / largest) for source, weight in pairs]
+
+
+class _Variations:
+    def __init__(
+        self, template: Template, folders: tuple[str, ...], world: World | None, split: str | None
+    ) -> None:
+        self._template, self._folders, self._world, self._split = template, folders, world, split
+        self._kept: dict[int, list[Task]] = {}
+        self._known: list[Task] = []  # of one variation in the split, so that every draw ends
+        if split:
+            for variation in distinct_sample(template, 1, lambda each: bool(self._read(each))):
+                self._known = self._read(variation)
+        self.is_empty = bool(split) and not self._known
+
+    def draw(self, rng: Generator) -> list[Task]:
+        for _ in range(MAX_DRAWS_OUTSIDE_SPLIT):
+            index = self._template.index_of(lambda choice: _below(choice.size, rng))
+            tasks = self._kept.get(index)
+            if tasks is None:
+                tasks = self._read(self._template.variation(index))
+                if len(self._kept) < KEPT_VARIATIONS:
+                    self._kept[index] = tasks
+            if tasks:
+                return tasks
+        return self._known
+
+    def _read(self, variation: Variation) -> list[Task]:
+        stem = f"{self._template.path.stem}/{variation.id}"
+        tasks = in_split(variation_tasks(variation, stem, world=self._world), self._split)
+        return [in_folders(self._folders, task) for task in tasks]
+
+
+def _below(count: int, rng: Generator) -> int:
+    """Draw an index, several times faster than `rng.integers` does."""
+    return int(rng.random() * count) if count > 1 else 0

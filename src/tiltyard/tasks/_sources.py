@@ -1,0 +1,207 @@
+"""Tasks from templates, task files and folders."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import ID_LENGTH, content_id
+from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_world
+from tiltyard.core._source import Source
+from tiltyard.core._task import Task
+from tiltyard.core._world import World
+from tiltyard.tasks._files import Found, absolute, find, safe_name, short_names
+from tiltyard.tasks._labels import LabelTable, numbered, suite_listing
+from tiltyard.tasks._split import check_split, empty_split, in_split, is_in_split
+from tiltyard.tasks._studies import is_plainly_a_study
+from tiltyard.tasks._templates.names import Namer
+from tiltyard.tasks._templates.select import distinct_sample
+from tiltyard.tasks._templates.suite import MANIFEST, all_labels
+from tiltyard.tasks._templates.syntax import is_template
+from tiltyard.tasks._templates.template import Template, Variation
+
+MAX_UNSAMPLED = 10_000
+
+PathName: TypeAlias = str | PathLike[str]
+
+_log = logging.getLogger("tiltyard")
+
+
+def read_tasks(path: PathName, *, world: World | str | None = None) -> list[Task]:
+    """Return the tasks of one file, with the labels that its suite gives them."""
+    source = Source.read(Path(path))
+    if holds_template(source):
+        fix = "Write its variations with `tiltyard gen` or `tiltyard sample`, and use those."
+        raise InputError(Problem(f"this is a template, not a task. {fix}", source.path))
+    return file_tasks(source, as_world(world))
+
+
+def variation_tasks(
+    variation: Variation, stem: str, *, world: World | str | None = None
+) -> list[Task]:
+    """Return the tasks of a variation, named and labelled as if it were the file `stem`."""
+    source = variation.source()
+    try:
+        tasks = (as_world(world) or detect_world(source)).read(source)
+    except InputError as error:
+        where = f"(In variation {variation.index} of this template.)"
+        problems = (replace(p, message=f"{p.message} {where}") for p in error.problems)
+        raise InputError(*problems) from None
+    labels = all_labels(source.path.name, variation.choices, variation.labels)
+    return [_renamed(task, source, stem, labels) for task in tasks]
+
+
+def scan(
+    sources: Iterable[PathName | Task],
+    *,
+    world: World | str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    split: str | None = None,
+) -> Iterator[tuple[Path, Task | InputError]]:
+    """Yield each file or template of the sources with each of its tasks, or with its error.
+
+    Names differ from each other and are safe as relative paths. A template gives `sample`
+    different variations from the split, or all that it has. A Task stands for its own file, or
+    else for a path of its name. An InputError is raised if the split leaves nothing.
+    """
+    check_split(split)
+    world = as_world(world)
+    members = _members(sources, world)
+    stems = iter(short_names([file.path for file in members if isinstance(file, Found)]))
+    names, is_empty = Namer("~"), True
+    for member in members:
+        path = member.path if isinstance(member, Found) else member.path or Path(member.name)
+        try:
+            if isinstance(member, Task):
+                tasks: Iterable[Task] = [of_world(member, world)]
+            else:
+                tasks = _all_tasks(member, next(stems), world, sample, seed, split)
+            for task in tasks:
+                name = names.claim(safe_name(task.name))  # first, so that no split changes it
+                if is_in_split(task.id, split):
+                    is_empty = False
+                    yield path, replace(task, name=name)
+        except InputError as error:
+            is_empty = False
+            yield path, error
+    if is_empty and members and split:
+        raise empty_split(split)
+
+
+def expand(
+    sources: Iterable[PathName | Task],
+    *,
+    world: World | str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    split: str | None = None,
+    labels: PathName | None = None,
+    warn: Callable[[Problem], object] = _log.warning,
+) -> Iterator[tuple[str, Task]]:
+    """Yield the tasks of `scan`, each after its file's path, and raise all errors at the end.
+
+    `warn` hears of rows in `labels` that match no task.
+    """
+    table = None if labels is None else LabelTable(Path(labels))
+    problems: list[Problem] = []
+    for path, found in scan(sources, world=world, sample=sample, seed=seed, split=split):
+        if isinstance(found, InputError):
+            problems += found.problems
+        else:
+            given = table.labels_for(found.name, path) if table else {}
+            yield str(path), replace(found, labels={**found.labels, **given})
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    for warning in table.unmatched() if table else ():
+        warn(warning)
+
+
+def _members(sources: Iterable[PathName | Task], world: World | None) -> list[Found | Task]:
+    """Return the Tasks, and each file once, in the order of the sources."""
+    members: dict[Path | int, Found | Task] = {}
+    for place, source in enumerate(sources):
+        if isinstance(source, Task):
+            members[place] = source
+        elif isinstance(source, str | PathLike):
+            for file in find([Path(source)], world):
+                members.setdefault(absolute(file.path), file)
+        else:
+            raise InputError(f"{source!r} is not a source. Give a Task or a path.")
+    return list(members.values())
+
+
+def of_world(task: Task, world: World | None) -> Task:
+    if world is not None and task.world != world.name:
+        cause = f"{task.name} is a task of {task.world}, not of {world.name}."
+        raise InputError(f"{cause} Use that world, or leave the task out.")
+    return task
+
+
+def _all_tasks(
+    file: Found, stem: str, world: World | None, sample: int | None, seed: int, split: str | None
+) -> Iterator[Task]:
+    source = file.read()
+    if not holds_template(source):
+        for task in file_tasks(source, world):
+            yield in_folders(file.folders, _renamed(task, source, stem, {}))
+        return
+    template = Template(source, seed=seed)
+    if sample is None and template.count > MAX_UNSAMPLED:
+        cause = f"its {template.count:,} variations are over the limit of {MAX_UNSAMPLED:,}."
+        raise InputError(Problem(f"{cause} Draw some with --sample N.", file.path))
+
+    def has_split(variation: Variation) -> bool:
+        return bool(in_split(variation_tasks(variation, stem, world=world), split))
+
+    keep = has_split if split else None
+    variations = iter(template) if sample is None else distinct_sample(template, sample, keep)
+    for number, variation in enumerate(variations):
+        for task in variation_tasks(variation, f"{stem}/{variation.stem(number)}", world=world):
+            yield in_folders(file.folders, task)
+
+
+def file_tasks(source: Source, world: World | None) -> list[Task]:
+    if is_plainly_a_study(source):
+        fix = "Give it to `tiltyard run` as the only source, or name its suites here."
+        raise InputError(Problem(f"this is a study, not a task. {fix}", source.path, 1))
+    tasks = (world or detect_world(source)).read(source)
+    listing = suite_listing(source.path)
+    if listing is None:
+        return tasks
+    if _is_edited(source, tasks, listing.id):
+        cause = f"it was edited after {MANIFEST} was written, so its labels and seed are left out."
+        _log.warning("%s: %s To keep them, delete `id` from its row.", source.path, cause)
+        return tasks
+    return [
+        replace(task, labels={**task.labels, **listing.labels}, seed=listing.seed) for task in tasks
+    ]
+
+
+def _is_edited(source: Source, tasks: list[Task], listed_id: str) -> bool:
+    """A manifest has the id of the file's task or, if no world read it, of its YAML content."""
+    if len(listed_id) != ID_LENGTH or [listed_id] == [task.id for task in tasks]:
+        return False
+    is_structured = source.path.suffix.lower() in STRUCTURED_SUFFIXES
+    return not is_structured or listed_id != content_id(source.yaml)
+
+
+def _renamed(task: Task, source: Source, stem: str, labels: dict[str, str]) -> Task:
+    """Put another stem in a task's name, keeping a `#2` after it."""
+    name = stem + task.name.removeprefix(source.path.stem)
+    return replace(task, name=name, labels={**task.labels, **labels})
+
+
+def in_folders(folders: tuple[str, ...], task: Task) -> Task:
+    return replace(task, labels={**numbered("folder", folders), **task.labels})
+
+
+def holds_template(source: Source) -> bool:
+    return source.path.suffix.lower() in STRUCTURED_SUFFIXES and is_template(source.yaml)
+
+
+def as_world(world: World | str | None) -> World | None:
+    return load_world(world) if isinstance(world, str) else world

@@ -1,0 +1,225 @@
+"""Which variations of a template to take: the first in order, or a random sample."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from tiltyard.tasks._templates.errors import TemplateError, template_error
+from tiltyard.tasks._templates.space import Choice, shuffled
+
+if TYPE_CHECKING:
+    from tiltyard.tasks._templates.template import Template, Variation
+
+MAX_SAMPLE = 10_000_000
+MAX_REPEATS_IN_A_ROW = 100_000  # beyond the number of variations known to be taken or excluded
+MAX_REFUSALS_IN_A_ROW = 5_000  # by `narrow` or `keep`, which may be slow
+
+_DRAWS_BEFORE_SEARCHING = 300
+_DRAWS_BEFORE_LOOSENING = 20
+_LOOSENING_PER_DRAW = 0.01
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filters:
+    """What a variation must be to be taken."""
+
+    unique: bool = False  # unlike every one taken before it
+    narrow: Callable[[Variation], Variation | None] | None = None  # gives the part to take, if any
+    narrow_reason: str = "excluded"  # what those are of which it leaves nothing
+    excluded_count: int = 0  # as many refusals in a row are to be expected
+    # Approved by this, asked once for each id, or at each draw if it gives the variation a seed.
+    keep: Callable[[Variation], bool] | None = None
+
+
+NO_FILTERS = Filters()
+
+
+def first(template: Template, amount: int, filters: Filters) -> Iterator[Variation]:
+    sieve = _Sieve(template, filters, patience=amount)
+    taken = filter(None, map(sieve.take, template))
+    for _, variation in zip(range(amount), taken, strict=False):
+        yield variation
+    if amount and not sieve.accepted:
+        raise sieve.too_few(amount)
+
+
+def sample(
+    template: Template, amount: int, filters: Filters, *, balanced: bool
+) -> Iterator[Variation]:
+    sieve = _Sieve(template, filters)
+    if filters.unique and amount > template.count:
+        cause = f"{amount:,} different variations were asked for, of {template.count:,}."
+        raise template_error("TooFewVariations", f"{cause} Ask for fewer.", template.path)
+    yield from _draws(template, amount, sieve, balanced=balanced)
+    if sieve.accepted < amount:
+        raise sieve.too_few(amount)
+
+
+def distinct_sample(
+    template: Template, amount: int, keep: Callable[[Variation], bool] | None = None
+) -> Iterator[Variation]:
+    """Yield `amount` different random variations that `keep` approves, or all that there are."""
+    if amount >= template.count:
+        return filter(keep, first(template, template.count, Filters(unique=True)))
+    sieve = _Sieve(template, Filters(unique=True, keep=keep))
+    return _draws(template, amount, sieve, balanced=False)
+
+
+def _draws(
+    template: Template, amount: int, sieve: _Sieve, *, balanced: bool
+) -> Iterator[Variation]:
+    if amount > MAX_SAMPLE:
+        message = f"a sample of {amount:,} is over the limit of {MAX_SAMPLE:,}. Ask for fewer."
+        raise template_error("TooLarge", message, template.path)
+    return islice(_Sampler(template, sieve, balanced=balanced).run(), amount)
+
+
+class _Sieve:
+    """Applies the filters, and gives up where they refuse nearly everything."""
+
+    def __init__(self, template: Template, filters: Filters, *, patience: int = 0) -> None:
+        """`patience` is a number of misses in a row that is always put up with."""
+        self.accepted = 0
+        self._patience = patience
+        self.is_unique = filters.unique
+        self._template = template
+        self._filters = filters
+        self._taken: set[str] = set()
+        self._refused: set[str] = set()  # by `narrow`
+        self._approved: dict[str, bool] = {}
+        self._misses = self._refusals = 0
+
+    def take(self, drawn: Variation) -> Variation | None:
+        """Return the variation as it is to be written, or None if it is refused."""
+        variation = self._narrowed(drawn)
+        if variation and variation.id not in self._taken and self._is_approved(variation):
+            if self.is_unique:
+                self._taken.add(variation.id)
+            self.accepted += 1
+            self._misses = self._refusals = 0
+            return variation
+        self._misses += 1
+        excluded = self._filters.excluded_count
+        repeats = MAX_REPEATS_IN_A_ROW + len(self._taken) + excluded
+        is_barren = self._misses > repeats or self._refusals > MAX_REFUSALS_IN_A_ROW + excluded
+        if is_barren and self._misses > self._patience:
+            cause = f"after {self.accepted:,} variations, the next {self._misses:,} were all"
+            raise self._error(f"{cause} {self._reasons()}. Ask for fewer, or vary more.")
+        return None
+
+    def too_few(self, amount: int) -> TemplateError:
+        if not self.accepted:
+            return self._error(f"every variation is {self._reasons()}. Vary more.")
+        cause = f"{amount:,} variations were asked for, but all except {self.accepted:,} are"
+        return self._error(f"{cause} {self._reasons()}. Ask for {self.accepted:,} or fewer.")
+
+    def _narrowed(self, drawn: Variation) -> Variation | None:
+        if self._filters.narrow is None:
+            return drawn
+        if drawn.id in self._refused or drawn.id in self._taken:
+            return None
+        variation = self._filters.narrow(drawn)
+        if variation is None:
+            self._refused.add(drawn.id)
+            self._refusals += 1
+        return variation
+
+    def _is_approved(self, variation: Variation) -> bool:
+        if self._filters.keep is None:
+            return True
+        if variation.id in self._approved:
+            return self._approved[variation.id]
+        is_approved = self._filters.keep(variation)
+        self._refusals += 1
+        if variation.seed is None:
+            self._approved[variation.id] = is_approved
+        return is_approved
+
+    def _reasons(self) -> str:
+        reasons = {
+            "repeats": self._taken,
+            self._filters.narrow_reason: self._refused,
+            "filtered out": self._filters.keep,
+        }
+        return " or ".join(reason for reason, applies in reasons.items() if applies)
+
+    def _error(self, message: str) -> TemplateError:
+        return template_error("TooFewVariations", message, self._template.path)
+
+
+class _Sampler:
+    """Draws one option for each choice from one stream, again and again."""
+
+    def __init__(self, template: Template, sieve: _Sieve, *, balanced: bool) -> None:
+        self._template = template
+        self._sieve = sieve
+        self._rng = random.Random(template.seed)
+        self._tallies = {c.name: _Tally(c.size) for c in template.choices} if balanced else None
+        self._picked: list[tuple[_Tally, int]] = []
+        self._misses = 0
+
+    def run(self) -> Iterator[Variation]:
+        """Yield variations for as long as the filters leave any."""
+        while self._misses < _DRAWS_BEFORE_SEARCHING:
+            self._picked.clear()
+            variation = self._take(self._template.index_of(self._pick))
+            if variation is None:
+                self._misses += 1
+                continue
+            self._misses = 0
+            for tally, option in self._picked:
+                tally.uses[option] += 1
+            yield variation
+        yield from self._search()
+
+    def _search(self) -> Iterator[Variation]:
+        """Go through the whole space in random order, to find the few that draws keep missing."""
+        found = []
+        for index in shuffled(self._template.count, self._rng):
+            if variation := self._take(index):
+                found.append(index)
+                yield variation
+        while found and not self._sieve.is_unique:
+            if variation := self._take(self._rng.choice(found)):
+                yield variation
+
+    def _take(self, index: int) -> Variation | None:
+        return self._sieve.take(self._template.variation(index))
+
+    def _pick(self, choice: Choice) -> int:
+        if self._tallies is None:
+            return self._rng.randrange(choice.size)
+        tally = self._tallies[choice.name]
+        # If the filters keep refusing the least used options, let others in, little by little.
+        looseness = (self._misses - _DRAWS_BEFORE_LOOSENING) * _LOOSENING_PER_DRAW
+        is_loose = self._rng.random() < looseness
+        option = tally.little_used(self._rng) if is_loose else tally.least_used(self._rng)
+        self._picked.append((tally, option))
+        return option
+
+
+class _Tally:
+    """How often each option of a choice has been taken."""
+
+    def __init__(self, size: int) -> None:
+        self.uses = [0] * size
+        self._fewest = 0
+        self._candidates: list[int] = []  # had the fewest uses when they were listed
+
+    def least_used(self, rng: random.Random) -> int:
+        while True:
+            if not self._candidates:
+                self._fewest = min(self.uses)
+                self._candidates = [n for n, uses in enumerate(self.uses) if uses == self._fewest]
+            position = rng.randrange(len(self._candidates))
+            if self.uses[self._candidates[position]] == self._fewest:
+                return self._candidates[position]
+            self._candidates[position] = self._candidates[-1]
+            self._candidates.pop()
+
+    def little_used(self, rng: random.Random) -> int:
+        return min(rng.choices(range(len(self.uses)), k=3), key=self.uses.__getitem__)

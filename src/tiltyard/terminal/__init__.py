@@ -1,0 +1,1 @@
+"""The flags and tables that commands share. Only commands import this."""

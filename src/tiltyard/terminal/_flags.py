@@ -1,0 +1,290 @@
+"""Flags that several commands share, declared once so that each means the same everywhere."""
+
+import argparse
+import math
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
+from tiltyard.runtime._executor import Workers, choose_workers
+
+MIN_PIXELS, MAX_PIXELS = 64, 2048
+
+_WORLD_OPTION = (
+    "an option of the environment, such as decisionPeriod=5, or WORLD.KEY=VALUE for one world of "
+    "several"
+)
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Flags: TypeAlias = "argparse._ActionsContainer"  # a parser, or a group of its flags
+
+
+def at_least(lowest: int) -> Callable[[str], int]:
+    """Return an argument type for whole numbers from `lowest` up."""
+
+    def whole_number(text: str) -> int:
+        try:
+            number = int(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number") from None
+        if number < lowest:
+            raise argparse.ArgumentTypeError(f"must be {lowest} or more, not {number}")
+        return number
+
+    return whole_number
+
+
+def add_output_flag(
+    parser: Flags,
+    metavar: str,
+    meaning: str,
+    *,
+    required: bool = False,
+    default: Path | None = None,
+) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=required,
+        default=default,
+        metavar=metavar,
+        help=meaning,
+    )
+
+
+def add_sources(parser: Flags, *, sampled: bool = True) -> None:
+    parser.add_argument(
+        "sources", type=Path, nargs="+", metavar="SOURCE", help="a template, task file or folder"
+    )
+    if sampled:
+        add_sample_flag(parser)
+
+
+def add_sample_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
+    )
+
+
+def add_task_flags(parser: Flags) -> None:
+    """Add the flags that settle how tasks are read and played."""
+    add_world_flag(parser)
+    add_seed_flag(parser)
+    add_env_flag(parser)
+
+
+def add_proof_flags(parser: Flags) -> None:
+    add_task_flags(parser)
+    add_budget_flag(parser)
+    add_workers_flag(parser)
+
+
+def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Read what `add_sources` and `add_proof_flags` added."""
+    names = ("sources", "sample", "world", "seed", "budget")
+    return {name: getattr(arguments, name) for name in names} | {
+        "env": dict(arguments.env),
+        "workers": workers_from(arguments),
+    }
+
+
+def add_world_flag(parser: Flags) -> None:
+    parser.add_argument("--world", help="the tasks' world (detected from each file)")
+
+
+def add_split(parser: Flags) -> None:
+    parser.add_argument(
+        "--split",
+        type=str.lower,
+        choices=("train", "test"),
+        help="take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
+    )
+
+
+def add_seed_flag(parser: Flags, *, otherwise: str | None = None) -> None:
+    """Add `--seed`. It is 0 by default, or None if `otherwise` names what then stands in."""
+    parser.add_argument(
+        "--seed",
+        type=at_least(0),
+        default=None if otherwise else 0,
+        metavar="N",
+        help=f"for all that is random ({otherwise or 0})",
+    )
+
+
+def add_seeds_flag(parser: Flags, default: int, meaning: str) -> None:
+    parser.add_argument(
+        "--seeds", type=at_least(1), default=default, metavar="N", help=f"{meaning} ({default})"
+    )
+
+
+def add_env_flag(parser: Flags, meaning: str = _WORLD_OPTION) -> None:
+    """Add `--env`, which gives a list of pairs."""
+    parser.add_argument(
+        "--env",
+        type=_key_and_value,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"{meaning}; may be repeated",
+    )
+
+
+def add_budget_flag(
+    parser: Flags, spellings: Sequence[str] = ("--budget", "--proof-budget")
+) -> None:
+    parser.add_argument(
+        *spellings,
+        type=at_least(1),
+        metavar="NODES",
+        help="search nodes for each proof: more is slower and leaves fewer tasks unknown",
+    )
+
+
+def add_no_prove_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--no-prove",
+        action="store_true",
+        help="skip the proofs, so that impossible tasks count too",
+    )
+
+
+def add_labels_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE.csv", help="more labels; the first column names tasks"
+    )
+
+
+def add_agent_flag(parser: Flags, *, is_single: bool = False) -> None:
+    """Add `--agent` for agents that are to play. It gives a list, so that a second is noticed."""
+    forms = "a built-in name, file.py:attribute, module:attribute or cmd:PROGRAM"
+    parser.add_argument(
+        "-a",
+        "--agent",
+        action="append",
+        required=is_single,
+        metavar="[NAME=]AGENT",
+        help=forms if is_single else f"{forms}; may be repeated",
+    )
+
+
+def add_agent_name_flag(parser: Flags, meaning: str) -> None:
+    """Add `--agent` for the name under which results are stored."""
+    parser.add_argument("-a", "--agent", metavar="NAME", help=meaning)
+
+
+def add_episodes_flag(parser: Flags, meaning: str) -> None:
+    parser.add_argument("--episodes", type=at_least(1), metavar="N", help=meaning)
+
+
+def add_timeout_flag(
+    parser: Flags,
+    meaning: str = "your agent's own time in one episode",
+    usual_s: float = DEFAULT_TIMEOUT_S,
+) -> None:
+    """Add `--timeout`, which is None unless it is given."""
+    parser.add_argument(
+        "--timeout", type=_seconds, metavar="SECONDS", help=f"{meaning} ({usual_s:g})"
+    )
+
+
+def add_retry_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--retry-errors",
+        action="store_true",
+        help="on resuming, play again the episodes that ended in the agent's error",
+    )
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not seconds > 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return seconds
+
+
+def add_workers_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--workers",
+        type=at_least(1),
+        default=1,
+        metavar="N",
+        help="processes that work at once (1)",
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="use the workers of this dask scheduler instead, such as tcp://127.0.0.1:8786",
+    )
+
+
+def workers_from(arguments: argparse.Namespace) -> Workers:
+    return choose_workers(arguments.workers, arguments.scheduler)
+
+
+def add_device_flag(parser: Flags) -> None:
+    parser.add_argument(
+        "--device",
+        type=str.lower,
+        choices=["auto", "cpu", "cuda", "mps"],
+        default="auto",
+        help="where the network learns; auto takes a GPU if there is one (auto)",
+    )
+
+
+def add_training_steps_flag(parser: Flags, meaning: str) -> None:
+    parser.add_argument("--steps", type=at_least(1), metavar="N", help=meaning)
+
+
+def add_save_every_flag(parser: Flags, default: int, meaning: str) -> None:
+    parser.add_argument(
+        "--save-every",
+        type=at_least(1),
+        default=default,
+        metavar="N",
+        help=f"{meaning} ({default:,})",
+    )
+
+
+def add_first_person_flag(parser: Flags) -> None:
+    parser.add_argument("--first-person", action="store_true", help="add what the agent sees")
+
+
+def add_json_flag(parser: Flags, meaning: str) -> None:
+    parser.add_argument("--json", action="store_true", help=f"print JSON Lines: {meaning}")
+
+
+def add_size_flag(parser: Flags, meaning: str) -> None:
+    parser.add_argument("--size", type=_pixels, metavar="PIXELS", help=f"the width {meaning}")
+
+
+def _pixels(text: str) -> int:
+    size = at_least(MIN_PIXELS)(text)
+    if size > MAX_PIXELS:
+        raise argparse.ArgumentTypeError(f"must be {MAX_PIXELS} or less, not {size}")
+    return size
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+    return key.strip(), value.strip()
+
+
+def add_group(
+    commands: Commands, name: str, summary: str, package: str, modules: Sequence[str]
+) -> None:
+    """Add a command whose verbs come from these modules of a package."""
+    group = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+    )
+    verbs = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in modules:
+        import_module(f"{package}.{module}").add_commands(verbs)

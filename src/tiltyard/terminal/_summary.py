@@ -1,0 +1,72 @@
+"""What is printed of a finished run: a short table, its report, and what went wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from tiltyard.api._progress import MAX_LISTED, Finished, refutations, shortfalls
+from tiltyard.core._errors import plural
+from tiltyard.evaluation._analysis.outcomes import Outcomes, Score, Summary, summarise
+from tiltyard.evaluation._store.store import Store
+from tiltyard.runtime._progress import console
+from tiltyard.terminal._console import print_table
+
+
+def print_summary(run: Finished, *, stderr: bool = False) -> int:
+    """Return the command's exit status."""
+    out, notes, outcomes = console(stderr=stderr), console(stderr=True), run.outcomes
+    summary = summarise(outcomes)
+    with Store.open(run.folder) as store:
+        _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=stderr)
+        counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
+        tasks, episodes = plural(len(outcomes.entries), "task"), plural(summary.episodes, "episode")
+        out.print(f"{tasks} ({counts}), {episodes}.")
+        out.print(f"Report: {run.report}")
+        for message in (*_warnings(store), *_errors(outcomes)):
+            notes.print(message, style="yellow")
+        failures = [*run.faults, *shortfalls(summary)]
+        for message in (*refutations(store, outcomes), *failures):
+            notes.print(message, style="bold red")
+    return 1 if failures else 0
+
+
+def _print_rates(summary: Summary, *, is_proved: bool, stderr: bool) -> None:
+    headings = ["Agent", *["Pass rate"] * is_proved, "On all tasks", "Errors"]
+    rows = []
+    for agent in summary.agents:
+        scores = [agent.headline] * is_proved + [agent.on_all]
+        rows.append([agent.name, *map(_spell_score, scores), f"{agent.errors:,}"])
+    scope = "The pass rate leaves out impossible tasks. " * is_proved
+    caption = f"{scope}Errors are failures. Intervals are 95%."
+    print_table(headings, rows, caption=caption, stderr=stderr)
+
+
+def _spell_score(score: Score) -> str:
+    if score.unplayed:
+        return "{:.1%} to {:.1%}".format(*score.bounds) + f" ({score.unplayed:,} unplayed)"
+    rate = score.rate
+    return "-" if rate is None else f"{rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
+
+
+def _warnings(store: Store) -> Iterator[str]:
+    """Yield the commonest lint warnings, since a typo can change an experiment unnoticed."""
+    tasks: dict[str, set[str]] = defaultdict(set)
+    for proof in store.proofs():
+        for warning in proof.warnings:
+            tasks[warning].add(proof.task_id)
+    for warning in sorted(tasks, key=lambda warning: -len(tasks[warning]))[:MAX_LISTED]:
+        first, more = store.task(min(tasks[warning])).name, len(tasks[warning]) - 1
+        yield f"Warning in {first}{f' and {more:,} more' if more else ''}, {warning}"
+    if len(tasks) > MAX_LISTED:
+        yield f"The report lists {plural(len(tasks) - MAX_LISTED, 'more warning')}."
+
+
+def _errors(outcomes: Outcomes) -> Iterator[str]:
+    causes = Counter(
+        (outcomes.agents[outcomes.agent[row]], error)
+        for row, error in outcomes.errors.items()
+        if error
+    )
+    for (agent, error), count in causes.most_common(MAX_LISTED):
+        yield f"{agent}, {plural(count, 'episode')}: {error}"
+    if len(causes) > MAX_LISTED:
+        yield f"The export and the report list {plural(len(causes) - MAX_LISTED, 'more cause')}."

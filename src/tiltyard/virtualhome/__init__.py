@@ -1,0 +1,1 @@
+"""VirtualHome's programs: scoring plans and building datasets."""

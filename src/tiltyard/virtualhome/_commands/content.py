@@ -1,0 +1,135 @@
+"""`tiltyard household list`, `apartment` and `tasks`."""
+
+import argparse
+import json
+import shutil
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import InputError, Problem, plural
+from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._flags import Commands, add_json_flag, add_output_flag, add_seed_flag
+from tiltyard.virtualhome._commands.flags import add_dialect_flag, add_resources_flag
+
+TOPICS = ("objects", "states", "properties", "relations", "actions", "preconditions")
+_FIELD_WIDTH = 16
+
+
+def add_commands(commands: Commands) -> None:
+    listing = commands.add_parser(
+        "list",
+        help="list the objects, states, actions and other words of the world",
+        description="List the words that programs, graphs and datasets use.",
+    )
+    listing.add_argument("topic", type=str.lower, choices=TOPICS, help="what to list")
+    add_resources_flag(listing)
+    add_dialect_flag(listing)
+    add_json_flag(listing, "a row for each entry")
+    listing.set_defaults(handler=_list)
+
+    apartment = commands.add_parser(
+        "apartment",
+        help="generate an apartment, or write out a shipped one",
+        description="Write an apartment as a scene graph in VirtualHome's format.",
+    )
+    which = apartment.add_mutually_exclusive_group()
+    which.add_argument(
+        "name", nargs="?", metavar="NAME", help="a shipped one: apartment1 to apartment7"
+    )
+    add_seed_flag(which)
+    add_output_flag(apartment, "FILE", "a file to write, in place of printing the graph")
+    apartment.set_defaults(handler=_apartment)
+
+    tasks = commands.add_parser(
+        "tasks",
+        help="list the shipped goal tasks, or copy them to a folder",
+        description="List the shipped goal tasks, or copy them to a folder to check, run or edit.",
+    )
+    add_output_flag(tasks, "DIR", "where to copy them")
+    add_json_flag(tasks, "a row for each task")
+    tasks.set_defaults(handler=_tasks)
+
+
+def _list(arguments: argparse.Namespace) -> int:
+    from tiltyard.worlds.household._catalogue import load_catalogue
+    from tiltyard.worlds.household._listings import LISTINGS
+
+    catalogue = load_catalogue(arguments.resources)
+    for row in LISTINGS[arguments.topic](catalogue, arguments.dialect):
+        if arguments.json:
+            print_row(row)
+        else:
+            _print_entry(row)
+    return 0
+
+
+def _print_entry(row: Mapping[str, Any]) -> None:
+    """Print the row's name, and under it each field that says something more."""
+    (_, name), *fields = row.items()
+    print(name)
+    for key, value in fields:
+        if not value or value == name:
+            continue
+        if key in ("conditions", "effects"):
+            lines = value
+        else:
+            lines = [", ".join(map(_words, value)) if isinstance(value, list) else value]
+        for number, line in enumerate(lines):
+            heading = "" if number else f"  {key.replace('_', ' ')}"
+            print(_wrapped(heading, line))
+
+
+def _words(item: str | Mapping[str, str | None]) -> str:
+    if isinstance(item, str):
+        return item
+    room = f" in {item['room']}" if item["room"] else ""
+    return f"{item['relation']} {item['destination']}{room}"
+
+
+def _wrapped(heading: str, text: str) -> str:
+    return textwrap.fill(
+        text,
+        max(shutil.get_terminal_size((100, 24)).columns, 3 * _FIELD_WIDTH),
+        initial_indent=heading.ljust(_FIELD_WIDTH),
+        subsequent_indent=" " * _FIELD_WIDTH,
+        break_on_hyphens=False,
+    )
+
+
+def _apartment(arguments: argparse.Namespace) -> int:
+    from tiltyard.virtualhome._dataset.writing import write_graph
+    from tiltyard.worlds.household._apartments import load_scene
+    from tiltyard.worlds.household._generator.apartment import generate_apartment
+
+    graph = load_scene(arguments.name) if arguments.name else generate_apartment(arguments.seed)
+    if arguments.output is None:
+        print(json.dumps(graph.to_json()))
+        return 0
+    if arguments.output.is_dir():
+        raise InputError(Problem("this is a folder. Name a file.", arguments.output))
+    if arguments.name and Path(arguments.name).resolve() == arguments.output.resolve():
+        message = "the command already uses this file. Name another."
+        raise InputError(Problem(message, arguments.output))
+    write_graph(arguments.output, graph)
+    rooms = sum(node.is_room for node in graph.nodes.values())
+    print(f"Wrote {arguments.output}: {plural(rooms, 'room')}, {plural(len(graph.nodes), 'node')}.")
+    return 0
+
+
+def _tasks(arguments: argparse.Namespace) -> int:
+    from tiltyard.worlds.household._shipped_tasks import TASKS, copy_tasks, describe_tasks
+
+    folder = arguments.output or TASKS
+    if arguments.output:
+        copy_tasks(folder)
+    rows = describe_tasks(folder)
+    if arguments.json:
+        for row in rows:
+            print_row(row)
+        return 0
+    cells = ([row["name"], row["scene"], row["title"]] for row in rows)
+    print_table(("Task", "Scene", "Title"), cells, text_columns=3)
+    print(f"\n{plural(len(rows), 'task')} in {folder}")
+    return 0

@@ -1,0 +1,196 @@
+"""`tiltyard household dataset`."""
+
+import argparse
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import Problem, plural
+from tiltyard.runtime._progress import console, progress_bar
+from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._flags import (
+    Commands,
+    add_json_flag,
+    add_output_flag,
+    add_seed_flag,
+    add_workers_flag,
+    at_least,
+    workers_from,
+)
+from tiltyard.virtualhome._commands.flags import add_dialect_flag, add_resources_flag
+
+MAX_SHOWN_PROBLEMS = 20
+SCENES_PER_TABLE = 7
+
+Row = dict[str, Any]
+
+
+def add_commands(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "dataset",
+        help="build a dataset from programs and scenes, or verify one",
+        description="Infer each program's preconditions, prepare each scene for it, run it, and "
+        "write VirtualHome's five folders. Repeat the command to resume it.",
+    )
+    parser.add_argument(
+        "source", type=Path, metavar="SOURCE", help="a withoutconds folder, or a dataset's root"
+    )
+    job = parser.add_mutually_exclusive_group(required=True)
+    add_output_flag(job, "DIR", "the new dataset's root")
+    job.add_argument(
+        "--verify", action="store_true", help="replay the dataset SOURCE and say what disagrees"
+    )
+    parser.add_argument(
+        "--scene",
+        "--scenes",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="GRAPH",
+        help="graph files, folders of them, or shipped apartments (all seven)",
+    )
+    parser.add_argument(
+        "--scenes-per-program",
+        type=at_least(1),
+        metavar="N",
+        help="use only so many, drawn at random (all)",
+    )
+    parser.add_argument("--repair", action="store_true", help="insert missing steps, and mark them")
+    parser.add_argument(
+        "--no-state-lists", action="store_true", help="leave out state_list, by far the largest"
+    )
+    parser.add_argument("--no-clutter", action="store_true", help="add no random things or states")
+    parser.add_argument(
+        "--given-facts", action="store_true", help="use the initstate files that SOURCE has"
+    )
+    add_dialect_flag(parser)
+    add_resources_flag(parser)
+    add_seed_flag(parser)
+    add_workers_flag(parser)
+    add_json_flag(parser, "a row for each program and scene")
+    parser.set_defaults(handler=_dataset, dialect=None)  # --verify then takes that of the build
+
+
+def _dataset(arguments: argparse.Namespace) -> int:
+    return _verify(arguments) if arguments.verify else _build(arguments)
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    from tiltyard.virtualhome._dataset.builder import Settings
+    from tiltyard.virtualhome._dataset.layout import find_programs, find_scenes
+    from tiltyard.virtualhome._dataset.pipeline import build_dataset
+    from tiltyard.worlds.household._catalogue import load_catalogue
+
+    programs = find_programs(arguments.source, arguments.output, given_facts=arguments.given_facts)
+    settings = Settings(
+        seed=arguments.seed,
+        dialect=arguments.dialect or "v1",
+        clutter=not arguments.no_clutter,
+        repair=arguments.repair,
+        state_lists=not arguments.no_state_lists,
+    )
+    with progress_bar("Programs", len(programs)) as update:
+        rows = build_dataset(
+            programs,
+            find_scenes(arguments.scene),
+            load_catalogue(arguments.resources),
+            arguments.output,
+            settings,
+            scenes_per_program=arguments.scenes_per_program,
+            workers=workers_from(arguments),
+            on_progress=lambda done: update(completed=done),
+        )
+    if arguments.json:
+        for row in rows:
+            print_row(row)
+    _show_faults(rows)
+    scenes = sorted({row["scene"] for row in rows})
+    for first in range(0, len(scenes), SCENES_PER_TABLE):
+        _show_table(rows, scenes[first : first + SCENES_PER_TABLE], stderr=arguments.json)
+    _show_totals(rows, arguments)
+    return 0
+
+
+def _show_faults(rows: Sequence[Row]) -> None:
+    """Name the first programs that never ran, each once."""
+    faults = dict.fromkeys(
+        str(Problem(row["message"], row["path"], row["line"]))
+        for row in rows
+        if not row["parses"] or row["reason"] in ("unknown_class", "no_room")
+    )
+    _show_some(list(faults), stderr=True)
+
+
+def _show_table(rows: Sequence[Row], scenes: Sequence[str], *, stderr: bool) -> None:
+    counts: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        counts["tried", row["scene"]] += 1
+        counts[row["reason"] or "executable", row["scene"]] += 1
+        counts["repaired", row["scene"]] += bool(row["inserted"])
+    reasons = Counter(row["reason"] for row in rows if row["reason"])
+    labels = ["tried", "executable", *["repaired"] * any(row["inserted"] for row in rows)]
+    labels += [reason for reason, _ in reasons.most_common()]
+    print_table(
+        _headings(scenes),
+        ([label, *(f"{counts[label, scene]:,}" for scene in scenes)] for label in labels),
+        stderr=stderr,
+    )
+
+
+def _headings(scenes: Sequence[str]) -> list[str]:
+    """Head scenes that differ only in a number by that number, so that seven fit a terminal."""
+    patterns = {re.sub(r"\d+", "*", scene, count=1) for scene in scenes}
+    numbers = [found[0] for scene in scenes if (found := re.search(r"\d+", scene))]
+    is_series = len(patterns) == 1 and len(numbers) == len(scenes) > 1
+    return [*patterns, *numbers] if is_series else ["", *scenes]
+
+
+def _show_totals(rows: Sequence[Row], arguments: argparse.Namespace) -> None:
+    def programs_with(key: str) -> int:
+        return len({row["program"] for row in rows if row[key]})
+
+    say = console(stderr=arguments.json).print
+    say(
+        f"\nOf {plural(programs_with('program'), 'program')}, {programs_with('parses'):,} parse "
+        f"and {programs_with('executable'):,} execute in some scene."
+    )
+    if rejected := programs_with("rejected"):
+        say(f"Inference rejected {plural(rejected, 'program')}, prepared with no facts.")
+    say(f"The dataset is in {arguments.output}.")
+
+
+def _verify(arguments: argparse.Namespace) -> int:
+    from tiltyard.virtualhome._dataset.verification import find_samples, verify_samples
+    from tiltyard.worlds.household._catalogue import load_catalogue
+
+    samples = find_samples(arguments.source)
+    with progress_bar("Replays", len(samples)) as update:
+        rows = verify_samples(
+            arguments.source,
+            samples,
+            load_catalogue(arguments.resources),
+            dialect=arguments.dialect,
+            workers=workers_from(arguments),
+            on_progress=lambda done: update(completed=done),
+        )
+    if arguments.json:
+        for row in rows:
+            print_row(row)
+    else:
+        _show_some([f"Warning: {text}" for row in rows for text in row["warnings"]], stderr=True)
+        _show_some([problem for row in rows for problem in row["problems"]], stderr=False)
+    agreeing = sum(row["agrees"] for row in rows)
+    console(stderr=arguments.json).print(
+        f"{agreeing:,} of {plural(len(rows), 'replay')} agreed with the dataset's files."
+    )
+    return int(agreeing < len(rows))
+
+
+def _show_some(problems: Sequence[str], *, stderr: bool) -> None:
+    say = console(stderr=stderr).print
+    for problem in problems[:MAX_SHOWN_PROBLEMS]:
+        say(problem)
+    if len(problems) > MAX_SHOWN_PROBLEMS:
+        say(f"And {len(problems) - MAX_SHOWN_PROBLEMS:,} more: --json lists them all.")

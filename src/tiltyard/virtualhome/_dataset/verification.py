@@ -1,0 +1,231 @@
+"""Replaying a dataset, ours or VirtualHome's, to find what in it disagrees."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._source import MAX_FILE_BYTES
+from tiltyard.runtime._carrying import TextFile
+from tiltyard.runtime._executor import Workers, execute, shares_disk
+from tiltyard.virtualhome._dataset import layout
+from tiltyard.virtualhome._dataset.facts import read_facts
+from tiltyard.virtualhome._dataset.journal import read_settings
+from tiltyard.virtualhome._dataset.trial import INSERTED_MARK
+from tiltyard.worlds.household._binding import bind_ids
+from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._explain import explain
+from tiltyard.worlds.household._graph import Change, Graph
+from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
+from tiltyard.worlds.household._program import Program, Step, parse_program
+from tiltyard.worlds.household._simulation import Simulation
+
+MAX_STATE_LIST_BYTES = 1024 * 2**20
+MAX_LISTED_DIFFERENCES = 3
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """The files that a dataset has of one program in one scene, by folder."""
+
+    program: str
+    scene: str
+    files: Mapping[str, TextFile]
+
+    def carried(self) -> "Sample":
+        files = {folder: file.carried() for folder, file in self.files.items()}
+        return Sample(self.program, self.scene, files)
+
+
+def find_samples(root: Path) -> list[Sample]:
+    found = {
+        folder: layout.files_by_name(root / folder, layout.suffix_of(folder))
+        for folder in layout.FOLDERS
+    }
+    limits = dict.fromkeys(found, MAX_FILE_BYTES) | {layout.STATE_LISTS: MAX_STATE_LIST_BYTES}
+    samples = []
+    for name in sorted({name for folder in layout.BY_SCENE for name in found[folder]}):
+        scene, _, program = name.partition("/")
+        names = {folder: name if folder in layout.BY_SCENE else program for folder in found}
+        files = {
+            folder: TextFile(found[folder][key], limits[folder])
+            for folder, key in names.items()
+            if key in found[folder]
+        }
+        samples.append(Sample(program, scene, files))
+    if not samples:
+        fix = f"Name the folder that holds {layout.BOUND} and {layout.GRAPHS}."
+        raise InputError(Problem(f"there is nothing to verify here. {fix}", root))
+    return samples
+
+
+def verify_samples(
+    root: Path,
+    samples: list[Sample],
+    catalogue: Catalogue,
+    *,
+    dialect: str | None = None,
+    workers: Workers = 1,
+    on_progress: Callable[[int], None] = lambda _: None,
+) -> list[Row]:
+    """Return a row for each. The dialect defaults to that of the build, or else v1."""
+    built_with = read_settings(root) or {}
+    dialect = dialect or built_with.get("dialect", "v1")
+    verifier = _Verifier(root, catalogue, dialect, built_with)
+    rows = []
+    sent = samples if shares_disk(workers) else map(Sample.carried, samples)
+    with closing(execute(verifier, sent, workers=workers)) as finished:
+        for row in finished:
+            rows.append(row)
+            on_progress(len(rows))
+    return sorted(rows, key=lambda row: (row["program"], row["scene"]))
+
+
+@dataclass(frozen=True, slots=True)
+class _Verifier:
+    root: Path
+    catalogue: Catalogue
+    dialect: str
+    built_with: Mapping[str, Any]  # empty if we did not build it
+
+    def do(self, job: Sample) -> Row:
+        problems = _gather(_check_facts(job)) + _gather(self._check_replay(job))
+        warnings = [found for found in _gather(_check_source(job)) if found not in problems]
+        # VirtualHome corrected its programs between releases, so theirs may differ with reason.
+        if self.built_with:
+            problems, warnings = problems + warnings, []
+        row = {"program": job.program, "scene": job.scene, "agrees": not problems}
+        return {**row, "problems": problems, "warnings": warnings}
+
+    def close(self) -> None:
+        """Nothing was started."""
+
+    def _check_replay(self, sample: Sample) -> Iterator[Problem]:
+        files = sample.files
+        needed = layout.scene_folders(state_lists=self.built_with.get("state_lists", False))
+        for folder in (folder for folder in needed if folder not in files):
+            path = self.root / layout.file_name(folder, sample.program, sample.scene)
+            yield Problem("this file is missing. Build the program again.", path)
+        if layout.BOUND not in files or layout.GRAPHS not in files:
+            return
+        pair, path = files[layout.GRAPHS].json(), files[layout.GRAPHS].path
+        start, final = (
+            graph_from_json(_part(pair, key, dict, path), path)
+            for key in ("init_graph", "final_graph")
+        )
+        program = _read_program(files[layout.BOUND])
+        simulation = Simulation(start, self.dialect, program.agent)
+        changes = list(self._replay(program, simulation))
+        if difference := _difference(final, simulation.graph()):
+            yield Problem(f"the final graph {difference}", path)
+        if layout.STATE_LISTS in files:
+            yield from _check_state_list(files[layout.STATE_LISTS], start, changes)
+
+    def _replay(self, program: Program, simulation: Simulation) -> Iterator[Change]:
+        acts = bind_ids(program, simulation.start, self.catalogue)
+        for number, (step, act) in enumerate(zip(program.steps, acts, strict=True), 1):
+            mark = simulation.mark()
+            if reason := simulation.step(act):
+                cause = f"step {number} fails under {self.dialect} ({reason})"
+                message = f"{cause}: {explain(simulation, act, reason)}"
+                raise InputError(Problem(message, program.path, step.line))
+            yield simulation.change(mark)
+
+
+def _gather(check: Iterator[Problem]) -> list[str]:
+    """Run a check, which yields problems, and raises those that it cannot go on from."""
+    problems: list[Problem] = []
+    try:
+        problems.extend(check)
+    except InputError as error:
+        problems += error.problems
+    return list(map(str, problems))
+
+
+def _check_source(sample: Sample) -> Iterator[Problem]:
+    """Apart from inserted steps, the bound program has the verbs and labels of its source."""
+    if layout.PROGRAMS not in sample.files or layout.BOUND not in sample.files:
+        return
+    source = _read_program(sample.files[layout.PROGRAMS])
+    path, text = sample.files[layout.BOUND].path, sample.files[layout.BOUND].text()
+    lines = text.split("\n")
+    steps = [
+        step
+        for step in parse_program(text, path).steps
+        if not lines[(step.line or 1) - 1].rstrip().endswith(INSERTED_MARK.strip())
+    ]
+    for step, original in zip(steps, source.steps, strict=False):
+        if _outline(step) != _outline(original):
+            yield Problem(f"this step is {original} in {source.path}.", path, step.line)
+            return
+    if len(steps) != len(source.steps):
+        yield Problem(f"it has {len(steps)} steps, and {source.path} {len(source.steps)}.", path)
+
+
+def _read_program(file: TextFile) -> Program:
+    return parse_program(file.text(), file.path)
+
+
+def _outline(step: Step) -> tuple[str, list[int]]:
+    return step.verb, [ref.number for ref in step.refs]
+
+
+def _check_facts(sample: Sample) -> Iterator[Problem]:
+    """The facts can be read. They may come from other rules than ours, or from a person."""
+    if layout.FACTS in sample.files:
+        read_facts(sample.files[layout.FACTS])
+    yield from ()
+
+
+def _check_state_list(file: TextFile, start: Graph, changes: list[Change]) -> Iterator[Problem]:
+    path = file.path
+    stored = _part(file.json(), "graph_state_list", list, path)
+    if len(stored) != len(changes) + 1:
+        yield Problem(f"it has {len(stored)} graphs, and the replay {len(changes) + 1}.", path)
+        return
+    graph = start.copy()
+    for done, data in enumerate(stored):
+        if done:
+            graph.apply(changes[done - 1])
+        if difference := _difference(graph_from_json(data, path), graph):
+            which = f"the graph after step {done}" if done else "the first graph"
+            yield Problem(f"{which} {difference}", path)
+            return
+
+
+def _part(data: Any, key: str, kind: type, path: Path) -> Any:
+    part = lower_keys(data).get(key) if isinstance(data, dict) else None
+    if not isinstance(part, kind):
+        raise InputError(Problem(f'it has no "{key}". Build the program again.', path))
+    return part
+
+
+def _difference(stored: Graph, replayed: Graph) -> str | None:
+    """Say in a few words how a stored graph differs from the replay's."""
+    if stored == replayed:
+        return None
+    ours, theirs = _claims(replayed), _claims(stored)
+    parts = [
+        f"{verb} {_some(claims)}"
+        for verb, claims in (("has", theirs - ours), ("lacks", ours - theirs))
+        if claims
+    ]
+    return f"differs from the replay: it {', and '.join(parts)}." if parts else None
+
+
+def _claims(graph: Graph) -> set[str]:
+    nodes = graph.nodes
+    claims = {f"{nodes[start]} {relation} {nodes[end]}" for start, relation, end in graph.edges}
+    for node in nodes.values():
+        claims.update([str(node)], (f"{node} {word}" for word in node.states | node.properties))
+    return claims
+
+
+def _some(claims: set[str]) -> str:
+    rest = len(claims) - MAX_LISTED_DIFFERENCES
+    listed = ", ".join(sorted(claims)[:MAX_LISTED_DIFFERENCES])
+    return f"{listed} and {rest:,} more" if rest > 0 else listed
