@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Verdict
-from tiltyard.evaluation._store.records import Entry, Proof
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 
 ENTRY = Entry(name="z'; --", world="w", task_id="t", path="p", origin="o", labels={"é": "<b>"})

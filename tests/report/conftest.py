@@ -9,7 +9,7 @@ import tiltyard
 from tiltyard.core import _registry
 from tiltyard.core._source import Source
 from tiltyard.core._task import Verdict
-from tiltyard.evaluation._store.records import Entry, Proof
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 
 
