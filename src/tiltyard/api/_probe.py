@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
-from tiltyard.core._numbers import seconds, whole
+from tiltyard.core._options import seconds, whole
 from tiltyard.evaluation._probe import DEFAULT_BUDGET
 from tiltyard.evaluation._probe.probing import ProbeRequest, faults, weakness_rows
 from tiltyard.evaluation._probe.probing import probe as run_probe

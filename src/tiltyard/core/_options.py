@@ -1,14 +1,13 @@
-"""A world's options, given as values or as typed text."""
+"""The kinds of values that fields, options and parameters have, given as data or as typed text."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Protocol
 
 from tiltyard.core._errors import InputError, suggest
-from tiltyard.core._registry import world_names
-from tiltyard.core._world import Options
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
@@ -19,44 +18,65 @@ class Option(Protocol):
     def default(self) -> Any: ...
 
     def read(self, name: str, value: Any) -> Any:
-        """Return the value as plain JSON data, or raise an InputError."""
+        """Return the checked value, or raise an InputError. A world's options are JSON data."""
 
 
 @dataclass(frozen=True, slots=True)
 class Switch:
+    """A field or option that is true or false, also written as yes, no, on, off, 1 or 0.
+
+    Attributes:
+        default: The value when none is given.
+    """
+
     default: bool
 
     def read(self, name: str, value: Any) -> bool:
         truth = _TRUTH.get(str(value).strip().lower())
         if truth is None:
-            raise InputError(f"{name} is {value!r}. Give true or false.")
+            raise InputError(f"{name} is {value!r:.80}. Give true or false.")
         return truth
 
 
 @dataclass(frozen=True, slots=True)
 class Number:
-    """A whole number unless `lowest` is a float. A default of None leaves it to the task."""
+    """A field or option that is a number in a closed range.
+
+    Attributes:
+        default: The value when none is given. None leaves it to the task.
+        lowest: The lowest value. The number must be whole unless this is a float.
+        highest: The highest value.
+    """
 
     default: float | None
     lowest: float
-    highest: float
+    highest: float = math.inf
+
+    def read(self, name: str, value: Any) -> Any:
+        if isinstance(self.lowest, int):
+            return whole(name, value, self.lowest, self.highest)
+        if not self.lowest <= (number := _as_float(value)) <= self.highest:
+            span = f"from {self.lowest:.12g} to {self.highest:.12g}"
+            raise InputError(f"{name} is {value!r:.80}. Give a number {span}.")
+        return number
+
+
+@dataclass(frozen=True, slots=True)
+class Seconds:
+    default: float | None
 
     def read(self, name: str, value: Any) -> float:
-        try:
-            number = float(value) if isinstance(value, str | Real) else math.nan
-        except (ValueError, OverflowError):
-            number = math.nan
-        is_whole = isinstance(self.lowest, int)
-        if not self.lowest <= number <= self.highest or (is_whole and not number.is_integer()):
-            what = "a whole number" if is_whole else "a number"
-            span = f"from {self.lowest:.12g} to {self.highest:.12g}"
-            raise InputError(f"{name} is {value!r}. Give {what} {span}.")
-        return int(number) if is_whole else number
+        return seconds(name, value)
 
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """One of some lower-case words. A default of None leaves it to the task."""
+    """A field or option that is one of some words, in any letter case.
+
+    Attributes:
+        default: The value when none is given. None leaves it to the task.
+        words: The words, in lower case.
+    """
 
     default: str | None
     words: tuple[str, ...]
@@ -64,28 +84,44 @@ class Choice:
     def read(self, name: str, value: Any) -> str:
         word = str(value).strip().lower()
         if word not in self.words:
-            raise InputError(f"{name} is {value!r}. {suggest(word, self.words)}")
+            raise InputError(f"{name} is {value!r:.80}. {suggest(word, self.words)}")
         return word
 
 
-def read_options(world: str, table: Mapping[str, Option], given: Options) -> Options:
-    """Check options and fill in the defaults. A key written `WORLD.KEY` is for that world only."""
-    names = {_folded(name): name for name in table}
-    options = {name: option.default for name, option in table.items()}
-    for written, value in given.items():
-        owner, dot, key = written.rpartition(".")
-        if dot and owner.lower() != world:
-            if owner.lower() in world_names():
-                continue
-            raise InputError(f"{written!r} names no world. {suggest(owner, world_names())}")
-        name = names.get(_folded(key))
-        if name is None:
-            fix = f"{suggest(key, table)} An option of another world is written WORLD.{key}."
-            raise InputError(f"the {world} world has no option {key!r}. {fix}")
-        is_unset = value is None and table[name].default is None
-        options[name] = None if is_unset else table[name].read(name, value)
-    return options
+@dataclass(frozen=True, slots=True)
+class String:
+    """Text that is not blank. `convert` gets it stripped, and may raise an InputError."""
+
+    default: Any = None
+    convert: Callable[[str], Any] = str
+
+    def read(self, name: str, value: Any) -> Any:
+        if not isinstance(value, str) or not value.strip() or "\0" in value:
+            raise InputError(f"{name} is {value!r:.80}. Give some plain text.")
+        return self.convert(value.strip())
 
 
-def _folded(name: str) -> str:
-    return name.replace("_", "").replace("-", "").casefold()
+def whole(name: str, value: Any, lowest: int, highest: float = math.inf) -> int:
+    """Return a whole number, which may be given as `3`, `3.0` or `"3"`."""
+    if isinstance(value, str | Real):
+        with suppress(ValueError, OverflowError):
+            exact: Any = value
+            if isinstance(value, str):
+                exact = int(value) if value.strip().isdecimal() else float(value)
+            if exact == int(exact) and lowest <= exact <= highest:
+                return int(exact)
+    span = f", {lowest} or more" if highest == math.inf else f" from {lowest} to {highest:.0f}"
+    raise InputError(f"{name} is {value!r:.80}. Give a whole number{span}.")
+
+
+def seconds(name: str, value: Any) -> float:
+    if not (number := _as_float(value)) > 0:
+        raise InputError(f"{name} is {value!r:.80}. Give a number of seconds above 0.")
+    return number
+
+
+def _as_float(value: Any) -> float:
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, str | Real):
+            return float(value)
+    return math.nan

@@ -10,7 +10,7 @@ from tiltyard.agents._player import Player
 from tiltyard.agents._setup import compare_data, set_up
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.core._errors import InputError
-from tiltyard.core._numbers import seconds, whole
+from tiltyard.core._options import seconds, whole
 from tiltyard.core._redaction import redact
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options

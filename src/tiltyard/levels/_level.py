@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._numbers import whole
+from tiltyard.core._options import whole
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.levels._settings import MAX_BINS
 

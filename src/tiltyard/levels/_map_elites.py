@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._numbers import whole
+from tiltyard.core._options import whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.levels._archive import Archive, Elite, Progress

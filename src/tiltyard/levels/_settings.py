@@ -6,8 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._numbers import whole
-from tiltyard.core._options import Switch
+from tiltyard.core._options import Switch, whole
 from tiltyard.levels._choices import (
     BATCH,
     ENCODINGS,

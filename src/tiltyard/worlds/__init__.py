@@ -7,13 +7,13 @@ from tiltyard.core._lazy import lazy_names
 if TYPE_CHECKING:
     from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Polygon, Pose, Text
     from tiltyard.core._errors import InputError, Problem
+    from tiltyard.core._fields import read_fields
     from tiltyard.core._identity import hash_text
     from tiltyard.core._options import Choice, Number, Switch
     from tiltyard.core._source import Source
     from tiltyard.core._task import Task, Verdict
     from tiltyard.worlds._base import BaseWorld
     from tiltyard.worlds._env import TaskEnv
-    from tiltyard.worlds._fields import read_fields
 
 __all__ = [
     "BaseWorld",
@@ -46,6 +46,6 @@ _NAMES = {
     "core._task": ("Task", "Verdict"),
     "worlds._base": ("BaseWorld",),
     "worlds._env": ("TaskEnv",),
-    "worlds._fields": ("read_fields",),
+    "core._fields": ("read_fields",),
 }
 __getattr__ = lazy_names("tiltyard", {name: home for home in _NAMES for name in _NAMES[home]})

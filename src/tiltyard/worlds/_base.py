@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
-from tiltyard.core._options import Option, read_options
-from tiltyard.core._registry import STRUCTURED_SUFFIXES
+from tiltyard.core._options import Option
+from tiltyard.core._registry import STRUCTURED_SUFFIXES, read_options
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options, default_instance_key

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._numbers import seconds, whole
+from tiltyard.core._options import seconds, whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options

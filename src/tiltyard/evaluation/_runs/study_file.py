@@ -11,8 +11,7 @@ from tiltyard.agents._naming import name_agents
 from tiltyard.core import _yaml as yaml
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._numbers import seconds, whole
-from tiltyard.core._options import Switch
+from tiltyard.core._options import Switch, seconds, whole
 from tiltyard.core._redaction import is_command
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
 from tiltyard.core._source import Source

@@ -103,7 +103,7 @@ def _evolve_all(arguments: argparse.Namespace) -> None:
 
 def _judges(arguments: argparse.Namespace) -> list["Judge"]:
     """Return one for each evolution, seed by seed, so that a comparison cut short is balanced."""
-    from tiltyard.core._numbers import whole
+    from tiltyard.core._options import whole
     from tiltyard.levels._generator import load_generator
     from tiltyard.levels._judge import Judge
     from tiltyard.levels._settings import Settings
