@@ -358,6 +358,25 @@ def test_scores_make_a_run_that_can_be_replayed(score, household):
     assert status == 1 and "another folder" in err
 
 
+def test_a_run_stores_each_scene_once_and_its_tasks_can_be_moved(score):
+    plans = [
+        {"id": "a", "program": FETCH, "goal": GOAL},
+        {"id": "deep/er/b", "program": [WALK], "goal": ["freezer OPEN"]},
+        {"id": "c", "program": [WALK], "setup": ["freezer OPEN"]},
+    ]
+    score(plans, "--scene scene.json -o out --no-prove")
+    assert len(list(Path("out/tasks/scenes").iterdir())) == 2
+    files = [Path("out/results.sqlite"), *Path("out/tasks").rglob("*.yaml")]
+    assert not any(b"doorjamb" in file.read_bytes() for file in files)
+    write("a.json", {"scene": SCENE, "goal": GOAL})
+    with Store.open("out") as store:
+        ids = {entry.name: store.task(entry.task_id).id for entry in store.entries()}
+    assert ids["a"] == tiltyard.load_tasks("a.json")[0].id
+    tiltyard.run(Path("out/tasks").rename("moved"), "random", "again", prove=False)
+    assert {task.id for task in tiltyard.load_tasks("again/tasks")} == set(ids.values())
+    assert len(list(Path("again/tasks/scenes").iterdir())) == 2
+
+
 @pytest.mark.parametrize("seed", [0, 1])
 def test_prepared_programs_end_as_they_do_upstream(shared, score, seed):
     folder = shared / "household"

@@ -77,6 +77,14 @@ class Marked(Protocol):
         """Return the least total reward that passes."""
 
 
+@runtime_checkable
+class SharesScenes(Protocol):
+    """A world whose tasks often repeat one large scene, which a run then stores once."""
+
+    def scene_text(self, task: Task) -> str | None:
+        """Return the JSON value in `write(task)` in whose place `read` also takes a file's path."""
+
+
 class Pack(NamedTuple):
     text: str  # YAML
     arenas: list[int]  # how many of the file's numbered arenas each task takes up

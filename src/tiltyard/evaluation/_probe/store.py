@@ -29,7 +29,7 @@ class ProbeStore(Store):
     def discard_entry(self, entry: Entry, folder: Path) -> None:
         """Remove an entry with its episodes, and its file unless someone has edited that."""
         file = folder / entry.path
-        if file.is_file() and file.read_bytes() == self.task_text(entry.task_id).encode():
+        if file.is_file() and file.read_bytes() == self.copy_text(entry).encode():
             file.unlink()
         self._db.execute(f"DELETE FROM episodes WHERE entry = {_POSITION}", (entry.name,))
         self._db.execute("DELETE FROM entries WHERE name = ?", (entry.name,))

@@ -9,7 +9,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
-from tiltyard.core._world import Options
+from tiltyard.core._world import Options, SharesScenes
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER
 from tiltyard.evaluation._runs.request import CheckRequest
 from tiltyard.evaluation._store.records import Entry
@@ -52,7 +52,8 @@ def add_entry(draft: Store, task: Task, origin: str) -> None:
         labels=task.labels,
         seed=task.seed,
     )
-    draft.add_entry(entry, world.write(task))
+    scene = world.scene_text(task) if isinstance(world, SharesScenes) else None
+    draft.add_entry(entry, world.write(task), scene)
 
 
 def entry_task(store: Store, entry: Entry) -> Task:

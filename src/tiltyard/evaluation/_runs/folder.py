@@ -49,6 +49,10 @@ def played_agents(about: Mapping[str, Any]) -> list[str]:
 
 def write_tasks(store: Store, folder: Path) -> None:
     """Write what is missing of the tasks' copies, and of the manifests that keep their labels."""
+    for name, gzipped in store.scenes():
+        if not (folder / TASKS_FOLDER / name).exists():
+            with atomic_path(folder / TASKS_FOLDER / name) as scratch:
+                scratch.write_bytes(gzipped)
     with ExitStack() as stack:
         drafts: dict[Path, Path] = {}
         for place, entries in groupby(store.entries(), lambda entry: (folder / entry.path).parent):
@@ -57,7 +61,7 @@ def write_tasks(store: Store, folder: Path) -> None:
             for entry in entries:
                 path = folder / entry.path
                 if not path.exists():
-                    write_text(path, store.task_text(entry.task_id))
+                    write_text(path, store.copy_text(entry))
                 if place in drafts:
                     with drafts[place].open("a", encoding="utf-8") as manifest:
                         manifest.write(

@@ -9,6 +9,8 @@ from tiltyard.runtime._database import to_json
 
 def from_format_1(db: sqlite3.Connection) -> None:
     """Count agents' errors as failures, and take keys out of commands, names and messages."""
+    db.execute("CREATE TABLE scenes (path TEXT PRIMARY KEY, gzipped BLOB NOT NULL)")
+    db.execute("ALTER TABLE tasks ADD COLUMN scene TEXT REFERENCES scenes")
     db.execute("ALTER TABLE entries ADD COLUMN seed INTEGER")
     db.execute("ALTER TABLE episodes ADD COLUMN timeout_s REAL")
     db.execute(

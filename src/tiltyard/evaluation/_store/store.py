@@ -1,5 +1,6 @@
 """A run's results in one SQLite file, which can be read while the run goes on."""
 
+import gzip
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task, Verdict
@@ -24,7 +26,8 @@ _CONTENTS = {None: "a run of agents on tasks", "game": "a contest's tournament",
 _PAGE_ROWS = 500
 _SCHEMA = """
 CREATE TABLE agents (position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
-CREATE TABLE tasks (id TEXT PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE scenes (path TEXT PRIMARY KEY, gzipped BLOB NOT NULL);
+CREATE TABLE tasks (id TEXT PRIMARY KEY, text TEXT NOT NULL, scene TEXT REFERENCES scenes);
 CREATE TABLE entries (
     position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, world TEXT NOT NULL,
     task_id TEXT NOT NULL REFERENCES tasks, path TEXT NOT NULL, origin TEXT NOT NULL,
@@ -95,7 +98,19 @@ class Store(Database):
         return None if row is None else _entry(row)
 
     def task_text(self, task_id: str) -> str:
-        return str(self._row("SELECT text FROM tasks WHERE id = ?", task_id)["text"])
+        """Return a task file that stands alone."""
+        query = "SELECT text, scene, gzipped FROM tasks LEFT JOIN scenes ON path = scene"
+        text, scene, gzipped = self._row(f"{query} WHERE id = ?", task_id)
+        return str(text.replace(f'"{scene}"', gzip.decompress(gzipped).decode()) if scene else text)
+
+    def copy_text(self, entry: Entry) -> str:
+        """Return the run's own copy of a task, which names its scene by a relative path."""
+        text, scene = self._row("SELECT text, scene FROM tasks WHERE id = ?", entry.task_id)
+        return str(text.replace(scene, "../" * entry.name.count("/") + scene) if scene else text)
+
+    def scenes(self) -> Iterator[tuple[str, bytes]]:
+        """Yield the files that the copies name, each after its path in the tasks' folder."""
+        return map(tuple, self._db.execute("SELECT path, gzipped FROM scenes"))
 
     def task(self, task_id: str) -> Task:
         """Rebuild a task from its text, with the name and labels of its first entry."""
@@ -170,9 +185,20 @@ class Store(Database):
     def add_agent(self, name: str) -> None:
         self._db.execute("INSERT INTO agents (name) VALUES (?)", (name,))
 
-    def add_entry(self, entry: Entry, text: str) -> None:
-        """Add an entry with its task's text. Entries with one task id share the first text."""
-        self._db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?)", (entry.task_id, text))
+    def add_entry(self, entry: Entry, text: str, scene: str | None = None) -> None:
+        """Add an entry with its task's text. Entries with one task id share the first text.
+
+        `scene` is a part of the text, which is stored once for all tasks that have it.
+        """
+        path = None
+        if scene:
+            path = f"scenes/{hash_text(scene)}.json.gz"  # no source takes this suffix for a task's
+            text = text.replace(scene, f'"{path}"')
+            if not self._value("SELECT count(*) FROM scenes WHERE path = ?", (path,)):
+                gzipped = gzip.compress(scene.encode(), 6, mtime=0)
+                self._db.execute("INSERT INTO scenes VALUES (?, ?)", (path, gzipped))
+        task = entry.task_id, text, path
+        self._db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?)", task)
         self._db.execute(
             "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             (

@@ -26,6 +26,10 @@ class HouseholdWorld(SeedlessWorld):
     def write(self, task: Task) -> str:
         return str(task.content.text)
 
+    def scene_text(self, task: Task) -> str | None:
+        text = self.write(task)  # JSON that ends with its graph, or YAML that names an apartment
+        return text.partition(',"scene":')[2].removesuffix("}\n") if text[0] == "{" else None
+
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         dialect = options["dialect"] or task.content.dialect
         return f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
