@@ -1,6 +1,6 @@
 """The environment's options, under the names that the `animalai` package gave them."""
 
-from tiltyard.core import _options
+from tiltyard.core import _registry
 from tiltyard.core._options import Number, Option, Switch
 from tiltyard.core._world import Options
 
@@ -17,4 +17,4 @@ OPTIONS: dict[str, Option] = {
 
 
 def read_options(given: Options) -> Options:
-    return _options.read_options("arena", OPTIONS, given)
+    return _registry.read_options("arena", OPTIONS, given)

@@ -1,6 +1,6 @@
 """The environment's options."""
 
-from tiltyard.core import _options
+from tiltyard.core import _registry
 from tiltyard.core._options import Choice, Number, Option, Switch
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._terms import DIALECTS, MAX_NODES
@@ -19,4 +19,4 @@ OPTIONS: dict[str, Option] = {
 
 
 def read_options(given: Options) -> Options:
-    return _options.read_options("household", OPTIONS, given)
+    return _registry.read_options("household", OPTIONS, given)
