@@ -2,31 +2,42 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from tiltyard.core._kernels import kernel
-from sample.numbers import ANSWER
+{imports}
 
 @kernel
 def answer():
-    return ANSWER
+    return {constant}
 
 print(answer(), sum(answer.stats.cache_hits.values()))
 """
 
 
-def run_kernel(folder, answer, cache):
+def run_kernel(folder, answer, cache, imports="from sample.numbers import ANSWER"):
     """Return the kernel's result, and whether it came from the cache."""
     (folder / "sample").mkdir(exist_ok=True)
     if not (folder / "sample/rules.py").exists():
-        (folder / "sample/rules.py").write_text(KERNEL)
+        constant = "n.ANSWER" if " as n" in imports else "ANSWER"
+        (folder / "sample/rules.py").write_text(KERNEL.format(imports=imports, constant=constant))
     (folder / "sample/numbers.py").write_text(f"ANSWER = {answer}")
     command = [sys.executable, "-B", "-c", "import sample.rules"]
     env = os.environ | {"TILTYARD_CACHE_DIR": str(cache)}
     return subprocess.check_output(command, cwd=folder, env=env, text=True).split()
 
 
-def test_the_cache_is_used_until_an_imported_constant_changes(tmp_path):
-    results = [run_kernel(tmp_path, answer, tmp_path / "cache") for answer in (1, 1, 2)]
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from sample.numbers import ANSWER",
+        "from . import (\n    numbers as n,\n)",
+        "import sample.numbers as n",
+    ],
+)
+def test_the_cache_is_used_until_an_imported_constant_changes(tmp_path, imports):
+    results = [run_kernel(tmp_path, answer, tmp_path / "cache", imports) for answer in (1, 1, 2)]
     assert results == [["1", "0"], ["1", "1"], ["2", "0"]]
 
 

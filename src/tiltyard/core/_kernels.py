@@ -9,8 +9,9 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,7 +19,9 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
+# Patterns, since parsing every module would slow each start.
+_IMPORT = re.compile(r"^import ([\w.]+)", re.MULTILINE)
+_IMPORT_FROM = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -93,5 +96,14 @@ def _sources(module: str) -> list[str]:
         file = getattr(sys.modules.get(name), "__file__", None)
         if file and name not in sources and name.partition(".")[0] == package:
             sources[name] = Path(file).read_text(encoding="utf-8")
-            waiting += _IMPORT.findall(sources[name])
+            waiting += _imported_names(sources[name], sys.modules[name].__package__)
     return list(sources.values())
+
+
+def _imported_names(source: str, package: str | None) -> Iterator[str]:
+    """Yield all that may be a module among the imports: `from a import b` gives a and a.b."""
+    yield from _IMPORT.findall(source)
+    for origin, names in _IMPORT_FROM.findall(source):
+        module = resolve_name(origin, package)
+        yield module
+        yield from (f"{module}.{name}" for name in re.findall(r"\w+", names))
