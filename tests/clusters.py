@@ -67,12 +67,12 @@ class Cluster:
         wait_for(lambda: "Registered to" in log.read_text())
         return process
 
-    def hosts(self, worker):
+    def processes_on(self, worker):
         """Return the processes that commands keep on a worker."""
         found = []
         for child in psutil.Process(worker.pid).children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] * ("tiltyard.runtime._host" in " ".join(child.cmdline()))
+                found += [child] * ("tiltyard.runtime._process" in " ".join(child.cmdline()))
         return found
 
     def kill(self, process):

@@ -94,7 +94,7 @@ def test_resuming_and_workers_change_nothing_and_the_seed_does(evolve, tmp_path)
 
 def test_a_folder_of_other_work_is_left_alone(evolve, tmp_path):
     evolve("run")
-    assert "population: 6 there, 8 now" in evolve("run", "--population", "8")[2]
+    assert "population=6, not 8" in evolve("run", "--population", "8")[2]
     assert "more than 1" in evolve("run", "--generations", "1")[2]
     checkpoint = tmp_path / "run/checkpoint.json"
     stored = json.loads(checkpoint.read_text())

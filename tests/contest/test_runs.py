@@ -22,7 +22,7 @@ from tiltyard.contest._local_play import referees
 from tiltyard.contest._rules import rules_from
 from tiltyard.contest._starters import gather_individuals, starter_files
 from tiltyard.evaluation._store.matches import ContestStore
-from tiltyard.runtime._claims import exclusive
+from tiltyard.runtime._output import lock_output
 
 SHORT = ("--env", "SimulationSteps=120")
 TANKS = ("--config", "robostrike", *SHORT)
@@ -128,14 +128,14 @@ def test_a_folder_takes_only_its_own_tournament(cli):
     tournament(cli, *field, *TANKS, "-o", "run")
     before = cli("export", "run")
     for words, cause in [
-        ((*field, *TANKS, "--seed", "1"), "seed: 963852 there, 1 now"),
+        ((*field, *TANKS, "--seed", "1"), "seed=963852, not 1"),
         ((*field, *TANKS, "--env", "MaxAmmo=3"), "MaxAmmo: 20"),
         ((*field, "raider", *TANKS), "raider is new"),
         ((*field[::-1], *TANKS), "another order"),
-        (("--config", "soccer"), "game: robostrike there, soccer now"),
+        (("--config", "soccer"), "game=robostrike, not soccer"),
     ]:
         assert cause in tournament(cli, *words, "-o", "run", status=1)
-    with exclusive(Path("run")):
+    with lock_output(Path("run")):
         assert "another run is writing" in tournament(cli, *field, *TANKS, "-o", "run", status=1)
     shutil.copy(starters["scavenger"], "mine.json")
     assert "mine has changed" in tournament(cli, *field, *TANKS, "-o", "run", status=1)

@@ -5,7 +5,7 @@ import pytest
 
 from tiltyard.core._errors import InputError
 from tiltyard.runtime._executor import choose_workers, execute
-from tiltyard.runtime._lanes import MAX_PIECE_JOBS, PIECES_PER_LANE
+from tiltyard.runtime._pool import CHUNKS_PER_CONNECTION, MAX_CHUNK_JOBS
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_several_workers_do_each_job_once_and_take_few_ahead(worker):
         lead = max(lead, len(taken) - len(squares))
         squares.append(square)
     assert sorted(squares) == [job * job for job in range(20_000)]
-    assert 2 * PIECES_PER_LANE < lead <= 2 * PIECES_PER_LANE * MAX_PIECE_JOBS
+    assert 2 * CHUNKS_PER_CONNECTION < lead <= 2 * CHUNKS_PER_CONNECTION * MAX_CHUNK_JOBS
 
 
 def test_too_many_workers_are_refused():

@@ -114,7 +114,7 @@ def test_resuming_notices_another_command_or_script(lab):
     lab.write("go.sh", RIGHT)
     rows = tiltyard.run(lab.task(), "a=cmd:sh go.sh", "out")
     assert tiltyard.run("task.yaml", "a=cmd: sh  'go.sh'", "out") == rows
-    with pytest.raises(tiltyard.InputError, match=r"go\.sh there, .* now"):
+    with pytest.raises(tiltyard.InputError, match=r"go\.sh, not "):
         tiltyard.run("task.yaml", "a=cmd:sh go.sh fast", "out")
     lab.write("go.sh", RIGHT.replace("1", "2"))
     with pytest.raises(tiltyard.InputError, match=r"its code has changed \(go.sh\)"):

@@ -9,7 +9,7 @@ import pytest
 import tiltyard
 from tiltyard.evaluation._store.store import Store
 from tiltyard.levels._store import ArchiveStore
-from tiltyard.runtime._claims import exclusive
+from tiltyard.runtime._output import lock_output
 
 TANKS = " ".join(f"{name}=hunter" for name in "abcdef")
 
@@ -66,7 +66,7 @@ def test_a_full_disk_and_a_second_process(lab, line, content, room):
     kept = content("out")
     assert 0 < len(kept) < len(whole) and all(item in whole for item in kept)
 
-    with exclusive(Path("out")):
+    with lock_output(Path("out")):
         status, _, err = lab.command(f"{line} -o out")
     assert status == 1 and "another run is writing" in err and content("out") == kept
 

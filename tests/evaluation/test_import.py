@@ -162,7 +162,7 @@ def test_imports_and_played_agents_share_a_run_in_either_order(lab, suite, is_ru
     seeds = {(row["task"], row["episode"], row["seed"]) for row in rows}
     assert (len(rows), len(seeds)) == (10, 6)
     assert lab.rows(f"{run} --json") == lab.rows(f"{IMPORT} --json") == rows
-    assert "seed: 0 there, 1 now" in lab.command(f"{run} --seed 1")[2]
+    assert "seed=0, not 1" in lab.command(f"{run} --seed 1")[2]
     with Store.open("out") as store:
         assert (store.count_planned(), len(list(store.proofs()))) == (10, 3)
     assert {step["agent"] for step in lab.rows("export out --steps")} == {"walker"}
@@ -203,9 +203,9 @@ def test_labels_and_a_table_that_gains_rows(lab, suite):
         ("new,a,1\nunity,a,0.5\nunity,b,1.5\nunity,b,2\nunity,c,9", "", "episode 0 of c"),
         ("unity,a,0.5", "", "unity has other results here"),
         ("new,a,1\nwalker,a,1", "", "walker is an agent that the run plays"),
-        ("unity,a,0.5", "--env max_steps=5", "max_steps: 12 there, 5 now"),
-        ("new,a,1", "--seed 3", "seed: 0 there, 3 now"),
-        ("new,a,1", "--labels labels.csv", "skill: not given there, walking now"),
+        ("unity,a,0.5", "--env max_steps=5", "max_steps=12, not 5"),
+        ("new,a,1", "--seed 3", "seed=0, not 3"),
+        ("new,a,1", "--labels labels.csv", "skill=None, not walking"),
     ],
 )
 def test_other_data_is_refused_and_nothing_is_added(lab, suite, rows, flags, message):

@@ -78,7 +78,8 @@ def test_local_workers_open_no_port_and_end_with_the_run(lab, held, stop):
 
 def test_killed_workers_are_replaced(lab, held):
     process, descendants = held("--workers 2")
-    workers = [each for each in descendants if "tiltyard.runtime._host" in each.cmdline()[-1]]
+    children = (each for each in descendants if each.ppid() == process.pid)
+    workers = [each for each in children if "_serve" in each.cmdline()[-1]]
     assert len(workers) == 2
     for worker in workers:
         os.kill(worker.pid, signal.SIGKILL)

@@ -73,12 +73,12 @@ def test_a_probe_that_was_cut_short_resumes_to_the_same_result(lab, probe):
     assert main(["report", "out"]) == 1
     assert "has not finished" in lab.capfd.readouterr().err
     assert (probe().out, export(lab, "out")) == (whole, rows)
-    assert "seed: 0 there, 1 now" in probe("--seed", "1", status=1).err
+    assert "seed=0, not 1" in probe("--seed", "1", status=1).err
 
 
 def test_other_folders_and_files_are_refused(lab, probe):
     lab.write("mine/pairs/notes.txt", "mine")
-    assert "does not belong to one" in probe(folder="mine", status=1).err
+    assert "did not write this" in probe(folder="mine", status=1).err
     tiltyard.run(lab.task(), "walker", "run")
     assert "holds a run of agents" in probe(folder="run", status=1).err
     lab.task("walls.yaml")

@@ -126,16 +126,16 @@ def test_ctrl_c_inside_a_kernel_is_not_taken_for_a_fault(lab, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        ("a.yaml -a random --seed 1", "seed: 0 there, 1 now"),
-        ("a.yaml -a random --episodes 2", "episodes: 1 there, 2 now"),
-        ("a.yaml -a random --no-prove", "prove: True there, False now"),
-        ("a.yaml -a random --budget 9", "budget: not given there, 9 now"),
-        ("a.yaml -a random --env max_steps=5", "max_steps: 12 there, 5 now"),
-        ("a.yaml -a random -a walker", "agents: [random] there, [random, walker] now"),
+        ("a.yaml -a random --seed 1", "seed=0, not 1"),
+        ("a.yaml -a random --episodes 2", "episodes=1, not 2"),
+        ("a.yaml -a random --no-prove", "prove=True, not False"),
+        ("a.yaml -a random --budget 9", "budget=None, not 9"),
+        ("a.yaml -a random --env max_steps=5", "max_steps=12, not 5"),
+        ("a.yaml -a random -a walker", "agents=[random], not [random, walker]"),
         ("a.yaml -a random=walker", "toy_world:Walker now"),
         ("a.yaml b.yaml -a random", "b (from b.yaml) is new"),
         ("edited/a.yaml -a random", "the content of a (from edited/a.yaml) has changed"),
-        ("a.yaml -a random --labels labels.csv", "skill: not given there, walking now"),
+        ("a.yaml -a random --labels labels.csv", "skill=None, not walking"),
     ],
 )
 def test_other_settings_are_refused_by_name(lab, arguments, named):
@@ -169,7 +169,7 @@ def test_changed_code_is_refused_even_in_an_imported_file(lab):
 def test_a_changed_world_is_refused(lab, monkeypatch):
     tiltyard.run(lab.task(), "random", "out")
     monkeypatch.setattr(toy_world.CorridorWorld, "version", 2)
-    with pytest.raises(tiltyard.InputError, match="version of corridor: 1 there, 2 now"):
+    with pytest.raises(tiltyard.InputError, match="version of corridor=1, not 2"):
         tiltyard.run("task.yaml", "random", "out")
 
 

@@ -102,7 +102,7 @@ def test_exports_are_identical_however_the_work_is_done(lab, cluster, tmp_path):
     Path(f"{gate}3").unlink()
     assert "Resuming" in lab.command(f"{RUN} -o out")[2]
     assert export() == expected
-    wait_for(lambda: not cluster.hosts(cluster.first))  # the lease has run out
+    wait_for(lambda: not cluster.processes_on(cluster.first))  # the lease has run out
     wait_for(lambda: not [*(cluster.folder / "first").glob("*/*/tiltyard-*")])
 
 
@@ -118,7 +118,7 @@ def test_each_command_has_a_process_of_its_own_that_sees_nothing_of_ours(lab, cl
         assert [*two([job])] != [second]
         with pytest.raises(InputError, match=r"(?s)no such file.*on the worker first"):
             next(one([f"open({str(path)!r})"]))
-    wait_for(lambda: not cluster.hosts(cluster.first))
+    wait_for(lambda: not cluster.processes_on(cluster.first))
 
 
 def test_tasks_are_checked(lab, both):
@@ -171,7 +171,7 @@ def test_a_server_hands_its_matches_on(cluster, tmp_path):
         (tmp_path / name).mkdir()
         with service(tmp_path / name, workers=workers) as servers:
             answers.append(servers.fitnesses(wanderers(4)))
-            assert workers == 1 or cluster.hosts(cluster.first)
+            assert workers == 1 or cluster.processes_on(cluster.first)
     assert answers[0] == answers[1]
 
 

@@ -103,11 +103,11 @@ def test_spellings_of_one_study(lab, text):
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [
-        ("[3, 4]", "[3, 5]", "seeds: [3, 4] there, [3, 5] now"),
-        ("episodes: 2", "episodes: 3", "suite more episodes: 2 there, 3 now"),
-        ("episodes: 2", "episodes: 2, env: {max_steps: 3}", "max_steps: 10 there, 3 now"),
-        ("agents: walker", "agents: random", "agents: [walker] there, [random] now"),
-        ("  - walls.yaml\n", "", "suites: [walls, hurried, more] there, [hurried, more] now"),
+        ("[3, 4]", "[3, 5]", "seeds=[3, 4], not [3, 5]"),
+        ("episodes: 2", "episodes: 3", "suite more episodes=2, not 3"),
+        ("episodes: 2", "episodes: 2, env: {max_steps: 3}", "max_steps=10, not 3"),
+        ("agents: walker", "agents: random", "agents=[walker], not [random]"),
+        ("  - walls.yaml\n", "", "suites=[walls, hurried, more], not [hurried, more]"),
     ],
 )
 def test_a_changed_study_is_refused_by_name(lab, study, old, new, named):

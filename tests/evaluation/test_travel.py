@@ -19,9 +19,9 @@ from tiltyard.contest._controllers.storing import _from_data, _to_data
 from tiltyard.contest._scripts import script_options
 from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker
 from tiltyard.runtime._bundle import Bundle, bundle_script
-from tiltyard.runtime._host import Resident
-from tiltyard.runtime._lanes import local_lanes
 from tiltyard.runtime._plugins import plugin_versions
+from tiltyard.runtime._pool import JobRunner, local_pool
+from tiltyard.runtime._process import WorkerSpec
 
 AGENT = """
 import importlib, pathlib, sys
@@ -145,9 +145,9 @@ def test_a_worker_refuses_another_version_of_a_packages_world(lab, monkeypatch, 
     worker = RunWorker(players={}, prove=False, budget=None)
     plugins = (("the world far", version), ("the game absent", "1 of absent 1.0"))
     job = ProofJob(task=task, instance="", seed=0, options=toy_world.DEFAULT_OPTIONS)
-    with local_lanes(Resident.of(worker)._replace(plugins=plugins), 1) as lanes:
+    with local_pool(WorkerSpec.of(JobRunner, worker)._replace(plugins=plugins), 1) as pool:
         if version == plugin_versions()["the world far"]:
-            assert len([*lanes.feed(iter([job]))]) == 1
+            assert len([*pool.run(iter([job]))]) == 1
         else:
             with pytest.raises(tiltyard.InputError, match=r"world far in version 1 of far 1\.0"):
-                [*lanes.feed(iter([job]))]
+                [*pool.run(iter([job]))]

@@ -55,11 +55,11 @@ def test_workers_and_pauses_change_nothing_and_only_the_same_agent_resumes(tmp_p
     assert json.loads(resumed[: resumed.index("}") + 1]) == json.loads(last[: last.index("}") + 1])
     assert suite(tmp_path / "a") == suite(tmp_path / "b") != {}
     for other, message in [
-        ([*flags, "--against", "heuristic"], "against: random there, heuristic now"),
+        ([*flags, "--against", "heuristic"], "against=random, not heuristic"),
         ([*flags, "--against", "random=heuristic"], "the agent's target"),
-        ([*flags, "--episodes", "3"], "episodes: 2 there, 3 now"),
-        ([*flags, "--env", "max_steps=9"], "max_steps: 150 there, 9 now"),
-        (MARIO, "against: random there, not given now"),
+        ([*flags, "--episodes", "3"], "episodes=2, not 3"),
+        ([*flags, "--env", "max_steps=9"], "max_steps=150, not 9"),
+        (MARIO, "against=random, not None"),
     ]:
         assert message in evolve(capsys, tmp_path / "a", *other, status=1)
 

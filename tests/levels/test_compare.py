@@ -76,7 +76,7 @@ def test_both_games_share_flags_that_suit_only_one(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--mutation polynomial", "mutation: gaussian there, polynomial now"),
+        ("--mutation polynomial", "mutation=gaussian, not polynomial"),
         ("--evals 10", "holds 20 evaluations, more than 10"),
         ("--rooms 3", "--rooms is for zelda"),
         ("--bins 3,4", "2 numbers for 3 axes"),

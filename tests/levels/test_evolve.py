@@ -75,7 +75,7 @@ def test_the_result_depends_on_neither_workers_nor_pauses_nor_a_kill(tmp_path, c
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--seed 1", "seed: 0 there, 1 now"),
+        ("--seed 1", "seed=0, not 1"),
         ("--evals 10", "holds 40 evaluations"),
         ("--scheme wwr", "Use one of: sum-dsl, distinct-asad"),
         ("--rooms 3x3", "Use --segments"),

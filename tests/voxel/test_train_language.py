@@ -170,7 +170,7 @@ def test_a_finished_model_is_never_replaced(rows_file, tmp_path, capsys):
     assert main(command) == 0
     written = output.stat().st_mtime_ns
     assert main([*command, "--steps", "3"]) == 1
-    assert "steps: 2 there, 3 now" in capsys.readouterr().err
+    assert "steps=2, not 3" in capsys.readouterr().err
     assert main(command) == 0 and output.stat().st_mtime_ns == written
     assert main([*command, "-o", str(tmp_path / "model.pt")]) == 1
 
@@ -231,5 +231,5 @@ def test_a_tiny_t5_resumes_and_learns_its_row(flan, tmp_path, monkeypatch):
     resumed.run(stop_at(None))
     assert np.array_equal(load_predictor(output)(row.text, row.start).grid, row.target)
     assert training().done == 45
-    with pytest.raises(InputError, match="steps: 45 there, 50 now"):
+    with pytest.raises(InputError, match="steps=45, not 50"):
         training(50)

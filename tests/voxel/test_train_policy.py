@@ -213,7 +213,7 @@ def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(
 
     assert "has had its 384 steps" in train("--steps", 384)[2]
     status, _, err = train("--steps", 512, "--seed", 1)
-    assert status == 1 and "seed: 0 there, 1 now" in err
+    assert status == 1 and "seed=0, not 1" in err
     (folder / "checkpoint.npz").unlink()
     status, _, err = train()
     assert status == 1 and "no checkpoint" in err

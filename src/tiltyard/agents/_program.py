@@ -11,11 +11,12 @@ from gymnasium import Space
 
 from tiltyard.agents._command import Command
 from tiltyard.agents._faults import AgentError, SetupError, left_behind, out_of_time
-from tiltyard.agents._link import EXIT_S, POLL_S
+from tiltyard.agents._link import EXIT_S
 from tiltyard.agents._protocol import VERSION, describe_space, read_reply, write_line
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._redaction import COMMAND_PREFIX, redact_agent
 from tiltyard.core._task import Action
+from tiltyard.runtime._process import POLL_S
 
 MAX_LINE_BYTES = 2**20
 EX_TEMPFAIL = 75  # the exit status by which a program says that the fault is not its own

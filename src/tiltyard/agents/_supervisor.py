@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tiltyard.agents._faults import AgentError
-from tiltyard.agents._link import STEPS, Link
+from tiltyard.agents._link import STEPS, SupervisedProcess
 from tiltyard.agents._naming import AgentCode
 from tiltyard.agents._player import Outcome, Player, Profile, failure
 from tiltyard.core._errors import InputError
@@ -25,7 +25,7 @@ class SupervisedPlayer:
         self._code = code
         self._timeout_s = timeout_s
         self._profile: Profile | None = None
-        self._link: Link | None = None
+        self._link: SupervisedProcess | None = None
         self._watch = code.watch()
         self._direct = Player(code, timeout_s, watch=self._watch) if code.command else None
 
@@ -78,11 +78,11 @@ class SupervisedPlayer:
             return getattr(self._direct, method)(*arguments)
         return self._connect().ask(method, *arguments)
 
-    def _connect(self) -> Link:
+    def _connect(self) -> SupervisedProcess:
         if self._link is not None and self._link.is_alive():
             return self._link
         self._disconnect()
-        link = Link(Player, self._code, self._timeout_s, start=self._watch.start)
+        link = SupervisedProcess(Player, self._code, self._timeout_s, start=self._watch.start)
         try:
             profile: Profile = link.ask("load")
             if self._profile is not None and profile.code != self._profile.code:

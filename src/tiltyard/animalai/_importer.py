@@ -30,7 +30,7 @@ from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._claims import compare, in_use, refuse
+from tiltyard.runtime._output import compare, in_use, refuse
 from tiltyard.tasks._labels import LabelTable
 
 NO_REWARD = "No reward was recorded."

@@ -17,7 +17,7 @@ from tiltyard.contest._rules import Rules
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import write_text
 from tiltyard.core._json import read_json
-from tiltyard.runtime._claims import check_vacant, compare, exclusive, in_the_way, refuse
+from tiltyard.runtime._output import check_vacant, compare, in_the_way, lock_output, refuse
 
 FORMAT = "tiltyard contest evolution"
 FORMAT_VERSION = 1
@@ -82,7 +82,7 @@ def claim(path: Path, config: Config, rules: Rules, population: int) -> Iterator
         "game version": load_game(config.game).version,
     }
     folder = EvolutionFolder(path, json.loads(json.dumps(settings)))
-    with exclusive(path):
+    with lock_output(path):
         if not (path / CHECKPOINT).exists():
             check_vacant(path, (BEST, FIRST_BEST, POPULATION), "an evolution")
             folder.save(None)

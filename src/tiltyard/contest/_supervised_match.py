@@ -13,7 +13,7 @@ from pathlib import Path
 from time import monotonic
 
 from tiltyard.agents._faults import AgentError
-from tiltyard.agents._link import ALLOWANCE, DEADLINE, TURN, Link
+from tiltyard.agents._link import ALLOWANCE, DEADLINE, TURN, SupervisedProcess
 from tiltyard.agents._watch import DataWatch
 from tiltyard.contest._games.config import Config
 from tiltyard.contest._match import Fixture, Match, MatchResult
@@ -30,12 +30,12 @@ class _Child:
 
     def __init__(self, code: tuple[Path, ...]) -> None:
         self.watch = DataWatch(home=Path.cwd(), folder=Path.cwd(), code=code)
-        self._link: Link | None = None
+        self._link: SupervisedProcess | None = None
 
-    def link(self) -> Link:
+    def link(self) -> SupervisedProcess:
         if self._link is None or not self._link.is_alive():
             self._stop()
-            self._link = Link(_Host, ALLOWANCE_S, start=self.watch.start)
+            self._link = SupervisedProcess(_Host, ALLOWANCE_S, start=self.watch.start)
         return self._link
 
     def close(self) -> None:
@@ -75,7 +75,7 @@ def play_supervised(
                 raise
 
 
-def _link(code: tuple[Path, ...] = ()) -> Link:
+def _link(code: tuple[Path, ...] = ()) -> SupervisedProcess:
     return _child(code).link()
 
 

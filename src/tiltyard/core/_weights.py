@@ -1,11 +1,12 @@
 """Weights and checkpoints: named arrays and a JSON description in one pickle-free `.npz` file."""
 
+import copy
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,51 @@ MAX_HEADER_BYTES = 64 * 2**20
 MAX_ARRAYS = 10_000
 _HEADER = "tiltyard.json"
 _ZIP_START = b"PK\x03\x04"
+
+
+class Checkpoint:
+    """A trainer's state: arrays, and JSON data that includes its `settings`.
+
+    `runtime._output.open_output` loads it, if there is one, and shows how it is used.
+    """
+
+    def __init__(self, file_name: str, kind: str, settings: Mapping[str, Any]) -> None:
+        self.file_name, self.kind, self.path = file_name, kind, Path(file_name)
+        self.settings: dict[str, Any] = json.loads(json.dumps(settings))  # as they are read back
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self.is_resumed = False
+        self._about: dict[str, Any] = {"settings": self.settings}
+
+    def about(self) -> dict[str, Any]:
+        """Return the JSON data that was loaded with the `arrays`."""
+        return self._about
+
+    @contextmanager
+    def open_in(self, folder: Path) -> Iterator[Self]:
+        opened = copy.copy(self)
+        opened.path = folder / self.file_name
+        if opened.path.exists():
+            opened.arrays, about = load_arrays(opened.path, self.kind)
+            # A language model has its settings at the top level.
+            about.setdefault("settings", {key: about.get(key) for key in self.settings})
+            with opened.restoring():
+                opened._about = about | {"settings": dict(about["settings"])}
+            opened.is_resumed = True
+        yield opened
+
+    @contextmanager
+    def restoring(self) -> Iterator[None]:
+        """Report what is missing or misshapen in the block as damage to the file."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (LookupError, TypeError, ValueError, RuntimeError):
+            message = "this checkpoint is damaged. Name another output with -o."
+            raise InputError(Problem(message, self.path)) from None
+
+    def save(self, arrays: Mapping[str, NDArray[Any]], **about: Any) -> None:
+        save_arrays(self.path, self.kind, arrays, about | {"settings": self.settings})
 
 
 def save_arrays(

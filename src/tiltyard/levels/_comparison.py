@@ -13,8 +13,8 @@ from tiltyard.levels._judge import Judge
 from tiltyard.levels._map_elites import check_resumable, open_evolution
 from tiltyard.levels._plan import PlanStore, Trial
 from tiltyard.levels._store import ArchiveStore
-from tiltyard.runtime._claims import exclusive
 from tiltyard.runtime._executor import Workers, shares_disk, worker_pool
+from tiltyard.runtime._output import lock_output
 
 LEG_EVALUATIONS = 10_000  # after which an archive comes back from a cluster, to be kept
 
@@ -68,7 +68,7 @@ class Comparison:
                 jobs = (self._job(trial, workers) for trial in list(self.waiting))
                 for trial, progress, archive in do_all(jobs):
                     if archive is not None:
-                        with exclusive(trial.folder_in(self.folder)):
+                        with lock_output(trial.folder_in(self.folder)):
                             ArchiveStore.unpack(archive, trial.folder_in(self.folder))
                     self.waiting[trial] = progress.evaluations
                     if progress.evaluations == self.evaluations:
@@ -91,7 +91,7 @@ def open_comparison(
     """Plan an evolution for each judge. Those that the folder holds already are taken up."""
     trials = [Trial.of(judge.settings) for judge in judges]
     identities = [judge.identity() for judge in judges]  # faults show before anything is written
-    with exclusive(folder):
+    with lock_output(folder):
         waiting = {
             trial: done
             for trial, identity in zip(trials, identities, strict=True)

@@ -21,9 +21,9 @@ from tiltyard.levels._judge import Judge, Judgement, Piece
 from tiltyard.levels._opponent import Attempt
 from tiltyard.levels._plan import PlanStore
 from tiltyard.levels._store import ArchiveStore
-from tiltyard.runtime._claims import compare, exclusive, refuse
 from tiltyard.runtime._data_files import merge_data_files
 from tiltyard.runtime._executor import Workers, width, worker_pool
+from tiltyard.runtime._output import compare, lock_output, refuse
 
 CROSSOVER_RATE = 0.5
 CURVE_STEP = 100  # evaluations
@@ -132,7 +132,7 @@ def open_evolution(
     """Start an evolution in a folder, or take up the same one where it stopped."""
     evaluations = whole("evals", evaluations, 1, MAX_EVALUATIONS)
     identity = judge.identity()
-    with exclusive(folder):
+    with lock_output(folder):
         if (folder / PlanStore.file_name).exists():
             cause = "this folder holds a comparison, from `tiltyard levels compare`."
             raise InputError(Problem(f"{cause} Name another folder with -o.", folder))

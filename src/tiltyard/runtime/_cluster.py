@@ -1,9 +1,17 @@
-"""Lanes to the workers of a dask scheduler that the user runs."""
+"""A pool on the workers of a dask scheduler that the user runs.
+
+Jobs never run in a dask worker itself, but in a process of ours for each of its threads. So its
+environment cannot change a result, commands cannot disturb each other, and a crash costs the
+cluster nothing.
+"""
 
 import asyncio
 import logging
 import pickle
 import pkgutil
+import shutil
+import tempfile
+import threading
 import time
 import uuid
 import warnings
@@ -18,68 +26,74 @@ import distributed
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._version import __version__
-from tiltyard.runtime import _guests
-from tiltyard.runtime._host import Ending, News, Resident
-from tiltyard.runtime._lanes import Lanes
 from tiltyard.runtime._plugins import plugin_versions
+from tiltyard.runtime._pool import CHUNK_S, Pool
+from tiltyard.runtime._process import Reply, WorkerProcess, WorkerSpec
 
 CONNECT_S = 5.0
 ANSWER_S = 45.0  # then a silent scheduler is lost. It may itself wait 30 s for a dead worker
 NO_WORKERS_S = 20.0  # for one to join, or to be restarted
-ROLL_CALL_S = 1.0
+REFRESH_S = 1.0
+LEASE_S = 15.0  # a process that nobody polls for so long belongs to a command that was killed
+MAX_POLL_S = 5.0
 
 _RESUME = "What was finished is kept, so repeat the command to resume."
 _LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application")
 _SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 
+_remote_workers: dict[str, "RemoteWorker"] = {}  # in a dask worker, by connection
+
 
 @contextmanager
-def cluster_lanes(resident: Resident, address: str) -> Iterator[Lanes]:
+def cluster_pool(spec: WorkerSpec, address: str) -> Iterator[Pool]:
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_SETTINGS))
         for name in _LOGGERS:  # we say what went wrong, once
             logger = logging.getLogger(name)
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)
-        cluster = _Cluster(address, resident._replace(plugins=tuple(plugin_versions().items())))
+        cluster = _Cluster(address, spec._replace(plugins=tuple(plugin_versions().items())))
         stack.callback(cluster.close)
-        while not cluster.members:
-            cluster.call_the_roll()
-            time.sleep(0 if cluster.members else 0.1)
-        yield cluster.lanes
+        while not cluster.connections:
+            cluster.refresh_workers()
+            time.sleep(0 if cluster.connections else 0.1)
+        yield cluster.pool
 
 
 class _Cluster:
-    def __init__(self, address: str, resident: Resident) -> None:
-        self.address, self.resident = address, resident
-        self.lanes = Lanes(self.call_the_roll)
-        self.members: dict[str, list[_RemoteLane]] = {}  # by the worker's address
+    def __init__(self, address: str, spec: WorkerSpec) -> None:
+        self.address, self.spec = address, spec
+        self.pool = Pool(self.refresh_workers)
+        self.connections: dict[str, list[_RemoteConnection]] = {}  # by the worker's address
         self.client = _connect(address)
-        self._last_call, self._empty_since = -ROLL_CALL_S, time.monotonic()
+        self._last_refresh, self._empty_since = -REFRESH_S, time.monotonic()
 
-    def call_the_roll(self) -> None:
-        """Take on the workers that have joined, and give up on those that have left."""
-        if time.monotonic() < self._last_call + ROLL_CALL_S:
+    def refresh_workers(self) -> None:
+        """Add the workers that have joined, and drop those that have left."""
+        if time.monotonic() < self._last_refresh + REFRESH_S:
             return
         threads = self._ask(lambda: self.client.scheduler.ncores())
-        for worker in self.members.keys() - threads.keys():
-            for lane in self.members.pop(worker):
-                lane.is_lost = True
-        for worker, name in self.vet(sorted(threads.keys() - self.members.keys())).items():
-            self.members[worker] = [_RemoteLane(self, worker, name) for _ in range(threads[worker])]
-            for lane in self.members[worker]:
-                self.lanes.add(lane)
+        for worker in self.connections.keys() - threads.keys():
+            for connection in self.connections.pop(worker):
+                connection.is_lost = True
+        for worker, name in self.check_versions(
+            sorted(threads.keys() - self.connections.keys())
+        ).items():
+            added = [_RemoteConnection(self, worker, name) for _ in range(threads[worker])]
+            self.connections[worker] = added
+            for connection in added:
+                self.pool.add(connection)
         now = time.monotonic()
-        if self.members or now > self._last_call + NO_WORKERS_S:  # or we were not looking
+        if self.connections or now > self._last_refresh + NO_WORKERS_S:  # or we were not looking
             self._empty_since = now
-        self._last_call = now
+        self._last_refresh = now
         if now > self._empty_since + NO_WORKERS_S:
             raise InputError(
                 f"the scheduler at {self.address} has had no workers for {NO_WORKERS_S:g} s. "
                 f"Start some with `dask worker {self.address}`. {_RESUME}"
             )
 
-    def vet(self, workers: list[str]) -> dict[str, str]:
+    def check_versions(self, workers: list[str]) -> dict[str, str]:
         """Refuse any with another Tiltyard, or none. Return the names of those that answered."""
         if not workers:
             return {}
@@ -104,13 +118,13 @@ class _Cluster:
         return InputError(f"the scheduler at {self.address} was lost. {fix}")
 
     def close(self) -> None:
-        self.lanes.close()
-        lanes = [lane for own in self.members.values() for lane in own]
-        for lane in lanes:
-            lane.is_lost = True
-        call = _pickled_call(_guests.dismiss, [lane.id for lane in lanes])
+        self.pool.close()
+        connections = [connection for own in self.connections.values() for connection in own]
+        for connection in connections:
+            connection.is_lost = True
+        call = _pickled_task(_release_remote_workers, [connection.id for connection in connections])
         with suppress(InputError):  # then their leases run out
-            self._run(list(self.members), pickle.loads, call, CONNECT_S)
+            self._run(list(self.connections), pickle.loads, call, CONNECT_S)
         with suppress(Exception):
             self.client.close(timeout=1)
 
@@ -143,36 +157,36 @@ class _Cluster:
         return bool(self.client.status == "running")
 
 
-class _RemoteLane:
-    """A host on one dask worker, visited by short tasks so that commands take turns."""
+class _RemoteConnection:
+    """A process on one dask worker, polled by short tasks so that commands take turns."""
 
     def __init__(self, cluster: _Cluster, worker: str, name: str) -> None:
         self.id = uuid.uuid4().hex
         self.place, self.is_lost = f" on the worker {name}", False
         self._cluster, self._worker = cluster, worker
 
-    def do(self, piece: bytes) -> Iterator[News]:
-        news = self._visit(None, piece)
-        if news is None and not self.is_lost:
-            news = self._visit(self._cluster.resident, piece)
-        while news is not None and news.ending is None:
-            yield news
-            news = self._visit(None, None)
-        yield news or News([], Ending(crash="left the cluster"))
+    def replies(self, call: bytes) -> Iterator[Reply]:
+        reply = self._poll(None, call)
+        if reply is None and not self.is_lost:
+            reply = self._poll(self._cluster.spec, call)
+        while reply is not None and not reply.is_last:
+            yield reply
+            reply = self._poll(None, None)
+        yield reply or Reply([], is_last=True, crash="left the cluster")
 
-    def _visit(self, resident: Resident | None, piece: bytes | None) -> News | None:
-        call = _pickled_call(_pickled_visit, self.id, resident, piece)
+    def _poll(self, spec: WorkerSpec | None, call: bytes | None) -> Reply | None:
+        task = _pickled_task(_poll_remote_worker, self.id, spec, call)
         key = f"tiltyard-{self.id}-{uuid.uuid4().hex}"
         try:
-            if resident is not None:  # another worker may have taken over the address
-                self._cluster.vet([self._worker])
+            if spec is not None:  # another worker may have taken over the address
+                self._cluster.check_versions([self._worker])
             future = self._cluster.client.submit(
-                pickle.loads, call, key=key, workers=[self._worker]
+                pickle.loads, task, key=key, workers=[self._worker]
             )
             while not self.is_lost:
                 with suppress(TimeoutError):
-                    news: News | None = pickle.loads(future.result(timeout=ROLL_CALL_S))
-                    return news
+                    reply: Reply | None = pickle.loads(future.result(timeout=REFRESH_S))
+                    return reply
         except distributed.KilledWorker:
             pass
         except Exception as error:
@@ -184,8 +198,55 @@ class _RemoteLane:
         return None
 
 
-def _pickled_visit(lane: str, resident: Resident | None, piece: bytes | None) -> bytes:
-    return pickle.dumps(_guests.visit(lane, resident, piece))
+class RemoteWorker:
+    """Inside a dask worker: a connection's process, which is ended when its lease runs out."""
+
+    def __init__(self, connection: str, spec: WorkerSpec) -> None:
+        worker = distributed.get_worker()
+        # For the copies of what was sent, which a process that is killed cannot remove itself.
+        scratch = tempfile.mkdtemp(prefix="tiltyard-", dir=worker.local_directory)
+        environment = spec.environment | {"TMPDIR": scratch}
+        self.process = WorkerProcess(spec._replace(environment=environment))
+        self.last_poll = time.monotonic()
+        self.is_released = threading.Event()
+
+        def is_poll_queued() -> bool:  # it may be waiting behind other people's tasks
+            return any(connection in str(key) for key in list(worker.state.tasks))
+
+        def watch_lease() -> None:
+            while not self.is_released.wait(LEASE_S / 10):
+                if time.monotonic() > self.last_poll + LEASE_S and not is_poll_queued():
+                    break
+            if _remote_workers.get(connection) is self:
+                del _remote_workers[connection]
+            self.process.stop()
+            shutil.rmtree(scratch, ignore_errors=True)
+
+        threading.Thread(target=watch_lease, daemon=True).start()
+
+
+def _poll_remote_worker(connection: str, spec: WorkerSpec | None, call: bytes | None) -> bytes:
+    """Start a process and send it a call, as asked. Return its pickled reply, or None for none."""
+    if spec is not None:
+        _release_remote_workers([connection])
+        _remote_workers[connection] = RemoteWorker(connection, spec)
+    remote = _remote_workers.get(connection)
+    if remote is None or (call is not None and not remote.process.is_alive()):
+        return pickle.dumps(None)
+    if call is not None:
+        remote.process.send_pickled(call)
+    deadline = time.monotonic() + MAX_POLL_S
+    while True:
+        reply = remote.process.poll(2.5 * CHUNK_S)
+        remote.last_poll = time.monotonic()
+        if reply.results or reply.is_last or remote.last_poll > deadline:
+            return pickle.dumps(reply)
+
+
+def _release_remote_workers(connections: list[str]) -> None:
+    for connection in connections:
+        if remote := _remote_workers.get(connection):
+            remote.is_released.set()
 
 
 @dataclass(frozen=True)
@@ -197,7 +258,7 @@ class _Call:
         return self.function, self.arguments
 
 
-def _pickled_call(function: Callable[..., Any], *arguments: Any) -> bytes:
+def _pickled_task(function: Callable[..., Any], *arguments: Any) -> bytes:
     """Return bytes that make the call when unpickled, so that the scheduler needs no Tiltyard."""
     return pickle.dumps(_Call(function, arguments))
 

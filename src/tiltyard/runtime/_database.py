@@ -5,8 +5,10 @@ import os
 import sqlite3
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 from typing import Any, ClassVar, Self
@@ -14,6 +16,7 @@ from typing import Any, ClassVar, Self
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
 from tiltyard.core._redaction import redact_command
+from tiltyard.runtime._executor import Worker, Workers, execute
 
 # What a full disk raises, and a damaged file or row.
 _DAMAGE = (sqlite3.DatabaseError, sqlite3.OperationalError, json.JSONDecodeError, zlib.error)
@@ -35,7 +38,7 @@ class Database:
         self._path = path
 
     @classmethod
-    def draft(cls) -> Self:
+    def draft(cls, **about: Any) -> Self:
         """Start a store that leaves nothing behind, even after a kill, unless it is saved."""
         connection = sqlite3.connect("", isolation_level=None)
         connection.executescript(f"""
@@ -43,7 +46,9 @@ class Database:
             PRAGMA user_version = {cls.format};
             CREATE TABLE about (key TEXT PRIMARY KEY, value TEXT NOT NULL);
             {cls.schema}""")
-        return cls(connection)
+        store = cls(connection)
+        store.describe(**about)
+        return store
 
     @classmethod
     def open(cls, folder: Path | str, *, writable: bool = False) -> Self:
@@ -169,6 +174,77 @@ class Database:
 
     def _value(self, query: str, parameters: Any = ()) -> Any:
         return self._db.execute(query, parameters).fetchone()[0]
+
+
+class JobStore(Database):
+    """A JSON result for each job, by key, so that a repeated command runs only what is missing.
+
+        with JobStore.draft(settings=settings) as draft, open_output(folder, draft, noun) as store:
+            for key, result in store.run(worker, keyed_jobs, workers=workers): ...
+
+    A key should hash all that the result depends on besides the settings, which should name the
+    command. A command without an output folder calls `run` on the draft.
+    """
+
+    file_name, format = "jobs.sqlite", 1
+    application_id = b"TILJ"
+    written_by = "tiltyard"
+    schema = "CREATE TABLE results (key TEXT PRIMARY KEY, result BLOB NOT NULL);"
+
+    def run(
+        self,
+        worker: Worker[Any, Any],
+        jobs: Iterable[tuple[str, Any]],
+        *,
+        workers: Workers = 1,
+        receive: Callable[[Any], Any] = lambda result: result,
+    ) -> Generator[tuple[str, Any], None, None]:
+        """Yield the key and stored result of each (key, job), in order, running those not stored.
+
+        `receive` turns what the worker returned into what is stored, in this process.
+        """
+        waiting: deque[str] = deque()
+
+        def missing() -> Iterator[tuple[str, Any]]:
+            for key, job in jobs:
+                waiting.append(key)
+                if key not in self:
+                    yield key, job
+
+        with closing(execute(_KeyedWorker(worker), missing(), workers=workers)) as results:
+            for key, result in results:
+                self[key] = receive(result)
+                while waiting and waiting[0] in self:
+                    yield waiting[0], self[waiting.popleft()]
+        yield from ((key, self[key]) for key in waiting)
+
+    def keys(self) -> list[str]:
+        return [key for (key,) in self._db.execute("SELECT key FROM results ORDER BY key")]
+
+    def __contains__(self, key: str) -> bool:
+        return bool(self._value("SELECT count(*) FROM results WHERE key = ?", (key,)))
+
+    def __getitem__(self, key: str) -> Any:
+        packed = self._value("SELECT result FROM results WHERE key = ?", (key,))
+        return json.loads(zlib.decompress(packed))
+
+    def __setitem__(self, key: str, result: Any) -> None:
+        packed = zlib.compress((to_json(result) or "null").encode(), 1)
+        self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?)", (key, packed))
+
+    def __delitem__(self, key: str) -> None:
+        self._db.execute("DELETE FROM results WHERE key = ?", (key,))
+
+
+@dataclass(frozen=True)
+class _KeyedWorker:
+    worker: Worker[Any, Any]
+
+    def do(self, job: tuple[str, Any]) -> tuple[str, Any]:
+        return job[0], self.worker.do(job[1])
+
+    def close(self) -> None:
+        self.worker.close()
 
 
 def to_json(value: Any) -> str | None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 from tiltyard.core._errors import InputError
 
 if TYPE_CHECKING:
-    from tiltyard.runtime._lanes import Lanes
+    from tiltyard.runtime._pool import Pool
 
 MAX_WORKERS = 256
 DEFAULT_PORT = 8786
@@ -60,7 +60,7 @@ def shares_disk(workers: Workers) -> bool:
 def check_reachable(workers: Workers) -> None:
     """Refuse now a cluster that could take no work, for a command whose first job comes later."""
     if isinstance(workers, str):
-        with _open_lanes(None, workers):
+        with _open_pool(None, workers):
             pass
 
 
@@ -92,24 +92,25 @@ def worker_pool(
         return
     worker.close()
     with ExitStack() as stack:
-        start = cache(lambda: stack.enter_context(_open_lanes(worker, workers)))
+        start = cache(lambda: stack.enter_context(_open_pool(worker, workers)))
 
         def do_all(given: Iterable[Job]) -> Iterator[Result]:
             if isinstance(workers, int):
                 start()  # they load their libraries while we make the first job
             jobs = iter(given)
             if first := list(islice(jobs, 1)):  # finished work needs no cluster
-                yield from start().feed(chain(first, jobs))
+                yield from start().run(chain(first, jobs))
 
         yield do_all
 
 
-def _open_lanes(worker: object, workers: Workers) -> "AbstractContextManager[Lanes]":
-    from tiltyard.runtime._host import Resident
-    from tiltyard.runtime._lanes import local_lanes
+def _open_pool(worker: object, workers: Workers) -> "AbstractContextManager[Pool]":
+    from tiltyard.runtime._pool import JobRunner, local_pool
+    from tiltyard.runtime._process import WorkerSpec
 
+    spec = WorkerSpec.of(JobRunner, worker)
     if isinstance(workers, int):
-        return local_lanes(Resident.of(worker), workers)
-    from tiltyard.runtime._cluster import cluster_lanes
+        return local_pool(spec, workers)
+    from tiltyard.runtime._cluster import cluster_pool
 
-    return cluster_lanes(Resident.of(worker), workers)
+    return cluster_pool(spec, workers)

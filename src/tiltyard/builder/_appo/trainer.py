@@ -21,7 +21,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._picture import check_target
 from tiltyard.core._weights import check_replaceable, load_arrays, save_arrays
-from tiltyard.runtime._claims import compare, refuse
+from tiltyard.runtime._output import compare, refuse
 
 CHECKPOINT_FILE, POLICY_FILE = "checkpoint.npz", "policy.npz"
 TABLE_FILE, CURVES_FILE = "curves.csv", "curves.png"

@@ -67,7 +67,7 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._appo.config import Config, read_config
     from tiltyard.builder._appo.lessons import read_figures
     from tiltyard.core._extras import require_extra
-    from tiltyard.runtime._claims import exclusive
+    from tiltyard.runtime._output import lock_output
 
     check_output(arguments.output, FOLDER)
     require_extra("train")
@@ -83,7 +83,7 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.training._device import choose_device
 
     device = choose_device(arguments.device)
-    with exclusive(folder):
+    with lock_output(folder):
         training = Training(folder, config, tasks, arguments.seed, device)
         if training.steps >= config.steps:
             say(f"This training has had its {config.steps:,} steps. Raise --steps to go on.")

@@ -21,7 +21,7 @@ from tiltyard.builder._language_training.optimiser import Optimiser
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._weights import check_replaceable, load_arrays, save_arrays
-from tiltyard.runtime._claims import compare
+from tiltyard.runtime._output import compare
 from tiltyard.worlds.voxel._rows import Row
 
 CHECKPOINT_KIND = "voxel language checkpoint"

@@ -25,8 +25,8 @@ from tiltyard.evaluation._runs.jobs import RunWorker
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._claims import check_vacant, compare, refuse
 from tiltyard.runtime._executor import Workers, worker_pool
+from tiltyard.runtime._output import check_vacant, compare, refuse
 from tiltyard.tasks._sources import holds_template
 from tiltyard.tasks._split import check_split
 from tiltyard.tasks._templates.folder import replacing

@@ -10,7 +10,7 @@ from tiltyard.core._files import atomic_path, write_text
 from tiltyard.evaluation._runs.versions import compare_versions
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._claims import check_vacant, compare, exclusive, refuse
+from tiltyard.runtime._output import check_vacant, compare, lock_output, refuse
 from tiltyard.tasks._templates.suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
@@ -26,7 +26,7 @@ def locked(folder: Path) -> Iterator[None]:
             pass
     else:
         check_vacant(folder, _WRITTEN_NAMES, "a run")
-    with exclusive(folder):
+    with lock_output(folder):
         yield
 
 

@@ -30,8 +30,8 @@ from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collectin
 from tiltyard.evaluation._runs.versions import versions
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
-from tiltyard.runtime._claims import refuse
 from tiltyard.runtime._executor import execute
+from tiltyard.runtime._output import refuse
 from tiltyard.tasks._labels import LabelTable
 from tiltyard.tasks._sources import scan
 from tiltyard.tasks._templates.names import Namer

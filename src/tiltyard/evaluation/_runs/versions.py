@@ -7,7 +7,7 @@ from typing import Any
 
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
-from tiltyard.runtime._claims import compare
+from tiltyard.runtime._output import compare
 
 _LIBRARIES = ("numpy", "numba", "gymnasium")
 

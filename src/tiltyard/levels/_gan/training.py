@@ -18,7 +18,7 @@ from tiltyard.levels._gan.learner import Learner
 from tiltyard.levels._gan.recipes import Recipe
 from tiltyard.levels._gan.sheets import SURVEY_SIZE, sample_sheet, survey
 from tiltyard.levels._generator import GENERATOR_FILE, Generator
-from tiltyard.runtime._claims import exclusive
+from tiltyard.runtime._output import lock_output
 from tiltyard.training._device import choose_device
 
 CHECKPOINT_FILE, SHEET_FILE, DATA_SHEET_FILE = "checkpoint.npz", "samples.png", "data.png"
@@ -120,5 +120,5 @@ class Training:
 def open_training(
     folder: Path, game: str, samples: NDArray[np.uint8], recipe: Recipe, *, seed: int, device: str
 ) -> Iterator[Training]:
-    with exclusive(folder):
+    with lock_output(folder):
         yield Training(folder, game, samples, recipe, seed, device)

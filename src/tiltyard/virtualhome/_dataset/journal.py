@@ -12,7 +12,7 @@ from typing import Any
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path, write_text, writing
 from tiltyard.core._json import read_json_lines
-from tiltyard.runtime._claims import exclusive
+from tiltyard.runtime._output import lock_output
 from tiltyard.virtualhome._dataset.layout import FOLDERS
 
 FILE_NAME = "tiltyard-dataset.jsonl"
@@ -105,7 +105,7 @@ def open_journal(
         for path in (root / name for name in planned):
             if path.exists() or path.is_symlink():
                 raise _not_ours(path)
-    with exclusive(root):
+    with lock_output(root):
         journal = Journal(root, settings)
         if (root / FILE_NAME).exists():
             journal.load()
