@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from tiltyard.core._extras import require_extra
+from tiltyard.core._imports import require_extra
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

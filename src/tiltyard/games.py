@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiltyard.core._lazy import lazy_names
+from tiltyard.core._imports import lazy_names
 
 if TYPE_CHECKING:
     from pettingzoo import ParallelEnv

@@ -7,7 +7,7 @@ from tiltyard.contest import _supervised_match
 from tiltyard.contest._controllers.individual import Individual, Script
 from tiltyard.contest._games.config import load_config
 from tiltyard.contest._match import Fixture, play_match
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 SOURCE = b"""
 import os

@@ -23,7 +23,7 @@ from tiltyard.contest._games.geometry import gap
 from tiltyard.contest._games.observer import Observer
 from tiltyard.contest._games.sensors import sense
 from tiltyard.contest._match import Fixture, draw_match, play_match
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 # Each turns until its sensor shows the target ahead, and then drives.
 SEEKERS = b"""

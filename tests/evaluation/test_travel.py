@@ -18,10 +18,9 @@ from tiltyard.contest._controllers.reading import read_individuals
 from tiltyard.contest._controllers.storing import _from_data, _to_data
 from tiltyard.contest._scripts import script_options
 from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker
-from tiltyard.runtime._bundle import Bundle, bundle_script
-from tiltyard.runtime._plugins import plugin_versions
 from tiltyard.runtime._pool import JobRunner, local_pool
-from tiltyard.runtime._process import WorkerSpec
+from tiltyard.runtime._process import WorkerSpec, plugin_versions
+from tiltyard.runtime._user_files import Bundle, bundle_script
 
 AGENT = """
 import importlib, pathlib, sys

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
-from tiltyard.runtime._carrying import TextFile
+from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._dataset.facts import (
     CHARACTER,
     Fact,

@@ -1,7 +1,7 @@
 import pytest
 from support import unavailable
 
-from tiltyard.core._extras import MissingExtraError, require_extra
+from tiltyard.core._imports import MissingExtraError, require_extra
 
 
 @pytest.fixture(scope="session")

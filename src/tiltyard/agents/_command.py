@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import COMMAND_PREFIX, COMPILED_SUFFIXES, SCRIPT_SUFFIXES
-from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
+from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import hide_secrets
 from tiltyard.core._task import Task
-from tiltyard.runtime._bundle import COPY_NAME, Bundle
+from tiltyard.runtime._user_files import COPY_NAME, Bundle
 
 MAX_MESSAGE_LENGTH = 500
 

@@ -14,7 +14,7 @@ import numpy as np
 from tiltyard.agents._command import Command
 from tiltyard.agents._faults import is_installed
 from tiltyard.core._identity import ID_LENGTH, hash_text
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 

@@ -23,9 +23,13 @@ from tiltyard.agents._fingerprint import hash_command, hash_sources
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._redaction import COMMAND_PREFIX, is_command, redact_agent
-from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
-from tiltyard.runtime._pickling import pickle_with_code
-from tiltyard.runtime._user_code import import_file
+from tiltyard.runtime._user_files import (
+    Bundle,
+    bundle_module,
+    bundle_script,
+    import_file,
+    pickle_with_code,
+)
 
 _FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."
 

@@ -37,7 +37,7 @@ from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
 NOT_PLAYED = "Not played: "

@@ -12,7 +12,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import hide_arguments
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 
 class SupervisedPlayer:

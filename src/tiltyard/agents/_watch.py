@@ -13,9 +13,9 @@ from tiltyard.agents._link import AGENT_ENVIRONMENT
 from tiltyard.agents._named_files import WEIGHTS, command_paths, named_files, weights_in
 from tiltyard.core._identity import ID_LENGTH, hash_text
 from tiltyard.core._redaction import SECRET_NAME
-from tiltyard.runtime._bundle import COPY_NAME
-from tiltyard.runtime._data_files import ABSENT, WRITTEN
+from tiltyard.runtime._output import ABSENT, WRITTEN
 from tiltyard.runtime._process import Child
+from tiltyard.runtime._user_files import COPY_NAME
 
 _STARTUP = Path(__file__).with_name("_startup")
 _SYSTEM = (

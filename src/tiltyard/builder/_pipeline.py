@@ -17,7 +17,7 @@ from tiltyard.builder._policy.policy import load_local_policy
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
-from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
+from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 from tiltyard.worlds.voxel._agents import Builder
 from tiltyard.worlds.voxel._grid import Grid
 from tiltyard.worlds.voxel._observer import observe_one

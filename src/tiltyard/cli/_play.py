@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._extras import require_extra
+from tiltyard.core._imports import require_extra
 from tiltyard.core._task import Task
 from tiltyard.terminal._flags import Commands, add_size_flag, add_sources, add_split, add_task_flags
 

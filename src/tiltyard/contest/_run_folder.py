@@ -26,10 +26,9 @@ from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked
 from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, PlayedMatch
-from tiltyard.runtime._bundle import Bundle
-from tiltyard.runtime._data_files import merge_data_files
 from tiltyard.runtime._executor import Workers, worker_pool
-from tiltyard.runtime._output import compare, refuse
+from tiltyard.runtime._output import compare, merge_data_files, refuse
+from tiltyard.runtime._user_files import Bundle
 
 if TYPE_CHECKING:
     from tiltyard.agents._watch import DataWatch

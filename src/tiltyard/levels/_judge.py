@@ -23,7 +23,7 @@ from tiltyard.levels._genomes import Encoding, Genome
 from tiltyard.levels._level import Descriptor, Level, Measure
 from tiltyard.levels._opponent import UNBEATABLE, Attempt, Bout, Opponent, challenge
 from tiltyard.levels._settings import Settings
-from tiltyard.runtime._pickling import pickle_with_code
+from tiltyard.runtime._user_files import pickle_with_code
 
 MAX_AXES = 6
 

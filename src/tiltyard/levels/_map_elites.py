@@ -21,9 +21,8 @@ from tiltyard.levels._judge import Judge, Judgement, Piece
 from tiltyard.levels._opponent import Attempt
 from tiltyard.levels._plan import PlanStore
 from tiltyard.levels._store import ArchiveStore
-from tiltyard.runtime._data_files import merge_data_files
 from tiltyard.runtime._executor import Workers, width, worker_pool
-from tiltyard.runtime._output import compare, lock_output, refuse
+from tiltyard.runtime._output import compare, lock_output, merge_data_files, refuse
 
 CROSSOVER_RATE = 0.5
 CURVE_STEP = 100  # evaluations

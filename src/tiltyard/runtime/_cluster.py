@@ -26,9 +26,8 @@ import distributed
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._version import __version__
-from tiltyard.runtime._plugins import plugin_versions
 from tiltyard.runtime._pool import CHUNK_S, Pool
-from tiltyard.runtime._process import Reply, WorkerProcess, WorkerSpec
+from tiltyard.runtime._process import Reply, WorkerProcess, WorkerSpec, plugin_versions
 
 CONNECT_S = 5.0
 ANSWER_S = 45.0  # then a silent scheduler is lost. It may itself wait 30 s for a dead worker

@@ -12,7 +12,7 @@ supervisor and APPO's actors all use it. To keep several busy, give them one `re
         actor.send("play", weights)
     rollout = ready.get().receive()  # raises what the method raised, or a WorkerCrashError
 
-The parent writes a pickled `WorkerSpec` and then pickled calls, and the child answers each call with
+The parent writes a pickled `WorkerSpec` and then pickled calls, and the child answers each with
 pickled `Reply`s. Arguments and results are pickled once more, so that a dask worker can relay them.
 """
 
@@ -32,7 +32,6 @@ from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from tiltyard.core._errors import InputError
-from tiltyard.runtime._plugins import check_plugins
 
 POLL_S = 0.05
 EXIT_S = 5.0  # for agents to flush their own files
@@ -313,3 +312,29 @@ def _pickle_error(error: Exception) -> bytes:
 def _write(pipe: IO[bytes], message: Any) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
+
+
+def plugin_versions() -> dict[str, str]:
+    """Return, by a name such as "the world corridor", its own version and its package's."""
+    from importlib.metadata import entry_points  # slow, and local workers have no need of it
+
+    found = {}
+    for kind in ("world", "game"):
+        for point in entry_points(group=f"tiltyard.{kind}s"):
+            if point.dist and point.dist.name != "tiltyard":
+                with suppress(Exception):  # a broken one is reported where it is used
+                    plugin = point.load()() if kind == "world" else point.load()
+                    version = f"{plugin.version} of {point.dist.name} {point.dist.version}"
+                    found[f"the {kind} {point.name}"] = version
+    return found
+
+
+def check_plugins(expected: Mapping[str, str]) -> None:
+    """Refuse to work under other rules than the command's. One that is absent may not be needed."""
+    here = plugin_versions() if expected else {}
+    for name, version in expected.items():
+        if here.get(name, version) != version:
+            raise InputError(
+                f"a worker has {name} in version {here[name]}, and this command has {version}. "
+                "Install the same there, or stop the worker. Then repeat the command to resume."
+            )

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tiltyard.core._lazy import lazy_names
+from tiltyard.core._imports import lazy_names
 
 if TYPE_CHECKING:
     from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Polygon, Pose, Text

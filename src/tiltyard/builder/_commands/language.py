@@ -142,7 +142,7 @@ def _describe(row: "Row", prediction: "Prediction") -> str:
 
 
 def _train(arguments: argparse.Namespace) -> int:
-    from tiltyard.core._extras import require_extra
+    from tiltyard.core._imports import require_extra
     from tiltyard.worlds.voxel._rows import read_rows
 
     inputs = [*arguments.rows, Path(arguments.t5)] if arguments.t5 else arguments.rows

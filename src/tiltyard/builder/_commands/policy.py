@@ -66,7 +66,7 @@ def add_commands(commands: Commands) -> None:
 def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._appo.config import Config, read_config
     from tiltyard.builder._appo.lessons import read_figures
-    from tiltyard.core._extras import require_extra
+    from tiltyard.core._imports import require_extra
     from tiltyard.runtime._output import lock_output
 
     check_output(arguments.output, FOLDER)

@@ -12,7 +12,7 @@ from tiltyard.builder._language.network import Network
 from tiltyard.builder._language.prediction import Prediction, Predictor
 from tiltyard.builder._language.t5 import T5Predictor
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.runtime._user_code import describe_fault, load_named
+from tiltyard.runtime._user_files import describe_fault, load_named
 from tiltyard.worlds.voxel._grid import SHAPE, Grid, to_blocks, to_grid
 
 SHIPPED_MODEL = Path(__file__).with_name("language.npz")

@@ -8,7 +8,7 @@ from typing import Any
 from tiltyard.builder._language.dialog import as_text
 from tiltyard.builder._language.prediction import WHAT_TO_DO, Prediction
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._extras import require_extra
+from tiltyard.core._imports import require_extra
 from tiltyard.core._json import read_json
 from tiltyard.worlds.voxel._grid import (
     AIR,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tiltyard.contest._commands.flags import add_config_flags, config_from
 from tiltyard.contest._commands.tournament import add_individuals_argument
 from tiltyard.core._errors import InputError, plural
-from tiltyard.core._extras import require_extra
+from tiltyard.core._imports import require_extra
 from tiltyard.runtime._progress import console
 from tiltyard.terminal._console import print_row, print_table
 from tiltyard.terminal._flags import (

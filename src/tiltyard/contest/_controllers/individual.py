@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from tiltyard.contest._controllers.tree import Node
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 
 @dataclass(frozen=True, slots=True)

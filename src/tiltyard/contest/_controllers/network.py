@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tiltyard.contest._controllers.individual import Network
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._extras import require_extra
+from tiltyard.core._imports import require_extra
 
 Vector: TypeAlias = NDArray[np.float32]
 

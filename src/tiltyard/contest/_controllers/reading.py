@@ -14,7 +14,7 @@ from tiltyard.contest._controllers.tree_reader import file_stem, individuals_fro
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import Source, read_text
-from tiltyard.runtime._bundle import Bundle, bundle_module, bundle_script
+from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_ROLES = 64

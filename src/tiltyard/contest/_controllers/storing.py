@@ -17,7 +17,7 @@ from tiltyard.contest._controllers.individual import (
 )
 from tiltyard.contest._controllers.tree import from_rows
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.runtime._bundle import Bundle
+from tiltyard.runtime._user_files import Bundle
 
 FORMAT_VERSION = 1
 

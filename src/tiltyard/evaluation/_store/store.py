@@ -15,8 +15,8 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task, Verdict
 from tiltyard.evaluation._store.migrations import MIGRATIONS
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
-from tiltyard.runtime._data_files import merge_data_files
 from tiltyard.runtime._database import Database, to_json
+from tiltyard.runtime._output import merge_data_files
 
 FILE_NAME = "results.sqlite"
 FORMAT = 2

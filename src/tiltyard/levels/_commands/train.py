@@ -87,7 +87,7 @@ def _quick(setting: str) -> str:
 
 
 def _train(arguments: argparse.Namespace) -> int:
-    from tiltyard.core._extras import require_extra
+    from tiltyard.core._imports import require_extra
     from tiltyard.levels._gan.samples import read_samples
     from tiltyard.levels._gan.sheets import tile_shares
     from tiltyard.levels._generator import GENERATOR_FILE

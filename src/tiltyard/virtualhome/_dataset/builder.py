@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
-from tiltyard.runtime._carrying import TextFile, pack
+from tiltyard.runtime._user_files import TextFile, pack
 from tiltyard.virtualhome._dataset import layout
 from tiltyard.virtualhome._dataset.draft import Draft
 from tiltyard.virtualhome._dataset.facts import Fact, facts_text, read_facts

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.runtime._carrying import TextFile
+from tiltyard.runtime._user_files import TextFile
 from tiltyard.worlds.household._terms import AGENT_CLASS, class_spelling
 
 MAX_LABEL_DIGITS = 18

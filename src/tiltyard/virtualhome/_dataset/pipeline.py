@@ -11,8 +11,8 @@ from typing import Any
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._source import read_text
-from tiltyard.runtime._carrying import TextFile
 from tiltyard.runtime._executor import Workers, execute, shares_disk
+from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._dataset import layout
 from tiltyard.virtualhome._dataset.builder import Builder, Job, Result, Settings
 from tiltyard.virtualhome._dataset.journal import (

@@ -8,8 +8,8 @@ from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._source import MAX_FILE_BYTES
-from tiltyard.runtime._carrying import TextFile
 from tiltyard.runtime._executor import Workers, execute, shares_disk
+from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._dataset import layout
 from tiltyard.virtualhome._dataset.facts import read_facts
 from tiltyard.virtualhome._dataset.journal import read_settings

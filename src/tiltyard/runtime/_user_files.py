@@ -1,18 +1,28 @@
-"""Users' source files, carried along to machines that do not have them."""
+"""Users' code and data files: importing them, and sending them to workers that lack them."""
 
 import ast
 import atexit
+import importlib
+import importlib.util
 import os
 import shutil
 import sys
 import tempfile
+import traceback
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-from tiltyard.core._errors import InputError, Problem
+import cloudpickle
+
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._json import parse_json
+from tiltyard.core._source import MAX_FILE_BYTES, read_text
 
 COPY_NAME = "tiltyard-code-"  # how the folder of a copy starts
 
@@ -118,3 +128,90 @@ def _copy(bundle: Bundle) -> Path:
 def _under(root: Path, path: Path) -> Path:
     """Return a path inside `root`, whatever `..` a stored path may hold."""
     return root.joinpath(*Path(os.path.normpath(os.sep / path)).parts[1:])
+
+
+def load_named(name: str) -> Any:
+    place, _, attribute = (part.strip() for part in name.rpartition(":"))
+    file = Path(place).expanduser()
+    if file.suffix == ".py" and not file.is_file():
+        raise InputError(Problem("there is no such Python file. Check the path.", place))
+    try:
+        if file.suffix == ".py":
+            module = import_file(file.resolve())
+        else:
+            sys.path.insert(0, str(Path.cwd()))
+            module = importlib.import_module(place)
+    except Exception as error:
+        raise InputError(f"importing {place} {describe_fault(error)}") from error
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        known = [key for key, value in vars(module).items() if callable(value)]
+        raise InputError(f"{place} has no {attribute!r}. {suggest(attribute, known)}") from None
+
+
+def import_file(file: Path) -> ModuleType:
+    sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
+    name = file.stem if file.stem not in sys.modules else f"_user_{file.stem}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def describe_fault(error: Exception) -> str:
+    """Finish a sentence about the code that raised this error."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    is_frozen = frame.filename.startswith("<frozen")
+    place = "" if is_frozen else f" ({Path(frame.filename).name}:{frame.lineno})"
+    return f"failed with {type(error).__name__}: {error}{place}."
+
+
+def pickle_with_code(value: Any, parts: Iterable[Any] = ()) -> bytes:
+    """Pickle a value. Code of it or its `parts` that a new process could not import goes along."""
+    modules = {sys.modules.get(getattr(part, "__module__", "")) for part in (value, *parts)}
+    by_value = [module for module in modules if module and not _is_importable(module.__name__)]
+    for module in by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(value))
+    finally:
+        for module in by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_importable(module: str) -> bool:
+    package = module.partition(".")[0]
+    return any(finder.find_spec(package, None) for finder in sys.meta_path)
+
+
+@dataclass(frozen=True, slots=True)
+class TextFile:
+    """A file that is read when it is needed or, once carried, was read when it was sent."""
+
+    path: Path
+    max_bytes: int = MAX_FILE_BYTES
+    _content: bytes | InputError | None = None
+
+    def carried(self) -> "TextFile":
+        try:
+            return replace(self, _content=pack([self.text().encode()]))
+        except InputError as error:
+            return replace(self, _content=error)  # for its reader to report, as on this machine
+
+    def text(self) -> str:
+        if self._content is None:
+            return read_text(self.path, max_bytes=self.max_bytes)
+        if isinstance(self._content, InputError):
+            raise self._content
+        return zlib.decompress(self._content).decode()
+
+    def json(self) -> Any:
+        return parse_json(self.text(), self.path)
+
+
+def pack(chunks: Iterable[bytes]) -> bytes:
+    """Compress quickly, for `zlib.decompress`."""
+    packer = zlib.compressobj(1)
+    return b"".join([*map(packer.compress, chunks), packer.flush()])
