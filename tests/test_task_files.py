@@ -140,7 +140,7 @@ def test_tasks_that_play_differently_have_different_ids(read, text, first, secon
         (ZELDA, ("doors", "max_step: 3\ndoors"), 4, "max_steps"),
         (ZELDA, ("doors", "door"), 4, "doors"),
         (ZELDA, ("{room", "{rom"), 4, "room"),
-        (VOXEL, ("target", "max-steps: 3\ntarget"), 2, "max_steps"),
+        (VOXEL, ("target", "max-step: 3\ntarget"), 2, "max_steps"),
         (VOXEL, ("Build it", "[{speeker: builder, text: Hi}]"), 1, "speaker"),
     ],
     ids=short,

@@ -177,3 +177,8 @@ def test_the_manuals_example_runs():
         assert main(shlex.split(line, comments=True)[1:]) == 0
     rows = tiltyard.import_results("results.csv", "out", agent="dreamer")
     assert [row["passed"] for row in rows if row["agent"] == "dreamer"] == [False, True, True]
+
+
+def test_tasks_with_the_old_keys_only_keep_them():
+    assert pack("tasks/b.yaml -o all.yaml") == 0
+    assert "pass_mark: 1" in Path("all.yaml").read_text()

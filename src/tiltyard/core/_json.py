@@ -50,8 +50,11 @@ def read_json(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> Any:
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, Any | InputError]]:
+    return parse_json_lines(read_text(path, max_bytes=MAX_LINES_BYTES), path)
+
+
+def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any | InputError]]:
     """Yield each line's number with its value, or with its error. Blank lines are skipped."""
-    text = read_text(path, max_bytes=MAX_LINES_BYTES)
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined keep their byte-order marks.
         if content := line.strip().lstrip("\ufeff"):

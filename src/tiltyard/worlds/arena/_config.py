@@ -67,4 +67,5 @@ class Config:
 
     arenas: tuple[Arena, ...]
     document: Node
+    flags: Mapping[str, bool]  # those that the file sets for all of its arenas
     warnings: tuple[Problem, ...]

@@ -6,16 +6,15 @@ every tag, exact spellings and lists for single entries, and refuses a key that 
 
 from collections.abc import Iterable
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import Problem
+from tiltyard.core._fields import FieldReader
 from tiltyard.core._task import Task
 from tiltyard.core._world import Pack
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._fields import FieldReader
 from tiltyard.worlds.arena._sim.constants import (
     END,
     FREEZE,
@@ -43,9 +42,8 @@ def pack(tasks: Iterable[Task]) -> Pack:
     configs: list[Config] = [task.content for task in tasks]
     warnings = [warning for config in configs for warning in config.warnings]
     flags = {}
-    given = [_flags(config.document) for config in configs]
     for name, default in _FLAG_DEFAULTS.items():
-        values = {each.get(name, default) for each in given}
+        values = {config.flags.get(name, default) for config in configs}
         if len(values) > 1:
             fix = f"It is left at {str(default).lower()}; pack them apart to keep it."
             warnings.append(Problem(f"the tasks differ in {name}, which a config has once. {fix}"))
@@ -63,18 +61,13 @@ def config_node(arenas: Iterable[Arena], flags: dict[str, bool], *, is_old: bool
     return _mapping("!ArenaConfig", {**flags, "arenas": _mapping(None, numbered)})
 
 
-def _flags(document: Node) -> dict[str, bool]:
-    reader = FieldReader(Path())  # its findings are known from when the task was read
-    given = reader.fields(document, _FLAG_DEFAULTS, "a config")
-    return {name: reader.flag(node) for name, node in given.items()}
-
-
 def _has_new_keys(config: Config) -> bool:
-    reader = FieldReader(Path())
-    listed = reader.fields(config.document, ["arenas"], "a config")["arenas"]
+    reader = FieldReader()  # its findings are known from when the task was read
+    listed = reader.fields(config.document, ["arenas"])["arenas"]
     nodes = [node for _, node in listed.pairs] if isinstance(listed, Mapping) else []
     nodes += listed.items if isinstance(listed, Sequence) else []
-    return any(reader.fields(node, ["timeLimit", "passMark"], "an !Arena") for node in nodes)
+    keys = ("timeLimit", "passMark", "pass_mark")  # the last is no other spelling of the second
+    return any(reader.fields(node, keys).keys() - {"pass_mark"} for node in nodes)
 
 
 def _arena(arena: Arena, *, is_old: bool) -> Node:

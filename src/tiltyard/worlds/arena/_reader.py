@@ -1,18 +1,20 @@
 """Animal-AI config files, read into tasks."""
 
-from collections.abc import Callable, Collection
+import math
+import re
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
-from tiltyard.core._errors import InputError, folded, suggest
+from tiltyard.core._errors import folded, near_miss, suggest
+from tiltyard.core._fields import FieldReader, Unknown, match_name
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._fields import FieldReader, entries
 from tiltyard.worlds.arena._identity import config_id
-from tiltyard.worlds.arena._items import KINDS
+from tiltyard.worlds.arena._items import KINDS, Triple
 from tiltyard.worlds.arena._sim.constants import (
     END,
     FREEZE,
@@ -28,8 +30,12 @@ from tiltyard.worlds.arena._sim.constants import (
 )
 from tiltyard.worlds.arena._symbols import symbol_fault
 
-MAX_OBJECTS = 5000  # in one arena
+T = TypeVar("T")
 
+MAX_OBJECTS = 5000  # in one arena
+MAX_NUMBER = 1e9
+
+_YES, _NO = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
 _ROOT_FLAGS = ("randomizeArenas", "showNotification", "canResetEpisode", "canChangePerspective")
 _ARENA_KEYS = (
     *("items", "timeLimit", "t", "passMark", "pass_mark"),
@@ -59,8 +65,7 @@ def read_config(source: Source) -> list[Task]:
     """Return a task for each arena, or chain of merged arenas, in the order they are played."""
     reader = _ConfigReader(source)
     configs = reader.configs()
-    if reader.errors:
-        raise InputError(*dict.fromkeys(reader.errors))
+    reader.finish()
     stem = source.path.stem
     return [
         Task(
@@ -82,7 +87,90 @@ def with_arenas(root: Mapping, arenas: list[Node]) -> Mapping:
     return replace(root, pairs=pairs)
 
 
-class _ConfigReader(FieldReader):
+class _ValueReader(FieldReader):
+    """Unity's values. A bad one reads as a placeholder, so that all errors are reported at once."""
+
+    def spelling(self, word: Scalar, known: Collection[str], what: str) -> str | None:
+        """Return the known name that `word` means, whatever its case, or else None.
+
+        A near miss is an error, since what is left would be another task than the one meant.
+        """
+        if name := match_name(word.text, known):
+            if name != word.text:
+                self.warn(word, f"{word.text!r} is read as {name!r}. Unity needs that spelling.")
+            return name
+        cause, fix = f"no {what} is named {word.text!r}", suggest(word.text, known)
+        if near_miss(word.text, known):
+            self.refuse(word, f"{cause}. {fix}")
+        else:
+            self.warn(word, f"{cause}, so it is left out. {fix}")
+        return None
+
+    def number(self, node: Node) -> float:
+        value = Scalar(node.text.strip()).value if isinstance(node, Scalar) else None
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            self.fail(node, f"{_describe(node)} is not a number. Write one, such as 2.5.")
+        elif abs(value) > MAX_NUMBER or math.isnan(value):
+            self.fail(node, f"{_describe(node)} is not a finite number within {MAX_NUMBER:,.0f}.")
+        else:
+            return float(value)
+        return 0.0
+
+    def whole_number(self, node: Node) -> int:
+        value = self.number(node)
+        if not value.is_integer():
+            self.fail(node, f"{value:g} is not a whole number. Round it.")
+        return int(value)
+
+    def flag(self, node: Node) -> bool:
+        word = node.text.strip().lower() if isinstance(node, Scalar) else ""
+        if word not in _YES + _NO:
+            self.fail(node, f"{_describe(node)} is not a truth value. Write true or false.")
+        return word in _YES
+
+    def text(self, node: Node) -> str:
+        if isinstance(node, Scalar):
+            return node.text.strip()
+        self.fail(node, f"{_describe(node)} stands where a name should. Write a single name.")
+        return ""
+
+    def vector(self, node: Node) -> Triple:
+        return self._triple(node, "xyz", "a !Vector3")
+
+    def size(self, node: Node) -> Triple:
+        if isinstance(node, Scalar) and isinstance(node.value, int | float):
+            self.warn(node, "a bare number is read as x, y and z alike. Unity needs a !Vector3.")
+            side = self.number(node)
+            return (side, side, side)
+        return self.vector(node)
+
+    def colour(self, node: Node) -> Triple:
+        return self._triple(node, "rgb", "an !RGB")
+
+    def each(self, node: Node, read: Callable[[Node], T]) -> tuple[T, ...]:
+        if not isinstance(node, Sequence):
+            self.warn(node, "this is read as a list of one. Unity needs a dash or brackets here.")
+        return tuple(map(read, _entries(node)))
+
+    def _triple(self, node: Node, axes: Iterable[str], what: str) -> Triple:
+        pairs = node.pairs if isinstance(node, Mapping) else []
+        written = {folded(key.text) for key, _ in pairs}
+        for key, value in pairs:
+            # Inside braces, `x: 1,5` and `x:1` both parse as a key without a value.
+            cause = f"{key.text!r} is not a component of {what}."
+            if is_null(value) and re.search(r"\d", key.text):
+                fix = "Put a space after each colon, and write decimals with a point."
+                self.fail(key, f"{cause} {fix}")
+            elif folded(key.text) not in (*axes, "id") and not written.issuperset(axes):
+                missing = [axis for axis in axes if axis not in written]
+                meant = next((axis for axis in missing if axis == key.text[:1]), missing[0])
+                self.refuse(key, f"{cause} Did you mean {meant!r}?")
+        given = self.fields(node, tuple(axes), what)
+        first, second, third = (self.number(given[a]) if a in given else 0.0 for a in axes)
+        return (first, second, third)
+
+
+class _ConfigReader(_ValueReader):
     def __init__(self, source: Source) -> None:
         super().__init__(source.path, is_stored=source.is_stored)
         self._root = source.yaml
@@ -108,13 +196,14 @@ class _ConfigReader(FieldReader):
         self._homes = dict.fromkeys(map(folded, _ARENA_KEYS), "an !Arena")
         self._homes |= dict.fromkeys(map(folded, (*self._lists, *self._singles)), "an !Item")
 
-    def spelling(self, word: Scalar, known: Collection[str], what: str) -> str | None:
-        """Also refuse a real key that is at the wrong level."""
-        home = self._homes.get(folded(word.text)) if what.startswith("key") else None
-        if home and word.text not in known and folded(word.text) not in map(folded, known):
-            self.refuse(word, f"{word.text!r} is a key of {home}. Check its indentation.")
+    def match_key(self, key: Any, keys: Collection[str], what: str, unknown: Unknown) -> str | None:
+        """Leave unknown keys out with a warning, but refuse a real key at the wrong level."""
+        if key.text == "id":
+            return None  # templates name things with it
+        if not match_name(key.text, keys) and (home := self._homes.get(folded(key.text))):
+            self.refuse(key, f"{key.text!r} is a key of {home}. Check its indentation.")
             return None
-        return super().spelling(word, known, what)
+        return self.spelling(key, keys, f"key of {what}")
 
     def configs(self) -> list[Config]:
         root = self._root
@@ -133,7 +222,7 @@ class _ConfigReader(FieldReader):
             if not chain[-1].merges_next:
                 is_whole = len(chain) == len(nodes)
                 document = root if is_whole else with_arenas(root, nodes[end - len(chain) : end])
-                configs.append(Config(tuple(chain), document, tuple(self.warnings)))
+                configs.append(Config(tuple(chain), document, self.flags, tuple(self.warnings)))
                 chain, self.warnings = [], list(shared_warnings)
         if chain:
             self.fail(nodes[-1], "the last arena has no next one. Remove its `mergeNextArena`.")
@@ -190,7 +279,7 @@ class _ConfigReader(FieldReader):
                 values[key] = self._singles[key](value)
             else:
                 values[key] = self.each(value, self._lists[key])
-                lines[key] = tuple(entry.line for entry in entries(value))
+                lines[key] = tuple(entry.line for entry in _entries(value))
         if name_node is None:
             self.warn(node, "this item has no name, so it is left out. Add `name:`.")
             return None
@@ -227,7 +316,7 @@ class _ConfigReader(FieldReader):
         needed = "operation" if code == LIMIT else needed
         if needed is None:
             return Operation(code, amount or 0.0)
-        if needed not in given or not entries(given[needed]):
+        if needed not in given or not _entries(given[needed]):
             self.fail(node, f"{tag} has nothing to act on. Add `{needed}:`.")
             return Operation(NOTHING)
         if code == LIMIT:
@@ -254,3 +343,13 @@ class _ConfigReader(FieldReader):
             item=item,
             starts_present=flags.get("objectInitiallyPresent", False),
         )
+
+
+def _entries(node: Node) -> list[Node]:
+    return node.items if isinstance(node, Sequence) else [node]
+
+
+def _describe(node: Node) -> str:
+    if isinstance(node, Scalar):
+        return repr(node.text[:40])
+    return "a list" if isinstance(node, Sequence) else "a mapping"

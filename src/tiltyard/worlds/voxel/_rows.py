@@ -2,24 +2,25 @@
 
 import re
 import reprlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, check_keys
-from tiltyard.core._json import MAX_LINES_BYTES, parse_json
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._fields import LineOf, check_fields, match_name
+from tiltyard.core._json import MAX_LINES_BYTES, parse_json, parse_json_lines
 from tiltyard.core._source import read_text
 from tiltyard.worlds.voxel._grid import Grid, empty_grid, to_blocks, to_grid
 
 ARCHITECT, BUILDER = "<Architect> ", "<Builder> "
 MAX_TEXT_CHARACTERS = 100_000
+MAX_PROBLEMS = 20
 
-_MAX_PROBLEMS = 20
-_OTHER_NAMES = {"dialogue": "dialog", "blocks": "target"}
+_ALIASES = {"dialogue": "dialog", "blocks": "target"}
 _FIELDS = ("id", "instruction", "dialog", "start", "target", "skills")
-_KEYS = (*_FIELDS, *_OTHER_NAMES, "world", "invariant", "max_steps")
+_KEYS = (*_FIELDS, *_ALIASES, "world", "invariant", "max_steps")
 _UTTERANCE_KEYS = ("speaker", "role", "text", "content", "utterance")
 _SPEAKERS = {"architect": ARCHITECT, "user": ARCHITECT, "builder": BUILDER, "assistant": BUILDER}
 _NAMED_SPEAKER = re.compile(r"\s*(<(architect|builder)>|(architect|builder)\s*:)", re.IGNORECASE)
@@ -58,7 +59,7 @@ def read_rows(path: Path, *, needs_target: bool = False) -> list[Row]:
     for row in scan_rows(path, needs_target=needs_target):
         if isinstance(row, Row):
             rows.append(row)
-        elif len(problems := [*problems, *row.problems]) >= _MAX_PROBLEMS:
+        elif len(problems := [*problems, *row.problems]) >= MAX_PROBLEMS:
             break
     if problems:
         raise InputError(*problems)
@@ -81,7 +82,8 @@ def scan_rows(path: Path, *, needs_target: bool = False) -> Iterator[Row | RowEr
         except InputError as cause:
             place = "" if line else f"row {number}: "
             error = RowError(*(Problem(place + p.message, path, line) for p in cause.problems))
-            error.id = _by_name(record).get("id") if isinstance(record, dict) else None
+            if isinstance(record, dict):
+                error.id = record.get(match_name("id", record))
             yield error
 
 
@@ -90,15 +92,17 @@ def parse_row(
     *,
     default_id: str | int = 1,
     needs_target: bool = False,
-    line_of: Callable[[str], int | None] = lambda key: None,
+    line_of: LineOf = lambda key: None,
 ) -> Row:
     """Check one row. The caller adds the file and line to the problems of the InputError."""
     if not isinstance(record, Mapping):
         example = '{"id": 1, "instruction": "...", "start": []}'
         raise InputError(f"a row must be an object, not {reprlib.repr(record)}. Write {example}.")
-    check_keys(record, _KEYS, line_of=line_of)
-    fields = _by_name(record)
-    has_text = "instruction" in fields or "dialog" in fields  # null is an empty instruction
+    fields = check_fields(record, _KEYS, line_of=line_of, unknown="allow")
+    has_text = not fields.written.keys().isdisjoint(("instruction", "dialog", "dialogue"))
+    for alias, name in _ALIASES.items():
+        if alias in fields and name not in fields:
+            fields[name] = fields.pop(alias)
     row_id, instruction, dialog, start, target, skills = (fields.pop(key, None) for key in _FIELDS)
     if target is None and needs_target:
         raise InputError("the row has no target. Add the blocks that the world should end with.")
@@ -113,7 +117,7 @@ def parse_row(
         start=empty_grid() if start is None else to_grid(start, "start"),
         target=None if target is None else to_grid(target, "target"),
         skills=_skills(skills),
-        extras=fields,
+        extras=fields | {key.strip().casefold(): value for key, value in fields.others.items()},
     )
 
 
@@ -125,40 +129,20 @@ def join_dialog(utterances: list[Any] | tuple[Any, ...]) -> str:
 def _records(path: Path) -> Iterator[tuple[int | None, Any]]:
     """Yield each value or its error, with its line if it has one to itself."""
     text = read_text(path, max_bytes=MAX_LINES_BYTES)
-    # Files that were joined keep their byte-order marks.
-    stripped = (line.strip().lstrip("\ufeff") for line in text.split("\n"))
-    lines = [(number, line) for number, line in enumerate(stripped, 1) if line]
-    if not lines:
+    first = text.lstrip().partition("\n")[0].strip()
+    if not first:
         raise InputError(Problem("the file is empty. Write one JSON object a line.", path))
-    first = lines[0][1]
     if first.startswith("[") or not first.endswith("}"):
         try:
             whole = parse_json(text, path)
         except InputError:
-            if first.startswith("[") or not any(_is_row(line) for _, line in lines[1:3]):
+            # It may be JSON Lines with a broken first line.
+            following = islice(parse_json_lines(text, path), 1, 3)
+            if first.startswith("[") or not any(isinstance(row, dict) for _, row in following):
                 raise
         else:
-            yield from ((None, row) for row in (whole if isinstance(whole, list) else [whole]))
-            return
-    for number, line in lines:
-        try:
-            yield number, parse_json(line, path, line=number)
-        except InputError as error:
-            yield number, error
-
-
-def _is_row(line: str) -> bool:
-    with suppress(InputError):
-        return isinstance(parse_json(line, None), dict)
-    return False
-
-
-def _by_name(record: Mapping[Any, Any]) -> dict[str, Any]:
-    fields = {str(key).strip().casefold(): value for key, value in record.items()}
-    for other, name in _OTHER_NAMES.items():
-        if other in fields and fields.get(name) is None:
-            fields[name] = fields.pop(other)
-    return fields
+            return ((None, row) for row in (whole if isinstance(whole, list) else [whole]))
+    return parse_json_lines(text, path)
 
 
 def _text(value: object, name: str) -> str | None:
@@ -176,8 +160,7 @@ def _utterance(entry: object) -> str:
         return entry if _NAMED_SPEAKER.match(entry) else ARCHITECT + entry
     speaker = text = None
     if isinstance(entry, Mapping):
-        check_keys(entry, _UTTERANCE_KEYS)
-        parts = _by_name(entry)
+        parts = check_fields(entry, _UTTERANCE_KEYS, unknown="allow")
         speaker = parts.get("speaker", parts.get("role", "architect"))
         text = parts.get("text", parts.get("content", parts.get("utterance")))
     elif isinstance(entry, list | tuple) and len(entry) == 2:
