@@ -4,19 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiltyard.core._imports import lazy_names
+from tiltyard.core._imports import export_lazily
 
 if TYPE_CHECKING:
     from pettingzoo import ParallelEnv
 
-    from tiltyard.contest._games.game import Game, Lineup
-    from tiltyard.contest._games.scene import Thing
+    from tiltyard.contest._games.game import Game as Game
+    from tiltyard.contest._games.game import Lineup as Lineup
+    from tiltyard.contest._games.scene import Thing as Thing
 
-__all__ = ["Game", "Lineup", "Thing", "parallel_env"]
-
-__getattr__ = lazy_names(
-    "tiltyard.contest._games", {"Game": "game", "Lineup": "game", "Thing": "scene"}
-)
+export_lazily(globals(), "parallel_env")
 
 
 def parallel_env(

@@ -1,8 +1,9 @@
 """Imports that are put off: optional dependencies, and public names that load on first use."""
 
-from collections.abc import Callable, Mapping
+import ast
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError
@@ -27,12 +28,24 @@ def require_extra(extra: str) -> None:
             raise MissingExtraError(f"this needs {module}, which is not installed. {fix}")
 
 
-def lazy_names(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """Return a package's `__getattr__`. `homes` gives each name's module within the package."""
+def export_lazily(namespace: dict[str, Any], *defined: str) -> None:
+    """Export what a module imports as `from tiltyard... import name as name` for type checkers.
+
+    `namespace` is the module's `globals()`, and `defined` are the public names that it has already.
+    """
+    tree = ast.parse(Path(namespace["__file__"]).read_bytes())
+    homes = {
+        alias.name: node.module
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom) and node.module
+        for alias in node.names
+        if alias.asname == alias.name
+    }
+    names = sorted([*homes, *defined])
 
     def load(name: str) -> Any:
         if name not in homes:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{package}.{homes[name]}"), name)
+            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        return getattr(import_module(homes[name]), name)
 
-    return load
+    namespace.update(__all__=names, __dir__=lambda: names, __getattr__=load)

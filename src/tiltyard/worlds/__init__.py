@@ -2,50 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from tiltyard.core._imports import lazy_names
+from tiltyard.core._imports import export_lazily
 
 if TYPE_CHECKING:
-    from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Polygon, Pose, Text
-    from tiltyard.core._errors import InputError, Problem
-    from tiltyard.core._fields import read_fields
-    from tiltyard.core._identity import hash_text
-    from tiltyard.core._options import Choice, Number, Switch
-    from tiltyard.core._source import Source
-    from tiltyard.core._task import Task, Verdict
-    from tiltyard.worlds._base import BaseWorld
-    from tiltyard.worlds._env import TaskEnv
+    from tiltyard.core._drawing import Circle as Circle
+    from tiltyard.core._drawing import Drawing as Drawing
+    from tiltyard.core._drawing import Figure as Figure
+    from tiltyard.core._drawing import Line as Line
+    from tiltyard.core._drawing import Polygon as Polygon
+    from tiltyard.core._drawing import Pose as Pose
+    from tiltyard.core._drawing import Text as Text
+    from tiltyard.core._errors import InputError as InputError
+    from tiltyard.core._errors import Problem as Problem
+    from tiltyard.core._fields import read_fields as read_fields
+    from tiltyard.core._identity import hash_text as hash_text
+    from tiltyard.core._options import Choice as Choice
+    from tiltyard.core._options import Number as Number
+    from tiltyard.core._options import Switch as Switch
+    from tiltyard.core._source import Source as Source
+    from tiltyard.core._task import Task as Task
+    from tiltyard.core._task import Verdict as Verdict
+    from tiltyard.worlds._base import BaseWorld as BaseWorld
+    from tiltyard.worlds._env import TaskEnv as TaskEnv
 
-__all__ = [
-    "BaseWorld",
-    "Choice",
-    "Circle",
-    "Drawing",
-    "Figure",
-    "InputError",
-    "Line",
-    "Number",
-    "Polygon",
-    "Pose",
-    "Problem",
-    "Source",
-    "Switch",
-    "Task",
-    "TaskEnv",
-    "Text",
-    "Verdict",
-    "hash_text",
-    "read_fields",
-]
-
-_NAMES = {
-    "core._drawing": ("Circle", "Drawing", "Figure", "Line", "Polygon", "Pose", "Text"),
-    "core._errors": ("InputError", "Problem"),
-    "core._identity": ("hash_text",),
-    "core._options": ("Choice", "Number", "Switch"),
-    "core._source": ("Source",),
-    "core._task": ("Task", "Verdict"),
-    "worlds._base": ("BaseWorld",),
-    "worlds._env": ("TaskEnv",),
-    "core._fields": ("read_fields",),
-}
-__getattr__ = lazy_names("tiltyard", {name: home for home in _NAMES for name in _NAMES[home]})
+export_lazily(globals())
