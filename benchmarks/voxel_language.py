@@ -12,10 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
-from tiltyard.builder._language import load_predictor
-from tiltyard.builder._language.interpreter import Interpreter
-from tiltyard.builder._language.loading import SHIPPED_MODEL
-from tiltyard.builder._language.network import Network
+from tiltyard.builder._language.network import EditNetwork
+from tiltyard.builder._language.predictors import SHIPPED_MODEL, BuiltInPredictor, load_predictor
 from tiltyard.worlds.voxel._grid import Grid, to_grid
 from tiltyard.worlds.voxel._rows import Row, read_rows
 from tiltyard.worlds.voxel._score import score
@@ -49,7 +47,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows, predictor = read_rows(arguments.rows, needs_target=True), load_predictor(arguments.model)
     if arguments.no_grammar:
-        predictor = Interpreter(Network.load(SHIPPED_MODEL), uses_grammar=False)
+        predictor = BuiltInPredictor(EditNetwork.load(SHIPPED_MODEL), uses_grammar=False)
     began = time.process_time()
     predictions = [predictor(row.text, row.start) for row in rows]
     cpu_ms = 1000 * (time.process_time() - began) / len(rows)

@@ -18,8 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from tiltyard.builder._figures import random_figure
-from tiltyard.builder._policy.policy import Policy, shipped_policy
-from tiltyard.builder._policy.survey import play_build, summarise
+from tiltyard.builder._policy.policy import SubtaskPolicy, play_build, shipped_policy, summarise
 from tiltyard.core._identity import derive_seed
 from tiltyard.worlds.voxel._grid import AIR, Grid, empty_grid, grid_index, to_grid
 from tiltyard.worlds.voxel._rows import read_rows
@@ -71,7 +70,7 @@ def report_planner() -> None:
     print(f"(the IGLU baseline: {baseline:,}) and {cpu_s:.1f} CPU s")
 
 
-def report_policy(name: str, policy: Policy, tasks: Iterator[Task] | list[Task]) -> None:
+def report_policy(name: str, policy: SubtaskPolicy, tasks: Iterator[Task] | list[Task]) -> None:
     builds = [
         play_build(policy, start, goal, n, pose) for n, (start, goal, pose) in enumerate(tasks)
     ]
@@ -98,7 +97,7 @@ def main() -> None:
     parser.add_argument("--figures", type=int, default=500)
     arguments = parser.parse_args()
     if arguments.policy:
-        from tiltyard.builder._appo.playing import load_policy
+        from tiltyard.builder._policy.appo.networks import load_policy
 
         policy = load_policy(arguments.policy)
     else:

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from support import unavailable
 
-from tiltyard.builder._language import load_predictor, t5
-from tiltyard.builder._language.network import Network, Shape
-from tiltyard.builder._policy.policy import FEATURES, load_local_policy
+from tiltyard.builder._language import t5
+from tiltyard.builder._language.network import Architecture, EditNetwork
+from tiltyard.builder._language.predictors import load_predictor
+from tiltyard.builder._policy.observations import FEATURES
+from tiltyard.builder._policy.policy import load_local_policy
 from tiltyard.levels._generator import load_generator
 from tiltyard.worlds.voxel._rows import parse_row
 
@@ -38,16 +40,16 @@ def test_a_generator_decodes_the_same_room(stored):
 
 def test_a_policy_gives_the_same_scores(stored):
     stored("policy")
-    senses = {"features": np.linspace(-1, 1, FEATURES, dtype=np.float32)[None]}
-    scores = load_local_policy(Path("policy/policy.npz")).logits(senses, is_first=True)
+    observation = {"features": np.linspace(-1, 1, FEATURES, dtype=np.float32)[None]}
+    scores = load_local_policy(Path("policy/policy.npz")).logits(observation, is_first=True)
     assert scores[:3] == pytest.approx([0.00094687, -0.00094055, 0.00071226], rel=1e-3)
 
 
 def test_a_language_model_gives_the_same_scores(stored):
     stored("language.npz")
-    network = Network.load(Path("language.npz"))
-    choices = network.choices(network.read(["a", "red", "tower"], {(0, -1, 0): 1}))
-    assert [choices.stop, *choices.far[:2]] == pytest.approx([3.428, -1.0515, 0.43403], rel=1e-3)
+    network = EditNetwork.load(Path("language.npz"))
+    logits = network.logits(network.read(["a", "red", "tower"], {(0, -1, 0): 1}))
+    assert [logits.stop, *logits.far[:2]] == pytest.approx([3.428, -1.0515, 0.43403], rel=1e-3)
 
 
 def test_a_marker_lets_its_t5_be_loaded(stored, monkeypatch):
@@ -80,9 +82,9 @@ def test_a_policys_checkpoint_gives_back_its_weights_and_curves(torch, stored, c
 
 
 def test_a_language_checkpoint_is_taken_up_at_its_step(torch, stored):
-    from tiltyard.builder._language_training.trainer import Plan, Training
+    from tiltyard.builder._language.training.trainer import Plan, Training
 
     stored("language.checkpoint.npz")
     rows = [parse_row(json.loads(Path("inputs/rows.jsonl").read_text()))]
-    plan = Plan(steps=4, hold_out=0, shape=Shape(4, 1, 1, 2, 2))
+    plan = Plan(steps=4, hold_out=0, shape=Architecture(4, 1, 1, 2, 2))
     assert Training(rows, plan, Path("language.npz"), torch.device("cpu")).done == 3

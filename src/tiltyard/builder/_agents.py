@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import Space
 
-from tiltyard.builder._language import load_predictor
-from tiltyard.builder._policy.player import PolicyBuilder
+from tiltyard.builder._language.predictors import load_predictor
+from tiltyard.builder._policy.policy import PolicyBuilder
 from tiltyard.worlds.voxel._agents import WALKING_OPTIONS, BuildingAgent
 from tiltyard.worlds.voxel._grid import Grid
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, LEVELS, SHAPE, STOCK, WIDTH, Grid, empty_grid
 
-_HEIGHT_BOUNDS, _HEIGHT_SHARES = (3, 4, 5, 6, 7), (0.04, 0.24, 0.24, 0.24, 0.24)
-_HOLE_SHARE = 0.3
+_HEIGHT_BOUNDS, _HEIGHT_PROBABILITIES = (3, 4, 5, 6, 7), (0.04, 0.24, 0.24, 0.24, 0.24)
+_HOLE_PROBABILITY = 0.3
 _MIN_COLUMNS = 11
 _MAX_BLOCKS = 90  # which leaves blocks over for scaffolding
 
@@ -13,14 +13,14 @@ _MAX_BLOCKS = 90  # which leaves blocks over for scaffolding
 def random_figure(random: np.random.Generator) -> Grid:
     """Draw a cluster of columns with holes, as the IGLU baseline does, but in all six colours."""
     while True:
-        bound = random.choice(_HEIGHT_BOUNDS, p=_HEIGHT_SHARES)
+        bound = random.choice(_HEIGHT_BOUNDS, p=_HEIGHT_PROBABILITIES)
         centre, spread = random.integers(WIDTH, size=2), random.integers(95, 160) / 100
         points = random.normal(centre, spread, (random.integers(15, 30), 2)).astype(int)
         x, z = points[((points >= 0) & (points < WIDTH)).all(axis=1)].T
         heights = np.zeros((WIDTH, WIDTH), int)
         heights[x, z] = random.integers(1, bound, len(x))
         filled = np.arange(LEVELS)[:, None, None] < heights
-        filled &= random.random(SHAPE) >= _HOLE_SHARE
+        filled &= random.random(SHAPE) >= _HOLE_PROBABILITY
         if filled.any(axis=0).sum() >= _MIN_COLUMNS and filled.sum() <= _MAX_BLOCKS:
             return _coloured(filled, random)
 

@@ -32,7 +32,7 @@ class Converted(NamedTuple):
     skipped: Counter[str]  # how many were left out, by the reason
 
 
-class _Record:
+class _TableRow:
     """A row of a table, whose columns are found whatever their case and spacing."""
 
     def __init__(self, cells: dict[str, str], path: Path, line: int) -> None:
@@ -81,7 +81,7 @@ def read_iglu(source: Path) -> Converted:
         if _key(column) not in keys:
             message = f"the table has no column {column}. {suggest(column, table.header)}"
             raise InputError(Problem(message, source, table.header_line))
-    records = [_Record(dict(zip(keys, cells, strict=True)), source, n) for n, cells in table.rows]
+    records = [_TableRow(dict(zip(keys, cells, strict=True)), source, n) for n, cells in table.rows]
     skipped = Counter[str]()
     read = _multi_turn if is_multi_turn else _single_turn
     return Converted(list(read(records, source.parent, skipped)), skipped)
@@ -103,7 +103,7 @@ def read_world(path: Path) -> Grid:
         raise InputError(Problem(f"this is not an IGLU world: {form}", path)) from None
 
 
-def _single_turn(records: list[_Record], folder: Path, skipped: Counter[str]) -> Iterator[Row]:
+def _single_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) -> Iterator[Row]:
     results, seen = folder / "target_world_states/builder-data", set()
     for record in records:
         game = record.number("GameId")
@@ -134,7 +134,7 @@ def _single_turn(records: list[_Record], folder: Path, skipped: Counter[str]) ->
         yield Row(id=f"CQ-game-{game}", instruction=text, start=start, target=target, extras=extras)
 
 
-def _multi_turn(records: list[_Record], folder: Path, skipped: Counter[str]) -> Iterator[Row]:
+def _multi_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) -> Iterator[Row]:
     games = defaultdict(list)
     for record in records:
         if record.truth("IsHITQualified") is not False:
@@ -147,7 +147,7 @@ def _multi_turn(records: list[_Record], folder: Path, skipped: Counter[str]) -> 
             skipped["game without a folder"] += 1
 
 
-def _turns(steps: list[_Record], worlds: Path, skipped: Counter[str]) -> Iterator[Row]:
+def _turns(steps: list[_TableRow], worlds: Path, skipped: Counter[str]) -> Iterator[Row]:
     said: list[str] = []
     start, turn, first_of_turn = empty_grid(), 0, 0
     for record in steps:

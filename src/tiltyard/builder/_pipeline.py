@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiltyard.builder._language import Predictor, load_predictor
-from tiltyard.builder._policy.player import PolicyBuilder
-from tiltyard.builder._policy.policy import load_local_policy
+from tiltyard.builder._language.predictors import Predictor, load_predictor
+from tiltyard.builder._policy.policy import PolicyBuilder, load_local_policy
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world

@@ -89,7 +89,7 @@ def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _build(arguments: argparse.Namespace) -> int:
-    from tiltyard.builder._language import load_predictor
+    from tiltyard.builder._language.predictors import load_predictor
     from tiltyard.builder._pipeline import carry_out, load_builder
     from tiltyard.core._picture import STILL_SUFFIXES, check_target
     from tiltyard.worlds.voxel._grid import empty_grid, to_blocks

@@ -21,7 +21,7 @@ from tiltyard.terminal._flags import (
 )
 
 if TYPE_CHECKING:
-    from tiltyard.builder._language import Prediction
+    from tiltyard.builder._language.predictors import Prediction
     from tiltyard.worlds.voxel._rows import Row
 
 STEPS, T5_STEPS = 5500, 20_000
@@ -98,7 +98,7 @@ def add_model_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> int:
-    from tiltyard.builder._language import load_predictor
+    from tiltyard.builder._language.predictors import load_predictor
     from tiltyard.worlds.voxel._grid import to_blocks
     from tiltyard.worlds.voxel._rows import RowError, scan_rows
 
@@ -188,10 +188,10 @@ def _open_training(arguments: argparse.Namespace, rows: "list[Row]", steps: int)
 
     device, output, seed = choose_device(arguments.device), arguments.output, arguments.seed
     if arguments.t5:
-        from tiltyard.builder._language_training.t5 import FineTuning
+        from tiltyard.builder._language.training.t5 import FineTuning
 
         return FineTuning(rows, arguments.t5, output, device, steps=steps, seed=seed)
-    from tiltyard.builder._language_training.trainer import Plan, Training
+    from tiltyard.builder._language.training.trainer import Plan, Training
 
     return Training(rows, Plan(steps, seed, arguments.hold_out / 100), output, device)
 

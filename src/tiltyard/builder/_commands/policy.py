@@ -22,7 +22,7 @@ from tiltyard.terminal._flags import (
 )
 
 if TYPE_CHECKING:
-    from tiltyard.builder._appo.curves import Point
+    from tiltyard.builder._policy.appo.curves import CurvePoint
 
 SAVE_EVERY, TRIAL_FIGURES = 500_000, 20
 
@@ -64,22 +64,22 @@ def add_commands(commands: Commands) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> int:
-    from tiltyard.builder._appo.config import Config, read_config
-    from tiltyard.builder._appo.lessons import read_figures
+    from tiltyard.builder._policy.appo.config import AppoConfig, read_config
+    from tiltyard.builder._policy.appo.envs import read_figures
     from tiltyard.core._imports import require_extra
     from tiltyard.runtime._output import lock_output
 
     check_output(arguments.output, FOLDER)
     require_extra("train")
     folder, say = arguments.output, console(stderr=True).print
-    config = read_config(arguments.config) if arguments.config else Config()
+    config = read_config(arguments.config) if arguments.config else AppoConfig()
     config = replace(config, steps=arguments.steps or config.steps)
     is_random = arguments.figures.strip().casefold() == "random"
     tasks, left_out = ([], 0) if is_random else read_figures(Path(arguments.figures))
     if left_out:
         say(f"Left out {plural(left_out, 'task')} with nothing to build, or beyond the inventory.")
 
-    from tiltyard.builder._appo.trainer import CURVES_FILE, POLICY_FILE, Training
+    from tiltyard.builder._policy.appo.trainer import CURVES_FILE, POLICY_FILE, Training
     from tiltyard.training._device import choose_device
 
     device = choose_device(arguments.device)
@@ -105,13 +105,13 @@ def _train(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _report(point: "Point", *, as_json: bool) -> None:
+def _report(point: "CurvePoint", *, as_json: bool) -> None:
     if as_json:
         print_row(point._asdict())
         return
     floor, raised = (
-        "no" if share is None else f"{share:.1%} of"
-        for share in (point.floor_done, point.raised_done)
+        "no" if fraction is None else f"{fraction:.1%} of"
+        for fraction in (point.floor_done, point.raised_done)
     )
     place = f"Step {point.steps:,} ({point.stage}, {point.cpu_s / 60:.1f} CPU min)"
     console(stderr=True).print(f"{place}: {floor} floor and {raised} raised subtasks done.")
@@ -120,9 +120,9 @@ def _report(point: "Point", *, as_json: bool) -> None:
 def _try(path: Path, count: int, seed: int) -> dict[str, float]:
     import numpy as np
 
-    from tiltyard.builder._appo.playing import load_policy
     from tiltyard.builder._figures import random_figure
-    from tiltyard.builder._policy.survey import play_build, summarise
+    from tiltyard.builder._policy.appo.networks import load_policy
+    from tiltyard.builder._policy.policy import play_build, summarise
     from tiltyard.core._identity import derive_seed
     from tiltyard.worlds.voxel._grid import empty_grid
 

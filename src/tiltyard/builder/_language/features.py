@@ -1,7 +1,7 @@
 """What the network is told about each word, block and edit. Training and inference share it.
 
 The network reads one sequence: the words, the blocks, an origin, and the edits made so far.
-Each token is a set of facts, and each fact has a number.
+Each token is a set of binary features, given by their ids.
 """
 
 from collections import Counter, defaultdict
@@ -18,14 +18,15 @@ from tiltyard.builder._language.scene import (
     FACES,
     UP,
     Edit,
-    World,
+    Scene,
+    components,
+    floating,
     neighbours,
-    pieces,
     step,
 )
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, LEVELS, RADIUS, WIDTH, Cell
 
-Facts: TypeAlias = list[int]
+FeatureIds: TypeAlias = list[int]
 Ints: TypeAlias = NDArray[np.int64]
 
 PADDING, UNKNOWN = 0, 1  # the first two words of a vocabulary
@@ -51,7 +52,7 @@ _SIZES = {
     **{"moved": 3 * 5, "count": 4 * 13, "count_is_said": 4 * 4, "colour_left": 4, "refills": 1},
 }
 _FIRST = dict(zip(_SIZES, accumulate(_SIZES.values(), initial=0), strict=False))
-FACTS = sum(_SIZES.values())
+FEATURE_COUNT = sum(_SIZES.values())
 _WORD, _BLOCK, _ORIGIN, _EDIT = (_FIRST["kind"] + kind for kind in range(4))
 _NUMBER_WORDS = {"a": 1, "an": 1, "another": 1, "single": 1}
 
@@ -64,76 +65,75 @@ def word_colours(words: Sequence[str]) -> list[int]:
     return [COLOURS.index(word) + 1 if word in COLOURS else AIR for word in words]
 
 
-def word_facts(words: Sequence[str], world: World) -> list[Facts]:
+def word_features(words: Sequence[str], world: Scene) -> list[FeatureIds]:
     sizes, colours = Counter(world.values()), word_colours(words)
     sentence, last = 0, words.count(".")
     tokens = []
     for n, word in enumerate(words):
-        facts = [_WORD, _fact("sentence", sentence), _fact("from_end", last - sentence)]
+        ids = [_WORD, _feature("sentence", sentence), _feature("from_end", last - sentence)]
         if colours[n]:
-            facts += [_fact("colour", colours[n]), _fact("in_world", sizes[colours[n]])]
+            ids += [_feature("colour", colours[n]), _feature("in_world", sizes[colours[n]])]
         elif n + 1 < len(words) and colours[n + 1] and (number := _number(word)):
-            facts.append(_fact("is_count", number == sizes[colours[n + 1]]))
+            ids.append(_feature("is_count", number == sizes[colours[n + 1]]))
         sentence += word == "."
-        tokens.append(facts)
+        tokens.append(ids)
     return tokens
 
 
-def block_facts(world: World) -> list[Facts]:
+def block_features(world: Scene) -> list[FeatureIds]:
     """Describe each block, in the world's order, and then the origin."""
-    facts = {cell: [_BLOCK, *_place_facts(cell, colour, world)] for cell, colour in world.items()}
+    ids = {cell: [_BLOCK, *_place_features(cell, colour, world)] for cell, colour in world.items()}
     by_colour = defaultdict(list)
     for cell, colour in world.items():
         by_colour[colour].append(cell)
-    _add_ranks(facts, list(world), "rank")
-    _add_towers(facts, list(world), _FIRST["tower"])
-    for piece in pieces(world):
-        for cell in piece if min(y for _, y, _ in piece) > GROUND else ():
-            facts[cell].append(_FIRST["floating"])
+    _add_ranks(ids, list(world), "rank")
+    _add_towers(ids, list(world), _FIRST["tower"])
+    for cell in floating(world):
+        ids[cell].append(_FIRST["floating"])
     for cells in by_colour.values():
-        _add_ranks(facts, cells, "colour_rank")
-        _add_towers(facts, cells, _FIRST["tower"] + 2)
-        _add_pieces(facts, cells)
-    return [*facts.values(), [_ORIGIN, _fact("colour_size", len(world))]]
+        _add_ranks(ids, cells, "colour_rank")
+        _add_towers(ids, cells, _FIRST["tower"] + 2)
+        _add_pieces(ids, cells)
+    return [*ids.values(), [_ORIGIN, _feature("colour_size", len(world))]]
 
 
-class Draft:
+class EditState:
     """A world under change, which describes each edit as it is made."""
 
-    def __init__(self, words: Sequence[str], world: World) -> None:
+    def __init__(self, words: Sequence[str], world: Scene) -> None:
         self.start, self.world = world, dict(world)
         self.edits: list[Edit] = []
         self._said = [n for word in words if word.isdecimal() and (n := _number(word))]
         self._counts = [0, 0, 0, 0]  # of this kind, this colour, this chain and this straight line
         self._moved: Cell = (0, 0, 0)
 
-    def branch(self) -> "Draft":
+    def branch(self) -> "EditState":
         other = copy(self)
         other.world, other.edits = dict(self.world), list(self.edits)
         return other
 
-    def apply(self, cell: Cell, colour: int) -> Facts:
+    def apply(self, cell: Cell, colour: int) -> FeatureIds:
         shown = colour or self.world.pop(cell)
         if colour:
             self.world[cell] = colour
-        facts = [_EDIT, *_place_facts(cell, shown, self.world)]
+        ids = [_EDIT, *_place_features(cell, shown, self.world)]
         self._count(cell, colour)
         if self.edits:
-            facts += [
+            ids += [
                 _FIRST["moved"] + 5 * n + max(-2, min(2, by)) + 2
                 for n, by in enumerate(self._moved)
             ]
         for n, count in enumerate(self._counts):
-            facts.append(_FIRST["count"] + 13 * n + min(count, 12))
+            ids.append(_FIRST["count"] + 13 * n + min(count, 12))
             said = (count == number for number in self._said[:4])
-            facts += [_FIRST["count_is_said"] + 4 * n + m for m, same in enumerate(said) if same]
+            ids += [_FIRST["count_is_said"] + 4 * n + m for m, same in enumerate(said) if same]
         if colour == AIR:
-            facts.append(_fact("colour", AIR))
-            facts.append(_fact("colour_left", list(self.world.values()).count(shown)))
+            ids.append(_feature("colour", AIR))
+            ids.append(_feature("colour_left", list(self.world.values()).count(shown)))
         elif cell in self.start:
-            facts.append(_FIRST["refills"])
+            ids.append(_FIRST["refills"])
         self.edits.append((cell, colour))
-        return facts
+        return ids
 
     def _count(self, cell: Cell, colour: int) -> None:
         last_cell, last_colour = self.edits[-1] if self.edits else (ORIGIN, -1)
@@ -171,7 +171,7 @@ def relations(word_colour: Ints, cells: Ints, cell_colour: Ints, last: int | Non
     return np.vstack([np.hstack([among_words, RELATIONS - 4 + is_named.T]), below])
 
 
-def open_moves(anchors: Ints, start: World, edits: Sequence[Edit]) -> NDArray[np.bool_]:
+def legal_moves(anchors: Ints, start: Scene, edits: Sequence[Edit]) -> NDArray[np.bool_]:
     """Say which moves are possible at first and after each edit: (edits + 1, anchors, MOVES)."""
     at = (anchors - ORIGIN + (RADIUS + 1, 1, RADIUS + 1)) @ _STRIDES
     n_known = len(start) + 1
@@ -186,7 +186,7 @@ def open_moves(anchors: Ints, start: World, edits: Sequence[Edit]) -> NDArray[np
     return moves
 
 
-def _fact(name: str, value: int) -> int:
+def _feature(name: str, value: int) -> int:
     return _FIRST[name] + min(value, _SIZES[name] - 1)
 
 
@@ -194,12 +194,12 @@ def _number(word: str) -> int:
     return int(word) if word.isdecimal() and len(word) < 4 else _NUMBER_WORDS.get(word, 0)
 
 
-def _place_facts(cell: Cell, colour: int, world: World) -> Facts:
+def _place_features(cell: Cell, colour: int, world: Scene) -> FeatureIds:
     x, y, z = cell
     drop = 0
     while y - drop > GROUND and (x, y - drop - 1, z) not in world:
         drop += 1
-    facts = [
+    ids = [
         _FIRST["colour"] + colour,
         _FIRST["x"] + x + RADIUS,
         _FIRST["y"] + y - GROUND,
@@ -209,11 +209,11 @@ def _place_facts(cell: Cell, colour: int, world: World) -> Facts:
     ]
     for n, other in enumerate(neighbours(cell)):
         if other in world:
-            facts.append(_FIRST["face"] + 2 * n + (world[other] == colour))
-    return facts
+            ids.append(_FIRST["face"] + 2 * n + (world[other] == colour))
+    return ids
 
 
-def _add_ranks(facts: dict[Cell, Facts], cells: list[Cell], name: str) -> None:
+def _add_ranks(ids: dict[Cell, FeatureIds], cells: list[Cell], name: str) -> None:
     """Mark the four outermost layers in each direction, and the middle one of a colour."""
     for axis in range(3):
         layers = sorted({cell[axis] for cell in cells})
@@ -221,38 +221,38 @@ def _add_ranks(facts: dict[Cell, Facts], cells: list[Cell], name: str) -> None:
             low = layers.index(cell[axis])
             for side, rank in enumerate((low, len(layers) - 1 - low)):
                 if rank < 4:
-                    facts[cell].append(_FIRST[name] + 4 * (2 * axis + side) + rank)
+                    ids[cell].append(_FIRST[name] + 4 * (2 * axis + side) + rank)
             if name == "colour_rank" and 2 * low == len(layers) - 1:
-                facts[cell].append(_FIRST["middle"] + axis)
+                ids[cell].append(_FIRST["middle"] + axis)
 
 
-def _add_towers(facts: dict[Cell, Facts], cells: list[Cell], first: int) -> None:
+def _add_towers(ids: dict[Cell, FeatureIds], cells: list[Cell], first: int) -> None:
     """Mark the tallest towers, and the shortest."""
-    towers = pieces(cells, (UP, DOWN))
+    towers = components(cells, (UP, DOWN))
     heights = sorted({len(tower) for tower in towers})
     for tower in towers:
         for n, height in enumerate((heights[-1], heights[0])):
             for cell in tower if len(tower) == height else ():
-                facts[cell].append(first + n)
+                ids[cell].append(first + n)
 
 
-def _add_pieces(facts: dict[Cell, Facts], cells: list[Cell]) -> None:
+def _add_pieces(ids: dict[Cell, FeatureIds], cells: list[Cell]) -> None:
     """Describe the joined pieces of one colour, and the straight runs in them."""
     ends = [(min(values), max(values)) for values in zip(*cells, strict=True)]
-    for piece in pieces(cells):
-        shared = [_fact("colour_size", len(cells)), _fact("piece_size", len(piece))]
+    for piece in components(cells):
+        shared = [_feature("colour_size", len(cells)), _feature("piece_size", len(piece))]
         own_ends = [(min(values), max(values)) for values in zip(*piece, strict=True)]
         for axis, side in product(range(3), range(2)):
             if len(piece) < len(cells) and own_ends[axis][side] == ends[axis][side]:
                 shared.append(_FIRST["piece_side"] + 2 * axis + side)
             for cell in piece if own_ends[axis][0] < own_ends[axis][1] else ():
                 if cell[axis] == own_ends[axis][side]:
-                    facts[cell].append(_FIRST["piece_end"] + 2 * axis + side)
+                    ids[cell].append(_FIRST["piece_end"] + 2 * axis + side)
         for cell in piece:
-            facts[cell] += shared
+            ids[cell] += shared
     for axis, ways in enumerate((FACES[1:4:2], FACES[4:], FACES[0:4:2])):
-        for run in pieces(cells, ways):
+        for run in components(cells, ways):
             for n, cell in enumerate(run if len(run) > 1 else ()):
-                facts[cell].append(_FIRST["run"] + 6 * axis + min(len(run) - 2, 5))
+                ids[cell].append(_FIRST["run"] + 6 * axis + min(len(run) - 2, 5))
                 if abs(2 * n + 1 - len(run)) <= 1 < len(run) - 1:
-                    facts[cell].append(_FIRST["run_middle"] + axis)
+                    ids[cell].append(_FIRST["run_middle"] + axis)

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from tiltyard.builder._language.grammar.referents import read_referent
 from tiltyard.builder._language.grammar.state import (
     COLOUR,
-    AbsentError,
-    DoubtError,
-    NotPlainError,
-    State,
+    AmbiguityError,
+    NoParseError,
+    NoReferentError,
+    ParseState,
     match,
     match_any,
 )
-from tiltyard.builder._language.requests import VERB
-from tiltyard.builder._language.scene import World, facings, turn_world
-from tiltyard.builder._language.words import split_words, turn_words
+from tiltyard.builder._language.questions import VERB
+from tiltyard.builder._language.scene import Scene, turn_world, turns_to_north
+from tiltyard.builder._language.text import split_words, turn_words
 from tiltyard.worlds.voxel._grid import Cell
 
 # Not the commas of coordinates, or of a list of colours.
@@ -40,14 +40,14 @@ _MAX_CLAUSES = 50
 
 
 @dataclass
-class Limits:
+class Constraints:
     request: str  # the instruction without them
     standing: set[Cell] = field(default_factory=set)  # may not be removed
     fixed: set[Cell] = field(default_factory=set)  # may not be recoloured either
     bare: set[Cell] = field(default_factory=set)  # may not be built on
     question: str | None = None  # about a prohibition that was not understood
 
-    def enforce(self, before: World, after: World) -> World:
+    def enforce(self, before: Scene, after: Scene) -> Scene:
         """Undo the changes that are forbidden."""
         floors = {(x, z): y for x, y, z in sorted(self.bare, reverse=True)}
         allowed = {
@@ -58,33 +58,35 @@ class Limits:
         return {c: before[c] for c in self.standing} | allowed | {c: before[c] for c in self.fixed}
 
 
-def read_limits(text: str, world: World) -> Limits:
+def read_constraints(text: str, world: Scene) -> Constraints:
     said = " ".join(split_words(_COMMA.sub(" comma ", text)))
-    limits, turns = Limits(text), -next(iter(facings(said.split())), 0)
+    constraints, turns = Constraints(text), turns_to_north(said.split())
 
     def take_out(clause: re.Match[str]) -> str:
         try:
-            _note(clause["what"], bool(clause["firm"]), world, turns, limits)
-        except AbsentError:
+            _note(clause["what"], bool(clause["firm"]), world, turns, constraints)
+        except NoReferentError:
             pass  # there is nothing to spare
-        except (NotPlainError, DoubtError):
+        except (NoParseError, AmbiguityError):
             if not clause["firm"]:
                 return clause[0]
-            limits.question = "What exactly should I not do, and to which blocks?"
+            constraints.question = "What exactly should I not do, and to which blocks?"
         return "."
 
     plain = re.sub(f"{_NOT} forget to |why don t you ", "", said)
     rest = _CLAUSE.sub(take_out, plain, _MAX_CLAUSES)
     if rest != said:
         if re.search(rf"(?:^|\. |comma ){_NOT}\b", rest):
-            limits.question = "That is too much to keep in mind. Can you give it in shorter steps?"
+            constraints.question = (
+                "That is too much to keep in mind. Can you give it in shorter steps?"
+            )
         rest = re.sub(r"^(?:\. |(?:but|and|instead|only) )+", "", rest.replace("comma ", ""))
         rest = re.sub(r"(?<=\. )(?:but|instead|only) | instead(?= \.|$)", "", rest)
-        limits.request = re.sub(rf"^({VERB}) (?:{_OTHERS})\b", r"\1 everything", rest)
-    return limits
+        constraints.request = re.sub(rf"^({VERB}) (?:{_OTHERS})\b", r"\1 everything", rest)
+    return constraints
 
 
-def _note(what: str, is_firm: bool, world: World, turns: int, limits: Limits) -> None:
+def _note(what: str, is_firm: bool, world: Scene, turns: int, constraints: Constraints) -> None:
     """Add one clause to the limits, or raise as the grammar does."""
     what = re.sub(r" (?:please|though|either|at all)$", "", what)
     if is_firm and match(rf"worry.*|{_ACT} (?:{_OTHERS})", what):
@@ -101,13 +103,13 @@ def _note(what: str, is_firm: bool, world: World, turns: int, limits: Limits) ->
     phrase = " ".join(turn_words(found["them"].split(), turns))
     phrase = re.sub(r"\bn?or(?= the)", "and", phrase)
     turned = turn_world(world, turns)
-    named = read_referent(phrase, State(turned)).cells
+    named = read_referent(phrase, ParseState(turned)).cells
     cells = turn_world({cell: turned[cell] for cell in named}, -turns).keys()
     is_building = match("put|place|add|build|stack", found["act"])
     is_untouchable = re.search(rf"\btouch\b|(?:{_ALONE})$", what)
     if is_building or is_untouchable:
-        limits.bare |= cells
+        constraints.bare |= cells
     if not is_building:
-        limits.standing |= cells
+        constraints.standing |= cells
         if not match(_REMOVING, found["act"]):
-            limits.fixed |= cells
+            constraints.fixed |= cells

@@ -1,15 +1,11 @@
-"""A fine-tuned T5 as the language model, and the text that it reads and writes."""
+"""The text that a fine-tuned T5 reads and writes, and the loading of its weights."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tiltyard.builder._language.dialog import as_text
-from tiltyard.builder._language.prediction import WHAT_TO_DO, Prediction
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._imports import require_extra
-from tiltyard.core._json import read_json
 from tiltyard.worlds.voxel._grid import (
     AIR,
     COLOURS,
@@ -22,7 +18,7 @@ from tiltyard.worlds.voxel._grid import (
 )
 
 MARKER_FILE, FORMAT = "tiltyard.json", 1
-MAX_INPUT_TOKENS, MAX_OUTPUT_TOKENS = 512, 192
+MAX_INPUT, MAX_OUTPUT = 512, 192  # tokens
 
 _COMMAND = re.compile(rf"(put|pick) ({'|'.join(COLOURS)}) (\d\d?) (\d\d?) (\d\d?)")
 
@@ -68,28 +64,8 @@ def load_pretrained(source: str | Path) -> tuple[Any, Any]:
     return tokenizer, model
 
 
-class T5Predictor:
-    def __init__(self, folder: Path) -> None:
-        marker = folder / MARKER_FILE
-        about = read_json(marker) if marker.is_file() else None
-        if not isinstance(about, dict) or about.get("format") != FORMAT:
-            cause = "this folder holds no T5 that this Tiltyard fine-tuned."
-            fix = "Make one with `tiltyard voxel train-language --t5`."
-            raise InputError(Problem(f"{cause} {fix}", folder))
-        self._tokenizer, self._model = load_pretrained(folder)
-
-    def __call__(self, said: str | Sequence[Any], start: Grid) -> Prediction:
-        if not (text := as_text(said)).strip():
-            return Prediction(start.copy(), WHAT_TO_DO)
-        prompt = self._tokenizer(
-            write_prompt(text, start),
-            truncation=True,
-            max_length=MAX_INPUT_TOKENS,
-            return_tensors="pt",
-        )
-        tokens = self._model.generate(**prompt, max_new_tokens=MAX_OUTPUT_TOKENS, do_sample=False)
-        grid = apply_commands(self._tokenizer.decode(tokens[0], skip_special_tokens=True), start)
-        return Prediction(grid, WHAT_TO_DO if (grid == start).all() else None)
+def tokenize(tokenizer: Any, texts: list[str], limit: int) -> Any:
+    return tokenizer(texts, max_length=limit, padding=True, truncation=True, return_tensors="pt")
 
 
 def _spell(x: int, y: int, z: int, colour: int) -> str:

@@ -1,1 +1,1 @@
-"""The learned builder: what its policy senses, the policy itself, and the player that uses it."""
+"""The learned builder: its observations, its policy, and the policy's trainer."""

@@ -1,29 +1,49 @@
-"""A trained policy: the default network in NumPy, and the file that holds any network."""
+"""The default policy in NumPy, the builder that plays a policy, and its evaluation."""
 
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tiltyard.builder._policy.features import FEATURES
-from tiltyard.builder._policy.jobs import MOVES
-from tiltyard.builder._policy.senses import Senses
+from tiltyard.builder._policy.observations import (
+    FEATURES,
+    MOVES,
+    STEPS_PER_SUBTASK,
+    Floats,
+    Observation,
+    observe_subtasks,
+    to_actions,
+    to_rows,
+)
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._weights import load_arrays
+from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
+from tiltyard.worlds.voxel._score import score
+from tiltyard.worlds.voxel._sim.commands import NOTHING, WALKING
+from tiltyard.worlds.voxel._sim.routes import ROUTES, find_routes, is_cut_off
+from tiltyard.worlds.voxel._sim.rules import step_worlds
+from tiltyard.worlds.voxel._sim.state import POSE, START_POSE, begin, new_worlds, poses
+from tiltyard.worlds.voxel._subtasks import Subtask, plan_subtasks
 
 POLICY_KIND = "voxel policy"
 SHIPPED_POLICY = Path(__file__).with_name("policy.npz")
 
 _LAYERS = ("encoder.first", "encoder.second", "head")
+MAX_FAILURES = 25  # in one build
+_PATIENCE = 60  # steps, after which the policy may be going round in circles
+_MIN_P = 0.05  # of the likeliest move's probability, below which a move is never sampled
+
+# `lost` is a fall to somewhere with no way back to the subtask's spot.
+SubtaskOutcome: TypeAlias = Literal["done", "wrong", "late", "lost"]
 
 
-class Policy(Protocol):
-    network: str  # which senses it takes
+class SubtaskPolicy(Protocol):
+    network: str  # which observation it takes
 
-    def logits(self, senses: Senses, *, is_first: bool) -> NDArray[np.float32]:
+    def logits(self, observation: Observation, *, is_first: bool) -> Floats:
         """Score one builder's moves. `is_first` marks a subtask's first step."""
 
 
@@ -32,11 +52,11 @@ class LocalPolicy:
 
     network = "local"
 
-    def __init__(self, arrays: Mapping[str, NDArray[np.float32]]) -> None:
+    def __init__(self, arrays: Mapping[str, Floats]) -> None:
         self._layers = [(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in _LAYERS]
 
-    def logits(self, senses: Senses, *, is_first: bool) -> NDArray[np.float32]:
-        values: NDArray[np.float32] = senses["features"][0]
+    def logits(self, observation: Observation, *, is_first: bool) -> Floats:
+        values: Floats = observation["features"][0]
         for weight, bias in self._layers[:-1]:
             values = np.maximum(weight @ values + bias, 0)
         weight, bias = self._layers[-1]
@@ -44,7 +64,7 @@ class LocalPolicy:
 
 
 def load_local_policy(path: Path) -> LocalPolicy:
-    """Read a policy of the default network. `training/_appo/playing.py` reads the others too."""
+    """Read a policy of the default network. `appo/networks.py` reads the others too."""
     arrays, about = load_arrays(path, POLICY_KIND)
     if about.get("network") != LocalPolicy.network:
         cause = f"this holds the {about.get('network')} network, which needs PyTorch to play."
@@ -56,13 +76,138 @@ def load_local_policy(path: Path) -> LocalPolicy:
             return policy
     except (KeyError, ValueError, TypeError, IndexError):
         pass
-    raise misfit(path)
+    raise mismatch_error(path)
 
 
-def misfit(path: Path) -> InputError:
+def mismatch_error(path: Path) -> InputError:
     return InputError(Problem("these weights do not fit their network. Train them again.", path))
 
 
 @cache
 def shipped_policy() -> LocalPolicy:
     return load_local_policy(SHIPPED_POLICY)
+
+
+class SubtaskResult(NamedTuple):
+    subtask: Subtask
+    outcome: SubtaskOutcome
+    steps: int
+
+
+class PolicyBuilder:
+    """Builds with the discrete walking actions, in an environment with `select_and_place`.
+
+    It reads the observations `agentPos`, `grid` and `inventory`. After a subtask fails, it plans
+    afresh from the world as it then is, which also undoes a wrong edit.
+    """
+
+    def __init__(self, policy: SubtaskPolicy | None = None) -> None:
+        self._policy = policy or shipped_policy()
+        self._worlds, self._routes = new_worlds(1), np.zeros(1, ROUTES)
+        self.reset(empty_grid())
+
+    def reset(self, goal: Grid, seed: int = 0) -> None:
+        self.results: list[SubtaskResult] = []
+        self.is_done = False  # once it has nothing more to do, or has given up
+        self._target = goal.astype(np.int8)
+        self._random = np.random.default_rng(seed)
+        self._subtasks: deque[Subtask] = deque()
+        self._failed: list[Subtask] = []
+        self._steps = 0
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        if self.is_done:
+            return NOTHING
+        world = self._worlds[0]
+        grid_before, y_before = world["grid"].copy(), world["y"]
+        world["grid"], world["inventory"] = observation["grid"], observation["inventory"]
+        for name, value in zip(POSE, observation["agentPos"], strict=True):
+            world[name] = value
+        rise = world["y"] - y_before
+        if not self._subtasks:
+            rise = 0.0
+            self._plan()
+            self._open_subtask()
+        elif outcome := self._outcome(grid_before, is_standing=rise == 0):
+            self._close_subtask(outcome)
+        if self.is_done:
+            return NOTHING
+        rises = np.array([rise], np.float32)
+        inputs = observe_subtasks(self._policy.network, self._worlds, self._rows, rises)
+        logits = self._policy.logits(inputs, is_first=self._steps == 0)
+        self._steps += 1
+        return int(to_actions(np.array([self._sample(logits)]), self._rows)[0])
+
+    def _plan(self) -> None:
+        world = self._worlds[0]
+        task = world["grid"].copy(), self._target, [world[name] for name in POSE]
+        plan = plan_subtasks(*task, avoid=self._failed)
+        if self._failed and not plan.is_complete:
+            plan = plan_subtasks(*task)
+        self._subtasks = deque(plan.subtasks)
+
+    def _open_subtask(self) -> None:
+        self.is_done, self._steps = not self._subtasks, 0
+        if self._subtasks:
+            self._rows = to_rows([self._subtasks[0]])
+            find_routes(self._worlds[0], self._subtasks[0].spot, True, self._routes[0])
+
+    def _outcome(self, grid_before: Grid, *, is_standing: bool) -> SubtaskOutcome | None:
+        world = self._worlds[0]
+        if not np.array_equal(world["grid"], grid_before):
+            wanted, (x, y, z, colour, *_) = grid_before.copy(), self._subtasks[0]
+            wanted[grid_index(x, y, z)] = max(colour, AIR)
+            return "done" if np.array_equal(world["grid"], wanted) else "wrong"
+        if self._steps >= STEPS_PER_SUBTASK:
+            return "late"
+        return "lost" if is_standing and is_cut_off(world, self._routes[0]) else None
+
+    def _close_subtask(self, outcome: SubtaskOutcome) -> None:
+        self.results.append(SubtaskResult(self._subtasks.popleft(), outcome, self._steps))
+        if outcome != "done":
+            self._failed.append(self.results[-1].subtask)
+            self._subtasks.clear()
+            if len(self._failed) < MAX_FAILURES:
+                self._plan()
+        self._open_subtask()
+
+    def _sample(self, logits: np.ndarray) -> int:
+        """Min-p sampling, at a temperature that rises if the subtask drags on."""
+        logits = logits / max(1.0, self._steps / _PATIENCE)
+        weights = np.exp(logits - logits.max())
+        totals = np.cumsum(weights * (weights >= _MIN_P))
+        return int(np.searchsorted(totals, self._random.random() * float(totals[-1]), "right"))
+
+
+class PolicyBuild(NamedTuple):
+    results: list[SubtaskResult]
+    is_exact: bool
+    f1_strict: float
+
+
+def play_build(
+    policy: SubtaskPolicy, start: Grid, target: Grid, seed: int, pose: Sequence[float] = START_POSE
+) -> PolicyBuild:
+    """Let the builder work until it is done, or gives up."""
+    builder, worlds = PolicyBuilder(policy), new_worlds(1)
+    builder.reset(target, seed)
+    begin(world := worlds[0], start, target, pose=pose)
+    while not builder.is_done:
+        seen = {"agentPos": poses(worlds)[0]} | {key: world[key] for key in ("grid", "inventory")}
+        step_worlds(worlds, WALKING.take([builder.act(seen)]))
+    f1_strict = score(start, target, world["grid"]).f1_strict
+    return PolicyBuild(builder.results, np.array_equal(world["grid"], target), f1_strict)
+
+
+def summarise(builds: Iterable[PolicyBuild]) -> dict[str, float]:
+    """Count subtasks by height and outcome, and builds that were exact, or even flawless."""
+    counts, f1s = Counter[str](), []
+    for build in builds:
+        for subtask, outcome, steps in build.results:
+            kind = "floor" if subtask.y == GROUND else "raised"
+            counts.update([kind, outcome, f"{kind}_{outcome}"], steps=steps)
+        is_flawless = build.is_exact and all(each.outcome == "done" for each in build.results)
+        counts.update(builds=1, exact=int(build.is_exact), flawless=int(is_flawless))
+        f1s.append(build.f1_strict)
+    names = "builds flawless exact floor floor_done raised raised_done wrong late lost steps"
+    return {name: counts[name] for name in names.split()} | {"f1_strict": float(np.mean(f1s))}

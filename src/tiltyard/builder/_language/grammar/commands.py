@@ -4,11 +4,15 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tiltyard.builder._language.grammar import places
-from tiltyard.builder._language.grammar.attaching import attach, bridge, surround
-from tiltyard.builder._language.grammar.building import build
-from tiltyard.builder._language.grammar.paraphrases import simplify
-from tiltyard.builder._language.grammar.referents import Referent, read_referent
+from tiltyard.builder._language.grammar.building import (
+    ObjectSpec,
+    attach,
+    bridge,
+    build,
+    read_thing,
+    surround,
+)
+from tiltyard.builder._language.grammar.referents import EDGE, Referent, along_edge, read_referent
 from tiltyard.builder._language.grammar.state import (
     CELLS,
     COLOUR,
@@ -17,17 +21,102 @@ from tiltyard.builder._language.grammar.state import (
     SIDE,
     SIDEWAYS,
     WAYS,
-    DoubtError,
-    NotPlainError,
-    State,
+    AmbiguityError,
+    NoParseError,
+    ParseState,
     match,
     match_any,
-    need,
-    spread,
+    require,
 )
-from tiltyard.builder._language.grammar.things import Thing, read_thing
-from tiltyard.builder._language.scene import UP, World, furthest, pieces, step
+from tiltyard.builder._language.scene import (
+    UP,
+    Scene,
+    components,
+    furthest,
+    is_column,
+    step,
+    varying_axes,
+)
 from tiltyard.worlds.voxel._grid import Cell
+
+_SOME = r"(?:(?! and | then )[^.]){1,80}?"  # a few words of one clause
+_END = r"(?=$| \.| and | then )"
+_PUT = "(?:put|place|add|build|stack|make)"
+_STEPS = rf"(?:an?|{NUMBER})(?: more)?(?: {CELLS})?"
+_EACH = "(?:each|every)"
+_MADE_OF = f"(?:using|with|out of|made of|from) (?:{NUMBER} )?{COLOUR}"
+_TAKE = "(?:remove|take|knock)"
+_OFF = "(?:off|from)(?: of)?"
+_SPOT = rf"the (?:{_SOME} corner|middle|centre)(?: of the grid)?"
+_NEW = rf"(?:an?|another|{NUMBER}) "
+
+_REWRITES = {
+    # Words that change nothing. The speaker has been turned to face north already.
+    "please|kindly|thanks|thank you|for me|directly|just|simply|exactly|very|existing|current": "",
+    "completely|entirely|straight(?= up| on| above)|(?:that (?:is|are) )?already(?: there)?": "",
+    "(?:while |stand |standing )?(?:facing|looking) (?:to |towards )?(?:the )?north": "",
+    r"(?:^|(?<=\. ))(?:face|look) north": "",
+    f"located|positioned|standing(?= (?:on|in|at) )|(?:in colour|in total){_END}": "",
+    "(?:(?<=block )|(?<=blocks ))(?:coloured|painted)": "",
+    "whatever(?: is)?": "everything",
+    "the (?:whole|entire) (?:structure|building|build|thing|construction|lot)": "everything",
+    "build(?:ing)? grid|building area|build (?:area|space)": "grid",
+    f"corner (?:to|in|at) the ({SIDE} {SIDE})": r"\1 corner",
+    "base(?= block| of)": "bottom",
+    r"the (\w+er|\w+est|top most) (?:1 )?of the (?:\d+ )?(tower|column|stack|row)s": r"the \1 \2",
+    "(remove|clear|paint|replace) the ground (level|layer)": r"\1 the bottom \2",
+    "half a dozen": "6",
+    "(?:a )?(?:couple|pair)(?: of)?": "2",
+    rf"(?:i (?:want|need|would like|d like)|give me|there should be)(?= {_NEW})": "build",
+    # Removing.
+    r"(?:^|(?<=\. ))(?:no more|lose|ditch|scrap|trash|toss|throw (?:away|out))": "remove",
+    "leave (?:nothing|no blocks)(?: standing| behind)?": "remove everything",
+    "start (?:over|again|afresh|from scratch)": "remove everything",
+    "(?:clear|empty|rid) the (?:grid|world|area) of": "remove",
+    rf"{_TAKE} the tops?(?: blocks?)? (?:{_OFF}|of)(?= both| all| each)": "remove the top block of",
+    r"(?<=block of )(?:both|all)(?: of)?(?: the)? (\w+ )?(tower|column|stack)s": r"each \1\2",
+    rf"{_TAKE} (?:an?|1|the) block (?:{_OFF}|on)(?: the)? top of": "remove the top block of",
+    rf"{_TAKE} ({NUMBER}) blocks {_OFF}(?: the)? top of": r"remove the top \1 blocks of",
+    rf"{_TAKE} ({_STEPS}) {_OFF} ({_SOME}(?:tower|column|stack)){_END}": r"make \2 \1 shorter",
+    rf"{_TAKE} (the {_SOME}) off(?: of)?(?= the (?!grid|ground))": r"remove \1 from",
+    rf"(remove {_SOME}) (?:and )?then(?= the {COLOUR} \w+{_END})": r"\1 and",
+    rf"(?:keep|leave) ({_SOME}) (?:and|but|\.) remove (?:everything else|the rest)": (
+        r"keep only \1"
+    ),
+    "clear the grid(?= except| but| apart)": "remove everything",
+    # Recolouring.
+    rf"(?:use|put|place) ({_SOME}) (?:instead|in place) of ({_SOME}){_END}": r"replace \2 with \1",
+    rf"(?:s )?colour(?= to {COLOUR})": "",
+    # Growing.
+    rf"build (the {_SOME}) (?:up|higher)(?= by)": r"raise \1",
+    rf"make ({_SOME}) (taller|higher|shorter|lower) by ({_STEPS})": r"make \1 \3 \2",
+    rf"(?:extend|raise|grow|build) (the {_SOME})(?: up)? to ({NUMBER})(?: blocks)?": (
+        r"make \1 \2 tall"
+    ),
+    "tall (?:tall|high)": "tall",
+    "increase the height of": "raise",
+    "(?:reduce|decrease) the height of": "shorten",
+    # Placing.
+    rf"build the(?= {COLOUR} (?:tower|column|row|line) {_SOME} (?:in|at) {_SPOT})": "build a",
+    rf"(?:raise|assemble|draw|position|stick|pop|set up)(?= {_NEW})": "build",
+    rf"((?:cap|top|cover) {_SOME}) (?:in|with) ({COLOUR}){_END}": r"\1 with a layer of \2",
+    rf"({_NEW}{_SOME}) (?:goes|go|should go|should be)(?= on | in | under )": r"put \1",
+    rf"({_EACH} {_SOME}) (?:gets|needs|should have) ({_NEW}{_SOME}) on top": r"put \2 on \1",
+    rf"({NUMBER} (?:x|by) {NUMBER}(?: {COLOUR})?) (?:ground|area|patch|slab|layer)": r"\1 square",
+    rf"(?:of|with) (?:a )?(?:sides?|size)(?: length)?(?: of)? ({NUMBER})(?! x| by)": r"\1 x \1",
+    rf"(a (?:tower|column|row|line)) ((?:in|at|on) {_SOME}) ({_MADE_OF} blocks)": r"\1 \3 \2",
+    rf"(corner|middle|centre) (?:to|towards) the ({SIDE}){_END}": r"\1 going \2",
+    rf"(?:go|walk|move) to ({_SPOT}) (?:and then|and|then|\.)(?= {_PUT})": r"in \1",
+    rf"give ((?:each|every|the) {_SOME}) ({_NEW}{_SOME}) on top": r"put \2 on top of \1",
+    rf"for ({_EACH} {_SOME}) ({_PUT} {_SOME}) on(?: top| top of it| it){_END}": r"\2 on \1",
+    "on the (?:bottom|underside) of(?! the grid)": "under",
+    "each (on top of|on|above|under) the": r"\1 each of the",
+    rf"an? (east|west|north|south) ({SIDE}) ({_SOME}){_END}": r"a \3 running \1 to \2",
+    rf"(?<=blocks )({SIDE})(?= (?:starting )?from)": r"going \1",
+    rf"(?:next to|beside) ({_SOME}) (?:on|to) (?:its|the) ({SIDE})(?: side)?{_END}": r"\2 of \1",
+}
+_COMPILED = [(re.compile(rf"\b(?:{old})(?!\w)"), new) for old, new in _REWRITES.items()]
+
 
 MAX_WORDS, MAX_CLAUSE_WORDS = 600, 40
 
@@ -51,63 +140,72 @@ _TOWARDS = rf"(?:to |towards )?(?:the )?(?P<way>{SIDE}|up|down)"
 _THEM = "(?P<them>.+?)"
 
 
-def follow(words: Sequence[str], world: World) -> State:
-    """Carry out the words, or raise NotPlainError or DoubtError."""
-    need(len(words) <= MAX_WORDS)
-    plain = simplify(" ".join(words)).split()
-    reader = _Reader(plain)
+def execute(words: Sequence[str], world: Scene) -> ParseState:
+    """Carry out the words, or raise NoParseError or AmbiguityError."""
+    require(len(words) <= MAX_WORDS)
+    plain = _normalise(" ".join(words)).split()
+    reader = _ClauseParser(plain)
     try:
-        state = reader.follow_from(0, State(world))
-    except NotPlainError:
-        if not reader.doubts:
+        state = reader.execute_from(0, ParseState(world))
+    except NoParseError:
+        if not reader.ambiguities:
             raise
         # In a longer instruction, the other clauses still deserve a guess.
         is_single = set(_JOINTS).isdisjoint(plain[reader.skip_opening(0) :])
-        raise reader.doubts[0] if is_single else DoubtError(*reader.doubts[0].args) from None
-    need(not state.is_first)
+        raise (
+            reader.ambiguities[0] if is_single else AmbiguityError(*reader.ambiguities[0].args)
+        ) from None
+    require(not state.is_first)
     return state
 
 
-class _Reader:
+def _normalise(text: str) -> str:
+    """Rewrite paraphrases to the few forms that the clauses read."""
+    for old, new in _COMPILED:
+        text = " ".join(old.sub(new, text).split())
+    return text
+
+
+class _ClauseParser:
     def __init__(self, words: list[str]) -> None:
         self._words, self._dead_ends = words, set[int]()
-        self.doubts: list[DoubtError] = []
+        self.ambiguities: list[AmbiguityError] = []
 
     def skip_opening(self, start: int) -> int:
         opening = _OPENING.match(" ".join(self._words[start:]))
         return start + (len(opening[0].split()) if opening else 0)
 
-    def follow_from(self, start: int, state: State) -> State:
+    def execute_from(self, start: int, state: ParseState) -> ParseState:
         """Try each joint as the clause's end, nearest first: "and" also joins nouns."""
         words, start = self._words, self.skip_opening(start)
         if start == len(words):
             return state
-        need(start not in self._dead_ends)
+        require(start not in self._dead_ends)
         for end in range(start + 1, min(start + MAX_CLAUSE_WORDS, len(words)) + 1):
             if end == len(words) or words[end] in _JOINTS:
                 try:
-                    return self.follow_from(end, _clause(" ".join(words[start:end]), state))
-                except DoubtError as doubt:
-                    self.doubts.append(doubt)
-                except NotPlainError:
+                    return self.execute_from(end, _clause(" ".join(words[start:end]), state))
+                except AmbiguityError as doubt:
+                    self.ambiguities.append(doubt)
+                except NoParseError:
                     pass
                 if words[end : end + 1] == ["."]:
                     break
         self._dead_ends.add(start)
-        raise NotPlainError
+        raise NoParseError
 
 
-def _clause(clause: str, state: State) -> State:
+def _clause(clause: str, state: ParseState) -> ParseState:
     if match(_IDLE, clause):
         return state
     readers = _refill, _remove, _switch, _recolour, _move, _resize, _extend, _with_blocks, build
     for reader in readers:
-        with suppress(NotPlainError):
+        with suppress(NoParseError):
             return reader(clause, state)
-    raise NotPlainError
+    raise NoParseError
 
 
-def _remove(clause: str, state: State) -> State:
+def _remove(clause: str, state: ParseState) -> ParseState:
     if match(rf"(?:clear|empty|wipe|reset)(?: out)? {GRID}(?: clean)?", clause):
         return state.remove(state.world)
     if kept := match("(?:keep only|leave only|only keep) (.+)", clause):
@@ -121,7 +219,7 @@ def _remove(clause: str, state: State) -> State:
     return state.remove(_blocks(found[1], state))
 
 
-def _recolour(clause: str, state: State) -> State:
+def _recolour(clause: str, state: ParseState) -> ParseState:
     swap = "(?:replace|change|switch|convert|turn|paint|colour|make)(?: out| the colour of)?"
     found = match_any(
         clause,
@@ -135,7 +233,7 @@ def _recolour(clause: str, state: State) -> State:
     return _fill(thing, them.cells, state.remove(them.cells))
 
 
-def _switch(clause: str, state: State) -> State:
+def _switch(clause: str, state: ParseState) -> ParseState:
     """Give each of two groups of blocks the other's colour."""
     aspect = "(?:the )?(?:(colou?rs?)|places?|positions?) of "
     found = match_any(
@@ -143,16 +241,16 @@ def _switch(clause: str, state: State) -> State:
     )
     one, other = _blocks(found[2], state), _blocks(found[3], state)
     colours = [{state.world[cell] for cell in cells} for cells in (one, other)]
-    need(len(colours[0]) == len(colours[1]) == 1 and colours[0] != colours[1])
+    require(len(colours[0]) == len(colours[1]) == 1 and colours[0] != colours[1])
     state = state.remove(one + other).place(one, *colours[1]).place(other, *colours[0])
     if not found[1] and len(one) != len(other):
         state = state.asking("They differ in size. Is it right to swap only their colours?")
     return state.having_placed(one + other)
 
 
-def _refill(clause: str, state: State) -> State:
+def _refill(clause: str, state: ParseState) -> ParseState:
     """Build where the clause before removed."""
-    need(state.removed)
+    require(state.removed)
     them = "(?: all| each| both)?(?: 1)?(?: of)?(?: it| them| those)?(?: all)?"
     there = "in (?:its|their|the same) (?:place|spot|position)s?|instead|where (?:it was|they were)"
     found = match_any(
@@ -164,15 +262,15 @@ def _refill(clause: str, state: State) -> State:
     return _fill(thing._replace(number=None) if "each" in clause else thing, state.removed, state)
 
 
-def _fill(thing: Thing, cells: Sequence[Cell], state: State) -> State:
-    need(thing.number in (None, len(cells)))
-    need(thing.shape in (None, "tower" if spread(cells) == [1] else "row"))
+def _fill(thing: ObjectSpec, cells: Sequence[Cell], state: ParseState) -> ParseState:
+    require(thing.number in (None, len(cells)))
+    require(thing.shape in (None, "tower" if is_column(cells) else "row"))
     if thing.colour is None:
-        raise NotPlainError
+        raise NoParseError
     return state.place(cells, thing.colour)
 
 
-def _move(clause: str, state: State) -> State:
+def _move(clause: str, state: ParseState) -> ParseState:
     found = match_any(
         clause,
         rf"(?:move|shift|slide) {_THEM} (?:by )?{_AMOUNT} {_TOWARDS}",
@@ -186,23 +284,23 @@ def _move(clause: str, state: State) -> State:
     return state.having_placed(moved)
 
 
-def _resize(clause: str, state: State) -> State:
+def _resize(clause: str, state: ParseState) -> ParseState:
     """Make towers taller or shorter."""
     if alike := match("make (.+) as (?:tall|high) as (.+)", clause):
-        need(spread(other := _blocks(alike[2], state)) == [1] and len(pieces(other)) == 1)
+        require(is_column(other := _blocks(alike[2], state)) and len(components(other)) == 1)
         clause = f"make {alike[1]} {len(other)} tall"
     elif doubled := match("double (?:the height of )?(.+)", clause):
-        need(len(pieces(tower := _blocks(doubled[1], state))) == 1)
+        require(len(components(tower := _blocks(doubled[1], state))) == 1)
         clause = f"make {doubled[1]} {len(tower)} taller"
     found = match_any(
         clause,
         rf"make {_THEM} {_AMOUNT} (?P<how>taller|higher|shorter|lower|tall|high)",
         rf"(?P<how>raise|grow|heighten|increase|extend|shorten|lower) {_THEM}(?: up)? by {_AMOUNT}",
     )
-    towers, how = pieces(_blocks(found["them"], state)), found["how"]
-    need(all(spread(tower) in ([], [1]) for tower in towers))
+    towers, how = components(_blocks(found["them"], state)), found["how"]
+    require(all(varying_axes(tower) in ([], [1]) for tower in towers))
     # "Raise the block" could mean to move it.
-    need(clause.startswith("make") or re.search("tower|column|stack", clause))
+    require(clause.startswith("make") or re.search("tower|column|stack", clause))
     placed: list[Cell] = []
     for tower in towers:
         growth = _amount(found) * (-1 if how in ("shorter", "shorten", "lower") else 1)
@@ -210,12 +308,14 @@ def _resize(clause: str, state: State) -> State:
         if growth < 0:
             state = state.remove(tower[growth:])
         elif growth:
-            state = attach(Thing(None, state.world[tower[-1]], growth), Referent(tower), UP, state)
+            state = attach(
+                ObjectSpec(None, state.world[tower[-1]], growth), Referent(tower), UP, state
+            )
             placed += state.placed
     return state.having_placed(placed)
 
 
-def _extend(clause: str, state: State) -> State:
+def _extend(clause: str, state: ParseState) -> ParseState:
     found = match_any(
         clause,
         rf"(?:extend|continue|lengthen) {_THEM} {_TOWARDS} (?:by|with) (?P<more>.+)",
@@ -223,18 +323,18 @@ def _extend(clause: str, state: State) -> State:
     )
     way = WAYS[found["way"]]
     ends = furthest(_blocks(found["them"], state), way)
-    need(len(ends) == 1)
+    require(len(ends) == 1)
     return attach(read_thing(found["more"]), Referent(ends), way, state)
 
 
-def _with_blocks(clause: str, state: State) -> State:
+def _with_blocks(clause: str, state: ParseState) -> ParseState:
     """Read "VERB something with THING"."""
     verbs = "top|cap|cover|surround|connect|join|link|fill|line"
     found = match_any(clause, f"({verbs})(?: in)? (.+) (?:with|using) (.+)")
     verb, phrase, thing = found[1], found[2], read_thing(found[3])
-    if (edge := match(places.EDGE, phrase)) and thing.colour and not thing.number:
-        need(verb in ("fill", "line", "cover") and thing.shape in (None, "row"))
-        return state.place(places.along_edge(SIDEWAYS[edge[1]]), thing.colour)
+    if (edge := match(EDGE, phrase)) and thing.colour and not thing.number:
+        require(verb in ("fill", "line", "cover") and thing.shape in (None, "row"))
+        return state.place(along_edge(SIDEWAYS[edge[1]]), thing.colour)
     if verb in ("top", "cap", "cover"):
         return attach(thing, read_referent(phrase, state), UP, state)
     if verb == "surround":
@@ -243,10 +343,10 @@ def _with_blocks(clause: str, state: State) -> State:
         return bridge(thing, phrase.replace(" to the ", " and the "), state)
     if gap := match("the (?:gap|space|hole) (?:in between|between|in) (.+)", phrase):
         return bridge(thing, gap[1], state)
-    raise NotPlainError
+    raise NoParseError
 
 
-def _blocks(phrase: str, state: State) -> list[Cell]:
+def _blocks(phrase: str, state: ParseState) -> list[Cell]:
     return read_referent(phrase, state).cells
 
 

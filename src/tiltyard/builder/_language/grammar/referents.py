@@ -1,42 +1,57 @@
-"""Which blocks a phrase such as "the top two blocks of the tallest tower" names."""
+"""Which cells or blocks a phrase names: "the north edge", "the top of the tallest tower"."""
 
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from itertools import product
+from typing import NamedTuple, TypeAlias
 
-from tiltyard.builder._language.grammar.places import COORDINATES, read_spot
 from tiltyard.builder._language.grammar.state import (
     COLOUR,
     GRID,
     NUMBER,
     SIDE,
+    SIDEWAYS,
     WAY,
     WAYS,
-    AbsentError,
-    DoubtError,
-    NotPlainError,
-    State,
+    AmbiguityError,
+    NoParseError,
+    NoReferentError,
+    ParseState,
     colour_number,
     first_group,
     match,
-    need,
-    spread,
+    require,
     take,
 )
 from tiltyard.builder._language.scene import (
+    CENTRE,
+    CORNERS,
     DOWN,
     EAST,
     NORTH,
     SOUTH,
     UP,
     WEST,
+    Scene,
+    components,
+    floating,
+    is_column,
+    is_line,
+    line,
     neighbours,
-    pieces,
-    reach,
+    projection,
     step,
+    varying_axes,
 )
-from tiltyard.builder._language.words import ORDINALS
-from tiltyard.worlds.voxel._grid import GROUND, Cell
+from tiltyard.builder._language.text import ORDINALS
+from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell, in_zone
+
+EDGE = rf"the (?:entire |whole )?({SIDE})(?: most)? (?:edge|side|border)(?: of {GRID})?"
+COORDINATES = r"cell(?: (?:minus )?\d{1,3}){3}"
+
+_AT = "(?:in|at|on|into|from|to) (?:the )?"
+_DEPTHS = {"north": NORTH, "back": NORTH, "far": NORTH, "top": NORTH, "upper": NORTH}
+_DEPTHS |= dict.fromkeys(("south", "front", "near", "bottom", "lower"), SOUTH)
 
 Units: TypeAlias = list[list[Cell]]  # blocks, towers, rows or structures
 
@@ -59,12 +74,7 @@ _OUTERMOST_AFTER = (
     rf"(?:(?:furthest(?: to the)?|closest to(?: the)?|(?:on|to|in|at) the(?: far)?) ({SIDE})"
     r"|(?:on|at)(?: the)? (top|bottom)|furthest (up|down)|(top|bottom) most)(?: side)?$"
 )
-_QUANTIFIERS: dict[str, Literal["each", "all"]] = {
-    "each": "each",
-    "every": "each",
-    "both": "all",
-    "all": "all",
-}
+_QUANTIFIERS = {"each": "each", "every": "each", "both": "all", "all": "all"}
 _IDLE_WORDS = (
     rf" (?:on|in|from|off) (?!the ground){GRID}$| (?:that|which)(?: (?:is|are|s)\b|(?= isn| aren))"
     rf"|(?:the )?colour (?={COLOUR})|\b(?:horizontal|single) |(?<=most) up\b| you (?:can )?see"
@@ -74,21 +84,67 @@ _LEVEL = f"(?:the )?(?:ground|(?:ground|bottom(?: most)?|(?P<nth>{_ORDINAL})) (?
 _MAX_DEPTH = 4
 
 
+def read_spot(phrase: str) -> Cell:
+    """Read the centre, a corner, the middle of an edge, or coordinates."""
+    if match(_AT + COORDINATES, phrase):
+        x, y, z = map(int, phrase.replace("minus ", "-").split()[-3:])
+        if not in_zone(x, y, z):
+            raise NoReferentError(f"({x}, {y}, {z}) is outside the build zone. Where do you mean?")
+        return x, y, z
+    of_the_grid = rf"(?: square| cell| tile| spot)?(?: of {GRID})?"
+    if match(rf"{_AT}(?:exact )?(?:middle|centre){of_the_grid}", phrase):
+        return CENTRE
+    corner = (
+        rf"{_AT}(?:far )?({'|'.join(_DEPTHS)}) (east|west|left|right)(?: most| hand)?(?: corner)?"
+    )
+    if found := match(corner + of_the_grid, phrase):
+        return step(step(CENTRE, _DEPTHS[found[1]], RADIUS), SIDEWAYS[found[2]], RADIUS)
+    if found := match(rf"{_AT}(?:middle|centre) of {EDGE}", phrase):
+        return step(CENTRE, SIDEWAYS[found[1]], RADIUS)
+    raise NoParseError
+
+
+def read_corners(phrase: str, world: Scene) -> list[Cell]:
+    """Read "in each corner" or "in the empty corners". Other phrases give none."""
+    every = "(?:each|every|all|the(?= 4| [23]? ?(?:empty|free|remaining|other)| corners))"
+    kind = "(?: [234]| single)?( empty| free| remaining| other)?(?: [234])?"
+    found = match(
+        rf"(?:in|at|on) {every}(?: 1)?(?: of)?(?: the)?{kind} corners?(?: of {GRID})?", phrase
+    )
+    return [corner for corner in CORNERS if found and not (found[1] and corner in world)]
+
+
+def along_edge(side: Cell, count: int = WIDTH) -> list[Cell]:
+    way = SOUTH if side[0] else EAST
+    return line(step(step(CENTRE, side, RADIUS), way, -(count // 2)), way, count)
+
+
+def box_at(spot: Cell, size: Cell) -> list[Cell]:
+    """Centre a box on the spot, and push it back inside the zone."""
+    west, _, north = (
+        max(-RADIUS, min(at - side // 2, RADIUS + 1 - side))
+        for at, side in zip(spot, size, strict=True)
+    )
+    corners = product(range(west, west + size[0]), [spot[1]], range(north, north + size[2]))
+    require(size[0] <= WIDTH and size[2] <= WIDTH)
+    return [cell for corner in corners for cell in line(corner, UP, size[1])]
+
+
 class Referent(NamedTuple):
     cells: list[Cell]
-    quantifier: Literal["each", "all"] | None = None
+    quantifier: str | None = None  # "each" or "all"
 
 
-def read_referent(phrase: str, state: State, depth: int = 0) -> Referent:
-    need(depth < _MAX_DEPTH)
+def read_referent(phrase: str, state: ParseState, depth: int = 0) -> Referent:
+    require(depth < _MAX_DEPTH)
     phrase = re.sub(r"\b(cube|square)(?=s\b)|\bcube\b", "block", phrase)
     phrase = re.sub(r"vertical (?:line|row|tower|column|stack)", "tower", phrase)
     phrase = re.sub(_IDLE_WORDS, "", phrase)
     quantifier = _QUANTIFIERS.get(phrase.partition(" ")[0])
     if match(_RECENT, phrase) and state.placed:
         named = re.findall(COLOUR, phrase)
-        need(len(state.placed) == 1 or not phrase.endswith(("block", " 1")))
-        need(all(state.world[state.placed[0]] == colour_number(word) for word in named))
+        require(len(state.placed) == 1 or not phrase.endswith(("block", " 1")))
+        require(all(state.world[state.placed[0]] == colour_number(word) for word in named))
         return Referent(list(state.placed), quantifier)
     if found := match("(.+) (?:except(?: for)?|but(?: not)?|apart from|other than) (.+)", phrase):
         whole, kept = (read_referent(part, state, depth + 1) for part in found.groups())
@@ -102,12 +158,12 @@ def read_referent(phrase: str, state: State, depth: int = 0) -> Referent:
         one, other = (read_referent(part, state, depth + 1) for part in found.groups())
         return Referent(list(dict.fromkeys(one.cells + other.cells)), one.quantifier)
     if match("everything|all|it all|the lot|all of (?:it|them)|them all", phrase):
-        need(state.is_first or phrase == "everything")
+        require(state.is_first or phrase == "everything")
         return Referent(list(state.world), "all")
     if found := match("(?:both|the 2|the|each) ends? of (.+)", phrase):
-        line = _line(read_referent(found[1], state, depth + 1).cells)
-        need("the end " not in phrase)
-        return Referent([line[0], line[-1]], "each")
+        ordered = sorted(read_referent(found[1], state, depth + 1).cells)
+        require(is_line(ordered) and "the end " not in phrase)
+        return Referent([ordered[0], ordered[-1]], "each")
     phrase, pool = _narrow(phrase, state, depth)
     units = _units(phrase, pool, state)
     if re.search(r"\b(?:towers|columns|stacks)\b", phrase):
@@ -115,11 +171,11 @@ def read_referent(phrase: str, state: State, depth: int = 0) -> Referent:
     return Referent([cell for unit in units for cell in unit], quantifier)
 
 
-def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
+def _narrow(phrase: str, state: ParseState, depth: int) -> tuple[str, list[Cell]]:
     """Apply what follows the noun, such as "of the red tower" or "on the ground"."""
     world = state.world
     if found := match(rf"(.+) from the ({WAY}|ground)( (?:of|in) .+)?", phrase):
-        need(re.search(_ORDINAL, found[1]))
+        require(re.search(_ORDINAL, found[1]))
         phrase = f"{found[1]} {found[2].replace('ground', 'bottom')}{found[3] or ''}"
     phrase = re.sub(
         r"(?:level|layer) ([1-9])$", lambda nth: f"the {ORDINALS[int(nth[1]) - 1]} level", phrase
@@ -139,21 +195,27 @@ def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
     if found := match(f"(.+?) ({spot})", phrase):
         x, _, z = read_spot(found[2])
         column = [cell for cell in world if (cell[0], cell[2]) == (x, z)]
-        need(all(spread(piece) in ([], [1]) for piece in pieces(world) if set(piece) & set(column)))
+        require(
+            all(
+                varying_axes(piece) in ([], [1])
+                for piece in components(world)
+                if set(piece) & set(column)
+            )
+        )
         return found[1], column
     # "The top block on the tower" is part of it, but "the block on the tower" is not.
     on = "on" if not re.search(rf"\b(?:{WAY}|{_ORDINAL}|middle)\b", phrase) else "on top of"
     relation = rf"on top of|{on}|above|under|(?:to the )?({SIDE}) of"
     if found := match(rf"(.*?\b(?:{_NOUN}|{COLOUR})) ({relation}) (the .+)", phrase):
         way = WAYS[found[3]] if found[3] else DOWN if found[2] == "under" else UP
-        need(cells := read_referent(found[4], state, depth + 1).cells)
+        require(cells := read_referent(found[4], state, depth + 1).cells)
         if found[3] and re.search("s$|every|each", found[1]):
-            limit = max(reach(cell, way) for cell in cells)
-            return found[1], [cell for cell in world if reach(cell, way) > limit]
+            limit = max(projection(cell, way) for cell in cells)
+            return found[1], [cell for cell in world if projection(cell, way) > limit]
         return found[1], _beyond(cells, way, state)
     if found := match("(.+?) (?:of|in|from|off|on) (?:each|every) (.+)", phrase):
-        need(match(f"(?:{COLOUR} )?(?:tower|column|stack)", found[2]))
-        towers = pieces(read_referent(f"every {found[2]}", state, depth + 1).cells, (UP, DOWN))
+        require(match(f"(?:{COLOUR} )?(?:tower|column|stack)", found[2]))
+        towers = components(read_referent(f"every {found[2]}", state, depth + 1).cells, (UP, DOWN))
         return "all", [
             cell for tower in towers for unit in _units(found[1], tower, state) for cell in unit
         ]
@@ -166,10 +228,10 @@ def _narrow(phrase: str, state: State, depth: int) -> tuple[str, list[Cell]]:
     return phrase, list(world)
 
 
-def _units(phrase: str, pool: list[Cell], state: State) -> Units:
+def _units(phrase: str, pool: list[Cell], state: ParseState) -> Units:
     """Read a noun with the words that qualify it, in any order."""
     said = phrase
-    need(not match(f"any(?: {COLOUR})? block", phrase))  # one of them, or all?
+    require(not match(f"any(?: {COLOUR})? block", phrase))  # one of them, or all?
     every, phrase = take(
         r"^(?:each|every|all|both|any|everything|anything)(?: 1(?= of))?(?: of)?", phrase
     )
@@ -179,7 +241,7 @@ def _units(phrase: str, pool: list[Cell], state: State) -> Units:
     _, phrase = take(rf"{COLOUR}(?:(?: and| or)? {COLOUR})*(?: coloured)?", phrase)
     noun, phrase = take(rf"(?!1 \w){_NOUN}", phrase)
     count, phrase = take(NUMBER, phrase)
-    need(noun or colours or every or count or match("top|bottom", phrase))
+    require(noun or colours or every or count or match("top|bottom", phrase))
     word = noun[0] if noun else "block"
     kind = next(kind for kind, words in _NOUNS.items() if match(f"(?:{words})s?", word))
     is_plural = bool(every) or len(colours) > 1 or word.endswith("s") or not (noun or phrase)
@@ -188,7 +250,7 @@ def _units(phrase: str, pool: list[Cell], state: State) -> Units:
     choose = _chooser("top" if (phrase, kind) == ("tallest", "block") else phrase, wanted, state)
     for colour in colours:
         if colour_number(colour) not in state.world.values():
-            raise AbsentError(f"There is no {colour} block. Which blocks do you mean?")
+            raise NoReferentError(f"There is no {colour} block. Which blocks do you mean?")
     numbers = {colour_number(colour) for colour in colours}
     units = choose(
         _group([c for c in pool if not numbers or state.world[c] in numbers], kind, state)
@@ -198,37 +260,41 @@ def _units(phrase: str, pool: list[Cell], state: State) -> Units:
         units = [unit for unit in units if len(unit) > 1] or units
     if size and size[1]:
         units = [unit for unit in units if len(unit) == int(size[1])]
-    need(units)
-    if wanted == 1 and len(pieces(cell for unit in units for cell in unit)) > 1 and len(units) > 1:
-        raise DoubtError(f"There are {len(units)} such {kind}s. Which one do you mean?")
-    if word == "1" and said != "1" and not phrase and spread(unit[0] for unit in units) == [1]:
+    require(units)
+    if (
+        wanted == 1
+        and len(components(cell for unit in units for cell in unit)) > 1
+        and len(units) > 1
+    ):
+        raise AmbiguityError(f"There are {len(units)} such {kind}s. Which one do you mean?")
+    if word == "1" and said != "1" and not phrase and is_column(unit[0] for unit in units):
         return [[unit[0] for unit in units]]  # "the blue one", said of a tower
-    need(wanted in (None, len(units)))
+    require(wanted in (None, len(units)))
     return units
 
 
-def _group(cells: list[Cell], kind: str, state: State) -> Units:
+def _group(cells: list[Cell], kind: str, state: ParseState) -> Units:
     if kind == "block":
         return [[cell] for cell in cells]
     if kind == "layer":
         return [[cell for cell in cells if cell[1] == y] for y in {cell[1] for cell in cells}]
     if kind == "structure":
-        return pieces(cells)
+        return components(cells)
     if kind == "row":
-        runs = pieces(cells, (EAST, WEST)) + pieces(cells, (NORTH, SOUTH))
+        runs = components(cells, (EAST, WEST)) + components(cells, (NORTH, SOUTH))
         return [run for run in runs if len(run) > 1]
-    towers = pieces(cells, (UP, DOWN))
+    towers = components(cells, (UP, DOWN))
     return [tower for tower in towers if len(tower) > 1] + [
         tower for tower in towers if len(tower) == 1 and _stands_alone(tower[0], state)
     ]
 
 
-def _chooser(words: str, wanted: int | None, state: State) -> Callable[[Units], Units]:
+def _chooser(words: str, wanted: int | None, state: ParseState) -> Callable[[Units], Units]:
     """Read what is left of a noun phrase, which picks among the units."""
     if not words:
         return lambda units: units
     if words == "floating":
-        afloat = {c for p in pieces(state.world) if min(y for _, y, _ in p) > GROUND for c in p}
+        afloat = floating(state.world)
         return lambda units: [unit for unit in units if afloat.issuperset(unit)]
     if match("middle|centre", words):
         return _middle
@@ -240,14 +306,16 @@ def _chooser(words: str, wanted: int | None, state: State) -> Callable[[Units], 
         return lambda units: _nth(units, ORDINALS.index(found[1]), WAYS[found[2]])
     if outermost := match(_OUTERMOST, words) or match(_OUTERMOST_AFTER, words):
         way = WAYS[first_group(outermost)]
-        return lambda units: _best(units, lambda unit: max(reach(c, way) for c in unit), wanted)
-    raise NotPlainError
+        return lambda units: _best(
+            units, lambda unit: max(projection(c, way) for c in unit), wanted
+        )
+    raise NoParseError
 
 
-def _best(units: Units, merit: Callable[[list[Cell]], int], wanted: int | None) -> Units:
+def _best(units: Units, key: Callable[[list[Cell]], int], wanted: int | None) -> Units:
     """The best few, with all that tie with them."""
-    merits = sorted(map(merit, units), reverse=True)[: wanted or 1]
-    return [unit for unit in units if merit(unit) >= merits[-1]]
+    scores = sorted(map(key, units), reverse=True)[: wanted or 1]
+    return [unit for unit in units if key(unit) >= scores[-1]]
 
 
 def _shortest(units: Units, wanted: int | None) -> Units:
@@ -258,21 +326,16 @@ def _shortest(units: Units, wanted: int | None) -> Units:
 
 
 def _nth(units: Units, number: int, way: Cell) -> Units:
-    places = sorted({reach(unit[0], way) for unit in units}, reverse=True)
-    return [unit for unit in units if [reach(unit[0], way)] == places[number : number + 1]]
+    places = sorted({projection(unit[0], way) for unit in units}, reverse=True)
+    return [unit for unit in units if [projection(unit[0], way)] == places[number : number + 1]]
 
 
 def _middle(units: Units) -> Units:
-    need(len(units) % 2 and len(spread(unit[0] for unit in units)) == 1)
+    require(len(units) % 2 and len(varying_axes(unit[0] for unit in units)) == 1)
     return [sorted(units)[len(units) // 2]]
 
 
-def _line(cells: list[Cell]) -> list[Cell]:
-    need(len(spread(cells)) == 1 and len(pieces(cells)) == 1)
-    return sorted(cells)
-
-
-def _beyond(cells: list[Cell], way: Cell, state: State) -> list[Cell]:
+def _beyond(cells: list[Cell], way: Cell, state: ParseState) -> list[Cell]:
     """The blocks that follow on from these, without a gap."""
     found = []
     for cell in cells:
@@ -281,5 +344,5 @@ def _beyond(cells: list[Cell], way: Cell, state: State) -> list[Cell]:
     return found
 
 
-def _stands_alone(cell: Cell, state: State) -> bool:
+def _stands_alone(cell: Cell, state: ParseState) -> bool:
     return cell[1] == GROUND and state.world.keys().isdisjoint(neighbours(cell))

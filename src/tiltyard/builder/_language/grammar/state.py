@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, World
+from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, Scene
 from tiltyard.worlds.voxel._grid import COLOURS, Cell, in_zone
 
 SIDEWAYS = {"north": NORTH, "east": EAST, "south": SOUTH, "west": WEST, "left": WEST, "right": EAST}
@@ -21,53 +21,55 @@ GRID = "(?:the )?(?:whole |entire )?(?:grid|ground|world|area)"
 CELLS = "(?:block|space|square|cell|step|tile|unit|level)s?"
 
 
-class NotPlainError(Exception):
+class NoParseError(Exception):
     """The words are outside the grammar, or could mean several things."""
 
 
-class DoubtError(Exception):
+class AmbiguityError(Exception):
     """The words are understood, but do not fit the world. The argument is the question to ask."""
 
 
-class AbsentError(DoubtError):
+class NoReferentError(AmbiguityError):
     """The words name a colour or a cell that is not there, so no guess would be right."""
 
 
 @dataclass(frozen=True)
-class State:
-    world: World
+class ParseState:
+    world: Scene
     placed: tuple[Cell, ...] = ()  # by the clause before
     removed: tuple[Cell, ...] = ()
     question: str | None = None
     is_first: bool = True
-    is_adrift: bool = False  # the clause before named no place, so the next may name it for both
+    is_unanchored: bool = (
+        False  # the clause before named no place, so the next may name it for both
+    )
 
-    def place(self, cells: Iterable[Cell], colour: int) -> "State":
+    def place(self, cells: Iterable[Cell], colour: int) -> "ParseState":
         cells = tuple(dict.fromkeys(cells))
         inside = tuple(cell for cell in cells if in_zone(*cell))
-        need(inside and self.world.keys().isdisjoint(inside))
+        require(inside and self.world.keys().isdisjoint(inside))
         world = self.world | dict.fromkeys(inside, colour)
-        state = State(world, inside, (), self.question, is_first=False)
+        state = ParseState(world, inside, (), self.question, is_first=False)
         if inside != cells:
             return state.asking("That does not fit in the build zone. Is it right to cut it short?")
         return state
 
-    def remove(self, cells: Iterable[Cell]) -> "State":
+    def remove(self, cells: Iterable[Cell]) -> "ParseState":
         gone = dict.fromkeys(cells)
         world = {cell: colour for cell, colour in self.world.items() if cell not in gone}
-        return State(world, (), tuple(gone), self.question, is_first=False)
+        return ParseState(world, (), tuple(gone), self.question, is_first=False)
 
-    def having_placed(self, cells: Iterable[Cell]) -> "State":
+    def having_placed(self, cells: Iterable[Cell]) -> "ParseState":
         """Count several placings as one, which "them" can name."""
         return replace(self, placed=tuple(cell for cell in cells if cell in self.world))
 
-    def asking(self, question: str) -> "State":
+    def asking(self, question: str) -> "ParseState":
         return replace(self, question=self.question or question)
 
 
-def need(condition: object) -> None:
+def require(condition: object) -> None:
     if not condition:
-        raise NotPlainError
+        raise NoParseError
 
 
 def match(pattern: str, phrase: str) -> re.Match[str] | None:
@@ -79,7 +81,7 @@ def match_any(phrase: str, *patterns: str) -> re.Match[str]:
     for pattern in patterns:
         if found := match(pattern, phrase):
             return found
-    raise NotPlainError
+    raise NoParseError
 
 
 def take(pattern: str, phrase: str) -> tuple[re.Match[str] | None, str]:
@@ -96,8 +98,3 @@ def first_group(found: re.Match[str]) -> str:
 
 def colour_number(word: str) -> int:
     return COLOURS.index(word) + 1
-
-
-def spread(cells: Iterable[Cell]) -> list[int]:
-    """The axes along which the cells differ."""
-    return [axis for axis, values in enumerate(zip(*cells, strict=True)) if len(set(values)) > 1]

@@ -1,1 +1,0 @@
-"""Made-up instructions with known results, which teach what the real rows are too few for."""

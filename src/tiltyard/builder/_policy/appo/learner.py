@@ -1,0 +1,135 @@
+"""The learner: PPO's clipped update, on V-trace's correction for rollouts of older weights."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from tiltyard.builder._policy.appo.actors import Rollout
+from tiltyard.builder._policy.appo.config import AppoConfig
+from tiltyard.builder._policy.appo.networks import ActorCritic
+from tiltyard.builder._policy.observations import Floats
+
+_MIN_ENTROPY_SCALE = 0.3  # a policy with no entropy left goes round in circles
+_MOMENTS = ("exp_avg", "exp_avg_sq")
+
+
+class AppoLosses(NamedTuple):
+    value_loss: float
+    entropy: float
+    clipped: float  # the fraction of steps whose ratio was past the clip
+
+
+def v_trace(
+    values: Floats, rewards: Floats, discounts: Floats, ratios: Floats, decay: float
+) -> tuple[Floats, Floats]:
+    """Return the values' targets and the advantages (Espeholt et al. 2018, both bars at 1).
+
+    Arrays are (time, n), and `values` has one more step. `ratios` are the importance ratios of
+    the learner to the actor. PPO's objective weighs by them, so the advantages here do not.
+    """
+    weights, targets = np.minimum(ratios, 1), values.copy()
+    advantages = np.empty_like(rewards)
+    for t in reversed(range(len(rewards))):
+        later = values[t + 1] + decay * (targets[t + 1] - values[t + 1])
+        advantages[t] = rewards[t] + discounts[t] * later - values[t]
+        targets[t] = values[t] + weights[t] * advantages[t]
+    return targets[:-1], advantages
+
+
+class AppoLearner:
+    def __init__(self, config: AppoConfig, seed: int, device: torch.device) -> None:
+        torch.manual_seed(seed)
+        self.network = ActorCritic(config.network, config.width, config.channels).to(device)
+        self.updates = 0
+        self._config, self._device = config, device
+        self._optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-6, foreach=True)
+
+    def weights(self) -> Floats:
+        return torch.nn.utils.parameters_to_vector(self.network.parameters()).numpy(force=True)
+
+    def learn(self, rollouts: Sequence[Rollout], progress: float) -> AppoLosses:
+        """Go through rollouts in batches of whole trajectories. `progress` runs from 0 to 1."""
+        config, rollout = self._config, _concatenate(rollouts)
+        scale = 1 - progress if config.anneal else 1.0
+        self._optimiser.param_groups[0]["lr"] = config.learning_rate * scale
+        entropy_weight = config.entropy_weight * max(scale, _MIN_ENTROPY_SCALE)
+        count = len(rollout.hidden_state)
+        batches = max(1, round(count * config.rollout / config.batch))
+        edges = np.linspace(0, count, min(batches, count) + 1).astype(int)
+        losses = [
+            self._update(rollout, slice(first, last), entropy_weight)
+            for _ in range(config.epochs)
+            for first, last in pairwise(edges)
+        ]
+        return AppoLosses(*np.mean(losses, axis=0).tolist())
+
+    def _update(self, rollout: Rollout, part: slice, entropy_weight: float) -> AppoLosses:
+        config, put = self._config, self._put
+        obs = {name: put(each[:, part]) for name, each in rollout.obs.items()}
+        is_first = rollout.is_first[:, part]
+        logits, values, _ = self.network(obs, put(rollout.hidden_state[part]), put(is_first))
+        log_probs = logits[:-1].permute(2, 0, 1).log_softmax(0)  # moves first is much quicker
+        chosen = log_probs.gather(0, put(rollout.moves[None, :, part]))[0]
+        ratios = (chosen - put(rollout.log_probs[:, part])).exp()
+
+        discounts = np.float32(config.discount) * ~is_first[1:]
+        targets, advantages = v_trace(
+            values.numpy(force=True),
+            rollout.rewards[:, part],
+            discounts,
+            ratios.numpy(force=True),
+            config.trace_decay,
+        )
+        normalised = put((advantages - advantages.mean()) / (advantages.std() + 1e-6))
+        clipped = ratios.clamp(1 / (1 + config.clip), 1 + config.clip)
+        policy_loss = -torch.minimum(ratios * normalised, clipped * normalised).mean()
+
+        old, goal = put(rollout.values[:, part]), put(targets)
+        near_old = old + (values[:-1] - old).clamp(-config.value_clip, config.value_clip)
+        value_loss = torch.maximum((values[:-1] - goal) ** 2, (near_old - goal) ** 2).mean()
+        entropy = -(log_probs.exp() * log_probs).sum(0).mean()
+
+        self._optimiser.zero_grad()
+        (policy_loss + config.value_weight * value_loss - entropy_weight * entropy).backward()
+        if config.max_gradient:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), config.max_gradient)
+        self._optimiser.step()
+        self.updates += 1
+        clip_fraction = (clipped != ratios).float().mean()
+        return AppoLosses(value_loss.item(), entropy.item(), clip_fraction.item())
+
+    def _put(self, array: NDArray[Any]) -> torch.Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def parameters(self) -> dict[str, Floats]:
+        return {name: each.numpy(force=True) for name, each in self.network.named_parameters()}
+
+    def state(self) -> dict[str, Floats]:
+        """Return the parameters and Adam's averages."""
+        return self.parameters() | {
+            f"{name}.{moment}": self._optimiser.state[parameter][moment].numpy(force=True)
+            for name, parameter in self.network.named_parameters()
+            for moment in _MOMENTS
+        }
+
+    def restore(self, state: Mapping[str, Floats], updates: int) -> None:
+        """Raise KeyError or RuntimeError if the arrays do not fit."""
+        self.updates = updates
+        for name, parameter in self.network.named_parameters():
+            parameter.data.copy_(self._put(state[name]).view_as(parameter))
+            self._optimiser.state[parameter] = {
+                "step": torch.tensor(float(updates)),
+                **{m: self._put(state[f"{name}.{m}"]).float().view_as(parameter) for m in _MOMENTS},
+            }
+
+
+def _concatenate(rollouts: Sequence[Rollout]) -> Rollout:
+    if len(rollouts) == 1:
+        return rollouts[0]
+    obs, *arrays, states = zip(*rollouts, strict=True)
+    joined = {name: np.concatenate([each[name] for each in obs], 1) for name in obs[0]}
+    return Rollout._make([joined, *(np.concatenate(a, 1) for a in arrays), np.concatenate(states)])
