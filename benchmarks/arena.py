@@ -27,8 +27,8 @@ import numpy as np
 import tiltyard
 import tiltyard.envs
 from tiltyard.core._registry import load_world
-from tiltyard.worlds.arena._batch import Batch, Stage
-from tiltyard.worlds.arena._sim.stepping import step_all
+from tiltyard.worlds.arena._batch import Batch, ChainLink
+from tiltyard.worlds.arena._rules.stepping import step_all
 
 Row = dict[str, Any]
 
@@ -148,13 +148,13 @@ def kernel_rate(tasks: Sequence[tiltyard.Task], steps: int = 400) -> float:
     """Play each task once, counting only the steps of episodes that are still running."""
     batch = Batch(len(tasks), load_world("arena").read_options({}))
     for slot, task in enumerate(tasks):
-        batch.start(slot, Stage(task, slot, 0))
+        batch.start(slot, ChainLink(task, slot, 0))
     actions = np.random.default_rng(0).integers(9, size=(steps // HOLD_STEPS, len(tasks)))
     rewards, outcomes = np.zeros(len(tasks)), np.zeros(len(tasks), np.int64)
     played, start = 0, process_time()
     for held in actions.repeat(HOLD_STEPS, axis=0):
         played += len(tasks) - np.count_nonzero(outcomes)
-        step_all(batch.sims, 0, len(tasks), held, rewards, outcomes)
+        step_all(batch.tables, 0, len(tasks), held, rewards, outcomes)
     return played / (process_time() - start)
 
 

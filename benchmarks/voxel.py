@@ -22,12 +22,12 @@ import tiltyard.envs
 from tiltyard.builder._figures import random_figure
 from tiltyard.builder._pipeline import carry_out
 from tiltyard.core._task import Task
+from tiltyard.worlds._vector_env import SimVectorEnv
 from tiltyard.worlds.voxel._grid import Grid, empty_grid
+from tiltyard.worlds.voxel._rules.commands import WALKING
+from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._score import score
 from tiltyard.worlds.voxel._scripted import ScriptedBuilder
-from tiltyard.worlds.voxel._sim.commands import WALKING
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._vector_env import VoxelVectorEnv
 
 DATA = Path(__file__).parents[2] / "shared/voxel"
 ENV_ID, EPISODE_STEPS = "tiltyard/Voxel-v0", 250
@@ -53,14 +53,14 @@ def steps_per_s(tasks: Sequence[Task], count: int | None, episodes: int, **optio
 
 
 def kernel_steps_per_s(tasks: Sequence[Task], count: int = 512, episodes: int = 15) -> float:
-    env = VoxelVectorEnv(count, tasks)
+    env = SimVectorEnv(count, tasks, world="voxel")
     actions = np.random.default_rng(0).integers(len(WALKING), size=(EPISODE_STEPS, count))
     rates = []
     for episode in range(episodes):
         env.reset(seed=episode)
         began = time.process_time()
         for row in actions:
-            step_worlds(env._worlds, WALKING.take(row))
+            step_worlds(env.sim.worlds, WALKING.take(row))
         rates.append(actions.size / (time.process_time() - began))
     return median(rates)
 

@@ -22,7 +22,7 @@ from tiltyard.builder._policy.policy import SubtaskPolicy, play_build, shipped_p
 from tiltyard.core._identity import derive_seed
 from tiltyard.worlds.voxel._grid import AIR, Grid, empty_grid, grid_index, to_grid
 from tiltyard.worlds.voxel._rows import read_rows
-from tiltyard.worlds.voxel._sim.state import START_POSE
+from tiltyard.worlds.voxel._rules.state import START_POSE
 from tiltyard.worlds.voxel._subtasks import plan_subtasks, shortfall
 
 REFERENCE = Path(__file__).parents[2] / "shared/voxel"

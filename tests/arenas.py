@@ -98,7 +98,7 @@ class Play:
 
     @property
     def sim(self):
-        return self.env._batch.tables()
+        return self.env._batch.slot_tables()
 
     @property
     def others(self):

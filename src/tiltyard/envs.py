@@ -9,28 +9,43 @@ from tiltyard.core._imports import require_extra
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
-__all__ = ["make_sb3_vec"]
+__all__ = ["make_sb3_vec", "register"]
 
-gymnasium.register(
-    "tiltyard/Arena-v0",
-    entry_point="tiltyard.worlds.arena._env:ArenaEnv",
-    vector_entry_point="tiltyard.worlds.arena._vector_env:ArenaVectorEnv",
-)
-gymnasium.register("tiltyard/Household-v0", "tiltyard.worlds.household._env:HouseholdEnv")
-gymnasium.register("tiltyard/Mario-v0", "tiltyard.worlds.mario._env:MarioEnv")
-gymnasium.register(
-    "tiltyard/Voxel-v0",
-    entry_point="tiltyard.worlds.voxel._env:VoxelEnv",
-    vector_entry_point="tiltyard.worlds.voxel._vector_env:VoxelVectorEnv",
-)
-gymnasium.register("tiltyard/Zelda-v0", "tiltyard.worlds.zelda._env:ZeldaEnv")
+
+def register(env_id: str, world: str) -> None:
+    """Give an installed world a Gymnasium id, for `make`, `make_vec` and `make_sb3_vec`.
+
+    Args:
+        env_id: The id, such as "Corridor-v0".
+        world: The world's name.
+    """
+    gymnasium.register(
+        env_id,
+        entry_point="tiltyard.worlds._env:SimEnv",
+        vector_entry_point="tiltyard.worlds._vector_env:SimVectorEnv",
+        kwargs={"world": world},
+    )
+
+
+for _world in "arena", "household", "mario", "voxel", "zelda":
+    register(f"tiltyard/{_world.title()}-v0", _world)
 
 
 def make_sb3_vec(env_id: str, num_envs: int = 1, **keywords: Any) -> "VecEnv":
     """Return what `gymnasium.make_vec` would, as a Stable-Baselines3 `VecEnv`.
 
-    The keywords are the environment's: `task`, `split`, its options and `render_mode`. Needs the
-    extra `train`.
+    Text is left out of the observations, since its networks cannot read it.
+
+    Args:
+        env_id: A registered id, such as "tiltyard/Arena-v0".
+        num_envs: The number of environments.
+        **keywords: Those of `make_vec`, except `autoreset_mode`.
+
+    Returns:
+        A `VecEnv` that steps as a `DummyVecEnv` of single environments would.
+
+    Raises:
+        InputError: If the extra `train` is not installed.
     """
     require_extra("train")
     from tiltyard.training._sb3 import SB3VecEnv

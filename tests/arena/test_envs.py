@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 from tiltyard import InputError
 from tiltyard.cli._demo import TEMPLATES
-from tiltyard.worlds.arena import _vector_env
+from tiltyard.core import _sim
 from tiltyard.worlds.arena._agents import HeuristicAgent, RandomAgent
 
 ID = "tiltyard/Arena-v0"
@@ -82,14 +82,13 @@ def test_a_bad_option_is_refused(options, words):
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 def test_the_vector_env_plays_as_single_ones_do_on_any_threads(mode, tmp_path, monkeypatch):
-    monkeypatch.setattr(_vector_env, "LEAST_SHARE_S", 1e-9)
+    monkeypatch.setattr(_sim, "MIN_THREAD_WORK_S", 1e-9)
     near = item("GoodGoal", (20, 6.3), 1)
     path = tmp_path / "chain.yaml"
     path.write_text(config(arena(AGENT, near, t=9, mergeNextArena="true"), arena(near, t=3)))
     settings = {"task": [BUSY, path, task(AGENT, t=4)], "hardTimeLimit": True, **SENSORS}
     ours = gymnasium.make_vec(ID, 7, threads=3, autoreset_mode=mode, **settings)
     plain = gymnasium.make_vec(ID, 7, "sync", {"autoreset_mode": mode}, **settings)
-    assert isinstance(ours, _vector_env.ArenaVectorEnv)
     assert data_equivalence(ours.reset(seed=5)[0], plain.reset(seed=5)[0], exact=True)
     passes = 0
     for actions in np.random.default_rng(0).integers(2, 6, size=(120, 7)):
@@ -107,7 +106,7 @@ def test_the_vector_env_plays_as_single_ones_do_on_any_threads(mode, tmp_path, m
                 for envs in (ours, plain):
                     envs.reset(options={"reset_mask": ended})
     assert passes > 10
-    with pytest.raises(ValueError, match="7 actions"):
+    with pytest.raises(ValueError, match="7 whole numbers from 0 to 8"):
         ours.step([-1] * 7)
     ours.close()
 

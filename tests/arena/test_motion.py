@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from tiltyard.worlds.arena._items import Tag
+from tiltyard.worlds.arena._rules.constants import Tag
 
 UNITY_TAGS = {"arena": Tag.ARENA, "goodGoal": Tag.GOOD_GOAL, "DataZone": Tag.DATA_ZONE}
 

@@ -3,7 +3,7 @@ import pytest
 from arenas import AGENT, GOAL, IDLE, WORLD, Play, item, lint, read, task, vector
 from pytest import approx
 
-from tiltyard.worlds.arena._sim.constants import SOLID
+from tiltyard.worlds.arena._rules.constants import SOLID
 
 OPTIONS = WORLD.read_options({})
 

@@ -193,13 +193,15 @@ def test_wild_driving_stays_within_the_bounds(scenery, start_y, seed):
     batch.play([0] * 50)
     while not batch.status()["is_supported"]:
         batch.play([0])
-    landed, sim = batch.snapshot(), batch.tables()
+    landed, sim = batch.snapshot(), batch.slot_tables()
     reach = find_reach(sim, landed.bodies[0], int(batch.status()["tick"]), sim.bodies[:0])
     rng = np.random.default_rng(seed)
     for _ in range(20):
         batch.restore(landed)
-        film = batch.film(rng.choice([3, 3, 3, 4, 5, 6], 50).repeat(rng.integers(3, 12, 50)))
-        track, ticks = film.bodies[:-3, 0], film.statuses["tick"]
+        trajectory = batch.roll_out(
+            rng.choice([3, 3, 3, 4, 5, 6], 50).repeat(rng.integers(3, 12, 50))
+        )
+        track, ticks = trajectory.bodies[:-3, 0], trajectory.statuses["tick"]
         # The first two ticks finish the landing.
         assert track["y"][2:].max(initial=0) <= reach.ceiling
         for body, tick in zip(track[::5], ticks[::5], strict=False):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from tiltyard.worlds.arena._items import Tag
+from tiltyard.worlds.arena._rules.constants import Tag
 
 GREEN, RED = "[!RGB {r: 0, g: 255, b: 0}]", "[!RGB {r: 255, g: 0, b: 0}]"
 

@@ -21,9 +21,9 @@ from tiltyard.builder._policy.policy import (
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
 from tiltyard.worlds.voxel._grid import empty_grid, to_grid
-from tiltyard.worlds.voxel._sim import commands as do
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import begin, new_worlds, poses
+from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import begin, new_worlds, poses
 from tiltyard.worlds.voxel._subtasks import Subtask, plan_subtasks
 
 ARCH = to_grid([[x, y, 2, 3] for x in (1, 3) for y in (-1, 0, 1)] + [[2, 2, 2, 6]])

@@ -161,7 +161,7 @@ def test_a_table_that_cannot_be_used_is_explained(table, words):
 
 def draws(pool, count, seed=0):
     rng = np.random.default_rng(seed)
-    return [pool.draw(rng) for _ in range(count)]
+    return [pool.sample(rng) for _ in range(count)]
 
 
 def test_a_pool_draws_from_tasks_files_folders_and_huge_templates():

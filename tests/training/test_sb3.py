@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -45,7 +47,7 @@ def env_id(request, monkeypatch):
     """The arena, and a world that has no vector environment of its own."""
     if request.param == "batched":
         return ARENA
-    spec = gymnasium.envs.registration.EnvSpec("Plain-v0", gymnasium.spec(ARENA).entry_point)
+    spec = replace(gymnasium.spec(ARENA), id="Plain-v0", vector_entry_point=None)
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
     return spec.id
 
@@ -147,12 +149,12 @@ def test_maskable_ppo_trains_and_plays_only_legal_actions(sb3, tmp_path):
         unavailable("sb3-contrib is not installed")
     task = tmp_path / "fridge.yaml"
     task.write_text("{world: household, scene: apartment1, goal: [fridge OPEN], max_steps: 6}")
-    envs = make_sb3_vec("tiltyard/Household-v0", 2, task=task, text=False)
+    envs = make_sb3_vec("tiltyard/Household-v0", 2, task=task)
     model = MaskablePPO("MultiInputPolicy", envs, n_steps=8, batch_size=16, n_epochs=1, seed=0)
     model.learn(16).save(tmp_path / "model")
     agent = tmp_path / "agent.py"
     agent.write_text(f"import sb3_contrib as s\nmodel = s.MaskablePPO.load('{tmp_path}/model')\n")
-    tiltyard.run(task, f"{agent}:model", tmp_path / "out", env={"text": False}, prove=False)
+    tiltyard.run(task, f"{agent}:model", tmp_path / "out", prove=False)
     with Store.open(tmp_path / "out") as store:
         (episode,) = store.episodes()
     env = gymnasium.make("tiltyard/Household-v0", task=task, text=False).unwrapped
@@ -161,3 +163,27 @@ def test_maskable_ppo_trains_and_plays_only_legal_actions(sb3, tmp_path):
     for action in episode.actions:
         assert env.action_masks()[action]
         env.step(action)
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        ("Arena", "danger"),
+        ("Household", "toast"),
+        ("Mario", "gaps"),
+        ("Voxel", "towers"),
+        ("Zelda", "locks"),
+    ],
+)
+def test_ppo_trains_with_default_options_and_then_plays(sb3, name, template):
+    (task,) = tiltyard.load_tasks(
+        Path(tiltyard.__file__).with_name("demo") / f"{template}.yaml", sample=1
+    )
+    envs = make_sb3_vec(f"tiltyard/{name}-v0", 2, task=task, max_episode_steps=5)
+    model = sb3.PPO("MultiInputPolicy", envs, n_steps=8, batch_size=16, n_epochs=1, seed=0)
+    before = [weights.detach().clone() for weights in model.policy.parameters()]
+    model.learn(16)
+    assert any(
+        (old != new).any() for old, new in zip(before, model.policy.parameters(), strict=True)
+    )
+    assert envs.step(model.predict(envs.reset())[0])[1].shape == (2,)

@@ -15,7 +15,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.worlds.voxel._grid import to_grid
-from tiltyard.worlds.voxel._sim import commands as do
+from tiltyard.worlds.voxel._rules import commands as do
 
 ENV_ID, MODES = "tiltyard/Voxel-v0", ["walking", "walking_dict", "flying"]
 LOOKING_AT_THE_FLOOR = (0, -0.25, 0, -45, 0)  # at the cell (0, -1, -1)

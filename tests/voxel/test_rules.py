@@ -11,11 +11,11 @@ from PIL import Image
 
 from tiltyard.builder._figures import random_alteration, random_figure
 from tiltyard.worlds.voxel._grid import empty_grid, to_blocks, to_grid
+from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.camera import render_worlds
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import POSE, begin, count_colours, new_worlds, poses
 from tiltyard.worlds.voxel._score import score
-from tiltyard.worlds.voxel._sim import commands as do
-from tiltyard.worlds.voxel._sim.camera import render_worlds
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import POSE, begin, count_colours, new_worlds, poses
 
 FAR_BLOCK = [[5, 7, 5, 1]]
 LOOKING_AT_THE_FLOOR = (0, -0.25, 0, -45, 0)  # at the cell (0, -1, -1)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tiltyard.builder._figures import random_alteration, random_figure, random_frame
 from tiltyard.worlds.voxel._grid import empty_grid, grid_index, to_blocks, to_grid
-from tiltyard.worlds.voxel._sim import commands as do
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import begin, count_colours, new_worlds
+from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import begin, count_colours, new_worlds
 from tiltyard.worlds.voxel._subtasks import REMOVE, plan_subtasks, shortfall
 
 FACES = [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)]

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._items import KINDS, RANDOM_TRIPLE, Kind, Tag
-from tiltyard.worlds.arena._sim import constants
+from tiltyard.worlds.arena._items import KINDS, RANDOM_TRIPLE, Kind
+from tiltyard.worlds.arena._rules import constants
+from tiltyard.worlds.arena._rules.constants import Tag
 from tiltyard.worlds.arena._things import clamped_size
 
 COLUMNS = ("episode", "step", "health", "reward", "collectedrewardtype")

@@ -13,6 +13,8 @@ from tiltyard.core._task import Action, Task, Verdict
 if TYPE_CHECKING:
     import gymnasium
 
+    from tiltyard.core._sim import Sim
+
 Options: TypeAlias = Mapping[str, Any]
 
 
@@ -67,6 +69,14 @@ class World(Protocol):
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         """Return cheap measures of the task, named as plots show them: `distance (cells)`."""
+
+
+@runtime_checkable
+class Batched(Protocol):
+    """A world with a simulator of its own. Any other gets one that loops over its environments."""
+
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        """Return a simulator with this many slots."""
 
 
 @runtime_checkable

@@ -1,19 +1,19 @@
-"""Tasks drawn at random, for environments."""
+"""What environments draw their tasks from."""
 
 import logging
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from numpy.random import Generator
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._task import Task
+from tiltyard.core._task import Episode, Task
 from tiltyard.core._world import World
 from tiltyard.tasks._files import find
 from tiltyard.tasks._sources import (
@@ -37,6 +37,31 @@ MAX_DRAWS_OUTSIDE_SPLIT = 200
 _log = logging.getLogger("tiltyard")
 
 
+@runtime_checkable
+class TaskSampler(Protocol):
+    """Chooses each episode's task, and may change its mind as results come in.
+
+    Give one as an environment's `task=`. All slots of a vector environment share it.
+    """
+
+    def sample(self, rng: Generator) -> Task:
+        """Choose the task of an episode that is about to start.
+
+        Args:
+            rng: The only source of randomness to use, so that a seed repeats the episodes.
+
+        Returns:
+            A task of the environment's world.
+        """
+
+    def update(self, episodes: Sequence[Episode]) -> None:
+        """Take note of results, before the next task is chosen.
+
+        Args:
+            episodes: Those that the last step ended.
+        """
+
+
 class _Share(NamedTuple):
     """One source, and the fraction of the episodes that it gets."""
 
@@ -45,7 +70,7 @@ class _Share(NamedTuple):
 
 
 class TaskPool:
-    """Tasks for an environment to draw from: a Task, file, template or folder, or several.
+    """The sampler of sources: a Task, file, template or folder, or several.
 
     Each source in a list gets an equal share of the draws, and a mapping gives their weights. In
     a folder each file is as likely as any other. A template gives a random variation. The several
@@ -69,7 +94,7 @@ class TaskPool:
         twin.__dict__.update(self.__dict__, _waiting=dict(self._waiting))
         return twin
 
-    def draw(self, rng: Generator) -> Task:
+    def sample(self, rng: Generator) -> Task:
         number = bisect_right(self._bounds, rng.random()) if self._bounds else 0
         tasks = self._waiting.pop(number, None)
         if not tasks:
@@ -81,6 +106,9 @@ class TaskPool:
         if len(tasks) > 1:
             self._waiting[number] = tasks[1:]
         return tasks[0]
+
+    def update(self, episodes: Sequence[Episode]) -> None:
+        """Its shares are fixed."""
 
     def restart(self) -> None:
         """Drop what is left of the current files, so that the next draw depends on `rng` alone."""
@@ -116,6 +144,29 @@ class TaskPool:
                     yield variations
             elif tasks := in_split(file_tasks(text, self._world), self._split):
                 yield [in_folders(file.folders, task) for task in tasks]
+
+
+def as_sampler(source: TaskSource | TaskSampler, world: World, split: str | None) -> TaskSampler:
+    if isinstance(source, Task) or not isinstance(source, TaskSampler):
+        return TaskPool(source, world=world, split=split)
+    if split is not None:
+        raise InputError("a sampler chooses its own tasks. Give it those of the split instead.")
+    return source
+
+
+def draw_episode(
+    sampler: TaskSampler, world: World, rng: Generator, seed: int | None
+) -> tuple[Task, int]:
+    """Return the next task and its seed: its own, the one given to `reset`, or the stream's."""
+    if isinstance(sampler, TaskPool):
+        if seed is not None:
+            sampler.restart()
+        task = sampler.sample(rng)
+    elif isinstance(task := sampler.sample(rng), Task):
+        task = of_world(task, world)
+    else:
+        raise InputError(f"the sampler gave {task!r:.60}. Return a Task, as load_tasks gives them.")
+    return task, task.seed_or(int(rng.random() * 2**31 if seed is None else seed))
 
 
 def _weighted(sources: object) -> list[tuple[TaskSource, float]]:

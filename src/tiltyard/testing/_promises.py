@@ -5,18 +5,22 @@ import math
 import pickle
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
+from itertools import cycle
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector.utils import batch_space, iterate
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._picture import render
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
+from tiltyard.core._world import Batched
 from tiltyard.testing._trial import Trial, UnmetError, are_alike, require
 
 OTHER_SEEDS = 3
@@ -107,6 +111,30 @@ def copied_states(trial: Trial) -> None:
             require(are_alike(found, expected), "the episode goes on differently from the copy")
 
 
+def batches(trial: Trial) -> None:
+    """A simulator's slot plays as one environment does, whatever the others do, and can be moved."""
+    if not isinstance(trial.world, Batched):
+        return
+    with trial.make_env() as env:
+        _, *expected = trial.play(env, trial.actions).results
+    with closing(trial.world.make_sim(3, trial.options)) as sim:
+        for slot, task in enumerate((trial.other, trial.task, trial.other)):
+            sim.load(slot, task, trial.seed + abs(slot - 1))
+        slot, others = 1, cycle(trial.wandering.actions)
+        for number, (action, wanted) in enumerate(zip(trial.actions, expected, strict=False)):
+            if number == len(expected) // 2:
+                sim.set_state(2, pickle.loads(pickle.dumps(sim.get_state(1))))
+                sim.load(1, trial.other, trial.seed)
+                slot = 2
+            actions = [action if each == slot else next(others) for each in range(3)]
+            steps = sim.step(sim.stack_actions([sim.plain_action(each) for each in actions]))
+            seen = sim.observe_slot(slot)
+            found = seen, *(column[slot].item() for column in steps[:3])
+            require(are_alike(found, wanted[:4]), f"slot {slot} differs at step {number + 1}")
+            row = list(iterate(batch_space(sim.observation_space, 3), sim.observe()))[slot]
+            require(are_alike(row, seen), "`observe` and `observe_slot` disagree")
+
+
 def verdicts(trial: Trial) -> None:
     """A verdict has a reason, has a solution just if it is `solvable`, and is always the same."""
     verdict = trial.verdict
@@ -173,6 +201,6 @@ PROMISES: dict[str, Callable[[Trial], None]] = {
     promise.__name__: promise
     for promise in (
         *(files, bad_files, options, environment, endings, repeatability, copied_states),
-        *(verdicts, solutions, impossibility, instances, drawings, descriptions),
+        *(batches, verdicts, solutions, impossibility, instances, drawings, descriptions),
     )
 }

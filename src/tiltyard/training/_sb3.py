@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import gymnasium
 import numpy as np
+from gymnasium.spaces import Dict, Text
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import (
@@ -28,8 +29,11 @@ class SB3VecEnv(VecEnv):
         is_batched = gymnasium.spec(env_id).vector_entry_point is not None
         keywords |= same_step if is_batched else {"vector_kwargs": same_step}
         self.vector_env: VectorEnv[Any, Any, Any] = gymnasium.make_vec(env_id, num_envs, **keywords)
-        spaces = self.vector_env.single_observation_space, self.vector_env.single_action_space
-        super().__init__(num_envs, *spaces)
+        seen = self.vector_env.single_observation_space
+        parts = seen.spaces if isinstance(seen, Dict) else {}
+        self._text_keys = {key for key, part in parts.items() if isinstance(part, Text)}
+        seen = Dict(self._without_text(parts)) if parts else seen
+        super().__init__(num_envs, seen, self.vector_env.single_action_space)
         if "render_fps" in self.vector_env.metadata:  # for VecVideoRecorder
             self.metadata["render_fps"] = self.vector_env.metadata["render_fps"]
 
@@ -42,7 +46,7 @@ class SB3VecEnv(VecEnv):
         self.reset_infos = _split(info, self.num_envs)
         self._reset_seeds()
         self._reset_options()
-        return cast(VecEnvObs, observations)
+        return cast(VecEnvObs, self._without_text(observations))
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -55,12 +59,12 @@ class SB3VecEnv(VecEnv):
             # Gymnasium now describes the new episode, and Stable-Baselines3 expects the old one.
             start = self.reset_infos[slot] = infos[slot]
             infos[slot] = start.pop("final_info", {})
-            infos[slot]["terminal_observation"] = start.pop("final_obs")
+            infos[slot]["terminal_observation"] = self._without_text(start.pop("final_obs"))
             if "passed" in infos[slot]:
                 infos[slot]["is_success"] = infos[slot]["passed"]
         for own, is_cut_off in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             own["TimeLimit.truncated"] = is_cut_off
-        return observations, rewards.astype(np.float32), has_ended, infos
+        return self._without_text(observations), rewards.astype(np.float32), has_ended, infos
 
     def close(self) -> None:
         self.vector_env.close()
@@ -71,6 +75,8 @@ class SB3VecEnv(VecEnv):
 
     def action_masks(self) -> Sequence[NDArray[np.bool_]]:
         """Return each environment's legal actions: all of them, in a world with no illegal ones."""
+        if hasattr(self.vector_env, "action_masks"):
+            return list(self.vector_env.action_masks())
         envs = getattr(self.vector_env, "envs", ())
         if envs and hasattr(envs[0].unwrapped, "action_masks"):
             return [env.unwrapped.action_masks() for env in envs]
@@ -107,6 +113,11 @@ class SB3VecEnv(VecEnv):
         indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
+
+    def _without_text(self, seen: Any) -> Any:
+        if not self._text_keys:
+            return seen
+        return {key: part for key, part in seen.items() if key not in self._text_keys}
 
     def _require_all(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):

@@ -10,16 +10,22 @@ from tiltyard.core._options import Option
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, read_options
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Options, default_instance_key
+from tiltyard.core._world import Batched, Options, default_instance_key
 
 if TYPE_CHECKING:
     import gymnasium
 
 
 class BaseWorld(ABC):
-    """A `tiltyard.World`, which says what each method promises, once it has a name and these five.
+    """A `tiltyard.World`, which says what each method promises, with a default where there is one.
 
-    `options` are those of `--env`, each a `Number`, `Switch` or `Choice`.
+    A subclass writes the abstract methods, and either `make_sim` or `make_env`.
+
+    Attributes:
+        name: That of its entry point, and the key `world` of its files.
+        version: Raise it whenever stored actions could replay differently.
+        suffixes: Those of its task files, in lower case. `write` gives the first.
+        options: The kind of each option of `--env`: a `Number`, `Switch` or `Choice`.
     """
 
     name: str
@@ -35,9 +41,6 @@ class BaseWorld(ABC):
     def write(self, task: Task) -> str: ...
 
     @abstractmethod
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]": ...
-
-    @abstractmethod
     def solve(
         self, task: Task, seed: int, options: Options, budget: int | None = None
     ) -> Verdict: ...
@@ -51,6 +54,14 @@ class BaseWorld(ABC):
         actions: Sequence[Action] = (),
         verdict: Verdict | None = None,
     ) -> Drawing: ...
+
+    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
+        """By default the environment on the world's `make_sim`."""
+        from tiltyard.worlds._env import SimEnv
+
+        if not isinstance(self, Batched):
+            raise NotImplementedError(f"the {self.name} world needs make_sim or make_env.")
+        return SimEnv(task, world=self.name, **options)
 
     def recognises(self, source: Source) -> bool:
         """By default none, so a file has to name its world in the key `world`."""

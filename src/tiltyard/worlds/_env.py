@@ -1,9 +1,8 @@
-"""What the Gymnasium environments of all worlds share."""
+"""The Gymnasium environment for one episode at a time, in any world."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
-from functools import partial
-from typing import Any, ClassVar
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -12,50 +11,51 @@ from numpy.typing import NDArray
 from tiltyard.core._errors import InputError
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
-from tiltyard.core._task import Action, Task
-from tiltyard.core._world import Options
-from tiltyard.tasks._pool import TaskPool, TaskSource
+from tiltyard.core._sim import DIGIT_CONTROLS, Flags, digit_action, plain_entry
+from tiltyard.core._task import Action, Episode, Task
+from tiltyard.core._world import Options, World
+from tiltyard.tasks._pool import TaskSampler, TaskSource, as_sampler, draw_episode
+from tiltyard.worlds._looping_sim import make_sim
 
 Info = dict[str, Any]
 
-
-def draw_seed(task: Task, rng: np.random.Generator, given: int | None) -> int:
-    """Return an episode's seed: the task's own, the one given to `reset`, or the stream's next."""
-    return task.seed_or(int(rng.random() * 2**31 if given is None else given))
+NO_TASK = "there is no task. Pass task=... to make, or in reset's options."
 
 
 class TaskEnv(gymnasium.Env[Any, Any], ABC):
-    """Plays one task per episode, drawn from a Task, file, template or folder, or from several.
+    """Plays one task per episode.
 
-    The sources in a list get equal shares of the episodes, and a mapping gives their weights.
-    `split` is "train" or "test" to play only those tasks. `reset(seed=N)` starts the very episode
-    that `tiltyard check --seed N` judges, and `reset(options={"task": ...})` picks the task. Each
-    `info` has the task's `labels`, and the last one has `passed`.
+    `reset(seed=N)` starts the very episode that `tiltyard check --seed N` judges, and
+    `reset(options={"task": ...})` picks the task. Each `info` has the task's `labels`, and the last
+    one has `passed`. A subclass names its world, sets its spaces and writes `start` and `advance`.
 
-    A subclass names its world, sets its spaces and writes `start` and `advance`.
+    Args:
+        task: A Task, file, template or folder; a list of those, which get equal shares of the
+            episodes; a mapping from those to weights; or a `TaskSampler`.
+        render_mode: "rgb_array" draws the episode from above.
+        split: "train" or "test", to play only those tasks.
+        **options: The world's.
     """
 
-    world_name: ClassVar[str]
+    world_name: str
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
-    is_turn_based: ClassVar[bool] = False  # then a key acts once, however long it is held
+    is_turn_based = False  # then a key acts once, however long it is held
 
     def __init__(
         self,
-        task: TaskSource | None = None,
+        task: TaskSource | TaskSampler | None = None,
         render_mode: str | None = None,
         *,
         split: str | None = None,
         **options: Any,
     ) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise InputError(f"render_mode is {render_mode!r}. Give 'rgb_array' or None.")
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
         self.world = load_world(self.world_name)
         self.options = self.world.read_options(options)
-        self._pool_of = partial(TaskPool, world=self.world, split=split)
-        self._pool = None if task is None else self._pool_of(task)
+        self._split = split
+        self._sampler = None if task is None else as_sampler(task, self.world, split)
         self._task: Task | None = None
-        self._seed = 0
+        self._seed, self._reward = 0, 0.0
         self._actions: list[Action] = []
         self._has_ended = True
 
@@ -74,14 +74,11 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
         chosen = (options or {}).get("task")
-        pool = self._pool if chosen is None else self._pool_of(chosen)
-        if pool is None:
-            raise InputError("there is no task. Pass task=... to make, or in reset's options.")
-        if seed is not None:
-            pool.restart()
-        self._task = pool.draw(self.np_random)
-        self._seed = draw_seed(self._task, self.np_random, seed)
-        self._actions, self._has_ended = [], False
+        sampler = self._sampler if chosen is None else as_sampler(chosen, self.world, self._split)
+        if sampler is None:
+            raise InputError(NO_TASK)
+        self._task, self._seed = draw_episode(sampler, self.world, self.np_random, seed)
+        self._actions, self._reward, self._has_ended = [], 0.0, False
         return self.start(self._task, self._seed), self._info()
 
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
@@ -90,14 +87,16 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         action = self.plain_action(action)
         observation, reward, terminated, truncated, info = self.advance(action)
         self._actions.append(action)
+        self._reward += reward
         self._has_ended = terminated or truncated
+        if self._has_ended and self._sampler is not None:
+            self._sampler.update([self._episode(passed=bool(info.get("passed")))])
         return observation, reward, terminated, truncated, self._info() | info
 
     def render(self) -> NDArray[np.uint8] | None:
         if self.render_mode is None:
             return None
-        drawing = self.world.draw(self.task, self._seed, self.options, self._actions)
-        return np.array(render(drawing, frame=len(self._actions)))
+        return view_from_above(self.world, self.task, self._seed, self.options, self._actions)
 
     def view(self, size: int) -> NDArray[np.uint8] | None:
         """Return what the agent sees, `size` pixels square, in a world that has such a view."""
@@ -108,22 +107,27 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
 
         Keys are up, down, left, right and space, and other letters and digits by name.
         """
-        actions = (int(key) for key in sorted(keys) if key.isdecimal())
-        return next(filter(self.action_space.contains, actions), None)
+        return digit_action(keys, self.action_space)
 
     def controls(self) -> str:
         """Say what the keys do."""
-        return "A digit takes the action of that number."
+        return DIGIT_CONTROLS
 
     def get_state(self) -> object:
         """Return a copy of the episode as it stands, for `set_state`. It can be pickled."""
-        return self.task, self._seed, tuple(self._actions), self._has_ended, self.copy_state()
+        progress = tuple(self._actions), self._reward, self._has_ended
+        return self.task, self._seed, *progress, self.copy_state()
 
     def set_state(self, state: Any) -> Any:
         """Go back or forward to a copied state, and return the observation there."""
-        self._task, self._seed, actions, self._has_ended, inner = state
+        self._task, self._seed, actions, self._reward, self._has_ended, inner = state
         self._actions = list(actions)
         return self.restore_state(inner)
+
+    def _episode(self, *, passed: bool) -> Episode:
+        return Episode(
+            task=self.task, seed=self._seed, passed=passed, reward=self._reward, steps=self.steps
+        )
 
     def _info(self) -> Info:
         return {"task": self.task.name, "labels": dict(self.task.labels)}
@@ -156,6 +160,82 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
             observation = self.advance(action)[0]
             self._actions.append(action)
         return observation
+
+
+class SimEnv(TaskEnv):
+    """A world's simulator with one slot. Its other arguments are `TaskEnv`'s."""
+
+    def __init__(
+        self, task: TaskSource | TaskSampler | None = None, *, world: str, **settings: Any
+    ) -> None:
+        self.world_name = world
+        super().__init__(task, **settings)
+        self.sim = make_sim(self.world, 1, self.options, self._sampler)
+        self.observation_space = self.sim.observation_space
+        self.action_space = self.sim.action_space
+        self.metadata = self.metadata | {"render_fps": self.sim.steps_per_s}
+        self.is_turn_based = self.sim.is_turn_based
+
+    def start(self, task: Task, seed: int) -> Any:
+        self.sim.load(0, task, seed)
+        return self.sim.observe_slot(0)
+
+    def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
+        sim, info = self.sim, {}
+        reward, terminated, truncated, passed = (
+            column.item() for column in sim.step(sim.stack_actions([action]))
+        )
+        if terminated or truncated:
+            info = {key: plain_entry(column, 0) for key, column in sim.final_infos().items()}
+            info["passed"] = passed
+        return sim.observe_slot(0), reward, terminated, truncated, info
+
+    def plain_action(self, action: Any) -> Action:
+        return self.sim.plain_action(action)
+
+    def copy_state(self) -> object:
+        return self.sim.get_state(0)
+
+    def restore_state(self, state: Any) -> Any:
+        self.sim.set_state(0, state)
+        return self.sim.observe_slot(0)
+
+    def action_masks(self) -> Flags:
+        """Return which actions are legal, under the name that maskable PPO looks for."""
+        masks: Flags = self.sim.action_masks()[0]
+        return masks
+
+    def possible_steps(self) -> list[str]:
+        """Return the legal actions, as text."""
+        legal = np.flatnonzero(self.action_masks()).tolist()
+        return [self.sim.describe_action(0, action) for action in legal]
+
+    def view(self, size: int) -> NDArray[np.uint8] | None:
+        return self.sim.view(0, size)
+
+    def action_for(self, keys: Collection[str]) -> Action | None:
+        return self.sim.action_for(keys)
+
+    def controls(self) -> str:
+        return self.sim.controls()
+
+    def close(self) -> None:
+        self.sim.close()
+
+    def _info(self) -> Info:
+        return super()._info() | self.sim.slot_info(0)
+
+
+def checked_render_mode(mode: str | None, modes: Sequence[str]) -> str | None:
+    if mode not in (None, *modes):
+        raise InputError(f"render_mode is {mode!r}. Give 'rgb_array' or None.")
+    return mode
+
+
+def view_from_above(
+    world: World, task: Task, seed: int, options: Options, actions: Sequence[Action]
+) -> NDArray[np.uint8]:
+    return np.array(render(world.draw(task, seed, options, actions), frame=len(actions)))
 
 
 def interactive_env(task: Task, options: Options) -> TaskEnv:

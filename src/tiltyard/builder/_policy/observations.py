@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, SHAPE, STOCK, grid_index
-from tiltyard.worlds.voxel._sim import commands as do
-from tiltyard.worlds.voxel._sim.camera import render_worlds
-from tiltyard.worlds.voxel._sim.motion import BORDER
-from tiltyard.worlds.voxel._sim.routes import EYE_HEIGHT, SIDES, spot_below
-from tiltyard.worlds.voxel._sim.space import (
+from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.camera import render_worlds
+from tiltyard.worlds.voxel._rules.motion import BORDER
+from tiltyard.worlds.voxel._rules.routes import EYE_HEIGHT, SIDES, spot_below
+from tiltyard.worlds.voxel._rules.space import (
     Point,
     aimed_cell,
     angles_to,
@@ -24,7 +24,7 @@ from tiltyard.worlds.voxel._sim.space import (
     is_solid,
     turn_between,
 )
-from tiltyard.worlds.voxel._sim.state import World, Worlds, poses
+from tiltyard.worlds.voxel._rules.state import World, Worlds, poses
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask
 
 SubtaskRow: TypeAlias = Any  # one row

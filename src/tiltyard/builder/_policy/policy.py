@@ -21,11 +21,11 @@ from tiltyard.builder._policy.observations import (
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._weights import load_arrays
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
+from tiltyard.worlds.voxel._rules.commands import NOTHING, WALKING
+from tiltyard.worlds.voxel._rules.routes import ROUTES, find_routes, is_cut_off
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, begin, new_worlds, poses
 from tiltyard.worlds.voxel._score import score
-from tiltyard.worlds.voxel._sim.commands import NOTHING, WALKING
-from tiltyard.worlds.voxel._sim.routes import ROUTES, find_routes, is_cut_off
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import POSE, START_POSE, begin, new_worlds, poses
 from tiltyard.worlds.voxel._subtasks import Subtask, plan_subtasks
 
 POLICY_KIND = "voxel policy"

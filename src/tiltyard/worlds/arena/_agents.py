@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tiltyard.worlds.arena._items import Tag
+from tiltyard.worlds.arena._rules.constants import Tag
 
 _STAY, _FORWARD, _BACK = 0, 3, 6  # an action is a move plus a turn
 _STRAIGHT, _RIGHT, _LEFT = 0, 1, 2

@@ -1,4 +1,4 @@
-"""Running episodes side by side. An environment for one episode is a batch of one."""
+"""Arenas side by side, as the simulator, the prover and the pictures all hold them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,13 +11,19 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._blueprint import Plan, plan_of
 from tiltyard.worlds.arena._config import Arena
-from tiltyard.worlds.arena._sim.constants import FINISHED, GOAL, PICK_ONE, REWARD_TOLERANCE, RUNNING
-from tiltyard.worlds.arena._sim.loading import load
-from tiltyard.worlds.arena._sim.records import SIM_TYPES, Record, Sim, Table
-from tiltyard.worlds.arena._sim.stepping import film, refresh
+from tiltyard.worlds.arena._rules.constants import (
+    FINISHED,
+    GOAL,
+    PICK_ONE,
+    REWARD_TOLERANCE,
+    RUNNING,
+)
+from tiltyard.worlds.arena._rules.loading import load
+from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, Table, Tables
+from tiltyard.worlds.arena._rules.stepping import refresh, roll_out
 
 
-class Stage(NamedTuple):
+class ChainLink(NamedTuple):
     """Which arena of which episode a slot is playing."""
 
     task: Task
@@ -32,13 +38,13 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    stage: Stage
+    link: ChainLink
     status: Table
     bodies: Table
     latches: Table
 
 
-class Film(NamedTuple):
+class Trajectory(NamedTuple):
     """The states after each of some steps."""
 
     bodies: Table
@@ -48,60 +54,60 @@ class Film(NamedTuple):
 
 class Batch:
     def __init__(self, size: int, options: Options) -> None:
-        self.sims = Sim(*(np.zeros((size, 1), dtype) for dtype in SIM_TYPES))
-        self._outcomes, self._rewards = self.sims.status["outcome"], self.sims.status["reward"]
-        self.stages: dict[int, Stage] = {}
-        self._room = (1,) * len(self.sims)
+        self.tables = Tables(*(np.zeros((size, 1), dtype) for dtype in TABLE_TYPES))
+        self._outcomes, self._rewards = self.tables.status["outcome"], self.tables.status["reward"]
+        self.links: dict[int, ChainLink] = {}
+        self._room = (1,) * len(self.tables)
         self._period, self._is_hard = options["decisionPeriod"], options["hardTimeLimit"]
 
     @classmethod
     def playing(cls, task: Task, seed: int, options: Options, arena: int = 0) -> "Batch":
         batch = cls(1, options)
-        batch.start(0, Stage(task, seed, arena))
+        batch.start(0, ChainLink(task, seed, arena))
         return batch
 
-    def start(self, slot: int, stage: Stage) -> None:
-        arena = stage.arena
+    def start(self, slot: int, link: ChainLink) -> None:
+        arena = link.arena
         plan = plan_of(arena)
         if any(map(int.__gt__, plan.sizes, self._room)):
             self._make_room(plan.sizes)
-        seed = arena.random_seed or stage.seed
-        seed = derive_seed(seed, stage.number) if stage.number else seed % 2**63
-        load(self.sims, slot, plan.blueprint, seed, self._period, self._is_hard)
-        self.stages[slot] = stage
+        seed = arena.random_seed or link.seed
+        seed = derive_seed(seed, link.number) if link.number else seed % 2**63
+        load(self.tables, slot, plan.blueprint, seed, self._period, self._is_hard)
+        self.links[slot] = link
 
     def continue_chain(self, slot: int) -> bool:
         """After a pass, go on to any merged arena, with the same reward and health."""
-        stage = self.stages[slot]
-        if not stage.arena.merges_next:
+        link = self.links[slot]
+        if not link.arena.merges_next:
             return False
         if self._outcomes[slot, 0] != FINISHED or not self._has_enough(slot):
             return False
         status = self.status(slot)
         reward, health = status["reward"], status["health"]
-        self.start(slot, stage._replace(number=stage.number + 1))
+        self.start(slot, link._replace(number=link.number + 1))
         self.status(slot)["reward"], self.status(slot)["health"] = reward, health
         return True
 
     def has_passed(self, slot: int = 0) -> bool:
-        is_last = not self.stages[slot].arena.merges_next
+        is_last = not self.links[slot].arena.merges_next
         return bool(is_last and self._outcomes[slot, 0] != RUNNING and self._has_enough(slot))
 
     def status(self, slot: int = 0) -> Record:
-        return self.sims.status[slot, 0]
+        return self.tables.status[slot, 0]
 
     def plan(self, slot: int = 0) -> Plan:
-        return plan_of(self.stages[slot].arena)
+        return plan_of(self.links[slot].arena)
 
-    def tables(self, slot: int = 0) -> Sim:
+    def slot_tables(self, slot: int = 0) -> Tables:
         """Return one slot's tables, as views cut to the rows in use."""
         sizes = self.plan(slot).sizes
-        sim = Sim(*(table[slot, :size] for table, size in zip(self.sims, sizes, strict=True)))
+        sim = Tables(*(table[slot, :size] for table, size in zip(self.tables, sizes, strict=True)))
         return sim._replace(parts=sim.parts[:-1])
 
     def layout(self, slot: int = 0) -> bytes:
-        """Return all that chance has settled about how a freshly started arena will play."""
-        sim = self.tables(slot)
+        """Return the random values drawn at reset, as far as they affect play."""
+        sim = self.slot_tables(slot)
         things = sim.things[sim.things["is_placed"]]
         turns = things["rotation"] * ((things["role"] != GOAL) | things["bounces"])
         columns = (things["x"], things["y"], things["z"], things["size"], turns)
@@ -110,38 +116,38 @@ class Batch:
         return b"".join(t.tobytes() for t in (*tables, sim.status["random"] * draws_later))
 
     def snapshot(self, slot: int = 0) -> Snapshot:
-        sim = self.tables(slot)
-        return Snapshot(self.stages[slot], sim.status.copy(), sim.bodies.copy(), sim.latches.copy())
+        sim = self.slot_tables(slot)
+        return Snapshot(self.links[slot], sim.status.copy(), sim.bodies.copy(), sim.latches.copy())
 
     def restore(self, snapshot: Snapshot, slot: int = 0) -> None:
-        if self.stages.get(slot) != snapshot.stage:
-            self.start(slot, snapshot.stage)
-        sim = self.tables(slot)
+        if self.links.get(slot) != snapshot.link:
+            self.start(slot, snapshot.link)
+        sim = self.slot_tables(slot)
         sim.status[:], sim.bodies[:] = snapshot.status, snapshot.bodies
         sim.latches[:] = snapshot.latches
-        refresh(self.sims, slot)
+        refresh(self.tables, slot)
 
-    def film(self, actions: Sequence[int] | Table) -> Film:
+    def roll_out(self, actions: Sequence[int] | Table) -> Trajectory:
         """Play actions in slot 0 until they run out or the present arena ends."""
-        sim, count = self.tables(), len(actions)
-        frames = Film(
+        sim, count = self.slot_tables(), len(actions)
+        frames = Trajectory(
             np.empty((count, len(sim.bodies)), sim.bodies.dtype),
             np.empty(count, sim.status.dtype),
             np.empty((count, len(sim.latches)), sim.latches.dtype),
         )
-        played = film(self.sims, np.array(actions, np.int64), *frames)
-        return Film(*(table[:played] for table in frames))
+        played = roll_out(self.tables, np.array(actions, np.int64), *frames)
+        return Trajectory(*(table[:played] for table in frames))
 
     def play(self, actions: Sequence[int] | Table) -> int:
         """Play actions in slot 0, on through merged arenas. Return how many were played."""
         played = 0
         while played < len(actions) and self.status()["outcome"] == RUNNING:
-            played += len(self.film(actions[played : played + 1000]).statuses)
+            played += len(self.roll_out(actions[played : played + 1000]).statuses)
             self.continue_chain(0)
         return played
 
     def _has_enough(self, slot: int) -> bool:
-        mark = self.stages[slot].arena.pass_mark
+        mark = self.links[slot].arena.pass_mark
         return bool(self._rewards[slot, 0] >= mark - REWARD_TOLERANCE)
 
     def _make_room(self, sizes: Sequence[int]) -> None:
@@ -150,10 +156,8 @@ class Batch:
             max(size, room * 3 // 2) if size > room else room for size, room in pairs
         )
         tables = []
-        for old, room in zip(self.sims, self._room, strict=True):
+        for old, room in zip(self.tables, self._room, strict=True):
             tables.append(old if old.shape[1] == room else np.zeros((len(old), room), old.dtype))
-            if (
-                self.stages and tables[-1] is not old
-            ):  # as bytes, since copying records goes field by field
+            if self.links and tables[-1] is not old:  # as bytes: records copy field by field
                 tables[-1].view(np.uint8)[:, : old[0].nbytes] = old.view(np.uint8)
-        self.sims = Sim(*tables)
+        self.tables = Tables(*tables)

@@ -10,8 +10,8 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.arena._config import Arena, Item, Operation
-from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, Tag
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     BLOCK,
     DATA_ZONE,
@@ -26,8 +26,9 @@ from tiltyard.worlds.arena._sim.constants import (
     SPAWN,
     TICKS_PER_TIME_UNIT,
     TOGGLE,
+    Tag,
 )
-from tiltyard.worlds.arena._sim.records import (
+from tiltyard.worlds.arena._rules.records import (
     NONE,
     OPERATION,
     RULES,
@@ -36,7 +37,7 @@ from tiltyard.worlds.arena._sim.records import (
     Blueprint,
     Table,
 )
-from tiltyard.worlds.arena._sim.shapes import PART_COUNTS
+from tiltyard.worlds.arena._rules.shapes import PART_COUNTS
 from tiltyard.worlds.arena._symbols import DARK, symbol_cells
 from tiltyard.worlds.arena._things import MOST_TICKS, describe, fruit_of, ticks
 
@@ -52,7 +53,8 @@ EPISODE_CAP_IN_TIME_LIMITS = 10
 class Plan(NamedTuple):
     blueprint: Blueprint
     origins: tuple[tuple[Item, int], ...]  # each thing's item, and which of its objects it is
-    sizes: tuple[int, ...]  # rows needed in each table of a Sim
+    sizes: tuple[int, ...]  # rows needed in each table
+    zones: dict[int, str]  # the names of data zones, by latch
 
 
 _PLANS: WeakKeyDictionary[Arena, Plan] = WeakKeyDictionary()
@@ -114,7 +116,11 @@ class _Planner:
         )
         parts = rules["part_count"] + 1
         sizes = (1, 1, rules["body_count"], parts, parts, len(self._things), self._latch_count)
-        return Plan(blueprint, tuple(self._origins), (*sizes, *map(len, blueprint[2:])))
+        zones = {}
+        for trigger in blueprint.triggers[blueprint.triggers["cause"] == ON_ENTRY]:
+            item, index = self._origins[trigger["thing"]]
+            zones[int(trigger["latch"])] = item.entry("triggerZoneID", index, item.name)
+        return Plan(blueprint, tuple(self._origins), (*sizes, *map(len, blueprint[2:])), zones)
 
     def _add_thing(self, item: Item, index: int, **extra: Any) -> None:
         if len(self._things) >= MAX_THINGS:

@@ -10,10 +10,10 @@ import numpy as np
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._batch import Batch, Film
+from tiltyard.worlds.arena._batch import Batch, Trajectory
 from tiltyard.worlds.arena._prover.refute import Bound, find_shortfall
-from tiltyard.worlds.arena._sim.constants import AGENT, ARCH, BLOCK, GOAL, SIDE, TICK_S, TREE
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
+from tiltyard.worlds.arena._rules.constants import AGENT, ARCH, BLOCK, GOAL, SIDE, TICK_S, TREE
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 MARGIN = 0.6
 PANEL = SIDE + 2 * MARGIN
@@ -42,14 +42,14 @@ def draw(
         if shortfall and shortfall.arena == number:
             background += panel.argument(shortfall.bound)
         start = batch.snapshot()
-        film = batch.film(actions[played:] if is_on else ())
-        waiting = Film(start.bodies[None], start.status, start.latches[None])
+        trajectory = batch.roll_out(actions[played:] if is_on else ())
+        waiting = Trajectory(start.bodies[None], start.status, start.latches[None])
         whole = (
             np.concatenate([np.repeat(before, played + 1, axis=0), after])
-            for before, after in zip(waiting, film, strict=True)
+            for before, after in zip(waiting, trajectory, strict=True)
         )
-        figures += panel.figures(Film(*whole))
-        played += len(film.statuses)
+        figures += panel.figures(Trajectory(*whole))
+        played += len(trajectory.statuses)
         is_on = is_on and batch.continue_chain(0)
     return Drawing(
         width=columns * PANEL,
@@ -64,7 +64,7 @@ def draw(
 
 class _Panel:
     def __init__(self, batch: Batch, left: float, top: float) -> None:
-        self._sim = Sim(*(table.copy() for table in batch.tables()))
+        self._sim = Tables(*(table.copy() for table in batch.slot_tables()))
         self._wanted = batch.plan().blueprint.things
         self._left, self._top = left + MARGIN, top + MARGIN
 
@@ -93,14 +93,14 @@ class _Panel:
                 self._point(ball["x"], ball["z"]), ball["radius"] + 0.9, None, MISSED, 0.25
             )
 
-    def figures(self, film: Film) -> Iterator[Figure]:
+    def figures(self, trajectory: Trajectory) -> Iterator[Figure]:
         things = self._sim.things
         for index in np.flatnonzero(things["is_placed"] & (things["latch"] != NONE)).tolist():
-            is_on = film.latches["is_on"][:, things[index]["latch"]]
+            is_on = trajectory.latches["is_on"][:, things[index]["latch"]]
             poses = [Pose(0, 0, 0, scale) for scale in (1.0 * is_on).tolist()]
             yield Figure(list(self._fixed_shapes(index)), _trimmed(poses))
         for body in reversed(range(len(self._sim.bodies))):
-            track = film.bodies[:, body]
+            track = trajectory.bodies[:, body]
             if track["is_present"].any():
                 yield self._moving_figure(body, track)
 

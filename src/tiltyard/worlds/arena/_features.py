@@ -9,13 +9,13 @@ from tiltyard.worlds.arena._prover.attempts import Manner, Searcher
 from tiltyard.worlds.arena._prover.fields import NO_WAY
 from tiltyard.worlds.arena._prover.offer import best_value, goals_of
 from tiltyard.worlds.arena._prover.targets import standing_place
-from tiltyard.worlds.arena._sim.constants import AGENT_RADIUS, BLOCK, DEATH_ZONE, HOT_ZONE, SOLID
+from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, BLOCK, DEATH_ZONE, HOT_ZONE, SOLID
 
 
 def measure(task: Task, seed: int) -> dict[str, float]:
     """Measure the first arena. Distances are to the most valuable goal, the nearest of equals."""
     batch = Batch.playing(task, seed, read_options({}))
-    sim = batch.tables()
+    sim = batch.slot_tables()
     roles = sim.things["role"][sim.things["is_placed"] & ~sim.things["is_dormant"]].tolist()
     values = [best_value(goal) for goal in goals_of(sim).values()]
     features: dict[str, float] = {

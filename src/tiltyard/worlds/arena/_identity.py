@@ -7,7 +7,7 @@ from tiltyard.core._identity import content_id
 from tiltyard.worlds.arena._config import Config, Item, Operation
 from tiltyard.worlds.arena._items import OLDER_NAMES, RANDOM, RANDOM_TRIPLE
 from tiltyard.worlds.arena._packing import config_node
-from tiltyard.worlds.arena._sim.constants import PLAYER, STEADY
+from tiltyard.worlds.arena._rules.constants import PLAYER, STEADY
 from tiltyard.worlds.arena._things import DEFAULT_CHANGE_RATE, DEFAULT_RIPEN_S
 
 _RANDOM_IF_NEGATIVE = ("positions", "sizes", "colors", "spawnColors")

@@ -1,10 +1,9 @@
 """The catalogue: every item that a config can name."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import TypeAlias
 
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     ARCH,
     BLOCK,
     BOX,
@@ -25,34 +24,13 @@ from tiltyard.worlds.arena._sim.constants import (
     TREE,
     U_SHAPE,
     WEDGE,
+    Tag,
 )
 
 Triple: TypeAlias = tuple[float, float, float]
 
 RANDOM = -1.0
 RANDOM_TRIPLE: Triple = (RANDOM, RANDOM, RANDOM)
-
-
-class Tag(IntEnum):
-    """What a ray can report, in the order of the `animalai` package's one-hot vector."""
-
-    ARENA = 0
-    IMMOVABLE = 1
-    MOVABLE = 2
-    GOOD_GOAL = 3
-    GOOD_GOAL_MULTI = 4
-    BAD_GOAL = 5
-    GOAL_SPAWNER = 6
-    DEATH_ZONE = 7
-    HOT_ZONE = 8
-    RAMP = 9  # unused: Animal-AI 4.3.1 tags ramps as immovable
-    PILLAR_BUTTON = 10
-    SIGN = 11
-    DECOY_GOAL = 12
-    DECOY_GOAL_BOUNCE = 13
-    HOLLOW_BOX = 14
-    BAD_GOAL_MULTI = 15
-    DATA_ZONE = 16
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._config import Arena, Item
 from tiltyard.worlds.arena._items import Triple
 from tiltyard.worlds.arena._prover.refute import find_shortfall
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,
     GOAL,
@@ -22,7 +22,7 @@ from tiltyard.worlds.arena._sim.constants import (
     STEADY,
     TICK_S,
 )
-from tiltyard.worlds.arena._sim.records import NONE
+from tiltyard.worlds.arena._rules.records import NONE
 from tiltyard.worlds.arena._things import clamped_size
 
 Finding = tuple[int, str]  # line and message
@@ -70,7 +70,7 @@ def _clamped(item: Item, index: int) -> Iterator[Finding]:
 
 
 def _left_out(batch: Batch) -> Iterator[Finding]:
-    origins, sim = batch.plan().origins, batch.tables()
+    origins, sim = batch.plan().origins, batch.slot_tables()
     for number in np.flatnonzero(~sim.things["is_placed"]):
         thing, (item, index) = sim.things[number], origins[number]
         if thing["role"] == PLAYER or thing["anchor"] != NONE:
@@ -95,13 +95,13 @@ def _left_out(batch: Batch) -> Iterator[Finding]:
 def _agent_faults(arena: Arena, batch: Batch) -> Iterator[Finding]:
     for item in [item for item in arena.items if item.kind.role == PLAYER][1:]:
         yield item.line, "an arena has one Agent, so this one is left out. Remove it."
-    sim = batch.tables()
+    sim = batch.slot_tables()
     if sim.bodies[AGENT]["y"] > sim.things[AGENT]["y"] + AGENT_RADIUS + 0.1:
         yield arena.line, "the Agent finds no free place and starts on top of something. List it."
 
 
 def _endless(arena: Arena, batch: Batch) -> Iterator[Finding]:
-    rules = batch.tables().rules[0]
+    rules = batch.slot_tables().rules[0]
     cut = f"episodes are cut off after {rules['last_tick'] * TICK_S:,.0f} s"
     if not arena.time_limit:
         yield arena.line, f"there is no time limit, so waiting is free and {cut}. Set `timeLimit`."

@@ -15,7 +15,7 @@ from tiltyard.core._world import Pack
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     END,
     FREEZE,
     GRANT,

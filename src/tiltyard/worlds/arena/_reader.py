@@ -15,7 +15,7 @@ from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
 from tiltyard.worlds.arena._identity import config_id
 from tiltyard.worlds.arena._items import KINDS, Triple
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     END,
     FREEZE,
     GOAL,

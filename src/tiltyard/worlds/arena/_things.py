@@ -4,7 +4,7 @@ from typing import Any
 
 from tiltyard.worlds.arena._config import Item
 from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, Kind, Triple
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     ARCH,
     CHANGES_SIZE,
     J_SHAPE,

@@ -5,7 +5,7 @@ Methods import what needs Numba themselves, so that reading a file stays quick.
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
@@ -20,7 +20,7 @@ from tiltyard.worlds.arena._packing import pack
 from tiltyard.worlds.arena._reader import read_config
 
 if TYPE_CHECKING:
-    import gymnasium
+    from tiltyard.core._sim import Sim
 
 
 class ArenaWorld(BaseWorld):
@@ -59,10 +59,10 @@ class ArenaWorld(BaseWorld):
 
         return lint(task, seed, options)
 
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.arena._env import ArenaEnv
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        from tiltyard.worlds.arena._sim import ArenaSim
 
-        return ArenaEnv(task, **options)
+        return ArenaSim(size, options)
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
         from tiltyard.worlds.arena._prover.prove import prove

@@ -1,14 +1,22 @@
 """The household behind the World protocol."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import Problem
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Task
+from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds._seedless import SeedlessWorld
+from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds.household._options import OPTIONS
 
+if TYPE_CHECKING:
+    import gymnasium
 
-class HouseholdWorld(SeedlessWorld):
+
+class HouseholdWorld(BaseWorld):
     name = "household"
     version = 1
     options = OPTIONS
@@ -33,6 +41,33 @@ class HouseholdWorld(SeedlessWorld):
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         dialect = options["dialect"] or task.content.dialect
         return f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        from tiltyard.worlds.household._prover import lint
+
+        return lint(task, options)
+
+    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
+        from tiltyard.worlds.household._env import HouseholdEnv
+
+        return HouseholdEnv(task, **options)
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        from tiltyard.worlds.household._prover import prove
+
+        return prove(task, options, budget)
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        from tiltyard.worlds.household._drawing import draw
+
+        return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.household._prover import measure

@@ -1,17 +1,25 @@
 """Mario behind the World protocol."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import Problem
 from tiltyard.core._options import Number
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Task
+from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds._lines import record_keys
-from tiltyard.worlds._seedless import SeedlessWorld
+
+if TYPE_CHECKING:
+    import gymnasium
 
 OPTIONS = {"max_steps": Number(None, 1, 10_000_000), "view_radius": Number(12, 1, 64)}
 
 
-class MarioWorld(SeedlessWorld):
+class MarioWorld(BaseWorld):
     name = "mario"
     version = 1
     options = OPTIONS
@@ -37,6 +45,33 @@ class MarioWorld(SeedlessWorld):
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         return f"{task.id}-{options['max_steps'] or 'default'}"
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        from tiltyard.worlds.mario._prover import lint
+
+        return lint(task, options)
+
+    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
+        from tiltyard.worlds.mario._env import MarioEnv
+
+        return MarioEnv(task, **options)
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        from tiltyard.worlds.mario._prover import prove
+
+        return prove(task, options, budget)
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        from tiltyard.worlds.mario._drawing import draw
+
+        return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.mario._prover import measure

@@ -1,16 +1,14 @@
-"""The three action spaces: checking actions, reducing them to commands, and keys for them."""
+"""The three action spaces: reducing actions to commands, and keys for them."""
 
-import reprlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
-from numpy.typing import NDArray
 
 from tiltyard.core._task import Action
 from tiltyard.worlds.voxel._grid import COLOURS
-from tiltyard.worlds.voxel._sim import commands as do
+from tiltyard.worlds.voxel._rules import commands as do
 
 _FLAG_KEYS = {"forward": "up", "back": "down", "left": "left", "right": "right", "jump": "space"}
 _FLAG_KEYS |= {"attack": "q", "use": "e"}
@@ -42,35 +40,6 @@ def action_space(mode: str) -> Space[Any]:
         return spaces.Dict(movement=movement, camera=camera, inventory=colour, placement=placement)
     flags: dict[str, Space[Any]] = {name: spaces.Discrete(2) for name in _FLAG_KEYS}
     return spaces.Dict(flags | {"camera": camera, "hotbar": colour})
-
-
-def checked(action: Any, space: Space[Any], batch: tuple[int, ...] = ()) -> Any:
-    """Return an action, or a `batch` of them, as arrays. Raise a ValueError outside the space.
-
-    Unlike `space.contains`, it takes lists and float64, and keeps their precision.
-    """
-    if not isinstance(space, spaces.Dict):
-        return _numbers(action, space, batch, "the action")
-    if not isinstance(action, Mapping) or action.keys() != space.keys():
-        shown = f"has the keys {list(action)}" if isinstance(action, Mapping) else "is not a dict"
-        raise ValueError(f"the action {shown}. Give a dict of {', '.join(space)}.")
-    return {key: _numbers(action[key], part, batch, key) for key, part in space.items()}
-
-
-def _numbers(given: Any, space: Any, batch: tuple[int, ...], name: str) -> NDArray[Any]:
-    is_whole = isinstance(space, spaces.Discrete)
-    low, high = (0, space.n - 1) if is_whole else (space.low[0], space.high[0])
-    try:
-        values = np.asarray(given)
-    except ValueError:  # ragged
-        values = np.array(None)
-    shape = (*batch, *space.shape)
-    is_typed = values.shape == shape and values.dtype.kind in ("biu" if is_whole else "iuf")
-    if is_typed and low <= values.min() and values.max() <= high:
-        return values.astype(np.int64 if is_whole else np.float64, copy=False)
-    noun = "whole number" if is_whole else "number"
-    wanted = f"{' x '.join(map(str, shape))} {noun}s" if shape else f"a {noun}"
-    raise ValueError(f"{name} is {reprlib.repr(given)}. Give {wanted} from {low:g} to {high:g}.")
 
 
 def to_commands(mode: str, action: Any) -> do.Commands:

@@ -7,17 +7,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Cell, Grid, grid_index
-from tiltyard.worlds.voxel._sim.motion import BORDER
-from tiltyard.worlds.voxel._sim.routes import (
+from tiltyard.worlds.voxel._rules.motion import BORDER
+from tiltyard.worlds.voxel._rules.routes import (
     EYE_HEIGHT,
     ROUTES,
     UNREACHABLE,
     find_routes,
     spot_below,
 )
-from tiltyard.worlds.voxel._sim.space import Point
-from tiltyard.worlds.voxel._sim.stances import best_stance
-from tiltyard.worlds.voxel._sim.state import begin, new_worlds
+from tiltyard.worlds.voxel._rules.space import Point
+from tiltyard.worlds.voxel._rules.stances import best_stance
+from tiltyard.worlds.voxel._rules.state import begin, new_worlds
 
 REMOVE = -1
 _STANCES_TRIED = 4

@@ -21,10 +21,10 @@ from tiltyard.worlds.voxel._grid import (
     grid_index,
     to_blocks,
 )
-from tiltyard.worlds.voxel._sim.camera import PALETTE
-from tiltyard.worlds.voxel._sim.motion import STEP_S
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import POSE
+from tiltyard.worlds.voxel._rules.camera import PALETTE
+from tiltyard.worlds.voxel._rules.motion import STEP_S
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import POSE
 from tiltyard.worlds.voxel._subtasks import shortfall
 from tiltyard.worlds.voxel._task import first_state
 

@@ -13,8 +13,8 @@ from tiltyard.core._kernels import kernel
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._grid import COLOURS, SHAPE, STOCK
 from tiltyard.worlds.voxel._rows import MAX_TEXT_CHARACTERS
-from tiltyard.worlds.voxel._sim.camera import render_worlds
-from tiltyard.worlds.voxel._sim.state import Worlds
+from tiltyard.worlds.voxel._rules.camera import render_worlds
+from tiltyard.worlds.voxel._rules.state import Worlds
 
 _CELLS = prod(SHAPE)
 _LOWEST_POSE = np.array([-8, -2, -8, -90, 0], np.float32)
@@ -78,16 +78,6 @@ def first_person_views(worlds: Worlds, size: int) -> NDArray[np.uint8]:
     frames = np.empty((len(worlds), size, size, 3), np.uint8)
     render_worlds(worlds, frames)
     return frames
-
-
-def outcomes(worlds: Worlds) -> dict[str, NDArray[Any]]:
-    """Return what the last `info` of an episode says, for each world."""
-    changes = np.maximum(worlds["n_target"] + worlds["n_built"], 1)
-    return {
-        "passed": worlds["n_wrong"] == 0,
-        "f1": 2 * worlds["intersection"] / changes,
-        "f1_strict": 2 * worlds["strict_intersection"] / changes,
-    }
 
 
 @kernel

@@ -9,10 +9,10 @@ from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._actions import in_mode, to_commands
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid
+from tiltyard.worlds.voxel._rules.commands import NOTHING
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import count_colours
 from tiltyard.worlds.voxel._scripted import build
-from tiltyard.worlds.voxel._sim.commands import NOTHING
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import count_colours
 from tiltyard.worlds.voxel._subtasks import shortfall
 from tiltyard.worlds.voxel._task import first_state, measure, step_limit
 

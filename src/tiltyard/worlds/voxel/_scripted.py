@@ -15,10 +15,10 @@ import numpy as np
 
 from tiltyard.core._kernels import kernel
 from tiltyard.worlds.voxel._grid import GROUND, LEVELS, Cell, Grid
-from tiltyard.worlds.voxel._sim import commands as do
-from tiltyard.worlds.voxel._sim.commands import TURN_DEGREES
-from tiltyard.worlds.voxel._sim.motion import BORDER, JUMP_SPEED, STEP_S, WALKING_SPEED
-from tiltyard.worlds.voxel._sim.routes import (
+from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
+from tiltyard.worlds.voxel._rules.motion import BORDER, JUMP_SPEED, STEP_S, WALKING_SPEED
+from tiltyard.worlds.voxel._rules.routes import (
     EYE_HEIGHT,
     ROUTES,
     SIDES,
@@ -28,9 +28,9 @@ from tiltyard.worlds.voxel._sim.routes import (
     move_steps,
     spot_below,
 )
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.space import aimed_cell
-from tiltyard.worlds.voxel._sim.state import POSE, World, begin, new_worlds, poses
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.space import aimed_cell
+from tiltyard.worlds.voxel._rules.state import POSE, World, begin, new_worlds, poses
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask, plan_subtasks
 
 Move: TypeAlias = int | tuple[float, float, float]  # a discrete action, or a flyer's movement

@@ -26,8 +26,8 @@ from tiltyard.worlds.voxel._grid import (
     in_zone,
     to_blocks,
 )
-from tiltyard.worlds.voxel._sim.routes import SIDES, UNREACHABLE
-from tiltyard.worlds.voxel._sim.state import START_POSE, count_colours
+from tiltyard.worlds.voxel._rules.routes import SIDES, UNREACHABLE
+from tiltyard.worlds.voxel._rules.state import START_POSE, count_colours
 
 __all__ = ["REMOVE", "Plan", "Subtask", "plan_subtasks", "shortfall"]
 

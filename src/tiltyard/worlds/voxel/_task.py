@@ -14,7 +14,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._grid import AIR, Grid, to_blocks
 from tiltyard.worlds.voxel._rows import Row, join_dialog
-from tiltyard.worlds.voxel._sim.state import Worlds, begin, count_colours, new_worlds
+from tiltyard.worlds.voxel._rules.state import Worlds, begin, count_colours, new_worlds
 
 WORLD = "voxel"
 IGLU_STEPS = 250

@@ -1,15 +1,23 @@
 """Zelda behind the World protocol."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Task
+from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds._lines import record_keys
-from tiltyard.worlds._seedless import SeedlessWorld
 from tiltyard.worlds.zelda._options import OPTIONS
 
+if TYPE_CHECKING:
+    import gymnasium
 
-class ZeldaWorld(SeedlessWorld):
+
+class ZeldaWorld(BaseWorld):
     name = "zelda"
     version = 1
     options = OPTIONS
@@ -40,6 +48,33 @@ class ZeldaWorld(SeedlessWorld):
 
         ends = ("{}.{}".format(*end) if end else "none" for end in ends_of(task, options))
         return "-".join([task.id, *ends, str(step_limit(task, options))])
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        from tiltyard.worlds.zelda._prover import lint
+
+        return lint(task, options)
+
+    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
+        from tiltyard.worlds.zelda._env import ZeldaEnv
+
+        return ZeldaEnv(task, **options)
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        from tiltyard.worlds.zelda._prover import prove
+
+        return prove(task, options, budget)
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        from tiltyard.worlds.zelda._drawing import draw
+
+        return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.zelda._prover import measure

@@ -29,11 +29,11 @@ from tiltyard.builder._policy.observations import (
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
 from tiltyard.worlds.voxel._rows import read_rows
-from tiltyard.worlds.voxel._sim.commands import WALKING
-from tiltyard.worlds.voxel._sim.motion import BORDER
-from tiltyard.worlds.voxel._sim.routes import EYE_HEIGHT, ROUTES, find_routes, is_cut_off
-from tiltyard.worlds.voxel._sim.rules import step_worlds
-from tiltyard.worlds.voxel._sim.state import POSE, START_POSE, begin, new_worlds
+from tiltyard.worlds.voxel._rules.commands import WALKING
+from tiltyard.worlds.voxel._rules.motion import BORDER
+from tiltyard.worlds.voxel._rules.routes import EYE_HEIGHT, ROUTES, find_routes, is_cut_off
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, begin, new_worlds
 from tiltyard.worlds.voxel._subtasks import plan_subtasks, shortfall
 
 # `aim` starts each subtask on its spot; `chain` plays them in a row; `all` adds tall frames,

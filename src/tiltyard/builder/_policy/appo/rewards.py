@@ -8,9 +8,9 @@ import numpy as np
 from tiltyard.builder._policy.observations import STEPS_PER_SUBTASK, SubtaskRow, SubtaskRows
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS
-from tiltyard.worlds.voxel._sim.commands import TURN_DEGREES
-from tiltyard.worlds.voxel._sim.motion import BORDER
-from tiltyard.worlds.voxel._sim.routes import (
+from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
+from tiltyard.worlds.voxel._rules.motion import BORDER
+from tiltyard.worlds.voxel._rules.routes import (
     EYE_HEIGHT,
     SIDES,
     SPAN,
@@ -20,8 +20,8 @@ from tiltyard.worlds.voxel._sim.routes import (
     move_steps,
     spot_below,
 )
-from tiltyard.worlds.voxel._sim.space import angles_to, turn_between
-from tiltyard.worlds.voxel._sim.state import World, Worlds
+from tiltyard.worlds.voxel._rules.space import angles_to, turn_between
+from tiltyard.worlds.voxel._rules.state import World, Worlds
 from tiltyard.worlds.voxel._subtasks import REMOVE
 
 RUNNING, DONE, WRONG, LATE, LOST = range(5)

@@ -13,8 +13,8 @@ from tiltyard.worlds.arena._prover.offer import longest_life
 from tiltyard.worlds.arena._prover.outlook import Outlook
 from tiltyard.worlds.arena._prover.routes import Target
 from tiltyard.worlds.arena._prover.search import GAVE_UP, NODE, SEEN, Style, Tree, search
-from tiltyard.worlds.arena._sim.records import Sim, Table
-from tiltyard.worlds.arena._sim.rules import ACTION_COUNT
+from tiltyard.worlds.arena._rules.records import Table, Tables
+from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
 
 MAX_TREE_BYTES = 2**29
 ORDINARY_PAIRS = 500  # of things that may touch in a tick
@@ -48,15 +48,15 @@ class Searcher:
 
     def __init__(self, batch: Batch) -> None:
         self._batch, self._now = batch, batch.snapshot()
-        self._future = forecast(self._now, longest_life(batch.tables()))
-        self.node_cost = _node_cost(batch.tables(), self._future)
+        self._future = forecast(self._now, longest_life(batch.slot_tables()))
+        self.node_cost = _node_cost(batch.slot_tables(), self._future)
         self._outlooks: dict[tuple[float, bool, bool], Outlook] = {}
 
     def outlook(self, manner: Manner) -> Outlook:
         key = (manner.squeeze, manner.can_push, manner.is_patient)
         if key not in self._outlooks:
             self._outlooks[key] = Outlook(
-                self._batch.tables(),
+                self._batch.slot_tables(),
                 self._future,
                 squeeze=manner.squeeze,
                 can_push=manner.can_push,
@@ -66,7 +66,7 @@ class Searcher:
 
     def follow_route(self, manner: Manner) -> Outcome:
         """Search for a pass along the manner's route, if there is one that suits it."""
-        outlook, rules = self.outlook(manner), self._batch.tables().rules[0]
+        outlook, rules = self.outlook(manner), self._batch.slot_tables().rules[0]
         if not outlook.routes:
             return Outcome(GAVE_UP, [], 0)
         route = outlook.routes[manner.route % len(outlook.routes)]
@@ -81,13 +81,13 @@ class Searcher:
         return self._search(*self.outlook(manner).leg_to(target), manner, stop_there=True)
 
     def _search(self, legs: Table, fields: Table, manner: Manner, *, stop_there: bool) -> Outcome:
-        hold = max(1, round(manner.hold_ticks / self._batch.tables().rules[0]["period"]))
+        hold = max(1, round(manner.hold_ticks / self._batch.slot_tables().rules[0]["period"]))
         style = Style(
             hold, manner.greed, manner.momentum, manner.grain, manner.restlessness, stop_there
         )
         tree = self._empty_tree(manner.nodes // self.node_cost)
         result, node, effort = search(
-            self._batch.sims, self.outlook(manner).guide.terrain, legs, fields, style, tree
+            self._batch.tables, self.outlook(manner).guide.terrain, legs, fields, style, tree
         )
         self._batch.restore(self._now)
         actions: list[int] = []
@@ -110,7 +110,7 @@ class Searcher:
         )
 
 
-def _node_cost(sim: Sim, future: Forecast) -> int:
+def _node_cost(sim: Tables, future: Forecast) -> int:
     """Return for how many nodes one counts, so that a crowded arena does not take hours."""
     last = future.bodies[-1]
     movers = np.count_nonzero(last["is_awake"] & last["is_present"])

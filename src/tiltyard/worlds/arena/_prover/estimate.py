@@ -5,10 +5,10 @@ import math
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._prover.fields import NO_WAY, UNSEEN, locate
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
-from tiltyard.worlds.arena._sim.constants import AGENT, AGENT_RADIUS, GRAVITY, SIDE
-from tiltyard.worlds.arena._sim.geometry import distance_to
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table, record
-from tiltyard.worlds.arena._sim.vectors import (
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, SIDE
+from tiltyard.worlds.arena._rules.geometry import distance_to
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, record
+from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
     along,
@@ -31,7 +31,7 @@ LEG = record(real="rest", whole="body latch count due last", flag="is_moving nee
 
 
 @inner_kernel
-def estimate(sim: Sim, terrain: Terrain, field: Table, leg: Record, momentum: float) -> float:
+def estimate(sim: Tables, terrain: Terrain, field: Table, leg: Record, momentum: float) -> float:
     """`momentum` is for how many seconds the present velocity is trusted to carry on."""
     agent, tick = sim.bodies[AGENT], sim.status[0].tick
     distance, index = locate(terrain, field, position(agent))
@@ -89,7 +89,7 @@ def _steering(agent: Record, aim: Vec, momentum: float) -> float:
 
 
 @inner_kernel
-def estimate_with_tools(sim: Sim, terrain: Terrain, reach: Table, leg: Record) -> float:
+def estimate_with_tools(sim: Tables, terrain: Terrain, reach: Table, leg: Record) -> float:
     """For a ball out of reach: bring a block to it, it to where the agent can go, then chase.
 
     `reach` is a field of how far each place is from any where the agent can go.

@@ -14,11 +14,11 @@ from tiltyard.worlds.arena._prover.terrain import (
     cell_range,
     centre_at,
 )
-from tiltyard.worlds.arena._sim.constants import AGENT_RADIUS
-from tiltyard.worlds.arena._sim.geometry import is_within, sweep
-from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import NONE, Sim, Table
-from tiltyard.worlds.arena._sim.vectors import Vec, length, minus, scaled
+from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS
+from tiltyard.worlds.arena._rules.geometry import is_within, sweep
+from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.records import NONE, Table, Tables
+from tiltyard.worlds.arena._rules.vectors import Vec, length, minus, scaled
 
 FIELD_ROW = np.dtype([("distance", "f4"), ("toward", "i4")])
 NO_WAY = 1000.0  # a field goes on past this, toward the nearest miss
@@ -27,12 +27,12 @@ MISS_COST = 10.0  # per unit by which a spot falls short of a target
 
 
 @kernel
-def touch(batch: Sim, terrain: Terrain, balls: Table, leeway: float, field: Table) -> None:
+def touch(batch: Tables, terrain: Terrain, balls: Table, leeway: float, field: Table) -> None:
     """Start a field from the spots that touch any of `balls`: rows of x, y, z, radius and cost.
 
     Spots that miss by up to `leeway` start at NO_WAY and more.
     """
-    sim = sim_at(batch, 0)
+    sim = tables_at(batch, 0)
     for number in range(len(balls)):
         ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
         for column in cell_range(ball.x - reach - leeway, ball.x + reach + leeway):
@@ -47,9 +47,9 @@ def touch(batch: Sim, terrain: Terrain, balls: Table, leeway: float, field: Tabl
 
 
 @kernel
-def approach(batch: Sim, terrain: Terrain, field: Table, balls: Table, distances: Table) -> None:
+def approach(batch: Tables, terrain: Terrain, field: Table, balls: Table, distances: Table) -> None:
     """For each of `balls`, find the least value of a field among the spots that touch it."""
-    sim = sim_at(batch, 0)
+    sim = tables_at(batch, 0)
     for number in range(len(balls)):
         ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
         distances[number] = UNSEEN
@@ -68,7 +68,7 @@ def _centre(balls: Table, number: int) -> Vec:
 
 
 @inner_kernel
-def _gap(sim: Sim, agent: Vec, ball: Vec, reach: float) -> float:
+def _gap(sim: Tables, agent: Vec, ball: Vec, reach: float) -> float:
     """Return how far the agent is from touching a ball. Through a wall, it is a little off."""
     offset = minus(ball, agent)
     distance = length(offset)

@@ -8,7 +8,7 @@ from tiltyard.worlds.arena._prover.fields import NO_WAY
 from tiltyard.worlds.arena._prover.routes import TICKS_PER_UNIT
 from tiltyard.worlds.arena._prover.search import ARRIVED, GAVE_UP
 from tiltyard.worlds.arena._prover.targets import trigger_targets
-from tiltyard.worlds.arena._sim.constants import RUNNING
+from tiltyard.worlds.arena._rules.constants import RUNNING
 
 PLANNING_EFFORT = 1000  # what a fresh survey costs, in nodes
 PATIENCE = 8  # searches' worth of effort without any gain
@@ -41,7 +41,7 @@ def forage(batch: Batch, manner: Manner, budget: int) -> tuple[list[int], int]:
             for index, target in enumerate(outlook.targets)
             if not target.ends_episode and outlook.from_agent[index] < NO_WAY
         }
-        triggers = [t for t in trigger_targets(batch.tables()) if t.latch not in failed]
+        triggers = [t for t in trigger_targets(batch.slot_tables()) if t.latch not in failed]
         if food:
             target = outlook.targets[min(food, key=food.__getitem__)]
         elif triggers:
@@ -60,7 +60,7 @@ def forage(batch: Batch, manner: Manner, budget: int) -> tuple[list[int], int]:
         actions += outcome.actions
         if outcome.result != ARRIVED:
             break
-        batch.film(outcome.actions)
+        batch.roll_out(outcome.actions)
         if batch.status()["reward"] > best_reward:
             best_reward, patience = batch.status()["reward"], effort + PATIENCE * manner.nodes
     batch.restore(start)

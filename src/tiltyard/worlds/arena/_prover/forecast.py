@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiltyard.worlds.arena._batch import Batch, Film, Snapshot
-from tiltyard.worlds.arena._sim.constants import AGENT, ON_TIMER
-from tiltyard.worlds.arena._sim.records import Table
+from tiltyard.worlds.arena._batch import Batch, Snapshot, Trajectory
+from tiltyard.worlds.arena._rules.constants import AGENT, ON_TIMER
+from tiltyard.worlds.arena._rules.records import Table
 
 MAX_FORECAST_TICKS = 6000
 MAX_FORECAST_PAIRS = 2e8  # of bodies, summed over ticks: crowds are foreseen less far
@@ -23,17 +23,19 @@ class Forecast(NamedTuple):
 def forecast(now: Snapshot, tick_count: int) -> Forecast:
     scenery = Batch(1, {"decisionPeriod": 1, "hardTimeLimit": False})
     scenery.restore(now)
-    sim = scenery.tables()
+    sim = scenery.slot_tables()
     sim.bodies[AGENT]["y"], sim.rules[0]["tick_cost"] = _OUT_OF_THE_WAY, 0
     has_timers = (sim.triggers["cause"] == ON_TIMER).any()
-    films: list[Film] = [Film(now.bodies[None], now.status, now.latches[None])]
+    trajectories: list[Trajectory] = [Trajectory(now.bodies[None], now.status, now.latches[None])]
     affordable = max(100, int(MAX_FORECAST_PAIRS / len(sim.bodies) ** 2))
     left, stretch, is_at_rest = min(tick_count, MAX_FORECAST_TICKS, affordable), 16, False
     while left > 0 and not is_at_rest:
-        films.append(scenery.film(np.zeros(min(left, stretch), np.int64)))
+        trajectories.append(scenery.roll_out(np.zeros(min(left, stretch), np.int64)))
         left, stretch = left - stretch, 2 * stretch
         is_active = (sim.bodies["is_awake"] & sim.bodies["is_present"])[AGENT + 1 :].any()
         is_falling = sim.status[0]["fallen"] < sim.rules[0]["longest_drop"]
         is_at_rest = not (is_active or is_falling or has_timers)
-    bodies = np.concatenate([film.bodies for film in films], dtype=now.bodies.dtype)
+    bodies = np.concatenate(
+        [trajectory.bodies for trajectory in trajectories], dtype=now.bodies.dtype
+    )
     return Forecast(bodies, int(now.status[0]["tick"]), is_at_rest, scenery)

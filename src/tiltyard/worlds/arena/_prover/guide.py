@@ -19,7 +19,7 @@ from tiltyard.worlds.arena._prover.terrain import (
     Terrain,
     survey,
 )
-from tiltyard.worlds.arena._sim.records import NONE, Table
+from tiltyard.worlds.arena._rules.records import NONE, Table
 
 Balls = NDArray[np.float64]  # rows of x, y, z, radius and a cost of going there
 
@@ -31,12 +31,12 @@ class Guide:
         self, batch: Batch, hazards: NDArray[np.bool_], *, squeeze: float, can_push: bool
     ) -> None:
         """Survey slot 0 as it stands. The batch must stay so while the guide is in use."""
-        self._sims = batch.sims
+        self._sims = batch.tables
         self._heap = np.empty(MAX_MOVES + SPOT_COUNT, HEAP_ROW)
         self.terrain = Terrain(
             np.zeros(SPOT_COUNT, SPOT), np.zeros(CELLS**2, np.int64), np.empty(MAX_MOVES, MOVE)
         )
-        survey(batch.sims, self.terrain, hazards, squeeze, can_push)
+        survey(batch.tables, self.terrain, hazards, squeeze, can_push)
 
     def field_to(self, balls: Balls, target: int = NONE) -> Table:
         """Return the distances to the nearest of these places of the body `target`."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel
-from tiltyard.worlds.arena._sim.records import Table
+from tiltyard.worlds.arena._rules.records import Table
 
 HEAP_ROW = np.dtype([("key", "f8"), ("value", "i8")])
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from tiltyard.worlds.arena._sim.constants import AGENT, END, GRANT, GRANT_PER_TICK, SPAWN, TOGGLE
-from tiltyard.worlds.arena._sim.records import Record, Sim
+from tiltyard.worlds.arena._rules.constants import AGENT, END, GRANT, GRANT_PER_TICK, SPAWN, TOGGLE
+from tiltyard.worlds.arena._rules.records import Record, Tables
 
 _REWARDING = (END, GRANT, GRANT_PER_TICK)
 
@@ -15,17 +15,17 @@ def best_value(goal: Record) -> float:
     return float(max(goal["sign"] * value for value in values))
 
 
-def goals_of(sim: Sim) -> dict[int, Record]:
+def goals_of(sim: Tables) -> dict[int, Record]:
     """Return the goals that are there now, by body."""
     bodies = range(AGENT + 1, sim.rules[0]["ball_end"])
     return {i: sim.things[sim.bodies[i]["thing"]] for i in bodies if sim.bodies[i]["is_present"]}
 
 
-def has_other_rewards(sim: Sim) -> bool:
+def has_other_rewards(sim: Tables) -> bool:
     return any(code in (*_REWARDING, SPAWN, TOGGLE) for code in sim.operations["code"])
 
 
-def longest_life(sim: Sim) -> int:
+def longest_life(sim: Tables) -> int:
     """Return a tick by which any episode has ended. Each unit of food buys a time limit."""
     rules = sim.rules[0]
     if not rules["tick_cost"] or (has_other_rewards(sim) and not rules["has_hard_limit"]):
@@ -35,7 +35,7 @@ def longest_life(sim: Sim) -> int:
     return int(min(rules["hold_ticks"] + limits / rules["tick_cost"] + 1, rules["last_tick"]))
 
 
-def most_reward(sim: Sim, health: float, earliest: Mapping[int, float] | None = None) -> float:
+def most_reward(sim: Tables, health: float, earliest: Mapping[int, float] | None = None) -> float:
     """Bound what an arena that starts now adds to the total, given at least this share of health.
 
     `earliest` bounds the tick at which each goal can be touched, and leaves out those that

@@ -11,7 +11,7 @@ from tiltyard.worlds.arena._prover.guide import Guide
 from tiltyard.worlds.arena._prover.routes import Route, Target, plan_routes
 from tiltyard.worlds.arena._prover.targets import find_targets, hazards_of, standing_place
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
-from tiltyard.worlds.arena._sim.records import Sim, Table
+from tiltyard.worlds.arena._rules.records import Table, Tables
 
 # Finishing a leg must look better than being about to, however the next one starts.
 LEG_ALLOWANCE, CHASE_ALLOWANCE, MISS_ALLOWANCE = 25, 30, 150
@@ -21,7 +21,7 @@ class Outlook:
     """The arena's state must be the same whenever this is asked something."""
 
     def __init__(
-        self, sim: Sim, future: Forecast, *, squeeze: float, can_push: bool, is_patient: bool
+        self, sim: Tables, future: Forecast, *, squeeze: float, can_push: bool, is_patient: bool
     ) -> None:
         self._sim = sim
         hazards = hazards_of(sim, future)

@@ -16,7 +16,7 @@ from tiltyard.worlds.arena._prover.offer import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.refute import Shortfall, find_shortfall
 from tiltyard.worlds.arena._prover.search import GAVE_UP
 from tiltyard.worlds.arena._prover.targets import MAX_TARGETS
-from tiltyard.worlds.arena._sim.constants import FINISHED, FULL_HEALTH, RUNNING
+from tiltyard.worlds.arena._rules.constants import FINISHED, FULL_HEALTH, RUNNING
 
 DEFAULT_BUDGET = 700_000
 
@@ -92,7 +92,7 @@ class _Play:
         self.budget -= effort
         if result != GAVE_UP and self._finish(actions):
             return True
-        sim = self._batch.tables()
+        sim = self._batch.slot_tables()
         if not has_other_rewards(sim) and len(sim.bodies) <= MAX_TARGETS:
             return False
         actions, effort = forage(self._batch, replace(manner, uses_tools=False), self.budget)
@@ -101,20 +101,20 @@ class _Play:
 
     def _aim_for_later_marks(self) -> None:
         """In a chain, have the search earn what the later arenas cannot make up for."""
-        task, seed, number = self._batch.stages[0]
+        task, seed, number = self._batch.links[0]
         needed = -math.inf
         for later in reversed(range(number + 1, len(task.content.arenas))):
-            sim = Batch.playing(task, seed, self._options, later).tables()
+            sim = Batch.playing(task, seed, self._options, later).slot_tables()
             needed = max(needed, sim.rules[0]["pass_mark"]) - most_reward(sim, 1.0)
-        rules = self._batch.tables().rules[0]
+        rules = self._batch.slot_tables().rules[0]
         rules["pass_mark"] = max(rules["pass_mark"], needed)
 
     def _finish(self, actions: list[int]) -> bool:
         """Play actions, then wait for the end. Keep the result only if it passes this arena."""
         batch, before = self._batch, self._batch.snapshot()
-        played = actions[: len(batch.film(actions).statuses)]
+        played = actions[: len(batch.roll_out(actions).statuses)]
         while batch.status()["outcome"] == RUNNING:
-            played += [0] * len(batch.film(np.zeros(500, np.int64)).statuses)
+            played += [0] * len(batch.roll_out(np.zeros(500, np.int64)).statuses)
         if not (batch.has_passed() or batch.continue_chain(0)):
             batch.restore(before)
             return False
@@ -126,7 +126,7 @@ class _Play:
 def _solvable(task: Task, seed: int, options: Options, actions: list[int]) -> Verdict:
     replay = Batch.playing(task, seed, options)
     replay.play(actions[:-1])
-    rules, before = replay.tables().rules[0], replay.status().copy()
+    rules, before = replay.slot_tables().rules[0], replay.status().copy()
     if replay.play(actions[-1:]) != 1 or not replay.has_passed():
         raise AssertionError(f"the solution found for {task.name} does not replay")
     total = float(replay.status()["reward"])

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import kernel
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     AGENT_DRAG,
     AGENT_FRICTION,
     AGENT_RADIUS,
@@ -31,7 +31,7 @@ from tiltyard.worlds.arena._sim.constants import (
     TICK_S,
     TOUCH_GAP,
 )
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 CELL = 0.04
 CELLS = round(SIDE / CELL)
@@ -126,7 +126,7 @@ def is_on_floor(agent: Record) -> bool:
 
 
 def find_reach(
-    sim: Sim, agent: Record, tick: int, traps: Table, *, is_mortal: bool = True
+    sim: Tables, agent: Record, tick: int, traps: Table, *, is_mortal: bool = True
 ) -> Reach:
     """Flood from an agent that has just landed. `traps` are still balls that end the episode."""
     solids = sim.parts[: sim.rules[0]["solid_count"]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._batch import Batch, Stage
+from tiltyard.worlds.arena._batch import Batch, ChainLink
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
 from tiltyard.worlds.arena._prover.offer import (
     best_value,
@@ -23,7 +23,7 @@ from tiltyard.worlds.arena._prover.reach import (
     find_reach,
     is_on_floor,
 )
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,
     GRAVITY,
@@ -32,7 +32,7 @@ from tiltyard.worlds.arena._sim.constants import (
     TICK_S,
     TOUCH_GAP,
 )
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 MAX_LANDING_TICKS = 2000
 TRACK_GRAIN = 0.2  # a moving goal's places are rounded to this
@@ -64,28 +64,28 @@ def find_shortfall(
     for number, arena in enumerate(task.content.arenas):
         needed = arena.pass_mark - total - 2 * REWARD_TOLERANCE
         bound = _bound_by_offer(
-            Batch.playing(task, seed, options, number).tables(), _least_health(number)
+            Batch.playing(task, seed, options, number).slot_tables(), _least_health(number)
         )
         if by_reach and bound.reward >= needed:
-            bound = _bound_by_reach(Stage(task, seed, number), options, needed) or bound
+            bound = _bound_by_reach(ChainLink(task, seed, number), options, needed) or bound
         total += bound.reward
         if bound.reward < needed:
             return Shortfall(number, bound, math.ceil(total * 1e4) / 1e4 + 0.0)
     return None
 
 
-def _bound_by_offer(sim: Sim, least_health: float) -> Bound:
+def _bound_by_offer(sim: Tables, least_health: float) -> Bound:
     reward = most_reward(sim, least_health)
     if not any(best_value(goal) > 0 for goal in goals_of(sim).values()):
         return Bound(reward, "There is no goal with a reward")
     return Bound(reward, "Even with every goal collected, there is too little reward")
 
 
-def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | None:
+def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound | None:
     """Bound the reward by where the agent can get. Return None if too much can be moved."""
     batch = Batch(1, {**options, "decisionPeriod": 1})
-    batch.start(0, stage)
-    sim, start = batch.tables(), batch.snapshot()
+    batch.start(0, link)
+    sim, start = batch.slot_tables(), batch.snapshot()
     life = longest_life(sim)
     future = forecast(start, life)
     is_foreseen = future.ends_at_rest or len(future.bodies) > life
@@ -93,7 +93,7 @@ def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | No
         return None
 
     # Until it lands, nothing that the agent does changes where it goes.
-    fall = batch.film(np.zeros(MAX_LANDING_TICKS, np.int64))
+    fall = batch.roll_out(np.zeros(MAX_LANDING_TICKS, np.int64))
     batch.restore(start)
     frame = int(np.argmax(fall.statuses["is_supported"]))
     agent, status = fall.bodies[frame, AGENT], fall.statuses[frame]
@@ -104,7 +104,7 @@ def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | No
     tick = int(status["tick"])
     if is_on_floor(agent):
         tick = max(tick, int(sim.rules[0]["hold_ticks"]))
-    scenery, goals = future.scenery.tables(), goals_of(sim)
+    scenery, goals = future.scenery.slot_tables(), goals_of(sim)
     trap_bodies = [
         body
         for body, goal in goals.items()
@@ -118,7 +118,7 @@ def _bound_by_reach(stage: Stage, options: Options, needed: float) -> Bound | No
         body: tick if body in trap_bodies else _earliest_touch(reach, future, body, traps)
         for body in goals
     }
-    health = _least_health(stage.number)
+    health = _least_health(link.number)
     reward = most_reward(sim, health, earliest)
     if reward >= needed:
         return Bound(reward, "")
@@ -163,7 +163,7 @@ def _ticks_apart(agent: Record, future: Forecast, body: int) -> int:
     return max(0, int(gap / LONGEST_TICK))
 
 
-def _goals_meet(sim: Sim, future: Forecast) -> bool:
+def _goals_meet(sim: Tables, future: Forecast) -> bool:
     """Tell whether collecting one goal could change where another goes."""
     tracks = future.bodies[:, list(goals_of(sim))]
     rolls = np.ptp(tracks["x"], axis=0) + np.ptp(tracks["z"], axis=0) > 0
@@ -181,7 +181,7 @@ def _goals_meet(sim: Sim, future: Forecast) -> bool:
 
 def _can_rearrange(future: Forecast, reach: Reach) -> bool:
     """Tell whether the agent can get to a block or what it rests on, or to a falling wall."""
-    scenery = future.scenery.tables()
+    scenery = future.scenery.slot_tables()
     balls = scenery.bodies[AGENT + 1 : scenery.rules[0]["ball_end"]]
     for part in scenery.parts[scenery.parts["is_present"]]:
         if part["body"] != NONE:
@@ -230,7 +230,7 @@ def _earliest_touch(reach: Reach, future: Forecast, body: int, traps: Table) -> 
 
 
 def _why_unreachable(
-    scenery: Sim, reach: Reach, future: Forecast, missed: list[int], traps: Table
+    scenery: Tables, reach: Reach, future: Forecast, missed: list[int], traps: Table
 ) -> str:
     ball = future.bodies[-1, missed[0]]
     others = f", like {len(missed) - 1} more," if len(missed) > 1 else ""

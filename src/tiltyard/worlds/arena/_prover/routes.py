@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from tiltyard.worlds.arena._prover.fields import NO_WAY
 from tiltyard.worlds.arena._prover.guide import Balls
-from tiltyard.worlds.arena._sim.constants import FULL_HEALTH
-from tiltyard.worlds.arena._sim.records import NONE, Record
+from tiltyard.worlds.arena._rules.constants import FULL_HEALTH
+from tiltyard.worlds.arena._rules.records import NONE, Record
 
 KEPT_PER_LENGTH = 40
 TICKS_PER_UNIT, TICKS_PER_LEG = 2.6, 20  # a brisk pace among obstacles

@@ -9,12 +9,12 @@ from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.arena._prover.estimate import UNITS_PER_TICK, estimate, estimate_with_tools
 from tiltyard.worlds.arena._prover.heap import drop_least, push
 from tiltyard.worlds.arena._prover.terrain import Terrain
-from tiltyard.worlds.arena._sim.bodies import pose_parts
-from tiltyard.worlds.arena._sim.constants import AGENT, FULL_HEALTH, RUNNING
-from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table, record
-from tiltyard.worlds.arena._sim.rules import ACTION_COUNT, has_passed, step
-from tiltyard.worlds.arena._sim.vectors import scramble
+from tiltyard.worlds.arena._rules.bodies import pose_parts
+from tiltyard.worlds.arena._rules.constants import AGENT, FULL_HEALTH, RUNNING
+from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, record
+from tiltyard.worlds.arena._rules.rules import ACTION_COUNT, has_passed, step
+from tiltyard.worlds.arena._rules.vectors import scramble
 
 GAVE_UP, PASSED, PASSES_BY_WAITING, ARRIVED = range(4)
 
@@ -46,10 +46,10 @@ class Tree(NamedTuple):
 
 @kernel
 def search(
-    batch: Sim, terrain: Terrain, legs: Table, fields: Table, style: Style, tree: Tree
+    batch: Tables, terrain: Terrain, legs: Table, fields: Table, style: Style, tree: Tree
 ) -> tuple[int, int, int]:
     """Search from slot 0's state until the tree is full. Return result, last node and effort."""
-    sim = sim_at(batch, 0)
+    sim = tables_at(batch, 0)
     size, effort = 0, 0
     # Where waiting passes from the start, a solution that does something is still more use.
     next_wait = len(tree.nodes) * ACTION_COUNT // 2 if _is_ahead_for_good(sim) else 0
@@ -85,7 +85,7 @@ def search(
 
 
 @inner_kernel
-def _play(sim: Sim, tree: Tree, legs: Table, node: int, action: int, hold: int) -> int:
+def _play(sim: Tables, tree: Tree, legs: Table, node: int, action: int, hold: int) -> int:
     """Hold an action from a stored state. Return the leg that the route has then come to."""
     sim.status[0] = tree.statuses[node]
     for index in range(tree.bodies.shape[1]):
@@ -100,7 +100,7 @@ def _play(sim: Sim, tree: Tree, legs: Table, node: int, action: int, hold: int) 
 
 
 @small_kernel
-def _keep(sim: Sim, tree: Tree, node: int, leg: int) -> None:
+def _keep(sim: Tables, tree: Tree, node: int, leg: int) -> None:
     tree.nodes[node].leg = leg
     tree.statuses[node] = sim.status[0]
     for index in range(tree.bodies.shape[1]):
@@ -110,7 +110,7 @@ def _keep(sim: Sim, tree: Tree, node: int, leg: int) -> None:
 
 
 @inner_kernel
-def _advance(sim: Sim, legs: Table, leg: int) -> int:
+def _advance(sim: Tables, legs: Table, leg: int) -> int:
     while leg < len(legs):
         if legs[leg].body == NONE:
             is_done = sim.latches[legs[leg].latch].count > legs[leg].count
@@ -124,7 +124,7 @@ def _advance(sim: Sim, legs: Table, leg: int) -> int:
 
 
 @small_kernel
-def _is_ahead_for_good(sim: Sim) -> bool:
+def _is_ahead_for_good(sim: Tables) -> bool:
     """Tell whether the pass mark would still be met after waiting for the time to run out."""
     rules, status = sim.rules[0], sim.status[0]
     cost = status.health / FULL_HEALTH if rules.tick_cost else 0.0
@@ -135,7 +135,7 @@ def _is_ahead_for_good(sim: Sim) -> bool:
 
 @inner_kernel
 def _priority(
-    sim: Sim, terrain: Terrain, legs: Table, fields: Table, leg: int, style: Style, seen: Table
+    sim: Tables, terrain: Terrain, legs: Table, fields: Table, leg: int, style: Style, seen: Table
 ) -> float:
     """Return the state's place in the queue: infinite if it is hopeless or nothing new."""
     status = sim.status[0]
@@ -162,7 +162,7 @@ def _priority(
 
 
 @small_kernel
-def _falls_short(sim: Sim) -> bool:
+def _falls_short(sim: Tables) -> bool:
     rules = sim.rules[0]
     best = sim.status[0].reward
     for index in range(AGENT + 1, rules.ball_end):
@@ -173,7 +173,7 @@ def _falls_short(sim: Sim) -> bool:
 
 
 @small_kernel
-def _keys(sim: Sim, target: Record, leg: int, grain: float) -> tuple[np.uint64, np.uint64]:
+def _keys(sim: Tables, target: Record, leg: int, grain: float) -> tuple[np.uint64, np.uint64]:
     """Hash the state roughly, to count visits, and finely, to tell repeats."""
     rules, status, agent = sim.rules[0], sim.status[0], sim.bodies[AGENT]
     place = _mix(np.uint64(leg), float(status.collected), 1.0)

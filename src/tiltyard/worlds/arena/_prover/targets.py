@@ -11,8 +11,8 @@ from tiltyard.worlds.arena._prover.guide import Balls, Guide
 from tiltyard.worlds.arena._prover.offer import best_value
 from tiltyard.worlds.arena._prover.routes import TICKS_PER_LEG, Target
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
-from tiltyard.worlds.arena._sim.constants import AGENT, GOAL, ON_TIMER
-from tiltyard.worlds.arena._sim.records import Record, Sim, Table
+from tiltyard.worlds.arena._rules.constants import AGENT, GOAL, ON_TIMER
+from tiltyard.worlds.arena._rules.records import Record, Table, Tables
 
 MAX_TARGETS = 40
 SAMPLE_TICKS = 4
@@ -20,7 +20,7 @@ LEAST_TICKS_PER_UNIT = 1.9
 STILL = 0.05  # a ball that stays this near to where it ends is not moving
 
 
-def standing_place(sim: Sim, guide: Guide) -> Balls:
+def standing_place(sim: Tables, guide: Guide) -> Balls:
     """Return the agent as a small ball on the ground below it."""
     agent = sim.bodies[AGENT]
     cell = int(agent["x"] / CELL) * CELLS + int(agent["z"] / CELL)
@@ -29,7 +29,7 @@ def standing_place(sim: Sim, guide: Guide) -> Balls:
     return np.array([[agent["x"], ground + 0.5, agent["z"], 0, 0]])
 
 
-def hazards_of(sim: Sim, future: Forecast) -> NDArray[np.bool_]:
+def hazards_of(sim: Tables, future: Forecast) -> NDArray[np.bool_]:
     """Tell, for each body, whether it is a resting goal that must not be touched in passing."""
     things, last = sim.things[sim.bodies["thing"]], future.bodies[-1]
     is_resting = last["is_present"] & (np.hypot(last["vx"], last["vz"]) < STILL)
@@ -37,7 +37,7 @@ def hazards_of(sim: Sim, future: Forecast) -> NDArray[np.bool_]:
 
 
 def find_targets(
-    sim: Sim, future: Forecast, guide: Guide, reach: Table, *, is_patient: bool
+    sim: Tables, future: Forecast, guide: Guide, reach: Table, *, is_patient: bool
 ) -> list[Target]:
     things, first, agent = sim.things[sim.bodies["thing"]], future.bodies[0], sim.bodies[AGENT]
     values = {
@@ -52,7 +52,7 @@ def find_targets(
     return [_goal(b, things[b], future, guide, reach, is_patient) for b in wanted[:MAX_TARGETS]]
 
 
-def trigger_targets(sim: Sim) -> Iterator[Target]:
+def trigger_targets(sim: Tables) -> Iterator[Target]:
     """Yield the buttons, and the data zones that do something."""
     for trigger in sim.triggers:
         part = sim.parts[sim.things[trigger["thing"]]["first_part"]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,
     DEATH_ZONE,
@@ -17,10 +17,10 @@ from tiltyard.worlds.arena._sim.constants import (
     HOT_ZONE,
     SIDE,
 )
-from tiltyard.worlds.arena._sim.geometry import distance_to, is_within
-from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
-from tiltyard.worlds.arena._sim.vectors import Vec, clamp, length, minus, position, turned
+from tiltyard.worlds.arena._rules.geometry import distance_to, is_within
+from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.vectors import Vec, clamp, length, minus, position, turned
 
 CELL = 0.5
 CELLS = int(SIDE / CELL)
@@ -62,9 +62,9 @@ def cell_range(low: float, high: float) -> range:
 
 
 @kernel
-def survey(batch: Sim, terrain: Terrain, hazards: Table, squeeze: float, can_push: bool) -> None:
+def survey(batch: Tables, terrain: Terrain, hazards: Table, squeeze: float, can_push: bool) -> None:
     """Fill in a terrain for slot 0. Gaps narrower than the agent cost `squeeze` times more."""
-    sim = sim_at(batch, 0)
+    sim = tables_at(batch, 0)
     rules = sim.rules[0]
     for cell in range(CELLS * CELLS):
         terrain.layer_counts[cell] = 0
@@ -172,7 +172,7 @@ def _mark_hazard(terrain: Terrain, ball: Record, body: int) -> None:
 
 
 @inner_kernel
-def _link(sim: Sim, terrain: Terrain, count: int, start: int, east: int, north: int) -> int:
+def _link(sim: Tables, terrain: Terrain, count: int, start: int, east: int, north: int) -> int:
     """Add the step, drop and leaps from a spot in one direction. Return the number of moves."""
     spot = terrain.spots[start]
     stride = CELL * math.sqrt(east**2 + north**2)
@@ -220,7 +220,7 @@ def _ground(terrain: Terrain, cell: int, feet: float, east: int, north: int) -> 
 
 
 @inner_kernel
-def _is_taken(sim: Sim, point: Vec) -> bool:
+def _is_taken(sim: Tables, point: Vec) -> bool:
     for index in range(sim.rules[0].part_count):
         part = sim.parts[index]
         is_barrier = index < sim.rules[0].solid_count or sim.things[part.thing].role == DEATH_ZONE

@@ -2,10 +2,10 @@
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, WIDTH
-from tiltyard.worlds.voxel._sim.commands import Command, Commands
-from tiltyard.worlds.voxel._sim.motion import JUMP_SPEED, move
-from tiltyard.worlds.voxel._sim.space import FLOOR, aimed_cell
-from tiltyard.worlds.voxel._sim.state import World, Worlds
+from tiltyard.worlds.voxel._rules.commands import Command, Commands
+from tiltyard.worlds.voxel._rules.motion import JUMP_SPEED, move
+from tiltyard.worlds.voxel._rules.space import FLOOR, aimed_cell
+from tiltyard.worlds.voxel._rules.state import World, Worlds
 
 STRAY_COST = 0.1  # of a change that brings the target no nearer
 
@@ -17,13 +17,25 @@ def step_worlds(worlds: Worlds, commands: Commands) -> None:
     A world that has ended steps on like any other: restarting it is the caller's job.
     """
     for n in range(len(worlds)):
-        world = worlds[n]
-        replaced = act(world, commands[n])
-        world.steps += 1
-        world.reward = _score_edit(world, replaced) if world.has_edited else 0.0
-        is_built = _fit(world) == world.n_target if world.has_iglu_ending else world.n_wrong == 0
-        world.is_finished = is_built and world.n_target > 0
-        world.is_out_of_time = world.steps >= world.max_steps and not world.is_finished
+        _step(worlds[n], commands[n])
+
+
+@kernel
+def step_running(worlds: Worlds, commands: Commands) -> None:
+    """Step only the worlds that have not ended."""
+    for n in range(len(worlds)):
+        if not (worlds[n].is_finished or worlds[n].is_out_of_time):
+            _step(worlds[n], commands[n])
+
+
+@inner_kernel
+def _step(world: World, command: Command) -> None:
+    replaced = act(world, command)
+    world.steps += 1
+    world.reward = _score_edit(world, replaced) if world.has_edited else 0.0
+    is_built = _fit(world) == world.n_target if world.has_iglu_ending else world.n_wrong == 0
+    world.is_finished = is_built and world.n_target > 0
+    world.is_out_of_time = world.steps >= world.max_steps and not world.is_finished
 
 
 @inner_kernel

@@ -2,17 +2,17 @@
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import GROUND, LEVELS, Cell
-from tiltyard.worlds.voxel._sim.commands import TURN_DEGREES
-from tiltyard.worlds.voxel._sim.motion import BORDER
-from tiltyard.worlds.voxel._sim.routes import (
+from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
+from tiltyard.worlds.voxel._rules.motion import BORDER
+from tiltyard.worlds.voxel._rules.routes import (
     DROP_STEPS,
     EYE_HEIGHT,
     UNREACHABLE,
     WALK_STEPS,
     spot_below,
 )
-from tiltyard.worlds.voxel._sim.space import Point, aimed_cell, angles_to, is_solid, turn_between
-from tiltyard.worlds.voxel._sim.state import World
+from tiltyard.worlds.voxel._rules.space import Point, aimed_cell, angles_to, is_solid, turn_between
+from tiltyard.worlds.voxel._rules.state import World
 
 RANGE = 4  # columns from the builder to its edit, at most
 JUMP_STEPS = 9  # from a jump to standing on the block placed underfoot

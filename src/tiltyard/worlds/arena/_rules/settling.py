@@ -3,22 +3,22 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel
-from tiltyard.worlds.arena._sim.constants import BLOCK, BOX, SOLID, SPAWN_LIFT
-from tiltyard.worlds.arena._sim.geometry import (
+from tiltyard.worlds.arena._rules.constants import BLOCK, BOX, SOLID, SPAWN_LIFT
+from tiltyard.worlds.arena._rules.geometry import (
     extent,
     is_level_box,
     overlaps,
     update_bounds,
 )
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim
-from tiltyard.worlds.arena._sim.vectors import Vec, dot, minus, position
+from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
+from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position
 
 LEAST_DROP = 0.06  # shorter falls happen at once
 LEAST_SLOPE = 0.002
 
 
 @inner_kernel
-def settle_things(sim: Sim) -> None:
+def settle_things(sim: Tables) -> None:
     """Move parts to their resting places, lowest first, and note how far each has to fall."""
     while True:
         lowest = NONE
@@ -38,7 +38,7 @@ def settle_things(sim: Sim) -> None:
 
 
 @inner_kernel
-def _settle(sim: Sim, thing: Record) -> None:
+def _settle(sim: Tables, thing: Record) -> None:
     rules = sim.rules[0]
     column = sim.parts[rules.part_count]
     height, support_count = 0.0, 0
@@ -83,7 +83,7 @@ def _height_under(column: Record, part: Record, top: float) -> float:
 
 
 @inner_kernel
-def _lower(sim: Sim, thing: Record, distance: float) -> None:
+def _lower(sim: Tables, thing: Record, distance: float) -> None:
     thing.is_settled = True
     thing.y -= distance
     for index in range(thing.first_part, thing.first_part + thing.part_count):
@@ -94,7 +94,7 @@ def _lower(sim: Sim, thing: Record, distance: float) -> None:
 
 
 @inner_kernel
-def _tilt(sim: Sim, plank: Record, support_count: int) -> None:
+def _tilt(sim: Tables, plank: Record, support_count: int) -> None:
     """Give the plank the slope, along its length, that brings its middle lowest."""
     is_long_in_z = plank.half_z > plank.half_x
     cos, sin = (-plank.sin, plank.cos) if is_long_in_z else (plank.cos, plank.sin)

@@ -9,11 +9,11 @@ import math
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._sim.constants import AGENT, SIDE
-from tiltyard.worlds.arena._sim.geometry import to_local, to_world
-from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import Record, Sim, Table
-from tiltyard.worlds.arena._sim.vectors import (
+from tiltyard.worlds.arena._rules.constants import AGENT, SIDE
+from tiltyard.worlds.arena._rules.geometry import to_local, to_world
+from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.records import Record, Table, Tables
+from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
     along,
@@ -40,11 +40,11 @@ DEPTH = 3  # a column holds red, green, blue and depth for each row
 
 
 @kernel
-def photograph(batch: Sim, start: int, column: Table, images: Table) -> None:
+def photograph(batch: Tables, start: int, column: Table, images: Table) -> None:
     """Fill `images` from the slots that begin at `start`. One channel means grey."""
     size = images.shape[1]
     for number in range(len(images)):
-        sim, image = sim_at(batch, start + number), images[number]
+        sim, image = tables_at(batch, start + number), images[number]
         if _is_dark(sim):
             image[:] = 0
             continue
@@ -61,7 +61,7 @@ def photograph(batch: Sim, start: int, column: Table, images: Table) -> None:
 
 
 @small_kernel
-def _is_dark(sim: Sim) -> bool:
+def _is_dark(sim: Tables) -> bool:
     tick, flips = sim.status[0].tick, 0
     for index in range(sim.rules[0].blackout_count):
         moment = sim.blackouts[index]
@@ -70,7 +70,7 @@ def _is_dark(sim: Sim) -> bool:
 
 
 @inner_kernel
-def _paint_column(sim: Sim, level: Vec, column: Table) -> None:
+def _paint_column(sim: Tables, level: Vec, column: Table) -> None:
     rules, eye = sim.rules[0], position(sim.bodies[AGENT])
     _paint_backdrop(eye, level, column)
     for index in range(AGENT + 1, rules.ball_end):
@@ -137,7 +137,7 @@ def _paint_ball(ball: Record, colour: Vec, eye: Vec, level: Vec, column: Table) 
 
 
 @inner_kernel
-def _paint_part(sim: Sim, part: Record, level: Vec, opacity: float, column: Table) -> None:
+def _paint_part(sim: Tables, part: Record, level: Vec, opacity: float, column: Table) -> None:
     thing, eye = sim.things[part.thing], position(sim.bodies[AGENT])
     origin = to_local(part, minus(eye, position(part)))
     flat, up = to_local(part, level), to_local(part, UP)
@@ -185,7 +185,7 @@ def _enter(part: Record, origin: Vec, ray: Vec, near: float, far: float) -> tupl
 
 
 @inner_kernel
-def _is_lit_cell(sim: Sim, part: Record, origin: Vec, ray: Vec, depth: float) -> bool:
+def _is_lit_cell(sim: Tables, part: Record, origin: Vec, ray: Vec, depth: float) -> bool:
     """Look up a sign's symbol, which reads the same way round from both sides."""
     thing, hit = sim.things[part.thing], along(origin, ray, depth)
     across = clamp(0.5 + math.copysign(0.5, origin.x) * hit.z / part.half_z, 0.0, 0.999)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, TOP, Cell
-from tiltyard.worlds.voxel._sim.state import World
+from tiltyard.worlds.voxel._rules.state import World
 
 Point: TypeAlias = tuple[float, float, float]
 

@@ -3,17 +3,17 @@
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._sim.bodies import balance_block, pose_parts, start_body
-from tiltyard.worlds.arena._sim.constants import AGENT, BLOCK, FULL_HEALTH, RUNNING
-from tiltyard.worlds.arena._sim.placement import place_things
-from tiltyard.worlds.arena._sim.records import NONE, Blueprint, Sim, Table
-from tiltyard.worlds.arena._sim.settling import settle_things
-from tiltyard.worlds.arena._sim.vectors import scramble
+from tiltyard.worlds.arena._rules.bodies import balance_block, pose_parts, start_body
+from tiltyard.worlds.arena._rules.constants import AGENT, BLOCK, FULL_HEALTH, RUNNING
+from tiltyard.worlds.arena._rules.placement import place_things
+from tiltyard.worlds.arena._rules.records import NONE, Blueprint, Table, Tables
+from tiltyard.worlds.arena._rules.settling import settle_things
+from tiltyard.worlds.arena._rules.vectors import scramble
 
 
 @small_kernel
-def sim_at(batch: Sim, slot: int) -> Sim:
-    return Sim(
+def tables_at(batch: Tables, slot: int) -> Tables:
+    return Tables(
         batch.rules[slot],
         batch.status[slot],
         batch.bodies[slot],
@@ -29,9 +29,9 @@ def sim_at(batch: Sim, slot: int) -> Sim:
 
 
 @kernel
-def load(batch: Sim, slot: int, plan: Blueprint, seed: int, period: int, is_hard: bool) -> None:
+def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_hard: bool) -> None:
     """Start an episode in one slot of a batch, whose tables must be large enough."""
-    sim = sim_at(batch, slot)
+    sim = tables_at(batch, slot)
     sim.rules[0] = plan.rules[0]
     rules, status = sim.rules[0], sim.status[0]
     rules.period, rules.has_hard_limit = period, is_hard
@@ -58,7 +58,7 @@ def load(batch: Sim, slot: int, plan: Blueprint, seed: int, period: int, is_hard
 
 
 @inner_kernel
-def _link(sim: Sim, things: Table) -> None:
+def _link(sim: Tables, things: Table) -> None:
     """Tell each body and part which thing it belongs to."""
     sim.bodies[AGENT].thing = AGENT
     for index in range(sim.rules[0].agent_choices, sim.rules[0].thing_count):
@@ -71,7 +71,7 @@ def _link(sim: Sim, things: Table) -> None:
 
 
 @inner_kernel
-def _bring_in(sim: Sim) -> None:
+def _bring_in(sim: Tables) -> None:
     """Set up what is there at the start, with raised things back in the air."""
     rules = sim.rules[0]
     rules.hold_ticks = sim.things[AGENT].delay_ticks

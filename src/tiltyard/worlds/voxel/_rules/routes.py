@@ -10,9 +10,9 @@ import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH, Cell
-from tiltyard.worlds.voxel._sim.motion import BORDER
-from tiltyard.worlds.voxel._sim.space import cell_of, is_solid
-from tiltyard.worlds.voxel._sim.state import World
+from tiltyard.worlds.voxel._rules.motion import BORDER
+from tiltyard.worlds.voxel._rules.space import cell_of, is_solid
+from tiltyard.worlds.voxel._rules.state import World
 
 SPAN = 2 * BORDER + 1
 EYE_HEIGHT = 0.75  # above the centre of its spot

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     ARCH,
     BOX,
     J_SHAPE,
@@ -16,9 +16,9 @@ from tiltyard.worlds.arena._sim.constants import (
     U_SHAPE,
     WEDGE,
 )
-from tiltyard.worlds.arena._sim.geometry import update_bounds
-from tiltyard.worlds.arena._sim.records import Record, Table
-from tiltyard.worlds.arena._sim.vectors import Vec, along, move_to, position, turned
+from tiltyard.worlds.arena._rules.geometry import update_bounds
+from tiltyard.worlds.arena._rules.records import Record, Table
+from tiltyard.worlds.arena._rules.vectors import Vec, along, move_to, position, turned
 
 ARCH_SEGMENTS = 11  # odd, so that the crown is level
 ARCH_OPENING = 0.79

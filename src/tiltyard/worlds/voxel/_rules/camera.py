@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from tiltyard.core._kernels import kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH
-from tiltyard.worlds.voxel._sim.space import FLOOR_RADIUS, Point, sight
-from tiltyard.worlds.voxel._sim.state import World, Worlds
+from tiltyard.worlds.voxel._rules.space import FLOOR_RADIUS, Point, sight
+from tiltyard.worlds.voxel._rules.state import World, Worlds
 
 NEAR, FAR = 0.1, 30.0
 # The top faces of colours 1 to 6, between the sky and the two floors with their lines.

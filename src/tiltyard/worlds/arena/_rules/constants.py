@@ -1,5 +1,7 @@
 """The numbers of the arena. Lengths are in arena units and times in seconds unless named."""
 
+from enum import IntEnum
+
 SIDE = 40.0
 TICK_S = 0.02
 TICKS_PER_TIME_UNIT = 5  # of `timeLimit` and `blackouts`
@@ -50,3 +52,25 @@ ON_ENTRY, ON_TOUCH, ON_TIMER = range(3)
 NOTHING, END, GRANT, GRANT_PER_TICK, FREEZE, TOGGLE, SPAWN, PICK_ONE, LIMIT = range(9)
 # How an episode stands. Only FINISHED, by a goal or a zone, can lead on to a merged arena.
 RUNNING, FINISHED, EXHAUSTED, CUT_OFF = range(4)
+
+
+class Tag(IntEnum):
+    """What a ray can report, in the order of the `animalai` package's one-hot vector."""
+
+    ARENA = 0
+    IMMOVABLE = 1
+    MOVABLE = 2
+    GOOD_GOAL = 3
+    GOOD_GOAL_MULTI = 4
+    BAD_GOAL = 5
+    GOAL_SPAWNER = 6
+    DEATH_ZONE = 7
+    HOT_ZONE = 8
+    RAMP = 9  # unused: Animal-AI 4.3.1 tags ramps as immovable
+    PILLAR_BUTTON = 10
+    SIGN = 11
+    DECOY_GOAL = 12
+    DECOY_GOAL_BOUNCE = 13
+    HOLLOW_BOX = 14
+    BAD_GOAL_MULTI = 15
+    DATA_ZONE = 16

@@ -3,7 +3,7 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,
     DEATH_ZONE,
@@ -16,17 +16,17 @@ from tiltyard.worlds.arena._sim.constants import (
     TREE,
     ZONE_CENTRE_Y,
 )
-from tiltyard.worlds.arena._sim.geometry import distance_to, overlaps, update_bounds
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
-from tiltyard.worlds.arena._sim.shapes import CANOPY_SHARE, cast_box, cast_parts
-from tiltyard.worlds.arena._sim.vectors import Vec, clamp, uniform
+from tiltyard.worlds.arena._rules.geometry import distance_to, overlaps, update_bounds
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.shapes import CANOPY_SHARE, cast_box, cast_parts
+from tiltyard.worlds.arena._rules.vectors import Vec, clamp, uniform
 
 TRIES, AGENT_TRIES = 20, 100
 FREE = -2
 
 
 @inner_kernel
-def place_things(sim: Sim, wanted: Table) -> None:
+def place_things(sim: Tables, wanted: Table) -> None:
     """Fill `sim.things` from a blueprint's, and give those that find room their parts."""
     rules = sim.rules[0]
     for index in range(rules.thing_count):
@@ -45,7 +45,7 @@ def place_things(sim: Sim, wanted: Table) -> None:
 
 
 @inner_kernel
-def _place(sim: Sim, index: int, wanted: Record, tries: int) -> None:
+def _place(sim: Tables, index: int, wanted: Record, tries: int) -> None:
     thing, box = sim.things[index], sim.parts[sim.rules[0].part_count]
     if wanted.anchor != NONE and not sim.things[wanted.anchor].is_placed:
         return
@@ -115,7 +115,7 @@ def _draw_outlet(status: Record, goal: Record, spawner: Record, attempt: int) ->
 
 
 @inner_kernel
-def _find_blocker(sim: Sim, thing: Record, box: Record) -> int:
+def _find_blocker(sim: Tables, thing: Record, box: Record) -> int:
     """Return the earlier thing that the bounding box touches, NONE for the fence, or FREE."""
     is_outside = min(box.min_x, box.min_z) < 0 or max(box.max_x, box.max_z) > SIDE
     if is_outside and thing.role != PLAYER:

@@ -3,8 +3,8 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.voxel._sim.space import Point, cell_of, is_solid
-from tiltyard.worlds.voxel._sim.state import World
+from tiltyard.worlds.voxel._rules.space import Point, cell_of, is_solid
+from tiltyard.worlds.voxel._rules.state import World
 
 STEP_S = 0.05
 WALKING_SPEED, FLYING_SPEED = 5.0, 15.0  # cells per second

@@ -3,17 +3,17 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.bodies import Contact, collide, pose_block_part, wake_above
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.bodies import Contact, collide, pose_block_part, wake_above
+from tiltyard.worlds.arena._rules.constants import (
     BLOCK_FRICTION,
     GRAVITY,
     SUPPORT_NORMAL_Y,
     TICK_S,
 )
-from tiltyard.worlds.arena._sim.geometry import bounds_meet, distance_to, extent, is_within
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
-from tiltyard.worlds.arena._sim.spheres import CONTACT_PASSES, nearest_boundary
-from tiltyard.worlds.arena._sim.vectors import (
+from tiltyard.worlds.arena._rules.geometry import bounds_meet, distance_to, extent, is_within
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.spheres import CONTACT_PASSES, nearest_boundary
+from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
     along,
@@ -34,7 +34,7 @@ CORNER_MARGIN = 0.02  # corners this close to the deepest share its contact
 
 
 @inner_kernel
-def move_block(sim: Sim, index: int) -> None:
+def move_block(sim: Tables, index: int) -> None:
     block = sim.bodies[index]
     origin = position(block)
     block.vy -= GRAVITY * TICK_S
@@ -53,7 +53,7 @@ def move_block(sim: Sim, index: int) -> None:
 
 
 @inner_kernel
-def _advance(sim: Sim, index: int, duration: float) -> None:
+def _advance(sim: Tables, index: int, duration: float) -> None:
     block = sim.bodies[index]
     start, cos, sin = position(block), block.cos, block.sin
     # A first-order turn, normalised, gives the same bits on every machine.
@@ -79,7 +79,7 @@ def _advance(sim: Sim, index: int, duration: float) -> None:
 
 
 @inner_kernel
-def _put(sim: Sim, block: Record, point: Vec) -> None:
+def _put(sim: Tables, block: Record, point: Vec) -> None:
     move_to(block, point)
     thing = sim.things[block.thing]
     for index in range(thing.first_part, thing.first_part + thing.part_count):
@@ -112,7 +112,7 @@ def _rest_on(bodies: Table, block: Record, other: int) -> Vec:
 
 
 @inner_kernel
-def _deepest_contact(sim: Sim, index: int) -> Contact:
+def _deepest_contact(sim: Tables, index: int) -> Contact:
     rules, thing = sim.rules[0], sim.things[sim.bodies[index].thing]
     deepest = Contact(0.0, UP, UP, NONE)
     for own in range(thing.first_part, thing.first_part + thing.part_count):

@@ -3,9 +3,9 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.blocks import move_block
-from tiltyard.worlds.arena._sim.bodies import goal_value, pose_parts, wake_above, wake_all
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.blocks import move_block
+from tiltyard.worlds.arena._rules.bodies import goal_value, pose_parts, wake_above, wake_all
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,
     BRAKE,
@@ -25,10 +25,10 @@ from tiltyard.worlds.arena._sim.constants import (
     TOUCH_GAP,
     TURN_DEGREES,
 )
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim
-from tiltyard.worlds.arena._sim.spheres import move_agent, move_ball
-from tiltyard.worlds.arena._sim.triggers import add_reward, run_triggers, touches
-from tiltyard.worlds.arena._sim.vectors import Vec, dot, minus, position, turned
+from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
+from tiltyard.worlds.arena._rules.spheres import move_agent, move_ball
+from tiltyard.worlds.arena._rules.triggers import add_reward, run_triggers, touches
+from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, turned
 
 STAY, FORWARD, BACK = range(3)
 STRAIGHT, RIGHT, LEFT = range(3)
@@ -38,7 +38,7 @@ _TURN_COS, _TURN_SIN = math.cos(math.radians(TURN_DEGREES)), math.sin(math.radia
 
 
 @inner_kernel
-def step(sim: Sim, action: int) -> None:
+def step(sim: Tables, action: int) -> None:
     """Repeat an action for one decision period, or until the episode ends."""
     rules, status = sim.rules[0], sim.status[0]
     for _ in range(rules.period):
@@ -61,14 +61,14 @@ def step(sim: Sim, action: int) -> None:
 
 
 @small_kernel
-def has_passed(sim: Sim) -> bool:
+def has_passed(sim: Tables) -> bool:
     status = sim.status[0]
     is_enough = status.reward >= sim.rules[0].pass_mark - REWARD_TOLERANCE
     return bool(status.outcome != RUNNING and is_enough)
 
 
 @small_kernel
-def move_others(sim: Sim) -> None:
+def move_others(sim: Tables) -> None:
     """Advance everything but the agent by one tick."""
     rules = sim.rules[0]
     if sim.status[0].fallen < rules.longest_drop:
@@ -82,7 +82,7 @@ def move_others(sim: Sim) -> None:
 
 
 @small_kernel
-def _feel_zones(sim: Sim) -> None:
+def _feel_zones(sim: Tables) -> None:
     rules, status = sim.rules[0], sim.status[0]
     for index in range(rules.solid_count, rules.part_count):
         zone = sim.parts[index]
@@ -97,7 +97,7 @@ def _feel_zones(sim: Sim) -> None:
 
 
 @small_kernel
-def _collect_goals(sim: Sim) -> None:
+def _collect_goals(sim: Tables) -> None:
     agent, status = sim.bodies[AGENT], sim.status[0]
     for index in range(AGENT + 1, sim.rules[0].ball_end):
         ball = sim.bodies[index]
@@ -108,7 +108,7 @@ def _collect_goals(sim: Sim) -> None:
 
 
 @inner_kernel
-def _collect(sim: Sim, ball: Record) -> None:
+def _collect(sim: Tables, ball: Record) -> None:
     thing, status = sim.things[ball.thing], sim.status[0]
     add_reward(status, thing.sign * goal_value(thing, status.tick - ball.birth_tick))
     ball.is_present = False
@@ -136,7 +136,7 @@ def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
 
 
 @inner_kernel
-def _lower_walls(sim: Sim) -> None:
+def _lower_walls(sim: Tables) -> None:
     """Let raised walls fall on, unless one would come down on the agent: then they wait."""
     status = sim.status[0]
     before = status.fallen

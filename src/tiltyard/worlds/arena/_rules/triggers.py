@@ -1,8 +1,8 @@
 """Data zones, buttons and spawners: what sets them off, and the operations they run."""
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.bodies import is_buried, pose_parts, start_body, wake_all
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.bodies import is_buried, pose_parts, start_body, wake_all
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,
     END,
@@ -19,9 +19,9 @@ from tiltyard.worlds.arena._sim.constants import (
     TOGGLE,
     TOUCH_GAP,
 )
-from tiltyard.worlds.arena._sim.geometry import distance_to, is_within
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim
-from tiltyard.worlds.arena._sim.vectors import position, uniform
+from tiltyard.worlds.arena._rules.geometry import distance_to, is_within
+from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
+from tiltyard.worlds.arena._rules.vectors import position, uniform
 
 
 @small_kernel
@@ -36,7 +36,7 @@ def touches(agent: Record, part: Record, reach: float) -> bool:
 
 
 @inner_kernel
-def run_triggers(sim: Sim) -> None:
+def run_triggers(sim: Tables) -> None:
     status = sim.status[0]
     for index in range(sim.rules[0].trigger_count):
         trigger = sim.triggers[index]
@@ -59,7 +59,7 @@ def run_triggers(sim: Sim) -> None:
 
 
 @inner_kernel
-def _run(sim: Sim, index: int, trigger_latch: Record) -> bool:
+def _run(sim: Tables, index: int, trigger_latch: Record) -> bool:
     """Run an operation. Return False if what it should spawn found no room."""
     status, operation = sim.status[0], sim.operations[index]
     while operation.code == PICK_ONE or operation.code == LIMIT:
@@ -90,7 +90,7 @@ def _run(sim: Sim, index: int, trigger_latch: Record) -> bool:
 
 
 @inner_kernel
-def _spawn(sim: Sim, operation: Record) -> bool:
+def _spawn(sim: Tables, operation: Record) -> bool:
     """Bring in the next absent copy of each thing. Copies that were collected are used again."""
     latch = sim.latches[operation.latch]
     has_spawned = False
@@ -105,7 +105,7 @@ def _spawn(sim: Sim, operation: Record) -> bool:
 
 
 @small_kernel
-def is_present(sim: Sim, index: int) -> bool:
+def is_present(sim: Tables, index: int) -> bool:
     thing = sim.things[index]
     if thing.body != NONE:
         return bool(sim.bodies[thing.body].is_present)
@@ -113,7 +113,7 @@ def is_present(sim: Sim, index: int) -> bool:
 
 
 @inner_kernel
-def _set_presence(sim: Sim, index: int, present: bool) -> bool:
+def _set_presence(sim: Tables, index: int, present: bool) -> bool:
     """Show or remove a thing, unless it would bury the agent. Tell whether that was done."""
     thing = sim.things[index]
     if not thing.is_placed:
@@ -128,7 +128,7 @@ def _set_presence(sim: Sim, index: int, present: bool) -> bool:
 
 
 @inner_kernel
-def _switch(sim: Sim, thing: Record, present: bool) -> None:
+def _switch(sim: Tables, thing: Record, present: bool) -> None:
     if thing.body != NONE:
         sim.bodies[thing.body].is_present = present
     else:

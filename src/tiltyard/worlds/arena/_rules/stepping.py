@@ -1,22 +1,22 @@
 """The kernels through which Python steps and reads a batch."""
 
 from tiltyard.core._kernels import kernel
-from tiltyard.worlds.arena._sim.bodies import pose_parts
-from tiltyard.worlds.arena._sim.constants import AGENT, FLOOR_SINK, RUNNING
-from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import Sim, Table
-from tiltyard.worlds.arena._sim.rules import step
-from tiltyard.worlds.arena._sim.vectors import turned, velocity
+from tiltyard.worlds.arena._rules.bodies import pose_parts
+from tiltyard.worlds.arena._rules.constants import AGENT, FLOOR_SINK, RUNNING
+from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.records import Table, Tables
+from tiltyard.worlds.arena._rules.rules import step
+from tiltyard.worlds.arena._rules.vectors import turned, velocity
 
 
 @kernel
 def step_all(
-    batch: Sim, start: int, stop: int, actions: Table, rewards: Table, outcomes: Table
+    batch: Tables, start: int, stop: int, actions: Table, rewards: Table, outcomes: Table
 ) -> None:
     for slot in range(start, stop):
         status = batch.status[slot, 0]
         before = status.reward
-        step(sim_at(batch, slot), actions[slot])
+        step(tables_at(batch, slot), actions[slot])
         rewards[slot], outcomes[slot] = status.reward - before, status.outcome
 
 
@@ -35,9 +35,9 @@ def read_vectors(
 
 
 @kernel
-def film(batch: Sim, actions: Table, bodies: Table, statuses: Table, latches: Table) -> int:
+def roll_out(batch: Tables, actions: Table, bodies: Table, statuses: Table, latches: Table) -> int:
     """Play actions in slot 0 and keep the state after each. Return how many were played."""
-    sim = sim_at(batch, 0)
+    sim = tables_at(batch, 0)
     for frame in range(len(actions)):
         if sim.status[0].outcome != RUNNING:
             return frame
@@ -51,6 +51,6 @@ def film(batch: Sim, actions: Table, bodies: Table, statuses: Table, latches: Ta
 
 
 @kernel
-def refresh(batch: Sim, slot: int) -> None:
+def refresh(batch: Tables, slot: int) -> None:
     """Make the parts follow a state that was written from outside."""
-    pose_parts(sim_at(batch, slot))
+    pose_parts(tables_at(batch, slot))

@@ -4,16 +4,16 @@ import math
 from typing import NamedTuple
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.constants import (
     BLOCK,
     CHANGES_SIZE,
     LAUNCH_SPEED,
     MAX_OVERLAP,
     STEADY,
 )
-from tiltyard.worlds.arena._sim.geometry import distance_to, is_within, update_bounds
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
-from tiltyard.worlds.arena._sim.vectors import (
+from tiltyard.worlds.arena._rules.geometry import distance_to, is_within, update_bounds
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.vectors import (
     Vec,
     along,
     clamp,
@@ -38,7 +38,7 @@ class Contact(NamedTuple):
 
 
 @inner_kernel
-def start_body(sim: Sim, index: int) -> None:
+def start_body(sim: Tables, index: int) -> None:
     """Put a body where its thing was placed, as if new."""
     body = sim.bodies[index]
     thing = sim.things[body.thing]
@@ -63,7 +63,7 @@ def start_body(sim: Sim, index: int) -> None:
 
 
 @inner_kernel
-def is_buried(sim: Sim, sphere: Record) -> bool:
+def is_buried(sim: Tables, sphere: Record) -> bool:
     for index in range(sim.rules[0].solid_count):
         part = sim.parts[index]
         if is_within(part, position(sphere), sphere.radius) and (
@@ -91,7 +91,7 @@ def balance_block(thing: Record, parts: Table) -> None:
 
 
 @inner_kernel
-def _start_block(sim: Sim, body: Record, thing: Record) -> None:
+def _start_block(sim: Tables, body: Record, thing: Record) -> None:
     move_to(body, Vec(thing.x, thing.y + thing.size[1] / 2, thing.z))
     total, inertia, body.radius = 0.0, 0.0, 0.0
     for index in range(thing.first_part, thing.first_part + thing.part_count):
@@ -104,7 +104,7 @@ def _start_block(sim: Sim, body: Record, thing: Record) -> None:
 
 
 @inner_kernel
-def pose_parts(sim: Sim) -> None:
+def pose_parts(sim: Tables) -> None:
     """Bring the parts that can move or vanish into line with the state."""
     for index in range(sim.rules[0].part_count):
         part = sim.parts[index]
@@ -126,7 +126,7 @@ def pose_block_part(part: Record, body: Record) -> None:
 
 
 @small_kernel
-def wake_all(sim: Sim) -> None:
+def wake_all(sim: Tables) -> None:
     for index in range(sim.rules[0].body_count):
         sim.bodies[index].is_awake = True
 

@@ -88,7 +88,7 @@ class Blueprint(NamedTuple):
     cells: Table  # of all sign boards' symbols
 
 
-class Sim(NamedTuple):
+class Tables(NamedTuple):
     """One running arena or, with a leading axis on every table, a batch of them.
 
     The state is `status`, `bodies` and `latches`. Moving `parts` follow from it.
@@ -107,4 +107,4 @@ class Sim(NamedTuple):
     cells: Table
 
 
-SIM_TYPES = Sim(RULES, STATUS, BODY, PART, "i8", THING, LATCH, TRIGGER, OPERATION, "i8", "u1")
+TABLE_TYPES = Tables(RULES, STATUS, BODY, PART, "i8", THING, LATCH, TRIGGER, OPERATION, "i8", "u1")

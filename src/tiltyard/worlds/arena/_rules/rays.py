@@ -3,12 +3,11 @@
 import math
 
 from tiltyard.core._kernels import kernel, small_kernel
-from tiltyard.worlds.arena._items import Tag
-from tiltyard.worlds.arena._sim.constants import AGENT, AGENT_RADIUS, SIDE
-from tiltyard.worlds.arena._sim.geometry import is_level_box, sweep
-from tiltyard.worlds.arena._sim.loading import sim_at
-from tiltyard.worlds.arena._sim.records import Record, Sim, Table, record
-from tiltyard.worlds.arena._sim.vectors import Vec, dot, minus, position, turned
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE, Tag
+from tiltyard.worlds.arena._rules.geometry import is_level_box, sweep
+from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.records import Record, Table, Tables, record
+from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, turned
 
 RAY_LENGTH = 200.0
 TAG_COUNT = len(Tag)
@@ -22,10 +21,10 @@ _FENCE = int(Tag.ARENA)
 
 
 @kernel
-def cast_rays(batch: Sim, start: int, stop: int, fan: Table, readings: Table) -> None:
-    """Fill `readings[slot]`, ray after ray. `fan` gives the rays' angles, and is scratch too."""
-    for slot in range(start, stop):
-        sim = sim_at(batch, slot)
+def cast_rays(batch: Tables, start: int, fan: Table, readings: Table) -> None:
+    """Fill a row of `readings` for each slot from `start` on. `fan` has angles, and is scratch."""
+    for slot in range(start, start + len(readings)):
+        sim = tables_at(batch, slot)
         agent, rules = sim.bodies[AGENT], sim.rules[0]
         origin = position(agent)
         for number in range(len(fan)):
@@ -42,7 +41,7 @@ def cast_rays(batch: Sim, start: int, stop: int, fan: Table, readings: Table) ->
             ball = sim.bodies[index]
             if ball.is_present:
                 _meet_ball(ball, sim.things[ball.thing].tag, origin, fan)
-        row = readings[slot]
+        row = readings[slot - start]
         for index in range(len(row)):
             row[index] = 0.0
         for number in range(len(fan)):

@@ -4,8 +4,14 @@ import math
 from typing import NamedTuple
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.bodies import LEAST_RADIUS, Contact, collide, goal_value, wake_above
-from tiltyard.worlds.arena._sim.constants import (
+from tiltyard.worlds.arena._rules.bodies import (
+    LEAST_RADIUS,
+    Contact,
+    collide,
+    goal_value,
+    wake_above,
+)
+from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_DRAG,
     AGENT_FRICTION,
@@ -20,14 +26,14 @@ from tiltyard.worlds.arena._sim.constants import (
     SUPPORT_NORMAL_Y,
     TICK_S,
 )
-from tiltyard.worlds.arena._sim.geometry import (
+from tiltyard.worlds.arena._rules.geometry import (
     distance_inline,
     gap_to_bounds,
     is_level_box,
     is_within,
 )
-from tiltyard.worlds.arena._sim.records import NONE, Record, Sim, Table
-from tiltyard.worlds.arena._sim.vectors import (
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
     along,
@@ -58,12 +64,12 @@ class Surroundings(NamedTuple):
 
 
 @small_kernel
-def move_agent(sim: Sim) -> None:
+def move_agent(sim: Tables) -> None:
     sim.status[0].is_supported = _move(sim, AGENT, AGENT_DRAG, AGENT_FRICTION, 0.0, False)
 
 
 @small_kernel
-def move_ball(sim: Sim, index: int) -> None:
+def move_ball(sim: Tables, index: int) -> None:
     ball = sim.bodies[index]
     is_changing = False
     if ball.changes_size:
@@ -84,7 +90,7 @@ def move_ball(sim: Sim, index: int) -> None:
 
 
 @small_kernel
-def _is_crowded(sim: Sim, index: int) -> bool:
+def _is_crowded(sim: Tables, index: int) -> bool:
     """Tell whether a ball may meet another in this tick."""
     ball, count = sim.bodies[index], 0
     reach = _reach(ball)
@@ -109,7 +115,7 @@ def _reach(body: Record) -> float:
 
 @small_kernel
 def _move(
-    sim: Sim, index: int, drag: float, friction: float, bounce: float, is_crowded: bool
+    sim: Tables, index: int, drag: float, friction: float, bounce: float, is_crowded: bool
 ) -> bool:
     """Advance a sphere by one tick. Tell whether a surface held it up."""
     body, rules = sim.bodies[index], sim.rules[0]
@@ -138,7 +144,7 @@ def _move_in_the_open(body: Record, friction: float, bounce: float) -> None:
 
 
 @small_kernel
-def _look_around(sim: Sim, body: Record, reach: float) -> int:
+def _look_around(sim: Tables, body: Record, reach: float) -> int:
     """List the parts in reach, but for a level top that stays underneath and acts as the floor."""
     centre, count, ground, clear = position(body), 0, 0.0, SIDE
     for number in range(sim.rules[0].solid_count):

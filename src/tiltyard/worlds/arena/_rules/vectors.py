@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiltyard.core._kernels import small_kernel
-from tiltyard.worlds.arena._sim.records import Record
+from tiltyard.worlds.arena._rules.records import Record
 
 
 class Vec(NamedTuple):

@@ -3,8 +3,8 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._sim.records import Record
-from tiltyard.worlds.arena._sim.vectors import (
+from tiltyard.worlds.arena._rules.records import Record
+from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
     along,

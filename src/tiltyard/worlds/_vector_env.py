@@ -1,0 +1,229 @@
+"""The Gymnasium vector environment, in any world."""
+
+import os
+from collections.abc import Sequence
+from copy import copy as shallow_copy
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.seeding import np_random
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, iterate
+from numpy.typing import NDArray
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._options import whole
+from tiltyard.core._registry import load_world
+from tiltyard.core._sim import Columns, Flags, Steps
+from tiltyard.core._task import Action, Episode, Task
+from tiltyard.tasks._pool import TaskPool, TaskSampler, TaskSource, as_sampler, draw_episode
+from tiltyard.worlds._env import NO_TASK, Info, checked_render_mode, view_from_above
+from tiltyard.worlds._looping_sim import make_sim
+
+RENDER_PIXELS = 256
+
+
+class SimVectorEnv(VectorEnv[Any, Any, Any]):
+    """Plays as that many single environments would, the nth seeded with `seed + n`.
+
+    `info` has `task` and `labels` for every slot, and `passed` for those that have just ended.
+
+    Args:
+        num_envs: The number of slots.
+        task: What each episode is drawn from, as for the single environment.
+        world: The world's name.
+        split: "train" or "test", to play only those tasks.
+        autoreset_mode: Any of Gymnasium's.
+        max_episode_steps: Truncates an episode, which then fails, before its world would end it.
+        threads: The most to use. Results do not depend on it.
+        copy: If false, a large observation may be one read-only array that each step updates.
+        render_mode: "rgb_array" renders what each agent sees, or else its world from above.
+        **options: The world's.
+    """
+
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        task: TaskSource | TaskSampler | None = None,
+        *,
+        world: str,
+        split: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        threads: int | None = None,
+        copy: bool = True,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs = size = whole("num_envs", num_envs, 1)
+        self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
+        self.world = load_world(world)
+        self.options = self.world.read_options(options)
+        self._split, self._autoreset = split, AutoresetMode(autoreset_mode)
+        self._max_steps = max_episode_steps
+        if max_episode_steps is not None:
+            self._max_steps = whole("max_episode_steps", max_episode_steps, 1)
+        self._has_source = task is not None
+        self._samplers = [None] * size if task is None else self._samplers_of(task)
+        first = self._samplers[0]
+        self._listener = None if isinstance(first, TaskPool) else first
+
+        self.sim = sim = make_sim(self.world, size, self.options, first)
+        sim.threads = (os.cpu_count() or 1) if threads is None else whole("threads", threads, 1)
+        sim.may_reuse_arrays = not copy
+        self.metadata = self.metadata | {
+            "autoreset_mode": self._autoreset,
+            "render_fps": sim.steps_per_s,
+        }
+        self.single_observation_space = sim.observation_space
+        self.single_action_space = sim.action_space
+        self.observation_space = batch_space(sim.observation_space, size)
+        self.action_space = batch_space(sim.action_space, size)
+
+        self._rngs = [np_random()[0] for _ in range(size)]
+        self._playing: dict[int, tuple[Task, int]] = {}  # each slot's task and seed
+        self._names, self._labels = np.empty((2, size), object)
+        self._clock, self._started_at = 0, np.zeros(size, np.int64)
+        self._returns = np.zeros(size)
+        self._actions: dict[int, list[Action]] = {}  # kept only for rendering
+        self._ended: dict[int, tuple[bool, bool, bool]] = {}  # the last flags, until a reset
+        self._everywhere = np.broadcast_to(True, size)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Columns, Info]:
+        """Start episodes.
+
+        `options` may hold a `reset_mask` of the slots to reset, and for these episodes a `task` or
+        a list of `tasks`, one for each slot. Without `task=`, they also serve the later episodes.
+        """
+        options, size = options or {}, self.num_envs
+        if seed is None or isinstance(seed, int | np.integer):
+            super().reset(seed=None if seed is None else int(seed))
+            seed = [None if seed is None else int(seed) + slot for slot in range(size)]
+        mask = _one_for_each_slot("reset_mask", options.get("reset_mask", self._everywhere), size)
+        samplers = self._samplers
+        if "tasks" in options:
+            given = zip(_one_for_each_slot("tasks", options["tasks"], size), mask, strict=True)
+            samplers = [as_sampler(t, self.world, self._split) if on else None for t, on in given]
+        elif "task" in options:
+            samplers = self._samplers_of(options["task"])
+        for slot, own_seed in enumerate(_one_for_each_slot("seed", seed, size)):
+            if mask[slot]:
+                self._start(slot, samplers[slot], own_seed)
+                if not self._has_source:
+                    self._samplers[slot] = samplers[slot]
+        self._require_started()
+        return self.sim.observe(), self._info()
+
+    def step(self, actions: Any) -> tuple[Columns, NDArray[np.float64], Flags, Flags, Info]:
+        self._require_started()
+        steps = self.sim.step(self.sim.read_actions(actions))
+        self._clock += 1
+        if self.render_mode:
+            for slot, action in enumerate(iterate(self.action_space, actions)):
+                self._actions[slot] += [self.sim.plain_action(action)] * (slot not in self._ended)
+        if self._max_steps:
+            is_cut = self._clock - self._started_at >= self._max_steps
+            is_cut &= ~(steps.terminated | steps.truncated)
+            steps.truncated[is_cut], steps.passed[is_cut] = True, False
+        if self._ended:
+            self._skip_ended(steps)
+        if self._listener is not None:
+            self._returns += steps.reward
+        info, has_ended = self._info(), steps.terminated | steps.truncated
+        if slots := has_ended.nonzero()[0].tolist():
+            results = self.sim.final_infos() | {"passed": steps.passed}
+            info |= _masked({key: values * has_ended for key, values in results.items()}, has_ended)
+            self._end([slot for slot in slots if slot not in self._ended], steps)
+            if self._autoreset == AutoresetMode.SAME_STEP:
+                info = self._restart_at_once(info, has_ended)
+        return self.sim.observe(), steps.reward, steps.terminated, steps.truncated, info
+
+    def action_masks(self) -> Flags:
+        """Return which actions are legal, as (num_envs, actions)."""
+        return self.sim.action_masks()
+
+    def render(self) -> Any:
+        return tuple(map(self._picture, range(self.num_envs))) if self.render_mode else None
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.sim.close()
+
+    def _samplers_of(self, task: TaskSource | TaskSampler) -> list[TaskSampler | None]:
+        sampler = as_sampler(task, self.world, self._split)
+        is_pool = isinstance(sampler, TaskPool)  # each slot keeps its own place in a file's order
+        return [shallow_copy(sampler) if is_pool else sampler for _ in range(self.num_envs)]
+
+    def _start(self, slot: int, sampler: TaskSampler | None, seed: int | None = None) -> None:
+        if sampler is None:
+            raise InputError(NO_TASK)
+        if seed is not None:
+            self._rngs[slot] = np_random(int(seed))[0]
+        task, seed = draw_episode(sampler, self.world, self._rngs[slot], seed)
+        self.sim.load(slot, task, seed)
+        self._playing[slot], self._actions[slot] = (task, seed), []
+        self._names[slot], self._labels[slot] = task.name, dict(task.labels)
+        self._started_at[slot], self._returns[slot] = self._clock, 0.0
+        self._ended.pop(slot, None)
+
+    def _require_started(self) -> None:
+        if len(self._playing) < self.num_envs:
+            raise ResetNeeded("Some slots have had no episode. Reset them all first.")
+
+    def _skip_ended(self, steps: Steps) -> None:
+        """Restart the slots that ended before this step or, with no autoreset, repeat their end."""
+        restarts = self._autoreset == AutoresetMode.NEXT_STEP
+        for slot, flags in list(self._ended.items()):
+            steps.reward[slot] = 0.0
+            if restarts:
+                steps.terminated[slot] = steps.truncated[slot] = False
+                self._start(slot, self._samplers[slot])
+            else:
+                steps.terminated[slot], steps.truncated[slot], steps.passed[slot] = flags
+
+    def _end(self, slots: list[int], steps: Steps) -> None:
+        for slot in slots:
+            self._ended[slot] = steps.terminated[slot], steps.truncated[slot], steps.passed[slot]
+        if self._listener is not None and slots:
+            self._listener.update([self._episode(slot, steps) for slot in slots])
+
+    def _episode(self, slot: int, steps: Steps) -> Episode:
+        task, seed = self._playing[slot]
+        return Episode(
+            task=task,
+            seed=seed,
+            passed=bool(steps.passed[slot]),
+            reward=float(self._returns[slot]),
+            steps=self._clock - int(self._started_at[slot]),
+        )
+
+    def _restart_at_once(self, last_info: Info, has_ended: Flags) -> Info:
+        last_seen = np.full(self.num_envs, None)
+        for slot in list(self._ended):
+            last_seen[slot] = self.sim.observe_slot(slot)
+            self._start(slot, self._samplers[slot])
+        return self._info() | _masked({"final_obs": last_seen, "final_info": last_info}, has_ended)
+
+    def _info(self) -> Info:
+        info = {"task": self._names.copy(), "labels": self._labels.copy(), **self.sim.infos()}
+        return _masked(info, self._everywhere)
+
+    def _picture(self, slot: int) -> NDArray[np.uint8]:
+        if (view := self.sim.view(slot, RENDER_PIXELS)) is not None:
+            return view
+        return view_from_above(self.world, *self._playing[slot], self.options, self._actions[slot])
+
+
+def _masked(info: Info, mask: Flags) -> Info:
+    """Say which slots each entry is about, as Gymnasium does."""
+    return info | {f"_{key}": mask for key in info}
+
+
+def _one_for_each_slot(name: str, values: Any, size: int) -> Sequence[Any]:
+    if not isinstance(values, list | tuple | range | np.ndarray) or len(values) != size:
+        raise InputError(f"{name} must be a list of {size}, one for each environment.")
+    return list(values)

@@ -1,0 +1,109 @@
+"""The voxel world's simulator."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.core._sim import Columns, Sim, Steps
+from tiltyard.core._task import Action, Task
+from tiltyard.core._world import Options
+from tiltyard.worlds.voxel._actions import EDIT_KEYS, action_of_keys, action_space, to_commands
+from tiltyard.worlds.voxel._observer import observation_space, observe, observe_one
+from tiltyard.worlds.voxel._rules.camera import render_worlds
+from tiltyard.worlds.voxel._rules.rules import step_running
+from tiltyard.worlds.voxel._rules.state import new_worlds
+from tiltyard.worlds.voxel._task import first_state
+
+_KEPT_STARTS = 8192  # copying a first state is many times quicker than making it
+_STEP_S, _PIXEL_S = 250e-9, 25e-9  # rough costs, for sharing out work
+
+
+class VoxelSim(Sim):
+    """Builders place and break blocks until their worlds equal the targets.
+
+    The discrete actions are 0 nothing, 1 to 4 forward, back, left and right, 5 jump, 6 to 11 a
+    colour, 12 and 13 turn left and right, 14 and 15 look down and up, 16 break and 17 place. Each
+    wanted change earns 1 and any other costs 0.1. The last `info` has `f1` and `f1_strict`.
+    """
+
+    steps_per_s = 20
+
+    def __init__(self, size: int, options: Options) -> None:
+        super().__init__(size)
+        self._options, self._mode = options, options["mode"]
+        self.observation_space = observation_space(options)
+        self.action_space = action_space(self._mode)
+        self.worlds = new_worlds(size)
+        self._bytes = self.worlds.view(np.uint8).reshape(size, -1)  # records copy field by field
+        self._first_bytes = lru_cache(_KEPT_STARTS)(
+            lambda content: first_state(content, options).view(np.uint8)
+        )
+        self._dialogs = [""] * size
+        self._grids: NDArray[np.int32] | None = None  # kept up to date, if arrays may be reused
+        self._held: set[str] = set()
+
+    def load(self, slot: int, task: Task, seed: int) -> None:
+        self.set_state(slot, (self._first_bytes(task.content), task.content.dialog))
+
+    def step(self, actions: Any) -> Steps:
+        worlds, commands = self.worlds, to_commands(self._mode, actions)
+        self.in_parallel(lambda a, b: step_running(worlds[a:b], commands[a:b]), _STEP_S)
+        endings = worlds["is_finished"].copy(), worlds["is_out_of_time"].copy()
+        return Steps(worlds["reward"].copy(), *endings, worlds["n_wrong"] == 0)
+
+    def observe(self) -> Columns:
+        options = self._options
+        if self.may_reuse_arrays and options["vector"] and self._grids is None:
+            self._grids = self.worlds["grid"].astype(np.int32)
+        seen = observe(self.worlds, self._dialogs, {**options, "pov": False}, self._grids)
+        if self._grids is not None:
+            seen["grid"] = self._grids.view()
+            seen["grid"].flags.writeable = False
+        if options["pov"]:
+            pixels = options["pov_size"]
+            seen["pov"] = frames = np.empty((self.size, pixels, pixels, 3), np.uint8)
+            cost_s = _PIXEL_S * pixels**2
+            self.in_parallel(lambda a, b: render_worlds(self.worlds[a:b], frames[a:b]), cost_s)
+        return seen
+
+    def observe_slot(self, slot: int) -> dict[str, Any]:
+        return observe_one(self.worlds[slot, None], self._dialogs[slot], self._options)
+
+    def get_state(self, slot: int) -> object:
+        return self._bytes[slot].copy(), self._dialogs[slot]
+
+    def set_state(self, slot: int, state: Any) -> None:
+        self._bytes[slot], self._dialogs[slot] = state
+        if self._grids is not None:
+            self._grids[slot] = self.worlds["grid"][slot]
+        self._held = set()
+
+    def final_infos(self) -> Columns:
+        worlds = self.worlds
+        changes = np.maximum(worlds["n_target"] + worlds["n_built"], 1)
+        return {
+            "f1": 2 * worlds["intersection"] / changes,
+            "f1_strict": 2 * worlds["strict_intersection"] / changes,
+        }
+
+    def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
+        """Return the builder's view, with a crosshair."""
+        frame = np.empty((pixels, pixels, 3), np.uint8)
+        render_worlds(self.worlds[slot, None], frame[None])
+        middle, arm = pixels // 2, pixels // 60
+        frame[middle, middle - arm : middle + arm + 1] = 0
+        frame[middle - arm : middle + arm + 1, middle] = 0
+        return frame
+
+    def action_for(self, keys: Collection[str]) -> Action:
+        # A key press lasts several steps, and should make one edit or jump.
+        once = EDIT_KEYS if self._mode == "flying" else EDIT_KEYS | {"space"}
+        active, self._held = set(keys) - (once & self._held), set(keys)
+        return action_of_keys(self._mode, active)
+
+    def controls(self) -> str:
+        rising = "Space and C rise and sink" if self._mode == "flying" else "Space jumps"
+        return f"Arrows or WASD move, IJKL look, {rising}, 1-6 pick a colour, E places, Q breaks."
