@@ -23,6 +23,7 @@ from tiltyard.core import _registry
 from tiltyard.testing import BrokenPromiseError, check_world
 from tiltyard.testing._promises import PROMISES
 from tiltyard.worlds import Source, Verdict
+from tiltyard.worlds.voxel._sim import VoxelSim
 
 WORLDS = [name[9:-3].lower() for name in gymnasium.registry if name.startswith("tiltyard/")]
 ROOT = Path(__file__).parents[1]
@@ -147,8 +148,31 @@ def test_a_broken_promise_is_named(corridor, monkeypatch, promise, place, flaw):
     assert re.match(r"On \d, ", caught.value.broken[promise])
 
 
+def test_a_simulator_whose_slots_interfere_is_named(monkeypatch):
+    monkeypatch.setattr(
+        VoxelSim, "observe_slot", lambda sim, slot, own=VoxelSim.observe_slot: own(sim, 0)
+    )
+    with pytest.raises(BrokenPromiseError) as caught:
+        check_world("voxel", [task for task in samples() if task.world == "voxel"])
+    assert list(caught.value.broken) == ["batches"]
+
+
+def test_the_example_gets_a_vector_environment(corridor, monkeypatch):
+    monkeypatch.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
+    tiltyard.envs.register("Corridor-v0", "corridor")
+    tasks = tiltyard.load_tasks(EXAMPLE / "pits.yaml")
+    task, row = next(
+        pair for pair in zip(tasks, tiltyard.check(tasks), strict=True) if pair[1]["solution"]
+    )
+    envs = gymnasium.make_vec("Corridor-v0", 2, task=task)
+    envs.reset(seed=row["seed"])
+    for action in row["solution"]:
+        seen, *_, info = envs.step([action, action])
+    assert seen in envs.observation_space and info["passed"].all()
+
+
 def test_each_promise_is_shown_to_fail_and_none_passes_unasked(corridor):
-    assert {promise for promise, _, _ in FLAWS} == PROMISES.keys()
+    assert {promise for promise, _, _ in FLAWS} == PROMISES.keys() - {"batches"}
     world = corridor.CorridorWorld()
     for tasks, message in ([], "no task was"), (tasks_of(world, "goal: 99"), "no task is solvable"):
         with pytest.raises(tiltyard.InputError, match=message):

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from tiltyard.api._run import run as run
     from tiltyard.core._agent import Agent as Agent
     from tiltyard.core._errors import InputError as InputError
+    from tiltyard.core._task import Episode as Episode
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
     from tiltyard.core._world import World as World
     from tiltyard.levels._evolve import evolve_levels as evolve_levels
     from tiltyard.levels._level import Descriptor as Descriptor
     from tiltyard.levels._level import Level as Level
+    from tiltyard.tasks._pool import TaskSampler as TaskSampler
 
 export_lazily(globals())

@@ -62,7 +62,7 @@ def test_info_has_the_labels_and_at_the_end_the_result():
 
 @pytest.mark.parametrize("action", [9, -1, 1.5, "3", [1, 2], None])
 def test_a_bad_action_is_refused(action):
-    with pytest.raises(ValueError, match="not an action"):
+    with pytest.raises(ValueError, match="Give a whole number from 0 to 8"):
         Play(BUSY).do(action)
 
 

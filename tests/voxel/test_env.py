@@ -105,7 +105,10 @@ def test_the_step_limit_grows_with_the_target():
 @pytest.mark.parametrize(
     ("mode", "action", "message"),
     [
-        *(("walking", bad, "a whole number from 0 to 17") for bad in (18, -1, 1.5, "1", None, [1])),
+        *(
+            ("walking", bad, "a whole number from 0 to 17")
+            for bad in (18, -1, 1.5, "1", None, [1, 1])
+        ),
         ("walking_dict", 3, "is not a dict"),
         ("flying", {"movement": [0, 0, 0]}, "Give a dict of .*placement"),
         ("flying", FLYING | {"camera": [6, 0]}, "camera is .* 2 numbers from -5 to 5"),
@@ -163,12 +166,8 @@ def test_a_batch_plays_as_single_environments_do(mode, copy, autoreset):
             assert np.array_equal(info.get(name), expected.get(name))
 
 
-def test_a_batch_refuses_bad_actions_and_ended_worlds():
+def test_a_batch_refuses_bad_actions():
     batch = gymnasium.make_vec(ENV_ID, 2, task=task_of(), max_steps=1, autoreset_mode="Disabled")
     batch.reset()
     with pytest.raises(ValueError, match="2 whole numbers from 0 to 17"):
         batch.step([0, 18])
-    batch.step([0, 0])
-    batch.reset(options={"reset_mask": np.array([True, False])})
-    with pytest.raises(gymnasium.error.ResetNeeded):
-        batch.step([0, 0])

@@ -112,7 +112,7 @@ def copied_states(trial: Trial) -> None:
 
 
 def batches(trial: Trial) -> None:
-    """A simulator's slot plays as one environment does, whatever the others do, and can be moved."""
+    """A simulator's slot plays as one environment does, whatever the others do, also if moved."""
     if not isinstance(trial.world, Batched):
         return
     with trial.make_env() as env:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tiltyard.core._options import Choice as Choice
     from tiltyard.core._options import Number as Number
     from tiltyard.core._options import Switch as Switch
+    from tiltyard.core._sim import Sim as Sim
+    from tiltyard.core._sim import Steps as Steps
     from tiltyard.core._source import Source as Source
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict

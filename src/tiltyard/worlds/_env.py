@@ -52,10 +52,10 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
         self.world = load_world(self.world_name)
         self.options = self.world.read_options(options)
-        self._split = split
-        self._sampler = None if task is None else as_sampler(task, self.world, split)
+        self.__split = split  # mangled, so that no subclass's attribute collides
+        self.__sampler = None if task is None else as_sampler(task, self.world, split)
         self._task: Task | None = None
-        self._seed, self._reward = 0, 0.0
+        self._seed, self.__reward = 0, 0.0
         self._actions: list[Action] = []
         self._has_ended = True
 
@@ -74,11 +74,11 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
         chosen = (options or {}).get("task")
-        sampler = self._sampler if chosen is None else as_sampler(chosen, self.world, self._split)
+        sampler = self.__sampler if chosen is None else as_sampler(chosen, self.world, self.__split)
         if sampler is None:
             raise InputError(NO_TASK)
         self._task, self._seed = draw_episode(sampler, self.world, self.np_random, seed)
-        self._actions, self._reward, self._has_ended = [], 0.0, False
+        self._actions, self.__reward, self._has_ended = [], 0.0, False
         return self.start(self._task, self._seed), self._info()
 
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
@@ -87,10 +87,10 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         action = self.plain_action(action)
         observation, reward, terminated, truncated, info = self.advance(action)
         self._actions.append(action)
-        self._reward += reward
+        self.__reward += reward
         self._has_ended = terminated or truncated
-        if self._has_ended and self._sampler is not None:
-            self._sampler.update([self._episode(passed=bool(info.get("passed")))])
+        if self._has_ended and self.__sampler is not None:
+            self.__sampler.update([self.__episode(passed=bool(info.get("passed")))])
         return observation, reward, terminated, truncated, self._info() | info
 
     def render(self) -> NDArray[np.uint8] | None:
@@ -115,18 +115,18 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
 
     def get_state(self) -> object:
         """Return a copy of the episode as it stands, for `set_state`. It can be pickled."""
-        progress = tuple(self._actions), self._reward, self._has_ended
+        progress = tuple(self._actions), self.__reward, self._has_ended
         return self.task, self._seed, *progress, self.copy_state()
 
     def set_state(self, state: Any) -> Any:
         """Go back or forward to a copied state, and return the observation there."""
-        self._task, self._seed, actions, self._reward, self._has_ended, inner = state
+        self._task, self._seed, actions, self.__reward, self._has_ended, inner = state
         self._actions = list(actions)
         return self.restore_state(inner)
 
-    def _episode(self, *, passed: bool) -> Episode:
+    def __episode(self, *, passed: bool) -> Episode:
         return Episode(
-            task=self.task, seed=self._seed, passed=passed, reward=self._reward, steps=self.steps
+            task=self.task, seed=self._seed, passed=passed, reward=self.__reward, steps=self.steps
         )
 
     def _info(self) -> Info:
@@ -170,7 +170,7 @@ class SimEnv(TaskEnv):
     ) -> None:
         self.world_name = world
         super().__init__(task, **settings)
-        self.sim = make_sim(self.world, 1, self.options, self._sampler)
+        self.sim = make_sim(self.world, 1, self.options, task)
         self.observation_space = self.sim.observation_space
         self.action_space = self.sim.action_space
         self.metadata = self.metadata | {"render_fps": self.sim.steps_per_s}

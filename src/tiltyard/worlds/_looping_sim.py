@@ -1,7 +1,7 @@
 """A simulator for any world: its own, or a loop over its environments."""
 
 from collections.abc import Sequence
-from copy import copy, deepcopy
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -11,19 +11,19 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._sim import Flags, Sim, Steps
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Batched, Options, World
-from tiltyard.tasks._pool import TaskPool, TaskSampler
+from tiltyard.tasks._pool import TaskSampler, TaskSource, as_sampler, draw_episode
 
 
-def make_sim(world: World, size: int, options: Options, tasks: Task | TaskSampler | None) -> Sim:
+def make_sim(
+    world: World, size: int, options: Options, tasks: TaskSource | TaskSampler | None
+) -> Sim:
     """`tasks` serves a world that has only `make_env`, which needs a task to tell its spaces."""
     if isinstance(world, Batched):
         return world.make_sim(size, options)
     if tasks is None:
         raise InputError(f"the {world.name} world needs task=... from the start.")
-    if not isinstance(tasks, Task):
-        sampler = copy(tasks) if isinstance(tasks, TaskPool) else tasks  # keeps its place
-        tasks = sampler.sample(np.random.default_rng(0))
-    return LoopingSim(world, size, options, tasks)
+    task, _ = draw_episode(as_sampler(tasks, world, None), world, np.random.default_rng(0), None)
+    return LoopingSim(world, size, options, task)
 
 
 class LoopingSim(Sim):

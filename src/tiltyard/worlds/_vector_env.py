@@ -71,7 +71,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         first = self._samplers[0]
         self._listener = None if isinstance(first, TaskPool) else first
 
-        self.sim = sim = make_sim(self.world, size, self.options, first)
+        self.sim = sim = make_sim(self.world, size, self.options, task)
         sim.threads = (os.cpu_count() or 1) if threads is None else whole("threads", threads, 1)
         sim.may_reuse_arrays = not copy
         self.metadata = self.metadata | {
