@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from tiltyard.worlds.household._apartments import APARTMENTS, load_scene, shippe
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
 from tiltyard.worlds.household._goal import Goal
 from tiltyard.worlds.household._goal_reader import read_goal
-from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
 from tiltyard.worlds.household._options import DIALECT, MAX_STEPS
 from tiltyard.worlds.household._sentences import read_sentence
@@ -30,6 +31,9 @@ WORLD = "household"
 KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
 BASE_STEPS, STEPS_PER_CONDITION = 30, 10
 MAX_SETUP = 500
+CACHED_SCENES = 16  # a run's tasks often repeat a few
+
+_SCENE_KEY = ',"scene":'  # the last one, in the JSON that we write
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,9 +70,24 @@ def read_task(source: Source) -> Task:
     # A file with a whole graph in it is read many times faster as JSON, which has no lines.
     if source.text.startswith("{"):
         with suppress(InputError):
-            return _read(parse_json(source.text, source.path), source.path, lambda item: None)
+            if source.is_stored and (scene := scene_text(source.text)):
+                data = parse_json(source.text.replace(scene, "null"), source.path)
+                data["scene"] = _stored_scene(scene).copy()
+            else:
+                data = parse_json(source.text, source.path)
+            return _read(data, source.path, lambda item: None)
     plain = PlainData(source.yaml)
     return _read(plain.value, source.path, plain.line_of)
+
+
+def scene_text(text: str) -> str | None:
+    """Return the graph in a task's text as we write it, or None if that names an apartment."""
+    return text.partition(_SCENE_KEY)[2].removesuffix("}\n") if text.startswith("{") else None
+
+
+@lru_cache(CACHED_SCENES)
+def _stored_scene(text: str) -> Graph:
+    return graph_from_json(parse_json(text, None))
 
 
 def _read(data: Any, path: Path, line_of: Callable[[Any], int | None]) -> Task:
@@ -115,6 +134,8 @@ def _fields(data: Any) -> dict[str, Any]:
 
 
 def _scene(scene: Any, folder: Path) -> Graph:
+    if isinstance(scene, Graph):
+        return scene
     return load_scene(scene, folder) if isinstance(scene, str) else graph_from_json(scene)
 
 
@@ -141,8 +162,13 @@ def _task(
     if "scene" in document:
         is_plain = not ODD_SPACE.search(head["title"])  # or else it needs quotes
         text = yaml.safe_dump(document, sort_keys=False, allow_unicode=is_plain)
+        task_id = _apartment_task_id(document, document["scene"], graph)
     else:
-        text = json.dumps(document | {"scene": graph.to_json()}, separators=(",", ":")) + "\n"
+        written, hashed, apartment = _encode(tuple(graph.nodes.values()), frozenset(graph.edges))
+        start = json.dumps(document, separators=(",", ":")).removesuffix("}") + _SCENE_KEY
+        text, task_id = f"{start}{written}}}\n", hash_text(f"{start}{hashed}}}\n")
+        if apartment:
+            task_id = _apartment_task_id(document, apartment, graph)
     chore = HouseholdTask(
         title=head["title"],
         graph=graph,
@@ -151,18 +177,23 @@ def _task(
         max_steps=max_steps,
         text=text,
     )
-    return Task(world=WORLD, id=_task_id(document, graph), content=chore, name=name, path=path)
+    return Task(world=WORLD, id=task_id, content=chore, name=name, path=path)
 
 
-def _task_id(document: dict[str, Any], graph: Graph) -> str:
+@lru_cache(CACHED_SCENES)
+def _encode(nodes: tuple[Node, ...], edges: frozenset[Edge]) -> tuple[str, str, str | None]:
+    """Return a graph's JSON as it is written and as it is hashed, and the apartment that it is."""
+    graph = Graph({node.id: node for node in nodes}, set(edges))
+    data = graph.to_json()
+    written = json.dumps(data, separators=(",", ":"))
+    for node in data["nodes"]:
+        box = node["bounding_box"]
+        node["bounding_box"] = box and {key: list(map(float, box[key])) for key in box}
+    return written, json.dumps(data, separators=(",", ":")), shipped_name(graph)
+
+
+def _apartment_task_id(document: dict[str, Any], scene: str, graph: Graph) -> str:
     """The title and the goal's wording and order count, since an agent is shown them."""
-    scene = document.get("scene") or shipped_name(graph)
-    if scene is None:
-        data = graph.to_json()
-        for node in data["nodes"]:
-            box = node["bounding_box"]
-            node["bounding_box"] = box and {key: list(map(float, box[key])) for key in box}
-        return hash_text(json.dumps(document | {"scene": data}, separators=(",", ":")) + "\n")
     edits = plain_setup(load_scene(scene), document.get("setup", []), graph, load_catalogue())
     fields = document | {"scene": scene, "setup": edits}
     keys = ("world", "title", "dialect", "scene", "setup", "max_steps", "goal")

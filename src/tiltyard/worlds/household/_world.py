@@ -35,8 +35,9 @@ class HouseholdWorld(BaseWorld):
         return str(task.content.text)
 
     def scene_text(self, task: Task) -> str | None:
-        text = self.write(task)  # JSON that ends with its graph, or YAML that names an apartment
-        return text.partition(',"scene":')[2].removesuffix("}\n") if text[0] == "{" else None
+        from tiltyard.worlds.household._task import scene_text
+
+        return scene_text(task.content.text)
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         dialect = options["dialect"] or task.content.dialect
