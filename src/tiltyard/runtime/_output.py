@@ -107,7 +107,7 @@ def lock_output(output: Path, *, beside: bool = False) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(OSError):  # filelock tries again if it locked a deleted file
+            with suppress(OSError):  # while held: filelock does not accept a deleted file
                 lock_file.unlink()
 
 
