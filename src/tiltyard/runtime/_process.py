@@ -12,8 +12,9 @@ supervisor and APPO's actors all use it. To keep several busy, give them one `re
         actor.send("play", weights)
     rollout = ready.get().receive()  # raises what the method raised, or a WorkerCrashError
 
-The parent writes a pickled `WorkerSpec` and then pickled calls, and the child answers each with
-pickled `Reply`s. Arguments and results are pickled once more, so that a dask worker can relay them.
+Every message is a pickle. The parent writes a `WorkerSpec` and then calls. The child answers each
+with whatever the method yields, and then a `Reply`. Calls and results are pickled once more, so
+that a dask worker can relay them unopened.
 """
 
 import faulthandler
@@ -139,7 +140,7 @@ class WorkerSpec(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """Some of the answer to a call. A generator's results are sent as they come."""
+    """The answer to a call or, for a generator, the part of it that has come."""
 
     results: list[bytes]
     is_last: bool = False
@@ -167,7 +168,7 @@ class WorkerProcess:
     ) -> None:
         self._child = start(_serve) if start else Child(_serve, overrides=spec.environment)
         self._ready = ready
-        self._replies: deque[Reply] = deque()
+        self._replies: deque[bytes | Reply] = deque()
         self._is_idle = threading.Event()
         self._is_idle.set()
         self._is_used = False
@@ -204,11 +205,10 @@ class WorkerProcess:
         has_ended = self._is_idle.is_set() or not self.is_alive()
         results: list[bytes] = []
         while self._replies:
-            reply = self._replies.popleft()
-            results += reply.results
-            if reply.is_last:
+            if isinstance(reply := self._replies.popleft(), Reply):
                 self._is_idle.wait()
-                return reply._replace(results=results)
+                return reply._replace(results=results + reply.results)
+            results.append(reply)
         return Reply(results, is_last=True, crash=self.stop()) if has_ended else Reply(results)
 
     def is_alive(self) -> bool:
@@ -234,7 +234,7 @@ class WorkerProcess:
         with self._child.output as pipe, suppress(Exception):
             while True:
                 self._replies.append(reply := pickle.load(pipe))
-                if reply.is_last:
+                if isinstance(reply, Reply):
                     self._become_idle()
         self._become_idle()
 
@@ -265,7 +265,7 @@ def _serve() -> None:
                 method, arguments = _unpickle(call)
                 if isinstance(result := getattr(target, method)(*arguments), Generator):
                     for part in result:
-                        _write(replies, Reply([pickle.dumps(part)]))
+                        _write(replies, pickle.dumps(part))
                     last = Reply([], is_last=True)
                 else:
                     last = Reply([pickle.dumps(result)], is_last=True)
