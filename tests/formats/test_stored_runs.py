@@ -103,6 +103,13 @@ def test_a_run_is_reported_and_replayed(stored, command):
         assert animation.n_frames >= 8  # its steps
 
 
+def test_built_in_agents_go_by_their_registered_names(stored, command):
+    stored("run")
+    command("report run")
+    page = Path("run/report.html").read_text("utf-8")
+    assert "<code>heuristic</code>; options" in page and "HeuristicAgent" not in page
+
+
 def test_a_stored_run_is_the_baseline_of_a_diff(stored, command):
     stored("imported")
     rows = command("diff imported imported --agent heuristic=unity --json")

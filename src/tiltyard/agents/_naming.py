@@ -42,6 +42,7 @@ class AgentCode:
     module: str | None = None
     folder: Path | None = None  # that holds the module, unless it is installed
     attribute: str = ""
+    registered_name: str | None = None  # without its world
     pickled: bytes | None = None  # an object that was handed to `tiltyard.run`
     command: Command | None = None
     bundle: Bundle = field(default_factory=Bundle)  # its Python sources, unless it is installed
@@ -54,6 +55,8 @@ class AgentCode:
     @property
     def target(self) -> str:
         """What is played, spelt alike from whichever folder the command is given."""
+        if self.is_built_in and self.registered_name:
+            return self.registered_name
         if self.pickled is not None:
             return "an object"
         if self.command is not None:
@@ -70,6 +73,12 @@ class AgentCode:
         home = self.file.parent if self.file else self.folder or Path.cwd()
         modules = [self.module] if self.module else []
         return DataWatch(home=home, folder=Path.cwd(), code=code, modules=modules)
+
+
+def migrate_target(target: str) -> str:
+    """Return the registered name of a built-in agent that release 0.1.0 stored by module path."""
+    found = re.fullmatch(r"tiltyard\.[\w.]+:(Random|Heuristic|Scripted|Appo|Builder)Agent", target)
+    return found[1].lower() if found else target
 
 
 def name_agents(agents: Any, base: Path | None = None) -> dict[str, Any]:
@@ -120,7 +129,8 @@ def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
     place, colon, attribute = (part.strip() for part in text.rpartition(":"))
     if not colon:
         point = _registered(text, world)
-        return AgentCode(module=point.module, attribute=point.attr)
+        name = point.name.rpartition(".")[2]
+        return AgentCode(module=point.module, attribute=point.attr, registered_name=name)
     if not place or not attribute:
         raise InputError(f"{text!r} is not an agent. {_FORMS}")
     if not place.lower().endswith(".py") and not re.search(r"[/\\]", place):

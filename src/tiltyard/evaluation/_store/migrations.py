@@ -3,12 +3,13 @@
 import json
 import sqlite3
 
+from tiltyard.agents._naming import migrate_target
 from tiltyard.core._redaction import hide_secrets, redact_agent, redact_command
 from tiltyard.runtime._database import to_json
 
 
 def from_format_1(db: sqlite3.Connection) -> None:
-    """Count agents' errors as failures, and take keys out of commands, names and messages."""
+    """Count agents' errors as failures, store built-in agents' names, and take out keys."""
     db.execute("CREATE TABLE scenes (path TEXT PRIMARY KEY, gzipped BLOB NOT NULL)")
     db.execute("ALTER TABLE tasks ADD COLUMN scene TEXT REFERENCES scenes")
     db.execute("ALTER TABLE entries ADD COLUMN seed INTEGER")
@@ -34,7 +35,7 @@ def from_format_1(db: sqlite3.Connection) -> None:
         db.execute("UPDATE agents SET name = redact_agent(name)")
         about["players"] = {redact_agent(name): own for name, own in about["players"].items()}
         for player in (player for own in about["players"].values() for player in own.values()):
-            player["target"] = redact_agent(player["target"])
+            player["target"] = redact_agent(migrate_target(player["target"]))
             player["code"] = {
                 part.rpartition("/")[2] if part.startswith("/") else part: digest
                 for part, digest in (player["code"] or {}).items()
