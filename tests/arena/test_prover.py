@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._prover.offer import most_reward
 from tiltyard.worlds.arena._prover.reach import find_reach
+from tiltyard.worlds.arena._prover.rewards import most_reward
 
 PLATFORM, HIGH_GOAL = item("Wall", (20, 30), (8, 2, 8)), item("GoodGoal", (20, 2, 30), 1)
 MOAT = item("DeathZone", (20, 20), (40, 0, 4))

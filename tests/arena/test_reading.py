@@ -131,3 +131,8 @@ def test_any_values_give_an_episode_or_a_message(name, values):
     else:
         play = Play(found, useRayCasts=True, useCamera=True, resolution=4).hold(4, 30)
         assert play.seen in play.env.observation_space
+
+
+def test_a_key_that_resembles_a_known_one_is_an_error():
+    with pytest.raises(InputError, match=r"'time'\. Did you mean 'timeLimit'"):
+        read("arenas: {0: {time: 250, items: []}}")

@@ -30,7 +30,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rules import commands as do
-from tiltyard.worlds.voxel._rules.routes import ROUTES, find_routes
+from tiltyard.worlds.voxel._rules.navigation import ROUTES, find_routes
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import begin, new_worlds
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask

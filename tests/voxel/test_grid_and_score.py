@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.voxel._grid import empty_grid, to_blocks, to_grid
-from tiltyard.worlds.voxel._score import contest_f1, score
+from tiltyard.worlds.voxel._score import score
 
 cells = st.tuples(st.integers(-5, 5), st.integers(-1, 7), st.integers(-5, 5))
 structures = st.dictionaries(cells, st.integers(1, 6), min_size=1, max_size=12).map(
@@ -70,7 +70,5 @@ def test_scores_match_the_original(shared):
         result = score(*grids)
         counts = ("n_target", "n_built", "max_intersection", "strict_intersection")
         assert result == tuple(pair[key] for key in counts)
-        expected = [pair[key] for key in ("f1", "f1_strict", "f1_contest")]
-        assert [result.f1, result.f1_strict, contest_f1(*grids)] == pytest.approx(
-            expected, abs=1e-5
-        )
+        expected = [pair["f1"], pair["f1_strict"]]
+        assert [result.f1, result.f1_strict] == pytest.approx(expected, abs=1e-5)

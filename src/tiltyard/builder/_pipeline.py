@@ -17,14 +17,13 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
-from tiltyard.worlds.voxel._agents import Builder
+from tiltyard.worlds.voxel._agents import Builder, ScriptedBuilder
 from tiltyard.worlds.voxel._grid import Grid
-from tiltyard.worlds.voxel._observer import observe_one
 from tiltyard.worlds.voxel._rows import Row
 from tiltyard.worlds.voxel._rules.commands import WALKING
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._score import Score, score
-from tiltyard.worlds.voxel._scripted import ScriptedBuilder
+from tiltyard.worlds.voxel._sim import observe_one
 from tiltyard.worlds.voxel._task import WORLD, VoxelTask, first_state
 
 BUILDERS = ("scripted", "appo")

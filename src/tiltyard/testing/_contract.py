@@ -1,21 +1,25 @@
 """Holding a world to each promise on each task, and saying which were broken."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.core._world import World
 from tiltyard.tasks._sources import PathName, as_world, expand
-from tiltyard.testing._promises import PROMISES
-from tiltyard.testing._trial import Trial, UnmetError
+from tiltyard.testing._promises import PROMISES, Case, UnmetError
 
 SAMPLE = 5  # variations of each template
 
 
 class BrokenPromiseError(AssertionError):
-    """`broken` has what went wrong, by the name of each promise that was broken."""
+    """A world broke the contract.
+
+    Attributes:
+        world: Its name.
+        broken: What went wrong, by the name of each promise that was broken.
+    """
 
     def __init__(self, world: str, broken: dict[str, str]) -> None:
         super().__init__(world, broken)
@@ -36,47 +40,44 @@ def check_world(
     seed: int = 0,
     max_steps: int = 100_000,
 ) -> None:
-    """Raise a BrokenPromiseError unless the world keeps every promise on these tasks.
+    """Hold a world to every promise of the contract, on each of some tasks.
 
-    `tasks` are Tasks, files, folders or templates, of which one at least must be solvable. `env`
-    gives options, as `--env` does. An episode that outlasts `max_steps` is taken never to end.
+    Args:
+        world: An installed world, by name or as an object.
+        tasks: Tasks, files, folders or templates, of which one at least must be solvable.
+        env: Options, as `--env` gives them.
+        seed: For sampling templates, and for the episodes.
+        max_steps: An episode that outlasts this is taken never to end.
+
+    Raises:
+        BrokenPromiseError: If any promise is broken.
+        InputError: If the tasks cannot be read, or none is solvable.
     """
     found = as_world(world)
     assert found is not None
-    listed = list(_tasks(tasks, found, seed))
+    given = [tasks] if isinstance(tasks, Task | str | os.PathLike) else list(tasks)
+    listed = [task for _, task in expand(given, world=found, sample=SAMPLE, seed=seed)]
     if not listed:
         raise InputError("no task was given. Give some, of which one at least is solvable.")
     options = found.read_options(env or {})
-    trials = [
-        Trial(found, task, listed[number - 1], seed, options, max_steps)
+    cases = [
+        Case(found, task, listed[number - 1], seed, options, max_steps)
         for number, task in enumerate(listed)
     ]
     broken: dict[str, str] = {}
     first_fault = None
     for name, promise in PROMISES.items():
-        for trial in trials:
+        for case in cases:
             try:
-                promise(trial)
+                promise(case)
             except UnmetError as error:
-                broken[name] = f"On {trial.task.name}, {error}."
+                broken[name] = f"On {case.task.name}, {error}."
                 break
             except Exception as error:
-                broken[name] = f"On {trial.task.name}, {type(error).__name__} was raised: {error}"
+                broken[name] = f"On {case.task.name}, {type(error).__name__} was raised: {error}"
                 first_fault = first_fault or error
                 break
     if broken:
         raise BrokenPromiseError(found.name, broken) from first_fault
-    if not any(trial.verdict.kind == "solvable" for trial in trials):
+    if not any(case.verdict.kind == "solvable" for case in cases):
         raise InputError("no task is solvable, so no solution was replayed. Add one that is.")
-
-
-def _tasks(
-    given: Task | PathName | Iterable[Task | PathName], world: World, seed: int
-) -> Iterator[Task]:
-    for each in [given] if isinstance(given, Task | str | os.PathLike) else given:
-        if not isinstance(each, Task):
-            yield from (task for _, task in expand([each], world=world, sample=SAMPLE, seed=seed))
-        elif each.world == world.name:
-            yield each
-        else:
-            raise InputError(f"{each.name} is a task of {each.world}, not of {world.name}.")

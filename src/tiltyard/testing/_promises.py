@@ -4,60 +4,137 @@ import json
 import math
 import pickle
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from copy import deepcopy
-from dataclasses import replace
-from itertools import cycle
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count, cycle, islice
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gymnasium.utils.env_checker import check_env
+import gymnasium
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector.utils import batch_space, iterate
 
+from tiltyard.agents._adapters import read_action
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._picture import render
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._world import Batched
-from tiltyard.testing._trial import Trial, UnmetError, are_alike, require
+from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._world import Batched, Options, World
+
+Env = gymnasium.Env[Any, Any]
+
+COMPARED_STEPS = 200  # of an episode; the observations of a long one would fill the memory
+
+
+class UnmetError(Exception):
+    """Finishes the sentence "On this task, ..."."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise UnmetError(otherwise)
+
+
+def are_alike(first: Any, second: Any) -> bool:
+    return bool(data_equivalence(first, second, exact=True))
+
+
+class Rollout(NamedTuple):
+    actions: list[Action]
+    results: list[tuple[Any, ...]]  # of `reset`, and of the first steps
+    ending: dict[str, Any] | None  # the last `info`, if it ended
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.ending and self.ending.get("passed"))
+
+
+@dataclass(frozen=True)
+class Case:
+    world: World
+    task: Task
+    other: Task  # another one, if there is
+    seed: int
+    options: Options
+    max_steps: int
+
+    def make_env(self, task: Task | None = None) -> "closing[Env]":
+        return closing(self.world.make_env(task or self.task, self.options))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self.world.solve(self.task, self.seed, self.options)
+
+    @cached_property
+    def random_rollout(self) -> Rollout:
+        """An episode of random actions."""
+        with self.make_env() as env:
+            return self.play(env, islice(self._random_actions(env), self.max_steps))
+
+    @property
+    def actions(self) -> list[Action]:
+        """The start of the solution, or else of the random episode."""
+        return list(self.verdict.solution or self.random_rollout.actions)[:COMPARED_STEPS]
+
+    def play(self, env: Env, actions: Iterable[Action], seed: int | None = None) -> Rollout:
+        """Play from the start, until the episode or the actions end."""
+        start = env.reset(seed=self.seed if seed is None else seed, options={"task": self.task})
+        taken, results = [], [deepcopy(start)]
+        for action in actions:
+            taken.append(action)
+            result = env.step(action)
+            if len(taken) <= COMPARED_STEPS:
+                results.append(deepcopy(result))  # type: ignore[arg-type]
+            if result[2] or result[3]:
+                return Rollout(taken, results, result[4])
+        return Rollout(taken, results, None)
+
+    def _random_actions(self, env: Env) -> Iterator[Action]:
+        space = deepcopy(env.action_space)
+        space.seed(self.seed)
+        return (read_action(space.sample(), space) for _ in count())
+
 
 OTHER_SEEDS = 3
 NOT_TASKS = ("", "[1, 2", "- 1\n- [2]\n", "42")
 
 
-def files(trial: Trial) -> None:
+def files(case: Case) -> None:
     """A written task is known as its world's and reads back with its id, also once pickled."""
-    world, task = trial.world, trial.task
+    world, task = case.world, case.task
     source = Source(world.write(task), Path(f"copy{world.suffixes[0]}"))
     is_named = source.path.suffix in STRUCTURED_SUFFIXES and "world" in top_keys(source)
     require(is_named or world.recognises(source), "the file has no key `world` and is unrecognised")
     found = [(copy.world, copy.id) for copy in world.read(source)]
     require(found == [(world.name, task.id)], f"{(world.name, task.id)} reads back as {found}")
     require(world.write(pickle.loads(pickle.dumps(task))) == source.text, "pickling changes it")
-    is_other = world.write(trial.other) != source.text
-    if is_other and trial.other.id == task.id:  # which is right only if they play alike
-        with trial.make_env() as env:
-            ours = trial.play(env, trial.actions)
-            theirs = replace(trial, task=trial.other).play(env, trial.actions)
-        require(ours.passed == theirs.passed, f"its id is also that of {trial.other.name}")
+    is_other = world.write(case.other) != source.text
+    if is_other and case.other.id == task.id:  # which is right only if they play alike
+        with case.make_env() as env:
+            ours = case.play(env, case.actions)
+            theirs = replace(case, task=case.other).play(env, case.actions)
+        require(ours.passed == theirs.passed, f"its id is also that of {case.other.name}")
 
 
-def bad_files(trial: Trial) -> None:
+def bad_files(case: Case) -> None:
     """`read` refuses what is not a task with an InputError."""
     for text in NOT_TASKS:
         try:
-            trial.world.read(Source(text, Path(f"bad{trial.world.suffixes[0]}")))
+            case.world.read(Source(text, Path(f"bad{case.world.suffixes[0]}")))
         except InputError:
             continue
         require(text, "an empty file is read as a task")  # the others may be some world's tasks
 
 
-def options(trial: Trial) -> None:
+def options(case: Case) -> None:
     """Options are JSON data that `read_options` leaves as they are, and it refuses unknown ones."""
-    read_options, stored = trial.world.read_options, json.loads(json.dumps(dict(trial.options)))
-    require(read_options(stored) == trial.options, f"{stored} change when they are read again")
+    read_options, stored = case.world.read_options, json.loads(json.dumps(dict(case.options)))
+    require(read_options(stored) == case.options, f"{stored} change when they are read again")
     try:
         read_options({"no_such_option": 1})
     except InputError:
@@ -65,42 +142,42 @@ def options(trial: Trial) -> None:
     raise UnmetError("no_such_option=1 is accepted")
 
 
-def environment(trial: Trial) -> None:
+def environment(case: Case) -> None:
     """The environment passes Gymnasium's `check_env`, with the same spaces for every task."""
-    with trial.make_env() as env, trial.make_env(trial.other) as other:
+    with case.make_env() as env, case.make_env(case.other) as other:
         with warnings.catch_warnings(action="ignore"):
             check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
         for name in "observation_space", "action_space":
             is_same = getattr(env, name) == getattr(other, name)
-            require(is_same, f"the {name} is not that of {trial.other.name}")
-        seen = (result[0] for result in trial.play(env, trial.actions).results)
+            require(is_same, f"the {name} is not that of {case.other.name}")
+        seen = (result[0] for result in case.play(env, case.actions).results)
         require(all(map(env.observation_space.contains, seen)), "an observation leaves its space")
 
 
-def endings(trial: Trial) -> None:
+def endings(case: Case) -> None:
     """An episode starts with the task's `labels` in `info`, and ends with `passed` in it."""
-    ending = trial.wandering.ending
-    require(ending is not None, f"a random episode still runs after {trial.max_steps:,} steps")
+    ending = case.random_rollout.ending
+    require(ending is not None, f"a random episode still runs after {case.max_steps:,} steps")
     require("passed" in (ending or {}), "the last `info` has no `passed`")
-    labelled = replace(trial.task, labels={"label": "value"})
-    with trial.make_env(labelled) as env:
-        _, info = env.reset(seed=trial.seed)
+    labelled = replace(case.task, labels={"label": "value"})
+    with case.make_env(labelled) as env:
+        _, info = env.reset(seed=case.seed)
     require(info.get("labels") == labelled.labels, "the first `info` lacks the task's `labels`")
 
 
-def repeatability(trial: Trial) -> None:
+def repeatability(case: Case) -> None:
     """The same task, seed and actions give the same episode, whatever was played before."""
-    with trial.make_env() as fresh, trial.make_env(trial.other) as used:
-        replace(trial, task=trial.other).play(used, trial.wandering.actions[:20], trial.seed + 1)
-        first, second = (trial.play(env, trial.actions) for env in (fresh, used))
+    with case.make_env() as fresh, case.make_env(case.other) as used:
+        replace(case, task=case.other).play(used, case.random_rollout.actions[:20], case.seed + 1)
+        first, second = (case.play(env, case.actions) for env in (fresh, used))
     require(are_alike(first.results, second.results), "a used environment plays differently")
 
 
-def copied_states(trial: Trial) -> None:
+def copied_states(case: Case) -> None:
     """After `set_state`, another environment goes on as the one that gave `get_state` does."""
-    actions = trial.actions
-    with trial.make_env() as env, trial.make_env(trial.other) as other:
-        trial.play(env, actions[: len(actions) // 2])
+    actions = case.actions
+    with case.make_env() as env, case.make_env(case.other) as other:
+        case.play(env, actions[: len(actions) // 2])
         ours: Any = env.unwrapped
         theirs: Any = other.unwrapped
         state = ours.get_state()
@@ -111,20 +188,20 @@ def copied_states(trial: Trial) -> None:
             require(are_alike(found, expected), "the episode goes on differently from the copy")
 
 
-def batches(trial: Trial) -> None:
+def batches(case: Case) -> None:
     """A simulator's slot plays as one environment does, whatever the others do, also if moved."""
-    if not isinstance(trial.world, Batched):
+    if not isinstance(case.world, Batched):
         return
-    with trial.make_env() as env:
-        _, *expected = trial.play(env, trial.actions).results
-    with closing(trial.world.make_sim(3, trial.options)) as sim:
-        for slot, task in enumerate((trial.other, trial.task, trial.other)):
-            sim.load(slot, task, trial.seed + abs(slot - 1))
-        slot, others = 1, cycle(trial.wandering.actions)
-        for number, (action, wanted) in enumerate(zip(trial.actions, expected, strict=False)):
+    with case.make_env() as env:
+        _, *expected = case.play(env, case.actions).results
+    with closing(case.world.make_sim(3, case.options)) as sim:
+        for slot, task in enumerate((case.other, case.task, case.other)):
+            sim.load(slot, task, case.seed + abs(slot - 1))
+        slot, others = 1, cycle(case.random_rollout.actions)
+        for number, (action, wanted) in enumerate(zip(case.actions, expected, strict=False)):
             if number == len(expected) // 2:
                 sim.set_state(2, pickle.loads(pickle.dumps(sim.get_state(1))))
-                sim.load(1, trial.other, trial.seed)
+                sim.load(1, case.other, case.seed)
                 slot = 2
             actions = [action if each == slot else next(others) for each in range(3)]
             steps = sim.step(sim.stack_actions([sim.plain_action(each) for each in actions]))
@@ -135,69 +212,69 @@ def batches(trial: Trial) -> None:
             require(are_alike(row, seen), "`observe` and `observe_slot` disagree")
 
 
-def verdicts(trial: Trial) -> None:
+def verdicts(case: Case) -> None:
     """A verdict has a reason, has a solution just if it is `solvable`, and is always the same."""
-    verdict = trial.verdict
+    verdict = case.verdict
     require(verdict.kind in ("solvable", "impossible", "unknown"), f"its kind is {verdict.kind!r}")
     require(verdict.reason, "it has no reason")
     is_solvable = verdict.kind == "solvable"
     require(
         is_solvable == (verdict.solution is not None), f"{verdict.kind} does not fit `solution`"
     )
-    require(trial.world.solve(trial.task, trial.seed, trial.options) == verdict, "a second differs")
+    require(case.world.solve(case.task, case.seed, case.options) == verdict, "a second differs")
 
 
-def solutions(trial: Trial) -> None:
+def solutions(case: Case) -> None:
     """A solution is JSON data, and ends in a pass at its last action."""
-    if (solution := trial.verdict.solution) is not None:
-        with trial.make_env() as env:
-            episode = trial.play(env, json.loads(json.dumps(solution)))
+    if (solution := case.verdict.solution) is not None:
+        with case.make_env() as env:
+            episode = case.play(env, json.loads(json.dumps(solution)))
         require(episode.passed, f"the solution does not pass, after step {len(episode.actions)}")
         require(len(episode.actions) == len(solution), "the solution goes on after the pass")
 
 
-def impossibility(trial: Trial) -> None:
+def impossibility(case: Case) -> None:
     """`impossible` is said of no task that can be passed. Running out of budget is `unknown`."""
-    if trial.verdict.kind == "impossible":
-        require(not trial.wandering.passed, "random actions pass, though it is `impossible`")
-    elif trial.verdict.kind == "solvable":
-        hurried = trial.world.solve(trial.task, trial.seed, trial.options, 1)
+    if case.verdict.kind == "impossible":
+        require(not case.random_rollout.passed, "random actions pass, though it is `impossible`")
+    elif case.verdict.kind == "solvable":
+        hurried = case.world.solve(case.task, case.seed, case.options, 1)
         require(hurried.kind != "impossible", "a budget of 1 turns `solvable` into `impossible`")
 
 
-def instances(trial: Trial) -> None:
+def instances(case: Case) -> None:
     """Episodes share an `instance_key` only if the same actions give the same result in them."""
-    world, task = trial.world, trial.task
-    key = world.instance_key(task, trial.seed, trial.options)
-    rivals = [replace(trial, seed=trial.seed + 1 + number) for number in range(OTHER_SEEDS)]
-    for rival in [*rivals, replace(trial, task=trial.other)]:
-        if world.instance_key(rival.task, rival.seed, trial.options) == key:
-            with trial.make_env() as env:
-                episodes = [each.play(env, trial.actions) for each in (trial, rival)]
+    world, task = case.world, case.task
+    key = world.instance_key(task, case.seed, case.options)
+    rivals = [replace(case, seed=case.seed + 1 + number) for number in range(OTHER_SEEDS)]
+    for rival in [*rivals, replace(case, task=case.other)]:
+        if world.instance_key(rival.task, rival.seed, case.options) == key:
+            with case.make_env() as env:
+                episodes = [each.play(env, case.actions) for each in (case, rival)]
             ours, theirs = ([e.passed, *(step[1:4] for step in e.results[1:])] for e in episodes)
             require(ours == theirs, f"{rival.task.name} with seed {rival.seed} has the same key")
 
 
-def drawings(trial: Trial) -> None:
+def drawings(case: Case) -> None:
     """A drawing has a frame for the start and for each action, and shows something."""
-    actions = trial.actions
-    drawing = trial.world.draw(trial.task, trial.seed, trial.options, actions, trial.verdict)
+    actions = case.actions
+    drawing = case.world.draw(case.task, case.seed, case.options, actions, case.verdict)
     frames = drawing.frame_count
     require(frames == len(actions) + 1, f"{len(actions)} actions give {frames} frames")
     for frame in 0, len(actions):
         require(render(drawing, frame=frame).getcolors(1) is None, f"frame {frame} is blank")
 
 
-def descriptions(trial: Trial) -> None:
+def descriptions(case: Case) -> None:
     """`features` gives finite numbers by name, and `lint` a list of Problems."""
-    for name, value in trial.world.features(trial.task, trial.seed).items():
+    for name, value in case.world.features(case.task, case.seed).items():
         is_number = isinstance(value, Real) and math.isfinite(value)
         require(isinstance(name, str) and is_number, f"the feature {name!r} is {value!r}")
-    problems = trial.world.lint(trial.task, trial.seed, trial.options)
+    problems = case.world.lint(case.task, case.seed, case.options)
     require(all(isinstance(each, Problem) for each in problems), f"`lint` gives {problems!r:.80}")
 
 
-PROMISES: dict[str, Callable[[Trial], None]] = {
+PROMISES: dict[str, Callable[[Case], None]] = {
     promise.__name__: promise
     for promise in (
         *(files, bad_files, options, environment, endings, repeatability, copied_states),

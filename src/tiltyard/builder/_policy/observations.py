@@ -14,9 +14,9 @@ from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, SHAPE, STOCK, grid_index
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.camera import render_worlds
-from tiltyard.worlds.voxel._rules.motion import BORDER
-from tiltyard.worlds.voxel._rules.routes import EYE_HEIGHT, SIDES, spot_below
-from tiltyard.worlds.voxel._rules.space import (
+from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, SIDES, spot_below
+from tiltyard.worlds.voxel._rules.physics import (
+    BORDER,
     Point,
     aimed_cell,
     angles_to,

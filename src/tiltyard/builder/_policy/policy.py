@@ -22,7 +22,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._weights import load_arrays
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
 from tiltyard.worlds.voxel._rules.commands import NOTHING, WALKING
-from tiltyard.worlds.voxel._rules.routes import ROUTES, find_routes, is_cut_off
+from tiltyard.worlds.voxel._rules.navigation import ROUTES, find_routes, is_cut_off
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, begin, new_worlds, poses
 from tiltyard.worlds.voxel._score import score

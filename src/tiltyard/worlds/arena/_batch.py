@@ -18,9 +18,8 @@ from tiltyard.worlds.arena._rules.constants import (
     REWARD_TOLERANCE,
     RUNNING,
 )
-from tiltyard.worlds.arena._rules.loading import load
 from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, Table, Tables
-from tiltyard.worlds.arena._rules.stepping import refresh, roll_out
+from tiltyard.worlds.arena._rules.stepping import load, refresh, roll_out
 
 
 class ChainLink(NamedTuple):

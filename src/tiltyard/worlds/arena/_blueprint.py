@@ -38,8 +38,7 @@ from tiltyard.worlds.arena._rules.records import (
     Table,
 )
 from tiltyard.worlds.arena._rules.shapes import PART_COUNTS
-from tiltyard.worlds.arena._symbols import DARK, symbol_cells
-from tiltyard.worlds.arena._things import MOST_TICKS, describe, fruit_of, ticks
+from tiltyard.worlds.arena._things import DARK, MOST_TICKS, describe, fruit_of, symbol_cells, ticks
 
 Row: TypeAlias = dict[str, Any]
 
@@ -62,11 +61,11 @@ _PLANS: WeakKeyDictionary[Arena, Plan] = WeakKeyDictionary()
 
 def plan_of(arena: Arena) -> Plan:
     if arena not in _PLANS:
-        _PLANS[arena] = _Planner(arena).plan()
+        _PLANS[arena] = _BlueprintBuilder(arena).plan()
     return _PLANS[arena]
 
 
-class _Planner:
+class _BlueprintBuilder:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
         self._things: list[Row] = []
@@ -235,7 +234,7 @@ def _button_operation(button: Item) -> Operation:
         "sizes": (button.values.get("spawnedRewardSize", (1, 1, 1)),),
         "colors": (RANDOM_TRIPLE,),
     }
-    chance = min(max(button.values.get("spawnProbability", 1), 0), 1)
+    probability = min(max(button.values.get("spawnProbability", 1), 0), 1)
     names = button.values.get("rewardNames", ("GoodGoal",))
     default_weight = 0 if "rewardWeights" in button.values else 1
     options, weights = [], []
@@ -247,8 +246,8 @@ def _button_operation(button: Item) -> Operation:
             weights.append(weight)
     if not options:
         return Operation(NOTHING)
-    shares = (*(chance * weight / sum(weights) for weight in weights), 1 - chance)
-    return Operation(PICK_ONE, children=(*options, Operation(NOTHING)), weights=shares)
+    probabilities = (*(probability * weight / sum(weights) for weight in weights), 1 - probability)
+    return Operation(PICK_ONE, children=(*options, Operation(NOTHING)), weights=probabilities)
 
 
 def _table(rows: Sequence[Row], dtype: np.dtype[np.void]) -> Table:

@@ -11,7 +11,7 @@ from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, Trajectory
-from tiltyard.worlds.arena._prover.refute import Bound, find_shortfall
+from tiltyard.worlds.arena._prover.bounds import Bound, find_shortfall
 from tiltyard.worlds.arena._rules.constants import AGENT, ARCH, BLOCK, GOAL, SIDE, TICK_S, TREE
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
@@ -194,7 +194,7 @@ class _Panel:
         return label
 
     def _colour_of(self, index: int) -> Sequence[float]:
-        """Colours left to chance mean nothing, so they are not shown."""
+        """Random colours mean nothing, so they are not shown."""
         is_given = self._wanted[index]["colour"].min() >= 0
         return self._sim.things[index]["colour"].tolist() if is_given else PLAIN_WALL
 

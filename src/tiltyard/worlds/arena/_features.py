@@ -5,9 +5,9 @@ import math
 from tiltyard.core._task import Task
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._options import read_options
-from tiltyard.worlds.arena._prover.attempts import Manner, Searcher
 from tiltyard.worlds.arena._prover.fields import NO_WAY
-from tiltyard.worlds.arena._prover.offer import best_value, goals_of
+from tiltyard.worlds.arena._prover.rewards import best_value, goals_of
+from tiltyard.worlds.arena._prover.searcher import SearchConfig, Searcher
 from tiltyard.worlds.arena._prover.targets import standing_place
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, BLOCK, DEATH_ZONE, HOT_ZONE, SOLID
 
@@ -27,17 +27,17 @@ def measure(task: Task, seed: int) -> dict[str, float]:
     }
     if time_limit := task.content.arenas[0].time_limit:  # zero is no limit, not the tightest
         features["time limit (steps)"] = time_limit
-    outlook = Searcher(batch).outlook(Manner(nodes=0))
-    goals = [index for index, target in enumerate(outlook.targets) if target.value > 0]
+    planner = Searcher(batch).planner(SearchConfig(nodes=0))
+    goals = [index for index, target in enumerate(planner.targets) if target.value > 0]
     if goals:
-        index = max(goals, key=lambda i: (outlook.targets[i].value, -outlook.from_agent[i]))
-        x, y, z, radius, _ = outlook.targets[index].places[0]
-        start = standing_place(sim, outlook.guide)[0]
+        index = max(goals, key=lambda i: (planner.targets[i].value, -planner.from_agent[i]))
+        x, y, z, radius, _ = planner.targets[index].places[0]
+        start = standing_place(sim, planner.navigator)[0]
         distance = math.hypot(x - start[0], z - start[2])
         features["distance to goal (units)"] = distance
         features["climb to goal (units)"] = round(y - radius - (start[1] - AGENT_RADIUS), 1)
-        if outlook.from_agent[index] < NO_WAY:
-            way = outlook.guide.way_length(outlook.reach, (x, y, z), radius)
+        if planner.from_agent[index] < NO_WAY:
+            way = planner.navigator.way_length(planner.reach, (x, y, z), radius)
             detour = (way + radius + AGENT_RADIUS) / max(distance, 1)
             features["detour (ratio)"] = max(detour, 1.0)
     return {name: round(float(value), 2) + 0.0 for name, value in features.items()}

@@ -10,7 +10,7 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._config import Arena, Item
 from tiltyard.worlds.arena._items import Triple
-from tiltyard.worlds.arena._prover.refute import find_shortfall
+from tiltyard.worlds.arena._prover.bounds import find_shortfall
 from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     AGENT_RADIUS,

@@ -13,7 +13,6 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._identity import config_id
 from tiltyard.worlds.arena._items import KINDS, Triple
 from tiltyard.worlds.arena._rules.constants import (
     END,
@@ -28,7 +27,8 @@ from tiltyard.worlds.arena._rules.constants import (
     SPAWN,
     TOGGLE,
 )
-from tiltyard.worlds.arena._symbols import symbol_fault
+from tiltyard.worlds.arena._things import symbol_fault
+from tiltyard.worlds.arena._writer import config_id
 
 T = TypeVar("T")
 
@@ -100,7 +100,8 @@ class _ValueReader(FieldReader):
                 self.warn(word, f"{word.text!r} is read as {name!r}. Unity needs that spelling.")
             return name
         cause, fix = f"no {what} is named {word.text!r}", suggest(word.text, known)
-        if near_miss(word.text, known):
+        is_suspect_key = what.startswith("key") and fix.startswith("Did you mean")
+        if is_suspect_key or near_miss(word.text, known):
             self.refuse(word, f"{cause}. {fix}")
         else:
             self.warn(word, f"{cause}, so it is left out. {fix}")

@@ -11,7 +11,7 @@ from tiltyard.core._sim import Columns, Sim, Steps
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink, Snapshot
-from tiltyard.worlds.arena._rules.camera import photograph
+from tiltyard.worlds.arena._rules.camera import render_camera
 from tiltyard.worlds.arena._rules.constants import CUT_OFF, FULL_HEALTH, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.rays import RAY, READING_SIZE, cast_rays
 from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
@@ -89,7 +89,7 @@ class ArenaSim(Sim):
 
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
         images = np.empty((1, pixels, pixels, 3), np.uint8)
-        self._photograph(slot, images)
+        self._render(slot, images)
         return images.reshape(pixels, pixels, 3)
 
     def action_for(self, keys: Collection[str]) -> int:
@@ -117,10 +117,10 @@ class ArenaSim(Sim):
             fan = self._fan.copy() if rows.start else self._fan  # no two threads share one
             cast_rays(self.batch.tables, start, fan, seen["rays"][rows])
         if "camera" in seen:
-            self._photograph(start, seen["camera"][rows])
+            self._render(start, seen["camera"][rows])
 
-    def _photograph(self, start: int, images: NDArray[np.uint8]) -> None:
-        photograph(self.batch.tables, start, np.empty((images.shape[1], 4)), images)
+    def _render(self, start: int, images: NDArray[np.uint8]) -> None:
+        render_camera(self.batch.tables, start, np.empty((images.shape[1], 4)), images)
 
 
 def _ray_fan(per_side: int, widest_degrees: float) -> NDArray[Any]:

@@ -16,8 +16,8 @@ from tiltyard.core._world import Options, Pack
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds.arena._options import OPTIONS
-from tiltyard.worlds.arena._packing import pack
 from tiltyard.worlds.arena._reader import read_config
+from tiltyard.worlds.arena._writer import pack
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim

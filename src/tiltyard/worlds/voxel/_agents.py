@@ -1,13 +1,240 @@
-"""The voxel world's built-in agent. The learned ones are in `builder/_agents.py`."""
+"""The scripted builder, which walks, jumps and aims its way through the planner's subtasks."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Protocol
+import math
+from collections.abc import Generator, Iterator, Mapping
+from itertools import repeat
+from random import Random
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 from gymnasium import Space
 
-from tiltyard.worlds.voxel._grid import Grid
-from tiltyard.worlds.voxel._scripted import ScriptedBuilder
+from tiltyard.core._kernels import kernel
+from tiltyard.worlds.voxel._grid import GROUND, LEVELS, Cell, Grid
+from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
+from tiltyard.worlds.voxel._rules.navigation import (
+    EYE_HEIGHT,
+    ROUTES,
+    SIDES,
+    SPAN,
+    UNREACHABLE,
+    find_routes,
+    move_steps,
+    spot_below,
+)
+from tiltyard.worlds.voxel._rules.physics import (
+    BORDER,
+    JUMP_SPEED,
+    STEP_S,
+    WALKING_SPEED,
+    aimed_cell,
+)
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import POSE, World, begin, new_worlds, poses
+from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask, plan_subtasks
+
+Move: TypeAlias = int | tuple[float, float, float]  # a discrete action, or a flyer's movement
+Attempt: TypeAlias = Generator[Move, None, bool]  # returns whether it worked
+
+MAX_PLANS = 12
+_STRIDE = WALKING_SPEED * STEP_S
+_OUTERMOST = BORDER - _STRIDE  # the border runs through the middle of the last cells
+_HEADINGS = {do.FORWARD: -90, do.RIGHT: 0, do.BACK: 90, do.LEFT: 180}  # from the yaw
+_JUMP_HEIGHT, _JUMP_STEPS = 1.2, 14
+_MAX_TURNS = 72  # enough to look anywhere
+_MAX_SHUFFLES = 40
+
+
+def build(world: World, target: Grid) -> Iterator[Move]:
+    """Yield the actions that build a target, or as much of it as can be planned."""
+    routes, random = np.zeros(1, ROUTES)[0], Random(0)
+    for _ in range(MAX_PLANS):
+        plan = plan_subtasks(world["grid"].copy(), target, [world[name] for name in POSE])
+        for subtask in plan.subtasks:
+            has_arrived = yield from _go_to(world, subtask.spot, routes)
+            if not has_arrived or not (yield from _edit(world, subtask, random)):
+                yield _shuffle(world, random)  # so that the next plan starts a little differently
+                break
+        else:
+            return
+
+
+class ScriptedBuilder:
+    """Builds from the observations `agentPos` and `grid`, with `select_and_place`.
+
+    Observations hide the vertical speed, so it steps a world of its own beside the real one, and
+    starts afresh if the two part.
+    """
+
+    def __init__(self) -> None:
+        self._worlds = new_worlds(1)
+
+    def reset(self, goal: Grid, seed: int = 0) -> None:
+        self.is_done = False  # once it has nothing more to do, or has given up
+        self._target = goal.astype(np.int8)
+        self._actions: Iterator[Move] | None = None
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        if self.is_done:
+            return do.NOTHING
+        world, grid, pose = self._worlds[0], observation["grid"], observation["agentPos"]
+        has_drifted = np.abs(poses(self._worlds)[0] - pose).max() > 1e-3
+        if self._actions is None or has_drifted or (world["grid"] != grid).any():
+            begin(world, grid, self._target, pose=pose)
+            self._actions = build(world, self._target)
+        action = next(self._actions, None)
+        if not isinstance(action, int):
+            self.is_done = True
+            return do.NOTHING
+        step_worlds(self._worlds, do.WALKING.take([action]))
+        return action
+
+
+def _go_to(world: World, goal: Cell, routes: World) -> Attempt:
+    """Go to a spot, and stand there."""
+    find_routes(world, goal, True, routes)
+    x, y, z = _next_spot(routes, spot_below(world))  # no route leads to a start inside a block
+    estimate = int(routes["steps"][y - GROUND, x + BORDER, z + BORDER])
+    for _ in range(3 * estimate + 100):
+        spot = spot_below(world)
+        height = world["y"] - EYE_HEIGHT - spot[1]
+        is_standing = height < 1e-6 and world["vertical_speed"] == 0
+        if spot == goal and is_standing:
+            return True
+        ahead = goal if spot == goal else _next_spot(routes, spot)
+        if ahead == spot != goal and is_standing:
+            break
+        if world["is_flying"]:
+            yield _flight(world, max(spot[1], ahead[1]) + EYE_HEIGHT, ahead)
+        elif height > _JUMP_HEIGHT:
+            yield _stride(world, spot, spot)
+        elif ahead[1] > spot[1] and is_standing:
+            yield do.JUMP
+        else:
+            yield _stride(world, spot, ahead)
+    return False
+
+
+def _edit(world: World, subtask: Subtask, random: Random) -> Attempt:
+    cell, is_placing = subtask[:3], subtask.colour != REMOVE
+    action = do.SELECT + subtask.colour - 1 if is_placing else do.BREAK
+    if is_placing and not world["select_and_place"]:
+        if world["colour"] != subtask.colour:
+            yield action
+        action = do.PLACE
+    if is_placing and subtask.spot == cell:
+        is_aimed = yield from _jump_over(world, cell)
+    else:
+        is_aimed = yield from _aim(world, cell, is_placing, random)
+    if is_aimed:
+        yield action
+    return is_aimed and bool(world["has_edited"])
+
+
+def _jump_over(world: World, cell: Cell) -> Attempt:
+    """Look down and jump, until a block fits underfoot."""
+    while world["pitch"] > -90:
+        yield do.LOOK_DOWN
+    while (centring := _stride(world, cell, cell)) != do.NOTHING and _is_near_edge(world):
+        yield centring
+    yield do.JUMP
+    for _ in range(_JUMP_STEPS):
+        if _nearest_aim(world, cell, True, 0)[0]:
+            return True
+        yield do.JUMP if world["is_flying"] else do.NOTHING
+    return False
+
+
+def _aim(world: World, cell: Cell, is_placing: bool, random: Random) -> Attempt:
+    """Turn until an edit would change the cell. Without a line of sight, move about the spot."""
+    spot, is_centred = spot_below(world), False
+    for _ in range(_MAX_SHUFFLES):
+        is_found, ups, rights = _nearest_aim(world, cell, is_placing, _MAX_TURNS)
+        if is_found and ups == rights == 0:
+            return True
+        if is_found:
+            yield from repeat(do.LOOK_UP if ups > 0 else do.LOOK_DOWN, abs(ups))
+            yield from repeat(do.TURN_RIGHT if rights > 0 else do.TURN_LEFT, abs(rights))
+        else:
+            centring = _stride(world, spot, spot)
+            is_centred |= centring == do.NOTHING
+            yield _shuffle(world, random) if is_centred else centring
+    return False
+
+
+def _stride(world: World, spot: Cell, ahead: Cell) -> int:
+    """Return the move that best nears the middle of `ahead`, within its column and `spot`'s."""
+    middle = [max(-_OUTERMOST, min(_OUTERMOST, coordinate)) for coordinate in ahead[::2]]
+    lane = spot[::2], ahead[::2]
+    ends = _stride_ends(world)
+    safe = [move for move, (x, z) in ends.items() if (round(x), round(z)) in lane]
+    return min(safe, key=lambda move: round(math.dist(ends[move], middle), 9))
+
+
+def _shuffle(world: World, random: Random) -> int:
+    """Return an action that changes the view a little, within the builder's column."""
+    columns = {move: (round(x), round(z)) for move, (x, z) in _stride_ends(world).items()}
+    safe = [move for move, column in columns.items() if column == columns[do.NOTHING]]
+    return random.choice([*safe, do.JUMP if world["is_flying"] else do.TURN_RIGHT])
+
+
+def _flight(world: World, eye_y: float, ahead: Cell) -> Move:
+    """Return the movement that rises or sinks to a height, and from there heads for `ahead`."""
+    if abs(rise := float(eye_y - world["y"])) >= 1e-6:
+        return 0.0, 0.0, max(-1.0, min(1.0, rise / (JUMP_SPEED * STEP_S)))
+    bearing = math.atan2(ahead[2] - world["z"], ahead[0] - world["x"]) - math.radians(world["yaw"])
+    return math.sin(bearing), math.cos(bearing), 0.0
+
+
+def _stride_ends(world: World) -> dict[int, tuple[float, float]]:
+    """Return where each walking move would end, were no block in the way."""
+    x, z, yaw = float(world["x"]), float(world["z"]), float(world["yaw"])
+    ends = {do.NOTHING: (x, z)}
+    for move, degrees in () if world["is_flying"] else _HEADINGS.items():
+        heading = math.radians(yaw + degrees)
+        end = x + _STRIDE * math.cos(heading), z + _STRIDE * math.sin(heading)
+        ends[move] = end if max(map(abs, end)) <= BORDER else (x, z)
+    return ends
+
+
+def _is_near_edge(world: World) -> bool:
+    return any(abs(world[axis] - round(world[axis])) > 0.49 for axis in "xz")
+
+
+@kernel
+def _next_spot(routes: World, spot: Cell) -> Cell:
+    """Return the spot after this one on the routes towards a goal, or itself if there is none."""
+    level, i, k = spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER
+    best, fewest = spot, UNREACHABLE
+    for di, dk in SIDES:
+        u, v = i + di, k + dk
+        for other in range(LEVELS + 1 if 0 <= u < SPAN and 0 <= v < SPAN else 0):
+            first = move_steps(int(routes.columns[i, k]), level, int(routes.columns[u, v]), other)
+            if first + routes.steps[other, u, v] < fewest:
+                best = u - BORDER, other + GROUND, v - BORDER
+                fewest = first + routes.steps[other, u, v]
+    return best
+
+
+@kernel
+def _nearest_aim(
+    world: World, cell: Cell, is_placing: bool, max_turns: int
+) -> tuple[bool, int, int]:
+    """Find the fewest camera actions, up and to the right, after which an edit changes a cell."""
+    eye = world.x, world.y, world.z
+    for turns in range(max_turns + 1):
+        for ups in range(-turns, turns + 1):
+            pitch, sideways = world.pitch + ups * TURN_DEGREES, turns - abs(ups)
+            if abs(pitch) >= 90 + TURN_DEGREES or sideways * TURN_DEGREES > 180:
+                continue
+            for rights in (sideways, -sideways):
+                yaw = world.yaw + rights * TURN_DEGREES
+                yaw += 360 * ((yaw < 0) - (yaw > 360))
+                if aimed_cell(world, eye, max(-90.0, min(90.0, pitch)), yaw, is_placing) == cell:
+                    return True, ups, rights
+    return False, 0, 0
+
 
 WALKING_OPTIONS = {"mode": "walking", "select_and_place": True, "vector": True}
 

@@ -22,7 +22,7 @@ from tiltyard.worlds.voxel._grid import (
     to_blocks,
 )
 from tiltyard.worlds.voxel._rules.camera import PALETTE
-from tiltyard.worlds.voxel._rules.motion import STEP_S
+from tiltyard.worlds.voxel._rules.physics import STEP_S
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE
 from tiltyard.worlds.voxel._subtasks import shortfall

@@ -8,30 +8,30 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._actions import in_mode, to_commands
+from tiltyard.worlds.voxel._agents import build
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid
 from tiltyard.worlds.voxel._rules.commands import NOTHING
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import count_colours
-from tiltyard.worlds.voxel._scripted import build
 from tiltyard.worlds.voxel._subtasks import shortfall
 from tiltyard.worlds.voxel._task import first_state, measure, step_limit
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     """Judge a task. The budget counts the builder's steps."""
-    commission = task.content
-    if reason := lack_of_blocks(commission.start, commission.target):
+    content = task.content
+    if reason := lack_of_blocks(content.start, content.target):
         return Verdict(kind="impossible", reason=reason)
-    limit, counts = step_limit(commission, options), measure(task)
+    limit, counts = step_limit(content, options), measure(task)
     edits = counts["blocks to add"] + counts["blocks to remove"]
     if edits > limit:
         reason = f"the target needs {edits:,} edits, one a step, and max_steps is {limit:,}"
         return Verdict(kind="impossible", reason=reason)
 
-    worlds, actions = first_state(commission, options), []
+    worlds, actions = first_state(content, options), []
     world = worlds[0]
     # With nothing to change, an episode passes when it reaches its limit.
-    moves = chain(build(world, commission.target), () if edits else repeat(NOTHING))
+    moves = chain(build(world, content.target), () if edits else repeat(NOTHING))
     for move in islice(moves, min(limit, budget or limit)):
         actions.append(in_mode(options["mode"], move))
         step_worlds(worlds, to_commands(options["mode"], actions[-1]))
@@ -50,7 +50,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
         cause = f"reached the limit of {limit:,} steps"
     else:
         cause = f"used up its budget of {budget:,} steps" if len(actions) == budget else "gave up"
-    wrong = np.count_nonzero(world["grid"] != commission.target)
+    wrong = np.count_nonzero(world["grid"] != content.target)
     return Verdict(kind="unknown", reason=f"the scripted builder {cause}; cells wrong: {wrong}")
 
 

@@ -35,17 +35,6 @@ def score(start: Grid, target: Grid, built: Grid) -> Score:
     return Score(len(changes), n_built, maximal_intersection(changes, made), in_place)
 
 
-def contest_f1(start: Grid, target: Grid, built: Grid) -> float:
-    """The 2022 contest's F1, which aligns with the whole final grid but counts on the changes.
-
-    A perfect build can score 0 by it.
-    """
-    changes, made = list_changes(target - start), built - start
-    _, turns, x_shift, z_shift = best_alignment(changes, built)
-    right = count_matches(changes, made, turns, x_shift, z_shift)
-    return _f1(right, len(changes), int(np.count_nonzero(made)))
-
-
 def list_changes(difference: Grid) -> NDArray[np.int8]:
     """Return a row for each cell that is not zero: its three grid indices and its value."""
     return np.column_stack([np.argwhere(difference), difference[difference != 0]]).astype(
@@ -59,17 +48,11 @@ def _f1(right: int, n_target: int, n_built: int) -> float:
 
 @kernel
 def maximal_intersection(changes: NDArray[np.int8], made: Grid) -> int:
-    """Count the wanted `changes` (from `list_changes`) that `made` holds, at their best fit."""
-    return best_alignment(changes, made)[0]
+    """Count the wanted `changes` (from `list_changes`) that `made` holds, at their best fit.
 
-
-@kernel
-def best_alignment(changes: NDArray[np.int8], grid: Grid) -> tuple[int, int, int, int]:
-    """Try each turn and shift that keeps all changes in the zone. The first best one wins.
-
-    Returns the matches, the quarter turns and the shifts along x and z.
+    That is over each quarter turn and shift that keeps all changes in the zone.
     """
-    best = (0, 0, 0, 0)
+    best = 0
     if len(changes) == 0:
         return best
     for turns in range(4):
@@ -78,17 +61,14 @@ def best_alignment(changes: NDArray[np.int8], grid: Grid) -> tuple[int, int, int
             x, z = _turn(changes[n, 1], changes[n, 2], turns)
             x_low, x_high = min(x_low, x), max(x_high, x)
             z_low, z_high = min(z_low, z), max(z_high, z)
-        # Ties go as in the contest, which counts a shift the other way round.
-        for x_shift in range(WIDTH - 1 - x_high, -x_low - 1, -1):
-            for z_shift in range(WIDTH - 1 - z_high, -z_low - 1, -1):
-                matches = count_matches(changes, grid, turns, x_shift, z_shift)
-                if matches > best[0]:
-                    best = (matches, turns, x_shift, z_shift)
+        for x_shift in range(-x_low, WIDTH - x_high):
+            for z_shift in range(-z_low, WIDTH - z_high):
+                best = max(best, _count_matches(changes, made, turns, x_shift, z_shift))
     return best
 
 
-@kernel
-def count_matches(
+@small_kernel
+def _count_matches(
     changes: NDArray[np.int8], grid: Grid, turns: int, x_shift: int, z_shift: int
 ) -> int:
     matches = 0

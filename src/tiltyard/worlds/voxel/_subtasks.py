@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tiltyard.worlds.voxel._draft import REMOVE, Draft, Subtask
 from tiltyard.worlds.voxel._grid import (
     AIR,
     COLOURS,
@@ -26,7 +25,8 @@ from tiltyard.worlds.voxel._grid import (
     in_zone,
     to_blocks,
 )
-from tiltyard.worlds.voxel._rules.routes import SIDES, UNREACHABLE
+from tiltyard.worlds.voxel._partial_plan import REMOVE, PartialPlan, Subtask
+from tiltyard.worlds.voxel._rules.navigation import SIDES, UNREACHABLE
 from tiltyard.worlds.voxel._rules.state import START_POSE, count_colours
 
 __all__ = ["REMOVE", "Plan", "Subtask", "plan_subtasks", "shortfall"]
@@ -60,139 +60,148 @@ def plan_subtasks(
     Every block is added against the floor or a face of another, and no scaffolding is left.
     `avoid` lists subtasks that the builder has failed at: their cells get other spots.
     """
-    cleared = Draft(start, target, pose, avoid)
+    cleared = PartialPlan(start, target, pose, avoid)
     _break_out(cleared)
     _remove_wrong_blocks(cleared)
     drafts = []
     for side in SIDES:
-        drafts.append(draft := cleared.fork())
-        if _sweep(draft, side):
+        drafts.append(partial := cleared.fork())
+        if _sweep(partial, side):
             break
-    best = min(drafts, key=lambda draft: (np.count_nonzero(draft.grid != target), draft.steps))
+    best = min(
+        drafts, key=lambda partial: (np.count_nonzero(partial.grid != target), partial.steps)
+    )
     return Plan(best.subtasks, bool(np.array_equal(best.grid, target)))
 
 
-def _break_out(draft: Draft) -> None:
+def _break_out(partial: PartialPlan) -> None:
     """Free a builder that starts walled in, by a tunnel through the fewest blocks."""
-    x, y, z = draft.spot
+    x, y, z = partial.spot
     tunnels = [
         [
             cell
             for u, v in _lane((x, z), side)
             for cell in ((u, y + 1, v), (u, y, v))
-            if _is_block(draft, cell)
+            if _is_block(partial, cell)
         ]
         for side in SIDES
     ]
     for cell in min(tunnels, key=len):
-        if draft.is_trapped:
-            draft.edit(cell, REMOVE)
+        if partial.is_trapped:
+            partial.edit(cell, REMOVE)
 
 
-def _remove_wrong_blocks(draft: Draft) -> None:
+def _remove_wrong_blocks(partial: PartialPlan) -> None:
     given_up: set[Cell] = set()
     while wrong := [
         block[:3]
-        for block in to_blocks(np.where(draft.grid != draft.target, draft.grid, AIR))
+        for block in to_blocks(np.where(partial.grid != partial.target, partial.grid, AIR))
         if block[:3] not in given_up
     ]:
-        x, _, z = draft.spot
+        x, _, z = partial.spot
         wrong.sort(key=lambda cell: (abs(cell[0] - x) + abs(cell[2] - z), cell[1]))
-        if any(_remove(draft, cell) for cell in wrong):
+        if any(_remove(partial, cell) for cell in wrong):
             continue
-        if cleared := _with_lane_cleared(draft, (wrong[0][0], wrong[0][2])):
-            draft.adopt(cleared[0])
+        if cleared := _with_lane_cleared(partial, (wrong[0][0], wrong[0][2])):
+            partial.adopt(cleared[0])
         else:
             given_up.add(wrong[0])
 
 
-def _remove(draft: Draft, cell: Cell) -> bool:
-    trial = draft.fork()
+def _remove(partial: PartialPlan, cell: Cell) -> bool:
+    trial = partial.fork()
     if _reach(trial, cell, REMOVE) and _tidy(trial):
-        draft.adopt(trial)
+        partial.adopt(trial)
         return True
     return False
 
 
-def _sweep(draft: Draft, side: Column) -> bool:
+def _sweep(partial: PartialPlan, side: Column) -> bool:
     """Build the columns in rows that advance towards a side. Tell whether all went smoothly."""
-    dx, dz = draft.open_side = side
+    dx, dz = partial.open_side = side
 
     def order(column: Column) -> tuple[int, int]:
         row, place = column[0] * dx + column[1] * dz, column[0] * dz + column[1] * dx
         return row, place if row % 2 else -place
 
     is_smooth = True
-    missing = np.argwhere((draft.grid != draft.target).any(axis=0)) - RADIUS
+    missing = np.argwhere((partial.grid != partial.target).any(axis=0)) - RADIUS
     for column in sorted(((x, z) for x, z in missing.tolist()), key=order):
-        if _build_column(draft, column):
+        if _build_column(partial, column):
             continue
         is_smooth = False
-        if cleared := _with_lane_cleared(draft, column):
+        if cleared := _with_lane_cleared(partial, column):
             trial, lane = cleared
             if all(_build_column(trial, each) for each in lane):
-                draft.adopt(trial)
+                partial.adopt(trial)
     return is_smooth
 
 
-def _build_column(draft: Draft, column: Column) -> bool:
+def _build_column(partial: PartialPlan, column: Column) -> bool:
     """Add a column's missing blocks, or as many as the stock allows, in the quicker of two ways."""
     x, z = column
-    stock, wanted = draft.inventory, {}
+    stock, wanted = partial.inventory, {}
     for y in range(GROUND, TOP + 1):
-        colour = int(draft.target[grid_index(x, y, z)])
-        if colour != AIR and not _is_block(draft, (x, y, z)) and stock[colour - 1] > 0:
+        colour = int(partial.target[grid_index(x, y, z)])
+        if colour != AIR and not _is_block(partial, (x, y, z)) and stock[colour - 1] > 0:
             stock[colour - 1] -= 1
             wanted[y] = colour
     if not wanted:
         return True
     built = []
     for fills_gaps in (True, False):
-        trial = draft.fork()
+        trial = partial.fork()
         if _stack(trial, column, wanted, fills_gaps=fills_gaps) and _tidy(trial):
             built.append(trial)
     if built:
-        draft.adopt(min(built, key=lambda trial: trial.steps))
+        partial.adopt(min(built, key=lambda trial: trial.steps))
     return bool(built)
 
 
-def _stack(draft: Draft, column: Column, wanted: dict[int, int], *, fills_gaps: bool) -> bool:
+def _stack(
+    partial: PartialPlan, column: Column, wanted: dict[int, int], *, fills_gaps: bool
+) -> bool:
     """Add colours at their heights, lowest first: on scaffolding, or else against neighbours."""
     x, z = column
     for y, colour in wanted.items():
         reserved = [later for height, later in wanted.items() if height >= y]
-        if fills_gaps or not _has_support(draft, (x, y, z)):
+        if fills_gaps or not _has_support(partial, (x, y, z)):
             base = y
-            while base > GROUND and not _is_block(draft, (x, base - 1, z)):
+            while base > GROUND and not _is_block(partial, (x, base - 1, z)):
                 base -= 1
             for height in range(base, y):
-                spare = _spare_colour(draft, reserved)
-                if not (spare and _reach(draft, (x, height, z), spare, reserved, rises=True)):
+                spare = _spare_colour(partial, reserved)
+                if not (spare and _reach(partial, (x, height, z), spare, reserved, rises=True)):
                     return False
-                draft.scaffolding.append((x, height, z))
+                partial.scaffolding.append((x, height, z))
         rises = y < max(wanted) if fills_gaps else y + 1 in wanted
-        if not _reach(draft, (x, y, z), colour, reserved, rises=rises):
+        if not _reach(partial, (x, y, z), colour, reserved, rises=rises):
             return False
     return True
 
 
 def _reach(
-    draft: Draft, cell: Cell, colour: int, reserved: Sequence[int] = (), *, rises: bool = False
+    partial: PartialPlan,
+    cell: Cell,
+    colour: int,
+    reserved: Sequence[int] = (),
+    *,
+    rises: bool = False,
 ) -> bool:
     """Make an edit, from a pillar if that is the only way or the quicker one."""
-    direct = draft.fork()
+    direct = partial.fork()
     ways = [direct] if direct.edit(cell, colour, wants_height=rises) else []
-    if not ways or direct.steps - draft.steps > _EASY_STEPS:
-        for foot in _pillar_feet(draft, cell):
-            trial = draft.fork()
+    if not ways or direct.steps - partial.steps > _EASY_STEPS:
+        for foot in _pillar_bases(partial, cell):
+            trial = partial.fork()
             if _edit_from_pillar(trial, foot, cell, colour, reserved):
                 ways.append(trial)
     if ways:
-        draft.adopt(min(ways, key=lambda way: way.steps + _SCAFFOLD_STEPS * len(way.scaffolding)))
+        partial.adopt(min(ways, key=lambda way: way.steps + _SCAFFOLD_STEPS * len(way.scaffolding)))
     return bool(ways)
 
 
-def _pillar_feet(draft: Draft, cell: Cell) -> list[Cell]:
+def _pillar_bases(partial: PartialPlan, cell: Cell) -> list[Cell]:
     """Return the best spots around a cell to raise a pillar from: high ones, then near ones."""
     x, y, z = cell
     costs = {
@@ -200,46 +209,48 @@ def _pillar_feet(draft: Draft, cell: Cell) -> list[Cell]:
         for u, v in product(range(x - 2, x + 3), range(z - 2, z + 3))
         if (u, v) != (x, z) and in_zone(u, y, v)
         for height in range(GROUND, y + 1)
-        if (steps := draft.steps_to((u, height, v))) < UNREACHABLE
+        if (steps := partial.steps_to((u, height, v))) < UNREACHABLE
     }
     return sorted(costs, key=costs.__getitem__)[:_PILLARS_TRIED]
 
 
 def _edit_from_pillar(
-    draft: Draft, foot: Cell, cell: Cell, colour: int, reserved: Sequence[int]
+    partial: PartialPlan, foot: Cell, cell: Cell, colour: int, reserved: Sequence[int]
 ) -> bool:
     x, base, z = foot
     for y in range(base, cell[1] + 1):
-        spare = _spare_colour(draft, reserved)
-        if not spare or _is_block(draft, (x, y, z)):
+        spare = _spare_colour(partial, reserved)
+        if not spare or _is_block(partial, (x, y, z)):
             break
-        if not draft.edit((x, y, z), spare, wants_height=True):
+        if not partial.edit((x, y, z), spare, wants_height=True):
             break
-        draft.scaffolding.append((x, y, z))
-        trial = draft.fork()
-        if trial.edit(cell, colour) and (trial.steps - draft.steps < _EASY_STEPS or y == cell[1]):
-            draft.adopt(trial)
+        partial.scaffolding.append((x, y, z))
+        trial = partial.fork()
+        if trial.edit(cell, colour) and (trial.steps - partial.steps < _EASY_STEPS or y == cell[1]):
+            partial.adopt(trial)
             return True
     return False
 
 
-def _tidy(draft: Draft) -> bool:
+def _tidy(partial: PartialPlan) -> bool:
     """Remove all scaffolding. What holds the builder up goes last, from the top."""
     for _ in range(_MAX_SCAFFOLDING):
-        if not draft.scaffolding:
+        if not partial.scaffolding:
             return True
-        x, y, z = draft.spot
-        cells = sorted(draft.scaffolding, key=lambda cell: cell[1])
+        x, y, z = partial.spot
+        cells = sorted(partial.scaffolding, key=lambda cell: cell[1])
         if (x, y - 1, z) in cells:
             cells.sort(key=lambda cell: (cell[0] == x and cell[2] == z, -cell[1]))
-        gone = next((cell for cell in cells if _reach(draft, cell, REMOVE)), None)
+        gone = next((cell for cell in cells if _reach(partial, cell, REMOVE)), None)
         if gone is None:
             break
-        draft.scaffolding.remove(gone)
+        partial.scaffolding.remove(gone)
     return False
 
 
-def _with_lane_cleared(draft: Draft, column: Column) -> tuple[Draft, list[Column]] | None:
+def _with_lane_cleared(
+    partial: PartialPlan, column: Column
+) -> tuple[PartialPlan, list[Column]] | None:
     """Empty a column and those between it and the outside, on the side with the fewest blocks."""
     lanes = [_lane(column, side) for side in SIDES]
     blocks = [
@@ -247,15 +258,15 @@ def _with_lane_cleared(draft: Draft, column: Column) -> tuple[Draft, list[Column
             (x, y, z)
             for x, z in reversed(lane)
             for y in range(GROUND, TOP + 1)
-            if _is_block(draft, (x, y, z))
+            if _is_block(partial, (x, y, z))
         ]
         for lane in lanes
     ]
     # A start may hold more of a colour than the stock, and those blocks could not be put back.
-    scarce = np.isin(draft.grid, np.flatnonzero(count_colours(draft.target) > STOCK) + 1)
-    scarce &= draft.grid == draft.target
+    scarce = np.isin(partial.grid, np.flatnonzero(count_colours(partial.target) > STOCK) + 1)
+    scarce &= partial.grid == partial.target
     for cells, lane in sorted(zip(blocks, lanes, strict=True), key=lambda pair: len(pair[0])):
-        trial = draft.fork()
+        trial = partial.fork()
         if all(not scarce[grid_index(*cell)] and trial.edit(cell, REMOVE) for cell in cells):
             return trial, lane
     return None
@@ -266,17 +277,19 @@ def _lane(column: Column, side: Column) -> list[Column]:
     return [(x, z) for x, z in line if in_zone(x, GROUND, z)]
 
 
-def _spare_colour(draft: Draft, reserved: Sequence[int]) -> int | None:
-    spare = {c: stock - reserved.count(c) for c, stock in enumerate(draft.inventory, 1)}
+def _spare_colour(partial: PartialPlan, reserved: Sequence[int]) -> int | None:
+    spare = {c: stock - reserved.count(c) for c, stock in enumerate(partial.inventory, 1)}
     colour = max(spare, key=spare.__getitem__)
     return colour if spare[colour] > 0 else None
 
 
-def _has_support(draft: Draft, cell: Cell) -> bool:
+def _has_support(partial: PartialPlan, cell: Cell) -> bool:
     x, y, z = cell
     beside = [(x + dx, y, z + dz) for dx, dz in SIDES]
-    return y == GROUND or any(_is_block(draft, c) for c in (*beside, (x, y - 1, z), (x, y + 1, z)))
+    return y == GROUND or any(
+        _is_block(partial, c) for c in (*beside, (x, y - 1, z), (x, y + 1, z))
+    )
 
 
-def _is_block(draft: Draft, cell: Cell) -> bool:
-    return in_zone(*cell) and bool(draft.grid[grid_index(*cell)] != AIR)
+def _is_block(partial: PartialPlan, cell: Cell) -> bool:
+    return in_zone(*cell) and bool(partial.grid[grid_index(*cell)] != AIR)

@@ -73,29 +73,29 @@ def dialog_of(row: Row) -> str:
     return _SURROGATE.sub("\ufffd", join_dialog(said)).strip()
 
 
-def step_limit(commission: VoxelTask, options: Options) -> int:
-    if given := options["max_steps"] or commission.max_steps:
+def step_limit(content: VoxelTask, options: Options) -> int:
+    if given := options["max_steps"] or content.max_steps:
         return int(given)
     if options["ending"] == "iglu":
         return IGLU_STEPS
-    levels = np.nonzero(commission.start != commission.target)[0]
+    levels = np.nonzero(content.start != content.target)[0]
     building = STEPS_PER_CHANGE * len(levels) + STEPS_PER_LEVEL * levels.sum()
-    return int(IGLU_STEPS + building + STEPS_PER_START_BLOCK * np.count_nonzero(commission.start))
+    return int(IGLU_STEPS + building + STEPS_PER_START_BLOCK * np.count_nonzero(content.start))
 
 
-def first_state(commission: VoxelTask, options: Options) -> Worlds:
+def first_state(content: VoxelTask, options: Options) -> Worlds:
     """Return a table of one world, at the start of an episode."""
     worlds = new_worlds(1)
     begin(
         worlds[0],
-        commission.start,
-        commission.target,
+        content.start,
+        content.target,
         pose=options["start_pose"],
-        max_steps=step_limit(commission, options),
+        max_steps=step_limit(content, options),
         is_flying=options["mode"] == "flying",
         select_and_place=options["select_and_place"],
         has_iglu_ending=options["ending"] == "iglu",
-        is_invariant=commission.is_invariant,
+        is_invariant=content.is_invariant,
     )
     return worlds
 

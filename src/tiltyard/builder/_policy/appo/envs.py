@@ -30,8 +30,8 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
 from tiltyard.worlds.voxel._rows import read_rows
 from tiltyard.worlds.voxel._rules.commands import WALKING
-from tiltyard.worlds.voxel._rules.motion import BORDER
-from tiltyard.worlds.voxel._rules.routes import EYE_HEIGHT, ROUTES, find_routes, is_cut_off
+from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, ROUTES, find_routes, is_cut_off
+from tiltyard.worlds.voxel._rules.physics import BORDER
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, begin, new_worlds
 from tiltyard.worlds.voxel._subtasks import plan_subtasks, shortfall

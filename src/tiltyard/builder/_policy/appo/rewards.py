@@ -9,8 +9,7 @@ from tiltyard.builder._policy.observations import STEPS_PER_SUBTASK, SubtaskRow,
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS
 from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
-from tiltyard.worlds.voxel._rules.motion import BORDER
-from tiltyard.worlds.voxel._rules.routes import (
+from tiltyard.worlds.voxel._rules.navigation import (
     EYE_HEIGHT,
     SIDES,
     SPAN,
@@ -20,7 +19,7 @@ from tiltyard.worlds.voxel._rules.routes import (
     move_steps,
     spot_below,
 )
-from tiltyard.worlds.voxel._rules.space import angles_to, turn_between
+from tiltyard.worlds.voxel._rules.physics import BORDER, angles_to, turn_between
 from tiltyard.worlds.voxel._rules.state import World, Worlds
 from tiltyard.worlds.voxel._subtasks import REMOVE
 

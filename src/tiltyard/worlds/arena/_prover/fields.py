@@ -1,28 +1,61 @@
-"""Distance fields over a terrain: how far each spot is from a target, and which way to go."""
+"""Distance fields over a terrain, by Dijkstra's algorithm: how far a target is, and which way."""
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._prover.heap import drop_least, push
+from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover.terrain import (
     CELL,
     CELLS,
     LAYERS,
+    MAX_MOVES,
+    MOVE,
+    SPOT,
+    SPOT_COUNT,
     Terrain,
+    build_terrain,
     cell_range,
     centre_at,
 )
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS
 from tiltyard.worlds.arena._rules.geometry import is_within, sweep
-from tiltyard.worlds.arena._rules.loading import tables_at
 from tiltyard.worlds.arena._rules.records import NONE, Table, Tables
+from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import Vec, length, minus, scaled
+
+HEAP_ROW = np.dtype([("key", "f8"), ("value", "i8")])
+
+
+@inner_kernel
+def push(heap: Table, size: int, key: float, value: int) -> int:
+    index = size
+    while index > 0 and heap[(index - 1) // 2].key > key:
+        heap[index] = heap[(index - 1) // 2]
+        index = (index - 1) // 2
+    heap[index].key, heap[index].value = key, value
+    return size + 1
+
+
+@inner_kernel
+def pop_min(heap: Table, size: int) -> int:
+    size -= 1
+    index, child = 0, 1
+    while child < size:
+        child += child + 1 < size and heap[child + 1].key < heap[child].key
+        if heap[child].key >= heap[size].key:
+            break
+        heap[index] = heap[child]
+        index, child = child, 2 * child + 1
+    heap[index] = heap[size]
+    return size
+
 
 FIELD_ROW = np.dtype([("distance", "f4"), ("toward", "i4")])
 NO_WAY = 1000.0  # a field goes on past this, toward the nearest miss
-UNSEEN = 1e6
+UNREACHED = 1e6
 MISS_COST = 10.0  # per unit by which a spot falls short of a target
 
 
@@ -39,7 +72,7 @@ def touch(batch: Tables, terrain: Terrain, balls: Table, leeway: float, field: T
             for row in cell_range(ball.z - reach - leeway, ball.z + reach + leeway):
                 cell = column * CELLS + row
                 for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
-                    if terrain.spots[index].toll:
+                    if terrain.spots[index].cost_factor:
                         gap = _gap(sim, centre_at(terrain.spots, index), ball, reach)
                         cost = balls[number, 4] + (NO_WAY + MISS_COST * gap if gap else 0.0)
                         if gap <= leeway and cost < field[index].distance:
@@ -52,7 +85,7 @@ def approach(batch: Tables, terrain: Terrain, field: Table, balls: Table, distan
     sim = tables_at(batch, 0)
     for number in range(len(balls)):
         ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
-        distances[number] = UNSEEN
+        distances[number] = UNREACHED
         for column in cell_range(ball.x - reach, ball.x + reach):
             for row in cell_range(ball.z - reach, ball.z + reach):
                 cell = column * CELLS + row
@@ -86,18 +119,20 @@ def _gap(sim: Tables, agent: Vec, ball: Vec, reach: float) -> float:
 
 
 @kernel
-def spread(terrain: Terrain, field: Table, heap: Table, target: int, is_outward: bool) -> None:
+def run_dijkstra(
+    terrain: Terrain, field: Table, heap: Table, target: int, is_outward: bool
+) -> None:
     """Finish a field by Dijkstra's method: distances from its start, or else to it.
 
     Ways to a target pass through no other hazard. Ways outward may end at any.
     """
     size = 0
     for index in range(len(field)):
-        if field[index].distance < UNSEEN:
+        if field[index].distance < UNREACHED:
             size = push(heap, size, float(field[index].distance), index)
     while size:
         distance, index = heap[0].key, heap[0].value
-        size = drop_least(heap, size)
+        size = pop_min(heap, size)
         spot = terrain.spots[index]
         if distance > field[index].distance or (spot.hazard != NONE and spot.hazard != target):
             continue
@@ -114,7 +149,7 @@ def spread(terrain: Terrain, field: Table, heap: Table, target: int, is_outward:
 @inner_kernel
 def locate(terrain: Terrain, field: Table, agent: Vec) -> tuple[float, int]:
     """Return the field's value under the agent, and the spot that gives it, or NONE."""
-    best, best_index = UNSEEN, NONE
+    best, best_index = UNREACHED, NONE
     first_column, first_row = int(agent.x / CELL - 0.5), int(agent.z / CELL - 0.5)
     for corner in range(4):
         column = min(first_column + corner // 2, CELLS - 1)
@@ -132,3 +167,63 @@ def locate(terrain: Terrain, field: Table, agent: Vec) -> tuple[float, int]:
             if field[ground].distance + aside < best:
                 best, best_index = field[ground].distance + aside, ground
     return best, best_index
+
+
+Balls = NDArray[np.float64]  # rows of x, y, z, radius and a cost of going there
+
+MISS_LEEWAY = 12.0
+
+
+class Navigator:
+    def __init__(
+        self, batch: Batch, hazards: NDArray[np.bool_], *, squeeze: float, can_push: bool
+    ) -> None:
+        """Survey slot 0 as it stands. The batch must stay so while the navigator is in use."""
+        self._tables = batch.tables
+        self._heap = np.empty(MAX_MOVES + SPOT_COUNT, HEAP_ROW)
+        self.terrain = Terrain(
+            np.zeros(SPOT_COUNT, SPOT), np.zeros(CELLS**2, np.int64), np.empty(MAX_MOVES, MOVE)
+        )
+        build_terrain(batch.tables, self.terrain, hazards, squeeze, can_push)
+
+    def field_to(self, balls: Balls, target: int = NONE) -> Table:
+        """Return the distances to the nearest of these places of the body `target`."""
+        field = self._start(balls, 0.0)
+        touch(self._tables, self.terrain, balls[-1:], MISS_LEEWAY, field)
+        run_dijkstra(self.terrain, field, self._heap, target, False)
+        return field
+
+    def field_from(self, balls: Balls, body: int = NONE, *, within: Table = None) -> Table:
+        """Return the distances from the spots nearest these places, among those `within` reach."""
+        for leeway in (0.0, MISS_LEEWAY):
+            field = self._start(balls, leeway)
+            distances = field["distance"]
+            if within is not None:
+                distances[within["distance"] >= NO_WAY] = UNREACHED
+            if (least := distances.min()) < UNREACHED:
+                distances[:] = np.where(distances == least, 0, UNREACHED)
+                break
+        run_dijkstra(self.terrain, field, self._heap, body, True)
+        return field
+
+    def distances(self, field: Table, balls: Balls) -> NDArray[np.float64]:
+        """Return, for each ball, the field's least value where the agent would touch it."""
+        distances = np.empty(len(balls))
+        approach(self._tables, self.terrain, field, balls, distances)
+        return distances
+
+    def way_length(self, field: Table, centre: tuple[float, float, float], radius: float) -> float:
+        """Return the plain length, penalties aside, of an outward field's way to a ball."""
+        ends = np.flatnonzero(self._start(np.array([[*centre, radius, 0]]), 0.0)["distance"] == 0)
+        cells, spot = [], ends[np.argmin(field["distance"][ends])] if len(ends) else NONE
+        while spot != NONE:
+            cells.append(divmod(spot // LAYERS, CELLS))
+            spot = field[spot]["toward"]
+        # Every fourth cell, so that the grid's zigzag does not count.
+        return CELL * sum(map(math.dist, cells[::4], [*cells[4::4], *cells[-1:]]))
+
+    def _start(self, balls: Balls, leeway: float) -> Table:
+        field = np.empty(SPOT_COUNT, FIELD_ROW)
+        field["distance"], field["toward"] = UNREACHED, NONE
+        touch(self._tables, self.terrain, balls, leeway, field)
+        return field

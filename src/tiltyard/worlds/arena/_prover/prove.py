@@ -10,30 +10,33 @@ import numpy as np
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._prover.attempts import Manner, Searcher
-from tiltyard.worlds.arena._prover.forage import forage
-from tiltyard.worlds.arena._prover.offer import has_other_rewards, most_reward
-from tiltyard.worlds.arena._prover.refute import Shortfall, find_shortfall
+from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
+from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.search import GAVE_UP
+from tiltyard.worlds.arena._prover.searcher import SearchConfig, Searcher, collect_greedily
 from tiltyard.worlds.arena._prover.targets import MAX_TARGETS
 from tiltyard.worlds.arena._rules.constants import FINISHED, FULL_HEALTH, RUNNING
 
 DEFAULT_BUDGET = 700_000
 
 # These cost about as much as the bounds do, and decide nine arenas in ten.
-QUICK_MANNERS = (
-    Manner(nodes=4_000),
-    Manner(nodes=10_000, hold_ticks=18, greed=3.0, restlessness=10.0, is_patient=True),
+QUICK_SEARCHES = (
+    SearchConfig(nodes=4_000),
+    SearchConfig(
+        nodes=10_000, hold_ticks=18, heuristic_weight=3.0, revisit_penalty=10.0, is_patient=True
+    ),
 )
-SLOW_MANNERS = (
-    Manner(nodes=15_000, is_patient=True, can_push=False, momentum=0.15, restlessness=0.5),
-    Manner(nodes=20_000, hold_ticks=6, greed=2.5, restlessness=0.3),
-    Manner(nodes=20_000, route=1, restlessness=1.0),
-    Manner(nodes=60_000, hold_ticks=18, greed=3.0, restlessness=10.0),
-    Manner(nodes=60_000, uses_tools=True, greed=20.0, restlessness=2.0),
-    Manner(nodes=40_000, squeeze=400.0, can_push=False, momentum=0.1, restlessness=3.0),
-    Manner(nodes=40_000, greed=1.5, momentum=0.45, hold_ticks=9, restlessness=0.1),
-    Manner(nodes=20_000, route=2, is_patient=True, restlessness=1.0),
+SLOW_SEARCHES = (
+    SearchConfig(nodes=15_000, is_patient=True, can_push=False, momentum=0.15, revisit_penalty=0.5),
+    SearchConfig(nodes=20_000, hold_ticks=6, heuristic_weight=2.5, revisit_penalty=0.3),
+    SearchConfig(nodes=20_000, route=1, revisit_penalty=1.0),
+    SearchConfig(nodes=60_000, hold_ticks=18, heuristic_weight=3.0, revisit_penalty=10.0),
+    SearchConfig(nodes=60_000, uses_tools=True, heuristic_weight=20.0, revisit_penalty=2.0),
+    SearchConfig(nodes=40_000, squeeze=400.0, can_push=False, momentum=0.1, revisit_penalty=3.0),
+    SearchConfig(
+        nodes=40_000, heuristic_weight=1.5, momentum=0.45, hold_ticks=9, revisit_penalty=0.1
+    ),
+    SearchConfig(nodes=20_000, route=2, is_patient=True, revisit_penalty=1.0),
 )
 
 
@@ -41,31 +44,31 @@ def prove(task: Task, seed: int, options: Options, budget: int | None = None) ->
     if shortfall := find_shortfall(task, seed, options, by_reach=False):
         return _impossible(task, shortfall)
     budget = DEFAULT_BUDGET if budget is None else budget
-    play = _Play(task, seed, options, budget)
-    if not play.try_each(QUICK_MANNERS):
+    play = _ChainSolver(task, seed, options, budget)
+    if not play.try_each(QUICK_SEARCHES):
         if shortfall := find_shortfall(task, seed, options):
             return _impossible(task, shortfall)
-        for lap in count():
+        for round_number in count():
             budget_before = play.budget
-            if play.try_each([_on_lap(manner, lap) for manner in SLOW_MANNERS]):
+            if play.try_each([_in_round(config, round_number) for config in SLOW_SEARCHES]):
                 break
             if play.budget <= 0 or play.budget == budget_before:
                 return _unknown(budget, has_budget_left=play.budget > 0)
     return _solvable(task, seed, options, play.actions)
 
 
-def _on_lap(manner: Manner, lap: int) -> Manner:
-    """Later laps search longer and more finely, and take other routes."""
+def _in_round(config: SearchConfig, round_number: int) -> SearchConfig:
+    """Later rounds search longer and more finely, and take other routes."""
     return replace(
-        manner,
-        nodes=manner.nodes * 2**lap,
-        grain=manner.grain * 0.8**lap,
-        hold_ticks=max(3, manner.hold_ticks - 3 * (lap % 2)),
-        route=manner.route + lap,
+        config,
+        nodes=config.nodes * 2**round_number,
+        resolution=config.resolution * 0.8**round_number,
+        hold_ticks=max(3, config.hold_ticks - 3 * (round_number % 2)),
+        route=config.route + round_number,
     )
 
 
-class _Play:
+class _ChainSolver:
     """An episode that grows by one passed arena at a time."""
 
     def __init__(self, task: Task, seed: int, options: Options, budget: int) -> None:
@@ -74,28 +77,30 @@ class _Play:
         self._batch, self._options = Batch.playing(task, seed, options), options
         self._searcher: Searcher | None = None
 
-    def try_each(self, manners: Sequence[Manner]) -> bool:
-        """Tell whether these manners take the episode all the way to a pass."""
+    def try_each(self, configs: Sequence[SearchConfig]) -> bool:
+        """Tell whether these configs take the episode all the way to a pass."""
         while not self._batch.has_passed():
-            if not (any(map(self._try, manners)) or self._finish([])):
+            if not (any(map(self._try, configs)) or self._finish([])):
                 return False
         return True
 
-    def _try(self, manner: Manner) -> bool:
+    def _try(self, config: SearchConfig) -> bool:
         if self.budget <= 0:
             return False
-        manner = replace(manner, nodes=min(manner.nodes, self.budget))
+        config = replace(config, nodes=min(config.nodes, self.budget))
         if self._searcher is None:
             self._aim_for_later_marks()
             self._searcher = Searcher(self._batch)
-        result, actions, effort = self._searcher.follow_route(manner)
+        result, actions, effort = self._searcher.follow_route(config)
         self.budget -= effort
         if result != GAVE_UP and self._finish(actions):
             return True
         sim = self._batch.slot_tables()
         if not has_other_rewards(sim) and len(sim.bodies) <= MAX_TARGETS:
             return False
-        actions, effort = forage(self._batch, replace(manner, uses_tools=False), self.budget)
+        actions, effort = collect_greedily(
+            self._batch, replace(config, uses_tools=False), self.budget
+        )
         self.budget -= effort
         return self._finish(actions)
 

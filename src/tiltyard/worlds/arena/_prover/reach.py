@@ -1,4 +1,4 @@
-"""An over-estimate of where the agent can get, and how soon. Unlike the guide, it is sound.
+"""An over-estimate of where the agent can get, and how soon. Unlike the navigator, it is sound.
 
 The argument: the agent's centre stays below a ceiling, which only the edges and slopes that it
 can touch may raise. Below that ceiling some places are surely inside a wall or surely deadly.

@@ -1,4 +1,7 @@
-"""Best-first search over held actions, in the real simulation, along one route."""
+"""Weighted A* over held actions, in the real simulation, along one route.
+
+The heuristic is in units of distance at top speed.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,30 +9,140 @@ from typing import NamedTuple
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._prover.estimate import UNITS_PER_TICK, estimate, estimate_with_tools
-from tiltyard.worlds.arena._prover.heap import drop_least, push
-from tiltyard.worlds.arena._prover.terrain import Terrain
+from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate, pop_min, push
+from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
 from tiltyard.worlds.arena._rules.bodies import pose_parts
-from tiltyard.worlds.arena._rules.constants import AGENT, FULL_HEALTH, RUNNING
-from tiltyard.worlds.arena._rules.loading import tables_at
+from tiltyard.worlds.arena._rules.constants import (
+    AGENT,
+    AGENT_RADIUS,
+    FULL_HEALTH,
+    GRAVITY,
+    RUNNING,
+    SIDE,
+)
+from tiltyard.worlds.arena._rules.geometry import distance_to
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, record
 from tiltyard.worlds.arena._rules.rules import ACTION_COUNT, has_passed, step
-from tiltyard.worlds.arena._rules.vectors import scramble
+from tiltyard.worlds.arena._rules.stepping import tables_at
+from tiltyard.worlds.arena._rules.vectors import (
+    UP,
+    Vec,
+    along,
+    clamp,
+    dot,
+    length,
+    minus,
+    position,
+    scaled,
+    splitmix64,
+    velocity,
+)
+
+UNITS_PER_TICK = 0.53
+AIM_CELLS = 6
+CHASE_SPEED = 15.0
+
+# One target of a route: a body to collect, or else a trigger's latch to set off. It is not to
+# be had before the tick `due` or after `last`. `rest` estimates the legs after it.
+LEG = record(real="rest", whole="body latch count due last", flag="is_moving needs_tool")
+
+
+@inner_kernel
+def heuristic(sim: Tables, terrain: Terrain, field: Table, leg: Record, momentum: float) -> float:
+    """`momentum` is for how many seconds the present velocity is trusted to carry on."""
+    agent, tick = sim.bodies[AGENT], sim.status[0].tick
+    distance, index = locate(terrain, field, position(agent))
+    if not sim.status[0].is_supported:
+        distance, index = _best_landing(terrain, field, agent, distance, index)
+    if index == NONE:
+        return UNREACHED
+    for _ in range(AIM_CELLS):
+        if field[index].toward != NONE:
+            index = field[index].toward
+    aim = centre_at(terrain.spots, index)
+    wait = UNITS_PER_TICK * max(0, leg.due - tick)
+    if leg.body != NONE and field[index].toward == NONE:
+        aim = position(sim.bodies[leg.body])
+    if leg.is_moving:
+        ball = sim.bodies[leg.body]
+        lead = length(minus(position(ball), position(agent))) / CHASE_SPEED
+        ahead = along(position(ball), velocity(ball), min(lead, 1.0))
+        ahead = Vec(clamp(ahead.x, 0.0, SIDE), agent.y, clamp(ahead.z, 0.0, SIDE))
+        if field[index].toward == NONE and wait == 0:
+            aim = ahead
+        distance += length(minus(ahead, position(agent))) * (0.7 if wait == 0 else 0.1)
+    if wait > 2 * distance + 10:
+        momentum = 0.0  # there is no hurry
+    return float(distance + wait + leg.rest + _steering(agent, aim, momentum))
+
+
+@inner_kernel
+def _best_landing(
+    terrain: Terrain, field: Table, agent: Record, distance: float, index: int
+) -> tuple[float, int]:
+    """In the air, the ground ahead counts as much as the gap or the lava below."""
+    for tenths in range(1, 7):
+        seconds = tenths / 10
+        point = along(position(agent), velocity(agent), seconds / (1 + 0.8 * seconds))
+        point = along(point, UP, -GRAVITY / 2 * seconds**2)
+        if point.y < AGENT_RADIUS / 2 or min(point.x, point.z) < 0 or max(point.x, point.z) > SIDE:
+            break
+        onward, spot = locate(terrain, field, point)
+        onward += 1 + length(minus(point, position(agent)))
+        if spot != NONE and onward < distance:
+            distance, index = onward, spot
+    return distance, index
+
+
+@inner_kernel
+def _steering(agent: Record, aim: Vec, momentum: float) -> float:
+    """Charge for facing and moving the wrong way. Reversing is as fast as driving forward."""
+    way = Vec(aim.x - agent.x, 0.0, aim.z - agent.z)
+    way = scaled(way, 1 / max(length(way), 1e-9))
+    facing = way.x * agent.sin + way.z * agent.cos
+    onward, aside = dot(velocity(agent), way), abs(agent.vx * way.z - agent.vz * way.x)
+    turning = 3 * math.sqrt(max(0.0, 1 - facing**2)) + 4 * (1 - abs(facing)) + (facing < 0)
+    return float(turning - momentum * onward + 0.15 * aside)
+
+
+@inner_kernel
+def heuristic_with_tools(sim: Tables, terrain: Terrain, reach: Table, leg: Record) -> float:
+    """For a ball out of reach: bring a block to it, it to where the agent can go, then chase.
+
+    `reach` is a field of how far each place is from any where the agent can go.
+    """
+    agent, ball = sim.bodies[AGENT], sim.bodies[leg.body]
+    out_of_reach = min(locate(terrain, reach, position(ball))[0], NO_WAY)
+    if out_of_reach < ball.radius + 0.3:
+        chase = length(minus(position(ball), position(agent)))
+        return float(chase + _steering(agent, position(ball), 0.2) + leg.rest)
+    best = UNREACHED
+    for index in range(sim.rules[0].solid_count):
+        part = sim.parts[index]
+        if part.body != NONE and part.is_present:
+            best = min(best, 0.5 * _gap(part, agent) + _gap(part, ball))
+    return float(60 + 4 * min(out_of_reach, 20.0) + best + leg.rest)
+
+
+@small_kernel
+def _gap(part: Record, sphere: Record) -> float:
+    return float(max(0.0, distance_to(part, position(sphere))[0] - sphere.radius))
+
 
 GAVE_UP, PASSED, PASSES_BY_WAITING, ARRIVED = range(4)
 
 NODE = record(whole="parent action leg")
-SEEN = np.dtype([("key", "u8"), ("cost", "f4"), ("visits", "f4")])
+TRANSPOSITION = np.dtype([("key", "u8"), ("cost", "f4"), ("visits", "f4")])
 
 
-class Style(NamedTuple):
+class SearchParameters(NamedTuple):
     """How one search behaves."""
 
     hold: int  # steps for which each action is held
-    greed: float  # the weight of the estimate against the time spent
+    heuristic_weight: float  # the weight of the heuristic against the time spent
     momentum: float
-    grain: float  # states closer than this count as one
-    restlessness: float  # the charge for each earlier visit to a place
+    resolution: float  # states closer than this count as one
+    revisit_penalty: float  # the charge for each earlier visit to a place
     stops_on_arrival: bool
 
 
@@ -46,7 +159,12 @@ class Tree(NamedTuple):
 
 @kernel
 def search(
-    batch: Tables, terrain: Terrain, legs: Table, fields: Table, style: Style, tree: Tree
+    batch: Tables,
+    terrain: Terrain,
+    legs: Table,
+    fields: Table,
+    parameters: SearchParameters,
+    tree: Tree,
 ) -> tuple[int, int, int]:
     """Search from slot 0's state until the tree is full. Return result, last node and effort."""
     sim = tables_at(batch, 0)
@@ -59,11 +177,11 @@ def search(
             if size == 0:
                 break
             parent, action = divmod(tree.heap[0].value, ACTION_COUNT)
-            size = drop_least(tree.heap, size)
-            leg = _play(sim, tree, legs, parent, action, style.hold)
+            size = pop_min(tree.heap, size)
+            leg = _play(sim, tree, legs, parent, action, parameters.hold)
             tree.nodes[node].parent, tree.nodes[node].action = parent, action
         _keep(sim, tree, node, leg)
-        if leg == len(legs) and style.stops_on_arrival:
+        if leg == len(legs) and parameters.stops_on_arrival:
             return ARRIVED, node, effort
         if effort >= next_wait and _is_ahead_for_good(sim):
             tick = sim.status[0].tick
@@ -74,11 +192,11 @@ def search(
             next_wait = effort + (sim.status[0].tick - tick) // 4
         for action in range(ACTION_COUNT if leg < len(legs) else 0):
             effort += 1
-            reached = _play(sim, tree, legs, node, action, style.hold)
+            reached = _play(sim, tree, legs, node, action, parameters.hold)
             if has_passed(sim):
                 tree.nodes[node + 1].parent, tree.nodes[node + 1].action = node, action
                 return PASSED, node + 1, effort
-            priority = _priority(sim, terrain, legs, fields, reached, style, tree.seen)
+            priority = _priority(sim, terrain, legs, fields, reached, parameters, tree.seen)
             if priority < math.inf:
                 size = push(tree.heap, size, priority, node * ACTION_COUNT + action)
     return GAVE_UP, 0, effort
@@ -135,7 +253,13 @@ def _is_ahead_for_good(sim: Tables) -> bool:
 
 @inner_kernel
 def _priority(
-    sim: Tables, terrain: Terrain, legs: Table, fields: Table, leg: int, style: Style, seen: Table
+    sim: Tables,
+    terrain: Terrain,
+    legs: Table,
+    fields: Table,
+    leg: int,
+    parameters: SearchParameters,
+    seen: Table,
 ) -> float:
     """Return the state's place in the queue: infinite if it is hopeless or nothing new."""
     status = sim.status[0]
@@ -147,7 +271,7 @@ def _priority(
     if status.tick > target.last:
         return math.inf
     spent = UNITS_PER_TICK * status.tick
-    place, key = _keys(sim, target, leg, style.grain)
+    place, key = _keys(sim, target, leg, parameters.resolution)
     entry = seen[key % np.uint64(len(seen))]
     if entry.key == key and entry.cost <= spent + 0.01:
         return math.inf
@@ -155,10 +279,12 @@ def _priority(
     counter = seen[place % np.uint64(len(seen))]
     counter.visits += 1
     if target.needs_tool:
-        ahead = estimate_with_tools(sim, terrain, fields[leg], target)
+        ahead = heuristic_with_tools(sim, terrain, fields[leg], target)
     else:
-        ahead = estimate(sim, terrain, fields[leg], target, style.momentum)
-    return float(spent + style.greed * ahead + style.restlessness * counter.visits)
+        ahead = heuristic(sim, terrain, fields[leg], target, parameters.momentum)
+    return float(
+        spent + parameters.heuristic_weight * ahead + parameters.revisit_penalty * counter.visits
+    )
 
 
 @small_kernel
@@ -173,22 +299,25 @@ def _falls_short(sim: Tables) -> bool:
 
 
 @small_kernel
-def _keys(sim: Tables, target: Record, leg: int, grain: float) -> tuple[np.uint64, np.uint64]:
+def _keys(sim: Tables, target: Record, leg: int, resolution: float) -> tuple[np.uint64, np.uint64]:
     """Hash the state roughly, to count visits, and finely, to tell repeats."""
     rules, status, agent = sim.rules[0], sim.status[0], sim.bodies[AGENT]
     place = _mix(np.uint64(leg), float(status.collected), 1.0)
     for index in range(rules.ball_end, rules.body_count):
         block = sim.bodies[index]
-        place = _mix(_mix(_mix(place, block.x, grain), block.z, grain), block.y, 0.3)
-        place = _mix(place, (block.cos + 2 * block.sin) * block.radius, 2 * grain)
+        place = _mix(_mix(_mix(place, block.x, resolution), block.z, resolution), block.y, 0.3)
+        place = _mix(place, (block.cos + 2 * block.sin) * block.radius, 2 * resolution)
     if target.needs_tool:
         ball = sim.bodies[target.body]
-        place = _mix(_mix(place, ball.x, grain), ball.z, grain)
+        place = _mix(_mix(place, ball.x, resolution), ball.z, resolution)
     key = place
     for value in (agent.x, agent.y, agent.z):
-        place, key = _mix(place, value, 4.0 if target.needs_tool else 1.0), _mix(key, value, grain)
+        place, key = (
+            _mix(place, value, 4.0 if target.needs_tool else 1.0),
+            _mix(key, value, resolution),
+        )
     for value in (agent.vx, agent.vy, agent.vz, 14 * agent.cos, 14 * agent.sin):
-        key = _mix(key, value + 3 * grain, 6 * grain)
+        key = _mix(key, value + 3 * resolution, 6 * resolution)
     is_frozen = status.tick <= max(rules.hold_ticks, status.frozen_until)
     if target.is_moving or is_frozen or status.tick <= target.due or not status.is_supported:
         key = _mix(key, float(status.tick), 1.0)
@@ -197,5 +326,5 @@ def _keys(sim: Tables, target: Record, leg: int, grain: float) -> tuple[np.uint6
 
 
 @small_kernel
-def _mix(key: np.uint64, value: float, grain: float) -> np.uint64:
-    return scramble(key + np.uint64(math.floor(value / grain) + 2**31))
+def _mix(key: np.uint64, value: float, resolution: float) -> np.uint64:
+    return splitmix64(key + np.uint64(math.floor(value / resolution) + 2**31))

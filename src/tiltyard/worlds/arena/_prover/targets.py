@@ -1,30 +1,46 @@
 """What is worth going to in an arena, and where and when it can be met."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.worlds.arena._prover.fields import NO_WAY
+from tiltyard.worlds.arena._prover.fields import NO_WAY, Balls, Navigator
 from tiltyard.worlds.arena._prover.forecast import Forecast
-from tiltyard.worlds.arena._prover.guide import Balls, Guide
-from tiltyard.worlds.arena._prover.offer import best_value
-from tiltyard.worlds.arena._prover.routes import TICKS_PER_LEG, Target
+from tiltyard.worlds.arena._prover.rewards import best_value
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
 from tiltyard.worlds.arena._rules.constants import AGENT, GOAL, ON_TIMER
-from tiltyard.worlds.arena._rules.records import Record, Table, Tables
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 MAX_TARGETS = 40
+TICKS_PER_UNIT, TICKS_PER_LEG = 2.6, 20  # a brisk pace among obstacles
 SAMPLE_TICKS = 4
 LEAST_TICKS_PER_UNIT = 1.9
 STILL = 0.05  # a ball that stays this near to where it ends is not moving
 
 
-def standing_place(sim: Tables, guide: Guide) -> Balls:
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A goal to collect or a trigger to set off."""
+
+    places: Balls  # where it can be touched, in order of time
+    value: float = 0.0
+    ends_episode: bool = False
+    counts: bool = False  # toward the number of goals that ends the episode
+    body: int = NONE
+    latch: int = NONE
+    count: int = 0  # the latch's count now, or the tick at which the body appears
+    due: int = 0
+    last: int = 2**31
+    is_moving: bool = False
+
+
+def standing_place(sim: Tables, navigator: Navigator) -> Balls:
     """Return the agent as a small ball on the ground below it."""
     agent = sim.bodies[AGENT]
     cell = int(agent["x"] / CELL) * CELLS + int(agent["z"] / CELL)
-    spots = guide.terrain.spots[cell * LAYERS :][: guide.terrain.layer_counts[cell]]
+    spots = navigator.terrain.spots[cell * LAYERS :][: navigator.terrain.layer_counts[cell]]
     ground = spots["height"][spots["height"] < agent["y"]].max(initial=0)
     return np.array([[agent["x"], ground + 0.5, agent["z"], 0, 0]])
 
@@ -37,7 +53,7 @@ def hazards_of(sim: Tables, future: Forecast) -> NDArray[np.bool_]:
 
 
 def find_targets(
-    sim: Tables, future: Forecast, guide: Guide, reach: Table, *, is_patient: bool
+    sim: Tables, future: Forecast, navigator: Navigator, reach: Table, *, is_patient: bool
 ) -> list[Target]:
     things, first, agent = sim.things[sim.bodies["thing"]], future.bodies[0], sim.bodies[AGENT]
     values = {
@@ -49,7 +65,7 @@ def find_targets(
     wanted = [b for b, value in values.items() if value > (-1 if things[b]["ends_episode"] else 0)]
     apart = np.hypot(first["x"] - agent["x"], first["z"] - agent["z"])
     wanted.sort(key=lambda body: (not first[body]["is_present"], -values[body], apart[body]))
-    return [_goal(b, things[b], future, guide, reach, is_patient) for b in wanted[:MAX_TARGETS]]
+    return [_goal(b, things[b], future, navigator, reach, is_patient) for b in wanted[:MAX_TARGETS]]
 
 
 def trigger_targets(sim: Tables) -> Iterator[Target]:
@@ -67,7 +83,7 @@ def trigger_targets(sim: Tables) -> Iterator[Target]:
 
 
 def _goal(
-    body: int, thing: Record, future: Forecast, guide: Guide, reach: Table, is_patient: bool
+    body: int, thing: Record, future: Forecast, navigator: Navigator, reach: Table, is_patient: bool
 ) -> Target:
     frames = np.flatnonzero(future.bodies["is_present"][:, body])
     frames = np.append(frames[:-1:SAMPLE_TICKS], frames[-1])
@@ -78,7 +94,7 @@ def _goal(
     stops = future.ends_at_rest or stop < len(places) - 10
     places, ticks = places[: stop + 1], ticks[: stop + 1]
 
-    distances = guide.distances(reach, places)
+    distances = navigator.distances(reach, places)
     soonest = future.first_tick + TICKS_PER_LEG + LEAST_TICKS_PER_UNIT * distances
     in_time = (distances < NO_WAY) & (soonest <= ticks)
     rests_in_reach = stops and distances[-1] < NO_WAY

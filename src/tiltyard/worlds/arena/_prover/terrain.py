@@ -18,8 +18,8 @@ from tiltyard.worlds.arena._rules.constants import (
     SIDE,
 )
 from tiltyard.worlds.arena._rules.geometry import distance_to, is_within
-from tiltyard.worlds.arena._rules.loading import tables_at
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import Vec, clamp, length, minus, position, turned
 
 CELL = 0.5
@@ -32,10 +32,10 @@ CLEARANCE = 0.32  # less than the agent needs, lest the grid miss a narrow door
 KERB, FAST_KERB = 0.17, 0.3  # steps that can be climbed slowly, and at speed
 LEAP_SPEED, LEAP_CELLS = 16.0, 18
 
-# `toll` is the cost per unit of length, and zero where the agent cannot stand. `hazard` is a
+# `cost_factor` is the cost per unit of length, and zero where the agent cannot stand. `hazard` is a
 # goal that must not be touched in passing. The last two start the lists of the spot's moves.
 SPOT = np.dtype(
-    [(name, "f4") for name in ("height", "slope_x", "slope_z", "toll")]
+    [(name, "f4") for name in ("height", "slope_x", "slope_z", "cost_factor")]
     + [(name, "i4") for name in ("hazard", "first_out", "first_in")]
 )
 MOVE = np.dtype([("cost", "f4")] + [(n, "i8") for n in ("start", "end", "next_out", "next_in")])
@@ -62,7 +62,9 @@ def cell_range(low: float, high: float) -> range:
 
 
 @kernel
-def survey(batch: Tables, terrain: Terrain, hazards: Table, squeeze: float, can_push: bool) -> None:
+def build_terrain(
+    batch: Tables, terrain: Terrain, hazards: Table, squeeze: float, can_push: bool
+) -> None:
     """Fill in a terrain for slot 0. Gaps narrower than the agent cost `squeeze` times more."""
     sim = tables_at(batch, 0)
     rules = sim.rules[0]
@@ -84,13 +86,13 @@ def survey(batch: Tables, terrain: Terrain, hazards: Table, squeeze: float, can_
     count = 0
     for cell in range(CELLS * CELLS):
         for start in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
-            for direction in range(9 if terrain.spots[start].toll else 0):
+            for direction in range(9 if terrain.spots[start].cost_factor else 0):
                 if direction != 4:
                     count = _link(sim, terrain, count, start, direction // 3 - 1, direction % 3 - 1)
 
 
 @inner_kernel
-def _add_spot(terrain: Terrain, cell: int, surface: Vec, toll: float) -> None:
+def _add_spot(terrain: Terrain, cell: int, surface: Vec, cost_factor: float) -> None:
     """Add a surface, given as (slope in x, height, slope in z). Of close ones keep the higher."""
     column, row = divmod(cell, CELLS)
     count = terrain.layer_counts[cell]
@@ -101,13 +103,13 @@ def _add_spot(terrain: Terrain, cell: int, surface: Vec, toll: float) -> None:
         return
     spot = terrain.spots[cell * LAYERS + layer]
     if layer < count:
-        toll = min(toll, spot.toll)
+        cost_factor = min(cost_factor, spot.cost_factor)
         if spot.height > surface.y:
-            spot.toll = toll
+            spot.cost_factor = cost_factor
             return
     is_by_fence = min(column, row) == 0 or max(column, row) == CELLS - 1
     spot.slope_x, spot.height, spot.slope_z = surface
-    spot.toll = 0.0 if is_by_fence else toll
+    spot.cost_factor = 0.0 if is_by_fence else cost_factor
     spot.hazard = spot.first_out = spot.first_in = NONE
     terrain.layer_counts[cell] = max(count, layer + 1)
 
@@ -141,23 +143,23 @@ def _charge_near(
             cell = column * CELLS + row
             for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
                 spot = terrain.spots[index]
-                if spot.toll == 0:
+                if spot.cost_factor == 0:
                     continue
                 distance, away = distance_to(part, centre_at(terrain.spots, index))
                 is_beside = away.y < 0.7 or distance < 0.4
-                toll = 1.0
+                cost_factor = 1.0
                 if role == HOT_ZONE or is_pushable:
-                    toll = (3.0 if is_pushable else 8.0) if distance < AGENT_RADIUS else 1.0
+                    cost_factor = (3.0 if is_pushable else 8.0) if distance < AGENT_RADIUS else 1.0
                 elif role == DEATH_ZONE:
-                    toll = 0.0 if distance < AGENT_RADIUS else 2.0 if is_beside else 1.0
+                    cost_factor = 0.0 if distance < AGENT_RADIUS else 2.0 if is_beside else 1.0
                 elif role > HOT_ZONE or not is_beside:
                     continue
                 elif distance < AGENT_RADIUS:
-                    toll = 0.0 if distance < CLEARANCE else 1.5 + squeeze * (0.5 - distance)
+                    cost_factor = 0.0 if distance < CLEARANCE else 1.5 + squeeze * (0.5 - distance)
                 else:
-                    toll = 1.3
+                    cost_factor = 1.3
                 if distance < 1:
-                    spot.toll = max(spot.toll, toll) if toll else 0.0
+                    spot.cost_factor = max(spot.cost_factor, cost_factor) if cost_factor else 0.0
 
 
 @inner_kernel
@@ -192,8 +194,10 @@ def _link(sim: Tables, terrain: Terrain, count: int, start: int, east: int, nort
             sim, Vec((column + 0.5) * CELL, feet + 0.5, (row + 0.5) * CELL)
         ):
             break
-        if landing.toll and (cells == 1 or fall < 1):
-            cost = stride * (spot.toll + landing.toll) / 2 if cells == 1 else 6 + 2 * run
+        if landing.cost_factor and (cells == 1 or fall < 1):
+            cost = (
+                stride * (spot.cost_factor + landing.cost_factor) / 2 if cells == 1 else 6 + 2 * run
+            )
             if fall < -KERB - max(0.0, (landing.slope_x * east + landing.slope_z * north) * CELL):
                 cost += 8
             move = terrain.moves[count]

@@ -171,7 +171,7 @@ def collide(bodies: Table, index: int, contact: Contact, bounce: float, friction
     _push(body, impulse, point)
     if contact.other != NONE:
         other = bodies[contact.other]
-        _push(other, scaled(_felt_by(other, impulse), -1.0), point)
+        _push(other, scaled(_supporting_body(other, impulse), -1.0), point)
         other.is_awake |= abs(impulse.x) + abs(impulse.z) > 1e-9
     return scaled(drag, body.inverse_mass)
 
@@ -187,7 +187,7 @@ def _lever(body: Record, direction: Vec, point: Vec) -> float:
 
 
 @small_kernel
-def _felt_by(other: Record, impulse: Vec) -> Vec:
+def _supporting_body(other: Record, impulse: Vec) -> Vec:
     """A block passes weight straight on to what it stands on, so stacks stay still."""
     return Vec(impulse.x, 0.0, impulse.z) if other.inverse_inertia > 0 else impulse
 
@@ -199,7 +199,7 @@ def _response(bodies: Table, index: int, contact: Contact, direction: Vec) -> fl
     total = body.inverse_mass + body.inverse_inertia * _lever(body, direction, contact.point) ** 2
     if contact.other != NONE:
         other = bodies[contact.other]
-        total += other.inverse_mass * dot(_felt_by(other, direction), direction)
+        total += other.inverse_mass * dot(_supporting_body(other, direction), direction)
         total += other.inverse_inertia * _lever(other, direction, contact.point) ** 2
     return float(total)
 

@@ -11,8 +11,8 @@ import numpy as np
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.arena._rules.constants import AGENT, SIDE
 from tiltyard.worlds.arena._rules.geometry import to_local, to_world
-from tiltyard.worlds.arena._rules.loading import tables_at
 from tiltyard.worlds.arena._rules.records import Record, Table, Tables
+from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
@@ -22,10 +22,10 @@ from tiltyard.worlds.arena._rules.vectors import (
     minus,
     position,
     scaled,
-    scramble,
+    splitmix64,
     turned,
 )
-from tiltyard.worlds.arena._symbols import EITHER, LIGHT
+from tiltyard.worlds.arena._things import EITHER, LIGHT
 
 HALF_VIEW = math.tan(math.radians(100 / 2))
 RANGE = 70.0
@@ -40,7 +40,7 @@ DEPTH = 3  # a column holds red, green, blue and depth for each row
 
 
 @kernel
-def photograph(batch: Tables, start: int, column: Table, images: Table) -> None:
+def render_camera(batch: Tables, start: int, column: Table, images: Table) -> None:
     """Fill `images` from the slots that begin at `start`. One channel means grey."""
     size = images.shape[1]
     for number in range(len(images)):
@@ -193,7 +193,7 @@ def _is_lit_cell(sim: Tables, part: Record, origin: Vec, ray: Vec, depth: float)
     cell = thing.first_cell + int(down * thing.cell_rows) * thing.cell_columns
     cell += int(across * thing.cell_columns)
     if sim.cells[cell] == EITHER:
-        return bool(scramble(sim.rules[0].pattern_bits + np.uint64(cell)) & np.uint64(1))
+        return bool(splitmix64(sim.rules[0].pattern_bits + np.uint64(cell)) & np.uint64(1))
     return bool(sim.cells[cell] == LIGHT)
 
 

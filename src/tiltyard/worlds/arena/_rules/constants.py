@@ -28,7 +28,7 @@ BALL_DRAG = 0.999
 LAUNCH_SPEED = 10.0
 BLOCK_FRICTION = 0.425
 TOUCH_GAP = 0.02  # things this close have touched
-LANDING_RATE = 0.8  # share of the gap to the floor that may close in one tick
+LANDING_RATE = 0.8  # fraction of the gap to the floor that may close in one tick
 
 HOT_ZONE_FACTOR = 10.0
 LEAST_HOT_COST = 0.001

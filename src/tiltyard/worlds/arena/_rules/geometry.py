@@ -66,8 +66,8 @@ def distance_inline(part: Record, point: Vec) -> tuple[float, Vec]:
     y, z = clamp(local.y, -half_y, half_y), clamp(local.z, -half_z, half_z)
     # A wedge's slope runs from (z, y) = (-half_z, half_y) down to (half_z, -half_y).
     if part.is_wedge and local.y * half_z + local.z * half_y > 0:
-        share = clamp((local.z * half_z - local.y * half_y) / (half_y**2 + half_z**2), -1.0, 1.0)
-        y, z = -share * half_y, share * half_z
+        fraction = clamp((local.z * half_z - local.y * half_y) / (half_y**2 + half_z**2), -1.0, 1.0)
+        y, z = -fraction * half_y, fraction * half_z
     offset = minus(local, Vec(clamp(local.x, -part.half_x, part.half_x), y, z))
     distance = length(offset)
     if distance > 1e-12:
@@ -127,7 +127,7 @@ def _edge(part: Record, number: int) -> Vec:
 
 @inner_kernel
 def overlaps(box: Record, part: Record) -> bool:
-    """Tell whether a box and a part share any volume: no axis may separate them."""
+    """Tell whether a box and a part fraction any volume: no axis may separate them."""
     if not bounds_meet(box, part):
         return False
     offset = minus(position(part), position(box))

@@ -50,14 +50,14 @@ def step(sim: Tables, action: int) -> None:
             status.paid_ticks += 1
             add_reward(status, -rules.tick_cost)
         # As in Unity, what the agent touches is judged before anything moves.
-        _feel_zones(sim)
+        _apply_zones(sim)
         if rules.trigger_count and status.outcome == RUNNING:
             run_triggers(sim)
         _collect_goals(sim)
         _steer(sim.bodies[AGENT], status, action, is_held or status.tick < status.frozen_until)
         move_agent(sim)
         move_others(sim)
-        _judge_ending(rules, status)
+        _check_ending(rules, status)
 
 
 @small_kernel
@@ -82,7 +82,7 @@ def move_others(sim: Tables) -> None:
 
 
 @small_kernel
-def _feel_zones(sim: Tables) -> None:
+def _apply_zones(sim: Tables) -> None:
     rules, status = sim.rules[0], sim.status[0]
     for index in range(rules.solid_count, rules.part_count):
         zone = sim.parts[index]
@@ -154,7 +154,7 @@ def _lower_walls(sim: Tables) -> None:
 
 
 @small_kernel
-def _judge_ending(rules: Record, status: Record) -> None:
+def _check_ending(rules: Record, status: Record) -> None:
     if status.health < 1e-7:
         status.health = 0.0
     if status.outcome != RUNNING:

@@ -24,7 +24,7 @@ ARCH_SEGMENTS = 11  # odd, so that the crown is level
 ARCH_OPENING = 0.79
 CANOPY_SHARE = 0.5  # of a tree's height, at which its crown starts
 
-# Boxes as (left, right, bottom, top, back, front), in shares of the size. The first is the
+# Boxes as (left, right, bottom, top, back, front), in fractions of the size. The first is the
 # whole shape's bounding box. A tool's position is the middle of its bar.
 _CUBE = (-0.5, 0.5, 0, 1, -0.5, 0.5)
 _L_BAR = (-0.15, 0.15, 0, 1, -0.55, 0.55)
@@ -60,7 +60,7 @@ _MOULDS = np.array([(_BOXES[shape] + [_CUBE] * 6)[:6] for shape in sorted(_BOXES
 
 
 @inner_kernel
-def cast_box(thing: Record, number: int, part: Record) -> None:
+def build_box(thing: Record, number: int, part: Record) -> None:
     """Make `part` one of the thing's boxes, where the thing stands. Box 0 bounds them all."""
     mould, size = _MOULDS[thing.shape, number], thing.size
     part.half_x = (mould[1] - mould[0]) * size[0] / 2
@@ -73,17 +73,17 @@ def cast_box(thing: Record, number: int, part: Record) -> None:
 
 
 @inner_kernel
-def cast_parts(thing: Record, parts: Table) -> None:
+def build_parts(thing: Record, parts: Table) -> None:
     for number in range(thing.part_count):
         part = parts[thing.first_part + number]
         if thing.shape == ARCH:
-            _cast_segment(thing, number, part)
+            _build_segment(thing, number, part)
         else:
-            cast_box(thing, number + 1, part)
+            build_box(thing, number + 1, part)
 
 
 @inner_kernel
-def _cast_segment(thing: Record, number: int, part: Record) -> None:
+def _build_segment(thing: Record, number: int, part: Record) -> None:
     """Make `part` a plank whose faces touch the arch's inner and outer ellipses."""
     half_width, height = thing.size[0] / 2, thing.size[1] / 2
     angle = math.pi * (number + 0.5) / ARCH_SEGMENTS

@@ -81,7 +81,7 @@ def move_ball(sim: Tables, index: int) -> None:
     start, is_crowded = position(ball), _is_crowded(sim, index)
     drag, bounce = (1.0, 1.0) if ball.bounces else (BALL_DRAG, 0.0)
     _move(sim, index, drag, 0.0, bounce, is_crowded)
-    if is_changing or _stride(minus(position(ball), start)) > 1e-6:
+    if is_changing or _length_bound(minus(position(ball), start)) > 1e-6:
         if is_crowded:
             wake_above(sim.bodies[: sim.rules[0].body_count], ball)
     elif ball.vy <= 0 and abs(ball.vx) + abs(ball.vz) < RESTING:
@@ -102,7 +102,7 @@ def _is_crowded(sim: Tables, index: int) -> bool:
 
 
 @small_kernel
-def _stride(offset: Vec) -> float:
+def _length_bound(offset: Vec) -> float:
     """Return at least the length, without a square root."""
     return abs(offset.x) + abs(offset.y) + abs(offset.z)
 
@@ -110,7 +110,9 @@ def _stride(offset: Vec) -> float:
 @small_kernel
 def _reach(body: Record) -> float:
     """Return how far from its centre a sphere can touch anything in this tick."""
-    return float(body.radius + MAX_STRETCH * TICK_S * _stride(velocity(body)) + 4 * MAX_OVERLAP)
+    return float(
+        body.radius + MAX_STRETCH * TICK_S * _length_bound(velocity(body)) + 4 * MAX_OVERLAP
+    )
 
 
 @small_kernel
@@ -122,7 +124,7 @@ def _move(
     body.vx, body.vy, body.vz = scaled(along(velocity(body), UP, -GRAVITY * TICK_S), drag)
     reach, count = _reach(body), 0
     if body.clear < reach or rules.has_moving_parts:
-        count = _look_around(sim, body, reach + 4 * MAX_SHOVE * rules.has_moving_parts)
+        count = _broad_phase(sim, body, reach + 4 * MAX_SHOVE * rules.has_moving_parts)
     gap = body.y - body.radius - body.ground
     is_supported = _land(body, gap, friction)
     body.clear -= reach - body.radius
@@ -144,7 +146,7 @@ def _move_in_the_open(body: Record, friction: float, bounce: float) -> None:
 
 
 @small_kernel
-def _look_around(sim: Tables, body: Record, reach: float) -> int:
+def _broad_phase(sim: Tables, body: Record, reach: float) -> int:
     """List the parts in reach, but for a level top that stays underneath and acts as the floor."""
     centre, count, ground, clear = position(body), 0, 0.0, SIDE
     for number in range(sim.rules[0].solid_count):

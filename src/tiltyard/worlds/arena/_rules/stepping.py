@@ -1,12 +1,100 @@
-"""The kernels through which Python steps and reads a batch."""
+"""The kernels through which Python loads, steps and reads a batch."""
 
-from tiltyard.core._kernels import kernel
-from tiltyard.worlds.arena._rules.bodies import pose_parts
-from tiltyard.worlds.arena._rules.constants import AGENT, FLOOR_SINK, RUNNING
-from tiltyard.worlds.arena._rules.loading import tables_at
-from tiltyard.worlds.arena._rules.records import Table, Tables
+import numpy as np
+
+from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.worlds.arena._rules.bodies import balance_block, pose_parts, start_body
+from tiltyard.worlds.arena._rules.constants import AGENT, BLOCK, FLOOR_SINK, FULL_HEALTH, RUNNING
+from tiltyard.worlds.arena._rules.placement import place_things, settle_things
+from tiltyard.worlds.arena._rules.records import NONE, Blueprint, Table, Tables
 from tiltyard.worlds.arena._rules.rules import step
-from tiltyard.worlds.arena._rules.vectors import turned, velocity
+from tiltyard.worlds.arena._rules.vectors import splitmix64, turned, velocity
+
+
+@small_kernel
+def tables_at(batch: Tables, slot: int) -> Tables:
+    return Tables(
+        batch.rules[slot],
+        batch.status[slot],
+        batch.bodies[slot],
+        batch.parts[slot],
+        batch.nearby[slot],
+        batch.things[slot],
+        batch.latches[slot],
+        batch.triggers[slot],
+        batch.operations[slot],
+        batch.blackouts[slot],
+        batch.cells[slot],
+    )
+
+
+@kernel
+def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_hard: bool) -> None:
+    """Start an episode in one slot of a batch, whose tables must be large enough."""
+    sim = tables_at(batch, slot)
+    sim.rules[0] = plan.rules[0]
+    rules, status = sim.rules[0], sim.status[0]
+    rules.period, rules.has_hard_limit = period, is_hard
+    for index in range(rules.trigger_count):
+        sim.triggers[index] = plan.triggers[index]
+    for index in range(rules.operation_count):
+        sim.operations[index] = plan.operations[index]
+    for index in range(rules.blackout_count):
+        sim.blackouts[index] = plan.blackouts[index]
+    for index in range(rules.cell_count):
+        sim.cells[index] = plan.cells[index]
+    for index in range(rules.latch_count):
+        latch = sim.latches[index]
+        latch.reward_per_tick, latch.count, latch.ready_tick, latch.is_on = 0.0, 0, 0, False
+    status.reward, status.health, status.fallen = 0.0, FULL_HEALTH, 0.0
+    status.tick = status.paid_ticks = status.fall_ticks = 0
+    status.frozen_until = status.collected = 0
+    status.outcome, status.is_supported = RUNNING, False
+    status.random = rules.pattern_bits = splitmix64(np.uint64(seed))
+    _link(sim, plan.things)
+    place_things(sim, plan.things)
+    settle_things(sim)
+    _start_bodies(sim)
+
+
+@inner_kernel
+def _link(sim: Tables, things: Table) -> None:
+    """Tell each body and part which thing it belongs to."""
+    sim.bodies[AGENT].thing = AGENT
+    for index in range(sim.rules[0].agent_choices, sim.rules[0].thing_count):
+        thing = things[index]
+        if thing.body != NONE:
+            sim.bodies[thing.body].thing = index
+        for number in range(thing.first_part, thing.first_part + thing.part_count):
+            part = sim.parts[number]
+            part.thing, part.body, part.latch, part.drop = index, thing.body, thing.latch, 0.0
+
+
+@inner_kernel
+def _start_bodies(sim: Tables) -> None:
+    """Set up what is there at the start, with raised things back in the air."""
+    rules = sim.rules[0]
+    rules.hold_ticks = sim.things[AGENT].delay_ticks
+    for index in range(rules.thing_count):
+        thing = sim.things[index]
+        is_there = thing.is_placed and not thing.is_dormant
+        rules.goal_count += is_there and thing.is_counted
+        if thing.latch != NONE:
+            sim.latches[thing.latch].is_on = is_there
+        if thing.body != NONE and (index == AGENT or thing.body != AGENT):
+            sim.bodies[thing.body].is_present = is_there
+        if thing.role == BLOCK and thing.is_placed:
+            balance_block(thing, sim.parts)
+            start_body(sim, thing.body)
+    for index in range(rules.part_count):
+        part = sim.parts[index]
+        if part.body == NONE:
+            part.home_y = part.y
+            rules.longest_drop = max(rules.longest_drop, part.drop)
+        rules.has_moving_parts |= part.body != NONE or part.latch != NONE or part.drop > 0
+    pose_parts(sim)
+    for index in range(rules.ball_end):
+        start_body(sim, index)
 
 
 @kernel

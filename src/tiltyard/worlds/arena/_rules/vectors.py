@@ -86,7 +86,7 @@ def turned(a: Vec, cos: float, sin: float) -> Vec:
 
 
 @small_kernel
-def scramble(bits: np.uint64) -> np.uint64:
+def splitmix64(bits: np.uint64) -> np.uint64:
     """The output function of SplitMix64."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -96,4 +96,4 @@ def scramble(bits: np.uint64) -> np.uint64:
 @small_kernel
 def uniform(status: Record, low: float, high: float) -> float:
     status.random += np.uint64(0x9E3779B97F4A7C15)
-    return low + (high - low) * float(scramble(status.random) >> np.uint64(11)) / 2.0**53
+    return low + (high - low) * float(splitmix64(status.random) >> np.uint64(11)) / 2.0**53

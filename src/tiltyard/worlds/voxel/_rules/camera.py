@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tiltyard.core._kernels import kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH
-from tiltyard.worlds.voxel._rules.space import FLOOR_RADIUS, Point, sight
+from tiltyard.worlds.voxel._rules.physics import FLOOR_RADIUS, Point, sight
 from tiltyard.worlds.voxel._rules.state import World, Worlds
 
 NEAR, FAR = 0.1, 30.0

@@ -3,8 +3,7 @@
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, WIDTH
 from tiltyard.worlds.voxel._rules.commands import Command, Commands
-from tiltyard.worlds.voxel._rules.motion import JUMP_SPEED, move
-from tiltyard.worlds.voxel._rules.space import FLOOR, aimed_cell
+from tiltyard.worlds.voxel._rules.physics import FLOOR, JUMP_SPEED, aimed_cell, move
 from tiltyard.worlds.voxel._rules.state import World, Worlds
 
 STRAY_COST = 0.1  # of a change that brings the target no nearer

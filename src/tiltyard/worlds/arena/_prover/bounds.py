@@ -9,19 +9,19 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
-from tiltyard.worlds.arena._prover.offer import (
-    best_value,
-    goals_of,
-    has_other_rewards,
-    longest_life,
-    most_reward,
-)
 from tiltyard.worlds.arena._prover.reach import (
     LONGEST_TICK,
     ON_THE_FLOOR,
     Reach,
     find_reach,
     is_on_floor,
+)
+from tiltyard.worlds.arena._prover.rewards import (
+    best_value,
+    goals_of,
+    has_other_rewards,
+    longest_life,
+    most_reward,
 )
 from tiltyard.worlds.arena._rules.constants import (
     AGENT,
@@ -63,7 +63,7 @@ def find_shortfall(
     total = 0.0
     for number, arena in enumerate(task.content.arenas):
         needed = arena.pass_mark - total - 2 * REWARD_TOLERANCE
-        bound = _bound_by_offer(
+        bound = _bound_by_rewards(
             Batch.playing(task, seed, options, number).slot_tables(), _least_health(number)
         )
         if by_reach and bound.reward >= needed:
@@ -74,7 +74,7 @@ def find_shortfall(
     return None
 
 
-def _bound_by_offer(sim: Tables, least_health: float) -> Bound:
+def _bound_by_rewards(sim: Tables, least_health: float) -> Bound:
     reward = most_reward(sim, least_health)
     if not any(best_value(goal) > 0 for goal in goals_of(sim).values()):
         return Bound(reward, "There is no goal with a reward")

@@ -1,4 +1,4 @@
-"""A plan in the making: its subtasks so far, and the world and the builder after them."""
+"""A partial plan: its subtasks so far, and the world and the builder after them."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -7,16 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Cell, Grid, grid_index
-from tiltyard.worlds.voxel._rules.motion import BORDER
-from tiltyard.worlds.voxel._rules.routes import (
+from tiltyard.worlds.voxel._rules.navigation import (
     EYE_HEIGHT,
     ROUTES,
     UNREACHABLE,
+    best_stance,
     find_routes,
     spot_below,
 )
-from tiltyard.worlds.voxel._rules.space import Point
-from tiltyard.worlds.voxel._rules.stances import best_stance
+from tiltyard.worlds.voxel._rules.physics import BORDER, Point
 from tiltyard.worlds.voxel._rules.state import begin, new_worlds
 
 REMOVE = -1
@@ -39,7 +38,7 @@ class Subtask(NamedTuple):
     aim: Point
 
 
-class Draft:
+class PartialPlan:
     def __init__(
         self, start: Grid, target: Grid, pose: Sequence[float], avoid: Sequence[Subtask]
     ) -> None:
@@ -88,7 +87,7 @@ class Draft:
         world, routes = self._worlds[0], _copied(self._routes)[0]
         for failed in self._avoid:
             if failed[:3] == cell:
-                _strike_out(routes, failed.spot)
+                _discard(routes, failed.spot)
         for _ in range(_STANCES_TRIED):
             steps, spot, aim, pitch, yaw = best_stance(
                 world, routes, cell, is_placing, wants_height, self.open_side
@@ -101,7 +100,7 @@ class Draft:
                 after.steps += steps
                 self.adopt(after)
                 return True
-            _strike_out(routes, spot)
+            _discard(routes, spot)
         return False
 
     def _apply(self, subtask: Subtask, pitch: float, yaw: float) -> None:
@@ -124,7 +123,7 @@ class Draft:
         find_routes(self._worlds[0], self.spot, False, self._routes[0])
 
 
-def _strike_out(routes: np.void, spot: Cell) -> None:
+def _discard(routes: np.void, spot: Cell) -> None:
     routes["steps"][spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER] = UNREACHABLE
 
 

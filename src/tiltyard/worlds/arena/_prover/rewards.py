@@ -1,4 +1,4 @@
-"""The most reward that an arena's goals could give, however the agent gets to them."""
+"""An upper bound on the reward of an arena's goals, however the agent gets to them."""
 
 import math
 from collections.abc import Mapping
@@ -36,7 +36,7 @@ def longest_life(sim: Tables) -> int:
 
 
 def most_reward(sim: Tables, health: float, earliest: Mapping[int, float] | None = None) -> float:
-    """Bound what an arena that starts now adds to the total, given at least this share of health.
+    """Bound what an arena that starts now adds to the total, with this fraction of health or more.
 
     `earliest` bounds the tick at which each goal can be touched, and leaves out those that
     cannot be.

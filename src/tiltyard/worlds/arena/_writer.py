@@ -1,20 +1,19 @@
-"""Many tasks as one config for Unity.
-
-The config is written from what the reader understood. Unity is stricter than the reader: it needs
-every tag, exact spellings and lists for single entries, and refuses a key that it does not know.
-"""
+"""Configs written in one fixed spelling: many tasks packed for Unity, or one for its id."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from tiltyard.core._errors import Problem
 from tiltyard.core._fields import FieldReader
+from tiltyard.core._identity import content_id
 from tiltyard.core._task import Task
 from tiltyard.core._world import Pack
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
+from tiltyard.worlds.arena._items import OLDER_NAMES, RANDOM, RANDOM_TRIPLE
 from tiltyard.worlds.arena._rules.constants import (
     END,
     FREEZE,
@@ -23,8 +22,11 @@ from tiltyard.worlds.arena._rules.constants import (
     LIMIT,
     NOTHING,
     PICK_ONE,
+    PLAYER,
     SPAWN,
+    STEADY,
 )
+from tiltyard.worlds.arena._things import DEFAULT_CHANGE_RATE, DEFAULT_RIPEN_S
 
 # These hold for a whole file. `randomizeArenas` is never written, as it would hide the order.
 _FLAG_DEFAULTS = {"showNotification": False, "canResetEpisode": True, "canChangePerspective": True}
@@ -140,3 +142,71 @@ def _node(value: Any) -> Node:
             # Whole-number fields do not take `250.0`, nor every YAML reader `1e-05`.
             return Scalar(f"{Decimal(str(value)):f}".removesuffix(".0"))
     return Scalar(value or "", is_quoted=True)  # None is a goal that has no known name
+
+
+_RANDOM_IF_NEGATIVE = ("positions", "sizes", "colors", "spawnColors")
+_SINGLE_DEFAULTS = {"spawnProbability": 1, "spawnedRewardSize": (1, 1, 1), "zoneVisibility": True}
+# What an object gets if its item's list is too short.
+_ENTRY_DEFAULTS: dict[str, Any] = {
+    "positions": (RANDOM, 0, RANDOM),
+    "rotations": RANDOM,
+    "changeRates": DEFAULT_CHANGE_RATE,
+    "ripenTimes": DEFAULT_RIPEN_S,
+    "resetDurations": 1,
+    "symbolNames": "default",
+    **dict.fromkeys(("sizes", "colors", "spawnColors"), RANDOM_TRIPLE),
+    **dict.fromkeys(("spawnCounts", "maxRewardCounts"), -1),
+    **dict.fromkeys(("frozenAgentDelays", "delays", "doorDelays"), 0),
+    **dict.fromkeys(("timesBetweenSpawns", "timesBetweenDoorOpens"), 0),
+}
+
+
+def config_id(config: Config) -> str:
+    """The file's own flags, such as `randomizeArenas`, change no episode and so do not count."""
+    arenas = []
+    for arena in config.arenas:
+        # The agent is placed first wherever it is listed. The order of the others matters.
+        items = sorted(arena.items, key=lambda item: item.kind.role != PLAYER)
+        arenas.append(replace(arena, items=tuple(map(_plain_item, items))))
+    return content_id(config_node(arenas, {}))
+
+
+def _plain_item(item: Item) -> Item:
+    """Return the item under its newer name, with -1 for random and without written defaults."""
+    defaults = dict(_ENTRY_DEFAULTS)
+    if item.kind.change != STEADY:
+        defaults["initialValues"], defaults["finalValues"] = item.kind.values
+    if item.kind.role == PLAYER and len(item.values.get("positions", ())) > 1:
+        del defaults["positions"]  # one of them is drawn
+    values = {}
+    for key, given in item.values.items():
+        value = _plain_value(key, given)
+        # Unity counts objects by more lists than we do, so a list longer than ours stays whole.
+        if key in defaults and len(value) <= item.count:
+            while value and value[-1] == defaults[key]:
+                value = value[:-1]
+        # An empty list of rewards, unlike none, stops a button from giving any.
+        is_default = value == _SINGLE_DEFAULTS.get(key, ()) and not key.startswith("reward")
+        if not is_default and key != "skins":
+            values[key] = value
+    plain = Item(OLDER_NAMES.get(item.name, item.name), item.line, values)
+    if plain.count < item.count:
+        given = values.get("rotations", ())
+        values["rotations"] = given + (RANDOM,) * (item.count - len(given))
+    return plain
+
+
+def _plain_value(key: str, value: Any) -> Any:
+    if key in _RANDOM_IF_NEGATIVE:
+        triples = (tuple(RANDOM if part < 0 else part for part in triple) for triple in value)
+        return tuple((x, max(y, 0) if key == "positions" else y, z) for x, y, z in triples)
+    if key == "rotations":
+        return tuple(RANDOM if angle < 0 else angle for angle in value)
+    if key == "rewardNames":
+        return tuple(OLDER_NAMES.get(name, name) for name in value)
+    return tuple(map(_plain_operation, value)) if key == "operations" else value
+
+
+def _plain_operation(operation: Operation) -> Operation:
+    item = operation.item and _plain_item(operation.item)
+    return replace(operation, item=item, children=tuple(map(_plain_operation, operation.children)))

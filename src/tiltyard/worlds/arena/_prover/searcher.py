@@ -1,0 +1,197 @@
+"""Searches for a pass from one state of an arena: along a planned route, or greedily."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._prover.fields import HEAP_ROW, NO_WAY
+from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
+from tiltyard.worlds.arena._prover.rewards import longest_life
+from tiltyard.worlds.arena._prover.routes import RoutePlanner
+from tiltyard.worlds.arena._prover.search import (
+    ARRIVED,
+    GAVE_UP,
+    NODE,
+    TRANSPOSITION,
+    SearchParameters,
+    Tree,
+    search,
+)
+from tiltyard.worlds.arena._prover.targets import TICKS_PER_UNIT, Target, trigger_targets
+from tiltyard.worlds.arena._rules.constants import RUNNING
+from tiltyard.worlds.arena._rules.records import Table, Tables
+from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
+
+MAX_TREE_BYTES = 2**29
+ORDINARY_PAIRS = 500  # of things that may touch in a tick
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SearchConfig:
+    """The settings of one search. None suits every arena, so the prover takes several in turn."""
+
+    nodes: int
+    hold_ticks: int = 12
+    heuristic_weight: float = 4.0
+    momentum: float = 0.3
+    resolution: float = 0.5
+    revisit_penalty: float = 0.0
+    route: int = 0  # its rank among the routes
+    squeeze: float = 20.0
+    can_push: bool = True
+    uses_tools: bool = False
+    is_patient: bool = False  # lets goals stop or ripen first
+
+
+class SearchResult(NamedTuple):
+    result: int
+    actions: list[int]
+    effort: int
+
+
+class Searcher:
+    """Searches from the state that slot 0 of a batch is in now, and leaves it in that state."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch, self._now = batch, batch.snapshot()
+        self._future = forecast(self._now, longest_life(batch.slot_tables()))
+        self.node_cost = _node_cost(batch.slot_tables(), self._future)
+        self._planners: dict[tuple[float, bool, bool], RoutePlanner] = {}
+
+    def planner(self, config: SearchConfig) -> RoutePlanner:
+        key = (config.squeeze, config.can_push, config.is_patient)
+        if key not in self._planners:
+            self._planners[key] = RoutePlanner(
+                self._batch.slot_tables(),
+                self._future,
+                squeeze=config.squeeze,
+                can_push=config.can_push,
+                is_patient=config.is_patient,
+            )
+        return self._planners[key]
+
+    def follow_route(self, config: SearchConfig) -> SearchResult:
+        """Search for a pass along the config's route, if there is one that suits it."""
+        planner, rules = self.planner(config), self._batch.slot_tables().rules[0]
+        if not planner.routes:
+            return SearchResult(GAVE_UP, [], 0)
+        route = planner.routes[config.route % len(planner.routes)]
+        is_cut_off = any(planner.from_agent[stop] >= NO_WAY for stop in route.stops)
+        if config.uses_tools and not (is_cut_off and rules["body_count"] > rules["ball_end"]):
+            return SearchResult(GAVE_UP, [], 0)
+        legs, fields = planner.legs_along(route, uses_tools=config.uses_tools)
+        return self._search(legs, fields, config, stop_there=False)
+
+    def visit(self, target: Target, config: SearchConfig) -> SearchResult:
+        """Search for a way to one target, whether or not that passes."""
+        return self._search(*self.planner(config).leg_to(target), config, stop_there=True)
+
+    def _search(
+        self, legs: Table, fields: Table, config: SearchConfig, *, stop_there: bool
+    ) -> SearchResult:
+        hold = max(1, round(config.hold_ticks / self._batch.slot_tables().rules[0]["period"]))
+        parameters = SearchParameters(
+            hold,
+            config.heuristic_weight,
+            config.momentum,
+            config.resolution,
+            config.revisit_penalty,
+            stop_there,
+        )
+        tree = self._empty_tree(config.nodes // self.node_cost)
+        result, node, effort = search(
+            self._batch.tables,
+            self.planner(config).navigator.terrain,
+            legs,
+            fields,
+            parameters,
+            tree,
+        )
+        self._batch.restore(self._now)
+        actions: list[int] = []
+        while node:
+            actions += [int(tree.nodes[node]["action"])] * hold
+            node = tree.nodes[node]["parent"]
+        return SearchResult(result, actions[::-1], effort * self.node_cost)
+
+    def _empty_tree(self, nodes: int) -> Tree:
+        now = self._now
+        state_bytes = now.status.nbytes + now.bodies.nbytes + now.latches.nbytes
+        states = min(nodes // ACTION_COUNT, MAX_TREE_BYTES // state_bytes) + 2
+        return Tree(
+            np.zeros(states, NODE),
+            np.empty(states, now.status.dtype),
+            np.empty((states, len(now.bodies)), now.bodies.dtype),
+            np.empty((states, len(now.latches)), now.latches.dtype),
+            np.empty(states * ACTION_COUNT, HEAP_ROW),
+            np.zeros(2 * states * ACTION_COUNT + 1, TRANSPOSITION),
+        )
+
+
+def _node_cost(sim: Tables, future: Forecast) -> int:
+    """Return for how many nodes one counts, so that a crowded arena does not take hours."""
+    last = future.bodies[-1]
+    movers = np.count_nonzero(last["is_awake"] & last["is_present"])
+    movers += 1 + 3 * int(sim.rules[0]["has_moving_parts"])
+    return 1 + int(movers * (len(sim.parts) + len(sim.bodies))) // ORDINARY_PAIRS
+
+
+PLANNING_EFFORT = 1000  # what building a terrain costs, in nodes
+PATIENCE = 8  # searches' worth of effort without any gain
+FEW_TARGETS = 12  # planning routes through more at every stop would take too long
+
+
+def collect_greedily(batch: Batch, config: SearchConfig, budget: int) -> tuple[list[int], int]:
+    """Take the nearest food or else set off a trigger, and plan again, until a route passes.
+
+    This serves arenas whose rewards come from devices, or from very many goals.
+
+    Return the actions and the effort. The batch is left as it was found.
+    """
+    start = batch.snapshot()
+    actions: list[int] = []
+    effort, failed = 0, set()
+    best_reward, patience = batch.status()["reward"], PATIENCE * config.nodes
+    while effort < min(patience, budget) and batch.status()["outcome"] == RUNNING:
+        searcher = Searcher(batch)
+        planner = searcher.planner(config)
+        effort += PLANNING_EFFORT * (searcher.node_cost + len(planner.targets) // FEW_TARGETS)
+        can_plan = actions and len(planner.targets) <= FEW_TARGETS
+        if can_plan and planner.routes and not planner.routes[0].uncertain_legs:
+            outcome = searcher.follow_route(replace(config, route=0))
+            effort += outcome.effort
+            if outcome.result != GAVE_UP:
+                actions += outcome.actions
+                break
+        tick = int(batch.status()["tick"])
+        food = {
+            index: max(target.due - tick, TICKS_PER_UNIT * planner.from_agent[index])
+            for index, target in enumerate(planner.targets)
+            if not target.ends_episode and planner.from_agent[index] < NO_WAY
+        }
+        triggers = [t for t in trigger_targets(batch.slot_tables()) if t.latch not in failed]
+        if food:
+            target = planner.targets[min(food, key=food.__getitem__)]
+        elif triggers:
+            # The least used; each config breaks ties from a different one.
+            turn = config.route % len(triggers)
+            target = min(triggers[turn:] + triggers[:turn], key=lambda target: target.count)
+        else:
+            break
+        outcome = searcher.visit(target, config)
+        effort += outcome.effort
+        if outcome.result == GAVE_UP:
+            if food:
+                break
+            failed.add(target.latch)
+            continue
+        actions += outcome.actions
+        if outcome.result != ARRIVED:
+            break
+        batch.roll_out(outcome.actions)
+        if batch.status()["reward"] > best_reward:
+            best_reward, patience = batch.status()["reward"], effort + PATIENCE * config.nodes
+    batch.restore(start)
+    return actions, effort
