@@ -16,8 +16,13 @@ import numpy as np
 from numpy.random import Generator
 
 from tiltyard.evaluation._analysis.profiles import Numbers, bin_values, half_point, shape
-from tiltyard.evaluation._analysis.ranks import rank_agents
-from tiltyard.evaluation._analysis.statistics import Codes, Flags, paired_difference, pass_rate
+from tiltyard.evaluation._analysis.statistics import (
+    Codes,
+    Flags,
+    paired_difference,
+    pass_rate,
+    rank_agents,
+)
 
 
 class Design(NamedTuple):

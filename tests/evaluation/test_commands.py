@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import tiltyard
 from tiltyard.agents._faults import AgentError
 from tiltyard.agents._naming import locate, name_agents
-from tiltyard.agents._protocol import describe_space, read_reply, write_line
+from tiltyard.agents._program import describe_space, read_reply, write_line
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main

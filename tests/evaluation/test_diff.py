@@ -1,14 +1,9 @@
 import sqlite3
 from contextlib import closing
-from itertools import product
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import tiltyard
-from tiltyard.evaluation._analysis import diff as run_diff
 
 pytestmark = pytest.mark.usefixtures("unsupervised_walker")
 
@@ -111,20 +106,6 @@ def test_nothing_in_common_is_an_error_with_a_fix(lab):
     for other, fix in [("b", "same tasks"), ("c", "--agent walker=x"), ("d", "Name a folder")]:
         status, _, err = lab.command(f"diff a {other}")
         assert status == 1 and fix in err
-
-
-@given(st.lists(st.integers(-4, 4), max_size=7))
-def test_the_p_value_is_the_share_of_sign_flips_as_extreme(gains):
-    totals = [np.dot(signs, gains) for signs in product((-1, 1), repeat=len(gains))]
-    share = np.mean(np.abs(totals) >= abs(sum(gains)))
-    assert run_diff.sign_flip_test(np.array(gains, np.int64)) == pytest.approx(share)
-
-
-def test_the_normal_curve_takes_over_smoothly(monkeypatch):
-    gains = np.repeat([2, -2, 4, -4], [420, 380, 110, 90])
-    exact = run_diff.sign_flip_test(gains)
-    monkeypatch.setattr(run_diff, "MAX_EXACT_TASKS", 0)
-    assert run_diff.sign_flip_test(gains) == pytest.approx(exact, rel=0.02)
 
 
 def test_an_interval_that_disagrees_with_the_test_is_explained(lab):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tiltyard
-from tiltyard.agents._player import Outcome
+from tiltyard.agents._player import EpisodeResult
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.cli._main import main
 from tiltyard.evaluation._probe.choices import Choices
@@ -157,7 +157,9 @@ def test_unplayed_episodes_fail_the_command_and_are_played_on_repeating(lab, pro
     play = SupervisedPlayer.play
 
     def lossy(self, task, seed, *rest):
-        return play(self, task, seed, *rest) if seed % 3 else Outcome(error="Not played: lost.")
+        return (
+            play(self, task, seed, *rest) if seed % 3 else EpisodeResult(error="Not played: lost.")
+        )
 
     whole = probe(folder="whole").out.replace("whole/", "out/")
     with monkeypatch.context() as patch:

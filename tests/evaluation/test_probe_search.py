@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.evaluation._probe.evidence import BudgetSpentError, Tally
-from tiltyard.evaluation._probe.search import Search
+from tiltyard.evaluation._probe.evidence import BudgetSpentError
+from tiltyard.evaluation._probe.search import WeaknessSearch
 from tiltyard.evaluation._probe.space import Axis, covers
 
 
@@ -38,7 +38,7 @@ class Planted:
 
 
 def found(subject, seed=0):
-    weaknesses = Search(subject, seed).run()
+    weaknesses = WeaknessSearch(subject, seed).run()
     for weakness in weaknesses:
         pair = weakness.pair
         assert [a for a, option in enumerate(pair.fails) if option != pair.passes[a]] == [pair.axis]
@@ -113,8 +113,3 @@ def test_one_broad_weakness_is_found_in_any_small_template(data):
     }
     subject = Planted(sizes, [rule], budget=300)
     assert found(subject, data.draw(st.integers(0, 99))) == subject.rules
-
-
-def test_fishers_test():
-    assert Tally(4, 4).chance_of_lead(Tally(0, 4)) == pytest.approx(1 / 70)
-    assert Tally(3, 4).chance_of_lead(Tally(1, 4)) == pytest.approx(17 / 70)

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.evaluation._analysis.profiles import bin_values, half_point, shape, trend
-from tiltyard.evaluation._analysis.ranks import Rank, rank_agents
-from tiltyard.evaluation._analysis.statistics import pass_rate
+from tiltyard.evaluation._analysis.statistics import Rank, pass_rate, rank_agents
 
 VALUES, TASKS = np.arange(40.0), np.arange(40)
 

@@ -44,7 +44,7 @@ NOT_PLAYED = "Not played: "
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Outcome:
+class EpisodeResult:
     """How an episode went. The fields are those of `Episode`."""
 
     passed: bool | None = None
@@ -57,7 +57,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Profile:
+class LoadedAgent:
     """What loading an agent shows about it."""
 
     env_options: Options
@@ -85,10 +85,10 @@ class Player:
         self._env: gymnasium.Env[Any, Any] | None = None
         self._agent: Agent | None = None
 
-    def load(self) -> Profile:
+    def load(self) -> LoadedAgent:
         """Import the agent, or raise an AgentError."""
         self._begin(max(self._timeout_s, MIN_START_S), seed=0)
-        profile: Profile = self._call(self._load)
+        profile: LoadedAgent = self._call(self._load)
         return profile
 
     def prepare(self, task: Task, options: Options) -> None:
@@ -107,7 +107,7 @@ class Player:
 
     def play(
         self, task: Task, seed: int, options: Options, agent_seed: int | None = None
-    ) -> Outcome:
+    ) -> EpisodeResult:
         """Play an episode. The agent gets its `seed` too, unless `agent_seed` is given."""
         self._clock[STEPS] = 0
         actions: list[Action] = []
@@ -118,7 +118,7 @@ class Player:
         except SetupError:
             raise
         except InputError as error:
-            return Outcome(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
+            return EpisodeResult(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
         except AgentError as error:
             return replace(failure(error, len(actions), self._timeout_s), actions=tuple(actions))
 
@@ -148,20 +148,20 @@ class Player:
             self._env.close()
         self._found = self._env = self._agent = None
 
-    def _load(self) -> Profile:
+    def _load(self) -> LoadedAgent:
         if command := self._code.command:
             self._found = command
-            return Profile(env_options=command.env_options, code=self._code.hashes)
+            return LoadedAgent(env_options=command.env_options, code=self._code.hashes)
         before = set(sys.modules)
         self._found, home = load(self._code)
         options = declared_options(self._found)
         if self._code.is_built_in:
-            return Profile(env_options=options, code={})
+            return LoadedAgent(env_options=options, code={})
         imported = [module for name, module in list(sys.modules.items()) if name not in before]
         code = self._code.hashes | hash_modules(home, imported)
         if self._code.pickled is not None:
             code["the object or its data"] = hash_object(self._found)
-        return Profile(env_options=options, code=code, sources=bundle_modules(imported))
+        return LoadedAgent(env_options=options, code=code, sources=bundle_modules(imported))
 
     def _build(self, world: str, seen: gymnasium.Space[Any]) -> Agent:
         if command := self._code.command:
@@ -171,7 +171,7 @@ class Player:
         masks = getattr(self._env.unwrapped, "action_masks", None)
         return build_agent(self._found, seen, self._actions, masks)
 
-    def _play(self, task: Task, seed: int, agent_seed: int, actions: list[Action]) -> Outcome:
+    def _play(self, task: Task, seed: int, agent_seed: int, actions: list[Action]) -> EpisodeResult:
         env, agent = self._env, self._agent
         assert env is not None and agent is not None
         space = env.action_space
@@ -187,7 +187,7 @@ class Player:
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             total += float(reward)
             is_over = terminated or truncated
-        return Outcome(
+        return EpisodeResult(
             passed=bool(info["passed"]),
             reward=round(total, 9),
             steps=len(actions),
@@ -221,6 +221,6 @@ class Player:
         return result
 
 
-def failure(error: AgentError, steps: int, timeout_s: float) -> Outcome:
+def failure(error: AgentError, steps: int, timeout_s: float) -> EpisodeResult:
     limit_s = timeout_s if isinstance(error, AgentTimeoutError) else None
-    return Outcome(passed=False, steps=steps, error=f"The agent {error}", timeout_s=limit_s)
+    return EpisodeResult(passed=False, steps=steps, error=f"The agent {error}", timeout_s=limit_s)

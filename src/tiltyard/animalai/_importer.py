@@ -23,11 +23,21 @@ from tiltyard.core._redaction import redact, redact_command
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Marked, Options
-from tiltyard.evaluation._runs.entries import add_entries, entry_task, seed_and_instance, take_turns
-from tiltyard.evaluation._runs.folder import locked, played_agents, write_tasks
-from tiltyard.evaluation._runs.proving import add_given_episode
+from tiltyard.evaluation._runs.entries import (
+    add_entries,
+    entry_task,
+    round_robin,
+    seed_and_instance,
+)
+from tiltyard.evaluation._runs.folder import (
+    compare_versions,
+    locked,
+    played_agents,
+    versions,
+    write_tasks,
+)
+from tiltyard.evaluation._runs.recorded import add_given_episode
 from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
-from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
 from tiltyard.runtime._output import compare, in_use, refuse
@@ -241,7 +251,7 @@ def _episodes(
         number, own = numbers[row.agent], options[row.agent, task.world]
         numbers[row.agent] += 1
         try:
-            seed, instance = seed_and_instance(task, *take_turns(number, seeds), own)
+            seed, instance = seed_and_instance(task, *round_robin(number, seeds), own)
         except WorldError as fault:
             raise InputError(str(fault)) from None
         passed, reward, error = _judge(row, task)

@@ -8,9 +8,14 @@ from typing import NamedTuple
 from rich.progress import Progress
 
 from tiltyard.core._errors import InputError, plural
-from tiltyard.evaluation._analysis.outcomes import Outcomes, Summary, summarise
-from tiltyard.evaluation._runs.proving import proof_jobs, prove
-from tiltyard.evaluation._runs.recorded import RecordedRequest, Recording, open_recorded
+from tiltyard.evaluation._analysis.outcomes import Outcomes, RunSummary, summarise
+from tiltyard.evaluation._runs.recorded import (
+    RecordedRequest,
+    Recording,
+    open_recorded,
+    proof_jobs,
+    prove,
+)
 from tiltyard.evaluation._runs.request import ImportRequest
 from tiltyard.evaluation._runs.runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._runs.study import Study
@@ -85,7 +90,7 @@ def raising_faults(run: Finished) -> Finished:
     return run
 
 
-def shortfalls(summary: Summary) -> Iterator[str]:
+def shortfalls(summary: RunSummary) -> Iterator[str]:
     """Yield what keeps a run's rates from being results."""
     if unplayed := sum(agent.on_all.unplayed for agent in summary.agents):
         yield (

@@ -198,7 +198,7 @@ def _write(
 
     filters, narrow, keep = Filters(unique=arguments.unique), None, None
     if arguments.split or arguments.exclude:
-        from tiltyard.evaluation._selection import TaskFilter
+        from tiltyard.evaluation._filters import TaskFilter
         from tiltyard.tasks._sources import as_world
 
         narrow = TaskFilter(world=as_world(arguments.world), split=arguments.split, held=held)
@@ -206,7 +206,7 @@ def _write(
         reason = " or ".join(text for text, applies in reasons.items() if applies)
         filters = replace(filters, narrow=narrow, narrow_reason=reason, excluded_count=len(held))
     if arguments.only_solvable:
-        from tiltyard.evaluation._solvable import SolvableFilter
+        from tiltyard.evaluation._filters import SolvableFilter
 
         env = dict(arguments.env)
         keep = SolvableFilter(world=arguments.world, env=env, budget=arguments.budget)
@@ -262,7 +262,7 @@ def _held(arguments: argparse.Namespace) -> set[str]:
         arguments.refuse("--world is for --only-solvable, --split and --exclude. Leave it out.")
     if not arguments.exclude:
         return set()
-    from tiltyard.evaluation._held import held_ids
+    from tiltyard.evaluation._filters import held_ids
     from tiltyard.tasks._sources import as_world
     from tiltyard.tasks._templates.folder import refuse_to_replace
 

@@ -22,8 +22,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._redaction import redact
-from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked
-from tiltyard.evaluation._runs.versions import compare_versions, versions
+from tiltyard.evaluation._runs.folder import TASKS_FOLDER, compare_versions, locked, versions
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, PlayedMatch
 from tiltyard.runtime._executor import Workers, worker_pool

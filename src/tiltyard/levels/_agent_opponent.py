@@ -7,8 +7,7 @@ from typing import Any
 from tiltyard.agents._faults import AgentError
 from tiltyard.agents._naming import name_agents
 from tiltyard.agents._player import Player
-from tiltyard.agents._setup import compare_data, set_up
-from tiltyard.agents._supervisor import SupervisedPlayer
+from tiltyard.agents._supervisor import SupervisedPlayer, compare_data, set_up
 from tiltyard.core._errors import InputError
 from tiltyard.core._options import seconds, whole
 from tiltyard.core._redaction import redact

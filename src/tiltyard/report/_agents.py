@@ -6,14 +6,15 @@ from itertools import islice
 import numpy as np
 
 from tiltyard.evaluation._analysis.outcomes import Outcomes
-from tiltyard.evaluation._analysis.ranks import Rank, rank_agents
 from tiltyard.evaluation._analysis.statistics import (
     Codes,
     Difference,
     Flags,
+    Rank,
     Rate,
     paired_difference,
     pass_rate,
+    rank_agents,
 )
 
 MAX_AGENTS_ALL_PAIRED = 6

@@ -9,8 +9,8 @@ from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.statistics import (
     ALPHA,
     Codes,
-    Effect,
     Flags,
+    LabelEffect,
     Rate,
     holm,
     label_effect,
@@ -28,7 +28,7 @@ class Finding:
     """A label's effect, with the values that have the lowest and the highest rate."""
 
     factor: Factor
-    effect: Effect
+    effect: LabelEffect
     is_clear: bool  # unlikely to be chance, allowing for the number of labels tried
     lowest: tuple[list[str], Rate]  # several values if they tie
     highest: tuple[list[str], Rate]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tiltyard.api._progress import MAX_LISTED, Finished, refutations, shortfalls
 from tiltyard.core._errors import plural
-from tiltyard.evaluation._analysis.outcomes import Outcomes, Score, Summary, summarise
+from tiltyard.evaluation._analysis.outcomes import BoundedRate, Outcomes, RunSummary, summarise
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._progress import console
 from tiltyard.terminal._console import print_table
@@ -29,7 +29,7 @@ def print_summary(run: Finished, *, stderr: bool = False) -> int:
     return 1 if failures else 0
 
 
-def _print_rates(summary: Summary, *, is_proved: bool, stderr: bool) -> None:
+def _print_rates(summary: RunSummary, *, is_proved: bool, stderr: bool) -> None:
     headings = ["Agent", *["Pass rate"] * is_proved, "On all tasks", "Errors"]
     rows = []
     for agent in summary.agents:
@@ -40,7 +40,7 @@ def _print_rates(summary: Summary, *, is_proved: bool, stderr: bool) -> None:
     print_table(headings, rows, caption=caption, stderr=stderr)
 
 
-def _spell_score(score: Score) -> str:
+def _spell_score(score: BoundedRate) -> str:
     if score.unplayed:
         return "{:.1%} to {:.1%}".format(*score.bounds) + f" ({score.unplayed:,} unplayed)"
     rate = score.rate

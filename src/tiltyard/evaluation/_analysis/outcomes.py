@@ -1,17 +1,20 @@
 """A run's episodes as columns, and their summary by agent and verdict."""
 
+import json
 import math
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.core._world import default_instance_key
 from tiltyard.evaluation._analysis.statistics import Codes, Flags, Rate, pass_rate
-from tiltyard.evaluation._analysis.units import Units
 from tiltyard.evaluation._runs.study import SUITE_LABEL
+from tiltyard.evaluation._store.records import Proof
 from tiltyard.evaluation._store.store import Store
 
 VERDICTS = ("solvable", "impossible", "unknown")
@@ -19,8 +22,48 @@ VERDICTS = ("solvable", "impossible", "unknown")
 STANDINGS = (*VERDICTS, "mixed", "unplayed")
 
 
+class Units:
+    """Numbers the units of a run by instance key. Each distinct instance is one, except that:
+
+    - Tasks drawn with `--sample` stand for their template, so each is a cluster of its instances.
+    - Where a world gives every seed a key of its own, instances count as distinct only if their
+      proofs or features differ.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._sampled = _sampled_tasks(store)
+        self._numbers: dict[Hashable, int] = {}
+        self._by_instance: dict[str, int] = {}
+
+    def add(self, proof: Proof) -> None:
+        unit: Hashable = proof.instance
+        if proof.task_id in self._sampled:
+            unit = proof.task_id
+        elif proof.instance == default_instance_key(proof.task_id, proof.seed, proof.options):
+            solution = None if proof.found_kind else proof.verdict.solution
+            unit = proof.task_id, json.dumps([proof.prover_kind, solution, proof.features])
+        self._by_instance[proof.instance] = self._numbers.setdefault(unit, len(self._numbers))
+
+    def __getitem__(self, instance: str) -> int:
+        if instance not in self._by_instance:  # it has no proof
+            self._by_instance[instance] = self._numbers.setdefault(instance, len(self._numbers))
+        return self._by_instance[instance]
+
+
+def _sampled_tasks(store: Store) -> set[str]:
+    settings = store.about().get("settings", {})
+    if not any(part.get("sample") for part in (settings, *settings.get("suites", {}).values())):
+        return set()
+    by_template = defaultdict(set)
+    for entry in store.entries():
+        suite = settings.get("suites", {}).get(entry.labels.get(SUITE_LABEL), settings)
+        if suite.get("sample") and "template" in entry.labels:
+            by_template[entry.origin].add(entry.task_id)
+    return {task for tasks in by_template.values() if len(tasks) > 1 for task in tasks}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Score:
+class BoundedRate:
     """A pass rate on the played episodes, and the range that the unplayed ones leave open."""
 
     rate: Rate | None  # None if no episode counts towards it
@@ -37,14 +80,14 @@ class Score:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AgentSummary:
     name: str
-    headline: Score  # without the instances that are proved impossible
-    on_all: Score
+    headline: BoundedRate  # without the instances that are proved impossible
+    on_all: BoundedRate
     errors: int  # failed episodes that ended in the agent's error
     never_acted: bool  # it gave no valid action in any episode
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Summary:
+class RunSummary:
     agents: tuple[AgentSummary, ...]  # in the run's order
     verdicts: dict[str, int]  # entries, by each of STANDINGS
     episodes: int
@@ -169,13 +212,13 @@ def count_missing(store: Store) -> dict[str, int]:
     return {agent: max(count - store.count_episodes(agent), 0) for agent, count in planned.items()}
 
 
-def summarise(outcomes: Outcomes) -> Summary:
+def summarise(outcomes: Outcomes) -> RunSummary:
     """Return each agent's pass rates, and how many entries got each verdict."""
 
-    def score(agent: str, part: Flags) -> Score:
+    def score(agent: str, part: Flags) -> BoundedRate:
         played = part & outcomes.played
         unplayed = int(np.sum(part & ~played)) + outcomes.missing.get(agent, 0)
-        return Score(
+        return BoundedRate(
             rate=pass_rate(outcomes.passed[played], outcomes.unit[played]), unplayed=unplayed
         )
 
@@ -197,4 +240,4 @@ def summarise(outcomes: Outcomes) -> Summary:
         )
     counts = np.bincount(outcomes.standings(), minlength=len(STANDINGS)).tolist()
     verdicts = dict(zip(STANDINGS, counts, strict=True))
-    return Summary(agents=tuple(agents), verdicts=verdicts, episodes=len(outcomes.agent))
+    return RunSummary(agents=tuple(agents), verdicts=verdicts, episodes=len(outcomes.agent))

@@ -62,7 +62,7 @@ def bin_values(values: Numbers, task: Codes) -> Codes:
 
 
 def trend(passed: Flags, values: Numbers, task: Codes) -> Trend:
-    """Test whether passing goes with the feature's rank, with the task as the unit."""
+    """Return the rank correlation of passing with a feature, and a cluster-robust score test."""
     _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
     ranks = (np.cumsum(counts) - counts / 2)[index]
     across, up = ranks - ranks.mean(), passed - passed.mean()
@@ -102,7 +102,7 @@ def half_point(passed: Flags, values: Numbers, task: Codes) -> HalfPoint:
     """
     group, bins = _groups(values, _MAX_GROUPS), bin_values(values, task)
     sizes = (effective_size(passed[bins == b], task[bins == b]) for b in range(bins.max() + 1))
-    weight = sum(sizes) / len(passed)  # what an episode is worth, given that tasks repeat
+    weight = sum(sizes) / len(passed)  # the inverse of the design effect
     passes: Numbers = weight * np.bincount(group, passed).astype(np.float64)
     failures: Numbers = weight * np.bincount(group, ~passed).astype(np.float64)
     # Cut k lies before group k: the rate is at least half before it, and at most half after.
@@ -142,14 +142,14 @@ def _fits_falling(rates: Numbers, sizes: Codes) -> bool:
     if observed <= _RATIO_LIMIT:  # not significant even for two groups
         return True
     # Half a pass and half a failure in each level set keep a fitted 0 or 1 from being certain.
-    fit = _isotonic(rates[None], sizes)[0]
+    fit = isotonic_regression(rates[None], sizes)[0]
     pooled = np.isclose(fit[:, None], fit) @ sizes
     truth = (fit * pooled + 0.5) / (pooled + 1)
     draws = np.random.default_rng(0).binomial(sizes, truth, (_BOOTSTRAP_DRAWS, len(sizes)))
     return bool(np.mean(_deviance(draws / sizes, sizes) >= observed - 1e-9) >= ALPHA)
 
 
-def _isotonic(rates: Numbers, sizes: Codes) -> Numbers:
+def isotonic_regression(rates: Numbers, sizes: Codes) -> Numbers:
     """Return the falling isotonic regression of each row, by the min-max formula."""
     fit = np.ones_like(rates)
     for first in range(len(sizes)):
@@ -166,13 +166,13 @@ def _deviance(rates: Numbers, sizes: Codes) -> Numbers:
         fit = np.clip(fit, 1e-12, 1 - 1e-12)
         return (rates * np.log(fit) + (1 - rates) * np.log1p(-fit)) @ sizes
 
-    return 2 * (log_likelihood(rates) - log_likelihood(_isotonic(rates, sizes)))
+    return 2 * (log_likelihood(rates) - log_likelihood(isotonic_regression(rates, sizes)))
 
 
 def _fits_above_half(passes: Numbers, failures: Numbers) -> Numbers:
-    """Return for each number of leading groups the log likelihood of their best curve.
+    """Return, for each number of leading groups, the log likelihood of their isotonic regression.
 
-    The curve never rises and stays at or above half. Neighbours that would rise are pooled.
+    It falls, is bounded below by half, and is found by pooling adjacent violators.
     """
     pools: list[tuple[float, float, float]] = []  # passes, total, and the fit up to its end
     fits = [0.0]

@@ -1,4 +1,4 @@
-"""Pass rates, paired differences and effects, all with the task as the unit.
+"""Pass rates, paired differences, effects and ranks, all with the task as the unit.
 
 Episodes of one task tend to end alike, and so do entries that share a task id. Every function
 here therefore takes, beside the outcomes, the task that each belongs to.
@@ -18,16 +18,20 @@ Flags: TypeAlias = NDArray[np.bool_]
 Codes: TypeAlias = NDArray[np.int64]
 
 ALPHA = 0.05
+MAX_EXACT_TASKS = 1000  # that changed; past this the normal approximation is as good
 
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
-# How many tasks' worth of belief to put in "a task's episodes all end alike". Chosen by the
+# The weight, in tasks, of the prior that the intraclass correlation is 1. Chosen by the
 # coverage simulation in the tests: less undercovers when tasks are few, more overcovers.
-_CAUTION = 1 / 3
+_PRIOR_WEIGHT = 1 / 3
+RESAMPLES = 1000
+
+_BATCH = 50  # resamples held in memory at once
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rate:
-    """The share of episodes that passed, with a 95% interval."""
+    """The fraction of episodes that passed, with a 95% interval."""
 
     value: float
     low: float
@@ -50,7 +54,7 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Effect:
+class LabelEffect:
     """How much of the variation between tasks a label accounts for."""
 
     size: float  # epsilon squared: near 0 for an irrelevant label, however many values it has
@@ -58,23 +62,19 @@ class Effect:
 
 
 def pass_rate(passed: Flags, task: Codes) -> Rate | None:
-    """Return Wilson's interval at an effective sample size, or None for no episodes.
-
-    That size lies between the number of tasks, if a task's episodes always end alike, and the
-    number of episodes, if they are independent.
-    """
+    """Return the rate with its Wilson interval, corrected by the design effect; None if empty."""
     if not len(passed):
         return None
-    passes, episodes = _tally(passed, task)
+    passes, episodes = _sums_by_task(passed, task)
     value = float(passes.sum() / episodes.sum())
     size = _effective_size(passes, episodes)
     centre = value + _Z**2 / (2 * size)
-    reach = _Z * math.sqrt(value * (1 - value) / size + (_Z / (2 * size)) ** 2)
+    half_width = _Z * math.sqrt(value * (1 - value) / size + (_Z / (2 * size)) ** 2)
     scale = 1 + _Z**2 / size
     return Rate(
         value=value,
-        low=min(max((centre - reach) / scale, 0.0), value),
-        high=max(min((centre + reach) / scale, 1.0), value),
+        low=min(max((centre - half_width) / scale, 0.0), value),
+        high=max(min((centre + half_width) / scale, 1.0), value),
         passes=int(passes.sum()),
         episodes=len(passed),
         tasks=len(episodes),
@@ -82,40 +82,46 @@ def pass_rate(passed: Flags, task: Codes) -> Rate | None:
 
 
 def effective_size(passed: Flags, task: Codes) -> float:
-    """Return how many independent episodes these are worth."""
-    return _effective_size(*_tally(passed, task))
+    """Return the number of episodes divided by the design effect of clustering by task.
+
+    It lies between the number of tasks, if a task's episodes always end alike, and the number of
+    episodes, if they are independent.
+    """
+    return _effective_size(*_sums_by_task(passed, task))
 
 
 def paired_difference(first: Flags, second: Flags, task: Codes) -> Difference | None:
     """Compare two agents' outcomes, given pair by pair. Return None for no pairs.
 
-    The interval is a normal one on the tasks' differences, after adding half a win and half a
+    The interval is Wald's on the tasks' differences, with a pseudo-count of half a win and half a
     loss, so that agents who never differ on a few tasks are not declared equal.
     """
     if not len(task):
         return None
-    gains, pairs = _tally(first.astype(np.int64) - second, task)
+    gains, pairs = _sums_by_task(first.astype(np.int64) - second, task)
     value = float(gains.sum() / pairs.sum())
-    # The made-up win and loss are each as large as a typical task's disagreement.
+    # The pseudo-win and loss are each as large as a typical task's disagreement.
     typical = float(np.sum(pairs**2) / pairs.sum())
     decided = np.abs(gains[gains != 0])
-    made_up = float((decided.sum() + typical) / (len(decided) + 1))
-    total = pairs.sum() + made_up
+    pseudo = float((decided.sum() + typical) / (len(decided) + 1))
+    total = pairs.sum() + pseudo
     centre = float(gains.sum() / total)
-    spread = np.sum((gains - centre * pairs) ** 2) + made_up**2 * (1 + centre**2)
-    reach = float(_Z * math.sqrt(spread) / total)
+    squares = np.sum((gains - centre * pairs) ** 2) + pseudo**2 * (1 + centre**2)
+    half_width = float(_Z * math.sqrt(squares) / total)
     return Difference(
         value=value,
-        low=min(max(centre - reach, -1.0), value),
-        high=max(min(centre + reach, 1.0), value),
+        low=min(max(centre - half_width, -1.0), value),
+        high=max(min(centre + half_width, 1.0), value),
         wins=int(np.sum(gains > 0)),
         losses=int(np.sum(gains < 0)),
         ties=int(np.sum(gains == 0)),
     )
 
 
-def label_effect(outcome: Flags, task: Codes, level: Codes, shuffles: int) -> Effect | None:
-    """Measure how far tasks' rates follow a label, and test that by shuffling its values.
+def label_effect(
+    outcome: Flags, task: Codes, level: Codes, permutations: int
+) -> LabelEffect | None:
+    """Measure how far tasks' rates follow a label, with a permutation test.
 
     Return None where nothing can be learnt: one value, a value per task, or equal rates.
     """
@@ -124,7 +130,7 @@ def label_effect(outcome: Flags, task: Codes, level: Codes, shuffles: int) -> Ef
     # A task that appears under several values counts once under each.
     span = int(level.max()) + 1
     units = task * span + level
-    hits, episodes = _tally(outcome, units)
+    hits, episodes = _sums_by_task(outcome, units)
     rates = hits / episodes
     _, groups, sizes = np.unique(np.unique(units) % span, return_inverse=True, return_counts=True)
     if not 1 < len(sizes) < len(rates) or np.ptp(rates) == 0:
@@ -132,13 +138,13 @@ def label_effect(outcome: Flags, task: Codes, level: Codes, shuffles: int) -> Ef
     means = np.bincount(groups, rates) / sizes
     within = np.sum((rates - means[groups]) ** 2) / (len(rates) - len(sizes))
     size = max(float(1 - within / rates.var(ddof=1)), 0.0)
-    # Without any effect there is nothing to test, and that spares half the shuffling.
-    p_value = _shuffle_test(rates, groups, sizes, shuffles) if size else 1.0
-    return Effect(size=size, p_value=p_value)
+    # Without any effect there is nothing to test, and that spares half the permutations.
+    p_value = permutation_test(rates, groups, permutations) if size else 1.0
+    return LabelEffect(size=size, p_value=p_value)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjust p-values so that the chance of any false finding among them stays below alpha."""
+    """Return p-values adjusted by Holm's method, which controls the family-wise error rate."""
     adjusted = [1.0] * len(p_values)
     highest = 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
@@ -147,7 +153,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _tally(values: Flags | Codes, task: Codes) -> tuple[NDArray[np.float64], Codes]:
+def _sums_by_task(values: Flags | Codes, task: Codes) -> tuple[NDArray[np.float64], Codes]:
     """Return each task's sum and count."""
     _, index, counts = np.unique(task, return_inverse=True, return_counts=True)
     return np.bincount(index, values).astype(np.float64), counts
@@ -155,52 +161,127 @@ def _tally(values: Flags | Codes, task: Codes) -> tuple[NDArray[np.float64], Cod
 
 def _effective_size(passes: NDArray[np.float64], episodes: Codes) -> float:
     total, tasks = float(episodes.sum()), len(episodes)
-    if_alike = total**2 / float(np.sum(episodes**2))
+    if_correlated = total**2 / float(np.sum(episodes**2))
     # Only tasks with the rarer outcome say anything about how alike episodes are.
     evidence = int(min(np.sum(passes > 0), np.sum(passes < episodes)))
     if tasks == 1 or evidence == 0:
-        return if_alike
+        return if_correlated
     rate = passes.sum() / total
     variance = np.sum((passes - rate * episodes) ** 2) / total**2 * tasks / (tasks - 1)
     measured = float(variance / (rate * (1 - rate)))
-    size = (evidence + _CAUTION) / (evidence * measured + _CAUTION / if_alike)
-    return min(max(size, if_alike), total)
+    size = (evidence + _PRIOR_WEIGHT) / (evidence * measured + _PRIOR_WEIGHT / if_correlated)
+    return min(max(size, if_correlated), total)
 
 
-def _shuffle_test(rates: NDArray[np.float64], groups: Codes, sizes: Codes, shuffles: int) -> float:
-    """Return the share of shuffles that part the groups at least as well as the label does.
+def permutation_test(rates: NDArray[np.float64], groups: Codes, permutations: int) -> float:
+    """Return the p-value of the between-group sum of squares, by a Monte Carlo permutation test.
 
-    Shuffles are dealt as counts of each rate, rounded to tenths of their range, so that their
-    cost does not grow with the number of tasks. A fixed seed keeps reports reproducible.
+    Rates are rounded to tenths of their range, and each permutation is drawn as a table of counts,
+    so that its cost does not grow with the number of tasks. A fixed seed keeps reports alike.
     """
-    scores = np.round((rates - rates.min()) / np.ptp(rates) * 10)
+    scores, sizes = np.round((rates - rates.min()) / np.ptp(rates) * 10), np.bincount(groups)
     observed = np.sum(np.bincount(groups, scores) ** 2 / sizes)
     values, counts = np.unique(scores, return_counts=True)
     rng = np.random.default_rng(0)
-    as_good = dealt = 0
-    # After twenty shuffles as good, the label is plainly within chance.
-    while as_good < 20 and dealt < shuffles:
-        batch = min(max(200, 3 * dealt), shuffles - dealt)
-        deck = np.repeat(counts[:, None], batch, axis=1)
-        parting = np.zeros(batch)
+    as_extreme = drawn = 0
+    while as_extreme < 20 and drawn < permutations:  # Besag and Clifford's early stopping
+        batch = min(max(200, 3 * drawn), permutations - drawn)
+        remaining = np.repeat(counts[:, None], batch, axis=1)
+        statistic = np.zeros(batch)
         for size in sizes:
-            wanted, others, hand = np.full(batch, size), deck.sum(axis=0), np.zeros(batch)
-            for value, cards in zip(values, deck, strict=True):
-                others -= cards
-                taken = rng.hypergeometric(cards, others, wanted)
-                cards -= taken
+            wanted, others, total = np.full(batch, size), remaining.sum(axis=0), np.zeros(batch)
+            for value, left in zip(values, remaining, strict=True):
+                others -= left
+                taken = rng.hypergeometric(left, others, wanted)
+                left -= taken
                 wanted -= taken
-                hand += value * taken
-            parting += hand**2 / size
-        as_good += int(np.sum(parting >= observed * (1 - 1e-12)))
-        dealt += batch
-    return (as_good + 1) / (dealt + 1)
+                total += value * taken
+            statistic += total**2 / size
+        as_extreme += int(np.sum(statistic >= observed * (1 - 1e-12)))
+        drawn += batch
+    return (as_extreme + 1) / (drawn + 1)
+
+
+def sign_flip_test(gains: Codes) -> float:
+    """Return the two-sided p-value of the paired permutation test on each unit's gain in passes.
+
+    With one episode for each unit this is McNemar's exact test.
+    """
+    sizes, total = np.abs(gains[gains != 0]), abs(int(gains.sum()))
+    if len(sizes) > MAX_EXACT_TASKS:
+        step = int(np.gcd.reduce(sizes))  # the continuity correction: totals lie two of these apart
+        return min(2 * NormalDist().cdf((step - total) / math.sqrt(np.sum(sizes**2))), 1.0)
+    mass = np.zeros(int(sizes.sum()) + 1)  # of each sum of the sizes that count against
+    mass[0] = 1
+    for size in sizes:
+        mass[size:] += mass[:-size].copy()
+        mass /= 2
+    return min(2 * float(mass[: (int(sizes.sum()) - total) // 2 + 1].sum()), 1.0)
+
+
+def fisher_p_value(hits: int, size: int, other_hits: int, other_size: int) -> float:
+    """Return the p-value of Fisher's exact test that the first rate is above the other."""
+    all_hits, total = hits + other_hits, size + other_size
+    counts = range(hits, min(all_hits, size) + 1)
+    ways = sum(math.comb(all_hits, n) * math.comb(total - all_hits, size - n) for n in counts)
+    return ways / math.comb(total, size)
 
 
 @cache
 def student_t(freedom: int) -> float:
-    """Return the size of t that is exceeded with probability ALPHA."""
+    """Return the two-sided critical value of Student's t at ALPHA, for these degrees of freedom."""
     # With t = sqrt(freedom) tan(angle), the angle's density is cos(angle) ** (freedom - 1).
     edges = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp((1 - ALPHA) * mass[-1], mass, edges[1:]))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rank:
+    """From 1, with a 95% interval. Agents with equal rates share the better rank."""
+
+    value: int
+    best: int
+    worst: int
+
+
+def rank_agents(passed: Flags, task: Codes) -> list[Rank]:
+    """Rank the columns of `passed`, shaped (episodes, agents), by their pass rates.
+
+    An agent's interval leaves out the places of those significantly ahead of it or behind it, by a
+    max-t cluster bootstrap of its differences from all others. Percentiles of resampled ranks would
+    be too narrow among near equals.
+    """
+    rates = _resampled_rates(passed, task)
+    totals = passed.sum(axis=0)
+    ranks = []
+    for agent, total in enumerate(totals):
+        gaps = np.delete(rates, agent, axis=1) - rates[:, [agent]]
+        mean, error = gaps.mean(axis=0), gaps.std(axis=0)
+        limit = np.quantile((np.abs(gaps - mean) / error).max(axis=1, initial=0), 1 - ALPHA)
+        ranks.append(
+            Rank(
+                value=1 + int(np.sum(totals > total)),
+                best=1 + int(np.sum(mean > limit * error)),
+                worst=len(totals) - int(np.sum(mean < -limit * error)),
+            )
+        )
+    return ranks
+
+
+def _resampled_rates(passed: Flags, task: Codes) -> NDArray[np.float64]:
+    """Return (resamples, agents). Tasks are drawn whole and for all agents at once."""
+    _, index, episodes = np.unique(task, return_inverse=True, return_counts=True)
+    tallies = np.column_stack([episodes, *(np.bincount(index, own) for own in passed.T)])
+    # Tasks that ended alike are drawn as one kind, so that many cost no more than few.
+    kinds, counts = np.unique(tallies, axis=0, return_counts=True)
+    # Each agent gets a pseudo-count of half a task that it alone passes, as in `paired_difference`.
+    agents = passed.shape[1]
+    pseudo = episodes.mean() * np.column_stack([np.ones(agents), np.eye(agents)])
+    kinds, weights = np.vstack([kinds, pseudo]), np.append(counts, np.full(agents, 0.5))
+    rng, size = np.random.default_rng(0), round(weights.sum())
+    sums = np.vstack([
+        rng.multinomial(size, weights / weights.sum(), _BATCH) @ kinds
+        for _ in range(RESAMPLES // _BATCH)
+    ])  # fmt: skip
+    return np.asarray(sums[:, 1:] / sums[:, :1])

@@ -8,7 +8,7 @@ from random import Random
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._task import Task
-from tiltyard.evaluation._probe.space import Axis, Dealer, Point, Rule
+from tiltyard.evaluation._probe.space import Axis, Point, Rule, StratifiedSampler
 from tiltyard.tasks._files import safe_name
 from tiltyard.tasks._sources import variation_tasks
 from tiltyard.tasks._templates.template import Template, Variation
@@ -62,10 +62,10 @@ class Choices:
 
     def some_tasks(self, count: int) -> Iterator[Task]:
         """Yield the readable tasks among so many, which differ widely."""
-        dealer = Dealer(self.axes, {}, Random(0))
+        sampler = StratifiedSampler(self.axes, {}, Random(0))
         for number in range(count):
             with suppress(InputError):
-                yield self.task(dealer.deal(), number)
+                yield self.task(sampler.sample(), number)
 
     def word(self, axis: int, position: int) -> str:
         if axis >= len(self._options):
@@ -105,8 +105,8 @@ class Choices:
         """Return what the template's conditions call all of a rule's tasks, and not all others."""
 
         def shared(within: Rule) -> set[tuple[str, str]]:
-            dealer = Dealer(self.axes, within, Random(0))
-            variations = [self.variation(dealer.deal()) for _ in range(_LABEL_DRAWS)]
+            sampler = StratifiedSampler(self.axes, within, Random(0))
+            variations = [self.variation(sampler.sample()) for _ in range(_LABEL_DRAWS)]
             return set.intersection(*(set(variation.labels.items()) for variation in variations))
 
         return [

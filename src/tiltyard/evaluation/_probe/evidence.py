@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
-from math import comb
 from random import Random
 from typing import NamedTuple, Protocol
 
-from tiltyard.evaluation._probe.space import Axis, Dealer, Point, Rule
+from tiltyard.evaluation._probe.space import Axis, Point, Rule, StratifiedSampler
 
 _DRAWS_FOR_A_NEW_TASK = 20
 _DRAWS_FOR_A_WANTED_ONE = 2000
@@ -16,7 +15,7 @@ class BudgetSpentError(Exception):
     """No episode is left."""
 
 
-class Subject(Protocol):
+class Evaluator(Protocol):
     """An agent on a template."""
 
     axes: Sequence[Axis]
@@ -34,61 +33,56 @@ class Subject(Protocol):
         """
 
 
-class Tally(NamedTuple):
+class FailureCount(NamedTuple):
     failures: int = 0
     episodes: int = 0
 
     @classmethod
-    def of(cls, outcomes: Sequence[bool | None]) -> "Tally":
+    def of(cls, outcomes: Sequence[bool | None]) -> "FailureCount":
         return cls(outcomes.count(True), len(outcomes) - outcomes.count(None))
 
     @property
     def rate(self) -> float:
         return self.failures / self.episodes if self.episodes else 0.0
 
-    def plus(self, other: "Tally") -> "Tally":
-        return Tally(self.failures + other.failures, self.episodes + other.episodes)
-
-    def chance_of_lead(self, other: "Tally") -> float:
-        """Return the p-value of Fisher's exact test that this rate is above the other."""
-        failures, episodes = self.plus(other)
-        counts = range(self.failures, min(failures, self.episodes) + 1)
-        ways = sum(comb(failures, n) * comb(episodes - failures, self.episodes - n) for n in counts)
-        return ways / comb(episodes, self.episodes)
+    def plus(self, other: "FailureCount") -> "FailureCount":
+        return FailureCount(self.failures + other.failures, self.episodes + other.episodes)
 
 
 class Evidence:
     """Plays points and remembers how each did."""
 
-    def __init__(self, subject: Subject, random: Random) -> None:
-        self.subject, self.axes, self.random = subject, subject.axes, random
-        self.history: dict[Point, Tally] = {}
-        self.tries = 0  # points handed to the subject so far
+    def __init__(self, evaluator: Evaluator, random: Random) -> None:
+        self.evaluator, self.axes, self.random = evaluator, evaluator.axes, random
+        self.history: dict[Point, FailureCount] = {}
+        self.tries = 0  # points handed to the evaluator so far
         self._seen: set[Hashable] = set()
 
     def play(self, points: Sequence[Point], *, is_paired: bool = False) -> list[bool | None]:
-        outcomes = self.subject.play(points, is_paired=is_paired)
+        outcomes = self.evaluator.play(points, is_paired=is_paired)
         self.tries += len(points)
         for point, outcome in zip(points, outcomes, strict=True):
-            self._seen.add(self.subject.identify(point))
-            self.history[point] = self.history.get(point, Tally()).plus(Tally.of([outcome]))
+            self._seen.add(self.evaluator.identify(point))
+            self.history[point] = self.history.get(point, FailureCount()).plus(
+                FailureCount.of([outcome])
+            )
         return outcomes
 
     def fails(self, point: Point) -> bool | None:
         return self.play([point])[0]
 
     def is_new(self, point: Point) -> bool:
-        return self.subject.identify(point) not in self._seen
+        return self.evaluator.identify(point) not in self._seen
 
     def draws(
         self, rule: Rule, wanted: Callable[[Point], bool] = lambda point: True
     ) -> Iterator[Point]:
         """Yield random points that fit the rule, unplayed ones while they are easy to find."""
-        dealer, given = Dealer(self.axes, rule, self.random), set[Point]()
+        sampler, given = StratifiedSampler(self.axes, rule, self.random), set[Point]()
         while True:
-            dealt = (dealer.deal() for _ in range(_DRAWS_FOR_A_WANTED_ONE))
+            drawn = (sampler.sample() for _ in range(_DRAWS_FOR_A_WANTED_ONE))
             point = None
-            for point in islice(filter(wanted, dealt), _DRAWS_FOR_A_NEW_TASK):
+            for point in islice(filter(wanted, drawn), _DRAWS_FOR_A_NEW_TASK):
                 if point not in given and self.is_new(point):
                     break
             if point is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.agents._naming import name_agents
-from tiltyard.agents._setup import TRIAL_STEPS, check_fit, compare_data, set_up
+from tiltyard.agents._supervisor import TRIAL_STEPS, check_fit, compare_data, set_up
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._redaction import redact, redact_command
@@ -15,14 +15,18 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._world import Options
 from tiltyard.evaluation._probe.choices import Choices
+from tiltyard.evaluation._probe.evaluator import ProbeEvaluator, ProbeStore
 from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
-from tiltyard.evaluation._probe.search import Search, Weakness
-from tiltyard.evaluation._probe.space import share, share_outside
-from tiltyard.evaluation._probe.store import ProbeStore
-from tiltyard.evaluation._probe.trials import Trials
-from tiltyard.evaluation._runs.folder import TASKS_FOLDER, locked, write_tasks
+from tiltyard.evaluation._probe.search import Weakness, WeaknessSearch
+from tiltyard.evaluation._probe.space import fraction, fraction_outside
+from tiltyard.evaluation._runs.folder import (
+    TASKS_FOLDER,
+    compare_versions,
+    locked,
+    versions,
+    write_tasks,
+)
 from tiltyard.evaluation._runs.jobs import RunWorker
-from tiltyard.evaluation._runs.versions import compare_versions, versions
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
 from tiltyard.runtime._executor import Workers, worker_pool
@@ -56,7 +60,7 @@ class ProbeRequest:
 
 
 def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[str, Any]:
-    """Search, write the folder and return the findings, which the store also keeps."""
+    """WeaknessSearch, write the folder and return the findings, which the store also keeps."""
     if not 1 <= request.budget <= MAX_BUDGET:
         raise InputError(f"budget is {request.budget}. Give 1 to {MAX_BUDGET:,} episodes.")
     check_split(request.split)
@@ -82,7 +86,7 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
             store.discard_for_retry(name, errors=request.retry_errors, timeout_s=request.timeout_s)
             if store.count_episodes():
                 refuse(compare_data(name, player, store.data_files(name)), request.folder)
-        trials = Trials(
+        evaluator = ProbeEvaluator(
             choices,
             store,
             do_all,
@@ -91,9 +95,9 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
             options=options,
             on_episodes=on_episodes,
         )
-        findings = _search(trials, choices, request.seed)
-        store.keep_only(trials.entries(), trials.played, request.folder)
-        store.describe(findings=findings, planned=trials.spent)
+        findings = _search(evaluator, choices, request.seed)
+        store.keep_only(evaluator.entries(), evaluator.played, request.folder)
+        store.describe(findings=findings, planned=evaluator.spent)
         (request.folder / TASKS_FOLDER / MANIFEST).unlink(missing_ok=True)  # of an earlier search
         write_tasks(store, request.folder)
         _write_suites(store, request.folder, findings)
@@ -127,34 +131,34 @@ def faults(findings: Mapping[str, Any]) -> Iterator[str]:
         yield "nothing was played: every task drawn was impossible, unreadable or of another split."
 
 
-def _search(trials: Trials, choices: Choices, seed: int) -> dict[str, Any]:
-    search = Search(trials, derive_seed(seed, "search"))
+def _search(evaluator: ProbeEvaluator, choices: Choices, seed: int) -> dict[str, Any]:
+    search = WeaknessSearch(evaluator, derive_seed(seed, "search"))
     weaknesses = search.run()
-    rest = [trials.scores[number] for number in search.tries_elsewhere()]
-    failing = trials.failing_seeds()
+    rest = [evaluator.scores[number] for number in search.tries_elsewhere()]
+    failing = evaluator.failing_seeds()
     example = next((score.entry for score in rest if score and score.entry in failing), None)
     suffix = load_world(choices.first_tasks[0].world).suffixes[0]
-    played = [episode for episode in trials.played.values() if episode.passed is not None]
+    played = [episode for episode in evaluator.played.values() if episode.passed is not None]
     errors = [episode for episode in played if episode.error]
-    unplayed = [episode for episode in trials.played.values() if episode.passed is None]
+    unplayed = [episode for episode in evaluator.played.values() if episode.passed is None]
 
     def first(episodes: list[EpisodeRecord]) -> str | None:
         return redact(f"{episodes[0].entry}: {episodes[0].error}") if episodes else None
 
     return {
         "weaknesses": [
-            _describe(number, weakness, choices, trials)
+            _describe(number, weakness, choices, evaluator)
             for number, weakness in enumerate(weaknesses, 1)
         ],
-        "episodes": trials.spent,
+        "episodes": evaluator.spent,
         "elsewhere": {
-            "share": share_outside([weakness.rule for weakness in weaknesses], choices.axes),
+            "share": fraction_outside([weakness.rule for weakness in weaknesses], choices.axes),
             **failure_rate(rest),
             "fails": example and f"{FAILURES}/{example}{suffix}",
         },
         "failing_tasks": failing,
-        "left_out": trials.left_out(),
-        "unreadable": trials.unreadable,
+        "left_out": evaluator.left_out(),
+        "unreadable": evaluator.unreadable,
         "errors": len(errors),
         "first_error": first(errors),
         "never_acted": bool(played) and all(e.error and not e.steps for e in played),
@@ -207,11 +211,13 @@ def _claim(
             yield store
 
 
-def _describe(number: int, weakness: Weakness, choices: Choices, trials: Trials) -> dict[str, Any]:
+def _describe(
+    number: int, weakness: Weakness, choices: Choices, evaluator: ProbeEvaluator
+) -> dict[str, Any]:
     pair = weakness.pair
     points = pair.fails, pair.passes
-    tasks = [task for task in map(trials.task, points) if task]
-    episodes = trials.paired[tasks[0].name, tasks[1].name][-1]
+    tasks = [task for task in map(evaluator.task, points) if task]
+    episodes = evaluator.paired[tasks[0].name, tasks[1].name][-1]
     sides: dict[str, Any] = {"choice": choices.axes[pair.axis].name}
     for index, side in enumerate(SIDES):
         sides[side] = {
@@ -219,14 +225,14 @@ def _describe(number: int, weakness: Weakness, choices: Choices, trials: Trials)
             "file": f"{PAIRS}/{number}-{side}{load_world(tasks[index].world).suffixes[0]}",
             "option": choices.word(pair.axis, points[index][pair.axis]),
             "episode": episodes[index],
-            "seed": trials.played[tasks[index].name, episodes[index]].seed,
-            **pair.tallies[index]._asdict(),
+            "seed": evaluator.played[tasks[index].name, episodes[index]].seed,
+            **pair.counts[index]._asdict(),
         }
     return {
         "rule": choices.spell(weakness.rule),
         "conditions": choices.conditions(weakness.rule),
-        "share": share(weakness.rule, choices.axes),
-        **failure_rate(trials.scores[number] for number in weakness.fresh),
+        "share": fraction(weakness.rule, choices.axes),
+        **failure_rate(evaluator.scores[number] for number in weakness.fresh),
         "pair": sides,
     }
 

@@ -13,7 +13,7 @@ from tiltyard.evaluation._store.store import Store
 NEARLY_ALL = 0.9
 
 
-class Score(NamedTuple):
+class EpisodeScore(NamedTuple):
     """An episode on a task that is not proved impossible."""
 
     entry: str
@@ -23,7 +23,7 @@ class Score(NamedTuple):
     is_solvable: bool
 
 
-def failure_rate(scores: Iterable[Score | None]) -> dict[str, Any]:
+def failure_rate(scores: Iterable[EpisodeScore | None]) -> dict[str, Any]:
     """Return the counts, and a 95% interval that holds however the unplayed episodes end."""
     counted = list(filter(None, scores))
     instances = np.unique([score.instance for score in counted], return_inverse=True)[1]
@@ -61,13 +61,15 @@ def rescore(findings: Mapping[str, Any], store: Store) -> dict[str, Any]:
     labels = {entry.name: entry.labels for entry in store.entries()}
     episodes = list(store.episodes(with_actions=False))
     rules = [weakness["conditions"] for weakness in findings["weaknesses"]]
-    inside: list[list[Score]] = [[] for _ in rules]
-    rest: list[Score] = []
+    inside: list[list[EpisodeScore]] = [[] for _ in rules]
+    rest: list[EpisodeScore] = []
     for episode in episodes:
         if (kind := kinds[episode.instance][1]) != "impossible":
             failed = None if episode.passed is None else not episode.passed
             is_error = bool(failed and episode.error)
-            score = Score(episode.entry, episode.instance, failed, is_error, kind == "solvable")
+            score = EpisodeScore(
+                episode.entry, episode.instance, failed, is_error, kind == "solvable"
+            )
             own = labels[episode.entry]
             fits = [
                 scores
@@ -98,6 +100,8 @@ def rescore(findings: Mapping[str, Any], store: Store) -> dict[str, Any]:
     }
 
 
-def _with_interval(tally: Mapping[str, Any]) -> dict[str, Any]:
-    episodes = range(tally["episodes"])
-    return failure_rate(Score("", str(n), n < tally["failures"], False, True) for n in episodes)
+def _with_interval(count: Mapping[str, Any]) -> dict[str, Any]:
+    episodes = range(count["episodes"])
+    return failure_rate(
+        EpisodeScore("", str(n), n < count["failures"], False, True) for n in episodes
+    )

@@ -1,13 +1,18 @@
 """A template's variations as points, and rules as boxes among them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations, islice
+from operator import itemgetter
 from random import Random
 from typing import TypeAlias
 
 Point: TypeAlias = tuple[int, ...]  # a position on each axis
 Rule: TypeAlias = Mapping[int, frozenset[int]]  # for some axes, the positions that it allows
+CANDIDATES = 8
+_GROUPS = 150
+_AXES_GROUPED = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +28,7 @@ def covers(rule: Rule, point: Point) -> bool:
     return all(point[axis] in allowed for axis, allowed in rule.items())
 
 
-def joined(one: Rule, other: Rule) -> Rule | None:
+def union_of(one: Rule, other: Rule) -> Rule | None:
     """Return the union of two rules, if that is a rule too."""
     if one.keys() != other.keys() or sum(one[axis] != other[axis] for axis in one) > 1:
         return None
@@ -34,24 +39,24 @@ def moved(point: Point, changes: Mapping[int, int]) -> Point:
     return tuple(changes.get(axis, position) for axis, position in enumerate(point))
 
 
-def share(rule: Rule, axes: Sequence[Axis]) -> float:
-    """Return the chance that a variation drawn as `sample` draws them fits the rule."""
+def fraction(rule: Rule, axes: Sequence[Axis]) -> float:
+    """Return the probability that a variation drawn as `sample` draws them fits the rule."""
     return math.prod(len(allowed) / axes[axis].size for axis, allowed in rule.items())
 
 
-def share_outside(rules: Sequence[Rule], axes: Sequence[Axis]) -> float:
-    """Return the share that fits none of the rules, by inclusion and exclusion."""
+def fraction_outside(rules: Sequence[Rule], axes: Sequence[Axis]) -> float:
+    """Return the fraction that fits none of the rules, by inclusion and exclusion."""
     terms: list[tuple[int, Rule]] = [(1, {})]
     for rule in rules:
         terms += [
             (-sign, {**term, **{axis: own & term.get(axis, own) for axis, own in rule.items()}})
             for sign, term in terms
         ]
-    return max(float(sum(sign * share(term, axes) for sign, term in terms)), 0.0)
+    return max(float(sum(sign * fraction(term, axes) for sign, term in terms)), 0.0)
 
 
-class Dealer:
-    """Draws points that fit a rule, each axis from a shuffled deck, so that options come evenly."""
+class StratifiedSampler:
+    """Draws points that fit a rule, each axis without replacement, so that options come evenly."""
 
     def __init__(self, axes: Sequence[Axis], rule: Rule, random: Random) -> None:
         self._random = random
@@ -59,10 +64,37 @@ class Dealer:
             sorted(rule[number]) if number in rule else range(axis.size)
             for number, axis in enumerate(axes)
         ]
-        self._decks: list[list[int]] = [[] for _ in axes]
+        self._unused: list[list[int]] = [[] for _ in axes]
 
-    def deal(self) -> Point:
-        for deck, options in zip(self._decks, self._options, strict=True):
-            if not deck:
-                deck += self._random.sample(options, min(len(options), 1000))
-        return tuple(deck.pop() for deck in self._decks)
+    def sample(self) -> Point:
+        for unused, options in zip(self._unused, self._options, strict=True):
+            if not unused:
+                unused += self._random.sample(options, min(len(options), 1000))
+        return tuple(unused.pop() for unused in self._unused)
+
+
+def covering_draws(
+    draws: Iterator[Point], axes: Sequence[Axis], episodes: int, random: Random
+) -> Iterator[Point]:
+    """Yield, of every few draws, the one with most new combinations on two to four axes.
+
+    This is the greedy construction of a covering array.
+    """
+    some = random.sample(range(len(axes)), min(len(axes), _AXES_GROUPED))
+    groups = [
+        group
+        for length in (2, 3, 4)
+        for group in combinations(some, length)
+        if episodes / 20 < math.prod(axes[axis].size for axis in group) <= episodes
+    ]
+    views = [itemgetter(*group) for group in random.sample(groups, min(len(groups), _GROUPS))]
+    tried: list[set[Point]] = [set() for _ in views]
+
+    def novelty(point: Point) -> int:
+        return sum(view(point) not in seen for view, seen in zip(views, tried, strict=True))
+
+    while candidates := list(islice(draws, CANDIDATES if views else 1)):
+        best = max(candidates, key=novelty)
+        for view, seen in zip(views, tried, strict=True):
+            seen.add(view(best))
+        yield best

@@ -17,14 +17,13 @@ from tiltyard.evaluation._runs.request import CheckRequest
 from tiltyard.runtime._executor import execute
 from tiltyard.tasks._sources import scan
 
-Row: TypeAlias = dict[str, Any]
 _Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]
 
 
-def check_rows(request: CheckRequest) -> Generator[Row, None, None]:
+def check_rows(request: CheckRequest) -> Generator[dict[str, Any], None, None]:
     """Yield rows in the order of the sources, with any number of workers."""
     worker = _Checker(request.seed, request.budget)
-    early: dict[int, Row] = {}
+    early: dict[int, dict[str, Any]] = {}
     due = 0
     with closing(execute(worker, enumerate(_jobs(request)), workers=request.workers)) as results:
         for position, row in results:
@@ -53,7 +52,7 @@ class _Checker:
     seed: int
     budget: int | None
 
-    def do(self, job: tuple[int, _Job]) -> tuple[int, Row]:
+    def do(self, job: tuple[int, _Job]) -> tuple[int, dict[str, Any]]:
         position, (path, found) = job
         if isinstance(found, InputError):
             return position, {"path": str(path), "error": str(found)}
@@ -65,7 +64,7 @@ class _Checker:
     def close(self) -> None:
         """Nothing is kept between jobs."""
 
-    def _row(self, path: Path, task: Task, options: Options) -> Row:
+    def _row(self, path: Path, task: Task, options: Options) -> dict[str, Any]:
         seed = self.seed if task.seed is None else task.seed
         verdict, problems = judge(task, seed, options, self.budget)
         solution = None if verdict.solution is None else list(verdict.solution)

@@ -63,8 +63,8 @@ def entry_task(store: Store, entry: Entry) -> Task:
     )
 
 
-def take_turns(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
-    """Deal episodes to a run's seeds in turn. Return one's number under its seed, and that seed."""
+def round_robin(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
+    """Return an episode's number under its run seed, and that seed. The seeds take turns."""
     return number // len(run_seeds), run_seeds[number % len(run_seeds)]
 
 

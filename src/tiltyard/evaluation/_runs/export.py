@@ -11,7 +11,6 @@ import numpy as np
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError
-from tiltyard.evaluation._runs.check import Row
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord
@@ -27,14 +26,14 @@ MATCH_COLUMNS = ("match", "round", "seat", "teammates", "opponents", "fitness")
 STEP_COLUMNS = ("task", "path", "world", "agent", "seed", "episode", "step", "action", "reward")
 
 
-def episode_rows(store: Store, folder: Path) -> Iterator[Row]:
+def episode_rows(store: Store, folder: Path) -> Iterator[dict[str, Any]]:
     verdict_of = lru_cache(1024)(lambda instance: store.proof(instance).verdict.kind)
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name, with_actions=False):
             yield _episode_row(entry, episode, folder, verdict_of(episode.instance))
 
 
-def participant_rows(store: ContestStore, folder: Path) -> Iterator[Row]:
+def participant_rows(store: ContestStore, folder: Path) -> Iterator[dict[str, Any]]:
     """Yield a row for each individual in each match. Nothing is proved about a game."""
     entries = {entry.name: entry for entry in store.entries()}
     for match in store.matches():
@@ -51,7 +50,7 @@ def participant_rows(store: ContestStore, folder: Path) -> Iterator[Row]:
             }
 
 
-def step_rows(store: Store, folder: Path) -> Iterator[Row]:
+def step_rows(store: Store, folder: Path) -> Iterator[dict[str, Any]]:
     """Replay the stored actions. Each row holds what was observed after its action.
 
     Episodes that no longer end as stored are left out, and raise an InputError after the rest.
@@ -71,7 +70,7 @@ def step_rows(store: Store, folder: Path) -> Iterator[Row]:
         raise InputError(f"{changed[0]} Episodes left out for that reason: {len(changed):,}.")
 
 
-def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
+def write_jsonl(rows: Iterable[dict[str, Any]], stream: TextIO) -> None:
     for row in rows:
         stream.write(json.dumps(row) + "\n")
 
@@ -108,7 +107,9 @@ def write_participants_csv(store: ContestStore, folder: Path, stream: TextIO) ->
         writer.writerow(map(_cell, cells))
 
 
-def _episode_row(entry: Entry, episode: EpisodeRecord, folder: Path, verdict: str) -> Row:
+def _episode_row(
+    entry: Entry, episode: EpisodeRecord, folder: Path, verdict: str
+) -> dict[str, Any]:
     row = _identify(entry, episode, folder) | {
         "verdict": verdict,
         "passed": episode.passed,
@@ -121,7 +122,7 @@ def _episode_row(entry: Entry, episode: EpisodeRecord, folder: Path, verdict: st
     return {name: row[name] for name in EPISODE_COLUMNS} | {"labels": dict(entry.labels)}
 
 
-def _identify(entry: Entry, episode: EpisodeRecord, folder: Path) -> Row:
+def _identify(entry: Entry, episode: EpisodeRecord, folder: Path) -> dict[str, Any]:
     return {
         "task": entry.name,
         "path": str(folder / entry.path),
@@ -132,7 +133,7 @@ def _identify(entry: Entry, episode: EpisodeRecord, folder: Path) -> Row:
     }
 
 
-def _step_rows(replayer: Replayer, entry: Entry, episode: EpisodeRecord) -> list[Row]:
+def _step_rows(replayer: Replayer, entry: Entry, episode: EpisodeRecord) -> list[dict[str, Any]]:
     steps = replayer.steps(replayer.task(entry.task_id), episode) if episode.actions else ()
     return [
         {"step": number, "action": action, "reward": reward, "observation": _small_values(seen)}

@@ -1,13 +1,16 @@
 """A run's folder: claiming it, and refusing to mix a different run into it."""
 
-from collections.abc import Iterator, Mapping
+import platform
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
 from tiltyard.core._files import atomic_path, write_text
-from tiltyard.evaluation._runs.versions import compare_versions
+from tiltyard.core._registry import load_world
+from tiltyard.core._version import __version__
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import FILE_NAME, Store
 from tiltyard.runtime._output import check_vacant, compare, lock_output, refuse
@@ -16,6 +19,7 @@ from tiltyard.tasks._templates.suite import MANIFEST, listing_row
 TASKS_FOLDER = "tasks"
 
 _WRITTEN_NAMES = (TASKS_FOLDER, "report.html", f"{FILE_NAME}-wal")
+_LIBRARIES = ("numpy", "numba", "gymnasium")
 
 
 @contextmanager
@@ -139,3 +143,19 @@ def _compare_entries(was: Entry | None, now: Entry | None, old: Store, new: Stor
     # A project's folder may be renamed or cloned elsewhere. The label stays as it was stored.
     before, after = ({**entry.labels, "folder": ""} for entry in (was, now))
     return next(compare(before, after, f"labels of {now.name}:"), None)
+
+
+def versions(worlds: Iterable[str]) -> dict[str, str | int]:
+    return {
+        "tiltyard": __version__,
+        **{name: load_world(name).version for name in worlds},
+        "python": platform.python_version(),
+        **{name: version(name) for name in _LIBRARIES},
+    }
+
+
+def compare_versions(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    """Name changes in Tiltyard and in the worlds or game. Python and libraries may change."""
+    for name in was:
+        if name in now and name not in ("python", *_LIBRARIES):
+            yield from compare(was[name], now[name], f"the version of {name}")

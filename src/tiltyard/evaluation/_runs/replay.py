@@ -21,7 +21,7 @@ class RulesChangedError(InputError):
     """Stored actions no longer end as they did. The stored result stands."""
 
 
-class Step(NamedTuple):
+class ReplayStep(NamedTuple):
     action: Action
     reward: float
     observation: Any
@@ -35,7 +35,7 @@ class Replayer:
         self._versions = store.about().get("versions", {})
         self._envs: dict[tuple[str, str], gymnasium.Env[Any, Any]] = {}
 
-    def steps(self, task: Task, episode: EpisodeRecord) -> Iterator[Step]:
+    def steps(self, task: Task, episode: EpisodeRecord) -> Iterator[ReplayStep]:
         """Yield the steps, then raise a RulesChangedError unless they ended as stored."""
         passed = None if episode.error else episode.passed  # an error leaves an episode open
         actions = episode.actions or ()
@@ -64,7 +64,7 @@ class Replayer:
         actions: Sequence[Action],
         passed: bool | None,
         total: float | None = None,
-    ) -> Iterator[Step]:
+    ) -> Iterator[ReplayStep]:
         env = self._env(task, options)
         _, info = env.reset(seed=seed, options={"task": task})
         rewards, is_over = [], False
@@ -72,7 +72,7 @@ class Replayer:
             for action in actions:
                 observation, reward, terminated, truncated, info = env.step(action)
                 rewards.append(float(reward))
-                yield Step(action, rewards[-1], observation)
+                yield ReplayStep(action, rewards[-1], observation)
                 if is_over := terminated or truncated:
                     break
         # A recorded plan may stop before its episode is over, and has failed then.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.agents._faults import WorldError
-from tiltyard.agents._setup import compare_data
+from tiltyard.agents._supervisor import compare_data
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._redaction import redact
 from tiltyard.core._task import Task
@@ -20,14 +20,13 @@ from tiltyard.evaluation._runs.entries import (
     add_entry,
     agent_seed,
     entry_task,
+    round_robin,
     seed_and_instance,
-    take_turns,
 )
-from tiltyard.evaluation._runs.folder import claim
+from tiltyard.evaluation._runs.folder import claim, versions
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
-from tiltyard.evaluation._runs.lineup import Lineup, Part
+from tiltyard.evaluation._runs.players import Assignment, RunPlayers
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
-from tiltyard.evaluation._runs.versions import versions
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._executor import execute
@@ -50,7 +49,7 @@ class Run:
     study: Study
     store: Store
     worker: RunWorker
-    lineup: Lineup
+    players: RunPlayers
     faults: list[str] = field(default_factory=list)  # why jobs were left undone
     _proving: set[str] = field(default_factory=set)
 
@@ -85,17 +84,17 @@ class Run:
             task = entry_task(self.store, entry)
             try:
                 for number in range(suite.episodes * len(self.study.seeds)):
-                    parts = self.lineup.parts[suite.name, entry.world]
-                    yield from self._jobs_for(task, parts, number)
+                    assignments = self.players.assignments[suite.name, entry.world]
+                    yield from self._jobs_for(task, assignments, number)
             except WorldError as fault:
                 self._note(fault)
 
     def _jobs_for(
-        self, task: Task, parts: Iterable[Part], number: int
+        self, task: Task, assignments: Iterable[Assignment], number: int
     ) -> Iterator[ProofJob | EpisodeJob]:
-        turn = take_turns(number, self.study.seeds)
+        turn = round_robin(number, self.study.seeds)
         # Workers wait for this process, so it settles an instance once for like options.
-        for options, alike in groupby(parts, lambda part: part.options):
+        for options, alike in groupby(assignments, lambda assignment: assignment.options):
             seed, instance = seed_and_instance(task, *turn, options)
             shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
             if instance not in self._proving and not self.store.has_final_proof(instance):
@@ -103,13 +102,13 @@ class Run:
                 self._proving.add(instance)
                 self.store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
                 yield job
-            for part in alike:
-                if not self.store.has_episode(task.name, part.agent, number):
+            for assignment in alike:
+                if not self.store.has_episode(task.name, assignment.agent, number):
                     yield EpisodeJob(
                         task=task,
-                        agent=part.agent,
+                        agent=assignment.agent,
                         number=number,
-                        setup=part.setup,
+                        setup=assignment.setup,
                         agent_seed=agent_seed(task, *turn),
                         **shared,
                     )
@@ -120,42 +119,42 @@ def open_run(study: Study) -> Iterator[Run]:
     """Check the sources, options and agents, all at once. Only then is the folder touched."""
     problems = list(study.problems)
     skipped: list[Problem] = []
-    with Store.draft() as draft, closing(Lineup(study, draft, problems)) as lineup:
+    with Store.draft() as draft, closing(RunPlayers(study, draft, problems)) as players:
         sizes = _add_suites(draft, study, problems, skipped)
-        lineup.fill([(suite, list(sizes[suite.name])) for suite in study.suites])
+        players.fill([(suite, list(sizes[suite.name])) for suite in study.suites])
         if problems:
             raise InputError(*study.in_order(problems))
         for agent in study.agents:
             draft.add_agent(agent.name)
         planned = sum(
-            count * suite.episodes * len(study.seeds) * len(lineup.parts[suite.name, world])
+            count * suite.episodes * len(study.seeds) * len(players.assignments[suite.name, world])
             for suite in study.suites
             for world, count in sizes[suite.name].items()
         )
         draft.describe(
-            versions=versions(lineup.env),
+            versions=versions(players.env),
             command=list(study.command),
-            settings=_settings(study, lineup),
-            env=lineup.env,
-            players={agent.name: lineup.facts[agent.name] for agent in study.agents},
+            settings=_settings(study, players),
+            env=players.env,
+            players={agent.name: players.facts[agent.name] for agent in study.agents},
             planned=planned,
             skipped=[redact(str(problem)) for problem in skipped],
         )
         for problem in skipped:
             _log.warning("skipped %s", problem)
-        worker = RunWorker(players=lineup.players, prove=study.prove, budget=study.budget)
+        worker = RunWorker(players=players.by_setup, prove=study.prove, budget=study.budget)
         with claim(study.folder, draft) as store:
             with store.transaction():  # a refusal puts back what was discarded
                 for agent in study.agents:
                     store.discard_for_retry(
                         agent.name, errors=study.retry_errors, timeout_s=study.timeout_s
                     )
-                refuse(list(dict.fromkeys(_changed_data(store, lineup))), study.folder, _RESTORE)
-            yield Run(study, store, worker, lineup)
+                refuse(list(dict.fromkeys(_changed_data(store, players))), study.folder, _RESTORE)
+            yield Run(study, store, worker, players)
 
 
-def _changed_data(store: Store, lineup: Lineup) -> Iterator[str]:
-    for (agent, _), player in lineup.players.items():
+def _changed_data(store: Store, players: RunPlayers) -> Iterator[str]:
+    for (agent, _), player in players.by_setup.items():
         if store.count_episodes(agent):
             yield from compare_data(agent, player, store.data_files(agent))
 
@@ -214,7 +213,7 @@ def _suite_tasks(suite: Suite, study: Study, skipped: list[Problem]) -> Iterator
         _log.warning(warning)
 
 
-def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:
+def _settings(study: Study, players: RunPlayers) -> dict[str, Any]:
     """Return what decides the results, besides the tasks and the agents with their options."""
     settings: dict[str, Any] = {"seed": study.seeds[0]}
     if len(study.seeds) > 1:
@@ -229,7 +228,7 @@ def _settings(study: Study, lineup: Lineup) -> dict[str, Any]:
         settings["suites"] = {
             suite.name: {"episodes": suite.episodes, "sample": suite.sample}
             | ({"split": suite.split} if suite.split else {})
-            | lineup.describe(suite)
+            | players.describe(suite)
             for suite in study.suites
         }
     return settings

@@ -1,33 +1,41 @@
-"""From one failing task to a rule for the failures around it.
+"""Rules for failures: refined from one failing task, or fitted to the tasks explored.
 
-The rule starts by covering everything. Each pass inside it is a counterexample: halving the
+A refined rule starts by covering everything. Each pass inside it is a counterexample: bisecting the
 difference between that task and the failing one finds a choice that matters, and the rule is then
 limited to the options of that choice which fail.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import combinations_with_replacement, takewhile
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tiltyard.evaluation._probe.evidence import Evidence
-from tiltyard.evaluation._probe.space import Point, Rule, covers, moved, share
+from tiltyard.evaluation._probe.space import Axis, Point, Rule, covers, fraction, moved
 
 MAX_ROUNDS = 14
 MAX_SCANNED_OPTIONS = 24  # of a larger choice, only the stretch around the failure is found
 _MAX_STRAYS = 2
-_LOOKS = (2, 4, 8)  # episodes in which to look for a counterexample
+_SAMPLE_SIZES = (2, 4, 8)  # episodes in which to look for a counterexample
+MAX_CONDITIONS = 4
+MIN_TASKS = 12
+WANTED_RATE = 0.7  # above what is then asked of new tasks, since a fitted rate flatters
+_BREADTH = 0.4  # how much a rule's size counts against its lead in failure rate
+_MAX_CUTS = 24
 
 
-class Narrowing:
+class RuleRefiner:
     def __init__(
-        self, evidence: Evidence, anchor: Point, *, is_flaky: bool, least_share: float
+        self, evidence: Evidence, anchor: Point, *, is_flaky: bool, min_fraction: float
     ) -> None:
         """`anchor` fails. If it `is_flaky` it sometimes passes, so one pass then shows little."""
         self._evidence, self._anchor = evidence, anchor
         self._axes = evidence.axes
         self._is_flaky = is_flaky
         self._tried: set[Point] = set()
-        self._least_share = least_share
+        self._min_fraction = min_fraction
 
     def rule(self) -> Rule | None:
         rule = self._narrowed({})
@@ -53,16 +61,16 @@ class Narrowing:
                     elif (strays := strays + 1) <= _MAX_STRAYS:
                         continue
                 rule[axis] = (rule.get(axis) or self._failing_options(failing, axis)) - {option}
-            if share(rule, self._axes) < self._least_share:
+            if fraction(rule, self._axes) < self._min_fraction:
                 return None
         return rule
 
     def _counterexamples(self, rule: Rule) -> Iterator[Point]:
         """Yield tasks of the rule that pass reliably: first known ones, then new ones."""
         evidence = self._evidence
-        known = [p for p, tally in evidence.history.items() if tally.episodes > tally.failures == 0]
+        known = [p for p, count in evidence.history.items() if count.episodes > count.failures == 0]
         yield from self._reliable([point for point in known if covers(rule, point)][:6])
-        for episodes in _LOOKS:
+        for episodes in _SAMPLE_SIZES:
             sample = evidence.sample(rule, episodes)
             yield from self._reliable([point for point, failed in sample if not failed])
 
@@ -92,7 +100,7 @@ class Narrowing:
                 break
         if (
             len(apart) == 1
-            and evidence.subject.identify(failing) != evidence.subject.identify(passing)
+            and evidence.evaluator.identify(failing) != evidence.evaluator.identify(passing)
             and self._fails(failing)
             and self._passes_again(passing)
         ):
@@ -161,3 +169,43 @@ class Narrowing:
                 return False
             failures, passes = failures + sample[0][1], passes + (not sample[0][1])
         return failures == 3
+
+
+def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rule | None:
+    """Fit a broad rule by greedy subgroup discovery.
+
+    The best condition is added while that helps, or while the rule still fails too rarely.
+    """
+    points = np.array([point for point, _ in results])
+    failed = np.array([failed for _, failed in results])
+    usual, best = failed.mean(), 0.0
+    rule: dict[int, frozenset[int]] = {}
+    while len(rule) < MAX_CONDITIONS:
+        scored = [
+            ((failed[inside].mean() - usual) * inside.sum() ** _BREADTH, number, options)
+            for number, axis in enumerate(axes)
+            if number not in rule
+            for options in _subsets(axis, points[:, number], failed)
+            if MIN_TASKS <= (inside := np.isin(points[:, number], options)).sum() < len(failed)
+        ]
+        if not scored or (max(scored)[0] <= best and failed.mean() >= WANTED_RATE):
+            break
+        best, number, options = max(scored)
+        rule[number] = frozenset(options)
+        inside = np.isin(points[:, number], options)
+        points, failed = points[inside], failed[inside]
+    return rule if rule and failed.mean() >= WANTED_RATE else None
+
+
+def _subsets(
+    axis: Axis, options: NDArray[np.int64], failed: NDArray[np.bool_]
+) -> Iterator[list[int]]:
+    """Yield stretches of a numeric axis, or else the worst few options."""
+    if axis.is_numeric:
+        cuts = np.unique(np.linspace(0, axis.size, _MAX_CUTS + 1).astype(int)).tolist()
+        for first, last in combinations_with_replacement(range(len(cuts) - 1), 2):
+            yield list(range(cuts[first], cuts[last + 1]))
+        return
+    worst = sorted(np.unique(options).tolist(), key=lambda own: -failed[options == own].mean())
+    for count in range(1, min(len(worst), _MAX_CUTS) + 1):
+        yield worst[:count]

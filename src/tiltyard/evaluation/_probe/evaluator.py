@@ -1,7 +1,7 @@
 """The search's episodes, played for real and stored. A resumed search reads them back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,21 +15,63 @@ from tiltyard.core._task import Task, VerdictKind
 from tiltyard.core._world import Options
 from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.evidence import BudgetSpentError
-from tiltyard.evaluation._probe.scores import Score
+from tiltyard.evaluation._probe.scores import EpisodeScore
 from tiltyard.evaluation._probe.space import Axis, Point
-from tiltyard.evaluation._probe.store import ProbeStore
 from tiltyard.evaluation._runs.entries import add_entry
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
-from tiltyard.evaluation._runs.proving import add_given_episode
-from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._runs.recorded import add_given_episode
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
+from tiltyard.evaluation._store.store import Store
 from tiltyard.tasks._split import is_in_split
 
+_POSITION = "(SELECT position FROM entries WHERE name = ?)"
 TRIES_PER_EPISODE = 10  # impossible tasks cost no episode, but must end the search too
 _HOPELESS_TRIES = 100
 
 
-class Trials:
-    """The `Subject` of a search."""
+class ProbeStore(Store):
+    written_by = "tiltyard probe"
+    own_key = "probe"
+
+    def prover_kind(self, instance: str) -> VerdictKind:
+        """Leave passes aside: on resuming, the store holds some that have yet to happen."""
+        kind: VerdictKind = self._value("SELECT kind FROM proofs WHERE instance = ?", (instance,))
+        return kind
+
+    def discard_findings(self) -> None:
+        self._db.execute("DELETE FROM about WHERE key = 'findings'")
+
+    def discard_episode(self, entry: str, number: int) -> None:
+        query = f"DELETE FROM episodes WHERE entry = {_POSITION} AND number = ?"
+        self._db.execute(query, (entry, number))
+
+    def discard_entry(self, entry: Entry, folder: Path) -> None:
+        """Remove an entry with its episodes, and its file unless someone has edited that."""
+        file = folder / entry.path
+        if file.is_file() and file.read_bytes() == self.copy_text(entry).encode():
+            file.unlink()
+        self._db.execute(f"DELETE FROM episodes WHERE entry = {_POSITION}", (entry.name,))
+        self._db.execute("DELETE FROM entries WHERE name = ?", (entry.name,))
+
+    def keep_only(
+        self, entries: Container[str], episodes: Container[tuple[str, int]], folder: Path
+    ) -> None:
+        """Remove what only an earlier search played."""
+        with self.transaction():
+            for entry in list(self.entries()):
+                if entry.name not in entries:
+                    self.discard_entry(entry, folder)
+            for episode in list(self.episodes(with_actions=False)):
+                if (episode.entry, episode.number) not in episodes:
+                    self.discard_episode(episode.entry, episode.number)
+            self._db.execute(
+                "DELETE FROM proofs WHERE task_id NOT IN (SELECT task_id FROM entries)"
+            )
+            self._db.execute("DELETE FROM tasks WHERE id NOT IN (SELECT task_id FROM entries)")
+
+
+class ProbeEvaluator:
+    """The `Evaluator` of a search."""
 
     def __init__(
         self,
@@ -47,7 +89,7 @@ class Trials:
         self.count = choices.template.count * len(choices.first_tasks)
         self.budget: int = settings["episodes to spend"]
         self.spent = 0
-        self.scores: list[Score | None] = []  # for each try; None if its task is left out
+        self.scores: list[EpisodeScore | None] = []  # for each try; None if its task is left out
         self.played: dict[tuple[str, int], EpisodeRecord] = {}  # by entry and number
         self.unreadable: str | None = None  # why, for the first such variation
         self.paired: dict[tuple[str, ...], list[list[int]]] = {}  # episodes' numbers, by entries
@@ -166,10 +208,10 @@ class Trials:
         self._left_out["proved impossible"].add(job.task.id)
         return False
 
-    def _score(self, job: EpisodeJob) -> Score:
+    def _score(self, job: EpisodeJob) -> EpisodeScore:
         episode = self.played[_key(job)]
         self._counted.add(job.task.id)
-        return Score(
+        return EpisodeScore(
             entry=job.task.name,
             instance=job.instance,
             failed=None if episode.passed is None else not episode.passed,

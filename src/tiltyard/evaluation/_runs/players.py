@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 
 from tiltyard.agents._naming import locate
 from tiltyard.agents._player import Player
-from tiltyard.agents._setup import TRIAL_STEPS, MisfitError, check_fit, set_up
-from tiltyard.agents._supervisor import SupervisedPlayer
+from tiltyard.agents._supervisor import (
+    TRIAL_STEPS,
+    MisfitError,
+    SupervisedPlayer,
+    check_fit,
+    set_up,
+)
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world, world_names
 from tiltyard.core._world import Options
@@ -15,25 +20,27 @@ from tiltyard.evaluation._runs.study import NOWHERE, Entrant, Env, Study, Suite,
 from tiltyard.evaluation._store.store import Store
 
 
-class Part(NamedTuple):
-    """An agent's part in the tasks that a suite has of one world."""
+class Assignment(NamedTuple):
+    """An agent that plays the tasks that a suite has of one world."""
 
     agent: str
     setup: str  # the world's name, and the suite's if the agent plays it under other options too
     options: Options
 
 
-class Lineup:
+class RunPlayers:
     """The players of a study. What is wrong with any of them is added to `problems`."""
 
     def __init__(self, study: Study, draft: Store, problems: list[Problem]) -> None:
-        self.players: dict[tuple[str, str], Player | SupervisedPlayer] = {}  # by agent and setup
+        self.by_setup: dict[tuple[str, str], Player | SupervisedPlayer] = {}  # by agent and setup
         self.facts: dict[str, dict[str, Any]] = defaultdict(dict)  # by agent, then setup
-        self.parts: dict[tuple[str, str], list[Part]] = {}  # by suite and world
+        self.assignments: dict[tuple[str, str], list[Assignment]] = {}  # by suite and world
         self.env: dict[str, Options] = {}  # by world: the options of its first suite
         self._study, self._draft, self._problems = study, draft, problems
         self._options: dict[tuple[str, str], Options] = {}  # by suite and world
-        self._tried: dict[tuple[str, str], list[tuple[Options, Part | None]]] = defaultdict(list)
+        self._tried: dict[tuple[str, str], list[tuple[Options, Assignment | None]]] = defaultdict(
+            list
+        )
         self._failures: dict[str, dict[str, InputError]] = defaultdict(dict)  # by agent and world
 
     def fill(self, suites: Sequence[tuple[Suite, Sequence[str]]]) -> None:
@@ -44,15 +51,17 @@ class Lineup:
                 options = self._options[suite.name, world] = self._read(world, {}, suite.env)
                 self.env.setdefault(world, options)
                 agents = [agent for agent in self._study.agents if agent.plays(suite.name, world)]
-                parts = [self._part(agent, suite, world, options) for agent in agents]
-                self.parts[suite.name, world] = [part for part in parts if part]
+                assignments = [self._assign(agent, suite, world, options) for agent in agents]
+                self.assignments[suite.name, world] = [
+                    assignment for assignment in assignments if assignment
+                ]
                 if is_sound and not agents:
                     cause = f"no agent plays the {world} tasks of {suite.name}."
                     fix = f"Add one, or add {world} to the `worlds` of one."
                     self._problems.append(Problem(f"{cause} {fix}", *suite.place))
         for agent in self._study.agents:
             self._report(agent)
-            if is_sound and not any(agent.plays(*key) for key in self.parts):
+            if is_sound and not any(agent.plays(*key) for key in self.assignments):
                 fix = f"Its suites must hold tasks of its `worlds`; here: {', '.join(self.env)}."
                 self._problems.append(Problem(f"{agent.name} plays no task. {fix}", *agent.place))
 
@@ -63,12 +72,12 @@ class Lineup:
             if name == suite.name:
                 defaults = load_world(world).read_options({})
                 env = {key: value for key, value in options.items() if value != defaults.get(key)}
-                agents = [part.agent for part in self.parts[name, world]]
+                agents = [assignment.agent for assignment in self.assignments[name, world]]
                 facts[world] = {"agents": agents, "env": env}
         return facts
 
     def close(self) -> None:
-        for player in self.players.values():
+        for player in self.by_setup.values():
             player.close()
 
     def _read(self, world: str, options: Options, layers: Iterable[Env]) -> Options:
@@ -85,31 +94,35 @@ class Lineup:
                 self._problems += found or error.problems
         return read_options(options)
 
-    def _part(self, agent: Entrant, suite: Suite, world: str, shared: Options) -> Part | None:
+    def _assign(
+        self, agent: Entrant, suite: Suite, world: str, shared: Options
+    ) -> Assignment | None:
         """Suites whose options agree share a player. Return None if the agent cannot play."""
         env, tried = self._read(world, shared, [agent.env]), self._tried[agent.name, world]
-        for known, part in tried:
+        for known, assignment in tried:
             if known == env:
-                return part
+                return assignment
         try:
-            part = self._set_up(agent, f"{world} ({suite.name})" if tried else world, world, env)
+            assignment = self._set_up(
+                agent, f"{world} ({suite.name})" if tried else world, world, env
+            )
         except InputError as error:
-            self._failures[agent.name][world], part = error, None
-        tried.append((env, part))
-        return part
+            self._failures[agent.name][world], assignment = error, None
+        tried.append((env, assignment))
+        return assignment
 
-    def _set_up(self, agent: Entrant, setup: str, world: str, env: Options) -> Part:
+    def _set_up(self, agent: Entrant, setup: str, world: str, env: Options) -> Assignment:
         draft, timeout_s = self._draft, self._study.timeout_s
         tasks = (draft.task(entry.task_id) for entry in draft.entries() if entry.world == world)
         player, options, facts = set_up(
             agent.name, agent.agent, world, tasks, env=env, timeout_s=timeout_s, base=agent.base
         )
-        self.players[agent.name, setup], self.facts[agent.name][setup] = player, facts
+        self.by_setup[agent.name, setup], self.facts[agent.name][setup] = player, facts
         if self._study.path:
             ids = [entry.task_id for entry in draft.entries() if entry.world == world]
             spread = (ids[trial * len(ids) // TRIAL_STEPS] for trial in range(TRIAL_STEPS))
             check_fit(agent.name, player, map(draft.task, spread), options)
-        return Part(agent.name, setup, options)
+        return Assignment(agent.name, setup, options)
 
     def _report(self, agent: Entrant) -> None:
         """Tell why an agent cannot play, and how to keep it to the worlds in which it can."""
