@@ -22,5 +22,7 @@ if TYPE_CHECKING:
     from tiltyard.levels._level import Descriptor as Descriptor
     from tiltyard.levels._level import Level as Level
     from tiltyard.tasks._pool import TaskSampler as TaskSampler
+    from tiltyard.virtualhome._dataset.building import build_dataset as build_dataset
+    from tiltyard.virtualhome._plans.batch import score_plans as score_plans
 
 export_lazily(globals())

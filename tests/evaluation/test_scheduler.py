@@ -57,7 +57,7 @@ def both(lab, cluster):
 
 def files(folder):
     paths = filter(Path.is_file, Path(folder).rglob("*"))
-    return {path.relative_to(folder): path.read_bytes() for path in paths}
+    return {p.relative_to(folder): p.read_bytes() for p in paths if p.suffix != ".sqlite"}
 
 
 def test_exports_are_identical_however_the_work_is_done(lab, cluster, tmp_path):

@@ -63,7 +63,6 @@ SAMPLES = {
     "levels store format": ("archive/archive.sqlite", USER_VERSION),
     "ledger HEADER": ("suite/.tiltyard-files", stated("tiltyard-files")),
     "tasks suite MANIFEST_FORMAT": ("suite/manifest.jsonl", stated("format")),
-    "virtualhome journal FORMAT": ("dataset/tiltyard-dataset.jsonl", stated("format")),
 }
 
 # A plain `version` is that of a world or a game, and has a test of its own.

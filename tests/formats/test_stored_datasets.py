@@ -15,7 +15,8 @@ def test_a_dataset_verifies(stored, command):
 def test_a_journal_spares_finished_work(stored, command, printed, assert_kept):
     stored("dataset")
     written = GRAPHS.stat().st_mtime_ns
-    assert_kept(command(f"{BUILD} --json"), printed("dataset"))
+    for _ in range(2):  # from the journal, then from the store that replaces it
+        assert_kept(command(f"{BUILD} --json"), printed("dataset"))
     assert GRAPHS.stat().st_mtime_ns == written
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.virtualhome._plans.forms import parse_plan
-from tiltyard.virtualhome._plans.likeness import common_length
+from tiltyard.virtualhome._plans.parsing import parse_plan
+from tiltyard.virtualhome._plans.scoring import lcs_length
 from tiltyard.worlds.household._program import (
     MAX_PROBLEMS,
     ProgramError,
@@ -230,4 +230,4 @@ def test_the_common_length_is_the_textbook_one(first, second):
             else max(textbook(a[1:], b), textbook(a, b[1:]))
         )
 
-    assert common_length(first, second) == textbook(first, second)
+    assert lcs_length(first, second) == textbook(first, second)

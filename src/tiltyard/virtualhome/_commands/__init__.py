@@ -1,8 +1,42 @@
-"""`tiltyard household`."""
+"""`tiltyard household`, and what its commands share."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from tiltyard.terminal._flags import Commands, add_group
+from tiltyard.worlds.household._terms import DIALECTS
+
+
+def add_dialect_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dialect", type=str.lower, choices=DIALECTS, default="v1", help="the rules (v1)"
+    )
+
+
+def add_resources_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--resources",
+        type=Path,
+        metavar="DIR",
+        help="VirtualHome's resource files, in place of the built-in catalogue",
+    )
 
 
 def add_commands(commands: Commands) -> None:
     summary = "run, score and build VirtualHome programs"
     add_group(commands, "household", summary, __name__, ("plans", "dataset", "content"))
+
+
+def keywords(arguments: argparse.Namespace, names: str) -> dict[str, Any]:
+    """Return the flags of these names, with those that both public functions take."""
+    shared = ("output", "scene", "dialect", "resources", "seed", "workers", "scheduler")
+    return {name: getattr(arguments, name) for name in (*shared, *names.split())}
+
+
+def print_first(lines: Sequence[str], limit: int, *, stderr: bool) -> None:
+    rest = [f"And {len(lines) - limit:,} more: --json lists them all."] if lines[limit:] else []
+    for line in (*lines[:limit], *rest):
+        print(line, file=sys.stderr if stderr else sys.stdout)

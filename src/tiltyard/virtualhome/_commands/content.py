@@ -5,13 +5,12 @@ import json
 import shutil
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, plural
+from tiltyard.core._errors import plural
 from tiltyard.terminal._console import print_row, print_table
 from tiltyard.terminal._flags import Commands, add_json_flag, add_output_flag, add_seed_flag
-from tiltyard.virtualhome._commands.flags import add_dialect_flag, add_resources_flag
+from tiltyard.virtualhome._commands import add_dialect_flag, add_resources_flag
 
 TOPICS = ("objects", "states", "properties", "relations", "actions", "preconditions")
 _FIELD_WIDTH = 16
@@ -99,7 +98,7 @@ def _wrapped(heading: str, text: str) -> str:
 
 
 def _apartment(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._dataset.writing import write_graph
+    from tiltyard.virtualhome._graph_writer import check_graph_output, write_graph
     from tiltyard.worlds.household._apartments import load_scene
     from tiltyard.worlds.household._generator.apartment import generate_apartment
 
@@ -107,11 +106,7 @@ def _apartment(arguments: argparse.Namespace) -> int:
     if arguments.output is None:
         print(json.dumps(graph.to_json()))
         return 0
-    if arguments.output.is_dir():
-        raise InputError(Problem("this is a folder. Name a file.", arguments.output))
-    if arguments.name and Path(arguments.name).resolve() == arguments.output.resolve():
-        message = "the command already uses this file. Name another."
-        raise InputError(Problem(message, arguments.output))
+    check_graph_output(arguments.output, [arguments.name] if arguments.name else [])
     write_graph(arguments.output, graph)
     rooms = sum(node.is_room for node in graph.nodes.values())
     print(f"Wrote {arguments.output}: {plural(rooms, 'room')}, {plural(len(graph.nodes), 'node')}.")

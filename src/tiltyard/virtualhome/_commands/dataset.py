@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import Problem, plural
-from tiltyard.runtime._progress import console, progress_bar
+from tiltyard.runtime._progress import console
 from tiltyard.terminal._console import print_row, print_table
 from tiltyard.terminal._flags import (
     Commands,
@@ -17,11 +17,15 @@ from tiltyard.terminal._flags import (
     add_seed_flag,
     add_workers_flag,
     at_least,
-    workers_from,
 )
-from tiltyard.virtualhome._commands.flags import add_dialect_flag, add_resources_flag
+from tiltyard.virtualhome._commands import (
+    add_dialect_flag,
+    add_resources_flag,
+    keywords,
+    print_first,
+)
 
-MAX_SHOWN_PROBLEMS = 20
+MAX_LISTED = 20
 SCENES_PER_TABLE = 7
 
 Row = dict[str, Any]
@@ -74,37 +78,19 @@ def add_commands(commands: Commands) -> None:
 
 
 def _dataset(arguments: argparse.Namespace) -> int:
-    return _verify(arguments) if arguments.verify else _build(arguments)
+    from tiltyard.virtualhome._dataset.building import build_dataset
 
-
-def _build(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._dataset.builder import Settings
-    from tiltyard.virtualhome._dataset.layout import find_programs, find_scenes
-    from tiltyard.virtualhome._dataset.pipeline import build_dataset
-    from tiltyard.worlds.household._catalogue import load_catalogue
-
-    programs = find_programs(arguments.source, arguments.output, given_facts=arguments.given_facts)
-    settings = Settings(
-        seed=arguments.seed,
-        dialect=arguments.dialect or "v1",
-        clutter=not arguments.no_clutter,
-        repair=arguments.repair,
+    rows = build_dataset(
+        **keywords(arguments, "source verify scenes_per_program repair given_facts"),
         state_lists=not arguments.no_state_lists,
+        clutter=not arguments.no_clutter,
+        progress=True,
     )
-    with progress_bar("Programs", len(programs)) as update:
-        rows = build_dataset(
-            programs,
-            find_scenes(arguments.scene),
-            load_catalogue(arguments.resources),
-            arguments.output,
-            settings,
-            scenes_per_program=arguments.scenes_per_program,
-            workers=workers_from(arguments),
-            on_progress=lambda done: update(completed=done),
-        )
     if arguments.json:
         for row in rows:
             print_row(row)
+    if arguments.verify:
+        return _show_disagreements(rows, arguments)
     _show_faults(rows)
     scenes = sorted({row["scene"] for row in rows})
     for first in range(0, len(scenes), SCENES_PER_TABLE):
@@ -120,7 +106,7 @@ def _show_faults(rows: Sequence[Row]) -> None:
         for row in rows
         if not row["parses"] or row["reason"] in ("unknown_class", "no_room")
     )
-    _show_some(list(faults), stderr=True)
+    print_first(list(faults), MAX_LISTED, stderr=True)
 
 
 def _show_table(rows: Sequence[Row], scenes: Sequence[str], *, stderr: bool) -> None:
@@ -161,36 +147,13 @@ def _show_totals(rows: Sequence[Row], arguments: argparse.Namespace) -> None:
     say(f"The dataset is in {arguments.output}.")
 
 
-def _verify(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._dataset.verification import find_samples, verify_samples
-    from tiltyard.worlds.household._catalogue import load_catalogue
-
-    samples = find_samples(arguments.source)
-    with progress_bar("Replays", len(samples)) as update:
-        rows = verify_samples(
-            arguments.source,
-            samples,
-            load_catalogue(arguments.resources),
-            dialect=arguments.dialect,
-            workers=workers_from(arguments),
-            on_progress=lambda done: update(completed=done),
-        )
-    if arguments.json:
-        for row in rows:
-            print_row(row)
-    else:
-        _show_some([f"Warning: {text}" for row in rows for text in row["warnings"]], stderr=True)
-        _show_some([problem for row in rows for problem in row["problems"]], stderr=False)
+def _show_disagreements(rows: Sequence[Row], arguments: argparse.Namespace) -> int:
+    if not arguments.json:
+        warnings = [f"Warning: {text}" for row in rows for text in row["warnings"]]
+        print_first(warnings, MAX_LISTED, stderr=True)
+        print_first([text for row in rows for text in row["problems"]], MAX_LISTED, stderr=False)
     agreeing = sum(row["agrees"] for row in rows)
     console(stderr=arguments.json).print(
         f"{agreeing:,} of {plural(len(rows), 'replay')} agreed with the dataset's files."
     )
     return int(agreeing < len(rows))
-
-
-def _show_some(problems: Sequence[str], *, stderr: bool) -> None:
-    say = console(stderr=stderr).print
-    for problem in problems[:MAX_SHOWN_PROBLEMS]:
-        say(problem)
-    if len(problems) > MAX_SHOWN_PROBLEMS:
-        say(f"And {len(problems) - MAX_SHOWN_PROBLEMS:,} more: --json lists them all.")

@@ -1,9 +1,14 @@
 """`tiltyard household run` and `score`."""
 
 import argparse
+import json
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from tiltyard.core._errors import Problem, plural
+from tiltyard.core._source import read_text
+from tiltyard.terminal._console import print_row, print_table, warn
 from tiltyard.terminal._flags import (
     Commands,
     add_agent_name_flag,
@@ -14,11 +19,27 @@ from tiltyard.terminal._flags import (
     add_seed_flag,
     add_workers_flag,
 )
-from tiltyard.virtualhome._commands.flags import add_dialect_flag, add_resources_flag
+from tiltyard.virtualhome._commands import (
+    add_dialect_flag,
+    add_resources_flag,
+    keywords,
+    print_first,
+)
 
 if TYPE_CHECKING:
-    from tiltyard.virtualhome._plans.trial import Settings
+    from tiltyard.virtualhome._execution import Execution
+    from tiltyard.virtualhome._plans.files import PlanRow
+    from tiltyard.virtualhome._plans.scoring import PlanScore
+    from tiltyard.virtualhome._plans.summary import ScoreSummary
+    from tiltyard.worlds.household._program import Program
 
+MAX_LISTED = 10  # failed plans, and bad rows
+
+_BINDING_NOTES = {
+    "ids": "Reading the numbers as node ids. If they are labels, give --bind search.",
+    "search": "Reading the numbers as labels, and searching for their nodes. "
+    "If they are node ids, give --bind ids.",
+}
 _SCENE = "a graph file, or a shipped apartment such as apartment1"
 
 
@@ -79,7 +100,7 @@ def _add_score(commands: Commands) -> None:
     parser.add_argument("--changes", action="store_true", help="give each plan's net change")
     add_json_flag(parser, "a row for each plan, in order")
     run = parser.add_argument_group("a run with a report")
-    add_output_flag(run, "DIR", "the run's folder")
+    add_output_flag(run, "DIR", "the run's folder; repeat the command to resume it")
     add_agent_name_flag(run, "who wrote the plans (the file's name)")
     add_no_prove_flag(run)
     add_workers_flag(parser)
@@ -100,23 +121,127 @@ def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
     add_budget_flag(parser)
 
 
-def _settings(arguments: argparse.Namespace) -> "Settings":
-    from tiltyard.virtualhome._plans.trial import Settings
-    from tiltyard.worlds.household._catalogue import load_catalogue
-
-    given = {name: getattr(arguments, name) for name in ("bind", "seed", "budget")}
-    if arguments.dialect:
-        given |= {"dialect": arguments.dialect, "is_dialect_given": True}
-    return Settings(catalogue=load_catalogue(arguments.resources), **given)
-
-
 def _run(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._commands.running import run_program
+    from tiltyard.virtualhome._graph_writer import check_graph_output, write_graph, write_state_list
+    from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
+    from tiltyard.virtualhome._plans.parsing import parse_plan
+    from tiltyard.virtualhome._plans.scoring import PlanScore
+    from tiltyard.worlds.household._apartments import load_scene
+    from tiltyard.worlds.household._catalogue import load_catalogue
+    from tiltyard.worlds.household._program import ProgramError
 
-    return run_program(arguments, _settings(arguments))
+    path, catalogue = arguments.program, load_catalogue(arguments.resources)
+    outputs = [output for output in (arguments.final_graph, arguments.state_list) if output]
+    for number, output in enumerate(outputs):
+        check_graph_output(output, [path, arguments.scene, *outputs[:number]])
+    settings = BindingSettings(catalogue, arguments.bind, arguments.seed, arguments.budget)
+    text, score = read_text(path), PlanScore(id=path.stem)
+    runner = ProgramRunner(load_scene(arguments.scene), arguments.dialect, settings)
+    try:
+        program = parse_plan(text, path)
+        score.bind = runner.binding_for(program)
+        if arguments.bind is None:
+            _note(_BINDING_NOTES[score.bind])
+        execution = runner.run(program, score.bind)
+    except ProgramError as error:
+        if arguments.json:
+            score.fail(error)
+            print_row(score.row(with_change=True) | {"bind": score.bind, "steps": []})
+        raise
+    score.record(execution)
+    steps = execution.step_rows()
+    if arguments.json:
+        print_row(score.row(with_change=True) | {"bind": score.bind, "steps": steps})
+    else:
+        _print_steps(steps, program, execution)
+    if arguments.final_graph:
+        write_graph(arguments.final_graph, execution.simulation.graph())
+    if arguments.state_list:
+        write_state_list(arguments.state_list, execution.simulation.start, execution.changes())
+    for output in outputs:
+        _note(f"Wrote {output}, after {plural(len(steps), 'step')}.")
+    return 0 if score.executable else 1
+
+
+def _print_steps(steps: list[dict[str, Any]], program: "Program", execution: "Execution") -> None:
+    width = len(str(len(program.steps)))
+    for number, step in enumerate(steps, 1):
+        print(f"{number:{width}}. {step['action']}")
+        for effect in step["effects"] or ["nothing changes"]:
+            print(f"{'':{width}}    {effect}")
+    match execution.failure:
+        case None:
+            print(f"Executable: {plural(len(steps), 'step')}.")
+        case reason, int(number), message:
+            written, act = program.steps[number - 1], execution.failed_act
+            print(f"{number:{width}}. {execution.simulation.spell(act) if act else written}")
+            print(Problem(f"step {number} fails ({reason}): {message}", program.path, written.line))
+        case _, _, message:
+            print(f"Undecided: {message}")
 
 
 def _score(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._commands.scoring import score_plans
+    from tiltyard.virtualhome._execution import BAD_INPUT
+    from tiltyard.virtualhome._plans.batch import score_plans
+    from tiltyard.virtualhome._plans.summary import ScoreSummary
 
-    return score_plans(arguments, _settings(arguments))
+    summary, out = ScoreSummary(), sys.stderr if arguments.json else sys.stdout
+    failed: list[str] = []
+    bad: list[str] = []
+
+    def show(plan: "PlanRow", score: "PlanScore") -> None:
+        summary.add(plan, score)
+        if score.kind == BAD_INPUT:
+            bad.append(str(score.message))
+        if arguments.json:
+            print_row(score.row(with_change=arguments.changes))
+        elif arguments.changes:
+            print(f"{_outcome(score)}\n  {json.dumps(score.change)}")
+        elif score.kind != BAD_INPUT and (score.reason or score.goal_met is False):
+            failed.append(_outcome(score))
+
+    try:
+        flags = keywords(arguments, "plans eai bind budget agent")
+        score_plans(**flags, prove=not arguments.no_prove, progress=True, _on_score=show)
+    finally:  # the bad rows may be why there is no run
+        for lines in filter(None, (failed, bad)):
+            print_first(lines, MAX_LISTED, stderr=arguments.json)
+            print(file=out)
+    _print_summary(summary, arguments)
+    if arguments.output:
+        print(f"Report: {arguments.output / 'report.html'}", file=out)
+    if not summary.has_valid_step:
+        _note("No plan has a valid step.")
+    return 0 if summary.has_valid_step else 1
+
+
+def _outcome(score: "PlanScore") -> str:
+    if score.message is None:
+        goal = {True: " and meets its goal", False: ", but misses its goal", None: ""}
+        return f"{score.id}: executable{goal[score.goal_met]}"
+    place = "" if score.step is None else f"step {score.step}, "
+    return f"{score.id}: {place}{score.reason}: {score.message.partition(chr(10))[0]}"
+
+
+def _print_summary(summary: "ScoreSummary", arguments: argparse.Namespace) -> None:
+    from tiltyard.virtualhome._execution import BAD_INPUT, UNDECIDED
+
+    headings = (plural(summary.plans, "plan"), "Score", "Counted")
+    print_table(headings, summary.measures(), stderr=arguments.json)
+    if summary.failures:
+        print(file=sys.stderr if arguments.json else sys.stdout)
+        rows = summary.failure_rows()
+        print_table(("Failure", "Reasons", "Plans"), rows, text_columns=2, stderr=arguments.json)
+    if summary.bindings and not (arguments.bind or arguments.eai):
+        counts = " and ".join(
+            f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items()
+        )
+        _note(f"Bound {counts}, going by their numbers. Choose with --bind.")
+    if undecided := summary.count(UNDECIDED):
+        _note(f"Unscored: {plural(undecided, 'plan')} out of budget. Raise --budget.")
+    if unusable := summary.count(BAD_INPUT):
+        warn(f"{plural(unusable, 'row')} of bad input could not be scored. Fix and score again.")
+
+
+def _note(message: str) -> None:
+    print(message, file=sys.stderr)

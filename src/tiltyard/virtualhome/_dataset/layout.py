@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.runtime._user_files import TextFile
 from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
 from tiltyard.worlds.household._graph import Graph
 
@@ -15,17 +16,18 @@ GRAPHS = "init_and_final_graphs"
 STATE_LISTS = "state_list"
 BY_SCENE = (BOUND, GRAPHS, STATE_LISTS)
 FOLDERS = (PROGRAMS, FACTS, *BY_SCENE)
+INSERTED_MARK = "  # inserted"  # VirtualHome's parser ignores text after a step
 
 
 @dataclass(frozen=True, slots=True)
 class ProgramFile:
     name: str  # GROUP/NAME
-    path: Path
-    facts_path: Path | None = None  # preconditions to use in place of inferred ones
+    file: TextFile
+    facts: TextFile | None  # preconditions to use in place of inferred ones
 
     @property
-    def sources(self) -> list[Path]:
-        return [path for path in (self.path, self.facts_path) if path]
+    def sources(self) -> list[TextFile]:
+        return [self.file, self.facts] if self.facts else [self.file]
 
 
 def file_name(folder: str, program: str, scene: str = "") -> str:
@@ -44,16 +46,13 @@ def scene_folders(*, state_lists: bool) -> tuple[str, ...]:
 
 def folders_to_fill(program: ProgramFile, root: Path) -> list[str]:
     """Return the first two folders, but for one from which the program or its facts are read."""
-    sources = {PROGRAMS: program.path, FACTS: program.facts_path}
-    return [
-        folder
-        for folder, source in sources.items()
-        if not source or not _is_in((root / file_name(folder, program.name)).parent, source)
-    ]
-
-
-def _is_in(folder: Path, file: Path) -> bool:
-    return folder.exists() and folder.samefile(file.parent)
+    read_from = {
+        name
+        for name, source in zip((PROGRAMS, FACTS), program.sources, strict=False)
+        if (folder := (root / file_name(name, program.name)).parent).exists()
+        and folder.samefile(source.path.parent)
+    }
+    return [name for name in (PROGRAMS, FACTS) if name not in read_from]
 
 
 def files_by_name(folder: Path, suffix: str, *, outside: Sequence[Path] = ()) -> dict[str, Path]:
@@ -70,7 +69,7 @@ def files_by_name(folder: Path, suffix: str, *, outside: Sequence[Path] = ()) ->
 
 
 def find_programs(source: Path, output: Path, *, given_facts: bool = False) -> list[ProgramFile]:
-    """Return the programs of a dataset, of any folder or of one file, sorted by name."""
+    """Read the programs of a dataset, of any folder or of one file, sorted by name."""
     if not source.exists():
         raise InputError(Problem("there is no such folder. Check the path.", source))
     if (source / PROGRAMS).is_dir():
@@ -86,9 +85,13 @@ def find_programs(source: Path, output: Path, *, given_facts: bool = False) -> l
     if not paths:
         fix = f"Name a {PROGRAMS} folder, or the dataset that holds one."
         raise InputError(Problem(f"this folder has no .txt programs. {fix}", source))
-    facts = _given_facts(top.parent / FACTS) if given_facts else {}
+    facts = files_by_name(top.parent / FACTS, ".json") if given_facts else {}
+    if given_facts and not facts:
+        message = "there are no preconditions here. Leave out --given-facts."
+        raise InputError(Problem(message, top.parent / FACTS))
     named = {(folder.relative_to(top) / name).as_posix(): path for name, path in paths.items()}
-    return [ProgramFile(name, named[name], facts.get(name)) for name in sorted(named)]
+    own_facts = {name: TextFile(facts[name]).carried() for name in named if name in facts}
+    return [ProgramFile(n, TextFile(named[n]).carried(), own_facts.get(n)) for n in sorted(named)]
 
 
 def find_scenes(sources: Sequence[str]) -> dict[str, Graph]:
@@ -112,12 +115,6 @@ def _scenes_of(source: str) -> Iterator[tuple[str, Graph]]:
         yield from ((Path(name).name, load_scene(file.absolute())) for name, file in files.items())
     else:
         raise InputError(Problem("this folder has no .json scenes. Check the path.", path))
-
-
-def _given_facts(folder: Path) -> dict[str, Path]:
-    if found := files_by_name(folder, ".json"):
-        return found
-    raise InputError(Problem("there are no preconditions here. Leave out --given-facts.", folder))
 
 
 def _without_suffix(name: str, suffix: str) -> str | None:

@@ -1,24 +1,25 @@
 """Replaying a dataset, ours or VirtualHome's, to find what in it disagrees."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._fields import FieldReader
 from tiltyard.core._source import MAX_FILE_BYTES
 from tiltyard.runtime._executor import Workers, execute, shares_disk
+from tiltyard.runtime._progress import progress_bar
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._dataset import layout
-from tiltyard.virtualhome._dataset.facts import read_facts
-from tiltyard.virtualhome._dataset.journal import read_settings
-from tiltyard.virtualhome._dataset.trial import INSERTED_MARK
+from tiltyard.virtualhome._dataset.store import built_settings
+from tiltyard.virtualhome._execution import run_acts
+from tiltyard.virtualhome._preconditions import facts_from_json
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
-from tiltyard.worlds.household._explain import explain
 from tiltyard.worlds.household._graph import Change, Graph
-from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
+from tiltyard.worlds.household._graph_reader import graph_from_json
 from tiltyard.worlds.household._program import Program, Step, parse_program
 from tiltyard.worlds.household._simulation import Simulation
 
@@ -29,19 +30,19 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class _Sample:
     """The files that a dataset has of one program in one scene, by folder."""
 
     program: str
     scene: str
     files: Mapping[str, TextFile]
 
-    def carried(self) -> "Sample":
+    def carried(self) -> "_Sample":
         files = {folder: file.carried() for folder, file in self.files.items()}
-        return Sample(self.program, self.scene, files)
+        return _Sample(self.program, self.scene, files)
 
 
-def find_samples(root: Path) -> list[Sample]:
+def _find_samples(root: Path) -> list[_Sample]:
     found = {
         folder: layout.files_by_name(root / folder, layout.suffix_of(folder))
         for folder in layout.FOLDERS
@@ -56,32 +57,27 @@ def find_samples(root: Path) -> list[Sample]:
             for folder, key in names.items()
             if key in found[folder]
         }
-        samples.append(Sample(program, scene, files))
+        samples.append(_Sample(program, scene, files))
     if not samples:
         fix = f"Name the folder that holds {layout.BOUND} and {layout.GRAPHS}."
         raise InputError(Problem(f"there is nothing to verify here. {fix}", root))
     return samples
 
 
-def verify_samples(
-    root: Path,
-    samples: list[Sample],
-    catalogue: Catalogue,
-    *,
-    dialect: str | None = None,
-    workers: Workers = 1,
-    on_progress: Callable[[int], None] = lambda _: None,
+def verify_dataset(
+    root: Path, catalogue: Catalogue, dialect: str | None, workers: Workers, *, progress: bool
 ) -> list[Row]:
-    """Return a row for each. The dialect defaults to that of the build, or else v1."""
-    built_with = read_settings(root) or {}
-    dialect = dialect or built_with.get("dialect", "v1")
-    verifier = _Verifier(root, catalogue, dialect, built_with)
-    rows = []
-    sent = samples if shares_disk(workers) else map(Sample.carried, samples)
-    with closing(execute(verifier, sent, workers=workers)) as finished:
+    """Return a row for each program and scene. The dialect defaults to the build's, or else v1."""
+    samples, built_with, rows = _find_samples(root), built_settings(root), []
+    verifier = _Verifier(root, catalogue, dialect or built_with.get("dialect", "v1"), built_with)
+    sent = samples if shares_disk(workers) else map(_Sample.carried, samples)
+    with (
+        closing(execute(verifier, sent, workers=workers)) as finished,
+        progress_bar("Replays", len(samples), quiet=not progress) as advance,
+    ):
         for row in finished:
             rows.append(row)
-            on_progress(len(rows))
+            advance(1)
     return sorted(rows, key=lambda row: (row["program"], row["scene"]))
 
 
@@ -92,7 +88,7 @@ class _Verifier:
     dialect: str
     built_with: Mapping[str, Any]  # empty if we did not build it
 
-    def do(self, job: Sample) -> Row:
+    def do(self, job: _Sample) -> Row:
         problems = _gather(_check_facts(job)) + _gather(self._check_replay(job))
         warnings = [found for found in _gather(_check_source(job)) if found not in problems]
         # VirtualHome corrected its programs between releases, so theirs may differ with reason.
@@ -104,7 +100,7 @@ class _Verifier:
     def close(self) -> None:
         """Nothing was started."""
 
-    def _check_replay(self, sample: Sample) -> Iterator[Problem]:
+    def _check_replay(self, sample: _Sample) -> Iterator[Problem]:
         files = sample.files
         needed = layout.scene_folders(state_lists=self.built_with.get("state_lists", False))
         for folder in (folder for folder in needed if folder not in files):
@@ -119,21 +115,16 @@ class _Verifier:
         )
         program = _read_program(files[layout.BOUND])
         simulation = Simulation(start, self.dialect, program.agent)
-        changes = list(self._replay(program, simulation))
+        execution = run_acts(simulation, bind_ids(program, start, self.catalogue))
+        if execution.failure:
+            reason, step, cause = execution.failure
+            message = f"step {step} fails under {self.dialect} ({reason}): {cause}"
+            yield Problem(message, program.path, program.steps[len(simulation.history)].line)
+            return
         if difference := _difference(final, simulation.graph()):
             yield Problem(f"the final graph {difference}", path)
         if layout.STATE_LISTS in files:
-            yield from _check_state_list(files[layout.STATE_LISTS], start, changes)
-
-    def _replay(self, program: Program, simulation: Simulation) -> Iterator[Change]:
-        acts = bind_ids(program, simulation.start, self.catalogue)
-        for number, (step, act) in enumerate(zip(program.steps, acts, strict=True), 1):
-            mark = simulation.mark()
-            if reason := simulation.step(act):
-                cause = f"step {number} fails under {self.dialect} ({reason})"
-                message = f"{cause}: {explain(simulation, act, reason)}"
-                raise InputError(Problem(message, program.path, step.line))
-            yield simulation.change(mark)
+            yield from _check_state_list(files[layout.STATE_LISTS], start, execution.changes())
 
 
 def _gather(check: Iterator[Problem]) -> list[str]:
@@ -146,7 +137,7 @@ def _gather(check: Iterator[Problem]) -> list[str]:
     return list(map(str, problems))
 
 
-def _check_source(sample: Sample) -> Iterator[Problem]:
+def _check_source(sample: _Sample) -> Iterator[Problem]:
     """Apart from inserted steps, the bound program has the verbs and labels of its source."""
     if layout.PROGRAMS not in sample.files or layout.BOUND not in sample.files:
         return
@@ -156,7 +147,7 @@ def _check_source(sample: Sample) -> Iterator[Problem]:
     steps = [
         step
         for step in parse_program(text, path).steps
-        if not lines[(step.line or 1) - 1].rstrip().endswith(INSERTED_MARK.strip())
+        if not lines[(step.line or 1) - 1].rstrip().endswith(layout.INSERTED_MARK.strip())
     ]
     for step, original in zip(steps, source.steps, strict=False):
         if _outline(step) != _outline(original):
@@ -174,10 +165,10 @@ def _outline(step: Step) -> tuple[str, list[int]]:
     return step.verb, [ref.number for ref in step.refs]
 
 
-def _check_facts(sample: Sample) -> Iterator[Problem]:
+def _check_facts(sample: _Sample) -> Iterator[Problem]:
     """The facts can be read. They may come from other rules than ours, or from a person."""
-    if layout.FACTS in sample.files:
-        read_facts(sample.files[layout.FACTS])
+    if file := sample.files.get(layout.FACTS):
+        facts_from_json(file.json(), file.path)
     yield from ()
 
 
@@ -198,7 +189,7 @@ def _check_state_list(file: TextFile, start: Graph, changes: list[Change]) -> It
 
 
 def _part(data: Any, key: str, kind: type, path: Path) -> Any:
-    part = lower_keys(data).get(key) if isinstance(data, dict) else None
+    part = FieldReader().fields(data, [key], unknown="allow").get(key)
     if not isinstance(part, kind):
         raise InputError(Problem(f'it has no "{key}". Build the program again.', path))
     return part
@@ -208,24 +199,24 @@ def _difference(stored: Graph, replayed: Graph) -> str | None:
     """Say in a few words how a stored graph differs from the replay's."""
     if stored == replayed:
         return None
-    ours, theirs = _claims(replayed), _claims(stored)
+    ours, theirs = _facts(replayed), _facts(stored)
     parts = [
-        f"{verb} {_some(claims)}"
-        for verb, claims in (("has", theirs - ours), ("lacks", ours - theirs))
-        if claims
+        f"{verb} {_some(facts)}"
+        for verb, facts in (("has", theirs - ours), ("lacks", ours - theirs))
+        if facts
     ]
     return f"differs from the replay: it {', and '.join(parts)}." if parts else None
 
 
-def _claims(graph: Graph) -> set[str]:
+def _facts(graph: Graph) -> set[str]:
     nodes = graph.nodes
-    claims = {f"{nodes[start]} {relation} {nodes[end]}" for start, relation, end in graph.edges}
+    facts = {f"{nodes[start]} {relation} {nodes[end]}" for start, relation, end in graph.edges}
     for node in nodes.values():
-        claims.update([str(node)], (f"{node} {word}" for word in node.states | node.properties))
-    return claims
+        facts.update([str(node)], (f"{node} {word}" for word in node.states | node.properties))
+    return facts
 
 
-def _some(claims: set[str]) -> str:
-    rest = len(claims) - MAX_LISTED_DIFFERENCES
-    listed = ", ".join(sorted(claims)[:MAX_LISTED_DIFFERENCES])
+def _some(facts: set[str]) -> str:
+    rest = len(facts) - MAX_LISTED_DIFFERENCES
+    listed = ", ".join(sorted(facts)[:MAX_LISTED_DIFFERENCES])
     return f"{listed} and {rest:,} more" if rest > 0 else listed

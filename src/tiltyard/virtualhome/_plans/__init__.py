@@ -1,1 +1,1 @@
-"""Plans as people and language models write them, tried on scenes and scored."""
+"""Plans as people and language models write them, run on scenes and scored."""

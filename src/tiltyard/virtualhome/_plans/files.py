@@ -1,19 +1,32 @@
-"""Files of plans: JSON Lines, a JSON list such as EAI's outputs, or plain text."""
+"""Files of plans (JSON Lines, a JSON list or text), and the tasks and scenes that they name."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, check_keys
-from tiltyard.core._json import MAX_LINES_BYTES, item_lines, parse_json
-from tiltyard.core._source import read_text
-from tiltyard.virtualhome._plans.forms import TASK_LINE
-from tiltyard.worlds.household._graph_reader import lower_keys
+from tiltyard.core._errors import InputError, Problem, folded
+from tiltyard.core._fields import FieldReader
+from tiltyard.core._json import MAX_LINES_BYTES, item_lines, parse_json, read_json
+from tiltyard.core._source import Source, read_text
+from tiltyard.core._task import Task
+from tiltyard.runtime._user_files import TextFile
+from tiltyard.virtualhome._execution import PlanFailure
+from tiltyard.virtualhome._plans.parsing import TASK_LINE
+from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
+from tiltyard.worlds.household._options import DIALECT, MAX_STEPS
 from tiltyard.worlds.household._program import split_lines
+from tiltyard.worlds.household._shipped_tasks import TASKS
+from tiltyard.worlds.household._task import read_task
+
+CACHED_SCENES = 64
+GOAL_FILE = "task_state_LTL_formula_accurate.json"
 
 _TASK_FIELDS = ("scene", "setup", "goal", "task", "dialect", "max_steps")
 _KEYS = ("id", "identifier", "program", "llm_output", "references", *_TASK_FIELDS)
@@ -22,17 +35,20 @@ _LIST_OF_ROWS = re.compile(r"\s*+\[\s*+[{\]]")
 _SPREAD_ROW = re.compile(r"\s*+\{[ \t]*+\n")
 _REMARK = re.compile(r"^(?:```\w*+[ \t]*+|(?:#|//).*)$", re.MULTILINE)  # a fence or a comment
 _ROW_KEY = re.compile(r'"(?:programs?|llm_output|goal|identifier)"\s*+:', re.IGNORECASE)
+_SCENE, _GROUP = "TrimmedTestScene1_graph", "results_intentions_march-13-18"
+_OTHER_FOLDER = re.compile(r"\..*|initstate|state_list|TrimmedTestScene\d.*|results_.*_.*-\d+.*")
+_GRAPH_FILE = re.compile(r"file(.+)\.json(?:\.gz)?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Plan:
-    """A row as it was given. What it holds is checked when it is scored."""
+class PlanRow:
+    """A row as it was given, until a `PlanResolver` fills it in."""
 
     id: Any
     path: Path
     line: int | None = None  # where the row starts, if that is known
     program: Any = None
-    scene: Any = None
+    scene: Any = None  # resolved: a Task, a TextFile, an apartment, or None for the default
     setup: Any = None
     goal: Any = None
     task: Any = None  # names a task that gives the scene, the setup and the goal
@@ -41,11 +57,12 @@ class Plan:
     references: Any = None
     title: str = ""
     is_whole_file: bool = False  # so the program's lines are the file's
-    error: InputError | None = None  # why the row could not be read at all
+    error: str = ""  # why the row could not be read at all
     is_unanswered: bool = False  # it names a task and has no program, nor a near miss of one
+    bad_input: PlanFailure | None = None  # why it could not be resolved
 
 
-def read_plans(path: Path) -> list[Plan]:
+def read_plans(path: Path) -> list[PlanRow]:
     """Return a plan for each row, even an unreadable one."""
     text = read_text(path, max_bytes=MAX_LINES_BYTES)
     suffixes = {suffix.lower() for suffix in path.suffixes}
@@ -55,8 +72,8 @@ def read_plans(path: Path) -> list[Plan]:
     elif is_lines or _ROW_KEY.search(text) or (".json" in suffixes and _LIST_OF_ROWS.match(text)):
         plans = list(_json_plans(text, path, is_lines))
         # Beside rows that have a program, one without is a failure and not a misnamed column.
-        if any(plan.error is None for plan in plans):
-            plans = [replace(plan, error=None) if plan.is_unanswered else plan for plan in plans]
+        if any(not plan.error for plan in plans):
+            plans = [replace(plan, error="") if plan.is_unanswered else plan for plan in plans]
     else:
         plans = list(_text_plans(text, path))
     if not plans:
@@ -65,7 +82,7 @@ def read_plans(path: Path) -> list[Plan]:
     return plans
 
 
-def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[Plan]:
+def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[PlanRow]:
     text = _REMARK.sub("", text)
     if _LIST_OF_ROWS.match(text) or _SPREAD_ROW.match(text):
         try:
@@ -85,47 +102,192 @@ def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[Plan]:
                     parse_json(content.removesuffix(","), path, line=line), path, line, line
                 )
             except InputError as error:
-                yield Plan(id=line, path=path, line=line, error=error)
+                yield PlanRow(id=line, path=path, line=line, error=str(error))
 
 
-def _plan(row: Any, path: Path, line: int | None, position: int) -> Plan:
+def _plan(row: Any, path: Path, line: int | None, position: int) -> PlanRow:
     """A row without an id is known by its position."""
-    fields = lower_keys(row) if isinstance(row, dict) else {}
+    reader = FieldReader(path, lambda key: line)
+    fields = reader.fields(row if isinstance(row, dict) else {}, _KEYS, unknown="allow")
     given = fields.get("id", fields.get("identifier"))
-    has_id = isinstance(given, str | int | float) and _is_json(given)
-    error, is_unanswered = None, False
-    try:
-        check_keys(row if fields else (), _KEYS, path, lambda key: line)
-    except InputError as misspelt:
-        error = misspelt
-    if not (error or fields.keys() & {"program", "llm_output"} or fields.get("error")):
+    has_id = isinstance(given, str | int) or (isinstance(given, float) and math.isfinite(given))
+    has_failed = any(value for key, value in fields.others.items() if folded(key) == "error")
+    is_unanswered = False
+    if not (reader.errors or fields.written.keys() & {"program", "llm_output"} or has_failed):
         fix = 'Write it as {"id": "a", "program": ["[Walk] <fridge> (1)"]}.'
-        error = InputError(Problem(f'this row has no "program". {fix}', path, line))
-        is_unanswered = has_id or any(key in fields for key in _TASK_FIELDS)
+        reader.fail(row, f'this row has no "program". {fix}')
+        is_unanswered = has_id or any(key in fields.written for key in _TASK_FIELDS)
     own: dict[str, Any] = {key: fields.get(key) for key in _TASK_FIELDS}
-    return Plan(
+    return PlanRow(
         id=given if has_id else position,
         path=path,
         line=line,
         program=fields.get("program", fields.get("llm_output")),
         references=fields.get("references"),
-        error=error,
+        error=str(InputError(*reader.errors)),
         is_unanswered=is_unanswered,
         **own,
     )
 
 
-def _is_json(value: str | float) -> bool:
-    return not isinstance(value, float) or math.isfinite(value)
-
-
-def _text_plans(text: str, path: Path) -> Iterator[Plan]:
+def _text_plans(text: str, path: Path) -> Iterator[PlanRow]:
     """Yield the file as one plan, or a plan for each `Task:` line if it has several."""
     lines = text.split("\n")
     starts = [number for number, line in enumerate(lines) if TASK_LINE.match(line)]
     if len(starts) < 2:
-        yield Plan(id=path.stem, path=path, program=text, is_whole_file=True)
+        yield PlanRow(id=path.stem, path=path, program=text, is_whole_file=True)
         return
     for start, end in pairwise([*starts, len(lines)]):
         title = lines[start].partition(":")[2].strip("* ")
-        yield Plan(id=title, path=path, line=start + 1, program="\n".join(lines[start:end]))
+        yield PlanRow(id=title, path=path, line=start + 1, program="\n".join(lines[start:end]))
+
+
+class EaiBenchmark:
+    """Embodied Agent Interface's goals and scenes, by identifier, from anywhere below a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise InputError(Problem("there is no such folder. Name EAI's with --eai.", folder))
+        self.folder = folder
+        self.scenes: dict[str, Path] = {}
+        goal_files = []
+        for path in _eai_files(folder):
+            if path.name.removesuffix(".gz") == GOAL_FILE:
+                goal_files.append(path)
+            graph = _GRAPH_FILE.fullmatch(path.name)
+            if graph and (path.parent.name == _GROUP or graph[1] not in self.scenes):
+                self.scenes[graph[1]] = path
+        if not goal_files:
+            fix = "Name the folder that holds it and init_and_final_graphs."
+            raise InputError(Problem(f"there is no {GOAL_FILE} below this folder. {fix}", folder))
+        self.goals: dict[str, tuple[str, Any]] = {}  # each after its task's name
+        try:
+            for title, by_identifier in read_json(goal_files[0])["scene_1"].items():
+                for identifier, entry in by_identifier.items():
+                    self.goals[identifier] = title, entry["vh_goal"]
+        except (AttributeError, KeyError, TypeError):
+            keys = "the keys scene_1, a task's name, an identifier, vh_goal"
+            raise InputError(Problem(f"the goals must lie under {keys}.", goal_files[0])) from None
+
+
+def _eai_files(folder: Path) -> Iterator[Path]:
+    """Leave out the dataset's other scenes and groups, which use the same file names."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name in (_SCENE, _GROUP) or not _OTHER_FOLDER.fullmatch(name)
+        )
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+class BadInputError(Exception):
+    """A row cannot be read as meant, so that its plan can be neither passed nor failed."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        self.failure = PlanFailure(reason, None, message)
+
+
+@contextmanager
+def as_bad_input(reason: str, plan: PlanRow) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems = (Problem(str(problem), plan.path, plan.line) for problem in error.problems)
+        raise BadInputError(reason, str(InputError(*problems))) from None
+
+
+@dataclass
+class PlanResolver:
+    """Settles each row's scene, goal and rules, in the process that can open the user's paths."""
+
+    dialect: str | None  # overrides the rows' and their tasks'
+    benchmark: EaiBenchmark | None
+    has_default_scene: bool
+    carries_files: bool  # whether a row takes its scene's text along, and not only the path
+
+    def __post_init__(self) -> None:
+        self._read_task = lru_cache(CACHED_SCENES)(lambda path: read_task(Source.read(path)))
+        self._carried = cache(TextFile.carried)
+
+    def resolve(self, plan: PlanRow) -> PlanRow:
+        try:
+            if plan.error:
+                raise BadInputError("bad_row", plan.error)
+            with as_bad_input("bad_task", plan):
+                plan = self._with_goal(plan)
+            with as_bad_input("bad_row", plan):
+                steps = (
+                    None if plan.max_steps is None else MAX_STEPS.read("max_steps", plan.max_steps)
+                )
+                own = None if plan.dialect is None else DIALECT.read("dialect", plan.dialect)
+            with as_bad_input("bad_scene", plan):
+                scene = plan.scene if isinstance(plan.scene, Task) else self._scene(plan)
+            return replace(plan, scene=scene, max_steps=steps, dialect=self.dialect or own or "v1")
+        except BadInputError as error:
+            return replace(plan, bad_input=error.failure)
+
+    def _with_goal(self, plan: PlanRow) -> PlanRow:
+        if plan.task not in (None, ""):
+            task = self._read_task(_task_path(plan))
+            return replace(
+                plan,
+                scene=task,
+                goal=[condition.text for condition in task.content.goal.conditions],
+                title=task.content.title,
+                dialect=plan.dialect or task.content.dialect,
+                max_steps=task.content.max_steps if plan.max_steps is None else plan.max_steps,
+            )
+        if self.benchmark and plan.goal is None:
+            title, goal = self.benchmark.goals.get(str(plan.id), ("", None))
+            return replace(plan, title=title, goal=goal)
+        return plan
+
+    def _scene(self, plan: PlanRow) -> str | TextFile | None:
+        if plan.scene not in (None, ""):
+            found = _locate_scene(plan)
+        elif self.benchmark and str(plan.id) in self.benchmark.scenes:
+            found = self.benchmark.scenes[str(plan.id)]
+        elif self.has_default_scene:
+            return None
+        elif self.benchmark:
+            cause = f"there is no file{plan.id}.json with its graph below this folder."
+            raise InputError(Problem(f"{cause} Check the identifier.", self.benchmark.folder))
+        else:
+            fix = 'Name one in its "scene", or with --scene or --eai.'
+            raise InputError(f"this plan has no scene. {fix}")
+        if isinstance(found, str):
+            return found
+        return self._carried(TextFile(found)) if self.carries_files else TextFile(found)
+
+
+def _task_path(plan: PlanRow) -> Path:
+    for key in "scene", "setup", "goal":
+        if getattr(plan, key) not in (None, ""):
+            raise InputError(f'"task" already gives the {key}. Keep "task" or "{key}".')
+    if isinstance(plan.task, str) and plan.task.isprintable():
+        name = plan.task.strip()
+        if path := _find_file(name, plan.path.parent, Path()) or _find_file(f"{name}.yaml", TASKS):
+            return path
+    raise InputError(
+        f'"task" is {plan.task!r:.60}, which is neither a file nor a shipped task. Give the '
+        'path of a task file, or rename a description of your own, for example to "title".'
+    )
+
+
+def _locate_scene(plan: PlanRow) -> str | Path:
+    """Look for a row's scene beside the plans, then in the current folder."""
+    if not isinstance(plan.scene, str) or not plan.scene.isprintable():
+        raise InputError('"scene" must be the path of a graph file, or an apartment\'s name.')
+    name = plan.scene.strip()
+    if name.lower() in APARTMENTS:
+        return name
+    if (path := _find_file(name, plan.path.parent, Path())) is None:
+        load_scene(name)  # which says what is wrong
+    return path or name
+
+
+def _find_file(name: str, *folders: Path) -> Path | None:
+    paths = (folder / spelt for spelt in (name, name.replace("\\", "/")) for folder in folders)
+    # Unlike Path's method, this gives no error for a long name.
+    return next((path.absolute() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113

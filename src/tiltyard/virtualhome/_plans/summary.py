@@ -1,17 +1,16 @@
-"""What many scores come to."""
+"""Rates and failure counts over many plans' scores."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from tiltyard.virtualhome._plans.kinds import BAD_INPUT
-from tiltyard.virtualhome._plans.scoring import Score
-
-GOAL_KINDS = ("state", "relation", "action")
+from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
+from tiltyard.virtualhome._plans.files import PlanRow
+from tiltyard.virtualhome._plans.scoring import PlanScore
 
 
 @dataclass(slots=True)
-class Mean:
+class BoundedMean:
     total: float = 0
     count: int = 0
     unscored: int = 0
@@ -33,31 +32,28 @@ class Mean:
         return f"{low} to {high}", f"{basis}, {self.unscored:,} unscored"
 
 
-@dataclass(slots=True)
-class Summary:
-    plans: int = 0
-    has_valid_step: bool = False
-    executable: Mean = field(default_factory=Mean)
-    goals: Mean = field(default_factory=Mean)
-    conditions: dict[str, Mean] = field(default_factory=lambda: {k: Mean() for k in GOAL_KINDS})
-    likeness: Mean = field(default_factory=Mean)
-    failures: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    bindings: Counter[str] = field(default_factory=Counter)
+class ScoreSummary:
+    def __init__(self) -> None:
+        self.plans, self.has_valid_step = 0, False
+        self.executable, self.goals, self.likeness = BoundedMean(), BoundedMean(), BoundedMean()
+        self.conditions = {kind: BoundedMean() for kind in ("state", "relation", "action")}
+        self.failures: dict[str, Counter[str]] = defaultdict(Counter)
+        self.bindings = Counter[str]()
 
-    def add(self, score: Score) -> None:
+    def add(self, plan: PlanRow, score: PlanScore) -> None:
         self.plans += 1
         is_bad = score.kind == BAD_INPUT  # which is not the planner's fault
-        fails_later = bool(score.fault and (score.fault.step or 0) > 1)
-        self.has_valid_step |= not is_bad and (not score.is_invalid or fails_later)
-        self.executable.add(None if is_bad else score.is_executable)
-        if score.plan.goal is not None or score.plan.error or score.plan.task:
-            self.goals.add(score.is_goal_met)
-        if score.likeness is not None or (is_bad and score.plan.references):
+        fails_later = (score.step or 0) > 1
+        self.has_valid_step |= not is_bad and (score.kind not in INVALID_KINDS or fails_later)
+        self.executable.add(None if is_bad else score.executable)
+        if plan.goal is not None or plan.error or plan.task:
+            self.goals.add(score.goal_met)
+        if score.likeness is not None or (is_bad and plan.references):
             self.likeness.add(score.likeness)
         for kind, is_met in score.conditions:
-            self.conditions[kind].add(None if score.is_executable is None else is_met)
-        if score.fault and score.kind:
-            self.failures[score.kind][score.fault.reason] += 1
+            self.conditions[kind].add(None if score.executable is None else is_met)
+        if score.reason and score.kind:
+            self.failures[score.kind][score.reason] += 1
         if score.bind:
             self.bindings[score.bind] += 1
 
@@ -66,15 +62,15 @@ class Summary:
 
     def measures(self) -> Iterator[tuple[str, str, str]]:
         """Yield each measure that has anything to count: its name, value and basis."""
-        shares = {
+        rates = {
             "Executable": self.executable,
             "Whole goal met": self.goals,
             **{f"{kind.title()} goals met": mean for kind, mean in self.conditions.items()},
         }
-        for name, share in shares.items():
-            if share.count:
-                basis = f"{share.total:,.0f} of {share.count:,}"
-                yield name, *share.describe(".1%", basis)
+        for name, rate in rates.items():
+            if rate.count:
+                basis = f"{rate.total:,.0f} of {rate.count:,}"
+                yield name, *rate.describe(".1%", basis)
         if self.likeness.count:
             basis = f"mean of {self.likeness.count:,}"
             yield "Likeness to references", *self.likeness.describe(".3f", basis)

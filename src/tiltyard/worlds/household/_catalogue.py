@@ -1,7 +1,8 @@
 """What is known about each class of object: from our own file, or from VirtualHome's."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._identity import hash_text
 from tiltyard.worlds.household._graph import Node
 from tiltyard.worlds.household._resources import read_resources, squeezed
 from tiltyard.worlds.household._terms import OPPOSITE, STATES
@@ -50,6 +52,11 @@ class Catalogue:
         """Return the name that scenes use: `freezer` for `fridge`, `dining_room` for `kitchen`."""
         name = self.canonical_names.get(name, name)
         return _SCENE_ROOMS.get(name, name)
+
+    def digest(self) -> str:
+        """Return a hash of all tables. Stored datasets resume only while it stays the same."""
+        tables = [dict(getattr(self, table.name)) for table in fields(self)]
+        return hash_text(json.dumps(tables, default=sorted))
 
     def is_same(self, name: str, class_name: str) -> bool:
         """Say whether a node of `class_name` is a thing that may be called `name`."""

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
 from tiltyard.runtime._user_files import TextFile
-from tiltyard.virtualhome._dataset.facts import (
+from tiltyard.virtualhome._preconditions import (
     CHARACTER,
+    Entity,
     Fact,
-    Thing,
+    InferenceError,
     facts_from_json,
     facts_text,
-    read_facts,
+    infer_facts,
 )
-from tiltyard.virtualhome._dataset.inference import Rejected, infer_facts
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._program import parse_program
 from tiltyard.worlds.household._verbs import VERBS
@@ -31,7 +31,7 @@ def program(steps):
 def inferred(program, catalogue):
     try:
         return set(infer_facts(program, catalogue))
-    except Rejected:
+    except InferenceError:
         return None
 
 
@@ -77,6 +77,20 @@ def test_each_rule(steps, facts):
 
 
 @pytest.mark.parametrize(
+    ("steps", "virtualhomes", "strict"),
+    [
+        ("Close box, Open box", [], ["open"]),
+        ("Lie floor, Sleep, WakeUp, StandUp", ["sitting"], []),
+        ("WakeUp, StandUp", ["sitting"], ["sitting"]),
+    ],
+)
+def test_strict_corrects_two_rules(steps, virtualhomes, strict):
+    for dialect, kinds in ("v1", virtualhomes), ("v2", virtualhomes), ("strict", strict):
+        facts = infer_facts(program(steps), load_catalogue(), dialect)
+        assert [fact.kind for fact in facts] == kinds
+
+
+@pytest.mark.parametrize(
     ("steps", "why"),
     [
         ("SwitchOn tv, Find tv, SwitchOn tv", "step 3: the tv is switched on twice"),
@@ -87,7 +101,7 @@ def test_each_rule(steps, facts):
     ],
 )
 def test_a_rejection_names_the_step(steps, why):
-    with pytest.raises(Rejected, match=why):
+    with pytest.raises(InferenceError, match=why):
         infer_facts(program(steps), load_catalogue())
 
 
@@ -98,7 +112,7 @@ _NAMES = st.lists(st.sampled_from(["bed", "cup", "desk", "kitchen"]), max_size=3
 def test_any_steps_give_facts_about_their_own_things_that_read_back(steps):
     text = ",".join(" ".join([verb, *names]) for verb, names in steps)
     facts = inferred(program(text), load_catalogue()) or set()
-    named = {Thing(name, 1) for _, names in steps for name in names} | {CHARACTER, None}
+    named = {Entity(name, 1) for _, names in steps for name in names} | {CHARACTER, None}
     assert all({fact.thing, fact.other} <= named for fact in facts)
     assert set(facts_from_json(json.loads(facts_text(facts)))) == facts
 
@@ -107,8 +121,11 @@ def test_facts_are_read_however_they_are_typed(tmp_path):
     path = tmp_path / "facts.json"
     text = '[{"Is On": ["Floor Lamp", 2]},\r\n{"in": [["hat", " 1"], ["character", "1"]]}]'
     path.write_text(text, encoding="utf-16")
-    hat, lamp = Thing("hat", 1), Thing("floor_lamp", 2)
-    assert read_facts(TextFile(path)) == [Fact("is_on", lamp), Fact("in", hat, CHARACTER)]
+    hat, lamp = Entity("hat", 1), Entity("floor_lamp", 2)
+    assert facts_from_json(TextFile(path).json()) == [
+        Fact("is_on", lamp),
+        Fact("in", hat, CHARACTER),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,9 @@ from household_data import change_of, with_delta
 import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.evaluation._store.store import Store
-from tiltyard.virtualhome._plans.eai import GOAL_FILE
-from tiltyard.virtualhome._plans.forms import parse_plan
+from tiltyard.virtualhome._plans.files import GOAL_FILE
+from tiltyard.virtualhome._plans.parsing import parse_plan
+from tiltyard.virtualhome._plans.scoring import PlanScorer
 from tiltyard.worlds.household._graph_reader import graph_from_json, read_graph
 from tiltyard.worlds.household._program import ProgramError
 
@@ -163,6 +165,8 @@ def test_a_prefix_picks_the_agent(run):
     write("scene.json", {"nodes": [*SCENE["nodes"], twin], "edges": [*SCENE["edges"], inside]})
     _, out, _ = run([f"<char1> {step}" for step in FETCH], "--json")
     assert [11, "HOLDS_RH", 30] in json.loads(out)["change"]["add"]
+    _, out, _ = run([f"<char1> {step}" for step in FETCH], "--json --bind prepare")
+    assert [11, "HOLDS_RH", 30] in json.loads(out)["change"]["add"]
 
 
 def test_rows_have_verdicts_goals_and_net_changes(score):
@@ -279,7 +283,7 @@ def test_a_search_out_of_budget_is_not_a_no(score, run):
     assert "Undecided" in run(steps, "--budget 1")[1]
 
 
-def test_likeness_is_to_the_nearest_reference(score):
+def test_likeness_is_to_the_nearest_reference(score, caplog):
     english = "Task: T\nStep 1: Walk to freezer\nStep 2: Open freezer\nStep 3: Fold towel"
     rows = score(
         [
@@ -292,7 +296,7 @@ def test_likeness_is_to_the_nearest_reference(score):
     )
     assert [row.get("likeness") for row in rows] == [0.5, 1, 0, 0.5, None]
     assert "Likeness to references 0.500 mean of 4" in score.summary
-    assert "reference 2 of 2 is left out" in score.summary
+    assert "reference 2 of 2 is left out" in caplog.text
 
 
 def test_text_files_and_json_lists_are_plans_too(household):
@@ -355,7 +359,48 @@ def test_scores_make_a_run_that_can_be_replayed(score, household):
     assert main(["replay", "out", "--task", "short~2", "-o", "short.gif"]) == 0
     write("plans.jsonl", plans[0])
     status, _, err = household("score plans.jsonl --scene scene.json -o out")
-    assert status == 1 and "another folder" in err
+    assert status == 1 and "another output" in err
+
+
+def write_many_plans():
+    write("t.json", {"scene": "scene.json", "goal": ["freezer OPEN"]})
+    write("own.json", SCENE)
+    starts = [{"goal": GOAL}, {"scene": "own.json"}, {"task": "t.json"}, {"setup": "freezer OPEN"}]
+    rows = [{"program": FETCH[: n % 5], **starts[n % 4]} for n in range(39)]
+    write("plans.jsonl", "\n".join([*map(json.dumps, rows), "not JSON"]))
+
+
+def test_the_function_gives_the_commands_rows_on_any_number_of_workers(household):
+    write_many_plans()
+    _, out, _ = household("score plans.jsonl --scene scene.json --changes --json")
+    rows = tiltyard.score_plans("plans.jsonl", scene=Path("scene.json"), changes=True, workers=2)
+    assert rows == list(map(json.loads, out.splitlines())) and len(rows) == 40
+    with pytest.raises(tiltyard.InputError, match="Did you mean 'search'"):
+        tiltyard.score_plans(["plans.jsonl"], bind="serch")
+
+
+def test_scoring_resumes_and_notices_an_edited_scene(household, monkeypatch):
+    write_many_plans()
+    line = "score plans.jsonl --scene scene.json --no-prove --json -o"
+    whole = household(f"{line} whole")[1]
+    done, limit, do = [], 16, PlanScorer.do
+
+    def do_some(self, job):
+        if len(done) == limit:
+            raise KeyboardInterrupt
+        done.extend(job)
+        return do(self, job)
+
+    monkeypatch.setattr(PlanScorer, "do", do_some)
+    assert household(f"{line} out")[0] == 130
+    assert "seed=0, not 1" in household(f"{line} out --seed 1")[2]
+    shutil.copytree("out", "edited")
+    limit = None
+    assert household(f"{line} out")[:2] == (0, whole) and len(done) == 40
+    with Store.open("out") as resumed, Store.open("whole") as other:
+        assert list(resumed.episodes()) == list(other.episodes())
+    write("own.json", json.dumps(SCENE).replace('["CLOSED"]', '["OPEN"]'))
+    assert household(f"{line} edited")[1] == household(f"{line} fresh")[1] != whole
 
 
 def test_a_run_stores_each_scene_once_and_its_tasks_can_be_moved(score):
@@ -428,7 +473,7 @@ def test_no_numbered_step_is_lost():
         ({"goal": {"goal": [], "action": ["EAT"]}}, "bad_goal", "Did you mean 'actions'"),
         ({"goals": ["freezer OPEN"]}, "bad_row", "Did you mean 'goal'"),
         ({"goal": [], "Goal": ["freezer OPEN"]}, "bad_row", "the same key"),
-        ({"set_up": ["freezer OPEN"]}, "bad_row", "Did you mean 'setup'"),
+        ({"setups": ["freezer OPEN"]}, "bad_row", "Did you mean 'setup'"),
         ({"setup": ["freezer OPENED"]}, "bad_setup", "Did you mean 'OPEN'"),
         ({"task": "Fetch the milk"}, "bad_task", "neither a file"),
         ({"task": "t.yaml", "goal": ["freezer OPEN"]}, "bad_task", "already gives the goal"),

@@ -2,7 +2,6 @@ import gzip
 import json
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import filelock
@@ -10,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.virtualhome._dataset import builder
-from tiltyard.virtualhome._dataset.writing import EncodedGraph
+from tiltyard.virtualhome._dataset.worker import DatasetWorker
+from tiltyard.virtualhome._graph_writer import EncodedGraph
 from tiltyard.worlds.household._apartments import load_scene
 from tiltyard.worlds.household._graph import Change, Graph, Node
 
@@ -24,7 +24,6 @@ PROGRAMS = {
     "invented": "Walk hoverboard",
 }
 SCENES = ["--scene", "apartment1", "apartment2"]
-RECORD = "tiltyard-dataset.jsonl"
 
 
 def write_program(name, steps, encoding="utf-8"):
@@ -55,7 +54,7 @@ def dataset(capsys):
 
 
 def contents(root):
-    files = (path for path in Path(root).rglob("*") if path.is_file())
+    files = (path for path in Path(root).rglob("*") if path.is_file() and path.suffix != ".sqlite")
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
 
@@ -77,7 +76,7 @@ def test_the_five_folders(dataset):
     }
     assert "step 2" in rows["hasty", "apartment1"]["rejected"]
     files = contents("out")
-    assert files.keys() - {".tiltyard.lock", RECORD} == {
+    assert files.keys() == {
         *(f"withoutconds/home/{name}.txt" for name in PROGRAMS),
         *(f"initstate/home/{name}.json" for name in PROGRAMS if name != "hasty"),
         *(f"executable_programs/apartment1/home/{name}.txt" for name in ("milk", "hasty")),
@@ -136,18 +135,35 @@ def test_scenes_come_from_files_and_folders_and_can_be_drawn(dataset):
 
 def test_a_killed_build_resumes_and_redoes_only_what_is_missing(dataset, monkeypatch):
     rows = dataset("in", *SCENES, "-o", "whole")
-    shutil.copytree("whole", "out")
-    lines = Path("out", RECORD).read_text().splitlines(keepends=True)
-    Path("out", RECORD).write_text("".join(lines[:-4]) + lines[-4][:30])  # cut in milk's last
-    Path("out/executable_programs/apartment2/home/milk.txt").unlink()
+    done, limit, do = [], 11, DatasetWorker.do
+
+    def do_some(self, job):
+        result = do(self, job)
+        if len(done) == limit:  # its files are written, and not recorded
+            raise KeyboardInterrupt
+        done.append((job.program.name, job.scene))
+        return result
+
+    monkeypatch.setattr(DatasetWorker, "do", do_some)
+    dataset("in", *SCENES, "-o", "out", status=130)
     Path("out/state_list/apartment1/home/hasty.json").unlink()
     Path("out/state_list/apartment2/home/.tiltyard-0123456789ab.json").write_text("{")
-    jobs, do = [], builder.Builder.do
-    monkeypatch.setattr(builder.Builder, "do", lambda self, job: jobs.append(job) or do(self, job))
+    done.clear()
     assert dataset("in", *SCENES, "-o", "out") == rows
     assert contents("out") == contents("whole")
-    redone = [(job.program, len(job.scenes)) for job in jobs]
-    assert redone == [("home/hasty", 1), ("home/milk", 1), ("home/thirsty", 2)]
+    assert done[:2] == [("home/hasty", "apartment1"), ("home/milk", "apartment2")]
+    assert [program for program, _ in done[2:]] == ["home/thirsty"] * 3
+
+
+def test_the_function_returns_the_commands_rows(dataset):
+    rows = tiltyard.build_dataset("in", "a", scene="apartment1", repair=True, state_lists=False)
+    words = ["--scene", "apartment1", "--repair", "--no-state-lists"]
+    assert rows == list(dataset("in", *words, "-o", "b").values())
+    assert contents("a") == contents("b")
+    assert [row["agrees"] for row in tiltyard.build_dataset(Path("a"), verify=True)] == [True] * 3
+    for wrong in {}, {"output": "c", "verify": True}, {"output": "c", "dialect": "v3"}:
+        with pytest.raises(tiltyard.InputError):
+            tiltyard.build_dataset("in", **wrong)
 
 
 def test_edited_programs_are_built_again(dataset):
@@ -172,7 +188,7 @@ def test_nothing_that_others_wrote_is_lost(dataset):
     write_program("milk", "Walk milk")
     assert "has been edited" in dataset("in", *SCENES, "-o", "out", status=1)
     assert (theirs.read_text(), edited.read_text()) == ("mine", "[]")
-    assert "seed: 0 there, 1 now" in dataset("in", *SCENES, "--seed", 1, "-o", "out", status=1)
+    assert "seed=0, not 1" in dataset("in", *SCENES, "--seed", 1, "-o", "out", status=1)
     with filelock.FileLock("out/.tiltyard.lock"):
         assert "another run" in dataset("in", *SCENES, "-o", "out", status=1)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
+from tiltyard.core._identity import hash_text
 from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
@@ -100,8 +101,16 @@ def write_graph(path: Path, graph: Graph) -> None:
     _write(path, EncodedGraph(graph).chunks())
 
 
-def check_graph_output(path: Path) -> None:
-    """Refuse a name for another format, and a file that is not as we wrote it."""
+def graph_hash(graph: Graph) -> str:
+    return hash_text(b"".join(EncodedGraph(graph).chunks()).decode())
+
+
+def check_graph_output(path: Path, in_use: Iterable[Path | str] = ()) -> None:
+    """Refuse a file that is in use, one that is not as we wrote it, and another format's name."""
+    if path.resolve() in (Path(other).resolve() for other in in_use):
+        raise InputError(Problem("the command already uses this file. Name another.", path))
+    if path.is_dir():
+        raise InputError(Problem("this is a folder. Name another file.", path))
     if path.exists() and not (path.is_file() and _is_ours(path.read_bytes())):
         message = "Tiltyard did not write this, or it was edited since. Name another file."
         raise InputError(Problem(message, path))

@@ -3,14 +3,19 @@ from dataclasses import replace
 
 import pytest
 
-from tiltyard.virtualhome._dataset.draft import Draft
-from tiltyard.virtualhome._dataset.facts import CHARACTER, Fact, Thing, facts_from_json
-from tiltyard.virtualhome._dataset.inference import Rejected, infer_facts
-from tiltyard.virtualhome._dataset.preparation import prepare, prepare_draft
-from tiltyard.virtualhome._dataset.trial import run_prepared
+from tiltyard.virtualhome._preconditions import (
+    CHARACTER,
+    Entity,
+    Fact,
+    InferenceError,
+    facts_from_json,
+    infer_facts,
+)
+from tiltyard.virtualhome._preparation import SceneEditor, prepare
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._graph import Graph, Node
 from tiltyard.worlds.household._program import ProgramError, parse_program
+from tiltyard.worlds.household._simulation import Simulation
 
 KITCHEN, BEDROOM, AGENT = 1, 2, 3
 
@@ -37,7 +42,9 @@ def scene():
 def prepared(text, facts=None, seed=0, clutter=False, dialect="v1"):
     program, catalogue = parse_program(text.replace("; ", "\n"), "p.txt"), load_catalogue()
     facts = infer_facts(program, catalogue) if facts is None else facts
-    return prepare(scene(), program, facts, catalogue, seed, clutter=clutter, dialect=dialect)
+    return prepare(
+        SceneEditor(scene(), catalogue), program, facts, seed, clutter=clutter, dialect=dialect
+    )
 
 
 def test_things_are_bound_or_created_and_facts_are_made_true():
@@ -66,7 +73,7 @@ def test_a_seat_is_freed_or_filled():
     assert {edge for edge in edges if 6 in edge} == {
         *((6, "ON", 7), (6, "CLOSE", 7), (7, "CLOSE", 6), (6, "INSIDE", BEDROOM))
     }
-    facts = [Fact("occupied", Thing("bed", 1)), Fact("lying", CHARACTER)]
+    facts = [Fact("occupied", Entity("bed", 1)), Fact("lying", CHARACTER)]
     graph = prepared("[Walk] <bed> (1)", facts).graph
     assert sum(edge[1:] == ("ON", 5) for edge in graph.edges) == 4
     assert graph.nodes[AGENT].states == {"LYING"}
@@ -109,7 +116,7 @@ def test_virtualhomes_prepared_scenes(reference):
     # In the last two, most of the program's things are in a second bedroom.
     starts = starts[::10] + [row for row in starts if row["id"] in ("r366", "r429")]
     scenes = {f"base{n}": reference.graph(f"TrimmedTestScene{n}_graph") for n in range(1, 8)}
-    drafts = {name: Draft(graph, catalogue) for name, graph in scenes.items()}
+    editors = {name: SceneEditor(graph, catalogue) for name, graph in scenes.items()}
     differing = []
     for start in starts:
         row, wanted = programs[start["program_id"]], reference.graph(start["id"])
@@ -117,8 +124,8 @@ def test_virtualhomes_prepared_scenes(reference):
         bound = {(name, label): node for name, label, node in start["binding"]}
         own_edges = {edge for edge in wanted.edges if edge[0] == bound[CHARACTER]}
         for seed in range(20):
-            draft = drafts[start["parent"]].copy()
-            ours = prepare_draft(draft, program, facts, seed, clutter=False, dialect="v1")
+            editor = editors[start["parent"]]
+            ours = prepare(editor, program, facts, seed, clutter=False, dialect="v1")
             if own_edges <= ours.graph.edges:
                 break
         else:  # given two bedrooms, VirtualHome may start in the very one that is named
@@ -128,7 +135,7 @@ def test_virtualhomes_prepared_scenes(reference):
         ids = {r.node_id: bound[r.name, r.number] for step in ours.steps for r in step.refs}
         nodes = [replace(node, id=ids.get(node.id, node.id)) for node in ours.graph.nodes.values()]
         edges = {(ids.get(a, a), word, ids.get(b, b)) for a, word, b in ours.graph.edges}
-        floors = set(draft.of_class["floor"])
+        floors = set(editor.of_class["floor"])
         in_scene = scenes[start["parent"]].nodes.keys()
         assert ids.keys() & in_scene == set(ids.values()) & in_scene, start["id"]
         if any(ids[node] != node for node in ids.keys() & in_scene):
@@ -141,20 +148,21 @@ def test_virtualhomes_prepared_scenes(reference):
 
 def test_cases_from_users(reference):
     catalogue = load_catalogue(reference.folder / "resources")
-    scene = reference.graph("TrimmedTestScene1_graph")
+    scene = SceneEditor(reference.graph("TrimmedTestScene1_graph"), catalogue)
     lines = (reference.folder / "vectors/user_cases.jsonl").read_text("utf-8").splitlines()
     for case in map(json.loads, lines):
         program = parse_program("\n".join(case["program"]))
         try:
             facts = infer_facts(program, catalogue)
             assert set(facts) == set(facts_from_json(case["inferred"])), case["id"]
-        except Rejected:
+        except InferenceError:
             facts = []
             assert case["inferred"] is None, case["id"]
         for seed in range(3):
             try:
-                run_prepared(prepare(scene, program, facts, catalogue, seed), program, "v1")
-                outcome = "ok"
+                ready = prepare(scene, program, facts, seed)
+                failure = Simulation(ready.graph).run(ready.acts)
+                outcome = f"{failure.reason} at {failure.step}" if failure else "ok"
             except ProgramError as error:
                 outcome = f"{error.kind} at {error.step}"
             wanted = ["unknown_class at 1"] if case["v1"] == ["raises KeyError"] else case["v1"]

@@ -1,0 +1,114 @@
+"""Running bound steps, and sorting failures into the kinds of Embodied Agent Interface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tiltyard.worlds.household._clauses import Deed
+from tiltyard.worlds.household._explain import describe_change, explain
+from tiltyard.worlds.household._graph import Change
+from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._verbs import VERBS, Act
+
+BAD_INPUT, UNDECIDED = "bad input", "undecided"
+INVALID_KINDS = ("parsing", "unknown name or action", "argument count")
+
+_REASONS_BY_KIND = {
+    "parsing": "syntax no_steps multi_agent too_large",
+    "unknown name or action": "unknown_action unknown_class unknown_node class_mismatch no_room "
+    "too_few_objects",
+    "argument count": "arity",
+    "affordance": "affordance",
+    "too long": "max_steps",
+    BAD_INPUT: "bad_row bad_scene bad_setup bad_goal bad_task",
+    UNDECIDED: "budget",
+}
+_KINDS = {reason: kind for kind, reasons in _REASONS_BY_KIND.items() for reason in reasons.split()}
+
+
+class PlanFailure(NamedTuple):
+    """Why a plan is not known to be executable."""
+
+    reason: str
+    step: int | None  # from 1
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    """A program's run. It is valid until its simulation is used again."""
+
+    simulation: Simulation  # stands after the last step that succeeded
+    failure: PlanFailure | None = None
+    failed_act: Act | None = None  # if the failing step was bound
+
+    def changes(self) -> list[Change]:
+        """Return what each successful step changed."""
+        simulation, changes = self.simulation, []
+        acts = list(simulation.history)
+        simulation.undo()
+        for mark, act in enumerate(acts):
+            simulation.step(act)
+            changes.append(simulation.change(mark))
+        return changes
+
+    def step_rows(self) -> list[dict[str, Any]]:
+        """Return each successful step's `action`, `effects` and `change`."""
+        graph, rows = self.simulation.start.copy(), []
+        for change, act in zip(self.changes(), self.simulation.history, strict=True):
+            action, effects = self.simulation.spell(act), describe_change(graph, change)
+            rows.append({"action": action, "effects": effects, "change": change.to_json()})
+            graph.apply(change)
+        return rows
+
+
+def run_acts(simulation: Simulation, acts: Sequence[Act]) -> Execution:
+    """Run steps from the simulation's start, up to the first that fails."""
+    simulation.undo()
+    if (failure := simulation.run(acts)) is None:
+        return Execution(simulation)
+    step, reason = failure
+    act = acts[step - 1]
+    return Execution(simulation, PlanFailure(reason, step, explain(simulation, act, reason)), act)
+
+
+def failure_kind(reason: str, execution: Execution | None) -> str:
+    """Name a failure's kind. The simulation is left as it was."""
+    if reason in _KINDS or execution is None or execution.failed_act is None:
+        return _KINDS.get(reason, "missing step")
+    simulation, act = execution.simulation, execution.failed_act
+    if _is_done_already(simulation, act, reason):
+        return "additional step"
+    return "wrong order" if _worked_earlier(simulation, act) else "missing step"
+
+
+def _is_done_already(simulation: Simulation, act: Act, reason: str) -> bool:
+    agent = simulation.agent
+    match act.verb:
+        case "GRAB":
+            return act.ids[0] in simulation.held()
+        case "STANDUP":
+            return True  # it fails only on one's feet
+        case "SIT" | "LIE":
+            posture = "SITTING" if act.verb == "SIT" else "LYING"
+            return simulation.is_in_state(agent, posture) and simulation.is_related(
+                agent, "ON", act.ids[0]
+            )
+        case "PUTBACK" | "PUTIN":
+            return simulation.is_related(
+                act.ids[0], "ON" if act.verb == "PUTBACK" else "INSIDE", act.ids[1]
+            )
+    gains = [e.states[0] for e in VERBS[act.verb].effects if e.deed is Deed.ADD_STATE]
+    return reason == "wrong_state" and simulation.is_in_state(act.ids[0], gains[0])
+
+
+def _worked_earlier(simulation: Simulation, act: Act) -> bool:
+    done = list(simulation.history)
+    worked = False
+    while simulation.history and not worked:
+        mark = simulation.mark() - 1
+        simulation.undo(mark)
+        worked = simulation.step(act) is None
+        simulation.undo(mark)
+    simulation.run(done[simulation.mark() :])
+    return worked

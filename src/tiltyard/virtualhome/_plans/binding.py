@@ -1,0 +1,136 @@
+"""Binding a program's objects to a scene's nodes, and running it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.virtualhome._execution import Execution, PlanFailure, run_acts
+from tiltyard.virtualhome._preconditions import InferenceError, infer_facts
+from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prepare
+from tiltyard.worlds.household._binding import bind_by_search, bind_ids
+from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._goal_reader import read_goal
+from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._program import Program, ProgramError
+from tiltyard.worlds.household._simulation import Simulation
+
+MAX_USUAL_LABEL = 9  # the crowd's programs go up to 5
+SPARE_ID_GAP = 100_000  # so that a wrong id in a goal does not hit a spare node
+
+
+@dataclass(frozen=True, slots=True)
+class BindingSettings:
+    catalogue: Catalogue
+    bind: str | None  # ids, search or prepare; None to tell from each program's numbers
+    seed: int
+    budget: int | None
+
+
+class ProgramRunner:
+    """Runs many programs on one scene, which is loaded once."""
+
+    def __init__(self, graph: Graph, dialect: str, settings: BindingSettings) -> None:
+        self.graph, self._dialect, self._settings = graph, dialect, settings
+        self._catalogue = settings.catalogue
+        self._simulation = lru_cache(2)(lambda agent: Simulation(graph, dialect, agent))
+
+    def binding_for(self, program: Program) -> str:
+        bind = self._settings.bind
+        return bind or ("ids" if _uses_ids(program, self.graph, self._catalogue) else "search")
+
+    def run(self, program: Program, bind: str, goal: Any = None) -> Execution:
+        """Raise a ProgramError if a step names what the scene cannot supply."""
+        if program.agent >= len(self.graph.characters()):
+            message = f"the scene has no <char{program.agent}>. Use <char0>, or add a character."
+            problem = Problem(message, program.path, program.steps[0].line)
+            raise ProgramError(problem, kind="unknown_node", step=1)
+        if bind == "search":
+            return self._search(program, goal)
+        if bind == "ids":
+            acts = bind_ids(program, self.graph, self._catalogue)
+            return run_acts(self._simulation(program.agent), acts)
+        prepared = self._prepare(program)
+        graph = _with_goal_objects(prepared.graph, goal, self._catalogue)
+        return run_acts(Simulation(graph, self._dialect, program.agent), prepared.acts)
+
+    def start(self, goal: Any, program: Program | None = None) -> Graph:
+        """Return the graph that `run` starts from, also for a plan that it cannot start."""
+        if self._settings.bind != "prepare":
+            return self.graph
+        graph = self.graph
+        with suppress(ProgramError):
+            graph = self._prepare(program).graph if program else graph
+        return _with_goal_objects(graph, goal, self._catalogue)
+
+    def _search(self, program: Program, goal_data: Any) -> Execution:
+        simulation, goal = self._simulation(program.agent), None
+        simulation.undo()
+        if goal_data is not None:
+            with suppress(InputError):  # the scorer reports a faulty goal
+                goal = read_goal(goal_data, self.graph, self._catalogue)
+        binding = bind_by_search(program, simulation, self._catalogue, self._settings.budget, goal)
+        execution = run_acts(simulation, binding.acts)
+        if binding.kind == "unknown":
+            cause = "the search for a binding ran out of budget, which is not a no."
+            return replace(
+                execution, failure=PlanFailure("budget", None, f"{cause} Raise --budget.")
+            )
+        if binding.failure and not execution.failure:
+            step, reason = binding.failure
+            names = " or ".join(dict.fromkeys(ref.name for ref in program.steps[step - 1].refs))
+            message = f"the scene has no further {names}: use fewer labels, or --bind prepare"
+            return replace(execution, failure=PlanFailure(reason, step, message))
+        return execution
+
+    @cached_property
+    def _editor(self) -> SceneEditor:
+        return SceneEditor(self.graph, self._catalogue)
+
+    def _prepare(self, program: Program) -> PreparedProgram:
+        facts = []
+        with suppress(InferenceError):
+            facts = infer_facts(program, self._catalogue, self._dialect)
+        # No clutter: it is random, and may fill a seat or stand between the plan and its verdict.
+        return prepare(self._editor, program, facts, self._settings.seed, clutter=False)
+
+
+def _with_goal_objects(graph: Graph, goal: Any, catalogue: Catalogue) -> Graph:
+    """Add the classes that only the goal names, so that a plan which forgets one just misses it."""
+    if goal is None:
+        return graph
+    present = {catalogue.canonical(node.class_name) for node in graph.nodes.values()}
+    absent = (name for name in catalogue.properties if catalogue.canonical(name) not in present)
+    spare = {
+        n: catalogue.new_node(n, name)
+        for n, name in enumerate(absent, max(graph.nodes) + SPARE_ID_GAP)
+    }
+    try:
+        named = read_goal(goal, Graph(graph.nodes | spare, graph.edges), catalogue).nodes()
+    except InputError:
+        return graph  # whoever judges the goal says why
+    added = {node: spare[node] for node in named if node in spare}
+    rooms = [node.id for node in graph.nodes.values() if node.is_room][:1]
+    return Graph(
+        graph.nodes | added, graph.edges | {(n, "INSIDE", r) for n in added for r in rooms}
+    )
+
+
+def _uses_ids(program: Program, graph: Graph, catalogue: Catalogue) -> bool:
+    """Let the objects vote, so that a wrong id is reported and not hidden by a search.
+
+    The label 1 is often a node's id too, so a match there says nothing.
+    """
+    ids = labels = 0
+    for ref in {ref for step in program.steps for ref in step.refs}:
+        if ref.node_id is not None:
+            return True
+        node = graph.nodes.get(ref.number)
+        if node and catalogue.is_same(ref.name, node.class_name):
+            ids += ref.number != 1
+        elif ref.number > MAX_USUAL_LABEL:
+            ids += 1
+        else:
+            labels += 1
+    return ids >= labels
