@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 comma := ,
 TEST_EXTRAS ?= dev,onnx,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5$(comma)dev-train)
 
-KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/voxel tests/builder tests/contest
+KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/mario tests/zelda tests/voxel tests/builder tests/contest
 
 BENCHMARKS ?= $(basename $(notdir $(wildcard benchmarks/[a-z]*.py)))
 

@@ -20,8 +20,8 @@ from tiltyard.levels._sprites import load_painter
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import HEIGHT, WIDTH, Point, Series, lay_out_chart
 from tiltyard.worlds._tile_art import box
-from tiltyard.worlds.mario._art import tile_shapes
-from tiltyard.worlds.mario._task import course_of
+from tiltyard.worlds.mario._drawing import tile_shapes
+from tiltyard.worlds.mario._task import tile_map_of
 
 SIZES = {"mario": 2, "zelda": (3, 2)}
 
@@ -55,7 +55,7 @@ def test_sprites_look_like_the_worlds_own_drawing(archives, game):
     for _, text, task in elites_of(archives / game)[:3]:
         ours = painted(painter, painter.sketch(text, is_beatable=False).sprites)
         if game == "mario":
-            shapes = [*ours.background, *tile_shapes(course_of(task).tiles)]
+            shapes = [*ours.background, *tile_shapes(tile_map_of(task).tiles)]
             theirs = replace(ours, background=shapes, figures=[])
         else:
             theirs = world.draw(task, 0, world.read_options({}))

@@ -7,10 +7,9 @@ import numpy as np
 from tiltyard.core._drawing import Circle, Shape
 from tiltyard.levels._sprites import Sketch
 from tiltyard.worlds._tile_art import box
-from tiltyard.worlds.zelda import _art as art
+from tiltyard.worlds.zelda import _drawing as art
 from tiltyard.worlds.zelda._drawing import UNREACHABLE
-from tiltyard.worlds.zelda._dungeon import Dungeon, reachable_rooms
-from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, as_map, make_board
+from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, as_map, replay
 from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
 from tiltyard.worlds.zelda._tiles import (
     CHARACTERS,
@@ -21,7 +20,9 @@ from tiltyard.worlds.zelda._tiles import (
     ROOM_SHAPE,
     WALL,
     WATER,
+    Dungeon,
     Rooms,
+    reachable_rooms,
 )
 
 _KINDS = PUZZLE_DOOR + 1
@@ -69,11 +70,9 @@ class ZeldaPainter:
         sprites[is_present, 0, 0] = _ROOM
         is_cut_off = is_present & ~reachable_rooms(dungeon.rooms, dungeon.start_room)
         sprites[is_cut_off, -1, -1] = self._shade
-        board = make_board(dungeon)
-        cells = [board.start]
-        for action in solve(dungeon, EVOLUTION_BUDGET).actions if is_beatable else ():
-            cells.append(board.leads.item(1, cells[-1], action))
-        return Sketch(as_map(sprites), np.transpose(np.divmod(cells, board.width)[::-1]))
+        actions = solve(dungeon, EVOLUTION_BUDGET).actions if is_beatable else ()
+        grid = as_map(sprites)
+        return Sketch(grid, np.transpose(np.divmod(replay(dungeon, actions), grid.shape[1])[::-1]))
 
     def _add(self, shapes: list[Shape]) -> int:
         self.sprites.append(shapes)

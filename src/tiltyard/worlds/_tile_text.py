@@ -21,24 +21,22 @@ _SEPARATED = re.compile(r"[^\s,;](?:[ \t,;]+[^\s,;])+[,;]*")
 _SEPARATORS = str.maketrans("", "", " \t,;")
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     text: str
 
 
-def split_rows(source: Source) -> list[Row]:
+def split_rows(source: Source) -> list[TextRow]:
     """Return the rows of tiles, less blank lines, comments, margins and separators."""
-    if len(source.text) > 4 * MAX_TILES:
-        raise _too_large(source.path)
+    check_tile_count(len(source.text) // 4, source.path)  # allowing for separators
     rows = []
     for line, raw in enumerate(source.text.split("\n"), 1):
         text = raw.strip()
         if _SEPARATED.fullmatch(text):
             text = text.translate(_SEPARATORS)
         if text.strip(",;") and not _COMMENT.match(text):
-            rows.append(Row(line, text))
-    if sum(len(row.text) for row in rows) > MAX_TILES:
-        raise _too_large(source.path)
+            rows.append(TextRow(line, text))
+    check_tile_count(sum(len(row.text) for row in rows), source.path)
     return rows
 
 
@@ -50,7 +48,7 @@ def is_mostly(characters: str, text: str) -> bool:
 
 
 def read_grid(
-    rows: Sequence[Row], tiles: Mapping[str, int], path: Path, alphabet: str
+    rows: Sequence[TextRow], tiles: Mapping[str, int], path: Path, alphabet: str
 ) -> NDArray[np.uint8]:
     """Look each character up, or raise the ragged rows and unknown tiles all at once."""
     if not rows:
@@ -99,5 +97,6 @@ def _is_list(value: Any, length: int) -> bool:
     return isinstance(value, list) and len(value) == length
 
 
-def _too_large(path: Path) -> InputError:
-    return InputError(Problem(f"this is over the limit of {MAX_TILES:,} tiles. Split it.", path))
+def check_tile_count(count: int, path: Path) -> None:
+    if count > MAX_TILES:
+        raise InputError(Problem(f"this is over the limit of {MAX_TILES:,} tiles. Split it.", path))

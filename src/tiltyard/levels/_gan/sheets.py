@@ -9,9 +9,9 @@ from PIL import Image
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._picture import PAPER, render, with_caption
 from tiltyard.levels._generator import GAMES, Generator
-from tiltyard.worlds.mario import _art as mario_art
+from tiltyard.worlds.mario import _drawing as mario_art
 from tiltyard.worlds.mario import _tiles as mario
-from tiltyard.worlds.zelda import _art as zelda_art
+from tiltyard.worlds.zelda import _drawing as zelda_art
 from tiltyard.worlds.zelda import _tiles as zelda
 
 SURVEY_SIZE = 500
@@ -55,5 +55,5 @@ def sample_sheet(game: str, classes: NDArray[np.uint8], caption: str) -> Image.I
 
 def _draw(game: str, sample: NDArray[np.uint8]) -> Drawing:
     if game == "mario":
-        return mario_art.draw_level(mario.Level(sample))
+        return mario_art.draw_level(mario.MarioLevel(sample))
     return zelda_art.draw_rooms(zelda.Rooms(sample[None, None], np.ones((1, 1), bool)))

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.worlds.mario import _tiles as tile
-from tiltyard.worlds.mario._rules import lay_out
-from tiltyard.worlds.mario._search import search
-from tiltyard.worlds.mario._tiles import CLASS_COUNT, SEGMENT_SHAPE, Level, Tiles
+from tiltyard.worlds.mario._rules import make_tile_map, search
+from tiltyard.worlds.mario._tiles import CLASS_COUNT, SEGMENT_SHAPE, MarioLevel, Tiles
 
 STATISTICS = ("decoration", "leniency", "coverage")
 GAP_LENIENCY = -0.5
@@ -26,7 +25,7 @@ _AS_IN_GAMEGAN[tile.PLANT_PIPE : tile.SPINY] = tile.SOLID
 
 def path_length(tiles: Tiles) -> int:
     """Return the steps of a shortest path, or -1 if the level is unbeatable."""
-    return search(lay_out(Level(tiles))).length
+    return search(make_tile_map(MarioLevel(tiles))).length
 
 
 def segment_statistics(tiles: Tiles, *, compatible: bool = True) -> NDArray[np.float64]:

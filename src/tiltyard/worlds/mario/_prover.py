@@ -1,6 +1,4 @@
-"""Verdicts on levels, what their authors may have missed, and measures for reports."""
-
-from itertools import pairwise
+"""Verdicts on levels, what their authors may have missed, and features for reports."""
 
 import numpy as np
 
@@ -8,32 +6,31 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import runs
-from tiltyard.worlds.mario._rules import MAX_RISE, Course, is_free
-from tiltyard.worlds.mario._search import Search, search
-from tiltyard.worlds.mario._task import course_of
+from tiltyard.worlds.mario._rules import MAX_RISE, SearchResult, TileMap, is_free, search
+from tiltyard.worlds.mario._task import tile_map_of
 from tiltyard.worlds.mario._tiles import GOOMBA, SPINY
 
 STEP_ALLOWANCE = 3
 
 
-def step_limit(course: Course, options: Options, found: Search | None = None) -> int:
+def step_limit(tile_map: TileMap, options: Options, found: SearchResult | None = None) -> int:
     """Return `max_steps`. The default is long enough that it never makes a level impossible."""
     if options["max_steps"]:
         return int(options["max_steps"])
-    return STEP_ALLOWANCE * max(course.tiles.shape[1], (found or search(course)).length)
+    return STEP_ALLOWANCE * max(tile_map.tiles.shape[1], (found or search(tile_map)).length)
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
-    course = course_of(task)
-    found = search(course, budget)
+    tile_map = tile_map_of(task)
+    found = search(tile_map, budget)
     if found.is_exhausted:
-        column = course.column(course.walk(found.actions())[-1][0])
+        column = tile_map.column(int(tile_map.walk(found.actions())[-1, 0]))
         end = f"gets no farther than column {column}" if column > 0 else "cannot enter column 1"
         reason = f"Mario {end} in the tile model: all {found.state_count:,} states were searched"
         return Verdict(kind="impossible", reason=reason)
     if found.length < 0:
         return Verdict(kind="unknown", reason=f"the search used up its budget of {budget:,} states")
-    limit = step_limit(course, options, found)
+    limit = step_limit(tile_map, options, found)
     shortest = f"the shortest path takes {found.length:,} steps"
     if found.length > limit:
         return Verdict(kind="impossible", reason=f"{shortest}, and max_steps is {limit:,}")
@@ -56,21 +53,17 @@ def lint(task: Task, options: Options) -> list[Problem]:
     return [*task.content.warnings, *(Problem(message, task.path) for message in messages)]
 
 
-def measure(task: Task) -> dict[str, float]:
-    course = course_of(task)
-    gaps = [width for _, _, width in runs(course.free[-1:])]
-    features: dict[str, float] = {
+def features(task: Task) -> dict[str, float]:
+    tile_map = tile_map_of(task)
+    gaps = [width for _, _, width in runs(is_free(tile_map.tiles[-1:]))]
+    values: dict[str, float] = {
         "width (tiles)": task.content.level.tiles.shape[1],
         "gaps": len(gaps),
         "widest gap (tiles)": max(gaps, default=0),
-        "enemies": int(np.count_nonzero((course.tiles >= GOOMBA) & (course.tiles <= SPINY))),
+        "enemies": int(np.count_nonzero((tile_map.tiles >= GOOMBA) & (tile_map.tiles <= SPINY))),
     }
-    if (found := search(course)).length >= 0:
-        states = course.walk(found.actions())
-        features |= {
-            "jumps on the way": sum(rise == MAX_RISE for _, _, rise in states),
-            "steps back on the way": sum(
-                after[0] < before[0] for before, after in pairwise(states)
-            ),
-        }
-    return features
+    if (found := search(tile_map)).length >= 0:
+        x, _, rise = tile_map.walk(found.actions()).T
+        values["jumps on the way"] = int(np.count_nonzero(rise == MAX_RISE))
+        values["steps back on the way"] = int(np.count_nonzero(np.diff(x) < 0))
+    return values

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._source import Source
-from tiltyard.worlds._tile_text import Row, is_mostly, read_grid, split_rows, write_grid
+from tiltyard.worlds._tile_text import TextRow, is_mostly, read_grid, split_rows, write_grid
 from tiltyard.worlds.mario import _tiles as tile
-from tiltyard.worlds.mario._tiles import Level, Place, Tiles
+from tiltyard.worlds.mario._tiles import MarioLevel, Position, Tiles
 
 CLASSES, VGLC, FRAMEWORK = ALPHABETS = ("13-class", "vglc", "framework")
 MIN_ROWS, MAX_ROWS = 2, 64
@@ -48,8 +48,8 @@ ANY_ALPHABET = _TILES[FRAMEWORK] | _TILES[CLASSES]
 _HEADER = re.compile(r"^[ \t]*#[ \t]+alphabet[ \t]*[:=][ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 
 
-class Reading(NamedTuple):
-    level: Level
+class ParsedLevel(NamedTuple):
+    level: MarioLevel
     alphabet: str
     warnings: list[Problem]
 
@@ -61,12 +61,12 @@ def looks_like_level(text: str) -> bool:
     return is_grid and "WWWW" not in text.upper()
 
 
-def read_level(source: Source, alphabet: str | None = None) -> Reading:
+def read_level(source: Source, alphabet: str | None = None) -> ParsedLevel:
     """Read a level. Its alphabet is the one given, or named by `# alphabet: NAME`, or detected."""
     return read_rows(split_rows(source), source.path, alphabet or _named_alphabet(source))
 
 
-def read_rows(rows: Sequence[Row], path: Path, alphabet: str | None) -> Reading:
+def read_rows(rows: Sequence[TextRow], path: Path, alphabet: str | None) -> ParsedLevel:
     alphabet = alphabet or _detect(rows)
     if alphabet is None:
         cause = "each `t` could be a pipe's marker, which grows down, or part of a drawn pipe."
@@ -80,11 +80,11 @@ def read_rows(rows: Sequence[Row], path: Path, alphabet: str | None) -> Reading:
         _shape_pipes_and_cannons(tiles, _characters(rows))
     start, flag = _start_and_flag(rows, path)
     lines = tuple(row.text for row in rows)
-    level = Level(tiles, is_drawn=alphabet != CLASSES, start=start, flag=flag, lines=lines)
-    return Reading(level, alphabet, _warnings(rows, alphabet, path))
+    level = MarioLevel(tiles, is_drawn=alphabet != CLASSES, start=start, flag=flag, lines=lines)
+    return ParsedLevel(level, alphabet, _warnings(rows, alphabet, path))
 
 
-def write_level(level: Level, alphabet: str) -> str:
+def write_level(level: MarioLevel, alphabet: str) -> str:
     """Write the level at its own size.
 
     Only `framework` keeps the start and flag. `vglc` has one kind of enemy and one of pipe, and
@@ -101,7 +101,7 @@ def write_level(level: Level, alphabet: str) -> str:
     return join_rows(lines, alphabet)
 
 
-def approximated(level: Level) -> list[tuple[int, int, str]]:
+def approximated(level: MarioLevel) -> list[tuple[int, int, str]]:
     """Return the x, y and character of each tile that the tile model reads as a simpler one."""
     pattern = re.compile(f"[{''.join(_NEARLY)}]")
     hits = ((hit, y) for y, line in enumerate(level.lines) for hit in pattern.finditer(line))
@@ -110,7 +110,7 @@ def approximated(level: Level) -> list[tuple[int, int, str]]:
 
 def join_rows(lines: Sequence[str], alphabet: str) -> str:
     """Return a file of these rows, which names their alphabet if another would be detected."""
-    detected = _detect([Row(0, line) for line in lines])
+    detected = _detect([TextRow(0, line) for line in lines])
     if detected is None or (detected == CLASSES) != (alphabet == CLASSES):
         lines = [f"# alphabet: {alphabet}", *lines]
     return "\n".join(lines) + "\n"
@@ -126,7 +126,7 @@ def _named_alphabet(source: Source) -> str | None:
     return name
 
 
-def _detect(rows: Sequence[Row]) -> str | None:
+def _detect(rows: Sequence[TextRow]) -> str | None:
     """Return the alphabet that explains most tiles, or None if the level's shape is in doubt."""
     counts = Counter("".join(row.text for row in rows))
     known = {name: sum(counts[character] for character in _TILES[name]) for name in ALPHABETS}
@@ -152,7 +152,7 @@ def _alphabet_of_pipes(characters: NDArray[np.str_]) -> str | None:
     return None if (would_grow & ~(beside & stacked)[:-1]).any() else FRAMEWORK
 
 
-def _characters(rows: Sequence[Row]) -> NDArray[np.str_]:
+def _characters(rows: Sequence[TextRow]) -> NDArray[np.str_]:
     width = min(len(row.text) for row in rows)  # ragged rows are reported later
     return np.array([list(row.text[:width]) for row in rows])
 
@@ -183,7 +183,7 @@ def _in_plant_pipes(drawn: Tiles) -> NDArray[np.bool_]:
     return inside
 
 
-def _start_and_flag(rows: Sequence[Row], path: Path) -> tuple[Place | None, Place | None]:
+def _start_and_flag(rows: Sequence[TextRow], path: Path) -> tuple[Position | None, Position | None]:
     start, flag = (_only(mark, rows, path) for mark in "MF")
     if start and start[1] == len(rows) - 1:
         message = "the start, 'M', is in the bottom row, where Mario dies. Add ground beneath it."
@@ -194,7 +194,7 @@ def _start_and_flag(rows: Sequence[Row], path: Path) -> tuple[Place | None, Plac
     return start, flag
 
 
-def _only(mark: str, rows: Sequence[Row], path: Path) -> Place | None:
+def _only(mark: str, rows: Sequence[TextRow], path: Path) -> Position | None:
     places = [(hit.start(), y) for y, row in enumerate(rows) for hit in re.finditer(mark, row.text)]
     if len(places) > 1:
         x, y = places[1]
@@ -203,7 +203,7 @@ def _only(mark: str, rows: Sequence[Row], path: Path) -> Place | None:
     return places[0] if places else None
 
 
-def _warnings(rows: Sequence[Row], alphabet: str, path: Path) -> list[Problem]:
+def _warnings(rows: Sequence[TextRow], alphabet: str, path: Path) -> list[Problem]:
     """Point at the first of each character that is not read as just what it means."""
     meanings = {character: meaning for character, (_, meaning) in _NEARLY.items()}
     if alphabet == CLASSES:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel
 
 Tiles: TypeAlias = NDArray[np.uint8]  # (rows, columns), top row first
-Place: TypeAlias = tuple[int, int]  # x and y
+Position: TypeAlias = tuple[int, int]  # x and y
 
 SOLID, BREAKABLE, EMPTY, COIN_BLOCK, POWER_BLOCK, COIN = range(6)
 PIPE, PLANT_PIPE, CANNON = range(6, 9)
@@ -30,13 +30,13 @@ SEGMENT_SHAPE = (14, 28)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Level:
+class MarioLevel:
     """A level as its file gives it. One that is drawn is solved as it stands: nothing grows."""
 
     tiles: Tiles
     is_drawn: bool = False
-    start: Place | None = None  # the empty tile marked `M`
-    flag: Place | None = None  # and the one marked `F`
+    start: Position | None = None  # the empty tile marked `M`
+    flag: Position | None = None  # and the one marked `F`
     lines: tuple[str, ...] = ()  # the rows as they were spelt, if it was read
 
     def drawn(self) -> Tiles:

@@ -1,7 +1,7 @@
 """Mario behind the World protocol."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
@@ -14,7 +14,7 @@ from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds._lines import record_keys
 
 if TYPE_CHECKING:
-    import gymnasium
+    from tiltyard.core._sim import Sim
 
 OPTIONS = {"max_steps": Number(None, 1, 10_000_000), "view_radius": Number(12, 1, 64)}
 
@@ -51,10 +51,10 @@ class MarioWorld(BaseWorld):
 
         return lint(task, options)
 
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.mario._env import MarioEnv
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        from tiltyard.worlds.mario._sim import MarioSim
 
-        return MarioEnv(task, **options)
+        return MarioSim(size, options)
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
         from tiltyard.worlds.mario._prover import prove
@@ -74,9 +74,9 @@ class MarioWorld(BaseWorld):
         return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
-        from tiltyard.worlds.mario._prover import measure
+        from tiltyard.worlds.mario._prover import features
 
-        return measure(task)
+        return features(task)
 
 
 def _is_level(keys: set[str]) -> bool:

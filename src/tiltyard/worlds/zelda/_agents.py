@@ -58,10 +58,10 @@ def _targets(observation: dict[str, Any]) -> Iterator[_Target]:
     """Yield the room's items and doors that can be walked to, nearest first."""
     tiles, has_raft = observation["tiles"].tolist(), observation["has_raft"][0]
     x, y = observation["position"].tolist()
-    waiting = deque[tuple[int, int, tuple[int, ...]]]([(x, y, ())])
+    frontier = deque[tuple[int, int, tuple[int, ...]]]([(x, y, ())])
     seen = set()
-    while waiting:
-        x, y, actions = waiting.popleft()
+    while frontier:
+        x, y, actions = frontier.popleft()
         for action, (right, down) in enumerate(STEPS):
             place, kind = (x + right, y + down), tiles[y + down][x + right]
             is_afloat = kind == tile.WATER and has_raft and tiles[y][x] != tile.WATER
@@ -69,6 +69,6 @@ def _targets(observation: dict[str, Any]) -> Iterator[_Target]:
                 continue
             if kind in (tile.FLOOR, tile.ENEMY) or is_afloat:
                 seen.add(place)
-                waiting.append((*place, (*actions, action)))
+                frontier.append((*place, (*actions, action)))
             elif tile.KEY <= kind <= tile.GOAL or kind >= tile.PLAIN_DOOR:
                 yield _Target(kind, (*actions, action))

@@ -8,29 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._dungeon import (
-    GOAL_TILE,
-    Dungeon,
-    Slot,
-    cut_doors,
-    is_free,
-    place_goal,
-    reachable_rooms,
-)
 from tiltyard.worlds.zelda._tiles import (
     DOORSTEPS,
+    GOAL_TILE,
     INTERIOR,
     IS_INTERIOR,
     ROOM_SHAPE,
     SIDES,
     STEPS,
+    Dungeon,
     Rooms,
+    Slot,
     Tiles,
+    cut_doors,
+    is_free,
+    place_goal,
+    reachable_rooms,
 )
 
 Genes: TypeAlias = NDArray[np.float64]  # (height, width, AUX_GENES)
 Mask: TypeAlias = NDArray[np.bool_]
-Luck: TypeAlias = NDArray[np.uint64]  # a positive number for each tile; the luckiest is chosen
+Hashes: TypeAlias = NDArray[
+    np.uint64
+]  # as priorities they are positive, and the highest tile is chosen
 
 AUX_GENES = 7
 PRESENCE, START_GOAL, DOWN_DOOR, RIGHT_DOOR, DOWN_KIND, RIGHT_KIND, RAFT = range(AUX_GENES)
@@ -71,37 +71,37 @@ def assemble(aux: Genes, rooms: Tiles | Callable[[Mask], Tiles]) -> Assembly:
         generated = rooms(is_present) if callable(rooms) else rooms[is_present]
         interiors = tiles[INTERIOR]
         interiors[is_present] = generated[INTERIOR]
-        assembly, is_complete = _furnish(Rooms(tiles, is_present), aux, threshold)
+        assembly, is_complete = _add_doors_and_items(Rooms(tiles, is_present), aux, threshold)
         if is_complete:
             break
     return assembly
 
 
-def _furnish(rooms: Rooms, aux: Genes, threshold: float) -> tuple[Assembly, bool]:
+def _add_doors_and_items(rooms: Rooms, aux: Genes, threshold: float) -> tuple[Assembly, bool]:
     """Add doors and items in place. Also tell whether the goal and the raft found free tiles."""
     tiles, is_present = rooms.tiles, rooms.is_present
     interiors = tiles[INTERIOR].copy()
     start_room = _highest(-aux[..., START_GOAL], is_present)
     goal_room = _highest(aux[..., START_GOAL], is_present)
-    seeds, luck = _luck(aux)
+    seeds, priority = _hash_genes(aux)
 
-    _place_enemies(tiles, seeds, luck)
+    _place_enemies(tiles, seeds, priority)
     doors = _door_kinds(aux, is_present, threshold)
     for side, kinds in zip(SIDES, doors, strict=True):
         cut_doors(tiles, side, kinds)
     is_puzzle = doors == tile.PUZZLE_DOOR
     for y, x in np.argwhere(is_puzzle.any(axis=0)).tolist():
-        _place_block(tiles[y, x], int(is_puzzle[:, y, x].argmax()), luck[y, x])
+        _place_block(tiles[y, x], int(is_puzzle[:, y, x].argmax()), priority[y, x])
 
     # The goal goes first and all else on tiles that are still free, so no item replaces another.
     has_goal = place_goal(tiles[goal_room[::-1]])
     if not has_goal:
         tiles[goal_room[::-1]][GOAL_TILE[::-1]] = tile.GOAL
     x, y = _highest(aux[..., RAFT], is_present)
-    has_raft = _place(tile.RAFT, tiles[y, x], is_free(tiles[y, x]), luck[y, x])
+    has_raft = _place(tile.RAFT, tiles[y, x], is_free(tiles[y, x]), priority[y, x])
     is_reached = reachable_rooms(rooms, start_room)
     own_locks = (doors[1::2] == tile.LOCKED_DOOR).sum(axis=0)  # down and right
-    _place_keys(tiles, is_reached, own_locks, seeds, luck)
+    _place_keys(tiles, is_reached, own_locks, seeds, priority)
 
     assembly = Assembly(
         Dungeon(rooms, start_room, goal_room),
@@ -129,39 +129,41 @@ def _door_kinds(aux: Genes, is_present: Mask, threshold: float) -> NDArray[np.in
     return doors
 
 
-def _luck(aux: Genes) -> tuple[Luck, Luck]:
-    """Return random numbers by slot and by tile. Each slot's come from its own genes alone."""
+def _hash_genes(aux: Genes) -> tuple[Hashes, Hashes]:
+    """Return a seed for each slot and a priority for each tile, from the slot's genes alone."""
     height, width, _ = aux.shape
     salts = np.arange(aux.size, dtype=np.uint64).reshape(aux.shape)
-    seeds = _scramble(np.ascontiguousarray(aux).view(np.uint64) ^ _scramble(salts)).sum(axis=-1)
-    luck = _scramble(seeds[..., None] + np.arange(_TILE_COUNT, dtype=np.uint64)) | np.uint64(1)
-    return seeds, luck.reshape(height, width, *ROOM_SHAPE)
+    seeds = _splitmix64(np.ascontiguousarray(aux).view(np.uint64) ^ _splitmix64(salts)).sum(axis=-1)
+    priority = _splitmix64(seeds[..., None] + np.arange(_TILE_COUNT, dtype=np.uint64)) | np.uint64(
+        1
+    )
+    return seeds, priority.reshape(height, width, *ROOM_SHAPE)
 
 
-def _scramble(bits: Luck) -> Luck:
+def _splitmix64(bits: Hashes) -> Hashes:
     """SplitMix64's finaliser."""
     bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
     return np.asarray(bits ^ (bits >> 31), np.uint64)
 
 
-def _place(item: int, room: Tiles, allowed: Mask, luck: Luck) -> bool:
-    chosen = (luck * allowed).argmax()
+def _place(item: int, room: Tiles, allowed: Mask, priority: Hashes) -> bool:
+    chosen = (priority * allowed).argmax()
     if not allowed.flat[chosen]:
         return False
     room.flat[chosen] = item
     return True
 
 
-def _place_enemies(tiles: Tiles, seeds: Luck, luck: Luck) -> None:
+def _place_enemies(tiles: Tiles, seeds: Hashes, priority: Hashes) -> None:
     flat = tiles.reshape(-1, _TILE_COUNT)
-    chances = luck.reshape(flat.shape) * (flat == tile.FLOOR)
+    candidates = priority.reshape(flat.shape) * (flat == tile.FLOOR)
     slots = np.arange(len(flat))
     for number in range(MAX_ENEMIES):
-        chosen = chances.argmax(axis=1)
-        is_placed = (chances[slots, chosen] > 0) & (seeds.ravel() % MAX_ENEMIES >= number)
+        chosen = candidates.argmax(axis=1)
+        is_placed = (candidates[slots, chosen] > 0) & (seeds.ravel() % MAX_ENEMIES >= number)
         flat[slots[is_placed], chosen[is_placed]] = tile.ENEMY
-        chances[slots, chosen] = 0
+        candidates[slots, chosen] = 0
 
 
 def _block_sites(side: int) -> Mask:
@@ -180,9 +182,11 @@ _DOORSTEP_TILES = [
 ]
 
 
-def _place_block(room: Tiles, side: int, luck: Luck) -> None:
+def _place_block(room: Tiles, side: int, priority: Hashes) -> None:
     allowed = _connected(is_free(room), _DOORSTEP_TILES[side]) & _BLOCK_SITES[side]
-    y, x = divmod(int((luck * allowed).argmax()), ROOM_SHAPE[1])  # the doorstep always qualifies
+    y, x = divmod(
+        int((priority * allowed).argmax()), ROOM_SHAPE[1]
+    )  # the doorstep always qualifies
     away = side ^ 1
     right, down = STEPS[away]
     room[y, x] = room[y + 2 * down, x + 2 * right] = tile.FLOOR
@@ -201,9 +205,9 @@ def _connected(free: Mask, first: int) -> Mask:
 
 
 def _place_keys(
-    tiles: Tiles, is_reached: Mask, own_locks: NDArray[np.int64], seeds: Luck, luck: Luck
+    tiles: Tiles, is_reached: Mask, own_locks: NDArray[np.int64], seeds: Hashes, priority: Hashes
 ) -> None:
-    """Deal a key for each lock, less the locks of unreachable rooms met in the first round."""
+    """Place a key for each lock, less the locks of unreachable rooms met in the first round."""
     missing = int(own_locks.sum())
     order = list(_shuffled(seeds))
     while order:
@@ -213,11 +217,11 @@ def _place_keys(
                 return
             if not is_reached[slot]:
                 missing -= int(own_locks[slot])
-            elif _place(tile.KEY, tiles[slot], tiles[slot] == tile.FLOOR, luck[slot]):
+            elif _place(tile.KEY, tiles[slot], tiles[slot] == tile.FLOOR, priority[slot]):
                 missing -= 1
                 with_space.append(slot)
         order = with_space
 
 
-def _shuffled(seeds: Luck) -> Iterator[tuple[int, int]]:
+def _shuffled(seeds: Hashes) -> Iterator[tuple[int, int]]:
     return (divmod(slot, seeds.shape[1]) for slot in seeds.argsort(None, "stable").tolist())

@@ -14,7 +14,7 @@ _PAIR = re.compile(r"""[\s"'\[(]*(\d{1,9})(?:\s*[,;]\s*|\s+)(\d{1,9})[\s"'\])]*"
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Coordinates:
     """An x and a y, counted from 0. The default leaves it to the task."""
 
     default: None = None
@@ -30,6 +30,10 @@ class Place:
         raise InputError(f"{name} is {value!r:.60}. Give x and y, counted from 0, such as [2, 0].")
 
 
-PLACE, MAX_STEPS = Place(), Number(None, 1, 10_000_000)
+COORDINATES, MAX_STEPS = Coordinates(), Number(None, 1, 10_000_000)
 
-OPTIONS: dict[str, Option] = {"start_room": PLACE, "goal_room": PLACE, "max_steps": MAX_STEPS}
+OPTIONS: dict[str, Option] = {
+    "start_room": COORDINATES,
+    "goal_room": COORDINATES,
+    "max_steps": MAX_STEPS,
+}

@@ -1,4 +1,4 @@
-"""Verdicts on dungeons, what their authors may have missed, and measures for reports."""
+"""Verdicts on dungeons, what their authors may have missed, and features for reports."""
 
 from collections.abc import Iterator
 
@@ -9,11 +9,18 @@ from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import places
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._dungeon import START_TILE, Dungeon, has_door, is_free, reachable_rooms
 from tiltyard.worlds.zelda._rules import make_board
 from tiltyard.worlds.zelda._solver import DEFAULT_BUDGET, EVOLUTION_BUDGET, Route, solve
 from tiltyard.worlds.zelda._task import dungeon_of, step_limit
-from tiltyard.worlds.zelda._tiles import SIDES, STEPS
+from tiltyard.worlds.zelda._tiles import (
+    SIDES,
+    START_TILE,
+    STEPS,
+    Dungeon,
+    has_door,
+    is_free,
+    reachable_rooms,
+)
 
 _LISTED = 6
 
@@ -45,10 +52,10 @@ def _obstacle(dungeon: Dungeon, route: Route) -> str:
 
 
 def lint(task: Task, options: Options) -> list[Problem]:
-    return [Problem(message, task.path) for message in _oddities(dungeon_of(task, options))]
+    return [Problem(message, task.path) for message in _warnings(dungeon_of(task, options))]
 
 
-def _oddities(dungeon: Dungeon) -> Iterator[str]:
+def _warnings(dungeon: Dungeon) -> Iterator[str]:
     tiles, is_present = dungeon.rooms.tiles, dungeon.rooms.is_present
     start = tiles[dungeon.start_room[::-1]][START_TILE[::-1]]
     if not is_free(start):
@@ -76,20 +83,20 @@ def _some(names: list[str]) -> str:
     return "; ".join(names[:_LISTED]) + more
 
 
-def measure(task: Task) -> dict[str, float]:
+def features(task: Task) -> dict[str, float]:
     """Measure the task as its file gives it. What needs a start and a goal may be missing."""
-    quest = task.content
-    features: dict[str, float] = {
-        "rooms": int(quest.rooms.is_present.sum()),
-        "keys": int(np.count_nonzero(quest.rooms.tiles == tile.KEY)),
-        "water tiles": int(np.count_nonzero(quest.rooms.tiles == tile.WATER)),
+    content = task.content
+    values: dict[str, float] = {
+        "rooms": int(content.rooms.is_present.sum()),
+        "keys": int(np.count_nonzero(content.rooms.tiles == tile.KEY)),
+        "water tiles": int(np.count_nonzero(content.rooms.tiles == tile.WATER)),
     }
-    if quest.start_room and quest.goal_room:
+    if content.start_room and content.goal_room:
         dungeon = dungeon_of(task, {})
-        features["locks"] = make_board(dungeon).lock_count
+        values["locks"] = make_board(dungeon).lock_count
         reachable = reachable_rooms(dungeon.rooms, dungeon.start_room)
-        features["reachable rooms"] = int(reachable.sum())
+        values["reachable rooms"] = int(reachable.sum())
         if (route := solve(dungeon, EVOLUTION_BUDGET)).actions:
-            features["rooms on the way"] = route.rooms_traversed
-            features["returns to a room"] = route.backtracked
-    return features
+            values["rooms on the way"] = route.rooms_traversed
+            values["returns to a room"] = route.backtracked
+    return values

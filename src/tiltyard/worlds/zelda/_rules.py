@@ -1,27 +1,29 @@
-"""How the hero moves. The environment and the solver both read these tables.
+"""How the hero moves. The simulator follows `_destination`, and the solver a table of it.
 
-A cell is a tile's number on the whole map, counted row by row.
+A grid is the whole map as (rows, columns), and a cell is a tile's number on it, row by row.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._kernels import kernel
-from tiltyard.worlds.zelda._dungeon import START_TILE, Dungeon
+from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.zelda._tiles import (
     BLOCK_UP,
+    FLOOR,
     GOAL,
     KEY,
     LOCKED_DOOR,
     PLAIN_DOOR,
     RAFT,
     ROOM_SHAPE,
+    START_TILE,
     STEPS,
     WALL,
     WATER,
+    Dungeon,
     Tiles,
 )
 
@@ -30,34 +32,32 @@ Numbers: TypeAlias = NDArray[np.int32]
 NONE = -1
 ROOM_HEIGHT, ROOM_WIDTH = ROOM_SHAPE
 DOOR_STRIDE = 5  # tiles from the doorstep of one room to that of the next
+DOOR_WIDTH = 3  # at most
+
+# With its grid, on which taken items are floor and opened locks plain doors, an episode's state.
+_FIELDS = (
+    "rows",
+    "columns",
+    "goal_room_x",
+    "goal_room_y",
+    "x",
+    "y",
+    "keys",
+    "has_raft",
+    "steps_left",
+)
+HERO = np.dtype([(name, np.int64) for name in _FIELDS])
 
 
 class Board(NamedTuple):
     """A dungeon as tables of moves. Any move between two tiles that can be entered is two-way."""
 
     tiles: Tiles  # (cells,)
-    leads: Numbers  # (without and with the raft, cells, actions): the next cell, or NONE
+    successors: Numbers  # (without and with the raft, cells, actions): the next cell, or NONE
     locks: Numbers  # (cells, actions): the number of the lock in the way, or NONE
     lock_count: int
     width: int
     start: int
-
-
-class Hero(NamedTuple):
-    """All that changes in an episode."""
-
-    cell: int
-    taken: frozenset[int] = frozenset()  # the cells of the keys and rafts picked up
-    opened: frozenset[int] = frozenset()  # locks
-    keys: int = 0
-    has_raft: bool = False
-    has_won: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Visits:
-    rooms_traversed: int  # different rooms, the first included
-    backtracked: int  # entries into a room that was left before
 
 
 def as_map(tiles: Tiles) -> Tiles:
@@ -65,56 +65,105 @@ def as_map(tiles: Tiles) -> Tiles:
     return tiles.swapaxes(1, 2).reshape(len(tiles) * ROOM_HEIGHT, -1).copy()
 
 
+def initial_state(dungeon: Dungeon) -> tuple[Any, Tiles]:
+    """Return a HERO record, whose `steps_left` is the caller's to set, and a grid of its own."""
+    hero, grid = np.zeros(1, HERO)[0], as_map(dungeon.rooms.tiles)
+    hero["rows"], hero["columns"] = grid.shape
+    hero["goal_room_x"], hero["goal_room_y"] = dungeon.goal_room
+    hero["x"], hero["y"] = _start_tile(dungeon)
+    return hero, grid
+
+
 def make_board(dungeon: Dungeon) -> Board:
     grid = as_map(dungeon.rooms.tiles)
-    leads = np.full((2, grid.size, len(STEPS)), NONE, np.int32)
+    successors = np.full((2, grid.size, len(STEPS)), NONE, np.int32)
     locks = np.full((grid.size, len(STEPS)), NONE, np.int32)
     lock_numbers = np.full((*dungeon.rooms.is_present.shape, 2), NONE, np.int32)
-    lock_count = _link(grid, leads, locks, lock_numbers)
+    lock_count = _tabulate(grid, successors, locks, lock_numbers)
+    (x, y), width = _start_tile(dungeon), grid.shape[1]
+    return Board(grid.ravel(), successors, locks, lock_count, width, y * width + x)
+
+
+def _start_tile(dungeon: Dungeon) -> tuple[int, int]:
     x, y = dungeon.start_room
-    width = grid.shape[1]
-    start = (y * ROOM_HEIGHT + START_TILE[1]) * width + x * ROOM_WIDTH + START_TILE[0]
-    return Board(grid.ravel(), leads, locks, lock_count, width, start)
+    return x * ROOM_WIDTH + START_TILE[0], y * ROOM_HEIGHT + START_TILE[1]
 
 
-def move(board: Board, hero: Hero, action: int) -> Hero:
-    """Return the hero after a step. A blocked step changes nothing, and spends no key."""
-    cell = board.leads.item(int(hero.has_raft), hero.cell, action)
-    lock = board.locks.item(hero.cell, action)
-    _, taken, opened, keys, has_raft, _ = hero
-    if cell == NONE:
-        return hero
-    if lock != NONE and lock not in opened:
-        if not keys:
-            return hero
-        opened, keys = opened | {lock}, keys - 1
-    kind = board.tiles.item(cell)
-    if kind in (KEY, RAFT) and cell not in taken:
-        taken, keys, has_raft = taken | {cell}, keys + (kind == KEY), has_raft or kind == RAFT
-    return Hero(cell, taken, opened, keys, has_raft, kind == GOAL)
+def replay(dungeon: Dungeon, actions: Sequence[int]) -> Numbers:
+    """Return the hero's first cell, and the one after each action."""
+    cells = np.empty(len(actions) + 1, np.int32)
+    _replay(*initial_state(dungeon), np.array(actions, np.int64), cells)
+    return cells
 
 
-def lock_doorways(board: Board) -> list[list[int]]:
-    """Return the cells of each lock's door tiles, on both sides."""
-    doorways: list[list[int]] = [[] for _ in range(board.lock_count)]
-    for cell, action in np.argwhere(board.locks != NONE).tolist():
-        right, down = STEPS[action]
-        stride = down * board.width + right
-        doorways[board.locks[cell, action]] += cell + stride, cell + (DOOR_STRIDE - 1) * stride
-    return doorways
-
-
-def count_visits(board: Board, cells: Numbers) -> Visits:
-    """Count the rooms of a path, given with its first cell."""
+def count_visits(board: Board, cells: Numbers) -> tuple[int, int]:
+    """Count a path's different rooms, and its entries into a room that it had left."""
     y, x = np.divmod(cells, board.width)
     rooms = y // ROOM_HEIGHT * board.width + x // ROOM_WIDTH
     different = len(set(rooms.tolist()))
     entries = int(np.count_nonzero(rooms[1:] != rooms[:-1]))
-    return Visits(different, entries + 1 - different)
+    return different, entries + 1 - different
+
+
+@small_kernel
+def _destination(grid: Tiles, x: int, y: int, action: int) -> tuple[int, int, bool]:
+    """Return where a step inside a room leads with the raft, or NONE, and if it passes a lock."""
+    right, down = STEPS[action]
+    to_x, to_y = x + right, y + down
+    door = facing = grid[to_y, to_x]
+    if door >= PLAIN_DOOR:
+        to_x, to_y = x + DOOR_STRIDE * right, y + DOOR_STRIDE * down
+        if not (0 <= to_x < grid.shape[1] and 0 <= to_y < grid.shape[0]):
+            return NONE, NONE, False
+        facing = grid[to_y - down, to_x - right]
+        if facing < PLAIN_DOOR:
+            return NONE, NONE, False
+    kind = grid[to_y, to_x]
+    if kind == WALL or kind >= BLOCK_UP or (kind == WATER and grid[y, x] == WATER):
+        return NONE, NONE, False
+    return to_x, to_y, door == LOCKED_DOOR or facing == LOCKED_DOOR
+
+
+@small_kernel
+def move(hero: Any, grid: Tiles, action: int) -> bool:
+    """Take a step in place, and tell whether it wins. A blocked step changes nothing."""
+    x, y, is_locked = _destination(grid, hero.x, hero.y, action)
+    if x == NONE or (grid[y, x] == WATER and not hero.has_raft) or (is_locked and not hero.keys):
+        return False
+    if is_locked:
+        hero.keys -= 1
+        _unlock(grid, hero.x, hero.y, action)
+    hero.x, hero.y, kind = x, y, grid[y, x]
+    if KEY <= kind <= RAFT:
+        hero.keys += kind == KEY
+        hero.has_raft |= kind == RAFT
+        grid[y, x] = FLOOR
+    return bool(kind == GOAL)
+
+
+@inner_kernel
+def _unlock(grid: Tiles, x: int, y: int, action: int) -> None:
+    """Make plain each pair of locked tiles of this door that can be passed, in either direction."""
+    right, down = STEPS[action]
+    for aside in range(1 - DOOR_WIDTH, DOOR_WIDTH):
+        near_x, near_y = x + aside * down, y + aside * right
+        far_x, far_y = near_x + DOOR_STRIDE * right, near_y + DOOR_STRIDE * down
+        there = _destination(grid, near_x, near_y, action)
+        back = _destination(grid, far_x, far_y, action ^ 1)
+        if there[2] or back[2]:
+            grid[near_y + down, near_x + right] = grid[far_y - down, far_x - right] = PLAIN_DOOR
 
 
 @kernel
-def _link(grid: Tiles, leads: Numbers, locks: Numbers, lock_numbers: Numbers) -> int:
+def _replay(hero: Any, grid: Tiles, actions: NDArray[np.int64], cells: Numbers) -> None:
+    for frame in range(len(cells)):
+        if frame:
+            move(hero, grid, actions[frame - 1])
+        cells[frame] = hero.y * hero.columns + hero.x
+
+
+@kernel
+def _tabulate(grid: Tiles, successors: Numbers, locks: Numbers, lock_numbers: Numbers) -> int:
     """Fill in the moves from the tiles inside rooms, and return the number of locks."""
     height, width = grid.shape
     lock_count = 0
@@ -125,23 +174,13 @@ def _link(grid: Tiles, leads: Numbers, locks: Numbers, lock_numbers: Numbers) ->
             ):
                 continue
             for action in range(len(STEPS)):
-                right, down = STEPS[action]
-                to_x, to_y = x + right, y + down
-                door = facing = grid[to_y, to_x]
-                if door >= PLAIN_DOOR:
-                    to_x, to_y = x + DOOR_STRIDE * right, y + DOOR_STRIDE * down
-                    if not (0 <= to_x < width and 0 <= to_y < height):
-                        continue
-                    facing = grid[to_y - down, to_x - right]
-                    if facing < PLAIN_DOOR:
-                        continue
-                kind = grid[to_y, to_x]
-                if kind == WALL or kind >= BLOCK_UP or (kind == WATER and grid[y, x] == WATER):
+                to_x, to_y, is_locked = _destination(grid, x, y, action)
+                if to_x == NONE:
                     continue
-                leads[1, y * width + x, action] = to_y * width + to_x
-                if kind != WATER:
-                    leads[0, y * width + x, action] = to_y * width + to_x
-                if door == LOCKED_DOOR or facing == LOCKED_DOOR:
+                successors[1, y * width + x, action] = to_y * width + to_x
+                if grid[to_y, to_x] != WATER:
+                    successors[0, y * width + x, action] = to_y * width + to_x
+                if is_locked:
                     passage = min(y, to_y) // ROOM_HEIGHT, min(x, to_x) // ROOM_WIDTH, action // 2
                     if lock_numbers[passage] == NONE:
                         lock_numbers[passage] = lock_count

@@ -1,103 +1,232 @@
-"""A* over legs. A state is a cell with the items taken and the locks opened, as bits."""
+"""A* over macro-actions. A state is a cell with the items taken and the locks opened, as bits.
 
-from typing import NamedTuple
+A macro is a shortest walk from one cell to an item or through a lock, with no lock on the way.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.zelda._legs import FAR, LEG, Scratch, Table, add_legs
 from tiltyard.worlds.zelda._rules import NONE, Board, Numbers
 from tiltyard.worlds.zelda._tiles import GOAL, KEY, RAFT
 
-EXHAUSTED, OUT_OF_ROOM = -1, -2
+Table: TypeAlias = NDArray[Any]
+
+FAR = 2**28
+MACRO = np.dtype(
+    [
+        ("end", "i4"),
+        ("steps", "i4"),
+        ("lock", "i4"),  # that its last step passes, or NONE
+        ("doorstep", "i4"),  # the cell before that step, or else the end
+        ("passes", "i4"),  # the cell of an item that it can take in with no detour, or NONE
+    ]
+)
+
+
+class Scratch(NamedTuple):
+    """A number for each cell."""
+
+    distance: Numbers  # FAR everywhere between uses
+    queue: Numbers
+    passes: Numbers
+
+
+def make_scratch(board: Board) -> Scratch:
+    return Scratch(*np.full((3, len(board.tiles)), FAR, np.int32))
+
+
+@kernel
+def flood_fill(
+    board: Board, raft: int, source: int, opens_locks: bool, distance: Numbers, queue: Numbers
+) -> int:
+    """Give the FAR cells that can be walked to their distance. Queue them, and count them."""
+    distance[source], queue[0] = 0, source
+    done, count = 0, 1
+    while done < count:
+        cell = queue[done]
+        done += 1
+        for action in range(4):
+            to = board.successors[raft, cell, action]
+            if to == NONE or distance[to] != FAR:
+                continue
+            if opens_locks or board.locks[cell, action] == NONE:
+                distance[to], queue[count] = distance[cell] + 1, to
+                count += 1
+    return count
+
+
+@inner_kernel
+def add_macros(
+    board: Board,
+    raft: int,
+    source: int,
+    macros: Table,
+    macro_count: int,
+    scratch: Scratch,
+    is_searched: NDArray[np.bool_],
+) -> int:
+    """Append the macros from a cell, nearest first. Return their new count, or NONE if full."""
+    distance, queue, passes = scratch
+    count = flood_fill(board, raft, source, False, distance, queue)
+    for index in range(count):
+        cell = queue[index]
+        is_searched[cell] = True
+        passes[cell] = NONE
+        for action in range(4):
+            back = board.successors[raft, cell, action]
+            is_open = back != NONE and board.locks[cell, action] == NONE
+            if is_open and distance[back] < distance[cell]:
+                passes[cell] = max(passes[cell], passes[back])
+        if macro_count + 2 > len(macros):
+            return NONE
+        if index and KEY <= board.tiles[cell] <= GOAL:
+            macro = macros[macro_count]
+            macro.end, macro.doorstep, macro.lock = cell, cell, NONE
+            macro.steps, macro.passes = distance[cell], passes[cell]
+            macro_count += 1
+            passes[cell] = cell
+        for action in range(4):
+            lock, to = board.locks[cell, action], board.successors[raft, cell, action]
+            if (
+                lock != NONE
+                and to != NONE
+                and not _is_redundant(board, raft, cell, action, distance)
+            ):
+                macro = macros[macro_count]
+                macro.end, macro.doorstep, macro.lock = to, cell, lock
+                macro.steps, macro.passes = distance[cell] + 1, passes[cell]
+                macro_count += 1
+    for index in range(count):
+        distance[queue[index]] = FAR
+    return macro_count
+
+
+@inner_kernel
+def _is_redundant(board: Board, raft: int, cell: int, action: int, distance: Numbers) -> bool:
+    """Tell whether passing a nearer tile of the same door, then stepping aside, does as well."""
+    for aside in range(4):
+        nearer = board.successors[raft, cell, aside]
+        if aside // 2 == action // 2 or nearer == NONE or distance[nearer] >= distance[cell]:
+            continue
+        beyond = board.successors[raft, nearer, action]
+        is_same_door = beyond != NONE and board.locks[nearer, action] == board.locks[cell, action]
+        if (
+            is_same_door
+            and board.successors[raft, beyond, aside ^ 1] == board.successors[raft, cell, action]
+        ):
+            return True
+    return False
+
+
+@kernel
+def walk(board: Board, raft: int, cells: Numbers, first: int, end: int, scratch: Scratch) -> int:
+    """Go on from `cells[first]` to `end`, and return its index. The lowest action wins a tie."""
+    distance, queue, _ = scratch
+    count = flood_fill(board, raft, end, False, distance, queue)
+    last = first + distance[cells[first]]
+    for index in range(first, last):
+        cell = cells[index]
+        for action in range(4):
+            to = board.successors[raft, cell, action]
+            if to != NONE and board.locks[cell, action] == NONE and distance[to] < distance[cell]:
+                cells[index + 1] = to
+                break
+    for index in range(count):
+        distance[queue[index]] = FAR
+    return int(last)
+
+
+EXHAUSTED, OUT_OF_MEMORY = -1, -2
 RAFT_BIT = 0
 
-STATE = np.dtype(
+NODE = np.dtype(
     [
         ("cell", "i4"),
         ("steps", "i4"),
         ("keys", "i4"),
         ("parent", "i4"),  # NONE after the first step
-        ("leg", "i4"),  # that led here
-        ("next_waiting", "i4"),
-        ("next_alike", "i4"),
-        ("is_outdone", "i4"),
+        ("macro", "i4"),  # that led here
+        ("next_open", "i4"),
+        ("next_in_chain", "i4"),
+        ("is_dominated", "i4"),
     ]
 )
 
 
-class Search(NamedTuple):
-    to_goal: Numbers  # (without and with the raft, cells): steps, were every lock open
+class SearchTables(NamedTuple):
+    to_goal: Numbers  # (without and with the raft, cells): the heuristic, with all locks open
     item_bits: Numbers  # (cells,) or NONE
     states: Table
     taken: NDArray[np.int64]  # (states, words)
     opened: NDArray[np.int64]  # (states, words)
-    waiting: Numbers  # a ring of stacks of states, by their least possible total of steps
-    alike: Numbers  # a hash table of chains of states, by cell and items taken
-    legs: Table
-    leg_spans: Numbers  # (without and with the raft, cells, first and end); NONE until needed
+    open_list: Numbers  # a bucket queue: a ring of stacks of states, by f = g + h
+    chains: Numbers  # a hash table of chains of states, by cell and items taken
+    macros: Table
+    macro_spans: Numbers  # (without and with the raft, cells, first and end); NONE until needed
     is_searched: NDArray[np.bool_]  # (cells,)
 
 
-def make_search(board: Board, to_goal: Numbers, size: int) -> Search:
-    """Make room for `size` states, and as many legs."""
+def make_tables(board: Board, to_goal: Numbers, size: int) -> SearchTables:
+    """Make room for `size` states, and as many macros."""
     cells = len(board.tiles)
     keys = np.flatnonzero(board.tiles == KEY)
     item_bits = np.full(cells, NONE, np.int32)
     item_bits[board.tiles == RAFT] = RAFT_BIT
     item_bits[keys] = np.arange(1, len(keys) + 1)
-    return Search(
+    return SearchTables(
         to_goal,
         item_bits,
-        states=np.empty(size, STATE),
+        states=np.empty(size, NODE),
         taken=np.empty((size, len(keys) // 64 + 1), np.int64),
         opened=np.empty((size, board.lock_count // 64 + 1), np.int64),
-        waiting=np.full(2 * cells, NONE, np.int32),  # more than one leg can add to a total
-        alike=np.full(1 << size.bit_length(), NONE, np.int32),
-        legs=np.empty(size, LEG),
-        leg_spans=np.full((2, cells, 2), NONE, np.int32),
+        open_list=np.full(2 * cells, NONE, np.int32),  # more than one macro can add to a total
+        chains=np.full(1 << size.bit_length(), NONE, np.int32),
+        macros=np.empty(size, MACRO),
+        macro_spans=np.full((2, cells, 2), NONE, np.int32),
         is_searched=np.zeros(cells, bool),
     )
 
 
 @kernel
-def run(board: Board, search: Search, scratch: Scratch) -> tuple[int, int]:
-    """Return the state that ends a shortest win, EXHAUSTED or OUT_OF_ROOM, and the states made."""
-    states, waiting = search.states, search.waiting
+def a_star(board: Board, search: SearchTables, scratch: Scratch) -> tuple[int, int]:
+    """Return a shortest win's last state, EXHAUSTED or OUT_OF_MEMORY, and the states made."""
+    states, open_list = search.states, search.open_list
     if len(states) < 4:
-        return OUT_OF_ROOM, 0
-    count = leg_count = done = total = 0
+        return OUT_OF_MEMORY, 0
+    count = macro_count = done = total = 0
     # The start may be a wall, and its item does not count, so the search begins one step on.
     for action in range(3, -1, -1):
-        if board.leads[0, board.start, action] != NONE:
-            count += _offer(board, search, count, NONE, board.leads[0, board.start, action], 0)
+        if board.successors[0, board.start, action] != NONE:
+            count += _push(board, search, count, NONE, board.successors[0, board.start, action], 0)
     while done < count:
-        index = waiting[total % len(waiting)]
+        index = open_list[total % len(open_list)]
         if index == NONE:
             total += 1
             continue
         state = states[index]
-        waiting[total % len(waiting)] = state.next_waiting
+        open_list[total % len(open_list)] = state.next_open
         done += 1
-        if state.is_outdone:
+        if state.is_dominated:
             continue
         if board.tiles[state.cell] == GOAL:
             return index, count
         raft = _has(search.taken, index, RAFT_BIT)
-        span = search.leg_spans[raft, state.cell]
+        span = search.macro_spans[raft, state.cell]
         if span[0] == NONE:
-            span[0] = leg_count
-            span[1] = leg_count = add_legs(
-                board, raft, state.cell, search.legs, leg_count, scratch, search.is_searched
+            span[0] = macro_count
+            span[1] = macro_count = add_macros(
+                board, raft, state.cell, search.macros, macro_count, scratch, search.is_searched
             )
-            if leg_count == NONE:
-                return OUT_OF_ROOM, count
+            if macro_count == NONE:
+                return OUT_OF_MEMORY, count
         for number in range(span[0], span[1]):
-            if _is_worth_walking(search, index, number):
+            if _is_applicable(search, index, number):
                 if count == len(states):
-                    return OUT_OF_ROOM, count
-                count += _offer(board, search, count, index, search.legs[number].end, number)
+                    return OUT_OF_MEMORY, count
+                count += _push(board, search, count, index, search.macros[number].end, number)
     return EXHAUSTED, count
 
 
@@ -107,49 +236,51 @@ def _has(bits: NDArray[np.int64], index: int, bit: int) -> int:
 
 
 @small_kernel
-def _is_worth_walking(search: Search, index: int, number: int) -> bool:
-    leg = search.legs[number]
-    if leg.passes != NONE:
-        bit = search.item_bits[leg.passes]
+def _is_applicable(search: SearchTables, index: int, number: int) -> bool:
+    macro = search.macros[number]
+    if macro.passes != NONE:
+        bit = search.item_bits[macro.passes]
         if bit == NONE or not _has(search.taken, index, bit):
-            return False  # the leg to that item comes first
-    if leg.lock != NONE:
-        return bool(search.states[index].keys > 0 or _has(search.opened, index, leg.lock))
-    bit = search.item_bits[leg.end]
+            return False  # the macro to that item comes first
+    if macro.lock != NONE:
+        return bool(search.states[index].keys > 0 or _has(search.opened, index, macro.lock))
+    bit = search.item_bits[macro.end]
     return bool(bit == NONE or not _has(search.taken, index, bit))
 
 
 @inner_kernel
-def _offer(board: Board, search: Search, index: int, parent: int, cell: int, number: int) -> int:
-    """Make state `index` by walking a leg from `parent`. Return 1 if it is kept, else 0."""
+def _push(
+    board: Board, search: SearchTables, index: int, parent: int, cell: int, number: int
+) -> int:
+    """Make state `index` by walking a macro from `parent`. Return 1 if it is kept, else 0."""
     state, taken, opened = search.states[index], search.taken, search.opened
-    state.cell, state.parent, state.leg, state.is_outdone = cell, parent, number, False
+    state.cell, state.parent, state.macro, state.is_dominated = cell, parent, number, False
     for word in range(taken.shape[1]):
         taken[index, word] = 0 if parent == NONE else taken[parent, word]
     for word in range(opened.shape[1]):
         opened[index, word] = 0 if parent == NONE else opened[parent, word]
     state.steps, state.keys = 1, 0
     if parent != NONE:
-        leg, before = search.legs[number], search.states[parent]
-        state.steps, state.keys = before.steps + leg.steps, before.keys
-        if leg.lock != NONE and not _has(opened, index, leg.lock):
-            opened[index, leg.lock >> 6] |= 1 << (leg.lock & 63)
+        macro, before = search.macros[number], search.states[parent]
+        state.steps, state.keys = before.steps + macro.steps, before.keys
+        if macro.lock != NONE and not _has(opened, index, macro.lock):
+            opened[index, macro.lock >> 6] |= 1 << (macro.lock & 63)
             state.keys -= 1
     bit = search.item_bits[cell]
     if bit != NONE and not _has(taken, index, bit):
         taken[index, bit >> 6] |= 1 << (bit & 63)
         state.keys += bit != RAFT_BIT
     left = search.to_goal[_has(taken, index, RAFT_BIT), cell]
-    if left >= FAR or not _stands_out(search, index):
+    if left >= FAR or not _insert_unless_dominated(search, index):
         return 0
-    stack = (state.steps + left) % len(search.waiting)
-    state.next_waiting, search.waiting[stack] = search.waiting[stack], index
+    stack = (state.steps + left) % len(search.open_list)
+    state.next_open, search.open_list[stack] = search.open_list[stack], index
     return 1
 
 
 @inner_kernel
-def _stands_out(search: Search, index: int) -> bool:
-    """File a state, unless one with the same cell and items came as soon, with fewer keys spent.
+def _insert_unless_dominated(search: SearchTables, index: int) -> bool:
+    """Record a state, unless one with the same cell and items came as soon, with fewer keys spent.
 
     That one can do all that this one can, since it still holds the keys for the other locks.
     """
@@ -159,8 +290,8 @@ def _stands_out(search: Search, index: int) -> bool:
     for word in range(taken.shape[1]):
         code = (code * 0x2545F4914F6CDD1D + taken[index, word]) * 0x2545F4914F6CDD1D
         code ^= code >> 32
-    chain = code & (len(search.alike) - 1)
-    other = search.alike[chain]
+    chain = code & (len(search.chains) - 1)
+    other = search.chains[chain]
     while other != NONE:
         differs = states[other].cell ^ state.cell
         for word in range(taken.shape[1]):
@@ -173,7 +304,7 @@ def _stands_out(search: Search, index: int) -> bool:
             if not only_there and states[other].steps <= state.steps:
                 return False
             if not only_here and state.steps <= states[other].steps:
-                states[other].is_outdone = True
-        other = states[other].next_alike
-    state.next_alike, search.alike[chain] = search.alike[chain], index
+                states[other].is_dominated = True
+        other = states[other].next_in_chain
+    state.next_in_chain, search.chains[chain] = search.chains[chain], index
     return True

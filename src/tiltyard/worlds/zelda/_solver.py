@@ -1,4 +1,4 @@
-"""Shortest ways through a dungeon."""
+"""Shortest paths through a dungeon, and proofs that the keys cannot suffice."""
 
 from dataclasses import dataclass, field
 
@@ -6,17 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._task import VerdictKind
-from tiltyard.worlds.zelda._dungeon import Dungeon
-from tiltyard.worlds.zelda._legs import FAR, Scratch, flood, make_scratch, walk
-from tiltyard.worlds.zelda._regions import refute
 from tiltyard.worlds.zelda._rules import NONE, Board, Numbers, count_visits, make_board
-from tiltyard.worlds.zelda._search import EXHAUSTED, OUT_OF_ROOM, RAFT_BIT, Search, make_search, run
-from tiltyard.worlds.zelda._tiles import GOAL, RAFT
+from tiltyard.worlds.zelda._search import (
+    EXHAUSTED,
+    FAR,
+    OUT_OF_MEMORY,
+    RAFT_BIT,
+    Scratch,
+    SearchTables,
+    a_star,
+    flood_fill,
+    make_scratch,
+    make_tables,
+    walk,
+)
+from tiltyard.worlds.zelda._tiles import GOAL, KEY, RAFT, Dungeon
 
 DEFAULT_BUDGET = 2_000_000
 EVOLUTION_BUDGET = 30_000
 
-_FIRST_TRY = 1_000  # states; most dungeons need no more
+_FIRST_SIZE = 1_000  # states; most dungeons need no more
 _GROWTH = 32
 
 
@@ -45,17 +54,17 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> Route:
     board = make_board(dungeon)
     scratch = make_scratch(board)
     to_goal = _steps_to_goal(board, scratch)
-    if all(cell == NONE or to_goal[0, cell] >= FAR for cell in board.leads[0, board.start]):
+    if all(cell == NONE or to_goal[0, cell] >= FAR for cell in board.successors[0, board.start]):
         return Route(kind="impossible", is_cut_off=True, searched=_within_reach(board, scratch))
-    size = min(budget, _FIRST_TRY)
+    size = min(budget, _FIRST_SIZE)
     while True:
-        search = make_search(board, to_goal, size)
-        last, states = run(board, search, scratch)
+        search = make_tables(board, to_goal, size)
+        last, states = a_star(board, search, scratch)
         if last == EXHAUSTED:
             return Route(kind="impossible", states=states, searched=search.is_searched)
-        if last != OUT_OF_ROOM:
+        if last != OUT_OF_MEMORY:
             return _route(board, search, scratch, last, states)
-        if size == _FIRST_TRY:
+        if size == _FIRST_SIZE:
             within_reach = refute(board, budget)
             if within_reach is not None:
                 return Route(kind="impossible", states=states, searched=within_reach)
@@ -67,7 +76,7 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> Route:
 
 def _distances(board: Board, raft: int, source: int, scratch: Scratch) -> Numbers:
     distance = np.full(len(board.tiles), FAR, np.int32)
-    flood(board, raft, source, True, distance, scratch.queue)
+    flood_fill(board, raft, source, True, distance, scratch.queue)
     return distance
 
 
@@ -89,7 +98,7 @@ def _within_reach(board: Board, scratch: Scratch) -> NDArray[np.bool_]:
     return reached
 
 
-def _route(board: Board, search: Search, scratch: Scratch, last: int, states: int) -> Route:
+def _route(board: Board, search: SearchTables, scratch: Scratch, last: int, states: int) -> Route:
     chain = [last]
     while (parent := int(search.states["parent"][chain[-1]])) != NONE:
         chain.append(parent)
@@ -98,16 +107,103 @@ def _route(board: Board, search: Search, scratch: Scratch, last: int, states: in
     cells = np.empty(stops["steps"][-1] + 1, np.int32)
     cells[0], cells[stops["steps"]] = board.start, stops["cell"]
     rafts = search.taken[chain[:-1], 0] >> RAFT_BIT & 1
-    doorsteps = search.legs["doorstep"][stops["leg"][1:]]
+    doorsteps = search.macros["doorstep"][stops["macro"][1:]]
     for raft, first, end in np.transpose([rafts, stops["steps"][:-1], doorsteps]).tolist():
         walk(board, raft, cells, first, end, scratch)
-    actions = (board.leads[1, cells[:-1]] == cells[1:, None]).argmax(axis=1)
-    visits = count_visits(board, cells)
+    actions = (board.successors[1, cells[:-1]] == cells[1:, None]).argmax(axis=1)
+    rooms_traversed, backtracked = count_visits(board, cells)
     return Route(
         kind="solvable",
         actions=tuple(actions.tolist()),
-        rooms_traversed=visits.rooms_traversed,
-        backtracked=visits.backtracked,
+        rooms_traversed=rooms_traversed,
+        backtracked=backtracked,
         states=states,
         searched=search.is_searched,
     )
+
+
+def refute(board: Board, budget: int) -> NDArray[np.bool_] | None:
+    """Return the cells within reach if no order of opening locks wins, or else None.
+
+    Every move can be walked back, so only that order matters, and no steps are counted. This errs
+    only in the hero's favour, and also gives None after the work of searching `budget` states.
+    """
+    regions = _Regions(board)
+    first = regions.spread(regions.first_steps)
+    fewest_spent = {first: 0}
+    frontier = [first]
+    cost = 1 + board.lock_count // 4  # of one choice, in states
+    while frontier:
+        reached = frontier.pop()
+        if reached & regions.goal or budget < 0:
+            return None
+        spent = fewest_spent[reached] + 1
+        found = (reached & regions.keys).bit_count()
+        if spent > found:
+            continue
+        choices = []
+        for lock in regions.locks:
+            if lock & reached and lock & ~reached:
+                budget -= cost
+                choices.append(regions.spread(reached | lock))
+                if (choices[-1] & regions.keys).bit_count() > found:
+                    choices = choices[-1:]  # a lock that pays its key back is never a mistake
+                    break
+        for choice in choices:
+            if spent < fewest_spent.get(choice, FAR):
+                fewest_spent[choice] = spent
+                frontier.append(choice)
+    ever = 0
+    for reached in fewest_spent:
+        ever |= reached
+    return regions.cells(ever)
+
+
+class _Regions:
+    """What can be walked with every lock shut, each as an int with a bit for each landmark."""
+
+    def __init__(self, board: Board) -> None:
+        doorsteps, actions = np.nonzero(board.locks != NONE)
+        firsts = [cell for cell in board.successors[0, board.start].tolist() if cell != NONE]
+        items = np.flatnonzero((board.tiles >= KEY) & (board.tiles <= GOAL)).tolist()
+        # A wall has moves too, for a hero who starts on it, but none leads there.
+        landings = board.successors[1, doorsteps, actions].tolist()
+        bits = {cell: 1 << n for n, cell in enumerate(dict.fromkeys(firsts + items + landings))}
+        self.first_steps = sum(bits[cell] for cell in firsts)
+        self.keys, self.rafts, self.goal = (
+            sum(bits[cell] for cell in items if board.tiles[cell] == kind)
+            for kind in (KEY, RAFT, GOAL)
+        )
+        self.locks = [0] * board.lock_count
+        for lock, cell in zip(board.locks[doorsteps, actions].tolist(), landings, strict=True):
+            self.locks[lock] |= bits[cell]
+        self._labels = np.full((2, len(board.tiles)), NONE, np.int32)
+        self._regions = [self._label(board, raft, bits) for raft in (0, 1)]
+
+    def spread(self, reached: int) -> int:
+        """Add all that can be walked to from these landmarks."""
+        for regions in self._regions:
+            for region in regions:
+                if region & reached:
+                    reached |= region
+            if not reached & self.rafts:
+                break
+        return reached
+
+    def cells(self, reached: int) -> NDArray[np.bool_]:
+        raft = int(bool(reached & self.rafts))
+        labels = [label for label, region in enumerate(self._regions[raft]) if region & reached]
+        return np.isin(self._labels[raft], labels)
+
+    def _label(self, board: Board, raft: int, bits: dict[int, int]) -> list[int]:
+        labels = self._labels[raft]
+        distance, queue = np.full((2, len(labels)), FAR, np.int32)
+        regions: list[int] = []
+        for cell, bit in bits.items():
+            if labels[cell] == NONE:
+                labels[queue[: flood_fill(board, raft, cell, False, distance, queue)]] = len(
+                    regions
+                )
+                regions.append(0)
+            regions[labels[cell]] |= bit
+        return regions

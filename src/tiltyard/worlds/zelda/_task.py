@@ -11,9 +11,8 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import places
-from tiltyard.worlds.zelda._dungeon import Dungeon, Slot, place_goal
 from tiltyard.worlds.zelda._text import write_rooms
-from tiltyard.worlds.zelda._tiles import FLOOR, GOAL, Rooms
+from tiltyard.worlds.zelda._tiles import FLOOR, GOAL, Dungeon, Rooms, Slot, place_goal
 
 WORLD = "zelda"
 ENDS = ("start_room", "goal_room")
@@ -32,20 +31,20 @@ class ZeldaTask:
 
 
 def dungeon_task(dungeon: Dungeon, name: str) -> Task:
-    return quest_task(ZeldaTask(dungeon.rooms, dungeon.start_room, dungeon.goal_room), name)
+    return make_task(ZeldaTask(dungeon.rooms, dungeon.start_room, dungeon.goal_room), name)
 
 
-def quest_task(quest: ZeldaTask, name: str, path: Path | None = None) -> Task:
-    is_default = quest.max_steps == _default_steps(quest)
-    text = write_quest(replace(quest, max_steps=None) if is_default else quest)
-    return Task(world=WORLD, id=hash_text(text), content=quest, name=name, path=path)
+def make_task(content: ZeldaTask, name: str, path: Path | None = None) -> Task:
+    is_default = content.max_steps == _default_steps(content)
+    text = write_task(replace(content, max_steps=None) if is_default else content)
+    return Task(world=WORLD, id=hash_text(text), content=content, name=name, path=path)
 
 
-def write_quest(quest: ZeldaTask) -> str:
+def write_task(content: ZeldaTask) -> str:
     """Return JSON that stands alone, with a line for each room."""
-    head = {"world": WORLD, "start_room": quest.start_room, "goal_room": quest.goal_room}
-    limit = {"max_steps": quest.max_steps} if quest.max_steps else {}
-    rows = (",\n  ".join(map(json.dumps, row)) for row in write_rooms(quest.rooms))
+    head = {"world": WORLD, "start_room": content.start_room, "goal_room": content.goal_room}
+    limit = {"max_steps": content.max_steps} if content.max_steps else {}
+    rows = (",\n  ".join(map(json.dumps, row)) for row in write_rooms(content.rooms))
     rooms = ",\n".join(f" [{row}]" for row in rows)
     return f'{json.dumps(head | limit)[:-1]}, "rooms": [\n{rooms}\n]}}\n'
 
@@ -80,8 +79,8 @@ def step_limit(task: Task, options: Options) -> int:
     return int(options.get("max_steps") or task.content.max_steps or _default_steps(task.content))
 
 
-def _default_steps(quest: ZeldaTask) -> int:
-    return STEPS_PER_ROOM * int(quest.rooms.is_present.sum())
+def _default_steps(content: ZeldaTask) -> int:
+    return STEPS_PER_ROOM * int(content.rooms.is_present.sum())
 
 
 def check_room(name: str, slot: Slot, rooms: Rooms) -> None:

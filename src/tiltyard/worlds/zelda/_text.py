@@ -1,16 +1,17 @@
 """Zelda rooms as text: the Video Game Level Corpus's dungeons, our own rows, and class numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._fields import LineOf
 from tiltyard.core._source import Source
 from tiltyard.worlds._tile_text import (
     MAX_PROBLEMS,
-    Row,
+    TextRow,
     is_mostly,
     read_class_grids,
     read_grid,
@@ -18,11 +19,50 @@ from tiltyard.worlds._tile_text import (
     write_grid,
 )
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._layouts import LAYOUTS
 from tiltyard.worlds.zelda._options import MAX_SLOTS
 from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, Rooms, Tiles
 
-LineOf: TypeAlias = Callable[[Any], int | None]
+# Interiors that a task can ask for by name.
+LAYOUTS = {
+    "plain": "............ " * 7,
+    "pillars": """
+        ............
+        .##.#..#.##.
+        ............
+        .##......##.
+        ............
+        .##.#..#.##.
+        ............
+    """,
+    "moat": """
+        ............
+        .~~~~~~~~~~.
+        .~........~.
+        .~........~.
+        .~........~.
+        .~~~~~~~~~~.
+        ............
+    """,
+    "lake": """
+        ............
+        .~~~~~~~~~~.
+        .~~~~~~~~~~.
+        .~~......~~.
+        .~~~~~~~~~~.
+        .~~~~~~~~~~.
+        ............
+    """,
+    "spiral": """
+        ............
+        .##########.
+        .#........#.
+        .#......#.#.
+        .########.#.
+        ..........#.
+        .#########..
+    """,
+}
+
 
 _VOID = len(CHARACTERS)
 _VGLC_TILES = {
@@ -51,7 +91,7 @@ def read_vglc(source: Source) -> Rooms:
     Doors are plain and stay as drawn, so one may face a wall or an empty slot. Stairs are wall,
     since the text does not say where they lead.
     """
-    rows = [Row(line, text.upper()) for line, text in split_rows(source)]
+    rows = [TextRow(line, text.upper()) for line, text in split_rows(source)]
     grid = read_grid(rows, _VGLC_TILES, source.path, "a VGLC dungeon")
     height, width = ROOM_SHAPE
     # The corpus is transposed. Text that someone has turned back is told by its size.

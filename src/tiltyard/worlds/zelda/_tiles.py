@@ -1,4 +1,4 @@
-"""Zelda's tiles and the geometry of a room. Generators use the first three tiles only."""
+"""Zelda's tiles, rooms and dungeons. Generators use the first three tiles only."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Tiles: TypeAlias = NDArray[np.uint8]  # (..., rows, columns), top row first
+Slot: TypeAlias = tuple[int, int]  # x, y
 
 FLOOR, WALL, WATER = range(3)
 ENEMY, KEY, RAFT, GOAL = range(3, 7)
@@ -34,6 +35,8 @@ DOORSTEPS = {  # the tiles just inside each doorway
 }
 SIDES = tuple(DOORWAYS)  # in the order of the actions
 STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))  # x and y, by action
+START_TILE = (5, 5)  # x, y in the start room
+GOAL_TILE = (7, 5)  # where the goal lies unless something is in the way
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,3 +52,66 @@ def classes_of(tiles: Tiles) -> Tiles:
     classes = np.where(tiles < CLASS_COUNT, tiles, np.uint8(FLOOR))
     classes[tiles >= BLOCK_UP] = WALL
     return classes
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Dungeon:
+    """Rooms with exactly one goal tile, which lies in the goal room."""
+
+    rooms: Rooms
+    start_room: Slot
+    goal_room: Slot
+
+
+def is_free(tiles: Tiles) -> NDArray[np.bool_]:
+    """Return the tiles that can be walked on and hold no item."""
+    return np.asarray((tiles == FLOOR) | (tiles == ENEMY))
+
+
+def place_goal(room: Tiles) -> bool:
+    """Put the goal on the first free tile from the middle upwards, or else on the first of all.
+
+    Return False, and change nothing, if no tile is free.
+    """
+    free = is_free(room)
+    x, middle = GOAL_TILE
+    for y in range(middle, 1, -1):
+        if free[y, x]:
+            room[y, x] = GOAL
+            return True
+    if not free.any():
+        return False
+    room.flat[free.argmax()] = GOAL
+    return True
+
+
+def cut_doors(tiles: Tiles, side: str, kinds: NDArray[np.int64]) -> None:
+    """Give each slot whose kind is not 0 that door, and clear the tiles just inside it."""
+    is_cut = (kinds > 0)[..., None, None]
+    np.copyto(tiles[DOORWAYS[side]], kinds[..., None, None], "unsafe", where=is_cut)
+    doorsteps = tiles[DOORSTEPS[side]]
+    doorsteps[is_cut & (doorsteps < CLASS_COUNT)] = FLOOR
+
+
+def has_door(tiles: Tiles, side: str) -> NDArray[np.bool_]:
+    return np.asarray((tiles[DOORWAYS[side]] >= PLAIN_DOOR).any(axis=(-2, -1)))
+
+
+def reachable_rooms(rooms: Rooms, start_room: Slot) -> NDArray[np.bool_]:
+    """Return the rooms that doors of any kind join to the start, whatever stands in the way."""
+    tiles = rooms.tiles
+    down = has_door(tiles[:-1], "down") & has_door(tiles[1:], "up")
+    right = has_door(tiles[:, :-1], "right") & has_door(tiles[:, 1:], "left")
+    neighbours: dict[Slot, list[Slot]] = {}
+    for joined, (across, below) in ((down, (0, 1)), (right, (1, 0))):
+        for y, x in np.argwhere(joined).tolist():
+            neighbours.setdefault((x, y), []).append((x + across, y + below))
+            neighbours.setdefault((x + across, y + below), []).append((x, y))
+    is_reached = np.zeros_like(rooms.is_present)
+    frontier = [start_room]
+    while frontier:
+        x, y = frontier.pop()
+        if not is_reached[y, x]:
+            is_reached[y, x] = True
+            frontier += neighbours.get((x, y), ())
+    return is_reached

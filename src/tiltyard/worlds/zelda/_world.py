@@ -1,7 +1,7 @@
 """Zelda behind the World protocol."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
@@ -14,7 +14,7 @@ from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds.zelda._options import OPTIONS
 
 if TYPE_CHECKING:
-    import gymnasium
+    from tiltyard.core._sim import Sim
 
 
 class ZeldaWorld(BaseWorld):
@@ -39,9 +39,9 @@ class ZeldaWorld(BaseWorld):
         return read_tasks(source)
 
     def write(self, task: Task) -> str:
-        from tiltyard.worlds.zelda._task import write_quest
+        from tiltyard.worlds.zelda._task import write_task
 
-        return write_quest(task.content)
+        return write_task(task.content)
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         from tiltyard.worlds.zelda._task import ends_of, step_limit
@@ -54,10 +54,10 @@ class ZeldaWorld(BaseWorld):
 
         return lint(task, options)
 
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.zelda._env import ZeldaEnv
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        from tiltyard.worlds.zelda._sim import ZeldaSim
 
-        return ZeldaEnv(task, **options)
+        return ZeldaSim(size, options)
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
         from tiltyard.worlds.zelda._prover import prove
@@ -77,6 +77,6 @@ class ZeldaWorld(BaseWorld):
         return draw(task, options, actions, verdict)
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
-        from tiltyard.worlds.zelda._prover import measure
+        from tiltyard.worlds.zelda._prover import features
 
-        return measure(task)
+        return features(task)

@@ -12,7 +12,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._source import Source
 from tiltyard.worlds.mario import _tiles as tile
 from tiltyard.worlds.mario._text import looks_like_level, read_level, write_level
-from tiltyard.worlds.mario._tiles import Level, extend_markers
+from tiltyard.worlds.mario._tiles import MarioLevel, extend_markers
 
 MARKERS = ["--qQx-o--", "-t---p-b-", "---g-----", "XXXXXXXXX"]
 VGLC = ["--Q?S-o--", "-<>--<>B-", "-[]E-[]b-", "XXXXXXXXX"]
@@ -130,10 +130,12 @@ def test_other_text_is_not_taken_for_a_level():
 
 @given(classes)
 def test_written_levels_read_back(tiles):
-    again = read(write_level(Level(tiles), "13-class")).level
+    again = read(write_level(MarioLevel(tiles), "13-class")).level
     assert not again.is_drawn and (again.tiles == tiles).all()
     for alphabet in ("vglc", "framework"):
-        assert (blocked(read(write_level(Level(tiles), alphabet)).level) == blocked(again)).all()
+        assert (
+            blocked(read(write_level(MarioLevel(tiles), alphabet)).level) == blocked(again)
+        ).all()
     assert (extend_markers(tiles) != tile.EMPTY)[tiles != tile.EMPTY].all()
 
 

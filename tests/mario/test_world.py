@@ -22,9 +22,8 @@ from tiltyard.core._source import Source
 from tiltyard.worlds.mario import _tiles as tile
 from tiltyard.worlds.mario._agents import HeuristicAgent
 from tiltyard.worlds.mario._drawing import SEARCHED
-from tiltyard.worlds.mario._env import MarioEnv
 from tiltyard.worlds.mario._rules import JUMP, LEFT, RIGHT
-from tiltyard.worlds.mario._task import course_of, framework_text, level_task
+from tiltyard.worlds.mario._task import framework_text, level_task, tile_map_of
 
 WORLD = load_world("mario")
 OPTIONS = WORLD.read_options({})
@@ -42,8 +41,12 @@ def solve(task, budget=None, **options):
     return WORLD.solve(task, 0, WORLD.read_options(options), budget)
 
 
+def make_env(task, **options):
+    return WORLD.make_env(task, WORLD.read_options(options))
+
+
 def play(task, choose):
-    env = MarioEnv(task)
+    env = make_env(task)
     observation, info = env.reset(seed=0)
     total = 0
     while "passed" not in info:
@@ -85,7 +88,7 @@ def test_mappings_give_the_level_of_the_text(text):
         ("segments:\n- [--, XX]\n- [--, --, X]", ":3: this row is 1 tiles long"),
         ("segments:\n- {rows: [X], repaet: 2}", ":2: .*Did you mean 'repeat'"),
         ("segments:\n- {repeat: 2}", ":2: .*no `rows`"),
-        ("segments:\n- {rows: [X], repeat: -1}", ":2: repeat is '-1'"),
+        ("segments:\n- {rows: [X], repeat: -1}", ":2: repeat is -1"),
         ("segments: [{rows: [--, XX], repeat: 2000000}]", "over the limit"),
         ("rows:\n- '--'\n- MX", ":3: .*bottom row"),
         ("rows:\n- F-M\n- XXX", ":2: .*right of the start"),
@@ -131,7 +134,7 @@ def test_a_written_level_is_the_same_task(alphabet, letters, data):
     task = read("\n".join([f"# alphabet: {alphabet}", *rows]))
     copy = read(WORLD.write(task))
     assert copy.id == task.id
-    assert np.array_equal(course_of(copy).tiles, course_of(task).tiles)
+    assert np.array_equal(tile_map_of(copy).tiles, tile_map_of(task).tiles)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +215,7 @@ def test_the_frameworks_text_is_the_level_as_solved():
 
 
 def test_the_view_rewards_and_endings():
-    env = MarioEnv(read(HOP), view_radius=1, max_steps=4)
+    env = make_env(read(HOP), view_radius=1, max_steps=4)
     observation, info = env.reset()
     assert observation["tiles"].tolist() == [[17, 2, 2], [17, 2, 2], [17, 0, 0]]
     assert info["column"] == 1
@@ -224,12 +227,12 @@ def test_the_view_rewards_and_endings():
     assert env.step(RIGHT)[2:4] == (False, False)
     assert env.step(RIGHT)[1:4] == (0, True, False)
     env.reset()
-    with pytest.raises(ValueError, match="not an action"):
+    with pytest.raises(ValueError, match="from 0 to 2"):
         env.step(3)
 
 
 def test_keys():
-    env = MarioEnv(read(HOP))
+    env = make_env(read(HOP))
     env.reset()
     assert [env.action_for(keys) for keys in ((), {"down"}, {"left"})] == [None, None, LEFT]
     assert env.view(50).shape == (50, 50, 3)

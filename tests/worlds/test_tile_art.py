@@ -7,10 +7,10 @@ from tiltyard.core._picture import render
 from tiltyard.core._source import Source
 from tiltyard.worlds._tile_art import rectangles
 from tiltyard.worlds.mario import _tiles as mario
-from tiltyard.worlds.mario._art import draw_level
+from tiltyard.worlds.mario._drawing import draw_level
 from tiltyard.worlds.mario._text import read_level
 from tiltyard.worlds.zelda import _tiles as zelda
-from tiltyard.worlds.zelda._art import draw_rooms
+from tiltyard.worlds.zelda._drawing import draw_rooms
 
 
 @given(arrays(bool, st.tuples(st.integers(1, 6), st.integers(1, 6)), fill=st.nothing()))
@@ -27,7 +27,7 @@ def test_a_block_of_tiles_is_one_rectangle():
 
 def test_every_mario_tile_looks_different():
     kinds = range(mario.CANNON_BASE + 1)
-    levels = [mario.Level(np.array([[mario.EMPTY], [kind]], np.uint8), True) for kind in kinds]
+    levels = [mario.MarioLevel(np.array([[mario.EMPTY], [kind]], np.uint8), True) for kind in kinds]
     pictures = [render(draw_level(level), size=24).tobytes() for level in levels]
     assert pictures.pop(mario.PIPE_TOP_RIGHT) == pictures[mario.PIPE]  # halves of one rim
     assert len(set(pictures)) == len(pictures)

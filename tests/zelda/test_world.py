@@ -204,7 +204,7 @@ def test_an_episode_shows_the_key_taken_and_the_lock_opened():
 def test_the_step_limit_bad_actions_keys_and_the_view():
     env = gymnasium.make("tiltyard/Zelda-v0", task=read(TASK), max_steps=2).unwrapped
     env.reset(seed=0)
-    with pytest.raises(ValueError, match="0 up"):
+    with pytest.raises(ValueError, match="from 0 to 3"):
         env.step(4)
     assert [env.action_for(keys) for keys in (["up"], ["right", "space"], [])] == [0, 3, None]
     before = env.view(64)

@@ -20,12 +20,12 @@ from tiltyard.worlds.zelda._assembly import (
     START_GOAL,
     assemble,
 )
-from tiltyard.worlds.zelda._dungeon import reachable_rooms
 from tiltyard.worlds.zelda._reader import read_tasks
 from tiltyard.worlds.zelda._rules import make_board
 from tiltyard.worlds.zelda._solver import solve
-from tiltyard.worlds.zelda._task import dungeon_task, write_quest
+from tiltyard.worlds.zelda._task import dungeon_task, write_task
 from tiltyard.worlds.zelda._text import read_rooms
+from tiltyard.worlds.zelda._tiles import reachable_rooms
 
 
 def filled(down, across, kind=tile.FLOOR):
@@ -61,7 +61,7 @@ def test_any_genome_gives_one_dungeon_that_can_be_judged(genome):
     assert not count(tiles, tile.KEY)[~reachable_rooms(dungeon.rooms, dungeon.start_room)].any()
     assert solve(dungeon).kind != "unknown"
     task = dungeon_task(dungeon, "dungeon")
-    [copy] = read_tasks(Source(write_quest(task.content), Path("copy.json")))
+    [copy] = read_tasks(Source(write_task(task.content), Path("copy.json")))
     assert copy.id == task.id
 
 

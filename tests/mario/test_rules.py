@@ -14,10 +14,9 @@ from hypothesis.extra.numpy import arrays
 from tiltyard.core._source import Source
 from tiltyard.worlds.mario import _tiles as tile
 from tiltyard.worlds.mario._measures import distinct_segments, path_length, segment_statistics
-from tiltyard.worlds.mario._rules import ACTIONS, JUMP, LEFT, RIGHT, lay_out, step
-from tiltyard.worlds.mario._search import search
+from tiltyard.worlds.mario._rules import ACTIONS, JUMP, LEFT, RIGHT, make_tile_map, search, step
 from tiltyard.worlds.mario._text import CLASSES, read_level
-from tiltyard.worlds.mario._tiles import Level
+from tiltyard.worlds.mario._tiles import MarioLevel
 
 SMALL_LEVELS = arrays(
     np.uint8,
@@ -38,13 +37,17 @@ def reference(shared, name):
         return [json.loads(line) for line in lines]
 
 
+def has_won(tile_map, state):
+    return state[0] == tile_map.goal_x and state[1] < len(tile_map.tiles) - 1
+
+
 def assert_matches(level, row):
-    course = lay_out(level)
-    found = search(course)
+    tile_map = make_tile_map(level)
+    found = search(tile_map)
     assert found.length == row["path_length"], row["id"]
     if found.length > 0:
-        for actions in (found.actions(), map("JLR".index, row["actions"])):
-            wins = [course.has_won(state) for state in course.walk(actions)]
+        for actions in (found.actions(), [*map("JLR".index, row["actions"])]):
+            wins = [has_won(tile_map, state) for state in tile_map.walk(actions)]
             assert wins.index(True) == found.length, row["id"]
 
 
@@ -67,7 +70,7 @@ def assert_matches(level, row):
 )
 def test_one_step(state, action, after):
     free = np.array([list(row) for row in ("----", "----", "--X-", "---X", "XXXX")]) == "-"
-    assert step(free, state, action) == after
+    assert step(np.where(free, tile.EMPTY, tile.SOLID).astype(np.uint8), state, action) == after
 
 
 def test_mario_clears_six_and_climbs_four():
@@ -85,29 +88,29 @@ def test_mario_clears_six_and_climbs_four():
 def test_a_pipe_in_the_last_column_grows_into_the_padding():
     tiles = flat()
     tiles[8, -1] = tile.PIPE
-    assert not lay_out(Level(tiles)).free[8:, 15 + 28].any()
+    assert (make_tile_map(MarioLevel(tiles)).tiles[8:, 15 + 28] != tile.EMPTY).all()
     assert path_length(tiles) == -1
 
 
 @given(SMALL_LEVELS)
 def test_the_search_agrees_with_flooding_the_states(tiles):
-    course = lay_out(Level(tiles))
-    found = search(course)
-    seen = frontier = {course.start}
+    tile_map = make_tile_map(MarioLevel(tiles))
+    found = search(tile_map)
+    seen = frontier = {tile_map.start}
     for depth in count():
-        if not frontier or any(map(course.has_won, frontier)):
+        if not frontier or any(has_won(tile_map, state) for state in frontier):
             assert found.length == (depth if frontier else -1)
             break
-        after = {step(course.free, state, action) for state in frontier for action in ACTIONS}
-        frontier = {state for state in after - seen if not course.has_fallen(state)}
+        after = {step(tile_map.tiles, state, action) for state in frontier for action in ACTIONS}
+        frontier = {state for state in after - seen if state[1] < len(tiles) - 1}
         seen = seen | frontier
-    end = course.walk(found.actions())[-1]
-    assert course.has_won(end) != found.is_exhausted
+    end = tile_map.walk(found.actions())[-1]
+    assert has_won(tile_map, end) != found.is_exhausted
     assert end[0] == max(x for x, _, _ in seen)
     if found.is_exhausted:
         assert found.state_count == len(seen)
-        assert search(course, len(seen)).is_exhausted
-        assert not search(course, len(seen) - 1).is_exhausted
+        assert search(tile_map, len(seen)).is_exhausted
+        assert not search(tile_map, len(seen) - 1).is_exhausted
 
 
 def test_statistics_see_pits_only_when_not_compatible():

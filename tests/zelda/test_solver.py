@@ -1,18 +1,20 @@
 import gzip
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tiltyard.core._registry import load_world
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._dungeon import Dungeon, cut_doors
-from tiltyard.worlds.zelda._regions import refute
-from tiltyard.worlds.zelda._rules import Hero, count_visits, make_board, move
-from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
+from tiltyard.worlds.zelda._rules import NONE, count_visits, make_board
+from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, refute, solve
+from tiltyard.worlds.zelda._task import dungeon_task
 from tiltyard.worlds.zelda._text import read_rooms
+from tiltyard.worlds.zelda._tiles import Dungeon, cut_doors
 
 UP, DOWN, LEFT, RIGHT = range(4)
 
@@ -28,6 +30,32 @@ def row_of_rooms(doors, items):
         rooms.tiles[0, room, y, x] = tile.CHARACTERS.index(item)
     [goal] = [room for (room, _, _), item in items.items() if item == "T"]
     return Dungeon(rooms, (0, 0), (goal, 0))
+
+
+class Hero(NamedTuple):
+    cell: int
+    taken: frozenset = frozenset()
+    opened: frozenset = frozenset()
+    keys: int = 0
+    has_raft: bool = False
+    has_won: bool = False
+
+
+def move(board, hero, action):
+    """The rules as the solver sees them: on its tables, with numbered locks."""
+    cell = board.successors.item(int(hero.has_raft), hero.cell, action)
+    lock = board.locks.item(hero.cell, action)
+    _, taken, opened, keys, has_raft, _ = hero
+    if cell == NONE:
+        return hero
+    if lock != NONE and lock not in opened:
+        if not keys:
+            return hero
+        opened, keys = opened | {lock}, keys - 1
+    kind = board.tiles.item(cell)
+    if kind in (tile.KEY, tile.RAFT) and cell not in taken:
+        taken, keys = taken | {cell}, keys + (kind == tile.KEY)
+    return Hero(cell, taken, opened, keys, has_raft or kind == tile.RAFT, kind == tile.GOAL)
 
 
 def replay(board, actions):
@@ -85,6 +113,25 @@ def test_the_solver_agrees_with_breadth_first_search_over_the_step_rule(seed):
         assert replay(board, route.actions)[-1].has_won and within_reach is None
 
 
+def test_the_simulator_agrees_with_the_solvers_tables_in_dungeons_of_mixed_sizes():
+    dungeons, world = [rough_dungeon(seed) for seed in range(60)], load_world("zelda")
+    sim = world.make_sim(len(dungeons), world.read_options({"max_steps": 10**6}))
+    for slot, dungeon in enumerate(dungeons):
+        sim.load(slot, dungeon_task(dungeon, "rough"), 0)
+    boards = [make_board(dungeon) for dungeon in dungeons]
+    heroes = [Hero(board.start) for board in boards]
+    for actions in np.random.default_rng(0).integers(4, size=(1500, len(heroes))):
+        passed, seen = sim.step(actions).passed, sim.observe()
+        places = (seen["room"] * (16, 11) + seen["position"]).tolist()
+        for slot, (board, (x, y)) in enumerate(zip(boards, places, strict=True)):
+            if not heroes[slot].has_won:
+                heroes[slot] = move(board, heroes[slot], actions[slot])
+                assert passed[slot] == heroes[slot].has_won
+            assert y * board.width + x == heroes[slot].cell
+            assert seen["key_count"][slot, 0] == heroes[slot].keys
+    assert all(sum(map(bool, column)) > 3 for column in zip(*heroes, strict=True))
+
+
 @pytest.mark.parametrize(
     ("doors", "items", "steps"),
     [
@@ -118,7 +165,7 @@ def test_a_key_is_spent_only_by_passing_its_lock_and_only_once():
     heroes = replay(board, [*[RIGHT] * 8, UP, DOWN, RIGHT, LEFT, RIGHT])
     assert [hero.keys for hero in heroes[8:]] == [2, 2, 2, 1, 1, 1]
     visits = count_visits(board, np.array([hero.cell for hero in heroes]))
-    assert (visits.rooms_traversed, visits.backtracked) == (2, 2)
+    assert visits == (2, 2)
 
 
 def test_ties_prefer_up_then_down_left_and_right():
@@ -166,5 +213,4 @@ def test_reference_lengths_and_the_originals_paths(shared):
             heroes = replay(board, map("UDLR".index, row["actions"]))
             visits = count_visits(board, np.array([hero.cell for hero in heroes]))
             assert heroes[-1].has_won
-            assert visits.rooms_traversed == row["rooms_traversed"]
-            assert visits.backtracked == row["backtracked"]
+            assert visits == (row["rooms_traversed"], row["backtracked"])
