@@ -98,7 +98,7 @@ class Play:
 
     @property
     def sim(self):
-        return self.env._batch.slot_tables()
+        return self.env.sim.batch.slot_tables()
 
     @property
     def others(self):

@@ -99,7 +99,7 @@ def test_few_fixed_walls_of_the_competition_collide(real_configs):
     for name, row in real_configs.items():
         if name.startswith("competition/"):
             play = Play(read(row["yaml"])[0])
-            things, wanted = play.sim.things, play.env._batch.plan().blueprint.things
+            things, wanted = play.sim.things, play.env.sim.batch.plan().blueprint.things
             is_fixed = (wanted["x"] >= 0) & (wanted["rotation"] >= 0) & (wanted["role"] == SOLID)
             refused = things[is_fixed & ~things["is_placed"]]
             if np.any(things["role"][refused["blocker"]] == SOLID):
@@ -111,7 +111,7 @@ def test_few_fixed_walls_of_the_competition_collide(real_configs):
     ("items", "settings", "line", "words"),
     [
         ([AGENT, GOAL, item("Trampoline")], {}, 9, "so it is left out"),
-        ([AGENT, item("GoodGoal", size=1, weight=[])], {}, 8, "so it is left out"),
+        ([AGENT, item("GoodGoal", size=1, mass=[])], {}, 8, "so it is left out"),
         ([AGENT, GOAL, "!Item {rotations: [0]}"], {}, 9, "has no name"),
         ([AGENT, GOAL, item("Wall", (20, 5), 2)], {}, 9, "overlaps the Agent on line 7"),
         ([AGENT, GOAL, item("Wall", (0, 20), 2)], {}, 9, "reaches outside the arena"),
