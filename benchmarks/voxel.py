@@ -13,7 +13,7 @@ import numpy as np
 
 import tiltyard
 from tiltyard.builder._figures import random_figure
-from tiltyard.builder._pipeline import carry_out
+from tiltyard.builder._pipeline import play_builder
 from tiltyard.worlds.voxel._agents import ScriptedBuilder
 from tiltyard.worlds.voxel._grid import Grid, empty_grid
 from tiltyard.worlds.voxel._score import score
@@ -24,13 +24,13 @@ FIGURE_SEED = 20_000
 
 def print_builds(name: str, targets: Sequence[Grid]) -> None:
     began, empty = time.process_time(), empty_grid()
-    builds = [carry_out(ScriptedBuilder(), empty, target, 0) for target in targets]
+    builds = [play_builder(ScriptedBuilder(), empty, target, 0) for target in targets]
     cpu_s = (time.process_time() - began) / len(targets)
-    pairs = [(target, build.grid) for target, build in zip(targets, builds, strict=True)]
+    pairs = [(target, grid) for target, (grid, _) in zip(targets, builds, strict=True)]
     print(
         f"{name}: {sum(np.array_equal(*pair) for pair in pairs)} of {len(pairs)} exact, "
         f"strict F1 {fmean(score(empty, *pair).f1_strict for pair in pairs):.4f}, "
-        f"{fmean(len(build.actions) for build in builds):.0f} steps and {cpu_s:.2f} CPU s each"
+        f"{fmean(len(actions) for _, actions in builds):.0f} steps and {cpu_s:.2f} CPU s each"
     )
 
 

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from tiltyard.api._run import diff as diff
     from tiltyard.api._run import load_tasks as load_tasks
     from tiltyard.api._run import run as run
+    from tiltyard.builder._language.predictors import predict_blocks as predict_blocks
+    from tiltyard.builder._pipeline import build_structure as build_structure
+    from tiltyard.builder._scoring import score_builder as score_builder
     from tiltyard.core._agent import Agent as Agent
     from tiltyard.core._errors import InputError as InputError
     from tiltyard.core._task import Episode as Episode

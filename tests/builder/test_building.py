@@ -3,14 +3,14 @@
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.evaluation._runs.export import episode_rows
-from tiltyard.evaluation._store.store import Store
 
 CORNER_TOWER = "build a tower of 3 blue blocks in the north-west corner"
 ROWS = [
@@ -32,11 +32,8 @@ def voxel(capsys, *words):
     return status, *capsys.readouterr()
 
 
-def test_only_the_whole_builder_is_misled_by_a_wrong_instruction(tmp_path):
-    agents = ["--agent=scripted", "--agent=appo", "--agent=builder"]
-    assert main(["run", "rows.jsonl", *agents, "-o", "run"]) == 0
-    with Store.open(tmp_path / "run") as store:
-        rows = list(episode_rows(store, tmp_path / "run"))
+def test_only_the_whole_builder_is_misled_by_a_wrong_instruction():
+    rows = tiltyard.run("rows.jsonl", ["scripted", "appo", "builder"], "run")
     assert len(rows) == 9 and not any(row["error"] for row in rows)
     assert [(r["agent"], r["task"]) for r in rows if not r["passed"]] == [("builder", "rows#2")]
 
@@ -96,6 +93,56 @@ def test_scores_by_skill(capsys):
     assert rows["random", "all"]["f1_strict"] < 0.3
     table = voxel(capsys, "score", "rows.jsonl")[1]
     assert re.search(r"pipeline +1.000 +0.000 +0.667", table)
+
+
+def test_building_from_python_gives_the_commands_row(capsys):
+    row = tiltyard.build_structure(CORNER_TOWER)
+    assert list(Path().iterdir()) == [Path("rows.jsonl")]
+    printed = voxel(capsys, "build", CORNER_TOWER, "--json", "-o", "a.png", "--size", "64")[1]
+    assert json.loads(printed) == row | {"path": "a.png"} and row["complete"]
+
+    more = tiltyard.build_structure("two more on the tallest tower", start=row["blocks"])
+    assert len(more["blocks"]) == 5
+    asked = tiltyard.build_structure("a", model=lambda text, blocks: ([[0, -1, 0, 1]], "Why?"))
+    assert asked == {"question": "Why?", "blocks": [], "complete": False, "steps": 0, "path": None}
+    with pytest.raises(tiltyard.InputError, match="seed is -1"):
+        tiltyard.build_structure(CORNER_TOWER, seed=-1)
+
+
+def test_scoring_resumes_and_refuses_another_model(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("logged.py").write_text(
+        "import os\n"
+        "def predict(text, blocks):\n"
+        "    assert 'remove' not in text or os.path.exists('ready')\n"
+        "    with open('calls', 'a') as log:\n"
+        "        log.write('x')\n"
+        "    return [[-5, -1, -5, 1]]\n"
+    )
+    options = {"model": "logged.py:predict", "builder": "scripted"}
+    with pytest.raises(tiltyard.InputError, match="3: the model"):
+        tiltyard.score_builder("rows.jsonl", "scores", **options)
+    Path("ready").touch()
+    flags = "-o", "scores", "--model=logged.py:predict", "--builder=scripted", "--json"
+    resumed = voxel(capsys, "score", "rows.jsonl", *flags)[1]
+    assert Path("calls").read_text() == "xxx"
+    in_parallel = tiltyard.score_builder(["rows.jsonl"], workers=2, **options)
+    assert list(map(json.loads, resumed.splitlines())) == in_parallel
+
+    with pytest.raises(tiltyard.InputError, match="seed=0, not 1"):
+        tiltyard.score_builder("rows.jsonl", "scores", seed=1, **options)
+    Path("logged.py").write_text("def predict(text, blocks):\n    return []\n")
+    with pytest.raises(tiltyard.InputError, match=r"model=logged\.py:predict with hash"):
+        tiltyard.score_builder("rows.jsonl", "scores", **options)
+
+
+def test_a_function_is_scored_but_not_stored():
+    def clear(text, blocks):
+        return []
+
+    assert tiltyard.score_builder("rows.jsonl", model=clear)[2]["f1"] == pytest.approx(1 / 3)
+    with pytest.raises(tiltyard.InputError, match="cannot be stored"):
+        tiltyard.score_builder("rows.jsonl", "scores", model=clear)
 
 
 def test_the_manuals_examples_run():

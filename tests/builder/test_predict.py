@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import tiltyard
 from tiltyard.builder._language.grammar.commands import execute
 from tiltyard.builder._language.grammar.state import AmbiguityError, NoParseError
 from tiltyard.builder._language.network import KIND
@@ -68,7 +69,7 @@ def test_the_network_reads_what_the_grammar_does_not(predict):
     assert predict(text, WORLD)[0] == WORLD | {(2, 2, 1): BLUE, (2, 3, 1): BLUE}
 
 
-def test_slips_of_the_keys_are_mended(predict):
+def test_typos_are_corrected(predict):
     assert predict("DESTORY the gren blokcs", WORLD) == (TOWER, None)
 
 
@@ -144,6 +145,7 @@ def test_a_bad_row_is_reported_and_the_others_still_run(tasks, capsys):
     assert status == 1 and bad["id"] == "bad" and f"{tasks}:1: start" in err
     assert first == {"id": "a", "blocks": [[1, -1, 0, 1]], "question": None}
     assert (second["id"], second["blocks"]) == (7, []) and second["question"]
+    assert tiltyard.predict_blocks(str(tasks)) == [bad, first, second]
 
 
 def test_the_shipped_model_is_small_and_needs_no_torch(tasks):

@@ -17,7 +17,7 @@ from tiltyard.builder._language.network import KIND, Architecture, EditNetwork, 
 from tiltyard.builder._language.predictors import SHIPPED_MODEL, load_predictor
 from tiltyard.builder._language.t5 import apply_commands, write_commands
 from tiltyard.builder._language.text import split_words
-from tiltyard.builder._language.training import batches, trainer
+from tiltyard.builder._language.training import batches, t5, trainer
 from tiltyard.builder._language.training.batches import EncodedExample, encode, stack
 from tiltyard.builder._language.training.examples import Example, augment, order_edits
 from tiltyard.builder._language.training.model import EditTransformer
@@ -26,7 +26,9 @@ from tiltyard.builder._language.training.synthetic.instructions import synthesis
 from tiltyard.builder._language.training.trainer import hold_out
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
+from tiltyard.core._identity import hash_text
 from tiltyard.core._weights import load_arrays
+from tiltyard.runtime._output import lock_output
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rows import parse_row
 
@@ -97,10 +99,10 @@ def test_the_edits_of_an_invented_example_give_its_target():
     rng = random.Random(0)
     for _ in range(200):
         example = synthesise([{}], rng)
-        draft = EditState(example.words, example.start)
+        state = EditState(example.words, example.start)
         for edit in order_edits(example, rng).edits:
-            draft.apply(*edit)
-        assert draft.world == example.stages[-1]
+            state.apply(*edit)
+        assert state.world == example.stages[-1]
 
 
 def test_numpy_and_pytorch_give_an_edit_the_same_chance():
@@ -113,21 +115,21 @@ def test_numpy_and_pytorch_give_an_edit_the_same_chance():
     encoded = encode(example, network.vocabulary, random.Random(0))
     loss = model(EncodedExample(*map(torch.from_numpy, stack([encoded])))).item()
 
-    def probs(memory, draft):
-        logits = network.logits(memory)
-        moves = np.where(legal_moves(memory.cells, start, draft.edits)[-1], logits.moves, -np.inf)
+    def probs(cache, state):
+        logits = network.logits(cache)
+        moves = np.where(legal_moves(cache.cells, start, state.edits)[-1], logits.moves, -np.inf)
         return softmax(np.append(moves, logits.stop))
 
-    memory, draft = network.read(words, start), EditState(words, start)
-    removal = probs(memory, draft)[:-1].reshape(3, -1)[0, -1]
-    memory = network.extend(memory, (0, -1, 0), 1, draft.apply((0, -1, 0), 0))
-    assert loss == pytest.approx(-np.log(removal * probs(memory, draft)[-1]), rel=1e-3)
+    cache, state = network.read(words, start), EditState(words, start)
+    removal = probs(cache, state)[:-1].reshape(3, -1)[0, -1]
+    cache = network.extend(cache, (0, -1, 0), 1, state.apply((0, -1, 0), 0))
+    assert loss == pytest.approx(-np.log(removal * probs(cache, state)[-1]), rel=1e-3)
 
 
 def test_steps_lower_the_loss():
     torch.manual_seed(0)
     vocabulary = batches.choose_vocabulary(ROWS)
-    (batch,) = batches.BatchSampler(ROWS, vocabulary).round(seed=0, size=1)
+    (batch,) = batches.BatchSampler(ROWS, vocabulary).sample(seed=0, size=1)
     model = EditTransformer(Architecture(16, 1, 2, 8, 8), len(vocabulary)).eval()
     optimiser, losses = MuonAdamW(model), []
     for _ in range(25):
@@ -139,16 +141,23 @@ def test_steps_lower_the_loss():
 
 
 def test_a_stopped_training_resumes_to_the_same_model(tmp_path):
-    plan = trainer.Plan(steps=8, hold_out=0.2, shape=Architecture(16, 1, 2, 8, 8))
+    config = trainer.LanguageConfig(steps=8, hold_out=0.2, shape=Architecture(16, 1, 2, 8, 8))
     whole, parts = tmp_path / "whole.npz", tmp_path / "parts.npz"
-    trainer.Training(ROWS, plan, whole, CPU).run(stop_at(None))
+
+    def train(output, rows=ROWS, stop=None):
+        with trainer.open_trainer(rows, config, output, CPU) as opened:
+            began = opened.done
+            opened.run(stop_at(stop))
+        return began
+
+    train(whole)
     with pytest.raises(StoppedError):
-        trainer.Training(ROWS, plan, parts, CPU).run(stop_at(5))
-    with pytest.raises(InputError, match="other rows or settings"):
-        trainer.Training(ROWS[1:], plan, parts, CPU)
-    resumed = trainer.Training(ROWS, plan, parts, CPU)
-    assert resumed.done == 3
-    resumed.run(stop_at(None))
+        train(parts, stop=5)
+    with pytest.raises(InputError, match="other settings: rows="):
+        train(parts, ROWS[1:])
+    with trainer.open_trainer(ROWS, config, parts, CPU), pytest.raises(InputError, match="another"):
+        train(parts)
+    assert train(parts) == 3
     assert parts.read_bytes() == whole.read_bytes()
     assert sorted(tmp_path.iterdir()) == [parts, whole]
 
@@ -205,10 +214,9 @@ def test_flan_t5_is_fine_tuned_and_predicts(flan, rows_file, tmp_path, monkeypat
     (output / "model.safetensors").unlink()  # 300 MB
 
 
-def test_a_tiny_t5_resumes_and_learns_its_row(flan, tmp_path, monkeypatch):
+def test_a_tiny_t5_resumes_in_either_format_and_learns_its_row(flan, tmp_path, monkeypatch):
     import transformers
-
-    from tiltyard.builder._language.training import t5
+    from safetensors.numpy import save_file
 
     torch.manual_seed(0)
     sizes = {"d_model": 16, "d_ff": 16, "d_kv": 8, "num_heads": 1, "num_layers": 1}
@@ -218,17 +226,33 @@ def test_a_tiny_t5_resumes_and_learns_its_row(flan, tmp_path, monkeypatch):
     for name, value in {"LEARNING_RATE": 0.05, "SAVE_EVERY": 20, "BATCH_SIZE": 1}.items():
         monkeypatch.setattr(t5, name, value)
     monkeypatch.setattr(t5, "_recoloured", lambda row, rng: (row.text, row.start, row.target))
-    row, output = ROWS[2], tmp_path / "tuned"
+    row, base, output = ROWS[2], str(tmp_path / "base"), tmp_path / "tuned"
 
-    def training(steps=45):
-        return t5.FineTuning([row], str(tmp_path / "base"), output, CPU, steps=steps, seed=0)
+    def train(steps=45, seed=0, stop=None):
+        config = trainer.LanguageConfig(steps, seed)
+        with t5.open_t5_trainer(base, [row], config, output, CPU) as opened:
+            began = opened.done
+            opened.run(stop_at(stop))
+        return began
 
     with pytest.raises(StoppedError):
-        training().run(stop_at(25))
-    resumed = training()
-    assert resumed.done == 20
-    resumed.run(stop_at(None))
+        train(stop=25)
+    with pytest.raises(InputError, match="at step 20 already"):
+        train(10)
+    with lock_output(output, beside=True), pytest.raises(InputError, match="another run"):
+        train()
+
+    # The checkpoint as release 0.1.0 wrote it.
+    checkpoint = tmp_path / "tuned.checkpoint.npz"
+    about = {"run": hash_text(json.dumps([1, base, 0, [row.to_json()]])), "done": "20"}
+    arrays, _ = load_arrays(checkpoint, t5.CHECKPOINT_KIND)
+    save_file(arrays, checkpoint.with_suffix(".safetensors"), about)
+    checkpoint.unlink()
+    with pytest.raises(InputError, match="other settings"):
+        train(seed=1)
+
+    assert train() == 20 and not list(tmp_path.glob("*checkpoint*"))
     assert np.array_equal(load_predictor(output)(row.text, row.start).grid, row.target)
-    assert training().done == 45
+    assert train() == 45
     with pytest.raises(InputError, match="steps=45, not 50"):
-        training(50)
+        train(50)

@@ -114,15 +114,15 @@ def test_the_shaped_reward_pays_for_progress_and_for_working_from_the_spot():
 def test_the_default_network_learns_from_rollouts_of_older_weights():
     config = AppoConfig(width=64, environments=128, batch=512, learning_rate=0.003)
     learner, actor = AppoLearner(config, 0, CPU), Actor(config, [], 0, AIM)
-    update, shares = PolicyUpdate(learner.weights(), 0, AIM), []
+    update, rates = PolicyUpdate(learner.weights(), 0, AIM), []
     for _ in range(24):
         report, update = actor.play(update), PolicyUpdate(learner.weights(), 0, AIM)
         learner.learn([report.rollout], progress=0)
         counts = Counter(report.counts)
-        shares.append(
+        rates.append(
             (counts["floor_done"] + counts["raised_done"]) / (counts["floor"] + counts["raised"])
         )
-    assert shares[0] < 0.6 and shares[-1] > 0.8
+    assert rates[0] < 0.6 and rates[-1] > 0.8
 
     observation = {"features": report.rollout.obs["features"][0, :1]}
     tensors = {"features": torch.from_numpy(observation["features"])[None]}
@@ -139,7 +139,7 @@ def test_the_original_networks_remember_learn_and_play(network, tmp_path):
     first, second = (actor.play(PolicyUpdate(learner.weights(), 0, ALL)).rollout for _ in range(2))
     assert not first.hidden_state.any() and second.hidden_state.any()
 
-    # With the actor's weights and its memory, the learner sees what the actor saw.
+    # With the actor's weights and its hidden state, the learner sees what the actor saw.
     observation = {name: torch.from_numpy(each) for name, each in second.obs.items()}
     _, values, _ = learner.network(
         observation, *map(torch.tensor, (second.hidden_state, second.is_first))
@@ -173,10 +173,7 @@ def test_a_restored_learner_goes_on_as_the_first_does():
 class PoolInProcess:
     """Spares a test the seconds that a process takes to import PyTorch."""
 
-    def __init__(self, size):
-        pass
-
-    def start(self, config, tasks, seeds, update):
+    def __init__(self, config, tasks, seeds, update):
         self.exchange = Actor(config, tasks, seeds[0], update.stage).play
 
     def close(self):
@@ -218,15 +215,15 @@ def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(
     assert status == 1 and "seed=0, not 1" in err
     (folder / "checkpoint.npz").unlink()
     status, _, err = train()
-    assert status == 1 and "no checkpoint" in err
+    assert status == 1 and "did not write this" in err
 
 
 def test_an_actor_that_dies_is_reported():
     update = PolicyUpdate(np.zeros(1, np.float32), 0, AIM)
-    with closing(ActorPool(1)) as pool, pytest.raises(InputError, match="an actor was ended"):
-        pool._children[0]._process.send_signal(signal.SIGTERM)
-        pool.start(AppoConfig(), [], [0], update)
-        pool.exchange(update)
+    with closing(ActorPool(AppoConfig(), [], [0], update)) as pool:
+        pool._actors[0]._child._process.send_signal(signal.SIGTERM)
+        with pytest.raises(InputError, match="an actor was ended"):
+            pool.exchange(update)
 
 
 def test_a_config_changes_its_preset_however_it_is_typed(tmp_path):
@@ -241,8 +238,8 @@ def test_a_config_changes_its_preset_however_it_is_typed(tmp_path):
 @pytest.mark.parametrize(
     ("flag", "text", "message"),
     [
-        ("--config", "steps: 10\nnetwrk: pixel", ":2: no setting is named 'netwrk'. Did you mean"),
-        ("--config", "actors: 0", ":1: actors is '0'. Give a whole number from 1 to 256."),
+        ("--config", "steps: 10\nnetwrk: pixel", ":2: there is no key 'netwrk'. Did you mean"),
+        ("--config", "actors: 0", ":1: actors is 0. Give a whole number from 1 to 256."),
         ("--config", "- steps", ":1: this is not a mapping"),
         ("--figures", '{"target": []}', ": no task here has anything to build"),
         (

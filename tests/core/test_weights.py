@@ -80,11 +80,19 @@ def test_pickled_members_are_not_loaded(saved):
     ("name", "value", "message"),
     [
         ("FORMAT", 0, "has format 1"),
-        ("MAX_UNPACKED_BYTES", 99, "limit"),
         ("MAX_ARRAYS", 1, "limit"),
     ],
 )
 def test_later_formats_and_oversized_files_are_refused(saved, monkeypatch, name, value, message):
     monkeypatch.setattr(_weights, name, value)
     with pytest.raises(InputError, match=message):
+        load_arrays(saved, "toy model")
+
+
+def test_only_a_compressed_file_can_unpack_to_too_much(saved, monkeypatch):
+    monkeypatch.setattr(_weights, "MAX_UNPACKED_BYTES", 99)
+    assert load_arrays(saved, "toy model")[0]
+    with zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("zeros.npy", bytes(100_000))
+    with pytest.raises(InputError, match="limit"):
         load_arrays(saved, "toy model")

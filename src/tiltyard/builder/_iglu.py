@@ -1,5 +1,6 @@
 """The two layouts in which the IGLU instruction data was published, read as rows."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tiltyard.core._csv import read_table
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, plural, suggest
+from tiltyard.core._files import check_output, write_text
 from tiltyard.core._json import read_json
 from tiltyard.worlds.voxel._grid import Grid, empty_grid, to_blocks, to_grid
 from tiltyard.worlds.voxel._rows import ARCHITECT, BUILDER, Row
@@ -60,6 +62,23 @@ class _TableRow:
 
     def error(self, message: str) -> InputError:
         return InputError(Problem(message, self.path, self.line))
+
+
+def convert_iglu(source: Path, output: Path | None) -> tuple[str, str]:
+    """Return the rows as JSON Lines and a summary. Write the rows to `output`, if given."""
+    if output:
+        check_output(output, (".jsonl", ".ndjson"), [source])
+    rows, skipped = read_iglu(source)
+    left_out = ", ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common())
+    summary = plural(len(rows), "task") + (f". Left out: {left_out}." if skipped else ".")
+    if not rows:
+        raise InputError(Problem(f"{summary} Keep the table beside its folders of worlds.", source))
+    text = "".join(f"{json.dumps(row.to_json())}\n" for row in rows)
+    if output and output.exists() and output.read_bytes() not in (b"", text.encode()):
+        raise InputError(Problem("this is there already. Move it, or choose another name.", output))
+    if output:
+        write_text(output, text)
+    return text, summary
 
 
 def read_iglu(source: Path) -> Converted:

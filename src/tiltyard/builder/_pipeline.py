@@ -1,68 +1,100 @@
-"""The three stages together: language, subtasks and a builder. And their scores by skill."""
+"""The three stages together: language, subtasks and a builder."""
 
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import redirect_stdout
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from tiltyard.builder._language.predictors import Predictor, load_predictor
+from tiltyard.builder._language.predictors import LanguageModel, block_lists, load_predictor
 from tiltyard.builder._policy.policy import PolicyBuilder, load_local_policy
-from tiltyard.core._errors import InputError
-from tiltyard.core._identity import derive_seed
+from tiltyard.core._errors import InputError, plural
+from tiltyard.core._options import whole
+from tiltyard.core._picture import STILL_SUFFIXES, check_target, render, save_gif, save_picture
 from tiltyard.core._registry import load_world
-from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
+from tiltyard.runtime._progress import console
 from tiltyard.worlds.voxel._agents import Builder, ScriptedBuilder
 from tiltyard.worlds.voxel._grid import Grid
-from tiltyard.worlds.voxel._rows import Row
+from tiltyard.worlds.voxel._prover import lack_of_blocks
+from tiltyard.worlds.voxel._reader import read_start
+from tiltyard.worlds.voxel._rows import parse_row
 from tiltyard.worlds.voxel._rules.commands import WALKING
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._score import Score, score
 from tiltyard.worlds.voxel._sim import observe_one
-from tiltyard.worlds.voxel._task import WORLD, VoxelTask, first_state
+from tiltyard.worlds.voxel._task import WORLD, VoxelTask, dialog_of, first_state
 
 BUILDERS = ("scripted", "appo")
-SYSTEMS = ("language", "pipeline", "random")
-SKILLS, ALL = ("flying", "tall", "diagonal", "flat", "tricky"), "all"
-RANDOM_STEPS = 500  # as in the IGLU contest
 
 
-class Build(NamedTuple):
-    grid: Grid
-    actions: list[int]
+def build_structure(
+    instruction: str,
+    output: str | Path | None = None,
+    *,
+    start: str | Path | Sequence[Sequence[int | str]] | None = None,
+    guess: bool = False,
+    size: int | None = None,
+    model: LanguageModel = None,
+    builder: str | Path = "appo",
+    seed: int = 0,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Build what an instruction asks for, as `tiltyard voxel build` does.
+
+    Args:
+        instruction: What to build, in English.
+        output: A `.gif` of the build, or a `.png` or `.jpg` of the result. None draws nothing.
+        start: The blocks that stand already, as a list of `[x, y, z, colour]` or a file.
+        guess: Build the best guess even when there is a question.
+        size: The picture's width in pixels (720).
+        model: What `--model` takes, or a function of the text and the start's blocks.
+        builder: `appo`, `scripted`, or a policy from `train-policy`.
+        seed: For the policy's sampling.
+        progress: Say on stderr how the build ended.
+
+    Returns:
+        The command's row: `question`, `blocks` (the whole world), `complete`, `steps` and `path`.
+        `complete` is false if there was a question and no guess, or the build fell short.
+
+    Raises:
+        InputError: An argument cannot be used.
+    """
+    seed, size = whole("seed", seed, 0), whole("size", 720 if size is None else size, 64, 2048)
+    if output:
+        check_target(Path(output), (".gif", *STILL_SUFFIXES))
+    if isinstance(start, str | Path):
+        start = block_lists(read_start(Path(start)))
+    task, agent = parse_row({"instruction": instruction, "start": start}), load_builder(builder)
+    wanted, question = load_predictor(model)(task.text, task.start)
+    changes, say = int((wanted != task.start).sum()), console(stderr=True, quiet=not progress).print
+    row = {"question": question, "blocks": block_lists(task.start), "complete": False}
+    if question and not (guess and changes):
+        fix = "Answer it in the instruction" + (", or add --guess." if changes else ".")
+        say(f"Nothing was built, as there is a question. {fix}")
+        return row | {"steps": 0, "path": None}
+
+    built, actions = play_builder(agent, task.start, wanted, seed)
+    if output:
+        content = VoxelTask(start=task.start, target=wanted, dialog=dialog_of(task))
+        _draw(content, actions, seed, Path(output), size)
+    if wrong := int((built != wanted).sum()):
+        cause = lack_of_blocks(task.start, wanted) or "the builder could not make every edit"
+        say(f"The build is {plural(wrong, 'cell')} from what was asked: {cause}.")
+    else:
+        say(f"Changed {plural(changes, 'cell')} in {plural(len(actions), 'step')}.")
+    row |= {"blocks": block_lists(built), "complete": not wrong}
+    return row | {"steps": len(actions), "path": output and str(output)}
 
 
-class Scored(NamedTuple):
-    id: str | int
-    skills: tuple[str, ...]
-    scores: dict[str, Score]  # by system
-
-
-class Mean(NamedTuple):
-    system: str
-    skill: str
-    tasks: int
-    f1: float
-    f1_strict: float
-
-
-def load_builder(name: str) -> Builder:
+def load_builder(name: str | Path) -> Builder:
     """Return `scripted`, `appo`, or a builder with the policy in a file from `train-policy`."""
-    word, path = name.strip().lower(), Path(name).expanduser()
+    word, path = str(name).strip().lower(), Path(name).expanduser()
     if word in BUILDERS:
         return ScriptedBuilder() if word == "scripted" else PolicyBuilder()
     if not path.exists():
-        raise InputError(f"no builder is named {name!r}. Give appo, scripted or a policy's file.")
+        raise InputError(f"no builder is named {str(name)!r}. Give appo, scripted or a policy.")
     return PolicyBuilder(load_local_policy(path / "policy.npz" if path.is_dir() else path))
 
 
-def carry_out(builder: Builder, start: Grid, wanted: Grid, seed: int) -> Build:
-    """Let a builder work through observations, until it is done or out of steps.
+def play_builder(builder: Builder, start: Grid, wanted: Grid, seed: int) -> tuple[Grid, list[int]]:
+    """Let a builder work through observations, and return its grid and its actions.
 
     The task's true target takes no part, so it can neither stop a build nor lengthen one.
     """
@@ -73,84 +105,13 @@ def carry_out(builder: Builder, start: Grid, wanted: Grid, seed: int) -> Build:
     while world["n_wrong"] and not (builder.is_done or world["is_out_of_time"]):
         actions.append(builder.act(observe_one(worlds, "", options)))
         step_worlds(worlds, WALKING.take(actions[-1:]))
-    return Build(world["grid"].copy(), actions)
+    return world["grid"].copy(), actions
 
 
-@dataclass
-class Scorer:
-    """Scores batches of rows, for the executor."""
-
-    model: str | None
-    builder: str
-    seed: int
-    bundle: Bundle = field(default_factory=Bundle)  # what the two names refer to, once carried
-
-    def carried(self) -> "Scorer":
-        """Return a copy for workers that cannot open our paths."""
-        model, ours = _bundled(self.model) if self.model else (None, Bundle())
-        is_built_in = self.builder.strip().lower() in BUILDERS
-        builder, theirs = (self.builder, Bundle()) if is_built_in else _bundled(self.builder)
-        return replace(self, model=model, builder=builder, bundle=ours | theirs)
-
-    @cached_property
-    def stages(self) -> tuple[Predictor, Builder]:
-        sys.path += [str(self.bundle.place(folder)) for folder in self.bundle.folders]
-        model = self.model and self._placed(self.model)
-        with redirect_stdout(sys.stderr):  # a user's model may print
-            return load_predictor(model), load_builder(self._placed(self.builder))
-
-    def _placed(self, name: str) -> str:
-        is_carried = self.bundle.files and Path(name).is_absolute()
-        return str(self.bundle.place(Path(name))) if is_carried else name
-
-    def do(self, job: Sequence[Row]) -> list[Scored]:
-        return [self._score(row) for row in job]
-
-    def close(self) -> None:
-        vars(self).pop("stages", None)
-
-    def _score(self, row: Row) -> Scored:
-        assert row.target is not None
-        (predict, builder), seed = self.stages, derive_seed(self.seed, row.id)
-        try:
-            with redirect_stdout(sys.stderr):
-                wanted = predict(row.text, row.start).grid
-        except InputError as error:
-            raise InputError(f"{row.id}: {error}") from None
-        built = carry_out(builder, row.start, wanted, seed).grid
-        grids = zip(SYSTEMS, (wanted, built, _at_random(row.start, seed)), strict=True)
-        scores = {system: score(row.start, row.target, grid) for system, grid in grids}
-        return Scored(row.id, row.skills, scores)
-
-
-def _bundled(name: str) -> tuple[str, Bundle]:
-    """Gather a file, a folder's files or a function's code. Spell the name with a whole path."""
-    path = Path(name).expanduser().resolve()
-    if path.exists():
-        files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
-        return str(path), Bundle(files=tuple((file, file.read_bytes()) for file in files))
-    place, _, attribute = (part.strip() for part in name.rpartition(":"))
-    if not place.endswith(".py"):
-        return name, bundle_module(place, Path.cwd()) or Bundle()
-    file = Path(place).expanduser().resolve()
-    return f"{file}:{attribute}", bundle_script(file)
-
-
-def means_by_skill(results: Iterable[Scored]) -> Iterator[Mean]:
-    """Yield plain means over the tasks of each skill that occurs, and last over all."""
-    results = list(results)
-    others = sorted({skill for result in results for skill in result.skills} - {*SKILLS, ALL})
-    for system in SYSTEMS:
-        for skill in (*SKILLS, *others, ALL):
-            if scores := [r.scores[system] for r in results if skill == ALL or skill in r.skills]:
-                f1, strict = fmean(s.f1 for s in scores), fmean(s.f1_strict for s in scores)
-                yield Mean(system, skill, len(scores), f1, strict)
-
-
-def _at_random(start: Grid, seed: int) -> Grid:
-    options = load_world(WORLD).read_options({})
-    worlds = first_state(VoxelTask(start=start, target=start), options)
-    for commands in np.random.default_rng(seed).choice(WALKING, (RANDOM_STEPS, 1)):
-        step_worlds(worlds, commands)
-    grid: Grid = worlds["grid"][0].copy()
-    return grid
+def _draw(content: VoxelTask, actions: list[int], seed: int, path: Path, size: int) -> None:
+    world = load_world(WORLD)
+    drawing = world.draw(content.as_task("build"), seed, world.read_options({}), actions)
+    if path.suffix.lower() == ".gif":
+        save_gif(drawing, path, size=size)
+    else:
+        save_picture(render(drawing, frame=drawing.still_frame, size=size), path)

@@ -130,10 +130,11 @@ def _opened(path: Path, kind: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, 
 def _read_about(archive: zipfile.ZipFile, path: Path, kind: str) -> dict[str, Any]:
     if _HEADER not in archive.namelist():
         raise _not_ours(path, kind)
-    members = archive.infolist()
+    members, size = archive.infolist(), path.stat().st_size
     if (
         len(members) > MAX_ARRAYS + 1
-        or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES
+        # What we write is not compressed, so that a checkpoint of any size opens.
+        or sum(member.file_size for member in members) > max(MAX_UNPACKED_BYTES, size)
         or archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES
     ):
         limits = f"{MAX_ARRAYS:,} arrays, {MAX_UNPACKED_BYTES / 2**30:g} GiB unpacked"

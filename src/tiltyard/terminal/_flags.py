@@ -279,12 +279,13 @@ def _key_and_value(text: str) -> tuple[str, str]:
 
 
 def add_group(
-    commands: Commands, name: str, summary: str, package: str, modules: Sequence[str]
-) -> None:
-    """Add a command whose verbs come from these modules of a package."""
+    commands: Commands, name: str, summary: str, package: str = "", modules: Sequence[str] = ()
+) -> Commands:
+    """Add a command with the verbs of these modules of a package. Return it, to add more."""
     group = commands.add_parser(
         name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
     )
     verbs = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in modules:
         import_module(f"{package}.{module}").add_commands(verbs)
+    return verbs

@@ -4,7 +4,9 @@ The built-in one uses the strict grammar where that understands, and the network
 """
 
 import math
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -36,6 +38,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import read_json
 from tiltyard.runtime._user_files import describe_fault, load_named
 from tiltyard.worlds.voxel._grid import AIR, SHAPE, Grid, to_blocks, to_grid
+from tiltyard.worlds.voxel._rows import Row, RowError, scan_rows
 
 SHIPPED_MODEL = Path(__file__).with_name("language.npz")
 DEFAULT_THRESHOLD = -1.5
@@ -50,6 +53,7 @@ class Prediction(NamedTuple):
 
 # It takes an instruction or a dialogue, and the start grid.
 Predictor: TypeAlias = Callable[[str, Grid], Prediction]
+LanguageModel: TypeAlias = str | Path | Callable[..., Any] | None  # as a user names one
 
 
 class Interpretation(NamedTuple):
@@ -141,7 +145,44 @@ class BuiltInPredictor:
         return Interpretation(view.undo(result), question_about(changes, words), uncertainty)
 
 
-def load_predictor(model: str | Path | Callable[..., Any] | None = None) -> Predictor:
+def predict_blocks(tasks: str | Path, *, model: LanguageModel = None) -> list[dict[str, Any]]:
+    """Turn instructions into blocks, as `tiltyard voxel predict` does.
+
+    Args:
+        tasks: A file of rows with `instruction` or `dialog`, and optionally `id` and `start`.
+        model: What `--model` takes, or a function of the text and the start's blocks.
+
+    Returns:
+        For each row its `id`, `blocks` (the whole world) and `question`, or its `id` and `error`.
+
+    Raises:
+        InputError: The file or the model cannot be read.
+    """
+    return [prediction_row(row.id, result) for row, result in predict_rows(Path(tasks), model)]
+
+
+def predict_rows(
+    path: Path, model: LanguageModel
+) -> Iterator[tuple[Row | RowError, Prediction | InputError]]:
+    rows, predict = list(scan_rows(path)), load_predictor(model)
+    for row in rows:
+        try:
+            yield row, row if isinstance(row, RowError) else predict(row.text, row.start)
+        except InputError as error:
+            yield row, error
+
+
+def prediction_row(row_id: object, result: Prediction | InputError) -> dict[str, Any]:
+    if isinstance(result, InputError):
+        return {"id": row_id, "error": str(result)}
+    return {"id": row_id, "blocks": block_lists(result.grid), "question": result.question}
+
+
+def block_lists(grid: Grid) -> list[list[int]]:
+    return [list(block) for block in to_blocks(grid)]
+
+
+def load_predictor(model: LanguageModel = None) -> Predictor:
     """Return the shipped model, or else the one named.
 
     That is a file from `train-language`, a folder with a fine-tuned T5, or a user's function:
@@ -155,7 +196,8 @@ def load_predictor(model: str | Path | Callable[..., Any] | None = None) -> Pred
     if path.suffix == ".py":
         raise InputError(Problem(f"say which function predicts, as in {model}:predict.", model))
     if ":" in path.name and not path.exists():
-        return _UserPredictor(load_named(str(model)), str(model))
+        with redirect_stdout(sys.stderr):
+            return _UserPredictor(load_named(str(model)), str(model))
     return BuiltInPredictor(EditNetwork.load(path))
 
 
@@ -188,9 +230,9 @@ class _UserPredictor:
         self._function, self._name = function, name
 
     def __call__(self, text: str, start: Grid) -> Prediction:
-        blocks = [list(block) for block in to_blocks(start)]
         try:
-            result = self._function(text, blocks)
+            with redirect_stdout(sys.stderr):  # it may print, and stdout holds the rows
+                result = self._function(text, block_lists(start))
         except Exception as error:
             raise InputError(f"the model {self._name} {describe_fault(error)}") from error
         question = None

@@ -22,7 +22,6 @@ MAX_EDITS, MAX_BLOCKS = 28, 80
 _OUT_OF_ORDER = 0.1
 
 BATCH_SIZE = 48
-BATCHES_PER_ROUND = 50
 
 _REAL_FRACTION, _APPEND_PROBABILITY = 0.33, 0.1
 _REAL_WORD_DROPOUT, _SYNTHETIC_WORD_DROPOUT = 0.06, 0.015
@@ -136,7 +135,7 @@ class BatchSampler:
         for example in self._real:
             self._worlds += [w for w in (example.start, *example.stages) if len(w) <= MAX_BLOCKS]
 
-    def round(self, seed: int, size: int = BATCHES_PER_ROUND) -> list[EncodedExample]:
+    def sample(self, seed: int, size: int) -> list[EncodedExample]:
         """Return `size` batches. They depend on the seed alone, so training resumes exactly."""
         rng = random.Random(seed)
         batches = group([self._sample(rng) for _ in range(size * BATCH_SIZE)], BATCH_SIZE)

@@ -65,7 +65,9 @@ def restore_adam(
     for path, value in state.items():
         name, _, key = path.partition("/")
         if name in parameters:
-            adam.state[parameters[name]][key] = value.to(parameters[name].device)
+            parameter = parameters[name]
+            dtype = value.dtype if key == "step" else parameter.dtype
+            adam.state[parameter][key] = value.to(parameter.device, dtype)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

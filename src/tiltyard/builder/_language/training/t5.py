@@ -5,79 +5,114 @@ import json
 import random
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 
 from tiltyard.builder._language import t5
 from tiltyard.builder._language.training.optimiser import adam_state, restore_adam
-from tiltyard.builder._language.training.trainer import check_settings
+from tiltyard.builder._language.training.trainer import (
+    FinishedTraining,
+    LanguageConfig,
+    OnStep,
+    hash_rows,
+)
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path, write_text
+from tiltyard.core._files import write_text
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._json import read_json
+from tiltyard.core._weights import Checkpoint
+from tiltyard.runtime._output import compare, open_output, refuse
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, Grid
 from tiltyard.worlds.voxel._rows import Row
 
+CHECKPOINT_KIND = "T5 checkpoint"
 BATCH_SIZE, LEARNING_RATE = 4, 1e-4
 SAVE_EVERY = 200
 _IGNORED = -100  # the label that the loss skips
 
 
-class FineTuning:
-    """A run that continues from its checkpoint, if there is one. A finished model is kept."""
+@contextmanager
+def open_t5_trainer(
+    base: str, rows: Sequence[Row], config: LanguageConfig, output: Path, device: torch.device
+) -> Iterator["T5Trainer | FinishedTraining"]:
+    folder, marker_file = output.resolve(), output / t5.MARKER_FILE
+    is_free = not output.exists() or (output.is_dir() and not any(output.iterdir()))
+    if not (is_free or marker_file.is_file()):
+        message = "this is there already, and is not a fine-tuned T5. Choose another name."
+        raise InputError(Problem(message, output))
+    tokenizer, model = t5.load_pretrained(base)
+    settings = {"rows": hash_rows(rows), "base": _hash_weights(model)}
+    settings |= {"steps": config.steps, "seed": config.seed}
+    new = Checkpoint(f"{folder.name}.checkpoint.npz", CHECKPOINT_KIND, settings)
+    migrate = partial(_migrate, new, base, rows)
+    with open_output(
+        folder, new, "training", may_change=["steps"], migrate=migrate, beside=True
+    ) as checkpoint:
+        marker = read_json(marker_file) if marker_file.is_file() else {"settings": settings}
+        refuse(compare(marker.get("settings", {}), settings), output, noun="model")
+        if marker.get("is_finished"):
+            yield FinishedTraining(config.steps)
+        else:
+            yield T5Trainer(rows, tokenizer, model.to(device).train(), output, checkpoint)
 
+
+def _migrate(new: Checkpoint, base: str, rows: Sequence[Row], folder: Path) -> None:
+    """Convert the safetensors checkpoint of Tiltyard 0.1."""
+    old = (folder / new.file_name).with_suffix(".safetensors")
+    if not old.exists():
+        return
+    import safetensors
+
+    run = [t5.FORMAT, base, new.settings["seed"], [row.to_json() for row in rows]]
+    try:
+        with safetensors.safe_open(old, "pt") as file:
+            about = file.metadata() or {}
+            if about.get("run") != hash_text(json.dumps(run)):
+                refuse(["other rows, another T5 or another seed"], old, noun="checkpoint")
+            arrays = {name: file.get_tensor(name).float().numpy() for name in file.keys()}  # noqa: SIM118
+    except safetensors.SafetensorError:
+        raise InputError(Problem("this is damaged. Move it away to train afresh.", old)) from None
+    with new.open_in(folder) as checkpoint:
+        checkpoint.save(arrays, done=int(about["done"]))
+    old.unlink()
+
+
+class T5Trainer:
     def __init__(
-        self,
-        rows: Sequence[Row],
-        base: str,
-        output: Path,
-        device: torch.device,
-        *,
-        steps: int,
-        seed: int,
+        self, rows: Sequence[Row], tokenizer: Any, model: Any, output: Path, checkpoint: Checkpoint
     ) -> None:
-        is_free = not output.exists() or (output.is_dir() and not any(output.iterdir()))
-        if not (is_free or (output / t5.MARKER_FILE).is_file()):
-            message = "this is there already, and is not a fine-tuned T5. Choose another name."
-            raise InputError(Problem(message, output))
-        self._rows, self._output, self.device = rows, output, device
-        self._steps, self._seed = steps, seed
-        self.checkpoint = output.resolve().with_name(
-            f"{output.resolve().name}.checkpoint.safetensors"
-        )
-        self._run = hash_text(json.dumps([t5.FORMAT, base, seed, [row.to_json() for row in rows]]))
-        self._tokenizer, model = t5.load_pretrained(base)
-        self._model = model.to(device).train()
-        self._parameters = dict(self._model.named_parameters())
+        self._rows, self._tokenizer, self._model, self._output = rows, tokenizer, model, output
+        self._checkpoint, self._settings = checkpoint, checkpoint.settings
+        self._parameters = dict(model.named_parameters())
         self._adam = torch.optim.AdamW(self._parameters.values(), LEARNING_RATE, fused=True)
-        self._settings = {
-            "rows": hash_text(json.dumps([row.to_json() for row in rows])),
-            "base": _hash_weights(model),
-            "steps": steps,
-            "seed": seed,
-        }
-        marker = {} if is_free else read_json(output / t5.MARKER_FILE)
-        if not is_free:
-            check_settings(marker.get("settings", {}), self._settings, output, "model")
-        self.is_finished = bool(marker.get("is_finished"))
-        self.done = steps if self.is_finished else 0
-        if self.checkpoint.exists() and not self.is_finished:
-            self._restore()
+        self.done = 0
+        if checkpoint.is_resumed:
+            with checkpoint.restoring(), torch.no_grad():
+                self.done = int(checkpoint.about()["done"])
+                tensors = {name: torch.from_numpy(a) for name, a in checkpoint.arrays.items()}
+                for name, parameter in self._parameters.items():
+                    parameter.copy_(tensors.pop(name))
+                restore_adam(self._adam, self._parameters, tensors)
+            checkpoint.arrays.clear()  # a copy of the weights, which may be large
+        if self.done > self._settings["steps"]:
+            message = f"this training is at step {self.done:,} already. Raise --steps."
+            raise InputError(Problem(message, checkpoint.path))
 
-    def run(self, report: Callable[[int, float], None]) -> None:
-        if self.is_finished:
-            return
-        while self.done < self._steps:
+    def run(self, on_step: OnStep) -> None:
+        while self.done < self._settings["steps"]:
             loss = self._step()
             self.done += 1
-            if self.done % SAVE_EVERY == 0 and self.done < self._steps:
-                self._save()
-            report(self.done, loss)
+            if self.done % SAVE_EVERY == 0 and self.done < self._settings["steps"]:
+                tensors = self._parameters | adam_state(self._adam, self._parameters)
+                arrays = {name: each.float().numpy(force=True) for name, each in tensors.items()}
+                self._checkpoint.save(arrays, done=self.done)
+            on_step(self.done, loss)
         self._output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._output.parent, prefix=".tiltyard-") as scratch:
             self._model.save_pretrained(scratch)
@@ -86,14 +121,14 @@ class FineTuning:
             for file in Path(scratch).iterdir():
                 file.replace(self._output / file.name)
         self._mark(is_finished=True)
-        self.checkpoint.unlink(missing_ok=True)
+        self._checkpoint.path.unlink(missing_ok=True)
 
     def _mark(self, *, is_finished: bool) -> None:
         marker = {"format": t5.FORMAT, "settings": self._settings, "is_finished": is_finished}
         write_text(self._output / t5.MARKER_FILE, json.dumps(marker))
 
     def _step(self) -> float:
-        seed = derive_seed(self._seed, self.done)
+        seed = derive_seed(self._settings["seed"], self.done)
         rng = random.Random(seed)
         torch.manual_seed(seed)
         prompts, answers = [], []
@@ -104,34 +139,12 @@ class FineTuning:
         inputs = t5.tokenize(self._tokenizer, prompts, t5.MAX_INPUT)
         outputs = t5.tokenize(self._tokenizer, answers, t5.MAX_OUTPUT)
         labels = outputs.input_ids.masked_fill(outputs.attention_mask == 0, _IGNORED)
-        loss = self._model(**inputs.to(self.device), labels=labels.to(self.device)).loss
+        device = self._model.device
+        loss = self._model(**inputs.to(device), labels=labels.to(device)).loss
         loss.backward()
         self._adam.step()
         self._adam.zero_grad()
         return float(loss.item())
-
-    def _save(self) -> None:
-        tensors = self._parameters | adam_state(self._adam, self._parameters)
-        with atomic_path(self.checkpoint) as scratch:
-            save_file(tensors, scratch, {"run": self._run, "done": str(self.done)})
-
-    @torch.no_grad()
-    def _restore(self) -> None:
-        fix = "Repeat its command to continue it, or choose another output."
-        try:
-            with safe_open(self.checkpoint, "pt") as file:
-                about = file.metadata() or {}
-                if about.get("run") != self._run or int(about["done"]) > self._steps:
-                    cause = "this checkpoint is of other rows or settings."
-                    raise InputError(Problem(f"{cause} {fix}", self.checkpoint))
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except SafetensorError:
-            message = "the checkpoint is damaged. Move it away to train afresh."
-            raise InputError(Problem(message, self.checkpoint)) from None
-        for name, parameter in self._parameters.items():
-            parameter.copy_(tensors.pop(name))
-        restore_adam(self._adam, self._parameters, tensors)
-        self.done = int(about["done"])
 
 
 def _hash_weights(model: torch.nn.Module) -> str:

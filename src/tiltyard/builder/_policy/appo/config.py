@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._fields import FieldReader
 from tiltyard.core._options import Choice, Number, Option, Switch
 from tiltyard.core._source import Source
-from tiltyard.core._yaml import Mapping, Scalar, is_null
+from tiltyard.core._yaml import is_null
 
 NETWORKS = ("local", "vector", "pixel")
 
@@ -83,23 +82,8 @@ def read_config(path: Path) -> AppoConfig:
     lines = (line.strip() for line in source.text.splitlines())
     if all(not line or line.startswith("#") for line in lines) or is_null(root := source.yaml):
         return AppoConfig()
-    if not isinstance(root, Mapping):
-        cause = "this is not a mapping of settings. Write one a line, such as `steps: 1000000`."
-        raise InputError(Problem(cause, path, root.line))
-    changes: dict[str, Any] = {}
-    problems = []
-    for key, value in root.pairs:
-        name = key.text.strip().casefold().replace("-", "_").replace(" ", "_")
-        try:
-            if name not in _SETTINGS:
-                raise InputError(f"no setting is named {key.text!r}. {suggest(name, _SETTINGS)}")
-            if name in changes:
-                raise InputError(f"{name} is given twice. Keep one.")
-            if not isinstance(value, Scalar):
-                raise InputError(f"{name} is a list or a mapping. Give one value.")
-            changes[name] = _SETTINGS[name].read(name, value.text)
-        except InputError as error:
-            problems.append(Problem(str(error), path, key.line))
-    if problems:
-        raise InputError(*problems)
+    reader = FieldReader(path)
+    fields = reader.fields(root, _SETTINGS)
+    changes = {name: fields.read(name, _SETTINGS[name]) for name in fields}
+    reader.finish()
     return replace(PRESETS[changes.pop("preset", "cpu")], **changes)

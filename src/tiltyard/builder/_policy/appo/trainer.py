@@ -11,66 +11,72 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from tiltyard.builder._figures import random_figure
 from tiltyard.builder._policy.appo.actors import ActorPool, ActorReport, PolicyUpdate
 from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.curves import CurvePoint, draw_curves, write_table
 from tiltyard.builder._policy.appo.envs import AIM, ALL, PROMOTION_RATES, STAGES, Pair
 from tiltyard.builder._policy.appo.learner import AppoLearner, AppoLosses
-from tiltyard.builder._policy.policy import POLICY_KIND
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.builder._policy.appo.networks import load_policy
+from tiltyard.builder._policy.policy import POLICY_KIND, play_build, summarise
+from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._picture import check_target
-from tiltyard.core._weights import check_replaceable, load_arrays, save_arrays
-from tiltyard.runtime._output import compare, refuse
+from tiltyard.core._weights import Checkpoint, check_replaceable, save_arrays
+from tiltyard.runtime._output import open_output
+from tiltyard.runtime._progress import progress_bar
+from tiltyard.worlds.voxel._grid import empty_grid
 
 CHECKPOINT_FILE, POLICY_FILE = "checkpoint.npz", "policy.npz"
 TABLE_FILE, CURVES_FILE = "curves.csv", "curves.png"
 CHECKPOINT_KIND = "voxel policy checkpoint"
 
+_MAY_CHANGE = ("steps", "actors")  # when resuming
 _LONGEST_UNSAVED_S = 120
-_PROMOTION_WINDOW = 2000  # on which a stage's pass mark is judged
-_FREE_SETTINGS = ("steps", "actors")  # which a resumed training may change
+_PROMOTION_WINDOW = 2000  # subtasks, over which a stage's success rate is measured
 
 
-class Training:
-    """A new or resumed training. The caller holds the folder meanwhile."""
-
-    def __init__(
-        self,
-        folder: Path,
-        config: AppoConfig,
-        tasks: Sequence[Pair],
-        seed: int,
-        device: torch.device,
-    ) -> None:
-        """`tasks` are the starts and targets to train on; with none, figures are random."""
-        self.history: list[CurvePoint] = []
-        self.steps, self._cpu_s = 0, 0.0
-        self._folder, self._config, self._tasks, self._seed = folder, config, tasks, seed
-        self._stage = AIM if config.curriculum else ALL
-        self._window: Counter[str] = Counter()
-        self._learner = AppoLearner(config, seed, device)
-        self._settings = {"figures": _describe(tasks), "seed": seed, **asdict(config)}
-        if (folder / CHECKPOINT_FILE).exists():
-            self._resume()
-        else:
-            for path in (folder / POLICY_FILE, folder / TABLE_FILE):
-                if path.exists():
-                    cause = "this is there already, with no checkpoint to go on from."
-                    raise InputError(Problem(f"{cause} Name another folder.", path))
+@contextmanager
+def open_trainer(
+    folder: Path, config: AppoConfig, tasks: Sequence[Pair], seed: int, device: torch.device
+) -> Iterator["AppoTrainer"]:
+    """`tasks` are the starts and targets to train on; with none, figures are random."""
+    digest = hashlib.sha256(np.array(tasks).tobytes()).hexdigest()[:16]
+    figures = f"{len(tasks)} with hash {digest}" if tasks else "random"
+    settings = {"figures": figures, "seed": seed, **asdict(config)}
+    new, results = Checkpoint(CHECKPOINT_FILE, CHECKPOINT_KIND, settings), [POLICY_FILE, TABLE_FILE]
+    with open_output(folder, new, "training", writes=results, may_change=_MAY_CHANGE) as checkpoint:
         check_replaceable(folder / POLICY_FILE, POLICY_KIND)
         check_target(folder / CURVES_FILE, (".png",))
+        yield AppoTrainer(checkpoint, config, tasks, AppoLearner(config, seed, device))
+
+
+class AppoTrainer:
+    def __init__(
+        self, saved: Checkpoint, config: AppoConfig, tasks: Sequence[Pair], learner: AppoLearner
+    ) -> None:
+        self._checkpoint, self._config, self._tasks = saved, config, tasks
+        self._learner, self._folder = learner, saved.path.parent
+        self._history: list[CurvePoint] = []
+        self._window: Counter[str] = Counter()
+        self.steps, self._cpu_s, self._stage = 0, 0.0, AIM if config.curriculum else ALL
+        if saved.is_resumed:
+            with saved.restoring():
+                self._history = [CurvePoint(*row) for row in saved.about()["history"]]
+                self.steps, self._cpu_s, stage = self._history[-1][:3]
+                self._stage = STAGES.index(stage)
+                learner.restore(saved.arrays, saved.about()["updates"])
 
     def run(self, save_every: int, on_steps: Callable[[int], None]) -> Iterator[CurvePoint]:
         """Train to the end. Yield a point of the curves whenever all files have been written."""
-        config = self._config
+        config, seed = self._config, self._checkpoint.settings["seed"]
         if self.steps >= config.steps:
             self._write_results()
             return
-        seeds = [derive_seed("actor", self._seed, self.steps, n) for n in range(config.actors)]
+        seeds = [derive_seed("actor", seed, self.steps, n) for n in range(config.actors)]
         interval = _Interval()
-        with _learner_threads(config), closing(ActorPool(config.actors)) as pool:
-            pool.start(config, self._tasks, seeds, self._policy_update())
+        pool = ActorPool(config, self._tasks, seeds, self._policy_update())
+        with closing(pool), _learner_threads(config):
             while self.steps < config.steps:
                 before = self.steps
                 self._learn_one_batch(pool, interval)
@@ -78,12 +84,10 @@ class Training:
                 is_due = self.steps // save_every > before // save_every
                 if is_due or self.steps >= config.steps or interval.age_s > _LONGEST_UNSAVED_S:
                     self._cpu_s += interval.cpu_s
-                    self.history.append(
-                        interval.point(self.steps, self._cpu_s, STAGES[self._stage])
-                    )
+                    point = interval.point(self.steps, self._cpu_s, STAGES[self._stage])
                     interval = _Interval()
-                    self._save()
-                    yield self.history[-1]
+                    self._save(point)
+                    yield point
 
     def _policy_update(self) -> PolicyUpdate:
         return PolicyUpdate(self._learner.weights(), self._learner.updates, self._stage)
@@ -114,34 +118,17 @@ class Training:
                 self._stage += 1
             window.clear()
 
-    def _save(self) -> None:
-        about = {"settings": self._settings, "updates": self._learner.updates}
-        about |= {"history": self.history}
-        save_arrays(self._folder / CHECKPOINT_FILE, CHECKPOINT_KIND, self._learner.state(), about)
+    def _save(self, point: CurvePoint) -> None:
+        self._history.append(point)
+        state, updates = self._learner.state(), self._learner.updates
+        self._checkpoint.save(state, updates=updates, history=self._history)
         self._write_results()
 
     def _write_results(self) -> None:
-        about = self._settings | {"steps": self.steps, "cpu_s": round(self._cpu_s)}
+        about = self._checkpoint.settings | {"steps": self.steps, "cpu_s": round(self._cpu_s)}
         save_arrays(self._folder / POLICY_FILE, POLICY_KIND, self._learner.parameters(), about)
-        write_table(self._folder / TABLE_FILE, self.history)
-        draw_curves(self._folder / CURVES_FILE, self.history)
-
-    def _resume(self) -> None:
-        path = self._folder / CHECKPOINT_FILE
-        state, about = load_arrays(path, CHECKPOINT_KIND)
-        free = {name: self._settings[name] for name in _FREE_SETTINGS}
-        try:
-            differences = list(compare(about["settings"] | free, self._settings))
-            refuse(differences, self._folder)
-            self.history = [CurvePoint(*row) for row in about["history"]]
-            last = self.history[-1]
-            self.steps, self._cpu_s, self._stage = last.steps, last.cpu_s, STAGES.index(last.stage)
-            self._learner.restore(state, about["updates"])
-        except InputError:
-            raise
-        except (LookupError, TypeError, ValueError, RuntimeError):
-            cause = "this checkpoint is damaged. Name another folder."
-            raise InputError(Problem(cause, path)) from None
+        write_table(self._folder / TABLE_FILE, self._history)
+        draw_curves(self._folder / CURVES_FILE, self._history)
 
 
 class _Interval:
@@ -200,7 +187,12 @@ def _learner_threads(config: AppoConfig) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _describe(tasks: Sequence[Pair]) -> str:
-    if not tasks:
-        return "random"
-    return f"{len(tasks)} with hash {hashlib.sha256(np.array(tasks).tobytes()).hexdigest()[:16]}"
+def evaluate(path: Path, count: int, seed: int) -> dict[str, float]:
+    """Let a saved policy build random figures that it has not seen."""
+    policy, random = load_policy(path), np.random.default_rng(derive_seed("trial", seed))
+    builds = []
+    with progress_bar("Evaluating", count) as advance:
+        for n in range(count):
+            builds.append(play_build(policy, empty_grid(), random_figure(random), n))
+            advance(1)
+    return summarise(builds)

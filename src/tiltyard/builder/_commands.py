@@ -1,0 +1,334 @@
+"""`tiltyard voxel`."""
+
+import argparse
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tiltyard.builder._training import STEPS, T5_STEPS, train_language, train_policy
+from tiltyard.core._errors import InputError, plural
+from tiltyard.runtime._progress import console
+from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._flags import (
+    Commands,
+    add_device_flag,
+    add_group,
+    add_json_flag,
+    add_output_flag,
+    add_save_every_flag,
+    add_seed_flag,
+    add_size_flag,
+    add_training_steps_flag,
+    add_workers_flag,
+    at_least,
+)
+
+if TYPE_CHECKING:
+    from tiltyard.builder._language.predictors import Prediction
+    from tiltyard.worlds.voxel._rows import Row
+
+HOLD_OUT_PERCENT = 12
+SAVE_EVERY, TRIAL_FIGURES = 500_000, 20
+
+
+def add_commands(commands: Commands) -> None:
+    verbs = add_group(commands, "voxel", "build with blocks from instructions")
+    _add_build(verbs)
+    _add_score(verbs)
+    _add_predict(verbs)
+    _add_train_language(verbs)
+    _add_convert(verbs)
+    _add_train_policy(verbs)
+
+
+def _add_build(commands: Commands) -> None:
+    build = commands.add_parser(
+        "build",
+        help="build what an instruction asks for, and animate it",
+        description="Turn an instruction into blocks, plan the edits and make them. If the "
+        "instruction is unclear, print a question instead, and exit with 1.",
+        epilog="For `tiltyard run`, these three stages are the agent `builder`, which never sees "
+        "the target. The agents `scripted` (or `heuristic`) and `appo` are shown the target.",
+    )
+    build.add_argument("instruction", metavar="INSTRUCTION", help="what to build, in English")
+    build.add_argument(
+        "--start",
+        type=Path,
+        metavar="FILE",
+        help="the blocks that stand already: a list, a task, or what --json printed (none)",
+    )
+    add_output_flag(
+        build,
+        "FILE",
+        "an animation, or a .png or .jpg of the result (build.gif)",
+        default=Path("build.gif"),
+    )
+    build.add_argument(
+        "--guess", action="store_true", help="build the best guess even when there is a question"
+    )
+    add_size_flag(build, "of the picture (720)")
+    _add_stage_flags(build)
+    add_json_flag(build, "question, blocks (the whole world), complete, steps and path")
+    build.set_defaults(handler=_build)
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    from tiltyard.builder._pipeline import build_structure
+
+    flags = _given(arguments, "start", "guess", "size", "model", "builder", "seed")
+    row = build_structure(arguments.instruction, arguments.output, **flags, progress=True)
+    if arguments.json:
+        print_row(row)
+    else:
+        print(*filter(None, (row["question"], row["path"])), sep="\n")
+    return 0 if row["complete"] else 1
+
+
+def _add_score(commands: Commands) -> None:
+    score = commands.add_parser(
+        "score",
+        help="measure F1 by skill: language alone, the full pipeline and a random agent",
+        description="Score the changes that are predicted or built against those of each target. "
+        "F1 allows a shift and a quarter turn, and strict F1 does not.",
+    )
+    score.add_argument(
+        "rows",
+        type=Path,
+        nargs="+",
+        metavar="TASKS.jsonl",
+        help="rows of instruction or dialog, start, target and skills",
+    )
+    add_output_flag(score, "DIR", "a folder that keeps the scores, so that the command resumes")
+    _add_stage_flags(score)
+    add_workers_flag(score)
+    add_json_flag(score, "system, skill, tasks, f1 and f1_strict")
+    score.set_defaults(handler=_score)
+
+
+def _score(arguments: argparse.Namespace) -> int:
+    from tiltyard.builder._scoring import score_builder
+
+    flags = _given(arguments, "model", "builder", "seed", "workers", "scheduler")
+    means = score_builder(arguments.rows, arguments.output, **flags, progress=True)
+    if arguments.json:
+        for mean in means:
+            print_row(mean)
+        return 0
+    counts = {mean["skill"]: mean["tasks"] for mean in means}
+    lines = [["tasks", "", *(f"{count:,}" for count in counts.values())]]
+    for title, measure in (("F1", "f1"), ("strict F1", "f1_strict")):
+        for system in dict.fromkeys(mean["system"] for mean in means):
+            figures = [f"{mean[measure]:.3f}" for mean in means if mean["system"] == system]
+            lines.append([title if system == "language" else "", system, *figures])
+    print_table(["", "", *counts], lines, text_columns=2)
+    return 0
+
+
+def _add_predict(commands: Commands) -> None:
+    predict = commands.add_parser(
+        "predict",
+        help="turn instructions into blocks",
+        description="Say which world each instruction asks for, and what to ask if it is unclear.",
+    )
+    predict.add_argument(
+        "tasks", type=Path, metavar="TASKS.jsonl", help="rows of id, instruction or dialog, start"
+    )
+    _add_model_flag(predict)
+    add_json_flag(predict, "id, blocks (the whole world) and question")
+    predict.set_defaults(handler=_predict)
+
+
+def _predict(arguments: argparse.Namespace) -> int:
+    from tiltyard.builder._language.predictors import predict_rows, prediction_row
+
+    status = 0
+    for row, result in predict_rows(arguments.tasks, arguments.model):
+        if isinstance(result, InputError):
+            status = 1
+            print(result if result is row else f"{row.id}: {result}", file=sys.stderr)
+        elif not (arguments.json or isinstance(row, InputError)):
+            print(_describe(row, result))
+        if arguments.json:
+            print_row(prediction_row(row.id, result))
+    return status
+
+
+def _describe(row: "Row", prediction: "Prediction") -> str:
+    from tiltyard.worlds.voxel._grid import COLOURS, to_blocks
+
+    before, after = set(to_blocks(row.start)), set(to_blocks(prediction.grid))
+    lines = [f"{row.id}: {' '.join(row.text.split())}"]
+    for verb, blocks in (("remove", before - after), ("add", after - before)):
+        for number, colour in enumerate(COLOURS, 1):
+            if cells := [str(block[:3]) for block in sorted(blocks) if block[3] == number]:
+                lines.append(f"  {verb} {len(cells)} {colour}: {' '.join(cells)}")
+    if before == after:
+        lines.append("  no change")
+    if prediction.question:
+        lines.append(f"  question: {prediction.question}")
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+def _add_train_language(commands: Commands) -> None:
+    train = commands.add_parser(
+        "train-language",
+        help="train the model that turns instructions into blocks",
+        description="Train the built-in network, or fine-tune a T5. "
+        "The same command resumes a training that was stopped.",
+    )
+    train.add_argument(
+        "rows",
+        type=Path,
+        nargs="+",
+        metavar="ROWS.jsonl",
+        help="rows of instruction, start, target",
+    )
+    add_output_flag(train, "PATH", "an .npz file, or a T5's folder", required=True)
+    add_training_steps_flag(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
+    kind = train.add_mutually_exclusive_group()
+    kind.add_argument(
+        "--t5",
+        metavar="MODEL",
+        help="fine-tune this T5: a folder, or a name such as google/flan-t5-small",
+    )
+    kind.add_argument(
+        "--hold-out",
+        type=int,
+        choices=range(51),
+        default=HOLD_OUT_PERCENT,
+        metavar="PERCENT",
+        help=f"rows, in whole structures, on which the network is measured ({HOLD_OUT_PERCENT})",
+    )
+    add_device_flag(train)
+    add_seed_flag(train)
+    add_json_flag(train, "the loss now and then, and last the model with its figures")
+    train.set_defaults(handler=_train_language)
+
+
+def _train_language(arguments: argparse.Namespace) -> int:
+    flags = _given(arguments, "steps", "t5", "hold_out", "device", "seed")
+    report = print_row if arguments.json else _print_loss
+    last = train_language(arguments.rows, arguments.output, **flags, report=report)
+    if arguments.json:
+        print_row(last)
+        return 0
+    if measured := last["held_out"]:
+        figures = f"F1 {measured['f1']:.3f}, strict F1 {measured['f1_strict']:.3f}"
+        print(f"On {plural(measured['rows'], 'held-out row')}: {figures}.", file=sys.stderr)
+    print(last["model"])
+    return 0
+
+
+def _print_loss(row: Mapping[str, Any]) -> None:
+    console(stderr=True).print(f"Step {row['step']:,}: loss {row['loss']:.3f}.")
+
+
+def _add_convert(commands: Commands) -> None:
+    convert = commands.add_parser(
+        "convert",
+        help="turn IGLU's raw instruction data into rows",
+        description="Read IGLU's single-turn or multi-turn data, and write a row for each task.",
+    )
+    convert.add_argument(
+        "source", type=Path, metavar="PATH", help="the data's folder, or its CSV file"
+    )
+    add_output_flag(convert, "FILE.jsonl", "a new file to write, in place of printing the rows")
+    convert.set_defaults(handler=_convert)
+
+
+def _convert(arguments: argparse.Namespace) -> int:
+    from tiltyard.builder._iglu import convert_iglu
+
+    text, summary = convert_iglu(arguments.source, arguments.output)
+    if arguments.output is None:
+        sys.stdout.write(text)
+    print(summary, file=sys.stderr)
+    return 0
+
+
+def _add_train_policy(commands: Commands) -> None:
+    train = commands.add_parser(
+        "train-policy",
+        help="train the builder's policy by asynchronous PPO",
+        description="Train a policy that walks, jumps and aims to make one edit after another. "
+        "The same command resumes a training that was stopped.",
+    )
+    add_output_flag(
+        train, "DIR", "the training's folder (voxel-policy)", default=Path("voxel-policy")
+    )
+    train.add_argument(
+        "--config", type=Path, metavar="YAML", help="settings, such as network, rewards and actors"
+    )
+    train.add_argument(
+        "--figures",
+        default="random",
+        metavar="random|FILE",
+        help="what to practise on: random figures, or the tasks of a JSON or JSON Lines file",
+    )
+    add_training_steps_flag(train, "steps in all, whatever the settings say")
+    add_save_every_flag(
+        train, SAVE_EVERY, "steps between checkpoints, which also come every two minutes"
+    )
+    train.add_argument(
+        "--trial",
+        type=at_least(0),
+        default=TRIAL_FIGURES,
+        metavar="N",
+        help=f"unseen random figures to try the finished policy on ({TRIAL_FIGURES})",
+    )
+    add_device_flag(train)
+    add_seed_flag(train)
+    add_json_flag(train, "a row for each checkpoint, and last the policy with its trial")
+    train.set_defaults(handler=_train_policy)
+
+
+def _train_policy(arguments: argparse.Namespace) -> int:
+    flags = _given(arguments, "config", "figures", "steps", "save_every", "trial", "device", "seed")
+    report = print_row if arguments.json else _print_rates
+    last = train_policy(arguments.output, **flags, report=report)
+    if arguments.json:
+        print_row(last)
+        return 0
+    if trial := last["trial"]:
+        rows = (
+            ("Floor subtasks", trial["floor_done"], trial["floor"]),
+            ("Raised subtasks", trial["raised_done"], trial["raised"]),
+            ("Figures, with no failed subtask", trial["flawless"], trial["builds"]),
+            ("Figures, exact in the end", trial["exact"], trial["builds"]),
+        )
+        cells = [(name, f"{done:,}", f"{tried:,}") for name, done, tried in rows]
+        print_table(("On unseen figures", "Done", "Tried"), cells)
+    print(last["policy"], last["curves"], sep="\n")
+    return 0
+
+
+def _print_rates(row: Mapping[str, Any]) -> None:
+    rates = row["floor_done"], row["raised_done"]
+    floor, raised = ("no" if rate is None else f"{rate:.1%} of" for rate in rates)
+    place = f"Step {row['steps']:,} ({row['stage']}, {row['cpu_s'] / 60:.1f} CPU min)"
+    console(stderr=True).print(f"{place}: {floor} floor and {raised} raised subtasks done.")
+
+
+def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
+    _add_model_flag(parser)
+    parser.add_argument(
+        "--builder",
+        default="appo",
+        metavar="BUILDER",
+        help="what makes the edits: appo, scripted, or a policy from train-policy (appo)",
+    )
+    add_seed_flag(parser)
+
+
+def _add_model_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        metavar="MODEL",
+        help="the language model: a file or folder from train-language, or your function as "
+        "file.py:attribute or module:attribute (the shipped one)",
+    )
+
+
+def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}

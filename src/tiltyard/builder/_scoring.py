@@ -1,0 +1,179 @@
+"""F1 by skill: of the language model alone, of the whole pipeline, and of random actions."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from tiltyard.builder._language.predictors import LanguageModel, Predictor, load_predictor
+from tiltyard.builder._pipeline import BUILDERS, load_builder, play_builder
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._options import whole
+from tiltyard.core._registry import load_world
+from tiltyard.core._version import __version__
+from tiltyard.runtime._database import JobStore
+from tiltyard.runtime._executor import choose_workers, shares_disk
+from tiltyard.runtime._output import open_output
+from tiltyard.runtime._progress import progress_bar
+from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
+from tiltyard.worlds.voxel._agents import Builder
+from tiltyard.worlds.voxel._grid import Grid
+from tiltyard.worlds.voxel._rows import Row, read_rows
+from tiltyard.worlds.voxel._rules.commands import WALKING
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._score import score
+from tiltyard.worlds.voxel._task import WORLD, VoxelTask, first_state
+
+SYSTEMS = ("language", "pipeline", "random")
+SKILLS, ALL = ("flying", "tall", "diagonal", "flat", "tricky"), "all"
+RANDOM_STEPS = 500  # as in the IGLU contest
+
+
+def score_builder(
+    rows: str | Path | Iterable[str | Path],
+    output: str | Path | None = None,
+    *,
+    model: LanguageModel = None,
+    builder: str | Path = "appo",
+    seed: int = 0,
+    workers: int = 1,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> list[dict[str, Any]]:
+    """Score a language model and a builder by skill, as `tiltyard voxel score` does.
+
+    Args:
+        rows: One or more files of rows with `instruction` or `dialog`, and `target`.
+        output: A folder that keeps each row's scores, so that a repeated call resumes.
+        model: What `--model` takes or, with one worker and no `output`, a function.
+        builder: `appo`, `scripted`, or a policy from `train-policy`.
+        seed: For the policy's sampling and the random actions.
+        workers: The number of processes. It does not change the scores.
+        scheduler: The address of a dask scheduler, whose workers are used instead.
+        progress: Show a progress bar on stderr.
+
+    Returns:
+        A row for each system and skill, with `system`, `skill`, `tasks`, `f1` and `f1_strict`.
+
+    Raises:
+        InputError: The input cannot be used, or `output` was made with other settings.
+    """
+    paths = [Path(rows)] if isinstance(rows, str | Path) else [*map(Path, rows)]
+    tasks = [row for path in paths for row in read_rows(path, needs_target=True)]
+    if not any(row.text.strip() for row in tasks):
+        fix = "To try a builder on targets alone, use `tiltyard run` with --agent appo."
+        raise InputError(Problem(f"no row has an instruction. {fix}", *paths[:1]))
+    pool = choose_workers(workers, scheduler)
+    if callable(model) and (output or pool != 1):
+        fix = "Name it as file.py:attribute."
+        raise InputError(f"a model given as a function cannot be stored or sent to workers. {fix}")
+    scorer = _Scorer(model, str(builder), whole("seed", seed, 0))
+    _ = scorer.stages  # so that a bad name is reported before any worker starts
+    worker = scorer if shares_disk(pool) else scorer.bundled()
+    jobs = ((hash_text(json.dumps(row.to_json())), row) for row in tasks)
+    scores = []
+    with (
+        JobStore.draft(settings=scorer.settings() if output else {}) as draft,
+        open_output(Path(output), draft, "scoring") if output else nullcontext(draft) as store,
+        progress_bar("Scoring", len(tasks), quiet=not progress) as advance,
+        closing(store.run(worker, jobs, workers=pool)) as results,
+    ):
+        for _, by_system in results:
+            scores.append(by_system)
+            advance(1)
+    return list(_means_by_skill(tasks, scores))
+
+
+@dataclass
+class _Scorer:
+    model: LanguageModel
+    builder: str
+    seed: int
+    bundle: Bundle = field(default_factory=Bundle)  # the files that the two names refer to
+
+    def bundled(self) -> "_Scorer":
+        """Return a copy for workers that cannot open our paths."""
+        (model, ours), (builder, theirs) = self._bundles()
+        return _Scorer(model, builder, self.seed, ours | theirs)
+
+    def settings(self) -> dict[str, Any]:
+        """Return all that a row's scores depend on. Files count by content."""
+        model, builder = (_fingerprint(*each) for each in self._bundles())
+        settings = {"command": "voxel score", "version": __version__, "seed": self.seed}
+        return settings | {"model": model, "builder": builder}
+
+    def _bundles(self) -> tuple[tuple[str, Bundle], tuple[str, Bundle]]:
+        word = self.builder.strip().lower()
+        model = _bundled(str(self.model)) if self.model else ("", Bundle())
+        return model, (word, Bundle()) if word in BUILDERS else _bundled(self.builder)
+
+    @cached_property
+    def stages(self) -> tuple[Predictor, Builder]:
+        sys.path += [str(self.bundle.place(folder)) for folder in self.bundle.folders]
+        return load_predictor(self._placed(self.model)), load_builder(self._placed(self.builder))
+
+    def _placed(self, name: Any) -> Any:
+        is_bundled = name and self.bundle.files and Path(name).is_absolute()
+        return str(self.bundle.place(Path(name))) if is_bundled else name or None
+
+    def do(self, job: Row) -> dict[str, dict[str, float]]:
+        assert job.target is not None
+        (predict, builder), seed = self.stages, derive_seed(self.seed, job.id)
+        try:
+            wanted = predict(job.text, job.start).grid
+        except InputError as error:
+            raise InputError(f"{job.id}: {error}") from None
+        built, _ = play_builder(builder, job.start, wanted, seed)
+        grids = zip(SYSTEMS, (wanted, built, _at_random(job.start, seed)), strict=True)
+        scores = {system: score(job.start, job.target, grid) for system, grid in grids}
+        return {system: {"f1": s.f1, "f1_strict": s.f1_strict} for system, s in scores.items()}
+
+    def close(self) -> None:
+        vars(self).pop("stages", None)
+
+
+def _bundled(name: str) -> tuple[str, Bundle]:
+    """Gather a file, a folder's files or a function's code. Spell the name with a whole path."""
+    path = Path(name).expanduser().resolve()
+    if path.exists():
+        files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+        return str(path), Bundle(files=tuple((file, file.read_bytes()) for file in files))
+    place, _, attribute = (part.strip() for part in name.rpartition(":"))
+    if not place.endswith(".py"):
+        return name, bundle_module(place, Path.cwd()) or Bundle()
+    file = Path(place).expanduser().resolve()
+    return f"{file}:{attribute}", bundle_script(file)
+
+
+def _fingerprint(name: str, bundle: Bundle) -> str:
+    digest = hashlib.sha256(b"".join(content for _, content in bundle.files)).hexdigest()[:16]
+    return f"{Path(name).name} with hash {digest}" if bundle.files else name or "shipped"
+
+
+def _means_by_skill(rows: list[Row], scores: list[Any]) -> Iterator[dict[str, Any]]:
+    """Yield plain means over the tasks of each skill that occurs, and last over all."""
+    others = sorted({skill for row in rows for skill in row.skills} - {*SKILLS, ALL})
+    for system, skill in product(SYSTEMS, (*SKILLS, *others, ALL)):
+        pairs = zip(rows, scores, strict=True)
+        if chosen := [each[system] for row, each in pairs if skill in (ALL, *row.skills)]:
+            means = {key: fmean(one[key] for one in chosen) for key in ("f1", "f1_strict")}
+            yield {"system": system, "skill": skill, "tasks": len(chosen), **means}
+
+
+def _at_random(start: Grid, seed: int) -> Grid:
+    options = load_world(WORLD).read_options({})
+    worlds = first_state(VoxelTask(start=start, target=start), options)
+    for commands in np.random.default_rng(seed).choice(WALKING, (RANDOM_STEPS, 1)):
+        step_worlds(worlds, commands)
+    grid: Grid = worlds["grid"][0].copy()
+    return grid
