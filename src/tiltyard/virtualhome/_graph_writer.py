@@ -6,15 +6,21 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
+from typing import BinaryIO
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
 from tiltyard.core._identity import hash_text
 from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
+from tiltyard.worlds.household._terms import RELATIONS
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
+_START, _END = b'{"from_id":%d', b"%d}"  # of an edge
+_MIDDLES = {word: b',"relation_type":"%b","to_id":' % word.encode() for word in RELATIONS}
 # Our files end in their checksum, written in blanks: a key of ours would trouble readers that
 # expect VirtualHome's only.
 _BLANKS = bytes.maketrans(b"01", b" \t")
@@ -22,75 +28,63 @@ _SIGNATURE_BYTES = 33
 
 
 class EncodedGraph:
-    """The JSON of `Graph.to_json()`, kept in pieces, so that a like graph costs little more."""
+    """The JSON of `Graph.to_json()`, kept in pieces, so that a similar graph costs little more."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._node_texts = {node.id: _encode_node(node) for node in graph.nodes.values()}
-        self._edges = sorted(graph.edges)
-        self._edge_texts = list(map(_encode_edge, self._edges))
+        self._edges = list(graph.edges)
+        for column in 2, 1, 0:  # twice as fast as comparing tuples
+            self._edges.sort(key=itemgetter(column))
+        starts, ends = ({node: form % node for node in graph.nodes} for form in (_START, _END))
+        self._edge_texts = [starts[a] + _MIDDLES[word] + ends[b] for a, word, b in self._edges]
+
+    def __bytes__(self) -> bytes:
+        nodes, edges = b",".join(self._node_texts.values()), b",".join(self._edge_texts)
+        return b'{"nodes":[%b],"edges":[%b]}' % (nodes, edges)
 
     def encode(self, graph: Graph) -> "EncodedGraph":
-        """Return another graph's pieces, taking over those that it shares with this one."""
-        other, known = self._copy(), self._graph
+        """Return the pieces of an edited copy of this graph, which has lost none of its nodes."""
+        known = self._graph
+        nodes = (node for key, node in graph.nodes.items() if node is not known.nodes.get(key))
+        other = self._edited(nodes, known.edges - graph.edges, graph.edges - known.edges)
         other._graph = graph
-        other._node_texts = {
-            key: self._node_texts[key] if node is known.nodes.get(key) else _encode_node(node)
-            for key, node in graph.nodes.items()
-        }
-        other._edit_edges(known.edges - graph.edges, graph.edges - known.edges)
         return other
-
-    def chunks(self) -> Iterator[bytes]:
-        yield b'{"nodes":[%b],"edges":[' % b",".join(self._node_texts.values())
-        yield b",".join(self._edge_texts)
-        yield b"]}"
 
     def state_list_chunks(self, changes: Iterable[Change]) -> Iterator[bytes]:
         """Yield the graph before each change and after the last, one at a time."""
-        current = self._copy()
-        yield b'{"graph_state_list":['
-        yield from current.chunks()
-        for change in changes:
-            current._apply(change)
-            yield b","
-            yield from current.chunks()
+        for number, state in enumerate(accumulate(changes, EncodedGraph._after, initial=self)):
+            yield from (b"," if number else b'{"graph_state_list":[', bytes(state))
         yield b"]}"
 
     def pair_chunks(self, changes: Iterable[Change]) -> Iterator[bytes]:
         """Yield the graph before the first change and after the last."""
-        final = self._copy()
-        for change in changes:
-            final._apply(change)
-        yield b'{"init_graph":'
-        yield from self.chunks()
-        yield b',"final_graph":'
-        yield from final.chunks()
-        yield b"}"
+        final = reduce(EncodedGraph._after, changes, self)
+        yield from (b'{"init_graph":', bytes(self), b',"final_graph":', bytes(final), b"}")
 
-    def _copy(self) -> "EncodedGraph":
+    def _after(self, change: Change) -> "EncodedGraph":
+        nodes = (replace(self._graph.nodes[n], states=new) for n, new in change.states.items())
+        return self._edited(nodes, change.removed, change.added)
+
+    def _edited(
+        self, nodes: Iterable[Node], removed: Iterable[Edge], added: Iterable[Edge]
+    ) -> "EncodedGraph":
         other = copy(self)
-        other._node_texts = dict(self._node_texts)
-        other._edges, other._edge_texts = self._edges[:], self._edge_texts[:]
+        other._node_texts = self._node_texts | {node.id: _encode_node(node) for node in nodes}
+        edges, texts = other._edges, other._edge_texts = self._edges[:], self._edge_texts[:]
+        for edge in removed:
+            place = _place(edge, edges)
+            del edges[place], texts[place]
+        for edge in added:
+            place, (start, word, end) = _place(edge, edges), edge
+            edges[place], texts[place] = [edge], [_START % start + _MIDDLES[word] + _END % end]
         return other
 
-    def _apply(self, change: Change) -> None:
-        for node, states in change.states.items():
-            self._node_texts[node] = _encode_node(replace(self._graph.nodes[node], states=states))
-        self._edit_edges(change.removed, change.added)
 
-    def _edit_edges(self, removed: Iterable[Edge], added: Iterable[Edge]) -> None:
-        for edge in removed:
-            place = self._place(edge)
-            del self._edges[place], self._edge_texts[place]
-        for edge in added:
-            place = self._place(edge)
-            self._edges[place], self._edge_texts[place] = [edge], [_encode_edge(edge)]
-
-    def _place(self, edge: Edge) -> slice:
-        """Return where an edge is or, as an empty slice, where it belongs."""
-        index = bisect_left(self._edges, edge)
-        return slice(index, index + (self._edges[index : index + 1] == [edge]))
+def _place(edge: Edge, edges: list[Edge]) -> slice:
+    """Return where an edge is or, as an empty slice, where it belongs."""
+    index = bisect_left(edges, edge)
+    return slice(index, index + (edges[index : index + 1] == [edge]))
 
 
 def write_state_list(path: Path, graph: Graph, changes: Iterable[Change]) -> None:
@@ -98,11 +92,11 @@ def write_state_list(path: Path, graph: Graph, changes: Iterable[Change]) -> Non
 
 
 def write_graph(path: Path, graph: Graph) -> None:
-    _write(path, EncodedGraph(graph).chunks())
+    _write(path, [bytes(EncodedGraph(graph))])
 
 
 def graph_hash(graph: Graph) -> str:
-    return hash_text(b"".join(EncodedGraph(graph).chunks()).decode())
+    return hash_text(bytes(EncodedGraph(graph)).decode())
 
 
 def check_graph_output(path: Path, in_use: Iterable[Path | str] = ()) -> None:
@@ -128,19 +122,19 @@ def _signature(checksum: int) -> bytes:
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
     check_graph_output(path)
-    checksum = 0
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        for chunk in chunks:
-            file.write(chunk)
-            checksum = zlib.crc32(chunk, checksum)
-        file.write(_signature(checksum))
+        file.write(_signature(write_chunks(file, chunks)))
+
+
+def write_chunks(file: BinaryIO, chunks: Iterable[bytes]) -> int:
+    """Return the CRC-32 of what was written."""
+    checksum = 0
+    for chunk in chunks:
+        file.write(chunk)
+        checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 @lru_cache(maxsize=2**14)
 def _encode_node(node: Node) -> bytes:
     return _ENCODER.encode(node.to_json()).encode()
-
-
-def _encode_edge(edge: Edge) -> bytes:
-    start, relation, end = edge
-    return f'{{"from_id":{start},"relation_type":"{relation}","to_id":{end}}}'.encode()

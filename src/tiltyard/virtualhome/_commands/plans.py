@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from tiltyard.virtualhome._execution import Execution
     from tiltyard.virtualhome._plans.files import PlanRow
     from tiltyard.virtualhome._plans.scoring import PlanScore
-    from tiltyard.virtualhome._plans.summary import ScoreSummary
     from tiltyard.worlds.household._program import Program
 
 MAX_LISTED = 10  # failed plans, and bad rows
@@ -44,11 +43,6 @@ _SCENE = "a graph file, or a shipped apartment such as apartment1"
 
 
 def add_commands(commands: Commands) -> None:
-    _add_run(commands)
-    _add_score(commands)
-
-
-def _add_run(commands: Commands) -> None:
     parser = commands.add_parser(
         "run",
         help="run one program, and say what each step does or why it fails",
@@ -73,8 +67,6 @@ def _add_run(commands: Commands) -> None:
     add_json_flag(parser, "one row, with the verdict and each step's change")
     parser.set_defaults(handler=_run)
 
-
-def _add_score(commands: Commands) -> None:
     parser = commands.add_parser(
         "score",
         help="score plans: executability, goals, likeness and failures by kind",
@@ -181,66 +173,44 @@ def _print_steps(steps: list[dict[str, Any]], program: "Program", execution: "Ex
 
 
 def _score(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._execution import BAD_INPUT
     from tiltyard.virtualhome._plans.batch import score_plans
     from tiltyard.virtualhome._plans.summary import ScoreSummary
 
     summary, out = ScoreSummary(), sys.stderr if arguments.json else sys.stdout
-    failed: list[str] = []
-    bad: list[str] = []
 
     def show(plan: "PlanRow", score: "PlanScore") -> None:
         summary.add(plan, score)
-        if score.kind == BAD_INPUT:
-            bad.append(str(score.message))
         if arguments.json:
             print_row(score.row(with_change=arguments.changes))
         elif arguments.changes:
-            print(f"{_outcome(score)}\n  {json.dumps(score.change)}")
-        elif score.kind != BAD_INPUT and (score.reason or score.goal_met is False):
-            failed.append(_outcome(score))
+            print(f"{score.describe()}\n  {json.dumps(score.change)}")
 
     try:
         flags = keywords(arguments, "plans eai bind budget agent")
         score_plans(**flags, prove=not arguments.no_prove, progress=True, _on_score=show)
     finally:  # the bad rows may be why there is no run
-        for lines in filter(None, (failed, bad)):
+        failed = [] if arguments.json or arguments.changes else summary.failed_plans
+        for lines in filter(None, (failed, summary.bad_rows)):
             print_first(lines, MAX_LISTED, stderr=arguments.json)
             print(file=out)
-    _print_summary(summary, arguments)
+    headings = (plural(summary.plans, "plan"), "Score", "Counted")
+    print_table(headings, summary.measures(), stderr=arguments.json)
+    if summary.failures:
+        print(file=out)
+        rows = summary.failure_rows()
+        print_table(("Failure", "Reasons", "Plans"), rows, text_columns=2, stderr=arguments.json)
+    if summary.bindings and not (arguments.bind or arguments.eai):
+        counts = (f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items())
+        _note(f"Bound {' and '.join(counts)}, going by their numbers. Choose with --bind.")
+    if summary.undecided:
+        _note(f"Unscored: {plural(summary.undecided, 'plan')} out of budget. Raise --budget.")
+    if unusable := len(summary.bad_rows):
+        warn(f"{plural(unusable, 'row')} of bad input could not be scored. Fix and score again.")
     if arguments.output:
         print(f"Report: {arguments.output / 'report.html'}", file=out)
     if not summary.has_valid_step:
         _note("No plan has a valid step.")
     return 0 if summary.has_valid_step else 1
-
-
-def _outcome(score: "PlanScore") -> str:
-    if score.message is None:
-        goal = {True: " and meets its goal", False: ", but misses its goal", None: ""}
-        return f"{score.id}: executable{goal[score.goal_met]}"
-    place = "" if score.step is None else f"step {score.step}, "
-    return f"{score.id}: {place}{score.reason}: {score.message.partition(chr(10))[0]}"
-
-
-def _print_summary(summary: "ScoreSummary", arguments: argparse.Namespace) -> None:
-    from tiltyard.virtualhome._execution import BAD_INPUT, UNDECIDED
-
-    headings = (plural(summary.plans, "plan"), "Score", "Counted")
-    print_table(headings, summary.measures(), stderr=arguments.json)
-    if summary.failures:
-        print(file=sys.stderr if arguments.json else sys.stdout)
-        rows = summary.failure_rows()
-        print_table(("Failure", "Reasons", "Plans"), rows, text_columns=2, stderr=arguments.json)
-    if summary.bindings and not (arguments.bind or arguments.eai):
-        counts = " and ".join(
-            f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items()
-        )
-        _note(f"Bound {counts}, going by their numbers. Choose with --bind.")
-    if undecided := summary.count(UNDECIDED):
-        _note(f"Unscored: {plural(undecided, 'plan')} out of budget. Raise --budget.")
-    if unusable := summary.count(BAD_INPUT):
-        warn(f"{plural(unusable, 'row')} of bad input could not be scored. Fix and score again.")
 
 
 def _note(message: str) -> None:

@@ -1,16 +1,15 @@
 """Building a dataset: decide what is left to do, spread it over workers, record what they wrote."""
 
-import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import whole
 from tiltyard.runtime._executor import choose_workers, shares_disk
 from tiltyard.runtime._output import open_output
@@ -76,23 +75,19 @@ def build_dataset(
         return verify_dataset(Path(source), catalogue, dialect, pool, progress=progress)
     root = Path(output)
     programs = layout.find_programs(Path(source), root, given_facts=given_facts)
-    scenes = layout.find_scenes(
-        [*map(fspath, [scene] if isinstance(scene, str | PathLike) else scene)]
-    )
+    scenes = layout.find_scenes([scene] if isinstance(scene, str | PathLike) else [*scene])
+    hashes = {name: graph_hash(graph) for name, graph in scenes.items()}
     settings = BuildSettings(whole("seed", seed, 0), dialect or "v1", clutter, repair, state_lists)
-    limit = (
-        None if scenes_per_program is None else whole("scenes_per_program", scenes_per_program, 1)
-    )
-    program_hashes = {program.name: _program_hash(program) for program in programs}
-    scene_hashes = {name: graph_hash(graph) for name, graph in scenes.items()}
-    jobs = {
-        job_key(job.program.name, job.scene): job
-        for program in programs
-        for job in _jobs(program, program_hashes[program.name], scene_hashes, limit, root, settings)
-    }
-    planned = (
-        layout.file_name(f, j.program.name, j.scene) for j in jobs.values() for f in j.folders
-    )
+    if scenes_per_program is not None:
+        scenes_per_program = whole("scenes_per_program", scenes_per_program, 1)
+    jobs, planned, by_scene = {}, [], layout.scene_folders(state_lists=state_lists)
+    for program in programs:
+        # A larger number of scenes keeps those of a smaller one.
+        drawn = sorted(scenes, key=lambda s: derive_seed(settings.seed, program.name, s, "draw"))
+        for name in "", *sorted(drawn[:scenes_per_program]):
+            folders = by_scene if name else layout.folders_to_fill(program, root)
+            jobs[job_key(program.name, name)] = BuildJob(program, name, folders, hashes.get(name))
+            planned += [layout.file_name(folder, program.name, name) for folder in folders]
     worker = DatasetWorker(root if shares_disk(pool) else None, scenes, catalogue, settings)
 
     def write_returned(result: dict[str, Any]) -> dict[str, Any]:
@@ -107,8 +102,7 @@ def build_dataset(
         closing(store.run(worker, jobs.items(), workers=pool, receive=write_returned)) as results,
         progress_bar("Building", len(jobs), quiet=not progress) as advance,
     ):
-        inputs = {file.path.resolve() for program in programs for file in program.sources}
-        store.discard_outdated(root, program_hashes, scene_hashes, inputs)
+        store.discard_outdated(root, programs, hashes)
         for key in filter(store.__contains__, jobs):
             if not all((root / name).exists() for name in store[key]["files"]):
                 del store[key]
@@ -118,28 +112,3 @@ def build_dataset(
                 rows.append(row | {"path": str(job.program.file.path)} | result["outcome"])
             advance(1)
     return rows
-
-
-def _jobs(
-    program: layout.ProgramFile,
-    program_hash: str,
-    scene_hashes: Mapping[str, str],
-    limit: int | None,
-    root: Path,
-    settings: BuildSettings,
-) -> Iterator[BuildJob]:
-    """Draw some of the scenes. A larger limit keeps those of a smaller one."""
-    drawn = sorted(scene_hashes, key=lambda s: derive_seed(settings.seed, program.name, s, "draw"))
-    by_scene = layout.scene_folders(state_lists=settings.state_lists)
-    for scene in "", *sorted(drawn[:limit]):
-        hashes = {"program_hash": program_hash, "scene_hash": scene_hashes.get(scene)}
-        yield BuildJob(
-            program, scene, by_scene if scene else layout.folders_to_fill(program, root), hashes
-        )
-
-
-def _program_hash(program: layout.ProgramFile) -> str:
-    texts = []
-    with suppress(InputError):  # its worker will say why
-        texts = [file.text() for file in program.sources]
-    return hash_text(json.dumps(texts))

@@ -1,10 +1,15 @@
 """Where a dataset keeps its files, and finding the programs and scenes to build one from."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike, fspath
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import hash_text
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
 from tiltyard.worlds.household._graph import Graph
@@ -19,7 +24,7 @@ FOLDERS = (PROGRAMS, FACTS, *BY_SCENE)
 INSERTED_MARK = "  # inserted"  # VirtualHome's parser ignores text after a step
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ProgramFile:
     name: str  # GROUP/NAME
     file: TextFile
@@ -28,6 +33,12 @@ class ProgramFile:
     @property
     def sources(self) -> list[TextFile]:
         return [self.file, self.facts] if self.facts else [self.file]
+
+    @cached_property
+    def digest(self) -> str:
+        with suppress(InputError):  # its worker will say why
+            return hash_text(json.dumps([file.text() for file in self.sources]))
+        return hash_text("[]")
 
 
 def file_name(folder: str, program: str, scene: str = "") -> str:
@@ -94,10 +105,10 @@ def find_programs(source: Path, output: Path, *, given_facts: bool = False) -> l
     return [ProgramFile(n, TextFile(named[n]).carried(), own_facts.get(n)) for n in sorted(named)]
 
 
-def find_scenes(sources: Sequence[str]) -> dict[str, Graph]:
+def find_scenes(sources: Sequence[str | PathLike[str]]) -> dict[str, Graph]:
     """Load files, folders and shipped apartments, or else all of those, sorted by name."""
     scenes: dict[str, Graph] = {}
-    for source in sources or APARTMENTS:
+    for source in [fspath(source) for source in sources] or APARTMENTS:
         for name, scene in _scenes_of(source):
             if scenes.setdefault(name, scene) != scene:
                 message = f"another scene is named {name!r} too. Rename one of them."

@@ -3,7 +3,7 @@
 import filecmp
 import json
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -12,7 +12,8 @@ from tiltyard.core._files import atomic_path
 from tiltyard.core._json import read_json_lines
 from tiltyard.runtime._database import JobStore
 from tiltyard.runtime._output import in_the_way
-from tiltyard.virtualhome._dataset.layout import FOLDERS
+from tiltyard.virtualhome._dataset.layout import FOLDERS, ProgramFile
+from tiltyard.virtualhome._graph_writer import write_chunks
 
 _JOURNAL = "tiltyard-dataset.jsonl"  # which release 0.1.0 kept in place of the store
 _SCRATCH_PATTERN = f".tiltyard-{'[0-9a-f]' * 12}.*"
@@ -24,24 +25,19 @@ class DatasetStore(JobStore):
     file_name = "tiltyard-dataset.sqlite"
 
     def discard_outdated(
-        self,
-        root: Path,
-        program_hashes: Mapping[str, str],
-        scene_hashes: Mapping[str, str],
-        inputs: Collection[Path],
+        self, root: Path, programs: Sequence[ProgramFile], scene_hashes: Mapping[str, str]
     ) -> None:
         """Delete what was built from edited programs and scenes, unless it was edited itself.
 
-        `inputs` are resolved paths. They are spared even if an earlier build wrote them.
+        Files that have since become the build's input are spared.
         """
-        outdated, checksums = [], {}
+        inputs = {file.path.resolve() for program in programs for file in program.sources}
+        digests = {program.name: program.digest for program in programs}
+        outdated, checksums = [], dict[str, int]()
         for key in self.keys():
             (program, scene), result = json.loads(key), self[key]
             stored = result["program_hash"], result["scene_hash"]
-            if stored != (
-                program_hashes.get(program, stored[0]),
-                scene_hashes.get(scene, stored[1]),
-            ):
+            if stored != (digests.get(program, stored[0]), scene_hashes.get(scene, stored[1])):
                 outdated.append(key)
                 checksums |= result["files"]
         paths = {root / name: crc for name, crc in checksums.items() if _is_in_a_dataset(name)}
@@ -87,12 +83,9 @@ def migrate_journal(root: Path) -> None:
 
 def create_file(path: Path, chunks: Iterable[bytes]) -> int:
     """Write a file and return its checksum. One that is already there must hold the same."""
-    checksum = 0
     with atomic_path(path) as scratch:
         with scratch.open("wb") as file:
-            for chunk in chunks:
-                file.write(chunk)
-                checksum = zlib.crc32(chunk, checksum)
+            checksum = write_chunks(file, chunks)
         if path.is_symlink() or (path.exists() and not filecmp.cmp(scratch, path, shallow=False)):
             raise in_the_way(path, "the dataset")
     return checksum

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._fields import FieldReader
+from tiltyard.core._fields import FieldReader, collecting
 from tiltyard.core._source import MAX_FILE_BYTES
 from tiltyard.runtime._executor import Workers, execute, shares_disk
 from tiltyard.runtime._progress import progress_bar
@@ -44,19 +44,15 @@ class _Sample:
 
 def _find_samples(root: Path) -> list[_Sample]:
     found = {
-        folder: layout.files_by_name(root / folder, layout.suffix_of(folder))
-        for folder in layout.FOLDERS
+        name: layout.files_by_name(root / name, layout.suffix_of(name)) for name in layout.FOLDERS
     }
-    limits = dict.fromkeys(found, MAX_FILE_BYTES) | {layout.STATE_LISTS: MAX_STATE_LIST_BYTES}
     samples = []
     for name in sorted({name for folder in layout.BY_SCENE for name in found[folder]}):
-        scene, _, program = name.partition("/")
-        names = {folder: name if folder in layout.BY_SCENE else program for folder in found}
-        files = {
-            folder: TextFile(found[folder][key], limits[folder])
-            for folder, key in names.items()
-            if key in found[folder]
-        }
+        (scene, _, program), files = name.partition("/"), {}
+        for folder, paths in found.items():
+            if path := paths.get(name if folder in layout.BY_SCENE else program):
+                limit = MAX_STATE_LIST_BYTES if folder == layout.STATE_LISTS else MAX_FILE_BYTES
+                files[folder] = TextFile(path, limit)
         samples.append(_Sample(program, scene, files))
     if not samples:
         fix = f"Name the folder that holds {layout.BOUND} and {layout.GRAPHS}."
@@ -89,8 +85,17 @@ class _Verifier:
     built_with: Mapping[str, Any]  # empty if we did not build it
 
     def do(self, job: _Sample) -> Row:
-        problems = _gather(_check_facts(job)) + _gather(self._check_replay(job))
-        warnings = [found for found in _gather(_check_source(job)) if found not in problems]
+        found: list[Problem] = []
+        in_source: list[Problem] = []
+        with collecting(found):
+            # Facts need only be readable: they may come from other rules, or from a person.
+            if file := job.files.get(layout.FACTS):
+                facts_from_json(file.json(), file.path)
+        with collecting(found):
+            found += self._check_replay(job)
+        with collecting(in_source):
+            in_source += _check_source(job)
+        problems, warnings = list(map(str, found)), [str(p) for p in in_source if p not in found]
         # VirtualHome corrected its programs between releases, so theirs may differ with reason.
         if self.built_with:
             problems, warnings = problems + warnings, []
@@ -127,28 +132,15 @@ class _Verifier:
             yield from _check_state_list(files[layout.STATE_LISTS], start, execution.changes())
 
 
-def _gather(check: Iterator[Problem]) -> list[str]:
-    """Run a check, which yields problems, and raises those that it cannot go on from."""
-    problems: list[Problem] = []
-    try:
-        problems.extend(check)
-    except InputError as error:
-        problems += error.problems
-    return list(map(str, problems))
-
-
 def _check_source(sample: _Sample) -> Iterator[Problem]:
     """Apart from inserted steps, the bound program has the verbs and labels of its source."""
     if layout.PROGRAMS not in sample.files or layout.BOUND not in sample.files:
         return
     source = _read_program(sample.files[layout.PROGRAMS])
-    path, text = sample.files[layout.BOUND].path, sample.files[layout.BOUND].text()
-    lines = text.split("\n")
-    steps = [
-        step
-        for step in parse_program(text, path).steps
-        if not lines[(step.line or 1) - 1].rstrip().endswith(layout.INSERTED_MARK.strip())
-    ]
+    file, mark = sample.files[layout.BOUND], layout.INSERTED_MARK.strip()
+    path, text = file.path, file.text()
+    inserted = {n for n, line in enumerate(text.split("\n"), 1) if line.rstrip().endswith(mark)}
+    steps = [step for step in parse_program(text, path).steps if step.line not in inserted]
     for step, original in zip(steps, source.steps, strict=False):
         if _outline(step) != _outline(original):
             yield Problem(f"this step is {original} in {source.path}.", path, step.line)
@@ -163,13 +155,6 @@ def _read_program(file: TextFile) -> Program:
 
 def _outline(step: Step) -> tuple[str, list[int]]:
     return step.verb, [ref.number for ref in step.refs]
-
-
-def _check_facts(sample: _Sample) -> Iterator[Problem]:
-    """The facts can be read. They may come from other rules than ours, or from a person."""
-    if file := sample.files.get(layout.FACTS):
-        facts_from_json(file.json(), file.path)
-    yield from ()
 
 
 def _check_state_list(file: TextFile, start: Graph, changes: list[Change]) -> Iterator[Problem]:

@@ -64,7 +64,7 @@ class BuildJob:
     program: layout.ProgramFile
     scene: str  # empty for the program's own files
     folders: Sequence[str]  # those that are to be filled
-    hashes: Mapping[str, str | None]  # of the inputs, for the result
+    scene_hash: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +101,8 @@ class DatasetWorker:
         for folder in filter(job.folders.__contains__, contents):
             name, chunks = layout.file_name(folder, job.program.name, job.scene), contents[folder]
             files[name] = create_file(self.root / name, chunks) if self.root else pack(chunks)
-        return {**job.hashes, "outcome": vars(outcome), "files": files}
+        hashes = {"program_hash": job.program.digest, "scene_hash": job.scene_hash}
+        return hashes | {"outcome": vars(outcome), "files": files}
 
     def close(self) -> None:
         self._loaded.clear()

@@ -2,10 +2,11 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
-from os import PathLike
+from itertools import islice, tee
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from tiltyard.core._version import __version__
 from tiltyard.evaluation._runs.recorded import RecordedRequest, Recording
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._database import JobStore
-from tiltyard.runtime._executor import choose_workers, shares_disk
+from tiltyard.runtime._executor import Workers, choose_workers, shares_disk
 from tiltyard.runtime._output import open_output
 from tiltyard.runtime._progress import progress_bar
 from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
@@ -81,57 +82,45 @@ def score_plans(
         InputError: An argument or a whole file cannot be used, or `output` holds other results.
     """
     paths = [Path(path) for path in ([plans] if isinstance(plans, str | PathLike) else plans)]
-    rows = [row for path in paths for row in read_plans(path)]
-    pool = choose_workers(workers, scheduler)
+    given = [plan for path in paths for plan in read_plans(path)]
+    folder, pool = None if output is None else Path(output), choose_workers(workers, scheduler)
     dialect = dialect and DIALECT.read("dialect", dialect)
     bind = BIND.read("bind", bind or "ids") if bind or eai else None
     seed, budget = whole("seed", seed, 0), None if budget is None else whole("budget", budget, 1)
     catalogue = load_catalogue(Path(resources) if resources else None)
-    default = (
-        None if scene is None else load_scene(Path(scene) if isinstance(scene, PathLike) else scene)
-    )
+    default = None if scene is None else load_scene(fspath(scene))
+    benchmark = EaiBenchmark(Path(eai)) if eai else None
     # With its text, a scene is part of a job's key, so that an edited one is scored again.
-    carries = output is not None or not shares_disk(pool)
     resolver = PlanResolver(
-        dialect, EaiBenchmark(Path(eai)) if eai else None, bool(default), carries
+        dialect, benchmark, bool(default), bool(folder) or not shares_disk(pool)
     )
     scorer = PlanScorer(BindingSettings(catalogue, bind, seed, budget), default)
     rules = {"dialect": dialect or "v1", "bind": bind}
-    settings = {"command": "household score", "version": __version__, **rules, "seed": seed}
-    settings |= {
-        "budget": budget,
-        "catalogue": catalogue.digest(),
-        "scene": default and graph_hash(default),
-    }
-
-    def jobs() -> Iterator[tuple[str, list[PlanRow]]]:
-        for first in range(0, len(rows), BATCH_SIZE):
-            batch = slice(first, first + BATCH_SIZE)
-            rows[batch] = map(resolver.resolve, rows[batch])
-            yield hash_text(repr(rows[batch])), rows[batch]
-
-    scores: list[PlanScore] = []
+    settings = {"command": "household score", **rules, "seed": seed, "budget": budget}
+    inputs = {"catalogue": catalogue.digest(), "scene": default and graph_hash(default)}
+    rows, usable = [], []
     with (
-        JobStore.draft(settings=settings) as draft,
-        _open_scores(output, draft) as store,
-        closing(store.run(scorer, jobs(), workers=pool)) as results,
-        progress_bar("Scoring", len(rows), quiet=not progress) as advance,
+        JobStore.draft(settings=settings | inputs | {"version": __version__}) as draft,
+        _open_scores(folder, draft) as store,
+        closing(_scored(map(resolver.resolve, given), scorer, store, pool)) as scored,
+        progress_bar("Scoring", len(given), quiet=not progress) as advance,
     ):
-        for score in (PlanScore(**fields) for _, batch in results for fields in batch):
+        for plan, score in scored:
             for warning in score.warnings:
                 _log.warning(warning)
-            _on_score(rows[len(scores)], score)
-            scores.append(score)
+            _on_score(plan, score)
+            rows.append(score.row(with_change=changes))
+            if folder and score.kind != BAD_INPUT:
+                usable.append((plan, score))
             advance(1)
-    if output is not None:
-        usable = [pair for pair in zip(rows, scores, strict=True) if pair[1].kind != BAD_INPUT]
+    if folder:
         if not usable:
-            Path(output, JobStore.file_name).unlink(missing_ok=True)
+            (folder / JobStore.file_name).unlink(missing_ok=True)
             raise InputError("every row is bad input, so there is nothing to make a run of.")
         if left_out := len(rows) - len(usable):
             _log.warning("The run leaves out %s of bad input.", plural(left_out, "row"))
         request = RecordedRequest(
-            folder=Path(output),
+            folder=folder,
             world=WORLD,
             agent=agent or paths[0].name.partition(".json")[0].removesuffix("_outputs"),
             target=f"plans from {paths[0].name}",
@@ -144,18 +133,24 @@ def score_plans(
             command=sys.orig_argv,
         )
         record_with_progress(request, (_recording(*pair, scorer) for pair in usable))
-    return [score.row(with_change=changes) for score in scores]
+    return rows
 
 
-def _open_scores(
-    output: str | PathLike[str] | None, draft: JobStore
-) -> AbstractContextManager[JobStore]:
+def _open_scores(folder: Path | None, draft: JobStore) -> AbstractContextManager[JobStore]:
     """Keep no scores beside a run that has none: it may be another's, which is then refused."""
-    if output is None or (
-        Path(output, Store.file_name).exists() and not Path(output, draft.file_name).exists()
-    ):
-        return nullcontext(draft)
-    return open_output(Path(output), draft, "run", writes=["tasks", "report.html"])
+    if folder and ((folder / draft.file_name).exists() or not (folder / Store.file_name).exists()):
+        return open_output(folder, draft, "run", writes=["tasks", "report.html"])
+    return nullcontext(draft)
+
+
+def _scored(
+    plans: Iterator[PlanRow], scorer: PlanScorer, store: JobStore, workers: Workers
+) -> Generator[tuple[PlanRow, PlanScore], None, None]:
+    batches, sent = tee(iter(lambda: list(islice(plans, BATCH_SIZE)), []))
+    jobs = ((hash_text(repr(batch)), batch) for batch in sent)
+    with closing(store.run(scorer, jobs, workers=workers)) as results:
+        for (_, scores), batch in zip(results, batches, strict=True):
+            yield from zip(batch, (PlanScore(**fields) for fields in scores), strict=True)
 
 
 def _recording(plan: PlanRow, score: PlanScore, scorer: PlanScorer) -> Recording:

@@ -217,13 +217,12 @@ class PlanResolver:
             with as_bad_input("bad_task", plan):
                 plan = self._with_goal(plan)
             with as_bad_input("bad_row", plan):
-                steps = (
-                    None if plan.max_steps is None else MAX_STEPS.read("max_steps", plan.max_steps)
-                )
+                if plan.max_steps is not None:
+                    plan = replace(plan, max_steps=MAX_STEPS.read("max_steps", plan.max_steps))
                 own = None if plan.dialect is None else DIALECT.read("dialect", plan.dialect)
             with as_bad_input("bad_scene", plan):
                 scene = plan.scene if isinstance(plan.scene, Task) else self._scene(plan)
-            return replace(plan, scene=scene, max_steps=steps, dialect=self.dialect or own or "v1")
+            return replace(plan, scene=scene, dialect=self.dialect or own or "v1")
         except BadInputError as error:
             return replace(plan, bad_input=error.failure)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, cast
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._task import Task
@@ -64,6 +64,13 @@ class PlanScore:
         self.kind = failure_kind(failure.reason, execution)
         self.executable = None if self.kind == UNDECIDED else False
 
+    def describe(self) -> str:
+        if self.message is None:
+            goal = {True: " and meets its goal", False: ", but misses its goal", None: ""}
+            return f"{self.id}: executable{goal[self.goal_met]}"
+        place = "" if self.step is None else f"step {self.step}, "
+        return f"{self.id}: {place}{self.reason}: {self.message.partition(chr(10))[0]}"
+
     def row(self, *, with_change: bool) -> dict[str, Any]:
         keys = ["id", "executable", "step", "reason", "goal_met", "change", "message", "kind"]
         row = {key: getattr(self, key) for key in keys if with_change or key != "change"}
@@ -95,15 +102,11 @@ class PlanScorer:
 
     def task(self, plan: PlanRow, score: PlanScore) -> Task:
         """Return the task on which a scored plan is one episode."""
-        steps = plan.max_steps or max(
-            len(score.actions or ()), default_steps(len(score.conditions))
-        )
-        task = plan.scene
-        if isinstance(task, Task) and (task.content.dialect, task.content.max_steps) == (
-            plan.dialect,
-            steps,
-        ):
-            return replace(task, name=str(plan.id), path=None)
+        usual = default_steps(len(score.conditions))
+        steps = plan.max_steps or max(len(score.actions or ()), usual)
+        own = plan.scene.content if isinstance(plan.scene, Task) else None
+        if own and (own.dialect, own.max_steps) == (plan.dialect, steps):
+            return replace(cast(Task, plan.scene), name=str(plan.id), path=None)
         program = parse_plan(plan.program) if score.bind == "prepare" else None
         return make_task(
             self._runner(plan).start(plan.goal, program),

@@ -34,11 +34,13 @@ class BoundedMean:
 
 class ScoreSummary:
     def __init__(self) -> None:
-        self.plans, self.has_valid_step = 0, False
+        self.plans, self.undecided, self.has_valid_step = 0, 0, False
         self.executable, self.goals, self.likeness = BoundedMean(), BoundedMean(), BoundedMean()
         self.conditions = {kind: BoundedMean() for kind in ("state", "relation", "action")}
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
         self.bindings = Counter[str]()
+        self.failed_plans: list[str] = []
+        self.bad_rows: list[str] = []
 
     def add(self, plan: PlanRow, score: PlanScore) -> None:
         self.plans += 1
@@ -56,9 +58,11 @@ class ScoreSummary:
             self.failures[score.kind][score.reason] += 1
         if score.bind:
             self.bindings[score.bind] += 1
-
-    def count(self, kind: str) -> int:
-        return self.failures.get(kind, Counter()).total()
+        if is_bad:
+            self.bad_rows.append(str(score.message))
+        elif score.reason or score.goal_met is False:
+            self.failed_plans.append(score.describe())
+        self.undecided += score.executable is None
 
     def measures(self) -> Iterator[tuple[str, str, str]]:
         """Yield each measure that has anything to count: its name, value and basis."""
@@ -77,6 +81,6 @@ class ScoreSummary:
 
     def failure_rows(self) -> Iterator[tuple[str, str, str]]:
         """Yield each kind of failure, commonest first, with its reason codes and its count."""
-        for kind in sorted(self.failures, key=self.count, reverse=True):
-            reasons = ", ".join(f"{code} {n:,}" for code, n in self.failures[kind].most_common())
-            yield kind, reasons, f"{self.count(kind):,}"
+        for kind, codes in sorted(self.failures.items(), key=lambda pair: -pair[1].total()):
+            reasons = ", ".join(f"{code} {n:,}" for code, n in codes.most_common())
+            yield kind, reasons, f"{codes.total():,}"
