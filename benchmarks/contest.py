@@ -18,7 +18,8 @@ from pathlib import Path
 
 from tiltyard.contest._controllers.reading import read_individuals
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._match import Fixture, play_match
+from tiltyard.contest._matches.match import MatchSpec
+from tiltyard.contest._matches.pool import play_match
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "contest"
 GAMES = ("robostrike", "soccer2D", "collector")
@@ -44,7 +45,9 @@ def compared(game: str) -> Iterator[tuple[bool, bool]]:
     for number, matches in enumerate(rounds):
         for seats in matches:
             teams = tuple((trees[index],) for index in seats)
-            result = play_match(config, Fixture(config.environments[0], teams, config.initial_seed))
+            result = play_match(
+                config, MatchSpec(config.environments[0], teams, config.initial_seed)
+            )
             theirs = [recorded[index]["IndividualMatchResults"][number] for index in seats]
             is_lively = any(LIVELY & set(their["IndividualValues"]) for their in theirs)
             for (ours,), their in zip(result.scores, theirs, strict=True):
@@ -68,7 +71,7 @@ def agent_steps_per_s(game: str) -> float:
     lineup = config.lineup(environment)
     started, steps = time.process_time(), 0
     for seed, seats in enumerate(permutations(trees, lineup.teams)):
-        fixture = Fixture(environment, tuple((tree,) for tree in seats), seed)
+        fixture = MatchSpec(environment, tuple((tree,) for tree in seats), seed)
         steps += play_match(config, fixture).steps * lineup.agents
     return steps / (time.process_time() - started)
 

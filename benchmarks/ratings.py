@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiltyard.contest._bradley_terry import MEAN_RATING, POINTS_PER_LOGIT, RankedTeams, fit_ratings
+from tiltyard.contest._ratings.bradley_terry import (
+    MEAN_RATING,
+    POINTS_PER_LOGIT,
+    RankedTeams,
+    fit_ratings,
+)
 
 
 class Design(NamedTuple):

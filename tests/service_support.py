@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._rules import rules_from
-from tiltyard.contest._service._serving import Options, serving
+from tiltyard.contest._service.servers import ServerOptions, serving
+from tiltyard.contest._tournaments.rules import rules_from
 
 FREE_PORTS = {
     "CoordinatorURI": "http://localhost:0/",
@@ -84,7 +84,7 @@ def service(root, game="robostrike", settings=None, rules=None, quirks=False, **
     with serving(
         lambda: config,
         lambda config: rules_from(config, **(rules or {})),
-        Options(root=root, port=0, **options),
+        ServerOptions(root=root, port=0, **options),
     ) as servers:
         yield Service(root, servers)
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from tiltyard.builder._language.predictors import predict_blocks as predict_blocks
     from tiltyard.builder._pipeline import build_structure as build_structure
     from tiltyard.builder._scoring import score_builder as score_builder
+    from tiltyard.contest._evolution.evolution import evolve_trees as evolve_trees
+    from tiltyard.contest._ratings.table import rate as rate
+    from tiltyard.contest._tournaments.tournament import tournament as tournament
     from tiltyard.core._agent import Agent as Agent
     from tiltyard.core._errors import InputError as InputError
     from tiltyard.core._task import Episode as Episode

@@ -25,10 +25,21 @@ def parallel_env(
     giant_quirks: bool = False,
     render_mode: str | None = None,
 ) -> "ParallelEnv":
-    """Return a game, given by name or as a configuration file, as a PettingZoo environment.
+    """Return a game as a PettingZoo parallel environment.
 
-    `env` changes the configuration's keys, as `--env` does. `sensors` are any of rays, grid,
-    camera and vision. Of several included environments the first is played.
+    Args:
+        config: A game's name, or a configuration file. Its first included environment is played.
+        env: Changes to the configuration's keys, as `--env` makes them.
+        sensors: Any of `rays`, `grid`, `camera` and `vision`.
+        continuous: Whether actions are numbers from -1 to 1, and not choices.
+        giant_quirks: Whether to keep the faults of GIANT that change results.
+        render_mode: `rgb_array`, or None.
+
+    Returns:
+        An environment whose step is one decision. An agent's rewards sum to minus its fitness.
+
+    Raises:
+        InputError: If the configuration or an option cannot be used.
     """
     from tiltyard.contest._games.config import load_config
     from tiltyard.contest._games.parallel_env import GameEnv

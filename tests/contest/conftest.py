@@ -1,6 +1,6 @@
 import pytest
 
-from tiltyard.contest._match import release_scripts
+from tiltyard.contest._matches.pool import release_scripts
 
 
 @pytest.fixture(autouse=True, scope="module")

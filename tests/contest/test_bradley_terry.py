@@ -85,6 +85,6 @@ def test_the_undefeated_stay_finite_and_unconnected_players_are_told_apart(rate)
 def test_a_large_fields_sampled_deviations_are_near_the_exact_ones(rate, monkeypatch):
     games = simulate(np.linspace(-1, 1, 20), 200, np.random.default_rng(0))
     exact = [row["uncertainty"] for row in rate(games).values()]
-    monkeypatch.setattr("tiltyard.contest._bradley_terry.MAX_INVERTED", 10)
+    monkeypatch.setattr("tiltyard.contest._ratings.bradley_terry.MAX_INVERTED", 10)
     sampled = [row["uncertainty"] for row in rate(games).values()]
     assert sampled != exact and sampled == pytest.approx(exact, rel=0.2)

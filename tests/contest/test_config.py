@@ -29,13 +29,14 @@ def load(tmp_path):
     return from_text
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", ["robostrike", "soccer2D", "collector"])
 def test_a_games_usual_settings_are_giants(shared, game):
     folder = shared / "contest" / "configs"
     theirs, ours = load_config(folder / f"conf_{game}.json"), load_config(game)
-    assert theirs.warnings == ()
-    for field in ("parameters", "weights", "steps", "environments", "evaluator"):
+    for field in ("parameters", "weights", "steps", "environments"):
         assert getattr(theirs, field) == getattr(ours, field)
+    assert theirs.data["EvaluatorType"] == ours.data["EvaluatorType"]
     assert load_config(f"{folder}/ears_config_{game}.json#0").weights == ours.weights
 
 
@@ -85,10 +86,17 @@ def test_all_problems_come_at_once_with_their_lines(load):
 
 
 def test_a_near_miss_of_a_key_is_refused(load):
-    with pytest.raises(InputError, match=r":6: KickPowr .* Did you mean 'KickPower'"):
+    with pytest.raises(InputError, match=r":6: .*'KickPowr'. Did you mean 'KickPower'"):
         load(CLEAN.replace("KickPower", "KickPowr"))
     with pytest.raises(InputError, match="Did you mean 'KickPower'"):
         load_config("soccer", {"KickPowr": 1})
+
+
+def test_keys_that_only_unity_reads_pass_and_an_unknown_term_warns(load):
+    text = CLEAN.replace('"KickPower"', '"KickPowerZ": 1, "ArenaSizeX": 9, "KickPower"')
+    with pytest.warns(UserWarning, match=":8: FitnessValues has no key 'Style'") as caught:
+        assert load(text.replace('"GoalsScored"', '"Style": 1, "GoalsScored"')) == load(CLEAN)
+    assert len(caught) == 1
 
 
 def test_environments_with_different_teams_do_not_mix():

@@ -7,9 +7,8 @@ import pytest
 from gymnasium import spaces
 from support import unavailable
 
+from tiltyard.contest._controllers.policies import ScriptError, make_policy, wanted_options
 from tiltyard.contest._controllers.reading import read_individuals
-from tiltyard.contest._drivers import make_driver, wanted_options
-from tiltyard.contest._scripts import ScriptError
 from tiltyard.core._errors import InputError
 
 SEEN = {"rays": np.array([[1, 0], [0, 0.5]], np.float32), "state": np.array([2], np.float32)}
@@ -22,7 +21,7 @@ def game_spaces(options):
 
 
 def drive(name, seed=0):
-    return make_driver(read_individuals([name])[0].controllers[0], game_spaces, seed)
+    return make_policy(read_individuals([name])[0].controllers[0], game_spaces, seed)
 
 
 @pytest.fixture
@@ -148,7 +147,7 @@ def test_a_script_is_seeded_and_plays_without_its_file(script):
     [controller] = read_individuals([f"{script}:Dice"])[0].controllers
     script.unlink()
     assert wanted_options(controller) == {"continuous": True}
-    first, again, other = (make_driver(controller, game_spaces, s).act(SEEN) for s in (1, 1, 2))
+    first, again, other = (make_policy(controller, game_spaces, s).act(SEEN) for s in (1, 1, 2))
     assert first == again != other
 
 
@@ -170,7 +169,7 @@ def test_the_keyboard_reads_held_keys_and_opposites_cancel():
     held = {"w", "a", "x"}
     keys = {"w": ("forward", 1), "a": ("turn", 1), "d": ("turn", 2)}
     person = read_individuals(["keyboard"])[0].with_keys(keys, lambda: held)
-    driver = make_driver(person.controllers[0], game_spaces, 0)
-    assert driver.act(SEEN) == {"forward": 1, "turn": 1}
+    policy = make_policy(person.controllers[0], game_spaces, 0)
+    assert policy.act(SEEN) == {"forward": 1, "turn": 1}
     held.add("d")
-    assert driver.act(SEEN) == {"forward": 1, "turn": 0}
+    assert policy.act(SEEN) == {"forward": 1, "turn": 0}

@@ -5,15 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.contest._breeding import MAX_DEPTH, MAX_NODES, Breeder, terminals_for
 from tiltyard.contest._controllers.reading import read_individuals
 from tiltyard.contest._controllers.tree import Node
-from tiltyard.contest._evolution import Evolution
+from tiltyard.contest._evolution.breeding import MAX_DEPTH, MAX_NODES, Breeder, terminals_for
+from tiltyard.contest._evolution.evolution import TreeEvolution
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._local_play import add_scores, referees
-from tiltyard.contest._match import Score
-from tiltyard.contest._rules import Rules, rules_from
+from tiltyard.contest._matches.match import Score
+from tiltyard.contest._matches.pool import add_scores, match_pool
+from tiltyard.contest._tournaments.rules import Rules, rules_from
 from tiltyard.core._errors import InputError
 
 TERMINALS = terminals_for(["rotateDirection", "shootMissile"], ["ammo"], targets=2, rays=3)
@@ -22,8 +23,8 @@ FILES = ("best.json", "first_best.json", "population.json", "checkpoint.json")
 
 @pytest.fixture(autouse=True)
 def _short_playoff_and_trial(monkeypatch):
-    monkeypatch.setattr("tiltyard.contest._evolution.PLAYOFF_SEEDS", 1)
-    monkeypatch.setattr("tiltyard.contest._evolution.TRIAL_SEEDS", 5)
+    monkeypatch.setattr("tiltyard.contest._evolution.evolution.PLAYOFF_SEEDS", 1)
+    monkeypatch.setattr("tiltyard.contest._evolution.evolution.TRIAL_SEEDS", 5)
 
 
 @pytest.fixture
@@ -92,6 +93,17 @@ def test_resuming_and_workers_change_nothing_and_the_seed_does(evolve, tmp_path)
     assert whole[2] != other[2]
 
 
+def test_the_function_returns_the_commands_rows(evolve, tmp_path):
+    printed = evolve("run", "--seed", "3", "--json")[1].replace("/run/", "/call/")
+    small = {"population": 6, "generations": 2, "env": {"SimulationSteps": 100}}
+    rows = tiltyard.evolve_trees(tmp_path / "call", config="robostrike", seed=3, **small)
+    assert rows == list(map(json.loads, printed.splitlines()))
+    for bad in {"population": 1}, {"generations": 0}, {"system": "bradley-terry"}:
+        with pytest.raises(InputError, match=next(iter(bad))):
+            tiltyard.evolve_trees(tmp_path / "bad", config="robostrike", **bad)
+    assert not (tmp_path / "bad").exists()
+
+
 def test_a_folder_of_other_work_is_left_alone(evolve, tmp_path):
     evolve("run")
     assert "population=6, not 8" in evolve("run", "--population", "8")[2]
@@ -105,7 +117,7 @@ def test_a_folder_of_other_work_is_left_alone(evolve, tmp_path):
     (tmp_path / "run/best.json").write_text("mine")
     status, _, err = evolve("run")
     assert (status, (tmp_path / "run/best.json").read_text()) == (1, "mine")
-    assert "an evolution would write here" in err
+    assert "the evolution would write here" in err
 
 
 @pytest.mark.parametrize("game", ["robostrike", "collector"])
@@ -113,18 +125,18 @@ def test_the_trial_has_fresh_seeds_and_tells_the_better_tree(game):
     config = load_config(game, {"SimulationSteps": 200})
     idle, mover = (Node("MoveForward", {"moveForwardDirection": way}) for way in (0, 1))
     seeds = []
-    with referees(config) as play:
+    with match_pool(config) as play:
 
         def watched(individuals, pairings):
             seeds.extend(pairing.seed for pairing in pairings)
             return play(individuals, pairings)
 
-        evolution = Evolution(config, rules_from(config), 4, watched)
+        evolution = TreeEvolution(config, rules_from(config), 4, watched)
         evolution.best_of(evolution.after(evolution.after(None)).ranked)
         selecting = set(seeds)
         seeds.clear()
-        assert evolution.trial(mover, idle).wins.value > 0.5
-        assert evolution.trial(idle, mover).wins.value == 0
+        assert evolution.compare(mover, idle)["win_rate"] > 0.5
+        assert evolution.compare(idle, mover)["win_rate"] == 0
         assert evolution.best_of([idle, mover, idle]) == mover
     assert selecting.isdisjoint(seeds[:10])
 
@@ -137,7 +149,7 @@ def test_rules_follow_the_configuration():
     assert rules_from(load_config("robostrike", changes, quirks=True)) == giant
     four_way = load_config("robostrike", {"IncludedEnvironments": "4_FFA"})
     with pytest.raises(InputError, match="Use the type similar-strength"):
-        rules_from(four_way, organisation="swiss")
+        rules_from(four_way, type="swiss")
     with pytest.raises(InputError, match="simple evaluator"):
         rules_from(load_config("collector"), evaluator="rating")
 

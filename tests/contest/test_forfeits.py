@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from tiltyard.agents._link import ALLOWANCE
-from tiltyard.contest import _supervised_match
 from tiltyard.contest._controllers.individual import Individual, Script
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._match import Fixture, play_match
+from tiltyard.contest._matches import pool
+from tiltyard.contest._matches.match import MatchSpec
+from tiltyard.contest._matches.pool import play_match
 from tiltyard.runtime._user_files import Bundle
 
 SOURCE = b"""
@@ -26,7 +27,7 @@ def play(*names):
         for name in names
     )
     config = load_config("robostrike", {"SimulationSteps": 20})
-    result = play_match(config, Fixture(environment, teams, 0))
+    result = play_match(config, MatchSpec(environment, teams, 0))
     return result.steps, [score.error for (score,) in result.scores]
 
 
@@ -39,7 +40,7 @@ def test_the_others_play_on_in_a_match_of_four():
 
 def test_a_script_that_hangs_forfeits_and_the_next_match_is_played():
     assert play("idle", "idle") == (20, [None, None])  # compiles
-    _supervised_match._link().clock[ALLOWANCE] = 0.5
+    pool._child(()).process.clock[ALLOWANCE] = 0.5
     steps, errors = play("idle", "hangs")
     assert (steps, errors[0]) == (0, None)
     assert "0.5 s" in errors[1]

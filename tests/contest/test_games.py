@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.contest._controllers.senses import (
+from tiltyard.contest._controllers.dotnet_random import draw, new_stream
+from tiltyard.contest._controllers.interface import (
     AMMO,
     FORWARD,
     HEALTH,
@@ -19,7 +20,6 @@ from tiltyard.contest._controllers.senses import (
     TURN,
     TURRET,
 )
-from tiltyard.contest._dotnet_random import draw, new_stream
 from tiltyard.contest._games.config import load_config
 
 ROOT = Path(__file__).parents[2]
@@ -94,9 +94,9 @@ def test_continuous_efforts_scale_speed_and_turning():
 def test_five_hits_kill_and_the_victim_restarts_at_its_spawn():
     game = duel()
     hold(game, 20, shoot=1)
-    assert list(game.scene.senses.gauges[:, [HEALTH, AMMO]].ravel()) == [10, 19, 8, 20]
+    assert list(game.scene.readings.gauges[:, [HEALTH, AMMO]].ravel()) == [10, 19, 8, 20]
     hold(game, 100, shoot=1)
-    assert (game.bodies[1].x, game.scene.senses.gauges[1, HEALTH]) == (8.5, 10)
+    assert (game.bodies[1].x, game.scene.readings.gauges[1, HEALTH]) == (8.5, 10)
     assert game.terms(0)["OpponentDestroyedBonus"] == -250
     assert game.terms(0)["MissilesFiredAccuracy"] == -200
     assert game.terms(1)["DamageTakenPenalty"] == 50
@@ -114,7 +114,7 @@ def test_a_random_respawn_is_away_from_the_spawn_and_the_shooter():
 def test_a_shield_halves_damage(shield, left):
     game = duel(AgentStartShield=shield)
     hold(game, 20, shoot=1)
-    assert list(game.scene.senses.gauges[1, [HEALTH, SHIELD]]) == [9, left]
+    assert list(game.scene.readings.gauges[1, [HEALTH, SHIELD]]) == [9, left]
 
 
 def test_last_tank_standing_ends_the_match_but_not_under_quirks():

@@ -11,7 +11,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from tiltyard import InputError
 from tiltyard.cli._main import main
-from tiltyard.contest._games import registry as _registry
+from tiltyard.contest._games.game import _entry_points
 from tiltyard.games import parallel_env
 
 PONG = Path(__file__).parents[2] / "examples" / "pong"
@@ -25,7 +25,7 @@ def pong(monkeypatch):
     project = tomllib.loads((PONG / "pyproject.toml").read_text())["project"]
     ((name, target),) = project["entry-points"]["tiltyard.games"].items()
     monkeypatch.syspath_prepend(PONG)
-    monkeypatch.setitem(_registry._entry_points(), name, EntryPoint(name, target, "tiltyard.games"))
+    monkeypatch.setitem(_entry_points(), name, EntryPoint(name, target, "tiltyard.games"))
 
 
 @pytest.mark.parametrize("options", [{}, ALL_SENSORS])

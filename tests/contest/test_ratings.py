@@ -2,22 +2,25 @@ import json
 import math
 import subprocess
 import sys
+from dataclasses import astuple
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy import optimize, special, stats
 
+import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.contest import _glicko
-from tiltyard.contest._ratings import (
+from tiltyard.contest._ratings.online import (
     NEW_PLAYER,
+    SYSTEMS,
     Rating,
     rate_match,
     rating_from_wire,
     rating_to_wire,
+    update_glicko,
 )
-from tiltyard.contest._rules import SYSTEMS
 from tiltyard.core._errors import InputError
 
 GAMES = "first,second,score\nAda,Zoë,1\nZoë,Cy,0.5\nCy,Ada,0\n"
@@ -37,11 +40,41 @@ def test_trueskill_matches_the_reference(reference):
         assert found == approx(expected, abs=1e-4), case["name"]
 
 
+@pytest.mark.parametrize("gap", [-150, -20, 0, 5, 60])
+@pytest.mark.parametrize("ranks", [(1, 2), (1, 1)])
+def test_trueskill_moves_as_scipys_truncated_normal_says(gap, ranks):
+    variance = 3**2 + (25 / 300) ** 2
+    scale = math.sqrt(2 * variance + 2 * (25 / 6) ** 2)
+    margin = stats.norm.ppf(0.55) * math.sqrt(2) * 25 / 6
+    bounds = (-margin, margin) if ranks == (1, 1) else (margin, math.inf)
+    mean, kept = stats.truncnorm.stats(*((bound - gap) / scale for bound in bounds))
+    (after,), _ = rate_match("trueskill", [[Rating(gap, 3)], [Rating(0, 3)]], ranks)
+    assert after.mean == approx(gap + variance / scale * mean)
+    assert after.deviation**2 == approx(variance * (1 - variance / scale**2 * (1 - kept)))
+
+
+@pytest.mark.parametrize(("rival", "score"), [(1400, 1), (2600, 1), (1500, 0.5), (300, 0)])
+def test_glickos_volatility_is_the_root_that_scipy_finds(rival, score):
+    phi, start = 80 / 173.7178, math.log(0.06**2)
+    g = 1 / math.sqrt(1 + 3 * (phi / math.pi) ** 2)
+    expected = special.expit(g * (1500 - rival) / 173.7178)
+    v = 1 / (g**2 * expected * (1 - expected))
+    delta = v * g * (score - expected)
+
+    def f(x):
+        total = phi**2 + v + math.exp(x)
+        return math.exp(x) * (delta**2 - total) / (2 * total**2) - (x - start) / 0.5**2
+
+    after = update_glicko(Rating(1500, 80, 0.06), [(Rating(rival, 80), score)])
+    root = optimize.brentq(f, start - 1, start + 1)
+    assert after.volatility - 0.06 == approx(math.exp(root / 2) - 0.06, rel=1e-3)
+
+
 def test_glicko_and_elo_match_the_reference(reference):
     for case in reference["glicko2"]["cases"]:
-        games = [(_glicko.Player(mean, spread), score) for mean, spread, score in case["games"]]
-        after = _glicko.update(_glicko.Player(*case["player"]), games)
-        assert after == approx(case["expected"], rel=1e-7), case["name"]
+        games = [(Rating(mean, spread), score) for mean, spread, score in case["games"]]
+        after = update_glicko(Rating(*case["player"]), games)
+        assert astuple(after) == approx(case["expected"], rel=1e-7), case["name"]
     for case in reference["elo"]["cases"]:
         teams = [[Rating(mean)] for mean in case["ratings"]]
         after = rate_match("elo", teams, [1 - case["score_first"], case["score_first"]])
@@ -150,6 +183,17 @@ def test_rate_names_the_line_of_a_bad_row(rate, data, message):
     status, out, err = rate(data)
     assert (status, out) == (1, "")
     assert message in err
+
+
+def test_the_function_returns_the_commands_rows_and_its_notes_as_warnings(rate, tmp_path):
+    _, out, err = rate(GAMES + "ada,Cy,1\nDi,Ed,1\n", "--json")
+    with pytest.warns(UserWarning) as caught:
+        assert tiltyard.rate(tmp_path / "games.csv") == list(map(json.loads, out.splitlines()))
+    assert err.splitlines() == [f"warning: {each.message}" for each in caught]
+    assert "'ada' is taken for 'Ada'" in err and "2 groups" in err
+    assert "95% interval" in rate(GAMES)[1]
+    with pytest.raises(InputError, match="Did you mean 'glicko2'"):
+        tiltyard.rate(tmp_path / "games.csv", system="glicko")
 
 
 def test_rate_imports_nothing_heavy(tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tiltyard.cli._main import main
 from tiltyard.contest._games.game import TEAM_COLOURS
-from tiltyard.contest._rivalries import find_cycles, head_to_head
+from tiltyard.contest._tournaments.head_to_head import find_cycles, head_to_head
 from tiltyard.evaluation._store.records import EpisodeRecord, PlayedMatch
 
 
@@ -58,10 +58,8 @@ def test_there_are_cycles_exactly_when_no_order_fits(wins):
 
 
 def test_seats_have_the_colours_of_the_games():
-    style = "".join(
-        (files("tiltyard.report") / "assets" / name).read_text("utf-8")
-        for name in ("report.css", "contest.css")
-    )
+    sheets = "report/assets/report.css", "contest/_tournaments/assets/contest.css"
+    style = "".join((files("tiltyard") / sheet).read_text("utf-8") for sheet in sheets)
     colours = dict(re.findall(r"--colour-([0-3]): (#\w+)", style))
     assert tuple(colours.values()) == TEAM_COLOURS
 

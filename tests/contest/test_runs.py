@@ -12,15 +12,17 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from scipy import stats
 from support import unavailable
 
+import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.contest import _match
-from tiltyard.contest._evaluation import evaluate
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._local_play import referees
-from tiltyard.contest._rules import rules_from
+from tiltyard.contest._matches import pool
+from tiltyard.contest._matches.pool import match_pool
 from tiltyard.contest._starters import gather_individuals, starter_files
+from tiltyard.contest._tournaments.evaluation import evaluate
+from tiltyard.contest._tournaments.rules import rules_from
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.runtime._output import lock_output
 
@@ -54,12 +56,42 @@ def test_the_leaderboard_is_that_of_the_evaluator(cli):
     board = rows(tournament(cli, *TANKS, "--system", "trueskill", "-o", "run", "--json"))
     config = load_config("robostrike", {"SimulationSteps": 120})
     individuals = gather_individuals([], config)
-    with referees(config) as play:
+    with match_pool(config) as play:
         ranked = evaluate(len(individuals), rules_from(config), partial(play, individuals)).ranked()
     assert [(row["individual"], row["rating"], row["deviation"]) for row in board] == [
         (individuals[own.index].name, own.rating.mean, own.rating.deviation) for own in ranked
     ]
     assert board[0]["rating"] > board[-1]["rating"] > 0
+
+
+def test_the_function_returns_the_commands_rows_and_resumes_its_folder(cli, capsys):
+    flags = {"config": "robostrike", "env": {"SimulationSteps": 120}, "type": "Swiss", "seed": 4}
+    board = tiltyard.tournament([], "call", **flags)
+    assert capsys.readouterr() == ("", "")
+    for folder in "call", "new":
+        words = (*TANKS, "--type", "swiss", "--seed", 4, "--json", "-o", folder)
+        assert rows(tournament(cli, *words)) == board
+    assert "tiltyard contest tournament --config" in Path("new/report.html").read_text("utf-8")
+
+
+def test_the_function_checks_its_keywords_and_warns_of_forfeits(cli):
+    flags = {"config": "collector", "env": {"SimulationSteps": 120}}
+    for bad in {"rounds": 0}, {"draw_tolerance": -1}, {"type": "swis"}, {"workers": 0}:
+        with pytest.raises(tiltyard.InputError, match=next(iter(bad))):
+            tiltyard.tournament("seeker", "run", **flags, **bad)
+    with pytest.raises(TypeError, match="Did you mean 'rounds'"):
+        tiltyard.tournament("seeker", "run", **flags, round=2)
+    assert not Path("run").exists()
+    Path("bad.py").write_text(RAISES)
+    with pytest.warns(UserWarning, match="bad.py:act, 1 forfeit: .*fuel"):
+        tiltyard.tournament("bad.py:act", "run", **flags)
+
+
+def test_the_interval_of_a_mean_fitness_is_scipys(cli):
+    (row,) = tiltyard.tournament("seeker", "run", config="collector", seeds_per_match=6)
+    values = [line["fitness"] for line in rows(cli("export", "run"))]
+    interval = stats.ttest_1samp(values, 0).confidence_interval()
+    assert row["low"] < row["high"] and (row["low"], row["high"]) == pytest.approx(interval)
 
 
 def test_a_tournament_is_rated_as_the_table_of_its_games_is(cli):
@@ -105,7 +137,7 @@ def test_a_field_of_one_has_a_report(cli, flags):
 def test_an_interrupted_tournament_resumes_to_the_same_result(cli, monkeypatch):
     words = (*TANKS, "--type", "swiss", "--rounds", "3", "--json")
     whole = tournament(cli, *words, "-o", "whole")
-    played, play_match = [], _match.play_match
+    played, play_match = [], pool.play_match
 
     def tiring(*arguments):
         played.append(arguments)
@@ -113,7 +145,7 @@ def test_an_interrupted_tournament_resumes_to_the_same_result(cli, monkeypatch):
             raise KeyboardInterrupt
         return play_match(*arguments)
 
-    monkeypatch.setattr(_match, "play_match", tiring)
+    monkeypatch.setattr(pool, "play_match", tiring)
     assert "3 of the matches are stored" in tournament(cli, *words, "-o", "cut", status=130)
     assert "unfinished" in Path(cli("report", "cut").strip()).read_text("utf-8")
     assert tournament(cli, *words, "-o", "cut") == whole
@@ -129,7 +161,7 @@ def test_a_folder_takes_only_its_own_tournament(cli):
     before = cli("export", "run")
     for words, cause in [
         ((*field, *TANKS, "--seed", "1"), "seed=963852, not 1"),
-        ((*field, *TANKS, "--env", "MaxAmmo=3"), "MaxAmmo: 20"),
+        ((*field, *TANKS, "--env", "MaxAmmo=3"), "MaxAmmo=20"),
         ((*field, "raider", *TANKS), "raider is new"),
         ((*field[::-1], *TANKS), "another order"),
         (("--config", "soccer"), "game=robostrike, not soccer"),
@@ -326,7 +358,7 @@ def test_the_keyboard_steers_its_seat(cli, monkeypatch):
 def test_the_starters_really_play(game, term):
     config = load_config(game)
     individuals = gather_individuals([], config)
-    with referees(config) as play:
+    with match_pool(config) as play:
         standings = evaluate(4, rules_from(config, seeds_per_match=2), partial(play, individuals))
     assert all(own.mean_terms[term] < -20 for own in standings.individuals)
 
@@ -339,3 +371,4 @@ def test_the_tour_runs_as_written(cli):
     for line in lines:
         assert cli(*shlex.split(line)[1:], *(SHORT if " contest " in line else ()))
     assert len(lines) == 5
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})

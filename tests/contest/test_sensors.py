@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.contest._controllers.individual import Individual, Script
-from tiltyard.contest._controllers.senses import (
+from tiltyard.contest._controllers.interface import (
     AGENT,
     NOTHING,
     OBJECT1,
@@ -22,7 +22,8 @@ from tiltyard.contest._games.config import load_config
 from tiltyard.contest._games.geometry import gap
 from tiltyard.contest._games.observer import Observer
 from tiltyard.contest._games.sensors import sense
-from tiltyard.contest._match import Fixture, draw_match, play_match
+from tiltyard.contest._matches.match import MatchSpec, draw_match
+from tiltyard.contest._matches.pool import play_match
 from tiltyard.runtime._user_files import Bundle
 
 # Each turns until its sensor shows the target ahead, and then drives.
@@ -92,7 +93,7 @@ def seek(name):
     seeker = Individual(
         name, (Script("seekers.py", name, Bundle(files=((Path("seekers.py"), SEEKERS),))),)
     )
-    return config, play_match(config, Fixture("Base", ((seeker,),), SEED), record=True)
+    return config, play_match(config, MatchSpec("Base", ((seeker,),), SEED), record=True)
 
 
 @pytest.mark.parametrize("name", ["rays", "grid", "camera", "vision", "continuous"])
@@ -114,13 +115,13 @@ def test_an_action_outside_the_space_forfeits():
 def test_rays_alternate_right_and_left_and_can_ignore_tags():
     game = soccer(RaysPerDirection=1, MaxRayDegrees=135, RayStartOffset=0)
     observe(game, "rays")
-    senses = game.scene.senses
-    assert list(senses.ray_tags[0]) == [OBJECT1, AGENT, WALL]
-    assert senses.ray_relations[0, 1] == TEAMMATE
-    assert senses.ray_fractions[0, 0] * 20 == pytest.approx(1.3, abs=0.02)
+    readings = game.scene.readings
+    assert list(readings.ray_tags[0]) == [OBJECT1, AGENT, WALL]
+    assert readings.ray_relations[0, 1] == TEAMMATE
+    assert readings.ray_fractions[0, 0] * 20 == pytest.approx(1.3, abs=0.02)
     game = soccer(IgnoredTags="object1")
     observe(game, "rays")
-    assert game.scene.senses.ray_tags[0, 0] == OBJECT3
+    assert game.scene.readings.ray_tags[0, 0] == OBJECT3
 
 
 def test_collectors_rays_are_the_85_values_of_ml_agents():
@@ -131,15 +132,15 @@ def test_collectors_rays_are_the_85_values_of_ml_agents():
 def test_a_ray_ends_at_its_first_contact(seed):
     game = load_config("collector").start("Base", seed)
     sense(game.scene)
-    me, senses = game.bodies[0], game.scene.senses
+    me, readings = game.bodies[0], game.scene.readings
     solids = game.bodies[2:]
     for ray in range(0, 17, 3):
         angle = math.radians(me.heading + (ray + 1) // 2 * (-8.75 if ray % 2 else 8.75))
-        way = np.linspace(0, 15 * senses.ray_fractions[0, ray], 8)
+        way = np.linspace(0, 15 * readings.ray_fractions[0, ray], 8)
         points = zip(me.x + way * math.cos(angle), me.y + way * math.sin(angle), strict=True)
         gaps = [min(gap(body, x, y) for body in solids) for x, y in points]
         assert min(gaps) > 0.5 - 1e-6
-        if senses.ray_tags[0, ray] not in (NOTHING, OBJECT1):
+        if readings.ray_tags[0, ray] not in (NOTHING, OBJECT1):
             assert gaps[-1] == pytest.approx(0.5)
 
 

@@ -1,6 +1,5 @@
 """`tiltyard contest serve` as a user starts and stops it."""
 
-import argparse
 import json
 import signal
 import socket
@@ -12,7 +11,7 @@ import pytest
 from service_support import FREE_PORTS, Service, service, wanderers
 
 from tiltyard.cli._main import main
-from tiltyard.contest._commands.serve import _following_config
+from tiltyard.contest._games.config import follow_config
 
 PROGRAM = "import sys; from tiltyard.cli._main import main; sys.exit(main())"
 
@@ -47,12 +46,11 @@ def test_it_serves_follows_its_configuration_and_stops_cleanly(tmp_path):
 
 @pytest.mark.parametrize(("name", "given"), [("ears.json", "ears.json#1"), ("run#1", "run#1")])
 def test_one_of_a_files_configurations_is_followed_too(tmp_path, name, given):
-    arguments = argparse.Namespace(config=str(tmp_path / given), env=[], giant_quirks=False)
     current = None
     for steps in 10, 200:
         run = {"UnityConfiguration": {"ProblemDomain": "Collector", "SimulationSteps": steps}}
         (tmp_path / name).write_text(json.dumps({"Configurations": [run, run]}))
-        current = current or _following_config(arguments)
+        current = current or follow_config(str(tmp_path / given), {}, quirks=False)
         assert current().steps == steps
 
 

@@ -15,13 +15,13 @@ from service_support import node, post, relay, service, stand_in, tree, wanderer
 
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
 from tiltyard.contest._controllers.tree_writer import individual_to_json
-from tiltyard.contest._evaluation import evaluate
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._local_play import referees
-from tiltyard.contest._rules import rules_from
-from tiltyard.contest._service import _communicator, _remote_play
-from tiltyard.contest._service._calling import CallError
-from tiltyard.contest._service._dispatch import Dispatcher, slices
+from tiltyard.contest._matches.pool import match_pool
+from tiltyard.contest._service import communicator, remote_play
+from tiltyard.contest._service.client import CallError
+from tiltyard.contest._service.remote_play import Dispatcher, slices
+from tiltyard.contest._tournaments.evaluation import evaluate
+from tiltyard.contest._tournaments.rules import rules_from
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def test_stopping_a_communicator_midway_changes_nothing(tmp_path):
 def test_the_service_ranks_as_a_local_evaluation_does(expected):
     config = load_config("robostrike", {"SimulationSteps": 200})
     individuals = individuals_from_json(wanderers(9), None)
-    with referees(config) as play:
+    with match_pool(config) as play:
         standings = evaluate(9, rules_from(config), partial(play, individuals))
     for fitness, standing in zip(expected, standings.individuals, strict=True):
         assert fitness["value"] == pytest.approx(standing.value)
@@ -145,7 +145,7 @@ def test_the_service_ranks_as_a_local_evaluation_does(expected):
 
 def test_neither_more_communicators_nor_smaller_parts_matter(servers, expected, monkeypatch):
     assert servers.fitnesses(wanderers(9)) == expected
-    monkeypatch.setattr(_remote_play, "NODES_PER_REQUEST", 1)
+    monkeypatch.setattr(remote_play, "NODES_PER_REQUEST", 1)
     with relay(servers.communicators[0]) as (url, sent):
         assert servers.fitnesses(EvalEnvInstanceURIs=[url]) == expected
     assert {len(body["Matches"]["$values"]) for body in sent} == {1}
@@ -206,7 +206,7 @@ def test_a_communicator_is_busy_while_it_plays_and_never_after(servers, monkeypa
         raise RuntimeError("out of order")
 
     with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
-        patch.setattr(_communicator.SharedPool, "_started", crash_later)
+        patch.setattr(communicator.SharedPool, "_started", crash_later)
         first = pool.submit(post, url, request)
         assert playing.wait(60)
         second = post(url, request)
@@ -256,7 +256,7 @@ def test_a_communicator_explains_a_bad_request(servers, matches, cause):
 
 
 def test_matches_travel_in_typed_notation(tmp_path):
-    rules = {"organisation": "last-vs-all", "rounds": 1, "seeds_per_match": 2}
+    rules = {"type": "last-vs-all", "rounds": 1, "seeds_per_match": 2}
     with (
         service(tmp_path, rules=rules, quirks=True) as servers,
         relay(servers.communicators[0]) as (url, sent),

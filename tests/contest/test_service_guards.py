@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from service_support import node, post, relay, service, tree, wanderers
 
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._service import _generations
-from tiltyard.contest._service._addresses import Allowed
-from tiltyard.contest._service._communicator import Communicator, SharedPool
-from tiltyard.contest._service._wire import MAX_BODY_BYTES
+from tiltyard.contest._service import generations
+from tiltyard.contest._service.client import AllowList
+from tiltyard.contest._service.communicator import Communicator, SharedPool
+from tiltyard.contest._service.wire import MAX_BODY_BYTES
 from tiltyard.core._errors import InputError
 
 
@@ -133,8 +133,8 @@ def test_only_our_own_unchanged_files_are_replaced(servers):
 def test_a_failure_while_writing_keeps_the_last_generation(servers, monkeypatch):
     servers.fitnesses(wanderers(3))
     before = contents(servers.root / "individuals")
-    store = _generations.individual_to_json
-    monkeypatch.setattr(_generations, "individual_to_json", lambda one, n: store(one, n % (n - 2)))
+    store = generations.individual_to_json
+    monkeypatch.setattr(generations, "individual_to_json", lambda one, n: store(one, n % (n - 2)))
     assert "ZeroDivisionError" in servers.refusal(wanderers(3)[::-1])
     assert contents(servers.root / "individuals") == before
 
@@ -190,9 +190,9 @@ def test_only_loopback_and_listed_addresses_are_called(tmp_path):
     ],
 )
 def test_listed_addresses_are_compared_by_host_and_port(listed, allowed, refused):
-    assert Allowed([listed]).check(allowed) == allowed
+    assert AllowList([listed]).check(allowed) == allowed
     with pytest.raises(InputError, match="--allow"):
-        Allowed([listed]).check(refused)
+        AllowList([listed]).check(refused)
 
 
 def test_a_token_is_asked_by_every_server_and_passed_on(tmp_path):

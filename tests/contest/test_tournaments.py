@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from tiltyard.contest._dotnet_sort import unstable_order
-from tiltyard.contest._evaluation import evaluate, most_matches
-from tiltyard.contest._ratings import Rating
-from tiltyard.contest._rules import ORGANISATIONS, Rules
+from tiltyard.contest._ratings.online import Rating
+from tiltyard.contest._tournaments.evaluation import evaluate, most_matches
+from tiltyard.contest._tournaments.pairing import unstable_order
+from tiltyard.contest._tournaments.rules import TOURNAMENT_TYPES, Rules
 from tiltyard.core._errors import InputError
 
 GIANT = Rules(quirks=True, same_starts=True, draw_tolerance=0)
@@ -49,7 +49,7 @@ def values(standings):
 
 
 def pairings_of(standings):
-    return [leg.pairing for bout in standings.bouts for leg in bout.legs]
+    return [leg.pairing for meeting in standings.meetings for leg in meeting.legs]
 
 
 def test_the_reference_tournaments(shared):
@@ -101,7 +101,7 @@ def test_the_unstable_sort_sorts(keys):
     assert [keys[index] for index in order] == sorted(keys)
 
 
-@pytest.mark.parametrize("organisation", ORGANISATIONS)
+@pytest.mark.parametrize("organisation", TOURNAMENT_TYPES)
 @pytest.mark.parametrize("evaluator", ["tournament", "rating"])
 @pytest.mark.parametrize("base", [Rules(), GIANT], ids=["fixed", "quirks"])
 def test_every_type_takes_any_field(organisation, evaluator, base):
@@ -119,7 +119,7 @@ def test_every_type_takes_any_field(organisation, evaluator, base):
                     assert len(pairings) == most_matches(count, rules)
 
 
-@pytest.mark.parametrize("organisation", ORGANISATIONS)
+@pytest.mark.parametrize("organisation", TOURNAMENT_TYPES)
 def test_the_strongest_comes_first(organisation):
     for count in (2, 3, 8):
         standings = evaluate(count, replace(POINTS, organisation=organisation), by_index)
@@ -129,7 +129,7 @@ def test_the_strongest_comes_first(organisation):
 @pytest.mark.parametrize("count", range(1, 12))
 def test_four_way_matches_share_out_the_byes(count):
     standings = evaluate(count, Rules(teams_per_match=4, rounds=7), by_index)
-    assert all(len(bout.teams) == 4 for bout in standings.bouts)
+    assert all(len(meeting.teams) == 4 for meeting in standings.meetings)
     assert {len(own.appearances) + own.byes for own in standings.individuals} == {7}
     byes = [own.byes for own in standings.individuals]
     assert max(byes) - min(byes) <= 1
@@ -161,7 +161,7 @@ def test_each_match_has_its_own_seeds_which_both_seatings_share():
     rules = replace(POINTS, organisation="round-robin", seeds_per_match=3, swap_seats=True)
     first_seat_wins = playing(lambda index, pairing: pairing.team_ids.index(index))
     standings = evaluate(4, rules, first_seat_wins)
-    assert {bout.ranks for bout in standings.bouts} == {(1, 1)}
+    assert {meeting.ranks for meeting in standings.meetings} == {(1, 1)}
     seeds = Counter(pairing.seed for pairing in pairings_of(standings))
     assert list(seeds.values()) == [2] * (2 * 6 * 3)
 
@@ -192,7 +192,7 @@ def test_the_simple_evaluator_takes_the_mean_over_seeds():
 def test_carried_ratings_are_the_start_and_balance_new_teams():
     carried = [Rating(mean, 1) for mean in (40, 30, 20, 10)]
     standings = evaluate(4, Rules(team_size=2, new_teams=True, rounds=1), all_draw, carried)
-    assert sorted(standings.bouts[0].teams) == [(0, 3), (1, 2)]
+    assert sorted(standings.meetings[0].teams) == [(0, 3), (1, 2)]
     assert values(standings) == approx([-40, -30, -20, -10])
 
 
@@ -219,7 +219,6 @@ def test_a_team_shares_credit_by_fitness_and_blames_a_forfeit():
         (2, {}, [Rating(1, 1)], "1 carried-over ratings for 2"),
         (4, {"system": "elo", "team_size": 2}, None, "one against one"),
         (4, {"system": "glicko2", "teams_per_match": 4}, None, "one against one"),
-        (4, {"organisation": "swis"}, None, "Did you mean 'swiss'"),
         (9999, {"organisation": "round-robin"}, None, "over the limit"),
     ],
 )

@@ -6,20 +6,27 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from tiltyard.contest._controllers import interface as sensing
 from tiltyard.contest._controllers import program
-from tiltyard.contest._controllers import senses as sensing
+from tiltyard.contest._controllers.dotnet_random import draw, new_stream
 from tiltyard.contest._controllers.individual import Machine, State, Transition, Tree
+from tiltyard.contest._controllers.interface import (
+    AGENT,
+    GAUGES,
+    OBJECT1,
+    SLOTS,
+    TAGS,
+    WALL,
+    SensorReadings,
+)
 from tiltyard.contest._controllers.program import (
-    call_frequencies,
-    compile_minds,
+    compile_controllers,
+    decide,
     node_counts,
     uses_grid,
 )
-from tiltyard.contest._controllers.senses import AGENT, GAUGES, OBJECT1, SLOTS, TAGS, WALL, Senses
-from tiltyard.contest._controllers.tick import decide
-from tiltyard.contest._controllers.tree import KINDS, Node, looped
+from tiltyard.contest._controllers.tree import KINDS, Node, breadth_first, looped
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
-from tiltyard.contest._dotnet_random import draw, new_stream
 
 EVERY_TAG = range(len(TAGS))
 STATUSES = {"S": program.SUCCESS, "F": program.FAILURE, "R": program.RUNNING}
@@ -29,20 +36,20 @@ def node(name, *children, **properties):
     return Node(name, properties, children)
 
 
-class Mind:
+class Runner:
     """The second agent of a match, so that its nodes do not start at zero."""
 
     def __init__(self, controller, seed=7, by_side=True, targets=EVERY_TAG):
         controller = Tree(controller) if isinstance(controller, Node) else controller
-        self.minds = compile_minds(
+        self.batch = compile_controllers(
             [Tree(looped(node("Shoot"))), controller],
             targets=targets,
             by_side=by_side,
             seed=seed,
             decision_s=0.04,
         )
-        self.root = self.minds.starts[1]
-        self.senses = Senses(
+        self.root = self.batch.starts[1]
+        self.readings = SensorReadings(
             np.full((2, 5), sensing.NOTHING),
             np.zeros((2, 5), np.int64),
             np.ones((2, 5)),
@@ -53,31 +60,34 @@ class Mind:
         self.clock = np.float32(0)
 
     def tick(self):
-        self.saw_agent = decide(self.minds, 1, self.senses, float(self.clock), self.actions)
+        self.saw_agent = decide(self.batch, 1, self.readings, float(self.clock), self.actions)
         self.clock = self.clock + np.float32(0.02) + np.float32(0.02)
         return {slot: value for slot, value in zip(SLOTS, self.actions, strict=True) if value}
 
     def status(self):
-        code = self.minds.memory[self.root, program.STATUS]
+        code = self.batch.memory[self.root, program.STATUS]
         return next(letter for letter, status in STATUSES.items() if status == code)
 
     def holds(self):
-        self.minds.memory[:] = 0
+        self.batch.memory[:] = 0
         self.tick()
         return self.status() == "S"
 
 
 def trace(root, scripts):
     """Yield each tick's status and the leaves it ran. Leaves return the letters of scripts."""
-    mind = Mind(root)
+    runner = Runner(root)
     leaves = [place for place, item in enumerate(root.walk()) if item.name == "BallInHand"]
     for letters in zip(*scripts, strict=True):
         for place, letter in zip(leaves, letters, strict=True):
-            row = mind.minds.code[mind.root + place]
+            row = runner.batch.code[runner.root + place]
             row[program.OPERATION], row[program.A] = program.CONSTANT, STATUSES[letter]
-        before = node_counts(mind.minds, 1)
-        mind.tick()
-        yield mind.status(), np.flatnonzero((node_counts(mind.minds, 1) - before)[leaves]).tolist()
+        before = node_counts(runner.batch, 1)
+        runner.tick()
+        yield (
+            runner.status(),
+            np.flatnonzero((node_counts(runner.batch, 1) - before)[leaves]).tolist(),
+        )
 
 
 def test_giants_traces_are_matched(shared):
@@ -125,7 +135,7 @@ def test_inner_nodes(root, scripts, expected):
 
 def test_empty_composites():
     names = [name for name, kind in KINDS.items() if kind.role == "composite"]
-    assert {name for name in names if Mind(node(name)).holds()} == {"Sequencer", "Parallel"}
+    assert {name for name in names if Runner(node(name)).holds()} == {"Sequencer", "Parallel"}
 
 
 def test_a_timeout_is_not_upset_by_a_clock_in_32_bits():
@@ -135,29 +145,29 @@ def test_a_timeout_is_not_upset_by_a_clock_in_32_bits():
 
 def test_the_last_write_wins_and_a_finished_tree_idles():
     turns = node("Rotate", rotateDirection=1), node("Rotate", rotateDirection=2)
-    mind = Mind(node("Sequencer", *turns, node("RotateTurret", rotateDirection=1), LEAF))
-    assert mind.tick() == {"rotateDirection": 2, "rotateTurretDirection": 1}
-    assert mind.tick() == {}
+    runner = Runner(node("Sequencer", *turns, node("RotateTurret", rotateDirection=1), LEAF))
+    assert runner.tick() == {"rotateDirection": 2, "rotateTurretDirection": 1}
+    assert runner.tick() == {}
 
 
 def test_an_agent_driven_from_outside_is_left_alone():
-    assert Mind(None).tick() == dict.fromkeys(SLOTS, 9)
+    assert Runner(None).tick() == dict.fromkeys(SLOTS, 9)
 
 
 def test_random_directions_follow_the_dotnet_stream_whatever_else_is_drawn():
-    mind, stream = (
-        Mind(looped(node("RandomSelector", node("Rotate", rotateDirection=3)))),
+    runner, stream = (
+        Runner(looped(node("RandomSelector", node("Rotate", rotateDirection=3)))),
         new_stream(7),
     )
-    turns = [mind.tick().get("rotateDirection", 0) for _ in range(30)]
+    turns = [runner.tick().get("rotateDirection", 0) for _ in range(30)]
     assert turns == [int(draw(stream) * 3) for _ in range(30)]
 
 
 def test_a_random_selector_is_seeded_even_and_keeps_a_running_child():
     def choices(seed):
         actions = node("Shoot"), node("PlaceBomb"), node("ThrowBall")
-        mind = Mind(looped(node("RandomSelector", *actions)), seed)
-        return [next(iter(mind.tick())) for _ in range(300)]
+        runner = Runner(looped(node("RandomSelector", *actions)), seed)
+        return [next(iter(runner.tick())) for _ in range(300)]
 
     assert choices(1) == choices(1) != choices(2)
     assert all(70 < count < 130 for count in Counter(choices(1)).values())
@@ -170,18 +180,18 @@ def test_a_random_selector_is_seeded_even_and_keeps_a_running_child():
 )
 def test_levels(gauge, limits):
     for level, limit in enumerate([*limits, -1]):
-        mind = Mind(node(f"{gauge.title()}LevelBellow", **{f"{gauge}Level": level}))
-        assert not mind.holds()  # the game has no such gauge
+        runner = Runner(node(f"{gauge.title()}LevelBellow", **{f"{gauge}Level": level}))
+        assert not runner.holds()  # the game has no such gauge
         for value in range(21):
-            mind.senses.gauges[1, GAUGES.index(gauge)] = value
-            assert mind.holds() == (value <= limit)
+            runner.readings.gauges[1, GAUGES.index(gauge)] = value
+            assert runner.holds() == (value <= limit)
 
 
 def test_goals():
     for goal in range(2):
-        mind = Mind(node("GoalAhead", goalType=goal))
-        mind.senses.gauges[1, [sensing.OWN_GOAL_AHEAD, sensing.OPPONENT_GOAL_AHEAD]] = 0, 1
-        assert mind.holds() == bool(goal)
+        runner = Runner(node("GoalAhead", goalType=goal))
+        runner.readings.gauges[1, [sensing.OWN_GOAL_AHEAD, sensing.OPPONENT_GOAL_AHEAD]] = 0, 1
+        assert runner.holds() == bool(goal)
 
 
 @pytest.mark.parametrize(
@@ -206,22 +216,22 @@ def test_rays(by_side, target, side, ray, team, expected):
     test = node(
         "RayHitObject", targetGameObject=target, side=side, rayIndex=ray, targetTeamType=team
     )
-    mind = Mind(test, by_side=by_side, targets=(AGENT, WALL, OBJECT1))
-    mind.senses.ray_tags[1] = WALL, -1, -1, OBJECT1, AGENT
-    mind.senses.ray_relations[1, 4] = sensing.OPPONENT
-    assert mind.holds() == expected
-    assert mind.saw_agent == (expected and target == 0)
+    runner = Runner(test, by_side=by_side, targets=(AGENT, WALL, OBJECT1))
+    runner.readings.ray_tags[1] = WALL, -1, -1, OBJECT1, AGENT
+    runner.readings.ray_relations[1, 4] = sensing.OPPONENT
+    assert runner.holds() == expected
+    assert runner.saw_agent == (expected and target == 0)
 
 
 def test_cells():
     def holds(target, x, y, team=0):
         cell = {"gridPositionX": x, "gridPositionY": y, "targetTeamType": team}
         test = node("GridCellContainsObject", targetGameObject=target, **cell)
-        mind = Mind(test)
-        mind.senses.grid[1, 1, 2, sensing.TEAMMATE] = 1 << AGENT
-        mind.senses.grid[1, 0, 0, sensing.NO_TEAM] = 1 << TAGS.index("Object40")
+        runner = Runner(test)
+        runner.readings.grid[1, 1, 2, sensing.TEAMMATE] = 1 << AGENT
+        runner.readings.grid[1, 0, 0, sensing.NO_TEAM] = 1 << TAGS.index("Object40")
         assert uses_grid(Tree(looped(test))) and not uses_grid(Tree(LEAF))
-        return mind.holds()
+        return runner.holds()
 
     assert holds(0, 1, 2) and holds(0, 1, 2, team=1) and holds(42, 0, 0, team=2) and holds(-1, 2, 1)
     assert not any([holds(0, 1, 2, team=2), holds(-1, 1, 2), holds(6, 0, 0), holds(-1, 3, 0)])
@@ -230,7 +240,7 @@ def test_cells():
 def test_call_frequencies_go_by_level_and_skip_what_is_encapsulated():
     hidden = node("Encapsulator", node("Shoot"))
     tree = Tree(looped(node("Selector", node("Sequencer", LEAF, hidden), LEAF)))
-    assert call_frequencies(tree, range(8)) == [2, 3, 7, 4, 5]
+    assert breadth_first(tree.root, closed="Encapsulator")[2:] == [2, 3, 7, 4, 5]
 
 
 def test_a_machine_takes_the_first_open_transition_and_then_acts():
@@ -238,9 +248,9 @@ def test_a_machine_takes_the_first_open_transition_and_then_acts():
     ways = Transition(2, (sees, LEAF)), Transition(1, (sees,)), Transition(2, (sees,))
     search = State("search", (node("Rotate", rotateDirection=1),), ways)
     attack = State("attack", (node("Shoot"),), (Transition(0, after_s=0.08),))
-    mind = Mind(Machine((search, attack, State("unused"))))
-    assert mind.tick() == {"rotateDirection": 1} and not mind.saw_agent
-    mind.senses.ray_tags[1, 0] = AGENT
-    assert mind.tick() == {"shootMissile": 1} and mind.saw_agent
-    assert [mind.tick(), mind.tick()] == [{"shootMissile": 1}, {"rotateDirection": 1}]
-    assert node_counts(mind.minds, 1).tolist() == [4, 2, 0, 2, 1, 1, 2, 0, 1, 2, 2, 1, 2, 0]
+    runner = Runner(Machine((search, attack, State("unused"))))
+    assert runner.tick() == {"rotateDirection": 1} and not runner.saw_agent
+    runner.readings.ray_tags[1, 0] = AGENT
+    assert runner.tick() == {"shootMissile": 1} and runner.saw_agent
+    assert [runner.tick(), runner.tick()] == [{"shootMissile": 1}, {"rotateDirection": 1}]
+    assert node_counts(runner.batch, 1).tolist() == [4, 2, 0, 2, 1, 1, 2, 0, 1, 2, 2, 1, 2, 0]

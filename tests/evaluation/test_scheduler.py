@@ -11,7 +11,7 @@ import pytest
 from clusters import Cluster, Evaluator, wait_for
 from service_support import service, wanderers
 
-from tiltyard.contest._service._communicator import SharedPool
+from tiltyard.contest._service.communicator import SharedPool
 from tiltyard.core._errors import InputError
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.runtime._executor import execute, worker_pool
@@ -158,8 +158,8 @@ def test_levels_are_evolved_and_compared(both, monkeypatch):
 
 
 def test_contests_are_played(both, monkeypatch):
-    monkeypatch.setattr("tiltyard.contest._evolution.PLAYOFF_SEEDS", 1)
-    monkeypatch.setattr("tiltyard.contest._evolution.TRIAL_SEEDS", 2)
+    monkeypatch.setattr("tiltyard.contest._evolution.evolution.PLAYOFF_SEEDS", 1)
+    monkeypatch.setattr("tiltyard.contest._evolution.evolution.TRIAL_SEEDS", 2)
     short = "--config robostrike --env SimulationSteps=60"
     both(f"contest tournament {short} -o {{}}")
     both(f"contest evolve {short} --population 4 --generations 1 -o {{}}-trees")

@@ -14,9 +14,8 @@ import tiltyard
 from tiltyard.agents._naming import locate
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.contest._controllers.individual import Script
+from tiltyard.contest._controllers.policies import script_options
 from tiltyard.contest._controllers.reading import read_individuals
-from tiltyard.contest._controllers.storing import _from_data, _to_data
-from tiltyard.contest._scripts import script_options
 from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker
 from tiltyard.runtime._pool import JobRunner, local_pool
 from tiltyard.runtime._process import WorkerSpec, plugin_versions
@@ -98,11 +97,10 @@ def test_a_commands_script_travels(lab, agent):
     assert play(lab, player).passed
 
 
-def test_a_contests_script_is_stored_with_its_neighbours(lab):
+def test_a_contests_script_is_bundled_with_its_neighbours(lab):
     write_project(lab)
     [script] = read_individuals(["home/app/mine.py:act"])[0].controllers
     assert isinstance(script, Script) and len(script.bundle.files) == 4
-    assert _from_data(_to_data(script)) == script
 
 
 def test_a_copy_stays_in_its_folder_and_broken_code_is_still_packed(lab):

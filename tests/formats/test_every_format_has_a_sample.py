@@ -51,10 +51,10 @@ USER_VERSION = query("PRAGMA user_version")
 SAMPLES = {
     "builder network VERSION": ("language.npz", lambda path: npz_header(path)["about"]["version"]),
     "builder t5 FORMAT": ("t5/tiltyard.json", stated("format")),
-    "contest evolution_folder FORMAT_VERSION": ("evolution/checkpoint.json", stated("version")),
-    "contest machine_reader FORMAT_VERSION": ("inputs/machine.yaml", stated("version")),
+    "contest evolution FORMAT_VERSION": ("evolution/checkpoint.json", stated("version")),
+    "contest reading FORMAT_VERSION": ("inputs/machine.yaml", stated("version")),
     "contest network FORMAT_VERSION": ("inputs/network.npz", npz_version),
-    "contest storing FORMAT_VERSION": ("collector/results.sqlite", individual_version),
+    "contest individual FORMAT_VERSION": ("collector/results.sqlite", individual_version),
     "evaluation store FORMAT": ("run/results.sqlite", USER_VERSION),
     "core weights FORMAT": ("gan/generator.npz", lambda path: npz_header(path)["format"]),
     "agents protocol VERSION": ("lines.jsonl", stated("protocol")),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tiltyard.contest._games.config import Config
+from tiltyard.contest._games.game import Config
 
 COLLECTOR = "inputs/tree.json inputs/machine.yaml inputs/network.npz --config collector"
 TOURNAMENTS = {

@@ -21,7 +21,7 @@ from tiltyard.terminal._flags import (
 _WRITERS = {
     Kind.RUN: ("report._report", "write_report"),
     Kind.PROBE: ("report._probe_page", "write_probe_page"),
-    Kind.TOURNAMENT: ("contest._page", "write_contest_page"),
+    Kind.TOURNAMENT: ("contest._tournaments.report", "write_contest_page"),
     Kind.ARCHIVE: ("levels._archive_page", "write_archive_page"),
     Kind.COMPARISON: ("levels._comparison_page", "write_comparison_page"),
 }
@@ -103,7 +103,7 @@ def _episode_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str
 
 
 def _match_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str]:
-    from tiltyard.contest._replays import write_match_replay
+    from tiltyard.contest._tournaments.report import write_match_replay
 
     if arguments.proof or arguments.first_person:
         raise InputError("a match has no proof and no first-person view. Leave out that flag.")

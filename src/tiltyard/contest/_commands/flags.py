@@ -1,15 +1,42 @@
 """Flags that the contest commands share."""
 
 import argparse
-import os
-from typing import TYPE_CHECKING
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
-from tiltyard.core._errors import InputError, suggest
+from tiltyard.contest._ratings.online import BRADLEY_TERRY, SYSTEMS
+from tiltyard.contest._tournaments.rules import (
+    DRAW_TOLERANCE,
+    EVALUATORS,
+    RULE_FLAGS,
+    TOURNAMENT_TYPES,
+)
 from tiltyard.terminal._console import warn
-from tiltyard.terminal._flags import add_env_flag
+from tiltyard.terminal._flags import Flags, add_env_flag, add_seed_flag, at_least
 
 if TYPE_CHECKING:
-    from tiltyard.contest._games.config import Config
+    from tiltyard.contest._games.game import Config
+
+
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    """Print the warnings of our functions as plain lines on stderr."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("always", category=UserWarning, module="tiltyard")
+        warnings.showwarning = lambda message, *_, **__: warn(message)
+        yield
+
+
+def add_individuals_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "individuals",
+        nargs="*",
+        metavar="INDIVIDUAL",
+        help="a file, FILE#3, folder, file.py:attribute or the name of one that ships with the "
+        "game, with NAME= in front to rename it (those that ship)",
+    )
 
 
 def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
@@ -36,22 +63,64 @@ def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) 
 def config_from(arguments: argparse.Namespace) -> "Config":
     from tiltyard.contest._games.config import load_config
 
-    config = load_config(arguments.config, dict(arguments.env), quirks=arguments.giant_quirks)
-    for warning in config.warnings:
-        warn(warning)
-    return config
+    return load_config(arguments.config, dict(arguments.env), quirks=arguments.giant_quirks)
 
 
-def locate_shipped(entry: str) -> str:
-    """Take a plain name that is no file for a shipped individual's, of whichever game."""
-    name = entry.strip().casefold()
-    if not name.isalpha() or name == "keyboard" or os.path.exists(entry.strip()):  # noqa: PTH110
-        return entry
-    from tiltyard.contest._games.registry import game_names
-    from tiltyard.contest._starters import starter_files
+def add_rules_flags(parser: argparse.ArgumentParser, *, can_fit: bool = False) -> None:
+    """Add the flags, `--seed` among them."""
+    flags = parser.add_argument_group("rules (default: the configuration's)")
+    flags.add_argument(
+        "--evaluator",
+        type=str.lower,
+        choices=EVALUATORS,
+        help="rank by fitness alone, by points or by rating",
+    )
+    flags.add_argument(
+        "--type",
+        type=str.lower,
+        choices=TOURNAMENT_TYPES,
+        metavar="TYPE",
+        help=f"who meets whom: {', '.join(TOURNAMENT_TYPES)}",
+    )
+    add_system_flag(flags, can_fit=can_fit)
+    flags.add_argument(
+        "--rounds", type=at_least(1), metavar="N", help="rounds; for k-random, opponents"
+    )
+    flags.add_argument(
+        "--seeds-per-match",
+        type=at_least(1),
+        metavar="N",
+        help="play each match from this many random starts, and sum them",
+    )
+    flags.add_argument(
+        "--swap-seats",
+        action=argparse.BooleanOptionalAction,
+        help="also play each match with the seats reversed",
+    )
+    flags.add_argument(
+        "--draw-tolerance",
+        type=float,
+        metavar="GAP",
+        help=f"the largest gap in fitness that is a draw ({DRAW_TOLERANCE}; 0 with --giant-quirks)",
+    )
+    add_seed_flag(flags, otherwise="InitialSeed")
 
-    files = {key: file for game in game_names() for key, file in starter_files(game).items()}
-    if name not in files:
-        cause = f"{entry!r} is no file or folder, and no shipped individual."
-        raise InputError(f"{cause} {suggest(name, files)}")
-    return str(files[name])
+
+def add_system_flag(parser: Flags, *, can_fit: bool) -> None:
+    parser.add_argument(
+        "--system",
+        type=str.lower,
+        choices=(BRADLEY_TERRY, *SYSTEMS) if can_fit else SYSTEMS,
+        help="the rating system" + f" ({BRADLEY_TERRY})" * can_fit,
+    )
+
+
+def rule_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in RULE_FLAGS}
+
+
+def shared_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the keywords that `tournament` and `evolve_trees` both take."""
+    names = ("config", "giant_quirks", "workers", "scheduler", *RULE_FLAGS)
+    given = {name: getattr(arguments, name) for name in names}
+    return given | {"env": dict(arguments.env), "progress": True}

@@ -3,18 +3,15 @@
 import argparse
 import gc
 import os
-import re
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tiltyard.contest._commands.flags import add_config_flags, config_from
-from tiltyard.contest._commands.rules import add_rules_flags, rules_from_flags
+from tiltyard.contest._commands import flags
+from tiltyard.contest._tournaments.rules import rules_from
 from tiltyard.terminal._console import print_row
 from tiltyard.terminal._flags import (
     Commands,
@@ -24,9 +21,6 @@ from tiltyard.terminal._flags import (
     at_least,
     workers_from,
 )
-
-if TYPE_CHECKING:
-    from tiltyard.contest._games.config import Config
 
 ROLES = ("api", "coordinator", "communicator")
 TIMEOUT_S = 3600
@@ -38,7 +32,7 @@ def add_commands(commands: Commands) -> None:
         help="evaluate the generations that EARS sends",
         description="Start GIANT's Web API, Coordinator and Communicator, and serve until Ctrl-C.",
     )
-    add_config_flags(parser)
+    flags.add_config_flags(parser)
     parser.add_argument(
         "--root",
         type=Path,
@@ -95,17 +89,19 @@ def add_commands(commands: Commands) -> None:
         metavar="ADDRESS",
         help="a HOST or HOST:PORT that may be called besides loopback; may be repeated",
     )
-    add_rules_flags(parser)
+    flags.add_rules_flags(parser)
     parser.set_defaults(handler=_serve)
 
 
+@flags.printing_warnings()
 def _serve(arguments: argparse.Namespace) -> int:
     import logging
 
-    from tiltyard.contest._service._http import log
-    from tiltyard.contest._service._serving import NAMES, Options, serving
+    from tiltyard.contest._games.config import follow_config
+    from tiltyard.contest._service.http import log
+    from tiltyard.contest._service.servers import NAMES, ServerOptions, serving
 
-    options = Options(
+    options = ServerOptions(
         root=arguments.root,
         roles=tuple(arguments.only or ROLES),
         port=arguments.port,
@@ -118,6 +114,8 @@ def _serve(arguments: argparse.Namespace) -> int:
         peer_token=arguments.peer_token or os.environ.get("TILTYARD_PEER_TOKEN"),
         allow=tuple(arguments.allow),
     )
+    config = follow_config(arguments.config, dict(arguments.env), arguments.giant_quirks)
+    rules = partial(rules_from, **flags.rule_keywords(arguments))
     lines = logging.StreamHandler()
     lines.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     log.addHandler(lines)
@@ -126,14 +124,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     stops = (signal.SIGINT, signal.SIGTERM)
     before = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
     try:
-        with (
-            serving(
-                _following_config(arguments),
-                lambda config: rules_from_flags(config, arguments),
-                options,
-            ) as servers,
-            suppress(KeyboardInterrupt),
-        ):
+        with serving(config, rules, options) as servers, suppress(KeyboardInterrupt):
             for role, address in servers:
                 if arguments.json:
                     print_row({"role": role, "address": address})
@@ -149,25 +140,3 @@ def _serve(arguments: argparse.Namespace) -> int:
         for stop, handler in before.items():
             signal.signal(stop, handler)
     return 0
-
-
-def _following_config(arguments: argparse.Namespace) -> Callable[[], "Config"]:
-    """Return a function that reads the file again once it changes, since EARS rewrites it."""
-    path = Path(arguments.config)
-    if not path.is_file():
-        path = Path(re.sub(r"#\d+$", "", arguments.config))  # FILE#1 is one of a file's several
-    version: tuple[int, int] | None = None
-
-    @lru_cache(maxsize=1)
-    def load(version: object) -> "Config":
-        return config_from(arguments)
-
-    def current() -> "Config":
-        nonlocal version
-        with suppress(OSError):
-            if path.is_file():
-                status = path.stat()
-                version = status.st_mtime_ns, status.st_size
-        return load(version)
-
-    return current

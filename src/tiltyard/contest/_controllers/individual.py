@@ -1,12 +1,16 @@
 """Individuals and their controllers: frozen records that carry all their data."""
 
+import base64
+import hashlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from tiltyard.contest._controllers.tree import Node
 from tiltyard.runtime._user_files import Bundle
+
+FORMAT_VERSION = 1  # of `individual_to_data`
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +87,38 @@ class Individual:
         live = Keyboard(keys, held_keys)
         controllers = (live if isinstance(c, Keyboard) else c for c in self.controllers)
         return Individual(self.name, tuple(controllers))
+
+
+def individual_to_data(individual: Individual) -> dict[str, Any]:
+    """Return plain data, by which a tournament's store tells whether an individual has changed."""
+    controllers = [_to_data(controller) for controller in individual.controllers]
+    return {"version": FORMAT_VERSION, "name": individual.name, "controllers": controllers}
+
+
+def _to_data(controller: Controller) -> dict[str, Any]:
+    match controller:
+        case Tree(root):
+            return {"kind": "tree", "nodes": root.rows()}
+        case Machine(states):
+            return {"kind": "machine", "states": [_state_to_data(state) for state in states]}
+        case Network(file_name, form, data):
+            return {"kind": "network", "file": file_name, "format": form, "data": _encode(data)}
+        case Script(place, attribute, bundle):
+            # Its source may hold keys, and its paths name the user, so neither is stored.
+            files = {
+                str(path.relative_to(bundle.folders[0])): _encode(hashlib.sha256(source).digest())
+                for path, source in bundle.files
+            }
+            names = {"place": Path(place).name, "attribute": attribute}
+            return {"kind": "script", **names, "folders": [], "files": files}
+        case Keyboard():
+            return {"kind": "keyboard"}
+
+
+def _state_to_data(state: State) -> list[Any]:
+    ways = [[way.to, [n.rows() for n in way.conditions], way.after_s] for way in state.transitions]
+    return [state.name, [node.rows() for node in state.actions], ways]
+
+
+def _encode(data: bytes) -> str:
+    return base64.b64encode(data).decode()

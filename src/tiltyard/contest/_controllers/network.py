@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.contest._controllers.individual import Network
+from tiltyard.contest._controllers.interface import SENSORS
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._imports import require_extra
 
@@ -21,7 +22,6 @@ Vector: TypeAlias = NDArray[np.float32]
 
 FORMAT_VERSION = 1
 MAX_NETWORK_BYTES = 256 * 2**20  # packed or not
-SENSORS = ("rays", "grid", "camera", "vision")
 
 _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "tanh": np.tanh,
@@ -39,7 +39,7 @@ _OUTPUTS = (
 )
 
 
-class Model(Protocol):
+class NetworkModel(Protocol):
     """A network that is ready to run."""
 
     input_sizes: tuple[int, ...]
@@ -64,7 +64,7 @@ def read_network(path: Path) -> Network:
     return network
 
 
-def load_model(network: Network, seed: int = 0) -> Model:
+def load_model(network: Network, seed: int = 0) -> NetworkModel:
     """`seed` serves the operators of an ONNX model that sample."""
     return _OnnxModel(network, seed) if network.format == "onnx" else _load_perceptron(network)
 
@@ -94,7 +94,7 @@ def _sensors(network: Network, written: Sequence[Any]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=16)
-def _load_perceptron(network: Network) -> Model:
+def _load_perceptron(network: Network) -> NetworkModel:
     return _Perceptron(network, _read_arrays(network))
 
 

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from PIL import ImageFont
 
 from tiltyard.contest._controllers.individual import Machine, Tree
-from tiltyard.contest._controllers.nodes import WORDS
+from tiltyard.contest._controllers.interface import TAGS
 from tiltyard.contest._controllers.program import LEVELS
-from tiltyard.contest._controllers.senses import TAGS
-from tiltyard.contest._controllers.tree import Node
+from tiltyard.contest._controllers.tree import WORDS, Node
 from tiltyard.core._drawing import Drawing, Line, Polygon, Shape, Text
 from tiltyard.core._errors import InputError
 
@@ -24,34 +23,37 @@ _LONGEST_LABEL = 80
 _font = cache(ImageFont.load_default)
 
 
-class Entry(NamedTuple):
-    """One line of an outline. Entries come in the order of `node_counts`."""
+class OutlineRow(NamedTuple):
+    """One line of an outline. Rows come in the order of `node_counts`."""
 
     level: int
     role: str
     label: str
+    ticks: int | None = None
 
 
 def outline(
     controller: Tree | Machine, targets: Sequence[int] | None = None, by_side: bool | None = None
-) -> list[Entry]:
+) -> list[OutlineRow]:
     """`targets` and `by_side`, from a configuration, make the labels of conditions exact."""
 
-    def entries(roots: Sequence[Node], top: int) -> Iterator[Entry]:
+    def entries(roots: Sequence[Node], top: int) -> Iterator[OutlineRow]:
         waiting = [(top, node) for node in reversed(roots)]
         while waiting:
             level, node = waiting.pop()
-            yield Entry(level, node.kind.role, _label(node, targets, by_side))
+            yield OutlineRow(level, node.kind.role, _label(node, targets, by_side))
             waiting += [(level + 1, child) for child in reversed(node.children)]
 
     if isinstance(controller, Tree):
         return list(entries([controller.root], 0))
-    lines = [Entry(0, "composite", "State machine")]
+    lines = [OutlineRow(0, "composite", "State machine")]
     for state in controller.states:
-        lines.append(Entry(1, "state", state.name))
+        lines.append(OutlineRow(1, "state", state.name))
         for way in state.transitions:
             wait = f" after {way.after_s:g} s" * bool(way.after_s) + " when" * bool(way.conditions)
-            lines.append(Entry(2, "transition", f"go to {controller.states[way.to].name}{wait}"))
+            lines.append(
+                OutlineRow(2, "transition", f"go to {controller.states[way.to].name}{wait}")
+            )
             lines += entries(way.conditions, 3)
         lines += entries(state.actions, 2)
     return lines
@@ -83,15 +85,14 @@ def _word(name: str, key: str, value: float, targets: Sequence[int] | None) -> s
     return f"{short} {value}" if short else "" if value == 1 else f"{key} off"
 
 
-def draw_outline(
-    entries: Sequence[Entry], counts: Sequence[int] | None, title: str, note: str
-) -> Drawing:
+def draw_outline(entries: Sequence[OutlineRow], title: str, note: str) -> Drawing:
     """Lay an outline out in columns, a unit to a pixel, with a bar for each count."""
     if len(entries) > MAX_DRAWN_ROWS:
         raise InputError(
             f"{len(entries):,} nodes are over a picture's limit of {MAX_DRAWN_ROWS:,}. "
             "Leave out -o to print them."
         )
+    counts = [entry.ticks for entry in entries if entry.ticks is not None]
     columns = math.ceil(len(entries) / max(50, math.sqrt(len(entries) * 20)))
     rows = math.ceil(len(entries) / columns)
     indent = min(14, 420 / (1 + max(entry.level for entry in entries)))
@@ -99,7 +100,7 @@ def draw_outline(
     labels = [entry.label[:_LONGEST_LABEL] for entry in entries]
     shapes = [_text(_MARGIN, 22, title, _INK, 17), _text(_MARGIN, 44, note, _FAINT)]
     left = float(_MARGIN)
-    guides, most = _guides(entries), max([1, *(counts or ())])
+    guides, most = _guides(entries), max([1, *counts])
     for first in range(0, len(entries), rows):
         right = left
         if first:
@@ -122,7 +123,7 @@ def draw_outline(
     )
 
 
-def _guides(entries: Sequence[Entry]) -> list[frozenset[int]]:
+def _guides(entries: Sequence[OutlineRow]) -> list[frozenset[int]]:
     """Return for each entry the levels at which a sibling is still to come below it."""
     below: list[frozenset[int]] = [frozenset()]
     for later in reversed(entries[1:]):

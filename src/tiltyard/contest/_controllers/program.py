@@ -1,4 +1,4 @@
-"""Trees and state machines, compiled to the flat arrays that the `decide` kernel runs."""
+"""Trees and state machines compiled to flat arrays, and the `decide` kernel that runs them."""
 
 import math
 import zlib
@@ -9,10 +9,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers import senses as _senses
+from tiltyard.contest._controllers import interface
+from tiltyard.contest._controllers.dotnet_random import STREAM_SIZE, draw, new_stream
 from tiltyard.contest._controllers.individual import Controller, Machine, Tree
-from tiltyard.contest._controllers.tree import Node, breadth_first
-from tiltyard.contest._dotnet_random import STREAM_SIZE, new_stream
+from tiltyard.contest._controllers.interface import (
+    AGENT,
+    NO_TEAM,
+    NOTHING,
+    OPPONENT,
+    TEAMMATE,
+    SensorReadings,
+)
+from tiltyard.contest._controllers.tree import Node
+from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 
 FRESH, RUNNING, SUCCESS, FAILURE = range(4)
 
@@ -43,9 +52,9 @@ DIRECTIONS, CHOICES = range(2)
 _ONE_RAY = 2**30  # a stride that no second ray fits
 _SIDES = {0: (0, _ONE_RAY), 1: (2, 2), 2: (1, 2)}  # centre, left, right
 LEVELS = {
-    "HealthLevelBellow": (_senses.HEALTH, {0: 2, 1: 5, 2: 8}),
-    "ShieldLevelBellow": (_senses.SHIELD, {0: 4, 1: 6, 2: 8}),
-    "AmmoLevelBellow": (_senses.AMMO, {0: 4, 1: 10, 2: 16}),
+    "HealthLevelBellow": (interface.HEALTH, {0: 2, 1: 5, 2: 8}),
+    "ShieldLevelBellow": (interface.SHIELD, {0: 4, 1: 6, 2: 8}),
+    "AmmoLevelBellow": (interface.AMMO, {0: 4, 1: 10, 2: 16}),
 }
 _NEVER = (CONSTANT, FAILURE)
 _FIXED: dict[str, tuple[int, ...]] = {
@@ -58,12 +67,15 @@ _FIXED: dict[str, tuple[int, ...]] = {
     "Selector": (SEQUENCE, FAILURE),
     "InterruptSelector": (INTERRUPT,),
     "Parallel": (PARALLEL,),
-    "BallInHand": (GAUGE_WITHIN, _senses.BALL_IN_HAND, 1, 1),
-    "BallInRange": (GAUGE_WITHIN, _senses.BALL_IN_RANGE, 1, 1),
+    "BallInHand": (GAUGE_WITHIN, interface.BALL_IN_HAND, 1, 1),
+    "BallInRange": (GAUGE_WITHIN, interface.BALL_IN_RANGE, 1, 1),
 }
+# An operation with its arguments, and the number of its children.
+_Step = tuple[tuple[int, ...], int]
+_DONE = -1  # in place of a child to tick next
 
 
-class Minds(NamedTuple):
+class ControllerBatch(NamedTuple):
     """The programs of a match's agents, end to end, and all that they remember."""
 
     starts: NDArray[np.int64]  # (agents + 1,) an agent without a program has no nodes
@@ -72,43 +84,40 @@ class Minds(NamedTuple):
     streams: NDArray[np.int64]  # (agents, 2, STREAM_SIZE) for DIRECTIONS and CHOICES
 
 
-class _Setting(NamedTuple):
+class _CompileOptions(NamedTuple):
     targets: tuple[int, ...]
     by_side: bool
     decision_s: float
 
 
-def compile_minds(
+def compile_controllers(
     controllers: Sequence[Tree | Machine | None],
     *,
     targets: Sequence[int],
     by_side: bool,
     seed: int,
     decision_s: float,
-) -> Minds:
+) -> ControllerBatch:
     """Give each agent a fresh copy of its controller. None is an agent driven from outside.
 
     `targets` holds the tag that each `targetGameObject` stands for. With `by_side`, rays are
     chosen by `side` and not by `rayIndex`. `decision_s` is the time between two decisions.
     """
-    setting = _Setting(tuple(map(int, targets)), by_side, decision_s)
+    setting = _CompileOptions(tuple(map(int, targets)), by_side, decision_s)
     programs = [_flatten(controller, setting) for controller in controllers]
     streams = np.empty((len(programs), 2, STREAM_SIZE), np.int64)
     streams[:, DIRECTIONS] = new_stream(seed)
     for agent in range(len(programs)):
         streams[agent, CHOICES] = new_stream(zlib.crc32(f"{seed} {agent}".encode()))
     starts = np.cumsum([0, *map(len, programs)], dtype=np.int64)
-    return Minds(starts, np.concatenate(programs), np.zeros((starts[-1], 4), np.int64), streams)
+    return ControllerBatch(
+        starts, np.concatenate(programs), np.zeros((starts[-1], 4), np.int64), streams
+    )
 
 
-def node_counts(minds: Minds, agent: int) -> NDArray[np.int64]:
+def node_counts(batch: ControllerBatch, agent: int) -> NDArray[np.int64]:
     """Return how often each of the agent's nodes was ticked, in reading order."""
-    return minds.memory[minds.starts[agent] : minds.starts[agent + 1], TICKS].copy()
-
-
-def call_frequencies(tree: Tree, counts: Sequence[int] | NDArray[np.int64]) -> list[int]:
-    """Put `node_counts` in the order of GIANT's `NodeCallFrequencyCount`."""
-    return [int(counts[place]) for place in breadth_first(tree.root, closed="Encapsulator")[2:]]
+    return batch.memory[batch.starts[agent] : batch.starts[agent + 1], TICKS].copy()
 
 
 @lru_cache(maxsize=1024)
@@ -120,12 +129,8 @@ def uses_grid(controller: Controller | None) -> bool:
     return any(node.name == "GridCellContainsObject" for root in roots for node in root.walk())
 
 
-# An operation with its arguments, and the number of its children.
-_Step = tuple[tuple[int, ...], int]
-
-
 @lru_cache(maxsize=1024)
-def _flatten(controller: Tree | Machine | None, setting: _Setting) -> NDArray[np.int32]:
+def _flatten(controller: Tree | Machine | None, setting: _CompileOptions) -> NDArray[np.int32]:
     steps: list[_Step] = []
     if isinstance(controller, Tree):
         steps += _node_steps([controller.root], setting)
@@ -144,7 +149,7 @@ def _flatten(controller: Tree | Machine | None, setting: _Setting) -> NDArray[np
     return np.array(rows, np.int32).reshape(-1, 7)
 
 
-def _machine_steps(machine: Machine, setting: _Setting) -> Iterator[_Step]:
+def _machine_steps(machine: Machine, setting: _CompileOptions) -> Iterator[_Step]:
     yield (MACHINE,), len(machine.states)
     for state in machine.states:
         yield (STATE,), len(state.transitions) + len(state.actions)
@@ -155,25 +160,25 @@ def _machine_steps(machine: Machine, setting: _Setting) -> Iterator[_Step]:
         yield from _node_steps(state.actions, setting)
 
 
-def _node_steps(roots: Sequence[Node], setting: _Setting) -> Iterator[_Step]:
+def _node_steps(roots: Sequence[Node], setting: _CompileOptions) -> Iterator[_Step]:
     for root in roots:
         for node in root.walk():
             yield _operation(node, setting), len(node.children)
 
 
-def _just_before(decisions: int, setting: _Setting) -> int:
+def _just_before(decisions: int, setting: _CompileOptions) -> int:
     """Return the milliseconds half way to a decision, where the clock's rounding cannot matter."""
     return round((decisions - 0.5) * setting.decision_s * 1000)
 
 
-def _operation(node: Node, setting: _Setting) -> tuple[int, ...]:
+def _operation(node: Node, setting: _CompileOptions) -> tuple[int, ...]:
     if node.kind.role in ("composite", "decorator") and not node.children:
         return (CONSTANT, SUCCESS) if node.name in ("Sequencer", "Parallel") else _NEVER
     if node.name in _FIXED:
         return _FIXED[node.name]
     values = [int(value) for value in node.properties.values()]
     if node.kind.slot:
-        slot = _senses.SLOTS.index(node.kind.slot)
+        slot = interface.SLOTS.index(node.kind.slot)
         return (WRITE_RANDOM, slot) if values[0] == 3 else (WRITE, slot, values[0])
     if node.kind.role == "condition":
         return _condition(node.name, values, setting)
@@ -185,18 +190,246 @@ def _operation(node: Node, setting: _Setting) -> tuple[int, ...]:
     return RANDOM, len(node.children)
 
 
-def _condition(name: str, values: list[int], setting: _Setting) -> tuple[int, ...]:
+def _condition(name: str, values: list[int], setting: _CompileOptions) -> tuple[int, ...]:
     if name in LEVELS:
         gauge, limits = LEVELS[name]
         return (GAUGE_WITHIN, gauge, -(2**31), limits[values[0]]) if values[0] in limits else _NEVER
     if name == "GoalAhead":
-        gauge = _senses.OPPONENT_GOAL_AHEAD if values[0] else _senses.OWN_GOAL_AHEAD
+        gauge = interface.OPPONENT_GOAL_AHEAD if values[0] else interface.OWN_GOAL_AHEAD
         return GAUGE_WITHIN, gauge, 1, 1
     target, first, second, relation = values
-    tag = setting.targets[target] if 0 <= target < len(setting.targets) else _senses.NOTHING
+    tag = setting.targets[target] if 0 <= target < len(setting.targets) else interface.NOTHING
     if name == "GridCellContainsObject":
-        is_known = (tag != _senses.NOTHING or target == -1) and min(first, second) >= 0
+        is_known = (tag != interface.NOTHING or target == -1) and min(first, second) >= 0
         return (CELL, tag, relation, first, second) if is_known else _NEVER
     rays = _SIDES.get(first) if setting.by_side else (second, _ONE_RAY)
-    is_known = tag != _senses.NOTHING and rays is not None and rays[0] >= 0
+    is_known = tag != interface.NOTHING and rays is not None and rays[0] >= 0
     return (RAY, tag, relation, *rays) if rays and is_known else _NEVER
+
+
+@kernel
+def decide(
+    batch: ControllerBatch,
+    agent: int,
+    readings: SensorReadings,
+    clock_s: float,
+    actions: NDArray[np.int64],
+) -> bool:
+    """Fill the agent's action slots. Return whether a ray condition found an agent.
+
+    The slots of an agent without a program are left alone.
+    """
+    root = batch.starts[agent]
+    if root == batch.starts[agent + 1]:
+        return False
+    for slot in range(len(actions)):
+        actions[slot] = 0
+    clock_ms = int(clock_s * 1000 + 0.5)
+    if batch.code[root, OPERATION] == MACHINE:
+        return _run_machine(batch, root, agent, readings, clock_ms, actions)
+    if batch.memory[root, STATUS] > RUNNING:
+        return False
+    return _tick(batch, root, agent, readings, clock_ms, actions)
+
+
+@small_kernel
+def _run_machine(
+    batch: ControllerBatch,
+    root: int,
+    agent: int,
+    readings: SensorReadings,
+    clock_ms: int,
+    actions: NDArray[np.int64],
+) -> bool:
+    """Take the first open transition, if there is one, and do the state's actions."""
+    code, memory = batch.code, batch.memory
+    if memory[root, TICKS] == 0:
+        memory[root, CURSOR], memory[root, SINCE_MS] = root + 1, clock_ms
+    memory[root, TICKS] += 1
+    saw_agent, state = False, memory[root, CURSOR]
+    way = state + 1
+    while way < _after(batch, state) and code[way, OPERATION] == TRANSITION:
+        is_open = clock_ms - memory[root, SINCE_MS] > code[way, A]
+        condition = way + 1
+        while is_open and condition < _after(batch, way):
+            saw_agent |= _tick(batch, condition, agent, readings, clock_ms, actions)
+            is_open = memory[condition, STATUS] == SUCCESS
+            condition = _after(batch, condition)
+        if is_open:
+            memory[way, TICKS] += 1
+            state = root + code[way, B]
+            memory[root, CURSOR], memory[root, SINCE_MS] = state, clock_ms
+            break
+        way = _after(batch, way)
+    memory[state, TICKS] += 1
+    action = state + 1
+    while action < _after(batch, state):
+        if code[action, OPERATION] != TRANSITION:
+            saw_agent |= _tick(batch, action, agent, readings, clock_ms, actions)
+        action = _after(batch, action)
+    return saw_agent
+
+
+@inner_kernel
+def _tick(
+    batch: ControllerBatch,
+    top: int,
+    agent: int,
+    readings: SensorReadings,
+    clock_ms: int,
+    actions: NDArray[np.int64],
+) -> bool:
+    """Tick a subtree, leaving each node's status in memory. Return whether it saw an agent."""
+    code, memory = batch.code, batch.memory
+    node, saw_agent = top, False
+    while True:
+        memory[node, TICKS] += 1
+        if code[node, OPERATION] < SEQUENCE:
+            child, status = _DONE, _run_leaf(batch, node, agent, readings, actions)
+            if status == SUCCESS and code[node, OPERATION] == RAY and code[node, A] == AGENT:
+                saw_agent = True
+        else:
+            child, status = _enter(batch, node, agent, clock_ms), FAILURE
+        while child == _DONE:
+            memory[node, STATUS] = status
+            if node == top:
+                return saw_agent
+            parent = node - code[node, UP]
+            child, status = _resume(batch, parent, node, status)
+            node = parent
+        node = child
+
+
+@small_kernel
+def _enter(batch: ControllerBatch, node: int, agent: int, clock_ms: int) -> int:
+    """Return the child that an inner node ticks first, or _DONE if it fails at once."""
+    code, memory = batch.code, batch.memory
+    operation = code[node, OPERATION]
+    if memory[node, STATUS] != RUNNING:
+        memory[node, CURSOR], memory[node, SINCE_MS] = node + 1, clock_ms
+        if operation == RANDOM:
+            for _ in range(int(draw(batch.streams[agent, CHOICES]) * code[node, A])):
+                memory[node, CURSOR] = _after(batch, memory[node, CURSOR])
+        elif operation == PARALLEL:
+            child = node + 1
+            while child < _after(batch, node):
+                if memory[child, STATUS] != RUNNING:
+                    memory[child, STATUS] = FRESH
+                child = _after(batch, child)
+    if operation == TIMEOUT and clock_ms - memory[node, SINCE_MS] > code[node, A]:
+        return _DONE
+    if operation == PARALLEL:
+        return _next_unfinished(batch, node, node + 1)
+    return node + 1 if operation == INTERRUPT else int(memory[node, CURSOR])
+
+
+@small_kernel
+def _resume(batch: ControllerBatch, node: int, child: int, status: int) -> tuple[int, int]:
+    """Given a child's status, return the next child to tick, or _DONE and the node's status."""
+    code, memory = batch.code, batch.memory
+    operation, sibling = code[node, OPERATION], _after(batch, child)
+    if operation == SEQUENCE:
+        if status == code[node, A] and sibling < _after(batch, node):
+            return sibling, status
+        memory[node, CURSOR] = child
+    elif operation == TRANSLATE:
+        if status != RUNNING:
+            status = int(code[node, A] if status == SUCCESS else code[node, B])
+    elif operation == INTERRUPT:
+        if status == FAILURE and sibling < _after(batch, node):
+            return sibling, status
+        earlier, memory[node, CURSOR] = memory[node, CURSOR], child
+        if earlier != child and memory[earlier, STATUS] == RUNNING:
+            _abort(batch, earlier)
+    elif operation == PARALLEL:
+        return _resume_parallel(batch, node, child, status)
+    return _DONE, status
+
+
+@small_kernel
+def _resume_parallel(batch: ControllerBatch, node: int, child: int, status: int) -> tuple[int, int]:
+    if status == FAILURE:
+        unfinished = _next_unfinished(batch, node, node + 1)
+        while unfinished != _DONE:
+            _abort(batch, unfinished)
+            unfinished = _next_unfinished(batch, node, _after(batch, unfinished))
+        return _DONE, FAILURE
+    following = _next_unfinished(batch, node, _after(batch, child))
+    if following != _DONE:
+        return following, status
+    return _DONE, SUCCESS if _next_unfinished(batch, node, node + 1) == _DONE else RUNNING
+
+
+@inner_kernel
+def _next_unfinished(batch: ControllerBatch, node: int, child: int) -> int:
+    while child < _after(batch, node):
+        if batch.memory[child, STATUS] != SUCCESS:
+            return child
+        child = _after(batch, child)
+    return _DONE
+
+
+@small_kernel
+def _abort(batch: ControllerBatch, node: int) -> None:
+    for inside in range(node, _after(batch, node)):
+        batch.memory[inside, STATUS] = FRESH
+
+
+@small_kernel
+def _after(batch: ControllerBatch, node: int) -> int:
+    """Return the first node past a subtree: its next sibling, if it has one."""
+    return int(node + batch.code[node, SIZE])
+
+
+@small_kernel
+def _run_leaf(
+    batch: ControllerBatch,
+    node: int,
+    agent: int,
+    readings: SensorReadings,
+    actions: NDArray[np.int64],
+) -> int:
+    code = batch.code
+    operation, a, b = code[node, OPERATION], code[node, A], code[node, B]
+    holds = True
+    if operation == WRITE:
+        actions[a] = b
+    elif operation == RAY:
+        holds = _ray_hits(readings, agent, a, b, code[node, C], code[node, D])
+    elif operation == GAUGE_WITHIN:
+        holds = b <= readings.gauges[agent, a] <= code[node, C]
+    elif operation == WRITE_RANDOM:
+        actions[a] = int(draw(batch.streams[agent, DIRECTIONS]) * 3)
+    elif operation == CELL:
+        holds = _cell_holds(readings, agent, a, b, code[node, C], code[node, D])
+    elif operation == CONSTANT:
+        return int(a)
+    return SUCCESS if holds else FAILURE
+
+
+@small_kernel
+def _ray_hits(
+    readings: SensorReadings, agent: int, tag: int, relation: int, ray: int, stride: int
+) -> bool:
+    while ray < readings.ray_tags.shape[1]:
+        if readings.ray_tags[agent, ray] == tag:
+            found = readings.ray_relations[agent, ray]
+            if relation == NO_TEAM or found == NO_TEAM or found == relation:  # noqa: SIM109
+                return True
+        ray += stride
+    return False
+
+
+@small_kernel
+def _cell_holds(
+    readings: SensorReadings, agent: int, tag: int, relation: int, x: int, y: int
+) -> bool:
+    grid = readings.grid
+    if x >= grid.shape[1] or y >= grid.shape[2]:
+        return False
+    tags = grid[agent, x, y, NO_TEAM]
+    if relation == NO_TEAM or tag == NOTHING:
+        tags |= grid[agent, x, y, TEAMMATE] | grid[agent, x, y, OPPONENT]
+    else:
+        tags |= grid[agent, x, y, relation]
+    return bool(tags == 0 if tag == NOTHING else tags >> tag & 1)

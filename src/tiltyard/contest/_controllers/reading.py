@@ -1,24 +1,47 @@
-"""Finding individuals by the names that users give them: files, folders, scripts, the keyboard."""
+"""Finding individuals by the names that users give them: files, folders, scripts, the keyboard.
+
+Our own files, state machines and lists of controllers, are read here too.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from tiltyard.contest._controllers.individual import Controller, Individual, Keyboard, Script
-from tiltyard.contest._controllers.machine_reader import Document, listed, read_machine
+from tiltyard.contest._controllers.individual import (
+    Controller,
+    Individual,
+    Keyboard,
+    Machine,
+    Script,
+    State,
+    Transition,
+)
 from tiltyard.contest._controllers.network import read_network
-from tiltyard.contest._controllers.nodes import fold_keys
+from tiltyard.contest._controllers.tree import (
+    KINDS,
+    MAX_NODES,
+    Node,
+    fold_keys,
+    kind_name,
+    make_node,
+)
 from tiltyard.contest._controllers.tree_reader import file_stem, individuals_from_json
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._fields import FieldReader, Fields, check_fields
 from tiltyard.core._json import parse_json
+from tiltyard.core._options import Number
 from tiltyard.core._source import Source, read_text
+from tiltyard.core._yaml import PlainData
 from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_ROLES = 64
+FORMAT_VERSION = 1  # of state machines and lists of controllers
 
+_WAIT = Number(0.0, 0.0, 1e6)  # seconds
 _YAML_SUFFIXES = (".yaml", ".yml")
 _NETWORK_SUFFIXES = (".npz", ".onnx")
 _SUFFIXES = (".json", ".json.gz", *_YAML_SUFFIXES, *_NETWORK_SUFFIXES)
@@ -129,36 +152,21 @@ def _read(file: Path, is_role: bool) -> list[Individual]:
             return individuals_from_json(data, file, text=text)
     if not text.strip():
         raise InputError(Problem("the file is empty. Write a controller in it.", file, 1))
-    document = Document(Source(text, file))
-    if not isinstance(document.value, dict) or "controllers" not in fold_keys(document.value):
-        return [Individual(file_stem(file), (read_machine(document),))]
-    if is_role:
-        raise document.error("a list of controllers cannot be part of another. List them there.")
-    return [_read_roles(document, file_stem(file))]
+    plain = PlainData(Source(text, file).yaml)
+    reader, data = FieldReader(file, plain.line_of), plain.value
+    if not isinstance(data, dict) or "controllers" not in fold_keys(data):
+        individual = Individual(file_stem(file), (_read_machine(reader, data),))
+    elif is_role:
+        message = "a list of controllers cannot be part of another. List them there."
+        raise InputError(Problem(message, *reader.place(data)))
+    else:
+        individual = _read_roles(reader, data, file)
+    reader.finish()
+    return [individual]
 
 
 def _starts_as_json(text: str) -> bool:
     return text.lstrip().startswith(("{", "["))
-
-
-def _read_roles(document: Document, name: str) -> Individual:
-    entries = listed(document.top_fields("an individual", "controllers")["controllers"])
-    if not 1 <= len(entries) <= MAX_ROLES or not all(isinstance(e, str) for e in entries):
-        message = f"`controllers` must list from 1 to {MAX_ROLES} files or scripts, one per role."
-        raise document.error(message, entries)
-    controllers: list[Controller] = []
-    sources: list[Path] = []
-    for entry in entries:
-        try:
-            group = _resolve(entry.strip().replace("\\", "/"), document.path.parent, is_role=True)
-        except InputError as error:
-            raise document.error(str(error), entry) from None
-        if len(group) > 1:
-            message = f"{entry} holds {len(group)} individuals. Pick one, as in {entry}#0."
-            raise document.error(message, entry)
-        controllers += group[0][0].controllers
-        sources += group[0][0].sources
-    return Individual(name, tuple(controllers), tuple(sources))
 
 
 def _with_distinct_names(found: list[tuple[Individual, str]]) -> list[Individual]:
@@ -176,3 +184,104 @@ def _with_distinct_names(found: list[tuple[Individual, str]]) -> list[Individual
             name = f"{plain}-{repeats[plain] + 1}"
         individuals[name] = replace(individual, name=name)
     return list(individuals.values())
+
+
+def _top_fields(reader: FieldReader, data: Any, what: str, *keys: str) -> Fields:
+    fields = reader.fields(data, ("version", *keys), what)
+    if (version := fields.get("version", FORMAT_VERSION)) not in (1, "1"):
+        cause = f"this file has version {version!r:.40}, and this Tiltyard reads {FORMAT_VERSION}."
+        fields.fail("version", f"{cause} Correct it, or upgrade Tiltyard.")
+    reader.finish()
+    return fields
+
+
+def _listed(value: Any) -> list[Any]:
+    """Take a single entry as a list of one."""
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _read_roles(reader: FieldReader, data: Any, file: Path) -> Individual:
+    fields = _top_fields(reader, data, "an individual", "controllers")
+    entries = _listed(fields.get("controllers"))
+    if not 1 <= len(entries) <= MAX_ROLES or not all(isinstance(e, str) for e in entries):
+        message = f"`controllers` must list from 1 to {MAX_ROLES} files or scripts, one per role."
+        raise InputError(Problem(message, *fields.place("controllers")))
+    controllers: list[Controller] = []
+    sources: list[Path] = []
+    for entry in entries:
+        try:
+            (one, _), *rest = _resolve(entry.strip().replace("\\", "/"), file.parent, is_role=True)
+            if rest:
+                raise InputError(f"{entry} holds {1 + len(rest)} individuals. Pick one: {entry}#0")
+        except InputError as error:
+            raise InputError(Problem(str(error), *reader.place(entry, data))) from None
+        controllers += one.controllers
+        sources += one.sources
+    return Individual(file_stem(file), tuple(controllers), tuple(sources))
+
+
+def _read_machine(reader: FieldReader, data: Any) -> Machine:
+    top = _top_fields(reader, data, "a state machine", "start", "states")
+    written = top.get("states")
+    if not isinstance(written, dict) or not written:
+        message = "`states` must map at least one name to its state."
+        raise InputError(Problem(message, *top.place("states")))
+    names = list(written)
+    if "start" in top:
+        names.insert(0, names.pop(_state_index(top, "start", names)))
+    states = []
+    for name in names:
+        fields = reader.fields(written[name] or {}, ("do", "transitions"), f"the state {name!r}")
+        ways = [_transition(reader, way, names) for way in _listed(fields.get("transitions"))]
+        states.append(State(name, _leaves(fields, "do", "action"), tuple(ways)))
+    size = sum(1 + len(state.actions) for state in states)
+    size += sum(1 + len(way.conditions) for state in states for way in state.transitions)
+    if size > MAX_NODES:
+        top.fail(None, f"the machine is over the limit of {MAX_NODES:,} parts. Make it smaller.")
+    return Machine(tuple(states))
+
+
+def _transition(reader: FieldReader, item: Any, names: list[str]) -> Transition:
+    fields = reader.fields(item, ("to", "when", "unless", "after"), "a transition")
+    barred = (Node("Inverter", {}, (node,)) for node in _leaves(fields, "unless", "condition"))
+    conditions = (*_leaves(fields, "when", "condition"), *barred)
+    if "to" not in fields:
+        fields.fail(None, "this transition leads nowhere. Add `to: STATE`.")
+        return Transition(0)
+    return Transition(_state_index(fields, "to", names), conditions, fields.read("after", _WAIT))
+
+
+def _state_index(fields: Fields, key: str, names: list[str]) -> int:
+    name = str(fields[key]).strip()
+    alike = [name] if name in names else [n for n in names if n.casefold() == name.casefold()]
+    if len(alike) != 1:
+        message = f"no state is named {name[:60]!r}. {suggest(name, names)}"
+        raise InputError(*fields.reader.errors, Problem(message, *fields.place(key)))
+    return names.index(alike[0])
+
+
+def _leaves(fields: Fields, key: str, role: str) -> tuple[Node, ...]:
+    nodes = []
+    for entry in _listed(fields.get(key)):
+        for name, settings in entry.items() if isinstance(entry, dict) else [(entry, None)]:
+            with fields.reader.at(settings, entry, fields.place(key)):
+                nodes.append(_leaf(kind_name(name), settings, role))
+    return tuple(nodes)
+
+
+def _leaf(name: str, settings: Any, role: str) -> Node:
+    kind = KINDS[name]
+    keys = list(kind.properties)
+    if kind.role != role:
+        fitting = ", ".join(other for other in KINDS if KINDS[other].role == role)
+        raise InputError(f"{name} is not one of the {role}s. Use one of: {fitting}.")
+    if settings is None or settings == {}:
+        if role == "action" and not kind.properties[keys[0]].default:
+            raise InputError(f"{name} has no direction. Write one, as in `{name}: 1`.")
+        return Node(name)
+    if not keys:
+        raise InputError(f"{name} has no properties. Write its name alone.")
+    if len(keys) == 1 and not isinstance(settings, dict):
+        settings = {keys[0]: settings}
+    fields = check_fields(settings, keys)
+    return make_node(name, fold_keys(dict.fromkeys(fields.written) | fields))

@@ -1,13 +1,29 @@
-"""The nodes of behaviour trees, under the names that GIANT and EARS give them."""
+"""The nodes of behaviour trees, under the names that GIANT and EARS give them, and their checks."""
 
-from collections.abc import Iterator, Mapping
+import difflib
+import reprlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from tiltyard.core._errors import InputError, suggest
 
 MAX_DEPTH = 250  # Unity's form nests three JSON levels for each, and Python reads under 1,000
 MAX_NODES = 50_000  # in one controller
 
 _LARGEST = 1_000_000
+ALIASES = {"Succeeder": "Succeed", "Failer": "Failure", "Repeater": "Repeat"}
+NodeRow = tuple[str, dict[str, float], int]  # a node's name, properties and number of children
+_TURNS = {"none": 0, "left": 1, "right": 2, "random": 3}
+WORDS = {
+    "moveForwardDirection": {"none": 0, "forward": 1, "back": 2, "random": 3},
+    "moveSideDirection": _TURNS,
+    "rotateDirection": _TURNS,
+    "side": {"centre": 0, "center": 0, "left": 1, "right": 2},
+    "targetTeamType": {"any": 0, "teammate": 1, "opponent": 2},
+    "goalType": {"own": 0, "opponent": 1},
+}
+_TRUTHS = {"false": 0, "true": 1}
 
 
 class Property(NamedTuple):
@@ -18,7 +34,7 @@ class Property(NamedTuple):
     default: int = 0
 
 
-class Kind(NamedTuple):
+class NodeKind(NamedTuple):
     """A composite has any number of children, a decorator one, and the others none."""
 
     role: Literal["composite", "decorator", "action", "condition"]
@@ -33,34 +49,34 @@ _TEAM = Property(0, 2)
 _INDEX = Property(-_LARGEST, _LARGEST)
 
 KINDS = {
-    "RootNode": Kind("decorator"),
-    "Encapsulator": Kind("decorator"),
-    "Inverter": Kind("decorator"),
-    "Succeed": Kind("decorator"),
-    "Failure": Kind("decorator"),
-    "Repeat": Kind("decorator", {"restartOnSuccess": _SWITCH, "restartOnFailure": _SWITCH}),
-    "Timeout": Kind("decorator", {"duration": Property(0, _LARGEST, default=1)}),
-    "Sequencer": Kind("composite"),
-    "Selector": Kind("composite"),
-    "InterruptSelector": Kind("composite"),
-    "RandomSelector": Kind("composite"),
-    "Parallel": Kind("composite"),
-    "MoveForward": Kind("action", {"moveForwardDirection": _DIRECTION}, "moveForwardDirection"),
-    "MoveSide": Kind("action", {"moveSideDirection": _DIRECTION}, "moveSideDirection"),
-    "Rotate": Kind("action", {"rotateDirection": _DIRECTION}, "rotateDirection"),
-    "RotateTurret": Kind("action", {"rotateDirection": _DIRECTION}, "rotateTurretDirection"),
-    "Shoot": Kind("action", {"shoot": _SWITCH}, "shootMissile"),
-    "PlaceBomb": Kind("action", {"placeBomb": _SWITCH}, "placeBomb"),
-    "PickUpBall": Kind("action", {"pickupBall": _SWITCH}, "pickupBall"),
-    "ThrowBall": Kind("action", {"throwBall": _SWITCH}, "throwBall"),
-    "HealthLevelBellow": Kind("condition", {"healthLevel": _INDEX}),
-    "ShieldLevelBellow": Kind("condition", {"shieldLevel": _INDEX}),
-    "AmmoLevelBellow": Kind("condition", {"ammoLevel": _INDEX}),
-    "RayHitObject": Kind(
+    "RootNode": NodeKind("decorator"),
+    "Encapsulator": NodeKind("decorator"),
+    "Inverter": NodeKind("decorator"),
+    "Succeed": NodeKind("decorator"),
+    "Failure": NodeKind("decorator"),
+    "Repeat": NodeKind("decorator", {"restartOnSuccess": _SWITCH, "restartOnFailure": _SWITCH}),
+    "Timeout": NodeKind("decorator", {"duration": Property(0, _LARGEST, default=1)}),
+    "Sequencer": NodeKind("composite"),
+    "Selector": NodeKind("composite"),
+    "InterruptSelector": NodeKind("composite"),
+    "RandomSelector": NodeKind("composite"),
+    "Parallel": NodeKind("composite"),
+    "MoveForward": NodeKind("action", {"moveForwardDirection": _DIRECTION}, "moveForwardDirection"),
+    "MoveSide": NodeKind("action", {"moveSideDirection": _DIRECTION}, "moveSideDirection"),
+    "Rotate": NodeKind("action", {"rotateDirection": _DIRECTION}, "rotateDirection"),
+    "RotateTurret": NodeKind("action", {"rotateDirection": _DIRECTION}, "rotateTurretDirection"),
+    "Shoot": NodeKind("action", {"shoot": _SWITCH}, "shootMissile"),
+    "PlaceBomb": NodeKind("action", {"placeBomb": _SWITCH}, "placeBomb"),
+    "PickUpBall": NodeKind("action", {"pickupBall": _SWITCH}, "pickupBall"),
+    "ThrowBall": NodeKind("action", {"throwBall": _SWITCH}, "throwBall"),
+    "HealthLevelBellow": NodeKind("condition", {"healthLevel": _INDEX}),
+    "ShieldLevelBellow": NodeKind("condition", {"shieldLevel": _INDEX}),
+    "AmmoLevelBellow": NodeKind("condition", {"ammoLevel": _INDEX}),
+    "RayHitObject": NodeKind(
         "condition",
         {"targetGameObject": _INDEX, "side": _INDEX, "rayIndex": _INDEX, "targetTeamType": _TEAM},
     ),
-    "GridCellContainsObject": Kind(
+    "GridCellContainsObject": NodeKind(
         "condition",
         {
             "targetGameObject": _INDEX,
@@ -69,13 +85,10 @@ KINDS = {
             "targetTeamType": _TEAM,
         },
     ),
-    "GoalAhead": Kind("condition", {"goalType": Property(0, 1)}),
-    "BallInHand": Kind("condition"),
-    "BallInRange": Kind("condition"),
+    "GoalAhead": NodeKind("condition", {"goalType": Property(0, 1)}),
+    "BallInHand": NodeKind("condition"),
+    "BallInRange": NodeKind("condition"),
 }
-ALIASES = {"Succeeder": "Succeed", "Failer": "Failure", "Repeater": "Repeat"}
-
-Row = tuple[str, dict[str, float], int]  # a node's name, properties and number of children
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,7 +117,7 @@ class Node:
         settle(self, "_hash", hash((self.name, *properties.values(), children)))
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> NodeKind:
         return KINDS[self.name]
 
     def walk(self) -> Iterator["Node"]:
@@ -115,7 +128,7 @@ class Node:
             yield node
             waiting += reversed(node.children)
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[NodeRow]:
         """Return the subtree as a flat list in reading order, which `from_rows` takes."""
         return [(node.name, dict(node.properties), len(node.children)) for node in self.walk()]
 
@@ -131,7 +144,7 @@ class Node:
         return from_rows, (self.rows(),)
 
 
-def from_rows(rows: list[Row]) -> Node:
+def from_rows(rows: list[NodeRow]) -> Node:
     built: list[Node] = []
     for name, properties, count in reversed(rows):
         built.append(Node(name, properties, tuple(built.pop() for _ in range(count))))
@@ -153,3 +166,66 @@ def breadth_first(root: Node, *, closed: str | None = None) -> list[int]:
                 queue.append((child_place, child))
                 child_place += child.size
     return [place for place, _ in queue]
+
+
+_NAMES = {name.casefold(): name for name in KINDS} | {
+    alias.casefold(): name for alias, name in ALIASES.items()
+}
+
+
+class NodeError(InputError):
+    """What is wrong with a node, and the fix. The reader adds where it is."""
+
+
+def fold_keys(item: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.strip().casefold(): value for key, value in item.items()}
+
+
+def kind_name(written: Any) -> str:
+    if not isinstance(written, str) or not written.strip():
+        raise NodeError('a node has no name. Give it one, such as "Selector".')
+    if name := _NAMES.get(written.strip().casefold()):
+        return name
+    raise NodeError(f"no node is named {written[:60]!r}. {suggest(written, KINDS)}")
+
+
+def make_node(name: str, fields: Mapping[str, Any], children: Sequence[Node] = ()) -> Node:
+    """Build a node from fields with folded keys. Those that are not its properties are skipped."""
+    kind = KINDS[name]
+    if kind.role == "decorator" and len(children) != 1:
+        if not children:
+            raise NodeError(f"{name} has no child. Give it one, or remove it.")
+        raise NodeError(f"{name} takes one child, not {len(children)}. Put them in a Sequencer.")
+    if kind.role in ("action", "condition") and children:
+        raise NodeError(f"{name} cannot have children. Put it and them in a Sequencer.")
+    given = {key: fields[key.casefold()] for key in kind.properties if key.casefold() in fields}
+    return Node(name, {key: _number(name, key, raw) for key, raw in given.items()}, tuple(children))
+
+
+def refuse_misspelt(name: str, fields: Mapping[str, Any]) -> None:
+    """Refuse a key that looks like a missing property, which would silently read its default."""
+    known = {key.casefold(): key for key in KINDS[name].properties}
+    missing = [key for key in known if key not in fields]
+    for key in fields if missing else ():
+        if key not in known and (close := difflib.get_close_matches(key[:60], missing, 1, 0.8)):
+            raise NodeError(f"{name} has no property {key[:60]!r}. Write {known[close[0]]!r}.")
+
+
+def _number(name: str, key: str, written: Any) -> float:
+    low, high, _ = KINDS[name].properties[key]
+    value = written
+    if isinstance(value, str):
+        try:
+            value = float(WORDS.get(key, _TRUTHS).get(value.strip().casefold(), value))
+        except ValueError:
+            value = None
+    if isinstance(value, int | float) and low <= value <= high:
+        if value == int(value):
+            return int(value)
+        if key == "duration":
+            return value
+    wanted = "seconds" if key == "duration" else "a whole number"
+    words = f", or one of: {', '.join(WORDS[key])}" if key in WORDS else ""
+    raise NodeError(
+        f"{key} of {name} is {reprlib.repr(written)}. Use {wanted} from {low:,} to {high:,}{words}."
+    )

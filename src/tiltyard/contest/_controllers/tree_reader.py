@@ -1,20 +1,27 @@
-"""Reading behaviour trees as EARS writes them, and individuals as Unity stores them."""
+"""Reading behaviour trees as EARS writes them, and individuals as Unity stores them.
+
+Unity's form is in Json.NET's typed notation: `$id`, `$type`, `$values` and `$ref`. No type is ever
+imported.
+"""
 
 import re
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual, Tree
-from tiltyard.contest._controllers.nodes import (
+from tiltyard.contest._controllers.tree import (
+    MAX_DEPTH,
+    MAX_NODES,
+    Node,
     NodeError,
     fold_keys,
     kind_name,
     make_node,
     refuse_misspelt,
 )
-from tiltyard.contest._controllers.tree import MAX_DEPTH, MAX_NODES, Node
-from tiltyard.contest._controllers.typed import References, objects_in, type_name
 from tiltyard.core._errors import InputError, Problem
 
 MAX_TOTAL_NODES = 2_000_000  # in one file, with references written out
@@ -161,3 +168,47 @@ class _Reader:
                 braces = (match for match in _TEXT_OR_BRACE.finditer(self._text) if match[1])
                 return self._text.count("\n", 0, next(islice(braces, index, None)).start()) + 1
         return None
+
+
+def type_name(item: dict[str, Any]) -> str:
+    """Return the last dotted part of `$type` before its comma, or "" if there is none."""
+    return str(item.get("$type", "")).partition(",")[0].rpartition(".")[2].strip()
+
+
+def objects_in(data: Any) -> Iterator[dict[str, Any]]:
+    """Yield each object once, in the order in which their texts start."""
+    waiting, seen = [data], set()
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, dict | list) and id(item) not in seen:
+            seen.add(id(item))
+            if isinstance(item, dict):
+                yield item
+            waiting += reversed(item.values() if isinstance(item, dict) else item)
+
+
+class References:
+    """Follows the references of one document."""
+
+    def __init__(self, data: Any, path: Path | str | None) -> None:
+        self._data, self._path = data, path
+
+    def follow(self, item: Any) -> Any:
+        """Return the object that a `$ref` stands for, or the list inside `$values`."""
+        if isinstance(item, dict) and "$ref" in item:
+            label = item["$ref"] if isinstance(item["$ref"], str | int) else "?"
+            found = self._by_id.get(str(label), [])
+            if len(found) != 1:
+                cause = "several objects have" if found else "no object has"
+                message = f"a $ref is {label!r:.40}, but {cause} that $id. Give it to just one."
+                raise InputError(Problem(message, self._path))
+            item = found[0]
+        return item.get("$values", item) if isinstance(item, dict) else item
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Any]]:
+        by_id: dict[str, list[Any]] = {}
+        for item in objects_in(self._data):
+            if isinstance(item.get("$id"), str | int) and "$ref" not in item:
+                by_id.setdefault(str(item["$id"]), []).append(item)
+        return by_id

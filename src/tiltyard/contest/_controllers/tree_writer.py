@@ -1,15 +1,20 @@
-"""Writing behaviour trees as EARS does, and individuals as Unity stores them."""
+"""Writing trees in EARS's form and in Unity's, without replacing a file that we did not write."""
 
 import hashlib
+import json
+import re
 import uuid
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual, Tree
 from tiltyard.contest._controllers.tree import ALIASES, Node, breadth_first
-from tiltyard.contest._controllers.typed import add_typed, typed_list
-from tiltyard.core._errors import InputError
+from tiltyard.contest._controllers.tree_reader import individuals_from_json
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import FOLDER, check_output, write_text
+from tiltyard.core._json import read_json
 
 _WIRE_NAMES = {name: alias for alias, name in ALIASES.items() if name != "Repeat"}
 _NAMESPACE = "AgentControllers.AIAgentControllers.BehaviorTreeAgentController"
@@ -22,6 +27,7 @@ _GAME_NAMESPACES = {
 }
 _NODE_LIST = f"System.Collections.Generic.List`1[[{_NAMESPACE}.BTNode, Assembly-CSharp]], mscorlib"
 _COLUMN, _ROW = 170.0, 140.0  # the spacing of nodes in Unity's editor
+_STORED_NAME = re.compile(r"Individual_([0-9]+)\.json")
 
 
 def trees_to_json(individuals: Sequence[Individual]) -> list[dict[str, Any]]:
@@ -138,3 +144,91 @@ def _editor_fields(name: str, guid: str, x: float, y: float) -> dict[str, Any]:
 
 def _object(kind: str, **fields: Any) -> dict[str, Any]:
     return {"$type": f"{_NAMESPACE}.{kind}, Assembly-CSharp", **fields}
+
+
+def convert_trees(individuals: Sequence[Individual], output: Path) -> int:
+    """Write a .json file in EARS's form, or a folder in Unity's. Count the leftovers removed."""
+    if output.suffix.lower() == ".gz":
+        raise InputError(Problem("trees are written unpacked. Leave out the .gz.", output))
+    is_file = output.suffix.lower() == ".json" and not output.is_dir()
+    inputs = {source for individual in individuals for source in individual.sources}
+    check_output(output, (".json",) if is_file else FOLDER, sorted(inputs))
+    if not is_file:
+        return _save_folder(individuals, output)
+    data = trees_to_json(individuals)
+    refuse_foreign(output)
+    # The files of `contest evolve` are ours too, and differ only in their spacing.
+    if output.exists() and output.read_bytes() != _dump(read_json(output)).encode():
+        raise InputError(Problem("no conversion wrote this. Choose another output.", output))
+    write_text(output, _dump(data))
+    return 0
+
+
+def _save_folder(individuals: Sequence[Individual], folder: Path) -> int:
+    texts = [_dump(individual_to_json(one, number)) for number, one in enumerate(individuals)]
+    if folder.exists() and not folder.is_dir():
+        raise InputError(Problem("this is a file. Name a folder, or a .json file.", folder))
+    names = filter(None, (_STORED_NAME.fullmatch(file.name) for file in folder.glob("*.json")))
+    old = {folder / name[0]: int(name[1]) for name in names}
+    for file, number in sorted(old.items()):
+        refuse_foreign(file, number)
+    new = {folder / f"Individual_{number}.json": text for number, text in enumerate(texts)}
+    for file, text in new.items():
+        write_text(file, text)
+    for file in old.keys() - new.keys():
+        file.unlink()
+    return len(old.keys() - new.keys())
+
+
+def refuse_foreign(path: Path, number: int | None = None) -> None:
+    """Refuse all but our own trees: in EARS's form, or in Unity's under this number."""
+    if path.is_symlink() or (path.exists() and not _is_ours(path, number)):
+        cause = "Tiltyard did not write this, or it was edited since."
+        raise InputError(Problem(f"{cause} Move it, or choose another output.", path))
+
+
+def _is_ours(path: Path, number: int | None) -> bool:
+    """Our guids are a digest of the tree, so only an untouched file of ours is written alike."""
+    try:
+        data = read_json(path)
+        found = individuals_from_json(data, path)
+        again = trees_to_json(found) if number is None else individual_to_json(found[0], number)
+    except InputError:
+        return False
+    return bool(data == again)
+
+
+def _dump(data: Any) -> str:
+    return json.dumps(data, separators=(",", ":")) + "\n"
+
+
+def typed_list(element_type: str, values: list[Any]) -> dict[str, Any]:
+    """Return an array of one of GIANT's types, such as `AgentOrganizations.Team`."""
+    return {"$type": f"{element_type}[], Assembly-CSharp", "$values": values}
+
+
+def add_typed(data: Any) -> Any:
+    """Return a copy in which each object with a `$type` has an `$id`, and a repeat is a `$ref`."""
+    top = [data]
+    labels: dict[int, str] = {}
+    waiting: list[tuple[Any, Any]] = [(top, 0)]
+    while waiting:
+        parent, key = waiting.pop()
+        item = parent[key]
+        if id(item) in labels:
+            parent[key] = {"$ref": labels[id(item)]}
+        elif isinstance(item, dict | list):
+            if isinstance(item, dict) and "$type" in item and "$values" not in item:
+                labels[id(item)] = str(len(labels) + 1)
+                parent[key] = {"$id": labels[id(item)], **item}
+            else:
+                parent[key] = item.copy()
+            copy = parent[key]
+            waiting += [
+                (copy, k) for k in reversed(_keys(item)) if isinstance(copy[k], dict | list)
+            ]
+    return top[0]
+
+
+def _keys(item: dict[str, Any] | list[Any]) -> Any:
+    return item.keys() if isinstance(item, dict) else range(len(item))

@@ -3,20 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from tiltyard.contest._controllers.program import Minds
+from tiltyard.contest._controllers.program import ControllerBatch
 from tiltyard.contest._games.engine import (
-    Tape,
+    ANY_ITEM,
+    ActionLog,
     begin_decision,
+    choose_actions,
     drive,
     end_step,
-    think,
+    scatter,
     tick_clock,
     visit_sector,
 )
 from tiltyard.contest._games.game import TEAM_COLOURS, Game, Lineup
 from tiltyard.contest._games.geometry import meets_square
 from tiltyard.contest._games.scene import Scene, Table, Thing, numbers
-from tiltyard.contest._games.spawning import ANY_ITEM, scatter
 from tiltyard.core._kernels import inner_kernel, kernel
 from tiltyard.core._options import Number, Option
 
@@ -74,8 +75,8 @@ class Collector(Game):
     def advance(self) -> None:
         _advance(self.scene, self._rules)
 
-    def play(self, minds: Minds, tape: Tape) -> None:
-        _play(self.scene, self._rules, minds, tape)
+    def play(self, batch: ControllerBatch, action_log: ActionLog) -> None:
+        _play(self.scene, self._rules, batch, action_log)
 
     def ratios(self, agent: int) -> Mapping[str, float]:
         elapsed = self.steps / self.config.steps
@@ -97,9 +98,9 @@ def _start(scene: Scene, rules: Table) -> None:
 
 
 @kernel
-def _play(scene: Scene, rules: Table, minds: Minds, tape: Tape) -> None:
+def _play(scene: Scene, rules: Table, batch: ControllerBatch, action_log: ActionLog) -> None:
     while not scene.clock[0].is_over:
-        think(scene, minds, tape)
+        choose_actions(scene, batch, action_log)
         _advance(scene, rules)
 
 

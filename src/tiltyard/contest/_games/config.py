@@ -1,24 +1,39 @@
-"""A game with its settings, parameters and weights, in the form of GIANT's configurations."""
+"""Reading a game's settings, parameters and weights from a configuration of GIANT or EARS."""
 
-import difflib
 import math
-from collections.abc import Mapping
+import re
+import warnings
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tiltyard.contest._controllers.senses import TAGS
-from tiltyard.contest._games.config_file import Places, folded, read_config_file
-from tiltyard.contest._games.registry import load_game
-from tiltyard.contest._games.sensor_settings import COMMON_PARAMETERS, words
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.contest._controllers.interface import TAGS
+from tiltyard.contest._games.game import Config, Game, load_game
+from tiltyard.contest._games.scene import SENSOR_NUMBERS
+from tiltyard.core._errors import InputError, Problem, near_miss, suggest
+from tiltyard.core._fields import NOWHERE, FieldReader, Fields, Place, collecting, match_name
+from tiltyard.core._json import parse_json
 from tiltyard.core._options import Number, Option, Switch
+from tiltyard.core._source import read_text
 
-if TYPE_CHECKING:
-    from tiltyard.contest._games.game import Game, Lineup
+MAX_CONFIG_BYTES = 4 * 2**20
 
+# Json.NET and Gson let comments and trailing commas pass. Strings are matched to skip them.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
 MAX_STEPS = 1_000_000
 PARAMETERS, WEIGHTS = "ProblemConfiguration", "FitnessValues"
+
+
+def words(value: Any) -> list[str]:
+    """Return the items of a list, or of text with commas or semicolons."""
+    items = value if isinstance(value, list | tuple) else str(value).replace(";", ",").split(",")
+    return [word for item in items if (word := str(item).strip())]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +47,26 @@ class _Text:
 
 
 @dataclass(frozen=True, slots=True)
-class _Environments:
-    known: tuple[str, ...]
+class _Names:
+    """A list of known names. A default of None leaves it to the game."""
 
-    @property
-    def default(self) -> list[str]:
-        return [self.known[0]]
+    default: tuple[str, ...] | None
+    known: tuple[str, ...] = TAGS
 
-    def read(self, name: str, value: Any) -> list[str]:
-        by_folded = {folded(known): known for known in self.known}
+    def read(self, name: str, value: Any) -> list[str | None]:
         for word in words(value):
-            if folded(word) not in by_folded:
+            if not match_name(word, self.known):
                 raise InputError(f"{name} holds {word!r}. {suggest(word, self.known)}")
-        return list(dict.fromkeys(by_folded[folded(word)] for word in words(value))) or self.default
+        return [match_name(word, self.known) for word in words(value)]
 
 
+_COMMON_PARAMETERS: dict[str, Option] = SENSOR_NUMBERS | {
+    "DecisionRequestInterval": Number(2, 1, 1000),
+    "RayHitObjectDetectionType": Number(1, 0, 1),
+    "TargetGameObjects": _Names(TAGS),
+    "DetectableTags": _Names(None),
+    "IgnoredTags": _Names(()),
+}
 _SETTINGS: dict[str, Option] = {
     "CoordinatorURI": _Text("http://localhost:4000/"),
     "StartCommunicatorURI": _Text("http://localhost:4444/"),
@@ -69,199 +89,129 @@ _SETTINGS: dict[str, Option] = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Config:
-    """`data` is the whole of it as JSON, with every default filled in."""
-
-    data: Mapping[str, Any]
-    game: str
-    quirks: bool  # whether GIANT's faults that change results are kept
-    environments: tuple[str, ...]
-    parameters: Mapping[str, Any]
-    weights: Mapping[str, float]
-    steps: int
-    step_s: float
-    initial_seed: int
-    seed_mode: int  # 0 and 1 start from the initial seed; GIANT leaves 2 unseeded
-    reruns: int
-    evaluator: int  # 0 simple, 1 competition, 2 rating
-    rating_system: int  # 0 TrueSkill, 1 Glicko-2, 2 Elo; -1 if unused
-    organisation: int  # the tournament's type, 0 to 6; -1 if unused
-    rounds: int
-    teams_per_match: int  # as the environments need, as is the team size
-    team_size: int
-    swap_seats: bool
-    new_teams_each_round: bool
-    counts_nodes: bool
-    coordinator_uri: str
-    communicator_uri: str
-    individuals_folder: str
-    warnings: tuple[Problem, ...] = ()
-
-    @property
-    def targets(self) -> tuple[int, ...]:
-        """The tags that conditions name by number, as indexes of TAGS."""
-        return tuple(map(TAGS.index, self.parameters["TargetGameObjects"]))
-
-    @property
-    def by_side(self) -> bool:
-        """Whether RayHitObject reads `side`, and not `rayIndex`."""
-        return bool(self.parameters["RayHitObjectDetectionType"])
-
-    @property
-    def decision_s(self) -> float:
-        return float(self.step_s * self.parameters["DecisionRequestInterval"])
-
-    def lineup(self, environment: str) -> "Lineup":
-        return load_game(self.game).lineups[environment]
-
-    def start(self, environment: str, seed: int) -> "Game":
-        return load_game(self.game)(self, environment, seed)
-
-
 def load_config(
     source: str | Path, changes: Mapping[str, Any] = {}, *, quirks: bool = False
 ) -> Config:
     """Read a file, or take a game's usual settings. `changes` may name any key of any section."""
     name = str(source)
-    if Path(name).name == name and not Path(name).suffix and not Path(name).is_file():
-        return parse_config({"ProblemDomain": name}, None, changes, quirks=quirks)
-    data, places = read_config_file(name)
-    return parse_config(data, places, changes, quirks=quirks)
+    is_game = Path(name).name == name and not Path(name).suffix and not Path(name).is_file()
+    data, reader = ({"ProblemDomain": name}, FieldReader()) if is_game else _read_file(name)
+    config = parse_config(data, reader, changes, quirks=quirks)
+    for problem in reader.warnings:
+        warnings.warn(str(problem), stacklevel=2)
+    return config
+
+
+def follow_config(source: str, changes: Mapping[str, Any], quirks: bool) -> Callable[[], Config]:
+    """Return a function that reads the file again once it changes, since EARS rewrites it."""
+    path, version = _split_number(source)[0], (0, 0)
+    load = lru_cache(maxsize=1)(lambda _: load_config(source, changes, quirks=quirks))
+
+    def current() -> Config:
+        nonlocal version
+        with suppress(OSError):
+            if path.is_file():
+                status = path.stat()
+                version = status.st_mtime_ns, status.st_size
+        return load(version)
+
+    return current
 
 
 def parse_config(
     data: Mapping[str, Any],
-    places: Places | None,
+    reader: FieldReader | None = None,
     changes: Mapping[str, Any] = {},
     *,
     quirks: bool = False,
 ) -> Config:
-    reader = _Reader(places or Places(), changes)
-    given = {folded(key): value for key, value in data.items()}
-    game = reader.game(given.get("problemdomain"))
-    environments = {"IncludedEnvironments": _Environments(tuple(game.lineups))}
-    if "simulationtime" in given and "simulationsteps" not in given:
+    reader = reader or FieldReader()
+    game = _find_game(_member(data, "ProblemDomain"), reader)
+    if match_name("SimulationTime", data) and not match_name("SimulationSteps", data):
         data = {**data, "SimulationSteps": 0}
-    settings = reader.section(data, _SETTINGS | environments, game.settings)
-    tables = COMMON_PARAMETERS | dict(game.parameters)
-    parameters = reader.section(given.get(folded(PARAMETERS)), tables, game.settings, PARAMETERS)
-    # A file that lists weights means the rest to be zero.
-    listed = given.get(folded(WEIGHTS))
-    terms = {term: Number(0.0 if listed else w, -1e9, 1e9) for term, w in game.weights.items()}
-    weights = reader.section(listed, terms, {}, WEIGHTS)
+    listed = _member(data, WEIGHTS)  # a file that lists weights means the rest to be zero
+    sections: dict[str, Mapping[str, Option]] = {
+        "": _SETTINGS | {"IncludedEnvironments": _Names((), tuple(game.lineups))},
+        PARAMETERS: _COMMON_PARAMETERS | dict(game.parameters),
+        WEIGHTS: {key: Number(0.0 if listed else w, -1e9, 1e9) for key, w in game.weights.items()},
+    }
+    changed = FieldReader().fields(changes, [*chain(*sections.values())], "this game")
+    reader.errors += changed.reader.errors
+    settings, parameters, weights = (
+        _read_section(_section_fields(reader, data, name, options), options, changed, game)
+        for name, options in sections.items()
+    )
     reader.finish()
-    lineup = reader.lineup(game, settings)
-    settings |= {"TeamsPerMatch": lineup.teams, "TeamSize": lineup.team_size}
+
+    def place(key: str) -> Place:
+        return NOWHERE if key in changed.written else reader.place(key)
+
+    names = list(dict.fromkeys(settings["IncludedEnvironments"])) or [next(iter(game.lineups))]
+    lineup, *others = (game.lineups[name] for name in names)
+    if any(other[:2] != lineup[:2] for other in others):
+        message = f"the environments {' and '.join(names)} need different teams. Include only one."
+        raise InputError(Problem(message, *place("IncludedEnvironments")))
+    for key, needed in ("TeamsPerMatch", lineup.teams), ("TeamSize", lineup.team_size):
+        if settings[key] not in (None, -1, 0, needed):
+            message = f"{key} is {settings[key]}, but {names[0]} needs {needed}, which is used."
+            reader.warnings.append(Problem(message, *place(key)))
+        settings[key] = needed
+    settings["IncludedEnvironments"] = names
+    by_time = math.ceil(settings["SimulationTime"] / settings["FixedTimeStep"] - 1e-6)
+    steps = settings["SimulationSteps"] if settings["SimulationSteps"] > 0 else by_time
+    if not 0 < steps <= MAX_STEPS:
+        message = f"a match needs a limit. Set SimulationSteps from 1 to {MAX_STEPS:,}."
+        raise InputError(Problem(message, *place("SimulationSteps")))
     return Config(
         data={"ProblemDomain": game.name, **settings, PARAMETERS: parameters, WEIGHTS: weights},
         game=game.name,
         quirks=quirks,
-        environments=tuple(settings["IncludedEnvironments"]),
+        environments=tuple(names),
         parameters=parameters,
         weights=weights,
-        steps=reader.steps(settings),
+        steps=steps,
         step_s=settings["FixedTimeStep"],
         initial_seed=settings["InitialSeed"],
-        seed_mode=settings["RandomSeedMode"],
-        reruns=max(settings["RerunTimes"], 1),
-        evaluator=settings["EvaluatorType"],
-        rating_system=settings["RatingSystemType"],
-        organisation=settings["CompetitionOrganizationType"],
-        rounds=settings["CompetitionRounds"],
         teams_per_match=lineup.teams,
         team_size=lineup.team_size,
-        swap_seats=settings["SwapCompetitionMatchTeams"],
-        new_teams_each_round=settings["CreateNewTeamsEachRound"],
-        counts_nodes=settings["IncludeNodeCallFrequencyCounts"],
-        coordinator_uri=settings["CoordinatorURI"],
-        communicator_uri=settings["StartCommunicatorURI"],
-        individuals_folder=settings["IndividualsSourceJSON"],
-        warnings=tuple(reader.warnings),
     )
 
 
-class _Reader:
-    """Checks the sections of one configuration, and gathers all its problems."""
-
-    def __init__(self, places: Places, changes: Mapping[str, Any]) -> None:
-        self._places = places
-        self._changes = {folded(key): (key, value) for key, value in changes.items()}
-        self._known: list[str] = []
-        self._problems: list[Problem] = []
-        self.warnings: list[Problem] = []
-
-    def game(self, domain: Any) -> "type[Game]":
-        if not isinstance(domain, str):
-            fix = 'Name the game, as in "ProblemDomain": "Robostrike".'
-            raise InputError(self._problem("ProblemDomain", f"ProblemDomain is missing. {fix}"))
-        try:
+def _find_game(domain: Any, reader: FieldReader) -> type[Game]:
+    try:
+        if isinstance(domain, str):
             return load_game(domain)
-        except InputError as error:
-            raise InputError(self._problem("ProblemDomain", str(error))) from None
+        message = 'ProblemDomain is missing. Name the game, as in "ProblemDomain": "Robostrike".'
+    except InputError as error:
+        message = str(error)
+    raise InputError(Problem(message, *reader.place("ProblemDomain")))
 
-    def section(
-        self, data: Any, table: Mapping[str, Option], usual: Mapping[str, Any], name: str = ""
-    ) -> dict[str, Any]:
-        if not isinstance(data, Mapping | None):
-            raise InputError(self._problem(name, f"{name} must be an object, in {{ }}."))
-        self._known += table
-        given = {folded(key): value for key, value in (data or {}).items()}
-        values = {}
-        for key, option in table.items():
-            value = self._changes.get(folded(key), (key, given.get(folded(key))))[1]
-            value = usual.get(key, option.default) if value is None else value
-            if isinstance(option, Number) and isinstance(value, str) and _has_decimal_comma(value):
-                value = value.replace(",", ".")
-            try:
-                values[key] = None if value is None else option.read(key, value)
-            except InputError as error:
-                self._problems.append(self._problem(key, str(error)))
-        self._check_unknown_keys(data or {}, table, is_closed=name == WEIGHTS)
-        return values
 
-    def _check_unknown_keys(
-        self, data: Mapping[str, Any], table: Mapping[str, Option], *, is_closed: bool
-    ) -> None:
-        """GIANT's files hold many keys that only Unity reads, so most unknown ones are fine."""
-        present, known = set(map(folded, data)), set(map(folded, table))
-        absent = [key for key in table if folded(key) not in present]
-        for key in data:
-            if folded(key) not in known and (is_closed or _is_slip(key, absent)):
-                problem = self._problem(key, f"{key} is not read. {suggest(key, absent or table)}")
-                (self._problems if _is_slip(key, absent) else self.warnings).append(problem)
+def _section_fields(
+    reader: FieldReader, data: Mapping[str, Any], name: str, keys: Collection[str]
+) -> Fields:
+    section = _member(data, name) if name else data
+    if not isinstance(section, Mapping | None):
+        raise InputError(Problem(f"{name} must be an object, in {{ }}.", *reader.place(name)))
+    section = section or {}
+    if name != WEIGHTS:  # GIANT's files hold many keys that only Unity reads
+        absent = [key for key in keys if not match_name(key, section)]
+        section = {k: v for k, v in section.items() if match_name(k, keys) or near_miss(k, absent)}
+    return reader.fields(section, keys, name, unknown="warn")
 
-    def finish(self) -> None:
-        known = set(map(folded, self._known))
-        for name, (key, _) in self._changes.items():
-            if name not in known:
-                fix = suggest(key, self._known)
-                self._problems.append(Problem(f"this game has no setting {key!r}. {fix}"))
-        if self._problems:
-            raise InputError(*self._problems)
 
-    def lineup(self, game: "type[Game]", settings: Mapping[str, Any]) -> "Lineup":
-        names = settings["IncludedEnvironments"]
-        lineup, *others = (game.lineups[name] for name in names)
-        if any(other[:2] != lineup[:2] for other in others):
-            cause = f"the environments {' and '.join(names)} need different teams."
-            raise InputError(self._problem("IncludedEnvironments", f"{cause} Include only one."))
-        for key, needed in (("TeamsPerMatch", lineup.teams), ("TeamSize", lineup.team_size)):
-            if settings[key] not in (None, -1, 0, needed):
-                cause = f"{key} is {settings[key]}, but {names[0]} needs {needed}, which is used."
-                self.warnings.append(self._problem(key, cause))
-        return lineup
-
-    def steps(self, settings: Mapping[str, Any]) -> int:
-        by_time = math.ceil(settings["SimulationTime"] / settings["FixedTimeStep"] - 1e-6)
-        steps: int = settings["SimulationSteps"] if settings["SimulationSteps"] > 0 else by_time
-        if not 0 < steps <= MAX_STEPS:
-            fix = f"Set SimulationSteps from 1 to {MAX_STEPS:,}."
-            raise InputError(self._problem("SimulationSteps", f"a match needs a limit. {fix}"))
-        return steps
-
-    def _problem(self, key: str, message: str) -> Problem:
-        return Problem(message) if folded(key) in self._changes else self._places.at(key, message)
+def _read_section(
+    fields: Fields, options: Mapping[str, Option], changed: Fields, game: type[Game]
+) -> dict[str, Any]:
+    values = {}
+    for key, option in options.items():
+        given = changed if key in changed.written else fields
+        value = given.get(key, game.settings.get(key, option.default))
+        if isinstance(option, Number) and isinstance(value, str) and _has_decimal_comma(value):
+            value = value.replace(",", ".")
+        with collecting(fields.reader.errors, given.place(key)):
+            values[key] = None if value is None else option.read(key, value)
+    return values
 
 
 def _has_decimal_comma(text: str) -> bool:
@@ -270,5 +220,39 @@ def _has_decimal_comma(text: str) -> bool:
     return bool(comma) and (len(decimals) != 3 or whole in ("0", "-0"))
 
 
-def _is_slip(key: str, known: list[str]) -> bool:
-    return bool(difflib.get_close_matches(folded(key)[:200], map(folded, known), 1, 0.88))
+def _split_number(name: str) -> tuple[Path, int | None]:
+    """Split `FILE#N`, which names one of the several configurations in a file of EARS."""
+    file, _, number = name.rpartition("#")
+    if number.isascii() and number.isdigit() and not Path(name).exists():
+        return Path(file), int(number[:9])
+    return Path(name), None
+
+
+def _read_file(name: str) -> tuple[dict[str, Any], FieldReader]:
+    path, number = _split_number(name)
+    text = read_text(path, max_bytes=MAX_CONFIG_BYTES)
+    for pattern in (_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+    data = parse_json(text, path)
+    if not isinstance(data, dict):
+        raise InputError(Problem("a configuration is a JSON object, in { }.", path, 1))
+    runs = _member(data, "Configurations")
+    found = [_member(run, "UnityConfiguration") for run in runs] if isinstance(runs, list) else []
+    choices, index = [choice for choice in found if isinstance(choice, dict)] or [data], number or 0
+    if index >= len(choices) or (number is None and any(c != choices[0] for c in choices)):
+        cause = f"the number of configurations here is {len(choices)}."
+        fix = f"Choose one, from {path.name}#0 to {path.name}#{len(choices) - 1}."
+        raise InputError(Problem(f"{cause} {fix}", path))
+    starts = [found.start() for found in re.finditer('"UnityConfiguration"', text, re.IGNORECASE)]
+    start = starts[index] if index < len(starts) else 0
+
+    def line_of(key: Any) -> int:
+        spelling = re.escape(key) if isinstance(key, str) else "(?!)"
+        written = re.compile(rf'"\s*{spelling}\s*"', re.IGNORECASE).search(text, start)
+        return text.count("\n", 0, written.start() if written else start) + 1
+
+    return choices[index], FieldReader(path, line_of)
+
+
+def _member(data: Any, key: str) -> Any:
+    return data.get(match_name(key, data)) if isinstance(data, Mapping) else None

@@ -1,33 +1,38 @@
-"""The parts of a step that all games share: decisions, movement, the clock and the snapshot."""
+"""The parts of a step that all games share: decisions, movement, the clock and spawning."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers.program import Minds
-from tiltyard.contest._controllers.senses import AGENT, FORWARD, SIDE, TURN
-from tiltyard.contest._controllers.tick import decide
-from tiltyard.contest._games.geometry import direction, length, solid_at
+from tiltyard.contest._controllers.dotnet_random import draw
+from tiltyard.contest._controllers.interface import AGENT, FORWARD, NOTHING, OBJECT1, SIDE, TURN
+from tiltyard.contest._controllers.program import ControllerBatch, decide
+from tiltyard.contest._games.geometry import direction, length, meets_square, solid_at
 from tiltyard.contest._games.scene import NOBODY, Record, Scene
 from tiltyard.contest._games.sensors import sense
 from tiltyard.core._kernels import inner_kernel, kernel
 
-Tape = NDArray[np.float32]  # (decisions, agents, slots) of efforts; without rows it keeps nothing
+ActionLog = NDArray[
+    np.float32
+]  # (decisions, agents, slots) of efforts; without rows it keeps nothing
+ANY_ITEM = NOTHING
 
 
 @kernel
-def think(scene: Scene, minds: Minds, tape: Tape) -> None:
+def choose_actions(scene: Scene, batch: ControllerBatch, action_log: ActionLog) -> None:
     """Sense, and have each tree and state machine choose its action."""
     sense(scene)
     clock = scene.clock[0]
     for agent in range(len(scene.efforts)):
-        me, buttons = scene.bodies[agent], scene.buttons[agent]
+        me, discrete_actions = scene.bodies[agent], scene.discrete_actions[agent]
         if me.is_present and me.is_compiled:
-            me.sightings += decide(minds, agent, scene.senses, clock.time_s, buttons)
-            for slot in range(len(buttons)):
-                scene.efforts[agent, slot] = int(buttons[slot] == 1) - int(buttons[slot] == 2)
-        if clock.decisions < len(tape):
-            for slot in range(len(buttons)):
-                tape[clock.decisions, agent, slot] = scene.efforts[agent, slot]
+            me.sightings += decide(batch, agent, scene.readings, clock.time_s, discrete_actions)
+            for slot in range(len(discrete_actions)):
+                scene.efforts[agent, slot] = int(discrete_actions[slot] == 1) - int(
+                    discrete_actions[slot] == 2
+                )
+        if clock.decisions < len(action_log):
+            for slot in range(len(discrete_actions)):
+                action_log[clock.decisions, agent, slot] = scene.efforts[agent, slot]
 
 
 @kernel
@@ -38,7 +43,7 @@ def begin_decision(scene: Scene) -> None:
     for agent in range(len(scene.efforts)):
         me = scene.bodies[agent]
         if me.is_present and not me.is_compiled:  # it gets what a tree that asked would get
-            for tag in scene.senses.ray_tags[agent]:
+            for tag in scene.readings.ray_tags[agent]:
                 if tag == AGENT:
                     me.sightings += 1
                     break
@@ -49,11 +54,11 @@ def tick_clock(scene: Scene) -> None:
     clock = scene.clock[0]
     clock.step += 1
     clock.until_decision -= 1
-    clock.time_s = later(scene, clock.step_s)
+    clock.time_s = time_after(scene, clock.step_s)
 
 
 @inner_kernel
-def later(scene: Scene, seconds: float) -> float:
+def time_after(scene: Scene, seconds: float) -> float:
     """Return a time to come. Unity's clocks are 32-bit sums, which can shift it by a step."""
     return float(np.float32(scene.clock[0].time_s) + np.float32(seconds))
 
@@ -80,7 +85,7 @@ def try_move(scene: Scene, index: int, dx: float, dy: float, degrees: float) -> 
 
 
 @inner_kernel
-def wish(scene: Scene, agent: int) -> tuple[float, float]:
+def move_direction(scene: Scene, agent: int) -> tuple[float, float]:
     """Return where an agent's forward and side efforts point, at most 1 long."""
     ahead, left = float(scene.efforts[agent, FORWARD]), float(scene.efforts[agent, SIDE])
     dx, dy = direction(scene.bodies[agent].heading)
@@ -104,3 +109,69 @@ def visit_sector(agent: Record, side: float, columns: int, rows: int) -> None:
     column, row = agent.x / side + columns / 2, agent.y / side + rows / 2
     if 0 <= column < columns and 0 <= row < rows:
         agent.sectors |= 1 << int(row) * columns + int(column)
+
+
+@inner_kernel
+def place(body: Record, x: float, y: float) -> None:
+    """Bring a body in. Queries see it at once, as they do anything new."""
+    body.x = body.seen_x = x
+    body.y = body.seen_y = y
+    body.is_present = True
+
+
+@kernel
+def reset_pose(body: Record) -> None:
+    """Return a body to where it was laid out. Queries see that from the next step."""
+    body.x, body.y, body.heading, body.aim = body.home_x, body.home_y, body.home_heading, 0.0
+
+
+@kernel
+def scatter(
+    scene: Scene,
+    index: int,
+    half_span: float,
+    from_agents: float,
+    from_items: float,
+    item_tag: int,
+    is_square: bool,
+    tries: int,
+) -> None:
+    """Place a body at random, clear of solids and this far from agents and from items.
+
+    Only items with `item_tag` count, unless it is ANY_ITEM. With `is_square` a heading is drawn
+    too, and a unit square must fit. The last try stands regardless.
+    """
+    body = scene.bodies[index]
+    x = y = 0.0
+    for _ in range(tries):
+        x = (2 * draw(scene.stream) - 1) * half_span
+        y = (2 * draw(scene.stream) - 1) * half_span
+        if is_square:
+            body.heading = (90 - 360 * draw(scene.stream)) % 360
+            is_clear = _square_fits(scene, index, x, y)
+        else:
+            is_clear = solid_at(scene.bodies, x, y, body.radius, index) == NOBODY
+        if is_clear and _keeps_away(scene, x, y, from_agents, from_items, item_tag):
+            break
+    place(body, x, y)
+
+
+@inner_kernel
+def _square_fits(scene: Scene, index: int, x: float, y: float) -> bool:
+    heading = scene.bodies[index].heading
+    for body in scene.bodies:
+        if body.is_present and body.is_solid and meets_square(body, x, y, 1.0, heading):
+            return False
+    return True
+
+
+@inner_kernel
+def _keeps_away(
+    scene: Scene, x: float, y: float, from_agents: float, from_items: float, item_tag: int
+) -> bool:
+    for body in scene.bodies:
+        is_item = body.tag >= OBJECT1 and not body.is_solid and item_tag in (body.tag, ANY_ITEM)
+        least = from_agents if body.tag == AGENT else from_items if is_item else 0.0
+        if body.is_present and length(body.x - x, body.y - y) < least:
+            return False
+    return True

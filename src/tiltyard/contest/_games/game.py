@@ -1,47 +1,99 @@
-"""What a game is: facts about it as class attributes, and one match as an instance."""
+"""What a game is: facts about it as class attributes, one match as an instance, and its Config."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tiltyard.contest._controllers.program import Minds
-from tiltyard.contest._controllers.senses import SLOTS
-from tiltyard.contest._dotnet_random import draw
+from tiltyard.contest._controllers.dotnet_random import draw
+from tiltyard.contest._controllers.interface import SLOTS, TAGS
+from tiltyard.contest._controllers.program import ControllerBatch
 from tiltyard.contest._games.engine import (
-    Tape,
+    ActionLog,
     begin_decision,
+    choose_actions,
     end_step,
-    think,
+    reset_pose,
     tick_clock,
     try_move,
 )
 from tiltyard.contest._games.geometry import gap
 from tiltyard.contest._games.scene import Table, Thing, build_scene
-from tiltyard.contest._games.spawning import send_home
+from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._options import Option
 
-if TYPE_CHECKING:
-    from tiltyard.contest._games.config import Config
-
 TEAM_COLOURS = ("#0072b2", "#a23b9b", "#d55e00", "#009e73")
+_ALIASES = {"soccer2d": "soccer"}
+_NOT_INCLUDED = ("bombclash", "boxtact", "dodgeball", "pong")
 
 
 class Lineup(NamedTuple):
-    """Who plays in one of a game's environments."""
+    """Who plays in one of a game's environments.
+
+    Attributes:
+        teams: Teams in a match.
+        team_size: Individuals in a team.
+        roles: Agents that each individual steers.
+    """
 
     teams: int
-    team_size: int = 1  # individuals in a team
-    roles: int = 1  # agents that each individual steers
+    team_size: int = 1
+    roles: int = 1
 
     @property
     def agents(self) -> int:
         return self.teams * self.team_size * self.roles
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Config:
+    """A game with its settings. `data` has them all under GIANT's keys, with defaults filled in."""
+
+    data: Mapping[str, Any]
+    game: str
+    quirks: bool  # whether GIANT's faults that change results are kept
+    environments: tuple[str, ...]
+    parameters: Mapping[str, Any]
+    weights: Mapping[str, float]
+    steps: int
+    step_s: float
+    initial_seed: int
+    teams_per_match: int  # as the environments need, as is the team size
+    team_size: int
+
+    @property
+    def targets(self) -> tuple[int, ...]:
+        """The tags that conditions name by number, as indexes of TAGS."""
+        return tuple(map(TAGS.index, self.parameters["TargetGameObjects"]))
+
+    @property
+    def by_side(self) -> bool:
+        """Whether RayHitObject reads `side`, and not `rayIndex`."""
+        return bool(self.parameters["RayHitObjectDetectionType"])
+
+    @property
+    def decision_s(self) -> float:
+        return float(self.step_s * self.parameters["DecisionRequestInterval"])
+
+    def lineup(self, environment: str) -> Lineup:
+        return load_game(self.game).lineups[environment]
+
+    def start(self, environment: str, seed: int) -> "Game":
+        return load_game(self.game)(self, environment, seed)
+
+
 class Game(ABC):
-    """One match. A subclass lays out things, says what a step does, and measures each agent."""
+    """One match. A subclass lays out things, says what a step does, and measures each agent.
+
+    Args:
+        config: The settings, parameters and weights.
+        environment: A key of `lineups`.
+        seed: Decides all of the match's random numbers.
+    """
 
     name: ClassVar[str]
     version: ClassVar[int] = 1  # changes whenever stored actions could replay differently
@@ -58,7 +110,7 @@ class Game(ABC):
         "right": ("rotateDirection", 2),
     }
 
-    def __init__(self, config: "Config", environment: str, seed: int) -> None:
+    def __init__(self, config: Config, environment: str, seed: int) -> None:
         self.config = config
         self.lineup = config.lineup(environment)
         self.things = self.lay_out()
@@ -119,7 +171,7 @@ class Game(ABC):
         return bool(gap(self.bodies[other], me.x, me.y) < me.radius)
 
     def respawn(self, body: int) -> None:
-        send_home(self.bodies[body])
+        reset_pose(self.bodies[body])
         self.bodies[body].is_present = True
 
     def random(self) -> float:
@@ -146,12 +198,33 @@ class Game(ABC):
             if end_step(self.scene):
                 return
 
-    def play(self, minds: Minds, tape: Tape) -> None:
+    def play(self, batch: ControllerBatch, action_log: ActionLog) -> None:
         """Play to the end, when every controller is compiled."""
         while not self.is_over:
-            think(self.scene, minds, tape)
+            choose_actions(self.scene, batch, action_log)
             self.advance()
 
 
-def share(part: float, whole: float) -> float:
+def fraction(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
+
+
+@cache
+def _entry_points() -> dict[str, EntryPoint]:
+    return {point.name.lower(): point for point in entry_points(group="tiltyard.games")}
+
+
+def game_names() -> list[str]:
+    return sorted(_entry_points())
+
+
+def load_game(name: str) -> type[Game]:
+    folded = name.strip().lower()
+    if point := _entry_points().get(_ALIASES.get(folded, folded)):
+        game: type[Game] = point.load()
+        return game
+    if folded in _NOT_INCLUDED:
+        fix = f"The games are {', '.join(game_names())}; a package can add more."
+        raise InputError(f"GIANT's domain {name} is not included. {fix}")
+    fix = f"{suggest(name, game_names())} If a package adds it, install that."
+    raise InputError(f"no game is named {name!r}. {fix}")

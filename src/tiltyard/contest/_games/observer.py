@@ -7,21 +7,22 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers.senses import (
+from tiltyard.contest._controllers.interface import (
     NOTHING,
     OPPONENT,
+    SENSORS,
     SLOT_CHOICES,
     SLOTS,
     TAGS,
     TEAMMATE,
 )
+from tiltyard.contest._games.config import words
 from tiltyard.contest._games.game import Game
-from tiltyard.contest._games.sensor_settings import words
-from tiltyard.contest._games.sensors import look, photograph
-from tiltyard.core._errors import InputError, suggest
-from tiltyard.core._options import Switch
+from tiltyard.contest._games.sensors import render_camera, scan_wedge
+from tiltyard.core._errors import suggest
+from tiltyard.core._fields import check_fields
+from tiltyard.core._options import Choice, Switch
 
-SENSORS = ("rays", "grid", "camera", "vision")
 Observation = dict[str, NDArray[Any]]
 
 _EFFORTS = np.array([0, 1, -1], np.float32)  # of the discrete choices
@@ -33,13 +34,9 @@ class Observer:
     """One agent's view. `options` has `sensors`, a list of names, and `continuous`."""
 
     def __init__(self, game: Game, agent: int, options: Mapping[str, Any]) -> None:
-        for key in options.keys() - {"sensors", "continuous"}:
-            raise InputError(
-                f"there is no option {key!r}. {suggest(key, ['sensors', 'continuous'])}"
-            )
-        self._sensors = [word.lower() for word in words(options.get("sensors", "rays"))]
-        for sensor in set(self._sensors) - set(SENSORS):
-            raise InputError(f"no sensor is named {sensor!r}. {suggest(sensor, SENSORS)}")
+        options = check_fields(options, ("sensors", "continuous"))
+        listed = words(options.get("sensors", "rays"))
+        self._sensors = [Choice(None, SENSORS).read("a sensor", word) for word in listed]
         self._is_continuous = Switch(False).read("continuous", options.get("continuous", False))
         self._game, self._agent, self._settings = game, agent, game.config.parameters
         self._slots = [SLOTS.index(slot) for slot in game.slots]
@@ -98,21 +95,21 @@ class Observer:
         self._game.scene.efforts[self._agent, self._slots] = efforts
 
     def _rays(self) -> NDArray[np.float32]:
-        senses, agent = self._game.scene.senses, self._agent
-        tags, relations = senses.ray_tags[agent, :, None], senses.ray_relations[agent, :, None]
-        fractions = senses.ray_fractions[agent, :, None]
+        readings, agent = self._game.scene.readings, self._agent
+        tags, relations = readings.ray_tags[agent, :, None], readings.ray_relations[agent, :, None]
+        fractions = readings.ray_fractions[agent, :, None]
         columns = (tags == self._tags, tags == NOTHING, fractions, relations == self._relations)
         return np.concatenate(columns, axis=1, dtype=np.float32)
 
     def _grid(self) -> NDArray[np.float32]:
-        cells = self._game.scene.senses.grid[self._agent]
+        cells = self._game.scene.readings.grid[self._agent]
         tags = np.bitwise_or.reduce(cells, axis=2, keepdims=True) >> self._tags & 1
         return np.concatenate((tags, cells[:, :, self._relations] != 0), axis=2).astype(np.float32)
 
     def _camera(self) -> NDArray[np.uint8]:
         shape = self._settings["CameraHeight"], self._settings["CameraWidth"], 3
         image = np.empty(shape, np.uint8)
-        photograph(self._game.scene, self._agent, image)
+        render_camera(self._game.scene, self._agent, image)
         if self._settings["CameraGrayscale"]:
             return np.asarray(np.rint(image @ _GREY), np.uint8)[:, :, None]
         return image
@@ -121,7 +118,7 @@ class Observer:
         now_s = self._game.steps * self._game.config.step_s
         if self._scan is None or now_s >= self._scan[0] - 1e-9:
             found = np.empty((len(self._game.bodies), 4), np.float32)
-            found = found[: look(self._game.scene, self._agent, found)]
+            found = found[: scan_wedge(self._game.scene, self._agent, found)]
             listed = np.full((self._settings["VisionSize"], 4), -1, np.float32)
             nearest = found[np.argsort(found[:, 2], kind="stable")][: len(listed)]
             listed[: len(nearest)] = nearest

@@ -8,9 +8,9 @@ from gymnasium import Space
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from tiltyard.contest._games.config import Config
+from tiltyard.contest._games.game import Config
 from tiltyard.contest._games.observer import Observation, Observer
-from tiltyard.contest._games.picture import Film
+from tiltyard.contest._games.picture import FrameRecorder
 from tiltyard.contest._games.sensors import sense
 from tiltyard.core._errors import InputError
 from tiltyard.core._picture import render
@@ -80,7 +80,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         return observations, rewards, ended, truncated, infos
 
     def render(self) -> NDArray[np.uint8] | None:
-        return np.array(render(Film(self._game).drawing())) if self.render_mode else None
+        return np.array(render(FrameRecorder(self._game).drawing())) if self.render_mode else None
 
     def _start(self, seed: int) -> None:
         self._game = self._config.start(self._config.environments[0], seed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tiltyard.contest._controllers.senses import AGENT
+from tiltyard.contest._controllers.interface import AGENT
 from tiltyard.contest._games.game import TEAM_COLOURS, Game
 from tiltyard.contest._games.scene import Table, Thing
 from tiltyard.contest._games.sensors import FLOOR_COLOUR
@@ -17,7 +17,7 @@ _HIDDEN = Pose(0, 0, scale=0)
 _SMALLEST_RADIUS = 0.18  # so that missiles show
 
 
-class Film:
+class FrameRecorder:
     """The frames of a match, from its present state on."""
 
     def __init__(self, game: Game) -> None:
@@ -29,9 +29,9 @@ class Film:
         right, top = corners.max(axis=0).tolist()
         self._top = top + _SCOREBOARD
         self._width, self._height = right - self._left, self._top - bottom
-        self.shoot()
+        self.add_frame()
 
-    def shoot(self) -> None:
+    def add_frame(self) -> None:
         self._frames.append(self._game.bodies.tobytes())
         self._tallies.append([self._game.tally(team) for team in range(self._game.lineup.teams)])
 

@@ -11,9 +11,34 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers.senses import GAUGES, SLOTS, TAGS, Senses
-from tiltyard.contest._dotnet_random import new_stream
-from tiltyard.contest._games.sensor_settings import SENSOR_NUMBERS, tag_bits
+from tiltyard.contest._controllers.dotnet_random import new_stream
+from tiltyard.contest._controllers.interface import GAUGES, SLOTS, TAGS, SensorReadings
+from tiltyard.core._options import Number, Option, Switch
+
+SENSOR_NUMBERS: dict[str, Option] = {
+    "RaysPerDirection": Number(8, 0, 180),
+    "MaxRayDegrees": Number(80.0, 0.0, 180.0),
+    "SphereCastRadius": Number(0.3, 0.0, 10.0),
+    "RayLength": Number(20.0, 0.01, 1000.0),
+    "RayStartOffset": Number(0.0, -10.0, 10.0),
+    "GridSizeX": Number(5, 1, 100),
+    "GridSizeY": Number(5, 1, 100),
+    "CellSize": Number(1.0, 0.01, 100.0),
+    "CellSpacing": Number(1.0, 0.01, 100.0),
+    "CenterOffsetX": Number(-2.0, -1000.0, 1000.0),
+    "CenterOffsetY": Number(-2.0, -1000.0, 1000.0),
+    "GridFixedX": Number(None, -1000.0, 1000.0),
+    "GridFixedY": Number(None, -1000.0, 1000.0),
+    "GridRounding": Switch(False),
+    "CameraWidth": Number(64, 10, 1000),
+    "CameraHeight": Number(64, 10, 1000),
+    "CameraSpan": Number(20.0, 0.1, 1000.0),
+    "CameraGrayscale": Switch(False),
+    "VisionDistance": Number(10.0, 0.01, 1000.0),
+    "VisionAngle": Number(30.0, 0.0, 180.0),
+    "VisionScanFrequency": Number(0.0, 0.0, 1000.0),
+    "VisionSize": Number(16, 1, 1000),
+}
 
 Record: TypeAlias = Any  # one row of a table; its fields are attributes
 Table: TypeAlias = NDArray[Any]
@@ -40,16 +65,25 @@ def numbers(values: Mapping[str, Any]) -> Table:
 
 @dataclass(frozen=True, slots=True)
 class Thing:
-    """A body as a game lays it out: a box if it has a `size`, and else a disc."""
+    """A body as a game lays it out: a box if it has a `size`, and else a disc.
 
-    tag: str  # Agent, Wall, Obstacle, or Object1 to Object40
+    Attributes:
+        tag: `Agent`, `Wall`, `Obstacle`, or `Object1` to `Object40`.
+        heading: Degrees anticlockwise from +x.
+        size: A box's length along its heading, and its width.
+        team: An agent's team, from 0.
+        is_solid: Whether it blocks moves. Rays meet it either way.
+        is_present: Whether it is there at the start.
+    """
+
+    tag: str
     x: float = 0.0
     y: float = 0.0
     heading: float = 0.0
     radius: float = 0.5
-    size: tuple[float, float] | None = None  # along the heading, and across it
+    size: tuple[float, float] | None = None
     team: int = NOBODY
-    is_solid: bool = True  # rays meet it either way
+    is_solid: bool = True
     is_present: bool = True
     colour: str = "#57606a"
 
@@ -58,11 +92,13 @@ class Scene(NamedTuple):
     bodies: Table  # the agents first, in seat order
     clock: Table  # one row
     sensors: Table  # one row, of the sensors' settings
-    fan: NDArray[np.float64]  # (rays, 2) the cosine and sine of each ray's angle from ahead
+    ray_directions: NDArray[
+        np.float64
+    ]  # (rays, 2) the cosine and sine of each ray's angle from ahead
     stream: NDArray[np.int64]  # the match's random numbers
-    buttons: NDArray[np.int64]  # (agents, slots) the discrete action buffers
+    discrete_actions: NDArray[np.int64]  # (agents, slots) the discrete action buffers
     efforts: NDArray[np.float32]  # (agents, slots) the continuous ones, from -1 to 1
-    senses: Senses
+    readings: SensorReadings
 
 
 def build_scene(
@@ -81,15 +117,16 @@ def build_scene(
     clock["interval"] = parameters["DecisionRequestInterval"]
     rays = (agents, 2 * parameters["RaysPerDirection"] + 1)
     sensors = {key: parameters[key] for key in SENSOR_NUMBERS}
+    sensors["ignored_tags"] = sum(1 << TAGS.index(tag) for tag in set(parameters["IgnoredTags"]))
     return Scene(
         bodies=_bodies(things),
         clock=clock,
-        sensors=numbers(sensors | {"ignored_tags": tag_bits(parameters["IgnoredTags"])}),
-        fan=_fan(parameters["RaysPerDirection"], parameters["MaxRayDegrees"]),
+        sensors=numbers(sensors),
+        ray_directions=_ray_directions(parameters["RaysPerDirection"], parameters["MaxRayDegrees"]),
         stream=new_stream(seed),
-        buttons=np.zeros((agents, len(SLOTS)), np.int64),
+        discrete_actions=np.zeros((agents, len(SLOTS)), np.int64),
         efforts=np.zeros((agents, len(SLOTS)), np.float32),
-        senses=Senses(
+        readings=SensorReadings(
             ray_tags=np.zeros(rays, np.int64),
             ray_relations=np.zeros(rays, np.int64),
             ray_fractions=np.ones(rays),
@@ -105,7 +142,7 @@ def add_box2d_margins(bodies: Table) -> None:
     bodies["ray_radius"] += bodies["skin"] - CAST_DEPTH
 
 
-def _fan(per_side: int, degrees: float) -> NDArray[np.float64]:
+def _ray_directions(per_side: int, degrees: float) -> NDArray[np.float64]:
     rays = np.arange(2 * per_side + 1)
     angles = np.radians((rays + 1) // 2 * (-1) ** rays * degrees / max(per_side, 1))
     return np.column_stack((np.cos(angles), np.sin(angles)))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers.senses import NO_TEAM, NOTHING, OPPONENT, TEAMMATE
+from tiltyard.contest._controllers.interface import NO_TEAM, NOTHING, OPPONENT, TEAMMATE
 from tiltyard.contest._games.geometry import away_from, direction, gap, length, meets_square, sweep
 from tiltyard.contest._games.scene import NOBODY, Record, Scene
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
@@ -33,13 +33,13 @@ def sense(scene: Scene) -> None:
 
 @inner_kernel
 def _cast_rays(scene: Scene, agent: int) -> None:
-    settings, bodies, senses = scene.sensors[0], scene.bodies, scene.senses
+    settings, bodies, readings = scene.sensors[0], scene.bodies, scene.readings
     me, ignored = bodies[agent], int(settings.ignored_tags)
-    tags, relations = senses.ray_tags[agent], senses.ray_relations[agent]
-    nearest, fan = senses.ray_fractions[agent], scene.fan
+    tags, relations = readings.ray_tags[agent], readings.ray_relations[agent]
+    nearest, ray_directions = readings.ray_fractions[agent], scene.ray_directions
     dx, dy = direction(me.heading + me.aim)
     x, y = me.x + dx * settings.RayStartOffset, me.y + dy * settings.RayStartOffset
-    for ray in range(len(fan)):
+    for ray in range(len(ray_directions)):
         tags[ray], relations[ray], nearest[ray] = NOTHING, NO_TEAM, settings.RayLength
     for index in range(len(bodies)):
         body = bodies[index]
@@ -48,8 +48,8 @@ def _cast_rays(scene: Scene, agent: int) -> None:
         reach = max(body.ray_radius + settings.SphereCastRadius, 0.0)
         off_x, off_y = away_from(body, x, y)
         least = length(off_x, off_y) - reach
-        for ray in range(len(fan)):
-            cos, sin = fan[ray, 0], fan[ray, 1]
+        for ray in range(len(ray_directions)):
+            cos, sin = ray_directions[ray, 0], ray_directions[ray, 1]
             ray_x, ray_y = dx * cos - dy * sin, dx * sin + dy * cos
             is_leaving = least > 0 and ray_x * off_x + ray_y * off_y >= 0
             if is_leaving or least > nearest[ray]:
@@ -57,13 +57,13 @@ def _cast_rays(scene: Scene, agent: int) -> None:
             distance = sweep(body, x, y, ray_x, ray_y, reach)
             if distance <= nearest[ray]:  # of several that it starts inside, the last counts
                 tags[ray], relations[ray], nearest[ray] = body.tag, _relation(me, body), distance
-    for ray in range(len(fan)):
+    for ray in range(len(ray_directions)):
         nearest[ray] /= settings.RayLength
 
 
 @inner_kernel
 def _fill_grid(scene: Scene, agent: int) -> None:
-    settings, me, grid = scene.sensors[0], scene.bodies[agent], scene.senses.grid[agent]
+    settings, me, grid = scene.sensors[0], scene.bodies[agent], scene.readings.grid[agent]
     x, y = (np.rint(me.x), np.rint(me.y)) if settings.GridRounding else (me.x, me.y)
     x = (x if math.isnan(settings.GridFixedX) else settings.GridFixedX) + settings.CenterOffsetX
     y = (y if math.isnan(settings.GridFixedY) else settings.GridFixedY) + settings.CenterOffsetY
@@ -84,7 +84,7 @@ def _fill_grid(scene: Scene, agent: int) -> None:
 
 
 @kernel
-def photograph(scene: Scene, agent: int, image: NDArray[np.uint8]) -> None:
+def render_camera(scene: Scene, agent: int, image: NDArray[np.uint8]) -> None:
     """Fill (height, width, 3) with the view from above, the agent in the middle and facing up."""
     me, (height, width, _) = scene.bodies[agent], image.shape
     dx, dy = direction(me.heading + me.aim)
@@ -103,7 +103,7 @@ def photograph(scene: Scene, agent: int, image: NDArray[np.uint8]) -> None:
 
 
 @kernel
-def look(scene: Scene, agent: int, found: NDArray[np.float32]) -> int:
+def scan_wedge(scene: Scene, agent: int, found: NDArray[np.float32]) -> int:
     """List the bodies that touch the wedge, hidden or not, and return their number.
 
     A row of `found` is a tag, a relation, and the distance and bearing of the nearest point.

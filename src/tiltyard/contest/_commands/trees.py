@@ -1,0 +1,149 @@
+"""`tiltyard contest evolve`, `convert` and `draw`."""
+
+import argparse
+
+from tiltyard.contest._commands import flags
+from tiltyard.core._errors import InputError, plural
+from tiltyard.terminal._console import print_row
+from tiltyard.terminal._flags import (
+    Commands,
+    add_json_flag,
+    add_output_flag,
+    add_seed_flag,
+    add_seeds_flag,
+    add_workers_flag,
+    at_least,
+)
+
+_RESULT = """\
+The best tree beat the first generation's best in {wins} of {matches} matches on fresh seeds, \
+and drew {draws}.
+Win rate: {win_rate:.1%} (95% interval {low:.1%} to {high:.1%})
+Mean fitness, of which lower is better: {fitness:.1f} against {first_best_fitness:.1f}
+Wrote {best}, first_best.json and population.json."""
+
+
+def add_commands(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "evolve",
+        help="evolve behaviour trees for a game",
+        description="Evolve behaviour trees by genetic programming, then play the best against "
+        "the first generation's best on fresh seeds. Repeat the command to resume it.",
+    )
+    flags.add_config_flags(parser)
+    add_output_flag(parser, "DIR", "the folder for the trees and the checkpoint", required=True)
+    parser.add_argument(
+        "--population",
+        type=at_least(2),
+        default=100,
+        metavar="N",
+        help="trees in a generation (100)",
+    )
+    parser.add_argument(
+        "--generations",
+        type=at_least(1),
+        metavar="N",
+        help="generations in all; raise it to go on (about three minutes' worth)",
+    )
+    add_workers_flag(parser)
+    add_json_flag(parser, "a row for each new generation, then the best tree's result")
+    flags.add_rules_flags(parser)
+    parser.set_defaults(handler=_evolve)
+
+    convert = commands.add_parser(
+        "convert",
+        help="move behaviour trees between the forms of EARS and Unity",
+        description="Write behaviour trees as one .json file in EARS's form, or as a folder of "
+        "Individual_<i>.json in Unity's. Only files that Tiltyard wrote are replaced.",
+    )
+    convert.add_argument(
+        "sources",
+        nargs="+",
+        metavar="TREES",
+        help="a file of either form, FILE#3, a folder or the name of a shipped tree",
+    )
+    add_output_flag(
+        convert,
+        "FILE.json|FOLDER",
+        "a .json file for EARS's form, or a folder for Unity's",
+        required=True,
+    )
+    convert.set_defaults(handler=_convert)
+
+    draw = commands.add_parser(
+        "draw",
+        help="show a tree or state machine, and how often each node ran",
+        description="Show a behaviour tree or state machine as an outline, printed or as a "
+        "picture. With --config it plays matches first, and shows how often each node ran.",
+    )
+    draw.add_argument(
+        "individual",
+        metavar="INDIVIDUAL",
+        help="a file, FILE#3 for one of many, or the name of one that ships",
+    )
+    draw.add_argument(
+        "opponents", nargs="*", metavar="OPPONENT", help="whom it meets in the matches (itself)"
+    )
+    add_output_flag(draw, "FILE", "a picture (.png, .jpg)")
+    flags.add_config_flags(draw, required=False)
+    add_seeds_flag(draw, 1, "matches with each opponent")
+    add_seed_flag(draw, otherwise="InitialSeed")
+    add_json_flag(draw, "each node with its level and ticks")
+    draw.set_defaults(handler=_draw)
+
+
+@flags.printing_warnings()
+def _evolve(arguments: argparse.Namespace) -> int:
+    from tiltyard.contest._evolution.evolution import evolve_trees
+
+    *_, result = evolve_trees(
+        arguments.output,
+        population=arguments.population,
+        generations=arguments.generations,
+        on_row=print_row if arguments.json else None,
+        **flags.shared_keywords(arguments),
+    )
+    if not arguments.json:
+        print(_RESULT.format(**result))
+    return 0
+
+
+def _convert(arguments: argparse.Namespace) -> int:
+    from tiltyard.contest._controllers.tree_writer import convert_trees
+    from tiltyard.contest._starters import gather_individuals
+
+    individuals, output = gather_individuals(arguments.sources, None), arguments.output
+    if removed := convert_trees(individuals, output):
+        print(f"Removed {plural(removed, 'file')} that an earlier conversion wrote there.")
+    noun, form = ("individual", "Unity's") if output.is_dir() else ("tree", "EARS's")
+    print(f"Wrote {plural(len(individuals), noun)} in {form} form to {output}")
+    return 0
+
+
+@flags.printing_warnings()
+def _draw(arguments: argparse.Namespace) -> int:
+    from tiltyard.contest._controllers.outline import draw_outline
+    from tiltyard.contest._matches.single import outline_individual
+    from tiltyard.core._picture import STILL_SUFFIXES, check_target, render, save_picture
+
+    if arguments.output:
+        check_target(arguments.output, STILL_SUFFIXES)
+    config = flags.config_from(arguments) if arguments.config else None
+    if not config and (arguments.opponents or arguments.env or arguments.seed is not None):
+        raise InputError("matches need a game. Add --config, as in --config robostrike.")
+    name, rows, note = outline_individual(
+        arguments.individual, config, arguments.opponents, arguments.seed, arguments.seeds
+    )
+    if arguments.output:
+        drawing = draw_outline(rows, name, note)
+        save_picture(render(drawing, size=round(drawing.width)), arguments.output)
+    if arguments.json:
+        for row in rows:
+            print_row(row._asdict())
+    elif arguments.output:
+        print(arguments.output)
+    else:
+        print(f"{name}: {note}")
+        for row in rows:
+            print((f"{row.ticks:>9,}  " if config else "") + "  " * row.level + row.label)
+    return 0

@@ -1,0 +1,1 @@
+"""Evolving behaviour trees by genetic programming."""

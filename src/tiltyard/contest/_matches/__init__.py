@@ -1,0 +1,1 @@
+"""Playing matches: in this process, in a window, in a supervised process and on workers."""

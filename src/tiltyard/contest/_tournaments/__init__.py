@@ -1,0 +1,1 @@
+"""Tournaments: their rules and pairings, their folder, and their report."""

@@ -1,0 +1,127 @@
+"""The three evaluators: solo matches, tournament points and ratings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from tiltyard.contest._matches.match import sum_terms
+from tiltyard.contest._ratings.online import NEW_PLAYER, Rating
+from tiltyard.contest._tournaments.pairing import (
+    TOURNAMENTS,
+    TournamentState,
+    count_opponents,
+    count_rounds,
+)
+from tiltyard.contest._tournaments.rules import Rules
+from tiltyard.contest._tournaments.standings import Appearance, Play, Standing, Standings
+from tiltyard.core._errors import InputError
+
+MAX_MATCHES = 5_000_000
+
+
+def evaluate(
+    count: int, rules: Rules, play: Play, carried: Sequence[Rating] | None = None
+) -> Standings:
+    """Rank individuals 0 to `count` - 1, calling `play` once for each round that has matches.
+
+    `carried` has a starting rating for each individual, and counts only for the rating evaluator.
+    """
+    check_count(count, rules)
+    ratings: Sequence[Rating] = ()
+    if rules.evaluator == "rating":
+        ratings = [NEW_PLAYER[rules.system]] * count if carried is None else carried
+        if len(ratings) != count:
+            raise InputError(
+                f"there are {len(ratings):,} carried-over ratings for {count:,} individuals. "
+                "Give one for each, or none."
+            )
+    state = TournamentState(count, rules, play, ratings)
+    if rules.evaluator == "simple":
+        state.play_round([[team] for team in state.teams])
+    else:
+        TOURNAMENTS[rules.organisation](state)
+    return _standings(state)
+
+
+def check_count(count: int, rules: Rules) -> None:
+    """Refuse a number of individuals that cannot be evaluated, before anything is played."""
+    if count < 1:
+        raise InputError("there are no individuals to evaluate. Give at least one.")
+    if count % rules.team_size:
+        raise InputError(
+            f"teams of {rules.team_size} cannot be made from a field of {count:,}. "
+            f"Give a multiple of {rules.team_size} individuals."
+        )
+    if (matches := most_matches(count, rules)) > MAX_MATCHES:
+        raise InputError(
+            f"this takes up to {matches:,} matches, over the limit of {MAX_MATCHES:,}. "
+            "Use fewer rounds or seeds, or the type swiss or similar-strength."
+        )
+
+
+def most_matches(count: int, rules: Rules) -> int:
+    """Return how many pairings `play` will get. For k-random it may get fewer."""
+    teams = count // rules.team_size
+    if rules.evaluator == "simple":
+        return teams * rules.seeds_per_match
+    rounds, pairs = count_rounds(teams, rules), teams * (teams - 1) // 2
+    meetings = {
+        "round-robin": rounds * pairs,
+        "swiss": rounds * (teams // 2),
+        "last-vs-all": rounds * (teams - 1),
+        "single-elimination": teams - 1,
+        "double-elimination": 2 * (teams - 1),
+        "k-random": min(teams * count_opponents(teams, rules), pairs),
+        "similar-strength": rounds * (teams // rules.teams_per_match),
+    }[rules.organisation]
+    return meetings * rules.seeds_per_match * (2 if rules.swap_seats else 1)
+
+
+def _standings(state: TournamentState) -> Standings:
+    appearances: defaultdict[int, list[Appearance]] = defaultdict(list)
+    tallies: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for meeting in state.meetings:
+        for team, rank in zip(meeting.teams, meeting.ranks, strict=True):
+            if len(meeting.teams) > 1:
+                outcome = (
+                    "losses" if rank > 1 else "wins" if meeting.ranks.count(1) == 1 else "draws"
+                )
+                tallies[outcome].update(team)
+        for leg in meeting.legs:
+            teams = leg.pairing.teams
+            for team, scores in zip(teams, leg.scores, strict=True):
+                opponents = tuple(member for other in teams if other != team for member in other)
+                for member, score in zip(team, scores, strict=True):
+                    appearance = Appearance(pairing=leg.pairing, opponents=opponents, score=score)
+                    appearances[member].append(appearance)
+    byes = Counter(member for resting in state.byes for team in resting for member in team)
+
+    individuals = []
+    for index, points in enumerate(state.points):
+        own = sorted(appearances[index], key=lambda seen: (seen.pairing.round, seen.pairing.id))
+        totals = sum_terms(appearance.score for appearance in own)
+        rating = state.ratings[index] if state.ratings else None
+        if state.rules.evaluator == "simple":
+            value = fmean(appearance.score.value for appearance in own)
+        else:
+            value = 0.0 - (rating.mean if rating else points)
+        individuals.append(
+            Standing(
+                index=index,
+                value=value,
+                rating=rating,
+                points=points,
+                wins=tallies["wins"][index],
+                draws=tallies["draws"][index],
+                losses=tallies["losses"][index],
+                byes=byes[index],
+                appearances=tuple(own),
+                mean_terms={term: total / len(own) for term, total in totals.items()},
+            )
+        )
+    return Standings(
+        rules=state.rules,
+        individuals=tuple(individuals),
+        meetings=tuple(state.meetings),
+        byes=tuple(state.byes),
+    )
