@@ -7,11 +7,14 @@ from tiltyard.core._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from tiltyard.animalai._import import import_results as import_results
-    from tiltyard.api._probe import probe as probe
-    from tiltyard.api._run import check as check
-    from tiltyard.api._run import diff as diff
-    from tiltyard.api._run import load_tasks as load_tasks
-    from tiltyard.api._run import run as run
+    from tiltyard.animalai._pack import pack as pack
+    from tiltyard.api._results import diff as diff
+    from tiltyard.api._results import export as export
+    from tiltyard.api._runs import probe as probe
+    from tiltyard.api._runs import run as run
+    from tiltyard.api._tasks import check as check
+    from tiltyard.api._tasks import load_tasks as load_tasks
+    from tiltyard.api._tasks import task as task
     from tiltyard.builder._language.predictors import predict_blocks as predict_blocks
     from tiltyard.builder._pipeline import build_structure as build_structure
     from tiltyard.builder._scoring import score_builder as score_builder
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
     from tiltyard.levels._level import Descriptor as Descriptor
     from tiltyard.levels._level import Level as Level
     from tiltyard.tasks._pool import TaskSampler as TaskSampler
+    from tiltyard.tasks._space import Parameter as Parameter
+    from tiltyard.tasks._space import TaskSpace as TaskSpace
     from tiltyard.virtualhome._dataset.building import build_dataset as build_dataset
     from tiltyard.virtualhome._plans.batch import score_plans as score_plans
 

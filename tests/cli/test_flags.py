@@ -53,7 +53,7 @@ def test_a_shared_flag_is_declared_once(monkeypatch):
 
     monkeypatch.setattr(argparse._ActionsContainer, "add_argument", record)
     build()
-    assert [file for file, _ in places["--workers"]] == ["_options.py"]
+    assert [file for file, _ in places["--workers"]] == ["_flags.py"]
     assert {flag: found for flag, found in places.items() if len(found) > 1} == {}
 
 
@@ -95,6 +95,8 @@ def test_only_procgens_commands_take_a_shortened_flag(capsys):
         (tiltyard.build_structure, "voxel build", "", ""),
         (tiltyard.score_builder, "voxel score", "", ""),
         (tiltyard.predict_blocks, "voxel predict", "", ""),
+        (tiltyard.export, "export", "", "format"),
+        (tiltyard.pack, "pack", "", ""),
         (tiltyard.import_results, "import", "", ""),
         (tiltyard.evolve_levels, "levels evolve", "score descriptors", ""),
     ],

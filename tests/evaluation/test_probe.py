@@ -12,8 +12,7 @@ import tiltyard
 from tiltyard.agents._player import EpisodeResult
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.cli._main import main
-from tiltyard.evaluation._probe.choices import Choices
-from tiltyard.tasks._templates.template import Template
+from tiltyard.evaluation._probe.choices import read_choices
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "probe"
 # The agent stops at cell 3, and a wall at 2 leaves the far goals impossible.
@@ -210,7 +209,7 @@ def test_rules_use_the_templates_words(lab):
     proc_meta:
       proc_labels: [!ProcIfLabels {value: trip.far, cases: [0, 1], labels: [short, long]}]
     """
-    choices = Choices(Template.read(lab.write("words.yaml", text)), None)
+    choices = read_choices(lab.write("words.yaml", text), None, 0)
     for rule, words in (
         ({0: range(4, 9)}, "goal is 5 or more"),
         ({0: range(1, 7)}, "goal is from 2 to 7"),

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tiltyard.animalai._matching import match_rows, pair_with_run
-from tiltyard.animalai._order import read_order
+from tiltyard.animalai._pack import read_order
 from tiltyard.animalai._results import read_results
 from tiltyard.core._errors import InputError
 from tiltyard.evaluation._store.records import Entry

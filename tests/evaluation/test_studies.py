@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import tiltyard
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
-from tiltyard.evaluation._runs.request import RunRequest
-from tiltyard.evaluation._runs.study_file import plan
+from tiltyard.evaluation._runs.request import Request
+from tiltyard.evaluation._runs.study import plan
 from tiltyard.evaluation._store.store import Store
 
 pytestmark = pytest.mark.usefixtures("unsupervised_walker")
@@ -224,7 +224,7 @@ VALUES = st.recursive(
 def test_any_shape_gives_a_study_or_problems_with_lines(tmp_path, suites, agents, key, value):
     path = tmp_path / "s.yaml"
     path.write_text(f"suites: {suites}\nagents: {agents}\n{key}: {value}")
-    study = plan(RunRequest(sources=[path]))
+    study = plan(Request.read({"sources": path}))
     assert study.problems or (study.suites and study.agents)
     assert all(problem.path == path and problem.line for problem in study.problems)
 

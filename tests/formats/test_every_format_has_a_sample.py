@@ -58,7 +58,7 @@ SAMPLES = {
     "evaluation store FORMAT": ("run/results.sqlite", USER_VERSION),
     "core weights FORMAT": ("gan/generator.npz", lambda path: npz_header(path)["format"]),
     "agents protocol VERSION": ("lines.jsonl", stated("protocol")),
-    "evaluation study_file FORMAT": ("inputs/study.yaml", stated("format")),
+    "evaluation study FORMAT": ("inputs/study.yaml", stated("format")),
     "levels plan format": ("comparison/comparison.sqlite", USER_VERSION),
     "levels store format": ("archive/archive.sqlite", USER_VERSION),
     "ledger HEADER": ("suite/.tiltyard-files", stated("tiltyard-files")),

@@ -19,9 +19,8 @@ from tiltyard.terminal._flags import (
     add_sources,
     add_split,
     add_world_flag,
-    source_settings,
+    keywords,
 )
-from tiltyard.terminal._rows import print_rows
 
 
 def add_commands(commands: Commands) -> None:
@@ -60,7 +59,6 @@ def _add_import(commands: Commands) -> None:
     )
     parser.add_argument(
         "--tasks",
-        dest="sources",
         type=Path,
         action="append",
         default=[],
@@ -85,36 +83,20 @@ def _add_import(commands: Commands) -> None:
 
 
 def _pack(arguments: argparse.Namespace) -> int:
-    from tiltyard.animalai._order import order_path
-    from tiltyard.animalai._pack import write_pack
+    from tiltyard.animalai._pack import order_path, write_pack
+    from tiltyard.evaluation._runs.request import Request
 
-    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}
-    pack = write_pack(arguments.sources, arguments.output, **settings)
-    for warning in pack.warnings:
-        warn(warning)
-    tasks, arenas = plural(len(pack.arenas), "task"), plural(sum(pack.arenas), "arena")
+    order = write_pack(Request.read(keywords(arguments)), arguments.output, warn)
+    tasks, arenas = plural(order[-1].episode + 1, "task"), plural(len(order), "arena")
     print(f"Packed {tasks} as {arenas}.", file=sys.stderr)
     print(arguments.output, order_path(arguments.output), sep="\n")
     return 0
 
 
 def _import(arguments: argparse.Namespace) -> int:
-    from tiltyard.animalai._import import import_with_progress
-    from tiltyard.evaluation._runs.request import ImportRequest
+    from tiltyard.animalai._import import execute_import
+    from tiltyard.animalai._importer import ImportRequest
     from tiltyard.terminal._summary import print_summary
 
-    request = ImportRequest(
-        **source_settings(arguments),
-        split=arguments.split,
-        table=arguments.table,
-        folder=arguments.output,
-        agent=arguments.agent,
-        order=arguments.order,
-        labels=arguments.labels,
-        prove=not arguments.no_prove,
-        command=arguments.command_line,
-    )
-    status = print_summary(import_with_progress(request, warn), stderr=arguments.json)
-    if arguments.json:
-        print_rows(request.folder, "jsonl", steps=False)
-    return status
+    result = execute_import(ImportRequest.read(keywords(arguments)), warn)
+    return print_summary(result, as_json=arguments.json)

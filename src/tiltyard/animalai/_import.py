@@ -1,23 +1,17 @@
 """`tiltyard import` from Python."""
 
-import sys
 import warnings
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
-from tiltyard.animalai._importer import open_import
-from tiltyard.api._progress import Finished, prove_and_finish
+from tiltyard.animalai._importer import ImportRequest, open_import
+from tiltyard.api._execute import RunResult, prove_and_report
+from tiltyard.api._results import export
 from tiltyard.core._errors import plural
-from tiltyard.evaluation._runs.export import episode_rows
 from tiltyard.evaluation._runs.request import (
-    ImportRequest,
     PathLike,
     Sources,
-    as_sources,
 )
-from tiltyard.evaluation._store.store import Store
-from tiltyard.runtime._executor import choose_workers
 from tiltyard.runtime._progress import console, progress_display
 
 
@@ -40,39 +34,35 @@ def import_results(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
-    """Add a CSV file of results to the run in `output`, or start one. Return all the run's rows.
+    """Add results that were measured elsewhere to a run, or start one, as `tiltyard import` does.
 
-    The arguments are the flags of `tiltyard import`. Rows that match no task are listed in a
-    `UserWarning`. Input that cannot be used raises an `InputError`, and nothing is added.
+    Args:
+        table: A CSV file with a row for each episode, or Unity's log of steps. Rows that match no
+            task are listed in a `UserWarning`.
+        output: The run's folder. An existing run keeps its tasks, seed and budget.
+        tasks: The sources that were played, in place of the run's tasks.
+        agent: Who played, for rows that name no agent.
+        order: The `.order.csv` file from `pack`, for rows that have numbers in place of names.
+        sample, split, seed, env, labels, world, prove, budget, workers, scheduler, progress: As
+            in `run`.
+
+    Returns:
+        A row for each of the run's episodes, as from `export`.
+
+    Raises:
+        InputError: For bad input. Nothing is added then.
     """
-    request = ImportRequest(
-        table=Path(table),
-        folder=Path(output),
-        sources=as_sources(tasks),
-        agent=agent,
-        order=None if order is None else Path(order),
-        sample=sample,
-        split=split,
-        seed=seed,
-        env=env or {},
-        labels=None if labels is None else Path(labels),
-        world=world,
-        prove=bool(prove),
-        budget=budget,
-        workers=choose_workers(workers, scheduler),
-        command=sys.orig_argv,
-    )
+    request = ImportRequest.read(locals())
     messages: list[str] = []
-    import_with_progress(request, messages.append, quiet=not progress)
+    execute_import(request, messages.append, quiet=not progress)
     if messages:
         warnings.warn("\n".join(messages), UserWarning, stacklevel=2)
-    with Store.open(request.folder) as store:
-        return list(episode_rows(store, request.folder))
+    return export(output)
 
 
-def import_with_progress(
+def execute_import(
     request: ImportRequest, warn: Callable[[str], object], *, quiet: bool = False
-) -> Finished:
+) -> RunResult:
     """Import results, prove their tasks and write the report."""
     notes = console(stderr=True, quiet=quiet)
     with progress_display(notes) as progress:
@@ -88,4 +78,4 @@ def import_with_progress(
             notes.print(f"Imported {done.added:,} of {plural(done.rows, 'row')}{others}.")
             progress.remove_task(bar)
             agents = done.store.about()["imports"]
-            return prove_and_finish(request, done.store, agents, progress)
+            return prove_and_report(request, request.output, done.store, agents, progress)

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from tiltyard.agents._faults import WorldError
 from tiltyard.animalai._matching import Matches, listed, match_rows, pair_with_run
-from tiltyard.animalai._order import Place, read_order
+from tiltyard.animalai._pack import PackedArena, read_order
 from tiltyard.animalai._results import Result, Results, read_results
 from tiltyard.animalai._unity_log import arenas_of, total_reward
 from tiltyard.core._errors import InputError, Problem
@@ -37,7 +37,7 @@ from tiltyard.evaluation._runs.folder import (
     write_tasks,
 )
 from tiltyard.evaluation._runs.recorded import add_given_episode
-from tiltyard.evaluation._runs.request import CheckRequest, ImportRequest
+from tiltyard.evaluation._runs.request import PATH, Converted, Request, as_sources
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
 from tiltyard.runtime._output import compare, in_use, refuse
@@ -49,11 +49,25 @@ UNDECIDED = "Unity's log and the config do not settle the last reward, on which 
 MARK_TOLERANCE = 1e-6  # Unity's rewards are single precision
 
 
+@dataclass(frozen=True, kw_only=True)
+class ImportRequest(Request):
+    table: Annotated[Path, PATH]
+    output: Annotated[Path, PATH]
+    tasks: Annotated[Sequence[Path | Task], Converted((), as_sources)]
+    agent: Annotated[str | None, Converted(None, lambda name: str(name).strip())]
+    order: Annotated[Path | None, PATH]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those of a run's settings that were given. An existing run has the others."""
+        names = ("seed", "sample", "split", "budget")
+        return {name: getattr(self, name) for name in names if name in self.given}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Import:
     """Results that are stored, in a folder that is ours."""
 
-    request: ImportRequest
     store: Store
     rows: int  # in the table
     matched: int
@@ -64,7 +78,7 @@ class Import:
 @contextmanager
 def open_import(request: ImportRequest) -> Iterator[Import]:
     """Store the table's rows, all or none. Bad input leaves the folder as it was."""
-    results, folder = read_results(request.table, request.agent), request.folder
+    results, folder = read_results(request.table, request.agent), request.output
     if (folder / FILE_NAME).exists():
         with locked(folder), Store.open(folder, writable=True) as store:
             done = _add(store, results, _match_in_run(store, results, request), request)
@@ -83,9 +97,9 @@ def open_import(request: ImportRequest) -> Iterator[Import]:
 
 def _match_in_draft(draft: Store, results: Results, request: ImportRequest) -> Matches:
     """Start a run of the given tasks, and match the rows to them."""
-    if not request.sources:
+    if not request.tasks:
         message = "there is no run here yet. Name the tasks that were played with --tasks."
-        raise InputError(Problem(message, request.folder))
+        raise InputError(Problem(message, request.output))
     settings = {"seed": 0, "sample": None, "budget": None, "prove": False} | request.settings
     worlds = add_entries(draft, _sources(request, settings), request.labels)
     draft.describe(
@@ -106,8 +120,8 @@ def _match_in_run(store: Store, results: Results, request: ImportRequest) -> Mat
     differences = [*compare(settings, settings | request.settings)]
     differences += compare_versions(about["versions"], versions(worlds))
     differences = differences or _other_labels(store, request.labels)
-    refuse(differences, request.folder, "Leave such flags out to take the run's")
-    if not request.sources:
+    refuse(differences, request.output, "Leave such flags out to take the run's")
+    if not request.tasks:
         names = {entry.name: entry.name for entry in store.entries()}
         return _match(results, store, names, request)
     with Store.draft() as given:
@@ -121,14 +135,10 @@ def _current_entries(store: Store) -> list[Entry]:
     return [replace(entry, task_id=store.task(entry.task_id).id) for entry in store.entries()]
 
 
-def _sources(request: ImportRequest, settings: Mapping[str, Any]) -> CheckRequest:
-    return CheckRequest(
-        sources=request.sources,
-        world=request.world,
-        sample=settings["sample"],
-        seed=settings["seed"],
-        env=request.env,
-    )
+def _sources(request: ImportRequest, settings: Mapping[str, Any]) -> Request:
+    sample, seed = settings["sample"], settings["seed"]
+    split = settings.get("split") if sample else request.split  # a sample is drawn from its split
+    return replace(request, sources=request.tasks, sample=sample, seed=seed, split=split)
 
 
 def _other_labels(store: Store, path: Path | None) -> list[str]:
@@ -157,7 +167,9 @@ def _match(
         places = _packed_places(request.order, holder, tasks)
     elif results.is_log and is_one_file:
         owners = [n for n, task in enumerate(tasks) for _ in arenas_of(holder.task(task.task_id))]
-        places = [Place(key, n, tasks[n].name, tasks[n].task_id) for key, n in enumerate(owners)]
+        places = [
+            PackedArena(key, n, tasks[n].name, tasks[n].task_id) for key, n in enumerate(owners)
+        ]
     matches = match_rows(results, tasks, in_run, places=places, is_one_cycle=is_one_cycle)
     if not matches.rows:
         fix = "Check --tasks and -o, and that a spreadsheet has not turned names into dates."
@@ -165,7 +177,7 @@ def _match(
     return matches
 
 
-def _packed_places(order: Path, holder: Store, entries: Sequence[Entry]) -> list[Place]:
+def _packed_places(order: Path, holder: Store, entries: Sequence[Entry]) -> list[PackedArena]:
     """Read an order, with its tasks' ids as the store has them."""
     stored = {}
     for entry in entries:
@@ -200,11 +212,10 @@ def _add(store: Store, results: Results, matches: Matches, request: ImportReques
                 is_same = again and (again.passed, again.reward) == (old.passed, old.reward)
                 if old.agent in counts and not is_same:
                     cause = f"has other results here (episode {old.number} of {entry.name})"
-                    raise _mixing(old.agent, cause, request.folder)
+                    raise _mixing(old.agent, cause, request.output)
             for episode in new.values():
                 add_given_episode(store, entry.task_id, episode)
     return Import(
-        request=request,
         store=store,
         rows=len(results.rows),
         matched=len(rows),
@@ -223,7 +234,7 @@ def _enrol(
     options = {}
     for agent, count in counts.items():
         if agent in played_agents(about):
-            raise _mixing(agent, "is an agent that the run plays itself", request.folder)
+            raise _mixing(agent, "is an agent that the run plays itself", request.output)
         if agent not in imports:
             store.add_agent(agent)
         if count != imports.get(agent, {}).get("episodes"):
@@ -233,7 +244,7 @@ def _enrol(
             base = known["options"] if known else about.get("env", {}).get(world, {})
             chosen = options[agent, world] = load_world(world).read_options({**base, **request.env})
             if known and (change := next(compare(base, chosen), None)):
-                raise _mixing(agent, f"was imported with other options ({change})", request.folder)
+                raise _mixing(agent, f"was imported with other options ({change})", request.output)
             target = f"imported from {request.table.name}"
             players[agent][world] = known or {"target": target, "code": {}, "options": chosen}
     if not played_agents(about):

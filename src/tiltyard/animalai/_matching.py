@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tiltyard.animalai._order import Place
+from tiltyard.animalai._pack import PackedArena
 from tiltyard.animalai._results import Result, Results, whole_number
 from tiltyard.core._csv import plain_cell
 from tiltyard.core._errors import InputError, Problem, suggest
@@ -28,7 +28,7 @@ def match_rows(
     tasks: Sequence[Entry],
     in_run: dict[str, str],
     *,
-    places: Sequence[Place] | None,
+    places: Sequence[PackedArena] | None,
     is_one_cycle: bool,
 ) -> Matches:
     """Find each row's task among `tasks`, and its entry through `in_run`.
@@ -53,7 +53,7 @@ def match_rows(
                     results.path,
                 )
             )
-        places = [Place(n, n, task.name, task.task_id) for n, task in enumerate(tasks)]
+        places = [PackedArena(n, n, task.name, task.task_id) for n, task in enumerate(tasks)]
     found: dict[str, Entry | str]
     if results.naming_fault:
         found = dict.fromkeys(cells, tasks[0])
@@ -114,7 +114,7 @@ def _are_names(numbers: Sequence[str], tasks: Sequence[Entry]) -> bool:
 
 
 def _by_number(
-    results: Results, cells: Sequence[str], places: Sequence[Place], tasks: Sequence[Entry]
+    results: Results, cells: Sequence[str], places: Sequence[PackedArena], tasks: Sequence[Entry]
 ) -> dict[str, Entry | str]:
     """Take numbers for the arenas of a config, or for episodes that cycle through its tasks."""
     numbers = {cell: number for cell in cells if (number := whole_number(cell)) is not None}

@@ -18,7 +18,7 @@ from tiltyard.terminal._flags import (
     add_proof_flags,
     add_sources,
     add_split,
-    source_settings,
+    keywords,
 )
 
 _VERDICTS = ("solvable", "impossible", "unknown")
@@ -46,12 +46,10 @@ def add_commands(commands: Commands) -> None:
 
 def _check(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._runs.check import check_rows
-    from tiltyard.evaluation._runs.request import CheckRequest
+    from tiltyard.evaluation._runs.request import Request
 
     counts: Counter[str] = Counter()
-    with closing(
-        check_rows(CheckRequest(**source_settings(arguments), split=arguments.split))
-    ) as rows:
+    with closing(check_rows(Request.read(keywords(arguments)))) as rows:
         for row in _after_a_spinner(rows):
             counts[row.get("verdict", "error")] += 1
             counts["warning"] += len(row.get("warnings", ()))

@@ -4,10 +4,10 @@ import argparse
 import os
 from pathlib import Path
 
-from tiltyard.terminal._flags import Commands, add_output_flag
+from tiltyard.terminal._flags import Commands, add_output_flag, keywords
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
-EPISODES = 1
+AGENTS = ["heuristic", "random"]
 PROBED = "detour.yaml"
 
 
@@ -23,24 +23,17 @@ def add_commands(commands: Commands) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> int:
-    from tiltyard.api._progress import run_with_progress
+    from tiltyard.api._execute import execute_run
     from tiltyard.cli._main import main
-    from tiltyard.evaluation._runs.request import RunRequest
-    from tiltyard.evaluation._runs.study_file import plan
+    from tiltyard.evaluation._runs.request import Request
     from tiltyard.runtime._process import Child
     from tiltyard.terminal._summary import print_summary
 
     print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
-    request = RunRequest(
-        sources=[TEMPLATES],
-        agents=["heuristic", "random"],
-        folder=arguments.output,
-        episodes=EPISODES,
-        command=arguments.command_line,
-    )
+    request = Request.read(keywords(arguments) | {"sources": TEMPLATES, "agents": AGENTS})
     helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None
     try:
-        if status := print_summary(run_with_progress(plan(request))):
+        if status := print_summary(execute_run(request)):
             return status
     finally:
         if helper:

@@ -50,13 +50,9 @@ def add_commands(commands: Commands) -> None:
 
 
 def _diff(arguments: argparse.Namespace) -> int:
-    from tiltyard.evaluation._analysis.diff import diff_rows
-    from tiltyard.evaluation._store.kinds import Kind, find_folder
+    from tiltyard.api._results import diff
 
-    before, after = (
-        find_folder(given, Kind.RUN)[0] for given in (arguments.before, arguments.after)
-    )
-    rows = diff_rows(before, after, arguments.agent)
+    rows = diff(arguments.before, arguments.after, agents=arguments.agent)
     agents = [row for row in rows if row["kind"] == "agent"]
     if arguments.json:
         for row in rows:

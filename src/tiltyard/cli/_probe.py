@@ -2,9 +2,8 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError, plural
 from tiltyard.evaluation._probe import DEFAULT_BUDGET
 from tiltyard.runtime._progress import console
@@ -21,11 +20,8 @@ from tiltyard.terminal._flags import (
     add_timeout_flag,
     add_workers_flag,
     at_least,
-    workers_from,
+    keywords,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 def add_commands(commands: Commands) -> None:
@@ -56,27 +52,13 @@ def add_commands(commands: Commands) -> None:
 
 
 def _probe(arguments: argparse.Namespace) -> int:
-    from tiltyard.api._probe import probe_with_progress
+    from tiltyard.api._execute import execute_probe
     from tiltyard.evaluation._probe.probing import FAILURES, ProbeRequest, faults, weakness_rows
 
-    request = ProbeRequest(
-        template=arguments.template,
-        agent=arguments.agent,
-        folder=arguments.output,
-        budget=arguments.budget,
-        seed=arguments.seed,
-        env=dict(arguments.env),
-        world=arguments.world,
-        proof_budget=arguments.proof_budget,
-        workers=workers_from(arguments),
-        timeout_s=arguments.timeout or DEFAULT_TIMEOUT_S,
-        retry_errors=arguments.retry_errors,
-        split=arguments.split,
-        command=arguments.command_line,
-    )
-    findings, page = probe_with_progress(request)
+    request = ProbeRequest.read(keywords(arguments))
+    findings, page = execute_probe(request)
     out = console(stderr=arguments.json)
-    rows = weakness_rows(findings, request.folder)
+    rows = weakness_rows(findings, request.output)
     for number, row in enumerate(rows, 1):
         if arguments.json:
             print_row(row)
@@ -88,7 +70,7 @@ def _probe(arguments: argparse.Namespace) -> int:
             out.print(f"   {', '.join(files)}")
     out.print(_summary(findings, len(rows)))
     failing = plural(len(findings["failing_tasks"]), "failing task")
-    out.print(f"Suite of {failing}: {request.folder / FAILURES}\nReport: {page}")
+    out.print(f"Suite of {failing}: {request.output / FAILURES}\nReport: {page}")
     if found := list(faults(findings)):
         raise InputError(*found)
     return 0

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._files import HTML, check_output
-from tiltyard.evaluation._store.kinds import Kind, find_folder
 from tiltyard.terminal._flags import (
     Commands,
     add_agent_name_flag,
@@ -17,19 +16,21 @@ from tiltyard.terminal._flags import (
     at_least,
 )
 
-# The module and function that write each page. They are slow to import.
+# By kind of folder, the module and function that write its page. They are slow to import.
 _WRITERS = {
-    Kind.RUN: ("report._report", "write_report"),
-    Kind.PROBE: ("report._probe_page", "write_probe_page"),
-    Kind.TOURNAMENT: ("contest._tournaments.report", "write_contest_page"),
-    Kind.ARCHIVE: ("levels._archive_page", "write_archive_page"),
-    Kind.COMPARISON: ("levels._comparison_page", "write_comparison_page"),
+    "RUN": ("report._report", "write_report"),
+    "PROBE": ("report._probe_page", "write_probe_page"),
+    "TOURNAMENT": ("contest._tournaments.report", "write_contest_page"),
+    "ARCHIVE": ("levels._archive_page", "write_archive_page"),
+    "COMPARISON": ("levels._comparison_page", "write_comparison_page"),
 }
 
 
 def rebuild_page(given: Path, output: Path | None = None) -> Path:
-    folder, kind = find_folder(given, *_WRITERS)
-    module, function = _WRITERS[kind]
+    from tiltyard.evaluation._store.kinds import Kind, find_folder
+
+    folder, kind = find_folder(given, *(Kind[name] for name in _WRITERS))
+    module, function = _WRITERS[kind.name]
     return Path(getattr(import_module(f"tiltyard.{module}"), function)(folder, output))
 
 
@@ -68,7 +69,6 @@ def add_commands(commands: Commands) -> None:
 
 
 def _report(arguments: argparse.Namespace) -> int:
-
     if arguments.output:
         check_output(arguments.output, HTML)
     print(rebuild_page(arguments.folder, arguments.output))

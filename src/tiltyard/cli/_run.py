@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+from tiltyard.terminal._console import print_export
 from tiltyard.terminal._flags import (
     Commands,
     add_agent_flag,
@@ -17,8 +18,8 @@ from tiltyard.terminal._flags import (
     add_sources,
     add_split,
     add_timeout_flag,
+    keywords,
 )
-from tiltyard.terminal._rows import print_rows
 
 
 def add_commands(commands: Commands) -> None:
@@ -66,46 +67,20 @@ def add_commands(commands: Commands) -> None:
 
 
 def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
-    from tiltyard.api._progress import run_with_progress
-    from tiltyard.evaluation._runs.request import RunRequest, given_workers
-    from tiltyard.evaluation._runs.study_file import find_study, plan
+    from tiltyard.api._execute import execute_run
+    from tiltyard.evaluation._runs.request import Request
+    from tiltyard.evaluation._runs.study import find_study
     from tiltyard.terminal._summary import print_summary
 
     needed = {"-a/--agent": arguments.agent, "-o/--output": arguments.output}
     lacking = [flag for flag, value in needed.items() if value is None]
     if lacking and not find_study(arguments.sources):
         parser.error(f"unless the source is a study, these are required: {', '.join(lacking)}")
-    names = (
-        "sources",
-        "world",
-        "sample",
-        "episodes",
-        "seed",
-        "labels",
-        "budget",
-        "split",
-        "retry_errors",
-        "skip_bad",
-    )
-    request = RunRequest(
-        **{name: getattr(arguments, name) for name in names},
-        agents=arguments.agent,
-        folder=arguments.output,
-        env=dict(arguments.env),
-        prove=False if arguments.no_prove else None,
-        timeout_s=arguments.timeout,
-        workers=given_workers(arguments.workers, arguments.scheduler),
-        command=arguments.command_line,
-    )
-    done = run_with_progress(plan(request))
-    status = print_summary(done, stderr=arguments.json)
-    if arguments.json:
-        print_rows(done.folder, "jsonl", steps=False)
-    return status
+    return print_summary(execute_run(Request.read(keywords(arguments))), as_json=arguments.json)
 
 
 def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.format != "jsonl":
         parser.error(f"give either --json or --format {arguments.format}")
-    print_rows(arguments.folder, arguments.format, steps=arguments.steps)
+    print_export(arguments.folder, as_csv=arguments.format == "csv", steps=arguments.steps)
     return 0

@@ -103,7 +103,7 @@ class String:
 
 def whole(name: str, value: Any, lowest: int, highest: float = math.inf) -> int:
     """Return a whole number, which may be given as `3`, `3.0` or `"3"`."""
-    if isinstance(value, str | Real):
+    if isinstance(value, str | Real) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):
             exact: Any = value
             if isinstance(value, str):
@@ -122,6 +122,6 @@ def seconds(name: str, value: Any) -> float:
 
 def _as_float(value: Any) -> float:
     with suppress(ValueError, OverflowError):
-        if isinstance(value, str | Real):
+        if isinstance(value, str | Real) and not isinstance(value, bool):
             return float(value)
     return math.nan

@@ -1,8 +1,10 @@
 """What all commands print alike: rows, warnings and tables."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from tiltyard.runtime._progress import console
@@ -11,6 +13,14 @@ from tiltyard.runtime._progress import console
 def print_row(row: Mapping[str, Any]) -> None:
     """Print one line of `--json`."""
     print(json.dumps(row), flush=True)
+
+
+def print_export(folder: Path, *, as_csv: bool = False, steps: bool = False) -> None:
+    from tiltyard.api._results import write_export
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    write_export(folder, sys.stdout, as_csv=as_csv, steps=steps, warn=warn)
 
 
 def warn(message: object) -> None:

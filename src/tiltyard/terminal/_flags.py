@@ -82,13 +82,11 @@ def add_proof_flags(parser: Flags) -> None:
     add_workers_flag(parser)
 
 
-def source_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Read what `add_sources` and `add_proof_flags` added."""
-    names = ("sources", "sample", "world", "seed", "budget")
-    return {name: getattr(arguments, name) for name in names} | {
-        "env": dict(arguments.env),
-        "workers": workers_from(arguments),
-    }
+def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the flags under the names of the keywords, for `Request.read`."""
+    flags = vars(arguments)
+    prove = False if flags.get("no_prove") else None
+    return flags | {"agents": flags.get("agent"), "prove": prove, "command": flags["command_line"]}
 
 
 def add_world_flag(parser: Flags) -> None:

@@ -3,29 +3,31 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from tiltyard.api._progress import MAX_LISTED, Finished, refutations, shortfalls
+from tiltyard.api._execute import MAX_LISTED, RunResult
 from tiltyard.core._errors import plural
-from tiltyard.evaluation._analysis.outcomes import BoundedRate, Outcomes, RunSummary, summarise
+from tiltyard.evaluation._analysis.outcomes import BoundedRate, Outcomes, RunSummary
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._progress import console
-from tiltyard.terminal._console import print_table
+from tiltyard.terminal._console import print_export, print_table
 
 
-def print_summary(run: Finished, *, stderr: bool = False) -> int:
-    """Return the command's exit status."""
-    out, notes, outcomes = console(stderr=stderr), console(stderr=True), run.outcomes
-    summary = summarise(outcomes)
+def print_summary(run: RunResult, *, as_json: bool = False) -> int:
+    """Return the exit status. With `as_json`, the rows go to stdout and the rest to stderr."""
+    out, notes = console(stderr=as_json), console(stderr=True)
+    outcomes, summary = run.outcomes, run.summary
     with Store.open(run.folder) as store:
-        _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=stderr)
+        _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=as_json)
         counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
         tasks, episodes = plural(len(outcomes.entries), "task"), plural(summary.episodes, "episode")
         out.print(f"{tasks} ({counts}), {episodes}.")
         out.print(f"Report: {run.report}")
         for message in (*_warnings(store), *_errors(outcomes)):
             notes.print(message, style="yellow")
-        failures = [*run.faults, *shortfalls(summary)]
-        for message in (*refutations(store, outcomes), *failures):
-            notes.print(message, style="bold red")
+    failures = [*run.faults, *run.shortfalls()]
+    for message in (*run.refutations(), *failures):
+        notes.print(message, style="bold red")
+    if as_json:
+        print_export(run.folder)
     return 1 if failures else 0
 
 

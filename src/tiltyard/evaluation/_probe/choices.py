@@ -1,64 +1,73 @@
-"""A template's choices as axes: the task at each point, and rules in the template's own words."""
+"""A task space's parameters as axes: the task at each point, and rules in its own words."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from itertools import islice
+from os import PathLike
+from pathlib import Path
 from random import Random
+from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._identity import hash_text
+from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.evaluation._probe.space import Axis, Point, Rule, StratifiedSampler
 from tiltyard.tasks._files import safe_name
-from tiltyard.tasks._sources import variation_tasks
-from tiltyard.tasks._templates.template import Template, Variation
+from tiltyard.tasks._sources import holds_template
+from tiltyard.tasks._space import TaskSpace, TemplateSpace
+from tiltyard.tasks._templates.template import Template
 
 MAX_AXES = 2000
 MAX_LISTED = 4  # options; a longer run of numbers is given by its ends
-_LABEL_DRAWS = 200
-_WHICH_TASK = "task"
+_FIRST_DRAWS = _LABEL_DRAWS = 200
+
+
+def read_choices(given: str | PathLike[str] | TaskSpace, world: str | None, seed: int) -> "Choices":
+    if isinstance(given, TaskSpace):
+        return Choices(given, seed, type(given).__name__)
+    source = Source.read(Path(given))
+    if not holds_template(source):
+        fix = "Give it choices with !ProcList tags, or play it with `tiltyard run`."
+        raise InputError(Problem(f"this is not a template. {fix}", source.path))
+    return _TemplateChoices(TemplateSpace(Template(source, seed=seed), world))
 
 
 class Choices:
-    def __init__(self, template: Template, world: str | None) -> None:
-        self.template, self._world = template, world
-        self.axes: list[Axis] = []
-        self._options: list[Sequence[int]] = []  # the template's option at each position
-        for choice in template.choices:
-            if choice.size > 1:
-                numbers = template.option_numbers(choice)
-                options = range(choice.size)
-                self._options.append(
-                    sorted(options, key=numbers.__getitem__) if numbers else options
-                )
-                self.axes.append(Axis(choice.name, choice.size, is_numeric=bool(numbers)))
-        if not 0 < len(self.axes) <= MAX_AXES:
+    def __init__(self, space: TaskSpace, seed: int, origin: Path | str) -> None:
+        self.name, self._space, self._seed = Path(origin).name, space, seed
+        self._parameters = parameters = dict(space.parameters)
+        self.axes = [Axis(name, len(p.values), p.is_ordered) for name, p in parameters.items()]
+        if not 0 < len(self.axes) <= MAX_AXES or not all(axis.size for axis in self.axes):
             cause = f"a probe needs 1 to {MAX_AXES:,} choices, and this has {len(self.axes):,}."
             fix = "Name a template with !ProcList tags, or play tasks with `tiltyard run`."
-            raise InputError(Problem(f"{cause} {fix}", template.path))
-        self._choices = {choice.name: choice for choice in template.choices}
-        self._numbers = {axis.name: number for number, axis in enumerate(self.axes)}
-        self._variation = lru_cache(4096)(template.variation)
-        self.first_tasks = variation_tasks(template.variation(0), "first", world=world)
-        if len(self.first_tasks) > 1:  # which of a file's tasks is played is one more choice
-            self.axes.append(Axis(_WHICH_TASK, len(self.first_tasks)))
+            raise InputError(Problem(f"{cause} {fix}", origin))
+        self.first_tasks, self.variations, self.fingerprint = self._survey()
 
-    def identify(self, point: Point) -> tuple[str, Point]:
-        return self.variation(point).id, point[len(self._options) :]
+    def _survey(self) -> tuple[list[Task], int, str]:
+        """Return the first variation's tasks, the number of variations, and a hash for resuming."""
+        words = [[self.word(n, k) for k in range(axis.size)] for n, axis in enumerate(self.axes)]
+        first = list(islice(self.some_tasks(_FIRST_DRAWS), 1)) or [self.task((0,) * len(words), 0)]
+        count = math.prod(axis.size for axis in self.axes)
+        return first, count, hash_text(repr((self.axes, words)))
 
-    def variation(self, point: Point) -> Variation:
-        def option(name: str) -> int:
-            axis = self._numbers.get(name)
-            return 0 if axis is None else self._options[axis][point[axis]]
+    def values(self, point: Point) -> dict[str, Any]:
+        pairs = zip(self._parameters.items(), point, strict=True)
+        return {name: parameter.values[position] for (name, parameter), position in pairs}
 
-        return self._variation(self.template.index_of(lambda choice: option(choice.name)))
+    def identify(self, point: Point) -> Hashable:
+        """Return what points with the same task share."""
+        return self._space.make(self.values(point), self._seed).id
 
     def task(self, point: Point, number: int) -> Task:
         """Return the point's task, named as the file of this number in a suite."""
-        variation = self.variation(point)
-        tasks = variation_tasks(variation, variation.stem(number), world=self._world)
-        task = tasks[point[-1] % len(tasks) if len(point) > len(self._options) else 0]
-        return replace(task, name=safe_name(task.name))
+        task = self._space.make(self.values(point), self._seed)
+        return replace(task, name=safe_name(f"{number:05d}{self._name_ending(task)}"))
+
+    def _name_ending(self, task: Task) -> str:
+        return "_" + task.name.replace("/", "_")
 
     def some_tasks(self, count: int) -> Iterator[Task]:
         """Yield the readable tasks among so many, which differ widely."""
@@ -68,10 +77,8 @@ class Choices:
                 yield self.task(sampler.sample(), number)
 
     def word(self, axis: int, position: int) -> str:
-        if axis >= len(self._options):
-            return f"#{position + 1}"
-        choice = self._choices[self.axes[axis].name]
-        return self.template.option_text(choice, self._options[axis][position])
+        parameter = self._parameters[self.axes[axis].name]
+        return parameter.describe(parameter.values[position])
 
     def conditions(self, rule: Rule) -> dict[str, list[str]]:
         return {self.axes[axis].name: self._words(axis, rule[axis]) for axis in sorted(rule)}
@@ -80,9 +87,7 @@ class Choices:
         clauses = [
             f"{self.axes[axis].name} is {self._spell(axis, rule[axis])}" for axis in sorted(rule)
         ]
-        text = f"fails when {' and '.join(clauses)}"
-        labels = ", ".join(self._labels(rule))
-        return f"{text} (such tasks are labelled {labels})" if labels else text
+        return f"fails when {' and '.join(clauses)}"
 
     def _spell(self, axis: int, allowed: frozenset[int]) -> str:
         size, words = self.axes[axis].size, self._words(axis, allowed)
@@ -101,17 +106,41 @@ class Choices:
     def _words(self, axis: int, positions: frozenset[int]) -> list[str]:
         return list(dict.fromkeys(self.word(axis, position) for position in sorted(positions)))
 
+
+class _TemplateChoices(Choices):
+    """A template can count and compare its variations without reading them as tasks."""
+
+    _space: TemplateSpace
+
+    def __init__(self, space: TemplateSpace) -> None:
+        super().__init__(space, space.template.seed, space.template.path)
+
+    def _survey(self) -> tuple[list[Task], int, str]:
+        template = self._space.template
+        return self._space.first_tasks, template.count, hash_text(template.text)
+
+    def identify(self, point: Point) -> Hashable:
+        values = self.values(point)
+        return self._space.variation(values).id, values.get(self._space.which_task)
+
+    def _name_ending(self, task: Task) -> str:
+        return task.name.removeprefix("00000")
+
+    def spell(self, rule: Rule) -> str:
+        text, labels = super().spell(rule), ", ".join(self._labels(rule))
+        return f"{text} (such tasks are labelled {labels})" if labels else text
+
     def _labels(self, rule: Rule) -> list[str]:
         """Return what the template's conditions call all of a rule's tasks, and not all others."""
 
         def shared(within: Rule) -> set[tuple[str, str]]:
             sampler = StratifiedSampler(self.axes, within, Random(0))
-            variations = [self.variation(sampler.sample()) for _ in range(_LABEL_DRAWS)]
+            points = (sampler.sample() for _ in range(_LABEL_DRAWS))
+            variations = [self._space.variation(self.values(point)) for point in points]
             return set.intersection(*(set(variation.labels.items()) for variation in variations))
 
-        return [
-            label for name, label in sorted(shared(rule) - shared({})) if name not in self._choices
-        ]
+        choices = {choice.name for choice in self._space.template.choices}
+        return [label for name, label in sorted(shared(rule) - shared({})) if name not in choices]
 
 
 def _either(words: Sequence[str], joint: str) -> str:

@@ -86,7 +86,7 @@ class ProbeEvaluator:
     ) -> None:
         settings = store.about()["settings"]
         self.axes: Sequence[Axis] = choices.axes
-        self.count = choices.template.count * len(choices.first_tasks)
+        self.count = choices.variations * len(choices.first_tasks)
         self.budget: int = settings["episodes to spend"]
         self.spent = 0
         self.scores: list[EpisodeScore | None] = []  # for each try; None if its task is left out
@@ -181,7 +181,7 @@ class ProbeEvaluator:
         with self._store.transaction():
             if stored:
                 self._store.discard_entry(stored, self._folder)
-            add_entry(self._store, task, self._choices.template.path.name)
+            add_entry(self._store, task, self._choices.name)
 
     def _job(self, point: Point, seed: int | None) -> EpisodeJob | None:
         if (task := self.task(point)) is None:

@@ -1,20 +1,20 @@
 """A probe from its request to its folder: the store, the pairs and the suite of failures."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from tiltyard.agents._naming import name_agents
 from tiltyard.agents._supervisor import TRIAL_STEPS, check_fit, compare_data, set_up
-from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._errors import InputError
+from tiltyard.core._identity import derive_seed
+from tiltyard.core._options import Number
 from tiltyard.core._redaction import redact, redact_command
 from tiltyard.core._registry import load_world
-from tiltyard.core._source import Source
-from tiltyard.core._world import Options
-from tiltyard.evaluation._probe.choices import Choices
+from tiltyard.evaluation._probe import DEFAULT_BUDGET
+from tiltyard.evaluation._probe.choices import Choices, read_choices
 from tiltyard.evaluation._probe.evaluator import ProbeEvaluator, ProbeStore
 from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
 from tiltyard.evaluation._probe.search import Weakness, WeaknessSearch
@@ -27,44 +27,32 @@ from tiltyard.evaluation._runs.folder import (
     write_tasks,
 )
 from tiltyard.evaluation._runs.jobs import RunWorker
+from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._executor import Workers, worker_pool
+from tiltyard.runtime._executor import worker_pool
 from tiltyard.runtime._output import check_vacant, compare, refuse
-from tiltyard.tasks._sources import holds_template
-from tiltyard.tasks._split import check_split
+from tiltyard.tasks._space import TaskSpace
 from tiltyard.tasks._templates.folder import replacing
 from tiltyard.tasks._templates.suite import MANIFEST, listing_row
-from tiltyard.tasks._templates.template import Template
 
 FAILURES, PAIRS = "failures", "pairs"
 SIDES = ("fails", "passes")
 MAX_BUDGET = 1_000_000
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ProbeRequest:
-    template: Path
-    agent: Any
-    folder: Path
-    budget: int  # episodes
-    seed: int
-    env: Options
-    world: str | None
-    proof_budget: int | None
-    workers: Workers
-    timeout_s: float
-    retry_errors: bool
-    split: str | None
-    command: Sequence[str]
+@dataclass(frozen=True, kw_only=True)
+class ProbeRequest(Request):
+    template: Annotated[PathLike | TaskSpace, Converted()]
+    agent: Annotated[Any, Converted()]
+    output: Annotated[Path, PATH]
+    budget: Annotated[int, Number(DEFAULT_BUDGET, 1, MAX_BUDGET)]  # episodes
+    proof_budget: Annotated[int | None, Number(None, 1)]
 
 
 def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[str, Any]:
-    """WeaknessSearch, write the folder and return the findings, which the store also keeps."""
-    if not 1 <= request.budget <= MAX_BUDGET:
-        raise InputError(f"budget is {request.budget}. Give 1 to {MAX_BUDGET:,} episodes.")
-    check_split(request.split)
-    choices = _read_choices(request)
+    """Search, write the folder and return the findings, which the store also keeps."""
+    choices = read_choices(request.template, request.world, request.seed)
     world = choices.first_tasks[0].world
     (name, agent), *others = name_agents(request.agent).items()
     if others:
@@ -72,7 +60,7 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
             "a probe takes one agent. Name one, and probe each in a folder of its own."
         )
     player, options, facts = set_up(
-        name, agent, world, choices.first_tasks[:1], env=request.env, timeout_s=request.timeout_s
+        name, agent, world, choices.first_tasks[:1], env=request.env, timeout_s=request.timeout
     )
     check_fit(name, player, choices.some_tasks(TRIAL_STEPS), options)
     worker = RunWorker(players={(name, world): player}, prove=True, budget=request.proof_budget)
@@ -83,24 +71,24 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     ):
         with store.transaction():  # a refusal puts back what was discarded
             store.discard_findings()
-            store.discard_for_retry(name, errors=request.retry_errors, timeout_s=request.timeout_s)
+            store.discard_for_retry(name, errors=request.retry_errors, timeout_s=request.timeout)
             if store.count_episodes():
-                refuse(compare_data(name, player, store.data_files(name)), request.folder)
+                refuse(compare_data(name, player, store.data_files(name)), request.output)
         evaluator = ProbeEvaluator(
             choices,
             store,
             do_all,
-            folder=request.folder,
+            folder=request.output,
             agent=name,
             options=options,
             on_episodes=on_episodes,
         )
         findings = _search(evaluator, choices, request.seed)
-        store.keep_only(evaluator.entries(), evaluator.played, request.folder)
+        store.keep_only(evaluator.entries(), evaluator.played, request.output)
         store.describe(findings=findings, planned=evaluator.spent)
-        (request.folder / TASKS_FOLDER / MANIFEST).unlink(missing_ok=True)  # of an earlier search
-        write_tasks(store, request.folder)
-        _write_suites(store, request.folder, findings)
+        (request.output / TASKS_FOLDER / MANIFEST).unlink(missing_ok=True)  # of an earlier search
+        write_tasks(store, request.output)
+        _write_suites(store, request.output, findings)
     return findings
 
 
@@ -167,32 +155,24 @@ def _search(evaluator: ProbeEvaluator, choices: Choices, seed: int) -> dict[str,
     }
 
 
-def _read_choices(request: ProbeRequest) -> Choices:
-    source = Source.read(request.template)
-    if not holds_template(source):
-        fix = "Give it choices with !ProcList tags, or play it with `tiltyard run`."
-        raise InputError(Problem(f"this is not a template. {fix}", source.path))
-    return Choices(Template(source, seed=request.seed), request.world)
-
-
 @contextmanager
 def _claim(
     request: ProbeRequest, choices: Choices, players: dict[str, Any]
 ) -> Iterator[ProbeStore]:
     """Yield the folder's store, which is new or holds the same probe."""
-    folder, template, world = request.folder, choices.template, choices.first_tasks[0].world
+    folder, world = request.output, choices.first_tasks[0].world
     settings = {
         "seed": request.seed,
         "episodes to spend": request.budget,
         "budget": request.proof_budget,
-        "template": hash_text(template.text),
+        "template": choices.fingerprint,
     } | ({"split": request.split} if request.split else {})
     if not (folder / FILE_NAME).exists():
         check_vacant(folder, (FAILURES, PAIRS), "a probe")
     with ProbeStore.draft() as draft, locked(folder):
         draft.add_agent(*players)
         draft.describe(
-            probe={"template": template.path.name, "variations": str(template.count)},
+            probe={"template": choices.name, "variations": str(choices.variations)},
             versions=versions([world]),
             command=redact_command(request.command),
             settings=settings,

@@ -13,14 +13,14 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.jobs import judge
-from tiltyard.evaluation._runs.request import CheckRequest
+from tiltyard.evaluation._runs.request import Request
 from tiltyard.runtime._executor import execute
 from tiltyard.tasks._sources import scan
 
 _Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]
 
 
-def check_rows(request: CheckRequest) -> Generator[dict[str, Any], None, None]:
+def check_rows(request: Request) -> Generator[dict[str, Any], None, None]:
     """Yield rows in the order of the sources, with any number of workers."""
     worker = _Checker(request.seed, request.budget)
     early: dict[int, dict[str, Any]] = {}
@@ -33,16 +33,9 @@ def check_rows(request: CheckRequest) -> Generator[dict[str, Any], None, None]:
                 due += 1
 
 
-def _jobs(request: CheckRequest) -> Iterator[_Job]:
+def _jobs(request: Request) -> Iterator[_Job]:
     options_of = cache(lambda world: load_world(world).read_options(request.env))
-    tasks = scan(
-        request.sources,
-        world=request.world,
-        sample=request.sample,
-        seed=request.seed,
-        split=request.split,
-    )
-    for path, found in tasks:
+    for path, found in scan(request.sources, **request.selection):
         # A bad option is no file's fault, so it ends the command.
         yield path, found if isinstance(found, InputError) else (found, options_of(found.world))
 

@@ -11,7 +11,7 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options, SharesScenes
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER
-from tiltyard.evaluation._runs.request import CheckRequest
+from tiltyard.evaluation._runs.request import Request
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import Store
 from tiltyard.tasks._sources import expand
@@ -19,17 +19,10 @@ from tiltyard.tasks._sources import expand
 NO_TASK = "the sources hold no task. Name a template, a task file or a folder."
 
 
-def add_entries(draft: Store, request: CheckRequest, labels: Path | None) -> list[str]:
+def add_entries(draft: Store, request: Request, labels: Path | None) -> list[str]:
     """Expand the sources into the draft, and return the names of their worlds."""
     worlds: dict[str, None] = {}
-    for origin, task in expand(
-        request.sources,
-        world=request.world,
-        sample=request.sample,
-        split=request.split,
-        seed=request.seed,
-        labels=labels,
-    ):
+    for origin, task in expand(request.sources, **request.selection, labels=labels):
         world = load_world(task.world)
         if world.name not in worlds:
             world.read_options(request.env)  # a misspelt option should not wait for the rest

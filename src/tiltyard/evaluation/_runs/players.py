@@ -14,9 +14,10 @@ from tiltyard.agents._supervisor import (
     set_up,
 )
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._fields import NOWHERE, collecting
 from tiltyard.core._registry import load_world, world_names
 from tiltyard.core._world import Options
-from tiltyard.evaluation._runs.study import NOWHERE, Entrant, Env, Study, Suite, collecting
+from tiltyard.evaluation._runs.study import Entrant, Env, Study, Suite
 from tiltyard.evaluation._store.store import Store
 
 

@@ -1,110 +1,40 @@
-"""What a user asks of `check`, `run` or `import`, checked alike for the shell and Python."""
+"""The parameters of `check`, `run`, `probe`, `import` and `pack`.
+
+Each is declared here once, with its kind and default. Its flag, its keyword and its key in a
+study have its name, and are all checked by that kind.
+"""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Annotated, Any, NamedTuple, Self, TypeAlias, cast
 
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError
-from tiltyard.core._options import seconds, whole
+from tiltyard.core._options import Choice, Number, Option, Seconds, String, Switch
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.runtime._executor import Workers, choose_workers
+from tiltyard.runtime._executor import MAX_WORKERS, Workers, choose_workers
+from tiltyard.tasks._split import SPLITS
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Sources: TypeAlias = PathLike | Task | Iterable[PathLike | Task]
 
 
-@dataclass(kw_only=True)
-class CheckRequest:
-    sources: Sequence[Path | Task]
-    world: str | None = None
-    sample: int | None = None
-    split: str | None = None
-    seed: int = 0
-    env: Options = field(default_factory=dict)
-    budget: int | None = None
-    workers: Workers = 1
+class Converted(NamedTuple):
+    """The kind of a parameter that Python gives as an object."""
 
-    def __post_init__(self) -> None:
-        if not self.sources:
-            raise InputError("no source was given. Name a template, a task file or a folder.")
-        self.world = None if self.world is None else load_world(self.world).name
-        self.sample = None if self.sample is None else whole("sample", self.sample, 1)
-        self.budget = None if self.budget is None else whole("budget", self.budget, 1)
-        self.seed = whole("seed", self.seed, 0)
+    default: Any = None
+    convert: Callable[[Any], Any] = lambda value: value
+
+    def read(self, name: str, value: Any) -> Any:
+        return self.convert(value)
 
 
-@dataclass(kw_only=True)
-class RunRequest:
-    """A setting that is None is taken from the study, if the source is one, or has its default."""
-
-    sources: Sequence[Path | Task]
-    agents: Any = None  # one, a list, or a mapping from names
-    folder: Path | None = None
-    world: str | None = None
-    sample: int | None = None
-    split: str | None = None
-    episodes: int | None = None
-    seed: int | None = None
-    env: Options = field(default_factory=dict)
-    labels: Path | None = None
-    prove: bool | None = None
-    budget: int | None = None
-    timeout_s: float | None = None
-    retry_errors: bool = False
-    skip_bad: bool = False
-    workers: Workers | None = None
-    command: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        if not self.sources:
-            raise InputError("no source was given. Name a template, task file, folder or study.")
-        self.world = None if self.world is None else load_world(self.world).name
-        for name, lowest in (("sample", 1), ("episodes", 1), ("seed", 0), ("budget", 1)):
-            if getattr(self, name) is not None:
-                setattr(self, name, whole(name, getattr(self, name), lowest))
-        self.timeout_s = None if self.timeout_s is None else seconds("timeout", self.timeout_s)
-
-
-@dataclass(kw_only=True)
-class ImportRequest:
-    """A setting that is None is taken from the run, if there is one already."""
-
-    table: Path
-    folder: Path
-    sources: Sequence[Path | Task] = ()
-    agent: str | None = None
-    order: Path | None = None
-    labels: Path | None = None
-    world: str | None = None
-    sample: int | None = None
-    split: str | None = None
-    seed: int | None = None
-    budget: int | None = None
-    env: Options = field(default_factory=dict)
-    prove: bool = True
-    workers: Workers = 1
-    command: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        self.agent = None if self.agent is None else str(self.agent).strip()
-        self.sample = None if self.sample is None else whole("sample", self.sample, 1)
-        self.budget = None if self.budget is None else whole("budget", self.budget, 1)
-        self.seed = None if self.seed is None else whole("seed", self.seed, 0)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Those of a run's settings that were given."""
-        given = {
-            "seed": self.seed,
-            "sample": self.sample,
-            "split": self.split,
-            "budget": self.budget,
-        }
-        return {name: value for name, value in given.items() if value is not None}
+PATH = Converted(None, Path)
 
 
 def as_sources(given: Sources) -> list[Path | Task]:
@@ -116,7 +46,49 @@ def as_sources(given: Sources) -> list[Path | Task]:
     return [source if isinstance(source, Task) else Path(source) for source in sources]
 
 
-def given_workers(workers: int | None, scheduler: str | None) -> Workers | None:
-    if workers is None and scheduler is None:
-        return None
-    return choose_workers(1 if workers is None else workers, scheduler)
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    sources: Annotated[Sequence[Path | Task], Converted((), as_sources)]
+    world: Annotated[str | None, String(None, lambda name: load_world(name).name)]
+    sample: Annotated[int | None, Number(None, 1)]
+    split: Annotated[str | None, Choice(None, SPLITS)]
+    seed: Annotated[int, Number(0, 0)]
+    labels: Annotated[Path | None, PATH]
+    env: Annotated[Options, Converted({}, dict)]
+    prove: Annotated[bool, Switch(True)]
+    budget: Annotated[int | None, Number(None, 1)]
+    agents: Annotated[Any, Converted()]  # one, a list, or a mapping from names
+    episodes: Annotated[int, Number(1, 1)]
+    timeout: Annotated[float, Seconds(DEFAULT_TIMEOUT_S)]
+    retry_errors: Annotated[bool, Switch(False)]
+    skip_bad: Annotated[bool, Switch(False)]
+    workers: Annotated[Workers, Number(1, 1, MAX_WORKERS)]  # or the address of `scheduler`
+    output: Annotated[Path | None, PATH]
+    command: Annotated[Sequence[str], Converted(sys.orig_argv)]
+    given: frozenset[str]  # the others have their defaults, unless a study or a run sets them
+
+    @classmethod
+    def kinds(cls) -> dict[str, Option]:
+        types: dict[str, Any] = {field.name: field.type for field in fields(cls)}
+        return {name: types[name].__metadata__[0] for name in types if name != "given"}
+
+    @classmethod
+    def read(cls, arguments: Mapping[str, Any]) -> Self:
+        """Check the parameters among a call's or a command's arguments. None means not given."""
+        kinds = cls.kinds()
+        given = {
+            name: kind.read(name, arguments[name])
+            for name, kind in kinds.items()
+            if arguments.get(name) is not None
+        }
+        if arguments.get("scheduler") is not None:
+            given["workers"] = choose_workers(1, arguments["scheduler"])
+        if "sources" in given and not given["sources"]:
+            raise InputError("no source was given. Name a template, a task file or a folder.")
+        defaults = {name: kind.default for name, kind in kinds.items()}
+        return cls(**defaults | given, given=frozenset(given))
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """The keywords with which `scan` and `expand` choose tasks from the sources."""
+        return {"world": self.world, "sample": self.sample, "seed": self.seed, "split": self.split}

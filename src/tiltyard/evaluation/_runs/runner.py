@@ -13,6 +13,7 @@ from typing import Any
 from tiltyard.agents._faults import WorldError
 from tiltyard.agents._supervisor import compare_data
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._fields import collecting
 from tiltyard.core._redaction import redact
 from tiltyard.core._task import Task
 from tiltyard.evaluation._runs.entries import (
@@ -26,7 +27,7 @@ from tiltyard.evaluation._runs.entries import (
 from tiltyard.evaluation._runs.folder import claim, versions
 from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._runs.players import Assignment, RunPlayers
-from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite, collecting
+from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._executor import execute

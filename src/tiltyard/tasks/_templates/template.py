@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from tiltyard.core._source import Source
-from tiltyard.core._yaml import Node
+from tiltyard.core._yaml import Node, Scalar
 from tiltyard.tasks._templates.compile import compile_template
 from tiltyard.tasks._templates.errors import template_error
 from tiltyard.tasks._templates.names import describe_options
@@ -153,16 +154,20 @@ class Template:
             choice.decode(option, taken)
             made = self._choices.by_name(taken) | self._labels.by_name(taken)
             return f"({', '.join(f'{name} {text}' for name, text in made.items())})"
-        fork = self._forks[choice.name]
-        return fork.labels[option] or describe_options(fork.options)[option]
+        label, text = self.described_options(choice)[option]
+        return label or text
 
-    def option_numbers(self, choice: Choice) -> list[float] | None:
+    def described_options(self, choice: Choice) -> list[tuple[str | None, str]]:
+        """Return each option's label, and a short text that only equal options share."""
+        fork = self._forks[choice.name]
+        return list(zip(fork.labels, describe_options(fork.options), strict=True))
+
+    def option_numbers(self, choice: Choice) -> list[Any] | None:
         """Return the options' values, if all are plain numbers without labels."""
-        fork = self._forks.get(choice.name)
-        numbers = [number_in(option) for option in fork.options] if fork else [None]
-        if fork is None or any(fork.labels) or None in numbers:
-            return None
-        return [number for number in numbers if number is not None]
+        fork = self._forks[choice.name]
+        scalars = [option for option in fork.options if isinstance(option, Scalar)]
+        numbers = [scalar.value for scalar in scalars if number_in(scalar) is not None]
+        return numbers if len(numbers) == choice.size and not any(fork.labels) else None
 
     @cached_property
     def _forks(self) -> dict[str, Fork]:

@@ -10,7 +10,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from tiltyard.api._progress import record_with_progress
+from tiltyard.api._execute import record_run
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._identity import hash_text
 from tiltyard.core._options import Choice, whole
@@ -132,7 +132,7 @@ def score_plans(
             workers=pool,
             command=sys.orig_argv,
         )
-        record_with_progress(request, (_recording(*pair, scorer) for pair in usable))
+        record_run(request, (_recording(*pair, scorer) for pair in usable), quiet=not progress)
     return rows
 
 

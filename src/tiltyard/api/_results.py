@@ -1,0 +1,91 @@
+"""Reading stored results: `export` and `diff`."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.evaluation._analysis.diff import diff_rows
+from tiltyard.evaluation._runs.export import (
+    episode_rows,
+    participant_rows,
+    step_rows,
+    write_csv,
+    write_jsonl,
+    write_participants_csv,
+)
+from tiltyard.evaluation._runs.request import PathLike
+from tiltyard.evaluation._store.kinds import WITH_EPISODES, Kind, find_folder
+from tiltyard.evaluation._store.matches import ContestStore
+from tiltyard.evaluation._store.store import Store
+
+
+def export(folder: PathLike, *, steps: bool = False) -> list[dict[str, Any]]:
+    """Read the episodes of a run, a probe or a tournament, even while it is running.
+
+    Args:
+        folder: Its folder.
+        steps: Replay the episodes, and give a row for each step instead.
+
+    Returns:
+        The rows of `tiltyard export`: one for each episode or, in a tournament, for each
+        individual in each match.
+
+    Raises:
+        InputError: If the folder holds no episodes, or they no longer replay as they were stored.
+    """
+    with _open(Path(folder), steps, warnings.warn) as (store, found):
+        return list(_rows(store, found, steps))
+
+
+def write_export(
+    given: Path, stream: TextIO, *, as_csv: bool, steps: bool, warn: Callable[[str], object]
+) -> None:
+    """Write the rows of `export` as they are read, since there may be millions."""
+    with _open(given, steps, warn) as (store, folder):
+        if not as_csv:
+            write_jsonl(_rows(store, folder, steps), stream)
+        elif isinstance(store, ContestStore):
+            write_participants_csv(store, folder, stream)
+        else:
+            write_csv(store, folder, stream, steps=steps)
+
+
+@contextmanager
+def _open(given: Path, steps: bool, warn: Callable[[str], object]) -> Iterator[tuple[Store, Path]]:
+    folder, kind = find_folder(given, *WITH_EPISODES)
+    if steps and kind is Kind.TOURNAMENT:
+        fix = "Leave out --steps, or watch a match with `tiltyard replay`."
+        raise InputError(Problem(f"a tournament is exported by match, not by step. {fix}", folder))
+    with (ContestStore if kind is Kind.TOURNAMENT else Store).open(folder) as store:
+        if steps and (imported := store.about().get("imports")):
+            warn(f"Imported results have no steps: {', '.join(imported)}.")
+        yield store, folder
+
+
+def _rows(store: Store, folder: Path, steps: bool) -> Iterator[dict[str, Any]]:
+    if isinstance(store, ContestStore):
+        return participant_rows(store, folder)
+    return (step_rows if steps else episode_rows)(store, folder)
+
+
+def diff(
+    before: PathLike, after: PathLike, *, agents: str | Iterable[str] = ()
+) -> list[dict[str, Any]]:
+    """Pair the episodes of two runs, and test whether each agent's pass rate has changed.
+
+    Args:
+        before: The earlier run's folder.
+        after: The later run's folder.
+        agents: The agents to compare, in place of all that both have. `A=B` pairs two names.
+
+    Returns:
+        The rows of `tiltyard diff --json`: one for each changed task, agent and note.
+
+    Raises:
+        InputError: If the runs have nothing in common.
+    """
+    old, new = (find_folder(Path(given), Kind.RUN)[0] for given in (before, after))
+    return diff_rows(old, new, [agents] if isinstance(agents, str) else [*agents])

@@ -1,0 +1,108 @@
+"""Spaces of tasks, whose parameters `probe` varies, and a template as one."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol, runtime_checkable
+
+from tiltyard.core._task import Task
+from tiltyard.tasks._sources import variation_tasks
+from tiltyard.tasks._templates.names import Namer
+from tiltyard.tasks._templates.space import Choice, Restriction
+from tiltyard.tasks._templates.template import Template, Variation
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """One thing that varies among the tasks of a `TaskSpace`.
+
+    Attributes:
+        values: The values that it takes, all equally likely.
+        is_ordered: Whether `values` rise, so that a rule may speak of "3 or more".
+        describe: Gives the text by which a rule names a value.
+    """
+
+    values: Sequence[Hashable]
+    is_ordered: bool = False
+    describe: Callable[[Any], str] = str
+
+
+@runtime_checkable
+class TaskSpace(Protocol):
+    """Tasks of one world as a function of parameters, such as a template's choices.
+
+    Attributes:
+        parameters: The parameters, by name.
+    """
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]: ...
+
+    def make(self, values: Mapping[str, Any], seed: int) -> Task:
+        """Make a task. The same arguments must give the same task.
+
+        Args:
+            values: One of each parameter's values, by name.
+            seed: For whatever the parameters leave open.
+
+        Returns:
+            The task.
+
+        Raises:
+            InputError: If these values make no task. A probe then leaves them out.
+        """
+        ...
+
+
+class TemplateSpace:
+    """A template as a `TaskSpace`. A value is an option's number, or else its label or text.
+
+    If a variation holds several tasks, a last parameter says which one is meant.
+    """
+
+    def __init__(self, template: Template, world: str | None = None) -> None:
+        self.template, self._world = template, world
+        self.parameters: dict[str, Parameter] = {}
+        self._option_of: dict[str, Callable[[Any], int]] = {}
+        self._variation = lru_cache(4096)(template.variation)
+        for choice in template.choices:
+            if choice.size > 1:
+                self._add(choice)
+        self.first_tasks = variation_tasks(template.variation(0), "first", world=world)
+        self.which_task = "task number" if "task" in self.parameters else "task"
+        if (count := len(self.first_tasks)) > 1:
+            self.parameters[self.which_task] = Parameter(range(1, count + 1), describe="#{}".format)
+
+    def make(self, values: Mapping[str, Any], seed: int) -> Task:
+        """The choices leave nothing to the seed. The task is named as file 0 of a suite."""
+        variation = self.variation(values)
+        tasks = variation_tasks(variation, variation.stem(0), world=self._world)
+        number: int = values.get(self.which_task, 1)
+        return tasks[(number - 1) % len(tasks)]
+
+    def variation(self, values: Mapping[str, Any]) -> Variation:
+        options = {name: option_of(values[name]) for name, option_of in self._option_of.items()}
+        return self._variation(self.template.index_of(lambda choice: options.get(choice.name, 0)))
+
+    def _add(self, choice: Choice) -> None:
+        values: Sequence[Any]
+        numbers = None
+        if isinstance(choice, Restriction):  # its combinations may be too many to list
+            values = range(choice.size)
+            option_of = values.index
+        else:
+            numbers = self.template.option_numbers(choice)
+            values = numbers or self._texts(choice)
+            option_of = {value: n for n, value in reversed(list(enumerate(values)))}.__getitem__
+        self._option_of[choice.name] = option_of
+        self.parameters[choice.name] = Parameter(
+            sorted(numbers) if numbers else values,
+            is_ordered=bool(numbers),
+            describe=lambda value: self.template.option_text(choice, option_of(value)),
+        )
+
+    def _texts(self, choice: Choice) -> list[str]:
+        """Return a text for each option. Different options with one label are numbered."""
+        namer, options = Namer(" #"), self.template.described_options(choice)
+        texts = {option: namer.claim(option[0] or option[1]) for option in dict.fromkeys(options)}
+        return [texts[option] for option in options]
