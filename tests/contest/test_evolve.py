@@ -12,7 +12,7 @@ from tiltyard.contest._controllers.tree import Node
 from tiltyard.contest._evolution.breeding import MAX_DEPTH, MAX_NODES, Breeder, terminals_for
 from tiltyard.contest._evolution.evolution import TreeEvolution
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._matches.match import Score
+from tiltyard.contest._matches.match import MatchScore
 from tiltyard.contest._matches.pool import add_scores, match_pool
 from tiltyard.contest._tournaments.rules import Rules, rules_from
 from tiltyard.core._errors import InputError
@@ -155,7 +155,7 @@ def test_rules_follow_the_configuration():
 
 
 def test_scores_add_up_over_environments():
-    first = Score({"A": -1}, -1, None, ((1, 2),))
-    second = Score({"A": -2, "B": 5}, 3, "it raised", ((3, 4),))
-    total = Score({"A": -3, "B": 5}, 2, "it raised", ((4, 6),))
+    first = MatchScore({"A": -1}, -1, None, ((1, 2),))
+    second = MatchScore({"A": -2, "B": 5}, 3, "it raised", ((3, 4),))
+    total = MatchScore({"A": -3, "B": 5}, 2, "it raised", ((4, 6),))
     assert add_scores([((first,),), ((second,),)]) == ((total,),)

@@ -20,7 +20,7 @@ from tiltyard.contest._controllers.interface import (
 )
 from tiltyard.contest._games.config import load_config
 from tiltyard.contest._games.geometry import gap
-from tiltyard.contest._games.observer import Observer
+from tiltyard.contest._games.observer import AgentObserver
 from tiltyard.contest._games.sensors import sense
 from tiltyard.contest._matches.match import MatchSpec, draw_match
 from tiltyard.contest._matches.pool import play_match
@@ -81,7 +81,7 @@ def soccer(**changes):
 
 
 def observe(game, sensor):
-    observer = Observer(game, 0, {"sensors": sensor})
+    observer = AgentObserver(game, 0, {"sensors": sensor})
     sense(game.scene)
     observation = observer.observe()
     assert observation in observer.spaces()[0]
@@ -161,7 +161,7 @@ def test_a_grey_camera_weighs_the_channels():
 
 def test_vision_sees_through_things_and_scans_at_its_frequency():
     game = soccer(VisionAngle=12, VisionDistance=7, VisionScanFrequency=1)
-    observer = Observer(game, 0, {"sensors": "vision"})
+    observer = AgentObserver(game, 0, {"sensors": "vision"})
     seen = observer.observe()["vision"]
     assert seen[:4, :2].tolist() == [[OBJECT1, 0], [AGENT, OPPONENT], [AGENT, OPPONENT], [-1, -1]]
     game.bodies[0].heading = 90

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tiltyard.contest._games.game import Config
+from tiltyard.contest._games.game import GameConfig
 
 COLLECTOR = "inputs/tree.json inputs/machine.yaml inputs/network.npz --config collector"
 TOURNAMENTS = {
@@ -35,13 +35,13 @@ def test_the_actions_of_every_game_replay_to_their_fitness(
     terms = {row["individual"]: row["terms"] for row in printed(name)}  # of one match each
     assert {row["agent"]: row["terms"] for row in rows} == terms
 
-    games, start = [], Config.start
+    games, start = [], GameConfig.start
 
     def watch(*arguments):
         games.append(start(*arguments))
         return games[-1]
 
-    monkeypatch.setattr(Config, "start", watch)
+    monkeypatch.setattr(GameConfig, "start", watch)
     command(f"report {name}")  # which replays each match
     replayed = Counter()
     for number, game in enumerate(games):

@@ -6,7 +6,7 @@ from pathlib import Path
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._controllers.reading import numbered_files, read_individuals
 from tiltyard.contest._games.config import parse_config
-from tiltyard.contest._games.game import Config, game_names
+from tiltyard.contest._games.game import GameConfig, game_names
 from tiltyard.core._errors import InputError, suggest
 
 _FOLDER = Path(__file__).parent / "starters"
@@ -17,7 +17,7 @@ def starter_files(game: str) -> dict[str, Path]:
     return {file.stem: file for file in numbered_files(folder)} if folder.is_dir() else {}
 
 
-def gather_individuals(given: Sequence[str], config: Config | None) -> list[Individual]:
+def gather_individuals(given: Sequence[str], config: GameConfig | None) -> list[Individual]:
     """Read individuals, taking a plain name that is no file for a starter's, and none for all.
 
     Without a configuration, the starters of every game count.
@@ -44,7 +44,7 @@ def _locate(entry: str, starters: dict[str, Path]) -> str:
     return f"{label}{equals}{starters[name]}"
 
 
-def _check_targets(config: Config) -> None:
+def _check_targets(config: GameConfig) -> None:
     """Conditions name a tag by its place in the configuration's list."""
     usual = parse_config({"ProblemDomain": config.game})
     if config.targets[: len(usual.targets)] != usual.targets:

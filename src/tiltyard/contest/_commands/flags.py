@@ -17,7 +17,7 @@ from tiltyard.terminal._console import warn
 from tiltyard.terminal._flags import Flags, add_env_flag, add_seed_flag, at_least
 
 if TYPE_CHECKING:
-    from tiltyard.contest._games.game import Config
+    from tiltyard.contest._games.game import GameConfig
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) 
     )
 
 
-def config_from(arguments: argparse.Namespace) -> "Config":
+def config_from(arguments: argparse.Namespace) -> "GameConfig":
     from tiltyard.contest._games.config import load_config
 
     return load_config(arguments.config, dict(arguments.env), quirks=arguments.giant_quirks)

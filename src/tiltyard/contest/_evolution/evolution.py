@@ -18,7 +18,7 @@ from tiltyard.contest._controllers.tree import Node, from_rows, looped
 from tiltyard.contest._controllers.tree_writer import refuse_foreign, trees_to_json
 from tiltyard.contest._evolution.breeding import Breeder, terminals_for
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._games.game import Config, load_game
+from tiltyard.contest._games.game import GameConfig, load_game
 from tiltyard.contest._matches.match import Pairing
 from tiltyard.contest._matches.pool import PlayPairings, match_pool
 from tiltyard.contest._ratings.online import SYSTEMS
@@ -150,7 +150,7 @@ def evolve_trees(
     return rows
 
 
-def _usual_generations(config: Config) -> int:
+def _usual_generations(config: GameConfig) -> int:
     """Return as many as take about three CPU minutes with 100 trees, and at most 60."""
     agent_steps = config.steps * config.lineup(config.environments[0]).agents
     return min(max(160_000 // agent_steps, 10), 60)
@@ -159,7 +159,7 @@ def _usual_generations(config: Config) -> int:
 class TreeEvolution:
     """Each generation depends on the one before, its number and the rules' seed alone."""
 
-    def __init__(self, config: Config, rules: Rules, size: int, play: PlayPairings) -> None:
+    def __init__(self, config: GameConfig, rules: Rules, size: int, play: PlayPairings) -> None:
         game = load_game(config.game)
         rays = 2 * config.parameters["RaysPerDirection"] + 1
         targets = max(len(config.targets), 1)
@@ -274,7 +274,7 @@ def _mean_fitness(standings: Sequence[Standing]) -> float:
 class _JsonCheckpoint(Checkpoint):
     """The last finished generation. Trees are no arrays, so the file is plain JSON."""
 
-    def __init__(self, config: Config, rules: Rules, population: int) -> None:
+    def __init__(self, config: GameConfig, rules: Rules, population: int) -> None:
         settings = {**config.data, **{k.replace("_", " "): v for k, v in asdict(rules).items()}}
         settings |= {"population": population, "game version": load_game(config.game).version}
         super().__init__("checkpoint.json", FORMAT, settings)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.contest._controllers.interface import TAGS
-from tiltyard.contest._games.game import Config, Game, load_game
+from tiltyard.contest._games.game import Game, GameConfig, load_game
 from tiltyard.contest._games.scene import SENSOR_NUMBERS
 from tiltyard.core._errors import InputError, Problem, near_miss, suggest
 from tiltyard.core._fields import NOWHERE, FieldReader, Fields, Place, collecting, match_name
@@ -21,13 +21,13 @@ from tiltyard.core._options import Number, Option, Switch
 from tiltyard.core._source import read_text
 
 MAX_CONFIG_BYTES = 4 * 2**20
+MAX_STEPS = 1_000_000
+PARAMETERS, WEIGHTS = "ProblemConfiguration", "FitnessValues"
 
 # Json.NET and Gson let comments and trailing commas pass. Strings are matched to skip them.
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
-MAX_STEPS = 1_000_000
-PARAMETERS, WEIGHTS = "ProblemConfiguration", "FitnessValues"
 
 
 def words(value: Any) -> list[str]:
@@ -91,7 +91,7 @@ _SETTINGS: dict[str, Option] = {
 
 def load_config(
     source: str | Path, changes: Mapping[str, Any] = {}, *, quirks: bool = False
-) -> Config:
+) -> GameConfig:
     """Read a file, or take a game's usual settings. `changes` may name any key of any section."""
     name = str(source)
     is_game = Path(name).name == name and not Path(name).suffix and not Path(name).is_file()
@@ -102,12 +102,14 @@ def load_config(
     return config
 
 
-def follow_config(source: str, changes: Mapping[str, Any], quirks: bool) -> Callable[[], Config]:
+def follow_config(
+    source: str, changes: Mapping[str, Any], quirks: bool
+) -> Callable[[], GameConfig]:
     """Return a function that reads the file again once it changes, since EARS rewrites it."""
     path, version = _split_number(source)[0], (0, 0)
     load = lru_cache(maxsize=1)(lambda _: load_config(source, changes, quirks=quirks))
 
-    def current() -> Config:
+    def current() -> GameConfig:
         nonlocal version
         with suppress(OSError):
             if path.is_file():
@@ -124,7 +126,7 @@ def parse_config(
     changes: Mapping[str, Any] = {},
     *,
     quirks: bool = False,
-) -> Config:
+) -> GameConfig:
     reader = reader or FieldReader()
     game = _find_game(_member(data, "ProblemDomain"), reader)
     if match_name("SimulationTime", data) and not match_name("SimulationSteps", data):
@@ -162,7 +164,7 @@ def parse_config(
     if not 0 < steps <= MAX_STEPS:
         message = f"a match needs a limit. Set SimulationSteps from 1 to {MAX_STEPS:,}."
         raise InputError(Problem(message, *place("SimulationSteps")))
-    return Config(
+    return GameConfig(
         data={"ProblemDomain": game.name, **settings, PARAMETERS: parameters, WEIGHTS: weights},
         game=game.name,
         quirks=quirks,

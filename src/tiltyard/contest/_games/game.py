@@ -1,4 +1,4 @@
-"""What a game is: facts about it as class attributes, one match as an instance, and its Config."""
+"""What a game is: facts about it as class attributes, and one match as an instance."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ class Lineup(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Config:
+class GameConfig:
     """A game with its settings. `data` has them all under GIANT's keys, with defaults filled in."""
 
     data: Mapping[str, Any]
@@ -110,7 +110,7 @@ class Game(ABC):
         "right": ("rotateDirection", 2),
     }
 
-    def __init__(self, config: Config, environment: str, seed: int) -> None:
+    def __init__(self, config: GameConfig, environment: str, seed: int) -> None:
         self.config = config
         self.lineup = config.lineup(environment)
         self.things = self.lay_out()

@@ -30,7 +30,7 @@ _GREY = np.array([0.3, 0.59, 0.11])
 _STATE_BOUND = 1e6
 
 
-class Observer:
+class AgentObserver:
     """One agent's view. `options` has `sensors`, a list of names, and `continuous`."""
 
     def __init__(self, game: Game, agent: int, options: Mapping[str, Any]) -> None:

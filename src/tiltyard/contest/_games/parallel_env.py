@@ -8,8 +8,8 @@ from gymnasium import Space
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from tiltyard.contest._games.game import Config
-from tiltyard.contest._games.observer import Observation, Observer
+from tiltyard.contest._games.game import GameConfig
+from tiltyard.contest._games.observer import AgentObserver, Observation
 from tiltyard.contest._games.picture import FrameRecorder
 from tiltyard.contest._games.sensors import sense
 from tiltyard.core._errors import InputError
@@ -25,7 +25,9 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "is_parallelizable": True}
 
-    def __init__(self, config: Config, options: Mapping[str, Any], render_mode: str | None) -> None:
+    def __init__(
+        self, config: GameConfig, options: Mapping[str, Any], render_mode: str | None
+    ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise InputError(f"render_mode is {render_mode!r}. Give 'rgb_array' or None.")
         self.render_mode = render_mode
@@ -87,7 +89,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         lineup = self._game.lineup
         per_team = lineup.team_size * lineup.roles
         self._observers = {
-            f"team{agent // per_team}_{agent % per_team}": Observer(
+            f"team{agent // per_team}_{agent % per_team}": AgentObserver(
                 self._game, agent, self._options
             )
             for agent in range(lineup.agents)

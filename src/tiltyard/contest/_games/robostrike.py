@@ -49,6 +49,12 @@ from tiltyard.contest._games.scene import (
 from tiltyard.core._kernels import inner_kernel, kernel
 from tiltyard.core._options import Number, Option
 
+HALF_ARENA = 10.0
+MUZZLE = 0.6
+BLAST_RADIUS = 0.225
+PLACING_TRIES = 101
+DEATHMATCH = 1
+
 _SPAWNS = ((-8.5, -8.5, 45), (8.5, 8.5, 225), (8.5, -8.5, 135), (-8.5, 8.5, 315))
 _WALLS = [
     *(Thing("Wall", x, 0, size=(1, 20)) for x in (-10.5, 10.5)),
@@ -60,11 +66,6 @@ _PICK_UPS = (  # in the order in which they are first placed
     ("Shield", "Object4", "#56b4e9"),
 )
 _MAX_MISSILES = 200  # in flight from one tank
-HALF_ARENA = 10.0
-MUZZLE = 0.6
-BLAST_RADIUS = 0.225
-PLACING_TRIES = 101
-DEATHMATCH = 1
 
 
 def _stock(default: float) -> Number:

@@ -39,6 +39,13 @@ from tiltyard.contest._games.scene import (
 from tiltyard.core._kernels import inner_kernel, kernel
 from tiltyard.core._options import Number, Option
 
+PLAYERS = BALL = 4
+GOALS = 5  # the first team's
+KICK_REACH = 1.05
+WEAKEST_KICK = 0.05
+BOUNCE_CLEARANCE = 0.001
+HALF_DIAGONAL = 8.7465  # of the pitch; distances are scored against it
+
 _SIDES = (-1, 1)
 _THINGS = [
     *(
@@ -62,12 +69,6 @@ _SHARED_TERMS = (  # each player gets half
     "TimeWithoutGoalBonus",
     "SectorExploration",
 )
-PLAYERS = BALL = 4
-GOALS = 5  # the first team's
-KICK_REACH = 1.05
-WEAKEST_KICK = 0.05
-BOUNCE_CLEARANCE = 0.001
-HALF_DIAGONAL = 8.7465  # of the pitch; distances are scored against it
 
 
 class Soccer(Game):

@@ -15,8 +15,8 @@ from tiltyard.contest._controllers.interface import SLOTS
 from tiltyard.contest._controllers.policies import Policy, make_policy, wanted_options
 from tiltyard.contest._controllers.program import compile_controllers, node_counts, uses_grid
 from tiltyard.contest._games.engine import choose_actions
-from tiltyard.contest._games.game import Config
-from tiltyard.contest._games.observer import Observer
+from tiltyard.contest._games.game import GameConfig
+from tiltyard.contest._games.observer import AgentObserver
 from tiltyard.contest._games.picture import FrameRecorder
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
@@ -38,7 +38,7 @@ class MatchSpec(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class MatchScore:
     """One individual's fitness in one match, summed over its agents. Lower is better."""
 
     terms: Mapping[str, float]  # without those that are zero
@@ -47,14 +47,14 @@ class Score:
     node_counts: tuple[tuple[int, ...], ...] = ()  # for each of its controllers; () if not compiled
 
 
-def sum_terms(scores: Iterable[Score]) -> dict[str, float]:
+def sum_terms(scores: Iterable[MatchScore]) -> dict[str, float]:
     totals: Counter[str] = Counter()
     for score in scores:
         totals.update(score.terms)
     return dict(totals)
 
 
-Scores: TypeAlias = tuple[tuple[Score, ...], ...]  # by seat, then by member
+Scores: TypeAlias = tuple[tuple[MatchScore, ...], ...]  # by seat, then by member
 Team: TypeAlias = tuple[int, ...]  # indexes of individuals
 
 
@@ -82,7 +82,7 @@ class Match:
 
     def __init__(
         self,
-        config: Config,
+        config: GameConfig,
         spec: MatchSpec,
         record: bool = False,
         *,
@@ -106,7 +106,7 @@ class Match:
         self.game.scene.clock["uses_grid"] = any(c and uses_grid(c) for c in compiled)
         self._action_log = np.zeros((config.steps * record, len(compiled), len(SLOTS)), np.float32)
         self._errors = dict(failed)
-        self._policies: dict[int, tuple[Policy, Observer]] = {}
+        self._policies: dict[int, tuple[Policy, AgentObserver]] = {}
         for agent, controller in enumerate(compiled):
             if controller is None and agent not in failed:
                 self._start_policy(agent)
@@ -157,7 +157,7 @@ class Match:
     def _start_policy(self, agent: int) -> None:
         controller = self._controllers[agent]
         try:
-            see = partial(Observer, self.game, agent)
+            see = partial(AgentObserver, self.game, agent)
             seed = derive_seed(self._spec.seed, agent)
             with self._turn(agent):
                 policy = make_policy(controller, lambda options: see(options).spaces(), seed)
@@ -171,7 +171,7 @@ class Match:
         self._errors[agent] = f"{type(error).__name__}: {error}"
         self.game.scene.efforts[agent] = 0
 
-    def _score(self, number: int, member: Individual) -> Score:
+    def _score(self, number: int, member: Individual) -> MatchScore:
         roles = self.game.lineup.roles
         agents = range(number * roles, (number + 1) * roles)
         total: Counter[str] = Counter()
@@ -185,7 +185,7 @@ class Match:
         if len(member.controllers) == 1:
             counts = [np.sum(counts, axis=0, dtype=np.int64)]
         by_controller = tuple(tuple(map(int, row)) for row in counts)
-        return Score(terms, round(sum(terms.values()), 6), error, by_controller)
+        return MatchScore(terms, round(sum(terms.values()), 6), error, by_controller)
 
     def _penalty(self) -> float:
         """Return more than playing on could have cost the team, however well it was doing."""
@@ -197,7 +197,7 @@ class Match:
         return max(LEAST_FORFEIT, widest_gap + 1) + round(stakes)
 
 
-def _controllers(config: Config, spec: MatchSpec) -> Iterator[Any]:
+def _controllers(config: GameConfig, spec: MatchSpec) -> Iterator[Any]:
     """Yield each agent's controller, in the order in which the agents are laid out."""
     lineup, place = config.lineup(spec.environment), f"{config.game} {spec.environment}"
     sizes = [len(team) for team in spec.teams]
@@ -213,7 +213,7 @@ def _controllers(config: Config, spec: MatchSpec) -> Iterator[Any]:
             yield from member.controllers * (lineup.roles // count)
 
 
-def draw_match(config: Config, environment: str, seed: int, actions: bytes) -> Drawing:
+def draw_match(config: GameConfig, environment: str, seed: int, actions: bytes) -> Drawing:
     """Replay recorded actions, with a frame for each decision. No controller runs."""
     game = config.start(environment, seed)
     action_log = np.frombuffer(zlib.decompress(actions) if actions else b"", "<f4")

@@ -21,13 +21,13 @@ from tiltyard.agents._faults import AgentError
 from tiltyard.agents._link import ALLOWANCE, DEADLINE, TURN, SupervisedProcess
 from tiltyard.agents._watch import DataWatch
 from tiltyard.contest._controllers.individual import Individual, Script
-from tiltyard.contest._games.game import Config
+from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._matches.match import (
     Match,
     MatchResult,
+    MatchScore,
     MatchSpec,
     Pairing,
-    Score,
     Scores,
     sum_terms,
 )
@@ -45,7 +45,7 @@ _children: dict[object, "_ScriptProcess"] = {}  # at most one, by its code and i
 
 
 def play_match(
-    config: Config, spec: MatchSpec, record: bool = False, code: tuple[Path, ...] = ()
+    config: GameConfig, spec: MatchSpec, record: bool = False, code: tuple[Path, ...] = ()
 ) -> MatchResult:
     """`code` has the files of all scripts in the contest, whose data is then watched."""
     if spec.has(Script):
@@ -57,7 +57,7 @@ def play_match(
 class MatchWorker(Generic[Key]):
     """Plays batches of matches for the executor. The results come back with their job's key."""
 
-    config: Config
+    config: GameConfig
     record: bool = False
     code: tuple[Path, ...] = ()
 
@@ -70,7 +70,7 @@ class MatchWorker(Generic[Key]):
 
 
 @contextmanager
-def match_pool(config: Config, workers: Workers = 1) -> Iterator[PlayPairings]:
+def match_pool(config: GameConfig, workers: Workers = 1) -> Iterator[PlayPairings]:
     """Yield a `play` that first takes the individuals, so that one pool serves many populations."""
     with worker_pool(MatchWorker[int](config), workers) as do_all:
 
@@ -101,13 +101,13 @@ def add_scores(matches: Sequence[Scores]) -> Scores:
     return tuple(tuple(map(_add, zip(*seat, strict=True))) for seat in zip(*matches, strict=True))
 
 
-def _add(scores: Sequence[Score]) -> Score:
+def _add(scores: Sequence[MatchScore]) -> MatchScore:
     node_counts = tuple(
         tuple(map(sum, zip_longest(*controller, fillvalue=0)))
         for controller in zip_longest(*(score.node_counts for score in scores), fillvalue=())
     )
     error = next((score.error for score in scores if score.error), None)
-    return Score(sum_terms(scores), sum(score.value for score in scores), error, node_counts)
+    return MatchScore(sum_terms(scores), sum(score.value for score in scores), error, node_counts)
 
 
 class _ScriptProcess:
@@ -128,7 +128,7 @@ class _ScriptProcess:
         self.watch.close()
 
 
-def seat_supervised(config: Config, spec: MatchSpec, code: tuple[Path, ...]) -> DataWatch:
+def seat_supervised(config: GameConfig, spec: MatchSpec, code: tuple[Path, ...]) -> DataWatch:
     """Start a match's scripts and no more. Raise an InputError for one that cannot play."""
     with _lock, suppress(AgentError):  # its matches will be forfeits
         _child(code).ask("seat", config, spec)
@@ -136,7 +136,7 @@ def seat_supervised(config: Config, spec: MatchSpec, code: tuple[Path, ...]) -> 
 
 
 def _play_supervised(
-    config: Config, spec: MatchSpec, record: bool, code: tuple[Path, ...]
+    config: GameConfig, spec: MatchSpec, record: bool, code: tuple[Path, ...]
 ) -> MatchResult:
     """After a hang or a crash, play the match again with that agent out from the start."""
     failed: dict[int, str] = {}
@@ -178,12 +178,12 @@ class _ScriptHost:
         self._clock = clock
         clock[ALLOWANCE] = allowance_s
 
-    def seat(self, config: Config, spec: MatchSpec) -> None:
+    def seat(self, config: GameConfig, spec: MatchSpec) -> None:
         self._used_s: dict[int, float] = defaultdict(float)
         Match(config, spec, turn=self._turn)
 
     def play(
-        self, config: Config, spec: MatchSpec, record: bool, failed: Mapping[int, str]
+        self, config: GameConfig, spec: MatchSpec, record: bool, failed: Mapping[int, str]
     ) -> MatchResult:
         self._used_s = defaultdict(float)
         return Match(config, spec, record, failed=failed, turn=self._turn).finish()

@@ -9,7 +9,7 @@ from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual, Keyboard, Machine, Tree
 from tiltyard.contest._controllers.outline import OutlineRow, outline
-from tiltyard.contest._games.game import Config, load_game
+from tiltyard.contest._games.game import GameConfig, load_game
 from tiltyard.contest._games.picture import FrameRecorder
 from tiltyard.contest._matches.match import Match, MatchResult, MatchSpec, draw_match
 from tiltyard.contest._matches.pool import play_match
@@ -31,7 +31,7 @@ _ARROWS = {"up": "W", "down": "S", "left": "A", "right": "D"}
 
 
 def play_and_draw(
-    given: Sequence[str], config: Config, seed: int | None, output: Path | None, size: int
+    given: Sequence[str], config: GameConfig, seed: int | None, output: Path | None, size: int
 ) -> list[dict[str, Any]]:
     """Play one match and write its GIF. Return the rows of `contest play --json`."""
     teams, environment = _teams(given, config), config.environments[0]
@@ -54,7 +54,7 @@ def play_and_draw(
     ]
 
 
-def _teams(given: Sequence[str], config: Config) -> tuple[tuple[Individual, ...], ...]:
+def _teams(given: Sequence[str], config: GameConfig) -> tuple[tuple[Individual, ...], ...]:
     individuals, environment = gather_individuals(given, config), config.environments[0]
     count, size, _ = config.lineup(environment)
     if given and len(individuals) not in (1, count * size):
@@ -74,7 +74,7 @@ def _file_name(title: str) -> Path:
     return Path(f"{stem.strip('-')}.gif")
 
 
-def _play_live(config: Config, spec: MatchSpec, caption: str, size: int) -> MatchResult:
+def _play_live(config: GameConfig, spec: MatchSpec, caption: str, size: int) -> MatchResult:
     """Start at the first key, and play until the match is over or the player quits."""
     require_extra("play")
     from tiltyard.report._window import Window
@@ -102,7 +102,7 @@ def _play_live(config: Config, spec: MatchSpec, caption: str, size: int) -> Matc
     return match.result()
 
 
-def _controls(config: Config) -> str:
+def _controls(config: GameConfig) -> str:
     by_slot: dict[str, list[str]] = {}
     for key, (slot, _) in load_game(config.game).keys.items():
         by_slot.setdefault(slot, []).append(_ARROWS.get(key, key.capitalize()))
@@ -111,7 +111,7 @@ def _controls(config: Config) -> str:
 
 
 def outline_individual(
-    source: str, config: Config | None, opponents: Sequence[str], seed: int | None, seeds: int
+    source: str, config: GameConfig | None, opponents: Sequence[str], seed: int | None, seeds: int
 ) -> tuple[str, list[OutlineRow], str]:
     """Return an individual's name, the outlines of its controllers, and a summary.
 
@@ -139,7 +139,10 @@ def outline_individual(
 
 
 def _count_ticks(
-    config: Config, individual: Individual, opponents: Sequence[Individual], seeds: Sequence[int]
+    config: GameConfig,
+    individual: Individual,
+    opponents: Sequence[Individual],
+    seeds: Sequence[int],
 ) -> Iterator[list[int]]:
     """Yield the ticks of each match, in which it fills the first team and meets one opponent."""
     rivals = opponents if opponents and config.teams_per_match > 1 else [individual]

@@ -13,7 +13,8 @@ from tiltyard.core._errors import InputError
 SYSTEMS = ("trueskill", "glicko2", "elo", "weng-lin")  # in the order of RatingSystemType
 BRADLEY_TERRY = "bradley-terry"  # fitted to all results, where SYSTEMS update match by match
 MAX_CARRIED = 1e6
-
+GLICKO_SCALE = 173.7178
+GLICKO_TAU = 0.5  # how fast volatility may change
 _MAX_WENG_LIN_GAP = 400.0
 _WIRE_KEYS = {
     "trueskill": ("Rating", "StdDeviation"),
@@ -21,8 +22,7 @@ _WIRE_KEYS = {
     "elo": ("Rating",),
     "weng-lin": ("Rating", "StdDeviation"),
 }
-GLICKO_SCALE = 173.7178
-GLICKO_TAU = 0.5  # how fast volatility may change
+
 _MAX_LOG_ODDS = 30.0  # beyond this an expected score rounds to 0 or 1
 _MAX_STEPS = 200
 _TOLERANCE = 1e-9

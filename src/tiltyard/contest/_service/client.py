@@ -18,12 +18,12 @@ from tiltyard.contest._service.wire import BUSY, parse_body
 from tiltyard.core._errors import InputError
 
 MAX_PORT = 65535
-
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-_HOST = re.compile(r"[\w.:*+-]+", re.ASCII)
 CONNECT_TIMEOUT_S = 10.0
 MAX_REPLY_BYTES = 1024 * 2**20
 MAX_QUOTED_LETTERS = 2000
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[\w.:*+-]+", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)

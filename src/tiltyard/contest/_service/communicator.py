@@ -8,8 +8,8 @@ from typing import Any
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._controllers.tree import breadth_first
 from tiltyard.contest._controllers.tree_reader import References, individuals_from_json
-from tiltyard.contest._games.game import Config
-from tiltyard.contest._matches.match import Pairing, Score, Scores, Team
+from tiltyard.contest._games.game import GameConfig
+from tiltyard.contest._matches.match import MatchScore, Pairing, Scores, Team
 from tiltyard.contest._matches.pool import PlayPairings, match_pool
 from tiltyard.contest._service.generations import roots_of, stored_id, within_limits
 from tiltyard.contest._service.http import BusyError, HttpError
@@ -43,12 +43,12 @@ class SharedPool:
         self._workers = workers
         self._turn = threading.Lock()
         self._pool = ExitStack()
-        self._config: Config | None = None
+        self._config: GameConfig | None = None
         self._play_among: PlayPairings
         self._is_closing = False
 
     def play(
-        self, config: Config, individuals: Sequence[Individual], pairings: Sequence[Pairing]
+        self, config: GameConfig, individuals: Sequence[Individual], pairings: Sequence[Pairing]
     ) -> list[Scores]:
         scores: list[Scores] = []
         size = MATCHES_PER_WORKER * width(self._workers)
@@ -69,7 +69,7 @@ class SharedPool:
             finally:
                 self._turn.release()
 
-    def _started(self, config: Config) -> PlayPairings:
+    def _started(self, config: GameConfig) -> PlayPairings:
         if self._is_closing:
             raise HttpError("Not evaluated.", "The server is stopping.")
         if config != self._config:
@@ -84,7 +84,7 @@ class SharedPool:
 
 
 class Communicator:
-    def __init__(self, config: Callable[[], Config], workers: SharedPool) -> None:
+    def __init__(self, config: Callable[[], GameConfig], workers: SharedPool) -> None:
         self._config, self._workers = config, workers
         self._busy = threading.Lock()
 
@@ -92,7 +92,7 @@ class Communicator:
         return self._reply(MatchesRequest.read(_without_notation(data)).matches).written()
 
     def play(
-        self, config: Config, individuals: Sequence[Individual], pairings: Sequence[Pairing]
+        self, config: GameConfig, individuals: Sequence[Individual], pairings: Sequence[Pairing]
     ) -> list[Scores]:
         """Return the scores as a reply has them."""
         if not self._busy.acquire(blocking=False):
@@ -102,7 +102,7 @@ class Communicator:
         finally:
             self._busy.release()
 
-        def seat(team: Team, scores: Sequence[Score]) -> tuple[Score, ...]:
+        def seat(team: Team, scores: Sequence[MatchScore]) -> tuple[MatchScore, ...]:
             members = zip(team, scores, strict=True)
             return tuple(_reported(score, individuals[n], config) for n, score in members)
 
@@ -138,7 +138,7 @@ class _RequestIndividuals:
         read = individuals_from_json(list(items.values()), None) if items else []
         self.individuals = within_limits(read, None)
 
-    def pairing(self, match: MatchEntry, config: Config) -> Pairing:
+    def pairing(self, match: MatchEntry, config: GameConfig) -> Pairing:
         sizes = [len(team.individuals or ()) for team in match.teams]
         if sizes != [config.team_size] * config.teams_per_match:
             raise InputError(
@@ -202,7 +202,7 @@ def _bye(match: MatchEntry) -> MatchFitness:
         is_filler = team.team_id == BYE_ID
         ids = [BYE_ID] if is_filler else map(_id_of, team.individuals or ())
         value = BYE_FITNESS if is_filler else -BYE_FITNESS
-        members = [_fitness(number, Score({}, value)) for number in ids]
+        members = [_fitness(number, MatchScore({}, value)) for number in ids]
         teams.append(TeamFitness(team_id=team.team_id, individual_fitness=members))
     name = f"Match_{match.match_id}"
     return MatchFitness(
@@ -210,7 +210,7 @@ def _bye(match: MatchEntry) -> MatchFitness:
     )
 
 
-def _fitness(number: int, score: Score) -> Fitness:
+def _fitness(number: int, score: MatchScore) -> Fitness:
     return Fitness(
         individual_id=number,
         value=score.value,
@@ -220,14 +220,14 @@ def _fitness(number: int, score: Score) -> Fitness:
     )
 
 
-def _reported(score: Score, individual: Individual, config: Config) -> Score:
+def _reported(score: MatchScore, individual: Individual, config: GameConfig) -> MatchScore:
     terms = {term: value for term, value in score.terms.items() if value}
     if not config.data["IncludeNodeCallFrequencyCounts"]:
-        return Score(terms, score.value, score.error)
+        return MatchScore(terms, score.value, score.error)
     # One row, level by level, without the first two nodes or anything under an Encapsulator.
     row = tuple(
         counts[place]
         for root, counts in zip(roots_of(individual), score.node_counts, strict=True)
         for place in breadth_first(root, closed="Encapsulator")[2:]
     )
-    return Score(terms, score.value, score.error, (row,))
+    return MatchScore(terms, score.value, score.error, (row,))

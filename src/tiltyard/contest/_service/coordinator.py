@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual
-from tiltyard.contest._games.game import Config
+from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._matches.match import Pairing, Scores
 from tiltyard.contest._ratings.online import rating_from_wire, rating_to_wire
 from tiltyard.contest._service.client import Address, CallError, Client, parse_url
@@ -34,8 +34,8 @@ from tiltyard.core._errors import InputError, Problem
 
 @dataclass(frozen=True, kw_only=True)
 class Coordinator:
-    config: Callable[[], Config]
-    rules: Callable[[Config], Rules]
+    config: Callable[[], GameConfig]
+    rules: Callable[[GameConfig], Rules]
     generations: GenerationFiles
     folder: Path | None  # in place of the configuration's
     client: Client
@@ -174,7 +174,7 @@ def _in_order(entries: Sequence[Fitness], ids: Sequence[int]) -> Sequence[Fitnes
     return [by_id[number] for number in ids] if is_by_id else entries
 
 
-def _check_roles(config: Config, by_id: Mapping[int, Individual]) -> None:
+def _check_roles(config: GameConfig, by_id: Mapping[int, Individual]) -> None:
     for environment in config.environments:
         roles = config.lineup(environment).roles
         for number, individual in by_id.items():

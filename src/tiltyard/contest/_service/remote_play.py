@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._controllers.tree_writer import add_typed, individual_object, typed_list
-from tiltyard.contest._games.game import Config
-from tiltyard.contest._matches.match import Pairing, Score, Scores, Team
+from tiltyard.contest._games.game import GameConfig
+from tiltyard.contest._matches.match import MatchScore, Pairing, Scores, Team
 from tiltyard.contest._service.client import CallError, Client
 from tiltyard.contest._service.generations import count_nodes
 from tiltyard.contest._service.http import HttpError, log
@@ -26,10 +26,10 @@ from tiltyard.core._errors import InputError
 
 BUSY_PAUSE_S = 0.1
 MAX_BUSY_PAUSE_S = 2.0
+NODES_PER_REQUEST = 50_000  # about 35 MiB in typed notation
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-NODES_PER_REQUEST = 50_000  # about 35 MiB in typed notation
 _MATCH, _TEAM, _INDIVIDUAL = (f"AgentOrganizations.{k}" for k in ("Match", "Team", "Individual"))
 _COMPETITION_TEAM = "Evaluators.CompetitionOrganizations.CompetitionTeam"
 
@@ -102,7 +102,7 @@ class Dispatcher(Generic[Job, Result]):
 class RemotePlay:
     def __init__(
         self,
-        config: Config,
+        config: GameConfig,
         rules: Rules,
         ids: Sequence[int],
         individuals: Sequence[Individual],
@@ -177,12 +177,12 @@ class RemotePlay:
         fitnesses = dict(found)
         return tuple(tuple(self._score(fitnesses[key]) for key in seat) for seat in seats)
 
-    def _score(self, fitness: Fitness) -> Score:
+    def _score(self, fitness: Fitness) -> MatchScore:
         """Its node counts stay one row, in the protocol's order."""
         performance = fitness.individual_performance_data or {}
         counts, error = performance.get(NODE_COUNTS), performance.get(FORFEIT_CAUSE)
         is_counted = isinstance(counts, list) and all(type(count) is int for count in counts)
-        return Score(
+        return MatchScore(
             {term: value for term, value in (fitness.individual_values or {}).items() if value},
             fitness.value,
             error if isinstance(error, str) else None,

@@ -16,7 +16,7 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.protocols.http import h11_impl
 
-from tiltyard.contest._games.game import Config
+from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._service.api import ROUTE, WebApi
 from tiltyard.contest._service.client import (
     MAX_PORT,
@@ -36,6 +36,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.runtime._executor import Workers
 
 NAMES = {"api": "Web API", "coordinator": "Coordinator", "communicator": "Communicator"}
+GRACE_S = 1
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _PORT_FIXES = {
@@ -43,7 +44,6 @@ _PORT_FIXES = {
     "coordinator": "change CoordinatorURI, with --env or in the configuration",
     "communicator": "change StartCommunicatorURI, with --env or in the configuration",
 }
-GRACE_S = 1
 h11_impl.STATUS_PHRASES[BUSY] = b"Busy"  # uvicorn knows no status above 599
 
 
@@ -72,7 +72,7 @@ class _Port:
 
 @contextmanager
 def serving(
-    config: Callable[[], Config], rules: Callable[[Config], Rules], options: ServerOptions
+    config: Callable[[], GameConfig], rules: Callable[[GameConfig], Rules], options: ServerOptions
 ) -> Iterator[list[tuple[str, str]]]:
     """Yield each server's role and URL, once all answer. Every request asks `config` afresh."""
     _check(options)
@@ -145,7 +145,7 @@ def _individuals_folder(root: RootFolder, given: Path | None) -> Path | None:
     return root.find(from_here if is_completed else given)
 
 
-def _wanted_addresses(config: Config, options: ServerOptions) -> dict[str, Address]:
+def _wanted_addresses(config: GameConfig, options: ServerOptions) -> dict[str, Address]:
     written = {
         "api": f"http://127.0.0.1:{options.port}/",
         "coordinator": config.data["CoordinatorURI"],

@@ -17,8 +17,15 @@ from tiltyard.contest._controllers.individual import (
     individual_to_data,
 )
 from tiltyard.contest._games.config import parse_config
-from tiltyard.contest._games.game import Config, load_game
-from tiltyard.contest._matches.match import Match, MatchResult, MatchSpec, Pairing, Score, Scores
+from tiltyard.contest._games.game import GameConfig, load_game
+from tiltyard.contest._matches.match import (
+    Match,
+    MatchResult,
+    MatchScore,
+    MatchSpec,
+    Pairing,
+    Scores,
+)
 from tiltyard.contest._matches.pool import (
     MatchWorker,
     add_scores,
@@ -49,7 +56,7 @@ _MAX_LISTED_CHANGES = 5
 class StoredTournament:
     """A tournament as its store has it."""
 
-    config: Config
+    config: GameConfig
     rules: Rules
     names: list[str]  # of the individuals, in the order in which they were given
     matches: list[PlayedMatch]
@@ -57,7 +64,7 @@ class StoredTournament:
 
 
 @contextmanager
-def _seated(config: Config, individuals: Sequence[Individual]) -> Iterator[DataWatch | None]:
+def _seated(config: GameConfig, individuals: Sequence[Individual]) -> Iterator[DataWatch | None]:
     """Seat each individual once, so that one that cannot play is refused before any is stored.
 
     Yield what has watched the scripts, if there are any.
@@ -80,7 +87,7 @@ def _seated(config: Config, individuals: Sequence[Individual]) -> Iterator[DataW
 @contextmanager
 def claim_folder(
     folder: Path,
-    config: Config,
+    config: GameConfig,
     rules: Rules,
     individuals: Sequence[Individual],
     ranked_by: str,
@@ -171,11 +178,11 @@ def read_contest(store: ContestStore) -> StoredTournament:
     )
 
 
-def read_config(store: ContestStore) -> Config:
+def read_config(store: ContestStore) -> GameConfig:
     return parse_config(_config_data(store), quirks=store.about()["settings"]["quirks"])
 
 
-def check_version(store: ContestStore, config: Config) -> None:
+def check_version(store: ContestStore, config: GameConfig) -> None:
     """Refuse to replay actions under rules other than those they were taken under."""
     stored, installed = store.about()["versions"][config.game], load_game(config.game).version
     if stored != installed:
@@ -204,7 +211,7 @@ def _config_data(store: ContestStore) -> Any:
     return json.loads(store.task_text(next(store.entries()).task_id))
 
 
-def _match_names(config: Config, pairing: Pairing) -> dict[str, str]:
+def _match_names(config: GameConfig, pairing: Pairing) -> dict[str, str]:
     """Name a pairing's match in each environment."""
     name, is_alone = f"r{pairing.round + 1}m{pairing.id + 1}", len(config.environments) == 1
     return {place: name if is_alone else f"{name}-{place}" for place in config.environments}
@@ -215,7 +222,7 @@ def _record(
 ) -> PlayedMatch:
     totals = [sum(score.value for score in team) for team in result.scores]
 
-    def episode(seat: int, individual: Individual, score: Score) -> EpisodeRecord:
+    def episode(seat: int, individual: Individual, score: MatchScore) -> EpisodeRecord:
         leads = [total - totals[seat] for other, total in enumerate(totals) if other != seat]
         return EpisodeRecord(
             entry=spec.environment,
@@ -249,15 +256,15 @@ def _record(
     )
 
 
-def _scores(config: Config, pairing: Pairing, stored: Mapping[str, PlayedMatch]) -> Scores:
+def _scores(config: GameConfig, pairing: Pairing, stored: Mapping[str, PlayedMatch]) -> Scores:
     names = _match_names(config, pairing).values()
     if any(name not in stored for name in names):
         raise _UnplayedError
     return add_scores([tuple(map(_team_scores, stored[name].teams)) for name in names])
 
 
-def _team_scores(team: Sequence[EpisodeRecord]) -> tuple[Score, ...]:
-    return tuple(Score(one.terms or {}, one.fitness, one.error) for one in team)
+def _team_scores(team: Sequence[EpisodeRecord]) -> tuple[MatchScore, ...]:
+    return tuple(MatchScore(one.terms or {}, one.fitness, one.error) for one in team)
 
 
 def _differences(old: ContestStore, new: ContestStore) -> list[str]:

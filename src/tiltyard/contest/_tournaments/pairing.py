@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from tiltyard.contest._controllers.dotnet_random import draw, new_stream
 from tiltyard.contest._matches.match import Pairing, Scores, Team
 from tiltyard.contest._ratings.online import Rating, rate_match
 from tiltyard.contest._tournaments.rules import Rules
@@ -19,10 +20,10 @@ from tiltyard.core._identity import derive_seed
 
 GIANT_PAIRING_SEED = 316227711
 MIN_WEIGHT = 0.0001
+WIN = 2  # points
 
 Item = TypeVar("Item")
-_SMALL = 16  # up to here .NET sorts by insertion, which is stable
-WIN = 2
+_MAX_INSERTION_SORT = 16  # .NET's introsort is stable up to this size
 
 
 class TournamentState:
@@ -151,8 +152,6 @@ class TournamentState:
 def _random_stream(rules: Rules) -> Callable[[], float]:
     if not rules.quirks:
         return random.Random(derive_seed(rules.seed, "pairings")).random
-    from tiltyard.contest._controllers.dotnet_random import draw, new_stream
-
     return partial(draw, new_stream(GIANT_PAIRING_SEED))
 
 
@@ -216,7 +215,7 @@ def _balanced(ratings: Sequence[float], size: int) -> list[Team]:
 
 
 def unstable_order(keys: Sequence[float]) -> list[int]:
-    """Return the indexes of the keys, lowest key first."""
+    """Return the keys' indexes, lowest first, with ties as .NET's sort leaves them for GIANT."""
     order = list(range(len(keys)))
 
     def settle(*pairs: tuple[int, int]) -> None:
@@ -231,9 +230,9 @@ def unstable_order(keys: Sequence[float]) -> list[int]:
     while spans:
         low, high = spans.pop()
         size, middle = high - low + 1, (low + high) // 2
-        if size == 3 or size > _SMALL:
+        if size == 3 or size > _MAX_INSERTION_SORT:
             settle((low, middle), (low, high), (middle, high))
-        if size <= _SMALL:
+        if size <= _MAX_INSERTION_SORT:
             order[low : high + 1] = sorted(order[low : high + 1], key=keys.__getitem__)
             continue
         pivot = keys[order[middle]]

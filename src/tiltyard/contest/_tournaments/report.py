@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from tiltyard.contest._games.game import Config
+from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._matches.match import draw_match
 from tiltyard.contest._tournaments.folder import (
     PAGE_NAME,
@@ -40,9 +40,9 @@ from tiltyard.report._provenance import redact_facts
 
 GRID_SIZE = 16  # individuals in the head-to-head table; the rest are looked up one at a time
 MAX_CYCLES = 5
+MAX_REPLAYS = 8  # drawing one takes as long as playing dozens
 
 _SHADES = 4
-MAX_REPLAYS = 8  # drawing one takes as long as playing dozens
 _LEADERS, _UPSETS = 3, 1
 
 
@@ -174,7 +174,7 @@ class _Terms:
 
 
 @dataclass(slots=True)
-class Replays:
+class MatchReplays:
     shown: list[tuple[PlayedMatch, str]] = field(default_factory=list)  # each with its reason
     details: list[dict[str, Any]] = field(default_factory=list)  # for `openReplay`
     packed: Pool[str] = field(default_factory=Pool)
@@ -187,7 +187,7 @@ def draw_replays(
     places: Mapping[str, int],
     records: Mapping[Pair, HeadToHead],
     cycles: Sequence[Cycle],
-) -> Replays:
+) -> MatchReplays:
     """Draw the most telling matches. `places` has the individuals, best first."""
     chosen: dict[str, tuple[PlayedMatch, str]] = {}
     for match, reason in _notable(contest.matches, places, records, cycles):
@@ -195,7 +195,7 @@ def draw_replays(
             chosen.setdefault(match.name, (match, reason))
         if len(chosen) == MAX_REPLAYS:
             break
-    replays = Replays()
+    replays = MatchReplays()
     for match, reason in chosen.values():
         try:
             drawing = _draw(store, contest.config, match)
@@ -300,7 +300,7 @@ def _find(noun: str, given: str | None, known: Collection[str]) -> str | None:
     raise InputError(f"the run has no {noun} named {given!r}. {suggest(given, known)}")
 
 
-def _draw(store: ContestStore, config: Config, match: PlayedMatch) -> Drawing:
+def _draw(store: ContestStore, config: GameConfig, match: PlayedMatch) -> Drawing:
     check_version(store, config)
     return draw_match(config, match.entry, match.seed, store.actions(match.name))
 

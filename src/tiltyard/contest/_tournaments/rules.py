@@ -8,7 +8,7 @@ from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._options import Choice, Number, Option, Switch
 
 if TYPE_CHECKING:
-    from tiltyard.contest._games.game import Config
+    from tiltyard.contest._games.game import GameConfig
 
 # Each in the order of its number in a configuration.
 EVALUATORS = ("simple", "tournament", "rating")
@@ -79,7 +79,7 @@ class Rules:
         return self.teams_per_match if self.organisation == "similar-strength" else 2
 
 
-def rules_from(config: "Config", **flags: Any) -> Rules:
+def rules_from(config: "GameConfig", **flags: Any) -> Rules:
     """Return a configuration's rules, changed by those of RULE_FLAGS that are not None."""
     for name in flags.keys() - RULE_FLAGS.keys():
         raise TypeError(f"there is no keyword {name!r}. {suggest(name, RULE_FLAGS)}")

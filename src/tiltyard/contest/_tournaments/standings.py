@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tiltyard.contest._matches.match import Pairing, Score, Scores, Team
+from tiltyard.contest._matches.match import MatchScore, Pairing, Scores, Team
 from tiltyard.contest._ratings.online import Rating
 from tiltyard.contest._tournaments.rules import Rules
 
@@ -35,7 +35,7 @@ class Appearance:
 
     pairing: Pairing
     opponents: tuple[int, ...]
-    score: Score
+    score: MatchScore
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
