@@ -326,7 +326,7 @@ def test_play_fills_the_seats(cli):
 def test_the_keyboard_steers_its_seat(cli, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     try:
-        from tiltyard.report._window import Window, pygame
+        from tiltyard.report._play import Window, pygame
     except ImportError:
         unavailable("pygame is not installed")
     script, show = [], Window.show

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import tiltyard
+from tiltyard import load_tasks
 from tiltyard.core._registry import load_world
-from tiltyard.tasks._sources import read_tasks
 
 
 def test_a_row_has_the_documented_fields(lab):
@@ -28,7 +28,7 @@ def test_the_solution_replays_after_a_reset_with_the_same_seed(lab, seed):
     path = lab.task(goal="random", length=12)
     [row] = lab.rows(f"check {path} --json --seed {seed}")
     world = load_world("corridor")
-    env = world.make_env(read_tasks(path)[0], world.read_options({}))
+    env = world.make_env(load_tasks(path)[0], world.read_options({}))
     env.reset(seed=seed)
     assert [env.step(action) for action in row["solution"]][-1][-1]["passed"]
 

@@ -9,8 +9,8 @@ import pytest
 import toy_world
 
 import tiltyard
+from tiltyard import load_tasks
 from tiltyard.evaluation._store.store import Store
-from tiltyard.tasks._sources import read_tasks
 
 AGENT = "def act(observation):\n    return 1\n"
 
@@ -28,7 +28,7 @@ def test_a_template_becomes_proofs_episodes_and_a_report(lab):
     assert written == {"report.html", "results.sqlite", "tasks"}
 
     rows = lab.rows("export out")
-    assert all(read_tasks(row["path"])[0].id == row["task_id"] for row in rows)
+    assert all(load_tasks(row["path"])[0].id == row["task_id"] for row in rows)
     walker, random = ([row for row in rows if row["agent"] == a] for a in ("walker", "random"))
     assert all(row["passed"] == (row["verdict"] == "solvable") for row in walker)
     assert [row["seed"] for row in walker] == [row["seed"] for row in random]

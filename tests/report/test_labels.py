@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import Store
-from tiltyard.report._findings import rank_factors
-from tiltyard.report._labels import Labels, find_factors
+from tiltyard.report._labels import Labels, find_factors, rank_factors
 
 
 def factors_of(rows, origins=("a.yaml",)):
@@ -90,7 +89,7 @@ def test_among_many_idle_labels_false_findings_are_rare_and_a_true_one_is_found(
 
     def clear_findings(chance):
         ranking = rank_factors(factors, outcomes, rng.random(80) < chance, outcomes.played)
-        return [finding.factor.name for finding in ranking.findings if finding.is_clear]
+        return [finding.factor.name for finding in ranking.findings if finding.is_significant]
 
     assert sum(bool(clear_findings(0.5)) for _ in range(100)) <= 10  # uncorrected, about 64
     assert clear_findings(np.array([0.9 if row["c0"] == "1" else 0.2 for row in rows])) == ["c0"]

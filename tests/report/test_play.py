@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support import unavailable
 
+from tiltyard import load_tasks
 from tiltyard.cli._main import main
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
-from tiltyard.tasks._sources import read_tasks
 from tiltyard.worlds._env import interactive_env
 
 try:
@@ -19,8 +19,8 @@ try:
 except ImportError:
     unavailable("pygame is not installed")
 
-from tiltyard.report import _window
-from tiltyard.report._window import Window
+from tiltyard.report import _play
+from tiltyard.report._play import Window
 
 SIZE, FORWARD = 96, 3
 ARENA = """
@@ -78,7 +78,7 @@ class Player:
 
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
         monkeypatch.setattr(Window, "show", watch)
-        monkeypatch.setattr(_window, "time", self)
+        monkeypatch.setattr(_play, "time", self)
         pygame.display.init()  # for the names of keys
 
     def monotonic(self):
@@ -108,7 +108,7 @@ def player(monkeypatch):
 def test_a_held_key_plays_the_episode_that_the_environment_does(player, task, capsys, key):
     assert player.play([*frames(3), down(key), *frames(20)], task) == 0
 
-    (played,) = read_tasks(task)
+    (played,) = load_tasks(task)
     env = interactive_env(played, {})
     env.reset(seed=0)
     rewards, has_ended = [], False
@@ -127,7 +127,7 @@ def test_both_views_start_as_the_seed_has_them(player, tmp_path):
     path = tmp_path / "anywhere.yaml"
     path.write_text("!ArenaConfig {arenas: {0: !Arena {items: [!Item {name: GoodGoal}]}}}")
     player.play([], path, "--seed", 5, "--world", "arena")
-    env = interactive_env(read_tasks(path)[0], {})
+    env = interactive_env(load_tasks(path)[0], {})
     env.reset(seed=5)
     above = render(env.world.draw(env.task, 5, env.options), size=SIZE)
     assert (player.images[0] == np.hstack([env.view(SIZE), above])).all()
@@ -143,7 +143,7 @@ def test_the_pace_is_the_worlds_and_a_late_frame_is_made_up_for(player, task):
 
 def test_keys_combine_and_a_tap_counts_for_one_step(player, task, monkeypatch):
     actions = []
-    env_class = type(interactive_env(read_tasks(task)[0], {}))
+    env_class = type(interactive_env(load_tasks(task)[0], {}))
     step = env_class.step
     monkeypatch.setattr(env_class, "step", lambda env, a: actions.append(a) or step(env, a))
     script = [tap("tab"), tap("space"), tap("left"), [], down("s") + down("d"), down("right")]
@@ -205,7 +205,7 @@ def test_the_game_goes_on_while_the_map_is_slow(player, task, monkeypatch):
         assert player.lines[-1][2].startswith("You passed.")
         assert (stale == player.images[0][:, SIZE:]).all()
         may_draw.set()
-        (played,) = read_tasks(task)
+        (played,) = load_tasks(task)
         world, count = load_world("arena"), player.steps()[-1]
         last = render(
             world.draw(played, 0, world.read_options({}), [FORWARD] * count), frame=count, size=SIZE

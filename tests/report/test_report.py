@@ -12,7 +12,7 @@ import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
 from tiltyard.evaluation._store.store import Store
-from tiltyard.report import _findings, _packing, _replays, _table
+from tiltyard.report import _labels, _packing, _replays, _report
 from tiltyard.report._report import write_report
 
 
@@ -221,18 +221,18 @@ def test_replays_past_the_budget_are_left_out_and_the_page_says_so(
 
 def test_long_columns_are_packed_whole_and_texts_within_their_room(make_run, monkeypatch):
     monkeypatch.setattr(_packing, "_PIECE", 5)
-    monkeypatch.setattr(_table, "MAX_TEXTS", 200)
+    monkeypatch.setattr(_report, "MAX_TEXTS", 200)
     page = write_report(make_run(agents={"crash": lambda entry, _: f"lost in {entry.name}"}))
     [packed] = re.findall('id="table-data">(.*?)<', page.read_text(encoding="utf-8"))
     data = json.loads(zlib.decompress(base64.b64decode(packed)))
     assert data["episodes"]["reward"] == [None] * 36
     errors = [data["texts"][code] for code in data["episodes"]["error"].values()]
-    assert (errors[0], errors[-1]) == ("lost in corridor/00000", _table.NO_ROOM)
+    assert (errors[0], errors[-1]) == ("lost in corridor/00000", _report.NO_ROOM)
     assert "Walk right." in data["texts"]
 
 
 def test_labels_past_the_budget_are_left_out_unless_they_matter(make_run, monkeypatch):
-    monkeypatch.setattr(_findings, "MAX_CELLS", 12)
+    monkeypatch.setattr(_labels, "MAX_CELLS", 12)
     text = section(make_run(), "labels")
     assert "distance" in text
     assert "paint" not in text

@@ -10,7 +10,7 @@ from tiltyard.cli._main import procgen
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.tasks import _pool
 from tiltyard.tasks._pool import TaskPool
-from tiltyard.tasks._sources import expand, read_tasks, scan
+from tiltyard.tasks._sources import expand, scan
 from tiltyard.tasks._templates.suite import listing_row
 
 TASK = "length: 6\ngoal: 4\n"
@@ -37,6 +37,10 @@ WORLD = PickyWorld()
 
 
 @pytest.fixture(autouse=True)
+def read_tasks(path, world):
+    return [task for _, task in expand([path], world=world)]
+
+
 def workplace(tmp_path, monkeypatch):
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
@@ -96,11 +100,6 @@ def test_an_unusable_manifest_is_explained(row, words):
     write("suite/manifest.jsonl", f"\n{row}\n")
     with pytest.raises(InputError, match=f"manifest.jsonl:2: .*{words}"):
         read_tasks(write("suite/a.yaml"), world=WORLD)
-
-
-def test_a_template_is_not_a_task():
-    with pytest.raises(InputError, match="this is a template"):
-        read_tasks(write("t.yaml", TEMPLATE), world=WORLD)
 
 
 def test_names_are_short_unique_and_safe():

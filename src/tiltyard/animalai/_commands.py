@@ -94,8 +94,7 @@ def _pack(arguments: argparse.Namespace) -> int:
 
 
 def _import(arguments: argparse.Namespace) -> int:
-    from tiltyard.animalai._import import execute_import
-    from tiltyard.animalai._importer import ImportRequest
+    from tiltyard.animalai._import import ImportRequest, execute_import
     from tiltyard.terminal._summary import print_summary
 
     result = execute_import(ImportRequest.read(keywords(arguments)), warn)

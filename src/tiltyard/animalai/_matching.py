@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiltyard.animalai._pack import PackedArena
-from tiltyard.animalai._results import Result, Results, whole_number
+from tiltyard.animalai._results import ResultRow, ResultTable, whole_number
 from tiltyard.core._csv import plain_cell
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.evaluation._store.records import Entry
@@ -19,12 +19,12 @@ MAX_SHOWN = 5  # of the tasks that one name fits, and the lines that it is on
 
 
 class Matches(NamedTuple):
-    rows: dict[str, list[Result]]  # by the name of the run's entry, in the table's order
+    rows: dict[str, list[ResultRow]]  # by the name of the run's entry, in the table's order
     unmatched: list[Problem]  # one for each name that was left out
 
 
 def match_rows(
-    results: Results,
+    results: ResultTable,
     tasks: Sequence[Entry],
     in_run: dict[str, str],
     *,
@@ -60,7 +60,7 @@ def match_rows(
     elif results.counter and places:
         found = _by_number(results, cells, places, tasks)
     else:
-        found = _Names(tasks).find_all(cells)
+        found = _TaskIndex(tasks).find_all(cells)
 
     rows, left_out = defaultdict(list), defaultdict(list)
     for row in results.rows:
@@ -114,7 +114,10 @@ def _are_names(numbers: Sequence[str], tasks: Sequence[Entry]) -> bool:
 
 
 def _by_number(
-    results: Results, cells: Sequence[str], places: Sequence[PackedArena], tasks: Sequence[Entry]
+    results: ResultTable,
+    cells: Sequence[str],
+    places: Sequence[PackedArena],
+    tasks: Sequence[Entry],
 ) -> dict[str, Entry | str]:
     """Take numbers for the arenas of a config, or for episodes that cycle through its tasks."""
     numbers = {cell: number for cell in cells if (number := whole_number(cell)) is not None}
@@ -127,7 +130,7 @@ def _by_number(
             message = "arenas are numbered from 0, and these seem to start at 1. Subtract 1."
             raise InputError(Problem(message, results.path))
         played = {cell: places[number] for cell, number in numbers.items() if number < len(places)}
-    by_name = _Names(tasks).find_all([place.task for place in places])
+    by_name = _TaskIndex(tasks).find_all([place.task for place in places])
     by_id = {task.task_id: task for task in reversed(tasks)}
     found: dict[str, Entry | str] = dict.fromkeys(cells, "is no arena of the config.")
     for cell, place in played.items():
@@ -151,7 +154,7 @@ def _first_episode(numbers: Sequence[int], tasks: int, path: Path) -> int:
     raise InputError(Problem(f"{cause} {fix}", path))
 
 
-class _Names:
+class _TaskIndex:
     """Finds tasks by their names or the ends of their paths, below whatever other folders."""
 
     def __init__(self, tasks: Iterable[Entry]) -> None:

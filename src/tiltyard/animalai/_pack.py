@@ -17,8 +17,7 @@ from tiltyard.core._source import read_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Packable
 from tiltyard.evaluation._runs.request import PathLike, Request, Sources
-from tiltyard.tasks._seeds import has_random_parts
-from tiltyard.tasks._sources import expand
+from tiltyard.tasks._sources import expand, has_random_parts
 from tiltyard.tasks._templates.suite import YAML_SUFFIXES
 
 _MAX_PACK_BYTES = 2**30

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tiltyard.animalai._unity_log import COLUMNS, LoggedEpisode, Tick, split_episodes
+from tiltyard.animalai._unity_log import COLUMNS, LoggedEpisode, LoggedTick, split_episodes
 from tiltyard.core._csv import Table, read_table
 from tiltyard.core._errors import InputError, Problem
 
@@ -36,7 +36,7 @@ _FILE = re.compile(r"\.ya?ml(#\d+)?$", re.IGNORECASE)
 _MAX_NUMBER_LENGTH = 200
 
 
-class Result(NamedTuple):
+class ResultRow(NamedTuple):
     line: int
     task: str  # as written: a name, a path or a number
     agent: str
@@ -47,9 +47,9 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
+class ResultTable:
     path: Path
-    rows: Sequence[Result]
+    rows: Sequence[ResultRow]
     counter: str | None  # `episode` or `arena`, if that column has numbers in place of names
     naming_fault: Problem | None = None  # if no column names the task, which suits one task only
     unfinished: Sequence[int] = ()  # the first lines of a log's episodes that are not in `rows`
@@ -59,7 +59,7 @@ class Results:
         return self.rows[0].logged is not None
 
 
-def read_results(path: Path, agent: str | None) -> Results:
+def read_results(path: Path, agent: str | None) -> ResultTable:
     """Read a row per episode. `agent` is for the rows that name none."""
     table = read_table(path)
     if set(COLUMNS) <= set(map(_fold, table.header)):
@@ -74,14 +74,14 @@ def read_results(path: Path, agent: str | None) -> Results:
     naming = columns.naming()
     lines = [row.line for row in table.rows]
     fields = (lines, columns.cells(naming), columns.agents(agent), rewards)
-    rows = list(map(Result, *fields, marks or [None] * len(lines), columns.agent_errors()))
+    rows = list(map(ResultRow, *fields, marks or [None] * len(lines), columns.agent_errors()))
     columns.raise_errors()
     if naming is None:
-        return Results(path, rows, None, columns.lack("names the task"))
-    return Results(path, rows, naming if columns.is_counter(naming) else None)
+        return ResultTable(path, rows, None, columns.lack("names the task"))
+    return ResultTable(path, rows, naming if columns.is_counter(naming) else None)
 
 
-def _read_unity_log(table: Table, path: Path, agent: str | None) -> Results:
+def _read_unity_log(table: Table, path: Path, agent: str | None) -> ResultTable:
     # A line of one cell follows each episode, and a killed Unity leaves its last line cut short.
     rows = [row for row in table.rows if any(row.cells[1:])]
     if len(rows) > 1 and rows[-2].cells[-1] and not rows[-1].cells[-1]:
@@ -91,7 +91,7 @@ def _read_unity_log(table: Table, path: Path, agent: str | None) -> Results:
     has_arenas = columns.has("arena")
     ticks = list(
         map(
-            Tick,
+            LoggedTick,
             (row.line for row in rows),
             map(int, columns.required("episode")),
             map(int, columns.required("step")),
@@ -110,14 +110,14 @@ def _read_unity_log(table: Table, path: Path, agent: str | None) -> Results:
         cause = "this is Unity's log of steps, and no episode ends in it."
         raise InputError(Problem(f"{cause} Import the whole log of a longer session.", path))
     results = [
-        Result(first.line, str(first.arena or 0), agents[first.line], None, None, logged=episode)
+        ResultRow(first.line, str(first.arena or 0), agents[first.line], None, None, logged=episode)
         for episode in episodes
         for first in [episode.first]
     ]
     if has_arenas:
-        return Results(path, results, "arena", unfinished=unfinished)
+        return ResultTable(path, results, "arena", unfinished=unfinished)
     fault = Problem("this log of steps has no arenaID column to tell tasks apart.", path)
-    return Results(path, results, None, fault, unfinished)
+    return ResultTable(path, results, None, fault, unfinished)
 
 
 def whole_number(cell: str) -> int | None:

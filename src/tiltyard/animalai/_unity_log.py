@@ -27,7 +27,7 @@ _GRANTS = (constants.GRANT, constants.GRANT_PER_TICK)
 _UNBOUNDED = (-math.inf, math.inf)
 
 
-class Tick(NamedTuple):
+class LoggedTick(NamedTuple):
     line: int
     episode: int
     step: int
@@ -40,8 +40,8 @@ class Tick(NamedTuple):
 
 
 class LoggedEpisode(NamedTuple):
-    first: Tick
-    last: Tick
+    first: LoggedTick
+    last: LoggedTick
     item: str  # that ended it, or empty
     health_loss: float  # in its last logged tick
 
@@ -50,7 +50,7 @@ class LoggedEpisode(NamedTuple):
         return bool(self.item) or self.last.health <= 1.5 * self.health_loss
 
 
-def split_episodes(ticks: Sequence[Tick]) -> tuple[list[LoggedEpisode], list[int]]:
+def split_episodes(ticks: Sequence[LoggedTick]) -> tuple[list[LoggedEpisode], list[int]]:
     """Return the episodes that count, and the first lines of those that do not.
 
     An unfinished one counts if it was reset after some play: a client that gives up on a lost
@@ -119,8 +119,10 @@ def _values(episode: LoggedEpisode, items: Sequence[Item]) -> list[float]:
     if kind.role == constants.DEATH_ZONE:
         return [-1.0]
     goals = [(item, n) for item in items if item.kind == kind for n in range(item.count)]
-    values = [value for goal in _within_reach(goals, episode.last) for value in _worth(*goal)]
-    values += [v for op in operations if op.item and op.item.kind == kind for v in _worth(op.item)]
+    values = [value for goal in _within_reach(goals, episode.last) for value in _goal_values(*goal)]
+    values += [
+        v for op in operations if op.item and op.item.kind == kind for v in _goal_values(op.item)
+    ]
     if any(_may_spawn(item, kind) for item in items):
         values += [0.0, kind.largest[0]]
     return [kind.sign * value for value in values]
@@ -138,7 +140,7 @@ def _may_spawn(item: Item, kind: Kind) -> bool:
     return any(KINDS.get(name) == kind for name in item.values.get("rewardNames", ()))
 
 
-def _worth(goal: Item, index: int = 0) -> tuple[float, ...]:
+def _goal_values(goal: Item, index: int = 0) -> tuple[float, ...]:
     """Return values between which a goal's lies, without its sign."""
     kind = goal.kind
     if kind.change == constants.STEADY:
@@ -148,7 +150,7 @@ def _worth(goal: Item, index: int = 0) -> tuple[float, ...]:
     return tuple(min(max(goal.entry(key, index, usual), 0), kind.largest[0]) for key, usual in keys)
 
 
-def _within_reach(goals: list[tuple[Item, int]], last: Tick) -> list[tuple[Item, int]]:
+def _within_reach(goals: list[tuple[Item, int]], last: LoggedTick) -> list[tuple[Item, int]]:
     """Keep the goals that the agent was touching, if all rest at known places until the end."""
     near = []
     for goal, index in goals:
@@ -156,7 +158,7 @@ def _within_reach(goals: list[tuple[Item, int]], last: Tick) -> list[tuple[Item,
         is_fixed = goal.kind.ends_episode and not goal.kind.bounces and y == 0 and min(x, z) >= 0
         if not is_fixed or last.x is None or last.z is None:
             return goals
-        reach = max(_worth(goal, index)) / 2 + constants.AGENT_RADIUS + _TICK_TRAVEL
+        reach = max(_goal_values(goal, index)) / 2 + constants.AGENT_RADIUS + _TICK_TRAVEL
         if math.hypot(x - last.x, z - last.z) <= reach:
             near.append((goal, index))
     return near or goals

@@ -25,8 +25,7 @@ from tiltyard.evaluation._runs.request import Request
 from tiltyard.evaluation._runs.runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._runs.study import plan
 from tiltyard.evaluation._store.store import Store
-from tiltyard.report._probe_page import write_probe_page
-from tiltyard.report._report import write_report
+from tiltyard.report._report import write_probe_page, write_report
 from tiltyard.runtime._progress import console, progress_bar, progress_display, resumable
 
 MAX_LISTED = 3  # warnings, causes of errors, and refuted verdicts

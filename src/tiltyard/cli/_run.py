@@ -1,28 +1,50 @@
-"""`tiltyard run` and `tiltyard export`."""
+"""`tiltyard run`, `export`, `report` and `replay`."""
 
 import argparse
+import sys
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
+from tiltyard.core._errors import InputError
+from tiltyard.core._files import HTML, check_output
 from tiltyard.terminal._console import print_export
 from tiltyard.terminal._flags import (
     Commands,
     add_agent_flag,
+    add_agent_name_flag,
     add_episodes_flag,
+    add_first_person_flag,
     add_json_flag,
     add_labels_flag,
     add_no_prove_flag,
     add_output_flag,
     add_proof_flags,
     add_retry_flag,
+    add_size_flag,
     add_sources,
     add_split,
     add_timeout_flag,
+    at_least,
     keywords,
 )
 
+# By kind of folder, the module and function that write its page. They are slow to import.
+_WRITERS = {
+    "RUN": ("report._report", "write_report"),
+    "PROBE": ("report._probe_page", "write_probe_page"),
+    "TOURNAMENT": ("contest._tournaments.report", "write_contest_page"),
+    "ARCHIVE": ("levels._archive_page", "write_archive_page"),
+    "COMPARISON": ("levels._comparison_page", "write_comparison_page"),
+}
+
 
 def add_commands(commands: Commands) -> None:
+    for add in (_add_run, _add_export, _add_report, _add_replay):
+        add(commands)
+
+
+def _add_run(commands: Commands) -> None:
     run = commands.add_parser(
         "run",
         help="prove tasks, play agents on them and write a report",
@@ -47,6 +69,8 @@ def add_commands(commands: Commands) -> None:
     # What is not given is left to the study.
     run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
 
+
+def _add_export(commands: Commands) -> None:
     export = commands.add_parser(
         "export",
         help="print a run's episodes as JSON Lines or CSV",
@@ -84,3 +108,93 @@ def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> i
         parser.error(f"give either --json or --format {arguments.format}")
     print_export(arguments.folder, as_csv=arguments.format == "csv", steps=arguments.steps)
     return 0
+
+
+def _add_report(commands: Commands) -> None:
+    report = commands.add_parser(
+        "report",
+        help="rebuild a run's report",
+        description="Rebuild a run's report from its stored results, even while it is running. "
+        "A probe, a tournament, an archive and a comparison each get their own page.",
+    )
+    report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
+    add_output_flag(report, "FILE.html", "where to write (in DIR)")
+    report.set_defaults(handler=_report)
+
+
+def _add_replay(commands: Commands) -> None:
+    replay = commands.add_parser(
+        "replay",
+        help="write an episode, a proof or a match as a GIF",
+        description="Write an episode as a GIF. Of those that fit the arguments, the first "
+        "failure on a solvable task is taken, or else the first one. In a tournament it is "
+        "the match with the best fitness.",
+    )
+    replay.add_argument("folder", type=Path, metavar="DIR", help="a run, probe or tournament")
+    replay.add_argument(
+        "--task", metavar="NAME", help="a task's name or file, or a unique part of it"
+    )
+    add_agent_name_flag(replay, "whose episode")
+    replay.add_argument(
+        "--episode", type=at_least(0), metavar="N", help="the episode's number, from 0"
+    )
+    replay.add_argument("--match", metavar="NAME", help="a tournament's match, such as r2m7")
+    replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
+    add_first_person_flag(replay)
+    add_size_flag(replay, "of each view (480)")
+    add_output_flag(replay, "FILE", "where to write (in DIR/replays/)")
+    replay.set_defaults(handler=_replay)
+
+
+def _report(arguments: argparse.Namespace) -> int:
+    from tiltyard.evaluation._store.kinds import Kind, find_folder
+
+    if arguments.output:
+        check_output(arguments.output, HTML)
+    folder, kind = find_folder(arguments.folder, *(Kind[name] for name in _WRITERS))
+    module, function = _WRITERS[kind.name]
+    print(getattr(import_module(f"tiltyard.{module}"), function)(folder, arguments.output))
+    return 0
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    from tiltyard.evaluation._store.kinds import WITH_EPISODES, Kind, find_folder
+
+    folder, kind = find_folder(arguments.folder, *WITH_EPISODES)
+    path, caption = (_match_gif if kind is Kind.TOURNAMENT else _episode_gif)(folder, arguments)
+    print(caption, file=sys.stderr)
+    print(path)
+    return 0
+
+
+def _episode_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str]:
+    from tiltyard.report._pictures import write_replay
+
+    if arguments.match is not None:
+        raise InputError("only a tournament has matches. Choose with --task, --agent or --episode.")
+    return write_replay(
+        folder,
+        arguments.task,
+        agent=arguments.agent,
+        number=arguments.episode,
+        proof=arguments.proof,
+        output=arguments.output,
+        size=arguments.size,
+        first_person=arguments.first_person,
+    )
+
+
+def _match_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str]:
+    from tiltyard.contest._tournaments.report import write_match_replay
+
+    if arguments.proof or arguments.first_person:
+        raise InputError("a match has no proof and no first-person view. Leave out that flag.")
+    return write_match_replay(
+        folder,
+        arguments.match,
+        entry=arguments.task,
+        agent=arguments.agent,
+        number=arguments.episode,
+        output=arguments.output,
+        size=arguments.size,
+    )

@@ -4,13 +4,11 @@ import argparse
 import atexit
 import gc
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.core._errors import InputError, Problem, plural
-from tiltyard.runtime._progress import progress_bar
 from tiltyard.terminal._flags import (
     Commands,
     add_budget_flag,
@@ -22,8 +20,7 @@ from tiltyard.terminal._flags import (
 )
 
 if TYPE_CHECKING:
-    from tiltyard.tasks._templates.select import Filters
-    from tiltyard.tasks._templates.template import Template, Variation
+    from tiltyard.api._suites import SuiteWriter
 
 _PATH_WIDTH, _COUNT_WIDTH = 32, 8
 
@@ -143,31 +140,21 @@ def _write_one(arguments: argparse.Namespace) -> int:
         message = "this is a folder. Name a template, or use gen-bulk or sample-bulk."
         raise InputError(Problem(message, arguments.path))
     atexit.register(gc.freeze)  # spares a last sweep, which costs as much as 200 files
-    held = _held(arguments)
+    writer = _writer(arguments)
     template = Template.read(arguments.path, seed=arguments.seed)
     print(f"Total possible variations: {template.count}\n{template.explanation}")
-    output = _output(arguments)
-    written = _write(template, output, held, arguments)
-    print(f"Wrote {plural(written, 'variation')} to {output}", file=sys.stderr)
+    written = writer.write(template, writer.output)
+    print(f"Wrote {plural(written, 'variation')} to {writer.output}", file=sys.stderr)
     return 0
 
 
 def _write_all(arguments: argparse.Namespace) -> int:
-    from tiltyard.tasks._templates.bulk import write_each
-    from tiltyard.tasks._templates.template import Template
-
-    output, templates, held = _output(arguments), _find(arguments), _held(arguments)
-    verb = "Generated" if arguments.amount is None else "Sampled"
-
-    def write(path: Path, folder: Path) -> str:
-        template = Template.read(path, seed=arguments.seed)
-        written = _write(template, folder, held, arguments)
-        return f"Success. {verb} {written} from {template.count} possible variations."
-
-    failures = 0
-    for outcome in write_each(arguments.path, templates, output, write, flatten=arguments.flatten):
-        print(outcome.error or f"{outcome.template}: {outcome.status}", file=sys.stderr)
-        failures += outcome.error is not None
+    output, templates, failures = _output(arguments), _find(arguments), 0
+    for result in _writer(arguments).write_all(
+        arguments.path, templates, flatten=arguments.flatten
+    ):
+        print(result.error or f"{result.template}: {result.status}", file=sys.stderr)
+        failures += result.error is not None
     done = len(templates) - failures
     print(f"Wrote {done} of {len(templates)} suites to {output}", file=sys.stderr)
     return 1 if failures else 0
@@ -190,85 +177,17 @@ def _count_all(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _write(
-    template: "Template", folder: Path, held: set[str], arguments: argparse.Namespace
-) -> int:
-    """Write a suite through the filters. Without any, no world is imported."""
-    from tiltyard.tasks._templates.select import Filters
+def _writer(arguments: argparse.Namespace) -> "SuiteWriter":
+    from tiltyard.api._suites import SuiteWriter
 
-    filters, narrow, keep = Filters(unique=arguments.unique), None, None
-    if arguments.split or arguments.exclude:
-        from tiltyard.evaluation._filters import TaskFilter
-        from tiltyard.tasks._sources import as_world
-
-        narrow = TaskFilter(world=as_world(arguments.world), split=arguments.split, held=held)
-        reasons = {"excluded": held, f"outside the {arguments.split} split": arguments.split}
-        reason = " or ".join(text for text, applies in reasons.items() if applies)
-        filters = replace(filters, narrow=narrow, narrow_reason=reason, excluded_count=len(held))
-    if arguments.only_solvable:
-        from tiltyard.evaluation._filters import SolvableFilter
-
-        env = dict(arguments.env)
-        keep = SolvableFilter(world=arguments.world, env=env, budget=arguments.budget)
-    try:
-        return _write_suite(template, folder, replace(filters, keep=keep), arguments)
-    finally:
-        if narrow and arguments.exclude:
-            print(f"{template.path}: {narrow.describe()}", file=sys.stderr)
-        if keep and keep.verdicts:
-            print(f"{template.path}: {keep.describe()}", file=sys.stderr)
-
-
-def _write_suite(
-    template: "Template", folder: Path, filters: "Filters", arguments: argparse.Namespace
-) -> int:
-    from tiltyard.tasks._templates.errors import template_error
-    from tiltyard.tasks._templates.suite import write_suite
-
-    amount = arguments.amount
-    if amount is not None:
-        variations = template.sample(amount, filters, balanced=arguments.balanced)
-    elif arguments.head is None and template.count > arguments.max:
-        cause = f"{template.count} variations are over the limit of {arguments.max}."
-        fix = "Raise it with --max, write the first few with --head, or use `sample`."
-        raise template_error("TooLarge", f"{cause} {fix}", template.path)
-    else:
-        head = template.count if arguments.head is None else arguments.head
-        amount = min(template.count, head, arguments.max)
-        if amount < min(template.count, head):
-            print(f"{template.path}: --max limits --head to {amount}.", file=sys.stderr)
-        variations = template.first(amount, filters)
-    shown = _with_progress(variations, amount, template.path.name)
-    return write_suite(template, shown, folder, copy_template=arguments.copy_template)
-
-
-def _with_progress(
-    variations: Iterable["Variation"], total: int, name: str
-) -> Iterator["Variation"]:
-    if not sys.stderr.isatty():  # then Rich need not be imported
-        yield from variations
-        return
-    with progress_bar(name, total) as advance:
-        for variation in variations:
-            yield variation
-            advance(1)
-
-
-def _held(arguments: argparse.Namespace) -> set[str]:
-    """Check the filters' flags, and return the ids of the tasks to exclude."""
     if not arguments.only_solvable and (arguments.env or arguments.budget):
         arguments.refuse("--env and --budget are for proofs. Add --only-solvable.")
     if arguments.world and not (arguments.only_solvable or arguments.split or arguments.exclude):
         arguments.refuse("--world is for --only-solvable, --split and --exclude. Leave it out.")
-    if not arguments.exclude:
-        return set()
-    from tiltyard.evaluation._filters import held_ids
-    from tiltyard.tasks._sources import as_world
-    from tiltyard.tasks._templates.folder import refuse_to_replace
-
-    for path in arguments.exclude:
-        refuse_to_replace(path, _output(arguments), "the tasks to exclude")
-    return held_ids(arguments.exclude, as_world(arguments.world), arguments.seed)
+    names = (field.name for field in fields(SuiteWriter))
+    flags = {name: getattr(arguments, name) for name in names if name in arguments}
+    flags |= {"output": _output(arguments), "env": dict(arguments.env)}
+    return SuiteWriter(**flags, note=lambda text: print(text, file=sys.stderr))
 
 
 def _find(arguments: argparse.Namespace) -> list[Path]:

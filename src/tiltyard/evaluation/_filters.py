@@ -14,12 +14,10 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.core._world import Options, Packable, World
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.tasks._files import Found, find
-from tiltyard.tasks._seeds import has_random_parts
-from tiltyard.tasks._sources import holds_template, variation_tasks
+from tiltyard.tasks._files import FoundFile, find, is_plainly_a_study
+from tiltyard.tasks._sources import has_random_parts, holds_template, variation_tasks
 from tiltyard.tasks._split import in_split, is_in_split
-from tiltyard.tasks._studies import is_plainly_a_study
-from tiltyard.tasks._templates.space import Restriction
+from tiltyard.tasks._templates.parts import Restriction
 from tiltyard.tasks._templates.suite import TEMPLATE_COPY, walk
 from tiltyard.tasks._templates.template import DEFAULT_SEED, Template, Variation
 
@@ -38,7 +36,7 @@ def held_ids(paths: Iterable[Path], world: World | None, seed: int) -> set[str]:
     problems: list[Problem] = []
     for path in paths:
         runs = _runs(path)
-        holders: list[Path | Found] = [*runs, *_files(path, runs)]
+        holders: list[Path | FoundFile] = [*runs, *_files(path, runs)]
         for holder in holders:
             try:
                 if isinstance(holder, Path):
@@ -65,7 +63,7 @@ def _runs(path: Path) -> list[Path]:
     return [folder for folder, names in walk(path, [FILE_NAME]) if FILE_NAME in names]
 
 
-def _files(path: Path, runs: list[Path]) -> Iterator[Found]:
+def _files(path: Path, runs: list[Path]) -> Iterator[FoundFile]:
     """Leave out what the runs' stores have, and a suite's copy of its template."""
     copies = {run / "tasks" for run in runs}
     for file in [] if path.name == FILE_NAME else find([path], None):

@@ -13,8 +13,7 @@ from tiltyard.levels._sprites import Painter, load_painter
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
 from tiltyard.report._packing import pack, plain_shapes
-from tiltyard.report._page import claim, write_page
-from tiltyard.report._provenance import redact_facts
+from tiltyard.report._page import claim, redact_facts, write_page
 
 PAGE_NAME = "archive.html"
 MAX_DATA_BYTES = 24_000_000

@@ -9,8 +9,7 @@ from tiltyard.levels._contrast import FIGURES, Contrast, read_contrasts
 from tiltyard.levels._plan import PlanStore
 from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
 from tiltyard.report._packing import pack
-from tiltyard.report._page import claim, write_page
-from tiltyard.report._provenance import redact_facts
+from tiltyard.report._page import claim, redact_facts, write_page
 
 PAGE_NAME = "comparison.html"
 

@@ -23,14 +23,14 @@ ALL_FAIL, ALL_PASS, VARIED, UNCOMPARED = range(4)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Comparison:
+class AgentComparison:
     leader: int
     other: int
     difference: Difference
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class League:
+class Leaderboard:
     """The agents that played in a world, on the episodes that they all finished."""
 
     world: str | None  # None for the whole run
@@ -62,7 +62,7 @@ def play_the_same_tasks(outcomes: Outcomes) -> bool:
     return bool(np.all(played[:, played.any(axis=0)] == played.any(axis=1, keepdims=True)))
 
 
-def find_leagues(outcomes: Outcomes, counted: Flags) -> list[League]:
+def find_leaderboards(outcomes: Outcomes, counted: Flags) -> list[Leaderboard]:
     """Rank the agents in each world, and over all worlds if every agent played in each."""
     parts = {name: counted & (outcomes.world == code) for code, name in enumerate(outcomes.worlds)}
     fields = [tuple(np.unique(outcomes.agent[part])) for part in parts.values() if part.any()]
@@ -70,13 +70,13 @@ def find_leagues(outcomes: Outcomes, counted: Flags) -> list[League]:
     if len(fields) > 1 and len(set(fields)) == 1:
         scopes.insert(0, (None, counted))
     return [
-        _league(world, outcomes, part)
+        _leaderboard(world, outcomes, part)
         for world, part in scopes
         if len(np.unique(outcomes.agent[part])) > 1
     ]
 
 
-def compare_agents(outcomes: Outcomes, counted: Flags) -> list[Comparison]:
+def compare_agents(outcomes: Outcomes, counted: Flags) -> list[AgentComparison]:
     """Compare every pair of agents or, if there are many, each with the next best it has met."""
     agents, rows = _side_by_side(outcomes, counted)
     if len(agents) < 2:
@@ -95,7 +95,9 @@ def compare_agents(outcomes: Outcomes, counted: Flags) -> list[Comparison]:
             a, b = (second, first) if is_behind else (first, second)
             task = outcomes.unit[rows[both, a]]
             if gap := paired_difference(passed[both, a], passed[both, b], task):
-                comparisons.append(Comparison(leader=agents[a], other=agents[b], difference=gap))
+                comparisons.append(
+                    AgentComparison(leader=agents[a], other=agents[b], difference=gap)
+                )
     return comparisons
 
 
@@ -135,12 +137,14 @@ def _side_by_side(outcomes: Outcomes, counted: Flags) -> tuple[list[int], Codes]
     return agents.tolist(), rows
 
 
-def _league(world: str | None, outcomes: Outcomes, counted: Flags) -> League:
+def _leaderboard(world: str | None, outcomes: Outcomes, counted: Flags) -> Leaderboard:
     agents, rows = _side_by_side(outcomes, counted)
     rows = rows[(rows >= 0).all(axis=1)]
     if not len(rows):
-        return League(world=world, tasks=0, places={})
+        return Leaderboard(world=world, tasks=0, places={})
     passed, task = outcomes.passed[rows], outcomes.unit[rows[:, 0]]
     places = zip(rank_agents(passed, task), (pass_rate(own, task) for own in passed.T), strict=True)
     by_rank = sorted(zip(agents, places, strict=True), key=lambda item: item[1][0].value)
-    return League(world=world, tasks=len(np.unique(outcomes.entry[rows])), places=dict(by_rank))
+    return Leaderboard(
+        world=world, tasks=len(np.unique(outcomes.entry[rows])), places=dict(by_rank)
+    )

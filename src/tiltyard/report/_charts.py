@@ -18,7 +18,7 @@ _Item = TypeVar("_Item")
 class Point(NamedTuple):
     x: float
     y: float
-    reach: float = 0.0  # of its interval
+    half_width: float = 0.0  # of its interval
 
 
 class Series(NamedTuple):
@@ -27,12 +27,12 @@ class Series(NamedTuple):
     points: Sequence[Point]
 
 
-class Tick(NamedTuple):
+class AxisTick(NamedTuple):
     place: float
     text: str
 
 
-class Curve(NamedTuple):
+class SvgCurve(NamedTuple):
     name: str
     colour: str
     line: str  # as SVG's `points`
@@ -42,9 +42,9 @@ class Curve(NamedTuple):
 
 class Chart(NamedTuple):
     title: str
-    across: list[Tick]
-    up: list[Tick]
-    curves: list[Curve]
+    across: list[AxisTick]
+    up: list[AxisTick]
+    curves: list[SvgCurve]
     size: tuple[int, int] = (WIDTH, HEIGHT)
 
 
@@ -58,35 +58,39 @@ def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
     points = [point for each in series for point in each.points]
     last = max((point.x for point in points), default=1)
     least, most = (pick([0, *(point.y for point in points)]) for pick in (min, max))
-    most = min(max([most, *(point.y + point.reach for point in points)]), 1.5 * most)
+    most = min(max([most, *(point.y + point.half_width for point in points)]), 1.5 * most)
     step = _step(most - least)
     low = step * math.floor(least / step)
     high = max(step * math.ceil(most / step), low + step)
 
     def place(x: float, y: float) -> tuple[float, float]:
-        share = min(max((high - y) / (high - low), 0), 1)
-        return round(WIDTH * x / last, 1), round(HEIGHT * share, 1)
+        fraction = min(max((high - y) / (high - low), 0), 1)
+        return round(WIDTH * x / last, 1), round(HEIGHT * fraction, 1)
 
     def trace(points: Sequence[Point], side: int) -> str:
-        return " ".join("{:g},{:g}".format(*place(x, y + side * reach)) for x, y, reach in points)
+        return " ".join(
+            "{:g},{:g}".format(*place(x, y + side * half_width)) for x, y, half_width in points
+        )
 
     curves = [
-        Curve(
+        SvgCurve(
             name,
             colour,
             line=trace(points, 0),
             band=f"{trace(points, 1)} {trace(points[::-1], -1)}"
-            if any(point.reach for point in points)
+            if any(point.half_width for point in points)
             else "",
             end=place(*points[-1][:2]),
         )
         for name, colour, points in series
     ]
-    pace = max(_step(last), 1)
-    across = [Tick(place(n * pace, 0)[0], _short(n * pace)) for n in range(int(last / pace) + 1)]
+    x_step = max(_step(last), 1)
+    across = [
+        AxisTick(place(n * x_step, 0)[0], _short(n * x_step)) for n in range(int(last / x_step) + 1)
+    ]
     levels = range(round(low / step), round(high / step) + 1)
     return Chart(
-        title, across, [Tick(place(0, n * step)[1], _short(n * step)) for n in levels], curves
+        title, across, [AxisTick(place(0, n * step)[1], _short(n * step)) for n in levels], curves
     )
 
 
@@ -99,7 +103,7 @@ def round_ticks(least: float, most: float, *, is_whole: bool) -> list[tuple[floa
 
 
 def _clipped(point: Point) -> Point:
-    return Point(point.x, min(max(point.y, -_HUGE), _HUGE), min(point.reach, _HUGE))
+    return Point(point.x, min(max(point.y, -_HUGE), _HUGE), min(point.half_width, _HUGE))
 
 
 def _thinned(items: Sequence[_Item]) -> list[_Item]:

@@ -1,4 +1,4 @@
-"""Which labels are worth a table, and among which tasks their values may be compared."""
+"""Labels as factors: among which tasks their values compare, and their effects on the rates."""
 
 import hashlib
 import math
@@ -6,20 +6,33 @@ import os
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
 
-from tiltyard.evaluation._analysis.statistics import Codes
+from tiltyard.evaluation._analysis.outcomes import Outcomes
+from tiltyard.evaluation._analysis.statistics import (
+    ALPHA,
+    Codes,
+    Flags,
+    LabelEffect,
+    Rate,
+    holm,
+    label_effect,
+    pass_rate,
+)
 from tiltyard.evaluation._runs.study import SUITE_LABEL
 from tiltyard.evaluation._store.records import Entry
-from tiltyard.report._packing import Pool
+from tiltyard.report._packing import Interner
 
 FEW_VALUES = 12  # always get a row each
 MAX_VALUES = 40
 RANGES = 5  # that many-valued numbers are sorted into
+MAX_CELLS = 5000  # in the tables by label
+MAX_FINDINGS = 6  # in one list
+MIN_FINDINGS = 3  # a list is filled up to this with effects that are not significant
 
 
 class Labels:
@@ -29,8 +42,8 @@ class Labels:
     """
 
     def __init__(self, entries: Iterable[Entry], *, with_world: bool = False) -> None:
-        pairs: Pool[tuple[str, str]] = Pool()
-        sources: Pool[tuple[str, bool]] = Pool()
+        pairs: Interner[tuple[str, str]] = Interner()
+        sources: Interner[tuple[str, bool]] = Interner()
         tags, counts, source = array("i"), array("i"), array("i")
         for entry in entries:
             own = {"world": entry.world, **entry.labels} if with_world else entry.labels
@@ -46,7 +59,7 @@ class Labels:
 
     def by_name(self) -> Iterator[tuple[str, Codes, Codes]]:
         """Yield each label's name, the entries that have it, and their indexes into `pairs`."""
-        names: Pool[str] = Pool()
+        names: Interner[str] = Interner()
         name_of_pair = np.array([names.add(name) for name, _ in self.pairs], dtype=np.int32)
         name_of_tag = name_of_pair[self.tags]
         entry_of_tag = np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
@@ -180,3 +193,125 @@ def _relative(path: str, paths: list[str]) -> str:
     alike = [PurePath(other) for other in paths if PurePath(other).name == PurePath(path).name]
     shared = os.path.commonpath([other.parent for other in alike if other.is_absolute()])
     return PurePath(path).relative_to(shared).as_posix()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FactorEffect:
+    """A label's effect, with the values that have the lowest and the highest rate."""
+
+    factor: Factor
+    effect: LabelEffect
+    is_significant: bool  # after Holm's correction for the number of labels
+    lowest: tuple[list[str], Rate]  # several values if they tie
+    highest: tuple[list[str], Rate]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FactorRanking:
+    findings: list[FactorEffect]
+    tested: int
+    more_significant: int  # significant findings beyond those listed
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LevelRates:
+    value: str
+    entries: int
+    verdicts: dict[str, Rate | None]  # the fraction of episodes with each verdict
+    rates: list[Rate | None]  # by agent
+
+
+def rank_factors(
+    factors: Sequence[Factor], outcomes: Outcomes, outcome: Flags, counted: Flags
+) -> FactorRanking:
+    """Find the labels that best account for `outcome` among the `counted` episodes."""
+    shuffles = max(2000, 100 * len(factors))  # enough to resolve the smallest p that Holm asks for
+    tested = []
+    for factor in factors:
+        rows, levels = _episodes(factor, outcomes, counted)
+        if effect := label_effect(outcome[rows], outcomes.task[rows], levels, shuffles):
+            tested.append((factor, effect))
+    significant = [p < ALPHA for p in holm([effect.p_value for _, effect in tested])]
+    order = sorted(range(len(tested)), key=lambda i: (not significant[i], -tested[i][1].size))
+    findings = []
+    for index in order[: min(max(sum(significant), MIN_FINDINGS), MAX_FINDINGS)]:
+        factor, effect = tested[index]
+        if effect.size < 0.005:  # would be shown as 0%
+            continue
+        lowest, highest = _extremes(factor, outcomes, outcome, counted)
+        findings.append(
+            FactorEffect(
+                factor=factor,
+                effect=effect,
+                is_significant=significant[index],
+                lowest=lowest,
+                highest=highest,
+            )
+        )
+    more_significant = sum(significant) - sum(finding.is_significant for finding in findings)
+    return FactorRanking(findings=findings, tested=len(tested), more_significant=more_significant)
+
+
+def choose_factors(
+    factors: Sequence[Factor], rankings: Sequence[FactorRanking], columns: int
+) -> list[Factor]:
+    """Return the factors that fit the page, in their order: those in a ranking, then the first."""
+    ranked = {id(finding.factor) for ranking in rankings for finding in ranking.findings}
+    chosen, cells = set(), 0
+    for factor in sorted(factors, key=lambda factor: id(factor) not in ranked):
+        cells += len(factor.values) * columns
+        if cells > MAX_CELLS:
+            break
+        chosen.add(id(factor))
+    return [factor for factor in factors if id(factor) in chosen]
+
+
+def tabulate(
+    factor: Factor, outcomes: Outcomes, counted: Flags, verdicts: Sequence[str]
+) -> list[LevelRates]:
+    everything = np.ones_like(counted)
+    fractions = {
+        kind: _rates(factor, outcomes, outcomes.has_verdict(kind), everything) for kind in verdicts
+    }
+    by_agent = [
+        _rates(factor, outcomes, outcomes.passed, counted & (outcomes.agent == agent))
+        for agent in range(len(outcomes.agents))
+    ]
+    entries = np.bincount(factor.levels)
+    return [
+        LevelRates(
+            value=value,
+            entries=int(entries[level]),
+            verdicts={kind: fractions[kind][level] for kind in verdicts},
+            rates=[rates[level] for rates in by_agent],
+        )
+        for level, value in enumerate(factor.values)
+    ]
+
+
+def _episodes(factor: Factor, outcomes: Outcomes, counted: Flags) -> tuple[Codes, Codes]:
+    """Return the counted rows whose entries have the label, and their levels."""
+    level_of_entry = np.full(len(outcomes.entries), -1)
+    level_of_entry[factor.entries] = factor.levels
+    levels = level_of_entry[outcomes.entry]
+    rows = np.flatnonzero(counted & (levels >= 0))
+    return rows, levels[rows]
+
+
+def _rates(factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags) -> list[Rate | None]:
+    rows, levels = _episodes(factor, outcomes, counted)
+    parts = (rows[levels == level] for level in range(len(factor.values)))
+    return [pass_rate(outcome[part], outcomes.unit[part]) for part in parts]
+
+
+def _extremes(
+    factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags
+) -> Iterator[tuple[list[str], Rate]]:
+    """Yield the values with the lowest rate, then those with the highest, with their joint rate."""
+    rows, levels = _episodes(factor, outcomes, counted)
+    rates = {level: outcome[rows[levels == level]].mean() for level in np.unique(levels)}
+    for extreme in (min(rates.values()), max(rates.values())):
+        tied = [level for level, rate in rates.items() if rate == extreme]
+        part = rows[np.isin(levels, tied)]
+        if joint := pass_rate(outcome[part], outcomes.unit[part]):
+            yield [factor.values[level] for level in tied], joint

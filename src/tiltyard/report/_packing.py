@@ -22,7 +22,7 @@ _to_json = json.JSONEncoder(
 _Item = TypeVar("_Item", bound=Hashable)
 
 
-class Pool(Generic[_Item]):
+class Interner(Generic[_Item]):
     """Numbers distinct items in order of arrival, so that each is stored once."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
-from tiltyard.core._redaction import redact, redact_command
+from tiltyard.core._redaction import redact, redact_agent, redact_command
 
 _ASSETS = Path(__file__).with_name("assets")
 _SIGNATURE = b'<meta name="generator" content="Tiltyard">'
@@ -80,12 +80,12 @@ def _fingerprint(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _percent(share: float, places: int = 0) -> str:
-    """Spell a share as a number of percent. Only none and all may read as 0 and 100."""
-    text = f"{100 * share:.{places}f}"
-    if 1e-9 < share < 1 - 1e-9 and float(text) in (0, 100):
+def _percent(fraction: float, places: int = 0) -> str:
+    """Spell a fraction as a number of percent. Only none and all may read as 0 and 100."""
+    text = f"{100 * fraction:.{places}f}"
+    if 1e-9 < fraction < 1 - 1e-9 and float(text) in (0, 100):
         least = 10**-places
-        return f"<{least:g}" if share < 0.5 else f">{100 - least:g}"
+        return f"<{least:g}" if fraction < 0.5 else f">{100 - least:g}"
     return text
 
 
@@ -111,3 +111,15 @@ def _plain(value: Any) -> str:
 def _shell(command: str | list[str]) -> str:
     words = command.split() if isinstance(command, str) else command
     return shlex.join(redact_command(words))
+
+
+def redact_facts(facts: Any) -> Any:
+    """Hide keys and absolute paths throughout JSON data."""
+    if isinstance(facts, Mapping):
+        return {
+            redact(key): redact_command(value or ()) if key == "command" else redact_facts(value)
+            for key, value in facts.items()
+        }
+    if isinstance(facts, list):
+        return [redact_facts(value) for value in facts]
+    return redact(redact_agent(facts)) if isinstance(facts, str) else facts

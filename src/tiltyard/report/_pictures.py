@@ -1,13 +1,14 @@
-"""Tasks as picture files: one picture, an animation, or contact sheets."""
+"""Picture files: a task, a contact sheet of tasks, or a stored episode as a GIF."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
 from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, Problem, suggest
 from tiltyard.core._picture import (
     INK,
     STILL_SUFFIXES,
@@ -23,15 +24,21 @@ from tiltyard.core._picture import (
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.evaluation._runs.replay import Replayer
+from tiltyard.evaluation._store.records import EpisodeRecord
+from tiltyard.evaluation._store.store import Store
+from tiltyard.report._replays import draw_episode, draw_proof
 from tiltyard.worlds._env import interactive_env
 
 SIZE, ANIMATION_SIZE, TILE_SIZE = 640, 480, 280
 SHEET_PIXELS = 64_000_000  # more tasks than fit in this go on further sheets
+FOLDER_NAME = "replays"
+MAX_STEM = 120  # bytes, well within what file systems allow
 _VERDICT_COLOURS = {"solvable": "#1a7f37", "impossible": "#c1121f", "unknown": "#9a6700"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Picture:
+class PictureOptions:
     """What to show of a task."""
 
     seed: int = 0
@@ -44,13 +51,13 @@ class Picture:
 
 
 @dataclass(frozen=True, slots=True)
-class _Scene:
+class _DrawnTask:
     drawing: Drawing
     verdict: Verdict | None
     view: Callable[[int], Image.Image] | None
 
 
-def write_pictures(tasks: Sequence[Task], picture: Picture, output: Path) -> list[Path]:
+def write_pictures(tasks: Sequence[Task], picture: PictureOptions, output: Path) -> list[Path]:
     """Write one picture or animation of a task, or sheets of several. Return the files."""
     check_target(output, (*STILL_SUFFIXES, ".gif"))
     is_animation = output.suffix.lower() == ".gif"
@@ -60,14 +67,14 @@ def write_pictures(tasks: Sequence[Task], picture: Picture, output: Path) -> lis
             raise InputError(Problem(f"{cause} Name one, or write a .png sheet.", output))
         return _write_sheets(tasks, picture, output)
     size = picture.size or (ANIMATION_SIZE if is_animation else SIZE)
-    scene = _stage(tasks[0], picture, size, is_idle=picture.idle or is_animation)
+    drawn = _draw(tasks[0], picture, size, is_idle=picture.idle or is_animation)
     caption = tasks[0].name
-    if scene.verdict:
-        caption += f": {scene.verdict.kind}. {scene.verdict.reason}"
+    if drawn.verdict:
+        caption += f": {drawn.verdict.kind}. {drawn.verdict.reason}"
     if is_animation:
-        save_gif(scene.drawing, output, size=size, caption=caption, beside=scene.view)
+        save_gif(drawn.drawing, output, size=size, caption=caption, beside=drawn.view)
     else:
-        save_picture(with_caption(_still(scene, size), caption), output)
+        save_picture(with_caption(_still(drawn, size), caption), output)
     return [output]
 
 
@@ -92,7 +99,7 @@ def first_person_views(
     return view
 
 
-def _write_sheets(tasks: Sequence[Task], picture: Picture, output: Path) -> list[Path]:
+def _write_sheets(tasks: Sequence[Task], picture: PictureOptions, output: Path) -> list[Path]:
     size = picture.size or TILE_SIZE
     per_sheet = max(1, SHEET_PIXELS // size**2 // (1 + picture.first_person))
     starts = range(0, len(tasks), per_sheet)
@@ -105,18 +112,18 @@ def _write_sheets(tasks: Sequence[Task], picture: Picture, output: Path) -> list
     return paths
 
 
-def _tile(task: Task, picture: Picture, size: int) -> Tile:
-    scene = _stage(task, picture, size, is_idle=picture.idle)
-    kind = scene.verdict.kind if scene.verdict else ""
-    return Tile(_still(scene, size), task.name, kind, _VERDICT_COLOURS.get(kind, INK))
+def _tile(task: Task, picture: PictureOptions, size: int) -> Tile:
+    drawn = _draw(task, picture, size, is_idle=picture.idle)
+    kind = drawn.verdict.kind if drawn.verdict else ""
+    return Tile(_still(drawn, size), task.name, kind, _VERDICT_COLOURS.get(kind, INK))
 
 
-def _still(scene: _Scene, size: int) -> Image.Image:
-    above = render(scene.drawing, frame=scene.drawing.still_frame, size=size)
-    return side_by_side(scene.view(0), above) if scene.view else above
+def _still(drawn: _DrawnTask, size: int) -> Image.Image:
+    above = render(drawn.drawing, frame=drawn.drawing.still_frame, size=size)
+    return side_by_side(drawn.view(0), above) if drawn.view else above
 
 
-def _stage(task: Task, picture: Picture, size: int, *, is_idle: bool) -> _Scene:
+def _draw(task: Task, picture: PictureOptions, size: int, *, is_idle: bool) -> _DrawnTask:
     world, seed = load_world(task.world), task.seed_or(picture.seed)
     options = world.read_options(picture.env)
     verdict = world.solve(task, seed, options, picture.budget) if picture.solution else None
@@ -124,7 +131,7 @@ def _stage(task: Task, picture: Picture, size: int, *, is_idle: bool) -> _Scene:
     if actions is None:
         actions = _idle_actions(task, seed, options) if is_idle else ()
     view = first_person_views(task, seed, options, actions, size) if picture.first_person else None
-    return _Scene(world.draw(task, seed, options, actions, verdict), verdict, view)
+    return _DrawnTask(world.draw(task, seed, options, actions, verdict), verdict, view)
 
 
 def _idle_actions(task: Task, seed: int, options: Options) -> tuple[Action, ...]:
@@ -136,3 +143,120 @@ def _idle_actions(task: Task, seed: int, options: Options) -> tuple[Action, ...]
     while not any(env.step(idle)[2:4]):
         steps += 1
     return (idle,) * steps
+
+
+def write_replay(
+    folder: Path,
+    task: str | None = None,
+    *,
+    agent: str | None = None,
+    number: int | None = None,
+    proof: bool = False,
+    output: Path | None = None,
+    size: int | None = None,
+    first_person: bool = False,
+) -> tuple[Path, str]:
+    """Write a GIF, and return its path and caption.
+
+    Of the episodes that fit what was given, the first failure on a solvable task is taken, or
+    else the first one.
+    """
+    with Store.open(folder) as store:
+        episode = _choose(store, task, agent, number, proof)
+        entry = store.entry(episode.entry)
+        assert entry is not None
+        played, found = store.task(entry.task_id), store.proof(episode.instance)
+        replayer = Replayer(store)
+    if proof:
+        replayer.check_proof(played, found)
+        drawing, who, result = draw_proof(played, found), "proof", "solvable"
+        seed, options, actions = found.seed, found.options, found.verdict.solution
+    else:
+        replayer.check_episode(played, episode)
+        drawing, who = draw_episode(played, episode), episode.agent
+        result = "error" if episode.error else "passed" if episode.passed else "failed"
+        seed, options, actions = episode.seed, episode.options, episode.actions
+    caption = f"{entry.name}: {who}, episode {episode.number}, {result}"
+    if output is None:
+        stem = re.sub(r"[^\w.-]+", "_", f"{entry.name}-{who}-{episode.number}")
+        stem = stem.encode()[-MAX_STEM:].decode(errors="ignore").lstrip(".-")
+        output = folder / FOLDER_NAME / f"{stem}.gif"
+    size = size or ANIMATION_SIZE
+    view = first_person_views(played, seed, options, actions or (), size) if first_person else None
+    save_gif(drawing, output, size=size, caption=caption, beside=view)
+    return output, caption
+
+
+def _choose(
+    store: Store, task: str | None, agent: str | None, number: int | None, proof: bool
+) -> EpisodeRecord:
+    entry = None if task is None else _find_entry(store, task)
+    agent = None if agent is None else _find_agent(store.about()["agents"], agent)
+    first, numbers = None, set()
+    for episode in store.episodes(entry=entry, agent=agent):
+        numbers.add(episode.number)
+        if number not in (None, episode.number):
+            continue
+        is_wanted = proof or (episode.actions and episode.passed is False)
+        if is_wanted and store.proof(episode.instance).verdict.kind == "solvable":
+            return episode
+        if first is None or (episode.actions and not first.actions):
+            first = episode
+
+    where = (f" on {entry}" if entry else "") + (f" by {agent}" if agent else "")
+    if not numbers:
+        raise InputError(f"the run has no episode{where} yet. Repeat its command to finish it.")
+    if first is None:
+        known = f"They are numbered from {min(numbers)} to {max(numbers)}."
+        raise InputError(f"the run has no episode {number}{where}. {known}")
+    if proof:
+        verdict = store.proof(first.instance).verdict
+        raise InputError(
+            f"{first.entry} has no solution to replay: its verdict is {verdict.kind}. "
+            f"{verdict.reason} Leave out --proof to see what an agent did."
+        )
+    if not first.actions:
+        cause = f"ended in an error ({first.error})" if first.error else "was measured elsewhere"
+        cause = "took no step" if first.actions == () and not first.error else cause
+        raise InputError(
+            f"there are no actions to replay: the episode of {first.agent} on {first.entry} "
+            f"{cause}. Choose another, or try --proof."
+        )
+    return first
+
+
+def _find_entry(store: Store, given: str) -> str:
+    """Find a task by its name or file, by the last part of either, or by any unique piece."""
+    if store.entry(given):
+        return given
+    typed = PurePosixPath(given.strip().replace("\\", "/")).as_posix().casefold()
+    paths = {entry.name: entry.path.casefold() for entry in store.entries()}
+    spellings = {
+        name: (name.casefold(), name.casefold() + PurePosixPath(path).suffix, path)
+        for name, path in paths.items()
+    }
+    tests: list[Callable[[str], bool]] = [
+        lambda known: known == typed,
+        lambda known: known.endswith(f"/{typed}") or typed.endswith(f"/{known}"),
+        lambda known: typed in known,
+    ]
+    for test in tests:
+        if fitting := [name for name, known in spellings.items() if any(map(test, known))]:
+            return _the_only(fitting, given, "tasks")
+    raise InputError(f"the run has no task named {given!r}. {suggest(given, paths)}")
+
+
+def _find_agent(agents: list[str], given: str) -> str:
+    if given in agents:
+        return given
+    if fitting := [name for name in agents if name.casefold() == given.strip().casefold()]:
+        return _the_only(fitting, given, "agents")
+    raise InputError(f"the run has no agent named {given!r}. {suggest(given, agents)}")
+
+
+def _the_only(fitting: list[str], given: str, plural: str) -> str:
+    if len(fitting) == 1:
+        return fitting[0]
+    listed = ", ".join(fitting[:MAX_LISTED_NAMES])
+    more = ", ..." if len(fitting) > MAX_LISTED_NAMES else "."
+    raise InputError(f"{given!r} fits {len(fitting)} {plural}. Name one of: {listed}{more}")

@@ -22,7 +22,7 @@ from tiltyard.evaluation._analysis.profiles import (
 )
 from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags, Rate, holm, pass_rate
 from tiltyard.evaluation._store.store import Store
-from tiltyard.report._charts import Tick, round_ticks
+from tiltyard.report._charts import AxisTick, round_ticks
 
 PLAN_LENGTH = "plan length (steps)"
 MIN_TASKS = 8  # for any reading
@@ -42,25 +42,25 @@ class Dot(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Curve:
+class ProfileCurve:
     agent: int
     dots: list[Dot]
     trend: Trend
     half: HalfPoint | None  # None for too little data
     shape: Shape | None
-    is_clear: bool = False  # the trend is unlikely to be chance, given the features tried
+    is_significant: bool = False  # after Holm's correction for the features tried
 
     @property
     def reading(self) -> Reading:
         if self.half is None or self.shape is None:
             return "few"
-        may_fall = self.shape.may_fall and not (self.is_clear and self.trend.correlation > 0)
-        may_rise = self.shape.may_rise and not (self.is_clear and self.trend.correlation < 0)
+        may_fall = self.shape.may_fall and not (self.is_significant and self.trend.correlation > 0)
+        may_rise = self.shape.may_rise and not (self.is_significant and self.trend.correlation < 0)
         if not (may_fall or may_rise):
             return "uneven"
-        if self.is_clear and may_rise:
+        if self.is_significant and may_rise:
             return "rises"
-        if self.is_clear and math.isfinite(self.half.value):
+        if self.is_significant and math.isfinite(self.half.value):
             return "crosses"
         if self.shape.may_stay_below and all(dot.rate.value <= 0.5 for dot in self.dots):
             return "below"
@@ -78,23 +78,23 @@ class Profile:
     least: float
     most: float
     is_whole: bool  # the feature is a count
-    curves: list[Curve]
+    curves: list[ProfileCurve]
 
     def place(self, value: float) -> float:
         return _place(value, self.least, self.most)
 
-    def ticks(self) -> list[Tick]:
+    def ticks(self) -> list[AxisTick]:
         ticks = round_ticks(self.least, self.most, is_whole=self.is_whole)
-        return [Tick(self.place(value), text) for value, text in ticks]
+        return [AxisTick(self.place(value), text) for value, text in ticks]
 
     def spell(self, value: float) -> str:
         return _spell(value, self.most - self.least)
 
     def interest(self) -> tuple[bool, bool, float]:
-        """Clear trends come first, crossings first among them, and then the strongest."""
+        """Significant trends come first, crossings first among them, and then the strongest."""
         return max(
             (
-                curve.is_clear,
+                curve.is_significant,
                 curve.reading == "crosses",
                 abs(curve.trend.correlation),
             )
@@ -110,7 +110,7 @@ def find_profiles(store: Store, outcomes: Outcomes, counted: Flags) -> tuple[lis
             rows = np.flatnonzero(counted & (outcomes.world == code) & np.isfinite(values))
             if len(rows) and np.ptp(values[rows]) > 0:
                 by_world[world].append(_profile(world, name, outcomes, rows, values[rows]))
-    profiles = [profile for own in by_world.values() for profile in _judged(own)]
+    profiles = [profile for own in by_world.values() for profile in _holm_corrected(own)]
     profiles.sort(key=Profile.interest, reverse=True)
     room = int(np.sum(np.cumsum([len(profile.curves) for profile in profiles]) <= MAX_CURVES))
     return profiles[:room], len(profiles) - room
@@ -154,7 +154,7 @@ def _profile(world: str, name: str, outcomes: Outcomes, rows: Codes, values: Num
             found, half, form = trend(*sample), half_point(*sample), shape(*sample)
         else:
             found, half, form = Trend(correlation=0.0, p_value=1.0), None, None
-        curves.append(Curve(agent=code, dots=dots, trend=found, half=half, shape=form))
+        curves.append(ProfileCurve(agent=code, dots=dots, trend=found, half=half, shape=form))
     feature, _, unit = name.replace("_", " ").partition(" (")
     return Profile(
         world=world,
@@ -168,8 +168,8 @@ def _profile(world: str, name: str, outcomes: Outcomes, rows: Codes, values: Num
     )
 
 
-def _judged(profiles: list[Profile]) -> Iterator[Profile]:
-    """Mark the clear trends of one world, allowing for the features tried on each agent."""
+def _holm_corrected(profiles: list[Profile]) -> Iterator[Profile]:
+    """Mark the significant trends of one world, correcting for the features tried on each agent."""
     p_values: dict[int, list[float]] = defaultdict(list)
     for profile in profiles:
         for curve in profile.curves:
@@ -177,12 +177,14 @@ def _judged(profiles: list[Profile]) -> Iterator[Profile]:
             p_values[curve.agent].append(1.0 if is_negligible else curve.trend.p_value)
     adjusted = {agent: iter(holm(own)) for agent, own in p_values.items()}
     for profile in profiles:
-        curves = [replace(c, is_clear=next(adjusted[c.agent]) < ALPHA) for c in profile.curves]
+        curves = [
+            replace(c, is_significant=next(adjusted[c.agent]) < ALPHA) for c in profile.curves
+        ]
         yield replace(profile, curves=curves)
 
 
 def _place(value: float, least: float, most: float) -> float:
-    """Return a share of the plot's width. What lies beyond the values goes to their end."""
+    """Return a fraction of the plot's width. What lies beyond the values goes to their end."""
     return _MARGIN + (1 - 2 * _MARGIN) * min(max((value - least) / (most - least), 0), 1)
 
 

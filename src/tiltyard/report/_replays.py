@@ -16,13 +16,13 @@ from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
-from tiltyard.report._packing import Pool, pack_drawing
+from tiltyard.report._packing import Interner, pack_drawing
 
 MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too
 # Drawing is the serial tail of a run. It is counted in poses, so that no clock shapes the page.
 MAX_WORK = 1_000_000  # for a small run, so that it can have all its replays
 SMALL_RUN = 400  # episodes
-MIN_SHARE = 0.2  # of MAX_WORK: larger runs get less and less, since their figures take time too
+MIN_FRACTION = 0.2  # of MAX_WORK: larger runs get less and less, since their figures take time too
 
 _WORK_PER_DRAWING = 300  # what setting one up costs, in poses
 _WORK_PER_SHAPE = 10
@@ -32,7 +32,7 @@ _WORK_PER_SHAPE = 10
 class Replays:
     """Packed drawings, and for what was drawn the codes of its scenery and motion."""
 
-    packed: Pool[str] = field(default_factory=Pool)
+    packed: Interner[str] = field(default_factory=Interner)
     of_episode: dict[int, list[int]] = field(default_factory=dict)  # by row of the outcomes
     of_proof: dict[int, list[int]] = field(default_factory=dict)  # by instance
     size: int = 0
@@ -55,7 +55,7 @@ class Replays:
 
 def draw_replays(store: Store, outcomes: Outcomes, source_of_entry: Codes) -> Replays:
     episodes = len(outcomes.agent)
-    allowance = round(MAX_WORK * max(SMALL_RUN / max(episodes, SMALL_RUN), MIN_SHARE))
+    allowance = round(MAX_WORK * max(SMALL_RUN / max(episodes, SMALL_RUN), MIN_FRACTION))
     replays, replayer = Replays(left_out=episodes, allowance=allowance), Replayer(store)
     for rows in _trials_by_priority(outcomes, source_of_entry):
         if replays.is_full():

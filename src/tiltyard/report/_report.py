@@ -1,31 +1,39 @@
-"""A run's report, derived from its store alone."""
+"""The pages of a run and of a probe, derived from the store alone."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._redaction import redact
-from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
+from tiltyard.evaluation._analysis.outcomes import STANDINGS, Outcomes, summarise
+from tiltyard.evaluation._analysis.statistics import Codes
+from tiltyard.evaluation._probe.probing import FAILURES, SIDES
+from tiltyard.evaluation._probe.scores import rescore, unexplained_rule
+from tiltyard.evaluation._runs.replay import Replayer
 from tiltyard.evaluation._store.store import Store
 from tiltyard.report._agents import (
     agreement,
     compare_agents,
     count_agreement,
-    find_leagues,
+    find_leaderboards,
     play_the_same_tasks,
     rates_by_world,
 )
-from tiltyard.report._findings import choose_factors, rank_factors, tabulate
-from tiltyard.report._labels import Labels, find_factors
-from tiltyard.report._packing import pack_columns
+from tiltyard.report._labels import Labels, choose_factors, find_factors, rank_factors, tabulate
+from tiltyard.report._packing import Interner, pack, pack_columns
 from tiltyard.report._page import claim, write_page
 from tiltyard.report._profiles import find_profiles
-from tiltyard.report._replays import draw_replays
-from tiltyard.report._table import table_data
+from tiltyard.report._replays import Replays, draw_episode, draw_replays
 
 REPORT_NAME = "report.html"
+MAX_TEXT = 600  # characters of a reason, warning or error
+MAX_WARNINGS = 20  # for one instance
+MAX_TEXTS = 8_000_000  # characters of them all, of which errors may take half
+NO_ROOM = "Left out for lack of room. `tiltyard export` gives errors, `tiltyard check` the rest."
 
 _SCRIPTS = ("player.js", "detail.js", "table.js")
 
@@ -87,9 +95,125 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         "same_tasks": play_the_same_tasks(outcomes),
         "profiles": profiles,
         "profiles_left_out": profiles_left_out,
-        "leagues": find_leagues(outcomes, counted),
+        "leaderboards": find_leaderboards(outcomes, counted),
         "agreement": count_agreement(outcomes, endings),
         "comparisons": compare_agents(outcomes, counted),
         "replays": replays,
-        "table": pack_columns(table_data(store, outcomes, labels, endings, replays)),
+        "table": pack_columns(_table_data(store, outcomes, labels, endings, replays)),
     }
+
+
+class _TextBudget:
+    """Reasons, warnings and errors, each distinct one held once, for as long as there is room."""
+
+    def __init__(self) -> None:
+        self.pool: Interner[str] = Interner()
+        self._size = 0
+
+    def add(self, text: str, fraction: float = 1.0) -> int:
+        text = redact(_shorten(text))
+        if text not in self.pool.codes:
+            if self._size >= fraction * MAX_TEXTS:
+                return self.pool.add(NO_ROOM)
+            self._size += len(text)
+        return self.pool.add(text)
+
+
+def _table_data(
+    store: Store, outcomes: Outcomes, labels: Labels, endings: Codes, replays: Replays
+) -> dict[str, Any]:
+    """Return the task table in columns, which `assets/table.js` turns into rows."""
+    texts = _TextBudget()
+    errors = {row: texts.add(error, fraction=0.5) for row, error in outcomes.errors.items()}
+    proofs = _proofs(store, outcomes, replays, texts)
+    return {
+        "agents": [redact(name) for name in outcomes.agents],
+        "standings": STANDINGS,
+        "sources": labels.sources,
+        "pairs": labels.pairs,
+        "texts": texts.pool.items(),
+        "entries": {
+            "name": outcomes.entries,
+            "standing": outcomes.standings(),
+            "ending": endings,
+            "source": labels.source,
+            "tagCount": labels.counts,
+            "tags": labels.tags,
+            "episodeCount": np.bincount(outcomes.entry, minlength=len(outcomes.entries)),
+        },
+        "episodes": {
+            "agent": outcomes.agent,
+            "number": outcomes.number,
+            "seed": outcomes.seed,
+            "proof": outcomes.instance,
+            "result": np.where(outcomes.played, outcomes.passed, -1),
+            "reward": outcomes.reward.round(3),
+            "steps": outcomes.steps,
+            "error": errors,
+            "drawing": replays.of_episode,
+        },
+        "proofs": proofs | {"drawing": replays.of_proof},
+    }
+
+
+def _proofs(
+    store: Store, outcomes: Outcomes, replays: Replays, texts: _TextBudget
+) -> dict[str, Any]:
+    codes = {instance: code for code, instance in enumerate(outcomes.instances)}
+    verdict, reason = [0] * len(codes), [0] * len(codes)
+    warnings = {}
+    # Those with a picture come first in the table, so their texts come first here.
+    drawn = (store.proof(outcomes.instances[code]) for code in replays.of_proof)
+    for proof in chain(drawn, store.proofs()):
+        if (code := codes.get(proof.instance)) is None:
+            continue
+        verdict[code] = STANDINGS.index(proof.verdict.kind)
+        reason[code] = texts.add(proof.verdict.reason)
+        if proof.warnings:
+            listed = list(proof.warnings[:MAX_WARNINGS])
+            if more := len(proof.warnings) - len(listed):
+                listed.append(f"And {more} more, which `tiltyard check` lists.")
+            warnings[code] = [texts.add(warning) for warning in listed]
+    return {"verdict": verdict, "reason": reason, "warnings": warnings}
+
+
+def _shorten(text: str) -> str:
+    """Keep both ends, since a traceback's last line matters most."""
+    half = MAX_TEXT // 2
+    return text if len(text) <= MAX_TEXT else f"{text[:half]} … {text[-half:]}"
+
+
+def write_probe_page(folder: Path, output: Path | None = None) -> Path:
+    """Write each weakness with its rule, its evidence and its pair, side by side."""
+    with Store.open(folder) as store:
+        path, about, replays = claim(output or folder / REPORT_NAME), store.about(), Replays()
+        if "findings" not in about:
+            cause = "this probe has not finished. Repeat its command to resume it."
+            raise InputError(Problem(cause, folder))
+        findings = about["findings"]
+        if "left_out" not in findings:
+            findings = rescore(findings, store)
+        pairs = [weakness["pair"] for weakness in findings["weaknesses"]]
+        drawings = [[_draw(store, pair[side], replays) for side in SIDES] for pair in pairs]
+    content = {
+        "about": about,
+        "findings": findings,
+        "unexplained": unexplained_rule(findings["elsewhere"], has_rules=bool(pairs)),
+        "suite": FAILURES,
+        "replays": replays,
+        "data": pack(drawings),
+    }
+    return write_page(path, "probe.html.jinja", content, scripts=("player.js", "probe.js"))
+
+
+def _draw(store: Store, side: dict[str, Any], replays: Replays) -> list[int] | None:
+    entry = store.entry(side["task"])
+    assert entry is not None
+    (episode,) = store.episodes(entry=entry.name, number=side["episode"])
+    try:
+        task = store.task(entry.task_id)
+        Replayer(store).check_episode(task, episode)
+        return replays.add(draw_episode(task, episode))
+    except Exception as error:  # the rules must not be lost over a picture
+        replays.fault = str(error) if isinstance(error, InputError) else repr(error)
+        return None

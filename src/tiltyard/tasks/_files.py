@@ -1,5 +1,6 @@
-"""Finding the files that sources name, and giving each a name of its own."""
+"""Finding the task files that sources name, naming them, and telling studies from them."""
 
+import difflib
 import logging
 import os
 import re
@@ -10,21 +11,29 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import read_json
-from tiltyard.core._registry import STRUCTURED_SUFFIXES, load_world, world_names
+from tiltyard.core._registry import (
+    STRUCTURED_SUFFIXES,
+    detect_world,
+    load_world,
+    top_keys,
+    world_names,
+)
 from tiltyard.core._source import Source
 from tiltyard.core._world import World
-from tiltyard.tasks._studies import is_plainly_a_study
 from tiltyard.tasks._templates.suite import MANIFEST, walk_tasks
+from tiltyard.tasks._templates.syntax import is_template
 
 MAX_LEGEND_BYTES = 10_000
 LINES_SUFFIXES = (".jsonl", ".jsonl.gz")
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\<>:"|?*\ud800-\udfff]')
+_MAIN_KEYS = ("suites", "agents")
+_MAIN_KEY = re.compile(r"""(?:suites|agents)["']?\s*:""", re.IGNORECASE)
 _log = logging.getLogger("tiltyard")
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class FoundFile:
     path: Path
     folders: tuple[str, ...]  # from the named folder, or a named file's own, down to the file
     problem: Problem | None = None  # if this stands for a folder with no task in it
@@ -35,9 +44,9 @@ class Found:
         return Source.read(self.path)
 
 
-def find(sources: Iterable[Path], world: World | None) -> list[Found]:
+def find(sources: Iterable[Path], world: World | None) -> list[FoundFile]:
     """Return each file once: as given, or from a folder in sorted order."""
-    found: dict[Path, Found] = {}
+    found: dict[Path, FoundFile] = {}
     for source in sources:
         is_folder = source.is_dir()
         top = source if is_folder else source.parent
@@ -45,11 +54,11 @@ def find(sources: Iterable[Path], world: World | None) -> list[Found]:
         if not files:
             kinds = ", ".join(_task_suffixes(world))
             message = f"there is no task file ({kinds}) here. Check the path."
-            found[absolute(source)] = Found(source, (), Problem(message, source))
+            found[absolute(source)] = FoundFile(source, (), Problem(message, source))
         name = absolute(top).name
         for file in files:
             folders = (name, *file.parent.relative_to(top).parts)
-            found.setdefault(absolute(file), Found(file, folders))
+            found.setdefault(absolute(file), FoundFile(file, folders))
     return list(found.values())
 
 
@@ -118,3 +127,27 @@ def _task_suffixes(world: World | None) -> list[str]:
 
 def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 (resolving would lose a link's own name)
+
+
+def is_study(source: Source) -> bool:
+    """Go by the outermost keys, even misspelt ones, unless a world knows the file as its own."""
+    keys = top_keys(source)
+    if "suites" in keys:
+        return True
+    is_close = any(difflib.get_close_matches(key, keys, cutoff=0.7) for key in _MAIN_KEYS)
+    return is_close and not is_template(source.yaml) and not _is_task(source)
+
+
+def _is_task(source: Source) -> bool:
+    if any(load_world(name).recognises(source) for name in world_names()):
+        return True
+    try:
+        return bool(detect_world(source).read(source))  # the world that the file names
+    except InputError:
+        return False
+
+
+def is_plainly_a_study(source: Source) -> bool:
+    """As `is_study`, but without parsing the many files that have neither main key."""
+    is_structured = source.path.suffix.lower() in STRUCTURED_SUFFIXES
+    return is_structured and bool(_MAIN_KEY.search(source.text)) and is_study(source)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from tiltyard.core._csv import Row, read_rows, read_table
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.tasks._templates.suite import MANIFEST, META, Listing, read_manifest
+from tiltyard.tasks._templates.suite import MANIFEST, META, ManifestEntry, read_manifest
 
 MAX_ROWS_NAMED = 10
 
@@ -19,7 +19,7 @@ def numbered(word: str, values: Iterable[str]) -> dict[str, str]:
     return {word if n == 1 else f"{word}{n}": value for n, value in enumerate(values, 1) if value}
 
 
-def suite_listing(path: Path) -> Listing | None:
+def suite_listing(path: Path) -> ManifestEntry | None:
     """Return what the manifest beside a task file says about it, or else what `meta.csv` does."""
     for name in (MANIFEST, META):
         listing = path.with_name(name).absolute()
@@ -30,10 +30,12 @@ def suite_listing(path: Path) -> Listing | None:
 
 
 @lru_cache(maxsize=4)
-def _read_listing(path: Path, *_version: int) -> dict[str, Listing]:
+def _read_listing(path: Path, *_version: int) -> dict[str, ManifestEntry]:
     if path.name == MANIFEST:
         return read_manifest(path.parent)
-    return {row.cells[0]: Listing("", numbered("label", row.cells[1:])) for row in read_rows(path)}
+    return {
+        row.cells[0]: ManifestEntry("", numbered("label", row.cells[1:])) for row in read_rows(path)
+    }
 
 
 class LabelTable:

@@ -12,11 +12,17 @@ from tiltyard.core._identity import ID_LENGTH, content_id
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
-from tiltyard.core._world import World
-from tiltyard.tasks._files import Found, absolute, find, safe_name, short_names
+from tiltyard.core._world import Options, World
+from tiltyard.tasks._files import (
+    FoundFile,
+    absolute,
+    find,
+    is_plainly_a_study,
+    safe_name,
+    short_names,
+)
 from tiltyard.tasks._labels import LabelTable, numbered, suite_listing
 from tiltyard.tasks._split import check_split, empty_split, in_split, is_in_split
-from tiltyard.tasks._studies import is_plainly_a_study
 from tiltyard.tasks._templates.names import Namer
 from tiltyard.tasks._templates.select import distinct_sample
 from tiltyard.tasks._templates.suite import MANIFEST, all_labels
@@ -24,19 +30,11 @@ from tiltyard.tasks._templates.syntax import is_template
 from tiltyard.tasks._templates.template import Template, Variation
 
 MAX_UNSAMPLED = 10_000
+SEEDS_TRIED = 32
 
 PathName: TypeAlias = str | PathLike[str]
 
 _log = logging.getLogger("tiltyard")
-
-
-def read_tasks(path: PathName, *, world: World | str | None = None) -> list[Task]:
-    """Return the tasks of one file, with the labels that its suite gives them."""
-    source = Source.read(Path(path))
-    if holds_template(source):
-        fix = "Write its variations with `tiltyard gen` or `tiltyard sample`, and use those."
-        raise InputError(Problem(f"this is a template, not a task. {fix}", source.path))
-    return file_tasks(source, as_world(world))
 
 
 def variation_tasks(
@@ -71,10 +69,10 @@ def scan(
     check_split(split)
     world = as_world(world)
     members = _members(sources, world)
-    stems = iter(short_names([file.path for file in members if isinstance(file, Found)]))
+    stems = iter(short_names([file.path for file in members if isinstance(file, FoundFile)]))
     names, is_empty = Namer("~"), True
     for member in members:
-        path = member.path if isinstance(member, Found) else member.path or Path(member.name)
+        path = member.path if isinstance(member, FoundFile) else member.path or Path(member.name)
         try:
             if isinstance(member, Task):
                 tasks: Iterable[Task] = [of_world(member, world)]
@@ -120,9 +118,9 @@ def expand(
         warn(warning)
 
 
-def _members(sources: Iterable[PathName | Task], world: World | None) -> list[Found | Task]:
+def _members(sources: Iterable[PathName | Task], world: World | None) -> list[FoundFile | Task]:
     """Return the Tasks, and each file once, in the order of the sources."""
-    members: dict[Path | int, Found | Task] = {}
+    members: dict[Path | int, FoundFile | Task] = {}
     for place, source in enumerate(sources):
         if isinstance(source, Task):
             members[place] = source
@@ -142,7 +140,12 @@ def of_world(task: Task, world: World | None) -> Task:
 
 
 def _all_tasks(
-    file: Found, stem: str, world: World | None, sample: int | None, seed: int, split: str | None
+    file: FoundFile,
+    stem: str,
+    world: World | None,
+    sample: int | None,
+    seed: int,
+    split: str | None,
 ) -> Iterator[Task]:
     source = file.read()
     if not holds_template(source):
@@ -205,3 +208,10 @@ def holds_template(source: Source) -> bool:
 
 def as_world(world: World | str | None) -> World | None:
     return load_world(world) if isinstance(world, str) else world
+
+
+def has_random_parts(task: Task, options: Options) -> bool:
+    """Tell whether the seed changes what actions achieve. A random colour does not."""
+    world = load_world(task.world)
+    first = world.instance_key(task, 0, options)
+    return any(world.instance_key(task, seed, options) != first for seed in range(1, SEEDS_TRIED))

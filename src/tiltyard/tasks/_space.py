@@ -8,7 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 from tiltyard.core._task import Task
 from tiltyard.tasks._sources import variation_tasks
 from tiltyard.tasks._templates.names import Namer
-from tiltyard.tasks._templates.space import Choice, Restriction
+from tiltyard.tasks._templates.parts import Restriction, TemplateChoice
 from tiltyard.tasks._templates.template import Template, Variation
 
 
@@ -84,7 +84,7 @@ class TemplateSpace:
         options = {name: option_of(values[name]) for name, option_of in self._option_of.items()}
         return self._variation(self.template.index_of(lambda choice: options.get(choice.name, 0)))
 
-    def _add(self, choice: Choice) -> None:
+    def _add(self, choice: TemplateChoice) -> None:
         values: Sequence[Any]
         numbers = None
         if isinstance(choice, Restriction):  # its combinations may be too many to list
@@ -101,7 +101,7 @@ class TemplateSpace:
             describe=lambda value: self.template.option_text(choice, option_of(value)),
         )
 
-    def _texts(self, choice: Choice) -> list[str]:
+    def _texts(self, choice: TemplateChoice) -> list[str]:
         """Return a text for each option. Different options with one label are numbered."""
         namer, options = Namer(" #"), self.template.described_options(choice)
         texts = {option: namer.claim(option[0] or option[1]) for option in dict.fromkeys(options)}

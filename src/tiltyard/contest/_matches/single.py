@@ -77,7 +77,7 @@ def _file_name(title: str) -> Path:
 def _play_live(config: GameConfig, spec: MatchSpec, caption: str, size: int) -> MatchResult:
     """Start at the first key, and play until the match is over or the player quits."""
     require_extra("play")
-    from tiltyard.report._window import Window
+    from tiltyard.report._play import Window
 
     bindings, held = load_game(config.game).keys, set[str]()
     teams = tuple(

@@ -32,11 +32,9 @@ from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._picture import save_gif
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.records import EpisodeRecord, PlayedMatch
-from tiltyard.report._gif import FOLDER_NAME
-from tiltyard.report._packing import Pool, pack, pack_drawing
-from tiltyard.report._page import claim, write_page
-from tiltyard.report._pictures import ANIMATION_SIZE
-from tiltyard.report._provenance import redact_facts
+from tiltyard.report._packing import Interner, pack, pack_drawing
+from tiltyard.report._page import claim, redact_facts, write_page
+from tiltyard.report._pictures import ANIMATION_SIZE, FOLDER_NAME
 
 GRID_SIZE = 16  # individuals in the head-to-head table; the rest are looked up one at a time
 MAX_CYCLES = 5
@@ -177,7 +175,7 @@ class _Terms:
 class MatchReplays:
     shown: list[tuple[PlayedMatch, str]] = field(default_factory=list)  # each with its reason
     details: list[dict[str, Any]] = field(default_factory=list)  # for `openReplay`
-    packed: Pool[str] = field(default_factory=Pool)
+    packed: Interner[str] = field(default_factory=Interner)
     fault: str | None = None
 
 

@@ -22,8 +22,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.request import Request
 from tiltyard.runtime._executor import Workers
-from tiltyard.tasks._files import safe_name, short_names
-from tiltyard.tasks._studies import is_study
+from tiltyard.tasks._files import is_study, safe_name, short_names
 
 FORMAT = 1
 SUITE_LABEL = "suite"

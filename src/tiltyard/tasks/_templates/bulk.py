@@ -9,15 +9,15 @@ from pathlib import Path
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.tasks._templates.errors import TemplateError
 from tiltyard.tasks._templates.folder import Ledger, replacing
 from tiltyard.tasks._templates.suite import ERROR_FILE, YAML_SUFFIXES, walk
+from tiltyard.tasks._templates.syntax import TemplateError
 
 LOG = "log.csv"
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class BulkResult:
     template: Path
     status: str  # as in the log
     error: InputError | None = None
@@ -59,7 +59,7 @@ def write_each(
     write: Callable[[Path, Path], str],
     *,
     flatten: bool = False,
-) -> Iterator[Outcome]:
+) -> Iterator[BulkResult]:
     """Call `write(template, folder)` for each, going on past errors, and log what it returns."""
     places = [_place(path.relative_to(top), flatten=flatten) for path in templates]
     _write_log(output, places, None)  # first clears what an earlier run had beyond these places
@@ -72,7 +72,7 @@ def write_each(
         else:
             message = f"{owner} also goes to {output / place}. Rename one of them."
             outcomes.append(
-                Outcome(template, "Error (SameName)", InputError(Problem(message, template)))
+                BulkResult(template, "Error (SameName)", InputError(Problem(message, template)))
             )
         yield outcomes[-1]
     _write_log(output, places, outcomes)
@@ -84,23 +84,23 @@ def _place(relative: Path, *, flatten: bool) -> Path:
     return Path(name) if flatten else relative.with_name(name)
 
 
-def _attempt(write: Callable[[Path, Path], str], template: Path, folder: Path) -> Outcome:
+def _attempt(write: Callable[[Path, Path], str], template: Path, folder: Path) -> BulkResult:
     try:
-        return Outcome(template, write(template, folder))
+        return BulkResult(template, write(template, folder))
     except TemplateError as error:
-        outcome = Outcome(template, f"Error ({error.kind})", error)
+        outcome = BulkResult(template, f"Error ({error.kind})", error)
     except InputError as error:
-        outcome = Outcome(template, "Error (BadInput)", error)
+        outcome = BulkResult(template, "Error (BadInput)", error)
     except OSError as error:
         problem = Problem(f"{error.strerror or error}.", error.filename or folder)
-        outcome = Outcome(template, "Unexpected error", InputError(problem))
+        outcome = BulkResult(template, "Unexpected error", InputError(problem))
     # The error is reported anyway, so a folder that cannot take this file is no further news.
     with suppress(InputError, OSError), replacing(folder, is_output=ERROR_FILE.__eq__) as staging:
         staging.write(ERROR_FILE, f"{outcome.error}\n".encode(errors="backslashreplace"))
     return outcome
 
 
-def _write_log(output: Path, places: Sequence[Path], outcomes: Sequence[Outcome] | None) -> None:
+def _write_log(output: Path, places: Sequence[Path], outcomes: Sequence[BulkResult] | None) -> None:
     with replacing(output, is_output=LOG.__eq__) as staging:
         for place in places:
             staging.add_subfolder(place)

@@ -10,25 +10,29 @@ from typing import NamedTuple
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
-from tiltyard.tasks._templates.errors import TemplateError, joined
 from tiltyard.tasks._templates.names import Namer, name_after, shared_text
 from tiltyard.tasks._templates.parts import (
     AXES,
+    Alternatives,
     Branch,
+    ChoiceSpace,
     Condition,
+    Digit,
     Fork,
     Group,
     Part,
-    Scaled,
-    Target,
+    Referent,
+    Restriction,
+    ScaledVector,
     scale_vector,
 )
-from tiltyard.tasks._templates.space import Alternatives, Digit, Restriction, Space
 from tiltyard.tasks._templates.syntax import (
     META_KEY,
     TAGS,
     Syntax,
+    TemplateError,
     is_template_tag,
+    joined,
     referenced_ids,
     walk,
 )
@@ -56,17 +60,16 @@ PALETTE = (
 _ANIMAL_AI_TAGS = ("!ArenaConfig", "!Arena", "!Item", "!Vector3", "!RGB")
 
 
-class Compiled(NamedTuple):
+class CompiledTemplate(NamedTuple):
     path: Path
     root: Part
-    space: Space
+    space: ChoiceSpace
     terms: list[str]  # such as `6#ProcList`, for each outermost choice tag
     forks: list[Fork]  # by number
-    label_conditions: list[Condition]
-    targets: dict[str, list[Target]]  # by id, in file order
+    targets: dict[str, list[Referent]]  # by id, in file order
 
 
-class _Place(NamedTuple):
+class _Context(NamedTuple):
     """Where in the template a node stands."""
 
     digits: list[Digit]  # the choices found here are added to these
@@ -80,15 +83,15 @@ class _Place(NamedTuple):
     def is_listed(self) -> bool:
         return len(self.path) > 1 and self.path[-1].isdigit()
 
-    def at(self, step: str) -> "_Place":
-        return _Place(self.digits, self.terms, (*self.path, step), self.within, self.is_animal_ai)
+    def at(self, step: str) -> "_Context":
+        return _Context(self.digits, self.terms, (*self.path, step), self.within, self.is_animal_ai)
 
-    def apart(self) -> "_Place":
+    def apart(self) -> "_Context":
         """The same place, with its choices collected separately."""
         return self._replace(digits=[], terms=[])
 
 
-def compile_template(root: Node, path: Path, seed: int) -> Compiled:
+def compile_template(root: Node, path: Path, seed: int) -> CompiledTemplate:
     """Compile a template, or raise one TemplateError with all that is wrong in it."""
     return _Compiler(Syntax(path), seed, referenced_ids(root)).run(root)
 
@@ -99,29 +102,30 @@ class _Compiler:
     seed: int
     referenced: set[str]
     forks: list[Fork] = field(default_factory=list)
-    targets: dict[str, list[Target]] = field(default_factory=lambda: defaultdict(list))
+    targets: dict[str, list[Referent]] = field(default_factory=lambda: defaultdict(list))
     errors: list[TemplateError] = field(default_factory=list)
     fork_names: Namer = field(default_factory=lambda: Namer("#"))
     item_names: Namer = field(default_factory=lambda: Namer(""))
     values: int = 0
 
-    def run(self, root: Node) -> Compiled:
-        place, meta = _Place([], []), None
+    def run(self, root: Node) -> CompiledTemplate:
+        place, meta = _Context([], []), None
         if isinstance(root, Mapping):
             meta = root.get(META_KEY)
             root = replace(root, pairs=[pair for pair in root.pairs if pair[0].text != META_KEY])
             place = place._replace(is_animal_ai=root.get("arenas") is not None)
         part = self.part(root, place)
-        label_conditions = self._label_conditions(meta)
+        self._add_label_conditions(meta)
         if not self.errors:  # an id may stand in a tag that could not be read
             self._check_ids()
         if self.errors:
             raise joined(self.errors)
         space = self._space(place, root.line)
-        path = self.syntax.path
-        return Compiled(path, part, space, place.terms, self.forks, label_conditions, self.targets)
+        return CompiledTemplate(
+            self.syntax.path, part, space, place.terms, self.forks, self.targets
+        )
 
-    def part(self, node: Node, place: _Place) -> Part:
+    def part(self, node: Node, place: _Context) -> Part:
         """Compile a node. An error is noted, so that the rest of the file is checked too."""
         try:
             self._count(1 + len(getattr(node, "text", "")) // CHARACTERS_PER_VALUE, node.line)
@@ -134,13 +138,13 @@ class _Compiler:
             earlier = len(self.targets[own_id])  # an outer mapping comes before those inside it
             bare = replace(node, pairs=[pair for pair in node.pairs if pair[0].text != "id"])
             part = self._dispatch(bare, place._replace(path=(own_id,)))
-            self.targets[own_id].insert(earlier, Target(part, place.within))
+            self.targets[own_id].insert(earlier, Referent(part, place.within))
             return part
         except TemplateError as error:
             self._note(error)
             return Scalar("1")
 
-    def _dispatch(self, node: Node, place: _Place) -> Part:
+    def _dispatch(self, node: Node, place: _Context) -> Part:
         if node.tag in _HANDLERS:
             return _HANDLERS[node.tag](self, node, place)
         if node.tag in _MISPLACED:
@@ -155,7 +159,7 @@ class _Compiler:
             return _folded(Group(items, None, node.tag, node.line))
         return node
 
-    def _mapping(self, node: Mapping, place: _Place) -> Part:
+    def _mapping(self, node: Mapping, place: _Context) -> Part:
         if node.tag in _ANIMAL_AI_TAGS and not place.is_animal_ai:
             place = place._replace(is_animal_ai=True)
         name = node.get("name")
@@ -178,10 +182,10 @@ class _Compiler:
             children.append(self.part(value, inner))
         return _folded(Group(children, [key for key, _ in pairs], node.tag, node.line))
 
-    def proc_list(self, node: Node, place: _Place) -> Part:
+    def proc_list(self, node: Node, place: _Context) -> Part:
         return self._choice(node, place, self.syntax.options(node, "!ProcList"))
 
-    def proc_list_labelled(self, node: Node, place: _Place) -> Part:
+    def proc_list_labelled(self, node: Node, place: _Context) -> Part:
         entries = [
             self.syntax.fields(entry, "an option of !ProcListLabelled", "label value")
             for entry in self.syntax.options(node, "!ProcListLabelled")
@@ -189,7 +193,7 @@ class _Compiler:
         labels = [self.syntax.label(entry["label"]) for entry in entries]
         return self._choice(node, place, [entry["value"] for entry in entries], labels)
 
-    def proc_color(self, node: Node, place: _Place) -> Part:
+    def proc_color(self, node: Node, place: _Context) -> Part:
         amount = self.syntax.amount(node, "the number after !ProcColor", lowest=1)
         if amount > len(PALETTE):
             cause = f"!ProcColor takes 1 to {len(PALETTE)} colours, not {amount}."
@@ -197,7 +201,7 @@ class _Compiler:
         colours = [_triple("!RGB", "rgb", colour, node.line) for colour in PALETTE[:amount]]
         return self._choice(node, place, colours)
 
-    def proc_vector3_scaled(self, node: Node, place: _Place) -> Part:
+    def proc_vector3_scaled(self, node: Node, place: _Context) -> Part:
         fields = self.syntax.fields(node, "!ProcVector3Scaled", "scales", "base labels")
         scales = self.syntax.options(fields["scales"], "`scales`")
         labels = None
@@ -211,7 +215,7 @@ class _Compiler:
         ):
             return self._choice(node, place, [vector for vector in vectors if vector], labels)
         inner = place.apart()
-        scaled = Scaled(
+        scaled = ScaledVector(
             self.part(base, inner.at("base")),
             self._choice(node, inner.at("scale"), scales, labels),
             node.line,
@@ -219,7 +223,7 @@ class _Compiler:
         self._adopt(node, place, inner)
         return scaled
 
-    def proc_repeat_choice(self, node: Node, place: _Place) -> Part:
+    def proc_repeat_choice(self, node: Node, place: _Context) -> Part:
         fields = self.syntax.fields(node, "!ProcRepeatChoice", "amount value")
         amount = self.syntax.amount(fields["amount"], "`amount`", lowest=0)
         inner, values_before = place.apart(), self.values
@@ -228,7 +232,7 @@ class _Compiler:
         self._adopt(node, place, inner)
         return _folded(Group([value] * amount, None, None, node.line))
 
-    def proc_restrict_combinations(self, node: Node, place: _Place) -> Part:
+    def proc_restrict_combinations(self, node: Node, place: _Context) -> Part:
         fields = self.syntax.fields(node, "!ProcRestrictCombinations", "amount item")
         amount = self.syntax.amount(fields["amount"], "`amount`", lowest=1)
         inner, first_fork = place.apart(), len(self.forks)
@@ -244,7 +248,7 @@ class _Compiler:
         place.terms.append(f"{size}#ProcRestrictCombinations")
         return item
 
-    def proc_if(self, node: Node, place: _Place) -> Part:
+    def proc_if(self, node: Node, place: _Context) -> Part:
         optional = "default labels default_label"
         fields = self.syntax.fields(node, "!ProcIf", "value cases then", optional)
         condition = self._condition(node, place.within, fields)
@@ -267,7 +271,7 @@ class _Compiler:
         ]
         return condition
 
-    def _label_conditions(self, meta: Node | None) -> list[Condition]:
+    def _add_label_conditions(self, meta: Node | None) -> None:
         try:
             listed = meta.get("proc_labels") if isinstance(meta, Mapping) else None
             nodes = (
@@ -277,12 +281,12 @@ class _Compiler:
             for node in walk(meta) if meta else ():
                 if node.tag == "!ProcIfLabels" and id(node) not in in_place:
                     raise self.syntax.error("FaultyType", _MISPLACED[node.tag], node.line)
-            return [self._label_condition(node) for node in nodes]
+            for node in nodes:
+                self._add_label_condition(node)
         except TemplateError as error:
             self._note(error)
-            return []
 
-    def _label_condition(self, node: Node) -> Condition:
+    def _add_label_condition(self, node: Node) -> None:
         if node.tag != "!ProcIfLabels":
             message = "proc_labels holds only !ProcIfLabels. Put that tag before this entry."
             raise self.syntax.error("FaultyType", message, node.line)
@@ -294,8 +298,7 @@ class _Compiler:
         own_id = self.syntax.word(fields["id"], "an id") if "id" in fields else None
         condition.name = self.fork_names.claim(own_id or name_after(condition.labels))
         if own_id:
-            self.targets[own_id].append(Target(condition, None))
-        return condition
+            self.targets[own_id].append(Referent(condition, None))
 
     def _condition(self, node: Node, within: Branch | None, fields: dict[str, Node]) -> Condition:
         references = self.syntax.references(fields["value"])
@@ -316,7 +319,7 @@ class _Compiler:
         return condition
 
     def _choice(
-        self, node: Node, place: _Place, options: list[Node], labels: list[str] | None = None
+        self, node: Node, place: _Context, options: list[Node], labels: list[str] | None = None
     ) -> Fork:
         number, name = self._next_number(node), self._name(place, options)
         fork = Fork(number=number, name=name, line=node.line, within=place.within)
@@ -328,21 +331,21 @@ class _Compiler:
             fork.options.append(self.part(value, inner))
             spaces.append(self._space(inner, node.line))
         digit = Alternatives(fork.name, node.line, number, spaces)
-        self._adopt(node, place, _Place([digit], []))
+        self._adopt(node, place, _Context([digit], []))
         return fork
 
-    def _adopt(self, node: Node, place: _Place, inner: _Place) -> None:
+    def _adopt(self, node: Node, place: _Context, inner: _Context) -> None:
         """Add the choices inside a tag to its place, as one term of the explanation."""
         place.digits.extend(inner.digits)
         place.terms.append(f"{self._space(inner, node.line).count}#{(node.tag or '')[1:]}")
 
-    def _space(self, place: _Place, line: int) -> Space:
+    def _space(self, place: _Context, line: int) -> ChoiceSpace:
         if sum(math.log10(digit.count) for digit in place.digits) > MAX_COUNT_DIGITS:
             message = f"there are over 10^{MAX_COUNT_DIGITS} variations, the limit. Vary less."
             raise self.syntax.error("TooLarge", message, line)
-        return Space(place.digits)
+        return ChoiceSpace(place.digits)
 
-    def _name(self, place: _Place, options: list[Node]) -> str:
+    def _name(self, place: _Context, options: list[Node]) -> str:
         """Name a fork after its place or, among a list's items, after what its options share."""
         if place.is_listed and (own_id := shared_text(options, "id")):
             return self.fork_names.claim(own_id)
@@ -350,7 +353,7 @@ class _Compiler:
             return self.fork_names.claim(self.item_names.peek(name))
         return self.fork_names.claim(".".join(place.path) or "value")
 
-    def _id_of(self, node: Node, place: _Place) -> str | None:
+    def _id_of(self, node: Node, place: _Context) -> str | None:
         """Return the node's id, unless it has none or its `id` is data to be passed on."""
         given = node.get("id") if isinstance(node, Mapping) else None
         if given is None:
@@ -391,7 +394,7 @@ class _Compiler:
             self.errors.append(error)
 
 
-_HANDLERS: dict[str | None, Callable[[_Compiler, Node, _Place], Part]] = {
+_HANDLERS: dict[str | None, Callable[[_Compiler, Node, _Context], Part]] = {
     "!ProcList": _Compiler.proc_list,
     "!ProcListLabelled": _Compiler.proc_list_labelled,
     "!ProcColor": _Compiler.proc_color,

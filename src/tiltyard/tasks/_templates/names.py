@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tiltyard.core._identity import canonical
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import INLINE_TAGS
-from tiltyard.tasks._templates.parts import Fork, Group, Part, Scaled, number_in
+from tiltyard.tasks._templates.parts import Fork, Group, Part, ScaledVector, number_in
 
 MAX_VALUE_LENGTH = 48
 MAX_LABELS_IN_NAME = 3
@@ -83,7 +83,7 @@ def describe(part: Part) -> str:
 
 def _describe(part: Part) -> str:
     match part:
-        case Fork() | Scaled():
+        case Fork() | ScaledVector():
             return "*"
         case Scalar():
             number = number_in(part)

@@ -1,8 +1,18 @@
-"""A compiled template: plain YAML nodes where nothing varies, and these parts where it does."""
+"""A compiled template: plain YAML nodes where nothing varies, and these parts where it does.
+
+Its variations are numbered, and never listed. Choices that stand side by side are the digits of a
+mixed-radix number, the last one varying fastest. A choice whose options hold further choices has
+as many positions as those options have variations.
+"""
 
 import math
+import random
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from itertools import accumulate, islice
+from typing import NamedTuple, Protocol, TypeAlias
 
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import BlockSequence
@@ -30,7 +40,7 @@ class Group:
 
 
 @dataclass(slots=True, eq=False)
-class Scaled:
+class ScaledVector:
     """A vector times a number, where either holds choices of its own."""
 
     base: "Part"
@@ -89,14 +99,14 @@ class Condition(Fork):
     missing: str = "default"  # the key to add, if no case matches and there is no default
 
 
-class Target(NamedTuple):
+class Referent(NamedTuple):
     """A part that carries an id."""
 
     part: "Part"
     within: Branch | None
 
 
-Part: TypeAlias = Node | Group | Scaled | Fork
+Part: TypeAlias = Node | Group | ScaledVector | Fork
 
 
 def forks_in(part: Part) -> slice:
@@ -112,7 +122,7 @@ def _fork_numbers(part: Part) -> set[int]:
         case Group():
             distinct = {id(child): child for child in part.children}.values()
             return set().union(*map(_fork_numbers, distinct))
-        case Scaled():
+        case ScaledVector():
             return _fork_numbers(part.base) | _fork_numbers(part.factor)
     return set()
 
@@ -152,3 +162,123 @@ def _spell(number: float) -> str:
 
 def _slack(number: float) -> float:
     return abs(number) * RELATIVE_TOLERANCE if math.isfinite(number) else 0.0
+
+
+class TemplateChoice(Protocol):
+    """One decision that a variation makes."""
+
+    @property
+    def name(self) -> str:
+        """Unique within the template, and in its own words, such as `agent.positions.0.x`."""
+
+    @property
+    def size(self) -> int:
+        """The number of its options."""
+
+    @property
+    def line(self) -> int: ...
+
+
+Pick: TypeAlias = Callable[[TemplateChoice], int]  # gives an option's number, from 0 to size - 1
+
+
+class ChoiceSpace:
+    """Digits that vary independently."""
+
+    def __init__(self, digits: list["Digit"]) -> None:
+        self.digits = digits
+        self.count: int = math.prod(digit.count for digit in digits)
+
+    def decode(self, index: int, taken: list[int]) -> None:
+        """Note in `taken`, by fork number, the options of the variation at this index."""
+        for digit in reversed(self.digits):
+            index, position = divmod(index, digit.count)
+            digit.decode(position, taken)
+
+    def encode(self, pick: Pick) -> int:
+        """Return the index of the variation that `pick` decides, asking in file order."""
+        index = 0
+        for digit in self.digits:
+            index = index * digit.count + digit.encode(pick)
+        return index
+
+    def choices(self) -> Iterator[TemplateChoice]:
+        for digit in self.digits:
+            yield digit
+            if isinstance(digit, Alternatives):
+                for inner in digit.inner:
+                    yield from inner.choices()
+
+
+class Alternatives:
+    """A choice among listed options, each with the space of the choices inside it."""
+
+    def __init__(self, name: str, line: int, fork_number: int, inner: list[ChoiceSpace]) -> None:
+        self.name = name
+        self.line = line
+        self.size = len(inner)
+        self.inner = inner
+        self._fork_number = fork_number
+        self._is_nested = any(space.digits for space in inner)
+        *self._starts, self.count = accumulate((space.count for space in inner), initial=0)
+
+    def __repr__(self) -> str:
+        return f"<Choice {self.name} of {self.size}>"
+
+    def decode(self, position: int, taken: list[int]) -> None:
+        option = position
+        if self._is_nested:
+            option = bisect_right(self._starts, position) - 1
+            self.inner[option].decode(position - self._starts[option], taken)
+        taken[self._fork_number] = option
+
+    def encode(self, pick: Pick) -> int:
+        option = _checked(pick, self)
+        return self._starts[option] + self.inner[option].encode(pick)
+
+
+@dataclass(eq=False)
+class Restriction:
+    """A choice among a fixed random subset of the combinations of other choices."""
+
+    name: str
+    line: int
+    size: int
+    inner: ChoiceSpace
+    seed: int
+
+    def __repr__(self) -> str:
+        return f"<Choice {self.name} of {self.size}>"
+
+    @property
+    def count(self) -> int:
+        return self.size
+
+    def decode(self, position: int, taken: list[int]) -> None:
+        self.inner.decode(self._combinations[position], taken)
+
+    def encode(self, pick: Pick) -> int:
+        return _checked(pick, self)
+
+    @cached_property
+    def _combinations(self) -> list[int]:
+        return sorted(islice(shuffled(self.inner.count, random.Random(self.seed)), self.size))
+
+
+Digit: TypeAlias = Alternatives | Restriction
+
+
+def shuffled(count: int, rng: random.Random) -> Iterator[int]:
+    """Yield `range(count)` in random order: a Fisher-Yates shuffle that stores only its swaps."""
+    moved: dict[int, int] = {}
+    for position in range(count):
+        other = rng.randrange(position, count)
+        yield moved.get(other, other)
+        moved[other] = moved.pop(position, position)
+
+
+def _checked(pick: Pick, choice: TemplateChoice) -> int:
+    option = pick(choice)
+    if not 0 <= option < choice.size:
+        raise IndexError(f"{choice.name} has options 0 to {choice.size - 1}, not {option}")
+    return option

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import canonical
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
-from tiltyard.tasks._templates.compile import Compiled
-from tiltyard.tasks._templates.errors import Kind, TemplateError, template_error
+from tiltyard.tasks._templates.compile import CompiledTemplate
 from tiltyard.tasks._templates.names import describe
 from tiltyard.tasks._templates.parts import (
     Branch,
@@ -16,30 +15,31 @@ from tiltyard.tasks._templates.parts import (
     Part,
     Pattern,
     Reference,
-    Scaled,
+    ScaledVector,
     forks_in,
     number_in,
     scale_vector,
 )
+from tiltyard.tasks._templates.syntax import ErrorKind, TemplateError, template_error
 
 MAX_CHAIN = 100
-MAX_REMEMBERED = 50_000  # options, per template, so that memory does not grow with the output
+MAX_CACHED = 50_000  # options, per template, so that memory does not grow with the output
 MAX_INPUTS = 16  # the options of more choices would hardly come up twice
 NOT_TAKEN = -1
 
 _DECIDING = -2
 
 
-class Decisions:
+class ConditionCache:
     """What conditions came to before, by the options of the choices that they read."""
 
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: CompiledTemplate) -> None:
         self._compiled = compiled
         self._inputs: dict[Condition, list[int] | None] = {}
         self._known: dict[tuple[int, ...], int] = {}
-        self._room = MAX_REMEMBERED
+        self._room = MAX_CACHED
 
-    def recall(
+    def lookup(
         self, condition: Condition, taken: list[int], decide: Callable[[Condition], int]
     ) -> int:
         if condition not in self._inputs:
@@ -78,12 +78,12 @@ class Resolver:
     A condition is decided when it is first needed, so it may read forwards as well as backwards.
     """
 
-    __slots__ = ("_chain", "_compiled", "_decisions", "_index", "taken")
+    __slots__ = ("_cache", "_chain", "_compiled", "_index", "taken")
 
-    def __init__(self, compiled: Compiled, index: int, decisions: Decisions) -> None:
+    def __init__(self, compiled: CompiledTemplate, index: int, cache: ConditionCache) -> None:
         self.taken = [NOT_TAKEN] * len(compiled.forks)
         self._compiled = compiled
-        self._decisions = decisions
+        self._cache = cache
         self._index = index
         self._chain: list[Condition] = []
         compiled.space.decode(index, self.taken)
@@ -105,7 +105,7 @@ class Resolver:
                 return self.build(part.options[self._option(part)])
             case Group():
                 return part.assemble([self.build(child) for child in part.children])
-            case Scaled():
+            case ScaledVector():
                 base, factor = self.build(part.base), self.build(part.factor)
                 vector = scale_vector(base, factor, part.line)
                 if vector is None:
@@ -133,7 +133,7 @@ class Resolver:
             raise self._chain_too_long(fork)
         self.taken[fork.number] = _DECIDING
         self._chain.append(fork)
-        self.taken[fork.number] = option = self._decisions.recall(fork, self.taken, self._decide)
+        self.taken[fork.number] = option = self._cache.lookup(fork, self.taken, self._decide)
         self._chain.pop()
         return option
 
@@ -162,7 +162,7 @@ class Resolver:
         for step in reference.steps:
             while isinstance(part, Fork):
                 part = part.options[self._option(part)]
-            if isinstance(part, Scaled):
+            if isinstance(part, ScaledVector):
                 part = self.build(part)
             child = _child(part, step)
             if child is None:
@@ -187,7 +187,7 @@ class Resolver:
         cause = f"conditions that wait for each other are nested past the limit of {MAX_CHAIN}."
         return self._error("TooLarge", f"{cause} Read the choices directly.", fork.line)
 
-    def _error(self, kind: Kind, message: str, line: int) -> TemplateError:
+    def _error(self, kind: ErrorKind, message: str, line: int) -> TemplateError:
         return template_error(kind, message, self._compiled.path, line)
 
 

@@ -1,18 +1,13 @@
 """Which variations of a template to take: the first in order, or a random sample."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from tiltyard.tasks._templates.errors import TemplateError, template_error
-from tiltyard.tasks._templates.space import Choice, shuffled
-
-if TYPE_CHECKING:
-    from tiltyard.tasks._templates.template import Template, Variation
+from tiltyard.tasks._templates.parts import TemplateChoice, shuffled
+from tiltyard.tasks._templates.syntax import TemplateError, template_error
+from tiltyard.tasks._templates.template import Template, Variation
 
 MAX_SAMPLE = 10_000_000
 MAX_REPEATS_IN_A_ROW = 100_000  # beyond the number of variations known to be taken or excluded
@@ -38,25 +33,30 @@ class Filters:
 NO_FILTERS = Filters()
 
 
-def first(template: Template, amount: int, filters: Filters) -> Iterator[Variation]:
-    sieve = _Sieve(template, filters, patience=amount)
-    taken = filter(None, map(sieve.take, template))
+def first(template: Template, amount: int, filters: Filters = NO_FILTERS) -> Iterator[Variation]:
+    """Yield up to `amount` variations in order. It is an error if the filters leave none."""
+    acceptor = _Acceptor(template, filters, patience=amount)
+    taken = filter(None, map(acceptor.take, template))
     for _, variation in zip(range(amount), taken, strict=False):
         yield variation
-    if amount and not sieve.accepted:
-        raise sieve.too_few(amount)
+    if amount and not acceptor.accepted:
+        raise acceptor.too_few(amount)
 
 
 def sample(
-    template: Template, amount: int, filters: Filters, *, balanced: bool
+    template: Template, amount: int, filters: Filters = NO_FILTERS, *, balanced: bool = False
 ) -> Iterator[Variation]:
-    sieve = _Sieve(template, filters)
+    """Yield exactly `amount` random variations. It is an error if the filters leave fewer.
+
+    If `balanced`, the options of each choice are taken about equally often.
+    """
+    acceptor = _Acceptor(template, filters)
     if filters.unique and amount > template.count:
         cause = f"{amount:,} different variations were asked for, of {template.count:,}."
         raise template_error("TooFewVariations", f"{cause} Ask for fewer.", template.path)
-    yield from _draws(template, amount, sieve, balanced=balanced)
-    if sieve.accepted < amount:
-        raise sieve.too_few(amount)
+    yield from _draws(template, amount, acceptor, balanced=balanced)
+    if acceptor.accepted < amount:
+        raise acceptor.too_few(amount)
 
 
 def distinct_sample(
@@ -65,20 +65,20 @@ def distinct_sample(
     """Yield `amount` different random variations that `keep` approves, or all that there are."""
     if amount >= template.count:
         return filter(keep, first(template, template.count, Filters(unique=True)))
-    sieve = _Sieve(template, Filters(unique=True, keep=keep))
-    return _draws(template, amount, sieve, balanced=False)
+    acceptor = _Acceptor(template, Filters(unique=True, keep=keep))
+    return _draws(template, amount, acceptor, balanced=False)
 
 
 def _draws(
-    template: Template, amount: int, sieve: _Sieve, *, balanced: bool
+    template: Template, amount: int, acceptor: "_Acceptor", *, balanced: bool
 ) -> Iterator[Variation]:
     if amount > MAX_SAMPLE:
         message = f"a sample of {amount:,} is over the limit of {MAX_SAMPLE:,}. Ask for fewer."
         raise template_error("TooLarge", message, template.path)
-    return islice(_Sampler(template, sieve, balanced=balanced).run(), amount)
+    return islice(_Sampler(template, acceptor, balanced=balanced).run(), amount)
 
 
-class _Sieve:
+class _Acceptor:
     """Applies the filters, and gives up where they refuse nearly everything."""
 
     def __init__(self, template: Template, filters: Filters, *, patience: int = 0) -> None:
@@ -105,8 +105,8 @@ class _Sieve:
         self._misses += 1
         excluded = self._filters.excluded_count
         repeats = MAX_REPEATS_IN_A_ROW + len(self._taken) + excluded
-        is_barren = self._misses > repeats or self._refusals > MAX_REFUSALS_IN_A_ROW + excluded
-        if is_barren and self._misses > self._patience:
+        is_hopeless = self._misses > repeats or self._refusals > MAX_REFUSALS_IN_A_ROW + excluded
+        if is_hopeless and self._misses > self._patience:
             cause = f"after {self.accepted:,} variations, the next {self._misses:,} were all"
             raise self._error(f"{cause} {self._reasons()}. Ask for fewer, or vary more.")
         return None
@@ -152,14 +152,14 @@ class _Sieve:
 
 
 class _Sampler:
-    """Draws one option for each choice from one stream, again and again."""
+    """Rejection sampling: draws one option for each choice, until the filters accept."""
 
-    def __init__(self, template: Template, sieve: _Sieve, *, balanced: bool) -> None:
+    def __init__(self, template: Template, acceptor: _Acceptor, *, balanced: bool) -> None:
         self._template = template
-        self._sieve = sieve
+        self._acceptor = acceptor
         self._rng = random.Random(template.seed)
-        self._tallies = {c.name: _Tally(c.size) for c in template.choices} if balanced else None
-        self._picked: list[tuple[_Tally, int]] = []
+        self._counts = {c.name: _UseCounts(c.size) for c in template.choices} if balanced else None
+        self._picked: list[tuple[_UseCounts, int]] = []
         self._misses = 0
 
     def run(self) -> Iterator[Variation]:
@@ -171,8 +171,8 @@ class _Sampler:
                 self._misses += 1
                 continue
             self._misses = 0
-            for tally, option in self._picked:
-                tally.uses[option] += 1
+            for counts, option in self._picked:
+                counts.uses[option] += 1
             yield variation
         yield from self._search()
 
@@ -183,26 +183,26 @@ class _Sampler:
             if variation := self._take(index):
                 found.append(index)
                 yield variation
-        while found and not self._sieve.is_unique:
+        while found and not self._acceptor.is_unique:
             if variation := self._take(self._rng.choice(found)):
                 yield variation
 
     def _take(self, index: int) -> Variation | None:
-        return self._sieve.take(self._template.variation(index))
+        return self._acceptor.take(self._template.variation(index))
 
-    def _pick(self, choice: Choice) -> int:
-        if self._tallies is None:
+    def _pick(self, choice: TemplateChoice) -> int:
+        if self._counts is None:
             return self._rng.randrange(choice.size)
-        tally = self._tallies[choice.name]
+        counts = self._counts[choice.name]
         # If the filters keep refusing the least used options, let others in, little by little.
         looseness = (self._misses - _DRAWS_BEFORE_LOOSENING) * _LOOSENING_PER_DRAW
         is_loose = self._rng.random() < looseness
-        option = tally.little_used(self._rng) if is_loose else tally.least_used(self._rng)
-        self._picked.append((tally, option))
+        option = counts.little_used(self._rng) if is_loose else counts.least_used(self._rng)
+        self._picked.append((counts, option))
         return option
 
 
-class _Tally:
+class _UseCounts:
     """How often each option of a choice has been taken."""
 
     def __init__(self, size: int) -> None:

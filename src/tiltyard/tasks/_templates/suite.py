@@ -26,7 +26,7 @@ _MAX_MANIFEST_BYTES = 4 * 2**30
 _NUMBERED = re.compile(r"\d{5,}(_.*)?\.yaml", re.DOTALL)
 
 
-class Listing(NamedTuple):
+class ManifestEntry(NamedTuple):
     """What a manifest says about one file."""
 
     id: str
@@ -77,7 +77,7 @@ def _original(template: Template) -> bytes:
 
 
 def _manifest_row(name: str, variation: Variation) -> str:
-    """Spell the row from remembered pieces, in half the time of `json.dumps`."""
+    """Spell the row from cached pieces, in half the time of `json.dumps`."""
     template = variation.template
     labels = ", ".join(map(_json_pair, variation.labels.items()))
     choices = ", ".join(map(_json_pair, variation.choices.items()))
@@ -109,7 +109,7 @@ def all_labels(template: str, choices: dict[str, str], labels: dict[str, str]) -
     return ({"template": Path(template).stem} if template else {}) | choices | labels
 
 
-def read_manifest(folder: Path) -> dict[str, Listing]:
+def read_manifest(folder: Path) -> dict[str, ManifestEntry]:
     """Return what the folder's manifest, if it has one, says about each file."""
     path = folder / MANIFEST
     if not path.is_file():
@@ -130,7 +130,7 @@ def read_manifest(folder: Path) -> dict[str, Listing]:
             if seed is not None and (type(seed) is not int or not 0 <= seed < 2**63):
                 message = f"the seed is {seed!r}. Give a whole number, 0 or more, or delete it."
                 raise InputError(Problem(message, path, line))
-            listings[row["file"]] = Listing(str(row.get("id") or ""), labels, seed)
+            listings[row["file"]] = ManifestEntry(str(row.get("id") or ""), labels, seed)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):

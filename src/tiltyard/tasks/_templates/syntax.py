@@ -1,16 +1,15 @@
-"""The tags of the template language, and checks on how each is written."""
+"""The tags of the template language, the checks on how each is written, and its errors."""
 
 import difflib
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from tiltyard.core._errors import suggest
+from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._identity import canonical
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
-from tiltyard.tasks._templates.errors import Kind, TemplateError, template_error
 from tiltyard.tasks._templates.parts import Pattern, Range, Reference, number_in
 
 META_KEY = "proc_meta"
@@ -26,6 +25,42 @@ TAGS = (
 )
 
 _NOT_IN_FILE_NAMES = re.compile(r'[/\\<>:"|?*]' if os.name == "nt" else r"[/\\]")
+
+ErrorKind: TypeAlias = Literal[
+    "BadLabel",
+    "BadValue",
+    "Cycle",
+    "FaultyType",
+    "IDNotFound",
+    "LengthMismatch",
+    "MissingCase",
+    "NonExistentVariable",
+    "TooFewVariations",
+    "TooLarge",
+    "UnknownName",
+]
+
+
+class TemplateError(InputError):
+    """A template that cannot be expanded. `kind` is that of its first problem."""
+
+    kind: ErrorKind
+
+
+def template_error(
+    kind: ErrorKind, message: str, path: Path, line: int | None = None
+) -> TemplateError:
+    error = TemplateError(Problem(f"Error ({kind}): {message}", path, line))
+    error.kind = kind
+    return error
+
+
+def joined(errors: list[TemplateError]) -> TemplateError:
+    """Return one error with the problems of all, by line."""
+    errors = sorted(errors, key=lambda error: error.problems[0].line or 0)
+    together = TemplateError(*dict.fromkeys(p for error in errors for p in error.problems))
+    together.kind = errors[0].kind
+    return together
 
 
 def is_template(root: Node) -> bool:
@@ -77,7 +112,7 @@ class Syntax(NamedTuple):
 
     path: Path
 
-    def error(self, kind: Kind, message: str, line: int) -> TemplateError:
+    def error(self, kind: ErrorKind, message: str, line: int) -> TemplateError:
         return template_error(kind, message, self.path, line)
 
     def fields(self, node: Node, what: str, required: str, optional: str = "") -> dict[str, Node]:
@@ -124,7 +159,7 @@ class Syntax(NamedTuple):
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         if isinstance(value, bool) or not isinstance(value, int) or value < lowest:
-            kind: Kind = "BadValue" if isinstance(node, Scalar) else "FaultyType"
+            kind: ErrorKind = "BadValue" if isinstance(node, Scalar) else "FaultyType"
             raise self.error(kind, f"{what} must be a whole number, {lowest} or more.", node.line)
         return value
 

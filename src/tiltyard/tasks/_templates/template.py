@@ -10,13 +10,18 @@ from typing import Any
 from tiltyard.core._source import Source
 from tiltyard.core._yaml import Node, Scalar
 from tiltyard.tasks._templates.compile import compile_template
-from tiltyard.tasks._templates.errors import template_error
 from tiltyard.tasks._templates.names import describe_options
-from tiltyard.tasks._templates.parts import Condition, Fork, number_in
-from tiltyard.tasks._templates.resolve import Decisions, Resolver
-from tiltyard.tasks._templates.select import NO_FILTERS, Filters, first, sample
-from tiltyard.tasks._templates.space import Choice, Pick, Restriction
-from tiltyard.tasks._templates.stencil import Stencil
+from tiltyard.tasks._templates.parts import (
+    Condition,
+    Fork,
+    Pick,
+    Restriction,
+    TemplateChoice,
+    number_in,
+)
+from tiltyard.tasks._templates.render import Renderer
+from tiltyard.tasks._templates.resolve import ConditionCache, Resolver
+from tiltyard.tasks._templates.syntax import template_error
 
 DEFAULT_SEED = 1234
 MAX_FILE_NAME_BYTES = 255
@@ -60,7 +65,7 @@ class _VariationSource(Source):
         return self.variation.template.tree(self.variation.index)
 
 
-class _Texts:
+class _OptionTexts:
     """A text for each option of some forks, looked up without a Python loop."""
 
     def __init__(self, forks: list[Fork], texts: Iterable[Sequence[str | None]]) -> None:
@@ -86,14 +91,14 @@ class Template:
         self.text = source.text
         self.seed = seed
         self._compiled = compiled = compile_template(source.yaml, source.path, seed)
-        self._decisions = Decisions(compiled)
-        self._stencil = Stencil(compiled.root)
+        self._cache = ConditionCache(compiled)
+        self._renderer = Renderer(compiled.root)
         self._to_settle = [f for f in compiled.forks if f.within or isinstance(f, Condition)]
         choices = [fork for fork in compiled.forks if not isinstance(fork, Condition)]
         conditions = [fork for fork in compiled.forks if isinstance(fork, Condition)]
         labelled = [fork for fork in [*choices, *conditions] if set(fork.labels) != {None}]
-        self._choices = _Texts(choices, [describe_options(fork.options) for fork in choices])
-        self._labels = _Texts(labelled, [fork.labels for fork in labelled])
+        self._choices = _OptionTexts(choices, [describe_options(fork.options) for fork in choices])
+        self._labels = _OptionTexts(labelled, [fork.labels for fork in labelled])
 
     @classmethod
     def read(cls, path: str | PathLike[str], *, seed: int = DEFAULT_SEED) -> "Template":
@@ -105,7 +110,7 @@ class Template:
         return self._compiled.space.count
 
     @property
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[TemplateChoice]:
         """What `index_of` may ask about, in file order. A restriction is one choice."""
         return list(self._compiled.space.choices())
 
@@ -120,25 +125,12 @@ class Template:
     def variation(self, index: int) -> Variation:
         """Return the variation at an index from 0 to `count - 1`."""
         resolver = self._resolve(index)
-        text, content_id = self._stencil.fill(resolver)
+        text, content_id = self._renderer.fill(resolver)
         choices = self._choices.by_name(resolver.taken)
         labels = self._labels.by_name(resolver.taken)
         return Variation(
             index=index, id=content_id, text=text, choices=choices, labels=labels, template=self
         )
-
-    def first(self, amount: int, filters: Filters = NO_FILTERS) -> Iterator[Variation]:
-        """Yield up to `amount` variations in order. It is an error if the filters leave none."""
-        return first(self, amount, filters)
-
-    def sample(
-        self, amount: int, filters: Filters = NO_FILTERS, *, balanced: bool = False
-    ) -> Iterator[Variation]:
-        """Yield exactly `amount` random variations. It is an error if the filters leave fewer.
-
-        If `balanced`, the options of each choice are taken about equally often.
-        """
-        return sample(self, amount, filters, balanced=balanced)
 
     def index_of(self, pick: Pick) -> int:
         """Return the index of the variation in which each choice takes option `pick(choice)`.
@@ -147,7 +139,7 @@ class Template:
         """
         return self._compiled.space.encode(pick)
 
-    def option_text(self, choice: Choice, option: int) -> str:
+    def option_text(self, choice: TemplateChoice, option: int) -> str:
         """Return an option's label, or else a short text for its value."""
         if isinstance(choice, Restriction):
             taken = [-1] * len(self._compiled.forks)
@@ -157,12 +149,12 @@ class Template:
         label, text = self.described_options(choice)[option]
         return label or text
 
-    def described_options(self, choice: Choice) -> list[tuple[str | None, str]]:
+    def described_options(self, choice: TemplateChoice) -> list[tuple[str | None, str]]:
         """Return each option's label, and a short text that only equal options share."""
         fork = self._forks[choice.name]
         return list(zip(fork.labels, describe_options(fork.options), strict=True))
 
-    def option_numbers(self, choice: Choice) -> list[Any] | None:
+    def option_numbers(self, choice: TemplateChoice) -> list[Any] | None:
         """Return the options' values, if all are plain numbers without labels."""
         fork = self._forks[choice.name]
         scalars = [option for option in fork.options if isinstance(option, Scalar)]
@@ -180,6 +172,6 @@ class Template:
     def _resolve(self, index: int) -> Resolver:
         if not 0 <= index < self.count:
             raise IndexError(f"{self.path} has variations 0 to {self.count - 1}, not {index}")
-        resolver = Resolver(self._compiled, index, self._decisions)
+        resolver = Resolver(self._compiled, index, self._cache)
         resolver.settle(self._to_settle)
         return resolver

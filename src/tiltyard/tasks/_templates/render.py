@@ -16,7 +16,7 @@ from tiltyard.core._yaml_writer import INLINE_TAGS, BlockSequence, write_yaml
 from tiltyard.tasks._templates.parts import Group, Part, forks_in
 from tiltyard.tasks._templates.resolve import Resolver
 
-MAX_REMEMBERED_CHARACTERS = 2_000_000  # per template, so that memory does not grow with the output
+MAX_CACHED_CHARACTERS = 2_000_000  # per template, so that memory does not grow with the output
 
 
 @dataclass(slots=True)
@@ -25,18 +25,18 @@ class _Hole:
     key: Scalar | None  # None in a list
     forks: slice  # the numbers of the forks in it
     indent: str = ""
-    remembered: dict[tuple[int, ...], tuple[str, str]] = field(default_factory=dict)
+    cached: dict[tuple[int, ...], tuple[str, str]] = field(default_factory=dict)
 
     def write(self, value: Node) -> str:
         entry = BlockSequence([value]) if self.key is None else Mapping([(self.key, value)])
         return write_yaml(entry)[:-1].replace("\n", "\n" + self.indent)
 
 
-class Stencil:
+class Renderer:
     def __init__(self, root: Part) -> None:
         self._root = root
         self._holes: list[_Hole] = []
-        self._room = MAX_REMEMBERED_CHARACTERS
+        self._room = MAX_CACHED_CHARACTERS
         self._text: list[str] = []  # fixed text at even positions
         self._canonical: list[str] = []
         self._canonical_order: list[int] = []
@@ -50,7 +50,7 @@ class Stencil:
             return write_yaml(node), hash_text(canonical(node))
         taken = tuple(resolver.taken)
         fillings = [
-            hole.remembered.get(taken[hole.forks]) or self._write(hole, resolver)
+            hole.cached.get(taken[hole.forks]) or self._write(hole, resolver)
             for hole in self._holes
         ]
         text, spelling = self._text.copy(), self._canonical.copy()
@@ -63,7 +63,7 @@ class Stencil:
         filling = hole.write(value), canonical(value)
         if self._room > 0:
             self._room -= len(filling[0]) + len(filling[1]) + 100
-            hole.remembered[tuple(resolver.taken[hole.forks])] = filling
+            hole.cached[tuple(resolver.taken[hole.forks])] = filling
         return filling
 
     def _cut(self, marker: str) -> None:

@@ -1,0 +1,202 @@
+"""`tiltyard check`, `draw` and `play`."""
+
+import argparse
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tiltyard.core._errors import InputError, plural
+from tiltyard.core._imports import require_extra
+from tiltyard.core._task import Task
+from tiltyard.runtime._progress import console
+from tiltyard.terminal._console import print_row
+from tiltyard.terminal._flags import (
+    Commands,
+    add_budget_flag,
+    add_first_person_flag,
+    add_json_flag,
+    add_output_flag,
+    add_proof_flags,
+    add_size_flag,
+    add_sources,
+    add_split,
+    add_task_flags,
+    keywords,
+)
+
+_VERDICTS = ("solvable", "impossible", "unknown")
+
+
+def add_commands(commands: Commands) -> None:
+    _add_check(commands)
+    _add_draw(commands)
+    _add_play(commands)
+
+
+def _add_check(commands: Commands) -> None:
+    check = commands.add_parser(
+        "check",
+        help="lint tasks and prove them solvable or impossible",
+        description="Lint tasks, and prove each solvable or impossible. With --seed N, a solution "
+        "replays after reset(seed=N).",
+    )
+    add_sources(check)
+    add_split(check)
+    add_proof_flags(check)
+    check.add_argument(
+        "--require",
+        type=str.lower,
+        choices=["solvable"],
+        help="exit 1 unless every task has this verdict",
+    )
+    add_json_flag(check, "a row for each task")
+    check.set_defaults(handler=_check)
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from tiltyard.evaluation._runs.check import check_rows
+    from tiltyard.evaluation._runs.request import Request
+
+    counts: Counter[str] = Counter()
+    with closing(check_rows(Request.read(keywords(arguments)))) as rows:
+        for row in _after_a_spinner(rows):
+            counts[row.get("verdict", "error")] += 1
+            counts["warning"] += len(row.get("warnings", ()))
+            if "error" in row:
+                print(row["error"], file=sys.stderr)
+            if arguments.json:
+                print_row(row)
+            elif "error" not in row:
+                print(_describe(row), flush=True)
+    print(_count(counts), file=sys.stderr if arguments.json else sys.stdout, flush=True)
+    unproved = counts["impossible"] + counts["unknown"]
+    if arguments.require and unproved:
+        print(f"--require solvable is not met by {plural(unproved, 'task')}.", file=sys.stderr)
+        return 1
+    return 1 if counts["error"] else 0
+
+
+def _after_a_spinner(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Show a sign of life until the first row, for which kernels may have to be compiled."""
+    if sys.stderr.isatty():
+        with console(stderr=True).status("Checking. The first time, this includes compiling."):
+            first = list(islice(rows, 1))
+        yield from first
+    yield from rows
+
+
+def _describe(row: dict[str, Any]) -> str:
+    is_whole_file = row["task"].rpartition("/")[2] == Path(row["path"]).stem
+    place = row["path"] if is_whole_file else "{path} [{task}]".format(**row)
+    if row["verdict"] == "solvable":
+        spare = " and ".join(
+            f"{round(amount, 2):g} {unit}" for unit, amount in row["spare"].items()
+        )
+        finding = f"solvable in {plural(row['steps'], 'step')}"
+        finding += f", with {spare} to spare." if spare else "."
+    else:
+        finding = f"{row['verdict']}. {row['reason']}"
+    return "\n  warning: ".join([f"{place}: {finding}", *row["warnings"]])
+
+
+def _count(counts: Counter[str]) -> str:
+    tasks = plural(sum(counts[kind] for kind in _VERDICTS), "task")
+    parts = [f"{tasks}: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in _VERDICTS)]
+    parts += [plural(counts[noun], noun) for noun in ("warning", "error") if counts[noun]]
+    return "; ".join(parts) + "."
+
+
+def _add_draw(commands: Commands) -> None:
+    draw = commands.add_parser(
+        "draw",
+        help="draw a task, or a contact sheet of many",
+        description="Draw a task as a picture (.png, .jpg) or an animation (.gif) of what happens "
+        "when the agent does nothing. Several tasks make a contact sheet.",
+    )
+    add_sources(draw)
+    add_split(draw)
+    add_output_flag(draw, "FILE", "the picture", required=True)
+    shown = draw.add_mutually_exclusive_group()
+    shown.add_argument(
+        "--solution", action="store_true", help="prove it, and show the solution or why none exists"
+    )
+    shown.add_argument(
+        "--idle", action="store_true", help="show what moves when the agent does nothing"
+    )
+    add_first_person_flag(draw)
+    add_size_flag(draw, "of each task (640; less on a sheet)")
+    add_task_flags(draw)
+    add_budget_flag(draw)
+    draw.set_defaults(handler=_draw)
+
+
+def _draw(arguments: argparse.Namespace) -> int:
+    from tiltyard.report._pictures import PictureOptions, write_pictures
+    from tiltyard.tasks._sources import expand
+
+    tasks, unread = [], None
+    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}
+    found = expand(arguments.sources, **settings)
+    try:
+        for _, task in found:
+            tasks.append(task)
+    except InputError as error:
+        unread = error
+    if tasks:
+        names = ("seed", "budget", "size", "solution", "idle", "first_person")
+        picture = PictureOptions(
+            env=dict(arguments.env), **{n: getattr(arguments, n) for n in names}
+        )
+        written = write_pictures(tasks, picture, arguments.output)
+        print(*written, sep="\n")
+    if unread:
+        raise unread
+    return 0
+
+
+def _add_play(commands: Commands) -> None:
+    play = commands.add_parser(
+        "play",
+        help="play a task with the keyboard",
+        description="Play in a window. The arrow keys or WASD move, R restarts, N goes to the next "
+        "task and Esc quits. Each finished episode's result is printed.",
+    )
+    add_sources(play, sampled=False)
+    add_split(play)
+    add_size_flag(play, "of each view (480)")
+    add_task_flags(play)
+    play.set_defaults(handler=_play)
+
+
+def _play(arguments: argparse.Namespace) -> int:
+    require_extra("play")
+    from tiltyard.report._play import SIZE, play
+    from tiltyard.tasks._sources import MAX_UNSAMPLED, scan
+
+    status, seed = 0, arguments.seed
+    found = scan(
+        arguments.sources,
+        world=arguments.world,
+        sample=MAX_UNSAMPLED,
+        seed=seed,
+        split=arguments.split,
+    )
+
+    def readable_tasks() -> Iterator[Task]:
+        """Read tasks as they are asked for. A bad file does not end a game of the others."""
+        nonlocal status
+        for _, task in found:
+            if isinstance(task, InputError):
+                print(task, file=sys.stderr)
+                status = 1
+            else:
+                yield task
+
+    size = arguments.size or SIZE
+    for result in play(readable_tasks(), seed=seed, env=dict(arguments.env), size=size):
+        print(result, flush=True)
+    return status
