@@ -15,14 +15,11 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-import gymnasium
-import numpy as np
 from household_data import Reference, acts_of
 
+from tiltyard.core._registry import load_world
 from tiltyard.worlds.household._graph import Graph
-from tiltyard.worlds.household._options import read_options
 from tiltyard.worlds.household._prover import prove
-from tiltyard.worlds.household._shipped_tasks import TASKS
 from tiltyard.worlds.household._simulation import Simulation
 from tiltyard.worlds.household._task import make_task
 
@@ -34,26 +31,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/household")
     released = list(Reference(parser.parse_args().data).released())
-    measure_environment()
     measure_steps(released[:PROGRAMS])
     for dialect in "v1", "strict":
         measure_plans(released, dialect)
-
-
-def measure_environment() -> None:
-    """Play the shipped tasks with random legal actions, resets included."""
-    for text in True, False:
-        env = gymnasium.make("tiltyard.envs:tiltyard/Household-v0", task=TASKS, text=text)
-        rng, rates = np.random.default_rng(0), []
-        _, info = env.reset(seed=0)
-        for _ in range(REPEATS + 1):
-            start = process_time()
-            for _ in range(1000):
-                *_, ended, cut, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
-                if ended or cut:
-                    _, info = env.reset()
-            rates.append(1000 / (process_time() - start))
-        print(f"Environment steps per CPU second, {text=}: {statistics.median(rates[1:]):,.0f}")
 
 
 def measure_steps(released: list[tuple[Any, Graph]]) -> None:
@@ -74,7 +54,7 @@ def measure_steps(released: list[tuple[Any, Graph]]) -> None:
 
 def measure_plans(released: list[tuple[Any, Graph]], dialect: str) -> None:
     """Judge each goal, loading its scene included."""
-    options = read_options({"dialect": dialect})
+    options = load_world("household").read_options({"dialect": dialect})
     kinds, seconds = Counter[str](), []
     for row, graph in released:
         if row.get("goal"):

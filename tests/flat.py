@@ -1,11 +1,11 @@
 """A small flat for the household's tests: a kitchen and a bedroom with a door between them."""
 
-import numpy as np
+from itertools import product
+from random import Random
 
-from tiltyard.worlds.household._actions import decode, possible_actions
 from tiltyard.worlds.household._graph_reader import graph_from_json
 from tiltyard.worlds.household._simulation import Simulation
-from tiltyard.worlds.household._verbs import Act
+from tiltyard.worlds.household._verbs import VERBS, Act
 
 # Properties, then states after a bar, then edges after another.
 _THINGS = {
@@ -58,10 +58,10 @@ def acts(text):
 
 def wander(dialect, seed, steps=25):
     """Yield a simulation after each random possible step. Each verb is as likely as another."""
-    simulation, rng = Simulation(flat(door="CLOSED"), dialect), np.random.default_rng(seed)
-    for _ in range(steps):
-        mask = possible_actions(simulation)
-        slot = rng.choice(np.flatnonzero(mask.any(axis=0)))
-        place = rng.choice(np.flatnonzero(mask[:, slot]))
-        assert simulation.step(decode(simulation, place * mask.shape[1] + slot)) is None
-        yield simulation
+    simulation, random = Simulation(flat(door="CLOSED"), dialect), Random(seed)
+    while len(simulation.history) < steps:
+        verb = random.choice(list(VERBS.values()))
+        nodes = random.sample(list(ID.values()), len(ID))
+        arguments = product(*[simulation.held(), nodes][2 - verb.arity :])
+        if any(simulation.step(Act(verb.name, ids)) is None for ids in arguments):
+            yield simulation

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
-from tiltyard.worlds.household._actions import decode, encode, possible_actions
 from tiltyard.worlds.household._explain import describe_change, explain
 from tiltyard.worlds.household._graph_reader import graph_from_json, read_graph
 from tiltyard.worlds.household._simulation import Simulation
@@ -122,19 +121,13 @@ def test_v2_needs_no_finding_and_knows_no_doors():
 
 
 @given(st.sampled_from(DIALECTS), st.integers(0, 2**32))
-def test_the_mask_is_exact_and_undo_is_whole(dialect, seed):
+def test_undo_is_whole(dialect, seed):
     *_, simulation = wander(dialect, seed)
-    mark, graph = simulation.mark(), simulation.graph()
-    for action, is_possible in enumerate(possible_actions(simulation).ravel().tolist()):
-        act = decode(simulation, action)
-        if is_possible:
-            assert decode(simulation, encode(simulation, act)) == act
-        assert is_possible == (act is not None and simulation.step(act) is None)
-        simulation.undo(mark)
-    assert simulation.graph() == graph
     simulation.undo()
     assert simulation.fingerprint == 0
-    assert (simulation.house.cells == Simulation(simulation.start).house.cells).all()
+    fresh = Simulation(simulation.start).arrays
+    for name in "cells", "targets", "sources":
+        assert (getattr(simulation.arrays, name) == getattr(fresh, name)).all()
 
 
 @given(st.integers(0, 2**32))

@@ -7,11 +7,10 @@ import numpy as np
 from gymnasium import Space
 
 from tiltyard.core._identity import derive_seed
-from tiltyard.worlds.household._actions import action_number
-from tiltyard.worlds.household._observer import PREDICATES
+from tiltyard.worlds.household._observations import PREDICATES
 from tiltyard.worlds.household._remedies import VERB_FOR_STATE
 from tiltyard.worlds.household._terms import HANDS, RELATIONS, STATES
-from tiltyard.worlds.household._verbs import VERBS
+from tiltyard.worlds.household._verbs import VERBS, action_number
 
 
 class RandomAgent:
@@ -48,7 +47,7 @@ class HeuristicAgent(RandomAgent):
             for action in self._pursue(predicate, subject, target)
         )
         mask = observation["action_mask"]
-        action = next((a for a in wishes if mask[a] and a != self._last), None)
+        action = next((a for a in wishes if a >= 0 and mask[a] and a != self._last), None)
         self._last = super().act(observation) if action is None else action
         return self._last
 

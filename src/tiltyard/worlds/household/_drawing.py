@@ -7,7 +7,6 @@ from tiltyard.core._drawing import Circle, Drawing, Figure, Point, Pose, Shape, 
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._bounds import refute
-from tiltyard.worlds.household._episode import Episode
 from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._floor_plan import WIDTH, Box, FloorPlan
 from tiltyard.worlds.household._scenery import (
@@ -22,6 +21,9 @@ from tiltyard.worlds.household._scenery import (
     scenery,
     tag,
 )
+from tiltyard.worlds.household._sim import Report, replay
+from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._terms import STRUCTURE_CLASSES
 from tiltyard.worlds.household._verbs import SEEING_VERBS, Act
 
@@ -36,13 +38,13 @@ _HIDDEN, _SHOWN = Pose(0, 0, scale=0), Pose(0, 0)
 def draw(
     task: Task, options: Options, actions: Sequence[Action], verdict: Verdict | None
 ) -> Drawing:
-    episode = Episode(task, options)
-    plan = FloorPlan(episode.simulation)
+    content: HouseholdTask = task.content
+    simulation = Simulation(content.graph, options["dialect"] or content.dialect)
     is_impossible = verdict is not None and verdict.kind == "impossible"
-    refutation = refute(episode.simulation, episode.chore.goal) if is_impossible else None
-    film = _Film(episode, plan, refutation)
-    for action in actions:
-        film.add_step(episode.take(action))
+    refutation = refute(simulation, content.goal) if is_impossible else None
+    film = _Film(content, simulation, refutation)
+    for report in replay(task, options, actions):
+        film.add_step(report)
     height = film.caption_top + 3.5 * LINE
     return Drawing(
         width=WIDTH,
@@ -60,13 +62,17 @@ class _Film:
     """Follows an episode: where things are, and which marks and captions show, in each frame."""
 
     def __init__(
-        self, episode: Episode, plan: FloorPlan, refutation: tuple[str, tuple[int, ...]] | None
+        self,
+        task: HouseholdTask,
+        simulation: Simulation,
+        refutation: tuple[str, tuple[int, ...]] | None,
     ) -> None:
-        self._episode, self._plan, self._refutation = episode, plan, refutation
-        self._simulation = simulation = episode.simulation
+        self._task, self._simulation, self._refutation = task, simulation, refutation
+        self._plan = plan = FloorPlan(simulation)
         self._nodes = simulation.start.nodes
-        self._wanted = [n for n in episode.chore.goal.nodes() if n != simulation.agent][:MAX_MARKED]
-        self.caption_top = plan.height + LINE * (1.8 + min(len(episode.met), MAX_LISTED + 1))
+        self._wanted = [n for n in task.goal.nodes() if n != simulation.agent][:MAX_MARKED]
+        listed = min(len(task.goal.conditions), MAX_LISTED + 1)
+        self.caption_top = plan.height + LINE * (1.8 + listed)
         self._starts = {
             node.id: plan.place(node.id)
             for node in self._nodes.values()
@@ -79,10 +85,12 @@ class _Film:
         self._moved: set[int] = set()
         self._restated: set[int] = set()
         self._shown: dict[Hashable, tuple[list[Shape], list[Pose]]] = {}
-        self._note_overlays()
+        self._note_overlays(Report())
 
-    def add_step(self, act: Act | None) -> None:
-        simulation, frame = self._simulation, len(self._way)
+    def add_step(self, report: Report) -> None:
+        simulation, frame, act = self._simulation, len(self._way), report.act
+        if act:
+            simulation.step(act)
         self._way.append(self._where_after(act))
         moved = set()
         if act:
@@ -98,13 +106,13 @@ class _Film:
             track.append(
                 self._carried_at(node) or (self._put_at(node) if node in moved else track[-1])
             )
-        self._note_overlays()
+        self._note_overlays(report)
 
     def background(self) -> Iterator[Shape]:
         still = (at for node, at in self._starts.items() if node not in self._tracks)
         yield from scenery(self._plan, still, self._wanted)
         title_at = (WIDTH / 2, self._plan.height + LINE / 2)
-        yield Text(title_at, self._episode.chore.title[:80], 2.4, INK)
+        yield Text(title_at, self._task.title[:80], 2.4, INK)
 
     def figures(self) -> list[Figure]:
         figures = []
@@ -155,11 +163,11 @@ class _Film:
         is_dropped = self._simulation.support(node) is None
         return self._tracks[node][-1] if is_dropped else self._plan.place(node)
 
-    def _note_overlays(self) -> None:
+    def _note_overlays(self, report: Report) -> None:
         frame = len(self._way) - 1
         if frame > MAX_FRAMES:
             return
-        for shapes in (*self._state_marks(), *self._goal_lines(), *self._caption()):
+        for shapes in (*self._state_marks(), *self._goal_lines(), *self._caption(report)):
             poses = self._shown.setdefault(repr(shapes), (shapes, []))[1]
             poses += [_HIDDEN] * (frame - len(poses)) + [_SHOWN]
 
@@ -179,7 +187,7 @@ class _Film:
         return self._tracks[node][-1] if node in self._tracks else self._plan.place(node)
 
     def _goal_lines(self) -> Iterator[list[Shape]]:
-        pairs = list(zip(self._episode.chore.goal.conditions, self._episode.met, strict=True))
+        pairs = [(each, each.is_met(self._simulation)) for each in self._task.goal.conditions]
         lines = [(condition.text[:70], is_met) for condition, is_met in pairs[:MAX_LISTED]]
         if rest := pairs[MAX_LISTED:]:
             lines.append((f"{len(rest)} more", all(is_met for _, is_met in rest)))
@@ -191,10 +199,9 @@ class _Film:
                 )
             ]
 
-    def _caption(self) -> Iterator[list[Shape]]:
-        episode = self._episode
-        fault = episode.message or (self._refutation and self._refutation[0]) or ""
-        lines = [(episode.last_step[:90], INK)] * bool(episode.steps)
+    def _caption(self, report: Report) -> Iterator[list[Shape]]:
+        fault = report.message or (self._refutation and self._refutation[0]) or ""
+        lines = [(report.step[:90], INK)] * (len(self._way) > 1)
         lines += [(line, FAILED) for line in textwrap.wrap(fault, 90, max_lines=2)]
         for number, (text, colour) in enumerate(lines):
             yield [Text((WIDTH / 2, self.caption_top + LINE * (number + 0.5)), text, 2.0, colour)]

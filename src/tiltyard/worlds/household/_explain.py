@@ -1,6 +1,6 @@
 """Failures, changes and rules in words."""
 
-from tiltyard.worlds.household._clauses import Test
+from tiltyard.worlds.household._clauses import Condition, Test
 from tiltyard.worlds.household._graph import Change, Graph, Node
 from tiltyard.worlds.household._simulation import Obstacle, Simulation
 from tiltyard.worlds.household._terms import OPPOSITE
@@ -14,15 +14,10 @@ _BY_REASON = {
     "not_held": "the character is not holding {it}: grab it first",
     "already_grabbed": "{it} was already grabbed: leave this step out, or put it down first",
     "not_worn": "the character is not wearing {it}: put it on first",
-    "hands_full": "both hands are full, with {held}: put something down first",
     "hands_empty": "there is nothing to wipe with: grab something first",
     "no_knife": "cutting needs a knife: grab one first",
-    "enclosed": "{it} is inside {enclosure}, which is closed: open that first",
     "container_closed": "{it} is closed: open it first",
     "no_origin": "{it} has nowhere to go back to: grab it first, or say where to put it",
-    "occupied": "{it} is taken, by {load}: clear it first, or choose another seat",
-    "door_closed": "{barrier} on the way to {it} is closed: walk to it and open it first",
-    "seated": "the character is {posture}: stand up first",
     "not_seated": "the character is standing: sit or lie down first",
     "still_on": "{it} is on: switch it off first",
     "unplugged": "{it} is unplugged: plug it in first",
@@ -41,14 +36,23 @@ def explain(simulation: Simulation, act: Act, reason: str) -> str:
     return reason if obstacle is None else explain_obstacle(simulation, act, obstacle)
 
 
+def explain_by_class(condition: Condition, verb: str, class_name: str) -> str | None:
+    """Explain a failure, unless that needs more than the class of the node that it is about."""
+    it = f"the {class_name.replace('_', ' ')}"
+    if condition.reason == "affordance" and condition.test != Test.NOT_ON_X:
+        needs = condition.affordance or "has EATABLE, or bears something that does"
+        return f"{VERBS[verb].spelling} does not work with {it}: choose something that {needs}"
+    template = _BY_REASON.get(condition.reason)
+    return template and template.format(it=it)
+
+
 def explain_obstacle(simulation: Simulation, act: Act, obstacle: Obstacle) -> str:
-    condition, node = obstacle
+    (condition, node), nodes = obstacle, simulation.start.nodes
 
-    def the(*nodes: int | None) -> str:
-        named = (simulation.start.nodes[each] for each in nodes if each is not None)
-        return " and ".join(f"the {name_of(each)}" for each in named)
+    def the(*ids: int | None) -> str:
+        return " and ".join(f"the {name_of(nodes[each])}" for each in ids if each is not None)
 
-    it, verb = the(node), VERBS[act.verb].spelling
+    it = the(node)
     match condition.reason:
         case "wrong_state":
             needed = condition.states[0]
@@ -58,23 +62,27 @@ def explain_obstacle(simulation: Simulation, act: Act, obstacle: Obstacle) -> st
             return f"{it} is neither {was} nor {other}: give it the state {needed} in the scene"
         case "affordance" if condition.test == Test.NOT_ON_X:
             return f"{the(act.ids[0])} cannot go on itself or on its own load: choose another place"
-        case "affordance":
-            needs = condition.affordance or "has EATABLE, or bears something that does"
-            return f"{verb} does not work with {it}: choose something that {needs}"
         case "no_path":
             for roomless in (node, simulation.agent):
                 if simulation.room(roomless) is None:
                     return f"{the(roomless)} is in no room: put it INSIDE one in the scene"
             return f"no door leads to {the(simulation.room(node))}: add one to the scene"
-    barrier = simulation.barrier(node)
-    return _BY_REASON[condition.reason].format(
-        it=it,
-        held=the(*simulation.held()),
-        enclosure=the(simulation.enclosure(node)),
-        load=the(*simulation.sources("ON", node)[:4]),
-        barrier=f"{the(barrier)} ({barrier})",
-        posture="lying" if simulation.is_in_state(simulation.agent, "LYING") else "sitting",
-    )
+        case "hands_full":
+            return f"both hands are full, with {the(*simulation.held())}: put something down first"
+        case "enclosed":
+            enclosure = the(simulation.enclosure(node))
+            return f"{it} is inside {enclosure}, which is closed: open that first"
+        case "occupied":
+            load = the(*simulation.sources("ON", node)[:4])
+            return f"{it} is taken, by {load}: clear it first, or choose another seat"
+        case "door_closed":
+            door = simulation.barrier(node)
+            fix = "walk to it and open it first"
+            return f"{the(door)} ({door}) on the way to {it} is closed: {fix}"
+        case "seated":
+            is_lying = simulation.is_in_state(simulation.agent, "LYING")
+            return f"the character is {'lying' if is_lying else 'sitting'}: stand up first"
+    return explain_by_class(condition, act.verb, nodes[node].class_name) or condition.reason
 
 
 def _spoken(state: str) -> str:

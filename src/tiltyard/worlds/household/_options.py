@@ -1,8 +1,6 @@
 """The environment's options."""
 
-from tiltyard.core import _registry
 from tiltyard.core._options import Choice, Number, Option, Switch
-from tiltyard.core._world import Options
 from tiltyard.worlds.household._terms import DIALECTS, MAX_NODES
 
 DIALECT, MAX_STEPS = Choice(None, DIALECTS), Number(None, 1, 100_000)  # None: as the task says
@@ -11,12 +9,9 @@ OPTIONS: dict[str, Option] = {
     "dialect": DIALECT,
     "max_steps": MAX_STEPS,
     "actions": Choice("numbers", ("numbers", "text")),
+    "view": Choice("full", ("full", "compact")),
     "text": Switch(True),
     "hide_other_rooms": Switch(False),
     "hide_enclosed": Switch(False),
     "max_nodes": Number(512, 1, MAX_NODES),
 }
-
-
-def read_options(given: Options) -> Options:
-    return _registry.read_options("household", OPTIONS, given)

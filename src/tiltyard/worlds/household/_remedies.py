@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from tiltyard.worlds.household._clauses import Test, X
+from tiltyard.worlds.household._goal import Requirement
 from tiltyard.worlds.household._graph import Node
 from tiltyard.worlds.household._simulation import Obstacle, Simulation
 from tiltyard.worlds.household._verbs import VERBS, Act
@@ -85,7 +86,7 @@ class Doer:
             if self.simulation.fingerprint in met:
                 break  # the remedies undo each other
             met.add(self.simulation.fingerprint)
-            if not any(map(self.do_all, self._remedies(act, obstacle))):
+            if not any(map(self.do_all, self.remedies(act, obstacle))):
                 break
         return False
 
@@ -114,7 +115,7 @@ class Doer:
         rank = {node: place for place in (3, 2, 1, 0) for node in ranks[place]}
         return sorted(nodes, key=lambda node: rank.get(node, len(ranks)))
 
-    def _remedies(self, act: Act, obstacle: Obstacle) -> Iterator[Sequence[Act]]:
+    def remedies(self, act: Act, obstacle: Obstacle) -> Iterator[Sequence[Act]]:
         """Yield ways around an obstacle, the best first."""
         simulation, (condition, node) = self.simulation, obstacle
         match condition.test:
@@ -170,6 +171,21 @@ class Doer:
         wanted = (node for node in self.suitable("GRAB") if is_wanted(nodes[node]))
         for node in islice(wanted, MAX_CHOICES):
             yield [Act("GRAB", (node,))]
+
+
+def tools_for(simulation: Simulation, condition: Requirement) -> list[int]:
+    """Return things that a goal's condition needs but does not name, such as a knife or a bed."""
+    doer, verb = Doer(simulation, 0), condition.predicates[0]
+    if verb in ("SITTING", "LYING", "SLEEP"):
+        return doer.suitable("SIT" if verb == "SITTING" else "LIE")[:MAX_CHOICES]
+    if condition.kind != "action":
+        return []
+    nodes = [] if condition.subjects or not VERBS[verb].arity else doer.suitable(verb)[:MAX_CHOICES]
+    for precondition in VERBS[verb].conditions:
+        if precondition.test in (Test.HOLDS_KNIFE, Test.HOLDS_ANYTHING):
+            ways = doer.remedies(Act(verb), Obstacle(precondition, simulation.agent))
+            nodes += [way[0].ids[0] for way in islice(ways, 1)]
+    return nodes
 
 
 def repair(simulation: Simulation, acts: Sequence[Act]) -> list[tuple[Act, bool]]:

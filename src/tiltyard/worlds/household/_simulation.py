@@ -1,7 +1,8 @@
 """A scene on which steps are taken and taken back."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +10,27 @@ from numpy.typing import NDArray
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.worlds.household._clauses import AGENT, ORIGIN, Condition
 from tiltyard.worlds.household._graph import Change, Edge, Graph
-from tiltyard.worlds.household._rules import house, places, stepping
+from tiltyard.worlds.household._rules import arrays, conditions, stepping
 from tiltyard.worlds.household._rules.tables import (
     MAX_CLAUSES,
     RELATION_BITS,
     STATE_BITS,
     VERB_NUMBERS,
-    build_house,
+    build_arrays,
 )
 from tiltyard.worlds.household._terms import DIALECTS
 from tiltyard.worlds.household._verbs import VERBS, Act
 
-_RELATION_BITS = RELATION_BITS | {"HOLDS": house.HOLDS}
-_CONDITIONS = {d: [verb.conditions_in(d) for verb in VERBS.values()] for d in DIALECTS}
+_RELATION_BITS = RELATION_BITS | {"HOLDS": arrays.HOLDS}
+# By dialect, and by the outcome of a step that fails them.
+CONDITIONS = {
+    dialect: {
+        number * MAX_CLAUSES + clause: condition
+        for number, verb in enumerate(VERBS.values())
+        for clause, condition in enumerate(verb.conditions_in(dialect))
+    }
+    for dialect in DIALECTS
+}
 
 
 class Failure(NamedTuple):
@@ -51,7 +60,16 @@ class Simulation:
         self.history: list[Act] = []  # the steps that succeeded
         self.ids = list(graph.nodes)
         self.index = {node: number for number, node in enumerate(self.ids)}
-        self.house = build_house(graph, self.index, self.agent, dialect)
+        self.arrays = build_arrays(graph, self.index, self.agent, dialect)
+
+    def viewing(self, episodes: Any, slot: int) -> Self:
+        """Return this scene in the state that one of a batch's `Episodes` has, only to be read."""
+        view, state = copy(self), {}
+        for name in "cells", "targets", "sources", "counters", "scratch":
+            own = getattr(self.arrays, name)
+            state[name] = getattr(episodes, name)[slot, : own.size].reshape(own.shape)
+        view.arrays = self.arrays._replace(**state)
+        return view
 
     def step(self, act: Act) -> str | None:
         """Take a step, or change nothing and return the reason code."""
@@ -60,30 +78,30 @@ class Simulation:
 
     def attempt(self, act: Act) -> Obstacle | None:
         """Take a step, or change nothing and return what stands in its way."""
-        steps = self._encode((act,))
-        while (outcome := stepping.run(self.house, steps)[1]) == stepping.JOURNAL_FULL:
+        steps = self.encode((act,))
+        while (outcome := stepping.run(self.arrays, steps)[1]) == stepping.JOURNAL_FULL:
             self._grow_journal()
         if outcome == stepping.DONE:
             self.history.append(act)
             return None
-        condition = self._condition(outcome)
+        condition = CONDITIONS[self.dialect][outcome]
         if condition.subject == ORIGIN:
-            return Obstacle(condition, self.ids[self._cell(act.ids[0], house.ORIGIN_NODE)])
+            return Obstacle(condition, self.ids[self._cell(act.ids[0], arrays.ORIGIN_NODE)])
         is_own = condition.subject == AGENT or not act.ids
         return Obstacle(condition, self.agent if is_own else act.ids[condition.subject])
 
     def run(self, acts: Sequence[Act]) -> Failure | None:
         """Take steps up to the first that fails."""
-        steps = self._encode(acts)
-        done, outcome = stepping.run(self.house, steps)
+        steps = self.encode(acts)
+        done, outcome = stepping.run(self.arrays, steps)
         while outcome == stepping.JOURNAL_FULL:
             self._grow_journal()
-            more, outcome = stepping.run(self.house, steps[3 * done :])
+            more, outcome = stepping.run(self.arrays, steps[3 * done :])
             done += more
         self.history += acts[:done]
         if outcome == stepping.DONE:
             return None
-        return Failure(done + 1, self._condition(outcome).reason)
+        return Failure(done + 1, CONDITIONS[self.dialect][outcome].reason)
 
     def mark(self) -> int:
         """Return the present moment, for `undo` and `change`."""
@@ -91,13 +109,13 @@ class Simulation:
 
     def undo(self, mark: int = 0) -> None:
         if mark < len(self.history):
-            house.undo(self.house, len(self.history) - mark)
+            arrays.undo(self.arrays, len(self.history) - mark)
             del self.history[mark:]
 
     @property
     def fingerprint(self) -> int:
         """A 64-bit hash of the state, whichever steps led to it."""
-        return int(self.house.counters[house.FINGERPRINT])
+        return int(self.arrays.counters[arrays.FINGERPRINT])
 
     def change(self, since: int = 0) -> Change:
         before = {(row, column): old for row, column, old in self._undone_entries(since)}
@@ -105,8 +123,8 @@ class Simulation:
         removed: list[Edge] = []
         added: list[Edge] = []
         for (row, column), old in before.items():
-            new, node = self.house.cells.item(row, column), self.ids[row]
-            if column == house.STATE and new != old:
+            new, node = self.arrays.cells.item(row, column), self.ids[row]
+            if column == arrays.STATE and new != old:
                 states[node] = self.states(node)
             elif column >= 0 and new != old:
                 for relation, bit in RELATION_BITS.items():
@@ -120,49 +138,49 @@ class Simulation:
         return graph
 
     def states(self, node: int) -> frozenset[str]:
-        bits = self._cell(node, house.STATE)
+        bits = self._cell(node, arrays.STATE)
         return frozenset(state for state, bit in STATE_BITS.items() if bits & bit)
 
     def is_in_state(self, node: int, state: str) -> bool:
-        return bool(self._cell(node, house.STATE) & STATE_BITS[state])
+        return bool(self._cell(node, arrays.STATE) & STATE_BITS[state])
 
     def is_related(self, node: int, relation: str, target: int) -> bool:
         """Tell whether an edge exists. `HOLDS` stands for either hand, here and below."""
         return bool(self._cell(node, self.index[target]) & _RELATION_BITS[relation])
 
     def targets(self, node: int, relation: str) -> list[int]:
-        return self._nodes(self.house.cells[self.index[node], : len(self.ids)], relation)
+        return self._nodes(self.arrays.cells[self.index[node], : len(self.ids)], relation)
 
     def sources(self, relation: str, target: int) -> list[int]:
-        return self._nodes(self.house.cells[:, self.index[target]], relation)
+        return self._nodes(self.arrays.cells[:, self.index[target]], relation)
 
     def held(self) -> list[int]:
         return self.targets(self.agent, "HOLDS")
 
     def is_near(self, node: int) -> bool:
-        return places.is_near(self.house, self.index[node])
+        return conditions.is_near(self.arrays, self.index[node])
 
     def room(self, node: int) -> int | None:
-        return self._id(places.room_of(self.house, self.index[node]))
+        return self._id(conditions.room_of(self.arrays, self.index[node]))
 
     def support(self, node: int) -> int | None:
         """Return the thing that a node lies on, or else in."""
-        return self._id(places.support_of(self.house, self.index[node]))
+        return self._id(conditions.support_of(self.arrays, self.index[node]))
 
     def enclosure(self, node: int) -> int | None:
         """Return a closed thing that keeps a node from being grabbed."""
-        return self._id(places.enclosure_of(self.house, self.index[node]))
+        return self._id(conditions.enclosure_of(self.arrays, self.index[node]))
 
     def barrier(self, node: int) -> int | None:
         """Return the first closed door on the way to a node."""
-        return self._id(places.barrier_to(self.house, self.index[node]))
+        return self._id(conditions.barrier_to(self.arrays, self.index[node]))
 
     def spell(self, act: Act) -> str:
         """Return a step as a program writes it."""
         arguments = (str(self.start.nodes[node]) for node in act.ids)
         return " ".join((f"[{VERBS[act.verb].spelling}]", *arguments))
 
-    def _encode(self, acts: Sequence[Act]) -> NDArray[np.int64]:
+    def encode(self, acts: Sequence[Act]) -> NDArray[np.int64]:
         numbers: list[int] = []
         index, nobody = self.index, (self.agent,)
         for verb, ids in acts:
@@ -170,12 +188,8 @@ class Simulation:
             numbers += VERB_NUMBERS[verb], index[ids[0]], index[ids[-1]]
         return np.fromiter(numbers, np.int64, len(numbers))
 
-    def _condition(self, outcome: int) -> Condition:
-        verb, clause = divmod(outcome, MAX_CLAUSES)
-        return _CONDITIONS[self.dialect][verb][clause]
-
     def _cell(self, node: int, column: int) -> int:
-        return int(self.house.cells.item(self.index[node], column))
+        return int(self.arrays.cells.item(self.index[node], column))
 
     def _id(self, number: int) -> int | None:
         return None if number < 0 else self.ids[number]
@@ -185,14 +199,14 @@ class Simulation:
 
     def _undone_entries(self, since: int) -> Iterable[list[int]]:
         """Yield the journal's entries backwards, as far as a mark."""
-        steps, end = len(self.history) - since, int(self.house.counters[house.JOURNAL_LENGTH])
+        steps, end = len(self.history) - since, int(self.arrays.counters[arrays.JOURNAL_LENGTH])
         while steps > 0:
             end -= 1
-            entry = self.house.journal[end].tolist()
-            if entry[0] == house.STEP_MARK:
+            entry = self.arrays.journal[end].tolist()
+            if entry[0] == arrays.STEP_MARK:
                 steps -= 1
             else:
                 yield entry
 
     def _grow_journal(self) -> None:
-        self.house = self.house._replace(journal=np.tile(self.house.journal, (2, 1)))
+        self.arrays = self.arrays._replace(journal=np.tile(self.arrays.journal, (2, 1)))

@@ -19,6 +19,7 @@ from tiltyard.worlds.household._clauses import (
     loses,
 )
 from tiltyard.worlds.household._graph import Node
+from tiltyard.worlds.household._terms import HANDS
 
 
 class Act(NamedTuple):
@@ -183,3 +184,13 @@ _verb("Eat", 1, [*_AT_HAND, c.EDIBLE])
 _verb("Cut", 1, [c.HAND, *_AT_HAND, has("EATABLE"), has("CUTTABLE"), c.HOLDS_KNIFE])
 _verb("Squeeze", 1, [c.HAND, *_AT_HAND, _SQUEEZES])
 _verb("Greet", 1, [has("PERSON")])
+
+# The environment numbers a step as `row * len(SLOTS) + slot`. A slot is a verb and, if that has two
+# arguments, the hand whose content is the first.
+SLOTS = tuple(
+    (name, hand) for name, verb in VERBS.items() for hand in (HANDS if verb.arity == 2 else [""])
+)
+
+
+def action_number(row: int, verb: str, hand: str = "") -> int:
+    return row * len(SLOTS) + SLOTS.index((verb, hand))

@@ -1,10 +1,10 @@
 """The household behind the World protocol."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import Problem
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
@@ -13,7 +13,7 @@ from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds.household._options import OPTIONS
 
 if TYPE_CHECKING:
-    import gymnasium
+    from tiltyard.core._sim import Sim
 
 
 class HouseholdWorld(BaseWorld):
@@ -39,19 +39,28 @@ class HouseholdWorld(BaseWorld):
 
         return scene_text(task.content.text)
 
+    def read_options(self, given: Options) -> Options:
+        options = super().read_options(given)
+        if options["view"] == "compact" and (
+            options["hide_other_rooms"] or options["hide_enclosed"]
+        ):
+            raise InputError("the compact view shows where the goal's objects are. Hide nothing.")
+        return options
+
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         dialect = options["dialect"] or task.content.dialect
-        return f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
+        key = f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
+        return key + "-compact" * (options.get("view") == "compact")  # it numbers steps differently
 
     def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
         from tiltyard.worlds.household._prover import lint
 
         return lint(task, options)
 
-    def make_env(self, task: Task, options: Options) -> "gymnasium.Env[Any, Any]":
-        from tiltyard.worlds.household._env import HouseholdEnv
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        from tiltyard.worlds.household._sim import HouseholdSim
 
-        return HouseholdEnv(task, **options)
+        return HouseholdSim(size, options)
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
         from tiltyard.worlds.household._prover import prove

@@ -1,149 +1,296 @@
-"""What each `Test` means."""
+"""Where things are (rooms, supports, reach, the way through the doors), and each `Test`."""
 
-from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.household._clauses import Test
-from tiltyard.worlds.household._rules.house import (
+from tiltyard.worlds.household._rules.arrays import (
+    BODY_PART,
     CAN_OPEN,
+    CLOSE,
+    CLOSED,
     COMPUTER,
     EATABLE,
     FACING,
+    FINGERPRINT,
     HAS_TOP,
     HOLDS,
     HOLDS_LH,
     HOLDS_RH,
+    IN_ROOM,
+    IN_THING,
     INSIDE,
     KNIFE,
-    NOBODY,
     ON,
+    ON_THING,
     OPEN,
     ORIGIN_RELATION,
     PORTABLE,
+    ROOM,
     SEATED,
     SEEN,
     STRICT,
+    V1,
     V2,
-    House,
+    SceneArrays,
+    count_members,
     has,
     is_a,
     is_in_state,
 )
-from tiltyard.worlds.household._rules.places import (
-    UNREACHED,
-    barrier_to,
-    enclosure_of,
-    is_borne_by,
-    is_near,
-    room_of,
-)
+from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, members
+
+MAX_PILE = 16  # supports that are followed upwards; a graph may hold a cycle of them
+UNREACHED = -2
+
+
+@small_kernel
+def _cached(scene: SceneArrays, node: int, column: int) -> int:
+    return int(scene.cells[node, column] - 1)
+
+
+@kernel
+def room_of(scene: SceneArrays, node: int) -> int:
+    for _ in range(MAX_PILE):
+        if is_a(scene, node, ROOM):
+            return node
+        room = _cached(scene, node, IN_ROOM)
+        if room != NOBODY or scene.dialect == V1 or count_members(scene.targets[node], INSIDE) != 1:
+            return room
+        node = _cached(scene, node, IN_THING)
+    return NOBODY
+
+
+@kernel
+def support_of(scene: SceneArrays, node: int) -> int:
+    """Return what the node lies ON, or else INSIDE."""
+    support = _cached(scene, node, ON_THING)
+    return support if support != NOBODY else _cached(scene, node, IN_THING)
+
+
+@kernel
+def enclosure_of(scene: SceneArrays, node: int) -> int:
+    """Return a closed thing around the node. Only `strict` looks past what is directly so."""
+    for _ in range(MAX_PILE if scene.dialect == STRICT else 1):
+        for other in members(scene.targets[node], INSIDE):
+            if not is_a(scene, other, ROOM) and is_in_state(scene, other, CLOSED):
+                return other
+        node = support_of(scene, node)
+        if node == NOBODY or not is_a(scene, node, PORTABLE):  # a sink is in its counter
+            break
+    return NOBODY
 
 
 @inner_kernel
-def passes(house: House, test: int, node: int, value: int, x: int) -> bool:
+def is_borne_by(scene: SceneArrays, node: int, bearer: int) -> bool:
+    for _ in range(MAX_PILE):
+        if node in (bearer, NOBODY):
+            break
+        node = support_of(scene, node)
+    return node == bearer
+
+
+@kernel
+def is_near(scene: SceneArrays, node: int) -> bool:
+    if scene.dialect == STRICT:
+        return _is_within_reach(scene, node)
+    for other in members(scene.targets[scene.agent], CLOSE):
+        if other == node or has(scene, other, node, CLOSE) or has(scene, node, other, ON):
+            return True
+    return False
+
+
+@small_kernel
+def _is_within_reach(scene: SceneArrays, node: int) -> bool:
+    """Near, under `strict`: in this room, and at, on or in what is CLOSE, or beside the seat."""
+    agent = scene.agent
+    is_worn = has(scene, node, agent, ON)
+    if node == agent or is_worn or has(scene, agent, node, HOLDS) or is_a(scene, node, BODY_PART):
+        return True
+    room = room_of(scene, agent)
+    if room_of(scene, node) != room and not is_passage_of(scene, node, room):
+        return False
+    is_close = has(scene, agent, node, CLOSE)
+    is_seated, support = is_in_state(scene, agent, SEATED), support_of(scene, node)
+    for other in members(scene.targets[agent], CLOSE):
+        if not is_a(scene, other, ROOM):
+            is_close |= has(scene, node, other, ON | INSIDE)
+            is_close |= support != NOBODY and has(scene, support, other, ON | INSIDE)
+            is_seat = is_seated and has(scene, agent, other, ON)
+            is_close |= is_seat and has(scene, other, node, CLOSE)
+    return is_close
+
+
+@small_kernel
+def is_passage_of(scene: SceneArrays, node: int, room: int) -> bool:
+    for passage in scene.passages:
+        if passage[0] == node and room in (passage[1], passage[2]):
+            return True
+    return False
+
+
+@inner_kernel
+def explore(scene: SceneArrays, start: int, through_closed: bool) -> None:
+    """Search the rooms breadth first. `scratch[0]` gets the passage by which each is entered."""
+    entered_by, queue = scene.scratch[0], scene.scratch[1]
+    for node in range(len(entered_by)):
+        entered_by[node] = UNREACHED
+    entered_by[start], queue[0] = NOBODY, start
+    head, length = 0, 1
+    while head < length:
+        room = queue[head]
+        head += 1
+        for number, passage in enumerate(scene.passages):
+            is_passable = through_closed or not is_in_state(scene, passage[0], CLOSED)
+            if is_passable and room in (passage[1], passage[2]):
+                beyond = passage[1] + passage[2] - room
+                if entered_by[beyond] == UNREACHED:
+                    entered_by[beyond], queue[length] = number, beyond
+                    length += 1
+
+
+@kernel
+def barrier_to(scene: SceneArrays, node: int) -> int:
+    """Return the first closed door on the way to a node, NOBODY if none, or UNREACHED."""
+    start, room = room_of(scene, scene.agent), room_of(scene, node)
+    if start == NOBODY or room == NOBODY:
+        return UNREACHED
+    if start == room or is_passage_of(scene, node, start):
+        return NOBODY
+    # Every node of a room asks the same, so the answer is kept until the state changes.
+    doors, stamps, stamp = scene.scratch[2], scene.scratch[3], ~scene.counters[FINGERPRINT]
+    if stamps[room] != stamp:
+        doors[room], stamps[room] = _barrier_between(scene, start, room), stamp
+    return int(doors[room])
+
+
+@inner_kernel
+def _barrier_between(scene: SceneArrays, start: int, room: int) -> int:
+    entered_by = scene.scratch[0]
+    explore(scene, start, False)
+    if entered_by[room] != UNREACHED:
+        return NOBODY
+    explore(scene, start, True)
+    door = UNREACHED
+    while entered_by[room] >= 0:  # from the far end, so that the nearest door is kept
+        passage = scene.passages[entered_by[room]]
+        if is_in_state(scene, passage[0], CLOSED):
+            door = passage[0]
+        room = passage[1] + passage[2] - room
+    return door
+
+
+@inner_kernel
+def near_side_of(scene: SceneArrays, node: int) -> int:
+    """Return the room from which a node is approached: for a door, the nearer of its two."""
+    for number, passage in enumerate(scene.passages):
+        if passage[0] == node:
+            explore(scene, room_of(scene, scene.agent), False)
+            is_beyond = scene.scratch[0, passage[1]] in (UNREACHED, number)
+            is_here = scene.scratch[0, passage[2]] == NOBODY
+            return int(passage[2 if is_beyond or is_here else 1])
+    return room_of(scene, node)
+
+
+@small_kernel
+def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
     """Test the clause's subject `node`, in a step whose first argument is `x`."""
-    agent = house.agent
+    agent = scene.agent
     match test:
         case Test.SEEN:
-            return bool(house.cells[node, SEEN])
+            return bool(scene.cells[node, SEEN])
         case Test.AFFORDS:
-            return is_a(house, node, value)
+            return is_a(scene, node, value)
         case Test.HAS_STATE:
-            return is_in_state(house, node, value)
+            return is_in_state(scene, node, value)
         case Test.LACKS_STATE:
-            return not is_in_state(house, node, value)
+            return not is_in_state(scene, node, value)
         case Test.NEAR:
-            return is_near(house, node)
+            return is_near(scene, node)
         case Test.FACES:
-            return _faces(house, node)
+            return _faces(scene, node)
         case Test.FACES_FROM_SEAT:
-            is_exempt = not is_in_state(house, agent, SEATED) or is_a(house, node, COMPUTER)
-            return is_exempt or has(house, agent, node, FACING)
+            is_exempt = not is_in_state(scene, agent, SEATED) or is_a(scene, node, COMPUTER)
+            return is_exempt or has(scene, agent, node, FACING)
         case Test.SAME_ROOM:
-            return room_of(house, node) == room_of(house, agent)
+            return room_of(scene, node) == room_of(scene, agent)
         case Test.HELD:
-            return has(house, agent, node, HOLDS)
+            return has(scene, agent, node, HOLDS)
         case Test.NOT_HELD:
-            return not has(house, agent, node, HOLDS)
+            return not has(scene, agent, node, HOLDS)
         case Test.WORN:
-            return has(house, node, agent, ON)
+            return has(scene, node, agent, ON)
         case Test.FREE_HAND:
-            return busy_hands(house) != HOLDS_RH | HOLDS_LH
+            return held_in(scene, HOLDS_RH) == NOBODY or held_in(scene, HOLDS_LH) == NOBODY
         case Test.HOLDS_ANYTHING:
-            return busy_hands(house) != 0
+            return held_in(scene, HOLDS) != NOBODY
         case Test.HOLDS_KNIFE:
-            return _holds_knife(house)
+            return _holds_knife(scene)
         case Test.EXPOSED:
-            return enclosure_of(house, node) == NOBODY
+            return enclosure_of(scene, node) == NOBODY
         case Test.NOT_SHUT_IN:
-            is_loose = is_a(house, node, PORTABLE) and not has(house, agent, node, HOLDS)
-            return not is_loose or enclosure_of(house, node) == NOBODY
+            is_loose = is_a(scene, node, PORTABLE) and not has(scene, agent, node, HOLDS)
+            return not is_loose or enclosure_of(scene, node) == NOBODY
         case Test.BEARS_NOW:
-            return is_a(house, node, HAS_TOP) or _admits(house, node)
+            return is_a(scene, node, HAS_TOP) or _admits(scene, node)
         case Test.ADMITS:
-            return _admits(house, node)
+            return _admits(scene, node)
         case Test.ORIGIN_ADMITS:
-            return house.cells[x, ORIGIN_RELATION] != INSIDE or _admits(house, node)
+            return scene.cells[x, ORIGIN_RELATION] != INSIDE or _admits(scene, node)
         case Test.HAS_ORIGIN:
-            return bool(house.cells[node, ORIGIN_RELATION])
+            return bool(scene.cells[node, ORIGIN_RELATION])
         case Test.NO_ORIGIN:
-            return not house.cells[node, ORIGIN_RELATION]
+            return not scene.cells[node, ORIGIN_RELATION]
         case Test.SEAT_FREE:
-            return bool(_load_on(house, node) < house.capacities[node, 0])
+            return bool(_load_on(scene, node) < scene.capacities[node, 0])
         case Test.BED_FREE:
-            return bool(_load_on(house, node) < house.capacities[node, 1])
+            return bool(_load_on(scene, node) < scene.capacities[node, 1])
         case Test.EDIBLE:
-            return _is_edible(house, node)
+            return _is_edible(scene, node)
         case Test.NOT_ON_X:
-            return not is_borne_by(house, node, x)
+            return not is_borne_by(scene, node, x)
         case Test.HAS_ROUTE:
-            if house.dialect == V2:  # which knows no doors
-                return room_of(house, node) != NOBODY
-            return barrier_to(house, node) != UNREACHED
+            if scene.dialect == V2:  # which knows no doors
+                return room_of(scene, node) != NOBODY
+            return barrier_to(scene, node) != UNREACHED
         case Test.DOORS_OPEN:
-            return barrier_to(house, node) in (NOBODY, node)
+            return barrier_to(scene, node) in (NOBODY, node)
     return False
 
 
 @small_kernel
-def busy_hands(house: House) -> int:
-    relations = 0
-    for other in range(len(house.ids)):
-        relations |= house.cells[house.agent, other]
-    return relations & HOLDS
+def held_in(scene: SceneArrays, hands: int) -> int:
+    return first_member(scene.targets[scene.agent], hands)
 
 
 @small_kernel
-def _faces(house: House, node: int) -> bool:
-    for other in range(len(house.ids)):
-        is_faced = has(house, house.agent, other, FACING)
-        if is_faced and (other == node or has(house, other, node, FACING)):
+def _faces(scene: SceneArrays, node: int) -> bool:
+    for other in members(scene.targets[scene.agent], FACING):
+        if other == node or has(scene, other, node, FACING):
             return True
     return False
 
 
 @small_kernel
-def _holds_knife(house: House) -> bool:
-    for other in range(len(house.ids)):
-        if has(house, house.agent, other, HOLDS) and is_a(house, other, KNIFE):
+def _holds_knife(scene: SceneArrays) -> bool:
+    knives = 0
+    for other in members(scene.targets[scene.agent], HOLDS):
+        knives += is_a(scene, other, KNIFE)
+    return knives > 0
+
+
+@small_kernel
+def _admits(scene: SceneArrays, node: int) -> bool:
+    return not is_a(scene, node, CAN_OPEN) or is_in_state(scene, node, OPEN)
+
+
+@small_kernel
+def _load_on(scene: SceneArrays, seat: int) -> int:
+    is_own = scene.dialect == STRICT and has(scene, scene.agent, seat, ON)
+    return count_members(scene.sources[seat], ON) - is_own
+
+
+@small_kernel
+def _is_edible(scene: SceneArrays, node: int) -> bool:
+    for other in members(scene.sources[node], ON):
+        if is_a(scene, other, EATABLE):
             return True
-    return False
-
-
-@small_kernel
-def _admits(house: House, node: int) -> bool:
-    return not is_a(house, node, CAN_OPEN) or is_in_state(house, node, OPEN)
-
-
-@small_kernel
-def _load_on(house: House, seat: int) -> int:
-    count = 0
-    for other in range(len(house.ids)):
-        count += has(house, other, seat, ON)
-    return count - (house.dialect == STRICT and has(house, house.agent, seat, ON))
-
-
-@small_kernel
-def _is_edible(house: House, node: int) -> bool:
-    for other in range(len(house.ids)):
-        if is_a(house, other, EATABLE) and (other == node or has(house, other, node, ON)):
-            return True
-    return False
+    return is_a(scene, node, EATABLE)

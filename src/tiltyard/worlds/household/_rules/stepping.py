@@ -4,31 +4,226 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._clauses import AGENT, X, Y
-from tiltyard.worlds.household._rules.conditions import passes
-from tiltyard.worlds.household._rules.effects import perform
-from tiltyard.worlds.household._rules.house import (
+from tiltyard.worlds.household._clauses import AGENT, Deed, X, Y
+from tiltyard.worlds.household._rules.arrays import (
     BODY_PART,
+    CAN_OPEN,
+    CLOSE,
+    FACING,
     HAS_OVERFLOWED,
-    NOBODY,
+    HOLDS,
+    HOLDS_LH,
+    HOLDS_RH,
+    INSIDE,
     ON,
     ORIGIN_NODE,
+    ORIGIN_RELATION,
+    PORTABLE,
+    ROOM,
     SEATED,
+    SEEN,
+    STATE,
     STEP_MARK,
-    House,
+    STRICT,
+    STRUCTURE,
+    SURFACES,
+    V2,
+    WATER,
+    SceneArrays,
+    add,
+    first_target,
     has,
     is_a,
     is_in_state,
+    link,
     note,
+    remove,
+    strip,
     undo,
+    write,
 )
-from tiltyard.worlds.household._rules.places import is_near
+from tiltyard.worlds.household._rules.bitsets import NOBODY, members
+from tiltyard.worlds.household._rules.conditions import (
+    held_in,
+    holds,
+    is_near,
+    near_side_of,
+    room_of,
+)
 from tiltyard.worlds.household._rules.tables import (
     CONDITIONS,
     EFFECTS,
     MAX_CLAUSES,
+    RULES,
     VERB_NUMBERS,
 )
+
+WHEREABOUTS = INSIDE | CLOSE | FACING
+
+
+@inner_kernel
+def perform(scene: SceneArrays, deed: int, node: int, value: int, y: int) -> None:
+    """Act on the clause's subject `node`, in a step whose second argument is `y`."""
+    agent = scene.agent
+    match deed:
+        case Deed.SEE:
+            write(scene, node, SEEN, 1)
+        case Deed.WALK:
+            _walk(scene, node)
+        case Deed.APPROACH:
+            strip(scene, agent, FACING, 0)
+            link(scene, agent, node)
+        case Deed.TURN:
+            strip(scene, agent, FACING, 0)
+            add(scene, agent, node, FACING)
+        case Deed.ADD_STATE:
+            add(scene, node, STATE, value)
+        case Deed.REMOVE_STATE:
+            remove(scene, node, STATE, value)
+        case Deed.MOUNT:
+            add(scene, agent, node, ON)
+        case Deed.DISMOUNT:
+            strip(scene, agent, ON, 0)
+        case Deed.SHARE_VIEW:
+            for other in members(scene.targets[node], FACING):
+                add(scene, agent, other, FACING)
+        case Deed.GRAB:
+            _grab(scene, node)
+        case Deed.PUT_ON:
+            _put(scene, node, ON, y)
+        case Deed.PUT_IN:
+            _put(scene, node, INSIDE, y)
+        case Deed.PUT_BACK:
+            _put(scene, node, scene.cells[node, ORIGIN_RELATION], scene.cells[node, ORIGIN_NODE])
+        case Deed.DROP:
+            _let_go(scene, node)
+            _enter(scene, node, room_of(scene, agent))
+        case Deed.WEAR:
+            remove(scene, agent, node, HOLDS)
+            add(scene, node, agent, ON)
+        case Deed.TAKE_OFF:
+            remove(scene, node, agent, ON)
+        case Deed.POUR:
+            add(scene, node, y, INSIDE)
+            if is_a(scene, node, WATER):
+                remove(scene, agent, node, HOLDS)
+
+
+@small_kernel
+def _enter(scene: SceneArrays, node: int, room: int) -> None:
+    if room != NOBODY:
+        add(scene, node, room, INSIDE)
+
+
+@inner_kernel
+def _walk(scene: SceneArrays, x: int) -> None:
+    agent = scene.agent
+    old_room = room_of(scene, agent)
+    room = near_side_of(scene, x) if scene.dialect == STRICT else room_of(scene, x)
+
+    strip(scene, agent, WHEREABOUTS, WHEREABOUTS)
+    _enter(scene, agent, room)
+
+    if not (scene.dialect == V2 and is_a(scene, x, ROOM)):
+        link(scene, agent, x)
+        for other in members(scene.targets[x], INSIDE):
+            if not is_a(scene, other, ROOM):
+                link(scene, agent, other)
+        for part in range(len(scene.ids)):
+            if is_a(scene, part, BODY_PART):
+                link(scene, agent, part)
+
+    if scene.dialect == STRICT:
+        _carry_everything(scene, room)
+        for other in members(scene.targets[x], ON):
+            if not is_a(scene, other, STRUCTURE) and other != agent:
+                link(scene, agent, other)  # so what is on the same counter comes within reach
+    else:
+        for other in members(scene.targets[agent], HOLDS):
+            strip(scene, other, WHEREABOUTS, WHEREABOUTS)
+            link(scene, agent, other)
+            _enter(scene, other, old_room)  # one walk behind, as in VirtualHome
+
+    contents = ON if is_a(scene, x, SURFACES) else 0
+    if scene.dialect == V2:
+        contents = INSIDE if is_a(scene, x, CAN_OPEN) else 0
+        for other in members(scene.targets[x], ON):
+            link(scene, agent, other)
+    for other in members(scene.sources[x], contents):
+        link(scene, agent, other)
+
+
+@inner_kernel
+def _carry_everything(scene: SceneArrays, room: int) -> None:
+    """Bring along what is held or worn, and whatever lies on or in that."""
+    agent, is_carried, queue = scene.agent, scene.scratch[0], scene.scratch[1]
+    for node in range(len(scene.ids)):
+        is_carried[node] = has(scene, agent, node, HOLDS) | is_a(scene, node, BODY_PART)
+    for other in members(scene.sources[agent], ON):
+        is_carried[other] = True
+    is_carried[agent], head, length = False, 0, 0
+    for node in range(len(scene.ids)):
+        if is_carried[node]:
+            queue[length] = node
+            length += 1
+    while head < length:
+        for other in members(scene.sources[queue[head]], ON | INSIDE):
+            if is_a(scene, other, PORTABLE) and not is_carried[other]:
+                is_carried[other], queue[length] = True, other
+                length += 1
+        head += 1
+    for node in queue[:length]:
+        strip(scene, node, CLOSE | FACING, CLOSE | FACING)
+        for other in members(scene.targets[node], ON | INSIDE):
+            if not is_carried[other] and other != agent:
+                remove(scene, node, other, ON | INSIDE)
+        link(scene, agent, node)
+        _enter(scene, node, room)
+
+
+@inner_kernel
+def _grab(scene: SceneArrays, x: int) -> None:
+    agent, is_strict = scene.agent, scene.dialect == STRICT
+    for relation in (ON, INSIDE, CLOSE):
+        origin = first_target(scene, x, relation, False)
+        if origin != NOBODY:
+            break
+    if is_strict and relation == CLOSE:
+        origin = agent  # a mere neighbour would come within reach
+
+    gone = ON | INSIDE | CLOSE | (HOLDS if scene.dialect == V2 else 0)
+    strip(scene, x, gone, CLOSE if is_strict else gone)
+    for other in members(scene.sources[x], ON | INSIDE):
+        if is_strict and not is_a(scene, other, PORTABLE):
+            remove(scene, other, x, ON | INSIDE)
+    link(scene, agent, x)
+    add(scene, agent, x, HOLDS_RH if held_in(scene, HOLDS_RH) == NOBODY else HOLDS_LH)
+    _enter(scene, x, room_of(scene, agent))
+    if origin != NOBODY:
+        write(scene, x, ORIGIN_NODE, origin)
+        write(scene, x, ORIGIN_RELATION, relation)
+        if not (is_strict and origin == agent):
+            link(scene, agent, origin)
+
+
+@inner_kernel
+def _put(scene: SceneArrays, x: int, relation: int, y: int) -> None:
+    _let_go(scene, x)
+    if not (scene.dialect == STRICT and y == scene.agent):
+        link(scene, scene.agent, y)
+    link(scene, x, y)
+    add(scene, x, y, relation)
+
+
+@inner_kernel
+def _let_go(scene: SceneArrays, x: int) -> None:
+    remove(scene, scene.agent, x, HOLDS)
+    write(scene, x, ORIGIN_NODE, 0)
+    write(scene, x, ORIGIN_RELATION, 0)
+    if scene.dialect == STRICT:  # a thing lies in one place
+        strip(scene, x, INSIDE, 0)
+        _enter(scene, x, room_of(scene, scene.agent))
+
 
 WALK, FIND = VERB_NUMBERS["WALK"], VERB_NUMBERS["FIND"]
 
@@ -37,69 +232,59 @@ DONE, JOURNAL_FULL = -1, -2
 
 
 @small_kernel
-def _subject(house: House, subject: int, x: int, y: int) -> int:
+def subject_of(scene: SceneArrays, subject: int, x: int, y: int) -> int:
     if subject == X:
         return x
     if subject == Y:
         return y
-    return house.agent if subject == AGENT else int(house.cells[x, ORIGIN_NODE])
+    return scene.agent if subject == AGENT else int(scene.cells[x, ORIGIN_NODE])
 
 
-@inner_kernel
-def _rule_for(house: House, verb: int, x: int) -> int:
+@small_kernel
+def rule_for(scene: SceneArrays, verb: int, x: int) -> int:
     """Return the verb whose rule applies: a Find of what is not at hand is a Walk."""
     if verb != FIND:
         return verb
-    is_on_body = has(house, x, house.agent, ON) or is_a(house, x, BODY_PART)
-    is_at_hand = is_on_body or is_in_state(house, house.agent, SEATED) or is_near(house, x)
+    is_on_body = has(scene, x, scene.agent, ON) or is_a(scene, x, BODY_PART)
+    is_at_hand = is_on_body or is_in_state(scene, scene.agent, SEATED) or is_near(scene, x)
     return FIND if is_at_hand else WALK
 
 
 @inner_kernel
-def _first_failure(house: House, verb: int, x: int, y: int) -> int:
-    for number, clause in enumerate(house.rules[verb, CONDITIONS]):
+def _first_failure(scene: SceneArrays, verb: int, x: int, y: int) -> int:
+    for number, clause in enumerate(RULES[scene.dialect, verb, CONDITIONS]):
         if clause[0] == 0:
             break
-        if not passes(house, clause[0], _subject(house, clause[1], x, y), clause[2], x):
+        if not holds(scene, clause[0], subject_of(scene, clause[1], x, y), clause[2], x):
             return verb * MAX_CLAUSES + number
     return DONE
 
 
-@small_kernel
-def _step(house: House, verb: int, x: int, y: int) -> int:
+@inner_kernel
+def take_step(scene: SceneArrays, verb: int, x: int, y: int) -> int:
     """Take one step. Unless the outcome is DONE, nothing has changed."""
-    verb = _rule_for(house, verb, x)
-    outcome = _first_failure(house, verb, x, y)
+    verb = rule_for(scene, verb, x)
+    outcome = _first_failure(scene, verb, x, y)
     if outcome != DONE:
         return outcome
-    house.counters[HAS_OVERFLOWED] = 0
-    if not note(house, STEP_MARK, 0, 0):
+    scene.counters[HAS_OVERFLOWED] = 0
+    if not note(scene, STEP_MARK, 0, 0):
         return JOURNAL_FULL
-    for clause in house.rules[verb, EFFECTS]:
+    for clause in RULES[scene.dialect, verb, EFFECTS]:
         if clause[0] == 0:
             break
-        perform(house, clause[0], _subject(house, clause[1], x, y), clause[2], y)
-    if house.counters[HAS_OVERFLOWED]:
-        undo(house, 1)
+        perform(scene, clause[0], subject_of(scene, clause[1], x, y), clause[2], y)
+    if scene.counters[HAS_OVERFLOWED]:
+        undo(scene, 1)
         return JOURNAL_FULL
     return DONE
 
 
 @kernel
-def run(house: House, steps: NDArray[np.int64]) -> tuple[int, int]:
+def run(scene: SceneArrays, steps: NDArray[np.int64]) -> tuple[int, int]:
     """Take steps, given flat as verb, x, y. Return how many were done, and the last outcome."""
     for number in range(len(steps) // 3):
-        outcome = _step(house, steps[3 * number], steps[3 * number + 1], steps[3 * number + 2])
+        outcome = take_step(scene, steps[3 * number], steps[3 * number + 1], steps[3 * number + 2])
         if outcome != DONE:
             return number, outcome
     return len(steps) // 3, DONE
-
-
-@kernel
-def judge_all(house: House, steps: NDArray[np.int64], is_possible: NDArray[np.int8]) -> None:
-    """Tell for each row of verb, x and y whether it would succeed. An x of NOBODY would not."""
-    for number, row in enumerate(steps):
-        verb, x, y = row[0], row[1], row[2]
-        is_possible[number] = (
-            x != NOBODY and _first_failure(house, _rule_for(house, verb, x), x, y) == DONE
-        )

@@ -1,14 +1,15 @@
 """The verbs, and a graph, as the arrays that the kernels read."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.worlds.household._clauses import Affordance, Condition
 from tiltyard.worlds.household._graph import Graph, Node
-from tiltyard.worlds.household._rules import house
-from tiltyard.worlds.household._rules.house import House
+from tiltyard.worlds.household._rules import arrays
+from tiltyard.worlds.household._rules.arrays import SceneArrays
 from tiltyard.worlds.household._terms import (
     DIALECTS,
     FLAT_TOPPED,
@@ -19,14 +20,14 @@ from tiltyard.worlds.household._terms import (
     STATES,
     STRUCTURE_CLASSES,
 )
-from tiltyard.worlds.household._verbs import VERBS
+from tiltyard.worlds.household._verbs import SLOTS, VERBS
 
 VERB_NUMBERS = {name: number for number, name in enumerate(VERBS)}
 RELATION_BITS = {name: 1 << number for number, name in enumerate(RELATIONS)}
 STATE_BITS = {name: 1 << number for number, name in enumerate(STATES)}
 
-# `House.rules` is indexed by verb, then by these two, then by clause. A clause is its Test or
-# Deed, its subject and its value; a row of zeros ends the list.
+# `RULES` is indexed by dialect, by verb, by these two, and by clause. A clause is its Test or Deed,
+# its subject and its value; a row of zeros ends the list.
 CONDITIONS, EFFECTS = range(2)
 MAX_CLAUSES = 12
 FIRST_JOURNAL_LENGTH = 4096
@@ -37,22 +38,21 @@ _AFFORDANCES = dict.fromkeys(
     for condition in verb.conditions
     if condition.affordance
 )
-_AFFORDANCE_BITS = {a: 1 << n for n, a in enumerate(_AFFORDANCES, house.FIRST_AFFORDANCE_BIT)}
+_AFFORDANCE_BITS = {a: 1 << n for n, a in enumerate(_AFFORDANCES, arrays.FIRST_AFFORDANCE_BIT)}
 _TRAITS = {
-    house.BODY_PART: Affordance(("BODY_PART",)),
-    house.SURFACES: Affordance(("SURFACES",)),
-    house.CAN_OPEN: Affordance(("CAN_OPEN",)),
-    house.EATABLE: Affordance(("EATABLE",)),
-    house.PORTABLE: Affordance(("GRABBABLE",), ("water", "child")),
-    house.WATER: Affordance((), ("water",)),
-    house.COMPUTER: Affordance((), ("computer",)),
-    house.HAS_TOP: Affordance((), FLAT_TOPPED),
-    house.STRUCTURE: Affordance((), STRUCTURE_CLASSES),
+    arrays.BODY_PART: Affordance(("BODY_PART",)),
+    arrays.SURFACES: Affordance(("SURFACES",)),
+    arrays.CAN_OPEN: Affordance(("CAN_OPEN",)),
+    arrays.EATABLE: Affordance(("EATABLE",)),
+    arrays.PORTABLE: Affordance(("GRABBABLE",), ("water", "child")),
+    arrays.WATER: Affordance((), ("water",)),
+    arrays.COMPUTER: Affordance((), ("computer",)),
+    arrays.HAS_TOP: Affordance((), FLAT_TOPPED),
+    arrays.STRUCTURE: Affordance((), STRUCTURE_CLASSES),
 } | {bit: affordance for affordance, bit in _AFFORDANCE_BITS.items()}
 
 
-@cache
-def rule_table(dialect: str) -> NDArray[np.int64]:
+def _rule_table(dialect: str) -> NDArray[np.int64]:
     table = np.zeros((len(VERBS), 2, MAX_CLAUSES, 3), np.int64)
     for rows, verb in zip(table, VERBS.values(), strict=True):
         for number, condition in enumerate(verb.conditions_in(dialect)):
@@ -66,39 +66,56 @@ def _value(condition: Condition) -> int:
     return _AFFORDANCE_BITS[condition.affordance] if condition.affordance else condition.state_bits
 
 
-def build_house(graph: Graph, index: dict[int, int], agent_id: int, dialect: str) -> House:
-    count = len(graph.nodes)
-    width = count + house.EXTRA_COLUMNS
-    cells = np.zeros((count, width), np.uint16)
-    edges = [(index[a] * width + index[b]) << 8 | RELATION_BITS[r] for a, r, b in graph.edges]
-    packed = np.array(edges, np.int64)
-    np.bitwise_or.at(cells.reshape(-1), packed >> 8, (packed & 255).astype(np.uint16))
-    nodes = graph.nodes.values()
+def _mask_clauses(dialect: int) -> list[tuple[int, ...]]:
+    """List each distinct condition once, with the slots that need it, the early ones first."""
+    users: dict[tuple[int, ...], int] = {}
+    for clause in range(MAX_CLAUSES):
+        for slot, (verb, hand) in enumerate(SLOT_TABLE.tolist()):
+            test, subject, value = RULES[dialect, verb, CONDITIONS, clause].tolist()
+            if test:
+                key = test, subject, value, hand
+                users[key] = users.get(key, 0) | 1 << slot
+    return [(*key, slots) for key, slots in users.items()]
+
+
+RULES = np.array([_rule_table(dialect) for dialect in DIALECTS])
+# For each slot its verb, and the hand whose content is the first argument, or 0.
+SLOT_TABLE = np.array([(VERB_NUMBERS[verb], RELATION_BITS.get(hand, 0)) for verb, hand in SLOTS])
+# By dialect and clause: its Test, subject, value, hand and slots. Zeros pad the shorter lists.
+_PADDED = zip_longest(*map(_mask_clauses, range(len(DIALECTS))), fillvalue=(0,) * 5)
+MASK_CLAUSES = np.array(list(zip(*_PADDED, strict=True)))
+
+
+def build_arrays(graph: Graph, index: dict[int, int], agent_id: int, dialect: str) -> SceneArrays:
+    count, nodes = len(graph.nodes), graph.nodes.values()
     facts = np.array(
         [_facts(n.class_name, n.is_room, n.properties, n.states) for n in nodes], np.int64
     )
-    cells[:, house.STATE] = facts[:, 0]
-    traits = facts[:, 1].copy()
-    passages = []
-    for number, node in enumerate(nodes):
-        if node.class_name in PASSAGE_CLASSES:
-            is_side = (cells[number, :count] & house.BETWEEN > 0) & (traits & house.ROOM > 0)
-            if len(rooms := np.flatnonzero(is_side)) == 2:
-                passages.append((number, *rooms))
-    return House(
-        cells=cells,
-        journal=np.empty((FIRST_JOURNAL_LENGTH, 3), np.int32),
+    bitsets = np.zeros((count, len(RELATIONS), (count + 63) // 64), np.int64)
+    scene = SceneArrays(
+        cells=np.zeros((count, count + arrays.EXTRA_COLUMNS), np.uint16),
+        targets=bitsets,
+        sources=bitsets.copy(),
         counters=np.zeros(3, np.int64),
+        journal=np.empty((FIRST_JOURNAL_LENGTH, 3), np.int32),
+        scratch=np.zeros((4, count), np.int64),
         ids=np.fromiter(graph.nodes, np.int64, count),
-        traits=traits,
+        traits=facts[:, 1].copy(),
         capacities=facts[:, 2:].copy(),
-        rooms=np.flatnonzero(traits & house.ROOM),
-        passages=np.array(passages, np.int64).reshape(-1, 3),
-        scratch=np.zeros((2, count), np.int64),
-        rules=rule_table(dialect),
+        passages=np.empty((0, 3), np.int64),
         agent=index[agent_id],
         dialect=DIALECTS.index(dialect),
     )
+    scene.cells[:, arrays.STATE] = facts[:, 0]
+    edges = [index[a] << 32 | index[b] << 16 | RELATION_BITS[how] for a, how, b in graph.edges]
+    arrays.add_first_edges(scene, np.array(edges, np.int64))
+    passages, all_rooms = [], np.flatnonzero(scene.traits & arrays.ROOM)
+    for number, node in enumerate(nodes):
+        if node.class_name in PASSAGE_CLASSES:
+            rooms = all_rooms[scene.cells[number, all_rooms] & arrays.BETWEEN > 0]
+            if len(rooms) == 2:
+                passages.append((number, *rooms))
+    return scene._replace(passages=np.array(passages, np.int64).reshape(-1, 3))
 
 
 @lru_cache(maxsize=8192)
@@ -108,6 +125,6 @@ def _facts(
     """Return a node's state bits, its traits and its two capacities."""
     node = Node(0, class_name, properties=properties)
     traits = sum(bit for bit, affordance in _TRAITS.items() if affordance.fits(node))
-    traits |= house.ROOM * is_room | house.KNIFE * ("knife" in class_name)
+    traits |= arrays.ROOM * is_room | arrays.KNIFE * ("knife" in class_name)
     state_bits = sum(STATE_BITS[state] for state in states)
     return state_bits, traits, SIT_CAPACITY.get(class_name, 1), LIE_CAPACITY.get(class_name, 1)

@@ -1,0 +1,389 @@
+"""Many episodes at once: a step for each, then its goal, its action mask and its observation."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.worlds.household._rules import arrays, conditions, stepping
+from tiltyard.worlds.household._rules.arrays import (
+    SceneArrays,
+    has,
+    is_a,
+)
+from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, members
+from tiltyard.worlds.household._rules.tables import (
+    CONDITIONS,
+    MASK_CLAUSES,
+    MAX_CLAUSES,
+    RULES,
+    SLOT_TABLE,
+)
+from tiltyard.worlds.household._terms import RELATIONS
+from tiltyard.worlds.household._verbs import SLOTS, VERBS
+
+Array = NDArray[Any]
+
+COMPACT_ROWS = 10  # the character, and a page of other nodes
+PAGE_LENGTH, NEXT_PAGE = COMPACT_ROWS - 1, COMPACT_ROWS * len(SLOTS)
+MAX_SHOWN = 3  # of the nodes that would all do for one role in a condition
+
+# Actions besides the numbered ones: none, the step in the episode's record, and unreadable text.
+WAIT, GIVEN, UNREADABLE = -1, -2, -3
+NO_STEP, TURNED_PAGE = -3, -4  # outcomes besides those of `take_step`
+
+PREDICATE, KIND, BITS, IS_MET = range(4)  # the columns of `Episodes.goal`
+IS_STATE, IS_RELATION, IS_ACTION = range(3)
+SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.roles`
+
+_SIZES = "nodes passages conditions agent dialect max_steps"
+_PROGRESS = "steps met page action verb x y outcome culprit"  # the culprit fails the precondition
+RECORD = np.dtype(
+    [(name, np.int64) for name in f"{_SIZES} {_PROGRESS}".split()]
+    + [("reward", np.float64), ("passed", bool), ("truncated", bool), ("is_stale", bool)],
+    align=True,
+)
+
+_SLOT_COUNT, _RELATION_COUNT = len(SLOTS), len(RELATIONS)
+_FIND_SLOT, _WALK_SLOT = (SLOTS.index((verb, "")) for verb in ("FIND", "WALK"))
+_OWN_SLOTS = sum(1 << n for n, (verb, _) in enumerate(SLOTS) if not VERBS[verb].arity)
+_RIGHT_SLOTS, _LEFT_SLOTS = (
+    sum(1 << n for n, (_, own) in enumerate(SLOTS) if own == hand)
+    for hand in ("HOLDS_RH", "HOLDS_LH")
+)
+
+
+class Episodes(NamedTuple):
+    """Each episode's arrays, flattened into a row. Those not described are `SceneArrays`'."""
+
+    cells: Array
+    targets: Array
+    sources: Array
+    counters: Array
+    scratch: Array
+    ids: Array
+    traits: Array
+    capacities: Array
+    passages: Array
+    labels: Array  # (n, 2): the class's number, and the properties as bits
+    goal: Array  # (conditions, 4). BITS are those of a state, a relation or verbs
+    roles: Array  # (conditions, 3, words)
+    ranking: Array  # (2, n): the nodes in the order shown, and each node's place in that order
+
+
+class Views(NamedTuple):
+    """Each episode's observation, which is brought up to date only after a change."""
+
+    node: Array  # (episodes, rows): the node in each row
+    action_mask: Array
+    agent: Array
+    id: Array
+    class_: Array
+    properties: Array
+    states: Array
+    relations: Array
+    room: Array
+    on: Array
+    inside: Array
+    goal: Array
+    is_compact: bool
+    hide_enclosed: bool
+    hide_other_rooms: bool
+
+
+@kernel
+def advance(
+    records: Array,
+    episodes: Episodes,
+    views: Views,
+    actions: Array,
+    no_journal: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Take an action in each running episode of a range, and update what it shows."""
+    for slot in range(start, stop):
+        record = records[slot]
+        scene = _scene(episodes, slot, record, no_journal)
+        count, words = record["conditions"], scene.targets.shape[2]
+        goal = episodes.goal[slot, : count * 4].reshape((count, 4))
+        roles = episodes.roles[slot, : count * 3 * words].reshape((count, 3, words))
+        is_acting = actions[slot] != WAIT and not (record["passed"] or record["truncated"])
+        met_before = record["met"]
+        if is_acting:
+            _act(scene, record, views.node[slot], views.is_compact, actions[slot], goal, roles)
+        if record["is_stale"]:
+            record["met"], record["is_stale"] = _check_goal(scene, goal, roles), False
+            _observe(scene, episodes, views, slot, record["page"], goal, roles)
+        if is_acting:
+            record["reward"] = (record["met"] - met_before) / max(count, 1)
+            record["passed"] = record["met"] == count
+            record["truncated"] = not record["passed"] and record["steps"] >= record["max_steps"]
+
+
+@small_kernel
+def _scene(episodes: Episodes, slot: int, record: Any, journal: Array) -> SceneArrays:
+    n = record["nodes"]
+    width, words = n + arrays.EXTRA_COLUMNS, (n + 63) // 64
+    bitsets, length = (n, _RELATION_COUNT, words), n * _RELATION_COUNT * words
+    return SceneArrays(
+        episodes.cells[slot, : n * width].reshape((n, width)),
+        episodes.targets[slot, :length].reshape(bitsets),
+        episodes.sources[slot, :length].reshape(bitsets),
+        episodes.counters[slot],
+        journal,
+        episodes.scratch[slot, : 4 * n].reshape((4, n)),
+        episodes.ids[slot, :n],
+        episodes.traits[slot, :n],
+        episodes.capacities[slot, : 2 * n].reshape((n, 2)),
+        episodes.passages[slot, : 3 * record["passages"]].reshape((record["passages"], 3)),
+        record["agent"],
+        record["dialect"],
+    )
+
+
+@kernel
+def decode(scene: SceneArrays, shown: Array, is_compact: bool, action: int) -> tuple[int, int, int]:
+    """Return a number's verb, x and y. An x of NOBODY means a missing node or an empty hand."""
+    node, slot = divmod(action, _SLOT_COUNT)
+    if is_compact:
+        node = shown[node]
+    verb, hand = SLOT_TABLE[slot, 0], SLOT_TABLE[slot, 1]
+    if not 0 <= node < len(scene.ids) or (_OWN_SLOTS >> slot & 1 and node != scene.agent):
+        return verb, NOBODY, NOBODY
+    return verb, conditions.held_in(scene, hand) if hand else node, node
+
+
+@small_kernel
+def _act(
+    scene: SceneArrays,
+    record: Any,
+    shown: Array,
+    is_compact: bool,
+    action: int,
+    goal: Array,
+    roles: Array,
+) -> None:
+    record["steps"] += 1
+    record["action"], record["outcome"] = action, NO_STEP
+    if is_compact and action == NEXT_PAGE:
+        is_last = 1 + (record["page"] + 1) * PAGE_LENGTH >= len(scene.ids)
+        record["page"] = 0 if is_last else record["page"] + 1
+        record["outcome"], record["is_stale"] = TURNED_PAGE, True
+        return
+    if action >= 0:
+        record["verb"], record["x"], record["y"] = decode(scene, shown, is_compact, action)
+    verb, x, y = record["verb"], record["x"], record["y"]
+    if action == UNREADABLE or x == NOBODY:
+        return
+    before = scene.counters[arrays.FINGERPRINT]
+    outcome = record["outcome"] = stepping.take_step(scene, verb, x, y)
+    if outcome != stepping.DONE:
+        clause = RULES[scene.dialect, outcome // MAX_CLAUSES, CONDITIONS, outcome % MAX_CLAUSES]
+        record["culprit"] = stepping.subject_of(scene, clause[1], x, y)
+        return
+    record["is_stale"] = record["page"] != 0 or scene.counters[arrays.FINGERPRINT] != before
+    record["page"] = 0
+    for number, condition in enumerate(goal):
+        if condition[KIND] == IS_ACTION and condition[BITS] >> verb & 1:
+            is_any = first_member(roles[number], SUBJECTS) == NOBODY
+            if is_any or roles[number, 0, x >> 6] >> (x & 63) & 1:
+                condition[IS_MET], record["is_stale"] = True, True
+
+
+@small_kernel
+def _check_goal(scene: SceneArrays, goal: Array, roles: Array) -> int:
+    """Update the states and relations, and count all that is met. Actions stay done."""
+    count = 0
+    for number, condition in enumerate(goal):
+        if condition[KIND] != IS_ACTION:
+            is_met = False
+            for node in members(roles[number], SUBJECTS):
+                if condition[KIND] == IS_STATE:
+                    is_met |= arrays.is_in_state(scene, node, condition[BITS])
+                for other in members(roles[number], TARGETS):
+                    is_met |= has(scene, node, other, condition[BITS])
+            condition[IS_MET] = is_met
+        count += condition[IS_MET]
+    return count
+
+
+@small_kernel
+def _legal_slots(scene: SceneArrays, node: int, right: int, left: int) -> int:
+    """Return as bits the slots that would succeed on a node, given what is in the hands.
+
+    Each distinct clause of the rules is tested at most once, and only while a slot still needs it.
+    """
+    legal = (1 << _SLOT_COUNT) - 1 & ~(_OWN_SLOTS * (node != scene.agent))
+    legal &= ~(_RIGHT_SLOTS * (right == NOBODY) | _LEFT_SLOTS * (left == NOBODY))
+    for clause in MASK_CLAUSES[scene.dialect]:
+        if legal & clause[4]:
+            x = node if clause[3] == 0 else right if clause[3] == arrays.HOLDS_RH else left
+            subject = stepping.subject_of(scene, clause[1], x, node)
+            if not conditions.holds(scene, clause[0], subject, clause[2], x):
+                legal &= ~clause[4]
+    is_unsure = (legal >> _FIND_SLOT ^ legal >> _WALK_SLOT) & 1
+    if is_unsure and stepping.rule_for(scene, stepping.FIND, node) == stepping.WALK:
+        legal ^= 1 << _FIND_SLOT
+    return legal
+
+
+@inner_kernel
+def _observe(
+    scene: SceneArrays,
+    episodes: Episodes,
+    views: Views,
+    slot: int,
+    page: int,
+    goal: Array,
+    roles: Array,
+) -> None:
+    n, agent, shown = len(scene.ids), scene.agent, views.node[slot]
+    order, places = episodes.ranking[slot, :n], episodes.ranking[slot, n : 2 * n]
+    skipped, rows = page * PAGE_LENGTH, len(shown)
+    if views.is_compact:
+        _rank(scene, goal, roles, order[: skipped + rows], places)
+    else:
+        _hide(scene, views.hide_enclosed, views.hide_other_rooms, order, places)
+    right = conditions.held_in(scene, arrays.HOLDS_RH)
+    left = conditions.held_in(scene, arrays.HOLDS_LH)
+    for row in range(rows):
+        place = row + skipped * (row > 0)
+        node = order[place] if place < n else NOBODY
+        if node == NOBODY and shown[row] == NOBODY:
+            continue
+        legal = states = relations = properties = 0
+        node_id = class_number = room = on = inside = NOBODY
+        if node != NOBODY:
+            legal, node_id = _legal_slots(scene, node, right, left), scene.ids[node]
+            states, relations = scene.cells[node, arrays.STATE], scene.cells[agent, node]
+            class_number = episodes.labels[slot, 2 * node]
+            properties = episodes.labels[slot, 2 * node + 1]
+            on, inside = (
+                _first(scene, node, arrays.ON, False),
+                _first(scene, node, arrays.INSIDE, False),
+            )
+            room = NOBODY if views.is_compact else _room(scene, node)
+        _spread(legal, views.action_mask[slot, row * _SLOT_COUNT : (row + 1) * _SLOT_COUNT])
+        _spread(states, views.states[slot, row])
+        _spread(relations, views.relations[slot, row])
+        _spread(properties, views.properties[slot, row])
+        shown[row], views.id[slot, row], views.room[slot, row] = node, node_id, room
+        views.class_[slot, row] = max(class_number, 0) if views.is_compact else class_number
+        views.on[slot, row] = _row_of(on, places, skipped, rows)
+        views.inside[slot, row] = _row_of(inside, places, skipped, rows)
+    views.agent[slot, 0] = places[agent]
+
+    table, row = views.goal[slot], 0
+    for turn in range(1 + views.is_compact):  # the compact view has the unmet conditions first
+        for number, condition in enumerate(goal):
+            if row < len(table) and (condition[IS_MET] == turn or not views.is_compact):
+                table[row, 0], table[row, 3] = condition[PREDICATE], condition[IS_MET]
+                for role in SUBJECTS, TARGETS:
+                    node = first_member(roles[number], role)
+                    table[row, role] = (
+                        _row_of(node, places, skipped, rows) if views.is_compact else node
+                    )
+                row += 1
+
+
+@small_kernel
+def _spread(bits: int, flags: Array) -> None:
+    for number in range(len(flags)):
+        flags[number] = bits >> number & 1
+
+
+@small_kernel
+def _row_of(node: int, places: Array, skipped: int, rows: int) -> int:
+    place = NOBODY if node == NOBODY else int(places[node])
+    return place if place <= 0 else place - skipped if 0 < place - skipped < rows else NOBODY
+
+
+@small_kernel
+def _first(scene: SceneArrays, node: int, relation: int, is_room: bool) -> int:
+    """Return a node's first target in the graph's order that is a room, or that is none."""
+    for other in members(scene.targets[node], relation):
+        if is_a(scene, other, arrays.ROOM) == is_room:
+            return other
+    return NOBODY
+
+
+@small_kernel
+def _room(scene: SceneArrays, node: int) -> int:
+    """Return a node's own room, or else that of its container."""
+    for _ in range(conditions.MAX_PILE):
+        room = _first(scene, node, arrays.INSIDE, True)
+        node = _first(scene, node, arrays.INSIDE, False) if room == NOBODY else NOBODY
+        if node == NOBODY:
+            break
+    return room
+
+
+@inner_kernel
+def _hide(scene: SceneArrays, enclosed: bool, elsewhere: bool, order: Array, places: Array) -> None:
+    """Leave each node in its own place, or NOBODY there if it is hidden."""
+    agent, nodes, is_hidden = scene.agent, range(len(order)), places
+    for node in nodes:
+        is_hidden[node] = False
+        for other in members(scene.targets[node], arrays.INSIDE * enclosed):
+            is_shut = arrays.is_in_state(scene, other, arrays.CLOSED)
+            is_hidden[node] |= is_shut and not is_a(scene, other, arrays.ROOM)
+    is_spreading = enclosed
+    while is_spreading:  # to whatever lies on or in a hidden thing
+        is_spreading = False
+        for node in nodes:
+            for relation in arrays.ON, arrays.INSIDE:
+                support = _first(scene, node, relation, False)
+                if support != NOBODY and is_hidden[support] and not is_hidden[node]:
+                    is_hidden[node] = is_spreading = True
+    here = _room(scene, agent)
+    for node in nodes:
+        if elsewhere and not is_a(scene, node, arrays.ROOM) and _room(scene, node) != here:
+            is_hidden[node] |= here == NOBODY or not has(
+                scene, node, here, arrays.INSIDE | arrays.BETWEEN
+            )
+        is_own = node == agent or has(scene, agent, node, arrays.HOLDS)
+        is_seen = not is_hidden[node] or is_own or _first(scene, node, arrays.ON, False) == agent
+        order[node] = places[node] = node if is_seen else NOBODY
+
+
+@inner_kernel
+def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, places: Array) -> None:
+    """Fill `order` with the nodes that matter most, as docs/household.md lists them."""
+    for node in range(len(places)):
+        places[node] = NOBODY
+    agent = scene.agent
+    count = _append(order, places, 0, agent)
+    for is_met in False, True:
+        for number, condition in enumerate(goal):
+            if condition[IS_MET] != is_met or count == len(order):
+                continue
+            for role in SUBJECTS, TARGETS, TOOLS:
+                for shown, node in enumerate(members(roles[number], role)):
+                    if shown == MAX_SHOWN:
+                        break
+                    count = _append(order, places, count, node)
+                    if not is_met:
+                        count = _append(order, places, count, conditions.barrier_to(scene, node))
+                        count = _append(order, places, count, conditions.enclosure_of(scene, node))
+        for other in members(scene.targets[agent], arrays.HOLDS):
+            count = _append(order, places, count, other)
+    for other in members(scene.targets[agent], arrays.CLOSE):
+        count = _append(order, places, count, other)
+    room = conditions.room_of(scene, agent)
+    if room != NOBODY:
+        for other in members(scene.sources[room], arrays.INSIDE):
+            count = _append(order, places, count, other)
+            if count == len(order):
+                return
+    for node in range(len(places)):
+        count = _append(order, places, count, node)
+
+
+@small_kernel
+def _append(order: Array, places: Array, count: int, node: int) -> int:
+    if node < 0 or count == len(order) or places[node] != NOBODY:
+        return count
+    order[count], places[node] = node, count
+    return count + 1

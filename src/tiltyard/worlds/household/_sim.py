@@ -1,0 +1,404 @@
+"""The household's simulator."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from tiltyard.core._errors import InputError
+from tiltyard.core._sim import Columns, Flags, Sim, Steps, check_actions
+from tiltyard.core._task import Action, Task
+from tiltyard.core._world import Options
+from tiltyard.worlds.household._binding import bind_ids
+from tiltyard.worlds.household._catalogue import load_catalogue
+from tiltyard.worlds.household._explain import explain_by_class, explain_obstacle
+from tiltyard.worlds.household._observations import (
+    PREDICATES,
+    TextWriter,
+    class_numbers,
+    observation_space,
+    text_space,
+)
+from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
+from tiltyard.worlds.household._remedies import tools_for
+from tiltyard.worlds.household._rules import batch
+from tiltyard.worlds.household._rules.arrays import HOLDS
+from tiltyard.worlds.household._rules.stepping import DONE
+from tiltyard.worlds.household._rules.tables import RELATION_BITS, STATE_BITS, VERB_NUMBERS
+from tiltyard.worlds.household._simulation import CONDITIONS, Obstacle, Simulation
+from tiltyard.worlds.household._task import HouseholdTask
+from tiltyard.worlds.household._terms import HANDS, PROPERTIES
+from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act, action_number
+
+MAX_ECHOED = 120  # characters of a step that could not be read
+CACHED_BYTES = 256 * 2**20  # of first states: copying one is many times quicker than making it
+
+_ROW_S = 100e-9  # the rough cost of a row of the observation, for sharing out work
+_NO_JOURNAL = np.empty((0, 3), np.int32)
+_NO_STEP = "no_step", "this number stands for no step now: follow the mask"
+_VERB_NAMES = tuple(VERBS)
+_PREDICATE_BITS = {
+    "state": STATE_BITS,
+    "relation": RELATION_BITS | {"HOLDS": HOLDS},
+    "action": {verb: 1 << number for verb, number in VERB_NUMBERS.items()},
+}
+
+
+class Report(NamedTuple):
+    """What came of an action."""
+
+    step: str = ""  # as text
+    act: Act | None = None  # if it succeeded
+    message: str | None = None  # if it failed
+
+
+class _Start:
+    """All that the episodes of one task share."""
+
+    def __init__(self, task: Task, options: Options) -> None:
+        content: HouseholdTask = task.content
+        self.task, nodes, goal = task, content.graph.nodes.values(), content.goal.conditions
+        self.scene = scene = Simulation(content.graph, options["dialect"] or content.dialect)
+        self.class_names = [node.class_name for node in nodes]
+        first = scene.arrays
+        table = np.zeros((len(goal), 4), np.int64)
+        roles = np.zeros((len(goal), 3, 64 * first.targets.shape[2]), bool)
+        for row, members, condition in zip(table, roles, goal, strict=True):
+            kind, predicates = condition.kind, condition.predicates
+            row[batch.PREDICATE] = PREDICATES.index((kind, predicates[0]))
+            row[batch.KIND] = list(_PREDICATE_BITS).index(kind)
+            row[batch.BITS] = sum(_PREDICATE_BITS[kind][each] for each in predicates)
+            tools = tools_for(scene, condition) if options["view"] == "compact" else ()
+            for role, ids in enumerate((condition.subjects, condition.targets, tools)):
+                members[role, [scene.index[node] for node in ids]] = True
+        own = {
+            "labels": np.array([_labels(node.class_name, node.properties) for node in nodes]),
+            "goal": table,
+            "roles": np.packbits(roles, axis=2, bitorder="little").view("<i8"),
+            "ranking": np.zeros((2, len(nodes)), np.int64),
+        }
+        self.rows = [(first._asdict() | own)[name].ravel() for name in batch.Episodes._fields]
+        self.record = record = np.zeros(1, batch.RECORD)[0]
+        record["nodes"], record["passages"] = len(nodes), len(first.passages)
+        record["conditions"], record["agent"] = len(goal), first.agent
+        record["max_steps"] = options["max_steps"] or content.max_steps
+        record["dialect"], record["outcome"], record["is_stale"] = first.dialect, DONE, True
+
+    @cached_property
+    def writer(self) -> TextWriter:
+        return TextWriter(self.task.content, self.scene)
+
+
+@cache
+def _labels(class_name: str, properties: frozenset[str]) -> tuple[int, int]:
+    bits = sum(1 << PROPERTIES.index(name) for name in properties)
+    return class_numbers().get(class_name, 0), bits
+
+
+class HouseholdSim(Sim):
+    """Characters in apartments, each with a goal.
+
+    The reward is the change in the fraction of the goal's conditions that are met. An episode ends
+    when all are, or after `max_steps`. A failing step changes nothing; `info` has its `reason`.
+    """
+
+    is_turn_based = True
+
+    def __init__(self, size: int, options: Options) -> None:
+        super().__init__(size)
+        self._options, self._is_compact = options, options["view"] == "compact"
+        self.observation_space = space = observation_space(options)
+        self._numbers = spaces.Discrete(spaces.flatdim(space["action_mask"]))
+        is_text = options["actions"] == "text"
+        self.action_space = text_space(MAX_STEP_LENGTH) if is_text else self._numbers
+        self._arrays = {
+            name: np.full((size, *part.shape), -isinstance(part, spaces.Box), part.dtype)
+            for name, part in space.items()
+            if part.shape
+        }
+        self._arrays["action_mask"][:, -1] = self._is_compact  # a page can always be turned
+        own = {name: self._arrays["on"].copy() for name in ("node", "id", "room")} | self._arrays
+        self._views = batch.Views(
+            class_=own.pop("class"),
+            **own,
+            is_compact=self._is_compact,
+            hide_enclosed=options["hide_enclosed"],
+            hide_other_rooms=options["hide_other_rooms"],
+        )
+        self._records = np.zeros(size, batch.RECORD)
+        self._episodes = batch.Episodes(*[np.zeros((size, 0))] * len(batch.Episodes._fields))
+        self._starts: dict[int, _Start] = {}  # by slot
+        self._cache: dict[str, _Start] = {}  # by task id
+        self._cached_bytes = 0
+        self._scenes: dict[int, Simulation] = {}  # by slot, views of its arrays
+        self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
+        self._stale: set[int] = set()  # slots that were loaded, but not yet observed
+        self._chosen = 0  # the action that the keys have picked
+
+    def load(self, slot: int, task: Task, seed: int) -> None:
+        start = self._cache.get(task.id) or self._prepare(task)
+        for rows, first in zip(self._episodes, start.rows, strict=True):
+            rows[slot, : len(first)] = first
+        self._records[slot], self._starts[slot] = start.record, start
+        self._views.goal[slot] = -1
+        self._scenes.pop(slot, None)
+        self._stale.add(slot)
+        self._chosen = 0
+
+    def step(self, actions: Any) -> Steps:
+        self._refresh()
+        if isinstance(actions, list):
+            actions = np.array([self._number(slot, action) for slot, action in enumerate(actions)])
+        cost_s = _ROW_S * self._views.node.shape[1]
+        self.in_parallel(lambda start, stop: self._advance(actions, start, stop), cost_s)
+        return Steps(
+            *(self._records[name].copy() for name in ("reward", "passed", "truncated", "passed"))
+        )
+
+    def observe(self) -> Columns:
+        self._refresh()
+        seen: Columns = {name: values.copy() for name, values in self._arrays.items()}
+        if "text" in self.observation_space.keys():  # noqa: SIM118
+            seen["text"] = tuple(map(self._text, range(self.size)))
+        return seen
+
+    def observe_slot(self, slot: int) -> dict[str, Any]:
+        self._refresh()
+        seen: Columns = {name: values[slot].copy() for name, values in self._arrays.items()}
+        if "text" in self.observation_space.keys():  # noqa: SIM118
+            seen["text"] = self._text(slot)
+        return seen
+
+    def get_state(self, slot: int) -> object:
+        start = self._starts[slot]
+        pairs = zip(self._episodes, start.rows, strict=True)
+        rows = [each[slot, : len(first)].copy() for each, first in pairs]
+        return start.task, rows, self._records[slot].copy(), self._unreadable.get(slot)
+
+    def set_state(self, slot: int, state: Any) -> None:
+        task, rows, record, self._unreadable[slot] = state
+        self.load(slot, task, 0)
+        for own, copied in zip(self._episodes, rows, strict=True):
+            own[slot, : len(copied)] = copied
+        self._records[slot] = record
+        self._records["is_stale"][slot] = True
+
+    def infos(self) -> Columns:
+        self._refresh()
+        records, (reasons, messages) = self._records, np.empty((2, self.size), object)
+        columns = (records[name].tolist() for name in ("outcome", "verb", "culprit"))
+        reasons[:], messages[:] = zip(*map(self._failure, range(self.size), *columns), strict=True)
+        return {
+            "action_mask": self._views.action_mask.copy(),
+            "reason": reasons,
+            "message": messages,
+        }
+
+    def slot_info(self, slot: int) -> dict[str, Any]:
+        self._refresh()
+        info = {"action_mask": self._views.action_mask[slot].copy()}
+        if self._records["steps"][slot]:
+            info["reason"], info["message"] = self._last_failure(slot)
+        return info
+
+    def action_masks(self) -> Flags:
+        self._refresh()
+        return self._views.action_mask.astype(np.bool_)
+
+    def plain_action(self, action: Any) -> Action:
+        if isinstance(action, str):
+            return str(action)
+        if not self._numbers.contains(action):
+            raise ValueError(f"{action!r} is neither a step's text nor in {self._numbers}.")
+        return int(action)
+
+    def stack_actions(self, actions: Sequence[Action]) -> Any:
+        return list(actions)
+
+    def read_actions(self, actions: Any) -> Any:
+        is_listed = isinstance(actions, list | tuple | np.ndarray) and np.iterable(actions)
+        if is_listed and len(actions) == self.size and isinstance(actions[0], str):
+            return [self.plain_action(action) for action in actions]
+        return np.array(check_actions(actions, self._numbers, (self.size,)))
+
+    def describe_action(self, slot: int, action: int) -> str:
+        if self._is_compact and action == batch.NEXT_PAGE:
+            return "next page"
+        self._refresh()
+        scene = self._scene(slot)
+        verb, x, y = batch.decode(scene.arrays, self._views.node[slot], self._is_compact, action)
+        return "nothing" if x < 0 else scene.spell(_act(scene, verb, x, y))
+
+    def action_for(self, keys: Collection[str]) -> Action | None:
+        rows, slots = np.divmod(np.flatnonzero(self.action_masks()[0]), len(SLOTS))
+        row, slot = divmod(self._chosen, len(SLOTS))
+        # Each key moves on to the next node, or verb, that has a possible step.
+        row += ("down" in keys) - ("up" in keys)
+        row = _nearest(rows, row, is_backwards="up" in keys)
+        slot += ("right" in keys) - ("left" in keys)
+        slot = _nearest(slots[rows == row], slot, is_backwards="left" in keys)
+        self._chosen = row * len(SLOTS) + slot
+        return self._chosen if "space" in keys else None
+
+    def controls(self) -> str:
+        return f"Space: {self.describe_action(0, self._chosen)}. Arrows choose."
+
+    def take(self, action: Action) -> Report:
+        """Take a step in a simulator with one slot, even after the episode's end."""
+        self._records["passed"] = self._records["truncated"] = False
+        self.step([action])
+        return self._report(0)
+
+    def row_of(self, node: int) -> int | None:
+        """Return the row in which slot 0 shows the node at some place in the graph's order."""
+        self._refresh()
+        return next(iter(np.flatnonzero(self._views.node[0] == node).tolist()), None)
+
+    def _prepare(self, task: Task) -> _Start:
+        count, limit = len(task.content.graph.nodes), self._options["max_nodes"]
+        if count > limit and not self._is_compact:
+            raise InputError(
+                f"the scene has {count} nodes, and max_nodes is {limit}. Raise that option."
+            )
+        if self._cached_bytes > CACHED_BYTES:
+            self._cache, self._cached_bytes = {}, 0
+        start = self._cache[task.id] = _Start(task, self._options)
+        self._cached_bytes += sum(row.nbytes for row in start.rows)
+        pairs = zip(self._episodes, start.rows, strict=True)
+        self._episodes = batch.Episodes(*(_widened(rows, first) for rows, first in pairs))
+        self._scenes.clear()
+        return start
+
+    def _advance(self, actions: NDArray[np.int64], start: int, stop: int) -> None:
+        batch.advance(self._records, self._episodes, self._views, actions, _NO_JOURNAL, start, stop)
+
+    def _refresh(self) -> None:
+        if self._stale:
+            self._advance(np.full(self.size, batch.WAIT), min(self._stale), max(self._stale) + 1)
+            self._stale.clear()
+
+    def _number(self, slot: int, action: Action) -> int:
+        """Return an action for the kernel. A text's step goes into the slot's record."""
+        record = self._records[slot]
+        if not isinstance(action, str):
+            return int(action)
+        if record["passed"] or record["truncated"]:
+            return batch.WAIT
+        scene = self._starts[slot].scene
+        try:
+            acts = bind_ids(Program((parse_step(action),)), scene.start, load_catalogue())
+        except InputError as error:
+            reason = error.kind if isinstance(error, ProgramError) else "syntax"
+            echo = " ".join(action[:MAX_ECHOED].split())
+            self._unreadable[slot] = echo, reason, error.problems[0].message
+            return batch.UNREADABLE
+        record["verb"], record["x"], record["y"] = scene.encode(acts)
+        return batch.GIVEN
+
+    def _scene(self, slot: int) -> Simulation:
+        """Return a slot's present state, only to be read."""
+        if slot not in self._scenes:
+            self._scenes[slot] = self._starts[slot].scene.viewing(self._episodes, slot)
+        return self._scenes[slot]
+
+    def _last_failure(self, slot: int) -> tuple[Any, Any]:
+        record = self._records[slot]
+        return self._failure(slot, *(int(record[name]) for name in ("outcome", "verb", "culprit")))
+
+    def _failure(self, slot: int, outcome: int, verb: int, culprit: int) -> tuple[Any, Any]:
+        """Return the last step's reason code and message, or None for both if it succeeded."""
+        if outcome == batch.NO_STEP:
+            is_text = self._records["action"][slot] == batch.UNREADABLE
+            return self._unreadable[slot][1:] if is_text else _NO_STEP
+        if outcome < 0:
+            return None, None
+        start = self._starts[slot]
+        if failure := _failure_by_class(
+            start.scene.dialect, outcome, verb, start.class_names[culprit]
+        ):
+            return failure
+        scene, record = self._scene(slot), self._records[slot]
+        obstacle = Obstacle(CONDITIONS[scene.dialect][outcome], scene.ids[culprit])
+        act = _act(scene, verb, record["x"], record["y"])
+        return obstacle.condition.reason, explain_obstacle(scene, act, obstacle)
+
+    def _report(self, slot: int) -> Report:
+        record, scene = self._records[slot], self._starts[slot].scene
+        message, action = self._last_failure(slot)[1], int(record["action"])
+        if record["outcome"] == batch.TURNED_PAGE:
+            return Report(self.describe_action(slot, action))
+        if record["outcome"] == batch.NO_STEP:
+            step = self._unreadable[slot][0] if action == batch.UNREADABLE else str(action)
+            return Report(step, None, message)
+        act = _act(scene, record["verb"], record["x"], record["y"])
+        return Report(scene.spell(act), None if message else act, message)
+
+    def _text(self, slot: int) -> str:
+        record = self._records[slot]
+        progress = [f"Steps left: {record['max_steps'] - record['steps']}"]
+        if record["steps"]:
+            step, _, message = self._report(slot)
+            progress.insert(
+                0, f"Last step: {step} {f'failed: {message}' if message else 'succeeded'}"
+            )
+        seen = {name: self._arrays[name][slot] for name in ("goal", "id", "room", "on", "inside")}
+        return self._starts[slot].writer.describe(self._scene(slot), seen, progress)
+
+
+def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[Report]:
+    """Take all the actions: a stored plan may go on after its goal is met."""
+    if actions:
+        sim = HouseholdSim(1, {**options, "max_nodes": len(task.content.graph.nodes)})
+        sim.load(0, task, 0)
+        yield from map(sim.take, actions)
+
+
+def encode_plan(task: Task, options: Options, plan: Iterable[Act]) -> list[int]:
+    """Return a plan's steps as numbers. In the compact view, pages are turned as needed."""
+    scene = Simulation(task.content.graph, options["dialect"] or task.content.dialect)
+    sim = HouseholdSim(1, options) if options["view"] == "compact" else None
+    if sim:
+        sim.load(0, task, 0)
+    numbers = []
+    for act in plan:
+        hands = (hand for hand in HANDS if scene.is_related(scene.agent, hand, act.ids[0]))
+        hand = next(hands) if len(act.ids) == 2 else ""
+        node = scene.index[act.ids[-1] if act.ids else scene.agent]
+        while (row := sim.row_of(node) if sim else node) is None:
+            numbers.append(batch.NEXT_PAGE)
+            sim.take(batch.NEXT_PAGE)
+        numbers.append(action_number(row, act.verb, hand))
+        scene.step(act)
+        if sim:
+            sim.take(numbers[-1])
+    return numbers
+
+
+@lru_cache(maxsize=2**16)
+def _failure_by_class(dialect: str, outcome: int, verb: int, name: str) -> tuple[str, str] | None:
+    condition = CONDITIONS[dialect][outcome]
+    message = explain_by_class(condition, _VERB_NAMES[verb], name)
+    return (condition.reason, message) if message else None
+
+
+def _act(scene: Simulation, verb: int, x: int, y: int) -> Act:
+    name = _VERB_NAMES[verb]
+    return Act(name, (scene.ids[x], scene.ids[y])[: VERBS[name].arity])
+
+
+def _widened(rows: NDArray[Any], first: NDArray[Any]) -> NDArray[Any]:
+    """Return `rows`, or a copy with the type of `first` and room for it."""
+    lacking = max(len(first) - rows.shape[1], 0)
+    return (np.pad(rows, ((0, 0), (0, lacking))) if lacking else rows).astype(
+        first.dtype, copy=False
+    )
+
+
+def _nearest(values: NDArray[np.int64], start: int, *, is_backwards: bool) -> int:
+    """Return the first of some sorted values from `start` on, going round."""
+    if is_backwards:
+        return int(values[np.searchsorted(values, start, "right") - 1])
+    return int(values[np.searchsorted(values, start) % len(values)])
