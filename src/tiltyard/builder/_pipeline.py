@@ -85,12 +85,16 @@ def build_structure(
 
 def load_builder(name: str | Path) -> Builder:
     """Return `scripted`, `appo`, or a builder with the policy in a file from `train-policy`."""
-    word, path = str(name).strip().lower(), Path(name).expanduser()
-    if word in BUILDERS:
+    if (word := str(name).strip().lower()) in BUILDERS:
         return ScriptedBuilder() if word == "scripted" else PolicyBuilder()
-    if not path.exists():
+    if not Path(name).expanduser().exists():
         raise InputError(f"no builder is named {str(name)!r}. Give appo, scripted or a policy.")
-    return PolicyBuilder(load_local_policy(path / "policy.npz" if path.is_dir() else path))
+    return PolicyBuilder(load_local_policy(policy_file(name)))
+
+
+def policy_file(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    return path / "policy.npz" if path.is_dir() else path
 
 
 def play_builder(builder: Builder, start: Grid, wanted: Grid, seed: int) -> tuple[Grid, list[int]]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from tiltyard.builder._language.predictors import LanguageModel, Predictor, load_predictor
-from tiltyard.builder._pipeline import BUILDERS, load_builder, play_builder
+from tiltyard.builder._pipeline import BUILDERS, load_builder, play_builder, policy_file
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._options import whole
@@ -24,7 +24,7 @@ from tiltyard.core._version import __version__
 from tiltyard.runtime._database import JobStore
 from tiltyard.runtime._executor import choose_workers, shares_disk
 from tiltyard.runtime._output import open_output
-from tiltyard.runtime._progress import progress_bar
+from tiltyard.runtime._progress import console, progress_bar, resumable
 from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 from tiltyard.worlds.voxel._agents import Builder
 from tiltyard.worlds.voxel._grid import Grid
@@ -72,7 +72,7 @@ def score_builder(
     tasks = [row for path in paths for row in read_rows(path, needs_target=True)]
     if not any(row.text.strip() for row in tasks):
         fix = "To try a builder on targets alone, use `tiltyard run` with --agent appo."
-        raise InputError(Problem(f"no row has an instruction. {fix}", *paths[:1]))
+        raise InputError(Problem(f"no row has an instruction. {fix}", paths[0] if paths else None))
     pool = choose_workers(workers, scheduler)
     if callable(model) and (output or pool != 1):
         fix = "Name it as file.py:attribute."
@@ -85,6 +85,7 @@ def score_builder(
     with (
         JobStore.draft(settings=scorer.settings() if output else {}) as draft,
         open_output(Path(output), draft, "scoring") if output else nullcontext(draft) as store,
+        resumable(console(stderr=True, quiet=not (progress and output))),
         progress_bar("Scoring", len(tasks), quiet=not progress) as advance,
         closing(store.run(worker, jobs, workers=pool)) as results,
     ):
@@ -113,9 +114,9 @@ class _Scorer:
         return settings | {"model": model, "builder": builder}
 
     def _bundles(self) -> tuple[tuple[str, Bundle], tuple[str, Bundle]]:
-        word = self.builder.strip().lower()
+        word, path = self.builder.strip().lower(), policy_file(self.builder)
         model = _bundled(str(self.model)) if self.model else ("", Bundle())
-        return model, (word, Bundle()) if word in BUILDERS else _bundled(self.builder)
+        return model, (word, Bundle()) if word in BUILDERS else _bundled(str(path))
 
     @cached_property
     def stages(self) -> tuple[Predictor, Builder]:

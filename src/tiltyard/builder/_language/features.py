@@ -237,7 +237,7 @@ def _add_towers(ids: dict[Cell, FeatureIds], cells: list[Cell], first: int) -> N
 
 
 def _add_pieces(ids: dict[Cell, FeatureIds], cells: list[Cell]) -> None:
-    """Describe the joined pieces of one colour, and the straight runs in them."""
+    """Describe the connected components of one colour, and the straight runs in them."""
     ends = [(min(values), max(values)) for values in zip(*cells, strict=True)]
     for piece in components(cells):
         shared = [_feature("colour_size", len(cells)), _feature("piece_size", len(piece))]

@@ -178,8 +178,8 @@ class CanonicalView(NamedTuple):
 def as_seen(words: Sequence[str], world: Scene) -> Scene:
     """Show orange blocks as yellow, if the words speak of yellow ones that are not there.
 
-    Most people in the IGLU data call them so.
-    Where some are yellow, only a number that the orange ones make up shows that they are meant.
+    Most people in the IGLU data call them so. Where some blocks are yellow, only a number that the
+    orange ones make up shows that they are meant.
     """
     sizes, text = Counter(world.values()), _PAINTED.sub(r"\1anew", " ".join(words))
     named = _as_standing("yellow", text)

@@ -185,8 +185,8 @@ class _ClauseParser:
             if end == len(words) or words[end] in _JOINTS:
                 try:
                     return self.execute_from(end, _clause(" ".join(words[start:end]), state))
-                except AmbiguityError as doubt:
-                    self.ambiguities.append(doubt)
+                except AmbiguityError as ambiguity:
+                    self.ambiguities.append(ambiguity)
                 except NoParseError:
                     pass
                 if words[end : end + 1] == ["."]:

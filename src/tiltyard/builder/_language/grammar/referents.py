@@ -195,13 +195,8 @@ def _narrow(phrase: str, state: ParseState, depth: int) -> tuple[str, list[Cell]
     if found := match(f"(.+?) ({spot})", phrase):
         x, _, z = read_spot(found[2])
         column = [cell for cell in world if (cell[0], cell[2]) == (x, z)]
-        require(
-            all(
-                varying_axes(piece) in ([], [1])
-                for piece in components(world)
-                if set(piece) & set(column)
-            )
-        )
+        touched = [piece for piece in components(world) if set(piece) & set(column)]
+        require(all(varying_axes(piece) in ([], [1]) for piece in touched))
         return found[1], column
     # "The top block on the tower" is part of it, but "the block on the tower" is not.
     on = "on" if not re.search(rf"\b(?:{WAY}|{_ORDINAL}|middle)\b", phrase) else "on top of"

@@ -57,7 +57,7 @@ class EditTransformer(nn.Module):
         width, pair = shape.width, shape.pair_width
         self.words = nn.Embedding(n_words, shape.word_width, padding_idx=PADDING)
         self.window = nn.Linear(WINDOW * shape.word_width, width, bias=False)
-        self.facts = nn.Parameter(0.15 * torch.randn(FEATURE_COUNT, width))  # their embeddings
+        self.facts = nn.Parameter(0.15 * torch.randn(FEATURE_COUNT, width))  # feature embeddings
         self.relations = nn.Parameter(0.1 * torch.randn(shape.heads, RELATIONS))
         self.layers = nn.ModuleList(_Block(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(width)
@@ -75,11 +75,8 @@ class EditTransformer(nn.Module):
         margin = WINDOW // 2
         windows = functional.pad(batch.words, (margin, margin)).unfold(1, WINDOW, 1)
         is_word = (batch.words != PADDING)[..., None]
-        x = (
-            self.window(self.words(windows).flatten(2)) * is_word
-            + batch.multi_hot.float() @ self.facts
-        )
-        x = _dropout(x, self.training)
+        x = self.window(self.words(windows).flatten(2)) * is_word
+        x = _dropout(x + batch.multi_hot.float() @ self.facts, self.training)
         bias = (BIAS_GAIN * self.relations).index_select(1, batch.relations.flatten().long())
         bias = bias.view(-1, *batch.relations.shape).transpose(0, 1)
         is_later = torch.arange(x.shape[1], device=x.device) > batch.attends_to[:, None, :, None]

@@ -47,8 +47,8 @@ def open_t5_trainer(
         message = "this is there already, and is not a fine-tuned T5. Choose another name."
         raise InputError(Problem(message, output))
     tokenizer, model = t5.load_pretrained(base)
-    settings = {"rows": hash_rows(rows), "base": _hash_weights(model)}
-    settings |= {"steps": config.steps, "seed": config.seed}
+    hashes = {"rows": hash_rows(rows), "base": _hash_weights(model)}
+    settings = {**hashes, "steps": config.steps, "seed": config.seed}
     new = Checkpoint(f"{folder.name}.checkpoint.npz", CHECKPOINT_KIND, settings)
     migrate = partial(_migrate, new, base, rows)
     with open_output(

@@ -134,7 +134,8 @@ class LanguageTrainer:
             self._save()
 
     def _step(self, batch: EncodedExample, done: int) -> float:
-        loss = self._model(batch._make(torch.from_numpy(part).to(self._device) for part in batch))
+        tensors = (torch.from_numpy(part).to(self._device) for part in batch)
+        loss = self._model(EncodedExample(*tensors))
         loss.backward()
         progress = (done + 0.5) / self._config.steps
         self._optimiser.step(min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN))

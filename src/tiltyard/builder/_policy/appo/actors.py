@@ -29,7 +29,7 @@ class PolicyUpdate(NamedTuple):
     stage: int
 
 
-class Rollout(NamedTuple):
+class RolloutBatch(NamedTuple):
     """Arrays are (time, n, ...). The first two have one more step, to take a value from."""
 
     obs: Observation
@@ -42,7 +42,7 @@ class Rollout(NamedTuple):
 
 
 class ActorReport(NamedTuple):
-    rollout: Rollout
+    rollout: RolloutBatch
     version: int
     stage: int
     counts: Counter[str]
@@ -74,7 +74,7 @@ class Actor:
             steps.append((moves, log_probs, values, rewards))
         stacked = {name: np.stack([each[name] for each in obs]) for name in self._obs}
         moves, log_probs, values, rewards = map(np.stack, zip(*steps, strict=True))
-        rollout = Rollout(stacked, np.stack(firsts), moves, log_probs, values, rewards, hidden)
+        rollout = RolloutBatch(stacked, np.stack(firsts), moves, log_probs, values, rewards, hidden)
         before, self._cpu_s = self._cpu_s, time.process_time()
         return ActorReport(rollout, update.version, update.stage, envs.counts, self._cpu_s - before)
 

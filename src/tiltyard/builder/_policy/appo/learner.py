@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from tiltyard.builder._policy.appo.actors import Rollout
+from tiltyard.builder._policy.appo.actors import RolloutBatch
 from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.networks import ActorCritic
 from tiltyard.builder._policy.observations import Floats
@@ -51,7 +51,7 @@ class AppoLearner:
     def weights(self) -> Floats:
         return torch.nn.utils.parameters_to_vector(self.network.parameters()).numpy(force=True)
 
-    def learn(self, rollouts: Sequence[Rollout], progress: float) -> AppoLosses:
+    def learn(self, rollouts: Sequence[RolloutBatch], progress: float) -> AppoLosses:
         """Go through rollouts in batches of whole trajectories. `progress` runs from 0 to 1."""
         config, rollout = self._config, _concatenate(rollouts)
         scale = 1 - progress if config.anneal else 1.0
@@ -67,7 +67,7 @@ class AppoLearner:
         ]
         return AppoLosses(*np.mean(losses, axis=0).tolist())
 
-    def _update(self, rollout: Rollout, part: slice, entropy_weight: float) -> AppoLosses:
+    def _update(self, rollout: RolloutBatch, part: slice, entropy_weight: float) -> AppoLosses:
         config, put = self._config, self._put
         obs = {name: put(each[:, part]) for name, each in rollout.obs.items()}
         is_first = rollout.is_first[:, part]
@@ -127,9 +127,11 @@ class AppoLearner:
             }
 
 
-def _concatenate(rollouts: Sequence[Rollout]) -> Rollout:
+def _concatenate(rollouts: Sequence[RolloutBatch]) -> RolloutBatch:
     if len(rollouts) == 1:
         return rollouts[0]
     obs, *arrays, states = zip(*rollouts, strict=True)
     joined = {name: np.concatenate([each[name] for each in obs], 1) for name in obs[0]}
-    return Rollout._make([joined, *(np.concatenate(a, 1) for a in arrays), np.concatenate(states)])
+    return RolloutBatch._make(
+        [joined, *(np.concatenate(a, 1) for a in arrays), np.concatenate(states)]
+    )

@@ -76,11 +76,7 @@ class _SceneEncoder(nn.Module):
 
     def forward(self, obs: Mapping[str, Tensor]) -> Tensor:
         scene = obs["scene"].permute(0, 3, 1, 2) / 255 if self.has_pixels else obs["scene"]
-        parts = (
-            self.wanted(obs["wanted"]),
-            self.scene(scene),
-            self.numbers(obs["numbers"]),
-        )
+        parts = self.wanted(obs["wanted"]), self.scene(scene), self.numbers(obs["numbers"])
         return torch.relu(self.joined(torch.cat(parts, dim=1)))
 
 
