@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
     from tiltyard.core._world import World as World
+    from tiltyard.levels._compare import compare_encodings as compare_encodings
     from tiltyard.levels._evolve import evolve_levels as evolve_levels
+    from tiltyard.levels._export import export_levels as export_levels
+    from tiltyard.levels._gan.training import train_generator as train_generator
     from tiltyard.levels._level import Descriptor as Descriptor
     from tiltyard.levels._level import Level as Level
     from tiltyard.tasks._pool import TaskSampler as TaskSampler

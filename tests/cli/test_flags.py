@@ -21,8 +21,8 @@ APART = {
     ("--config", "_add_train_policy"): "a training's settings",
     ("--scene", "_add_score"): "only a fallback",
     ("--scene", "dataset.py"): "takes several",
-    ("--scheme", "compare.py"): "takes several",
-    ("--encoding", "compare.py"): "takes several",
+    ("--scheme", "_add_compare"): "takes several",
+    ("--encoding", "_add_compare"): "takes several",
 }
 
 
@@ -98,7 +98,9 @@ def test_only_procgens_commands_take_a_shortened_flag(capsys):
         (tiltyard.export, "export", "", "format"),
         (tiltyard.pack, "pack", "", ""),
         (tiltyard.import_results, "import", "", ""),
-        (tiltyard.evolve_levels, "levels evolve", "score descriptors", ""),
+        (tiltyard.evolve_levels, "levels evolve", "score descriptors on_row command", ""),
+        (tiltyard.export_levels, "levels export", "", ""),
+        (tiltyard.compare_encodings, "levels compare", "command", ""),
     ],
 )
 def test_keywords_are_the_flags(function, command, only_python, only_shell):

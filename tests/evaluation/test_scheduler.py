@@ -149,7 +149,7 @@ def test_levels_are_evolved_and_compared(both, monkeypatch):
         with ArchiveStore.open(folder) as store:
             return [store.text(elite.number) for elite in store.history()], store.curve()
 
-    monkeypatch.setattr("tiltyard.levels._comparison.LEG_EVALUATIONS", 15)
+    monkeypatch.setattr("tiltyard.levels._compare.SYNC_EVALUATIONS", 15)
     small = "--segments 2 --initial 10 --batch 10 --evals 25 --scheme sum-dsl"
     both(f"levels evolve mario {small} -o {{}}-one")
     both(f"levels compare {small} --encoding cppn --seeds 1 -o {{}}")

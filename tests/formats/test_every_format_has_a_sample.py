@@ -59,7 +59,7 @@ SAMPLES = {
     "core weights FORMAT": ("gan/generator.npz", lambda path: npz_header(path)["format"]),
     "agents protocol VERSION": ("lines.jsonl", stated("protocol")),
     "evaluation study FORMAT": ("inputs/study.yaml", stated("format")),
-    "levels plan format": ("comparison/comparison.sqlite", USER_VERSION),
+    "levels comparison format": ("comparison/comparison.sqlite", USER_VERSION),
     "levels store format": ("archive/archive.sqlite", USER_VERSION),
     "ledger HEADER": ("suite/.tiltyard-files", stated("tiltyard-files")),
     "tasks suite MANIFEST_FORMAT": ("suite/manifest.jsonl", stated("format")),

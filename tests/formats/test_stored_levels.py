@@ -27,6 +27,15 @@ def test_an_archive_against_an_agent_exports_the_suite_that_it_wrote(stored, com
     assert len(old) == 7 and new == old
 
 
+def test_an_archive_against_a_built_in_agent_goes_on(stored, command, printed, assert_kept):
+    stored("against")
+    words = "levels evolve mario --segments 2 --initial 4 --batch 4 --against random --episodes 1"
+    assert_kept(command(f"{words} --evals 8 -o against --json"), printed("against"))
+    assert "RandomAgent" not in Path("against/archive.html").read_text("utf-8")
+    rows = command(f"{words} --evals 12 -o against --json")
+    assert rows == command(f"{words} --evals 12 --no-corrected -o new --json")
+
+
 def test_an_archive_goes_on_with_its_own_generator(stored, command, printed, assert_kept):
     stored("own", "gan")
     words = "levels evolve zelda --generator gan --rooms 2x2 --initial 4 --batch 4 -o own --json"

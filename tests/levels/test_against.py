@@ -4,17 +4,18 @@ import json
 import pickle
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
 import tiltyard
+from tiltyard.agents._player import EpisodeResult
 from tiltyard.cli._main import main
-from tiltyard.levels._commands.evolve import with_opponent
+from tiltyard.levels._archive import LOST, UNBEATABLE, LevelEvaluation
+from tiltyard.levels._evaluator import LevelEvaluator
 from tiltyard.levels._generator import load_generator
-from tiltyard.levels._judge import Judge
-from tiltyard.levels._opponent import LOST, UNBEATABLE, Attempt, challenge
-from tiltyard.levels._settings import Settings
+from tiltyard.levels._opponent import Opponent
+from tiltyard.levels._settings import EvolutionSettings
 from tiltyard.levels._store import ArchiveStore
 
 SMALL = ["--encoding", "direct", "--initial", "20", "--batch", "10"]
@@ -140,14 +141,19 @@ def test_the_archive_and_its_page_hold_no_keys_or_absolute_paths(tmp_path, capsy
     assert "other settings" in evolve(capsys, tmp_path / "a", *other, status=1)
 
 
-def test_the_judge_takes_the_agents_code_along(tmp_path):
+def test_the_evaluator_takes_the_agents_code_along(tmp_path):
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / "left.py").write_text("def act(observation):\n    return 1\n")
-    judge = Judge(Settings(game="mario", size=1), load_generator("mario", None))
-    sent = pickle.dumps(with_opponent(judge, f"{tmp_path}/home/left.py:act", {}, 1, None))
+    evaluator = LevelEvaluator(
+        EvolutionSettings(game="mario", size=1), load_generator("mario", None)
+    )
+    opponent = Opponent(
+        f"{tmp_path}/home/left.py:act", evaluator.sample(), env={}, episodes=1, timeout_s=60
+    )
+    sent = pickle.dumps(replace(evaluator, opponent=opponent))
     shutil.rmtree(tmp_path / "home")
     copy = pickle.loads(sent)
-    attempt = copy.opponent.attempt(copy.sample(), 0)
+    attempt = copy.opponent.play(copy.sample(), 0)
     copy.close()
     assert attempt.error is None and not attempt.passed and attempt.steps > 0
 
@@ -174,7 +180,7 @@ def test_a_comparisons_folder_is_refused(tmp_path, capsys):
 
 
 @dataclass
-class Scripted:
+class Scripted(Opponent):
     attempts: list
     episodes: int = 3
 
@@ -182,8 +188,12 @@ class Scripted:
     def options(self):
         return {"max_steps": None}
 
-    def attempt(self, task, seed):
-        return Attempt(*self.attempts.pop(0), None)
+    def play(self, task, seed):
+        passed, reward, steps = self.attempts.pop(0)
+        return EpisodeResult(passed=passed, reward=reward, steps=steps)
+
+    def score_task(self, task):
+        return self.score(LevelEvaluation((0,), 0, "solvable", {}, lambda: task), 0, UNBEATABLE)
 
 
 def test_fitness_rises_with_the_agents_trouble_and_one_win_undoes_the_losses(tmp_path):
@@ -192,6 +202,6 @@ def test_fitness_rises_with_the_agents_trouble_and_one_win_undoes_the_losses(tmp
     flat, pit = tiltyard.load_tasks(tmp_path, world="mario")
     win, slow, late, early = (True, 1, 100), (True, 1, 200), (False, 0.9, 9), (False, 0.1, 9)
     plays = [[win], [slow], [early, early, win], [early, late, early], [early] * 3]
-    scores = [challenge(Scripted(play), flat, 0, UNBEATABLE).fitness for play in plays]
+    scores = [Scripted(play).score_task(flat).fitness for play in plays]
     assert UNBEATABLE < scores[0] < scores[1] < scores[2] < LOST <= scores[3] < scores[4]
-    assert challenge(Scripted([]), pit, 0, UNBEATABLE)[:2] == ("impossible", UNBEATABLE)
+    assert Scripted([]).score_task(pit)[1:3] == (UNBEATABLE, "impossible")

@@ -15,8 +15,8 @@ from tiltyard.core._drawing import Drawing, Figure, Pose
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
-from tiltyard.levels._cells import bin_names
-from tiltyard.levels._sprites import load_painter
+from tiltyard.levels._archive import bin_names
+from tiltyard.levels._sprites import SPRITE_SETS
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import HEIGHT, WIDTH, Point, Series, lay_out_chart
 from tiltyard.worlds._tile_art import box
@@ -40,20 +40,20 @@ def elites_of(folder):
         return [(e, store.text(e.number), store.task(e.number)) for e in store.archive().elites]
 
 
-def painted(painter, sprites):
+def painted(sprite_set, sprites):
     """Do in Python what the page does."""
     rows, columns = sprites.shape
     stamps = sorted((sprite, x, y) for (y, x), sprite in np.ndenumerate(sprites))
-    figures = [Figure(painter.sprites[sprite], [Pose(x, y)]) for sprite, x, y in stamps]
-    background = [box(0, 0, columns, rows, painter.backdrop)]
+    figures = [Figure(sprite_set.sprites[sprite], [Pose(x, y)]) for sprite, x, y in stamps]
+    background = [box(0, 0, columns, rows, sprite_set.backdrop)]
     return Drawing(width=columns, height=rows, background=background, figures=figures)
 
 
 @pytest.mark.parametrize("game", SIZES)
 def test_sprites_look_like_the_worlds_own_drawing(archives, game):
-    painter, world = load_painter(game), load_world(game)
+    sprite_set, world = SPRITE_SETS[game](), load_world(game)
     for _, text, task in elites_of(archives / game)[:3]:
-        ours = painted(painter, painter.sketch(text, is_beatable=False).sprites)
+        ours = painted(sprite_set, sprite_set.sprite_grid(text, is_beatable=False).sprites)
         if game == "mario":
             shapes = [*ours.background, *tile_shapes(tile_map_of(task).tiles)]
             theirs = replace(ours, background=shapes, figures=[])
@@ -66,11 +66,11 @@ def test_sprites_look_like_the_worlds_own_drawing(archives, game):
 
 @pytest.mark.parametrize("game", SIZES)
 def test_a_sketchs_path_is_the_solution_that_was_measured(archives, game):
-    painter, world = load_painter(game), load_world(game)
+    sprite_set, world = SPRITE_SETS[game](), load_world(game)
     beatable = [found for found in elites_of(archives / game) if found[0].verdict == "solvable"]
     assert beatable
     for elite, text, task in beatable:
-        sprites, path = painter.sketch(text, is_beatable=True)
+        sprites, path = sprite_set.sprite_grid(text, is_beatable=True)
         assert len(path) - 1 == elite.measures["path_length"]
         if game == "mario":
             assert path[0].tolist() == [0, 12] and path[-1, 0] == sprites.shape[1] - 1
@@ -146,6 +146,19 @@ def test_a_run_on_the_beatable_levels_has_their_cells_as_labels(archives, tmp_pa
         walls, _, rooms = map(int, labels["cell"].split("-"))
         assert labels["wall_share"] == f"{walls / 10:g} to {(walls + 1) / 10:g}"
         assert (labels["reachable"], labels["form"]) == (str(rooms), "direct")
+
+
+def test_python_exports_the_commands_files(archives, tmp_path):
+    files = tiltyard.export_levels(
+        archives / "mario", tmp_path / "a", format="framework", beatable=True
+    )
+    assert export(archives / "mario", tmp_path / "b", "--format", "framework", "--beatable") == 0
+    theirs = sorted((tmp_path / "b").glob("cell-*"))
+    assert files and [(f.name, f.read_text()) for f in files] == [
+        (f.name, f.read_text()) for f in theirs
+    ]
+    with pytest.raises(tiltyard.InputError, match="Use one of: suite, framework"):
+        tiltyard.export_levels(archives / "mario", tmp_path / "c", format="vglc")
 
 
 def test_exports_that_make_no_sense_are_refused(archives, tmp_path, capsys):

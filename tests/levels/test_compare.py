@@ -4,8 +4,8 @@ from statistics import fmean, stdev
 
 import pytest
 
+import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.levels._contrast import student_t
 from tiltyard.levels._store import ArchiveStore
 
 SMALL = ["--segments", "2", "--initial", "10", "--batch", "10", "--scheme", "sum-dsl"]
@@ -27,9 +27,14 @@ def figures(rows):
     return [{key: row[key] for key in row if key != "evolutions"} for row in rows]
 
 
-@pytest.mark.parametrize(("freedom", "t"), [(1, 12.706), (2, 4.303), (4, 2.776), (1000, 1.962)])
-def test_students_t_is_that_of_the_tables(freedom, t):
-    assert student_t(freedom) == pytest.approx(t, abs=6e-4)
+def test_python_gives_the_commands_rows_and_prints_nothing(tmp_path, capsys):
+    rows = compare(capsys, tmp_path / "a", "--evals", "20", "--seeds", "2", "--encoding", "cppn")
+    small = {"segments": 2, "initial": 10, "batch": 10, "evals": 20, "seeds": 2}
+    ours = tiltyard.compare_encodings(tmp_path / "b", scheme="sum-dsl", encoding=["CPPN"], **small)
+    assert figures(json.loads(json.dumps(ours))) == figures(rows)
+    assert capsys.readouterr() == ("", "") and (tmp_path / "b/comparison.html").exists()
+    with pytest.raises(tiltyard.InputError, match="Use one of: direct, cppn, hybrid"):
+        tiltyard.compare_encodings(tmp_path / "c", encoding="neat")
 
 
 def test_the_rows_follow_from_the_evolutions(tmp_path, capsys):

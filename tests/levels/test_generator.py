@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
 from tiltyard.levels._gan.samples import read_samples
-from tiltyard.levels._gan.sheets import survey, tile_shares
+from tiltyard.levels._gan.training import sample_generator, tile_shares
 from tiltyard.levels._generator import GAMES, SHIPPED, load_generator
 
 
@@ -58,14 +58,14 @@ def test_latents_of_another_size_are_refused(generator):
 
 def test_shipped_generators_are_small_and_varied(generator):
     assert (SHIPPED / f"{generator.game}.npz").stat().st_size < 3_000_000
-    assert survey(generator, 7).distinct >= {"mario": 450, "zelda": 300}[generator.game]
+    assert sample_generator(generator, 7)[1] >= {"mario": 450, "zelda": 300}[generator.game]
 
 
 def test_shipped_generators_use_tiles_as_their_data_does(generator, shared):
     folder = {"mario": "mario13/overworld", "zelda": "vglc/zelda"}[generator.game]
     real = read_samples(generator.game, [shared / "levels" / folder]).classes
     expected = pytest.approx(tile_shares(generator.game, real), rel=0.2, abs=0.003)
-    assert survey(generator, 7).shares == expected
+    assert tile_shares(generator.game, sample_generator(generator, 7)[0]) == expected
 
 
 def test_wrong_and_cut_off_weights(tmp_path):

@@ -6,14 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.levels._activations import Activation
 from tiltyard.levels._archive import Archive, Elite
-from tiltyard.levels._cppn import HIDDEN, INPUT, OUTPUT, Cppn, Link, Node
+from tiltyard.levels._evaluator import LevelEvaluator
 from tiltyard.levels._generator import load_generator
-from tiltyard.levels._genomes import cross, form_of, from_bytes, to_bytes
-from tiltyard.levels._judge import Judge
+from tiltyard.levels._genomes import (
+    HIDDEN,
+    INPUT,
+    OUTPUT,
+    Activation,
+    Cppn,
+    LinkGene,
+    NodeGene,
+    cross,
+    form_of,
+    from_bytes,
+    to_bytes,
+)
 from tiltyard.levels._level import Descriptor, Level
-from tiltyard.levels._settings import Settings
+from tiltyard.levels._settings import EvolutionSettings
 from tiltyard.worlds.zelda._assembly import assemble
 
 GAMES = st.sampled_from(["mario", "zelda"])
@@ -22,8 +32,8 @@ SEEDS = st.integers(0, 2**32)
 GENERATORS = {game: load_generator(game) for game in ("mario", "zelda")}
 
 
-def judge_of(game, **settings):
-    return Judge(Settings(game=game, **settings), GENERATORS[game])
+def evaluator_of(game, **settings):
+    return LevelEvaluator(EvolutionSettings(game=game, **settings), GENERATORS[game])
 
 
 def rows(shared, name):
@@ -43,27 +53,31 @@ def test_recorded_networks_give_their_genes(shared):
     roles, networks = {"input": INPUT, "hidden": HIDDEN, "output": OUTPUT}, rows(shared, "cppn")
     assert len(networks) == 68
     for row in networks:
-        nodes = [Node(n, roles[r], Activation[f.upper()]) for n, (r, f) in enumerate(row["nodes"])]
-        links = [Link(number, *link) for number, link in enumerate(row["links"])]
-        genes = judge_of(row["game"]).encoding.express(Cppn(tuple(nodes), tuple(links)))
+        nodes = [
+            NodeGene(n, roles[r], Activation[f.upper()]) for n, (r, f) in enumerate(row["nodes"])
+        ]
+        links = [LinkGene(number, *link) for number, link in enumerate(row["links"])]
+        genes = evaluator_of(row["game"]).encoding.express(Cppn(tuple(nodes), tuple(links)))
         np.testing.assert_allclose(genes, row["genes"], rtol=0, atol=1e-9)
 
 
 def test_recorded_levels_fall_in_their_bins(shared):
     schemes = "sum_dsl", "distinct_asad"
-    judges = {scheme: judge_of("mario", scheme=scheme, corrected=False) for scheme in schemes}
+    evaluators = {
+        scheme: evaluator_of("mario", scheme=scheme, corrected=False) for scheme in schemes
+    }
     for row in rows(shared, "mario_generated"):
         tiles = np.array([[*map(MARIO_CLASSES.index, line)] for line in row["rows"]], np.uint8)
-        for scheme, judge in judges.items():
-            level = judge.game.judge(tiles)
-            assert [axis.bin_of(level) for axis in judge.axes] == row[f"bin_{scheme}"]
+        for scheme, evaluator in evaluators.items():
+            level = evaluator.domain.evaluate(tiles)
+            assert [axis.bin_of(level) for axis in evaluator.axes] == row[f"bin_{scheme}"]
 
 
 def test_recorded_dungeons_fall_in_their_bins(shared):
-    wwr, btr = judge_of("zelda", scheme="wwr"), judge_of("zelda", scheme="distinct-btr")
+    wwr, btr = evaluator_of("zelda", scheme="wwr"), evaluator_of("zelda", scheme="distinct-btr")
     for row in rows(shared, "zelda_generated"):
         rooms = [[[[*map(".#~".index, line)] for line in r] for r in rs] for rs in row["gan_rooms"]]
-        level = wwr.game.judge(assemble(np.reshape(row["aux"], (5, 5, 7)), np.uint8(rooms)))
+        level = wwr.domain.evaluate(assemble(np.reshape(row["aux"], (5, 5, 7)), np.uint8(rooms)))
         assert [axis.bin_of(level) for axis in wwr.axes] == row["bin_wwr"]
         # Backtracking depends on the path that was found.
         assert [axis.bin_of(level) for axis in btr.axes][::2] == row["bin_distinct_btr"][::2]
@@ -71,7 +85,7 @@ def test_recorded_dungeons_fall_in_their_bins(shared):
 
 @given(GAMES, SEEDS)
 def test_networks_stay_acyclic_and_survive_storage(game, seed):
-    encoding = judge_of(game, encoding="cppn").encoding
+    encoding = evaluator_of(game, encoding="cppn").encoding
     for cppn in descendants(encoding, np.random.default_rng(seed), 40):
         place = {node.innovation: number for number, node in enumerate(cppn.nodes)}
         ends = [(place[link.source], place[link.target]) for link in cppn.links]
@@ -81,7 +95,7 @@ def test_networks_stay_acyclic_and_survive_storage(game, seed):
 
 
 def test_each_operator_fires_at_its_rate():
-    encoding, rng = judge_of("zelda", encoding="hybrid").encoding, np.random.default_rng(0)
+    encoding, rng = evaluator_of("zelda", encoding="hybrid").encoding, np.random.default_rng(0)
     parent = encoding.random(rng)
     mutants = [encoding.mutate(rng, parent, number) for number in range(1, 4001)]
     direct = np.array([mutant for mutant in mutants if form_of(mutant) == "direct"])
@@ -100,7 +114,7 @@ def test_each_operator_fires_at_its_rate():
 
 @pytest.mark.parametrize(("mutation", "is_bounded"), [("gaussian", False), ("polynomial", True)])
 def test_only_polynomial_mutation_keeps_genes_in_bounds(mutation, is_bounded):
-    encoding = judge_of("mario", encoding="direct", mutation=mutation).encoding
+    encoding = evaluator_of("mario", encoding="direct", mutation=mutation).encoding
     genes = np.concatenate(descendants(encoding, np.random.default_rng(0), 50))
     assert (np.abs(genes).max() <= 1) == is_bounded
 
@@ -112,7 +126,9 @@ def test_direct_crossover_swaps_tails():
 
 def test_corrected_activations_are_centred():
     def wave(activation):
-        cppn = Cppn((Node(0, INPUT, activation), Node(1, OUTPUT, 0)), (Link(0, 0, 1, 1.0),))
+        cppn = Cppn(
+            (NodeGene(0, INPUT, activation), NodeGene(1, OUTPUT, 0)), (LinkGene(0, 0, 1, 1.0),)
+        )
         return cppn.query(np.array([[0.25], [0.75]])).ravel().tolist()
 
     assert wave(Activation.FULL_SAW) == wave(Activation.TRIANGLE) == [0.5, 1.5]
@@ -120,17 +136,19 @@ def test_corrected_activations_are_centred():
         [0.5, -0.5],
         [0.5] * 2,
     )
-    assert Activation.TRIANGLE not in judge_of("mario", corrected=True).encoding.activations
+    assert Activation.TRIANGLE not in evaluator_of("mario", corrected=True).encoding.activations
 
 
 @given(GAMES, SEEDS, st.lists(st.floats(), min_size=1, max_size=4))
-def test_any_genes_are_judged_and_the_same_each_time(game, seed, odd):
+def test_any_genes_are_evaluated_and_the_same_each_time(game, seed, odd):
     rng, size = np.random.default_rng(seed), 3 if game == "mario" else "3x2"
-    judge = judge_of(game, encoding="direct", size=size)
-    genes = judge.encoding.random(rng)
+    evaluator = evaluator_of(game, encoding="direct", size=size)
+    genes = evaluator.encoding.random(rng)
     genes = np.where(rng.random(len(genes)) < rng.random(), rng.choice(odd, len(genes)), genes)
-    first, again = judge.judge(genes), judge_of(game, size=size).judge(genes)
-    assert all(0 <= index < axis.bins for index, axis in zip(first.cell, judge.axes, strict=True))
+    first, again = evaluator.evaluate(genes), evaluator_of(game, size=size).evaluate(genes)
+    assert all(
+        0 <= index < axis.bins for index, axis in zip(first.cell, evaluator.axes, strict=True)
+    )
     assert first[:4] == again[:4] and first.make_task().id == again.make_task().id
 
 
@@ -159,4 +177,4 @@ def test_the_archive_agrees_with_pyribs():
             theirs.add_single([number], fitness, [*measures.values()])["status"]
         )
     assert {elite.number for elite in ours.elites} == set(theirs.data("solution").ravel())
-    assert ours.progress(2000).qd_score == theirs.stats.qd_score
+    assert ours.stats(2000).qd_score == theirs.stats.qd_score

@@ -8,7 +8,7 @@ from browsing import chromium, expect, watched_page
 
 import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.levels import _archive_page
+from tiltyard.levels import _pages as _pages
 from tiltyard.levels._store import ArchiveStore
 
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\">"
@@ -106,7 +106,7 @@ def test_keys_walk_along_one_axis_and_verdicts_have_their_own_marks(tmp_path, vi
         for elite, verdict in zip(elites, ("unknown", "impossible"), strict=False):
             query = "UPDATE elites SET verdict = ?, fitness = 0 WHERE number = ?"
             store._db.execute(query, (verdict, elite.number))
-    _archive_page.write_archive_page(tmp_path)
+    _pages.write_archive_page(tmp_path)
     elites = sorted(read(tmp_path)[0], key=lambda elite: elite.cell)
     page = open_archive(visit, tmp_path)
     marks = page.locator(".slice path").evaluate_all("all => all.map(p => p.getAttribute('d'))")
@@ -120,7 +120,7 @@ def test_keys_walk_along_one_axis_and_verdicts_have_their_own_marks(tmp_path, vi
 
 
 def test_six_axes_with_users_names_fit_a_narrow_window(tmp_path, visit, monkeypatch):
-    monkeypatch.setattr(_archive_page, "MAX_DATA_BYTES", 1000)
+    monkeypatch.setattr(_pages, "MAX_DATA_BYTES", 1000)
     axes = [
         tiltyard.Descriptor(
             f"{MARKUP}{n}", lambda level, n=n: level.tiles[:, n::6].sum() % 3, 0, 3, 3

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tiltyard.core._source import Source
+from tiltyard.levels._domains import distinct_segments, path_length, segment_statistics
 from tiltyard.worlds.mario import _tiles as tile
-from tiltyard.worlds.mario._measures import distinct_segments, path_length, segment_statistics
-from tiltyard.worlds.mario._rules import ACTIONS, JUMP, LEFT, RIGHT, make_tile_map, search, step
+from tiltyard.worlds.mario._rules import JUMP, LEFT, RIGHT, make_tile_map, search, step
 from tiltyard.worlds.mario._text import CLASSES, read_level
 from tiltyard.worlds.mario._tiles import MarioLevel
 
@@ -101,7 +101,7 @@ def test_the_search_agrees_with_flooding_the_states(tiles):
         if not frontier or any(has_won(tile_map, state) for state in frontier):
             assert found.length == (depth if frontier else -1)
             break
-        after = {step(tile_map.tiles, state, action) for state in frontier for action in ACTIONS}
+        after = {step(tile_map.tiles, state, action) for state in frontier for action in range(3)}
         frontier = {state for state in after - seen if state[1] < len(tiles) - 1}
         seen = seen | frontier
     end = tile_map.walk(found.actions())[-1]

@@ -7,10 +7,10 @@ import pytest
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._source import Source
+from tiltyard.worlds._tile_text import read_class_grids
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._text import (
     looks_like_vglc,
-    read_class_rooms,
     read_rooms,
     read_vglc,
     write_rooms,
@@ -22,6 +22,10 @@ ROOM = [WALLS, "WWWWWWWDDWWWWWWW", "WWBIMSPO-FFFFFWW", FLOORS, *["WWFFFFFFFFFFFF
 ROOM += [FLOORS, FLOORS, WALLS, WALLS]
 UPRIGHT = ["-" * 16 + row for row in ROOM]
 TRANSPOSED = ["".join(column) for column in zip(*UPRIGHT, strict=True)]
+
+
+def read_class_rooms(value, path):
+    return read_class_grids(value, tile.ROOM_SHAPE, tile.CLASS_COUNT, path)
 
 
 def read(rows):

@@ -34,8 +34,8 @@ _WRITERS = {
     "RUN": ("report._report", "write_report"),
     "PROBE": ("report._probe_page", "write_probe_page"),
     "TOURNAMENT": ("contest._tournaments.report", "write_contest_page"),
-    "ARCHIVE": ("levels._archive_page", "write_archive_page"),
-    "COMPARISON": ("levels._comparison_page", "write_comparison_page"),
+    "ARCHIVE": ("levels._pages", "write_archive_page"),
+    "COMPARISON": ("levels._pages", "write_comparison_page"),
 }
 
 

@@ -1,16 +1,29 @@
 """The MAP-Elites archive: the best level so far in each cell."""
 
 import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiltyard.core._task import VerdictKind
+from tiltyard.agents._player import EpisodeResult
+from tiltyard.core._task import Task, VerdictKind
 from tiltyard.levels._genomes import Genome, form_of
-from tiltyard.levels._opponent import LOST
 
 Cell = tuple[int, ...]
+
+# Against an agent, fitness is UNBEATABLE, from 0 up to LOST if the agent ever wins, or else above.
+UNBEATABLE, LOST = -1.0, 1.0
+
+
+class LevelEvaluation(NamedTuple):
+    cell: Cell
+    fitness: float  # NaN keeps the level out of the archive
+    verdict: VerdictKind
+    measures: dict[str, float]
+    make_task: Callable[[], Task]  # most levels are thrown away unwritten
+    episodes: Sequence[EpisodeResult] = ()  # of the opponent
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +47,7 @@ class Elite:
         return "agent_losses" in self.measures and self.fitness >= LOST
 
 
-class Progress(NamedTuple):
+class ArchiveStats(NamedTuple):
     evaluations: int
     filled: int
     beatable: int
@@ -50,25 +63,23 @@ class Archive:
         self.elites: list[Elite] = []  # in the order in which their cells were first filled
         self._places: dict[Cell, int] = {}
 
-    def would_take(self, cell: Cell, fitness: float) -> bool:
-        """An empty cell takes any finite fitness, and a filled one a strictly higher."""
-        place = self._places.get(cell)
-        return math.isfinite(fitness) and (place is None or fitness > self.elites[place].fitness)
-
     def add(self, elite: Elite) -> bool:
-        if not self.would_take(elite.cell, elite.fitness):
+        """An empty cell takes any finite fitness, and a filled one a strictly higher."""
+        place = self._places.get(elite.cell)
+        to_beat = -math.inf if place is None else self.elites[place].fitness
+        if not to_beat < elite.fitness < math.inf:
             return False
         place = self._places.setdefault(elite.cell, len(self.elites))
         self.elites[place : place + 1] = [elite]
         return True
 
-    def draw(self, rng: np.random.Generator) -> Elite:
+    def sample(self, rng: np.random.Generator) -> Elite:
         return self.elites[rng.integers(len(self.elites))]
 
-    def progress(self, evaluations: int) -> Progress:
+    def stats(self, evaluations: int) -> ArchiveStats:
         scores = [elite.fitness for elite in self.elites]
         verdicts = [elite.verdict for elite in self.elites]
-        return Progress(
+        return ArchiveStats(
             evaluations=evaluations,
             filled=len(scores),
             beatable=verdicts.count("solvable"),
@@ -78,3 +89,23 @@ class Archive:
             direct=sum(isinstance(elite.genome, np.ndarray) for elite in self.elites),
             lost=sum(elite.is_lost for elite in self.elites),
         )
+
+
+def bin_names(axis: Mapping[str, Any]) -> list[str]:
+    """Name each bin of a stored axis by its range or, if it holds one count, by that count."""
+    low, bins = axis["low"], axis["bins"]
+    width = (axis["high"] - low) / bins
+    if width == 1 and float(low).is_integer():
+        return [str(int(low) + number) for number in range(bins)]
+    edges = edge_names(axis)
+    return [f"{edges[number]} to {edges[number + 1]}" for number in range(bins)]
+
+
+def edge_names(axis: Mapping[str, Any]) -> list[str]:
+    """Spell the bins' edges with two digits of their width, which tell them apart."""
+    width = (axis["high"] - axis["low"]) / axis["bins"]
+    places = max(1 - math.floor(math.log10(width)), 0)
+    edges = (round(axis["low"] + n * width, places) + 0.0 for n in range(axis["bins"] + 1))
+    return [
+        f"{edge:.{places}f}".rstrip("0").rstrip(".") if places else f"{edge:.0f}" for edge in edges
+    ]

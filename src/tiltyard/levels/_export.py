@@ -1,37 +1,64 @@
 """An archive's elites as a folder of files, each labelled by its cell."""
 
 import re
-from collections.abc import Callable
+from os import PathLike
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import FOLDER, check_output
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
-from tiltyard.core._task import Task
-from tiltyard.levels._cells import bin_names, cell_name
+from tiltyard.evaluation._store.kinds import Kind, find_folder
+from tiltyard.levels._archive import bin_names
 from tiltyard.levels._opponent import episode_seed
+from tiltyard.levels._settings import EXPORT_FORMATS, read_word
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.tasks._templates.folder import Ledger, replacing
 from tiltyard.tasks._templates.suite import MANIFEST, listing_row
+from tiltyard.worlds.mario._task import framework_text
 
 _LEVEL_FILE = re.compile(r"cell(-\d+)+\.\w+")
 
 
-def export_archive(
-    archive: Path, output: Path, *, for_framework: bool = False, beatable: bool = False
-) -> int:
-    """Write a suite in place of our earlier one, if any, and return its size.
+def export_levels(
+    folder: str | PathLike[str],
+    output: str | PathLike[str],
+    *,
+    format: str = "suite",
+    beatable: bool = False,
+) -> list[Path]:
+    """Write an archive's levels as a suite, as `tiltyard levels export` does.
 
     Of an evolution against an agent, it has only the beatable levels that the agent loses, each
     with the seed of its first lost episode.
+
+    Args:
+        folder: The output of `evolve_levels`.
+        output: The folder to write. An earlier export in it is replaced.
+        format: "suite" for the world's own files, or "framework" for the Mario AI Framework.
+        beatable: Write only levels with a solution.
+
+    Returns:
+        The levels' files, one for each cell.
+
+    Raises:
+        InputError: There is no level to write, or `output` holds another command's suite.
     """
+    archive, _ = find_folder(Path(folder), Kind.ARCHIVE)
+    output, files = Path(output), []
+    for_framework = read_word("format", format, EXPORT_FORMATS) == "framework"
+    check_output(output, FOLDER)
     if not all(map(_is_output, Ledger(output).names())):
         cause = "this folder holds a suite that is no archive's."
         raise InputError(Problem(f"{cause} Name another folder with -o.", output))
     with ArchiveStore.open(archive) as store:
         about = store.about()
         world = load_world(about["settings"]["game"])
-        write = _framework_writer(world.name, archive) if for_framework else world.write
+        if for_framework and world.name != "mario":
+            cause = (
+                f"the Mario AI Framework plays Mario levels, and this archive is of {world.name}."
+            )
+            raise InputError(Problem(f"{cause} Use --format suite.", archive))
         elites = [e for e in store.archive().elites if e.verdict == "solvable" or not beatable]
         wanted = "beatable level" if beatable else "level"
         if against := about["settings"].get("against"):
@@ -51,17 +78,18 @@ def export_archive(
                 task = store.task(elite.number)
                 is_seeded = "timeout_s" in about and not for_framework
                 seed = episode_seed(about["settings"]["seed"], task, 0) if is_seeded else None
-                text = write(task)
+                text = framework_text(task) if for_framework else world.write(task)
                 if for_framework:  # other text is another task
                     task = world.read(Source(text, file))[0]
                 labels = {name: bins[n] for (name, bins), n in zip(axes, elite.cell, strict=True)}
-                labels |= {"form": elite.form, "cell": cell_name(elite.cell)}
+                labels |= {"form": elite.form, "cell": "-".join(map(str, elite.cell))}
                 staging.write(file.name, text.encode())
                 rows.write(listing_row(file.name, task.id, labels, seed))
-    return len(elites)
+                files.append(output / file)
+    return files
 
 
-def withdraw_export(output: Path) -> None:
+def remove_export(output: Path) -> None:
     """Remove the files of our earlier suite, if there is one."""
     if (names := Ledger(output).names()) and all(map(_is_output, names)):
         with replacing(output, is_output=_is_output):
@@ -70,12 +98,3 @@ def withdraw_export(output: Path) -> None:
 
 def _is_output(name: str) -> bool:
     return name == MANIFEST or _LEVEL_FILE.fullmatch(name) is not None
-
-
-def _framework_writer(game: str, archive: Path) -> Callable[[Task], str]:
-    if game != "mario":
-        cause = f"the Mario AI Framework plays Mario levels, and this archive is of {game}."
-        raise InputError(Problem(f"{cause} Use --format suite.", archive))
-    from tiltyard.worlds.mario._task import framework_text
-
-    return framework_text

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,17 +23,16 @@ DOUBLINGS = 3
 _KERNEL = 4
 
 
-class Game(NamedTuple):
+class SampleFormat(NamedTuple):
     """What a game's generator makes."""
 
     shape: tuple[int, int]
     class_names: tuple[str, ...]
-    latent_size: int  # of the shipped generator
 
 
 GAMES = {
-    "mario": Game(mario.SEGMENT_SHAPE, mario.CLASS_NAMES, 5),
-    "zelda": Game(zelda.ROOM_SHAPE, zelda.CLASS_NAMES, 10),
+    "mario": SampleFormat(mario.SEGMENT_SHAPE, mario.CLASS_NAMES),
+    "zelda": SampleFormat(zelda.ROOM_SHAPE, zelda.CLASS_NAMES),
 }
 
 
@@ -44,8 +44,8 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Generator:
-    """The first layer makes a small picture, and each of the others doubles its sides."""
+class LevelGenerator:
+    """The first layer makes a small feature map, and each of the others doubles its sides."""
 
     game: str
     layers: Sequence[Layer]
@@ -69,7 +69,7 @@ class Generator:
         tiles = np.empty((len(flat), rows, columns), np.uint8)
         weights, biases = zip(*self.layers, strict=True)
         patch = np.empty(max(weight[0].size for weight in weights), np.float32)
-        _decode(flat, weights, biases, self._pictures(), patch, tiles)
+        _decode(flat, weights, biases, self._feature_maps(), patch, tiles)
         return tiles.reshape(*vectors.shape[:-1], rows, columns)
 
     def save(self, path: Path) -> None:
@@ -78,7 +78,7 @@ class Generator:
             arrays[f"weight{index}"], arrays[f"bias{index}"] = layer
         save_arrays(path, f"{self.game} generator", arrays, self.about)
 
-    def _pictures(self) -> tuple[Floats, ...]:
+    def _feature_maps(self) -> tuple[Floats, ...]:
         """Return room for the latent and for as much of each layer's output as the crop needs."""
         rows, columns = GAMES[self.game].shape
         _, first_rows, first_columns, _ = self.layers[0].weight.shape
@@ -91,7 +91,7 @@ class Generator:
         return tuple(np.empty(shape, np.float32) for shape in reversed(shapes))
 
 
-def load_generator(game: str, path: Path | str | None = None) -> Generator:
+def load_generator(game: str, path: str | PathLike[str] | None = None) -> LevelGenerator:
     """Load the shipped generator, or else the one in a file or training folder."""
     if game not in GAMES:
         raise InputError(f"there is no game {game!r}. {suggest(game, GAMES)}")
@@ -101,13 +101,15 @@ def load_generator(game: str, path: Path | str | None = None) -> Generator:
     arrays, about = load_arrays(file, f"{game} generator")
     names = [(f"weight{index}", f"bias{index}") for index in range(DOUBLINGS + 1)]
     layers = [Layer(arrays[w], arrays[b]) for w, b in names if w in arrays and b in arrays]
-    if not _are_sound(layers, GAMES[game]):
+    if not _are_valid(layers, GAMES[game]):
         cause = f"the weights are not those of a {game} generator, or are not finite."
         raise InputError(Problem(f"{cause} Train it again.", file))
-    return Generator(game, [Layer(*map(np.ascontiguousarray, layer)) for layer in layers], about)
+    return LevelGenerator(
+        game, [Layer(*map(np.ascontiguousarray, layer)) for layer in layers], about
+    )
 
 
-def _are_sound(layers: Sequence[Layer], game: Game) -> bool:
+def _are_valid(layers: Sequence[Layer], sample: SampleFormat) -> bool:
     """Check all that the kernel relies on, since it does not check its indexes."""
     if len(layers) != DOUBLINGS + 1 or any(
         array.dtype != np.float32 or array.ndim != ndim or not array.size
@@ -116,11 +118,11 @@ def _are_sound(layers: Sequence[Layer], game: Game) -> bool:
     ):
         return False
     shapes = [layer.weight.shape for layer in layers]
-    outputs = [*(shape[0] for shape in shapes[1:]), len(game.class_names)]
+    outputs = [*(shape[0] for shape in shapes[1:]), len(sample.class_names)]
     return (
         [shape[3] for shape in shapes] == [len(layer.bias) for layer in layers] == outputs
         and all(shape[1:3] == (_KERNEL, _KERNEL) for shape in shapes[1:])
-        and all(shapes[0][1 + axis] << DOUBLINGS >= game.shape[axis] for axis in range(2))
+        and all(shapes[0][1 + axis] << DOUBLINGS >= sample.shape[axis] for axis in range(2))
         and all(np.isfinite(array).all() for layer in layers for array in layer)
     )
 
@@ -130,17 +132,17 @@ def _decode(
     latents: NDArray[np.float64],
     weights: tuple[Floats, ...],
     biases: tuple[Floats, ...],
-    pictures: tuple[Floats, ...],
+    feature_maps: tuple[Floats, ...],
     patch: Floats,
     tiles: NDArray[np.uint8],
 ) -> None:
     for index in range(len(latents)):
-        _put_on_sphere(latents[index], pictures[0][0, 0])
+        _put_on_sphere(latents[index], feature_maps[0][0, 0])
         for depth in range(len(weights)):
             padding = min(depth, 1)
-            below, above = pictures[depth], pictures[depth + 1]
+            below, above = feature_maps[depth], feature_maps[depth + 1]
             _convolve(below, weights[depth], biases[depth], padding, patch, above)
-        _choose_classes(pictures[-1], tiles[index])
+        _choose_classes(feature_maps[-1], tiles[index])
 
 
 @inner_kernel
@@ -163,7 +165,7 @@ def _put_on_sphere(latent: NDArray[np.float64], scaled: Floats) -> None:
 def _convolve(
     below: Floats, weight: Floats, bias: Floats, padding: int, patch: Floats, above: Floats
 ) -> None:
-    """Apply one layer, at stride 2. Each pixel below adds a patch to the picture above."""
+    """Apply one layer, at stride 2. Each pixel below adds a patch to the map above."""
     rows, columns, channels = above.shape
     _, kernel_rows, kernel_columns, _ = weight.shape
     filters, values = weight.reshape(len(weight), -1), above.reshape(-1)

@@ -15,9 +15,16 @@ from tiltyard.levels._settings import MAX_BINS
 
 @dataclass(frozen=True, kw_only=True)
 class Level:
-    """What a score or a descriptor is given."""
+    """An evaluated level, as a score or a descriptor is given it.
 
-    tiles: Any  # Mario: classes (14, columns). Zelda: classes (rooms down, across, 11, 16)
+    Attributes:
+        tiles: Tile numbers. Mario's are (14, columns), Zelda's (rooms down, across, 11, 16).
+        verdict: "solvable", "impossible" or "unknown".
+        measures: By name, the axes of the game's schemes, `path_length` and Zelda's `room_ratio`.
+        task: The level as a `Task`, to play an agent on.
+    """
+
+    tiles: Any
     verdict: VerdictKind
     measures: Mapping[str, float]
     make_task: Callable[[], Task] = field(repr=False)
@@ -45,7 +52,15 @@ Measure: TypeAlias = Callable[[Level], float] | str  # a function, or a key of `
 
 @dataclass(frozen=True)
 class Descriptor:
-    """An axis of the archive: equal ranges from `low` to `high`. The outer ones take outliers."""
+    """An axis of the archive, in equal bins. The first and last also take values beyond it.
+
+    Attributes:
+        name: On the page, and as a label of exported levels.
+        measure: A function from a `Level` to a number, or the name of one of its `measures`.
+        low: The lower edge of the first bin.
+        high: The upper edge of the last bin.
+        bins: Their number, from 1 to 200.
+    """
 
     name: str
     measure: Measure
@@ -64,30 +79,13 @@ class Descriptor:
         for name in "low", "high":
             object.__setattr__(self, name, float(getattr(self, name)))
 
-    def value(self, level: Level) -> float:
-        return level.measure(self.measure)
-
     def bin_of(self, level: Level) -> int:
-        return self.clamp((self.value(level) - self.low) * self.bins / (self.high - self.low))
-
-    def clamp(self, position: float) -> int:
-        """Return the bin at a position. NaN goes to the first."""
+        """Return the level's bin, from 0. NaN goes to the first."""
+        position = self._position(level.measure(self.measure))
         return int(min(position, self.bins - 1)) if position > 0 else 0
+
+    def _position(self, value: float) -> float:
+        return (value - self.low) * self.bins / (self.high - self.low)
 
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, "low": self.low, "high": self.high, "bins": self.bins}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scaled(Descriptor):
-    """An axis whose `share` of the range is computed as CPPN2GAN does, to agree at bins' edges."""
-
-    share: Callable[[float], float]
-
-    def bin_of(self, level: Level) -> int:
-        return self.clamp(self.share(self.value(level)) * self.bins)
-
-
-def count_of(measure: str, most: int) -> Descriptor:
-    """Return an axis with a bin for each whole number from 0 to `most`."""
-    return Descriptor(measure, measure, 0, most + 1, most + 1)

@@ -1,88 +1,113 @@
-"""Evolving against an agent: what is asked of it, and the fitness that its episodes give."""
+"""Evolving against an agent: its episodes on a level, and the fitness that they give."""
 
 import math
 from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
+from tiltyard.agents._faults import AgentError
+from tiltyard.agents._naming import name_agents
+from tiltyard.agents._player import EpisodeResult
+from tiltyard.agents._supervisor import compare_data, set_up
+from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
+from tiltyard.core._options import seconds, whole
+from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
-from tiltyard.core._task import Task, VerdictKind
+from tiltyard.core._source import Source
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
+from tiltyard.levels._archive import LOST, UNBEATABLE, LevelEvaluation
 
-# A level's fitness is UNBEATABLE, then from 0 up to LOST if the agent ever wins it, then above.
-UNBEATABLE, LOST = -1.0, 1.0
+MAX_EPISODES = 10_000
 MEASURES = ("agent_losses", "agent_reward", "agent_steps")
 
 
-class Attempt(NamedTuple):
-    passed: bool
-    reward: float  # in both games, the share of the way to the goal that was paid for
-    steps: int  # valid actions
-    error: str | None  # of the agent, which makes the episode a loss
-    data_files: Mapping[str, str] = {}  # hashes of those that the agent has newly opened
+class Opponent:
+    """Any agent that a run takes. Once closed it can be pickled, and used again."""
 
+    def __init__(
+        self, agent: Any, sample: Task, *, env: Options, episodes: int, timeout_s: float
+    ) -> None:
+        """Try the agent out on a sample, so that one that cannot start is refused at once."""
+        self.episodes = whole("episodes", episodes, 1, MAX_EPISODES)
+        self.timeout_s = timeout_s = seconds("timeout", timeout_s)
+        (name, agent), *others = name_agents(agent).items()
+        if others:
+            raise InputError("levels are evolved against one agent at a time. Name one.")
+        self.name, self._sample = redact(name), _as_exported(sample)
+        setup = set_up(name, agent, sample.world, [self._sample], env=env, timeout_s=timeout_s)
+        self._player, self.options, self._facts = setup
+        self.close()  # so that it can be sent to workers
 
-class Opponent(Protocol):
-    """An agent to evolve against. Once closed it can be pickled, and used again."""
+    def score(self, level: LevelEvaluation, seed: int, to_beat: float) -> LevelEvaluation:
+        """Prove a level, and play it until the agent wins, or it cannot be fitter than `to_beat`.
 
-    name: str
-    options: Options  # of the environment
-    episodes: int  # that it must all lose
-    timeout_s: float
+        A level that is won is the fitter the more losses and wasted steps that took. One that is
+        always lost is the fitter the less far the agent got at best.
+        """
+        level = level._replace(measures=level.measures | dict.fromkeys(MEASURES, math.nan))
+        if level.verdict != "solvable":
+            return level._replace(fitness=UNBEATABLE)
+        if to_beat >= _lost_fitness(0.0):
+            return level._replace(fitness=math.nan)
+        task = _as_exported(level.make_task())
+        seeds = [episode_seed(seed, task, number) for number in range(self.episodes)]
+        verdict = load_world(task.world).solve(task, seeds[0], self.options)
+        if verdict.solution is None:
+            return level._replace(fitness=UNBEATABLE, verdict=verdict.kind)
+        played, rewards = list[EpisodeResult](), list[float]()
+        for own_seed in seeds:
+            played.append(last := self.play(task, own_seed))
+            rewards.append(last.reward or 0.0)
+            if last.passed:
+                waste = 1 - len(verdict.solution) / last.steps
+                fitness = LOST * (len(played) - 1 + waste) / len(seeds)
+                break
+            if (fitness := _lost_fitness(max(rewards))) <= to_beat:
+                return level._replace(fitness=math.nan, episodes=played)
+        figures = sum(not e.passed for e in played), fmean(rewards), fmean(e.steps for e in played)
+        measures = level.measures | dict(zip(MEASURES, figures, strict=True))
+        return level._replace(fitness=fitness, measures=measures, episodes=played)
 
-    def attempt(self, task: Task, seed: int) -> Attempt:
+    def play(self, task: Task, seed: int) -> EpisodeResult:
         """Play an episode. Raise an InputError if something other than the agent fails."""
+        result = self._player.play(task, seed, self.options)
+        if result.passed is None:
+            cause = f"an episode could not be played, so its batch is not stored. {result.error}"
+            raise InputError(f"{cause}\nRepeat the command to play it.")
+        return result
 
     def compare_data(self, stored: Mapping[str, str]) -> list[str]:
         """Name the agent's files that no longer have these hashes."""
+        if not stored:
+            return []
+        with closing(self._player) as player:
+            with suppress(AgentError, InputError):  # starting shows which files it picks now
+                player.prepare(self._sample, self.options)
+            return compare_data(self.name, player, stored)
 
     def identity(self) -> dict[str, Any]:
         """Return what must be the same for an evolution to be resumed."""
+        return self._facts | {"episodes": self.episodes}
 
-    def close(self) -> None: ...
-
-
-class Bout(NamedTuple):
-    """What became of a level. One whose fitness is NaN cannot enter the archive."""
-
-    verdict: VerdictKind
-    fitness: float
-    measures: dict[str, float] = dict.fromkeys(MEASURES, math.nan)
-    attempts: tuple[Attempt, ...] = ()
+    def close(self) -> None:
+        self._player.close()
 
 
 def episode_seed(seed: int, task: Task, number: int) -> int:
+    """Return the seed of an opponent's episode on a level."""
     return derive_seed(seed, task.id, number)
 
 
-def challenge(opponent: Opponent, task: Task, seed: int, to_beat: float) -> Bout:
-    """Prove a level, and play it until the agent wins, or it cannot be fitter than `to_beat`.
-
-    A level that is won is the fitter the more losses and wasted steps that took. One that is
-    always lost is the fitter the less far the agent got at best.
-    """
-    if to_beat >= _lost_fitness(0.0):
-        return Bout("unknown", math.nan)
-    seeds = [episode_seed(seed, task, number) for number in range(opponent.episodes)]
-    verdict = load_world(task.world).solve(task, seeds[0], opponent.options)
-    if verdict.solution is None:
-        return Bout(verdict.kind, UNBEATABLE)
-    attempts: list[Attempt] = []
-    for own_seed in seeds:
-        last = opponent.attempt(task, own_seed)
-        attempts.append(last)
-        if last.passed:
-            waste = 1 - len(verdict.solution) / last.steps
-            fitness = LOST * (len(attempts) - 1 + waste) / len(seeds)
-            break
-        fitness = _lost_fitness(max(attempt.reward for attempt in attempts))
-        if fitness <= to_beat:
-            return Bout("solvable", math.nan, attempts=tuple(attempts))
-    losses = sum(not attempt.passed for attempt in attempts)
-    figures = losses, fmean(a.reward for a in attempts), fmean(a.steps for a in attempts)
-    return Bout("solvable", fitness, dict(zip(MEASURES, figures, strict=True)), tuple(attempts))
+def _as_exported(task: Task) -> Task:
+    """Return the very task that a user will read from the level's file."""
+    world = load_world(task.world)
+    return world.read(Source(world.write(task), Path(f"level{world.suffixes[0]}")))[0]
 
 
 def _lost_fitness(reward: float) -> float:
+    """In both games the reward is the fraction of the way to the goal that was paid for."""
     return LOST + 1 - min(max(reward, 0.0), 1.0)

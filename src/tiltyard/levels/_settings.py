@@ -1,27 +1,30 @@
-"""What decides the result of an evolution, checked alike for the shell and Python."""
+"""What decides the result of an evolution. `--help` reads this, so it imports nothing heavy."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._options import Switch, whole
-from tiltyard.levels._choices import (
-    BATCH,
-    ENCODINGS,
-    FITNESSES,
-    INITIAL,
-    MUTATIONS,
-    SCHEMES,
-    SIZES,
-)
 
+SCHEMES = {"mario": ("sum-dsl", "distinct-asad"), "zelda": ("wwr", "distinct-btr")}
+FITNESSES = {"mario": ("path-length",), "zelda": ("room-ratio", "path-length")}
+SIZES = {"mario": (10,), "zelda": (5, 5)}
+GAME_OF = {scheme: game for game, schemes in SCHEMES.items() for scheme in schemes}
+ALL_SCHEMES = tuple(GAME_OF)
+ALL_FITNESSES = FITNESSES["zelda"]
+ENCODINGS = ("direct", "cppn", "hybrid")
+MUTATIONS = ("gaussian", "polynomial")
+EXPORT_FORMATS = ("suite", "framework")
+EVALUATIONS, INITIAL, BATCH = 10_000, 100, 50
+EPISODES = 10  # that an agent must all lose, for a level to count as lost
+SEEDS = 5  # of a comparison
 MAX_SEGMENTS, MAX_ROOMS_ACROSS, MAX_BINS = 100, 10, 200
 
 
 @dataclass(kw_only=True)
-class Settings:
+class EvolutionSettings:
     """A setting that is None takes the game's default."""
 
     game: str
@@ -37,11 +40,11 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        game = self.game = _word("the game", self.game, tuple(SCHEMES))
-        self.encoding = _word("encoding", self.encoding, ENCODINGS)
-        self.scheme = _word(f"the scheme for {game}", self.scheme, SCHEMES[game])
-        self.fitness = _word(f"the fitness for {game}", self.fitness, FITNESSES[game])
-        self.mutation = _word("mutation", self.mutation, MUTATIONS)
+        game = self.game = read_word("the game", self.game, tuple(SCHEMES))
+        self.encoding = read_word("encoding", self.encoding, ENCODINGS)
+        self.scheme = read_word(f"the scheme for {game}", self.scheme, SCHEMES[game])
+        self.fitness = read_word(f"the fitness for {game}", self.fitness, FITNESSES[game])
+        self.mutation = read_word("mutation", self.mutation, MUTATIONS)
         self.corrected = Switch(True).read("corrected", self.corrected)
         self.initial = whole("initial", self.initial, 1, 100_000)
         self.batch = whole("batch", self.batch, 1, 100_000)
@@ -50,11 +53,8 @@ class Settings:
         if self.bins is not None:
             self.bins = [whole("bins", count, 1, MAX_BINS) for count in _parts(self.bins)]
 
-    def to_json(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
-
-def _word(name: str, value: Any, words: tuple[str, ...]) -> str:
+def read_word(name: str, value: Any, words: tuple[str, ...]) -> str:
     if value is None:
         return words[0]
     word = re.sub(r"[\s_]+", "-", str(value).strip().lower())

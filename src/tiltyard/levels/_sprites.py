@@ -1,33 +1,141 @@
-"""Levels as grids of numbered sprites, so that a page can hold thousands and paint them itself."""
+"""Levels as grids of numbered sprites, so that a page can hold thousands and paint them itself.
 
-from importlib import import_module
-from typing import NamedTuple, Protocol
+One tile is one unit. A sprite may overflow its tile, and higher numbers cover lower. A long level
+may be folded at multiples of `fold_columns`.
+"""
+
+import json
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._drawing import Shape
+from tiltyard.core._drawing import Circle, Shape
+from tiltyard.core._source import Source
+from tiltyard.worlds._tile_art import box, top_edges
+from tiltyard.worlds.mario._drawing import CAP, EARTH, SKY, flag_shapes, hero_shapes, tile_shapes
+from tiltyard.worlds.mario._rules import make_tile_map, search
+from tiltyard.worlds.mario._text import read_level
+from tiltyard.worlds.mario._tiles import CANNON_BASE, EMPTY, PIPE_TOP_RIGHT, PLANT_PIPE, SOLID
+from tiltyard.worlds.zelda import _drawing as art
+from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, as_map, replay
+from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
+from tiltyard.worlds.zelda._tiles import (
+    CHARACTERS,
+    DOORWAYS,
+    GOAL,
+    PLAIN_DOOR,
+    PUZZLE_DOOR,
+    ROOM_SHAPE,
+    WALL,
+    WATER,
+    Dungeon,
+    Rooms,
+    reachable_rooms,
+)
+
+_BURIED, _WIDE_PLANT_PIPE, _FLAG = range(CANNON_BASE + 1, CANNON_BASE + 4)  # Mario's extra sprites
+_KINDS = PUZZLE_DOOR + 1  # of Zelda's tiles
+_NOTHING, _ROOM = 0, 1  # Zelda's first sprites
+_TILES = bytes.maketrans(CHARACTERS.encode(), bytes(range(_KINDS)))
 
 
-class Sketch(NamedTuple):
+class SpriteGrid(NamedTuple):
     sprites: NDArray[np.uint8]  # (rows, columns)
-    path: NDArray[np.int64]  # (steps + 1, 2): x and y, from the start
+    path: NDArray[np.int64]  # (steps + 1, 2): x and y, from the start; a solution if there is one
 
 
-class Painter(Protocol):
-    """A game's art, cut into sprites. One tile is one unit."""
+class MarioSprites:
+    """A sprite for each tile, and a few that depend on a neighbour."""
 
-    backdrop: str
-    trail: str
-    hero: list[Shape]  # around the middle of his tile
-    sprites: list[list[Shape]]  # may overflow their tile; higher numbers cover lower
-    fold_columns: int  # a long level may be folded at multiples of this
+    backdrop, trail, fold_columns = SKY, CAP, 1
 
-    def sketch(self, text: str, *, is_beatable: bool) -> Sketch:
-        """Take a stored level. If it is beatable, the path is the solution it was judged by."""
+    def __init__(self) -> None:
+        self.hero = hero_shapes()
+        self.sprites: list[list[Shape]] = [
+            *(tile_shapes(np.array([[kind]], np.uint8)) for kind in range(_BURIED)),
+            [box(0, 0, 1, 1, EARTH)],
+            tile_shapes(np.array([[PLANT_PIPE, PIPE_TOP_RIGHT]], np.uint8)),
+            flag_shapes(0, 0),
+        ]
+
+    def sprite_grid(self, text: str, *, is_beatable: bool) -> SpriteGrid:
+        """The path of an unbeatable level leads to the farthest column that can be reached."""
+        tile_map = make_tile_map(read_level(Source(text, Path("level.txt"))).level)
+        sprites, is_solid = tile_map.tiles.copy(), tile_map.tiles == SOLID
+        sprites[is_solid & ~top_edges(is_solid)] = _BURIED
+        is_wide = (sprites[:, :-1] == PLANT_PIPE) & (sprites[:, 1:] == PIPE_TOP_RIGHT)
+        sprites[:, :-1][is_wide] = _WIDE_PLANT_PIPE
+        if sprites[-2, tile_map.goal_x] == EMPTY:
+            sprites[-2, tile_map.goal_x] = _FLAG
+        return SpriteGrid(sprites, tile_map.walk(search(tile_map).actions())[:, :2])
 
 
-def load_painter(game: str) -> Painter:
-    module = import_module(f"tiltyard.levels._{game}_sprites")
-    painter: Painter = getattr(module, f"{game.title()}Painter")()
-    return painter
+class ZeldaSprites:
+    """Sprites for tiles, their variants by what lies above them, doors and whole rooms."""
+
+    backdrop, trail, fold_columns = art.VOID, art.HERO, ROOM_WIDTH
+
+    def __init__(self) -> None:
+        self.hero = art.hero_shapes()
+        walls = np.full(ROOM_SHAPE, WALL, np.uint8)
+        self.sprites: list[list[Shape]] = [[], art.room_shapes(walls)]
+        self._by_tiles = np.full((_KINDS, _KINDS), _NOTHING, np.uint8)  # above, and here
+        for kind in sorted({*range(PLAIN_DOOR)} - {WALL}):
+            # The art of a bit of a room starts with its walls, which are there already.
+            alone, below_wall = (
+                np.array(column, np.uint8) for column in ([[kind]], [[WALL], [kind]])
+            )
+            ring = [Circle((0.5, 0.5), 0.85, None, art.GEM, 0.2)] * (kind == GOAL)
+            self._by_tiles[:, kind] = self._add([*art.room_shapes(alone)[1:], *ring])
+            shaded = self._add([*art.room_shapes(below_wall, top=-1)[1:], *ring])
+            self._by_tiles[[WALL, *range(PLAIN_DOOR, _KINDS)], kind] = shaded
+        self._by_tiles[WATER, WATER] = self._add([box(0, 0, 1, 1, art.WATER)])
+        self._doors = {}  # sprites by kind, for the first tile of each doorway
+        for doorway in DOORWAYS.values():
+            y, x = (part.start for part in doorway[1:])
+            self._doors[y, x] = np.full(_KINDS, _NOTHING, np.uint8)
+            for kind in range(PLAIN_DOOR, _KINDS):
+                room = walls.copy()
+                room[doorway] = kind
+                self._doors[y, x][kind] = self._add(art.room_shapes(room, -x, -y)[1:])
+        # It stands in a room's last tile, and comes last, to cover all the room.
+        self._shade = self._add(
+            [box(1 - ROOM_WIDTH, 1 - ROOM_HEIGHT, ROOM_WIDTH, ROOM_HEIGHT, art.UNREACHABLE)]
+        )
+
+    def sprite_grid(self, text: str, *, is_beatable: bool) -> SpriteGrid:
+        dungeon = _read(text)
+        tiles, is_present = dungeon.rooms.tiles, dungeon.rooms.is_present
+        sprites = self._by_tiles[np.roll(tiles, 1, axis=2), tiles]
+        for (y, x), by_kind in self._doors.items():
+            sprites[..., y, x] = by_kind[tiles[..., y, x]]
+        sprites[is_present, 0, 0] = _ROOM
+        is_cut_off = is_present & ~reachable_rooms(dungeon.rooms, dungeon.start_room)
+        sprites[is_cut_off, -1, -1] = self._shade
+        actions = solve(dungeon, EVOLUTION_BUDGET).actions if is_beatable else ()
+        grid = as_map(sprites)
+        return SpriteGrid(
+            grid, np.transpose(np.divmod(replay(dungeon, actions), grid.shape[1])[::-1])
+        )
+
+    def _add(self, shapes: list[Shape]) -> int:
+        self.sprites.append(shapes)
+        return len(self.sprites) - 1
+
+
+SpriteSet: TypeAlias = MarioSprites | ZeldaSprites
+SPRITE_SETS: dict[str, type[SpriteSet]] = {"mario": MarioSprites, "zelda": ZeldaSprites}
+
+
+def _read(text: str) -> Dungeon:
+    """Trust a stored dungeon. The checks of the world's reader would triple a page's time."""
+    stored = json.loads(text)
+    is_present = np.array([[room is not None for room in row] for row in stored["rooms"]])
+    letters = "".join("".join(room) for row in stored["rooms"] for room in row if room)
+    codes = np.frombuffer(letters.encode().translate(_TILES), np.uint8)
+    tiles = np.full((*is_present.shape, *ROOM_SHAPE), WALL, np.uint8)
+    tiles[is_present] = codes.reshape(-1, *ROOM_SHAPE)
+    (start_x, start_y), (goal_x, goal_y) = stored["start_room"], stored["goal_room"]
+    return Dungeon(Rooms(tiles, is_present), (start_x, start_y), (goal_x, goal_y))

@@ -3,24 +3,27 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tiltyard.agents._naming import migrate_target
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._redaction import hide_arguments, is_command, redact, redact_agent
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
-from tiltyard.levels._archive import Archive, Elite, Progress
+from tiltyard.levels._archive import Archive, ArchiveStats, Elite
 from tiltyard.levels._genomes import from_bytes, to_bytes
 from tiltyard.runtime._database import Database, to_json
+from tiltyard.runtime._output import compare
 
 _COLUMNS = "number, parent, mate, form, genome, cell, fitness, verdict, measures"
 
 
 class ArchiveStore(Database):
-    """`about` has `settings`, `axes`, `versions`, `command` and the `evaluations` done so far.
+    """`about` has `settings`, `axes`, `version`, `command` and the `evaluations` done so far.
     An evolution against an agent has `agent` too and, unless version 0.1.0 wrote it, `timeout_s`,
     the hashes of its `data_files`, and whether it `has_acted` (None before its first episode).
 
@@ -45,16 +48,35 @@ class ArchiveStore(Database):
     """
 
     def about(self) -> dict[str, Any]:
-        """Version 0.1.0 stored an agent's whole command line, which is never handed out."""
+        """Version 0.1.0 stored a built-in agent's module path, and a program's whole command."""
         about = super().about()
         if agent := about.get("agent"):
             about["settings"]["against"] = redact(redact_agent(about["settings"]["against"]))
-            agent["target"] = redact_agent(agent["target"])
+            agent["target"] = redact_agent(migrate_target(agent["target"]))
             agent["code"] = {
                 part.rpartition("/")[2] if part.startswith("/") else part: digest
                 for part, digest in (agent["code"] or {}).items()
             }
         return about
+
+    def differences(self, identity: Mapping[str, Any]) -> list[str]:
+        """Describe what keeps an evaluator with this identity from resuming the archive."""
+        was, now = self.about(), json.loads(json.dumps(identity))
+        return [*compare(was["settings"], now["settings"])] or [
+            *compare(was["axes"], now["axes"], "axes"),
+            *compare(was["world_version"], now["world_version"], "world version"),
+            *compare(was.get("agent"), now.get("agent"), "the agent's"),
+        ]
+
+    def evaluations(self, *, at_most: int) -> int:
+        """Return how many are done, and refuse an archive that has gone further than asked."""
+        done: int = self.about()["evaluations"]
+        if done > at_most:
+            cause = f"this archive holds {done:,} evaluations, more than {at_most:,}."
+            raise InputError(
+                Problem(f"{cause} Ask for as many, or name another with -o.", self._path)
+            )
+        return done
 
     def add_elite(self, elite: Elite, text: str) -> None:
         self._db.execute(
@@ -67,8 +89,8 @@ class ArchiveStore(Database):
             ),
         )
 
-    def add_progress(self, progress: Progress) -> None:
-        self._db.execute("INSERT OR REPLACE INTO curve VALUES (?, ?, ?, ?, ?, ?, ?, ?)", progress)
+    def add_stats(self, stats: ArchiveStats) -> None:
+        self._db.execute("INSERT OR REPLACE INTO curve VALUES (?, ?, ?, ?, ?, ?, ?, ?)", stats)
 
     def add_error(self, number: int, message: str) -> None:
         self._db.execute("INSERT INTO errors VALUES (?, ?)", (number, redact(message)))
@@ -89,8 +111,8 @@ class ArchiveStore(Database):
         self._db.execute(query, (evaluations, curve_step))
         self.describe(evaluations=evaluations)
 
-    def curve(self) -> list[Progress]:
-        return [Progress(*row) for row in self._db.execute("SELECT * FROM curve ORDER BY 1")]
+    def curve(self) -> list[ArchiveStats]:
+        return [ArchiveStats(*row) for row in self._db.execute("SELECT * FROM curve ORDER BY 1")]
 
     def history(self) -> Iterator[Elite]:
         """Yield all that ever held a cell, oldest first. Each one's parents are among them."""

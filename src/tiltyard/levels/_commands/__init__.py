@@ -4,10 +4,5 @@ from tiltyard.terminal._flags import Commands, add_group
 
 
 def add_commands(commands: Commands) -> None:
-    add_group(
-        commands,
-        "levels",
-        "generate Mario levels and Zelda dungeons",
-        __name__,
-        ("train", "evolve", "archives", "compare"),
-    )
+    summary = "generate Mario levels and Zelda dungeons"
+    add_group(commands, "levels", summary, __name__, ("train", "archives"))

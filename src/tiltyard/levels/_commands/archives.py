@@ -1,15 +1,117 @@
-"""`tiltyard levels page` and `tiltyard levels export`."""
+"""`tiltyard levels evolve`, `page`, `export` and `compare`."""
 
 import argparse
+import inspect
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from tiltyard.core._errors import plural
-from tiltyard.core._files import FOLDER, HTML, check_output
+from tiltyard.core._errors import plural, suggest
+from tiltyard.core._files import HTML, check_output
+from tiltyard.levels._settings import (
+    ALL_FITNESSES,
+    ALL_SCHEMES,
+    BATCH,
+    ENCODINGS,
+    EPISODES,
+    EVALUATIONS,
+    EXPORT_FORMATS,
+    INITIAL,
+    MUTATIONS,
+    SCHEMES,
+    SEEDS,
+)
 from tiltyard.runtime._progress import console
-from tiltyard.terminal._flags import Commands, add_output_flag
+from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._flags import (
+    Commands,
+    Flags,
+    add_env_flag,
+    add_episodes_flag,
+    add_json_flag,
+    add_output_flag,
+    add_seed_flag,
+    add_seeds_flag,
+    add_timeout_flag,
+    add_workers_flag,
+    at_least,
+)
 
 
 def add_commands(commands: Commands) -> None:
+    _add_evolve(commands)
+    _add_page_and_export(commands)
+    _add_compare(commands)
+
+
+def _add_evolve(commands: Commands) -> None:
+    evolve = commands.add_parser(
+        "evolve",
+        help="fill an archive with varied levels",
+        description="Evolve levels with MAP-Elites, and write the archive with its page. Repeat "
+        "the command to resume it, or with more --evals to go on.",
+    )
+    _add_choice(evolve, "game", tuple(SCHEMES), "whose levels to evolve")
+    _add_choice(evolve, "--encoding", ENCODINGS, "how a genome describes a level", "hybrid")
+    meaning = "the archive's axes: the first two for mario, the others for zelda (sum-dsl, wwr)"
+    _add_choice(evolve, "--scheme", ALL_SCHEMES, meaning)
+    _add_evolution_flags(evolve)
+    add_seed_flag(evolve)
+    add_json_flag(evolve, "a row for every 100 evaluations, and one at the end")
+    evolve.add_argument(
+        "--against",
+        metavar="[NAME=]AGENT",
+        help="find beatable levels that this agent loses, and write them to DIR/suite; "
+        "any agent that `run` takes",
+    )
+    add_episodes_flag(
+        evolve, f"episodes on each level, all of which the agent must lose ({EPISODES})"
+    )
+    add_timeout_flag(evolve)
+    add_env_flag(evolve)
+    evolve.set_defaults(handler=_evolve)
+
+
+def _add_evolution_flags(parser: Flags) -> None:
+    """Add the flags that a comparison shares."""
+    add = parser.add_argument
+    add_output_flag(parser, "DIR", "the folder to write", required=True)
+    _add_count(parser, "--evals", "levels to evaluate, the first random ones included", EVALUATIONS)
+    meaning = "what is maximised (mario: path-length; zelda: room-ratio)"
+    _add_choice(parser, "--fitness", ALL_FITNESSES, meaning)
+    add("--segments", type=at_least(1), metavar="N", help="the length of a Mario level (10)")
+    add("--rooms", metavar="WxH", help="the grid of a Zelda dungeon (5x5)")
+    meaning = "bins for all axes or for each (10; a count has one per value)"
+    add("--bins", metavar="N[,N,N]", help=meaning)
+    meaning = "of direct genes: gaussian is unbounded, polynomial stays within -1 and 1"
+    _add_choice(parser, "--mutation", MUTATIONS, meaning, MUTATIONS[0])
+    add(
+        "--corrected",
+        action=argparse.BooleanOptionalAction,
+        help="use the statistics and activations that CPPN2GAN intended; --no-corrected "
+        "reproduces its papers (corrected, but a folder keeps its own setting)",
+    )
+    meaning = "a generator from `levels train` (the shipped one)"
+    add("--generator", type=Path, metavar="PATH", help=meaning)
+    _add_count(parser, "--initial", "random genomes to start from", INITIAL)
+    _add_count(parser, "--batch", "offspring at a time", BATCH)
+    add_workers_flag(parser)
+
+
+def _add_count(parser: Flags, flag: str, meaning: str, default: int) -> None:
+    meaning = f"{meaning} ({default:,})"
+    parser.add_argument(flag, type=at_least(1), default=default, metavar="N", help=meaning)
+
+
+def _add_choice(
+    parser: Flags, flag: str, words: Sequence[str], meaning: str, default: str | None = None
+) -> None:
+    meaning = f"{meaning} ({default})" if default else meaning
+    parser.add_argument(flag, type=str.lower, choices=words, default=default, help=meaning)
+
+
+def _add_page_and_export(commands: Commands) -> None:
     page = commands.add_parser(
         "page",
         help="rebuild the page of an archive or a comparison",
@@ -29,21 +131,80 @@ def add_commands(commands: Commands) -> None:
     )
     export.add_argument("folder", type=Path, metavar="DIR", help="the folder of `evolve`")
     add_output_flag(export, "SUITE", "the folder to write", required=True)
-    export.add_argument(
-        "--format",
-        type=str.lower,
-        choices=("suite", "framework"),
-        default="suite",
-        help="the world's own files, or Mario levels for the Mario AI Framework (suite)",
-    )
+    meaning = "the world's own files, or Mario levels for the Mario AI Framework"
+    _add_choice(export, "--format", EXPORT_FORMATS, meaning, "suite")
     export.add_argument("--beatable", action="store_true", help="only levels with a solution")
     export.set_defaults(handler=_export)
 
 
+def _add_compare(commands: Commands) -> None:
+    compare = commands.add_parser(
+        "compare",
+        help="compare encodings over schemes and seeds",
+        description="Evolve an archive for each scheme, encoding and seed, and compare the "
+        "encodings. Repeat the command to resume it, or with more --seeds or --evals to go on.",
+    )
+    for flag, choices in (("--scheme", ALL_SCHEMES), ("--encoding", ENCODINGS)):
+        compare.add_argument(
+            flag,
+            f"{flag}s",
+            type=partial(_some_of, choices),
+            nargs="+",
+            action="extend",
+            metavar=flag[2:].upper(),
+            help=f"some of {', '.join(choices)} (all)",
+        )
+    add_seeds_flag(compare, SEEDS, "evolutions of each kind, with seeds counted up from --seed")
+    _add_evolution_flags(compare)
+    add_seed_flag(compare)
+    add_json_flag(compare, "a row for each scheme and encoding")
+    compare.set_defaults(handler=_compare)
+
+
+def _some_of(choices: tuple[str, ...], text: str) -> list[str]:
+    words = text.lower().replace(",", " ").split()
+    for word in words:
+        if word not in choices:
+            raise argparse.ArgumentTypeError(f"invalid choice {word!r}. {suggest(word, choices)}")
+    return words
+
+
+def _keywords(function: Callable[..., object], arguments: argparse.Namespace) -> dict[str, Any]:
+    names = inspect.signature(function).parameters
+    flags = {name: value for name, value in vars(arguments).items() if name in names}
+    return flags | {"progress": True, "command": arguments.command_line}
+
+
+def _evolve(arguments: argparse.Namespace) -> int:
+    from tiltyard.levels._evolve import SUITE_NAME, evolve_levels
+    from tiltyard.levels._pages import ARCHIVE_PAGE
+    from tiltyard.levels._store import ArchiveStore
+
+    keywords = _keywords(evolve_levels, arguments)
+    keywords["env"] = dict(arguments.env)
+    *_, last = evolve_levels(**keywords, on_row=print_row if arguments.json else lambda row: None)
+    with ArchiveStore.open(arguments.output) as store:
+        about = store.about()
+    agent, say = about["settings"].get("against"), console(stderr=arguments.json).print
+    done = plural(last["evaluations"], "evaluation")
+    if agent is None:
+        counts = f"{plural(last['filled'], 'cell')} filled, {last['beatable']:,} beatable"
+        counts += f", {last['unknown']:,} unknown" * bool(last["unknown"])
+        say(f"{done}: {counts}, QD score {last['qd_score']:,.1f}.")
+    elif last["lost"]:
+        lost = f"{plural(last['lost'], 'beatable level')} that {agent} loses"
+        say(f"{done}: {lost}, each in {plural(about['agent']['episodes'], 'episode')}.")
+        say(f"Suite: {arguments.output / SUITE_NAME}")
+    else:
+        say(f"{done}: found no beatable level that {agent} loses.")
+        say("No suite was written. Go on with more --evals, or try another --scheme.")
+    say(f"Page: {arguments.output / ARCHIVE_PAGE}")
+    return 0
+
+
 def _page(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._store.kinds import WITH_LEVELS, Kind, find_folder
-    from tiltyard.levels._archive_page import write_archive_page
-    from tiltyard.levels._comparison_page import write_comparison_page
+    from tiltyard.levels._pages import write_archive_page, write_comparison_page
 
     if arguments.output:
         check_output(arguments.output, HTML)
@@ -54,16 +215,45 @@ def _page(arguments: argparse.Namespace) -> int:
 
 
 def _export(arguments: argparse.Namespace) -> int:
-    from tiltyard.evaluation._store.kinds import Kind, find_folder
-    from tiltyard.levels._export import export_archive
+    from tiltyard.levels._export import export_levels
 
-    folder, _ = find_folder(arguments.folder, Kind.ARCHIVE)
-    check_output(arguments.output, FOLDER)
-    count = export_archive(
-        folder,
-        arguments.output,
-        for_framework=arguments.format == "framework",
-        beatable=arguments.beatable,
+    files = export_levels(
+        arguments.folder, arguments.output, format=arguments.format, beatable=arguments.beatable
     )
-    console().print(f"Wrote {plural(count, 'level')} to {arguments.output}.")
+    console().print(f"Wrote {plural(len(files), 'level')} to {arguments.output}.")
     return 0
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    from tiltyard.levels._compare import compare_encodings
+    from tiltyard.levels._pages import COMPARISON_PAGE
+
+    keywords = _keywords(compare_encodings, arguments)
+    for name in "scheme", "encoding":
+        keywords[name] = [word for words in keywords[name] or () for word in words]
+    rows = compare_encodings(**keywords)
+    if arguments.json:
+        for row in rows:
+            print_row(row)
+    else:
+        _print_comparison(rows, arguments.seeds)
+    console(stderr=arguments.json).print(f"Page: {arguments.output / COMPARISON_PAGE}")
+    return 0
+
+
+def _print_comparison(rows: Sequence[dict[str, Any]], seeds: int) -> None:
+    from tiltyard.levels._comparison import FIGURES, SeedMean
+
+    lines = []
+    for row in rows:
+        scheme = row["scheme"] if row["encoding"] == rows[0]["encoding"] else ""
+        figures = ((row[figure], row[f"{figure}_interval"]) for figure in FIGURES)
+        means = (str(SeedMean(mean, ends and ends[1] - mean)) for mean, ends in figures)
+        lines.append((scheme, row["encoding"], *means, f"{row['reached_alone']:,}"))
+    over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
+    print_table(
+        ("scheme", "encoding", "filled", "beatable", "QD score", "alone"),
+        lines,
+        text_columns=2,
+        caption=f"{over} Alone: cells that no other encoding reached with any seed.",
+    )

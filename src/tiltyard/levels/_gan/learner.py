@@ -1,15 +1,15 @@
-"""One Wasserstein GAN in training: its step, and its state as plain arrays."""
+"""A Wasserstein DCGAN (Arjovsky, Chintala and Bottou 2017): networks, training step and state."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from tiltyard.core._identity import derive_seed
-from tiltyard.levels._gan.networks import build_critic, build_generator, fold, initialise
 from tiltyard.levels._gan.recipes import Recipe
 from tiltyard.levels._generator import DOUBLINGS, GAMES, Layer
 
@@ -17,11 +17,71 @@ CLIP = 0.01  # of the critic's weights, which bounds its slope
 PADDING_CLASS = 2
 _SQUARE_CANVAS = (32, 32)
 _CATCH_UP_STEPS, _FIRST_CATCH_UPS, _CATCH_UP_PERIOD = 100, 25, 500
-_LEAST_SHARE = 5e-4  # rarer classes get no more emphasis than this one
+_MIN_FREQUENCY = 5e-4  # rarer classes get no more emphasis than this one
 _NORM_SAMPLES = 1024
+_INITIAL_STD = 0.02  # of initial weights
 
 
-class Learner:
+def build_generator(
+    latent_size: int, channels: int, classes: int, canvas: tuple[int, int]
+) -> nn.Sequential:
+    """Map `(batch, latent_size, 1, 1)` to scores `(batch, classes, *canvas)`."""
+    widths = [channels << depth for depth in reversed(range(DOUBLINGS))]
+    layers: list[nn.Module] = [
+        nn.ConvTranspose2d(latent_size, widths[0], _smallest(canvas), bias=False)
+    ]
+    for below, above in pairwise([*widths, classes]):
+        layers += [nn.BatchNorm2d(below, track_running_stats=False), nn.ReLU(inplace=True)]
+        layers.append(nn.ConvTranspose2d(below, above, 4, stride=2, padding=1, bias=False))
+    return nn.Sequential(*layers, nn.ReLU(inplace=True))
+
+
+def build_critic(channels: int, classes: int, canvas: tuple[int, int]) -> nn.Sequential:
+    """Map `(batch, classes, *canvas)` to one score each."""
+    widths = [channels << depth for depth in range(DOUBLINGS)]
+    layers: list[nn.Module] = []
+    for below, above in pairwise([classes, *widths]):
+        norm = [nn.BatchNorm2d(above, track_running_stats=False)] if layers else []
+        layers.append(nn.Conv2d(below, above, 4, stride=2, padding=1, bias=False))
+        layers += [*norm, nn.LeakyReLU(0.2, inplace=True)]
+    return nn.Sequential(*layers, nn.Conv2d(widths[-1], 1, _smallest(canvas), bias=False))
+
+
+def initialise(network: nn.Sequential, random: torch.Generator) -> None:
+    for module in network:
+        if isinstance(module, nn.Conv2d | nn.ConvTranspose2d):
+            nn.init.normal_(module.weight, 0, _INITIAL_STD, generator=random)
+        elif isinstance(module, nn.BatchNorm2d):
+            nn.init.normal_(module.weight, 1, _INITIAL_STD, generator=random)
+
+
+@torch.no_grad()
+def fold(generator: nn.Sequential, noise: Tensor) -> list[Layer]:
+    """Return layers that give each latent what it would get in the batch `noise`.
+
+    Batch norm makes a sample depend on its batch. Fixing its statistics turns it into a scale and
+    a shift, which the convolution before it can do.
+    """
+    layers, features = [], noise
+    for module, following in pairwise(generator):
+        if isinstance(module, nn.ConvTranspose2d):
+            features = module(features)
+            scale, bias = torch.ones_like(features[0, :, 0, 0]), 0 * features[0, :, 0, 0]
+            if isinstance(following, nn.BatchNorm2d):
+                variance, mean = torch.var_mean(features, dim=(0, 2, 3), correction=0)
+                scale = following.weight / (variance + following.eps).sqrt()
+                bias = following.bias - mean * scale
+            features = (features * scale[:, None, None] + bias[:, None, None]).relu()
+            weight = module.weight.permute(0, 2, 3, 1) * scale
+            layers.append(Layer(weight.contiguous().cpu().numpy(), bias.cpu().numpy()))
+    return layers
+
+
+def _smallest(canvas: tuple[int, int]) -> tuple[int, int]:
+    return canvas[0] >> DOUBLINGS, canvas[1] >> DOUBLINGS
+
+
+class WassersteinGan:
     """All that is random in a step derives from its number, so a resumed run goes on alike."""
 
     def __init__(
@@ -36,8 +96,10 @@ class Learner:
         self._real = torch.from_numpy(np.pad(samples, margins, constant_values=PADDING_CLASS))
         self._one_hot = torch.eye(class_count, device=device)
         # Without emphasis a small critic overlooks rare tiles, and the generator drops them.
-        shares = torch.bincount(self._real.ravel(), minlength=class_count) / self._real.numel()
-        self._emphasis = (shares.clamp(_LEAST_SHARE) ** -recipe.emphasis).view(-1, 1, 1).to(device)
+        frequencies = torch.bincount(self._real.ravel(), minlength=class_count) / self._real.numel()
+        self._emphasis = (
+            (frequencies.clamp(_MIN_FREQUENCY) ** -recipe.emphasis).view(-1, 1, 1).to(device)
+        )
 
         self.generator = build_generator(recipe.latent_size, recipe.channels, class_count, canvas)
         self.critic = build_critic(recipe.critic_channels, class_count, canvas)
@@ -48,7 +110,7 @@ class Learner:
             network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             self._optimisers[name] = torch.optim.RMSprop(network.parameters())
 
-    def advance(self) -> float:
+    def train_step(self) -> float:
         """Take a step of the generator. Return the critic's distance between real and fake."""
         random = self._random(self.step)
         for optimiser in self._optimisers.values():
@@ -61,10 +123,10 @@ class Learner:
                     parameter.clamp_(-CLIP, CLIP)
                 fake = self._fake(random)
             distance = self._score(self._draw_real(random)) - self._score(fake)
-            self._raise("critic", distance)
+            self._ascend("critic", distance)
 
         self.critic.requires_grad_(False)
-        self._raise("generator", self._score(self._fake(random)))
+        self._ascend("generator", self._score(self._fake(random)))
         self.step += 1
         return distance.item()
 
@@ -85,18 +147,16 @@ class Learner:
     def state(self) -> dict[str, NDArray[Any]]:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
 
-    def restore(self, state: Mapping[str, NDArray[Any]], step: int) -> bool:
-        """Take up a saved state, or return False if it is not one of these networks."""
+    def restore(self, state: Mapping[str, NDArray[Any]], step: int) -> None:
+        """Load a saved state. Raise a ValueError if it is not one of these networks."""
         tensors = self._tensors()
-        if state.keys() != tensors.keys() or any(
-            array.shape != tensors[name].shape or array.dtype != np.float32
-            for name, array in state.items()
-        ):
-            return False
+        found = {name: (array.shape, array.dtype) for name, array in state.items()}
+        wanted = {name: (tuple(tensor.shape), np.dtype("f4")) for name, tensor in tensors.items()}
+        if found != wanted or not isinstance(step, int):
+            raise ValueError("this state does not fit the networks")
         for name, tensor in tensors.items():
             tensor.copy_(torch.from_numpy(state[name]))
         self.step = step
-        return True
 
     def _tensors(self) -> dict[str, Tensor]:
         """Return every weight, and the mean square of its gradients that RMSprop keeps."""
@@ -110,7 +170,7 @@ class Learner:
                 tensors[f"{network_name}.{name}.square_avg"] = kept["square_avg"]
         return tensors
 
-    def _raise(self, name: str, objective: Tensor) -> None:
+    def _ascend(self, name: str, objective: Tensor) -> None:
         self._optimisers[name].zero_grad()
         torch.autograd.backward(-objective)
         self._optimisers[name].step()

@@ -1,6 +1,20 @@
-"""Settings for training a level GAN. This is light to import, so that `--help` can quote it."""
+"""Settings for training a level GAN. `--help` quotes them, so this imports nothing heavy."""
 
 from dataclasses import dataclass, replace
+
+from tiltyard.core._options import Number
+
+SAVE_EVERY = 500  # steps
+# The settings that a user can change, besides `steps`.
+ADJUSTABLE = {
+    "latent_size": (Number(None, 1, 1024), "numbers that describe a segment or room"),
+    "channels": (Number(None, 1, 256), "of the generator's last hidden layer"),
+    "critic_channels": (Number(None, 1, 256), "of the critic's first layer"),
+    "critic_steps": (Number(None, 1), "for each step of the generator"),
+    "batch_size": (Number(None, 2, 4096), "samples in a step"),
+    "learning_rate": (Number(None, 1e-9, 1.0), "of RMSprop, for both networks"),
+    "emphasis": (Number(None, 0.0, 1.0), "on rare tiles, from 0 to 1"),
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -12,7 +26,7 @@ class Recipe:
     learning_rate: float
     batch_size: int = 32
     critic_steps: int  # for each step of the generator
-    emphasis: float  # the critic sees each class scaled by its share to the power of minus this
+    emphasis: float  # the critic sees each class scaled by its frequency to the power of minus this
     has_square_canvas: bool  # 32 x 32, or else the least that holds a sample
     has_normal_noise: bool  # or else noise of one length, as generators are later given
     has_catch_ups: bool  # 100 critic steps in each of the first 25 steps and in every 500th

@@ -6,14 +6,14 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import runs
-from tiltyard.worlds.mario._rules import MAX_RISE, SearchResult, TileMap, is_free, search
+from tiltyard.worlds.mario._rules import MAX_RISE, BfsResult, TileMap, is_free, search
 from tiltyard.worlds.mario._task import tile_map_of
 from tiltyard.worlds.mario._tiles import GOOMBA, SPINY
 
 STEP_ALLOWANCE = 3
 
 
-def step_limit(tile_map: TileMap, options: Options, found: SearchResult | None = None) -> int:
+def step_limit(tile_map: TileMap, options: Options, found: BfsResult | None = None) -> int:
     """Return `max_steps`. The default is long enough that it never makes a level impossible."""
     if options["max_steps"]:
         return int(options["max_steps"])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel, small_kernel
 from tiltyard.worlds.mario._tiles import COIN, EMPTY, SOLID, MarioLevel, Tiles, extend_markers
 
-JUMP, LEFT, RIGHT = ACTIONS = range(3)
+JUMP, LEFT, RIGHT = range(3)
 MAX_RISE = 3  # rows that a jump climbs after its first
 PAD_COLUMNS = 15
 
@@ -112,7 +112,7 @@ def _walk(
 
 
 @dataclass(frozen=True, slots=True)
-class SearchResult:
+class BfsResult:
     nodes: NDArray[np.int32]
     seen: NDArray[np.bool_]  # (rows, columns, rises)
     end: int  # the node that wins, or why none does
@@ -145,13 +145,13 @@ class SearchResult:
         return np.asarray(self.seen.any(axis=2))
 
 
-def search(tile_map: TileMap, budget: int | None = None) -> SearchResult:
+def search(tile_map: TileMap, budget: int | None = None) -> BfsResult:
     """Search breadth first, expanding at most `budget` states. By default there is no limit."""
     seen = np.zeros((*tile_map.tiles.shape, MAX_RISE + 1), np.bool_)
     nodes = np.empty((seen.size, len(_FIELDS)), np.int32)
     limit = seen.size if budget is None else min(budget, seen.size)
     end = _breadth_first(tile_map.tiles, tile_map.start, tile_map.goal_x, limit, nodes, seen)
-    return SearchResult(nodes, seen, end)
+    return BfsResult(nodes, seen, end)
 
 
 @kernel

@@ -10,7 +10,7 @@ from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import places
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._rules import make_board
-from tiltyard.worlds.zelda._solver import DEFAULT_BUDGET, EVOLUTION_BUDGET, Route, solve
+from tiltyard.worlds.zelda._solver import DEFAULT_BUDGET, EVOLUTION_BUDGET, AStarResult, solve
 from tiltyard.worlds.zelda._task import dungeon_of, step_limit
 from tiltyard.worlds.zelda._tiles import (
     SIDES,
@@ -42,7 +42,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     )
 
 
-def _obstacle(dungeon: Dungeon, route: Route) -> str:
+def _obstacle(dungeon: Dungeon, route: AStarResult) -> str:
     x, y = dungeon.goal_room
     if not reachable_rooms(dungeon.rooms, dungeon.start_room)[y, x]:
         return f"no doors lead from the start to the goal room, {x},{y}"

@@ -191,11 +191,11 @@ def make_tables(board: Board, to_goal: Numbers, size: int) -> SearchTables:
 
 
 @kernel
-def a_star(board: Board, search: SearchTables, scratch: Scratch) -> tuple[int, int]:
-    """Return a shortest win's last state, EXHAUSTED or OUT_OF_MEMORY, and the states made."""
+def a_star(board: Board, search: SearchTables, scratch: Scratch) -> int:
+    """Return a shortest win's last state, or else EXHAUSTED or OUT_OF_MEMORY."""
     states, open_list = search.states, search.open_list
     if len(states) < 4:
-        return OUT_OF_MEMORY, 0
+        return OUT_OF_MEMORY
     count = macro_count = done = total = 0
     # The start may be a wall, and its item does not count, so the search begins one step on.
     for action in range(3, -1, -1):
@@ -212,7 +212,7 @@ def a_star(board: Board, search: SearchTables, scratch: Scratch) -> tuple[int, i
         if state.is_dominated:
             continue
         if board.tiles[state.cell] == GOAL:
-            return index, count
+            return int(index)
         raft = _has(search.taken, index, RAFT_BIT)
         span = search.macro_spans[raft, state.cell]
         if span[0] == NONE:
@@ -221,13 +221,13 @@ def a_star(board: Board, search: SearchTables, scratch: Scratch) -> tuple[int, i
                 board, raft, state.cell, search.macros, macro_count, scratch, search.is_searched
             )
             if macro_count == NONE:
-                return OUT_OF_MEMORY, count
+                return OUT_OF_MEMORY
         for number in range(span[0], span[1]):
             if _is_applicable(search, index, number):
                 if count == len(states):
-                    return OUT_OF_MEMORY, count
+                    return OUT_OF_MEMORY
                 count += _push(board, search, count, index, search.macros[number].end, number)
-    return EXHAUSTED, count
+    return EXHAUSTED
 
 
 @small_kernel

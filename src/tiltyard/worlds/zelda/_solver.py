@@ -30,7 +30,7 @@ _GROWTH = 32
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Route:
+class AStarResult:
     """What a search found. Without a win there are no actions, and both counts are 0."""
 
     kind: VerdictKind
@@ -38,11 +38,10 @@ class Route:
     rooms_traversed: int = 0  # different rooms on the way, the first included
     backtracked: int = 0  # entries into a room that was left before
     is_cut_off: bool = False  # impossible even with every lock open
-    states: int = 0
     searched: NDArray[np.bool_] = field(repr=False, compare=False)  # by cell
 
 
-def solve(dungeon: Dungeon, budget: int | None = None) -> Route:
+def solve(dungeon: Dungeon, budget: int | None = None) -> AStarResult:
     """Find a shortest win, show that there is none, or give up at `budget` states.
 
     EVOLUTION_BUDGET suits evolution. A larger budget never changes a route that was found.
@@ -55,21 +54,23 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> Route:
     scratch = make_scratch(board)
     to_goal = _steps_to_goal(board, scratch)
     if all(cell == NONE or to_goal[0, cell] >= FAR for cell in board.successors[0, board.start]):
-        return Route(kind="impossible", is_cut_off=True, searched=_within_reach(board, scratch))
+        return AStarResult(
+            kind="impossible", is_cut_off=True, searched=_within_reach(board, scratch)
+        )
     size = min(budget, _FIRST_SIZE)
     while True:
         search = make_tables(board, to_goal, size)
-        last, states = a_star(board, search, scratch)
+        last = a_star(board, search, scratch)
         if last == EXHAUSTED:
-            return Route(kind="impossible", states=states, searched=search.is_searched)
+            return AStarResult(kind="impossible", searched=search.is_searched)
         if last != OUT_OF_MEMORY:
-            return _route(board, search, scratch, last, states)
+            return _route(board, search, scratch, last)
         if size == _FIRST_SIZE:
             within_reach = refute(board, budget)
             if within_reach is not None:
-                return Route(kind="impossible", states=states, searched=within_reach)
+                return AStarResult(kind="impossible", searched=within_reach)
         if size == budget:
-            return Route(kind="unknown", states=states, searched=search.is_searched)
+            return AStarResult(kind="unknown", searched=search.is_searched)
         size = min(budget, size * _GROWTH)
         scratch.distance.fill(FAR)
 
@@ -98,7 +99,7 @@ def _within_reach(board: Board, scratch: Scratch) -> NDArray[np.bool_]:
     return reached
 
 
-def _route(board: Board, search: SearchTables, scratch: Scratch, last: int, states: int) -> Route:
+def _route(board: Board, search: SearchTables, scratch: Scratch, last: int) -> AStarResult:
     chain = [last]
     while (parent := int(search.states["parent"][chain[-1]])) != NONE:
         chain.append(parent)
@@ -112,12 +113,11 @@ def _route(board: Board, search: SearchTables, scratch: Scratch, last: int, stat
         walk(board, raft, cells, first, end, scratch)
     actions = (board.successors[1, cells[:-1]] == cells[1:, None]).argmax(axis=1)
     rooms_traversed, backtracked = count_visits(board, cells)
-    return Route(
+    return AStarResult(
         kind="solvable",
         actions=tuple(actions.tolist()),
         rooms_traversed=rooms_traversed,
         backtracked=backtracked,
-        states=states,
         searched=search.is_searched,
     )
 

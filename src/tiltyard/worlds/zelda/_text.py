@@ -13,14 +13,13 @@ from tiltyard.worlds._tile_text import (
     MAX_PROBLEMS,
     TextRow,
     is_mostly,
-    read_class_grids,
     read_grid,
     split_rows,
     write_grid,
 )
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._options import MAX_SLOTS
-from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, Rooms, Tiles
+from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, Rooms
 
 # Interiors that a task can ask for by name.
 LAYOUTS = {
@@ -108,11 +107,6 @@ def read_vglc(source: Source) -> Rooms:
     tiles[tiles == _VOID] = tile.FLOOR
     tiles[~is_present] = tile.WALL
     return Rooms(tiles, is_present)
-
-
-def read_class_rooms(value: Any, path: Path) -> Tiles:
-    """Check parsed JSON that lists rooms of 0 (floor), 1 (wall) and 2 (water)."""
-    return read_class_grids(value, ROOM_SHAPE, tile.CLASS_COUNT, path)
 
 
 def read_rooms(value: Any, path: Path, line_of: LineOf = lambda item: None) -> Rooms:

@@ -1,4 +1,4 @@
-"""An archive's page, derived from its store alone."""
+"""The pages of an archive and of a comparison, derived from their stores alone."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,18 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiltyard.levels._archive import Cell, Progress
-from tiltyard.levels._cells import bin_names, edge_names
-from tiltyard.levels._sprites import Painter, load_painter
+from tiltyard.levels._archive import ArchiveStats, Cell, bin_names, edge_names
+from tiltyard.levels._comparison import FIGURES, PlanStore, SchemeResults, read_results
+from tiltyard.levels._sprites import SPRITE_SETS, SpriteSet
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
 from tiltyard.report._packing import pack, plain_shapes
 from tiltyard.report._page import claim, redact_facts, write_page
 
-PAGE_NAME = "archive.html"
+ARCHIVE_PAGE, COMPARISON_PAGE = "archive.html", "comparison.html"
 MAX_DATA_BYTES = 24_000_000
 SPRITE_UNITS = 100  # to a tile
 FIRST_LETTER = ord("0")  # of those that spell sprites' numbers
+
+_TITLES = dict(zip(FIGURES, ("Filled cells", "Beatable cells", "QD score"), strict=True))
+_NAMES = {"direct": "direct", "cppn": "CPPN", "hybrid": "hybrid"}
 
 
 class _Record(NamedTuple):
@@ -37,20 +40,19 @@ class _Record(NamedTuple):
 def write_archive_page(folder: Path, output: Path | None = None) -> Path:
     """Write the page and return its path: `output`, or else `archive.html` in the folder."""
     with ArchiveStore.open(folder) as store:
-        path = claim(output or folder / PAGE_NAME)
+        path = claim(output or folder / ARCHIVE_PAGE)
         content = _content(store)
-    scripts = ("player.js", "heat_map.js", "level_view.js", "archive.js")
+    return _write(path, "archive.html.jinja", content, "level_view.js", "archive.js")
+
+
+def _write(path: Path, template: str, content: dict[str, Any], *scripts: str) -> Path:
+    scripts, assets = ("player.js", "heat_map.js", *scripts), Path(__file__).with_name("assets")
     return write_page(
-        path,
-        "archive.html.jinja",
-        content,
-        scripts=scripts,
-        styles=["levels.css"],
-        assets=Path(__file__).with_name("assets"),
+        path, template, content, scripts=scripts, styles=["levels.css"], assets=assets
     )
 
 
-def map_axes(axes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def _map_axes(axes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Describe axes for `assets/heat_map.js`."""
     described = []
     for axis in axes:
@@ -78,18 +80,18 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         elites = [elite for elite in elites if elite.number in lost]
     elites.sort(key=lambda elite: (elite.fitness, sum(elite.cell)), reverse=True)
     levels = list(_with_ancestors(elites, records))
-    painter = load_painter(about["settings"]["game"])
+    sprite_set = SPRITE_SETS[about["settings"]["game"]]()
     data = {
-        "axes": map_axes(about["axes"]),
+        "axes": _map_axes(about["axes"]),
         "measures": measures,
         "fields": _Record._fields,
         "levels": levels,
         "eliteCount": len(elites),
         "opening": _opening(elites, measures),
-        "art": _art(painter),
+        "art": _art(sprite_set),
     }
     packed = pack(data)
-    pictures = list(_pictures(levels, store, painter, room=MAX_DATA_BYTES - len(packed)))
+    pictures = list(_pictures(levels, store, sprite_set, room=MAX_DATA_BYTES - len(packed)))
     verdicts = [elite.verdict for elite in elites]
     return {
         "about": redact_facts(about),
@@ -134,12 +136,12 @@ def _with_ancestors(elites: list[_Record], records: dict[int, _Record]) -> Itera
 
 
 def _pictures(
-    levels: list[_Record], store: ArchiveStore, painter: Painter, room: int
+    levels: list[_Record], store: ArchiveStore, sprite_set: SpriteSet, room: int
 ) -> Iterator[str]:
     """Pack each level apart, to be unpacked when it is shown, for as long as there is room."""
     for level in levels:
         is_beatable = level.verdict == "solvable"
-        sprites, path = painter.sketch(store.text(level.number), is_beatable=is_beatable)
+        sprites, path = sprite_set.sprite_grid(store.text(level.number), is_beatable=is_beatable)
         letters = (sprites + FIRST_LETTER).tobytes().decode()
         moves = np.diff(path, axis=0, prepend=0).T
         picture = pack({"columns": sprites.shape[1], "letters": letters, "moves": moves})
@@ -148,19 +150,19 @@ def _pictures(
         yield picture
 
 
-def _art(painter: Painter) -> dict[str, Any]:
+def _art(sprite_set: SpriteSet) -> dict[str, Any]:
     return {
         "units": SPRITE_UNITS,
         "firstLetter": FIRST_LETTER,
-        "backdrop": painter.backdrop,
-        "trail": painter.trail,
-        "foldColumns": painter.fold_columns,
-        "hero": plain_shapes(painter.hero, SPRITE_UNITS),
-        "sprites": [plain_shapes(shapes, SPRITE_UNITS) for shapes in painter.sprites],
+        "backdrop": sprite_set.backdrop,
+        "trail": sprite_set.trail,
+        "foldColumns": sprite_set.fold_columns,
+        "hero": plain_shapes(sprite_set.hero, SPRITE_UNITS),
+        "sprites": [plain_shapes(shapes, SPRITE_UNITS) for shapes in sprite_set.sprites],
     }
 
 
-def _charts(curve: list[Progress], *, is_hybrid: bool) -> list[Chart]:
+def _charts(curve: list[ArchiveStats], *, is_hybrid: bool) -> list[Chart]:
     def series(name: str, colour: str, figure: str) -> Series:
         points = [Point(point.evaluations, getattr(point, figure)) for point in curve]
         return Series(name, colour, [point for point in points if point.y is not None])
@@ -180,3 +182,48 @@ def _charts(curve: list[Progress], *, is_hybrid: bool) -> list[Chart]:
         direct = series("direct", "direct", "direct")
         charts["Elites by form"] = [Series("CPPN", "cppn", cppns), direct]
     return [lay_out_chart(title, lines) for title, lines in charts.items()]
+
+
+def write_comparison_page(
+    folder: Path, output: Path | None = None, by_scheme: Sequence[SchemeResults] | None = None
+) -> Path:
+    """Write the page and return its path: `output`, or else `comparison.html` in the folder."""
+    with PlanStore.open(folder) as plan:
+        about, trials = plan.about(), plan.trials()
+    path = claim(output or folder / COMPARISON_PAGE)
+    by_scheme = read_results(folder) if by_scheme is None else by_scheme
+    content = {
+        "about": redact_facts(about),
+        "trials": trials,
+        "finished": sum(len(seeds) for c in by_scheme for seeds in c.evolutions.values()),
+        "by_scheme": by_scheme,
+        "titles": _TITLES,
+        "names": _NAMES,
+        "charts": {c.scheme: [_chart(c, figure) for figure in FIGURES] for c in by_scheme},
+        "data": pack({"names": _NAMES, "maps": {c.scheme: _map(c) for c in by_scheme}}),
+    }
+    return _write(path, "encodings.html.jinja", content, "encodings.js")
+
+
+def _chart(results: SchemeResults, figure: str) -> Chart:
+    series = []
+    for encoding in results.evolutions:
+        curve = results.curve(encoding, figure)
+        points = [
+            Point(evaluations, mean.value, mean.half_width or 0) for evaluations, mean in curve
+        ]
+        series.append(Series(_NAMES[encoding], encoding, points))
+    return lay_out_chart(_TITLES[figure], series)
+
+
+def _map(results: SchemeResults) -> dict[str, Any]:
+    """For each cell and encoding, count the seeds that filled it, and those that beat it."""
+    counts: dict[tuple[int, ...], dict[str, list[int]]] = {}
+    for encoding, evolutions in results.evolutions.items():
+        for evolution in evolutions:
+            for cell, verdict in evolution.verdicts.items():
+                seeds = counts.setdefault(cell, {}).setdefault(encoding, [0, 0])
+                seeds[0] += 1
+                seeds[1] += verdict == "solvable"
+    cells = [{"cell": cell, "seeds": seeds} for cell, seeds in sorted(counts.items())]
+    return {"axes": _map_axes(results.about["axes"]), "cells": cells}
