@@ -137,11 +137,22 @@ def test_a_dataset_is_built_and_verified(lab, both, cluster):
     lab.write("in/milk.txt", "Milk\n\n[Walk] <fridge> (1)\n[Open] <fridge> (1)\n")
     Path("in/picture.txt").write_bytes(b"\0\1\2")
     both(f"household dataset {Path('in').resolve()} --scene apartment1 -o {{}}")
-    assert files("outA") == files("outB") and len(files("outB")) > 5
+    assert files("outA") == files("outB") and len(files("outB")) == 5
     next(Path("outB/state_list").rglob("*.json")).write_text("{}")
     line = "household dataset outB --verify --json"
     status, out, _ = lab.command(f"{line} --scheduler {cluster.address}")
     assert (status, out) == lab.command(line)[:2] and "graph_state_list" in out
+
+
+def test_plans_are_scored(lab, both):
+    lab.command("household apartment apartment1 -o own.json")
+    lab.write("broken.json", "{")
+    lab.write("cool.yaml", "scene: own.json\ngoal: [freezer OPEN]\n")
+    starts = [{}, {"scene": "own.json"}, {"scene": "broken.json"}, {"task": "cool.yaml"}]
+    rows = ({"program": ["Walk to fridge", "Open fridge"], **start} for start in starts)
+    lab.write("plans.jsonl", "\n".join(map(json.dumps, rows)))
+    rows = both("household score plans.jsonl --scene own.json")
+    assert [row["reason"] for row in rows] == [None, None, "bad_scene", None]
 
 
 def test_levels_are_evolved_and_compared(both, monkeypatch):

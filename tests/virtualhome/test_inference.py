@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -13,7 +12,6 @@ from tiltyard.virtualhome._preconditions import (
     Fact,
     InferenceError,
     facts_from_json,
-    facts_text,
     infer_facts,
 )
 from tiltyard.worlds.household._catalogue import load_catalogue
@@ -46,7 +44,7 @@ def test_every_program_gets_virtualhomes_facts(reference):
         wanted = None if row["inferred"] is None else set(facts_from_json(row["inferred"]))
         assert inferred(parse_program(text, any_verb=True), catalogue) == wanted, row["id"]
         if wanted:
-            written = json.loads(facts_text(wanted))
+            written = [fact.to_json() for fact in wanted]
             assert all(fact in row["inferred"] for fact in written), row["id"]
 
 
@@ -114,7 +112,7 @@ def test_any_steps_give_facts_about_their_own_things_that_read_back(steps):
     facts = inferred(program(text), load_catalogue()) or set()
     named = {Entity(name, 1) for _, names in steps for name in names} | {CHARACTER, None}
     assert all({fact.thing, fact.other} <= named for fact in facts)
-    assert set(facts_from_json(json.loads(facts_text(facts)))) == facts
+    assert set(facts_from_json([fact.to_json() for fact in facts])) == facts
 
 
 def test_facts_are_read_however_they_are_typed(tmp_path):

@@ -4,8 +4,7 @@ Each rule of inference is one function, which yields facts or raises an `Inferen
 are VirtualHome's, so that a dataset built here matches one built there. Only `strict` corrects two.
 """
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,10 +56,6 @@ class Fact(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         first = self.thing.to_json()
         return {self.kind: [first, self.other.to_json()] if self.other else first}
-
-
-def facts_text(facts: Iterable[Fact]) -> str:
-    return json.dumps([fact.to_json() for fact in facts])
 
 
 def facts_from_json(data: Any, path: Path | None = None) -> list[Fact]:

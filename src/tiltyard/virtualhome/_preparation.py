@@ -64,9 +64,6 @@ class SceneEditor:
         self.graph.nodes[character] = replace(self.graph.nodes[character], states=frozenset())
         self.connect(character, "INSIDE", room)
 
-    def knows(self, name: str) -> bool:
-        return name in self.catalogue.properties or name in self.of_class
-
     def create(self, name: str, room: int, first_id: int) -> int:
         """Add a node of a known class to a room, with the first free id from `first_id` on."""
         nodes = self.graph.nodes
@@ -256,7 +253,7 @@ class _Binder:
         for node in scene.of_class.get(thing.name, ()):
             if node not in self._taken and scene.is_inside(node, room):
                 return node
-        if not scene.knows(thing.name):
+        if thing.name not in scene.catalogue.properties and thing.name not in scene.of_class:
             fix = suggest(thing.name, scene.catalogue.properties)
             raise self._error(f"there is no class {thing.name!r}. {fix}", "unknown_class")
         if len(scene.graph.nodes) >= MAX_NODES:

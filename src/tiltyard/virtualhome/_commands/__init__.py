@@ -10,13 +10,10 @@ from tiltyard.terminal._flags import Commands, add_group
 from tiltyard.worlds.household._terms import DIALECTS
 
 
-def add_dialect_flag(parser: argparse.ArgumentParser) -> None:
+def add_rule_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dialect", type=str.lower, choices=DIALECTS, default="v1", help="the rules (v1)"
     )
-
-
-def add_resources_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resources",
         type=Path,
@@ -30,10 +27,11 @@ def add_commands(commands: Commands) -> None:
     add_group(commands, "household", summary, __name__, ("plans", "dataset", "content"))
 
 
-def keywords(arguments: argparse.Namespace, names: str) -> dict[str, Any]:
+def shared_keywords(arguments: argparse.Namespace, names: str) -> dict[str, Any]:
     """Return the flags of these names, with those that both public functions take."""
     shared = ("output", "scene", "dialect", "resources", "seed", "workers", "scheduler")
-    return {name: getattr(arguments, name) for name in (*shared, *names.split())}
+    flags = {name: getattr(arguments, name) for name in (*shared, *names.split())}
+    return flags | {"progress": True}
 
 
 def print_first(lines: Sequence[str], limit: int, *, stderr: bool) -> None:

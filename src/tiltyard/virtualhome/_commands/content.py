@@ -10,7 +10,7 @@ from typing import Any
 from tiltyard.core._errors import plural
 from tiltyard.terminal._console import print_row, print_table
 from tiltyard.terminal._flags import Commands, add_json_flag, add_output_flag, add_seed_flag
-from tiltyard.virtualhome._commands import add_dialect_flag, add_resources_flag
+from tiltyard.virtualhome._commands import add_rule_flags
 
 TOPICS = ("objects", "states", "properties", "relations", "actions", "preconditions")
 _FIELD_WIDTH = 16
@@ -23,8 +23,7 @@ def add_commands(commands: Commands) -> None:
         description="List the words that programs, graphs and datasets use.",
     )
     listing.add_argument("topic", type=str.lower, choices=TOPICS, help="what to list")
-    add_resources_flag(listing)
-    add_dialect_flag(listing)
+    add_rule_flags(listing)
     add_json_flag(listing, "a row for each entry")
     listing.set_defaults(handler=_list)
 

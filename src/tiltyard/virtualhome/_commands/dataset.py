@@ -19,10 +19,9 @@ from tiltyard.terminal._flags import (
     at_least,
 )
 from tiltyard.virtualhome._commands import (
-    add_dialect_flag,
-    add_resources_flag,
-    keywords,
+    add_rule_flags,
     print_first,
+    shared_keywords,
 )
 
 MAX_LISTED = 20
@@ -69,8 +68,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--given-facts", action="store_true", help="use the initstate files that SOURCE has"
     )
-    add_dialect_flag(parser)
-    add_resources_flag(parser)
+    add_rule_flags(parser)
     add_seed_flag(parser)
     add_workers_flag(parser)
     add_json_flag(parser, "a row for each program and scene")
@@ -81,10 +79,9 @@ def _dataset(arguments: argparse.Namespace) -> int:
     from tiltyard.virtualhome._dataset.building import build_dataset
 
     rows = build_dataset(
-        **keywords(arguments, "source verify scenes_per_program repair given_facts"),
+        **shared_keywords(arguments, "source verify scenes_per_program repair given_facts"),
         state_lists=not arguments.no_state_lists,
         clutter=not arguments.no_clutter,
-        progress=True,
     )
     if arguments.json:
         for row in rows:

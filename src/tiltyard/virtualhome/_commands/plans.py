@@ -20,10 +20,9 @@ from tiltyard.terminal._flags import (
     add_workers_flag,
 )
 from tiltyard.virtualhome._commands import (
-    add_dialect_flag,
-    add_resources_flag,
-    keywords,
+    add_rule_flags,
     print_first,
+    shared_keywords,
 )
 
 if TYPE_CHECKING:
@@ -43,6 +42,11 @@ _SCENE = "a graph file, or a shipped apartment such as apartment1"
 
 
 def add_commands(commands: Commands) -> None:
+    _add_run(commands)
+    _add_score(commands)
+
+
+def _add_run(commands: Commands) -> None:
     parser = commands.add_parser(
         "run",
         help="run one program, and say what each step does or why it fails",
@@ -51,7 +55,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("program", type=Path, metavar="PROGRAM", help="a text file of steps")
     parser.add_argument("--scene", required=True, metavar="GRAPH", help=_SCENE)
-    _add_rule_flags(parser)
+    _add_binding_flags(parser)
     parser.add_argument(
         "--final-graph",
         type=Path,
@@ -67,6 +71,8 @@ def add_commands(commands: Commands) -> None:
     add_json_flag(parser, "one row, with the verdict and each step's change")
     parser.set_defaults(handler=_run)
 
+
+def _add_score(commands: Commands) -> None:
     parser = commands.add_parser(
         "score",
         help="score plans: executability, goals, likeness and failures by kind",
@@ -88,7 +94,7 @@ def add_commands(commands: Commands) -> None:
         metavar="DIR",
         help="take goals and scenes from Embodied Agent Interface's files below this folder",
     )
-    _add_rule_flags(parser)
+    _add_binding_flags(parser)
     parser.add_argument("--changes", action="store_true", help="give each plan's net change")
     add_json_flag(parser, "a row for each plan, in order")
     run = parser.add_argument_group("a run with a report")
@@ -99,8 +105,8 @@ def add_commands(commands: Commands) -> None:
     parser.set_defaults(handler=_score, dialect=None)  # a row or its task may have one
 
 
-def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
-    add_dialect_flag(parser)
+def _add_binding_flags(parser: argparse.ArgumentParser) -> None:
+    add_rule_flags(parser)
     parser.add_argument(
         "--bind",
         type=str.lower,
@@ -108,7 +114,6 @@ def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
         help="read numbers as node ids; as labels, and search for nodes; or as labels, and fit "
         "the scene to the program (ids or search, going by the numbers)",
     )
-    add_resources_flag(parser)
     add_seed_flag(parser)
     add_budget_flag(parser)
 
@@ -186,8 +191,9 @@ def _score(arguments: argparse.Namespace) -> int:
             print(f"{score.describe()}\n  {json.dumps(score.change)}")
 
     try:
-        flags = keywords(arguments, "plans eai bind budget agent")
-        score_plans(**flags, prove=not arguments.no_prove, progress=True, _on_score=show)
+        flags = shared_keywords(arguments, "plans eai bind budget agent")
+        flags["prove"] = not arguments.no_prove
+        score_plans(**flags, _on_score=show, _command=arguments.command_line)
     finally:  # the bad rows may be why there is no run
         failed = [] if arguments.json or arguments.changes else summary.failed_plans
         for lines in filter(None, (failed, summary.bad_rows)):

@@ -20,7 +20,7 @@ from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._graph import Change, Graph
 from tiltyard.worlds.household._graph_reader import graph_from_json
-from tiltyard.worlds.household._program import Program, Step, parse_program
+from tiltyard.worlds.household._program import Program, parse_program
 from tiltyard.worlds.household._simulation import Simulation
 
 MAX_STATE_LIST_BYTES = 1024 * 2**20
@@ -142,7 +142,8 @@ def _check_source(sample: _Sample) -> Iterator[Problem]:
     inserted = {n for n, line in enumerate(text.split("\n"), 1) if line.rstrip().endswith(mark)}
     steps = [step for step in parse_program(text, path).steps if step.line not in inserted]
     for step, original in zip(steps, source.steps, strict=False):
-        if _outline(step) != _outline(original):
+        labels, wanted = ([ref.number for ref in each.refs] for each in (step, original))
+        if (step.verb, labels) != (original.verb, wanted):
             yield Problem(f"this step is {original} in {source.path}.", path, step.line)
             return
     if len(steps) != len(source.steps):
@@ -151,10 +152,6 @@ def _check_source(sample: _Sample) -> Iterator[Problem]:
 
 def _read_program(file: TextFile) -> Program:
     return parse_program(file.text(), file.path)
-
-
-def _outline(step: Step) -> tuple[str, list[int]]:
-    return step.verb, [ref.number for ref in step.refs]
 
 
 def _check_state_list(file: TextFile, start: Graph, changes: list[Change]) -> Iterator[Problem]:
@@ -185,11 +182,11 @@ def _difference(stored: Graph, replayed: Graph) -> str | None:
     if stored == replayed:
         return None
     ours, theirs = _facts(replayed), _facts(stored)
-    parts = [
-        f"{verb} {_some(facts)}"
-        for verb, facts in (("has", theirs - ours), ("lacks", ours - theirs))
-        if facts
-    ]
+    parts = []
+    for verb, facts in ("has", theirs - ours), ("lacks", ours - theirs):
+        more = f" and {rest:,} more" if (rest := len(facts) - MAX_LISTED_DIFFERENCES) > 0 else ""
+        if facts:
+            parts.append(f"{verb} {', '.join(sorted(facts)[:MAX_LISTED_DIFFERENCES])}{more}")
     return f"differs from the replay: it {', and '.join(parts)}." if parts else None
 
 
@@ -199,9 +196,3 @@ def _facts(graph: Graph) -> set[str]:
     for node in nodes.values():
         facts.update([str(node)], (f"{node} {word}" for word in node.states | node.properties))
     return facts
-
-
-def _some(facts: set[str]) -> str:
-    rest = len(facts) - MAX_LISTED_DIFFERENCES
-    listed = ", ".join(sorted(facts)[:MAX_LISTED_DIFFERENCES])
-    return f"{listed} and {rest:,} more" if rest > 0 else listed

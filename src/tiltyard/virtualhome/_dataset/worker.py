@@ -1,5 +1,6 @@
 """A worker's part of a build: the files of one program, alone or in one scene."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +17,6 @@ from tiltyard.virtualhome._preconditions import (
     Fact,
     InferenceError,
     facts_from_json,
-    facts_text,
     infer_facts,
 )
 from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prepare
@@ -43,7 +43,7 @@ class BuildSettings:
 
 @dataclass(kw_only=True)
 class BuildOutcome:
-    """How a program fared in a scene. `step` and `line` count in the program as it was given."""
+    """A program's result in a scene. `step` and `line` count in the program as it was given."""
 
     parses: bool = False
     executable: bool = False
@@ -53,10 +53,6 @@ class BuildOutcome:
     message: str | None = None
     rejected: str | None = None  # why inference gave no facts
     inserted: list[int] = field(default_factory=list)  # steps, counted in the repaired program
-
-    def fail(self, error: ProgramError) -> None:
-        self.reason, self.message = error.kind, error.problems[0].message
-        self.step, self.line = error.step, error.line
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,13 +81,14 @@ class DatasetWorker:
             # Even a program with a verb that has no rule gets facts.
             facts = self._facts(job.program, outcome)
             if facts is not None:
-                contents[layout.FACTS] = [facts_text(facts).encode()]
+                contents[layout.FACTS] = [json.dumps([fact.to_json() for fact in facts]).encode()]
             program = parse_program(text, job.program.file.path)
             outcome.parses = True
             if job.scene:
                 contents |= self._execute(job, program, facts or [], outcome)
         except ProgramError as error:
-            outcome.fail(error)
+            outcome.reason, outcome.message = error.kind, error.problems[0].message
+            outcome.step, outcome.line = error.step, error.line
         except InputError as error:
             # Of the facts' file only the name is kept, so the record is the same in any folder.
             place = job.program.facts.path.name if job.program.facts and contents else None

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from itertools import islice, tee
@@ -32,7 +32,7 @@ from tiltyard.worlds.household._options import DIALECT
 from tiltyard.worlds.household._task import WORLD
 
 BATCH_SIZE = 16  # plans in a job, since most take less time to score than to send and store
-BIND = Choice(None, ("ids", "search", "prepare"))
+_BIND = Choice(None, ("ids", "search", "prepare"))
 
 _log = logging.getLogger("tiltyard")
 
@@ -55,6 +55,7 @@ def score_plans(
     scheduler: str | None = None,
     progress: bool = False,
     _on_score: Callable[[PlanRow, PlanScore], object] = lambda plan, score: None,
+    _command: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     """Score household plans, as `tiltyard household score` does.
 
@@ -85,7 +86,7 @@ def score_plans(
     given = [plan for path in paths for plan in read_plans(path)]
     folder, pool = None if output is None else Path(output), choose_workers(workers, scheduler)
     dialect = dialect and DIALECT.read("dialect", dialect)
-    bind = BIND.read("bind", bind or "ids") if bind or eai else None
+    bind = _BIND.read("bind", bind or "ids") if bind or eai else None
     seed, budget = whole("seed", seed, 0), None if budget is None else whole("budget", budget, 1)
     catalogue = load_catalogue(Path(resources) if resources else None)
     default = None if scene is None else load_scene(fspath(scene))
@@ -130,7 +131,7 @@ def score_plans(
             budget=budget,
             prove=prove,
             workers=pool,
-            command=sys.orig_argv,
+            command=_command or sys.orig_argv,
         )
         record_run(request, (_recording(*pair, scorer) for pair in usable), quiet=not progress)
     return rows
