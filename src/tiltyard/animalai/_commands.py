@@ -36,7 +36,6 @@ def _add_pack(commands: Commands) -> None:
         "FILE.order.csv, which says what task each arena is.",
     )
     add_sources(parser)
-    add_split(parser)
     add_output_flag(parser, "FILE.yaml", "the config", required=True)
     add_world_flag(parser)
     add_seed_flag(parser)

@@ -23,7 +23,6 @@ from tiltyard.terminal._flags import (
     add_retry_flag,
     add_size_flag,
     add_sources,
-    add_split,
     add_timeout_flag,
     at_least,
     keywords,
@@ -32,7 +31,7 @@ from tiltyard.terminal._flags import (
 # By kind of folder, the module and function that write its page. They are slow to import.
 _WRITERS = {
     "RUN": ("report._report", "write_report"),
-    "PROBE": ("report._probe_page", "write_probe_page"),
+    "PROBE": ("report._report", "write_probe_page"),
     "TOURNAMENT": ("contest._tournaments.report", "write_contest_page"),
     "ARCHIVE": ("levels._pages", "write_archive_page"),
     "COMPARISON": ("levels._pages", "write_comparison_page"),
@@ -53,7 +52,6 @@ def _add_run(commands: Commands) -> None:
         "agents, may be the only source: then flags override its settings, and --agent adds to it.",
     )
     add_sources(run)
-    add_split(run)
     add_proof_flags(run)
     add_agent_flag(run)
     add_output_flag(run, "DIR", "the run's folder")
@@ -159,42 +157,22 @@ def _report(arguments: argparse.Namespace) -> int:
 
 def _replay(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._store.kinds import WITH_EPISODES, Kind, find_folder
+    from tiltyard.report._pictures import write_replay
 
     folder, kind = find_folder(arguments.folder, *WITH_EPISODES)
-    path, caption = (_match_gif if kind is Kind.TOURNAMENT else _episode_gif)(folder, arguments)
+    shared = {name: getattr(arguments, name) for name in ("agent", "output", "size")}
+    shared["number"] = arguments.episode
+    if kind is Kind.TOURNAMENT:
+        from tiltyard.contest._tournaments.report import write_match_replay
+
+        if arguments.proof or arguments.first_person:
+            raise InputError("a match has no proof and no first-person view. Leave out that flag.")
+        path, caption = write_match_replay(folder, arguments.match, entry=arguments.task, **shared)
+    elif arguments.match is not None:
+        raise InputError("only a tournament has matches. Choose with --task, --agent or --episode.")
+    else:
+        shared |= {"proof": arguments.proof, "first_person": arguments.first_person}
+        path, caption = write_replay(folder, arguments.task, **shared)
     print(caption, file=sys.stderr)
     print(path)
     return 0
-
-
-def _episode_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str]:
-    from tiltyard.report._pictures import write_replay
-
-    if arguments.match is not None:
-        raise InputError("only a tournament has matches. Choose with --task, --agent or --episode.")
-    return write_replay(
-        folder,
-        arguments.task,
-        agent=arguments.agent,
-        number=arguments.episode,
-        proof=arguments.proof,
-        output=arguments.output,
-        size=arguments.size,
-        first_person=arguments.first_person,
-    )
-
-
-def _match_gif(folder: Path, arguments: argparse.Namespace) -> tuple[Path, str]:
-    from tiltyard.contest._tournaments.report import write_match_replay
-
-    if arguments.proof or arguments.first_person:
-        raise InputError("a match has no proof and no first-person view. Leave out that flag.")
-    return write_match_replay(
-        folder,
-        arguments.match,
-        entry=arguments.task,
-        agent=arguments.agent,
-        number=arguments.episode,
-        output=arguments.output,
-        size=arguments.size,
-    )

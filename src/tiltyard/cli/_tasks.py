@@ -23,7 +23,6 @@ from tiltyard.terminal._flags import (
     add_proof_flags,
     add_size_flag,
     add_sources,
-    add_split,
     add_task_flags,
     keywords,
 )
@@ -45,7 +44,6 @@ def _add_check(commands: Commands) -> None:
         "replays after reset(seed=N).",
     )
     add_sources(check)
-    add_split(check)
     add_proof_flags(check)
     check.add_argument(
         "--require",
@@ -118,7 +116,6 @@ def _add_draw(commands: Commands) -> None:
         "when the agent does nothing. Several tasks make a contact sheet.",
     )
     add_sources(draw)
-    add_split(draw)
     add_output_flag(draw, "FILE", "the picture", required=True)
     shown = draw.add_mutually_exclusive_group()
     shown.add_argument(
@@ -135,24 +132,20 @@ def _add_draw(commands: Commands) -> None:
 
 
 def _draw(arguments: argparse.Namespace) -> int:
+    from tiltyard.evaluation._runs.request import Request
     from tiltyard.report._pictures import PictureOptions, write_pictures
     from tiltyard.tasks._sources import expand
 
-    tasks, unread = [], None
-    settings = {name: getattr(arguments, name) for name in ("world", "sample", "seed", "split")}
-    found = expand(arguments.sources, **settings)
+    request, tasks, unread = Request.read(keywords(arguments)), [], None
     try:
-        for _, task in found:
+        for _, task in expand(request.sources, **request.selection):
             tasks.append(task)
     except InputError as error:
         unread = error
     if tasks:
         names = ("seed", "budget", "size", "solution", "idle", "first_person")
-        picture = PictureOptions(
-            env=dict(arguments.env), **{n: getattr(arguments, n) for n in names}
-        )
-        written = write_pictures(tasks, picture, arguments.output)
-        print(*written, sep="\n")
+        options = PictureOptions(env=request.env, **{n: getattr(arguments, n) for n in names})
+        print(*write_pictures(tasks, options, arguments.output), sep="\n")
     if unread:
         raise unread
     return 0
@@ -166,7 +159,6 @@ def _add_play(commands: Commands) -> None:
         "task and Esc quits. Each finished episode's result is printed.",
     )
     add_sources(play, sampled=False)
-    add_split(play)
     add_size_flag(play, "of each view (480)")
     add_task_flags(play)
     play.set_defaults(handler=_play)
@@ -174,22 +166,16 @@ def _add_play(commands: Commands) -> None:
 
 def _play(arguments: argparse.Namespace) -> int:
     require_extra("play")
+    from tiltyard.evaluation._runs.request import Request
     from tiltyard.report._play import SIZE, play
     from tiltyard.tasks._sources import MAX_UNSAMPLED, scan
 
-    status, seed = 0, arguments.seed
-    found = scan(
-        arguments.sources,
-        world=arguments.world,
-        sample=MAX_UNSAMPLED,
-        seed=seed,
-        split=arguments.split,
-    )
+    status, request = 0, Request.read(keywords(arguments) | {"sample": MAX_UNSAMPLED})
 
     def readable_tasks() -> Iterator[Task]:
         """Read tasks as they are asked for. A bad file does not end a game of the others."""
         nonlocal status
-        for _, task in found:
+        for _, task in scan(request.sources, **request.selection):
             if isinstance(task, InputError):
                 print(task, file=sys.stderr)
                 status = 1
@@ -197,6 +183,6 @@ def _play(arguments: argparse.Namespace) -> int:
                 yield task
 
     size = arguments.size or SIZE
-    for result in play(readable_tasks(), seed=seed, env=dict(arguments.env), size=size):
+    for result in play(readable_tasks(), seed=request.seed, env=request.env, size=size):
         print(result, flush=True)
     return status

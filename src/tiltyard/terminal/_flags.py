@@ -1,16 +1,15 @@
 """Flags that several commands share, declared once so that each means the same everywhere."""
 
 import argparse
-import math
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
+from tiltyard.core._errors import InputError
+from tiltyard.core._options import Number, Option, Seconds
 from tiltyard.runtime._executor import Workers, choose_workers
-
-MIN_PIXELS, MAX_PIXELS = 64, 2048
 
 _WORLD_OPTION = (
     "an option of the environment, such as decisionPeriod=5, or WORLD.KEY=VALUE for one world of "
@@ -21,19 +20,23 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Flags: TypeAlias = "argparse._ActionsContainer"  # a parser, or a group of its flags
 
 
-def at_least(lowest: int) -> Callable[[str], int]:
-    """Return an argument type for whole numbers from `lowest` up."""
+def flag_type(kind: Option) -> Callable[[str], Any]:
+    """Return an argument type that checks a flag as a keyword or a file's field is checked."""
 
-    def whole_number(text: str) -> int:
+    def read(text: str) -> Any:
         try:
-            number = int(text)
-        except ValueError:
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number") from None
-        if number < lowest:
-            raise argparse.ArgumentTypeError(f"must be {lowest} or more, not {number}")
-        return number
+            return kind.read("its value", text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
-    return whole_number
+    return read
+
+
+def at_least(lowest: int) -> Callable[[str], int]:
+    return flag_type(Number(None, lowest))
+
+
+_SECONDS, _PIXELS = flag_type(Seconds(None)), flag_type(Number(None, 64, 2048))
 
 
 def add_output_flag(
@@ -61,6 +64,7 @@ def add_sources(parser: Flags, *, sampled: bool = True) -> None:
     )
     if sampled:
         add_sample_flag(parser)
+    add_split(parser)
 
 
 def add_sample_flag(parser: Flags) -> None:
@@ -185,7 +189,7 @@ def add_timeout_flag(
 ) -> None:
     """Add `--timeout`, which is None unless it is given."""
     parser.add_argument(
-        "--timeout", type=_seconds, metavar="SECONDS", help=f"{meaning} ({usual_s:g})"
+        "--timeout", type=_SECONDS, metavar="SECONDS", help=f"{meaning} ({usual_s:g})"
     )
 
 
@@ -195,16 +199,6 @@ def add_retry_flag(parser: Flags) -> None:
         action="store_true",
         help="on resuming, play again the episodes that ended in the agent's error",
     )
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not seconds > 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
-    return seconds
 
 
 def add_workers_flag(parser: Flags) -> None:
@@ -259,14 +253,7 @@ def add_json_flag(parser: Flags, meaning: str) -> None:
 
 
 def add_size_flag(parser: Flags, meaning: str) -> None:
-    parser.add_argument("--size", type=_pixels, metavar="PIXELS", help=f"the width {meaning}")
-
-
-def _pixels(text: str) -> int:
-    size = at_least(MIN_PIXELS)(text)
-    if size > MAX_PIXELS:
-        raise argparse.ArgumentTypeError(f"must be {MAX_PIXELS} or less, not {size}")
-    return size
+    parser.add_argument("--size", type=_PIXELS, metavar="PIXELS", help=f"the width {meaning}")
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
