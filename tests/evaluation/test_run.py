@@ -89,6 +89,15 @@ def test_a_pass_proves_a_task(lab, flag):
     assert [row["verdict"] for row in rows] == ["solvable", "solvable", "unknown", "solvable"]
 
 
+def test_a_pass_by_a_copy_is_named_beside_the_agents_failure(lab):
+    lab.write("once.py", "moves = [1] * 3\ndef act(seen):\n    return moves.pop() if moves else 0")
+    tiltyard.run([lab.task("a.yaml"), lab.task("b.yaml")], {"p": "once.py:act"}, "out", prove=False)
+    tiltyard.run(["a.yaml", "b.yaml"], {"p": "walker"}, "both", prove=False)
+    for folder, reason in ("out", "passed it as a."), ("both", "passed it."):
+        with Store.open(folder) as store:
+            assert [proof.verdict.reason for proof in store.proofs()] == [f"The agent p {reason}"]
+
+
 def test_a_pass_on_an_impossible_task_is_said_loudly(lab):
     status, _, err = lab.command(f"run {lab.task(flaw='unsound')} -a walker -o out")
     assert status == 0 and "FAULT IN TILTYARD" in err
@@ -163,13 +172,13 @@ def test_changed_code_is_refused_even_in_an_imported_file(lab):
     assert lab.command(line)[0] == lab.command(line)[0] == 0
     lab.write("agents/helper.py", AGENT.replace("1", "0  # wait"))
     status, _, err = lab.command(line)
-    assert status == 1 and "its code has changed (helper)" in err
+    assert status == 1 and "its code has changed (helper). Restore the code" in err
 
 
 def test_a_changed_world_is_refused(lab, monkeypatch):
     tiltyard.run(lab.task(), "random", "out")
     monkeypatch.setattr(toy_world.CorridorWorld, "version", 2)
-    with pytest.raises(tiltyard.InputError, match="version of corridor=1, not 2"):
+    with pytest.raises(tiltyard.InputError, match=r"version of corridor=1, not 2\. Install"):
         tiltyard.run("task.yaml", "random", "out")
 
 

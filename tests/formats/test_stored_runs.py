@@ -130,6 +130,14 @@ def test_a_probe_keeps_its_findings(stored, command, printed, assert_kept, make_
     assert_kept(command(words, "walker=cmd:sh inputs/walk.sh"), printed("probe"))
 
 
+def test_an_older_probe_says_that_its_suite_lacks_the_errors(stored, command):
+    stored("probe")
+    with closing(sqlite3.connect("probe/results.sqlite")) as store, store:
+        store.execute("UPDATE episodes SET passed = NULL, error = 'It exited.' WHERE NOT passed")
+    command("report probe")
+    assert "failed without an error" in Path("probe/report.html").read_text("utf-8")
+
+
 def test_a_program_is_sent_the_same_lines(stored, command, assert_kept):
     stored("lines.jsonl", "program")
     old = json_lines(Path("lines.jsonl").rename("old.jsonl"))

@@ -4,16 +4,22 @@ import inspect
 import random
 import reprlib
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
+from gymnasium.vector.utils import concatenate, create_empty_array
 
 from tiltyard.agents._faults import AgentError, tidy
 from tiltyard.core._agent import Agent
+from tiltyard.core._sim import Flags
 from tiltyard.core._task import Action
+
+DEFAULT_BATCH_SIZE = 64  # episodes
 
 _ARRAY_SPACES = (spaces.Box, spaces.MultiBinary, spaces.MultiDiscrete)
 
@@ -45,6 +51,8 @@ def build_agent(
     if _is_factory(found):
         found = _construct(found, observation_space, action_space)
     reset = getattr(found, "reset", None)
+    if callable(getattr(found, "act_batch", None)):
+        return _BatchActor(found, observation_space, action_space, action_masks)
     if callable(getattr(found, "act", None)):
         return _Plain(found.act, _resetter(reset))
     if callable(getattr(found, "predict", None)):
@@ -53,7 +61,7 @@ def build_agent(
         return _Plain(found, _resetter(reset))
     raise AgentError(
         f"is of type {type(found).__name__}, which cannot play. "
-        "Give it act(observation) or predict(observation), or use a function."
+        "Give it act(observation), act_batch(observations) or predict, or use a function."
     )
 
 
@@ -120,16 +128,71 @@ class _Plain:
         return self._act(observation)
 
 
-class _Predictor:
+class BatchAgent(ABC):
+    """An agent that also plays several episodes at once, one to a row of its observations.
+
+    All of a batch's episodes start together, and each keeps its row until the last has ended.
+    """
+
+    def __init__(self, found: Any, method: Any, masks: Callable[[], Any] | None) -> None:
+        self._method = method
+        self._masks = masks if "action_masks" in _parameters(method) else None
+        self._reset = _resetter(getattr(found, "reset", None))
+        self._reset_batch = getattr(found, "reset_batch", None)
+        self.batch_size = getattr(found, "episodes_per_batch", DEFAULT_BATCH_SIZE)
+        if type(self.batch_size) is not int or self.batch_size < 1:
+            raise AgentError("has an episodes_per_batch that is not a whole number from 1.")
+        if hasattr(found, "reset") and not self._reset_batch:  # its state is that of one episode
+            self.batch_size = 1
+
+    def reset(self, seed: int) -> None:
+        self.reset_batch([seed])
+
+    def reset_batch(self, seeds: list[int]) -> None:
+        if self._reset_batch:
+            self._reset_batch(seeds)
+        else:
+            self._reset(seeds[0])
+
+    @abstractmethod
+    def act(self, observation: Any) -> Action: ...
+
+    @abstractmethod
+    def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
+        """Return the agent's answer, which `split_actions` takes apart."""
+
+
+class _BatchActor(BatchAgent):
+    """Plays an object with `act_batch`. A single episode is a batch of one."""
+
+    def __init__(
+        self, found: Any, seen: Space[Any], actions: Space[Any], masks: Callable[[], Any] | None
+    ) -> None:
+        super().__init__(found, found.act_batch, masks)
+        self._seen, self._actions = seen, actions
+        self._takes_running = "running" in _parameters(found.act_batch)
+
+    def act(self, observation: Any) -> Action:
+        rows = concatenate(self._seen, [observation], create_empty_array(self._seen))
+        masks: Any = self._masks
+        answer = self.act_batch(rows, np.array([True]), lambda: np.array([masks()]))
+        return split_actions(answer, 1, self._actions)[0]
+
+    def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
+        keywords = {"running": running.copy()} if self._takes_running else {}
+        if self._masks:
+            keywords["action_masks"] = masks()
+        return self._method(observations, **keywords)
+
+
+class _Predictor(BatchAgent):
     """Plays an object with Stable-Baselines3's `predict`, carrying a recurrent one's state.
 
     One that takes `action_masks`, as MaskablePPO does, is given them.
     """
 
     def __init__(self, model: Any, offered: Space[Any], masks: Callable[[], Any] | None) -> None:
-        self._model = model
-        self._masks = masks if "action_masks" in _parameters(model.predict) else None
-        self._reset_model = _resetter(getattr(model, "reset", None))
+        super().__init__(model, model.predict, masks)
         self._keys = _wanted_keys(getattr(model, "observation_space", None), offered)
         self._keywords = [
             name
@@ -137,19 +200,24 @@ class _Predictor:
             if _accepts(model.predict, None, **{name: None})
         ]
 
-    def reset(self, seed: int) -> None:
+    def reset_batch(self, seeds: list[int]) -> None:
         self._state, self._is_start = None, True
-        self._reset_model(seed)
+        super().reset_batch(seeds)
 
     def act(self, observation: Any) -> Action:
+        """`predict` takes an observation without a batch's axis too, and then answers alike."""
+        masks: Any = self._masks
+        return self.act_batch(observation, np.array([True]), masks)
+
+    def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
         if self._keys is not None:
-            observation = {key: observation[key] for key in self._keys}
-        start = np.array([self._is_start])
+            observations = {key: observations[key] for key in self._keys}
+        start = np.full(len(running), self._is_start)
         known = {"state": self._state, "episode_start": start, "deterministic": True}
         keywords = {name: known[name] for name in self._keywords}
         if self._masks:
-            keywords["action_masks"] = self._masks()
-        answer = self._model.predict(observation, **keywords)
+            keywords["action_masks"] = masks()
+        answer = self._method(observations, **keywords)
         self._is_start = False
         if isinstance(answer, tuple) and len(answer) == 2:
             answer, self._state = answer
@@ -165,6 +233,21 @@ def _wanted_keys(wanted: Any, offered: Space[Any]) -> list[str] | None:
             "Turn that sensor on with --env or the agent's env_options."
         )
     return list(wanted)
+
+
+def split_actions(given: Any, count: int, space: Space[Any]) -> list[Any]:
+    """Return a batch's rows, given as a sequence or, in a Dict space, as a dict of sequences."""
+    rows = []
+    with suppress(Exception):  # any object may turn up here
+        if isinstance(given, Mapping) and isinstance(space, spaces.Dict):
+            columns = zip(*given.values(), strict=True)
+            rows = [dict(zip(given, row, strict=True)) for row in columns]
+        elif not isinstance(given, str | Mapping):
+            rows = list(given.tolist() if hasattr(given, "tolist") else given)
+    if len(rows) != count:
+        shown = tidy(reprlib.repr(given))
+        raise AgentError(f"returned {shown}, not an action for each of a batch's {count} rows")
+    return rows
 
 
 def read_action(given: Any, space: Space[Any]) -> Action:

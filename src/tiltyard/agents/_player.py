@@ -1,20 +1,23 @@
-"""Playing episodes: one agent and one environment, both kept from task to task."""
+"""Playing episodes: one agent, and an environment or a simulator, all kept from task to task."""
 
 import math
 import sys
-from collections.abc import Callable, Mapping, MutableSequence
+from collections.abc import Callable, Mapping, MutableSequence, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
+import numpy as np
 
 from tiltyard.agents._adapters import (
+    BatchAgent,
     build_agent,
     declared_options,
     read_action,
     seed_generators,
+    split_actions,
 )
 from tiltyard.agents._faults import (
     AgentError,
@@ -35,17 +38,25 @@ from tiltyard.core._agent import Agent
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
+from tiltyard.core._sim import Sim
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.runtime._user_files import Bundle
+from tiltyard.worlds._looping_sim import make_sim
 
 MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
 NOT_PLAYED = "Not played: "
 
 
+class EpisodeStart(NamedTuple):
+    task: Task
+    seed: int
+    agent_seed: int | None = None  # if it is not `seed`
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EpisodeResult:
-    """How an episode went. The fields are those of `Episode`."""
+    """How an episode went. The fields are those of `EpisodeRecord`."""
 
     passed: bool | None = None
     reward: float | None = None
@@ -68,6 +79,8 @@ class LoadedAgent:
 class Player:
     """Plays in this process. Built-in agents use it directly, users' through a supervisor."""
 
+    batch_size = 1  # episodes; `set_up` finds it out
+
     def __init__(
         self,
         code: AgentCode,
@@ -83,16 +96,20 @@ class Player:
         self._left_s = math.inf
         self._found: Any = None
         self._env: gymnasium.Env[Any, Any] | None = None
+        self._sim: Sim | None = None  # of the last batch
         self._agent: Agent | None = None
 
     def load(self) -> LoadedAgent:
         """Import the agent, or raise an AgentError."""
         self._begin(max(self._timeout_s, MIN_START_S), seed=0)
-        profile: LoadedAgent = self._call(self._load)
-        return profile
+        loaded: LoadedAgent = self._call(self._load)
+        return loaded
 
-    def prepare(self, task: Task, options: Options) -> None:
-        """Build the environment and the agent, once. Raise an InputError for a refused task."""
+    def prepare(self, task: Task, options: Options) -> int:
+        """Build the environment and the agent, once. Raise an InputError for a refused task.
+
+        Return how many episodes the agent takes in a batch.
+        """
         if self._found is None:
             self.load()
         if self._env is None:
@@ -104,6 +121,7 @@ class Player:
             self._actions.seed(0)
             self._begin(max(self._timeout_s, MIN_START_S), seed=0)
             self._agent = self._call(self._build, task.world, seen)
+        return self._agent.batch_size if isinstance(self._agent, BatchAgent) else 1
 
     def play(
         self, task: Task, seed: int, options: Options, agent_seed: int | None = None
@@ -121,6 +139,19 @@ class Player:
             return EpisodeResult(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
         except AgentError as error:
             return replace(failure(error, len(actions), self._timeout_s), actions=tuple(actions))
+
+    def play_batch(self, starts: Sequence[EpisodeStart], options: Options) -> list[EpisodeResult]:
+        """Play episodes side by side, all within the time that one may take.
+
+        Any fault is raised, since it cannot be pinned on one episode.
+        """
+        task = starts[0].task
+        with blaming_the_world(task):
+            self.prepare(task, options)
+            if self._sim is None or self._sim.size != len(starts):
+                self._close_sim()
+                self._sim = make_sim(load_world(task.world), len(starts), options, task)
+            return self._play_batch(self._sim, starts)
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         """Raise an AgentError unless the agent can make an episode's first move."""
@@ -146,7 +177,13 @@ class Player:
             self._agent.close()
         if self._env is not None:
             self._env.close()
+        self._close_sim()
         self._found = self._env = self._agent = None
+
+    def _close_sim(self) -> None:
+        sim, self._sim = self._sim, None
+        if sim is not None:
+            sim.close()
 
     def _load(self) -> LoadedAgent:
         if command := self._code.command:
@@ -176,9 +213,7 @@ class Player:
         assert env is not None and agent is not None
         space = env.action_space
         observation, info = env.reset(seed=seed, options={"task": task})
-        own_seed = derive_seed(agent_seed, "agent")  # not the stream that laid out the task
-        self._actions.seed(own_seed)
-        self._begin(self._timeout_s, own_seed)
+        self._begin_episodes([agent_seed])
         self._call(agent.reset, agent_seed)
         total, is_over = 0.0, False
         while not is_over:
@@ -193,6 +228,40 @@ class Player:
             steps=len(actions),
             actions=tuple(actions),
         )
+
+    def _play_batch(self, sim: Sim, starts: Sequence[EpisodeStart]) -> list[EpisodeResult]:
+        agent, space = self._agent, sim.action_space
+        assert isinstance(agent, BatchAgent)
+        for slot, start in enumerate(starts):
+            sim.load(slot, start.task, start.seed)
+        seeds = [seed if agent_seed is None else agent_seed for _, seed, agent_seed in starts]
+        self._begin_episodes(seeds)
+        self._call(agent.reset_batch, seeds)
+        actions: list[list[Action]] = [[] for _ in starts]
+        totals = np.zeros(sim.size)
+        running, passed = np.ones(sim.size, bool), np.zeros(sim.size, bool)
+
+        def masks() -> Any:
+            return sim.action_masks() | ~running[:, None]  # no row is left without an action
+
+        while running.any():
+            answer = self._call(agent.act_batch, sim.observe(), running, masks)
+            rows = split_actions(answer, sim.size, space)
+            for slot in np.flatnonzero(running).tolist():
+                actions[slot].append(read_action(rows[slot], space))
+            steps = sim.step(sim.stack_actions([own[-1] for own in actions]))
+            totals[running] += steps.reward[running]
+            passed[running] = steps.passed[running]
+            running &= ~(steps.terminated | steps.truncated)
+        return [
+            EpisodeResult(passed=won, reward=round(total, 9), steps=len(own), actions=tuple(own))
+            for won, total, own in zip(passed.tolist(), totals.tolist(), actions, strict=True)
+        ]
+
+    def _begin_episodes(self, seeds: Sequence[int]) -> None:
+        own_seed = derive_seed(*seeds, "agent")  # not the stream that laid out the task
+        self._actions.seed(own_seed)
+        self._begin(self._timeout_s, own_seed)
 
     def _begin(self, allowance_s: float, seed: int) -> None:
         """Give a user's Python agent its time, and seed the generators that it may use unasked."""

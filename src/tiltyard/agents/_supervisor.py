@@ -1,6 +1,6 @@
 """Setting an agent up, a user's in a child process, where a hang or crash costs one episode."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tiltyard.agents._faults import AgentError, AgentTimeoutError, WorldError
 from tiltyard.agents._link import STEPS, SupervisedProcess
 from tiltyard.agents._naming import AgentCode, locate
-from tiltyard.agents._player import EpisodeResult, LoadedAgent, Player, failure
+from tiltyard.agents._player import EpisodeResult, EpisodeStart, LoadedAgent, Player, failure
 from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import hide_arguments
 from tiltyard.core._registry import load_world
@@ -18,7 +18,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.runtime._user_files import Bundle
 
-TRIAL_TASKS = 20  # to find one that the world can play, on which to build the agent
+SETUP_TASKS = 20  # to find one that the world can play, on which to build the agent
 TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
 
 
@@ -28,10 +28,12 @@ class SupervisedPlayer:
     A `cmd:` agent is a child process already, so its `Player` stays in this one.
     """
 
+    batch_size = 1  # episodes; `set_up` finds it out
+
     def __init__(self, code: AgentCode, timeout_s: float) -> None:
         self._code = code
         self._timeout_s = timeout_s
-        self._profile: LoadedAgent | None = None
+        self._loaded: LoadedAgent | None = None
         self._link: SupervisedProcess | None = None
         self._watch = code.watch()
         self._direct = Player(code, timeout_s, watch=self._watch) if code.command else None
@@ -40,34 +42,44 @@ class SupervisedPlayer:
         if self._direct:
             return self._direct.load()
         self._connect()
-        assert self._profile is not None
-        return self._profile
+        assert self._loaded is not None
+        return self._loaded
 
-    def prepare(self, task: Task, options: Options) -> None:
-        self._ask("prepare", task, options)
-        if not self._direct:  # a program is never known to be ready
-            self._watch.mark_start()
+    def prepare(self, task: Task, options: Options) -> int:
+        batch_size: int = self._ask("prepare", task, options)
+        return batch_size
 
     def play(
         self, task: Task, seed: int, options: Options, agent_seed: int | None = None
     ) -> EpisodeResult:
         try:
-            outcome: EpisodeResult = self._ask("play", task, seed, options, agent_seed)
+            result: EpisodeResult = self._ask("play", task, seed, options, agent_seed)
         except AgentError as error:
             steps = int(self._link.clock[STEPS]) if self._link else 0
-            outcome = failure(error, steps, self._timeout_s)
-        if outcome.error and self._code.command:  # a usage message may repeat them
-            outcome = replace(
-                outcome, error=hide_arguments(outcome.error, self._code.command.words)
-            )
-        return replace(outcome, data_files=self._watch.take_new())
+            result = failure(error, steps, self._timeout_s)
+        if result.error and self._code.command:  # a usage message may repeat them
+            result = replace(result, error=hide_arguments(result.error, self._code.command.words))
+        return replace(result, data_files=self._watch.take_new())
+
+    def play_batch(self, starts: Sequence[EpisodeStart], options: Options) -> list[EpisodeResult]:
+        results = self._ask("play_batch", starts, options)
+        data_files = self._watch.take_new()  # for each, as only some may be stored
+        return [replace(result, data_files=data_files) for result in results]
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         self._ask("try_a_step", task, seed, options)
 
     def changed_data(self, stored: Mapping[str, str]) -> list[str]:
-        """Name the files that differ from those with which stored episodes were played."""
+        """Name the files that differ from those with which stored episodes were played.
+
+        A file that it has read by now, and had not read then, is among them.
+        """
+        self._watch.mark_start()
         return list(dict.fromkeys(self._watch.changes(stored)))
+
+    def reads_its_own_files(self, stored: Mapping[str, str]) -> bool:
+        """Tell whether it has read a file that it wrote for the stored episodes."""
+        return self._watch.reads_written(stored)
 
     def close(self) -> None:
         if self._direct:
@@ -91,15 +103,15 @@ class SupervisedPlayer:
         self._disconnect()
         link = SupervisedProcess(Player, self._code, self._timeout_s, start=self._watch.start)
         try:
-            profile: LoadedAgent = link.ask("load")
-            if self._profile is not None and profile.code != self._profile.code:
+            loaded: LoadedAgent = link.ask("load")
+            if self._loaded is not None and loaded.code != self._loaded.code:
                 raise InputError("an agent's code changed during the run. Restore it to resume.")
         except BaseException:
             link.close()
             raise
-        if self._profile is None:  # it may have imported more than its text shows
-            self._code = replace(self._code, bundle=self._code.bundle | profile.sources)
-        self._link, self._profile = link, replace(profile, sources=Bundle())
+        if self._loaded is None:  # it may have imported more than its text shows
+            self._code = replace(self._code, bundle=self._code.bundle | loaded.sources)
+        self._link, self._loaded = link, replace(loaded, sources=Bundle())
         return link
 
 
@@ -173,15 +185,15 @@ def _try_out(
     player: Player | SupervisedPlayer, world: str, env: Options, tasks: Iterable[Task]
 ) -> tuple[Options, dict[str, str]]:
     """Return the options that the agent plays under, and its code's hashes."""
-    profile = player.load()
+    loaded = player.load()
     try:
-        options = load_world(world).read_options({**env, **profile.env_options})
+        options = load_world(world).read_options({**env, **loaded.env_options})
     except InputError as error:
         raise AgentError(f"has env_options that do not fit: {error}") from None
-    for task in islice(tasks, TRIAL_TASKS):
+    for task in islice(tasks, SETUP_TASKS):
         try:
-            player.prepare(task, options)
+            player.batch_size = player.prepare(task, options)
             break
         except (InputError, WorldError):
             continue  # the task's own episodes will say why
-    return options, profile.code
+    return options, loaded.code

@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +17,8 @@ from tiltyard.core._redaction import SECRET_NAME
 from tiltyard.runtime._output import ABSENT, WRITTEN
 from tiltyard.runtime._process import Child
 from tiltyard.runtime._user_files import COPY_NAME
+
+MAX_KEY_BYTES = 2**14
 
 _STARTUP = Path(__file__).with_name("_startup")
 _SYSTEM = (
@@ -78,9 +81,9 @@ class DataWatch:
         )
 
     def mark_start(self) -> None:
-        """Note what the agent reads before its first episode, as it will whenever it starts."""
+        """Note what the agent has read so far, so that `changes` names what is new among it."""
         self._read_logs()
-        keys = {self._key(path): path.name for path in self._read}
+        keys = {self._key(path): path.name for path in (*self._read, *self._used)}
         self._read_at_start = {
             key: name for key, name in keys.items() if self._digests[key] not in (ABSENT, WRITTEN)
         }
@@ -90,7 +93,8 @@ class DataWatch:
         self._read_logs()
         for path, changed_at in list(self._unseen.items()):
             if _changed_at(path) != changed_at:  # nothing says who wrote it, but logs do change
-                self._note(path, _hash_file(path) if path.suffix in WEIGHTS else WRITTEN)
+                is_weights = path.suffix in WEIGHTS and path not in self._used
+                self._note(path, _hash_file(path) if is_weights else WRITTEN)
                 del self._unseen[path]
         new, self._new = self._new, {}
         return new
@@ -106,7 +110,12 @@ class DataWatch:
                     yield path.name if key[0] == "$" else key
         for key, name in self._read_at_start.items():
             if key not in stored and hash_text(key) not in stored:  # it picks another file now
-                yield name
+                yield name if key.startswith(("$", "../")) else key
+
+    def reads_written(self, stored: Mapping[str, str]) -> bool:
+        """Tell whether the agent has read a file that has no hash, because it once wrote it."""
+        self._read_logs()
+        return any(stored.get(self._key(path)) == WRITTEN for path in (*self._read, *self._used))
 
     def close(self) -> None:
         for log in self._logs:
@@ -117,6 +126,7 @@ class DataWatch:
         self._unseen: dict[Path, int] = {}  # named files that no log mentions, and their times
         self._read: dict[Path, int] = {}
         self._listed: set[Path] = set()
+        self._used: set[Path] = set()  # opened so that they could be read or written
 
     def _read_logs(self) -> None:
         *lines, self._rest = (self._rest + b"".join(log.read() for log in self._logs)).split(b"\0")
@@ -127,7 +137,11 @@ class DataWatch:
             if access == "list":
                 self._listed.add(path)
             elif access == "use" and self._counts(path):
-                self._note_use(path)
+                self._used.add(path)
+                if int(changed_at) == _changed_at(path):
+                    self._note_use(path)
+                else:
+                    self._note(path, WRITTEN)
             elif self._counts(path):
                 self._unseen.pop(path, None)
                 if access == "write":
@@ -187,12 +201,23 @@ class DataWatch:
         if is_installed(name) or name.startswith(_SYSTEM):
             is_own = not self._packages.isdisjoint(path.with_suffix("").parts)
             return is_own and "__pycache__" not in path.parts
-        is_key = path.name == ".env" or (SECRET_NAME.search(path.name) and path.suffix != ".py")
         is_cache = "__pycache__" in path.parts or any(
             mark in path.suffixes for mark in _CACHE_SUFFIXES
         )
         is_metadata = path.parent.suffix in (".dist-info", ".egg-info")
-        return not (is_key or is_cache or is_metadata or path in self._code or COPY_NAME in name)
+        return not (
+            _is_key(path) or is_cache or is_metadata or path in self._code or COPY_NAME in name
+        )
+
+
+def _is_key(path: Path) -> bool:
+    """Tell a key, which is a little text, from weights with a name such as door_key.npy."""
+    if path.name != ".env" and (not SECRET_NAME.search(path.name) or path.suffix == ".py"):
+        return False
+    with suppress(OSError):
+        if path.is_file():
+            return path.stat().st_size <= MAX_KEY_BYTES and b"\0" not in path.read_bytes()
+    return True
 
 
 def _source_of(path: Path) -> Path:

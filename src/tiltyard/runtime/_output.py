@@ -131,7 +131,7 @@ def in_the_way(path: Path, work: str) -> InputError:
 def refuse(
     differences: Iterable[str],
     output: Path,
-    fix: str = "Repeat its command to resume it",
+    fix: str = "Go back to those to resume it",
     *,
     noun: str = "run",
 ) -> None:

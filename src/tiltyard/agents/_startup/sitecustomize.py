@@ -1,6 +1,6 @@
 """Logs the files that a Python process opens. Every interpreter that an agent starts runs this.
 
-That may be any Python from 3.8 on, without Tiltyard. `watch.py` reads the log.
+That may be any Python from 3.8 on, without Tiltyard. `_watch.py` reads the log.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ _ACCESS = {  # "use" may be reading or writing
     "os.remove": "write",
     "os.rename": "write",
 }
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL
 _LIBRARY = os.path.dirname(os.path.dirname(os.__file__)) + os.sep
 
 
@@ -26,7 +26,9 @@ def _install(log: str) -> None:
     def record(access: str, path: str) -> None:
         if path.startswith(_LIBRARY) and "site-packages" not in path:
             return
-        changed = os.stat(path).st_mtime_ns if access == "read" and os.path.exists(path) else 0
+        changed = (
+            os.stat(path).st_mtime_ns if access in ("read", "use") and os.path.exists(path) else 0
+        )
         line = os.fsencode(f"{access} {changed} {path}\0")
         if line not in seen:
             seen.add(line)
@@ -36,8 +38,8 @@ def _install(log: str) -> None:
 
     def audit(event: str, arguments: tuple[object, ...]) -> None:
         if event == "open":
-            flags = arguments[2]
-            access = "write" if isinstance(flags, int) and flags & _WRITING else "read"
+            flags = arguments[2] if isinstance(arguments[2], int) else 0
+            access = "write" if flags & _WRITING else "use" if flags & os.O_RDWR else "read"
         elif event in _ACCESS:
             access = _ACCESS[event]
         else:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,14 @@ from tiltyard.evaluation._probe.evidence import BudgetSpentError
 from tiltyard.evaluation._probe.scores import EpisodeScore
 from tiltyard.evaluation._probe.space import Axis, Point
 from tiltyard.evaluation._runs.entries import add_entry
-from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob
+from tiltyard.evaluation._runs.jobs import (
+    BatchJob,
+    EpisodeJob,
+    ProofJob,
+    RunWorker,
+    in_batches,
+    results_of,
+)
 from tiltyard.evaluation._runs.recorded import add_given_episode
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
@@ -77,13 +85,18 @@ class ProbeEvaluator:
         self,
         choices: Choices,
         store: ProbeStore,
+        worker: RunWorker,
         do_all: Callable[[Iterable[Any]], Iterator[Any]],
         *,
         folder: Path,
-        agent: str,
         options: Options,
         on_episodes: Callable[[int], object],
+        on_resume: Callable[[Sequence[tuple[EpisodeJob, ...]]], None],
     ) -> None:
+        """`on_resume` gets the batches that were read back, before any episode is played."""
+        (agent, _), *_ = worker.players
+        self._worker, self._on_resume = worker, on_resume
+        self._read_back: list[tuple[EpisodeJob, ...]] | None = []
         settings = store.about()["settings"]
         self.axes: Sequence[Axis] = choices.axes
         self.count = choices.variations * len(choices.first_tasks)
@@ -100,8 +113,15 @@ class ProbeEvaluator:
         self._tasks: dict[Hashable, Task | None] = {}
         self._numbers: Counter[str] = Counter()
         self._passed: set[str] = set()
+        self._warned: set[str] = set()
         self._left_out: dict[str, set[Hashable]] = defaultdict(set)  # tasks, by cause
         self._counted: set[str] = set()  # ids of the tasks that have a score
+
+    def resume(self) -> None:
+        """Call `on_resume`, unless that has been done."""
+        batches, self._read_back = self._read_back, None
+        if batches is not None:
+            self._on_resume(batches)
 
     def entries(self) -> dict[str, Task]:
         return {task.name: task for task in self._tasks.values() if task}
@@ -178,6 +198,8 @@ class ProbeEvaluator:
         stored = self._store.entry(task.name)
         if stored and (stored.task_id, stored.labels) == (task.id, task.labels):
             return
+        if stored:
+            self.resume()
         with self._store.transaction():
             if stored:
                 self._store.discard_entry(stored, self._folder)
@@ -227,33 +249,47 @@ class ProbeEvaluator:
             for job in jobs
             if job.instance not in self._passed and not self._store.has_final_proof(job.instance)
         }
-        for proof in self._do(unproved.values()):
+        for proof in self._do(list(unproved.values())):
             assert isinstance(proof, Proof)
             self._store.add_proof(proof)
 
     def _play(self, jobs: list[EpisodeJob]) -> None:
-        store = self._store
-        episodes = {
-            (episode.entry, episode.number): episode
-            for name in {job.task.name for job in jobs}
-            for episode in store.episodes(entry=name, with_actions=False)
-        }
-        seeds = {key: episode.seed for key, episode in episodes.items()}
-        missing = {_key(job): job for job in jobs if seeds.get(_key(job)) != job.seed}
-        for episode in self._do(missing.values()):
-            assert isinstance(episode, EpisodeRecord)
-            task = missing[episode.entry, episode.number].task
-            with store.transaction():
-                store.discard_episode(episode.entry, episode.number)
-                add_given_episode(store, task.id, episode)
-            episodes[episode.entry, episode.number] = replace(episode, actions=None)
+        batches = [job for job in in_batches(jobs, self._worker) if not isinstance(job, ProofJob)]
+        episodes = self._stored(jobs)
+        if self._read_back is not None:
+            self._read_back += batches
+            if len(episodes) < len(jobs) or any(each.error for each in episodes.values()):
+                self.resume()  # which may discard errors
+                episodes = self._stored(jobs)
+        missing = [
+            BatchJob(batch, wanted)
+            for batch in batches
+            if (wanted := tuple(n for n, job in enumerate(batch) if _key(job) not in episodes))
+        ]
+        task_ids = {job.task.name: job.task.id for job in jobs}
+        for played in self._do(missing):
+            assert isinstance(played, list)
+            with self._store.transaction():
+                for episode in played:
+                    self._store.discard_episode(episode.entry, episode.number)
+                    add_given_episode(self._store, task_ids[episode.entry], episode)
+                    episodes[episode.entry, episode.number] = replace(episode, actions=None)
         self.played |= {_key(job): episodes[_key(job)] for job in jobs}
         self._passed |= {job.instance for job in jobs if episodes[_key(job)].passed}
         self.spent += len(jobs)
         self._on_episodes(len(jobs))
 
-    def _do(self, jobs: Iterable[ProofJob | EpisodeJob]) -> Iterator[Proof | EpisodeRecord]:
-        for result in self._do_all(list(jobs)):
+    def _stored(self, jobs: list[EpisodeJob]) -> dict[tuple[str, int], EpisodeRecord]:
+        read = partial(self._store.episodes, agent=self._agent, with_actions=False)
+        return {
+            _key(job): episode
+            for job in jobs
+            for episode in read(entry=job.task.name, number=job.number)
+            if episode.seed == job.seed
+        }
+
+    def _do(self, jobs: Sequence[ProofJob | BatchJob]) -> Iterator[Proof | list[EpisodeRecord]]:
+        for result in results_of(jobs, self._do_all, self._warned):
             if isinstance(result, WorldError):
                 raise InputError(str(result))
             yield result

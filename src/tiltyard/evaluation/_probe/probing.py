@@ -1,13 +1,14 @@
 """A probe from its request to its folder: the store, the pairs and the suite of failures."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from tiltyard.agents._naming import name_agents
-from tiltyard.agents._supervisor import TRIAL_STEPS, check_fit, compare_data, set_up
+from tiltyard.agents._supervisor import TRIAL_STEPS, check_fit, set_up
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import Number
@@ -21,17 +22,18 @@ from tiltyard.evaluation._probe.search import Weakness, WeaknessSearch
 from tiltyard.evaluation._probe.space import fraction, fraction_outside
 from tiltyard.evaluation._runs.folder import (
     TASKS_FOLDER,
-    compare_versions,
-    locked,
+    WRITTEN_NAMES,
+    compare_setup,
     versions,
     write_tasks,
 )
-from tiltyard.evaluation._runs.jobs import RunWorker
+from tiltyard.evaluation._runs.jobs import EpisodeJob, RunWorker
 from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request
+from tiltyard.evaluation._runs.resuming import check_unchanged
 from tiltyard.evaluation._store.records import EpisodeRecord
-from tiltyard.evaluation._store.store import FILE_NAME, Store
+from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._executor import worker_pool
-from tiltyard.runtime._output import check_vacant, compare, refuse
+from tiltyard.runtime._output import open_output
 from tiltyard.tasks._space import TaskSpace
 from tiltyard.tasks._templates.folder import replacing
 from tiltyard.tasks._templates.suite import MANIFEST, listing_row
@@ -69,21 +71,26 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
         _claim(request, choices, {name: {world: facts}}) as store,
         worker_pool(worker, request.workers) as do_all,
     ):
-        with store.transaction():  # a refusal puts back what was discarded
-            store.discard_findings()
-            store.discard_for_retry(name, errors=request.retry_errors, timeout_s=request.timeout)
-            if store.count_episodes():
-                refuse(compare_data(name, player, store.data_files(name)), request.output)
+
+        def resume(batches: Sequence[tuple[EpisodeJob, ...]]) -> None:
+            with store.transaction():  # a refusal puts back what was discarded
+                store.discard_findings()
+                errors, timeout_s = request.retry_errors, request.timeout
+                store.discard_for_retry(name, errors=errors, timeout_s=timeout_s)
+                check_unchanged(name, worker, store, lambda: batches, request.output)
+
         evaluator = ProbeEvaluator(
             choices,
             store,
+            worker,
             do_all,
             folder=request.output,
-            agent=name,
             options=options,
             on_episodes=on_episodes,
+            on_resume=resume,
         )
         findings = _search(evaluator, choices, request.seed)
+        evaluator.resume()
         store.keep_only(evaluator.entries(), evaluator.played, request.output)
         store.describe(findings=findings, planned=evaluator.spent)
         (request.output / TASKS_FOLDER / MANIFEST).unlink(missing_ok=True)  # of an earlier search
@@ -167,9 +174,7 @@ def _claim(
         "budget": request.proof_budget,
         "template": choices.fingerprint,
     } | ({"split": request.split} if request.split else {})
-    if not (folder / FILE_NAME).exists():
-        check_vacant(folder, (FAILURES, PAIRS), "a probe")
-    with ProbeStore.draft() as draft, locked(folder):
+    with ProbeStore.draft() as draft:
         draft.add_agent(*players)
         draft.describe(
             probe={"template": choices.name, "variations": str(choices.variations)},
@@ -180,14 +185,8 @@ def _claim(
             players=players,
             planned=request.budget,
         )
-        with draft.open_in(folder) as store:
-            was, now = store.about(), draft.about()
-            differences = [
-                *compare(was["settings"], settings),
-                *compare_versions(was["versions"], now["versions"]),
-                *compare(was["players"], now["players"], "agent"),
-            ]
-            refuse(differences, folder)
+        writes, differences = (*WRITTEN_NAMES, FAILURES, PAIRS), partial(compare_setup, folder)
+        with open_output(folder, draft, "probe", writes=writes, differences=differences) as store:
             yield store
 
 

@@ -11,6 +11,7 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options, SharesScenes
 from tiltyard.evaluation._runs.folder import TASKS_FOLDER
+from tiltyard.evaluation._runs.jobs import REFUSED
 from tiltyard.evaluation._runs.request import Request
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import Store
@@ -74,4 +75,4 @@ def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) 
         with blaming_the_world(task):
             return seed, load_world(task.world).instance_key(task, seed, options)
     except InputError:
-        return seed, f"{task.id}-refused"  # its proof and its episodes will say why
+        return seed, task.id + REFUSED  # its proof and its episodes will say why

@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.metadata import version
 from itertools import groupby, zip_longest
 from pathlib import Path
@@ -13,12 +14,12 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._output import check_vacant, compare, lock_output, refuse
+from tiltyard.runtime._output import check_vacant, compare, lock_output, open_output, refuse
 from tiltyard.tasks._templates.suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
 
-_WRITTEN_NAMES = (TASKS_FOLDER, "report.html", f"{FILE_NAME}-wal")
+WRITTEN_NAMES = (TASKS_FOLDER, "report.html")
 _LIBRARIES = ("numpy", "numba", "gymnasium")
 
 
@@ -29,7 +30,7 @@ def locked(folder: Path) -> Iterator[None]:
         with Store.open(folder):  # refuses a file that is not ours
             pass
     else:
-        check_vacant(folder, _WRITTEN_NAMES, "a run")
+        check_vacant(folder, [*WRITTEN_NAMES, f"{FILE_NAME}-wal"], "a run")
     with lock_output(folder):
         yield
 
@@ -37,10 +38,9 @@ def locked(folder: Path) -> Iterator[None]:
 @contextmanager
 def claim(folder: Path, draft: Store) -> Iterator[Store]:
     """Yield the folder's store: the draft, the same run resumed, or imported results joined."""
-    with locked(folder), draft.open_in(folder) as store:
-        if played_agents(store.about()):
-            refuse(_differences(store, draft), folder)
-        else:
+    differences = partial(_differences, folder)
+    with open_output(folder, draft, "run", writes=WRITTEN_NAMES, differences=differences) as store:
+        if not played_agents(store.about()):
             _join_imports(store, draft, folder)
         write_tasks(store, folder)
         yield store
@@ -89,17 +89,37 @@ def _join_imports(store: Store, draft: Store, folder: Path) -> None:
         store.describe(**own, players=was["players"] | now["players"])
 
 
-def _differences(old: Store, new: Store) -> list[str]:
-    was, now = old.about(), new.about()
-    found = [*_compare_settings(was["settings"], now["settings"])]
-    if played_agents(was) != now["agents"]:
-        found += compare(played_agents(was), now["agents"], "agents")
-    else:
-        for agent in now["agents"]:
-            found += _compare_agent(agent, was["players"][agent], now["players"][agent])
-    found += compare_versions(was["versions"], now["versions"])
+def _differences(folder: Path, old: Store, new: Store) -> list[str]:
+    if not played_agents(old.about()):
+        return []  # `_join_imports` compares what has to agree
     # Another seed or sample changes the tasks too, but is the cause to name.
-    return found or _compare_tasks(old, new)
+    return compare_setup(folder, old, new) or _compare_tasks(old, new)
+
+
+def compare_setup(folder: Path, old: Store, new: Store) -> list[str]:
+    """Describe how two stores' settings and agents differ.
+
+    Other versions or code are refused here, since the command is not what has to change.
+    """
+    was, now = old.about(), new.about()
+    changed = compare_versions(was["versions"], now["versions"])
+    refuse(changed, folder, "Install the version that made it to resume it")
+    found, code = [*_compare_settings(was["settings"], now["settings"])], []
+    if played_agents(was) != now["agents"]:
+        return [*found, *compare(played_agents(was), now["agents"], "agents")]
+    for agent in now["agents"]:
+        for setup in sorted(was["players"][agent].keys() & now["players"][agent].keys()):
+            before, after = (about["players"][agent][setup] for about in (was, now))
+            found += compare(before["options"], after["options"], f"agent {agent}, env option")
+            found += compare(before["target"], after["target"], f"agent {agent}")
+            code += [
+                f"agent {agent}: its code has changed ({part})"
+                for part in {**before["code"], **after["code"]}
+                if before["target"] == after["target"]
+                and before["code"].get(part) != after["code"].get(part)
+            ]
+    refuse(code and [*found, *dict.fromkeys(code)], folder, "Restore the code to resume it")
+    return found
 
 
 def _compare_settings(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
@@ -116,17 +136,6 @@ def _compare_tasks(old: Store, new: Store) -> list[str]:
         if change := _compare_entries(*pair, old, new):
             return [change]
     return []
-
-
-def _compare_agent(agent: str, was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
-    for world in sorted(was.keys() & now.keys()):
-        before, after = was[world], now[world]
-        yield from compare(before["options"], after["options"], f"agent {agent}, env option")
-        yield from compare(before["target"], after["target"], f"agent {agent}")
-        if before["target"] == after["target"]:
-            for part in {**before["code"], **after["code"]}:
-                if before["code"].get(part) != after["code"].get(part):
-                    yield f"agent {agent}: its code has changed ({part})"
 
 
 def _compare_entries(was: Entry | None, now: Entry | None, old: Store, new: Store) -> str | None:

@@ -1,10 +1,13 @@
-"""What a worker does: judging an instance, or playing an episode."""
+"""What a worker does: proving an instance, or playing a batch of episodes."""
 
-from collections.abc import Mapping
+import logging
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
 
-from tiltyard.agents._faults import WorldError, blaming_the_world
-from tiltyard.agents._player import Player
+from tiltyard.agents._faults import AgentError, WorldError, blaming_the_world
+from tiltyard.agents._player import EpisodeResult, EpisodeStart, Player
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world
@@ -13,6 +16,9 @@ from tiltyard.core._world import Options
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 
 NOT_PROVED = Verdict(kind="unknown", reason="The prover has not been run on it.")
+REFUSED = "-refused"  # ends the instance key of a task that its world cannot play
+
+_log = logging.getLogger("tiltyard")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,15 +55,110 @@ class EpisodeJob:
     setup: str | None = None  # stands for the world, if the agent plays it under several options
     agent_seed: int | None = None  # if it is not `seed`
 
+    @property
+    def start(self) -> EpisodeStart:
+        return EpisodeStart(self.task, self.seed, self.agent_seed)
+
+    @property
+    def player(self) -> tuple[str, str]:
+        return self.agent, self.setup or self.task.world
+
+    def record(self, result: EpisodeResult) -> EpisodeRecord:
+        return EpisodeRecord(
+            entry=self.task.name,
+            agent=self.agent,
+            number=self.number,
+            seed=self.seed,
+            instance=self.instance,
+            options=self.options,
+            passed=result.passed,
+            reward=result.reward,
+            steps=None if result.passed is None else result.steps,
+            actions=result.actions,
+            error=result.error,
+            timeout_s=result.timeout_s,
+            data_files=result.data_files,
+        )
+
+
+class BatchJob(NamedTuple):
+    """Episodes of one player that are played together. Most agents' batches hold one.
+
+    A network's rounding and an agent's random draws can depend on the whole batch. So the plan of
+    the work fixes its episodes, and it is played whole even if only some are wanted.
+    """
+
+    episodes: tuple[EpisodeJob, ...]
+    wanted: tuple[int, ...] = (0,)  # indexes
+
+
+class BatchFault(NamedTuple):
+    """A batch went wrong. Playing its episodes one at a time shows which is to blame."""
+
+    job: BatchJob
+    cause: str
+
+
+Result: TypeAlias = Proof | list[EpisodeRecord] | WorldError
+
+
+def in_batches(
+    jobs: Iterable[ProofJob | EpisodeJob], worker: "RunWorker"
+) -> Iterator[ProofJob | tuple[EpisodeJob, ...]]:
+    """Group each player's episodes, in their order. Proofs pass through."""
+    waiting: dict[tuple[str, str], list[EpisodeJob]] = defaultdict(list)
+    for job in jobs:
+        if isinstance(job, ProofJob):
+            yield job
+        elif job.instance.endswith(REFUSED):  # it would spoil a batch
+            yield (job,)
+        else:
+            waiting[job.player].append(job)
+            if len(waiting[job.player]) == worker.players[job.player].batch_size:
+                yield tuple(waiting.pop(job.player))
+    yield from map(tuple, waiting.values())
+
+
+def results_of(
+    jobs: Iterable[ProofJob | BatchJob],
+    do_all: Callable[[Iterable[Any]], Iterator[Any]],
+    warned: set[str],
+) -> Iterator[Result]:
+    """Do jobs with a `worker_pool`'s function, and then the episodes of each faulty batch.
+
+    `warned` gains the agents whose first such batch has been reported.
+    """
+    singles: deque[BatchJob] = deque()
+
+    def queue(fresh: Iterable[ProofJob | BatchJob]) -> Iterator[ProofJob | BatchJob]:
+        for job in fresh:
+            yield job
+            while singles:
+                yield singles.popleft()
+
+    for result in do_all(queue(jobs)):
+        if not isinstance(result, BatchFault):
+            yield result
+            continue
+        episodes, wanted = result.job
+        singles += (BatchJob((episodes[index],)) for index in wanted)
+        if (agent := episodes[0].agent) not in warned:
+            warned.add(agent)
+            note = "batches of %s that go wrong are played again, an episode at a time. One did: %s"
+            _log.warning(note, agent, result.cause)
+    if singles:
+        yield from do_all(singles)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunWorker:
-    players: Mapping[tuple[str, str], Player | SupervisedPlayer]  # by agent and world
+    players: Mapping[tuple[str, str], Player | SupervisedPlayer]  # by agent and setup
     prove: bool
     budget: int | None
 
-    def do(self, job: ProofJob | EpisodeJob) -> Proof | EpisodeRecord | WorldError:
-        load_world(job.task.world)  # a machine that lacks it must stop the work, not store errors
+    def do(self, job: ProofJob | BatchJob) -> Result | BatchFault:
+        # A machine that lacks the world must stop the work, not store errors.
+        load_world((job if isinstance(job, ProofJob) else job.episodes[0]).task.world)
         try:
             return self._prove(job) if isinstance(job, ProofJob) else self._play(job)
         except WorldError as error:
@@ -78,24 +179,19 @@ class RunWorker:
         warnings = tuple(str(replace(problem, path=None)) for problem in problems)
         return replace(job.blank(), verdict=verdict, warnings=warnings, features=features)
 
-    def _play(self, job: EpisodeJob) -> EpisodeRecord:
-        player = self.players[job.agent, job.setup or job.task.world]
-        outcome = player.play(job.task, job.seed, job.options, job.agent_seed)
-        return EpisodeRecord(
-            entry=job.task.name,
-            agent=job.agent,
-            number=job.number,
-            seed=job.seed,
-            instance=job.instance,
-            options=job.options,
-            passed=outcome.passed,
-            reward=outcome.reward,
-            steps=None if outcome.passed is None else outcome.steps,
-            actions=outcome.actions,
-            error=outcome.error,
-            timeout_s=outcome.timeout_s,
-            data_files=outcome.data_files,
-        )
+    def _play(self, job: BatchJob) -> list[EpisodeRecord] | BatchFault:
+        first, *others = job.episodes
+        player = self.players[first.player]
+        if not others:
+            result = player.play(first.task, first.seed, first.options, first.agent_seed)
+            return [first.record(result)]
+        try:
+            results = player.play_batch([each.start for each in job.episodes], first.options)
+        except AgentError as error:
+            return BatchFault(job, f"The agent {error}")
+        except (InputError, WorldError) as error:
+            return BatchFault(job, str(error))
+        return [job.episodes[index].record(results[index]) for index in job.wanted]
 
 
 def judge(

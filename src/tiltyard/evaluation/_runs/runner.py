@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from tiltyard.agents._faults import WorldError
-from tiltyard.agents._supervisor import compare_data
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._fields import collecting
 from tiltyard.core._redaction import redact
@@ -25,20 +25,25 @@ from tiltyard.evaluation._runs.entries import (
     seed_and_instance,
 )
 from tiltyard.evaluation._runs.folder import claim, versions
-from tiltyard.evaluation._runs.jobs import EpisodeJob, ProofJob, RunWorker
+from tiltyard.evaluation._runs.jobs import (
+    BatchJob,
+    EpisodeJob,
+    ProofJob,
+    RunWorker,
+    in_batches,
+    results_of,
+)
 from tiltyard.evaluation._runs.players import Assignment, RunPlayers
+from tiltyard.evaluation._runs.resuming import check_unchanged
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
-from tiltyard.runtime._executor import execute
-from tiltyard.runtime._output import refuse
+from tiltyard.runtime._executor import worker_pool
 from tiltyard.tasks._labels import LabelTable
 from tiltyard.tasks._sources import scan
 from tiltyard.tasks._templates.names import Namer
 
 MAX_LISTED_FAULTS = 10
-
-_RESTORE = "Restore the files to resume it"
 
 _log = logging.getLogger("tiltyard")
 
@@ -61,12 +66,21 @@ class Run:
         except InputError as error:
             self.faults.append(str(error))
 
+    def check_agents(self) -> None:
+        """Refuse to resume with an agent that is no longer the one of its stored episodes."""
+        for agent in self.study.agents:
+            batches = partial(self._batches_of, agent.name)
+            check_unchanged(agent.name, self.worker, self.store, batches, self.study.folder)
+
     def _play(self, on_episode: Callable[[EpisodeRecord], None]) -> None:
-        with closing(execute(self.worker, self._jobs(), workers=self.study.workers)) as results:
-            for result in results:
-                if isinstance(result, EpisodeRecord):
-                    self.store.add_episode(result)
-                    on_episode(result)
+        with worker_pool(self.worker, self.study.workers) as do_all:
+            for result in results_of(self._missing_jobs(), do_all, set()):
+                if isinstance(result, list):
+                    with self.store.transaction():
+                        for episode in result:
+                            self.store.add_episode(episode)
+                    for episode in result:
+                        on_episode(episode)
                 elif isinstance(result, Proof):
                     self.store.add_proof(result)
                     self._proving.remove(result.instance)
@@ -77,15 +91,32 @@ class Run:
         if len(self.faults) < MAX_LISTED_FAULTS and str(fault) not in self.faults:
             self.faults.append(str(fault))
 
-    def _jobs(self) -> Iterator[ProofJob | EpisodeJob]:
-        """Walk the run in one fixed order, so that an instance is always proved with one seed."""
+    def _missing_jobs(self) -> Iterator[ProofJob | BatchJob]:
+        store = self.store
+        for job in in_batches(self._plan(), self.worker):
+            if not isinstance(job, ProofJob):
+                stored = (store.has_episode(one.task.name, one.agent, one.number) for one in job)
+                if wanted := tuple(index for index, has in enumerate(stored) if not has):
+                    yield BatchJob(job, wanted)
+            elif job.instance not in self._proving and not store.has_final_proof(job.instance):
+                self._proving.add(job.instance)
+                store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
+                yield job
+
+    def _batches_of(self, agent: str) -> Iterator[tuple[EpisodeJob, ...]]:
+        for job in in_batches(self._plan(), self.worker):
+            if not isinstance(job, ProofJob) and job[0].agent == agent:
+                yield job
+
+    def _plan(self) -> Iterator[ProofJob | EpisodeJob]:
+        """Walk the whole run in a fixed order, which settles its batches and its proofs' seeds."""
         suites = {suite.name: suite for suite in self.study.suites}
         for entry in self.store.entries():
             suite = suites[entry.labels[SUITE_LABEL] if self.study.path else ""]
+            assignments = self.players.assignments[suite.name, entry.world]
             task = entry_task(self.store, entry)
             try:
                 for number in range(suite.episodes * len(self.study.seeds)):
-                    assignments = self.players.assignments[suite.name, entry.world]
                     yield from self._jobs_for(task, assignments, number)
             except WorldError as fault:
                 self._note(fault)
@@ -98,21 +129,16 @@ class Run:
         for options, alike in groupby(assignments, lambda assignment: assignment.options):
             seed, instance = seed_and_instance(task, *turn, options)
             shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
-            if instance not in self._proving and not self.store.has_final_proof(instance):
-                job = ProofJob(task=task, **shared)
-                self._proving.add(instance)
-                self.store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
-                yield job
-            for assignment in alike:
-                if not self.store.has_episode(task.name, assignment.agent, number):
-                    yield EpisodeJob(
-                        task=task,
-                        agent=assignment.agent,
-                        number=number,
-                        setup=assignment.setup,
-                        agent_seed=agent_seed(task, *turn),
-                        **shared,
-                    )
+            yield ProofJob(task=task, **shared)
+            for agent, setup, _ in alike:
+                yield EpisodeJob(
+                    task=task,
+                    agent=agent,
+                    number=number,
+                    setup=setup,
+                    agent_seed=agent_seed(task, *turn),
+                    **shared,
+                )
 
 
 @contextmanager
@@ -145,19 +171,14 @@ def open_run(study: Study) -> Iterator[Run]:
             _log.warning("skipped %s", problem)
         worker = RunWorker(players=players.by_setup, prove=study.prove, budget=study.budget)
         with claim(study.folder, draft) as store:
+            run = Run(study, store, worker, players)
             with store.transaction():  # a refusal puts back what was discarded
                 for agent in study.agents:
                     store.discard_for_retry(
                         agent.name, errors=study.retry_errors, timeout_s=study.timeout_s
                     )
-                refuse(list(dict.fromkeys(_changed_data(store, players))), study.folder, _RESTORE)
-            yield Run(study, store, worker, players)
-
-
-def _changed_data(store: Store, players: RunPlayers) -> Iterator[str]:
-    for (agent, _), player in players.by_setup.items():
-        if store.count_episodes(agent):
-            yield from compare_data(agent, player, store.data_files(agent))
+                run.check_agents()
+            yield run
 
 
 def _add_suites(

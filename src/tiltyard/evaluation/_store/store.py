@@ -3,7 +3,7 @@
 import gzip
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -229,13 +229,7 @@ class Store(Database):
         if episode.data_files:
             known = self.data_files(episode.agent)
             merged = merge_data_files(known, episode.data_files, episode.agent)
-            self._db.executemany(
-                f"INSERT OR REPLACE INTO data_files VALUES ({_AGENT_NAMED}, :path, :digest)",
-                (
-                    {"agent": episode.agent, "path": path, "digest": merged[path]}
-                    for path in episode.data_files
-                ),
-            )
+            self._write_data_files(episode.agent, dict(merged.items() - known.items()))
         values = {name: getattr(episode, name) for name in EpisodeRecord.__slots__}
         values |= {name: to_json(values[name]) for name in ("options", "actions", "terms")}
         self._db.execute(
@@ -249,6 +243,18 @@ class Store(Database):
         """Return the hashes of the files that the agent had opened by its stored episodes."""
         query = f"SELECT path, digest FROM data_files WHERE agent = {_AGENT_NAMED} ORDER BY path"
         return dict(map(tuple, self._db.execute(query, {"agent": agent})))
+
+    def set_data_files(self, agent: str, hashes: Mapping[str, str]) -> None:
+        if hashes != self.data_files(agent):
+            query = f"DELETE FROM data_files WHERE agent = {_AGENT_NAMED}"
+            self._db.execute(query, {"agent": agent})
+            self._write_data_files(agent, hashes)
+
+    def _write_data_files(self, agent: str, hashes: Mapping[str, str]) -> None:
+        self._db.executemany(
+            f"INSERT OR REPLACE INTO data_files VALUES ({_AGENT_NAMED}, :path, :digest)",
+            ({"agent": agent, "path": path, "digest": digest} for path, digest in hashes.items()),
+        )
 
     def discard_for_retry(self, agent: str, *, errors: bool, timeout_s: float) -> None:
         """Remove the agent's episodes that are to be played again.
@@ -277,7 +283,7 @@ class Store(Database):
             spare=json.loads(row["spare"]),
         )
         warnings = tuple(json.loads(row["warnings"]))
-        shown = None if verdict.kind == "solvable" else self._shown_by_a_pass(row["instance"])
+        shown = None if verdict.kind == "solvable" else self._shown_by_a_pass(row)
         if shown and verdict.kind == "impossible":
             fault = "An agent passed, but the prover said impossible, which is a fault in Tiltyard"
             warnings = (f"{fault}. Its argument was: {verdict.reason}", *warnings)
@@ -292,17 +298,26 @@ class Store(Database):
             found_kind=verdict.kind if shown else None,
         )
 
-    def _shown_by_a_pass(self, instance: str) -> Verdict | None:
+    def _shown_by_a_pass(self, proof: sqlite3.Row) -> Verdict | None:
         """Take the shortest pass, so that the order of arrival does not matter."""
         row = self._db.execute(
-            """SELECT name, actions FROM episodes CROSS JOIN agents ON agents.position = agent
+            """SELECT agent, entry, actions FROM episodes
             WHERE instance = ? AND passed AND actions IS NOT NULL AND match = ''
             ORDER BY steps, entry, agent, number LIMIT 1""",
-            (instance,),
+            (proof["instance"],),
         ).fetchone()
         if row is None:
             return None
-        reason = f"The agent {row['name']} passed it."
+        # The reason is also shown beside copies of the task, which the same agent may have failed.
+        agent, entry, failed_a_copy = self._db.execute(
+            """SELECT agents.name, entries.name, EXISTS (
+                SELECT 1 FROM entries AS copy CROSS JOIN episodes ON entry = copy.position
+                WHERE copy.task_id = :task AND entry != :entry AND agent = :agent
+                    AND instance = :instance AND NOT passed
+            ) FROM agents, entries WHERE agents.position = :agent AND entries.position = :entry""",
+            {**row, "task": proof["task_id"], "instance": proof["instance"]},
+        ).fetchone()
+        reason = f"The agent {agent} passed it{f' as {entry}' if failed_a_copy else ''}."
         return Verdict(kind="solvable", reason=reason, solution=_actions(row["actions"]))
 
     def _row(self, query: str, key: str) -> sqlite3.Row:
