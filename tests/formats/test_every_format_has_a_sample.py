@@ -62,6 +62,7 @@ SAMPLES = {
     "levels comparison format": ("comparison/comparison.sqlite", USER_VERSION),
     "levels store format": ("archive/archive.sqlite", USER_VERSION),
     "ledger HEADER": ("suite/.tiltyard-files", stated("tiltyard-files")),
+    "runtime database format": ("scores/jobs.sqlite", USER_VERSION),
     "tasks suite MANIFEST_FORMAT": ("suite/manifest.jsonl", stated("format")),
 }
 

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import tiltyard
+from tiltyard.runtime._database import JobStore
+
 BUILD = "household dataset inputs/programs --scene inputs/kitchen.json --no-clutter -o dataset"
 GRAPHS = Path("dataset/init_and_final_graphs/kitchen/drink.json")
 
@@ -25,3 +28,14 @@ def test_a_journal_knows_its_files_when_they_are_outdated(stored, command):
     Path("inputs/programs/drink.txt").write_text("[Drink] <milk> (1)\n")
     command(BUILD)
     assert not GRAPHS.exists()
+
+
+def test_stored_scores_are_taken_up(stored, command, printed, assert_kept):
+    stored("scores", release="0.2.0")
+    with JobStore.open("scores", writable=True) as store:
+        store.describe(settings=store.about()["settings"] | {"version": tiltyard.__version__})
+        keys = store.keys()
+    rows = command("voxel score inputs/rows.jsonl --builder scripted -o scores --json")
+    assert_kept(rows, printed("scores"))
+    with JobStore.open("scores") as store:
+        assert keys and store.keys() == keys

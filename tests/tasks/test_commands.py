@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -177,12 +176,11 @@ def test_a_rerun_after_a_kill_gives_a_clean_suite(calls):
     assert snapshot("out") == snapshot("clean")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="folders are not locked on Windows")
 def test_a_second_writer_is_refused(capsys):
     with replacing(Path("out"), is_output=lambda name: False) as staging:
         staging.write("first.txt", b"first")
         assert run("gen six.yaml -o out") == 1
-    assert "another process" in capsys.readouterr().err
+    assert "another run" in capsys.readouterr().err
     assert Path("out/first.txt").read_text() == "first"
 
 

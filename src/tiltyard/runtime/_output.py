@@ -71,7 +71,7 @@ def open_output(
         InputError: The output is locked, holds something else, or was made with other settings.
     """
     folder = output.parent if beside else output
-    with lock_output(output, beside=beside):
+    with lock_output(output, folder / f".{output.name}{_LOCK_NAME}" if beside else None):
         if migrate and not (folder / new.file_name).exists():
             migrate(folder)
         is_resumed = (folder / new.file_name).exists()
@@ -89,13 +89,11 @@ def open_output(
 
 
 @contextmanager
-def lock_output(output: Path, *, beside: bool = False) -> Iterator[None]:
-    """Hold an output for this process alone. `open_output` does so itself."""
-    if beside:
-        lock_file = output.parent / f".{output.name}{_LOCK_NAME}"
-    elif output.exists() and not output.is_dir():
-        raise InputError(Problem("this is a file. Name a folder with -o.", output))
-    else:
+def lock_output(output: Path, lock_file: Path | None = None) -> Iterator[None]:
+    """Hold an output for this process alone. Without a `lock_file`, it is a folder with its own."""
+    if lock_file is None:
+        if output.exists() and not output.is_dir():
+            raise InputError(Problem("this is a file. Name a folder with -o.", output))
         check_output(output, FOLDER)
         lock_file = output / _LOCK_NAME
     lock_file.parent.mkdir(parents=True, exist_ok=True)

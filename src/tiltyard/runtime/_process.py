@@ -250,8 +250,10 @@ def pickle_call(method: str, *arguments: Any) -> bytes:
 
 def _serve() -> None:
     """In the child, answer calls until our input is closed."""
-    reading, writing = take_standard_streams()
-    calls, replies = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+    # The pipes become private, so that users' code reads nothing and prints to stderr.
+    calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     faulthandler.enable()  # a segmentation fault prints the stack
     target = None
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
@@ -274,14 +276,6 @@ def _serve() -> None:
             _write(replies, last)
     if close := getattr(target, "close", None):
         close()
-
-
-def take_standard_streams() -> tuple[int, int]:
-    """In a child, return private copies of its pipes. From then on, printing goes to stderr."""
-    pipes = os.dup(0), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    return pipes
 
 
 def _build(spec: WorkerSpec) -> Any:

@@ -8,7 +8,6 @@ and the new, so a kill at any moment leaves a folder that the next run can repla
 import os
 import shutil
 import stat
-import sys
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,6 +17,7 @@ from typing import BinaryIO, TextIO
 from urllib.parse import quote, unquote
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.runtime._output import lock_output
 
 LEDGER = ".tiltyard-files"
 
@@ -204,27 +204,15 @@ def _staging_path(folder: Path) -> Path:
 @contextmanager
 def _exclusive(staged: Path, folder: Path) -> Iterator[None]:
     """Provide the staging folder, empty and to this process alone, and remove it afterwards."""
-    try:
-        staged.mkdir(exist_ok=True)
-    except OSError as error:
-        cause = f"the output cannot be written here: {error.strerror}."
-        raise InputError(Problem(f"{cause} Name another folder with -o.", folder)) from None
     with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            descriptor = os.open(staged, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                message = "another process is writing here. Wait for it, or name another folder."
-                raise InputError(Problem(message, folder)) from None
-            except OSError:
-                pass  # some network file systems have no locks
+        try:
+            stack.enter_context(lock_output(folder, staged.with_suffix(".lock")))
+            shutil.rmtree(staged, ignore_errors=True)  # what a killed command left
+            staged.mkdir()
+        except OSError as error:
+            cause = f"the output cannot be written here: {error.strerror}."
+            raise InputError(Problem(f"{cause} Name another folder with -o.", folder)) from None
         stack.callback(shutil.rmtree, staged, ignore_errors=True)
-        for leftover in staged.iterdir():
-            leftover.unlink()
         yield
 
 

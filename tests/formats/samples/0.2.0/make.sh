@@ -1,3 +1,4 @@
 # How this folder was made from inputs/. It is a record: do not run it again here.
 tiltyard sample inputs/food.yaml 2 --only-solvable -o suite
 tiltyard run suite --agent "steady=cmd:sh inputs/repeat.sh" --agent "quitter=cmd:sh inputs/quit.sh" -o run --json > printed/run.jsonl
+tiltyard voxel score inputs/rows.jsonl --builder scripted -o scores --json > printed/scores.jsonl
