@@ -27,8 +27,8 @@ from tiltyard.builder._language.training.trainer import hold_out
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import hash_text
-from tiltyard.core._weights import load_arrays
-from tiltyard.runtime._output import lock_output
+from tiltyard.core._weights import Checkpoint, load_arrays
+from tiltyard.runtime._output import open_output
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rows import parse_row
 
@@ -239,7 +239,8 @@ def test_a_tiny_t5_resumes_in_either_format_and_learns_its_row(flan, tmp_path, m
         train(stop=25)
     with pytest.raises(InputError, match="at step 20 already"):
         train(10)
-    with lock_output(output, beside=True), pytest.raises(InputError, match="another run"):
+    other = open_output(output, Checkpoint("other.npz", "other", {}), "training", beside=True)
+    with other, pytest.raises(InputError, match="another run"):
         train()
 
     # The checkpoint as release 0.1.0 wrote it.

@@ -57,7 +57,7 @@ SAMPLES = {
     "contest individual FORMAT_VERSION": ("collector/results.sqlite", individual_version),
     "evaluation store FORMAT": ("run/results.sqlite", USER_VERSION),
     "core weights FORMAT": ("gan/generator.npz", lambda path: npz_header(path)["format"]),
-    "agents protocol VERSION": ("lines.jsonl", stated("protocol")),
+    "agents program VERSION": ("lines.jsonl", stated("protocol")),
     "evaluation study FORMAT": ("inputs/study.yaml", stated("format")),
     "levels comparison format": ("comparison/comparison.sqlite", USER_VERSION),
     "levels store format": ("archive/archive.sqlite", USER_VERSION),
