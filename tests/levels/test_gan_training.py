@@ -127,7 +127,8 @@ def test_a_folder_takes_only_its_own_training(train, tmp_path, capsys):
     assert "cut off" in refusal("", "mario level.txt")
     checkpoint.unlink()
     assert "did not write this" in refusal("", "mario level.txt")
-    assert "this is a file" in refusal("-o level.txt")
+    (tmp_path / "notes").write_text("mine")
+    assert "this is a file" in refusal("-o notes")
     assert (tmp_path / "out/generator.npz").read_bytes() == generator
 
 

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tiltyard.agents._player import EpisodeResult
+from tiltyard.core._identity import derive_seed
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.levels._genomes import Genome, form_of
+
+if TYPE_CHECKING:
+    from tiltyard.agents._player import EpisodeResult
 
 Cell = tuple[int, ...]
 
@@ -23,7 +26,7 @@ class LevelEvaluation(NamedTuple):
     verdict: VerdictKind
     measures: dict[str, float]
     make_task: Callable[[], Task]  # most levels are thrown away unwritten
-    episodes: Sequence[EpisodeResult] = ()  # of the opponent
+    episodes: Sequence["EpisodeResult"] = ()  # of the opponent
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,6 +92,11 @@ class Archive:
             direct=sum(isinstance(elite.genome, np.ndarray) for elite in self.elites),
             lost=sum(elite.is_lost for elite in self.elites),
         )
+
+
+def episode_seed(seed: int, task: Task, number: int) -> int:
+    """Return the seed of an opponent's episode on a level."""
+    return derive_seed(seed, task.id, number)
 
 
 def bin_names(axis: Mapping[str, Any]) -> list[str]:

@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from tiltyard.levels._domains import MarioDomain, ZeldaDomain
 from tiltyard.levels._generator import LevelGenerator
 from tiltyard.levels._genomes import CORRECTED, Encoding, Genome
 from tiltyard.levels._level import Descriptor, Level, Measure
-from tiltyard.levels._opponent import Opponent
 from tiltyard.levels._settings import EvolutionSettings
 from tiltyard.runtime._user_files import pickle_with_code
+
+if TYPE_CHECKING:
+    from tiltyard.levels._opponent import Opponent
 
 MAX_AXES = 6
 
@@ -41,7 +43,7 @@ class LevelEvaluator:
     generator: LevelGenerator
     score: Measure | None = None
     own_descriptors: Sequence[Descriptor] | None = None
-    opponent: Opponent | None = None  # whose losses replace the fitness
+    opponent: "Opponent | None" = None  # whose losses replace the fitness
 
     @cached_property
     def domain(self) -> MarioDomain | ZeldaDomain:
@@ -134,7 +136,7 @@ def _name_of(score: Measure) -> str:
 
 
 def _rebuild(
-    settings: EvolutionSettings, generator: LevelGenerator, code: bytes, opponent: Opponent | None
+    settings: EvolutionSettings, generator: LevelGenerator, code: bytes, opponent: "Opponent | None"
 ) -> LevelEvaluator:
     score, descriptors = pickle.loads(code)
     return LevelEvaluator(settings, generator, score, descriptors, opponent)

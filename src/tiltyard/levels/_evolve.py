@@ -16,7 +16,6 @@ from tiltyard.levels._export import export_levels, remove_export
 from tiltyard.levels._generator import load_generator
 from tiltyard.levels._level import Descriptor, Measure
 from tiltyard.levels._map_elites import MapElites, open_evolution
-from tiltyard.levels._opponent import Opponent
 from tiltyard.levels._pages import ARCHIVE_PAGE, write_archive_page
 from tiltyard.levels._settings import BATCH, EPISODES, EVALUATIONS, INITIAL, EvolutionSettings
 from tiltyard.levels._store import ArchiveStore, choose_corrected
@@ -120,6 +119,8 @@ def evolve_levels(
     axes = [descriptors] if isinstance(descriptors, Descriptor) else descriptors
     evaluator = LevelEvaluator(settings, load_generator(settings.game, generator), score, axes)
     if against is not None:
+        from tiltyard.levels._opponent import Opponent  # agents import Gymnasium, which is slow
+
         opponent = Opponent(
             against,
             evaluator.sample(),

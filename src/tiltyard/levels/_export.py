@@ -9,8 +9,7 @@ from tiltyard.core._files import FOLDER, check_output
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.evaluation._store.kinds import Kind, find_folder
-from tiltyard.levels._archive import bin_names
-from tiltyard.levels._opponent import episode_seed
+from tiltyard.levels._archive import bin_names, episode_seed
 from tiltyard.levels._settings import EXPORT_FORMATS, read_word
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.tasks._templates.folder import Ledger, replacing

@@ -12,14 +12,13 @@ from tiltyard.agents._naming import name_agents
 from tiltyard.agents._player import EpisodeResult
 from tiltyard.agents._supervisor import compare_data, set_up
 from tiltyard.core._errors import InputError
-from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import seconds, whole
 from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.levels._archive import LOST, UNBEATABLE, LevelEvaluation
+from tiltyard.levels._archive import LOST, UNBEATABLE, LevelEvaluation, episode_seed
 
 MAX_EPISODES = 10_000
 MEASURES = ("agent_losses", "agent_reward", "agent_steps")
@@ -95,11 +94,6 @@ class Opponent:
 
     def close(self) -> None:
         self._player.close()
-
-
-def episode_seed(seed: int, task: Task, number: int) -> int:
-    """Return the seed of an opponent's episode on a level."""
-    return derive_seed(seed, task.id, number)
 
 
 def _as_exported(task: Task) -> Task:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tiltyard.agents._naming import migrate_target
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._redaction import hide_arguments, is_command, redact, redact_agent
 from tiltyard.core._registry import load_world
@@ -51,6 +50,8 @@ class ArchiveStore(Database):
         """Version 0.1.0 stored a built-in agent's module path, and a program's whole command."""
         about = super().about()
         if agent := about.get("agent"):
+            from tiltyard.agents._naming import migrate_target
+
             about["settings"]["against"] = redact(redact_agent(about["settings"]["against"]))
             agent["target"] = redact_agent(migrate_target(agent["target"]))
             agent["code"] = {
