@@ -37,10 +37,6 @@ WORLD = PickyWorld()
 
 
 @pytest.fixture(autouse=True)
-def read_tasks(path, world):
-    return [task for _, task in expand([path], world=world)]
-
-
 def workplace(tmp_path, monkeypatch):
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
@@ -50,6 +46,10 @@ def write(name, text=TASK):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(text)
     return name
+
+
+def read_tasks(path, world):
+    return [task for _, task in expand([path], world=world)]
 
 
 def labels_by_name(*sources, **options):
