@@ -81,8 +81,8 @@ def test_a_template_and_its_suite_give_the_same_tasks_and_labels():
     origin, direct = list(expand(["t.yaml"], world=WORLD))[5]
     (stored,) = read_tasks("suite/00005_far.yaml", world=WORLD)
     assert (origin, direct.name, direct.id) == ("t.yaml", "t/00005_far", stored.id)
-    assert stored.labels == {"template": "t", "length": "7", "goal": "far"}
-    assert direct.labels == {"folder": "here", **stored.labels}
+    assert stored.labels == {"folder": "suite", "template": "t", "length": "7", "goal": "far"}
+    assert direct.labels == stored.labels | {"folder": "here"}
 
 
 def test_a_suite_without_a_manifest_has_the_labels_of_its_meta_file():
