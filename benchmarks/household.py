@@ -20,7 +20,7 @@ from household_data import Reference, acts_of
 from tiltyard.core._registry import load_world
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._prover import prove
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._task import make_task
 
 PROGRAMS, ROUNDS, REPEATS = 40, 200, 5
@@ -38,14 +38,14 @@ def main() -> None:
 
 def measure_steps(released: list[tuple[Any, Graph]]) -> None:
     """Run each program on its own loaded scene, and take it back."""
-    loaded = [(Simulation(graph), acts_of(row["text"].splitlines())) for row, graph in released]
+    loaded = [(SceneState(graph), acts_of(row["text"].splitlines())) for row, graph in released]
     rates = []
     for _ in range(REPEATS + 1):
         start = process_time()
-        for simulation, acts in loaded:
+        for scene, acts in loaded:
             for _ in range(ROUNDS):
-                assert simulation.run(acts) is None
-                simulation.undo()
+                assert scene.run(acts) is None
+                scene.undo()
         rates.append(ROUNDS * sum(len(acts) for _, acts in loaded) / (process_time() - start))
     low, *_, high = rates = sorted(rates[1:])
     rate = f"{statistics.median(rates):,.0f} ({low:,.0f} to {high:,.0f})"

@@ -21,9 +21,9 @@ from typing import Any
 from tiltyard import build_dataset
 from tiltyard.virtualhome._graph_writer import write_graph
 from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
-from tiltyard.worlds.household._apartments import load_scene
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._program import parse_program
+from tiltyard.worlds.household._shipped import load_scene
 
 # VirtualHome 1.0: a sample of 537 programs, and 20 programs on the same machine.
 ORIGINAL_RATE, ORIGINAL_PER_S = 0.70, 1.9
@@ -134,7 +134,7 @@ def measure_graphs(scenes: Sequence[Path]) -> None:
             times.append(process_time())
             execution = ProgramRunner(graph, "v1", settings).run(program, "search")
             times.append(process_time())
-            write_graph(path.with_suffix(".out.json"), execution.simulation.graph())
+            write_graph(path.with_suffix(".out.json"), execution.scene.graph())
             for seconds, pair in zip(
                 parts.values(), pairwise([*times, process_time()]), strict=True
             ):

@@ -3,8 +3,8 @@
 from itertools import product
 from random import Random
 
-from tiltyard.worlds.household._graph_reader import graph_from_json
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._graph import graph_from_json
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import VERBS, Act
 
 # Properties, then states after a bar, then edges after another.
@@ -57,11 +57,11 @@ def acts(text):
 
 
 def wander(dialect, seed, steps=25):
-    """Yield a simulation after each random possible step. Each verb is as likely as another."""
-    simulation, random = Simulation(flat(door="CLOSED"), dialect), Random(seed)
-    while len(simulation.history) < steps:
+    """Yield a scene after each random possible step. Each verb is as likely as another."""
+    scene, random = SceneState(flat(door="CLOSED"), dialect), Random(seed)
+    while len(scene.history) < steps:
         verb = random.choice(list(VERBS.values()))
         nodes = random.sample(list(ID.values()), len(ID))
-        arguments = product(*[simulation.held(), nodes][2 - verb.arity :])
-        if any(simulation.step(Act(verb.name, ids)) is None for ids in arguments):
-            yield simulation
+        arguments = product(*[scene.held(), nodes][2 - verb.arity :])
+        if any(scene.step(Act(verb.name, ids)) is None for ids in arguments):
+            yield scene

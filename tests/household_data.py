@@ -5,8 +5,7 @@ import json
 import re
 from functools import cached_property
 
-from tiltyard.worlds.household._graph import Change, Node
-from tiltyard.worlds.household._graph_reader import read_graph
+from tiltyard.worlds.household._graph import Change, Node, read_graph
 from tiltyard.worlds.household._verbs import Act
 
 

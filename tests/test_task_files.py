@@ -8,7 +8,7 @@ import pytest
 import tiltyard
 from tiltyard.core._registry import load_world
 from tiltyard.worlds import InputError, Number, Source, read_fields
-from tiltyard.worlds.household._apartments import load_scene
+from tiltyard.worlds.household._shipped import load_scene
 
 ARENA = """!ArenaConfig
 arenas:

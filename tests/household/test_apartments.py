@@ -5,11 +5,11 @@ from itertools import combinations
 import pytest
 
 from tiltyard.core._errors import InputError
-from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
 from tiltyard.worlds.household._catalogue import DATA, load_catalogue, read_data
-from tiltyard.worlds.household._generator.apartment import generate_apartment
-from tiltyard.worlds.household._generator.boxes import Box, X, Z
-from tiltyard.worlds.household._graph_reader import graph_from_json
+from tiltyard.worlds.household._generator import generate_apartment
+from tiltyard.worlds.household._graph import graph_from_json
+from tiltyard.worlds.household._layout import Box, X, Z
+from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
 
 # Stored runs name these scenes. To change one, ship it under a new name.
 HASHES = [

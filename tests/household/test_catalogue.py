@@ -8,8 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
-from tiltyard.worlds.household._catalogue import DATA, Place, load_catalogue, read_data
-from tiltyard.worlds.household._resources import read_resources
+from tiltyard.worlds.household._catalogue import (
+    DATA,
+    Placement,
+    load_catalogue,
+    read_data,
+)
 from tiltyard.worlds.household._terms import PROPERTIES, class_spelling
 
 FILES = {
@@ -85,16 +89,16 @@ def test_the_tables_of_names_are_worked_out_as_virtualhome_does(reference, tmp_p
     originals = reference.folder / "resources"
     for name in FILES:
         shutil.copy(originals / f"{name}.json", tmp_path)
-    derived = read_resources(tmp_path)
-    for name in ("canonical_names", "placing_names"):
-        assert getattr(derived, name) == json.loads((originals / f"{name}.json").read_text())
+    derived, given = load_catalogue(tmp_path), load_catalogue(originals)
+    assert derived.canonical_names == json.loads((originals / "canonical_names.json").read_text())
+    assert derived.places == given.places and (originals / "placing_names.json").exists()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_resource_files_are_read_into_the_words_of_graphs(tmp_path, encoding):
     catalogue = load_catalogue(resources(tmp_path, encoding))
     assert catalogue.places == {
-        "cup": (Place("freezer", "INSIDE", None), Place("sink", "CLOSE", "dining_room"))
+        "cup": (Placement("freezer", "INSIDE", None), Placement("sink", "CLOSE", "dining_room"))
     }
     assert catalogue.states == {"freezer": ("OPEN", "CLOSED", "PLUGGED_IN", "PLUGGED_OUT")}
     assert catalogue.new_node(1, "freezer").states == {"CLEAN", "CLOSED", "PLUGGED_IN"}
@@ -121,15 +125,15 @@ def test_a_table_of_names_in_the_folder_is_used(tmp_path):
 )
 def test_a_faulty_entry_is_named_with_its_file(tmp_path, name, data, message):
     with pytest.raises(InputError, match=f"{name}.json: .*{message}"):
-        read_resources(resources(tmp_path, **{name: data}))
+        load_catalogue(resources(tmp_path, **{name: data}))
 
 
 def test_a_wrong_folder_is_told_what_it_lacks(tmp_path):
     with pytest.raises(InputError, match="no such folder"):
-        read_resources(tmp_path / "absent")
+        load_catalogue(tmp_path / "absent")
     (resources(tmp_path) / "object_states.json").unlink()
     with pytest.raises(InputError, match=r"lacks object_states\.json"):
-        read_resources(tmp_path)
+        load_catalogue(tmp_path)
 
 
 NAMES = st.text("ab_", min_size=1, max_size=3)
@@ -138,4 +142,4 @@ NAMES = st.text("ab_", min_size=1, max_size=3)
 @given(st.dictionaries(NAMES, st.lists(NAMES, max_size=3), max_size=6))
 def test_any_equivalences_rename_only_to_listed_classes(tmp_path_factory, equivalents):
     folder = resources(tmp_path_factory.getbasetemp() / "any", class_name_equivalence=equivalents)
-    assert set(read_resources(folder).canonical_names.values()) <= set(equivalents)
+    assert set(load_catalogue.__wrapped__(folder).canonical_names.values()) <= set(equivalents)

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.household._binding import bind_by_search, bind_ids
-from tiltyard.worlds.household._bounds import refute
 from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._goal_reader import read_goal
+from tiltyard.worlds.household._goal import read_goal
 from tiltyard.worlds.household._graph import Node
 from tiltyard.worlds.household._planner import find_plan
 from tiltyard.worlds.household._program import ProgramError, parse_program
-from tiltyard.worlds.household._remedies import repair
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._prover import refute
+from tiltyard.worlds.household._resolver import repair
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._terms import DIALECTS
 from tiltyard.worlds.household._verbs import Act
 
@@ -37,7 +37,7 @@ def with_cups(count=3):
 
 def search(text, graph, budget=None):
     return bind_by_search(
-        parse_program(text.replace(";", "\n")), Simulation(graph), CATALOGUE, budget
+        parse_program(text.replace(";", "\n")), SceneState(graph), CATALOGUE, budget
     )
 
 
@@ -49,18 +49,18 @@ def test_a_search_succeeds_exactly_when_some_distinct_nodes_do(steps):
     graph = with_cups()
     found = search(";".join(f"[{verb}] <cup> ({label})" for verb, label in steps), graph)
     failures = [
-        Simulation(graph).run([Act(verb, (cups[label],)) for verb, label in steps])
+        SceneState(graph).run([Act(verb, (cups[label],)) for verb, label in steps])
         for cups in permutations(CUPS)
     ]
     assert found.kind == ("solvable" if None in failures else "impossible")
-    assert Simulation(graph).run(found.acts) == found.failure
+    assert SceneState(graph).run(found.acts) == found.failure
 
 
 def test_a_search_prefers_a_binding_that_meets_the_goal():
     graph, program = with_cups(), parse_program("[Walk] <cup> (1)")
     for wish, cup in ("character CLOSE cup.22", 22), ("table DIRTY", 21):
         goal = read_goal([wish], graph, CATALOGUE)
-        found = bind_by_search(program, Simulation(graph), CATALOGUE, goal=goal)
+        found = bind_by_search(program, SceneState(graph), CATALOGUE, goal=goal)
         assert (found.kind, found.acts) == ("solvable", [Act("WALK", (cup,))])
 
 
@@ -92,7 +92,7 @@ def test_recorded_bindings_agree(reference):
     assert len(rows) == 250
     for row in rows:
         program = parse_program("\n".join(row["program"]))
-        found = bind_by_search(program, Simulation(reference.graph(row["start"])), catalogue)
+        found = bind_by_search(program, SceneState(reference.graph(row["start"])), catalogue)
         assert found.kind == ("solvable" if row["solutions"] else "impossible"), row["id"]
         if row["solutions"]:
             assert [*dict.fromkeys(n for act in found.acts for n in act.ids)] in row["solutions"]
@@ -129,19 +129,19 @@ def test_a_faulty_goal_names_its_fault(goal, message):
 
 @given(st.sampled_from(DIALECTS), st.integers(0, 2**32))
 def test_what_a_random_walk_achieved_is_planned_and_never_refuted(dialect, seed):
-    *_, simulation = wander(dialect, seed, 40)
-    change, start = simulation.change(), simulation.start
+    *_, scene = wander(dialect, seed, 40)
+    change, start = scene.change(), scene.start
     facts = [[node, state] for node, states in change.states.items() for state in sorted(states)]
     facts += [list(edge) for edge in change.added]
-    facts += [[act.verb, *act.ids[:1]] for act in simulation.history[-3:]]
-    simulation.undo()
-    assert refute(simulation, read_goal(facts, start, CATALOGUE)) is None
+    facts += [[act.verb, *act.ids[:1]] for act in scene.history[-3:]]
+    scene.undo()
+    assert refute(scene, read_goal(facts, start, CATALOGUE)) is None
     # The loose dialects have accidents, such as being CLOSE to oneself, that no one would ask for.
     chosen = [facts[n] for n in np.random.default_rng(seed).permutation(len(facts))]
     goal = read_goal([f for f in chosen if f[1:2] != ["CLOSE"]][:2], start, CATALOGUE)
-    plan = find_plan(simulation, goal, 10_000)
+    plan = find_plan(scene, goal, 10_000)
     assert plan is not None, goal
-    assert simulation.run(plan) is None and goal.is_met(simulation)
+    assert scene.run(plan) is None and goal.is_met(scene)
 
 
 @pytest.mark.parametrize(
@@ -158,42 +158,42 @@ def test_what_a_random_walk_achieved_is_planned_and_never_refuted(dialect, seed)
     ],
 )
 def test_bounds_give_their_reason(goal, reason):
-    simulation = Simulation(flat(), "strict")
-    assert reason in refute(simulation, read_goal(goal, flat(), CATALOGUE))[0]
+    scene = SceneState(flat(), "strict")
+    assert reason in refute(scene, read_goal(goal, flat(), CATALOGUE))[0]
 
 
 def test_a_plan_has_no_step_to_spare():
-    simulation = Simulation(flat(door="CLOSED"), "strict")
+    scene = SceneState(flat(door="CLOSED"), "strict")
     wishes = ["milk INSIDE oven", "oven ON", "fridge CLOSED", "CUT apple", "character LYING"]
-    goal = read_goal(wishes, simulation.start, CATALOGUE)
-    plan = find_plan(simulation, goal)
+    goal = read_goal(wishes, scene.start, CATALOGUE)
+    plan = find_plan(scene, goal)
     for place in range(len(plan) + 1):
-        simulation.undo()
-        is_sound = simulation.run(plan[:place] + plan[place + 1 :]) is None
-        assert (is_sound and goal.is_met(simulation)) == (place == len(plan))
-    assert find_plan(simulation, goal, budget=5) is None
+        scene.undo()
+        is_sound = scene.run(plan[:place] + plan[place + 1 :]) is None
+        assert (is_sound and goal.is_met(scene)) == (place == len(plan))
+    assert find_plan(scene, goal, budget=5) is None
 
 
 def test_a_wider_search_finds_what_needs_a_step_that_meets_nothing():
-    simulation = Simulation(flat())
-    goal = read_goal(["milk INSIDE plate", "milk ON bed"], simulation.start, CATALOGUE)
-    assert simulation.run(find_plan(simulation, goal, 20_000)) is None and goal.is_met(simulation)
+    scene = SceneState(flat())
+    goal = read_goal(["milk INSIDE plate", "milk ON bed"], scene.start, CATALOGUE)
+    assert scene.run(find_plan(scene, goal, 20_000)) is None and goal.is_met(scene)
 
 
 def test_all_recorded_goals_are_reached(reference):
     reached = 0
     for row, graph in reference.released():
         if row.get("goal"):
-            simulation, goal = Simulation(graph), read_goal(row["goal"], graph, CATALOGUE)
-            assert simulation.run(find_plan(simulation, goal)) is None
-            reached += goal.is_met(simulation)
+            scene, goal = SceneState(graph), read_goal(row["goal"], graph, CATALOGUE)
+            assert scene.run(find_plan(scene, goal)) is None
+            reached += goal.is_met(scene)
     assert reached == 273
 
 
 def test_repair_inserts_steps_and_keeps_the_programs_own():
-    simulation = Simulation(flat(door="CLOSED"))
+    scene = SceneState(flat(door="CLOSED"))
     program = acts("grab knife, grab apple, drink milk, read novel, grab table, sleep")
-    steps = repair(simulation, program)
+    steps = repair(scene, program)
     assert [act for act, is_added in steps if not is_added] == program
     assert {act.verb for act, is_added in steps if is_added} >= {"WALK", "OPEN", "DROP", "GRAB"}
-    assert simulation.run([act for act, _ in steps]) == (len(steps) - 1, "unbound")
+    assert scene.run([act for act, _ in steps]) == (len(steps) - 1, "unbound")

@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 from flat import ID, acts, flat, flat_json, wander
@@ -6,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.core._errors import InputError
+from tiltyard.core._json import read_json
 from tiltyard.worlds.household._explain import describe_change, explain
-from tiltyard.worlds.household._graph_reader import graph_from_json, read_graph
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._graph import Node, graph_from_json, parse_graph, read_graph
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._terms import DIALECTS
 from tiltyard.worlds.household._verbs import VERBS
 
@@ -16,9 +18,9 @@ TAKE = "walk table, find plate, grab plate"
 
 
 def after(text, dialect="v1", **states):
-    simulation = Simulation(flat(**states), dialect)
-    assert simulation.run(acts(text)) is None
-    return simulation
+    scene = SceneState(flat(**states), dialect)
+    assert scene.run(acts(text)) is None
+    return scene
 
 
 @pytest.mark.parametrize(
@@ -48,11 +50,11 @@ def after(text, dialect="v1", **states):
     ],
 )
 def test_a_failing_step_changes_nothing_and_says_what_to_do(program, reason, advice):
-    simulation, steps = Simulation(flat()), acts(program)
-    assert simulation.run(steps) == (len(steps), reason)
-    before = simulation.graph()
-    assert advice in explain(simulation, steps[-1], reason)
-    assert simulation.step(steps[-1]) == reason and simulation.graph() == before
+    scene, steps = SceneState(flat()), acts(program)
+    assert scene.run(steps) == (len(steps), reason)
+    before = scene.graph()
+    assert advice in explain(scene, steps[-1], reason)
+    assert scene.step(steps[-1]) == reason and scene.graph() == before
 
 
 def test_every_verb_can_succeed():
@@ -68,9 +70,9 @@ def test_every_verb_can_succeed():
         "watch television, lookat television, pointat television, switchoff television, "
         "find child, greet child"
     )
-    simulation = after(program)
-    assert {act.verb for act in simulation.history} == set(VERBS) and len(VERBS) == 42
-    assert "plate (9) is now CLEAN" in describe_change(simulation.start, simulation.change())
+    scene = after(program)
+    assert {act.verb for act in scene.history} == set(VERBS) and len(VERBS) == 42
+    assert "plate (9) is now CLEAN" in describe_change(scene.start, scene.change())
 
 
 @pytest.mark.parametrize(
@@ -87,7 +89,7 @@ def test_every_verb_can_succeed():
 )
 def test_strict_refuses_what_v1_lets_through(program, reason):
     after(program)
-    assert Simulation(flat(), "strict").run(acts(program)) == (len(acts(program)), reason)
+    assert SceneState(flat(), "strict").run(acts(program)) == (len(acts(program)), reason)
 
 
 def test_under_strict_things_travel_and_seats_are_left():
@@ -102,7 +104,7 @@ def test_under_strict_things_travel_and_seats_are_left():
 def test_under_strict_neither_finding_nor_a_closed_door_leads_through_a_wall():
     creep = "walk table, find fridge, find oven, find bed"
     assert after(creep, door="CLOSED").is_near(ID["bed"])
-    assert Simulation(flat(door="CLOSED"), "strict").run(acts(creep)) == (4, "door_closed")
+    assert SceneState(flat(door="CLOSED"), "strict").run(acts(creep)) == (4, "door_closed")
     for dialect, room in ("v1", "bedroom"), ("strict", "kitchen"):
         assert after("walk door", dialect, door="CLOSED").room(ID["character"]) == ID[room]
 
@@ -116,35 +118,35 @@ def test_under_strict_ordinary_habits_still_work():
 
 
 def test_v2_needs_no_finding_and_knows_no_doors():
-    simulation = after("walk bed, walk fridge, open fridge, grab milk", "v2", door="CLOSED")
-    assert simulation.step(acts("grab milk")[0]) == "already_grabbed"
+    scene = after("walk bed, walk fridge, open fridge, grab milk", "v2", door="CLOSED")
+    assert scene.step(acts("grab milk")[0]) == "already_grabbed"
 
 
 @given(st.sampled_from(DIALECTS), st.integers(0, 2**32))
 def test_undo_is_whole(dialect, seed):
-    *_, simulation = wander(dialect, seed)
-    simulation.undo()
-    assert simulation.fingerprint == 0
-    fresh = Simulation(simulation.start).arrays
+    *_, scene = wander(dialect, seed)
+    scene.undo()
+    assert scene.state_hash == 0
+    fresh = SceneState(scene.start).arrays
     for name in "cells", "targets", "sources":
-        assert (getattr(simulation.arrays, name) == getattr(fresh, name)).all()
+        assert (getattr(scene.arrays, name) == getattr(fresh, name)).all()
 
 
 @given(st.integers(0, 2**32))
 def test_under_strict_everything_is_in_one_room_with_its_support(seed):
-    for simulation in wander("strict", seed, 60):
+    for scene in wander("strict", seed, 60):
         for node in list(ID.values())[2:]:
-            rooms = {ID["kitchen"], ID["bedroom"]}.intersection(simulation.targets(node, "INSIDE"))
+            rooms = {ID["kitchen"], ID["bedroom"]}.intersection(scene.targets(node, "INSIDE"))
             assert len(rooms) == 1
-            bearer = simulation.agent if node in simulation.held() else simulation.support(node)
-            assert bearer is None or {simulation.room(bearer)} == rooms
+            bearer = scene.agent if node in scene.held() else scene.support(node)
+            assert bearer is None or {scene.room(bearer)} == rooms
 
 
 def test_a_long_program_outgrows_the_journal():
-    simulation = after(", ".join(["walk table, walk bed"] * 2000))
-    assert simulation.change() == after("walk table, walk bed").change()
-    simulation.undo()
-    assert simulation.graph() == flat()
+    scene = after(", ".join(["walk table, walk bed"] * 2000))
+    assert scene.change() == after("walk table, walk bed").change()
+    scene.undo()
+    assert scene.graph() == flat()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -176,12 +178,42 @@ def test_a_faulty_graph_names_its_fault(part, key, value, message):
     data = flat_json()
     data[part][2][key] = value
     with pytest.raises(InputError, match=message):
-        graph_from_json(data, "flat.json")
+        parse_graph(json.dumps(data), "flat.json")
+
+
+ODD_VALUES = [
+    *(None, True, -1, 3, 2.0, 99, 2**62 + 1, "3", " ", "Coffee Cup", " rooms", "inside", "ON"),
+    *([], ["ON", "ON"], ["on"], {}, {"size": [1, 2.5, 3], "center": [0, 0, 0]}),
+    *({"center": [0, 0], "size": [1, 1, 1]}, {"center": [0, 0, 10**400], "size": [1, 1, 1]}),
+]
+
+
+@pytest.mark.parametrize("part", ["nodes", "edges", "file"])
+def test_a_graph_reads_from_text_as_from_data_whatever_is_odd(part):
+    def result(read, given):
+        try:
+            return json.dumps(read(given).to_json())
+        except InputError as error:
+            return str(error)
+
+    keys = {
+        "nodes": (*Node.__match_args__, "ID", "state", "obj_transform"),
+        "edges": ("from_id", "relation_type", "to_id", "To_id"),
+        "file": ("nodes", "edges", "Edges", "init_graph", "final_graph"),
+    }
+    for key, value, is_pair in product(keys[part], ODD_VALUES, (False, True)):
+        data = flat_json()
+        (data if part == "file" else data[part][4])[key] = value
+        data = {"init_graph": data, "final_graph": {}} if is_pair else data
+        assert result(parse_graph, json.dumps(data)) == result(graph_from_json, data), (key, value)
+
+
+def test_virtualhomes_scenes_read_from_text_as_from_data(reference):
+    for path in (reference.folder / "scenes").glob("*Scene1_graph.json.gz"):
+        assert read_graph(path).to_json() == graph_from_json(read_json(path)).to_json()
 
 
 @given(st.integers(0, 2**32), st.sampled_from(DIALECTS))
 def test_a_written_graph_reads_back(seed, dialect):
-    *_, simulation = wander(dialect, seed, 8)
-    assert (
-        graph_from_json(json.loads(json.dumps(simulation.graph().to_json()))) == simulation.graph()
-    )
+    *_, scene = wander(dialect, seed, 8)
+    assert graph_from_json(json.loads(json.dumps(scene.graph().to_json()))) == scene.graph()

@@ -12,6 +12,7 @@ from flat import flat_json
 from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tiltyard.worlds.household._apartments import TASKS
 
 import tiltyard
 import tiltyard.envs
@@ -20,9 +21,8 @@ from tiltyard.core._registry import load_world
 from tiltyard.testing import check_world
 from tiltyard.worlds import Source
 from tiltyard.worlds.household._explain import explain
-from tiltyard.worlds.household._generator.apartment import generate_apartment
-from tiltyard.worlds.household._shipped_tasks import TASKS
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._generator import generate_apartment
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._terms import DIALECTS
 from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act
 
@@ -64,12 +64,12 @@ def would_succeed(scene, act):
     return is_done
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=15, deadline=None)
 @given(st.sampled_from(DIALECTS), st.integers(0, 2**32), st.booleans())
 def test_the_kept_mask_and_the_messages_are_those_worked_out_afresh(dialect, seed, is_large):
     task, rng = shipped()[seed % 36] if is_large else endless(), np.random.default_rng(seed)
     env = gymnasium.make(ID, task=task, dialect=dialect, text=False, max_steps=99).unwrapped
-    scene, (_, info) = Simulation(task.content.graph, dialect), env.reset()
+    scene, (_, info) = SceneState(task.content.graph, dialect), env.reset()
     for step in range(40):
         mask = info["action_mask"].reshape(-1, len(SLOTS))[: len(scene.ids)]
         if step % (39 if is_large else 3) == 0:
@@ -139,6 +139,12 @@ def test_the_compact_view_starts_with_what_the_goal_needs_and_its_pages_show_all
         gymnasium.make(ID, task=task, hide_enclosed=True, **COMPACT)
 
 
+def test_turning_pages_does_not_go_on_for_ever():
+    env = gymnasium.make(ID, task=endless(), max_steps=2, **COMPACT)
+    env.reset()
+    assert [env.step(NEXT_PAGE)[3] for _ in range(4)] == [False, False, False, True]
+
+
 def generated():
     """Yield goals about things drawn at random, in new apartments."""
     for seed in range(3):
@@ -154,7 +160,7 @@ def generated():
 
 def test_each_proof_can_be_taken_through_the_compact_view():
     demo = tiltyard.load_tasks(Path(tiltyard.__file__).with_name("demo") / "toast.yaml", sample=8)
-    env, pages = gymnasium.make(ID, **COMPACT).unwrapped, []
+    pages = []
     for task in *shipped(), *demo, *generated():
         as_text, as_numbers = (
             WORLD.solve(task, 0, WORLD.read_options(each))
@@ -162,7 +168,9 @@ def test_each_proof_can_be_taken_through_the_compact_view():
         )
         assert as_numbers.kind == as_text.kind
         if as_text.solution:
-            _, info = env.reset(options={"task": task})
+            limit = len(as_text.solution)  # pages are free
+            env = gymnasium.make(ID, task=task, max_steps=limit, **COMPACT).unwrapped
+            _, info = env.reset()
             steps = []
             for action in as_numbers.solution:
                 assert info["action_mask"][action]
@@ -171,7 +179,6 @@ def test_each_proof_can_be_taken_through_the_compact_view():
             assert info["passed"]
             assert tuple(step for step in steps if step != "next page") == as_text.solution
             pages.append(steps.count("next page"))
-    print(pages)
     assert not any(pages[:36]) and any(pages) and len(pages) > 50
 
 

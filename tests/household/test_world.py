@@ -7,6 +7,7 @@ from flat import ID, flat_json
 
 import tiltyard
 import tiltyard.envs
+from tiltyard.cli._main import main
 from tiltyard.core._drawing import Text
 from tiltyard.core._registry import load_world
 
@@ -105,6 +106,25 @@ def test_setup_creates_moves_and_hands_over(write):
 def test_a_faulty_task_gets_its_line(write, old, new, message):
     (row,) = tiltyard.check(write(TASK.replace(old, new)))
     assert message in row["error"]
+
+
+@pytest.mark.parametrize("goal", ["[]", "{goal: [], actions: []}"])
+def test_an_empty_goal_is_bad_input(write, goal):
+    (row,) = tiltyard.check(write(f"scene: flat.json\ngoal: {goal}"))
+    assert ":2: the goal is empty" in row["error"]
+
+
+def test_a_plan_needs_no_goal_but_may_not_have_an_empty_one(tmp_path):
+    plan = {"scene": "apartment1", "program": ["[Walk] <freezer> (1)", "[Open] <freezer> (1)"]}
+    rows = [plan | {"id": "none"}, plan | {"id": "empty", "goal": []}]
+    (tmp_path / "plans.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = ["household", "score", str(tmp_path / "plans.jsonl"), "-o", str(tmp_path / "run")]
+    assert main(command) == 1
+    assert (
+        main(["replay", str(tmp_path / "run"), "--size", "64", "-o", str(tmp_path / "a.gif")]) == 0
+    )
+    (row,) = tiltyard.export(tmp_path / "run")
+    assert row["passed"] and row["steps"] == 2
 
 
 def test_verdicts_tell_impossible_from_unknown(write):

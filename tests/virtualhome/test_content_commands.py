@@ -8,9 +8,9 @@ import pytest
 from tiltyard.cli._main import main
 from tiltyard.virtualhome._commands.content import TOPICS
 from tiltyard.virtualhome._preconditions import facts_from_json
-from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
-from tiltyard.worlds.household._generator.apartment import generate_apartment
+from tiltyard.worlds.household._generator import generate_apartment
 from tiltyard.worlds.household._listings import LISTINGS
+from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
 
 ROOT = Path(__file__).parents[2]
 

@@ -13,8 +13,8 @@ import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.virtualhome._dataset.worker import DatasetWorker
 from tiltyard.virtualhome._graph_writer import EncodedGraph
-from tiltyard.worlds.household._apartments import load_scene
 from tiltyard.worlds.household._graph import Change, Graph, Node
+from tiltyard.worlds.household._shipped import load_scene
 
 PROGRAMS = {
     "milk": "Walk kitchen, Walk fridge, Open fridge, Find milk, Grab milk, Close fridge",

@@ -15,7 +15,7 @@ from tiltyard.virtualhome._preparation import SceneEditor, prepare
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._graph import Graph, Node
 from tiltyard.worlds.household._program import ProgramError, parse_program
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._scene import SceneState
 
 KITCHEN, BEDROOM, AGENT = 1, 2, 3
 
@@ -161,7 +161,7 @@ def test_cases_from_users(reference):
         for seed in range(3):
             try:
                 ready = prepare(scene, program, facts, seed)
-                failure = Simulation(ready.graph).run(ready.acts)
+                failure = SceneState(ready.graph).run(ready.acts)
                 outcome = f"{failure.reason} at {failure.step}" if failure else "ok"
             except ProgramError as error:
                 outcome = f"{error.kind} at {error.step}"

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -97,46 +97,3 @@ def _edit_distance(a: str, b: str) -> int:
             row.append(edits)
         rows.append(row)
     return rows[-1][-1]
-
-
-def plain_key(key: str) -> str:
-    return key.strip().casefold()
-
-
-def key_faults(
-    keys: Iterable[str],
-    known: Collection[str],
-    *,
-    spelling: Callable[[str], str] = plain_key,
-    allows_others: bool = True,
-) -> Iterator[tuple[str, str]]:
-    """Yield each key that cannot be read as meant, with its cause and fix.
-
-    Those are near misses of `known`, and known keys given twice. `spelling` is what the reader
-    does to a key before looking it up.
-    """
-    names = {spelling(name): name for name in known}
-    seen: dict[str, str] = {}
-    for key in keys:
-        word = spelling(str(key))
-        if word in seen:
-            yield key, f"{seen[word]!r} and {key!r} are the same key. Keep one."
-        elif word in names:
-            seen[word] = key
-        elif not allows_others or near_miss(word, known):
-            yield key, f"there is no key {key!r:.60}. {suggest(word, known)}"
-
-
-def check_keys(
-    keys: Iterable[str],
-    known: Collection[str],
-    path: Path | str | None = None,
-    line_of: Callable[[str], int | None] = lambda key: None,
-    *,
-    spelling: Callable[[str], str] = plain_key,
-    allows_others: bool = True,
-) -> None:
-    """Raise all of `key_faults` at once."""
-    faults = key_faults(keys, known, spelling=spelling, allows_others=allows_others)
-    if problems := [Problem(message, path, line_of(key)) for key, message in faults]:
-        raise InputError(*problems)

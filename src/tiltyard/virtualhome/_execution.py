@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tiltyard.worlds.household._clauses import Deed
 from tiltyard.worlds.household._explain import describe_change, explain
 from tiltyard.worlds.household._graph import Change
-from tiltyard.worlds.household._simulation import Simulation
-from tiltyard.worlds.household._verbs import VERBS, Act
+from tiltyard.worlds.household._scene import SceneState
+from tiltyard.worlds.household._verbs import VERBS, Act, Update
 
 BAD_INPUT, UNDECIDED = "bad input", "undecided"
 INVALID_KINDS = ("parsing", "unknown name or action", "argument count")
@@ -36,79 +35,77 @@ class PlanFailure(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Execution:
-    """A program's run. It is valid until its simulation is used again."""
+    """A program's run. It is valid until its scene is used again."""
 
-    simulation: Simulation  # stands after the last step that succeeded
+    scene: SceneState  # stands after the last step that succeeded
     failure: PlanFailure | None = None
     failed_act: Act | None = None  # if the failing step was bound
 
     def changes(self) -> list[Change]:
         """Return what each successful step changed."""
-        simulation, changes = self.simulation, []
-        acts = list(simulation.history)
-        simulation.undo()
+        scene, changes = self.scene, []
+        acts = list(scene.history)
+        scene.undo()
         for mark, act in enumerate(acts):
-            simulation.step(act)
-            changes.append(simulation.change(mark))
+            scene.step(act)
+            changes.append(scene.change(mark))
         return changes
 
     def step_rows(self) -> list[dict[str, Any]]:
         """Return each successful step's `action`, `effects` and `change`."""
-        graph, rows = self.simulation.start.copy(), []
-        for change, act in zip(self.changes(), self.simulation.history, strict=True):
-            action, effects = self.simulation.spell(act), describe_change(graph, change)
+        graph, rows = self.scene.start.copy(), []
+        for change, act in zip(self.changes(), self.scene.history, strict=True):
+            action, effects = self.scene.spell(act), describe_change(graph, change)
             rows.append({"action": action, "effects": effects, "change": change.to_json()})
             graph.apply(change)
         return rows
 
 
-def run_acts(simulation: Simulation, acts: Sequence[Act]) -> Execution:
-    """Run steps from the simulation's start, up to the first that fails."""
-    simulation.undo()
-    if (failure := simulation.run(acts)) is None:
-        return Execution(simulation)
+def run_acts(scene: SceneState, acts: Sequence[Act]) -> Execution:
+    """Run steps from the scene's start, up to the first that fails."""
+    scene.undo()
+    if (failure := scene.run(acts)) is None:
+        return Execution(scene)
     step, reason = failure
     act = acts[step - 1]
-    return Execution(simulation, PlanFailure(reason, step, explain(simulation, act, reason)), act)
+    return Execution(scene, PlanFailure(reason, step, explain(scene, act, reason)), act)
 
 
 def failure_kind(reason: str, execution: Execution | None) -> str:
-    """Name a failure's kind. The simulation is left as it was."""
+    """Name a failure's kind. The scene is left as it was."""
     if reason in _KINDS or execution is None or execution.failed_act is None:
         return _KINDS.get(reason, "missing step")
-    simulation, act = execution.simulation, execution.failed_act
-    if _is_done_already(simulation, act, reason):
+    scene, act = execution.scene, execution.failed_act
+    if _is_done_already(scene, act, reason):
         return "additional step"
-    return "wrong order" if _worked_earlier(simulation, act) else "missing step"
+    return "wrong order" if _worked_earlier(scene, act) else "missing step"
 
 
-def _is_done_already(simulation: Simulation, act: Act, reason: str) -> bool:
-    agent = simulation.agent
+def _is_done_already(scene: SceneState, act: Act, reason: str) -> bool:
+    agent = scene.agent
     match act.verb:
         case "GRAB":
-            return act.ids[0] in simulation.held()
+            return act.ids[0] in scene.held()
         case "STANDUP":
             return True  # it fails only on one's feet
         case "SIT" | "LIE":
             posture = "SITTING" if act.verb == "SIT" else "LYING"
-            return simulation.is_in_state(agent, posture) and simulation.is_related(
-                agent, "ON", act.ids[0]
-            )
+            return scene.is_in_state(agent, posture) and scene.is_related(agent, "ON", act.ids[0])
         case "PUTBACK" | "PUTIN":
-            return simulation.is_related(
+            return scene.is_related(
                 act.ids[0], "ON" if act.verb == "PUTBACK" else "INSIDE", act.ids[1]
             )
-    gains = [e.states[0] for e in VERBS[act.verb].effects if e.deed is Deed.ADD_STATE]
-    return reason == "wrong_state" and simulation.is_in_state(act.ids[0], gains[0])
+    gains = [e.states[0] for e in VERBS[act.verb].effects if e.update is Update.ADD_STATE]
+    return reason == "wrong_state" and scene.is_in_state(act.ids[0], gains[0])
 
 
-def _worked_earlier(simulation: Simulation, act: Act) -> bool:
-    done = list(simulation.history)
+def _worked_earlier(scene: SceneState, act: Act) -> bool:
+    done = list(scene.history)
     worked = False
-    while simulation.history and not worked:
-        mark = simulation.mark() - 1
-        simulation.undo(mark)
-        worked = simulation.step(act) is None
-        simulation.undo(mark)
-    simulation.run(done[simulation.mark() :])
+    while scene.history and not worked:
+        mark = scene.mark() - 1
+        scene.undo(mark)
+        worked = scene.step(act) is None
+        scene.undo(mark)
+    scene.run(done[scene.mark() :])
     return worked

@@ -10,7 +10,7 @@ from random import Random
 
 from tiltyard.core._errors import Problem, suggest
 from tiltyard.virtualhome._preconditions import CHARACTER, ROOM_NAMES, STATE_OF_FACT, Entity, Fact
-from tiltyard.worlds.household._catalogue import Catalogue, Place, virtualhome_states
+from tiltyard.worlds.household._catalogue import Catalogue, Placement, virtualhome_states
 from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._program import Program, ProgramError, Ref, Step
 from tiltyard.worlds.household._terms import (
@@ -346,7 +346,7 @@ def _fill_seat(scene: SceneEditor, seat: int, random: Random) -> None:
         _put(scene, random.choice(usual or movable), "ON", seat)
 
 
-def _spots(scene: SceneEditor, place: Place) -> Sequence[int]:
+def _spots(scene: SceneEditor, place: Placement) -> Sequence[int]:
     spots = scene.of_class[place.destination]
     if place.room is None:
         return spots

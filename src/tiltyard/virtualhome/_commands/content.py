@@ -98,8 +98,8 @@ def _wrapped(heading: str, text: str) -> str:
 
 def _apartment(arguments: argparse.Namespace) -> int:
     from tiltyard.virtualhome._graph_writer import check_graph_output, write_graph
-    from tiltyard.worlds.household._apartments import load_scene
-    from tiltyard.worlds.household._generator.apartment import generate_apartment
+    from tiltyard.worlds.household._generator import generate_apartment
+    from tiltyard.worlds.household._shipped import load_scene
 
     graph = load_scene(arguments.name) if arguments.name else generate_apartment(arguments.seed)
     if arguments.output is None:
@@ -113,7 +113,7 @@ def _apartment(arguments: argparse.Namespace) -> int:
 
 
 def _tasks(arguments: argparse.Namespace) -> int:
-    from tiltyard.worlds.household._shipped_tasks import TASKS, copy_tasks, describe_tasks
+    from tiltyard.worlds.household._apartments import TASKS, copy_tasks, describe_tasks
 
     folder = arguments.output or TASKS
     if arguments.output:

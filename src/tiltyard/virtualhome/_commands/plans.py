@@ -123,9 +123,9 @@ def _run(arguments: argparse.Namespace) -> int:
     from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
     from tiltyard.virtualhome._plans.parsing import parse_plan
     from tiltyard.virtualhome._plans.scoring import PlanScore
-    from tiltyard.worlds.household._apartments import load_scene
     from tiltyard.worlds.household._catalogue import load_catalogue
     from tiltyard.worlds.household._program import ProgramError
+    from tiltyard.worlds.household._shipped import load_scene
 
     path, catalogue = arguments.program, load_catalogue(arguments.resources)
     outputs = [output for output in (arguments.final_graph, arguments.state_list) if output]
@@ -152,9 +152,9 @@ def _run(arguments: argparse.Namespace) -> int:
     else:
         _print_steps(steps, program, execution)
     if arguments.final_graph:
-        write_graph(arguments.final_graph, execution.simulation.graph())
+        write_graph(arguments.final_graph, execution.scene.graph())
     if arguments.state_list:
-        write_state_list(arguments.state_list, execution.simulation.start, execution.changes())
+        write_state_list(arguments.state_list, execution.scene.start, execution.changes())
     for output in outputs:
         _note(f"Wrote {output}, after {plural(len(steps), 'step')}.")
     return 0 if score.executable else 1
@@ -171,7 +171,7 @@ def _print_steps(steps: list[dict[str, Any]], program: "Program", execution: "Ex
             print(f"Executable: {plural(len(steps), 'step')}.")
         case reason, int(number), message:
             written, act = program.steps[number - 1], execution.failed_act
-            print(f"{number:{width}}. {execution.simulation.spell(act) if act else written}")
+            print(f"{number:{width}}. {execution.scene.spell(act) if act else written}")
             print(Problem(f"step {number} fails ({reason}): {message}", program.path, written.line))
         case _, _, message:
             print(f"Undecided: {message}")

@@ -20,7 +20,7 @@ from tiltyard.virtualhome._dataset.verification import verify_dataset
 from tiltyard.virtualhome._dataset.worker import BuildJob, BuildSettings, DatasetWorker
 from tiltyard.virtualhome._graph_writer import graph_hash
 from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._options import DIALECT
+from tiltyard.worlds.household._terms import DIALECT
 
 
 def build_dataset(

@@ -11,8 +11,8 @@ from pathlib import Path
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import hash_text
 from tiltyard.runtime._user_files import TextFile
-from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
 from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
 
 PROGRAMS = "withoutconds"
 FACTS = "initstate"

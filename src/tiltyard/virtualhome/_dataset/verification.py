@@ -18,10 +18,9 @@ from tiltyard.virtualhome._execution import run_acts
 from tiltyard.virtualhome._preconditions import facts_from_json
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
-from tiltyard.worlds.household._graph import Change, Graph
-from tiltyard.worlds.household._graph_reader import graph_from_json
+from tiltyard.worlds.household._graph import Change, Graph, graph_from_json
 from tiltyard.worlds.household._program import Program, parse_program
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._scene import SceneState
 
 MAX_STATE_LIST_BYTES = 1024 * 2**20
 MAX_LISTED_DIFFERENCES = 3
@@ -119,14 +118,14 @@ class _Verifier:
             for key in ("init_graph", "final_graph")
         )
         program = _read_program(files[layout.BOUND])
-        simulation = Simulation(start, self.dialect, program.agent)
-        execution = run_acts(simulation, bind_ids(program, start, self.catalogue))
+        scene = SceneState(start, self.dialect, program.agent)
+        execution = run_acts(scene, bind_ids(program, start, self.catalogue))
         if execution.failure:
             reason, step, cause = execution.failure
             message = f"step {step} fails under {self.dialect} ({reason}): {cause}"
-            yield Problem(message, program.path, program.steps[len(simulation.history)].line)
+            yield Problem(message, program.path, program.steps[len(scene.history)].line)
             return
-        if difference := _difference(final, simulation.graph()):
+        if difference := _difference(final, scene.graph()):
             yield Problem(f"the final graph {difference}", path)
         if layout.STATE_LISTS in files:
             yield from _check_state_list(files[layout.STATE_LISTS], start, execution.changes())

@@ -23,8 +23,8 @@ from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prep
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError, Ref, Step, parse_program
-from tiltyard.worlds.household._remedies import repair
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._resolver import repair
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import Act
 
 Files = dict[str, Iterable[bytes]]  # by folder, in the order of writing
@@ -124,12 +124,12 @@ class DatasetWorker:
         editor, encoded_scene = self._loaded[job.scene]
         seed = derive_seed(settings.seed, job.program.name, job.scene)
         prepared = prepare(editor, program, facts, seed, clutter=settings.clutter, dialect=dialect)
-        simulation = Simulation(prepared.graph, dialect, program.agent)
+        scene = SceneState(prepared.graph, dialect, program.agent)
         plan = [(act, False) for act in prepared.acts]  # with whether it was inserted
-        if settings.repair and simulation.run(prepared.acts):
-            simulation.undo()
-            plan = repair(simulation, prepared.acts)
-        execution = run_acts(simulation, [act for act, _ in plan])
+        if settings.repair and scene.run(prepared.acts):
+            scene.undo()
+            plan = repair(scene, prepared.acts)
+        execution = run_acts(scene, [act for act, _ in plan])
         if execution.failure:
             outcome.reason, step, outcome.message = execution.failure
             outcome.step = sum(not is_inserted for _, is_inserted in plan[:step])

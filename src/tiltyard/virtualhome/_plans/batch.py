@@ -26,10 +26,10 @@ from tiltyard.virtualhome._graph_writer import graph_hash
 from tiltyard.virtualhome._plans.binding import BindingSettings
 from tiltyard.virtualhome._plans.files import EaiBenchmark, PlanResolver, PlanRow, read_plans
 from tiltyard.virtualhome._plans.scoring import PlanScore, PlanScorer
-from tiltyard.worlds.household._apartments import load_scene
 from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._options import DIALECT
+from tiltyard.worlds.household._shipped import load_scene
 from tiltyard.worlds.household._task import WORLD
+from tiltyard.worlds.household._terms import DIALECT
 
 BATCH_SIZE = 16  # plans in a job, since most take less time to score than to send and store
 _BIND = Choice(None, ("ids", "search", "prepare"))

@@ -11,10 +11,10 @@ from tiltyard.virtualhome._preconditions import InferenceError, infer_facts
 from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prepare
 from tiltyard.worlds.household._binding import bind_by_search, bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
-from tiltyard.worlds.household._goal_reader import read_goal
+from tiltyard.worlds.household._goal import read_goal
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._scene import SceneState
 
 MAX_USUAL_LABEL = 9  # the crowd's programs go up to 5
 SPARE_ID_GAP = 100_000  # so that a wrong id in a goal does not hit a spare node
@@ -34,7 +34,7 @@ class ProgramRunner:
     def __init__(self, graph: Graph, dialect: str, settings: BindingSettings) -> None:
         self.graph, self._dialect, self._settings = graph, dialect, settings
         self._catalogue = settings.catalogue
-        self._simulation = lru_cache(2)(lambda agent: Simulation(graph, dialect, agent))
+        self._scene = lru_cache(2)(lambda agent: SceneState(graph, dialect, agent))
 
     def binding_for(self, program: Program) -> str:
         bind = self._settings.bind
@@ -50,10 +50,10 @@ class ProgramRunner:
             return self._search(program, goal)
         if bind == "ids":
             acts = bind_ids(program, self.graph, self._catalogue)
-            return run_acts(self._simulation(program.agent), acts)
+            return run_acts(self._scene(program.agent), acts)
         prepared = self._prepare(program)
         graph = _with_goal_objects(prepared.graph, goal, self._catalogue)
-        return run_acts(Simulation(graph, self._dialect, program.agent), prepared.acts)
+        return run_acts(SceneState(graph, self._dialect, program.agent), prepared.acts)
 
     def start(self, goal: Any, program: Program | None = None) -> Graph:
         """Return the graph that `run` starts from, also for a plan that it cannot start."""
@@ -65,13 +65,13 @@ class ProgramRunner:
         return _with_goal_objects(graph, goal, self._catalogue)
 
     def _search(self, program: Program, goal_data: Any) -> Execution:
-        simulation, goal = self._simulation(program.agent), None
-        simulation.undo()
+        scene, goal = self._scene(program.agent), None
+        scene.undo()
         if goal_data is not None:
             with suppress(InputError):  # the scorer reports a faulty goal
                 goal = read_goal(goal_data, self.graph, self._catalogue)
-        binding = bind_by_search(program, simulation, self._catalogue, self._settings.budget, goal)
-        execution = run_acts(simulation, binding.acts)
+        binding = bind_by_search(program, scene, self._catalogue, self._settings.budget, goal)
+        execution = run_acts(scene, binding.acts)
         if binding.kind == "unknown":
             cause = "the search for a binding ran out of budget, which is not a no."
             return replace(

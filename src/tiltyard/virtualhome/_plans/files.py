@@ -19,11 +19,11 @@ from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import PlanFailure
 from tiltyard.virtualhome._plans.parsing import TASK_LINE
-from tiltyard.worlds.household._apartments import APARTMENTS, load_scene
-from tiltyard.worlds.household._options import DIALECT, MAX_STEPS
+from tiltyard.worlds.household._apartments import TASKS
 from tiltyard.worlds.household._program import split_lines
-from tiltyard.worlds.household._shipped_tasks import TASKS
+from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
 from tiltyard.worlds.household._task import read_task
+from tiltyard.worlds.household._terms import DIALECT, MAX_STEPS
 
 CACHED_SCENES = 64
 GOAL_FILE = "task_state_LTL_formula_accurate.json"

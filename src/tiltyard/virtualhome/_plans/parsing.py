@@ -8,7 +8,7 @@ from typing import Any
 
 from tiltyard.core._errors import Problem, suggest
 from tiltyard.worlds.household._program import (
-    Line,
+    NumberedLine,
     Program,
     ProgramError,
     Step,
@@ -87,7 +87,8 @@ def parse_plan(plan: Any, path: Path | None = None, *, any_verb: bool = False) -
 def _parse_list(items: list[str], any_verb: bool) -> Program:
     """Unlike text, a list has no room for prose, unless it is a dataset file's lines."""
     lines = [
-        Line(number, item.replace("\ufeff", "").strip()) for number, item in enumerate(items, 1)
+        NumberedLine(number, item.replace("\ufeff", "").strip())
+        for number, item in enumerate(items, 1)
     ]
     has_header = len(lines) > 4 and not lines[2].text and not lines[3].text
     if has_header or any("\n" in text for _, text in lines):
@@ -100,7 +101,7 @@ def _parse_list(items: list[str], any_verb: bool) -> Program:
     return _parse_english(steps, None, any_verb)
 
 
-def _parse_english(lines: list[Line], path: Path | None, any_verb: bool) -> Program:
+def _parse_english(lines: list[NumberedLine], path: Path | None, any_verb: bool) -> Program:
     """Where some lines are numbered, the others are remarks."""
     titles = [(number, task[1]) for number, text in lines if (task := TASK_LINE.match(text))]
     if titles[1:]:

@@ -19,13 +19,11 @@ from tiltyard.virtualhome._execution import (
 from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
 from tiltyard.virtualhome._plans.files import CACHED_SCENES, BadInputError, PlanRow, as_bad_input
 from tiltyard.virtualhome._plans.parsing import parse_plan
-from tiltyard.worlds.household._apartments import load_scene
-from tiltyard.worlds.household._goal_reader import read_goal
-from tiltyard.worlds.household._graph import Graph
-from tiltyard.worlds.household._graph_reader import graph_from_json
+from tiltyard.worlds.household._goal import Sentence, read_goal, read_sentence
+from tiltyard.worlds.household._graph import Graph, parse_graph
 from tiltyard.worlds.household._program import Program, ProgramError, looks_like_step
-from tiltyard.worlds.household._sentences import Sentence, read_sentence
 from tiltyard.worlds.household._setup import apply_setup
+from tiltyard.worlds.household._shipped import load_scene
 from tiltyard.worlds.household._task import default_steps, listed_edits, make_task
 
 
@@ -48,12 +46,12 @@ class PlanScore:
     warnings: list[str] = field(default_factory=list)
 
     def record(self, execution: Execution) -> None:
-        simulation = execution.simulation
-        self.change = simulation.change().to_json()
+        scene = execution.scene
+        self.change = scene.change().to_json()
         # A task is played by the first character, so another's steps would not replay.
-        is_first = simulation.agent == simulation.start.characters()[0]
-        tried = filter(None, (*simulation.history, execution.failed_act))
-        self.actions = list(map(simulation.spell, tried)) if is_first else None
+        is_first = scene.agent == scene.start.characters()[0]
+        tried = filter(None, (*scene.history, execution.failed_act))
+        self.actions = list(map(scene.spell, tried)) if is_first else None
         if execution.failure:
             self.fail(execution.failure, execution)
 
@@ -133,11 +131,11 @@ class PlanScorer:
         except ProgramError as error:
             score.fail(error)
         if plan.goal is not None:
-            start = execution.simulation.start if execution else runner.start(plan.goal)
+            start = execution.scene.start if execution else runner.start(plan.goal)
             with as_bad_input("bad_goal", plan):
                 goal = read_goal(plan.goal, start, self.settings.catalogue)
             # A plan that could not be started meets nothing, not even what holds anyway.
-            met = goal.met(execution.simulation) if execution else [False] * len(goal.conditions)
+            met = goal.met(execution.scene) if execution else [False] * len(goal.conditions)
             pairs = zip(goal.conditions, met, strict=True)
             score.conditions = [(condition.kind, bool(is_met)) for condition, is_met in pairs]
             score.goal_met = score.executable and all(met)
@@ -165,7 +163,7 @@ class PlanScorer:
         elif isinstance(scene, Task):
             graph = scene.content.graph
         elif isinstance(scene, TextFile):
-            graph = graph_from_json(scene.json(), scene.path)
+            graph = parse_graph(scene.text(), scene.path)
         else:
             graph = self.default_scene if self.default_scene and not scene else load_scene(scene)
         return ProgramRunner(graph, dialect, self.settings)
@@ -173,12 +171,12 @@ class PlanScorer:
 
 def _within_limit(execution: Execution, max_steps: int | None) -> Execution:
     """Stop a plan at the first step beyond its task's limit, if it got that far."""
-    simulation = execution.simulation
-    if max_steps is None or len(simulation.history) <= max_steps:
+    scene = execution.scene
+    if max_steps is None or len(scene.history) <= max_steps:
         return execution
-    simulation.undo(max_steps)
+    scene.undo(max_steps)
     message = f"the task allows {max_steps:,} steps: shorten the plan"
-    return Execution(simulation, PlanFailure("max_steps", max_steps + 1, message))
+    return Execution(scene, PlanFailure("max_steps", max_steps + 1, message))
 
 
 def _likeness(plan: PlanRow, warnings: list[str]) -> float | None:

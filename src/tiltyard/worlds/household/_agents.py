@@ -8,7 +8,7 @@ from gymnasium import Space
 
 from tiltyard.core._identity import derive_seed
 from tiltyard.worlds.household._observations import PREDICATES
-from tiltyard.worlds.household._remedies import VERB_FOR_STATE
+from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._terms import HANDS, RELATIONS, STATES
 from tiltyard.worlds.household._verbs import VERBS, action_number
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tiltyard.core._errors import Problem, suggest
+from tiltyard.core._errors import Problem
 from tiltyard.core._task import VerdictKind
 from tiltyard.worlds.household._catalogue import Catalogue
-from tiltyard.worlds.household._clauses import Test
-from tiltyard.worlds.household._goal import Goal
+from tiltyard.worlds.household._goal import Goal, candidates, no_such_class
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError, Ref
-from tiltyard.worlds.household._simulation import Failure, Simulation
-from tiltyard.worlds.household._verbs import SEEING_VERBS, VERBS, Act
+from tiltyard.worlds.household._scene import Failure, SceneState
+from tiltyard.worlds.household._verbs import SEEING_VERBS, VERBS, Act, Test
 
 DEFAULT_BUDGET = 200_000  # steps tried
 GOAL_BUDGET = 5_000  # more, once a binding runs but misses the goal
@@ -50,19 +49,6 @@ def bind_ids(program: Program, graph: Graph, catalogue: Catalogue) -> list[Act]:
     return acts
 
 
-def candidates(name: str, graph: Graph, catalogue: Catalogue) -> list[int]:
-    """Return the nodes of a class, then those of each class that will do for it."""
-    classes = dict.fromkeys((name, *catalogue.equivalents.get(name, ())))
-    nodes = graph.nodes.values()
-    found = [node.id for each in classes for node in nodes if node.class_name == each]
-    return found or [node.id for node in nodes if catalogue.is_same(name, node.class_name)]
-
-
-def no_such_class(name: str, graph: Graph) -> str:
-    classes = sorted({node.class_name for node in graph.nodes.values()})
-    return f"has no {name}. {suggest(name, classes)}"
-
-
 def _offer(name: str, graph: Graph, catalogue: Catalogue) -> str:
     if ids := candidates(name, graph, catalogue):
         return f"Did you mean {' or '.join(str(graph.nodes[n]) for n in ids[:MAX_LISTED])}?"
@@ -71,12 +57,12 @@ def _offer(name: str, graph: Graph, catalogue: Catalogue) -> str:
 
 def bind_by_search(
     program: Program,
-    simulation: Simulation,
+    scene: SceneState,
     catalogue: Catalogue,
     budget: int | None = None,
     goal: Goal | None = None,
 ) -> Binding:
-    """Look for distinct nodes with which a labelled program runs. The simulation is left as it was.
+    """Look for distinct nodes with which a labelled program runs. The scene is left as it was.
 
     Given a goal, it looks a little further for a binding that also meets that. An object with no
     node at all raises a ProgramError.
@@ -85,48 +71,46 @@ def bind_by_search(
     for number, step in enumerate(program.steps, 1):
         for ref in step.refs:
             if ref not in options:
-                options[ref] = candidates(ref.name, simulation.start, catalogue)
+                options[ref] = candidates(ref.name, scene.start, catalogue)
             if not options[ref]:
-                message = f"the scene {no_such_class(ref.name, simulation.start)}"
+                message = f"the scene {no_such_class(ref.name, scene.start)}"
                 problem = Problem(message, program.path, step.line)
                 raise ProgramError(problem, kind="unknown_class", step=number)
-    start = simulation.mark()
+    start = scene.mark()
     try:
-        return _Search(program, simulation, options).run(budget or DEFAULT_BUDGET, goal)
+        return _Search(program, scene, options).run(budget or DEFAULT_BUDGET, goal)
     finally:
-        simulation.undo(start)
+        scene.undo(start)
 
 
 class _Search:
     """Depth first, binding each object at its first mention, in the order of its candidates."""
 
-    def __init__(
-        self, program: Program, simulation: Simulation, options: dict[Ref, list[int]]
-    ) -> None:
-        self._steps, self._simulation, self._options = program.steps, simulation, options
+    def __init__(self, program: Program, scene: SceneState, options: dict[Ref, list[int]]) -> None:
+        self._steps, self._scene, self._options = program.steps, scene, options
         self._objects = list(options)
         first = {ref: n for n, step in reversed([*enumerate(self._steps)]) for ref in step.refs}
         # With k objects bound, the steps before `_reach[k]` can be taken.
         self._reach = [*(first[ref] for ref in self._objects), len(self._steps)]
         self._bound: dict[Ref, int] = {}
-        self._start = simulation.mark()
+        self._start = scene.mark()
         self._cost = 0
         self._best = Binding("impossible", [], Failure(0, "unbound"))
 
     def run(self, budget: int, goal: Goal | None) -> Binding:
-        doomed = self._first_doomed_step()
+        infeasible = self._first_infeasible_step()
         for has_run in self._attempts():
             if has_run:
-                found = Binding("solvable", self._simulation.history[self._start :], None)
-                if goal is None or goal.is_met(self._simulation):
+                found = Binding("solvable", self._scene.history[self._start :], None)
+                if goal is None or goal.is_met(self._scene):
                     return found
                 if self._best.failure:
                     self._best, budget = found, self._cost + GOAL_BUDGET
             failure = self._best.failure
-            if failure and failure.step == doomed:
+            if failure and failure.step == infeasible:
                 break
             if self._cost > budget:
-                is_open = failure and not doomed
+                is_open = failure and not infeasible
                 return Binding("unknown", self._best.acts, failure) if is_open else self._best
         return self._best
 
@@ -161,29 +145,29 @@ class _Search:
         """Take the steps that the newest binding allows."""
         count = len(self._bound)
         begin = self._reach[count - 1] if count else 0
-        self._simulation.undo(self._start + begin)
+        self._scene.undo(self._start + begin)
         steps = self._steps[begin : self._reach[count]]
         acts = [Act(step.verb, tuple(map(self._bound.__getitem__, step.refs))) for step in steps]
         self._cost += max(len(acts), 1)
-        if failure := self._simulation.run(acts):
+        if failure := self._scene.run(acts):
             self._note([acts[failure.step - 1]], Failure(begin + failure.step, failure.reason))
         return failure is None
 
     def _note(self, failing: list[Act], failure: Failure) -> None:
         if self._best.failure and failure.step > self._best.failure.step:
-            acts = self._simulation.history[self._start :] + failing
+            acts = self._scene.history[self._start :] + failing
             self._best = Binding("impossible", acts, failure)
 
-    def _first_doomed_step(self) -> int | None:
+    def _first_infeasible_step(self) -> int | None:
         """Return a step that fails under every binding, which spares trying them all."""
-        simulation, dialect = self._simulation, self._simulation.dialect
-        is_fresh = not simulation.history and not simulation.held()
+        scene, dialect = self._scene, self._scene.dialect
+        is_fresh = not scene.history and not scene.held()
         suitable = dict(self._options)
         done: dict[Test, set[Ref]] = {Test.SEEN: set(), Test.HELD: set()}
         for number, step in enumerate(self._steps, 1):
             verb = VERBS[step.verb]
             for subject, ref in enumerate(step.refs):
-                nodes = (simulation.start.nodes[node] for node in suitable[ref])
+                nodes = (scene.start.nodes[node] for node in suitable[ref])
                 suitable[ref] = [node.id for node in nodes if verb.suits(node, subject, dialect)]
                 if not suitable[ref]:
                     return number

@@ -1,19 +1,33 @@
 """What is known about each class of object: from our own file, or from VirtualHome's."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
-from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._identity import hash_text
+from tiltyard.core._json import read_json
 from tiltyard.worlds.household._graph import Node
-from tiltyard.worlds.household._resources import read_resources, squeezed
-from tiltyard.worlds.household._terms import OPPOSITE, STATES
+from tiltyard.worlds.household._terms import OPPOSITE, PROPERTIES, STATES, class_spelling
+
+T = TypeVar("T")
+
+PROPERTIES_FILE = "properties_data.json"
+STATES_FILE = "object_states.json"
+PLACES_FILE = "object_script_placing.json"
+EQUIVALENTS_FILE = "class_name_equivalence.json"
+MAX_RESOURCE_BYTES = 8 * 2**20  # the largest of the originals is under 0.3 MiB
+
+_STATE_WORDS = {state.lower(): state for state in OPPOSITE} | {
+    "plugged": "PLUGGED_IN",
+    "unplugged": "PLUGGED_OUT",
+}
+_RELATION_WORDS = {"ON": "ON", "IN": "INSIDE", "NEARBY": "CLOSE"}
 
 DATA = Path(__file__).parent / "data"
 PLACED_CATEGORY = "placable_objects"  # VirtualHome's, for whatever is added to a scene
@@ -28,7 +42,7 @@ _SCENE_ROOMS = {
 _STARTING_STATE = {"CAN_OPEN": "CLOSED", "HAS_SWITCH": "OFF", "HAS_PLUG": "PLUGGED_IN"}
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     """Where something usually is."""
 
     destination: str
@@ -44,7 +58,7 @@ class Catalogue:
     states: Mapping[str, tuple[str, ...]]  # those it can have, in whole pairs
     default_states: Mapping[str, frozenset[str]]  # those that a new one has
     categories: Mapping[str, str]
-    places: Mapping[str, tuple[Place, ...]]  # under the names that scenes use
+    places: Mapping[str, tuple[Placement, ...]]  # under the names that scenes use
     equivalents: Mapping[str, tuple[str, ...]]  # the other classes that will do for it
     canonical_names: Mapping[str, str]  # only names that change
 
@@ -107,24 +121,29 @@ def read_data(path: Path) -> Any:
 
 
 def _virtualhome_catalogue(folder: Path) -> Catalogue:
-    files = read_resources(folder)
-    places: dict[str, list[Place]] = {}
-    for name, listed in files.places.items():
-        places.setdefault(files.placing_names.get(name, name), []).extend(
-            Place(files.placing_names.get(to, to), relation, room and _SCENE_ROOMS.get(room, room))
-            for to, relation, room in listed
+    """Read the four files. The two tables of names are worked out, unless the folder has them."""
+    _check_folder(folder)
+    equivalents = _read_table(folder / EQUIVALENTS_FILE, _names)
+    listed = _read_table(folder / PLACES_FILE, _listed_places)
+    if (canonical := _read_renaming(folder / "canonical_names.json")) is None:
+        canonical = _canonical_names(equivalents)
+    if (placing := _read_renaming(folder / "placing_names.json")) is None:
+        placing = _placing_names(listed, equivalents, canonical)
+    properties = _read_table(folder / PROPERTIES_FILE, _properties)
+    places: dict[str, list[Placement]] = {}
+    for name, usual in listed.items():
+        places.setdefault(placing.get(name, name), []).extend(
+            Placement(placing.get(to, to), relation, room and _SCENE_ROOMS.get(room, room))
+            for to, relation, room in usual
         )
     return Catalogue(
-        properties=files.properties,
-        states={name: _in_pairs(states) for name, states in files.states.items()},
-        default_states={
-            name: virtualhome_states(name, properties)
-            for name, properties in files.properties.items()
-        },
+        properties=properties,
+        states=_read_table(folder / STATES_FILE, _states),
+        default_states={name: virtualhome_states(name, has) for name, has in properties.items()},
         categories={},
-        places={name: tuple(listed) for name, listed in places.items()},
-        equivalents=files.equivalents,
-        canonical_names=files.canonical_names,
+        places={name: tuple(usual) for name, usual in places.items()},
+        equivalents=equivalents,
+        canonical_names=canonical,
     )
 
 
@@ -171,13 +190,128 @@ def _properties_and_states(group: Mapping[str, str]) -> tuple[frozenset[str], fr
     return frozenset(properties), frozenset(states)
 
 
-def _places(group: Mapping[str, str]) -> Iterator[Place]:
+def _places(group: Mapping[str, str]) -> Iterator[Placement]:
     for key, relation in (("on", "ON"), ("in", "INSIDE")):
         for place in group.get(key, "").split():
             destination, _, room = place.partition("@")
-            yield Place(destination, relation, room or None)
+            yield Placement(destination, relation, room or None)
 
 
 def _in_pairs(states: Iterable[str]) -> tuple[str, ...]:
     both = {either for state in states for either in (state, OPPOSITE[state])}
     return tuple(state for state in STATES if state in both)
+
+
+def squeezed(name: str) -> str:
+    """Return a name as VirtualHome's Unity scenes spell it."""
+    return name.replace("_", "")
+
+
+def _canonical_names(equivalents: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+    """Join classes that share a name, under the shorter class, as VirtualHome does.
+
+    This is no true union of sets: the order of the file shows in the result, and the released
+    dataset depends on that.
+    """
+    owner: dict[str, str] = {}
+    members: dict[str, set[str]] = {}
+    for class_name, others in equivalents.items():
+        names = [squeezed(name) for name in (class_name, *others)]
+        members[class_name] = set(names)
+        for name in names:
+            if name not in owner:
+                owner[name] = class_name
+                continue
+            kept, merged = sorted((owner[name], class_name), key=len)
+            members[kept] |= members[merged]
+            owner.update(dict.fromkeys(members[merged], kept))
+    return {name: class_name for name, class_name in owner.items() if name != class_name}
+
+
+def _placing_names(
+    places: Mapping[str, tuple[Placement, ...]],
+    equivalents: Mapping[str, tuple[str, ...]],
+    canonical: Mapping[str, str],
+) -> dict[str, str]:
+    """Rename each class in `places` to the canonical name of its first equivalent."""
+    renamed = {}
+    for name in (*places, *(place[0] for listed in places.values() for place in listed)):
+        first = squeezed(equivalents[name][0]) if equivalents.get(name) else name
+        if (new_name := canonical.get(first, first)) != name:
+            renamed[name] = new_name
+    return renamed
+
+
+def _check_folder(folder: Path) -> None:
+    files = (PROPERTIES_FILE, STATES_FILE, PLACES_FILE, EQUIVALENTS_FILE)
+    if not folder.is_dir():
+        cause = "this is a file" if folder.exists() else "there is no such folder"
+    elif missing := [name for name in files if not (folder / name).exists()]:
+        cause = f"the folder lacks {', '.join(missing)}"
+    else:
+        return
+    raise InputError(Problem(f"{cause}. Name VirtualHome's `resources` folder.", folder))
+
+
+def _read_table(path: Path, read_entry: Callable[[Any], T]) -> dict[str, T]:
+    data = read_json(path, max_bytes=MAX_RESOURCE_BYTES)
+    if not isinstance(data, dict):
+        message = "this is not a table of classes. Write an object with a key for each class."
+        raise InputError(Problem(message, path))
+    table, problems = {}, []
+    for name, entry in data.items():
+        try:
+            table[class_spelling(name)] = read_entry(entry)
+        except InputError as error:
+            problems.append(Problem(f"class {name!r}: {error}", path))
+    if problems:
+        raise InputError(*problems)
+    return table
+
+
+def _read_renaming(path: Path) -> dict[str, str] | None:
+    return _read_table(path, _name) if path.exists() else None
+
+
+def _name(entry: Any) -> str:
+    if not isinstance(entry, str):
+        raise InputError("the entry is not a name. Write one, in quotes.")
+    return class_spelling(entry)
+
+
+def _names(entry: Any) -> tuple[str, ...]:
+    if not isinstance(entry, list) or not all(isinstance(item, str) for item in entry):
+        raise InputError('the entry is not a list of names. Write it as ["a", "b"].')
+    return tuple(map(class_spelling, entry))
+
+
+def _properties(entry: Any) -> frozenset[str]:
+    properties = frozenset(name.upper() for name in _names(entry))
+    if unknown := min(properties.difference(PROPERTIES), default=None):
+        raise InputError(f"there is no property {unknown!r}. {suggest(unknown, PROPERTIES)}")
+    return properties
+
+
+def _states(entry: Any) -> tuple[str, ...]:
+    """Leave out those that no graph holds, such as `cooked`."""
+    return _in_pairs(_STATE_WORDS[word] for word in _names(entry) if word in _STATE_WORDS)
+
+
+def _listed_places(entry: Any) -> tuple[Placement, ...]:
+    if not isinstance(entry, list):
+        raise InputError("the entry is not a list of places. Put them between [ and ].")
+    return tuple(map(_place, entry))
+
+
+def _place(entry: Any) -> Placement:
+    fields = entry if isinstance(entry, dict) else {}
+    words = fields.get("destination"), fields.get("relation"), fields.get("room") or "null"
+    if not all(isinstance(word, str) for word in words):
+        example = '{"destination": "table", "relation": "ON", "room": null}'
+        raise InputError(f"a place lacks its destination or relation. Write it as {example}.")
+    destination, written, room = map(_name, words)
+    relation = _RELATION_WORDS.get(written.upper(), written.upper())
+    if relation not in _RELATION_WORDS.values():
+        fix = suggest(relation, _RELATION_WORDS)
+        raise InputError(f"there is no relation {relation!r}. {fix}")
+    return Placement(destination, relation, None if room == "null" else room)

@@ -6,10 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from tiltyard.core._drawing import Circle, Drawing, Figure, Point, Pose, Shape, Text
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.household._bounds import refute
 from tiltyard.worlds.household._explain import name_of
-from tiltyard.worlds.household._floor_plan import WIDTH, Box, FloorPlan
-from tiltyard.worlds.household._scenery import (
+from tiltyard.worlds.household._floor_plan import (
     CHANGED,
     FAILED,
     INK,
@@ -17,12 +15,16 @@ from tiltyard.worlds.household._scenery import (
     PAPER,
     PLAYER,
     WANTED,
+    WIDTH,
+    FloorPlan,
+    Rectangle,
     rectangle,
     scenery,
     tag,
 )
+from tiltyard.worlds.household._prover import refute
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import Report, replay
-from tiltyard.worlds.household._simulation import Simulation
 from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._terms import STRUCTURE_CLASSES
 from tiltyard.worlds.household._verbs import SEEING_VERBS, Act
@@ -39,18 +41,18 @@ def draw(
     task: Task, options: Options, actions: Sequence[Action], verdict: Verdict | None
 ) -> Drawing:
     content: HouseholdTask = task.content
-    simulation = Simulation(content.graph, options["dialect"] or content.dialect)
+    scene = SceneState(content.graph, options["dialect"] or content.dialect)
     is_impossible = verdict is not None and verdict.kind == "impossible"
-    refutation = refute(simulation, content.goal) if is_impossible else None
-    film = _Film(content, simulation, refutation)
+    refutation = refute(scene, content.goal) if is_impossible else None
+    trajectory = _Trajectory(content, scene, refutation)
     for report in replay(task, options, actions):
-        film.add_step(report)
-    height = film.caption_top + 3.5 * LINE
+        trajectory.add_step(report)
+    height = trajectory.caption_top + 3.5 * LINE
     return Drawing(
         width=WIDTH,
         height=height,
-        background=[rectangle(Box(0, 0, WIDTH, height), PAPER), *film.background()],
-        figures=film.figures(),
+        background=[rectangle(Rectangle(0, 0, WIDTH, height), PAPER), *trajectory.background()],
+        figures=trajectory.figures(),
         trail_width=0.25,
         frame_count=len(actions) + 1,
         frame_s=0.7,
@@ -58,29 +60,29 @@ def draw(
     )
 
 
-class _Film:
+class _Trajectory:
     """Follows an episode: where things are, and which marks and captions show, in each frame."""
 
     def __init__(
         self,
         task: HouseholdTask,
-        simulation: Simulation,
+        scene: SceneState,
         refutation: tuple[str, tuple[int, ...]] | None,
     ) -> None:
-        self._task, self._simulation, self._refutation = task, simulation, refutation
-        self._plan = plan = FloorPlan(simulation)
-        self._nodes = simulation.start.nodes
-        self._wanted = [n for n in task.goal.nodes() if n != simulation.agent][:MAX_MARKED]
+        self._task, self._scene, self._refutation = task, scene, refutation
+        self._plan = plan = FloorPlan(scene)
+        self._nodes = scene.start.nodes
+        self._wanted = [n for n in task.goal.nodes() if n != scene.agent][:MAX_MARKED]
         listed = min(len(task.goal.conditions), MAX_LISTED + 1)
         self.caption_top = plan.height + LINE * (1.8 + listed)
         self._starts = {
             node.id: plan.place(node.id)
             for node in self._nodes.values()
-            if node.id not in (*plan.boxes, simulation.agent)
+            if node.id not in (*plan.boxes, scene.agent)
             and node.class_name not in STRUCTURE_CLASSES
         }
-        room = simulation.room(simulation.agent)
-        self._way = [plan.place(simulation.agent if room is None else room)]
+        room = scene.room(scene.agent)
+        self._way = [plan.place(scene.agent if room is None else room)]
         self._tracks = {n: [self._starts[n]] for n in self._wanted if n in self._starts}
         self._moved: set[int] = set()
         self._restated: set[int] = set()
@@ -88,13 +90,13 @@ class _Film:
         self._note_overlays(Report())
 
     def add_step(self, report: Report) -> None:
-        simulation, frame, act = self._simulation, len(self._way), report.act
+        scene, frame, act = self._scene, len(self._way), report.act
         if act:
-            simulation.step(act)
+            scene.step(act)
         self._way.append(self._where_after(act))
         moved = set()
         if act:
-            change = simulation.change(simulation.mark() - 1)
+            change = scene.change(scene.mark() - 1)
             self._restated.update(change.states)
             edges = (*change.added, *change.removed)
             moved = {a for a, how, _ in edges if how in ("ON", "INSIDE")} & self._starts.keys()
@@ -133,34 +135,34 @@ class _Film:
     def _where_after(self, act: Act | None) -> Point:
         if act is None or act.verb not in (*SEEING_VERBS, "SIT", "LIE"):
             return self._way[-1]
-        node, simulation = act.ids[0], self._simulation
-        if node == simulation.agent or self._carried_at(node):
+        node, scene = act.ids[0], self._scene
+        if node == scene.agent or self._carried_at(node):
             return self._way[-1]
         x, y = self._tracks[node][-1] if node in self._tracks else self._plan.place(node)
-        room = simulation.room(simulation.agent)
+        room = scene.room(scene.agent)
         if room is None or act.verb in ("SIT", "LIE"):
             return x, y
         # Stand a little way into the room, so that the thing stays visible.
         middle_x, middle_y = self._plan.place(room)
-        share = 4 / max(abs(middle_x - x) + abs(middle_y - y), 4)
-        return x + (middle_x - x) * share, y + (middle_y - y) * share
+        fraction = 4 / max(abs(middle_x - x) + abs(middle_y - y), 4)
+        return x + (middle_x - x) * fraction, y + (middle_y - y) * fraction
 
     def _carried_at(self, node: int) -> Point | None:
-        simulation, (x, y) = self._simulation, self._way[-1]
+        scene, (x, y) = self._scene, self._way[-1]
         bearer: int | None = node
         for height in range(3):
             if bearer is None:
                 break
             for hand, side in ("HOLDS_RH", 1.6), ("HOLDS_LH", -1.6):
-                if simulation.is_related(simulation.agent, hand, bearer):
+                if scene.is_related(scene.agent, hand, bearer):
                     return x + side, y - 0.8 * height
-            bearer = simulation.support(bearer)
-            if bearer == simulation.agent:
+            bearer = scene.support(bearer)
+            if bearer == scene.agent:
                 return x, y - 1.5
         return None
 
     def _put_at(self, node: int) -> Point:
-        is_dropped = self._simulation.support(node) is None
+        is_dropped = self._scene.support(node) is None
         return self._tracks[node][-1] if is_dropped else self._plan.place(node)
 
     def _note_overlays(self, report: Report) -> None:
@@ -172,22 +174,22 @@ class _Film:
             poses += [_HIDDEN] * (frame - len(poses)) + [_SHOWN]
 
     def _state_marks(self) -> Iterator[list[Shape]]:
-        simulation = self._simulation
+        scene = self._scene
         for node in sorted(self._restated):
-            if gained := sorted(simulation.states(node) - self._nodes[node].states):
-                x, y = self._way[-1] if node == simulation.agent else self._at(node)
+            if gained := sorted(scene.states(node) - self._nodes[node].states):
+                x, y = self._way[-1] if node == scene.agent else self._at(node)
                 box = self._plan.boxes.get(node)
                 outline = [rectangle(box, None, CHANGED, 0.35)] if box else []
                 yield [*outline, *tag((x, y + (1.7 if box else 3.2)), ", ".join(gained), CHANGED)]
         for node in self._refutation[1][:MAX_MARKED] if self._refutation else ():
-            at = self._way[-1] if node == simulation.agent else self._at(node)
+            at = self._way[-1] if node == scene.agent else self._at(node)
             yield [Circle(at, 2.6, None, FAILED, 0.4)]
 
     def _at(self, node: int) -> Point:
         return self._tracks[node][-1] if node in self._tracks else self._plan.place(node)
 
     def _goal_lines(self) -> Iterator[list[Shape]]:
-        pairs = [(each, each.is_met(self._simulation)) for each in self._task.goal.conditions]
+        pairs = [(each, each.is_met(self._scene)) for each in self._task.goal.conditions]
         lines = [(condition.text[:70], is_met) for condition, is_met in pairs[:MAX_LISTED]]
         if rest := pairs[MAX_LISTED:]:
             lines.append((f"{len(rest)} more", all(is_met for _, is_met in rest)))

@@ -1,10 +1,9 @@
 """Failures, changes and rules in words."""
 
-from tiltyard.worlds.household._clauses import Condition, Test
 from tiltyard.worlds.household._graph import Change, Graph, Node
-from tiltyard.worlds.household._simulation import Obstacle, Simulation
+from tiltyard.worlds.household._scene import SceneState, Violation
 from tiltyard.worlds.household._terms import OPPOSITE
-from tiltyard.worlds.household._verbs import VERBS, Act
+from tiltyard.worlds.household._verbs import VERBS, Act, Precondition, Test
 
 _BY_REASON = {
     "unbound": "{it} has not been found yet: walk to it or find it first",
@@ -28,15 +27,15 @@ def name_of(node: Node) -> str:
     return node.class_name.replace("_", " ")
 
 
-def explain(simulation: Simulation, act: Act, reason: str) -> str:
+def explain(scene: SceneState, act: Act, reason: str) -> str:
     """Say why a step fails now, and what to do about it."""
-    mark = simulation.mark()
-    obstacle = simulation.attempt(act)
-    simulation.undo(mark)
-    return reason if obstacle is None else explain_obstacle(simulation, act, obstacle)
+    mark = scene.mark()
+    violation = scene.attempt(act)
+    scene.undo(mark)
+    return reason if violation is None else explain_violation(scene, act, violation)
 
 
-def explain_by_class(condition: Condition, verb: str, class_name: str) -> str | None:
+def explain_by_class(condition: Precondition, verb: str, class_name: str) -> str | None:
     """Explain a failure, unless that needs more than the class of the node that it is about."""
     it = f"the {class_name.replace('_', ' ')}"
     if condition.reason == "affordance" and condition.test != Test.NOT_ON_X:
@@ -46,8 +45,8 @@ def explain_by_class(condition: Condition, verb: str, class_name: str) -> str | 
     return template and template.format(it=it)
 
 
-def explain_obstacle(simulation: Simulation, act: Act, obstacle: Obstacle) -> str:
-    (condition, node), nodes = obstacle, simulation.start.nodes
+def explain_violation(scene: SceneState, act: Act, violation: Violation) -> str:
+    (condition, node), nodes = violation, scene.start.nodes
 
     def the(*ids: int | None) -> str:
         return " and ".join(f"the {name_of(nodes[each])}" for each in ids if each is not None)
@@ -57,30 +56,30 @@ def explain_obstacle(simulation: Simulation, act: Act, obstacle: Obstacle) -> st
         case "wrong_state":
             needed = condition.states[0]
             was, other = _spoken(needed), _spoken(OPPOSITE[needed])
-            if simulation.is_in_state(node, OPPOSITE[needed]):
+            if scene.is_in_state(node, OPPOSITE[needed]):
                 return f"{it} is already {other}: leave this step out"
             return f"{it} is neither {was} nor {other}: give it the state {needed} in the scene"
         case "affordance" if condition.test == Test.NOT_ON_X:
             return f"{the(act.ids[0])} cannot go on itself or on its own load: choose another place"
         case "no_path":
-            for roomless in (node, simulation.agent):
-                if simulation.room(roomless) is None:
+            for roomless in (node, scene.agent):
+                if scene.room(roomless) is None:
                     return f"{the(roomless)} is in no room: put it INSIDE one in the scene"
-            return f"no door leads to {the(simulation.room(node))}: add one to the scene"
+            return f"no door leads to {the(scene.room(node))}: add one to the scene"
         case "hands_full":
-            return f"both hands are full, with {the(*simulation.held())}: put something down first"
+            return f"both hands are full, with {the(*scene.held())}: put something down first"
         case "enclosed":
-            enclosure = the(simulation.enclosure(node))
+            enclosure = the(scene.enclosure(node))
             return f"{it} is inside {enclosure}, which is closed: open that first"
         case "occupied":
-            load = the(*simulation.sources("ON", node)[:4])
+            load = the(*scene.sources("ON", node)[:4])
             return f"{it} is taken, by {load}: clear it first, or choose another seat"
         case "door_closed":
-            door = simulation.barrier(node)
+            door = scene.barrier(node)
             fix = "walk to it and open it first"
             return f"{the(door)} ({door}) on the way to {it} is closed: {fix}"
         case "seated":
-            is_lying = simulation.is_in_state(simulation.agent, "LYING")
+            is_lying = scene.is_in_state(scene.agent, "LYING")
             return f"the character is {'lying' if is_lying else 'sitting'}: stand up first"
     return explain_by_class(condition, act.verb, nodes[node].class_name) or condition.reason
 

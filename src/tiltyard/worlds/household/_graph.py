@@ -1,12 +1,34 @@
-"""Scene graphs as plain data, and the changes between them."""
+"""Scene graphs as plain data, the changes between them, and how they are read and checked."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from functools import cache, lru_cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
 
-from tiltyard.worlds.household._terms import AGENT_CLASS, ROOM_CATEGORY
+from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._fields import FieldReader, Fields, check_fields
+from tiltyard.core._json import parse_json
+from tiltyard.core._source import read_text
+from tiltyard.worlds.household._terms import (
+    AGENT_CLASS,
+    MAX_NODES,
+    PROPERTIES,
+    RELATIONS,
+    ROOM_CATEGORY,
+    STATES,
+    class_spelling,
+)
 
 Edge: TypeAlias = tuple[int, str, int]  # from id, relation, to id
+
+MAX_ID = 2**62
+MAX_LISTED_PROBLEMS = 20
+
+_EDGE_KEYS = ("from_id", "relation_type", "to_id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +99,199 @@ class Graph:
     def to_json(self) -> dict[str, Any]:
         return {
             "nodes": [node.to_json() for node in self.nodes.values()],
-            "edges": [edge_to_json(edge) for edge in sorted(self.edges)],
+            "edges": [
+                {"from_id": start, "relation_type": relation, "to_id": end}
+                for start, relation, end in sorted(self.edges)
+            ],
         }
 
 
-def edge_to_json(edge: Edge) -> dict[str, Any]:
-    return {"from_id": edge[0], "relation_type": edge[1], "to_id": edge[2]}
+def read_graph(path: Path) -> Graph:
+    """Read a graph file. Of a dataset's pair of graphs, that is the first."""
+    return parse_graph(read_text(path), path)
+
+
+def parse_graph(text: str, path: Path | str | None = None) -> Graph:
+    """Return what `graph_from_json` does for a text, far faster if that is spelt as usual."""
+    with suppress(ImportError, ValueError, RecursionError):
+        if graph := _usual_graph(text):
+            return graph
+    return graph_from_json(parse_json(text, path), path)
+
+
+@cache
+def _usual_decoder() -> Any:
+    """Return a decoder that takes only VirtualHome's own keys, words and types."""
+    from msgspec import Meta, Raw, defstruct, json
+
+    def record(name: str, *fields: Any) -> Any:
+        return defstruct(name, fields, forbid_unknown_fields=True, gc=False)
+
+    kinds: Any = Annotated, Literal, list, frozenset  # these types are made at run time
+    limited, one_of, list_of, set_of = kinds
+    number = limited[int, Meta(ge=-MAX_ID, le=MAX_ID)] | float
+    vector = limited[list_of[number], Meta(min_length=3, max_length=3)]
+    node = record(
+        "UsualNode",
+        ("id", limited[int, Meta(ge=0, le=MAX_ID)]),
+        ("class_name", str),
+        ("category", str | None, None),
+        ("properties", set_of[one_of[PROPERTIES]], frozenset()),
+        ("states", set_of[one_of[STATES]], frozenset()),
+        ("prefab_name", str | None, None),
+        ("bounding_box", record("UsualBox", ("center", vector), ("size", vector)) | None, None),
+        ("obj_transform", Raw, None),
+    )
+    edge = record("UsualEdge", *zip(_EDGE_KEYS, (int, one_of[RELATIONS], int), strict=True))
+    parts = ("nodes", list_of[node], ()), ("edges", list_of[edge], None)
+    pair = ("init_graph", record("UsualGraph", *parts), None), ("final_graph", Raw, None)
+    return json.Decoder(record("UsualFile", *parts, *pair))
+
+
+def _usual_graph(text: str) -> Graph | None:
+    """Return None, or raise a ValueError, for anything that needs `graph_from_json`."""
+    data = _usual_decoder().decode(text)
+    data = data.init_graph or data
+    if data.edges is None or len(data.nodes) > MAX_NODES:
+        return None
+    graph = Graph({}, set(map(attrgetter(*_EDGE_KEYS), data.edges)))
+    for node in data.nodes:
+        box = node.bounding_box and {
+            "center": node.bounding_box.center,
+            "size": node.bounding_box.size,
+        }
+        names = _class_and_category(node.class_name, node.category)
+        graph.nodes[node.id] = Node(
+            node.id, *names, node.properties, node.states, node.prefab_name, box
+        )
+    ids = set(graph.nodes)
+    has_ends = all(ids.issuperset(map(attrgetter(key), data.edges)) for key in ("from_id", "to_id"))
+    return graph if has_ends and len(ids) == len(data.nodes) and graph.characters() else None
+
+
+def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
+    """Return a graph that has a character, or raise an InputError that names each faulty part."""
+    data = _fields(data, ("nodes", "edges", "init_graph"))
+    if "init_graph" in data.written:
+        data = _fields(data.get("init_graph"), ("nodes", "edges"))
+    if not all(isinstance(data.get(key), list) for key in ("nodes", "edges")):
+        fix = 'Write it as {"nodes": [...], "edges": [...]}.'
+        faults = [each.message for each in data.reader.errors] or [
+            f"this is not a scene graph. {fix}"
+        ]
+        raise InputError(*(Problem(fault, path) for fault in faults))
+    if len(data["nodes"]) > MAX_NODES:
+        cause = f"its {len(data['nodes']):,} nodes are over the limit of {MAX_NODES:,}."
+        raise InputError(Problem(f"{cause} Trim the scene.", path))
+    graph = Graph({}, set())
+    faults = _read_nodes(data["nodes"], graph) or _read_edges(data["edges"], graph)
+    if not faults and not graph.characters():
+        faults = [f"the scene has no {AGENT_CLASS}. Add a node of that class, INSIDE a room."]
+    if len(faults) > MAX_LISTED_PROBLEMS:
+        faults[MAX_LISTED_PROBLEMS:] = [f"and {len(faults) - MAX_LISTED_PROBLEMS:,} more."]
+    if faults:
+        raise InputError(*(Problem(fault, path) for fault in faults))
+    return graph
+
+
+def _fields(data: Any, keys: Collection[str]) -> Fields:
+    """Match keys, and leave what is wrong with them in the result's `reader`."""
+    return FieldReader().fields(data if isinstance(data, dict) else {}, keys, unknown="allow")
+
+
+def _read_nodes(items: list[Any], graph: Graph) -> list[str]:
+    faults = []
+    for number, item in enumerate(items, 1):
+        place, fields = f"entry {number} of the nodes", _fields(item, Node.__match_args__)
+        try:
+            node_id = _node_id(fields, "id")
+            place = f"node {node_id}"
+            node = _node(node_id, fields)
+            if graph.nodes.setdefault(node_id, node) != node:
+                raise InputError("two different nodes have this id. Give each its own.")
+        except InputError as error:
+            faults.append(f"{place}: {error.problems[0]}")
+    return faults
+
+
+def _node(node_id: int, fields: Fields) -> Node:
+    fields.reader.finish()
+    name, category, prefab = map(fields.get, ("class_name", "category", "prefab_name"))
+    category = None if category is None else str(category)
+    return Node(
+        node_id,
+        *_class_and_category(name if isinstance(name, str) else "", category),
+        properties=_words(fields.get("properties", []), "property", PROPERTIES),
+        states=_words(fields.get("states", []), "state", STATES),
+        prefab_name=None if prefab is None else str(prefab),
+        bounding_box=_box(fields.get("bounding_box")),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _class_and_category(name: str, category: str | None) -> tuple[str, str | None]:
+    if not name.strip():
+        raise InputError('it has no class. Add one, such as "class_name": "cup".')
+    category = category and category.strip()
+    return class_spelling(name), ROOM_CATEGORY if str(
+        category
+    ).title() == ROOM_CATEGORY else category
+
+
+def _read_edges(items: list[Any], graph: Graph) -> list[str]:
+    faults: list[str] = []
+    for number, item in enumerate(items, 1):
+        try:
+            edge = _edge(item)
+            for end in edge[0], edge[2]:
+                if end not in graph.nodes:
+                    cause = f"{' '.join(map(str, edge))} dangles: no node has id {end}."
+                    raise InputError(f"{cause} Add it or drop the edge.")
+            graph.edges.add(edge)
+        except InputError as error:
+            faults.append(f"entry {number} of the edges: {error.problems[0]}")
+    return faults
+
+
+def _edge(item: Any) -> Edge:
+    try:
+        start, relation, end = item["from_id"], item["relation_type"], item["to_id"]
+        if type(start) is type(end) is int and relation in RELATIONS:
+            return start, relation, end
+    except (KeyError, TypeError):
+        pass  # spelt in some other way
+    fields = _fields(item, _EDGE_KEYS)
+    start, end = _node_id(fields, "from_id"), _node_id(fields, "to_id")
+    return start, known_word(fields.get("relation_type"), "relation", RELATIONS), end
+
+
+def _node_id(fields: Fields, key: str) -> int:
+    if key not in fields:
+        check_fields(fields.others, [key], unknown="allow")
+        raise InputError(f'it has no "{key}". Add a node\'s id under that key.')
+    text = str(fields[key]).strip().removesuffix(".0")
+    if not text.isdecimal() or len(text) > len(str(MAX_ID)) or int(text) > MAX_ID:
+        raise InputError(f'"{key}" is {fields[key]!r:.40}. Give a whole number, 0 or more.')
+    return int(text)
+
+
+def _words(values: Any, kind: str, known: Collection[str]) -> frozenset[str]:
+    listed = values if isinstance(values, list) else [values]
+    return frozenset(known_word(value, kind, known) for value in listed)
+
+
+def known_word(value: Any, kind: str, known: Collection[str]) -> str:
+    word = class_spelling(str(value)).upper()
+    if word not in known:
+        raise InputError(f"there is no {kind} {value!r:.40}. {suggest(word, known)}")
+    return word
+
+
+def _box(value: Any) -> dict[str, Any] | None:
+    """Only pictures use the box, so one without a centre and a size counts as none."""
+    box = _fields(value, ("center", "size"))
+    with suppress(KeyError, TypeError, OverflowError):
+        vectors = {key: box[key] for key in ("center", "size")}
+        if all(len(each) == 3 and all(map(math.isfinite, each)) for each in vectors.values()):
+            return vectors
+    return None

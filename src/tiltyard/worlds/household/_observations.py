@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._goal_reader import MAX_CONDITIONS
-from tiltyard.worlds.household._graph_reader import MAX_ID
+from tiltyard.worlds.household._goal import GOAL_RELATIONS, MAX_CONDITIONS
+from tiltyard.worlds.household._graph import MAX_ID
 from tiltyard.worlds.household._rules import arrays
 from tiltyard.worlds.household._rules.batch import COMPACT_ROWS
 from tiltyard.worlds.household._rules.tables import STATE_BITS
-from tiltyard.worlds.household._sentences import GOAL_RELATIONS
-from tiltyard.worlds.household._simulation import Simulation
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._terms import (
     HANDS,
@@ -84,7 +83,7 @@ def observation_space(options: Options) -> spaces.Dict:
 class TextWriter:
     """Words one task's arrays, so that the text hides whatever they hide."""
 
-    def __init__(self, task: HouseholdTask, start: Simulation) -> None:
+    def __init__(self, task: HouseholdTask, start: SceneState) -> None:
         self._task, self._nodes = task, list(task.graph.nodes.values())
         self._rooms = [(row, node) for row, node in enumerate(self._nodes) if node.is_room]
         passages = (node.id for node in self._nodes if node.class_name in PASSAGE_CLASSES)
@@ -99,7 +98,7 @@ class TextWriter:
         )
         self._line = lru_cache(CACHED_LINES)(self._line_of)
 
-    def describe(self, now: Simulation, seen: dict[str, Any], progress: list[str]) -> str:
+    def describe(self, now: SceneState, seen: dict[str, Any], progress: list[str]) -> str:
         """`progress` has the lines about the last step and the steps left."""
         lines = [*self._goal_lines(seen["goal"]), *progress, *self._own_lines(now), ""]
         rows = np.flatnonzero(self._is_listed & (seen["id"][: len(self._nodes)] >= 0))
@@ -123,7 +122,7 @@ class TextWriter:
         for condition, is_met in zip(self._task.goal.conditions, goal[:, 3], strict=False):
             yield f"- {condition.text} ({'met' if is_met else 'not met'})"
 
-    def _own_lines(self, now: Simulation) -> Iterator[str]:
+    def _own_lines(self, now: SceneState) -> Iterator[str]:
         def related(relation: str) -> str:
             nodes = (now.start.nodes[node] for node in now.targets(now.agent, relation))
             return ", ".join(map(str, nodes)) or "nothing"

@@ -4,11 +4,10 @@ import heapq
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, permutations, product
 
-from tiltyard.worlds.household._clauses import Y
-from tiltyard.worlds.household._goal import Goal, Requirement
-from tiltyard.worlds.household._remedies import VERB_FOR_STATE, Doer
-from tiltyard.worlds.household._simulation import Simulation
-from tiltyard.worlds.household._verbs import VERBS, Act
+from tiltyard.worlds.household._goal import Goal, GoalCondition
+from tiltyard.worlds.household._resolver import VERB_FOR_STATE, PreconditionResolver
+from tiltyard.worlds.household._scene import SceneState
+from tiltyard.worlds.household._verbs import VERBS, Act, Y
 
 DEFAULT_BUDGET = 100_000  # steps tried
 MAX_TRIED = 24  # ways to meet one condition from one state
@@ -19,123 +18,131 @@ UNMET_COST = 8  # the steps that an unmet condition is thought to take
 _SIDE_MOVES = ("WALK", "GRAB", "DROP", "OPEN", "CLOSE", "STANDUP", "PUTBACK", "PUTIN")
 
 
-def find_plan(simulation: Simulation, goal: Goal, budget: int | None = None) -> list[Act] | None:
+def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[Act] | None:
     """Return steps that reach the goal from the start, none of which can be left out.
 
     The plan need not be the shortest, and None does not mean that there is no plan.
     """
     tries = budget or DEFAULT_BUDGET
-    doer = Doer(simulation, tries // 2)
-    doer.valued = goal.nodes()
-    plan = _search(doer, goal, is_wide=False)
+    resolver = PreconditionResolver(scene, tries // 2)
+    resolver.needed = goal.nodes()
+    plan = _search(resolver, goal, is_wide=False)
     if plan is None:
-        doer.tries_left += tries - tries // 2
-        plan = _search(doer, goal, is_wide=True)
-    plan = plan and _shortened(simulation, goal, plan)
-    simulation.undo()
+        resolver.tries_left += tries - tries // 2
+        plan = _search(resolver, goal, is_wide=True)
+    plan = plan and _shortened(scene, goal, plan)
+    scene.undo()
     return plan
 
 
-def _search(doer: Doer, goal: Goal, *, is_wide: bool) -> list[Act] | None:
-    simulation, order = doer.simulation, count()
+def _search(resolver: PreconditionResolver, goal: Goal, *, is_wide: bool) -> list[Act] | None:
+    scene, order = resolver.scene, count()
     queue: list[tuple[int, int, list[Act]]] = [(0, 0, [])]
     known = set()
-    while queue and doer.tries_left > 0:
+    while queue and resolver.tries_left > 0:
         plan = heapq.heappop(queue)[2]
-        simulation.undo()
-        simulation.run(plan)
-        unmet = [condition for condition in goal.conditions if not condition.is_met(simulation)]
+        scene.undo()
+        scene.run(plan)
+        unmet = [condition for condition in goal.conditions if not condition.is_met(scene)]
         if not unmet:
             return plan
-        for _ in _moves(doer, unmet, is_wide=is_wide):
-            met = goal.met(simulation)
-            if (key := (_outline(doer) if is_wide else simulation.fingerprint, *met)) not in known:
+        for _ in _moves(resolver, unmet, is_wide=is_wide):
+            met = goal.met(scene)
+            if (
+                key := (_abstract_state(resolver) if is_wide else scene.state_hash, *met)
+            ) not in known:
                 known.add(key)
-                cost = simulation.mark() + UNMET_COST * met.count(False)
-                heapq.heappush(queue, (cost, -next(order), list(simulation.history)))
-            simulation.undo(len(plan))
+                cost = scene.mark() + UNMET_COST * met.count(False)
+                heapq.heappush(queue, (cost, -next(order), list(scene.history)))
+            scene.undo(len(plan))
     return None
 
 
-def _moves(doer: Doer, unmet: list[Requirement], *, is_wide: bool) -> Iterator[None]:
+def _moves(
+    resolver: PreconditionResolver, unmet: list[GoalCondition], *, is_wide: bool
+) -> Iterator[None]:
     """Make each move in turn, and yield for the caller to look at it and undo it."""
     actions = [condition for condition in unmet if condition.kind == "action"]
     for condition in unmet:
         if condition in actions[1:] and not is_wide:
             continue  # required actions are done in their given order where possible
-        ways = islice(_ways(doer, condition), None if is_wide else MAX_TRIED)
-        yield from islice((None for way in ways if doer.do_all(way)), MAX_KEPT)
+        ways = islice(_subplans(resolver, condition), None if is_wide else MAX_TRIED)
+        yield from islice((None for way in ways if resolver.do_all(way)), MAX_KEPT)
     if is_wide:
         for verb in _SIDE_MOVES:
-            for ids in permutations(list(doer.valued)[:MAX_SIDE_NODES], VERBS[verb].arity):
-                if doer.do(Act(verb, ids)):
+            for ids in permutations(list(resolver.needed)[:MAX_SIDE_NODES], VERBS[verb].arity):
+                if resolver.do(Act(verb, ids)):
                     yield
 
 
-def _outline(doer: Doer) -> tuple[object, ...]:
+def _abstract_state(resolver: PreconditionResolver) -> tuple[object, ...]:
     """Describe the goal's nodes only, so that the wide search can tell its detours apart."""
-    simulation = doer.simulation
-    facts = (
-        (simulation.support(n), simulation.states(n), simulation.is_near(n)) for n in doer.valued
-    )
-    return (*facts, *simulation.held())
+    scene = resolver.scene
+    facts = ((scene.support(n), scene.states(n), scene.is_near(n)) for n in resolver.needed)
+    return (*facts, *scene.held())
 
 
-def _ways(doer: Doer, condition: Requirement) -> Iterator[Sequence[Act]]:
+def _subplans(resolver: PreconditionResolver, condition: GoalCondition) -> Iterator[Sequence[Act]]:
     predicate = condition.predicates[0]
     if condition.kind == "action":
         for verb in condition.predicates:
-            yield from _performances(doer, verb, condition.subjects)
+            yield from _groundings(resolver, verb, condition.subjects)
     elif condition.kind == "relation":
-        for node, target in product(*map(doer.handiest, (condition.subjects, condition.targets))):
-            yield from _ways_to_relate(doer, node, predicate, target)
+        for node, target in product(
+            *map(resolver.nearest_first, (condition.subjects, condition.targets))
+        ):
+            yield from _plans_to_relate(resolver, node, predicate, target)
     elif predicate in ("SITTING", "LYING"):
-        yield from _performances(doer, "SIT" if predicate == "SITTING" else "LIE", ())
+        yield from _groundings(resolver, "SIT" if predicate == "SITTING" else "LIE", ())
     elif predicate in VERB_FOR_STATE:
-        yield from _performances(doer, VERB_FOR_STATE[predicate], condition.subjects)
+        yield from _groundings(resolver, VERB_FOR_STATE[predicate], condition.subjects)
 
 
-def _performances(doer: Doer, verb: str, subjects: Sequence[int]) -> Iterator[Sequence[Act]]:
-    arity, nodes = VERBS[verb].arity, doer.simulation.start.nodes
+def _groundings(
+    resolver: PreconditionResolver, verb: str, subjects: Sequence[int]
+) -> Iterator[Sequence[Act]]:
+    arity, nodes = VERBS[verb].arity, resolver.scene.start.nodes
     if arity == 0:
         yield [Act(verb)]
         return
-    firsts = doer.handiest(subjects) or doer.suitable(verb)
+    firsts = resolver.nearest_first(subjects) or resolver.suitable(verb)
     if verb in ("DRINK", "EAT"):  # the rules also allow a sink, or a table with food on it
         firsts.sort(key=lambda node: not nodes[node].properties & {"EATABLE", "GRABBABLE"})
     for node in firsts:
         if arity == 1:
             yield [Act(verb, (node,))]
         else:
-            seconds = (other for other in doer.suitable(verb, Y) if other != node)
+            seconds = (other for other in resolver.suitable(verb, Y) if other != node)
             yield from ([Act(verb, (node, other))] for other in islice(seconds, MAX_KEPT))
         if verb == "EAT" and subjects:
-            foods = (f for f in doer.suitable("GRAB") if "EATABLE" in nodes[f].properties)
+            foods = (f for f in resolver.suitable("GRAB") if "EATABLE" in nodes[f].properties)
             for food in islice(foods, MAX_KEPT):
                 yield [Act("PUTBACK", (food, node)), Act(verb, (node,))]
 
 
-def _ways_to_relate(doer: Doer, node: int, relation: str, target: int) -> Iterator[Sequence[Act]]:
-    simulation = doer.simulation
-    agent, both = simulation.agent, (node, target)
+def _plans_to_relate(
+    resolver: PreconditionResolver, node: int, relation: str, target: int
+) -> Iterator[Sequence[Act]]:
+    scene = resolver.scene
+    agent, both = scene.agent, (node, target)
     match relation:
         case "HOLDS" | "HOLDS_RH" | "HOLDS_LH":
-            yield from _ways_to_hold(doer, relation, target)
+            yield from _plans_to_hold(resolver, relation, target)
         case "FACING":
             yield [Act("TURNTO", (target,))]
-            yield from ([Act("SIT", (seat,))] for seat in simulation.sources("FACING", target))
+            yield from ([Act("SIT", (seat,))] for seat in scene.sources("FACING", target))
         case "ON" if node == agent:
             yield from ([Act(verb, (target,))] for verb in ("SIT", "LIE"))
         case "ON":
             if target == agent:
                 yield [Act("PUTON", (node,))]
             yield [Act("PUTBACK", both)]
-        case "INSIDE" if simulation.start.nodes[target].is_room:
+        case "INSIDE" if scene.start.nodes[target].is_room:
             walk = Act("WALK", (target,))
             yield [walk] if node == agent else [Act("GRAB", (node,)), walk, Act("DROP", (node,))]
             yield [walk, Act("DROP", (node,))]
         case "INSIDE":
-            is_liquid = "DRINKABLE" in simulation.start.nodes[node].properties
+            is_liquid = "DRINKABLE" in scene.start.nodes[node].properties
             yield from ([Act(verb, both)] for verb in ["POUR", "PUTIN"][:: 1 if is_liquid else -1])
         case "CLOSE" if agent in both:
             other = target if node == agent else node
@@ -145,25 +152,25 @@ def _ways_to_relate(doer: Doer, node: int, relation: str, target: int) -> Iterat
                 yield [Act(verb, pair)]
 
 
-def _ways_to_hold(doer: Doer, hand: str, node: int) -> Iterator[Sequence[Act]]:
+def _plans_to_hold(resolver: PreconditionResolver, hand: str, node: int) -> Iterator[Sequence[Act]]:
     """Grab fills the right hand first, so the left one needs the right to be busy."""
-    simulation, grab = doer.simulation, Act("GRAB", (node,))
-    in_the_way = simulation.targets(simulation.agent, hand) if hand != "HOLDS" else []
-    drops = [Act("DROP", (held,)) for held in simulation.held() if held in (*in_the_way, node)]
+    scene, grab = resolver.scene, Act("GRAB", (node,))
+    in_the_way = scene.targets(scene.agent, hand) if hand != "HOLDS" else []
+    drops = [Act("DROP", (held,)) for held in scene.held() if held in (*in_the_way, node)]
     yield [*drops, grab]
     if hand == "HOLDS_LH":
-        others = (other for other in doer.suitable("GRAB") if other != node)
+        others = (other for other in resolver.suitable("GRAB") if other != node)
         for other in islice(others, MAX_KEPT):
             yield [*drops, Act("GRAB", (other,)), grab]
 
 
-def _shortened(simulation: Simulation, goal: Goal, plan: list[Act]) -> list[Act]:
+def _shortened(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
     """Leave out each step, with those that then fail, wherever the goal is still reached."""
-    plan = _as_far_as_goal(simulation, goal, [], plan) or plan
+    plan = _as_far_as_goal(scene, goal, [], plan) or plan
     for _ in range(2):  # one removal can free an earlier step
         place = 0
         while place < len(plan):
-            if shorter := _as_far_as_goal(simulation, goal, plan[:place], plan[place + 1 :]):
+            if shorter := _as_far_as_goal(scene, goal, plan[:place], plan[place + 1 :]):
                 plan = shorter
             else:
                 place += 1
@@ -171,11 +178,11 @@ def _shortened(simulation: Simulation, goal: Goal, plan: list[Act]) -> list[Act]
 
 
 def _as_far_as_goal(
-    simulation: Simulation, goal: Goal, kept: list[Act], rest: list[Act]
+    scene: SceneState, goal: Goal, kept: list[Act], rest: list[Act]
 ) -> list[Act] | None:
-    simulation.undo()
-    simulation.run(kept)
+    scene.undo()
+    scene.run(kept)
     for act in rest:
-        if simulation.attempt(act) is None and goal.is_met(simulation):
-            return list(simulation.history)
+        if scene.attempt(act) is None and goal.is_met(scene):
+            return list(scene.history)
     return None

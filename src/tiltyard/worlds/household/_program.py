@@ -83,7 +83,7 @@ class Program:
     agent: int = 0
 
 
-class Line(NamedTuple):
+class NumberedLine(NamedTuple):
     number: int
     text: str
 
@@ -111,7 +111,7 @@ def parse_step(text: str) -> Step:
 
 
 def parse_lines(
-    lines: Iterable[Line], path: Path | str | None = None, *, any_verb: bool = False
+    lines: Iterable[NumberedLine], path: Path | str | None = None, *, any_verb: bool = False
 ) -> Program:
     """Read lines that must each be a step of one agent."""
     agents: list[int] = []
@@ -195,9 +195,9 @@ def make_ref(name: str, number: str) -> Ref:
     return Ref(class_name, int(parts[1]), None if parts[2] is None else int(parts[2]))
 
 
-def split_lines(text: str) -> list[Line]:
+def split_lines(text: str) -> list[NumberedLine]:
     lines = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").split("\n")
-    return [Line(number, line.strip()) for number, line in enumerate(lines, 1)]
+    return [NumberedLine(number, line.strip()) for number, line in enumerate(lines, 1)]
 
 
 def looks_like_step(text: str) -> bool:
@@ -211,7 +211,7 @@ def _names_verb(text: str) -> bool:
     return any(verb_name(word[1]) in VERBS for word in _BRACKETED_WORD.finditer(text))
 
 
-def _header(lines: list[Line]) -> list[str]:
+def _header(lines: list[NumberedLine]) -> list[str]:
     """Return the title and the description, if the program starts with them."""
     is_set_apart = len(lines) > 4 and not lines[2].text and not lines[3].text
     header: list[str] = []

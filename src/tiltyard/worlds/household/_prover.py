@@ -1,48 +1,50 @@
 """Verdicts on household tasks, and what their authors may have missed."""
 
+from itertools import combinations, product
+
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.household._bounds import refute
+from tiltyard.worlds.household._goal import Goal, GoalCondition
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan
+from tiltyard.worlds.household._resolver import VERB_FOR_STATE
+from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import encode_plan
-from tiltyard.worlds.household._simulation import Simulation
-from tiltyard.worlds.household._verbs import Act
+from tiltyard.worlds.household._terms import HANDS, OPPOSITE
+from tiltyard.worlds.household._verbs import VERBS, Act, X, Y
 
 _IDLE = Act("WAKEUP")  # changes nothing, whether it succeeds or not
 FEATURE_BUDGET = 10_000
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
-    simulation, goal = _start(task, options["dialect"]), task.content.goal
+    scene, goal = _start(task, options["dialect"]), task.content.goal
     max_steps = options["max_steps"] or task.content.max_steps
-    if refutation := refute(simulation, goal):
+    if refutation := refute(scene, goal):
         return Verdict(kind="impossible", reason=refutation[0])
-    plan = find_plan(simulation, goal, budget)
+    plan = find_plan(scene, goal, budget)
     if plan is None:
         tried = f"{budget or DEFAULT_BUDGET:,} tried steps"
         return Verdict(kind="unknown", reason=f"no plan was found within the budget of {tried}")
-    plan = plan or [_IDLE]
-    is_text = options["actions"] == "text"
-    solution = [*map(simulation.spell, plan)] if is_text else encode_plan(task, options, plan)
-    if len(solution) > max_steps:
-        reason = f"the plan found has {len(solution)} steps, and max_steps is {max_steps}"
+    if len(plan) > max_steps:
+        reason = f"the plan found has {len(plan)} steps, and max_steps is {max_steps}"
         return Verdict(kind="unknown", reason=reason)
+    plan, is_text = plan or [_IDLE], options["actions"] == "text"
     return Verdict(
         kind="solvable",
-        reason=f"a plan reaches the goal under {simulation.dialect}",
-        solution=tuple(solution),
-        spare={"steps": max_steps - len(solution)},
+        reason=f"a plan reaches the goal under {scene.dialect}",
+        solution=tuple(map(scene.spell, plan) if is_text else encode_plan(task, options, plan)),
+        spare={"steps": max_steps - len(plan)},
     )
 
 
 def lint(task: Task, options: Options) -> list[Problem]:
-    simulation, goal = _start(task, options["dialect"]), task.content.goal
-    nodes, messages = simulation.start.nodes, []
-    if goal.conditions and goal.is_met(simulation):
+    scene, goal = _start(task, options["dialect"]), task.content.goal
+    nodes, messages = scene.start.nodes, []
+    if goal.conditions and goal.is_met(scene):
         messages.append("the goal is met before the first step. Change it, or the setup.")
-    for node in dict.fromkeys((simulation.agent, *goal.nodes())):
-        if simulation.room(node) is None:
+    for node in dict.fromkeys((scene.agent, *goal.nodes())):
+        if scene.room(node) is None:
             messages.append(f"{nodes[node]} is in no room. Put it INSIDE one.")
     if len(nodes) > options["max_nodes"] and options["view"] == "full":
         messages.append(f"the scene has {len(nodes)} nodes. To play it, raise max_nodes to that.")
@@ -50,17 +52,133 @@ def lint(task: Task, options: Options) -> list[Problem]:
 
 
 def measure(task: Task) -> dict[str, float]:
-    simulation, goal = _start(task), task.content.goal
+    scene, goal = _start(task), task.content.goal
     features = {"goal conditions": float(len(goal.conditions))}
-    if not refute(simulation, goal) and (plan := find_plan(simulation, goal, FEATURE_BUDGET)):
-        rooms = {simulation.room(simulation.agent)}
+    if not refute(scene, goal) and (plan := find_plan(scene, goal, FEATURE_BUDGET)):
+        rooms = {scene.room(scene.agent)}
         for act in plan:
-            simulation.step(act)
-            rooms.add(simulation.room(simulation.agent))
+            scene.step(act)
+            rooms.add(scene.room(scene.agent))
         opened = sum(act.verb == "OPEN" for act in plan)
         features |= {"rooms to visit": len(rooms), "things to open": opened}
     return features
 
 
-def _start(task: Task, dialect: str | None = None) -> Simulation:
-    return Simulation(task.content.graph, dialect or task.content.dialect)
+def _start(task: Task, dialect: str | None = None) -> SceneState:
+    return SceneState(task.content.graph, dialect or task.content.dialect)
+
+
+_EXCLUDES = OPPOSITE | {"SITTING": "LYING", "LYING": "SITTING"}
+
+
+def refute(scene: SceneState, goal: Goal) -> tuple[str, tuple[int, ...]] | None:
+    """Return why the goal cannot be reached from the start, and the nodes that this is about."""
+    bounds = _Bounds(scene)
+    for condition in goal.conditions:
+        if not condition.is_met(scene) and (cause := bounds.never(condition)):
+            return f"{condition.text} cannot be met: {cause}", condition.subjects
+    for pair in combinations(goal.conditions, 2):
+        if _exclude_each_other(scene, *pair) and not all(c.is_met(scene) for c in pair):
+            return f"{pair[0].text} and {pair[1].text} exclude each other", pair[0].subjects
+    holds = [c for c in goal.conditions if c.predicates[0].startswith("HOLDS")]
+    held = {c.targets[0] for c in holds if c.subjects == (scene.agent,) and len(c.targets) == 1}
+    if len(held) > 2 and len(scene.held()) < 2:
+        return f"{len(held)} things cannot be held in two hands", tuple(sorted(held))
+    return None
+
+
+def _exclude_each_other(scene: SceneState, a: GoalCondition, b: GoalCondition) -> bool:
+    if a.kind != b.kind or a.subjects != b.subjects or len(a.subjects) != 1:
+        return False
+    if a.kind == "state":
+        return _EXCLUDES[a.predicates[0]] == b.predicates[0]
+    if {*a.predicates, *b.predicates} == set(HANDS):  # only v1 can grab what is held
+        return scene.dialect != "v1" and a.targets == b.targets and len(a.targets) == 1
+    if a.predicates != b.predicates or a.subjects[0] != scene.agent:
+        return False
+    # The character is in one room, and each of its hands holds one thing.
+    are_rooms = all(scene.start.nodes[node].is_room for node in (*a.targets, *b.targets))
+    is_single = a.predicates[0] in (*HANDS, *["INSIDE"] * are_rooms)
+    return is_single and set(a.targets).isdisjoint(b.targets)
+
+
+class _Bounds:
+    """Each method returns why something that is not so at the start will never be, or None."""
+
+    def __init__(self, scene: SceneState) -> None:
+        self._scene = scene
+
+    def never(self, condition: GoalCondition) -> str | None:
+        subjects, predicate = condition.subjects, condition.predicates[0]
+        if condition.kind == "state":
+            causes = [self._state(node, predicate) for node in subjects]
+        elif condition.kind == "relation":
+            pairs = product(subjects, condition.targets)
+            causes = [self._relation(node, predicate, target) for node, target in pairs]
+        else:
+            causes = [self._action(verb, subjects) for verb in condition.predicates]
+        return causes[0] if all(causes) else None
+
+    def _state(self, node: int, state: str) -> str | None:
+        scene = self._scene
+        if state in ("SITTING", "LYING"):
+            if node != scene.agent:
+                return "only the character can sit or lie"
+            return self._action("SIT" if state == "SITTING" else "LIE", ())
+        if state not in VERB_FOR_STATE:
+            return f"no verb makes anything {state}"
+        if cause := self._unsuited(VERB_FOR_STATE[state], node):
+            return cause
+        if state != "CLEAN" and not scene.is_in_state(node, OPPOSITE[state]):
+            return f"{self._the(node)} is neither {state} nor {OPPOSITE[state]}"
+        if state == "ON" and scene.is_in_state(node, "PLUGGED_OUT"):
+            return self._unsuited("PLUGIN", node)
+        return None
+
+    def _relation(self, node: int, relation: str, target: int) -> str | None:
+        agent, is_room = self._scene.agent, self._scene.start.nodes[target].is_room
+        match relation:
+            case "BETWEEN":
+                return "no verb changes the doors"
+            case "FACING" | "HOLDS" | "HOLDS_RH" | "HOLDS_LH" if node != agent:
+                return "only the character turns and grabs"
+            case "HOLDS" | "HOLDS_RH" | "HOLDS_LH":
+                return self._unsuited("GRAB", target)
+            case "ON" if node == agent:
+                seat = self._unsuited("LIE", target) and self._unsuited("SIT", target)
+                return self._fixed(node) and seat
+            case "ON" if target != agent:
+                return self._fixed(node) or self._unsuited("PUTBACK", target, Y)
+            case "INSIDE" if not is_room:
+                takes = self._unsuited("POUR", target, Y) and self._unsuited("PUTIN", target, Y)
+                return self._fixed(node) or takes
+            case "ON" | "INSIDE" if node != agent:
+                return self._fixed(node)
+            case "CLOSE" if agent not in (node, target):
+                return self._fixed(target) and self._fixed(node)
+        return None
+
+    def _action(self, verb: str, subjects: tuple[int, ...]) -> str | None:
+        everything = tuple(self._scene.start.nodes)
+        for subject, nodes in list(enumerate((subjects, ())))[: VERBS[verb].arity]:
+            if all(self._unsuited(verb, node, subject) for node in nodes or everything):
+                nothing = f"nothing in the scene suits {VERBS[verb].spelling}"
+                return self._unsuited(verb, nodes[0]) if nodes else nothing
+        return None
+
+    def _unsuited(self, verb: str, node: int, subject: int = X) -> str | None:
+        scene = self._scene
+        if VERBS[verb].suits(scene.start.nodes[node], subject, scene.dialect):
+            return None
+        return f"{VERBS[verb].spelling} does not work with {self._the(node)}"
+
+    def _fixed(self, node: int) -> str | None:
+        scene = self._scene
+        is_body = "BODY_PART" in scene.start.nodes[node].properties
+        is_worn = scene.is_related(node, "ON", scene.agent)
+        if is_body or is_worn or node in scene.held() or not self._unsuited("GRAB", node):
+            return None
+        return f"{self._the(node)} cannot be picked up"
+
+    def _the(self, node: int) -> str:
+        return f"the {self._scene.start.nodes[node].class_name.replace('_', ' ')}"

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.household._catalogue import Catalogue
-from tiltyard.worlds.household._graph import Graph
-from tiltyard.worlds.household._sentences import (
+from tiltyard.worlds.household._goal import (
     Sentence,
     nodes_named,
     nodes_of_class,
     read_sentence,
     split_name,
 )
+from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._terms import AGENT_CLASS, HANDS, MAX_NODES, OPPOSITE, ROOM_CATEGORY
 
 FIRST_NEW_ID = 1000

@@ -14,7 +14,7 @@ from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import load_catalogue
-from tiltyard.worlds.household._explain import explain_by_class, explain_obstacle
+from tiltyard.worlds.household._explain import explain_by_class, explain_violation
 from tiltyard.worlds.household._observations import (
     PREDICATES,
     TextWriter,
@@ -23,12 +23,11 @@ from tiltyard.worlds.household._observations import (
     text_space,
 )
 from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
-from tiltyard.worlds.household._remedies import tools_for
+from tiltyard.worlds.household._resolver import tools_for
 from tiltyard.worlds.household._rules import batch
-from tiltyard.worlds.household._rules.arrays import HOLDS
 from tiltyard.worlds.household._rules.stepping import DONE
-from tiltyard.worlds.household._rules.tables import RELATION_BITS, STATE_BITS, VERB_NUMBERS
-from tiltyard.worlds.household._simulation import CONDITIONS, Obstacle, Simulation
+from tiltyard.worlds.household._rules.tables import STATE_BITS, VERB_NUMBERS
+from tiltyard.worlds.household._scene import CONDITIONS, GOAL_RELATION_BITS, SceneState, Violation
 from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._terms import HANDS, PROPERTIES
 from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act, action_number
@@ -42,7 +41,7 @@ _NO_STEP = "no_step", "this number stands for no step now: follow the mask"
 _VERB_NAMES = tuple(VERBS)
 _PREDICATE_BITS = {
     "state": STATE_BITS,
-    "relation": RELATION_BITS | {"HOLDS": HOLDS},
+    "relation": GOAL_RELATION_BITS,
     "action": {verb: 1 << number for verb, number in VERB_NUMBERS.items()},
 }
 
@@ -61,7 +60,7 @@ class _Start:
     def __init__(self, task: Task, options: Options) -> None:
         content: HouseholdTask = task.content
         self.task, nodes, goal = task, content.graph.nodes.values(), content.goal.conditions
-        self.scene = scene = Simulation(content.graph, options["dialect"] or content.dialect)
+        self.scene = scene = SceneState(content.graph, options["dialect"] or content.dialect)
         self.class_names = [node.class_name for node in nodes]
         first = scene.arrays
         table = np.zeros((len(goal), 4), np.int64)
@@ -85,7 +84,8 @@ class _Start:
         record["nodes"], record["passages"] = len(nodes), len(first.passages)
         record["conditions"], record["agent"] = len(goal), first.agent
         record["max_steps"] = options["max_steps"] or content.max_steps
-        record["dialect"], record["outcome"], record["is_stale"] = first.dialect, DONE, True
+        record["dialect"], record["is_stale"] = first.dialect, True
+        record["action"], record["outcome"] = batch.WAIT, DONE
 
     @cached_property
     def writer(self) -> TextWriter:
@@ -111,6 +111,7 @@ class HouseholdSim(Sim):
         super().__init__(size)
         self._options, self._is_compact = options, options["view"] == "compact"
         self.observation_space = space = observation_space(options)
+        self._has_text = "text" in space.spaces
         self._numbers = spaces.Discrete(spaces.flatdim(space["action_mask"]))
         is_text = options["actions"] == "text"
         self.action_space = text_space(MAX_STEP_LENGTH) if is_text else self._numbers
@@ -123,6 +124,7 @@ class HouseholdSim(Sim):
         own = {name: self._arrays["on"].copy() for name in ("node", "id", "room")} | self._arrays
         self._views = batch.Views(
             class_=own.pop("class"),
+            bits=np.zeros((*own["node"].shape, 4), np.int64),
             **own,
             is_compact=self._is_compact,
             hide_enclosed=options["hide_enclosed"],
@@ -133,7 +135,7 @@ class HouseholdSim(Sim):
         self._starts: dict[int, _Start] = {}  # by slot
         self._cache: dict[str, _Start] = {}  # by task id
         self._cached_bytes = 0
-        self._scenes: dict[int, Simulation] = {}  # by slot, views of its arrays
+        self._scenes: dict[int, SceneState] = {}  # by slot, views of its arrays
         self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
         self._stale: set[int] = set()  # slots that were loaded, but not yet observed
         self._chosen = 0  # the action that the keys have picked
@@ -161,14 +163,14 @@ class HouseholdSim(Sim):
     def observe(self) -> Columns:
         self._refresh()
         seen: Columns = {name: values.copy() for name, values in self._arrays.items()}
-        if "text" in self.observation_space.keys():  # noqa: SIM118
+        if self._has_text:
             seen["text"] = tuple(map(self._text, range(self.size)))
         return seen
 
     def observe_slot(self, slot: int) -> dict[str, Any]:
         self._refresh()
         seen: Columns = {name: values[slot].copy() for name, values in self._arrays.items()}
-        if "text" in self.observation_space.keys():  # noqa: SIM118
+        if self._has_text:
             seen["text"] = self._text(slot)
         return seen
 
@@ -189,7 +191,7 @@ class HouseholdSim(Sim):
     def infos(self) -> Columns:
         self._refresh()
         records, (reasons, messages) = self._records, np.empty((2, self.size), object)
-        columns = (records[name].tolist() for name in ("outcome", "verb", "culprit"))
+        columns = (records[name].tolist() for name in ("outcome", "verb", "subject"))
         reasons[:], messages[:] = zip(*map(self._failure, range(self.size), *columns), strict=True)
         return {
             "action_mask": self._views.action_mask.copy(),
@@ -200,7 +202,7 @@ class HouseholdSim(Sim):
     def slot_info(self, slot: int) -> dict[str, Any]:
         self._refresh()
         info = {"action_mask": self._views.action_mask[slot].copy()}
-        if self._records["steps"][slot]:
+        if self._records["action"][slot] != batch.WAIT:
             info["reason"], info["message"] = self._last_failure(slot)
         return info
 
@@ -298,7 +300,7 @@ class HouseholdSim(Sim):
         record["verb"], record["x"], record["y"] = scene.encode(acts)
         return batch.GIVEN
 
-    def _scene(self, slot: int) -> Simulation:
+    def _scene(self, slot: int) -> SceneState:
         """Return a slot's present state, only to be read."""
         if slot not in self._scenes:
             self._scenes[slot] = self._starts[slot].scene.viewing(self._episodes, slot)
@@ -306,9 +308,9 @@ class HouseholdSim(Sim):
 
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
         record = self._records[slot]
-        return self._failure(slot, *(int(record[name]) for name in ("outcome", "verb", "culprit")))
+        return self._failure(slot, *(int(record[name]) for name in ("outcome", "verb", "subject")))
 
-    def _failure(self, slot: int, outcome: int, verb: int, culprit: int) -> tuple[Any, Any]:
+    def _failure(self, slot: int, outcome: int, verb: int, subject: int) -> tuple[Any, Any]:
         """Return the last step's reason code and message, or None for both if it succeeded."""
         if outcome == batch.NO_STEP:
             is_text = self._records["action"][slot] == batch.UNREADABLE
@@ -317,13 +319,13 @@ class HouseholdSim(Sim):
             return None, None
         start = self._starts[slot]
         if failure := _failure_by_class(
-            start.scene.dialect, outcome, verb, start.class_names[culprit]
+            start.scene.dialect, outcome, verb, start.class_names[subject]
         ):
             return failure
         scene, record = self._scene(slot), self._records[slot]
-        obstacle = Obstacle(CONDITIONS[scene.dialect][outcome], scene.ids[culprit])
+        violation = Violation(CONDITIONS[scene.dialect][outcome], scene.ids[subject])
         act = _act(scene, verb, record["x"], record["y"])
-        return obstacle.condition.reason, explain_obstacle(scene, act, obstacle)
+        return violation.condition.reason, explain_violation(scene, act, violation)
 
     def _report(self, slot: int) -> Report:
         record, scene = self._records[slot], self._starts[slot].scene
@@ -339,7 +341,7 @@ class HouseholdSim(Sim):
     def _text(self, slot: int) -> str:
         record = self._records[slot]
         progress = [f"Steps left: {record['max_steps'] - record['steps']}"]
-        if record["steps"]:
+        if record["action"] != batch.WAIT:
             step, _, message = self._report(slot)
             progress.insert(
                 0, f"Last step: {step} {f'failed: {message}' if message else 'succeeded'}"
@@ -358,7 +360,7 @@ def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[
 
 def encode_plan(task: Task, options: Options, plan: Iterable[Act]) -> list[int]:
     """Return a plan's steps as numbers. In the compact view, pages are turned as needed."""
-    scene = Simulation(task.content.graph, options["dialect"] or task.content.dialect)
+    scene = SceneState(task.content.graph, options["dialect"] or task.content.dialect)
     sim = HouseholdSim(1, options) if options["view"] == "compact" else None
     if sim:
         sim.load(0, task, 0)
@@ -384,7 +386,7 @@ def _failure_by_class(dialect: str, outcome: int, verb: int, name: str) -> tuple
     return (condition.reason, message) if message else None
 
 
-def _act(scene: Simulation, verb: int, x: int, y: int) -> Act:
+def _act(scene: SceneState, verb: int, x: int, y: int) -> Act:
     name = _VERB_NAMES[verb]
     return Act(name, (scene.ids[x], scene.ids[y])[: VERBS[name].arity])
 

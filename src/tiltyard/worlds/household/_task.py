@@ -10,22 +10,21 @@ from typing import Any
 
 import yaml
 
-from tiltyard.core._errors import InputError, Problem, check_keys
+from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._fields import FieldReader, match_name
 from tiltyard.core._identity import hash_text
 from tiltyard.core._json import parse_json
+from tiltyard.core._options import Choice
 from tiltyard.core._source import Source
 from tiltyard.core._spaces import ODD_SPACE
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import PlainData
-from tiltyard.worlds.household._apartments import APARTMENTS, load_scene, shipped_name
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
-from tiltyard.worlds.household._goal import Goal
-from tiltyard.worlds.household._goal_reader import read_goal
-from tiltyard.worlds.household._graph import Edge, Graph, Node
-from tiltyard.worlds.household._graph_reader import graph_from_json, lower_keys
-from tiltyard.worlds.household._options import DIALECT, MAX_STEPS
-from tiltyard.worlds.household._sentences import read_sentence
+from tiltyard.worlds.household._goal import Goal, read_goal, read_sentence
+from tiltyard.worlds.household._graph import Edge, Graph, Node, graph_from_json, parse_graph
 from tiltyard.worlds.household._setup import apply_setup, plain_setup
+from tiltyard.worlds.household._shipped import APARTMENTS, load_scene, shipped_name
+from tiltyard.worlds.household._terms import DIALECTS, MAX_STEPS
 
 WORLD = "household"
 KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
@@ -58,7 +57,9 @@ def make_task(
     max_steps: int | None = None,
     catalogue: Catalogue | None = None,
 ) -> Task:
-    goal = read_goal(goal_data, graph, catalogue or load_catalogue())
+    """Make a task of a scene. With `goal_data` None, any episode passes."""
+    catalogue = catalogue or load_catalogue()
+    goal = Goal(()) if goal_data is None else read_goal(goal_data, graph, catalogue)
     return _task(name, None, graph, goal, {"title": title, "dialect": dialect}, max_steps)
 
 
@@ -75,9 +76,9 @@ def read_task(source: Source) -> Task:
                 data["scene"] = _stored_scene(scene).copy()
             else:
                 data = parse_json(source.text, source.path)
-            return _read(data, source.path, lambda item: None)
+            return _read(data, source)
     plain = PlainData(source.yaml)
-    return _read(plain.value, source.path, plain.line_of)
+    return _read(plain.value, source, plain.line_of)
 
 
 def scene_text(text: str) -> str | None:
@@ -87,50 +88,39 @@ def scene_text(text: str) -> str | None:
 
 @lru_cache(CACHED_SCENES)
 def _stored_scene(text: str) -> Graph:
-    return graph_from_json(parse_json(text, None))
+    return parse_graph(text)
 
 
-def _read(data: Any, path: Path, line_of: Callable[[Any], int | None]) -> Task:
-    def located(item: Any, read: Callable[[Any], Any]) -> Any:
-        try:
-            return read(item)
-        except InputError as error:
-            line = line_of(item) or line_of(data)
-            found = (p if p.path else Problem(p.message, path, line) for p in error.problems)
-            raise InputError(*found) from None
-
-    if isinstance(data, dict) and "nodes" not in lower_keys(data):
-        check_keys(data, KEYS, path, line_of, allows_others=False)
-    fields = located(data, _fields)
-    scene = fields["scene"]
+def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lambda _: None) -> Task:
+    reader = FieldReader(source.path, line_of, is_stored=source.is_stored)
+    if not isinstance(data, dict) or any(match_name(str(key), ["nodes"]) for key in data):
+        message = "this is not a household task. Write a mapping with `scene` and `goal`."
+        raise InputError(Problem(message, *reader.place(data)))
+    fields = reader.fields(data, KEYS)
+    for key, example in ("scene", "apartment1"), ("goal", "[milk INSIDE fridge]"):
+        if key not in fields and not reader.errors:
+            fields.fail(None, f"the task has no {key}. Add one, such as `{key}: {example}`.")
+    reader.finish()
+    scene, catalogue = fields["scene"], load_catalogue()
     is_shipped = isinstance(scene, str) and scene.strip().lower() in APARTMENTS
-    graph = located(scene, lambda scene: _scene(scene, path.parent))
-    catalogue = load_catalogue()
-    setup = located(fields.get("setup", []), listed_edits)
-    for item in setup:
-        located(item, lambda written: apply_setup(graph, read_sentence(written), catalogue))
-    goal = read_goal(fields["goal"], graph, catalogue, path, line_of)
-    dialect = fields.get("dialect", "strict" if is_shipped else "v1")
     head: dict[str, Any] = {
         "title": str(fields.get("title", "")).strip(),
-        "dialect": located(dialect, lambda value: DIALECT.read("dialect", value)),
+        "dialect": fields.read("dialect", Choice("strict" if is_shipped else "v1", DIALECTS)),
     }
+    max_steps = fields.read("max_steps", MAX_STEPS)
+    with reader.at(fields.place("setup")):
+        setup = listed_edits(fields.get("setup", []))
+    with reader.at(fields.place("scene")):
+        graph = _scene(scene, source.path.parent)
+    reader.finish()
+    for item in setup:
+        with reader.at(item, data):
+            apply_setup(graph, read_sentence(item), catalogue)
+        reader.finish()  # later edits may depend on this one
+    goal = read_goal(fields["goal"], graph, catalogue, reader)
     if is_shipped:
         head |= {"scene": scene.strip().lower(), "setup": [str(read_sentence(i)) for i in setup]}
-    max_steps = fields.get("max_steps")
-    if max_steps is not None:
-        max_steps = located(max_steps, lambda value: MAX_STEPS.read("max_steps", value))
-    return _task(path.stem, path, graph, goal, head, max_steps)
-
-
-def _fields(data: Any) -> dict[str, Any]:
-    fields = lower_keys(data)
-    if not isinstance(fields, dict) or "nodes" in fields:
-        raise InputError("this is not a household task. Write a mapping with `scene` and `goal`.")
-    for key, example in ("scene", "apartment1"), ("goal", "[milk INSIDE fridge]"):
-        if fields.get(key) is None:
-            raise InputError(f"the task has no {key}. Add one, such as `{key}: {example}`.")
-    return {key: value for key, value in fields.items() if value is not None}
+    return _task(source.path.stem, source.path, graph, goal, head, max_steps)
 
 
 def _scene(scene: Any, folder: Path) -> Graph:
@@ -169,7 +159,7 @@ def _task(
         text, task_id = f"{start}{written}}}\n", hash_text(f"{start}{hashed}}}\n")
         if apartment:
             task_id = _apartment_task_id(document, apartment, graph)
-    chore = HouseholdTask(
+    content = HouseholdTask(
         title=head["title"],
         graph=graph,
         goal=goal,
@@ -177,7 +167,7 @@ def _task(
         max_steps=max_steps,
         text=text,
     )
-    return Task(world=WORLD, id=task_id, content=chore, name=name, path=path)
+    return Task(world=WORLD, id=task_id, content=content, name=name, path=path)
 
 
 @lru_cache(CACHED_SCENES)

@@ -1,4 +1,6 @@
-"""The words of a scene graph, in VirtualHome's spelling."""
+"""The words of a scene graph, in VirtualHome's spelling, and the world's options."""
+
+from tiltyard.core._options import Choice, Number, Option, Switch
 
 DIALECTS = ("v1", "v2", "strict")
 
@@ -42,3 +44,17 @@ LIE_CAPACITY = {"bed": 3, "couch": 2, "sofa": 2, "loveseat": 2, "bathtub": 2}
 def class_spelling(text: str) -> str:
     """Return a class name as graphs spell it: `Washing Machine` is `washing_machine`."""
     return "_".join(text.lower().split())
+
+
+DIALECT, MAX_STEPS = Choice(None, DIALECTS), Number(None, 1, 100_000)  # None: as the task says
+
+OPTIONS: dict[str, Option] = {
+    "dialect": DIALECT,
+    "max_steps": MAX_STEPS,
+    "actions": Choice("numbers", ("numbers", "text")),
+    "view": Choice("full", ("full", "compact")),
+    "text": Switch(True),
+    "hide_other_rooms": Switch(False),
+    "hide_enclosed": Switch(False),
+    "max_nodes": Number(512, 1, MAX_NODES),
+}

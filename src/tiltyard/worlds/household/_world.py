@@ -10,7 +10,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._base import BaseWorld
-from tiltyard.worlds.household._options import OPTIONS
+from tiltyard.worlds.household._terms import OPTIONS
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim

@@ -26,7 +26,7 @@ FIRST_AFFORDANCE_BIT = 11
 STATE, SEEN, ORIGIN_NODE, ORIGIN_RELATION, IN_ROOM, ON_THING, IN_THING = range(-7, 0)
 EXTRA_COLUMNS = 7
 
-JOURNAL_LENGTH, FINGERPRINT, HAS_OVERFLOWED = range(3)  # of `counters`
+JOURNAL_LENGTH, HASH, HAS_OVERFLOWED = range(3)  # of `counters`
 STEP_MARK = -1  # in the journal, the row of the entry that opens a step
 
 
@@ -72,7 +72,7 @@ def first_target(scene: SceneArrays, node: int, relation: int, is_room: bool) ->
 
 
 @small_kernel
-def _fingerprint(row: int, column: int, value: int) -> int:
+def _zobrist_key(row: int, column: int, value: int) -> int:
     mixed = ((row << 40) + (column << 20) + value) * 0x2545F4914F6CDD1D
     mixed = (mixed ^ (mixed >> 29)) * 0x369DEA0F31A53F85
     return mixed ^ (mixed >> 32)
@@ -81,7 +81,7 @@ def _fingerprint(row: int, column: int, value: int) -> int:
 @small_kernel
 def _store(scene: SceneArrays, row: int, column: int, value: int) -> None:
     old: Any = np.int64(scene.cells[row, column])
-    scene.counters[FINGERPRINT] ^= _fingerprint(row, column, old) ^ _fingerprint(row, column, value)
+    scene.counters[HASH] ^= _zobrist_key(row, column, old) ^ _zobrist_key(row, column, value)
     scene.cells[row, column] = value
     changed = old ^ value if column >= 0 else 0
     rest = changed
@@ -103,7 +103,7 @@ def add_first_edges(scene: SceneArrays, edges: NDArray[np.int64]) -> None:
     for edge in edges:
         row, column = edge >> 32, edge >> 16 & 0xFFFF
         _store(scene, row, column, scene.cells[row, column] | edge & 0xFFFF)
-    scene.counters[FINGERPRINT] = 0
+    scene.counters[HASH] = 0
 
 
 @small_kernel

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
@@ -38,7 +39,7 @@ IS_STATE, IS_RELATION, IS_ACTION = range(3)
 SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.roles`
 
 _SIZES = "nodes passages conditions agent dialect max_steps"
-_PROGRESS = "steps met page action verb x y outcome culprit"  # the culprit fails the precondition
+_PROGRESS = "steps met page action verb x y outcome subject"  # the subject fails the precondition
 RECORD = np.dtype(
     [(name, np.int64) for name in f"{_SIZES} {_PROGRESS}".split()]
     + [("reward", np.float64), ("passed", bool), ("truncated", bool), ("is_stale", bool)],
@@ -76,6 +77,7 @@ class Views(NamedTuple):
     """Each episode's observation, which is brought up to date only after a change."""
 
     node: Array  # (episodes, rows): the node in each row
+    bits: Array  # (episodes, rows, 4): the row's mask, states, relations and properties
     action_mask: Array
     agent: Array
     id: Array
@@ -165,25 +167,26 @@ def _act(
     goal: Array,
     roles: Array,
 ) -> None:
-    record["steps"] += 1
     record["action"], record["outcome"] = action, NO_STEP
     if is_compact and action == NEXT_PAGE:
         is_last = 1 + (record["page"] + 1) * PAGE_LENGTH >= len(scene.ids)
         record["page"] = 0 if is_last else record["page"] + 1
+        record["steps"] += is_last  # only the way back counts, so that every plan fits and ends
         record["outcome"], record["is_stale"] = TURNED_PAGE, True
         return
+    record["steps"] += 1
     if action >= 0:
         record["verb"], record["x"], record["y"] = decode(scene, shown, is_compact, action)
     verb, x, y = record["verb"], record["x"], record["y"]
     if action == UNREADABLE or x == NOBODY:
         return
-    before = scene.counters[arrays.FINGERPRINT]
+    before = scene.counters[arrays.HASH]
     outcome = record["outcome"] = stepping.take_step(scene, verb, x, y)
     if outcome != stepping.DONE:
         clause = RULES[scene.dialect, outcome // MAX_CLAUSES, CONDITIONS, outcome % MAX_CLAUSES]
-        record["culprit"] = stepping.subject_of(scene, clause[1], x, y)
+        record["subject"] = stepping.subject_of(scene, clause[1], x, y)
         return
-    record["is_stale"] = record["page"] != 0 or scene.counters[arrays.FINGERPRINT] != before
+    record["is_stale"] = record["page"] != 0 or scene.counters[arrays.HASH] != before
     record["page"] = 0
     for number, condition in enumerate(goal):
         if condition[KIND] == IS_ACTION and condition[BITS] >> verb & 1:
@@ -265,10 +268,12 @@ def _observe(
                 _first(scene, node, arrays.INSIDE, False),
             )
             room = NOBODY if views.is_compact else _room(scene, node)
-        _spread(legal, views.action_mask[slot, row * _SLOT_COUNT : (row + 1) * _SLOT_COUNT])
-        _spread(states, views.states[slot, row])
-        _spread(relations, views.relations[slot, row])
-        _spread(properties, views.properties[slot, row])
+        mask = views.action_mask[slot, row * _SLOT_COUNT : (row + 1) * _SLOT_COUNT]
+        bits = views.bits[slot, row]
+        bits[0] = _update_flags(mask, bits[0], legal)
+        bits[1] = _update_flags(views.states[slot, row], bits[1], states)
+        bits[2] = _update_flags(views.relations[slot, row], bits[2], relations)
+        bits[3] = _update_flags(views.properties[slot, row], bits[3], properties)
         shown[row], views.id[slot, row], views.room[slot, row] = node, node_id, room
         views.class_[slot, row] = max(class_number, 0) if views.is_compact else class_number
         views.on[slot, row] = _row_of(on, places, skipped, rows)
@@ -289,9 +294,13 @@ def _observe(
 
 
 @small_kernel
-def _spread(bits: int, flags: Array) -> None:
-    for number in range(len(flags)):
-        flags[number] = bits >> number & 1
+def _update_flags(flags: Array, old: int, new: int) -> int:
+    """Turn the flags of the bits `old` into those of `new`, writing only what differs."""
+    changed = old ^ new
+    while changed:
+        flags[trailing_zeros(changed)] ^= 1
+        changed &= changed - 1
+    return new
 
 
 @small_kernel
@@ -312,7 +321,7 @@ def _first(scene: SceneArrays, node: int, relation: int, is_room: bool) -> int:
 @small_kernel
 def _room(scene: SceneArrays, node: int) -> int:
     """Return a node's own room, or else that of its container."""
-    for _ in range(conditions.MAX_PILE):
+    for _ in range(conditions.MAX_NESTING):
         room = _first(scene, node, arrays.INSIDE, True)
         node = _first(scene, node, arrays.INSIDE, False) if room == NOBODY else NOBODY
         if node == NOBODY:

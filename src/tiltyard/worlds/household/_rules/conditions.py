@@ -1,7 +1,6 @@
 """Where things are (rooms, supports, reach, the way through the doors), and each `Test`."""
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._clauses import Test
 from tiltyard.worlds.household._rules.arrays import (
     BODY_PART,
     CAN_OPEN,
@@ -10,8 +9,8 @@ from tiltyard.worlds.household._rules.arrays import (
     COMPUTER,
     EATABLE,
     FACING,
-    FINGERPRINT,
     HAS_TOP,
+    HASH,
     HOLDS,
     HOLDS_LH,
     HOLDS_RH,
@@ -37,9 +36,11 @@ from tiltyard.worlds.household._rules.arrays import (
     is_in_state,
 )
 from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, members
+from tiltyard.worlds.household._verbs import Test
 
-MAX_PILE = 16  # supports that are followed upwards; a graph may hold a cycle of them
+MAX_NESTING = 16  # supports that are followed upwards; a graph may hold a cycle of them
 UNREACHED = -2
+ROOM_OF, SUPPORT_OF, ENCLOSURE_OF, BARRIER_TO, IF_NEAR = range(5)
 
 
 @small_kernel
@@ -47,9 +48,9 @@ def _cached(scene: SceneArrays, node: int, column: int) -> int:
     return int(scene.cells[node, column] - 1)
 
 
-@kernel
+@small_kernel
 def room_of(scene: SceneArrays, node: int) -> int:
-    for _ in range(MAX_PILE):
+    for _ in range(MAX_NESTING):
         if is_a(scene, node, ROOM):
             return node
         room = _cached(scene, node, IN_ROOM)
@@ -59,17 +60,17 @@ def room_of(scene: SceneArrays, node: int) -> int:
     return NOBODY
 
 
-@kernel
+@small_kernel
 def support_of(scene: SceneArrays, node: int) -> int:
     """Return what the node lies ON, or else INSIDE."""
     support = _cached(scene, node, ON_THING)
     return support if support != NOBODY else _cached(scene, node, IN_THING)
 
 
-@kernel
+@inner_kernel
 def enclosure_of(scene: SceneArrays, node: int) -> int:
     """Return a closed thing around the node. Only `strict` looks past what is directly so."""
-    for _ in range(MAX_PILE if scene.dialect == STRICT else 1):
+    for _ in range(MAX_NESTING if scene.dialect == STRICT else 1):
         for other in members(scene.targets[node], INSIDE):
             if not is_a(scene, other, ROOM) and is_in_state(scene, other, CLOSED):
                 return other
@@ -81,14 +82,14 @@ def enclosure_of(scene: SceneArrays, node: int) -> int:
 
 @inner_kernel
 def is_borne_by(scene: SceneArrays, node: int, bearer: int) -> bool:
-    for _ in range(MAX_PILE):
+    for _ in range(MAX_NESTING):
         if node in (bearer, NOBODY):
             break
         node = support_of(scene, node)
     return node == bearer
 
 
-@kernel
+@inner_kernel
 def is_near(scene: SceneArrays, node: int) -> bool:
     if scene.dialect == STRICT:
         return _is_within_reach(scene, node)
@@ -147,7 +148,7 @@ def explore(scene: SceneArrays, start: int, through_closed: bool) -> None:
                     length += 1
 
 
-@kernel
+@small_kernel
 def barrier_to(scene: SceneArrays, node: int) -> int:
     """Return the first closed door on the way to a node, NOBODY if none, or UNREACHED."""
     start, room = room_of(scene, scene.agent), room_of(scene, node)
@@ -156,7 +157,7 @@ def barrier_to(scene: SceneArrays, node: int) -> int:
     if start == room or is_passage_of(scene, node, start):
         return NOBODY
     # Every node of a room asks the same, so the answer is kept until the state changes.
-    doors, stamps, stamp = scene.scratch[2], scene.scratch[3], ~scene.counters[FINGERPRINT]
+    doors, stamps, stamp = scene.scratch[2], scene.scratch[3], ~scene.counters[HASH]
     if stamps[room] != stamp:
         doors[room], stamps[room] = _barrier_between(scene, start, room), stamp
     return int(doors[room])
@@ -188,6 +189,18 @@ def near_side_of(scene: SceneArrays, node: int) -> int:
             is_here = scene.scratch[0, passage[2]] == NOBODY
             return int(passage[2 if is_beyond or is_here else 1])
     return room_of(scene, node)
+
+
+@kernel
+def locate(scene: SceneArrays, query: int, node: int) -> int:
+    """Answer Python, which cannot call the kernels above."""
+    if query == ROOM_OF:
+        return room_of(scene, node)
+    if query == SUPPORT_OF:
+        return support_of(scene, node)
+    if query == IF_NEAR:
+        return node if is_near(scene, node) else NOBODY
+    return enclosure_of(scene, node) if query == ENCLOSURE_OF else barrier_to(scene, node)
 
 
 @small_kernel

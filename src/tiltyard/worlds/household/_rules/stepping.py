@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._clauses import AGENT, Deed, X, Y
 from tiltyard.worlds.household._rules.arrays import (
     BODY_PART,
     CAN_OPEN,
@@ -57,53 +56,54 @@ from tiltyard.worlds.household._rules.tables import (
     RULES,
     VERB_NUMBERS,
 )
+from tiltyard.worlds.household._verbs import AGENT, Update, X, Y
 
-WHEREABOUTS = INSIDE | CLOSE | FACING
+POSITION = INSIDE | CLOSE | FACING
 
 
 @inner_kernel
-def perform(scene: SceneArrays, deed: int, node: int, value: int, y: int) -> None:
+def perform(scene: SceneArrays, update: int, node: int, value: int, y: int) -> None:
     """Act on the clause's subject `node`, in a step whose second argument is `y`."""
     agent = scene.agent
-    match deed:
-        case Deed.SEE:
+    match update:
+        case Update.SEE:
             write(scene, node, SEEN, 1)
-        case Deed.WALK:
+        case Update.WALK:
             _walk(scene, node)
-        case Deed.APPROACH:
+        case Update.APPROACH:
             strip(scene, agent, FACING, 0)
             link(scene, agent, node)
-        case Deed.TURN:
+        case Update.TURN:
             strip(scene, agent, FACING, 0)
             add(scene, agent, node, FACING)
-        case Deed.ADD_STATE:
+        case Update.ADD_STATE:
             add(scene, node, STATE, value)
-        case Deed.REMOVE_STATE:
+        case Update.REMOVE_STATE:
             remove(scene, node, STATE, value)
-        case Deed.MOUNT:
+        case Update.MOUNT:
             add(scene, agent, node, ON)
-        case Deed.DISMOUNT:
+        case Update.DISMOUNT:
             strip(scene, agent, ON, 0)
-        case Deed.SHARE_VIEW:
+        case Update.SHARE_VIEW:
             for other in members(scene.targets[node], FACING):
                 add(scene, agent, other, FACING)
-        case Deed.GRAB:
+        case Update.GRAB:
             _grab(scene, node)
-        case Deed.PUT_ON:
+        case Update.PUT_ON:
             _put(scene, node, ON, y)
-        case Deed.PUT_IN:
+        case Update.PUT_IN:
             _put(scene, node, INSIDE, y)
-        case Deed.PUT_BACK:
+        case Update.PUT_BACK:
             _put(scene, node, scene.cells[node, ORIGIN_RELATION], scene.cells[node, ORIGIN_NODE])
-        case Deed.DROP:
+        case Update.DROP:
             _let_go(scene, node)
             _enter(scene, node, room_of(scene, agent))
-        case Deed.WEAR:
+        case Update.WEAR:
             remove(scene, agent, node, HOLDS)
             add(scene, node, agent, ON)
-        case Deed.TAKE_OFF:
+        case Update.TAKE_OFF:
             remove(scene, node, agent, ON)
-        case Deed.POUR:
+        case Update.POUR:
             add(scene, node, y, INSIDE)
             if is_a(scene, node, WATER):
                 remove(scene, agent, node, HOLDS)
@@ -121,7 +121,7 @@ def _walk(scene: SceneArrays, x: int) -> None:
     old_room = room_of(scene, agent)
     room = near_side_of(scene, x) if scene.dialect == STRICT else room_of(scene, x)
 
-    strip(scene, agent, WHEREABOUTS, WHEREABOUTS)
+    strip(scene, agent, POSITION, POSITION)
     _enter(scene, agent, room)
 
     if not (scene.dialect == V2 and is_a(scene, x, ROOM)):
@@ -140,7 +140,7 @@ def _walk(scene: SceneArrays, x: int) -> None:
                 link(scene, agent, other)  # so what is on the same counter comes within reach
     else:
         for other in members(scene.targets[agent], HOLDS):
-            strip(scene, other, WHEREABOUTS, WHEREABOUTS)
+            strip(scene, other, POSITION, POSITION)
             link(scene, agent, other)
             _enter(scene, other, old_room)  # one walk behind, as in VirtualHome
 

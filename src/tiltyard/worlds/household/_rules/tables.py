@@ -6,7 +6,6 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.worlds.household._clauses import Affordance, Condition
 from tiltyard.worlds.household._graph import Graph, Node
 from tiltyard.worlds.household._rules import arrays
 from tiltyard.worlds.household._rules.arrays import SceneArrays
@@ -20,14 +19,14 @@ from tiltyard.worlds.household._terms import (
     STATES,
     STRUCTURE_CLASSES,
 )
-from tiltyard.worlds.household._verbs import SLOTS, VERBS
+from tiltyard.worlds.household._verbs import SLOTS, VERBS, Affordance, Precondition
 
 VERB_NUMBERS = {name: number for number, name in enumerate(VERBS)}
 RELATION_BITS = {name: 1 << number for number, name in enumerate(RELATIONS)}
 STATE_BITS = {name: 1 << number for number, name in enumerate(STATES)}
 
-# `RULES` is indexed by dialect, by verb, by these two, and by clause. A clause is its Test or Deed,
-# its subject and its value; a row of zeros ends the list.
+# `RULES` is indexed by dialect, by verb, by these two, and by clause. A clause is its Test or
+# Update, its subject and its value; a row of zeros ends the list.
 CONDITIONS, EFFECTS = range(2)
 MAX_CLAUSES = 12
 FIRST_JOURNAL_LENGTH = 4096
@@ -58,11 +57,11 @@ def _rule_table(dialect: str) -> NDArray[np.int64]:
         for number, condition in enumerate(verb.conditions_in(dialect)):
             rows[CONDITIONS, number] = condition.test, condition.subject, _value(condition)
         for number, effect in enumerate(verb.effects_in(dialect)):
-            rows[EFFECTS, number] = effect.deed, effect.subject, effect.state_bits
+            rows[EFFECTS, number] = effect.update, effect.subject, effect.state_bits
     return table
 
 
-def _value(condition: Condition) -> int:
+def _value(condition: Precondition) -> int:
     return _AFFORDANCE_BITS[condition.affordance] if condition.affordance else condition.state_bits
 
 

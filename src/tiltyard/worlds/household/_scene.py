@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError, suggest
-from tiltyard.worlds.household._clauses import AGENT, ORIGIN, Condition
 from tiltyard.worlds.household._graph import Change, Edge, Graph
 from tiltyard.worlds.household._rules import arrays, conditions, stepping
 from tiltyard.worlds.household._rules.tables import (
@@ -19,9 +18,9 @@ from tiltyard.worlds.household._rules.tables import (
     build_arrays,
 )
 from tiltyard.worlds.household._terms import DIALECTS
-from tiltyard.worlds.household._verbs import VERBS, Act
+from tiltyard.worlds.household._verbs import AGENT, ORIGIN, VERBS, Act, Precondition
 
-_RELATION_BITS = RELATION_BITS | {"HOLDS": arrays.HOLDS}
+GOAL_RELATION_BITS = RELATION_BITS | {"HOLDS": arrays.HOLDS}
 # By dialect, and by the outcome of a step that fails them.
 CONDITIONS = {
     dialect: {
@@ -38,14 +37,14 @@ class Failure(NamedTuple):
     reason: str
 
 
-class Obstacle(NamedTuple):
+class Violation(NamedTuple):
     """The condition that a step fails, and the node that it is about."""
 
-    condition: Condition
+    condition: Precondition
     node: int
 
 
-class Simulation:
+class SceneState:
     """One character in one scene. Nodes are named by id, and the given graph is left alone."""
 
     def __init__(self, graph: Graph, dialect: str = "v1", agent: int = 0) -> None:
@@ -73,10 +72,10 @@ class Simulation:
 
     def step(self, act: Act) -> str | None:
         """Take a step, or change nothing and return the reason code."""
-        obstacle = self.attempt(act)
-        return None if obstacle is None else obstacle.condition.reason
+        violation = self.attempt(act)
+        return None if violation is None else violation.condition.reason
 
-    def attempt(self, act: Act) -> Obstacle | None:
+    def attempt(self, act: Act) -> Violation | None:
         """Take a step, or change nothing and return what stands in its way."""
         steps = self.encode((act,))
         while (outcome := stepping.run(self.arrays, steps)[1]) == stepping.JOURNAL_FULL:
@@ -86,9 +85,9 @@ class Simulation:
             return None
         condition = CONDITIONS[self.dialect][outcome]
         if condition.subject == ORIGIN:
-            return Obstacle(condition, self.ids[self._cell(act.ids[0], arrays.ORIGIN_NODE)])
+            return Violation(condition, self.ids[self._cell(act.ids[0], arrays.ORIGIN_NODE)])
         is_own = condition.subject == AGENT or not act.ids
-        return Obstacle(condition, self.agent if is_own else act.ids[condition.subject])
+        return Violation(condition, self.agent if is_own else act.ids[condition.subject])
 
     def run(self, acts: Sequence[Act]) -> Failure | None:
         """Take steps up to the first that fails."""
@@ -113,9 +112,9 @@ class Simulation:
             del self.history[mark:]
 
     @property
-    def fingerprint(self) -> int:
+    def state_hash(self) -> int:
         """A 64-bit hash of the state, whichever steps led to it."""
-        return int(self.arrays.counters[arrays.FINGERPRINT])
+        return int(self.arrays.counters[arrays.HASH])
 
     def change(self, since: int = 0) -> Change:
         before = {(row, column): old for row, column, old in self._undone_entries(since)}
@@ -146,7 +145,7 @@ class Simulation:
 
     def is_related(self, node: int, relation: str, target: int) -> bool:
         """Tell whether an edge exists. `HOLDS` stands for either hand, here and below."""
-        return bool(self._cell(node, self.index[target]) & _RELATION_BITS[relation])
+        return bool(self._cell(node, self.index[target]) & GOAL_RELATION_BITS[relation])
 
     def targets(self, node: int, relation: str) -> list[int]:
         return self._nodes(self.arrays.cells[self.index[node], : len(self.ids)], relation)
@@ -158,22 +157,22 @@ class Simulation:
         return self.targets(self.agent, "HOLDS")
 
     def is_near(self, node: int) -> bool:
-        return conditions.is_near(self.arrays, self.index[node])
+        return self._locate(conditions.IF_NEAR, node) is not None
 
     def room(self, node: int) -> int | None:
-        return self._id(conditions.room_of(self.arrays, self.index[node]))
+        return self._locate(conditions.ROOM_OF, node)
 
     def support(self, node: int) -> int | None:
         """Return the thing that a node lies on, or else in."""
-        return self._id(conditions.support_of(self.arrays, self.index[node]))
+        return self._locate(conditions.SUPPORT_OF, node)
 
     def enclosure(self, node: int) -> int | None:
         """Return a closed thing that keeps a node from being grabbed."""
-        return self._id(conditions.enclosure_of(self.arrays, self.index[node]))
+        return self._locate(conditions.ENCLOSURE_OF, node)
 
     def barrier(self, node: int) -> int | None:
         """Return the first closed door on the way to a node."""
-        return self._id(conditions.barrier_to(self.arrays, self.index[node]))
+        return self._locate(conditions.BARRIER_TO, node)
 
     def spell(self, act: Act) -> str:
         """Return a step as a program writes it."""
@@ -191,11 +190,12 @@ class Simulation:
     def _cell(self, node: int, column: int) -> int:
         return int(self.arrays.cells.item(self.index[node], column))
 
-    def _id(self, number: int) -> int | None:
+    def _locate(self, query: int, node: int) -> int | None:
+        number = conditions.locate(self.arrays, query, self.index[node])
         return None if number < 0 else self.ids[number]
 
     def _nodes(self, cells: NDArray[np.uint16], relation: str) -> list[int]:
-        return [self.ids[n] for n in (cells & _RELATION_BITS[relation]).nonzero()[0].tolist()]
+        return [self.ids[n] for n in (cells & GOAL_RELATION_BITS[relation]).nonzero()[0].tolist()]
 
     def _undone_entries(self, since: int) -> Iterable[list[int]]:
         """Yield the journal's entries backwards, as far as a mark."""

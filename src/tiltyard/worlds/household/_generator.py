@@ -8,16 +8,21 @@ from random import Random
 from typing import Any
 
 from tiltyard.worlds.household._catalogue import DATA, Catalogue, load_catalogue, read_data
-from tiltyard.worlds.household._generator.boxes import Box, Vector, X, Y, Z
-from tiltyard.worlds.household._generator.floor_plan import (
+from tiltyard.worlds.household._graph import Edge, Graph, Node
+from tiltyard.worlds.household._layout import (
     CEILING_M,
+    Box,
     Doorway,
+    PlacedObject,
     Room,
+    Vector,
+    X,
+    Y,
+    Z,
+    furnish,
     join_rooms,
     lay_out_rooms,
 )
-from tiltyard.worlds.household._generator.furniture import Thing, furnish
-from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._terms import AGENT_CLASS, OPPOSITE
 
 NODE_COUNTS = (135, 185)
@@ -26,8 +31,8 @@ SIGHT_M, SIGHT_DEGREES = 4.0, 40  # what a seat faces: how far off, and how far 
 
 _SMALL_SIZE, _FLOOR_THING_SIZE, _PERSON_SIZE = (0.12,) * 3, (0.35,) * 3, (0.4, 1.75, 0.4)
 _SPOT_TRIES = 20
-_ARCHWAY_CHANCE = 0.5  # between the kitchen and the living room
-# By category: a state, and the chance that a thing which can have it starts with it.
+_ARCHWAY_PROBABILITY = 0.5  # between the kitchen and the living room
+# By category: a state, and the probability that a thing which can have it starts with it.
 _UNUSUAL_STATES = {
     "Doors": ("OPEN", 0.6),
     "Lamps": ("ON", 0.4),
@@ -40,20 +45,22 @@ _UNUSUAL_STATES = {
 def generate_apartment(seed: int) -> Graph:
     random, plans = Random(seed), read_data(DATA / "furniture.yaml")
     rooms, doorways, furniture = _furnished_rooms(plans, random)
-    home = _Home(load_catalogue(), random, [way.clearance for way in doorways], furniture)
+    apartment = _Apartment(load_catalogue(), random, [way.clearance for way in doorways], furniture)
     passages = {_passage(way, random): way for way in doorways}
-    home.things += passages
-    home.add_character(random.choice(rooms))
-    home.add_small_things(plans["staples"].split(), random.randint(*NODE_COUNTS) - len(rooms))
-    return _graph(rooms, passages, home)
+    apartment.things += passages
+    apartment.add_character(random.choice(rooms))
+    apartment.add_small_things(plans["staples"].split(), random.randint(*NODE_COUNTS) - len(rooms))
+    return _graph(rooms, passages, apartment)
 
 
-def _furnished_rooms(plans: Any, random: Random) -> tuple[list[Room], list[Doorway], list[Thing]]:
+def _furnished_rooms(
+    plans: Any, random: Random
+) -> tuple[list[Room], list[Doorway], list[PlacedObject]]:
     """Draw floor plans until one has space for its furniture. Most have."""
     while True:
         rooms = lay_out_rooms(random)
         doorways = join_rooms(rooms, random)
-        things: list[Thing] = []
+        things: list[PlacedObject] = []
         for room in rooms:
             furniture = furnish(
                 room,
@@ -64,25 +71,25 @@ def _furnished_rooms(plans: Any, random: Random) -> tuple[list[Room], list[Doorw
             )
             if furniture is None:
                 break
-            things += [Thing("floor", room, room.box.between(-0.02, 0)), *furniture]
+            things += [PlacedObject("floor", room, room.box.between(-0.02, 0)), *furniture]
         else:
             return rooms, doorways, things
 
 
 @dataclass(slots=True)
-class _Home:
+class _Apartment:
     """The things so far, and the search for free spots among them."""
 
     catalogue: Catalogue
     random: Random
     keep_clear: list[Box]
-    things: list[Thing]
+    things: list[PlacedObject]
 
     def add_character(self, room: Room) -> None:
         area, box = room.box.between(0, _PERSON_SIZE[Y]), None
         while box is None:
             box = self._free_spot(area, _PERSON_SIZE, self._floor_obstacles(room))
-        self.things.append(Thing(AGENT_CLASS, room, box))
+        self.things.append(PlacedObject(AGENT_CLASS, room, box))
 
     def add_small_things(self, staples: Sequence[str], total: int) -> None:
         """Add the staples, then one each of other classes until there are `total` things."""
@@ -95,7 +102,7 @@ class _Home:
                 break
             self._add_in_usual_place(class_name, furniture)
 
-    def _add_in_usual_place(self, class_name: str, furniture: Sequence[Thing]) -> None:
+    def _add_in_usual_place(self, class_name: str, furniture: Sequence[PlacedObject]) -> None:
         options = [
             (host, place.relation)
             for place, host in product(self.catalogue.places[class_name], furniture)
@@ -104,10 +111,10 @@ class _Home:
         self.random.shuffle(options)
         for host, relation in options:
             if box := self._spot_at(host, relation):
-                self.things.append(Thing(class_name, host.room, box, None, host, relation))
+                self.things.append(PlacedObject(class_name, host.room, box, None, host, relation))
                 return
 
-    def _spot_at(self, host: Thing, relation: str) -> Box | None:
+    def _spot_at(self, host: PlacedObject, relation: str) -> Box | None:
         if host.class_name == "floor":
             area = host.box.between(0, _FLOOR_THING_SIZE[Y])
             return self._free_spot(area, _FLOOR_THING_SIZE, self._floor_obstacles(host.room))
@@ -127,22 +134,24 @@ class _Home:
         return next((spot for spot in spots if not any(map(spot.overlaps, taken))), None)
 
 
-def _passage(way: Doorway, random: Random) -> Thing:
+def _passage(way: Doorway, random: Random) -> PlacedObject:
     is_shared_space = {room.class_name for room in way.rooms} == {"dining_room", "home_office"}
-    is_archway = is_shared_space and random.random() < _ARCHWAY_CHANCE
-    return Thing("doorjamb" if is_archway else "door", way.rooms[0], way.box)
+    is_archway = is_shared_space and random.random() < _ARCHWAY_PROBABILITY
+    return PlacedObject("doorjamb" if is_archway else "door", way.rooms[0], way.box)
 
 
-def _graph(rooms: Sequence[Room], passages: dict[Thing, Doorway], home: _Home) -> Graph:
+def _graph(
+    rooms: Sequence[Room], passages: dict[PlacedObject, Doorway], apartment: _Apartment
+) -> Graph:
     """Number the nodes room by room, as VirtualHome's scenes do."""
-    ids: dict[Room | Thing, int] = {}
+    ids: dict[Room | PlacedObject, int] = {}
     graph = Graph({}, set())
     for room in rooms:
-        things = [thing for thing in home.things if thing.room == room]
-        parts: list[Room | Thing] = [room, *things]
+        things = [thing for thing in apartment.things if thing.room == room]
+        parts: list[Room | PlacedObject] = [room, *things]
         for part in parts:
             ids[part] = len(ids) + 1
-            graph.nodes[ids[part]] = _node(ids[part], part, home)
+            graph.nodes[ids[part]] = _node(ids[part], part, apartment)
         graph.edges.update((ids[thing], "INSIDE", ids[room]) for thing in things)
         graph.edges.update(_relations({thing: graph.nodes[ids[thing]] for thing in things}))
     for passage, way in passages.items():
@@ -150,17 +159,17 @@ def _graph(rooms: Sequence[Room], passages: dict[Thing, Doorway], home: _Home) -
     return graph
 
 
-def _node(node_id: int, part: Room | Thing, home: _Home) -> Node:
-    node = home.catalogue.new_node(node_id, part.class_name)
+def _node(node_id: int, part: Room | PlacedObject, apartment: _Apartment) -> Node:
+    node = apartment.catalogue.new_node(node_id, part.class_name)
     states = node.states
     if node.category in _UNUSUAL_STATES:
-        state, chance = _UNUSUAL_STATES[node.category]
-        if OPPOSITE[state] in states and home.random.random() < chance:
+        state, probability = _UNUSUAL_STATES[node.category]
+        if OPPOSITE[state] in states and apartment.random.random() < probability:
             states ^= {state, OPPOSITE[state]}
     return replace(node, states=states, bounding_box=part.box.to_json())
 
 
-def _relations(nodes: dict[Thing, Node]) -> Iterator[Edge]:
+def _relations(nodes: dict[PlacedObject, Node]) -> Iterator[Edge]:
     """Yield the edges among the things of one room, so that none crosses a wall."""
     for thing, node in nodes.items():
         if thing.host:
@@ -177,7 +186,7 @@ def _relations(nodes: dict[Thing, Node]) -> Iterator[Edge]:
             yield nodes[b].id, "CLOSE", nodes[a].id
 
 
-def _is_ahead(thing: Thing, seat: Thing) -> bool:
+def _is_ahead(thing: PlacedObject, seat: PlacedObject) -> bool:
     if seat.heading is None or thing.host is seat or thing.relation == "INSIDE":
         return False
     dx, dz = (thing.box.center[axis] - seat.box.center[axis] for axis in (X, Z))

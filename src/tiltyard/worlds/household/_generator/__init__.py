@@ -1,1 +1,0 @@
-"""Apartments from a seed: a floor plan, then furniture, then small things."""
