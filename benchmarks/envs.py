@@ -19,10 +19,10 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-from tiltyard.worlds.household._apartments import TASKS as HOUSEHOLD_TASKS
 
 import tiltyard
 import tiltyard.envs
+from tiltyard.worlds.household._shipped import TASKS as HOUSEHOLD_TASKS
 
 DATA = Path(__file__).parents[2] / "shared"
 DEMO = Path(tiltyard.__file__).with_name("demo")

@@ -12,7 +12,6 @@ from flat import flat_json
 from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiltyard.worlds.household._apartments import TASKS
 
 import tiltyard
 import tiltyard.envs
@@ -23,6 +22,7 @@ from tiltyard.worlds import Source
 from tiltyard.worlds.household._explain import explain
 from tiltyard.worlds.household._generator import generate_apartment
 from tiltyard.worlds.household._scene import SceneState
+from tiltyard.worlds.household._shipped import TASKS
 from tiltyard.worlds.household._terms import DIALECTS
 from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act
 

@@ -57,10 +57,13 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
     text = _decode(data)
     if text is None or "\0" in text:
         raise InputError(Problem("this is not a text file. Save it as UTF-8.", path))
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _decode(data: bytes) -> str | None:
+    if data.isascii() and b"\0" not in data:  # UTF-16 and UTF-32 have zeros
+        return data.decode()
     from charset_normalizer import from_bytes
 
     # No threshold, since a level's tiles look like noise. A wrong encoding gives longer text.

@@ -113,7 +113,7 @@ def _apartment(arguments: argparse.Namespace) -> int:
 
 
 def _tasks(arguments: argparse.Namespace) -> int:
-    from tiltyard.worlds.household._apartments import TASKS, copy_tasks, describe_tasks
+    from tiltyard.worlds.household._shipped import TASKS, copy_tasks, describe_tasks
 
     folder = arguments.output or TASKS
     if arguments.output:

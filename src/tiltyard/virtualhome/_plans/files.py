@@ -19,9 +19,8 @@ from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import PlanFailure
 from tiltyard.virtualhome._plans.parsing import TASK_LINE
-from tiltyard.worlds.household._apartments import TASKS
 from tiltyard.worlds.household._program import split_lines
-from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
+from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
 from tiltyard.worlds.household._task import read_task
 from tiltyard.worlds.household._terms import DIALECT, MAX_STEPS
 

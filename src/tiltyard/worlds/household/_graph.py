@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -143,9 +142,10 @@ def _usual_decoder() -> Any:
         ("obj_transform", Raw, None),
     )
     edge = record("UsualEdge", *zip(_EDGE_KEYS, (int, one_of[RELATIONS], int), strict=True))
-    parts = ("nodes", list_of[node], ()), ("edges", list_of[edge], None)
-    pair = ("init_graph", record("UsualGraph", *parts), None), ("final_graph", Raw, None)
-    return json.Decoder(record("UsualFile", *parts, *pair))
+    parts = [("nodes", list_of[node], ()), ("edges", list_of[edge], None)]
+    parts += [(unread, Raw, None) for unread in ("trimmed_nodes", "final_graph")]
+    first = record("UsualGraph", *parts)
+    return json.Decoder(record("UsualFile", *parts, ("init_graph", first, None)))
 
 
 def _usual_graph(text: str) -> Graph | None:
@@ -154,7 +154,9 @@ def _usual_graph(text: str) -> Graph | None:
     data = data.init_graph or data
     if data.edges is None or len(data.nodes) > MAX_NODES:
         return None
-    graph = Graph({}, set(map(attrgetter(*_EDGE_KEYS), data.edges)))
+    starts, ends = [edge.from_id for edge in data.edges], [edge.to_id for edge in data.edges]
+    relations = [edge.relation_type for edge in data.edges]
+    graph = Graph({}, set(zip(starts, relations, ends, strict=True)))
     for node in data.nodes:
         box = node.bounding_box and {
             "center": node.bounding_box.center,
@@ -165,7 +167,7 @@ def _usual_graph(text: str) -> Graph | None:
             node.id, *names, node.properties, node.states, node.prefab_name, box
         )
     ids = set(graph.nodes)
-    has_ends = all(ids.issuperset(map(attrgetter(key), data.edges)) for key in ("from_id", "to_id"))
+    has_ends = ids.issuperset(starts) and ids.issuperset(ends)
     return graph if has_ends and len(ids) == len(data.nodes) and graph.characters() else None
 
 

@@ -38,6 +38,7 @@ CACHED_BYTES = 256 * 2**20  # of first states: copying one is many times quicker
 _ROW_S = 100e-9  # the rough cost of a row of the observation, for sharing out work
 _NO_JOURNAL = np.empty((0, 3), np.int32)
 _NO_STEP = "no_step", "this number stands for no step now: follow the mask"
+_FAILURE_FIELDS = "outcome", "verb", "subject"
 _VERB_NAMES = tuple(VERBS)
 _PREDICATE_BITS = {
     "state": STATE_BITS,
@@ -190,9 +191,13 @@ class HouseholdSim(Sim):
 
     def infos(self) -> Columns:
         self._refresh()
-        records, (reasons, messages) = self._records, np.empty((2, self.size), object)
-        columns = (records[name].tolist() for name in ("outcome", "verb", "subject"))
-        reasons[:], messages[:] = zip(*map(self._failure, range(self.size), *columns), strict=True)
+        reasons, messages = np.empty((2, self.size), object)
+        outcomes = self._records["outcome"]
+        failed = np.flatnonzero((outcomes != DONE) & (outcomes != batch.TURNED_PAGE))
+        if len(failed):
+            columns = (self._records[name][failed].tolist() for name in _FAILURE_FIELDS)
+            failures = map(self._failure, failed.tolist(), *columns)
+            reasons[failed], messages[failed] = zip(*failures, strict=True)
         return {
             "action_mask": self._views.action_mask.copy(),
             "reason": reasons,
@@ -308,7 +313,7 @@ class HouseholdSim(Sim):
 
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
         record = self._records[slot]
-        return self._failure(slot, *(int(record[name]) for name in ("outcome", "verb", "subject")))
+        return self._failure(slot, *(int(record[name]) for name in _FAILURE_FIELDS))
 
     def _failure(self, slot: int, outcome: int, verb: int, subject: int) -> tuple[Any, Any]:
         """Return the last step's reason code and message, or None for both if it succeeded."""

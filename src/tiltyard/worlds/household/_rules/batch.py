@@ -220,12 +220,15 @@ def _legal_slots(scene: SceneArrays, node: int, right: int, left: int) -> int:
     """
     legal = (1 << _SLOT_COUNT) - 1 & ~(_OWN_SLOTS * (node != scene.agent))
     legal &= ~(_RIGHT_SLOTS * (right == NOBODY) | _LEFT_SLOTS * (left == NOBODY))
-    for clause in MASK_CLAUSES[scene.dialect]:
-        if legal & clause[4]:
-            x = node if clause[3] == 0 else right if clause[3] == arrays.HOLDS_RH else left
-            subject = stepping.subject_of(scene, clause[1], x, node)
-            if not conditions.holds(scene, clause[0], subject, clause[2], x):
-                legal &= ~clause[4]
+    for test, subject, value, hand, slots, later_slots in MASK_CLAUSES[scene.dialect]:
+        if not legal & later_slots:
+            break
+        if legal & slots:
+            x = node if hand == 0 else right if hand == arrays.HOLDS_RH else left
+            if not conditions.holds(
+                scene, test, stepping.subject_of(scene, subject, x, node), value, x
+            ):
+                legal &= ~slots
     is_unsure = (legal >> _FIND_SLOT ^ legal >> _WALK_SLOT) & 1
     if is_unsure and stepping.rule_for(scene, stepping.FIND, node) == stepping.WALK:
         legal ^= 1 << _FIND_SLOT

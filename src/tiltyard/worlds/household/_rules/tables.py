@@ -1,7 +1,8 @@
 """The verbs, and a graph, as the arrays that the kernels read."""
 
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,15 @@ from tiltyard.worlds.household._terms import (
     STATES,
     STRUCTURE_CLASSES,
 )
-from tiltyard.worlds.household._verbs import SLOTS, VERBS, Affordance, Precondition
+from tiltyard.worlds.household._verbs import (
+    SLOTS,
+    TESTS_OF_TWO,
+    VERBS,
+    Affordance,
+    Precondition,
+    X,
+    Y,
+)
 
 VERB_NUMBERS = {name: number for number, name in enumerate(VERBS)}
 RELATION_BITS = {name: 1 << number for number, name in enumerate(RELATIONS)}
@@ -66,22 +75,24 @@ def _value(condition: Precondition) -> int:
 
 
 def _mask_clauses(dialect: int) -> list[tuple[int, ...]]:
-    """List each distinct condition once, with the slots that need it, the early ones first."""
+    """List each distinct precondition once, with the slots that need it, and it or a later one."""
     users: dict[tuple[int, ...], int] = {}
-    for clause in range(MAX_CLAUSES):
-        for slot, (verb, hand) in enumerate(SLOT_TABLE.tolist()):
-            test, subject, value = RULES[dialect, verb, CONDITIONS, clause].tolist()
-            if test:
-                key = test, subject, value, hand
-                users[key] = users.get(key, 0) | 1 << slot
-    return [(*key, slots) for key, slots in users.items()]
+    for slot, (verb, hand) in enumerate(SLOT_TABLE.tolist()):
+        for test, subject, value in RULES[dialect, verb, CONDITIONS].tolist():
+            # Where x does not matter, a clause about y is one about the row's node.
+            is_plain = subject == Y and test not in TESTS_OF_TWO
+            key = (test, X, value, 0) if is_plain else (test, subject, value, hand)
+            users[key] = users.get(key, 0) | bool(test) << slot
+    clauses = [(*key, slots) for key, slots in users.items() if slots]
+    later = list(accumulate((clause[-1] for clause in reversed(clauses)), or_))
+    return [(*clause, later.pop()) for clause in clauses]
 
 
 RULES = np.array([_rule_table(dialect) for dialect in DIALECTS])
 # For each slot its verb, and the hand whose content is the first argument, or 0.
 SLOT_TABLE = np.array([(VERB_NUMBERS[verb], RELATION_BITS.get(hand, 0)) for verb, hand in SLOTS])
-# By dialect and clause: its Test, subject, value, hand and slots. Zeros pad the shorter lists.
-_PADDED = zip_longest(*map(_mask_clauses, range(len(DIALECTS))), fillvalue=(0,) * 5)
+# By dialect and clause: its Test, subject, value, hand and two sets of slots. Zeros pad it.
+_PADDED = zip_longest(*map(_mask_clauses, range(len(DIALECTS))), fillvalue=(0,) * 6)
 MASK_CLAUSES = np.array(list(zip(*_PADDED, strict=True)))
 
 
