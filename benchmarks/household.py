@@ -1,4 +1,4 @@
-"""The household's rules and planner, on VirtualHome's released programs and EAI's goals.
+"""The household's graph reader, rules and planner, on VirtualHome's data and EAI's goals.
 
     python benchmarks/household.py [--data DIR]
 
@@ -6,8 +6,10 @@ Times are CPU seconds after compiling.
 """
 
 import argparse
+import gzip
 import statistics
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 from time import process_time
@@ -18,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from household_data import Reference, acts_of
 
 from tiltyard.core._registry import load_world
-from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._graph import Graph, read_graph
 from tiltyard.worlds.household._prover import prove
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._task import make_task
@@ -30,10 +32,26 @@ VIRTUALHOME_STEPS_PER_S = 2000
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/household")
-    released = list(Reference(parser.parse_args().data).released())
+    data = parser.parse_args().data
+    measure_reading(sorted(data.glob("scenes/*.json.gz")))
+    released = list(Reference(data).released())
     measure_steps(released[:PROGRAMS])
     for dialect in "v1", "strict":
         measure_plans(released, dialect)
+
+
+def measure_reading(scenes: list[Path]) -> None:
+    """Read each scene from a plain JSON file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        paths, means = [Path(scratch, scene.stem) for scene in scenes], []
+        for scene, path in zip(scenes, paths, strict=True):
+            path.write_bytes(gzip.decompress(scene.read_bytes()))
+        for _ in range(4 * REPEATS):
+            start = process_time()
+            for path in paths:
+                read_graph(path)
+            means.append((process_time() - start) / len(paths))
+    print(f"Reading a graph: {1000 * statistics.median(means):.1f} CPU ms.")
 
 
 def measure_steps(released: list[tuple[Any, Graph]]) -> None:
@@ -57,7 +75,7 @@ def measure_plans(released: list[tuple[Any, Graph]], dialect: str) -> None:
     options = load_world("household").read_options({"dialect": dialect})
     kinds, seconds = Counter[str](), []
     for row, graph in released:
-        if row.get("goal"):
+        if any((row.get("goal") or {}).values()):
             task = make_task(graph, row["goal"], name=row["id"])
             start = process_time()
             kinds[prove(task, options, None).kind] += 1

@@ -131,7 +131,7 @@ def test_tasks_that_play_differently_have_different_ids(read, text, first, secon
         (ARENA, ("LightBlock", "GodGoal"), 9, "GoodGoal"),
         (ARENA, ("      positions", "    positions"), 10, "positions"),
         (ARENA, ("timeLimit: 250", "timelimt: !ProcList [250]"), 5, "timeLimit"),
-        (HOUSEHOLD, ("goal", "maxSteps: 3\ngoal"), 3, "max_steps"),
+        (HOUSEHOLD, ("goal", "max_step: 3\ngoal"), 3, "max_steps"),
         (HOUSEHOLD, ("scene", "secne"), 1, "scene"),
         (HOUSEHOLD, ("apartment1", GRAPH.replace('"states"', '"state"', 1)), 1, "states"),
         (HOUSEHOLD, ("milk INSIDE fridge", "{class_name: fridge, stat: OPEN}"), 3, "state"),

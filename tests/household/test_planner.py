@@ -183,11 +183,11 @@ def test_a_wider_search_finds_what_needs_a_step_that_meets_nothing():
 def test_all_recorded_goals_are_reached(reference):
     reached = 0
     for row, graph in reference.released():
-        if row.get("goal"):
+        if any((row.get("goal") or {}).values()):
             scene, goal = SceneState(graph), read_goal(row["goal"], graph, CATALOGUE)
             assert scene.run(find_plan(scene, goal)) is None
             reached += goal.is_met(scene)
-    assert reached == 273
+    assert reached == 269
 
 
 def test_repair_inserts_steps_and_keeps_the_programs_own():

@@ -407,7 +407,7 @@ def test_a_run_stores_each_scene_once_and_its_tasks_can_be_moved(score):
     plans = [
         {"id": "a", "program": FETCH, "goal": GOAL},
         {"id": "deep/er/b", "program": [WALK], "goal": ["freezer OPEN"]},
-        {"id": "c", "program": [WALK], "setup": ["freezer OPEN"]},
+        {"id": "c", "program": [WALK], "setup": ["freezer OPEN"], "goal": GOAL},
     ]
     score(plans, "--scene scene.json -o out --no-prove")
     assert len(list(Path("out/tasks/scenes").iterdir())) == 2

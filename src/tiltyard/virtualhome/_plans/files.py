@@ -19,6 +19,7 @@ from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import PlanFailure
 from tiltyard.virtualhome._plans.parsing import TASK_LINE
+from tiltyard.worlds.household._goal import NO_CONDITIONS
 from tiltyard.worlds.household._program import split_lines
 from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
 from tiltyard.worlds.household._task import read_task
@@ -238,7 +239,8 @@ class PlanResolver:
             )
         if self.benchmark and plan.goal is None:
             title, goal = self.benchmark.goals.get(str(plan.id), ("", None))
-            return replace(plan, title=title, goal=goal)
+            is_empty = isinstance(goal, dict) and not any(goal.values())  # a few of EAI's are
+            return replace(plan, title=title, goal=NO_CONDITIONS if is_empty else goal)
         return plan
 
     def _scene(self, plan: PlanRow) -> str | TextFile | None:

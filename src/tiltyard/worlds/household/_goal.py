@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 MAX_SENTENCE_LENGTH, MAX_CONDITIONS = 500, 200
+NO_CONDITIONS = ()  # a goal that is empty on purpose, which no file can hold
 GOAL_RELATIONS = (*(relation for relation in RELATIONS if relation != "SITTING"), "HOLDS")
 
 _SYNONYMS = {"IN": "INSIDE", "UNPLUGGED": "PLUGGED_OUT"}
@@ -162,6 +163,8 @@ def read_goal(
     data: Any, graph: Graph, catalogue: Catalogue, reader: FieldReader | None = None
 ) -> Goal:
     """Read a list of conditions, or a mapping of such lists. `reader` locates the problems."""
+    if data == NO_CONDITIONS:
+        return Goal(())
     reader, conditions = reader or FieldReader(), []
     items = list(_items(data, reader))
     if len(items) > MAX_CONDITIONS:

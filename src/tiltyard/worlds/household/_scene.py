@@ -77,11 +77,8 @@ class SceneState:
 
     def attempt(self, act: Act) -> Violation | None:
         """Take a step, or change nothing and return what stands in its way."""
-        steps = self.encode((act,))
-        while (outcome := stepping.run(self.arrays, steps)[1]) == stepping.JOURNAL_FULL:
-            self._grow_journal()
+        outcome = self._take((act,))[1]
         if outcome == stepping.DONE:
-            self.history.append(act)
             return None
         condition = CONDITIONS[self.dialect][outcome]
         if condition.subject == ORIGIN:
@@ -91,13 +88,7 @@ class SceneState:
 
     def run(self, acts: Sequence[Act]) -> Failure | None:
         """Take steps up to the first that fails."""
-        steps = self.encode(acts)
-        done, outcome = stepping.run(self.arrays, steps)
-        while outcome == stepping.JOURNAL_FULL:
-            self._grow_journal()
-            more, outcome = stepping.run(self.arrays, steps[3 * done :])
-            done += more
-        self.history += acts[:done]
+        done, outcome = self._take(acts)
         if outcome == stepping.DONE:
             return None
         return Failure(done + 1, CONDITIONS[self.dialect][outcome].reason)
@@ -187,6 +178,17 @@ class SceneState:
             numbers += VERB_NUMBERS[verb], index[ids[0]], index[ids[-1]]
         return np.fromiter(numbers, np.int64, len(numbers))
 
+    def _take(self, acts: Sequence[Act]) -> tuple[int, int]:
+        """Return how many steps succeeded, and the last one's outcome."""
+        steps = self.encode(acts)
+        done, outcome = stepping.run(self.arrays, steps)
+        while outcome == stepping.JOURNAL_FULL:
+            self.arrays = self.arrays._replace(journal=np.tile(self.arrays.journal, (2, 1)))
+            more, outcome = stepping.run(self.arrays, steps[3 * done :])
+            done += more
+        self.history += acts[:done]
+        return done, outcome
+
     def _cell(self, node: int, column: int) -> int:
         return int(self.arrays.cells.item(self.index[node], column))
 
@@ -207,6 +209,3 @@ class SceneState:
                 steps -= 1
             else:
                 yield entry
-
-    def _grow_journal(self) -> None:
-        self.arrays = self.arrays._replace(journal=np.tile(self.arrays.journal, (2, 1)))

@@ -20,7 +20,7 @@ from tiltyard.core._spaces import ODD_SPACE
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import PlainData
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
-from tiltyard.worlds.household._goal import Goal, read_goal, read_sentence
+from tiltyard.worlds.household._goal import NO_CONDITIONS, Goal, read_goal, read_sentence
 from tiltyard.worlds.household._graph import Edge, Graph, Node, graph_from_json, parse_graph
 from tiltyard.worlds.household._setup import apply_setup, plain_setup
 from tiltyard.worlds.household._shipped import APARTMENTS, load_scene, shipped_name
@@ -58,8 +58,8 @@ def make_task(
     catalogue: Catalogue | None = None,
 ) -> Task:
     """Make a task of a scene. With `goal_data` None, any episode passes."""
-    catalogue = catalogue or load_catalogue()
-    goal = Goal(()) if goal_data is None else read_goal(goal_data, graph, catalogue)
+    goal_data = NO_CONDITIONS if goal_data is None else goal_data
+    goal = read_goal(goal_data, graph, catalogue or load_catalogue())
     return _task(name, None, graph, goal, {"title": title, "dialect": dialect}, max_steps)
 
 
