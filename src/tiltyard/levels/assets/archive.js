@@ -11,15 +11,15 @@ const STEP_SECONDS = 0.04;
 const GENERATION_SECONDS = 0.9;
 
 const byId = (id) => document.getElementById(id);
-const spell = (number) => number?.toLocaleString("en", { maximumSignificantDigits: Number.isInteger(number) ? 21 : 4 }) ?? "none";
+const formatNumber = (number) => number?.toLocaleString("en", { maximumSignificantDigits: Number.isInteger(number) ? 21 : 4 }) ?? "none";
 
 const data = await unpack(byId("archive-data").textContent);
 const levels = data.levels.map((row, index) => ({ index, ...Object.fromEntries(data.fields.map((name, at) => [name, row[at]])) }));
 const byNumber = new Map(levels.map((level) => [level.number, level]));
 const elites = levels.slice(0, data.eliteCount); // the fittest first
 
-function rampColour(share) {
-  const place = share * (RAMP.length - 1);
+function rampColour(fraction) {
+  const place = fraction * (RAMP.length - 1);
   const below = Math.min(Math.floor(place), RAMP.length - 2);
   return `rgb(${RAMP[below].map((value, part) => Math.round(value + (RAMP[below + 1][part] - value) * (place - below)))})`;
 }
@@ -38,7 +38,7 @@ function colouring(field) {
   const [low, high] = [values[0], values.at(-1)];
   const ramp = element("span", "ramp");
   ramp.style.background = `linear-gradient(to right, ${RAMP.map((parts) => `rgb(${parts})`)})`;
-  const entries = values.length ? [element("li", "", spell(low), ramp, spell(high))] : [];
+  const entries = values.length ? [element("li", "", formatNumber(low), ramp, formatNumber(high))] : [];
   const colourOf = (level) => plain[level.verdict] ?? rampColour(high > low ? (level[field] - low) / (high - low) : 0.5);
   return { colourOf, entries, plain };
 }
@@ -62,9 +62,9 @@ const isConversion = (level) => level.form === "direct" && byNumber.get(level.pa
 
 function describeOrigin(level, line) {
   const form = element("span", `agent ${level.form}`, FORMS[level.form]);
-  const mate = level.mate === null ? "" : `, with mate ${spell(level.mate)}`;
-  const source = level.parent === null ? "a random genome" : `from ${spell(level.parent)}${mate}`;
-  const words = [form, ` · evaluation ${spell(level.number)}, ${source}.`];
+  const mate = level.mate === null ? "" : `, with mate ${formatNumber(level.mate)}`;
+  const source = level.parent === null ? "a random genome" : `from ${formatNumber(level.parent)}${mate}`;
+  const words = [form, ` · evaluation ${formatNumber(level.number)}, ${source}.`];
   const turn = line.findIndex(isConversion);
   if (isConversion(level)) words.push(" ", element("strong", "conversion", "The CPPN became direct here."));
   else if (turn >= 0) words.push(" ", element("span", "conversion", `Direct from generation ${turn + 1}.`));
@@ -87,7 +87,7 @@ function browse() {
   });
   const map = new HeatMap(document.querySelector(".heat-map"), data.axes, elites, {
     merge: (fitter) => fitter,
-    describe: (level) => `${describeCell(data.axes, level.cell)}\n${VERDICTS[level.verdict].word}, fitness ${spell(level.fitness)}`,
+    describe: (level) => `${describeCell(data.axes, level.cell)}\n${VERDICTS[level.verdict].word}, fitness ${formatNumber(level.fitness)}`,
     onSelect: select,
   });
 
@@ -108,10 +108,10 @@ function browse() {
     const picture = pictures[level.index] && (await unpack(pictures[level.index]));
     if (shown !== level) return; // another was chosen meanwhile
     const title = `${isElite ? "Cell" : "Ancestor in cell"} ${level.cell.join("-")}`;
-    byId("level-title").textContent = `${title}: ${VERDICTS[level.verdict].word}, fitness ${spell(level.fitness)}`;
+    byId("level-title").textContent = `${title}: ${VERDICTS[level.verdict].word}, fitness ${formatNumber(level.fitness)}`;
     byId("level-cell").textContent = describeCell(data.axes, level.cell);
     byId("origin").replaceChildren(...describeOrigin(level, line));
-    byId("measures").replaceChildren(...data.measures.map((name, at) => element("span", "tag", `${name} ${spell(level.measures[at])}`)));
+    byId("measures").replaceChildren(...data.measures.map((name, at) => element("span", "tag", `${name} ${formatNumber(level.measures[at])}`)));
     panel.classList.toggle("converted", !isElite && isConversion(level));
     byId("undrawn").hidden = Boolean(picture);
     view.canvas.hidden = byId("solution").hidden = !picture;

@@ -6,11 +6,11 @@ const BEST_ASPECT = 1.4;
 
 class LevelView {
   constructor(canvas, art) {
-    Object.assign(this, { canvas, art, scenery: document.createElement("canvas") });
+    Object.assign(this, { canvas, art, background: document.createElement("canvas") });
   }
 
   load({ columns, letters, moves }) {
-    const { art, canvas, scenery } = this;
+    const { art, canvas, background } = this;
     const [x, y] = moves.map((changes) => {
       let sum = 0;
       return changes.map((change) => (sum += change));
@@ -19,40 +19,40 @@ class LevelView {
     const strips = Math.max(1, Math.round(Math.sqrt(columns / (rows + STRIP_GAP) / BEST_ASPECT)));
     const width = art.foldColumns * Math.ceil(columns / strips / art.foldColumns);
     Object.assign(this, { x, y, width, rows, steps: x.length - 1 });
-    canvas.width = scenery.width = width * TILE_PIXELS;
-    canvas.height = scenery.height = (this.corner(columns - 1, rows)[1] / art.units) * TILE_PIXELS;
+    canvas.width = background.width = width * TILE_PIXELS;
+    canvas.height = background.height = (this.corner(columns - 1, rows)[1] / art.units) * TILE_PIXELS;
 
-    const pen = this.pen(scenery);
-    pen.fillStyle = art.backdrop;
+    const context = this.context(background);
+    context.fillStyle = art.backdrop;
     for (let left = 0; left < columns; left += width) {
-      pen.fillRect(...this.corner(left, 0), Math.min(width, columns - left) * art.units, rows * art.units);
+      context.fillRect(...this.corner(left, 0), Math.min(width, columns - left) * art.units, rows * art.units);
     }
     const layers = art.sprites.map(() => []);
     for (let tile = 0; tile < letters.length; tile++) layers[letters.charCodeAt(tile) - art.firstLetter].push(tile);
     art.sprites.forEach((shapes, sprite) => {
       if (!shapes.length) return;
-      for (const tile of layers[sprite]) this.stamp(pen, shapes, this.corner(tile % columns, Math.floor(tile / columns)));
+      for (const tile of layers[sprite]) this.paintAt(context, shapes, this.corner(tile % columns, Math.floor(tile / columns)));
     });
   }
 
   // Show the whole path. Once the hero has set out, the part ahead of him is faint.
   show(step, { colour = this.art.trail } = {}) {
-    const pen = this.pen(this.canvas);
-    pen.save();
-    pen.resetTransform();
-    pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
-    pen.drawImage(this.scenery, 0, 0);
-    pen.restore();
-    this.trail(pen, this.steps, colour, step ? 0.3 : 1);
-    this.trail(pen, step, colour, 1);
-    this.stamp(pen, this.art.hero, this.middle(step));
+    const context = this.context(this.canvas);
+    context.save();
+    context.resetTransform();
+    context.clearRect(0, 0, this.canvas.width, this.canvas.height);
+    context.drawImage(this.background, 0, 0);
+    context.restore();
+    this.trail(context, this.steps, colour, step ? 0.3 : 1);
+    this.trail(context, step, colour, 1);
+    this.paintAt(context, this.art.hero, this.middle(step));
   }
 
-  pen(canvas) {
-    const pen = canvas.getContext("2d");
+  context(canvas) {
+    const context = canvas.getContext("2d");
     const zoom = TILE_PIXELS / this.art.units;
-    pen.setTransform(zoom, 0, 0, zoom, 0, 0);
-    return Object.assign(pen, { lineJoin: "round" });
+    context.setTransform(zoom, 0, 0, zoom, 0, 0);
+    return Object.assign(context, { lineJoin: "round" });
   }
 
   corner(x, y) {
@@ -64,24 +64,24 @@ class LevelView {
     return this.corner(this.x[step], this.y[step]).map((value) => value + this.art.units / 2);
   }
 
-  stamp(pen, shapes, place) {
-    pen.save();
-    pen.translate(...place);
-    paintShapes(pen, shapes);
-    pen.restore();
+  paintAt(context, shapes, place) {
+    context.save();
+    context.translate(...place);
+    paintShapes(context, shapes);
+    context.restore();
   }
 
-  trail(pen, steps, colour, opacity) {
+  trail(context, steps, colour, opacity) {
     const stripOf = (step) => Math.floor(this.x[step] / this.width);
-    pen.save();
-    pen.beginPath();
+    context.save();
+    context.beginPath();
     for (let step = 0; step <= steps; step++) {
-      if (stripOf(step) === stripOf(step - 1)) pen.lineTo(...this.middle(step));
-      else pen.moveTo(...this.middle(step));
+      if (stripOf(step) === stripOf(step - 1)) context.lineTo(...this.middle(step));
+      else context.moveTo(...this.middle(step));
     }
-    Object.assign(pen, { globalAlpha: opacity, strokeStyle: colour, lineWidth: 0.24 * this.art.units });
-    pen.stroke();
-    pen.restore();
+    Object.assign(context, { globalAlpha: opacity, strokeStyle: colour, lineWidth: 0.24 * this.art.units });
+    context.stroke();
+    context.restore();
   }
 }
 

@@ -54,9 +54,8 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> AStarResult:
     scratch = make_scratch(board)
     to_goal = _steps_to_goal(board, scratch)
     if all(cell == NONE or to_goal[0, cell] >= FAR for cell in board.successors[0, board.start]):
-        return AStarResult(
-            kind="impossible", is_cut_off=True, searched=_within_reach(board, scratch)
-        )
+        searched = _within_reach(board, scratch)
+        return AStarResult(kind="impossible", is_cut_off=True, searched=searched)
     size = min(budget, _FIRST_SIZE)
     while True:
         search = make_tables(board, to_goal, size)
@@ -201,9 +200,8 @@ class _Regions:
         regions: list[int] = []
         for cell, bit in bits.items():
             if labels[cell] == NONE:
-                labels[queue[: flood_fill(board, raft, cell, False, distance, queue)]] = len(
-                    regions
-                )
+                count = flood_fill(board, raft, cell, False, distance, queue)
+                labels[queue[:count]] = len(regions)
                 regions.append(0)
             regions[labels[cell]] |= bit
         return regions
