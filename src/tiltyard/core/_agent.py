@@ -17,4 +17,4 @@ class Agent(Protocol):
         """Forget the last episode. All randomness should come from `seed`."""
 
     def act(self, observation: Any) -> Action:
-        """Choose a member of the action space."""
+        """Return a member of the action space, for this `observation`."""

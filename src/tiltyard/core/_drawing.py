@@ -13,6 +13,13 @@ Point: TypeAlias = tuple[float, float]
 
 @dataclass(frozen=True, slots=True)
 class Polygon:
+    """A closed shape.
+
+    Attributes:
+        points: Its corners, each as x and y.
+        fill, stroke, width: The colours of the inside and the outline, and the outline's width.
+    """
+
     points: Sequence[Point]
     fill: str | None = None
     stroke: str | None = None
@@ -21,6 +28,13 @@ class Polygon:
 
 @dataclass(frozen=True, slots=True)
 class Circle:
+    """A disc or a ring.
+
+    Attributes:
+        centre, radius: Its place and size.
+        fill, stroke, width: The colours of the inside and the outline, and the outline's width.
+    """
+
     centre: Point
     radius: float
     fill: str | None = None
@@ -30,6 +44,13 @@ class Circle:
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """An open path.
+
+    Attributes:
+        points: Its ends and bends, each as x and y.
+        stroke, width: Its colour and width.
+    """
+
     points: Sequence[Point]
     stroke: str
     width: float
@@ -37,6 +58,13 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Text:
+    """One line of text.
+
+    Attributes:
+        centre, size: Its place and height.
+        text, fill: The words and their colour.
+    """
+
     centre: Point
     text: str
     size: float
@@ -47,27 +75,48 @@ Shape: TypeAlias = Polygon | Circle | Line | Text
 
 
 class Pose(NamedTuple):
-    """Where a figure stands in one frame: scaled, turned clockwise, then moved."""
+    """Where a figure stands in one frame: scaled, turned, then moved.
+
+    Attributes:
+        x, y: Where its origin goes.
+        degrees: Clockwise.
+        scale: Zero hides the figure.
+    """
 
     x: float
     y: float
     degrees: float = 0.0
-    scale: float = 1.0  # zero hides the figure
+    scale: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """Shapes around their own origin that move from frame to frame."""
+    """Shapes that move from frame to frame.
+
+    Attributes:
+        shapes: Drawn around their own origin.
+        poses: One per frame. The last one holds if they run out.
+        trail: The colour of the line that it leaves behind.
+        is_player: Whether it is the agent.
+    """
 
     shapes: Sequence[Shape]
-    poses: Sequence[Pose]  # one per frame; the last one holds if they run out
-    trail: str | None = None  # the colour of the line it leaves behind
+    poses: Sequence[Pose]
+    trail: str | None = None
     is_player: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Drawing:
-    """A background and the figures above it. Frame 0 is the start, frame n follows step n."""
+    """A background and the figures above it. Frame 0 is the start, frame n follows step n.
+
+    Attributes:
+        width, height: Its size, in its own units. x is to the right and y down.
+        background, figures: What stays and what moves.
+        trail_width: Of the lines that figures leave behind.
+        frame_count, frame_s: How many frames there are, and the seconds for each.
+        still_frame: The one that stands for them all in a single picture.
+    """
 
     width: float
     height: float
@@ -76,4 +125,4 @@ class Drawing:
     trail_width: float = 0.0
     frame_count: int = 1
     frame_s: float = 0.1
-    still_frame: int = 0  # the one that stands for them all in a single picture
+    still_frame: int = 0

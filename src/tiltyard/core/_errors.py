@@ -12,7 +12,12 @@ MAX_LISTED_NAMES = 12
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One thing wrong with an input. `message` gives the cause, then the fix."""
+    """One thing wrong with an input.
+
+    Attributes:
+        message: The cause, then the fix.
+        path, line: Where it is, if that is known. Lines count from 1.
+    """
 
     message: str
     path: Path | str | None = None
@@ -26,7 +31,11 @@ class Problem:
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The command line prints it without a traceback and exits 1."""
+    """Input that cannot be used. The command line prints it without a traceback and exits 1.
+
+    Args:
+        problems: Each a `Problem` or a message. The attribute holds them all as `Problem`s.
+    """
 
     def __init__(self, *problems: Problem | str) -> None:
         super().__init__(*problems)

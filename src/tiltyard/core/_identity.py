@@ -9,6 +9,11 @@ ID_LENGTH = 16
 
 
 def hash_text(text: str) -> str:
+    """Return an id of 16 hexadecimal digits, which is the same on any machine.
+
+    Args:
+        text: A task, spelt in one fixed way.
+    """
     return hashlib.sha256(text.encode()).hexdigest()[:ID_LENGTH]
 
 

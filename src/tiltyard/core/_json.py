@@ -8,7 +8,7 @@ from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._source import MAX_FILE_BYTES, read_text
-from tiltyard.core._spaces import ODD_SPACE, describe_space
+from tiltyard.core._yaml import ODD_SPACE, describe_space
 
 MAX_LINES_BYTES = 1024 * 2**20
 

@@ -20,12 +20,17 @@ MIN_THREAD_WORK_S = 400e-6  # waking a thread costs tens of microseconds
 
 
 class Steps(NamedTuple):
-    """What one step did, in fresh arrays of shape (size,)."""
+    """What one step did, in fresh arrays of shape (size,).
+
+    Attributes:
+        reward, terminated, truncated: As in Gymnasium.
+        passed: Counts only where the episode has ended.
+    """
 
     reward: NDArray[np.float64]
     terminated: Flags
     truncated: Flags
-    passed: Flags  # counts only where the episode has ended
+    passed: Flags
 
 
 class Sim(ABC):

@@ -18,11 +18,18 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 @dataclass(frozen=True)
 class Source:
-    """Text and the path that messages about it should name."""
+    """A file's text, however it was encoded.
+
+    Attributes:
+        text: The text, with `\\n` as the only line end.
+        path: What messages about it should name.
+        is_stored: Whether an earlier run stored it. It should then open even if a reader is
+            stricter now.
+    """
 
     text: str
     path: Path
-    is_stored: bool = False  # by an earlier run, so it opens even if a reader is stricter now
+    is_stored: bool = False
 
     @classmethod
     def read(cls, path: Path) -> "Source":

@@ -24,14 +24,23 @@ def default_instance_key(task_id: str, seed: int, options: Options) -> str:
 
 
 class World(Protocol):
-    """Rules for one agent. Each `options` argument below is a result of `read_options`."""
+    """Rules for one agent.
+
+    Throughout, `source` is a file, `task` is one that `read` gave, `options` are a result of
+    `read_options`, and `seed` settles the task's random parts as `reset(seed=seed)` does.
+
+    Attributes:
+        name: Under which it is registered.
+        version: Changes whenever stored actions could replay differently.
+        suffixes: Of task files, in lower case. `write` gives the first.
+    """
 
     name: str
-    version: int  # changes whenever stored actions could replay differently
-    suffixes: tuple[str, ...]  # of task files, in lower case; `write` gives the first
+    version: int
+    suffixes: tuple[str, ...]
 
     def recognises(self, source: Source) -> bool:
-        """Tell whether the file looks like this world's, valid or not."""
+        """Return whether the file looks like this world's, valid or not."""
 
     def read(self, source: Source) -> list[Task]:
         """Return the file's tasks, or raise an InputError with all its problems."""
@@ -40,7 +49,7 @@ class World(Protocol):
         """Return a file that `read` turns into this task alone, with the same id."""
 
     def read_options(self, given: Options) -> Options:
-        """Check options, given as values or as typed text, and fill in the defaults."""
+        """Return the `given` options, which may be typed text, checked and with their defaults."""
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         """Return a key shared only by episodes in which the same actions give the same result."""
@@ -55,7 +64,7 @@ class World(Protocol):
         """
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        """Judge the episode that `reset(seed=seed)` starts, within `budget` search nodes."""
+        """Return the verdict on the episode that `seed` starts, within `budget` search nodes."""
 
     def draw(
         self,
@@ -65,7 +74,7 @@ class World(Protocol):
         actions: Sequence[Action] = (),
         verdict: Verdict | None = None,
     ) -> Drawing:
-        """Draw the task with a frame per action. An `impossible` verdict's argument is shown."""
+        """Return a frame for each of the `actions`, and an impossible `verdict`'s argument."""
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         """Return cheap measures of the task, named as plots show them: `distance (cells)`."""

@@ -1,6 +1,7 @@
 """YAML as a tree of nodes that keep their tags and line numbers. Nothing is evaluated."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any, TypeAlias
 import yaml
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._spaces import ODD_SPACE, STRAY_SPACE, describe_space
 
 MAX_DEPTH = 100
 MAX_NODES = 2_000_000  # counted with aliases expanded, as are the characters
@@ -33,6 +33,13 @@ _WORDS: dict[str, Value] = {
     "-.inf": float("-inf"),
     ".nan": float("nan"),
 }
+# Characters that look like a space, or like nothing.
+_SPACES = "\xa0\u1680\u2000-\u200a\u202f\u205f\u3000"
+_ZERO_WIDTH = "\xad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
+ODD_SPACE = re.compile(f"[{_SPACES}{_ZERO_WIDTH}]")
+# Between the letters of other scripts, and within emoji, they are part of the writing.
+_LETTER = f"[^\x00-\x7f{_SPACES}{_ZERO_WIDTH}]"
+_STRAY_SPACE = re.compile(f"(?<!{_LETTER}){ODD_SPACE.pattern}|{ODD_SPACE.pattern}(?!{_LETTER})")
 # Text pasted from a web page has no-break spaces where YAML needs plain ones.
 _PASTED_INDENT = re.compile(r"^[ \xa0-]*\xa0", re.MULTILINE)
 _QUOTED_OR_COMMENT = re.compile(r"""(?<!\w)(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|(?<![^ \t\n])#.*""")
@@ -127,7 +134,7 @@ def _first_fault(text: str) -> tuple[str | None, int | None] | None:
 
 
 def _check_unquoted(event: yaml.ScalarEvent, text: str, path: Path) -> None:
-    if STRAY_SPACE.search(event.value) and event.start_mark:
+    if _STRAY_SPACE.search(event.value) and event.start_mark:
         _check_spaces(text, event.start_mark.line + 1, path)
 
 
@@ -135,8 +142,18 @@ def _check_spaces(text: str, first_line: int, path: Path) -> None:
     """Name the first odd space from this line on that is outside quotes and comments."""
     for number, line in enumerate(text.split("\n")[first_line - 1 :], first_line):
         bare = _QUOTED_OR_COMMENT.sub(lambda text: " " * len(text[0]), line)
-        if odd := STRAY_SPACE.search(bare):
+        if odd := _STRAY_SPACE.search(bare):
             raise InputError(Problem(describe_space(odd[0], odd.start() + 1), path, number))
+
+
+def describe_space(character: str, column: int) -> str:
+    """Return the cause and the fix."""
+    name = unicodedata.name(character).lower()
+    fix = "Replace it with a plain space" if character.isspace() else "Delete it"
+    return (
+        f"column {column} holds an invisible character, the {name} (U+{ord(character):04X}). "
+        f"{fix}, or put text that needs it in quotes."
+    )
 
 
 def _join_surrogates(escape: re.Match[str]) -> str:

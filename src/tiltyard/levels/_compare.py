@@ -95,7 +95,7 @@ def compare_encodings(
 ) -> list[dict[str, Any]]:
     """Evolve an archive for each scheme, encoding and seed, as `tiltyard levels compare` does.
 
-    Repeat a call to resume it. The keywords that are not listed are those of `evolve_levels`.
+    Repeat a call to resume it.
 
     Args:
         output: The folder for the archives and the comparison's page.
@@ -103,6 +103,8 @@ def compare_encodings(
         encoding: One or several. By default all three.
         seeds: Evolutions of each kind, with seeds counted up from `seed`.
         generator: For both games, a folder that holds the folders `mario` and `zelda`.
+        evals, fitness, segments, rooms, bins, mutation, corrected: As in `evolve_levels`.
+        initial, batch, seed, workers, scheduler, progress, command: Likewise.
 
     Returns:
         A row for each scheme and encoding.

@@ -21,7 +21,7 @@ class Level:
         tiles: Tile numbers. Mario's are (14, columns), Zelda's (rooms down, across, 11, 16).
         verdict: "solvable", "impossible" or "unknown".
         measures: By name, the axes of the game's schemes, `path_length` and Zelda's `room_ratio`.
-        task: The level as a `Task`, to play an agent on.
+        task: The level as a `Task`, to play an agent on. `make_task` makes it on first use.
     """
 
     tiles: Any

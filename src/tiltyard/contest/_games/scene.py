@@ -69,6 +69,7 @@ class Thing:
 
     Attributes:
         tag: `Agent`, `Wall`, `Obstacle`, or `Object1` to `Object40`.
+        x, y, radius, colour: Its centre, a disc's radius, and its colour in pictures.
         heading: Degrees anticlockwise from +x.
         size: A box's length along its heading, and its width.
         team: An agent's team, from 0.

@@ -16,9 +16,8 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._json import parse_json
 from tiltyard.core._options import Choice
 from tiltyard.core._source import Source
-from tiltyard.core._spaces import ODD_SPACE
 from tiltyard.core._task import Task
-from tiltyard.core._yaml import PlainData
+from tiltyard.core._yaml import ODD_SPACE, PlainData
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
 from tiltyard.worlds.household._goal import NO_CONDITIONS, Goal, read_goal, read_sentence
 from tiltyard.worlds.household._graph import Edge, Graph, Node, graph_from_json, parse_graph
