@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.core._errors import Problem, plural
-from tiltyard.core._source import read_text
 from tiltyard.terminal._console import print_row, print_table, warn
 from tiltyard.terminal._flags import (
     Commands,
@@ -119,6 +118,7 @@ def _add_binding_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from tiltyard.core._source import read_text
     from tiltyard.virtualhome._graph_writer import check_graph_output, write_graph, write_state_list
     from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
     from tiltyard.virtualhome._plans.parsing import parse_plan
