@@ -14,6 +14,7 @@ from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE
 from tiltyard.worlds.arena._rules.constants import (
     AGENT,
     BLOCK,
+    DARK,
     DATA_ZONE,
     GOAL,
     LIMIT,
@@ -38,7 +39,7 @@ from tiltyard.worlds.arena._rules.records import (
     Table,
 )
 from tiltyard.worlds.arena._rules.shapes import PART_COUNTS
-from tiltyard.worlds.arena._things import DARK, MOST_TICKS, describe, fruit_of, symbol_cells, ticks
+from tiltyard.worlds.arena._things import MOST_TICKS, describe, fruit_of, symbol_cells, ticks
 
 Row: TypeAlias = dict[str, Any]
 

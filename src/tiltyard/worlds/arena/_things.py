@@ -9,8 +9,11 @@ from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, Kind, Triple
 from tiltyard.worlds.arena._rules.constants import (
     ARCH,
     CHANGES_SIZE,
+    DARK,
+    EITHER,
     J_SHAPE,
     L_SHAPE,
+    LIGHT,
     PLAYER,
     SIDE,
     SIZE_FACTOR,
@@ -22,7 +25,6 @@ from tiltyard.worlds.arena._rules.constants import (
     U_SHAPE,
 )
 
-DARK, LIGHT, EITHER = range(3)
 MAX_SIDE = 64
 
 _LEFT = "0001000/0010000/0100000/1111111/0100000/0010000/0001000"

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._rules.constants import AGENT, SIDE
+from tiltyard.worlds.arena._rules.constants import AGENT, EITHER, LIGHT, SIDE
 from tiltyard.worlds.arena._rules.geometry import to_local, to_world
 from tiltyard.worlds.arena._rules.records import Record, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import tables_at
@@ -25,7 +25,6 @@ from tiltyard.worlds.arena._rules.vectors import (
     splitmix64,
     turned,
 )
-from tiltyard.worlds.arena._things import EITHER, LIGHT
 
 HALF_VIEW = math.tan(math.radians(100 / 2))
 RANGE = 70.0

@@ -46,6 +46,8 @@ SPHERE, BOX, WEDGE, ARCH, L_SHAPE, J_SHAPE, U_SHAPE, OPEN_BOX, TREE = range(9)
 PLAYER, SOLID, FIXTURE, BLOCK, GOAL, DEATH_ZONE, HOT_ZONE, DATA_ZONE = range(8)
 # How a goal changes with age.
 STEADY, CHANGES_VALUE, CHANGES_SIZE = range(3)
+# The cells of a sign board. EITHER is drawn at reset.
+DARK, LIGHT, EITHER = range(3)
 # What sets off a trigger.
 ON_ENTRY, ON_TOUCH, ON_TIMER = range(3)
 # Operations.
