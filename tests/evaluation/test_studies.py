@@ -70,7 +70,7 @@ def test_flags_override_and_add(lab, study):
     assert Counter(row["agent"] for row in rows) == {"walker": 5, "random": 3, "extra": 5}
     assert {row["steps"] for row in rows} == {1}
     with Store.open("out") as store:
-        assert store.about()["players"]["random"]["corridor"]["target"] == "toy_world:Walker"
+        assert store.about()["players"]["random"]["corridor"]["target"] == "walker"
 
 
 def test_paths_start_at_the_study_and_the_trial_leaves_no_trace(lab):

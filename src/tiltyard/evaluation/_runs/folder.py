@@ -110,7 +110,9 @@ def compare_setup(folder: Path, old: Store, new: Store) -> list[str]:
     for agent in now["agents"]:
         for setup in sorted(was["players"][agent].keys() & now["players"][agent].keys()):
             before, after = (about["players"][agent][setup] for about in (was, now))
-            found += compare(before["options"], after["options"], f"agent {agent}, env option")
+            # An option that is newer than the run had its default there.
+            options = {**load_world(setup.partition(" (")[0]).read_options({}), **before["options"]}
+            found += compare(options, after["options"], f"agent {agent}, env option")
             found += compare(before["target"], after["target"], f"agent {agent}")
             code += [
                 f"agent {agent}: its code has changed ({part})"
