@@ -5,8 +5,8 @@ import pytest
 import toy_world
 
 import tiltyard
-from tiltyard.evaluation._runs.folder import locked
 from tiltyard.evaluation._store.store import Store
+from tiltyard.runtime._output import lock_output
 
 HEADER = "episode,finalReward\n"
 IMPORT = "import r.csv --tasks suite --agent unity -o out"
@@ -230,7 +230,7 @@ def test_a_run_that_does_not_fit_the_import_is_refused(lab, suite, arguments, me
 
 
 def test_a_folder_in_use_or_with_anothers_report_is_refused(lab, suite):
-    with locked(Path("out")):
+    with lock_output(Path("out")):
         assert "another run is writing" in lab.command(IMPORT)[2]
     lab.write("out/report.html", "mine")
     assert lab.command(IMPORT)[0] == 1

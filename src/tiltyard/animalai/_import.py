@@ -33,8 +33,8 @@ from tiltyard.evaluation._runs.entries import (
     seed_and_instance,
 )
 from tiltyard.evaluation._runs.folder import (
+    WRITTEN_NAMES,
     compare_versions,
-    locked,
     played_agents,
     versions,
     write_tasks,
@@ -50,7 +50,7 @@ from tiltyard.evaluation._runs.request import (
 )
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord
 from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._output import compare, in_use, refuse
+from tiltyard.runtime._output import compare, in_use, open_output, refuse
 from tiltyard.runtime._progress import console, progress_display
 from tiltyard.tasks._labels import LabelTable
 
@@ -156,20 +156,22 @@ def execute_import(
 def open_import(request: ImportRequest) -> Iterator[ImportedRows]:
     """Store the table's rows, all or none. Bad input leaves the folder as it was."""
     results, folder = read_results(request.table, request.agent), request.output
-    if (folder / FILE_NAME).exists():
-        with locked(folder), Store.open(folder, writable=True) as store:
-            done = _add(store, results, _match_in_run(store, results, request), request)
-            write_tasks(store, folder)
-            yield done
-        return
+    done: ImportedRows | None = None
+
+    def differences(stored: Store, new: Store) -> list[str]:
+        if done:  # a run began here while the rows were matched
+            raise in_use(folder)
+        return []  # matching compares the flags that were given
+
     with Store.draft() as draft:
-        done = _add(draft, results, _match_in_draft(draft, results, request), request)
-        with locked(folder):
-            if (folder / FILE_NAME).exists():
-                raise in_use(folder)
-            with draft.open_in(folder) as store:
-                write_tasks(store, folder)
-                yield replace(done, store=store)
+        if not (folder / FILE_NAME).exists():
+            done = _add(draft, results, _match_in_draft(draft, results, request), request)
+        with open_output(
+            folder, draft, "run", writes=WRITTEN_NAMES, differences=differences
+        ) as store:
+            done = done or _add(store, results, _match_in_run(store, results, request), request)
+            write_tasks(store, folder)
+            yield replace(done, store=store)
 
 
 def _match_in_draft(draft: Store, results: ResultTable, request: ImportRequest) -> Matches:

@@ -76,7 +76,9 @@ def open_output(
             migrate(folder)
         is_resumed = (folder / new.file_name).exists()
         if not is_resumed:
-            check_vacant(folder, [*writes, f"{new.file_name}-wal"], f"the {noun}")
+            for path in (folder / name for name in (*writes, f"{new.file_name}-wal")):
+                if path.exists() or path.is_symlink():
+                    raise in_the_way(path, f"the {noun}")
         with new.open_in(folder) as opened:
             state = cast(State, opened)
             if is_resumed and differences:
@@ -112,13 +114,6 @@ def lock_output(output: Path, lock_file: Path | None = None) -> Iterator[None]:
 def in_use(output: Path) -> InputError:
     fix = "Wait for it to end, or name another output with -o."
     return InputError(Problem(f"another run is writing here. {fix}", output))
-
-
-def check_vacant(folder: Path, names: Iterable[str], work: str) -> None:
-    """Refuse to begin `work`, such as "the run", where it would replace what is not its own."""
-    for path in (folder / name for name in names):
-        if path.exists() or path.is_symlink():
-            raise in_the_way(path, work)
 
 
 def in_the_way(path: Path, work: str) -> InputError:

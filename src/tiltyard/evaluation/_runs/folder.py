@@ -13,26 +13,14 @@ from tiltyard.core._files import atomic_path, write_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.evaluation._store.records import Entry
-from tiltyard.evaluation._store.store import FILE_NAME, Store
-from tiltyard.runtime._output import check_vacant, compare, lock_output, open_output, refuse
+from tiltyard.evaluation._store.store import Store
+from tiltyard.runtime._output import compare, open_output, refuse
 from tiltyard.tasks._templates.suite import MANIFEST, listing_row
 
 TASKS_FOLDER = "tasks"
 
 WRITTEN_NAMES = (TASKS_FOLDER, "report.html")
 _LIBRARIES = ("numpy", "numba", "gymnasium")
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold a run's folder, or one that is free to become one, for this process alone."""
-    if (folder / FILE_NAME).exists():
-        with Store.open(folder):  # refuses a file that is not ours
-            pass
-    else:
-        check_vacant(folder, [*WRITTEN_NAMES, f"{FILE_NAME}-wal"], "a run")
-    with lock_output(folder):
-        yield
 
 
 @contextmanager
