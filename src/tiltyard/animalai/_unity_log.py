@@ -12,8 +12,8 @@ from typing import NamedTuple
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._items import KINDS, RANDOM_TRIPLE, Kind
-from tiltyard.worlds.arena._rules import constants
+from tiltyard.worlds.arena._items import KINDS, RANDOM_TRIPLE, ItemKind
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import Tag
 from tiltyard.worlds.arena._things import clamped_size
 
@@ -23,7 +23,7 @@ _OPERATION = "End Episode Operation"
 # Unity starts the next episode by itself, and a client's reset abandons it some ticks later.
 _MAX_IDLE_TICKS = 50
 _TICK_TRAVEL = 0.6  # at the agent's top speed, with room for rounding
-_GRANTS = (constants.GRANT, constants.GRANT_PER_TICK)
+_GRANTS = (const.GRANT, const.GRANT_PER_TICK)
 _UNBOUNDED = (-math.inf, math.inf)
 
 
@@ -88,9 +88,9 @@ def total_reward(episode: LoggedEpisode, task: Task) -> tuple[float, float]:
     merged = (episode.last.arena or 0) - (episode.first.arena or 0)
     if not episode.is_finished or not 0 <= merged < len(arenas):
         return _UNBOUNDED
-    limit = arenas[0].time_limit * constants.TICKS_PER_TIME_UNIT
+    limit = arenas[0].time_limit * const.TICKS_PER_TIME_UNIT
     cost = 1 / limit if limit else 0.0
-    heat = max(constants.HOT_ZONE_FACTOR * cost, constants.LEAST_HOT_COST)
+    heat = max(const.HOT_ZONE_FACTOR * cost, const.LEAST_HOT_COST)
     total = episode.last.reward - cost
     if not episode.item:
         total -= heat * (episode.health_loss / 100 > cost + heat / 2)
@@ -100,7 +100,7 @@ def total_reward(episode: LoggedEpisode, task: Task) -> tuple[float, float]:
     items = [item for arena in ending for item in arena.items]
     if not (values := _values(episode, items)):
         return _UNBOUNDED
-    may_be_hot = any(item.kind.role == constants.HOT_ZONE for item in items)
+    may_be_hot = any(item.kind.role == const.HOT_ZONE for item in items)
     return total + min(values) - heat * may_be_hot, total + max(values)
 
 
@@ -108,15 +108,15 @@ def _values(episode: LoggedEpisode, items: Sequence[Item]) -> list[float]:
     """Return values between which the ending item's lies, or none if there is no such item."""
     operations = list(_flatten(op for item in items for op in item.values.get("operations", ())))
     if episode.item == _OPERATION:
-        ends = [op.amount for op in operations if op.code == constants.END]
+        ends = [op.amount for op in operations if op.code == const.END]
         grants = [op.amount for op in operations if op.code in _GRANTS]
         losses, gains = sum(min(x, 0) for x in grants), sum(max(x, 0) for x in grants)
         # A grant alone ends an episode only by emptying health.
         return [end + more for end in ends + [0.0] * (losses < 0) for more in (losses, gains)]
     kind = KINDS.get(episode.item)
-    if kind is None or kind.role not in (constants.GOAL, constants.DEATH_ZONE):
+    if kind is None or kind.role not in (const.GOAL, const.DEATH_ZONE):
         return []
-    if kind.role == constants.DEATH_ZONE:
+    if kind.role == const.DEATH_ZONE:
         return [-1.0]
     goals = [(item, n) for item in items if item.kind == kind for n in range(item.count)]
     values = [value for goal in _within_reach(goals, episode.last) for value in _goal_values(*goal)]
@@ -134,7 +134,7 @@ def _flatten(operations: Iterable[Operation]) -> Iterator[Operation]:
         yield from _flatten(operation.children)
 
 
-def _may_spawn(item: Item, kind: Kind) -> bool:
+def _may_spawn(item: Item, kind: ItemKind) -> bool:
     if item.kind.tag == Tag.GOAL_SPAWNER:
         return kind == KINDS["GoodGoalMulti"]
     return any(KINDS.get(name) == kind for name in item.values.get("rewardNames", ()))
@@ -143,7 +143,7 @@ def _may_spawn(item: Item, kind: Kind) -> bool:
 def _goal_values(goal: Item, index: int = 0) -> tuple[float, ...]:
     """Return values between which a goal's lies, without its sign."""
     kind = goal.kind
-    if kind.change == constants.STEADY:
+    if kind.change == const.STEADY:
         size = clamped_size(kind, goal.entry("sizes", index, RANDOM_TRIPLE))[0]
         return (size,) if size >= 0 else (kind.smallest[0], kind.largest[0])
     keys = zip(("initialValues", "finalValues"), kind.values, strict=True)
@@ -158,7 +158,7 @@ def _within_reach(goals: list[tuple[Item, int]], last: LoggedTick) -> list[tuple
         is_fixed = goal.kind.ends_episode and not goal.kind.bounces and y == 0 and min(x, z) >= 0
         if not is_fixed or last.x is None or last.z is None:
             return goals
-        reach = max(_goal_values(goal, index)) / 2 + constants.AGENT_RADIUS + _TICK_TRAVEL
+        reach = max(_goal_values(goal, index)) / 2 + const.AGENT_RADIUS + _TICK_TRAVEL
         if math.hypot(x - last.x, z - last.z) <= reach:
             near.append((goal, index))
     return near or goals

@@ -13,23 +13,13 @@ from tiltyard.core._errors import InputError, plural
 from tiltyard.core._files import FOLDER, check_output
 from tiltyard.core._options import whole
 from tiltyard.core._version import __version__
+from tiltyard.levels import _settings as settings
 from tiltyard.levels._archive import ArchiveStats
 from tiltyard.levels._comparison import EvolutionKey, PlanStore, read_results
 from tiltyard.levels._evaluator import LevelEvaluator
 from tiltyard.levels._generator import load_generator
 from tiltyard.levels._map_elites import MAX_EVALUATIONS, open_evolution
 from tiltyard.levels._pages import COMPARISON_PAGE, write_comparison_page
-from tiltyard.levels._settings import (
-    ALL_SCHEMES,
-    BATCH,
-    ENCODINGS,
-    EVALUATIONS,
-    GAME_OF,
-    INITIAL,
-    SEEDS,
-    EvolutionSettings,
-    read_word,
-)
 from tiltyard.levels._store import ArchiveStore, choose_corrected
 from tiltyard.report._page import claim
 from tiltyard.runtime._executor import Workers, choose_workers, shares_disk, worker_pool
@@ -76,8 +66,8 @@ def compare_encodings(
     *,
     scheme: str | Sequence[str] | None = None,
     encoding: str | Sequence[str] | None = None,
-    seeds: int = SEEDS,
-    evals: int = EVALUATIONS,
+    seeds: int = settings.SEEDS,
+    evals: int = settings.EVALUATIONS,
     fitness: str | None = None,
     segments: int | None = None,
     rooms: int | str | tuple[int, int] | None = None,
@@ -85,8 +75,8 @@ def compare_encodings(
     mutation: str = "gaussian",
     corrected: bool | None = None,
     generator: str | PathLike[str] | None = None,
-    initial: int = INITIAL,
-    batch: int = BATCH,
+    initial: int = settings.INITIAL,
+    batch: int = settings.BATCH,
     seed: int = 0,
     workers: int = 1,
     scheduler: str | None = None,
@@ -115,21 +105,22 @@ def compare_encodings(
     folder, command = Path(output), command or sys.orig_argv
     check_output(folder, FOLDER)
     claim(folder / COMPARISON_PAGE)  # before the work, not after it
-    schemes = _subset("scheme", scheme, ALL_SCHEMES)
-    games = dict.fromkeys(GAME_OF[each] for each in schemes)
+    schemes = _subset("scheme", scheme, settings.ALL_SCHEMES)
+    games = dict.fromkeys(settings.GAME_OF[each] for each in schemes)
     for game, flag, size in ("mario", "segments", segments), ("zelda", "rooms", rooms):
         if size is not None and game not in games:
             raise InputError(f"--{flag} is for {game}, and none of its schemes is compared.")
     corrected = choose_corrected(corrected, sorted(folder.glob("*-*-*")))
     generators = {game: load_generator(game, _weights(generator, game)) for game in games}
-    encodings, first_seed = _subset("encoding", encoding, ENCODINGS), whole("seed", seed, 0)
+    encodings = _subset("encoding", encoding, settings.ENCODINGS)
+    first_seed = whole("seed", seed, 0)
     all_seeds = range(first_seed, first_seed + whole("seeds", seeds, 1, MAX_SEEDS))
     evals, jobs = whole("evals", evals, 1, MAX_EVALUATIONS), {}
     # Seed by seed, so that a comparison that is cut short is balanced.
     for own_seed, own_scheme, own_encoding in product(all_seeds, schemes, encodings):
-        game = GAME_OF[own_scheme]
+        game = settings.GAME_OF[own_scheme]
         is_zeldas = game == "mario" and "zelda" in games and fitness == "room-ratio"
-        settings = EvolutionSettings(
+        own_settings = settings.EvolutionSettings(
             game=game,
             encoding=own_encoding,
             scheme=own_scheme,
@@ -143,7 +134,7 @@ def compare_encodings(
             seed=own_seed,
         )
         key = EvolutionKey(own_scheme, own_encoding, own_seed)
-        jobs[key] = _Job(key, LevelEvaluator(settings, generators[game]), evals)
+        jobs[key] = _Job(key, LevelEvaluator(own_settings, generators[game]), evals)
     _evolve_all(folder, jobs, evals, choose_workers(workers, scheduler), command, not progress)
     by_scheme = read_results(folder)
     write_comparison_page(folder, by_scheme=by_scheme)
@@ -152,7 +143,7 @@ def compare_encodings(
 
 def _subset(name: str, given: str | Sequence[str] | None, choices: tuple[str, ...]) -> list[str]:
     listed = [given] if isinstance(given, str) else given
-    words = {read_word(name, word, choices) for word in listed or choices}
+    words = {settings.read_word(name, word, choices) for word in listed or choices}
     return [word for word in choices if word in words]
 
 

@@ -3,8 +3,9 @@
 import math
 from collections import OrderedDict
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,10 +138,7 @@ class MarioDomain:
 
 def _total(values: list[float]) -> float:
     """Add from left to right. From Python 3.12, `sum` is more exact, and would move bins' edges."""
-    total = 0.0
-    for value in values:
-        total += value
-    return total
+    return reduce(add, values, 0.0)
 
 
 def path_length(tiles: Tiles) -> int:
@@ -186,20 +184,17 @@ class ZeldaDomain:
 
     def __init__(self, settings: EvolutionSettings, generator: LevelGenerator) -> None:
         self._settings, self._decoder = settings, CachedDecoder(generator)
-        across, down = settings.size
-        places = [
-            (_centred(x, across), _centred(y, down)) for y in range(down) for x in range(across)
-        ]
-        self.inputs = np.array([(x, y, math.sqrt(2) * math.hypot(x, y), 1.0) for x, y in places])
+        xs, ys = ([_centred(place, count) for place in range(count)] for count in settings.size)
+        places = [(x, y, math.sqrt(2) * math.hypot(x, y), 1.0) for y in ys for x in xs]
+        self.inputs = np.array(places)
         self.genes_per_slot = AUX_GENES + generator.latent_size
 
     def build(self, genes: NDArray[np.float64]) -> Level:
         across, down = self._settings.size
         slots = genes.reshape(down, across, -1)
         aux, latents = slots[..., :AUX_GENES], slots[..., AUX_GENES:]
-        return self.evaluate(
-            assemble(aux, lambda mask: np.stack(self._decoder.decode(latents[mask])))
-        )
+        assembly = assemble(aux, lambda mask: np.stack(self._decoder.decode(latents[mask])))
+        return self.evaluate(assembly)
 
     def evaluate(self, assembly: Assembly) -> Level:
         route = solve(assembly.dungeon, EVOLUTION_BUDGET)

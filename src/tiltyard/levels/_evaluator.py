@@ -81,9 +81,8 @@ class LevelEvaluator:
         level = self._build(genome)
         cell = tuple(axis.bin_of(level) for axis in self.axes)
         fitness = math.nan if self.opponent else level.measure(self.score or self.domain.fitness)
-        result = LevelEvaluation(
-            cell, fitness, level.verdict, dict(level.measures), level.make_task
-        )
+        measures = dict(level.measures)
+        result = LevelEvaluation(cell, fitness, level.verdict, measures, level.make_task)
         if self.opponent is None:
             return result
         return self.opponent.score(result, self.settings.seed, (to_beat or {}).get(cell, -math.inf))

@@ -158,10 +158,8 @@ def _advance(
         for point in evolution.advance(workers):
             on_row(point._asdict())
             lost, filled = f"{point.lost:,} lost", plural(point.filled, "cell")
-            update(
-                completed=point.evaluations,
-                description=lost if evolution.evaluator.opponent else filled,
-            )
+            description = lost if evolution.evaluator.opponent else filled
+            update(completed=point.evaluations, description=description)
 
 
 def _write_suite(store: ArchiveStore, folder: Path) -> None:

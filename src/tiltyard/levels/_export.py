@@ -52,11 +52,9 @@ def export_levels(
         raise InputError(Problem(f"{cause} Name another folder with -o.", output))
     with ArchiveStore.open(archive) as store:
         about = store.about()
-        world = load_world(about["settings"]["game"])
-        if for_framework and world.name != "mario":
-            cause = (
-                f"the Mario AI Framework plays Mario levels, and this archive is of {world.name}."
-            )
+        world = load_world(game := about["settings"]["game"])
+        if for_framework and game != "mario":
+            cause = f"the Mario AI Framework plays Mario levels, and this archive is of {game}."
             raise InputError(Problem(f"{cause} Use --format suite.", archive))
         elites = [e for e in store.archive().elites if e.verdict == "solvable" or not beatable]
         wanted = "beatable level" if beatable else "level"

@@ -104,9 +104,8 @@ def load_generator(game: str, path: str | PathLike[str] | None = None) -> LevelG
     if not _are_valid(layers, GAMES[game]):
         cause = f"the weights are not those of a {game} generator, or are not finite."
         raise InputError(Problem(f"{cause} Train it again.", file))
-    return LevelGenerator(
-        game, [Layer(*map(np.ascontiguousarray, layer)) for layer in layers], about
-    )
+    contiguous = [Layer(*map(np.ascontiguousarray, layer)) for layer in layers]
+    return LevelGenerator(game, contiguous, about)
 
 
 def _are_valid(layers: Sequence[Layer], sample: SampleFormat) -> bool:

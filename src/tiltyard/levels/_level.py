@@ -71,10 +71,8 @@ class Descriptor:
     def __post_init__(self) -> None:
         object.__setattr__(self, "bins", whole(f"bins of {self.name}", self.bins, 1, MAX_BINS))
         ends = self.low, self.high
-        if (
-            not all(isinstance(end, Real) and math.isfinite(end) for end in ends)
-            or ends[0] >= ends[1]
-        ):
+        is_finite = all(isinstance(end, Real) and math.isfinite(end) for end in ends)
+        if not is_finite or self.low >= self.high:
             raise InputError(f"{self.name} runs from {ends[0]} to {ends[1]}. Give low < high.")
         for name in "low", "high":
             object.__setattr__(self, name, float(getattr(self, name)))

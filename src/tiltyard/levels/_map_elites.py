@@ -43,9 +43,13 @@ class MapElites:
 
     def advance(self, workers: Workers = 1) -> Iterator[ArchiveStats]:
         """Do the remaining evaluations. Yield each new point of the curve."""
+        settings = self.evaluator.settings
         with worker_pool(self.evaluator, workers) as do_all:
             while self.done < self.total:
-                batch = list(islice(self._breed(), min(self._batch_size(), self.total - self.done)))
+                # The last batch of random genomes, and the last of all, may be short.
+                stop = settings.initial if self.done < settings.initial else self.total
+                size = min(settings.batch, min(stop, self.total) - self.done)
+                batch = list(islice(self._breed(), size))
                 chunks = self._split([child.genome for child in batch], width(workers))
                 parts = sorted(do_all(chunks), key=lambda part: part[0])
                 results = [result for _, part in parts for result in part]
@@ -65,12 +69,6 @@ class MapElites:
             files = merge_data_files(files, episode.data_files, self.evaluator.opponent.name)
         has_acted = about.get("has_acted") or any(one.steps or not one.error for one in episodes)
         self.store.describe(data_files=files, has_acted=has_acted)
-
-    def _batch_size(self) -> int:
-        settings = self.evaluator.settings
-        if self.done < settings.initial:
-            return min(settings.batch, settings.initial - self.done)
-        return settings.batch
 
     def _split(self, genomes: list[Genome], count: int) -> Iterator[GenomeChunk]:
         elites = self.archive.elites if self.evaluator.opponent else []

@@ -209,9 +209,7 @@ def _chart(results: SchemeResults, figure: str) -> Chart:
     series = []
     for encoding in results.evolutions:
         curve = results.curve(encoding, figure)
-        points = [
-            Point(evaluations, mean.value, mean.half_width or 0) for evaluations, mean in curve
-        ]
+        points = [Point(done, mean.value, mean.half_width or 0) for done, mean in curve]
         series.append(Series(_NAMES[encoding], encoding, points))
     return lay_out_chart(_TITLES[figure], series)
 

@@ -19,26 +19,15 @@ from tiltyard.worlds.mario._rules import make_tile_map, search
 from tiltyard.worlds.mario._text import read_level
 from tiltyard.worlds.mario._tiles import CANNON_BASE, EMPTY, PIPE_TOP_RIGHT, PLANT_PIPE, SOLID
 from tiltyard.worlds.zelda import _drawing as art
+from tiltyard.worlds.zelda import _tiles as zelda
 from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, as_map, replay
 from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
-from tiltyard.worlds.zelda._tiles import (
-    CHARACTERS,
-    DOORWAYS,
-    GOAL,
-    PLAIN_DOOR,
-    PUZZLE_DOOR,
-    ROOM_SHAPE,
-    WALL,
-    WATER,
-    Dungeon,
-    Rooms,
-    reachable_rooms,
-)
+from tiltyard.worlds.zelda._tiles import ROOM_SHAPE, Dungeon, Rooms
 
 _BURIED, _WIDE_PLANT_PIPE, _FLAG = range(CANNON_BASE + 1, CANNON_BASE + 4)  # Mario's extra sprites
-_KINDS = PUZZLE_DOOR + 1  # of Zelda's tiles
+_KINDS = zelda.PUZZLE_DOOR + 1  # of Zelda's tiles
 _NOTHING, _ROOM = 0, 1  # Zelda's first sprites
-_TILES = bytes.maketrans(CHARACTERS.encode(), bytes(range(_KINDS)))
+_TILES = bytes.maketrans(zelda.CHARACTERS.encode(), bytes(range(_KINDS)))
 
 
 class SpriteGrid(NamedTuple):
@@ -79,31 +68,28 @@ class ZeldaSprites:
 
     def __init__(self) -> None:
         self.hero = art.hero_shapes()
-        walls = np.full(ROOM_SHAPE, WALL, np.uint8)
+        walls = np.full(ROOM_SHAPE, zelda.WALL, np.uint8)
         self.sprites: list[list[Shape]] = [[], art.room_shapes(walls)]
         self._by_tiles = np.full((_KINDS, _KINDS), _NOTHING, np.uint8)  # above, and here
-        for kind in sorted({*range(PLAIN_DOOR)} - {WALL}):
+        for kind in sorted({*range(zelda.PLAIN_DOOR)} - {zelda.WALL}):
             # The art of a bit of a room starts with its walls, which are there already.
-            alone, below_wall = (
-                np.array(column, np.uint8) for column in ([[kind]], [[WALL], [kind]])
-            )
-            ring = [Circle((0.5, 0.5), 0.85, None, art.GEM, 0.2)] * (kind == GOAL)
-            self._by_tiles[:, kind] = self._add([*art.room_shapes(alone)[1:], *ring])
+            below_wall = np.array([[zelda.WALL], [kind]], np.uint8)
+            ring = [Circle((0.5, 0.5), 0.85, None, art.GEM, 0.2)] * (kind == zelda.GOAL)
+            self._by_tiles[:, kind] = self._add([*art.room_shapes(below_wall[1:])[1:], *ring])
             shaded = self._add([*art.room_shapes(below_wall, top=-1)[1:], *ring])
-            self._by_tiles[[WALL, *range(PLAIN_DOOR, _KINDS)], kind] = shaded
-        self._by_tiles[WATER, WATER] = self._add([box(0, 0, 1, 1, art.WATER)])
+            self._by_tiles[[zelda.WALL, *range(zelda.PLAIN_DOOR, _KINDS)], kind] = shaded
+        self._by_tiles[zelda.WATER, zelda.WATER] = self._add([box(0, 0, 1, 1, art.WATER)])
         self._doors = {}  # sprites by kind, for the first tile of each doorway
-        for doorway in DOORWAYS.values():
+        for doorway in zelda.DOORWAYS.values():
             y, x = (part.start for part in doorway[1:])
             self._doors[y, x] = np.full(_KINDS, _NOTHING, np.uint8)
-            for kind in range(PLAIN_DOOR, _KINDS):
+            for kind in range(zelda.PLAIN_DOOR, _KINDS):
                 room = walls.copy()
                 room[doorway] = kind
                 self._doors[y, x][kind] = self._add(art.room_shapes(room, -x, -y)[1:])
         # It stands in a room's last tile, and comes last, to cover all the room.
-        self._shade = self._add(
-            [box(1 - ROOM_WIDTH, 1 - ROOM_HEIGHT, ROOM_WIDTH, ROOM_HEIGHT, art.UNREACHABLE)]
-        )
+        shade = box(1 - ROOM_WIDTH, 1 - ROOM_HEIGHT, ROOM_WIDTH, ROOM_HEIGHT, art.UNREACHABLE)
+        self._shade = self._add([shade])
 
     def sprite_grid(self, text: str, *, is_beatable: bool) -> SpriteGrid:
         dungeon = _read(text)
@@ -112,13 +98,12 @@ class ZeldaSprites:
         for (y, x), by_kind in self._doors.items():
             sprites[..., y, x] = by_kind[tiles[..., y, x]]
         sprites[is_present, 0, 0] = _ROOM
-        is_cut_off = is_present & ~reachable_rooms(dungeon.rooms, dungeon.start_room)
+        is_cut_off = is_present & ~zelda.reachable_rooms(dungeon.rooms, dungeon.start_room)
         sprites[is_cut_off, -1, -1] = self._shade
         actions = solve(dungeon, EVOLUTION_BUDGET).actions if is_beatable else ()
         grid = as_map(sprites)
-        return SpriteGrid(
-            grid, np.transpose(np.divmod(replay(dungeon, actions), grid.shape[1])[::-1])
-        )
+        y, x = np.divmod(replay(dungeon, actions), grid.shape[1])
+        return SpriteGrid(grid, np.column_stack([x, y]))
 
     def _add(self, shapes: list[Shape]) -> int:
         self.sprites.append(shapes)
@@ -135,7 +120,7 @@ def _read(text: str) -> Dungeon:
     is_present = np.array([[room is not None for room in row] for row in stored["rooms"]])
     letters = "".join("".join(room) for row in stored["rooms"] for room in row if room)
     codes = np.frombuffer(letters.encode().translate(_TILES), np.uint8)
-    tiles = np.full((*is_present.shape, *ROOM_SHAPE), WALL, np.uint8)
+    tiles = np.full((*is_present.shape, *ROOM_SHAPE), zelda.WALL, np.uint8)
     tiles[is_present] = codes.reshape(-1, *ROOM_SHAPE)
     (start_x, start_y), (goal_x, goal_y) = stored["start_room"], stored["goal_room"]
     return Dungeon(Rooms(tiles, is_present), (start_x, start_y), (goal_x, goal_y))

@@ -74,9 +74,8 @@ class ArchiveStore(Database):
         done: int = self.about()["evaluations"]
         if done > at_most:
             cause = f"this archive holds {done:,} evaluations, more than {at_most:,}."
-            raise InputError(
-                Problem(f"{cause} Ask for as many, or name another with -o.", self._path)
-            )
+            fix = "Ask for as many, or name another with -o."
+            raise InputError(Problem(f"{cause} {fix}", self._path))
         return done
 
     def add_elite(self, elite: Elite, text: str) -> None:
@@ -134,10 +133,8 @@ class ArchiveStore(Database):
 
     def task(self, number: int) -> Task:
         world = load_world(self.about()["settings"]["game"])
-        source = Source(
-            self.text(number), Path(f"level-{number}{world.suffixes[0]}"), is_stored=True
-        )
-        return replace(world.read(source)[0], path=None)
+        path = Path(f"level-{number}{world.suffixes[0]}")
+        return replace(world.read(Source(self.text(number), path, is_stored=True))[0], path=None)
 
 
 def choose_corrected(given: bool | None, folders: Iterable[Path]) -> bool:

@@ -9,19 +9,7 @@ from typing import Any
 
 from tiltyard.core._errors import plural, suggest
 from tiltyard.core._files import HTML, check_output
-from tiltyard.levels._settings import (
-    ALL_FITNESSES,
-    ALL_SCHEMES,
-    BATCH,
-    ENCODINGS,
-    EPISODES,
-    EVALUATIONS,
-    EXPORT_FORMATS,
-    INITIAL,
-    MUTATIONS,
-    SCHEMES,
-    SEEDS,
-)
+from tiltyard.levels import _settings as settings
 from tiltyard.runtime._progress import console
 from tiltyard.terminal._console import print_row, print_table
 from tiltyard.terminal._flags import (
@@ -52,10 +40,11 @@ def _add_evolve(commands: Commands) -> None:
         description="Evolve levels with MAP-Elites, and write the archive with its page. Repeat "
         "the command to resume it, or with more --evals to go on.",
     )
-    _add_choice(evolve, "game", tuple(SCHEMES), "whose levels to evolve")
-    _add_choice(evolve, "--encoding", ENCODINGS, "how a genome describes a level", "hybrid")
+    _add_choice(evolve, "game", tuple(settings.SCHEMES), "whose levels to evolve")
+    meaning = "how a genome describes a level"
+    _add_choice(evolve, "--encoding", settings.ENCODINGS, meaning, "hybrid")
     meaning = "the archive's axes: the first two for mario, the others for zelda (sum-dsl, wwr)"
-    _add_choice(evolve, "--scheme", ALL_SCHEMES, meaning)
+    _add_choice(evolve, "--scheme", settings.ALL_SCHEMES, meaning)
     _add_evolution_flags(evolve)
     add_seed_flag(evolve)
     add_json_flag(evolve, "a row for every 100 evaluations, and one at the end")
@@ -65,9 +54,8 @@ def _add_evolve(commands: Commands) -> None:
         help="find beatable levels that this agent loses, and write them to DIR/suite; "
         "any agent that `run` takes",
     )
-    add_episodes_flag(
-        evolve, f"episodes on each level, all of which the agent must lose ({EPISODES})"
-    )
+    meaning = f"episodes on each level, all of which the agent must lose ({settings.EPISODES})"
+    add_episodes_flag(evolve, meaning)
     add_timeout_flag(evolve)
     add_env_flag(evolve)
     evolve.set_defaults(handler=_evolve)
@@ -77,15 +65,16 @@ def _add_evolution_flags(parser: Flags) -> None:
     """Add the flags that a comparison shares."""
     add = parser.add_argument
     add_output_flag(parser, "DIR", "the folder to write", required=True)
-    _add_count(parser, "--evals", "levels to evaluate, the first random ones included", EVALUATIONS)
+    meaning = "levels to evaluate, the first random ones included"
+    _add_count(parser, "--evals", meaning, settings.EVALUATIONS)
     meaning = "what is maximised (mario: path-length; zelda: room-ratio)"
-    _add_choice(parser, "--fitness", ALL_FITNESSES, meaning)
+    _add_choice(parser, "--fitness", settings.ALL_FITNESSES, meaning)
     add("--segments", type=at_least(1), metavar="N", help="the length of a Mario level (10)")
     add("--rooms", metavar="WxH", help="the grid of a Zelda dungeon (5x5)")
     meaning = "bins for all axes or for each (10; a count has one per value)"
     add("--bins", metavar="N[,N,N]", help=meaning)
     meaning = "of direct genes: gaussian is unbounded, polynomial stays within -1 and 1"
-    _add_choice(parser, "--mutation", MUTATIONS, meaning, MUTATIONS[0])
+    _add_choice(parser, "--mutation", settings.MUTATIONS, meaning, settings.MUTATIONS[0])
     add(
         "--corrected",
         action=argparse.BooleanOptionalAction,
@@ -94,8 +83,8 @@ def _add_evolution_flags(parser: Flags) -> None:
     )
     meaning = "a generator from `levels train` (the shipped one)"
     add("--generator", type=Path, metavar="PATH", help=meaning)
-    _add_count(parser, "--initial", "random genomes to start from", INITIAL)
-    _add_count(parser, "--batch", "offspring at a time", BATCH)
+    _add_count(parser, "--initial", "random genomes to start from", settings.INITIAL)
+    _add_count(parser, "--batch", "offspring at a time", settings.BATCH)
     add_workers_flag(parser)
 
 
@@ -117,9 +106,8 @@ def _add_page_and_export(commands: Commands) -> None:
         help="rebuild the page of an archive or a comparison",
         description="Rebuild the page of an archive or a comparison, even while it is evolving.",
     )
-    page.add_argument(
-        "folder", type=Path, metavar="DIR", help="the folder of `evolve` or `compare`"
-    )
+    meaning = "the folder of `evolve` or `compare`"
+    page.add_argument("folder", type=Path, metavar="DIR", help=meaning)
     add_output_flag(page, "FILE.html", "where to write (in DIR)")
     page.set_defaults(handler=_page)
 
@@ -132,7 +120,7 @@ def _add_page_and_export(commands: Commands) -> None:
     export.add_argument("folder", type=Path, metavar="DIR", help="the folder of `evolve`")
     add_output_flag(export, "SUITE", "the folder to write", required=True)
     meaning = "the world's own files, or Mario levels for the Mario AI Framework"
-    _add_choice(export, "--format", EXPORT_FORMATS, meaning, "suite")
+    _add_choice(export, "--format", settings.EXPORT_FORMATS, meaning, "suite")
     export.add_argument("--beatable", action="store_true", help="only levels with a solution")
     export.set_defaults(handler=_export)
 
@@ -144,7 +132,7 @@ def _add_compare(commands: Commands) -> None:
         description="Evolve an archive for each scheme, encoding and seed, and compare the "
         "encodings. Repeat the command to resume it, or with more --seeds or --evals to go on.",
     )
-    for flag, choices in (("--scheme", ALL_SCHEMES), ("--encoding", ENCODINGS)):
+    for flag, choices in (("--scheme", settings.ALL_SCHEMES), ("--encoding", settings.ENCODINGS)):
         compare.add_argument(
             flag,
             f"{flag}s",
@@ -154,7 +142,8 @@ def _add_compare(commands: Commands) -> None:
             metavar=flag[2:].upper(),
             help=f"some of {', '.join(choices)} (all)",
         )
-    add_seeds_flag(compare, SEEDS, "evolutions of each kind, with seeds counted up from --seed")
+    meaning = "evolutions of each kind, with seeds counted up from --seed"
+    add_seeds_flag(compare, settings.SEEDS, meaning)
     _add_evolution_flags(compare)
     add_seed_flag(compare)
     add_json_flag(compare, "a row for each scheme and encoding")

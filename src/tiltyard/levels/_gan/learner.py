@@ -27,13 +27,12 @@ def build_generator(
 ) -> nn.Sequential:
     """Map `(batch, latent_size, 1, 1)` to scores `(batch, classes, *canvas)`."""
     widths = [channels << depth for depth in reversed(range(DOUBLINGS))]
-    layers: list[nn.Module] = [
-        nn.ConvTranspose2d(latent_size, widths[0], _smallest(canvas), bias=False)
-    ]
+    first = nn.ConvTranspose2d(latent_size, widths[0], _smallest(canvas), bias=False)
+    layers: list[nn.Module] = []
     for below, above in pairwise([*widths, classes]):
         layers += [nn.BatchNorm2d(below, track_running_stats=False), nn.ReLU(inplace=True)]
         layers.append(nn.ConvTranspose2d(below, above, 4, stride=2, padding=1, bias=False))
-    return nn.Sequential(*layers, nn.ReLU(inplace=True))
+    return nn.Sequential(first, *layers, nn.ReLU(inplace=True))
 
 
 def build_critic(channels: int, classes: int, canvas: tuple[int, int]) -> nn.Sequential:
@@ -97,9 +96,8 @@ class WassersteinGan:
         self._one_hot = torch.eye(class_count, device=device)
         # Without emphasis a small critic overlooks rare tiles, and the generator drops them.
         frequencies = torch.bincount(self._real.ravel(), minlength=class_count) / self._real.numel()
-        self._emphasis = (
-            (frequencies.clamp(_MIN_FREQUENCY) ** -recipe.emphasis).view(-1, 1, 1).to(device)
-        )
+        emphasis = frequencies.clamp(_MIN_FREQUENCY) ** -recipe.emphasis
+        self._emphasis = emphasis.view(-1, 1, 1).to(device)
 
         self.generator = build_generator(recipe.latent_size, recipe.channels, class_count, canvas)
         self.critic = build_critic(recipe.critic_channels, class_count, canvas)
@@ -136,9 +134,8 @@ class WassersteinGan:
 
     def critic_steps(self) -> int:
         is_due = self.step < _FIRST_CATCH_UPS or self.step % _CATCH_UP_PERIOD == 0
-        return (
-            _CATCH_UP_STEPS if is_due and self._recipe.has_catch_ups else self._recipe.critic_steps
-        )
+        recipe = self._recipe
+        return _CATCH_UP_STEPS if is_due and recipe.has_catch_ups else recipe.critic_steps
 
     def layers(self) -> list[Layer]:
         """Return the generator as it now stands, for use without torch."""

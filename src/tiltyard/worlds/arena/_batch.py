@@ -9,15 +9,9 @@ import numpy as np
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._blueprint import Plan, plan_of
+from tiltyard.worlds.arena._blueprint import ArenaPlan, plan_of
 from tiltyard.worlds.arena._config import Arena
-from tiltyard.worlds.arena._rules.constants import (
-    FINISHED,
-    GOAL,
-    PICK_ONE,
-    REWARD_TOLERANCE,
-    RUNNING,
-)
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import load, refresh, roll_out
 
@@ -80,7 +74,7 @@ class Batch:
         link = self.links[slot]
         if not link.arena.merges_next:
             return False
-        if self._outcomes[slot, 0] != FINISHED or not self._has_enough(slot):
+        if self._outcomes[slot, 0] != const.FINISHED or not self._has_enough(slot):
             return False
         status = self.status(slot)
         reward, health = status["reward"], status["health"]
@@ -90,12 +84,12 @@ class Batch:
 
     def has_passed(self, slot: int = 0) -> bool:
         is_last = not self.links[slot].arena.merges_next
-        return bool(is_last and self._outcomes[slot, 0] != RUNNING and self._has_enough(slot))
+        return bool(is_last and self._outcomes[slot, 0] != const.RUNNING and self._has_enough(slot))
 
     def status(self, slot: int = 0) -> Record:
         return self.tables.status[slot, 0]
 
-    def plan(self, slot: int = 0) -> Plan:
+    def plan(self, slot: int = 0) -> ArenaPlan:
         return plan_of(self.links[slot].arena)
 
     def slot_tables(self, slot: int = 0) -> Tables:
@@ -108,9 +102,9 @@ class Batch:
         """Return the random values drawn at reset, as far as they affect play."""
         sim = self.slot_tables(slot)
         things = sim.things[sim.things["is_placed"]]
-        turns = things["rotation"] * ((things["role"] != GOAL) | things["bounces"])
+        turns = things["rotation"] * ((things["role"] != const.GOAL) | things["bounces"])
         columns = (things["x"], things["y"], things["z"], things["size"], turns)
-        draws_later = (sim.operations["code"] == PICK_ONE).any()
+        draws_later = (sim.operations["code"] == const.PICK_ONE).any()
         tables = (np.column_stack(columns), sim.things["is_placed"], sim.rules["hold_ticks"])
         return b"".join(t.tobytes() for t in (*tables, sim.status["random"] * draws_later))
 
@@ -140,20 +134,18 @@ class Batch:
     def play(self, actions: Sequence[int] | Table) -> int:
         """Play actions in slot 0, on through merged arenas. Return how many were played."""
         played = 0
-        while played < len(actions) and self.status()["outcome"] == RUNNING:
+        while played < len(actions) and self.status()["outcome"] == const.RUNNING:
             played += len(self.roll_out(actions[played : played + 1000]).statuses)
             self.continue_chain(0)
         return played
 
     def _has_enough(self, slot: int) -> bool:
         mark = self.links[slot].arena.pass_mark
-        return bool(self._rewards[slot, 0] >= mark - REWARD_TOLERANCE)
+        return bool(self._rewards[slot, 0] >= mark - const.REWARD_TOLERANCE)
 
     def _make_room(self, sizes: Sequence[int]) -> None:
         pairs = zip(sizes, self._room, strict=True)
-        self._room = tuple(
-            max(size, room * 3 // 2) if size > room else room for size, room in pairs
-        )
+        self._room = tuple(max(new, old * 3 // 2) if new > old else old for new, old in pairs)
         tables = []
         for old, room in zip(self.tables, self._room, strict=True):
             tables.append(old if old.shape[1] == room else np.zeros((len(old), room), old.dtype))

@@ -11,33 +11,10 @@ import numpy as np
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.arena._config import Arena, Item, Operation
 from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    BLOCK,
-    DARK,
-    DATA_ZONE,
-    GOAL,
-    LIMIT,
-    NOTHING,
-    ON_ENTRY,
-    ON_TIMER,
-    ON_TOUCH,
-    PICK_ONE,
-    PLAYER,
-    SPAWN,
-    TICKS_PER_TIME_UNIT,
-    TOGGLE,
-    Tag,
-)
-from tiltyard.worlds.arena._rules.records import (
-    NONE,
-    OPERATION,
-    RULES,
-    THING,
-    TRIGGER,
-    Blueprint,
-    Table,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules import records
+from tiltyard.worlds.arena._rules.constants import AGENT, Tag
+from tiltyard.worlds.arena._rules.records import NONE, Blueprint, Table
 from tiltyard.worlds.arena._rules.shapes import PART_COUNTS
 from tiltyard.worlds.arena._things import MOST_TICKS, describe, fruit_of, symbol_cells, ticks
 
@@ -50,17 +27,17 @@ LEAST_EPISODE_CAP_TICKS = 15_000
 EPISODE_CAP_IN_TIME_LIMITS = 10
 
 
-class Plan(NamedTuple):
+class ArenaPlan(NamedTuple):
     blueprint: Blueprint
     origins: tuple[tuple[Item, int], ...]  # each thing's item, and which of its objects it is
     sizes: tuple[int, ...]  # rows needed in each table
     zones: dict[int, str]  # the names of data zones, by latch
 
 
-_PLANS: WeakKeyDictionary[Arena, Plan] = WeakKeyDictionary()
+_PLANS: WeakKeyDictionary[Arena, ArenaPlan] = WeakKeyDictionary()
 
 
-def plan_of(arena: Arena) -> Plan:
+def plan_of(arena: Arena) -> ArenaPlan:
     if arena not in _PLANS:
         _PLANS[arena] = _BlueprintBuilder(arena).plan()
     return _PLANS[arena]
@@ -76,24 +53,24 @@ class _BlueprintBuilder:
         self._cells: list[int] = []
         self._latch_count = 0
 
-    def plan(self) -> Plan:
+    def plan(self) -> ArenaPlan:
         arena = self._arena
-        agent = next((item for item in arena.items if item.kind.role == PLAYER), None)
+        agent = next((item for item in arena.items if item.kind.role == const.PLAYER), None)
         agent_choices = max(1, len(agent.values.get("positions", ()))) if agent else 1
         for index in range(agent_choices):
             self._add_thing(agent or Item("Agent", arena.line, {}), index, body=AGENT)
         for item in arena.items:
-            for index in range(0 if item.kind.role == PLAYER else item.count):
+            for index in range(0 if item.kind.role == const.PLAYER else item.count):
                 self._add_thing(item, index)
         # Devices add the things they spawn, which may be devices in turn.
         number = 0
         while number < len(self._things):
             self._add_device(number)
             number += 1
-        limit_ticks = min(arena.time_limit * TICKS_PER_TIME_UNIT, MOST_TICKS)
+        limit_ticks = min(arena.time_limit * const.TICKS_PER_TIME_UNIT, MOST_TICKS)
         cap = max(LEAST_EPISODE_CAP_TICKS, EPISODE_CAP_IN_TIME_LIMITS * limit_ticks)
         rules: Row = self._number_bodies_and_parts() | {
-            "tick_cost": 1 / (arena.time_limit * TICKS_PER_TIME_UNIT) if limit_ticks else 0,
+            "tick_cost": 1 / (arena.time_limit * const.TICKS_PER_TIME_UNIT) if limit_ticks else 0,
             "pass_mark": arena.pass_mark,
             "limit_ticks": limit_ticks,
             "last_tick": min(cap + max(t["delay_ticks"] for t in self._things), MOST_TICKS),
@@ -107,20 +84,20 @@ class _BlueprintBuilder:
             "cell_count": len(self._cells),
         }
         blueprint = Blueprint(
-            _table([rules], RULES),
-            _table(self._things, THING),
-            _table(self._triggers, TRIGGER),
-            _table(self._operations, OPERATION),
-            np.array(arena.blackouts, np.int64) * TICKS_PER_TIME_UNIT,
+            _table([rules], records.RULES),
+            _table(self._things, records.THING),
+            _table(self._triggers, records.TRIGGER),
+            _table(self._operations, records.OPERATION),
+            np.array(arena.blackouts, np.int64) * const.TICKS_PER_TIME_UNIT,
             np.array(self._cells, np.uint8),
         )
         parts = rules["part_count"] + 1
         sizes = (1, 1, rules["body_count"], parts, parts, len(self._things), self._latch_count)
         zones = {}
-        for trigger in blueprint.triggers[blueprint.triggers["cause"] == ON_ENTRY]:
+        for trigger in blueprint.triggers[blueprint.triggers["cause"] == const.ON_ENTRY]:
             item, index = self._origins[trigger["thing"]]
             zones[int(trigger["latch"])] = item.entry("triggerZoneID", index, item.name)
-        return Plan(blueprint, tuple(self._origins), (*sizes, *map(len, blueprint[2:])), zones)
+        return ArenaPlan(blueprint, tuple(self._origins), (*sizes, *map(len, blueprint[2:])), zones)
 
     def _add_thing(self, item: Item, index: int, **extra: Any) -> None:
         if len(self._things) >= MAX_THINGS:
@@ -128,7 +105,7 @@ class _BlueprintBuilder:
             raise InputError(Problem(f"the arena is over the limit of {limit}.", line=item.line))
         row = {"body": NONE, "latch": NONE, "anchor": NONE} | describe(item, index) | extra
         if item.kind.tag == Tag.SIGN:
-            cells = symbol_cells(item.entry("symbolNames", index, "default")) or [[DARK]]
+            cells = symbol_cells(item.entry("symbolNames", index, "default")) or [[const.DARK]]
             row |= {"first_cell": len(self._cells), "cell_rows": len(cells)}
             row["cell_columns"] = len(cells[0])
             self._cells += [cell for line in cells for cell in line]
@@ -139,14 +116,14 @@ class _BlueprintBuilder:
         def having(*roles: int) -> list[Row]:
             return [thing for thing in self._things if thing["role"] in roles]
 
-        balls, blocks = having(GOAL), having(BLOCK)
+        balls, blocks = having(const.GOAL), having(const.BLOCK)
         for body, thing in enumerate(balls + blocks, AGENT + 1):
             thing["body"] = body
         parts = solid_count = 0
-        for thing in sorted(self._things, key=lambda thing: thing["role"] > GOAL):
+        for thing in sorted(self._things, key=lambda thing: thing["role"] > const.GOAL):
             thing["first_part"], thing["part_count"] = parts, PART_COUNTS[thing["shape"]]
             parts += thing["part_count"]
-            solid_count = parts if thing["role"] <= GOAL else solid_count
+            solid_count = parts if thing["role"] <= const.GOAL else solid_count
         return {
             "ball_end": 1 + len(balls),
             "body_count": 1 + len(balls) + len(blocks),
@@ -160,11 +137,11 @@ class _BlueprintBuilder:
 
     def _add_device(self, thing: int) -> None:
         item, index = self._origins[thing]
-        if item.kind.role == DATA_ZONE:
-            self._add_trigger(ON_ENTRY, thing, item.values.get("operations", ()))
+        if item.kind.role == const.DATA_ZONE:
+            self._add_trigger(const.ON_ENTRY, thing, item.values.get("operations", ()))
         elif item.kind.tag == Tag.PILLAR_BUTTON:
             pause = item.entry("moveDurations", index, 0.1) + item.entry("resetDurations", index, 1)
-            self._add_trigger(ON_TOUCH, thing, [_button_operation(item)], period=ticks(pause))
+            self._add_trigger(const.ON_TOUCH, thing, [_button_operation(item)], period=ticks(pause))
         elif item.kind.spawn_every_s:
             self._add_spawner(thing, item, index)
 
@@ -175,15 +152,15 @@ class _BlueprintBuilder:
         limit = max(-1, int(item.entry("spawnCounts", index, -1)))
         every = seconds("timesBetweenSpawns") or item.kind.spawn_every_s
         self._add_trigger(
-            ON_TIMER,
+            const.ON_TIMER,
             thing,
-            [Operation(NOTHING)],
+            [Operation(const.NOTHING)],
             start=ticks(max(seconds("delays"), seconds("doorDelays"))),
             period=max(1, ticks(max(every, seconds("timesBetweenDoorOpens")))),
             limit=limit,
         )
         copies = min(limit, SPAWN_COPIES) if limit >= 0 else SPAWN_COPIES
-        self._operations[-1] |= {"code": SPAWN, "first": len(self._things), "count": 1}
+        self._operations[-1] |= {"code": const.SPAWN, "first": len(self._things), "count": 1}
         self._operations[-1]["copies"] = copies
         goal, ripening = fruit_of(item, index)
         for _ in range(copies):
@@ -216,8 +193,8 @@ class _BlueprintBuilder:
         return first
 
     def _add_spawnable(self, operation: Operation, item: Item) -> Row:
-        is_body = item.kind.role in (GOAL, BLOCK)
-        is_single = operation.code == TOGGLE or item.kind.role != GOAL
+        is_body = item.kind.role in (const.GOAL, const.BLOCK)
+        is_single = operation.code == const.TOGGLE or item.kind.role != const.GOAL
         copies = 1 if is_single else math.ceil(SPAWN_COPIES / item.count)
         first = len(self._things)
         for copy in range(copies):
@@ -242,13 +219,15 @@ def _button_operation(button: Item) -> Operation:
     for index, name in enumerate(names):
         weight = button.entry("rewardWeights", index, default_weight)
         if name and weight > 0:
-            spawn = Operation(SPAWN, item=Item(name, button.line, values))
-            options.append(Operation(LIMIT, button.entry("maxRewardCounts", index, -1), (spawn,)))
+            spawn = Operation(const.SPAWN, item=Item(name, button.line, values))
+            limit = button.entry("maxRewardCounts", index, -1)
+            options.append(Operation(const.LIMIT, limit, (spawn,)))
             weights.append(weight)
     if not options:
-        return Operation(NOTHING)
+        return Operation(const.NOTHING)
     probabilities = (*(probability * weight / sum(weights) for weight in weights), 1 - probability)
-    return Operation(PICK_ONE, children=(*options, Operation(NOTHING)), weights=probabilities)
+    children = (*options, Operation(const.NOTHING))
+    return Operation(const.PICK_ONE, children=children, weights=probabilities)
 
 
 def _table(rows: Sequence[Row], dtype: np.dtype[np.void]) -> Table:

@@ -6,10 +6,25 @@ from typing import Any
 
 from tiltyard.core._errors import Problem
 from tiltyard.core._yaml import Node
-from tiltyard.worlds.arena._items import KINDS, Kind
+from tiltyard.worlds.arena._items import KINDS, ItemKind
+from tiltyard.worlds.arena._rules import constants as const
 
 # The lists that give one entry to each object of an item.
 PER_OBJECT_KEYS = ("positions", "sizes", "rotations", "colors")
+
+_SPAWN_KEYS = ("spawnable", "objectInitiallyPresent", "spawnAndForget")
+# By code: the tag, the keys (a number among them comes first) and that number's default.
+OPERATIONS: dict[int, tuple[str, tuple[str, ...], float | None]] = {
+    const.END: ("!endEpisode", ("reward",), 0),
+    const.GRANT: ("!grantReward", ("reward",), 1),
+    const.GRANT_PER_TICK: ("!grantContinuousReward", ("rewardPerStep",), 0),
+    const.FREEZE: ("!freezeAgent", ("freezeSteps",), 0),
+    const.TOGGLE: ("!toggleObject", _SPAWN_KEYS, None),
+    const.SPAWN: ("!spawnObject", _SPAWN_KEYS, None),
+    const.PICK_ONE: ("!operationFromList", ("operations", "operationWeights"), None),
+    const.LIMIT: ("!limitedInvocationsOperation", ("maxInvocations", "operation"), -1),
+    const.NOTHING: ("!noneOperation", (), None),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +47,7 @@ class Item:
     lines: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # of each list's entries
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ItemKind:
         return KINDS[self.name]
 
     @property

@@ -89,9 +89,8 @@ class _Panel:
             for x, low, high in bound.reach.hatching(bound.horizon):
                 yield Line([self._point(x, low), self._point(x, high)], REACHED, 0.2)
         for ball in self._sim.bodies[list(bound.missed)]:
-            yield Circle(
-                self._point(ball["x"], ball["z"]), ball["radius"] + 0.9, None, MISSED, 0.25
-            )
+            centre = self._point(ball["x"], ball["z"])
+            yield Circle(centre, ball["radius"] + 0.9, None, MISSED, 0.25)
 
     def figures(self, trajectory: Trajectory) -> Iterator[Figure]:
         things = self._sim.things
@@ -123,11 +122,9 @@ class _Panel:
             return Figure(shapes, poses)
         marks: list[Shape] = [Circle((0, 0), radius, colour, INK, 0.07)]
         if thing["bounces"]:
-            across, up = (
-                math.sin(math.radians(thing["rotation"])),
-                math.cos(math.radians(thing["rotation"])),
-            )
-            marks.append(Line([(0, 0), (across * (radius + 0.8), -up * (radius + 0.8))], INK, 0.1))
+            radians, reach = math.radians(thing["rotation"]), radius + 0.8
+            tip = math.sin(radians) * reach, -math.cos(radians) * reach
+            marks.append(Line([(0, 0), tip], INK, 0.1))
         return Figure(marks, poses, colour + "80" if len(poses) > 1 else None)
 
     def _fixed_shapes(self, index: int) -> Iterator[Shape]:
@@ -144,9 +141,8 @@ class _Panel:
             for part in parts:
                 is_sheer = thing["is_transparent"] or (thing["shape"] == TREE and part["min_y"] > 1)
                 fill = _shade(colour, _top(part)) + ("99" if is_sheer else "")
-                yield Polygon(
-                    self._footprint(part), fill, "#4a90b8" if thing["is_transparent"] else INK, 0.07
-                )
+                stroke = "#4a90b8" if thing["is_transparent"] else INK
+                yield Polygon(self._footprint(part), fill, stroke, 0.07)
 
     def _ramp(self, part: Record, colour: Sequence[float]) -> Iterator[Shape]:
         centre, high = self._point(part["x"], part["z"]), _top(part)
@@ -168,10 +164,8 @@ class _Panel:
         centre, (half_x, _, half_z) = self._point(thing["x"], thing["z"]), thing["size"] / 2
         fill = _shade(colour, _top(crown))
         for left, right, alpha in ((-1, 1, "55"), (-1, -0.79, ""), (0.79, 1, "")):
-            corners = [
-                (x * half_x, z * half_z)
-                for x, z in ((left, -1), (right, -1), (right, 1), (left, 1))
-            ]
+            outline = (left, -1), (right, -1), (right, 1), (left, 1)
+            corners = [(x * half_x, z * half_z) for x, z in outline]
             points = _placed(corners, centre, crown["cos"], crown["sin"])
             yield Polygon(points, fill + alpha, None if alpha else INK, 0.07)
 
@@ -183,7 +177,7 @@ class _Panel:
         # Off the middle, where goals and the agent tend to stand; on a ramp, at its high end.
         x, z = 0.0, -max(0.0, part["half_z"] - 0.9)
         if part["half_x"] > part["half_z"] and not part["is_wedge"]:
-            x, z = -max(0.0, part["half_x"] - 1.3), -max(0.0, part["half_z"] - 0.9)
+            x = -max(0.0, part["half_x"] - 1.3)
         elif part["half_x"] > 1.5:
             x = -(part["half_x"] - 1)
         centre = self._point(thing["x"], thing["z"])

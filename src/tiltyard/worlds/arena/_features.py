@@ -3,26 +3,26 @@
 import math
 
 from tiltyard.core._task import Task
+from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._options import read_options
 from tiltyard.worlds.arena._prover.fields import NO_WAY
 from tiltyard.worlds.arena._prover.rewards import best_value, goals_of
-from tiltyard.worlds.arena._prover.searcher import SearchConfig, Searcher
-from tiltyard.worlds.arena._prover.targets import standing_place
+from tiltyard.worlds.arena._prover.routes import standing_place
+from tiltyard.worlds.arena._prover.search import SearchConfig
+from tiltyard.worlds.arena._prover.searcher import Searcher
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, BLOCK, DEATH_ZONE, HOT_ZONE, SOLID
 
 
-def measure(task: Task, seed: int) -> dict[str, float]:
+def measure(task: Task, seed: int, options: Options) -> dict[str, float]:
     """Measure the first arena. Distances are to the most valuable goal, the nearest of equals."""
-    batch = Batch.playing(task, seed, read_options({}))
+    batch = Batch.playing(task, seed, options)
     sim = batch.slot_tables()
     roles = sim.things["role"][sim.things["is_placed"] & ~sim.things["is_dormant"]].tolist()
     values = [best_value(goal) for goal in goals_of(sim).values()]
+    zones = roles.count(DEATH_ZONE) + roles.count(HOT_ZONE)
     features: dict[str, float] = {
         "goals": sum(value > 0 for value in values),
-        "hazards": sum(value < 0 for value in values)
-        + roles.count(DEATH_ZONE)
-        + roles.count(HOT_ZONE),
+        "hazards": sum(value < 0 for value in values) + zones,
         "obstacles": roles.count(SOLID) + roles.count(BLOCK),
     }
     if time_limit := task.content.arenas[0].time_limit:  # zero is no limit, not the tightest

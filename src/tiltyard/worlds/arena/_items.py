@@ -3,29 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from tiltyard.worlds.arena._rules.constants import (
-    ARCH,
-    BLOCK,
-    BOX,
-    CHANGES_SIZE,
-    CHANGES_VALUE,
-    DATA_ZONE,
-    DEATH_ZONE,
-    FIXTURE,
-    GOAL,
-    HOT_ZONE,
-    J_SHAPE,
-    L_SHAPE,
-    OPEN_BOX,
-    PLAYER,
-    SOLID,
-    SPHERE,
-    STEADY,
-    TREE,
-    U_SHAPE,
-    WEDGE,
-    Tag,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules.constants import Tag
 
 Triple: TypeAlias = tuple[float, float, float]
 
@@ -34,7 +13,7 @@ RANDOM_TRIPLE: Triple = (RANDOM, RANDOM, RANDOM)
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class ItemKind:
     role: int
     shape: int
     tag: Tag
@@ -49,7 +28,7 @@ class Kind:
     ends_episode: bool = False
     is_counted: bool = False  # toward the number of goals whose collection ends the episode
     bounces: bool = False
-    change: int = STEADY
+    change: int = const.STEADY
     values: tuple[float, float] = (0.0, 0.0)  # initial and final, unless the config gives them
     # Spawners.
     spawn_every_s: float = 0.0
@@ -63,59 +42,61 @@ def _cube(side: float) -> Triple:
     return (side, side, side)
 
 
-def _glass(kind: Kind) -> Kind:
+def _glass(kind: ItemKind) -> ItemKind:
     return replace(kind, colour=(170, 235, 235), takes_colour=False, is_transparent=True)
 
 
-def _goal(tag: Tag, colour: Triple, sign: float, *, ends: bool, counted: bool = False) -> Kind:
-    ball = Kind(GOAL, SPHERE, tag, _cube(0.5), _cube(5), colour, mass=1)
+def _goal(tag: Tag, colour: Triple, sign: float, *, ends: bool, counted: bool = False) -> ItemKind:
+    ball = ItemKind(const.GOAL, const.SPHERE, tag, _cube(0.5), _cube(5), colour, mass=1)
     return replace(ball, sign=sign, ends_episode=ends, is_counted=counted)
 
 
-def _changing(look: Kind, change: int, values: tuple[float, float], largest: float) -> Kind:
+def _changing(look: ItemKind, change: int, values: tuple[float, float], largest: float) -> ItemKind:
     sized = replace(look, smallest=_cube(0), largest=_cube(largest))
     return replace(sized, change=change, values=values, is_counted=False)
 
 
-def _tool(shape: int) -> Kind:
-    return Kind(BLOCK, shape, Tag.MOVABLE, (1, 0.3, 3), (5, 2, 20), (150, 140, 125), mass=180)
+def _block(shape: int, smallest: Triple, largest: Triple, colour: Triple, mass: float) -> ItemKind:
+    return ItemKind(const.BLOCK, shape, Tag.MOVABLE, smallest, largest, colour, mass=mass)
 
 
-def _zone(role: int, tag: Tag, colour: Triple, widest: float) -> Kind:
-    zone = Kind(role, BOX, tag, (1, 0.5, 1), (widest, 10, widest), colour)
+def _zone(role: int, tag: Tag, colour: Triple, widest: float) -> ItemKind:
+    zone = ItemKind(role, const.BOX, tag, (1, 0.5, 1), (widest, 10, widest), colour)
     return replace(zone, takes_colour=False, is_transparent=True)
 
 
-def _fixture(shape: int, tag: Tag, size: Triple, colour: Triple, every_s: float = 0) -> Kind:
-    return Kind(FIXTURE, shape, tag, size, size, colour, spawn_every_s=every_s)
+def _fixture(shape: int, tag: Tag, size: Triple, colour: Triple, every_s: float = 0) -> ItemKind:
+    return ItemKind(const.FIXTURE, shape, tag, size, size, colour, spawn_every_s=every_s)
 
 
-_WALL = Kind(SOLID, BOX, Tag.IMMOVABLE, _cube(0.1), (40, 10, 40))
-_TUNNEL = Kind(FIXTURE, ARCH, Tag.IMMOVABLE, _cube(2.5), _cube(10))
-_LIGHT_BLOCK = Kind(BLOCK, BOX, Tag.MOVABLE, _cube(0.5), _cube(10), (205, 165, 110), mass=220)
+_AGENT = ItemKind(const.PLAYER, const.SPHERE, Tag.ARENA, _cube(1), _cube(1), (0, 114, 178))
+_WALL = ItemKind(const.SOLID, const.BOX, Tag.IMMOVABLE, _cube(0.1), (40, 10, 40))
+_TUNNEL = ItemKind(const.FIXTURE, const.ARCH, Tag.IMMOVABLE, _cube(2.5), _cube(10))
+_LIGHT_BLOCK = _block(const.BOX, _cube(0.5), _cube(10), (205, 165, 110), mass=220)
+_HOLLOW_BOX = _block(const.OPEN_BOX, _cube(0.5), _cube(5), (170, 130, 90), mass=500)
+_TOOL = _block(const.L_SHAPE, (1, 0.3, 3), (5, 2, 20), (150, 140, 125), mass=180)
+_DISPENSER = _fixture(const.BOX, Tag.GOAL_SPAWNER, (1.67, 4.46, 1.67), (90, 90, 170), 1.5)
 _GOOD = _goal(Tag.GOOD_GOAL, (60, 190, 70), 1, ends=True, counted=True)
 _MULTI = _goal(Tag.GOOD_GOAL_MULTI, (240, 200, 30), 1, ends=False, counted=True)
 _BAD = _goal(Tag.BAD_GOAL, (220, 45, 45), -1, ends=True)
 _BAD_MULTI = _goal(Tag.BAD_GOAL_MULTI, (235, 95, 60), -1, ends=False)
 _DECOY = _goal(Tag.DECOY_GOAL, _cube(140), 0, ends=True)
-_DECAY = _changing(replace(_MULTI, colour=(150, 70, 190)), CHANGES_VALUE, (2.5, 0.5), 5)
+_DECAY = _changing(replace(_MULTI, colour=(150, 70, 190)), const.CHANGES_VALUE, (2.5, 0.5), 5)
 _RIPEN = replace(_DECAY, values=(0.5, 2.5))
 
-KINDS: dict[str, Kind] = {
-    "Agent": Kind(PLAYER, SPHERE, Tag.ARENA, _cube(1), _cube(1), (0, 114, 178), mass=100),
+KINDS: dict[str, ItemKind] = {
+    "Agent": replace(_AGENT, mass=100),
     "Wall": _WALL,
     "WallTransparent": _glass(_WALL),
-    "Ramp": Kind(SOLID, WEDGE, Tag.IMMOVABLE, (0.5, 0.1, 0.5), (40, 10, 40)),
+    "Ramp": ItemKind(const.SOLID, const.WEDGE, Tag.IMMOVABLE, (0.5, 0.1, 0.5), (40, 10, 40)),
     "CylinderTunnel": _TUNNEL,
     "CylinderTunnelTransparent": _glass(_TUNNEL),
     "LightBlock": _LIGHT_BLOCK,
     "HeavyBlock": replace(_LIGHT_BLOCK, mass=420, colour=(140, 100, 60)),
-    "LBlock": _tool(L_SHAPE),
-    "JBlock": _tool(J_SHAPE),
-    "UBlock": _tool(U_SHAPE),
-    "HollowBox": Kind(
-        BLOCK, OPEN_BOX, Tag.HOLLOW_BOX, _cube(0.5), _cube(5), (170, 130, 90), mass=500
-    ),
+    "LBlock": _TOOL,
+    "JBlock": replace(_TOOL, shape=const.J_SHAPE),
+    "UBlock": replace(_TOOL, shape=const.U_SHAPE),
+    "HollowBox": replace(_HOLLOW_BOX, tag=Tag.HOLLOW_BOX),
     "GoodGoal": _GOOD,
     "GoodGoalMulti": _MULTI,
     "BadGoal": _BAD,
@@ -132,16 +113,16 @@ KINDS: dict[str, Kind] = {
     "DecayGoalEpEnding": replace(_DECAY, ends_episode=True, tag=Tag.GOOD_GOAL),
     "RipenGoal": _RIPEN,
     "RipenGoalEpEnding": replace(_RIPEN, ends_episode=True, tag=Tag.GOOD_GOAL),
-    "GrowGoal": _changing(_GOOD, CHANGES_SIZE, (0.5, 2.5), 8),
-    "ShrinkGoal": _changing(_GOOD, CHANGES_SIZE, (2.5, 0.5), 8),
-    "DeathZone": _zone(DEATH_ZONE, Tag.DEATH_ZONE, (225, 30, 30), 40),
-    "HotZone": _zone(HOT_ZONE, Tag.HOT_ZONE, (255, 140, 0), 40),
-    "DataZone": _zone(DATA_ZONE, Tag.DATA_ZONE, (90, 170, 230), 30),
-    "SpawnerTree": _fixture(TREE, Tag.GOAL_SPAWNER, (5.19, 5.95, 5.02), (50, 120, 60), 4),
-    "SpawnerDispenserTall": _fixture(BOX, Tag.GOAL_SPAWNER, (1.67, 4.46, 1.67), (90, 90, 170), 1.5),
-    "SpawnerContainerShort": _fixture(BOX, Tag.GOAL_SPAWNER, _cube(1.67), (90, 90, 170), 1.5),
-    "SpawnerButton": _fixture(BOX, Tag.PILLAR_BUTTON, _cube(1.3), (40, 90, 220)),
-    "SignBoard": _fixture(BOX, Tag.SIGN, (0.1, 2, 3), _cube(235)),
+    "GrowGoal": _changing(_GOOD, const.CHANGES_SIZE, (0.5, 2.5), 8),
+    "ShrinkGoal": _changing(_GOOD, const.CHANGES_SIZE, (2.5, 0.5), 8),
+    "DeathZone": _zone(const.DEATH_ZONE, Tag.DEATH_ZONE, (225, 30, 30), 40),
+    "HotZone": _zone(const.HOT_ZONE, Tag.HOT_ZONE, (255, 140, 0), 40),
+    "DataZone": _zone(const.DATA_ZONE, Tag.DATA_ZONE, (90, 170, 230), 30),
+    "SpawnerTree": _fixture(const.TREE, Tag.GOAL_SPAWNER, (5.19, 5.95, 5.02), (50, 120, 60), 4),
+    "SpawnerDispenserTall": _DISPENSER,
+    "SpawnerContainerShort": _fixture(const.BOX, Tag.GOAL_SPAWNER, _cube(1.67), (90, 90, 170), 1.5),
+    "SpawnerButton": _fixture(const.BOX, Tag.PILLAR_BUTTON, _cube(1.3), (40, 90, 220)),
+    "SignBoard": _fixture(const.BOX, Tag.SIGN, (0.1, 2, 3), _cube(235)),
 }
 
 OLDER_NAMES = {

@@ -11,17 +11,8 @@ from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._config import Arena, Item
 from tiltyard.worlds.arena._items import Triple
 from tiltyard.worlds.arena._prover.bounds import find_shortfall
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    GOAL,
-    PLAYER,
-    RUNNING,
-    SIDE,
-    SPHERE,
-    STEADY,
-    TICK_S,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE
 from tiltyard.worlds.arena._things import clamped_size
 
@@ -45,16 +36,11 @@ def lint(task: Task, seed: int, options: Options) -> list[Problem]:
 
 def _clamped(item: Item, index: int) -> Iterator[Finding]:
     kind, size = item.kind, item.entry("sizes", index, None)
-    if size and not kind.has_fixed_size and kind.change == STEADY and min(size) >= 0:
+    if size and not kind.has_fixed_size and kind.change == const.STEADY and min(size) >= 0:
         actual = clamped_size(kind, size)
         # A ball's size is its x alone, and a height of 0 is how everyone writes a flat zone.
-        axes = (
-            [0]
-            if kind.shape == SPHERE
-            else [0, 2]
-            if kind.role > GOAL and not size[1]
-            else [0, 1, 2]
-        )
+        is_flat_zone = kind.role > const.GOAL and not size[1]
+        axes = [0] if kind.shape == const.SPHERE else [0, 2] if is_flat_zone else [0, 1, 2]
         if any(size[axis] != actual[axis] for axis in axes):
             message = (
                 f"the size {_triple(size)} is clamped to {_triple(actual)}. Keep a {item.name} "
@@ -62,38 +48,33 @@ def _clamped(item: Item, index: int) -> Iterator[Finding]:
             )
             yield item.line_of("sizes", index), message
     x, _, z = item.entry("positions", index, (1, 0, 1))
-    if kind.role == PLAYER and (max(x, z) >= SIDE or 0 in (x, z)):
-        message = (
-            "an Agent on or past the fence starts at (1, 0, 1). Keep x and z from 0.5 to 39.5."
-        )
-        yield item.line_of("positions", index), message
+    if kind.role == const.PLAYER and (max(x, z) >= SIDE or 0 in (x, z)):
+        cause = "an Agent on or past the fence starts at (1, 0, 1)."
+        yield item.line_of("positions", index), f"{cause} Keep x and z from 0.5 to 39.5."
 
 
 def _left_out(batch: Batch) -> Iterator[Finding]:
     origins, sim = batch.plan().origins, batch.slot_tables()
     for number in np.flatnonzero(~sim.things["is_placed"]):
         thing, (item, index) = sim.things[number], origins[number]
-        if thing["role"] == PLAYER or thing["anchor"] != NONE:
+        if thing["role"] == const.PLAYER or thing["anchor"] != NONE:
             continue
         cause = "it reaches outside the arena"
         if thing["blocker"] != NONE:
             other, other_index = origins[thing["blocker"]]
-            cause = (
-                f"it overlaps the {other.name} on line {other.line_of('positions', other_index)}"
-            )
+            other_line = other.line_of("positions", other_index)
+            cause = f"it overlaps the {other.name} on line {other_line}"
         x, _, z = item.entry("positions", index, (-1, 0, -1))
         if min(x, z) < 0:
             cause = "none of 20 random places is free. Use fewer or smaller objects"
         else:
             cause += ". Move it or make it smaller"
-        yield (
-            item.line_of("positions", index),
-            f"this {item.name} cannot be placed and is left out: {cause}.",
-        )
+        message = f"this {item.name} cannot be placed and is left out: {cause}."
+        yield item.line_of("positions", index), message
 
 
 def _agent_faults(arena: Arena, batch: Batch) -> Iterator[Finding]:
-    for item in [item for item in arena.items if item.kind.role == PLAYER][1:]:
+    for item in [item for item in arena.items if item.kind.role == const.PLAYER][1:]:
         yield item.line, "an arena has one Agent, so this one is left out. Remove it."
     sim = batch.slot_tables()
     if sim.bodies[AGENT]["y"] > sim.things[AGENT]["y"] + AGENT_RADIUS + 0.1:
@@ -119,7 +100,7 @@ def _pass_mark_faults(task: Task, seed: int, options: Options) -> Iterator[Findi
         yield arena.pass_mark_line, message
         return
     idle = Batch.playing(task, seed, options)
-    while idle.status()["outcome"] == RUNNING:
+    while idle.status()["outcome"] == const.RUNNING:
         idle.play(np.zeros(1000, np.int64))
     if idle.has_passed():
         message = (

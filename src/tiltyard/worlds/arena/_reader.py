@@ -12,21 +12,9 @@ from tiltyard.core._fields import FieldReader, Unknown, match_name
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
-from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
+from tiltyard.worlds.arena._config import OPERATIONS, Arena, Config, Item, Operation
 from tiltyard.worlds.arena._items import KINDS, Triple
-from tiltyard.worlds.arena._rules.constants import (
-    END,
-    FREEZE,
-    GOAL,
-    GRANT,
-    GRANT_PER_TICK,
-    LIMIT,
-    NOTHING,
-    PICK_ONE,
-    PLAYER,
-    SPAWN,
-    TOGGLE,
-)
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._things import symbol_fault
 from tiltyard.worlds.arena._writer import config_id
 
@@ -46,19 +34,7 @@ _NUMBER_LISTS = (
     *("spawnCounts", "timesBetweenSpawns", "ripenTimes", "doorDelays", "timesBetweenDoorOpens"),
     *("moveDurations", "resetDurations", "rewardWeights", "maxRewardCounts"),
 )
-_SPAWN_KEYS = ("spawnable", "objectInitiallyPresent", "spawnAndForget")
-# Tag: code, keys (a number among them comes first) and that number's default.
-_OPERATIONS: dict[str, tuple[int, tuple[str, ...], float | None]] = {
-    "!endEpisode": (END, ("reward",), 0),
-    "!grantReward": (GRANT, ("reward",), 1),
-    "!grantContinuousReward": (GRANT_PER_TICK, ("rewardPerStep",), 0),
-    "!freezeAgent": (FREEZE, ("freezeSteps",), 0),
-    "!toggleObject": (TOGGLE, _SPAWN_KEYS, None),
-    "!spawnObject": (SPAWN, _SPAWN_KEYS, None),
-    "!operationFromList": (PICK_ONE, ("operations", "operationWeights"), None),
-    "!limitedInvocationsOperation": (LIMIT, ("maxInvocations", "operation"), -1),
-    "!noneOperation": (NOTHING, (), None),
-}
+_CODES = {tag: code for code, (tag, _, _) in OPERATIONS.items()}
 
 
 def read_config(source: Source) -> list[Task]:
@@ -300,29 +276,29 @@ class _ConfigReader(_ValueReader):
         return name
 
     def _goal_name(self, node: Node) -> str | None:
-        goals = [name for name, kind in KINDS.items() if kind.role == GOAL]
+        goals = [name for name, kind in KINDS.items() if kind.role == const.GOAL]
         return self.spelling(Scalar(self.text(node), line=node.line), goals, "goal")
 
     def _operation(self, node: Node) -> Operation:
-        tag = next((t for t in _OPERATIONS if t.lower() == (node.tag or "").lower()), None)
+        tag = next((t for t in _CODES if t.lower() == (node.tag or "").lower()), None)
         if tag is None:
-            fix = suggest(node.tag or "", _OPERATIONS)
+            fix = suggest(node.tag or "", _CODES)
             self.fail(node, f"{node.tag or 'an entry without a tag'} is not an operation. {fix}")
-            return Operation(NOTHING)
-        code, keys, amount = _OPERATIONS[tag]
+            return Operation(const.NOTHING)
+        code = _CODES[tag]
+        _, keys, amount = OPERATIONS[code]
         given = self.fields(node, keys, tag) if keys and not is_null(node) else {}
         if amount is not None and keys[0] in given:
             amount = self.number(given[keys[0]])
-        needed = {TOGGLE: "spawnable", SPAWN: "spawnable", PICK_ONE: "operations"}.get(code)
-        needed = "operation" if code == LIMIT else needed
-        if needed is None:
+        if code not in (const.TOGGLE, const.SPAWN, const.PICK_ONE, const.LIMIT):
             return Operation(code, amount or 0.0)
+        needed = "operation" if code == const.LIMIT else keys[0]
         if needed not in given or not _entries(given[needed]):
             self.fail(node, f"{tag} has nothing to act on. Add `{needed}:`.")
-            return Operation(NOTHING)
-        if code == LIMIT:
-            return Operation(LIMIT, amount or 0.0, (self._operation(given[needed]),))
-        return self._pick(given) if code == PICK_ONE else self._spawn(code, given)
+            return Operation(const.NOTHING)
+        if code == const.LIMIT:
+            return Operation(const.LIMIT, amount or 0.0, (self._operation(given[needed]),))
+        return self._pick(given) if code == const.PICK_ONE else self._spawn(code, given)
 
     def _pick(self, given: dict[str, Node]) -> Operation:
         children = self.each(given["operations"], self._operation)
@@ -330,20 +306,17 @@ class _ConfigReader(_ValueReader):
         weights = self.each(node, self.number) if node else (1.0,) * len(children)
         if node and (len(weights) != len(children) or min(weights) < 0 or not any(weights)):
             self.fail(node, f"give {len(children)} weights, none negative and not all zero.")
-        return Operation(PICK_ONE, children=children, weights=weights)
+        return Operation(const.PICK_ONE, children=children, weights=weights)
 
     def _spawn(self, code: int, given: dict[str, Node]) -> Operation:
         item = self._item(given["spawnable"])
         if item is None:
-            return Operation(NOTHING)
-        if item.kind.role == PLAYER:
+            return Operation(const.NOTHING)
+        if item.kind.role == const.PLAYER:
             self.fail(given["spawnable"], "an arena has one Agent. Spawn something else.")
         flags = {key: self.flag(node) for key, node in given.items() if key != "spawnable"}
-        return Operation(
-            SPAWN if flags.get("spawnAndForget") else code,
-            item=item,
-            starts_present=flags.get("objectInitiallyPresent", False),
-        )
+        code = const.SPAWN if flags.get("spawnAndForget") else code
+        return Operation(code, item=item, starts_present=flags.get("objectInitiallyPresent", False))
 
 
 def _entries(node: Node) -> list[Node]:

@@ -5,25 +5,9 @@ from typing import Any
 
 from tiltyard.core._errors import suggest
 from tiltyard.worlds.arena._config import Item
-from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, Kind, Triple
-from tiltyard.worlds.arena._rules.constants import (
-    ARCH,
-    CHANGES_SIZE,
-    DARK,
-    EITHER,
-    J_SHAPE,
-    L_SHAPE,
-    LIGHT,
-    PLAYER,
-    SIDE,
-    SIZE_FACTOR,
-    SPAWN_LIFT,
-    SPHERE,
-    STEADY,
-    TICK_S,
-    TREE,
-    U_SHAPE,
-)
+from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, ItemKind, Triple
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules.constants import SIDE, TICK_S
 
 MAX_SIDE = 64
 
@@ -45,7 +29,7 @@ _NAMED = {
     "tick": "0000000/0000001/0000010/0000100/1001000/0110000/0100000",
     "cross": "1000001/0100010/0010100/0001000/0010100/0100010/1000001",
 }
-_CELLS = {"0": DARK, "1": LIGHT, "*": EITHER}
+_CELLS = {"0": const.DARK, "1": const.LIGHT, "*": const.EITHER}
 
 
 # A sign board shows a named symbol, a pattern such as `01/1*`, or `13x11` of random cells.
@@ -94,32 +78,32 @@ def describe(item: Item, index: int) -> dict[str, Any]:
     row = {name: getattr(kind, name) for name in _COPIED_FROM_KIND}
     x, y, z = item.entry("positions", index, (RANDOM, 0, RANDOM))
     x, y, z = min(x, SIDE), min(max(y, 0), HIGHEST_START), min(z, SIDE)
-    if kind.role == PLAYER and {x, z} & {0, SIDE}:
+    if kind.role == const.PLAYER and {x, z} & {0, SIDE}:
         x, y, z = 1, 0, 1
     rotation = item.entry("rotations", index, RANDOM)
-    if rotation >= 0 and kind.shape in (L_SHAPE, J_SHAPE, U_SHAPE):
+    if rotation >= 0 and kind.shape in (const.L_SHAPE, const.J_SHAPE, const.U_SHAPE):
         rotation += 90
     size = clamped_size(kind, item.entry("sizes", index, RANDOM_TRIPLE))
     row |= {
         "x": x,
-        "y": 0 if kind.shape == ARCH else y + SPAWN_LIFT,
+        "y": 0 if kind.shape == const.ARCH else y + const.SPAWN_LIFT,
         "z": z,
         "rotation": rotation,
-        "size": size if kind.has_fixed_size else [side * SIZE_FACTOR for side in size],
+        "size": size if kind.has_fixed_size else [side * const.SIZE_FACTOR for side in size],
         "colour": _colour(kind, item.entry("colors", index, RANDOM_TRIPLE)),
         "is_hidden": not item.values.get("zoneVisibility", True) and kind.is_transparent,
         "delay_ticks": 0,
     }
-    if kind.role == PLAYER:
+    if kind.role == const.PLAYER:
         row["delay_ticks"] = ticks(item.entry("frozenAgentDelays", index, 0))
-    return row if kind.change == STEADY else row | _change(item, index)
+    return row if kind.change == const.STEADY else row | _change(item, index)
 
 
-def clamped_size(kind: Kind, size: Triple) -> Triple:
+def clamped_size(kind: ItemKind, size: Triple) -> Triple:
     """Return the size within the kind's range. Negative sides stay so: they are random."""
     if kind.has_fixed_size:
         return kind.largest
-    if kind.shape == SPHERE:
+    if kind.shape == const.SPHERE:
         size = RANDOM_TRIPLE if min(size) < 0 else (size[0], size[0], size[0])
     x, y, z = (
         side if side < 0 else min(max(side, low), high)
@@ -134,16 +118,16 @@ def fruit_of(spawner: Item, index: int) -> tuple[Item, dict[str, Any]]:
     final = min(max(size, 0.5), 5)
     colour = spawner.entry("spawnColors", index, RANDOM_TRIPLE)
     goal = Item("GoodGoalMulti", spawner.line, {"sizes": ((final,) * 3,), "colors": (colour,)})
-    if spawner.kind.shape != TREE:
+    if spawner.kind.shape != const.TREE:
         return goal, {}
     initial = min(max(spawner.entry("initialValues", index, 0.2), 0), final)
     hang_ticks = ticks(spawner.entry("ripenTimes", index, DEFAULT_RIPEN_S))
     rate = (final - initial) / max(1, hang_ticks)
-    growth = {"change": CHANGES_SIZE, "initial": initial, "final": final, "rate": rate}
+    growth = {"change": const.CHANGES_SIZE, "initial": initial, "final": final, "rate": rate}
     return goal, growth | {"hang_ticks": hang_ticks}
 
 
-def _colour(kind: Kind, given: Triple) -> list[float]:
+def _colour(kind: ItemKind, given: Triple) -> list[float]:
     if not kind.takes_colour:
         return list(kind.colour)
     return [own if c < 0 else min(c, 255) for c, own in zip(given, kind.colour, strict=True)]
@@ -154,12 +138,12 @@ def _change(item: Item, index: int) -> dict[str, Any]:
         min(max(item.entry(key, index, default), 0), item.kind.largest[0])
         for key, default in zip(("initialValues", "finalValues"), item.kind.values, strict=True)
     )
-    diameter = initial if item.kind.change == CHANGES_SIZE else max(initial, final)
+    diameter = initial if item.kind.change == const.CHANGES_SIZE else max(initial, final)
     return {
         "initial": initial,
         "final": final,
         # Configs give rates either sign; the two values settle the direction.
         "rate": abs(item.entry("changeRates", index, DEFAULT_CHANGE_RATE)),
         "delay_ticks": min(max(item.entry("delays", index, 0), 0), MOST_TICKS),
-        "size": [max(diameter, 0.1) * SIZE_FACTOR] * 3,
+        "size": [max(diameter, 0.1) * const.SIZE_FACTOR] * 3,
     }

@@ -9,18 +9,30 @@ from typing import TYPE_CHECKING
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
+from tiltyard.core._options import Number, Option, Switch
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options, Pack
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds._base import BaseWorld
-from tiltyard.worlds.arena._options import OPTIONS
 from tiltyard.worlds.arena._reader import read_config
 from tiltyard.worlds.arena._writer import pack
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim
+
+# Under the names that the `animalai` package gave them.
+OPTIONS: dict[str, Option] = {
+    "decisionPeriod": Number(3, 1, 100),
+    "hardTimeLimit": Switch(False),
+    "useRayCasts": Switch(False),
+    "raysPerSide": Number(2, 0, 180),
+    "rayMaxDegrees": Number(60.0, 0.0, 180.0),
+    "useCamera": Switch(False),
+    "resolution": Number(84, 4, 512),
+    "grayscale": Switch(False),
+}
 
 
 class ArenaWorld(BaseWorld):
@@ -84,4 +96,4 @@ class ArenaWorld(BaseWorld):
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.arena._features import measure
 
-        return measure(task, seed)
+        return measure(task, seed, self.read_options({}))

@@ -12,32 +12,15 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Pack
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import write_yaml
-from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
+from tiltyard.worlds.arena._config import OPERATIONS, Arena, Config, Item, Operation
 from tiltyard.worlds.arena._items import OLDER_NAMES, RANDOM, RANDOM_TRIPLE
-from tiltyard.worlds.arena._rules.constants import (
-    END,
-    FREEZE,
-    GRANT,
-    GRANT_PER_TICK,
-    LIMIT,
-    NOTHING,
-    PICK_ONE,
-    PLAYER,
-    SPAWN,
-    STEADY,
-)
+from tiltyard.worlds.arena._rules.constants import PICK_ONE, PLAYER, SPAWN, STEADY, TOGGLE
 from tiltyard.worlds.arena._things import DEFAULT_CHANGE_RATE, DEFAULT_RIPEN_S
 
 # These hold for a whole file. `randomizeArenas` is never written, as it would hide the order.
 _FLAG_DEFAULTS = {"showNotification": False, "canResetEpisode": True, "canChangePerspective": True}
 _COLOUR_KEYS = ("colors", "spawnColors")
 _VECTOR_KEYS = ("rewardSpawnPos", "spawnedRewardSize")
-_OPERATIONS_WITH_AN_AMOUNT = {
-    END: ("!endEpisode", "reward"),
-    GRANT: ("!grantReward", "reward"),
-    GRANT_PER_TICK: ("!grantContinuousReward", "rewardPerStep"),
-    FREEZE: ("!freezeAgent", "freezeSteps"),
-}
 
 
 def pack(tasks: Iterable[Task]) -> Pack:
@@ -99,23 +82,14 @@ def _item(item: Item) -> Node:
 
 
 def _operation(operation: Operation) -> Node:
-    if operation.code in _OPERATIONS_WITH_AN_AMOUNT:
-        tag, key = _OPERATIONS_WITH_AN_AMOUNT[operation.code]
-        return _mapping(tag, {key: operation.amount})
-    if operation.code == NOTHING:
-        return _mapping("!noneOperation", {})
-    if operation.code == PICK_ONE:
-        fields = {"operations": operation.children, "operationWeights": operation.weights}
-        return _mapping("!operationFromList", fields)
-    if operation.code == LIMIT:
-        limit = {"maxInvocations": operation.amount, "operation": operation.children[0]}
-        return _mapping("!limitedInvocationsOperation", limit)
-    toggle = {
-        "spawnable": operation.item,
-        "objectInitiallyPresent": operation.starts_present,
-        "spawnAndForget": operation.code == SPAWN,
-    }
-    return _mapping("!toggleObject", toggle)
+    code = operation.code
+    values: tuple[Any, ...] = (operation.amount, *operation.children)
+    if code == PICK_ONE:
+        values = operation.children, operation.weights
+    elif operation.item:  # a spawn is written as a toggle that forgets
+        code, values = TOGGLE, (operation.item, operation.starts_present, code == SPAWN)
+    tag, keys, _ = OPERATIONS[code]
+    return _mapping(tag, dict(zip(keys, values, strict=False)))
 
 
 def _triple(tag: str, keys: str, values: Iterable[float]) -> Node:

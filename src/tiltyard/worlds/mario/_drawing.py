@@ -198,15 +198,11 @@ def _players(states: Sequence[State], strips: _Strips) -> list[Figure]:
     turns = [
         (x // strips.width % 2, Pose(*strips.centre(x, y), scale=HERO_SCALE)) for x, y, _ in states
     ]
-    return [
-        Figure(
-            hero_shapes(),
-            [pose if turn == own else _HIDDEN for turn, pose in turns],
-            trail=TRAIL,
-            is_player=True,
-        )
-        for own in range(min(strips.count, 2))
-    ]
+    figures = []
+    for own in range(min(strips.count, 2)):
+        poses = [pose if turn == own else _HIDDEN for turn, pose in turns]
+        figures.append(Figure(hero_shapes(), poses, TRAIL, is_player=True))
+    return figures
 
 
 def _tint(tile_map: TileMap, reached: NDArray[np.bool_], strips: _Strips) -> list[Shape]:

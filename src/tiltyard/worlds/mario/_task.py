@@ -20,28 +20,17 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.worlds._lines import filled_lines, is_named_as_lines
 from tiltyard.worlds._tile_text import MAX_TILES, TextRow, check_tile_count, read_grid, split_rows
+from tiltyard.worlds.mario import _text as mario_text
 from tiltyard.worlds.mario._rules import TileMap, make_tile_map
-from tiltyard.worlds.mario._text import (
-    ALPHABETS,
-    ANY_ALPHABET,
-    CLASS_LETTERS,
-    CLASSES,
-    FRAMEWORK,
-    ParsedLevel,
-    approximated,
-    join_rows,
-    read_level,
-    read_rows,
-    write_level,
-)
+from tiltyard.worlds.mario._text import CLASSES, FRAMEWORK, ParsedLevel, join_rows, write_level
 from tiltyard.worlds.mario._tiles import EMPTY, MarioLevel, Tiles
 
 WORLD = "mario"
 FRAMEWORK_ROWS = 16
 KEYS, SEGMENT_KEYS = ("world", "alphabet", "rows", "segments"), ("rows", "repeat")
 
-_ALPHABET, _REPEAT = Choice(None, ALPHABETS), Number(1, 0, MAX_TILES)
-_LETTER_OF_NUMBER = {str(number): letter for number, letter in enumerate(CLASS_LETTERS)}
+_ALPHABET, _REPEAT = Choice(None, mario_text.ALPHABETS), Number(1, 0, MAX_TILES)
+_LETTER_OF_NUMBER = {str(number): letter for number, letter in enumerate(mario_text.CLASS_LETTERS)}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,7 +54,8 @@ def read_tasks(source: Source) -> list[Task]:
     if tasks:
         return tasks
     is_mapping = path.suffix.lower() in STRUCTURED_SUFFIXES
-    return [_task(_read_mapping(source) if is_mapping else read_level(source), path.stem, path)]
+    parsed = _read_mapping(source) if is_mapping else mario_text.read_level(source)
+    return [_task(parsed, path.stem, path)]
 
 
 def level_task(tiles: Tiles, name: str) -> Task:
@@ -85,9 +75,8 @@ def framework_text(task: Task) -> str:
     tiles = np.pad(tile_map.tiles, ((sky, 0), (0, 0)), constant_values=EMPTY)
     x, y, _ = tile_map.start
     flag_y = level.flag[1] if level.flag else rows - 2
-    drawn = MarioLevel(
-        tiles, is_drawn=True, start=(x, y + sky), flag=(tile_map.goal_x, flag_y + sky)
-    )
+    start, flag = (x, y + sky), (tile_map.goal_x, flag_y + sky)
+    drawn = MarioLevel(tiles, is_drawn=True, start=start, flag=flag)
     return write_level(drawn, FRAMEWORK)
 
 
@@ -106,10 +95,10 @@ def _level_id(level: MarioLevel) -> str:
     text = write_level(replace(level, tiles=tiles.copy(), is_drawn=True), alphabet)
     is_faithful = False  # an alphabet may not be able to spell a pipe of an odd shape
     with suppress(InputError):
-        copy = read_level(Source(text, Path()), alphabet).level
+        copy = mario_text.read_level(Source(text, Path()), alphabet).level
         is_faithful = np.array_equal(make_tile_map(copy).tiles, tile_map.tiles)
     lost = "" if is_faithful else tile_map.tiles.tobytes().hex()
-    return hash_text(text + lost + "".join(map(str, approximated(level))))
+    return hash_text(text + lost + "".join(map(str, mario_text.approximated(level))))
 
 
 def _read_mapping(source: Source) -> ParsedLevel:
@@ -127,7 +116,7 @@ def _read_mapping(source: Source) -> ParsedLevel:
         alphabet = alphabet or (CLASSES if _holds_numbers(fields["rows"]) else None)
     else:
         rows = _side_by_side(fields["segments"], path)
-    parsed = read_rows(rows, path, alphabet)
+    parsed = mario_text.read_rows(rows, path, alphabet)
     if ignored := [key for key, value in fields.others.items() if not yaml.is_null(value)]:
         message = f"these keys are ignored: {', '.join(ignored):.200}. {suggest(ignored[0], KEYS)}"
         parsed.warnings.append(Problem(message, path, fields.others[ignored[0]].line))
@@ -137,9 +126,8 @@ def _read_mapping(source: Source) -> ParsedLevel:
 def _rows(node: yaml.Node, path: Path) -> list[TextRow]:
     """Read a block of text, or a list whose rows are text or lists of tiles."""
     if isinstance(node, yaml.Scalar):  # a block starts on the line after its `|`
-        return [
-            TextRow(node.line + line, text) for line, text in split_rows(Source(node.text, path))
-        ]
+        block = split_rows(Source(node.text, path))
+        return [TextRow(node.line + line, text) for line, text in block]
     if isinstance(node, yaml.Mapping):
         raise InputError(Problem("this is a mapping. List the rows instead.", path, node.line))
     rows, size = [], 0
@@ -197,7 +185,8 @@ def _segments(node: yaml.Node, path: Path) -> Iterator[tuple[list[TextRow], int]
         fields.reader.finish()
         if not (rows := _rows(fields["rows"], path) if "rows" in fields else []):
             raise InputError(Problem("this segment has no `rows`. Add some.", path, item.line))
-        size += read_grid(rows, ANY_ALPHABET, path, "any alphabet").size  # faults, on their lines
+        # Each segment is read here, so that its faults have their own lines.
+        size += read_grid(rows, mario_text.ANY_ALPHABET, path, "any alphabet").size
         check_tile_count(size, path)
         yield rows, repeat
 

@@ -1,6 +1,6 @@
 """Putting generated rooms together into a dungeon, as seven genes for each slot say."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
@@ -8,29 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._tiles import (
-    DOORSTEPS,
-    GOAL_TILE,
-    INTERIOR,
-    IS_INTERIOR,
-    ROOM_SHAPE,
-    SIDES,
-    STEPS,
-    Dungeon,
-    Rooms,
-    Slot,
-    Tiles,
-    cut_doors,
-    is_free,
-    place_goal,
-    reachable_rooms,
-)
+from tiltyard.worlds.zelda._tiles import ROOM_SHAPE, SIDES, STEPS, Dungeon, Rooms, Slot, Tiles
 
 Genes: TypeAlias = NDArray[np.float64]  # (height, width, AUX_GENES)
 Mask: TypeAlias = NDArray[np.bool_]
-Hashes: TypeAlias = NDArray[
-    np.uint64
-]  # as priorities they are positive, and the highest tile is chosen
+Hashes: TypeAlias = NDArray[np.uint64]  # as priorities they are positive, and the highest wins
 
 AUX_GENES = 7
 PRESENCE, START_GOAL, DOWN_DOOR, RIGHT_DOOR, DOWN_KIND, RIGHT_KIND, RAFT = range(AUX_GENES)
@@ -69,8 +51,8 @@ def assemble(aux: Genes, rooms: Tiles | Callable[[Mask], Tiles]) -> Assembly:
             continue
         tiles = np.full((*is_present.shape, *ROOM_SHAPE), tile.WALL, np.uint8)
         generated = rooms(is_present) if callable(rooms) else rooms[is_present]
-        interiors = tiles[INTERIOR]
-        interiors[is_present] = generated[INTERIOR]
+        interiors = tiles[tile.INTERIOR]
+        interiors[is_present] = generated[tile.INTERIOR]
         assembly, is_complete = _add_doors_and_items(Rooms(tiles, is_present), aux, threshold)
         if is_complete:
             break
@@ -80,7 +62,7 @@ def assemble(aux: Genes, rooms: Tiles | Callable[[Mask], Tiles]) -> Assembly:
 def _add_doors_and_items(rooms: Rooms, aux: Genes, threshold: float) -> tuple[Assembly, bool]:
     """Add doors and items in place. Also tell whether the goal and the raft found free tiles."""
     tiles, is_present = rooms.tiles, rooms.is_present
-    interiors = tiles[INTERIOR].copy()
+    interiors = tiles[tile.INTERIOR].copy()
     start_room = _highest(-aux[..., START_GOAL], is_present)
     goal_room = _highest(aux[..., START_GOAL], is_present)
     seeds, priority = _hash_genes(aux)
@@ -88,18 +70,18 @@ def _add_doors_and_items(rooms: Rooms, aux: Genes, threshold: float) -> tuple[As
     _place_enemies(tiles, seeds, priority)
     doors = _door_kinds(aux, is_present, threshold)
     for side, kinds in zip(SIDES, doors, strict=True):
-        cut_doors(tiles, side, kinds)
+        tile.cut_doors(tiles, side, kinds)
     is_puzzle = doors == tile.PUZZLE_DOOR
     for y, x in np.argwhere(is_puzzle.any(axis=0)).tolist():
         _place_block(tiles[y, x], int(is_puzzle[:, y, x].argmax()), priority[y, x])
 
     # The goal goes first and all else on tiles that are still free, so no item replaces another.
-    has_goal = place_goal(tiles[goal_room[::-1]])
+    has_goal = tile.place_goal(tiles[goal_room[::-1]])
     if not has_goal:
-        tiles[goal_room[::-1]][GOAL_TILE[::-1]] = tile.GOAL
+        tiles[goal_room[::-1]][tile.GOAL_TILE[::-1]] = tile.GOAL
     x, y = _highest(aux[..., RAFT], is_present)
-    has_raft = _place(tile.RAFT, tiles[y, x], is_free(tiles[y, x]), priority[y, x])
-    is_reached = reachable_rooms(rooms, start_room)
+    has_raft = _place(tile.RAFT, tiles[y, x], tile.is_free(tiles[y, x]), priority[y, x])
+    is_reached = tile.reachable_rooms(rooms, start_room)
     own_locks = (doors[1::2] == tile.LOCKED_DOOR).sum(axis=0)  # down and right
     _place_keys(tiles, is_reached, own_locks, seeds, priority)
 
@@ -134,9 +116,8 @@ def _hash_genes(aux: Genes) -> tuple[Hashes, Hashes]:
     height, width, _ = aux.shape
     salts = np.arange(aux.size, dtype=np.uint64).reshape(aux.shape)
     seeds = _splitmix64(np.ascontiguousarray(aux).view(np.uint64) ^ _splitmix64(salts)).sum(axis=-1)
-    priority = _splitmix64(seeds[..., None] + np.arange(_TILE_COUNT, dtype=np.uint64)) | np.uint64(
-        1
-    )
+    offsets = np.arange(_TILE_COUNT, dtype=np.uint64)
+    priority = _splitmix64(seeds[..., None] + offsets) | np.uint64(1)
     return seeds, priority.reshape(height, width, *ROOM_SHAPE)
 
 
@@ -168,25 +149,25 @@ def _place_enemies(tiles: Tiles, seeds: Hashes, priority: Hashes) -> None:
 
 def _block_sites(side: int) -> Mask:
     """Return the tiles from which a block can be pushed away from this side's door."""
-    may_hold_block = IS_INTERIOR.copy()
-    for doorstep in DOORSTEPS.values():
+    may_hold_block = tile.IS_INTERIOR.copy()
+    for doorstep in tile.DOORSTEPS.values():
         may_hold_block[doorstep] = False
     right, down = STEPS[side]
     ahead = np.roll(may_hold_block, (down, right), (0, 1))
-    return np.asarray(IS_INTERIOR & ahead & np.roll(IS_INTERIOR, (2 * down, 2 * right), (0, 1)))
+    beyond = np.roll(tile.IS_INTERIOR, (2 * down, 2 * right), (0, 1))
+    return np.asarray(tile.IS_INTERIOR & ahead & beyond)
 
 
 _BLOCK_SITES = [_block_sites(side) for side in range(len(SIDES))]
 _DOORSTEP_TILES = [
-    int(np.arange(_TILE_COUNT).reshape(ROOM_SHAPE)[DOORSTEPS[side]][0, 0]) for side in SIDES
+    int(np.arange(_TILE_COUNT).reshape(ROOM_SHAPE)[tile.DOORSTEPS[side]][0, 0]) for side in SIDES
 ]
 
 
 def _place_block(room: Tiles, side: int, priority: Hashes) -> None:
-    allowed = _connected(is_free(room), _DOORSTEP_TILES[side]) & _BLOCK_SITES[side]
-    y, x = divmod(
-        int((priority * allowed).argmax()), ROOM_SHAPE[1]
-    )  # the doorstep always qualifies
+    allowed = _connected(tile.is_free(room), _DOORSTEP_TILES[side]) & _BLOCK_SITES[side]
+    # The doorstep is always allowed.
+    y, x = divmod(int((priority * allowed).argmax()), ROOM_SHAPE[1])
     away = side ^ 1
     right, down = STEPS[away]
     room[y, x] = room[y + 2 * down, x + 2 * right] = tile.FLOOR
@@ -209,7 +190,7 @@ def _place_keys(
 ) -> None:
     """Place a key for each lock, less the locks of unreachable rooms met in the first round."""
     missing = int(own_locks.sum())
-    order = list(_shuffled(seeds))
+    order = [divmod(slot, seeds.shape[1]) for slot in seeds.argsort(None, "stable").tolist()]
     while order:
         with_space = []
         for slot in order:
@@ -221,7 +202,3 @@ def _place_keys(
                 missing -= 1
                 with_space.append(slot)
         order = with_space
-
-
-def _shuffled(seeds: Hashes) -> Iterator[tuple[int, int]]:
-    return (divmod(slot, seeds.shape[1]) for slot in seeds.argsort(None, "stable").tolist())

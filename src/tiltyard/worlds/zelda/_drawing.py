@@ -8,16 +8,9 @@ from tiltyard.core._drawing import Circle, Drawing, Figure, Pose, Shape, Text
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import box, line, places, polygon, rectangles, runs, top_edges
+from tiltyard.worlds.zelda import _rules as rules
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._rules import (
-    NONE,
-    ROOM_HEIGHT,
-    ROOM_WIDTH,
-    Board,
-    as_map,
-    make_board,
-    replay,
-)
+from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, Board
 from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
 from tiltyard.worlds.zelda._task import dungeon_of, ends_of
 from tiltyard.worlds.zelda._tiles import ROOM_SHAPE, Dungeon, Rooms, Tiles, reachable_rooms
@@ -36,12 +29,6 @@ _DOOR_COLOURS = {
     tile.BOMBABLE_DOOR: "#b59a86",
     tile.SOFT_LOCKED_DOOR: "#e89a90",
     tile.PUZZLE_DOOR: PUZZLE,
-}
-_PUSHES = {
-    tile.BLOCK_UP: (0, -1),
-    tile.BLOCK_DOWN: (0, 1),
-    tile.BLOCK_LEFT: (-1, 0),
-    tile.BLOCK_RIGHT: (1, 0),
 }
 _BAT = ((0, 0.2), (0.5, 0.35), (1, 0.2), (0.9, 0.7), (0.7, 0.6), (0.5, 0.9), (0.3, 0.6), (0.1, 0.7))
 _GEM = ((0.25, 0.1), (0.75, 0.1), (1, 0.4), (0.5, 1), (0, 0.4))
@@ -79,7 +66,7 @@ def item_shapes(kind: int, x: float, y: float) -> list[Shape]:
             return [sail, polygon(x, y, [(0, 0.65), (1, 0.65), (0.85, 0.95), (0.15, 0.95)], WOOD)]
         case tile.GOAL:
             return [polygon(x, y, _GEM, GEM), line(x, y, [(0.2, 0.4), (0.8, 0.4)], WHITE, 0.07)]
-    right, down = (0.3 * step for step in _PUSHES[kind])
+    right, down = (0.3 * step for step in tile.STEPS[kind - tile.BLOCK_UP])
     arrow = [(right, down), (down - right, right - down), (-down - right, -right - down)]
     return [box(x + 0.04, y + 0.04, 0.92, 0.92, PUZZLE), polygon(x + 0.5, y + 0.5, arrow, WHITE)]
 
@@ -139,8 +126,8 @@ def draw(
     if None in ends_of(task, options):
         return _with_numbers(task.content.rooms)
     dungeon = dungeon_of(task, options)
-    rooms, board = dungeon.rooms, make_board(dungeon)
-    cells = replay(dungeon, actions).tolist()
+    rooms, board = dungeon.rooms, rules.make_board(dungeon)
+    cells = rules.replay(dungeon, actions).tolist()
     is_reached = reachable_rooms(rooms, dungeon.start_room)
     # What can be picked up is a figure, so that it can vanish.
     is_loose = np.isin(rooms.tiles, (tile.KEY, tile.RAFT)) & is_reached[..., None, None]
@@ -199,7 +186,7 @@ def _pose(board: Board, cell: int) -> Pose:
 
 def _items(board: Board, loose: Tiles, cells: list[int]) -> Iterator[Figure]:
     first_frames = {cell: frame for frame, cell in reversed(list(enumerate(cells))) if frame}
-    for cell in np.flatnonzero(as_map(loose)).tolist():
+    for cell in np.flatnonzero(rules.as_map(loose)).tolist():
         shown = _pose(board, cell)
         poses = [shown] * first_frames.get(cell, 1)
         poses += [shown._replace(scale=0)] * (cell in first_frames)
@@ -208,7 +195,7 @@ def _items(board: Board, loose: Tiles, cells: list[int]) -> Iterator[Figure]:
 
 def _openings(board: Board, cells: list[int], actions: Sequence[Action]) -> Iterator[Figure]:
     """Cover each lock with floor, from the step that opens it."""
-    opened = {NONE}
+    opened = {rules.NONE}
     for frame, action in enumerate(actions, 1):
         lock = board.locks.item(cells[frame - 1], action)
         if lock not in opened and cells[frame] != cells[frame - 1]:

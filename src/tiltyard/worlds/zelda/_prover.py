@@ -12,15 +12,7 @@ from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._rules import make_board
 from tiltyard.worlds.zelda._solver import DEFAULT_BUDGET, EVOLUTION_BUDGET, AStarResult, solve
 from tiltyard.worlds.zelda._task import dungeon_of, step_limit
-from tiltyard.worlds.zelda._tiles import (
-    SIDES,
-    START_TILE,
-    STEPS,
-    Dungeon,
-    has_door,
-    is_free,
-    reachable_rooms,
-)
+from tiltyard.worlds.zelda._tiles import SIDES, STEPS, Dungeon
 
 _LISTED = 6
 
@@ -44,7 +36,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
 
 def _obstacle(dungeon: Dungeon, route: AStarResult) -> str:
     x, y = dungeon.goal_room
-    if not reachable_rooms(dungeon.rooms, dungeon.start_room)[y, x]:
+    if not tile.reachable_rooms(dungeon.rooms, dungeon.start_room)[y, x]:
         return f"no doors lead from the start to the goal room, {x},{y}"
     if route.is_cut_off:
         return "walls, blocks or water cut the goal off, even with every lock open"
@@ -57,23 +49,22 @@ def lint(task: Task, options: Options) -> list[Problem]:
 
 def _warnings(dungeon: Dungeon) -> Iterator[str]:
     tiles, is_present = dungeon.rooms.tiles, dungeon.rooms.is_present
-    start = tiles[dungeon.start_room[::-1]][START_TILE[::-1]]
-    if not is_free(start):
-        where = "the hero starts on tile {},{}".format(*START_TILE)
+    start = tiles[dungeon.start_room[::-1]][tile.START_TILE[::-1]]
+    if not tile.is_free(start):
+        where = "the hero starts on tile {},{}".format(*tile.START_TILE)
         if tile.KEY <= start <= tile.GOAL:
             yield f"{where}, whose item counts only once it is entered again. Move the item."
         else:
             yield f"{where} of the start room, which is not floor. Clear it, or start elsewhere."
     blind = []
     for side, (right, down) in enumerate(STEPS):
-        facing = np.pad(has_door(tiles, SIDES[side ^ 1]), 1)
-        doors = places(has_door(tiles, SIDES[side]))
-        blind += [
-            f"{x},{y} {SIDES[side]}" for x, y in doors if not facing[y + down + 1, x + right + 1]
-        ]
+        facing = np.pad(tile.has_door(tiles, SIDES[side ^ 1]), 1)
+        doors = places(tile.has_door(tiles, SIDES[side]))
+        walled = [(x, y) for x, y in doors if not facing[y + down + 1, x + right + 1]]
+        blind += [f"{x},{y} {SIDES[side]}" for x, y in walled]
     if blind:
         yield f"these doors face no door, so they are wall: {_some(blind)}. Add the facing ones."
-    if lost := places(is_present & ~reachable_rooms(dungeon.rooms, dungeon.start_room)):
+    if lost := places(is_present & ~tile.reachable_rooms(dungeon.rooms, dungeon.start_room)):
         listed = _some([f"{x},{y}" for x, y in lost])
         yield f"no doors lead from the start to these rooms: {listed}. Join or delete them."
 
@@ -94,7 +85,7 @@ def features(task: Task) -> dict[str, float]:
     if content.start_room and content.goal_room:
         dungeon = dungeon_of(task, {})
         values["locks"] = make_board(dungeon).lock_count
-        reachable = reachable_rooms(dungeon.rooms, dungeon.start_room)
+        reachable = tile.reachable_rooms(dungeon.rooms, dungeon.start_room)
         values["reachable rooms"] = int(reachable.sum())
         if (route := solve(dungeon, EVOLUTION_BUDGET)).actions:
             values["rooms on the way"] = route.rooms_traversed

@@ -10,22 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.zelda._tiles import (
-    BLOCK_UP,
-    FLOOR,
-    GOAL,
-    KEY,
-    LOCKED_DOOR,
-    PLAIN_DOOR,
-    RAFT,
-    ROOM_SHAPE,
-    START_TILE,
-    STEPS,
-    WALL,
-    WATER,
-    Dungeon,
-    Tiles,
-)
+from tiltyard.worlds.zelda import _tiles as tile
+from tiltyard.worlds.zelda._tiles import ROOM_SHAPE, STEPS, WATER, Dungeon, Tiles
 
 Numbers: TypeAlias = NDArray[np.int32]
 
@@ -36,15 +22,8 @@ DOOR_WIDTH = 3  # at most
 
 # With its grid, on which taken items are floor and opened locks plain doors, an episode's state.
 _FIELDS = (
-    "rows",
-    "columns",
-    "goal_room_x",
-    "goal_room_y",
-    "x",
-    "y",
-    "keys",
-    "has_raft",
-    "steps_left",
+    *("rows", "columns", "goal_room_x", "goal_room_y"),
+    *("x", "y", "keys", "has_raft", "steps_left"),
 )
 HERO = np.dtype([(name, np.int64) for name in _FIELDS])
 
@@ -86,7 +65,7 @@ def make_board(dungeon: Dungeon) -> Board:
 
 def _start_tile(dungeon: Dungeon) -> tuple[int, int]:
     x, y = dungeon.start_room
-    return x * ROOM_WIDTH + START_TILE[0], y * ROOM_HEIGHT + START_TILE[1]
+    return x * ROOM_WIDTH + tile.START_TILE[0], y * ROOM_HEIGHT + tile.START_TILE[1]
 
 
 def replay(dungeon: Dungeon, actions: Sequence[int]) -> Numbers:
@@ -111,17 +90,18 @@ def _destination(grid: Tiles, x: int, y: int, action: int) -> tuple[int, int, bo
     right, down = STEPS[action]
     to_x, to_y = x + right, y + down
     door = facing = grid[to_y, to_x]
-    if door >= PLAIN_DOOR:
+    if door >= tile.PLAIN_DOOR:
         to_x, to_y = x + DOOR_STRIDE * right, y + DOOR_STRIDE * down
         if not (0 <= to_x < grid.shape[1] and 0 <= to_y < grid.shape[0]):
             return NONE, NONE, False
         facing = grid[to_y - down, to_x - right]
-        if facing < PLAIN_DOOR:
+        if facing < tile.PLAIN_DOOR:
             return NONE, NONE, False
     kind = grid[to_y, to_x]
-    if kind == WALL or kind >= BLOCK_UP or (kind == WATER and grid[y, x] == WATER):
+    is_solid = kind == tile.WALL or kind >= tile.BLOCK_UP
+    if is_solid or (kind == WATER and grid[y, x] == WATER):
         return NONE, NONE, False
-    return to_x, to_y, door == LOCKED_DOOR or facing == LOCKED_DOOR
+    return to_x, to_y, door == tile.LOCKED_DOOR or facing == tile.LOCKED_DOOR
 
 
 @small_kernel
@@ -134,11 +114,11 @@ def move(hero: Any, grid: Tiles, action: int) -> bool:
         hero.keys -= 1
         _unlock(grid, hero.x, hero.y, action)
     hero.x, hero.y, kind = x, y, grid[y, x]
-    if KEY <= kind <= RAFT:
-        hero.keys += kind == KEY
-        hero.has_raft |= kind == RAFT
-        grid[y, x] = FLOOR
-    return bool(kind == GOAL)
+    if tile.KEY <= kind <= tile.RAFT:
+        hero.keys += kind == tile.KEY
+        hero.has_raft |= kind == tile.RAFT
+        grid[y, x] = tile.FLOOR
+    return bool(kind == tile.GOAL)
 
 
 @inner_kernel
@@ -151,7 +131,8 @@ def _unlock(grid: Tiles, x: int, y: int, action: int) -> None:
         there = _destination(grid, near_x, near_y, action)
         back = _destination(grid, far_x, far_y, action ^ 1)
         if there[2] or back[2]:
-            grid[near_y + down, near_x + right] = grid[far_y - down, far_x - right] = PLAIN_DOOR
+            grid[near_y + down, near_x + right] = tile.PLAIN_DOOR
+            grid[far_y - down, far_x - right] = tile.PLAIN_DOOR
 
 
 @kernel
@@ -169,9 +150,8 @@ def _tabulate(grid: Tiles, successors: Numbers, locks: Numbers, lock_numbers: Nu
     lock_count = 0
     for y in range(height):
         for x in range(width):
-            if not (
-                2 <= y % ROOM_HEIGHT < ROOM_HEIGHT - 2 and 2 <= x % ROOM_WIDTH < ROOM_WIDTH - 2
-            ):
+            row, column = y % ROOM_HEIGHT, x % ROOM_WIDTH
+            if not (2 <= row < ROOM_HEIGHT - 2 and 2 <= column < ROOM_WIDTH - 2):
                 continue
             for action in range(len(STEPS)):
                 to_x, to_y, is_locked = _destination(grid, x, y, action)

@@ -15,15 +15,9 @@ from tiltyard.worlds.zelda._tiles import GOAL, KEY, RAFT
 Table: TypeAlias = NDArray[Any]
 
 FAR = 2**28
-MACRO = np.dtype(
-    [
-        ("end", "i4"),
-        ("steps", "i4"),
-        ("lock", "i4"),  # that its last step passes, or NONE
-        ("doorstep", "i4"),  # the cell before that step, or else the end
-        ("passes", "i4"),  # the cell of an item that it can take in with no detour, or NONE
-    ]
-)
+# `lock` is the one that a macro's last step passes, and `doorstep` the cell before that step or
+# else the end. `passes` is the cell of an item that it can take in with no detour.
+MACRO = np.dtype([(name, "i4") for name in ("end", "steps", "lock", "doorstep", "passes")])
 
 
 class Scratch(NamedTuple):
@@ -32,10 +26,6 @@ class Scratch(NamedTuple):
     distance: Numbers  # FAR everywhere between uses
     queue: Numbers
     passes: Numbers
-
-
-def make_scratch(board: Board) -> Scratch:
-    return Scratch(*np.full((3, len(board.tiles)), FAR, np.int32))
 
 
 @kernel
@@ -90,11 +80,8 @@ def add_macros(
             passes[cell] = cell
         for action in range(4):
             lock, to = board.locks[cell, action], board.successors[raft, cell, action]
-            if (
-                lock != NONE
-                and to != NONE
-                and not _is_redundant(board, raft, cell, action, distance)
-            ):
+            is_locked = lock != NONE and to != NONE
+            if is_locked and not _is_redundant(board, raft, cell, action, distance):
                 macro = macros[macro_count]
                 macro.end, macro.doorstep, macro.lock = to, cell, lock
                 macro.steps, macro.passes = distance[cell] + 1, passes[cell]
@@ -113,10 +100,8 @@ def _is_redundant(board: Board, raft: int, cell: int, action: int, distance: Num
             continue
         beyond = board.successors[raft, nearer, action]
         is_same_door = beyond != NONE and board.locks[nearer, action] == board.locks[cell, action]
-        if (
-            is_same_door
-            and board.successors[raft, beyond, aside ^ 1] == board.successors[raft, cell, action]
-        ):
+        landing = board.successors[raft, cell, action]
+        if is_same_door and board.successors[raft, beyond, aside ^ 1] == landing:
             return True
     return False
 
@@ -142,18 +127,9 @@ def walk(board: Board, raft: int, cells: Numbers, first: int, end: int, scratch:
 EXHAUSTED, OUT_OF_MEMORY = -1, -2
 RAFT_BIT = 0
 
-NODE = np.dtype(
-    [
-        ("cell", "i4"),
-        ("steps", "i4"),
-        ("keys", "i4"),
-        ("parent", "i4"),  # NONE after the first step
-        ("macro", "i4"),  # that led here
-        ("next_open", "i4"),
-        ("next_in_chain", "i4"),
-        ("is_dominated", "i4"),
-    ]
-)
+# `macro` led here from `parent`, which is NONE after the first step.
+_FIELDS = "cell", "steps", "keys", "parent", "macro", "next_open", "next_in_chain", "is_dominated"
+NODE = np.dtype([(name, "i4") for name in _FIELDS])
 
 
 class SearchTables(NamedTuple):
@@ -191,16 +167,16 @@ def make_tables(board: Board, to_goal: Numbers, size: int) -> SearchTables:
 
 
 @kernel
-def a_star(board: Board, search: SearchTables, scratch: Scratch) -> int:
+def a_star(board: Board, tables: SearchTables, scratch: Scratch) -> int:
     """Return a shortest win's last state, or else EXHAUSTED or OUT_OF_MEMORY."""
-    states, open_list = search.states, search.open_list
+    states, open_list = tables.states, tables.open_list
     if len(states) < 4:
         return OUT_OF_MEMORY
     count = macro_count = done = total = 0
     # The start may be a wall, and its item does not count, so the search begins one step on.
     for action in range(3, -1, -1):
         if board.successors[0, board.start, action] != NONE:
-            count += _push(board, search, count, NONE, board.successors[0, board.start, action], 0)
+            count += _push(board, tables, count, NONE, board.successors[0, board.start, action], 0)
     while done < count:
         index = open_list[total % len(open_list)]
         if index == NONE:
@@ -213,20 +189,20 @@ def a_star(board: Board, search: SearchTables, scratch: Scratch) -> int:
             continue
         if board.tiles[state.cell] == GOAL:
             return int(index)
-        raft = _has(search.taken, index, RAFT_BIT)
-        span = search.macro_spans[raft, state.cell]
+        raft = _has(tables.taken, index, RAFT_BIT)
+        span = tables.macro_spans[raft, state.cell]
         if span[0] == NONE:
             span[0] = macro_count
             span[1] = macro_count = add_macros(
-                board, raft, state.cell, search.macros, macro_count, scratch, search.is_searched
+                board, raft, state.cell, tables.macros, macro_count, scratch, tables.is_searched
             )
             if macro_count == NONE:
                 return OUT_OF_MEMORY
         for number in range(span[0], span[1]):
-            if _is_applicable(search, index, number):
+            if _is_applicable(tables, index, number):
                 if count == len(states):
                     return OUT_OF_MEMORY
-                count += _push(board, search, count, index, search.macros[number].end, number)
+                count += _push(board, tables, count, index, tables.macros[number].end, number)
     return EXHAUSTED
 
 
@@ -236,24 +212,24 @@ def _has(bits: NDArray[np.int64], index: int, bit: int) -> int:
 
 
 @small_kernel
-def _is_applicable(search: SearchTables, index: int, number: int) -> bool:
-    macro = search.macros[number]
+def _is_applicable(tables: SearchTables, index: int, number: int) -> bool:
+    macro = tables.macros[number]
     if macro.passes != NONE:
-        bit = search.item_bits[macro.passes]
-        if bit == NONE or not _has(search.taken, index, bit):
+        bit = tables.item_bits[macro.passes]
+        if bit == NONE or not _has(tables.taken, index, bit):
             return False  # the macro to that item comes first
     if macro.lock != NONE:
-        return bool(search.states[index].keys > 0 or _has(search.opened, index, macro.lock))
-    bit = search.item_bits[macro.end]
-    return bool(bit == NONE or not _has(search.taken, index, bit))
+        return bool(tables.states[index].keys > 0 or _has(tables.opened, index, macro.lock))
+    bit = tables.item_bits[macro.end]
+    return bool(bit == NONE or not _has(tables.taken, index, bit))
 
 
 @inner_kernel
 def _push(
-    board: Board, search: SearchTables, index: int, parent: int, cell: int, number: int
+    board: Board, tables: SearchTables, index: int, parent: int, cell: int, number: int
 ) -> int:
     """Make state `index` by walking a macro from `parent`. Return 1 if it is kept, else 0."""
-    state, taken, opened = search.states[index], search.taken, search.opened
+    state, taken, opened = tables.states[index], tables.taken, tables.opened
     state.cell, state.parent, state.macro, state.is_dominated = cell, parent, number, False
     for word in range(taken.shape[1]):
         taken[index, word] = 0 if parent == NONE else taken[parent, word]
@@ -261,37 +237,37 @@ def _push(
         opened[index, word] = 0 if parent == NONE else opened[parent, word]
     state.steps, state.keys = 1, 0
     if parent != NONE:
-        macro, before = search.macros[number], search.states[parent]
+        macro, before = tables.macros[number], tables.states[parent]
         state.steps, state.keys = before.steps + macro.steps, before.keys
         if macro.lock != NONE and not _has(opened, index, macro.lock):
             opened[index, macro.lock >> 6] |= 1 << (macro.lock & 63)
             state.keys -= 1
-    bit = search.item_bits[cell]
+    bit = tables.item_bits[cell]
     if bit != NONE and not _has(taken, index, bit):
         taken[index, bit >> 6] |= 1 << (bit & 63)
         state.keys += bit != RAFT_BIT
-    left = search.to_goal[_has(taken, index, RAFT_BIT), cell]
-    if left >= FAR or not _insert_unless_dominated(search, index):
+    left = tables.to_goal[_has(taken, index, RAFT_BIT), cell]
+    if left >= FAR or not _insert_unless_dominated(tables, index):
         return 0
-    stack = (state.steps + left) % len(search.open_list)
-    state.next_open, search.open_list[stack] = search.open_list[stack], index
+    stack = (state.steps + left) % len(tables.open_list)
+    state.next_open, tables.open_list[stack] = tables.open_list[stack], index
     return 1
 
 
 @inner_kernel
-def _insert_unless_dominated(search: SearchTables, index: int) -> bool:
+def _insert_unless_dominated(tables: SearchTables, index: int) -> bool:
     """Record a state, unless one with the same cell and items came as soon, with fewer keys spent.
 
     That one can do all that this one can, since it still holds the keys for the other locks.
     """
-    states, taken, opened = search.states, search.taken, search.opened
+    states, taken, opened = tables.states, tables.taken, tables.opened
     state = states[index]
     code = np.int64(state.cell)
     for word in range(taken.shape[1]):
         code = (code * 0x2545F4914F6CDD1D + taken[index, word]) * 0x2545F4914F6CDD1D
         code ^= code >> 32
-    chain = code & (len(search.chains) - 1)
-    other = search.chains[chain]
+    chain = code & (len(tables.chains) - 1)
+    other = tables.chains[chain]
     while other != NONE:
         differs = states[other].cell ^ state.cell
         for word in range(taken.shape[1]):
@@ -306,5 +282,5 @@ def _insert_unless_dominated(search: SearchTables, index: int) -> bool:
             if not only_here and state.steps <= states[other].steps:
                 states[other].is_dominated = True
         other = states[other].next_in_chain
-    state.next_in_chain, search.chains[chain] = search.chains[chain], index
+    state.next_in_chain, tables.chains[chain] = tables.chains[chain], index
     return True

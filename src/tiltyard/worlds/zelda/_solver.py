@@ -6,20 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._task import VerdictKind
+from tiltyard.worlds.zelda import _search as search
 from tiltyard.worlds.zelda._rules import NONE, Board, Numbers, count_visits, make_board
-from tiltyard.worlds.zelda._search import (
-    EXHAUSTED,
-    FAR,
-    OUT_OF_MEMORY,
-    RAFT_BIT,
-    Scratch,
-    SearchTables,
-    a_star,
-    flood_fill,
-    make_scratch,
-    make_tables,
-    walk,
-)
+from tiltyard.worlds.zelda._search import FAR, Scratch, SearchTables, flood_fill
 from tiltyard.worlds.zelda._tiles import GOAL, KEY, RAFT, Dungeon
 
 DEFAULT_BUDGET = 2_000_000
@@ -51,25 +40,25 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> AStarResult:
     """
     budget = DEFAULT_BUDGET if budget is None else budget
     board = make_board(dungeon)
-    scratch = make_scratch(board)
+    scratch = Scratch(*np.full((3, len(board.tiles)), FAR, np.int32))
     to_goal = _steps_to_goal(board, scratch)
     if all(cell == NONE or to_goal[0, cell] >= FAR for cell in board.successors[0, board.start]):
         searched = _within_reach(board, scratch)
         return AStarResult(kind="impossible", is_cut_off=True, searched=searched)
     size = min(budget, _FIRST_SIZE)
     while True:
-        search = make_tables(board, to_goal, size)
-        last = a_star(board, search, scratch)
-        if last == EXHAUSTED:
-            return AStarResult(kind="impossible", searched=search.is_searched)
-        if last != OUT_OF_MEMORY:
-            return _route(board, search, scratch, last)
+        tables = search.make_tables(board, to_goal, size)
+        last = search.a_star(board, tables, scratch)
+        if last == search.EXHAUSTED:
+            return AStarResult(kind="impossible", searched=tables.is_searched)
+        if last != search.OUT_OF_MEMORY:
+            return _route(board, tables, scratch, last)
         if size == _FIRST_SIZE:
             within_reach = refute(board, budget)
             if within_reach is not None:
                 return AStarResult(kind="impossible", searched=within_reach)
         if size == budget:
-            return AStarResult(kind="unknown", searched=search.is_searched)
+            return AStarResult(kind="unknown", searched=tables.is_searched)
         size = min(budget, size * _GROWTH)
         scratch.distance.fill(FAR)
 
@@ -98,18 +87,18 @@ def _within_reach(board: Board, scratch: Scratch) -> NDArray[np.bool_]:
     return reached
 
 
-def _route(board: Board, search: SearchTables, scratch: Scratch, last: int) -> AStarResult:
+def _route(board: Board, tables: SearchTables, scratch: Scratch, last: int) -> AStarResult:
     chain = [last]
-    while (parent := int(search.states["parent"][chain[-1]])) != NONE:
+    while (parent := int(tables.states["parent"][chain[-1]])) != NONE:
         chain.append(parent)
     chain.reverse()
-    stops = search.states[chain]
+    stops = tables.states[chain]
     cells = np.empty(stops["steps"][-1] + 1, np.int32)
     cells[0], cells[stops["steps"]] = board.start, stops["cell"]
-    rafts = search.taken[chain[:-1], 0] >> RAFT_BIT & 1
-    doorsteps = search.macros["doorstep"][stops["macro"][1:]]
+    rafts = tables.taken[chain[:-1], 0] >> search.RAFT_BIT & 1
+    doorsteps = tables.macros["doorstep"][stops["macro"][1:]]
     for raft, first, end in np.transpose([rafts, stops["steps"][:-1], doorsteps]).tolist():
-        walk(board, raft, cells, first, end, scratch)
+        search.walk(board, raft, cells, first, end, scratch)
     actions = (board.successors[1, cells[:-1]] == cells[1:, None]).argmax(axis=1)
     rooms_traversed, backtracked = count_visits(board, cells)
     return AStarResult(
@@ -117,7 +106,7 @@ def _route(board: Board, search: SearchTables, scratch: Scratch, last: int) -> A
         actions=tuple(actions.tolist()),
         rooms_traversed=rooms_traversed,
         backtracked=backtracked,
-        searched=search.is_searched,
+        searched=tables.is_searched,
     )
 
 

@@ -9,14 +9,7 @@ import numpy as np
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._fields import LineOf
 from tiltyard.core._source import Source
-from tiltyard.worlds._tile_text import (
-    MAX_PROBLEMS,
-    TextRow,
-    is_mostly,
-    read_grid,
-    split_rows,
-    write_grid,
-)
+from tiltyard.worlds import _tile_text as tile_text
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._options import MAX_SLOTS
 from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, Rooms
@@ -81,7 +74,7 @@ _TILES = {
 def looks_like_vglc(text: str) -> bool:
     """Tell whether this is meant as a VGLC dungeon, valid or not."""
     text = text.upper()
-    return is_mostly("".join(_VGLC_TILES), text) and "WWWW" in text
+    return tile_text.is_mostly("".join(_VGLC_TILES), text) and "WWWW" in text
 
 
 def read_vglc(source: Source) -> Rooms:
@@ -90,8 +83,8 @@ def read_vglc(source: Source) -> Rooms:
     Doors are plain and stay as drawn, so one may face a wall or an empty slot. Stairs are wall,
     since the text does not say where they lead.
     """
-    rows = [TextRow(line, text.upper()) for line, text in split_rows(source)]
-    grid = read_grid(rows, _VGLC_TILES, source.path, "a VGLC dungeon")
+    rows = [tile_text.TextRow(line, text.upper()) for line, text in tile_text.split_rows(source)]
+    grid = tile_text.read_grid(rows, _VGLC_TILES, source.path, "a VGLC dungeon")
     height, width = ROOM_SHAPE
     # The corpus is transposed. Text that someone has turned back is told by its size.
     upright = next((g for g in (grid.T, grid) if not np.remainder(g.shape, ROOM_SHAPE).any()), None)
@@ -130,7 +123,7 @@ def read_rooms(value: Any, path: Path, line_of: LineOf = lambda item: None) -> R
             line = found.line or line_of(value[y][x]) or line_of(value[y])
             problems.append(Problem(found.message, path, line))
     if problems:
-        raise InputError(*problems[:MAX_PROBLEMS])
+        raise InputError(*problems[: tile_text.MAX_PROBLEMS])
     return Rooms(tiles, is_present)
 
 
@@ -144,10 +137,10 @@ def write_rooms(rooms: Rooms) -> list[list[list[str] | None]]:
     """Return what `read_rooms` reads."""
     return [
         [
-            write_grid(room, CHARACTERS) if is_there else None
-            for room, is_there in zip(*row, strict=True)
+            tile_text.write_grid(rooms.tiles[y, x], CHARACTERS) if has else None
+            for x, has in enumerate(row)
         ]
-        for row in zip(rooms.tiles, rooms.is_present, strict=True)
+        for y, row in enumerate(rooms.is_present)
     ]
 
 

@@ -8,30 +8,11 @@ import numpy as np
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink
+from tiltyard.worlds.arena._prover import rewards
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
-from tiltyard.worlds.arena._prover.reach import (
-    LONGEST_TICK,
-    ON_THE_FLOOR,
-    Reach,
-    find_reach,
-    is_on_floor,
-)
-from tiltyard.worlds.arena._prover.rewards import (
-    best_value,
-    goals_of,
-    has_other_rewards,
-    longest_life,
-    most_reward,
-)
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    GRAVITY,
-    REWARD_TOLERANCE,
-    RUNNING,
-    TICK_S,
-    TOUCH_GAP,
-)
+from tiltyard.worlds.arena._prover.reach import LONGEST_TICK, Reach, find_reach, is_on_floor
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 MAX_LANDING_TICKS = 2000
@@ -62,10 +43,9 @@ def find_shortfall(
     """Return the first arena of a chain whose pass mark is surely out of reach."""
     total = 0.0
     for number, arena in enumerate(task.content.arenas):
-        needed = arena.pass_mark - total - 2 * REWARD_TOLERANCE
-        bound = _bound_by_rewards(
-            Batch.playing(task, seed, options, number).slot_tables(), _least_health(number)
-        )
+        needed = arena.pass_mark - total - 2 * const.REWARD_TOLERANCE
+        sim = Batch.playing(task, seed, options, number).slot_tables()
+        bound = _bound_by_rewards(sim, _least_health(number))
         if by_reach and bound.reward >= needed:
             bound = _bound_by_reach(ChainLink(task, seed, number), options, needed) or bound
         total += bound.reward
@@ -75,21 +55,20 @@ def find_shortfall(
 
 
 def _bound_by_rewards(sim: Tables, least_health: float) -> Bound:
-    reward = most_reward(sim, least_health)
-    if not any(best_value(goal) > 0 for goal in goals_of(sim).values()):
+    reward = rewards.most_reward(sim, least_health)
+    if not any(rewards.best_value(goal) > 0 for goal in rewards.goals_of(sim).values()):
         return Bound(reward, "There is no goal with a reward")
     return Bound(reward, "Even with every goal collected, there is too little reward")
 
 
 def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound | None:
     """Bound the reward by where the agent can get. Return None if too much can be moved."""
-    batch = Batch(1, {**options, "decisionPeriod": 1})
-    batch.start(0, link)
+    batch = Batch.playing(link.task, link.seed, {**options, "decisionPeriod": 1}, link.number)
     sim, start = batch.slot_tables(), batch.snapshot()
-    life = longest_life(sim)
+    life = rewards.longest_life(sim)
     future = forecast(start, life)
     is_foreseen = future.ends_at_rest or len(future.bodies) > life
-    if has_other_rewards(sim) or not is_foreseen or _goals_meet(sim, future):
+    if rewards.has_other_rewards(sim) or not is_foreseen or _goals_meet(sim, future):
         return None
 
     # Until it lands, nothing that the agent does changes where it goes.
@@ -98,13 +77,13 @@ def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound |
     frame = int(np.argmax(fall.statuses["is_supported"]))
     agent, status = fall.bodies[frame, AGENT], fall.statuses[frame]
     is_untouched = (fall.bodies[frame]["is_present"] == sim.bodies["is_present"]).all()
-    if not (status["is_supported"] and is_untouched and status["outcome"] == RUNNING):
+    if not (status["is_supported"] and is_untouched and status["outcome"] == const.RUNNING):
         return None
 
     tick = int(status["tick"])
     if is_on_floor(agent):
         tick = max(tick, int(sim.rules[0]["hold_ticks"]))
-    scenery, goals = future.scenery.slot_tables(), goals_of(sim)
+    scenery, goals = future.scenery.slot_tables(), rewards.goals_of(sim)
     trap_bodies = [
         body
         for body, goal in goals.items()
@@ -119,13 +98,14 @@ def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound |
         for body in goals
     }
     health = _least_health(link.number)
-    reward = most_reward(sim, health, earliest)
+    reward = rewards.most_reward(sim, health, earliest)
     if reward >= needed:
         return Bound(reward, "")
     in_reach = [body for body in goals if earliest[body] < math.inf]
-    wanted = [body for body, goal in goals.items() if best_value(goal) > 0] or list(goals)
+    wanted = [body for body, goal in goals.items() if rewards.best_value(goal) > 0] or list(goals)
     missed = [body for body in wanted if body not in in_reach]
-    spare = most_reward(sim, health, dict.fromkeys(in_reach, 0)) - needed  # if time were free
+    if_time_were_free = rewards.most_reward(sim, health, dict.fromkeys(in_reach, 0))
+    spare = if_time_were_free - needed
     if spare < 0 or missed == wanted:
         missed = missed or [body for body in goals if body not in in_reach]
         reason = _why_unreachable(scenery, reach, future, missed, traps)
@@ -165,7 +145,7 @@ def _ticks_apart(agent: Record, future: Forecast, body: int) -> int:
 
 def _goals_meet(sim: Tables, future: Forecast) -> bool:
     """Tell whether collecting one goal could change where another goes."""
-    tracks = future.bodies[:, list(goals_of(sim))]
+    tracks = future.bodies[:, list(rewards.goals_of(sim))]
     rolls = np.ptp(tracks["x"], axis=0) + np.ptp(tracks["z"], axis=0) > 0
     is_raised = (tracks["y"] > tracks["radius"] + 0.03).any(axis=0)
     for one in np.flatnonzero(rolls | is_raised):
@@ -188,14 +168,10 @@ def _can_rearrange(future: Forecast, reach: Reach) -> bool:
             gaps = [
                 np.maximum(part[f"min_{k}"] - balls[k], balls[k] - part[f"max_{k}"]) for k in "xyz"
             ]
-            is_propped = (
-                part["min_y"] > 0.01 and (np.max(gaps, axis=0) < balls["radius"] + 0.1).any()
-            )
-            if (
-                is_propped
-                or not _lies_still(future, part["body"], reach.tick)
-                or reach.touches(part)
-            ):
+            is_by_ball = (np.max(gaps, axis=0) < balls["radius"] + 0.1).any()
+            is_propped = part["min_y"] > 0.01 and is_by_ball
+            is_moving = not _lies_still(future, part["body"], reach.tick)
+            if is_propped or is_moving or reach.touches(part):
                 return True
         elif part["drop"]:
             x, z = reach.start["x"], reach.start["z"]
@@ -211,7 +187,7 @@ def _can_rearrange(future: Forecast, reach: Reach) -> bool:
 def _earliest_touch(reach: Reach, future: Forecast, body: int, traps: Table) -> float:
     track = future.bodies[:, body]
     height = np.maximum(track["y"] - reach.ceiling - 0.03, 0)
-    touch = track["radius"] + AGENT_RADIUS + TOUCH_GAP
+    touch = track["radius"] + AGENT_RADIUS + const.TOUCH_GAP
     is_low = height < touch
     radii = np.sqrt(np.maximum(touch**2 - height**2, 0))
     places = np.column_stack([track["x"], track["z"], radii])[is_low]
@@ -235,13 +211,13 @@ def _why_unreachable(
     ball = future.bodies[-1, missed[0]]
     others = f", like {len(missed) - 1} more," if len(missed) > 1 else ""
     goal = f"The goal at {_place(ball)}{others}"
-    fearless = find_reach(scenery, reach.start, reach.tick, traps[:0], is_mortal=False)
-    if _earliest_touch(fearless, future, missed[0], traps[:0]) < math.inf:
+    unharmed = find_reach(scenery, reach.start, reach.tick, traps[:0], is_mortal=False)
+    if _earliest_touch(unharmed, future, missed[0], traps[:0]) < math.inf:
         return f"{goal} is cut off: every way to it crosses a death zone or a bad goal"
     height = ball["y"] - ball["radius"]
     if height > AGENT_RADIUS / 2:
         climb = "no ramp or ledge is in reach"
-        if reach.ceiling > ON_THE_FLOOR:
+        if reach.can_climb:
             climb = f"nothing in reach lifts the agent above {reach.ceiling - AGENT_RADIUS:.1f}"
         return f"{goal} stands at a height of {height:.1f} with no way up: {climb}"
     return f"{goal} is walled off: no gap toward it is wide enough for the agent"

@@ -7,19 +7,8 @@ from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._prover.terrain import (
-    CELL,
-    CELLS,
-    LAYERS,
-    MAX_MOVES,
-    MOVE,
-    SPOT,
-    SPOT_COUNT,
-    Terrain,
-    build_terrain,
-    cell_range,
-    centre_at,
-)
+from tiltyard.worlds.arena._prover import terrain as grid
+from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS, Terrain, centre_at
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS
 from tiltyard.worlds.arena._rules.geometry import is_within, sweep
 from tiltyard.worlds.arena._rules.records import NONE, Table, Tables
@@ -68,10 +57,9 @@ def touch(batch: Tables, terrain: Terrain, balls: Table, leeway: float, field: T
     sim = tables_at(batch, 0)
     for number in range(len(balls)):
         ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
-        for column in cell_range(ball.x - reach - leeway, ball.x + reach + leeway):
-            for row in cell_range(ball.z - reach - leeway, ball.z + reach + leeway):
-                cell = column * CELLS + row
-                for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+        for column in grid.cell_range(ball.x - reach - leeway, ball.x + reach + leeway):
+            for row in grid.cell_range(ball.z - reach - leeway, ball.z + reach + leeway):
+                for index in grid.spots_of(terrain, column * CELLS + row):
                     if terrain.spots[index].cost_factor:
                         gap = _gap(sim, centre_at(terrain.spots, index), ball, reach)
                         cost = balls[number, 4] + (NO_WAY + MISS_COST * gap if gap else 0.0)
@@ -86,10 +74,9 @@ def approach(batch: Tables, terrain: Terrain, field: Table, balls: Table, distan
     for number in range(len(balls)):
         ball, reach = _centre(balls, number), balls[number, 3] + AGENT_RADIUS
         distances[number] = UNREACHED
-        for column in cell_range(ball.x - reach, ball.x + reach):
-            for row in cell_range(ball.z - reach, ball.z + reach):
-                cell = column * CELLS + row
-                for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+        for column in grid.cell_range(ball.x - reach, ball.x + reach):
+            for row in grid.cell_range(ball.z - reach, ball.z + reach):
+                for index in grid.spots_of(terrain, column * CELLS + row):
                     is_nearer = field[index].distance < distances[number]
                     if is_nearer and _gap(sim, centre_at(terrain.spots, index), ball, reach) == 0:
                         distances[number] = field[index].distance
@@ -109,11 +96,8 @@ def _gap(sim: Tables, agent: Vec, ball: Vec, reach: float) -> float:
         return distance - reach
     for index in range(sim.rules[0].solid_count):
         part = sim.parts[index]
-        is_between = part.body == NONE and distance > 0 and is_within(part, agent, distance)
-        if (
-            is_between
-            and sweep(part, agent, scaled(offset, 1 / distance), 0.0, distance) < distance
-        ):
+        is_near = part.body == NONE and distance > 0 and is_within(part, agent, distance)
+        if is_near and sweep(part, agent, scaled(offset, 1 / distance), 0.0, distance) < distance:
             return 0.5
     return 0.0
 
@@ -155,15 +139,14 @@ def locate(terrain: Terrain, field: Table, agent: Vec) -> tuple[float, int]:
         column = min(first_column + corner // 2, CELLS - 1)
         row = min(first_row + corner % 2, CELLS - 1)
         cell, ground = column * CELLS + row, NONE
-        for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+        for index in grid.spots_of(terrain, cell):
             spot = terrain.spots[index]
             is_below = spot.height < agent.y - 0.2 + CELL * (abs(spot.slope_x) + abs(spot.slope_z))
             if is_below and (ground == NONE or spot.height > terrain.spots[ground].height):
                 ground = index
         if ground != NONE:
-            aside = math.sqrt(
-                ((column + 0.5) * CELL - agent.x) ** 2 + ((row + 0.5) * CELL - agent.z) ** 2
-            )
+            east, north = (column + 0.5) * CELL - agent.x, (row + 0.5) * CELL - agent.z
+            aside = math.sqrt(east**2 + north**2)
             if field[ground].distance + aside < best:
                 best, best_index = field[ground].distance + aside, ground
     return best, best_index
@@ -175,16 +158,16 @@ MISS_LEEWAY = 12.0
 
 
 class Navigator:
-    def __init__(
-        self, batch: Batch, hazards: NDArray[np.bool_], *, squeeze: float, can_push: bool
-    ) -> None:
+    def __init__(self, batch: Batch, hazards: Table, squeeze: float, can_push: bool) -> None:
         """Survey slot 0 as it stands. The batch must stay so while the navigator is in use."""
         self._tables = batch.tables
-        self._heap = np.empty(MAX_MOVES + SPOT_COUNT, HEAP_ROW)
+        self._heap = np.empty(grid.MAX_MOVES + grid.SPOT_COUNT, HEAP_ROW)
         self.terrain = Terrain(
-            np.zeros(SPOT_COUNT, SPOT), np.zeros(CELLS**2, np.int64), np.empty(MAX_MOVES, MOVE)
+            np.zeros(grid.SPOT_COUNT, grid.SPOT),
+            np.zeros(CELLS**2, np.int64),
+            np.empty(grid.MAX_MOVES, grid.MOVE),
         )
-        build_terrain(batch.tables, self.terrain, hazards, squeeze, can_push)
+        grid.build_terrain(batch.tables, self.terrain, hazards, squeeze, can_push)
 
     def field_to(self, balls: Balls, target: int = NONE) -> Table:
         """Return the distances to the nearest of these places of the body `target`."""
@@ -223,7 +206,7 @@ class Navigator:
         return CELL * sum(map(math.dist, cells[::4], [*cells[4::4], *cells[-1:]]))
 
     def _start(self, balls: Balls, leeway: float) -> Table:
-        field = np.empty(SPOT_COUNT, FIELD_ROW)
+        field = np.empty(grid.SPOT_COUNT, FIELD_ROW)
         field["distance"], field["toward"] = UNREACHED, NONE
         touch(self._tables, self.terrain, balls, leeway, field)
         return field

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiltyard.worlds.arena._batch import Batch, Snapshot, Trajectory
+from tiltyard.worlds.arena._batch import Batch, Snapshot
 from tiltyard.worlds.arena._rules.constants import AGENT, ON_TIMER
 from tiltyard.worlds.arena._rules.records import Table
 
@@ -26,16 +26,14 @@ def forecast(now: Snapshot, tick_count: int) -> Forecast:
     sim = scenery.slot_tables()
     sim.bodies[AGENT]["y"], sim.rules[0]["tick_cost"] = _OUT_OF_THE_WAY, 0
     has_timers = (sim.triggers["cause"] == ON_TIMER).any()
-    trajectories: list[Trajectory] = [Trajectory(now.bodies[None], now.status, now.latches[None])]
+    tracks = [now.bodies[None]]
     affordable = max(100, int(MAX_FORECAST_PAIRS / len(sim.bodies) ** 2))
     left, stretch, is_at_rest = min(tick_count, MAX_FORECAST_TICKS, affordable), 16, False
     while left > 0 and not is_at_rest:
-        trajectories.append(scenery.roll_out(np.zeros(min(left, stretch), np.int64)))
+        tracks.append(scenery.roll_out(np.zeros(min(left, stretch), np.int64)).bodies)
         left, stretch = left - stretch, 2 * stretch
         is_active = (sim.bodies["is_awake"] & sim.bodies["is_present"])[AGENT + 1 :].any()
         is_falling = sim.status[0]["fallen"] < sim.rules[0]["longest_drop"]
         is_at_rest = not (is_active or is_falling or has_timers)
-    bodies = np.concatenate(
-        [trajectory.bodies for trajectory in trajectories], dtype=now.bodies.dtype
-    )
+    bodies = np.concatenate(tracks, dtype=now.bodies.dtype)
     return Forecast(bodies, int(now.status[0]["tick"]), is_at_rest, scenery)

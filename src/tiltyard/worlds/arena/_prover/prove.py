@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -12,9 +11,9 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
 from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
-from tiltyard.worlds.arena._prover.search import GAVE_UP
-from tiltyard.worlds.arena._prover.searcher import SearchConfig, Searcher, collect_greedily
-from tiltyard.worlds.arena._prover.targets import MAX_TARGETS
+from tiltyard.worlds.arena._prover.routes import MAX_TARGETS
+from tiltyard.worlds.arena._prover.search import GAVE_UP, SearchConfig
+from tiltyard.worlds.arena._prover.searcher import Searcher, collect_greedily
 from tiltyard.worlds.arena._rules.constants import FINISHED, FULL_HEALTH, RUNNING
 
 DEFAULT_BUDGET = 700_000
@@ -59,8 +58,7 @@ def prove(task: Task, seed: int, options: Options, budget: int | None = None) ->
 
 def _in_round(config: SearchConfig, round_number: int) -> SearchConfig:
     """Later rounds search longer and more finely, and take other routes."""
-    return replace(
-        config,
+    return config._replace(
         nodes=config.nodes * 2**round_number,
         resolution=config.resolution * 0.8**round_number,
         hold_ticks=max(3, config.hold_ticks - 3 * (round_number % 2)),
@@ -87,7 +85,7 @@ class _ChainSolver:
     def _try(self, config: SearchConfig) -> bool:
         if self.budget <= 0:
             return False
-        config = replace(config, nodes=min(config.nodes, self.budget))
+        config = config._replace(nodes=min(config.nodes, self.budget))
         if self._searcher is None:
             self._aim_for_later_marks()
             self._searcher = Searcher(self._batch)
@@ -98,9 +96,8 @@ class _ChainSolver:
         sim = self._batch.slot_tables()
         if not has_other_rewards(sim) and len(sim.bodies) <= MAX_TARGETS:
             return False
-        actions, effort = collect_greedily(
-            self._batch, replace(config, uses_tools=False), self.budget
-        )
+        config = config._replace(uses_tools=False)
+        actions, effort = collect_greedily(self._batch, config, self.budget)
         self.budget -= effort
         return self._finish(actions)
 

@@ -16,21 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import kernel
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT_DRAG,
-    AGENT_FRICTION,
-    AGENT_RADIUS,
-    DEATH_ZONE,
-    GRAVITY,
-    MAX_OVERLAP,
-    MAX_RISE_SPEED,
-    MAX_STRETCH,
-    MAX_SUBSTEP,
-    SIDE,
-    THRUST,
-    TICK_S,
-    TOUCH_GAP,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, GRAVITY, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 CELL = 0.04
@@ -39,11 +26,12 @@ SLACK = CELL / math.sqrt(2)  # from a cell's middle to its corner
 UNREACHED = np.iinfo(np.int32).max
 
 _FALL = GRAVITY * TICK_S
-_LEVEL_PUSH = THRUST - AGENT_FRICTION * _FALL
-_ANY_PUSH = math.hypot(THRUST, _FALL)
-_LONGEST_SUBSTEP = MAX_STRETCH * MAX_SUBSTEP + MAX_OVERLAP
+_LEVEL_PUSH = const.THRUST - const.AGENT_FRICTION * _FALL
+_ANY_PUSH = math.hypot(const.THRUST, _FALL)
+_LONGEST_SUBSTEP = const.MAX_STRETCH * const.MAX_SUBSTEP + const.MAX_OVERLAP
 # The nearest that the centre comes to a solid, between two substeps that are clear of it.
-CLEARANCE = math.sqrt((AGENT_RADIUS - MAX_OVERLAP) ** 2 - (_LONGEST_SUBSTEP / 2) ** 2) - 0.001
+_NEAREST = math.sqrt((AGENT_RADIUS - const.MAX_OVERLAP) ** 2 - (_LONGEST_SUBSTEP / 2) ** 2)
+CLEARANCE = _NEAREST - 0.001
 ON_THE_FLOOR = AGENT_RADIUS + 0.001  # the ceiling while nothing can lift the agent
 
 _HATCH_CELLS = 14
@@ -54,14 +42,15 @@ _MIDDLES = (np.arange(CELLS) + 0.5) * CELL
 
 
 def _tick_length(speed: float) -> float:
-    substeps = 1 + int(speed * TICK_S / MAX_SUBSTEP)
-    return MAX_STRETCH * speed * TICK_S + substeps * MAX_OVERLAP
+    substeps = 1 + int(speed * TICK_S / const.MAX_SUBSTEP)
+    return const.MAX_STRETCH * speed * TICK_S + substeps * const.MAX_OVERLAP
 
 
-LONGEST_TICK = _tick_length(_ANY_PUSH * AGENT_DRAG / (1 - AGENT_DRAG))
+LONGEST_TICK = _tick_length(_ANY_PUSH * const.AGENT_DRAG / (1 - const.AGENT_DRAG))
 _RISE_SPEEDS = (
-    (MAX_RISE_SPEED + _FALL * AGENT_DRAG / (1 - AGENT_DRAG)) * AGENT_DRAG**tick
-    - _FALL * AGENT_DRAG / (1 - AGENT_DRAG)
+    (const.MAX_RISE_SPEED + _FALL * const.AGENT_DRAG / (1 - const.AGENT_DRAG))
+    * const.AGENT_DRAG**tick
+    - _FALL * const.AGENT_DRAG / (1 - const.AGENT_DRAG)
     for tick in range(1000)
 )
 # How far the centre can rise above what launched it.
@@ -75,9 +64,13 @@ class Reach:
     start: Record  # the agent
     tick: int
 
+    @property
+    def can_climb(self) -> bool:
+        return self.ceiling > ON_THE_FLOOR
+
     def least_distance(self, x: float, z: float, radius: float) -> float:
         """Bound the length of any path that ends within `radius` of a point, seen from above."""
-        window = _window(x - radius, x + radius, z - radius, z + radius)
+        window = _window((x - radius, x + radius), (z - radius, z + radius))
         xs, zs = _MIDDLES[window[0], None], _MIDDLES[None, window[1]]
         is_near = np.hypot(xs - x, zs - z) <= radius + SLACK
         steps = self.steps[window][is_near].min(initial=UNREACHED)
@@ -95,10 +88,10 @@ class Reach:
     @cached_property
     def _travel(self) -> list[float]:
         """The most that the agent can have covered after each tick, until it spans any maze."""
-        push = _LEVEL_PUSH if self.ceiling == ON_THE_FLOOR else _ANY_PUSH
+        push = _ANY_PUSH if self.can_climb else _LEVEL_PUSH
         travel, speed = [0.0], math.hypot(self.start["vx"], self.start["vy"], self.start["vz"])
         while travel[-1] < SIDE**2:
-            speed = AGENT_DRAG * (speed + push)
+            speed = const.AGENT_DRAG * (speed + push)
             travel.append(travel[-1] + _tick_length(speed))
         return travel
 
@@ -115,8 +108,8 @@ class Reach:
     def touches(self, part: Record) -> bool:
         if part["min_y"] > self.ceiling + AGENT_RADIUS:
             return False
-        window, distance = _distance_from_above(part, AGENT_RADIUS + TOUCH_GAP)
-        is_near = distance <= AGENT_RADIUS + TOUCH_GAP + SLACK
+        window, distance = _distance_from_above(part, AGENT_RADIUS + const.TOUCH_GAP)
+        is_near = distance <= AGENT_RADIUS + const.TOUCH_GAP + SLACK
         return bool((self.steps[window][is_near] != UNREACHED).any())
 
 
@@ -132,9 +125,8 @@ def find_reach(
     solids = sim.parts[: sim.rules[0]["solid_count"]]
     solids = solids[solids["is_present"] & (solids["body"] == NONE)]
     is_level = ~solids["is_wedge"] & (solids["roll_sin"] == 0)
-    zones = sim.parts[
-        (sim.things["role"][sim.parts["thing"]] == DEATH_ZONE) & sim.parts["is_present"]
-    ]
+    roles = sim.things["role"][sim.parts["thing"]]
+    zones = sim.parts[(roles == const.DEATH_ZONE) & sim.parts["is_present"]]
     ceiling = ON_THE_FLOOR if is_on_floor(agent) else agent["y"] + LEAP - AGENT_RADIUS
     while True:
         blocked = _walls(solids[is_level], ceiling)
@@ -187,12 +179,7 @@ def _fill_around(mask: Mask, box: Record, radius: float, ceiling: float) -> None
 
 
 def _distance_from_above(part: Record, margin: float) -> tuple[Window, NDArray[np.float64]]:
-    window = _window(
-        part["min_x"] - margin,
-        part["max_x"] + margin,
-        part["min_z"] - margin,
-        part["max_z"] + margin,
-    )
+    window = _window(*((part[f"min_{k}"] - margin, part[f"max_{k}"] + margin) for k in "xz"))
     x, z = _MIDDLES[window[0], None] - part["x"], _MIDDLES[None, window[1]] - part["z"]
     half_x = part["half_x"] * abs(part["roll_cos"]) + part["half_y"] * abs(part["roll_sin"])
     across = np.maximum(np.abs(x * part["cos"] - z * part["sin"]) - half_x, 0)
@@ -200,11 +187,10 @@ def _distance_from_above(part: Record, margin: float) -> tuple[Window, NDArray[n
     return window, np.sqrt(across**2 + forward**2)
 
 
-def _window(min_x: float, max_x: float, min_z: float, max_z: float) -> Window:
-    def span(low: float, high: float) -> slice:
-        return slice(max(0, int(low / CELL) - 1), max(0, int(high / CELL) + 2))
-
-    return span(min_x, max_x), span(min_z, max_z)
+def _window(*spans: tuple[float, float]) -> Window:
+    """Return the cells around a span of x and one of z."""
+    x, z = (slice(max(0, int(a / CELL) - 1), max(0, int(b / CELL) + 2)) for a, b in spans)
+    return x, z
 
 
 def _shrink(mask: Mask, radius: float) -> Mask:

@@ -58,9 +58,8 @@ def most_reward(sim: Tables, health: float, earliest: Mapping[int, float] | None
     }
     value = {body: best_value(goals[body]) for body in cost}
     endings = [body for body in cost if goals[body]["ends_episode"]]
-    food = sorted(
-        (b for b in cost if b not in endings and goals[b]["sign"] > 0), key=cost.__getitem__
-    )
+    food = [body for body in cost if body not in endings and goals[body]["sign"] > 0]
+    food.sort(key=cost.__getitem__)
     # Running out of time or health costs 1 in all, and so does a death zone. Without a time
     # limit, or with one beyond the longest episode, waiting costs less.
     running_out = 1.0 if rules["has_hard_limit"] else health

@@ -1,29 +1,139 @@
-"""Which goals to collect, and in which order: a beam search over subsets of them."""
+"""What is worth going to in an arena, where and when it can be met, and in which order."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, Navigator
+from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, Balls, Navigator
 from tiltyard.worlds.arena._prover.forecast import Forecast
-from tiltyard.worlds.arena._prover.search import LEG, UNITS_PER_TICK
-from tiltyard.worlds.arena._prover.targets import (
-    TICKS_PER_LEG,
-    TICKS_PER_UNIT,
-    Target,
-    find_targets,
-    hazards_of,
-    standing_place,
-)
+from tiltyard.worlds.arena._prover.rewards import best_value
+from tiltyard.worlds.arena._prover.search import LEG, UNITS_PER_TICK, SearchConfig
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
-from tiltyard.worlds.arena._rules.constants import FULL_HEALTH
-from tiltyard.worlds.arena._rules.records import Record, Table, Tables
+from tiltyard.worlds.arena._rules.constants import AGENT, FULL_HEALTH, GOAL, ON_TIMER
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
+MAX_TARGETS = 40
+TICKS_PER_UNIT, TICKS_PER_LEG = 2.6, 20  # a brisk pace among obstacles
+SAMPLE_TICKS = 4
+LEAST_TICKS_PER_UNIT = 1.9
+STILL = 0.05  # a ball that stays this near to where it ends is not moving
 KEPT_PER_LENGTH = 40
 UNCERTAIN_LEG = 120.0  # the length assumed where the navigator sees no way
 COMFORTABLE_MARGIN = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A goal to collect or a trigger to set off."""
+
+    places: Balls  # where it can be touched, in order of time
+    value: float = 0.0
+    ends_episode: bool = False
+    counts: bool = False  # toward the number of goals that ends the episode
+    body: int = NONE
+    latch: int = NONE
+    count: int = 0  # the latch's count now, or the tick at which the body appears
+    due: int = 0
+    last: int = 2**31
+    is_moving: bool = False
+
+
+def standing_place(sim: Tables, navigator: Navigator) -> Balls:
+    """Return the agent as a small ball on the ground below it."""
+    agent = sim.bodies[AGENT]
+    cell = int(agent["x"] / CELL) * CELLS + int(agent["z"] / CELL)
+    spots = navigator.terrain.spots[cell * LAYERS :][: navigator.terrain.layer_counts[cell]]
+    ground = spots["height"][spots["height"] < agent["y"]].max(initial=0)
+    return np.array([[agent["x"], ground + 0.5, agent["z"], 0, 0]])
+
+
+def _hazards_of(sim: Tables, future: Forecast) -> NDArray[np.bool_]:
+    """Tell, for each body, whether it is a resting goal that must not be touched in passing."""
+    things, last = sim.things[sim.bodies["thing"]], future.bodies[-1]
+    is_resting = last["is_present"] & (np.hypot(last["vx"], last["vz"]) < STILL)
+    return np.asarray(is_resting & (things["ends_episode"] | (things["sign"] < 0)))
+
+
+def _find_targets(
+    sim: Tables, future: Forecast, navigator: Navigator, reach: Table, is_patient: bool
+) -> list[Target]:
+    things, first, agent = sim.things[sim.bodies["thing"]], future.bodies[0], sim.bodies[AGENT]
+    values = {
+        body: best_value(things[body])
+        for body in np.flatnonzero(future.bodies["is_present"].any(axis=0)).tolist()
+        if things[body]["role"] == GOAL
+    }
+    # A small penalty that ends the episode can cost less than waiting does.
+    wanted = [b for b, value in values.items() if value > (-1 if things[b]["ends_episode"] else 0)]
+    apart = np.hypot(first["x"] - agent["x"], first["z"] - agent["z"])
+    wanted.sort(key=lambda body: (not first[body]["is_present"], -values[body], apart[body]))
+    return [_goal(b, things[b], future, navigator, reach, is_patient) for b in wanted[:MAX_TARGETS]]
+
+
+def trigger_targets(sim: Tables) -> Iterator[Target]:
+    """Yield the buttons, and the data zones that do something."""
+    for trigger in sim.triggers:
+        part = sim.parts[sim.things[trigger["thing"]]["first_part"]]
+        if trigger["cause"] != ON_TIMER and trigger["operation_count"] and part["is_present"]:
+            latch = sim.latches[trigger["latch"]]
+            count, due = latch["count"], latch["ready_tick"]
+            yield Target(_outline(part), latch=trigger["latch"], count=count, due=due)
+
+
+def _goal(
+    body: int, thing: Record, future: Forecast, navigator: Navigator, reach: Table, is_patient: bool
+) -> Target:
+    frames = np.flatnonzero(future.bodies["is_present"][:, body])
+    frames = np.append(frames[:-1:SAMPLE_TICKS], frames[-1])
+    track, ticks = future.bodies[frames, body], future.first_tick + frames
+    places = np.column_stack([*(track[k] for k in ("x", "y", "z", "radius")), np.zeros(len(track))])
+    is_elsewhere = np.abs(places[:, :3] - places[-1, :3]).max(axis=1) > STILL
+    stop = np.flatnonzero(is_elsewhere).max(initial=-1) + 1
+    stops = future.ends_at_rest or stop < len(places) - 10
+    places, ticks = places[: stop + 1], ticks[: stop + 1]
+
+    distances = navigator.distances(reach, places)
+    soonest = future.first_tick + TICKS_PER_LEG + LEAST_TICKS_PER_UNIT * distances
+    in_time = (distances < NO_WAY) & (soonest <= ticks)
+    rests_in_reach = stops and distances[-1] < NO_WAY
+    is_chased = in_time[:-1].any() and not (is_patient and rests_in_reach)
+    first = int(np.argmax(in_time)) if is_chased else len(places) - 1
+    due = int(ticks[first]) if is_chased or stops else 0
+    if is_patient and thing["final"] > thing["initial"] and thing["rate"]:
+        ripening = (thing["final"] - thing["initial"]) / thing["rate"]
+        due = max(due, int(track["birth_tick"][0] + thing["delay_ticks"] + ripening))
+    is_fleeting = is_chased and stops and not rests_in_reach
+    is_meeting = in_time | (np.arange(len(places)) == stop) * rests_in_reach
+    return Target(
+        places[is_meeting] if is_chased else places[-1:],
+        value=best_value(thing),
+        ends_episode=bool(thing["ends_episode"]),
+        counts=bool(thing["sign"] > 0),
+        body=body,
+        count=int(track["birth_tick"][0]),
+        due=max(due, int(track["birth_tick"][0] + thing["hang_ticks"])),
+        last=int(ticks[distances < NO_WAY][-1]) + 15 if is_fleeting else 2**31,
+        is_moving=bool(is_chased),
+    )
+
+
+def _outline(part: Record) -> Balls:
+    """Return small balls around a box's foot, just outside it."""
+    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    square = np.column_stack([np.cos(angles), np.sin(angles)])
+    square /= np.abs(square).max(axis=1, keepdims=True)
+    across, forward = (square * [part["half_x"] + 0.05, part["half_z"] + 0.05]).T
+    places = np.zeros((len(angles), 5))
+    places[:, 0] = part["x"] + across * part["cos"] + forward * part["sin"]
+    places[:, 1] = max(part["min_y"], 0) + 0.45
+    places[:, 2] = part["z"] + forward * part["cos"] - across * part["sin"]
+    places[:, 3] = 0.1
+    return places
 
 
 class Route(NamedTuple):
@@ -34,44 +144,39 @@ class Route(NamedTuple):
     uncertain_legs: int
 
 
-def plan_routes(
-    targets: list[Target], distances: NDArray[np.float64], rules: Record, status: Record
-) -> list[Route]:
-    """Return routes that could pass, the most promising first.
+class _BeamSearch:
+    """A search over subsets of the targets."""
 
-    `distances[i, j]` is from target i to target j. Its last row is from the agent.
-    """
-    planner = _RouteScorer(targets, distances, rules, status)
-    layer = [Route((), status["reward"], status["health"] / FULL_HEALTH, status["tick"], 0)]
-    scored: list[tuple[float, Route]] = []
-    while layer:
-        longer: dict[tuple[frozenset[int], int], Route] = {}
-        for route in layer:
-            for stop in range(len(targets)):
-                if stop not in route.stops:
-                    onward = planner.extend(route, stop)
-                    key = (frozenset(onward.stops), stop)
-                    if key not in longer or planner.worth(onward) > planner.worth(longer[key]):
-                        longer[key] = onward
-        scored += [(planner.score(route), route) for route in longer.values()]
-        open_ended = [route for route in longer.values() if not planner.ends(route)]
-        layer = sorted(open_ended, key=planner.promise, reverse=True)[:KEPT_PER_LENGTH]
-    scored.sort(key=lambda pair: -pair[0])
-    return [route for score, route in scored if score > -np.inf]
-
-
-class _RouteScorer:
-    def __init__(
-        self, targets: list[Target], distances: NDArray[np.float64], rules: Record, status: Record
-    ) -> None:
+    def __init__(self, sim: Tables, targets: list[Target], distances: Table) -> None:
+        """`distances[i, j]` is from target i to target j. Its last row is from the agent."""
+        rules, status = sim.rules[0], sim.status[0]
         self._targets = targets
         self._distances: list[list[float]] = distances.tolist()
+        self._empty = Route((), status["reward"], status["health"] / FULL_HEALTH, status["tick"], 0)
         self._cost, self._mark = float(rules["tick_cost"]), float(rules["pass_mark"])
         self._start, self._reward = int(status["tick"]), float(status["reward"])
         self._hold = max(int(rules["hold_ticks"]), self._start)
         self._is_hard = bool(rules["has_hard_limit"])
         self._time_left = float(rules["limit_ticks"] - status["paid_ticks"]) * self._cost
         self._goals_left = int(rules["goal_count"] - status["collected"])
+
+    def routes(self) -> list[Route]:
+        """Return routes that could pass, the most promising first."""
+        layer = [self._empty]
+        scored: list[tuple[float, Route]] = []
+        while layer:
+            longer: dict[tuple[frozenset[int], int], Route] = {}
+            for route, stop in product(layer, range(len(self._targets))):
+                if stop not in route.stops:
+                    onward = self.extend(route, stop)
+                    key = (frozenset(onward.stops), stop)
+                    if key not in longer or self.worth(onward) > self.worth(longer[key]):
+                        longer[key] = onward
+            scored += [(self.score(route), route) for route in longer.values()]
+            open_ended = [route for route in longer.values() if not self.ends(route)]
+            layer = sorted(open_ended, key=self.promise, reverse=True)[:KEPT_PER_LENGTH]
+        scored.sort(key=lambda pair: -pair[0])
+        return [route for score, route in scored if score > -np.inf]
 
     def extend(self, route: Route, stop: int) -> Route:
         target = self._targets[stop]
@@ -81,17 +186,15 @@ class _RouteScorer:
         walk = TICKS_PER_LEG + TICKS_PER_UNIT * (UNCERTAIN_LEG if is_doubtful else distance)
         arrival = max(start + walk, target.due)
         spent = (arrival - start) * self._cost
-        is_late = arrival > target.last or (
-            (arrival - self._hold) * self._cost > self._time_left
-            if self._is_hard
-            else spent > route.health
-        )
+        is_late = spent > route.health
+        if self._is_hard:
+            is_late = (arrival - self._hold) * self._cost > self._time_left
         return Route(
             (*route.stops, stop),
             route.reward - spent + target.value,
             min(1.0, max(0.0, route.health - spent) + target.value),
             arrival,
-            route.uncertain_legs + 3 * is_doubtful + is_late,
+            route.uncertain_legs + 3 * is_doubtful + (is_late or arrival > target.last),
         )
 
     def ends(self, route: Route) -> bool:
@@ -121,12 +224,8 @@ class _RouteScorer:
         if gains < self._mark - 1e-6:
             return -np.inf
         waits = 0.0 if self.ends(route) else 0.05
-        return (
-            min(total - self._mark, COMFORTABLE_MARGIN)
-            - route.uncertain_legs
-            - waits
-            - 1e-5 * route.ticks
-        )
+        margin = min(total - self._mark, COMFORTABLE_MARGIN)
+        return margin - route.uncertain_legs - waits - 1e-5 * route.ticks
 
 
 # Finishing a leg must look better than being about to, however the next one starts.
@@ -139,14 +238,12 @@ class RoutePlanner:
     The arena's state must be the same at every call.
     """
 
-    def __init__(
-        self, sim: Tables, future: Forecast, *, squeeze: float, can_push: bool, is_patient: bool
-    ) -> None:
+    def __init__(self, sim: Tables, future: Forecast, config: SearchConfig) -> None:
         self._sim = sim
-        hazards = hazards_of(sim, future)
-        self.navigator = Navigator(future.scenery, hazards, squeeze=squeeze, can_push=can_push)
+        hazards = _hazards_of(sim, future)
+        self.navigator = Navigator(future.scenery, hazards, config.squeeze, config.can_push)
         self.reach = self.navigator.field_from(standing_place(sim, self.navigator))
-        self.targets = find_targets(sim, future, self.navigator, self.reach, is_patient=is_patient)
+        self.targets = _find_targets(sim, future, self.navigator, self.reach, config.is_patient)
         self.from_agent = self._distances(self.reach)
         self._fields: dict[tuple[int, int], Table] = {}
 
@@ -154,9 +251,7 @@ class RoutePlanner:
     def routes(self) -> list[Route]:
         """The best route for each first stop and number of stops, the most promising first."""
         best: dict[tuple[int, int], Route] = {}
-        for route in plan_routes(
-            self.targets, self._between, self._sim.rules[0], self._sim.status[0]
-        ):
+        for route in _BeamSearch(self._sim, self.targets, self._between).routes():
             best.setdefault((route.stops[0], len(route.stops)), route)
         return list(best.values())
 

@@ -11,15 +11,9 @@ import numpy as np
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate, pop_min, push
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import pose_parts
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    FULL_HEALTH,
-    GRAVITY,
-    RUNNING,
-    SIDE,
-)
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, SIDE
 from tiltyard.worlds.arena._rules.geometry import distance_to
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, record
 from tiltyard.worlds.arena._rules.rules import ACTION_COUNT, has_passed, step
@@ -135,18 +129,24 @@ NODE = record(whole="parent action leg")
 TRANSPOSITION = np.dtype([("key", "u8"), ("cost", "f4"), ("visits", "f4")])
 
 
-class SearchParameters(NamedTuple):
-    """How one search behaves."""
+class SearchConfig(NamedTuple):
+    """The settings of one search. None suits every arena, so the prover takes several in turn."""
 
-    hold: int  # steps for which each action is held
-    heuristic_weight: float  # the weight of the heuristic against the time spent
-    momentum: float
-    resolution: float  # states closer than this count as one
-    revisit_penalty: float  # the charge for each earlier visit to a place
-    stops_on_arrival: bool
+    nodes: int
+    hold_ticks: int = 12  # for which each action is held
+    heuristic_weight: float = 4.0  # against the time spent
+    momentum: float = 0.3
+    resolution: float = 0.5  # states closer than this count as one
+    revisit_penalty: float = 0.0  # the charge for each earlier visit to a place
+    route: int = 0  # its rank among the routes
+    squeeze: float = 20.0
+    can_push: bool = True
+    uses_tools: bool = False
+    is_patient: bool = False  # lets goals stop or ripen first
+    stops_on_arrival: bool = False  # at the last target, whether or not that passes
 
 
-class Tree(NamedTuple):
+class SearchTree(NamedTuple):
     """The expanded states, and the search's other memory."""
 
     nodes: Table
@@ -158,15 +158,19 @@ class Tree(NamedTuple):
 
 
 @kernel
-def search(
+def a_star(
     batch: Tables,
     terrain: Terrain,
     legs: Table,
     fields: Table,
-    parameters: SearchParameters,
-    tree: Tree,
+    config: SearchConfig,
+    hold: int,
+    tree: SearchTree,
 ) -> tuple[int, int, int]:
-    """Search from slot 0's state until the tree is full. Return result, last node and effort."""
+    """Search from slot 0's state until the tree is full. Return result, last node and effort.
+
+    `hold` is the config's `hold_ticks` in steps.
+    """
     sim = tables_at(batch, 0)
     size, effort = 0, 0
     # Where waiting passes from the start, a solution that does something is still more use.
@@ -178,32 +182,32 @@ def search(
                 break
             parent, action = divmod(tree.heap[0].value, ACTION_COUNT)
             size = pop_min(tree.heap, size)
-            leg = _play(sim, tree, legs, parent, action, parameters.hold)
+            leg = _play(sim, tree, legs, parent, action, hold)
             tree.nodes[node].parent, tree.nodes[node].action = parent, action
         _keep(sim, tree, node, leg)
-        if leg == len(legs) and parameters.stops_on_arrival:
+        if leg == len(legs) and config.stops_on_arrival:
             return ARRIVED, node, effort
         if effort >= next_wait and _is_ahead_for_good(sim):
             tick = sim.status[0].tick
-            while sim.status[0].outcome == RUNNING:
+            while sim.status[0].outcome == const.RUNNING:
                 step(sim, 0)
             if has_passed(sim):
                 return PASSES_BY_WAITING, node, effort
             next_wait = effort + (sim.status[0].tick - tick) // 4
         for action in range(ACTION_COUNT if leg < len(legs) else 0):
             effort += 1
-            reached = _play(sim, tree, legs, node, action, parameters.hold)
+            reached = _play(sim, tree, legs, node, action, hold)
             if has_passed(sim):
                 tree.nodes[node + 1].parent, tree.nodes[node + 1].action = node, action
                 return PASSED, node + 1, effort
-            priority = _priority(sim, terrain, legs, fields, reached, parameters, tree.seen)
+            priority = _priority(sim, terrain, legs, fields, reached, config, tree.seen)
             if priority < math.inf:
                 size = push(tree.heap, size, priority, node * ACTION_COUNT + action)
     return GAVE_UP, 0, effort
 
 
 @inner_kernel
-def _play(sim: Tables, tree: Tree, legs: Table, node: int, action: int, hold: int) -> int:
+def _play(sim: Tables, tree: SearchTree, legs: Table, node: int, action: int, hold: int) -> int:
     """Hold an action from a stored state. Return the leg that the route has then come to."""
     sim.status[0] = tree.statuses[node]
     for index in range(tree.bodies.shape[1]):
@@ -218,7 +222,7 @@ def _play(sim: Tables, tree: Tree, legs: Table, node: int, action: int, hold: in
 
 
 @small_kernel
-def _keep(sim: Tables, tree: Tree, node: int, leg: int) -> None:
+def _keep(sim: Tables, tree: SearchTree, node: int, leg: int) -> None:
     tree.nodes[node].leg = leg
     tree.statuses[node] = sim.status[0]
     for index in range(tree.bodies.shape[1]):
@@ -245,7 +249,7 @@ def _advance(sim: Tables, legs: Table, leg: int) -> int:
 def _is_ahead_for_good(sim: Tables) -> bool:
     """Tell whether the pass mark would still be met after waiting for the time to run out."""
     rules, status = sim.rules[0], sim.status[0]
-    cost = status.health / FULL_HEALTH if rules.tick_cost else 0.0
+    cost = status.health / const.FULL_HEALTH if rules.tick_cost else 0.0
     if rules.has_hard_limit:
         cost = (rules.limit_ticks - status.paid_ticks) * rules.tick_cost
     return bool(status.reward - cost >= rules.pass_mark - 1e-6)
@@ -258,12 +262,12 @@ def _priority(
     legs: Table,
     fields: Table,
     leg: int,
-    parameters: SearchParameters,
+    config: SearchConfig,
     seen: Table,
 ) -> float:
     """Return the state's place in the queue: infinite if it is hopeless or nothing new."""
     status = sim.status[0]
-    if status.outcome != RUNNING or _falls_short(sim):
+    if status.outcome != const.RUNNING or _falls_short(sim):
         return math.inf
     if leg == len(legs):
         return -math.inf
@@ -271,7 +275,7 @@ def _priority(
     if status.tick > target.last:
         return math.inf
     spent = UNITS_PER_TICK * status.tick
-    place, key = _keys(sim, target, leg, parameters.resolution)
+    place, key = _keys(sim, target, leg, config.resolution)
     entry = seen[key % np.uint64(len(seen))]
     if entry.key == key and entry.cost <= spent + 0.01:
         return math.inf
@@ -281,10 +285,8 @@ def _priority(
     if target.needs_tool:
         ahead = heuristic_with_tools(sim, terrain, fields[leg], target)
     else:
-        ahead = heuristic(sim, terrain, fields[leg], target, parameters.momentum)
-    return float(
-        spent + parameters.heuristic_weight * ahead + parameters.revisit_penalty * counter.visits
-    )
+        ahead = heuristic(sim, terrain, fields[leg], target, config.momentum)
+    return float(spent + config.heuristic_weight * ahead + config.revisit_penalty * counter.visits)
 
 
 @small_kernel
@@ -312,10 +314,8 @@ def _keys(sim: Tables, target: Record, leg: int, resolution: float) -> tuple[np.
         place = _mix(_mix(place, ball.x, resolution), ball.z, resolution)
     key = place
     for value in (agent.x, agent.y, agent.z):
-        place, key = (
-            _mix(place, value, 4.0 if target.needs_tool else 1.0),
-            _mix(key, value, resolution),
-        )
+        place = _mix(place, value, 4.0 if target.needs_tool else 1.0)
+        key = _mix(key, value, resolution)
     for value in (agent.vx, agent.vy, agent.vz, 14 * agent.cos, 14 * agent.sin):
         key = _mix(key, value + 3 * resolution, 6 * resolution)
     is_frozen = status.tick <= max(rules.hold_ticks, status.frozen_until)

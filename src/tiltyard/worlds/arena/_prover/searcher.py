@@ -1,48 +1,22 @@
 """Searches for a pass from one state of an arena: along a planned route, or greedily."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._prover import routes, search
 from tiltyard.worlds.arena._prover.fields import HEAP_ROW, NO_WAY
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
 from tiltyard.worlds.arena._prover.rewards import longest_life
-from tiltyard.worlds.arena._prover.routes import RoutePlanner
-from tiltyard.worlds.arena._prover.search import (
-    ARRIVED,
-    GAVE_UP,
-    NODE,
-    TRANSPOSITION,
-    SearchParameters,
-    Tree,
-    search,
-)
-from tiltyard.worlds.arena._prover.targets import TICKS_PER_UNIT, Target, trigger_targets
+from tiltyard.worlds.arena._prover.routes import RoutePlanner, Target
+from tiltyard.worlds.arena._prover.search import ARRIVED, GAVE_UP, SearchConfig, SearchTree
 from tiltyard.worlds.arena._rules.constants import RUNNING
 from tiltyard.worlds.arena._rules.records import Table, Tables
 from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
 
 MAX_TREE_BYTES = 2**29
 ORDINARY_PAIRS = 500  # of things that may touch in a tick
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SearchConfig:
-    """The settings of one search. None suits every arena, so the prover takes several in turn."""
-
-    nodes: int
-    hold_ticks: int = 12
-    heuristic_weight: float = 4.0
-    momentum: float = 0.3
-    resolution: float = 0.5
-    revisit_penalty: float = 0.0
-    route: int = 0  # its rank among the routes
-    squeeze: float = 20.0
-    can_push: bool = True
-    uses_tools: bool = False
-    is_patient: bool = False  # lets goals stop or ripen first
 
 
 class SearchResult(NamedTuple):
@@ -63,13 +37,7 @@ class Searcher:
     def planner(self, config: SearchConfig) -> RoutePlanner:
         key = (config.squeeze, config.can_push, config.is_patient)
         if key not in self._planners:
-            self._planners[key] = RoutePlanner(
-                self._batch.slot_tables(),
-                self._future,
-                squeeze=config.squeeze,
-                can_push=config.can_push,
-                is_patient=config.is_patient,
-            )
+            self._planners[key] = RoutePlanner(self._batch.slot_tables(), self._future, config)
         return self._planners[key]
 
     def follow_route(self, config: SearchConfig) -> SearchResult:
@@ -81,34 +49,18 @@ class Searcher:
         is_cut_off = any(planner.from_agent[stop] >= NO_WAY for stop in route.stops)
         if config.uses_tools and not (is_cut_off and rules["body_count"] > rules["ball_end"]):
             return SearchResult(GAVE_UP, [], 0)
-        legs, fields = planner.legs_along(route, uses_tools=config.uses_tools)
-        return self._search(legs, fields, config, stop_there=False)
+        return self._search(*planner.legs_along(route, uses_tools=config.uses_tools), config)
 
     def visit(self, target: Target, config: SearchConfig) -> SearchResult:
         """Search for a way to one target, whether or not that passes."""
-        return self._search(*self.planner(config).leg_to(target), config, stop_there=True)
+        legs, fields = self.planner(config).leg_to(target)
+        return self._search(legs, fields, config._replace(stops_on_arrival=True))
 
-    def _search(
-        self, legs: Table, fields: Table, config: SearchConfig, *, stop_there: bool
-    ) -> SearchResult:
+    def _search(self, legs: Table, fields: Table, config: SearchConfig) -> SearchResult:
         hold = max(1, round(config.hold_ticks / self._batch.slot_tables().rules[0]["period"]))
-        parameters = SearchParameters(
-            hold,
-            config.heuristic_weight,
-            config.momentum,
-            config.resolution,
-            config.revisit_penalty,
-            stop_there,
-        )
         tree = self._empty_tree(config.nodes // self.node_cost)
-        result, node, effort = search(
-            self._batch.tables,
-            self.planner(config).navigator.terrain,
-            legs,
-            fields,
-            parameters,
-            tree,
-        )
+        tables, terrain = self._batch.tables, self.planner(config).navigator.terrain
+        result, node, effort = search.a_star(tables, terrain, legs, fields, config, hold, tree)
         self._batch.restore(self._now)
         actions: list[int] = []
         while node:
@@ -116,17 +68,17 @@ class Searcher:
             node = tree.nodes[node]["parent"]
         return SearchResult(result, actions[::-1], effort * self.node_cost)
 
-    def _empty_tree(self, nodes: int) -> Tree:
+    def _empty_tree(self, nodes: int) -> SearchTree:
         now = self._now
         state_bytes = now.status.nbytes + now.bodies.nbytes + now.latches.nbytes
         states = min(nodes // ACTION_COUNT, MAX_TREE_BYTES // state_bytes) + 2
-        return Tree(
-            np.zeros(states, NODE),
+        return SearchTree(
+            np.zeros(states, search.NODE),
             np.empty(states, now.status.dtype),
             np.empty((states, len(now.bodies)), now.bodies.dtype),
             np.empty((states, len(now.latches)), now.latches.dtype),
             np.empty(states * ACTION_COUNT, HEAP_ROW),
-            np.zeros(2 * states * ACTION_COUNT + 1, TRANSPOSITION),
+            np.zeros(2 * states * ACTION_COUNT + 1, search.TRANSPOSITION),
         )
 
 
@@ -160,18 +112,18 @@ def collect_greedily(batch: Batch, config: SearchConfig, budget: int) -> tuple[l
         effort += PLANNING_EFFORT * (searcher.node_cost + len(planner.targets) // FEW_TARGETS)
         can_plan = actions and len(planner.targets) <= FEW_TARGETS
         if can_plan and planner.routes and not planner.routes[0].uncertain_legs:
-            outcome = searcher.follow_route(replace(config, route=0))
+            outcome = searcher.follow_route(config._replace(route=0))
             effort += outcome.effort
             if outcome.result != GAVE_UP:
                 actions += outcome.actions
                 break
         tick = int(batch.status()["tick"])
         food = {
-            index: max(target.due - tick, TICKS_PER_UNIT * planner.from_agent[index])
+            index: max(target.due - tick, routes.TICKS_PER_UNIT * planner.from_agent[index])
             for index, target in enumerate(planner.targets)
             if not target.ends_episode and planner.from_agent[index] < NO_WAY
         }
-        triggers = [t for t in trigger_targets(batch.slot_tables()) if t.latch not in failed]
+        triggers = [t for t in routes.trigger_targets(batch.slot_tables()) if t.latch not in failed]
         if food:
             target = planner.targets[min(food, key=food.__getitem__)]
         elif triggers:

@@ -9,14 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    DEATH_ZONE,
-    GRAVITY,
-    HOT_ZONE,
-    SIDE,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, SIDE
 from tiltyard.worlds.arena._rules.geometry import distance_to, is_within
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import tables_at
@@ -57,6 +51,11 @@ def centre_at(spots: Table, index: int) -> Vec:
 
 
 @small_kernel
+def spots_of(terrain: Terrain, cell: int) -> range:
+    return range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell])
+
+
+@small_kernel
 def cell_range(low: float, high: float) -> range:
     return range(int(clamp(low / CELL, 0.0, CELLS)), int(clamp(high / CELL + 1, 0.0, CELLS)))
 
@@ -85,7 +84,7 @@ def build_terrain(
             _mark_hazard(terrain, sim.bodies[index], index)
     count = 0
     for cell in range(CELLS * CELLS):
-        for start in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+        for start in spots_of(terrain, cell):
             for direction in range(9 if terrain.spots[start].cost_factor else 0):
                 if direction != 4:
                     count = _link(sim, terrain, count, start, direction // 3 - 1, direction % 3 - 1)
@@ -140,19 +139,18 @@ def _charge_near(
 ) -> None:
     for column in cell_range(part.min_x - 1, part.max_x + 1):
         for row in cell_range(part.min_z - 1, part.max_z + 1):
-            cell = column * CELLS + row
-            for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+            for index in spots_of(terrain, column * CELLS + row):
                 spot = terrain.spots[index]
                 if spot.cost_factor == 0:
                     continue
                 distance, away = distance_to(part, centre_at(terrain.spots, index))
                 is_beside = away.y < 0.7 or distance < 0.4
                 cost_factor = 1.0
-                if role == HOT_ZONE or is_pushable:
+                if role == const.HOT_ZONE or is_pushable:
                     cost_factor = (3.0 if is_pushable else 8.0) if distance < AGENT_RADIUS else 1.0
-                elif role == DEATH_ZONE:
+                elif role == const.DEATH_ZONE:
                     cost_factor = 0.0 if distance < AGENT_RADIUS else 2.0 if is_beside else 1.0
-                elif role > HOT_ZONE or not is_beside:
+                elif role > const.HOT_ZONE or not is_beside:
                     continue
                 elif distance < AGENT_RADIUS:
                     cost_factor = 0.0 if distance < CLEARANCE else 1.5 + squeeze * (0.5 - distance)
@@ -167,8 +165,7 @@ def _mark_hazard(terrain: Terrain, ball: Record, body: int) -> None:
     reach = ball.radius + AGENT_RADIUS
     for column in cell_range(ball.x - reach, ball.x + reach):
         for row in cell_range(ball.z - reach, ball.z + reach):
-            cell = column * CELLS + row
-            for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+            for index in spots_of(terrain, column * CELLS + row):
                 if length(minus(centre_at(terrain.spots, index), position(ball))) < reach:
                     terrain.spots[index].hazard = body
 
@@ -190,14 +187,12 @@ def _link(sim: Tables, terrain: Terrain, count: int, start: int, east: int, nort
             break
         landing = terrain.spots[end]
         fall = feet - landing.height
-        if fall > KERB and _is_taken(
-            sim, Vec((column + 0.5) * CELL, feet + 0.5, (row + 0.5) * CELL)
-        ):
+        centre = Vec((column + 0.5) * CELL, feet + 0.5, (row + 0.5) * CELL)
+        if fall > KERB and _is_taken(sim, centre):
             break
         if landing.cost_factor and (cells == 1 or fall < 1):
-            cost = (
-                stride * (spot.cost_factor + landing.cost_factor) / 2 if cells == 1 else 6 + 2 * run
-            )
+            step_cost = stride * (spot.cost_factor + landing.cost_factor) / 2
+            cost = step_cost if cells == 1 else 6 + 2 * run
             if fall < -KERB - max(0.0, (landing.slope_x * east + landing.slope_z * north) * CELL):
                 cost += 8
             move = terrain.moves[count]
@@ -214,7 +209,7 @@ def _link(sim: Tables, terrain: Terrain, count: int, start: int, east: int, nort
 def _ground(terrain: Terrain, cell: int, feet: float, east: int, north: int) -> int:
     """Return the cell's highest spot that an agent arriving at this height can get onto."""
     best = NONE
-    for index in range(cell * LAYERS, cell * LAYERS + terrain.layer_counts[cell]):
+    for index in spots_of(terrain, cell):
         spot = terrain.spots[index]
         uphill = max(0.0, (spot.slope_x * east + spot.slope_z * north) * CELL)
         is_low_enough = spot.height <= feet + FAST_KERB + uphill
@@ -227,8 +222,8 @@ def _ground(terrain: Terrain, cell: int, feet: float, east: int, north: int) -> 
 def _is_taken(sim: Tables, point: Vec) -> bool:
     for index in range(sim.rules[0].part_count):
         part = sim.parts[index]
-        is_barrier = index < sim.rules[0].solid_count or sim.things[part.thing].role == DEATH_ZONE
-        if is_barrier and is_within(part, point, CLEARANCE):
+        is_deadly = sim.things[part.thing].role == const.DEATH_ZONE
+        if (index < sim.rules[0].solid_count or is_deadly) and is_within(part, point, CLEARANCE):
             distance, away = distance_to(part, point)
             if distance < CLEARANCE and (away.y < 0.7 or distance < 0.1):
                 return True

@@ -3,13 +3,9 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import Contact, collide, pose_block_part, wake_above
-from tiltyard.worlds.arena._rules.constants import (
-    BLOCK_FRICTION,
-    GRAVITY,
-    SUPPORT_NORMAL_Y,
-    TICK_S,
-)
+from tiltyard.worlds.arena._rules.constants import GRAVITY, TICK_S
 from tiltyard.worlds.arena._rules.geometry import bounds_meet, distance_to, extent, is_within
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.spheres import CONTACT_PASSES, nearest_boundary
@@ -73,7 +69,7 @@ def _advance(sim: Tables, index: int, duration: float) -> None:
         if contact.normal.y == 1:
             slowing = _rest_on(sim.bodies, block, contact.other)
         else:
-            slowing = collide(sim.bodies, index, contact, 0.0, BLOCK_FRICTION)
+            slowing = collide(sim.bodies, index, contact, 0.0, const.BLOCK_FRICTION)
         outside = along(position(block), contact.normal, contact.depth)
         _put(sim, block, along(outside, slowing, duration))
 
@@ -98,7 +94,7 @@ def _rest_on(bodies: Table, block: Record, other: int) -> Vec:
     speed = length(Vec(slip.x, rim_speed, slip.z))
     if speed == 0:
         return Vec(0.0, 0.0, 0.0)
-    lost = min(1.0, BLOCK_FRICTION * -slip.y / speed)
+    lost = min(1.0, const.BLOCK_FRICTION * -slip.y / speed)
     block.spin *= 1 - lost
     slowing = Vec(-slip.x * lost, 0.0, -slip.z * lost)
     if other != NONE:
@@ -117,9 +113,8 @@ def _deepest_contact(sim: Tables, index: int) -> Contact:
     deepest = Contact(0.0, UP, UP, NONE)
     for own in range(thing.first_part, thing.first_part + thing.part_count):
         box = sim.parts[own]
-        gap, normal = nearest_boundary(
-            Vec(box.min_x, box.min_y, box.min_z), Vec(box.max_x, box.max_y, box.max_z)
-        )
+        low, high = Vec(box.min_x, box.min_y, box.min_z), Vec(box.max_x, box.max_y, box.max_z)
+        gap, normal = nearest_boundary(low, high)
         if -gap > deepest.depth:
             deepest = Contact(-gap, normal, _leading_point(box, normal, box), NONE)
         for number in range(rules.solid_count):
@@ -133,7 +128,7 @@ def _deepest_contact(sim: Tables, index: int) -> Contact:
             if sphere.is_present and is_within(box, position(sphere), sphere.radius):
                 distance, away = distance_to(box, position(sphere))
                 # A sphere on top gives way by itself.
-                if away.y < SUPPORT_NORMAL_Y and sphere.radius - distance > deepest.depth:
+                if away.y < const.SUPPORT_NORMAL_Y and sphere.radius - distance > deepest.depth:
                     point = along(position(sphere), away, -sphere.radius)
                     deepest = Contact(sphere.radius - distance, scaled(away, -1.0), point, number)
     return deepest

@@ -4,13 +4,7 @@ import math
 from typing import NamedTuple
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._rules.constants import (
-    BLOCK,
-    CHANGES_SIZE,
-    LAUNCH_SPEED,
-    MAX_OVERLAP,
-    STEADY,
-)
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.geometry import distance_to, is_within, update_bounds
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.vectors import (
@@ -27,8 +21,6 @@ from tiltyard.worlds.arena._rules.vectors import (
     velocity,
 )
 
-LEAST_RADIUS = 0.05
-
 
 class Contact(NamedTuple):
     depth: float
@@ -44,19 +36,19 @@ def start_body(sim: Tables, index: int) -> None:
     thing = sim.things[body.thing]
     radians = math.radians(thing.rotation)
     body.cos, body.sin = math.cos(radians), math.sin(radians)
-    speed = LAUNCH_SPEED if thing.bounces else 0.0
+    speed = const.LAUNCH_SPEED if thing.bounces else 0.0
     body.vx, body.vy, body.vz, body.spin = speed * body.sin, 0.0, speed * body.cos, 0.0
     body.inverse_mass, body.inverse_inertia = 1 / thing.mass, 0.0
     body.birth_tick = sim.status[0].tick
     body.ground = body.clear = 0.0
-    body.bounces, body.changes_size = thing.bounces, thing.change == CHANGES_SIZE
+    body.bounces, body.changes_size = thing.bounces, thing.change == const.CHANGES_SIZE
     body.is_awake = True
-    if thing.role == BLOCK:
+    if thing.role == const.BLOCK:
         _start_block(sim, body, thing)
         return
     body.radius = thing.size[0] / 2
     if body.changes_size:
-        body.radius = max(LEAST_RADIUS, thing.initial / 2)
+        body.radius = max(const.LEAST_RADIUS, thing.initial / 2)
     move_to(body, Vec(thing.x, thing.y + body.radius, thing.z))
     while is_buried(sim, body):
         body.y += 0.05
@@ -64,11 +56,11 @@ def start_body(sim: Tables, index: int) -> None:
 
 @inner_kernel
 def is_buried(sim: Tables, sphere: Record) -> bool:
+    centre = position(sphere)
     for index in range(sim.rules[0].solid_count):
         part = sim.parts[index]
-        if is_within(part, position(sphere), sphere.radius) and (
-            distance_to(part, position(sphere))[0] < sphere.radius - MAX_OVERLAP
-        ):
+        is_near = is_within(part, centre, sphere.radius)
+        if is_near and distance_to(part, centre)[0] < sphere.radius - const.MAX_OVERLAP:
             return True
     return False
 
@@ -143,7 +135,7 @@ def wake_above(bodies: Table, moved: Record) -> None:
 @small_kernel
 def goal_value(thing: Record, age_ticks: int) -> float:
     """Return a goal's reward, before its sign."""
-    if thing.change == STEADY:
+    if thing.change == const.STEADY:
         return float(thing.size[0])
     most = max(0, age_ticks - thing.delay_ticks) * thing.rate
     return float(thing.initial + clamp(thing.final - thing.initial, -most, most))

@@ -25,6 +25,7 @@ FULL_HEALTH = 100.0
 SUPPORT_NORMAL_Y = 0.3  # a contact steeper than this is a wall, not a surface
 
 BALL_DRAG = 0.999
+LEAST_RADIUS = 0.05  # of a goal that changes size
 LAUNCH_SPEED = 10.0
 BLOCK_FRICTION = 0.425
 TOUCH_GAP = 0.02  # things this close have touched

@@ -127,7 +127,7 @@ def _edge(part: Record, number: int) -> Vec:
 
 @inner_kernel
 def overlaps(box: Record, part: Record) -> bool:
-    """Tell whether a box and a part fraction any volume: no axis may separate them."""
+    """Tell whether a box and a part share any volume: no axis may separate them."""
     if not bounds_meet(box, part):
         return False
     offset = minus(position(part), position(box))

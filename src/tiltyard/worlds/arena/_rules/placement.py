@@ -6,32 +6,11 @@ Planks on uneven posts tilt, once.
 import math
 
 from tiltyard.core._kernels import inner_kernel
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    BLOCK,
-    BOX,
-    DEATH_ZONE,
-    GOAL,
-    HOT_ZONE,
-    PLAYER,
-    SIDE,
-    SIZE_FACTOR,
-    SOLID,
-    SPAWN_LIFT,
-    SPHERE,
-    TREE,
-    ZONE_CENTRE_Y,
-)
-from tiltyard.worlds.arena._rules.geometry import (
-    distance_to,
-    extent,
-    is_level_box,
-    overlaps,
-    update_bounds,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules import geometry
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
-from tiltyard.worlds.arena._rules.shapes import CANOPY_SHARE, build_box, build_parts
+from tiltyard.worlds.arena._rules.shapes import CANOPY_FRACTION, build_box, build_parts
 from tiltyard.worlds.arena._rules.vectors import Vec, clamp, dot, minus, position, uniform
 
 TRIES, AGENT_TRIES = 20, 100
@@ -46,7 +25,7 @@ def place_things(sim: Tables, wanted: Table) -> None:
         sim.things[index] = wanted[index]
     for index in range(rules.part_count):
         sim.parts[index].is_present = False
-        update_bounds(sim.parts[index])
+        geometry.update_bounds(sim.parts[index])
     agent = wanted[int(uniform(sim.status[0], 0.0, float(rules.agent_choices)))]
     if not rules.places_agent_last:
         _place(sim, AGENT, agent, TRIES)
@@ -68,11 +47,11 @@ def _place(sim: Tables, index: int, wanted: Record, tries: int) -> None:
         if thing.anchor != NONE:
             _draw_outlet(sim.status[0], thing, sim.things[thing.anchor], attempt)
         build_box(thing, 0, box)
-        if thing.shape == SPHERE and wanted.rotation < 0:
+        if thing.shape == const.SPHERE and wanted.rotation < 0:
             # Published agents ate goals that lie flush against a wall, so randomness does not
             # turn a ball's box into one.
             box.cos, box.sin = 1.0, 0.0
-            update_bounds(box)
+            geometry.update_bounds(box)
         thing.blocker = _find_blocker(sim, thing, box)
         if thing.blocker == FREE:
             thing.is_placed = True
@@ -90,23 +69,22 @@ def _draw_values(status: Record, thing: Record, box: Record) -> bool:
     """Replace negative values by random ones. Tell whether there were any."""
     is_random = thing.x < 0 or thing.z < 0 or thing.rotation < 0
     for axis in range(3):
-        if thing.shape == SPHERE and axis > 0:
+        if thing.shape == const.SPHERE and axis > 0:
             thing.size[axis] = thing.size[0]
         elif thing.size[axis] < 0:
-            thing.size[axis] = SIZE_FACTOR * uniform(
-                status, thing.smallest[axis], thing.largest[axis]
-            )
+            side = uniform(status, thing.smallest[axis], thing.largest[axis])
+            thing.size[axis] = const.SIZE_FACTOR * side
             is_random = True
     if thing.rotation < 0:
         thing.rotation = uniform(status, 0.0, 360.0)
-    if thing.role == DEATH_ZONE or thing.role == HOT_ZONE:
-        thing.y = ZONE_CENTRE_Y - thing.size[1] / 2
+    if thing.role == const.DEATH_ZONE or thing.role == const.HOT_ZONE:
+        thing.y = const.ZONE_CENTRE_Y - thing.size[1] / 2
     build_box(thing, 0, box)
     if thing.x < 0:
         thing.x = uniform(status, thing.x - box.min_x, SIDE - (box.max_x - thing.x))
     if thing.z < 0:
         thing.z = uniform(status, thing.z - box.min_z, SIDE - (box.max_z - thing.z))
-    if thing.role == PLAYER:
+    if thing.role == const.PLAYER:
         thing.x = clamp(thing.x, AGENT_RADIUS, SIDE - AGENT_RADIUS)
         thing.z = clamp(thing.z, AGENT_RADIUS, SIDE - AGENT_RADIUS)
     return bool(is_random)
@@ -115,7 +93,7 @@ def _draw_values(status: Record, thing: Record, box: Record) -> bool:
 @inner_kernel
 def _draw_outlet(status: Record, goal: Record, spawner: Record, attempt: int) -> None:
     """Hang a goal under a tree's crown, or put it before a dispenser or else beside it."""
-    is_fruit = spawner.shape == TREE
+    is_fruit = spawner.shape == const.TREE
     spread = 180.0 if is_fruit or attempt > 0 else 20.0
     radians = math.radians(spawner.rotation + uniform(status, -spread, spread))
     clear = 0.6 if is_fruit else 1.2
@@ -124,21 +102,21 @@ def _draw_outlet(status: Record, goal: Record, spawner: Record, attempt: int) ->
     goal.z = spawner.z + distance * math.cos(radians)
     goal.y = spawner.y
     if is_fruit:
-        goal.y += max(0.0, CANOPY_SHARE * spawner.size[1] - goal.size[0] - 0.01)
+        goal.y += max(0.0, CANOPY_FRACTION * spawner.size[1] - goal.size[0] - 0.01)
 
 
 @inner_kernel
 def _find_blocker(sim: Tables, thing: Record, box: Record) -> int:
     """Return the earlier thing that the bounding box touches, NONE for the fence, or FREE."""
     is_outside = min(box.min_x, box.min_z) < 0 or max(box.max_x, box.max_z) > SIDE
-    if is_outside and thing.role != PLAYER:
+    if is_outside and thing.role != const.PLAYER:
         return NONE
-    if thing.role > GOAL:
+    if thing.role > const.GOAL:
         return FREE  # a zone
     rules = sim.rules[0]
     for index in range(rules.solid_count):
         part = sim.parts[index]
-        if overlaps(box, part) and not sim.things[part.thing].is_dormant:
+        if geometry.overlaps(box, part) and not sim.things[part.thing].is_dormant:
             return int(part.thing)
     if thing.is_dormant:
         return FREE  # by the time it appears, the agent and the goals may have gone
@@ -146,7 +124,8 @@ def _find_blocker(sim: Tables, thing: Record, box: Record) -> int:
         other = sim.things[sim.bodies[index].thing]
         if other.is_placed and not other.is_dormant:
             radius = other.size[0] / 2
-            if distance_to(box, Vec(other.x, other.y + radius, other.z))[0] < radius - 1e-9:
+            centre = Vec(other.x, other.y + radius, other.z)
+            if geometry.distance_to(box, centre)[0] < radius - 1e-9:
                 return int(sim.bodies[index].thing)
     return FREE
 
@@ -164,9 +143,9 @@ def settle_things(sim: Tables) -> None:
             thing = sim.things[index]
             if thing.is_settled or not thing.is_placed:
                 continue
-            if thing.role != SOLID and thing.role != BLOCK:
+            if thing.role != const.SOLID and thing.role != const.BLOCK:
                 thing.is_settled = True
-            elif thing.y <= SPAWN_LIFT:
+            elif thing.y <= const.SPAWN_LIFT:
                 _lower(sim, thing, thing.y)
             elif lowest == NONE or thing.y < sim.things[lowest].y:
                 lowest = index
@@ -180,7 +159,7 @@ def _settle(sim: Tables, thing: Record) -> None:
     rules = sim.rules[0]
     column = sim.parts[rules.part_count]
     height, support_count = 0.0, 0
-    can_tilt = thing.role == SOLID and thing.shape == BOX
+    can_tilt = thing.role == const.SOLID and thing.shape == const.BOX
     for own in range(thing.first_part, thing.first_part + thing.part_count):
         sim.parts[rules.part_count] = sim.parts[own]
         column.is_wedge = False
@@ -189,7 +168,7 @@ def _settle(sim: Tables, thing: Record) -> None:
             other = sim.things[part.thing]
             if other.is_settled and not other.is_dormant and _meets(column, part, 0.0, thing.y):
                 height = max(height, _height_under(column, part, thing.y))
-                can_tilt = can_tilt and is_level_box(part)
+                can_tilt = can_tilt and geometry.is_level_box(part)
                 if can_tilt:
                     sim.nearby[support_count] = index
                     support_count += 1
@@ -201,14 +180,14 @@ def _settle(sim: Tables, thing: Record) -> None:
 @inner_kernel
 def _meets(column: Record, part: Record, bottom: float, top: float) -> bool:
     column.y, column.half_y = (bottom + top) / 2, (top - bottom) / 2
-    update_bounds(column)
-    return overlaps(column, part)
+    geometry.update_bounds(column)
+    return geometry.overlaps(column, part)
 
 
 @inner_kernel
 def _height_under(column: Record, part: Record, top: float) -> float:
     """Return the highest point of a part within the column's footprint."""
-    if is_level_box(part):
+    if geometry.is_level_box(part):
         return float(min(part.max_y, top))
     low, high = 0.0, top
     for _ in range(24):
@@ -228,7 +207,7 @@ def _lower(sim: Tables, thing: Record, distance: float) -> None:
         part = sim.parts[index]
         part.y -= distance
         part.drop = distance if distance > LEAST_DROP and not thing.is_dormant else 0.0
-        update_bounds(part)
+        geometry.update_bounds(part)
 
 
 @inner_kernel
@@ -246,7 +225,8 @@ def _tilt(sim: Tables, plank: Record, support_count: int) -> None:
         first, last = math.inf, -math.inf
         for number in range(support_count):
             post = sim.parts[sim.nearby[number]]
-            middle, reach = dot(minus(position(post), position(plank)), axis), extent(post, axis)
+            middle = dot(minus(position(post), position(plank)), axis)
+            reach = geometry.extent(post, axis)
             first, last = min(first, middle - reach), max(last, middle + reach)
             edge = max(-half_length, min(middle - math.copysign(reach, slope), half_length))
             if post.max_y - slope * edge > height:
@@ -265,4 +245,4 @@ def _tilt(sim: Tables, plank: Record, support_count: int) -> None:
     plank.roll_sin = slope * plank.roll_cos
     plank.y = height + plank.half_y / plank.roll_cos
     plank.drop = 0.0
-    update_bounds(plank)
+    geometry.update_bounds(plank)

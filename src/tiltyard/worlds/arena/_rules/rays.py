@@ -87,9 +87,8 @@ def _meet_part(part: Record, tag: int, origin: Vec, is_solid: bool, fan: Table) 
         if is_simple:
             _shorten(ray, _to_outline(Vec(x, 0.0, z), Vec(east, 0.0, north), part, radius), tag)
         else:
-            _shorten(
-                ray, sweep(part, origin, Vec(ray.x, 0.0, ray.z), AGENT_RADIUS, ray.distance), tag
-            )
+            way = Vec(ray.x, 0.0, ray.z)
+            _shorten(ray, sweep(part, origin, way, AGENT_RADIUS, ray.distance), tag)
 
 
 @small_kernel

@@ -3,38 +3,21 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.blocks import move_block
 from tiltyard.worlds.arena._rules.bodies import goal_value, pose_parts, wake_above, wake_all
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    BRAKE,
-    CUT_OFF,
-    DEATH_ZONE,
-    EXHAUSTED,
-    FINISHED,
-    GRAVITY,
-    HOT_ZONE,
-    HOT_ZONE_FACTOR,
-    LEAST_HOT_COST,
-    MAX_OVERLAP,
-    REWARD_TOLERANCE,
-    RUNNING,
-    THRUST,
-    TICK_S,
-    TOUCH_GAP,
-    TURN_DEGREES,
-)
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
 from tiltyard.worlds.arena._rules.spheres import move_agent, move_ball
 from tiltyard.worlds.arena._rules.triggers import add_reward, run_triggers, touches
-from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, turned
+from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, scaled, turned, velocity
 
 STAY, FORWARD, BACK = range(3)
 STRAIGHT, RIGHT, LEFT = range(3)
 ACTION_COUNT = 9  # 3 x move + turn
 
-_TURN_COS, _TURN_SIN = math.cos(math.radians(TURN_DEGREES)), math.sin(math.radians(TURN_DEGREES))
+_TURN_COS = math.cos(math.radians(const.TURN_DEGREES))
+_TURN_SIN = math.sin(math.radians(const.TURN_DEGREES))
 
 
 @inner_kernel
@@ -42,7 +25,7 @@ def step(sim: Tables, action: int) -> None:
     """Repeat an action for one decision period, or until the episode ends."""
     rules, status = sim.rules[0], sim.status[0]
     for _ in range(rules.period):
-        if status.outcome != RUNNING:
+        if status.outcome != const.RUNNING:
             return
         status.tick += 1
         is_held = status.tick <= rules.hold_ticks
@@ -51,7 +34,7 @@ def step(sim: Tables, action: int) -> None:
             add_reward(status, -rules.tick_cost)
         # As in Unity, what the agent touches is judged before anything moves.
         _apply_zones(sim)
-        if rules.trigger_count and status.outcome == RUNNING:
+        if rules.trigger_count and status.outcome == const.RUNNING:
             run_triggers(sim)
         _collect_goals(sim)
         _steer(sim.bodies[AGENT], status, action, is_held or status.tick < status.frozen_until)
@@ -63,8 +46,8 @@ def step(sim: Tables, action: int) -> None:
 @small_kernel
 def has_passed(sim: Tables) -> bool:
     status = sim.status[0]
-    is_enough = status.reward >= sim.rules[0].pass_mark - REWARD_TOLERANCE
-    return bool(status.outcome != RUNNING and is_enough)
+    is_enough = status.reward >= sim.rules[0].pass_mark - const.REWARD_TOLERANCE
+    return bool(status.outcome != const.RUNNING and is_enough)
 
 
 @small_kernel
@@ -88,11 +71,12 @@ def _apply_zones(sim: Tables) -> None:
         zone = sim.parts[index]
         if touches(sim.bodies[AGENT], zone, AGENT_RADIUS):
             role = sim.things[zone.thing].role
-            if role == HOT_ZONE:
-                add_reward(status, -max(HOT_ZONE_FACTOR * rules.tick_cost, LEAST_HOT_COST))
-            elif role == DEATH_ZONE:
+            if role == const.HOT_ZONE:
+                cost = max(const.HOT_ZONE_FACTOR * rules.tick_cost, const.LEAST_HOT_COST)
+                add_reward(status, -cost)
+            elif role == const.DEATH_ZONE:
                 add_reward(status, -1.0)
-                status.outcome = FINISHED
+                status.outcome = const.FINISHED
                 return
 
 
@@ -102,8 +86,8 @@ def _collect_goals(sim: Tables) -> None:
     for index in range(AGENT + 1, sim.rules[0].ball_end):
         ball = sim.bodies[index]
         offset = minus(position(ball), position(agent))
-        is_touching = dot(offset, offset) < (ball.radius + AGENT_RADIUS + TOUCH_GAP) ** 2
-        if is_touching and ball.is_present and status.outcome == RUNNING:
+        is_touching = dot(offset, offset) < (ball.radius + AGENT_RADIUS + const.TOUCH_GAP) ** 2
+        if is_touching and ball.is_present and status.outcome == const.RUNNING:
             _collect(sim, ball)
 
 
@@ -114,7 +98,7 @@ def _collect(sim: Tables, ball: Record) -> None:
     ball.is_present = False
     status.collected += thing.sign > 0
     if thing.ends_episode or (thing.sign > 0 and status.collected == sim.rules[0].goal_count):
-        status.outcome = FINISHED
+        status.outcome = const.FINISHED
     wake_above(sim.bodies[: sim.rules[0].body_count], ball)
 
 
@@ -125,9 +109,9 @@ def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
         return
     move, turn = action // 3, action % 3
     if status.is_supported and move == STAY:
-        agent.vx, agent.vy, agent.vz = agent.vx * BRAKE, agent.vy * BRAKE, agent.vz * BRAKE
+        agent.vx, agent.vy, agent.vz = scaled(velocity(agent), const.BRAKE)
     elif status.is_supported:
-        thrust = THRUST if move == FORWARD else -THRUST
+        thrust = const.THRUST if move == FORWARD else -const.THRUST
         agent.vx += thrust * agent.sin
         agent.vz += thrust * agent.cos
     if turn != STRAIGHT:
@@ -145,7 +129,7 @@ def _lower_walls(sim: Tables) -> None:
     for index in range(sim.rules[0].solid_count):
         part = sim.parts[index]
         is_falling = part.body == NONE and part.drop > before
-        if is_falling and touches(sim.bodies[AGENT], part, AGENT_RADIUS - MAX_OVERLAP):
+        if is_falling and touches(sim.bodies[AGENT], part, AGENT_RADIUS - const.MAX_OVERLAP):
             status.fallen = before
             pose_parts(sim)
             return
@@ -157,11 +141,11 @@ def _lower_walls(sim: Tables) -> None:
 def _check_ending(rules: Record, status: Record) -> None:
     if status.health < 1e-7:
         status.health = 0.0
-    if status.outcome != RUNNING:
+    if status.outcome != const.RUNNING:
         return
     if status.health == 0 and not rules.has_hard_limit:
-        status.outcome = EXHAUSTED
+        status.outcome = const.EXHAUSTED
     elif status.tick >= rules.last_tick or (
         rules.has_hard_limit and status.paid_ticks == rules.limit_ticks > 0
     ):
-        status.outcome = CUT_OFF
+        status.outcome = const.CUT_OFF

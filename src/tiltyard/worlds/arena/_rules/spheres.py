@@ -4,34 +4,10 @@ import math
 from typing import NamedTuple
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.arena._rules.bodies import (
-    LEAST_RADIUS,
-    Contact,
-    collide,
-    goal_value,
-    wake_above,
-)
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_DRAG,
-    AGENT_FRICTION,
-    BALL_DRAG,
-    GRAVITY,
-    LANDING_RATE,
-    MAX_OVERLAP,
-    MAX_RISE_SPEED,
-    MAX_STRETCH,
-    MAX_SUBSTEP,
-    SIDE,
-    SUPPORT_NORMAL_Y,
-    TICK_S,
-)
-from tiltyard.worlds.arena._rules.geometry import (
-    distance_inline,
-    gap_to_bounds,
-    is_level_box,
-    is_within,
-)
+from tiltyard.worlds.arena._rules import constants as const
+from tiltyard.worlds.arena._rules import geometry
+from tiltyard.worlds.arena._rules.bodies import Contact, collide, goal_value, wake_above
+from tiltyard.worlds.arena._rules.constants import AGENT, GRAVITY, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.vectors import (
     UP,
@@ -65,7 +41,8 @@ class Surroundings(NamedTuple):
 
 @small_kernel
 def move_agent(sim: Tables) -> None:
-    sim.status[0].is_supported = _move(sim, AGENT, AGENT_DRAG, AGENT_FRICTION, 0.0, False)
+    drag, friction = const.AGENT_DRAG, const.AGENT_FRICTION
+    sim.status[0].is_supported = _move(sim, AGENT, drag, friction, 0.0, False)
 
 
 @small_kernel
@@ -74,12 +51,12 @@ def move_ball(sim: Tables, index: int) -> None:
     is_changing = False
     if ball.changes_size:
         thing, age = sim.things[ball.thing], sim.status[0].tick - ball.birth_tick
-        ball.radius = max(LEAST_RADIUS, goal_value(thing, age) / 2)
+        ball.radius = max(const.LEAST_RADIUS, goal_value(thing, age) / 2)
         is_changing = goal_value(thing, age) != thing.final
         if age < thing.hang_ticks:
             return
     start, is_crowded = position(ball), _is_crowded(sim, index)
-    drag, bounce = (1.0, 1.0) if ball.bounces else (BALL_DRAG, 0.0)
+    drag, bounce = (1.0, 1.0) if ball.bounces else (const.BALL_DRAG, 0.0)
     _move(sim, index, drag, 0.0, bounce, is_crowded)
     if is_changing or _length_bound(minus(position(ball), start)) > 1e-6:
         if is_crowded:
@@ -110,9 +87,8 @@ def _length_bound(offset: Vec) -> float:
 @small_kernel
 def _reach(body: Record) -> float:
     """Return how far from its centre a sphere can touch anything in this tick."""
-    return float(
-        body.radius + MAX_STRETCH * TICK_S * _length_bound(velocity(body)) + 4 * MAX_OVERLAP
-    )
+    travel = const.MAX_STRETCH * TICK_S * _length_bound(velocity(body))
+    return float(body.radius + travel + 4 * const.MAX_OVERLAP)
 
 
 @small_kernel
@@ -151,12 +127,12 @@ def _broad_phase(sim: Tables, body: Record, reach: float) -> int:
     centre, count, ground, clear = position(body), 0, 0.0, SIDE
     for number in range(sim.rules[0].solid_count):
         part = sim.parts[number]
-        gap = gap_to_bounds(part, centre)
+        gap = geometry.gap_to_bounds(part, centre)
         if gap <= reach:
             x, _, z = turned(minus(centre, position(part)), part.cos, -part.sin)
             to_edge = min(part.half_x - abs(x), part.half_z - abs(z))
             is_over = (to_edge > reach - body.radius) & (centre.y > part.max_y)
-            if is_over and part.body == NONE and is_level_box(part):
+            if is_over and part.body == NONE and geometry.is_level_box(part):
                 ground, gap = max(ground, part.max_y), to_edge
             else:
                 sim.nearby[count] = number
@@ -169,7 +145,7 @@ def _broad_phase(sim: Tables, body: Record, reach: float) -> int:
 @small_kernel
 def _land(body: Record, gap: float, friction: float) -> bool:
     """Ease onto the ground as Unity's traces show, with friction in step with the impulse."""
-    lift = -LANDING_RATE / TICK_S * larger(gap, 0.0) - body.vy
+    lift = -const.LANDING_RATE / TICK_S * larger(gap, 0.0) - body.vy
     if lift <= 0:
         return False
     body.vy += lift
@@ -188,7 +164,7 @@ def _move_among(
     """Move in steps too short to skip through anything. Tell whether a surface held it up."""
     body = bodies[index]
     substeps, duration = 1, TICK_S
-    safe_speed = 2 * MAX_SUBSTEP / TICK_S * body.radius
+    safe_speed = 2 * const.MAX_SUBSTEP / TICK_S * body.radius
     if dot(velocity(body), velocity(body)) > safe_speed**2:
         substeps += int(length(velocity(body)) / safe_speed)
         duration /= substeps
@@ -203,7 +179,7 @@ def _move_among(
             if depth < 1e-9 or attempt == CONTACT_PASSES:
                 break
             attempt += 1
-            is_support = contact.normal.y > SUPPORT_NORMAL_Y
+            is_support = contact.normal.y > const.SUPPORT_NORMAL_Y
             is_supported |= is_support
             is_shoved |= contact.other != NONE
             bounce = 0.0 if is_support else around.bounce
@@ -213,12 +189,13 @@ def _move_among(
                 slowing = collide(bodies, index, contact, bounce, around.friction)
             # Friction acted all through the step, so it takes back part of the move too.
             move_to(body, along(along(position(body), contact.normal, depth), slowing, duration))
-            body.vy = min(body.vy, MAX_RISE_SPEED)
-        if depth > MAX_OVERLAP:
+            body.vy = min(body.vy, const.MAX_RISE_SPEED)
+        if depth > const.MAX_OVERLAP:
             move_to(body, start)  # wedged
             body.vx = body.vy = body.vz = 0.0
         elif attempt and index == AGENT:
-            farthest = MAX_STRETCH * length(pace) * duration + MAX_OVERLAP + is_shoved * MAX_SHOVE
+            farthest = const.MAX_STRETCH * length(pace) * duration + const.MAX_OVERLAP
+            farthest += is_shoved * MAX_SHOVE
             moved = minus(position(body), start)
             if dot(moved, moved) > farthest**2:
                 move_to(body, start)
@@ -247,8 +224,8 @@ def _deepest_contact(
     other = NONE
     for number in range(around.part_count):
         part = parts[nearby[number]]
-        if is_within(part, centre, body.radius):
-            distance, away = distance_inline(part, centre)
+        if geometry.is_within(part, centre, body.radius):
+            distance, away = geometry.distance_inline(part, centre)
             if distance < gap:
                 gap, normal, other = distance, away, part.body
     for number in range(AGENT + 1, around.ball_end):

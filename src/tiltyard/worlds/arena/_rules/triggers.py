@@ -1,24 +1,9 @@
 """Data zones, buttons and spawners: what sets them off, and the operations they run."""
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import is_buried, pose_parts, start_body, wake_all
-from tiltyard.worlds.arena._rules.constants import (
-    AGENT,
-    AGENT_RADIUS,
-    END,
-    FINISHED,
-    FREEZE,
-    FULL_HEALTH,
-    GRANT,
-    GRANT_PER_TICK,
-    LIMIT,
-    ON_ENTRY,
-    ON_TIMER,
-    PICK_ONE,
-    SPAWN,
-    TOGGLE,
-    TOUCH_GAP,
-)
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
 from tiltyard.worlds.arena._rules.geometry import distance_to, is_within
 from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
 from tiltyard.worlds.arena._rules.vectors import position, uniform
@@ -27,7 +12,7 @@ from tiltyard.worlds.arena._rules.vectors import position, uniform
 @small_kernel
 def add_reward(status: Record, reward: float) -> None:
     status.reward += reward
-    status.health = min(FULL_HEALTH, status.health + FULL_HEALTH * reward)
+    status.health = min(const.FULL_HEALTH, status.health + const.FULL_HEALTH * reward)
 
 
 @small_kernel
@@ -41,10 +26,10 @@ def run_triggers(sim: Tables) -> None:
     for index in range(sim.rules[0].trigger_count):
         trigger = sim.triggers[index]
         latch, part = sim.latches[trigger.latch], sim.parts[sim.things[trigger.thing].first_part]
-        if trigger.cause == ON_TIMER:
+        if trigger.cause == const.ON_TIMER:
             is_due = part.is_present and latch.count != trigger.limit
         else:
-            reach = AGENT_RADIUS + (0.0 if trigger.cause == ON_ENTRY else TOUCH_GAP)
+            reach = AGENT_RADIUS + (0.0 if trigger.cause == const.ON_ENTRY else const.TOUCH_GAP)
             was_touching, latch.is_on = latch.is_on, touches(sim.bodies[AGENT], part, reach)
             is_due = latch.is_on and not was_touching
         if is_due and status.tick >= max(trigger.start, latch.ready_tick):
@@ -53,7 +38,7 @@ def run_triggers(sim: Tables) -> None:
             has_room = True
             for number in range(trigger.operation_count):
                 has_room &= _run(sim, trigger.first_operation + number, latch)
-            latch.count += has_room or trigger.cause != ON_TIMER
+            latch.count += has_room or trigger.cause != const.ON_TIMER
         if latch.is_on:
             add_reward(status, latch.reward_per_tick)
 
@@ -62,9 +47,9 @@ def run_triggers(sim: Tables) -> None:
 def _run(sim: Tables, index: int, trigger_latch: Record) -> bool:
     """Run an operation. Return False if what it should spawn found no room."""
     status, operation = sim.status[0], sim.operations[index]
-    while operation.code == PICK_ONE or operation.code == LIMIT:
+    while operation.code == const.PICK_ONE or operation.code == const.LIMIT:
         index = operation.first
-        if operation.code == PICK_ONE:
+        if operation.code == const.PICK_ONE:
             draw = uniform(status, 0.0, 1.0)  # the weights are running totals up to 1
             while sim.operations[index].weight <= draw:
                 index += 1
@@ -73,18 +58,18 @@ def _run(sim: Tables, index: int, trigger_latch: Record) -> bool:
         else:
             sim.latches[operation.latch].count += 1
         operation = sim.operations[index]
-    if operation.code == END or operation.code == GRANT:
+    if operation.code == const.END or operation.code == const.GRANT:
         add_reward(status, operation.amount)
-    if operation.code == END:
-        status.outcome = FINISHED
-    elif operation.code == GRANT_PER_TICK:
+    if operation.code == const.END:
+        status.outcome = const.FINISHED
+    elif operation.code == const.GRANT_PER_TICK:
         trigger_latch.reward_per_tick += operation.amount
-    elif operation.code == FREEZE:
+    elif operation.code == const.FREEZE:
         status.frozen_until = max(status.frozen_until, status.tick + int(operation.amount))
-    elif operation.code == TOGGLE:
+    elif operation.code == const.TOGGLE:
         for thing in range(operation.first, operation.first + operation.count):
             _set_presence(sim, thing, not is_present(sim, thing))
-    elif operation.code == SPAWN:
+    elif operation.code == const.SPAWN:
         return _spawn(sim, operation)
     return True
 
