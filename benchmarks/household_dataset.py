@@ -133,8 +133,9 @@ def measure_graphs(scenes: Sequence[Path]) -> None:
             graph = load_scene(path)
             times.append(process_time())
             execution = ProgramRunner(graph, "v1", settings).run(program, "search")
+            final = execution.scene.graph()
             times.append(process_time())
-            write_graph(path.with_suffix(".out.json"), execution.scene.graph())
+            write_graph(path.with_suffix(".out.json"), final)
             for seconds, pair in zip(
                 parts.values(), pairwise([*times, process_time()]), strict=True
             ):

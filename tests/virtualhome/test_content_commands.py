@@ -94,7 +94,7 @@ def test_the_page_runs_as_written(tmp_path, monkeypatch, rows):
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
     for command in blocks["sh"].splitlines():
         assert main(command.split()[1:]) == 0, command
-    assert Path("chores/cooking/toast.yaml").read_text() == blocks["yaml"]
+    assert Path("tasks/cooking/toast.yaml").read_text() == blocks["yaml"]
     assert f"{len(rows('household', 'tasks'))} goal tasks" in page
 
 

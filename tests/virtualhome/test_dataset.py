@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.virtualhome._dataset.worker import DatasetWorker
-from tiltyard.virtualhome._graph_writer import EncodedGraph
+from tiltyard.virtualhome._graph_writer import EncodedGraph, encode_graph
 from tiltyard.worlds.household._graph import Change, Graph, Node
 from tiltyard.worlds.household._shipped import load_scene
 
@@ -287,6 +287,7 @@ def test_encoded_graphs_are_the_graphs(edges, changes):
     graph.apply(changes[0])
     graph.nodes[9] = Node(9, "café")
     encoded = EncodedGraph(scene).encode(graph.copy())
+    assert encode_graph(graph) == bytes(encoded)
     wanted = [graph.to_json()]
     for change in changes[1:]:
         graph.apply(change)

@@ -8,9 +8,10 @@ from copy import copy
 from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import accumulate
-from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
@@ -19,8 +20,9 @@ from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
 from tiltyard.worlds.household._terms import RELATIONS
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
-_START, _END = b'{"from_id":%d', b"%d}"  # of an edge
-_MIDDLES = {word: b',"relation_type":"%b","to_id":' % word.encode() for word in RELATIONS}
+_GRAPH = b'{"nodes":[%b],"edges":[%b]}'
+_START, _END = '{"from_id":%d', "%d}"  # of an edge
+_MIDDLES = {word: f',"relation_type":"{word}","to_id":' for word in sorted(RELATIONS)}
 # Our files end in their checksum, written in blanks: a key of ours would trouble readers that
 # expect VirtualHome's only.
 _BLANKS = bytes.maketrans(b"01", b" \t")
@@ -33,15 +35,11 @@ class EncodedGraph:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._node_texts = {node.id: _encode_node(node) for node in graph.nodes.values()}
-        self._edges = list(graph.edges)
-        for column in 2, 1, 0:  # twice as fast as comparing tuples
-            self._edges.sort(key=itemgetter(column))
-        starts, ends = ({node: form % node for node in graph.nodes} for form in (_START, _END))
-        self._edge_texts = [starts[a] + _MIDDLES[word] + ends[b] for a, word, b in self._edges]
+        self._edges = sorted(graph.edges)
+        self._edge_texts = list(map(_encode_edge, self._edges))
 
     def __bytes__(self) -> bytes:
-        nodes, edges = b",".join(self._node_texts.values()), b",".join(self._edge_texts)
-        return b'{"nodes":[%b],"edges":[%b]}' % (nodes, edges)
+        return _GRAPH % (b",".join(self._node_texts.values()), b",".join(self._edge_texts))
 
     def encode(self, graph: Graph) -> "EncodedGraph":
         """Return the pieces of an edited copy of this graph, which has lost none of its nodes."""
@@ -76,8 +74,8 @@ class EncodedGraph:
             place = _place(edge, edges)
             del edges[place], texts[place]
         for edge in added:
-            place, (start, word, end) = _place(edge, edges), edge
-            edges[place], texts[place] = [edge], [_START % start + _MIDDLES[word] + _END % end]
+            place = _place(edge, edges)
+            edges[place], texts[place] = [edge], [_encode_edge(edge)]
         return other
 
 
@@ -87,16 +85,32 @@ def _place(edge: Edge, edges: list[Edge]) -> slice:
     return slice(index, index + (edges[index : index + 1] == [edge]))
 
 
+def encode_graph(graph: Graph) -> bytes:
+    """Return the bytes of `EncodedGraph(graph)` faster, by sorting edges as integers."""
+    ids, words = sorted(graph.nodes), list(_MIDDLES)
+    shape = len(ids), len(words), len(ids)
+    by_end = {node: rank for rank, node in enumerate(ids)}
+    by_word = {word: rank * len(ids) for rank, word in enumerate(words)}
+    by_start = {node: rank * len(words) * len(ids) for node, rank in by_end.items()}
+    keys = np.array([by_start[a] + by_word[word] + by_end[b] for a, word, b in graph.edges], int)
+    pieces = [f",{_START % n}" for n in ids], [*_MIDDLES.values()], [_END % n for n in ids]
+    ranks = np.unravel_index(np.sort(keys), shape)
+    columns = [np.array(texts, object)[rank] for texts, rank in zip(pieces, ranks, strict=True)]
+    edges = "".join(np.column_stack(columns).ravel().tolist())
+    nodes = _ENCODER.encode([node.to_json() for node in graph.nodes.values()])
+    return _GRAPH % (nodes[1:-1].encode(), edges[1:].encode())
+
+
 def write_state_list(path: Path, graph: Graph, changes: Iterable[Change]) -> None:
     _write(path, EncodedGraph(graph).state_list_chunks(changes))
 
 
 def write_graph(path: Path, graph: Graph) -> None:
-    _write(path, [bytes(EncodedGraph(graph))])
+    _write(path, [encode_graph(graph)])
 
 
 def graph_hash(graph: Graph) -> str:
-    return hash_text(bytes(EncodedGraph(graph)).decode())
+    return hash_text(encode_graph(graph).decode())
 
 
 def check_graph_output(path: Path, in_use: Iterable[Path | str] = ()) -> None:
@@ -138,3 +152,7 @@ def write_chunks(file: BinaryIO, chunks: Iterable[bytes]) -> int:
 @lru_cache(maxsize=2**14)
 def _encode_node(node: Node) -> bytes:
     return _ENCODER.encode(node.to_json()).encode()
+
+
+def _encode_edge(edge: Edge) -> bytes:
+    return (_START % edge[0] + _MIDDLES[edge[1]] + _END % edge[2]).encode()
