@@ -15,13 +15,13 @@ from statistics import fmean, stdev
 from tiltyard.builder._language.network import EditNetwork
 from tiltyard.builder._language.predictors import SHIPPED_MODEL, BuiltInPredictor, load_predictor
 from tiltyard.worlds.voxel._grid import Grid, to_grid
-from tiltyard.worlds.voxel._rows import Row, read_rows
+from tiltyard.worlds.voxel._rows import TaskRow, read_rows
 from tiltyard.worlds.voxel._score import score
 
 DEV_ROWS = Path(__file__).parents[2] / "shared/voxel/singleturn_dev.jsonl.gz"
 
 
-def print_scores(name: str, results: Sequence[tuple[Row, Grid]]) -> None:
+def print_scores(name: str, results: Sequence[tuple[TaskRow, Grid]]) -> None:
     scores = [score(row.start, row.target, grid) for row, grid in results]
     if len(scores) > 1:
         f1, strict = (

@@ -125,7 +125,7 @@ def test_scoring_resumes_and_refuses_another_model(capsys, monkeypatch):
     Path("ready").touch()
     flags = "-o", "scores", "--model=logged.py:predict", "--builder=scripted", "--json"
     resumed = voxel(capsys, "score", "rows.jsonl", *flags)[1]
-    assert Path("calls").read_text() == "xxx"
+    assert Path("calls").read_text() == "xx" + "xxx"  # the two stored rows are checked
     in_parallel = tiltyard.score_builder(["rows.jsonl"], workers=2, **options)
     assert list(map(json.loads, resumed.splitlines())) == in_parallel
 
@@ -134,6 +134,26 @@ def test_scoring_resumes_and_refuses_another_model(capsys, monkeypatch):
     Path("logged.py").write_text("def predict(text, blocks):\n    return []\n")
     with pytest.raises(tiltyard.InputError, match=r"model=logged\.py:predict with hash"):
         tiltyard.score_builder("rows.jsonl", "scores", **options)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_scoring_does_not_resume_after_the_models_data_has_changed(workers, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("reads.py").write_text(
+        "import json, pathlib\n"
+        "def predict(text, blocks):\n"
+        "    return json.loads(pathlib.Path('data.json').read_text())\n"
+    )
+
+    def score_with(x):
+        Path("data.json").write_text(json.dumps([[x, -1, 4, "purple"]]))
+        options = {"model": "reads.py:predict", "builder": "scripted", "workers": workers}
+        return tiltyard.score_builder("rows.jsonl", "scores", **options)
+
+    first = score_with(x=3)
+    with pytest.raises(tiltyard.InputError, match="now predicts other blocks"):
+        score_with(x=4)
+    assert score_with(x=3) == first
 
 
 def test_a_function_is_scored_but_not_stored():

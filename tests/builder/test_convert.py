@@ -28,7 +28,7 @@ def test_the_single_turn_sample_gives_the_rows_of_the_train_split(shared):
 def test_the_multi_turn_sample_gives_the_turns_of_the_original_parser(shared):
     folder = shared / "voxel/raw_multiturn"
     expected = [json.loads(line) for line in (folder / "expected.jsonl").read_text().splitlines()]
-    for ours, theirs in zip(as_json(read_iglu(folder).rows), expected, strict=True):
+    for ours, theirs in zip(as_json(read_iglu(folder)[0]), expected, strict=True):
         assert {key: ours[key] for key in theirs} == theirs
 
 
@@ -82,5 +82,5 @@ def test_a_question_extends_a_turn_and_a_missing_world_ends_the_game(tmp_path):
         "1-c1,3,True,,Blue.,\n1-c1,1,True,One$$block,,\n1-c1,2,True,,,Colour?\n1-c1,4,True,,,\n"
         "1-c1,5,True,More.,,\n1-c1,6,True,,,\n"
     )
-    (row,) = read_iglu(tmp_path).rows
+    (row,), _ = read_iglu(tmp_path)
     assert row.text == "<Architect> One\nblock\n<Builder> Colour?\n<Architect> Blue."

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tiltyard.builder._language.grammar import NoParseError
 from tiltyard.builder._language.grammar.commands import execute
-from tiltyard.builder._language.grammar.state import NoParseError
 from tiltyard.builder._language.text import split_words
 
 BLUE, GREEN, RED, ORANGE, PURPLE, YELLOW = range(1, 7)

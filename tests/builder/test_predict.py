@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tiltyard
+from tiltyard.builder._language.grammar import AmbiguityError, NoParseError
 from tiltyard.builder._language.grammar.commands import execute
-from tiltyard.builder._language.grammar.state import AmbiguityError, NoParseError
 from tiltyard.builder._language.network import KIND
 from tiltyard.builder._language.predictors import SHIPPED_MODEL, load_predictor
 from tiltyard.builder._language.text import split_words

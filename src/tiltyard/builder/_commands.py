@@ -9,31 +9,19 @@ from typing import TYPE_CHECKING, Any
 from tiltyard.builder._training import STEPS, T5_STEPS, train_language, train_policy
 from tiltyard.core._errors import InputError, plural
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import (
-    Commands,
-    add_device_flag,
-    add_group,
-    add_json_flag,
-    add_output_flag,
-    add_save_every_flag,
-    add_seed_flag,
-    add_size_flag,
-    add_training_steps_flag,
-    add_workers_flag,
-    at_least,
-)
 
 if TYPE_CHECKING:
     from tiltyard.builder._language.predictors import Prediction
-    from tiltyard.worlds.voxel._rows import Row
+    from tiltyard.worlds.voxel._rows import TaskRow
 
 HOLD_OUT_PERCENT = 12
 SAVE_EVERY, TRIAL_FIGURES = 500_000, 20
 
 
-def add_commands(commands: Commands) -> None:
-    verbs = add_group(commands, "voxel", "build with blocks from instructions")
+def add_commands(commands: flags.Commands) -> None:
+    verbs = flags.add_group(commands, "voxel", "build with blocks from instructions")
     _add_build(verbs)
     _add_score(verbs)
     _add_predict(verbs)
@@ -42,7 +30,7 @@ def add_commands(commands: Commands) -> None:
     _add_train_policy(verbs)
 
 
-def _add_build(commands: Commands) -> None:
+def _add_build(commands: flags.Commands) -> None:
     build = commands.add_parser(
         "build",
         help="build what an instruction asks for, and animate it",
@@ -58,26 +46,22 @@ def _add_build(commands: Commands) -> None:
         metavar="FILE",
         help="the blocks that stand already: a list, a task, or what --json printed (none)",
     )
-    add_output_flag(
-        build,
-        "FILE",
-        "an animation, or a .png or .jpg of the result (build.gif)",
-        default=Path("build.gif"),
-    )
+    picture = "an animation, or a .png or .jpg of the result (build.gif)"
+    flags.add_output_flag(build, "FILE", picture, default=Path("build.gif"))
     build.add_argument(
         "--guess", action="store_true", help="build the best guess even when there is a question"
     )
-    add_size_flag(build, "of the picture (720)")
+    flags.add_size_flag(build, "of the picture (720)")
     _add_stage_flags(build)
-    add_json_flag(build, "question, blocks (the whole world), complete, steps and path")
+    flags.add_json_flag(build, "question, blocks (the whole world), complete, steps and path")
     build.set_defaults(handler=_build)
 
 
 def _build(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._pipeline import build_structure
 
-    flags = _given(arguments, "start", "guess", "size", "model", "builder", "seed")
-    row = build_structure(arguments.instruction, arguments.output, **flags, progress=True)
+    given = _given(arguments, "start", "guess", "size", "model", "builder", "seed")
+    row = build_structure(arguments.instruction, arguments.output, **given, progress=True)
     if arguments.json:
         print_row(row)
     else:
@@ -85,7 +69,7 @@ def _build(arguments: argparse.Namespace) -> int:
     return 0 if row["complete"] else 1
 
 
-def _add_score(commands: Commands) -> None:
+def _add_score(commands: flags.Commands) -> None:
     score = commands.add_parser(
         "score",
         help="measure F1 by skill: language alone, the full pipeline and a random agent",
@@ -99,18 +83,18 @@ def _add_score(commands: Commands) -> None:
         metavar="TASKS.jsonl",
         help="rows of instruction or dialog, start, target and skills",
     )
-    add_output_flag(score, "DIR", "a folder that keeps the scores, so that the command resumes")
+    flags.add_output_flag(score, "DIR", "a folder that keeps the scores, so that a repeat resumes")
     _add_stage_flags(score)
-    add_workers_flag(score)
-    add_json_flag(score, "system, skill, tasks, f1 and f1_strict")
+    flags.add_workers_flag(score)
+    flags.add_json_flag(score, "system, skill, tasks, f1 and f1_strict")
     score.set_defaults(handler=_score)
 
 
 def _score(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._scoring import score_builder
 
-    flags = _given(arguments, "model", "builder", "seed", "workers", "scheduler")
-    means = score_builder(arguments.rows, arguments.output, **flags, progress=True)
+    given = _given(arguments, "model", "builder", "seed", "workers", "scheduler")
+    means = score_builder(arguments.rows, arguments.output, **given, progress=True)
     if arguments.json:
         for mean in means:
             print_row(mean)
@@ -125,7 +109,7 @@ def _score(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _add_predict(commands: Commands) -> None:
+def _add_predict(commands: flags.Commands) -> None:
     predict = commands.add_parser(
         "predict",
         help="turn instructions into blocks",
@@ -135,7 +119,7 @@ def _add_predict(commands: Commands) -> None:
         "tasks", type=Path, metavar="TASKS.jsonl", help="rows of id, instruction or dialog, start"
     )
     _add_model_flag(predict)
-    add_json_flag(predict, "id, blocks (the whole world) and question")
+    flags.add_json_flag(predict, "id, blocks (the whole world) and question")
     predict.set_defaults(handler=_predict)
 
 
@@ -154,7 +138,7 @@ def _predict(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _describe(row: "Row", prediction: "Prediction") -> str:
+def _describe(row: "TaskRow", prediction: "Prediction") -> str:
     from tiltyard.worlds.voxel._grid import COLOURS, to_blocks
 
     before, after = set(to_blocks(row.start)), set(to_blocks(prediction.grid))
@@ -170,7 +154,7 @@ def _describe(row: "Row", prediction: "Prediction") -> str:
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
 
 
-def _add_train_language(commands: Commands) -> None:
+def _add_train_language(commands: flags.Commands) -> None:
     train = commands.add_parser(
         "train-language",
         help="train the model that turns instructions into blocks",
@@ -184,8 +168,8 @@ def _add_train_language(commands: Commands) -> None:
         metavar="ROWS.jsonl",
         help="rows of instruction, start, target",
     )
-    add_output_flag(train, "PATH", "an .npz file, or a T5's folder", required=True)
-    add_training_steps_flag(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
+    flags.add_output_flag(train, "PATH", "an .npz file, or a T5's folder", required=True)
+    flags.add_training_steps_flag(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
     kind = train.add_mutually_exclusive_group()
     kind.add_argument(
         "--t5",
@@ -200,16 +184,16 @@ def _add_train_language(commands: Commands) -> None:
         metavar="PERCENT",
         help=f"rows, in whole structures, on which the network is measured ({HOLD_OUT_PERCENT})",
     )
-    add_device_flag(train)
-    add_seed_flag(train)
-    add_json_flag(train, "the loss now and then, and last the model with its figures")
+    flags.add_device_flag(train)
+    flags.add_seed_flag(train)
+    flags.add_json_flag(train, "the loss now and then, and last the model with its figures")
     train.set_defaults(handler=_train_language)
 
 
 def _train_language(arguments: argparse.Namespace) -> int:
-    flags = _given(arguments, "steps", "t5", "hold_out", "device", "seed")
+    given = _given(arguments, "steps", "t5", "hold_out", "device", "seed")
     report = print_row if arguments.json else _print_loss
-    last = train_language(arguments.rows, arguments.output, **flags, report=report)
+    last = train_language(arguments.rows, arguments.output, **given, report=report)
     if arguments.json:
         print_row(last)
         return 0
@@ -224,7 +208,7 @@ def _print_loss(row: Mapping[str, Any]) -> None:
     console(stderr=True).print(f"Step {row['step']:,}: loss {row['loss']:.3f}.")
 
 
-def _add_convert(commands: Commands) -> None:
+def _add_convert(commands: flags.Commands) -> None:
     convert = commands.add_parser(
         "convert",
         help="turn IGLU's raw instruction data into rows",
@@ -233,7 +217,7 @@ def _add_convert(commands: Commands) -> None:
     convert.add_argument(
         "source", type=Path, metavar="PATH", help="the data's folder, or its CSV file"
     )
-    add_output_flag(convert, "FILE.jsonl", "a new file to write, in place of printing the rows")
+    flags.add_output_flag(convert, "FILE.jsonl", "a new file for the rows, else they are printed")
     convert.set_defaults(handler=_convert)
 
 
@@ -247,14 +231,14 @@ def _convert(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _add_train_policy(commands: Commands) -> None:
+def _add_train_policy(commands: flags.Commands) -> None:
     train = commands.add_parser(
         "train-policy",
         help="train the builder's policy by asynchronous PPO",
         description="Train a policy that walks, jumps and aims to make one edit after another. "
         "The same command resumes a training that was stopped.",
     )
-    add_output_flag(
+    flags.add_output_flag(
         train, "DIR", "the training's folder (voxel-policy)", default=Path("voxel-policy")
     )
     train.add_argument(
@@ -266,27 +250,27 @@ def _add_train_policy(commands: Commands) -> None:
         metavar="random|FILE",
         help="what to practise on: random figures, or the tasks of a JSON or JSON Lines file",
     )
-    add_training_steps_flag(train, "steps in all, whatever the settings say")
-    add_save_every_flag(
+    flags.add_training_steps_flag(train, "steps in all, whatever the settings say")
+    flags.add_save_every_flag(
         train, SAVE_EVERY, "steps between checkpoints, which also come every two minutes"
     )
     train.add_argument(
         "--trial",
-        type=at_least(0),
+        type=flags.at_least(0),
         default=TRIAL_FIGURES,
         metavar="N",
         help=f"unseen random figures to try the finished policy on ({TRIAL_FIGURES})",
     )
-    add_device_flag(train)
-    add_seed_flag(train)
-    add_json_flag(train, "a row for each checkpoint, and last the policy with its trial")
+    flags.add_device_flag(train)
+    flags.add_seed_flag(train)
+    flags.add_json_flag(train, "a row for each checkpoint, and last the policy with its trial")
     train.set_defaults(handler=_train_policy)
 
 
 def _train_policy(arguments: argparse.Namespace) -> int:
-    flags = _given(arguments, "config", "figures", "steps", "save_every", "trial", "device", "seed")
+    given = _given(arguments, "config", "figures", "steps", "save_every", "trial", "device", "seed")
     report = print_row if arguments.json else _print_rates
-    last = train_policy(arguments.output, **flags, report=report)
+    last = train_policy(arguments.output, **given, report=report)
     if arguments.json:
         print_row(last)
         return 0
@@ -318,7 +302,7 @@ def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
         metavar="BUILDER",
         help="what makes the edits: appo, scripted, or a policy from train-policy (appo)",
     )
-    add_seed_flag(parser)
+    flags.add_seed_flag(parser)
 
 
 def _add_model_flag(parser: argparse.ArgumentParser) -> None:

@@ -30,9 +30,8 @@ def random_frame(random: np.random.Generator) -> Grid:
     filled = np.zeros(SHAPE, bool)
     cell = np.array([0, *random.integers(WIDTH, size=2)])
     for _ in range(random.integers(2, 9)):
-        along, across = np.eye(3, dtype=int)[random.permutation(3)[:2]] * random.choice(
-            (-1, 1), (2, 1)
-        )
+        axes = np.eye(3, dtype=int)[random.permutation(3)[:2]]
+        along, across = axes * random.choice((-1, 1), (2, 1))
         along[0], across[0] = abs(along[0]), abs(across[0])
         if random.random() < 0.25:
             along += across

@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from tiltyard.core._errors import InputError, Problem, plural, suggest
 from tiltyard.core._files import check_output, write_text
 from tiltyard.core._json import read_json
 from tiltyard.worlds.voxel._grid import Grid, empty_grid, to_blocks, to_grid
-from tiltyard.worlds.voxel._rows import ARCHITECT, BUILDER, Row
+from tiltyard.worlds.voxel._rows import ARCHITECT, BUILDER, TaskRow
 
 SINGLE_TURN_TABLE, MULTI_TURN_TABLE = "clarifying_questions_train.csv", "dialogs.csv"
 
@@ -27,11 +26,6 @@ _COLOUR_OF_ID = {
 }
 _TRUTHS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True)
 _TRUTHS |= dict.fromkeys(("no", "n", "false", "0", "0.0"), False)
-
-
-class Converted(NamedTuple):
-    rows: list[Row]
-    skipped: Counter[str]  # how many were left out, by the reason
 
 
 class _TableRow:
@@ -81,8 +75,8 @@ def convert_iglu(source: Path, output: Path | None) -> tuple[str, str]:
     return text, summary
 
 
-def read_iglu(source: Path) -> Converted:
-    """Read a data set's folder, or the table in it. Its columns tell which layout it is."""
+def read_iglu(source: Path) -> tuple[list[TaskRow], Counter[str]]:
+    """Read a data set's folder or table. Return its rows, and count those left out by reason."""
     if source.is_dir():
         tables = [source / name for name in (SINGLE_TURN_TABLE, MULTI_TURN_TABLE)]
         if not any(table.is_file() for table in tables):
@@ -103,7 +97,7 @@ def read_iglu(source: Path) -> Converted:
     records = [_TableRow(dict(zip(keys, cells, strict=True)), source, n) for n, cells in table.rows]
     skipped = Counter[str]()
     read = _multi_turn if is_multi_turn else _single_turn
-    return Converted(list(read(records, source.parent, skipped)), skipped)
+    return list(read(records, source.parent, skipped)), skipped
 
 
 def read_world(path: Path) -> Grid:
@@ -122,7 +116,9 @@ def read_world(path: Path) -> Grid:
         raise InputError(Problem(f"this is not an IGLU world: {form}", path)) from None
 
 
-def _single_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) -> Iterator[Row]:
+def _single_turn(
+    records: list[_TableRow], folder: Path, skipped: Counter[str]
+) -> Iterator[TaskRow]:
     results, seen = folder / "target_world_states/builder-data", set()
     for record in records:
         game = record.number("GameId")
@@ -150,10 +146,12 @@ def _single_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) 
             "agreed": rebuilt == to_blocks(target),
         }
         text = record["InputInstruction"]
-        yield Row(id=f"CQ-game-{game}", instruction=text, start=start, target=target, extras=extras)
+        yield TaskRow(
+            id=f"CQ-game-{game}", instruction=text, start=start, target=target, extras=extras
+        )
 
 
-def _multi_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) -> Iterator[Row]:
+def _multi_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) -> Iterator[TaskRow]:
     games = defaultdict(list)
     for record in records:
         if record.truth("IsHITQualified") is not False:
@@ -166,7 +164,7 @@ def _multi_turn(records: list[_TableRow], folder: Path, skipped: Counter[str]) -
             skipped["game without a folder"] += 1
 
 
-def _turns(steps: list[_TableRow], worlds: Path, skipped: Counter[str]) -> Iterator[Row]:
+def _turns(steps: list[_TableRow], worlds: Path, skipped: Counter[str]) -> Iterator[TaskRow]:
     said: list[str] = []
     start, turn, first_of_turn = empty_grid(), 0, 0
     for record in steps:
@@ -180,7 +178,7 @@ def _turns(steps: list[_TableRow], worlds: Path, skipped: Counter[str]) -> Itera
             skipped["game's end, from a missing world on"] += 1
             return
         elif (target := read_world(worlds / f"step-{step}")).any() and said[first_of_turn:]:
-            yield Row(
+            yield TaskRow(
                 id=f"{worlds.name}/{turn}",
                 instruction="\n".join(said[first_of_turn:]),
                 dialog="\n".join(said),

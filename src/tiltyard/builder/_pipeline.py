@@ -16,10 +16,8 @@ from tiltyard.worlds.voxel._grid import Grid
 from tiltyard.worlds.voxel._prover import lack_of_blocks
 from tiltyard.worlds.voxel._reader import read_start
 from tiltyard.worlds.voxel._rows import parse_row
-from tiltyard.worlds.voxel._rules.commands import WALKING
-from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._sim import observe_one
-from tiltyard.worlds.voxel._task import WORLD, VoxelTask, dialog_of, first_state
+from tiltyard.worlds.voxel._sim import VoxelSim
+from tiltyard.worlds.voxel._task import WORLD, VoxelTask, dialog_of
 
 BUILDERS = ("scripted", "appo")
 
@@ -102,14 +100,20 @@ def play_builder(builder: Builder, start: Grid, wanted: Grid, seed: int) -> tupl
 
     The task's true target takes no part, so it can neither stop a build nor lengthen one.
     """
-    options = load_world(WORLD).read_options({})
-    worlds, actions = first_state(VoxelTask(start=start, target=wanted), options), []
-    world = worlds[0]
+    sim, actions = load_sim(VoxelTask(start=start, target=wanted)), []
+    world = sim.worlds[0]
     builder.reset(wanted, seed)
     while world["n_wrong"] and not (builder.is_done or world["is_out_of_time"]):
-        actions.append(builder.act(observe_one(worlds, "", options)))
-        step_worlds(worlds, WALKING.take(actions[-1:]))
+        actions.append(builder.act(sim.observe_slot(0)))
+        sim.step(actions[-1])
     return world["grid"].copy(), actions
+
+
+def load_sim(content: VoxelTask) -> VoxelSim:
+    """Return a simulator of one slot, with the default options."""
+    sim = VoxelSim(1, load_world(WORLD).read_options({}))
+    sim.load(0, content.as_task("build"), 0)
+    return sim
 
 
 def _draw(content: VoxelTask, actions: list[int], seed: int, path: Path, size: int) -> None:

@@ -14,36 +14,35 @@ from typing import Any
 
 import numpy as np
 
-from tiltyard.builder._language.predictors import LanguageModel, Predictor, load_predictor
-from tiltyard.builder._pipeline import BUILDERS, load_builder, play_builder, policy_file
+from tiltyard.builder._language import predictors
+from tiltyard.builder._pipeline import BUILDERS, load_builder, load_sim, play_builder, policy_file
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._options import whole
-from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.runtime._database import JobStore
-from tiltyard.runtime._executor import choose_workers, shares_disk
-from tiltyard.runtime._output import open_output
+from tiltyard.runtime._executor import Workers, choose_workers, execute, shares_disk
+from tiltyard.runtime._output import open_output, refuse
 from tiltyard.runtime._progress import console, progress_bar, resumable
 from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 from tiltyard.worlds.voxel._agents import Builder
 from tiltyard.worlds.voxel._grid import Grid
-from tiltyard.worlds.voxel._rows import Row, read_rows
+from tiltyard.worlds.voxel._rows import TaskRow, read_rows
 from tiltyard.worlds.voxel._rules.commands import WALKING
-from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._score import score
-from tiltyard.worlds.voxel._task import WORLD, VoxelTask, first_state
+from tiltyard.worlds.voxel._task import VoxelTask
 
 SYSTEMS = ("language", "pipeline", "random")
 SKILLS, ALL = ("flying", "tall", "diagonal", "flat", "tricky"), "all"
 RANDOM_STEPS = 500  # as in the IGLU contest
+_ROWS_RECHECKED = 16
 
 
 def score_builder(
     rows: str | Path | Iterable[str | Path],
     output: str | Path | None = None,
     *,
-    model: LanguageModel = None,
+    model: predictors.LanguageModel = None,
     builder: str | Path = "appo",
     seed: int = 0,
     workers: int = 1,
@@ -66,7 +65,8 @@ def score_builder(
         A row for each system and skill, with `system`, `skill`, `tasks`, `f1` and `f1_strict`.
 
     Raises:
-        InputError: The input cannot be used, or `output` was made with other settings.
+        InputError: The input cannot be used, or `output` was made with other settings or
+            by a function that now predicts differently.
     """
     paths = [Path(rows)] if isinstance(rows, str | Path) else [*map(Path, rows)]
     tasks = [row for path in paths for row in read_rows(path, needs_target=True)]
@@ -78,9 +78,9 @@ def score_builder(
         fix = "Name it as file.py:attribute."
         raise InputError(f"a model given as a function cannot be stored or sent to workers. {fix}")
     scorer = _Scorer(model, str(builder), whole("seed", seed, 0))
-    _ = scorer.stages  # so that a bad name is reported before any worker starts
+    predict, _ = scorer.stages  # so that a bad name is reported before any worker starts
     worker = scorer if shares_disk(pool) else scorer.bundled()
-    jobs = ((hash_text(json.dumps(row.to_json())), row) for row in tasks)
+    jobs = [(hash_text(json.dumps(row.to_json())), row) for row in tasks]
     scores = []
     with (
         JobStore.draft(settings=scorer.settings() if output else {}) as draft,
@@ -89,6 +89,8 @@ def score_builder(
         progress_bar("Scoring", len(tasks), quiet=not progress) as advance,
         closing(store.run(worker, jobs, workers=pool)) as results,
     ):
+        if output and isinstance(predict, predictors.UserPredictor):
+            _check_predictions(store, worker, dict(jobs), pool, Path(output))
         for _, by_system in results:
             scores.append(by_system)
             advance(1)
@@ -97,7 +99,7 @@ def score_builder(
 
 @dataclass
 class _Scorer:
-    model: LanguageModel
+    model: predictors.LanguageModel
     builder: str
     seed: int
     bundle: Bundle = field(default_factory=Bundle)  # the files that the two names refer to
@@ -119,15 +121,16 @@ class _Scorer:
         return model, (word, Bundle()) if word in BUILDERS else _bundled(str(path))
 
     @cached_property
-    def stages(self) -> tuple[Predictor, Builder]:
+    def stages(self) -> tuple[predictors.Predictor, Builder]:
         sys.path += [str(self.bundle.place(folder)) for folder in self.bundle.folders]
-        return load_predictor(self._placed(self.model)), load_builder(self._placed(self.builder))
+        model, builder = self._placed(self.model), self._placed(self.builder)
+        return predictors.load_predictor(model), load_builder(builder)
 
     def _placed(self, name: Any) -> Any:
         is_bundled = name and self.bundle.files and Path(name).is_absolute()
         return str(self.bundle.place(Path(name))) if is_bundled else name or None
 
-    def do(self, job: Row) -> dict[str, dict[str, float]]:
+    def do(self, job: TaskRow) -> dict[str, Any]:
         assert job.target is not None
         (predict, builder), seed = self.stages, derive_seed(self.seed, job.id)
         try:
@@ -137,10 +140,22 @@ class _Scorer:
         built, _ = play_builder(builder, job.start, wanted, seed)
         grids = zip(SYSTEMS, (wanted, built, _at_random(job.start, seed)), strict=True)
         scores = {system: score(job.start, job.target, grid) for system, grid in grids}
-        return {system: {"f1": s.f1, "f1_strict": s.f1_strict} for system, s in scores.items()}
+        f1s = {system: {"f1": s.f1, "f1_strict": s.f1_strict} for system, s in scores.items()}
+        return f1s | {"prediction": hash_text(f"{job.id} {wanted.tolist()}")}
 
     def close(self) -> None:
         vars(self).pop("stages", None)
+
+
+def _check_predictions(
+    store: JobStore, scorer: _Scorer, rows: dict[str, TaskRow], pool: Workers, output: Path
+) -> None:
+    """Score some stored rows again, as a user's function may read data that no setting covers."""
+    keys = sorted(key for key in rows if key in store)[:_ROWS_RECHECKED]  # hashes, so at random
+    again = execute(scorer, [rows[key] for key in keys], workers=pool) if keys else ()
+    if {each["prediction"] for each in again} != {store[key].get("prediction") for key in keys}:
+        fix = "Restore the data that it reads"
+        refuse(["the model now predicts other blocks"], output, fix, noun="scoring")
 
 
 def _bundled(name: str) -> tuple[str, Bundle]:
@@ -161,7 +176,7 @@ def _fingerprint(name: str, bundle: Bundle) -> str:
     return f"{Path(name).name} with hash {digest}" if bundle.files else name or "shipped"
 
 
-def _means_by_skill(rows: list[Row], scores: list[Any]) -> Iterator[dict[str, Any]]:
+def _means_by_skill(rows: list[TaskRow], scores: list[Any]) -> Iterator[dict[str, Any]]:
     """Yield plain means over the tasks of each skill that occurs, and last over all."""
     others = sorted({skill for row in rows for skill in row.skills} - {*SKILLS, ALL})
     for system, skill in product(SYSTEMS, (*SKILLS, *others, ALL)):
@@ -172,9 +187,8 @@ def _means_by_skill(rows: list[Row], scores: list[Any]) -> Iterator[dict[str, An
 
 
 def _at_random(start: Grid, seed: int) -> Grid:
-    options = load_world(WORLD).read_options({})
-    worlds = first_state(VoxelTask(start=start, target=start), options)
-    for commands in np.random.default_rng(seed).choice(WALKING, (RANDOM_STEPS, 1)):
-        step_worlds(worlds, commands)
-    grid: Grid = worlds["grid"][0].copy()
+    sim = load_sim(VoxelTask(start=start, target=start, max_steps=RANDOM_STEPS))
+    for action in np.random.default_rng(seed).integers(len(WALKING), size=(RANDOM_STEPS, 1)):
+        sim.step(action)
+    grid: Grid = sim.worlds["grid"][0]
     return grid

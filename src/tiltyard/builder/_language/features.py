@@ -13,25 +13,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.builder._language.scene import (
-    DOWN,
-    FACES,
-    UP,
-    Edit,
-    Scene,
-    components,
-    floating,
-    neighbours,
-    step,
-)
-from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, LEVELS, RADIUS, WIDTH, Cell
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.scene import CENTRE, DOWN, FACES, UP, Edit, Scene
+from tiltyard.worlds.voxel import _grid as zone
+from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH, Cell
 
 FeatureIds: TypeAlias = list[int]
 Ints: TypeAlias = NDArray[np.int64]
 
 PADDING, UNKNOWN = 0, 1  # the first two words of a vocabulary
 WINDOW = 5  # a word is read with two neighbours on each side
-ORIGIN: Cell = (0, GROUND, 0)
+ORIGIN = CENTRE
 # An edit is chosen as an anchor (an earlier token's cell) and a move from it.
 NEAR = np.array(list(product((-1, 0, 1), repeat=3)))
 FAR, REMOVE = len(NEAR), len(NEAR) + 1
@@ -62,7 +54,7 @@ def word_numbers(words: Sequence[str], vocabulary: Mapping[str, int]) -> list[in
 
 
 def word_colours(words: Sequence[str]) -> list[int]:
-    return [COLOURS.index(word) + 1 if word in COLOURS else AIR for word in words]
+    return [zone.colour_number(word) if word in zone.COLOURS else AIR for word in words]
 
 
 def word_features(words: Sequence[str], world: Scene) -> list[FeatureIds]:
@@ -88,7 +80,7 @@ def block_features(world: Scene) -> list[FeatureIds]:
         by_colour[colour].append(cell)
     _add_ranks(ids, list(world), "rank")
     _add_towers(ids, list(world), _FIRST["tower"])
-    for cell in floating(world):
+    for cell in scene.floating(world):
         ids[cell].append(_FIRST["floating"])
     for cells in by_colour.values():
         _add_ranks(ids, cells, "colour_rank")
@@ -119,10 +111,8 @@ class EditState:
         ids = [_EDIT, *_place_features(cell, shown, self.world)]
         self._count(cell, colour)
         if self.edits:
-            ids += [
-                _FIRST["moved"] + 5 * n + max(-2, min(2, by)) + 2
-                for n, by in enumerate(self._moved)
-            ]
+            for axis, by in enumerate(self._moved):
+                ids.append(_FIRST["moved"] + 5 * axis + max(-2, min(2, by)) + 2)
         for n, count in enumerate(self._counts):
             ids.append(_FIRST["count"] + 13 * n + min(count, 12))
             said = (count == number for number in self._said[:4])
@@ -137,7 +127,7 @@ class EditState:
 
     def _count(self, cell: Cell, colour: int) -> None:
         last_cell, last_colour = self.edits[-1] if self.edits else (ORIGIN, -1)
-        moved = step(cell, last_cell, -1)
+        moved = scene.step(cell, last_cell, -1)
         kind, run, chain, line = self._counts
         is_chained = colour == last_colour and moved in FACES
         self._counts = [
@@ -147,6 +137,12 @@ class EditState:
             (line + 1 if moved == self._moved else 2) if is_chained else 1,
         ]
         self._moved = moved
+
+
+def multi_hot(tokens: Sequence[FeatureIds]) -> NDArray[np.bool_]:
+    flags = np.zeros(len(tokens) * FEATURE_COUNT, bool)
+    flags[[n * FEATURE_COUNT + index for n, ids in enumerate(tokens) for index in ids]] = True
+    return flags.reshape(len(tokens), FEATURE_COUNT)
 
 
 def offsets(cells: Ints, others: Ints) -> Ints:
@@ -207,7 +203,7 @@ def _place_features(cell: Cell, colour: int, world: Scene) -> FeatureIds:
         _FIRST["rim"] + (abs(x) == RADIUS) + (abs(z) == RADIUS),
         _FIRST["drop"] + drop,
     ]
-    for n, other in enumerate(neighbours(cell)):
+    for n, other in enumerate(scene.neighbours(cell)):
         if other in world:
             ids.append(_FIRST["face"] + 2 * n + (world[other] == colour))
     return ids
@@ -228,7 +224,7 @@ def _add_ranks(ids: dict[Cell, FeatureIds], cells: list[Cell], name: str) -> Non
 
 def _add_towers(ids: dict[Cell, FeatureIds], cells: list[Cell], first: int) -> None:
     """Mark the tallest towers, and the shortest."""
-    towers = components(cells, (UP, DOWN))
+    towers = scene.components(cells, (UP, DOWN))
     heights = sorted({len(tower) for tower in towers})
     for tower in towers:
         for n, height in enumerate((heights[-1], heights[0])):
@@ -239,7 +235,7 @@ def _add_towers(ids: dict[Cell, FeatureIds], cells: list[Cell], first: int) -> N
 def _add_pieces(ids: dict[Cell, FeatureIds], cells: list[Cell]) -> None:
     """Describe the connected components of one colour, and the straight runs in them."""
     ends = [(min(values), max(values)) for values in zip(*cells, strict=True)]
-    for piece in components(cells):
+    for piece in scene.components(cells):
         shared = [_feature("colour_size", len(cells)), _feature("piece_size", len(piece))]
         own_ends = [(min(values), max(values)) for values in zip(*piece, strict=True)]
         for axis, side in product(range(3), range(2)):
@@ -251,7 +247,7 @@ def _add_pieces(ids: dict[Cell, FeatureIds], cells: list[Cell]) -> None:
         for cell in piece:
             ids[cell] += shared
     for axis, ways in enumerate((FACES[1:4:2], FACES[4:], FACES[0:4:2])):
-        for run in components(cells, ways):
+        for run in scene.components(cells, ways):
             for n, cell in enumerate(run if len(run) > 1 else ()):
                 ids[cell].append(_FIRST["run"] + 6 * axis + min(len(run) - 2, 5))
                 if abs(2 * n + 1 - len(run)) <= 1 < len(run) - 1:

@@ -6,22 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tiltyard.builder._language import features
-from tiltyard.builder._language.features import (
-    FAR,
-    FEATURE_COUNT,
-    MOVES,
-    NEAR,
-    ORIGIN,
-    REMOVE,
-    WINDOW,
-    EditState,
-    FeatureIds,
-    Ints,
-    legal_moves,
-)
+from tiltyard.builder._language.features import MOVES, WINDOW, EditState, FeatureIds, Ints
 from tiltyard.builder._language.scene import Change, Edit, Scene
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._weights import load_arrays
@@ -92,19 +81,16 @@ class EditNetwork:
         except (LookupError, TypeError, ValueError):
             pass
         cause = "the weights do not fit this version's network."
-        raise InputError(
-            Problem(f"{cause} Train again with `tiltyard voxel train-language`.", path)
-        )
+        fix = "Train again with `tiltyard voxel train-language`."
+        raise InputError(Problem(f"{cause} {fix}", path))
 
     def read(self, words: Sequence[str], world: Scene) -> KVCache:
         numbers = np.pad(features.word_numbers(words, self.vocabulary), WINDOW // 2)
-        windows = self._weights["words.weight"][
-            np.lib.stride_tricks.sliding_window_view(numbers, WINDOW)
-        ]
+        windows = self._weights["words.weight"][sliding_window_view(numbers, WINDOW)]
         x = self._embed(features.word_features(words, world) + features.block_features(world))
         x[: len(words)] += self._linear("window", windows.reshape(len(words), -1))
         word_colours = np.array(features.word_colours(words))
-        cells, colours = np.array([*world, ORIGIN]), np.array([*world.values(), AIR])
+        cells, colours = np.array([*world, features.ORIGIN]), np.array([*world.values(), AIR])
         hidden, keys, values = self._layers(x, features.relations(word_colours, cells, colours))
         anchors = self._linear("anchor", hidden[len(words) :])
         return KVCache(word_colours, cells, colours, keys, values, anchors, hidden[-1])
@@ -132,10 +118,7 @@ class EditNetwork:
         return float(self._linear("unclear", cache.last)[0])
 
     def _embed(self, tokens: Sequence[FeatureIds]) -> Floats:
-        multi_hot = np.zeros((len(tokens), FEATURE_COUNT), np.float32)
-        for row, ids in zip(multi_hot, tokens, strict=True):
-            row[ids] = 1
-        return multi_hot @ self._weights["facts"]
+        return features.multi_hot(tokens).astype(np.float32) @ self._weights["facts"]
 
     def _layers(
         self, x: Floats, relations: Ints, before: KVCache | None = None
@@ -224,18 +207,19 @@ def _sample_edits(
 ) -> Iterator[Edit | None]:
     """Yield next edits, with None to stop. A far move onto a block is dropped."""
     logits = network.logits(cache)
-    moves = np.where(legal_moves(cache.cells, state.start, state.edits)[-1], logits.moves, -np.inf)
+    is_legal = features.legal_moves(cache.cells, state.start, state.edits)[-1]
+    moves = np.where(is_legal, logits.moves, -np.inf)
     for pick in _sample(np.append(moves, logits.stop), samples, rng):
         if pick == moves.size:
             yield None
             continue
         anchor, move = divmod(pick, MOVES)
         at = cache.cells[anchor]
-        if move == FAR:
+        if move == features.FAR:
             x, y, z = _sample_far(logits.far, at.tolist(), rng)
         else:
-            x, y, z = (at if move == REMOVE else at + NEAR[move]).tolist()
-        if move == REMOVE:
+            x, y, z = (at if move == features.REMOVE else at + features.NEAR[move]).tolist()
+        if move == features.REMOVE:
             yield (x, y, z), AIR
         elif (x, y, z) not in state.world:
             yield (x, y, z), 1 + _sample(logits.colours[anchor], 1, rng)[0]
@@ -258,6 +242,4 @@ def _sample(scores: Floats, samples: int, rng: np.random.Generator) -> list[int]
 
 def _change(state: EditState) -> Change:
     ends = ((cell, state.world.get(cell, AIR)) for cell, _ in state.edits)
-    return frozenset(
-        (cell, colour) for cell, colour in ends if state.start.get(cell, AIR) != colour
-    )
+    return frozenset((cell, end) for cell, end in ends if state.start.get(cell, AIR) != end)

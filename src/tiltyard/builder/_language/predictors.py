@@ -12,33 +12,18 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tiltyard.builder._language import t5
+from tiltyard.builder._language import questions, scene, t5
+from tiltyard.builder._language.grammar import AmbiguityError, NoParseError, NoReferentError
 from tiltyard.builder._language.grammar.commands import execute
-from tiltyard.builder._language.grammar.state import AmbiguityError, NoParseError, NoReferentError
 from tiltyard.builder._language.network import EditNetwork, minimum_risk_change, sample_changes
 from tiltyard.builder._language.prohibitions import read_constraints
-from tiltyard.builder._language.questions import (
-    colour_question,
-    is_request,
-    question_about,
-    vagueness_question,
-)
-from tiltyard.builder._language.scene import (
-    CanonicalView,
-    Scene,
-    as_seen,
-    carry_over,
-    from_world,
-    to_world,
-    turn_world,
-    turns_to_north,
-)
+from tiltyard.builder._language.scene import Scene
 from tiltyard.builder._language.text import MAX_WORDS, open_turns, split_words, turn_words
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import read_json
 from tiltyard.runtime._user_files import describe_fault, load_named
 from tiltyard.worlds.voxel._grid import AIR, SHAPE, Grid, to_blocks, to_grid
-from tiltyard.worlds.voxel._rows import Row, RowError, scan_rows
+from tiltyard.worlds.voxel._rows import RowError, TaskRow, scan_rows
 
 SHIPPED_MODEL = Path(__file__).with_name("language.npz")
 DEFAULT_THRESHOLD = -1.5
@@ -71,9 +56,9 @@ class BuiltInPredictor:
         self._threshold = network.about.get("held_out", {}).get("doubt_limit", DEFAULT_THRESHOLD)
 
     def __call__(self, text: str, start: Grid) -> Prediction:
-        reading = self.read(text, to_world(start))
+        reading = self.read(text, scene.to_world(start))
         question = reading.question if reading.asks(self._threshold) else None
-        return Prediction(from_world(reading.world), question)
+        return Prediction(scene.from_world(reading.world), question)
 
     def read(self, text: str, world: Scene) -> Interpretation:
         reading = Interpretation(world, WHAT_TO_DO)
@@ -97,24 +82,24 @@ class BuiltInPredictor:
 
     def _read_request(self, text: str, world: Scene) -> Interpretation:
         written, words = split_words(text), split_words(text, self._network.vocabulary)
-        if question := colour_question(written):
+        if question := questions.colour_question(written):
             return Interpretation(world, question)
-        seen = as_seen(words, world)
+        seen = scene.as_seen(words, world)
         reading = self._parse_or_guess(written, words, seen)
         if seen == world:
             return reading
         question = "By yellow, do you mean the orange blocks?"
-        return Interpretation(carry_over(seen, reading.world, world), question)
+        return Interpretation(scene.carry_over(seen, reading.world, world), question)
 
     def _parse_or_guess(self, written: list[str], words: list[str], world: Scene) -> Interpretation:
         """`words` are spell-checked, which may spoil one that only the grammar knows."""
-        question, turns = None, turns_to_north(words)
+        question, turns = None, scene.turns_to_north(words)
         if "cell" in words:
             turns = 0  # coordinates do not turn with the speaker
         for spelling in dict.fromkeys(map(tuple, (written, words))) if self._uses_grammar else ():
             try:
-                state = execute(turn_words(spelling, turns), turn_world(world, turns))
-                return Interpretation(turn_world(state.world, -turns), state.question)
+                state = execute(turn_words(spelling, turns), scene.turn_world(world, turns))
+                return Interpretation(scene.turn_world(state.world, -turns), state.question)
             except NoReferentError as absent:
                 return Interpretation(world, str(absent))
             except AmbiguityError as ambiguity:
@@ -122,18 +107,18 @@ class BuiltInPredictor:
             except NoParseError:
                 pass
         vocabulary = self._network.vocabulary
-        if not any(is_request(said[:MAX_WORDS], vocabulary) for said in (words, written)):
+        if not any(questions.is_request(said[:MAX_WORDS], vocabulary) for said in (words, written)):
             return Interpretation(world, question or WHAT_TO_DO)
         if len(words) > MAX_WORDS:
             question = "I read only the beginning of that. Can you give it in shorter steps?"
         elif any(word.isdecimal() and (word == "0" or len(word) > 2) for word in words):
             question = question or "How many blocks do you mean?"
-        question = question or vagueness_question(words, world)
+        question = question or questions.vagueness_question(words, world)
         guess = self._guess(words[:MAX_WORDS], world)
         return Interpretation(guess.world, question) if question else guess
 
     def _guess(self, words: list[str], world: Scene) -> Interpretation:
-        view = CanonicalView.of(words, world)
+        view = scene.CanonicalView.of(words, world)
         words, start = view.words(words), view.world(world)
         cache = self._network.read(words, start)
         changes = sample_changes(self._network, cache, words, start)
@@ -142,7 +127,8 @@ class BuiltInPredictor:
             return Interpretation(world, WHAT_TO_DO)
         result = {cell: colour for cell, colour in (start | dict(change)).items() if colour != AIR}
         uncertainty = self._network.unclear(cache) - _WEIGHT_OF_AGREEMENT * agreement
-        return Interpretation(view.undo(result), question_about(changes, words), uncertainty)
+        question = questions.question_about(changes, words)
+        return Interpretation(view.undo(result), question, uncertainty)
 
 
 def predict_blocks(tasks: str | Path, *, model: LanguageModel = None) -> list[dict[str, Any]]:
@@ -163,7 +149,7 @@ def predict_blocks(tasks: str | Path, *, model: LanguageModel = None) -> list[di
 
 def predict_rows(
     path: Path, model: LanguageModel
-) -> Iterator[tuple[Row | RowError, Prediction | InputError]]:
+) -> Iterator[tuple[TaskRow | RowError, Prediction | InputError]]:
     rows, predict = list(scan_rows(path)), load_predictor(model)
     for row in rows:
         try:
@@ -189,7 +175,7 @@ def load_predictor(model: LanguageModel = None) -> Predictor:
     itself, or as `file.py:attribute` or `module:attribute`.
     """
     if callable(model):
-        return _UserPredictor(model, getattr(model, "__name__", type(model).__name__))
+        return UserPredictor(model, getattr(model, "__name__", type(model).__name__))
     path = SHIPPED_MODEL if model is None else Path(model).expanduser()
     if path.is_dir():
         return T5Predictor(path)
@@ -197,7 +183,7 @@ def load_predictor(model: LanguageModel = None) -> Predictor:
         raise InputError(Problem(f"say which function predicts, as in {model}:predict.", model))
     if ":" in path.name and not path.exists():
         with redirect_stdout(sys.stderr):
-            return _UserPredictor(load_named(str(model)), str(model))
+            return UserPredictor(load_named(str(model)), str(model))
     return BuiltInPredictor(EditNetwork.load(path))
 
 
@@ -220,7 +206,7 @@ class T5Predictor:
         return Prediction(grid, WHAT_TO_DO if (grid == start).all() else None)
 
 
-class _UserPredictor:
+class UserPredictor:
     """Calls `function(text, blocks)`, and checks what comes back."""
 
     def __init__(self, function: object, name: str) -> None:

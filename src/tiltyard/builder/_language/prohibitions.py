@@ -3,16 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
+from tiltyard.builder._language.grammar import AmbiguityError, NoParseError, NoReferentError
 from tiltyard.builder._language.grammar.referents import read_referent
-from tiltyard.builder._language.grammar.state import (
-    COLOUR,
-    AmbiguityError,
-    NoParseError,
-    NoReferentError,
-    ParseState,
-    match,
-    match_any,
-)
+from tiltyard.builder._language.grammar.state import ParseState, match, match_any
+from tiltyard.builder._language.lexicon import COLOUR
 from tiltyard.builder._language.questions import VERB
 from tiltyard.builder._language.scene import Scene, turn_world, turns_to_north
 from tiltyard.builder._language.text import split_words, turn_words
@@ -37,6 +31,7 @@ _ACT = f"(?:{_REMOVING}|{_CHANGING})"
 _ALONE = "alone|untouched|intact|unchanged|as (?:it is|they are)"
 _OTHERS = r"(?:any|every)thing else|the rest|(?:all |any )?(?:of )?(?:the )?other(?:s| \w+)"
 _MAX_CLAUSES = 50
+_TOO_MANY = "That is too much to keep in mind. Can you give it in shorter steps?"
 
 
 @dataclass
@@ -77,9 +72,7 @@ def read_constraints(text: str, world: Scene) -> Constraints:
     rest = _CLAUSE.sub(take_out, plain, _MAX_CLAUSES)
     if rest != said:
         if re.search(rf"(?:^|\. |comma ){_NOT}\b", rest):
-            constraints.question = (
-                "That is too much to keep in mind. Can you give it in shorter steps?"
-            )
+            constraints.question = _TOO_MANY
         rest = re.sub(r"^(?:\. |(?:but|and|instead|only) )+", "", rest.replace("comma ", ""))
         rest = re.sub(r"(?<=\. )(?:but|instead|only) | instead(?= \.|$)", "", rest)
         constraints.request = re.sub(rf"^({VERB}) (?:{_OTHERS})\b", r"\1 everything", rest)

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 
 from tiltyard.builder._language.grammar.building import THING_WORD
-from tiltyard.builder._language.grammar.state import COLOUR, WAY, colour_number
+from tiltyard.builder._language.lexicon import COLOUR, WAY
 from tiltyard.builder._language.scene import Change, Scene
 from tiltyard.builder._language.text import word_set
-from tiltyard.worlds.voxel._grid import AIR, COLOURS
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, colour_number
 
 VERB = (
     "(?:remove|put|placed?|build|add|make|made|stack|stacked|replace|switch|paint|colour|change"
@@ -151,9 +151,8 @@ def vagueness_question(words: Sequence[str], world: Scene) -> str | None:
         cells = [cell for cell in world if colour in (None, world[cell])]
         fitting = cells if found["noun"] in ("block", "cube") else {(x, z) for x, _, z in cells}
         is_size = found[0].startswith("of") and found["count"].isdecimal()  # "a row of 3 blocks"
-        if not is_size and len(fitting) > (
-            int(found["count"]) if found["count"].isdecimal() else 1
-        ):
+        wanted = int(found["count"]) if found["count"].isdecimal() else 1
+        if not is_size and len(fitting) > wanted:
             return f"Several {found['noun']}s fit. Which do you mean?"
     if len(world) > 1 and _POINTING.match(first):
         return "Which blocks do you mean?"

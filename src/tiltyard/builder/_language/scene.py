@@ -7,18 +7,8 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from tiltyard.builder._language.text import COMPASS, turn_words
-from tiltyard.worlds.voxel._grid import (
-    AIR,
-    COLOURS,
-    GROUND,
-    RADIUS,
-    Cell,
-    Grid,
-    empty_grid,
-    grid_index,
-    in_zone,
-    to_blocks,
-)
+from tiltyard.worlds.voxel import _grid as zone
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, RADIUS, WIDTH, Cell, Grid
 
 Scene: TypeAlias = dict[Cell, int]
 Edit: TypeAlias = tuple[Cell, int]  # AIR removes the block
@@ -38,7 +28,7 @@ _FACING = re.compile(
     r" (?:to |towards )?(?:the )?(north|east|south|west)\b"
 )
 
-ORANGE, YELLOW = COLOURS.index("orange") + 1, COLOURS.index("yellow") + 1
+ORANGE, YELLOW = zone.colour_number("orange"), zone.colour_number("yellow")
 
 _NOUN = "(?:block|cube|tower|column|stack|row|line|wall|structure|one)s?"
 # Words that lead to blocks that stand already, then at most a few that qualify them.
@@ -56,13 +46,13 @@ _PAINTED = re.compile(
 
 
 def to_world(grid: Grid) -> Scene:
-    return {(x, y, z): colour for x, y, z, colour in to_blocks(grid)}
+    return {(x, y, z): colour for x, y, z, colour in zone.to_blocks(grid)}
 
 
 def from_world(world: Scene) -> Grid:
-    grid = empty_grid()
+    grid = zone.empty_grid()
     for cell, colour in world.items():
-        grid[grid_index(*cell)] = colour
+        grid[zone.grid_index(*cell)] = colour
     return grid
 
 
@@ -72,6 +62,15 @@ def step(cell: Cell, way: Cell, times: int = 1) -> Cell:
 
 def line(first: Cell, way: Cell, count: int) -> list[Cell]:
     return [step(first, way, n) for n in range(count)]
+
+
+def beyond(cell: Cell, way: Cell, count: int) -> list[Cell]:
+    return line(step(cell, way), way, count)
+
+
+def along_edge(side: Cell, count: int = WIDTH) -> list[Cell]:
+    way = SOUTH if side[0] else EAST
+    return line(step(step(CENTRE, side, RADIUS), way, -(count // 2)), way, count)
 
 
 def varying_axes(cells: Iterable[Cell]) -> list[int]:
@@ -89,7 +88,7 @@ def is_line(cells: Collection[Cell]) -> bool:
 
 
 def is_free(cell: Cell, world: Scene) -> bool:
-    return cell not in world and in_zone(*cell)
+    return cell not in world and zone.in_zone(*cell)
 
 
 def projection(cell: Cell, way: Cell) -> int:
@@ -155,15 +154,13 @@ class CanonicalView(NamedTuple):
 
     @classmethod
     def of(cls, words: Sequence[str], world: Scene) -> "CanonicalView":
-        named = [COLOURS.index(word) + 1 for word in words if word in COLOURS]
+        named = [zone.colour_number(word) for word in words if word in COLOURS]
         present = [colour for colour, _ in Counter(world.values()).most_common()]
         order = dict.fromkeys([AIR, *named, *present, *range(1, len(COLOURS) + 1)])
         return cls(turns_to_north(words), tuple(order))
 
     def words(self, words: Sequence[str]) -> list[str]:
-        names = {
-            COLOURS[real - 1]: new for real, new in zip(self.colours[1:], COLOURS, strict=True)
-        }
+        names = {COLOURS[real - 1]: COLOURS[n] for n, real in enumerate(self.colours[1:])}
         return [names.get(word, word) for word in turn_words(words, self.turns)]
 
     def world(self, world: Scene) -> Scene:

@@ -6,16 +6,8 @@ from typing import Any
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._imports import require_extra
-from tiltyard.worlds.voxel._grid import (
-    AIR,
-    COLOURS,
-    GROUND,
-    RADIUS,
-    Grid,
-    grid_index,
-    in_zone,
-    to_blocks,
-)
+from tiltyard.worlds.voxel import _grid as zone
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, RADIUS, Grid
 
 MARKER_FILE, FORMAT = "tiltyard.json", 1
 MAX_INPUT, MAX_OUTPUT = 512, 192  # tokens
@@ -24,13 +16,13 @@ _COMMAND = re.compile(rf"(put|pick) ({'|'.join(COLOURS)}) (\d\d?) (\d\d?) (\d\d?
 
 
 def write_prompt(text: str, start: Grid) -> str:
-    blocks = ", ".join(_spell(*block) for block in to_blocks(start)) or "empty"
+    blocks = ", ".join(_spell(*block) for block in zone.to_blocks(start)) or "empty"
     plain = " ".join(re.sub(r"<(Architect|Builder)>", r"\1:", text).split())  # T5 has no "<"
     return f"implement the instruction: {plain} world: {blocks}"
 
 
 def write_commands(start: Grid, target: Grid) -> str:
-    before, after = to_blocks(start), to_blocks(target)
+    before, after = zone.to_blocks(start), zone.to_blocks(target)
     picks = [f"pick {_spell(*block)}." for block in before if block not in after]
     return " ".join(picks + [f"put {_spell(*block)}." for block in after if block not in before])
 
@@ -41,8 +33,9 @@ def apply_commands(commands: str, start: Grid) -> Grid:
     for command in commands.split("."):
         if found := _COMMAND.fullmatch(command.strip()):
             cell = int(found[3]) - RADIUS, int(found[4]) + GROUND, int(found[5]) - RADIUS
-            if in_zone(*cell):
-                grid[grid_index(*cell)] = COLOURS.index(found[2]) + 1 if found[1] == "put" else AIR
+            if zone.in_zone(*cell):
+                colour = zone.colour_number(found[2]) if found[1] == "put" else AIR
+                grid[zone.grid_index(*cell)] = colour
     return grid
 
 

@@ -93,9 +93,8 @@ def split_words(text: str, vocabulary: Collection[str] = ()) -> list[str]:
     for written in _WORD.findall(text):
         for word in _plain(written):
             if word != "." or (words and words[-1] != "."):
-                words += (
-                    _correct(word, vocabulary) if vocabulary and word not in vocabulary else [word]
-                )
+                is_unknown = vocabulary and word not in vocabulary
+                words += _correct(word, vocabulary) if is_unknown else [word]
     return words[:-1] if words[-1:] == ["."] else words
 
 

@@ -13,18 +13,11 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, SHAPE, STOCK, grid_index
 from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules import physics
 from tiltyard.worlds.voxel._rules.camera import render_worlds
 from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, SIDES, spot_below
-from tiltyard.worlds.voxel._rules.physics import (
-    BORDER,
-    Point,
-    aimed_cell,
-    angles_to,
-    cell_of,
-    is_solid,
-    turn_between,
-)
-from tiltyard.worlds.voxel._rules.state import World, Worlds, poses
+from tiltyard.worlds.voxel._rules.physics import BORDER, Point, aimed_cell, cell_of, is_solid
+from tiltyard.worlds.voxel._rules.state import VoxelState, VoxelStates, poses
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask
 
 SubtaskRow: TypeAlias = Any  # one row
@@ -63,7 +56,7 @@ def to_actions(moves: NDArray[np.integer], subtasks: SubtaskRows) -> NDArray[np.
 
 
 def observe_subtasks(
-    network: str, worlds: Worlds, subtasks: SubtaskRows, rises: Floats
+    network: str, worlds: VoxelStates, subtasks: SubtaskRows, rises: Floats
 ) -> Observation:
     """`rises` holds the change of each builder's y in its last step."""
     count = len(worlds)
@@ -83,15 +76,15 @@ def observe_subtasks(
 
 
 @kernel
-def _describe(worlds: Worlds, subtasks: SubtaskRows, rises: Floats, out: Floats) -> None:
-    """Fill `out`, (n, FEATURES). `rises` holds the change of each builder's y in its last step."""
+def _describe(worlds: VoxelStates, subtasks: SubtaskRows, rises: Floats, out: Floats) -> None:
+    """Fill `out`, which is (n, FEATURES)."""
     for n in range(len(worlds)):
         _describe_subtask(worlds[n], subtasks[n], rises[n], out[n])
         _describe_blocks(worlds[n], out[n])
 
 
 @inner_kernel
-def _describe_subtask(world: World, subtask: SubtaskRow, rise: float, out: Floats) -> None:
+def _describe_subtask(world: VoxelState, subtask: SubtaskRow, rise: float, out: Floats) -> None:
     eye = world.x, world.y, world.z
     cell = subtask.cell[0], subtask.cell[1], subtask.cell[2]
     spot = subtask.spot[0], subtask.spot[1], subtask.spot[2]
@@ -102,8 +95,8 @@ def _describe_subtask(world: World, subtask: SubtaskRow, rise: float, out: Float
     grid_right, grid_ahead = _seen_from(facing, spot[0] - landing[0], spot[2] - landing[2])
     off_right, off_ahead = _seen_from(facing, world.x - landing[0], world.z - landing[2])
     cell_right, cell_ahead = _seen_from(world.yaw, cell[0] - world.x, cell[2] - world.z)
-    pitch, yaw = angles_to(eye, (subtask.aim[0], subtask.aim[1], subtask.aim[2]))
-    tilt, turn = pitch - world.pitch, turn_between(world.yaw, yaw)
+    pitch, yaw = physics.angles_to(eye, (subtask.aim[0], subtask.aim[1], subtask.aim[2]))
+    tilt, turn = pitch - world.pitch, physics.turn_between(world.yaw, yaw)
     is_vertical = subtask.aim[0] == spot[0] and subtask.aim[2] == spot[2]
     if is_vertical:
         tilt, turn = math.copysign(90, subtask.aim[1] - spot[1] - EYE_HEIGHT) - world.pitch, 0.0
@@ -149,7 +142,7 @@ def _describe_subtask(world: World, subtask: SubtaskRow, rise: float, out: Float
 
 
 @inner_kernel
-def _describe_blocks(world: World, out: Floats) -> None:
+def _describe_blocks(world: VoxelState, out: Floats) -> None:
     """Mark the blocks, drops and border around the builder, turned to the side it faces most."""
     x, eye, z = cell_of(world.x), cell_of(world.y), cell_of(world.z)
     ahead_x, ahead_z = SIDES[(2 - cell_of(world.yaw / 90)) % 4]
@@ -166,7 +159,7 @@ def _describe_blocks(world: World, out: Floats) -> None:
 
 
 @small_kernel
-def _drop(world: World, x: int, y: int, z: int) -> int:
+def _drop(world: VoxelState, x: int, y: int, z: int) -> int:
     """Count the cells of air from this one down."""
     depth = 0
     while depth < _DEEPEST and not is_solid(world, x, y - depth, z):
@@ -175,7 +168,7 @@ def _drop(world: World, x: int, y: int, z: int) -> int:
 
 
 @small_kernel
-def _is_on_target(world: World, subtask: SubtaskRow, eye: Point) -> bool:
+def _is_on_target(world: VoxelState, subtask: SubtaskRow, eye: Point) -> bool:
     """Tell whether the wanted cell is under the crosshair, however the position was rounded."""
     cell = subtask.cell[0], subtask.cell[1], subtask.cell[2]
     for corner in range(8):

@@ -8,16 +8,8 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from tiltyard.builder._policy.observations import (
-    FEATURES,
-    MOVES,
-    STEPS_PER_SUBTASK,
-    Floats,
-    Observation,
-    observe_subtasks,
-    to_actions,
-    to_rows,
-)
+from tiltyard.builder._policy import observations
+from tiltyard.builder._policy.observations import FEATURES, MOVES, Floats, Observation
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._weights import load_arrays
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
@@ -133,10 +125,10 @@ class PolicyBuilder:
         if self.is_done:
             return NOTHING
         rises = np.array([rise], np.float32)
-        inputs = observe_subtasks(self._policy.network, self._worlds, self._rows, rises)
-        logits = self._policy.logits(inputs, is_first=self._steps == 0)
+        seen = observations.observe_subtasks(self._policy.network, self._worlds, self._rows, rises)
+        logits = self._policy.logits(seen, is_first=self._steps == 0)
         self._steps += 1
-        return int(to_actions(np.array([self._sample(logits)]), self._rows)[0])
+        return int(observations.to_actions(np.array([self._sample(logits)]), self._rows)[0])
 
     def _plan(self) -> None:
         world = self._worlds[0]
@@ -149,7 +141,7 @@ class PolicyBuilder:
     def _open_subtask(self) -> None:
         self.is_done, self._steps = not self._subtasks, 0
         if self._subtasks:
-            self._rows = to_rows([self._subtasks[0]])
+            self._rows = observations.to_rows([self._subtasks[0]])
             find_routes(self._worlds[0], self._subtasks[0].spot, True, self._routes[0])
 
     def _outcome(self, grid_before: Grid, *, is_standing: bool) -> SubtaskOutcome | None:
@@ -158,7 +150,7 @@ class PolicyBuilder:
             wanted, (x, y, z, colour, *_) = grid_before.copy(), self._subtasks[0]
             wanted[grid_index(x, y, z)] = max(colour, AIR)
             return "done" if np.array_equal(world["grid"], wanted) else "wrong"
-        if self._steps >= STEPS_PER_SUBTASK:
+        if self._steps >= observations.STEPS_PER_SUBTASK:
             return "late"
         return "lost" if is_standing and is_cut_off(world, self._routes[0]) else None
 

@@ -12,33 +12,19 @@ from gymnasium import Space
 from tiltyard.core._kernels import kernel
 from tiltyard.worlds.voxel._grid import GROUND, LEVELS, Cell, Grid
 from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules import navigation, physics
 from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
-from tiltyard.worlds.voxel._rules.navigation import (
-    EYE_HEIGHT,
-    ROUTES,
-    SIDES,
-    SPAN,
-    UNREACHABLE,
-    find_routes,
-    move_steps,
-    spot_below,
-)
-from tiltyard.worlds.voxel._rules.physics import (
-    BORDER,
-    JUMP_SPEED,
-    STEP_S,
-    WALKING_SPEED,
-    aimed_cell,
-)
+from tiltyard.worlds.voxel._rules.navigation import SPAN, Routes, move_steps, spot_below
+from tiltyard.worlds.voxel._rules.physics import BORDER, STEP_S, aimed_cell
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import POSE, World, begin, new_worlds, poses
+from tiltyard.worlds.voxel._rules.state import POSE, VoxelState, begin, new_worlds, poses
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask, plan_subtasks
 
 Move: TypeAlias = int | tuple[float, float, float]  # a discrete action, or a flyer's movement
 Attempt: TypeAlias = Generator[Move, None, bool]  # returns whether it worked
 
 MAX_PLANS = 12
-_STRIDE = WALKING_SPEED * STEP_S
+_STRIDE = physics.WALKING_SPEED * STEP_S
 _OUTERMOST = BORDER - _STRIDE  # the border runs through the middle of the last cells
 _HEADINGS = {do.FORWARD: -90, do.RIGHT: 0, do.BACK: 90, do.LEFT: 180}  # from the yaw
 _JUMP_HEIGHT, _JUMP_STEPS = 1.2, 14
@@ -46,9 +32,9 @@ _MAX_TURNS = 72  # enough to look anywhere
 _MAX_SHUFFLES = 40
 
 
-def build(world: World, target: Grid) -> Iterator[Move]:
+def build(world: VoxelState, target: Grid) -> Iterator[Move]:
     """Yield the actions that build a target, or as much of it as can be planned."""
-    routes, random = np.zeros(1, ROUTES)[0], Random(0)
+    routes, random = np.zeros(1, navigation.ROUTES)[0], Random(0)
     for _ in range(MAX_PLANS):
         plan = plan_subtasks(world["grid"].copy(), target, [world[name] for name in POSE])
         for subtask in plan.subtasks:
@@ -91,14 +77,14 @@ class ScriptedBuilder:
         return action
 
 
-def _go_to(world: World, goal: Cell, routes: World) -> Attempt:
+def _go_to(world: VoxelState, goal: Cell, routes: Routes) -> Attempt:
     """Go to a spot, and stand there."""
-    find_routes(world, goal, True, routes)
+    navigation.find_routes(world, goal, True, routes)
     x, y, z = _next_spot(routes, spot_below(world))  # no route leads to a start inside a block
     estimate = int(routes["steps"][y - GROUND, x + BORDER, z + BORDER])
     for _ in range(3 * estimate + 100):
         spot = spot_below(world)
-        height = world["y"] - EYE_HEIGHT - spot[1]
+        height = world["y"] - navigation.EYE_HEIGHT - spot[1]
         is_standing = height < 1e-6 and world["vertical_speed"] == 0
         if spot == goal and is_standing:
             return True
@@ -106,7 +92,7 @@ def _go_to(world: World, goal: Cell, routes: World) -> Attempt:
         if ahead == spot != goal and is_standing:
             break
         if world["is_flying"]:
-            yield _flight(world, max(spot[1], ahead[1]) + EYE_HEIGHT, ahead)
+            yield _flight(world, max(spot[1], ahead[1]) + navigation.EYE_HEIGHT, ahead)
         elif height > _JUMP_HEIGHT:
             yield _stride(world, spot, spot)
         elif ahead[1] > spot[1] and is_standing:
@@ -116,7 +102,7 @@ def _go_to(world: World, goal: Cell, routes: World) -> Attempt:
     return False
 
 
-def _edit(world: World, subtask: Subtask, random: Random) -> Attempt:
+def _edit(world: VoxelState, subtask: Subtask, random: Random) -> Attempt:
     cell, is_placing = subtask[:3], subtask.colour != REMOVE
     action = do.SELECT + subtask.colour - 1 if is_placing else do.BREAK
     if is_placing and not world["select_and_place"]:
@@ -132,7 +118,7 @@ def _edit(world: World, subtask: Subtask, random: Random) -> Attempt:
     return is_aimed and bool(world["has_edited"])
 
 
-def _jump_over(world: World, cell: Cell) -> Attempt:
+def _jump_over(world: VoxelState, cell: Cell) -> Attempt:
     """Look down and jump, until a block fits underfoot."""
     while world["pitch"] > -90:
         yield do.LOOK_DOWN
@@ -146,7 +132,7 @@ def _jump_over(world: World, cell: Cell) -> Attempt:
     return False
 
 
-def _aim(world: World, cell: Cell, is_placing: bool, random: Random) -> Attempt:
+def _aim(world: VoxelState, cell: Cell, is_placing: bool, random: Random) -> Attempt:
     """Turn until an edit would change the cell. Without a line of sight, move about the spot."""
     spot, is_centred = spot_below(world), False
     for _ in range(_MAX_SHUFFLES):
@@ -163,7 +149,7 @@ def _aim(world: World, cell: Cell, is_placing: bool, random: Random) -> Attempt:
     return False
 
 
-def _stride(world: World, spot: Cell, ahead: Cell) -> int:
+def _stride(world: VoxelState, spot: Cell, ahead: Cell) -> int:
     """Return the move that best nears the middle of `ahead`, within its column and `spot`'s."""
     middle = [max(-_OUTERMOST, min(_OUTERMOST, coordinate)) for coordinate in ahead[::2]]
     lane = spot[::2], ahead[::2]
@@ -172,22 +158,22 @@ def _stride(world: World, spot: Cell, ahead: Cell) -> int:
     return min(safe, key=lambda move: round(math.dist(ends[move], middle), 9))
 
 
-def _shuffle(world: World, random: Random) -> int:
+def _shuffle(world: VoxelState, random: Random) -> int:
     """Return an action that changes the view a little, within the builder's column."""
     columns = {move: (round(x), round(z)) for move, (x, z) in _stride_ends(world).items()}
     safe = [move for move, column in columns.items() if column == columns[do.NOTHING]]
     return random.choice([*safe, do.JUMP if world["is_flying"] else do.TURN_RIGHT])
 
 
-def _flight(world: World, eye_y: float, ahead: Cell) -> Move:
+def _flight(world: VoxelState, eye_y: float, ahead: Cell) -> Move:
     """Return the movement that rises or sinks to a height, and from there heads for `ahead`."""
     if abs(rise := float(eye_y - world["y"])) >= 1e-6:
-        return 0.0, 0.0, max(-1.0, min(1.0, rise / (JUMP_SPEED * STEP_S)))
+        return 0.0, 0.0, max(-1.0, min(1.0, rise / (physics.JUMP_SPEED * STEP_S)))
     bearing = math.atan2(ahead[2] - world["z"], ahead[0] - world["x"]) - math.radians(world["yaw"])
     return math.sin(bearing), math.cos(bearing), 0.0
 
 
-def _stride_ends(world: World) -> dict[int, tuple[float, float]]:
+def _stride_ends(world: VoxelState) -> dict[int, tuple[float, float]]:
     """Return where each walking move would end, were no block in the way."""
     x, z, yaw = float(world["x"]), float(world["z"]), float(world["yaw"])
     ends = {do.NOTHING: (x, z)}
@@ -198,16 +184,16 @@ def _stride_ends(world: World) -> dict[int, tuple[float, float]]:
     return ends
 
 
-def _is_near_edge(world: World) -> bool:
+def _is_near_edge(world: VoxelState) -> bool:
     return any(abs(world[axis] - round(world[axis])) > 0.49 for axis in "xz")
 
 
 @kernel
-def _next_spot(routes: World, spot: Cell) -> Cell:
+def _next_spot(routes: Routes, spot: Cell) -> Cell:
     """Return the spot after this one on the routes towards a goal, or itself if there is none."""
     level, i, k = spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER
-    best, fewest = spot, UNREACHABLE
-    for di, dk in SIDES:
+    best, fewest = spot, navigation.UNREACHABLE
+    for di, dk in navigation.SIDES:
         u, v = i + di, k + dk
         for other in range(LEVELS + 1 if 0 <= u < SPAN and 0 <= v < SPAN else 0):
             first = move_steps(int(routes.columns[i, k]), level, int(routes.columns[u, v]), other)
@@ -219,7 +205,7 @@ def _next_spot(routes: World, spot: Cell) -> Cell:
 
 @kernel
 def _nearest_aim(
-    world: World, cell: Cell, is_placing: bool, max_turns: int
+    world: VoxelState, cell: Cell, is_placing: bool, max_turns: int
 ) -> tuple[bool, int, int]:
     """Find the fewest camera actions, up and to the right, after which an edit changes a cell."""
     eye = world.x, world.y, world.z

@@ -41,6 +41,10 @@ def grid_index(x: int, y: int, z: int) -> tuple[int, int, int]:
     return y - GROUND, x + RADIUS, z + RADIUS
 
 
+def colour_number(name: str) -> int:
+    return COLOURS.index(name) + 1
+
+
 def to_blocks(grid: Grid) -> list[Block]:
     """List the cells that are not air, by ascending x, y and z."""
     by_x = grid.transpose(1, 0, 2)
@@ -91,7 +95,7 @@ def _place(grid: Grid, entry: object) -> None:
 def _colour(value: object) -> int:
     if isinstance(value, str) and not value.strip().isdecimal():
         if (word := value.strip().casefold()) in COLOURS:
-            return COLOURS.index(word) + 1
+            return colour_number(word)
         raise InputError(f"has an unknown colour. {suggest(word, COLOURS)}")
     number = _whole(value)
     if number is None or not 1 <= number <= len(COLOURS):

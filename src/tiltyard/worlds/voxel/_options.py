@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from tiltyard.core._errors import InputError
@@ -19,7 +18,6 @@ _POSE_PARTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
 class _Pose:
     @property
     def default(self) -> list[float]:

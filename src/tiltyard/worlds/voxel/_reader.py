@@ -19,7 +19,7 @@ from tiltyard.core._yaml import PlainData
 from tiltyard.worlds._lines import is_named_as_lines
 from tiltyard.worlds.voxel._grid import SHAPE, Grid, to_grid
 from tiltyard.worlds.voxel._options import MAX_STEPS
-from tiltyard.worlds.voxel._rows import MAX_PROBLEMS, Row, parse_row
+from tiltyard.worlds.voxel._rows import MAX_PROBLEMS, TaskRow, parse_row
 from tiltyard.worlds.voxel._task import VoxelTask, dialog_of
 
 _BLOCK_KEYS = ("start", "blocks", "target")
@@ -35,22 +35,18 @@ def read_tasks(source: Source) -> list[Task]:
         with reader.at(Place(path, line)):
             if isinstance(record, InputError):
                 raise record
-            row = parse_row(
-                _expanded(record), default_id=number, needs_target=True, line_of=line_of
-            )
+            row = parse_row(_expanded(record), number, needs_target=True, line_of=line_of)
             found.append((row, _voxel_task(row)))
     reader.finish()
     if not found:
         raise InputError(Problem("there is no task here. Write one with a `target`.", path, 1))
     skills = sorted({skill for row, _ in found for skill in row.skills})
-    return [
-        content.as_task(
-            path.stem if len(found) == 1 else f"{path.stem}#{row.id}",
-            path,
-            {skill: "yes" if skill in row.skills else "no" for skill in skills},
-        )
-        for row, content in found
-    ]
+    tasks = []
+    for row, content in found:
+        name = path.stem if len(found) == 1 else f"{path.stem}#{row.id}"
+        labels = {skill: "yes" if skill in row.skills else "no" for skill in skills}
+        tasks.append(content.as_task(name, path, labels))
+    return tasks
 
 
 def read_start(path: Path) -> Grid:
@@ -88,7 +84,7 @@ def _records(source: Source) -> tuple[Iterable[tuple[int | None, Any]], LineOf]:
     return [(data.line_of(record), record) for record in records], data.line_of
 
 
-def _voxel_task(row: Row) -> VoxelTask:
+def _voxel_task(row: TaskRow) -> VoxelTask:
     assert row.target is not None
     invariant, max_steps = row.extras.get("invariant"), row.extras.get("max_steps")
     return VoxelTask(

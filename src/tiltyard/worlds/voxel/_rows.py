@@ -27,7 +27,7 @@ _NAMED_SPEAKER = re.compile(r"\s*(<(architect|builder)>|(architect|builder)\s*:)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Row:
+class TaskRow:
     id: str | int
     instruction: str | None = None  # what is asked for now
     dialog: str | None = None  # all that was said, a line led by its speaker for each utterance
@@ -53,11 +53,11 @@ class Row:
         return {key: value for key, value in fields.items() if value is not None} | {**self.extras}
 
 
-def read_rows(path: Path, *, needs_target: bool = False) -> list[Row]:
+def read_rows(path: Path, *, needs_target: bool = False) -> list[TaskRow]:
     """Read a file whose rows must all be good, or else raise their problems together."""
     rows, problems = [], list[Problem]()
     for row in scan_rows(path, needs_target=needs_target):
-        if isinstance(row, Row):
+        if isinstance(row, TaskRow):
             rows.append(row)
         elif len(problems := [*problems, *row.problems]) >= MAX_PROBLEMS:
             break
@@ -72,13 +72,13 @@ class RowError(InputError):
     id: object = None
 
 
-def scan_rows(path: Path, *, needs_target: bool = False) -> Iterator[Row | RowError]:
+def scan_rows(path: Path, *, needs_target: bool = False) -> Iterator[TaskRow | RowError]:
     """Yield each row or its error, from JSON Lines, a JSON list or one JSON object."""
     for number, (line, record) in enumerate(_records(path), 1):
         try:
             if isinstance(record, InputError):
                 raise record
-            yield parse_row(record, default_id=number, needs_target=needs_target)
+            yield parse_row(record, number, needs_target=needs_target)
         except InputError as cause:
             place = "" if line else f"row {number}: "
             error = RowError(*(Problem(place + p.message, path, line) for p in cause.problems))
@@ -89,11 +89,11 @@ def scan_rows(path: Path, *, needs_target: bool = False) -> Iterator[Row | RowEr
 
 def parse_row(
     record: object,
-    *,
     default_id: str | int = 1,
+    *,
     needs_target: bool = False,
     line_of: LineOf = lambda key: None,
-) -> Row:
+) -> TaskRow:
     """Check one row. The caller adds the file and line to the problems of the InputError."""
     if not isinstance(record, Mapping):
         example = '{"id": 1, "instruction": "...", "start": []}'
@@ -110,7 +110,7 @@ def parse_row(
         raise InputError("the row has no instruction, dialog or target. Add one.")
     if not isinstance(row_id, str | int | None):
         raise InputError(f"id is {reprlib.repr(row_id)}. Write text or a whole number.")
-    return Row(
+    return TaskRow(
         id=default_id if row_id is None else row_id,
         instruction=_text(instruction, "instruction") or ("" if has_text and not dialog else None),
         dialog=_text(dialog, "dialog"),

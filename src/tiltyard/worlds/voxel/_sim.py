@@ -19,7 +19,7 @@ from tiltyard.worlds.voxel._grid import COLOURS, SHAPE, STOCK
 from tiltyard.worlds.voxel._rows import MAX_TEXT_CHARACTERS
 from tiltyard.worlds.voxel._rules.camera import render_worlds
 from tiltyard.worlds.voxel._rules.rules import step_running
-from tiltyard.worlds.voxel._rules.state import Worlds, new_worlds
+from tiltyard.worlds.voxel._rules.state import VoxelStates, new_worlds
 from tiltyard.worlds.voxel._task import first_state
 
 _KEPT_STARTS = 8192  # copying a first state is many times quicker than making it
@@ -53,39 +53,9 @@ def observation_space(options: Options) -> spaces.Dict:
     return spaces.Dict(parts)
 
 
-def observe(
-    worlds: Worlds, dialogs: Sequence[str], options: Options, grids: NDArray[np.int32] | None = None
-) -> dict[str, Any]:
-    """Return fresh arrays with a row for each world.
-
-    `grids`, if given, holds the worlds before their last step, and is updated instead of copied.
-    """
-    count, is_fresh = len(worlds), grids is None and options["vector"]
-    pose, inventory = np.empty((count, 5), np.float32), np.empty((count, len(COLOURS)), np.float32)
-    if grids is None:
-        grids = np.empty((count if is_fresh else 0, *SHAPE), np.int32)
-    _read_worlds(worlds, pose, inventory, grids, is_fresh)
-    seen: dict[str, Any] = {"inventory": inventory, "compass": pose[:, 4:] - 180}
-    if options["vector"]:
-        seen |= {"agentPos": pose, "grid": grids}
-    if options["target_grid"]:
-        seen["target_grid"] = worlds["target"].astype(np.int32)
-    if options["pov"]:
-        seen["pov"] = np.empty((count, options["pov_size"], options["pov_size"], 3), np.uint8)
-        render_worlds(worlds, seen["pov"])
-    if options["dialog"]:
-        seen["dialog"] = tuple(dialogs)
-    return seen
-
-
-def observe_one(worlds: Worlds, dialog: str, options: Options) -> dict[str, Any]:
-    """Return the observation of a table with one world."""
-    return {name: rows[0] for name, rows in observe(worlds, [dialog], options).items()}
-
-
 @kernel
 def _read_worlds(
-    worlds: Worlds,
+    worlds: VoxelStates,
     poses: NDArray[np.float32],
     inventories: NDArray[np.float32],
     grids: NDArray[np.int32],
@@ -140,22 +110,41 @@ class VoxelSim(Sim):
         return Steps(worlds["reward"].copy(), *endings, worlds["n_wrong"] == 0)
 
     def observe(self) -> Columns:
-        options = self._options
-        if self.may_reuse_arrays and options["vector"] and self._grids is None:
+        if self.may_reuse_arrays and self._options["vector"] and self._grids is None:
             self._grids = self.worlds["grid"].astype(np.int32)
-        seen = observe(self.worlds, self._dialogs, {**options, "pov": False}, self._grids)
+        seen = self._observe(self.worlds, self._dialogs, self._grids)
         if self._grids is not None:
             seen["grid"] = self._grids.view()
             seen["grid"].flags.writeable = False
-        if options["pov"]:
-            pixels = options["pov_size"]
-            seen["pov"] = frames = np.empty((self.size, pixels, pixels, 3), np.uint8)
-            cost_s = _PIXEL_S * pixels**2
-            self.in_parallel(lambda a, b: render_worlds(self.worlds[a:b], frames[a:b]), cost_s)
         return seen
 
     def observe_slot(self, slot: int) -> dict[str, Any]:
-        return observe_one(self.worlds[slot, None], self._dialogs[slot], self._options)
+        seen = self._observe(self.worlds[slot, None], [self._dialogs[slot]])
+        return {name: rows[0] for name, rows in seen.items()}
+
+    def _observe(
+        self, worlds: VoxelStates, dialogs: Sequence[str], grids: NDArray[np.int32] | None = None
+    ) -> Columns:
+        """`grids` holds the worlds before their last step, and is updated in place of a copy."""
+        options, count = self._options, len(worlds)
+        is_fresh = grids is None and options["vector"]
+        pose, stock = np.empty((count, 5), np.float32), np.empty((count, len(COLOURS)), np.float32)
+        if grids is None:
+            grids = np.empty((count if is_fresh else 0, *SHAPE), np.int32)
+        _read_worlds(worlds, pose, stock, grids, is_fresh)
+        seen: Columns = {"inventory": stock, "compass": pose[:, 4:] - 180}
+        if options["vector"]:
+            seen |= {"agentPos": pose, "grid": grids}
+        if options["target_grid"]:
+            seen["target_grid"] = worlds["target"].astype(np.int32)
+        if options["pov"]:
+            pixels = options["pov_size"]
+            seen["pov"] = frames = np.empty((count, pixels, pixels, 3), np.uint8)
+            cost_s = _PIXEL_S * pixels**2 if count > 1 else 0  # one slot is not shared out
+            self.in_parallel(lambda a, b: render_worlds(worlds[a:b], frames[a:b]), cost_s)
+        if options["dialog"]:
+            seen["dialog"] = tuple(dialogs)
+        return seen
 
     def get_state(self, slot: int) -> object:
         return self._bytes[slot].copy(), self._dialogs[slot]

@@ -7,39 +7,45 @@ nothing else helps, it clears a lane from the outside to the column, and rebuild
 """
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from tiltyard.worlds.voxel._grid import (
-    AIR,
-    COLOURS,
-    GROUND,
-    RADIUS,
-    STOCK,
-    TOP,
-    Cell,
-    Grid,
-    grid_index,
-    in_zone,
-    to_blocks,
-)
-from tiltyard.worlds.voxel._partial_plan import REMOVE, PartialPlan, Subtask
-from tiltyard.worlds.voxel._rules.navigation import SIDES, UNREACHABLE
-from tiltyard.worlds.voxel._rules.state import START_POSE, count_colours
-
-__all__ = ["REMOVE", "Plan", "Subtask", "plan_subtasks", "shortfall"]
+from tiltyard.worlds.voxel import _grid as zone
+from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, STOCK, TOP, Cell, Grid, grid_index
+from tiltyard.worlds.voxel._rules import navigation
+from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, ROUTES, SIDES, UNREACHABLE
+from tiltyard.worlds.voxel._rules.physics import BORDER, Point
+from tiltyard.worlds.voxel._rules.state import START_POSE, begin, count_colours, new_worlds
 
 Column: TypeAlias = tuple[int, int]  # x, z
 
-_PILLARS_TRIED = 4
+REMOVE = -1
+_STANCES_TRIED, _PILLARS_TRIED = 4, 4
 _MAX_SCAFFOLDING = 40  # blocks for one column
 _SCAFFOLD_STEPS = 20  # what a block of scaffolding counts for, on top of placing it
 _EASY_STEPS = 90  # for an edit. Past that, a pillar may be the quicker way
 
 
-class Plan(NamedTuple):
+class Subtask(NamedTuple):
+    """One edit, and a way for a walking builder to make it. `subtask[:4]` is IGLU's form.
+
+    With its feet in the cell `spot`, which it can walk to from where the last subtask left it,
+    the builder looks at the point `aim` and places or breaks. If `spot` is the edited cell, it
+    jumps first and places underfoot: that is how it gains height.
+    """
+
+    x: int
+    y: int
+    z: int
+    colour: int  # or REMOVE
+    spot: Cell
+    aim: Point
+
+
+class SubtaskPlan(NamedTuple):
     subtasks: list[Subtask]
     is_complete: bool  # if not, the subtasks build as much of the target as the planner could
 
@@ -48,13 +54,15 @@ def shortfall(start: Grid, target: Grid) -> dict[str, int]:
     """Return the target's count of each colour that no builder has enough of."""
     counts, added = count_colours(target), count_colours(np.where(start != target, target, AIR))
     return {
-        name: int(counts[c]) for c, name in enumerate(COLOURS) if added[c] and counts[c] > STOCK
+        name: int(counts[c])
+        for c, name in enumerate(zone.COLOURS)
+        if added[c] and counts[c] > STOCK
     }
 
 
 def plan_subtasks(
     start: Grid, target: Grid, pose: Sequence[float] = START_POSE, avoid: Sequence[Subtask] = ()
-) -> Plan:
+) -> SubtaskPlan:
     """Plan for a builder at `pose` (x, y, z, pitch, yaw), whose inventory is what `start` leaves.
 
     Every block is added against the floor or a face of another, and no scaffolding is left.
@@ -68,24 +76,111 @@ def plan_subtasks(
         drafts.append(partial := cleared.fork())
         if _sweep(partial, side):
             break
-    best = min(
-        drafts, key=lambda partial: (np.count_nonzero(partial.grid != target), partial.steps)
-    )
-    return Plan(best.subtasks, bool(np.array_equal(best.grid, target)))
+    best = min(drafts, key=lambda draft: (np.count_nonzero(draft.grid != target), draft.steps))
+    return SubtaskPlan(best.subtasks, bool(np.array_equal(best.grid, target)))
+
+
+class PartialPlan:
+    """The subtasks so far, and the world and the builder after them."""
+
+    def __init__(
+        self, start: Grid, target: Grid, pose: Sequence[float], avoid: Sequence[Subtask]
+    ) -> None:
+        self.target = target
+        self.subtasks: list[Subtask] = []
+        self.scaffolding: list[Cell] = []
+        self.open_side = (0, 0)  # of the columns being built, where the builder should stay
+        self._avoid = avoid
+        self.steps = 0.0  # an estimate, for comparing drafts
+        self._worlds, self._routes = new_worlds(1), np.zeros(1, ROUTES)
+        begin(self._worlds[0], start, target, pose=pose)
+        self._settle()
+
+    @property
+    def grid(self) -> Grid:
+        grid: Grid = self._worlds["grid"][0]
+        return grid
+
+    @property
+    def inventory(self) -> list[int]:
+        stock: list[int] = self._worlds["inventory"][0].tolist()
+        return stock
+
+    @property
+    def is_trapped(self) -> bool:
+        return self.steps_to((BORDER, GROUND, BORDER)) == UNREACHABLE
+
+    def steps_to(self, spot: Cell) -> int:
+        x, y, z = spot
+        return int(self._routes["steps"][0, y - GROUND, x + BORDER, z + BORDER])
+
+    def fork(self) -> Self:
+        other = copy(self)
+        other.subtasks, other.scaffolding = self.subtasks.copy(), self.scaffolding.copy()
+        other._worlds, other._routes = _copied(self._worlds), _copied(self._routes)
+        return other
+
+    def adopt(self, fork: Self) -> None:
+        vars(self).update(vars(fork))
+
+    def edit(self, cell: Cell, colour: int, *, wants_height: bool = False) -> bool:
+        """Add the edit, if the builder can make it from some spot without walling itself in."""
+        is_placing = colour != REMOVE
+        if is_placing and self.inventory[colour - 1] <= 0:
+            return False
+        world, routes = self._worlds[0], _copied(self._routes)[0]
+        for failed in self._avoid:
+            if failed[:3] == cell:
+                _discard(routes, failed.spot)
+        for _ in range(_STANCES_TRIED):
+            steps, spot, aim, pitch, yaw = navigation.best_stance(
+                world, routes, cell, is_placing, wants_height, self.open_side
+            )
+            if steps >= UNREACHABLE:
+                break
+            after = self.fork()
+            after._apply(Subtask(*cell, colour, spot, aim), pitch, yaw)
+            if self.is_trapped or not after.is_trapped:
+                after.steps += steps
+                self.adopt(after)
+                return True
+            _discard(routes, spot)
+        return False
+
+    def _apply(self, subtask: Subtask, pitch: float, yaw: float) -> None:
+        world, cell = self._worlds[0], subtask[:3]
+        index = grid_index(*cell)
+        if subtask.colour == REMOVE:
+            world["inventory"][self.grid[index] - 1] += 1
+            self.grid[index] = AIR
+        else:
+            world["inventory"][subtask.colour - 1] -= 1
+            self.grid[index] = subtask.colour
+        world["x"], feet, world["z"] = subtask.spot
+        world["y"] = feet + (subtask.spot == cell) + EYE_HEIGHT
+        world["pitch"], world["yaw"] = pitch, yaw
+        self.subtasks.append(subtask)
+        self._settle()
+
+    def _settle(self) -> None:
+        self.spot = navigation.spot_below(self._worlds[0])
+        navigation.find_routes(self._worlds[0], self.spot, False, self._routes[0])
+
+
+def _discard(routes: np.void, spot: Cell) -> None:
+    routes["steps"][spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER] = UNREACHABLE
+
+
+def _copied(table: np.ndarray) -> np.ndarray:
+    """Copy as bytes, which is many times quicker than field by field."""
+    return table.view(np.uint8).copy().view(table.dtype)
 
 
 def _break_out(partial: PartialPlan) -> None:
     """Free a builder that starts walled in, by a tunnel through the fewest blocks."""
     x, y, z = partial.spot
-    tunnels = [
-        [
-            cell
-            for u, v in _lane((x, z), side)
-            for cell in ((u, y + 1, v), (u, y, v))
-            if _is_block(partial, cell)
-        ]
-        for side in SIDES
-    ]
+    lanes = [_lane((x, z), side) for side in SIDES]
+    tunnels = [_blocks_in(partial, lane, (y + 1, y)) for lane in lanes]
     for cell in min(tunnels, key=len):
         if partial.is_trapped:
             partial.edit(cell, REMOVE)
@@ -95,7 +190,7 @@ def _remove_wrong_blocks(partial: PartialPlan) -> None:
     given_up: set[Cell] = set()
     while wrong := [
         block[:3]
-        for block in to_blocks(np.where(partial.grid != partial.target, partial.grid, AIR))
+        for block in zone.to_blocks(np.where(partial.grid != partial.target, partial.grid, AIR))
         if block[:3] not in given_up
     ]:
         x, _, z = partial.spot
@@ -207,7 +302,7 @@ def _pillar_bases(partial: PartialPlan, cell: Cell) -> list[Cell]:
     costs = {
         (u, height, v): steps + 15 * (y - height) + 10 * (abs(u - x) + abs(v - z))
         for u, v in product(range(x - 2, x + 3), range(z - 2, z + 3))
-        if (u, v) != (x, z) and in_zone(u, y, v)
+        if (u, v) != (x, z) and zone.in_zone(u, y, v)
         for height in range(GROUND, y + 1)
         if (steps := partial.steps_to((u, height, v))) < UNREACHABLE
     }
@@ -253,15 +348,7 @@ def _with_lane_cleared(
 ) -> tuple[PartialPlan, list[Column]] | None:
     """Empty a column and those between it and the outside, on the side with the fewest blocks."""
     lanes = [_lane(column, side) for side in SIDES]
-    blocks = [
-        [
-            (x, y, z)
-            for x, z in reversed(lane)
-            for y in range(GROUND, TOP + 1)
-            if _is_block(partial, (x, y, z))
-        ]
-        for lane in lanes
-    ]
+    blocks = [_blocks_in(partial, lane[::-1], range(GROUND, TOP + 1)) for lane in lanes]
     # A start may hold more of a colour than the stock, and those blocks could not be put back.
     scarce = np.isin(partial.grid, np.flatnonzero(count_colours(partial.target) > STOCK) + 1)
     scarce &= partial.grid == partial.target
@@ -274,7 +361,11 @@ def _with_lane_cleared(
 
 def _lane(column: Column, side: Column) -> list[Column]:
     line = [(column[0] + n * side[0], column[1] + n * side[1]) for n in range(2 * RADIUS + 1)]
-    return [(x, z) for x, z in line if in_zone(x, GROUND, z)]
+    return [(x, z) for x, z in line if zone.in_zone(x, GROUND, z)]
+
+
+def _blocks_in(partial: PartialPlan, columns: list[Column], heights: Sequence[int]) -> list[Cell]:
+    return [(x, y, z) for x, z in columns for y in heights if _is_block(partial, (x, y, z))]
 
 
 def _spare_colour(partial: PartialPlan, reserved: Sequence[int]) -> int | None:
@@ -285,11 +376,9 @@ def _spare_colour(partial: PartialPlan, reserved: Sequence[int]) -> int | None:
 
 def _has_support(partial: PartialPlan, cell: Cell) -> bool:
     x, y, z = cell
-    beside = [(x + dx, y, z + dz) for dx, dz in SIDES]
-    return y == GROUND or any(
-        _is_block(partial, c) for c in (*beside, (x, y - 1, z), (x, y + 1, z))
-    )
+    around = [(x + dx, y, z + dz) for dx, dz in SIDES] + [(x, y - 1, z), (x, y + 1, z)]
+    return y == GROUND or any(_is_block(partial, other) for other in around)
 
 
 def _is_block(partial: PartialPlan, cell: Cell) -> bool:
-    return in_zone(*cell) and bool(partial.grid[grid_index(*cell)] != AIR)
+    return zone.in_zone(*cell) and bool(partial.grid[grid_index(*cell)] != AIR)

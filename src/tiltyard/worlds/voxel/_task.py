@@ -13,8 +13,8 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._grid import AIR, Grid, to_blocks
-from tiltyard.worlds.voxel._rows import Row, join_dialog
-from tiltyard.worlds.voxel._rules.state import Worlds, begin, count_colours, new_worlds
+from tiltyard.worlds.voxel._rows import TaskRow, join_dialog
+from tiltyard.worlds.voxel._rules.state import VoxelStates, begin, count_colours, new_worlds
 
 WORLD = "voxel"
 IGLU_STEPS = 250
@@ -64,7 +64,7 @@ class VoxelTask:
         )
 
 
-def dialog_of(row: Row) -> str:
+def dialog_of(row: TaskRow) -> str:
     """Return all that was said, ending with the instruction."""
     said = [row.dialog] if row.dialog else []
     last_line = (row.instruction or "").strip().rpartition("\n")[2]
@@ -83,7 +83,7 @@ def step_limit(content: VoxelTask, options: Options) -> int:
     return int(IGLU_STEPS + building + STEPS_PER_START_BLOCK * np.count_nonzero(content.start))
 
 
-def first_state(content: VoxelTask, options: Options) -> Worlds:
+def first_state(content: VoxelTask, options: Options) -> VoxelStates:
     """Return a table of one world, at the start of an episode."""
     worlds = new_worlds(1)
     begin(

@@ -6,50 +6,13 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from tiltyard.builder._language.grammar.referents import (
-    EDGE,
-    Referent,
-    along_edge,
-    box_at,
-    read_corners,
-    read_referent,
-    read_spot,
-)
-from tiltyard.builder._language.grammar.state import (
-    CELLS,
-    COLOUR,
-    GRID,
-    NUMBER,
-    SIDE,
-    SIDEWAYS,
-    AmbiguityError,
-    NoParseError,
-    ParseState,
-    colour_number,
-    first_group,
-    match,
-    require,
-    take,
-)
-from tiltyard.builder._language.scene import (
-    CORNERS,
-    DOWN,
-    FACES,
-    NORTH,
-    RING,
-    SIDES,
-    SOUTH,
-    UP,
-    components,
-    furthest,
-    is_column,
-    is_free,
-    is_line,
-    line,
-    step,
-    varying_axes,
-)
-from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.grammar import AmbiguityError, NoParseError, referents
+from tiltyard.builder._language.grammar.referents import Selection, box_at, read_referent
+from tiltyard.builder._language.grammar.state import ParseState, first_group, match, require, take
+from tiltyard.builder._language.lexicon import CELLS, COLOUR, GRID, NUMBER, SIDE, SIDEWAYS
+from tiltyard.builder._language.scene import DOWN, NORTH, SOUTH, UP, line, step
+from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell, colour_number
 
 _SHAPES = {
     "tower": "vertical (?:line|row|column|stack|tower)|tower|column|stack",
@@ -90,8 +53,8 @@ _LATE_MEASURE = rf" (?:that is )?{NUMBER} (?:blocks? )?(?:tall|high|long)$"
 _ABOVE = "on top of|on the top(?: face| side)? of|to the top of|above|over|on|to"
 _BESIDE = rf"(?:(?:to|on|against|at|touching) )?(?:the )?({SIDE})(?: hand)?(?: side| face| end)? of"
 _SEVERAL_SIDES: dict[str, tuple[Cell, ...]] = {
-    "(?:on|to) (?:every side|(?:each|every) face|all(?: 6)? faces) of": FACES,
-    "(?:on|to) (?:each side|all(?: 4)? sides|each of the 4 sides) of": SIDES,
+    "(?:on|to) (?:every side|(?:each|every) face|all(?: 6)? faces) of": scene.FACES,
+    "(?:on|to) (?:each side|all(?: 4)? sides|each of the 4 sides) of": scene.SIDES,
     "(?:above and under|under and above|on top of and under)": (UP, DOWN),
 }
 
@@ -165,7 +128,7 @@ def _with_sides(thing: ObjectSpec, measures: dict[str, int], n_sides: int) -> Ob
     return thing._replace(sides=sides)
 
 
-class Placement(NamedTuple):
+class BuildSpec(NamedTuple):
     thing: ObjectSpec
     where: str
     heading: Cell | None
@@ -196,7 +159,7 @@ def build(clause: str, state: ParseState) -> ParseState:
     raise NoParseError
 
 
-def _read_placement(verb: str, thing: ObjectSpec, rest: str) -> Placement:
+def _read_placement(verb: str, thing: ObjectSpec, rest: str) -> BuildSpec:
     stacked, rest = take(_STACKED, rest)
     in_a_row, rest = take(_IN_A_ROW, rest)
     heading, rest = take(_HEADING, rest)
@@ -209,10 +172,10 @@ def _read_placement(verb: str, thing: ObjectSpec, rest: str) -> Placement:
         thing = thing._replace(shape="row")
     require(not heading or thing.shape in ("row", "wall"))
     way = SIDEWAYS[first_group(heading)] if heading else None
-    return Placement(thing, rest, way, bool(starting or (heading and not heading[1])))
+    return BuildSpec(thing, rest, way, bool(starting or (heading and not heading[1])))
 
 
-def _place(placement: Placement, state: ParseState) -> ParseState:
+def _place(placement: BuildSpec, state: ParseState) -> ParseState:
     thing, where = placement.thing, placement.where
     on_ground, without_ground = take("(?:flat )?on the ground", where)
     try:
@@ -220,33 +183,33 @@ def _place(placement: Placement, state: ParseState) -> ParseState:
     except NoParseError:
         after = _by_blocks(placement._replace(where=without_ground), state)
     require(not on_ground or min(y for _, y, _ in after.placed) == GROUND)
-    require(not (on_ground and thing.shape != "tower" and 1 in varying_axes(after.placed)))
+    require(not (on_ground and thing.shape != "tower" and 1 in scene.varying_axes(after.placed)))
     return after
 
 
-def _on_the_grid(placement: Placement, state: ParseState) -> ParseState:
+def _on_the_grid(placement: BuildSpec, state: ParseState) -> ParseState:
     thing, where, heading, _ = placement
-    if corners := read_corners(where, state.world):
+    if corners := referents.read_corners(where, state.world):
         require(thing.shape == "tower" or thing.number == 1 or not (thing.shape or thing.number))
         placement = placement._replace(thing=thing._replace(number=thing.number or 1))
         require(thing.number or not thing.shape)
         cells = [cell for corner in corners for cell in _figure(placement, corner)]
         return state.place(cells, _colour_of(thing))
-    if found := match(rf"(?:(.+) )?(?:along|across|on) {EDGE}(?: (.+))?", where):
+    if found := match(rf"(?:(.+) )?(?:along|across|on) {referents.EDGE}(?: (.+))?", where):
         edge, side, start = found[2], SIDEWAYS[found[2]], found[1] or found[3]
         require(thing.shape == "row" or (not thing.shape and " on " not in f" {where}"))
         if not start:
-            return state.place(along_edge(side, thing.number or WIDTH), _colour_of(thing))
+            return state.place(scene.along_edge(side, thing.number or WIDTH), _colour_of(thing))
         start = re.sub(rf"the ({SIDE}) (?:corner|end)$", lambda end: _corner(edge, end[1]), start)
-        corner = read_spot(start)
-        require(corner in CORNERS and corner in along_edge(side) and thing.number)
+        corner = referents.read_spot(start)
+        require(corner in scene.CORNERS and corner in scene.along_edge(side) and thing.number)
         way = (0, 0, -corner[2] // RADIUS) if side[0] else (-corner[0] // RADIUS, 0, 0)
         require(heading in (None, way))
         return state.place(line(corner, way, thing.number or 0), _colour_of(thing))
     if not match(f"|anywhere|somewhere|(?:on|in) {GRID}", where):
         # After another clause, "the middle" is more often that of what was just built.
         require(not (state.placed and where.endswith(("middle", "centre"))))
-        return state.place(_figure(placement, read_spot(where)), _colour_of(thing))
+        return state.place(_figure(placement, referents.read_spot(where)), _colour_of(thing))
     require(state.is_first and (thing.shape or not state.world))
     spots = product(range(-RADIUS, RADIUS + 1), [GROUND], range(-RADIUS, RADIUS + 1))
     for spot in sorted(spots, key=lambda spot: spot[0] ** 2 + spot[2] ** 2):
@@ -262,7 +225,7 @@ def _corner(edge: str, end: str) -> str:
     return f"the {end} {edge}" if edge in ("east", "west") else f"the {edge} {end}"
 
 
-def _figure(placement: Placement, spot: Cell) -> list[Cell]:
+def _figure(placement: BuildSpec, spot: Cell) -> list[Cell]:
     (shape, _, count, sides), _, heading, starts_there = placement
     runs_south = heading in (NORTH, SOUTH) if heading else bool(spot[0] and not spot[2])
     if shape == "cube":
@@ -275,12 +238,12 @@ def _figure(placement: Placement, spot: Cell) -> list[Cell]:
         raise NoParseError
     if shape != "row":
         return line(spot, UP, count)
-    if heading and (starts_there or spot in CORNERS):
+    if heading and (starts_there or spot in scene.CORNERS):
         return line(spot, heading, count)
     return box_at(spot, (1, 1, count) if runs_south else (count, 1, 1))
 
 
-def _by_blocks(placement: Placement, state: ParseState) -> ParseState:
+def _by_blocks(placement: BuildSpec, state: ParseState) -> ParseState:
     thing, where, heading = placement.thing, placement.where, placement.heading
     if match("on (?:the )?top|above", where):
         where = "on top of it" if state.placed else "on top of the structure"
@@ -303,7 +266,7 @@ def _by_blocks(placement: Placement, state: ParseState) -> ParseState:
     return attach(thing, them, way, state, int(distance[1]) - 1 if distance else 0)
 
 
-def _side_of(where: str, state: ParseState) -> tuple[Cell, Referent]:
+def _side_of(where: str, state: ParseState) -> tuple[Cell, Selection]:
     if found := match(rf"{_BESIDE} (.+)", where):
         return SIDEWAYS[found[1]], read_referent(found[2], state)
     if found := match(rf"(?:to|on) its ({SIDE})(?: side)?", where):
@@ -311,48 +274,48 @@ def _side_of(where: str, state: ParseState) -> tuple[Cell, Referent]:
     for words, way in ((_ABOVE, UP), ("under", DOWN), ("behind", NORTH), ("in front of", SOUTH)):
         if found := match(f"({words}) (.+)", where):
             them = read_referent(found[2], state)
-            require(
-                found[1] != "to" or is_column(them.cells) or re.search("tower|stack|column", where)
-            )
+            if found[1] == "to":
+                require(scene.is_column(them.cells) or re.search("tower|stack|column", where))
             return way, them
     raise NoParseError
 
 
-def _row_from(placement: Placement, heading: Cell, state: ParseState) -> ParseState:
+def _row_from(placement: BuildSpec, heading: Cell, state: ParseState) -> ParseState:
     if found := match("(?:from|off|off of|out of) (.+)", placement.where):
         way, them = heading, read_referent(found[1], state)
     else:
         way, them = _side_of(placement.where, state)
-    ends = furthest(them.cells, way)
+    ends = scene.furthest(them.cells, way)
     require(placement.thing.shape == "row" and placement.thing.number and len(ends) == 1)
     cells = line(step(ends[0], way), heading, placement.thing.number or 0)
     return state.place(cells, placement.thing.colour or state.world[ends[0]])
 
 
 def attach(
-    thing: ObjectSpec, them: Referent, way: Cell, state: ParseState, gap: int = 0
+    thing: ObjectSpec, them: Selection, way: Cell, state: ParseState, gap: int = 0
 ) -> ParseState:
     """Build on one side of some blocks: a line from their one end, or a piece at each end."""
     own = set(them.cells)
     ends = [cell for cell in them.cells if step(cell, way) not in own]
-    free_ends = [end for end in ends if is_free(step(end, way), state.world)]
+    free_ends = [end for end in ends if scene.is_free(step(end, way), state.world)]
     if thing.shape == "layer":
         thing, them = thing._replace(shape=None), them._replace(quantifier="each")
     require(thing.shape in (None, "tower", "row"))
-    require(thing.shape != "row" or way in SIDES or len(ends) > 1)
-    is_upright = thing.shape == "tower" and way in SIDES
+    require(thing.shape != "row" or way in scene.SIDES or len(ends) > 1)
+    is_upright = thing.shape == "tower" and way in scene.SIDES
     if them.quantifier == "each" or (them.quantifier and thing.number == 1):
         require(not is_upright and thing.shape != "row")
         ends, count = free_ends, thing.number or 1
-    elif len(ends) == 1 or (way in SIDES and is_column(ends) and thing.shape):
+    elif len(ends) == 1 or (way in scene.SIDES and scene.is_column(ends) and thing.shape):
         ends, count = [min(ends)], thing.number or 0
-        require(ends[0][1] == GROUND or not (is_upright or len(varying_axes(them.cells)) > 1))
+        require(ends[0][1] == GROUND or not (is_upright or len(scene.varying_axes(them.cells)) > 1))
         if not count and way == DOWN:
             count = ends[0][1] - GROUND
     else:
         ends, count = free_ends, 1
-        require(thing.number in (None, len(ends)) and thing.shape != "tower" and way not in SIDES)
-        require(thing.shape != "row" or is_line(ends))
+        require(thing.number in (None, len(ends)))
+        require(thing.shape != "tower" and way not in scene.SIDES)
+        require(thing.shape != "row" or scene.is_line(ends))
         require(way == UP or all(y == GROUND + 1 for _, y, _ in ends))  # else: down to the ground?
     require(ends and count)
     require(thing.colour or all(state.world[cell] == state.world[ends[0]] for cell in state.placed))
@@ -364,35 +327,35 @@ def attach(
     return state.having_placed(placed)
 
 
-def surround(thing: ObjectSpec, them: Referent, state: ParseState) -> ParseState:
+def surround(thing: ObjectSpec, them: Selection, state: ParseState) -> ParseState:
     require(len(them.cells) == 1)
     require((thing.shape, thing.number) in ((None, 4), (None, 8), ("ring", 8), ("ring", None)))
-    ways = SIDES if thing.number == 4 else RING
+    ways = scene.SIDES if thing.number == 4 else scene.RING
     return state.place([step(them.cells[0], way) for way in ways], _colour_of(thing))
 
 
 def bridge(thing: ObjectSpec, ends: str, state: ParseState) -> ParseState:
     """Fill the straight gap between two things."""
-    parts = components(read_referent(ends, state).cells)
+    parts = scene.components(read_referent(ends, state).cells)
     require(len(parts) == 2)
     far_side, gaps = set(parts[1]), []
-    for cell, way in product(parts[0], FACES):
-        ray = line(step(cell, way), way, WIDTH)
+    for cell, way in product(parts[0], scene.FACES):
+        ray = scene.beyond(cell, way, WIDTH)
         length = next((n for n, other in enumerate(ray) if other in state.world), 0)
         if length and ray[length] in far_side:
             gaps.append(ray[:length])
     cells = [cell for gap in gaps for cell in gap]
     require(cells and thing.number in (None, len(cells)) and (len(gaps) == 1 or thing.number))
-    require(thing.shape in (None, "tower" if is_column(cells) else "row"))
+    require(thing.shape in (None, "tower" if scene.is_column(cells) else "row"))
     return state.place(cells, _colour_of(thing))
 
 
 def _on_sides(
-    thing: ObjectSpec, them: Referent, ways: tuple[Cell, ...], state: ParseState
+    thing: ObjectSpec, them: Selection, ways: tuple[Cell, ...], state: ParseState
 ) -> ParseState:
     require(len(them.cells) == 1 and not thing.shape and thing.number in (1, None, len(ways)))
     cells = [step(them.cells[0], way) for way in ways]
-    return state.place([c for c in cells if is_free(c, state.world)], _colour_of(thing))
+    return state.place([c for c in cells if scene.is_free(c, state.world)], _colour_of(thing))
 
 
 def _colour_of(thing: ObjectSpec) -> int:

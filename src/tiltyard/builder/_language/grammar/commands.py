@@ -4,39 +4,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tiltyard.builder._language.grammar.building import (
-    ObjectSpec,
-    attach,
-    bridge,
-    build,
-    read_thing,
-    surround,
-)
-from tiltyard.builder._language.grammar.referents import EDGE, Referent, along_edge, read_referent
-from tiltyard.builder._language.grammar.state import (
-    CELLS,
-    COLOUR,
-    GRID,
-    NUMBER,
-    SIDE,
-    SIDEWAYS,
-    WAYS,
-    AmbiguityError,
-    NoParseError,
-    ParseState,
-    match,
-    match_any,
-    require,
-)
-from tiltyard.builder._language.scene import (
-    UP,
-    Scene,
-    components,
-    furthest,
-    is_column,
-    step,
-    varying_axes,
-)
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.grammar import AmbiguityError, NoParseError, building
+from tiltyard.builder._language.grammar.building import ObjectSpec, build, read_thing
+from tiltyard.builder._language.grammar.referents import EDGE, Selection, read_referent
+from tiltyard.builder._language.grammar.state import ParseState, match, match_any, require
+from tiltyard.builder._language.lexicon import CELLS, COLOUR, GRID, NUMBER, SIDE, SIDEWAYS, WAYS
+from tiltyard.builder._language.scene import UP, Scene, components, is_column, step
 from tiltyard.worlds.voxel._grid import Cell
 
 _SOME = r"(?:(?! and | then )[^.]){1,80}?"  # a few words of one clause
@@ -152,9 +126,8 @@ def execute(words: Sequence[str], world: Scene) -> ParseState:
             raise
         # In a longer instruction, the other clauses still deserve a guess.
         is_single = set(_JOINTS).isdisjoint(plain[reader.skip_opening(0) :])
-        raise (
-            reader.ambiguities[0] if is_single else AmbiguityError(*reader.ambiguities[0].args)
-        ) from None
+        first = reader.ambiguities[0]
+        raise (first if is_single else AmbiguityError(*first.args)) from None
     require(not state.is_first)
     return state
 
@@ -236,9 +209,8 @@ def _recolour(clause: str, state: ParseState) -> ParseState:
 def _switch(clause: str, state: ParseState) -> ParseState:
     """Give each of two groups of blocks the other's colour."""
     aspect = "(?:the )?(?:(colou?rs?)|places?|positions?) of "
-    found = match_any(
-        clause, f"switch (?:{aspect})?(.+?) (?:and|with|for) (?:that of )?(.+?)(?: a?round)?"
-    )
+    pair = "(.+?) (?:and|with|for) (?:that of )?(.+?)"
+    found = match_any(clause, f"switch (?:{aspect})?{pair}(?: a?round)?")
     one, other = _blocks(found[2], state), _blocks(found[3], state)
     colours = [{state.world[cell] for cell in cells} for cells in (one, other)]
     require(len(colours[0]) == len(colours[1]) == 1 and colours[0] != colours[1])
@@ -298,7 +270,7 @@ def _resize(clause: str, state: ParseState) -> ParseState:
         rf"(?P<how>raise|grow|heighten|increase|extend|shorten|lower) {_THEM}(?: up)? by {_AMOUNT}",
     )
     towers, how = components(_blocks(found["them"], state)), found["how"]
-    require(all(varying_axes(tower) in ([], [1]) for tower in towers))
+    require(all(scene.varying_axes(tower) in ([], [1]) for tower in towers))
     # "Raise the block" could mean to move it.
     require(clause.startswith("make") or re.search("tower|column|stack", clause))
     placed: list[Cell] = []
@@ -308,9 +280,8 @@ def _resize(clause: str, state: ParseState) -> ParseState:
         if growth < 0:
             state = state.remove(tower[growth:])
         elif growth:
-            state = attach(
-                ObjectSpec(None, state.world[tower[-1]], growth), Referent(tower), UP, state
-            )
+            more = ObjectSpec(None, state.world[tower[-1]], growth)
+            state = building.attach(more, Selection(tower), UP, state)
             placed += state.placed
     return state.having_placed(placed)
 
@@ -322,9 +293,9 @@ def _extend(clause: str, state: ParseState) -> ParseState:
         rf"(?:extend|continue|lengthen) {_THEM} (?:by |with )?(?P<more>{NUMBER}\b.*?) {_TOWARDS}",
     )
     way = WAYS[found["way"]]
-    ends = furthest(_blocks(found["them"], state), way)
+    ends = scene.furthest(_blocks(found["them"], state), way)
     require(len(ends) == 1)
-    return attach(read_thing(found["more"]), Referent(ends), way, state)
+    return building.attach(read_thing(found["more"]), Selection(ends), way, state)
 
 
 def _with_blocks(clause: str, state: ParseState) -> ParseState:
@@ -334,15 +305,15 @@ def _with_blocks(clause: str, state: ParseState) -> ParseState:
     verb, phrase, thing = found[1], found[2], read_thing(found[3])
     if (edge := match(EDGE, phrase)) and thing.colour and not thing.number:
         require(verb in ("fill", "line", "cover") and thing.shape in (None, "row"))
-        return state.place(along_edge(SIDEWAYS[edge[1]]), thing.colour)
+        return state.place(scene.along_edge(SIDEWAYS[edge[1]]), thing.colour)
     if verb in ("top", "cap", "cover"):
-        return attach(thing, read_referent(phrase, state), UP, state)
+        return building.attach(thing, read_referent(phrase, state), UP, state)
     if verb == "surround":
-        return surround(thing, read_referent(phrase, state), state)
+        return building.surround(thing, read_referent(phrase, state), state)
     if verb in ("connect", "join", "link"):
-        return bridge(thing, phrase.replace(" to the ", " and the "), state)
+        return building.bridge(thing, phrase.replace(" to the ", " and the "), state)
     if gap := match("the (?:gap|space|hole) (?:in between|between|in) (.+)", phrase):
-        return bridge(thing, gap[1], state)
+        return building.bridge(thing, gap[1], state)
     raise NoParseError
 
 

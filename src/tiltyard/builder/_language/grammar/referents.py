@@ -2,49 +2,16 @@
 
 import re
 from collections.abc import Callable
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple, TypeAlias
 
-from tiltyard.builder._language.grammar.state import (
-    COLOUR,
-    GRID,
-    NUMBER,
-    SIDE,
-    SIDEWAYS,
-    WAY,
-    WAYS,
-    AmbiguityError,
-    NoParseError,
-    NoReferentError,
-    ParseState,
-    colour_number,
-    first_group,
-    match,
-    require,
-    take,
-)
-from tiltyard.builder._language.scene import (
-    CENTRE,
-    CORNERS,
-    DOWN,
-    EAST,
-    NORTH,
-    SOUTH,
-    UP,
-    WEST,
-    Scene,
-    components,
-    floating,
-    is_column,
-    is_line,
-    line,
-    neighbours,
-    projection,
-    step,
-    varying_axes,
-)
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.grammar import AmbiguityError, NoParseError, NoReferentError
+from tiltyard.builder._language.grammar.state import ParseState, first_group, match, require, take
+from tiltyard.builder._language.lexicon import COLOUR, GRID, NUMBER, SIDE, SIDEWAYS, WAY, WAYS
+from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, Scene, step
 from tiltyard.builder._language.text import ORDINALS
-from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell, in_zone
+from tiltyard.worlds.voxel._grid import GROUND, RADIUS, WIDTH, Cell, colour_number, in_zone
 
 EDGE = rf"the (?:entire |whole )?({SIDE})(?: most)? (?:edge|side|border)(?: of {GRID})?"
 COORDINATES = r"cell(?: (?:minus )?\d{1,3}){3}"
@@ -93,14 +60,12 @@ def read_spot(phrase: str) -> Cell:
         return x, y, z
     of_the_grid = rf"(?: square| cell| tile| spot)?(?: of {GRID})?"
     if match(rf"{_AT}(?:exact )?(?:middle|centre){of_the_grid}", phrase):
-        return CENTRE
-    corner = (
-        rf"{_AT}(?:far )?({'|'.join(_DEPTHS)}) (east|west|left|right)(?: most| hand)?(?: corner)?"
-    )
-    if found := match(corner + of_the_grid, phrase):
-        return step(step(CENTRE, _DEPTHS[found[1]], RADIUS), SIDEWAYS[found[2]], RADIUS)
+        return scene.CENTRE
+    corner = rf"({'|'.join(_DEPTHS)}) (east|west|left|right)(?: most| hand)?(?: corner)?"
+    if found := match(f"{_AT}(?:far )?{corner}{of_the_grid}", phrase):
+        return step(step(scene.CENTRE, _DEPTHS[found[1]], RADIUS), SIDEWAYS[found[2]], RADIUS)
     if found := match(rf"{_AT}(?:middle|centre) of {EDGE}", phrase):
-        return step(CENTRE, SIDEWAYS[found[1]], RADIUS)
+        return step(scene.CENTRE, SIDEWAYS[found[1]], RADIUS)
     raise NoParseError
 
 
@@ -108,15 +73,9 @@ def read_corners(phrase: str, world: Scene) -> list[Cell]:
     """Read "in each corner" or "in the empty corners". Other phrases give none."""
     every = "(?:each|every|all|the(?= 4| [23]? ?(?:empty|free|remaining|other)| corners))"
     kind = "(?: [234]| single)?( empty| free| remaining| other)?(?: [234])?"
-    found = match(
-        rf"(?:in|at|on) {every}(?: 1)?(?: of)?(?: the)?{kind} corners?(?: of {GRID})?", phrase
-    )
-    return [corner for corner in CORNERS if found and not (found[1] and corner in world)]
-
-
-def along_edge(side: Cell, count: int = WIDTH) -> list[Cell]:
-    way = SOUTH if side[0] else EAST
-    return line(step(step(CENTRE, side, RADIUS), way, -(count // 2)), way, count)
+    corners = f"{every}(?: 1)?(?: of)?(?: the)?{kind} corners?"
+    found = match(f"(?:in|at|on) {corners}(?: of {GRID})?", phrase)
+    return [corner for corner in scene.CORNERS if found and not (found[1] and corner in world)]
 
 
 def box_at(spot: Cell, size: Cell) -> list[Cell]:
@@ -127,15 +86,15 @@ def box_at(spot: Cell, size: Cell) -> list[Cell]:
     )
     corners = product(range(west, west + size[0]), [spot[1]], range(north, north + size[2]))
     require(size[0] <= WIDTH and size[2] <= WIDTH)
-    return [cell for corner in corners for cell in line(corner, UP, size[1])]
+    return [cell for corner in corners for cell in scene.line(corner, UP, size[1])]
 
 
-class Referent(NamedTuple):
+class Selection(NamedTuple):
     cells: list[Cell]
     quantifier: str | None = None  # "each" or "all"
 
 
-def read_referent(phrase: str, state: ParseState, depth: int = 0) -> Referent:
+def read_referent(phrase: str, state: ParseState, depth: int = 0) -> Selection:
     require(depth < _MAX_DEPTH)
     phrase = re.sub(r"\b(cube|square)(?=s\b)|\bcube\b", "block", phrase)
     phrase = re.sub(r"vertical (?:line|row|tower|column|stack)", "tower", phrase)
@@ -145,30 +104,30 @@ def read_referent(phrase: str, state: ParseState, depth: int = 0) -> Referent:
         named = re.findall(COLOUR, phrase)
         require(len(state.placed) == 1 or not phrase.endswith(("block", " 1")))
         require(all(state.world[state.placed[0]] == colour_number(word) for word in named))
-        return Referent(list(state.placed), quantifier)
+        return Selection(list(state.placed), quantifier)
     if found := match("(.+) (?:except(?: for)?|but(?: not)?|apart from|other than) (.+)", phrase):
         whole, kept = (read_referent(part, state, depth + 1) for part in found.groups())
         others = [cell for cell in whole.cells if cell not in kept.cells]
-        return Referent(others, whole.quantifier)
+        return Selection(others, whole.quantifier)
     if found := match(rf"(.*?) ?(?:non|not|isn t|aren t) ({COLOUR})( \w+)?", phrase):
         whole = read_referent(f"{found[1]}{found[3] or ''}".strip(), state, depth + 1)
         others = [cell for cell in whole.cells if state.world[cell] != colour_number(found[2])]
-        return Referent(others, whole.quantifier)
+        return Selection(others, whole.quantifier)
     if found := match(rf"(.*(?:{_NOUN}|{COLOUR})) and ((?:the|all|every|each|both) .+)", phrase):
         one, other = (read_referent(part, state, depth + 1) for part in found.groups())
-        return Referent(list(dict.fromkeys(one.cells + other.cells)), one.quantifier)
+        return Selection(list(dict.fromkeys(one.cells + other.cells)), one.quantifier)
     if match("everything|all|it all|the lot|all of (?:it|them)|them all", phrase):
         require(state.is_first or phrase == "everything")
-        return Referent(list(state.world), "all")
+        return Selection(list(state.world), "all")
     if found := match("(?:both|the 2|the|each) ends? of (.+)", phrase):
         ordered = sorted(read_referent(found[1], state, depth + 1).cells)
-        require(is_line(ordered) and "the end " not in phrase)
-        return Referent([ordered[0], ordered[-1]], "each")
+        require(scene.is_line(ordered) and "the end " not in phrase)
+        return Selection([ordered[0], ordered[-1]], "each")
     phrase, pool = _narrow(phrase, state, depth)
     units = _units(phrase, pool, state)
     if re.search(r"\b(?:towers|columns|stacks)\b", phrase):
         quantifier = quantifier or "all"
-    return Referent([cell for unit in units for cell in unit], quantifier)
+    return Selection(list(chain(*units)), quantifier)
 
 
 def _narrow(phrase: str, state: ParseState, depth: int) -> tuple[str, list[Cell]]:
@@ -195,8 +154,8 @@ def _narrow(phrase: str, state: ParseState, depth: int) -> tuple[str, list[Cell]
     if found := match(f"(.+?) ({spot})", phrase):
         x, _, z = read_spot(found[2])
         column = [cell for cell in world if (cell[0], cell[2]) == (x, z)]
-        touched = [piece for piece in components(world) if set(piece) & set(column)]
-        require(all(varying_axes(piece) in ([], [1]) for piece in touched))
+        touched = [piece for piece in scene.components(world) if set(piece) & set(column)]
+        require(all(scene.varying_axes(piece) in ([], [1]) for piece in touched))
         return found[1], column
     # "The top block on the tower" is part of it, but "the block on the tower" is not.
     on = "on" if not re.search(rf"\b(?:{WAY}|{_ORDINAL}|middle)\b", phrase) else "on top of"
@@ -205,18 +164,17 @@ def _narrow(phrase: str, state: ParseState, depth: int) -> tuple[str, list[Cell]
         way = WAYS[found[3]] if found[3] else DOWN if found[2] == "under" else UP
         require(cells := read_referent(found[4], state, depth + 1).cells)
         if found[3] and re.search("s$|every|each", found[1]):
-            limit = max(projection(cell, way) for cell in cells)
-            return found[1], [cell for cell in world if projection(cell, way) > limit]
+            limit = max(scene.projection(cell, way) for cell in cells)
+            return found[1], [cell for cell in world if scene.projection(cell, way) > limit]
         return found[1], _beyond(cells, way, state)
     if found := match("(.+?) (?:of|in|from|off|on) (?:each|every) (.+)", phrase):
         require(match(f"(?:{COLOUR} )?(?:tower|column|stack)", found[2]))
-        towers = components(read_referent(f"every {found[2]}", state, depth + 1).cells, (UP, DOWN))
-        return "all", [
-            cell for tower in towers for unit in _units(found[1], tower, state) for cell in unit
-        ]
-    if found := match(
-        rf"(.*\b(?:{_NOUN}|{NUMBER}|{WAY}|most)) (?:of|in|from|off|on) ((?:the|that) .+)", phrase
-    ):
+        cells = read_referent(f"every {found[2]}", state, depth + 1).cells
+        towers = scene.components(cells, (UP, DOWN))
+        units = [unit for tower in towers for unit in _units(found[1], tower, state)]
+        return "all", list(chain(*units))
+    part = rf".*\b(?:{_NOUN}|{NUMBER}|{WAY}|most)"
+    if found := match(f"({part}) (?:of|in|from|off|on) ((?:the|that) .+)", phrase):
         is_part = not match(rf"(?:each|every|all)(?: {NUMBER})?", found[1])
         if is_part and not re.search(_OUTERMOST_AFTER, phrase):
             return found[1], read_referent(found[2], state, depth + 1).cells
@@ -227,9 +185,8 @@ def _units(phrase: str, pool: list[Cell], state: ParseState) -> Units:
     """Read a noun with the words that qualify it, in any order."""
     said = phrase
     require(not match(f"any(?: {COLOUR})? block", phrase))  # one of them, or all?
-    every, phrase = take(
-        r"^(?:each|every|all|both|any|everything|anything)(?: 1(?= of))?(?: of)?", phrase
-    )
+    quantifier = "each|every|all|both|any|everything|anything"
+    every, phrase = take(f"^(?:{quantifier})(?: 1(?= of))?(?: of)?", phrase)
     _, phrase = take("^the(?: whole| entire| remaining)?|remaining", phrase)
     size, phrase = take(rf"(?<=\w )of(?: ({NUMBER}))?((?: {COLOUR})?) blocks", phrase)
     colours = re.findall(rf"\b{COLOUR}\b", said)
@@ -247,22 +204,17 @@ def _units(phrase: str, pool: list[Cell], state: ParseState) -> Units:
         if colour_number(colour) not in state.world.values():
             raise NoReferentError(f"There is no {colour} block. Which blocks do you mean?")
     numbers = {colour_number(colour) for colour in colours}
-    units = choose(
-        _group([c for c in pool if not numbers or state.world[c] in numbers], kind, state)
-    )
+    pool = [cell for cell in pool if not numbers or state.world[cell] in numbers]
+    units = choose(_group(pool, kind, state))
     if not phrase and (kind == "tower" or wanted == 1):
         # A lone block is no tower or structure beside a real one.
         units = [unit for unit in units if len(unit) > 1] or units
     if size and size[1]:
         units = [unit for unit in units if len(unit) == int(size[1])]
     require(units)
-    if (
-        wanted == 1
-        and len(components(cell for unit in units for cell in unit)) > 1
-        and len(units) > 1
-    ):
+    if wanted == 1 and len(units) > 1 and len(scene.components(chain(*units))) > 1:
         raise AmbiguityError(f"There are {len(units)} such {kind}s. Which one do you mean?")
-    if word == "1" and said != "1" and not phrase and is_column(unit[0] for unit in units):
+    if word == "1" and said != "1" and not phrase and scene.is_column(unit[0] for unit in units):
         return [[unit[0] for unit in units]]  # "the blue one", said of a tower
     require(wanted in (None, len(units)))
     return units
@@ -274,11 +226,11 @@ def _group(cells: list[Cell], kind: str, state: ParseState) -> Units:
     if kind == "layer":
         return [[cell for cell in cells if cell[1] == y] for y in {cell[1] for cell in cells}]
     if kind == "structure":
-        return components(cells)
+        return scene.components(cells)
     if kind == "row":
-        runs = components(cells, (EAST, WEST)) + components(cells, (NORTH, SOUTH))
+        runs = scene.components(cells, (EAST, WEST)) + scene.components(cells, (NORTH, SOUTH))
         return [run for run in runs if len(run) > 1]
-    towers = components(cells, (UP, DOWN))
+    towers = scene.components(cells, (UP, DOWN))
     return [tower for tower in towers if len(tower) > 1] + [
         tower for tower in towers if len(tower) == 1 and _stands_alone(tower[0], state)
     ]
@@ -289,7 +241,7 @@ def _chooser(words: str, wanted: int | None, state: ParseState) -> Callable[[Uni
     if not words:
         return lambda units: units
     if words == "floating":
-        afloat = floating(state.world)
+        afloat = scene.floating(state.world)
         return lambda units: [unit for unit in units if afloat.issuperset(unit)]
     if match("middle|centre", words):
         return _middle
@@ -302,7 +254,7 @@ def _chooser(words: str, wanted: int | None, state: ParseState) -> Callable[[Uni
     if outermost := match(_OUTERMOST, words) or match(_OUTERMOST_AFTER, words):
         way = WAYS[first_group(outermost)]
         return lambda units: _best(
-            units, lambda unit: max(projection(c, way) for c in unit), wanted
+            units, lambda unit: max(scene.projection(c, way) for c in unit), wanted
         )
     raise NoParseError
 
@@ -321,12 +273,13 @@ def _shortest(units: Units, wanted: int | None) -> Units:
 
 
 def _nth(units: Units, number: int, way: Cell) -> Units:
-    places = sorted({projection(unit[0], way) for unit in units}, reverse=True)
-    return [unit for unit in units if [projection(unit[0], way)] == places[number : number + 1]]
+    places = sorted({scene.projection(unit[0], way) for unit in units}, reverse=True)
+    nth = places[number : number + 1]
+    return [unit for unit in units if scene.projection(unit[0], way) in nth]
 
 
 def _middle(units: Units) -> Units:
-    require(len(units) % 2 and len(varying_axes(unit[0] for unit in units)) == 1)
+    require(len(units) % 2 and len(scene.varying_axes(unit[0] for unit in units)) == 1)
     return [sorted(units)[len(units) // 2]]
 
 
@@ -340,4 +293,4 @@ def _beyond(cells: list[Cell], way: Cell, state: ParseState) -> list[Cell]:
 
 
 def _stands_alone(cell: Cell, state: ParseState) -> bool:
-    return cell[1] == GROUND and state.world.keys().isdisjoint(neighbours(cell))
+    return cell[1] == GROUND and state.world.keys().isdisjoint(scene.neighbours(cell))

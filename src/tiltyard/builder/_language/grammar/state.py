@@ -7,30 +7,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, Scene
-from tiltyard.worlds.voxel._grid import COLOURS, Cell, in_zone
-
-SIDEWAYS = {"north": NORTH, "east": EAST, "south": SOUTH, "west": WEST, "left": WEST, "right": EAST}
-WAYS = SIDEWAYS | {"up": UP, "top": UP, "upper": UP, "down": DOWN, "bottom": DOWN, "lower": DOWN}
-
-SIDE = f"(?:{'|'.join(SIDEWAYS)})"
-WAY = f"(?:{'|'.join(WAYS)})"
-COLOUR = f"(?:{'|'.join(COLOURS)})"
-NUMBER = r"[1-9]\d{0,2}"
-GRID = "(?:the )?(?:whole |entire )?(?:grid|ground|world|area)"
-CELLS = "(?:block|space|square|cell|step|tile|unit|level)s?"
-
-
-class NoParseError(Exception):
-    """The words are outside the grammar, or could mean several things."""
-
-
-class AmbiguityError(Exception):
-    """The words are understood, but do not fit the world. The argument is the question to ask."""
-
-
-class NoReferentError(AmbiguityError):
-    """The words name a colour or a cell that is not there, so no guess would be right."""
+from tiltyard.builder._language.grammar import NoParseError
+from tiltyard.builder._language.scene import Scene
+from tiltyard.worlds.voxel._grid import Cell, in_zone
 
 
 @dataclass(frozen=True)
@@ -40,9 +19,7 @@ class ParseState:
     removed: tuple[Cell, ...] = ()
     question: str | None = None
     is_first: bool = True
-    is_unanchored: bool = (
-        False  # the clause before named no place, so the next may name it for both
-    )
+    is_unanchored: bool = False  # the clause before named no place, so the next may name it
 
     def place(self, cells: Iterable[Cell], colour: int) -> "ParseState":
         cells = tuple(dict.fromkeys(cells))
@@ -94,7 +71,3 @@ def take(pattern: str, phrase: str) -> tuple[re.Match[str] | None, str]:
 def first_group(found: re.Match[str]) -> str:
     """The text of the one group, among alternatives, that took part."""
     return next(group for group in found.groups() if group)
-
-
-def colour_number(word: str) -> int:
-    return COLOURS.index(word) + 1

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.builder._language import features
-from tiltyard.builder._language.features import FEATURE_COUNT, ORIGIN, UNKNOWN, EditState, Ints
+from tiltyard.builder._language.features import ORIGIN, UNKNOWN, EditState, Ints
 from tiltyard.builder._language.scene import Scene, as_seen, carry_over, to_world
 from tiltyard.builder._language.text import COMPASS, MAX_WORDS, split_words
 from tiltyard.builder._language.training.examples import Example, augment, canonicalise, order_edits
 from tiltyard.builder._language.training.synthetic.instructions import append_clause, synthesise
 from tiltyard.worlds.voxel._grid import AIR, COLOURS
-from tiltyard.worlds.voxel._rows import Row
+from tiltyard.worlds.voxel._rows import TaskRow
 
 MAX_EDITS, MAX_BLOCKS = 28, 80
 # Any edit that is still to come is right, but the natural next one counts for more.
@@ -71,14 +71,10 @@ def encode(
         UNKNOWN if rng.random() < word_dropout else number
         for number in features.word_numbers(words, vocabulary)
     ]
-    multi_hot = np.zeros((n_tokens, FEATURE_COUNT), bool)
-    multi_hot.reshape(-1)[
-        [n * FEATURE_COUNT + index for n, token in enumerate(ids) for index in token]
-    ] = 1
     word_colours = np.array(features.word_colours(words), np.int64)
     return EncodedExample(
         words=numbers,
-        multi_hot=multi_hot,
+        multi_hot=features.multi_hot(ids),
         relations=features.relations(word_colours, cells, np.array(colours)).astype(np.int16),
         attends_to=np.maximum(np.arange(n_tokens), n_words + n_known - 1),
         anchor_tokens=np.arange(n_words, n_tokens),
@@ -94,12 +90,6 @@ def encode(
     )
 
 
-def group(examples: Sequence[EncodedExample], size: int) -> list[EncodedExample]:
-    """Make batches of examples with like lengths, so that little of each is padding."""
-    by_length = sorted(examples, key=lambda example: len(example.words))
-    return [stack(by_length[n : n + size]) for n in range(0, len(by_length), size)]
-
-
 def stack(examples: Sequence[EncodedExample]) -> EncodedExample:
     return EncodedExample(*map(_pad, zip(*examples, strict=True)))
 
@@ -112,7 +102,7 @@ def _pad(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return padded
 
 
-def choose_vocabulary(rows: Sequence[Row]) -> list[str]:
+def choose_vocabulary(rows: Sequence[TaskRow]) -> list[str]:
     rng = random.Random(0)
     uses = Counter(word for row in rows for word in split_words(row.text))
     for _ in range(_SYNTHETIC_FOR_VOCABULARY):
@@ -122,7 +112,7 @@ def choose_vocabulary(rows: Sequence[Row]) -> list[str]:
 
 
 class BatchSampler:
-    def __init__(self, rows: Sequence[Row], vocabulary: Sequence[str]) -> None:
+    def __init__(self, rows: Sequence[TaskRow], vocabulary: Sequence[str]) -> None:
         self._numbers = {word: n for n, word in enumerate(vocabulary)}
         self._real: list[Example] = []
         for row in rows:
@@ -138,7 +128,9 @@ class BatchSampler:
     def sample(self, seed: int, size: int) -> list[EncodedExample]:
         """Return `size` batches. They depend on the seed alone, so training resumes exactly."""
         rng = random.Random(seed)
-        batches = group([self._sample(rng) for _ in range(size * BATCH_SIZE)], BATCH_SIZE)
+        examples = [self._sample(rng) for _ in range(size * BATCH_SIZE)]
+        examples.sort(key=lambda example: len(example.words))  # so that little is padding
+        batches = [stack(examples[n : n + BATCH_SIZE]) for n in range(0, len(examples), BATCH_SIZE)]
         rng.shuffle(batches)
         return batches
 
@@ -152,6 +144,6 @@ class BatchSampler:
         return encode(canonicalise(example), self._numbers, rng, dropout)
 
 
-def _is_clear(row: Row) -> bool | None:
+def _is_clear(row: TaskRow) -> bool | None:
     clear = row.extras.get("clear")
     return clear if isinstance(clear, bool) else None

@@ -4,15 +4,8 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tiltyard.builder._language.scene import (
-    CanonicalView,
-    Edit,
-    Scene,
-    facings,
-    neighbours,
-    step,
-    turn_world,
-)
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.scene import Edit, Scene, neighbours, step
 from tiltyard.builder._language.text import COMPASS, mirror_words, turn_words, word_set
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Cell, in_zone
 
@@ -38,7 +31,7 @@ class EditOrder(NamedTuple):
 
 
 def canonicalise(example: Example) -> Example:
-    view = CanonicalView.of(example.words, example.start)
+    view = scene.CanonicalView.of(example.words, example.start)
     stages = tuple(map(view.world, example.stages))
     return Example(view.words(example.words), view.world(example.start), stages, example.is_clear)
 
@@ -52,9 +45,10 @@ def augment(example: Example, rng: random.Random) -> Example:
         worlds = [{(-x, y, z): colour for (x, y, z), colour in world.items()} for world in worlds]
     # Without a compass point, people keep to habits such as rows from west to east.
     can_turn = not said.isdisjoint(COMPASS) or rng.random() < 0.3
-    if can_turn and said.isdisjoint(_TIED_TO_THE_VIEWER) and not facings(words):
+    if can_turn and said.isdisjoint(_TIED_TO_THE_VIEWER) and not scene.facings(words):
         turns = rng.randrange(4)
-        words, worlds = turn_words(words, turns), [turn_world(world, turns) for world in worlds]
+        words = turn_words(words, turns)
+        worlds = [scene.turn_world(world, turns) for world in worlds]
     if said.isdisjoint(_TIED_TO_THE_GRID) and _touches(worlds[0], worlds[-1]):
         way = (rng.randint(-3, 3), 0, rng.randint(-3, 3))
         shifted = [{step(cell, way): colour for cell, colour in world.items()} for world in worlds]

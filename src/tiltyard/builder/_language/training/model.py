@@ -6,16 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tiltyard.builder._language.features import (
-    FAR,
-    FEATURE_COUNT,
-    MOVES,
-    OFFSETS,
-    PADDING,
-    RELATIONS,
-    REMOVE,
-    WINDOW,
-)
+from tiltyard.builder._language import features
+from tiltyard.builder._language.features import FAR, MOVES, PADDING, REMOVE, WINDOW
 from tiltyard.builder._language.network import BIAS_GAIN, FAR_AXES, FAR_OUTPUTS, Architecture
 from tiltyard.builder._language.training.batches import EncodedExample
 from tiltyard.worlds.voxel._grid import AIR, COLOURS
@@ -57,12 +49,12 @@ class EditTransformer(nn.Module):
         width, pair = shape.width, shape.pair_width
         self.words = nn.Embedding(n_words, shape.word_width, padding_idx=PADDING)
         self.window = nn.Linear(WINDOW * shape.word_width, width, bias=False)
-        self.facts = nn.Parameter(0.15 * torch.randn(FEATURE_COUNT, width))  # feature embeddings
-        self.relations = nn.Parameter(0.1 * torch.randn(shape.heads, RELATIONS))
+        self.facts = nn.Parameter(0.15 * torch.randn(features.FEATURE_COUNT, width))  # embeddings
+        self.relations = nn.Parameter(0.1 * torch.randn(shape.heads, features.RELATIONS))
         self.layers = nn.ModuleList(_Block(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(width)
         self.step, self.anchor = nn.Linear(width, 2 * pair), nn.Linear(width, 2 * pair)
-        self.offsets = nn.Embedding(OFFSETS, pair)
+        self.offsets = nn.Embedding(features.OFFSETS, pair)
         self.choice = nn.Linear(pair, MOVES + len(COLOURS))
         self.far = nn.Linear(width, FAR_OUTPUTS)
         self.stop, self.unclear = nn.Linear(width, 1), nn.Linear(width, 1)
@@ -94,9 +86,8 @@ class EditTransformer(nn.Module):
         example = is_step.nonzero()[:, 0]
         steps = hidden[example, batch.step_tokens[is_step]]
         everyone = torch.arange(len(hidden), device=hidden.device)
-        anchors = self.anchor(hidden[everyone[:, None], batch.anchor_tokens]).index_select(
-            0, example
-        )
+        anchors = self.anchor(hidden[everyone[:, None], batch.anchor_tokens])
+        anchors = anchors.index_select(0, example)
         (step_part, query), (anchor_part, key) = self.step(steps).chunk(2, -1), anchors.chunk(2, -1)
         pairs = step_part[:, None] + anchor_part + self.offsets(batch.step_offsets[is_step])
         moves, colours = self.choice(pairs.relu()).split([MOVES, len(COLOURS)], -1)
@@ -106,12 +97,9 @@ class EditTransformer(nn.Module):
 
         credit = batch.credit[is_step]
         step, edit = credit.nonzero().T
-        wanted = _Wanted(
-            step,
-            batch.edit_cells[example[step], edit],
-            batch.edit_colours[example[step], edit],
-            batch.anchor_cells[example[step]],
-        )
+        owner = example[step]
+        cell, colour = batch.edit_cells[owner, edit], batch.edit_colours[owner, edit]
+        wanted = _Wanted(step, cell, colour, batch.anchor_cells[owner])
         edits = _edit_probs(wanted, probs[:, :-1].view_as(moves), colours, self.far(steps))
         stops = probs[:, -1] * batch.stops[is_step]
         right = stops.index_add(0, step, edits * credit[step, edit])

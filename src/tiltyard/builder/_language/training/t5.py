@@ -15,21 +15,16 @@ import numpy as np
 import torch
 
 from tiltyard.builder._language import t5
+from tiltyard.builder._language.training import trainer
 from tiltyard.builder._language.training.optimiser import adam_state, restore_adam
-from tiltyard.builder._language.training.trainer import (
-    FinishedTraining,
-    LanguageConfig,
-    OnStep,
-    hash_rows,
-)
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._json import read_json
 from tiltyard.core._weights import Checkpoint
 from tiltyard.runtime._output import compare, open_output, refuse
-from tiltyard.worlds.voxel._grid import AIR, COLOURS, Grid
-from tiltyard.worlds.voxel._rows import Row
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, Grid, colour_number
+from tiltyard.worlds.voxel._rows import TaskRow
 
 CHECKPOINT_KIND = "T5 checkpoint"
 BATCH_SIZE, LEARNING_RATE = 4, 1e-4
@@ -39,15 +34,19 @@ _IGNORED = -100  # the label that the loss skips
 
 @contextmanager
 def open_t5_trainer(
-    base: str, rows: Sequence[Row], config: LanguageConfig, output: Path, device: torch.device
-) -> Iterator["T5Trainer | FinishedTraining"]:
+    base: str,
+    rows: Sequence[TaskRow],
+    config: trainer.LanguageConfig,
+    output: Path,
+    device: torch.device,
+) -> Iterator["T5Trainer | trainer.FinishedTraining"]:
     folder, marker_file = output.resolve(), output / t5.MARKER_FILE
     is_free = not output.exists() or (output.is_dir() and not any(output.iterdir()))
     if not (is_free or marker_file.is_file()):
         message = "this is there already, and is not a fine-tuned T5. Choose another name."
         raise InputError(Problem(message, output))
     tokenizer, model = t5.load_pretrained(base)
-    hashes = {"rows": hash_rows(rows), "base": _hash_weights(model)}
+    hashes = {"rows": trainer.hash_rows(rows), "base": _hash_weights(model)}
     settings = {**hashes, "steps": config.steps, "seed": config.seed}
     new = Checkpoint(f"{folder.name}.checkpoint.npz", CHECKPOINT_KIND, settings)
     migrate = partial(_migrate, new, base, rows)
@@ -57,12 +56,12 @@ def open_t5_trainer(
         marker = read_json(marker_file) if marker_file.is_file() else {"settings": settings}
         refuse(compare(marker.get("settings", {}), settings), output, noun="model")
         if marker.get("is_finished"):
-            yield FinishedTraining(config.steps)
+            yield trainer.FinishedTraining(config.steps)
         else:
             yield T5Trainer(rows, tokenizer, model.to(device).train(), output, checkpoint)
 
 
-def _migrate(new: Checkpoint, base: str, rows: Sequence[Row], folder: Path) -> None:
+def _migrate(new: Checkpoint, base: str, rows: Sequence[TaskRow], folder: Path) -> None:
     """Convert the safetensors checkpoint of Tiltyard 0.1."""
     old = (folder / new.file_name).with_suffix(".safetensors")
     if not old.exists():
@@ -85,7 +84,12 @@ def _migrate(new: Checkpoint, base: str, rows: Sequence[Row], folder: Path) -> N
 
 class T5Trainer:
     def __init__(
-        self, rows: Sequence[Row], tokenizer: Any, model: Any, output: Path, checkpoint: Checkpoint
+        self,
+        rows: Sequence[TaskRow],
+        tokenizer: Any,
+        model: Any,
+        output: Path,
+        checkpoint: Checkpoint,
     ) -> None:
         self._rows, self._tokenizer, self._model, self._output = rows, tokenizer, model, output
         self._checkpoint, self._settings = checkpoint, checkpoint.settings
@@ -104,7 +108,7 @@ class T5Trainer:
             message = f"this training is at step {self.done:,} already. Raise --steps."
             raise InputError(Problem(message, checkpoint.path))
 
-    def run(self, on_step: OnStep) -> None:
+    def run(self, on_step: trainer.OnStep) -> None:
         while self.done < self._settings["steps"]:
             loss = self._step()
             self.done += 1
@@ -154,10 +158,10 @@ def _hash_weights(model: torch.nn.Module) -> str:
     return digest.hexdigest()[:16]
 
 
-def _recoloured(row: Row, rng: random.Random) -> tuple[str, Grid, Grid]:
+def _recoloured(row: TaskRow, rng: random.Random) -> tuple[str, Grid, Grid]:
     """Shuffle the colours, in the words and the worlds alike."""
     new = rng.sample(COLOURS, len(COLOURS))
-    numbers = np.array([AIR, *(COLOURS.index(name) + 1 for name in new)], np.int8)
+    numbers = np.array([AIR, *(colour_number(name) for name in new)], np.int8)
     words = rf"(?i)\b(?:{'|'.join(COLOURS)})"
     text = re.sub(words, lambda found: new[COLOURS.index(found[0].casefold())], row.text)
     assert row.target is not None

@@ -14,17 +14,13 @@ import torch
 from tiltyard.builder._language.network import KIND, VERSION, Architecture, EditNetwork
 from tiltyard.builder._language.predictors import BuiltInPredictor
 from tiltyard.builder._language.scene import from_world, to_world
-from tiltyard.builder._language.training.batches import (
-    BatchSampler,
-    EncodedExample,
-    choose_vocabulary,
-)
+from tiltyard.builder._language.training import batches
 from tiltyard.builder._language.training.model import EditTransformer
 from tiltyard.builder._language.training.optimiser import MuonAdamW
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._weights import Checkpoint, check_replaceable, load_arrays, save_arrays
 from tiltyard.runtime._output import compare, open_output, refuse
-from tiltyard.worlds.voxel._rows import Row
+from tiltyard.worlds.voxel._rows import TaskRow
 from tiltyard.worlds.voxel._score import score
 
 CHECKPOINT_KIND = "voxel language checkpoint"
@@ -59,7 +55,7 @@ class FinishedTraining(NamedTuple):
 
 @contextmanager
 def open_trainer(
-    rows: Sequence[Row], config: LanguageConfig, output: Path, device: torch.device
+    rows: Sequence[TaskRow], config: LanguageConfig, output: Path, device: torch.device
 ) -> Iterator["LanguageTrainer | FinishedTraining"]:
     check_replaceable(output, KIND)
     plan = {"steps": config.steps, "seed": config.seed, "hold_out": config.hold_out}
@@ -76,14 +72,14 @@ def open_trainer(
             yield LanguageTrainer(rows, config, output, device, checkpoint)
 
 
-def hash_rows(rows: Sequence[Row]) -> str:
+def hash_rows(rows: Sequence[TaskRow]) -> str:
     return hash_text(json.dumps([row.to_json() for row in rows]))
 
 
 class LanguageTrainer:
     def __init__(
         self,
-        rows: Sequence[Row],
+        rows: Sequence[TaskRow],
         config: LanguageConfig,
         output: Path,
         device: torch.device,
@@ -92,7 +88,7 @@ class LanguageTrainer:
         self._rows, self._config, self._output = rows, config, output
         self._device, self._checkpoint, saved = device, checkpoint, checkpoint.about()
         self._kept, self._held = hold_out(rows, config.hold_out, config.seed)
-        self._vocabulary: list[str] = saved.get("vocabulary") or choose_vocabulary(self._kept)
+        self._vocabulary = saved.get("vocabulary") or batches.choose_vocabulary(self._kept)
         self._losses: list[Any] = saved.get("losses", [])  # a step and the mean loss up to it
         self._measured: dict[str, Any] = saved.get("held_out", {})
         torch.manual_seed(config.seed)
@@ -121,8 +117,8 @@ class LanguageTrainer:
         self._checkpoint.path.unlink(missing_ok=True)
         return self._measured
 
-    def _learn(self, rows: Sequence[Row], until: int, on_step: OnStep) -> None:
-        sampler = BatchSampler(rows if self.done < until else [], self._vocabulary)
+    def _learn(self, rows: Sequence[TaskRow], until: int, on_step: OnStep) -> None:
+        sampler = batches.BatchSampler(rows if self.done < until else [], self._vocabulary)
         while self.done < until:
             seed = derive_seed(self._config.seed, self.done)
             torch.manual_seed(seed)
@@ -133,9 +129,9 @@ class LanguageTrainer:
             self._losses.append((self.done + len(losses), round(float(np.mean(losses)), 4)))
             self._save()
 
-    def _step(self, batch: EncodedExample, done: int) -> float:
+    def _step(self, batch: batches.EncodedExample, done: int) -> float:
         tensors = (torch.from_numpy(part).to(self._device) for part in batch)
-        loss = self._model(EncodedExample(*tensors))
+        loss = self._model(batches.EncodedExample(*tensors))
         loss.backward()
         progress = (done + 0.5) / self._config.steps
         self._optimiser.step(min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN))
@@ -169,7 +165,9 @@ class LanguageTrainer:
         self._average = parts["average"]
 
 
-def hold_out(rows: Sequence[Row], fraction: float, seed: int) -> tuple[list[Row], list[Row]]:
+def hold_out(
+    rows: Sequence[TaskRow], fraction: float, seed: int
+) -> tuple[list[TaskRow], list[TaskRow]]:
     """Return the rows to learn from, and up to `fraction` of them whose structures those lack.
 
     Rows without a `structure` are grouped by their start.
@@ -178,15 +176,15 @@ def hold_out(rows: Sequence[Row], fraction: float, seed: int) -> tuple[list[Row]
     for n, row in enumerate(rows):
         by_start = row.start.tobytes().hex() if row.start.any() else n
         groups[str(row.extras.get("structure") or by_start)].append(row)
-    kept: list[Row] = []
-    held: list[Row] = []
+    kept: list[TaskRow] = []
+    held: list[TaskRow] = []
     for name in sorted(groups, key=lambda name: derive_seed(seed, name)):
         fits = len(held) + len(groups[name]) <= fraction * len(rows)
         (held if fits else kept).extend(groups[name])
     return kept, held
 
 
-def measure(network: EditNetwork, rows: Sequence[Row]) -> dict[str, Any]:
+def measure(network: EditNetwork, rows: Sequence[TaskRow]) -> dict[str, Any]:
     """Score the rows. Where they are marked `clear`, find the best threshold for asking."""
     predictor = BuiltInPredictor(network)
     readings = [predictor.read(row.text, to_world(row.start)) for row in rows]

@@ -16,11 +16,7 @@ from tiltyard.builder._policy.appo.envs import Pair, SubtaskEnvs
 from tiltyard.builder._policy.appo.networks import ActorCritic
 from tiltyard.builder._policy.observations import Floats, Observation
 from tiltyard.core._errors import InputError
-from tiltyard.runtime._process import (
-    WorkerCrashError,
-    WorkerProcess,
-    WorkerSpec,
-)
+from tiltyard.runtime._process import WorkerCrashError, WorkerProcess, WorkerSpec
 
 
 class PolicyUpdate(NamedTuple):

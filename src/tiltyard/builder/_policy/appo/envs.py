@@ -9,23 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.builder._figures import random_alteration, random_figure, random_frame
+from tiltyard.builder._policy import observations
+from tiltyard.builder._policy.appo import rewards
 from tiltyard.builder._policy.appo.config import AppoConfig
-from tiltyard.builder._policy.appo.rewards import (
-    ATTEMPT,
-    DONE,
-    RUNNING,
-    WRONG,
-    compute_rewards,
-    update_potential,
-)
-from tiltyard.builder._policy.observations import (
-    SUBTASK,
-    Observation,
-    SubtaskRows,
-    observe_subtasks,
-    to_actions,
-    to_rows,
-)
+from tiltyard.builder._policy.appo.rewards import compute_rewards, update_potential
+from tiltyard.builder._policy.observations import SUBTASK, Observation, SubtaskRows
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
 from tiltyard.worlds.voxel._rows import read_rows
@@ -39,7 +27,7 @@ from tiltyard.worlds.voxel._subtasks import plan_subtasks, shortfall
 # `aim` starts each subtask on its spot; `chain` plays them in a row; `all` adds tall frames,
 # half-built figures and alterations, and repeats what fails.
 STAGES = ("aim", "chain", "all")
-AIM, CHAIN, ALL = range(3)
+AIM, ALL = STAGES.index("aim"), STAGES.index("all")
 PROMOTION_RATES = (0.8, 0.9)  # the success rate that ends each stage but the last
 
 _MAX_PLANS = 4000
@@ -71,13 +59,8 @@ class PlannedBuild(NamedTuple):
 def read_figures(path: Path) -> tuple[list[Pair], int]:
     """Return the tasks of a file that there is work in, and how many others it holds."""
     rows = read_rows(path, needs_target=True)
-    tasks = [
-        (row.start, row.target)
-        for row in rows
-        if row.target is not None
-        and (row.start != row.target).any()
-        and not shortfall(row.start, row.target)
-    ]
+    pairs = [(row.start, row.target) for row in rows if row.target is not None]
+    tasks = [pair for pair in pairs if not (np.array_equal(*pair) or shortfall(*pair))]
     if not any(plan_subtasks(*task).subtasks for task in tasks):
         cause = "no task here has anything to build that the inventory allows."
         raise InputError(Problem(f"{cause} Give targets that differ from their starts.", path))
@@ -118,7 +101,8 @@ class PlanBuffer:
     def _planned(self, start: Grid, target: Grid) -> PlannedBuild:
         is_default = self._random.random() < _P_DEFAULT_POSE
         pose = START_POSE if is_default else _on_the_floor(self._random, (0, 0), BORDER)
-        return PlannedBuild(start, pose, to_rows(plan_subtasks(start, target, pose).subtasks))
+        subtasks = plan_subtasks(start, target, pose).subtasks
+        return PlannedBuild(start, pose, observations.to_rows(subtasks))
 
 
 def _on_the_floor(random: np.random.Generator, centre: tuple[int, int], radius: int) -> Pose:
@@ -165,7 +149,7 @@ class SubtaskEnvs:
         self._steps_to_next_plan = 0
         size = config.environments
         self._worlds, self._rows = new_worlds(size), np.zeros(size, SUBTASK)
-        self._routes, self._attempts = np.zeros(size, ROUTES), np.zeros(size, ATTEMPT)
+        self._routes, self._attempts = np.zeros(size, ROUTES), np.zeros(size, rewards.ATTEMPT)
         self._rises = np.zeros(size, np.float32)
         self._plans = [self._buffer.pick()] * size
         self._numbers = [0] * size  # of the subtask in its plan
@@ -175,16 +159,16 @@ class SubtaskEnvs:
             self._open_episode(n)
 
     def observation(self) -> Observation:
-        return observe_subtasks(self._network, self._worlds, self._rows, self._rises)
+        return observations.observe_subtasks(self._network, self._worlds, self._rows, self._rises)
 
     def step(self, moves: NDArray[np.integer]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Return the rewards, and whether each is the last that its builder should care about."""
         heights = self._worlds["y"].astype(np.float32)
-        step_worlds(self._worlds, WALKING.take(to_actions(moves, self._rows)))
+        step_worlds(self._worlds, WALKING.take(observations.to_actions(moves, self._rows)))
         self._rises = self._worlds["y"].astype(np.float32) - heights
         compute_rewards(self._worlds, self._rows, self._routes, self._attempts, self._is_shaped)
-        rewards = self._attempts["reward"].astype(np.float32)
-        ends = self._attempts["outcome"] != RUNNING
+        earned = self._attempts["reward"].astype(np.float32)
+        ends = self._attempts["outcome"] != rewards.RUNNING
         for n in np.flatnonzero(ends).tolist():
             goes_on = self._close_subtask(n)
             ends[n] = self._is_shaped or not goes_on
@@ -192,7 +176,7 @@ class SubtaskEnvs:
         if self._steps_to_next_plan <= 0:
             self._steps_to_next_plan += _STEPS_PER_PLAN
             self._buffer.add(self.stage)
-        return rewards, ends
+        return earned, ends
 
     def _close_subtask(self, n: int) -> bool:
         """Count it and set up what comes next. Tell whether the episode goes on."""
@@ -200,17 +184,17 @@ class SubtaskEnvs:
         if not self._is_retry[n]:
             kind = "floor" if self._rows["cell"][n, 1] == GROUND else "raised"
             self.counts[kind] += 1
-            self.counts[f"{kind}_done"] += outcome == DONE
-            self.counts["wrong"] += outcome == WRONG
+            self.counts[f"{kind}_done"] += outcome == rewards.DONE
+            self.counts["wrong"] += outcome == rewards.WRONG
         is_last = self._numbers[n] + 1 == len(self._plans[n].subtasks)
-        if outcome == DONE and not is_last and self._goes_on(n):
+        if outcome == rewards.DONE and not is_last and self._goes_on(n):
             self._numbers[n] += 1
             self._is_retry[n] = False
             self._open_subtask(n)
             return True
         self.counts["figures"] += self._is_whole[n]
-        self.counts["figures_done"] += self._is_whole[n] and outcome == DONE and is_last
-        may_retry = outcome != DONE and self.stage == ALL and self._is_shaped
+        self.counts["figures_done"] += self._is_whole[n] and outcome == rewards.DONE and is_last
+        may_retry = outcome != rewards.DONE and self.stage == ALL and self._is_shaped
         if may_retry and self._random.random() < _P_RETRY:
             self._is_retry[n], self._is_whole[n] = True, False
             self._begin(n, self._poses[n])

@@ -77,13 +77,9 @@ class AppoLearner:
         ratios = (chosen - put(rollout.log_probs[:, part])).exp()
 
         discounts = np.float32(config.discount) * ~is_first[1:]
-        targets, advantages = v_trace(
-            values.numpy(force=True),
-            rollout.rewards[:, part],
-            discounts,
-            ratios.numpy(force=True),
-            config.trace_decay,
-        )
+        estimates, weights = values.numpy(force=True), ratios.numpy(force=True)
+        rewards = rollout.rewards[:, part]
+        targets, advantages = v_trace(estimates, rewards, discounts, weights, config.trace_decay)
         normalised = put((advantages - advantages.mean()) / (advantages.std() + 1e-6))
         clipped = ratios.clamp(1 / (1 + config.clip), 1 + config.clip)
         policy_loss = -torch.minimum(ratios * normalised, clipped * normalised).mean()

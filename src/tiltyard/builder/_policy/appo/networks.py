@@ -7,13 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tiltyard.builder._policy import policy
 from tiltyard.builder._policy.observations import FEATURES, MOVES, Floats, Observation
-from tiltyard.builder._policy.policy import (
-    POLICY_KIND,
-    SubtaskPolicy,
-    load_local_policy,
-    mismatch_error,
-)
 from tiltyard.core._weights import load_arrays
 from tiltyard.worlds.voxel._grid import COLOURS, LEVELS, WIDTH
 
@@ -121,14 +116,14 @@ class RecurrentPolicy:
         return np.asarray(logits[0, 0])
 
 
-def load_policy(path: Path) -> SubtaskPolicy:
-    arrays, about = load_arrays(path, POLICY_KIND)
+def load_policy(path: Path) -> policy.SubtaskPolicy:
+    arrays, about = load_arrays(path, policy.POLICY_KIND)
     if about.get("network") == "local":
-        return load_local_policy(path)
+        return policy.load_local_policy(path)
     try:
         width, channels = arrays["head.weight"].shape[1], len(arrays["encoder.wanted.0.bias"])
         network = ActorCritic(about["network"], width, channels)
         network.load_state_dict({name: torch.from_numpy(each) for name, each in arrays.items()})
         return RecurrentPolicy(about["network"], network, resets=about["rewards"] == "shaped")
     except (KeyError, IndexError, TypeError, RuntimeError):
-        raise mismatch_error(path) from None
+        raise policy.mismatch_error(path) from None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH
 from tiltyard.worlds.voxel._rules.physics import FLOOR_RADIUS, Point, sight
-from tiltyard.worlds.voxel._rules.state import World, Worlds
+from tiltyard.worlds.voxel._rules.state import VoxelState, VoxelStates
 
 NEAR, FAR = 0.1, 30.0
 # The top faces of colours 1 to 6, between the sky and the two floors with their lines.
@@ -28,7 +28,7 @@ _X, _Y, _Z = range(3)
 
 
 @kernel
-def render_worlds(worlds: Worlds, frames: NDArray[np.uint8]) -> None:
+def render_worlds(worlds: VoxelStates, frames: NDArray[np.uint8]) -> None:
     """Draw each world into `frames`, which is (n, height, width, 3) of any size, top row first."""
     _, height, width, _ = frames.shape
     for n in range(len(worlds)):
@@ -55,7 +55,7 @@ def render_worlds(worlds: Worlds, frames: NDArray[np.uint8]) -> None:
 
 
 @small_kernel
-def _box_of_blocks(world: World) -> tuple[tuple[int, int, int], tuple[int, int, int]]:
+def _box_of_blocks(world: VoxelState) -> tuple[tuple[int, int, int], tuple[int, int, int]]:
     low, high = (WIDTH, LEVELS, WIDTH), (0, 0, 0)
     for level in range(LEVELS):
         for i in range(WIDTH):
@@ -68,7 +68,7 @@ def _box_of_blocks(world: World) -> tuple[tuple[int, int, int], tuple[int, int, 
 
 @small_kernel
 def _block_seen(
-    world: World, eye: Point, ray: Point, low: tuple[int, int, int], high: tuple[int, int, int]
+    world: VoxelState, eye: Point, ray: Point, low: tuple[int, int, int], high: tuple[int, int, int]
 ) -> tuple[int, float]:
     """Walk the cells that a ray crosses inside a box. Return the first colour and its shade."""
     per = 1 / ray[0], 1 / ray[1], 1 / ray[2]

@@ -1,22 +1,18 @@
 """Where a walking builder can get to, and where it must stand and look to make an edit."""
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH, Cell
+from tiltyard.worlds.voxel._rules import physics
 from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
-from tiltyard.worlds.voxel._rules.physics import (
-    BORDER,
-    Point,
-    aimed_cell,
-    angles_to,
-    cell_of,
-    is_solid,
-    turn_between,
-)
-from tiltyard.worlds.voxel._rules.state import World
+from tiltyard.worlds.voxel._rules.physics import BORDER, Point, aimed_cell, angles_to, is_solid
+from tiltyard.worlds.voxel._rules.state import VoxelState
+
+Routes: TypeAlias = Any  # one row of ROUTES
 
 SPAN = 2 * BORDER + 1
 EYE_HEIGHT = 0.75  # above the centre of its spot
@@ -37,7 +33,7 @@ ROUTES = np.dtype(
 
 
 @kernel
-def find_routes(world: World, spot: Cell, is_towards: bool, routes: World) -> None:
+def find_routes(world: VoxelState, spot: Cell, is_towards: bool, routes: Routes) -> None:
     """Fill a row of ROUTES with the steps from `spot` to each other one, or else towards it."""
     _clear(world, routes)
     steps, queue, columns = routes.steps, routes.queue, routes.columns
@@ -83,9 +79,9 @@ def move_steps(column: int, level: int, next_column: int, next_level: int) -> in
 
 
 @kernel
-def spot_below(world: World) -> Cell:
+def spot_below(world: VoxelState) -> Cell:
     """Return the spot where the builder stands, or will land."""
-    x, z = cell_of(world.x), cell_of(world.z)
+    x, z = physics.cell_of(world.x), physics.cell_of(world.z)
     y = min(max(math.floor(world.y - EYE_HEIGHT + 0.01), GROUND), GROUND + LEVELS)
     while not (is_solid(world, x, y - 1, z) or is_solid(world, x, y, z)):
         y -= 1
@@ -93,7 +89,7 @@ def spot_below(world: World) -> Cell:
 
 
 @kernel
-def is_cut_off(world: World, routes: World) -> bool:
+def is_cut_off(world: VoxelState, routes: Routes) -> bool:
     """Tell whether no route leads from the builder to the spot that `routes` lead towards."""
     x, y, z = spot_below(world)
     if is_solid(world, x, y, z) or is_solid(world, x, y + 1, z):
@@ -102,7 +98,7 @@ def is_cut_off(world: World, routes: World) -> bool:
 
 
 @inner_kernel
-def _clear(world: World, routes: World) -> None:
+def _clear(world: VoxelState, routes: Routes) -> None:
     for level in range(LEVELS + 1):
         for i in range(SPAN):
             for k in range(SPAN):
@@ -127,8 +123,8 @@ _DETOUR_SURCHARGE, _BEHIND_STEPS, _BESIDE_STEPS = 2, 60, 15
 
 @kernel
 def best_stance(
-    world: World,
-    routes: World,
+    world: VoxelState,
+    routes: Routes,
     cell: Cell,
     is_placing: bool,
     wants_height: bool,
@@ -170,7 +166,7 @@ def best_stance(
                     pitch, yaw = angles_to(eye, aim)
                     if abs(pitch) == 90:
                         yaw = world.yaw
-                    turns = abs(pitch - world.pitch) + abs(turn_between(world.yaw, yaw))
+                    turns = abs(pitch - world.pitch) + abs(physics.turn_between(world.yaw, yaw))
                     steps = walk + turns / TURN_DEGREES + 1
                     if steps < best[0] and aimed_cell(world, eye, pitch, yaw, is_placing) == cell:
                         steps += _MISS_STEPS * _misses(world, eye, aim, cell, is_placing)
@@ -180,7 +176,7 @@ def best_stance(
 
 
 @small_kernel
-def _walk(routes: World, here: Cell, spot: Cell) -> int:
+def _walk(routes: Routes, here: Cell, spot: Cell) -> int:
     """Return the steps to a spot, with a surcharge on those that a straight way would not need."""
     steps = int(routes.steps[spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER])
     straight = WALK_STEPS * (abs(spot[0] - here[0]) + abs(spot[2] - here[2]))
@@ -189,7 +185,7 @@ def _walk(routes: World, here: Cell, spot: Cell) -> int:
 
 
 @inner_kernel
-def _misses(world: World, eye: Point, aim: Point, cell: Cell, is_placing: bool) -> int:
+def _misses(world: VoxelState, eye: Point, aim: Point, cell: Cell, is_placing: bool) -> int:
     """Count how many of eight slightly wrong poses fail to edit the cell."""
     misses = 0
     for n in range(8):

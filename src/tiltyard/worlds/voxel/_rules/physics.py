@@ -10,7 +10,7 @@ import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, TOP, Cell
-from tiltyard.worlds.voxel._rules.state import World
+from tiltyard.worlds.voxel._rules.state import VoxelState
 
 Point: TypeAlias = tuple[float, float, float]
 
@@ -31,7 +31,7 @@ def is_in_zone(x: int, y: int, z: int) -> bool:
 
 
 @small_kernel
-def is_solid(world: World, x: int, y: int, z: int) -> bool:
+def is_solid(world: VoxelState, x: int, y: int, z: int) -> bool:
     # Unsigned, so that one comparison tests both ends and Numba tests no index for being negative.
     level, i, k = np.uint64(y - GROUND), np.uint64(x + RADIUS), np.uint64(z + RADIUS)
     if (level < _LEVELS) & (i < _WIDTH) & (k < _WIDTH):
@@ -61,7 +61,7 @@ def turn_between(yaw: float, wanted: float) -> float:
 
 
 @inner_kernel
-def aimed_cell(world: World, eye: Point, pitch: float, yaw: float, is_placing: bool) -> Cell:
+def aimed_cell(world: VoxelState, eye: Point, pitch: float, yaw: float, is_placing: bool) -> Cell:
     """Return the cell that a place or a break would change, whatever the stock, or NOWHERE."""
     hit, before = trace(world, eye, pitch, yaw)
     if not is_placing:
@@ -70,7 +70,7 @@ def aimed_cell(world: World, eye: Point, pitch: float, yaw: float, is_placing: b
 
 
 @inner_kernel
-def trace(world: World, eye: Point, pitch: float, yaw: float) -> tuple[Cell, Cell]:
+def trace(world: VoxelState, eye: Point, pitch: float, yaw: float) -> tuple[Cell, Cell]:
     """Return the first solid cell along the line of sight and the one sampled before it.
 
     A line that has left the zone for good is followed no further.
@@ -112,7 +112,7 @@ LEEWAY = 0.25  # how far the eye may go from its cell's centre towards a block
 
 
 @inner_kernel
-def move(world: World, back: float, right: float) -> None:
+def move(world: VoxelState, back: float, right: float) -> None:
     """Move for one step. Only the direction of (back, right) counts, not its size."""
     dx, dy, dz = _direction(world, back, right)
     substeps = world.substeps
@@ -135,7 +135,7 @@ def move(world: World, back: float, right: float) -> None:
 
 
 @small_kernel
-def _direction(world: World, back: float, right: float) -> Point:
+def _direction(world: VoxelState, back: float, right: float) -> Point:
     if back == 0 and right == 0:
         return 0.0, 0.0, 0.0
     heading = math.radians(world.yaw + math.degrees(math.atan2(back, right)))
@@ -147,7 +147,7 @@ def _direction(world: World, back: float, right: float) -> Point:
 
 
 @small_kernel
-def _go_to(world: World, x: float, y: float, z: float) -> None:
+def _go_to(world: VoxelState, x: float, y: float, z: float) -> None:
     """Go to a point, or as near as the blocks beside its cell allow. Corners do not count."""
     i, j, k = cell_of(x), cell_of(y), cell_of(z)
     side = 1 if y > j else -1
@@ -164,5 +164,5 @@ def _go_to(world: World, x: float, y: float, z: float) -> None:
 
 
 @small_kernel
-def _blocks_body(world: World, x: int, eye_y: int, z: int) -> bool:
+def _blocks_body(world: VoxelState, x: int, eye_y: int, z: int) -> bool:
     return is_solid(world, x, eye_y, z) | is_solid(world, x, eye_y - 1, z)

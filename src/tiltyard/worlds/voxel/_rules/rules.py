@@ -4,13 +4,13 @@ from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, WIDTH
 from tiltyard.worlds.voxel._rules.commands import Command, Commands
 from tiltyard.worlds.voxel._rules.physics import FLOOR, JUMP_SPEED, aimed_cell, move
-from tiltyard.worlds.voxel._rules.state import World, Worlds
+from tiltyard.worlds.voxel._rules.state import VoxelState, VoxelStates
 
 STRAY_COST = 0.1  # of a change that brings the target no nearer
 
 
 @kernel
-def step_worlds(worlds: Worlds, commands: Commands) -> None:
+def step_worlds(worlds: VoxelStates, commands: Commands) -> None:
     """Step each world by its command, and set `reward`, `is_finished` and `is_out_of_time`.
 
     A world that has ended steps on like any other: restarting it is the caller's job.
@@ -20,7 +20,7 @@ def step_worlds(worlds: Worlds, commands: Commands) -> None:
 
 
 @kernel
-def step_running(worlds: Worlds, commands: Commands) -> None:
+def step_running(worlds: VoxelStates, commands: Commands) -> None:
     """Step only the worlds that have not ended."""
     for n in range(len(worlds)):
         if not (worlds[n].is_finished or worlds[n].is_out_of_time):
@@ -28,7 +28,7 @@ def step_running(worlds: Worlds, commands: Commands) -> None:
 
 
 @inner_kernel
-def _step(world: World, command: Command) -> None:
+def _step(world: VoxelState, command: Command) -> None:
     replaced = act(world, command)
     world.steps += 1
     world.reward = _score_edit(world, replaced) if world.has_edited else 0.0
@@ -38,7 +38,7 @@ def _step(world: World, command: Command) -> None:
 
 
 @inner_kernel
-def act(world: World, command: Command) -> int:
+def act(world: VoxelState, command: Command) -> int:
     """Jump, select, turn, edit and move, in that order. Return what an edit replaced."""
     if command.up != 0 and world.vertical_speed == 0:
         world.vertical_speed = command.up * JUMP_SPEED
@@ -60,7 +60,7 @@ def act(world: World, command: Command) -> int:
 
 
 @small_kernel
-def _edit(world: World, is_placing: bool) -> int:
+def _edit(world: VoxelState, is_placing: bool) -> int:
     if is_placing and world.inventory[world.colour - 1] <= 0:
         return AIR
     x, y, z = aimed_cell(world, (world.x, world.y, world.z), world.pitch, world.yaw, is_placing)
@@ -80,12 +80,12 @@ def _edit(world: World, is_placing: bool) -> int:
 
 
 @small_kernel
-def _fit(world: World) -> int:
+def _fit(world: VoxelState) -> int:
     return int(world.intersection if world.is_invariant else world.strict_intersection)
 
 
 @inner_kernel
-def _score_edit(world: World, replaced: int) -> float:
+def _score_edit(world: VoxelState, replaced: int) -> float:
     """Bring the counts up to date with the last edit, and return its reward."""
     cell = world.edited[0], world.edited[1], world.edited[2]
     start = world.start[cell]
@@ -102,7 +102,7 @@ def _score_edit(world: World, replaced: int) -> float:
 
 
 @small_kernel
-def _count_matches(world: World, before: int, after: int) -> None:
+def _count_matches(world: VoxelState, before: int, after: int) -> None:
     """Update each turn and shift that lays a wanted change on the edited cell."""
     level, i, k = world.edited[0], world.edited[1], world.edited[2]
     has_lost = False

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from tiltyard.worlds.voxel._grid import COLOURS, SHAPE, STOCK, WIDTH, Grid
 
-World: TypeAlias = Any  # one row; type checkers cannot see its fields
-Worlds: TypeAlias = Any  # an array of rows
+VoxelState: TypeAlias = Any  # one row; type checkers cannot see its fields
+VoxelStates: TypeAlias = Any  # an array of rows
 
 START_POSE = (0.0, 0.0, 0.0, 0.0, 0.0)
 POSE = ("x", "y", "z", "pitch", "yaw")  # of the eye, in cells and degrees
@@ -52,13 +52,13 @@ WORLD = np.dtype(
 )
 
 
-def new_worlds(count: int) -> Worlds:
+def new_worlds(count: int) -> VoxelStates:
     """Return a table of worlds, each of which needs `begin` before its first step."""
     return np.zeros(count, WORLD)
 
 
 def begin(
-    world: World,
+    world: VoxelState,
     start: Grid,
     target: Grid,
     *,
@@ -99,6 +99,6 @@ def count_colours(grid: Grid) -> NDArray[np.int64]:
     return np.bincount(grid.ravel(), minlength=len(COLOURS) + 1)[1:]
 
 
-def poses(worlds: Worlds) -> NDArray[np.float32]:
+def poses(worlds: VoxelStates) -> NDArray[np.float32]:
     """Return (n, 5): the observation `agentPos` of each world."""
     return np.stack([worlds[name] for name in POSE], axis=-1, dtype=np.float32)

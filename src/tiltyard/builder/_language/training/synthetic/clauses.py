@@ -2,28 +2,8 @@
 
 from itertools import product
 
-from tiltyard.builder._language.scene import (
-    CENTRE,
-    CORNERS,
-    DOWN,
-    EAST,
-    FACES,
-    NORTH,
-    RING,
-    SIDES,
-    SOUTH,
-    UP,
-    WEST,
-    components,
-    furthest,
-    is_column,
-    is_free,
-    is_line,
-    line,
-    projection,
-    step,
-    varying_axes,
-)
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, beyond, line, step
 from tiltyard.builder._language.training.synthetic.speaker import POINTS, Speaker, refer, require
 from tiltyard.worlds.voxel._grid import COLOURS, GROUND, RADIUS, WIDTH, Cell
 
@@ -54,13 +34,11 @@ def recolour(speaker: Speaker) -> str:
     speaker.place(them.cells, colour)
     new = _same_number(len(them.cells), name)
     old = them.each if them.each and speaker.flip(0.15) else them.phrase
-    return speaker.pick(
-        (
-            f"replace {old} [with|with|with|by|for] {new}",
-            f"replace {old} with {new}",
-            f"[paint|paint|colour|make|turn] {old} {name}",
-            f"[change|turn|convert|switch|change the colour of] {old} [to|into] {new}",
-        )
+    return speaker.one_of(
+        f"replace {old} [with|with|with|by|for] {new}",
+        f"replace {old} with {new}",
+        f"[paint|paint|colour|make|turn] {old} {name}",
+        f"[change|turn|convert|switch|change the colour of] {old} [to|into] {new}",
     )
 
 
@@ -76,13 +54,13 @@ def refill(speaker: Speaker) -> str:
 
 def on_top(speaker: Speaker) -> str:
     """A block or a stack on one thing, or under it."""
-    them, way = refer(speaker), speaker.pick((UP, UP, UP, DOWN))
-    ends = furthest(them.cells, way)
-    require(len(ends) == 1 and (varying_axes(them.cells) in ([], [1]) or speaker.flip(0.3)))
+    them, way = refer(speaker), speaker.one_of(UP, UP, UP, DOWN)
+    ends = scene.furthest(them.cells, way)
+    require(len(ends) == 1 and (scene.varying_axes(them.cells) in ([], [1]) or speaker.flip(0.3)))
     count = 1 if speaker.flip(0.4) else speaker.count()
     colour, name = _colour_or_same(speaker, ends)
     is_recent = them.cells == speaker.placed
-    speaker.place(_beyond(ends[0], way, count), colour)
+    speaker.place(beyond(ends[0], way, count), colour)
     where = speaker.beside(way, them.phrase)
     if way == UP and is_recent and speaker.flip(0.3):
         where = "on top"
@@ -101,13 +79,13 @@ def on_top(speaker: Speaker) -> str:
 
 
 def on_each(speaker: Speaker) -> str:
-    them, way = refer(speaker), speaker.pick((UP,) * 8 + (DOWN, DOWN, *SIDES))
+    them, way = refer(speaker), speaker.pick((UP,) * 8 + (DOWN, DOWN, *scene.SIDES))
     require(len(them.cells) > 1)
-    ends = [cell for cell in them.cells if is_free(step(cell, way), speaker.world)]
-    count = speaker.pick((1, 1, 1, 1, 1, 2, 2, 3))
+    ends = [cell for cell in them.cells if scene.is_free(step(cell, way), speaker.world)]
+    count = speaker.one_of(1, 1, 1, 1, 1, 2, 2, 3)
     colour, name = _colour_or_same(speaker, ends)
     require(len(ends) * count <= 10)
-    speaker.place({cell: 0 for end in ends for cell in _beyond(end, way, count)}, colour)
+    speaker.place({cell: 0 for end in ends for cell in beyond(end, way, count)}, colour)
     if them.each and (count > 1 or speaker.flip(0.7)):
         is_tower = count > 1 and way == UP and speaker.flip(0.3)
         what = speaker.tower(count, name) if is_tower else speaker.blocks(count, name)
@@ -117,35 +95,33 @@ def on_each(speaker: Speaker) -> str:
     if way == UP and name and speaker.flip(0.2):
         return f"[cover|top] {them.phrase} with [a layer of|] {name} [blocks|]"
     forms = [f"{name} blocks", speaker.blocks(len(ends), name)]
-    if is_line(ends):
-        forms.append((speaker.tower if is_column(ends) else speaker.row)(len(ends), name))
+    if scene.is_line(ends):
+        forms.append((speaker.tower if scene.is_column(ends) else speaker.row)(len(ends), name))
     return speaker.put(speaker.pick(forms), speaker.beside(way, them.phrase))
 
 
 def to_the_side(speaker: Speaker) -> str:
-    them, way = refer(speaker), speaker.pick(SIDES)
-    ends = furthest(them.cells, way)
-    require(varying_axes(ends) in ([], [1]))
+    them, way = refer(speaker), speaker.pick(scene.SIDES)
+    ends = scene.furthest(them.cells, way)
+    require(scene.varying_axes(ends) in ([], [1]))
     end, (colour, name) = min(ends), _colour_or_same(speaker, ends)
     where, count = speaker.beside(way, them.phrase), speaker.count()
     if speaker.flip(0.12):
-        gap = speaker.pick((1, 1, 2, 3))
+        gap = speaker.one_of(1, 1, 2, 3)
         end = step(end, way, gap)
         space = f"[{gap} [empty|] [space|spaces]|a gap of {gap}]"
-        where = speaker.pick(
-            (
-                f"{where} [leaving|with] {space} [in between|]",
-                f"{gap + 1} [spaces|squares|cells] [to the|] {speaker.point(way)} of {them.phrase}",
-            )
+        where = speaker.one_of(
+            f"{where} [leaving|with] {space} [in between|]",
+            f"{gap + 1} [spaces|squares|cells] [to the|] {speaker.point(way)} of {them.phrase}",
         )
     if speaker.flip(0.3):
-        speaker.place(_beyond(step(step(end, way), DOWN), UP, count), colour)
+        speaker.place(line(step(end, way), UP, count), colour)
         if speaker.flip(0.3):
             return speaker.put(speaker.blocks(count, name), where, "stack")
         return speaker.put(speaker.tower(count, name), where)
     require(len(ends) == 1 or speaker.flip(0.3))
     count = 1 if speaker.flip(0.45) else count
-    speaker.place(_beyond(end, way, count), colour)
+    speaker.place(beyond(end, way, count), colour)
     blocks = speaker.blocks(count, name)
     if end in ends and len(them.cells) > 1 and len(ends) == 1 and speaker.flip(0.4):
         return f"[extend|continue] {them.phrase} [{speaker.heading(way)}] [by|with] {blocks}"
@@ -156,16 +132,14 @@ def to_the_side(speaker: Speaker) -> str:
 
 
 def row_on_top(speaker: Speaker) -> str:
-    them, way = refer(speaker), speaker.pick(SIDES)
-    tops, count, (colour, name) = furthest(them.cells, UP), speaker.count(), speaker.colour()
+    them, way = refer(speaker), speaker.pick(scene.SIDES)
+    tops, count, (colour, name) = scene.furthest(them.cells, UP), speaker.count(), speaker.colour()
     require(len(tops) == 1)
     if count in (3, 5) and speaker.flip(0.3):
-        speaker.place(
-            _beyond(step(step(tops[0], UP), (1, 0, 0), -count // 2), (1, 0, 0), count), colour
-        )
+        speaker.place(line(step(step(tops[0], UP), WEST, count // 2), EAST, count), colour)
         where = f"[centred|centered|] on top of {them.phrase} [to make|forming|like] a t [shape|]"
         return speaker.put(speaker.row(count, name), where)
-    speaker.place(_beyond(step(step(tops[0], UP), way, -1), way, count), colour)
+    speaker.place(line(step(tops[0], UP), way, count), colour)
     on, heading = f"[|starting] {speaker.beside(UP, them.phrase)}", speaker.heading(way)
     return speaker.put(speaker.row(count, name), f"[{on} {heading}|{heading} {on}]")
 
@@ -174,10 +148,10 @@ def around(speaker: Speaker) -> str:
     them, (colour, name) = refer(speaker), speaker.colour()
     require(len(them.cells) == 1)
     at, count = them.cells[0], 1
-    ways: tuple[Cell, ...] = SIDES
+    ways: tuple[Cell, ...] = scene.SIDES
     where = f"[on|to] [each side|every side|all [4|] sides|each of the 4 sides] of {them.phrase}"
     if speaker.flip(0.55):
-        ways, count = tuple(speaker.rng.sample(FACES, 2)), speaker.pick((1, 1, 1, 2, 3))
+        ways, count = tuple(speaker.rng.sample(scene.FACES, 2)), speaker.one_of(1, 1, 1, 2, 3)
         if speaker.flip(0.7):
             ways = (ways[0], step((0, 0, 0), ways[0], -1))
         require(set(ways) == {UP, DOWN} or not set(ways) & {UP, DOWN})
@@ -188,9 +162,9 @@ def around(speaker: Speaker) -> str:
         else:
             one, other = map(speaker.point, ways)
             where = f"[to|on] [|both] the {one} and [|the] {other} [|side|sides] of {them.phrase}"
-    cells = [cell for way in ways for cell in _beyond(at, way, count)]
-    speaker.place([c for c in cells if is_free(c, speaker.world)], colour)
-    if ways == SIDES and speaker.flip(0.25):
+    cells = [cell for way in ways for cell in beyond(at, way, count)]
+    speaker.place([c for c in cells if scene.is_free(c, speaker.world)], colour)
+    if ways == scene.SIDES and speaker.flip(0.25):
         return f"surround {them.phrase} with {len(speaker.placed)} {name} blocks"
     return speaker.put(speaker.blocks(count, name), where)
 
@@ -198,7 +172,7 @@ def around(speaker: Speaker) -> str:
 def ring(speaker: Speaker) -> str:
     them, (colour, name) = refer(speaker), speaker.colour()
     require(len(them.cells) == 1)
-    speaker.place([step(them.cells[0], way) for way in RING], colour)
+    speaker.place([step(them.cells[0], way) for way in scene.RING], colour)
     new = f"[a ring of|8|a ring of 8] {name} blocks"
     return f"[surround {them.phrase} with {new}|{speaker.put(new, 'around ' + them.phrase)}]"
 
@@ -206,7 +180,7 @@ def ring(speaker: Speaker) -> str:
 def diagonally(speaker: Speaker) -> str:
     them, (colour, name) = refer(speaker), speaker.colour()
     require(len(them.cells) == 1)
-    one, other = speaker.pick(SIDES[::2]), speaker.pick(SIDES[1::2])
+    one, other = speaker.pick(scene.SIDES[::2]), speaker.pick(scene.SIDES[1::2])
     speaker.place([step(step(them.cells[0], one), other)], colour)
     where = f"[|diagonally] [to the|] {POINTS[one]} {POINTS[other]} of {them.phrase}"
     return speaker.put(speaker.blocks(1, name), where)
@@ -214,7 +188,7 @@ def diagonally(speaker: Speaker) -> str:
 
 def between(speaker: Speaker) -> str:
     one, (colour, name) = refer(speaker), speaker.colour()
-    parts, both = components(one.cells), one.phrase
+    parts, both = scene.components(one.cells), one.phrase
     if len(parts) == 1:
         other = refer(speaker)
         parts, both = [one.cells, other.cells], f"{one.phrase} and {other.phrase}"
@@ -225,19 +199,17 @@ def between(speaker: Speaker) -> str:
     cells = [cell for gap in gaps for cell in gap]
     speaker.place(cells, colour)
     new = _same_number(len(cells), name)
-    return speaker.pick(
-        (
-            speaker.put(new, f"[|in|in the gap] between {both}"),
-            f"fill [|in] the [gap|gap|space|hole] between {both} with {new}",
-            f"[connect|connect|join|link] {both} [with|using] {new}",
-        )
+    return speaker.one_of(
+        speaker.put(new, f"[|in|in the gap] between {both}"),
+        f"fill [|in] the [gap|gap|space|hole] between {both} with {new}",
+        f"[connect|connect|join|link] {both} [with|using] {new}",
     )
 
 
 def down_to_the_ground(speaker: Speaker) -> str:
     them, (colour, name) = refer(speaker), speaker.colour()
     ends = [cell for cell in them.cells if step(cell, DOWN) not in them.cells]
-    speaker.place([c for end in ends for c in _beyond(end, DOWN, end[1] - GROUND)], colour)
+    speaker.place([c for end in ends for c in beyond(end, DOWN, end[1] - GROUND)], colour)
     until = "[down to|until [they|you] [reach|touch|hit]|all the way to] the ground"
     joined = f"connect {them.phrase} to the ground with {name} blocks"
     return f"[{speaker.put(f'{name} blocks', f'under {them.phrase} {until}')}|{joined}]"
@@ -245,7 +217,7 @@ def down_to_the_ground(speaker: Speaker) -> str:
 
 def move(speaker: Speaker) -> str:
     require(not speaker.placed)
-    them, way, count = refer(speaker), speaker.pick(FACES), speaker.pick((1, 1, 2, 3))
+    them, way, count = refer(speaker), speaker.pick(scene.FACES), speaker.one_of(1, 1, 2, 3)
     colours = {speaker.world[cell] for cell in them.cells}
     require(len(colours) == 1)
     speaker.remove(them.cells)
@@ -255,15 +227,11 @@ def move(speaker: Speaker) -> str:
     return f"[move|move|shift] {them.phrase} [{by} {to}|{to} [by|] {by}]"
 
 
-def _beyond(cell: Cell, way: Cell, count: int) -> list[Cell]:
-    return line(step(cell, way), way, count)
-
-
 def _gap(one: Cell, other: Cell) -> list[Cell]:
     way = step(other, one, -1)
     length = max(map(abs, way))
-    towards = max(FACES, key=lambda face: projection(way, face))
-    return _beyond(one, towards, length - 1) if step(one, towards, length) == other else []
+    towards = max(scene.FACES, key=lambda face: scene.projection(way, face))
+    return beyond(one, towards, length - 1) if step(one, towards, length) == other else []
 
 
 def _same_number(count: int, colour: str) -> str:
@@ -295,8 +263,8 @@ def tower(speaker: Speaker) -> str:
 def striped_tower(speaker: Speaker) -> str:
     where, at = _place(speaker)
     parts = []
-    for _ in range(speaker.pick((2, 2, 3, 3, 4))):
-        count, (colour, name) = speaker.pick((1, 1, 2, 3)), speaker.colour()
+    for _ in range(speaker.one_of(2, 2, 3, 3, 4)):
+        count, (colour, name) = speaker.one_of(1, 1, 2, 3), speaker.colour()
         speaker.place(line(at, UP, count), colour)
         at = step(at, UP, count)
         parts.append(speaker.blocks(count, name))
@@ -305,17 +273,17 @@ def striped_tower(speaker: Speaker) -> str:
 
 
 def in_each_corner(speaker: Speaker) -> str:
-    count, (colour, name) = speaker.pick((1, 1, 1, 2, 3, 4)), speaker.colour()
-    free = [corner for corner in CORNERS if corner not in speaker.world]
+    count, (colour, name) = speaker.one_of(1, 1, 1, 2, 3, 4), speaker.colour()
+    free = [corner for corner in scene.CORNERS if corner not in speaker.world]
     speaker.place([step(corner, UP, n) for corner in free for n in range(count)], colour)
     each = "[[each|every] corner|[each of the|all|all the] [4|] corners]"
-    if len(free) < len(CORNERS):
+    if len(free) < len(scene.CORNERS):
         each = "[each|every] [empty|remaining|free|other] corner"
     return speaker.put(_stack(speaker, count, name), f"[in|in|at|on] {each} {_OF_THE_GRID}")
 
 
 def row(speaker: Speaker) -> str:
-    (where, at), way = _place(speaker), speaker.pick(SIDES)
+    (where, at), way = _place(speaker), speaker.pick(scene.SIDES)
     count, (colour, name) = speaker.count(), speaker.colour()
     is_corner = at[0] and at[2]
     if is_corner or (where and speaker.flip(0.4)):
@@ -328,16 +296,15 @@ def row(speaker: Speaker) -> str:
         require(not (at[0] and way[0]) and not (at[2] and way[2]))
         course = f"[running|going|] [from|] {POINTS[way]} to {POINTS[step((0, 0, 0), way, -1)]}"
         way = EAST if way[0] else SOUTH
-        course = "" if (at != CENTRE or way == EAST) and speaker.flip(0.7) else course
+        course = "" if (at != scene.CENTRE or way == EAST) and speaker.flip(0.7) else course
         at = step(at, way, -(count // 2))
     speaker.place(line(at, way, count), colour)
     return speaker.put(speaker.row(count, name), f"[{where} {course}|{course} {where}]")
 
 
 def whole_edge(speaker: Speaker) -> str:
-    side, (colour, name) = speaker.pick(SIDES), speaker.colour()
-    middle, along = step(CENTRE, side, RADIUS), SOUTH if side[0] else EAST
-    speaker.place([step(middle, along, n) for n in range(-RADIUS, RADIUS + 1)], colour)
+    side, (colour, name) = speaker.pick(scene.SIDES), speaker.colour()
+    speaker.place(scene.along_edge(side), colour)
     edge = f"the [|entire|whole] {POINTS[side]} [edge|edge|side|border] {_OF_THE_GRID}"
     what = f"[a [row|line] of [||{WIDTH}] {name} blocks|a {name} [row|line]|{name} blocks]"
     filled = f"[fill|line|cover] {edge} with {name} [blocks|]"
@@ -346,24 +313,15 @@ def whole_edge(speaker: Speaker) -> str:
 
 def box(speaker: Speaker) -> str:
     (where, at), (colour, name) = _place(speaker), speaker.colour()
-    side, other = speaker.pick((2, 2, 3, 3, 3, 4)), speaker.pick((2, 3, 4))
+    side, other = speaker.one_of(2, 2, 3, 3, 3, 4), speaker.one_of(2, 3, 4)
     by = speaker.say("[x|x|by]")
-    size, noun, measures = speaker.pick(
-        (
-            (
-                (side, 1, side),
-                "[|flat] [square|square|square|grid|platform]",
-                f"{side} {by} {side}",
-            ),
-            ((side, 1, side), "square", f"{side} {by} {side}"),
-            ((side, 1, other), "[rectangle|platform]", f"{side} {by} {other}"),
-            ((2, 2, 2), "cube", f"[2 {by} 2 {by} 2|2 {by} 2|]"),
-            (
-                (other, side, 1),
-                "wall",
-                f"[{other} {by} {side}|{other} [wide|long] {side} [high|tall]]",
-            ),
-        )
+    square, wall = f"{side} {by} {side}", f"{other} [wide|long] {side} [high|tall]"
+    size, noun, measures = speaker.one_of(
+        ((side, 1, side), "[|flat] [square|square|square|grid|platform]", square),
+        ((side, 1, side), "square", square),
+        ((side, 1, other), "[rectangle|platform]", f"{side} {by} {other}"),
+        ((2, 2, 2), "cube", f"[2 {by} 2 {by} 2|2 {by} 2|]"),
+        ((other, side, 1), "wall", f"[{other} {by} {side}|{wall}]"),
     )
     if noun == "wall" and at[0] and not at[2]:
         size = (1, side, other)
@@ -377,7 +335,7 @@ def box(speaker: Speaker) -> str:
 
 def plus_sign(speaker: Speaker) -> str:
     colour, name = speaker.colour()
-    speaker.place([CENTRE, *(step(CENTRE, way) for way in SIDES)], colour)
+    speaker.place([scene.CENTRE, *(step(scene.CENTRE, way) for way in scene.SIDES)], colour)
     sign = "[plus sign|plus|cross|plus shape]"
     what = f"a [|flat] [{name} {sign}|{sign} [of|with] [5|] {name} blocks]"
     return speaker.put(what, f"[in|at] the [centre|middle] {_OF_THE_GRID}")
@@ -390,17 +348,17 @@ def _stack(speaker: Speaker, count: int, colour: str) -> str:
 def _place(speaker: Speaker) -> tuple[str, Cell]:
     draw = speaker.rng.random()
     if draw < 0.07:
-        return "", CENTRE
+        return "", scene.CENTRE
     if draw < 0.37:
-        return f"[in|in|at|on] the [||very|exact] [centre|middle] {_OF_THE_GRID}", CENTRE
+        return f"[in|in|at|on] the [||very|exact] [centre|middle] {_OF_THE_GRID}", scene.CENTRE
     if draw < 0.5:
-        side = speaker.pick(SIDES)
+        side = speaker.pick(scene.SIDES)
         where = f"[in|at] the [middle|centre] of the {POINTS[side]} [edge|edge|side|border]"
-        return f"{where} {_OF_THE_GRID}", step(CENTRE, side, RADIUS)
-    one, other = speaker.pick((NORTH, SOUTH)), speaker.pick((EAST, WEST))
+        return f"{where} {_OF_THE_GRID}", step(scene.CENTRE, side, RADIUS)
+    one, other = speaker.one_of(NORTH, SOUTH), speaker.one_of(EAST, WEST)
     name = f"{POINTS[one]} {POINTS[other]}"
     if speaker.is_relative and speaker.flip(0.5):
         depth = "[top|upper|far|back]" if one == NORTH else "[bottom|lower|near|front]"
         name = f"{depth} {speaker.point(other)}"
     where = f"[in|in|in|at|on] the {name} [corner|corner|corner|corner|corner|most corner|]"
-    return f"{where} {_OF_THE_GRID}", step(step(CENTRE, one, RADIUS), other, RADIUS)
+    return f"{where} {_OF_THE_GRID}", step(step(scene.CENTRE, one, RADIUS), other, RADIUS)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from typing import TypeAlias
 
-from tiltyard.builder._language.scene import FACES, SIDES, UP, Scene, step
+from tiltyard.builder._language.scene import FACES, SIDES, UP, Scene, line, step
 from tiltyard.builder._language.text import split_words
 from tiltyard.builder._language.training.examples import Example
 from tiltyard.builder._language.training.synthetic import clauses
@@ -105,7 +105,7 @@ def _base(world: Scene, rng: random.Random) -> Cell:
 
 
 def _line(base: Cell, way: Cell, rng: random.Random) -> list[Cell]:
-    return [step(base, way, n) for n in range(rng.choice((1, 2, 2, 3, 3, 3, 4, 4, 5, 6)))]
+    return line(base, way, rng.choice((1, 2, 2, 3, 3, 3, 4, 4, 5, 6)))
 
 
 def _part(base: Cell, rng: random.Random) -> list[Cell]:

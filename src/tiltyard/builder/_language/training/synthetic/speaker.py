@@ -5,25 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from tiltyard.builder._language.scene import (
-    DOWN,
-    EAST,
-    FACES,
-    NORTH,
-    SIDES,
-    SOUTH,
-    UP,
-    WEST,
-    Scene,
-    components,
-    floating,
-    furthest,
-    is_column,
-    is_free,
-    is_line,
-    projection,
-    varying_axes,
-)
+from tiltyard.builder._language import scene
+from tiltyard.builder._language.scene import DOWN, EAST, NORTH, SOUTH, UP, WEST, Scene
 from tiltyard.builder._language.text import ORDINALS
 from tiltyard.worlds.voxel._grid import COLOURS, GROUND, RADIUS, Cell
 
@@ -66,6 +49,9 @@ class Speaker:
         require(items)
         return self.rng.choice(items)
 
+    def one_of(self, *items: Item) -> Item:
+        return self.rng.choice(items)
+
     def count(self) -> int:
         return self.pick((2, 3, 3, 4) * 4 + (2, 2, 5, 5, 5, 6, 7, 8, 9))
 
@@ -95,9 +81,8 @@ class Speaker:
 
     def blocks(self, count: int, colour: str) -> str:
         if count == 1:
-            return (
-                f"[a|a|a|an|1|1|a single|another|1 more] {colour} [block|block|block|block|cube|1|]"
-            )
+            one = "[a|a|a|an|1|1|a single|another|1 more]"
+            return f"{one} {colour} [block|block|block|block|cube|1|]"
         more = "[|||||more|more|additional|new]"
         return f"{count} {more} {colour} [blocks|blocks|blocks|blocks|blocks|cubes|ones|]"
 
@@ -118,10 +103,8 @@ class Speaker:
 
     def tower(self, count: int, colour: str) -> str:
         if self.flip(0.25):
-            manner = (
-                "[vertically|in a [stack|column|tower]|[stacked|] on top of each other|stacked]"
-            )
-            return f"{self.blocks(count, colour)} {manner}"
+            how = "[vertically|in a [stack|column|tower]|[stacked|] on top of each other|stacked]"
+            return f"{self.blocks(count, colour)} {how}"
         noun = "[tower|tower|tower|column|column|stack|vertical [line|row|column|stack]]"
         return self.line(noun, count, colour, "[tall|high]")
 
@@ -138,7 +121,7 @@ class Speaker:
 
     def place(self, cells: Iterable[Cell], colour: int) -> None:
         cells = list(cells)
-        require(0 < len(cells) <= 27 and all(is_free(c, self.world) for c in cells))
+        require(0 < len(cells) <= 27 and all(scene.is_free(c, self.world) for c in cells))
         self.world.update(dict.fromkeys(cells, colour))
         self.placed, self.removed = cells, []
 
@@ -172,9 +155,9 @@ def _some(speaker: Speaker, coloured: float = 0.7) -> tuple[str, list[Cell]]:
 def _noun(cells: list[Cell]) -> str:
     if len(cells) == 1:
         return "block"
-    if is_column(cells):
+    if scene.is_column(cells):
         return "[tower|tower|column|column|stack]"
-    return "[row|line]" if len(varying_axes(cells)) == 1 else "[structure|shape|figure]"
+    return "[row|line]" if len(scene.varying_axes(cells)) == 1 else "[structure|shape|figure]"
 
 
 def _named(before: str, cells: list[Cell], after: str = "") -> Mention:
@@ -190,11 +173,10 @@ def _by_colour(speaker: Speaker) -> Mention:
     mention = _named(f"[|||||||existing] {colour}", cells)
     if len(cells) == 1:
         return mention
-    if len(components(cells)) == 1 and speaker.flip(0.45):
+    if len(scene.components(cells)) == 1 and speaker.flip(0.45):
         noun, count = _noun(cells), f"[{len(cells)}|]"
-        return Mention(
-            f"the [{colour} {noun}|{colour} {noun}|{noun} of {count} {colour} blocks]", cells
-        )
+        phrase = f"the [{colour} {noun}|{colour} {noun}|{noun} of {count} {colour} blocks]"
+        return Mention(phrase, cells)
     others = (
         f"[all|all|any|] {colour} {_BLOCKS}",
         f"[everything|anything|all|whatever is|all the|the] {colour}",
@@ -213,13 +195,13 @@ def _everything(speaker: Speaker) -> Mention:
     cells = list(speaker.world)
     if speaker.flip(0.4):
         return _named("[|existing]", cells)
-    if len(components(cells)) == 1 and speaker.flip(0.6):
+    if len(scene.components(cells)) == 1 and speaker.flip(0.6):
         return Mention(f"the [|existing|whole|entire] {_noun(cells)}", cells)
     return Mention("[everything|everything|all blocks|it all|the whole [structure|thing]]", cells)
 
 
 def _all_but(speaker: Speaker) -> Mention:
-    kept = speaker.pick((_by_colour, _by_colour, _outermost))(speaker)
+    kept = speaker.one_of(_by_colour, _by_colour, _outermost)(speaker)
     cells = [cell for cell in speaker.world if cell not in kept.cells]
     require(cells)
     but = "[except|except for|but|apart from|other than]"
@@ -240,23 +222,22 @@ def _most(speaker: Speaker, way: Cell) -> tuple[str, str]:
 
 def _outermost(speaker: Speaker) -> Mention:
     colour, cells = _some(speaker)
-    way = speaker.pick((*FACES, UP, UP, UP, DOWN))
-    chosen = furthest(cells, way)
+    way = speaker.one_of(*scene.FACES, UP, UP, UP, DOWN)
+    chosen = scene.furthest(cells, way)
     require(len(chosen) < len(cells))
     before, after = _most(speaker, way)
     if len(chosen) > 2 and way in (UP, DOWN) and speaker.flip(0.4):
-        noun = "[layer|level|row]" if len(varying_axes(chosen)) == 1 else "[layer|level]"
+        noun = "[layer|level|row]" if len(scene.varying_axes(chosen)) == 1 else "[layer|level]"
         return Mention(f"the {before} {noun} [of {colour} blocks] {after}", chosen)
     return _named(f"{before} {colour}", chosen, after)
 
 
 def _outermost_few(speaker: Speaker) -> Mention:
     colour, cells = _some(speaker)
-    way, count = speaker.pick((*FACES, UP, UP, UP, DOWN)), speaker.pick((2, 2, 3, 3, 4))
-    cells.sort(key=lambda cell: -projection(cell, way))
-    require(
-        len(cells) > count and projection(cells[count - 1], way) > projection(cells[count], way)
-    )
+    way, count = speaker.one_of(*scene.FACES, UP, UP, UP, DOWN), speaker.one_of(2, 2, 3, 3, 4)
+    cells.sort(key=lambda cell: -scene.projection(cell, way))
+    require(len(cells) > count)
+    require(scene.projection(cells[count - 1], way) > scene.projection(cells[count], way))
     before, after = _most(speaker, way)
     words = f"[{before} {count}|{count} {before}] {colour} blocks {after}"
     return Mention(f"the {words}", cells[:count], f"each of the {words}")
@@ -264,10 +245,10 @@ def _outermost_few(speaker: Speaker) -> Mention:
 
 def _piece(speaker: Speaker) -> Mention:
     colour, cells = _some(speaker, 0.6)
-    groups = components(cells)
+    groups = scene.components(cells)
     require(len(groups) > 1)
-    way = speaker.pick(SIDES)
-    ends = set(furthest(cells, way))
+    way = speaker.pick(scene.SIDES)
+    ends = set(scene.furthest(cells, way))
     chosen = [group for group in groups if ends.intersection(group)]
     require(len(chosen) == 1 and len(chosen[0]) > 1)
     before, after = _most(speaker, way)
@@ -276,7 +257,8 @@ def _piece(speaker: Speaker) -> Mention:
 
 def _by_height(speaker: Speaker) -> Mention:
     colour, cells = _some(speaker, 0.3)
-    towers = sorted(components(cells, (UP, DOWN)), key=len, reverse=(is_tall := speaker.flip(0.7)))
+    is_tall = speaker.flip(0.7)
+    towers = sorted(scene.components(cells, (UP, DOWN)), key=len, reverse=is_tall)
     require(len(towers) > 1 and len(towers[0]) != len(towers[1]) and len(towers[0]) > 1)
     size = "[tallest|tallest|tallest|top most|taller|biggest]"
     size = size if is_tall else "[shortest|shortest|smallest|shorter]"
@@ -285,19 +267,19 @@ def _by_height(speaker: Speaker) -> Mention:
 
 def _towers(speaker: Speaker) -> Mention:
     colour, cells = _some(speaker, 0.5)
-    towers = components(cells)
-    require(len(towers) > 1 and all(is_column(tower) for tower in towers))
+    towers = scene.components(cells)
+    require(len(towers) > 1 and all(scene.is_column(tower) for tower in towers))
     every = f"[the|all the|the {len(towers)}|{'both' if len(towers) == 2 else 'all'}]"
     each = f"[each|every] {colour} [tower|column|stack]"
     return Mention(f"{every} {colour} [towers|columns|stacks]", cells, each)
 
 
 def _part_of_a_line(speaker: Speaker) -> Mention:
-    line = speaker.pick((_by_colour, _by_colour, _by_height, _piece, _everything))(speaker)
+    line = speaker.one_of(_by_colour, _by_colour, _by_height, _piece, _everything)(speaker)
     cells = sorted(line.cells)
-    require(is_line(cells))
-    way = speaker.pick([way for way in FACES if way[varying_axes(cells)[0]]])
-    cells.sort(key=lambda cell: -projection(cell, way))
+    require(scene.is_line(cells))
+    way = speaker.pick([way for way in scene.FACES if way[scene.varying_axes(cells)[0]]])
+    cells.sort(key=lambda cell: -scene.projection(cell, way))
     end = {UP: "top", DOWN: "bottom"}.get(way) or speaker.point(way)
     colours = {speaker.world[cell] for cell in cells}
     is_all = list(speaker.world.values()).count(speaker.world[cells[0]]) == len(cells)
@@ -305,15 +287,13 @@ def _part_of_a_line(speaker: Speaker) -> Mention:
     if len(colours) == 1 and is_all and speaker.flip(0.6):
         name = f"{COLOURS[colours.pop() - 1]} block"
     n = speaker.rng.randrange(1, len(cells))
-    return speaker.pick(
-        (
-            Mention(f"the {end} [most|] {name}", cells[:1]),
-            Mention(f"the {ORDINALS[min(n, 9)]} {name} from the {end}", [cells[min(n, 9)]]),
-            Mention(f"the {end} {n} blocks [of|from] {line.phrase}", cells[:n]),
-            Mention(f"the [middle|centre] {name}", [cells[len(cells) // 2]])
-            if len(cells) % 2
-            else Mention(f"[both|the 2|the] ends of {line.phrase}", [cells[0], cells[-1]]),
-        )
+    return speaker.one_of(
+        Mention(f"the {end} [most|] {name}", cells[:1]),
+        Mention(f"the {ORDINALS[min(n, 9)]} {name} from the {end}", [cells[min(n, 9)]]),
+        Mention(f"the {end} {n} blocks [of|from] {line.phrase}", cells[:n]),
+        Mention(f"the [middle|centre] {name}", [cells[len(cells) // 2]])
+        if len(cells) % 2
+        else Mention(f"[both|the 2|the] ends of {line.phrase}", [cells[0], cells[-1]]),
     )
 
 
@@ -322,13 +302,13 @@ def _by_place(speaker: Speaker) -> Mention:
     x, _, z = speaker.pick(cells)
     if abs(x) == abs(z) == RADIUS:
         corner = f"{POINTS[0, 0, z // RADIUS]} {POINTS[x // RADIUS, 0, 0]}"
-        piece = next(p for p in components(cells) if any((x, z) == (c[0], c[2]) for c in p))
+        piece = next(p for p in scene.components(cells) if any((x, z) == (c[0], c[2]) for c in p))
         return _named(colour, piece, f"in the {corner} corner")
     if speaker.flip(0.3):
         chosen = [cell for cell in cells if cell[1] == GROUND]
         require(0 < len(chosen) < len(cells))
         return _named(colour, chosen, "[|that are] [on|touching] the ground")
-    afloat = floating(speaker.world)
+    afloat = scene.floating(speaker.world)
     chosen = [cell for cell in cells if cell in afloat]
     require(chosen)
     return _named(f"floating {colour}", chosen)
@@ -340,8 +320,8 @@ def _just_placed(speaker: Speaker) -> Mention:
     if len(cells) == 1:
         recent = f"the [|{colour}] block you just [placed|added|built]"
         return Mention(f"[it|it|that|[that|this|the new] [|{colour}] [block|1]|{recent}]", cells)
-    if len(components(cells)) == 1 and speaker.flip(0.6):
-        if len(varying_axes(cells)) == 1 and speaker.flip(0.4):
+    if len(scene.components(cells)) == 1 and speaker.flip(0.6):
+        if len(scene.varying_axes(cells)) == 1 and speaker.flip(0.4):
             if len(cells) % 2 and speaker.flip(0.6):
                 return Mention(f"the middle [|{colour}] [block|1]", [cells[len(cells) // 2]])
             return Mention(f"the last [|{colour}] [block|1] [|placed]", cells[-1:])
