@@ -11,29 +11,17 @@ from tiltyard.core._errors import plural, suggest
 from tiltyard.core._files import HTML, check_output
 from tiltyard.levels import _settings as settings
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import (
-    Commands,
-    Flags,
-    add_env_flag,
-    add_episodes_flag,
-    add_json_flag,
-    add_output_flag,
-    add_seed_flag,
-    add_seeds_flag,
-    add_timeout_flag,
-    add_workers_flag,
-    at_least,
-)
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     _add_evolve(commands)
     _add_page_and_export(commands)
     _add_compare(commands)
 
 
-def _add_evolve(commands: Commands) -> None:
+def _add_evolve(commands: flags.Commands) -> None:
     evolve = commands.add_parser(
         "evolve",
         help="fill an archive with varied levels",
@@ -46,8 +34,8 @@ def _add_evolve(commands: Commands) -> None:
     meaning = "the archive's axes: the first two for mario, the others for zelda (sum-dsl, wwr)"
     _add_choice(evolve, "--scheme", settings.ALL_SCHEMES, meaning)
     _add_evolution_flags(evolve)
-    add_seed_flag(evolve)
-    add_json_flag(evolve, "a row for every 100 evaluations, and one at the end")
+    flags.add_seed_flag(evolve)
+    flags.add_json_flag(evolve, "a row for every 100 evaluations, and one at the end")
     evolve.add_argument(
         "--against",
         metavar="[NAME=]AGENT",
@@ -55,21 +43,21 @@ def _add_evolve(commands: Commands) -> None:
         "any agent that `run` takes",
     )
     meaning = f"episodes on each level, all of which the agent must lose ({settings.EPISODES})"
-    add_episodes_flag(evolve, meaning)
-    add_timeout_flag(evolve)
-    add_env_flag(evolve)
+    flags.add_episodes_flag(evolve, meaning)
+    flags.add_timeout_flag(evolve)
+    flags.add_env_flag(evolve)
     evolve.set_defaults(handler=_evolve)
 
 
-def _add_evolution_flags(parser: Flags) -> None:
+def _add_evolution_flags(parser: flags.Flags) -> None:
     """Add the flags that a comparison shares."""
     add = parser.add_argument
-    add_output_flag(parser, "DIR", "the folder to write", required=True)
+    flags.add_output_flag(parser, "DIR", "the folder to write", required=True)
     meaning = "levels to evaluate, the first random ones included"
     _add_count(parser, "--evals", meaning, settings.EVALUATIONS)
     meaning = "what is maximised (mario: path-length; zelda: room-ratio)"
     _add_choice(parser, "--fitness", settings.ALL_FITNESSES, meaning)
-    add("--segments", type=at_least(1), metavar="N", help="the length of a Mario level (10)")
+    add("--segments", type=flags.at_least(1), metavar="N", help="the length of a Mario level (10)")
     add("--rooms", metavar="WxH", help="the grid of a Zelda dungeon (5x5)")
     meaning = "bins for all axes or for each (10; a count has one per value)"
     add("--bins", metavar="N[,N,N]", help=meaning)
@@ -85,22 +73,22 @@ def _add_evolution_flags(parser: Flags) -> None:
     add("--generator", type=Path, metavar="PATH", help=meaning)
     _add_count(parser, "--initial", "random genomes to start from", settings.INITIAL)
     _add_count(parser, "--batch", "offspring at a time", settings.BATCH)
-    add_workers_flag(parser)
+    flags.add_workers_flag(parser)
 
 
-def _add_count(parser: Flags, flag: str, meaning: str, default: int) -> None:
+def _add_count(parser: flags.Flags, flag: str, meaning: str, default: int) -> None:
     meaning = f"{meaning} ({default:,})"
-    parser.add_argument(flag, type=at_least(1), default=default, metavar="N", help=meaning)
+    parser.add_argument(flag, type=flags.at_least(1), default=default, metavar="N", help=meaning)
 
 
 def _add_choice(
-    parser: Flags, flag: str, words: Sequence[str], meaning: str, default: str | None = None
+    parser: flags.Flags, flag: str, words: Sequence[str], meaning: str, default: str | None = None
 ) -> None:
     meaning = f"{meaning} ({default})" if default else meaning
     parser.add_argument(flag, type=str.lower, choices=words, default=default, help=meaning)
 
 
-def _add_page_and_export(commands: Commands) -> None:
+def _add_page_and_export(commands: flags.Commands) -> None:
     page = commands.add_parser(
         "page",
         help="rebuild the page of an archive or a comparison",
@@ -108,7 +96,7 @@ def _add_page_and_export(commands: Commands) -> None:
     )
     meaning = "the folder of `evolve` or `compare`"
     page.add_argument("folder", type=Path, metavar="DIR", help=meaning)
-    add_output_flag(page, "FILE.html", "where to write (in DIR)")
+    flags.add_output_flag(page, "FILE.html", "where to write (in DIR)")
     page.set_defaults(handler=_page)
 
     export = commands.add_parser(
@@ -118,14 +106,14 @@ def _add_page_and_export(commands: Commands) -> None:
         "After `evolve --against`, only the levels that the agent loses are written.",
     )
     export.add_argument("folder", type=Path, metavar="DIR", help="the folder of `evolve`")
-    add_output_flag(export, "SUITE", "the folder to write", required=True)
+    flags.add_output_flag(export, "SUITE", "the folder to write", required=True)
     meaning = "the world's own files, or Mario levels for the Mario AI Framework"
     _add_choice(export, "--format", settings.EXPORT_FORMATS, meaning, "suite")
     export.add_argument("--beatable", action="store_true", help="only levels with a solution")
     export.set_defaults(handler=_export)
 
 
-def _add_compare(commands: Commands) -> None:
+def _add_compare(commands: flags.Commands) -> None:
     compare = commands.add_parser(
         "compare",
         help="compare encodings over schemes and seeds",
@@ -143,10 +131,10 @@ def _add_compare(commands: Commands) -> None:
             help=f"some of {', '.join(choices)} (all)",
         )
     meaning = "evolutions of each kind, with seeds counted up from --seed"
-    add_seeds_flag(compare, settings.SEEDS, meaning)
+    flags.add_seeds_flag(compare, settings.SEEDS, meaning)
     _add_evolution_flags(compare)
-    add_seed_flag(compare)
-    add_json_flag(compare, "a row for each scheme and encoding")
+    flags.add_seed_flag(compare)
+    flags.add_json_flag(compare, "a row for each scheme and encoding")
     compare.set_defaults(handler=_compare)
 
 
@@ -160,8 +148,8 @@ def _some_of(choices: tuple[str, ...], text: str) -> list[str]:
 
 def _keywords(function: Callable[..., object], arguments: argparse.Namespace) -> dict[str, Any]:
     names = inspect.signature(function).parameters
-    flags = {name: value for name, value in vars(arguments).items() if name in names}
-    return flags | {"progress": True, "command": arguments.command_line}
+    given = {name: value for name, value in vars(arguments).items() if name in names}
+    return given | {"progress": True, "command": arguments.command_line}
 
 
 def _evolve(arguments: argparse.Namespace) -> int:

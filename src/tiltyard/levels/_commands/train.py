@@ -4,19 +4,11 @@ import argparse
 from pathlib import Path
 
 from tiltyard.levels._gan.recipes import ADJUSTABLE, RECIPES, SAVE_EVERY
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import (
-    Commands,
-    add_device_flag,
-    add_json_flag,
-    add_output_flag,
-    add_save_every_flag,
-    add_seed_flag,
-    add_training_steps_flag,
-)
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     train = commands.add_parser(
         "train",
         help="train a generator on your own levels",
@@ -29,7 +21,7 @@ def add_commands(commands: Commands) -> None:
     train.add_argument(
         "sources", type=Path, nargs="+", metavar="PATH", help="a level, or a folder of them"
     )
-    add_output_flag(train, "DIR", "the training's folder", required=True)
+    flags.add_output_flag(train, "DIR", "the training's folder", required=True)
     train.add_argument(
         "--recipe",
         type=str.lower,
@@ -37,12 +29,12 @@ def add_commands(commands: Commands) -> None:
         default="quick",
         help="quick made the shipped generators; original has GameGAN's size and settings (quick)",
     )
-    add_save_every_flag(train, SAVE_EVERY, "steps between checkpoints and sample sheets")
-    add_device_flag(train)
-    add_seed_flag(train)
-    add_json_flag(train, "a row for each checkpoint")
+    flags.add_save_every_flag(train, SAVE_EVERY, "steps between checkpoints and sample sheets")
+    flags.add_device_flag(train)
+    flags.add_seed_flag(train)
+    flags.add_json_flag(train, "a row for each checkpoint")
     changes = train.add_argument_group("changes to the recipe")
-    add_training_steps_flag(changes, f"steps of the generator in all ({_quick('steps')})")
+    flags.add_training_steps_flag(changes, f"steps of the generator in all ({_quick('steps')})")
     for name, (_, meaning) in ADJUSTABLE.items():
         flag = f"--{name.replace('_', '-')}"
         changes.add_argument(flag, type=float, metavar="N", help=f"{meaning} ({_quick(name)})")
@@ -59,9 +51,9 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.levels._generator import GENERATOR_FILE
 
     names = "game", "sources", "output", "recipe", "save_every", "device", "seed", "steps"
-    flags = {name: getattr(arguments, name) for name in (*names, *ADJUSTABLE)}
+    given = {name: getattr(arguments, name) for name in (*names, *ADJUSTABLE)}
     on_row = print_row if arguments.json else lambda row: None
-    *_, last = train_generator(**flags, progress=True, on_row=on_row)
+    *_, last = train_generator(**given, progress=True, on_row=on_row)
     if not arguments.json:
         real, generated = last["data_shares"], last["shares"]
         rows = [(name, f"{real[name]:.2%}", f"{generated[name]:.2%}") for name in real]
