@@ -102,8 +102,8 @@ class ZeldaSprites:
         sprites[is_cut_off, -1, -1] = self._shade
         actions = solve(dungeon, EVOLUTION_BUDGET).actions if is_beatable else ()
         grid = as_map(sprites)
-        y, x = np.divmod(replay(dungeon, actions), grid.shape[1])
-        return SpriteGrid(grid, np.column_stack([x, y]))
+        rows, columns = np.divmod(replay(dungeon, actions), grid.shape[1])
+        return SpriteGrid(grid, np.column_stack([columns, rows]))
 
     def _add(self, shapes: list[Shape]) -> int:
         self.sprites.append(shapes)
