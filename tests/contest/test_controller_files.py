@@ -14,15 +14,14 @@ from PIL import Image
 
 from tiltyard.cli._main import main
 from tiltyard.contest._controllers.individual import (
+    BehaviourTree,
     Individual,
     Keyboard,
     Machine,
     Script,
-    Tree,
-    individual_to_data,
 )
 from tiltyard.contest._controllers.reading import read_individuals
-from tiltyard.contest._controllers.tree import KINDS, MAX_DEPTH, Node, looped
+from tiltyard.contest._controllers.tree import KINDS, MAX_DEPTH, TreeNode, looped
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
 from tiltyard.contest._controllers.tree_writer import individual_to_json, trees_to_json
 from tiltyard.contest._games.config import load_config
@@ -50,7 +49,7 @@ def examples(tmp_path, monkeypatch):
 def nodes(role, children):
     def of_kind(name):
         values = {k: st.integers(p.low, p.high) for k, p in KINDS[name].properties.items()}
-        return st.builds(Node, st.just(name), st.fixed_dictionaries(values), children)
+        return st.builds(TreeNode, st.just(name), st.fixed_dictionaries(values), children)
 
     return st.one_of([of_kind(name) for name, kind in KINDS.items() if kind.role == role])
 
@@ -65,7 +64,7 @@ TREES = st.recursive(
 
 
 def assert_round_trips(root):
-    individual = Individual("tree", (Tree(root),))
+    individual = Individual("tree", (BehaviourTree(root),))
     stored = individual_to_json(individual, 3)
     for data in trees_to_json([individual]), stored:
         assert individuals_from_json(json.loads(json.dumps(data)), None) == [individual]
@@ -79,16 +78,16 @@ def test_any_tree_survives_every_form(body):
 
 
 def test_trees_work_up_to_the_limit_of_depth_and_are_refused_past_it(tmp_path):
-    root = Node("Shoot")
+    root = TreeNode("Shoot")
     while root.depth < MAX_DEPTH:
-        root = Node("Sequencer", {}, (root,))
-    deep = Individual("deep", (Tree(root),))
+        root = TreeNode("Sequencer", {}, (root,))
+    deep = Individual("deep", (BehaviourTree(root),))
     assert pickle.loads(pickle.dumps(deep)) == deep and "Sequencer" in repr(deep)
     (tmp_path / "deep.json").write_text(json.dumps(trees_to_json([deep])))
     assert main(["contest", "convert", f"{tmp_path}/deep.json", "-o", f"{tmp_path}/out"]) == 0
     assert read_individuals([tmp_path / "out"])[0].controllers == deep.controllers
     with pytest.raises(InputError, match="limit of 250 levels"):
-        individuals_from_json(trees_to_json([Individual("", (Tree(looped(root)),))]), None)
+        individuals_from_json(trees_to_json([Individual("", (BehaviourTree(looped(root)),))]), None)
 
 
 @pytest.mark.parametrize("game", ["robostrike", "soccer2D", "collector"])
@@ -157,7 +156,7 @@ def test_any_json_gives_trees_or_a_message(junk):
             found = individuals_from_json(data, None)
         except InputError:
             continue
-        assert {type(c) for individual in found for c in individual.controllers} == {Tree}
+        assert {type(c) for individual in found for c in individual.controllers} == {BehaviourTree}
 
 
 @pytest.mark.parametrize(
@@ -194,9 +193,7 @@ def test_files_are_read_however_they_were_saved(examples):
         for data in text.upper().encode("utf-16"), gzip.compress(text.lower().encode("utf-8-sig")):
             Path(name).write_bytes(data)
             [found] = read_individuals([name])
-            assert (
-                repr(individual_to_data(found)).lower() == repr(individual_to_data(*clean)).lower()
-            )
+            assert repr(found.to_data()).lower() == repr(clean[0].to_data()).lower()
 
 
 def test_every_kind_is_named_apart_and_stored_without_running(examples):
@@ -210,10 +207,14 @@ def test_every_kind_is_named_apart_and_stored_without_running(examples):
         *("gen3_9", "gen2_10", "old/spin", f"{Path.cwd().name}/spin", "me", "pair", "pair-2"),
         *("policy", "mine.py:Chaser", "some.module:play"),
     ]
-    assert [type(c) for one in found[4:6] for c in one.controllers] == [Keyboard, Tree, Machine]
+    assert [type(c) for one in found[4:6] for c in one.controllers] == [
+        Keyboard,
+        BehaviourTree,
+        Machine,
+    ]
     assert found[-1].controllers == (Script("some.module", "play"),)
     for one in found:
-        assert json.loads(json.dumps(individual_to_data(one)))["name"] == one.name
+        assert json.loads(json.dumps(one.to_data()))["name"] == one.name
         assert pickle.loads(pickle.dumps(one)) == one
 
 

@@ -20,8 +20,12 @@ def game_spaces(options):
     return observed, actions
 
 
+def start(controller, seed=0):
+    return make_policy(controller, *game_spaces(wanted_options(controller)), seed)
+
+
 def drive(name, seed=0):
-    return make_policy(read_individuals([name])[0].controllers[0], game_spaces, seed)
+    return start(read_individuals([name])[0].controllers[0], seed)
 
 
 @pytest.fixture
@@ -147,7 +151,7 @@ def test_a_script_is_seeded_and_plays_without_its_file(script):
     [controller] = read_individuals([f"{script}:Dice"])[0].controllers
     script.unlink()
     assert wanted_options(controller) == {"continuous": True}
-    first, again, other = (make_policy(controller, game_spaces, s).act(SEEN) for s in (1, 1, 2))
+    first, again, other = (start(controller, s).act(SEEN) for s in (1, 1, 2))
     assert first == again != other
 
 
@@ -169,7 +173,7 @@ def test_the_keyboard_reads_held_keys_and_opposites_cancel():
     held = {"w", "a", "x"}
     keys = {"w": ("forward", 1), "a": ("turn", 1), "d": ("turn", 2)}
     person = read_individuals(["keyboard"])[0].with_keys(keys, lambda: held)
-    policy = make_policy(person.controllers[0], game_spaces, 0)
+    policy = start(person.controllers[0])
     assert policy.act(SEEN) == {"forward": 1, "turn": 1}
     held.add("d")
     assert policy.act(SEEN) == {"forward": 1, "turn": 0}

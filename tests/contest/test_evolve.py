@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.contest._controllers.reading import read_individuals
-from tiltyard.contest._controllers.tree import Node
+from tiltyard.contest._controllers.tree import TreeNode
 from tiltyard.contest._evolution.breeding import MAX_DEPTH, MAX_NODES, Breeder, terminals_for
 from tiltyard.contest._evolution.evolution import TreeEvolution
 from tiltyard.contest._games.config import load_config
-from tiltyard.contest._matches.match import MatchScore
-from tiltyard.contest._matches.pool import add_scores, match_pool
+from tiltyard.contest._matches.pool import match_pool
+from tiltyard.contest._matches.scores import MatchScore, add_scores
 from tiltyard.contest._tournaments.rules import Rules, rules_from
 from tiltyard.core._errors import InputError
 
@@ -123,7 +123,7 @@ def test_a_folder_of_other_work_is_left_alone(evolve, tmp_path):
 @pytest.mark.parametrize("game", ["robostrike", "collector"])
 def test_the_trial_has_fresh_seeds_and_tells_the_better_tree(game):
     config = load_config(game, {"SimulationSteps": 200})
-    idle, mover = (Node("MoveForward", {"moveForwardDirection": way}) for way in (0, 1))
+    idle, mover = (TreeNode("MoveForward", {"moveForwardDirection": way}) for way in (0, 1))
     seeds = []
     with match_pool(config) as play:
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tiltyard.cli._main import main
 from tiltyard.contest._games.game import TEAM_COLOURS
-from tiltyard.contest._tournaments.head_to_head import find_cycles, head_to_head
+from tiltyard.contest._tournaments.head_to_head import find_cycles, tally
 from tiltyard.evaluation._store.records import EpisodeRecord, PlayedMatch
 
 
@@ -29,11 +29,11 @@ def match(*teams):
 
 
 def records_of(wins):
-    return head_to_head([match({winner: -1}, {loser: 0}) for winner, loser in wins], 0.001)
+    return tally([match({winner: -1}, {loser: 0}) for winner, loser in wins], 0.001)
 
 
 def test_teams_are_compared_by_their_sums_within_the_tolerance():
-    records = head_to_head([match({"a": -5, "b": 1}, {"c": -3}, {"d": -3.95})], 0.1)
+    records = tally([match({"a": -5, "b": 1}, {"c": -3}, {"d": -3.95})], 0.1)
     tallies = {pair: (r.wins, r.draws, r.losses) for pair, r in records.items()}
     assert tallies["b", "c"] == (1, 0, 0) and tallies["c", "a"] == (0, 0, 1)
     assert tallies["a", "d"] == (0, 1, 0) and ("a", "b") not in tallies

@@ -9,7 +9,7 @@ import pytest
 from tiltyard.contest._controllers import interface as sensing
 from tiltyard.contest._controllers import program
 from tiltyard.contest._controllers.dotnet_random import draw, new_stream
-from tiltyard.contest._controllers.individual import Machine, State, Transition, Tree
+from tiltyard.contest._controllers.individual import BehaviourTree, Machine, State, Transition
 from tiltyard.contest._controllers.interface import (
     AGENT,
     GAUGES,
@@ -25,7 +25,7 @@ from tiltyard.contest._controllers.program import (
     node_counts,
     uses_grid,
 )
-from tiltyard.contest._controllers.tree import KINDS, Node, breadth_first, looped
+from tiltyard.contest._controllers.tree import KINDS, TreeNode, breadth_first, looped
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
 
 EVERY_TAG = range(len(TAGS))
@@ -33,21 +33,17 @@ STATUSES = {"S": program.SUCCESS, "F": program.FAILURE, "R": program.RUNNING}
 
 
 def node(name, *children, **properties):
-    return Node(name, properties, children)
+    return TreeNode(name, properties, children)
 
 
 class Runner:
     """The second agent of a match, so that its nodes do not start at zero."""
 
     def __init__(self, controller, seed=7, by_side=True, targets=EVERY_TAG):
-        controller = Tree(controller) if isinstance(controller, Node) else controller
-        self.batch = compile_controllers(
-            [Tree(looped(node("Shoot"))), controller],
-            targets=targets,
-            by_side=by_side,
-            seed=seed,
-            decision_s=0.04,
-        )
+        controller = BehaviourTree(controller) if isinstance(controller, TreeNode) else controller
+        options = program.CompileOptions(tuple(targets), by_side, decision_s=0.04)
+        controllers = [BehaviourTree(looped(node("Shoot"))), controller]
+        self.batch = compile_controllers(controllers, options, seed)
         self.root = self.batch.starts[1]
         self.readings = SensorReadings(
             np.full((2, 5), sensing.NOTHING),
@@ -230,7 +226,7 @@ def test_cells():
         runner = Runner(test)
         runner.readings.grid[1, 1, 2, sensing.TEAMMATE] = 1 << AGENT
         runner.readings.grid[1, 0, 0, sensing.NO_TEAM] = 1 << TAGS.index("Object40")
-        assert uses_grid(Tree(looped(test))) and not uses_grid(Tree(LEAF))
+        assert uses_grid(BehaviourTree(looped(test))) and not uses_grid(BehaviourTree(LEAF))
         return runner.holds()
 
     assert holds(0, 1, 2) and holds(0, 1, 2, team=1) and holds(42, 0, 0, team=2) and holds(-1, 2, 1)
@@ -239,7 +235,7 @@ def test_cells():
 
 def test_call_frequencies_go_by_level_and_skip_what_is_encapsulated():
     hidden = node("Encapsulator", node("Shoot"))
-    tree = Tree(looped(node("Selector", node("Sequencer", LEAF, hidden), LEAF)))
+    tree = BehaviourTree(looped(node("Selector", node("Sequencer", LEAF, hidden), LEAF)))
     assert breadth_first(tree.root, closed="Encapsulator")[2:] == [2, 3, 7, 4, 5]
 
 

@@ -46,8 +46,7 @@ def _locate(entry: str, starters: dict[str, Path]) -> str:
 
 def _check_targets(config: GameConfig) -> None:
     """Conditions name a tag by its place in the configuration's list."""
-    usual = parse_config({"ProblemDomain": config.game})
-    if config.targets[: len(usual.targets)] != usual.targets:
-        tags = ",".join(usual.parameters["TargetGameObjects"])
+    usual = parse_config({"ProblemDomain": config.game}).parameters["TargetGameObjects"]
+    if config.parameters["TargetGameObjects"][: len(usual)] != usual:
         cause = "the shipped individuals would look for the wrong things under this configuration."
-        raise InputError(f"{cause} Its TargetGameObjects must begin with {tags}.")
+        raise InputError(f"{cause} Its TargetGameObjects must begin with {','.join(usual)}.")

@@ -4,43 +4,37 @@ import argparse
 from itertools import groupby
 from typing import Any
 
-from tiltyard.contest._commands import flags
+from tiltyard.contest._commands import common
 from tiltyard.contest._tournaments.rules import DRAW_TOLERANCE
 from tiltyard.core._errors import plural
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table, warn
-from tiltyard.terminal._flags import (
-    Commands,
-    add_json_flag,
-    add_output_flag,
-    add_seed_flag,
-    add_size_flag,
-)
 
 SIZE = 480
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "play",
         help="play one match, and write it as a GIF",
         description="Play one match, print its fitness terms and write an animation. Individuals "
         "fill the seats in order, and one alone plays itself. Name `keyboard` to take a seat.",
     )
-    flags.add_individuals_argument(parser)
-    flags.add_config_flags(parser)
-    add_seed_flag(parser, otherwise="InitialSeed")
-    add_output_flag(parser, "FILE.gif", "where to write (GAME-NAMES.gif)")
-    add_size_flag(parser, f"of the picture ({SIZE})")
-    add_json_flag(parser, "a row for each individual, in seat order")
+    common.add_individuals_argument(parser)
+    common.add_config_flags(parser)
+    flags.add_seed_flag(parser, otherwise="InitialSeed")
+    flags.add_output_flag(parser, "FILE.gif", "where to write (GAME-NAMES.gif)")
+    flags.add_size_flag(parser, f"of the picture ({SIZE})")
+    flags.add_json_flag(parser, "a row for each individual, in seat order")
     parser.set_defaults(handler=_play)
 
 
-@flags.printing_warnings()
+@common.printing_warnings()
 def _play(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._matches.single import play_and_draw
 
-    config, size = flags.config_from(arguments), arguments.size or SIZE
+    config, size = common.config_from(arguments), arguments.size or SIZE
     rows = play_and_draw(arguments.individuals, config, arguments.seed, arguments.output, size)
     if arguments.json:
         for row in rows:

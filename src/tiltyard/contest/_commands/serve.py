@@ -10,29 +10,22 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tiltyard.contest._commands import flags
+from tiltyard.contest._commands import common
 from tiltyard.contest._tournaments.rules import rules_from
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row
-from tiltyard.terminal._flags import (
-    Commands,
-    add_json_flag,
-    add_timeout_flag,
-    add_workers_flag,
-    at_least,
-    workers_from,
-)
 
 ROLES = ("api", "coordinator", "communicator")
 TIMEOUT_S = 3600
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "serve",
         help="evaluate the generations that EARS sends",
         description="Start GIANT's Web API, Coordinator and Communicator, and serve until Ctrl-C.",
     )
-    flags.add_config_flags(parser)
+    common.add_config_flags(parser)
     parser.add_argument(
         "--root",
         type=Path,
@@ -42,7 +35,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument(
         "--port",
-        type=at_least(0),
+        type=flags.at_least(0),
         default=5016,
         metavar="N",
         help="the Web API's port; 0 for any (5016)",
@@ -62,14 +55,14 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument(
         "--communicators",
-        type=at_least(1),
+        type=flags.at_least(1),
         default=1,
         metavar="N",
         help="Communicators, on the first free ports from StartCommunicatorURI up (1)",
     )
-    add_workers_flag(parser)
-    add_timeout_flag(parser, "how long to wait for a silent or busy server", TIMEOUT_S)
-    add_json_flag(parser, "each server's role and address, once all are ready")
+    flags.add_workers_flag(parser)
+    flags.add_timeout_flag(parser, "how long to wait for a silent or busy server", TIMEOUT_S)
+    flags.add_json_flag(parser, "each server's role and address, once all are ready")
     network = parser.add_argument_group("other machines")
     network.add_argument(
         "--host", help="the address to listen at; any but loopback needs a token (loopback)"
@@ -89,11 +82,11 @@ def add_commands(commands: Commands) -> None:
         metavar="ADDRESS",
         help="a HOST or HOST:PORT that may be called besides loopback; may be repeated",
     )
-    flags.add_rules_flags(parser)
+    common.add_rules_flags(parser)
     parser.set_defaults(handler=_serve)
 
 
-@flags.printing_warnings()
+@common.printing_warnings()
 def _serve(arguments: argparse.Namespace) -> int:
     import logging
 
@@ -107,7 +100,7 @@ def _serve(arguments: argparse.Namespace) -> int:
         port=arguments.port,
         individuals=arguments.individuals,
         communicators=arguments.communicators,
-        workers=workers_from(arguments),
+        workers=flags.workers_from(arguments),
         timeout_s=arguments.timeout or TIMEOUT_S,
         host=arguments.host,
         token=arguments.token or os.environ.get("TILTYARD_TOKEN"),
@@ -115,7 +108,7 @@ def _serve(arguments: argparse.Namespace) -> int:
         allow=tuple(arguments.allow),
     )
     config = follow_config(arguments.config, dict(arguments.env), arguments.giant_quirks)
-    rules = partial(rules_from, **flags.rule_keywords(arguments))
+    rules = partial(rules_from, **common.rule_keywords(arguments))
     lines = logging.StreamHandler()
     lines.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     log.addHandler(lines)

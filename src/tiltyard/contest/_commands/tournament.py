@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from tiltyard.contest._commands import flags
+from tiltyard.contest._commands import common
 from tiltyard.contest._ratings.online import BRADLEY_TERRY
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import Commands, add_json_flag, add_output_flag, add_workers_flag
 
 MAX_PRINTED_ROWS = 20
 
@@ -20,19 +20,19 @@ _MEASURES = {  # a heading, and a format
 }
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "tournament",
         help="rank individuals by their matches, and write a report",
         description="Play a tournament, print its leaderboard and write a report. Repeat the "
         "command to resume it.",
     )
-    flags.add_individuals_argument(parser)
-    flags.add_config_flags(parser)
-    add_output_flag(parser, "DIR", "the tournament's folder", required=True)
-    add_workers_flag(parser)
-    add_json_flag(parser, "a row for each individual, best first")
-    flags.add_rules_flags(parser, can_fit=True)
+    common.add_individuals_argument(parser)
+    common.add_config_flags(parser)
+    flags.add_output_flag(parser, "DIR", "the tournament's folder", required=True)
+    flags.add_workers_flag(parser)
+    flags.add_json_flag(parser, "a row for each individual, best first")
+    common.add_rules_flags(parser, can_fit=True)
     parser.set_defaults(handler=_tournament)
 
     parser = commands.add_parser(
@@ -47,17 +47,17 @@ def add_commands(commands: Commands) -> None:
         metavar="GAMES.csv",
         help="columns first, second and score, which is the first player's 1, 0.5 or 0",
     )
-    flags.add_system_flag(parser, can_fit=True)
-    add_json_flag(parser, "a row for each player, best first")
+    common.add_system_flag(parser, can_fit=True)
+    flags.add_json_flag(parser, "a row for each player, best first")
     parser.set_defaults(handler=_rate)
 
 
-@flags.printing_warnings()
+@common.printing_warnings()
 def _tournament(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._tournaments.folder import PAGE_NAME
     from tiltyard.contest._tournaments.tournament import tournament
 
-    keywords = flags.shared_keywords(arguments) | {"command": arguments.command_line}
+    keywords = common.shared_keywords(arguments) | {"command": arguments.command_line}
     rows = tournament(arguments.individuals, arguments.output, **keywords)
     if arguments.json:
         for row in rows:
@@ -83,7 +83,7 @@ def _print_leaderboard(rows: list[dict[str, Any]]) -> None:
     print_table([*columns], zip(*columns.values(), strict=True), text_columns=2, caption=caption)
 
 
-@flags.printing_warnings()
+@common.printing_warnings()
 def _rate(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._ratings.table import rate
 

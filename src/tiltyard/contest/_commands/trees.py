@@ -2,18 +2,10 @@
 
 import argparse
 
-from tiltyard.contest._commands import flags
+from tiltyard.contest._commands import common
 from tiltyard.core._errors import InputError, plural
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row
-from tiltyard.terminal._flags import (
-    Commands,
-    add_json_flag,
-    add_output_flag,
-    add_seed_flag,
-    add_seeds_flag,
-    add_workers_flag,
-    at_least,
-)
 
 _RESULT = """\
 The best tree beat the first generation's best in {wins} of {matches} matches on fresh seeds, \
@@ -23,31 +15,32 @@ Mean fitness, of which lower is better: {fitness:.1f} against {first_best_fitnes
 Wrote {best}, first_best.json and population.json."""
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "evolve",
         help="evolve behaviour trees for a game",
         description="Evolve behaviour trees by genetic programming, then play the best against "
         "the first generation's best on fresh seeds. Repeat the command to resume it.",
     )
-    flags.add_config_flags(parser)
-    add_output_flag(parser, "DIR", "the folder for the trees and the checkpoint", required=True)
+    common.add_config_flags(parser)
+    meaning = "the folder for the trees and the checkpoint"
+    flags.add_output_flag(parser, "DIR", meaning, required=True)
     parser.add_argument(
         "--population",
-        type=at_least(2),
+        type=flags.at_least(2),
         default=100,
         metavar="N",
         help="trees in a generation (100)",
     )
     parser.add_argument(
         "--generations",
-        type=at_least(1),
+        type=flags.at_least(1),
         metavar="N",
         help="generations in all; raise it to go on (about three minutes' worth)",
     )
-    add_workers_flag(parser)
-    add_json_flag(parser, "a row for each new generation, then the best tree's result")
-    flags.add_rules_flags(parser)
+    flags.add_workers_flag(parser)
+    flags.add_json_flag(parser, "a row for each new generation, then the best tree's result")
+    common.add_rules_flags(parser)
     parser.set_defaults(handler=_evolve)
 
     convert = commands.add_parser(
@@ -62,12 +55,8 @@ def add_commands(commands: Commands) -> None:
         metavar="TREES",
         help="a file of either form, FILE#3, a folder or the name of a shipped tree",
     )
-    add_output_flag(
-        convert,
-        "FILE.json|FOLDER",
-        "a .json file for EARS's form, or a folder for Unity's",
-        required=True,
-    )
+    meaning = "a .json file for EARS's form, or a folder for Unity's"
+    flags.add_output_flag(convert, "FILE.json|FOLDER", meaning, required=True)
     convert.set_defaults(handler=_convert)
 
     draw = commands.add_parser(
@@ -84,15 +73,15 @@ def add_commands(commands: Commands) -> None:
     draw.add_argument(
         "opponents", nargs="*", metavar="OPPONENT", help="whom it meets in the matches (itself)"
     )
-    add_output_flag(draw, "FILE", "a picture (.png, .jpg)")
-    flags.add_config_flags(draw, required=False)
-    add_seeds_flag(draw, 1, "matches with each opponent")
-    add_seed_flag(draw, otherwise="InitialSeed")
-    add_json_flag(draw, "each node with its level and ticks")
+    flags.add_output_flag(draw, "FILE", "a picture (.png, .jpg)")
+    common.add_config_flags(draw, required=False)
+    flags.add_seeds_flag(draw, 1, "matches with each opponent")
+    flags.add_seed_flag(draw, otherwise="InitialSeed")
+    flags.add_json_flag(draw, "each node with its level and ticks")
     draw.set_defaults(handler=_draw)
 
 
-@flags.printing_warnings()
+@common.printing_warnings()
 def _evolve(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._evolution.evolution import evolve_trees
 
@@ -101,7 +90,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
         population=arguments.population,
         generations=arguments.generations,
         on_row=print_row if arguments.json else None,
-        **flags.shared_keywords(arguments),
+        **common.shared_keywords(arguments),
     )
     if not arguments.json:
         print(_RESULT.format(**result))
@@ -120,7 +109,7 @@ def _convert(arguments: argparse.Namespace) -> int:
     return 0
 
 
-@flags.printing_warnings()
+@common.printing_warnings()
 def _draw(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._controllers.outline import draw_outline
     from tiltyard.contest._matches.single import outline_individual
@@ -128,7 +117,7 @@ def _draw(arguments: argparse.Namespace) -> int:
 
     if arguments.output:
         check_target(arguments.output, STILL_SUFFIXES)
-    config = flags.config_from(arguments) if arguments.config else None
+    config = common.config_from(arguments) if arguments.config else None
     if not config and (arguments.opponents or arguments.env or arguments.seed is not None):
         raise InputError("matches need a game. Add --config, as in --config robostrike.")
     name, rows, note = outline_individual(

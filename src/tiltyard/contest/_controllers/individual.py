@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from tiltyard.contest._controllers.tree import Node
+from tiltyard.contest._controllers.tree import TreeNode
+from tiltyard.core._errors import InputError, Problem
 from tiltyard.runtime._user_files import Bundle
 
-FORMAT_VERSION = 1  # of `individual_to_data`
+FORMAT_VERSION = 1  # of `Individual.to_data`
 
 
 @dataclass(frozen=True, slots=True)
-class Tree:
+class BehaviourTree:
     """A behaviour tree. `root` is ticked once at each decision, until it succeeds or fails."""
 
-    root: Node
+    root: TreeNode
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +26,14 @@ class Transition:
     """A way out of a state, open once it has lasted `after_s` and while all conditions hold."""
 
     to: int  # an index of the machine's states
-    conditions: tuple[Node, ...] = ()
+    conditions: tuple[TreeNode, ...] = ()
     after_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class State:
     name: str
-    actions: tuple[Node, ...] = ()
+    actions: tuple[TreeNode, ...] = ()
     transitions: tuple[Transition, ...] = ()
 
 
@@ -50,6 +51,9 @@ class Network:
     file_name: str
     format: Literal["npz", "onnx"]
     data: bytes = field(repr=False)
+
+    def error(self, message: str) -> InputError:
+        return InputError(Problem(message, self.file_name))
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +73,8 @@ class Keyboard:
     held_keys: Callable[[], Collection[str]] | None = field(default=None, compare=False)
 
 
-Controller: TypeAlias = Tree | Machine | Network | Script | Keyboard
+Compiled: TypeAlias = BehaviourTree | Machine  # these run inside the game's kernel
+Controller: TypeAlias = Compiled | Network | Script | Keyboard
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,16 +93,15 @@ class Individual:
         controllers = (live if isinstance(c, Keyboard) else c for c in self.controllers)
         return Individual(self.name, tuple(controllers))
 
-
-def individual_to_data(individual: Individual) -> dict[str, Any]:
-    """Return plain data, by which a tournament's store tells whether an individual has changed."""
-    controllers = [_to_data(controller) for controller in individual.controllers]
-    return {"version": FORMAT_VERSION, "name": individual.name, "controllers": controllers}
+    def to_data(self) -> dict[str, Any]:
+        """Return plain data, by which a tournament's store tells whether it has changed."""
+        controllers = list(map(_to_data, self.controllers))
+        return {"version": FORMAT_VERSION, "name": self.name, "controllers": controllers}
 
 
 def _to_data(controller: Controller) -> dict[str, Any]:
     match controller:
-        case Tree(root):
+        case BehaviourTree(root):
             return {"kind": "tree", "nodes": root.rows()}
         case Machine(states):
             return {"kind": "machine", "states": [_state_to_data(state) for state in states]}

@@ -64,38 +64,28 @@ def read_network(path: Path) -> Network:
     return network
 
 
+@lru_cache(maxsize=16)
+def _load_perceptron(network: Network) -> NetworkModel:
+    return _Perceptron(network, _read_arrays(network))
+
+
 def load_model(network: Network, seed: int = 0) -> NetworkModel:
     """`seed` serves the operators of an ONNX model that sample."""
     return _OnnxModel(network, seed) if network.format == "onnx" else _load_perceptron(network)
 
 
-@lru_cache(maxsize=16)
-def network_options(network: Network) -> dict[str, Any]:
-    model = load_model(network)
-    return {"sensors": list(model.sensors or ["rays"]), "continuous": model.is_continuous}
-
-
-def network_error(network: Network, message: str) -> InputError:
-    return InputError(Problem(message, network.file_name))
-
-
 def _check_size(network: Network, size: int) -> None:
     if size > MAX_NETWORK_BYTES:
         limit = f"{MAX_NETWORK_BYTES >> 20} MiB"
-        raise network_error(network, f"this is over the limit of {limit}. Play it from a script.")
+        raise network.error(f"this is over the limit of {limit}. Play it from a script.")
 
 
 def _sensors(network: Network, written: Sequence[Any]) -> tuple[str, ...]:
     names = [name for entry in written for name in str(entry).lower().replace(",", " ").split()]
     for name in names:
         if name not in SENSORS:
-            raise network_error(network, f"no sensor is named {name!r}. {suggest(name, SENSORS)}")
+            raise network.error(f"no sensor is named {name!r}. {suggest(name, SENSORS)}")
     return tuple(names)
-
-
-@lru_cache(maxsize=16)
-def _load_perceptron(network: Network) -> NetworkModel:
-    return _Perceptron(network, _read_arrays(network))
 
 
 def _read_arrays(network: Network) -> dict[str, NDArray[Any]]:
@@ -108,7 +98,7 @@ def _read_arrays(network: Network) -> dict[str, NDArray[Any]]:
         raise
     except Exception:  # zipfile, zlib and NumPy each have errors of their own
         message = "this is damaged, or holds Python objects. Save plain arrays with numpy.savez."
-        raise network_error(network, message) from None
+        raise network.error(message) from None
 
 
 class _Perceptron:
@@ -119,14 +109,13 @@ class _Perceptron:
         self._network = network
         settings = {name: arrays.pop(name).ravel().tolist() for name in _SETTINGS if name in arrays}
         if settings.get("version", [FORMAT_VERSION]) != [FORMAT_VERSION]:
-            raise self._error(
-                f"`version` is not {FORMAT_VERSION}. Correct it, or upgrade Tiltyard."
-            )
+            fix = "Correct it, or upgrade Tiltyard."
+            raise network.error(f"`version` is not {FORMAT_VERSION}. {fix}")
         activation = " ".join(map(str, settings.get("activation", ["tanh"]))).strip().lower()
         if activation not in _ACTIVATIONS:
-            raise self._error(f"no activation is named {activation!r:.40}. Use tanh or relu.")
+            raise network.error(f"no activation is named {activation!r:.40}. Use tanh or relu.")
         if settings.get("continuous", [False]) not in ([False], [True]):
-            raise self._error("`continuous` must be True or False.")
+            raise network.error("`continuous` must be True or False.")
         self._activate = _ACTIVATIONS[activation]
         self.is_continuous = settings.get("continuous") == [True]
         self.sensors = _sensors(network, settings.get("sensors", []))
@@ -135,7 +124,7 @@ class _Perceptron:
             self._layers.append(self._take_layer(arrays, len(self._layers)))
         if arrays or not self._layers:
             cause = f"the array {min(arrays)!r} has no use" if arrays else "there are no arrays"
-            raise self._error(f"{cause}. Name them weights_0, bias_0, weights_1 and so on.")
+            raise network.error(f"{cause}. Name them weights_0, bias_0, weights_1 and so on.")
         self.input_sizes: tuple[int, ...] = (len(self._layers[0][0]),)
 
     def run(self, inputs: Sequence[Vector], choices: int) -> NDArray[Any]:
@@ -148,23 +137,20 @@ class _Perceptron:
         weights = arrays.pop(f"weights_{index}")
         rows = len(self._layers[-1][1]) if self._layers else None
         if weights.ndim != 2 or not weights.size or rows not in (None, len(weights)):
-            raise self._error(
+            raise self._network.error(
                 f"weights_{index} has the shape {weights.shape}. Give it ({rows or 'inputs'}, "
                 "outputs); PyTorch's weights need transposing."
             )
         bias = arrays.pop(f"bias_{index}", np.zeros(weights.shape[1])).ravel()
         if len(bias) != weights.shape[1]:
-            raise self._error(
+            raise self._network.error(
                 f"bias_{index} has {len(bias)} values, but weights_{index} has {weights.shape[1]} "
                 "columns. Give weights the shape (inputs, outputs); PyTorch's need transposing."
             )
         largest = np.finfo(np.float32).max
         if not all(a.dtype.kind in "biuf" and (abs(a) <= largest).all() for a in (weights, bias)):
-            raise self._error(f"layer {index} holds something other than finite numbers.")
+            raise self._network.error(f"layer {index} holds something other than finite numbers.")
         return weights.astype(np.float32), bias.astype(np.float32)
-
-    def _error(self, message: str) -> InputError:
-        return network_error(self._network, message)
 
 
 class _OnnxModel:
@@ -176,17 +162,16 @@ class _OnnxModel:
         self._output = next((name for name in _OUTPUTS if name in outputs), "")
         if not self._output:
             message = "no output is named discrete_actions or continuous_actions. Rename one."
-            raise network_error(network, message)
+            raise network.error(message)
         shapes = {entry.name: entry.shape[1:] for entry in self._session.get_inputs()}
         mask = shapes.pop("action_masks", None)
         self._has_masks = mask is not None
         self.mask_size = mask[0] if mask and isinstance(mask[0], int) else None
         self._shapes = {f"obs_{i}": shapes.get(f"obs_{i}") for i in range(len(shapes) or 1)}
         if not all(s and all(isinstance(n, int) for n in s) for s in self._shapes.values()):
-            raise network_error(
-                network,
+            raise network.error(
                 f"the inputs are {', '.join(shapes) or 'missing'}. Name them obs_0, obs_1 and so "
-                "on, each with a batch axis and then a fixed size. Memory is not supported.",
+                "on, each with a batch axis and then a fixed size. Memory is not supported."
             )
         self.input_sizes = tuple(math.prod(shapes[name]) for name in self._shapes)
         self.is_continuous = "continuous" in self._output
@@ -205,7 +190,7 @@ def _open_session(network: Network, seed: int) -> Any:
     require_extra("onnx")
     if _EXTERNAL_DATA in network.data:
         message = "this model keeps its weights in other files. Export it without external data."
-        raise network_error(network, message)
+        raise network.error(message)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
@@ -215,12 +200,11 @@ def _open_session(network: Network, seed: int) -> Any:
     onnxruntime.set_seed(seed % 2**31)
     # However a model spells the name of another file, it is looked for in an empty folder.
     with tempfile.TemporaryDirectory() as empty:
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", empty
-        )
+        key = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(key, empty)
         try:
             return onnxruntime.InferenceSession(network.data, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no base class
             cause = " ".join(str(error).split())[-200:]
             message = f"ONNX Runtime cannot load this ({cause}). Export the model again."
-            raise network_error(network, message) from None
+            raise network.error(message) from None

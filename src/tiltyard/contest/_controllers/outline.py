@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from PIL import ImageFont
 
-from tiltyard.contest._controllers.individual import Machine, Tree
+from tiltyard.contest._controllers.individual import BehaviourTree, Compiled
 from tiltyard.contest._controllers.interface import TAGS
-from tiltyard.contest._controllers.program import LEVELS
-from tiltyard.contest._controllers.tree import WORDS, Node
+from tiltyard.contest._controllers.program import LEVELS, CompileOptions
+from tiltyard.contest._controllers.tree import WORDS, TreeNode
 from tiltyard.core._drawing import Drawing, Line, Polygon, Shape, Text
 from tiltyard.core._errors import InputError
 
@@ -32,42 +32,39 @@ class OutlineRow(NamedTuple):
     ticks: int | None = None
 
 
-def outline(
-    controller: Tree | Machine, targets: Sequence[int] | None = None, by_side: bool | None = None
-) -> list[OutlineRow]:
-    """`targets` and `by_side`, from a configuration, make the labels of conditions exact."""
+def outline(controller: Compiled, options: CompileOptions | None) -> list[OutlineRow]:
+    """A configuration's `options` make the labels of conditions exact."""
 
-    def entries(roots: Sequence[Node], top: int) -> Iterator[OutlineRow]:
+    def entries(roots: Sequence[TreeNode], top: int) -> Iterator[OutlineRow]:
         waiting = [(top, node) for node in reversed(roots)]
         while waiting:
             level, node = waiting.pop()
-            yield OutlineRow(level, node.kind.role, _label(node, targets, by_side))
+            yield OutlineRow(level, node.kind.role, _label(node, options))
             waiting += [(level + 1, child) for child in reversed(node.children)]
 
-    if isinstance(controller, Tree):
+    if isinstance(controller, BehaviourTree):
         return list(entries([controller.root], 0))
     lines = [OutlineRow(0, "composite", "State machine")]
     for state in controller.states:
         lines.append(OutlineRow(1, "state", state.name))
         for way in state.transitions:
             wait = f" after {way.after_s:g} s" * bool(way.after_s) + " when" * bool(way.conditions)
-            lines.append(
-                OutlineRow(2, "transition", f"go to {controller.states[way.to].name}{wait}")
-            )
+            target = controller.states[way.to].name
+            lines.append(OutlineRow(2, "transition", f"go to {target}{wait}"))
             lines += entries(way.conditions, 3)
         lines += entries(state.actions, 2)
     return lines
 
 
-def _label(node: Node, targets: Sequence[int] | None, by_side: bool | None) -> str:
-    words = (_word(node.name, key, value, targets) for key, value in node.properties.items())
-    hidden = {True: "rayIndex", False: "side", None: ""}[by_side]
-    shown = [word for key, word in zip(node.properties, words, strict=True) if key != hidden]
-    details = ", ".join(filter(None, shown))
+def _label(node: TreeNode, options: CompileOptions | None) -> str:
+    targets = options.targets if options else ()
+    hidden = options and ("rayIndex" if options.by_side else "side")
+    shown = {key: value for key, value in node.properties.items() if key != hidden}
+    details = ", ".join(filter(None, (_word(node.name, *item, targets) for item in shown.items())))
     return f"{node.name}: {details}" if details else node.name
 
 
-def _word(name: str, key: str, value: float, targets: Sequence[int] | None) -> str:
+def _word(name: str, key: str, value: float, targets: Sequence[int]) -> str:
     """Say a property briefly, or not at all where it has its usual value."""
     if name in LEVELS:
         limit = LEVELS[name][1].get(int(value))
@@ -75,7 +72,7 @@ def _word(name: str, key: str, value: float, targets: Sequence[int] | None) -> s
     if key == "targetGameObject":
         if value == -1 and name == "GridCellContainsObject":
             return "empty"
-        return TAGS[targets[int(value)]] if targets and 0 <= value < len(targets) else f"#{value}"
+        return TAGS[targets[int(value)]] if 0 <= value < len(targets) else f"#{value}"
     if key in WORDS:
         word = next((w for w, number in WORDS[key].items() if number == value), f"{key} {value}")
         return "" if word == "any" else word
@@ -118,9 +115,8 @@ def draw_outline(entries: Sequence[OutlineRow], title: str, note: str) -> Drawin
             right = max(right, x + _width(labels[place]))
         left = right + 3 * _MARGIN
     width = max(left - 2 * _MARGIN, 2 * _MARGIN + max(_width(title, 17), _width(note)))
-    return Drawing(
-        width=math.ceil(width), height=_HEADER + rows * _ROW + _MARGIN, background=shapes
-    )
+    height = _HEADER + rows * _ROW + _MARGIN
+    return Drawing(width=math.ceil(width), height=height, background=shapes)
 
 
 def _guides(entries: Sequence[OutlineRow]) -> list[frozenset[int]]:

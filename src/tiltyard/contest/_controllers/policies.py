@@ -7,11 +7,12 @@ import copy
 import inspect
 import math
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces as gym_spaces
@@ -20,11 +21,9 @@ from numpy.typing import NDArray
 from tiltyard.agents._adapters import build_agent, declared_options, seed_generators
 from tiltyard.agents._faults import AgentError, check_setup, describe, pass_on_interrupt
 from tiltyard.agents._naming import AgentCode, load
-from tiltyard.contest._controllers.individual import Controller, Keyboard, Network, Script
-from tiltyard.contest._controllers.network import Vector, load_model, network_error, network_options
+from tiltyard.contest._controllers.individual import Keyboard, Network, Script
+from tiltyard.contest._controllers.network import Vector, load_model
 from tiltyard.core._errors import InputError
-
-Spaces: TypeAlias = Callable[[Mapping[str, Any]], tuple[Any, Any]]
 
 
 class Policy(Protocol):
@@ -32,28 +31,32 @@ class Policy(Protocol):
         """Return a member of the action space, or a mapping from slot names to values."""
 
 
-def wanted_options(controller: Controller) -> Mapping[str, Any]:
+def wanted_options(controller: Network | Script | Keyboard) -> Mapping[str, Any]:
     """Return the `sensors` and `continuous` options that a controller asks for, if it does."""
     if isinstance(controller, Network):
-        return network_options(controller)
+        return _network_options(controller)
     return script_options(controller) if isinstance(controller, Script) else {}
 
 
-def make_policy(controller: Controller, spaces: Spaces, seed: int) -> Policy:
-    """Start a controller for one agent and one match.
+@lru_cache(maxsize=16)
+def _network_options(network: Network) -> dict[str, Any]:
+    model = load_model(network)
+    return {"sensors": list(model.sensors or ["rays"]), "continuous": model.is_continuous}
 
-    `spaces(options)` gives the observation and action spaces. A controller that cannot play
-    this game raises an InputError. Any other error, here or in `act`, is the controller's own.
-    A keyboard must have been connected with `Individual.with_keys`.
+
+def make_policy(
+    controller: Network | Script | Keyboard, observed: Any, actions: Any, seed: int
+) -> Policy:
+    """Start a controller for one agent and one match, given the observation and action spaces.
+
+    A controller that cannot play this game raises an InputError. Any other error, here or in
+    `act`, is the controller's own. A keyboard must have been connected with `Individual.with_keys`.
     """
-    if isinstance(controller, Keyboard):
-        return _KeyboardPolicy(controller)
-    observation_space, action_space = spaces(wanted_options(controller))
     if isinstance(controller, Network):
-        return _NetworkPolicy(controller, observation_space, action_space, seed)
+        return _NetworkPolicy(controller, observed, actions, seed)
     if isinstance(controller, Script):
-        return _ScriptPolicy(controller, observation_space, action_space, seed)
-    raise TypeError(f"a {type(controller).__name__} is compiled, and has no policy")
+        return _ScriptPolicy(controller, observed, actions, seed)
+    return _KeyboardPolicy(controller)
 
 
 class _KeyboardPolicy:
@@ -103,17 +106,16 @@ class _NetworkPolicy:
             if sum(self._sizes[key] for key in keys) == size:
                 return keys
         parts = ", ".join(f"{count} for {key}" for key, count in self._sizes.items())
-        raise network_error(
-            self._network,
+        raise self._network.error(
             f"the network takes {size} values, but this game gives {parts}, or "
-            f"{sum(self._sizes.values())} for them all. Make its input one of those sizes.",
+            f"{sum(self._sizes.values())} for them all. Make its input one of those sizes."
         )
 
     def _check_outputs(self) -> None:
         scores = sum(self._choices)
         if self._choices and self._model.mask_size not in (None, scores):
             message = f"action_masks has {self._model.mask_size} values, but this game has {scores}"
-            raise network_error(self._network, f"{message} choices: {self._choices}.")
+            raise self._network.error(f"{message} choices: {self._choices}.")
         blank = [np.zeros(size, np.float32) for size in self._model.input_sizes]
         size = len(self._model.run(blank, scores))
         if size == self._slots and (self._model.picks_actions or not self._choices):
@@ -123,7 +125,7 @@ class _NetworkPolicy:
             if self._choices and not self._model.picks_actions:
                 needed = f"{scores}: a score for each choice of each slot, {self._choices}"
             message = f"the network gives {size} values, but this game needs {needed}."
-            raise network_error(self._network, message)
+            raise self._network.error(message)
 
 
 def _flat(values: NDArray[Any]) -> Vector:
@@ -177,14 +179,11 @@ def _running(script: Script) -> Iterator[None]:
 
 def _load(script: Script) -> Any:
     """Return something that no other agent or match shares, so that order cannot matter."""
-    bundle = script.bundle
+    code = AgentCode(attribute=script.attribute, bundle=script.bundle)
     if script.place.endswith(".py"):
-        code = AgentCode(file=Path(script.place), attribute=script.attribute, bundle=bundle)
+        code = replace(code, file=Path(script.place))
     else:
-        folder = bundle.folders[0] if bundle.folders else None
-        code = AgentCode(
-            module=script.place, folder=folder, attribute=script.attribute, bundle=bundle
-        )
+        code = replace(code, module=script.place, folder=next(iter(script.bundle.folders), None))
     try:
         found, _ = load(code)
     finally:

@@ -11,16 +11,9 @@ from numpy.typing import NDArray
 
 from tiltyard.contest._controllers import interface
 from tiltyard.contest._controllers.dotnet_random import STREAM_SIZE, draw, new_stream
-from tiltyard.contest._controllers.individual import Controller, Machine, Tree
-from tiltyard.contest._controllers.interface import (
-    AGENT,
-    NO_TEAM,
-    NOTHING,
-    OPPONENT,
-    TEAMMATE,
-    SensorReadings,
-)
-from tiltyard.contest._controllers.tree import Node
+from tiltyard.contest._controllers.individual import BehaviourTree, Compiled, Machine
+from tiltyard.contest._controllers.interface import NO_TEAM, NOTHING, SensorReadings
+from tiltyard.contest._controllers.tree import TreeNode
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 
 FRESH, RUNNING, SUCCESS, FAILURE = range(4)
@@ -84,35 +77,31 @@ class ControllerBatch(NamedTuple):
     streams: NDArray[np.int64]  # (agents, 2, STREAM_SIZE) for DIRECTIONS and CHOICES
 
 
-class _CompileOptions(NamedTuple):
-    targets: tuple[int, ...]
-    by_side: bool
-    decision_s: float
+class CompileOptions(NamedTuple):
+    targets: tuple[int, ...]  # the tag that each `targetGameObject` stands for
+    by_side: bool  # whether rays are chosen by `side`, and not by `rayIndex`
+    decision_s: float  # the time between two decisions
+
+
+class _Decision(NamedTuple):
+    agent: int
+    readings: SensorReadings
+    clock_ms: int
+    actions: NDArray[np.int64]
 
 
 def compile_controllers(
-    controllers: Sequence[Tree | Machine | None],
-    *,
-    targets: Sequence[int],
-    by_side: bool,
-    seed: int,
-    decision_s: float,
+    controllers: Sequence[Compiled | None], options: CompileOptions, seed: int
 ) -> ControllerBatch:
-    """Give each agent a fresh copy of its controller. None is an agent driven from outside.
-
-    `targets` holds the tag that each `targetGameObject` stands for. With `by_side`, rays are
-    chosen by `side` and not by `rayIndex`. `decision_s` is the time between two decisions.
-    """
-    setting = _CompileOptions(tuple(map(int, targets)), by_side, decision_s)
-    programs = [_flatten(controller, setting) for controller in controllers]
+    """Give each agent a fresh copy of its controller. None is an agent driven from outside."""
+    programs = [_flatten(controller, options) for controller in controllers]
     streams = np.empty((len(programs), 2, STREAM_SIZE), np.int64)
     streams[:, DIRECTIONS] = new_stream(seed)
     for agent in range(len(programs)):
         streams[agent, CHOICES] = new_stream(zlib.crc32(f"{seed} {agent}".encode()))
     starts = np.cumsum([0, *map(len, programs)], dtype=np.int64)
-    return ControllerBatch(
-        starts, np.concatenate(programs), np.zeros((starts[-1], 4), np.int64), streams
-    )
+    memory = np.zeros((starts[-1], 4), np.int64)
+    return ControllerBatch(starts, np.concatenate(programs), memory, streams)
 
 
 def node_counts(batch: ControllerBatch, agent: int) -> NDArray[np.int64]:
@@ -121,8 +110,8 @@ def node_counts(batch: ControllerBatch, agent: int) -> NDArray[np.int64]:
 
 
 @lru_cache(maxsize=1024)
-def uses_grid(controller: Controller | None) -> bool:
-    roots: list[Node] = [controller.root] if isinstance(controller, Tree) else []
+def uses_grid(controller: Compiled | None) -> bool:
+    roots: list[TreeNode] = [controller.root] if isinstance(controller, BehaviourTree) else []
     for state in controller.states if isinstance(controller, Machine) else ():
         roots += state.actions
         roots += (node for way in state.transitions for node in way.conditions)
@@ -130,12 +119,12 @@ def uses_grid(controller: Controller | None) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _flatten(controller: Tree | Machine | None, setting: _CompileOptions) -> NDArray[np.int32]:
+def _flatten(controller: Compiled | None, options: CompileOptions) -> NDArray[np.int32]:
     steps: list[_Step] = []
-    if isinstance(controller, Tree):
-        steps += _node_steps([controller.root], setting)
+    if isinstance(controller, BehaviourTree):
+        steps += _node_steps([controller.root], options)
     elif isinstance(controller, Machine):
-        steps += _machine_steps(controller, setting)
+        steps += _machine_steps(controller, options)
     rows = [[operation, 1, 0, *rest, 0, 0, 0, 0][:7] for (operation, *rest), _ in steps]
     for place in reversed(range(len(rows))):
         for _ in range(steps[place][1]):
@@ -149,29 +138,29 @@ def _flatten(controller: Tree | Machine | None, setting: _CompileOptions) -> NDA
     return np.array(rows, np.int32).reshape(-1, 7)
 
 
-def _machine_steps(machine: Machine, setting: _CompileOptions) -> Iterator[_Step]:
+def _machine_steps(machine: Machine, options: CompileOptions) -> Iterator[_Step]:
     yield (MACHINE,), len(machine.states)
     for state in machine.states:
         yield (STATE,), len(state.transitions) + len(state.actions)
         for way in state.transitions:
-            decisions = math.ceil(way.after_s / setting.decision_s - 1e-6)
-            yield (TRANSITION, _just_before(decisions, setting), way.to), len(way.conditions)
-            yield from _node_steps(way.conditions, setting)
-        yield from _node_steps(state.actions, setting)
+            decisions = math.ceil(way.after_s / options.decision_s - 1e-6)
+            yield (TRANSITION, _just_before(decisions, options), way.to), len(way.conditions)
+            yield from _node_steps(way.conditions, options)
+        yield from _node_steps(state.actions, options)
 
 
-def _node_steps(roots: Sequence[Node], setting: _CompileOptions) -> Iterator[_Step]:
+def _node_steps(roots: Sequence[TreeNode], options: CompileOptions) -> Iterator[_Step]:
     for root in roots:
         for node in root.walk():
-            yield _operation(node, setting), len(node.children)
+            yield _operation(node, options), len(node.children)
 
 
-def _just_before(decisions: int, setting: _CompileOptions) -> int:
+def _just_before(decisions: int, options: CompileOptions) -> int:
     """Return the milliseconds half way to a decision, where the clock's rounding cannot matter."""
-    return round((decisions - 0.5) * setting.decision_s * 1000)
+    return round((decisions - 0.5) * options.decision_s * 1000)
 
 
-def _operation(node: Node, setting: _CompileOptions) -> tuple[int, ...]:
+def _operation(node: TreeNode, options: CompileOptions) -> tuple[int, ...]:
     if node.kind.role in ("composite", "decorator") and not node.children:
         return (CONSTANT, SUCCESS) if node.name in ("Sequencer", "Parallel") else _NEVER
     if node.name in _FIXED:
@@ -181,16 +170,16 @@ def _operation(node: Node, setting: _CompileOptions) -> tuple[int, ...]:
         slot = interface.SLOTS.index(node.kind.slot)
         return (WRITE_RANDOM, slot) if values[0] == 3 else (WRITE, slot, values[0])
     if node.kind.role == "condition":
-        return _condition(node.name, values, setting)
+        return _condition(node.name, values, options)
     if node.name == "Repeat":
         return TRANSLATE, RUNNING if values[0] else SUCCESS, RUNNING if values[1] else FAILURE
     if node.name == "Timeout":
-        decisions = math.floor(node.properties["duration"] / setting.decision_s + 1e-6) + 1
-        return TIMEOUT, _just_before(decisions, setting)
+        decisions = math.floor(node.properties["duration"] / options.decision_s + 1e-6) + 1
+        return TIMEOUT, _just_before(decisions, options)
     return RANDOM, len(node.children)
 
 
-def _condition(name: str, values: list[int], setting: _CompileOptions) -> tuple[int, ...]:
+def _condition(name: str, values: list[int], options: CompileOptions) -> tuple[int, ...]:
     if name in LEVELS:
         gauge, limits = LEVELS[name]
         return (GAUGE_WITHIN, gauge, -(2**31), limits[values[0]]) if values[0] in limits else _NEVER
@@ -198,12 +187,12 @@ def _condition(name: str, values: list[int], setting: _CompileOptions) -> tuple[
         gauge = interface.OPPONENT_GOAL_AHEAD if values[0] else interface.OWN_GOAL_AHEAD
         return GAUGE_WITHIN, gauge, 1, 1
     target, first, second, relation = values
-    tag = setting.targets[target] if 0 <= target < len(setting.targets) else interface.NOTHING
+    tag = options.targets[target] if 0 <= target < len(options.targets) else NOTHING
     if name == "GridCellContainsObject":
-        is_known = (tag != interface.NOTHING or target == -1) and min(first, second) >= 0
+        is_known = (tag != NOTHING or target == -1) and min(first, second) >= 0
         return (CELL, tag, relation, first, second) if is_known else _NEVER
-    rays = _SIDES.get(first) if setting.by_side else (second, _ONE_RAY)
-    is_known = tag != interface.NOTHING and rays is not None and rays[0] >= 0
+    rays = _SIDES.get(first) if options.by_side else (second, _ONE_RAY)
+    is_known = tag != NOTHING and rays is not None and rays[0] >= 0
     return (RAY, tag, relation, *rays) if rays and is_known else _NEVER
 
 
@@ -224,25 +213,18 @@ def decide(
         return False
     for slot in range(len(actions)):
         actions[slot] = 0
-    clock_ms = int(clock_s * 1000 + 0.5)
+    decision = _Decision(agent, readings, int(clock_s * 1000 + 0.5), actions)
     if batch.code[root, OPERATION] == MACHINE:
-        return _run_machine(batch, root, agent, readings, clock_ms, actions)
+        return _run_machine(batch, root, decision)
     if batch.memory[root, STATUS] > RUNNING:
         return False
-    return _tick(batch, root, agent, readings, clock_ms, actions)
+    return _tick(batch, root, decision)
 
 
 @small_kernel
-def _run_machine(
-    batch: ControllerBatch,
-    root: int,
-    agent: int,
-    readings: SensorReadings,
-    clock_ms: int,
-    actions: NDArray[np.int64],
-) -> bool:
+def _run_machine(batch: ControllerBatch, root: int, decision: _Decision) -> bool:
     """Take the first open transition, if there is one, and do the state's actions."""
-    code, memory = batch.code, batch.memory
+    code, memory, clock_ms = batch.code, batch.memory, decision.clock_ms
     if memory[root, TICKS] == 0:
         memory[root, CURSOR], memory[root, SINCE_MS] = root + 1, clock_ms
     memory[root, TICKS] += 1
@@ -252,7 +234,7 @@ def _run_machine(
         is_open = clock_ms - memory[root, SINCE_MS] > code[way, A]
         condition = way + 1
         while is_open and condition < _after(batch, way):
-            saw_agent |= _tick(batch, condition, agent, readings, clock_ms, actions)
+            saw_agent |= _tick(batch, condition, decision)
             is_open = memory[condition, STATUS] == SUCCESS
             condition = _after(batch, condition)
         if is_open:
@@ -265,31 +247,24 @@ def _run_machine(
     action = state + 1
     while action < _after(batch, state):
         if code[action, OPERATION] != TRANSITION:
-            saw_agent |= _tick(batch, action, agent, readings, clock_ms, actions)
+            saw_agent |= _tick(batch, action, decision)
         action = _after(batch, action)
     return saw_agent
 
 
 @inner_kernel
-def _tick(
-    batch: ControllerBatch,
-    top: int,
-    agent: int,
-    readings: SensorReadings,
-    clock_ms: int,
-    actions: NDArray[np.int64],
-) -> bool:
+def _tick(batch: ControllerBatch, top: int, decision: _Decision) -> bool:
     """Tick a subtree, leaving each node's status in memory. Return whether it saw an agent."""
     code, memory = batch.code, batch.memory
     node, saw_agent = top, False
     while True:
         memory[node, TICKS] += 1
         if code[node, OPERATION] < SEQUENCE:
-            child, status = _DONE, _run_leaf(batch, node, agent, readings, actions)
-            if status == SUCCESS and code[node, OPERATION] == RAY and code[node, A] == AGENT:
-                saw_agent = True
+            child, status = _DONE, _run_leaf(batch, node, decision)
+            if status == SUCCESS and code[node, OPERATION] == RAY:
+                saw_agent |= code[node, A] == interface.AGENT
         else:
-            child, status = _enter(batch, node, agent, clock_ms), FAILURE
+            child, status = _enter(batch, node, decision.agent, decision.clock_ms), FAILURE
         while child == _DONE:
             memory[node, STATUS] = status
             if node == top:
@@ -382,14 +357,8 @@ def _after(batch: ControllerBatch, node: int) -> int:
 
 
 @small_kernel
-def _run_leaf(
-    batch: ControllerBatch,
-    node: int,
-    agent: int,
-    readings: SensorReadings,
-    actions: NDArray[np.int64],
-) -> int:
-    code = batch.code
+def _run_leaf(batch: ControllerBatch, node: int, decision: _Decision) -> int:
+    code, (agent, readings, _, actions) = batch.code, decision
     operation, a, b = code[node, OPERATION], code[node, A], code[node, B]
     holds = True
     if operation == WRITE:
@@ -429,7 +398,7 @@ def _cell_holds(
         return False
     tags = grid[agent, x, y, NO_TEAM]
     if relation == NO_TEAM or tag == NOTHING:
-        tags |= grid[agent, x, y, TEAMMATE] | grid[agent, x, y, OPPONENT]
+        tags |= grid[agent, x, y, interface.TEAMMATE] | grid[agent, x, y, interface.OPPONENT]
     else:
         tags |= grid[agent, x, y, relation]
     return bool(tags == 0 if tag == NOTHING else tags >> tag & 1)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tiltyard.contest._controllers import tree
 from tiltyard.contest._controllers.individual import (
     Controller,
     Individual,
@@ -20,14 +21,7 @@ from tiltyard.contest._controllers.individual import (
     Transition,
 )
 from tiltyard.contest._controllers.network import read_network
-from tiltyard.contest._controllers.tree import (
-    KINDS,
-    MAX_NODES,
-    Node,
-    fold_keys,
-    kind_name,
-    make_node,
-)
+from tiltyard.contest._controllers.tree import TreeNode, fold_keys
 from tiltyard.contest._controllers.tree_reader import file_stem, individuals_from_json
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._fields import FieldReader, Fields, check_fields
@@ -146,7 +140,8 @@ def _read(file: Path, is_role: bool) -> list[Individual]:
     if suffix in _NETWORK_SUFFIXES:
         return [Individual(file.stem, (read_network(file),))]
     text = read_text(file, max_bytes=MAX_FILE_BYTES)
-    if suffix not in _YAML_SUFFIXES and (".json" in file.name.lower() or _starts_as_json(text)):
+    is_json = ".json" in file.name.lower() or text.lstrip().startswith(("{", "["))
+    if is_json and suffix not in _YAML_SUFFIXES:
         data = parse_json(text, file)
         if not isinstance(data, dict) or {"states", "controllers"}.isdisjoint(fold_keys(data)):
             return individuals_from_json(data, file, text=text)
@@ -163,10 +158,6 @@ def _read(file: Path, is_role: bool) -> list[Individual]:
         individual = _read_roles(reader, data, file)
     reader.finish()
     return [individual]
-
-
-def _starts_as_json(text: str) -> bool:
-    return text.lstrip().startswith(("{", "["))
 
 
 def _with_distinct_names(found: list[tuple[Individual, str]]) -> list[Individual]:
@@ -236,14 +227,15 @@ def _read_machine(reader: FieldReader, data: Any) -> Machine:
         states.append(State(name, _leaves(fields, "do", "action"), tuple(ways)))
     size = sum(1 + len(state.actions) for state in states)
     size += sum(1 + len(way.conditions) for state in states for way in state.transitions)
-    if size > MAX_NODES:
-        top.fail(None, f"the machine is over the limit of {MAX_NODES:,} parts. Make it smaller.")
+    if size > tree.MAX_NODES:
+        cause = f"the machine is over the limit of {tree.MAX_NODES:,} parts."
+        top.fail(None, f"{cause} Make it smaller.")
     return Machine(tuple(states))
 
 
 def _transition(reader: FieldReader, item: Any, names: list[str]) -> Transition:
     fields = reader.fields(item, ("to", "when", "unless", "after"), "a transition")
-    barred = (Node("Inverter", {}, (node,)) for node in _leaves(fields, "unless", "condition"))
+    barred = (TreeNode("Inverter", {}, (node,)) for node in _leaves(fields, "unless", "condition"))
     conditions = (*_leaves(fields, "when", "condition"), *barred)
     if "to" not in fields:
         fields.fail(None, "this transition leads nowhere. Add `to: STATE`.")
@@ -260,28 +252,28 @@ def _state_index(fields: Fields, key: str, names: list[str]) -> int:
     return names.index(alike[0])
 
 
-def _leaves(fields: Fields, key: str, role: str) -> tuple[Node, ...]:
+def _leaves(fields: Fields, key: str, role: str) -> tuple[TreeNode, ...]:
     nodes = []
     for entry in _listed(fields.get(key)):
         for name, settings in entry.items() if isinstance(entry, dict) else [(entry, None)]:
             with fields.reader.at(settings, entry, fields.place(key)):
-                nodes.append(_leaf(kind_name(name), settings, role))
+                nodes.append(_leaf(tree.kind_name(name), settings, role))
     return tuple(nodes)
 
 
-def _leaf(name: str, settings: Any, role: str) -> Node:
-    kind = KINDS[name]
+def _leaf(name: str, settings: Any, role: str) -> TreeNode:
+    kind = tree.KINDS[name]
     keys = list(kind.properties)
     if kind.role != role:
-        fitting = ", ".join(other for other in KINDS if KINDS[other].role == role)
+        fitting = ", ".join(other for other in tree.KINDS if tree.KINDS[other].role == role)
         raise InputError(f"{name} is not one of the {role}s. Use one of: {fitting}.")
     if settings is None or settings == {}:
         if role == "action" and not kind.properties[keys[0]].default:
             raise InputError(f"{name} has no direction. Write one, as in `{name}: 1`.")
-        return Node(name)
+        return TreeNode(name)
     if not keys:
         raise InputError(f"{name} has no properties. Write its name alone.")
     if len(keys) == 1 and not isinstance(settings, dict):
         settings = {keys[0]: settings}
     fields = check_fields(settings, keys)
-    return make_node(name, fold_keys(dict.fromkeys(fields.written) | fields))
+    return tree.make_node(name, fold_keys(dict.fromkeys(fields.written) | fields))

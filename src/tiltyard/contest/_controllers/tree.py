@@ -92,7 +92,7 @@ KINDS = {
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class TreeNode:
     """A node of a kind in KINDS. Properties that are left out get their defaults.
 
     Nodes compare by value. Comparing, hashing and pickling work at any depth.
@@ -100,7 +100,7 @@ class Node:
 
     name: str
     properties: Mapping[str, float] = field(default_factory=dict)
-    children: tuple["Node", ...] = field(default=(), repr=False)
+    children: tuple["TreeNode", ...] = field(default=(), repr=False)
     size: int = field(init=False)  # nodes, this one included
     depth: int = field(init=False)  # 1 for a leaf
     _hash: int = field(init=False, repr=False)
@@ -109,18 +109,18 @@ class Node:
         given, children = dict(self.properties), tuple(self.children)
         known = KINDS[self.name].properties
         properties = {key: given.get(key, known[key].default) for key in known}
-        settle = object.__setattr__
-        settle(self, "properties", properties)
-        settle(self, "children", children)
-        settle(self, "size", 1 + sum(child.size for child in children))
-        settle(self, "depth", 1 + max((child.depth for child in children), default=0))
-        settle(self, "_hash", hash((self.name, *properties.values(), children)))
+        assign = object.__setattr__
+        assign(self, "properties", properties)
+        assign(self, "children", children)
+        assign(self, "size", 1 + sum(child.size for child in children))
+        assign(self, "depth", 1 + max((child.depth for child in children), default=0))
+        assign(self, "_hash", hash((self.name, *properties.values(), children)))
 
     @property
     def kind(self) -> NodeKind:
         return KINDS[self.name]
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["TreeNode"]:
         """Yield the subtree in reading order: each node before its children."""
         waiting = [self]
         while waiting:
@@ -136,7 +136,7 @@ class Node:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Node) or self._hash != other._hash:
+        if not isinstance(other, TreeNode) or self._hash != other._hash:
             return False
         return self is other or self.rows() == other.rows()
 
@@ -144,19 +144,19 @@ class Node:
         return from_rows, (self.rows(),)
 
 
-def from_rows(rows: list[NodeRow]) -> Node:
-    built: list[Node] = []
+def from_rows(rows: list[NodeRow]) -> TreeNode:
+    built: list[TreeNode] = []
     for name, properties, count in reversed(rows):
-        built.append(Node(name, properties, tuple(built.pop() for _ in range(count))))
+        built.append(TreeNode(name, properties, tuple(built.pop() for _ in range(count))))
     return built[0]
 
 
-def looped(body: Node) -> Node:
+def looped(body: TreeNode) -> TreeNode:
     """Put RootNode and Repeat above a node, as EARS does, so that it runs at every decision."""
-    return Node("RootNode", {}, (Node("Repeat", {}, (body,)),))
+    return TreeNode("RootNode", {}, (TreeNode("Repeat", {}, (body,)),))
 
 
-def breadth_first(root: Node, *, closed: str | None = None) -> list[int]:
+def breadth_first(root: TreeNode, *, closed: str | None = None) -> list[int]:
     """Return the nodes' places in reading order, level by level, not entering the kind `closed`."""
     queue = [(0, root)]
     for place, node in queue:
@@ -168,9 +168,7 @@ def breadth_first(root: Node, *, closed: str | None = None) -> list[int]:
     return [place for place, _ in queue]
 
 
-_NAMES = {name.casefold(): name for name in KINDS} | {
-    alias.casefold(): name for alias, name in ALIASES.items()
-}
+_NAMES = {name.casefold(): ALIASES.get(name, name) for name in (*KINDS, *ALIASES)}
 
 
 class NodeError(InputError):
@@ -189,7 +187,7 @@ def kind_name(written: Any) -> str:
     raise NodeError(f"no node is named {written[:60]!r}. {suggest(written, KINDS)}")
 
 
-def make_node(name: str, fields: Mapping[str, Any], children: Sequence[Node] = ()) -> Node:
+def make_node(name: str, fields: Mapping[str, Any], children: Sequence[TreeNode] = ()) -> TreeNode:
     """Build a node from fields with folded keys. Those that are not its properties are skipped."""
     kind = KINDS[name]
     if kind.role == "decorator" and len(children) != 1:
@@ -199,7 +197,8 @@ def make_node(name: str, fields: Mapping[str, Any], children: Sequence[Node] = (
     if kind.role in ("action", "condition") and children:
         raise NodeError(f"{name} cannot have children. Put it and them in a Sequencer.")
     given = {key: fields[key.casefold()] for key in kind.properties if key.casefold() in fields}
-    return Node(name, {key: _number(name, key, raw) for key, raw in given.items()}, tuple(children))
+    properties = {key: _number(name, key, raw) for key, raw in given.items()}
+    return TreeNode(name, properties, tuple(children))
 
 
 def refuse_misspelt(name: str, fields: Mapping[str, Any]) -> None:

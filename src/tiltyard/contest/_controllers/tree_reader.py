@@ -11,17 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tiltyard.contest._controllers.individual import Individual, Tree
-from tiltyard.contest._controllers.tree import (
-    MAX_DEPTH,
-    MAX_NODES,
-    Node,
-    NodeError,
-    fold_keys,
-    kind_name,
-    make_node,
-    refuse_misspelt,
-)
+from tiltyard.contest._controllers import tree
+from tiltyard.contest._controllers.individual import BehaviourTree, Individual
+from tiltyard.contest._controllers.tree import MAX_NODES, NodeError, TreeNode, fold_keys
 from tiltyard.core._errors import InputError, Problem
 
 MAX_TOTAL_NODES = 2_000_000  # in one file, with references written out
@@ -52,7 +44,7 @@ class _Reader:
         self._data, self._path, self._text = data, path, text
         self._follow = References(data, path).follow
         # By identity, so that a repeated object is read once.
-        self._nodes: dict[int, Node] = {}
+        self._nodes: dict[int, TreeNode] = {}
         self._folded: dict[int, dict[str, Any]] = {}
         self._total = 0
         self._label = ""
@@ -75,7 +67,7 @@ class _Reader:
                 raise InputError(self._problem(error)) from None
         return individuals
 
-    def _trees(self, entry: Any) -> tuple[Tree, ...]:
+    def _trees(self, entry: Any) -> tuple[BehaviourTree, ...]:
         self._open = [entry]
         fields = self._fields(entry)
         if "agentcontrollers" not in fields:
@@ -85,7 +77,7 @@ class _Reader:
             raise NodeError("the individual has no controller. Add one to AgentControllers.")
         return tuple(self._tree(self._follow(controller)) for controller in controllers)
 
-    def _tree(self, controller: Any) -> Tree:
+    def _tree(self, controller: Any) -> BehaviourTree:
         fields = self._fields(controller)
         if fields.get("controllertype") == 1:
             raise NodeError("this controller is manual. Name `keyboard` as a player instead.")
@@ -95,22 +87,22 @@ class _Reader:
         self._total += root.size
         if self._total > MAX_TOTAL_NODES:
             raise NodeError(f"the trees are over the limit of {MAX_TOTAL_NODES:,} nodes in all.")
-        return Tree(root)
+        return BehaviourTree(root)
 
-    def _node(self, reference: Any, position: str) -> Node:
+    def _node(self, reference: Any, position: str) -> TreeNode:
         item = self._follow(reference)
         known = self._nodes.get(id(item))
-        if len(self._steps) + (known.depth if known else 1) > MAX_DEPTH:
+        if len(self._steps) + (known.depth if known else 1) > tree.MAX_DEPTH:
             if len(set(map(id, self._open))) < len(self._open):
                 raise NodeError("a $ref leads to a node that contains it. Remove the cycle.")
-            raise NodeError(f"the tree is over the limit of {MAX_DEPTH} levels. Flatten it.")
+            raise NodeError(f"the tree is over the limit of {tree.MAX_DEPTH} levels. Flatten it.")
         if known:
             return known
         if not isinstance(item, dict):
             raise NodeError('a node is not an object. Write it as {"Name": ...}.')
         self._open.append(item)
         fields = fold_keys(item)
-        name = kind_name(type_name(item) or fields.get("name"))
+        name = tree.kind_name(type_name(item) or fields.get("name"))
         self._steps.append(f"{position}{name}")
         listed = self._list(fields.get("children"), "Children")
         if fields.get("child") is not None:
@@ -122,8 +114,8 @@ class _Reader:
             if size > MAX_NODES:
                 raise NodeError(f"the tree is over the limit of {MAX_NODES:,} nodes. Prune it.")
         properties = self._properties(fields.get("properties"))
-        refuse_misspelt(name, properties)
-        node = self._nodes[id(item)] = make_node(name, fields | properties, children)
+        tree.refuse_misspelt(name, properties)
+        node = self._nodes[id(item)] = tree.make_node(name, fields | properties, children)
         del self._open[-1], self._steps[-1]
         return node
 

@@ -5,12 +5,13 @@ import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tiltyard.contest._controllers.individual import Individual, Tree
-from tiltyard.contest._controllers.tree import ALIASES, Node, breadth_first
+from tiltyard.contest._controllers.individual import BehaviourTree, Individual
+from tiltyard.contest._controllers.tree import ALIASES, TreeNode, breadth_first
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import FOLDER, check_output, write_text
@@ -34,71 +35,65 @@ def trees_to_json(individuals: Sequence[Individual]) -> list[dict[str, Any]]:
     """Return the list that EARS would write. Each individual must be a single tree."""
     entries = []
     for number, individual in enumerate(individuals):
-        first, *others = _trees(individual)
+        first, *others = roots_of(individual)
         if others:
             raise InputError(
                 f"{individual.name} has {1 + len(others)} controllers, and EARS's form holds one "
                 "for each individual. Keep it in Unity's form."
             )
-        root = _ears_node(first.root, _Guids([first], number))
+        root = _ears_node(first, _guids([first], number))
         entries.append({"Name": "BtTree", "RootNode": root})
     return entries
 
 
 def individual_to_json(individual: Individual, number: int) -> dict[str, Any]:
     """Return the content of `Individual_<number>.json`."""
-    stored: dict[str, Any] = add_typed(individual_object(individual, number))
-    return stored
+    return add_typed(individual_object(individual, number))
 
 
 def individual_object(individual: Individual, number: int) -> dict[str, Any]:
     """Return Unity's form without `$id` and `$ref`, to be put in a document for `add_typed`."""
-    guids = _Guids(_trees(individual), number)
-    controllers = [_unity_controller(tree, guids) for tree in _trees(individual)]
-    return {
-        "$type": "AgentOrganizations.Individual, Assembly-CSharp",
-        "IndividualId": number,
-        "AgentControllers": typed_list("AgentControllers.AgentController", controllers),
-        "name": f"Individual_{number}",
-        "hideFlags": 0,
-    }
+    guids = _guids(roots_of(individual), number)
+    controllers = [_unity_controller(root, guids) for root in roots_of(individual)]
+    return typed(
+        "AgentOrganizations.Individual",
+        IndividualId=number,
+        AgentControllers=typed_list("AgentControllers.AgentController", controllers),
+        name=f"Individual_{number}",
+        hideFlags=0,
+    )
 
 
-class _Guids:
-    """Distinct guids that follow from an individual's trees and number."""
-
-    def __init__(self, trees: Sequence[Tree], number: int) -> None:
-        content = repr((number, [tree.root.rows() for tree in trees]))
-        self._last = int(hashlib.sha256(content.encode()).hexdigest()[:24], 16) << 32
-
-    def take(self) -> str:
-        self._last += 1
-        return str(uuid.UUID(int=self._last, version=4))
+def _guids(trees: Sequence[TreeNode], number: int) -> Iterator[str]:
+    """Return distinct guids that follow from an individual's trees and number."""
+    content = repr((number, [root.rows() for root in trees]))
+    base = int(hashlib.sha256(content.encode()).hexdigest()[:24], 16) << 32
+    return (str(uuid.UUID(int=value, version=4)) for value in count(base + 1))
 
 
-def _trees(individual: Individual) -> list[Tree]:
-    trees = [controller for controller in individual.controllers if isinstance(controller, Tree)]
+def roots_of(individual: Individual) -> list[TreeNode]:
+    trees = [own.root for own in individual.controllers if isinstance(own, BehaviourTree)]
     if len(trees) < len(individual.controllers):
         raise InputError(f"{individual.name} is not a behaviour tree. GIANT's forms hold no other.")
     return trees
 
 
-def _ears_node(node: Node, guids: _Guids) -> dict[str, Any]:
+def _ears_node(node: TreeNode, guids: Iterator[str]) -> dict[str, Any]:
     item: dict[str, Any] = {"Name": _WIRE_NAMES.get(node.name, node.name)}
     for child in node.children:
         item.setdefault("Children", []).append(_ears_node(child, guids))
-    item["Guid"] = guids.take()
+    item["Guid"] = next(guids)
     if node.properties:
         item["Properties"] = [{"Name": key, "Value": v} for key, v in node.properties.items()]
     return item
 
 
-def _unity_controller(tree: Tree, guids: _Guids) -> dict[str, Any]:
+def _unity_controller(root: TreeNode, guids: Iterator[str]) -> dict[str, Any]:
     items: list[dict[str, Any]] = []
     columns: Counter[int] = Counter()
 
-    def add(node: Node, level: int) -> dict[str, Any]:
-        item = _object(_GAME_NAMESPACES.get(node.name, "") + node.name)
+    def add(node: TreeNode, level: int) -> dict[str, Any]:
+        item = typed(f"{_NAMESPACE}.{_GAME_NAMESPACES.get(node.name, '')}{node.name}")
         items.append(item)
         for key, value in node.properties.items():
             item[key] = bool(value) if node.name == "Repeat" else value
@@ -110,15 +105,15 @@ def _unity_controller(tree: Tree, guids: _Guids) -> dict[str, Any]:
         elif children:
             item["child"] = children[0]
         columns[level] += 1
-        item |= _editor_fields(node.name, guids.take(), columns[level] * _COLUMN, level * _ROW)
+        item |= _editor_fields(node.name, next(guids), columns[level] * _COLUMN, level * _ROW)
         return item
 
-    return _object(
-        "BehaviorTreeAgentController",
-        RootNode=add(tree.root, 0),
+    return typed(
+        f"{_NAMESPACE}.BehaviorTreeAgentController",
+        RootNode=add(root, 0),
         TreeState=0,
-        Nodes={"$type": _NODE_LIST, "$values": [items[at] for at in breadth_first(tree.root)]},
-        Blackboard=_object("Blackboard", actionsOut=None),
+        Nodes={"$type": _NODE_LIST, "$values": [items[at] for at in breadth_first(root)]},
+        Blackboard=typed(f"{_NAMESPACE}.Blackboard", actionsOut=None),
         AgentControllerId=0,
         ControllerType=0,
         name="AgentController",
@@ -133,17 +128,13 @@ def _editor_fields(name: str, guid: str, x: float, y: float) -> dict[str, Any]:
         "guid": guid,
         "position": {"$type": "UnityEngine.Vector2, UnityEngine.CoreModule", "x": x, "y": y},
         "context": None,
-        "blackboard": _object("Blackboard", actionsOut=None),
+        "blackboard": typed(f"{_NAMESPACE}.Blackboard", actionsOut=None),
         "callFrequencyCount": 0,
         "description": "",
         "drawGizmos": False,
         "name": name,
         "hideFlags": 0,
     }
-
-
-def _object(kind: str, **fields: Any) -> dict[str, Any]:
-    return {"$type": f"{_NAMESPACE}.{kind}, Assembly-CSharp", **fields}
 
 
 def convert_trees(individuals: Sequence[Individual], output: Path) -> int:
@@ -202,12 +193,17 @@ def _dump(data: Any) -> str:
     return json.dumps(data, separators=(",", ":")) + "\n"
 
 
+def typed(kind: str, **fields: Any) -> dict[str, Any]:
+    """Return an object of one of GIANT's types."""
+    return {"$type": f"{kind}, Assembly-CSharp", **fields}
+
+
 def typed_list(element_type: str, values: list[Any]) -> dict[str, Any]:
     """Return an array of one of GIANT's types, such as `AgentOrganizations.Team`."""
     return {"$type": f"{element_type}[], Assembly-CSharp", "$values": values}
 
 
-def add_typed(data: Any) -> Any:
+def add_typed(data: dict[str, Any]) -> dict[str, Any]:
     """Return a copy in which each object with a `$type` has an `$id`, and a repeat is a `$ref`."""
     top = [data]
     labels: dict[int, str] = {}

@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from tiltyard.contest._controllers.tree import KINDS, Node
+from tiltyard.contest._controllers.tree import KINDS, TreeNode
 
 CROSSOVER_RATE = 0.75
 MUTATION_RATE = 0.5
@@ -17,6 +17,7 @@ MAX_DEPTH = 9
 MAX_NODES = 98
 MAX_CHILDREN = 4
 
+_Path = tuple[int, ...]  # the numbers of the children that lead to a node
 _FUNCTIONS = ("Sequencer", "Selector", "Sequencer", "Selector", "Inverter")
 _MUTATIONS_UNTIL_NEW = 10
 _GAUGE_CONDITIONS: dict[str, tuple[str, dict[str, Sequence[int]]]] = {
@@ -68,12 +69,12 @@ class Breeder:
         self._terminals = terminals
         self._random = Random(seed)
 
-    def first_generation(self, size: int) -> list[Node]:
+    def first_generation(self, size: int) -> list[TreeNode]:
         trees = (self._grow(self._random.choice(START_DEPTHS)) for _ in count())
         fitting = filter(_fits, trees)
         return [next(fitting) for _ in range(size)]
 
-    def next_generation(self, ranked: Sequence[Node]) -> list[Node]:
+    def next_generation(self, ranked: Sequence[TreeNode]) -> list[TreeNode]:
         """Breed as many trees as are given, best first. The elite go on unchanged."""
         children = list(ranked[: max(1, round(ELITE_FRACTION * len(ranked)))])
         seen = set(children)
@@ -92,17 +93,17 @@ class Breeder:
         self._random.shuffle(children)
         return children
 
-    def _select(self, ranked: Sequence[Node]) -> Node:
+    def _select(self, ranked: Sequence[TreeNode]) -> TreeNode:
         return ranked[min(self._random.randrange(len(ranked)) for _ in range(TOURNAMENT_SIZE))]
 
-    def _cross(self, receiver: Node, donor: Node) -> Node:
+    def _cross(self, receiver: TreeNode, donor: TreeNode) -> TreeNode:
         graft = self._random.choice(list(donor.walk()))
         path, old = self._random.choice(list(_places(receiver)))
         # A graft beside the others keeps what worked, and so joins two parents' skills.
         is_added = old.kind.role == "composite" and self._random.random() < 0.25
         return _changed(receiver, path, self._with_child(old, graft) if is_added else graft)
 
-    def _mutate(self, tree: Node) -> Node:
+    def _mutate(self, tree: TreeNode) -> TreeNode:
         path, old = self._random.choice(list(_places(tree)))
         roll = self._random.random()
         if self._random.random() < 0.5:
@@ -120,47 +121,47 @@ class Breeder:
             new = replace(old, children=old.children[:gone] + old.children[gone + 1 :])
         return _changed(tree, path, new)
 
-    def _with_rule(self, node: Node) -> Node:
+    def _with_rule(self, node: TreeNode) -> TreeNode:
         """Add an action that runs as well as a node, or instead of it while a condition holds."""
         actions = [own for own in self._terminals if KINDS[own.name].role == "action"]
         conditions = [own for own in self._terminals if own not in actions]
         if self._random.random() < 0.25:
-            return Node("Sequencer", {}, (self._leaf(actions), node))
-        rule = Node("Sequencer", {}, (self._leaf(conditions), self._leaf(actions)))
-        return Node("Selector", {}, (rule, node))
+            return TreeNode("Sequencer", {}, (self._leaf(actions), node))
+        rule = TreeNode("Sequencer", {}, (self._leaf(conditions), self._leaf(actions)))
+        return TreeNode("Selector", {}, (rule, node))
 
-    def _with_child(self, parent: Node, child: Node) -> Node:
+    def _with_child(self, parent: TreeNode, child: TreeNode) -> TreeNode:
         children = list(parent.children)
         children.insert(self._random.randint(0, len(children)), child)
         return replace(parent, children=tuple(children))
 
-    def _grow(self, depth: int) -> Node:
+    def _grow(self, depth: int) -> TreeNode:
         if depth == 1:
             return self._leaf(self._terminals)
         name = self._random.choice(_FUNCTIONS)
         width = 1 if name == "Inverter" else self._random.randint(2, MAX_CHILDREN)
         depths = [depth - 1 if self._random.random() < 0.7 else 1 for _ in range(width)]
-        return Node(name, {}, tuple(map(self._grow, depths)))
+        return TreeNode(name, {}, tuple(map(self._grow, depths)))
 
-    def _leaf(self, terminals: Sequence[Terminal]) -> Node:
+    def _leaf(self, terminals: Sequence[Terminal]) -> TreeNode:
         ((name, choices, _),) = self._random.choices(terminals, [own.weight for own in terminals])
-        return Node(name, {key: self._random.choice(values) for key, values in choices.items()})
+        return TreeNode(name, {key: self._random.choice(values) for key, values in choices.items()})
 
 
-def _places(node: Node, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], Node]]:
-    """Yield each node with the numbers of the children that lead to it."""
+def _places(node: TreeNode, path: _Path = ()) -> Iterator[tuple[_Path, TreeNode]]:
+    """Yield each node with its path."""
     yield path, node
     for number, child in enumerate(node.children):
         yield from _places(child, (*path, number))
 
 
-def _changed(tree: Node, path: Sequence[int], new: Node) -> Node:
+def _changed(tree: TreeNode, path: _Path, new: TreeNode) -> TreeNode:
     """Return the tree with one subtree replaced, or as it is if that breaks a limit."""
     changed = _replaced(tree, path, new)
     return changed if _fits(changed) else tree
 
 
-def _replaced(node: Node, path: Sequence[int], new: Node) -> Node:
+def _replaced(node: TreeNode, path: _Path, new: TreeNode) -> TreeNode:
     if not path:
         return new
     children = list(node.children)
@@ -168,5 +169,5 @@ def _replaced(node: Node, path: Sequence[int], new: Node) -> Node:
     return replace(node, children=tuple(children))
 
 
-def _fits(tree: Node) -> bool:
+def _fits(tree: TreeNode) -> bool:
     return tree.depth <= MAX_DEPTH and tree.size <= MAX_NODES

@@ -13,8 +13,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers.individual import Individual, Tree
-from tiltyard.contest._controllers.tree import Node, from_rows, looped
+from tiltyard.contest._controllers.individual import BehaviourTree, Individual
+from tiltyard.contest._controllers.tree import TreeNode, from_rows, looped
 from tiltyard.contest._controllers.tree_writer import refuse_foreign, trees_to_json
 from tiltyard.contest._evolution.breeding import Breeder, terminals_for
 from tiltyard.contest._games.config import load_config
@@ -22,9 +22,8 @@ from tiltyard.contest._games.game import GameConfig, load_game
 from tiltyard.contest._matches.match import Pairing
 from tiltyard.contest._matches.pool import PlayPairings, match_pool
 from tiltyard.contest._ratings.online import SYSTEMS
-from tiltyard.contest._tournaments.evaluation import check_count, evaluate
+from tiltyard.contest._tournaments.evaluation import Standing, check_count, evaluate
 from tiltyard.contest._tournaments.rules import Rules, rules_from
-from tiltyard.contest._tournaments.standings import Standing
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import derive_seed
@@ -52,14 +51,14 @@ class TreeGeneration:
     """An evaluated population. Trees are bodies, without RootNode and Repeat."""
 
     number: int  # from 1
-    ranked: tuple[Node, ...]  # best first
-    first_best: Node  # of generation 1
+    ranked: tuple[TreeNode, ...]  # best first
+    first_best: TreeNode  # of generation 1
     best_fitness: float  # the leader's mean for one match
     mean_fitness: float
 
 
-def as_individual(body: Node, name: str = "tree") -> Individual:
-    return Individual(name, (Tree(looped(body)),))
+def as_individual(body: TreeNode, name: str = "tree") -> Individual:
+    return Individual(name, (BehaviourTree(looped(body)),))
 
 
 def evolve_trees(
@@ -103,9 +102,8 @@ def evolve_trees(
     if system := rules.get("system"):
         Choice(None, SYSTEMS).read("system", system)
     settings = rules_from(loaded, **rules)
-    size = whole(
-        "population", population, max(settings.seats * settings.team_size, 2), MAX_POPULATION
-    )
+    fewest = max(settings.seats * settings.team_size, 2)
+    size = whole("population", population, fewest, MAX_POPULATION)
     check_count(size, settings)
     wanted = None if generations is None else whole("generations", generations, 1)
     notes, rows = console(stderr=True, quiet=not progress), []
@@ -162,11 +160,9 @@ class TreeEvolution:
     def __init__(self, config: GameConfig, rules: Rules, size: int, play: PlayPairings) -> None:
         game = load_game(config.game)
         rays = 2 * config.parameters["RaysPerDirection"] + 1
-        targets = max(len(config.targets), 1)
+        targets = max(len(config.compile_options.targets), 1)
         self._terminals = terminals_for(game.slots, game.gauges, targets=targets, rays=rays)
-        self._rules = rules
-        self._size = size
-        self._play = play
+        self._rules, self._size, self._play = rules, size, play
 
     def after(self, parents: TreeGeneration | None) -> TreeGeneration:
         """Breed and evaluate the next generation, or the first."""
@@ -195,7 +191,7 @@ class TreeEvolution:
             mean_fitness=_mean_fitness(standings),
         )
 
-    def best_of(self, ranked: Sequence[Node], baseline: Node | None = None) -> Node:
+    def best_of(self, ranked: Sequence[TreeNode], baseline: TreeNode | None = None) -> TreeNode:
         """Return the winner of a longer playoff among the leaders, who were partly lucky.
 
         Those that beat the baseline most often go first.
@@ -211,7 +207,7 @@ class TreeEvolution:
             order.sort(key=lambda index: -wins[index])
         return finalists[order[0]]
 
-    def compare(self, tree: Node, rival: Node) -> dict[str, Any]:
+    def compare(self, tree: TreeNode, rival: TreeNode) -> dict[str, Any]:
         """Play two trees on held-out seeds, which selection never draws. A draw is not a win."""
         (own,), (other,) = self._duel([tree], rival, TRIAL_SEEDS, "trial")
         leads, tolerance = other - own, self._rules.draw_tolerance
@@ -230,7 +226,7 @@ class TreeEvolution:
         }
 
     def _duel(
-        self, trees: Sequence[Node], rival: Node, seeds: int, *purpose: str | int
+        self, trees: Sequence[TreeNode], rival: TreeNode, seeds: int, *purpose: str | int
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return each tree's fitness and the rival's, by tree and match, in both seatings.
 
@@ -242,9 +238,7 @@ class TreeEvolution:
             sides = tuple((tree, rival_index)[(first + seat) % 2] for seat in range(rules.seats))
             teams = tuple((side,) * rules.team_size for side in sides)
             seed = derive_seed(rules.seed, *purpose, number)
-            pairings.append(
-                Pairing(round=0, id=len(pairings), teams=teams, team_ids=sides, seed=seed)
-            )
+            pairings.append(Pairing(0, len(pairings), teams, sides, seed))
         results = self._play([*map(as_individual, trees), as_individual(rival)], pairings)
         values: tuple[list[float], list[float]] = ([], [])
         for pairing, scores in zip(pairings, results, strict=True):
@@ -261,7 +255,7 @@ class TreeEvolution:
         # Trees that play alone can only be compared on the same starts.
         return replace(rules, seed=derive_seed(rules.seed, *purpose), same_starts=rules.seats == 1)
 
-    def _rank(self, trees: Sequence[Node], rules: Rules) -> list[Standing]:
+    def _rank(self, trees: Sequence[TreeNode], rules: Rules) -> list[Standing]:
         individuals = [as_individual(tree) for tree in trees]
         standings = evaluate(len(trees), rules, lambda pairings: self._play(individuals, pairings))
         return standings.ranked()
@@ -308,5 +302,5 @@ class _JsonCheckpoint(Checkpoint):
 
     def save_generation(self, generation: TreeGeneration) -> None:
         data = {"format": FORMAT, "version": FORMAT_VERSION, "settings": self.settings}
-        text = json.dumps({**data, "generation": vars(generation)}, default=Node.rows)
+        text = json.dumps({**data, "generation": vars(generation)}, default=TreeNode.rows)
         write_text(self.path, text)

@@ -4,20 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from tiltyard.contest._controllers.program import ControllerBatch
-from tiltyard.contest._games.engine import (
-    ANY_ITEM,
-    ActionLog,
-    begin_decision,
-    choose_actions,
-    drive,
-    end_step,
-    scatter,
-    tick_clock,
-    visit_sector,
-)
+from tiltyard.contest._games import engine
+from tiltyard.contest._games.engine import ANY_ITEM, ActionLog
 from tiltyard.contest._games.game import TEAM_COLOURS, Game, Lineup
 from tiltyard.contest._games.geometry import meets_square
-from tiltyard.contest._games.scene import Scene, Table, Thing, numbers
+from tiltyard.contest._games.scene import Scene, Table, Thing
 from tiltyard.core._kernels import inner_kernel, kernel
 from tiltyard.core._options import Number, Option
 
@@ -67,8 +58,7 @@ class Collector(Game):
         return [agent, *[target] * self.config.parameters["StartNumberOfTargets"], *_SCENERY]
 
     def start(self) -> None:
-        given = {key: self.config.parameters[key] for key in self.parameters}
-        self._rules = numbers(given | {"taken": 0})
+        self._rules = self._parameter_table(taken=0)
         self.bodies["ray_radius"][~self.bodies["is_solid"]] = _TARGET_RAY_RADIUS
         _start(self.scene, self._rules)
 
@@ -92,7 +82,8 @@ class Collector(Game):
 
 @kernel
 def _start(scene: Scene, rules: Table) -> None:
-    scatter(scene, 0, HALF_ARENA - rules[0].ArenaOffset, 0.0, 0.0, ANY_ITEM, True, PLACING_TRIES)
+    span = HALF_ARENA - rules[0].ArenaOffset
+    engine.scatter(scene, 0, span, 0.0, 0.0, ANY_ITEM, True, PLACING_TRIES)
     for target in range(1, int(rules[0].StartNumberOfTargets) + 1):
         _spawn_target(scene, rules, target)
 
@@ -100,24 +91,24 @@ def _start(scene: Scene, rules: Table) -> None:
 @kernel
 def _play(scene: Scene, rules: Table, batch: ControllerBatch, action_log: ActionLog) -> None:
     while not scene.clock[0].is_over:
-        choose_actions(scene, batch, action_log)
+        engine.choose_actions(scene, batch, action_log)
         _advance(scene, rules)
 
 
 @kernel
 def _advance(scene: Scene, rules: Table) -> None:
-    begin_decision(scene)
+    engine.begin_decision(scene)
     me, game = scene.bodies[0], rules[0]
     while True:
-        drive(scene, 0, game.AgentMoveSpeed, game.AgentRotationSpeed)
-        tick_clock(scene)
+        engine.drive(scene, 0, game.AgentMoveSpeed, game.AgentRotationSpeed)
+        engine.tick_clock(scene)
         for target in range(1, int(game.StartNumberOfTargets) + 1):
             if meets_square(scene.bodies[target], me.x, me.y, 1.0, me.heading):
                 game.taken = min(game.taken + 1, game.MaxTargets)
                 scene.clock[0].is_over = game.GameMode == 0 or game.taken == game.MaxTargets
                 _spawn_target(scene, rules, target)
-        visit_sector(me, 4.0, 5, 5)
-        if end_step(scene):
+        engine.visit_sector(me, 4.0, 5, 5)
+        if engine.end_step(scene):
             return
 
 
@@ -126,4 +117,4 @@ def _spawn_target(scene: Scene, rules: Table, target: int) -> None:
     game = rules[0]
     from_agent, from_targets = game.TargetMinDistanceFromAgents, game.TargetToTargetMinDistance
     span = HALF_ARENA - game.ArenaOffset
-    scatter(scene, target, span, from_agent, from_targets, ANY_ITEM, True, PLACING_TRIES)
+    engine.scatter(scene, target, span, from_agent, from_targets, ANY_ITEM, True, PLACING_TRIES)

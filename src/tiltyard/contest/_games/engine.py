@@ -11,9 +11,7 @@ from tiltyard.contest._games.scene import NOBODY, Record, Scene
 from tiltyard.contest._games.sensors import sense
 from tiltyard.core._kernels import inner_kernel, kernel
 
-ActionLog = NDArray[
-    np.float32
-]  # (decisions, agents, slots) of efforts; without rows it keeps nothing
+ActionLog = NDArray[np.float32]  # (decisions, agents, slots) of efforts; empty to keep nothing
 ANY_ITEM = NOTHING
 
 
@@ -27,9 +25,8 @@ def choose_actions(scene: Scene, batch: ControllerBatch, action_log: ActionLog) 
         if me.is_present and me.is_compiled:
             me.sightings += decide(batch, agent, scene.readings, clock.time_s, discrete_actions)
             for slot in range(len(discrete_actions)):
-                scene.efforts[agent, slot] = int(discrete_actions[slot] == 1) - int(
-                    discrete_actions[slot] == 2
-                )
+                choice = discrete_actions[slot]
+                scene.efforts[agent, slot] = int(choice == 1) - int(choice == 2)
         if clock.decisions < len(action_log):
             for slot in range(len(discrete_actions)):
                 action_log[clock.decisions, agent, slot] = scene.efforts[agent, slot]

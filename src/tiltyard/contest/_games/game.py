@@ -11,18 +11,10 @@ import numpy as np
 
 from tiltyard.contest._controllers.dotnet_random import draw
 from tiltyard.contest._controllers.interface import SLOTS, TAGS
-from tiltyard.contest._controllers.program import ControllerBatch
-from tiltyard.contest._games.engine import (
-    ActionLog,
-    begin_decision,
-    choose_actions,
-    end_step,
-    reset_pose,
-    tick_clock,
-    try_move,
-)
+from tiltyard.contest._controllers.program import CompileOptions, ControllerBatch
+from tiltyard.contest._games import engine
 from tiltyard.contest._games.geometry import gap
-from tiltyard.contest._games.scene import Table, Thing, build_scene
+from tiltyard.contest._games.scene import Table, Thing, build_scene, numbers
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._options import Option
 
@@ -66,14 +58,10 @@ class GameConfig:
     team_size: int
 
     @property
-    def targets(self) -> tuple[int, ...]:
-        """The tags that conditions name by number, as indexes of TAGS."""
-        return tuple(map(TAGS.index, self.parameters["TargetGameObjects"]))
-
-    @property
-    def by_side(self) -> bool:
-        """Whether RayHitObject reads `side`, and not `rayIndex`."""
-        return bool(self.parameters["RayHitObjectDetectionType"])
+    def compile_options(self) -> CompileOptions:
+        targets = tuple(map(TAGS.index, self.parameters["TargetGameObjects"]))
+        by_side = bool(self.parameters["RayHitObjectDetectionType"])
+        return CompileOptions(targets, by_side, self.decision_s)
 
     @property
     def decision_s(self) -> float:
@@ -114,9 +102,7 @@ class Game(ABC):
         self.config = config
         self.lineup = config.lineup(environment)
         self.things = self.lay_out()
-        self.scene = build_scene(
-            self.things, config.parameters, seed=seed, steps=config.steps, step_s=config.step_s
-        )
+        self.scene = build_scene(self.things, config.parameters, seed, config.steps, config.step_s)
         self.start()
 
     @abstractmethod
@@ -164,14 +150,14 @@ class Game(ABC):
 
     def move(self, body: int, dx: float, dy: float, degrees: float = 0.0) -> bool:
         """Move and turn a disc, unless something solid is in the way."""
-        return try_move(self.scene, body, float(dx), float(dy), float(degrees))
+        return engine.try_move(self.scene, body, float(dx), float(dy), float(degrees))
 
     def touches(self, disc: int, other: int) -> bool:
         me = self.bodies[disc]
         return bool(gap(self.bodies[other], me.x, me.y) < me.radius)
 
     def respawn(self, body: int) -> None:
-        reset_pose(self.bodies[body])
+        engine.reset_pose(self.bodies[body])
         self.bodies[body].is_present = True
 
     def random(self) -> float:
@@ -191,18 +177,23 @@ class Game(ABC):
 
     def advance(self) -> None:
         """Hold the present actions until the next decision."""
-        begin_decision(self.scene)
+        engine.begin_decision(self.scene)
         while True:
-            tick_clock(self.scene)
+            engine.tick_clock(self.scene)
             self.step()
-            if end_step(self.scene):
+            if engine.end_step(self.scene):
                 return
 
-    def play(self, batch: ControllerBatch, action_log: ActionLog) -> None:
+    def play(self, batch: ControllerBatch, action_log: engine.ActionLog) -> None:
         """Play to the end, when every controller is compiled."""
         while not self.is_over:
-            choose_actions(self.scene, batch, action_log)
+            engine.choose_actions(self.scene, batch, action_log)
             self.advance()
+
+    def _parameter_table(self, **more: float) -> Table:
+        """Return the game's own parameters and `quirks` as one row, for its kernels."""
+        own = {key: self.config.parameters[key] for key in self.parameters}
+        return numbers(own | more | {"quirks": self.config.quirks})
 
 
 def fraction(part: float, whole: float) -> float:

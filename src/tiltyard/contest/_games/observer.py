@@ -1,21 +1,14 @@
 """A match as networks, scripts and PettingZoo see it: arrays in spaces, and actions back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from tiltyard.contest._controllers.interface import (
-    NOTHING,
-    OPPONENT,
-    SENSORS,
-    SLOT_CHOICES,
-    SLOTS,
-    TAGS,
-    TEAMMATE,
-)
+from tiltyard.contest._controllers import interface
+from tiltyard.contest._controllers.interface import OPPONENT, SENSORS, TAGS, TEAMMATE
 from tiltyard.contest._games.config import words
 from tiltyard.contest._games.game import Game
 from tiltyard.contest._games.sensors import render_camera, scan_wedge
@@ -27,7 +20,6 @@ Observation = dict[str, NDArray[Any]]
 
 _EFFORTS = np.array([0, 1, -1], np.float32)  # of the discrete choices
 _GREY = np.array([0.3, 0.59, 0.11])
-_STATE_BOUND = 1e6
 
 
 class AgentObserver:
@@ -39,8 +31,8 @@ class AgentObserver:
         self._sensors = [Choice(None, SENSORS).read("a sensor", word) for word in listed]
         self._is_continuous = Switch(False).read("continuous", options.get("continuous", False))
         self._game, self._agent, self._settings = game, agent, game.config.parameters
-        self._slots = [SLOTS.index(slot) for slot in game.slots]
-        self._choices = np.array([SLOT_CHOICES[slot] for slot in self._slots])
+        self._slots = [interface.SLOTS.index(slot) for slot in game.slots]
+        self._choices = np.array([interface.SLOT_CHOICES[slot] for slot in self._slots])
         present = sorted({thing.tag for thing in game.things}, key=TAGS.index)
         tags = self._settings["DetectableTags"] or present
         self._tags = np.array([TAGS.index(tag) for tag in tags])
@@ -51,28 +43,18 @@ class AgentObserver:
 
     def spaces(self) -> tuple[spaces.Dict, spaces.Space[Any]]:
         reach = max(self._settings["VisionDistance"], 180)
-        bounds = {
-            "state": (-_STATE_BOUND, _STATE_BOUND),
-            "camera": (0, 255),
-            "vision": (-180, reach),
-        }
-        observed = spaces.Dict({
-            name: spaces.Box(*bounds.get(name, (0, 1)), array.shape, array.dtype.type)
-            for name, array in self.observe().items()
-        })  # fmt: skip
+        bounds = {"state": (-1e6, 1e6), "camera": (0, 255), "vision": (-180, reach)}
+        observed = spaces.Dict()
+        for name, array in self.observe().items():
+            observed[name] = spaces.Box(*bounds.get(name, (0, 1)), array.shape, array.dtype.type)
         if self._is_continuous:
             return observed, spaces.Box(-1, 1, (len(self._slots),), np.float32)
         return observed, spaces.MultiDiscrete(self._choices)
 
     def observe(self) -> Observation:
         """Rays and grid are those that the scene last sensed."""
-        readers: dict[str, Callable[[], NDArray[Any]]] = {
-            "rays": self._rays,
-            "grid": self._grid,
-            "camera": self._camera,
-            "vision": self._vision,
-        }
-        observation: Observation = {sensor: readers[sensor]() for sensor in self._sensors}
+        readers = (self._rays, self._grid, self._camera, self._vision)  # in the order of SENSORS
+        observation: Observation = {name: readers[SENSORS.index(name)]() for name in self._sensors}
         observation["state"] = np.array(self._game.state(self._agent), np.float32)
         return dict(sorted(observation.items()))
 
@@ -98,7 +80,8 @@ class AgentObserver:
         readings, agent = self._game.scene.readings, self._agent
         tags, relations = readings.ray_tags[agent, :, None], readings.ray_relations[agent, :, None]
         fractions = readings.ray_fractions[agent, :, None]
-        columns = (tags == self._tags, tags == NOTHING, fractions, relations == self._relations)
+        is_miss = tags == interface.NOTHING
+        columns = (tags == self._tags, is_miss, fractions, relations == self._relations)
         return np.concatenate(columns, axis=1, dtype=np.float32)
 
     def _grid(self) -> NDArray[np.float32]:

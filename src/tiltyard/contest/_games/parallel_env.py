@@ -34,11 +34,8 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         self._config, self._options = config, options
         self._seeds = np.random.default_rng()
         self._start(0)
-        named = {
-            "name": f"{config.game}_v{self._game.version}",
-            "render_fps": 1 / config.decision_s,
-        }
-        self.metadata = self.metadata | named  # type: ignore[misc]
+        name, fps = f"{config.game}_v{self._game.version}", 1 / config.decision_s
+        self.metadata = self.metadata | {"name": name, "render_fps": fps}  # type: ignore[misc]
         self.possible_agents = list(self._observers)
         self.agents: list[str] = []
         self._spaces = {name: observer.spaces() for name, observer in self._observers.items()}
@@ -88,12 +85,10 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         self._game = self._config.start(self._config.environments[0], seed)
         lineup = self._game.lineup
         per_team = lineup.team_size * lineup.roles
-        self._observers = {
-            f"team{agent // per_team}_{agent % per_team}": AgentObserver(
-                self._game, agent, self._options
-            )
-            for agent in range(lineup.agents)
-        }
+        self._observers: dict[str, AgentObserver] = {}
+        for agent in range(lineup.agents):
+            name = f"team{agent // per_team}_{agent % per_team}"
+            self._observers[name] = AgentObserver(self._game, agent, self._options)
 
     def _observe(self) -> dict[str, Observation]:
         sense(self._game.scene)

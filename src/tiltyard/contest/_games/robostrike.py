@@ -10,42 +10,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.contest._controllers import interface
 from tiltyard.contest._controllers.dotnet_random import draw
-from tiltyard.contest._controllers.interface import (
-    AMMO,
-    HEALTH,
-    OBJECT2,
-    OBJECT3,
-    SHIELD,
-    SHOOT,
-    TURRET,
-)
+from tiltyard.contest._controllers.interface import AMMO, HEALTH, SHIELD
 from tiltyard.contest._controllers.program import ControllerBatch
-from tiltyard.contest._games.engine import (
-    ANY_ITEM,
-    ActionLog,
-    begin_decision,
-    choose_actions,
-    drive,
-    end_step,
-    place,
-    reset_pose,
-    scatter,
-    tick_clock,
-    time_after,
-    visit_sector,
-)
+from tiltyard.contest._games import engine
+from tiltyard.contest._games.engine import ANY_ITEM, ActionLog
 from tiltyard.contest._games.game import TEAM_COLOURS, Game, Lineup, fraction
 from tiltyard.contest._games.geometry import direction, gap
-from tiltyard.contest._games.scene import (
-    NOBODY,
-    Scene,
-    Table,
-    Thing,
-    add_box2d_margins,
-    numbers,
-    table,
-)
+from tiltyard.contest._games.scene import NOBODY, Scene, Table, Thing, add_margins, table
 from tiltyard.core._kernels import inner_kernel, kernel
 from tiltyard.core._options import Number, Option
 
@@ -65,6 +38,7 @@ _PICK_UPS = (  # in the order in which they are first placed
     ("Ammo", "Object2", "#e69f00"),
     ("Shield", "Object4", "#56b4e9"),
 )
+_TANK_COUNTS = "fired hits hits_taken kills spawns life longest_life"
 _MAX_MISSILES = 200  # in flight from one tank
 
 
@@ -141,15 +115,10 @@ class RoboStrike(Game):
         return [*tanks, *[missile] * (self._missiles * len(tanks)), *pick_ups, *_WALLS]
 
     def start(self) -> None:
-        add_box2d_margins(self.bodies)
-        given = {key: self.config.parameters[key] for key in self.parameters}
+        add_margins(self.bodies)
         self._state = _RoboStrikeState(
-            rules=numbers(given | {"quirks": self.config.quirks}),
-            tanks=table(
-                self.lineup.teams,
-                real="loaded_s",
-                whole="fired hits hits_taken kills spawns life longest_life",
-            ),
+            rules=self._parameter_table(),
+            tanks=table(self.lineup.teams, real="loaded_s", whole=_TANK_COUNTS),
             missiles=np.zeros((self.lineup.teams, self._missiles)),
             taken=np.zeros((self.lineup.teams, len(self.gauges)), np.int64),
             spawned=np.zeros(len(self.gauges), np.int64),
@@ -220,16 +189,16 @@ def _play(
     scene: Scene, state: _RoboStrikeState, batch: ControllerBatch, action_log: ActionLog
 ) -> None:
     while not scene.clock[0].is_over:
-        choose_actions(scene, batch, action_log)
+        engine.choose_actions(scene, batch, action_log)
         _advance(scene, state)
 
 
 @kernel
 def _advance(scene: Scene, state: _RoboStrikeState) -> None:
-    begin_decision(scene)
+    engine.begin_decision(scene)
     while True:
         _step(scene, state)
-        if end_step(scene):
+        if engine.end_step(scene):
             return
 
 
@@ -239,7 +208,7 @@ def _step(scene: Scene, state: _RoboStrikeState) -> None:
     for tank in tanks:
         if scene.bodies[tank].is_present:
             _act(scene, state, tank)
-    tick_clock(scene)
+    engine.tick_clock(scene)
     for tank in tanks:
         if scene.bodies[tank].is_present:
             _pick_up(scene, state, tank)
@@ -250,7 +219,7 @@ def _step(scene: Scene, state: _RoboStrikeState) -> None:
     for tank in tanks:
         if scene.bodies[tank].is_present:
             alive += 1
-            visit_sector(scene.bodies[tank], 5.0, 4, 4)
+            engine.visit_sector(scene.bodies[tank], 5.0, 4, 4)
             me = state.tanks[tank]
             me.life += 1
             me.longest_life = max(me.longest_life, me.life)
@@ -260,18 +229,19 @@ def _step(scene: Scene, state: _RoboStrikeState) -> None:
 @inner_kernel
 def _act(scene: Scene, state: _RoboStrikeState, tank: int) -> None:
     rules, clock, body, me = state.rules[0], scene.clock[0], scene.bodies[tank], state.tanks[tank]
-    drive(scene, tank, rules.AgentMoveSpeed, rules.AgentRotationSpeed)
-    body.aim += scene.efforts[tank, TURRET] * rules.AgentTurrentRotationSpeed * clock.step_s
+    engine.drive(scene, tank, rules.AgentMoveSpeed, rules.AgentRotationSpeed)
+    efforts = scene.efforts[tank]
+    body.aim += efforts[interface.TURRET] * rules.AgentTurrentRotationSpeed * clock.step_s
     stocks = scene.readings.gauges[tank]
-    if scene.efforts[tank, SHOOT] <= 0 or stocks[AMMO] <= 0 or clock.time_s < me.loaded_s:
+    if efforts[interface.SHOOT] <= 0 or stocks[AMMO] <= 0 or clock.time_s < me.loaded_s:
         return
     number = me.fired % state.missiles.shape[1]
     missile = scene.bodies[_missile_index(state, tank, number)]
     dx, dy = direction(body.heading + body.aim)
-    place(missile, body.x + MUZZLE * dx, body.y + MUZZLE * dy)
+    engine.place(missile, body.x + MUZZLE * dx, body.y + MUZZLE * dy)
     missile.vx, missile.vy = rules.MissleLaunchSpeed * dx, rules.MissleLaunchSpeed * dy
-    state.missiles[tank, number] = time_after(scene, rules.DestroyMissileAfter)
-    me.loaded_s = time_after(scene, rules.MissileShootCooldown)
+    state.missiles[tank, number] = engine.time_after(scene, rules.DestroyMissileAfter)
+    me.loaded_s = engine.time_after(scene, rules.MissileShootCooldown)
     me.fired += 1
     stocks[AMMO] = max(stocks[AMMO] - 1, 0)
 
@@ -320,10 +290,10 @@ def _hit(scene: Scene, state: _RoboStrikeState, shooter: int, victim: int) -> No
         return
     state.tanks[shooter].kills += 1
     _restock(scene, state, victim)
-    reset_pose(scene.bodies[victim])
+    engine.reset_pose(scene.bodies[victim])
     if rules.AgentRespawnType:
         span, apart = HALF_ARENA - rules.ArenaOffset, rules.MinPowerUpDistanceFromAgents
-        scatter(scene, victim, span, apart, 0.0, ANY_ITEM, True, PLACING_TRIES)
+        engine.scatter(scene, victim, span, apart, 0.0, ANY_ITEM, True, PLACING_TRIES)
 
 
 @inner_kernel
@@ -354,12 +324,11 @@ def _pick_up(scene: Scene, state: _RoboStrikeState, tank: int) -> None:
 def _spawn_pick_up(scene: Scene, state: _RoboStrikeState, index: int, kept_from: int) -> None:
     rules = state.rules[0]
     span, from_tanks = HALF_ARENA - rules.ArenaOffset, rules.MinPowerUpDistanceFromAgents
-    scatter(
-        scene, index, span, from_tanks, rules.MinPowerUpDistance, kept_from, False, PLACING_TRIES
-    )
+    apart = rules.MinPowerUpDistance
+    engine.scatter(scene, index, span, from_tanks, apart, kept_from, False, PLACING_TRIES)
     state.spawned[_stock_of(scene.bodies[index].tag)] += 1
 
 
 @inner_kernel
 def _stock_of(tag: int) -> int:
-    return AMMO if tag == OBJECT2 else HEALTH if tag == OBJECT3 else SHIELD
+    return AMMO if tag == interface.OBJECT2 else HEALTH if tag == interface.OBJECT3 else SHIELD

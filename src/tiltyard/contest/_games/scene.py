@@ -93,9 +93,7 @@ class Scene(NamedTuple):
     bodies: Table  # the agents first, in seat order
     clock: Table  # one row
     sensors: Table  # one row, of the sensors' settings
-    ray_directions: NDArray[
-        np.float64
-    ]  # (rays, 2) the cosine and sine of each ray's angle from ahead
+    ray_directions: NDArray[np.float64]  # (rays, 2) cosine and sine of the angle from ahead
     stream: NDArray[np.int64]  # the match's random numbers
     discrete_actions: NDArray[np.int64]  # (agents, slots) the discrete action buffers
     efforts: NDArray[np.float32]  # (agents, slots) the continuous ones, from -1 to 1
@@ -103,7 +101,7 @@ class Scene(NamedTuple):
 
 
 def build_scene(
-    things: Sequence[Thing], parameters: Mapping[str, Any], *, seed: int, steps: int, step_s: float
+    things: Sequence[Thing], parameters: Mapping[str, Any], seed: int, steps: int, step_s: float
 ) -> Scene:
     agents = sum(thing.tag == "Agent" for thing in things)
     if any(thing.tag != "Agent" for thing in things[:agents]):
@@ -137,8 +135,8 @@ def build_scene(
     )
 
 
-def add_box2d_margins(bodies: Table) -> None:
-    """Measure as Unity's 2D physics does, on which the trees evolved there depend."""
+def add_margins(bodies: Table) -> None:
+    """Measure as Unity's Box2D does, on which the trees evolved there depend."""
     bodies["skin"] = np.where(bodies["radius"] > 0, 0, BOX_SKIN)
     bodies["ray_radius"] += bodies["skin"] - CAST_DEPTH
 

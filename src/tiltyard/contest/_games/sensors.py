@@ -75,11 +75,8 @@ def _fill_grid(scene: Scene, agent: int) -> None:
             cell_x, cell_y = x + column * settings.CellSpacing, y + row * settings.CellSpacing
             for index in range(len(scene.bodies)):
                 body = scene.bodies[index]
-                if (
-                    body.is_present
-                    and index != agent
-                    and meets_square(body, cell_x, cell_y, side, 0.0)
-                ):
+                is_other = body.is_present and index != agent
+                if is_other and meets_square(body, cell_x, cell_y, side, 0.0):
                     cell[_relation(me, body)] |= 1 << body.tag
 
 

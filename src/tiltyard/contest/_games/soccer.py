@@ -12,30 +12,11 @@ import numpy as np
 from tiltyard.contest._controllers.dotnet_random import draw
 from tiltyard.contest._controllers.interface import OPPONENT_GOAL_AHEAD, OWN_GOAL_AHEAD, TURN
 from tiltyard.contest._controllers.program import ControllerBatch
-from tiltyard.contest._games.engine import (
-    ActionLog,
-    begin_decision,
-    choose_actions,
-    end_step,
-    move_direction,
-    reset_pose,
-    tick_clock,
-    time_after,
-    try_move,
-    visit_sector,
-)
+from tiltyard.contest._games import engine
+from tiltyard.contest._games.engine import ActionLog
 from tiltyard.contest._games.game import TEAM_COLOURS, Game, Lineup, fraction
 from tiltyard.contest._games.geometry import away_from, direction, gap, length, sweep
-from tiltyard.contest._games.scene import (
-    NOBODY,
-    Record,
-    Scene,
-    Table,
-    Thing,
-    add_box2d_margins,
-    numbers,
-    table,
-)
+from tiltyard.contest._games.scene import NOBODY, Record, Scene, Table, Thing, add_margins, table
 from tiltyard.core._kernels import inner_kernel, kernel
 from tiltyard.core._options import Number, Option
 
@@ -61,6 +42,8 @@ _THINGS = [
     *(Thing("Wall", 9.6 * side, 0, size=(0.2, 3)) for side in _SIDES),
     *(Thing("Wall", 8.5 * side, y, size=(2.4, 0.2)) for side in _SIDES for y in (1.6, -1.6)),
 ]
+_PLAYER_COUNTS = "goals own_goals forward_passes passes back_passes looks"
+_BALL_COUNTS = "kicker spawns player_samples goal_samples"
 _SHARED_TERMS = (  # each player gets half
     "GoalsReceived",
     "AgentToBallDistance",
@@ -128,21 +111,12 @@ class Soccer(Game):
         return _THINGS
 
     def start(self) -> None:
-        add_box2d_margins(self.bodies)
-        given = {key: self.config.parameters[key] for key in self.parameters}
+        add_margins(self.bodies)
         self._state = _SoccerState(
-            rules=numbers(given | {"quirks": self.config.quirks}),
-            players=table(
-                PLAYERS,
-                real="nearness",
-                whole="goals own_goals forward_passes passes back_passes looks",
-            ),
+            rules=self._parameter_table(),
+            players=table(PLAYERS, real="nearness", whole=_PLAYER_COUNTS),
             teams=table(2, real="nearness", whole="conceded clean_steps longest_clean_steps"),
-            ball=table(
-                1,
-                real="player_sample_s goal_sample_s",
-                whole="kicker spawns player_samples goal_samples",
-            ),
+            ball=table(1, real="player_sample_s goal_sample_s", whole=_BALL_COUNTS),
         )
         _start(self.scene, self._state)
 
@@ -206,22 +180,22 @@ def _start(scene: Scene, state: _SoccerState) -> None:
 @kernel
 def _play(scene: Scene, state: _SoccerState, batch: ControllerBatch, action_log: ActionLog) -> None:
     while not scene.clock[0].is_over:
-        choose_actions(scene, batch, action_log)
+        engine.choose_actions(scene, batch, action_log)
         _advance(scene, state)
 
 
 @kernel
 def _advance(scene: Scene, state: _SoccerState) -> None:
-    begin_decision(scene)
+    engine.begin_decision(scene)
     while True:
         for player in range(PLAYERS):
             _run(scene, state, player)
-        tick_clock(scene)
+        engine.tick_clock(scene)
         _roll(scene, state)
         _measure(scene, state)
         if scene.clock[0].step < scene.clock[0].limit:
             _check_goals(scene, state)
-        if end_step(scene):
+        if engine.end_step(scene):
             _find_goals(scene, state)
             return
 
@@ -229,7 +203,7 @@ def _advance(scene: Scene, state: _SoccerState) -> None:
 @inner_kernel
 def _run(scene: Scene, state: _SoccerState, player: int) -> None:
     rules, me, step_s = state.rules[0], scene.bodies[player], scene.clock[0].step_s
-    dx, dy = move_direction(scene, player)
+    dx, dy = engine.move_direction(scene, player)
     if dx or dy:
         me.vx += dx * rules.AgentAcceleration * step_s
         me.vy += dy * rules.AgentAcceleration * step_s
@@ -238,7 +212,7 @@ def _run(scene: Scene, state: _SoccerState, player: int) -> None:
         me.vx *= rules.AgentMoveDamping
         me.vy *= rules.AgentMoveDamping
     turn = scene.efforts[player, TURN] * rules.AgentRotationSpeed * step_s
-    try_move(scene, player, me.vx * step_s, me.vy * step_s, turn)
+    engine.try_move(scene, player, me.vx * step_s, me.vy * step_s, turn)
 
 
 @inner_kernel
@@ -319,18 +293,18 @@ def _measure(scene: Scene, state: _SoccerState) -> None:
     rules, ball, notes = state.rules[0], scene.bodies[BALL], state.ball[0]
     for player in range(PLAYERS):
         me = scene.bodies[player]
-        visit_sector(me, 3.0, 5, 3)
+        engine.visit_sector(me, 3.0, 5, 3)
         state.players[player].looks += _faces(rules, me, ball, rules.MaxAgentToBallAngle)
     for team in state.teams:
         team.clean_steps += 1
         team.longest_clean_steps = max(team.longest_clean_steps, team.clean_steps)
     if scene.clock[0].time_s >= notes.player_sample_s:
-        notes.player_sample_s = time_after(scene, rules.CalculateAgentToBallDistanceEvery)
+        notes.player_sample_s = engine.time_after(scene, rules.CalculateAgentToBallDistanceEvery)
         notes.player_samples += 1
         for player in range(PLAYERS):
             state.players[player].nearness += _nearness(scene.bodies[player], ball)
     if scene.clock[0].time_s >= notes.goal_sample_s:
-        notes.goal_sample_s = time_after(scene, rules.CalculateBallToGoalDistanceEvery)
+        notes.goal_sample_s = engine.time_after(scene, rules.CalculateBallToGoalDistanceEvery)
         notes.goal_samples += 1
         for side in range(2):
             state.teams[side].nearness += _nearness(scene.bodies[GOALS + 1 - side], ball)
@@ -357,7 +331,7 @@ def _concede(scene: Scene, state: _SoccerState, side: int) -> None:
         scene.clock[0].is_over = True
         return
     for index in range(BALL + 1):
-        reset_pose(scene.bodies[index])
+        engine.reset_pose(scene.bodies[index])
         if not rules.quirks:
             scene.bodies[index].vx = scene.bodies[index].vy = 0.0
     dx, dy = direction(float(int(draw(scene.stream) * 60) - 30))

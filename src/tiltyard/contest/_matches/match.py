@@ -2,15 +2,15 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from itertools import product
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tiltyard.contest._controllers.individual import Individual, Machine, Tree
+from tiltyard.contest._controllers.individual import Compiled, Individual
 from tiltyard.contest._controllers.interface import SLOTS
 from tiltyard.contest._controllers.policies import Policy, make_policy, wanted_options
 from tiltyard.contest._controllers.program import compile_controllers, node_counts, uses_grid
@@ -18,12 +18,15 @@ from tiltyard.contest._games.engine import choose_actions
 from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._games.observer import AgentObserver
 from tiltyard.contest._games.picture import FrameRecorder
+from tiltyard.contest._matches.scores import MatchScore, Scores
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 
 FORFEIT = "Forfeit"
 LEAST_FORFEIT = 1000.0
+
+Team: TypeAlias = tuple[int, ...]  # indexes of individuals
 
 
 class MatchSpec(NamedTuple):
@@ -37,29 +40,7 @@ class MatchSpec(NamedTuple):
         return any(isinstance(own, kind) for member in members for own in member.controllers)
 
 
-@dataclass(frozen=True, slots=True)
-class MatchScore:
-    """One individual's fitness in one match, summed over its agents. Lower is better."""
-
-    terms: Mapping[str, float]  # without those that are zero
-    value: float
-    error: str | None = None  # why it forfeited
-    node_counts: tuple[tuple[int, ...], ...] = ()  # for each of its controllers; () if not compiled
-
-
-def sum_terms(scores: Iterable[MatchScore]) -> dict[str, float]:
-    totals: Counter[str] = Counter()
-    for score in scores:
-        totals.update(score.terms)
-    return dict(totals)
-
-
-Scores: TypeAlias = tuple[tuple[MatchScore, ...], ...]  # by seat, then by member
-Team: TypeAlias = tuple[int, ...]  # indexes of individuals
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Pairing:
+class Pairing(NamedTuple):
     """A match to be played once in each included environment. Byes are never asked for."""
 
     round: int  # from 0
@@ -67,6 +48,10 @@ class Pairing:
     teams: tuple[Team, ...]  # in seat order
     team_ids: tuple[int, ...]  # each seat's index among the teams
     seed: int
+
+    def spec(self, environment: str, individuals: Sequence[Individual]) -> MatchSpec:
+        teams = tuple(tuple(individuals[index] for index in team) for team in self.teams)
+        return MatchSpec(environment, teams, self.seed)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,26 +75,32 @@ class Match:
         turn: Callable[[int], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         """The agents in `failed` forfeit at once. An agent's own code runs inside its `turn`."""
-        self._turn = turn
+        self._spec, self._turn = spec, turn
         self.game = config.start(spec.environment, spec.seed)
-        self._spec = spec
-        self._controllers = list(_controllers(config, spec))
-        compiled = [c if isinstance(c, Tree | Machine) else None for c in self._controllers]
-        self._batch = compile_controllers(
-            compiled,
-            targets=config.targets,
-            by_side=config.by_side,
-            seed=spec.seed,
-            decision_s=config.decision_s,
-        )
+        members, roles = [member for team in spec.teams for member in team], self.game.lineup.roles
+        check_roles(config, [spec.environment], members)
+        # Each agent's controller, in the order in which the agents are laid out.
+        controllers = [c for m in members for c in m.controllers * (roles // len(m.controllers))]
+        compiled = [c if isinstance(c, Compiled) else None for c in controllers]
+        self._batch = compile_controllers(compiled, config.compile_options, spec.seed)
         self.game.bodies["is_compiled"][: len(compiled)] = [c is not None for c in compiled]
-        self.game.scene.clock["uses_grid"] = any(c and uses_grid(c) for c in compiled)
+        self.game.scene.clock["uses_grid"] = any(map(uses_grid, compiled))
         self._action_log = np.zeros((config.steps * record, len(compiled), len(SLOTS)), np.float32)
         self._errors = dict(failed)
         self._policies: dict[int, tuple[Policy, AgentObserver]] = {}
-        for agent, controller in enumerate(compiled):
-            if controller is None and agent not in failed:
-                self._start_policy(agent)
+        for agent, controller in enumerate(controllers):
+            if isinstance(controller, Compiled) or agent in failed:
+                continue
+            try:
+                with turn(agent):
+                    observer = AgentObserver(self.game, agent, wanted_options(controller))
+                    seed = derive_seed(spec.seed, agent)
+                    policy = make_policy(controller, *observer.spaces(), seed)
+                self._policies[agent] = policy, observer
+            except InputError:
+                raise
+            except Exception as error:
+                self._forfeit(agent, error)
 
     @property
     def is_over(self) -> bool:
@@ -154,19 +145,6 @@ class Match:
         actions = zlib.compress(played.astype("<f4").tobytes(), 3) if len(self._action_log) else b""
         return MatchResult(scores, self.game.steps, actions)
 
-    def _start_policy(self, agent: int) -> None:
-        controller = self._controllers[agent]
-        try:
-            see = partial(AgentObserver, self.game, agent)
-            seed = derive_seed(self._spec.seed, agent)
-            with self._turn(agent):
-                policy = make_policy(controller, lambda options: see(options).spaces(), seed)
-                self._policies[agent] = policy, see(wanted_options(controller))
-        except InputError:
-            raise
-        except Exception as error:
-            self._forfeit(agent, error)
-
     def _forfeit(self, agent: int, error: Exception) -> None:
         self._errors[agent] = f"{type(error).__name__}: {error}"
         self.game.scene.efforts[agent] = 0
@@ -190,27 +168,22 @@ class Match:
     def _penalty(self) -> float:
         """Return more than playing on could have cost the team, however well it was doing."""
         lineup = self.game.lineup
-        stakes = sum(
-            abs(v) for agent in range(lineup.agents) for v in self.game.terms(agent).values()
-        )
+        terms = (self.game.terms(agent) for agent in range(lineup.agents))
+        stakes = sum(abs(value) for own in terms for value in own.values())
         widest_gap = sum(map(abs, self.game.config.weights.values())) * lineup.agents / lineup.teams
         return max(LEAST_FORFEIT, widest_gap + 1) + round(stakes)
 
 
-def _controllers(config: GameConfig, spec: MatchSpec) -> Iterator[Any]:
-    """Yield each agent's controller, in the order in which the agents are laid out."""
-    lineup, place = config.lineup(spec.environment), f"{config.game} {spec.environment}"
-    sizes = [len(team) for team in spec.teams]
-    if sizes != [lineup.team_size] * lineup.teams:
-        needed = f"{lineup.teams} teams of {lineup.team_size}"
-        raise InputError(f"{place} is played by {needed}, and these teams have sizes {sizes}.")
-    for team in spec.teams:
-        for member in team:
-            count = len(member.controllers)
-            if count not in (1, lineup.roles):
-                fix = "Give it one" + (f", or {lineup.roles}." if lineup.roles > 1 else ".")
-                raise InputError(f"{member.name} has {count} controllers, in {place}. {fix}")
-            yield from member.controllers * (lineup.roles // count)
+def check_roles(
+    config: GameConfig, environments: Sequence[str], individuals: Iterable[Individual]
+) -> None:
+    """Refuse an individual that has neither one controller nor one for each of its agents."""
+    lineups = {name: config.lineup(name) for name in environments}
+    for member, (name, lineup) in product(individuals, lineups.items()):
+        if (count := len(member.controllers)) not in (1, lineup.roles):
+            cause = f"{member.name} has {count} controllers, in {config.game} {name}."
+            fix = "Give it one" + (f", or {lineup.roles}." if lineup.roles > 1 else ".")
+            raise InputError(f"{cause} {fix}")
 
 
 def draw_match(config: GameConfig, environment: str, seed: int, actions: bytes) -> Drawing:

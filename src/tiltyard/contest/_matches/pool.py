@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, MutableSequence, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import product
 from pathlib import Path
 from time import monotonic
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -20,17 +20,10 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from tiltyard.agents._faults import AgentError
 from tiltyard.agents._link import ALLOWANCE, DEADLINE, TURN, SupervisedProcess
 from tiltyard.agents._watch import DataWatch
-from tiltyard.contest._controllers.individual import Individual, Script
+from tiltyard.contest._controllers.individual import Compiled, Individual, Script
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import (
-    Match,
-    MatchResult,
-    MatchScore,
-    MatchSpec,
-    Pairing,
-    Scores,
-    sum_terms,
-)
+from tiltyard.contest._matches.match import Match, MatchResult, MatchSpec, Pairing
+from tiltyard.contest._matches.scores import Scores, add_scores
 from tiltyard.core._errors import InputError
 from tiltyard.runtime._executor import Workers, width, worker_pool
 
@@ -48,9 +41,24 @@ def play_match(
     config: GameConfig, spec: MatchSpec, record: bool = False, code: tuple[Path, ...] = ()
 ) -> MatchResult:
     """`code` has the files of all scripts in the contest, whose data is then watched."""
-    if spec.has(Script):
-        return _play_supervised(config, spec, record, code)
-    return Match(config, spec, record).finish()
+    if not spec.has(Script):
+        return Match(config, spec, record).finish()
+    # After a hang or a crash, the match is played again with that agent out from the start.
+    failed: dict[int, str] = {}
+    with _lock:
+        child = _child(code)
+        while True:
+            try:
+                result: MatchResult = child.ask("play", config, spec, record, failed)
+                return replace(result, data_files=child.watch.take_new())
+            except AgentError as error:
+                agent = int(child.process.clock[TURN])
+                if agent < 0:
+                    raise InputError(f"the match {error}. Check the free memory.") from None
+                failed[agent] = f"The script {error}"
+            except BaseException:
+                release_scripts()
+                raise
 
 
 @dataclass(frozen=True)
@@ -74,40 +82,16 @@ def match_pool(config: GameConfig, workers: Workers = 1) -> Iterator[PlayPairing
     """Yield a `play` that first takes the individuals, so that one pool serves many populations."""
     with worker_pool(MatchWorker[int](config), workers) as do_all:
 
-        def play_among(
-            individuals: Sequence[Individual], pairings: Sequence[Pairing]
-        ) -> list[Scores]:
-            specs = [
-                spec_for(pairing, environment, individuals)
-                for pairing in pairings
-                for environment in config.environments
-            ]
+        def play(individuals: Sequence[Individual], pairings: Sequence[Pairing]) -> list[Scores]:
+            places = product(pairings, config.environments)
+            specs = [pairing.spec(environment, individuals) for pairing, environment in places]
             size = min(1 + len(specs) // (4 * width(workers)), MAX_BATCH)
             starts = range(0, len(specs), size)
             done = dict(do_all((start, specs[start : start + size]) for start in starts))
             scores = (result.scores for start in starts for result in done[start])
             return [add_scores([next(scores) for _ in config.environments]) for _ in pairings]
 
-        yield play_among
-
-
-def spec_for(pairing: Pairing, environment: str, individuals: Sequence[Individual]) -> MatchSpec:
-    teams = tuple(tuple(individuals[index] for index in team) for team in pairing.teams)
-    return MatchSpec(environment, teams, pairing.seed)
-
-
-def add_scores(matches: Sequence[Scores]) -> Scores:
-    """Sum the scores of one pairing's matches, one from each included environment."""
-    return tuple(tuple(map(_add, zip(*seat, strict=True))) for seat in zip(*matches, strict=True))
-
-
-def _add(scores: Sequence[MatchScore]) -> MatchScore:
-    node_counts = tuple(
-        tuple(map(sum, zip_longest(*controller, fillvalue=0)))
-        for controller in zip_longest(*(score.node_counts for score in scores), fillvalue=())
-    )
-    error = next((score.error for score in scores if score.error), None)
-    return MatchScore(sum_terms(scores), sum(score.value for score in scores), error, node_counts)
+        yield play
 
 
 class _ScriptProcess:
@@ -128,32 +112,31 @@ class _ScriptProcess:
         self.watch.close()
 
 
-def seat_supervised(config: GameConfig, spec: MatchSpec, code: tuple[Path, ...]) -> DataWatch:
-    """Start a match's scripts and no more. Raise an InputError for one that cannot play."""
-    with _lock, suppress(AgentError):  # its matches will be forfeits
-        _child(code).ask("seat", config, spec)
-    return _child(code).watch
+def script_files(individuals: Sequence[Individual]) -> tuple[Path, ...]:
+    scripts = (c for one in individuals for c in one.controllers if isinstance(c, Script))
+    return tuple(sorted({path for script in scripts for path, _ in script.bundle.files}))
 
 
-def _play_supervised(
-    config: GameConfig, spec: MatchSpec, record: bool, code: tuple[Path, ...]
-) -> MatchResult:
-    """After a hang or a crash, play the match again with that agent out from the start."""
-    failed: dict[int, str] = {}
-    with _lock:
-        child = _child(code)
-        while True:
-            try:
-                result: MatchResult = child.ask("play", config, spec, record, failed)
-                return replace(result, data_files=child.watch.take_new())
-            except AgentError as error:
-                agent = int(child.process.clock[TURN])
-                if agent < 0:
-                    raise InputError(f"the match {error}. Check the free memory.") from None
-                failed[agent] = f"The script {error}"
-            except BaseException:
-                release_scripts()
-                raise
+@contextmanager
+def seated(config: GameConfig, individuals: Sequence[Individual]) -> Iterator[DataWatch | None]:
+    """Seat each individual once, so that one that cannot play is refused before any is stored.
+
+    Yield what has watched the scripts, if there are any.
+    """
+    watch, code = None, script_files(individuals)
+    try:
+        for individual, environment in product(individuals, config.environments):
+            teams = ((individual,) * config.team_size,) * config.teams_per_match
+            spec, (first, *others) = MatchSpec(environment, teams, 0), individual.controllers
+            if spec.has(Script):
+                with _lock, suppress(AgentError):  # its matches will be forfeits
+                    _child(code).ask("seat", config, spec)
+                watch = _child(code).watch
+            elif others or not isinstance(first, Compiled):
+                Match(config, spec)
+        yield watch
+    finally:
+        release_scripts()
 
 
 def _child(code: tuple[Path, ...]) -> _ScriptProcess:

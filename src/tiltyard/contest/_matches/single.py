@@ -7,7 +7,7 @@ from itertools import cycle, islice, product
 from pathlib import Path
 from typing import Any
 
-from tiltyard.contest._controllers.individual import Individual, Keyboard, Machine, Tree
+from tiltyard.contest._controllers.individual import Compiled, Individual, Keyboard
 from tiltyard.contest._controllers.outline import OutlineRow, outline
 from tiltyard.contest._games.game import GameConfig, load_game
 from tiltyard.contest._games.picture import FrameRecorder
@@ -37,7 +37,8 @@ def play_and_draw(
     teams, environment = _teams(given, config), config.environments[0]
     spec = MatchSpec(environment, teams, config.initial_seed if seed is None else seed)
     caption = " v ".join(" + ".join(member.name for member in team) for team in teams)
-    output = output or _file_name(f"{config.game} {caption}")
+    stem = re.sub(r"\W+", "-", f"{config.game} {caption}").encode()[:_MAX_STEM]
+    output = output or Path(f"{stem.decode(errors='ignore').strip('-')}.gif")
     check_target(output, (".gif",))
     if spec.has(Keyboard):
         result = _play_live(config, spec, caption, size)
@@ -57,21 +58,14 @@ def play_and_draw(
 def _teams(given: Sequence[str], config: GameConfig) -> tuple[tuple[Individual, ...], ...]:
     individuals, environment = gather_individuals(given, config), config.environments[0]
     count, size, _ = config.lineup(environment)
-    if given and len(individuals) not in (1, count * size):
-        fix = (
-            f"Give {count * size}, or one to fill every seat." if count * size > 1 else "Give one."
-        )
+    if given and len(individuals) not in (1, seats := count * size):
+        fix = f"Give {seats}, or one to fill every seat." if seats > 1 else "Give one."
         raise InputError(
-            f"a match of {config.game} {environment} takes {plural(count * size, 'individual')}, "
+            f"a match of {config.game} {environment} takes {plural(seats, 'individual')}, "
             f"not {len(individuals):,}. {fix} FILE#0 picks the first of a file."
         )
     queue = cycle(individuals)
     return tuple(tuple(islice(queue, size)) for _ in range(count))
-
-
-def _file_name(title: str) -> Path:
-    stem = re.sub(r"\W+", "-", title).encode()[:_MAX_STEM].decode(errors="ignore")
-    return Path(f"{stem.strip('-')}.gif")
 
 
 def _play_live(config: GameConfig, spec: MatchSpec, caption: str, size: int) -> MatchResult:
@@ -120,11 +114,11 @@ def outline_individual(
     individual, *others = gather_individuals([source], config)
     if others:
         raise InputError(f"{source} holds {1 + len(others)} individuals. Pick one: {source}#0")
-    compiled = [c for c in individual.controllers if isinstance(c, Tree | Machine)]
+    compiled = [c for c in individual.controllers if isinstance(c, Compiled)]
     if not compiled:
         raise InputError(f"{individual.name} has no nodes. Name a tree or a state machine.")
-    labelling = (config.targets, config.by_side) if config else ()
-    rows = [row for controller in compiled for row in outline(controller, *labelling)]
+    options = config.compile_options if config else None
+    rows = [row for controller in compiled for row in outline(controller, options)]
     nodes = plural(len(rows), "node")
     if config is None:
         return individual.name, rows, nodes

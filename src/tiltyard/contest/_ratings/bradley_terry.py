@@ -5,7 +5,7 @@ keeps the undefeated and the winless finite. Deviations come from the Laplace ap
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -26,6 +26,7 @@ _MAX_ITERATIONS, _BISECTIONS = 200, 30
 
 Vector: TypeAlias = NDArray[np.float64]
 Team: TypeAlias = tuple[int, ...]
+_Pair: TypeAlias = tuple[Team, Team]
 
 
 class RankedTeams(NamedTuple):
@@ -76,7 +77,7 @@ def fit_ratings(matches: Iterable[RankedTeams]) -> dict[int, FittedRating]:
     games, wins = _tally(matches)
     groups = _connected_groups(first + second for first, second in games)
     numbers = {player: number for number, group in enumerate(groups) for player in group}
-    meetings: list[list[tuple[Team, Team]]] = [[] for _ in groups]
+    meetings: list[list[_Pair]] = [[] for _ in groups]
     for pair in sorted(games):
         meetings[numbers[pair[0][0]]].append(pair)
     ratings = {}
@@ -96,22 +97,20 @@ def fit_ratings(matches: Iterable[RankedTeams]) -> dict[int, FittedRating]:
     return ratings
 
 
-def _tally(
-    matches: Iterable[RankedTeams],
-) -> tuple[dict[tuple[Team, Team], float], dict[tuple[Team, Team], float]]:
+def _tally(matches: Iterable[RankedTeams]) -> tuple[dict[_Pair, float], dict[_Pair, float]]:
     """Break matches into pairs of teams, and return each pair's games and its first team's wins."""
     counts: Counter[tuple[Team, Team, int, float]] = Counter()
     for teams, ranks in matches:
         seats = sorted(zip((tuple(sorted(team)) for team in teams), ranks, strict=True))
         for (first, own), (second, other) in combinations(seats, 2):
             counts[first, second, len(seats), 0.5 if own == other else float(own < other)] += 1
-    games: dict[tuple[Team, Team], float] = {}
-    wins: dict[tuple[Team, Team], float] = {}
+    games: dict[_Pair, float] = defaultdict(float)
+    wins: dict[_Pair, float] = defaultdict(float)
     for (first, second, size, score), count in sorted(counts.items()):
         # The pairs of one match are correlated. Among equals, their design effect is (k + 1) / 3.
         weight = count * 3 / (size + 1)
-        games[first, second] = games.get((first, second), 0.0) + weight
-        wins[first, second] = wins.get((first, second), 0.0) + weight * score
+        games[first, second] += weight
+        wins[first, second] += weight * score
     return games, wins
 
 

@@ -58,17 +58,13 @@ def rate_match(
     Only TrueSkill heeds `weights`, each player's partial-play weight, and `quirks`.
     """
     if system == "trueskill":
-        players = [
-            [
-                trueskill.TrueSkillPlayer(
-                    own.mean, own.deviation or 0.0, weights[seat][n] if weights else 1
-                )
-                for n, own in enumerate(team)
-            ]
-            for seat, team in enumerate(teams)
-        ]
-        updated = trueskill.update(players, ranks, margin_players=2 if quirks else None)
-        return [[Rating(player.mean, player.deviation) for player in team] for team in updated]
+        skills: list[list[trueskill.Skill]] = [[] for _ in teams]
+        for seat, team in enumerate(teams):
+            for place, own in enumerate(team):
+                weight = weights[seat][place] if weights else 1
+                skills[seat].append(trueskill.Skill(own.mean, own.deviation or 0.0, weight))
+        updated = trueskill.update(skills, ranks, margin_players=2 if quirks else None)
+        return [[Rating(skill.mean, skill.deviation) for skill in team] for team in updated]
     if system == "weng-lin":
         return _after_weng_lin(teams, ranks)
     (first,), (second,) = teams
@@ -155,9 +151,8 @@ def update_glicko(player: Rating, games: Sequence[tuple[Rating, float]]) -> Rati
         surprise += g * (score - expected)
     sigma = _volatility(volatility, phi**2 + 1 / information, surprise / information)
     variance = 1 / (1 / (phi**2 + sigma**2) + information)
-    return Rating(
-        player.mean + GLICKO_SCALE * variance * surprise, GLICKO_SCALE * math.sqrt(variance), sigma
-    )
+    mean = player.mean + GLICKO_SCALE * variance * surprise
+    return Rating(mean, GLICKO_SCALE * math.sqrt(variance), sigma)
 
 
 def _volatility(sigma: float, variance: float, delta: float) -> float:

@@ -22,11 +22,7 @@ _CHESS_SCORES = {"1-0": 1.0, "0-1": 0.0, "1/2": 0.5, "1/2-1/2": 0.5, "½": 0.5, 
 class LoggedGame(NamedTuple):
     first: str
     second: str
-    score: float  # the first's: 1, 0.5 or 0
-
-    @property
-    def ranks(self) -> tuple[int, int]:
-        return 1 + (self.score == 0), 1 + (self.score == 1)
+    ranks: tuple[int, int]  # 1 for a winner, and for both in a draw
 
 
 class RatedPlayer(NamedTuple):
@@ -62,7 +58,7 @@ def rate(games: str | Path, *, system: str = BRADLEY_TERRY) -> list[dict[str, An
     usual = _respellings(table)
     for name, meant in usual.items():
         warnings.warn(f"{name!r} is taken for {meant!r}. If not, rename one.", stacklevel=2)
-    table = [LoggedGame(usual.get(a, a), usual.get(b, b), score) for a, b, score in table]
+    table = [LoggedGame(usual.get(a, a), usual.get(b, b), ranks) for a, b, ranks in table]
     played = Counter(name for game in table for name in (game.first, game.second))
     rated = _fitted(table, played) if system == BRADLEY_TERRY else _updated(table, played, system)
     players = sorted(rated, key=lambda player: (player.group or 0, -player.rating))
@@ -85,7 +81,7 @@ def _read_games(path: Path) -> list[LoggedGame]:
         elif score is None:
             message = f"the score is {cell[:40]!r}. Write the first player's: 1, 0.5 or 0."
         else:
-            games.append(LoggedGame(first, second, score))
+            games.append(LoggedGame(first, second, (1 + (score == 0), 1 + (score == 1))))
             continue
         problems.append(Problem(message, path, line))
         if len(problems) == MAX_PROBLEMS:
@@ -135,22 +131,18 @@ def _respellings(games: Sequence[LoggedGame]) -> dict[str, str]:
     return {name: usual[key] for name, key in keys.items() if name != usual[key]}
 
 
-def _fitted(games: Sequence[LoggedGame], played: Counter[str]) -> Iterator[RatedPlayer]:
+def _fitted(games: list[LoggedGame], played: Counter[str]) -> Iterator[RatedPlayer]:
     numbers = {name: number for number, name in enumerate(sorted(played))}
-    ratings = fit_ratings(
-        RankedTeams([(numbers[game.first],), (numbers[game.second],)], game.ranks) for game in games
-    )
+    ratings = fit_ratings(RankedTeams([(numbers[a],), (numbers[b],)], r) for a, b, r in games)
     for name, number in numbers.items():
         value, deviation, low, high, group = ratings[number]
         yield RatedPlayer(name, value, deviation, played[name], low, high, group)
 
 
-def _updated(
-    games: Sequence[LoggedGame], played: Counter[str], system: str
-) -> Iterator[RatedPlayer]:
+def _updated(games: list[LoggedGame], played: Counter[str], system: str) -> Iterator[RatedPlayer]:
     ratings = dict.fromkeys(played, NEW_PLAYER[system])
-    for game in games:
-        after = rate_match(system, [[ratings[game.first]], [ratings[game.second]]], game.ranks)
-        (ratings[game.first],), (ratings[game.second],) = after
+    for first, second, ranks in games:
+        after = rate_match(system, [[ratings[first]], [ratings[second]]], ranks)
+        (ratings[first],), (ratings[second],) = after
     for name, rating in ratings.items():
         yield RatedPlayer(name, rating.mean, rating.deviation, played[name])

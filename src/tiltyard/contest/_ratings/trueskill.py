@@ -17,7 +17,7 @@ _MAX_SWEEPS = 50
 _TOLERANCE = 1e-9
 
 
-class TrueSkillPlayer(NamedTuple):
+class Skill(NamedTuple):
     mean: float
     deviation: float
     weight: float = 1.0  # for partial play
@@ -31,11 +31,8 @@ class _Gaussian(NamedTuple):
 
 
 def update(
-    teams: Sequence[Sequence[TrueSkillPlayer]],
-    ranks: Sequence[int],
-    *,
-    margin_players: int | None = None,
-) -> list[list[TrueSkillPlayer]]:
+    teams: Sequence[Sequence[Skill]], ranks: Sequence[int], margin_players: int | None
+) -> list[list[Skill]]:
     """Return the players after a match in which a lower rank is better and equal ranks drew.
 
     The draw margin grows with the players of two teams, unless `margin_players` fixes that number.
@@ -47,13 +44,13 @@ def update(
         players = margin_players or len(teams[upper]) + len(teams[lower])
         margin = _MARGIN_PER_PLAYER * math.sqrt(players)
         gaps.append((-margin, margin) if ranks[upper] == ranks[lower] else (margin, math.inf))
-    updated: list[list[TrueSkillPlayer]] = [[] for _ in teams]
+    updated: list[list[Skill]] = [[] for _ in teams]
     for seat, prior, posterior in zip(order, priors, _propagate(priors, gaps), strict=True):
         updated[seat] = [_update_player(player, prior, posterior) for player in teams[seat]]
     return updated
 
 
-def _performance(team: Sequence[TrueSkillPlayer]) -> tuple[float, float]:
+def _performance(team: Sequence[Skill]) -> tuple[float, float]:
     """Return the mean and variance of a team's performance."""
     return (
         sum(player.weight * player.mean for player in team),
@@ -95,19 +92,18 @@ def _message(mean: float, variance: float, shift: float, kept: float, other: flo
 def _product(prior: tuple[float, float], *messages: _Gaussian) -> tuple[float, float]:
     mean, variance = prior
     precision = 1 / variance + sum(message.precision for message in messages)
-    return (
-        mean / variance + sum(message.precision_mean for message in messages)
-    ) / precision, 1 / precision
+    precision_mean = mean / variance + sum(message.precision_mean for message in messages)
+    return precision_mean / precision, 1 / precision
 
 
 def _update_player(
-    player: TrueSkillPlayer, prior: tuple[float, float], posterior: tuple[float, float]
-) -> TrueSkillPlayer:
+    player: Skill, prior: tuple[float, float], posterior: tuple[float, float]
+) -> Skill:
     variance = player.deviation**2 + TAU**2
     gain = player.weight * variance / prior[1]
     variance -= gain**2 * (prior[1] - posterior[1])
     mean = player.mean + gain * (posterior[0] - prior[0])
-    return TrueSkillPlayer(mean, math.sqrt(variance), player.weight)
+    return Skill(mean, math.sqrt(variance), player.weight)
 
 
 def _truncated_moments(low: float, high: float) -> tuple[float, float]:

@@ -6,17 +6,12 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
+from tiltyard.contest._service import wire
 from tiltyard.contest._service.client import Address, CallError, Client
 from tiltyard.contest._service.coordinator import Coordinator
 from tiltyard.contest._service.generations import GenerationFiles
 from tiltyard.contest._service.http import HttpError
-from tiltyard.contest._service.wire import (
-    GENERATION_HEADER,
-    EvaluationReply,
-    EvaluationRequest,
-    GenerationRequest,
-    for_ears,
-)
+from tiltyard.contest._service.wire import EvaluationReply, EvaluationRequest
 from tiltyard.core._errors import InputError
 
 ROUTE = "api/JsonToSoParser"
@@ -26,17 +21,14 @@ _DOTNET_STATUSES = {status.value: status.name.title().replace("_", "") for statu
 
 class WebApi:
     def __init__(
-        self,
-        generations: GenerationFiles,
-        client: Client,
-        local: Mapping[Address, Coordinator] = {},
+        self, generations: GenerationFiles, client: Client, local: Mapping[Address, Coordinator]
     ) -> None:
         """`local` has the Coordinator of this process, under each of its addresses."""
         self._generations, self._client, self._local = generations, client, local
         self._turn = threading.Lock()
 
     def answer(self, data: Any) -> Any:
-        request = GenerationRequest.read(data)
+        request = wire.GenerationRequest.read(data)
         url = self._client.allowed.check(request.coordinator_uri)
         for instance in request.eval_env_instance_uris:
             self._client.allowed.check(instance)
@@ -66,11 +58,11 @@ class WebApi:
         return {
             "status": "Success",
             "message": "JSON parsing was successful.",
-            "object": for_ears(reply.written()),
+            "object": wire.for_ears(reply.written()),
         }
 
     def _call(self, address: str, request: EvaluationRequest, checksum: str) -> EvaluationReply:
-        call = self._client.post(address, request.written(), {GENERATION_HEADER: checksum})
+        call = self._client.post(address, request.written(), {wire.GENERATION_HEADER: checksum})
         try:
             reply = EvaluationReply.read(asyncio.run(call))
         except CallError as error:

@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx
 
-from tiltyard.contest._service.wire import BUSY, parse_body
+from tiltyard.contest._service.wire import parse_body
 from tiltyard.core._errors import InputError
 
 MAX_PORT = 65535
@@ -34,6 +34,10 @@ class Address:
     @classmethod
     def of(cls, url: httpx.URL) -> "Address":
         return cls(_host_of(url), _DEFAULT_PORTS[url.scheme] if url.port is None else url.port)
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        return cls.of(parse_url(text))
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
@@ -80,7 +84,7 @@ class AllowList:
     def knows_host(self, header: str) -> bool:
         """Whether a `Host` header names this machine, and not a site that has been rebound."""
         try:
-            host = _host_of(parse_url(f"http://{header}"))
+            host = Address.parse(f"http://{header}").host
         except InputError:
             return False
         return is_loopback(host) or any(host == listed for listed, _ in self._listed)
@@ -93,7 +97,7 @@ def _host_of(url: httpx.URL) -> str:
 def _host_and_port(entry: str) -> tuple[str, int | None]:
     if entry.count(":") > 1 and not {"[", "/"} & set(entry):
         entry = f"[{entry}]"  # IPv6
-    address = Address.of(parse_url(entry if "://" in entry else f"http://{entry}"))
+    address = Address.parse(entry if "://" in entry else f"http://{entry}")
     is_bare = ":" not in entry.rpartition("]")[2]
     return address.host, None if is_bare else address.port
 
@@ -104,10 +108,6 @@ class CallError(Exception):
     def __init__(self, cause: str, status: int | None = None) -> None:
         super().__init__(cause)
         self.status = status
-
-    @property
-    def is_busy(self) -> bool:
-        return self.status == BUSY
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,29 +1,21 @@
 """The Communicator: it plays the matches that a Coordinator sends."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._controllers.tree import breadth_first
 from tiltyard.contest._controllers.tree_reader import References, individuals_from_json
+from tiltyard.contest._controllers.tree_writer import roots_of
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import MatchScore, Pairing, Scores, Team
+from tiltyard.contest._matches.match import Pairing, Team
 from tiltyard.contest._matches.pool import PlayPairings, match_pool
-from tiltyard.contest._service.generations import roots_of, stored_id, within_limits
+from tiltyard.contest._matches.scores import MatchScore, Scores
+from tiltyard.contest._service import wire
+from tiltyard.contest._service.generations import stored_id, within_limits
 from tiltyard.contest._service.http import BusyError, HttpError
-from tiltyard.contest._service.wire import (
-    BYE_ID,
-    Fitness,
-    MatchEntry,
-    MatchesReply,
-    MatchesRequest,
-    MatchFitness,
-    TeamFitness,
-    match_name,
-    performance_data,
-)
 from tiltyard.core._errors import InputError
 from tiltyard.runtime._executor import Workers, check_reachable, width
 
@@ -89,7 +81,21 @@ class Communicator:
         self._busy = threading.Lock()
 
     def answer(self, data: Any) -> Any:
-        return self._reply(MatchesRequest.read(_without_notation(data)).matches).written()
+        matches, config = wire.MatchesRequest.read(_without_notation(data)).matches, self._config()
+        if len({match.match_id for match in matches}) < len(matches):
+            raise InputError("two matches have the same MatchId. Give each its own.")
+        real = [match for match in matches if not _is_bye(match)]
+        teams = (team for match in real for team in match.teams)
+        # Each individual is read once, however many matches it plays.
+        items = {id(item): item for team in teams for item in team.individuals or ()}
+        places = {identity: place for place, identity in enumerate(items)}
+        ids = list(map(_id_of, items.values()))
+        individuals = individuals_from_json(list(items.values()), None) if items else []
+        within_limits(individuals, None)
+        pairings = [_pairing(match, places, config) for match in real]
+        played = zip(pairings, self.play(config, individuals, pairings), strict=True)
+        results = [_bye(one) if _is_bye(one) else _result(*next(played), ids) for one in matches]
+        return wire.MatchesReply(match_fitnesses=results).written()
 
     def play(
         self, config: GameConfig, individuals: Sequence[Individual], pairings: Sequence[Pairing]
@@ -111,59 +117,24 @@ class Communicator:
             for pairing, scores in zip(pairings, played, strict=True)
         ]
 
-    def _reply(self, matches: Sequence[MatchEntry]) -> MatchesReply:
-        config = self._config()
-        if len({match.match_id for match in matches}) < len(matches):
-            raise InputError("two matches have the same MatchId. Give each its own.")
-        real = [match for match in matches if not _is_bye(match)]
-        entrants = _RequestIndividuals(real)
-        pairings = [entrants.pairing(match, config) for match in real]
-        played = zip(pairings, self.play(config, entrants.individuals, pairings), strict=True)
-        return MatchesReply(
-            match_fitnesses=[
-                _bye(match) if _is_bye(match) else entrants.report(*next(played))
-                for match in matches
-            ]
+
+def _pairing(match: wire.MatchEntry, places: Mapping[int, int], config: GameConfig) -> Pairing:
+    """`places` has the individuals' indexes, by the identity of their objects."""
+    teams = tuple(tuple(places[id(one)] for one in team.individuals or ()) for team in match.teams)
+    if (sizes := list(map(len, teams))) != [config.team_size] * config.teams_per_match:
+        raise InputError(
+            f"match {match.match_id} has teams of sizes {sizes}, and {config.game} takes "
+            f"{config.teams_per_match} of size {config.team_size}. Check the configuration."
         )
+    seed = config.initial_seed if match.seed is None else match.seed
+    return Pairing(0, match.match_id, teams, tuple(team.team_id for team in match.teams), seed)
 
 
-class _RequestIndividuals:
-    """The individuals of one request, each read once however many matches it plays."""
-
-    def __init__(self, matches: Sequence[MatchEntry]) -> None:
-        teams = (team for match in matches for team in match.teams)
-        items = {id(item): item for team in teams for item in team.individuals or ()}
-        self._places = {identity: place for place, identity in enumerate(items)}
-        self._ids = list(map(_id_of, items.values()))
-        read = individuals_from_json(list(items.values()), None) if items else []
-        self.individuals = within_limits(read, None)
-
-    def pairing(self, match: MatchEntry, config: GameConfig) -> Pairing:
-        sizes = [len(team.individuals or ()) for team in match.teams]
-        if sizes != [config.team_size] * config.teams_per_match:
-            raise InputError(
-                f"match {match.match_id} has teams of sizes {sizes}, and {config.game} takes "
-                f"{config.teams_per_match} of size {config.team_size}. Check the configuration."
-            )
-        return Pairing(
-            round=0,
-            id=match.match_id,
-            teams=tuple(
-                tuple(self._places[id(item)] for item in team.individuals or ())
-                for team in match.teams
-            ),
-            team_ids=tuple(team.team_id for team in match.teams),
-            seed=config.initial_seed if match.seed is None else match.seed,
-        )
-
-    def report(self, pairing: Pairing, scores: Scores) -> MatchFitness:
-        teams = []
-        for team_id, team, seat in zip(pairing.team_ids, pairing.teams, scores, strict=True):
-            members = [_fitness(self._ids[n], score) for n, score in zip(team, seat, strict=True)]
-            teams.append(TeamFitness(team_id=team_id, individual_fitness=members))
-        seats = [[self._ids[place] for place in team] for team in pairing.teams]
-        name = match_name(pairing.id, seats, pairing.seed)
-        return MatchFitness(match_id=pairing.id, match_name=name, team_fitnesses=teams)
+def _result(pairing: Pairing, scores: Scores, ids: Sequence[int]) -> wire.MatchFitness:
+    seats = [[ids[place] for place in team] for team in pairing.teams]
+    teams = list(map(_team_fitness, pairing.team_ids, seats, scores))
+    name = wire.match_name(pairing.id, seats, pairing.seed)
+    return wire.MatchFitness(match_id=pairing.id, match_name=name, team_fitnesses=teams)
 
 
 def _without_notation(data: Any) -> Any:
@@ -192,32 +163,35 @@ def _id_of(item: Any) -> int:
     return number
 
 
-def _is_bye(match: MatchEntry) -> bool:
-    return any(team.team_id == BYE_ID for team in match.teams)
+def _is_bye(match: wire.MatchEntry) -> bool:
+    return any(team.team_id == wire.BYE_ID for team in match.teams)
 
 
-def _bye(match: MatchEntry) -> MatchFitness:
+def _bye(match: wire.MatchEntry) -> wire.MatchFitness:
     teams = []
     for team in match.teams:
-        is_filler = team.team_id == BYE_ID
-        ids = [BYE_ID] if is_filler else map(_id_of, team.individuals or ())
-        value = BYE_FITNESS if is_filler else -BYE_FITNESS
-        members = [_fitness(number, MatchScore({}, value)) for number in ids]
-        teams.append(TeamFitness(team_id=team.team_id, individual_fitness=members))
-    name = f"Match_{match.match_id}"
-    return MatchFitness(
-        match_id=match.match_id, match_name=name, is_dummy=True, team_fitnesses=teams
-    )
+        is_filler = team.team_id == wire.BYE_ID
+        ids = [wire.BYE_ID] if is_filler else list(map(_id_of, team.individuals or ()))
+        score = MatchScore({}, BYE_FITNESS if is_filler else -BYE_FITNESS)
+        teams.append(_team_fitness(team.team_id, ids, [score] * len(ids)))
+    number, name = match.match_id, f"Match_{match.match_id}"
+    return wire.MatchFitness(match_id=number, match_name=name, is_dummy=True, team_fitnesses=teams)
 
 
-def _fitness(number: int, score: MatchScore) -> Fitness:
-    return Fitness(
-        individual_id=number,
-        value=score.value,
-        individual_values=dict(score.terms),
-        additional_values={},
-        individual_performance_data=performance_data(score.node_counts, score.error),
-    )
+def _team_fitness(
+    team_id: int, ids: Sequence[int], scores: Sequence[MatchScore]
+) -> wire.TeamFitness:
+    members = [
+        wire.Fitness(
+            individual_id=number,
+            value=score.value,
+            individual_values=dict(score.terms),
+            additional_values={},
+            individual_performance_data=wire.performance_data(score.node_counts, score.error),
+        )
+        for number, score in zip(ids, scores, strict=True)
+    ]
+    return wire.TeamFitness(team_id=team_id, individual_fitness=members)
 
 
 def _reported(score: MatchScore, individual: Individual, config: GameConfig) -> MatchScore:

@@ -9,26 +9,17 @@ from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import Pairing, Scores
+from tiltyard.contest._matches.match import Pairing, check_roles
+from tiltyard.contest._matches.scores import Scores
 from tiltyard.contest._ratings.online import rating_from_wire, rating_to_wire
-from tiltyard.contest._service.client import Address, CallError, Client, parse_url
+from tiltyard.contest._service import wire
+from tiltyard.contest._service.client import Address, CallError, Client
 from tiltyard.contest._service.communicator import Communicator
 from tiltyard.contest._service.generations import GenerationFiles
 from tiltyard.contest._service.http import BusyError, in_background, log
 from tiltyard.contest._service.remote_play import Dispatcher, RemotePlay
-from tiltyard.contest._service.wire import (
-    BUSY,
-    EvaluationReply,
-    EvaluationRequest,
-    FinalFitness,
-    Fitness,
-    MatchSummary,
-    match_name,
-    performance_data,
-)
-from tiltyard.contest._tournaments.evaluation import check_count, evaluate
+from tiltyard.contest._tournaments.evaluation import Appearance, Standing, check_count, evaluate
 from tiltyard.contest._tournaments.rules import Rules
-from tiltyard.contest._tournaments.standings import Appearance, Standing
 from tiltyard.core._errors import InputError, Problem
 
 
@@ -42,7 +33,7 @@ class Coordinator:
     local: Mapping[Address, Communicator]  # those of this process, under each of their addresses
 
     def answer(self, data: Any) -> Any:
-        request = EvaluationRequest.read(data)
+        request = wire.EvaluationRequest.read(data)
         folder = self._folder()
         stored = list(self.generations.read_folder(folder).items())
         start, end = (
@@ -64,37 +55,35 @@ class Coordinator:
             raise InputError(Problem(f"{cause} {fix}", folder))
 
     def prepare(
-        self, request: EvaluationRequest, by_id: Mapping[int, Individual]
-    ) -> Callable[[], EvaluationReply]:
+        self, request: wire.EvaluationRequest, by_id: Mapping[int, Individual]
+    ) -> Callable[[], wire.EvaluationReply]:
         """Check all that can be checked without playing, and return a function that plays."""
         config = self.config()
         rules = self.rules(config)
         instances = [str(self.client.allowed.check(one)) for one in request.eval_env_instances]
         check_count(len(by_id), rules)
-        _check_roles(config, by_id)
+        check_roles(config, config.environments, by_id.values())
         carried = None
         if rules.evaluator == "rating" and (last := request.last_eval_individual_fitnesses):
             entries = _in_order(last, list(by_id))
             carried = [rating_from_wire(one.additional_values, rules.system) for one in entries]
         ids, individuals = list(by_id), list(by_id.values())
-        remote = RemotePlay(config, rules, ids, individuals, self.client)
+        remote = RemotePlay(config, rules, by_id, self.client)
 
         async def ask(address: str, pairings: Sequence[Pairing]) -> list[Scores]:
-            own = self.local.get(Address.of(parse_url(address)))
+            own = self.local.get(Address.parse(address))
             if own is None:
                 return await remote.ask(address, pairings)
             try:  # typed notation costs more time than the matches do
                 return await in_background(lambda: own.play(config, individuals, pairings))
             except BusyError:
-                raise CallError("is busy.", BUSY) from None
+                raise CallError("is busy.", wire.BUSY) from None
             except InputError as error:
                 raise CallError(f"failed: {error}") from None
 
-        def play() -> EvaluationReply:
-            started, dispatcher = (
-                time.monotonic(),
-                Dispatcher(instances, ask, self.client.timeout_s),
-            )
+        def play() -> wire.EvaluationReply:
+            started = time.monotonic()
+            dispatcher = Dispatcher(instances, ask, self.client.timeout_s)
             standings = evaluate(len(ids), rules, dispatcher.do_all, carried)
             log.info(
                 "Evaluated in %.1f s. Individuals: %d, matches: %d, best value: %.6g",
@@ -104,7 +93,7 @@ class Coordinator:
                 standings.ranked()[0].value,
             )
             fitnesses = [_fitness(standing, rules, ids) for standing in standings.individuals]
-            return EvaluationReply(individual_fitnesses=fitnesses)
+            return wire.EvaluationReply(individual_fitnesses=fitnesses)
 
         return play
 
@@ -135,10 +124,10 @@ class Coordinator:
         return folder if last is None or folder.is_dir() else last
 
 
-def _fitness(standing: Standing, rules: Rules, ids: Sequence[int]) -> FinalFitness:
+def _fitness(standing: Standing, rules: Rules, ids: Sequence[int]) -> wire.FinalFitness:
     is_simple = rules.evaluator == "simple"
     results = [_summary(appearance, ids, is_simple) for appearance in standing.appearances]
-    average = MatchSummary(
+    average = wire.MatchSummary(
         match_name="Avg Match Result",
         value=fmean(result.value for result in results) if results else 0.0,
         individual_values=dict(standing.mean_terms),
@@ -146,7 +135,7 @@ def _fitness(standing: Standing, rules: Rules, ids: Sequence[int]) -> FinalFitne
     additional: dict[str, float] | None = {} if is_simple else None
     if standing.rating:
         additional = rating_to_wire(standing.rating, rules.system)
-    return FinalFitness(
+    return wire.FinalFitness(
         individual_id=ids[standing.index],
         value=standing.value,
         individual_match_results=results,
@@ -155,31 +144,20 @@ def _fitness(standing: Standing, rules: Rules, ids: Sequence[int]) -> FinalFitne
     )
 
 
-def _summary(appearance: Appearance, ids: Sequence[int], is_simple: bool) -> MatchSummary:
+def _summary(appearance: Appearance, ids: Sequence[int], is_simple: bool) -> wire.MatchSummary:
     pairing, score = appearance.pairing, appearance.score
-    performance = performance_data(score.node_counts if is_simple else (), score.error)
-    return MatchSummary(
+    performance = wire.performance_data(score.node_counts if is_simple else (), score.error)
+    return wire.MatchSummary(
         opponents_ids=[ids[index] for index in appearance.opponents],
-        match_name=match_name(pairing.id, pairing.round, pairing.teams, pairing.seed),
+        match_name=wire.match_name(pairing.id, pairing.round, pairing.teams, pairing.seed),
         value=score.value,
         individual_values=dict(score.terms),
         individual_performance_data=performance if is_simple or score.error else None,
     )
 
 
-def _in_order(entries: Sequence[Fitness], ids: Sequence[int]) -> Sequence[Fitness]:
+def _in_order(entries: Sequence[wire.Fitness], ids: Sequence[int]) -> Sequence[wire.Fitness]:
     """Match carried-over entries to individuals by id, or else by position."""
     by_id = {entry.individual_id: entry for entry in entries}
     is_by_id = len(by_id) == len(entries) and all(number in by_id for number in ids)
     return [by_id[number] for number in ids] if is_by_id else entries
-
-
-def _check_roles(config: GameConfig, by_id: Mapping[int, Individual]) -> None:
-    for environment in config.environments:
-        roles = config.lineup(environment).roles
-        for number, individual in by_id.items():
-            if (count := len(individual.controllers)) not in (1, roles):
-                raise InputError(
-                    f"individual {number} has {count} controllers, and plays {roles} of the agents "
-                    f"in {config.game} {environment}. Give it one controller, or one for each."
-                )

@@ -11,11 +11,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from tiltyard.contest._controllers.individual import Individual, Tree
+from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._controllers.reading import numbered_files
-from tiltyard.contest._controllers.tree import Node, fold_keys
+from tiltyard.contest._controllers.tree import fold_keys
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
-from tiltyard.contest._controllers.tree_writer import individual_to_json
+from tiltyard.contest._controllers.tree_writer import individual_to_json, roots_of
 from tiltyard.contest._service.wire import MAX_INDIVIDUALS, MAX_TOTAL_NODES
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path
@@ -47,20 +47,12 @@ class RootFolder:
             text = text.replace("\\", "/")
         joined = self.folder / text
         # Merely resolving a network share's path would call its host.
-        is_elsewhere = joined.drive.startswith("\\\\") and joined.drive != self.folder.drive
-        if is_elsewhere:
+        if joined.drive.startswith("\\\\") and joined.drive != self.folder.drive:
             raise self._outside(text, "outside")
         path = Path(os.path.realpath(joined))
         # A loop of links stops the resolving, and may leave later links in the path.
         if not path.is_relative_to(self.folder) or os.path.realpath(path) != str(path):
             raise self._outside(text, "outside")
-        return path
-
-    def find_file(self, given: str | Path) -> Path:
-        """Like `find`, but refuse a pipe or a device, whose reading might never end."""
-        path = self.find(given)
-        if path.exists() and not (path.is_file() or path.is_dir()):
-            raise InputError(Problem("this is not an ordinary file.", path))
         return path
 
     def _outside(self, text: str, where: str) -> InputError:
@@ -127,7 +119,9 @@ class GenerationFiles:
         return digest.hexdigest()
 
     def _read(self, given: str | Path) -> tuple[Any, list[Individual]]:
-        path = self.root.find_file(given)
+        path = self.root.find(given)
+        if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe might never end
+            raise InputError(Problem("this is not an ordinary file.", path))
         text = read_text(path)
         data = parse_json(text, path)
         return data, individuals_from_json(data, path, text=text)
@@ -137,10 +131,6 @@ def stored_id(item: Any) -> int | None:
     """Return the `IndividualId` of an individual in Unity's form."""
     number = fold_keys(item).get("individualid") if isinstance(item, dict) else None
     return number if type(number) is int and abs(number) < 2**31 else None
-
-
-def roots_of(individual: Individual) -> list[Node]:
-    return [tree.root for tree in individual.controllers if isinstance(tree, Tree)]
 
 
 def count_nodes(individual: Individual) -> int:

@@ -40,7 +40,7 @@ class HttpError(Exception):
         self.headline, self.status = headline, status
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Endpoint:
     name: str
     answer: Callable[[Any], Any]  # from the request's JSON to the reply's; it may block

@@ -18,14 +18,7 @@ from uvicorn.protocols.http import h11_impl
 
 from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._service.api import ROUTE, WebApi
-from tiltyard.contest._service.client import (
-    MAX_PORT,
-    Address,
-    AllowList,
-    Client,
-    is_loopback,
-    parse_url,
-)
+from tiltyard.contest._service.client import MAX_PORT, Address, AllowList, Client, is_loopback
 from tiltyard.contest._service.communicator import Communicator, SharedPool
 from tiltyard.contest._service.coordinator import Coordinator
 from tiltyard.contest._service.generations import GenerationFiles, RootFolder
@@ -89,16 +82,14 @@ def serving(
             transport=options.transport,
         )
         workers = stack.enter_context(closing(SharedPool(options.workers)))
-        communicators = {
-            p: Communicator(config, workers) for p in ports if p.role == "communicator"
-        }
+        by_port = {p: Communicator(config, workers) for p in ports if p.role == "communicator"}
         coordinator = Coordinator(
             config=config,
             rules=rules,
             generations=generations,
             folder=folder,
             client=client,
-            local={alias: one for port, one in communicators.items() for alias in _aliases(port)},
+            local={alias: one for port, one in by_port.items() for alias in _aliases(port)},
         )
         if "coordinator" in options.roles:
             rules(config())  # so that unusable rules stop the command, and not its first request
@@ -110,17 +101,13 @@ def serving(
         def endpoint(port: _Port) -> Endpoint:
             name = NAMES[port.role]
             if port.role == "api":
-                return Endpoint(name=name, answer=api.answer, route=ROUTE)
+                return Endpoint(name, api.answer, route=ROUTE)
             if port.role == "coordinator":
-                return Endpoint(
-                    name=name, answer=coordinator.answer, check_generation=coordinator.check_holds
-                )
-            return Endpoint(
-                name=name, answer=communicators[port].answer, max_bytes=MAX_MATCHES_BYTES
-            )
+                return Endpoint(name, coordinator.answer, check_generation=coordinator.check_holds)
+            return Endpoint(name, by_port[port].answer, max_bytes=MAX_MATCHES_BYTES)
 
         access = AccessControl(allowed, options.token)
-        with running([(make_app(endpoint(port), access), port.socket) for port in ports]):
+        with _running([(make_app(endpoint(port), access), port.socket) for port in ports]):
             yield [(port.role, f"{port.address}{ROUTE * (port.role == 'api')}") for port in ports]
 
 
@@ -138,10 +125,8 @@ def _individuals_folder(root: RootFolder, given: Path | None) -> Path | None:
     if given is None:
         return None
     # `--root run --individuals run/trees` is how a shell completes it.
-    from_here = Path(os.path.realpath(given))
-    is_completed = from_here.is_relative_to(root.folder) and not Path.cwd().is_relative_to(
-        root.folder
-    )
+    from_here, is_inside = Path(os.path.realpath(given)), Path.cwd().is_relative_to(root.folder)
+    is_completed = from_here.is_relative_to(root.folder) and not is_inside
     return root.find(from_here if is_completed else given)
 
 
@@ -153,7 +138,7 @@ def _wanted_addresses(config: GameConfig, options: ServerOptions) -> dict[str, A
     }
     wanted = {}
     for role in (role for role in NAMES if role in options.roles):
-        address = Address.of(parse_url(written[role]))
+        address = Address.parse(written[role])
         host = options.host.strip().strip("[]").lower() if options.host else address.host
         wanted[role] = Address("0.0.0.0" if host in ("*", "+") else host, address.port)
         if not is_loopback(host) and not options.token:
@@ -170,9 +155,7 @@ def _take_ports(
     for role, address in wanted.items():
         count, tries = (communicators, 2 * MAX_INSTANCES) if role == "communicator" else (1, 1)
         for _ in range(count):
-            taken = stack.enter_context(
-                listen(NAMES[role], address, _PORT_FIXES[role], tries=tries)
-            )
+            taken = stack.enter_context(_listen(role, address, tries))
             yield _Port(role, Address(address.host, taken.getsockname()[1]), taken)
 
 
@@ -185,8 +168,9 @@ def _aliases(port: _Port) -> set[Address]:
     return {Address(host, port.address.port) for host in hosts}
 
 
-def listen(name: str, address: Address, fix: str, *, tries: int = 1) -> socket.socket:
+def _listen(role: str, address: Address, tries: int) -> socket.socket:
     """Take the address's port, or the first free one among `tries` from there up."""
+    failure, fix = f"The {NAMES[role]} cannot listen at {address}", _PORT_FIXES[role]
     host = "127.0.0.1" if address.host == "localhost" else address.host
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in range(address.port, min(address.port + tries, MAX_PORT + 1)):
@@ -195,16 +179,13 @@ def listen(name: str, address: Address, fix: str, *, tries: int = 1) -> socket.s
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 cause = str(error.strerror).partition(" (")[0]
-                message = f"The {name} cannot listen at {address}: {cause}. Check --host, or {fix}."
-                raise InputError(message) from None
+                raise InputError(f"{failure}: {cause}. Check --host, or {fix}.") from None
     taken = f"port {address.port} is" if tries == 1 else f"{tries} ports from {address.port} up are"
-    raise InputError(
-        f"The {name} cannot listen at {address}: {taken} taken. Stop what is using it, or {fix}."
-    )
+    raise InputError(f"{failure}: {taken} taken. Stop what is using it, or {fix}.")
 
 
 @contextmanager
-def running(apps: Sequence[tuple[FastAPI, socket.socket]]) -> Iterator[None]:
+def _running(apps: Sequence[tuple[FastAPI, socket.socket]]) -> Iterator[None]:
     """Serve each app at its socket. They all answer once the block is entered."""
     servers = [uvicorn.Server(_settings(app)) for app, _ in apps]
     threads = [

@@ -7,14 +7,8 @@ from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import Field
 from pydantic.alias_generators import to_pascal
 
 from tiltyard.core._errors import InputError
@@ -42,7 +36,8 @@ _DICTIONARIES = {"IndividualValues", "AdditionalValues", "IndividualPerformanceD
 
 Item = TypeVar("Item")
 Items = Annotated[list[Item], Field(fail_fast=True)]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)]
+_TEXT = pydantic.StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)
+Text = Annotated[str, _TEXT]
 Number = Annotated[float, Field(ge=-_FLOAT32_MAX, le=_FLOAT32_MAX, allow_inf_nan=False)]
 Whole = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 Instances = Annotated[Items[Text], Field(min_length=1, max_length=MAX_INSTANCES)]
@@ -63,8 +58,8 @@ def _spell(name: str) -> str:
     return "".join(capitals.get(word) or to_pascal(word) for word in name.split("_"))
 
 
-class Message(BaseModel):
-    model_config = ConfigDict(
+class Message(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
         alias_generator=_spell, populate_by_name=True, frozen=True, defer_build=True
     )
 
@@ -72,14 +67,14 @@ class Message(BaseModel):
     def read(cls, data: Any) -> Self:
         try:
             return cls.model_validate(data)
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             found = error.errors(include_input=False)[:_MAX_LISTED_ERRORS]
             raise InputError(*map(_describe, found)) from None
 
     def written(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True)
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _ignore_case(cls, data: Any) -> Any:
         if not isinstance(data, dict):

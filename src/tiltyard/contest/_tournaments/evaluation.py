@@ -1,26 +1,65 @@
-"""The three evaluators: solo matches, tournament points and ratings."""
+"""The three evaluators: solo matches, tournament points and ratings.
+
+Individuals are known by index.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
-from tiltyard.contest._matches.match import sum_terms
+from tiltyard.contest._matches.match import Pairing, Team
+from tiltyard.contest._matches.scores import MatchScore, sum_terms
 from tiltyard.contest._ratings.online import NEW_PLAYER, Rating
-from tiltyard.contest._tournaments.pairing import (
-    TOURNAMENTS,
-    TournamentState,
-    count_opponents,
-    count_rounds,
-)
+from tiltyard.contest._tournaments import pairing
 from tiltyard.contest._tournaments.rules import Rules
-from tiltyard.contest._tournaments.standings import Appearance, Play, Standing, Standings
 from tiltyard.core._errors import InputError
 
 MAX_MATCHES = 5_000_000
 
 
+class Appearance(NamedTuple):
+    """One individual's part in one leg."""
+
+    pairing: Pairing
+    opponents: tuple[int, ...]
+    score: MatchScore
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Standing:
+    """How one individual did. Wins, draws and losses count meetings; a draw shares first rank."""
+
+    index: int
+    value: float  # lower is better: the mean fitness, minus the points or minus the rating
+    rating: Rating | None  # not negated; only from the rating evaluator
+    points: float
+    wins: int
+    draws: int
+    losses: int
+    byes: int
+    appearances: tuple[Appearance, ...]  # in the order of rounds and ids
+
+    @property
+    def mean_terms(self) -> dict[str, float]:
+        totals = sum_terms(appearance.score for appearance in self.appearances)
+        return {term: total / len(self.appearances) for term, total in totals.items()}
+
+
+class Standings(NamedTuple):
+    rules: Rules
+    individuals: tuple[Standing, ...]  # by index
+    meetings: tuple[pairing.Meeting, ...]  # in the order of rounds
+    byes: tuple[tuple[Team, ...], ...]  # for each round
+
+    def ranked(self) -> list[Standing]:
+        """Return the individuals best first; equals keep their order."""
+        return sorted(self.individuals, key=lambda standing: standing.value)
+
+
 def evaluate(
-    count: int, rules: Rules, play: Play, carried: Sequence[Rating] | None = None
+    count: int, rules: Rules, play: pairing.Play, carried: Sequence[Rating] | None = None
 ) -> Standings:
     """Rank individuals 0 to `count` - 1, calling `play` once for each round that has matches.
 
@@ -35,11 +74,11 @@ def evaluate(
                 f"there are {len(ratings):,} carried-over ratings for {count:,} individuals. "
                 "Give one for each, or none."
             )
-    state = TournamentState(count, rules, play, ratings)
+    state = pairing.TournamentState(count, rules, play, ratings)
     if rules.evaluator == "simple":
         state.play_round([[team] for team in state.teams])
     else:
-        TOURNAMENTS[rules.organisation](state)
+        pairing.TOURNAMENTS[rules.organisation](state)
     return _standings(state)
 
 
@@ -64,42 +103,38 @@ def most_matches(count: int, rules: Rules) -> int:
     teams = count // rules.team_size
     if rules.evaluator == "simple":
         return teams * rules.seeds_per_match
-    rounds, pairs = count_rounds(teams, rules), teams * (teams - 1) // 2
+    rounds, pairs = pairing.count_rounds(teams, rules), teams * (teams - 1) // 2
     meetings = {
         "round-robin": rounds * pairs,
         "swiss": rounds * (teams // 2),
         "last-vs-all": rounds * (teams - 1),
         "single-elimination": teams - 1,
         "double-elimination": 2 * (teams - 1),
-        "k-random": min(teams * count_opponents(teams, rules), pairs),
+        "k-random": min(teams * pairing.count_opponents(teams, rules), pairs),
         "similar-strength": rounds * (teams // rules.teams_per_match),
     }[rules.organisation]
     return meetings * rules.seeds_per_match * (2 if rules.swap_seats else 1)
 
 
-def _standings(state: TournamentState) -> Standings:
+def _standings(state: pairing.TournamentState) -> Standings:
     appearances: defaultdict[int, list[Appearance]] = defaultdict(list)
-    tallies: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    wins, draws, losses = Counter[int](), Counter[int](), Counter[int]()
     for meeting in state.meetings:
         for team, rank in zip(meeting.teams, meeting.ranks, strict=True):
             if len(meeting.teams) > 1:
-                outcome = (
-                    "losses" if rank > 1 else "wins" if meeting.ranks.count(1) == 1 else "draws"
-                )
-                tallies[outcome].update(team)
+                tally = losses if rank > 1 else wins if meeting.ranks.count(1) == 1 else draws
+                tally.update(team)
         for leg in meeting.legs:
             teams = leg.pairing.teams
             for team, scores in zip(teams, leg.scores, strict=True):
                 opponents = tuple(member for other in teams if other != team for member in other)
                 for member, score in zip(team, scores, strict=True):
-                    appearance = Appearance(pairing=leg.pairing, opponents=opponents, score=score)
-                    appearances[member].append(appearance)
+                    appearances[member].append(Appearance(leg.pairing, opponents, score))
     byes = Counter(member for resting in state.byes for team in resting for member in team)
 
     individuals = []
     for index, points in enumerate(state.points):
         own = sorted(appearances[index], key=lambda seen: (seen.pairing.round, seen.pairing.id))
-        totals = sum_terms(appearance.score for appearance in own)
         rating = state.ratings[index] if state.ratings else None
         if state.rules.evaluator == "simple":
             value = fmean(appearance.score.value for appearance in own)
@@ -111,17 +146,11 @@ def _standings(state: TournamentState) -> Standings:
                 value=value,
                 rating=rating,
                 points=points,
-                wins=tallies["wins"][index],
-                draws=tallies["draws"][index],
-                losses=tallies["losses"][index],
+                wins=wins[index],
+                draws=draws[index],
+                losses=losses[index],
                 byes=byes[index],
                 appearances=tuple(own),
-                mean_terms={term: total / len(own) for term, total in totals.items()},
             )
         )
-    return Standings(
-        rules=state.rules,
-        individuals=tuple(individuals),
-        meetings=tuple(state.meetings),
-        byes=tuple(state.byes),
-    )
+    return Standings(state.rules, tuple(individuals), tuple(state.meetings), tuple(state.byes))

@@ -3,40 +3,18 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from itertools import product
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tiltyard.agents._watch import DataWatch
-from tiltyard.contest._controllers.individual import (
-    Individual,
-    Machine,
-    Script,
-    Tree,
-    individual_to_data,
-)
+from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._games.config import parse_config
 from tiltyard.contest._games.game import GameConfig, load_game
-from tiltyard.contest._matches.match import (
-    Match,
-    MatchResult,
-    MatchScore,
-    MatchSpec,
-    Pairing,
-    Scores,
-)
-from tiltyard.contest._matches.pool import (
-    MatchWorker,
-    add_scores,
-    release_scripts,
-    seat_supervised,
-    spec_for,
-)
-from tiltyard.contest._tournaments.evaluation import evaluate
+from tiltyard.contest._matches.match import MatchResult, MatchSpec, Pairing
+from tiltyard.contest._matches.pool import MatchWorker, script_files, seated
+from tiltyard.contest._matches.scores import MatchScore, Scores, add_scores
+from tiltyard.contest._tournaments.evaluation import Standings, evaluate
 from tiltyard.contest._tournaments.rules import Rules
-from tiltyard.contest._tournaments.standings import Standings
-from tiltyard.core._errors import InputError
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import hash_text
 from tiltyard.core._redaction import redact
@@ -52,75 +30,35 @@ CONFIG_PATH = f"{TASKS_FOLDER}/config.json"
 _MAX_LISTED_CHANGES = 5
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class StoredTournament:
-    """A tournament as its store has it."""
-
-    config: GameConfig
-    rules: Rules
-    names: list[str]  # of the individuals, in the order in which they were given
-    matches: list[PlayedMatch]
-    standings: Standings | None  # None while matches are missing
-
-
-@contextmanager
-def _seated(config: GameConfig, individuals: Sequence[Individual]) -> Iterator[DataWatch | None]:
-    """Seat each individual once, so that one that cannot play is refused before any is stored.
-
-    Yield what has watched the scripts, if there are any.
-    """
-    watch, code = None, _script_files(individuals)
-    try:
-        for individual, environment in product(individuals, config.environments):
-            lineup = config.lineup(environment)
-            spec = MatchSpec(environment, ((individual,) * lineup.team_size,) * lineup.teams, 0)
-            first, *others = individual.controllers
-            if spec.has(Script):
-                watch = seat_supervised(config, spec, code)
-            elif others or not isinstance(first, Tree | Machine):
-                Match(config, spec)
-        yield watch
-    finally:
-        release_scripts()
-
-
 @contextmanager
 def claim_folder(
     folder: Path,
     config: GameConfig,
     rules: Rules,
     individuals: Sequence[Individual],
-    ranked_by: str,
     origin: str,
-    command: Sequence[str],
+    **about: Any,
 ) -> Iterator[ContestStore]:
     """Yield the folder's store, for this process alone: a new one, or the same work resumed."""
     data = {key: redact(v) if isinstance(v, str) else v for key, v in config.data.items()}
     text = json.dumps(data, indent=2) + "\n"
-    with _seated(config, individuals) as watch, ContestStore.draft() as draft:
-        draft.describe(
-            game=config.game,
-            command=command,
-            settings=asdict(rules),
-            ranked_by=ranked_by,
-            versions=versions([]) | {config.game: load_game(config.game).version},
-        )
+    with seated(config, individuals) as watch, ContestStore.draft() as draft:
+        used = versions([]) | {config.game: load_game(config.game).version}
+        draft.describe(game=config.game, settings=asdict(rules), versions=used, **about)
         task: dict[str, Any] = {"world": config.game, "task_id": hash_text(text)}
         with draft.transaction():
             for name in config.environments:
                 entry = Entry(name=name, path=CONFIG_PATH, origin=redact(origin), labels={}, **task)
                 draft.add_entry(entry, text)
             for individual in individuals:
-                draft.add_individual(individual.name, individual_to_data(individual))
-        writes = TASKS_FOLDER, PAGE_NAME
-        with open_output(
-            folder, draft, "tournament", writes=writes, differences=_differences
-        ) as store:
+                draft.add_individual(individual.name, individual.to_data())
+        writes, noun = (TASKS_FOLDER, PAGE_NAME), "tournament"
+        with open_output(folder, draft, noun, writes=writes, differences=_differences) as store:
             if watch is not None:
                 changed = list(dict.fromkeys(watch.changes(store.about().get("data_files", {}))))
                 cause = "individuals: a file that a script reads has changed"
                 listed = [f"{cause} ({path})" for path in changed[:_MAX_LISTED_CHANGES]]
-                refuse(listed, folder, noun="tournament")
+                refuse(listed, folder, noun=noun)
                 _add_data_files(store, watch.take_new())
             if not (folder / CONFIG_PATH).exists():
                 write_text(folder / CONFIG_PATH, text)
@@ -130,20 +68,20 @@ def claim_folder(
 def play_missing(
     store: ContestStore,
     individuals: Sequence[Individual],
-    workers: Workers = 1,
-    on_match: Callable[[], object] = lambda: None,
+    workers: Workers,
+    on_match: Callable[[], object],
 ) -> Standings:
     """Play and store each match that the store lacks.
 
     Pairings follow from the rules and earlier results alone, so a resumed tournament asks for the
     same matches again, and gets the stored ones.
     """
-    config, rules = read_config(store), Rules(**store.about()["settings"])
+    config, rules = read_settings(store)
     stored = {match.name: match for match in store.matches()}
 
     def play(pairings: Sequence[Pairing]) -> list[Scores]:
         jobs = {
-            name: (pairing, spec_for(pairing, environment, individuals))
+            name: (pairing, pairing.spec(environment, individuals))
             for pairing in pairings
             for environment, name in _match_names(config, pairing).items()
             if name not in stored
@@ -153,52 +91,26 @@ def play_missing(
             _add_data_files(store, result.data_files)
             store.add_match(stored[name], result.actions)
             on_match()
-        return [_scores(config, pairing, stored) for pairing in pairings]
+        return [_scores(config, stored, pairing) for pairing in pairings]
 
-    worker = MatchWorker[str](config, record=True, code=_script_files(individuals))
+    worker = MatchWorker[str](config, record=True, code=script_files(individuals))
     with worker_pool(worker, workers) as do_all:
         return evaluate(len(individuals), rules, play)
 
 
-def read_contest(store: ContestStore) -> StoredTournament:
-    about, config = store.about(), read_config(store)
-    rules, names = Rules(**about["settings"]), about["agents"]
-    stored = {match.name: match for match in store.matches()}
-
-    def recall(pairings: Sequence[Pairing]) -> list[Scores]:
-        return [_scores(config, pairing, stored) for pairing in pairings]
-
+def stored_standings(store: ContestStore, matches: Sequence[PlayedMatch]) -> Standings | None:
+    """Return None while matches are missing."""
+    (config, rules), count = read_settings(store), len(store.about()["agents"])
+    stored = {match.name: match for match in matches}
     try:
-        standings = evaluate(len(names), rules, recall)
-    except _UnplayedError:
-        standings = None
-    matches = list(stored.values())
-    return StoredTournament(
-        config=config, rules=rules, names=names, matches=matches, standings=standings
-    )
+        return evaluate(count, rules, lambda asked: [_scores(config, stored, p) for p in asked])
+    except KeyError:
+        return None
 
 
-def read_config(store: ContestStore) -> GameConfig:
-    return parse_config(_config_data(store), quirks=store.about()["settings"]["quirks"])
-
-
-def check_version(store: ContestStore, config: GameConfig) -> None:
-    """Refuse to replay actions under rules other than those they were taken under."""
-    stored, installed = store.about()["versions"][config.game], load_game(config.game).version
-    if stored != installed:
-        raise InputError(
-            f"the run used version {stored} of the game {config.game}, and version {installed} is "
-            "installed, so its actions would replay differently. Install the run's version."
-        )
-
-
-class _UnplayedError(Exception):
-    """The store lacks a match that the tournament asks for."""
-
-
-def _script_files(individuals: Sequence[Individual]) -> tuple[Path, ...]:
-    scripts = (c for one in individuals for c in one.controllers if isinstance(c, Script))
-    return tuple(sorted({path for script in scripts for path, _ in script.bundle.files}))
+def read_settings(store: ContestStore) -> tuple[GameConfig, Rules]:
+    rules = Rules(**store.about()["settings"])
+    return parse_config(_config_data(store), quirks=rules.quirks), rules
 
 
 def _add_data_files(store: ContestStore, new: Mapping[str, str]) -> None:
@@ -256,10 +168,9 @@ def _record(
     )
 
 
-def _scores(config: GameConfig, pairing: Pairing, stored: Mapping[str, PlayedMatch]) -> Scores:
+def _scores(config: GameConfig, stored: Mapping[str, PlayedMatch], pairing: Pairing) -> Scores:
+    """Raise a KeyError if the store lacks one of the pairing's matches."""
     names = _match_names(config, pairing).values()
-    if any(name not in stored for name in names):
-        raise _UnplayedError
     return add_scores([tuple(map(_team_scores, stored[name].teams)) for name in names])
 
 

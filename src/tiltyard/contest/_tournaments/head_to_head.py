@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations, product
 from typing import TypeAlias
@@ -30,12 +30,13 @@ class HeadToHead:
 
 
 Pair: TypeAlias = tuple[str, str]
+Records: TypeAlias = dict[Pair, HeadToHead]
 Cycle: TypeAlias = list[Pair]  # winner and loser; each loser is the next winner
 
 
-def head_to_head(matches: Iterable[PlayedMatch], tolerance: float) -> dict[Pair, HeadToHead]:
+def tally(matches: Iterable[PlayedMatch], tolerance: float) -> Records:
     """Return a record for each ordered pair of individuals that met as opponents."""
-    records: dict[Pair, HeadToHead] = defaultdict(HeadToHead)
+    records: Records = defaultdict(HeadToHead)
     for match in matches:
         sides = zip(match.teams, match.fitnesses(), strict=True)
         for (ours, own_fitness), (theirs, their_fitness) in permutations(sides, 2):
@@ -50,7 +51,7 @@ def head_to_head(matches: Iterable[PlayedMatch], tolerance: float) -> dict[Pair,
     return dict(records)
 
 
-def find_cycles(records: Mapping[Pair, HeadToHead], most: int) -> tuple[list[Cycle], int]:
+def find_cycles(records: Records, most: int) -> tuple[list[Cycle], int]:
     """Return a few cycles whose weakest link is strongest, and how many results close a cycle.
 
     This is Tideman's ranked pairs: results are accepted from the strongest down, and one that
@@ -75,7 +76,11 @@ def find_cycles(records: Mapping[Pair, HeadToHead], most: int) -> tuple[list[Cyc
                 if reached & bit[winner]:
                     reach[name] = reached | reach[loser]
     cycles.sort(key=lambda cycle: (-records[cycle[-1]].significance[0], len(cycle)))
-    return list(_without_shared_links(cycles))[:most], contradictions
+    shown: list[Cycle] = []
+    for cycle in cycles:  # one upset lies on many cycles, and is worth showing once
+        if all(set(cycle).isdisjoint(other) for other in shown):
+            shown.append(cycle)
+    return shown[:most], contradictions
 
 
 def _shortest_chain(beaten: Mapping[str, list[str]], start: str, end: str) -> list[Pair]:
@@ -89,12 +94,3 @@ def _shortest_chain(beaten: Mapping[str, list[str]], start: str, end: str) -> li
         if end in chains:
             break
     return chains[end]
-
-
-def _without_shared_links(cycles: Iterable[Cycle]) -> Iterator[Cycle]:
-    """One upset lies on many cycles, and is worth showing once."""
-    used: set[Pair] = set()
-    for cycle in cycles:
-        if used.isdisjoint(cycle):
-            used.update(cycle)
-            yield cycle

@@ -11,7 +11,7 @@ import numpy as np
 
 from tiltyard.contest._ratings.bradley_terry import RankedTeams, fit_ratings
 from tiltyard.contest._ratings.online import BRADLEY_TERRY, NEW_PLAYER, rate_match
-from tiltyard.contest._tournaments.standings import Standing, Standings
+from tiltyard.contest._tournaments.evaluation import Standing, Standings
 from tiltyard.core._errors import plural
 from tiltyard.evaluation._analysis.statistics import ALPHA, pass_rate, student_t
 
@@ -62,7 +62,7 @@ class Measure:
 
 
 @dataclass(frozen=True, slots=True)
-class Leaderboard:
+class Ranking:
     measure: Measure
     rows: list[LeaderboardRow]  # best first
 
@@ -109,7 +109,7 @@ class Leaderboard:
             }
 
 
-def leaderboard(names: Sequence[str], standings: Standings, system: str | None) -> Leaderboard:
+def leaderboard(names: Sequence[str], standings: Standings, system: str | None) -> Ranking:
     """Under the rating evaluator, rank by `system`: Bradley-Terry, or else the rules' own."""
     rules = standings.rules
     method = (system or rules.system) if rules.evaluator == "rating" else rules.evaluator
@@ -118,44 +118,34 @@ def leaderboard(names: Sequence[str], standings: Standings, system: str | None) 
     keys = [standing.value for standing in standings.individuals]
     if method == BRADLEY_TERRY:
         keys = [math.inf if own.value is None else -own.value for own in estimates]
-    cut_short = {
-        leg.pairing
-        for meeting in standings.meetings
-        for leg in meeting.legs
-        if any(score.error for team in leg.scores for score in team)
-    }
+    forfeits = [[a.pairing for a in s.appearances if a.score.error] for s in standings.individuals]
+    cut_short = set().union(*forfeits)
     ranks: dict[float, int] = {}
     rows = []
     for place, standing in enumerate(sorted(standings.individuals, key=lambda s: keys[s.index]), 1):
-        counted = [
-            one.score.value
-            for one in standing.appearances
-            if one.score.error or one.pairing not in cut_short
-        ]
+        seen = standing.appearances
+        counted = [a.score.value for a in seen if a.score.error or a.pairing not in cut_short]
         row = LeaderboardRow(
             rank=ranks.setdefault(keys[standing.index], place),
             name=names[standing.index],
             standing=standing,
             estimate=estimates[standing.index],
             fitness=fmean(counted) if counted else None,
-            forfeits=sum(bool(one.score.error) for one in standing.appearances),
+            forfeits=len(forfeits[standing.index]),
         )
         rows.append(row)
-    return Leaderboard(measure, rows)
+    return Ranking(measure, rows)
 
 
 def _around(value: float, deviation: float | None, critical_value: float = _Z) -> Estimate:
     if deviation is None:
         return Estimate(value)
-    return Estimate(
-        value, deviation, value - critical_value * deviation, value + critical_value * deviation
-    )
+    half_width = critical_value * deviation
+    return Estimate(value, deviation, value - half_width, value + half_width)
 
 
 def _fitted(standings: Standings) -> Iterator[Estimate]:
-    ratings = fit_ratings(
-        RankedTeams(meeting.teams, meeting.ranks) for meeting in standings.meetings
-    )
+    ratings = fit_ratings(RankedTeams(one.teams, one.ranks) for one in standings.meetings)
     for standing in standings.individuals:
         yield Estimate(*ratings[standing.index]) if standing.index in ratings else Estimate()
 

@@ -7,15 +7,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, product
-from typing import TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from tiltyard.contest._controllers.dotnet_random import draw, new_stream
-from tiltyard.contest._matches.match import Pairing, Scores, Team
+from tiltyard.contest._matches.match import Pairing, Team
+from tiltyard.contest._matches.scores import Scores
 from tiltyard.contest._ratings.online import Rating, rate_match
 from tiltyard.contest._tournaments.rules import Rules
-from tiltyard.contest._tournaments.standings import Leg, Meeting, Play
 from tiltyard.core._identity import derive_seed
 
 GIANT_PAIRING_SEED = 316227711
@@ -24,6 +24,22 @@ WIN = 2  # points
 
 Item = TypeVar("Item")
 _MAX_INSERTION_SORT = 16  # .NET's introsort is stable up to this size
+
+# Plays one round's pairings, and returns their scores in the same order.
+Play: TypeAlias = Callable[[Sequence[Pairing]], Sequence[Scores]]
+
+
+class Leg(NamedTuple):
+    pairing: Pairing
+    scores: Scores
+
+
+class Meeting(NamedTuple):
+    """One meeting of teams, decided by the sum of its legs: one for each seed and seating."""
+
+    teams: tuple[Team, ...]  # as seated in the first leg
+    ranks: tuple[int, ...]  # from 1; teams that drew share one
+    legs: tuple[Leg, ...]
 
 
 class TournamentState:
@@ -39,7 +55,9 @@ class TournamentState:
         self.meetings: list[Meeting] = []
         self.byes: list[tuple[Team, ...]] = []
         self._play = play
-        self._draw = _random_stream(rules)
+        self._draw: Callable[[], float] = random.Random(derive_seed(rules.seed, "pairings")).random
+        if rules.quirks:
+            self._draw = partial(draw, new_stream(GIANT_PAIRING_SEED))
         self._rested: set[int] = set()
 
     def draw_below(self, limit: int) -> int:
@@ -65,9 +83,11 @@ class TournamentState:
             self.points[member] += points
 
     def give_byes(
-        self, order: Sequence[Team], per_match: int, points: float
+        self, order: Sequence[Team], per_match: int, points: float | None = None
     ) -> tuple[list[Team], list[Team]]:
         """Split teams into those that fill whole matches and those with a bye, worth `points`."""
+        if points is None:  # as much as a match in which all drew
+            points = per_match if self.rules.quirks else per_match - 1
         playing, resting = list(order), []
         for _ in range(len(order) % per_match):
             queue = playing if self.rules.quirks else reversed(playing)
@@ -110,26 +130,18 @@ class TournamentState:
         rules = self.rules
         places = {team: place for place, team in enumerate(self.teams)}
         directions = (1, -1) if rules.swap_seats and rules.evaluator != "simple" else (1,)
-        legs = product(directions, range(rules.seeds_per_match), seated)
-        return [
-            Pairing(
-                round=number,
-                id=match_id,
-                teams=teams[::direction],
-                team_ids=tuple(places[team] for team in teams[::direction]),
-                seed=_seed(rules, number, teams, repeat),
-            )
-            for match_id, (direction, repeat, teams) in enumerate(legs)
-        ]
+        pairings: list[Pairing] = []
+        for direction, repeat, group in product(directions, range(rules.seeds_per_match), seated):
+            teams, seed = group[::direction], _seed(rules, number, group, repeat)
+            team_ids = tuple(places[team] for team in teams)
+            pairings.append(Pairing(number, len(pairings), teams, team_ids, seed))
+        return pairings
 
     def _meeting(self, legs: Sequence[Leg]) -> Meeting:
-        first = legs[0].pairing
         values = tuple(self._rounded(sum(team)) for team in _summed(legs))
         tolerance = self.rules.draw_tolerance * len(legs)
         ranks = tuple(1 + sum(own - other > tolerance for other in values) for own in values)
-        return Meeting(
-            round=first.round, teams=first.teams, values=values, ranks=ranks, legs=tuple(legs)
-        )
+        return Meeting(legs[0].pairing.teams, ranks, tuple(legs))
 
     def _rate(self, meeting: Meeting) -> None:
         rules, parts = self.rules, [meeting]
@@ -147,12 +159,6 @@ class TournamentState:
     def _rounded(self, value: float) -> float:
         """GIANT compares in single precision."""
         return float(np.float32(value)) if self.rules.quirks else value
-
-
-def _random_stream(rules: Rules) -> Callable[[], float]:
-    if not rules.quirks:
-        return random.Random(derive_seed(rules.seed, "pairings")).random
-    return partial(draw, new_stream(GIANT_PAIRING_SEED))
 
 
 def _seed(rules: Rules, number: int, teams: Sequence[Team], repeat: int) -> int:
@@ -218,11 +224,6 @@ def unstable_order(keys: Sequence[float]) -> list[int]:
     """Return the keys' indexes, lowest first, with ties as .NET's sort leaves them for GIANT."""
     order = list(range(len(keys)))
 
-    def settle(*pairs: tuple[int, int]) -> None:
-        for left, right in pairs:
-            if keys[order[left]] > keys[order[right]]:
-                swap(left, right)
-
     def swap(left: int, right: int) -> None:
         order[left], order[right] = order[right], order[left]
 
@@ -231,7 +232,9 @@ def unstable_order(keys: Sequence[float]) -> list[int]:
         low, high = spans.pop()
         size, middle = high - low + 1, (low + high) // 2
         if size == 3 or size > _MAX_INSERTION_SORT:
-            settle((low, middle), (low, high), (middle, high))
+            for left, right in (low, middle), (low, high), (middle, high):  # the median of three
+                if keys[order[left]] > keys[order[right]]:
+                    swap(left, right)
         if size <= _MAX_INSERTION_SORT:
             order[low : high + 1] = sorted(order[low : high + 1], key=keys.__getitem__)
             continue
@@ -271,12 +274,12 @@ def swiss(state: TournamentState) -> None:
     met: set[frozenset[Team]] = set()
     for _ in _rounds(state):
         order = state.best_first(state.points)
-        playing, resting = state.give_byes(order, 2, _bye_points(state, 2))
+        playing, resting = state.give_byes(order, 2)
         waiting, pairs = deque(playing), []
         while waiting:
             top = waiting.popleft()
-            strangers = (team for team in waiting if frozenset((top, team)) not in met)
-            pairs.append((top, next(strangers, waiting[0])))
+            unmet = (team for team in waiting if frozenset((top, team)) not in met)
+            pairs.append((top, next(unmet, waiting[0])))
             waiting.remove(pairs[-1][1])
         met.update(map(frozenset, pairs))
         _play_for_points(state, pairs, resting)
@@ -320,7 +323,7 @@ def k_random(state: TournamentState) -> None:
     opponents: list[set[int]] = [set() for _ in teams]
     pairs = []
     for own, met in enumerate(opponents):
-        # Drawing from all teams and rejecting is quick, as long as most are still strangers.
+        # Drawing from all teams and rejecting is quick, as long as most have not met.
         is_crowded = 2 * wanted > len(teams)
         pool = [other for other in range(len(teams)) if other not in met] if is_crowded else []
         while len(met) < wanted:
@@ -337,7 +340,7 @@ def similar_strength(state: TournamentState) -> None:
     for number in _rounds(state):
         is_rated = state.ratings and number > 0
         order = state.best_first([own.mean for own in state.ratings] if is_rated else state.points)
-        playing, resting = state.give_byes(order, size, _bye_points(state, size))
+        playing, resting = state.give_byes(order, size)
         _play_for_points(state, _groups(playing, size), resting)
 
 
@@ -360,11 +363,6 @@ def _rounds(state: TournamentState) -> Iterator[int]:
 
 def _groups(teams: Sequence[Team], size: int) -> list[Sequence[Team]]:
     return [teams[first : first + size] for first in range(0, len(teams), size)]
-
-
-def _bye_points(state: TournamentState, per_match: int) -> int:
-    """A bye is worth a match in which all drew."""
-    return per_match if state.rules.quirks else per_match - 1
 
 
 def _play_for_points(

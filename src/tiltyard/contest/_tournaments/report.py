@@ -5,27 +5,15 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from tiltyard.contest._games.game import GameConfig
+from tiltyard.contest._games.game import GameConfig, load_game
 from tiltyard.contest._matches.match import draw_match
-from tiltyard.contest._tournaments.folder import (
-    PAGE_NAME,
-    StoredTournament,
-    check_version,
-    read_config,
-    read_contest,
-)
-from tiltyard.contest._tournaments.head_to_head import (
-    Cycle,
-    HeadToHead,
-    Pair,
-    find_cycles,
-    head_to_head,
-)
+from tiltyard.contest._tournaments.folder import PAGE_NAME, read_settings, stored_standings
+from tiltyard.contest._tournaments.head_to_head import Cycle, Pair, Records, find_cycles, tally
 from tiltyard.contest._tournaments.leaderboard import LeaderboardRow, leaderboard
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError, suggest
@@ -48,48 +36,43 @@ def write_contest_page(folder: Path, output: Path | None = None) -> Path:
     """Write the report and return its path: `output`, or else `report.html` in the folder."""
     with ContestStore.open(folder) as store:
         path = claim(output or folder / PAGE_NAME)
-        content = _content(store, read_contest(store))
-    scripts = "player.js", "contest.js"
-    return write_page(
-        path,
-        "contest.html.jinja",
-        content,
-        scripts=scripts,
-        styles=["contest.css"],
-        assets=Path(__file__).with_name("assets"),
-    )
+        content = _content(store)
+    assets, template = Path(__file__).with_name("assets"), "contest.html.jinja"
+    scripts, styles = ["player.js", "contest.js"], ["contest.css"]
+    return write_page(path, template, content, scripts=scripts, styles=styles, assets=assets)
 
 
-def _content(store: ContestStore, contest: StoredTournament) -> dict[str, Any]:
-    about = store.about()
+def _content(store: ContestStore) -> dict[str, Any]:
+    about, matches, (config, rules) = store.about(), list(store.matches()), read_settings(store)
     counted: dict[str, list[EpisodeRecord]] = defaultdict(list)
     forfeited: dict[str, list[EpisodeRecord]] = defaultdict(list)
-    for match in contest.matches:
+    for match in matches:
         for episode in match.episodes():
             if episode.error:
                 forfeited[episode.agent].append(episode)
             if episode.error or not match.is_forfeited():
                 counted[episode.agent].append(episode)
-    system = about.get("ranked_by")
-    board = contest.standings and leaderboard(contest.names, contest.standings, system)
+    standings = stored_standings(store, matches)
+    board = leaderboard(about["agents"], standings, about.get("ranked_by")) if standings else None
     rows = board.rows if board else []
-    names = [row.name for row in rows] or _by_fitness(contest.names, counted)
+    names = [row.name for row in rows] or _by_fitness(about["agents"], counted)
     places = {name: place for place, name in enumerate(names)}
-    records = head_to_head(contest.matches, contest.rules.draw_tolerance)
+    records = tally(matches, rules.draw_tolerance)
     cycles, contradictions = find_cycles(records, MAX_CYCLES)
-    replays = draw_replays(store, contest, places, records, cycles)
+    replays = MatchReplays(store, config, _notable(matches, places, records, cycles))
     data = {"names": names, "rivals": _rivals(records, places), "replays": replays.details}
     return {
         "about": redact_facts(about),
-        "configuration": redact_facts(contest.config.data),
+        "configuration": redact_facts(config.data),
         "redact": redact_facts,
-        "contest": contest,
+        "matches": matches,
+        "rules": rules,
         "names": names,
         "places": places,
         "board": board,
-        "scale": _Scale.around(rows),
+        "scale": _Scale(rows),
         "has_byes": any(row.standing.byes for row in rows),
-        "has_one_start": len({match.seed for match in contest.matches}) == 1,
+        "has_one_start": len({match.seed for match in matches}) == 1,
         "records": records,
         "grid_size": GRID_SIZE,
         "shade": _shade,
@@ -108,13 +91,13 @@ def _by_fitness(names: Iterable[str], episodes: Mapping[str, list[EpisodeRecord]
     return sorted(names, key=lambda name: means.get(name, math.inf))
 
 
-def _rivals(records: Mapping[Pair, HeadToHead], places: Mapping[str, int]) -> list[list[Any]]:
+def _rivals(records: Records, places: Mapping[str, int]) -> list[list[Any]]:
     """Return each individual's opponents, as `showRivals` takes them."""
     rivals: list[list[Any]] = [[] for _ in places]
     for (name, other), record in records.items():
-        tally = record.wins, record.draws, record.losses
+        counts = record.wins, record.draws, record.losses
         lead = round(record.lead / len(record.matches), 2)
-        rivals[places[name]].append((places[other], *tally, lead, record.matches[-1].name))
+        rivals[places[name]].append((places[other], *counts, lead, record.matches[-1].name))
     return [sorted(opponents) for opponents in rivals]
 
 
@@ -124,21 +107,16 @@ def _shade(badness: float) -> str:
     return f"{'bad' if badness > 0 else 'good'} shade-{level}" if level else ""
 
 
-@dataclass(frozen=True, slots=True)
 class _Scale:
     """The span of the leaderboard's plots."""
 
-    low: float
-    high: float
-
-    @classmethod
-    def around(cls, rows: Sequence[LeaderboardRow]) -> "_Scale":
+    def __init__(self, rows: Sequence[LeaderboardRow]) -> None:
         # The fitness of a forfeit would squeeze all others into a dot.
         sound = [row for row in rows if not row.forfeits or row.standing.rating] or rows
         ends = [end for row in sound for end in _ends(row)]
-        return cls(min(ends, default=0), max(ends, default=1))
+        self.low, self.high = min(ends, default=0), max(ends, default=1)
 
-    def shares(self, row: LeaderboardRow) -> list[float]:
+    def fractions(self, row: LeaderboardRow) -> list[float]:
         span = self.high - self.low or 1
         return [min(max((end - self.low) / span, 0), 1) for end in _ends(row)]
 
@@ -171,48 +149,38 @@ class _Terms:
         return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", term)
 
 
-@dataclass(slots=True)
 class MatchReplays:
-    shown: list[tuple[PlayedMatch, str]] = field(default_factory=list)  # each with its reason
-    details: list[dict[str, Any]] = field(default_factory=list)  # for `openReplay`
-    packed: Interner[str] = field(default_factory=Interner)
-    fault: str | None = None
+    """The drawings of the first few of some matches, each of which comes with its reason."""
 
-
-def draw_replays(
-    store: ContestStore,
-    contest: StoredTournament,
-    places: Mapping[str, int],
-    records: Mapping[Pair, HeadToHead],
-    cycles: Sequence[Cycle],
-) -> MatchReplays:
-    """Draw the most telling matches. `places` has the individuals, best first."""
-    chosen: dict[str, tuple[PlayedMatch, str]] = {}
-    for match, reason in _notable(contest.matches, places, records, cycles):
-        if match.steps:
-            chosen.setdefault(match.name, (match, reason))
-        if len(chosen) == MAX_REPLAYS:
-            break
-    replays = MatchReplays()
-    for match, reason in chosen.values():
-        try:
-            drawing = _draw(store, contest.config, match)
-        except Exception as error:  # the standings must not be lost over a picture
-            replays.fault = str(error) if isinstance(error, InputError) else repr(error)
-            continue
-        codes = [replays.packed.add(part) for part in pack_drawing(drawing)]
-        replays.shown.append((match, reason))
-        replays.details.append(_details(match) | {"drawing": codes})
-    return replays
+    def __init__(
+        self, store: ContestStore, config: GameConfig, notable: Iterable[tuple[PlayedMatch, str]]
+    ) -> None:
+        self.shown: list[tuple[PlayedMatch, str]] = []
+        self.details: list[dict[str, Any]] = []  # for `openReplay`
+        self.packed = Interner[str]()
+        self.fault: str | None = None
+        chosen: dict[str, tuple[PlayedMatch, str]] = {}
+        for match, reason in notable:
+            if match.steps:
+                chosen.setdefault(match.name, (match, reason))
+        for match, reason in islice(chosen.values(), MAX_REPLAYS):
+            try:
+                drawing = _draw(store, config, match)
+            except Exception as error:  # the standings must not be lost over a picture
+                self.fault = str(error) if isinstance(error, InputError) else repr(error)
+                continue
+            codes = [self.packed.add(part) for part in pack_drawing(drawing)]
+            self.shown.append((match, reason))
+            self.details.append(_details(match) | {"drawing": codes})
 
 
 def _notable(
     matches: Sequence[PlayedMatch],
     places: Mapping[str, int],
-    records: Mapping[Pair, HeadToHead],
+    records: Records,
     cycles: Sequence[Cycle],
 ) -> Iterator[tuple[PlayedMatch, str]]:
-    """Yield matches with the reason to watch each, the strongest reasons first."""
+    """Yield matches with the reason to watch each, the strongest first. `places` is best first."""
 
     def lead(match: PlayedMatch, pair: Pair) -> float:
         seats, fitnesses = {one.agent: one.seat for one in match.episodes()}, match.fitnesses()
@@ -281,7 +249,7 @@ def write_match_replay(
         if not fitting:
             raise InputError("the run has no such match. `tiltyard export` lists those it has.")
         match = matches[min(fitting, key=lambda episode: episode.fitness).match]
-        drawing = _draw(store, read_config(store), match)
+        drawing = _draw(store, read_settings(store)[0], match)
     if output is None:
         stem = re.sub(r"[^\w-]+", "_", match.name)
         output = folder / FOLDER_NAME / f"{stem}.gif"
@@ -299,7 +267,12 @@ def _find(noun: str, given: str | None, known: Collection[str]) -> str | None:
 
 
 def _draw(store: ContestStore, config: GameConfig, match: PlayedMatch) -> Drawing:
-    check_version(store, config)
+    stored, installed = store.about()["versions"][config.game], load_game(config.game).version
+    if stored != installed:
+        raise InputError(
+            f"the run used version {stored} of the game {config.game}, and version {installed} is "
+            "installed, so its actions would replay differently. Install the run's version."
+        )
     return draw_match(config, match.entry, match.seed, store.actions(match.name))
 
 

@@ -87,9 +87,6 @@ def rules_from(config: "GameConfig", **flags: Any) -> Rules:
     data = config.data
     settings: dict[str, Any] = {
         "evaluator": "rating" if "system" in changes else EVALUATORS[data["EvaluatorType"]],
-        "organisation": TOURNAMENT_TYPES[
-            data["CompetitionOrganizationType"]
-        ],  # -1 gives the default
         "system": SYSTEMS[max(data["RatingSystemType"], 0)],
         "rounds": data["CompetitionRounds"],
         "teams_per_match": config.teams_per_match,
@@ -104,8 +101,8 @@ def rules_from(config: "GameConfig", **flags: Any) -> Rules:
     }
     if changes.get("system") == BRADLEY_TERRY:  # which leaves the pairing to the configuration's
         del changes["system"]
-    settings["organisation"] = changes.pop("type", settings["organisation"])
-    rules = Rules(**settings | changes)
+    usual_type = TOURNAMENT_TYPES[data["CompetitionOrganizationType"]]  # -1 gives the default
+    rules = Rules(organisation=changes.pop("type", usual_type), **settings | changes)
     if rules.seats != (needed := config.teams_per_match):
         fix = "the simple evaluator (EvaluatorType 0)"
         if needed > 1 and rules.evaluator == "simple":

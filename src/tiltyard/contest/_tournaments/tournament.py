@@ -68,8 +68,9 @@ def tournament(
     total = most_matches(len(entrants), settings) * len(loaded.environments)
     named = (rules.get("system") or "").strip().lower()
     system = named or (settings.system if settings.quirks else BRADLEY_TERRY)
-    notes, words = console(stderr=True, quiet=not progress), command or sys.orig_argv
-    with claim_folder(folder, loaded, settings, entrants, system, str(config), words) as store:
+    notes = console(stderr=True, quiet=not progress)
+    about = {"command": command or sys.orig_argv, "ranked_by": system}
+    with claim_folder(folder, loaded, settings, entrants, str(config), **about) as store:
         if named:  # a stored tournament otherwise keeps its own
             store.describe(ranked_by=system)
         ranked_by = store.about().get("ranked_by")

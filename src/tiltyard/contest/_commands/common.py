@@ -1,4 +1,4 @@
-"""Flags that the contest commands share."""
+"""What the contest commands share: flags, and the printing of warnings."""
 
 import argparse
 import warnings
@@ -7,14 +7,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.contest._ratings.online import BRADLEY_TERRY, SYSTEMS
-from tiltyard.contest._tournaments.rules import (
-    DRAW_TOLERANCE,
-    EVALUATORS,
-    RULE_FLAGS,
-    TOURNAMENT_TYPES,
-)
+from tiltyard.contest._tournaments import rules
+from tiltyard.contest._tournaments.rules import DRAW_TOLERANCE, RULE_FLAGS
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import warn
-from tiltyard.terminal._flags import Flags, add_env_flag, add_seed_flag, at_least
 
 if TYPE_CHECKING:
     from tiltyard.contest._games.game import GameConfig
@@ -48,7 +44,7 @@ def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) 
         help="a configuration of GIANT or EARS, or a game with its usual settings: robostrike, "
         "soccer or collector",
     )
-    add_env_flag(
+    flags.add_env_flag(
         parser,
         "change a setting, parameter or weight of the configuration, such as "
         "SimulationSteps=500 or IncludedEnvironments=2v2",
@@ -68,45 +64,45 @@ def config_from(arguments: argparse.Namespace) -> "GameConfig":
 
 def add_rules_flags(parser: argparse.ArgumentParser, *, can_fit: bool = False) -> None:
     """Add the flags, `--seed` among them."""
-    flags = parser.add_argument_group("rules (default: the configuration's)")
-    flags.add_argument(
+    group = parser.add_argument_group("rules (default: the configuration's)")
+    group.add_argument(
         "--evaluator",
         type=str.lower,
-        choices=EVALUATORS,
+        choices=rules.EVALUATORS,
         help="rank by fitness alone, by points or by rating",
     )
-    flags.add_argument(
+    group.add_argument(
         "--type",
         type=str.lower,
-        choices=TOURNAMENT_TYPES,
+        choices=rules.TOURNAMENT_TYPES,
         metavar="TYPE",
-        help=f"who meets whom: {', '.join(TOURNAMENT_TYPES)}",
+        help=f"who meets whom: {', '.join(rules.TOURNAMENT_TYPES)}",
     )
-    add_system_flag(flags, can_fit=can_fit)
-    flags.add_argument(
-        "--rounds", type=at_least(1), metavar="N", help="rounds; for k-random, opponents"
+    add_system_flag(group, can_fit=can_fit)
+    group.add_argument(
+        "--rounds", type=flags.at_least(1), metavar="N", help="rounds; for k-random, opponents"
     )
-    flags.add_argument(
+    group.add_argument(
         "--seeds-per-match",
-        type=at_least(1),
+        type=flags.at_least(1),
         metavar="N",
         help="play each match from this many random starts, and sum them",
     )
-    flags.add_argument(
+    group.add_argument(
         "--swap-seats",
         action=argparse.BooleanOptionalAction,
         help="also play each match with the seats reversed",
     )
-    flags.add_argument(
+    group.add_argument(
         "--draw-tolerance",
         type=float,
         metavar="GAP",
         help=f"the largest gap in fitness that is a draw ({DRAW_TOLERANCE}; 0 with --giant-quirks)",
     )
-    add_seed_flag(flags, otherwise="InitialSeed")
+    flags.add_seed_flag(group, otherwise="InitialSeed")
 
 
-def add_system_flag(parser: Flags, *, can_fit: bool) -> None:
+def add_system_flag(parser: flags.Flags, *, can_fit: bool) -> None:
     parser.add_argument(
         "--system",
         type=str.lower,
