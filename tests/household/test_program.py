@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tiltyard.core._source import read_text
 from tiltyard.virtualhome._plans.parsing import parse_plan
 from tiltyard.virtualhome._plans.scoring import lcs_length
 from tiltyard.worlds.household._program import (
@@ -18,7 +19,6 @@ from tiltyard.worlds.household._program import (
     Step,
     parse_program,
     parse_step,
-    read_program,
 )
 from tiltyard.worlds.household._verbs import VERBS
 
@@ -105,9 +105,9 @@ def test_all_problems_are_told_at_once_up_to_a_limit(tmp_path):
     path = tmp_path / "p.txt"
     path.write_text(f"T\nD\n\n\n[Fold] <a> (1)\n{WALK}\n[Sleep] <bed> (1)\n", "utf-16")
     with pytest.raises(ProgramError) as caught:
-        read_program(path)
+        parse_program(read_text(path), path)
     assert [problem.line for problem in caught.value.problems] == [5, 7]
-    kept = read_program(path, any_verb=True).steps
+    kept = parse_program(read_text(path), path, any_verb=True).steps
     assert [(step.verb, step.written, step.line) for step in kept[::2]] == [
         ("FOLD", "Fold", 5),
         ("SLEEP", "Sleep", 7),

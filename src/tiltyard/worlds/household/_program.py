@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._source import read_text
 from tiltyard.worlds.household._terms import class_spelling
 from tiltyard.worlds.household._verbs import VERBS
 
@@ -86,10 +85,6 @@ class Program:
 class NumberedLine(NamedTuple):
     number: int
     text: str
-
-
-def read_program(path: Path, *, any_verb: bool = False) -> Program:
-    return parse_program(read_text(path), path, any_verb=any_verb)
 
 
 def parse_program(text: str, path: Path | str | None = None, *, any_verb: bool = False) -> Program:

@@ -1,17 +1,18 @@
 """Verdicts on household tasks, and what their authors may have missed."""
 
+from collections.abc import Iterable, Iterator
 from itertools import combinations, product
 
 from tiltyard.core._errors import Problem
-from tiltyard.core._task import Task, Verdict
+from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._goal import Goal, GoalCondition
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._scene import SceneState
-from tiltyard.worlds.household._sim import encode_plan
+from tiltyard.worlds.household._sim import to_compact
 from tiltyard.worlds.household._terms import HANDS, OPPOSITE
-from tiltyard.worlds.household._verbs import VERBS, Act, X, Y
+from tiltyard.worlds.household._verbs import VERBS, Act, X, Y, action_number
 
 _IDLE = Act("WAKEUP")  # changes nothing, whether it succeeds or not
 FEATURE_BUDGET = 10_000
@@ -29,13 +30,26 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     if len(plan) > max_steps:
         reason = f"the plan found has {len(plan)} steps, and max_steps is {max_steps}"
         return Verdict(kind="unknown", reason=reason)
-    plan, is_text = plan or [_IDLE], options["actions"] == "text"
+    plan = plan or [_IDLE]
+    solution: Iterable[Action] = _numbers(scene, plan)
+    if options["actions"] == "text":
+        solution = map(scene.spell, plan)
+    elif options["view"] == "compact":
+        solution = to_compact(task, options, solution)
     return Verdict(
         kind="solvable",
         reason=f"a plan reaches the goal under {scene.dialect}",
-        solution=tuple(map(scene.spell, plan) if is_text else encode_plan(task, options, plan)),
+        solution=tuple(solution),
         spare={"steps": max_steps - len(plan)},
     )
+
+
+def _numbers(scene: SceneState, plan: list[Act]) -> Iterator[int]:
+    for act in plan:
+        hands = (hand for hand in HANDS if scene.is_related(scene.agent, hand, act.ids[0]))
+        node = act.ids[-1] if act.ids else scene.agent
+        yield action_number(scene.index[node], act.verb, next(hands) if act.ids[1:] else "")
+        scene.step(act)
 
 
 def lint(task: Task, options: Options) -> list[Problem]:

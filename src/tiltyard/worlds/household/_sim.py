@@ -29,8 +29,8 @@ from tiltyard.worlds.household._rules.stepping import DONE
 from tiltyard.worlds.household._rules.tables import STATE_BITS, VERB_NUMBERS
 from tiltyard.worlds.household._scene import CONDITIONS, GOAL_RELATION_BITS, SceneState, Violation
 from tiltyard.worlds.household._task import HouseholdTask
-from tiltyard.worlds.household._terms import HANDS, PROPERTIES
-from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act, action_number
+from tiltyard.worlds.household._terms import PROPERTIES
+from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act
 
 MAX_ECHOED = 120  # characters of a step that could not be read
 CACHED_BYTES = 256 * 2**20  # of first states: copying one is many times quicker than making it
@@ -259,10 +259,10 @@ class HouseholdSim(Sim):
         self.step([action])
         return self._report(0)
 
-    def row_of(self, node: int) -> int | None:
-        """Return the row in which slot 0 shows the node at some place in the graph's order."""
+    def shown(self) -> list[int]:
+        """Return the node in each of slot 0's rows, as its place in the graph's order."""
         self._refresh()
-        return next(iter(np.flatnonzero(self._views.node[0] == node).tolist()), None)
+        return list(self._views.node[0].tolist())
 
     def _prepare(self, task: Task) -> _Start:
         count, limit = len(task.content.graph.nodes), self._options["max_nodes"]
@@ -363,25 +363,17 @@ def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[
         yield from map(sim.take, actions)
 
 
-def encode_plan(task: Task, options: Options, plan: Iterable[Act]) -> list[int]:
-    """Return a plan's steps as numbers. In the compact view, pages are turned as needed."""
-    scene = SceneState(task.content.graph, options["dialect"] or task.content.dialect)
-    sim = HouseholdSim(1, options) if options["view"] == "compact" else None
-    if sim:
-        sim.load(0, task, 0)
-    numbers = []
-    for act in plan:
-        hands = (hand for hand in HANDS if scene.is_related(scene.agent, hand, act.ids[0]))
-        hand = next(hands) if len(act.ids) == 2 else ""
-        node = scene.index[act.ids[-1] if act.ids else scene.agent]
-        while (row := sim.row_of(node) if sim else node) is None:
-            numbers.append(batch.NEXT_PAGE)
+def to_compact(task: Task, options: Options, actions: Iterable[int]) -> Iterator[int]:
+    """Turn numbers of the full view into those of the compact one, turning pages as needed."""
+    sim = HouseholdSim(1, options)
+    sim.load(0, task, 0)
+    for node, slot in (divmod(action, len(SLOTS)) for action in actions):
+        while node not in sim.shown():
+            yield batch.NEXT_PAGE
             sim.take(batch.NEXT_PAGE)
-        numbers.append(action_number(row, act.verb, hand))
-        scene.step(act)
-        if sim:
-            sim.take(numbers[-1])
-    return numbers
+        action = sim.shown().index(node) * len(SLOTS) + slot
+        yield action
+        sim.take(action)
 
 
 @lru_cache(maxsize=2**16)

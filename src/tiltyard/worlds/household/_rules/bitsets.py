@@ -66,8 +66,8 @@ def _members(typing_context: Any, bitsets: Any, chosen: Any) -> Any:
     return _ITERATOR(_BITSETS, types.int64), build
 
 
-@extending.lower_builtin("iternext", _MembersType)
-@iternext_impl(RefType.UNTRACKED)
+@extending.lower_builtin("iternext", _MembersType)  # type: ignore[untyped-decorator]
+@iternext_impl(RefType.UNTRACKED)  # type: ignore[untyped-decorator]
 def _advance(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
     loop = context.make_helper(builder, _ITERATOR, arguments[0])
     given = loop.bitsets, loop.chosen, builder.load(loop.last)
