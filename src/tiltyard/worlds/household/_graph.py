@@ -158,10 +158,8 @@ def _usual_graph(text: str) -> Graph | None:
     relations = [edge.relation_type for edge in data.edges]
     graph = Graph({}, set(zip(starts, relations, ends, strict=True)))
     for node in data.nodes:
-        box = node.bounding_box and {
-            "center": node.bounding_box.center,
-            "size": node.bounding_box.size,
-        }
+        box = node.bounding_box
+        box = box and {"center": box.center, "size": box.size}
         names = _class_and_category(node.class_name, node.category)
         graph.nodes[node.id] = Node(
             node.id, *names, node.properties, node.states, node.prefab_name, box

@@ -64,7 +64,7 @@ class SceneState:
     def viewing(self, episodes: Any, slot: int) -> Self:
         """Return this scene in the state that one of a batch's `Episodes` has, only to be read."""
         view, state = copy(self), {}
-        for name in "cells", "targets", "sources", "counters", "scratch":
+        for name in "cells", "targets", "sources", "counters":
             own = getattr(self.arrays, name)
             state[name] = getattr(episodes, name)[slot, : own.size].reshape(own.shape)
         view.arrays = self.arrays._replace(**state)

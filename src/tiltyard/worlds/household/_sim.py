@@ -78,11 +78,11 @@ class _Start:
             "labels": np.array([_labels(node.class_name, node.properties) for node in nodes]),
             "goal": table,
             "roles": np.packbits(roles, axis=2, bitorder="little").view("<i8"),
-            "ranking": np.zeros((2, len(nodes)), np.int64),
         }
         self.rows = [(first._asdict() | own)[name].ravel() for name in batch.Episodes._fields]
         self.record = record = np.zeros(1, batch.RECORD)[0]
         record["nodes"], record["passages"] = len(nodes), len(first.passages)
+        record["body_parts"] = len(first.body_parts)
         record["conditions"], record["agent"] = len(goal), first.agent
         record["max_steps"] = options["max_steps"] or content.max_steps
         record["dialect"], record["is_stale"] = first.dialect, True

@@ -25,6 +25,7 @@ FIRST_AFFORDANCE_BIT = 11
 # `first_target`, plus 1: the room that a node is INSIDE, and the things that it is ON and INSIDE.
 STATE, SEEN, ORIGIN_NODE, ORIGIN_RELATION, IN_ROOM, ON_THING, IN_THING = range(-7, 0)
 EXTRA_COLUMNS = 7
+SCRATCH_ROWS = 6  # two each for searches, for `barrier_to` and for observations
 
 JOURNAL_LENGTH, HASH, HAS_OVERFLOWED = range(3)  # of `counters`
 STEP_MARK = -1  # in the journal, the row of the entry that opens a step
@@ -38,11 +39,12 @@ class SceneArrays(NamedTuple):
     sources: NDArray[np.int64]  # and by their end
     counters: NDArray[np.int64]
     journal: NDArray[np.int32]  # (any, 3): row, column, old value. If empty, nothing is noted
-    scratch: NDArray[np.int64]  # (4, n)
+    scratch: NDArray[np.int64]  # (6, n)
     ids: NDArray[np.int64]  # (n,)
     traits: NDArray[np.int64]  # (n,)
     capacities: NDArray[np.int64]  # (n, 2): to sit, to lie
     passages: NDArray[np.int64]  # (any, 3): a door or doorjamb, and its two rooms
+    body_parts: NDArray[np.int64]
     agent: int
     dialect: int
 

@@ -38,7 +38,7 @@ PREDICATE, KIND, BITS, IS_MET = range(4)  # the columns of `Episodes.goal`
 IS_STATE, IS_RELATION, IS_ACTION = range(3)
 SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.roles`
 
-_SIZES = "nodes passages conditions agent dialect max_steps"
+_SIZES = "nodes passages body_parts conditions agent dialect max_steps"
 _PROGRESS = "steps met page action verb x y outcome subject"  # the subject fails the precondition
 RECORD = np.dtype(
     [(name, np.int64) for name in f"{_SIZES} {_PROGRESS}".split()]
@@ -67,10 +67,10 @@ class Episodes(NamedTuple):
     traits: Array
     capacities: Array
     passages: Array
+    body_parts: Array
     labels: Array  # (n, 2): the class's number, and the properties as bits
     goal: Array  # (conditions, 4). BITS are those of a state, a relation or verbs
     roles: Array  # (conditions, 3, words)
-    ranking: Array  # (2, n): the nodes in the order shown, and each node's place in that order
 
 
 class Views(NamedTuple):
@@ -107,17 +107,21 @@ def advance(
     """Take an action in each running episode of a range, and update what it shows."""
     for slot in range(start, stop):
         record = records[slot]
-        scene = _scene(episodes, slot, record, no_journal)
+        is_acting = actions[slot] != WAIT and not (record["passed"] or record["truncated"])
+        if not (is_acting or record["is_stale"]):
+            continue
+        # The range shares its first slot's work space, which so stays in the processor's cache.
+        scene = _scene(episodes, slot, record, no_journal, episodes.scratch[start])
+        conditions.forget_barriers(scene)
         count, words = record["conditions"], scene.targets.shape[2]
         goal = episodes.goal[slot, : count * 4].reshape((count, 4))
         roles = episodes.roles[slot, : count * 3 * words].reshape((count, 3, words))
-        is_acting = actions[slot] != WAIT and not (record["passed"] or record["truncated"])
         met_before = record["met"]
         if is_acting:
             _act(scene, record, views.node[slot], views.is_compact, actions[slot], goal, roles)
         if record["is_stale"]:
             record["met"], record["is_stale"] = _check_goal(scene, goal, roles), False
-            _observe(scene, episodes, views, slot, record["page"], goal, roles)
+            _observe(scene, episodes.labels[slot], views, slot, record["page"], goal, roles)
         if is_acting:
             record["reward"] = (record["met"] - met_before) / max(count, 1)
             record["passed"] = record["met"] == count
@@ -125,7 +129,9 @@ def advance(
 
 
 @small_kernel
-def _scene(episodes: Episodes, slot: int, record: Any, journal: Array) -> SceneArrays:
+def _scene(
+    episodes: Episodes, slot: int, record: Any, journal: Array, scratch: Array
+) -> SceneArrays:
     n = record["nodes"]
     width, words = n + arrays.EXTRA_COLUMNS, (n + 63) // 64
     bitsets, length = (n, _RELATION_COUNT, words), n * _RELATION_COUNT * words
@@ -135,11 +141,12 @@ def _scene(episodes: Episodes, slot: int, record: Any, journal: Array) -> SceneA
         episodes.sources[slot, :length].reshape(bitsets),
         episodes.counters[slot],
         journal,
-        episodes.scratch[slot, : 4 * n].reshape((4, n)),
+        scratch[: arrays.SCRATCH_ROWS * n].reshape((arrays.SCRATCH_ROWS, n)),
         episodes.ids[slot, :n],
         episodes.traits[slot, :n],
         episodes.capacities[slot, : 2 * n].reshape((n, 2)),
         episodes.passages[slot, : 3 * record["passages"]].reshape((record["passages"], 3)),
+        episodes.body_parts[slot, : record["body_parts"]],
         record["agent"],
         record["dialect"],
     )
@@ -238,7 +245,7 @@ def _legal_slots(scene: SceneArrays, node: int, right: int, left: int) -> int:
 @inner_kernel
 def _observe(
     scene: SceneArrays,
-    episodes: Episodes,
+    labels: Array,
     views: Views,
     slot: int,
     page: int,
@@ -246,7 +253,7 @@ def _observe(
     roles: Array,
 ) -> None:
     n, agent, shown = len(scene.ids), scene.agent, views.node[slot]
-    order, places = episodes.ranking[slot, :n], episodes.ranking[slot, n : 2 * n]
+    order, places = scene.scratch[4], scene.scratch[5]  # the nodes as shown, and the inverse
     skipped, rows = page * PAGE_LENGTH, len(shown)
     if views.is_compact:
         _rank(scene, goal, roles, order[: skipped + rows], places)
@@ -264,8 +271,8 @@ def _observe(
         if node != NOBODY:
             legal, node_id = _legal_slots(scene, node, right, left), scene.ids[node]
             states, relations = scene.cells[node, arrays.STATE], scene.cells[agent, node]
-            class_number = episodes.labels[slot, 2 * node]
-            properties = episodes.labels[slot, 2 * node + 1]
+            class_number = labels[2 * node]
+            properties = labels[2 * node + 1]
             on, inside = (
                 _first(scene, node, arrays.ON, False),
                 _first(scene, node, arrays.INSIDE, False),

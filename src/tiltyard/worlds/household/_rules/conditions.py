@@ -110,13 +110,14 @@ def _is_within_reach(scene: SceneArrays, node: int) -> bool:
     if room_of(scene, node) != room and not is_passage_of(scene, node, room):
         return False
     is_close = has(scene, agent, node, CLOSE)
-    is_seated, support = is_in_state(scene, agent, SEATED), support_of(scene, node)
-    for other in members(scene.targets[agent], CLOSE):
-        if not is_a(scene, other, ROOM):
-            is_close |= has(scene, node, other, ON | INSIDE)
-            is_close |= support != NOBODY and has(scene, support, other, ON | INSIDE)
-            is_seat = is_seated and has(scene, agent, other, ON)
-            is_close |= is_seat and has(scene, other, node, CLOSE)
+    for borne in node, support_of(scene, node):
+        if borne != NOBODY:
+            for other in members(scene.targets[borne], ON | INSIDE):
+                is_close |= has(scene, agent, other, CLOSE) and not is_a(scene, other, ROOM)
+    if is_in_state(scene, agent, SEATED):
+        for seat in members(scene.targets[agent], ON):
+            is_seat = has(scene, agent, seat, CLOSE) and not is_a(scene, seat, ROOM)
+            is_close |= is_seat and has(scene, seat, node, CLOSE)
     return is_close
 
 
@@ -161,6 +162,13 @@ def barrier_to(scene: SceneArrays, node: int) -> int:
     if stamps[room] != stamp:
         doors[room], stamps[room] = _barrier_between(scene, start, room), stamp
     return int(doors[room])
+
+
+@small_kernel
+def forget_barriers(scene: SceneArrays) -> None:
+    stamps = scene.scratch[3]
+    for room in range(len(stamps)):
+        stamps[room] = 0
 
 
 @inner_kernel

@@ -129,9 +129,8 @@ def _walk(scene: SceneArrays, x: int) -> None:
         for other in members(scene.targets[x], INSIDE):
             if not is_a(scene, other, ROOM):
                 link(scene, agent, other)
-        for part in range(len(scene.ids)):
-            if is_a(scene, part, BODY_PART):
-                link(scene, agent, part)
+        for part in scene.body_parts:
+            link(scene, agent, part)
 
     if scene.dialect == STRICT:
         _carry_everything(scene, room)
@@ -157,28 +156,35 @@ def _walk(scene: SceneArrays, x: int) -> None:
 def _carry_everything(scene: SceneArrays, room: int) -> None:
     """Bring along what is held or worn, and whatever lies on or in that."""
     agent, is_carried, queue = scene.agent, scene.scratch[0], scene.scratch[1]
-    for node in range(len(scene.ids)):
-        is_carried[node] = has(scene, agent, node, HOLDS) | is_a(scene, node, BODY_PART)
-    for other in members(scene.sources[agent], ON):
-        is_carried[other] = True
-    is_carried[agent], head, length = False, 0, 0
-    for node in range(len(scene.ids)):
-        if is_carried[node]:
-            queue[length] = node
-            length += 1
+    head = length = 0
+    for node in range(len(is_carried)):
+        is_carried[node] = node == agent
+    for node in members(scene.targets[agent], HOLDS):
+        length = _enqueue(queue, is_carried, length, node)
+    for node in members(scene.sources[agent], ON):
+        length = _enqueue(queue, is_carried, length, node)
+    for node in scene.body_parts:
+        length = _enqueue(queue, is_carried, length, node)
     while head < length:
-        for other in members(scene.sources[queue[head]], ON | INSIDE):
-            if is_a(scene, other, PORTABLE) and not is_carried[other]:
-                is_carried[other], queue[length] = True, other
-                length += 1
+        for node in members(scene.sources[queue[head]], ON | INSIDE):
+            if is_a(scene, node, PORTABLE):
+                length = _enqueue(queue, is_carried, length, node)
         head += 1
     for node in queue[:length]:
         strip(scene, node, CLOSE | FACING, CLOSE | FACING)
         for other in members(scene.targets[node], ON | INSIDE):
-            if not is_carried[other] and other != agent:
+            if not is_carried[other]:
                 remove(scene, node, other, ON | INSIDE)
         link(scene, agent, node)
         _enter(scene, node, room)
+
+
+@small_kernel
+def _enqueue(queue: NDArray[np.int64], is_queued: NDArray[np.int64], length: int, node: int) -> int:
+    if is_queued[node]:
+        return length
+    is_queued[node], queue[length] = True, node
+    return length + 1
 
 
 @inner_kernel

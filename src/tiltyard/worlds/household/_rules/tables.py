@@ -108,11 +108,12 @@ def build_arrays(graph: Graph, index: dict[int, int], agent_id: int, dialect: st
         sources=bitsets.copy(),
         counters=np.zeros(3, np.int64),
         journal=np.empty((FIRST_JOURNAL_LENGTH, 3), np.int32),
-        scratch=np.zeros((4, count), np.int64),
+        scratch=np.zeros((arrays.SCRATCH_ROWS, count), np.int64),
         ids=np.fromiter(graph.nodes, np.int64, count),
         traits=facts[:, 1].copy(),
         capacities=facts[:, 2:].copy(),
         passages=np.empty((0, 3), np.int64),
+        body_parts=np.flatnonzero(facts[:, 1] & arrays.BODY_PART),
         agent=index[agent_id],
         dialect=DIALECTS.index(dialect),
     )
