@@ -1,10 +1,9 @@
 """What an agent sees: arrays with a row for each node, in which -1 stands for none, and text."""
 
 import string
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -80,12 +79,20 @@ def observation_space(options: Options) -> spaces.Dict:
     return spaces.Dict(parts | ({"text": text_space()} if options["text"] else {}))
 
 
+class Listing(NamedTuple):
+    """Each node's line in an episode's last text, and the facts that it states."""
+
+    facts: NDArray[np.int64]
+    lines: NDArray[np.object_]
+
+
 class TextWriter:
     """Words one task's arrays, so that the text hides whatever they hide."""
 
     def __init__(self, task: HouseholdTask, start: SceneState) -> None:
         self._task, self._nodes = task, list(task.graph.nodes.values())
-        self._rooms = [(row, node) for row, node in enumerate(self._nodes) if node.is_room]
+        rooms = {row: f"Room {node}" for row, node in enumerate(self._nodes) if node.is_room}
+        self._headings = rooms | {-1: "In no room"}
         passages = (node.id for node in self._nodes if node.class_name in PASSAGE_CLASSES)
         self._sides = {node: start.targets(node, "BETWEEN") for node in passages}
         named = {*task.goal.nodes(), *(node for node, sides in self._sides.items() if sides)}
@@ -98,20 +105,30 @@ class TextWriter:
         )
         self._line = lru_cache(CACHED_LINES)(self._line_of)
 
-    def describe(self, now: SceneState, seen: dict[str, Any], progress: list[str]) -> str:
+    def blank(self) -> Listing:
+        count = len(self._nodes)
+        return Listing(np.full((4, count), -2), np.empty(count, object))
+
+    def describe(
+        self, now: SceneState, seen: dict[str, Any], progress: list[str], listing: Listing
+    ) -> str:
         """`progress` has the lines about the last step and the steps left."""
+        count, cells = len(self._nodes), now.arrays.cells
+        marks = cells[now.arrays.agent, :count] & sum(_MARKS.values())
+        facts = np.array(
+            [cells[:, arrays.STATE], marks, seen["on"][:count], seen["inside"][:count]]
+        )
+        changed = (facts != listing.facts).any(axis=0).nonzero()[0]
+        listing.facts[:] = facts
+        listing.lines[changed] = list(
+            map(self._line, changed.tolist(), *facts[:, changed].tolist())
+        )
+        rows = (self._is_listed & (seen["id"][:count] >= 0)).nonzero()[0]
+        rooms = seen["room"][rows]
         lines = [*self._goal_lines(seen["goal"]), *progress, *self._own_lines(now), ""]
-        rows = np.flatnonzero(self._is_listed & (seen["id"][: len(self._nodes)] >= 0))
-        cells = now.arrays.cells
-        facts = cells[rows, arrays.STATE], cells[now.arrays.agent, rows] & sum(_MARKS.values())
-        columns = (each.tolist() for each in (rows, *facts, seen["on"][rows], seen["inside"][rows]))
-        by_room: dict[int, list[str]] = defaultdict(list)
-        for room, line in zip(seen["room"][rows].tolist(), map(self._line, *columns), strict=True):
-            by_room[room].append(line)
-        for row, node in self._rooms:
-            lines += f"Room {node}", *by_room[row]
-        if by_room[-1]:
-            lines += "In no room", *by_room[-1]
+        for room, heading in self._headings.items():
+            listed = listing.lines[rows[rooms == room]].tolist()
+            lines += [heading, *listed] if listed or room >= 0 else []
         text = "\n".join(lines).encode("ascii", "backslashreplace").decode()
         return text.translate(_PRINTABLE)[:MAX_TEXT_LENGTH]
 
@@ -119,7 +136,8 @@ class TextWriter:
         if self._task.title:
             yield f"Task: {self._task.title}"
         yield "Goal:"
-        for condition, is_met in zip(self._task.goal.conditions, goal[:, 3], strict=False):
+        conditions = self._task.goal.conditions
+        for condition, is_met in zip(conditions, goal[: len(conditions), 3].tolist(), strict=True):
             yield f"- {condition.text} ({'met' if is_met else 'not met'})"
 
     def _own_lines(self, now: SceneState) -> Iterator[str]:

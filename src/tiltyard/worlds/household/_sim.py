@@ -17,6 +17,7 @@ from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_by_class, explain_violation
 from tiltyard.worlds.household._observations import (
     PREDICATES,
+    Listing,
     TextWriter,
     class_numbers,
     observation_space,
@@ -137,6 +138,7 @@ class HouseholdSim(Sim):
         self._cache: dict[str, _Start] = {}  # by task id
         self._cached_bytes = 0
         self._scenes: dict[int, SceneState] = {}  # by slot, views of its arrays
+        self._listings: dict[int, Listing] = {}
         self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
         self._stale: set[int] = set()  # slots that were loaded, but not yet observed
         self._chosen = 0  # the action that the keys have picked
@@ -148,6 +150,8 @@ class HouseholdSim(Sim):
         self._records[slot], self._starts[slot] = start.record, start
         self._views.goal[slot] = -1
         self._scenes.pop(slot, None)
+        if self._has_text:
+            self._listings[slot] = start.writer.blank()
         self._stale.add(slot)
         self._chosen = 0
 
@@ -352,13 +356,16 @@ class HouseholdSim(Sim):
                 0, f"Last step: {step} {f'failed: {message}' if message else 'succeeded'}"
             )
         seen = {name: self._arrays[name][slot] for name in ("goal", "id", "room", "on", "inside")}
-        return self._starts[slot].writer.describe(self._scene(slot), seen, progress)
+        return self._starts[slot].writer.describe(
+            self._scene(slot), seen, progress, self._listings[slot]
+        )
 
 
 def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[Report]:
     """Take all the actions: a stored plan may go on after its goal is met."""
     if actions:
-        sim = HouseholdSim(1, {**options, "max_nodes": len(task.content.graph.nodes)})
+        count = len(task.content.graph.nodes)
+        sim = HouseholdSim(1, {**options, "max_nodes": count, "text": False})
         sim.load(0, task, 0)
         yield from map(sim.take, actions)
 

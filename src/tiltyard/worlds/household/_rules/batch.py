@@ -13,7 +13,7 @@ from tiltyard.worlds.household._rules.arrays import (
     has,
     is_a,
 )
-from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, members
+from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
 from tiltyard.worlds.household._rules.tables import (
     CONDITIONS,
     MASK_CLAUSES,
@@ -198,7 +198,7 @@ def _act(
     for number, condition in enumerate(goal):
         if condition[KIND] == IS_ACTION and condition[BITS] >> verb & 1:
             is_any = first_member(roles[number], SUBJECTS) == NOBODY
-            if is_any or roles[number, 0, x >> 6] >> (x & 63) & 1:
+            if is_any or is_member(roles[number], SUBJECTS, x):
                 condition[IS_MET], record["is_stale"] = True, True
 
 
@@ -254,7 +254,7 @@ def _observe(
 ) -> None:
     n, agent, shown = len(scene.ids), scene.agent, views.node[slot]
     order, places = scene.scratch[4], scene.scratch[5]  # the nodes as shown, and the inverse
-    skipped, rows = page * PAGE_LENGTH, len(shown)
+    skipped, rows, bits = page * PAGE_LENGTH, len(shown), views.bits[slot]
     if views.is_compact:
         _rank(scene, goal, roles, order[: skipped + rows], places)
     else:
@@ -266,28 +266,28 @@ def _observe(
         node = order[place] if place < n else NOBODY
         if node == NOBODY and shown[row] == NOBODY:
             continue
-        legal = states = relations = properties = 0
+        states = relations = properties = 0
         node_id = class_number = room = on = inside = NOBODY
         if node != NOBODY:
-            legal, node_id = _legal_slots(scene, node, right, left), scene.ids[node]
             states, relations = scene.cells[node, arrays.STATE], scene.cells[agent, node]
-            class_number = labels[2 * node]
+            node_id, class_number = scene.ids[node], labels[2 * node]
             properties = labels[2 * node + 1]
-            on, inside = (
-                _first(scene, node, arrays.ON, False),
-                _first(scene, node, arrays.INSIDE, False),
-            )
-            room = NOBODY if views.is_compact else _room(scene, node)
-        mask = views.action_mask[slot, row * _SLOT_COUNT : (row + 1) * _SLOT_COUNT]
-        bits = views.bits[slot, row]
-        bits[0] = _update_flags(mask, bits[0], legal)
-        bits[1] = _update_flags(views.states[slot, row], bits[1], states)
-        bits[2] = _update_flags(views.relations[slot, row], bits[2], relations)
-        bits[3] = _update_flags(views.properties[slot, row], bits[3], properties)
+            on = conditions.cached_target(scene, node, arrays.ON_THING)
+            inside = conditions.cached_target(scene, node, arrays.IN_THING)
+        if node != NOBODY and not views.is_compact:  # which goes by the graph's order
+            on, room = _first(scene, node, arrays.ON, False), _room(scene, node)
+            inside = _first(scene, node, arrays.INSIDE, False)
         shown[row], views.id[slot, row], views.room[slot, row] = node, node_id, room
         views.class_[slot, row] = max(class_number, 0) if views.is_compact else class_number
         views.on[slot, row] = _row_of(on, places, skipped, rows)
         views.inside[slot, row] = _row_of(inside, places, skipped, rows)
+        bits[row, 1] = _update_flags(views.states[slot, row], bits[row, 1], states)
+        bits[row, 2] = _update_flags(views.relations[slot, row], bits[row, 2], relations)
+        bits[row, 3] = _update_flags(views.properties[slot, row], bits[row, 3], properties)
+    for row, node in enumerate(shown):
+        legal = 0 if node == NOBODY else _legal_slots(scene, node, right, left)
+        mask = views.action_mask[slot, row * _SLOT_COUNT :]
+        bits[row, 0] = _update_flags(mask, bits[row, 0], legal)
     views.agent[slot, 0] = places[agent]
 
     table, row = views.goal[slot], 0

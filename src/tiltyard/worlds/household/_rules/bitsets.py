@@ -50,6 +50,15 @@ def _next_member(bitsets: NDArray[np.int64], chosen: int, after: int) -> int:
 
 
 @small_kernel
+def is_member(bitsets: NDArray[np.int64], chosen: int, node: int) -> bool:
+    bits = 0
+    while chosen:
+        bits |= bitsets[trailing_zeros(chosen), np.uint64(node >> 6)]
+        chosen &= chosen - 1
+    return bool(bits >> (node & 63) & 1)
+
+
+@small_kernel
 def first_member(bitsets: NDArray[np.int64], chosen: int) -> int:
     for node in members(bitsets, chosen):
         return node

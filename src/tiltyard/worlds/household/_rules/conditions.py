@@ -35,7 +35,7 @@ from tiltyard.worlds.household._rules.arrays import (
     is_a,
     is_in_state,
 )
-from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, members
+from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
 from tiltyard.worlds.household._verbs import Test
 
 MAX_NESTING = 16  # supports that are followed upwards; a graph may hold a cycle of them
@@ -44,7 +44,7 @@ ROOM_OF, SUPPORT_OF, ENCLOSURE_OF, BARRIER_TO, IF_NEAR = range(5)
 
 
 @small_kernel
-def _cached(scene: SceneArrays, node: int, column: int) -> int:
+def cached_target(scene: SceneArrays, node: int, column: int) -> int:
     return int(scene.cells[node, column] - 1)
 
 
@@ -53,18 +53,18 @@ def room_of(scene: SceneArrays, node: int) -> int:
     for _ in range(MAX_NESTING):
         if is_a(scene, node, ROOM):
             return node
-        room = _cached(scene, node, IN_ROOM)
+        room = cached_target(scene, node, IN_ROOM)
         if room != NOBODY or scene.dialect == V1 or count_members(scene.targets[node], INSIDE) != 1:
             return room
-        node = _cached(scene, node, IN_THING)
+        node = cached_target(scene, node, IN_THING)
     return NOBODY
 
 
 @small_kernel
 def support_of(scene: SceneArrays, node: int) -> int:
     """Return what the node lies ON, or else INSIDE."""
-    support = _cached(scene, node, ON_THING)
-    return support if support != NOBODY else _cached(scene, node, IN_THING)
+    support = cached_target(scene, node, ON_THING)
+    return support if support != NOBODY else cached_target(scene, node, IN_THING)
 
 
 @inner_kernel
@@ -103,21 +103,21 @@ def is_near(scene: SceneArrays, node: int) -> bool:
 def _is_within_reach(scene: SceneArrays, node: int) -> bool:
     """Near, under `strict`: in this room, and at, on or in what is CLOSE, or beside the seat."""
     agent = scene.agent
-    is_worn = has(scene, node, agent, ON)
+    is_worn = is_member(scene.sources[agent], ON, node)
     if node == agent or is_worn or has(scene, agent, node, HOLDS) or is_a(scene, node, BODY_PART):
         return True
     room = room_of(scene, agent)
     if room_of(scene, node) != room and not is_passage_of(scene, node, room):
         return False
-    is_close = has(scene, agent, node, CLOSE)
-    for borne in node, support_of(scene, node):
-        if borne != NOBODY:
-            for other in members(scene.targets[borne], ON | INSIDE):
-                is_close |= has(scene, agent, other, CLOSE) and not is_a(scene, other, ROOM)
-    if is_in_state(scene, agent, SEATED):
-        for seat in members(scene.targets[agent], ON):
-            is_seat = has(scene, agent, seat, CLOSE) and not is_a(scene, seat, ROOM)
-            is_close |= is_seat and has(scene, seat, node, CLOSE)
+    is_close, is_seated = has(scene, agent, node, CLOSE), is_in_state(scene, agent, SEATED)
+    support = support_of(scene, node)
+    for other in members(scene.targets[agent], 0 if is_close else CLOSE):
+        if not is_a(scene, other, ROOM):
+            borne = scene.sources[other]  # which, unlike the node's cells, all nodes' tests share
+            is_close |= is_member(borne, ON | INSIDE, node)
+            is_close |= support != NOBODY and is_member(borne, ON | INSIDE, support)
+            is_seat = is_seated and has(scene, agent, other, ON)
+            is_close |= is_seat and has(scene, other, node, CLOSE)
     return is_close
 
 

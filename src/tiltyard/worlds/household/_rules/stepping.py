@@ -31,7 +31,6 @@ from tiltyard.worlds.household._rules.arrays import (
     SceneArrays,
     add,
     first_target,
-    has,
     is_a,
     is_in_state,
     link,
@@ -41,7 +40,7 @@ from tiltyard.worlds.household._rules.arrays import (
     undo,
     write,
 )
-from tiltyard.worlds.household._rules.bitsets import NOBODY, members
+from tiltyard.worlds.household._rules.bitsets import NOBODY, is_member, members
 from tiltyard.worlds.household._rules.conditions import (
     held_in,
     holds,
@@ -251,7 +250,7 @@ def rule_for(scene: SceneArrays, verb: int, x: int) -> int:
     """Return the verb whose rule applies: a Find of what is not at hand is a Walk."""
     if verb != FIND:
         return verb
-    is_on_body = has(scene, x, scene.agent, ON) or is_a(scene, x, BODY_PART)
+    is_on_body = is_member(scene.sources[scene.agent], ON, x) or is_a(scene, x, BODY_PART)
     is_at_hand = is_on_body or is_in_state(scene, scene.agent, SEATED) or is_near(scene, x)
     return FIND if is_at_hand else WALK
 
