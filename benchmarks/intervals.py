@@ -2,7 +2,7 @@
 
     python benchmarks/intervals.py [--draws N]
 
-Tasks differ in difficulty: "likeness" is the correlation between two episodes of one task. Few
+Tasks differ in difficulty: "correlation" is the intraclass correlation of a task's episodes. Few
 tasks allow few outcomes, so no interval covers every single rate alike, and each case draws its
 true rates from a band. The baseline is Wilson's interval with every episode taken as independent.
 """
@@ -28,10 +28,10 @@ from tiltyard.evaluation._analysis.statistics import (
 class Design(NamedTuple):
     tasks: int
     episodes: int  # of each task; 0 for anything from 1 to 8
-    likeness: float
+    correlation: float
 
     def __str__(self) -> str:
-        return f"{self.tasks}x{self.episodes or '1-8'} ({self.likeness:g})"
+        return f"{self.tasks}x{self.episodes or '1-8'} ({self.correlation:g})"
 
     def lay_out(self, rng: Generator) -> Codes:
         return np.repeat(np.arange(self.tasks), self.episodes or rng.integers(1, 9, self.tasks))
@@ -39,10 +39,10 @@ class Design(NamedTuple):
     def play(self, rng: Generator, rates: Numbers, task: Codes, luck: Any = None) -> Flags:
         """Draw each task's own difficulty around its rate, and then its episodes."""
         rates = np.clip(rates, 1e-9, 1 - 1e-9)
-        if self.likeness == 1:
+        if self.correlation == 1:
             rates = (rng.random(self.tasks) < rates) * 1.0
-        elif self.likeness:
-            weight = 1 / self.likeness - 1
+        elif self.correlation:
+            weight = 1 / self.correlation - 1
             rates = rng.beta(rates * weight, (1 - rates) * weight)
         return np.asarray((rng.random(len(task)) if luck is None else luck) < rates[task])
 
@@ -107,7 +107,7 @@ def paired(rng: Generator, design: Design, gap: float) -> Iterator[bool]:
     first, second = (
         design.play(rng, np.full(design.tasks, rate), task, luck) for rate in (lower + gap, lower)
     )
-    if design.likeness == 0:  # or shared luck would make equal agents play identically
+    if design.correlation == 0:  # or shared luck would make equal agents play identically
         second = design.play(rng, np.full(design.tasks, lower), task)
     yield holds(paired_difference(first, second, task), gap)
 
@@ -164,7 +164,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=2000, help="runs for each figure (2000)")
     draws = parser.parse_args().draws
-    print(f"{'tasks x episodes (likeness)':28}", *(f"{design!s:>13}" for design in DESIGNS))
+    print(f"{'tasks x episodes (ICC)':28}", *(f"{design!s:>13}" for design in DESIGNS))
     for name, case in CASES.items():
         own = draws // 4 if name.startswith("ranks") else draws  # each is a whole bootstrap
         print(f"{name:28}", *(f"{coverage(case, d, own):13.1%}" for d in DESIGNS), flush=True)

@@ -1,12 +1,13 @@
-"""How a run grows with its workers, and with its size.
+"""How a run grows with its workers and with its size, and what a network costs to play.
 
-    python benchmarks/scale.py [--only workers|size] [--seconds N] [--episodes N]
+    python benchmarks/scale.py [--only workers|size|model] [--seconds N] [--episodes N]
 
 Each figure covers a whole command, from the interpreter's start to the report, after a tiny run
 has compiled the kernels. `workers` proves and plays an example's arenas for about a minute. Its
 baselines are one worker, and two separate commands with half the tasks each, which show what the
 machine's two cores can give. `size` plays Mario levels for 60 steps, ten times each, with a run of
 a tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
+`model` plays an untrained Stable-Baselines3 network with rays on 2,000 arenas, without proofs.
 """
 
 import argparse
@@ -44,6 +45,14 @@ class Waiter:
     def act(self, observation):
         time.sleep(0.001)
         return 0
+"""
+MODEL = """
+from pathlib import Path
+
+from stable_baselines3 import PPO
+
+model = PPO.load(Path(__file__).with_name("model.zip"), device="cpu")
+model.env_options = {"useRayCasts": True}
 """
 
 
@@ -121,6 +130,22 @@ def compare_sizes(scratch: Path, episodes: int) -> None:
     print(f"{'ratio':<10}{wall:>8.2f}{cpu:>8.2f}{peak:>9.2f}")
 
 
+def time_model(scratch: Path) -> None:
+    import gymnasium
+    from stable_baselines3 import PPO
+
+    import tiltyard.envs  # noqa: F401
+
+    env = gymnasium.make("tiltyard/Arena-v0", task=ARENAS, useRayCasts=True)
+    PPO("MultiInputPolicy", env, seed=0, device="cpu").save(scratch / "model.zip")
+    (scratch / "agent.py").write_text(MODEL)
+    suite, flags = scratch / "suite", ("--agent", f"{scratch / 'agent.py'}:model", "--no-prove")
+    sample = ["sample", str(ARENAS), "2000", "--unique", "-o", str(suite)]
+    subprocess.run([sys.executable, "-m", "tiltyard", *sample], check=True, capture_output=True)
+    run(scratch / "first", ARENAS, "--sample", 2, *flags)
+    print(f"PPO on 2,000 arenas: {run(scratch / 'model', suite, *flags).cpu_s:.1f} CPU s")
+
+
 def time_to_open(page: Path) -> str:
     """Return the seconds until the page has loaded and drawn a frame, or a dash without tools."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -138,18 +163,20 @@ def time_to_open(page: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["workers", "size"])
+    parser.add_argument("--only", choices=["workers", "size", "model"])
     parser.add_argument("--seconds", type=float, default=TARGET_S, help="for one worker")
     parser.add_argument("--episodes", type=int, default=100_000, help="of the larger run")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if arguments.only != "size":
+        if arguments.only in (None, "workers"):
             waiter = Path(scratch, "waiter.py")
             waiter.write_text(WAITER)
             for agents in (["heuristic", "random"], [f"{waiter}:Waiter"]):
                 compare_workers(Path(scratch), arguments.seconds, agents)
-        if arguments.only != "workers":
+        if arguments.only in (None, "size"):
             compare_sizes(Path(scratch), arguments.episodes)
+        if arguments.only in (None, "model") and find_spec("stable_baselines3"):
+            time_model(Path(scratch))
 
 
 if __name__ == "__main__":

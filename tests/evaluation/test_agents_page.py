@@ -16,7 +16,7 @@ def test_the_pages_examples_run_as_written(tmp_path, monkeypatch):
     for name, text in re.findall(r"Save this as `(\S+)`:\n\n```\w+\n(.*?)```", PAGE, re.DOTALL):
         Path(name).write_text(text)
     commands = re.findall(r"```sh\ntiltyard (.*)\n", PAGE)
-    assert len(commands) == 3
+    assert len(commands) == 4
     for command in map(shlex.split, commands):
         assert main([*command, "--no-prove"]) == 0
         with Store.open(command[-1]) as store:

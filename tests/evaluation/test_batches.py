@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 import tiltyard
+from tiltyard.cli._demo import TEMPLATES
 from tiltyard.evaluation._store.store import Store
 
 AGENTS = """
-import os, re
+import copy, os, re, zlib
 import numpy as np
 
 def note(rows):
@@ -56,6 +57,31 @@ class Sensitive:
         rows = len(observations["cell"])
         return (np.random.randint(3, size=rows) + np.arange(rows) + rows) % 3
 
+class Sampler:
+    "Draws a legal action from each row's seed and observation."
+    def __init__(self, observation_space, action_space):
+        self.space = action_space
+    def reset_batch(self, seeds):
+        self.spaces = [copy.deepcopy(self.space) for _ in seeds]
+        self.seeds = seeds
+    def act_batch(self, observations, action_masks):
+        actions = []
+        for row, space in enumerate(self.spaces):
+            seen = b"".join(np.asarray(rows[row]).tobytes() for rows in observations.values())
+            self.seeds[row] = zlib.crc32(seen, self.seeds[row])
+            space.seed(self.seeds[row])
+            is_masked = hasattr(space, "n")
+            actions.append(space.sample(action_masks[row].astype("i1") if is_masked else None))
+        return actions
+
+class LoneSampler(Sampler):
+    episodes_per_batch = 1
+
+class Masked:
+    def predict(self, observation, action_masks):
+        note(len(action_masks))
+        return action_masks.argmax(axis=1), None
+
 class Faulty:
     env_options = {"compass": 1}
     def act_batch(self, observations):
@@ -89,10 +115,28 @@ def test_a_batch_plays_as_its_episodes_would_alone(lab):
     assert len({steps for _, _, steps, _, _ in batched}) > 2
 
 
+@pytest.mark.parametrize("template", sorted(TEMPLATES.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_world_plays_a_batch_as_it_plays_single_episodes(template, caplog):
+    agents = {"together": "mine.py:Sampler", "alone": "mine.py:LoneSampler"}
+    tiltyard.run(template, agents, "out", sample=3, prove=False)
+    with Store.open("out") as store:
+        together, alone = (
+            [(e.passed, e.reward, e.actions, e.error) for e in store.episodes(agent=agent)]
+            for agent in agents
+        )
+    assert together == alone and not any(error for *_, error in alone)
+    assert "go wrong" not in caplog.text
+
+
+def test_predict_gets_a_mask_for_each_row():
+    rows = tiltyard.run(TEMPLATES / "locks.yaml", "mine.py:Masked", "out", sample=3, prove=False)
+    assert set(sizes()) == {3} and not any(row["error"] for row in rows)
+
+
 def test_predict_keeps_its_state_through_a_batch(lab):
     lab.task()
-    assert {row[3] for row in played("Recurrent", "out", episodes=70)} == {(0, 0, 1, 1, 1)}
-    assert sizes() == [64, 6]
+    assert {row[3] for row in played("Recurrent", "out", episodes=134)} == {(0, 0, 1, 1, 1)}
+    assert sizes() == [128, 6]
 
 
 @pytest.mark.parametrize(("agent", "warns"), [("Unbatched", True), ("Stateful", False)])

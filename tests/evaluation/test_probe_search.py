@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.evaluation._probe.evidence import BudgetSpentError
 from tiltyard.evaluation._probe.search import WeaknessSearch
-from tiltyard.evaluation._probe.space import Axis, covers
+from tiltyard.evaluation._probe.space import Axis, BudgetSpentError, covers
 
 
 class Planted:

@@ -19,7 +19,7 @@ from tiltyard.core._agent import Agent
 from tiltyard.core._sim import Flags
 from tiltyard.core._task import Action
 
-DEFAULT_BATCH_SIZE = 64  # episodes
+DEFAULT_BATCH_SIZE = 128  # episodes
 
 _ARRAY_SPACES = (spaces.Box, spaces.MultiBinary, spaces.MultiDiscrete)
 

@@ -60,7 +60,7 @@ class EpisodeResult:
 
     passed: bool | None = None
     reward: float | None = None
-    steps: int = 0
+    steps: int | None = None
     actions: tuple[Action, ...] = ()  # lost if the agent's process was
     error: str | None = None
     timeout_s: float | None = None
@@ -168,7 +168,7 @@ class Player:
             self._call(self._agent.reset, seed)
             read_action(self._call(self._agent.act, observation), offered)
 
-    def changed_data(self, stored: Mapping[str, str]) -> list[str]:
+    def data_changes(self, name: str, stored: Mapping[str, str]) -> list[str]:
         """A built-in agent's data changes only with Tiltyard's version."""
         return []
 

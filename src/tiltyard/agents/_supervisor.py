@@ -18,8 +18,9 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.runtime._user_files import Bundle
 
+MAX_LISTED_FILES = 5
 SETUP_TASKS = 20  # to find one that the world can play, on which to build the agent
-TRIAL_STEPS = 6  # an agent that fails only some first steps fits, and gets errors for those
+FIT_CHECKS = 6  # an agent that fails only some first steps fits, and gets errors for those
 
 
 class SupervisedPlayer:
@@ -69,13 +70,13 @@ class SupervisedPlayer:
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         self._ask("try_a_step", task, seed, options)
 
-    def changed_data(self, stored: Mapping[str, str]) -> list[str]:
-        """Name the files that differ from those with which stored episodes were played.
+    def data_changes(self, name: str, stored: Mapping[str, str]) -> list[str]:
+        """Name, for `refuse`, the files that are not those of the agent's stored episodes.
 
-        A file that it has read by now, and had not read then, is among them.
+        `stored` joins their `data_files`. A file that it reads now, and did not then, counts too.
         """
-        self._watch.mark_start()
-        return list(dict.fromkeys(self._watch.changes(stored)))
+        changed = list(dict.fromkeys(self._watch.changes(stored, with_new=True)))[:MAX_LISTED_FILES]
+        return [f"agent {name}: a file that it reads has changed ({path})" for path in changed]
 
     def reads_its_own_files(self, stored: Mapping[str, str]) -> bool:
         """Tell whether it has read a file that it wrote for the stored episodes."""
@@ -140,7 +141,7 @@ def set_up(
     code = locate(agent, world, base=base)
     player = (Player if code.is_built_in else SupervisedPlayer)(code, timeout_s)
     try:
-        options, hashes = _try_out(player, world, env, tasks)
+        options, hashes = _load_and_build(player, world, env, tasks)
     except BaseException as error:
         player.close()
         if isinstance(error, AgentError):
@@ -149,23 +150,12 @@ def set_up(
     return Setup(player, options, {"target": code.target, "code": hashes, "options": options})
 
 
-def compare_data(
-    name: str, player: Player | SupervisedPlayer, stored: Mapping[str, str]
-) -> list[str]:
-    """Name, for `refuse`, the agent's files that are not those of its stored episodes.
-
-    Call it only if there are such episodes. `stored` joins their `data_files`.
-    """
-    changed = player.changed_data(stored)
-    return [f"agent {name}: a file that it reads has changed ({path})" for path in changed[:5]]
-
-
 def check_fit(
     name: str, player: Player | SupervisedPlayer, tasks: Iterable[Task], options: Options
 ) -> None:
     """Refuse an agent that cannot make a valid first move on any of these tasks."""
     causes = []
-    with closing(player):  # so that the trial leaves no trace in the agent's memory
+    with closing(player):  # so that the check leaves no trace in the agent's memory
         for seed, task in enumerate(tasks):
             try:
                 player.try_a_step(task, seed, options)
@@ -181,7 +171,7 @@ def check_fit(
         raise MisfitError(causes[0])
 
 
-def _try_out(
+def _load_and_build(
     player: Player | SupervisedPlayer, world: str, env: Options, tasks: Iterable[Task]
 ) -> tuple[Options, dict[str, str]]:
     """Return the options that the agent plays under, and its code's hashes."""

@@ -1,9 +1,16 @@
-"""Watching the files that an agent opens, so that retrained weights never resume an old run."""
+"""Watching the files that an agent opens, so that retrained weights never resume an old run.
 
+Only Python's own reading can be logged. For other languages, and libraries that load weights in
+compiled code, the files are those that the agent's code or command names.
+"""
+
+import ast
 import hashlib
 import os
+import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,9 +18,8 @@ from typing import BinaryIO
 
 from tiltyard.agents._faults import is_installed
 from tiltyard.agents._link import AGENT_ENVIRONMENT
-from tiltyard.agents._named_files import WEIGHTS, command_paths, named_files, weights_in
 from tiltyard.core._identity import ID_LENGTH, hash_text
-from tiltyard.core._redaction import SECRET_NAME
+from tiltyard.core._redaction import SCRIPT_SUFFIXES, SECRET_NAME
 from tiltyard.runtime._output import ABSENT, WRITTEN
 from tiltyard.runtime._process import Child
 from tiltyard.runtime._user_files import COPY_NAME
@@ -26,6 +32,15 @@ _SYSTEM = (
     *("/usr/share/", "/usr/local/lib/", "/usr/local/bin/"),
 )
 _CACHE_SUFFIXES = (".nbi", ".nbc", ".pyc", ".lock")
+# Python's libraries open these in compiled code.
+NATIVE_WEIGHTS = frozenset(
+    ".cbm .engine .gguf .h5 .hdf5 .onnx .ort .pb .safetensors .tflite .ubj".split()  # noqa: SIM905
+)
+WEIGHTS = NATIVE_WEIGHTS | {".bin", ".ckpt", ".model", ".npy", ".npz", ".pt", ".pth", ".weights"}
+MAX_SCANNED_BYTES = 2**24  # of a program
+MAX_FOLDER_FILES = 1000  # of a folder that a command names
+
+_PATH = re.compile(r"[\w~./+-]{2,}")
 
 
 class DataWatch:
@@ -47,14 +62,13 @@ class DataWatch:
     ) -> None:
         self._code = set(code)
         self._packages = {name.partition(".")[0] for name in modules} - {"tiltyard"}
-        self._named = sorted(named_files(code, words, folder))
+        self._named = sorted(_named_files(code, words, folder))
         self._anchors = {".": home, "$folder": folder}
-        for number, word in enumerate(command_paths(words)):
+        for number, word in enumerate(_command_paths(words)):
             if os.path.isabs(word):  # noqa: PTH117
                 self._anchors[f"$argument{number}"] = Path(os.path.normpath(word))
         self._logs: list[BinaryIO] = []
         self._new: dict[str, str] = {}
-        self._read_at_start: dict[str, str] = {}  # file names, by key
         self.close()
 
     def start(
@@ -80,14 +94,6 @@ class DataWatch:
             scratch=name,
         )
 
-    def mark_start(self) -> None:
-        """Note what the agent has read so far, so that `changes` names what is new among it."""
-        self._read_logs()
-        keys = {self._key(path): path.name for path in (*self._read, *self._used)}
-        self._read_at_start = {
-            key: name for key, name in keys.items() if self._digests[key] not in (ABSENT, WRITTEN)
-        }
-
     def take_new(self) -> dict[str, str]:
         """Return the hashes that have not been handed out yet, by path."""
         self._read_logs()
@@ -99,8 +105,12 @@ class DataWatch:
         new, self._new = self._new, {}
         return new
 
-    def changes(self, stored: Mapping[str, str]) -> Iterator[str]:
-        """Yield the paths that are not as they were when the `stored` hashes were taken."""
+    def changes(self, stored: Mapping[str, str], *, with_new: bool = False) -> Iterator[str]:
+        """Yield the paths that are not as they were when the `stored` hashes were taken.
+
+        `with_new` adds the files that it has read by now, and had not read then.
+        """
+        self._read_logs()
         for key, digest in stored.items():
             anchor, _, rest = key.partition("/") if key[0] == "$" else (".", "", key)
             if digest != WRITTEN and anchor in self._anchors:
@@ -108,9 +118,11 @@ class DataWatch:
                 is_listing = path.name.startswith("*")
                 if digest != (_hash_listing(path) if is_listing else _hash_file(path)):
                     yield path.name if key[0] == "$" else key
-        for key, name in self._read_at_start.items():
-            if key not in stored and hash_text(key) not in stored:  # it picks another file now
-                yield name if key.startswith(("$", "../")) else key
+        for path in (*self._read, *self._used) if with_new else ():
+            key = self._key(path)
+            is_known = key in stored or hash_text(key) in stored
+            if not is_known and self._digests[key] not in (ABSENT, WRITTEN):
+                yield path.name if key.startswith(("$", "../")) else key
 
     def reads_written(self, stored: Mapping[str, str]) -> bool:
         """Tell whether the agent has read a file that has no hash, because it once wrote it."""
@@ -167,7 +179,7 @@ class DataWatch:
                 listing = path.with_name(f"*{path.suffix}")
                 self._note(listing, _hash_listing(listing))
             if path.name == "config.json":  # how models are saved for transformers and the like
-                for weights in weights_in(path.parent):
+                for weights in _weights_in(path.parent):
                     self._note(weights, _hash_file(weights))
         self._read[path] = now
 
@@ -247,3 +259,85 @@ def _hash_file(path: Path) -> str:
 def _hash_listing(pattern: Path) -> str:
     names = os.listdir(pattern.parent) if pattern.parent.is_dir() else []  # noqa: PTH208
     return hash_text(ascii(sorted(name for name in names if fnmatch(name, pattern.name))))
+
+
+def _named_files(code: Iterable[Path], words: Sequence[str], folder: Path) -> set[Path]:
+    """Return what the command's `words` or the `code` name, from `folder` or the code's own."""
+    waiting, found = list(code), set()
+    for path in _existing(_command_paths(words), [folder]):
+        if path.is_file():
+            found.add(path)
+            waiting += [path] * (path.suffix in SCRIPT_SUFFIXES)
+        elif not folder.is_relative_to(path):
+            found.update(_files_in(path))
+    scanned = set()
+    while waiting:
+        if (script := waiting.pop()) not in scanned:
+            scanned.add(script)
+            own = set(_named_by(script, folder))
+            waiting += [path for path in own if path.suffix in SCRIPT_SUFFIXES]
+            found |= own
+    return {path for path in found if path.stat().st_size}  # an empty file is a signal, not data
+
+
+def _command_paths(words: Sequence[str]) -> list[str]:
+    """Return the parts of a command that could be paths, also in `--flag=x` or `sh -c '...'`."""
+    return list(dict.fromkeys(part for word in words[1:] for part in (word, *_PATH.findall(word))))
+
+
+def _weights_in(folder: Path, suffixes: frozenset[str] = NATIVE_WEIGHTS) -> list[Path]:
+    with suppress(OSError):
+        return [path for path in folder.iterdir() if path.suffix in suffixes and path.is_file()]
+    return []
+
+
+def _named_by(script: Path, folder: Path) -> Iterator[Path]:
+    try:
+        with script.open("rb") as file:
+            source = file.read(MAX_SCANNED_BYTES)
+    except OSError:
+        return
+    is_python = script.suffix == ".py"
+    if is_python:
+        names = set(_strings(source))
+    else:
+        text = re.sub(r"(?m)^\s*(#|//).*", "", source.decode(errors="replace"))
+        words = set(_PATH.findall(text))
+        # As in "$DIR/weights.txt" and require("./helper").
+        names = {name for word in words for name in (word, word.lstrip("/"), word + script.suffix)}
+        names |= {word.partition("/")[2] for word in words}
+    paths = list(_existing(names, [script.parent, folder]))
+    files = [path for path in paths if path.is_file() and (not is_python or path.suffix in WEIGHTS)]
+    yield from files
+    if not any(path.suffix in WEIGHTS for path in files):  # its name may be computed
+        suffixes = WEIGHTS if b"\0" in source else NATIVE_WEIGHTS
+        for place in {script.parent, *(path for path in paths if path.is_dir())}:
+            for path in _weights_in(place, suffixes):
+                if b"\0" in source or path.suffix[1:].encode() in source:
+                    yield path
+
+
+def _strings(source: bytes) -> Iterator[str]:
+    with (
+        suppress(SyntaxError, ValueError, RecursionError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
+def _existing(names: Iterable[str], folders: Sequence[Path]) -> Iterator[Path]:
+    for name in filter(None, names):
+        for folder in folders:
+            with suppress(OSError, ValueError, RuntimeError):  # most words are no paths at all
+                if (path := folder / Path(name).expanduser()).exists():
+                    yield Path(os.path.normpath(path))
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for count, path in enumerate(folder.rglob("*")):
+        if count == MAX_FOLDER_FILES:
+            return
+        if path.is_file():
+            yield path

@@ -118,7 +118,7 @@ def _source_ids(source: Source, otherwise: World | None) -> list[str]:
 
 @dataclass(kw_only=True)
 class TaskFilter:
-    """Judges variations by the ids of their tasks, and counts those that it excludes."""
+    """Filters variations by the ids of their tasks, and counts those that it excludes."""
 
     world: World | None
     split: str | None
@@ -152,7 +152,7 @@ class TaskFilter:
             return variation_tasks(variation, "", world=world) if world else []
         except InputError:
             if self.split:
-                raise  # once mended, it might fall on the other side
+                raise  # once fixed, it might fall on the other side
             return []
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from tiltyard.agents._faults import AgentError
 from tiltyard.agents._naming import name_agents
 from tiltyard.agents._player import EpisodeResult
-from tiltyard.agents._supervisor import compare_data, set_up
+from tiltyard.agents._supervisor import set_up
 from tiltyard.core._errors import InputError
 from tiltyard.core._options import seconds, whole
 from tiltyard.core._redaction import redact
@@ -86,7 +86,7 @@ class Opponent:
         with closing(self._player) as player:
             with suppress(AgentError, InputError):  # starting shows which files it picks now
                 player.prepare(self._sample, self.options)
-            return compare_data(self.name, player, stored)
+            return player.data_changes(self.name, stored)
 
     def identity(self) -> dict[str, Any]:
         """Return what must be the same for an evolution to be resumed."""

@@ -15,9 +15,8 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.core._world import Options
 from tiltyard.evaluation._probe.choices import Choices
-from tiltyard.evaluation._probe.evidence import BudgetSpentError
 from tiltyard.evaluation._probe.scores import EpisodeScore
-from tiltyard.evaluation._probe.space import Axis, Point
+from tiltyard.evaluation._probe.space import Axis, BudgetSpentError, Point
 from tiltyard.evaluation._runs.entries import add_entry
 from tiltyard.evaluation._runs.jobs import (
     BatchJob,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from tiltyard.agents._naming import name_agents
-from tiltyard.agents._supervisor import TRIAL_STEPS, check_fit, set_up
+from tiltyard.agents._supervisor import FIT_CHECKS, check_fit, set_up
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import Number
@@ -64,7 +64,7 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     player, options, facts = set_up(
         name, agent, world, choices.first_tasks[:1], env=request.env, timeout_s=request.timeout
     )
-    check_fit(name, player, choices.some_tasks(TRIAL_STEPS), options)
+    check_fit(name, player, choices.some_tasks(FIT_CHECKS), options)
     worker = RunWorker(players={(name, world): player}, prove=True, budget=request.proof_budget)
     with (
         closing(worker),

@@ -12,8 +12,7 @@ from itertools import combinations_with_replacement, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.evaluation._probe.evidence import Evidence
-from tiltyard.evaluation._probe.space import Axis, Point, Rule, covers, fraction, moved
+from tiltyard.evaluation._probe.space import Axis, Point, Rule, SearchLog, covers, fraction, moved
 
 MAX_ROUNDS = 14
 MAX_SCANNED_OPTIONS = 24  # of a larger choice, only the stretch around the failure is found
@@ -28,11 +27,11 @@ _MAX_CUTS = 24
 
 class RuleRefiner:
     def __init__(
-        self, evidence: Evidence, anchor: Point, *, is_flaky: bool, min_fraction: float
+        self, log: SearchLog, anchor: Point, *, is_flaky: bool, min_fraction: float
     ) -> None:
         """`anchor` fails. If it `is_flaky` it sometimes passes, so one pass then shows little."""
-        self._evidence, self._anchor = evidence, anchor
-        self._axes = evidence.axes
+        self._log, self._anchor = log, anchor
+        self._axes = log.axes
         self._is_flaky = is_flaky
         self._tried: set[Point] = set()
         self._min_fraction = min_fraction
@@ -67,11 +66,11 @@ class RuleRefiner:
 
     def _counterexamples(self, rule: Rule) -> Iterator[Point]:
         """Yield tasks of the rule that pass reliably: first known ones, then new ones."""
-        evidence = self._evidence
-        known = [p for p, count in evidence.history.items() if count.episodes > count.failures == 0]
+        log = self._log
+        known = [p for p, count in log.history.items() if count.episodes > count.failures == 0]
         yield from self._reliable([point for point in known if covers(rule, point)][:6])
         for episodes in _SAMPLE_SIZES:
-            sample = evidence.sample(rule, episodes)
+            sample = log.sample(rule, episodes)
             yield from self._reliable([point for point, failed in sample if not failed])
 
     def _reliable(self, passed: list[Point]) -> Iterator[Point]:
@@ -81,7 +80,7 @@ class RuleRefiner:
 
     def _passes_again(self, point: Point) -> bool:
         for _ in range(3 if self._is_flaky else 1):
-            failed = self._evidence.fails(point)
+            failed = self._log.fails(point)
             if failed is not False:
                 self._is_flaky |= bool(failed)
                 return False
@@ -89,7 +88,7 @@ class RuleRefiner:
 
     def _edge(self, passing: Point) -> tuple[Point, int, int] | None:
         """Return a failing task, and an axis and option that turn it into a passing one."""
-        evidence, failing, start = self._evidence, self._anchor, passing
+        log, failing, start = self._log, self._anchor, passing
         while len(apart := [a for a, option in enumerate(failing) if option != passing[a]]) > 1:
             for part in self._parts(apart):
                 middle = moved(failing, {axis: passing[axis] for axis in part})
@@ -100,7 +99,7 @@ class RuleRefiner:
                 break
         if (
             len(apart) == 1
-            and evidence.evaluator.identify(failing) != evidence.evaluator.identify(passing)
+            and log.evaluator.identify(failing) != log.evaluator.identify(passing)
             and self._fails(failing)
             and self._passes_again(passing)
         ):
@@ -111,14 +110,14 @@ class RuleRefiner:
     def _parts(self, axes: list[int]) -> Iterator[list[int]]:
         """Yield ways to go part of the way. The first may be a task that cannot be solved."""
         for _ in range(3):
-            self._evidence.random.shuffle(axes)
+            self._log.random.shuffle(axes)
             yield axes[: len(axes) // 2]
             yield axes[len(axes) // 2 :]
 
     def _fails(self, point: Point) -> bool | None:
-        failed = self._evidence.fails(point)
+        failed = self._log.fails(point)
         if failed is False and self._is_flaky:
-            return self._evidence.fails(point)
+            return self._log.fails(point)
         return failed
 
     def _failing_options(self, failing: Point, axis: int) -> frozenset[int]:
@@ -164,7 +163,7 @@ class RuleRefiner:
     def _joins(self, rule: Rule, axis: int, option: int) -> bool:
         failures = passes = 0
         while failures < 3 and passes <= self._is_flaky:
-            sample = self._evidence.sample({**rule, axis: frozenset({option})}, 1)
+            sample = self._log.sample({**rule, axis: frozenset({option})}, 1)
             if not sample:
                 return False
             failures, passes = failures + sample[0][1], passes + (not sample[0][1])

@@ -9,11 +9,14 @@ from itertools import cycle, islice, zip_longest
 from random import Random
 
 from tiltyard.evaluation._analysis.statistics import fisher_p_value
-from tiltyard.evaluation._probe.evidence import BudgetSpentError, Evaluator, Evidence, FailureCount
 from tiltyard.evaluation._probe.rules import RuleRefiner, fit_rule
 from tiltyard.evaluation._probe.space import (
+    BudgetSpentError,
+    Evaluator,
+    FailureCount,
     Point,
     Rule,
+    SearchLog,
     StratifiedSampler,
     covering_draws,
     covers,
@@ -56,16 +59,16 @@ class WeaknessSearch:
     def __init__(self, evaluator: Evaluator, seed: int) -> None:
         self.weaknesses: list[Weakness] = []
         self._evaluator, self._axes = evaluator, evaluator.axes
-        self._evidence = Evidence(evaluator, Random(seed))
+        self._log = SearchLog(evaluator, Random(seed))
         self._explored: list[tuple[Point, bool | None]] = []
         self._explored_tries: list[int] = []
         # In a space this large, a failure that stands alone is one of very many, and no pattern.
         self._is_large = evaluator.count > 10 * evaluator.budget
         self._unexplained: deque[Point] = deque()
-        self._draws = self._evidence.draws({}, lambda point: not self._is_explained(point))
+        self._draws = self._log.draws({}, lambda point: not self._is_explained(point))
         if self._is_large:
             self._draws = covering_draws(
-                self._draws, self._axes, evaluator.budget, self._evidence.random
+                self._draws, self._axes, evaluator.budget, self._log.random
             )
 
     def run(self) -> list[Weakness]:
@@ -127,22 +130,20 @@ class WeaknessSearch:
             evaluator.budget - evaluator.spent,
         )
         points = list(islice(self._draws, max(min(episodes, left), 0)))
-        results = list(zip(points, self._evidence.play(points), strict=True))
+        results = list(zip(points, self._log.play(points), strict=True))
         self._explored += results
-        self._explored_tries += range(self._evidence.tries - len(points), self._evidence.tries)
+        self._explored_tries += range(self._log.tries - len(points), self._log.tries)
         self._unexplained += (point for point, failed in results if failed)
         return bool(points)
 
     def _investigate(self, failure: Point, min_fraction: float) -> bool:
-        evidence = self._evidence
-        if not evidence.fails(failure) or (self._is_large and self._is_isolated(failure)):
+        log = self._log
+        if not log.fails(failure) or (self._is_large and self._is_isolated(failure)):
             return False
-        again = FailureCount.of(evidence.play([failure] * 4))
+        again = FailureCount.of(log.play([failure] * 4))
         if again.rate < 0.5:
             return False
-        rule = RuleRefiner(
-            evidence, failure, is_flaky=again.rate < 1, min_fraction=min_fraction
-        ).rule()
+        rule = RuleRefiner(log, failure, is_flaky=again.rate < 1, min_fraction=min_fraction).rule()
         # Where tasks fail at random, some small parts of a large space fail throughout by chance.
         smallest = MIN_FRACTION * self.elsewhere().rate * self._is_large
         if rule is None or fraction(rule, self._axes) < smallest:
@@ -163,27 +164,27 @@ class WeaknessSearch:
 
     def _is_isolated(self, point: Point) -> bool:
         """Tell whether fewer than two of some neighbours fail, each one step away on an axis."""
-        axes = self._evidence.random.sample(range(len(self._axes)), len(self._axes))
+        axes = self._log.random.sample(range(len(self._axes)), len(self._axes))
         failures = 0
         for turn, axis in enumerate(islice(cycle(axes), min(2 * len(axes), 12))):
             step = 1 if turn // len(axes) % 2 else -1
             neighbour = moved(point, {axis: (point[axis] + step) % self._axes[axis].size})
-            failures += bool(self._evidence.fails(neighbour))
+            failures += bool(self._log.fails(neighbour))
             if failures == 2:
                 return False
         return True
 
     def _confirm(self, rule: Rule, *, min_episodes: int) -> bool:
         """Test a settled rule on new episodes, which it cannot have been fitted to."""
-        evidence, elsewhere = self._evidence, self.elsewhere(rule)
-        if self._is_large and not all(map(evidence.is_new, islice(evidence.draws(rule), 6))):
+        log, elsewhere = self._log, self.elsewhere(rule)
+        if self._is_large and not all(map(log.is_new, islice(log.draws(rule), 6))):
             return False
         usual = (elsewhere.failures + 1) / (elsewhere.episodes + 2)
         enough = math.ceil(-10 / math.log(usual))  # that many in a row would not be chance
         most = 60 if self._is_large else 20
-        first = evidence.tries
-        sample = evidence.sample(rule, max(min_episodes, min(enough, most)))
-        fresh = tuple(range(first, evidence.tries))
+        first = log.tries
+        sample = log.sample(rule, max(min_episodes, min(enough, most)))
+        fresh = tuple(range(first, log.tries))
         count = FailureCount.of([failed for _, failed in sample])
         is_significant = fisher_p_value(*count, *elsewhere) <= SIGNIFICANCE
         # A small template may have too little elsewhere. A flawless record is enough there.
@@ -211,15 +212,15 @@ class WeaknessSearch:
             yield from (found for found in turn if not self._is_explained(found[2]))
 
     def _confirm_pair(self, fails: Point, axis: int, passes: Point) -> MinimalPair | None:
-        evidence = self._evidence
-        if evidence.fails(passes) is not False:
+        log = self._log
+        if log.fails(passes) is not False:
             return None
-        rounds = [evidence.play([fails, passes], is_paired=True) for _ in range(PAIR_SEEDS)]
-        judged = [outcomes for outcomes in rounds if None not in outcomes]
+        rounds = [log.play([fails, passes], is_paired=True) for _ in range(PAIR_SEEDS)]
+        complete = [outcomes for outcomes in rounds if None not in outcomes]
         failed, passed = (
-            FailureCount.of([outcomes[side] for outcomes in judged]) for side in (0, 1)
+            FailureCount.of([outcomes[side] for outcomes in complete]) for side in (0, 1)
         )
-        if len(judged) < PAIR_SEEDS / 2 or failed.rate < 0.8 or passed.rate > 0.2:
+        if len(complete) < PAIR_SEEDS / 2 or failed.rate < 0.8 or passed.rate > 0.2:
             return None
         return MinimalPair(axis=axis, fails=fails, passes=passes, counts=(failed, passed))
 
@@ -234,7 +235,7 @@ class WeaknessSearch:
         self.weaknesses.append(new)
         for one in sorted(self.weaknesses, key=lambda one: fraction(one.rule, self._axes)):
             others = [other.rule for other in self.weaknesses if other is not one]
-            sampler = StratifiedSampler(self._axes, one.rule, self._evidence.random)
+            sampler = StratifiedSampler(self._axes, one.rule, self._log.random)
             points = [sampler.sample() for _ in range(200)]
             if all(any(covers(rule, point) for rule in others) for point in points):
                 self.weaknesses.remove(one)

@@ -1,18 +1,20 @@
-"""A template's variations as points, and rules as boxes among them."""
+"""The search space: variations as points, rules as boxes among them, and the points played."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 from operator import itemgetter
 from random import Random
-from typing import TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 Point: TypeAlias = tuple[int, ...]  # a position on each axis
 Rule: TypeAlias = Mapping[int, frozenset[int]]  # for some axes, the positions that it allows
 CANDIDATES = 8
 _GROUPS = 150
 _AXES_GROUPED = 24
+_DRAWS_FOR_A_NEW_TASK = 20
+_DRAWS_FOR_A_WANTED_ONE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,3 +100,92 @@ def covering_draws(
         for view, seen in zip(views, tried, strict=True):
             seen.add(view(best))
         yield best
+
+
+class BudgetSpentError(Exception):
+    """No episode is left."""
+
+
+class Evaluator(Protocol):
+    """An agent on a template."""
+
+    axes: Sequence[Axis]
+    count: int  # of variations
+    budget: int
+    spent: int
+
+    def identify(self, point: Point) -> Hashable:
+        """Return what points share if they are the same task."""
+
+    def play(self, points: Sequence[Point], *, is_paired: bool = False) -> list[bool | None]:
+        """Tell whether the agent fails each point on a fresh seed, the same for all if paired.
+
+        None is no evidence: a task that is not known to be solvable, or an unplayed episode.
+        """
+
+
+class FailureCount(NamedTuple):
+    failures: int = 0
+    episodes: int = 0
+
+    @classmethod
+    def of(cls, outcomes: Sequence[bool | None]) -> "FailureCount":
+        return cls(outcomes.count(True), len(outcomes) - outcomes.count(None))
+
+    @property
+    def rate(self) -> float:
+        return self.failures / self.episodes if self.episodes else 0.0
+
+    def plus(self, other: "FailureCount") -> "FailureCount":
+        return FailureCount(self.failures + other.failures, self.episodes + other.episodes)
+
+
+class SearchLog:
+    """Plays points and remembers how each did."""
+
+    def __init__(self, evaluator: Evaluator, random: Random) -> None:
+        self.evaluator, self.axes, self.random = evaluator, evaluator.axes, random
+        self.history: dict[Point, FailureCount] = {}
+        self.tries = 0  # points handed to the evaluator so far
+        self._seen: set[Hashable] = set()
+
+    def play(self, points: Sequence[Point], *, is_paired: bool = False) -> list[bool | None]:
+        outcomes = self.evaluator.play(points, is_paired=is_paired)
+        self.tries += len(points)
+        for point, outcome in zip(points, outcomes, strict=True):
+            self._seen.add(self.evaluator.identify(point))
+            self.history[point] = self.history.get(point, FailureCount()).plus(
+                FailureCount.of([outcome])
+            )
+        return outcomes
+
+    def fails(self, point: Point) -> bool | None:
+        return self.play([point])[0]
+
+    def is_new(self, point: Point) -> bool:
+        return self.evaluator.identify(point) not in self._seen
+
+    def draws(
+        self, rule: Rule, wanted: Callable[[Point], bool] = lambda point: True
+    ) -> Iterator[Point]:
+        """Yield random points that fit the rule, unplayed ones while they are easy to find."""
+        sampler, given = StratifiedSampler(self.axes, rule, self.random), set[Point]()
+        while True:
+            drawn = (sampler.sample() for _ in range(_DRAWS_FOR_A_WANTED_ONE))
+            point = None
+            for point in islice(filter(wanted, drawn), _DRAWS_FOR_A_NEW_TASK):
+                if point not in given and self.is_new(point):
+                    break
+            if point is None:
+                return
+            given.add(point)
+            yield point
+
+    def sample(self, rule: Rule, episodes: int) -> list[tuple[Point, bool]]:
+        """Play random points of a rule until this many have counted, or too few do."""
+        draws, found = self.draws(rule), list[tuple[Point, bool]]()
+        for _ in range(6):
+            points = list(islice(draws, episodes - len(found)))
+            results = zip(points, self.play(points), strict=True)
+            found += [(point, failed) for point, failed in results if failed is not None]
+        return found

@@ -12,7 +12,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._runs.jobs import judge
+from tiltyard.evaluation._runs.jobs import lint_and_prove
 from tiltyard.evaluation._runs.request import Request
 from tiltyard.runtime._executor import execute
 from tiltyard.tasks._sources import scan
@@ -59,7 +59,7 @@ class _Checker:
 
     def _row(self, path: Path, task: Task, options: Options) -> dict[str, Any]:
         seed = self.seed if task.seed is None else task.seed
-        verdict, problems = judge(task, seed, options, self.budget)
+        verdict, problems = lint_and_prove(task, seed, options, self.budget)
         solution = None if verdict.solution is None else list(verdict.solution)
         return {
             "path": str(path),

@@ -64,6 +64,7 @@ class EpisodeJob:
         return self.agent, self.setup or self.task.world
 
     def record(self, result: EpisodeResult) -> EpisodeRecord:
+        fields = {name: getattr(result, name) for name in EpisodeResult.__slots__}
         return EpisodeRecord(
             entry=self.task.name,
             agent=self.agent,
@@ -71,13 +72,7 @@ class EpisodeJob:
             seed=self.seed,
             instance=self.instance,
             options=self.options,
-            passed=result.passed,
-            reward=result.reward,
-            steps=None if result.passed is None else result.steps,
-            actions=result.actions,
-            error=result.error,
-            timeout_s=result.timeout_s,
-            data_files=result.data_files,
+            **fields,
         )
 
 
@@ -169,7 +164,9 @@ class RunWorker:
             player.close()
 
     def _prove(self, job: ProofJob) -> Proof:
-        verdict, problems = judge(job.task, job.seed, job.options, self.budget, prove=self.prove)
+        verdict, problems = lint_and_prove(
+            job.task, job.seed, job.options, self.budget, prove=self.prove
+        )
         try:
             with blaming_the_world(job.task):
                 features = load_world(job.task.world).features(job.task, job.seed)
@@ -194,7 +191,7 @@ class RunWorker:
         return [job.episodes[index].record(results[index]) for index in job.wanted]
 
 
-def judge(
+def lint_and_prove(
     task: Task, seed: int, options: Options, budget: int | None, *, prove: bool = True
 ) -> tuple[Verdict, list[Problem]]:
     """Lint and prove a task. One that its world refuses is `unknown`, and the reason says why."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tiltyard.agents._naming import locate
 from tiltyard.agents._player import Player
 from tiltyard.agents._supervisor import (
-    TRIAL_STEPS,
+    FIT_CHECKS,
     MisfitError,
     SupervisedPlayer,
     check_fit,
@@ -121,7 +121,7 @@ class RunPlayers:
         self.by_setup[agent.name, setup], self.facts[agent.name][setup] = player, facts
         if self._study.path:
             ids = [entry.task_id for entry in draft.entries() if entry.world == world]
-            spread = (ids[trial * len(ids) // TRIAL_STEPS] for trial in range(TRIAL_STEPS))
+            spread = (ids[n * len(ids) // FIT_CHECKS] for n in range(FIT_CHECKS))
             check_fit(agent.name, player, map(draft.task, spread), options)
         return Assignment(agent.name, setup, options)
 
@@ -139,7 +139,7 @@ class RunPlayers:
                 where = "" if agent.place.path else "name it in a study and "
                 fix = f"To keep {agent.name} out of {world}, {where}give it `worlds: [{fitting}]`."
             elif isinstance(error, MisfitError):
-                fix = "Mend it, or give it suites and `worlds` that it was made for."
+                fix = "Fix it, or give it suites and `worlds` that it was made for."
             with collecting(self._problems, agent.place, fix):
                 raise error
 

@@ -1,4 +1,4 @@
-"""Replaying stored actions, which may have been taken under rules that have since been mended."""
+"""Replaying stored actions, which may have been taken under rules that have since changed."""
 
 import math
 from collections.abc import Iterator, Sequence

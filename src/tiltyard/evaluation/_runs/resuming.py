@@ -21,7 +21,6 @@ from tiltyard.runtime._output import merge_data_files, refuse
 
 SAMPLE_EPISODES = 4  # that are played again even if no file has changed
 REPEATS = 2  # of an episode that went otherwise, to tell a changed agent from a random one
-MAX_LISTED_FILES = 5
 TRUST_VARIABLE = "TILTYARD_TRUST_AGENT"
 
 JobBatch: TypeAlias = tuple[EpisodeJob, ...]
@@ -53,14 +52,13 @@ def check_unchanged(
     is_trusted = os.environ.get(TRUST_VARIABLE) == "1"
     # The sample also shows which files the agent picks now.
     mismatch = None if is_trusted else rerun.first_mismatch(batches(), limit=SAMPLE_EPISODES)
-    changed = list(dict.fromkeys(path for one in players for path in one.changed_data(known)))
+    changed = list(dict.fromkeys(c for one in players for c in one.data_changes(agent, known)))
     is_unhashed = any(player.reads_its_own_files(known) for player in players)
     if (changed or is_unhashed) and not (mismatch or is_trusted):
         _log.warning("checking all stored episodes of %s, as its files may have changed.", agent)
         mismatch = rerun.first_mismatch(batches(), with_errors=bool(changed))
     if changed and not is_trusted and (mismatch or rerun.matched < stored):
-        cause = f"agent {agent}: a file that it reads has changed"
-        refuse([f"{cause} ({path})" for path in changed[:MAX_LISTED_FILES]], folder, _FIX)
+        refuse(changed, folder, _FIX)
     if mismatch and rerun.is_repeatable(mismatch):
         task = mismatch.batch[mismatch.row].task.name
         refuse([f"agent {agent}: it has changed, and now acts otherwise on {task}"], folder, _FIX)

@@ -199,17 +199,11 @@ class Store(Database):
                 self._db.execute("INSERT INTO scenes VALUES (?, ?)", (path, gzipped))
         task = entry.task_id, text, path
         self._db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?)", task)
+        values = {name: getattr(entry, name) for name in Entry.__slots__}
         self._db.execute(
-            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                entry.name,
-                entry.world,
-                entry.task_id,
-                entry.path,
-                entry.origin,
-                to_json(entry.labels),
-                entry.seed,
-            ),
+            """INSERT INTO entries
+            VALUES (NULL, :name, :world, :task_id, :path, :origin, :labels, :seed)""",
+            values | {"labels": to_json(entry.labels)},
         )
 
     def add_proof(self, proof: Proof, *, is_final: bool = True) -> None:
