@@ -175,7 +175,9 @@ class _BatchActor(BatchAgent):
     def act(self, observation: Any) -> Action:
         rows = concatenate(self._seen, [observation], create_empty_array(self._seen))
         masks: Any = self._masks
-        answer = self.act_batch(rows, np.array([True]), lambda: np.array([masks()]))
+        answer = self.act_batch(
+            in_key_order(rows, observation), np.array([True]), lambda: np.array([masks()])
+        )
         return split_actions(answer, 1, self._actions)[0]
 
     def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
@@ -233,6 +235,11 @@ def _wanted_keys(wanted: Any, offered: Space[Any]) -> list[str] | None:
             "Turn that sensor on with --env or the agent's env_options."
         )
     return list(wanted)
+
+
+def in_key_order(rows: Any, single: Any) -> Any:
+    """Order a batch's keys as a single observation's, since an agent may go by `values()`."""
+    return {key: rows[key] for key in single} if isinstance(single, Mapping) else rows
 
 
 def split_actions(given: Any, count: int, space: Space[Any]) -> list[Any]:

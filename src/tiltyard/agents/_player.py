@@ -15,6 +15,7 @@ from tiltyard.agents._adapters import (
     BatchAgent,
     build_agent,
     declared_options,
+    in_key_order,
     read_action,
     seed_generators,
     split_actions,
@@ -60,7 +61,7 @@ class EpisodeResult:
 
     passed: bool | None = None
     reward: float | None = None
-    steps: int | None = None
+    steps: int = 0
     actions: tuple[Action, ...] = ()  # lost if the agent's process was
     error: str | None = None
     timeout_s: float | None = None
@@ -238,14 +239,14 @@ class Player:
         self._begin_episodes(seeds)
         self._call(agent.reset_batch, seeds)
         actions: list[list[Action]] = [[] for _ in starts]
-        totals = np.zeros(sim.size)
+        first, totals = sim.observe_slot(0), np.zeros(sim.size)
         running, passed = np.ones(sim.size, bool), np.zeros(sim.size, bool)
 
         def masks() -> Any:
             return sim.action_masks() | ~running[:, None]  # no row is left without an action
 
         while running.any():
-            answer = self._call(agent.act_batch, sim.observe(), running, masks)
+            answer = self._call(agent.act_batch, in_key_order(sim.observe(), first), running, masks)
             rows = split_actions(answer, sim.size, space)
             for slot in np.flatnonzero(running).tolist():
                 actions[slot].append(read_action(rows[slot], space))

@@ -65,6 +65,7 @@ class EpisodeJob:
 
     def record(self, result: EpisodeResult) -> EpisodeRecord:
         fields = {name: getattr(result, name) for name in EpisodeResult.__slots__}
+        fields["steps"] = None if result.passed is None else result.steps
         return EpisodeRecord(
             entry=self.task.name,
             agent=self.agent,
