@@ -141,7 +141,7 @@ def test_ctrl_c_inside_a_kernel_is_not_taken_for_a_fault(lab, monkeypatch):
         ("a.yaml -a random --budget 9", "budget=None, not 9"),
         ("a.yaml -a random --env max_steps=5", "max_steps=12, not 5"),
         ("a.yaml -a random -a walker", "agents=[random], not [random, walker]"),
-        ("a.yaml -a random=walker", "toy_world:Walker now"),
+        ("a.yaml -a random=walker", "random, not toy_world:Walker"),
         ("a.yaml b.yaml -a random", "b (from b.yaml) is new"),
         ("edited/a.yaml -a random", "the content of a (from edited/a.yaml) has changed"),
         ("a.yaml -a random --labels labels.csv", "skill=None, not walking"),

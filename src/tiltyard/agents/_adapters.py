@@ -173,7 +173,8 @@ class _BatchActor(BatchAgent):
         self._takes_running = "running" in _parameters(found.act_batch)
 
     def act(self, observation: Any) -> Action:
-        rows = concatenate(self._seen, [observation], create_empty_array(self._seen))
+        empty: Any = create_empty_array(self._seen)
+        rows = concatenate(self._seen, [observation], empty)
         masks: Any = self._masks
         answer = self.act_batch(
             in_key_order(rows, observation), np.array([True]), lambda: np.array([masks()])
