@@ -49,7 +49,9 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
     try:
         with path.open("rb") as file:
             is_packed = file.peek(2).startswith(_GZIP_MARK)
-            data = (gzip.GzipFile(fileobj=file) if is_packed else file).read(max_bytes + 1)
+            size = path.stat().st_size if path.is_file() and not is_packed else 0
+            wanted = min(size or max_bytes, max_bytes) + 1  # a read allocates all that it may need
+            data = (gzip.GzipFile(fileobj=file) if is_packed else file).read(wanted)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(Problem("this gzip file is cut off or damaged.", path)) from None
     except FileNotFoundError:

@@ -154,9 +154,7 @@ def _usual_graph(text: str) -> Graph | None:
     data = data.init_graph or data
     if data.edges is None or len(data.nodes) > MAX_NODES:
         return None
-    starts, ends = [edge.from_id for edge in data.edges], [edge.to_id for edge in data.edges]
-    relations = [edge.relation_type for edge in data.edges]
-    graph = Graph({}, set(zip(starts, relations, ends, strict=True)))
+    graph = Graph({}, {(edge.from_id, edge.relation_type, edge.to_id) for edge in data.edges})
     for node in data.nodes:
         box = node.bounding_box
         box = box and {"center": box.center, "size": box.size}
@@ -164,9 +162,9 @@ def _usual_graph(text: str) -> Graph | None:
         graph.nodes[node.id] = Node(
             node.id, *names, node.properties, node.states, node.prefab_name, box
         )
-    ids = set(graph.nodes)
-    has_ends = ids.issuperset(starts) and ids.issuperset(ends)
-    return graph if has_ends and len(ids) == len(data.nodes) and graph.characters() else None
+    ends = {edge.from_id for edge in data.edges} | {edge.to_id for edge in data.edges}
+    is_sound = ends <= graph.nodes.keys() and len(graph.nodes) == len(data.nodes)
+    return graph if is_sound and graph.characters() else None
 
 
 def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
