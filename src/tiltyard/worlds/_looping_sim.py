@@ -58,7 +58,8 @@ class LoopingSim(Sim):
 
     def observe(self) -> Any:
         space = self.observation_space
-        return concatenate(space, self._observations, create_empty_array(space, self.size))
+        batch: Any = create_empty_array(space, self.size)
+        return concatenate(space, self._observations, batch)
 
     def observe_slot(self, slot: int) -> Any:
         return deepcopy(self._observations[slot])
