@@ -182,13 +182,12 @@ class SimEnv(TaskEnv):
 
     def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         sim, info = self.sim, {}
-        reward, terminated, truncated, passed = (
-            column.item() for column in sim.step(sim.stack_actions([action]))
-        )
+        steps = sim.step(sim.stack_actions([action]))
+        terminated, truncated = steps.terminated.item(), steps.truncated.item()
         if terminated or truncated:
             info = {key: plain_entry(column, 0) for key, column in sim.final_infos().items()}
-            info["passed"] = passed
-        return sim.observe_slot(0), reward, terminated, truncated, info
+            info["passed"] = steps.passed.item()
+        return sim.observe_slot(0), steps.reward.item(), terminated, truncated, info
 
     def plain_action(self, action: Any) -> Action:
         return self.sim.plain_action(action)

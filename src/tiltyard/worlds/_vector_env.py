@@ -67,7 +67,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         if max_episode_steps is not None:
             self._max_steps = whole("max_episode_steps", max_episode_steps, 1)
         self._has_source = task is not None
-        self._samplers = [None] * size if task is None else self._samplers_of(task)
+        self._samplers = self._samplers_of(task)
         first = self._samplers[0]
         self._listener = None if isinstance(first, TaskPool) else first
 
@@ -153,8 +153,8 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self.sim.close()
 
-    def _samplers_of(self, task: TaskSource | TaskSampler) -> list[TaskSampler | None]:
-        sampler = as_sampler(task, self.world, self._split)
+    def _samplers_of(self, task: TaskSource | TaskSampler | None) -> list[TaskSampler | None]:
+        sampler = None if task is None else as_sampler(task, self.world, self._split)
         is_pool = isinstance(sampler, TaskPool)  # each slot keeps its own place in a file's order
         return [shallow_copy(sampler) if is_pool else sampler for _ in range(self.num_envs)]
 
