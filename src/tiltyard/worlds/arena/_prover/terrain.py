@@ -170,7 +170,7 @@ def _mark_hazard(terrain: Terrain, ball: Record, body: int) -> None:
                     terrain.spots[index].hazard = body
 
 
-@inner_kernel
+@small_kernel
 def _link(sim: Tables, terrain: Terrain, count: int, start: int, east: int, north: int) -> int:
     """Add the step, drop and leaps from a spot in one direction. Return the number of moves."""
     spot = terrain.spots[start]
