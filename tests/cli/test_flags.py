@@ -98,9 +98,10 @@ def test_only_procgens_commands_take_a_shortened_flag(capsys):
         (tiltyard.export, "export", "", "format"),
         (tiltyard.pack, "pack", "", ""),
         (tiltyard.import_results, "import", "", ""),
-        (tiltyard.evolve_levels, "levels evolve", "score descriptors on_row command", ""),
+        (tiltyard.evolve_levels, "levels evolve", "score descriptors on_row", ""),
         (tiltyard.export_levels, "levels export", "", ""),
-        (tiltyard.compare_encodings, "levels compare", "command", ""),
+        (tiltyard.compare_encodings, "levels compare", "", ""),
+        (tiltyard.score_plans, "household score", "", ""),
     ],
 )
 def test_keywords_are_the_flags(function, command, only_python, only_shell):

@@ -48,9 +48,9 @@ class Lab:
         status = main(line.split())
         return (status, *self.capfd.readouterr())
 
-    def rows(self, line):
+    def rows(self, line, expected=0):
         status, out, err = self.command(line)
-        assert status == 0, err
+        assert status == expected, err
         return [json.loads(row) for row in out.splitlines()]
 
     def start(self, line):

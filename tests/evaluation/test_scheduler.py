@@ -46,9 +46,9 @@ def cluster(tmp_path_factory):
 def both(lab, cluster):
     """Run a command here and on the cluster, with `{}` as its folder. Their rows must agree."""
 
-    def run(line):
-        here = lab.rows(f"{line.format('outA')} --json")
-        there = lab.rows(f"{line.format('outB')} --json --scheduler {cluster.address}")
+    def run(line, status=0):
+        here = lab.rows(f"{line.format('outA')} --json", status)
+        there = lab.rows(f"{line.format('outB')} --json --scheduler {cluster.address}", status)
         assert here and json.dumps(here).replace("outA", "outB") == json.dumps(there)
         return there
 
@@ -151,7 +151,7 @@ def test_plans_are_scored(lab, both):
     starts = [{}, {"scene": "own.json"}, {"scene": "broken.json"}, {"task": "cool.yaml"}]
     rows = ({"program": ["Walk to fridge", "Open fridge"], **start} for start in starts)
     lab.write("plans.jsonl", "\n".join(map(json.dumps, rows)))
-    rows = both("household score plans.jsonl --scene own.json")
+    rows = both("household score plans.jsonl --scene own.json", status=1)
     assert [row["reason"] for row in rows] == [None, None, "bad_scene", None]
 
 

@@ -88,9 +88,11 @@ def score(household):
         rows = [{"program": plan} if isinstance(plan, list) else plan for plan in plans]
         write(name, "\n".join(row if isinstance(row, str) else json.dumps(row) for row in rows))
         status, out, err = household(f"score {name} --json {flags}")
-        assert status == 0, err
+        rows = [json.loads(line) for line in out.splitlines()]
+        is_unscored = any(row["kind"] in ("bad input", "undecided") for row in rows)
+        assert rows and status == is_unscored, err
         score.summary = " ".join(err.split())
-        return [json.loads(line) for line in out.splitlines()]
+        return rows
 
     return score
 
@@ -333,7 +335,7 @@ def test_eai_outputs_get_their_goals_and_scenes(household):
     rows = [
         (row["id"], row["reason"], row["goal_met"]) for row in map(json.loads, out.splitlines())
     ]
-    assert status == 0 and rows == [("1_1", None, True), ("2_1", "bad_scene", None)]
+    assert status == 1 and rows == [("1_1", None, True), ("2_1", "bad_scene", None)]
 
 
 def test_scores_make_a_run_that_can_be_replayed(score, household):
@@ -396,7 +398,7 @@ def test_scoring_resumes_and_notices_an_edited_scene(household, monkeypatch):
     assert "seed=0, not 1" in household(f"{line} out --seed 1")[2]
     shutil.copytree("out", "edited")
     limit = None
-    assert household(f"{line} out")[:2] == (0, whole) and len(done) == 40
+    assert household(f"{line} out")[:2] == (1, whole) and len(done) == 40
     with Store.open("out") as resumed, Store.open("whole") as other:
         assert list(resumed.episodes()) == list(other.episodes())
     write("own.json", json.dumps(SCENE).replace('["CLOSED"]', '["OPEN"]'))
@@ -473,6 +475,9 @@ def test_no_numbered_step_is_lost():
         ({"goal": {"goal": [], "action": ["EAT"]}}, "bad_goal", "Did you mean 'actions'"),
         ({"goals": ["freezer OPEN"]}, "bad_row", "Did you mean 'goal'"),
         ({"goal": [], "Goal": ["freezer OPEN"]}, "bad_row", "the same key"),
+        ({"goal": []}, "bad_goal", "empty"),
+        ({"goal": {}}, "bad_goal", "empty"),
+        ({"goal": ""}, "bad_goal", "goal"),
         ({"setups": ["freezer OPEN"]}, "bad_row", "Did you mean 'setup'"),
         ({"setup": ["freezer OPENED"]}, "bad_setup", "Did you mean 'OPEN'"),
         ({"task": "Fetch the milk"}, "bad_task", "neither a file"),
@@ -481,12 +486,49 @@ def test_no_numbered_step_is_lost():
 )
 def test_a_row_that_cannot_be_read_as_meant_is_never_a_pass(score, fields, reason, words):
     good = {"id": "good", "program": [WALK], "model": "m", "scene_id": 3, "num_steps": 1}
-    rows = score([good, {"program": [WALK], **fields}], "--scene scene.json -o out --no-prove")
+    rows = score([good, good | fields], "--scene scene.json -o out --no-prove")
     assert [(row["reason"], row["kind"]) for row in rows] == [(None, None), (reason, "bad input")]
     assert rows[1]["message"].startswith("plans.jsonl:2: ") and words in rows[1]["message"]
     assert "plans.jsonl:2: " in score.summary and "Executable 50.0% to 100.0%" in score.summary
     with Store.open("out") as store:
         assert [entry.name for entry in store.entries()] == ["good"]
+    assert "leave out 1 input that could not be read: plans.jsonl:2" in page_text("out")
+
+
+def page_text(folder):
+    return " ".join(re.sub("<.*?>", "", Path(folder, "report.html").read_text("utf-8")).split())
+
+
+def test_a_resumed_report_forgets_a_bad_row_that_was_deleted(score):
+    for plans in [FETCH, "not JSON"], [FETCH]:
+        score(plans, "--scene scene.json -o out --no-prove")
+        assert ("could not be read" in page_text("out")) == (len(plans) == 2)
+    with Store.open("out") as store:
+        assert store.about()["command"][:3] == ["tiltyard", "household", "score"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        '"goal": ["freezer OPEN"], "goal": ["freezer CLOSED"]',
+        '"goal": ["freezer OPEN"], "goal": null',
+        '"goal": {"goal": ["freezer OPEN"], "goal": ["freezer CLOSED"]}',
+    ],
+)
+@pytest.mark.parametrize("form", ["{}\n{}", "[{},\n{}]"])
+def test_a_repeated_key_is_bad_input(score, fields, form):
+    rows = score([form.format(json.dumps({"program": WALK}), f'{{"program": "{WALK}", {fields}}}')])
+    assert [row["reason"] for row in rows] == [None, "bad_row"]
+    assert rows[1]["message"] == "plans.jsonl:2: the key 'goal' is given twice. Keep one."
+
+
+def test_a_row_without_a_goal_is_noticed_among_rows_with_goals(score):
+    extras = [{"goal": GOAL, "task_id": 1}, {"goal_conditions": GOAL}, {"task_id": 2, "idx": 2}]
+    plans = [{"program": FETCH, **extra} for extra in extras]
+    rows = score(plans)
+    assert [row["reason"] for row in rows] == [None, "bad_row", None]
+    assert "'goal_conditions'" in rows[1]["message"] and "No goal in 1 row" in score.summary
+    assert not any(row["reason"] for row in score(plans[1:])) and "No goal" not in score.summary
 
 
 def test_a_bad_row_of_a_json_list_is_named_by_its_line(household):

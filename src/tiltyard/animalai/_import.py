@@ -22,7 +22,7 @@ from tiltyard.api._execute import RunResult, prove_and_report
 from tiltyard.api._results import export
 from tiltyard.core._errors import InputError, Problem, plural
 from tiltyard.core._identity import content_id
-from tiltyard.core._redaction import redact, redact_command
+from tiltyard.core._redaction import command_line, redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Marked, Options
@@ -183,7 +183,7 @@ def _match_in_draft(draft: Store, results: ResultTable, request: ImportRequest) 
     worlds = add_entries(draft, _sources(request, settings), request.labels)
     draft.describe(
         versions=versions(worlds),
-        command=redact_command(request.command),
+        command=command_line(),
         settings=settings,
         env={world: load_world(world).read_options(request.env) for world in worlds},
         players={},
@@ -319,7 +319,7 @@ def _add_agents(
         if agent not in imports:
             store.add_agent(agent)
         if count != imports.get(agent, {}).get("episodes"):
-            imports[agent] = {"episodes": count, "command": redact_command(request.command)}
+            imports[agent] = {"episodes": count, "command": command_line()}
         for world in worlds:
             known = players.setdefault(agent, {}).get(world)
             base = known["options"] if known else about.get("env", {}).get(world, {})

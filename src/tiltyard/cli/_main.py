@@ -17,6 +17,7 @@ from typing import Any
 
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._files import NO_ROOM
+from tiltyard.core._redaction import COMMAND_LINE
 from tiltyard.core._version import __version__
 
 INTERRUPTED = 130
@@ -94,9 +95,9 @@ def _with_command(parser: argparse.ArgumentParser, argv: list[str]) -> list[str]
 
 def _dispatch(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     arguments = parser.parse_args(_with_command(parser, argv))
-    arguments.command_line = [parser.prog, *argv]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file name may not be Unicode
+    outer = COMMAND_LINE.set((parser.prog, *argv))
     try:
         status: int = arguments.handler(arguments)
         sys.stdout.flush()
@@ -115,4 +116,6 @@ def _dispatch(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
+    finally:
+        COMMAND_LINE.reset(outer)
     return status

@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from functools import cache
 from pathlib import PurePath
 
@@ -16,6 +18,9 @@ SCRIPT_SUFFIXES = frozenset(
 )
 COMPILED_SUFFIXES = frozenset({".dll", ".jar", ".wasm"})
 SECRET_NAME = re.compile(r"(?i)(?:^|[\W_]|api)(?:key|token|secret|password|credential)s?(?![a-z])")
+
+# The command line sets this. Work that is started from Python records its process's.
+COMMAND_LINE = ContextVar("COMMAND_LINE", default=tuple(sys.orig_argv))
 
 _OUR_PROGRAMS = ("tiltyard", "procgen")
 _PLAIN_WORD = re.compile(rf"--[a-z][a-z-]{{0,24}}|-[a-zA-Z]|-?\d{{1,3}}(\.\d{{1,4}})?|{HIDDEN}")
@@ -83,8 +88,12 @@ def hide_arguments(text: str, words: Sequence[str]) -> str:
     return text
 
 
+def command_line() -> list[str]:
+    """Return the command line that started the present work, as it may be stored."""
+    return redact_command(COMMAND_LINE.get())
+
+
 def redact_command(words: Sequence[str]) -> list[str]:
-    """Return the command line that started some work, as it may be stored."""
     if words and PurePath(words[0]).stem in _OUR_PROGRAMS:
         return [_redact_argument(word) for word in words]
     return list(_harmless_words(words))  # a user's script

@@ -1,6 +1,5 @@
 """Many evolutions in one folder: each scheme with each encoding and seed."""
 
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._files import FOLDER, check_output
 from tiltyard.core._options import whole
+from tiltyard.core._redaction import command_line
 from tiltyard.core._version import __version__
 from tiltyard.levels import _settings as settings
 from tiltyard.levels._archive import ArchiveStats
@@ -40,7 +40,7 @@ class _Job(NamedTuple):
 @dataclass(frozen=True)
 class _Evolver:
     folder: Path | None  # None where it cannot be reached: archives then go back and forth
-    command: Sequence[str]
+    command: Sequence[str]  # a worker's process has its own
 
     def do(self, job: _Job) -> tuple[EvolutionKey, ArchiveStats, bytes | None]:
         if self.folder is not None:
@@ -81,7 +81,6 @@ def compare_encodings(
     workers: int = 1,
     scheduler: str | None = None,
     progress: bool = False,
-    command: Sequence[str] | None = None,
 ) -> list[dict[str, Any]]:
     """Evolve an archive for each scheme, encoding and seed, as `tiltyard levels compare` does.
 
@@ -94,7 +93,7 @@ def compare_encodings(
         seeds: Evolutions of each kind, with seeds counted up from `seed`.
         generator: For both games, a folder that holds the folders `mario` and `zelda`.
         evals, fitness, segments, rooms, bins, mutation, corrected: As in `evolve_levels`.
-        initial, batch, seed, workers, scheduler, progress, command: Likewise.
+        initial, batch, seed, workers, scheduler, progress: Likewise.
 
     Returns:
         A row for each scheme and encoding.
@@ -102,7 +101,7 @@ def compare_encodings(
     Raises:
         InputError: A setting is wrong, or an archive in the folder was made with others.
     """
-    folder, command = Path(output), command or sys.orig_argv
+    folder = Path(output)
     check_output(folder, FOLDER)
     claim(folder / COMPARISON_PAGE)  # before the work, not after it
     schemes = _subset("scheme", scheme, settings.ALL_SCHEMES)
@@ -135,7 +134,7 @@ def compare_encodings(
         )
         key = EvolutionKey(own_scheme, own_encoding, own_seed)
         jobs[key] = _Job(key, LevelEvaluator(own_settings, generators[game]), evals)
-    _evolve_all(folder, jobs, evals, choose_workers(workers, scheduler), command, not progress)
+    _evolve_all(folder, jobs, evals, choose_workers(workers, scheduler), not progress)
     by_scheme = read_results(folder)
     write_comparison_page(folder, by_scheme=by_scheme)
     return [results.row(name, folder) for results in by_scheme for name in results.evolutions]
@@ -152,13 +151,9 @@ def _weights(given: str | PathLike[str] | None, game: str) -> str | PathLike[str
 
 
 def _evolve_all(
-    folder: Path,
-    planned: Mapping[EvolutionKey, _Job],
-    evals: int,
-    workers: Workers,
-    command: Sequence[str],
-    quiet: bool,
+    folder: Path, planned: Mapping[EvolutionKey, _Job], evals: int, workers: Workers, quiet: bool
 ) -> None:
+    command = command_line()
     # First, so that wrong settings are refused before anything is written.
     identities = {key: job.evaluator.identity() for key, job in planned.items()}
     with (

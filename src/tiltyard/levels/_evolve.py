@@ -1,7 +1,6 @@
 """Evolving an archive of levels, with its page and the suite that an agent loses."""
 
 import logging
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -11,6 +10,7 @@ from typing import Any
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._files import FOLDER, check_output
+from tiltyard.core._redaction import command_line
 from tiltyard.levels._evaluator import LevelEvaluator
 from tiltyard.levels._export import export_levels, remove_export
 from tiltyard.levels._generator import load_generator
@@ -53,7 +53,6 @@ def evolve_levels(
     scheduler: str | None = None,
     progress: bool = False,
     on_row: Callable[[dict[str, Any]], object] = lambda row: None,
-    command: Sequence[str] | None = None,
 ) -> list[dict[str, Any]]:
     """Evolve levels with MAP-Elites, as `tiltyard levels evolve` does. Repeat a call to resume it.
 
@@ -84,7 +83,6 @@ def evolve_levels(
         scheduler: The address of a Dask scheduler, whose workers are used instead.
         progress: Show a progress bar and notes on stderr.
         on_row: Called with each row as it comes, stored ones included.
-        command: The command line to record. By default this process's.
 
     Returns:
         A row for every 100 evaluations and one at the end.
@@ -131,7 +129,7 @@ def evolve_levels(
         evaluator = replace(evaluator, opponent=opponent)
     pool = choose_workers(workers, scheduler)
     claim(folder / ARCHIVE_PAGE)  # before the work, not after it
-    with open_evolution(folder, evaluator, evals, command or sys.orig_argv) as evolution:
+    with open_evolution(folder, evaluator, evals, command_line()) as evolution:
         _advance(evolution, pool, on_row, quiet=not progress)
         write_archive_page(folder)
         if against is not None:

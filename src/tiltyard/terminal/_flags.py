@@ -90,7 +90,7 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the flags under the names of the keywords, for `Request.read`."""
     flags = vars(arguments)
     prove = False if flags.get("no_prove") else None
-    return flags | {"agents": flags.get("agent"), "prove": prove, "command": flags["command_line"]}
+    return flags | {"agents": flags.get("agent"), "prove": prove}
 
 
 def add_world_flag(parser: Flags) -> None:

@@ -57,8 +57,7 @@ def _tournament(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._tournaments.folder import PAGE_NAME
     from tiltyard.contest._tournaments.tournament import tournament
 
-    keywords = common.shared_keywords(arguments) | {"command": arguments.command_line}
-    rows = tournament(arguments.individuals, arguments.output, **keywords)
+    rows = tournament(arguments.individuals, arguments.output, **common.shared_keywords(arguments))
     if arguments.json:
         for row in rows:
             print_row(row)

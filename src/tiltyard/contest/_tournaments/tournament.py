@@ -1,9 +1,8 @@
 """`tiltyard.tournament`: from the individuals' names to a folder with a report."""
 
 import gc
-import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from tiltyard.contest._tournaments.leaderboard import leaderboard
 from tiltyard.contest._tournaments.report import write_contest_page
 from tiltyard.contest._tournaments.rules import rules_from
 from tiltyard.core._files import FOLDER, check_output
+from tiltyard.core._redaction import command_line
 from tiltyard.report._page import claim
 from tiltyard.runtime._executor import choose_workers
 from tiltyard.runtime._progress import console, progress_bar, resumable
@@ -31,7 +31,6 @@ def tournament(
     workers: int = 1,
     scheduler: str | None = None,
     progress: bool = False,
-    command: Sequence[str] | None = None,
     **rules: Any,
 ) -> list[dict[str, Any]]:
     """Play a tournament into a folder and write its report. Repeating a call resumes it.
@@ -46,7 +45,6 @@ def tournament(
         workers: Processes that play at once.
         scheduler: The address of a Dask scheduler, whose workers then play.
         progress: Whether to show a bar and notes on stderr.
-        command: The command line that the report shows. By default, this process's.
         **rules: Changes to the configuration's rules: `evaluator`, `type`, `system`, `rounds`,
             `seeds_per_match`, `swap_seats`, `draw_tolerance` and `seed`.
 
@@ -69,7 +67,7 @@ def tournament(
     named = (rules.get("system") or "").strip().lower()
     system = named or (settings.system if settings.quirks else BRADLEY_TERRY)
     notes = console(stderr=True, quiet=not progress)
-    about = {"command": command or sys.orig_argv, "ranked_by": system}
+    about = {"command": command_line(), "ranked_by": system}
     with claim_folder(folder, loaded, settings, entrants, str(config), **about) as store:
         if named:  # a stored tournament otherwise keeps its own
             store.describe(ranked_by=system)

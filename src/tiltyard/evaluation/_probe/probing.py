@@ -12,7 +12,7 @@ from tiltyard.agents._supervisor import FIT_CHECKS, check_fit, set_up
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import Number
-from tiltyard.core._redaction import redact, redact_command
+from tiltyard.core._redaction import command_line, redact
 from tiltyard.core._registry import load_world
 from tiltyard.evaluation._probe import DEFAULT_BUDGET
 from tiltyard.evaluation._probe.choices import Choices, read_choices
@@ -179,7 +179,7 @@ def _claim(
         draft.describe(
             probe={"template": choices.name, "variations": str(choices.variations)},
             versions=versions([world]),
-            command=redact_command(request.command),
+            command=command_line(),
             settings=settings,
             env={world: load_world(world).read_options(request.env)},
             players=players,

@@ -9,7 +9,7 @@ from typing import Any
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import hash_text
-from tiltyard.core._redaction import redact_command
+from tiltyard.core._redaction import command_line, redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
@@ -48,7 +48,7 @@ class RecordedRequest:
     budget: int | None = None
     prove: bool = True
     workers: Workers = 1
-    command: Sequence[str] = ()
+    skipped: Sequence[str] = ()  # why some input is not among the recordings
 
 
 @contextmanager
@@ -69,13 +69,14 @@ def open_recorded(request: RecordedRequest, recordings: Iterable[Recording]) -> 
         draft.add_agent(request.agent)
         draft.describe(
             versions=versions([request.world]),
-            command=redact_command(request.command),
+            command=command_line(),
             settings={"episodes": 1, "sample": None, **shared, **request.settings},
             env={request.world: options},
             players={request.agent: {request.world: player}},
         )
         with claim(request.folder, draft) as store:
             with store.transaction():
+                store.describe(skipped=[*map(redact, request.skipped)])
                 for entry, episode in zip(store.entries(), episodes, strict=True):
                     if not store.has_episode(entry.name, episode.agent, episode.number):
                         add_given_episode(store, entry.task_id, episode)

@@ -5,7 +5,6 @@ study have its name, and are all checked by that kind.
 """
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -64,7 +63,6 @@ class Request:
     skip_bad: Annotated[bool, Switch(False)]
     workers: Annotated[Workers, Number(1, 1, MAX_WORKERS)]  # or the address of `scheduler`
     output: Annotated[Path | None, PATH]
-    command: Annotated[Sequence[str], Converted(sys.orig_argv)]
     given: frozenset[str]  # the others have their defaults, unless a study or a run sets them
 
     @classmethod

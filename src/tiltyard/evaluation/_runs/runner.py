@@ -14,7 +14,7 @@ from typing import Any
 from tiltyard.agents._faults import WorldError
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._fields import collecting
-from tiltyard.core._redaction import redact
+from tiltyard.core._redaction import command_line, redact
 from tiltyard.core._task import Task
 from tiltyard.evaluation._runs.entries import (
     NO_TASK,
@@ -160,7 +160,7 @@ def open_run(study: Study) -> Iterator[Run]:
         )
         draft.describe(
             versions=versions(players.env),
-            command=list(study.command),
+            command=command_line(),
             settings=_settings(study, players),
             env=players.env,
             players={agent.name: players.facts[agent.name] for agent in study.agents},

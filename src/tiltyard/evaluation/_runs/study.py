@@ -92,7 +92,6 @@ class Study:
     skip_bad: bool
     folder: Path
     workers: Workers
-    command: Sequence[str]
     problems: Sequence[Problem] = ()  # found so far, and kept to be told with the rest
 
     def in_order(self, problems: Iterable[Problem]) -> list[Problem]:
@@ -147,7 +146,6 @@ def plan(request: Request) -> Study:
         retry_errors=request.retry_errors,
         skip_bad=top.read("skip_bad", _KINDS["skip_bad"]) or request.skip_bad,
         folder=folder,
-        command=request.command,
         problems=top.reader.errors,
     )
 

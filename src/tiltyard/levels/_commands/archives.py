@@ -149,7 +149,7 @@ def _some_of(choices: tuple[str, ...], text: str) -> list[str]:
 def _keywords(function: Callable[..., object], arguments: argparse.Namespace) -> dict[str, Any]:
     names = inspect.signature(function).parameters
     given = {name: value for name, value in vars(arguments).items() if name in names}
-    return given | {"progress": True, "command": arguments.command_line}
+    return given | {"progress": True}
 
 
 def _evolve(arguments: argparse.Namespace) -> int:

@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from tiltyard.terminal._flags import Commands, add_group
 from tiltyard.worlds.household._terms import DIALECTS
@@ -25,13 +24,6 @@ def add_rule_flags(parser: argparse.ArgumentParser) -> None:
 def add_commands(commands: Commands) -> None:
     summary = "run, score and build VirtualHome programs"
     add_group(commands, "household", summary, __name__, ("plans", "dataset", "content"))
-
-
-def shared_keywords(arguments: argparse.Namespace, names: str) -> dict[str, Any]:
-    """Return the flags of these names, with those that both public functions take."""
-    shared = ("output", "scene", "dialect", "resources", "seed", "workers", "scheduler")
-    flags = {name: getattr(arguments, name) for name in (*shared, *names.split())}
-    return flags | {"progress": True}
 
 
 def print_first(lines: Sequence[str], limit: int, *, stderr: bool) -> None:

@@ -1,6 +1,7 @@
 """`tiltyard household dataset`."""
 
 import argparse
+import inspect
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -21,7 +22,6 @@ from tiltyard.terminal._flags import (
 from tiltyard.virtualhome._commands import (
     add_rule_flags,
     print_first,
-    shared_keywords,
 )
 
 MAX_LISTED = 20
@@ -78,8 +78,10 @@ def add_commands(commands: Commands) -> None:
 def _dataset(arguments: argparse.Namespace) -> int:
     from tiltyard.virtualhome._dataset.building import build_dataset
 
+    names = inspect.signature(build_dataset).parameters
     rows = build_dataset(
-        **shared_keywords(arguments, "source verify scenes_per_program repair given_facts"),
+        **{name: value for name, value in vars(arguments).items() if name in names},
+        progress=True,
         state_lists=not arguments.no_state_lists,
         clutter=not arguments.no_clutter,
     )

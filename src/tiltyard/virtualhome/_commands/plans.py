@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,17 +18,12 @@ from tiltyard.terminal._flags import (
     add_output_flag,
     add_seed_flag,
     add_workers_flag,
+    keywords,
 )
-from tiltyard.virtualhome._commands import (
-    add_rule_flags,
-    print_first,
-    shared_keywords,
-)
+from tiltyard.virtualhome._commands import add_rule_flags, print_first
 
 if TYPE_CHECKING:
     from tiltyard.virtualhome._execution import Execution
-    from tiltyard.virtualhome._plans.files import PlanRow
-    from tiltyard.virtualhome._plans.scoring import PlanScore
     from tiltyard.worlds.household._program import Program
 
 MAX_LISTED = 10  # failed plans, and bad rows
@@ -178,22 +174,18 @@ def _print_steps(steps: list[dict[str, Any]], program: "Program", execution: "Ex
 
 
 def _score(arguments: argparse.Namespace) -> int:
-    from tiltyard.virtualhome._plans.batch import score_plans
+    from tiltyard.virtualhome._plans.batch import ScoreRequest, execute_scoring
     from tiltyard.virtualhome._plans.summary import ScoreSummary
 
     summary, out = ScoreSummary(), sys.stderr if arguments.json else sys.stdout
-
-    def show(plan: "PlanRow", score: "PlanScore") -> None:
-        summary.add(plan, score)
-        if arguments.json:
-            print_row(score.row(with_change=arguments.changes))
-        elif arguments.changes:
-            print(f"{score.describe()}\n  {json.dumps(score.change)}")
-
     try:
-        flags = shared_keywords(arguments, "plans eai bind budget agent")
-        flags["prove"] = not arguments.no_prove
-        score_plans(**flags, _on_score=show, _command=arguments.command_line)
+        with closing(execute_scoring(ScoreRequest.read(keywords(arguments)))) as scored:
+            for plan, score in scored:
+                summary.add(plan, score)
+                if arguments.json:
+                    print_row(score.row(with_change=arguments.changes))
+                elif arguments.changes:
+                    print(f"{score.describe()}\n  {json.dumps(score.change)}")
     finally:  # the bad rows may be why there is no run
         failed = [] if arguments.json or arguments.changes else summary.failed_plans
         for lines in filter(None, (failed, summary.bad_rows)):
@@ -208,6 +200,8 @@ def _score(arguments: argparse.Namespace) -> int:
     if summary.bindings and not (arguments.bind or arguments.eai):
         counts = (f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items())
         _note(f"Bound {' and '.join(counts)}, going by their numbers. Choose with --bind.")
+    if summary.goals.count and summary.without_goal:
+        _note(f"No goal in {plural(summary.without_goal, 'row')}: those pass if they execute.")
     if summary.undecided:
         _note(f"Unscored: {plural(summary.undecided, 'plan')} out of budget. Raise --budget.")
     if unusable := len(summary.bad_rows):
@@ -216,7 +210,7 @@ def _score(arguments: argparse.Namespace) -> int:
         print(f"Report: {arguments.output / 'report.html'}", file=out)
     if not summary.has_valid_step:
         _note("No plan has a valid step.")
-    return 0 if summary.has_valid_step else 1
+    return 1 if unusable or summary.undecided or not summary.has_valid_step else 0
 
 
 def _note(message: str) -> None:

@@ -1,24 +1,24 @@
 """Scoring files of plans on workers, and making a run of the scores."""
 
 import logging
-import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice, tee
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from tiltyard.api._execute import record_run
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._identity import hash_text
-from tiltyard.core._options import Choice, whole
+from tiltyard.core._options import Choice
 from tiltyard.core._version import __version__
 from tiltyard.evaluation._runs.recorded import RecordedRequest, Recording
+from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request, as_sources
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._database import JobStore
-from tiltyard.runtime._executor import Workers, choose_workers, shares_disk
+from tiltyard.runtime._executor import Workers, shares_disk
 from tiltyard.runtime._output import open_output
 from tiltyard.runtime._progress import progress_bar
 from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
@@ -32,20 +32,32 @@ from tiltyard.worlds.household._task import WORLD
 from tiltyard.worlds.household._terms import DIALECT
 
 BATCH_SIZE = 16  # plans in a job, since most take less time to score than to send and store
-_BIND = Choice(None, ("ids", "search", "prepare"))
+
+Scored = Generator[tuple[PlanRow, PlanScore], None, None]
 
 _log = logging.getLogger("tiltyard")
 
 
+@dataclass(frozen=True, kw_only=True)
+class ScoreRequest(Request):
+    plans: Annotated[Sequence[Path], Converted((), as_sources)]
+    scene: Annotated[str | None, Converted(None, fspath)]
+    eai: Annotated[Path | None, PATH]
+    dialect: Annotated[str | None, Choice(None, DIALECT.words)]
+    bind: Annotated[str | None, Choice(None, ("ids", "search", "prepare"))]
+    resources: Annotated[Path | None, PATH]
+    agent: Annotated[str | None, Converted()]
+
+
 def score_plans(
-    plans: str | PathLike[str] | Iterable[str | PathLike[str]],
-    output: str | PathLike[str] | None = None,
+    plans: PathLike | Iterable[PathLike],
+    output: PathLike | None = None,
     *,
-    scene: str | PathLike[str] | None = None,
-    eai: str | PathLike[str] | None = None,
+    scene: PathLike | None = None,
+    eai: PathLike | None = None,
     dialect: str | None = None,
     bind: str | None = None,
-    resources: str | PathLike[str] | None = None,
+    resources: PathLike | None = None,
     seed: int = 0,
     budget: int | None = None,
     changes: bool = False,
@@ -54,8 +66,6 @@ def score_plans(
     workers: int = 1,
     scheduler: str | None = None,
     progress: bool = False,
-    _on_score: Callable[[PlanRow, PlanScore], object] = lambda plan, score: None,
-    _command: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     """Score household plans, as `tiltyard household score` does.
 
@@ -82,59 +92,63 @@ def score_plans(
     Raises:
         InputError: An argument or a whole file cannot be used, or `output` holds other results.
     """
-    paths = [Path(path) for path in ([plans] if isinstance(plans, str | PathLike) else plans)]
-    given = [plan for path in paths for plan in read_plans(path)]
-    folder, pool = None if output is None else Path(output), choose_workers(workers, scheduler)
-    dialect = dialect and DIALECT.read("dialect", dialect)
-    bind = _BIND.read("bind", bind or "ids") if bind or eai else None
-    seed, budget = whole("seed", seed, 0), None if budget is None else whole("budget", budget, 1)
-    catalogue = load_catalogue(Path(resources) if resources else None)
-    default = None if scene is None else load_scene(fspath(scene))
-    benchmark = EaiBenchmark(Path(eai)) if eai else None
+    scored = execute_scoring(ScoreRequest.read(locals()), quiet=not progress)
+    return [score.row(with_change=changes) for _, score in scored]
+
+
+def execute_scoring(request: ScoreRequest, *, quiet: bool = False) -> Scored:
+    """Yield each plan with its score. After the last, make the run if there is an output."""
+    given = [plan for path in request.plans for plan in read_plans(path)]
+    folder, pool, seed, budget = request.output, request.workers, request.seed, request.budget
+    bind = request.bind or ("ids" if request.eai else None)
+    catalogue = load_catalogue(request.resources)
+    default = None if request.scene is None else load_scene(request.scene)
+    benchmark = EaiBenchmark(request.eai) if request.eai else None
     # With its text, a scene is part of a job's key, so that an edited one is scored again.
-    resolver = PlanResolver(
-        dialect, benchmark, bool(default), bool(folder) or not shares_disk(pool)
-    )
+    carries_files = bool(folder) or not shares_disk(pool)
+    resolver = PlanResolver(request.dialect, benchmark, bool(default), carries_files)
     scorer = PlanScorer(BindingSettings(catalogue, bind, seed, budget), default)
-    rules = {"dialect": dialect or "v1", "bind": bind}
+    rules = {"dialect": request.dialect or "v1", "bind": bind}
     settings = {"command": "household score", **rules, "seed": seed, "budget": budget}
     inputs = {"catalogue": catalogue.digest(), "scene": default and graph_hash(default)}
-    rows, usable = [], []
+    usable, skipped = [], []
     with (
         JobStore.draft(settings=settings | inputs | {"version": __version__}) as draft,
         _open_scores(folder, draft) as store,
         closing(_scored(map(resolver.resolve, given), scorer, store, pool)) as scored,
-        progress_bar("Scoring", len(given), quiet=not progress) as advance,
+        progress_bar("Scoring", len(given), quiet=quiet) as advance,
     ):
         for plan, score in scored:
             for warning in score.warnings:
                 _log.warning(warning)
-            _on_score(plan, score)
-            rows.append(score.row(with_change=changes))
-            if folder and score.kind != BAD_INPUT:
+            yield plan, score
+            if score.kind == BAD_INPUT:
+                skipped.append(str(score.message))
+            elif folder:
                 usable.append((plan, score))
             advance(1)
-    if folder:
-        if not usable:
-            (folder / JobStore.file_name).unlink(missing_ok=True)
-            raise InputError("every row is bad input, so there is nothing to make a run of.")
-        if left_out := len(rows) - len(usable):
-            _log.warning("The run leaves out %s of bad input.", plural(left_out, "row"))
-        request = RecordedRequest(
-            folder=folder,
-            world=WORLD,
-            agent=agent or paths[0].name.partition(".json")[0].removesuffix("_outputs"),
-            target=f"plans from {paths[0].name}",
-            env={"actions": "text"},
-            settings=rules,
-            seed=seed,
-            budget=budget,
-            prove=prove,
-            workers=pool,
-            command=_command or sys.orig_argv,
-        )
-        record_run(request, (_recording(*pair, scorer) for pair in usable), quiet=not progress)
-    return rows
+    if not folder:
+        return
+    if not usable:
+        (folder / JobStore.file_name).unlink(missing_ok=True)
+        raise InputError("every row is bad input, so there is nothing to make a run of.")
+    if skipped:
+        _log.warning("The run leaves out %s of bad input.", plural(len(skipped), "row"))
+    name = request.plans[0].name
+    recorded = RecordedRequest(
+        folder=folder,
+        world=WORLD,
+        agent=request.agent or name.partition(".json")[0].removesuffix("_outputs"),
+        target=f"plans from {name}",
+        env={"actions": "text"},
+        settings=rules,
+        seed=seed,
+        budget=budget,
+        prove=request.prove,
+        workers=pool,
+        skipped=skipped,
+    )
+    record_run(recorded, (_recording(*pair, scorer) for pair in usable), quiet=quiet)
 
 
 def _open_scores(folder: Path | None, draft: JobStore) -> AbstractContextManager[JobStore]:
@@ -146,7 +160,7 @@ def _open_scores(folder: Path | None, draft: JobStore) -> AbstractContextManager
 
 def _scored(
     plans: Iterator[PlanRow], scorer: PlanScorer, store: JobStore, workers: Workers
-) -> Generator[tuple[PlanRow, PlanScore], None, None]:
+) -> Scored:
     batches, sent = tee(iter(lambda: list(islice(plans, BATCH_SIZE)), []))
     jobs = ((hash_text(repr(batch)), batch) for batch in sent)
     with closing(store.run(scorer, jobs, workers=workers)) as results:

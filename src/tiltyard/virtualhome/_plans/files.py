@@ -1,8 +1,10 @@
 """Files of plans (JSON Lines, a JSON list or text), and the tasks and scenes that they name."""
 
+import json
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -59,6 +61,7 @@ class PlanRow:
     is_whole_file: bool = False  # so the program's lines are the file's
     error: str = ""  # why the row could not be read at all
     is_unanswered: bool = False  # it names a task and has no program, nor a near miss of one
+    own_keys: tuple[str, ...] = ()  # those that mean nothing to us
     bad_input: PlanFailure | None = None  # why it could not be resolved
 
 
@@ -74,6 +77,7 @@ def read_plans(path: Path) -> list[PlanRow]:
         # Beside rows that have a program, one without is a failure and not a misnamed column.
         if any(not plan.error for plan in plans):
             plans = [replace(plan, error="") if plan.is_unanswered else plan for plan in plans]
+        plans = list(_refusing_misnamed_goals(plans))
     else:
         plans = list(_text_plans(text, path))
     if not plans:
@@ -82,11 +86,42 @@ def read_plans(path: Path) -> list[PlanRow]:
     return plans
 
 
+def _refusing_misnamed_goals(plans: list[PlanRow]) -> Iterator[PlanRow]:
+    """Where other rows have goals, a row without one may have its goal under another key."""
+    with_goal = [plan for plan in plans if plan.goal is not None or plan.task]
+    harmless = {key for plan in with_goal for key in plan.own_keys}
+    names = [folded(name) for name in _KEYS if name != "id"]  # which is in too many words
+    for plan in plans:
+        if with_goal and plan.goal is None and not (plan.task or plan.error):
+            unusual = (key for key in plan.own_keys if key not in harmless)
+            if alike := [key for key in unusual if any(name in folded(key) for name in names)]:
+                cause = f'unlike others, this row has no "goal", and {alike[0]!r:.60} is not read.'
+                problem = Problem(f"{cause} Rename or delete that key.", plan.path, plan.line)
+                plan = replace(plan, error=str(problem))
+        yield plan
+
+
+class _JsonObject(dict[str, Any]):
+    """Knows which keys were given twice, also in the objects that are its values."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.repeated = [key for key, n in Counter(key for key, _ in pairs).items() if n > 1]
+        self.repeated += [key for _, value in pairs for key in getattr(value, "repeated", ())]
+
+
+def _parse(text: str, path: Path, line: int = 1) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_JsonObject, strict=False)
+    except (ValueError, RecursionError):
+        return parse_json(text, path, line=line)  # which says what is wrong
+
+
 def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[PlanRow]:
     text = _REMARK.sub("", text)
     if _LIST_OF_ROWS.match(text) or _SPREAD_ROW.match(text):
         try:
-            whole = parse_json(text, path)
+            whole = _parse(text, path)
         except InputError:
             if not is_lines:
                 raise
@@ -98,9 +133,7 @@ def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[PlanRow]:
     for line, content in split_lines(text):
         if content:
             try:
-                yield _plan(
-                    parse_json(content.removesuffix(","), path, line=line), path, line, line
-                )
+                yield _plan(_parse(content.removesuffix(","), path, line), path, line, line)
             except InputError as error:
                 yield PlanRow(id=line, path=path, line=line, error=str(error))
 
@@ -109,6 +142,8 @@ def _plan(row: Any, path: Path, line: int | None, position: int) -> PlanRow:
     """A row without an id is known by its position."""
     reader = FieldReader(path, lambda key: line)
     fields = reader.fields(row if isinstance(row, dict) else {}, _KEYS, unknown="allow")
+    for key in getattr(row, "repeated", ()):
+        reader.fail(row, f"the key {key!r:.60} is given twice. Keep one.")
     given = fields.get("id", fields.get("identifier"))
     has_id = isinstance(given, str | int) or (isinstance(given, float) and math.isfinite(given))
     has_failed = any(value for key, value in fields.others.items() if folded(key) == "error")
@@ -126,6 +161,7 @@ def _plan(row: Any, path: Path, line: int | None, position: int) -> PlanRow:
         references=fields.get("references"),
         error=str(InputError(*reader.errors)),
         is_unanswered=is_unanswered,
+        own_keys=tuple(fields.others),
         **own,
     )
 

@@ -34,7 +34,8 @@ class BoundedMean:
 
 class ScoreSummary:
     def __init__(self) -> None:
-        self.plans, self.undecided, self.has_valid_step = 0, 0, False
+        self.plans = self.undecided = self.without_goal = 0
+        self.has_valid_step = False
         self.executable, self.goals, self.likeness = BoundedMean(), BoundedMean(), BoundedMean()
         self.conditions = {kind: BoundedMean() for kind in ("state", "relation", "action")}
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
@@ -50,6 +51,8 @@ class ScoreSummary:
         self.executable.add(None if is_bad else score.executable)
         if plan.goal is not None or plan.error or plan.task:
             self.goals.add(score.goal_met)
+        elif not is_bad:
+            self.without_goal += 1
         if score.likeness is not None or (is_bad and plan.references):
             self.likeness.add(score.likeness)
         for kind, is_met in score.conditions:
