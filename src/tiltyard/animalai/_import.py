@@ -7,7 +7,6 @@ compared in pairs. They have no actions, and so a pass among them proves nothing
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -75,17 +74,6 @@ class ImportRequest(Request):
         return {name: getattr(self, name) for name in names if name in self.given}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ImportedRows:
-    """Results that are stored, in a folder that is ours."""
-
-    store: Store
-    rows: int  # in the table
-    matched: int
-    added: int  # the other matched rows were there already
-    warnings: list[Problem]
-
-
 def import_results(
     table: PathLike,
     output: PathLike,
@@ -134,44 +122,30 @@ def import_results(
 def execute_import(
     request: ImportRequest, warn: Callable[[str], object], *, quiet: bool = False
 ) -> RunResult:
-    """Import results, prove their tasks and write the report."""
-    notes = console(stderr=True, quiet=quiet)
-    with progress_display(notes) as progress:
-        bar = progress.add_task("Matching rows to tasks", total=None)
-        with open_import(request) as done:
-            for warning in done.warnings:
-                warn(str(warning))
-            counts = {
-                "left out as listed above": done.rows - done.matched,
-                "there already": done.matched - done.added,
-            }
-            others = "".join(f"; {count:,} {fate}" for fate, count in counts.items() if count)
-            notes.print(f"Imported {done.added:,} of {plural(done.rows, 'row')}{others}.")
-            progress.remove_task(bar)
-            agents = done.store.about()["imports"]
-            return prove_and_report(request, request.output, done.store, agents, progress)
-
-
-@contextmanager
-def open_import(request: ImportRequest) -> Iterator[ImportedRows]:
-    """Store the table's rows, all or none. Bad input leaves the folder as it was."""
+    """Store the table's rows, all or none, then prove their tasks and write the report."""
     results, folder = read_results(request.table, request.agent), request.output
-    done: ImportedRows | None = None
+    notes, added = console(stderr=True, quiet=quiet), None
 
     def differences(stored: Store, new: Store) -> list[str]:
-        if done:  # a run began here while the rows were matched
+        if added:  # a run began here while the rows were matched
             raise in_use(folder)
         return []  # matching compares the flags that were given
 
-    with Store.draft() as draft:
-        if not (folder / FILE_NAME).exists():
-            done = _add(draft, results, _match_in_draft(draft, results, request), request)
+    with progress_display(notes) as progress, Store.draft() as draft:
+        bar = progress.add_task("Matching rows to tasks", total=None)
+        if not (folder / FILE_NAME).exists():  # bad input then leaves no folder
+            added = _add(draft, results, _match_in_draft(draft, results, request), request)
         with open_output(
             folder, draft, "run", writes=WRITTEN_NAMES, differences=differences
-        ) as store:
-            done = done or _add(store, results, _match_in_run(store, results, request), request)
-            write_tasks(store, folder)
-            yield replace(done, store=store)
+        ) as run:
+            added = added or _add(run, results, _match_in_run(run, results, request), request)
+            note, problems = added
+            write_tasks(run, folder)
+            for problem in problems:
+                warn(str(problem))
+            notes.print(note)
+            progress.remove_task(bar)
+            return prove_and_report(request, folder, run, run.about()["imports"], progress)
 
 
 def _match_in_draft(draft: Store, results: ResultTable, request: ImportRequest) -> Matches:
@@ -246,9 +220,7 @@ def _match(
         places = _packed_places(request.order, holder, tasks)
     elif results.is_log and is_one_file:
         owners = [n for n, task in enumerate(tasks) for _ in arenas_of(holder.task(task.task_id))]
-        places = [
-            PackedArena(key, n, tasks[n].name, tasks[n].task_id) for key, n in enumerate(owners)
-        ]
+        places = [PackedArena(a, n, tasks[n].name, tasks[n].task_id) for a, n in enumerate(owners)]
     matches = match_rows(results, tasks, in_run, places=places, is_one_cycle=is_one_cycle)
     if not matches.rows:
         fix = "Check --tasks and -o, and that a spreadsheet has not turned names into dates."
@@ -264,16 +236,17 @@ def _packed_places(order: Path, holder: Store, entries: Sequence[Entry]) -> list
         stored[task.id] = entry.task_id
         if document := getattr(task.content, "document", None):
             stored[content_id(document)] = entry.task_id  # as version 0.1 packed it
-    return [
-        place._replace(task_id=stored.get(place.task_id, place.task_id))
-        for place in read_order(order)
-    ]
+    places = read_order(order)
+    return [place._replace(task_id=stored.get(place.task_id, place.task_id)) for place in places]
 
 
 def _add(
     store: Store, results: ResultTable, matches: Matches, request: ImportRequest
-) -> ImportedRows:
-    """Add the episodes that the store lacks. An agent's earlier ones must all be in the table."""
+) -> tuple[str, list[Problem]]:
+    """Add the episodes that the store lacks, and return a summary and the warnings.
+
+    An agent's earlier episodes must all be in the table.
+    """
     rows = sorted(chain.from_iterable(matches.rows.values()))
     counts = Counter(row.agent for row in rows)
     settings, before = store.about()["settings"], store.count_episodes()
@@ -296,13 +269,11 @@ def _add(
                     raise _conflict(old.agent, cause, request.output)
             for episode in new.values():
                 add_given_episode(store, entry.task_id, episode)
-    return ImportedRows(
-        store=store,
-        rows=len(results.rows),
-        matched=len(rows),
-        added=store.count_episodes() - before,
-        warnings=[*matches.unmatched, *_warnings(results, rows, sorted(undecided), request)],
-    )
+    added, total = store.count_episodes() - before, len(results.rows)
+    rest = {"left out as listed above": total - len(rows), "there already": len(rows) - added}
+    others = "".join(f"; {count:,} {fate}" for fate, count in rest.items() if count)
+    note = f"Imported {added:,} of {plural(total, 'row')}{others}."
+    return note, [*matches.unmatched, *_warnings(results, rows, sorted(undecided), request)]
 
 
 def _add_agents(
@@ -325,9 +296,8 @@ def _add_agents(
             base = known["options"] if known else about.get("env", {}).get(world, {})
             chosen = options[agent, world] = load_world(world).read_options({**base, **request.env})
             if known and (change := next(compare(base, chosen), None)):
-                raise _conflict(
-                    agent, f"was imported with other options ({change})", request.output
-                )
+                cause = f"was imported with other options ({change})"
+                raise _conflict(agent, cause, request.output)
             target = f"imported from {request.table.name}"
             players[agent][world] = known or {"target": target, "code": {}, "options": chosen}
     if not played_agents(about):
@@ -394,11 +364,9 @@ def _warnings(
     results: ResultTable, rows: list[ResultRow], undecided: list[int], request: ImportRequest
 ) -> Iterator[Problem]:
     if lines := [row.line for row in rows if row.reward is None and not (row.logged or row.error)]:
-        message = f"an episode with no reward counts as failed: line {listed(lines)}."
-        yield Problem(
-            f"{message} Import a table without such rows if they were never played.",
-            request.table,
-        )
+        cause = f"an episode with no reward counts as failed: line {listed(lines)}."
+        fix = "Import a table without such rows if they were never played."
+        yield Problem(f"{cause} {fix}", request.table)
     if results.unfinished:
         cause = "episodes that Unity had only begun, or was closed in, are not counted"
         yield Problem(f"{cause}: from line {listed(results.unfinished)}.", request.table)

@@ -45,14 +45,12 @@ def match_rows(
         raise InputError(Problem(f"Unity's log gives arenas by number only. {fix}", results.path))
     if results.counter and places is None and not _are_names(cells, tasks):
         if not is_one_cycle or (results.counter != "episode" and len(tasks) > 1):
-            raise InputError(
-                Problem(
-                    f"the {results.counter} column holds only numbers, which do not say what task "
-                    "was played. Add an arena_name column or, if `tiltyard pack` wrote the "
-                    "config, name its .order.csv file with --order.",
-                    results.path,
-                )
+            message = (
+                f"the {results.counter} column holds only numbers, which do not say what task "
+                "was played. Add an arena_name column or, if `tiltyard pack` wrote the "
+                "config, name its .order.csv file with --order."
             )
+            raise InputError(Problem(message, results.path))
         places = [PackedArena(n, n, task.name, task.task_id) for n, task in enumerate(tasks)]
     found: dict[str, Entry | str]
     if results.naming_fault:

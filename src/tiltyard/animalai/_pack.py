@@ -55,9 +55,8 @@ def pack(
     Raises:
         InputError: For bad input, or if a file that `pack` did not write would be replaced.
     """
-    order = write_pack(
-        Request.read(locals()), Path(output), lambda p: warnings.warn(str(p), stacklevel=4)
-    )
+    request = Request.read(locals())
+    order = write_pack(request, Path(output), lambda p: warnings.warn(str(p), stacklevel=4))
     return [row._asdict() for row in order]
 
 
@@ -83,7 +82,8 @@ def write_pack(
     if not isinstance(packer, Packable):
         raise InputError(f"the {packer.name} world has no file for many tasks. Use the folder.")
     packed = packer.pack(tasks)
-    order = _order(tasks, packed.arenas)
+    owners = [episode for episode, count in enumerate(packed.arenas) for _ in range(count)]
+    order = [PackedArena(arena, n, tasks[n].name, tasks[n].id) for arena, n in enumerate(owners)]
     with atomic_path(output) as config, atomic_path(order_path(output)) as table:
         config.write_bytes(f"{_signature(packed.text)}\n{packed.text}".encode())
         table.write_bytes(_order_text(order).encode())
@@ -118,16 +118,6 @@ def _check_ours(path: Path, is_ours: Callable[[Path], bool]) -> None:
 
 def order_path(config: Path) -> Path:
     return config.with_suffix(".order.csv")
-
-
-def _order(tasks: Iterable[Task], arenas: Iterable[int]) -> list[PackedArena]:
-    """Return the rows for tasks that take up so many arenas each."""
-    pairs = enumerate(zip(tasks, arenas, strict=True))
-    owners = [(episode, task) for episode, (task, count) in pairs for _ in range(count)]
-    return [
-        PackedArena(arena, episode, task.name, task.id)
-        for arena, (episode, task) in enumerate(owners)
-    ]
 
 
 def _order_text(order: Iterable[PackedArena]) -> str:

@@ -89,21 +89,13 @@ def _read_unity_log(table: Table, path: Path, agent: str | None) -> ResultTable:
     columns = _Columns(table._replace(rows=tuple(rows)), path)
     x, z = (columns.numbers([[name]]) or [None] * len(rows) for name in ("xposition", "zposition"))
     has_arenas = columns.has("arena")
-    ticks = list(
-        map(
-            LoggedTick,
-            (row.line for row in rows),
-            map(int, columns.required("episode")),
-            map(int, columns.required("step")),
-            columns.required("health"),
-            columns.required("reward"),
-            ("" if cell.casefold() in _MISSING else cell for cell in columns.cells(COLUMNS[-1])),
-            map(int, columns.required("arena")) if has_arenas else [None] * len(rows),
-            x,
-            z,
-        )
-    )
-    agents = dict(zip((row.line for row in rows), columns.agents(agent), strict=True))
+    lines = [row.line for row in rows]
+    counts = [map(int, columns.required(name)) for name in ("episode", "step")]
+    amounts = [columns.required(name) for name in ("health", "reward")]
+    items = ("" if cell.casefold() in _MISSING else cell for cell in columns.cells(COLUMNS[-1]))
+    arenas = map(int, columns.required("arena")) if has_arenas else [None] * len(rows)
+    ticks = list(map(LoggedTick, lines, *counts, *amounts, items, arenas, x, z))
+    agents = dict(zip(lines, columns.agents(agent), strict=True))
     columns.raise_errors()
     episodes, unfinished = split_episodes(ticks) if ticks else ([], [])
     if not episodes:
@@ -158,10 +150,8 @@ class _Columns:
         steps = list(map(whole_number, self.cells(self._choose(_STEP_COLUMNS))))
         episodes = self.cells("episode" if self.has("episode") else self.naming())
         follows = [
-            episode == next_episode and step is not None and step + 1 == next_step
-            for (episode, step), (next_episode, next_step) in pairwise(
-                zip(episodes, steps, strict=True)
-            )
+            step is not None and following == (episode, step + 1)
+            for (episode, step), following in pairwise(zip(episodes, steps, strict=True))
         ]
         if sum(follows) > max(len(follows) / 2, 1):
             fix = (

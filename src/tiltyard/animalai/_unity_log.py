@@ -120,9 +120,8 @@ def _values(episode: LoggedEpisode, items: Sequence[Item]) -> list[float]:
         return [-1.0]
     goals = [(item, n) for item in items if item.kind == kind for n in range(item.count)]
     values = [value for goal in _within_reach(goals, episode.last) for value in _goal_values(*goal)]
-    values += [
-        v for op in operations if op.item and op.item.kind == kind for v in _goal_values(op.item)
-    ]
+    spawned = (op.item for op in operations if op.item and op.item.kind == kind)
+    values += [value for goal in spawned for value in _goal_values(goal)]
     if any(_may_spawn(item, kind) for item in items):
         values += [0.0, kind.largest[0]]
     return [kind.sign * value for value in values]

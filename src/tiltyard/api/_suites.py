@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tiltyard.runtime._progress import progress_bar
-from tiltyard.tasks._templates.bulk import BulkResult, write_each
 from tiltyard.tasks._templates.folder import refuse_to_replace
 from tiltyard.tasks._templates.select import Filters, first, sample
 from tiltyard.tasks._templates.suite import write_suite
@@ -47,17 +46,12 @@ class SuiteWriter:
                 refuse_to_replace(path, self.output, "the tasks to exclude")
             self._excluded = held_ids(self.exclude, as_world(self.world), self.seed)
 
-    def write_all(
-        self, top: Path, templates: Sequence[Path], *, flatten: bool
-    ) -> Iterator[BulkResult]:
+    def write_file(self, path: Path, folder: Path) -> str:
+        """Write the suite of a template's file, and return its line in a bulk command's log."""
+        template = Template.read(path, seed=self.seed)
+        written = self.write(template, folder)
         verb = "Generated" if self.amount is None else "Sampled"
-
-        def write(path: Path, folder: Path) -> str:
-            template = Template.read(path, seed=self.seed)
-            written = self.write(template, folder)
-            return f"Success. {verb} {written} from {template.count} possible variations."
-
-        return write_each(top, templates, self.output, write, flatten=flatten)
+        return f"Success. {verb} {written} from {template.count} possible variations."
 
     def write(self, template: Template, folder: Path) -> int:
         """Write one suite through the filters, and return its size."""

@@ -33,9 +33,7 @@ def task(content: str | Mapping[str, Any], *, world: str | None = None, name: st
     """
     if isinstance(content, str):
         text = textwrap.dedent(content.replace("\r\n", "\n"))
-        source = Source(
-            text, Path("task.yaml" if ":" in text else "task.txt")
-        )  # no tile is a colon
+        source = Source(text, Path("task.yaml" if ":" in text else "task.txt"))  # `:` is no tile
     else:
         source = Source(json.dumps(content, default=_plain), Path("task.json"))
     if holds_template(source):

@@ -101,11 +101,8 @@ def _print_tasks(rows: list[dict[str, Any]]) -> None:
 
 def _print_agents(agents: list[dict[str, Any]]) -> None:
     headings = ["Agent", "Tasks", "Before", "After", "Change (95% interval)", "p"]
-    print_table(
-        headings,
-        map(_cells, agents),
-        caption="Pass rates without impossible tasks; changes in points",
-    )
+    caption = "Pass rates without impossible tasks; changes in points"
+    print_table(headings, map(_cells, agents), caption=caption)
     out = console()
     for row in agents:
         way = "worse" if (row["difference"] or 0) < 0 else "better"

@@ -91,9 +91,7 @@ def _describe(row: dict[str, Any]) -> str:
     is_whole_file = row["task"].rpartition("/")[2] == Path(row["path"]).stem
     place = row["path"] if is_whole_file else "{path} [{task}]".format(**row)
     if row["verdict"] == "solvable":
-        spare = " and ".join(
-            f"{round(amount, 2):g} {unit}" for unit, amount in row["spare"].items()
-        )
+        spare = " and ".join(f"{round(left, 2):g} {unit}" for unit, left in row["spare"].items())
         finding = f"solvable in {plural(row['steps'], 'step')}"
         finding += f", with {spare} to spare." if spare else "."
     else:

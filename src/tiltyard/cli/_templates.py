@@ -149,10 +149,11 @@ def _write_one(arguments: argparse.Namespace) -> int:
 
 
 def _write_all(arguments: argparse.Namespace) -> int:
+    from tiltyard.tasks._templates.bulk import write_each
+
     output, templates, failures = _output(arguments), _find(arguments), 0
-    for result in _writer(arguments).write_all(
-        arguments.path, templates, flatten=arguments.flatten
-    ):
+    write = _writer(arguments).write_file
+    for result in write_each(arguments.path, templates, output, write, flatten=arguments.flatten):
         print(result.error or f"{result.template}: {result.status}", file=sys.stderr)
         failures += result.error is not None
     done = len(templates) - failures
@@ -193,12 +194,8 @@ def _writer(arguments: argparse.Namespace) -> "SuiteWriter":
 def _find(arguments: argparse.Namespace) -> list[Path]:
     from tiltyard.tasks._templates.bulk import find_templates
 
-    return find_templates(
-        arguments.path,
-        _output(arguments),
-        ignore=arguments.ignore_dirs,
-        hidden=not arguments.ignore_hidden,
-    )
+    ignore, hidden = arguments.ignore_dirs, not arguments.ignore_hidden
+    return find_templates(arguments.path, _output(arguments), ignore=ignore, hidden=hidden)
 
 
 def _output(arguments: argparse.Namespace) -> Path:

@@ -66,7 +66,7 @@ def _runs(path: Path) -> list[Path]:
 def _files(path: Path, runs: list[Path]) -> Iterator[FoundFile]:
     """Leave out what the runs' stores have, and a suite's copy of its template."""
     copies = {run / "tasks" for run in runs}
-    for file in [] if path.name == FILE_NAME else find([path], None):
+    for file in [] if path.name == FILE_NAME else find(path, None):
         is_record = file.path != path and file.path.name == TEMPLATE_COPY
         if is_record and any(file.path.parent.glob("00000*.yaml")):
             continue

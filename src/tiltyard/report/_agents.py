@@ -1,7 +1,7 @@
 """What the page says about agents beside each other. Only shared tasks and seeds are compared."""
 
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,15 +22,13 @@ MAX_AGENTS_ALL_PAIRED = 6
 ALL_FAIL, ALL_PASS, VARIED, UNCOMPARED = range(4)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AgentComparison:
+class AgentComparison(NamedTuple):
     leader: int
     other: int
     difference: Difference
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Leaderboard:
+class Leaderboard(NamedTuple):
     """The agents that played in a world, on the episodes that they all finished."""
 
     world: str | None  # None for the whole run
@@ -38,8 +36,7 @@ class Leaderboard:
     places: dict[int, tuple[Rank, Rate | None]]  # by agent; empty if they share no episode
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class WorldRates:
+class WorldRates(NamedTuple):
     world: str
     entries: int
     rates: list[Rate | None]  # by agent
@@ -51,8 +48,7 @@ def rates_by_world(outcomes: Outcomes, counted: Flags) -> list[WorldRates]:
         inside = counted & (outcomes.world == code)
         parts = (inside & (outcomes.agent == agent) for agent in range(len(outcomes.agents)))
         rates = [pass_rate(outcomes.passed[part], outcomes.unit[part]) for part in parts]
-        entries = len(np.unique(outcomes.entry[inside]))
-        rows.append(WorldRates(world=world, entries=entries, rates=rates))
+        rows.append(WorldRates(world, len(np.unique(outcomes.entry[inside])), rates))
     return rows
 
 
@@ -95,9 +91,7 @@ def compare_agents(outcomes: Outcomes, counted: Flags) -> list[AgentComparison]:
             a, b = (second, first) if is_behind else (first, second)
             task = outcomes.unit[rows[both, a]]
             if gap := paired_difference(passed[both, a], passed[both, b], task):
-                comparisons.append(
-                    AgentComparison(leader=agents[a], other=agents[b], difference=gap)
-                )
+                comparisons.append(AgentComparison(agents[a], agents[b], gap))
     return comparisons
 
 
@@ -145,6 +139,4 @@ def _leaderboard(world: str | None, outcomes: Outcomes, counted: Flags) -> Leade
     passed, task = outcomes.passed[rows], outcomes.unit[rows[:, 0]]
     places = zip(rank_agents(passed, task), (pass_rate(own, task) for own in passed.T), strict=True)
     by_rank = sorted(zip(agents, places, strict=True), key=lambda item: item[1][0].value)
-    return Leaderboard(
-        world=world, tasks=len(np.unique(outcomes.entry[rows])), places=dict(by_rank)
-    )
+    return Leaderboard(world, tasks=len(np.unique(outcomes.entry[rows])), places=dict(by_rank))

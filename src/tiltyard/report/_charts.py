@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ WIDTH, HEIGHT = 300, 160  # of the area inside the axes
 MAX_POINTS = 200
 
 _TINY, _HUGE = 1e-300, 1e300  # beyond these, an axis would underflow or overflow
-
-_Item = TypeVar("_Item")
 
 
 class Point(NamedTuple):
@@ -50,11 +48,7 @@ class Chart(NamedTuple):
 
 def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
     """Scale the axes to the lines. Bands are cut off where they would leave the chart."""
-    series = [
-        each._replace(points=[*map(_clipped, _thinned(each.points))])
-        for each in series
-        if each.points
-    ]
+    series = [each._replace(points=_drawable(each.points)) for each in series if each.points]
     points = [point for each in series for point in each.points]
     last = max((point.x for point in points), default=1)
     least, most = (pick([0, *(point.y for point in points)]) for pick in (min, max))
@@ -68,30 +62,19 @@ def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
         return round(WIDTH * x / last, 1), round(HEIGHT * fraction, 1)
 
     def trace(points: Sequence[Point], side: int) -> str:
-        return " ".join(
-            "{:g},{:g}".format(*place(x, y + side * half_width)) for x, y, half_width in points
-        )
+        places = (place(x, y + side * half_width) for x, y, half_width in points)
+        return " ".join(f"{x:g},{y:g}" for x, y in places)
 
-    curves = [
-        SvgCurve(
-            name,
-            colour,
-            line=trace(points, 0),
-            band=f"{trace(points, 1)} {trace(points[::-1], -1)}"
-            if any(point.half_width for point in points)
-            else "",
-            end=place(*points[-1][:2]),
-        )
-        for name, colour, points in series
-    ]
+    curves = []
+    for name, colour, own in series:
+        has_band = any(point.half_width for point in own)
+        band = f"{trace(own, 1)} {trace(own[::-1], -1)}" if has_band else ""
+        curves.append(SvgCurve(name, colour, trace(own, 0), band, end=place(*own[-1][:2])))
     x_step = max(_step(last), 1)
-    across = [
-        AxisTick(place(n * x_step, 0)[0], _short(n * x_step)) for n in range(int(last / x_step) + 1)
-    ]
-    levels = range(round(low / step), round(high / step) + 1)
-    return Chart(
-        title, across, [AxisTick(place(0, n * step)[1], _short(n * step)) for n in levels], curves
-    )
+    xs = (n * x_step for n in range(int(last / x_step) + 1))
+    ys = (n * step for n in range(round(low / step), round(high / step) + 1))
+    across = [AxisTick(place(x, 0)[0], _short(x)) for x in xs]
+    return Chart(title, across, [AxisTick(place(0, y)[1], _short(y)) for y in ys], curves)
 
 
 def round_ticks(least: float, most: float, *, is_whole: bool) -> list[tuple[float, str]]:
@@ -102,13 +85,11 @@ def round_ticks(least: float, most: float, *, is_whole: bool) -> list[tuple[floa
     return [(value, _short(value)) for value in values]
 
 
-def _clipped(point: Point) -> Point:
-    return Point(point.x, min(max(point.y, -_HUGE), _HUGE), min(point.half_width, _HUGE))
-
-
-def _thinned(items: Sequence[_Item]) -> list[_Item]:
-    kept = np.linspace(0, len(items) - 1, min(len(items), MAX_POINTS)).round()
-    return [items[int(index)] for index in kept]
+def _drawable(points: Sequence[Point]) -> list[Point]:
+    """Thin the points out, and clip them to what an axis can hold."""
+    indexes = np.linspace(0, len(points) - 1, min(len(points), MAX_POINTS)).round()
+    kept = (points[int(index)] for index in indexes)
+    return [Point(x, min(max(y, -_HUGE), _HUGE), min(width, _HUGE)) for x, y, width in kept]
 
 
 def _step(span: float) -> float:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,7 +69,7 @@ class Labels:
             yield name, entry_of_tag[having], self.tags[having]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Factor:
     """A label over a set of entries among which its values can be compared."""
 
@@ -114,9 +115,7 @@ def _candidates(labels: Labels) -> Iterator[Factor]:
         for source, part in [*parts, (None, ~np.isin(home, templates))]:
             distinct, levels = np.unique(tags[part], return_inverse=True)
             values = [labels.pairs[tag][1] for tag in distinct]
-            yield Factor(
-                name=name, source=source, values=values, entries=entries[part], levels=levels
-            )
+            yield Factor(name, source, values, entries[part], levels)
 
 
 def _tidy(factor: Factor) -> Factor | None:
@@ -195,8 +194,7 @@ def _relative(path: str, paths: list[str]) -> str:
     return PurePath(path).relative_to(shared).as_posix()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class FactorEffect:
+class FactorEffect(NamedTuple):
     """A label's effect, with the values that have the lowest and the highest rate."""
 
     factor: Factor
@@ -206,15 +204,13 @@ class FactorEffect:
     highest: tuple[list[str], Rate]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class FactorRanking:
+class FactorRanking(NamedTuple):
     findings: list[FactorEffect]
     tested: int
     more_significant: int  # significant findings beyond those listed
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class LevelRates:
+class LevelRates(NamedTuple):
     value: str
     entries: int
     verdicts: dict[str, Rate | None]  # the fraction of episodes with each verdict
@@ -239,15 +235,7 @@ def rank_factors(
         if effect.size < 0.005:  # would be shown as 0%
             continue
         lowest, highest = _extremes(factor, outcomes, outcome, counted)
-        findings.append(
-            FactorEffect(
-                factor=factor,
-                effect=effect,
-                is_significant=significant[index],
-                lowest=lowest,
-                highest=highest,
-            )
-        )
+        findings.append(FactorEffect(factor, effect, significant[index], lowest, highest))
     more_significant = sum(significant) - sum(finding.is_significant for finding in findings)
     return FactorRanking(findings=findings, tested=len(tested), more_significant=more_significant)
 

@@ -113,13 +113,7 @@ def _shape(shape: Shape, zoom: float) -> list[Any]:
         case Line(points, stroke, width):
             return ["line", flat(points), None, stroke, round(width * zoom)]
         case Circle(centre, radius, fill, stroke, width):
-            return [
-                "circle",
-                flat([centre]),
-                fill,
-                stroke,
-                round(width * zoom),
-                round(radius * zoom),
-            ]
+            sizes = round(width * zoom), round(radius * zoom)
+            return ["circle", flat([centre]), fill, stroke, *sizes]
         case Text(centre, text, size, fill):
             return ["text", flat([centre]), fill, None, 0, round(size * zoom), text]

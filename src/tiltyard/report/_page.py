@@ -98,11 +98,10 @@ def _plain(value: Any) -> str:
     if value is None or value in ([], {}):
         return "none"
     if isinstance(value, Mapping):
-        parts = [
-            (k, f"({_plain(v)})" if isinstance(v, Mapping) and v else _plain(v))
-            for k, v in value.items()
-        ]
-        return ", ".join(f"{key} {text}" for key, text in parts)
+        return ", ".join(
+            f"{key} ({_plain(v)})" if isinstance(v, Mapping) and v else f"{key} {_plain(v)}"
+            for key, v in value.items()
+        )
     if isinstance(value, list):
         return ", ".join(map(_plain, value))
     return redact(value) if isinstance(value, str) else json.dumps(value)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -50,8 +51,7 @@ class PictureOptions:
     first_person: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class _DrawnTask:
+class _DrawnTask(NamedTuple):
     drawing: Drawing
     verdict: Verdict | None
     view: Callable[[int], Image.Image] | None

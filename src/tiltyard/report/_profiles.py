@@ -93,11 +93,7 @@ class Profile:
     def interest(self) -> tuple[bool, bool, float]:
         """Significant trends come first, crossings first among them, and then the strongest."""
         return max(
-            (
-                curve.is_significant,
-                curve.reading == "crosses",
-                abs(curve.trend.correlation),
-            )
+            (curve.is_significant, curve.reading == "crosses", abs(curve.trend.correlation))
             for curve in self.curves
         )
 
@@ -177,10 +173,8 @@ def _holm_corrected(profiles: list[Profile]) -> Iterator[Profile]:
             p_values[curve.agent].append(1.0 if is_negligible else curve.trend.p_value)
     adjusted = {agent: iter(holm(own)) for agent, own in p_values.items()}
     for profile in profiles:
-        curves = [
-            replace(c, is_significant=next(adjusted[c.agent]) < ALPHA) for c in profile.curves
-        ]
-        yield replace(profile, curves=curves)
+        own = [replace(c, is_significant=next(adjusted[c.agent]) < ALPHA) for c in profile.curves]
+        yield replace(profile, curves=own)
 
 
 def _place(value: float, least: float, most: float) -> float:

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,22 +44,15 @@ class FoundFile:
         return Source.read(self.path)
 
 
-def find(sources: Iterable[Path], world: World | None) -> list[FoundFile]:
-    """Return each file once: as given, or from a folder in sorted order."""
-    found: dict[Path, FoundFile] = {}
-    for source in sources:
-        is_folder = source.is_dir()
-        top = source if is_folder else source.parent
-        files = _folder_tasks(source, world) if is_folder else [source]
-        if not files:
-            kinds = ", ".join(_task_suffixes(world))
-            message = f"there is no task file ({kinds}) here. Check the path."
-            found[absolute(source)] = FoundFile(source, (), Problem(message, source))
-        name = absolute(top).name
-        for file in files:
-            folders = (name, *file.parent.relative_to(top).parts)
-            found.setdefault(absolute(file), FoundFile(file, folders))
-    return list(found.values())
+def find(source: Path, world: World | None) -> list[FoundFile]:
+    """Return the file itself, or those below a folder in sorted order."""
+    top = source if source.is_dir() else source.parent
+    files = _folder_tasks(source, world) if source.is_dir() else [source]
+    if not files:
+        cause = f"there is no task file ({', '.join(_task_suffixes(world))}) here."
+        return [FoundFile(source, (), Problem(f"{cause} Check the path.", source))]
+    name = absolute(top).name
+    return [FoundFile(file, (name, *file.parent.relative_to(top).parts)) for file in files]
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:

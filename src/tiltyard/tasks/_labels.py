@@ -33,9 +33,8 @@ def suite_listing(path: Path) -> ManifestEntry | None:
 def _read_listing(path: Path, *_version: int) -> dict[str, ManifestEntry]:
     if path.name == MANIFEST:
         return read_manifest(path.parent)
-    return {
-        row.cells[0]: ManifestEntry("", numbered("label", row.cells[1:])) for row in read_rows(path)
-    }
+    rows = (row.cells for row in read_rows(path))
+    return {name: ManifestEntry("", numbered("label", labels)) for name, *labels in rows}
 
 
 class LabelTable:

@@ -136,7 +136,7 @@ class TaskPool:
         if isinstance(source, Task):
             yield from filter(None, [in_split([of_world(source, self._world)], self._split)])
             return
-        for file in find([Path(source)], self._world):
+        for file in find(Path(source), self._world):
             text = file.read()
             if holds_template(text):
                 variations = _Variations(Template(text), file.folders, self._world, self._split)

@@ -125,7 +125,7 @@ def _members(sources: Iterable[PathName | Task], world: World | None) -> list[Fo
         if isinstance(source, Task):
             members[place] = source
         elif isinstance(source, str | PathLike):
-            for file in find([Path(source)], world):
+            for file in find(Path(source), world):
                 members.setdefault(absolute(file.path), file)
         else:
             raise InputError(f"{source!r} is not a source. Give a Task or a path.")
@@ -179,9 +179,7 @@ def file_tasks(source: Source, world: World | None) -> list[Task]:
         cause = f"it was edited after {MANIFEST} was written, so its labels and seed are left out."
         _log.warning("%s: %s To keep them, delete `id` from its row.", source.path, cause)
         return tasks
-    return [
-        replace(task, labels={**task.labels, **listing.labels}, seed=listing.seed) for task in tasks
-    ]
+    return [replace(t, labels={**t.labels, **listing.labels}, seed=listing.seed) for t in tasks]
 
 
 def _is_edited(source: Source, tasks: list[Task], listed_id: str) -> bool:

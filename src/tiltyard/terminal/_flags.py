@@ -39,23 +39,8 @@ def at_least(lowest: int) -> Callable[[str], int]:
 _SECONDS, _PIXELS = flag_type(Seconds(None)), flag_type(Number(None, 64, 2048))
 
 
-def add_output_flag(
-    parser: Flags,
-    metavar: str,
-    meaning: str,
-    *,
-    required: bool = False,
-    default: Path | None = None,
-) -> None:
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=required,
-        default=default,
-        metavar=metavar,
-        help=meaning,
-    )
+def add_output_flag(parser: Flags, metavar: str, meaning: str, **settings: Any) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar=metavar, help=meaning, **settings)
 
 
 def add_sources(parser: Flags, *, sampled: bool = True) -> None:

@@ -92,9 +92,8 @@ def _is_done_already(scene: SceneState, act: Act, reason: str) -> bool:
             posture = "SITTING" if act.verb == "SIT" else "LYING"
             return scene.is_in_state(agent, posture) and scene.is_related(agent, "ON", act.ids[0])
         case "PUTBACK" | "PUTIN":
-            return scene.is_related(
-                act.ids[0], "ON" if act.verb == "PUTBACK" else "INSIDE", act.ids[1]
-            )
+            relation = "ON" if act.verb == "PUTBACK" else "INSIDE"
+            return scene.is_related(act.ids[0], relation, act.ids[1])
     gains = [e.states[0] for e in VERBS[act.verb].effects if e.update is Update.ADD_STATE]
     return reason == "wrong_state" and scene.is_in_state(act.ids[0], gains[0])
 

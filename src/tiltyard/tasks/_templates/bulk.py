@@ -4,8 +4,8 @@ import csv
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
@@ -16,8 +16,7 @@ from tiltyard.tasks._templates.syntax import TemplateError
 LOG = "log.csv"
 
 
-@dataclass(frozen=True, slots=True)
-class BulkResult:
+class BulkResult(NamedTuple):
     template: Path
     status: str  # as in the log
     error: InputError | None = None
@@ -71,9 +70,8 @@ def write_each(
             outcomes.append(_attempt(write, template, output / place))
         else:
             message = f"{owner} also goes to {output / place}. Rename one of them."
-            outcomes.append(
-                BulkResult(template, "Error (SameName)", InputError(Problem(message, template)))
-            )
+            error = InputError(Problem(message, template))
+            outcomes.append(BulkResult(template, "Error (SameName)", error))
         yield outcomes[-1]
     _write_log(output, places, outcomes)
 

@@ -17,13 +17,13 @@ from tiltyard.tasks._templates.parts import (
     Branch,
     ChoiceSpace,
     Condition,
-    Digit,
     Fork,
     Group,
     Part,
     Referent,
     Restriction,
     ScaledVector,
+    TemplateChoice,
     scale_vector,
 )
 from tiltyard.tasks._templates.syntax import (
@@ -72,7 +72,7 @@ class CompiledTemplate(NamedTuple):
 class _Context(NamedTuple):
     """Where in the template a node stands."""
 
-    digits: list[Digit]  # the choices found here are added to these
+    digits: list[TemplateChoice]  # the choices found here are added to these
     terms: list[str]
     path: tuple[str, ...] = ()
     within: Branch | None = None
@@ -120,10 +120,8 @@ class _Compiler:
             self._check_ids()
         if self.errors:
             raise joined(self.errors)
-        space = self._space(place, root.line)
-        return CompiledTemplate(
-            self.syntax.path, part, space, place.terms, self.forks, self.targets
-        )
+        path, space = self.syntax.path, self._space(place, root.line)
+        return CompiledTemplate(path, part, space, place.terms, self.forks, self.targets)
 
     def part(self, node: Node, place: _Context) -> Part:
         """Compile a node. An error is noted, so that the rest of the file is checked too."""
@@ -210,9 +208,8 @@ class _Compiler:
             labels = [self.syntax.label(label) for label in given]
         base = fields.get("base") or _triple("!Vector3", "xyz", (1, 1, 1), node.line)
         vectors = [scale_vector(base, scale, node.line) for scale in scales]
-        if all(vectors) and not any(
-            is_template_tag(inner.tag) for inner in walk(node) if inner is not node
-        ):
+        varies = any(is_template_tag(inner.tag) for inner in walk(node) if inner is not node)
+        if all(vectors) and not varies:
             return self._choice(node, place, [vector for vector in vectors if vector], labels)
         inner = place.apart()
         scaled = ScaledVector(
@@ -244,7 +241,7 @@ class _Compiler:
             raise self.syntax.error("TooLarge", message, fields["amount"].line)
         name = self.fork_names.claim(".".join((*place.path, "combination")))
         seed = derive_seed(self.seed, "combinations", first_fork)
-        place.digits.append(Restriction(name, node.line, size, space, seed))
+        place.digits.append(Restriction(name, size, space, seed))
         place.terms.append(f"{size}#ProcRestrictCombinations")
         return item
 
@@ -274,9 +271,8 @@ class _Compiler:
     def _add_label_conditions(self, meta: Node | None) -> None:
         try:
             listed = meta.get("proc_labels") if isinstance(meta, Mapping) else None
-            nodes = (
-                [] if is_null(listed) or not listed else self.syntax.items(listed, "proc_labels")
-            )
+            listed = None if is_null(listed) else listed
+            nodes = self.syntax.items(listed, "proc_labels") if listed else []
             in_place = set(map(id, nodes))
             for node in walk(meta) if meta else ():
                 if node.tag == "!ProcIfLabels" and id(node) not in in_place:
@@ -330,7 +326,7 @@ class _Compiler:
             inner = place._replace(digits=[], terms=[], within=Branch(fork, option))
             fork.options.append(self.part(value, inner))
             spaces.append(self._space(inner, node.line))
-        digit = Alternatives(fork.name, node.line, number, spaces)
+        digit = Alternatives(fork.name, number, spaces)
         self._adopt(node, place, _Context([digit], []))
         return fork
 
@@ -381,10 +377,9 @@ class _Compiler:
     def _count(self, values: int, line: int) -> None:
         self.values += values
         if self.values > MAX_VALUES:
-            cause = (
-                f"with aliases and repeats written out, this is over the limit of {MAX_VALUES:,}"
-            )
-            raise self.syntax.error("TooLarge", f"{cause} values. Repeat less.", line)
+            cause = "with aliases and repeats written out, this is over the limit of"
+            message = f"{cause} {MAX_VALUES:,} values. Repeat less."
+            raise self.syntax.error("TooLarge", message, line)
 
     def _note(self, error: TemplateError) -> None:
         """Keep an error for later, or pass it up if there is no point in going on."""
@@ -420,7 +415,5 @@ def _folded(group: Group) -> Part:
 
 
 def _triple(tag: str, keys: str, values: tuple[int, int, int], line: int) -> Node:
-    scalars = (Scalar(str(value), line=line) for value in values)
-    return Mapping(
-        [(Scalar(k, line=line), v) for k, v in zip(keys, scalars, strict=True)], tag, line
-    )
+    pairs = zip(keys, map(str, values), strict=True)
+    return Mapping([(Scalar(k, line=line), Scalar(v, line=line)) for k, v in pairs], tag, line)

@@ -55,9 +55,8 @@ class Ledger:
 
     def is_intact(self, name: str) -> bool:
         path = f"{self.folder}{os.sep}{name}"
-        return (
-            stat.S_ISREG(os.lstat(path).st_mode) and _entry(_checksum(path), name) in self.entries
-        )
+        is_file = stat.S_ISREG(os.lstat(path).st_mode)
+        return is_file and _entry(_checksum(path), name) in self.entries
 
     def subfolders(self) -> list[Path]:
         """Return the folders below this one that were written as part of the same output."""

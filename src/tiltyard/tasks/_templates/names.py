@@ -17,24 +17,20 @@ class Namer:
     def __init__(self, joint: str) -> None:
         self._joint = joint
         self._numbers: dict[str, int] = {}  # all below are taken
-        self._given = set[str]()
+        self._given = set[str]()  # in lower case, as file systems and spreadsheets may ignore case
 
     def claim(self, wanted: str) -> str:
         name = self.peek(wanted)
-        self._given.add(self._key(name))
+        self._given.add(name.casefold())
         return name
 
     def peek(self, wanted: str) -> str:
         """Return the name that the next `claim` would."""
         name = wanted
-        while self._key(name) in self._given:
+        while name.casefold() in self._given:
             name = f"{wanted}{self._joint}{self._numbers.setdefault(wanted, 2)}"
-            self._numbers[wanted] += self._key(name) in self._given
+            self._numbers[wanted] += name.casefold() in self._given
         return name
-
-    @staticmethod
-    def _key(name: str) -> str:
-        return name.casefold()  # file systems and spreadsheets often ignore case
 
 
 def name_after(labels: list[str | None]) -> str:
@@ -91,16 +87,12 @@ def _describe(part: Part) -> str:
                 return f"{number:.12g}"
             return " ".join(part.text.split()) or part.tag or ("''" if part.is_quoted else "null")
         case Group():
-            shown = part.assemble([_stand_in(child) for child in part.children])
-            return _describe(shown)
+            shown = [c if isinstance(c, Node) else Scalar(describe(c)) for c in part.children]
+            return _describe(part.assemble(shown))
         case Sequence():
             return f"[{', '.join(map(describe, part.items[:MAX_VALUE_LENGTH]))}]"
         case Mapping():
             return _describe_mapping(part)
-
-
-def _stand_in(part: Part) -> Node:
-    return part if isinstance(part, Node) else Scalar(describe(part))
 
 
 def _describe_mapping(node: Mapping) -> str:

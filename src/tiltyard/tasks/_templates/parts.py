@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, islice
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
 from tiltyard.core._yaml_writer import BlockSequence
@@ -164,28 +164,13 @@ def _slack(number: float) -> float:
     return abs(number) * RELATIVE_TOLERANCE if math.isfinite(number) else 0.0
 
 
-class TemplateChoice(Protocol):
-    """One decision that a variation makes."""
-
-    @property
-    def name(self) -> str:
-        """Unique within the template, and in its own words, such as `agent.positions.0.x`."""
-
-    @property
-    def size(self) -> int:
-        """The number of its options."""
-
-    @property
-    def line(self) -> int: ...
-
-
-Pick: TypeAlias = Callable[[TemplateChoice], int]  # gives an option's number, from 0 to size - 1
+Pick: TypeAlias = Callable[["TemplateChoice"], int]  # gives an option's number, below its `size`
 
 
 class ChoiceSpace:
     """Digits that vary independently."""
 
-    def __init__(self, digits: list["Digit"]) -> None:
+    def __init__(self, digits: list["TemplateChoice"]) -> None:
         self.digits = digits
         self.count: int = math.prod(digit.count for digit in digits)
 
@@ -202,7 +187,7 @@ class ChoiceSpace:
             index = index * digit.count + digit.encode(pick)
         return index
 
-    def choices(self) -> Iterator[TemplateChoice]:
+    def choices(self) -> Iterator["TemplateChoice"]:
         for digit in self.digits:
             yield digit
             if isinstance(digit, Alternatives):
@@ -213,17 +198,13 @@ class ChoiceSpace:
 class Alternatives:
     """A choice among listed options, each with the space of the choices inside it."""
 
-    def __init__(self, name: str, line: int, fork_number: int, inner: list[ChoiceSpace]) -> None:
+    def __init__(self, name: str, fork_number: int, inner: list[ChoiceSpace]) -> None:
         self.name = name
-        self.line = line
         self.size = len(inner)
         self.inner = inner
         self._fork_number = fork_number
         self._is_nested = any(space.digits for space in inner)
         *self._starts, self.count = accumulate((space.count for space in inner), initial=0)
-
-    def __repr__(self) -> str:
-        return f"<Choice {self.name} of {self.size}>"
 
     def decode(self, position: int, taken: list[int]) -> None:
         option = position
@@ -233,7 +214,7 @@ class Alternatives:
         taken[self._fork_number] = option
 
     def encode(self, pick: Pick) -> int:
-        option = _checked(pick, self)
+        option = pick(self)
         return self._starts[option] + self.inner[option].encode(pick)
 
 
@@ -242,13 +223,9 @@ class Restriction:
     """A choice among a fixed random subset of the combinations of other choices."""
 
     name: str
-    line: int
     size: int
     inner: ChoiceSpace
     seed: int
-
-    def __repr__(self) -> str:
-        return f"<Choice {self.name} of {self.size}>"
 
     @property
     def count(self) -> int:
@@ -258,14 +235,16 @@ class Restriction:
         self.inner.decode(self._combinations[position], taken)
 
     def encode(self, pick: Pick) -> int:
-        return _checked(pick, self)
+        return pick(self)
 
     @cached_property
     def _combinations(self) -> list[int]:
         return sorted(islice(shuffled(self.inner.count, random.Random(self.seed)), self.size))
 
 
-Digit: TypeAlias = Alternatives | Restriction
+# One decision that a variation makes. Its `name`, such as `agent.positions.0.x`, is unique within
+# the template, and its `size` is the number of its options.
+TemplateChoice: TypeAlias = Alternatives | Restriction
 
 
 def shuffled(count: int, rng: random.Random) -> Iterator[int]:
@@ -275,10 +254,3 @@ def shuffled(count: int, rng: random.Random) -> Iterator[int]:
         other = rng.randrange(position, count)
         yield moved.get(other, other)
         moved[other] = moved.pop(position, position)
-
-
-def _checked(pick: Pick, choice: TemplateChoice) -> int:
-    option = pick(choice)
-    if not 0 <= option < choice.size:
-        raise IndexError(f"{choice.name} has options 0 to {choice.size - 1}, not {option}")
-    return option

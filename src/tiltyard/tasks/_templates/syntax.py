@@ -120,9 +120,8 @@ class Syntax(NamedTuple):
         needed, known = required.split(), (required + " " + optional).split()
         if not isinstance(node, Mapping):
             form = ", ".join(f"{key}: ..." for key in needed)
-            raise self.error(
-                "FaultyType", f"{what} must be a mapping. Write {{{form}}}.", node.line
-            )
+            message = f"{what} must be a mapping. Write {{{form}}}."
+            raise self.error("FaultyType", message, node.line)
         for key, _ in node.pairs:
             if key.text not in known:
                 message = f"{what} has no key {key.text!r}. {suggest(key.text, known)}"

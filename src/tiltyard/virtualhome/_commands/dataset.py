@@ -19,10 +19,7 @@ from tiltyard.terminal._flags import (
     add_workers_flag,
     at_least,
 )
-from tiltyard.virtualhome._commands import (
-    add_rule_flags,
-    print_first,
-)
+from tiltyard.virtualhome._commands import add_rule_flags, print_first
 
 MAX_LISTED = 20
 SCENES_PER_TABLE = 7
@@ -117,11 +114,8 @@ def _show_table(rows: Sequence[Row], scenes: Sequence[str], *, stderr: bool) -> 
     reasons = Counter(row["reason"] for row in rows if row["reason"])
     labels = ["tried", "executable", *["repaired"] * any(row["inserted"] for row in rows)]
     labels += [reason for reason, _ in reasons.most_common()]
-    print_table(
-        _headings(scenes),
-        ([label, *(f"{counts[label, scene]:,}" for scene in scenes)] for label in labels),
-        stderr=stderr,
-    )
+    cells = ([label, *(f"{counts[label, scene]:,}" for scene in scenes)] for label in labels)
+    print_table(_headings(scenes), cells, stderr=stderr)
 
 
 def _headings(scenes: Sequence[str]) -> list[str]:

@@ -42,9 +42,7 @@ class _Sample:
 
 
 def _find_samples(root: Path) -> list[_Sample]:
-    found = {
-        name: layout.files_by_name(root / name, layout.suffix_of(name)) for name in layout.FOLDERS
-    }
+    found = {f: layout.files_by_name(root / f, layout.suffix_of(f)) for f in layout.FOLDERS}
     samples = []
     for name in sorted({name for folder in layout.BY_SCENE for name in found[folder]}):
         (scene, _, program), files = name.partition("/"), {}

@@ -13,12 +13,7 @@ from tiltyard.virtualhome._dataset import layout
 from tiltyard.virtualhome._dataset.store import create_file
 from tiltyard.virtualhome._execution import run_acts
 from tiltyard.virtualhome._graph_writer import EncodedGraph
-from tiltyard.virtualhome._preconditions import (
-    Fact,
-    InferenceError,
-    facts_from_json,
-    infer_facts,
-)
+from tiltyard.virtualhome._preconditions import Fact, InferenceError, facts_from_json, infer_facts
 from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prepare
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._graph import Graph
@@ -136,9 +131,7 @@ class DatasetWorker:
             outcome.line = program.steps[outcome.step - 1].line
             return {}
         outcome.executable = True
-        outcome.inserted = [
-            number for number, (_, is_inserted) in enumerate(plan, 1) if is_inserted
-        ]
+        outcome.inserted = [n for n, (_, is_inserted) in enumerate(plan, 1) if is_inserted]
         start, changes = encoded_scene.encode(prepared.graph), execution.changes()
         return {
             layout.GRAPHS: start.pair_chunks(changes),

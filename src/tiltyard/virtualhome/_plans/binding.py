@@ -74,9 +74,8 @@ class ProgramRunner:
         execution = run_acts(scene, binding.acts)
         if binding.kind == "unknown":
             cause = "the search for a binding ran out of budget, which is not a no."
-            return replace(
-                execution, failure=PlanFailure("budget", None, f"{cause} Raise --budget.")
-            )
+            failure = PlanFailure("budget", None, f"{cause} Raise --budget.")
+            return replace(execution, failure=failure)
         if binding.failure and not execution.failure:
             step, reason = binding.failure
             names = " or ".join(dict.fromkeys(ref.name for ref in program.steps[step - 1].refs))
@@ -112,9 +111,8 @@ def _with_goal_objects(graph: Graph, goal: Any, catalogue: Catalogue) -> Graph:
         return graph  # whoever judges the goal says why
     added = {node: spare[node] for node in named if node in spare}
     rooms = [node.id for node in graph.nodes.values() if node.is_room][:1]
-    return Graph(
-        graph.nodes | added, graph.edges | {(n, "INSIDE", r) for n in added for r in rooms}
-    )
+    edges = {(node, "INSIDE", room) for node in added for room in rooms}
+    return Graph(graph.nodes | added, graph.edges | edges)
 
 
 def _uses_ids(program: Program, graph: Graph, catalogue: Catalogue) -> bool:

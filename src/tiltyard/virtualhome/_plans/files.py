@@ -209,11 +209,8 @@ class EaiBenchmark:
 def _eai_files(folder: Path) -> Iterator[Path]:
     """Leave out the dataset's other scenes and groups, which use the same file names."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name in (_SCENE, _GROUP) or not _OTHER_FOLDER.fullmatch(name)
-        )
+        others = set(filter(_OTHER_FOLDER.fullmatch, folders)) - {_SCENE, _GROUP}
+        folders[:] = sorted(set(folders) - others)
         yield from (Path(parent, name) for name in sorted(names))
 
 

@@ -95,9 +95,8 @@ def _parse_list(items: list[str], any_verb: bool) -> Program:
         return parse_plan("\n".join(text for _, text in lines), any_verb=any_verb)
     steps = [line for line in lines if line.text and not line.text.startswith("#")]
     if any(looks_like_step(text) for _, text in steps):
-        return parse_lines(
-            (line for line in steps if not TASK_LINE.match(line.text)), any_verb=any_verb
-        )
+        untitled = (line for line in steps if not TASK_LINE.match(line.text))
+        return parse_lines(untitled, any_verb=any_verb)
     return _parse_english(steps, None, any_verb)
 
 
@@ -107,9 +106,7 @@ def _parse_english(lines: list[NumberedLine], path: Path | None, any_verb: bool)
     if titles[1:]:
         message = "a second task starts here. Give each task as a plan of its own."
         raise ProgramError(Problem(message, path, titles[1][0]))
-    steps = [
-        (number, text[mark.end() :]) for number, text in lines if (mark := _NUMBERED.match(text))
-    ]
+    steps = [(n, text[mark.end() :]) for n, text in lines if (mark := _NUMBERED.match(text))]
     # A prompt that ends in `Step 1:` gets the first step back without its number.
     bare = [line for line in lines if line.text and not TASK_LINE.match(line.text)]
     if steps and bare[1:] and bare[0].number < steps[0][0] == bare[1].number:

@@ -10,12 +10,7 @@ from typing import Any, cast
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
-from tiltyard.virtualhome._execution import (
-    UNDECIDED,
-    Execution,
-    PlanFailure,
-    failure_kind,
-)
+from tiltyard.virtualhome._execution import UNDECIDED, Execution, PlanFailure, failure_kind
 from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
 from tiltyard.virtualhome._plans.files import CACHED_SCENES, BadInputError, PlanRow, as_bad_input
 from tiltyard.virtualhome._plans.parsing import parse_plan
