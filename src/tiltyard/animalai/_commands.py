@@ -5,44 +5,30 @@ import sys
 from pathlib import Path
 
 from tiltyard.core._errors import plural
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import warn
-from tiltyard.terminal._flags import (
-    Commands,
-    add_agent_name_flag,
-    add_json_flag,
-    add_labels_flag,
-    add_no_prove_flag,
-    add_output_flag,
-    add_proof_flags,
-    add_sample_flag,
-    add_seed_flag,
-    add_sources,
-    add_split,
-    add_world_flag,
-    keywords,
-)
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     _add_pack(commands)
     _add_import(commands)
 
 
-def _add_pack(commands: Commands) -> None:
+def _add_pack(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "pack",
         help="write tasks as one multi-arena config for Unity",
         description="Write tasks as one config that Unity plays in order, and beside it "
         "FILE.order.csv, which says what task each arena is.",
     )
-    add_sources(parser)
-    add_output_flag(parser, "FILE.yaml", "the config", required=True)
-    add_world_flag(parser)
-    add_seed_flag(parser)
+    flags.add_sources(parser)
+    flags.add_output_flag(parser, "FILE.yaml", "the config", required=True)
+    flags.add_world_flag(parser)
+    flags.add_seed_flag(parser)
     parser.set_defaults(handler=_pack)
 
 
-def _add_import(commands: Commands) -> None:
+def _add_import(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "import",
         help="add results measured in Unity or on people to a run",
@@ -64,20 +50,20 @@ def _add_import(commands: Commands) -> None:
         metavar="DIR",
         help="the folder, file or template that was played (the run's tasks); may be repeated",
     )
-    add_agent_name_flag(parser, "who played, for rows that name no Agent")
-    add_output_flag(parser, "DIR", "the run's folder", required=True)
+    flags.add_agent_name_flag(parser, "who played, for rows that name no Agent")
+    flags.add_output_flag(parser, "DIR", "the run's folder", required=True)
     parser.add_argument(
         "--order",
         type=Path,
         metavar="FILE.order.csv",
         help="the file from `tiltyard pack`, for rows that have numbers in place of names",
     )
-    add_labels_flag(parser)
-    add_sample_flag(parser)
-    add_split(parser)
-    add_proof_flags(parser)
-    add_no_prove_flag(parser)
-    add_json_flag(parser, "a row for each episode")
+    flags.add_labels_flag(parser)
+    flags.add_sample_flag(parser)
+    flags.add_split(parser)
+    flags.add_proof_flags(parser)
+    flags.add_no_prove_flag(parser)
+    flags.add_json_flag(parser, "a row for each episode")
     parser.set_defaults(handler=_import, seed=None)
 
 
@@ -85,7 +71,7 @@ def _pack(arguments: argparse.Namespace) -> int:
     from tiltyard.animalai._pack import order_path, write_pack
     from tiltyard.evaluation._runs.request import Request
 
-    order = write_pack(Request.read(keywords(arguments)), arguments.output, warn)
+    order = write_pack(Request.read(flags.keywords(arguments)), arguments.output, warn)
     tasks, arenas = plural(order[-1].episode + 1, "task"), plural(len(order), "arena")
     print(f"Packed {tasks} as {arenas}.", file=sys.stderr)
     print(arguments.output, order_path(arguments.output), sep="\n")
@@ -96,5 +82,5 @@ def _import(arguments: argparse.Namespace) -> int:
     from tiltyard.animalai._import import ImportRequest, execute_import
     from tiltyard.terminal._summary import print_summary
 
-    result = execute_import(ImportRequest.read(keywords(arguments)), warn)
+    result = execute_import(ImportRequest.read(flags.keywords(arguments)), warn)
     return print_summary(result, as_json=arguments.json)

@@ -25,19 +25,8 @@ from tiltyard.core._redaction import command_line, redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Marked, Options
-from tiltyard.evaluation._runs.entries import (
-    add_entries,
-    entry_task,
-    round_robin,
-    seed_and_instance,
-)
-from tiltyard.evaluation._runs.folder import (
-    WRITTEN_NAMES,
-    compare_versions,
-    played_agents,
-    versions,
-    write_tasks,
-)
+from tiltyard.evaluation._runs import entries as run_entries
+from tiltyard.evaluation._runs import folder as run_folder
 from tiltyard.evaluation._runs.recorded import add_given_episode
 from tiltyard.evaluation._runs.request import (
     PATH,
@@ -136,11 +125,11 @@ def execute_import(
         if not (folder / FILE_NAME).exists():  # bad input then leaves no folder
             added = _add(draft, results, _match_in_draft(draft, results, request), request)
         with open_output(
-            folder, draft, "run", writes=WRITTEN_NAMES, differences=differences
+            folder, draft, "run", writes=run_folder.WRITTEN_NAMES, differences=differences
         ) as run:
             added = added or _add(run, results, _match_in_run(run, results, request), request)
             note, problems = added
-            write_tasks(run, folder)
+            run_folder.write_tasks(run, folder)
             for problem in problems:
                 warn(str(problem))
             notes.print(note)
@@ -154,9 +143,9 @@ def _match_in_draft(draft: Store, results: ResultTable, request: ImportRequest) 
         message = "there is no run here yet. Name the tasks that were played with --tasks."
         raise InputError(Problem(message, request.output))
     settings = {"seed": 0, "sample": None, "budget": None, "prove": False} | request.settings
-    worlds = add_entries(draft, _sources(request, settings), request.labels)
+    worlds = run_entries.add_entries(draft, _sources(request, settings), request.labels)
     draft.describe(
-        versions=versions(worlds),
+        versions=run_folder.versions(worlds),
         command=command_line(),
         settings=settings,
         env={world: load_world(world).read_options(request.env) for world in worlds},
@@ -171,14 +160,14 @@ def _match_in_run(store: Store, results: ResultTable, request: ImportRequest) ->
     settings = about["settings"]
     worlds = list(dict.fromkeys(entry.world for entry in store.entries()))
     differences = [*compare(settings, settings | request.settings)]
-    differences += compare_versions(about["versions"], versions(worlds))
+    differences += run_folder.compare_versions(about["versions"], run_folder.versions(worlds))
     differences = differences or _other_labels(store, request.labels)
     refuse(differences, request.output, "Leave such flags out to take the run's")
     if not request.tasks:
         names = {entry.name: entry.name for entry in store.entries()}
         return _match(results, store, names, request)
     with Store.draft() as given:
-        add_entries(given, _sources(request, settings), None)
+        run_entries.add_entries(given, _sources(request, settings), None)
         in_run = pair_with_run(list(given.entries()), _current_entries(store))
         return _match(results, given, in_run, request)
 
@@ -257,7 +246,7 @@ def _add(
         for entry in store.entries():
             new = {}
             if entry.name in matches.rows:
-                task, own = entry_task(store, entry), matches.rows[entry.name]
+                task, own = run_entries.entry_task(store, entry), matches.rows[entry.name]
                 new = _episodes(task, own, seeds, options)
                 pairs = zip(own, new.values(), strict=True)
                 undecided += [row.line for row, episode in pairs if episode.passed is None]
@@ -285,7 +274,7 @@ def _add_agents(
     worlds = dict.fromkeys(entry.world for entry in store.entries())
     options = {}
     for agent, count in counts.items():
-        if agent in played_agents(about):
+        if agent in run_folder.played_agents(about):
             raise _conflict(agent, "is an agent that the run plays itself", request.output)
         if agent not in imports:
             store.add_agent(agent)
@@ -300,7 +289,7 @@ def _add_agents(
                 raise _conflict(agent, cause, request.output)
             target = f"imported from {request.table.name}"
             players[agent][world] = known or {"target": target, "code": {}, "options": chosen}
-    if not played_agents(about):
+    if not run_folder.played_agents(about):
         settings["prove"] |= request.prove
     store.describe(imports=imports, players=players, settings=settings)
     return options
@@ -315,7 +304,8 @@ def _episodes(
         number, own = numbers[row.agent], options[row.agent, task.world]
         numbers[row.agent] += 1
         try:
-            seed, instance = seed_and_instance(task, *round_robin(number, seeds), own)
+            turn = run_entries.round_robin(number, seeds)
+            seed, instance = run_entries.seed_and_instance(task, *turn, own)
         except WorldError as fault:
             raise InputError(str(fault)) from None
         passed, reward, error = _outcome(row, task)

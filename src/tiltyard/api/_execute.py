@@ -14,13 +14,8 @@ from rich.progress import Progress
 from tiltyard.core._errors import InputError, plural
 from tiltyard.evaluation._analysis.outcomes import Outcomes, RunSummary, summarise
 from tiltyard.evaluation._probe.probing import ProbeRequest, probe
-from tiltyard.evaluation._runs.recorded import (
-    RecordedRequest,
-    Recording,
-    open_recorded,
-    proof_jobs,
-    prove,
-)
+from tiltyard.evaluation._runs import recorded
+from tiltyard.evaluation._runs.recorded import RecordedRequest, Recording
 from tiltyard.evaluation._runs.request import Request
 from tiltyard.evaluation._runs.runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._runs.study import plan
@@ -105,7 +100,7 @@ def record_run(
 ) -> RunResult:
     """Make a run of episodes that were played before."""
     with (
-        open_recorded(request, recordings) as store,
+        recorded.open_recorded(request, recordings) as store,
         progress_display(console(stderr=True, quiet=quiet)) as progress,
     ):
         return prove_and_report(request, request.folder, store, [request.agent], progress)
@@ -120,11 +115,11 @@ def prove_and_report(
 ) -> RunResult:
     """Finish a run that was given these agents' episodes."""
     bar = progress.add_task("Proving the tasks", total=None)
-    jobs = proof_jobs(store, agents)
+    jobs = recorded.proof_jobs(store, agents)
     progress.update(bar, total=len(jobs))
     with resumable(progress.console):
         advance = partial(progress.advance, bar)
-        faults = prove(store, jobs, advance, proves=request.prove, workers=request.workers)
+        faults = recorded.prove(store, jobs, advance, proves=request.prove, workers=request.workers)
     progress.remove_task(bar)
     return _report(folder, faults[:MAX_LISTED_FAULTS], progress).raise_faults()
 

@@ -8,14 +8,7 @@ from typing import Any, TextIO
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.evaluation._analysis.diff import diff_rows
-from tiltyard.evaluation._runs.export import (
-    episode_rows,
-    participant_rows,
-    step_rows,
-    write_csv,
-    write_jsonl,
-    write_participants_csv,
-)
+from tiltyard.evaluation._runs import export as exports
 from tiltyard.evaluation._runs.request import PathLike
 from tiltyard.evaluation._store.kinds import WITH_EPISODES, Kind, find_folder
 from tiltyard.evaluation._store.matches import ContestStore
@@ -46,11 +39,11 @@ def write_export(
     """Write the rows of `export` as they are read, since there may be millions."""
     with _open(given, steps, warn) as (store, folder):
         if not as_csv:
-            write_jsonl(_rows(store, folder, steps), stream)
+            exports.write_jsonl(_rows(store, folder, steps), stream)
         elif isinstance(store, ContestStore):
-            write_participants_csv(store, folder, stream)
+            exports.write_participants_csv(store, folder, stream)
         else:
-            write_csv(store, folder, stream, steps=steps)
+            exports.write_csv(store, folder, stream, steps=steps)
 
 
 @contextmanager
@@ -67,8 +60,8 @@ def _open(given: Path, steps: bool, warn: Callable[[str], object]) -> Iterator[t
 
 def _rows(store: Store, folder: Path, steps: bool) -> Iterator[dict[str, Any]]:
     if isinstance(store, ContestStore):
-        return participant_rows(store, folder)
-    return (step_rows if steps else episode_rows)(store, folder)
+        return exports.participant_rows(store, folder)
+    return (exports.step_rows if steps else exports.episode_rows)(store, folder)
 
 
 def diff(

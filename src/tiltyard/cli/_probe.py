@@ -7,24 +7,11 @@ from typing import Any
 from tiltyard.core._errors import InputError, plural
 from tiltyard.evaluation._probe import DEFAULT_BUDGET
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row
-from tiltyard.terminal._flags import (
-    Commands,
-    add_agent_flag,
-    add_budget_flag,
-    add_json_flag,
-    add_output_flag,
-    add_retry_flag,
-    add_split,
-    add_task_flags,
-    add_timeout_flag,
-    add_workers_flag,
-    at_least,
-    keywords,
-)
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     probe = commands.add_parser(
         "probe",
         help="search a template for solvable tasks that an agent fails",
@@ -32,22 +19,22 @@ def add_commands(commands: Commands) -> None:
         "weakness a rule and a minimal pair. Repeat the command to resume it.",
     )
     probe.add_argument("template", type=Path, metavar="TEMPLATE", help="a template of any world")
-    add_agent_flag(probe, is_single=True)
+    flags.add_agent_flag(probe, is_single=True)
     probe.add_argument(
         "--budget",
-        type=at_least(1),
+        type=flags.at_least(1),
         default=DEFAULT_BUDGET,
         metavar="EPISODES",
         help=f"episodes to spend, confirmations included ({DEFAULT_BUDGET})",
     )
-    add_output_flag(probe, "DIR", "the probe's folder", required=True)
-    add_task_flags(probe)
-    add_budget_flag(probe, ["--proof-budget"])
-    add_split(probe)
-    add_timeout_flag(probe)
-    add_retry_flag(probe)
-    add_workers_flag(probe)
-    add_json_flag(probe, "a row for each weakness")
+    flags.add_output_flag(probe, "DIR", "the probe's folder", required=True)
+    flags.add_task_flags(probe)
+    flags.add_budget_flag(probe, ["--proof-budget"])
+    flags.add_split(probe)
+    flags.add_timeout_flag(probe)
+    flags.add_retry_flag(probe)
+    flags.add_workers_flag(probe)
+    flags.add_json_flag(probe, "a row for each weakness")
     probe.set_defaults(handler=_probe)
 
 
@@ -55,7 +42,7 @@ def _probe(arguments: argparse.Namespace) -> int:
     from tiltyard.api._execute import execute_probe
     from tiltyard.evaluation._probe.probing import FAILURES, ProbeRequest, faults, weakness_rows
 
-    request = ProbeRequest.read(keywords(arguments))
+    request = ProbeRequest.read(flags.keywords(arguments))
     findings, page = execute_probe(request)
     out = console(stderr=arguments.json)
     rows = weakness_rows(findings, request.output)

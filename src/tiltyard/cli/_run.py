@@ -8,25 +8,8 @@ from pathlib import Path
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._files import HTML, check_output
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_export
-from tiltyard.terminal._flags import (
-    Commands,
-    add_agent_flag,
-    add_agent_name_flag,
-    add_episodes_flag,
-    add_first_person_flag,
-    add_json_flag,
-    add_labels_flag,
-    add_no_prove_flag,
-    add_output_flag,
-    add_proof_flags,
-    add_retry_flag,
-    add_size_flag,
-    add_sources,
-    add_timeout_flag,
-    at_least,
-    keywords,
-)
 
 # By kind of folder, the module and function that write its page. They are slow to import.
 _WRITERS = {
@@ -38,12 +21,12 @@ _WRITERS = {
 }
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     for add in (_add_run, _add_export, _add_report, _add_replay):
         add(commands)
 
 
-def _add_run(commands: Commands) -> None:
+def _add_run(commands: flags.Commands) -> None:
     run = commands.add_parser(
         "run",
         help="prove tasks, play agents on them and write a report",
@@ -51,24 +34,24 @@ def _add_run(commands: Commands) -> None:
         "report. Repeat the command to resume it. A study, which is a YAML file of suites and "
         "agents, may be the only source: then flags override its settings, and --agent adds to it.",
     )
-    add_sources(run)
-    add_proof_flags(run)
-    add_agent_flag(run)
-    add_output_flag(run, "DIR", "the run's folder")
-    add_episodes_flag(run, "episodes for each task and agent (1)")
-    add_labels_flag(run)
-    add_no_prove_flag(run)
-    add_timeout_flag(run)
-    add_retry_flag(run)
+    flags.add_sources(run)
+    flags.add_proof_flags(run)
+    flags.add_agent_flag(run)
+    flags.add_output_flag(run, "DIR", "the run's folder")
+    flags.add_episodes_flag(run, "episodes for each task and agent (1)")
+    flags.add_labels_flag(run)
+    flags.add_no_prove_flag(run)
+    flags.add_timeout_flag(run)
+    flags.add_retry_flag(run)
     run.add_argument(
         "--skip-bad", action="store_true", help="go on without files that cannot be read"
     )
-    add_json_flag(run, "a row for each episode")
+    flags.add_json_flag(run, "a row for each episode")
     # What is not given is left to the study.
     run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
 
 
-def _add_export(commands: Commands) -> None:
+def _add_export(commands: flags.Commands) -> None:
     export = commands.add_parser(
         "export",
         help="print a run's episodes as JSON Lines or CSV",
@@ -83,7 +66,7 @@ def _add_export(commands: Commands) -> None:
         default="jsonl",
         help="how rows are written (jsonl)",
     )
-    add_json_flag(export, "the same as --format jsonl")
+    flags.add_json_flag(export, "the same as --format jsonl")
     export.add_argument("--steps", action="store_true", help="print a row for each step instead")
     export.set_defaults(handler=partial(_export, export))
 
@@ -98,7 +81,9 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     lacking = [flag for flag, value in needed.items() if value is None]
     if lacking and not find_study(arguments.sources):
         parser.error(f"unless the source is a study, these are required: {', '.join(lacking)}")
-    return print_summary(execute_run(Request.read(keywords(arguments))), as_json=arguments.json)
+    return print_summary(
+        execute_run(Request.read(flags.keywords(arguments))), as_json=arguments.json
+    )
 
 
 def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
@@ -108,7 +93,7 @@ def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> i
     return 0
 
 
-def _add_report(commands: Commands) -> None:
+def _add_report(commands: flags.Commands) -> None:
     report = commands.add_parser(
         "report",
         help="rebuild a run's report",
@@ -116,11 +101,11 @@ def _add_report(commands: Commands) -> None:
         "A probe, a tournament, an archive and a comparison each get their own page.",
     )
     report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
-    add_output_flag(report, "FILE.html", "where to write (in DIR)")
+    flags.add_output_flag(report, "FILE.html", "where to write (in DIR)")
     report.set_defaults(handler=_report)
 
 
-def _add_replay(commands: Commands) -> None:
+def _add_replay(commands: flags.Commands) -> None:
     replay = commands.add_parser(
         "replay",
         help="write an episode, a proof or a match as a GIF",
@@ -132,15 +117,15 @@ def _add_replay(commands: Commands) -> None:
     replay.add_argument(
         "--task", metavar="NAME", help="a task's name or file, or a unique part of it"
     )
-    add_agent_name_flag(replay, "whose episode")
+    flags.add_agent_name_flag(replay, "whose episode")
     replay.add_argument(
-        "--episode", type=at_least(0), metavar="N", help="the episode's number, from 0"
+        "--episode", type=flags.at_least(0), metavar="N", help="the episode's number, from 0"
     )
     replay.add_argument("--match", metavar="NAME", help="a tournament's match, such as r2m7")
     replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
-    add_first_person_flag(replay)
-    add_size_flag(replay, "of each view (480)")
-    add_output_flag(replay, "FILE", "where to write (in DIR/replays/)")
+    flags.add_first_person_flag(replay)
+    flags.add_size_flag(replay, "of each view (480)")
+    flags.add_output_flag(replay, "FILE", "where to write (in DIR/replays/)")
     replay.set_defaults(handler=_replay)
 
 

@@ -13,45 +13,34 @@ from tiltyard.core._errors import InputError, plural
 from tiltyard.core._imports import require_extra
 from tiltyard.core._task import Task
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row
-from tiltyard.terminal._flags import (
-    Commands,
-    add_budget_flag,
-    add_first_person_flag,
-    add_json_flag,
-    add_output_flag,
-    add_proof_flags,
-    add_size_flag,
-    add_sources,
-    add_task_flags,
-    keywords,
-)
 
 _VERDICTS = ("solvable", "impossible", "unknown")
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     _add_check(commands)
     _add_draw(commands)
     _add_play(commands)
 
 
-def _add_check(commands: Commands) -> None:
+def _add_check(commands: flags.Commands) -> None:
     check = commands.add_parser(
         "check",
         help="lint tasks and prove them solvable or impossible",
         description="Lint tasks, and prove each solvable or impossible. With --seed N, a solution "
         "replays after reset(seed=N).",
     )
-    add_sources(check)
-    add_proof_flags(check)
+    flags.add_sources(check)
+    flags.add_proof_flags(check)
     check.add_argument(
         "--require",
         type=str.lower,
         choices=["solvable"],
         help="exit 1 unless every task has this verdict",
     )
-    add_json_flag(check, "a row for each task")
+    flags.add_json_flag(check, "a row for each task")
     check.set_defaults(handler=_check)
 
 
@@ -60,7 +49,7 @@ def _check(arguments: argparse.Namespace) -> int:
     from tiltyard.evaluation._runs.request import Request
 
     counts: Counter[str] = Counter()
-    with closing(check_rows(Request.read(keywords(arguments)))) as rows:
+    with closing(check_rows(Request.read(flags.keywords(arguments)))) as rows:
         for row in _after_a_spinner(rows):
             counts[row.get("verdict", "error")] += 1
             counts["warning"] += len(row.get("warnings", ()))
@@ -106,15 +95,15 @@ def _count(counts: Counter[str]) -> str:
     return "; ".join(parts) + "."
 
 
-def _add_draw(commands: Commands) -> None:
+def _add_draw(commands: flags.Commands) -> None:
     draw = commands.add_parser(
         "draw",
         help="draw a task, or a contact sheet of many",
         description="Draw a task as a picture (.png, .jpg) or an animation (.gif) of what happens "
         "when the agent does nothing. Several tasks make a contact sheet.",
     )
-    add_sources(draw)
-    add_output_flag(draw, "FILE", "the picture", required=True)
+    flags.add_sources(draw)
+    flags.add_output_flag(draw, "FILE", "the picture", required=True)
     shown = draw.add_mutually_exclusive_group()
     shown.add_argument(
         "--solution", action="store_true", help="prove it, and show the solution or why none exists"
@@ -122,10 +111,10 @@ def _add_draw(commands: Commands) -> None:
     shown.add_argument(
         "--idle", action="store_true", help="show what moves when the agent does nothing"
     )
-    add_first_person_flag(draw)
-    add_size_flag(draw, "of each task (640; less on a sheet)")
-    add_task_flags(draw)
-    add_budget_flag(draw)
+    flags.add_first_person_flag(draw)
+    flags.add_size_flag(draw, "of each task (640; less on a sheet)")
+    flags.add_task_flags(draw)
+    flags.add_budget_flag(draw)
     draw.set_defaults(handler=_draw)
 
 
@@ -134,7 +123,7 @@ def _draw(arguments: argparse.Namespace) -> int:
     from tiltyard.report._pictures import PictureOptions, write_pictures
     from tiltyard.tasks._sources import expand
 
-    request, tasks, unread = Request.read(keywords(arguments)), [], None
+    request, tasks, unread = Request.read(flags.keywords(arguments)), [], None
     try:
         for _, task in expand(request.sources, **request.selection):
             tasks.append(task)
@@ -149,16 +138,16 @@ def _draw(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _add_play(commands: Commands) -> None:
+def _add_play(commands: flags.Commands) -> None:
     play = commands.add_parser(
         "play",
         help="play a task with the keyboard",
         description="Play in a window. The arrow keys or WASD move, R restarts, N goes to the next "
         "task and Esc quits. Each finished episode's result is printed.",
     )
-    add_sources(play, sampled=False)
-    add_size_flag(play, "of each view (480)")
-    add_task_flags(play)
+    flags.add_sources(play, sampled=False)
+    flags.add_size_flag(play, "of each view (480)")
+    flags.add_task_flags(play)
     play.set_defaults(handler=_play)
 
 
@@ -168,7 +157,7 @@ def _play(arguments: argparse.Namespace) -> int:
     from tiltyard.report._play import SIZE, play
     from tiltyard.tasks._sources import MAX_UNSAMPLED, scan
 
-    status, request = 0, Request.read(keywords(arguments) | {"sample": MAX_UNSAMPLED})
+    status, request = 0, Request.read(flags.keywords(arguments) | {"sample": MAX_UNSAMPLED})
 
     def readable_tasks() -> Iterator[Task]:
         """Read tasks as they are asked for. A bad file does not end a game of the others."""

@@ -9,15 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.core._errors import InputError, Problem, plural
-from tiltyard.terminal._flags import (
-    Commands,
-    add_budget_flag,
-    add_env_flag,
-    add_output_flag,
-    add_split,
-    add_world_flag,
-    at_least,
-)
+from tiltyard.terminal import _flags as flags
 
 if TYPE_CHECKING:
     from tiltyard.api._suites import SuiteWriter
@@ -25,7 +17,7 @@ if TYPE_CHECKING:
 _PATH_WIDTH, _COUNT_WIDTH = 32, 8
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     for name, handler, summary in (
         ("gen", _write_one, "write a template's variations in order"),
         ("sample", _write_one, "write random variations of a template"),
@@ -57,7 +49,7 @@ def _add_common_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-s", "--seed", type=int, default=1234, metavar="N", help="for all that is random (1234)"
     )
-    add_output_flag(parser, "DIR", "where to write (./variations_NAME)")
+    flags.add_output_flag(parser, "DIR", "where to write (./variations_NAME)")
     # These short forms of --seed and --output would also fit --split and --only-solvable.
     parser.add_argument(
         "--s", dest="seed", type=int, default=argparse.SUPPRESS, help=argparse.SUPPRESS
@@ -75,16 +67,18 @@ def _add_gen_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-m",
         "--max",
-        type=at_least(0),
+        type=flags.at_least(0),
         default=10_000,
         metavar="N",
         help="refuse a template with more variations, unless --head is given (10000)",
     )
-    parser.add_argument("--head", type=at_least(0), metavar="N", help="write only the first N")
+    parser.add_argument(
+        "--head", type=flags.at_least(0), metavar="N", help="write only the first N"
+    )
 
 
 def _add_sample_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("amount", type=at_least(0), metavar="AMOUNT", help="how many to draw")
+    parser.add_argument("amount", type=flags.at_least(0), metavar="AMOUNT", help="how many to draw")
     parser.add_argument(
         "--balanced", action="store_true", help="take each option about equally often"
     )
@@ -92,7 +86,7 @@ def _add_sample_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--unique", action="store_true", help="write no variation twice")
-    add_split(parser)
+    flags.add_split(parser)
     parser.add_argument(
         "--exclude",
         type=Path,
@@ -106,9 +100,9 @@ def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="write none that is not proved solvable; the next two flags are for its proofs",
     )
-    add_env_flag(parser)
-    add_budget_flag(parser)
-    add_world_flag(parser)
+    flags.add_env_flag(parser)
+    flags.add_budget_flag(parser)
+    flags.add_world_flag(parser)
 
 
 def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:
@@ -186,9 +180,9 @@ def _writer(arguments: argparse.Namespace) -> "SuiteWriter":
     if arguments.world and not (arguments.only_solvable or arguments.split or arguments.exclude):
         arguments.refuse("--world is for --only-solvable, --split and --exclude. Leave it out.")
     names = (field.name for field in fields(SuiteWriter))
-    flags = {name: getattr(arguments, name) for name in names if name in arguments}
-    flags |= {"output": _output(arguments), "env": dict(arguments.env)}
-    return SuiteWriter(**flags, note=lambda text: print(text, file=sys.stderr))
+    given = {name: getattr(arguments, name) for name in names if name in arguments}
+    given |= {"output": _output(arguments), "env": dict(arguments.env)}
+    return SuiteWriter(**given, note=lambda text: print(text, file=sys.stderr))
 
 
 def _find(arguments: argparse.Namespace) -> list[Path]:

@@ -5,17 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiltyard.evaluation._analysis import statistics as stats
 from tiltyard.evaluation._analysis.outcomes import Outcomes
-from tiltyard.evaluation._analysis.statistics import (
-    Codes,
-    Difference,
-    Flags,
-    Rank,
-    Rate,
-    paired_difference,
-    pass_rate,
-    rank_agents,
-)
+from tiltyard.evaluation._analysis.statistics import Codes, Difference, Flags, Rank, Rate
 
 MAX_AGENTS_ALL_PAIRED = 6
 # How an entry ended. It is UNCOMPARED unless two agents finished it. `table.js` knows these codes.
@@ -47,7 +39,7 @@ def rates_by_world(outcomes: Outcomes, counted: Flags) -> list[WorldRates]:
     for code, world in enumerate(outcomes.worlds):
         inside = counted & (outcomes.world == code)
         parts = (inside & (outcomes.agent == agent) for agent in range(len(outcomes.agents)))
-        rates = [pass_rate(outcomes.passed[part], outcomes.unit[part]) for part in parts]
+        rates = [stats.pass_rate(outcomes.passed[part], outcomes.unit[part]) for part in parts]
         rows.append(WorldRates(world, len(np.unique(outcomes.entry[inside])), rates))
     return rows
 
@@ -90,7 +82,7 @@ def compare_agents(outcomes: Outcomes, counted: Flags) -> list[AgentComparison]:
             is_behind = passed[both, first].sum() < passed[both, second].sum()
             a, b = (second, first) if is_behind else (first, second)
             task = outcomes.unit[rows[both, a]]
-            if gap := paired_difference(passed[both, a], passed[both, b], task):
+            if gap := stats.paired_difference(passed[both, a], passed[both, b], task):
                 comparisons.append(AgentComparison(agents[a], agents[b], gap))
     return comparisons
 
@@ -137,6 +129,7 @@ def _leaderboard(world: str | None, outcomes: Outcomes, counted: Flags) -> Leade
     if not len(rows):
         return Leaderboard(world=world, tasks=0, places={})
     passed, task = outcomes.passed[rows], outcomes.unit[rows[:, 0]]
-    places = zip(rank_agents(passed, task), (pass_rate(own, task) for own in passed.T), strict=True)
+    rates = (stats.pass_rate(own, task) for own in passed.T)
+    places = zip(stats.rank_agents(passed, task), rates, strict=True)
     by_rank = sorted(zip(agents, places, strict=True), key=lambda item: item[1][0].value)
     return Leaderboard(world, tasks=len(np.unique(outcomes.entry[rows])), places=dict(by_rank))

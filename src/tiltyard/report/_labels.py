@@ -13,17 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiltyard.evaluation._analysis import statistics as stats
 from tiltyard.evaluation._analysis.outcomes import Outcomes
-from tiltyard.evaluation._analysis.statistics import (
-    ALPHA,
-    Codes,
-    Flags,
-    LabelEffect,
-    Rate,
-    holm,
-    label_effect,
-    pass_rate,
-)
+from tiltyard.evaluation._analysis.statistics import Codes, Flags, LabelEffect, Rate
 from tiltyard.evaluation._runs.study import SUITE_LABEL
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.report._packing import Interner
@@ -225,9 +217,9 @@ def rank_factors(
     tested = []
     for factor in factors:
         rows, levels = _episodes(factor, outcomes, counted)
-        if effect := label_effect(outcome[rows], outcomes.task[rows], levels, shuffles):
+        if effect := stats.label_effect(outcome[rows], outcomes.task[rows], levels, shuffles):
             tested.append((factor, effect))
-    significant = [p < ALPHA for p in holm([effect.p_value for _, effect in tested])]
+    significant = [p < stats.ALPHA for p in stats.holm([effect.p_value for _, effect in tested])]
     order = sorted(range(len(tested)), key=lambda i: (not significant[i], -tested[i][1].size))
     findings = []
     for index in order[: min(max(sum(significant), MIN_FINDINGS), MAX_FINDINGS)]:
@@ -289,7 +281,7 @@ def _episodes(factor: Factor, outcomes: Outcomes, counted: Flags) -> tuple[Codes
 def _rates(factor: Factor, outcomes: Outcomes, outcome: Flags, counted: Flags) -> list[Rate | None]:
     rows, levels = _episodes(factor, outcomes, counted)
     parts = (rows[levels == level] for level in range(len(factor.values)))
-    return [pass_rate(outcome[part], outcomes.unit[part]) for part in parts]
+    return [stats.pass_rate(outcome[part], outcomes.unit[part]) for part in parts]
 
 
 def _extremes(
@@ -301,5 +293,5 @@ def _extremes(
     for extreme in (min(rates.values()), max(rates.values())):
         tied = [level for level, rate in rates.items() if rate == extreme]
         part = rows[np.isin(levels, tied)]
-        if joint := pass_rate(outcome[part], outcomes.unit[part]):
+        if joint := stats.pass_rate(outcome[part], outcomes.unit[part]):
             yield [factor.values[level] for level in tied], joint

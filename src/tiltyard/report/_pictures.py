@@ -8,20 +8,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from tiltyard.core import _picture as picture
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, Problem, suggest
-from tiltyard.core._picture import (
-    INK,
-    STILL_SUFFIXES,
-    Tile,
-    check_target,
-    contact_sheet,
-    render,
-    save_gif,
-    save_picture,
-    side_by_side,
-    with_caption,
-)
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
@@ -57,24 +46,24 @@ class _DrawnTask(NamedTuple):
     view: Callable[[int], Image.Image] | None
 
 
-def write_pictures(tasks: Sequence[Task], picture: PictureOptions, output: Path) -> list[Path]:
+def write_pictures(tasks: Sequence[Task], wanted: PictureOptions, output: Path) -> list[Path]:
     """Write one picture or animation of a task, or sheets of several. Return the files."""
-    check_target(output, (*STILL_SUFFIXES, ".gif"))
+    picture.check_target(output, (*picture.STILL_SUFFIXES, ".gif"))
     is_animation = output.suffix.lower() == ".gif"
     if len(tasks) > 1:
         if is_animation:
             cause = f"an animation shows one task, and there are {len(tasks):,}."
             raise InputError(Problem(f"{cause} Name one, or write a .png sheet.", output))
-        return _write_sheets(tasks, picture, output)
-    size = picture.size or (ANIMATION_SIZE if is_animation else SIZE)
-    drawn = _draw(tasks[0], picture, size, is_idle=picture.idle or is_animation)
+        return _write_sheets(tasks, wanted, output)
+    size = wanted.size or (ANIMATION_SIZE if is_animation else SIZE)
+    drawn = _draw(tasks[0], wanted, size, is_idle=wanted.idle or is_animation)
     caption = tasks[0].name
     if drawn.verdict:
         caption += f": {drawn.verdict.kind}. {drawn.verdict.reason}"
     if is_animation:
-        save_gif(drawn.drawing, output, size=size, caption=caption, beside=drawn.view)
+        picture.save_gif(drawn.drawing, output, size=size, caption=caption, beside=drawn.view)
     else:
-        save_picture(with_caption(_still(drawn, size), caption), output)
+        picture.save_picture(picture.with_caption(_still(drawn, size), caption), output)
     return [output]
 
 
@@ -99,38 +88,39 @@ def first_person_views(
     return view
 
 
-def _write_sheets(tasks: Sequence[Task], picture: PictureOptions, output: Path) -> list[Path]:
-    size = picture.size or TILE_SIZE
-    per_sheet = max(1, SHEET_PIXELS // size**2 // (1 + picture.first_person))
+def _write_sheets(tasks: Sequence[Task], wanted: PictureOptions, output: Path) -> list[Path]:
+    size = wanted.size or TILE_SIZE
+    per_sheet = max(1, SHEET_PIXELS // size**2 // (1 + wanted.first_person))
     starts = range(0, len(tasks), per_sheet)
     paths = [output, *(output.with_stem(f"{output.stem}-{n + 2}") for n in range(len(starts) - 1))]
     for path in paths:
-        check_target(path, STILL_SUFFIXES)
+        picture.check_target(path, picture.STILL_SUFFIXES)
     for start, path in zip(starts, paths, strict=True):
-        tiles = [_tile(task, picture, size) for task in tasks[start : start + per_sheet]]
-        save_picture(contact_sheet(tiles), path)
+        tiles = [_tile(task, wanted, size) for task in tasks[start : start + per_sheet]]
+        picture.save_picture(picture.contact_sheet(tiles), path)
     return paths
 
 
-def _tile(task: Task, picture: PictureOptions, size: int) -> Tile:
-    drawn = _draw(task, picture, size, is_idle=picture.idle)
+def _tile(task: Task, wanted: PictureOptions, size: int) -> picture.Tile:
+    drawn = _draw(task, wanted, size, is_idle=wanted.idle)
     kind = drawn.verdict.kind if drawn.verdict else ""
-    return Tile(_still(drawn, size), task.name, kind, _VERDICT_COLOURS.get(kind, INK))
+    colour = _VERDICT_COLOURS.get(kind, picture.INK)
+    return picture.Tile(_still(drawn, size), task.name, kind, colour)
 
 
 def _still(drawn: _DrawnTask, size: int) -> Image.Image:
-    above = render(drawn.drawing, frame=drawn.drawing.still_frame, size=size)
-    return side_by_side(drawn.view(0), above) if drawn.view else above
+    above = picture.render(drawn.drawing, frame=drawn.drawing.still_frame, size=size)
+    return picture.side_by_side(drawn.view(0), above) if drawn.view else above
 
 
-def _draw(task: Task, picture: PictureOptions, size: int, *, is_idle: bool) -> _DrawnTask:
-    world, seed = load_world(task.world), task.seed_or(picture.seed)
-    options = world.read_options(picture.env)
-    verdict = world.solve(task, seed, options, picture.budget) if picture.solution else None
+def _draw(task: Task, wanted: PictureOptions, size: int, *, is_idle: bool) -> _DrawnTask:
+    world, seed = load_world(task.world), task.seed_or(wanted.seed)
+    options = world.read_options(wanted.env)
+    verdict = world.solve(task, seed, options, wanted.budget) if wanted.solution else None
     actions = verdict.solution if verdict else None
     if actions is None:
         actions = _idle_actions(task, seed, options) if is_idle else ()
-    view = first_person_views(task, seed, options, actions, size) if picture.first_person else None
+    view = first_person_views(task, seed, options, actions, size) if wanted.first_person else None
     return _DrawnTask(world.draw(task, seed, options, actions, verdict), verdict, view)
 
 
@@ -183,7 +173,7 @@ def write_replay(
         output = folder / FOLDER_NAME / f"{stem}.gif"
     size = size or ANIMATION_SIZE
     view = first_person_views(played, seed, options, actions or (), size) if first_person else None
-    save_gif(drawing, output, size=size, caption=caption, beside=view)
+    picture.save_gif(drawing, output, size=size, caption=caption, beside=view)
     return output, caption
 
 

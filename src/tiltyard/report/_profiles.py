@@ -9,17 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tiltyard.evaluation._analysis import profiles as analysis
 from tiltyard.evaluation._analysis.outcomes import Outcomes
-from tiltyard.evaluation._analysis.profiles import (
-    HalfPoint,
-    Numbers,
-    Shape,
-    Trend,
-    bin_values,
-    half_point,
-    shape,
-    trend,
-)
+from tiltyard.evaluation._analysis.profiles import HalfPoint, Numbers, Shape, Trend
 from tiltyard.evaluation._analysis.statistics import ALPHA, Codes, Flags, Rate, holm, pass_rate
 from tiltyard.evaluation._store.store import Store
 from tiltyard.report._charts import AxisTick, round_ticks
@@ -134,7 +126,7 @@ def _features(store: Store, outcomes: Outcomes) -> Iterator[tuple[str, Numbers]]
 def _profile(world: str, name: str, outcomes: Outcomes, rows: Codes, values: Numbers) -> Profile:
     passed, task, agent = outcomes.passed[rows], outcomes.unit[rows], outcomes.agent[rows]
     least, most = float(values.min()), float(values.max())
-    bins, agents = bin_values(values, task), np.unique(agent).tolist()
+    bins, agents = analysis.bin_values(values, task), np.unique(agent).tolist()
     curves = []
     for order, code in enumerate(agents):
         own = agent == code
@@ -147,7 +139,8 @@ def _profile(world: str, name: str, outcomes: Outcomes, rows: Codes, values: Num
                 dots.append(Dot(place, " to ".join(dict.fromkeys(ends)), rate))
         sample = passed[own], values[own], task[own]
         if len(np.unique(task[own])) >= MIN_TASKS and np.ptp(values[own]) > 0:
-            found, half, form = trend(*sample), half_point(*sample), shape(*sample)
+            found, half = analysis.trend(*sample), analysis.half_point(*sample)
+            form = analysis.shape(*sample)
         else:
             found, half, form = Trend(correlation=0.0, p_value=1.0), None, None
         curves.append(ProfileCurve(agent=code, dots=dots, trend=found, half=half, shape=form))

@@ -15,14 +15,7 @@ from tiltyard.evaluation._probe.probing import FAILURES, SIDES
 from tiltyard.evaluation._probe.scores import rescore, unexplained_rule
 from tiltyard.evaluation._runs.replay import Replayer
 from tiltyard.evaluation._store.store import Store
-from tiltyard.report._agents import (
-    agreement,
-    compare_agents,
-    count_agreement,
-    find_leaderboards,
-    play_the_same_tasks,
-    rates_by_world,
-)
+from tiltyard.report import _agents as agents
 from tiltyard.report._labels import Labels, choose_factors, find_factors, rank_factors, tabulate
 from tiltyard.report._packing import Interner, pack, pack_columns
 from tiltyard.report._page import claim, write_page
@@ -71,7 +64,7 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         tables.setdefault(factor.source, []).append((factor, rows))
 
     profiles, profiles_left_out = find_profiles(store, outcomes, counted)
-    endings = agreement(outcomes)
+    endings = agents.agreement(outcomes)
     replays = draw_replays(store, outcomes, labels.source)
     last_lines = (redact(error.strip().rpartition("\n")[2]) for error in outcomes.errors.values())
     return {
@@ -91,13 +84,13 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         "crowded": crowded,
         "by_agent": by_agent,
         "by_verdict": by_verdict,
-        "by_world": rates_by_world(outcomes, counted),
-        "same_tasks": play_the_same_tasks(outcomes),
+        "by_world": agents.rates_by_world(outcomes, counted),
+        "same_tasks": agents.play_the_same_tasks(outcomes),
         "profiles": profiles,
         "profiles_left_out": profiles_left_out,
-        "leaderboards": find_leaderboards(outcomes, counted),
-        "agreement": count_agreement(outcomes, endings),
-        "comparisons": compare_agents(outcomes, counted),
+        "leaderboards": agents.find_leaderboards(outcomes, counted),
+        "agreement": agents.count_agreement(outcomes, endings),
+        "comparisons": agents.compare_agents(outcomes, counted),
         "replays": replays,
         "table": pack_columns(_table_data(store, outcomes, labels, endings, replays)),
     }

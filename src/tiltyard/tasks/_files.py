@@ -9,15 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tiltyard.core import _registry as registry
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import read_json
-from tiltyard.core._registry import (
-    STRUCTURED_SUFFIXES,
-    detect_world,
-    load_world,
-    top_keys,
-    world_names,
-)
 from tiltyard.core._source import Source
 from tiltyard.core._world import World
 from tiltyard.tasks._templates.suite import MANIFEST, walk_tasks
@@ -96,7 +90,7 @@ def _folder_tasks(folder: Path, world: World | None) -> list[Path]:
 def _is_stray(file: Path, world: World | None) -> bool:
     suffix = file.suffix.lower()
     try:
-        if suffix not in STRUCTURED_SUFFIXES:
+        if suffix not in registry.STRUCTURED_SUFFIXES:
             source = Source.read(file)
             return not any(each.recognises(source) for each in _worlds(world))
         if is_plainly_a_study(Source.read(file)):
@@ -110,12 +104,12 @@ def _is_stray(file: Path, world: World | None) -> bool:
 
 
 def _worlds(world: World | None) -> list[World]:
-    return [world] if world else [load_world(name) for name in world_names()]
+    return [world] if world else [registry.load_world(name) for name in registry.world_names()]
 
 
 def _task_suffixes(world: World | None) -> list[str]:
     native = (suffix for each in _worlds(world) for suffix in each.suffixes)
-    return list(dict.fromkeys((*STRUCTURED_SUFFIXES, *native, *LINES_SUFFIXES)))
+    return list(dict.fromkeys((*registry.STRUCTURED_SUFFIXES, *native, *LINES_SUFFIXES)))
 
 
 def absolute(path: Path) -> Path:
@@ -124,7 +118,7 @@ def absolute(path: Path) -> Path:
 
 def is_study(source: Source) -> bool:
     """Go by the outermost keys, even misspelt ones, unless a world knows the file as its own."""
-    keys = top_keys(source)
+    keys = registry.top_keys(source)
     if "suites" in keys:
         return True
     is_close = any(difflib.get_close_matches(key, keys, cutoff=0.7) for key in _MAIN_KEYS)
@@ -132,15 +126,15 @@ def is_study(source: Source) -> bool:
 
 
 def _is_task(source: Source) -> bool:
-    if any(load_world(name).recognises(source) for name in world_names()):
+    if any(registry.load_world(name).recognises(source) for name in registry.world_names()):
         return True
     try:
-        return bool(detect_world(source).read(source))  # the world that the file names
+        return bool(registry.detect_world(source).read(source))  # the world that the file names
     except InputError:
         return False
 
 
 def is_plainly_a_study(source: Source) -> bool:
     """As `is_study`, but without parsing the many files that have neither main key."""
-    is_structured = source.path.suffix.lower() in STRUCTURED_SUFFIXES
+    is_structured = source.path.suffix.lower() in registry.STRUCTURED_SUFFIXES
     return is_structured and bool(_MAIN_KEY.search(source.text)) and is_study(source)

@@ -15,21 +15,13 @@ from numpy.random import Generator
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Episode, Task
 from tiltyard.core._world import World
+from tiltyard.tasks import _sources as sources
 from tiltyard.tasks._files import find
-from tiltyard.tasks._sources import (
-    PathName,
-    as_world,
-    file_tasks,
-    holds_template,
-    in_folders,
-    of_world,
-    variation_tasks,
-)
 from tiltyard.tasks._split import check_split, empty_split, in_split
 from tiltyard.tasks._templates.select import distinct_sample
 from tiltyard.tasks._templates.template import Template, Variation
 
-TaskSource: TypeAlias = Task | PathName | Iterable["TaskSource"] | Mapping[Any, float]
+TaskSource: TypeAlias = Task | sources.PathName | Iterable["TaskSource"] | Mapping[Any, float]
 
 KEPT_VARIATIONS = 5000  # of each template; reading one costs as much as a thousand steps
 MAX_DRAWS_OUTSIDE_SPLIT = 200
@@ -82,7 +74,7 @@ class TaskPool:
         self, source: TaskSource, *, world: World | str | None = None, split: str | None = None
     ) -> None:
         check_split(split)
-        self._world, self._split = as_world(world), split
+        self._world, self._split = sources.as_world(world), split
         self._shares = self._read(source)
         if not self._shares:
             raise empty_split(split)
@@ -132,18 +124,19 @@ class TaskPool:
             if weight
         ]
 
-    def _files(self, source: Task | PathName) -> Iterator["list[Task] | _Variations"]:
+    def _files(self, source: Task | sources.PathName) -> Iterator["list[Task] | _Variations"]:
         if isinstance(source, Task):
-            yield from filter(None, [in_split([of_world(source, self._world)], self._split)])
+            if tasks := in_split([sources.of_world(source, self._world)], self._split):
+                yield tasks
             return
         for file in find(Path(source), self._world):
             text = file.read()
-            if holds_template(text):
+            if sources.holds_template(text):
                 variations = _Variations(Template(text), file.folders, self._world, self._split)
                 if not variations.is_empty:
                     yield variations
-            elif tasks := in_split(file_tasks(text, self._world), self._split):
-                yield [in_folders(file.folders, task) for task in tasks]
+            elif tasks := in_split(sources.file_tasks(text, self._world), self._split):
+                yield [sources.in_folders(file.folders, task) for task in tasks]
 
 
 def as_sampler(source: TaskSource | TaskSampler, world: World, split: str | None) -> TaskSampler:
@@ -163,16 +156,16 @@ def draw_episode(
             sampler.restart()
         task = sampler.sample(rng)
     elif isinstance(task := sampler.sample(rng), Task):
-        task = of_world(task, world)
+        task = sources.of_world(task, world)
     else:
         raise InputError(f"the sampler gave {task!r:.60}. Return a Task, as load_tasks gives them.")
     return task, task.seed_or(int(rng.random() * 2**31 if seed is None else seed))
 
 
-def _weighted(sources: object) -> list[tuple[TaskSource, float]]:
-    if isinstance(sources, bytes) or not isinstance(sources, Iterable):
-        raise InputError(f"{sources!r} is not a task, a path, or a list or mapping of those.")
-    pairs = list(sources.items()) if isinstance(sources, Mapping) else [(s, 1) for s in sources]
+def _weighted(given: object) -> list[tuple[TaskSource, float]]:
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
+        raise InputError(f"{given!r} is not a task, a path, or a list or mapping of those.")
+    pairs = list(given.items()) if isinstance(given, Mapping) else [(s, 1) for s in given]
     if not pairs:
         raise InputError("the list of tasks is empty. Give a task, file, template or folder.")
     for source, weight in pairs:
@@ -211,8 +204,8 @@ class _Variations:
 
     def _read(self, variation: Variation) -> list[Task]:
         stem = f"{self._template.path.stem}/{variation.id}"
-        tasks = in_split(variation_tasks(variation, stem, world=self._world), self._split)
-        return [in_folders(self._folders, task) for task in tasks]
+        tasks = in_split(sources.variation_tasks(variation, stem, world=self._world), self._split)
+        return [sources.in_folders(self._folders, task) for task in tasks]
 
 
 def _below(count: int, rng: Generator) -> int:

@@ -13,14 +13,8 @@ from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_worl
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options, World
-from tiltyard.tasks._files import (
-    FoundFile,
-    absolute,
-    find,
-    is_plainly_a_study,
-    safe_name,
-    short_names,
-)
+from tiltyard.tasks import _files as files
+from tiltyard.tasks._files import FoundFile
 from tiltyard.tasks._labels import LabelTable, numbered, suite_listing
 from tiltyard.tasks._split import check_split, empty_split, in_split, is_in_split
 from tiltyard.tasks._templates.names import Namer
@@ -69,7 +63,7 @@ def scan(
     check_split(split)
     world = as_world(world)
     members = _members(sources, world)
-    stems = iter(short_names([file.path for file in members if isinstance(file, FoundFile)]))
+    stems = iter(files.short_names([file.path for file in members if isinstance(file, FoundFile)]))
     names, is_empty = Namer("~"), True
     for member in members:
         path = member.path if isinstance(member, FoundFile) else member.path or Path(member.name)
@@ -79,7 +73,7 @@ def scan(
             else:
                 tasks = _all_tasks(member, next(stems), world, sample, seed, split)
             for task in tasks:
-                name = names.claim(safe_name(task.name))  # first, so that no split changes it
+                name = names.claim(files.safe_name(task.name))  # first, so that no split changes it
                 if is_in_split(task.id, split):
                     is_empty = False
                     yield path, replace(task, name=name)
@@ -125,8 +119,8 @@ def _members(sources: Iterable[PathName | Task], world: World | None) -> list[Fo
         if isinstance(source, Task):
             members[place] = source
         elif isinstance(source, str | PathLike):
-            for file in find(Path(source), world):
-                members.setdefault(absolute(file.path), file)
+            for file in files.find(Path(source), world):
+                members.setdefault(files.absolute(file.path), file)
         else:
             raise InputError(f"{source!r} is not a source. Give a Task or a path.")
     return list(members.values())
@@ -168,7 +162,7 @@ def _all_tasks(
 
 
 def file_tasks(source: Source, world: World | None) -> list[Task]:
-    if is_plainly_a_study(source):
+    if files.is_plainly_a_study(source):
         fix = "Give it to `tiltyard run` as the only source, or name its suites here."
         raise InputError(Problem(f"this is a study, not a task. {fix}", source.path, 1))
     tasks = (world or detect_world(source)).read(source)

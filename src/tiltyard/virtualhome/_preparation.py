@@ -10,16 +10,10 @@ from random import Random
 
 from tiltyard.core._errors import Problem, suggest
 from tiltyard.virtualhome._preconditions import CHARACTER, ROOM_NAMES, STATE_OF_FACT, Entity, Fact
+from tiltyard.worlds.household import _terms as terms
 from tiltyard.worlds.household._catalogue import Catalogue, Placement, virtualhome_states
 from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._program import Program, ProgramError, Ref, Step
-from tiltyard.worlds.household._terms import (
-    LIE_CAPACITY,
-    MAX_NODES,
-    OPPOSITE,
-    RELATIONS,
-    SIT_CAPACITY,
-)
 from tiltyard.worlds.household._verbs import Act
 
 DOOR_CATEGORY = "Doors"
@@ -27,7 +21,7 @@ FIRST_CREATED_ID = 1000
 FIRST_CLUTTER_ID = 2000
 SIZES = {"v1": (280, 300), "v2": (480, 500), "strict": (280, 300)}
 TRIES_PER_NODE = 20  # a scene may have no place for anything
-SEAT_CLASSES = frozenset({*SIT_CAPACITY, *LIE_CAPACITY, "chair", "toilet"})
+SEAT_CLASSES = frozenset({*terms.SIT_CAPACITY, *terms.LIE_CAPACITY, "chair", "toilet"})
 
 
 class SceneEditor:
@@ -77,7 +71,7 @@ class SceneEditor:
 
     def set_state(self, node: int, state: str) -> None:
         nodes = self.graph.nodes
-        if state not in nodes[node].states or OPPOSITE.get(state) in nodes[node].states:
+        if state not in nodes[node].states or terms.OPPOSITE.get(state) in nodes[node].states:
             nodes[node] = _with_states(nodes[node], frozenset([state]))
 
     def connect(self, start: int, relation: str, end: int) -> None:
@@ -131,7 +125,7 @@ def _with_defaults(node: Node) -> Node:
 
 @lru_cache(maxsize=2**14)
 def _with_states(node: Node, states: frozenset[str]) -> Node:
-    return replace(node, states=node.states.difference(map(OPPOSITE.get, states)) | states)
+    return replace(node, states=node.states.difference(map(terms.OPPOSITE.get, states)) | states)
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,8 +250,8 @@ class _Binder:
         if thing.name not in scene.catalogue.properties and thing.name not in scene.of_class:
             fix = suggest(thing.name, scene.catalogue.properties)
             raise self._error(f"there is no class {thing.name!r}. {fix}", "unknown_class")
-        if len(scene.graph.nodes) >= MAX_NODES:
-            cause = f"its objects would take the scene over the limit of {MAX_NODES:,} nodes."
+        if len(scene.graph.nodes) >= terms.MAX_NODES:
+            cause = f"its objects would take the scene over the limit of {terms.MAX_NODES:,} nodes."
             raise self._error(f"{cause} Split the program.", "too_large")
         return scene.create(thing.name, room, FIRST_CREATED_ID)
 
@@ -326,7 +320,9 @@ def _clear_seat(scene: SceneEditor, seat: int, random: Random) -> None:
         return
     for node in sorted(scene.load_of(seat)):
         pairs = ((node, seat), (seat, node))
-        scene.disconnect((start, relation, end) for start, end in pairs for relation in RELATIONS)
+        scene.disconnect(
+            (start, relation, end) for start, end in pairs for relation in terms.RELATIONS
+        )
         if floors := scene.of_class.get("floor"):
             floor = random.choice(floors)
             scene.connect(node, "ON", floor)
@@ -367,4 +363,4 @@ def _is_full(scene: SceneEditor, spot: int) -> bool:
 
 
 def _capacity(class_name: str) -> int:
-    return max(SIT_CAPACITY.get(class_name, 1), LIE_CAPACITY.get(class_name, 1))
+    return max(terms.SIT_CAPACITY.get(class_name, 1), terms.LIE_CAPACITY.get(class_name, 1))

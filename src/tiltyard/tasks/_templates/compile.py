@@ -10,22 +10,9 @@ from typing import NamedTuple
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
+from tiltyard.tasks._templates import parts
 from tiltyard.tasks._templates.names import Namer, name_after, shared_text
-from tiltyard.tasks._templates.parts import (
-    AXES,
-    Alternatives,
-    Branch,
-    ChoiceSpace,
-    Condition,
-    Fork,
-    Group,
-    Part,
-    Referent,
-    Restriction,
-    ScaledVector,
-    TemplateChoice,
-    scale_vector,
-)
+from tiltyard.tasks._templates.parts import AXES, Branch, Condition, Fork, Group, Part
 from tiltyard.tasks._templates.syntax import (
     META_KEY,
     TAGS,
@@ -63,16 +50,16 @@ _ANIMAL_AI_TAGS = ("!ArenaConfig", "!Arena", "!Item", "!Vector3", "!RGB")
 class CompiledTemplate(NamedTuple):
     path: Path
     root: Part
-    space: ChoiceSpace
+    space: parts.ChoiceSpace
     terms: list[str]  # such as `6#ProcList`, for each outermost choice tag
     forks: list[Fork]  # by number
-    targets: dict[str, list[Referent]]  # by id, in file order
+    targets: dict[str, list[parts.Referent]]  # by id, in file order
 
 
 class _Context(NamedTuple):
     """Where in the template a node stands."""
 
-    digits: list[TemplateChoice]  # the choices found here are added to these
+    digits: list[parts.TemplateChoice]  # the choices found here are added to these
     terms: list[str]
     path: tuple[str, ...] = ()
     within: Branch | None = None
@@ -102,7 +89,7 @@ class _Compiler:
     seed: int
     referenced: set[str]
     forks: list[Fork] = field(default_factory=list)
-    targets: dict[str, list[Referent]] = field(default_factory=lambda: defaultdict(list))
+    targets: dict[str, list[parts.Referent]] = field(default_factory=lambda: defaultdict(list))
     errors: list[TemplateError] = field(default_factory=list)
     fork_names: Namer = field(default_factory=lambda: Namer("#"))
     item_names: Namer = field(default_factory=lambda: Namer(""))
@@ -136,7 +123,7 @@ class _Compiler:
             earlier = len(self.targets[own_id])  # an outer mapping comes before those inside it
             bare = replace(node, pairs=[pair for pair in node.pairs if pair[0].text != "id"])
             part = self._dispatch(bare, place._replace(path=(own_id,)))
-            self.targets[own_id].insert(earlier, Referent(part, place.within))
+            self.targets[own_id].insert(earlier, parts.Referent(part, place.within))
             return part
         except TemplateError as error:
             self._note(error)
@@ -207,12 +194,12 @@ class _Compiler:
             given = self.syntax.parallel(fields["labels"], "`labels`", "`scales`", len(scales))
             labels = [self.syntax.label(label) for label in given]
         base = fields.get("base") or _triple("!Vector3", "xyz", (1, 1, 1), node.line)
-        vectors = [scale_vector(base, scale, node.line) for scale in scales]
+        vectors = [parts.scale_vector(base, scale, node.line) for scale in scales]
         varies = any(is_template_tag(inner.tag) for inner in walk(node) if inner is not node)
         if all(vectors) and not varies:
             return self._choice(node, place, [vector for vector in vectors if vector], labels)
         inner = place.apart()
-        scaled = ScaledVector(
+        scaled = parts.ScaledVector(
             self.part(base, inner.at("base")),
             self._choice(node, inner.at("scale"), scales, labels),
             node.line,
@@ -241,7 +228,7 @@ class _Compiler:
             raise self.syntax.error("TooLarge", message, fields["amount"].line)
         name = self.fork_names.claim(".".join((*place.path, "combination")))
         seed = derive_seed(self.seed, "combinations", first_fork)
-        place.digits.append(Restriction(name, size, space, seed))
+        place.digits.append(parts.Restriction(name, size, space, seed))
         place.terms.append(f"{size}#ProcRestrictCombinations")
         return item
 
@@ -294,7 +281,7 @@ class _Compiler:
         own_id = self.syntax.word(fields["id"], "an id") if "id" in fields else None
         condition.name = self.fork_names.claim(own_id or name_after(condition.labels))
         if own_id:
-            self.targets[own_id].append(Referent(condition, None))
+            self.targets[own_id].append(parts.Referent(condition, None))
 
     def _condition(self, node: Node, within: Branch | None, fields: dict[str, Node]) -> Condition:
         references = self.syntax.references(fields["value"])
@@ -326,7 +313,7 @@ class _Compiler:
             inner = place._replace(digits=[], terms=[], within=Branch(fork, option))
             fork.options.append(self.part(value, inner))
             spaces.append(self._space(inner, node.line))
-        digit = Alternatives(fork.name, number, spaces)
+        digit = parts.Alternatives(fork.name, number, spaces)
         self._adopt(node, place, _Context([digit], []))
         return fork
 
@@ -335,11 +322,11 @@ class _Compiler:
         place.digits.extend(inner.digits)
         place.terms.append(f"{self._space(inner, node.line).count}#{(node.tag or '')[1:]}")
 
-    def _space(self, place: _Context, line: int) -> ChoiceSpace:
+    def _space(self, place: _Context, line: int) -> parts.ChoiceSpace:
         if sum(math.log10(digit.count) for digit in place.digits) > MAX_COUNT_DIGITS:
             message = f"there are over 10^{MAX_COUNT_DIGITS} variations, the limit. Vary less."
             raise self.syntax.error("TooLarge", message, line)
-        return ChoiceSpace(place.digits)
+        return parts.ChoiceSpace(place.digits)
 
     def _name(self, place: _Context, options: list[Node]) -> str:
         """Name a fork after its place or, among a list's items, after what its options share."""

@@ -5,21 +5,10 @@ from collections.abc import Callable
 from tiltyard.core._errors import suggest
 from tiltyard.core._identity import canonical
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
+from tiltyard.tasks._templates import parts
 from tiltyard.tasks._templates.compile import CompiledTemplate
 from tiltyard.tasks._templates.names import describe
-from tiltyard.tasks._templates.parts import (
-    Branch,
-    Condition,
-    Fork,
-    Group,
-    Part,
-    Pattern,
-    Reference,
-    ScaledVector,
-    forks_in,
-    number_in,
-    scale_vector,
-)
+from tiltyard.tasks._templates.parts import Condition, Fork, Group, Part, Reference
 from tiltyard.tasks._templates.syntax import ErrorKind, TemplateError, template_error
 
 MAX_CHAIN = 100
@@ -66,7 +55,7 @@ class ConditionCache:
                 if not isinstance(part, Group) or (child := _child(part, step)) is None:
                     break
                 part = child
-            forks += self._compiled.forks[forks_in(part)]
+            forks += self._compiled.forks[parts.forks_in(part)]
             if len(forks) > MAX_INPUTS or any(isinstance(fork, Condition) for fork in forks):
                 return None
         return [fork.number for fork in forks]
@@ -105,9 +94,9 @@ class Resolver:
                 return self.build(part.options[self._option(part)])
             case Group():
                 return part.assemble([self.build(child) for child in part.children])
-            case ScaledVector():
+            case parts.ScaledVector():
                 base, factor = self.build(part.base), self.build(part.factor)
-                vector = scale_vector(base, factor, part.line)
+                vector = parts.scale_vector(base, factor, part.line)
                 if vector is None:
                     cause = f"{describe(base)} cannot be scaled by {describe(factor)}."
                     fix = "Give a !Vector3 of numbers as `base`, and numbers as `scales`."
@@ -115,7 +104,7 @@ class Resolver:
                 return vector
         return part
 
-    def _takes(self, branch: Branch | None) -> bool:
+    def _takes(self, branch: parts.Branch | None) -> bool:
         if branch is None:
             return True
         return self._takes(branch.fork.within) and self._option(branch.fork) == branch.option
@@ -139,7 +128,7 @@ class Resolver:
 
     def _decide(self, condition: Condition) -> int:
         nodes = [self._read(reference) for reference in condition.references]
-        values = [canonical(n) if (number := number_in(n)) is None else number for n in nodes]
+        values = [canonical(n) if (number := parts.number_in(n)) is None else number for n in nodes]
         for option, case in enumerate(condition.cases):
             if all(map(_matches, case, values)):
                 return option
@@ -162,7 +151,7 @@ class Resolver:
         for step in reference.steps:
             while isinstance(part, Fork):
                 part = part.options[self._option(part)]
-            if isinstance(part, ScaledVector):
+            if isinstance(part, parts.ScaledVector):
                 part = self.build(part)
             child = _child(part, step)
             if child is None:
@@ -212,7 +201,7 @@ def _item(items: list[Part] | list[Node], step: str) -> Part | None:
         return None
 
 
-def _matches(pattern: Pattern, value: float | str) -> bool:
+def _matches(pattern: parts.Pattern, value: float | str) -> bool:
     if isinstance(pattern, str) or isinstance(value, str):
         return pattern == value
     return pattern.low <= value <= pattern.high

@@ -9,16 +9,9 @@ from typing import Any
 
 from tiltyard.core._source import Source
 from tiltyard.core._yaml import Node, Scalar
+from tiltyard.tasks._templates import parts
 from tiltyard.tasks._templates.compile import compile_template
 from tiltyard.tasks._templates.names import describe_options
-from tiltyard.tasks._templates.parts import (
-    Condition,
-    Fork,
-    Pick,
-    Restriction,
-    TemplateChoice,
-    number_in,
-)
 from tiltyard.tasks._templates.render import Renderer
 from tiltyard.tasks._templates.resolve import ConditionCache, Resolver
 from tiltyard.tasks._templates.syntax import template_error
@@ -68,7 +61,7 @@ class _VariationSource(Source):
 class _OptionTexts:
     """A text for each option of some forks, looked up without a Python loop."""
 
-    def __init__(self, forks: list[Fork], texts: Iterable[Sequence[str | None]]) -> None:
+    def __init__(self, forks: list[parts.Fork], texts: Iterable[Sequence[str | None]]) -> None:
         self._numbers = [fork.number for fork in forks]
         self._pairs = [
             {option: (fork.name, text) for option, text in enumerate(own) if text is not None}
@@ -93,9 +86,9 @@ class Template:
         self._compiled = compiled = compile_template(source.yaml, source.path, seed)
         self._cache = ConditionCache(compiled)
         self._renderer = Renderer(compiled.root)
-        self._to_settle = [f for f in compiled.forks if f.within or isinstance(f, Condition)]
-        choices = [fork for fork in compiled.forks if not isinstance(fork, Condition)]
-        conditions = [fork for fork in compiled.forks if isinstance(fork, Condition)]
+        self._to_settle = [f for f in compiled.forks if f.within or isinstance(f, parts.Condition)]
+        choices = [fork for fork in compiled.forks if not isinstance(fork, parts.Condition)]
+        conditions = [fork for fork in compiled.forks if isinstance(fork, parts.Condition)]
         labelled = [fork for fork in [*choices, *conditions] if set(fork.labels) != {None}]
         self._choices = _OptionTexts(choices, [describe_options(fork.options) for fork in choices])
         self._labels = _OptionTexts(labelled, [fork.labels for fork in labelled])
@@ -110,7 +103,7 @@ class Template:
         return self._compiled.space.count
 
     @property
-    def choices(self) -> list[TemplateChoice]:
+    def choices(self) -> list[parts.TemplateChoice]:
         """What `index_of` may ask about, in file order. A restriction is one choice."""
         return list(self._compiled.space.choices())
 
@@ -132,16 +125,16 @@ class Template:
             index=index, id=content_id, text=text, choices=choices, labels=labels, template=self
         )
 
-    def index_of(self, pick: Pick) -> int:
+    def index_of(self, pick: parts.Pick) -> int:
         """Return the index of the variation in which each choice takes option `pick(choice)`.
 
         `pick` is asked in file order, and not about choices inside options that it passed over.
         """
         return self._compiled.space.encode(pick)
 
-    def option_text(self, choice: TemplateChoice, option: int) -> str:
+    def option_text(self, choice: parts.TemplateChoice, option: int) -> str:
         """Return an option's label, or else a short text for its value."""
-        if isinstance(choice, Restriction):
+        if isinstance(choice, parts.Restriction):
             taken = [-1] * len(self._compiled.forks)
             choice.decode(option, taken)
             made = self._choices.by_name(taken) | self._labels.by_name(taken)
@@ -149,20 +142,20 @@ class Template:
         label, text = self.described_options(choice)[option]
         return label or text
 
-    def described_options(self, choice: TemplateChoice) -> list[tuple[str | None, str]]:
+    def described_options(self, choice: parts.TemplateChoice) -> list[tuple[str | None, str]]:
         """Return each option's label, and a short text that only equal options share."""
         fork = self._forks[choice.name]
         return list(zip(fork.labels, describe_options(fork.options), strict=True))
 
-    def option_numbers(self, choice: TemplateChoice) -> list[Any] | None:
+    def option_numbers(self, choice: parts.TemplateChoice) -> list[Any] | None:
         """Return the options' values, if all are plain numbers without labels."""
         fork = self._forks[choice.name]
         scalars = [option for option in fork.options if isinstance(option, Scalar)]
-        numbers = [scalar.value for scalar in scalars if number_in(scalar) is not None]
+        numbers = [scalar.value for scalar in scalars if parts.number_in(scalar) is not None]
         return numbers if len(numbers) == choice.size and not any(fork.labels) else None
 
     @cached_property
-    def _forks(self) -> dict[str, Fork]:
+    def _forks(self) -> dict[str, parts.Fork]:
         return {fork.name: fork for fork in self._compiled.forks}
 
     def tree(self, index: int) -> Node:

@@ -10,15 +10,8 @@ from typing import Any
 
 from tiltyard.core._errors import Problem, plural
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import (
-    Commands,
-    add_json_flag,
-    add_output_flag,
-    add_seed_flag,
-    add_workers_flag,
-    at_least,
-)
 from tiltyard.virtualhome._commands import add_rule_flags, print_first
 
 MAX_LISTED = 20
@@ -27,7 +20,7 @@ SCENES_PER_TABLE = 7
 Row = dict[str, Any]
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "dataset",
         help="build a dataset from programs and scenes, or verify one",
@@ -38,7 +31,7 @@ def add_commands(commands: Commands) -> None:
         "source", type=Path, metavar="SOURCE", help="a withoutconds folder, or a dataset's root"
     )
     job = parser.add_mutually_exclusive_group(required=True)
-    add_output_flag(job, "DIR", "the new dataset's root")
+    flags.add_output_flag(job, "DIR", "the new dataset's root")
     job.add_argument(
         "--verify", action="store_true", help="replay the dataset SOURCE and say what disagrees"
     )
@@ -53,7 +46,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument(
         "--scenes-per-program",
-        type=at_least(1),
+        type=flags.at_least(1),
         metavar="N",
         help="use only so many, drawn at random (all)",
     )
@@ -66,9 +59,9 @@ def add_commands(commands: Commands) -> None:
         "--given-facts", action="store_true", help="use the initstate files that SOURCE has"
     )
     add_rule_flags(parser)
-    add_seed_flag(parser)
-    add_workers_flag(parser)
-    add_json_flag(parser, "a row for each program and scene")
+    flags.add_seed_flag(parser)
+    flags.add_workers_flag(parser)
+    flags.add_json_flag(parser, "a row for each program and scene")
     parser.set_defaults(handler=_dataset, dialect=None)  # --verify then takes that of the build
 
 

@@ -8,18 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.core._errors import Problem, plural
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table, warn
-from tiltyard.terminal._flags import (
-    Commands,
-    add_agent_name_flag,
-    add_budget_flag,
-    add_json_flag,
-    add_no_prove_flag,
-    add_output_flag,
-    add_seed_flag,
-    add_workers_flag,
-    keywords,
-)
 from tiltyard.virtualhome._commands import add_rule_flags, print_first
 
 if TYPE_CHECKING:
@@ -36,12 +26,12 @@ _BINDING_NOTES = {
 _SCENE = "a graph file, or a shipped apartment such as apartment1"
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     _add_run(commands)
     _add_score(commands)
 
 
-def _add_run(commands: Commands) -> None:
+def _add_run(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "run",
         help="run one program, and say what each step does or why it fails",
@@ -63,11 +53,11 @@ def _add_run(commands: Commands) -> None:
         metavar="FILE",
         help="write the graph before each step and after the last",
     )
-    add_json_flag(parser, "one row, with the verdict and each step's change")
+    flags.add_json_flag(parser, "one row, with the verdict and each step's change")
     parser.set_defaults(handler=_run)
 
 
-def _add_score(commands: Commands) -> None:
+def _add_score(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "score",
         help="score plans: executability, goals, likeness and failures by kind",
@@ -91,12 +81,12 @@ def _add_score(commands: Commands) -> None:
     )
     _add_binding_flags(parser)
     parser.add_argument("--changes", action="store_true", help="give each plan's net change")
-    add_json_flag(parser, "a row for each plan, in order")
+    flags.add_json_flag(parser, "a row for each plan, in order")
     run = parser.add_argument_group("a run with a report")
-    add_output_flag(run, "DIR", "the run's folder; repeat the command to resume it")
-    add_agent_name_flag(run, "who wrote the plans (the file's name)")
-    add_no_prove_flag(run)
-    add_workers_flag(parser)
+    flags.add_output_flag(run, "DIR", "the run's folder; repeat the command to resume it")
+    flags.add_agent_name_flag(run, "who wrote the plans (the file's name)")
+    flags.add_no_prove_flag(run)
+    flags.add_workers_flag(parser)
     parser.set_defaults(handler=_score, dialect=None)  # a row or its task may have one
 
 
@@ -109,8 +99,8 @@ def _add_binding_flags(parser: argparse.ArgumentParser) -> None:
         help="read numbers as node ids; as labels, and search for nodes; or as labels, and fit "
         "the scene to the program (ids or search, going by the numbers)",
     )
-    add_seed_flag(parser)
-    add_budget_flag(parser)
+    flags.add_seed_flag(parser)
+    flags.add_budget_flag(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -179,7 +169,7 @@ def _score(arguments: argparse.Namespace) -> int:
 
     summary, out = ScoreSummary(), sys.stderr if arguments.json else sys.stdout
     try:
-        with closing(execute_scoring(ScoreRequest.read(keywords(arguments)))) as scored:
+        with closing(execute_scoring(ScoreRequest.read(flags.keywords(arguments)))) as scored:
             for plan, score in scored:
                 summary.add(plan, score)
                 if arguments.json:

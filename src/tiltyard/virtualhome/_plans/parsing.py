@@ -7,21 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import Problem, suggest
-from tiltyard.worlds.household._program import (
-    NumberedLine,
-    Program,
-    ProgramError,
-    Step,
-    check_length,
-    looks_like_step,
-    make_ref,
-    make_step,
-    parse_lines,
-    parse_program,
-    read_steps,
-    split_lines,
-    verb_name,
-)
+from tiltyard.worlds.household import _program as program
+from tiltyard.worlds.household._program import NumberedLine, Program, ProgramError, Step
 from tiltyard.worlds.household._verbs import VERBS
 
 TASK_LINE = re.compile(r"[*#\s]*+task\s*+\d*+\s*+:[*\s]*+(.*)", re.IGNORECASE)
@@ -66,22 +53,23 @@ def parse_plan(plan: Any, path: Path | None = None, *, any_verb: bool = False) -
         return _parse_list(plan, any_verb)
     if not isinstance(plan, str):
         raise ProgramError("the program is neither text nor a list of texts. Give it as one.")
-    lines = split_lines(plan)
-    if not any(looks_like_step(text) for _, text in lines):
+    lines = program.split_lines(plan)
+    if not any(program.looks_like_step(text) for _, text in lines):
         if _is_eai_output(plan):
             pairs = ((None, pair) for pair in _eai_pairs(plan))
             read = partial(_eai_step, any_verb=any_verb)
-            return Program(read_steps(pairs, read, path), path=path)
+            return Program(program.read_steps(pairs, read, path), path=path)
         # Bare words are not taken for a plan: they may as well be a refusal or a description.
         if any(TASK_LINE.match(text) or _NUMBERED.match(text) for _, text in lines):
             return _parse_english(lines, path, any_verb)
-    elif any(_NUMBERED.match(text) and looks_like_step(text) for _, text in lines):
+    elif any(_NUMBERED.match(text) and program.looks_like_step(text) for _, text in lines):
         # In a numbered list, an item that is no step is a broken one, not a remark.
         for number, text in lines:
-            if (mark := _NUMBERED.match(text)) and text[mark.end() :] and not looks_like_step(text):
+            mark = _NUMBERED.match(text)
+            if mark and text[mark.end() :] and not program.looks_like_step(text):
                 message = "this item is not a step. Write it like the others: [Verb] <class> (1)."
                 raise ProgramError(Problem(message, path, number))
-    return parse_program(plan, path, any_verb=any_verb)
+    return program.parse_program(plan, path, any_verb=any_verb)
 
 
 def _parse_list(items: list[str], any_verb: bool) -> Program:
@@ -94,9 +82,9 @@ def _parse_list(items: list[str], any_verb: bool) -> Program:
     if has_header or any("\n" in text for _, text in lines):
         return parse_plan("\n".join(text for _, text in lines), any_verb=any_verb)
     steps = [line for line in lines if line.text and not line.text.startswith("#")]
-    if any(looks_like_step(text) for _, text in steps):
+    if any(program.looks_like_step(text) for _, text in steps):
         untitled = (line for line in steps if not TASK_LINE.match(line.text))
-        return parse_lines(untitled, any_verb=any_verb)
+        return program.parse_lines(untitled, any_verb=any_verb)
     return _parse_english(steps, None, any_verb)
 
 
@@ -115,25 +103,27 @@ def _parse_english(lines: list[NumberedLine], path: Path | None, any_verb: bool)
     read = partial(_english_step, any_verb=any_verb)
     title = titles[0][1].strip("* ") if titles else ""
     # A model that has finished leaves its last `Step N:` empty.
-    return Program(read_steps((step for step in steps if step[1]), read, path), title, path=path)
+    return Program(
+        program.read_steps((step for step in steps if step[1]), read, path), title, path=path
+    )
 
 
 def _english_step(text: str, line: int | None = None, *, any_verb: bool = False) -> Step:
     """Read a step of Zero-Shot Planners, `Put milk in fridge`. Every object has the label 1."""
-    check_length(text)
+    program.check_length(text)
     words = text.lower().strip(" \t.,;!*`'\"").split()
     if not words:
         raise ProgramError("this step has no words. Write one such as: Walk to kitchen.")
     verb, names = _verb_and_names(words)
-    name = verb_name(verb)
+    name = program.verb_name(verb)
     if not any_verb and name not in VERBS:
         simple = (known.spelling for known in VERBS.values() if known.spelling.istitle())
         fix = suggest(" ".join(words[:2]), (*_COMPOUNDS, "Stand up", "Wake up", *simple))
         raise ProgramError(f"there is no rule for {text[:80]!r}. {fix}", kind="unknown_action")
     if not any_verb and name in _FORMS and len(names) < VERBS[name].arity:
         raise ProgramError(f"{text[:80]!r} lacks an object. Write {_FORMS[name]}.", kind="arity")
-    refs = tuple(make_ref(_ARTICLE.sub("", each), "1") for each in names)
-    return make_step(verb, refs, line, any_verb=any_verb)
+    refs = tuple(program.make_ref(_ARTICLE.sub("", each), "1") for each in names)
+    return program.make_step(verb, refs, line, any_verb=any_verb)
 
 
 def _verb_and_names(words: list[str]) -> tuple[str, tuple[str, ...]]:
@@ -141,7 +131,7 @@ def _verb_and_names(words: list[str]) -> tuple[str, tuple[str, ...]]:
     for verb, phrase in _PHRASES:
         if found := phrase.fullmatch(sentence):
             return verb, found.groups()
-    length = 2 if verb_name("".join(words[:2])) in VERBS else 1
+    length = 2 if program.verb_name("".join(words[:2])) in VERBS else 1
     name = " ".join(words[length:])
     return "".join(words[:length]).title(), (name,) if name else ()
 
@@ -178,5 +168,5 @@ def _eai_step(pair: tuple[str, Any], line: int | None, *, any_verb: bool = False
     is_plain = isinstance(words, list) and all(isinstance(word, str | int) for word in words)
     if not is_plain or len(words) % 2:
         raise ProgramError(f"{verb[:40]} needs a class and an id for each object: {_EXAMPLE}.")
-    refs = tuple(map(make_ref, map(str, words[::2]), map(str, words[1::2])))
-    return make_step(verb.strip(" []"), refs, line, any_verb=any_verb)
+    refs = tuple(map(program.make_ref, map(str, words[::2]), map(str, words[1::2])))
+    return program.make_step(verb.strip(" []"), refs, line, any_verb=any_verb)
