@@ -15,7 +15,7 @@ APART = {
     ("--seed", "_templates.py"): "procgen-companion's default",
     ("--budget", "_probe.py"): "counts episodes",
     ("--agent", "_diff.py"): "pairs two names",
-    ("--agent", "add_agent_name_flag"): "names results, and plays nobody",
+    ("--agent", "add_agent_name"): "names results, and plays nobody",
     ("--steps", "_run.py"): "a switch of export",
     ("--format", "archives.py"): "formats of levels",
     ("--config", "_add_train_policy"): "a training's settings",

@@ -22,9 +22,9 @@ def _add_pack(commands: flags.Commands) -> None:
         "FILE.order.csv, which says what task each arena is.",
     )
     flags.add_sources(parser)
-    flags.add_output_flag(parser, "FILE.yaml", "the config", required=True)
-    flags.add_world_flag(parser)
-    flags.add_seed_flag(parser)
+    flags.add_output(parser, "FILE.yaml", "the config", required=True)
+    flags.add_world(parser)
+    flags.add_seed(parser)
     parser.set_defaults(handler=_pack)
 
 
@@ -50,20 +50,20 @@ def _add_import(commands: flags.Commands) -> None:
         metavar="DIR",
         help="the folder, file or template that was played (the run's tasks); may be repeated",
     )
-    flags.add_agent_name_flag(parser, "who played, for rows that name no Agent")
-    flags.add_output_flag(parser, "DIR", "the run's folder", required=True)
+    flags.add_agent_name(parser, "who played, for rows that name no Agent")
+    flags.add_output(parser, "DIR", "the run's folder", required=True)
     parser.add_argument(
         "--order",
         type=Path,
         metavar="FILE.order.csv",
         help="the file from `tiltyard pack`, for rows that have numbers in place of names",
     )
-    flags.add_labels_flag(parser)
-    flags.add_sample_flag(parser)
+    flags.add_labels(parser)
+    flags.add_sample(parser)
     flags.add_split(parser)
     flags.add_proof_flags(parser)
-    flags.add_no_prove_flag(parser)
-    flags.add_json_flag(parser, "a row for each episode")
+    flags.add_no_prove(parser)
+    flags.add_json(parser, "a row for each episode")
     parser.set_defaults(handler=_import, seed=None)
 
 

@@ -47,13 +47,13 @@ def _add_build(commands: flags.Commands) -> None:
         help="the blocks that stand already: a list, a task, or what --json printed (none)",
     )
     picture = "an animation, or a .png or .jpg of the result (build.gif)"
-    flags.add_output_flag(build, "FILE", picture, default=Path("build.gif"))
+    flags.add_output(build, "FILE", picture, default=Path("build.gif"))
     build.add_argument(
         "--guess", action="store_true", help="build the best guess even when there is a question"
     )
-    flags.add_size_flag(build, "of the picture (720)")
+    flags.add_size(build, "of the picture (720)")
     _add_stage_flags(build)
-    flags.add_json_flag(build, "question, blocks (the whole world), complete, steps and path")
+    flags.add_json(build, "question, blocks (the whole world), complete, steps and path")
     build.set_defaults(handler=_build)
 
 
@@ -83,10 +83,10 @@ def _add_score(commands: flags.Commands) -> None:
         metavar="TASKS.jsonl",
         help="rows of instruction or dialog, start, target and skills",
     )
-    flags.add_output_flag(score, "DIR", "a folder that keeps the scores, so that a repeat resumes")
+    flags.add_output(score, "DIR", "a folder that keeps the scores, so that a repeat resumes")
     _add_stage_flags(score)
-    flags.add_workers_flag(score)
-    flags.add_json_flag(score, "system, skill, tasks, f1 and f1_strict")
+    flags.add_workers(score)
+    flags.add_json(score, "system, skill, tasks, f1 and f1_strict")
     score.set_defaults(handler=_score)
 
 
@@ -119,7 +119,7 @@ def _add_predict(commands: flags.Commands) -> None:
         "tasks", type=Path, metavar="TASKS.jsonl", help="rows of id, instruction or dialog, start"
     )
     _add_model_flag(predict)
-    flags.add_json_flag(predict, "id, blocks (the whole world) and question")
+    flags.add_json(predict, "id, blocks (the whole world) and question")
     predict.set_defaults(handler=_predict)
 
 
@@ -168,8 +168,8 @@ def _add_train_language(commands: flags.Commands) -> None:
         metavar="ROWS.jsonl",
         help="rows of instruction, start, target",
     )
-    flags.add_output_flag(train, "PATH", "an .npz file, or a T5's folder", required=True)
-    flags.add_training_steps_flag(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
+    flags.add_output(train, "PATH", "an .npz file, or a T5's folder", required=True)
+    flags.add_training_steps(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
     kind = train.add_mutually_exclusive_group()
     kind.add_argument(
         "--t5",
@@ -184,9 +184,9 @@ def _add_train_language(commands: flags.Commands) -> None:
         metavar="PERCENT",
         help=f"rows, in whole structures, on which the network is measured ({HOLD_OUT_PERCENT})",
     )
-    flags.add_device_flag(train)
-    flags.add_seed_flag(train)
-    flags.add_json_flag(train, "the loss now and then, and last the model with its figures")
+    flags.add_device(train)
+    flags.add_seed(train)
+    flags.add_json(train, "the loss now and then, and last the model with its figures")
     train.set_defaults(handler=_train_language)
 
 
@@ -217,7 +217,7 @@ def _add_convert(commands: flags.Commands) -> None:
     convert.add_argument(
         "source", type=Path, metavar="PATH", help="the data's folder, or its CSV file"
     )
-    flags.add_output_flag(convert, "FILE.jsonl", "a new file for the rows, else they are printed")
+    flags.add_output(convert, "FILE.jsonl", "a new file for the rows, else they are printed")
     convert.set_defaults(handler=_convert)
 
 
@@ -238,7 +238,7 @@ def _add_train_policy(commands: flags.Commands) -> None:
         description="Train a policy that walks, jumps and aims to make one edit after another. "
         "The same command resumes a training that was stopped.",
     )
-    flags.add_output_flag(
+    flags.add_output(
         train, "DIR", "the training's folder (voxel-policy)", default=Path("voxel-policy")
     )
     train.add_argument(
@@ -250,8 +250,8 @@ def _add_train_policy(commands: flags.Commands) -> None:
         metavar="random|FILE",
         help="what to practise on: random figures, or the tasks of a JSON or JSON Lines file",
     )
-    flags.add_training_steps_flag(train, "steps in all, whatever the settings say")
-    flags.add_save_every_flag(
+    flags.add_training_steps(train, "steps in all, whatever the settings say")
+    flags.add_save_every(
         train, SAVE_EVERY, "steps between checkpoints, which also come every two minutes"
     )
     train.add_argument(
@@ -261,9 +261,9 @@ def _add_train_policy(commands: flags.Commands) -> None:
         metavar="N",
         help=f"unseen random figures to try the finished policy on ({TRIAL_FIGURES})",
     )
-    flags.add_device_flag(train)
-    flags.add_seed_flag(train)
-    flags.add_json_flag(train, "a row for each checkpoint, and last the policy with its trial")
+    flags.add_device(train)
+    flags.add_seed(train)
+    flags.add_json(train, "a row for each checkpoint, and last the policy with its trial")
     train.set_defaults(handler=_train_policy)
 
 
@@ -302,7 +302,7 @@ def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
         metavar="BUILDER",
         help="what makes the edits: appo, scripted, or a policy from train-policy (appo)",
     )
-    flags.add_seed_flag(parser)
+    flags.add_seed(parser)
 
 
 def _add_model_flag(parser: argparse.ArgumentParser) -> None:

@@ -4,21 +4,21 @@ import argparse
 import os
 from pathlib import Path
 
-from tiltyard.terminal._flags import Commands, add_output_flag, keywords
+from tiltyard.terminal import _flags as flags
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
 AGENTS = ["heuristic", "random"]
 PROBED = "detour.yaml"
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     demo = commands.add_parser(
         "demo",
         help="do the main job on built-in templates and agents",
         description="Expand the built-in templates, prove their tasks, play two agents on them "
         "and write the report. Then probe one agent for its weaknesses.",
     )
-    add_output_flag(demo, "DIR", "the run's folder (tiltyard-demo)", default=Path("tiltyard-demo"))
+    flags.add_output(demo, "DIR", "the run's folder (tiltyard-demo)", default=Path("tiltyard-demo"))
     demo.set_defaults(handler=_demo)
 
 
@@ -30,7 +30,7 @@ def _demo(arguments: argparse.Namespace) -> int:
     from tiltyard.terminal._summary import print_summary
 
     print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
-    request = Request.read(keywords(arguments) | {"sources": TEMPLATES, "agents": AGENTS})
+    request = Request.read(flags.keywords(arguments) | {"sources": TEMPLATES, "agents": AGENTS})
     helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None
     try:
         if status := print_summary(execute_run(request)):

@@ -9,15 +9,15 @@ from typing import Any
 
 from tiltyard.core._errors import plural
 from tiltyard.runtime._progress import console
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import Commands, add_json_flag
 
 MAX_LISTED_TASKS = 20  # of each kind and agent
 
 _HEADINGS = {"regression": "Regressions", "gain": "Gains", "error": "New errors"}
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     diff = commands.add_parser(
         "diff",
         help="list the regressions and gains between two runs",
@@ -45,7 +45,7 @@ def add_commands(commands: Commands) -> None:
         action="store_true",
         help="likewise, and also if any one task got worse",
     )
-    add_json_flag(diff, "a row for each changed task, agent and note")
+    flags.add_json(diff, "a row for each changed task, agent and note")
     diff.set_defaults(handler=_diff)
 
 

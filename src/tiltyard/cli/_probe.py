@@ -19,7 +19,7 @@ def add_commands(commands: flags.Commands) -> None:
         "weakness a rule and a minimal pair. Repeat the command to resume it.",
     )
     probe.add_argument("template", type=Path, metavar="TEMPLATE", help="a template of any world")
-    flags.add_agent_flag(probe, is_single=True)
+    flags.add_agent(probe, is_single=True)
     probe.add_argument(
         "--budget",
         type=flags.at_least(1),
@@ -27,14 +27,14 @@ def add_commands(commands: flags.Commands) -> None:
         metavar="EPISODES",
         help=f"episodes to spend, confirmations included ({DEFAULT_BUDGET})",
     )
-    flags.add_output_flag(probe, "DIR", "the probe's folder", required=True)
+    flags.add_output(probe, "DIR", "the probe's folder", required=True)
     flags.add_task_flags(probe)
-    flags.add_budget_flag(probe, ["--proof-budget"])
+    flags.add_budget(probe, ["--proof-budget"])
     flags.add_split(probe)
-    flags.add_timeout_flag(probe)
-    flags.add_retry_flag(probe)
-    flags.add_workers_flag(probe)
-    flags.add_json_flag(probe, "a row for each weakness")
+    flags.add_timeout(probe)
+    flags.add_retry(probe)
+    flags.add_workers(probe)
+    flags.add_json(probe, "a row for each weakness")
     probe.set_defaults(handler=_probe)
 
 

@@ -36,17 +36,17 @@ def _add_run(commands: flags.Commands) -> None:
     )
     flags.add_sources(run)
     flags.add_proof_flags(run)
-    flags.add_agent_flag(run)
-    flags.add_output_flag(run, "DIR", "the run's folder")
-    flags.add_episodes_flag(run, "episodes for each task and agent (1)")
-    flags.add_labels_flag(run)
-    flags.add_no_prove_flag(run)
-    flags.add_timeout_flag(run)
-    flags.add_retry_flag(run)
+    flags.add_agent(run)
+    flags.add_output(run, "DIR", "the run's folder")
+    flags.add_episodes(run, "episodes for each task and agent (1)")
+    flags.add_labels(run)
+    flags.add_no_prove(run)
+    flags.add_timeout(run)
+    flags.add_retry(run)
     run.add_argument(
         "--skip-bad", action="store_true", help="go on without files that cannot be read"
     )
-    flags.add_json_flag(run, "a row for each episode")
+    flags.add_json(run, "a row for each episode")
     # What is not given is left to the study.
     run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
 
@@ -66,7 +66,7 @@ def _add_export(commands: flags.Commands) -> None:
         default="jsonl",
         help="how rows are written (jsonl)",
     )
-    flags.add_json_flag(export, "the same as --format jsonl")
+    flags.add_json(export, "the same as --format jsonl")
     export.add_argument("--steps", action="store_true", help="print a row for each step instead")
     export.set_defaults(handler=partial(_export, export))
 
@@ -101,7 +101,7 @@ def _add_report(commands: flags.Commands) -> None:
         "A probe, a tournament, an archive and a comparison each get their own page.",
     )
     report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
-    flags.add_output_flag(report, "FILE.html", "where to write (in DIR)")
+    flags.add_output(report, "FILE.html", "where to write (in DIR)")
     report.set_defaults(handler=_report)
 
 
@@ -117,15 +117,15 @@ def _add_replay(commands: flags.Commands) -> None:
     replay.add_argument(
         "--task", metavar="NAME", help="a task's name or file, or a unique part of it"
     )
-    flags.add_agent_name_flag(replay, "whose episode")
+    flags.add_agent_name(replay, "whose episode")
     replay.add_argument(
         "--episode", type=flags.at_least(0), metavar="N", help="the episode's number, from 0"
     )
     replay.add_argument("--match", metavar="NAME", help="a tournament's match, such as r2m7")
     replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
-    flags.add_first_person_flag(replay)
-    flags.add_size_flag(replay, "of each view (480)")
-    flags.add_output_flag(replay, "FILE", "where to write (in DIR/replays/)")
+    flags.add_first_person(replay)
+    flags.add_size(replay, "of each view (480)")
+    flags.add_output(replay, "FILE", "where to write (in DIR/replays/)")
     replay.set_defaults(handler=_replay)
 
 

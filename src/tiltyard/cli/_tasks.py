@@ -40,7 +40,7 @@ def _add_check(commands: flags.Commands) -> None:
         choices=["solvable"],
         help="exit 1 unless every task has this verdict",
     )
-    flags.add_json_flag(check, "a row for each task")
+    flags.add_json(check, "a row for each task")
     check.set_defaults(handler=_check)
 
 
@@ -103,7 +103,7 @@ def _add_draw(commands: flags.Commands) -> None:
         "when the agent does nothing. Several tasks make a contact sheet.",
     )
     flags.add_sources(draw)
-    flags.add_output_flag(draw, "FILE", "the picture", required=True)
+    flags.add_output(draw, "FILE", "the picture", required=True)
     shown = draw.add_mutually_exclusive_group()
     shown.add_argument(
         "--solution", action="store_true", help="prove it, and show the solution or why none exists"
@@ -111,10 +111,10 @@ def _add_draw(commands: flags.Commands) -> None:
     shown.add_argument(
         "--idle", action="store_true", help="show what moves when the agent does nothing"
     )
-    flags.add_first_person_flag(draw)
-    flags.add_size_flag(draw, "of each task (640; less on a sheet)")
+    flags.add_first_person(draw)
+    flags.add_size(draw, "of each task (640; less on a sheet)")
     flags.add_task_flags(draw)
-    flags.add_budget_flag(draw)
+    flags.add_budget(draw)
     draw.set_defaults(handler=_draw)
 
 
@@ -146,7 +146,7 @@ def _add_play(commands: flags.Commands) -> None:
         "task and Esc quits. Each finished episode's result is printed.",
     )
     flags.add_sources(play, sampled=False)
-    flags.add_size_flag(play, "of each view (480)")
+    flags.add_size(play, "of each view (480)")
     flags.add_task_flags(play)
     play.set_defaults(handler=_play)
 

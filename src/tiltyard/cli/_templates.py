@@ -49,7 +49,7 @@ def _add_common_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-s", "--seed", type=int, default=1234, metavar="N", help="for all that is random (1234)"
     )
-    flags.add_output_flag(parser, "DIR", "where to write (./variations_NAME)")
+    flags.add_output(parser, "DIR", "where to write (./variations_NAME)")
     # These short forms of --seed and --output would also fit --split and --only-solvable.
     parser.add_argument(
         "--s", dest="seed", type=int, default=argparse.SUPPRESS, help=argparse.SUPPRESS
@@ -100,9 +100,9 @@ def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="write none that is not proved solvable; the next two flags are for its proofs",
     )
-    flags.add_env_flag(parser)
-    flags.add_budget_flag(parser)
-    flags.add_world_flag(parser)
+    flags.add_env(parser)
+    flags.add_budget(parser)
+    flags.add_world(parser)
 
 
 def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:

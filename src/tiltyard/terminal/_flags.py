@@ -39,7 +39,7 @@ def at_least(lowest: int) -> Callable[[str], int]:
 _SECONDS, _PIXELS = flag_type(Seconds(None)), flag_type(Number(None, 64, 2048))
 
 
-def add_output_flag(parser: Flags, metavar: str, meaning: str, **settings: Any) -> None:
+def add_output(parser: Flags, metavar: str, meaning: str, **settings: Any) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar=metavar, help=meaning, **settings)
 
 
@@ -48,11 +48,11 @@ def add_sources(parser: Flags, *, sampled: bool = True) -> None:
         "sources", type=Path, nargs="+", metavar="SOURCE", help="a template, task file or folder"
     )
     if sampled:
-        add_sample_flag(parser)
+        add_sample(parser)
     add_split(parser)
 
 
-def add_sample_flag(parser: Flags) -> None:
+def add_sample(parser: Flags) -> None:
     parser.add_argument(
         "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
     )
@@ -60,15 +60,15 @@ def add_sample_flag(parser: Flags) -> None:
 
 def add_task_flags(parser: Flags) -> None:
     """Add the flags that settle how tasks are read and played."""
-    add_world_flag(parser)
-    add_seed_flag(parser)
-    add_env_flag(parser)
+    add_world(parser)
+    add_seed(parser)
+    add_env(parser)
 
 
 def add_proof_flags(parser: Flags) -> None:
     add_task_flags(parser)
-    add_budget_flag(parser)
-    add_workers_flag(parser)
+    add_budget(parser)
+    add_workers(parser)
 
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return flags | {"agents": flags.get("agent"), "prove": prove}
 
 
-def add_world_flag(parser: Flags) -> None:
+def add_world(parser: Flags) -> None:
     parser.add_argument("--world", help="the tasks' world (detected from each file)")
 
 
@@ -91,7 +91,7 @@ def add_split(parser: Flags) -> None:
     )
 
 
-def add_seed_flag(parser: Flags, *, otherwise: str | None = None) -> None:
+def add_seed(parser: Flags, *, otherwise: str | None = None) -> None:
     """Add `--seed`. It is 0 by default, or None if `otherwise` names what then stands in."""
     parser.add_argument(
         "--seed",
@@ -102,13 +102,13 @@ def add_seed_flag(parser: Flags, *, otherwise: str | None = None) -> None:
     )
 
 
-def add_seeds_flag(parser: Flags, default: int, meaning: str) -> None:
+def add_seeds(parser: Flags, default: int, meaning: str) -> None:
     parser.add_argument(
         "--seeds", type=at_least(1), default=default, metavar="N", help=f"{meaning} ({default})"
     )
 
 
-def add_env_flag(parser: Flags, meaning: str = _WORLD_OPTION) -> None:
+def add_env(parser: Flags, meaning: str = _WORLD_OPTION) -> None:
     """Add `--env`, which gives a list of pairs."""
     parser.add_argument(
         "--env",
@@ -120,9 +120,7 @@ def add_env_flag(parser: Flags, meaning: str = _WORLD_OPTION) -> None:
     )
 
 
-def add_budget_flag(
-    parser: Flags, spellings: Sequence[str] = ("--budget", "--proof-budget")
-) -> None:
+def add_budget(parser: Flags, spellings: Sequence[str] = ("--budget", "--proof-budget")) -> None:
     parser.add_argument(
         *spellings,
         type=at_least(1),
@@ -131,7 +129,7 @@ def add_budget_flag(
     )
 
 
-def add_no_prove_flag(parser: Flags) -> None:
+def add_no_prove(parser: Flags) -> None:
     parser.add_argument(
         "--no-prove",
         action="store_true",
@@ -139,13 +137,13 @@ def add_no_prove_flag(parser: Flags) -> None:
     )
 
 
-def add_labels_flag(parser: Flags) -> None:
+def add_labels(parser: Flags) -> None:
     parser.add_argument(
         "--labels", type=Path, metavar="FILE.csv", help="more labels; the first column names tasks"
     )
 
 
-def add_agent_flag(parser: Flags, *, is_single: bool = False) -> None:
+def add_agent(parser: Flags, *, is_single: bool = False) -> None:
     """Add `--agent` for agents that are to play. It gives a list, so that a second is noticed."""
     forms = "a built-in name, file.py:attribute, module:attribute or cmd:PROGRAM"
     parser.add_argument(
@@ -158,16 +156,16 @@ def add_agent_flag(parser: Flags, *, is_single: bool = False) -> None:
     )
 
 
-def add_agent_name_flag(parser: Flags, meaning: str) -> None:
+def add_agent_name(parser: Flags, meaning: str) -> None:
     """Add `--agent` for the name under which results are stored."""
     parser.add_argument("-a", "--agent", metavar="NAME", help=meaning)
 
 
-def add_episodes_flag(parser: Flags, meaning: str) -> None:
+def add_episodes(parser: Flags, meaning: str) -> None:
     parser.add_argument("--episodes", type=at_least(1), metavar="N", help=meaning)
 
 
-def add_timeout_flag(
+def add_timeout(
     parser: Flags,
     meaning: str = "your agent's own time in one episode",
     usual_s: float = DEFAULT_TIMEOUT_S,
@@ -178,7 +176,7 @@ def add_timeout_flag(
     )
 
 
-def add_retry_flag(parser: Flags) -> None:
+def add_retry(parser: Flags) -> None:
     parser.add_argument(
         "--retry-errors",
         action="store_true",
@@ -186,7 +184,7 @@ def add_retry_flag(parser: Flags) -> None:
     )
 
 
-def add_workers_flag(parser: Flags) -> None:
+def add_workers(parser: Flags) -> None:
     parser.add_argument(
         "--workers",
         type=at_least(1),
@@ -205,7 +203,7 @@ def workers_from(arguments: argparse.Namespace) -> Workers:
     return choose_workers(arguments.workers, arguments.scheduler)
 
 
-def add_device_flag(parser: Flags) -> None:
+def add_device(parser: Flags) -> None:
     parser.add_argument(
         "--device",
         type=str.lower,
@@ -215,11 +213,11 @@ def add_device_flag(parser: Flags) -> None:
     )
 
 
-def add_training_steps_flag(parser: Flags, meaning: str) -> None:
+def add_training_steps(parser: Flags, meaning: str) -> None:
     parser.add_argument("--steps", type=at_least(1), metavar="N", help=meaning)
 
 
-def add_save_every_flag(parser: Flags, default: int, meaning: str) -> None:
+def add_save_every(parser: Flags, default: int, meaning: str) -> None:
     parser.add_argument(
         "--save-every",
         type=at_least(1),
@@ -229,15 +227,15 @@ def add_save_every_flag(parser: Flags, default: int, meaning: str) -> None:
     )
 
 
-def add_first_person_flag(parser: Flags) -> None:
+def add_first_person(parser: Flags) -> None:
     parser.add_argument("--first-person", action="store_true", help="add what the agent sees")
 
 
-def add_json_flag(parser: Flags, meaning: str) -> None:
+def add_json(parser: Flags, meaning: str) -> None:
     parser.add_argument("--json", action="store_true", help=f"print JSON Lines: {meaning}")
 
 
-def add_size_flag(parser: Flags, meaning: str) -> None:
+def add_size(parser: Flags, meaning: str) -> None:
     parser.add_argument("--size", type=_PIXELS, metavar="PIXELS", help=f"the width {meaning}")
 
 

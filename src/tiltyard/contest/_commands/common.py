@@ -44,7 +44,7 @@ def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) 
         help="a configuration of GIANT or EARS, or a game with its usual settings: robostrike, "
         "soccer or collector",
     )
-    flags.add_env_flag(
+    flags.add_env(
         parser,
         "change a setting, parameter or weight of the configuration, such as "
         "SimulationSteps=500 or IncludedEnvironments=2v2",
@@ -99,7 +99,7 @@ def add_rules_flags(parser: argparse.ArgumentParser, *, can_fit: bool = False) -
         metavar="GAP",
         help=f"the largest gap in fitness that is a draw ({DRAW_TOLERANCE}; 0 with --giant-quirks)",
     )
-    flags.add_seed_flag(group, otherwise="InitialSeed")
+    flags.add_seed(group, otherwise="InitialSeed")
 
 
 def add_system_flag(parser: flags.Flags, *, can_fit: bool) -> None:

@@ -23,10 +23,10 @@ def add_commands(commands: flags.Commands) -> None:
     )
     common.add_individuals_argument(parser)
     common.add_config_flags(parser)
-    flags.add_seed_flag(parser, otherwise="InitialSeed")
-    flags.add_output_flag(parser, "FILE.gif", "where to write (GAME-NAMES.gif)")
-    flags.add_size_flag(parser, f"of the picture ({SIZE})")
-    flags.add_json_flag(parser, "a row for each individual, in seat order")
+    flags.add_seed(parser, otherwise="InitialSeed")
+    flags.add_output(parser, "FILE.gif", "where to write (GAME-NAMES.gif)")
+    flags.add_size(parser, f"of the picture ({SIZE})")
+    flags.add_json(parser, "a row for each individual, in seat order")
     parser.set_defaults(handler=_play)
 
 

@@ -60,9 +60,9 @@ def add_commands(commands: flags.Commands) -> None:
         metavar="N",
         help="Communicators, on the first free ports from StartCommunicatorURI up (1)",
     )
-    flags.add_workers_flag(parser)
-    flags.add_timeout_flag(parser, "how long to wait for a silent or busy server", TIMEOUT_S)
-    flags.add_json_flag(parser, "each server's role and address, once all are ready")
+    flags.add_workers(parser)
+    flags.add_timeout(parser, "how long to wait for a silent or busy server", TIMEOUT_S)
+    flags.add_json(parser, "each server's role and address, once all are ready")
     network = parser.add_argument_group("other machines")
     network.add_argument(
         "--host", help="the address to listen at; any but loopback needs a token (loopback)"

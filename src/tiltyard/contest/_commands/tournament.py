@@ -29,9 +29,9 @@ def add_commands(commands: flags.Commands) -> None:
     )
     common.add_individuals_argument(parser)
     common.add_config_flags(parser)
-    flags.add_output_flag(parser, "DIR", "the tournament's folder", required=True)
-    flags.add_workers_flag(parser)
-    flags.add_json_flag(parser, "a row for each individual, best first")
+    flags.add_output(parser, "DIR", "the tournament's folder", required=True)
+    flags.add_workers(parser)
+    flags.add_json(parser, "a row for each individual, best first")
     common.add_rules_flags(parser, can_fit=True)
     parser.set_defaults(handler=_tournament)
 
@@ -48,7 +48,7 @@ def add_commands(commands: flags.Commands) -> None:
         help="columns first, second and score, which is the first player's 1, 0.5 or 0",
     )
     common.add_system_flag(parser, can_fit=True)
-    flags.add_json_flag(parser, "a row for each player, best first")
+    flags.add_json(parser, "a row for each player, best first")
     parser.set_defaults(handler=_rate)
 
 

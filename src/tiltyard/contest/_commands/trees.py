@@ -24,7 +24,7 @@ def add_commands(commands: flags.Commands) -> None:
     )
     common.add_config_flags(parser)
     meaning = "the folder for the trees and the checkpoint"
-    flags.add_output_flag(parser, "DIR", meaning, required=True)
+    flags.add_output(parser, "DIR", meaning, required=True)
     parser.add_argument(
         "--population",
         type=flags.at_least(2),
@@ -38,8 +38,8 @@ def add_commands(commands: flags.Commands) -> None:
         metavar="N",
         help="generations in all; raise it to go on (about three minutes' worth)",
     )
-    flags.add_workers_flag(parser)
-    flags.add_json_flag(parser, "a row for each new generation, then the best tree's result")
+    flags.add_workers(parser)
+    flags.add_json(parser, "a row for each new generation, then the best tree's result")
     common.add_rules_flags(parser)
     parser.set_defaults(handler=_evolve)
 
@@ -56,7 +56,7 @@ def add_commands(commands: flags.Commands) -> None:
         help="a file of either form, FILE#3, a folder or the name of a shipped tree",
     )
     meaning = "a .json file for EARS's form, or a folder for Unity's"
-    flags.add_output_flag(convert, "FILE.json|FOLDER", meaning, required=True)
+    flags.add_output(convert, "FILE.json|FOLDER", meaning, required=True)
     convert.set_defaults(handler=_convert)
 
     draw = commands.add_parser(
@@ -73,11 +73,11 @@ def add_commands(commands: flags.Commands) -> None:
     draw.add_argument(
         "opponents", nargs="*", metavar="OPPONENT", help="whom it meets in the matches (itself)"
     )
-    flags.add_output_flag(draw, "FILE", "a picture (.png, .jpg)")
+    flags.add_output(draw, "FILE", "a picture (.png, .jpg)")
     common.add_config_flags(draw, required=False)
-    flags.add_seeds_flag(draw, 1, "matches with each opponent")
-    flags.add_seed_flag(draw, otherwise="InitialSeed")
-    flags.add_json_flag(draw, "each node with its level and ticks")
+    flags.add_seeds(draw, 1, "matches with each opponent")
+    flags.add_seed(draw, otherwise="InitialSeed")
+    flags.add_json(draw, "each node with its level and ticks")
     draw.set_defaults(handler=_draw)
 
 

@@ -34,8 +34,8 @@ def _add_evolve(commands: flags.Commands) -> None:
     meaning = "the archive's axes: the first two for mario, the others for zelda (sum-dsl, wwr)"
     _add_choice(evolve, "--scheme", settings.ALL_SCHEMES, meaning)
     _add_evolution_flags(evolve)
-    flags.add_seed_flag(evolve)
-    flags.add_json_flag(evolve, "a row for every 100 evaluations, and one at the end")
+    flags.add_seed(evolve)
+    flags.add_json(evolve, "a row for every 100 evaluations, and one at the end")
     evolve.add_argument(
         "--against",
         metavar="[NAME=]AGENT",
@@ -43,16 +43,16 @@ def _add_evolve(commands: flags.Commands) -> None:
         "any agent that `run` takes",
     )
     meaning = f"episodes on each level, all of which the agent must lose ({settings.EPISODES})"
-    flags.add_episodes_flag(evolve, meaning)
-    flags.add_timeout_flag(evolve)
-    flags.add_env_flag(evolve)
+    flags.add_episodes(evolve, meaning)
+    flags.add_timeout(evolve)
+    flags.add_env(evolve)
     evolve.set_defaults(handler=_evolve)
 
 
 def _add_evolution_flags(parser: flags.Flags) -> None:
     """Add the flags that a comparison shares."""
     add = parser.add_argument
-    flags.add_output_flag(parser, "DIR", "the folder to write", required=True)
+    flags.add_output(parser, "DIR", "the folder to write", required=True)
     meaning = "levels to evaluate, the first random ones included"
     _add_count(parser, "--evals", meaning, settings.EVALUATIONS)
     meaning = "what is maximised (mario: path-length; zelda: room-ratio)"
@@ -73,7 +73,7 @@ def _add_evolution_flags(parser: flags.Flags) -> None:
     add("--generator", type=Path, metavar="PATH", help=meaning)
     _add_count(parser, "--initial", "random genomes to start from", settings.INITIAL)
     _add_count(parser, "--batch", "offspring at a time", settings.BATCH)
-    flags.add_workers_flag(parser)
+    flags.add_workers(parser)
 
 
 def _add_count(parser: flags.Flags, flag: str, meaning: str, default: int) -> None:
@@ -96,7 +96,7 @@ def _add_page_and_export(commands: flags.Commands) -> None:
     )
     meaning = "the folder of `evolve` or `compare`"
     page.add_argument("folder", type=Path, metavar="DIR", help=meaning)
-    flags.add_output_flag(page, "FILE.html", "where to write (in DIR)")
+    flags.add_output(page, "FILE.html", "where to write (in DIR)")
     page.set_defaults(handler=_page)
 
     export = commands.add_parser(
@@ -106,7 +106,7 @@ def _add_page_and_export(commands: flags.Commands) -> None:
         "After `evolve --against`, only the levels that the agent loses are written.",
     )
     export.add_argument("folder", type=Path, metavar="DIR", help="the folder of `evolve`")
-    flags.add_output_flag(export, "SUITE", "the folder to write", required=True)
+    flags.add_output(export, "SUITE", "the folder to write", required=True)
     meaning = "the world's own files, or Mario levels for the Mario AI Framework"
     _add_choice(export, "--format", settings.EXPORT_FORMATS, meaning, "suite")
     export.add_argument("--beatable", action="store_true", help="only levels with a solution")
@@ -131,10 +131,10 @@ def _add_compare(commands: flags.Commands) -> None:
             help=f"some of {', '.join(choices)} (all)",
         )
     meaning = "evolutions of each kind, with seeds counted up from --seed"
-    flags.add_seeds_flag(compare, settings.SEEDS, meaning)
+    flags.add_seeds(compare, settings.SEEDS, meaning)
     _add_evolution_flags(compare)
-    flags.add_seed_flag(compare)
-    flags.add_json_flag(compare, "a row for each scheme and encoding")
+    flags.add_seed(compare)
+    flags.add_json(compare, "a row for each scheme and encoding")
     compare.set_defaults(handler=_compare)
 
 

@@ -21,7 +21,7 @@ def add_commands(commands: flags.Commands) -> None:
     train.add_argument(
         "sources", type=Path, nargs="+", metavar="PATH", help="a level, or a folder of them"
     )
-    flags.add_output_flag(train, "DIR", "the training's folder", required=True)
+    flags.add_output(train, "DIR", "the training's folder", required=True)
     train.add_argument(
         "--recipe",
         type=str.lower,
@@ -29,12 +29,12 @@ def add_commands(commands: flags.Commands) -> None:
         default="quick",
         help="quick made the shipped generators; original has GameGAN's size and settings (quick)",
     )
-    flags.add_save_every_flag(train, SAVE_EVERY, "steps between checkpoints and sample sheets")
-    flags.add_device_flag(train)
-    flags.add_seed_flag(train)
-    flags.add_json_flag(train, "a row for each checkpoint")
+    flags.add_save_every(train, SAVE_EVERY, "steps between checkpoints and sample sheets")
+    flags.add_device(train)
+    flags.add_seed(train)
+    flags.add_json(train, "a row for each checkpoint")
     changes = train.add_argument_group("changes to the recipe")
-    flags.add_training_steps_flag(changes, f"steps of the generator in all ({_quick('steps')})")
+    flags.add_training_steps(changes, f"steps of the generator in all ({_quick('steps')})")
     for name, (_, meaning) in ADJUSTABLE.items():
         flag = f"--{name.replace('_', '-')}"
         changes.add_argument(flag, type=float, metavar="N", help=f"{meaning} ({_quick(name)})")

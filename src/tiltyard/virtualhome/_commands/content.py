@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from tiltyard.core._errors import plural
+from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row, print_table
-from tiltyard.terminal._flags import Commands, add_json_flag, add_output_flag, add_seed_flag
 from tiltyard.virtualhome._commands import add_rule_flags
 
 TOPICS = ("objects", "states", "properties", "relations", "actions", "preconditions")
 _FIELD_WIDTH = 16
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: flags.Commands) -> None:
     listing = commands.add_parser(
         "list",
         help="list the objects, states, actions and other words of the world",
@@ -24,7 +24,7 @@ def add_commands(commands: Commands) -> None:
     )
     listing.add_argument("topic", type=str.lower, choices=TOPICS, help="what to list")
     add_rule_flags(listing)
-    add_json_flag(listing, "a row for each entry")
+    flags.add_json(listing, "a row for each entry")
     listing.set_defaults(handler=_list)
 
     apartment = commands.add_parser(
@@ -36,8 +36,8 @@ def add_commands(commands: Commands) -> None:
     which.add_argument(
         "name", nargs="?", metavar="NAME", help="a shipped one: apartment1 to apartment7"
     )
-    add_seed_flag(which)
-    add_output_flag(apartment, "FILE", "a file to write, in place of printing the graph")
+    flags.add_seed(which)
+    flags.add_output(apartment, "FILE", "a file to write, in place of printing the graph")
     apartment.set_defaults(handler=_apartment)
 
     tasks = commands.add_parser(
@@ -45,8 +45,8 @@ def add_commands(commands: Commands) -> None:
         help="list the shipped goal tasks, or copy them to a folder",
         description="List the shipped goal tasks, or copy them to a folder to check, run or edit.",
     )
-    add_output_flag(tasks, "DIR", "where to copy them")
-    add_json_flag(tasks, "a row for each task")
+    flags.add_output(tasks, "DIR", "where to copy them")
+    flags.add_json(tasks, "a row for each task")
     tasks.set_defaults(handler=_tasks)
 
 

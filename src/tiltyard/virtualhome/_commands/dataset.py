@@ -31,7 +31,7 @@ def add_commands(commands: flags.Commands) -> None:
         "source", type=Path, metavar="SOURCE", help="a withoutconds folder, or a dataset's root"
     )
     job = parser.add_mutually_exclusive_group(required=True)
-    flags.add_output_flag(job, "DIR", "the new dataset's root")
+    flags.add_output(job, "DIR", "the new dataset's root")
     job.add_argument(
         "--verify", action="store_true", help="replay the dataset SOURCE and say what disagrees"
     )
@@ -59,9 +59,9 @@ def add_commands(commands: flags.Commands) -> None:
         "--given-facts", action="store_true", help="use the initstate files that SOURCE has"
     )
     add_rule_flags(parser)
-    flags.add_seed_flag(parser)
-    flags.add_workers_flag(parser)
-    flags.add_json_flag(parser, "a row for each program and scene")
+    flags.add_seed(parser)
+    flags.add_workers(parser)
+    flags.add_json(parser, "a row for each program and scene")
     parser.set_defaults(handler=_dataset, dialect=None)  # --verify then takes that of the build
 
 

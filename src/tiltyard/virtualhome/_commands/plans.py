@@ -53,7 +53,7 @@ def _add_run(commands: flags.Commands) -> None:
         metavar="FILE",
         help="write the graph before each step and after the last",
     )
-    flags.add_json_flag(parser, "one row, with the verdict and each step's change")
+    flags.add_json(parser, "one row, with the verdict and each step's change")
     parser.set_defaults(handler=_run)
 
 
@@ -81,12 +81,12 @@ def _add_score(commands: flags.Commands) -> None:
     )
     _add_binding_flags(parser)
     parser.add_argument("--changes", action="store_true", help="give each plan's net change")
-    flags.add_json_flag(parser, "a row for each plan, in order")
+    flags.add_json(parser, "a row for each plan, in order")
     run = parser.add_argument_group("a run with a report")
-    flags.add_output_flag(run, "DIR", "the run's folder; repeat the command to resume it")
-    flags.add_agent_name_flag(run, "who wrote the plans (the file's name)")
-    flags.add_no_prove_flag(run)
-    flags.add_workers_flag(parser)
+    flags.add_output(run, "DIR", "the run's folder; repeat the command to resume it")
+    flags.add_agent_name(run, "who wrote the plans (the file's name)")
+    flags.add_no_prove(run)
+    flags.add_workers(parser)
     parser.set_defaults(handler=_score, dialect=None)  # a row or its task may have one
 
 
@@ -99,8 +99,8 @@ def _add_binding_flags(parser: argparse.ArgumentParser) -> None:
         help="read numbers as node ids; as labels, and search for nodes; or as labels, and fit "
         "the scene to the program (ids or search, going by the numbers)",
     )
-    flags.add_seed_flag(parser)
-    flags.add_budget_flag(parser)
+    flags.add_seed(parser)
+    flags.add_budget(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
