@@ -32,6 +32,12 @@ class Steps(NamedTuple):
     truncated: Flags
     passed: Flags
 
+    @staticmethod
+    def zeros(size: int) -> "Steps":
+        """Return arrays of this size for a kernel to fill in."""
+        flags = np.zeros((3, size), np.bool_)
+        return Steps(np.zeros(size), flags[0], flags[1], flags[2])
+
 
 class Sim(ABC):
     """Episodes in preallocated arrays, one to a slot. The loop over slots is inside a kernel.
@@ -103,9 +109,10 @@ class Sim(ABC):
 
     def plain_action(self, action: Any) -> Action:
         """Return one action as JSON data, or raise a ValueError."""
-        space = self.action_space
-        if type(action) is int and isinstance(space, spaces.Discrete) and 0 <= action < space.n:
-            return action
+        space: Any = self.action_space
+        is_number = isinstance(action, int | np.integer) and isinstance(space, spaces.Discrete)
+        if is_number and 0 <= int(action) - int(space.start) < int(space.n):
+            return int(action)
         checked = check_actions(action, space)
         if isinstance(checked, dict):
             return {key: values.tolist() for key, values in checked.items()}
@@ -195,7 +202,7 @@ def _check_numbers(given: Any, space: Any, batch: tuple[int, ...], name: str) ->
         values = values[..., 0]
     low, high = _bounds(space)
     is_typed = values.shape == shape and values.dtype.kind in ("biu" if is_whole else "iuf")
-    if is_typed and ((low <= values) & (values <= high)).all():
+    if is_typed and _is_within(values, low, high):
         return values.astype(np.int64 if is_whole else np.float64, copy=False)
     noun = "whole number" if is_whole else "number"
     wanted = f"{' x '.join(map(str, shape))} {noun}s" if shape else f"a {noun}"
@@ -203,9 +210,17 @@ def _check_numbers(given: Any, space: Any, batch: tuple[int, ...], name: str) ->
     raise ValueError(f"{name} is {reprlib.repr(given)}. Give {wanted} {limits}.")
 
 
+def _is_within(values: NDArray[Any], low: Any, high: Any) -> bool:
+    """The extremes usually settle it, and are quicker to find."""
+    tightest = (low, high) if isinstance(low, int) else (max(low.flat), min(high.flat))
+    if tightest[0] <= values.min() and values.max() <= tightest[1]:
+        return True
+    return bool(((low <= values) & (values <= high)).all())
+
+
 def _bounds(space: Any) -> tuple[Any, Any]:
     if isinstance(space, spaces.Discrete):
-        return space.start, space.start + space.n - 1
+        return int(space.start), int(space.start + space.n) - 1
     if isinstance(space, spaces.MultiDiscrete):
         return space.start, space.start + space.nvec - 1
     return (0, 1) if isinstance(space, spaces.MultiBinary) else (space.low, space.high)

@@ -45,7 +45,7 @@ class LoopingSim(Sim):
         (self._observations[slot], self._infos[slot]), self._is_running[slot] = started, True
 
     def step(self, actions: Sequence[Action]) -> Steps:
-        steps = Steps(np.zeros(self.size), *np.zeros((3, self.size), np.bool_))
+        steps = Steps.zeros(self.size)
         for slot, env in enumerate(self._envs):
             if self._is_running[slot]:
                 seen, reward, terminated, truncated, info = env.step(actions[slot])

@@ -50,8 +50,7 @@ class TileSim(Sim):
         self.set_state(slot, state)
 
     def step(self, actions: Any) -> Steps:
-        flags = np.zeros((3, self.size), np.bool_)
-        steps = Steps(np.zeros(self.size), flags[0], flags[1], flags[2])
+        steps = Steps.zeros(self.size)
         type(self).step_kernel(self.records, self.grids, actions, *steps)
         return steps
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from copy import copy as shallow_copy
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -86,10 +87,11 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         self._rngs = [np_random()[0] for _ in range(size)]
         self._playing: dict[int, tuple[Task, int]] = {}  # each slot's task and seed
         self._names, self._labels = np.empty((2, size), object)
-        self._clock, self._started_at = 0, np.zeros(size, np.int64)
-        self._returns = np.zeros(size)
+        self._lengths, self._returns = np.zeros(size, np.int64), np.zeros(size)
+        self._is_counting = bool(self._max_steps or self._listener is not None)
         self._actions: dict[int, list[Action]] = {}  # kept only for rendering
-        self._ended: dict[int, tuple[bool, bool, bool]] = {}  # the last flags, until a reset
+        self._ended: set[int] = set()  # until they are restarted
+        self._last_steps = Steps.zeros(size)
         self._everywhere = np.broadcast_to(True, size)
 
     def reset(
@@ -122,23 +124,22 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Columns, NDArray[np.float64], Flags, Flags, Info]:
         self._require_started()
         steps = self.sim.step(self.sim.read_actions(actions))
-        self._clock += 1
         if self.render_mode:
             for slot, action in enumerate(iterate(self.action_space, actions)):
                 self._actions[slot] += [self.sim.plain_action(action)] * (slot not in self._ended)
+        if self._is_counting:
+            self._lengths += 1
+            self._returns += steps.reward
         if self._max_steps:
-            is_cut = self._clock - self._started_at >= self._max_steps
-            is_cut &= ~(steps.terminated | steps.truncated)
+            is_cut = (self._lengths >= self._max_steps) & ~(steps.terminated | steps.truncated)
             steps.truncated[is_cut], steps.passed[is_cut] = True, False
         if self._ended:
             self._skip_ended(steps)
-        if self._listener is not None:
-            self._returns += steps.reward
         info, has_ended = self._info(), steps.terminated | steps.truncated
         if slots := has_ended.nonzero()[0].tolist():
             results = self.sim.final_infos() | {"passed": steps.passed}
             info |= _masked({key: values * has_ended for key, values in results.items()}, has_ended)
-            self._end([slot for slot in slots if slot not in self._ended], steps)
+            self._end(slots, steps)
             if self._autoreset == AutoresetMode.SAME_STEP:
                 info = self._restart_at_once(info, has_ended)
         return self.sim.observe(), steps.reward, steps.terminated, steps.truncated, info
@@ -165,10 +166,13 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
             self._rngs[slot] = np_random(int(seed))[0]
         task, seed = draw_episode(sampler, self.world, self._rngs[slot], seed)
         self.sim.load(slot, task, seed)
-        self._playing[slot], self._actions[slot] = (task, seed), []
+        self._playing[slot] = task, seed
         self._names[slot], self._labels[slot] = task.name, dict(task.labels)
-        self._started_at[slot], self._returns[slot] = self._clock, 0.0
-        self._ended.pop(slot, None)
+        self._ended.discard(slot)
+        if self._is_counting:
+            self._lengths[slot] = self._returns[slot] = 0
+        if self.render_mode:
+            self._actions[slot] = []
 
     def _require_started(self) -> None:
         if len(self._playing) < self.num_envs:
@@ -176,20 +180,23 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _skip_ended(self, steps: Steps) -> None:
         """Restart the slots that ended before this step or, with no autoreset, repeat their end."""
-        restarts = self._autoreset == AutoresetMode.NEXT_STEP
-        for slot, flags in list(self._ended.items()):
-            steps.reward[slot] = 0.0
-            if restarts:
-                steps.terminated[slot] = steps.truncated[slot] = False
+        slots = sorted(self._ended)
+        rows = np.array(slots)
+        steps.reward[rows] = 0.0
+        if self._autoreset == AutoresetMode.NEXT_STEP:
+            steps.terminated[rows] = steps.truncated[rows] = False
+            for slot in slots:
                 self._start(slot, self._samplers[slot])
-            else:
-                steps.terminated[slot], steps.truncated[slot], steps.passed[slot] = flags
+        else:
+            for flags, last in zip(steps[1:], self._last_steps[1:], strict=True):
+                flags[rows] = last[rows]
 
     def _end(self, slots: list[int], steps: Steps) -> None:
-        for slot in slots:
-            self._ended[slot] = steps.terminated[slot], steps.truncated[slot], steps.passed[slot]
-        if self._listener is not None and slots:
-            self._listener.update([self._episode(slot, steps) for slot in slots])
+        if self._listener is not None and (new := [s for s in slots if s not in self._ended]):
+            self._listener.update([self._episode(slot, steps) for slot in new])
+        self._ended.update(slots)
+        if self._autoreset == AutoresetMode.DISABLED:
+            self._last_steps = deepcopy(steps)
 
     def _episode(self, slot: int, steps: Steps) -> Episode:
         task, seed = self._playing[slot]
@@ -198,12 +205,12 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
             seed=seed,
             passed=bool(steps.passed[slot]),
             reward=float(self._returns[slot]),
-            steps=self._clock - int(self._started_at[slot]),
+            steps=int(self._lengths[slot]),
         )
 
     def _restart_at_once(self, last_info: Info, has_ended: Flags) -> Info:
         last_seen = np.full(self.num_envs, None)
-        for slot in list(self._ended):
+        for slot in sorted(self._ended):
             last_seen[slot] = self.sim.observe_slot(slot)
             self._start(slot, self._samplers[slot])
         return self._info() | _masked({"final_obs": last_seen, "final_info": last_info}, has_ended)

@@ -11,8 +11,9 @@ from tiltyard.core._sim import Columns, Sim, Steps
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink, Snapshot
+from tiltyard.worlds.arena._blueprint import plan_of
 from tiltyard.worlds.arena._rules.camera import render_camera
-from tiltyard.worlds.arena._rules.constants import CUT_OFF, FULL_HEALTH, SIDE, TICK_S
+from tiltyard.worlds.arena._rules.constants import FULL_HEALTH, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.rays import RAY, READING_SIZE, cast_rays
 from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
 from tiltyard.worlds.arena._rules.stepping import read_vectors, step_all
@@ -39,7 +40,7 @@ class ArenaSim(Sim):
         self.steps_per_s = max(1, round(1 / (TICK_S * options["decisionPeriod"])))
         self._look_s = _RAY_S * len(self._fan) * options["useRayCasts"]
         self._look_s += _PIXEL_S * options["resolution"] ** 2 * options["useCamera"]
-        self._has_zones: set[int] = set()
+        self._irregular: set[int] = set()  # slots whose arena has data zones, or leads to another
         self._entered: dict[int, list[str]] = {}  # zones, in the last step
 
     def load(self, slot: int, task: Task, seed: int) -> None:
@@ -48,22 +49,20 @@ class ArenaSim(Sim):
         self._entered.pop(slot, None)
 
     def step(self, actions: NDArray[np.int64]) -> Steps:
-        batch, tables = self.batch, self.batch.tables
-        entries = {slot: tables.latches["count"][slot].copy() for slot in self._has_zones}
-        rewards, outcomes = np.empty(self.size), np.empty(self.size, np.int64)
-        self.in_parallel(lambda a, b: step_all(tables, a, b, actions, rewards, outcomes), _STEP_S)
+        batch, tables, steps = self.batch, self.batch.tables, Steps.zeros(self.size)
+        entries = {slot: tables.latches["count"][slot].copy() for slot in self._irregular}
+        self.in_parallel(lambda a, b: step_all(tables, a, b, actions, *steps), _STEP_S)
         self._entered = {}
         for slot, before in entries.items():
-            is_entered, zones = tables.latches["count"][slot] > before, batch.plan(slot).zones
-            self._entered[slot] = [name for latch, name in zones.items() if is_entered[latch]]
-        terminated, truncated, passed = np.zeros((3, self.size), np.bool_)
-        for slot in outcomes.nonzero()[0].tolist():
-            if batch.continue_chain(slot):
-                self._note_arena(slot)
-            else:
-                (truncated if outcomes[slot] == CUT_OFF else terminated)[slot] = True
-                passed[slot] = batch.has_passed(slot)
-        return Steps(rewards, terminated, truncated, passed)
+            if zones := batch.plan(slot).zones:
+                is_entered = tables.latches["count"][slot] > before
+                self._entered[slot] = [name for latch, name in zones.items() if is_entered[latch]]
+            if steps.passed[slot]:
+                steps.passed[slot] = batch.has_passed(slot)  # only a chain's last arena passes
+                if batch.continue_chain(slot):
+                    steps.terminated[slot] = False
+                    self._note_arena(slot)
+        return steps
 
     def observe(self) -> Columns:
         seen = self._read_bodies(0, self.size)
@@ -100,7 +99,11 @@ class ArenaSim(Sim):
         return "Arrows or WASD move, Space waits."
 
     def _note_arena(self, slot: int) -> None:
-        (self._has_zones.add if self.batch.plan(slot).zones else self._has_zones.discard)(slot)
+        arena = self.batch.links[slot].arena
+        if arena.merges_next or plan_of(arena).zones:
+            self._irregular.add(slot)
+        else:
+            self._irregular.discard(slot)
 
     def _read_bodies(self, start: int, stop: int) -> Columns:
         """Return fresh arrays for a range of slots, with rays and camera still blank."""

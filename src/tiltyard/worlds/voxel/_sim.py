@@ -96,7 +96,7 @@ class VoxelSim(Sim):
         self._first_bytes = lru_cache(_KEPT_STARTS)(
             lambda content: first_state(content, options).view(np.uint8)
         )
-        self._dialogs = [""] * size
+        self._own_grids, self._dialogs = self.worlds["grid"], [""] * size
         self._grids: NDArray[np.int32] | None = None  # kept up to date, if arrays may be reused
         self._held: set[str] = set()
 
@@ -104,14 +104,14 @@ class VoxelSim(Sim):
         self.set_state(slot, (self._first_bytes(task.content), task.content.dialog))
 
     def step(self, actions: Any) -> Steps:
-        worlds, commands = self.worlds, to_commands(self._mode, actions)
-        self.in_parallel(lambda a, b: step_running(worlds[a:b], commands[a:b]), _STEP_S)
-        endings = worlds["is_finished"].copy(), worlds["is_out_of_time"].copy()
-        return Steps(worlds["reward"].copy(), *endings, worlds["n_wrong"] == 0)
+        commands, steps = to_commands(self._mode, actions), Steps.zeros(self.size)
+        plain = tuple(steps)  # Numba is slow to take a named tuple
+        self.in_parallel(lambda a, b: step_running(self.worlds, commands, a, b, plain), _STEP_S)
+        return steps
 
     def observe(self) -> Columns:
         if self.may_reuse_arrays and self._options["vector"] and self._grids is None:
-            self._grids = self.worlds["grid"].astype(np.int32)
+            self._grids = self._own_grids.astype(np.int32)
         seen = self._observe(self.worlds, self._dialogs, self._grids)
         if self._grids is not None:
             seen["grid"] = self._grids.view()
@@ -152,8 +152,8 @@ class VoxelSim(Sim):
     def set_state(self, slot: int, state: Any) -> None:
         self._bytes[slot], self._dialogs[slot] = state
         if self._grids is not None:
-            self._grids[slot] = self.worlds["grid"][slot]
-        self._held = set()
+            self._grids[slot] = self._own_grids[slot]
+        self._held.clear()
 
     def final_infos(self) -> Columns:
         worlds = self.worlds

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import balance_block, pose_parts, start_body
-from tiltyard.worlds.arena._rules.constants import AGENT, BLOCK, FLOOR_SINK, FULL_HEALTH, RUNNING
 from tiltyard.worlds.arena._rules.placement import place_things, settle_things
 from tiltyard.worlds.arena._rules.records import NONE, Blueprint, Table, Tables
-from tiltyard.worlds.arena._rules.rules import step
+from tiltyard.worlds.arena._rules.rules import has_passed, step
 from tiltyard.worlds.arena._rules.vectors import splitmix64, turned, velocity
 
 
@@ -46,10 +46,10 @@ def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_h
     for index in range(rules.latch_count):
         latch = sim.latches[index]
         latch.reward_per_tick, latch.count, latch.ready_tick, latch.is_on = 0.0, 0, 0, False
-    status.reward, status.health, status.fallen = 0.0, FULL_HEALTH, 0.0
+    status.reward, status.health, status.fallen = 0.0, const.FULL_HEALTH, 0.0
     status.tick = status.paid_ticks = status.fall_ticks = 0
     status.frozen_until = status.collected = 0
-    status.outcome, status.is_supported = RUNNING, False
+    status.outcome, status.is_supported = const.RUNNING, False
     status.random = rules.pattern_bits = splitmix64(np.uint64(seed))
     _link(sim, plan.things)
     place_things(sim, plan.things)
@@ -60,7 +60,7 @@ def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_h
 @inner_kernel
 def _link(sim: Tables, things: Table) -> None:
     """Tell each body and part which thing it belongs to."""
-    sim.bodies[AGENT].thing = AGENT
+    sim.bodies[const.AGENT].thing = const.AGENT
     for index in range(sim.rules[0].agent_choices, sim.rules[0].thing_count):
         thing = things[index]
         if thing.body != NONE:
@@ -74,16 +74,16 @@ def _link(sim: Tables, things: Table) -> None:
 def _start_bodies(sim: Tables) -> None:
     """Set up what is there at the start, with raised things back in the air."""
     rules = sim.rules[0]
-    rules.hold_ticks = sim.things[AGENT].delay_ticks
+    rules.hold_ticks = sim.things[const.AGENT].delay_ticks
     for index in range(rules.thing_count):
         thing = sim.things[index]
         is_there = thing.is_placed and not thing.is_dormant
         rules.goal_count += is_there and thing.is_counted
         if thing.latch != NONE:
             sim.latches[thing.latch].is_on = is_there
-        if thing.body != NONE and (index == AGENT or thing.body != AGENT):
+        if thing.body != NONE and (index == const.AGENT or thing.body != const.AGENT):
             sim.bodies[thing.body].is_present = is_there
-        if thing.role == BLOCK and thing.is_placed:
+        if thing.role == const.BLOCK and thing.is_placed:
             balance_block(thing, sim.parts)
             start_body(sim, thing.body)
     for index in range(rules.part_count):
@@ -99,13 +99,22 @@ def _start_bodies(sim: Tables) -> None:
 
 @kernel
 def step_all(
-    batch: Tables, start: int, stop: int, actions: Table, rewards: Table, outcomes: Table
+    batch: Tables,
+    start: int,
+    stop: int,
+    actions: Table,
+    rewards: Table,
+    terminated: Table,
+    truncated: Table,
+    passed: Table,
 ) -> None:
     for slot in range(start, stop):
-        status = batch.status[slot, 0]
+        sim, status = tables_at(batch, slot), batch.status[slot, 0]
         before = status.reward
-        step(tables_at(batch, slot), actions[slot])
-        rewards[slot], outcomes[slot] = status.reward - before, status.outcome
+        step(sim, actions[slot])
+        rewards[slot], passed[slot] = status.reward - before, has_passed(sim)
+        truncated[slot] = status.outcome == const.CUT_OFF
+        terminated[slot] = status.outcome not in (const.RUNNING, const.CUT_OFF)
 
 
 @kernel
@@ -114,12 +123,12 @@ def read_vectors(
 ) -> None:
     """Fill in each agent's health, its velocity in its own frame, and its position."""
     for slot in range(len(health)):
-        agent = bodies[slot, AGENT]
+        agent = bodies[slot, const.AGENT]
         health[slot, 0] = statuses[slot, 0].health
         own = turned(velocity(agent), agent.cos, -agent.sin)
         velocities[slot, 0], velocities[slot, 1], velocities[slot, 2] = own
         positions[slot, 0], positions[slot, 2] = agent.x, agent.z
-        positions[slot, 1] = agent.y - FLOOR_SINK
+        positions[slot, 1] = agent.y - const.FLOOR_SINK
 
 
 @kernel
@@ -127,7 +136,7 @@ def roll_out(batch: Tables, actions: Table, bodies: Table, statuses: Table, latc
     """Play actions in slot 0 and keep the state after each. Return how many were played."""
     sim = tables_at(batch, 0)
     for frame in range(len(actions)):
-        if sim.status[0].outcome != RUNNING:
+        if sim.status[0].outcome != const.RUNNING:
             return frame
         step(sim, actions[frame])
         statuses[frame] = sim.status[0]

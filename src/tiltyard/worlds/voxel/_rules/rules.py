@@ -1,5 +1,7 @@
 """One step of the world: the builder's action, then the reward and the ending."""
 
+from typing import Any
+
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, WIDTH
 from tiltyard.worlds.voxel._rules.commands import Command, Commands
@@ -20,11 +22,17 @@ def step_worlds(worlds: VoxelStates, commands: Commands) -> None:
 
 
 @kernel
-def step_running(worlds: VoxelStates, commands: Commands) -> None:
-    """Step only the worlds that have not ended."""
-    for n in range(len(worlds)):
-        if not (worlds[n].is_finished or worlds[n].is_out_of_time):
-            _step(worlds[n], commands[n])
+def step_running(
+    worlds: VoxelStates, commands: Commands, start: int, stop: int, steps: tuple[Any, ...]
+) -> None:
+    """Step those of a range of worlds that have not ended, and fill in a `Steps`."""
+    rewards, terminated, truncated, passed = steps
+    for n in range(start, stop):
+        world = worlds[n]
+        if not (world.is_finished or world.is_out_of_time):
+            _step(world, commands[n])
+        rewards[n], passed[n] = world.reward, world.n_wrong == 0
+        terminated[n], truncated[n] = world.is_finished, world.is_out_of_time
 
 
 @inner_kernel
