@@ -338,6 +338,18 @@ def test_eai_outputs_get_their_goals_and_scenes(household):
     assert status == 1 and rows == [("1_1", None, True), ("2_1", "bad_scene", None)]
 
 
+def test_an_empty_goal_is_kept_only_if_it_is_eais(household):
+    empty = {"actions": [], "goal": []}
+    write("eai/file1_1.json", {"init_graph": SCENE})
+    write(f"eai/{GOAL_FILE}", {"scene_1": {"Idle": {"1_1": {"vh_goal": empty}}}})
+    plan = {"id": "1_1", "program": '{"FIND": ["freezer", "20"]}'}
+    write("plans.json", [plan, plan | {"goal": empty}])
+    out = household("score plans.json --eai eai --json")[1]
+    eais, own = map(json.loads, out.splitlines())
+    assert (eais["reason"], eais["goal_met"]) == (None, True)
+    assert "the goal is empty" in own["message"]
+
+
 def test_scores_make_a_run_that_can_be_replayed(score, household):
     plans = [
         {"id": "../good", "program": [*FETCH, DRINK], "goal": GOAL},

@@ -42,10 +42,12 @@ class Source:
 
 
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with `\\n` as the only line end.
+    """Read a text file, which may be gzipped."""
+    return decode_text(read_bytes(path, max_bytes=max_bytes), path)
 
-    A gzipped file is unpacked first.
-    """
+
+def read_bytes(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """Read a file, and unpack it if it is gzipped."""
     try:
         with path.open("rb") as file:
             is_packed = file.peek(2).startswith(_GZIP_MARK)
@@ -63,18 +65,17 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
     if len(data) > max_bytes:
         limit = f"{max_bytes / 2**20:g} MiB"
         raise InputError(Problem(f"the file is over the limit of {limit}. Split it.", path))
-    text = _decode(data)
-    if text is None or "\0" in text:
-        raise InputError(Problem("this is not a text file. Save it as UTF-8.", path))
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return data
 
 
-def _decode(data: bytes) -> str | None:
-    if data.isascii() and b"\0" not in data:  # UTF-16 and UTF-32 have zeros
-        return data.decode()
+def decode_text(data: bytes, path: Path) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with `\\n` as the only line end."""
     from charset_normalizer import from_bytes
 
     # No threshold, since a level's tiles look like noise. A wrong encoding gives longer text.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    return min(map(str, readings), key=lambda text: len(text.encode()), default=None)
+    text = min(map(str, readings), key=lambda text: len(text.encode()), default=None)
+    if text is None or "\0" in text:
+        raise InputError(Problem("this is not a text file. Save it as UTF-8.", path))
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

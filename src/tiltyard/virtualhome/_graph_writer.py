@@ -5,13 +5,13 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from copy import copy
-from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from msgspec.structs import replace
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path

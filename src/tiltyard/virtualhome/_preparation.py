@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import count, filterfalse
 from random import Random
 
+from msgspec import structs
+
 from tiltyard.core._errors import Problem, suggest
 from tiltyard.virtualhome._preconditions import CHARACTER, ROOM_NAMES, STATE_OF_FACT, Entity, Fact
 from tiltyard.worlds.household import _terms as terms
@@ -55,7 +57,9 @@ class SceneEditor:
     def reset_character(self, character: int, room: int) -> None:
         """Leave a character with no states, and of its edges only one: INSIDE a room."""
         self.disconnect(edge for edge in self._character_edges if character in edge)
-        self.graph.nodes[character] = replace(self.graph.nodes[character], states=frozenset())
+        self.graph.nodes[character] = structs.replace(
+            self.graph.nodes[character], states=frozenset()
+        )
         self.connect(character, "INSIDE", room)
 
     def create(self, name: str, room: int, first_id: int) -> int:
@@ -114,7 +118,7 @@ def _model(catalogue: Catalogue, name: str, twin: Node | None) -> Node:
 @lru_cache(maxsize=2**12)
 def _new_node(catalogue: Catalogue, name: str, category: str | None) -> Node:
     node = catalogue.new_node(0, name)
-    return _with_defaults(replace(node, category=category or node.category))
+    return _with_defaults(structs.replace(node, category=category or node.category))
 
 
 @lru_cache(maxsize=2**14)
@@ -125,7 +129,9 @@ def _with_defaults(node: Node) -> Node:
 
 @lru_cache(maxsize=2**14)
 def _with_states(node: Node, states: frozenset[str]) -> Node:
-    return replace(node, states=node.states.difference(map(terms.OPPOSITE.get, states)) | states)
+    return structs.replace(
+        node, states=node.states.difference(map(terms.OPPOSITE.get, states)) | states
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, product
 from random import Random
 from typing import Any
+
+from msgspec.structs import replace
 
 from tiltyard.worlds.household._catalogue import DATA, Catalogue, load_catalogue, read_data
 from tiltyard.worlds.household._graph import Edge, Graph, Node

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+from msgspec.structs import replace
 
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._fields import FieldReader, Fields, check_fields
 from tiltyard.core._json import parse_json
-from tiltyard.core._source import read_text
+from tiltyard.core._source import decode_text, read_bytes
 from tiltyard.worlds.household._terms import (
     AGENT_CLASS,
     MAX_NODES,
@@ -27,18 +30,20 @@ Edge: TypeAlias = tuple[int, str, int]  # from id, relation, to id
 MAX_ID = 2**62
 MAX_LISTED_PROBLEMS = 20
 
-_EDGE_KEYS = ("from_id", "relation_type", "to_id")
+_UNREAD = msgspec.Raw()
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(msgspec.Struct, frozen=True, gc=False):  # far quicker to make than a frozen dataclass
     id: int
     class_name: str
     category: str | None = None
     properties: frozenset[str] = frozenset()
     states: frozenset[str] = frozenset()
     prefab_name: str | None = None
-    bounding_box: Mapping[str, Any] | None = field(default=None, hash=False)  # center, size
+    bounding_box: Mapping[str, Any] | None = None  # center, size
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.class_name, self.states))  # a box has no hash
 
     @property
     def is_room(self) -> bool:
@@ -107,64 +112,76 @@ class Graph:
 
 def read_graph(path: Path) -> Graph:
     """Read a graph file. Of a dataset's pair of graphs, that is the first."""
-    return parse_graph(read_text(path), path)
+    data = read_bytes(path)
+    return _usual_graph(data) or parse_graph(decode_text(data, path), path)
 
 
 def parse_graph(text: str, path: Path | str | None = None) -> Graph:
     """Return what `graph_from_json` does for a text, far faster if that is spelt as usual."""
-    with suppress(ImportError, ValueError, RecursionError):
-        if graph := _usual_graph(text):
+    return _usual_graph(text) or graph_from_json(parse_json(text, path), path)
+
+
+_Number: TypeAlias = Annotated[int, msgspec.Meta(ge=-MAX_ID, le=MAX_ID)] | float
+_Vector: TypeAlias = Annotated[list[_Number], msgspec.Meta(min_length=3, max_length=3)]
+
+
+class _Usual(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """A part of a file that has only VirtualHome's own keys, words and types."""
+
+
+class _UsualBox(_Usual):
+    center: _Vector
+    size: _Vector
+
+
+class _UsualNode(_Usual):
+    id: Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
+    class_name: str
+    category: str | None = None
+    properties: frozenset[Literal[PROPERTIES]] = frozenset()  # type: ignore[valid-type]
+    states: frozenset[Literal[STATES]] = frozenset()  # type: ignore[valid-type]
+    prefab_name: str | None = None
+    bounding_box: _UsualBox | None = None
+    obj_transform: msgspec.Raw = _UNREAD
+
+
+class _UsualEdge(_Usual):
+    from_id: int
+    relation_type: Literal[RELATIONS]  # type: ignore[valid-type]
+    to_id: int
+
+
+class _UsualGraph(_Usual):
+    nodes: list[_UsualNode]
+    edges: list[_UsualEdge]
+    trimmed_nodes: msgspec.Raw = _UNREAD
+
+
+class _UsualPair(_Usual):
+    init_graph: _UsualGraph
+    final_graph: msgspec.Raw = _UNREAD
+
+
+def _usual_graph(text: str | bytes) -> Graph | None:
+    """Return None for anything that needs `graph_from_json`."""
+    with suppress(ValueError, KeyError, RecursionError):
+        try:
+            data = msgspec.json.decode(text, type=_UsualGraph)
+        except msgspec.ValidationError:
+            data = msgspec.json.decode(text, type=_UsualPair).init_graph
+        nodes = {node.id: _usual_node(node) for node in data.nodes}
+        ids = {node: node for node in nodes}  # a dangling edge raises a KeyError
+        edges = [(ids[edge.from_id], edge.relation_type, ids[edge.to_id]) for edge in data.edges]
+        graph = Graph(nodes, set(edges))
+        if len(data.nodes) == len(nodes) <= MAX_NODES and graph.characters():
             return graph
-    return graph_from_json(parse_json(text, path), path)
+    return None
 
 
-@cache
-def _usual_decoder() -> Any:
-    """Return a decoder that takes only VirtualHome's own keys, words and types."""
-    from msgspec import Meta, Raw, defstruct, json
-
-    def record(name: str, *fields: Any) -> Any:
-        return defstruct(name, fields, forbid_unknown_fields=True, gc=False)
-
-    kinds: Any = Annotated, Literal, list, frozenset  # these types are made at run time
-    limited, one_of, list_of, set_of = kinds
-    number = limited[int, Meta(ge=-MAX_ID, le=MAX_ID)] | float
-    vector = limited[list_of[number], Meta(min_length=3, max_length=3)]
-    node = record(
-        "UsualNode",
-        ("id", limited[int, Meta(ge=0, le=MAX_ID)]),
-        ("class_name", str),
-        ("category", str | None, None),
-        ("properties", set_of[one_of[PROPERTIES]], frozenset()),
-        ("states", set_of[one_of[STATES]], frozenset()),
-        ("prefab_name", str | None, None),
-        ("bounding_box", record("UsualBox", ("center", vector), ("size", vector)) | None, None),
-        ("obj_transform", Raw, None),
-    )
-    edge = record("UsualEdge", *zip(_EDGE_KEYS, (int, one_of[RELATIONS], int), strict=True))
-    parts = [("nodes", list_of[node], ()), ("edges", list_of[edge], None)]
-    parts += [(unread, Raw, None) for unread in ("trimmed_nodes", "final_graph")]
-    first = record("UsualGraph", *parts)
-    return json.Decoder(record("UsualFile", *parts, ("init_graph", first, None)))
-
-
-def _usual_graph(text: str) -> Graph | None:
-    """Return None, or raise a ValueError, for anything that needs `graph_from_json`."""
-    data = _usual_decoder().decode(text)
-    data = data.init_graph or data
-    if data.edges is None or len(data.nodes) > MAX_NODES:
-        return None
-    graph = Graph({}, {(edge.from_id, edge.relation_type, edge.to_id) for edge in data.edges})
-    for node in data.nodes:
-        box = node.bounding_box
-        box = box and {"center": box.center, "size": box.size}
-        names = _class_and_category(node.class_name, node.category)
-        graph.nodes[node.id] = Node(
-            node.id, *names, node.properties, node.states, node.prefab_name, box
-        )
-    ends = {edge.from_id for edge in data.edges} | {edge.to_id for edge in data.edges}
-    is_sound = ends <= graph.nodes.keys() and len(graph.nodes) == len(data.nodes)
-    return graph if is_sound and graph.characters() else None
+def _usual_node(node: _UsualNode) -> Node:
+    name, category = _class_and_category(node.class_name, node.category)
+    box = node.bounding_box and msgspec.structs.asdict(node.bounding_box)
+    return Node(node.id, name, category, node.properties, node.states, node.prefab_name, box)
 
 
 def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
@@ -174,10 +191,8 @@ def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
         data = _fields(data.get("init_graph"), ("nodes", "edges"))
     if not all(isinstance(data.get(key), list) for key in ("nodes", "edges")):
         fix = 'Write it as {"nodes": [...], "edges": [...]}.'
-        faults = [each.message for each in data.reader.errors] or [
-            f"this is not a scene graph. {fix}"
-        ]
-        raise InputError(*(Problem(fault, path) for fault in faults))
+        errors = data.reader.errors or [Problem(f"this is not a scene graph. {fix}")]
+        raise InputError(*(Problem(error.message, path) for error in errors))
     if len(data["nodes"]) > MAX_NODES:
         cause = f"its {len(data['nodes']):,} nodes are over the limit of {MAX_NODES:,}."
         raise InputError(Problem(f"{cause} Trim the scene.", path))
@@ -231,9 +246,8 @@ def _class_and_category(name: str, category: str | None) -> tuple[str, str | Non
     if not name.strip():
         raise InputError('it has no class. Add one, such as "class_name": "cup".')
     category = category and category.strip()
-    return class_spelling(name), ROOM_CATEGORY if str(
-        category
-    ).title() == ROOM_CATEGORY else category
+    is_room = str(category).title() == ROOM_CATEGORY
+    return class_spelling(name), ROOM_CATEGORY if is_room else category
 
 
 def _read_edges(items: list[Any], graph: Graph) -> list[str]:
@@ -258,7 +272,7 @@ def _edge(item: Any) -> Edge:
             return start, relation, end
     except (KeyError, TypeError):
         pass  # spelt in some other way
-    fields = _fields(item, _EDGE_KEYS)
+    fields = _fields(item, _UsualEdge.__match_args__)
     start, end = _node_id(fields, "from_id"), _node_id(fields, "to_id")
     return start, known_word(fields.get("relation_type"), "relation", RELATIONS), end
 

@@ -1,7 +1,8 @@
 """The edits that a task makes to its scene before the first step."""
 
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.household._catalogue import Catalogue
