@@ -108,10 +108,7 @@ def test_all_problems_are_told_at_once_up_to_a_limit(tmp_path):
         parse_program(read_text(path), path)
     assert [problem.line for problem in caught.value.problems] == [5, 7]
     kept = parse_program(read_text(path), path, any_verb=True).steps
-    assert [(step.verb, step.written, step.line) for step in kept[::2]] == [
-        ("FOLD", "Fold", 5),
-        ("SLEEP", "Sleep", 7),
-    ]
+    assert [(step.verb, step.line) for step in kept[::2]] == [("FOLD", 5), ("SLEEP", 7)]
     with pytest.raises(ProgramError) as caught:
         parse_program("[Walk]\n" * 5000)
     assert len(caught.value.problems) == MAX_PROBLEMS + 1

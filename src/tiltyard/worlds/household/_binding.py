@@ -1,7 +1,7 @@
 """From the objects that a program names to the nodes of a scene."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import VerdictKind
@@ -17,8 +17,7 @@ GOAL_BUDGET = 5_000  # more, once a binding runs but misses the goal
 MAX_LISTED = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     """`acts` is the solution, or else the attempt that got furthest, up to its failing step."""
 
     kind: VerdictKind
@@ -172,10 +171,8 @@ class _Search:
                 if not suitable[ref]:
                     return number
             for condition in verb.conditions_in(dialect) if is_fresh else ():
-                if (
-                    condition.test in done
-                    and step.refs[condition.subject] not in done[condition.test]
-                ):
+                refs = done.get(condition.test)
+                if refs is not None and step.refs[condition.subject] not in refs:
                     return number
             if step.verb in (*SEEING_VERBS, "GRAB"):
                 done[Test.HELD if step.verb == "GRAB" else Test.SEEN].update(step.refs)

@@ -6,22 +6,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from tiltyard.core._drawing import Circle, Drawing, Figure, Point, Pose, Shape, Text
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.worlds.household import _floor_plan as floor_plan
 from tiltyard.worlds.household._explain import name_of
-from tiltyard.worlds.household._floor_plan import (
-    CHANGED,
-    FAILED,
-    INK,
-    MET,
-    PAPER,
-    PLAYER,
-    WANTED,
-    WIDTH,
-    FloorPlan,
-    Rectangle,
-    rectangle,
-    scenery,
-    tag,
-)
+from tiltyard.worlds.household._floor_plan import CHANGED, PAPER, WANTED, WIDTH, rectangle, tag
 from tiltyard.worlds.household._prover import refute
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import Report, replay
@@ -43,15 +30,15 @@ def draw(
     content: HouseholdTask = task.content
     scene = SceneState(content.graph, options["dialect"] or content.dialect)
     is_impossible = verdict is not None and verdict.kind == "impossible"
-    refutation = refute(scene, content.goal) if is_impossible else None
-    trajectory = _Trajectory(content, scene, refutation)
+    trajectory = _Trajectory(content, scene, is_impossible)
     for report in replay(task, options, actions):
         trajectory.add_step(report)
     height = trajectory.caption_top + 3.5 * LINE
+    paper = rectangle(floor_plan.Rectangle(0, 0, WIDTH, height), PAPER)
     return Drawing(
         width=WIDTH,
         height=height,
-        background=[rectangle(Rectangle(0, 0, WIDTH, height), PAPER), *trajectory.background()],
+        background=[paper, *trajectory.background()],
         figures=trajectory.figures(),
         trail_width=0.25,
         frame_count=len(actions) + 1,
@@ -63,14 +50,10 @@ def draw(
 class _Trajectory:
     """Follows an episode: where things are, and which marks and captions show, in each frame."""
 
-    def __init__(
-        self,
-        task: HouseholdTask,
-        scene: SceneState,
-        refutation: tuple[str, tuple[int, ...]] | None,
-    ) -> None:
-        self._task, self._scene, self._refutation = task, scene, refutation
-        self._plan = plan = FloorPlan(scene)
+    def __init__(self, task: HouseholdTask, scene: SceneState, is_impossible: bool) -> None:
+        self._task, self._scene = task, scene
+        self._refutation = refute(scene, task.goal) if is_impossible else None
+        self._plan = plan = floor_plan.FloorPlan(scene)
         self._nodes = scene.start.nodes
         self._wanted = [n for n in task.goal.nodes() if n != scene.agent][:MAX_MARKED]
         listed = min(len(task.goal.conditions), MAX_LISTED + 1)
@@ -82,22 +65,22 @@ class _Trajectory:
             and node.class_name not in STRUCTURE_CLASSES
         }
         room = scene.room(scene.agent)
-        self._way = [plan.place(scene.agent if room is None else room)]
+        self._path = [plan.place(scene.agent if room is None else room)]
         self._tracks = {n: [self._starts[n]] for n in self._wanted if n in self._starts}
         self._moved: set[int] = set()
-        self._restated: set[int] = set()
+        self._changed_state: set[int] = set()
         self._shown: dict[Hashable, tuple[list[Shape], list[Pose]]] = {}
         self._note_overlays(Report())
 
     def add_step(self, report: Report) -> None:
-        scene, frame, act = self._scene, len(self._way), report.act
+        scene, frame, act = self._scene, len(self._path), report.act
         if act:
             scene.step(act)
-        self._way.append(self._where_after(act))
+        self._path.append(self._where_after(act))
         moved = set()
         if act:
             change = scene.change(scene.mark() - 1)
-            self._restated.update(change.states)
+            self._changed_state.update(change.states)
             edges = (*change.added, *change.removed)
             moved = {a for a, how, _ in edges if how in ("ON", "INSIDE")} & self._starts.keys()
             moved |= {b for _, how, b in edges if how.startswith("HOLDS")} & self._starts.keys()
@@ -105,16 +88,16 @@ class _Trajectory:
                 self._tracks.setdefault(node, [self._starts[node]] * frame)
         self._moved |= moved
         for node, track in self._tracks.items():
-            track.append(
-                self._carried_at(node) or (self._put_at(node) if node in moved else track[-1])
-            )
+            is_put = node in moved and scene.support(node) is not None  # or else it stays
+            at = self._carried_at(node) or (self._plan.place(node) if is_put else track[-1])
+            track.append(at)
         self._note_overlays(report)
 
     def background(self) -> Iterator[Shape]:
         still = (at for node, at in self._starts.items() if node not in self._tracks)
-        yield from scenery(self._plan, still, self._wanted)
+        yield from floor_plan.scenery(self._plan, still, self._wanted)
         title_at = (WIDTH / 2, self._plan.height + LINE / 2)
-        yield Text(title_at, self._task.title[:80], 2.4, INK)
+        yield Text(title_at, self._task.title[:80], 2.4, floor_plan.INK)
 
     def figures(self) -> list[Figure]:
         figures = []
@@ -126,19 +109,20 @@ class _Trajectory:
             shapes += tag((0, lift), name_of(self._nodes[node]), colour)
             trail = CHANGED + "70" if node in self._moved else None
             figures.append(Figure(shapes, [Pose(*at) for at in track], trail))
-        body = [Circle((0, 0), 1.2, PLAYER, PAPER, 0.25)]
-        figures.append(Figure(body, [Pose(*at) for at in self._way], PLAYER + "70", is_player=True))
+        body = [Circle((0, 0), 1.2, floor_plan.PLAYER, PAPER, 0.25)]
+        path = [Pose(*at) for at in self._path]
+        figures.append(Figure(body, path, floor_plan.PLAYER + "70", is_player=True))
         for shapes, poses in self._shown.values():
-            figures.append(Figure(shapes, poses + [_HIDDEN] * (len(poses) < len(self._way))))
+            figures.append(Figure(shapes, poses + [_HIDDEN] * (len(poses) < len(self._path))))
         return figures
 
     def _where_after(self, act: Act | None) -> Point:
         if act is None or act.verb not in (*SEEING_VERBS, "SIT", "LIE"):
-            return self._way[-1]
+            return self._path[-1]
         node, scene = act.ids[0], self._scene
         if node == scene.agent or self._carried_at(node):
-            return self._way[-1]
-        x, y = self._tracks[node][-1] if node in self._tracks else self._plan.place(node)
+            return self._path[-1]
+        x, y = self._at(node)
         room = scene.room(scene.agent)
         if room is None or act.verb in ("SIT", "LIE"):
             return x, y
@@ -148,7 +132,7 @@ class _Trajectory:
         return x + (middle_x - x) * fraction, y + (middle_y - y) * fraction
 
     def _carried_at(self, node: int) -> Point | None:
-        scene, (x, y) = self._scene, self._way[-1]
+        scene, (x, y) = self._scene, self._path[-1]
         bearer: int | None = node
         for height in range(3):
             if bearer is None:
@@ -161,12 +145,8 @@ class _Trajectory:
                 return x, y - 1.5
         return None
 
-    def _put_at(self, node: int) -> Point:
-        is_dropped = self._scene.support(node) is None
-        return self._tracks[node][-1] if is_dropped else self._plan.place(node)
-
     def _note_overlays(self, report: Report) -> None:
-        frame = len(self._way) - 1
+        frame = len(self._path) - 1
         if frame > MAX_FRAMES:
             return
         for shapes in (*self._state_marks(), *self._goal_lines(), *self._caption(report)):
@@ -175,17 +155,18 @@ class _Trajectory:
 
     def _state_marks(self) -> Iterator[list[Shape]]:
         scene = self._scene
-        for node in sorted(self._restated):
+        for node in sorted(self._changed_state):
             if gained := sorted(scene.states(node) - self._nodes[node].states):
-                x, y = self._way[-1] if node == scene.agent else self._at(node)
+                x, y = self._at(node)
                 box = self._plan.boxes.get(node)
                 outline = [rectangle(box, None, CHANGED, 0.35)] if box else []
                 yield [*outline, *tag((x, y + (1.7 if box else 3.2)), ", ".join(gained), CHANGED)]
         for node in self._refutation[1][:MAX_MARKED] if self._refutation else ():
-            at = self._way[-1] if node == scene.agent else self._at(node)
-            yield [Circle(at, 2.6, None, FAILED, 0.4)]
+            yield [Circle(self._at(node), 2.6, None, floor_plan.FAILED, 0.4)]
 
     def _at(self, node: int) -> Point:
+        if node == self._scene.agent:
+            return self._path[-1]
         return self._tracks[node][-1] if node in self._tracks else self._plan.place(node)
 
     def _goal_lines(self) -> Iterator[list[Shape]]:
@@ -195,15 +176,12 @@ class _Trajectory:
             lines.append((f"{len(rest)} more", all(is_met for _, is_met in rest)))
         for number, (text, is_met) in enumerate(lines):
             at = (WIDTH / 2, self._plan.height + LINE * (1.7 + number))
-            yield [
-                Text(
-                    at, f"{text} ({'met' if is_met else 'not met'})", 2.0, MET if is_met else WANTED
-                )
-            ]
+            status, colour = ("met", floor_plan.MET) if is_met else ("not met", WANTED)
+            yield [Text(at, f"{text} ({status})", 2.0, colour)]
 
     def _caption(self, report: Report) -> Iterator[list[Shape]]:
         fault = report.message or (self._refutation and self._refutation[0]) or ""
-        lines = [(report.step[:90], INK)] * (len(self._way) > 1)
-        lines += [(line, FAILED) for line in textwrap.wrap(fault, 90, max_lines=2)]
+        lines = [(report.step[:90], floor_plan.INK)] * (len(self._path) > 1)
+        lines += [(line, floor_plan.FAILED) for line in textwrap.wrap(fault, 90, max_lines=2)]
         for number, (text, colour) in enumerate(lines):
             yield [Text((WIDTH / 2, self.caption_top + LINE * (number + 0.5)), text, 2.0, colour)]

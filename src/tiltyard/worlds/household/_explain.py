@@ -104,12 +104,3 @@ def describe_change(graph: Graph, change: Change) -> list[str]:
         if count := sum(how == "CLOSE" for _, how, _ in edges):
             close.append(f"{sign}{count}")
     return lines + [f"{' '.join(close)} CLOSE edges"] * bool(close)
-
-
-def describe_verb(verb: str, dialect: str) -> tuple[list[str], list[str]]:
-    """Return a verb's conditions, in order and with their reason codes, and its effects."""
-    rule = VERBS[verb]
-    conditions = [f"{each} ({each.reason})" for each in rule.conditions_in(dialect)]
-    if verb == "FIND":
-        conditions.insert(0, "as Walk, unless x is near, worn or a body part, or one is seated")
-    return conditions, list(map(str, rule.effects_in(dialect)))

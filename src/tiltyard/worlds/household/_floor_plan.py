@@ -99,10 +99,8 @@ class FloorPlan:
         scale = min((WIDTH - 2 * MARGIN) / width, MAX_HEIGHT / height)
         self.height = height * scale + 2 * MARGIN
         for node, box in prints.items():
-            corner = (
-                (box.left - left - width / 2) * scale + WIDTH / 2,
-                (box.top - top) * scale + MARGIN,
-            )
+            x = (box.left - left - width / 2) * scale + WIDTH / 2
+            corner = x, (box.top - top) * scale + MARGIN
             size = (max(min(side * scale, WIDTH), 0.5) for side in (box.width, box.height))
             if min(corner) > -WIDTH and max(corner) < WIDTH:
                 self.boxes[node] = Rectangle(*corner, *size)
@@ -117,9 +115,8 @@ class FloorPlan:
             heading = min(HEADING, box.height / 4)
             inner = Rectangle(box.left, box.top + heading, box.width, box.height - 1.5 * heading)
             cells = inner.inset(0.5).cells(max(len(by_room[room.id]), 12), 2.4)
-            self.boxes |= {
-                n: cell.inset(0.3) for n, cell in zip(by_room[room.id], cells, strict=False)
-            }
+            for fixture, cell in zip(by_room[room.id], cells, strict=False):
+                self.boxes[fixture] = cell.inset(0.3)
 
 
 def _footprint(node: Node) -> Rectangle | None:
@@ -159,10 +156,7 @@ def _labels(plan: FloorPlan, wanted: Collection[int]) -> Iterator[Shape]:
     for node in sorted(plan.fixtures, key=lambda node: node.id not in wanted):
         box, name = plan.boxes[node.id], name_of(node)
         extent = _extent(box.centre, name, 1.3)
-        at = (
-            min(max(box.centre[0], extent.width / 2), WIDTH - extent.width / 2),
-            box.centre[1],
-        )
+        at = min(max(box.centre[0], extent.width / 2), WIDTH - extent.width / 2), box.centre[1]
         if node.id in wanted:
             yield rectangle(box, None, WANTED, 0.3)
             yield from tag(at, name, WANTED)
@@ -187,9 +181,8 @@ def rectangle(
     box: Rectangle, fill: str | None, stroke: str | None = None, width: float = 0
 ) -> Polygon:
     left, top, right, bottom = box.left, box.top, box.left + box.width, box.top + box.height
-    return Polygon(
-        [(left, top), (right, top), (right, bottom), (left, bottom)], fill, stroke, width
-    )
+    corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
+    return Polygon(corners, fill, stroke, width)
 
 
 def tag(at: Point, text: str, colour: str) -> list[Shape]:

@@ -9,22 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tiltyard.worlds.household import _layout as layout
 from tiltyard.worlds.household._catalogue import DATA, Catalogue, load_catalogue, read_data
 from tiltyard.worlds.household._graph import Edge, Graph, Node
-from tiltyard.worlds.household._layout import (
-    CEILING_M,
-    Box,
-    Doorway,
-    PlacedObject,
-    Room,
-    Vector,
-    X,
-    Y,
-    Z,
-    furnish,
-    join_rooms,
-    lay_out_rooms,
-)
+from tiltyard.worlds.household._layout import Box, Doorway, PlacedObject, Room, Vector, X, Y, Z
 from tiltyard.worlds.household._terms import AGENT_CLASS, OPPOSITE
 
 NODE_COUNTS = (135, 185)
@@ -60,11 +48,11 @@ def _furnished_rooms(
 ) -> tuple[list[Room], list[Doorway], list[PlacedObject]]:
     """Draw floor plans until one has space for its furniture. Most have."""
     while True:
-        rooms = lay_out_rooms(random)
-        doorways = join_rooms(rooms, random)
+        rooms = layout.lay_out_rooms(random)
+        doorways = layout.join_rooms(rooms, random)
         things: list[PlacedObject] = []
         for room in rooms:
-            furniture = furnish(
+            furniture = layout.furnish(
                 room,
                 [*plans["rooms"][room.class_name], *plans["every_room"]],
                 keep_clear=[way.clearance for way in doorways if room in way.rooms],
@@ -129,7 +117,7 @@ class _Apartment:
 
     def _floor_obstacles(self, room: Room) -> list[Box]:
         standing = (t.box for t in self.things if t.room == room and t.class_name != "floor")
-        return [*self.keep_clear, *(box.between(0, CEILING_M) for box in standing)]
+        return [*self.keep_clear, *(box.between(0, layout.CEILING_M) for box in standing)]
 
     def _free_spot(self, area: Box, size: Vector, taken: Sequence[Box]) -> Box | None:
         spots = (area.random_spot(size, self.random) for _ in range(_SPOT_TRIES))

@@ -94,24 +94,16 @@ def read_sentence(written: Any) -> Sentence:
         subject, target = (" ".join(part).lower() for part in (words[:place], words[place + 1 :]))
         if predicate in (GOAL_RELATIONS if target else STATES):
             return Sentence(subject, (predicate,), target)
-    if words and _verb(words[0].partition("|")[0]) in VERBS:
-        return Sentence(" ".join(words[1:]).lower(), read_verbs(words[0]), is_action=True)
+    verbs = re.sub(r"[_\[\]]", "", words[0]).upper().split("|") if words else [""]
+    if verbs[0] in VERBS:
+        for verb in verbs:
+            if verb not in VERBS:
+                raise InputError(f"there is no verb {verb!r:.60}. {suggest(verb, VERBS)}")
+        return Sentence(" ".join(words[1:]).lower(), tuple(dict.fromkeys(verbs)), is_action=True)
     fix = ""
     if len(words) in (2, 3):
         fix = suggest(words[1], STATES if len(words) == 2 else GOAL_RELATIONS) + " "
     raise InputError(f"{text!r} has no state, relation or verb. {fix}{_FORMS}")
-
-
-def read_verbs(text: str) -> tuple[str, ...]:
-    verbs = tuple(dict.fromkeys(map(_verb, text.split("|"))))
-    for verb in verbs:
-        if verb not in VERBS:
-            raise InputError(f"there is no verb {verb!r:.60}. {suggest(verb, VERBS)}")
-    return verbs
-
-
-def _verb(word: str) -> str:
-    return re.sub(r"[\s_\[\]]", "", word).upper()
 
 
 def split_name(name: str) -> tuple[str, int | None]:

@@ -15,15 +15,7 @@ from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._fields import FieldReader, Fields, check_fields
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import decode_text, read_bytes
-from tiltyard.worlds.household._terms import (
-    AGENT_CLASS,
-    MAX_NODES,
-    PROPERTIES,
-    RELATIONS,
-    ROOM_CATEGORY,
-    STATES,
-    class_spelling,
-)
+from tiltyard.worlds.household import _terms as terms
 
 Edge: TypeAlias = tuple[int, str, int]  # from id, relation, to id
 
@@ -47,7 +39,7 @@ class Node(msgspec.Struct, frozen=True, gc=False):  # far quicker to make than a
 
     @property
     def is_room(self) -> bool:
-        return self.category == ROOM_CATEGORY
+        return self.category == terms.ROOM_CATEGORY
 
     def __str__(self) -> str:
         return f"<{self.class_name}> ({self.id})"
@@ -98,7 +90,7 @@ class Graph:
 
     def characters(self) -> list[int]:
         """Return the ids of the agents: agent i is the i-th."""
-        return sorted(node.id for node in self.nodes.values() if node.class_name == AGENT_CLASS)
+        return sorted(n.id for n in self.nodes.values() if n.class_name == terms.AGENT_CLASS)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -138,8 +130,8 @@ class _UsualNode(_Usual):
     id: Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
     class_name: str
     category: str | None = None
-    properties: frozenset[Literal[PROPERTIES]] = frozenset()  # type: ignore[valid-type]
-    states: frozenset[Literal[STATES]] = frozenset()  # type: ignore[valid-type]
+    properties: frozenset[Literal[terms.PROPERTIES]] = frozenset()  # type: ignore[valid-type]
+    states: frozenset[Literal[terms.STATES]] = frozenset()  # type: ignore[valid-type]
     prefab_name: str | None = None
     bounding_box: _UsualBox | None = None
     obj_transform: msgspec.Raw = _UNREAD
@@ -147,7 +139,7 @@ class _UsualNode(_Usual):
 
 class _UsualEdge(_Usual):
     from_id: int
-    relation_type: Literal[RELATIONS]  # type: ignore[valid-type]
+    relation_type: Literal[terms.RELATIONS]  # type: ignore[valid-type]
     to_id: int
 
 
@@ -173,7 +165,7 @@ def _usual_graph(text: str | bytes) -> Graph | None:
         ids = {node: node for node in nodes}  # a dangling edge raises a KeyError
         edges = [(ids[edge.from_id], edge.relation_type, ids[edge.to_id]) for edge in data.edges]
         graph = Graph(nodes, set(edges))
-        if len(data.nodes) == len(nodes) <= MAX_NODES and graph.characters():
+        if len(data.nodes) == len(nodes) <= terms.MAX_NODES and graph.characters():
             return graph
     return None
 
@@ -193,13 +185,13 @@ def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
         fix = 'Write it as {"nodes": [...], "edges": [...]}.'
         errors = data.reader.errors or [Problem(f"this is not a scene graph. {fix}")]
         raise InputError(*(Problem(error.message, path) for error in errors))
-    if len(data["nodes"]) > MAX_NODES:
-        cause = f"its {len(data['nodes']):,} nodes are over the limit of {MAX_NODES:,}."
+    if len(data["nodes"]) > terms.MAX_NODES:
+        cause = f"its {len(data['nodes']):,} nodes are over the limit of {terms.MAX_NODES:,}."
         raise InputError(Problem(f"{cause} Trim the scene.", path))
     graph = Graph({}, set())
     faults = _read_nodes(data["nodes"], graph) or _read_edges(data["edges"], graph)
     if not faults and not graph.characters():
-        faults = [f"the scene has no {AGENT_CLASS}. Add a node of that class, INSIDE a room."]
+        faults = [f"the scene has no {terms.AGENT_CLASS}. Add a node of that class, INSIDE a room."]
     if len(faults) > MAX_LISTED_PROBLEMS:
         faults[MAX_LISTED_PROBLEMS:] = [f"and {len(faults) - MAX_LISTED_PROBLEMS:,} more."]
     if faults:
@@ -234,8 +226,8 @@ def _node(node_id: int, fields: Fields) -> Node:
     return Node(
         node_id,
         *_class_and_category(name if isinstance(name, str) else "", category),
-        properties=_words(fields.get("properties", []), "property", PROPERTIES),
-        states=_words(fields.get("states", []), "state", STATES),
+        properties=_words(fields.get("properties", []), "property", terms.PROPERTIES),
+        states=_words(fields.get("states", []), "state", terms.STATES),
         prefab_name=None if prefab is None else str(prefab),
         bounding_box=_box(fields.get("bounding_box")),
     )
@@ -246,8 +238,8 @@ def _class_and_category(name: str, category: str | None) -> tuple[str, str | Non
     if not name.strip():
         raise InputError('it has no class. Add one, such as "class_name": "cup".')
     category = category and category.strip()
-    is_room = str(category).title() == ROOM_CATEGORY
-    return class_spelling(name), ROOM_CATEGORY if is_room else category
+    is_room = str(category).title() == terms.ROOM_CATEGORY
+    return terms.class_spelling(name), terms.ROOM_CATEGORY if is_room else category
 
 
 def _read_edges(items: list[Any], graph: Graph) -> list[str]:
@@ -268,13 +260,13 @@ def _read_edges(items: list[Any], graph: Graph) -> list[str]:
 def _edge(item: Any) -> Edge:
     try:
         start, relation, end = item["from_id"], item["relation_type"], item["to_id"]
-        if type(start) is type(end) is int and relation in RELATIONS:
+        if type(start) is type(end) is int and relation in terms.RELATIONS:
             return start, relation, end
     except (KeyError, TypeError):
         pass  # spelt in some other way
     fields = _fields(item, _UsualEdge.__match_args__)
     start, end = _node_id(fields, "from_id"), _node_id(fields, "to_id")
-    return start, known_word(fields.get("relation_type"), "relation", RELATIONS), end
+    return start, known_word(fields.get("relation_type"), "relation", terms.RELATIONS), end
 
 
 def _node_id(fields: Fields, key: str) -> int:
@@ -293,7 +285,7 @@ def _words(values: Any, kind: str, known: Collection[str]) -> frozenset[str]:
 
 
 def known_word(value: Any, kind: str, known: Collection[str]) -> str:
-    word = class_spelling(str(value)).upper()
+    word = terms.class_spelling(str(value)).upper()
     if word not in known:
         raise InputError(f"there is no {kind} {value!r:.40}. {suggest(word, known)}")
     return word

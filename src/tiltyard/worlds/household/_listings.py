@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from tiltyard.worlds.household._catalogue import Catalogue
-from tiltyard.worlds.household._explain import describe_verb
 from tiltyard.worlds.household._terms import OPPOSITE, PROPERTIES, RELATIONS, STATES
 from tiltyard.worlds.household._verbs import VERBS
 
 Rows: TypeAlias = Iterator[dict[str, Any]]
 
+_FIND_IS_WALK = "as Walk, unless x is near, worn or a body part, or one is seated"
 _RELATIONS = {
     "ON": "x lies, sits or is worn on y",
     "INSIDE": "x is in the room or container y",
@@ -78,12 +78,14 @@ def _relations(catalogue: Catalogue, dialect: str) -> Rows:
 
 def _actions(catalogue: Catalogue, dialect: str) -> Rows:
     for verb in VERBS.values():
-        conditions, effects = describe_verb(verb.name, dialect)
+        conditions = [f"{each} ({each.reason})" for each in verb.conditions_in(dialect)]
+        if verb.name == "FIND":
+            conditions.insert(0, _FIND_IS_WALK)
         yield {
             "action": verb.spelling,
             "arguments": ["x", "y"][: verb.arity],
             "conditions": conditions,
-            "effects": effects,
+            "effects": list(map(str, verb.effects_in(dialect))),
         }
 
 

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from tiltyard.core._world import Options
+from tiltyard.worlds.household import _terms as terms
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._goal import GOAL_RELATIONS, MAX_CONDITIONS
 from tiltyard.worlds.household._graph import MAX_ID
@@ -18,14 +19,6 @@ from tiltyard.worlds.household._rules.batch import COMPACT_ROWS
 from tiltyard.worlds.household._rules.tables import STATE_BITS
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._task import HouseholdTask
-from tiltyard.worlds.household._terms import (
-    HANDS,
-    PASSAGE_CLASSES,
-    PROPERTIES,
-    RELATIONS,
-    STATES,
-    STRUCTURE_CLASSES,
-)
 from tiltyard.worlds.household._verbs import SLOTS, VERBS
 
 MAX_TEXT_LENGTH = 400_000
@@ -33,7 +26,7 @@ CACHED_LINES = 1024  # for each task
 
 # A row of `goal` is an index into this, the subject, the target, and whether it is met.
 PREDICATES = (
-    *(("state", state) for state in STATES),
+    *(("state", state) for state in terms.STATES),
     *(("relation", relation) for relation in GOAL_RELATIONS),
     *(("action", verb) for verb in VERBS),
 )
@@ -64,9 +57,9 @@ def observation_space(options: Options) -> spaces.Dict:
     parts: dict[str, spaces.Space[Any]] = {
         "action_mask": spaces.MultiBinary(rows * len(SLOTS) + is_compact),
         "agent": numbers(1),
-        "properties": spaces.MultiBinary((rows, len(PROPERTIES))),
-        "states": spaces.MultiBinary((rows, len(STATES))),
-        "relations": spaces.MultiBinary((rows, len(RELATIONS))),
+        "properties": spaces.MultiBinary((rows, len(terms.PROPERTIES))),
+        "states": spaces.MultiBinary((rows, len(terms.STATES))),
+        "relations": spaces.MultiBinary((rows, len(terms.RELATIONS))),
         "on": numbers(rows),
         "inside": numbers(rows),
         "goal": numbers(goal_rows, 4, highest=max(rows, len(PREDICATES))),
@@ -93,13 +86,13 @@ class TextWriter:
         self._task, self._nodes = task, list(task.graph.nodes.values())
         rooms = {row: f"Room {node}" for row, node in enumerate(self._nodes) if node.is_room}
         self._headings = rooms | {-1: "In no room"}
-        passages = (node.id for node in self._nodes if node.class_name in PASSAGE_CLASSES)
+        passages = (node.id for node in self._nodes if node.class_name in terms.PASSAGE_CLASSES)
         self._sides = {node: start.targets(node, "BETWEEN") for node in passages}
         named = {*task.goal.nodes(), *(node for node, sides in self._sides.items() if sides)}
         self._is_listed = np.array(
             [
                 not (node.is_room or node.id == start.agent)
-                and (node.class_name not in STRUCTURE_CLASSES or node.id in named)
+                and (node.class_name not in terms.STRUCTURE_CLASSES or node.id in named)
                 for node in self._nodes
             ]
         )
@@ -115,14 +108,12 @@ class TextWriter:
         """`progress` has the lines about the last step and the steps left."""
         count, cells = len(self._nodes), now.arrays.cells
         marks = cells[now.arrays.agent, :count] & sum(_MARKS.values())
-        facts = np.array(
-            [cells[:, arrays.STATE], marks, seen["on"][:count], seen["inside"][:count]]
-        )
+        on, inside = seen["on"][:count], seen["inside"][:count]
+        facts = np.array([cells[:, arrays.STATE], marks, on, inside])
         changed = (facts != listing.facts).any(axis=0).nonzero()[0]
         listing.facts[:] = facts
-        listing.lines[changed] = list(
-            map(self._line, changed.tolist(), *facts[:, changed].tolist())
-        )
+        columns = facts[:, changed].tolist()
+        listing.lines[changed] = list(map(self._line, changed.tolist(), *columns))
         rows = (self._is_listed & (seen["id"][:count] >= 0)).nonzero()[0]
         rooms = seen["room"][rows]
         lines = [*self._goal_lines(seen["goal"]), *progress, *self._own_lines(now), ""]
@@ -147,7 +138,7 @@ class TextWriter:
 
         posture = next((s for s in ("SITTING", "LYING") if now.is_in_state(now.agent, s)), None)
         yield f"You are {(posture or 'standing').lower()} in {related('INSIDE')}."
-        yield "Right hand: {}. Left hand: {}.".format(*map(related, HANDS))
+        yield "Right hand: {}. Left hand: {}.".format(*map(related, terms.HANDS))
 
     def _line_of(self, row: int, states: int, relations: int, on: int, inside: int) -> str:
         node = self._nodes[row]

@@ -48,9 +48,8 @@ def _search(resolver: PreconditionResolver, goal: Goal, *, is_wide: bool) -> lis
             return plan
         for _ in _moves(resolver, unmet, is_wide=is_wide):
             met = goal.met(scene)
-            if (
-                key := (_abstract_state(resolver) if is_wide else scene.state_hash, *met)
-            ) not in known:
+            key = _abstract_state(resolver) if is_wide else scene.state_hash, *met
+            if key not in known:
                 known.add(key)
                 cost = scene.mark() + UNMET_COST * met.count(False)
                 heapq.heappush(queue, (cost, -next(order), list(scene.history)))
@@ -88,9 +87,8 @@ def _subplans(resolver: PreconditionResolver, condition: GoalCondition) -> Itera
         for verb in condition.predicates:
             yield from _groundings(resolver, verb, condition.subjects)
     elif condition.kind == "relation":
-        for node, target in product(
-            *map(resolver.nearest_first, (condition.subjects, condition.targets))
-        ):
+        subjects, targets = map(resolver.nearest_first, (condition.subjects, condition.targets))
+        for node, target in product(subjects, targets):
             yield from _plans_to_relate(resolver, node, predicate, target)
     elif predicate in ("SITTING", "LYING"):
         yield from _groundings(resolver, "SIT" if predicate == "SITTING" else "LIE", ())

@@ -67,7 +67,6 @@ class Step:
     verb: str  # in upper case
     refs: tuple[Ref, ...] = ()
     line: int | None = field(default=None, compare=False)
-    written: str = field(default="", compare=False)  # the verb as its author spelt it
 
     def __str__(self) -> str:
         return " ".join([f"[{self.verb}]", *map(str, self.refs)])
@@ -170,7 +169,7 @@ def make_step(
             form = " ".join([f"[{verb.spelling}]", *["<class> (1)"] * verb.arity])
             message = f"{verb.spelling} takes {wanted}, not {len(refs)}. Write it as {form}."
             raise ProgramError(message, kind="arity")
-    return Step(name, refs, line, written)
+    return Step(name, refs, line)
 
 
 def verb_name(written: str) -> str:

@@ -6,6 +6,7 @@ from itertools import combinations, product
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._goal import Goal, GoalCondition
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
@@ -87,9 +88,8 @@ _EXCLUDES = OPPOSITE | {"SITTING": "LYING", "LYING": "SITTING"}
 
 def refute(scene: SceneState, goal: Goal) -> tuple[str, tuple[int, ...]] | None:
     """Return why the goal cannot be reached from the start, and the nodes that this is about."""
-    bounds = _Bounds(scene)
     for condition in goal.conditions:
-        if not condition.is_met(scene) and (cause := bounds.never(condition)):
+        if not condition.is_met(scene) and (cause := _why_never(scene, condition)):
             return f"{condition.text} cannot be met: {cause}", condition.subjects
     for pair in combinations(goal.conditions, 2):
         if _exclude_each_other(scene, *pair) and not all(c.is_met(scene) for c in pair):
@@ -116,83 +116,77 @@ def _exclude_each_other(scene: SceneState, a: GoalCondition, b: GoalCondition) -
     return is_single and set(a.targets).isdisjoint(b.targets)
 
 
-class _Bounds:
-    """Each method returns why something that is not so at the start will never be, or None."""
+def _why_never(scene: SceneState, condition: GoalCondition) -> str | None:
+    """Say, like the functions below, why what is not so at the start will never be."""
+    subjects, predicate = condition.subjects, condition.predicates[0]
+    if condition.kind == "state":
+        causes = [_why_no_state(scene, node, predicate) for node in subjects]
+    elif condition.kind == "relation":
+        pairs = product(subjects, condition.targets)
+        causes = [_why_no_relation(scene, node, predicate, target) for node, target in pairs]
+    else:
+        causes = [_why_no_action(scene, verb, subjects) for verb in condition.predicates]
+    return causes[0] if all(causes) else None
 
-    def __init__(self, scene: SceneState) -> None:
-        self._scene = scene
 
-    def never(self, condition: GoalCondition) -> str | None:
-        subjects, predicate = condition.subjects, condition.predicates[0]
-        if condition.kind == "state":
-            causes = [self._state(node, predicate) for node in subjects]
-        elif condition.kind == "relation":
-            pairs = product(subjects, condition.targets)
-            causes = [self._relation(node, predicate, target) for node, target in pairs]
-        else:
-            causes = [self._action(verb, subjects) for verb in condition.predicates]
-        return causes[0] if all(causes) else None
+def _why_no_state(scene: SceneState, node: int, state: str) -> str | None:
+    if state in ("SITTING", "LYING"):
+        if node != scene.agent:
+            return "only the character can sit or lie"
+        return _why_no_action(scene, "SIT" if state == "SITTING" else "LIE", ())
+    if state not in VERB_FOR_STATE:
+        return f"no verb makes anything {state}"
+    if cause := _unsuited(scene, VERB_FOR_STATE[state], node):
+        return cause
+    if state != "CLEAN" and not scene.is_in_state(node, OPPOSITE[state]):
+        return f"the {name_of(scene.start.nodes[node])} is neither {state} nor {OPPOSITE[state]}"
+    if state == "ON" and scene.is_in_state(node, "PLUGGED_OUT"):
+        return _unsuited(scene, "PLUGIN", node)
+    return None
 
-    def _state(self, node: int, state: str) -> str | None:
-        scene = self._scene
-        if state in ("SITTING", "LYING"):
-            if node != scene.agent:
-                return "only the character can sit or lie"
-            return self._action("SIT" if state == "SITTING" else "LIE", ())
-        if state not in VERB_FOR_STATE:
-            return f"no verb makes anything {state}"
-        if cause := self._unsuited(VERB_FOR_STATE[state], node):
-            return cause
-        if state != "CLEAN" and not scene.is_in_state(node, OPPOSITE[state]):
-            return f"{self._the(node)} is neither {state} nor {OPPOSITE[state]}"
-        if state == "ON" and scene.is_in_state(node, "PLUGGED_OUT"):
-            return self._unsuited("PLUGIN", node)
+
+def _why_no_relation(scene: SceneState, node: int, relation: str, target: int) -> str | None:
+    agent, is_room = scene.agent, scene.start.nodes[target].is_room
+    match relation:
+        case "BETWEEN":
+            return "no verb changes the doors"
+        case "FACING" | "HOLDS" | "HOLDS_RH" | "HOLDS_LH" if node != agent:
+            return "only the character turns and grabs"
+        case "HOLDS" | "HOLDS_RH" | "HOLDS_LH":
+            return _unsuited(scene, "GRAB", target)
+        case "ON" if node == agent:
+            seat = _unsuited(scene, "LIE", target) and _unsuited(scene, "SIT", target)
+            return _fixed(scene, node) and seat
+        case "ON" if target != agent:
+            return _fixed(scene, node) or _unsuited(scene, "PUTBACK", target, Y)
+        case "INSIDE" if not is_room:
+            takes = _unsuited(scene, "POUR", target, Y) and _unsuited(scene, "PUTIN", target, Y)
+            return _fixed(scene, node) or takes
+        case "ON" | "INSIDE" if node != agent:
+            return _fixed(scene, node)
+        case "CLOSE" if agent not in (node, target):
+            return _fixed(scene, target) and _fixed(scene, node)
+    return None
+
+
+def _why_no_action(scene: SceneState, verb: str, subjects: tuple[int, ...]) -> str | None:
+    everything = tuple(scene.start.nodes)
+    for subject, nodes in list(enumerate((subjects, ())))[: VERBS[verb].arity]:
+        if all(_unsuited(scene, verb, node, subject) for node in nodes or everything):
+            nothing = f"nothing in the scene suits {VERBS[verb].spelling}"
+            return _unsuited(scene, verb, nodes[0]) if nodes else nothing
+    return None
+
+
+def _unsuited(scene: SceneState, verb: str, node: int, subject: int = X) -> str | None:
+    if VERBS[verb].suits(scene.start.nodes[node], subject, scene.dialect):
         return None
+    return f"{VERBS[verb].spelling} does not work with the {name_of(scene.start.nodes[node])}"
 
-    def _relation(self, node: int, relation: str, target: int) -> str | None:
-        agent, is_room = self._scene.agent, self._scene.start.nodes[target].is_room
-        match relation:
-            case "BETWEEN":
-                return "no verb changes the doors"
-            case "FACING" | "HOLDS" | "HOLDS_RH" | "HOLDS_LH" if node != agent:
-                return "only the character turns and grabs"
-            case "HOLDS" | "HOLDS_RH" | "HOLDS_LH":
-                return self._unsuited("GRAB", target)
-            case "ON" if node == agent:
-                seat = self._unsuited("LIE", target) and self._unsuited("SIT", target)
-                return self._fixed(node) and seat
-            case "ON" if target != agent:
-                return self._fixed(node) or self._unsuited("PUTBACK", target, Y)
-            case "INSIDE" if not is_room:
-                takes = self._unsuited("POUR", target, Y) and self._unsuited("PUTIN", target, Y)
-                return self._fixed(node) or takes
-            case "ON" | "INSIDE" if node != agent:
-                return self._fixed(node)
-            case "CLOSE" if agent not in (node, target):
-                return self._fixed(target) and self._fixed(node)
+
+def _fixed(scene: SceneState, node: int) -> str | None:
+    is_body = "BODY_PART" in scene.start.nodes[node].properties
+    is_worn = scene.is_related(node, "ON", scene.agent)
+    if is_body or is_worn or node in scene.held() or not _unsuited(scene, "GRAB", node):
         return None
-
-    def _action(self, verb: str, subjects: tuple[int, ...]) -> str | None:
-        everything = tuple(self._scene.start.nodes)
-        for subject, nodes in list(enumerate((subjects, ())))[: VERBS[verb].arity]:
-            if all(self._unsuited(verb, node, subject) for node in nodes or everything):
-                nothing = f"nothing in the scene suits {VERBS[verb].spelling}"
-                return self._unsuited(verb, nodes[0]) if nodes else nothing
-        return None
-
-    def _unsuited(self, verb: str, node: int, subject: int = X) -> str | None:
-        scene = self._scene
-        if VERBS[verb].suits(scene.start.nodes[node], subject, scene.dialect):
-            return None
-        return f"{VERBS[verb].spelling} does not work with {self._the(node)}"
-
-    def _fixed(self, node: int) -> str | None:
-        scene = self._scene
-        is_body = "BODY_PART" in scene.start.nodes[node].properties
-        is_worn = scene.is_related(node, "ON", scene.agent)
-        if is_body or is_worn or node in scene.held() or not self._unsuited("GRAB", node):
-            return None
-        return f"{self._the(node)} cannot be picked up"
-
-    def _the(self, node: int) -> str:
-        return f"the {self._scene.start.nodes[node].class_name.replace('_', ' ')}"
+    return f"the {name_of(scene.start.nodes[node])} cannot be picked up"

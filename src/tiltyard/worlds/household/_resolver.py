@@ -104,12 +104,7 @@ class PreconditionResolver:
         scene = self.scene
         room = scene.room(scene.agent)
         here = () if room is None else scene.sources("INSIDE", room)
-        ranks = (
-            scene.held(),
-            self.needed,
-            scene.targets(scene.agent, "CLOSE"),
-            here,
-        )
+        ranks = scene.held(), self.needed, scene.targets(scene.agent, "CLOSE"), here
         rank = {node: place for place in (3, 2, 1, 0) for node in ranks[place]}
         return sorted(nodes, key=lambda node: rank.get(node, len(ranks)))
 
@@ -122,8 +117,7 @@ class PreconditionResolver:
                     yield [Act("GRAB", act.ids[:1])]  # before walking to where it goes
                 yield [Act("FIND" if scene.is_near(node) else "WALK", (node,))]
             case Test.EXPOSED | Test.NOT_SHUT_IN | Test.DOORS_OPEN:
-                is_door = condition.test == Test.DOORS_OPEN
-                find = scene.barrier if is_door else scene.enclosure
+                find = scene.barrier if condition.test == Test.DOORS_OPEN else scene.enclosure
                 if (closed := find(node)) is not None:
                     yield [Act("OPEN", (closed,))]
             case Test.FREE_HAND:

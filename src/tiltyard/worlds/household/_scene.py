@@ -1,6 +1,6 @@
 """A scene on which steps are taken and taken back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -9,22 +9,15 @@ from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.worlds.household._graph import Change, Edge, Graph
-from tiltyard.worlds.household._rules import arrays, conditions, stepping
-from tiltyard.worlds.household._rules.tables import (
-    MAX_CLAUSES,
-    RELATION_BITS,
-    STATE_BITS,
-    VERB_NUMBERS,
-    build_arrays,
-)
+from tiltyard.worlds.household._rules import arrays, conditions, stepping, tables
 from tiltyard.worlds.household._terms import DIALECTS
 from tiltyard.worlds.household._verbs import AGENT, ORIGIN, VERBS, Act, Precondition
 
-GOAL_RELATION_BITS = RELATION_BITS | {"HOLDS": arrays.HOLDS}
+GOAL_RELATION_BITS = tables.RELATION_BITS | {"HOLDS": arrays.HOLDS}
 # By dialect, and by the outcome of a step that fails them.
 CONDITIONS = {
     dialect: {
-        number * MAX_CLAUSES + clause: condition
+        number * tables.MAX_CLAUSES + clause: condition
         for number, verb in enumerate(VERBS.values())
         for clause, condition in enumerate(verb.conditions_in(dialect))
     }
@@ -59,7 +52,7 @@ class SceneState:
         self.history: list[Act] = []  # the steps that succeeded
         self.ids = list(graph.nodes)
         self.index = {node: number for number, node in enumerate(self.ids)}
-        self.arrays = build_arrays(graph, self.index, self.agent, dialect)
+        self.arrays = tables.build_arrays(graph, self.index, self.agent, dialect)
 
     def viewing(self, episodes: Any, slot: int) -> Self:
         """Return this scene in the state that one of a batch's `Episodes` has, only to be read."""
@@ -108,7 +101,15 @@ class SceneState:
         return int(self.arrays.counters[arrays.HASH])
 
     def change(self, since: int = 0) -> Change:
-        before = {(row, column): old for row, column, old in self._undone_entries(since)}
+        before: dict[tuple[int, int], int] = {}  # each written cell's value at the mark
+        steps, end = len(self.history) - since, int(self.arrays.counters[arrays.JOURNAL_LENGTH])
+        while steps > 0:
+            end -= 1
+            row, column, old = self.arrays.journal[end].tolist()
+            if row == arrays.STEP_MARK:
+                steps -= 1
+            else:
+                before[row, column] = old
         states: dict[int, frozenset[str]] = {}
         removed: list[Edge] = []
         added: list[Edge] = []
@@ -117,7 +118,7 @@ class SceneState:
             if column == arrays.STATE and new != old:
                 states[node] = self.states(node)
             elif column >= 0 and new != old:
-                for relation, bit in RELATION_BITS.items():
+                for relation, bit in tables.RELATION_BITS.items():
                     if (new ^ old) & bit:
                         (added if new & bit else removed).append((node, relation, self.ids[column]))
         return Change(dict(sorted(states.items())), tuple(sorted(removed)), tuple(sorted(added)))
@@ -129,10 +130,10 @@ class SceneState:
 
     def states(self, node: int) -> frozenset[str]:
         bits = self._cell(node, arrays.STATE)
-        return frozenset(state for state, bit in STATE_BITS.items() if bits & bit)
+        return frozenset(state for state, bit in tables.STATE_BITS.items() if bits & bit)
 
     def is_in_state(self, node: int, state: str) -> bool:
-        return bool(self._cell(node, arrays.STATE) & STATE_BITS[state])
+        return bool(self._cell(node, arrays.STATE) & tables.STATE_BITS[state])
 
     def is_related(self, node: int, relation: str, target: int) -> bool:
         """Tell whether an edge exists. `HOLDS` stands for either hand, here and below."""
@@ -175,7 +176,7 @@ class SceneState:
         index, nobody = self.index, (self.agent,)
         for verb, ids in acts:
             ids = ids or nobody
-            numbers += VERB_NUMBERS[verb], index[ids[0]], index[ids[-1]]
+            numbers += tables.VERB_NUMBERS[verb], index[ids[0]], index[ids[-1]]
         return np.fromiter(numbers, np.int64, len(numbers))
 
     def _take(self, acts: Sequence[Act]) -> tuple[int, int]:
@@ -198,14 +199,3 @@ class SceneState:
 
     def _nodes(self, cells: NDArray[np.uint16], relation: str) -> list[int]:
         return [self.ids[n] for n in (cells & GOAL_RELATION_BITS[relation]).nonzero()[0].tolist()]
-
-    def _undone_entries(self, since: int) -> Iterable[list[int]]:
-        """Yield the journal's entries backwards, as far as a mark."""
-        steps, end = len(self.history) - since, int(self.arrays.counters[arrays.JOURNAL_LENGTH])
-        while steps > 0:
-            end -= 1
-            entry = self.arrays.journal[end].tolist()
-            if entry[0] == arrays.STEP_MARK:
-                steps -= 1
-            else:
-                yield entry

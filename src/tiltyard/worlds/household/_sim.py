@@ -12,17 +12,10 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._sim import Columns, Flags, Sim, Steps, check_actions
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
+from tiltyard.worlds.household import _observations as observations
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_by_class, explain_violation
-from tiltyard.worlds.household._observations import (
-    PREDICATES,
-    Listing,
-    TextWriter,
-    class_numbers,
-    observation_space,
-    text_space,
-)
 from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
 from tiltyard.worlds.household._resolver import tools_for
 from tiltyard.worlds.household._rules import batch
@@ -69,7 +62,7 @@ class _Start:
         roles = np.zeros((len(goal), 3, 64 * first.targets.shape[2]), bool)
         for row, members, condition in zip(table, roles, goal, strict=True):
             kind, predicates = condition.kind, condition.predicates
-            row[batch.PREDICATE] = PREDICATES.index((kind, predicates[0]))
+            row[batch.PREDICATE] = observations.PREDICATES.index((kind, predicates[0]))
             row[batch.KIND] = list(_PREDICATE_BITS).index(kind)
             row[batch.BITS] = sum(_PREDICATE_BITS[kind][each] for each in predicates)
             tools = tools_for(scene, condition) if options["view"] == "compact" else ()
@@ -90,14 +83,14 @@ class _Start:
         record["action"], record["outcome"] = batch.WAIT, DONE
 
     @cached_property
-    def writer(self) -> TextWriter:
-        return TextWriter(self.task.content, self.scene)
+    def writer(self) -> observations.TextWriter:
+        return observations.TextWriter(self.task.content, self.scene)
 
 
 @cache
 def _labels(class_name: str, properties: frozenset[str]) -> tuple[int, int]:
     bits = sum(1 << PROPERTIES.index(name) for name in properties)
-    return class_numbers().get(class_name, 0), bits
+    return observations.class_numbers().get(class_name, 0), bits
 
 
 class HouseholdSim(Sim):
@@ -112,11 +105,11 @@ class HouseholdSim(Sim):
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
         self._options, self._is_compact = options, options["view"] == "compact"
-        self.observation_space = space = observation_space(options)
+        self.observation_space = space = observations.observation_space(options)
         self._has_text = "text" in space.spaces
         self._numbers = spaces.Discrete(spaces.flatdim(space["action_mask"]))
         is_text = options["actions"] == "text"
-        self.action_space = text_space(MAX_STEP_LENGTH) if is_text else self._numbers
+        self.action_space = observations.text_space(MAX_STEP_LENGTH) if is_text else self._numbers
         self._arrays = {
             name: np.full((size, *part.shape), -isinstance(part, spaces.Box), part.dtype)
             for name, part in space.items()
@@ -138,7 +131,7 @@ class HouseholdSim(Sim):
         self._cache: dict[str, _Start] = {}  # by task id
         self._cached_bytes = 0
         self._scenes: dict[int, SceneState] = {}  # by slot, views of its arrays
-        self._listings: dict[int, Listing] = {}
+        self._listings: dict[int, observations.Listing] = {}
         self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
         self._stale: set[int] = set()  # slots that were loaded, but not yet observed
         self._chosen = 0  # the action that the keys have picked
@@ -161,9 +154,8 @@ class HouseholdSim(Sim):
             actions = np.array([self._number(slot, action) for slot, action in enumerate(actions)])
         cost_s = _ROW_S * self._views.node.shape[1]
         self.in_parallel(lambda start, stop: self._advance(actions, start, stop), cost_s)
-        return Steps(
-            *(self._records[name].copy() for name in ("reward", "passed", "truncated", "passed"))
-        )
+        names = "reward", "passed", "truncated", "passed"
+        return Steps(*(self._records[name].copy() for name in names))
 
     def observe(self) -> Columns:
         self._refresh()
@@ -202,11 +194,8 @@ class HouseholdSim(Sim):
             columns = (self._records[name][failed].tolist() for name in _FAILURE_FIELDS)
             failures = map(self._failure, failed.tolist(), *columns)
             reasons[failed], messages[failed] = zip(*failures, strict=True)
-        return {
-            "action_mask": self._views.action_mask.copy(),
-            "reason": reasons,
-            "message": messages,
-        }
+        mask = self._views.action_mask.copy()
+        return {"action_mask": mask, "reason": reasons, "message": messages}
 
     def slot_info(self, slot: int) -> dict[str, Any]:
         self._refresh()
@@ -271,9 +260,8 @@ class HouseholdSim(Sim):
     def _prepare(self, task: Task) -> _Start:
         count, limit = len(task.content.graph.nodes), self._options["max_nodes"]
         if count > limit and not self._is_compact:
-            raise InputError(
-                f"the scene has {count} nodes, and max_nodes is {limit}. Raise that option."
-            )
+            cause = f"the scene has {count} nodes, and max_nodes is {limit}."
+            raise InputError(f"{cause} Raise that option.")
         if self._cached_bytes > CACHED_BYTES:
             self._cache, self._cached_bytes = {}, 0
         start = self._cache[task.id] = _Start(task, self._options)
@@ -327,12 +315,11 @@ class HouseholdSim(Sim):
         if outcome < 0:
             return None, None
         start = self._starts[slot]
-        if failure := _failure_by_class(
-            start.scene.dialect, outcome, verb, start.class_names[subject]
-        ):
+        dialect = start.scene.dialect
+        if failure := _failure_by_class(dialect, outcome, verb, start.class_names[subject]):
             return failure
         scene, record = self._scene(slot), self._records[slot]
-        violation = Violation(CONDITIONS[scene.dialect][outcome], scene.ids[subject])
+        violation = Violation(CONDITIONS[dialect][outcome], scene.ids[subject])
         act = _act(scene, verb, record["x"], record["y"])
         return violation.condition.reason, explain_violation(scene, act, violation)
 
@@ -352,13 +339,11 @@ class HouseholdSim(Sim):
         progress = [f"Steps left: {record['max_steps'] - record['steps']}"]
         if record["action"] != batch.WAIT:
             step, _, message = self._report(slot)
-            progress.insert(
-                0, f"Last step: {step} {f'failed: {message}' if message else 'succeeded'}"
-            )
+            result = f"failed: {message}" if message else "succeeded"
+            progress.insert(0, f"Last step: {step} {result}")
         seen = {name: self._arrays[name][slot] for name in ("goal", "id", "room", "on", "inside")}
-        return self._starts[slot].writer.describe(
-            self._scene(slot), seen, progress, self._listings[slot]
-        )
+        writer = self._starts[slot].writer
+        return writer.describe(self._scene(slot), seen, progress, self._listings[slot])
 
 
 def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[Report]:
@@ -397,10 +382,9 @@ def _act(scene: SceneState, verb: int, x: int, y: int) -> Act:
 
 def _widened(rows: NDArray[Any], first: NDArray[Any]) -> NDArray[Any]:
     """Return `rows`, or a copy with the type of `first` and room for it."""
-    lacking = max(len(first) - rows.shape[1], 0)
-    return (np.pad(rows, ((0, 0), (0, lacking))) if lacking else rows).astype(
-        first.dtype, copy=False
-    )
+    if len(first) > rows.shape[1]:
+        rows = np.pad(rows, ((0, 0), (0, len(first) - rows.shape[1])))
+    return rows.astype(first.dtype, copy=False)
 
 
 def _nearest(values: NDArray[np.int64], start: int, *, is_backwards: bool) -> int:

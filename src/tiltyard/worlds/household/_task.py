@@ -32,9 +32,10 @@ MAX_SETUP = 500
 CACHED_SCENES = 16  # a run's tasks often repeat a few
 
 _SCENE_KEY = ',"scene":'  # the last one, in the JSON that we write
+_stored_scene = lru_cache(CACHED_SCENES)(parse_graph)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class HouseholdTask:
     """The content of a household task."""
 
@@ -85,11 +86,6 @@ def scene_text(text: str) -> str | None:
     return text.partition(_SCENE_KEY)[2].removesuffix("}\n") if text.startswith("{") else None
 
 
-@lru_cache(CACHED_SCENES)
-def _stored_scene(text: str) -> Graph:
-    return parse_graph(text)
-
-
 def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lambda _: None) -> Task:
     reader = FieldReader(source.path, line_of, is_stored=source.is_stored)
     if not isinstance(data, dict) or any(match_name(str(key), ["nodes"]) for key in data):
@@ -110,7 +106,10 @@ def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lamb
     with reader.at(fields.place("setup")):
         setup = listed_edits(fields.get("setup", []))
     with reader.at(fields.place("scene")):
-        graph = _scene(scene, source.path.parent)
+        if isinstance(scene, str):
+            graph = load_scene(scene, source.path.parent)
+        else:
+            graph = scene if isinstance(scene, Graph) else graph_from_json(scene)
     reader.finish()
     for item in setup:
         with reader.at(item, data):
@@ -120,12 +119,6 @@ def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lamb
     if is_shipped:
         head |= {"scene": scene.strip().lower(), "setup": [str(read_sentence(i)) for i in setup]}
     return _task(source.path.stem, source.path, graph, goal, head, max_steps)
-
-
-def _scene(scene: Any, folder: Path) -> Graph:
-    if isinstance(scene, Graph):
-        return scene
-    return load_scene(scene, folder) if isinstance(scene, str) else graph_from_json(scene)
 
 
 def listed_edits(setup: Any) -> list[Any]:
@@ -138,14 +131,9 @@ def listed_edits(setup: Any) -> list[Any]:
 
 
 def _task(
-    name: str,
-    path: Path | None,
-    graph: Graph,
-    goal: Goal,
-    head: dict[str, Any],
-    max_steps: int | None,
+    name: str, path: Path | None, graph: Graph, goal: Goal, head: dict[str, Any], limit: int | None
 ) -> Task:
-    max_steps = max_steps or default_steps(len(goal.conditions))
+    max_steps = limit or default_steps(len(goal.conditions))
     texts = [condition.text for condition in goal.conditions]
     document = {"world": WORLD, **head, "max_steps": max_steps, "goal": texts}
     if "scene" in document:
@@ -158,14 +146,7 @@ def _task(
         text, task_id = f"{start}{written}}}\n", hash_text(f"{start}{hashed}}}\n")
         if apartment:
             task_id = _apartment_task_id(document, apartment, graph)
-    content = HouseholdTask(
-        title=head["title"],
-        graph=graph,
-        goal=goal,
-        dialect=head["dialect"],
-        max_steps=max_steps,
-        text=text,
-    )
+    content = HouseholdTask(head["title"], graph, goal, head["dialect"], max_steps, text)
     return Task(world=WORLD, id=task_id, content=content, name=name, path=path)
 
 

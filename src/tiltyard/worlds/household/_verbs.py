@@ -84,9 +84,8 @@ def has(*properties: str, or_is: str = "") -> Precondition:
 
 
 def is_(*states: str, reason: str = "wrong_state") -> Precondition:
-    return Precondition(
-        Test.HAS_STATE, reason, states=states, words=f"{{}} is {' or '.join(states)}"
-    )
+    words = f"{{}} is {' or '.join(states)}"
+    return Precondition(Test.HAS_STATE, reason, states=states, words=words)
 
 
 def is_not(*states: str, reason: str) -> Precondition:
@@ -193,11 +192,9 @@ class Verb:
     def suits(self, node: Node, subject: int, dialect: str) -> bool:
         """Tell whether a node's class and properties allow it as the argument `subject`."""
         return all(
-            condition.affordance.fits(node)
-            for condition in self.conditions
-            if condition.affordance
-            and condition.subject == subject
-            and dialect in condition.dialects
+            each.affordance.fits(node)
+            for each in self.conditions
+            if each.affordance and each.subject == subject and dialect in each.dialects
         )
 
 
@@ -253,71 +250,32 @@ _verb("StandUp", 0, [SEATED], [loses("SITTING", "LYING", subject=AGENT), DISMOUN
 _verb("Sleep WakeUp", 0, [SEATED])
 
 # Taking and putting
+_GRABS = has("GRABBABLE", or_is="water child")
+_verb("Grab", 1, [_GRABS, NO_ORIGIN.only("v2"), *_strict(NOT_HELD), NEAR, EXPOSED, HAND], [GRAB])
+_BRINGS = [HELD, NEAR.of(Y)]
+_verb("PutBack", 2, [*_BRINGS, *_strict(_BEARS, NOT_ON_X, BEARS_NOW, NOT_SHUT_IN.of(Y))], [PUT_ON])
 _verb(
-    "Grab",
-    1,
-    [
-        has("GRABBABLE", or_is="water child"),
-        NO_ORIGIN.only("v2"),
-        *_strict(NOT_HELD),
-        NEAR,
-        EXPOSED,
-        HAND,
-    ],
-    [GRAB],
+    "PutIn", 2, [*_BRINGS, ADMITS.of(Y), *_strict(_CONTAINS, NOT_ON_X, NOT_SHUT_IN.of(Y))], [PUT_IN]
 )
+_ORIGIN_FREE = _strict(NOT_ON_X.of(ORIGIN), NOT_SHUT_IN.of(ORIGIN))
 _verb(
-    "PutBack",
-    2,
-    [HELD, NEAR.of(Y), *_strict(_BEARS, NOT_ON_X, BEARS_NOW, NOT_SHUT_IN.of(Y))],
-    [PUT_ON],
-)
-_verb(
-    "PutIn",
-    2,
-    [HELD, NEAR.of(Y), ADMITS.of(Y), *_strict(_CONTAINS, NOT_ON_X, NOT_SHUT_IN.of(Y))],
-    [PUT_IN],
-)
-_verb(
-    "PutObjBack",
-    1,
-    [
-        HAS_ORIGIN,
-        HELD,
-        NEAR.of(ORIGIN),
-        ORIGIN_ADMITS,
-        *_strict(NOT_ON_X.of(ORIGIN), NOT_SHUT_IN.of(ORIGIN)),
-    ],
-    [PUT_BACK],
+    "PutObjBack", 1, [HAS_ORIGIN, HELD, NEAR.of(ORIGIN), ORIGIN_ADMITS, *_ORIGIN_FREE], [PUT_BACK]
 )
 _verb("Drop Release", 1, [HELD], [DROP])
 _verb("PutOn", 1, [HELD, has("CLOTHES")], [WEAR])
 _verb("PutOff", 1, [WORN, has("CLOTHES")], [TAKE_OFF])
-_verb(
-    "Pour",
-    2,
-    [has("POURABLE", "DRINKABLE"), _RECEIVES, HELD, *(each.of(Y) for each in _AT_HAND)],
-    [POUR],
-)
+_POURS = has("POURABLE", "DRINKABLE")
+_verb("Pour", 2, [_POURS, _RECEIVES, HELD, *(each.of(Y) for each in _AT_HAND)], [POUR])
 
 # States
-_verb(
-    "Open",
-    1,
-    [_OPENS, *_AT_HAND, HAND, is_("CLOSED"), is_not("ON", reason="still_on")],
-    becomes("OPEN"),
-)
+_NOT_RUNNING, _POWERED = is_not("ON", reason="still_on"), is_not("PLUGGED_OUT", reason="unplugged")
+_verb("Open", 1, [_OPENS, *_AT_HAND, HAND, is_("CLOSED"), _NOT_RUNNING], becomes("OPEN"))
 _verb("Close", 1, [_OPENS, *_AT_HAND, is_("OPEN")], becomes("CLOSED"))
-_verb(
-    "SwitchOn",
-    1,
-    [has("HAS_SWITCH"), *_AT_HAND, is_("OFF"), is_not("PLUGGED_OUT", reason="unplugged")],
-    becomes("ON"),
-)
+_verb("SwitchOn", 1, [has("HAS_SWITCH"), *_AT_HAND, is_("OFF"), _POWERED], becomes("ON"))
 _verb("SwitchOff", 1, [has("HAS_SWITCH"), *_AT_HAND, is_("ON")], becomes("OFF"))
 _verb("PlugIn", 1, [has("HAS_PLUG"), *_AT_HAND, HAND, is_("PLUGGED_OUT")], becomes("PLUGGED_IN"))
 _verb("PlugOut", 1, [has("HAS_PLUG"), *_AT_HAND, HAND, is_("PLUGGED_IN")], becomes("PLUGGED_OUT"))
-_verb("Wash Rinse Scrub", 1, [*_AT_HAND], becomes("CLEAN"))
+_verb("Wash Rinse Scrub", 1, _AT_HAND, becomes("CLEAN"))
 _verb("Wipe", 1, [*_AT_HAND, HOLDS_ANYTHING], becomes("CLEAN"))
 
 # These change nothing.

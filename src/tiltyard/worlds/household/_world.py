@@ -41,9 +41,8 @@ class HouseholdWorld(BaseWorld):
 
     def read_options(self, given: Options) -> Options:
         options = super().read_options(given)
-        if options["view"] == "compact" and (
-            options["hide_other_rooms"] or options["hide_enclosed"]
-        ):
+        is_hiding = options["hide_other_rooms"] or options["hide_enclosed"]
+        if options["view"] == "compact" and is_hiding:
             raise InputError("the compact view shows where the goal's objects are. Hide nothing.")
         return options
 

@@ -7,20 +7,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules import arrays, conditions, stepping
-from tiltyard.worlds.household._rules.arrays import (
-    SceneArrays,
-    has,
-    is_a,
-)
+from tiltyard.worlds.household._rules import arrays, conditions, stepping, tables
+from tiltyard.worlds.household._rules.arrays import SceneArrays, has, is_a
 from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
-from tiltyard.worlds.household._rules.tables import (
-    CONDITIONS,
-    MASK_CLAUSES,
-    MAX_CLAUSES,
-    RULES,
-    SLOT_TABLE,
-)
 from tiltyard.worlds.household._terms import RELATIONS
 from tiltyard.worlds.household._verbs import SLOTS, VERBS
 
@@ -118,7 +107,7 @@ def advance(
         roles = episodes.roles[slot, : count * 3 * words].reshape((count, 3, words))
         met_before = record["met"]
         if is_acting:
-            _act(scene, record, views.node[slot], views.is_compact, actions[slot], goal, roles)
+            _act(scene, record, views, slot, actions[slot], goal, roles)
         if record["is_stale"]:
             record["met"], record["is_stale"] = _check_goal(scene, goal, roles), False
             _observe(scene, episodes.labels[slot], views, slot, record["page"], goal, roles)
@@ -158,7 +147,7 @@ def decode(scene: SceneArrays, shown: Array, is_compact: bool, action: int) -> t
     node, slot = divmod(action, _SLOT_COUNT)
     if is_compact:
         node = shown[node]
-    verb, hand = SLOT_TABLE[slot, 0], SLOT_TABLE[slot, 1]
+    verb, hand = tables.SLOT_TABLE[slot, 0], tables.SLOT_TABLE[slot, 1]
     if not 0 <= node < len(scene.ids) or (_OWN_SLOTS >> slot & 1 and node != scene.agent):
         return verb, NOBODY, NOBODY
     return verb, conditions.held_in(scene, hand) if hand else node, node
@@ -166,14 +155,9 @@ def decode(scene: SceneArrays, shown: Array, is_compact: bool, action: int) -> t
 
 @small_kernel
 def _act(
-    scene: SceneArrays,
-    record: Any,
-    shown: Array,
-    is_compact: bool,
-    action: int,
-    goal: Array,
-    roles: Array,
+    scene: SceneArrays, record: Any, views: Views, slot: int, action: int, goal: Array, roles: Array
 ) -> None:
+    shown, is_compact = views.node[slot], views.is_compact
     record["action"], record["outcome"] = action, NO_STEP
     if is_compact and action == NEXT_PAGE:
         is_last = 1 + (record["page"] + 1) * PAGE_LENGTH >= len(scene.ids)
@@ -190,7 +174,8 @@ def _act(
     before = scene.counters[arrays.HASH]
     outcome = record["outcome"] = stepping.take_step(scene, verb, x, y)
     if outcome != stepping.DONE:
-        clause = RULES[scene.dialect, outcome // MAX_CLAUSES, CONDITIONS, outcome % MAX_CLAUSES]
+        rule, number = divmod(outcome, tables.MAX_CLAUSES)
+        clause = tables.RULES[scene.dialect, rule, tables.CONDITIONS, number]
         record["subject"] = stepping.subject_of(scene, clause[1], x, y)
         return
     record["is_stale"] = record["page"] != 0 or scene.counters[arrays.HASH] != before
@@ -227,14 +212,13 @@ def _legal_slots(scene: SceneArrays, node: int, right: int, left: int) -> int:
     """
     legal = (1 << _SLOT_COUNT) - 1 & ~(_OWN_SLOTS * (node != scene.agent))
     legal &= ~(_RIGHT_SLOTS * (right == NOBODY) | _LEFT_SLOTS * (left == NOBODY))
-    for test, subject, value, hand, slots, later_slots in MASK_CLAUSES[scene.dialect]:
+    for test, subject, value, hand, slots, later_slots in tables.MASK_CLAUSES[scene.dialect]:
         if not legal & later_slots:
             break
         if legal & slots:
             x = node if hand == 0 else right if hand == arrays.HOLDS_RH else left
-            if not conditions.holds(
-                scene, test, stepping.subject_of(scene, subject, x, node), value, x
-            ):
+            tested = stepping.subject_of(scene, subject, x, node)
+            if not conditions.holds(scene, test, tested, value, x):
                 legal &= ~slots
     is_unsure = (legal >> _FIND_SLOT ^ legal >> _WALK_SLOT) & 1
     if is_unsure and stepping.rule_for(scene, stepping.FIND, node) == stepping.WALK:
@@ -244,13 +228,7 @@ def _legal_slots(scene: SceneArrays, node: int, right: int, left: int) -> int:
 
 @inner_kernel
 def _observe(
-    scene: SceneArrays,
-    labels: Array,
-    views: Views,
-    slot: int,
-    page: int,
-    goal: Array,
-    roles: Array,
+    scene: SceneArrays, labels: Array, views: Views, slot: int, page: int, goal: Array, roles: Array
 ) -> None:
     n, agent, shown = len(scene.ids), scene.agent, views.node[slot]
     order, places = scene.scratch[4], scene.scratch[5]  # the nodes as shown, and the inverse
@@ -297,9 +275,9 @@ def _observe(
                 table[row, 0], table[row, 3] = condition[PREDICATE], condition[IS_MET]
                 for role in SUBJECTS, TARGETS:
                     node = first_member(roles[number], role)
-                    table[row, role] = (
-                        _row_of(node, places, skipped, rows) if views.is_compact else node
-                    )
+                    if views.is_compact:
+                        node = _row_of(node, places, skipped, rows)
+                    table[row, role] = node
                 row += 1
 
 
@@ -359,9 +337,8 @@ def _hide(scene: SceneArrays, enclosed: bool, elsewhere: bool, order: Array, pla
     here = _room(scene, agent)
     for node in nodes:
         if elsewhere and not is_a(scene, node, arrays.ROOM) and _room(scene, node) != here:
-            is_hidden[node] |= here == NOBODY or not has(
-                scene, node, here, arrays.INSIDE | arrays.BETWEEN
-            )
+            is_here = here != NOBODY and has(scene, node, here, arrays.INSIDE | arrays.BETWEEN)
+            is_hidden[node] |= not is_here
         is_own = node == agent or has(scene, agent, node, arrays.HOLDS)
         is_seen = not is_hidden[node] or is_own or _first(scene, node, arrays.ON, False) == agent
         order[node] = places[node] = node if is_seen else NOBODY
@@ -386,18 +363,22 @@ def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, places: A
                     if not is_met:
                         count = _append(order, places, count, conditions.barrier_to(scene, node))
                         count = _append(order, places, count, conditions.enclosure_of(scene, node))
-        for other in members(scene.targets[agent], arrays.HOLDS):
-            count = _append(order, places, count, other)
-    for other in members(scene.targets[agent], arrays.CLOSE):
-        count = _append(order, places, count, other)
+        count = _extend(order, places, count, scene.targets[agent], arrays.HOLDS)
+    count = _extend(order, places, count, scene.targets[agent], arrays.CLOSE)
     room = conditions.room_of(scene, agent)
     if room != NOBODY:
-        for other in members(scene.sources[room], arrays.INSIDE):
-            count = _append(order, places, count, other)
-            if count == len(order):
-                return
-    for node in range(len(places)):
+        count = _extend(order, places, count, scene.sources[room], arrays.INSIDE)
+    for node in range(len(places) if count < len(order) else 0):
         count = _append(order, places, count, node)
+
+
+@small_kernel
+def _extend(order: Array, places: Array, count: int, bitsets: Array, chosen: int) -> int:
+    for node in members(bitsets, chosen):
+        if count == len(order):
+            break
+        count = _append(order, places, count, node)
+    return count
 
 
 @small_kernel

@@ -1,40 +1,11 @@
 """Where things are (rooms, supports, reach, the way through the doors), and each `Test`."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules.arrays import (
-    BODY_PART,
-    CAN_OPEN,
-    CLOSE,
-    CLOSED,
-    COMPUTER,
-    EATABLE,
-    FACING,
-    HAS_TOP,
-    HASH,
-    HOLDS,
-    HOLDS_LH,
-    HOLDS_RH,
-    IN_ROOM,
-    IN_THING,
-    INSIDE,
-    KNIFE,
-    ON,
-    ON_THING,
-    OPEN,
-    ORIGIN_RELATION,
-    PORTABLE,
-    ROOM,
-    SEATED,
-    SEEN,
-    STRICT,
-    V1,
-    V2,
-    SceneArrays,
-    count_members,
-    has,
-    is_a,
-    is_in_state,
-)
+from tiltyard.worlds.household._rules import arrays
+from tiltyard.worlds.household._rules.arrays import CLOSE, HOLDS, ON, SceneArrays, has, is_a
 from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
 from tiltyard.worlds.household._verbs import Test
 
@@ -51,31 +22,33 @@ def cached_target(scene: SceneArrays, node: int, column: int) -> int:
 @small_kernel
 def room_of(scene: SceneArrays, node: int) -> int:
     for _ in range(MAX_NESTING):
-        if is_a(scene, node, ROOM):
+        if is_a(scene, node, arrays.ROOM):
             return node
-        room = cached_target(scene, node, IN_ROOM)
-        if room != NOBODY or scene.dialect == V1 or count_members(scene.targets[node], INSIDE) != 1:
+        room = cached_target(scene, node, arrays.IN_ROOM)
+        if room != NOBODY or scene.dialect == arrays.V1:
             return room
-        node = cached_target(scene, node, IN_THING)
+        if arrays.count_members(scene.targets[node], arrays.INSIDE) != 1:
+            return NOBODY
+        node = cached_target(scene, node, arrays.IN_THING)
     return NOBODY
 
 
 @small_kernel
 def support_of(scene: SceneArrays, node: int) -> int:
     """Return what the node lies ON, or else INSIDE."""
-    support = cached_target(scene, node, ON_THING)
-    return support if support != NOBODY else cached_target(scene, node, IN_THING)
+    support = cached_target(scene, node, arrays.ON_THING)
+    return support if support != NOBODY else cached_target(scene, node, arrays.IN_THING)
 
 
 @inner_kernel
 def enclosure_of(scene: SceneArrays, node: int) -> int:
     """Return a closed thing around the node. Only `strict` looks past what is directly so."""
-    for _ in range(MAX_NESTING if scene.dialect == STRICT else 1):
-        for other in members(scene.targets[node], INSIDE):
-            if not is_a(scene, other, ROOM) and is_in_state(scene, other, CLOSED):
+    for _ in range(MAX_NESTING if scene.dialect == arrays.STRICT else 1):
+        for other in members(scene.targets[node], arrays.INSIDE):
+            if not is_a(scene, other, arrays.ROOM) and _is_closed(scene, other):
                 return other
         node = support_of(scene, node)
-        if node == NOBODY or not is_a(scene, node, PORTABLE):  # a sink is in its counter
+        if node == NOBODY or not is_a(scene, node, arrays.PORTABLE):  # a sink is in its counter
             break
     return NOBODY
 
@@ -91,7 +64,7 @@ def is_borne_by(scene: SceneArrays, node: int, bearer: int) -> bool:
 
 @inner_kernel
 def is_near(scene: SceneArrays, node: int) -> bool:
-    if scene.dialect == STRICT:
+    if scene.dialect == arrays.STRICT:
         return _is_within_reach(scene, node)
     for other in members(scene.targets[scene.agent], CLOSE):
         if other == node or has(scene, other, node, CLOSE) or has(scene, node, other, ON):
@@ -103,19 +76,20 @@ def is_near(scene: SceneArrays, node: int) -> bool:
 def _is_within_reach(scene: SceneArrays, node: int) -> bool:
     """Near, under `strict`: in this room, and at, on or in what is CLOSE, or beside the seat."""
     agent = scene.agent
-    is_worn = is_member(scene.sources[agent], ON, node)
-    if node == agent or is_worn or has(scene, agent, node, HOLDS) or is_a(scene, node, BODY_PART):
+    is_own = node == agent or is_member(scene.sources[agent], ON, node)
+    if is_own or has(scene, agent, node, HOLDS) or is_a(scene, node, arrays.BODY_PART):
         return True
     room = room_of(scene, agent)
     if room_of(scene, node) != room and not is_passage_of(scene, node, room):
         return False
-    is_close, is_seated = has(scene, agent, node, CLOSE), is_in_state(scene, agent, SEATED)
+    is_close = has(scene, agent, node, CLOSE)
+    is_seated = arrays.is_in_state(scene, agent, arrays.SEATED)
     support = support_of(scene, node)
     for other in members(scene.targets[agent], 0 if is_close else CLOSE):
-        if not is_a(scene, other, ROOM):
+        if not is_a(scene, other, arrays.ROOM):
             borne = scene.sources[other]  # which, unlike the node's cells, all nodes' tests share
-            is_close |= is_member(borne, ON | INSIDE, node)
-            is_close |= support != NOBODY and is_member(borne, ON | INSIDE, support)
+            is_close |= is_member(borne, ON | arrays.INSIDE, node)
+            is_close |= support != NOBODY and is_member(borne, ON | arrays.INSIDE, support)
             is_seat = is_seated and has(scene, agent, other, ON)
             is_close |= is_seat and has(scene, other, node, CLOSE)
     return is_close
@@ -141,7 +115,7 @@ def explore(scene: SceneArrays, start: int, through_closed: bool) -> None:
         room = queue[head]
         head += 1
         for number, passage in enumerate(scene.passages):
-            is_passable = through_closed or not is_in_state(scene, passage[0], CLOSED)
+            is_passable = through_closed or not _is_closed(scene, passage[0])
             if is_passable and room in (passage[1], passage[2]):
                 beyond = passage[1] + passage[2] - room
                 if entered_by[beyond] == UNREACHED:
@@ -158,7 +132,7 @@ def barrier_to(scene: SceneArrays, node: int) -> int:
     if start == room or is_passage_of(scene, node, start):
         return NOBODY
     # Every node of a room asks the same, so the answer is kept until the state changes.
-    doors, stamps, stamp = scene.scratch[2], scene.scratch[3], ~scene.counters[HASH]
+    doors, stamps, stamp = scene.scratch[2], scene.scratch[3], ~scene.counters[arrays.HASH]
     if stamps[room] != stamp:
         doors[room], stamps[room] = _barrier_between(scene, start, room), stamp
     return int(doors[room])
@@ -181,7 +155,7 @@ def _barrier_between(scene: SceneArrays, start: int, room: int) -> int:
     door = UNREACHED
     while entered_by[room] >= 0:  # from the far end, so that the nearest door is kept
         passage = scene.passages[entered_by[room]]
-        if is_in_state(scene, passage[0], CLOSED):
+        if _is_closed(scene, passage[0]):
             door = passage[0]
         room = passage[1] + passage[2] - room
     return door
@@ -217,20 +191,21 @@ def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
     agent = scene.agent
     match test:
         case Test.SEEN:
-            return bool(scene.cells[node, SEEN])
+            return bool(scene.cells[node, arrays.SEEN])
         case Test.AFFORDS:
             return is_a(scene, node, value)
         case Test.HAS_STATE:
-            return is_in_state(scene, node, value)
+            return arrays.is_in_state(scene, node, value)
         case Test.LACKS_STATE:
-            return not is_in_state(scene, node, value)
+            return not arrays.is_in_state(scene, node, value)
         case Test.NEAR:
             return is_near(scene, node)
         case Test.FACES:
             return _faces(scene, node)
         case Test.FACES_FROM_SEAT:
-            is_exempt = not is_in_state(scene, agent, SEATED) or is_a(scene, node, COMPUTER)
-            return is_exempt or has(scene, agent, node, FACING)
+            is_seated = arrays.is_in_state(scene, agent, arrays.SEATED)
+            is_exempt = not is_seated or is_a(scene, node, arrays.COMPUTER)
+            return is_exempt or has(scene, agent, node, arrays.FACING)
         case Test.SAME_ROOM:
             return room_of(scene, node) == room_of(scene, agent)
         case Test.HELD:
@@ -240,36 +215,38 @@ def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
         case Test.WORN:
             return has(scene, node, agent, ON)
         case Test.FREE_HAND:
-            return held_in(scene, HOLDS_RH) == NOBODY or held_in(scene, HOLDS_LH) == NOBODY
+            is_right_free = held_in(scene, arrays.HOLDS_RH) == NOBODY
+            return is_right_free or held_in(scene, arrays.HOLDS_LH) == NOBODY
         case Test.HOLDS_ANYTHING:
             return held_in(scene, HOLDS) != NOBODY
         case Test.HOLDS_KNIFE:
-            return _holds_knife(scene)
+            return _has_any(scene, scene.targets[agent], HOLDS, arrays.KNIFE)
         case Test.EXPOSED:
             return enclosure_of(scene, node) == NOBODY
         case Test.NOT_SHUT_IN:
-            is_loose = is_a(scene, node, PORTABLE) and not has(scene, agent, node, HOLDS)
+            is_loose = is_a(scene, node, arrays.PORTABLE) and not has(scene, agent, node, HOLDS)
             return not is_loose or enclosure_of(scene, node) == NOBODY
         case Test.BEARS_NOW:
-            return is_a(scene, node, HAS_TOP) or _admits(scene, node)
+            return is_a(scene, node, arrays.HAS_TOP) or _admits(scene, node)
         case Test.ADMITS:
             return _admits(scene, node)
         case Test.ORIGIN_ADMITS:
-            return scene.cells[x, ORIGIN_RELATION] != INSIDE or _admits(scene, node)
+            return scene.cells[x, arrays.ORIGIN_RELATION] != arrays.INSIDE or _admits(scene, node)
         case Test.HAS_ORIGIN:
-            return bool(scene.cells[node, ORIGIN_RELATION])
+            return bool(scene.cells[node, arrays.ORIGIN_RELATION])
         case Test.NO_ORIGIN:
-            return not scene.cells[node, ORIGIN_RELATION]
+            return not scene.cells[node, arrays.ORIGIN_RELATION]
         case Test.SEAT_FREE:
             return bool(_load_on(scene, node) < scene.capacities[node, 0])
         case Test.BED_FREE:
             return bool(_load_on(scene, node) < scene.capacities[node, 1])
         case Test.EDIBLE:
-            return _is_edible(scene, node)
+            bears_food = _has_any(scene, scene.sources[node], ON, arrays.EATABLE)
+            return bears_food or is_a(scene, node, arrays.EATABLE)
         case Test.NOT_ON_X:
             return not is_borne_by(scene, node, x)
         case Test.HAS_ROUTE:
-            if scene.dialect == V2:  # which knows no doors
+            if scene.dialect == arrays.V2:  # which knows no doors
                 return room_of(scene, node) != NOBODY
             return barrier_to(scene, node) != UNREACHED
         case Test.DOORS_OPEN:
@@ -284,34 +261,31 @@ def held_in(scene: SceneArrays, hands: int) -> int:
 
 @small_kernel
 def _faces(scene: SceneArrays, node: int) -> bool:
-    for other in members(scene.targets[scene.agent], FACING):
-        if other == node or has(scene, other, node, FACING):
+    for other in members(scene.targets[scene.agent], arrays.FACING):
+        if other == node or has(scene, other, node, arrays.FACING):
             return True
     return False
 
 
 @small_kernel
-def _holds_knife(scene: SceneArrays) -> bool:
-    knives = 0
-    for other in members(scene.targets[scene.agent], HOLDS):
-        knives += is_a(scene, other, KNIFE)
-    return knives > 0
+def _is_closed(scene: SceneArrays, node: int) -> bool:
+    return arrays.is_in_state(scene, node, arrays.CLOSED)
 
 
 @small_kernel
 def _admits(scene: SceneArrays, node: int) -> bool:
-    return not is_a(scene, node, CAN_OPEN) or is_in_state(scene, node, OPEN)
+    return not is_a(scene, node, arrays.CAN_OPEN) or arrays.is_in_state(scene, node, arrays.OPEN)
 
 
 @small_kernel
 def _load_on(scene: SceneArrays, seat: int) -> int:
-    is_own = scene.dialect == STRICT and has(scene, scene.agent, seat, ON)
-    return count_members(scene.sources[seat], ON) - is_own
+    is_own = scene.dialect == arrays.STRICT and has(scene, scene.agent, seat, ON)
+    return arrays.count_members(scene.sources[seat], ON) - is_own
 
 
 @small_kernel
-def _is_edible(scene: SceneArrays, node: int) -> bool:
-    for other in members(scene.sources[node], ON):
-        if is_a(scene, other, EATABLE):
-            return True
-    return is_a(scene, node, EATABLE)
+def _has_any(scene: SceneArrays, bitsets: NDArray[np.int64], relation: int, trait: int) -> bool:
+    found = 0
+    for other in members(bitsets, relation):
+        found += is_a(scene, other, trait)
+    return found > 0

@@ -4,60 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules.arrays import (
-    BODY_PART,
-    CAN_OPEN,
-    CLOSE,
-    FACING,
-    HAS_OVERFLOWED,
-    HOLDS,
-    HOLDS_LH,
-    HOLDS_RH,
-    INSIDE,
-    ON,
-    ORIGIN_NODE,
-    ORIGIN_RELATION,
-    PORTABLE,
-    ROOM,
-    SEATED,
-    SEEN,
-    STATE,
-    STEP_MARK,
-    STRICT,
-    STRUCTURE,
-    SURFACES,
-    V2,
-    WATER,
-    SceneArrays,
-    add,
-    first_target,
-    is_a,
-    is_in_state,
-    link,
-    note,
-    remove,
-    strip,
-    undo,
-    write,
-)
+from tiltyard.worlds.household._rules import arrays, conditions, tables
+from tiltyard.worlds.household._rules.arrays import CLOSE, INSIDE, ON, SceneArrays, is_a
 from tiltyard.worlds.household._rules.bitsets import NOBODY, is_member, members
-from tiltyard.worlds.household._rules.conditions import (
-    held_in,
-    holds,
-    is_near,
-    near_side_of,
-    room_of,
-)
-from tiltyard.worlds.household._rules.tables import (
-    CONDITIONS,
-    EFFECTS,
-    MAX_CLAUSES,
-    RULES,
-    VERB_NUMBERS,
-)
 from tiltyard.worlds.household._verbs import AGENT, Update, X, Y
 
-POSITION = INSIDE | CLOSE | FACING
+POSITION = INSIDE | CLOSE | arrays.FACING
 
 
 @inner_kernel
@@ -66,26 +18,26 @@ def perform(scene: SceneArrays, update: int, node: int, value: int, y: int) -> N
     agent = scene.agent
     match update:
         case Update.SEE:
-            write(scene, node, SEEN, 1)
+            arrays.write(scene, node, arrays.SEEN, 1)
         case Update.WALK:
             _walk(scene, node)
         case Update.APPROACH:
-            strip(scene, agent, FACING, 0)
-            link(scene, agent, node)
+            arrays.strip(scene, agent, arrays.FACING, 0)
+            arrays.link(scene, agent, node)
         case Update.TURN:
-            strip(scene, agent, FACING, 0)
-            add(scene, agent, node, FACING)
+            arrays.strip(scene, agent, arrays.FACING, 0)
+            arrays.add(scene, agent, node, arrays.FACING)
         case Update.ADD_STATE:
-            add(scene, node, STATE, value)
+            arrays.add(scene, node, arrays.STATE, value)
         case Update.REMOVE_STATE:
-            remove(scene, node, STATE, value)
+            arrays.remove(scene, node, arrays.STATE, value)
         case Update.MOUNT:
-            add(scene, agent, node, ON)
+            arrays.add(scene, agent, node, ON)
         case Update.DISMOUNT:
-            strip(scene, agent, ON, 0)
+            arrays.strip(scene, agent, ON, 0)
         case Update.SHARE_VIEW:
-            for other in members(scene.targets[node], FACING):
-                add(scene, agent, other, FACING)
+            for other in members(scene.targets[node], arrays.FACING):
+                arrays.add(scene, agent, other, arrays.FACING)
         case Update.GRAB:
             _grab(scene, node)
         case Update.PUT_ON:
@@ -93,62 +45,63 @@ def perform(scene: SceneArrays, update: int, node: int, value: int, y: int) -> N
         case Update.PUT_IN:
             _put(scene, node, INSIDE, y)
         case Update.PUT_BACK:
-            _put(scene, node, scene.cells[node, ORIGIN_RELATION], scene.cells[node, ORIGIN_NODE])
+            origin = scene.cells[node, arrays.ORIGIN_NODE]
+            _put(scene, node, scene.cells[node, arrays.ORIGIN_RELATION], origin)
         case Update.DROP:
             _let_go(scene, node)
-            _enter(scene, node, room_of(scene, agent))
+            _enter(scene, node, conditions.room_of(scene, agent))
         case Update.WEAR:
-            remove(scene, agent, node, HOLDS)
-            add(scene, node, agent, ON)
+            arrays.remove(scene, agent, node, arrays.HOLDS)
+            arrays.add(scene, node, agent, ON)
         case Update.TAKE_OFF:
-            remove(scene, node, agent, ON)
+            arrays.remove(scene, node, agent, ON)
         case Update.POUR:
-            add(scene, node, y, INSIDE)
-            if is_a(scene, node, WATER):
-                remove(scene, agent, node, HOLDS)
+            arrays.add(scene, node, y, INSIDE)
+            if is_a(scene, node, arrays.WATER):
+                arrays.remove(scene, agent, node, arrays.HOLDS)
 
 
 @small_kernel
 def _enter(scene: SceneArrays, node: int, room: int) -> None:
     if room != NOBODY:
-        add(scene, node, room, INSIDE)
+        arrays.add(scene, node, room, INSIDE)
 
 
 @inner_kernel
 def _walk(scene: SceneArrays, x: int) -> None:
-    agent = scene.agent
-    old_room = room_of(scene, agent)
-    room = near_side_of(scene, x) if scene.dialect == STRICT else room_of(scene, x)
+    agent, is_strict = scene.agent, scene.dialect == arrays.STRICT
+    old_room = conditions.room_of(scene, agent)
+    room = conditions.near_side_of(scene, x) if is_strict else conditions.room_of(scene, x)
 
-    strip(scene, agent, POSITION, POSITION)
+    arrays.strip(scene, agent, POSITION, POSITION)
     _enter(scene, agent, room)
 
-    if not (scene.dialect == V2 and is_a(scene, x, ROOM)):
-        link(scene, agent, x)
+    if not (scene.dialect == arrays.V2 and is_a(scene, x, arrays.ROOM)):
+        arrays.link(scene, agent, x)
         for other in members(scene.targets[x], INSIDE):
-            if not is_a(scene, other, ROOM):
-                link(scene, agent, other)
+            if not is_a(scene, other, arrays.ROOM):
+                arrays.link(scene, agent, other)
         for part in scene.body_parts:
-            link(scene, agent, part)
+            arrays.link(scene, agent, part)
 
-    if scene.dialect == STRICT:
+    if is_strict:
         _carry_everything(scene, room)
         for other in members(scene.targets[x], ON):
-            if not is_a(scene, other, STRUCTURE) and other != agent:
-                link(scene, agent, other)  # so what is on the same counter comes within reach
+            if not is_a(scene, other, arrays.STRUCTURE) and other != agent:
+                arrays.link(scene, agent, other)  # so all on the same counter is within reach
     else:
-        for other in members(scene.targets[agent], HOLDS):
-            strip(scene, other, POSITION, POSITION)
-            link(scene, agent, other)
+        for other in members(scene.targets[agent], arrays.HOLDS):
+            arrays.strip(scene, other, POSITION, POSITION)
+            arrays.link(scene, agent, other)
             _enter(scene, other, old_room)  # one walk behind, as in VirtualHome
 
-    contents = ON if is_a(scene, x, SURFACES) else 0
-    if scene.dialect == V2:
-        contents = INSIDE if is_a(scene, x, CAN_OPEN) else 0
+    contents = ON if is_a(scene, x, arrays.SURFACES) else 0
+    if scene.dialect == arrays.V2:
+        contents = INSIDE if is_a(scene, x, arrays.CAN_OPEN) else 0
         for other in members(scene.targets[x], ON):
-            link(scene, agent, other)
+            arrays.link(scene, agent, other)
     for other in members(scene.sources[x], contents):
-        link(scene, agent, other)
+        arrays.link(scene, agent, other)
 
 
 @inner_kernel
@@ -158,7 +111,7 @@ def _carry_everything(scene: SceneArrays, room: int) -> None:
     head = length = 0
     for node in range(len(is_carried)):
         is_carried[node] = node == agent
-    for node in members(scene.targets[agent], HOLDS):
+    for node in members(scene.targets[agent], arrays.HOLDS):
         length = _enqueue(queue, is_carried, length, node)
     for node in members(scene.sources[agent], ON):
         length = _enqueue(queue, is_carried, length, node)
@@ -166,15 +119,15 @@ def _carry_everything(scene: SceneArrays, room: int) -> None:
         length = _enqueue(queue, is_carried, length, node)
     while head < length:
         for node in members(scene.sources[queue[head]], ON | INSIDE):
-            if is_a(scene, node, PORTABLE):
+            if is_a(scene, node, arrays.PORTABLE):
                 length = _enqueue(queue, is_carried, length, node)
         head += 1
     for node in queue[:length]:
-        strip(scene, node, CLOSE | FACING, CLOSE | FACING)
+        arrays.strip(scene, node, CLOSE | arrays.FACING, CLOSE | arrays.FACING)
         for other in members(scene.targets[node], ON | INSIDE):
             if not is_carried[other]:
-                remove(scene, node, other, ON | INSIDE)
-        link(scene, agent, node)
+                arrays.remove(scene, node, other, ON | INSIDE)
+        arrays.link(scene, agent, node)
         _enter(scene, node, room)
 
 
@@ -188,49 +141,50 @@ def _enqueue(queue: NDArray[np.int64], is_queued: NDArray[np.int64], length: int
 
 @inner_kernel
 def _grab(scene: SceneArrays, x: int) -> None:
-    agent, is_strict = scene.agent, scene.dialect == STRICT
+    agent, is_strict = scene.agent, scene.dialect == arrays.STRICT
     for relation in (ON, INSIDE, CLOSE):
-        origin = first_target(scene, x, relation, False)
+        origin = arrays.first_target(scene, x, relation, False)
         if origin != NOBODY:
             break
     if is_strict and relation == CLOSE:
         origin = agent  # a mere neighbour would come within reach
 
-    gone = ON | INSIDE | CLOSE | (HOLDS if scene.dialect == V2 else 0)
-    strip(scene, x, gone, CLOSE if is_strict else gone)
+    gone = ON | INSIDE | CLOSE | (arrays.HOLDS if scene.dialect == arrays.V2 else 0)
+    arrays.strip(scene, x, gone, CLOSE if is_strict else gone)
     for other in members(scene.sources[x], ON | INSIDE):
-        if is_strict and not is_a(scene, other, PORTABLE):
-            remove(scene, other, x, ON | INSIDE)
-    link(scene, agent, x)
-    add(scene, agent, x, HOLDS_RH if held_in(scene, HOLDS_RH) == NOBODY else HOLDS_LH)
-    _enter(scene, x, room_of(scene, agent))
+        if is_strict and not is_a(scene, other, arrays.PORTABLE):
+            arrays.remove(scene, other, x, ON | INSIDE)
+    arrays.link(scene, agent, x)
+    is_right_free = conditions.held_in(scene, arrays.HOLDS_RH) == NOBODY
+    arrays.add(scene, agent, x, arrays.HOLDS_RH if is_right_free else arrays.HOLDS_LH)
+    _enter(scene, x, conditions.room_of(scene, agent))
     if origin != NOBODY:
-        write(scene, x, ORIGIN_NODE, origin)
-        write(scene, x, ORIGIN_RELATION, relation)
+        arrays.write(scene, x, arrays.ORIGIN_NODE, origin)
+        arrays.write(scene, x, arrays.ORIGIN_RELATION, relation)
         if not (is_strict and origin == agent):
-            link(scene, agent, origin)
+            arrays.link(scene, agent, origin)
 
 
 @inner_kernel
 def _put(scene: SceneArrays, x: int, relation: int, y: int) -> None:
     _let_go(scene, x)
-    if not (scene.dialect == STRICT and y == scene.agent):
-        link(scene, scene.agent, y)
-    link(scene, x, y)
-    add(scene, x, y, relation)
+    if not (scene.dialect == arrays.STRICT and y == scene.agent):
+        arrays.link(scene, scene.agent, y)
+    arrays.link(scene, x, y)
+    arrays.add(scene, x, y, relation)
 
 
 @inner_kernel
 def _let_go(scene: SceneArrays, x: int) -> None:
-    remove(scene, scene.agent, x, HOLDS)
-    write(scene, x, ORIGIN_NODE, 0)
-    write(scene, x, ORIGIN_RELATION, 0)
-    if scene.dialect == STRICT:  # a thing lies in one place
-        strip(scene, x, INSIDE, 0)
-        _enter(scene, x, room_of(scene, scene.agent))
+    arrays.remove(scene, scene.agent, x, arrays.HOLDS)
+    arrays.write(scene, x, arrays.ORIGIN_NODE, 0)
+    arrays.write(scene, x, arrays.ORIGIN_RELATION, 0)
+    if scene.dialect == arrays.STRICT:  # a thing lies in one place
+        arrays.strip(scene, x, INSIDE, 0)
+        _enter(scene, x, conditions.room_of(scene, scene.agent))
 
 
-WALK, FIND = VERB_NUMBERS["WALK"], VERB_NUMBERS["FIND"]
+WALK, FIND = tables.VERB_NUMBERS["WALK"], tables.VERB_NUMBERS["FIND"]
 
 # A step's outcome is one of these, or else `verb * MAX_CLAUSES + clause` of the failed condition.
 DONE, JOURNAL_FULL = -1, -2
@@ -242,7 +196,7 @@ def subject_of(scene: SceneArrays, subject: int, x: int, y: int) -> int:
         return x
     if subject == Y:
         return y
-    return scene.agent if subject == AGENT else int(scene.cells[x, ORIGIN_NODE])
+    return scene.agent if subject == AGENT else int(scene.cells[x, arrays.ORIGIN_NODE])
 
 
 @small_kernel
@@ -250,18 +204,18 @@ def rule_for(scene: SceneArrays, verb: int, x: int) -> int:
     """Return the verb whose rule applies: a Find of what is not at hand is a Walk."""
     if verb != FIND:
         return verb
-    is_on_body = is_member(scene.sources[scene.agent], ON, x) or is_a(scene, x, BODY_PART)
-    is_at_hand = is_on_body or is_in_state(scene, scene.agent, SEATED) or is_near(scene, x)
-    return FIND if is_at_hand else WALK
+    is_on_body = is_member(scene.sources[scene.agent], ON, x) or is_a(scene, x, arrays.BODY_PART)
+    is_seated = arrays.is_in_state(scene, scene.agent, arrays.SEATED)
+    return FIND if is_on_body or is_seated or conditions.is_near(scene, x) else WALK
 
 
 @inner_kernel
 def _first_failure(scene: SceneArrays, verb: int, x: int, y: int) -> int:
-    for number, clause in enumerate(RULES[scene.dialect, verb, CONDITIONS]):
+    for number, clause in enumerate(tables.RULES[scene.dialect, verb, tables.CONDITIONS]):
         if clause[0] == 0:
             break
-        if not holds(scene, clause[0], subject_of(scene, clause[1], x, y), clause[2], x):
-            return verb * MAX_CLAUSES + number
+        if not conditions.holds(scene, clause[0], subject_of(scene, clause[1], x, y), clause[2], x):
+            return verb * tables.MAX_CLAUSES + number
     return DONE
 
 
@@ -272,15 +226,15 @@ def take_step(scene: SceneArrays, verb: int, x: int, y: int) -> int:
     outcome = _first_failure(scene, verb, x, y)
     if outcome != DONE:
         return outcome
-    scene.counters[HAS_OVERFLOWED] = 0
-    if not note(scene, STEP_MARK, 0, 0):
+    scene.counters[arrays.HAS_OVERFLOWED] = 0
+    if not arrays.note(scene, arrays.STEP_MARK, 0, 0):
         return JOURNAL_FULL
-    for clause in RULES[scene.dialect, verb, EFFECTS]:
+    for clause in tables.RULES[scene.dialect, verb, tables.EFFECTS]:
         if clause[0] == 0:
             break
         perform(scene, clause[0], subject_of(scene, clause[1], x, y), clause[2], y)
-    if scene.counters[HAS_OVERFLOWED]:
-        undo(scene, 1)
+    if scene.counters[arrays.HAS_OVERFLOWED]:
+        arrays.undo(scene, 1)
         return JOURNAL_FULL
     return DONE
 
