@@ -119,7 +119,7 @@ def test_a_plan_needs_no_goal_but_may_not_have_an_empty_one(tmp_path, capsys):
     rows = [plan | {"id": "none"}, plan | {"id": "empty", "goal": []}]
     (tmp_path / "plans.jsonl").write_text("\n".join(map(json.dumps, rows)))
     command = ["household", "score", str(tmp_path / "plans.jsonl"), "-o", str(tmp_path / "run")]
-    assert main(command) == 0 and "2: the goal is empty" in capsys.readouterr().out
+    assert main(command) == 1 and "2: the goal is empty" in capsys.readouterr().out
     assert (
         main(["replay", str(tmp_path / "run"), "--size", "64", "-o", str(tmp_path / "a.gif")]) == 0
     )

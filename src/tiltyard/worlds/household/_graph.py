@@ -172,7 +172,7 @@ def _usual_graph(text: str | bytes) -> Graph | None:
 
 def _usual_node(node: _UsualNode) -> Node:
     name, category = _class_and_category(node.class_name, node.category)
-    box = node.bounding_box and msgspec.structs.asdict(node.bounding_box)
+    box = msgspec.structs.asdict(node.bounding_box) if node.bounding_box else None
     return Node(node.id, name, category, node.properties, node.states, node.prefab_name, box)
 
 
