@@ -57,9 +57,8 @@ class SceneEditor:
     def reset_character(self, character: int, room: int) -> None:
         """Leave a character with no states, and of its edges only one: INSIDE a room."""
         self.disconnect(edge for edge in self._character_edges if character in edge)
-        self.graph.nodes[character] = structs.replace(
-            self.graph.nodes[character], states=frozenset()
-        )
+        nodes = self.graph.nodes
+        nodes[character] = structs.replace(nodes[character], states=frozenset())
         self.connect(character, "INSIDE", room)
 
     def create(self, name: str, room: int, first_id: int) -> int:
@@ -129,9 +128,8 @@ def _with_defaults(node: Node) -> Node:
 
 @lru_cache(maxsize=2**14)
 def _with_states(node: Node, states: frozenset[str]) -> Node:
-    return structs.replace(
-        node, states=node.states.difference(map(terms.OPPOSITE.get, states)) | states
-    )
+    kept = node.states.difference(map(terms.OPPOSITE.get, states))
+    return structs.replace(node, states=kept | states)
 
 
 @dataclass(frozen=True, slots=True)
