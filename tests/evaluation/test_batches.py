@@ -2,13 +2,18 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import pytest
 
 import tiltyard
+from tiltyard.agents._naming import AgentCode
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.evaluation._store.store import Store
+from tiltyard.worlds._env import SimEnv
+from tiltyard.worlds.zelda._world import ZeldaWorld
 
 AGENTS = """
 import copy, os, re, zlib
@@ -78,7 +83,8 @@ class LoneSampler(Sampler):
     episodes_per_batch = 1
 
 class Masked:
-    def predict(self, observation, action_masks):
+    def predict(self, observation, action_masks, state=None, deterministic=False):
+        assert deterministic
         note(len(action_masks))
         return action_masks.argmax(axis=1), None
 
@@ -131,6 +137,37 @@ def test_every_world_plays_a_batch_as_it_plays_single_episodes(template, caplog)
 def test_predict_gets_a_mask_for_each_row():
     rows = tiltyard.run(TEMPLATES / "locks.yaml", "mine.py:Masked", "out", sample=3, prove=False)
     assert set(sizes()) == {3} and not any(row["error"] for row in rows)
+
+
+class FirstLegal:
+    def act_batch(self, observations, action_masks):
+        return action_masks.argmax(axis=1)
+
+
+@pytest.fixture
+def play_here(monkeypatch):
+    """Play dungeons in this process, where their world can be patched."""
+    monkeypatch.setattr(AgentCode, "is_built_in", True)
+    source = TEMPLATES / "locks.yaml"
+    return lambda sample: tiltyard.run(source, FirstLegal, "out", sample=sample, prove=False)
+
+
+def test_a_batch_is_played_in_the_wrappers_of_its_world(monkeypatch, play_here):
+    make_env = ZeldaWorld.make_env
+
+    def wrapped(*arguments):
+        env = make_env(*arguments)
+        return gymnasium.wrappers.TransformReward(env, lambda reward: 1.0)
+
+    monkeypatch.setattr(ZeldaWorld, "make_env", wrapped)
+    rows = play_here(2)
+    assert [row["reward"] for row in rows] == [row["steps"] for row in rows]
+
+
+def test_a_fault_in_the_masks_is_the_worlds(monkeypatch, play_here):
+    monkeypatch.setattr(SimEnv, "action_masks", lambda env: 1 / 0)
+    with pytest.raises(tiltyard.InputError, match="the zelda world failed"):
+        play_here(1)
 
 
 def test_predict_keeps_its_state_through_a_batch(lab):
@@ -193,3 +230,17 @@ def test_a_probe_plays_batches_and_resumes_alike(lab):
     assert probe() == whole
     tiltyard.probe("walls.yaml", "mine.py:Batched", "other", budget=40)
     assert 4 in sizes()
+
+
+def test_a_probe_plays_a_task_with_the_seed_that_it_records(lab):
+    [task] = tiltyard.load_tasks(lab.task(goal="random"))
+
+    class Seeded:
+        def __init__(self):
+            self.parameters = {"copy": tiltyard.Parameter(range(2))}
+
+        def make(self, values, seed):
+            return replace(task, seed=5)
+
+    tiltyard.probe(Seeded(), "mine.py:Recurrent", "out", budget=20)
+    assert {row["seed"] for row in tiltyard.export("out")} == {5}

@@ -7,8 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -42,23 +41,19 @@ def seed_generators(seed: int) -> None:
 
 
 def build_agent(
-    found: Any,
-    observation_space: Space[Any],
-    action_space: Space[Any],
-    action_masks: Callable[[], Any] | None = None,
+    found: Any, seen: Space[Any], actions: Space[Any], *, has_masks: bool = False
 ) -> Agent:
-    """`action_masks` tells the legal actions, in a world that has illegal ones."""
+    """`has_masks` is for a world that tells which of its actions are legal."""
     if _is_factory(found):
-        found = _construct(found, observation_space, action_space)
-    reset = getattr(found, "reset", None)
+        found = _construct(found, seen, actions)
     if callable(getattr(found, "act_batch", None)):
-        return _BatchActor(found, observation_space, action_space, action_masks)
+        return _BatchActor(found, seen, actions, has_masks)
     if callable(getattr(found, "act", None)):
-        return _Plain(found.act, _resetter(reset))
+        return _Plain(found.act, _resetter(found))
     if callable(getattr(found, "predict", None)):
-        return _Predictor(found, observation_space, action_masks)
+        return _Predictor(found, seen, has_masks)
     if callable(found):
-        return _Plain(found, _resetter(reset))
+        return _Plain(found, _resetter(found))
     raise AgentError(
         f"is of type {type(found).__name__}, which cannot play. "
         "Give it act(observation), act_batch(observations) or predict, or use a function."
@@ -80,15 +75,11 @@ def _construct(factory: Any, observation_space: Space[Any], action_space: Space[
         return factory(**by_name)
     # Optional parameters with other names, such as `epsilon=0.1`, are not meant for the spaces.
     takes_anything = any(p.kind is p.VAR_POSITIONAL for p in parameters.values())
-    if _accepts(factory) and not takes_anything and not _names_spaces(parameters):
+    if _accepts(factory) and not takes_anything and not any("space" in p for p in parameters):
         return factory()
     if _accepts(factory, *both.values()):
         return factory(*both.values())
     raise AgentError("cannot be built. Let it take (observation_space, action_space), or nothing.")
-
-
-def _names_spaces(parameters: Mapping[str, inspect.Parameter]) -> bool:
-    return any("space" in name for name in parameters)
 
 
 def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:
@@ -108,24 +99,17 @@ def _accepts(function: Any, *arguments: Any, **keywords: Any) -> bool:
     return True
 
 
-def _resetter(reset: Any) -> Callable[[int], Any]:
-    if not callable(reset):
+def _resetter(found: Any) -> Callable[[int], Any]:
+    if not callable(reset := getattr(found, "reset", None)):
         return lambda seed: None
     if _accepts(reset, 0):
         return lambda seed: reset(seed)
     return lambda seed: reset(seed=seed) if "seed" in _parameters(reset) else reset()
 
 
-@dataclass(frozen=True)
-class _Plain:
-    _act: Callable[[Any], Action]
-    _reset: Callable[[int], Any]
-
-    def reset(self, seed: int) -> None:
-        self._reset(seed)
-
-    def act(self, observation: Any) -> Action:
-        return self._act(observation)
+class _Plain(NamedTuple):
+    act: Callable[..., Action]
+    reset: Callable[..., Any]
 
 
 class BatchAgent(ABC):
@@ -134,10 +118,9 @@ class BatchAgent(ABC):
     All of a batch's episodes start together, and each keeps its row until the last has ended.
     """
 
-    def __init__(self, found: Any, method: Any, masks: Callable[[], Any] | None) -> None:
-        self._method = method
-        self._masks = masks if "action_masks" in _parameters(method) else None
-        self._reset = _resetter(getattr(found, "reset", None))
+    def __init__(self, found: Any, method: Any, has_masks: bool) -> None:
+        self.takes_masks = has_masks and "action_masks" in _parameters(method)
+        self._method, self._reset = method, _resetter(found)
         self._reset_batch = getattr(found, "reset_batch", None)
         self.batch_size = getattr(found, "episodes_per_batch", DEFAULT_BATCH_SIZE)
         if type(self.batch_size) is not int or self.batch_size < 1:
@@ -155,72 +138,63 @@ class BatchAgent(ABC):
             self._reset(seeds[0])
 
     @abstractmethod
-    def act(self, observation: Any) -> Action: ...
+    def act(self, observation: Any, masks: Flags | None = None) -> Action: ...
 
     @abstractmethod
-    def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
+    def act_batch(self, observations: Any, running: Flags, masks: Flags | None) -> Any:
         """Return the agent's answer, which `split_actions` takes apart."""
+
+    def _ask(self, observations: Any, masks: Flags | None, **keywords: Any) -> Any:
+        if masks is not None:
+            keywords["action_masks"] = masks
+        return self._method(observations, **keywords)
 
 
 class _BatchActor(BatchAgent):
     """Plays an object with `act_batch`. A single episode is a batch of one."""
 
-    def __init__(
-        self, found: Any, seen: Space[Any], actions: Space[Any], masks: Callable[[], Any] | None
-    ) -> None:
-        super().__init__(found, found.act_batch, masks)
+    def __init__(self, found: Any, seen: Space[Any], actions: Space[Any], has_masks: bool) -> None:
+        super().__init__(found, found.act_batch, has_masks)
         self._seen, self._actions = seen, actions
         self._takes_running = "running" in _parameters(found.act_batch)
 
-    def act(self, observation: Any) -> Action:
+    def act(self, observation: Any, masks: Flags | None = None) -> Action:
         empty: Any = create_empty_array(self._seen)
-        rows = concatenate(self._seen, [observation], empty)
-        masks: Any = self._masks
-        answer = self.act_batch(
-            in_key_order(rows, observation), np.array([True]), lambda: np.array([masks()])
-        )
+        rows = in_key_order(concatenate(self._seen, [observation], empty), observation)
+        answer = self.act_batch(rows, np.ones(1, bool), None if masks is None else masks[None])
         return split_actions(answer, 1, self._actions)[0]
 
-    def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
+    def act_batch(self, observations: Any, running: Flags, masks: Flags | None) -> Any:
         keywords = {"running": running.copy()} if self._takes_running else {}
-        if self._masks:
-            keywords["action_masks"] = masks()
-        return self._method(observations, **keywords)
+        return self._ask(observations, masks, **keywords)
 
 
 class _Predictor(BatchAgent):
-    """Plays an object with Stable-Baselines3's `predict`, carrying a recurrent one's state.
+    """Plays an object with Stable-Baselines3's `predict`, carrying a recurrent one's state."""
 
-    One that takes `action_masks`, as MaskablePPO does, is given them.
-    """
-
-    def __init__(self, model: Any, offered: Space[Any], masks: Callable[[], Any] | None) -> None:
-        super().__init__(model, model.predict, masks)
+    def __init__(self, model: Any, offered: Space[Any], has_masks: bool) -> None:
+        super().__init__(model, model.predict, has_masks)
         self._keys = _wanted_keys(getattr(model, "observation_space", None), offered)
         self._keywords = [
             name
             for name in ("state", "episode_start", "deterministic")
-            if _accepts(model.predict, None, **{name: None})
+            if name in _parameters(model.predict) or _accepts(model.predict, None, **{name: None})
         ]
 
     def reset_batch(self, seeds: list[int]) -> None:
         self._state, self._is_start = None, True
         super().reset_batch(seeds)
 
-    def act(self, observation: Any) -> Action:
+    def act(self, observation: Any, masks: Flags | None = None) -> Action:
         """`predict` takes an observation without a batch's axis too, and then answers alike."""
-        masks: Any = self._masks
-        return self.act_batch(observation, np.array([True]), masks)
+        return self.act_batch(observation, np.ones(1, bool), masks)
 
-    def act_batch(self, observations: Any, running: Flags, masks: Callable[[], Any]) -> Any:
+    def act_batch(self, observations: Any, running: Flags, masks: Flags | None) -> Any:
         if self._keys is not None:
             observations = {key: observations[key] for key in self._keys}
         start = np.full(len(running), self._is_start)
         known = {"state": self._state, "episode_start": start, "deterministic": True}
-        keywords = {name: known[name] for name in self._keywords}
-        if self._masks:
-            keywords["action_masks"] = masks()
-        answer = self._method(observations, **keywords)
+        answer = self._ask(observations, masks, **{name: known[name] for name in self._keywords})
         self._is_start = False
         if isinstance(answer, tuple) and len(answer) == 2:
             answer, self._state = answer

@@ -6,8 +6,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from tiltyard.core import _redaction as redaction
 from tiltyard.core._errors import InputError
-from tiltyard.core._redaction import COMMAND_PREFIX, COMPILED_SUFFIXES, SCRIPT_SUFFIXES
+from tiltyard.core._files import reading
 from tiltyard.runtime._user_files import Bundle, bundle_module, bundle_script
 
 
@@ -18,6 +19,9 @@ class Command:
     env_options: dict[str, str]
     files: dict[int, Path]  # its code, by the place of the word that names it
     bundle: Bundle  # those of them that are scripts, which run on any machine
+
+    def __str__(self) -> str:
+        return redaction.redact_agent(redaction.COMMAND_PREFIX + shlex.join(self.words))
 
     def words_here(self) -> list[str]:
         """Return the words to run on this machine, naming copies of the scripts that it lacks."""
@@ -39,7 +43,7 @@ def read_command(text: str, folder: Path) -> Command:
         raise InputError(f"{text}: {program} cannot start, since {fault}")
     for place, word in enumerate(words[1:], 1):
         file = folder / word
-        is_code = file.suffix.lower() in SCRIPT_SUFFIXES | COMPILED_SUFFIXES
+        is_code = file.suffix.lower() in redaction.SCRIPT_SUFFIXES | redaction.COMPILED_SUFFIXES
         if os.path.isfile(file):  # noqa: PTH113 (which also takes words too long for a path)
             if is_code or _start_of(file).startswith(b"#!"):
                 files[place] = file
@@ -60,7 +64,7 @@ def read_command(text: str, folder: Path) -> Command:
 
 def _split(text: str) -> tuple[list[str], dict[str, str]]:
     try:
-        words = shlex.split(text[len(COMMAND_PREFIX) :])
+        words = shlex.split(text[len(redaction.COMMAND_PREFIX) :])
     except ValueError as error:
         raise InputError(f"{text}: {str(error).lower()}. Quote words as in a shell.") from None
     options = {}
@@ -99,8 +103,5 @@ def _explain_first_line(start: bytes) -> str | None:
 
 
 def _start_of(file: Path) -> bytes:
-    try:
-        with file.open("rb") as stream:
-            return stream.read(1024)
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    with reading(file), file.open("rb") as stream:
+        return stream.read(1024)

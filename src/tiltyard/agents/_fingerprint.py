@@ -13,6 +13,7 @@ import numpy as np
 
 from tiltyard.agents._command import Command
 from tiltyard.agents._faults import is_installed
+from tiltyard.agents._watch import hash_file
 from tiltyard.core._identity import ID_LENGTH, hash_text
 from tiltyard.runtime._user_files import Bundle
 
@@ -31,9 +32,7 @@ def hash_sources(bundle: Bundle) -> dict[str, str]:
 def hash_command(command: Command) -> dict[str, str]:
     """Hash a command's scripts and compiled code, by their paths from its folder."""
     hashes = {path: _hash_source(source) for path, source in command.bundle.files}
-    for path in set(command.files.values()) - hashes.keys():
-        with path.open("rb") as file:
-            hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()[:ID_LENGTH]
+    hashes |= {path: hash_file(path) for path in command.files.values() if path not in hashes}
     return {_spell_path(path, command.folder): digest for path, digest in sorted(hashes.items())}
 
 
@@ -67,11 +66,8 @@ def bundle_modules(imported: Iterable[ModuleType]) -> Bundle:
 
 def _source_file(module: ModuleType) -> Path | None:
     file = getattr(module, "__dict__", {}).get("__file__") or ""
-    return Path(os.path.normpath(Path(file).absolute())) if _is_source(file) else None
-
-
-def _is_source(file: str) -> bool:
-    return file.endswith(".py") and Path(file).is_file()
+    is_source = file.endswith(".py") and Path(file).is_file()
+    return Path(os.path.normpath(Path(file).absolute())) if is_source else None
 
 
 def _hash_source(source: bytes) -> str:

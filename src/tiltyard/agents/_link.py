@@ -22,10 +22,6 @@ IDLE_CLOCK = (math.inf, math.inf, -1.0, 0.0)
 
 EXIT_S = 3.0  # for the agent to flush its own files, within the time that its worker has
 
-# Unless the user sets them. The order of a set and the rounding of a sum then do not vary with
-# the process, and several workers do not fight over the cores.
-AGENT_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
-
 
 class SupervisedProcess(WorkerProcess):
     """An object in a child process, built as `kind(*arguments, clock)`, and that clock."""

@@ -3,7 +3,6 @@
 import importlib
 import os
 import re
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -22,14 +21,9 @@ from tiltyard.agents._faults import AgentError, describe
 from tiltyard.agents._fingerprint import hash_command, hash_sources
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._redaction import COMMAND_PREFIX, is_command, redact_agent
-from tiltyard.runtime._user_files import (
-    Bundle,
-    bundle_module,
-    bundle_script,
-    import_file,
-    pickle_with_code,
-)
+from tiltyard.core._redaction import is_command, redact_agent
+from tiltyard.runtime import _user_files as user_files
+from tiltyard.runtime._user_files import Bundle
 
 _FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."
 
@@ -60,7 +54,7 @@ class AgentCode:
         if self.pickled is not None:
             return "an object"
         if self.command is not None:
-            return redact_agent(COMMAND_PREFIX + shlex.join(self.command.words))
+            return str(self.command)
         return f"{self.file.name if self.file else self.module}:{self.attribute}"
 
     def watch(self) -> DataWatch:
@@ -135,14 +129,14 @@ def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
         raise InputError(f"{text!r} is not an agent. {_FORMS}")
     if not place.lower().endswith(".py") and not re.search(r"[/\\]", place):
         code = AgentCode(module=place, attribute=attribute)
-        if bundle := bundle_module(place, folder):
+        if bundle := user_files.bundle_module(place, folder):
             return replace(code, folder=folder, bundle=bundle, hashes=hash_sources(bundle))
         return code
     file = folder / Path(place).expanduser()
     if not file.is_file() or file.suffix != ".py":
         raise InputError(Problem("there is no such Python file. Check the agent's path.", place))
     file = file.resolve()
-    bundle = bundle_script(file)
+    bundle = user_files.bundle_script(file)
     return AgentCode(file=file, attribute=attribute, bundle=bundle, hashes=hash_sources(bundle))
 
 
@@ -153,7 +147,7 @@ def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
     if code.pickled is not None:
         return cloudpickle.loads(code.pickled), None
     if code.file is not None:
-        module = import_file(bundle.place(code.file))
+        module = user_files.import_file(bundle.place(code.file))
     else:
         if not code.is_built_in:
             sys.path.insert(0, str(bundle.place(code.folder) if code.folder else Path.cwd()))
@@ -190,7 +184,7 @@ def _registered(name: str, world: str) -> EntryPoint:
 
 def _pickle(agent: Any) -> bytes:
     try:
-        return pickle_with_code(agent)
+        return user_files.pickle_with_code(agent)
     except Exception as error:
         raise InputError(
             f"the agent {agent!r:.80} cannot be sent to its process: {describe(error)}. "

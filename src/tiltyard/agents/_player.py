@@ -11,25 +11,10 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from tiltyard.agents._adapters import (
-    BatchAgent,
-    build_agent,
-    declared_options,
-    in_key_order,
-    read_action,
-    seed_generators,
-    split_actions,
-)
-from tiltyard.agents._faults import (
-    AgentError,
-    AgentTimeoutError,
-    SetupError,
-    blaming_the_world,
-    check_setup,
-    describe,
-    out_of_time,
-    pass_on_interrupt,
-)
+from tiltyard.agents import _adapters as adapters
+from tiltyard.agents import _faults as faults
+from tiltyard.agents._adapters import BatchAgent, read_action
+from tiltyard.agents._faults import AgentError, SetupError, blaming_the_world
 from tiltyard.agents._fingerprint import bundle_modules, hash_modules, hash_object
 from tiltyard.agents._link import ALLOWANCE, DEADLINE, IDLE_CLOCK, STEPS
 from tiltyard.agents._naming import AgentCode, load
@@ -43,7 +28,8 @@ from tiltyard.core._sim import Sim
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.runtime._user_files import Bundle
-from tiltyard.worlds._looping_sim import make_sim
+from tiltyard.worlds._env import SimEnv
+from tiltyard.worlds._looping_sim import LoopingSim, make_sim
 
 MIN_START_S = 60.0  # importing a large library or reading weights may take longer than an episode
 NOT_PLAYED = "Not played: "
@@ -52,7 +38,7 @@ NOT_PLAYED = "Not played: "
 class EpisodeStart(NamedTuple):
     task: Task
     seed: int
-    agent_seed: int | None = None  # if it is not `seed`
+    agent_seed: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,7 +84,8 @@ class Player:
         self._found: Any = None
         self._env: gymnasium.Env[Any, Any] | None = None
         self._sim: Sim | None = None  # of the last batch
-        self._agent: Agent | None = None
+        self._agent: Any = None
+        self._masks: Callable[[], Any] | None = None  # the environment's, if the agent takes them
 
     def load(self) -> LoadedAgent:
         """Import the agent, or raise an AgentError."""
@@ -151,23 +138,24 @@ class Player:
             self.prepare(task, options)
             if self._sim is None or self._sim.size != len(starts):
                 self._close_sim()
-                self._sim = make_sim(load_world(task.world), len(starts), options, task)
+                # A world that wraps its simulator's environment must be played in that.
+                build = make_sim if type(self._env) is SimEnv else LoopingSim
+                self._sim = build(load_world(task.world), len(starts), options, task)
             return self._play_batch(self._sim, starts)
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         """Raise an AgentError unless the agent can make an episode's first move."""
         with blaming_the_world(task):
             self.prepare(task, options)
-            assert self._env is not None and self._agent is not None
-            offered = self._env.action_space
-            known = getattr(self._found, "action_space", None)
+            assert self._env is not None
+            known, offered = getattr(self._found, "action_space", None), self._env.action_space
             is_model = hasattr(self._found, "predict") and not hasattr(self._found, "act")
             if is_model and isinstance(known, gymnasium.Space) and known != offered:
                 raise AgentError(f"was built for the actions {known}, not {offered}")
             observation, _ = self._env.reset(seed=seed, options={"task": task})
             self._begin(self._timeout_s, seed)
             self._call(self._agent.reset, seed)
-            read_action(self._call(self._agent.act, observation), offered)
+            self._act(observation, offered)
 
     def data_changes(self, name: str, stored: Mapping[str, str]) -> list[str]:
         """A built-in agent's data changes only with Tiltyard's version."""
@@ -192,7 +180,7 @@ class Player:
             return LoadedAgent(env_options=command.env_options, code=self._code.hashes)
         before = set(sys.modules)
         self._found, home = load(self._code)
-        options = declared_options(self._found)
+        options = adapters.declared_options(self._found)
         if self._code.is_built_in:
             return LoadedAgent(env_options=options, code={})
         imported = [module for name, module in list(sys.modules.items()) if name not in before]
@@ -207,57 +195,52 @@ class Player:
             return ProgramAgent(command, self._watch, world, seen, self._actions, self._timeout_s)
         assert self._env is not None
         masks = getattr(self._env.unwrapped, "action_masks", None)
-        return build_agent(self._found, seen, self._actions, masks)
+        agent = adapters.build_agent(self._found, seen, self._actions, has_masks=bool(masks))
+        self._masks = masks if isinstance(agent, BatchAgent) and agent.takes_masks else None
+        return agent
+
+    def _act(self, observation: Any, space: gymnasium.Space[Any]) -> Action:
+        masks = [np.asarray(self._masks())] if self._masks else []  # not on the agent's time
+        return read_action(self._call(self._agent.act, observation, *masks), space)
 
     def _play(self, task: Task, seed: int, agent_seed: int, actions: list[Action]) -> EpisodeResult:
-        env, agent = self._env, self._agent
-        assert env is not None and agent is not None
-        space = env.action_space
+        assert self._env is not None
+        env, space = self._env, self._env.action_space
         observation, info = env.reset(seed=seed, options={"task": task})
         self._begin_episodes([agent_seed])
-        self._call(agent.reset, agent_seed)
+        self._call(self._agent.reset, agent_seed)
         total, is_over = 0.0, False
         while not is_over:
-            actions.append(read_action(self._call(agent.act, observation), space))
+            actions.append(self._act(observation, space))
             self._clock[STEPS] = len(actions)
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             total += float(reward)
             is_over = terminated or truncated
-        return EpisodeResult(
-            passed=bool(info["passed"]),
-            reward=round(total, 9),
-            steps=len(actions),
-            actions=tuple(actions),
-        )
+        return _finished(bool(info["passed"]), total, actions)
 
     def _play_batch(self, sim: Sim, starts: Sequence[EpisodeStart]) -> list[EpisodeResult]:
         agent, space = self._agent, sim.action_space
-        assert isinstance(agent, BatchAgent)
         for slot, start in enumerate(starts):
             sim.load(slot, start.task, start.seed)
-        seeds = [seed if agent_seed is None else agent_seed for _, seed, agent_seed in starts]
+        seeds = [start.agent_seed for start in starts]
         self._begin_episodes(seeds)
         self._call(agent.reset_batch, seeds)
         actions: list[list[Action]] = [[] for _ in starts]
         first, totals = sim.observe_slot(0), np.zeros(sim.size)
         running, passed = np.ones(sim.size, bool), np.zeros(sim.size, bool)
-
-        def masks() -> Any:
-            return sim.action_masks() | ~running[:, None]  # no row is left without an action
-
         while running.any():
-            answer = self._call(agent.act_batch, in_key_order(sim.observe(), first), running, masks)
-            rows = split_actions(answer, sim.size, space)
+            seen = adapters.in_key_order(sim.observe(), first)
+            # No row is left without a legal action.
+            masks = sim.action_masks() | ~running[:, None] if self._masks else None
+            answer = self._call(agent.act_batch, seen, running, masks)
+            rows = adapters.split_actions(answer, sim.size, space)
             for slot in np.flatnonzero(running).tolist():
                 actions[slot].append(read_action(rows[slot], space))
             steps = sim.step(sim.stack_actions([own[-1] for own in actions]))
             totals[running] += steps.reward[running]
             passed[running] = steps.passed[running]
             running &= ~(steps.terminated | steps.truncated)
-        return [
-            EpisodeResult(passed=won, reward=round(total, 9), steps=len(own), actions=tuple(own))
-            for won, total, own in zip(passed.tolist(), totals.tolist(), actions, strict=True)
-        ]
+        return list(map(_finished, passed.tolist(), totals.tolist(), actions))
 
     def _begin_episodes(self, seeds: Sequence[int]) -> None:
         own_seed = derive_seed(*seeds, "agent")  # not the stream that laid out the task
@@ -269,7 +252,7 @@ class Player:
         if not self._is_users_python:
             return  # the process is the caller's, and so are its generators
         self._left_s = self._clock[ALLOWANCE] = allowance_s
-        seed_generators(seed)
+        adapters.seed_generators(seed)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call the agent's code, on the agent's time."""
@@ -280,17 +263,21 @@ class Player:
             raise
         except BaseException as error:
             if not self._is_users_python:
-                pass_on_interrupt(error)
-            check_setup(error, self._code.target, self._code.bundle)
-            raise AgentError(f"raised {describe(error)}") from error
+                faults.pass_on_interrupt(error)
+            faults.check_setup(error, self._code.target, self._code.bundle)
+            raise AgentError(f"raised {faults.describe(error)}") from error
         finally:
             self._clock[DEADLINE] = math.inf
         self._left_s = deadline - monotonic()
         if self._left_s < 0:
-            raise out_of_time(self._clock[ALLOWANCE])
+            raise faults.out_of_time(self._clock[ALLOWANCE])
         return result
 
 
+def _finished(passed: bool, total: float, own: list[Action]) -> EpisodeResult:
+    return EpisodeResult(passed=passed, reward=round(total, 9), steps=len(own), actions=tuple(own))
+
+
 def failure(error: AgentError, steps: int, timeout_s: float) -> EpisodeResult:
-    limit_s = timeout_s if isinstance(error, AgentTimeoutError) else None
+    limit_s = timeout_s if isinstance(error, faults.AgentTimeoutError) else None
     return EpisodeResult(passed=False, steps=steps, error=f"The agent {error}", timeout_s=limit_s)

@@ -6,7 +6,6 @@ docs/agents.md describes the lines.
 import json
 import os
 import selectors
-import shlex
 from collections.abc import Mapping
 from contextlib import closing
 from time import monotonic
@@ -20,7 +19,6 @@ from tiltyard.agents._command import Command
 from tiltyard.agents._faults import AgentError, SetupError, left_behind, out_of_time, tidy
 from tiltyard.agents._link import EXIT_S
 from tiltyard.agents._watch import DataWatch
-from tiltyard.core._redaction import COMMAND_PREFIX, redact_agent
 from tiltyard.core._task import Action
 from tiltyard.runtime._process import POLL_S
 
@@ -118,13 +116,11 @@ class ProgramAgent:
         timeout_s: float,
     ) -> None:
         self._command, self._watch = command, watch
-        self._world = world
-        self._actions = actions
+        self._world, self._actions, self._timeout_s = world, actions, timeout_s
         self._spaces = {
             "observation_space": describe_space(seen),
             "action_space": describe_space(actions),
         }
-        self._timeout_s = timeout_s
         self._pipes: _Pipes | None = _Pipes(command, watch)
         self._can_start = command.bundle.is_here() and command.folder.is_dir()  # or else not known
 
@@ -160,8 +156,7 @@ class ProgramAgent:
                 pipes.exchange(b"", monotonic() + wait_s)
             except AgentError:
                 fault = "ends before it is asked anything, and its stderr is in the worker's log"
-                name = redact_agent(COMMAND_PREFIX + shlex.join(self._command.words))
-                raise left_behind(name, fault) from None
+                raise left_behind(str(self._command), fault) from None
         self._can_start = True
 
     def close(self, patience_s: float = EXIT_S) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tiltyard.agents._faults import AgentError, AgentTimeoutError, WorldError
 from tiltyard.agents._link import STEPS, SupervisedProcess
@@ -32,8 +32,7 @@ class SupervisedPlayer:
     batch_size = 1  # episodes; `set_up` finds it out
 
     def __init__(self, code: AgentCode, timeout_s: float) -> None:
-        self._code = code
-        self._timeout_s = timeout_s
+        self._code, self._timeout_s = code, timeout_s
         self._loaded: LoadedAgent | None = None
         self._link: SupervisedProcess | None = None
         self._watch = code.watch()
@@ -116,12 +115,15 @@ class SupervisedPlayer:
         return link
 
 
+AnyPlayer: TypeAlias = Player | SupervisedPlayer
+
+
 class MisfitError(InputError):
     """An agent starts, but cannot play in this world."""
 
 
 class Setup(NamedTuple):
-    player: Player | SupervisedPlayer  # for the caller to close
+    player: AnyPlayer  # for the caller to close
     options: Options  # those that were given, under the agent's own
     facts: dict[str, Any]  # what must be the same for work to be resumed
 
@@ -150,9 +152,7 @@ def set_up(
     return Setup(player, options, {"target": code.target, "code": hashes, "options": options})
 
 
-def check_fit(
-    name: str, player: Player | SupervisedPlayer, tasks: Iterable[Task], options: Options
-) -> None:
+def check_fit(name: str, player: AnyPlayer, tasks: Iterable[Task], options: Options) -> None:
     """Refuse an agent that cannot make a valid first move on any of these tasks."""
     causes = []
     with closing(player):  # so that the check leaves no trace in the agent's memory
@@ -172,7 +172,7 @@ def check_fit(
 
 
 def _load_and_build(
-    player: Player | SupervisedPlayer, world: str, env: Options, tasks: Iterable[Task]
+    player: AnyPlayer, world: str, env: Options, tasks: Iterable[Task]
 ) -> tuple[Options, dict[str, str]]:
     """Return the options that the agent plays under, and its code's hashes."""
     loaded = player.load()

@@ -9,23 +9,25 @@ import hashlib
 import os
 import re
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from tiltyard.agents._faults import is_installed
-from tiltyard.agents._link import AGENT_ENVIRONMENT
 from tiltyard.core._identity import ID_LENGTH, hash_text
 from tiltyard.core._redaction import SCRIPT_SUFFIXES, SECRET_NAME
 from tiltyard.runtime._output import ABSENT, WRITTEN
 from tiltyard.runtime._process import Child
-from tiltyard.runtime._user_files import COPY_NAME
+from tiltyard.runtime._user_files import COPY_NAME, syntax_nodes
 
 MAX_KEY_BYTES = 2**14
 
+# Unless the user sets them. The order of a set and the rounding of a sum then do not vary with
+# the process, and several workers do not fight over the cores.
+_VARIABLES = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
 _STARTUP = Path(__file__).with_name("_startup")
 _SYSTEM = (
     *("/dev/", "/proc/", "/sys/", "/run/", "/etc/", "/bin/", "/lib", "/usr/bin/", "/usr/lib"),
@@ -67,7 +69,7 @@ class DataWatch:
         for number, word in enumerate(_command_paths(words)):
             if os.path.isabs(word):  # noqa: PTH117
                 self._anchors[f"$argument{number}"] = Path(os.path.normpath(word))
-        self._logs: list[BinaryIO] = []
+        self._log: BinaryIO | None = None  # of the last process
         self._new: dict[str, str] = {}
         self.close()
 
@@ -75,32 +77,26 @@ class DataWatch:
         self, target: Callable[..., None] | list[str], *arguments: str, folder: Path | None = None
     ) -> Child:
         """Start a process whose Python interpreters, if it has any, log what they open."""
-        if not self._logs:
+        if self._log:
+            self._read_log()
+            self._log.close()
+        else:
             for path in filter(self._counts, self._named):
                 self._note_use(path)
-        self._read_logs()
-        for log in self._logs:
-            log.close()
         descriptor, name = tempfile.mkstemp(prefix="tiltyard-")
-        self._logs = [os.fdopen(descriptor, "rb")]
+        self._log = os.fdopen(descriptor, "rb")
         paths = filter(None, (str(_STARTUP), os.environ.get("PYTHONPATH")))
         own = {"PYTHONPATH": os.pathsep.join(paths), "TILTYARD_FILE_LOG": name}
-        return Child(
-            target,
-            *arguments,
-            environment=AGENT_ENVIRONMENT,
-            overrides=own,
-            folder=folder,
-            scratch=name,
-        )
+        own |= {key: os.environ.get(key, usual) for key, usual in _VARIABLES.items()}
+        return Child(target, *arguments, environment=own, folder=folder, scratch=name)
 
     def take_new(self) -> dict[str, str]:
         """Return the hashes that have not been handed out yet, by path."""
-        self._read_logs()
+        self._read_log()
         for path, changed_at in list(self._unseen.items()):
             if _changed_at(path) != changed_at:  # nothing says who wrote it, but logs do change
                 is_weights = path.suffix in WEIGHTS and path not in self._used
-                self._note(path, _hash_file(path) if is_weights else WRITTEN)
+                self._note(path, hash_file(path) if is_weights else WRITTEN)
                 del self._unseen[path]
         new, self._new = self._new, {}
         return new
@@ -110,13 +106,13 @@ class DataWatch:
 
         `with_new` adds the files that it has read by now, and had not read then.
         """
-        self._read_logs()
+        self._read_log()
         for key, digest in stored.items():
             anchor, _, rest = key.partition("/") if key[0] == "$" else (".", "", key)
             if digest != WRITTEN and anchor in self._anchors:
                 path = Path(os.path.normpath(self._anchors[anchor] / rest))
                 is_listing = path.name.startswith("*")
-                if digest != (_hash_listing(path) if is_listing else _hash_file(path)):
+                if digest != (_hash_listing(path) if is_listing else hash_file(path)):
                     yield path.name if key[0] == "$" else key
         for path in (*self._read, *self._used) if with_new else ():
             key = self._key(path)
@@ -126,13 +122,13 @@ class DataWatch:
 
     def reads_written(self, stored: Mapping[str, str]) -> bool:
         """Tell whether the agent has read a file that has no hash, because it once wrote it."""
-        self._read_logs()
+        self._read_log()
         return any(stored.get(self._key(path)) == WRITTEN for path in (*self._read, *self._used))
 
     def close(self) -> None:
-        for log in self._logs:
-            log.close()
-        self._logs, self._rest = [], b""
+        if self._log:
+            self._log.close()
+        self._log, self._rest = None, b""
         self._digests: dict[str, str] = {}
         self._new = {}
         self._unseen: dict[Path, int] = {}  # named files that no log mentions, and their times
@@ -140,8 +136,8 @@ class DataWatch:
         self._listed: set[Path] = set()
         self._used: set[Path] = set()  # opened so that they could be read or written
 
-    def _read_logs(self) -> None:
-        *lines, self._rest = (self._rest + b"".join(log.read() for log in self._logs)).split(b"\0")
+    def _read_log(self) -> None:
+        *lines, self._rest = (self._rest + (self._log.read() if self._log else b"")).split(b"\0")
         events = [os.fsdecode(line).split(" ", 2) for line in lines]
         # Writes first, which spares hashing what the agent made itself.
         for access, changed_at, name in sorted(events, key=lambda event: event[0] != "write"):
@@ -164,7 +160,7 @@ class DataWatch:
     def _note_use(self, path: Path) -> None:
         if path not in self._unseen:
             self._unseen[path] = _changed_at(path)
-            self._note(path, _hash_file(path))
+            self._note(path, hash_file(path))
 
     def _note_read(self, path: Path, changed_at: int | None) -> None:
         now = _changed_at(path)
@@ -173,14 +169,14 @@ class DataWatch:
         if changed_at not in (None, now):
             self._note(path, "replaced since it was read")
         elif self._read.get(path) != now:
-            self._note(path, _hash_file(path))
+            self._note(path, hash_file(path))
         if path not in self._read and path.suffix != ".py":
             if path.parent in self._listed and path.suffix:  # as to find the latest checkpoint
                 listing = path.with_name(f"*{path.suffix}")
                 self._note(listing, _hash_listing(listing))
             if path.name == "config.json":  # how models are saved for transformers and the like
                 for weights in _weights_in(path.parent):
-                    self._note(weights, _hash_file(weights))
+                    self._note(weights, hash_file(weights))
         self._read[path] = now
 
     def _note(self, path: Path, digest: str) -> None:
@@ -246,13 +242,11 @@ def _changed_at(path: Path) -> int:
         return 0
 
 
-def _hash_file(path: Path) -> str:
-    try:
+def hash_file(path: Path) -> str:
+    with suppress(OSError):
         if path.is_file():  # reading a pipe would hang
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()[:ID_LENGTH]
-    except OSError:
-        pass
     return ABSENT
 
 
@@ -269,7 +263,7 @@ def _named_files(code: Iterable[Path], words: Sequence[str], folder: Path) -> se
             found.add(path)
             waiting += [path] * (path.suffix in SCRIPT_SUFFIXES)
         elif not folder.is_relative_to(path):
-            found.update(_files_in(path))
+            found.update(filter(Path.is_file, islice(path.rglob("*"), MAX_FOLDER_FILES)))
     scanned = set()
     while waiting:
         if (script := waiting.pop()) not in scanned:
@@ -299,7 +293,8 @@ def _named_by(script: Path, folder: Path) -> Iterator[Path]:
         return
     is_python = script.suffix == ".py"
     if is_python:
-        names = set(_strings(source))
+        constants = (node.value for node in syntax_nodes(source) if isinstance(node, ast.Constant))
+        names = {value for value in constants if isinstance(value, str)}
     else:
         text = re.sub(r"(?m)^\s*(#|//).*", "", source.decode(errors="replace"))
         words = set(_PATH.findall(text))
@@ -317,27 +312,9 @@ def _named_by(script: Path, folder: Path) -> Iterator[Path]:
                     yield path
 
 
-def _strings(source: bytes) -> Iterator[str]:
-    with (
-        suppress(SyntaxError, ValueError, RecursionError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield node.value
-
-
 def _existing(names: Iterable[str], folders: Sequence[Path]) -> Iterator[Path]:
     for name in filter(None, names):
         for folder in folders:
             with suppress(OSError, ValueError, RuntimeError):  # most words are no paths at all
                 if (path := folder / Path(name).expanduser()).exists():
                     yield Path(os.path.normpath(path))
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    for count, path in enumerate(folder.rglob("*")):
-        if count == MAX_FOLDER_FILES:
-            return
-        if path.is_file():
-            yield path

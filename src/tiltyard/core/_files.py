@@ -1,4 +1,4 @@
-"""Writing files: under a fitting name, never over an input, and never half of one."""
+"""Opening files. One is written under a fitting name, never over an input, and never by half."""
 
 import errno
 import os
@@ -51,6 +51,19 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read a user's file into an InputError."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(Problem("there is no such file. Check the path.", path)) from None
+    except IsADirectoryError:
+        raise InputError(Problem("this is a folder. Name a file.", path)) from None
+    except OSError as error:
+        raise InputError(Problem(f"the file cannot be read: {error.strerror}.", path)) from None
 
 
 @contextmanager

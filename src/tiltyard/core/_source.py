@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._files import reading
 from tiltyard.core._yaml import Node, parse_yaml
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -48,20 +49,14 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
 
 def read_bytes(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> bytes:
     """Read a file, and unpack it if it is gzipped."""
-    try:
-        with path.open("rb") as file:
-            is_packed = file.peek(2).startswith(_GZIP_MARK)
-            size = path.stat().st_size if path.is_file() and not is_packed else 0
-            wanted = min(size or max_bytes, max_bytes) + 1  # a read allocates all that it may need
+    with reading(path), path.open("rb") as file:
+        is_packed = file.peek(2).startswith(_GZIP_MARK)
+        size = path.stat().st_size if path.is_file() and not is_packed else 0
+        wanted = min(size or max_bytes, max_bytes) + 1  # a read allocates all that it may need
+        try:
             data = (gzip.GzipFile(fileobj=file) if is_packed else file).read(wanted)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(Problem("this gzip file is cut off or damaged.", path)) from None
-    except FileNotFoundError:
-        raise InputError(Problem("there is no such file. Check the path.", path)) from None
-    except IsADirectoryError:
-        raise InputError(Problem("this is a folder. Name a file.", path)) from None
-    except OSError as error:
-        raise InputError(Problem(f"the file cannot be read: {error.strerror}.", path)) from None
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(Problem("this gzip file is cut off or damaged.", path)) from None
     if len(data) > max_bytes:
         limit = f"{max_bytes / 2**20:g} MiB"
         raise InputError(Problem(f"the file is over the limit of {limit}. Split it.", path))

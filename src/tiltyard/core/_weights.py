@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._files import atomic_path, reading
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 4 * 2**30
@@ -108,13 +108,7 @@ def check_replaceable(path: Path, kind: str) -> None:
 @contextmanager
 def _opened(path: Path, kind: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
     """Yield the archive and its `about`, and turn every failure to read it into a message."""
-    try:
-        file = path.open("rb")
-    except FileNotFoundError:
-        raise InputError(Problem("there is no such file. Check the path.", path)) from None
-    except OSError as error:
-        raise InputError(Problem(f"the file cannot be read: {error.strerror}.", path)) from None
-    with file:
+    with reading(path), path.open("rb") as file:
         if not _ZIP_START.startswith(file.read(len(_ZIP_START))):
             raise _not_ours(path, kind)
         try:

@@ -68,23 +68,21 @@ for path in sys.argv[2:]:
 class Child:
     """Runs `target(*arguments)` with our `sys.path`, or a command, with pipes to talk to it.
 
-    The user's variables win over `environment`, but not over `overrides`, where None unsets one.
-    The file `scratch` is deleted when it ends.
+    `environment` changes our variables, and None unsets one. `scratch` is deleted when it ends.
     """
 
     def __init__(
         self,
         target: Callable[..., None] | list[str],
         *arguments: str,
-        environment: Mapping[str, str] = {},
-        overrides: Mapping[str, str | None] = {},
+        environment: Mapping[str, str | None] = {},
         folder: os.PathLike[str] | None = None,
         scratch: str | None = None,
     ) -> None:
         if callable(target):
             call = [list(map(str, sys.path)), target.__module__, target.__name__, arguments]
             target = [sys.executable, "-P", "-u", "-c", _START, json.dumps(call)]
-        variables = {**environment, **os.environ, **overrides}
+        variables = {**os.environ, **environment}
         # In a session of its own, it misses our Ctrl-C and can be ended with all that it starts.
         self._process = subprocess.Popen(
             target,
@@ -166,7 +164,7 @@ class WorkerProcess:
         start: Callable[..., Child] | None = None,
         ready: "queue.SimpleQueue[WorkerProcess] | None" = None,
     ) -> None:
-        self._child = start(_serve) if start else Child(_serve, overrides=spec.environment)
+        self._child = start(_serve) if start else Child(_serve, environment=spec.environment)
         self._ready = ready
         self._replies: deque[bytes | Reply] = deque()
         self._is_idle = threading.Event()

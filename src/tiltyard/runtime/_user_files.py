@@ -12,6 +12,7 @@ import traceback
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from pathlib import Path
@@ -21,6 +22,7 @@ from typing import Any
 import cloudpickle
 
 from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._files import reading
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import MAX_FILE_BYTES, read_text
 
@@ -76,14 +78,17 @@ def _follow_imports(waiting: list[Path], folder: Path) -> Bundle:
     return Bundle((folder,), tuple(sorted(files.items())))
 
 
+def syntax_nodes(source: bytes) -> Iterator[ast.AST]:
+    """Yield none for source that does not parse: importing it will say what is wrong."""
+    unparsed = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
+    with unparsed, warnings.catch_warnings(action="ignore"):
+        return ast.walk(ast.parse(source))
+    return iter(())
+
+
 def _imported_names(source: bytes, package: tuple[str, ...]) -> Iterator[list[str]]:
     """Yield the parts of each name that may be a module, also of those inside functions."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # importing it will say what is wrong
-    for node in ast.walk(tree):
+    for node in syntax_nodes(source):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -105,11 +110,8 @@ def _module_files(parts: list[str], folder: Path) -> Iterator[Path]:
 
 
 def _read(file: Path) -> bytes:
-    try:
+    with reading(file):
         return file.read_bytes()
-    except OSError as error:
-        message = f"this file cannot be read: {error.strerror}. Check the path."
-        raise InputError(Problem(message, file)) from None
 
 
 @cache

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._version import __version__
 from tiltyard.evaluation._analysis.outcomes import Units
 from tiltyard.evaluation._analysis.statistics import ALPHA, holm, paired_difference, sign_flip_test
@@ -23,18 +23,6 @@ class _EntryKey(NamedTuple):
     name: str
     world: str
     task_id: str
-
-
-class _RuledOut(NamedTuple):
-    """The instances that each run's prover found impossible."""
-
-    before: Container[str]
-    after: Container[str]
-
-    def covers(self, was: EpisodeRecord, now: EpisodeRecord) -> bool:
-        """A change of options that makes a task impossible, or possible, is a change to count."""
-        verdicts = was.instance in self.before, now.instance in self.after
-        return any(verdicts) if was.instance == now.instance else all(verdicts)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,22 +51,17 @@ class AgentPair:
 
     before: str
     after: str
+    impossible: Sequence[Container[str]]  # the instances that each run's prover found so
     tasks: list[PairedTask] = field(default_factory=list)
     mismatches: Counter[str] = field(default_factory=Counter)
     uncompared: int = 0  # episodes of the first run
 
-    def add(
-        self,
-        task: PairedTask,
-        old: list[EpisodeRecord],
-        new: list[EpisodeRecord],
-        ruled_out: _RuledOut,
-    ) -> None:
+    def add(self, task: PairedTask, old: list[EpisodeRecord], new: list[EpisodeRecord]) -> None:
         matched = _match(old, new, lambda episode: episode.seed, lambda episode: None)
         matched = [(was, now) for was, now in matched if None not in (was.passed, now.passed)]
         for was, now in matched:
             self._note(was, now)
-            if not ruled_out.covers(was, now):
+            if not self._is_ruled_out(was, now):
                 task.before.append(bool(was.passed))
                 task.after.append(bool(now.passed))
                 task.instances.append(was.instance)
@@ -87,9 +70,8 @@ class AgentPair:
                 task.error = task.error or now.error
             task.fixed_errors += bool(was.error and not now.error)
         self.uncompared -= len(matched)
-        self.mismatches["are only in the second run, and are left out"] += max(
-            len(new) - len(old), 0
-        )
+        surplus = max(len(new) - len(old), 0)
+        self.mismatches["are only in the second run, and are left out"] += surplus
         if matched:
             self.tasks.append(task)
 
@@ -100,6 +82,11 @@ class AgentPair:
         for mismatch, count in self.mismatches.items():
             if count:
                 yield f"{name}: episodes that {mismatch}: {count:,}."
+
+    def _is_ruled_out(self, was: EpisodeRecord, now: EpisodeRecord) -> bool:
+        """A change of options that makes a task impossible, or possible, is a change to count."""
+        verdicts = was.instance in self.impossible[0], now.instance in self.impossible[1]
+        return any(verdicts) if was.instance == now.instance else all(verdicts)
 
     def _note(self, was: EpisodeRecord, now: EpisodeRecord) -> None:
         if was.seed != now.seed:
@@ -115,7 +102,7 @@ class AgentPair:
 
 def diff_rows(before: Path, after: Path, agents: Sequence[str] = ()) -> list[dict[str, Any]]:
     """Return rows of each `kind`: regression, gain, error, then agent, then note."""
-    with _open_run(before) as old, _open_run(after) as new:
+    with Store.open(before) as old, Store.open(after) as new:
         names = pair_agents(old.about()["agents"], new.about()["agents"], agents)
         found, notes = pair_episodes(old, new, names)
         if not any(pairs.tasks for pairs in found):
@@ -132,16 +119,15 @@ def diff_rows(before: Path, after: Path, agents: Sequence[str] = ()) -> list[dic
         if count:
             gaps.append((f"{folder} is unfinished. Episodes still to be played: {count:,}.", count))
     summaries = [_summary(pairs, units) | {"unplayed": lacking[1]} for pairs in found]
-    _adjust_p_values([row for row in summaries if row["episodes"]])
+    tested = [row for row in summaries if row["episodes"]]
+    for row, adjusted in zip(tested, holm([row["p_value"] for row in tested]), strict=True):
+        row |= {"p_adjusted": adjusted, "significant": adjusted < ALPHA}
     for row, pairs in zip(summaries, found, strict=True):
         notes += _caveats(row, pairs)
     changes = [row for pairs in found for row in _changes(pairs)]
-    remarks = [*((note, 0) for note in notes), *gaps]
-    return [
-        *changes,
-        *summaries,
-        *({"kind": "note", "note": note, "uncompared": count} for note, count in remarks),
-    ]
+    counted = [*((note, 0) for note in notes), *gaps]
+    remarks = [{"kind": "note", "note": note, "uncompared": count} for note, count in counted]
+    return [*changes, *summaries, *remarks]
 
 
 def _uncompared(old: Store, found: Sequence[AgentPair]) -> Iterator[tuple[str, int]]:
@@ -161,15 +147,6 @@ def _unpaired_agents(
         if alone := [name for name in store.about()["agents"] if name not in paired]:
             count = sum(map(old.count_episodes, alone)) if store is old else 0
             yield f"In the {which} run only, and not compared: {', '.join(alone)}. {fix}", count
-
-
-@contextmanager
-def _open_run(folder: Path) -> Iterator[Store]:
-    with Store.open(folder) as store:
-        if store.holds_contest():
-            cause = "this is a tournament, whose matches have no passes to compare."
-            raise InputError(Problem(f"{cause} Name a folder that `tiltyard run` wrote.", folder))
-        yield store
 
 
 def _other_versions(old: Store, new: Store) -> Iterator[str]:
@@ -248,11 +225,6 @@ def _summary(pairs: AgentPair, units: Units) -> dict[str, Any]:
     }
 
 
-def _adjust_p_values(summaries: list[dict[str, Any]]) -> None:
-    for row, adjusted in zip(summaries, holm([row["p_value"] for row in summaries]), strict=True):
-        row |= {"p_adjusted": adjusted, "significant": adjusted < ALPHA}
-
-
 def pair_agents(
     old: Sequence[str], new: Sequence[str], wanted: Sequence[str]
 ) -> list[tuple[str, str]]:
@@ -286,13 +258,16 @@ def pair_episodes(
     """Pair tasks by meaning, preferring the same name, and episodes by seed, or else in order."""
     listed = [_list_tasks(store) for store in (old, new)]
     tasks = _match(listed[0], listed[1], lambda task: task, lambda task: task[1:])
-    found = [AgentPair(was, now, uncompared=old.count_episodes(was)) for was, now in agents]
-    ruled_out = _RuledOut(*map(_impossible_instances, (old, new)))
+    impossible = [
+        {proof.instance for proof in store.proofs() if proof.prover_kind == "impossible"}
+        for store in (old, new)
+    ]
+    found = [AgentPair(a, b, impossible, uncompared=old.count_episodes(a)) for a, b in agents]
     for was, now in tasks:
         before, after = _by_agent(old, was.name), _by_agent(new, now.name)
         for pairs in found:
             task = PairedTask(name_before=was.name, **now._asdict())
-            pairs.add(task, before[pairs.before], after[pairs.after], ruled_out)
+            pairs.add(task, before[pairs.before], after[pairs.after])
     notes = [*_unpaired(listed[0], listed[1], tasks, new), *_imported(old, new, agents)]
     return found, notes + [note for pairs in found for note in pairs.notes()]
 
@@ -306,10 +281,6 @@ def _list_tasks(store: Store) -> list[_EntryKey]:
             with suppress(InputError):  # its world may not be installed
                 ids[stored] = store.task(stored).id
     return [_EntryKey(entry.name, entry.world, ids[entry.task_id]) for entry in entries]
-
-
-def _impossible_instances(store: Store) -> set[str]:
-    return {proof.instance for proof in store.proofs() if proof.prover_kind == "impossible"}
 
 
 def _by_agent(store: Store, entry: str) -> dict[str, list[EpisodeRecord]]:

@@ -1,7 +1,7 @@
 """A task space's parameters as axes: the task at each point, and rules in its own words."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, join_words
 from tiltyard.core._identity import hash_text
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
@@ -93,15 +93,15 @@ class Choices:
         size, words = self.axes[axis].size, self._words(axis, allowed)
         low, high = min(allowed), max(allowed)
         if len(words) <= MAX_LISTED:
-            return _either(words, "or")
+            return join_words(words)
         if self.axes[axis].is_numeric and len(allowed) == high - low + 1:
             if low == 0 or high == size - 1:
                 return f"{words[-1]} or less" if low == 0 else f"{words[0]} or more"
             return f"from {words[0]} to {words[-1]}"
         if size - len(allowed) < len(allowed):
             others = self._words(axis, frozenset(range(size)) - allowed)
-            return f"anything but {_either(others, 'and')}"
-        return _either(words, "or")
+            return f"anything but {join_words(others, 'and')}"
+        return join_words(words)
 
     def _words(self, axis: int, positions: frozenset[int]) -> list[str]:
         return list(dict.fromkeys(self.word(axis, position) for position in sorted(positions)))
@@ -141,7 +141,3 @@ class _TemplateChoices(Choices):
 
         choices = {choice.name for choice in self._space.template.choices}
         return [label for name, label in sorted(shared(rule) - shared({})) if name not in choices]
-
-
-def _either(words: Sequence[str], joint: str) -> str:
-    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else words[0]

@@ -3,9 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from tiltyard.agents._faults import WorldError, blaming_the_world
 from tiltyard.core._errors import InputError
@@ -18,15 +16,10 @@ from tiltyard.evaluation._probe.choices import Choices
 from tiltyard.evaluation._probe.scores import EpisodeScore
 from tiltyard.evaluation._probe.space import Axis, BudgetSpentError, Point
 from tiltyard.evaluation._runs.entries import add_entry
-from tiltyard.evaluation._runs.jobs import (
-    BatchJob,
-    EpisodeJob,
-    ProofJob,
-    RunWorker,
-    in_batches,
-    results_of,
-)
+from tiltyard.evaluation._runs.jobs import Batch, BatchJob, DoJobs, EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._runs.recorded import add_given_episode
+from tiltyard.evaluation._runs.request import Request
+from tiltyard.evaluation._runs.resuming import resume_agent, stored_episodes
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 from tiltyard.tasks._split import is_in_split
@@ -85,42 +78,39 @@ class ProbeEvaluator:
         choices: Choices,
         store: ProbeStore,
         worker: RunWorker,
-        do_all: Callable[[Iterable[Any]], Iterator[Any]],
-        *,
-        folder: Path,
+        do_all: DoJobs,
+        request: Request,
         options: Options,
         on_episodes: Callable[[int], object],
-        on_resume: Callable[[Sequence[tuple[EpisodeJob, ...]]], None],
     ) -> None:
-        """`on_resume` gets the batches that were read back, before any episode is played."""
-        (agent, _), *_ = worker.players
-        self._worker, self._on_resume = worker, on_resume
-        self._read_back: list[tuple[EpisodeJob, ...]] | None = []
-        settings = store.about()["settings"]
+        assert request.output is not None and request.budget is not None
         self.axes: Sequence[Axis] = choices.axes
         self.count = choices.variations * len(choices.first_tasks)
-        self.budget: int = settings["episodes to spend"]
+        self.budget: int = request.budget
         self.spent = 0
         self.scores: list[EpisodeScore | None] = []  # for each try; None if its task is left out
         self.played: dict[tuple[str, int], EpisodeRecord] = {}  # by entry and number
         self.unreadable: str | None = None  # why, for the first such variation
         self.paired: dict[tuple[str, ...], list[list[int]]] = {}  # episodes' numbers, by entries
-        self._choices, self._store, self._do_all, self._folder = choices, store, do_all, folder
-        self._agent, self._options, self._on_episodes = agent, options, on_episodes
-        self._seed, self._split = settings["seed"], settings.get("split")
+        self._choices, self._store, self._worker, self._do_all = choices, store, worker, do_all
+        self._request, self._options, self._on_episodes = request, options, on_episodes
+        self._folder, self._seed = request.output, request.seed
+        [(self._agent, self._world)] = worker.players
+        self._read_back: list[Batch] | None = []  # until the first episode has to be played
         self._tries = self._impossible = 0
         self._tasks: dict[Hashable, Task | None] = {}
         self._numbers: Counter[str] = Counter()
         self._passed: set[str] = set()
-        self._warned: set[str] = set()
         self._left_out: dict[str, set[Hashable]] = defaultdict(set)  # tasks, by cause
         self._counted: set[str] = set()  # ids of the tasks that have a score
 
     def resume(self) -> None:
-        """Call `on_resume`, unless that has been done."""
+        """Check the agent against the batches that were read back, unless that has been done."""
         batches, self._read_back = self._read_back, None
         if batches is not None:
-            self._on_resume(batches)
+            with self._store.transaction():
+                self._store.discard_findings()
+                resume_agent(self._agent, self._worker, self._store, lambda: batches, self._request)
 
     def entries(self) -> dict[str, Task]:
         return {task.name: task for task in self._tasks.values() if task}
@@ -163,7 +153,7 @@ class ProbeEvaluator:
                 self._left_out["unreadable"].add(key)
                 self.unreadable = self.unreadable or redact(str(error.problems[0]))
                 return None
-            if not is_in_split(task.id, self._split):
+            if not is_in_split(task.id, self._request.split):
                 self._tasks[key] = None
                 return None
             self._enter(task)
@@ -204,20 +194,20 @@ class ProbeEvaluator:
                 self._store.discard_entry(stored, self._folder)
             add_entry(self._store, task, self._choices.name)
 
-    def _job(self, point: Point, seed: int | None) -> EpisodeJob | None:
+    def _job(self, point: Point, paired: int | None) -> EpisodeJob | None:
         if (task := self.task(point)) is None:
             return None
         number = self._numbers[task.name]
         self._numbers[task.name] += 1
-        seed = derive_seed(self._seed, task.name, task.id, number) if seed is None else seed
+        drawn = derive_seed(self._seed, task.name, task.id, number) if paired is None else paired
+        seed, options = task.seed_or(drawn), self._options
         try:
             with blaming_the_world(task):
-                instance = load_world(task.world).instance_key(task, seed, self._options)
+                instance = load_world(task.world).instance_key(task, seed, options)
         except InputError:
             self._left_out["refused by their world"].add(task.id)
             return None
-        facts: dict[str, Any] = {"instance": instance, "seed": seed, "options": self._options}
-        return EpisodeJob(task=task, agent=self._agent, number=number, **facts)
+        return EpisodeJob(task, instance, seed, options, self._agent, self._world, number, drawn)
 
     def _verdict(self, job: EpisodeJob) -> VerdictKind:
         return "solvable" if job.instance in self._passed else self._store.prover_kind(job.instance)
@@ -242,9 +232,7 @@ class ProbeEvaluator:
 
     def _prove(self, jobs: Iterable[EpisodeJob]) -> None:
         unproved = {
-            job.instance: ProofJob(
-                task=job.task, instance=job.instance, seed=job.seed, options=job.options
-            )
+            job.instance: ProofJob(job.task, job.instance, job.seed, job.options)
             for job in jobs
             if job.instance not in self._passed and not self._store.has_final_proof(job.instance)
         }
@@ -253,7 +241,7 @@ class ProbeEvaluator:
             self._store.add_proof(proof)
 
     def _play(self, jobs: list[EpisodeJob]) -> None:
-        batches = [job for job in in_batches(jobs, self._worker) if not isinstance(job, ProofJob)]
+        batches = [each for each in self._worker.in_batches(jobs) if not isinstance(each, ProofJob)]
         episodes = self._stored(jobs)
         if self._read_back is not None:
             self._read_back += batches
@@ -279,16 +267,11 @@ class ProbeEvaluator:
         self._on_episodes(len(jobs))
 
     def _stored(self, jobs: list[EpisodeJob]) -> dict[tuple[str, int], EpisodeRecord]:
-        read = partial(self._store.episodes, agent=self._agent, with_actions=False)
-        return {
-            _key(job): episode
-            for job in jobs
-            for episode in read(entry=job.task.name, number=job.number)
-            if episode.seed == job.seed
-        }
+        found = stored_episodes(self._store, tuple(jobs))
+        return {_key(jobs[row]): replace(episode, actions=None) for row, episode in found.items()}
 
     def _do(self, jobs: Sequence[ProofJob | BatchJob]) -> Iterator[Proof | list[EpisodeRecord]]:
-        for result in results_of(jobs, self._do_all, self._warned):
+        for result in self._do_all(jobs):
             if isinstance(result, WorldError):
                 raise InputError(str(result))
             yield result

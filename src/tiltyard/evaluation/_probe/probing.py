@@ -1,6 +1,6 @@
 """A probe from its request to its folder: the store, the pairs and the suite of failures."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,7 @@ from tiltyard.agents._supervisor import FIT_CHECKS, check_fit, set_up
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import Number
-from tiltyard.core._redaction import command_line, redact
+from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
 from tiltyard.evaluation._probe import DEFAULT_BUDGET
 from tiltyard.evaluation._probe.choices import Choices, read_choices
@@ -20,19 +20,11 @@ from tiltyard.evaluation._probe.evaluator import ProbeEvaluator, ProbeStore
 from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
 from tiltyard.evaluation._probe.search import Weakness, WeaknessSearch
 from tiltyard.evaluation._probe.space import fraction, fraction_outside
-from tiltyard.evaluation._runs.folder import (
-    TASKS_FOLDER,
-    WRITTEN_NAMES,
-    compare_setup,
-    versions,
-    write_tasks,
-)
-from tiltyard.evaluation._runs.jobs import EpisodeJob, RunWorker
+from tiltyard.evaluation._runs import folder as run_folder
+from tiltyard.evaluation._runs.jobs import RunWorker
 from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request
-from tiltyard.evaluation._runs.resuming import check_unchanged
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import Store
-from tiltyard.runtime._executor import worker_pool
 from tiltyard.runtime._output import open_output
 from tiltyard.tasks._space import TaskSpace
 from tiltyard.tasks._templates.folder import replacing
@@ -58,9 +50,8 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     world = choices.first_tasks[0].world
     (name, agent), *others = name_agents(request.agent).items()
     if others:
-        raise InputError(
-            "a probe takes one agent. Name one, and probe each in a folder of its own."
-        )
+        fix = "Name one, and probe each in a folder of its own."
+        raise InputError(f"a probe takes one agent. {fix}")
     player, options, facts = set_up(
         name, agent, world, choices.first_tasks[:1], env=request.env, timeout_s=request.timeout
     )
@@ -69,32 +60,16 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     with (
         closing(worker),
         _claim(request, choices, {name: {world: facts}}) as store,
-        worker_pool(worker, request.workers) as do_all,
+        worker.pool(request.workers) as do_all,
     ):
-
-        def resume(batches: Sequence[tuple[EpisodeJob, ...]]) -> None:
-            with store.transaction():  # a refusal puts back what was discarded
-                store.discard_findings()
-                errors, timeout_s = request.retry_errors, request.timeout
-                store.discard_for_retry(name, errors=errors, timeout_s=timeout_s)
-                check_unchanged(name, worker, store, lambda: batches, request.output)
-
-        evaluator = ProbeEvaluator(
-            choices,
-            store,
-            worker,
-            do_all,
-            folder=request.output,
-            options=options,
-            on_episodes=on_episodes,
-            on_resume=resume,
-        )
+        evaluator = ProbeEvaluator(choices, store, worker, do_all, request, options, on_episodes)
         findings = _search(evaluator, choices, request.seed)
         evaluator.resume()
         store.keep_only(evaluator.entries(), evaluator.played, request.output)
         store.describe(findings=findings, planned=evaluator.spent)
-        (request.output / TASKS_FOLDER / MANIFEST).unlink(missing_ok=True)  # of an earlier search
-        write_tasks(store, request.output)
+        earlier = request.output / run_folder.TASKS_FOLDER / MANIFEST  # of an earlier search
+        earlier.unlink(missing_ok=True)
+        run_folder.write_tasks(store, request.output)
         _write_suites(store, request.output, findings)
     return findings
 
@@ -175,17 +150,11 @@ def _claim(
         "template": choices.fingerprint,
     } | ({"split": request.split} if request.split else {})
     with ProbeStore.draft() as draft:
-        draft.add_agent(*players)
-        draft.describe(
-            probe={"template": choices.name, "variations": str(choices.variations)},
-            versions=versions([world]),
-            command=command_line(),
-            settings=settings,
-            env={world: load_world(world).read_options(request.env)},
-            players=players,
-            planned=request.budget,
-        )
-        writes, differences = (*WRITTEN_NAMES, FAILURES, PAIRS), partial(compare_setup, folder)
+        env = {world: load_world(world).read_options(request.env)}
+        run_folder.describe_run(draft, env, players, settings=settings, planned=request.budget)
+        draft.describe(probe={"template": choices.name, "variations": str(choices.variations)})
+        writes = (*run_folder.WRITTEN_NAMES, FAILURES, PAIRS)
+        differences = partial(run_folder.compare_setup, folder)
         with open_output(folder, draft, "probe", writes=writes, differences=differences) as store:
             yield store
 

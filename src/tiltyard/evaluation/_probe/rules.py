@@ -67,7 +67,7 @@ class RuleRefiner:
     def _counterexamples(self, rule: Rule) -> Iterator[Point]:
         """Yield tasks of the rule that pass reliably: first known ones, then new ones."""
         log = self._log
-        known = [p for p, count in log.history.items() if count.episodes > count.failures == 0]
+        known = [point for point, outcomes in log.history.items() if outcomes - {None} == {False}]
         yield from self._reliable([point for point in known if covers(rule, point)][:6])
         for episodes in _SAMPLE_SIZES:
             sample = log.sample(rule, episodes)

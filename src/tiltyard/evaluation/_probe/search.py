@@ -9,21 +9,9 @@ from itertools import cycle, islice, zip_longest
 from random import Random
 
 from tiltyard.evaluation._analysis.statistics import fisher_p_value
+from tiltyard.evaluation._probe import space
 from tiltyard.evaluation._probe.rules import RuleRefiner, fit_rule
-from tiltyard.evaluation._probe.space import (
-    BudgetSpentError,
-    Evaluator,
-    FailureCount,
-    Point,
-    Rule,
-    SearchLog,
-    StratifiedSampler,
-    covering_draws,
-    covers,
-    fraction,
-    moved,
-    union_of,
-)
+from tiltyard.evaluation._probe.space import FailureCount, Point, Rule, covers, fraction, moved
 
 MAX_WEAKNESSES = 10
 BATCH = 32
@@ -56,24 +44,23 @@ class Weakness:
 class WeaknessSearch:
     """What it does depends on its seed and on the outcomes alone."""
 
-    def __init__(self, evaluator: Evaluator, seed: int) -> None:
+    def __init__(self, evaluator: space.Evaluator, seed: int) -> None:
         self.weaknesses: list[Weakness] = []
         self._evaluator, self._axes = evaluator, evaluator.axes
-        self._log = SearchLog(evaluator, Random(seed))
-        self._explored: list[tuple[Point, bool | None]] = []
-        self._explored_tries: list[int] = []
+        self._log = space.SearchLog(evaluator, Random(seed))
+        self._explored: dict[int, tuple[Point, bool | None]] = {}  # by the number of the try
         # In a space this large, a failure that stands alone is one of very many, and no pattern.
         self._is_large = evaluator.count > 10 * evaluator.budget
         self._unexplained: deque[Point] = deque()
         self._draws = self._log.draws({}, lambda point: not self._is_explained(point))
         if self._is_large:
-            self._draws = covering_draws(
+            self._draws = space.covering_draws(
                 self._draws, self._axes, evaluator.budget, self._log.random
             )
 
     def run(self) -> list[Weakness]:
         """Return the weaknesses, the commonest first."""
-        with suppress(BudgetSpentError):
+        with suppress(space.BudgetSpentError):
             self._search()
         return sorted(self.weaknesses, key=lambda weakness: -fraction(weakness.rule, self._axes))
 
@@ -84,7 +71,7 @@ class WeaknessSearch:
         misses, size = 0, min(max(evaluator.budget // 10, BATCH // 2), 200)
         while len(self.weaknesses) < MAX_WEAKNESSES:
             rest = self.elsewhere()
-            has_passed = any(failed is False for _, failed in self._explored)
+            has_passed = any(failed is False for _, failed in self._explored.values())
             if not self._unexplained or not has_passed:
                 if not self._explore(size):
                     return
@@ -109,15 +96,14 @@ class WeaknessSearch:
         """Return how the random tasks did that fit neither a weakness nor this rule."""
         outcomes = [
             failed
-            for point, failed in self._explored
+            for point, failed in self._explored.values()
             if not self._is_explained(point) and not (rule and covers(rule, point))
         ]
         return FailureCount.of(outcomes)
 
     def tries_elsewhere(self) -> list[int]:
         """Return the numbers of the random tries that fit no weakness."""
-        tries = zip(self._explored_tries, self._explored, strict=True)
-        return [number for number, (point, _) in tries if not self._is_explained(point)]
+        return [n for n, (point, _) in self._explored.items() if not self._is_explained(point)]
 
     def _is_explained(self, point: Point) -> bool:
         return any(covers(weakness.rule, point) for weakness in self.weaknesses)
@@ -125,14 +111,11 @@ class WeaknessSearch:
     def _explore(self, episodes: int) -> bool:
         """Play random tasks outside the rules. Return whether any was left to play."""
         evaluator = self._evaluator
-        left = min(
-            max(3 * evaluator.count, BATCH) - len(self._explored),
-            evaluator.budget - evaluator.spent,
-        )
+        unexplored = max(3 * evaluator.count, BATCH) - len(self._explored)
+        left = min(unexplored, evaluator.budget - evaluator.spent)
         points = list(islice(self._draws, max(min(episodes, left), 0)))
         results = list(zip(points, self._log.play(points), strict=True))
-        self._explored += results
-        self._explored_tries += range(self._log.tries - len(points), self._log.tries)
+        self._explored.update(enumerate(results, self._log.tries - len(points)))
         self._unexplained += (point for point, failed in results if failed)
         return bool(points)
 
@@ -153,7 +136,7 @@ class WeaknessSearch:
     def _fit_rules(self) -> None:
         """Spend half of what is left on exploring, and fit broad rules to the results."""
         self._explore((self._evaluator.budget - self._evaluator.spent) // 2)
-        left = [(point, failed) for point, failed in self._explored if failed is not None]
+        left = [(point, failed) for point, failed in self._explored.values() if failed is not None]
         refusals = 0
         while refusals < 3 and len(self.weaknesses) < MAX_WEAKNESSES:
             left = [(point, failed) for point, failed in left if not self._is_explained(point)]
@@ -227,7 +210,7 @@ class WeaknessSearch:
     def _add(self, new: Weakness) -> None:
         """Keep the weaknesses distinct: join those that adjoin, and drop what others cover."""
         for old in list(self.weaknesses):
-            union = union_of(old.rule, new.rule)
+            union = space.union_of(old.rule, new.rule)
             pairs = [one.pair for one in (new, old) if union and not covers(union, one.pair.passes)]
             if union and pairs:
                 new = replace(new, rule=union, fresh=new.fresh + old.fresh, pair=pairs[0])
@@ -235,7 +218,7 @@ class WeaknessSearch:
         self.weaknesses.append(new)
         for one in sorted(self.weaknesses, key=lambda one: fraction(one.rule, self._axes)):
             others = [other.rule for other in self.weaknesses if other is not one]
-            sampler = StratifiedSampler(self._axes, one.rule, self._log.random)
+            sampler = space.StratifiedSampler(self._axes, one.rule, self._log.random)
             points = [sampler.sample() for _ in range(200)]
             if all(any(covers(rule, point) for rule in others) for point in points):
                 self.weaknesses.remove(one)

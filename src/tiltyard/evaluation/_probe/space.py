@@ -1,6 +1,7 @@
 """The search space: variations as points, rules as boxes among them, and the points played."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
@@ -136,16 +137,13 @@ class FailureCount(NamedTuple):
     def rate(self) -> float:
         return self.failures / self.episodes if self.episodes else 0.0
 
-    def plus(self, other: "FailureCount") -> "FailureCount":
-        return FailureCount(self.failures + other.failures, self.episodes + other.episodes)
-
 
 class SearchLog:
     """Plays points and remembers how each did."""
 
     def __init__(self, evaluator: Evaluator, random: Random) -> None:
         self.evaluator, self.axes, self.random = evaluator, evaluator.axes, random
-        self.history: dict[Point, FailureCount] = {}
+        self.history: dict[Point, set[bool | None]] = defaultdict(set)  # the outcomes
         self.tries = 0  # points handed to the evaluator so far
         self._seen: set[Hashable] = set()
 
@@ -154,9 +152,7 @@ class SearchLog:
         self.tries += len(points)
         for point, outcome in zip(points, outcomes, strict=True):
             self._seen.add(self.evaluator.identify(point))
-            self.history[point] = self.history.get(point, FailureCount()).plus(
-                FailureCount.of([outcome])
-            )
+            self.history[point].add(outcome)
         return outcomes
 
     def fails(self, point: Point) -> bool | None:

@@ -14,7 +14,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.jobs import lint_and_prove
 from tiltyard.evaluation._runs.request import Request
-from tiltyard.runtime._executor import execute
+from tiltyard.runtime._database import JobStore
 from tiltyard.tasks._sources import scan
 
 _Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]
@@ -23,14 +23,9 @@ _Job: TypeAlias = tuple[Path, tuple[Task, Options] | InputError]
 def check_rows(request: Request) -> Generator[dict[str, Any], None, None]:
     """Yield rows in the order of the sources, with any number of workers."""
     worker = _Checker(request.seed, request.budget)
-    early: dict[int, dict[str, Any]] = {}
-    due = 0
-    with closing(execute(worker, enumerate(_jobs(request)), workers=request.workers)) as results:
-        for position, row in results:
-            early[position] = row
-            while due in early:
-                yield early.pop(due)
-                due += 1
+    jobs = ((str(position), job) for position, job in enumerate(_jobs(request)))
+    with JobStore.draft() as kept, closing(kept.run(worker, jobs, workers=request.workers)) as rows:
+        yield from (row for _, row in rows)
 
 
 def _jobs(request: Request) -> Iterator[_Job]:
@@ -45,20 +40,20 @@ class _Checker:
     seed: int
     budget: int | None
 
-    def do(self, job: tuple[int, _Job]) -> tuple[int, dict[str, Any]]:
-        position, (path, found) = job
+    def do(self, job: _Job) -> dict[str, Any]:
+        path, found = job
         if isinstance(found, InputError):
-            return position, {"path": str(path), "error": str(found)}
+            return {"path": str(path), "error": str(found)}
         try:
-            return position, self._row(path, *found)
+            return self._row(path, *found)
         except WorldError as error:
-            return position, {"path": str(path), "error": str(Problem(str(error), path))}
+            return {"path": str(path), "error": str(Problem(str(error), path))}
 
     def close(self) -> None:
         """Nothing is kept between jobs."""
 
     def _row(self, path: Path, task: Task, options: Options) -> dict[str, Any]:
-        seed = self.seed if task.seed is None else task.seed
+        seed = task.seed_or(self.seed)
         verdict, problems = lint_and_prove(task, seed, options, self.budget)
         solution = None if verdict.solution is None else list(verdict.solution)
         return {

@@ -62,15 +62,15 @@ def round_robin(number: int, run_seeds: Sequence[int]) -> tuple[int, int]:
     return number // len(run_seeds), run_seeds[number % len(run_seeds)]
 
 
-def agent_seed(task: Task, number: int, run_seed: int) -> int | None:
-    """Return a seed for the agent alone, where a recorded one would make its episodes copies."""
-    is_repeat = task.seed is not None and (number, run_seed) != (0, 0)
-    return derive_seed(run_seed, task.name, task.id, number) if is_repeat else None
+def agent_seed(task: Task, number: int, run_seed: int) -> int:
+    """Return the episode's seed, except where a recorded one would make its episodes copies."""
+    drawn = derive_seed(run_seed, task.name, task.id, number)
+    return task.seed_or(drawn) if (number, run_seed) == (0, 0) else drawn
 
 
 def seed_and_instance(task: Task, number: int, run_seed: int, options: Options) -> tuple[int, str]:
     """Return the seed that all agents get for this episode of an entry, and what it settles."""
-    seed = derive_seed(run_seed, task.name, task.id, number) if task.seed is None else task.seed
+    seed = task.seed_or(derive_seed(run_seed, task.name, task.id, number))
     try:
         with blaming_the_world(task):
             return seed, load_world(task.world).instance_key(task, seed, options)

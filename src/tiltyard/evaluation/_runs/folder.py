@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.core._files import atomic_path, write_text
+from tiltyard.core._redaction import command_line
 from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
+from tiltyard.core._world import Options
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._output import compare, open_output, refuse
@@ -21,6 +23,16 @@ TASKS_FOLDER = "tasks"
 
 WRITTEN_NAMES = (TASKS_FOLDER, "report.html")
 _LIBRARIES = ("numpy", "numba", "gymnasium")
+
+
+def describe_run(
+    draft: Store, env: Mapping[str, Options], players: Mapping[str, Any], **facts: Any
+) -> None:
+    """Record the options by world, the agents with their facts by setup, and what made the run."""
+    for agent in players:
+        draft.add_agent(agent)
+    draft.describe(versions=versions(env), command=command_line())
+    draft.describe(env=env, players=players, **facts)
 
 
 @contextmanager

@@ -2,66 +2,53 @@
 
 import logging
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from tiltyard.agents._faults import AgentError, WorldError, blaming_the_world
-from tiltyard.agents._player import EpisodeResult, EpisodeStart, Player
-from tiltyard.agents._supervisor import SupervisedPlayer
+from tiltyard.agents._player import EpisodeResult, EpisodeStart
+from tiltyard.agents._supervisor import AnyPlayer
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._store.records import NOT_PROVED, EpisodeRecord, Proof
+from tiltyard.runtime._executor import Workers, worker_pool
 
-NOT_PROVED = Verdict(kind="unknown", reason="The prover has not been run on it.")
 REFUSED = "-refused"  # ends the instance key of a task that its world cannot play
 
 _log = logging.getLogger("tiltyard")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class ProofJob:
-    task: Task
+    task: Task  # named and labelled as its entry
     instance: str
     seed: int
     options: Options
 
     def blank(self) -> Proof:
-        return blank_proof(self.task.id, self.instance, self.seed, self.options)
+        task_id = self.task.id
+        return Proof(instance=self.instance, task_id=task_id, seed=self.seed, options=self.options)
 
 
-def blank_proof(task_id: str, instance: str, seed: int, options: Options) -> Proof:
-    return Proof(
-        instance=instance,
-        task_id=task_id,
-        seed=seed,
-        options=options,
-        verdict=NOT_PROVED,
-        warnings=(),
-        features={},
-    )
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class EpisodeJob:
-    task: Task  # named and labelled as its entry
+    task: Task
     instance: str
     seed: int
     options: Options
     agent: str
+    setup: str  # the world, or what stands for it if the agent plays it under several options
     number: int
-    setup: str | None = None  # stands for the world, if the agent plays it under several options
-    agent_seed: int | None = None  # if it is not `seed`
-
-    @property
-    def start(self) -> EpisodeStart:
-        return EpisodeStart(self.task, self.seed, self.agent_seed)
+    agent_seed: int
 
     @property
     def player(self) -> tuple[str, str]:
-        return self.agent, self.setup or self.task.world
+        return self.agent, self.setup
 
     def record(self, result: EpisodeResult) -> EpisodeRecord:
         fields = {name: getattr(result, name) for name in EpisodeResult.__slots__}
@@ -77,6 +64,9 @@ class EpisodeJob:
         )
 
 
+Batch: TypeAlias = tuple[EpisodeJob, ...]
+
+
 class BatchJob(NamedTuple):
     """Episodes of one player that are played together. Most agents' batches hold one.
 
@@ -84,8 +74,8 @@ class BatchJob(NamedTuple):
     the work fixes its episodes, and it is played whole even if only some are wanted.
     """
 
-    episodes: tuple[EpisodeJob, ...]
-    wanted: tuple[int, ...] = (0,)  # indexes
+    episodes: Batch
+    wanted: Sequence[int] = (0,)  # indexes
 
 
 class BatchFault(NamedTuple):
@@ -96,43 +86,22 @@ class BatchFault(NamedTuple):
 
 
 Result: TypeAlias = Proof | list[EpisodeRecord] | WorldError
+DoJobs: TypeAlias = Callable[[Iterable[ProofJob | BatchJob]], Iterator[Result]]
 
 
-def in_batches(
-    jobs: Iterable[ProofJob | EpisodeJob], worker: "RunWorker"
-) -> Iterator[ProofJob | tuple[EpisodeJob, ...]]:
-    """Group each player's episodes, in their order. Proofs pass through."""
-    waiting: dict[tuple[str, str], list[EpisodeJob]] = defaultdict(list)
-    for job in jobs:
-        if isinstance(job, ProofJob):
-            yield job
-        elif job.instance.endswith(REFUSED):  # it would spoil a batch
-            yield (job,)
-        else:
-            waiting[job.player].append(job)
-            if len(waiting[job.player]) == worker.players[job.player].batch_size:
-                yield tuple(waiting.pop(job.player))
-    yield from map(tuple, waiting.values())
-
-
-def results_of(
-    jobs: Iterable[ProofJob | BatchJob],
-    do_all: Callable[[Iterable[Any]], Iterator[Any]],
-    warned: set[str],
+def _retrying_singly(
+    do_all: Callable[[Any], Iterator[Any]], warned: set[str], jobs: Iterable[ProofJob | BatchJob]
 ) -> Iterator[Result]:
-    """Do jobs with a `worker_pool`'s function, and then the episodes of each faulty batch.
-
-    `warned` gains the agents whose first such batch has been reported.
-    """
+    """Do jobs, and then the episodes of each faulty batch. Warn once for each agent."""
     singles: deque[BatchJob] = deque()
 
-    def queue(fresh: Iterable[ProofJob | BatchJob]) -> Iterator[ProofJob | BatchJob]:
-        for job in fresh:
+    def queue() -> Iterator[ProofJob | BatchJob]:
+        for job in jobs:
             yield job
             while singles:
                 yield singles.popleft()
 
-    for result in do_all(queue(jobs)):
+    for result in do_all(queue()):
         if not isinstance(result, BatchFault):
             yield result
             continue
@@ -148,9 +117,28 @@ def results_of(
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunWorker:
-    players: Mapping[tuple[str, str], Player | SupervisedPlayer]  # by agent and setup
+    players: Mapping[tuple[str, str], AnyPlayer]  # by agent and setup
     prove: bool
     budget: int | None
+
+    def in_batches(self, jobs: Iterable[ProofJob | EpisodeJob]) -> Iterator[ProofJob | Batch]:
+        """Group each player's episodes, in their order. Proofs pass through."""
+        waiting: dict[tuple[str, str], list[EpisodeJob]] = defaultdict(list)
+        for job in jobs:
+            if isinstance(job, ProofJob):
+                yield job
+            elif job.instance.endswith(REFUSED):  # it would spoil a batch
+                yield (job,)
+            else:
+                waiting[job.player].append(job)
+                if len(waiting[job.player]) == self.players[job.player].batch_size:
+                    yield tuple(waiting.pop(job.player))
+        yield from map(tuple, waiting.values())
+
+    @contextmanager
+    def pool(self, workers: Workers) -> Iterator[DoJobs]:
+        with worker_pool(self, workers) as do_all:
+            yield partial(_retrying_singly, do_all, set())
 
     def do(self, job: ProofJob | BatchJob) -> Result | BatchFault:
         # A machine that lacks the world must stop the work, not store errors.
@@ -165,14 +153,11 @@ class RunWorker:
             player.close()
 
     def _prove(self, job: ProofJob) -> Proof:
-        verdict, problems = lint_and_prove(
-            job.task, job.seed, job.options, self.budget, prove=self.prove
-        )
-        try:
-            with blaming_the_world(job.task):
-                features = load_world(job.task.world).features(job.task, job.seed)
-        except InputError:
-            features = {}
+        task, seed, options = job.task, job.seed, job.options
+        verdict, problems = lint_and_prove(task, seed, options, self.budget, prove=self.prove)
+        features: Mapping[str, float] = {}
+        with suppress(InputError), blaming_the_world(task):
+            features = load_world(task.world).features(task, seed)
         # Without the path, since several entries may share the proof.
         warnings = tuple(str(replace(problem, path=None)) for problem in problems)
         return replace(job.blank(), verdict=verdict, warnings=warnings, features=features)
@@ -183,8 +168,9 @@ class RunWorker:
         if not others:
             result = player.play(first.task, first.seed, first.options, first.agent_seed)
             return [first.record(result)]
+        starts = [EpisodeStart(each.task, each.seed, each.agent_seed) for each in job.episodes]
         try:
-            results = player.play_batch([each.start for each in job.episodes], first.options)
+            results = player.play_batch(starts, first.options)
         except AgentError as error:
             return BatchFault(job, f"The agent {error}")
         except (InputError, WorldError) as error:

@@ -2,17 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tiltyard.agents._naming import locate
-from tiltyard.agents._player import Player
-from tiltyard.agents._supervisor import (
-    FIT_CHECKS,
-    MisfitError,
-    SupervisedPlayer,
-    check_fit,
-    set_up,
-)
+from tiltyard.agents._supervisor import FIT_CHECKS, AnyPlayer, MisfitError, check_fit, set_up
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._fields import NOWHERE, collecting
 from tiltyard.core._registry import load_world, world_names
@@ -29,19 +22,20 @@ class Assignment(NamedTuple):
     options: Options
 
 
+_Attempt: TypeAlias = tuple[Options, Assignment | None]
+
+
 class RunPlayers:
     """The players of a study. What is wrong with any of them is added to `problems`."""
 
     def __init__(self, study: Study, draft: Store, problems: list[Problem]) -> None:
-        self.by_setup: dict[tuple[str, str], Player | SupervisedPlayer] = {}  # by agent and setup
+        self.by_setup: dict[tuple[str, str], AnyPlayer] = {}  # by agent and setup
         self.facts: dict[str, dict[str, Any]] = defaultdict(dict)  # by agent, then setup
         self.assignments: dict[tuple[str, str], list[Assignment]] = {}  # by suite and world
         self.env: dict[str, Options] = {}  # by world: the options of its first suite
         self._study, self._draft, self._problems = study, draft, problems
         self._options: dict[tuple[str, str], Options] = {}  # by suite and world
-        self._tried: dict[tuple[str, str], list[tuple[Options, Assignment | None]]] = defaultdict(
-            list
-        )
+        self._tried: dict[tuple[str, str], list[_Attempt]] = defaultdict(list)  # by agent, world
         self._failures: dict[str, dict[str, InputError]] = defaultdict(dict)  # by agent and world
 
     def fill(self, suites: Sequence[tuple[Suite, Sequence[str]]]) -> None:
@@ -53,9 +47,7 @@ class RunPlayers:
                 self.env.setdefault(world, options)
                 agents = [agent for agent in self._study.agents if agent.plays(suite.name, world)]
                 assignments = [self._assign(agent, suite, world, options) for agent in agents]
-                self.assignments[suite.name, world] = [
-                    assignment for assignment in assignments if assignment
-                ]
+                self.assignments[suite.name, world] = list(filter(None, assignments))
                 if is_sound and not agents:
                     cause = f"no agent plays the {world} tasks of {suite.name}."
                     fix = f"Add one, or add {world} to the `worlds` of one."
@@ -103,17 +95,16 @@ class RunPlayers:
         for known, assignment in tried:
             if known == env:
                 return assignment
+        setup = f"{world} ({suite.name})" if tried else world
         try:
-            assignment = self._set_up(
-                agent, f"{world} ({suite.name})" if tried else world, world, env
-            )
+            assignment = self._set_up(agent, setup, world, env)
         except InputError as error:
             self._failures[agent.name][world], assignment = error, None
         tried.append((env, assignment))
         return assignment
 
     def _set_up(self, agent: Entrant, setup: str, world: str, env: Options) -> Assignment:
-        draft, timeout_s = self._draft, self._study.timeout_s
+        draft, timeout_s = self._draft, self._study.request.timeout
         tasks = (draft.task(entry.task_id) for entry in draft.entries() if entry.world == world)
         player, options, facts = set_up(
             agent.name, agent.agent, world, tasks, env=env, timeout_s=timeout_s, base=agent.base

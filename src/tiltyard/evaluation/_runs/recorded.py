@@ -9,13 +9,13 @@ from typing import Any
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import hash_text
-from tiltyard.core._redaction import command_line, redact
+from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.entries import add_entry, entry_task, seed_and_instance
-from tiltyard.evaluation._runs.folder import claim, versions
-from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker, blank_proof
+from tiltyard.evaluation._runs.folder import claim, describe_run
+from tiltyard.evaluation._runs.jobs import ProofJob, RunWorker
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._executor import Workers, execute
@@ -66,14 +66,9 @@ def open_recorded(request: RecordedRequest, recordings: Iterable[Recording]) -> 
         code = {"its results": hash_text(results)}
         player = {"target": request.target, "code": code, "options": options}
         shared = {name: getattr(request, name) for name in ("seed", "prove", "budget")}
-        draft.add_agent(request.agent)
-        draft.describe(
-            versions=versions([request.world]),
-            command=command_line(),
-            settings={"episodes": 1, "sample": None, **shared, **request.settings},
-            env={request.world: options},
-            players={request.agent: {request.world: player}},
-        )
+        settings = {"episodes": 1, "sample": None, **shared, **request.settings}
+        players = {request.agent: {request.world: player}}
+        describe_run(draft, {request.world: options}, players, settings=settings)
         with claim(request.folder, draft) as store:
             with store.transaction():
                 store.describe(skipped=[*map(redact, request.skipped)])
@@ -111,7 +106,8 @@ def _enter(
 def add_given_episode(store: Store, task_id: str, episode: EpisodeRecord) -> None:
     """Add an episode, with a blank proof until the prover has had its turn."""
     if not store.has_final_proof(episode.instance):
-        blank = blank_proof(task_id, episode.instance, episode.seed, episode.options)
+        seed, options = episode.seed, episode.options
+        blank = Proof(instance=episode.instance, task_id=task_id, seed=seed, options=options)
         store.add_proof(blank, is_final=False)
     store.add_episode(episode)
 
@@ -125,9 +121,8 @@ def proof_jobs(store: Store, agents: Container[str]) -> list[ProofJob]:
             is_open = episode.agent in agents and episode.instance not in jobs
             if is_open and not store.has_final_proof(episode.instance):
                 task = task or entry_task(store, entry)
-                jobs[episode.instance] = ProofJob(
-                    task=task, instance=episode.instance, seed=episode.seed, options=episode.options
-                )
+                job = ProofJob(task, episode.instance, episode.seed, episode.options)
+                jobs[episode.instance] = job
     return list(jobs.values())
 
 

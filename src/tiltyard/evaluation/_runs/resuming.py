@@ -7,14 +7,14 @@ are played again, and their actions compared. Hashes decide how many.
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from tiltyard.agents._supervisor import SupervisedPlayer
 from tiltyard.core._errors import InputError
-from tiltyard.evaluation._runs.jobs import BatchJob, EpisodeJob, RunWorker
+from tiltyard.evaluation._runs.jobs import Batch, BatchJob, RunWorker
+from tiltyard.evaluation._runs.request import Request
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._output import merge_data_files, refuse
@@ -23,24 +23,23 @@ SAMPLE_EPISODES = 4  # that are played again even if no file has changed
 REPEATS = 2  # of an episode that went otherwise, to tell a changed agent from a random one
 TRUST_VARIABLE = "TILTYARD_TRUST_AGENT"
 
-JobBatch: TypeAlias = tuple[EpisodeJob, ...]
+Batches: TypeAlias = Callable[[], Iterable[Batch]]
 
 _FIX = f"Restore the agent to resume it, set {TRUST_VARIABLE}=1 if it is in fact the same"
 
 _log = logging.getLogger("tiltyard")
 
 
-def check_unchanged(
-    agent: str,
-    worker: RunWorker,
-    store: Store,
-    batches: Callable[[], Iterable[JobBatch]],
-    folder: Path,
+def resume_agent(
+    agent: str, worker: RunWorker, store: Store, batches: Batches, request: Request
 ) -> None:
-    """Raise an InputError unless the agent's stored episodes still stand.
+    """Discard the episodes that are to be retried. Raise an InputError unless the rest still stand.
 
-    `batches` yields the agent's batches as the work was planned.
+    `batches` yields the agent's batches as the work was planned. Call this in a transaction, so
+    that a refusal puts back what was discarded.
     """
+    assert request.output is not None
+    store.discard_for_retry(agent, errors=request.retry_errors, timeout_s=request.timeout)
     players = [
         player
         for (name, _), player in worker.players.items()
@@ -58,16 +57,16 @@ def check_unchanged(
         _log.warning("checking all stored episodes of %s, as its files may have changed.", agent)
         mismatch = rerun.first_mismatch(batches(), with_errors=bool(changed))
     if changed and not is_trusted and (mismatch or rerun.matched < stored):
-        refuse(changed, folder, _FIX)
+        refuse(changed, request.output, _FIX)
     if mismatch and rerun.is_repeatable(mismatch):
-        task = mismatch.batch[mismatch.row].task.name
-        refuse([f"agent {agent}: it has changed, and now acts otherwise on {task}"], folder, _FIX)
+        cause = f"now acts otherwise on {mismatch.batch[mismatch.row].task.name}"
+        refuse([f"agent {agent}: it has changed, and {cause}"], request.output, _FIX)
     is_renewed = changed or (is_unhashed and rerun.matched == stored)
     store.set_data_files(agent, merge_data_files({} if is_renewed else known, rerun.files, agent))
 
 
 class _Mismatch(NamedTuple):
-    batch: JobBatch
+    batch: Batch
     row: int
     played: list[EpisodeRecord | None]  # in its batch, and alone
 
@@ -81,12 +80,12 @@ class _Rerun:
         self._agent, self._worker, self._store = agent, worker, store
 
     def first_mismatch(
-        self, batches: Iterable[JobBatch], *, limit: int | None = None, with_errors: bool = False
+        self, batches: Iterable[Batch], *, limit: int | None = None, with_errors: bool = False
     ) -> _Mismatch | None:
         """Without `with_errors`, skip batches that had one: a time-out is slow to repeat."""
         self.matched = 0
         for batch in batches:
-            stored = dict(self._stored(batch))
+            stored = stored_episodes(self._store, batch)
             if not stored or (not with_errors and any(one.error for one in stored.values())):
                 continue
             played = self._play(batch)
@@ -111,21 +110,24 @@ class _Rerun:
             return False
         return all(_is_alike(played, self._play(batch)[row]) for _ in range(REPEATS))
 
-    def _stored(self, batch: JobBatch) -> Iterator[tuple[int, EpisodeRecord]]:
-        for row, job in enumerate(batch):
-            found = self._store.episodes(entry=job.task.name, agent=job.agent, number=job.number)
-            for episode in found:
-                if episode.seed == job.seed:
-                    yield row, episode
-
-    def _play(self, batch: JobBatch) -> list[EpisodeRecord | None]:
+    def _play(self, batch: Batch) -> list[EpisodeRecord | None]:
         result = None
         with suppress(InputError):  # such as a server that is down, which finished work can bear
-            result = self._worker.do(BatchJob(batch, tuple(range(len(batch)))))
+            result = self._worker.do(BatchJob(batch, range(len(batch))))
         if not isinstance(result, list):
             return [None] * len(batch)
         self.files = merge_data_files(self.files, result[0].data_files, self._agent)
         return [*result]
+
+
+def stored_episodes(store: Store, batch: Batch) -> dict[int, EpisodeRecord]:
+    """Return those that the store has, by row."""
+    return {
+        row: episode
+        for row, job in enumerate(batch)
+        for episode in store.episodes(entry=job.task.name, agent=job.agent, number=job.number)
+        if episode.seed == job.seed
+    }
 
 
 def _is_alike(stored: EpisodeRecord, now: EpisodeRecord | None) -> bool:

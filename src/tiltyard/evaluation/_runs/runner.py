@@ -14,31 +14,16 @@ from typing import Any
 from tiltyard.agents._faults import WorldError
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._fields import collecting
-from tiltyard.core._redaction import command_line, redact
+from tiltyard.core._redaction import redact
 from tiltyard.core._task import Task
-from tiltyard.evaluation._runs.entries import (
-    NO_TASK,
-    add_entry,
-    agent_seed,
-    entry_task,
-    round_robin,
-    seed_and_instance,
-)
-from tiltyard.evaluation._runs.folder import claim, versions
-from tiltyard.evaluation._runs.jobs import (
-    BatchJob,
-    EpisodeJob,
-    ProofJob,
-    RunWorker,
-    in_batches,
-    results_of,
-)
+from tiltyard.evaluation._runs import entries
+from tiltyard.evaluation._runs.folder import claim, describe_run
+from tiltyard.evaluation._runs.jobs import Batch, BatchJob, EpisodeJob, ProofJob, RunWorker
 from tiltyard.evaluation._runs.players import Assignment, RunPlayers
-from tiltyard.evaluation._runs.resuming import check_unchanged
+from tiltyard.evaluation._runs.resuming import resume_agent
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
-from tiltyard.runtime._executor import worker_pool
 from tiltyard.tasks._labels import LabelTable
 from tiltyard.tasks._sources import scan
 from tiltyard.tasks._templates.names import Namer
@@ -66,15 +51,16 @@ class Run:
         except InputError as error:
             self.faults.append(str(error))
 
-    def check_agents(self) -> None:
-        """Refuse to resume with an agent that is no longer the one of its stored episodes."""
-        for agent in self.study.agents:
-            batches = partial(self._batches_of, agent.name)
-            check_unchanged(agent.name, self.worker, self.store, batches, self.study.folder)
+    def resume(self) -> None:
+        """Refuse to go on with an agent that is no longer the one of its stored episodes."""
+        with self.store.transaction():
+            for agent in self.study.agents:
+                batches = partial(self._batches_of, agent.name)
+                resume_agent(agent.name, self.worker, self.store, batches, self.study.request)
 
     def _play(self, on_episode: Callable[[EpisodeRecord], None]) -> None:
-        with worker_pool(self.worker, self.study.workers) as do_all:
-            for result in results_of(self._missing_jobs(), do_all, set()):
+        with self.worker.pool(self.study.request.workers) as do_all:
+            for result in do_all(self._missing_jobs()):
                 if isinstance(result, list):
                     with self.store.transaction():
                         for episode in result:
@@ -93,7 +79,7 @@ class Run:
 
     def _missing_jobs(self) -> Iterator[ProofJob | BatchJob]:
         store = self.store
-        for job in in_batches(self._plan(), self.worker):
+        for job in self.worker.in_batches(self._plan()):
             if not isinstance(job, ProofJob):
                 stored = (store.has_episode(one.task.name, one.agent, one.number) for one in job)
                 if wanted := tuple(index for index, has in enumerate(stored) if not has):
@@ -103,8 +89,8 @@ class Run:
                 store.add_proof(job.blank(), is_final=False)  # its episodes may arrive first
                 yield job
 
-    def _batches_of(self, agent: str) -> Iterator[tuple[EpisodeJob, ...]]:
-        for job in in_batches(self._plan(), self.worker):
+    def _batches_of(self, agent: str) -> Iterator[Batch]:
+        for job in self.worker.in_batches(self._plan()):
             if not isinstance(job, ProofJob) and job[0].agent == agent:
                 yield job
 
@@ -114,7 +100,7 @@ class Run:
         for entry in self.store.entries():
             suite = suites[entry.labels[SUITE_LABEL] if self.study.path else ""]
             assignments = self.players.assignments[suite.name, entry.world]
-            task = entry_task(self.store, entry)
+            task = entries.entry_task(self.store, entry)
             try:
                 for number in range(suite.episodes * len(self.study.seeds)):
                     yield from self._jobs_for(task, assignments, number)
@@ -124,60 +110,40 @@ class Run:
     def _jobs_for(
         self, task: Task, assignments: Iterable[Assignment], number: int
     ) -> Iterator[ProofJob | EpisodeJob]:
-        turn = round_robin(number, self.study.seeds)
+        turn = entries.round_robin(number, self.study.seeds)
+        agent_seed = entries.agent_seed(task, *turn)
         # Workers wait for this process, so it settles an instance once for like options.
         for options, alike in groupby(assignments, lambda assignment: assignment.options):
-            seed, instance = seed_and_instance(task, *turn, options)
-            shared: dict[str, Any] = {"instance": instance, "seed": seed, "options": options}
-            yield ProofJob(task=task, **shared)
+            seed, instance = entries.seed_and_instance(task, *turn, options)
+            yield ProofJob(task, instance, seed, options)
             for agent, setup, _ in alike:
-                yield EpisodeJob(
-                    task=task,
-                    agent=agent,
-                    number=number,
-                    setup=setup,
-                    agent_seed=agent_seed(task, *turn),
-                    **shared,
-                )
+                yield EpisodeJob(task, instance, seed, options, agent, setup, number, agent_seed)
 
 
 @contextmanager
 def open_run(study: Study) -> Iterator[Run]:
     """Check the sources, options and agents, all at once. Only then is the folder touched."""
-    problems = list(study.problems)
+    request, problems = study.request, list(study.problems)
     skipped: list[Problem] = []
     with Store.draft() as draft, closing(RunPlayers(study, draft, problems)) as players:
         sizes = _add_suites(draft, study, problems, skipped)
         players.fill([(suite, list(sizes[suite.name])) for suite in study.suites])
         if problems:
             raise InputError(*study.in_order(problems))
-        for agent in study.agents:
-            draft.add_agent(agent.name)
         planned = sum(
             count * suite.episodes * len(study.seeds) * len(players.assignments[suite.name, world])
             for suite in study.suites
             for world, count in sizes[suite.name].items()
         )
-        draft.describe(
-            versions=versions(players.env),
-            command=command_line(),
-            settings=_settings(study, players),
-            env=players.env,
-            players={agent.name: players.facts[agent.name] for agent in study.agents},
-            planned=planned,
-            skipped=[redact(str(problem)) for problem in skipped],
-        )
+        facts = {agent.name: players.facts[agent.name] for agent in study.agents}
+        describe_run(draft, players.env, facts, settings=_settings(study, players), planned=planned)
+        draft.describe(skipped=[redact(str(problem)) for problem in skipped])
         for problem in skipped:
             _log.warning("skipped %s", problem)
-        worker = RunWorker(players=players.by_setup, prove=study.prove, budget=study.budget)
+        worker = RunWorker(players=players.by_setup, prove=request.prove, budget=request.budget)
         with claim(study.folder, draft) as store:
             run = Run(study, store, worker, players)
-            with store.transaction():  # a refusal puts back what was discarded
-                for agent in study.agents:
-                    store.discard_for_retry(
-                        agent.name, errors=study.retry_errors, timeout_s=study.timeout_s
-                    )
-                run.check_agents()
+            run.resume()
             yield run
 
 
@@ -188,17 +154,17 @@ def _add_suites(
     sizes = {suite.name: Counter[str]() for suite in study.suites}
     names, table = Namer("~"), None
     with collecting(problems):
-        table = None if study.labels is None else LabelTable(study.labels)
+        table = None if study.request.labels is None else LabelTable(study.request.labels)
     for suite in study.suites:
         with collecting(problems, suite.place):
             for origin, task in _suite_tasks(suite, study, skipped):
                 name = names.claim(task.name) if suite.name else task.name
                 labels = {**task.labels, **(table.labels_for(name, Path(origin)) if table else {})}
                 labels |= {SUITE_LABEL: suite.name} if suite.name else {}
-                add_entry(draft, replace(task, name=name, labels=labels), origin)
+                entries.add_entry(draft, replace(task, name=name, labels=labels), origin)
                 sizes[suite.name][task.world] += 1
             if not sizes[suite.name]:
-                raise InputError(*skipped, NO_TASK)
+                raise InputError(*skipped, entries.NO_TASK)
     for warning in table.unmatched() if table and not problems else ():
         _log.warning(warning)
     return sizes
@@ -208,25 +174,18 @@ def _suite_tasks(suite: Suite, study: Study, skipped: list[Problem]) -> Iterator
     """Yield tasks whose names begin with the suite's, so that no suite changes another's seeds."""
     table = None if suite.label_table is None else LabelTable(suite.label_table)
     unreadable: dict[Problem, Path] = {}
-    for origin, task in scan(
-        suite.sources,
-        world=suite.world,
-        sample=suite.sample,
-        seed=study.seeds[0],
-        split=suite.split,
-    ):
+    world, sample, split, seed = suite.world, suite.sample, suite.split, study.seeds[0]
+    for origin, task in scan(suite.sources, world=world, sample=sample, seed=seed, split=split):
         if isinstance(task, InputError):
             unreadable |= dict.fromkeys(task.problems, origin)
             continue
         is_named = not suite.name or re.split("[/#]", task.name)[0] == suite.name
         name = task.name if is_named else f"{suite.name}/{task.name}"
         listed = table.labels_for(task.name, origin) if table else {}
-        yield (
-            str(origin),
-            replace(task, name=name, labels={**task.labels, **listed, **suite.labels}),
-        )
+        labels = {**task.labels, **listed, **suite.labels}
+        yield str(origin), replace(task, name=name, labels=labels)
     can_skip = all(path.is_file() for path in unreadable.values())  # a wrong path is no bad file
-    if can_skip and study.skip_bad:
+    if can_skip and study.request.skip_bad:
         skipped += unreadable
     elif unreadable:
         hint = ["To go on without what cannot be read, add --skip-bad."] * can_skip
@@ -245,7 +204,7 @@ def _settings(study: Study, players: RunPlayers) -> dict[str, Any]:
         settings[name] = values.pop() if len(values) == 1 else None
     if splits := {suite.split for suite in study.suites} - {None}:
         settings["split"] = splits.pop() if len(splits) == 1 else None
-    settings |= {"prove": study.prove, "budget": study.budget}
+    settings |= {"prove": study.request.prove, "budget": study.request.budget}
     if study.path:
         settings["suites"] = {
             suite.name: {"episodes": suite.episodes, "sample": suite.sample}

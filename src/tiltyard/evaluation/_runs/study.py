@@ -21,7 +21,6 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.request import Request
-from tiltyard.runtime._executor import Workers
 from tiltyard.tasks._files import is_study, safe_name, short_names
 
 FORMAT = 1
@@ -84,14 +83,8 @@ class Study:
     suites: Sequence[Suite]
     agents: Sequence[Entrant]
     seeds: Sequence[int]  # the first also draws the samples
-    labels: Path | None
-    prove: bool
-    budget: int | None
-    timeout_s: float
-    retry_errors: bool
-    skip_bad: bool
+    request: Request  # with what the study sets, where no flag does
     folder: Path
-    workers: Workers
     problems: Sequence[Problem] = ()  # found so far, and kept to be told with the rest
 
     def in_order(self, problems: Iterable[Problem]) -> list[Problem]:
@@ -133,18 +126,15 @@ def plan(request: Request) -> Study:
     folder = request.output or output
     if folder is None:
         raise InputError("no output was given. Name a folder for the run.")
+    keys = ("prove", "budget", "timeout", "workers")
+    settings = {key: _setting(key, request, top) for key in keys}
+    settings["skip_bad"] = top.read("skip_bad", _KINDS["skip_bad"]) or request.skip_bad
     return Study(
         path=source.path if source else None,
         suites=suites,
         agents=agents,
         seeds=seeds if seeds and "seed" not in request.given else [request.seed],
-        labels=request.labels or labels,
-        prove=_setting("prove", request, top),
-        budget=_setting("budget", request, top),
-        timeout_s=_setting("timeout", request, top),
-        workers=_setting("workers", request, top),
-        retry_errors=request.retry_errors,
-        skip_bad=top.read("skip_bad", _KINDS["skip_bad"]) or request.skip_bad,
+        request=replace(request, labels=request.labels or labels, output=folder, **settings),
         folder=folder,
         problems=top.reader.errors,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
 
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, join_words
 from tiltyard.evaluation._store.store import Store
 
 
@@ -46,10 +46,10 @@ def find_folder(given: Path, *wanted: Kind) -> tuple[Path, Kind]:
             return folder, kind
         held = held or kind
     if held:
-        cause = f"this is {held.noun}, not {_either([kind.noun for kind in wanted])}."
+        cause = f"this is {held.noun}, not {join_words([kind.noun for kind in wanted])}."
         raise InputError(Problem(f"{cause} {_INSTEAD[held]}", folder))
     cause = f"there is no {given.name if is_file else wanted[0].file_name} here."
-    writers = _either([f"`tiltyard {kind.command}`" for kind in wanted])
+    writers = join_words([f"`tiltyard {kind.command}`" for kind in wanted])
     raise InputError(Problem(f"{cause} Name a folder that {writers} wrote.", folder))
 
 
@@ -75,7 +75,3 @@ def _kind_of_results(folder: Path) -> Kind:
 def _is_evolution(checkpoint: Path) -> bool:
     with checkpoint.open("rb") as file:
         return _EVOLUTION_MARK in file.read(100)
-
-
-def _either(words: list[str]) -> str:
-    return " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))

@@ -7,7 +7,6 @@ individuals. An episode's number is its round.
 import json
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from tiltyard.evaluation._store.records import PlayedMatch
@@ -71,8 +70,3 @@ class ContestStore(Store):
             )
             for episode in match.episodes():
                 self.add_episode(episode)
-
-
-def is_contest(folder: Path) -> bool:
-    with Store.open(folder) as store:
-        return store.holds_contest()

@@ -45,6 +45,3 @@ def from_format_1(db: sqlite3.Connection) -> None:
             world["agents"] = [redact_agent(name) for name in world["agents"]]
     rows = [(to_json(value), key) for key, value in about.items()]
     db.executemany("UPDATE about SET value = ? WHERE key = ?", rows)
-
-
-MIGRATIONS = {1: from_format_1}

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from tiltyard.core._task import Action, Verdict, VerdictKind
 from tiltyard.core._world import Options
 
+NOT_PROVED = Verdict(kind="unknown", reason="The prover has not been run on it.")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
@@ -28,9 +30,9 @@ class Proof:
     task_id: str
     seed: int
     options: Options
-    verdict: Verdict
-    warnings: tuple[str, ...]
-    features: Mapping[str, float]
+    verdict: Verdict = NOT_PROVED
+    warnings: tuple[str, ...] = ()
+    features: Mapping[str, float] = field(default_factory=dict)
     found_kind: VerdictKind | None = None  # by the prover, where a pass has since shown more
 
     @property

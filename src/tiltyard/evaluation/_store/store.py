@@ -13,7 +13,7 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task, Verdict
-from tiltyard.evaluation._store.migrations import MIGRATIONS
+from tiltyard.evaluation._store.migrations import from_format_1
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.runtime._database import Database, to_json
 from tiltyard.runtime._output import merge_data_files
@@ -59,7 +59,7 @@ _AGENT_NAMED = "(SELECT position FROM agents WHERE name = :agent)"
 class Store(Database):
     """Tasks, entries, proofs and episodes. Outside a transaction, each is committed at once."""
 
-    file_name, format, schema, migrations = FILE_NAME, FORMAT, _SCHEMA, MIGRATIONS
+    file_name, format, schema, migrations = FILE_NAME, FORMAT, _SCHEMA, {1: from_format_1}
     application_id = b"TILT"
     written_by = "tiltyard run"
     own_key: ClassVar[str | None] = None  # of _CONTENTS; any class reads, but only its own writes
