@@ -45,6 +45,8 @@ def test_a_shared_flag_is_declared_once(monkeypatch):
 
     def record(self, *names, **settings):
         caller = inspect.currentframe().f_back
+        if caller.f_code.co_name in ("add_switch", "add_path", "add_count", "add_choice"):
+            caller = caller.f_back
         file, function = Path(caller.f_code.co_filename).name, caller.f_code.co_name
         for name in names:
             if name.startswith("--") and not APART.keys() & {(name, file), (name, function)}:

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from tiltyard.core._errors import plural
 from tiltyard.terminal import _flags as flags
@@ -15,48 +14,51 @@ def add_commands(commands: flags.Commands) -> None:
 
 
 def _add_pack(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "pack",
-        help="write tasks as one multi-arena config for Unity",
-        description="Write tasks as one config that Unity plays in order, and beside it "
+        _pack,
+        "write tasks as one multi-arena config for Unity",
+        "Write tasks as one config that Unity plays in order, and beside it "
         "FILE.order.csv, which says what task each arena is.",
     )
     flags.add_sources(parser)
     flags.add_output(parser, "FILE.yaml", "the config", required=True)
     flags.add_world(parser)
     flags.add_seed(parser)
-    parser.set_defaults(handler=_pack)
 
 
 def _add_import(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "import",
-        help="add results measured in Unity or on people to a run",
-        description="Add a table of results to a run, or start one, then prove the tasks and "
+        _import,
+        "add results measured in Unity or on people to a run",
+        "Add a table of results to a run, or start one, then prove the tasks and "
         "write the report. An existing run keeps its tasks, seed and budget.",
     )
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "table",
-        type=Path,
-        metavar="CSV",
-        help="a row per episode: episode,finalReward or arena_name,episode_reward; "
+        "CSV",
+        "a row per episode: episode,finalReward or arena_name,episode_reward; "
         "optionally Agent and passMark",
     )
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "--tasks",
-        type=Path,
+        "DIR",
+        "the folder, file or template that was played (the run's tasks); may be repeated",
         action="append",
         default=[],
-        metavar="DIR",
-        help="the folder, file or template that was played (the run's tasks); may be repeated",
     )
     flags.add_agent_name(parser, "who played, for rows that name no Agent")
     flags.add_output(parser, "DIR", "the run's folder", required=True)
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "--order",
-        type=Path,
-        metavar="FILE.order.csv",
-        help="the file from `tiltyard pack`, for rows that have numbers in place of names",
+        "FILE.order.csv",
+        "the file from `tiltyard pack`, for rows that have numbers in place of names",
     )
     flags.add_labels(parser)
     flags.add_sample(parser)
@@ -64,7 +66,7 @@ def _add_import(commands: flags.Commands) -> None:
     flags.add_proof_flags(parser)
     flags.add_no_prove(parser)
     flags.add_json(parser, "a row for each episode")
-    parser.set_defaults(handler=_import, seed=None)
+    parser.set_defaults(seed=None)
 
 
 def _pack(arguments: argparse.Namespace) -> int:

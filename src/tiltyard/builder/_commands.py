@@ -10,7 +10,7 @@ from tiltyard.builder._training import STEPS, T5_STEPS, train_language, train_po
 from tiltyard.core._errors import InputError, plural
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._console import print_row, print_rows, print_table
 
 if TYPE_CHECKING:
     from tiltyard.builder._language.predictors import Prediction
@@ -31,37 +31,35 @@ def add_commands(commands: flags.Commands) -> None:
 
 
 def _add_build(commands: flags.Commands) -> None:
-    build = commands.add_parser(
+    build = flags.add_command(
+        commands,
         "build",
-        help="build what an instruction asks for, and animate it",
-        description="Turn an instruction into blocks, plan the edits and make them. If the "
+        _build,
+        "build what an instruction asks for, and animate it",
+        "Turn an instruction into blocks, plan the edits and make them. If the "
         "instruction is unclear, print a question instead, and exit with 1.",
         epilog="For `tiltyard run`, these three stages are the agent `builder`, which never sees "
         "the target. The agents `scripted` (or `heuristic`) and `appo` are shown the target.",
     )
     build.add_argument("instruction", metavar="INSTRUCTION", help="what to build, in English")
-    build.add_argument(
+    flags.add_path(
+        build,
         "--start",
-        type=Path,
-        metavar="FILE",
-        help="the blocks that stand already: a list, a task, or what --json printed (none)",
+        "FILE",
+        "the blocks that stand already: a list, a task, or what --json printed (none)",
     )
     picture = "an animation, or a .png or .jpg of the result (build.gif)"
     flags.add_output(build, "FILE", picture, default=Path("build.gif"))
-    build.add_argument(
-        "--guess", action="store_true", help="build the best guess even when there is a question"
-    )
+    flags.add_switch(build, "--guess", "build the best guess even when there is a question")
     flags.add_size(build, "of the picture (720)")
     _add_stage_flags(build)
     flags.add_json(build, "question, blocks (the whole world), complete, steps and path")
-    build.set_defaults(handler=_build)
 
 
 def _build(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._pipeline import build_structure
 
-    given = _given(arguments, "start", "guess", "size", "model", "builder", "seed")
-    row = build_structure(arguments.instruction, arguments.output, **given, progress=True)
+    row = build_structure(**flags.keywords_for(build_structure, arguments))
     if arguments.json:
         print_row(row)
     else:
@@ -70,34 +68,33 @@ def _build(arguments: argparse.Namespace) -> int:
 
 
 def _add_score(commands: flags.Commands) -> None:
-    score = commands.add_parser(
+    score = flags.add_command(
+        commands,
         "score",
-        help="measure F1 by skill: language alone, the full pipeline and a random agent",
-        description="Score the changes that are predicted or built against those of each target. "
+        _score,
+        "measure F1 by skill: language alone, the full pipeline and a random agent",
+        "Score the changes that are predicted or built against those of each target. "
         "F1 allows a shift and a quarter turn, and strict F1 does not.",
     )
-    score.add_argument(
+    flags.add_path(
+        score,
         "rows",
-        type=Path,
+        "TASKS.jsonl",
+        "rows of instruction or dialog, start, target and skills",
         nargs="+",
-        metavar="TASKS.jsonl",
-        help="rows of instruction or dialog, start, target and skills",
     )
     flags.add_output(score, "DIR", "a folder that keeps the scores, so that a repeat resumes")
     _add_stage_flags(score)
     flags.add_workers(score)
     flags.add_json(score, "system, skill, tasks, f1 and f1_strict")
-    score.set_defaults(handler=_score)
 
 
 def _score(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._scoring import score_builder
 
-    given = _given(arguments, "model", "builder", "seed", "workers", "scheduler")
-    means = score_builder(arguments.rows, arguments.output, **given, progress=True)
+    means = score_builder(**flags.keywords_for(score_builder, arguments))
     if arguments.json:
-        for mean in means:
-            print_row(mean)
+        print_rows(means)
         return 0
     counts = {mean["skill"]: mean["tasks"] for mean in means}
     lines = [["tasks", "", *(f"{count:,}" for count in counts.values())]]
@@ -110,17 +107,16 @@ def _score(arguments: argparse.Namespace) -> int:
 
 
 def _add_predict(commands: flags.Commands) -> None:
-    predict = commands.add_parser(
+    predict = flags.add_command(
+        commands,
         "predict",
-        help="turn instructions into blocks",
-        description="Say which world each instruction asks for, and what to ask if it is unclear.",
+        _predict,
+        "turn instructions into blocks",
+        "Say which world each instruction asks for, and what to ask if it is unclear.",
     )
-    predict.add_argument(
-        "tasks", type=Path, metavar="TASKS.jsonl", help="rows of id, instruction or dialog, start"
-    )
+    flags.add_path(predict, "tasks", "TASKS.jsonl", "rows of id, instruction or dialog, start")
     _add_model_flag(predict)
     flags.add_json(predict, "id, blocks (the whole world) and question")
-    predict.set_defaults(handler=_predict)
 
 
 def _predict(arguments: argparse.Namespace) -> int:
@@ -155,19 +151,15 @@ def _describe(row: "TaskRow", prediction: "Prediction") -> str:
 
 
 def _add_train_language(commands: flags.Commands) -> None:
-    train = commands.add_parser(
+    train = flags.add_command(
+        commands,
         "train-language",
-        help="train the model that turns instructions into blocks",
-        description="Train the built-in network, or fine-tune a T5. "
+        _train_language,
+        "train the model that turns instructions into blocks",
+        "Train the built-in network, or fine-tune a T5. "
         "The same command resumes a training that was stopped.",
     )
-    train.add_argument(
-        "rows",
-        type=Path,
-        nargs="+",
-        metavar="ROWS.jsonl",
-        help="rows of instruction, start, target",
-    )
+    flags.add_path(train, "rows", "ROWS.jsonl", "rows of instruction, start, target", nargs="+")
     flags.add_output(train, "PATH", "an .npz file, or a T5's folder", required=True)
     flags.add_training_steps(train, f"batches to learn from ({STEPS}; T5 {T5_STEPS})")
     kind = train.add_mutually_exclusive_group()
@@ -187,13 +179,12 @@ def _add_train_language(commands: flags.Commands) -> None:
     flags.add_device(train)
     flags.add_seed(train)
     flags.add_json(train, "the loss now and then, and last the model with its figures")
-    train.set_defaults(handler=_train_language)
 
 
 def _train_language(arguments: argparse.Namespace) -> int:
-    given = _given(arguments, "steps", "t5", "hold_out", "device", "seed")
     report = print_row if arguments.json else _print_loss
-    last = train_language(arguments.rows, arguments.output, **given, report=report)
+    given = flags.keywords_for(train_language, arguments)
+    last = train_language(arguments.rows, **given, report=report)
     if arguments.json:
         print_row(last)
         return 0
@@ -209,16 +200,15 @@ def _print_loss(row: Mapping[str, Any]) -> None:
 
 
 def _add_convert(commands: flags.Commands) -> None:
-    convert = commands.add_parser(
+    convert = flags.add_command(
+        commands,
         "convert",
-        help="turn IGLU's raw instruction data into rows",
-        description="Read IGLU's single-turn or multi-turn data, and write a row for each task.",
+        _convert,
+        "turn IGLU's raw instruction data into rows",
+        "Read IGLU's single-turn or multi-turn data, and write a row for each task.",
     )
-    convert.add_argument(
-        "source", type=Path, metavar="PATH", help="the data's folder, or its CSV file"
-    )
+    flags.add_path(convert, "source", "PATH", "the data's folder, or its CSV file")
     flags.add_output(convert, "FILE.jsonl", "a new file for the rows, else they are printed")
-    convert.set_defaults(handler=_convert)
 
 
 def _convert(arguments: argparse.Namespace) -> int:
@@ -232,18 +222,18 @@ def _convert(arguments: argparse.Namespace) -> int:
 
 
 def _add_train_policy(commands: flags.Commands) -> None:
-    train = commands.add_parser(
+    train = flags.add_command(
+        commands,
         "train-policy",
-        help="train the builder's policy by asynchronous PPO",
-        description="Train a policy that walks, jumps and aims to make one edit after another. "
+        _train_policy,
+        "train the builder's policy by asynchronous PPO",
+        "Train a policy that walks, jumps and aims to make one edit after another. "
         "The same command resumes a training that was stopped.",
     )
     flags.add_output(
         train, "DIR", "the training's folder (voxel-policy)", default=Path("voxel-policy")
     )
-    train.add_argument(
-        "--config", type=Path, metavar="YAML", help="settings, such as network, rewards and actors"
-    )
+    flags.add_path(train, "--config", "YAML", "settings, such as network, rewards and actors")
     train.add_argument(
         "--figures",
         default="random",
@@ -254,23 +244,23 @@ def _add_train_policy(commands: flags.Commands) -> None:
     flags.add_save_every(
         train, SAVE_EVERY, "steps between checkpoints, which also come every two minutes"
     )
-    train.add_argument(
+    flags.add_count(
+        train,
         "--trial",
-        type=flags.at_least(0),
-        default=TRIAL_FIGURES,
-        metavar="N",
-        help=f"unseen random figures to try the finished policy on ({TRIAL_FIGURES})",
+        "unseen random figures to try the finished policy on",
+        TRIAL_FIGURES,
+        lowest=0,
     )
     flags.add_device(train)
     flags.add_seed(train)
     flags.add_json(train, "a row for each checkpoint, and last the policy with its trial")
-    train.set_defaults(handler=_train_policy)
 
 
 def _train_policy(arguments: argparse.Namespace) -> int:
-    given = _given(arguments, "config", "figures", "steps", "save_every", "trial", "device", "seed")
     report = print_row if arguments.json else _print_rates
-    last = train_policy(arguments.output, **given, report=report)
+    last = train_policy(
+        arguments.output, **flags.keywords_for(train_policy, arguments), report=report
+    )
     if arguments.json:
         print_row(last)
         return 0
@@ -312,7 +302,3 @@ def _add_model_flag(parser: argparse.ArgumentParser) -> None:
         help="the language model: a file or folder from train-language, or your function as "
         "file.py:attribute or module:attribute (the shipped one)",
     )
-
-
-def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names}

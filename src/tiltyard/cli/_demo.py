@@ -12,14 +12,15 @@ PROBED = "detour.yaml"
 
 
 def add_commands(commands: flags.Commands) -> None:
-    demo = commands.add_parser(
+    demo = flags.add_command(
+        commands,
         "demo",
-        help="do the main job on built-in templates and agents",
-        description="Expand the built-in templates, prove their tasks, play two agents on them "
+        _demo,
+        "do the main job on built-in templates and agents",
+        "Expand the built-in templates, prove their tasks, play two agents on them "
         "and write the report. Then probe one agent for its weaknesses.",
     )
     flags.add_output(demo, "DIR", "the run's folder (tiltyard-demo)", default=Path("tiltyard-demo"))
-    demo.set_defaults(handler=_demo)
 
 
 def _demo(arguments: argparse.Namespace) -> int:

@@ -4,13 +4,12 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import plural
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._console import print_rows, print_table
 
 MAX_LISTED_TASKS = 20  # of each kind and agent
 
@@ -18,14 +17,16 @@ _HEADINGS = {"regression": "Regressions", "gain": "Gains", "error": "New errors"
 
 
 def add_commands(commands: flags.Commands) -> None:
-    diff = commands.add_parser(
+    diff = flags.add_command(
+        commands,
         "diff",
-        help="list the regressions and gains between two runs",
-        description="Pair the episodes of two runs, list the tasks that got worse or better, and "
+        _diff,
+        "list the regressions and gains between two runs",
+        "Pair the episodes of two runs, list the tasks that got worse or better, and "
         "test whether each agent's pass rate has changed.",
     )
-    diff.add_argument("before", type=Path, metavar="RUN_A", help="the earlier run's folder")
-    diff.add_argument("after", type=Path, metavar="RUN_B", help="the later run's folder")
+    flags.add_path(diff, "before", "RUN_A", "the earlier run's folder")
+    flags.add_path(diff, "after", "RUN_B", "the later run's folder")
     diff.add_argument(
         "-a",
         "--agent",
@@ -34,19 +35,16 @@ def add_commands(commands: flags.Commands) -> None:
         metavar="A[=B]",
         help="compare this agent, which RUN_B may call B; may be repeated (all that both have)",
     )
-    diff.add_argument(
+    flags.add_switch(
+        diff,
         "--fail-on-regression",
-        action="store_true",
-        help="exit 1 for a significant drop in a pass rate, a new error, or anything of RUN_A "
+        "exit 1 for a significant drop in a pass rate, a new error, or anything of RUN_A "
         "that could not be compared",
     )
-    diff.add_argument(
-        "--fail-on-any-regression",
-        action="store_true",
-        help="likewise, and also if any one task got worse",
+    flags.add_switch(
+        diff, "--fail-on-any-regression", "likewise, and also if any one task got worse"
     )
     flags.add_json(diff, "a row for each changed task, agent and note")
-    diff.set_defaults(handler=_diff)
 
 
 def _diff(arguments: argparse.Namespace) -> int:
@@ -55,8 +53,7 @@ def _diff(arguments: argparse.Namespace) -> int:
     rows = diff(arguments.before, arguments.after, agents=arguments.agent)
     agents = [row for row in rows if row["kind"] == "agent"]
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
     else:
         _print_tasks(rows)
         _print_agents(agents)

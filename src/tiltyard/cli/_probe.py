@@ -1,7 +1,6 @@
 """`tiltyard probe`."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, plural
@@ -12,20 +11,22 @@ from tiltyard.terminal._console import print_row
 
 
 def add_commands(commands: flags.Commands) -> None:
-    probe = commands.add_parser(
+    probe = flags.add_command(
+        commands,
         "probe",
-        help="search a template for solvable tasks that an agent fails",
-        description="Search a template for solvable tasks that an agent fails, and give each "
+        _probe,
+        "search a template for solvable tasks that an agent fails",
+        "Search a template for solvable tasks that an agent fails, and give each "
         "weakness a rule and a minimal pair. Repeat the command to resume it.",
     )
-    probe.add_argument("template", type=Path, metavar="TEMPLATE", help="a template of any world")
+    flags.add_path(probe, "template", "TEMPLATE", "a template of any world")
     flags.add_agent(probe, is_single=True)
-    probe.add_argument(
+    flags.add_count(
+        probe,
         "--budget",
-        type=flags.at_least(1),
-        default=DEFAULT_BUDGET,
+        "episodes to spend, confirmations included",
+        DEFAULT_BUDGET,
         metavar="EPISODES",
-        help=f"episodes to spend, confirmations included ({DEFAULT_BUDGET})",
     )
     flags.add_output(probe, "DIR", "the probe's folder", required=True)
     flags.add_task_flags(probe)
@@ -35,7 +36,6 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_retry(probe)
     flags.add_workers(probe)
     flags.add_json(probe, "a row for each weakness")
-    probe.set_defaults(handler=_probe)
 
 
 def _probe(arguments: argparse.Namespace) -> int:

@@ -2,9 +2,7 @@
 
 import argparse
 import sys
-from functools import partial
 from importlib import import_module
-from pathlib import Path
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._files import HTML, check_output
@@ -27,10 +25,12 @@ def add_commands(commands: flags.Commands) -> None:
 
 
 def _add_run(commands: flags.Commands) -> None:
-    run = commands.add_parser(
+    run = flags.add_command(
+        commands,
         "run",
-        help="prove tasks, play agents on them and write a report",
-        description="Expand the sources, prove each task, play each agent on it and write a "
+        _run,
+        "prove tasks, play agents on them and write a report",
+        "Expand the sources, prove each task, play each agent on it and write a "
         "report. Repeat the command to resume it. A study, which is a YAML file of suites and "
         "agents, may be the only source: then flags override its settings, and --agent adds to it.",
     )
@@ -43,35 +43,28 @@ def _add_run(commands: flags.Commands) -> None:
     flags.add_no_prove(run)
     flags.add_timeout(run)
     flags.add_retry(run)
-    run.add_argument(
-        "--skip-bad", action="store_true", help="go on without files that cannot be read"
-    )
+    flags.add_switch(run, "--skip-bad", "go on without files that cannot be read")
     flags.add_json(run, "a row for each episode")
     # What is not given is left to the study.
-    run.set_defaults(handler=partial(_run, run), seed=None, workers=None)
+    run.set_defaults(seed=None, workers=None)
 
 
 def _add_export(commands: flags.Commands) -> None:
-    export = commands.add_parser(
+    export = flags.add_command(
+        commands,
         "export",
-        help="print a run's episodes as JSON Lines or CSV",
-        description="Print a row for each episode of a run, even while it is running. A "
+        _export,
+        "print a run's episodes as JSON Lines or CSV",
+        "Print a row for each episode of a run, even while it is running. A "
         "tournament has one for each individual in each match.",
     )
-    export.add_argument("folder", type=Path, metavar="DIR", help="a run, probe or tournament")
-    export.add_argument(
-        "--format",
-        type=str.lower,
-        choices=("jsonl", "csv"),
-        default="jsonl",
-        help="how rows are written (jsonl)",
-    )
+    flags.add_path(export, "folder", "DIR", "a run, probe or tournament")
+    flags.add_choice(export, "--format", ("jsonl", "csv"), "how rows are written", "jsonl")
     flags.add_json(export, "the same as --format jsonl")
-    export.add_argument("--steps", action="store_true", help="print a row for each step instead")
-    export.set_defaults(handler=partial(_export, export))
+    flags.add_switch(export, "--steps", "print a row for each step instead")
 
 
-def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     from tiltyard.api._execute import execute_run
     from tiltyard.evaluation._runs.request import Request
     from tiltyard.evaluation._runs.study import find_study
@@ -80,49 +73,51 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     needed = {"-a/--agent": arguments.agent, "-o/--output": arguments.output}
     lacking = [flag for flag, value in needed.items() if value is None]
     if lacking and not find_study(arguments.sources):
-        parser.error(f"unless the source is a study, these are required: {', '.join(lacking)}")
+        arguments.refuse(f"unless the source is a study, these are required: {', '.join(lacking)}")
     return print_summary(
         execute_run(Request.read(flags.keywords(arguments))), as_json=arguments.json
     )
 
 
-def _export(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
+def _export(arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.format != "jsonl":
-        parser.error(f"give either --json or --format {arguments.format}")
+        arguments.refuse(f"give either --json or --format {arguments.format}")
     print_export(arguments.folder, as_csv=arguments.format == "csv", steps=arguments.steps)
     return 0
 
 
 def _add_report(commands: flags.Commands) -> None:
-    report = commands.add_parser(
+    report = flags.add_command(
+        commands,
         "report",
-        help="rebuild a run's report",
-        description="Rebuild a run's report from its stored results, even while it is running. "
+        _report,
+        "rebuild a run's report",
+        "Rebuild a run's report from its stored results, even while it is running. "
         "A probe, a tournament, an archive and a comparison each get their own page.",
     )
-    report.add_argument("folder", type=Path, metavar="DIR", help="the run's folder")
+    flags.add_path(report, "folder", "DIR", "the run's folder")
     flags.add_output(report, "FILE.html", "where to write (in DIR)")
     report.set_defaults(handler=_report)
 
 
 def _add_replay(commands: flags.Commands) -> None:
-    replay = commands.add_parser(
+    replay = flags.add_command(
+        commands,
         "replay",
-        help="write an episode, a proof or a match as a GIF",
-        description="Write an episode as a GIF. Of those that fit the arguments, the first "
+        _replay,
+        "write an episode, a proof or a match as a GIF",
+        "Write an episode as a GIF. Of those that fit the arguments, the first "
         "failure on a solvable task is taken, or else the first one. In a tournament it is "
         "the match with the best fitness.",
     )
-    replay.add_argument("folder", type=Path, metavar="DIR", help="a run, probe or tournament")
+    flags.add_path(replay, "folder", "DIR", "a run, probe or tournament")
     replay.add_argument(
         "--task", metavar="NAME", help="a task's name or file, or a unique part of it"
     )
     flags.add_agent_name(replay, "whose episode")
-    replay.add_argument(
-        "--episode", type=flags.at_least(0), metavar="N", help="the episode's number, from 0"
-    )
+    flags.add_count(replay, "--episode", "the episode's number, from 0", lowest=0)
     replay.add_argument("--match", metavar="NAME", help="a tournament's match, such as r2m7")
-    replay.add_argument("--proof", action="store_true", help="replay the task's solution instead")
+    flags.add_switch(replay, "--proof", "replay the task's solution instead")
     flags.add_first_person(replay)
     flags.add_size(replay, "of each view (480)")
     flags.add_output(replay, "FILE", "where to write (in DIR/replays/)")

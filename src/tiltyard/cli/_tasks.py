@@ -26,22 +26,18 @@ def add_commands(commands: flags.Commands) -> None:
 
 
 def _add_check(commands: flags.Commands) -> None:
-    check = commands.add_parser(
+    check = flags.add_command(
+        commands,
         "check",
-        help="lint tasks and prove them solvable or impossible",
-        description="Lint tasks, and prove each solvable or impossible. With --seed N, a solution "
+        _check,
+        "lint tasks and prove them solvable or impossible",
+        "Lint tasks, and prove each solvable or impossible. With --seed N, a solution "
         "replays after reset(seed=N).",
     )
     flags.add_sources(check)
     flags.add_proof_flags(check)
-    check.add_argument(
-        "--require",
-        type=str.lower,
-        choices=["solvable"],
-        help="exit 1 unless every task has this verdict",
-    )
+    flags.add_choice(check, "--require", ["solvable"], "exit 1 unless every task has this verdict")
     flags.add_json(check, "a row for each task")
-    check.set_defaults(handler=_check)
 
 
 def _check(arguments: argparse.Namespace) -> int:
@@ -96,26 +92,23 @@ def _count(counts: Counter[str]) -> str:
 
 
 def _add_draw(commands: flags.Commands) -> None:
-    draw = commands.add_parser(
+    draw = flags.add_command(
+        commands,
         "draw",
-        help="draw a task, or a contact sheet of many",
-        description="Draw a task as a picture (.png, .jpg) or an animation (.gif) of what happens "
+        _draw,
+        "draw a task, or a contact sheet of many",
+        "Draw a task as a picture (.png, .jpg) or an animation (.gif) of what happens "
         "when the agent does nothing. Several tasks make a contact sheet.",
     )
     flags.add_sources(draw)
     flags.add_output(draw, "FILE", "the picture", required=True)
     shown = draw.add_mutually_exclusive_group()
-    shown.add_argument(
-        "--solution", action="store_true", help="prove it, and show the solution or why none exists"
-    )
-    shown.add_argument(
-        "--idle", action="store_true", help="show what moves when the agent does nothing"
-    )
+    flags.add_switch(shown, "--solution", "prove it, and show the solution or why none exists")
+    flags.add_switch(shown, "--idle", "show what moves when the agent does nothing")
     flags.add_first_person(draw)
     flags.add_size(draw, "of each task (640; less on a sheet)")
     flags.add_task_flags(draw)
     flags.add_budget(draw)
-    draw.set_defaults(handler=_draw)
 
 
 def _draw(arguments: argparse.Namespace) -> int:
@@ -139,16 +132,17 @@ def _draw(arguments: argparse.Namespace) -> int:
 
 
 def _add_play(commands: flags.Commands) -> None:
-    play = commands.add_parser(
+    play = flags.add_command(
+        commands,
         "play",
-        help="play a task with the keyboard",
-        description="Play in a window. The arrow keys or WASD move, R restarts, N goes to the next "
+        _play,
+        "play a task with the keyboard",
+        "Play in a window. The arrow keys or WASD move, R restarts, N goes to the next "
         "task and Esc quits. Each finished episode's result is printed.",
     )
     flags.add_sources(play, sampled=False)
     flags.add_size(play, "of each view (480)")
     flags.add_task_flags(play)
-    play.set_defaults(handler=_play)
 
 
 def _play(arguments: argparse.Namespace) -> int:

@@ -26,15 +26,14 @@ def add_commands(commands: flags.Commands) -> None:
         ("count-bulk", _count_all, "count the variations of every template below a folder"),
     ):
         # Scripts for procgen-companion may shorten its flags.
-        parser = commands.add_parser(
-            name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=True
-        )
-        parser.set_defaults(handler=handler, amount=None, refuse=parser.error)
+        description = f"{summary.capitalize()}."
+        parser = flags.add_command(commands, name, handler, summary, description, allow_abbrev=True)
+        parser.set_defaults(amount=None)
         if name.endswith("-bulk"):
-            parser.add_argument("path", type=Path, metavar="DIR", help="a folder of templates")
+            flags.add_path(parser, "path", "DIR", "a folder of templates")
             _add_bulk_flags(parser)
         else:
-            parser.add_argument("path", type=Path, metavar="PATH", help="a YAML template")
+            flags.add_path(parser, "path", "PATH", "a YAML template")
         if name.startswith("gen"):
             _add_gen_flags(parser)
         if name.startswith("sample"):
@@ -72,33 +71,29 @@ def _add_gen_flags(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="refuse a template with more variations, unless --head is given (10000)",
     )
-    parser.add_argument(
-        "--head", type=flags.at_least(0), metavar="N", help="write only the first N"
-    )
+    flags.add_count(parser, "--head", "write only the first N", lowest=0)
 
 
 def _add_sample_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("amount", type=flags.at_least(0), metavar="AMOUNT", help="how many to draw")
-    parser.add_argument(
-        "--balanced", action="store_true", help="take each option about equally often"
-    )
+    flags.add_count(parser, "amount", "how many to draw", metavar="AMOUNT", lowest=0)
+    flags.add_switch(parser, "--balanced", "take each option about equally often")
 
 
 def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--unique", action="store_true", help="write no variation twice")
+    flags.add_switch(parser, "--unique", "write no variation twice")
     flags.add_split(parser)
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "--exclude",
-        type=Path,
+        "SOURCE",
+        "write no task that this run, folder, file or template holds; may be repeated",
         action="append",
         default=[],
-        metavar="SOURCE",
-        help="write no task that this run, folder, file or template holds; may be repeated",
     )
-    parser.add_argument(
+    flags.add_switch(
+        parser,
         "--only-solvable",
-        action="store_true",
-        help="write none that is not proved solvable; the next two flags are for its proofs",
+        "write none that is not proved solvable; the next two flags are for its proofs",
     )
     flags.add_env(parser)
     flags.add_budget(parser)
@@ -122,9 +117,7 @@ def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:
         default=True,
         help="leave out names that start with a dot (on)",
     )
-    parser.add_argument(
-        "--flatten", action="store_true", help="put each template's folder directly in the output"
-    )
+    flags.add_switch(parser, "--flatten", "put each template's folder directly in the output")
 
 
 def _write_one(arguments: argparse.Namespace) -> int:

@@ -15,6 +15,11 @@ def print_row(row: Mapping[str, Any]) -> None:
     print(json.dumps(row), flush=True)
 
 
+def print_rows(rows: Iterable[Mapping[str, Any]]) -> None:
+    for row in rows:
+        print_row(row)
+
+
 def print_export(folder: Path, *, as_csv: bool = False, steps: bool = False) -> None:
     from tiltyard.api._results import write_export
 

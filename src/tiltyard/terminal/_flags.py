@@ -1,6 +1,7 @@
 """Flags that several commands share, declared once so that each means the same everywhere."""
 
 import argparse
+import inspect
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +18,7 @@ _WORLD_OPTION = (
 )
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Handler: TypeAlias = Callable[[argparse.Namespace], int]
 Flags: TypeAlias = "argparse._ActionsContainer"  # a parser, or a group of its flags
 
 
@@ -39,23 +41,57 @@ def at_least(lowest: int) -> Callable[[str], int]:
 _SECONDS, _PIXELS = flag_type(Seconds(None)), flag_type(Number(None, 64, 2048))
 
 
+def add_command(
+    commands: Commands, name: str, handler: Handler, summary: str, description: str, **settings: Any
+) -> argparse.ArgumentParser:
+    """Add a command whose handler takes the parsed arguments and returns the exit status."""
+    parser = commands.add_parser(name, help=summary, description=description, **settings)
+    parser.set_defaults(handler=handler, refuse=parser.error)
+    return parser
+
+
+def add_switch(parser: Flags, flag: str, meaning: str) -> None:
+    parser.add_argument(flag, action="store_true", help=meaning)
+
+
+def add_path(parser: Flags, name: str, metavar: str, meaning: str, **settings: Any) -> None:
+    parser.add_argument(name, type=Path, metavar=metavar, help=meaning, **settings)
+
+
+def add_count(
+    parser: Flags,
+    name: str,
+    meaning: str,
+    default: int | None = None,
+    *,
+    lowest: int = 1,
+    metavar: str = "N",
+) -> None:
+    meaning = meaning if default is None else f"{meaning} ({default:,})"
+    parser.add_argument(name, type=at_least(lowest), default=default, metavar=metavar, help=meaning)
+
+
+def add_choice(
+    parser: Flags, name: str, words: Sequence[str], meaning: str, default: str = "", **settings: Any
+) -> None:
+    if default:
+        meaning, settings["default"] = f"{meaning} ({default})", default
+    parser.add_argument(name, type=str.lower, choices=words, help=meaning, **settings)
+
+
 def add_output(parser: Flags, metavar: str, meaning: str, **settings: Any) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar=metavar, help=meaning, **settings)
 
 
 def add_sources(parser: Flags, *, sampled: bool = True) -> None:
-    parser.add_argument(
-        "sources", type=Path, nargs="+", metavar="SOURCE", help="a template, task file or folder"
-    )
+    add_path(parser, "sources", "SOURCE", "a template, task file or folder", nargs="+")
     if sampled:
         add_sample(parser)
     add_split(parser)
 
 
 def add_sample(parser: Flags) -> None:
-    parser.add_argument(
-        "--sample", type=at_least(1), metavar="N", help="variations of each template (all)"
-    )
+    add_count(parser, "--sample", "variations of each template (all)")
 
 
 def add_task_flags(parser: Flags) -> None:
@@ -78,16 +114,25 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return flags | {"agents": flags.get("agent"), "prove": prove}
 
 
+def keywords_for(
+    function: Callable[..., object], arguments: argparse.Namespace, *more: str
+) -> dict[str, Any]:
+    """Return the flags that a function names as keywords, and `more`. Progress bars are on."""
+    given = vars(arguments) | {"env": dict(getattr(arguments, "env", ())), "progress": True}
+    names = (*inspect.signature(function).parameters, *more)
+    return {name: given[name] for name in names if name in given}
+
+
 def add_world(parser: Flags) -> None:
     parser.add_argument("--world", help="the tasks' world (detected from each file)")
 
 
 def add_split(parser: Flags) -> None:
-    parser.add_argument(
+    add_choice(
+        parser,
         "--split",
-        type=str.lower,
-        choices=("train", "test"),
-        help="take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
+        ("train", "test"),
+        "take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
     )
 
 
@@ -103,9 +148,7 @@ def add_seed(parser: Flags, *, otherwise: str | None = None) -> None:
 
 
 def add_seeds(parser: Flags, default: int, meaning: str) -> None:
-    parser.add_argument(
-        "--seeds", type=at_least(1), default=default, metavar="N", help=f"{meaning} ({default})"
-    )
+    add_count(parser, "--seeds", meaning, default)
 
 
 def add_env(parser: Flags, meaning: str = _WORLD_OPTION) -> None:
@@ -130,17 +173,11 @@ def add_budget(parser: Flags, spellings: Sequence[str] = ("--budget", "--proof-b
 
 
 def add_no_prove(parser: Flags) -> None:
-    parser.add_argument(
-        "--no-prove",
-        action="store_true",
-        help="skip the proofs, so that impossible tasks count too",
-    )
+    add_switch(parser, "--no-prove", "skip the proofs, so that impossible tasks count too")
 
 
 def add_labels(parser: Flags) -> None:
-    parser.add_argument(
-        "--labels", type=Path, metavar="FILE.csv", help="more labels; the first column names tasks"
-    )
+    add_path(parser, "--labels", "FILE.csv", "more labels; the first column names tasks")
 
 
 def add_agent(parser: Flags, *, is_single: bool = False) -> None:
@@ -162,7 +199,7 @@ def add_agent_name(parser: Flags, meaning: str) -> None:
 
 
 def add_episodes(parser: Flags, meaning: str) -> None:
-    parser.add_argument("--episodes", type=at_least(1), metavar="N", help=meaning)
+    add_count(parser, "--episodes", meaning)
 
 
 def add_timeout(
@@ -177,21 +214,15 @@ def add_timeout(
 
 
 def add_retry(parser: Flags) -> None:
-    parser.add_argument(
+    add_switch(
+        parser,
         "--retry-errors",
-        action="store_true",
-        help="on resuming, play again the episodes that ended in the agent's error",
+        "on resuming, play again the episodes that ended in the agent's error",
     )
 
 
 def add_workers(parser: Flags) -> None:
-    parser.add_argument(
-        "--workers",
-        type=at_least(1),
-        default=1,
-        metavar="N",
-        help="processes that work at once (1)",
-    )
+    add_count(parser, "--workers", "processes that work at once", 1)
     parser.add_argument(
         "--scheduler",
         metavar="ADDRESS",
@@ -204,35 +235,29 @@ def workers_from(arguments: argparse.Namespace) -> Workers:
 
 
 def add_device(parser: Flags) -> None:
-    parser.add_argument(
+    add_choice(
+        parser,
         "--device",
-        type=str.lower,
-        choices=["auto", "cpu", "cuda", "mps"],
-        default="auto",
-        help="where the network learns; auto takes a GPU if there is one (auto)",
+        ["auto", "cpu", "cuda", "mps"],
+        "where the network learns; auto takes a GPU if there is one",
+        "auto",
     )
 
 
 def add_training_steps(parser: Flags, meaning: str) -> None:
-    parser.add_argument("--steps", type=at_least(1), metavar="N", help=meaning)
+    add_count(parser, "--steps", meaning)
 
 
 def add_save_every(parser: Flags, default: int, meaning: str) -> None:
-    parser.add_argument(
-        "--save-every",
-        type=at_least(1),
-        default=default,
-        metavar="N",
-        help=f"{meaning} ({default:,})",
-    )
+    add_count(parser, "--save-every", meaning, default)
 
 
 def add_first_person(parser: Flags) -> None:
-    parser.add_argument("--first-person", action="store_true", help="add what the agent sees")
+    add_switch(parser, "--first-person", "add what the agent sees")
 
 
 def add_json(parser: Flags, meaning: str) -> None:
-    parser.add_argument("--json", action="store_true", help=f"print JSON Lines: {meaning}")
+    add_switch(parser, "--json", f"print JSON Lines: {meaning}")
 
 
 def add_size(parser: Flags, meaning: str) -> None:

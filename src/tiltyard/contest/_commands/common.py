@@ -4,11 +4,11 @@ import argparse
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tiltyard.contest._ratings.online import BRADLEY_TERRY, SYSTEMS
 from tiltyard.contest._tournaments import rules
-from tiltyard.contest._tournaments.rules import DRAW_TOLERANCE, RULE_FLAGS
+from tiltyard.contest._tournaments.rules import DRAW_TOLERANCE
 from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import warn
 
@@ -49,10 +49,10 @@ def add_config_flags(parser: argparse.ArgumentParser, *, required: bool = True) 
         "change a setting, parameter or weight of the configuration, such as "
         "SimulationSteps=500 or IncludedEnvironments=2v2",
     )
-    parser.add_argument(
+    flags.add_switch(
+        parser,
         "--giant-quirks",
-        action="store_true",
-        help="keep the faults of GIANT that change results, to compare with its figures",
+        "keep the faults of GIANT that change results, to compare with its figures",
     )
 
 
@@ -65,28 +65,20 @@ def config_from(arguments: argparse.Namespace) -> "GameConfig":
 def add_rules_flags(parser: argparse.ArgumentParser, *, can_fit: bool = False) -> None:
     """Add the flags, `--seed` among them."""
     group = parser.add_argument_group("rules (default: the configuration's)")
-    group.add_argument(
-        "--evaluator",
-        type=str.lower,
-        choices=rules.EVALUATORS,
-        help="rank by fitness alone, by points or by rating",
+    flags.add_choice(
+        group, "--evaluator", rules.EVALUATORS, "rank by fitness alone, by points or by rating"
     )
-    group.add_argument(
+    flags.add_choice(
+        group,
         "--type",
-        type=str.lower,
-        choices=rules.TOURNAMENT_TYPES,
+        rules.TOURNAMENT_TYPES,
+        f"who meets whom: {', '.join(rules.TOURNAMENT_TYPES)}",
         metavar="TYPE",
-        help=f"who meets whom: {', '.join(rules.TOURNAMENT_TYPES)}",
     )
     add_system_flag(group, can_fit=can_fit)
-    group.add_argument(
-        "--rounds", type=flags.at_least(1), metavar="N", help="rounds; for k-random, opponents"
-    )
-    group.add_argument(
-        "--seeds-per-match",
-        type=flags.at_least(1),
-        metavar="N",
-        help="play each match from this many random starts, and sum them",
+    flags.add_count(group, "--rounds", "rounds; for k-random, opponents")
+    flags.add_count(
+        group, "--seeds-per-match", "play each match from this many random starts, and sum them"
     )
     group.add_argument(
         "--swap-seats",
@@ -103,20 +95,9 @@ def add_rules_flags(parser: argparse.ArgumentParser, *, can_fit: bool = False) -
 
 
 def add_system_flag(parser: flags.Flags, *, can_fit: bool) -> None:
-    parser.add_argument(
+    flags.add_choice(
+        parser,
         "--system",
-        type=str.lower,
-        choices=(BRADLEY_TERRY, *SYSTEMS) if can_fit else SYSTEMS,
-        help="the rating system" + f" ({BRADLEY_TERRY})" * can_fit,
+        (BRADLEY_TERRY, *SYSTEMS) if can_fit else SYSTEMS,
+        "the rating system" + f" ({BRADLEY_TERRY})" * can_fit,
     )
-
-
-def rule_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in RULE_FLAGS}
-
-
-def shared_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return the keywords that `tournament` and `evolve_trees` both take."""
-    names = ("config", "giant_quirks", "workers", "scheduler", *RULE_FLAGS)
-    given = {name: getattr(arguments, name) for name in names}
-    return given | {"env": dict(arguments.env), "progress": True}

@@ -9,16 +9,18 @@ from tiltyard.contest._tournaments.rules import DRAW_TOLERANCE
 from tiltyard.core._errors import plural
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table, warn
+from tiltyard.terminal._console import print_rows, print_table, warn
 
 SIZE = 480
 
 
 def add_commands(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "play",
-        help="play one match, and write it as a GIF",
-        description="Play one match, print its fitness terms and write an animation. Individuals "
+        _play,
+        "play one match, and write it as a GIF",
+        "Play one match, print its fitness terms and write an animation. Individuals "
         "fill the seats in order, and one alone plays itself. Name `keyboard` to take a seat.",
     )
     common.add_individuals_argument(parser)
@@ -27,7 +29,6 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_output(parser, "FILE.gif", "where to write (GAME-NAMES.gif)")
     flags.add_size(parser, f"of the picture ({SIZE})")
     flags.add_json(parser, "a row for each individual, in seat order")
-    parser.set_defaults(handler=_play)
 
 
 @common.printing_warnings()
@@ -37,8 +38,7 @@ def _play(arguments: argparse.Namespace) -> int:
     config, size = common.config_from(arguments), arguments.size or SIZE
     rows = play_and_draw(arguments.individuals, config, arguments.seed, arguments.output, size)
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
     else:
         _print_terms(rows)
     console(stderr=arguments.json).print(f"Animation: {rows[0]['path']}")

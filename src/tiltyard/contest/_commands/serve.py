@@ -8,10 +8,9 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from tiltyard.contest._commands import common
-from tiltyard.contest._tournaments.rules import rules_from
+from tiltyard.contest._tournaments.rules import RULE_FLAGS, rules_from
 from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row
 
@@ -20,45 +19,36 @@ TIMEOUT_S = 3600
 
 
 def add_commands(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "serve",
-        help="evaluate the generations that EARS sends",
-        description="Start GIANT's Web API, Coordinator and Communicator, and serve until Ctrl-C.",
+        _serve,
+        "evaluate the generations that EARS sends",
+        "Start GIANT's Web API, Coordinator and Communicator, and serve until Ctrl-C.",
     )
     common.add_config_flags(parser)
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "--root",
-        type=Path,
+        "DIR",
+        "requests read and write only under this folder; relative paths start here",
         required=True,
-        metavar="DIR",
-        help="requests read and write only under this folder; relative paths start here",
     )
-    parser.add_argument(
-        "--port",
-        type=flags.at_least(0),
-        default=5016,
-        metavar="N",
-        help="the Web API's port; 0 for any (5016)",
-    )
-    parser.add_argument(
+    flags.add_count(parser, "--port", "the Web API's port; 0 for any", 5016, lowest=0)
+    flags.add_path(
+        parser,
         "--individuals",
-        type=Path,
-        metavar="DIR",
-        help="the Coordinator's folder, under the root (IndividualsSourceJSON)",
+        "DIR",
+        "the Coordinator's folder, under the root (IndividualsSourceJSON)",
     )
-    parser.add_argument(
-        "--only",
-        type=str.lower,
-        choices=ROLES,
-        action="append",
-        help="start just this server; may be repeated",
+    flags.add_choice(
+        parser, "--only", ROLES, "start just this server; may be repeated", action="append"
     )
-    parser.add_argument(
+    flags.add_count(
+        parser,
         "--communicators",
-        type=flags.at_least(1),
-        default=1,
-        metavar="N",
-        help="Communicators, on the first free ports from StartCommunicatorURI up (1)",
+        "Communicators, on the first free ports from StartCommunicatorURI up",
+        1,
     )
     flags.add_workers(parser)
     flags.add_timeout(parser, "how long to wait for a silent or busy server", TIMEOUT_S)
@@ -83,7 +73,6 @@ def add_commands(commands: flags.Commands) -> None:
         help="a HOST or HOST:PORT that may be called besides loopback; may be repeated",
     )
     common.add_rules_flags(parser)
-    parser.set_defaults(handler=_serve)
 
 
 @common.printing_warnings()
@@ -108,7 +97,7 @@ def _serve(arguments: argparse.Namespace) -> int:
         allow=tuple(arguments.allow),
     )
     config = follow_config(arguments.config, dict(arguments.env), arguments.giant_quirks)
-    rules = partial(rules_from, **common.rule_keywords(arguments))
+    rules = partial(rules_from, **{name: getattr(arguments, name) for name in RULE_FLAGS})
     lines = logging.StreamHandler()
     lines.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     log.addHandler(lines)

@@ -1,14 +1,14 @@
 """`tiltyard contest tournament` and `rate`."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from tiltyard.contest._commands import common
 from tiltyard.contest._ratings.online import BRADLEY_TERRY
+from tiltyard.contest._tournaments.rules import RULE_FLAGS
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._console import print_rows, print_table
 
 MAX_PRINTED_ROWS = 20
 
@@ -21,10 +21,12 @@ _MEASURES = {  # a heading, and a format
 
 
 def add_commands(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "tournament",
-        help="rank individuals by their matches, and write a report",
-        description="Play a tournament, print its leaderboard and write a report. Repeat the "
+        _tournament,
+        "rank individuals by their matches, and write a report",
+        "Play a tournament, print its leaderboard and write a report. Repeat the "
         "command to resume it.",
     )
     common.add_individuals_argument(parser)
@@ -33,23 +35,23 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_workers(parser)
     flags.add_json(parser, "a row for each individual, best first")
     common.add_rules_flags(parser, can_fit=True)
-    parser.set_defaults(handler=_tournament)
 
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "rate",
-        help="rate players from a table of games",
-        description="Rate players from a table of games, with 95% intervals. Higher is better. "
+        _rate,
+        "rate players from a table of games",
+        "Rate players from a table of games, with 95% intervals. Higher is better. "
         "The order of the rows matters only to the other systems.",
     )
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "games",
-        type=Path,
-        metavar="GAMES.csv",
-        help="columns first, second and score, which is the first player's 1, 0.5 or 0",
+        "GAMES.csv",
+        "columns first, second and score, which is the first player's 1, 0.5 or 0",
     )
     common.add_system_flag(parser, can_fit=True)
     flags.add_json(parser, "a row for each player, best first")
-    parser.set_defaults(handler=_rate)
 
 
 @common.printing_warnings()
@@ -57,10 +59,9 @@ def _tournament(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._tournaments.folder import PAGE_NAME
     from tiltyard.contest._tournaments.tournament import tournament
 
-    rows = tournament(arguments.individuals, arguments.output, **common.shared_keywords(arguments))
+    rows = tournament(**flags.keywords_for(tournament, arguments, *RULE_FLAGS))
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
     else:
         _print_leaderboard(rows)
     console(stderr=arguments.json).print(f"Report: {arguments.output / PAGE_NAME}")
@@ -88,8 +89,7 @@ def _rate(arguments: argparse.Namespace) -> int:
 
     rows = rate(arguments.games, system=arguments.system or BRADLEY_TERRY)
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
         return 0
     groups = rows[-1]["group"]  # None unless the ratings are fitted
     columns = {"group": _cells("{group}", rows)} if groups and groups > 1 else {}

@@ -3,6 +3,7 @@
 import argparse
 
 from tiltyard.contest._commands import common
+from tiltyard.contest._tournaments.rules import RULE_FLAGS
 from tiltyard.core._errors import InputError, plural
 from tiltyard.terminal import _flags as flags
 from tiltyard.terminal._console import print_row
@@ -16,37 +17,33 @@ Wrote {best}, first_best.json and population.json."""
 
 
 def add_commands(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "evolve",
-        help="evolve behaviour trees for a game",
-        description="Evolve behaviour trees by genetic programming, then play the best against "
+        _evolve,
+        "evolve behaviour trees for a game",
+        "Evolve behaviour trees by genetic programming, then play the best against "
         "the first generation's best on fresh seeds. Repeat the command to resume it.",
     )
     common.add_config_flags(parser)
     meaning = "the folder for the trees and the checkpoint"
     flags.add_output(parser, "DIR", meaning, required=True)
-    parser.add_argument(
-        "--population",
-        type=flags.at_least(2),
-        default=100,
-        metavar="N",
-        help="trees in a generation (100)",
-    )
-    parser.add_argument(
+    flags.add_count(parser, "--population", "trees in a generation", 100, lowest=2)
+    flags.add_count(
+        parser,
         "--generations",
-        type=flags.at_least(1),
-        metavar="N",
-        help="generations in all; raise it to go on (about three minutes' worth)",
+        "generations in all; raise it to go on (about three minutes' worth)",
     )
     flags.add_workers(parser)
     flags.add_json(parser, "a row for each new generation, then the best tree's result")
     common.add_rules_flags(parser)
-    parser.set_defaults(handler=_evolve)
 
-    convert = commands.add_parser(
+    convert = flags.add_command(
+        commands,
         "convert",
-        help="move behaviour trees between the forms of EARS and Unity",
-        description="Write behaviour trees as one .json file in EARS's form, or as a folder of "
+        _convert,
+        "move behaviour trees between the forms of EARS and Unity",
+        "Write behaviour trees as one .json file in EARS's form, or as a folder of "
         "Individual_<i>.json in Unity's. Only files that Tiltyard wrote are replaced.",
     )
     convert.add_argument(
@@ -57,12 +54,13 @@ def add_commands(commands: flags.Commands) -> None:
     )
     meaning = "a .json file for EARS's form, or a folder for Unity's"
     flags.add_output(convert, "FILE.json|FOLDER", meaning, required=True)
-    convert.set_defaults(handler=_convert)
 
-    draw = commands.add_parser(
+    draw = flags.add_command(
+        commands,
         "draw",
-        help="show a tree or state machine, and how often each node ran",
-        description="Show a behaviour tree or state machine as an outline, printed or as a "
+        _draw,
+        "show a tree or state machine, and how often each node ran",
+        "Show a behaviour tree or state machine as an outline, printed or as a "
         "picture. With --config it plays matches first, and shows how often each node ran.",
     )
     draw.add_argument(
@@ -78,20 +76,15 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_seeds(draw, 1, "matches with each opponent")
     flags.add_seed(draw, otherwise="InitialSeed")
     flags.add_json(draw, "each node with its level and ticks")
-    draw.set_defaults(handler=_draw)
 
 
 @common.printing_warnings()
 def _evolve(arguments: argparse.Namespace) -> int:
     from tiltyard.contest._evolution.evolution import evolve_trees
 
-    *_, result = evolve_trees(
-        arguments.output,
-        population=arguments.population,
-        generations=arguments.generations,
-        on_row=print_row if arguments.json else None,
-        **common.shared_keywords(arguments),
-    )
+    on_row = print_row if arguments.json else None
+    keywords = flags.keywords_for(evolve_trees, arguments, *RULE_FLAGS)
+    *_, result = evolve_trees(**keywords, on_row=on_row)
     if not arguments.json:
         print(_RESULT.format(**result))
     return 0

@@ -1,10 +1,8 @@
 """`tiltyard levels evolve`, `page`, `export` and `compare`."""
 
 import argparse
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import plural, suggest
@@ -12,7 +10,7 @@ from tiltyard.core._files import HTML, check_output
 from tiltyard.levels import _settings as settings
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._console import print_row, print_rows, print_table
 
 
 def add_commands(commands: flags.Commands) -> None:
@@ -22,17 +20,19 @@ def add_commands(commands: flags.Commands) -> None:
 
 
 def _add_evolve(commands: flags.Commands) -> None:
-    evolve = commands.add_parser(
+    evolve = flags.add_command(
+        commands,
         "evolve",
-        help="fill an archive with varied levels",
-        description="Evolve levels with MAP-Elites, and write the archive with its page. Repeat "
+        _evolve,
+        "fill an archive with varied levels",
+        "Evolve levels with MAP-Elites, and write the archive with its page. Repeat "
         "the command to resume it, or with more --evals to go on.",
     )
-    _add_choice(evolve, "game", tuple(settings.SCHEMES), "whose levels to evolve")
+    flags.add_choice(evolve, "game", tuple(settings.SCHEMES), "whose levels to evolve")
     meaning = "how a genome describes a level"
-    _add_choice(evolve, "--encoding", settings.ENCODINGS, meaning, "hybrid")
+    flags.add_choice(evolve, "--encoding", settings.ENCODINGS, meaning, "hybrid")
     meaning = "the archive's axes: the first two for mario, the others for zelda (sum-dsl, wwr)"
-    _add_choice(evolve, "--scheme", settings.ALL_SCHEMES, meaning)
+    flags.add_choice(evolve, "--scheme", settings.ALL_SCHEMES, meaning)
     _add_evolution_flags(evolve)
     flags.add_seed(evolve)
     flags.add_json(evolve, "a row for every 100 evaluations, and one at the end")
@@ -46,78 +46,68 @@ def _add_evolve(commands: flags.Commands) -> None:
     flags.add_episodes(evolve, meaning)
     flags.add_timeout(evolve)
     flags.add_env(evolve)
-    evolve.set_defaults(handler=_evolve)
 
 
 def _add_evolution_flags(parser: flags.Flags) -> None:
     """Add the flags that a comparison shares."""
-    add = parser.add_argument
     flags.add_output(parser, "DIR", "the folder to write", required=True)
     meaning = "levels to evaluate, the first random ones included"
-    _add_count(parser, "--evals", meaning, settings.EVALUATIONS)
+    flags.add_count(parser, "--evals", meaning, settings.EVALUATIONS)
     meaning = "what is maximised (mario: path-length; zelda: room-ratio)"
-    _add_choice(parser, "--fitness", settings.ALL_FITNESSES, meaning)
-    add("--segments", type=flags.at_least(1), metavar="N", help="the length of a Mario level (10)")
-    add("--rooms", metavar="WxH", help="the grid of a Zelda dungeon (5x5)")
+    flags.add_choice(parser, "--fitness", settings.ALL_FITNESSES, meaning)
+    flags.add_count(parser, "--segments", "the length of a Mario level (10)")
+    parser.add_argument("--rooms", metavar="WxH", help="the grid of a Zelda dungeon (5x5)")
     meaning = "bins for all axes or for each (10; a count has one per value)"
-    add("--bins", metavar="N[,N,N]", help=meaning)
+    parser.add_argument("--bins", metavar="N[,N,N]", help=meaning)
     meaning = "of direct genes: gaussian is unbounded, polynomial stays within -1 and 1"
-    _add_choice(parser, "--mutation", settings.MUTATIONS, meaning, settings.MUTATIONS[0])
-    add(
+    flags.add_choice(parser, "--mutation", settings.MUTATIONS, meaning, settings.MUTATIONS[0])
+    parser.add_argument(
         "--corrected",
         action=argparse.BooleanOptionalAction,
         help="use the statistics and activations that CPPN2GAN intended; --no-corrected "
         "reproduces its papers (corrected, but a folder keeps its own setting)",
     )
     meaning = "a generator from `levels train` (the shipped one)"
-    add("--generator", type=Path, metavar="PATH", help=meaning)
-    _add_count(parser, "--initial", "random genomes to start from", settings.INITIAL)
-    _add_count(parser, "--batch", "offspring at a time", settings.BATCH)
+    flags.add_path(parser, "--generator", "PATH", meaning)
+    flags.add_count(parser, "--initial", "random genomes to start from", settings.INITIAL)
+    flags.add_count(parser, "--batch", "offspring at a time", settings.BATCH)
     flags.add_workers(parser)
 
 
-def _add_count(parser: flags.Flags, flag: str, meaning: str, default: int) -> None:
-    meaning = f"{meaning} ({default:,})"
-    parser.add_argument(flag, type=flags.at_least(1), default=default, metavar="N", help=meaning)
-
-
-def _add_choice(
-    parser: flags.Flags, flag: str, words: Sequence[str], meaning: str, default: str | None = None
-) -> None:
-    meaning = f"{meaning} ({default})" if default else meaning
-    parser.add_argument(flag, type=str.lower, choices=words, default=default, help=meaning)
-
-
 def _add_page_and_export(commands: flags.Commands) -> None:
-    page = commands.add_parser(
+    page = flags.add_command(
+        commands,
         "page",
-        help="rebuild the page of an archive or a comparison",
-        description="Rebuild the page of an archive or a comparison, even while it is evolving.",
+        _page,
+        "rebuild the page of an archive or a comparison",
+        "Rebuild the page of an archive or a comparison, even while it is evolving.",
     )
     meaning = "the folder of `evolve` or `compare`"
-    page.add_argument("folder", type=Path, metavar="DIR", help=meaning)
+    flags.add_path(page, "folder", "DIR", meaning)
     flags.add_output(page, "FILE.html", "where to write (in DIR)")
-    page.set_defaults(handler=_page)
 
-    export = commands.add_parser(
+    export = flags.add_command(
+        commands,
         "export",
-        help="write an archive's levels as a suite",
-        description="Write each cell's level to a file, with a manifest that labels it by cell. "
+        _export,
+        "write an archive's levels as a suite",
+        "Write each cell's level to a file, with a manifest that labels it by cell. "
         "After `evolve --against`, only the levels that the agent loses are written.",
     )
-    export.add_argument("folder", type=Path, metavar="DIR", help="the folder of `evolve`")
+    flags.add_path(export, "folder", "DIR", "the folder of `evolve`")
     flags.add_output(export, "SUITE", "the folder to write", required=True)
     meaning = "the world's own files, or Mario levels for the Mario AI Framework"
-    _add_choice(export, "--format", settings.EXPORT_FORMATS, meaning, "suite")
-    export.add_argument("--beatable", action="store_true", help="only levels with a solution")
-    export.set_defaults(handler=_export)
+    flags.add_choice(export, "--format", settings.EXPORT_FORMATS, meaning, "suite")
+    flags.add_switch(export, "--beatable", "only levels with a solution")
 
 
 def _add_compare(commands: flags.Commands) -> None:
-    compare = commands.add_parser(
+    compare = flags.add_command(
+        commands,
         "compare",
-        help="compare encodings over schemes and seeds",
-        description="Evolve an archive for each scheme, encoding and seed, and compare the "
+        _compare,
+        "compare encodings over schemes and seeds",
+        "Evolve an archive for each scheme, encoding and seed, and compare the "
         "encodings. Repeat the command to resume it, or with more --seeds or --evals to go on.",
     )
     for flag, choices in (("--scheme", settings.ALL_SCHEMES), ("--encoding", settings.ENCODINGS)):
@@ -135,7 +125,6 @@ def _add_compare(commands: flags.Commands) -> None:
     _add_evolution_flags(compare)
     flags.add_seed(compare)
     flags.add_json(compare, "a row for each scheme and encoding")
-    compare.set_defaults(handler=_compare)
 
 
 def _some_of(choices: tuple[str, ...], text: str) -> list[str]:
@@ -146,19 +135,12 @@ def _some_of(choices: tuple[str, ...], text: str) -> list[str]:
     return words
 
 
-def _keywords(function: Callable[..., object], arguments: argparse.Namespace) -> dict[str, Any]:
-    names = inspect.signature(function).parameters
-    given = {name: value for name, value in vars(arguments).items() if name in names}
-    return given | {"progress": True}
-
-
 def _evolve(arguments: argparse.Namespace) -> int:
     from tiltyard.levels._evolve import SUITE_NAME, evolve_levels
     from tiltyard.levels._pages import ARCHIVE_PAGE
     from tiltyard.levels._store import ArchiveStore
 
-    keywords = _keywords(evolve_levels, arguments)
-    keywords["env"] = dict(arguments.env)
+    keywords = flags.keywords_for(evolve_levels, arguments)
     *_, last = evolve_levels(**keywords, on_row=print_row if arguments.json else lambda row: None)
     with ArchiveStore.open(arguments.output) as store:
         about = store.about()
@@ -194,9 +176,7 @@ def _page(arguments: argparse.Namespace) -> int:
 def _export(arguments: argparse.Namespace) -> int:
     from tiltyard.levels._export import export_levels
 
-    files = export_levels(
-        arguments.folder, arguments.output, format=arguments.format, beatable=arguments.beatable
-    )
+    files = export_levels(**flags.keywords_for(export_levels, arguments))
     console().print(f"Wrote {plural(len(files), 'level')} to {arguments.output}.")
     return 0
 
@@ -205,13 +185,12 @@ def _compare(arguments: argparse.Namespace) -> int:
     from tiltyard.levels._compare import compare_encodings
     from tiltyard.levels._pages import COMPARISON_PAGE
 
-    keywords = _keywords(compare_encodings, arguments)
+    keywords = flags.keywords_for(compare_encodings, arguments)
     for name in "scheme", "encoding":
         keywords[name] = [word for words in keywords[name] or () for word in words]
     rows = compare_encodings(**keywords)
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
     else:
         _print_comparison(rows, arguments.seeds)
     console(stderr=arguments.json).print(f"Page: {arguments.output / COMPARISON_PAGE}")

@@ -1,7 +1,6 @@
 """`tiltyard levels train`."""
 
 import argparse
-from pathlib import Path
 
 from tiltyard.levels._gan.recipes import ADJUSTABLE, RECIPES, SAVE_EVERY
 from tiltyard.terminal import _flags as flags
@@ -9,25 +8,23 @@ from tiltyard.terminal._console import print_row, print_table
 
 
 def add_commands(commands: flags.Commands) -> None:
-    train = commands.add_parser(
+    train = flags.add_command(
+        commands,
         "train",
-        help="train a generator on your own levels",
-        description="Train a Wasserstein GAN to make Mario segments or Zelda rooms. "
+        _train,
+        "train a generator on your own levels",
+        "Train a Wasserstein GAN to make Mario segments or Zelda rooms. "
         "The same command resumes a training that was stopped.",
     )
-    train.add_argument(
-        "game", type=str.lower, choices=list(RECIPES["quick"]), help="whose levels to learn"
-    )
-    train.add_argument(
-        "sources", type=Path, nargs="+", metavar="PATH", help="a level, or a folder of them"
-    )
+    flags.add_choice(train, "game", list(RECIPES["quick"]), "whose levels to learn")
+    flags.add_path(train, "sources", "PATH", "a level, or a folder of them", nargs="+")
     flags.add_output(train, "DIR", "the training's folder", required=True)
-    train.add_argument(
+    flags.add_choice(
+        train,
         "--recipe",
-        type=str.lower,
-        choices=list(RECIPES),
-        default="quick",
-        help="quick made the shipped generators; original has GameGAN's size and settings (quick)",
+        list(RECIPES),
+        "quick made the shipped generators; original has GameGAN's size and settings",
+        "quick",
     )
     flags.add_save_every(train, SAVE_EVERY, "steps between checkpoints and sample sheets")
     flags.add_device(train)
@@ -38,7 +35,6 @@ def add_commands(commands: flags.Commands) -> None:
     for name, (_, meaning) in ADJUSTABLE.items():
         flag = f"--{name.replace('_', '-')}"
         changes.add_argument(flag, type=float, metavar="N", help=f"{meaning} ({_quick(name)})")
-    train.set_defaults(handler=_train)
 
 
 def _quick(setting: str) -> str:
@@ -50,10 +46,9 @@ def _train(arguments: argparse.Namespace) -> int:
     from tiltyard.levels._gan.training import SHEET_FILE, train_generator
     from tiltyard.levels._generator import GENERATOR_FILE
 
-    names = "game", "sources", "output", "recipe", "save_every", "device", "seed", "steps"
-    given = {name: getattr(arguments, name) for name in (*names, *ADJUSTABLE)}
+    given = flags.keywords_for(train_generator, arguments, *ADJUSTABLE)
     on_row = print_row if arguments.json else lambda row: None
-    *_, last = train_generator(**given, progress=True, on_row=on_row)
+    *_, last = train_generator(**given, on_row=on_row)
     if not arguments.json:
         real, generated = last["data_shares"], last["shares"]
         rows = [(name, f"{real[name]:.2%}", f"{generated[name]:.2%}") for name in real]

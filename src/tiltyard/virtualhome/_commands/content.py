@@ -9,7 +9,7 @@ from typing import Any
 
 from tiltyard.core._errors import plural
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._console import print_row, print_rows, print_table
 from tiltyard.virtualhome._commands import add_rule_flags
 
 TOPICS = ("objects", "states", "properties", "relations", "actions", "preconditions")
@@ -17,20 +17,23 @@ _FIELD_WIDTH = 16
 
 
 def add_commands(commands: flags.Commands) -> None:
-    listing = commands.add_parser(
+    listing = flags.add_command(
+        commands,
         "list",
-        help="list the objects, states, actions and other words of the world",
-        description="List the words that programs, graphs and datasets use.",
+        _list,
+        "list the objects, states, actions and other words of the world",
+        "List the words that programs, graphs and datasets use.",
     )
-    listing.add_argument("topic", type=str.lower, choices=TOPICS, help="what to list")
+    flags.add_choice(listing, "topic", TOPICS, "what to list")
     add_rule_flags(listing)
     flags.add_json(listing, "a row for each entry")
-    listing.set_defaults(handler=_list)
 
-    apartment = commands.add_parser(
+    apartment = flags.add_command(
+        commands,
         "apartment",
-        help="generate an apartment, or write out a shipped one",
-        description="Write an apartment as a scene graph in VirtualHome's format.",
+        _apartment,
+        "generate an apartment, or write out a shipped one",
+        "Write an apartment as a scene graph in VirtualHome's format.",
     )
     which = apartment.add_mutually_exclusive_group()
     which.add_argument(
@@ -38,16 +41,16 @@ def add_commands(commands: flags.Commands) -> None:
     )
     flags.add_seed(which)
     flags.add_output(apartment, "FILE", "a file to write, in place of printing the graph")
-    apartment.set_defaults(handler=_apartment)
 
-    tasks = commands.add_parser(
+    tasks = flags.add_command(
+        commands,
         "tasks",
-        help="list the shipped goal tasks, or copy them to a folder",
-        description="List the shipped goal tasks, or copy them to a folder to check, run or edit.",
+        _tasks,
+        "list the shipped goal tasks, or copy them to a folder",
+        "List the shipped goal tasks, or copy them to a folder to check, run or edit.",
     )
     flags.add_output(tasks, "DIR", "where to copy them")
     flags.add_json(tasks, "a row for each task")
-    tasks.set_defaults(handler=_tasks)
 
 
 def _list(arguments: argparse.Namespace) -> int:
@@ -120,8 +123,7 @@ def _tasks(arguments: argparse.Namespace) -> int:
         copy_tasks(folder)
     rows = describe_tasks(folder)
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
         return 0
     cells = ([row["name"], row["scene"], row["title"]] for row in rows)
     print_table(("Task", "Scene", "Title"), cells, text_columns=3)

@@ -1,17 +1,15 @@
 """`tiltyard household dataset`."""
 
 import argparse
-import inspect
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import Problem, plural
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row, print_table
+from tiltyard.terminal._console import print_rows, print_table
 from tiltyard.virtualhome._commands import add_rule_flags, print_first
 
 MAX_LISTED = 20
@@ -21,20 +19,18 @@ Row = dict[str, Any]
 
 
 def add_commands(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "dataset",
-        help="build a dataset from programs and scenes, or verify one",
-        description="Infer each program's preconditions, prepare each scene for it, run it, and "
+        _dataset,
+        "build a dataset from programs and scenes, or verify one",
+        "Infer each program's preconditions, prepare each scene for it, run it, and "
         "write VirtualHome's five folders. Repeat the command to resume it.",
     )
-    parser.add_argument(
-        "source", type=Path, metavar="SOURCE", help="a withoutconds folder, or a dataset's root"
-    )
+    flags.add_path(parser, "source", "SOURCE", "a withoutconds folder, or a dataset's root")
     job = parser.add_mutually_exclusive_group(required=True)
     flags.add_output(job, "DIR", "the new dataset's root")
-    job.add_argument(
-        "--verify", action="store_true", help="replay the dataset SOURCE and say what disagrees"
-    )
+    flags.add_switch(job, "--verify", "replay the dataset SOURCE and say what disagrees")
     parser.add_argument(
         "--scene",
         "--scenes",
@@ -44,40 +40,25 @@ def add_commands(commands: flags.Commands) -> None:
         metavar="GRAPH",
         help="graph files, folders of them, or shipped apartments (all seven)",
     )
-    parser.add_argument(
-        "--scenes-per-program",
-        type=flags.at_least(1),
-        metavar="N",
-        help="use only so many, drawn at random (all)",
-    )
-    parser.add_argument("--repair", action="store_true", help="insert missing steps, and mark them")
-    parser.add_argument(
-        "--no-state-lists", action="store_true", help="leave out state_list, by far the largest"
-    )
-    parser.add_argument("--no-clutter", action="store_true", help="add no random things or states")
-    parser.add_argument(
-        "--given-facts", action="store_true", help="use the initstate files that SOURCE has"
-    )
+    flags.add_count(parser, "--scenes-per-program", "use only so many, drawn at random (all)")
+    flags.add_switch(parser, "--repair", "insert missing steps, and mark them")
+    flags.add_switch(parser, "--no-state-lists", "leave out state_list, by far the largest")
+    flags.add_switch(parser, "--no-clutter", "add no random things or states")
+    flags.add_switch(parser, "--given-facts", "use the initstate files that SOURCE has")
     add_rule_flags(parser)
     flags.add_seed(parser)
     flags.add_workers(parser)
     flags.add_json(parser, "a row for each program and scene")
-    parser.set_defaults(handler=_dataset, dialect=None)  # --verify then takes that of the build
+    parser.set_defaults(dialect=None)  # --verify then takes that of the build
 
 
 def _dataset(arguments: argparse.Namespace) -> int:
     from tiltyard.virtualhome._dataset.building import build_dataset
 
-    names = inspect.signature(build_dataset).parameters
-    rows = build_dataset(
-        **{name: value for name, value in vars(arguments).items() if name in names},
-        progress=True,
-        state_lists=not arguments.no_state_lists,
-        clutter=not arguments.no_clutter,
-    )
+    switches = {"state_lists": not arguments.no_state_lists, "clutter": not arguments.no_clutter}
+    rows = build_dataset(**flags.keywords_for(build_dataset, arguments), **switches)
     if arguments.json:
-        for row in rows:
-            print_row(row)
+        print_rows(rows)
     if arguments.verify:
         return _show_disagreements(rows, arguments)
     _show_faults(rows)

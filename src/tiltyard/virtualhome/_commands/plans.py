@@ -4,7 +4,6 @@ import argparse
 import json
 import sys
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiltyard.core._errors import Problem, plural
@@ -32,71 +31,68 @@ def add_commands(commands: flags.Commands) -> None:
 
 
 def _add_run(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "run",
-        help="run one program, and say what each step does or why it fails",
-        description="Run a program on a scene, and say what each step does or why it fails. "
+        _run,
+        "run one program, and say what each step does or why it fails",
+        "Run a program on a scene, and say what each step does or why it fails. "
         "The exit status is 0 only if every step succeeds.",
     )
-    parser.add_argument("program", type=Path, metavar="PROGRAM", help="a text file of steps")
+    flags.add_path(parser, "program", "PROGRAM", "a text file of steps")
     parser.add_argument("--scene", required=True, metavar="GRAPH", help=_SCENE)
     _add_binding_flags(parser)
-    parser.add_argument(
-        "--final-graph",
-        type=Path,
-        metavar="FILE",
-        help="write the graph after the last step that succeeded",
+    flags.add_path(
+        parser, "--final-graph", "FILE", "write the graph after the last step that succeeded"
     )
-    parser.add_argument(
-        "--state-list",
-        type=Path,
-        metavar="FILE",
-        help="write the graph before each step and after the last",
+    flags.add_path(
+        parser, "--state-list", "FILE", "write the graph before each step and after the last"
     )
     flags.add_json(parser, "one row, with the verdict and each step's change")
-    parser.set_defaults(handler=_run)
 
 
 def _add_score(commands: flags.Commands) -> None:
-    parser = commands.add_parser(
+    parser = flags.add_command(
+        commands,
         "score",
-        help="score plans: executability, goals, likeness and failures by kind",
-        description="Score plans for executability, goals met and likeness to references, and "
+        _score,
+        "score plans: executability, goals, likeness and failures by kind",
+        "Score plans for executability, goals met and likeness to references, and "
         "count their failures by kind. A plan that cannot be read is one failed row.",
     )
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "plans",
-        type=Path,
-        nargs="+",
-        metavar="PLANS",
-        help="JSON Lines with id, program and optionally scene, setup, goal, task and "
+        "PLANS",
+        "JSON Lines with id, program and optionally scene, setup, goal, task and "
         "references; an EAI output file; or plans as text",
+        nargs="+",
     )
     parser.add_argument("--scene", metavar="GRAPH", help=f"for plans that name none: {_SCENE}")
-    parser.add_argument(
+    flags.add_path(
+        parser,
         "--eai",
-        type=Path,
-        metavar="DIR",
-        help="take goals and scenes from Embodied Agent Interface's files below this folder",
+        "DIR",
+        "take goals and scenes from Embodied Agent Interface's files below this folder",
     )
     _add_binding_flags(parser)
-    parser.add_argument("--changes", action="store_true", help="give each plan's net change")
+    flags.add_switch(parser, "--changes", "give each plan's net change")
     flags.add_json(parser, "a row for each plan, in order")
     run = parser.add_argument_group("a run with a report")
     flags.add_output(run, "DIR", "the run's folder; repeat the command to resume it")
     flags.add_agent_name(run, "who wrote the plans (the file's name)")
     flags.add_no_prove(run)
     flags.add_workers(parser)
-    parser.set_defaults(handler=_score, dialect=None)  # a row or its task may have one
+    parser.set_defaults(dialect=None)  # a row or its task may have one
 
 
 def _add_binding_flags(parser: argparse.ArgumentParser) -> None:
     add_rule_flags(parser)
-    parser.add_argument(
+    flags.add_choice(
+        parser,
         "--bind",
-        type=str.lower,
-        choices=("ids", "search", "prepare"),
-        help="read numbers as node ids; as labels, and search for nodes; or as labels, and fit "
+        ("ids", "search", "prepare"),
+        "read numbers as node ids; as labels, and search for nodes; or as labels, and fit "
         "the scene to the program (ids or search, going by the numbers)",
     )
     flags.add_seed(parser)
