@@ -55,8 +55,9 @@ def add_commands(commands: flags.Commands) -> None:
 def _dataset(arguments: argparse.Namespace) -> int:
     from tiltyard.virtualhome._dataset.building import build_dataset
 
-    switches = {"state_lists": not arguments.no_state_lists, "clutter": not arguments.no_clutter}
-    rows = build_dataset(**flags.keywords_for(build_dataset, arguments), **switches)
+    state_lists, clutter = not arguments.no_state_lists, not arguments.no_clutter
+    given = flags.keywords_for(build_dataset, arguments)
+    rows = build_dataset(**given, state_lists=state_lists, clutter=clutter)
     if arguments.json:
         print_rows(rows)
     if arguments.verify:
