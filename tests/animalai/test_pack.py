@@ -143,7 +143,7 @@ def test_a_file_of_the_users_is_never_overwritten(name, is_edited, capsys):
         file.write("# mine\n")
     before = {path: path.read_bytes() for path in Path().glob("*.*")}
     assert pack("tasks/b.yaml -o all.yaml") == 1
-    assert f"{name}: `tiltyard pack` did not write this" in capsys.readouterr().err
+    assert f"{name}: Tiltyard did not write this" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import tiltyard
 from tiltyard.cli._main import main
-from tiltyard.core._drawing import Drawing, Figure, Pose
+from tiltyard.core._drawing import Drawing, Figure, Pose, box
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
@@ -19,7 +19,6 @@ from tiltyard.levels._archive import bin_names
 from tiltyard.levels._sprites import SPRITE_SETS
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import HEIGHT, WIDTH, Point, Series, lay_out_chart
-from tiltyard.worlds._tile_art import box
 from tiltyard.worlds.mario._drawing import tile_shapes
 from tiltyard.worlds.mario._task import tile_map_of
 

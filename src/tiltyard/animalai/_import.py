@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from tiltyard.agents._faults import WorldError
-from tiltyard.animalai._matching import Matches, listed, match_rows, pair_with_run
+from tiltyard.animalai._matching import Matches, match_rows, pair_with_run
 from tiltyard.animalai._pack import PackedArena, read_order
 from tiltyard.animalai._results import ResultRow, ResultTable, read_results
 from tiltyard.animalai._unity_log import arenas_of, total_reward
 from tiltyard.api._execute import RunResult, prove_and_report
 from tiltyard.api._results import export
-from tiltyard.core._errors import InputError, Problem, plural
+from tiltyard.core._errors import InputError, Problem, first_few, plural
 from tiltyard.core._identity import content_id
 from tiltyard.core._redaction import command_line, redact
 from tiltyard.core._registry import load_world
@@ -354,15 +354,15 @@ def _warnings(
     results: ResultTable, rows: list[ResultRow], undecided: list[int], request: ImportRequest
 ) -> Iterator[Problem]:
     if lines := [row.line for row in rows if row.reward is None and not (row.logged or row.error)]:
-        cause = f"an episode with no reward counts as failed: line {listed(lines)}."
+        cause = f"an episode with no reward counts as failed: line {first_few(lines)}."
         fix = "Import a table without such rows if they were never played."
         yield Problem(f"{cause} {fix}", request.table)
     if results.unfinished:
         cause = "episodes that Unity had only begun, or was closed in, are not counted"
-        yield Problem(f"{cause}: from line {listed(results.unfinished)}.", request.table)
+        yield Problem(f"{cause}: from line {first_few(results.unfinished)}.", request.table)
     if undecided:
         cause = "the log does not show whether some episodes passed, so the rate is a range"
-        yield Problem(f"{cause}: from line {listed(undecided)}.", request.table)
+        yield Problem(f"{cause}: from line {first_few(undecided)}.", request.table)
     if request.agent is not None and all(row.agent != request.agent for row in rows):
         message = f"the Agent column names the agents, so --agent {request.agent} is not used."
         yield Problem(message, request.table)

@@ -9,13 +9,12 @@ from typing import NamedTuple
 from tiltyard.animalai._pack import PackedArena
 from tiltyard.animalai._results import ResultRow, ResultTable, whole_number
 from tiltyard.core._csv import plain_cell
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, Problem, first_few, suggest
 from tiltyard.evaluation._store.records import Entry
 from tiltyard.tasks._files import safe_name
 from tiltyard.tasks._labels import task_key
 
 MAX_SUGGESTIONS = 20  # each takes a look at every task
-MAX_SHOWN = 5  # of the tasks that one name fits, and the lines that it is on
 
 
 class Matches(NamedTuple):
@@ -76,7 +75,7 @@ def match_rows(
             is_helped = cell and len(unmatched) < MAX_SUGGESTIONS
             fix = suggest(task_key(cell), (task.name for task in tasks)) if is_helped else ""
             cause = f"matches no task. {fix if fix.startswith('Did') else ''}".rstrip()
-        also = f" (and line {listed(lines[1:])})" if lines[1:] else ""
+        also = f" (and line {first_few(lines[1:])})" if lines[1:] else ""
         unmatched.append(Problem(f"{cell[:200]!r}{also} {cause}", results.path, lines[0]))
     return Matches(dict(rows), unmatched)
 
@@ -174,9 +173,9 @@ class _TaskIndex:
             folder = _parts(cell)[-2:-1] if depth == 1 else ()
             # `hard/1` is not `easy/1`, if `hard` holds tasks too or another row says `easy/1`.
             if folder and (folder[0] in self._folders or not placed.isdisjoint(tasks)):
-                found[cell] = f"is in another folder than the task {listed(list(tasks))}."
+                found[cell] = f"is in another folder than the task {first_few(list(tasks))}."
             elif len(tasks) > 1:
-                found[cell] = f"fits several tasks. Write one of {listed(list(tasks))}."
+                found[cell] = f"fits several tasks. Write one of {first_few(list(tasks))}."
             elif depth == 1 and any(map(_is_variation, tasks.values())):
                 found[cell] = (
                     "names a file of some suite, whose number may not be the template's. "
@@ -219,8 +218,3 @@ def _spellings(task: Entry) -> Iterator[tuple[str, ...]]:
 def _parts(path: str) -> tuple[str, ...]:
     key = task_key(plain_cell(path))
     return tuple(safe_name(key).casefold().split("/")) if key else ()
-
-
-def listed(values: Sequence[object]) -> str:
-    more = f" and {len(values) - MAX_SHOWN:,} more" if len(values) > MAX_SHOWN else ""
-    return ", ".join(map(str, values[:MAX_SHOWN])) + more

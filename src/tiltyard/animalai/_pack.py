@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tiltyard.core._csv import read_table, safe_cell
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._files import atomic_path, check_ours
 from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import read_text
@@ -66,8 +66,8 @@ def write_pack(
     """Write the config and its order, in place of an earlier pair of ours, if any."""
     if output.suffix.lower() not in YAML_SUFFIXES:
         raise InputError(Problem("a config is YAML. Name a file that ends in .yaml.", output))
-    _check_ours(output, _is_pack)
-    _check_ours(order_path(output), _is_order)
+    check_ours(output, _is_pack, keep_link=True)
+    check_ours(order_path(output), _is_order, keep_link=True)
     paths = [source for source in request.sources if isinstance(source, Path)]
     if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
         raise InputError(Problem("this is also a source. Name another file with -o.", output))
@@ -108,12 +108,6 @@ def _signature(text: str) -> str:
 def _is_pack(path: Path) -> bool:
     first, _, rest = read_text(path, max_bytes=_MAX_PACK_BYTES).partition("\n")
     return first == _signature(rest)
-
-
-def _check_ours(path: Path, is_ours: Callable[[Path], bool]) -> None:
-    if path.is_symlink() or (path.exists() and not (path.is_file() and is_ours(path))):
-        cause = "`tiltyard pack` did not write this, or it has been edited since."
-        raise InputError(Problem(f"{cause} Move it away, or name another file with -o.", path))
 
 
 def order_path(config: Path) -> Path:

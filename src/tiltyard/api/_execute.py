@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from rich.progress import Progress
 
-from tiltyard.core._errors import InputError, plural
+from tiltyard.core._errors import InputError, first_few, plural
 from tiltyard.evaluation._analysis.outcomes import Outcomes, RunSummary, summarise
 from tiltyard.evaluation._probe.probing import ProbeRequest, probe
 from tiltyard.evaluation._runs import recorded
@@ -62,7 +62,7 @@ class RunResult:
             refuted = {proof.task_id for proof in store.proofs() if proof.is_refuted}
             names = [entry.name for entry in store.entries() if entry.task_id in refuted]
         if names:
-            listed = ", ".join(names[:MAX_LISTED]) + (", ..." if len(names) > MAX_LISTED else "")
+            listed = first_few(names, MAX_LISTED)
             yield (
                 f"FAULT IN TILTYARD: an agent passed {plural(len(names), 'task')} that the prover "
                 f"called impossible ({listed}). The verdict is now solvable, and other impossible "

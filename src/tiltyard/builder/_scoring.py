@@ -1,6 +1,5 @@
 """F1 by skill: of the language model alone, of the whole pipeline, and of random actions."""
 
-import hashlib
 import json
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,7 +16,7 @@ import numpy as np
 from tiltyard.builder._language import predictors
 from tiltyard.builder._pipeline import BUILDERS, load_builder, load_sim, play_builder, policy_file
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._identity import derive_seed, hash_bytes, hash_text
 from tiltyard.core._options import whole
 from tiltyard.core._version import __version__
 from tiltyard.runtime._database import JobStore
@@ -172,7 +171,7 @@ def _bundled(name: str) -> tuple[str, Bundle]:
 
 
 def _fingerprint(name: str, bundle: Bundle) -> str:
-    digest = hashlib.sha256(b"".join(content for _, content in bundle.files)).hexdigest()[:16]
+    digest = hash_bytes(b"".join(content for _, content in bundle.files))
     return f"{Path(name).name} with hash {digest}" if bundle.files else name or "shipped"
 
 

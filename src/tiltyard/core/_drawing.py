@@ -126,3 +126,15 @@ class Drawing:
     frame_count: int = 1
     frame_s: float = 0.1
     still_frame: int = 0
+
+
+def box(left: float, top: float, width: float, height: float, fill: str) -> Polygon:
+    right, bottom = left + width, top + height
+    return Polygon([(left, top), (right, top), (right, bottom), (left, bottom)], fill)
+
+
+def without_still_end(poses: list[Pose]) -> list[Pose]:
+    """Drop the repeats of the last pose, which holds anyway."""
+    while len(poses) > 1 and poses[-1] == poses[-2]:
+        poses.pop()
+    return poses

@@ -49,6 +49,12 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def first_few(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:
+    """Spell a list that may be long, as "a, b and 7 more"."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(map(str, items[:most])) + more
+
+
 def join_words(words: Sequence[str], joint: str = "or") -> str:
     """Return "a, b or c"."""
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else words[0]

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,6 +38,19 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path] = (
     elif suffix and suffix not in suffixes:
         cause = f"the output is {suffixes[0]}, not {suffix}."
         raise InputError(Problem(f"{cause} Name it {path.stem}{suffixes[0]}.", path))
+
+
+def check_ours(
+    path: Path, is_ours: Callable[[Path], bool], fix: str = "", *, keep_link: bool = False
+) -> None:
+    """Refuse to replace all but an empty file or one of ours, and with `keep_link` any link."""
+    is_foreign = path.exists() and not (
+        path.is_file() and (not path.stat().st_size or is_ours(path))
+    )
+    if is_foreign or (keep_link and path.is_symlink()):
+        cause = "Tiltyard did not write this file, or it was edited since."
+        cause = "this is a folder." if path.is_dir() else cause
+        raise InputError(Problem(f"{cause} {fix or 'Move it, or choose another output.'}", path))
 
 
 @contextmanager

@@ -14,7 +14,11 @@ def hash_text(text: str) -> str:
     Args:
         text: A task, spelt in one fixed way.
     """
-    return hashlib.sha256(text.encode()).hexdigest()[:ID_LENGTH]
+    return hash_bytes(text.encode())
+
+
+def hash_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:ID_LENGTH]
 
 
 def content_id(node: Node) -> str:

@@ -55,10 +55,16 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Any | InputError]]:
 
 def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any | InputError]]:
     """Yield each line's number with its value, or with its error. Blank lines are skipped."""
+    for number, line in filled_lines(text):
+        try:
+            yield number, parse_json(line, path, line=number)
+        except InputError as error:
+            yield number, error
+
+
+def filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the number and content of each line that is not blank."""
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined keep their byte-order marks.
         if content := line.strip().lstrip("\ufeff"):
-            try:
-                yield number, parse_json(content, path, line=number)
-            except InputError as error:
-                yield number, error
+            yield number, content

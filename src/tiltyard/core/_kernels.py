@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +42,15 @@ def small_kernel(function: Function) -> Function:
 def inner_kernel(function: Function) -> Function:
     """Compile a kernel that only other kernels call, which takes half the time."""
     return _compile(function, forceinline=False, no_cpython_wrapper=True)
+
+
+def record(**fields_by_type: str) -> np.dtype[np.void]:
+    """Return the type of a table's row, from the names of its fields of each kind."""
+    types = {"real": "f8", "triple": "3f8", "whole": "i8", "bits": "u8", "flag": "?"}
+    return np.dtype(
+        [(name, types[kind]) for kind, names in fields_by_type.items() for name in names.split()],
+        align=True,
+    )
 
 
 def _compile(function: Function, **flags: bool) -> Function:

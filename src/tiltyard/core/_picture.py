@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._files import atomic_path, check_ours
 
 PAPER, INK = "#ffffff", "#22272e"
 OTHER_TRAILS = ("#d55e00", "#cc79a7", "#009e73", "#e69f00")
@@ -115,12 +115,13 @@ def check_target(path: Path, suffixes: Sequence[str]) -> None:
     """Refuse a name of the wrong kind, and a file that is there and is not one of our pictures."""
     if path.suffix.lower() not in suffixes:
         raise InputError(Problem(f"this name must end in {' or '.join(suffixes)}.", path))
-    if not path.exists() or (path.is_file() and not path.stat().st_size):
-        return
+    check_ours(path, _is_ours)
+
+
+def _is_ours(path: Path) -> bool:
     with suppress(OSError, Image.DecompressionBombError), Image.open(path) as old:
-        if old.info.get("comment") in (_MARK, _MARK.encode()):
-            return
-    raise InputError(Problem("Tiltyard did not write this. Choose another name.", path))
+        return old.info.get("comment") in (_MARK, _MARK.encode())
+    return False
 
 
 def side_by_side(*images: Image.Image) -> Image.Image:

@@ -1,6 +1,5 @@
 """Evaluating genomes, in this process or as a worker."""
 
-import hashlib
 import math
 import pickle
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tiltyard.core._errors import InputError
+from tiltyard.core._identity import hash_bytes
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.levels._archive import Cell, LevelEvaluation
@@ -103,10 +103,8 @@ class LevelEvaluator:
 
     def identity(self) -> dict[str, Any]:
         """Return what must be the same for an evolution to be resumed."""
-        digest = hashlib.sha256()
-        for layer in self.generator.layers:
-            digest.update(b"".join(array.tobytes() for array in layer))
-        settings = asdict(self.settings) | {"generator": digest.hexdigest()[:16]}
+        weights = b"".join(array.tobytes() for layer in self.generator.layers for array in layer)
+        settings = asdict(self.settings) | {"generator": hash_bytes(weights)}
         if self.score is not None:
             settings["fitness"] = _name_of(self.score)
         if self.own_descriptors is not None:

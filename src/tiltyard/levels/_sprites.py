@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._drawing import Circle, Shape
+from tiltyard.core._drawing import Circle, Shape, box
 from tiltyard.core._source import Source
-from tiltyard.worlds._tile_art import box, top_edges
+from tiltyard.worlds._tile_art import top_edges
 from tiltyard.worlds.mario._drawing import CAP, EARTH, SKY, flag_shapes, hero_shapes, tile_shapes
 from tiltyard.worlds.mario._rules import make_tile_map, search
 from tiltyard.worlds.mario._text import read_level

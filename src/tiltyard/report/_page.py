@@ -10,8 +10,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._errors import plural
+from tiltyard.core._files import atomic_path, check_ours
 from tiltyard.core._redaction import redact, redact_agent, redact_command
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -20,11 +20,7 @@ _SIGNATURE = b'<meta name="generator" content="Tiltyard">'
 
 def claim(path: Path) -> Path:
     """Return the path if a page may be written there: it is free, or holds one of ours."""
-    if path.is_dir():
-        raise InputError(Problem("this is a folder. Name a file to write with -o.", path))
-    if path.exists() and not _is_ours(path):
-        fix = "Move it away, or name another with `tiltyard report DIR -o FILE`."
-        raise InputError(Problem(f"Tiltyard did not write this file. {fix}", path))
+    check_ours(path, _is_ours, "Move it away, or name another with `tiltyard report DIR -o FILE`.")
     return path
 
 
@@ -72,8 +68,7 @@ def write_page(
 
 def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
-        head = file.read(1024)
-    return not head or _SIGNATURE in head
+        return _SIGNATURE in file.read(1024)
 
 
 def _fingerprint(source: str) -> str:
@@ -90,7 +85,7 @@ def _percent(fraction: float, places: int = 0) -> str:
 
 
 def _count(number: int, noun: str = "") -> str:
-    return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".rstrip()
+    return plural(number, noun) if noun else f"{number:,}"
 
 
 def _plain(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Picture files: a task, a contact sheet of tasks, or a stored episode as a GIF."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from PIL import Image
 
 from tiltyard.core import _picture as picture
 from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, Problem, suggest
+from tiltyard.core._errors import MAX_LISTED_NAMES, InputError, Problem, first_few, plural, suggest
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
@@ -181,7 +181,7 @@ def _choose(
     store: Store, task: str | None, agent: str | None, number: int | None, proof: bool
 ) -> EpisodeRecord:
     entry = None if task is None else _find_entry(store, task)
-    agent = None if agent is None else _find_agent(store.about()["agents"], agent)
+    agent = find_name("agent", agent, store.about()["agents"])
     first, numbers = None, set()
     for episode in store.episodes(entry=entry, agent=agent):
         numbers.add(episode.number)
@@ -232,21 +232,21 @@ def _find_entry(store: Store, given: str) -> str:
     ]
     for test in tests:
         if fitting := [name for name, known in spellings.items() if any(map(test, known))]:
-            return _the_only(fitting, given, "tasks")
+            return _the_only(fitting, given, "task")
     raise InputError(f"the run has no task named {given!r}. {suggest(given, paths)}")
 
 
-def _find_agent(agents: list[str], given: str) -> str:
-    if given in agents:
+def find_name(noun: str, given: str | None, known: Collection[str]) -> str | None:
+    """Find one of a run's names, if any is given, whatever its letter case."""
+    if given is None or given in known:
         return given
-    if fitting := [name for name in agents if name.casefold() == given.strip().casefold()]:
-        return _the_only(fitting, given, "agents")
-    raise InputError(f"the run has no agent named {given!r}. {suggest(given, agents)}")
+    if fitting := [name for name in known if name.casefold() == given.strip().casefold()]:
+        return _the_only(fitting, given, noun)
+    raise InputError(f"the run has no {noun} named {given!r}. {suggest(given, known)}")
 
 
-def _the_only(fitting: list[str], given: str, plural: str) -> str:
+def _the_only(fitting: list[str], given: str, noun: str) -> str:
     if len(fitting) == 1:
         return fitting[0]
-    listed = ", ".join(fitting[:MAX_LISTED_NAMES])
-    more = ", ..." if len(fitting) > MAX_LISTED_NAMES else "."
-    raise InputError(f"{given!r} fits {len(fitting)} {plural}. Name one of: {listed}{more}")
+    listed = first_few(fitting, MAX_LISTED_NAMES)
+    raise InputError(f"{given!r} fits {plural(len(fitting), noun)}. Name one of: {listed}.")

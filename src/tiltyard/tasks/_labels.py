@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from tiltyard.core._csv import Row, read_rows, read_table
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, first_few
 from tiltyard.tasks._templates.suite import MANIFEST, META, ManifestEntry, read_manifest
 
 MAX_ROWS_NAMED = 10
@@ -78,9 +78,8 @@ class LabelTable:
         rows = [row for row in self._table.rows if task_key(row.cells[0]) not in self._used]
         if not rows:
             return []
-        named = ", ".join(f"{row.cells[0]!r} (line {row.line})" for row in rows[:MAX_ROWS_NAMED])
-        more = f" and {len(rows) - MAX_ROWS_NAMED:,} more" if len(rows) > MAX_ROWS_NAMED else ""
-        cause = f"no task matches {named}{more}."
+        named = [f"{row.cells[0]!r} (line {row.line})" for row in rows]
+        cause = f"no task matches {first_few(named, MAX_ROWS_NAMED)}."
         return [Problem(f"{cause} Check the first column against the tasks' names.", self._path)]
 
     def _has_no_header(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from numpy.random import Generator
 
-from tiltyard.core._errors import InputError
+from tiltyard.core._errors import InputError, first_few
 from tiltyard.core._task import Episode, Task
 from tiltyard.core._world import World
 from tiltyard.tasks import _sources as sources
@@ -115,7 +115,7 @@ class TaskPool:
         total = sum(weight for _, weight, shares in parts if shares)
         lost = [str(part) for part, _, shares in parts if not (shares or isinstance(part, Task))]
         if lost and total:
-            named = ", ".join(lost[:3]) + (f" and {len(lost) - 3:,} more" if lost[3:] else "")
+            named = first_few(lost, 3)
             _log.warning("%s: left out, with no task in the %s split.", named, self._split)
         return [
             _Share(share.fraction * weight / total, share.files)

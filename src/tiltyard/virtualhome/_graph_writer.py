@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import atomic_path
+from tiltyard.core._files import atomic_path, check_ours
 from tiltyard.core._identity import hash_text
 from tiltyard.worlds.household._graph import Change, Edge, Graph, Node
 from tiltyard.worlds.household._terms import RELATIONS
@@ -117,17 +117,14 @@ def check_graph_output(path: Path, in_use: Iterable[Path | str] = ()) -> None:
     """Refuse a file that is in use, one that is not as we wrote it, and another format's name."""
     if path.resolve() in (Path(other).resolve() for other in in_use):
         raise InputError(Problem("the command already uses this file. Name another.", path))
-    if path.is_dir():
-        raise InputError(Problem("this is a folder. Name another file.", path))
-    if path.exists() and not (path.is_file() and _is_ours(path.read_bytes())):
-        message = "Tiltyard did not write this, or it was edited since. Name another file."
-        raise InputError(Problem(message, path))
+    check_ours(path, _is_ours)
     if path.suffix.lower() not in ("", ".json"):
         raise InputError(Problem("a graph is written as JSON. End the name in .json.", path))
 
 
-def _is_ours(data: bytes) -> bool:
-    return not data or data.endswith(_signature(zlib.crc32(data[:-_SIGNATURE_BYTES])))
+def _is_ours(path: Path) -> bool:
+    data = path.read_bytes()
+    return data.endswith(_signature(zlib.crc32(data[:-_SIGNATURE_BYTES])))
 
 
 def _signature(checksum: int) -> bytes:

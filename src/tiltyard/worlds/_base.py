@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tiltyard.core._drawing import Drawing
@@ -14,6 +16,8 @@ from tiltyard.core._world import Batched, Options, default_instance_key
 
 if TYPE_CHECKING:
     import gymnasium
+
+    from tiltyard.core._sim import Sim
 
 
 class BaseWorld(ABC):
@@ -79,3 +83,43 @@ class BaseWorld(ABC):
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         return {}
+
+
+class DeterministicWorld(BaseWorld):
+    """A built-in world in which nothing is random, so that its functions take no seed.
+
+    Its `package` has `_prover` (`prove`, `lint` and `features`), `_drawing` (`draw`)
+    and `_sim`. They need Numba, so they are imported on first use and reading a file stays quick.
+    """
+
+    package: str
+    sim_class: str  # its name in `_sim`
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        problems: list[Problem] = self._module("_prover").lint(task, options)
+        return problems
+
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        sim: Sim = getattr(self._module("_sim"), self.sim_class)(size, options)
+        return sim
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        verdict: Verdict = self._module("_prover").prove(task, options, budget)
+        return verdict
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        drawing: Drawing = self._module("_drawing").draw(task, options, actions, verdict)
+        return drawing
+
+    def features(self, task: Task, seed: int) -> dict[str, float]:
+        return dict(self._module("_prover").features(task))
+
+    def _module(self, name: str) -> ModuleType:
+        return import_module(f"{self.package}.{name}")

@@ -1,7 +1,6 @@
 """Task files in JSON Lines, as several worlds take them."""
 
 import re
-from collections.abc import Iterator
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._json import parse_json
@@ -13,14 +12,6 @@ _GLANCE = 200_000  # characters
 
 def is_named_as_lines(source: Source) -> bool:
     return ".jsonl" in source.path.name.lower()
-
-
-def filled_lines(source: Source) -> Iterator[tuple[int, str]]:
-    """Yield the number and text of each line that is not blank."""
-    for number, line in enumerate(source.text.split("\n"), 1):
-        # Files that were joined keep their byte-order marks.
-        if text := line.strip().lstrip("\ufeff"):
-            yield number, text
 
 
 def record_keys(source: Source) -> set[str]:

@@ -8,11 +8,6 @@ from numpy.typing import NDArray
 from tiltyard.core._drawing import Line, Point, Polygon
 
 
-def box(left: float, top: float, width: float, height: float, fill: str) -> Polygon:
-    right, bottom = left + width, top + height
-    return Polygon([(left, top), (right, top), (right, bottom), (left, bottom)], fill)
-
-
 def polygon(x: float, y: float, points: Sequence[Point], fill: str) -> Polygon:
     """Return a polygon whose points are measured from the tile at `x`, `y`."""
     return Polygon([(x + right, y + down) for right, down in points], fill)

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from tiltyard.contest._controllers.individual import Network
 from tiltyard.contest._controllers.interface import SENSORS
-from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._files import reading
 from tiltyard.core._imports import require_extra
 
 Vector: TypeAlias = NDArray[np.float32]
@@ -53,11 +54,8 @@ class NetworkModel(Protocol):
 
 
 def read_network(path: Path) -> Network:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_NETWORK_BYTES + 1)
-    except OSError as error:
-        raise InputError(Problem(f"the file cannot be read: {error.strerror}.", path)) from None
+    with reading(path), path.open("rb") as file:
+        data = file.read(MAX_NETWORK_BYTES + 1)
     network = Network(str(path), "onnx" if path.suffix.lower() == ".onnx" else "npz", data)
     _check_size(network, len(data))
     load_model(network)

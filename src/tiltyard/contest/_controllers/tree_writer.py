@@ -14,7 +14,7 @@ from tiltyard.contest._controllers.individual import BehaviourTree, Individual
 from tiltyard.contest._controllers.tree import ALIASES, TreeNode, breadth_first
 from tiltyard.contest._controllers.tree_reader import individuals_from_json
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._files import FOLDER, check_output, write_text
+from tiltyard.core._files import FOLDER, check_ours, check_output, write_text
 from tiltyard.core._json import read_json
 
 _WIRE_NAMES = {name: alias for alias, name in ALIASES.items() if name != "Repeat"}
@@ -173,9 +173,7 @@ def _save_folder(individuals: Sequence[Individual], folder: Path) -> int:
 
 def refuse_foreign(path: Path, number: int | None = None) -> None:
     """Refuse all but our own trees: in EARS's form, or in Unity's under this number."""
-    if path.is_symlink() or (path.exists() and not _is_ours(path, number)):
-        cause = "Tiltyard did not write this, or it was edited since."
-        raise InputError(Problem(f"{cause} Move it, or choose another output.", path))
+    check_ours(path, lambda file: _is_ours(file, number), keep_link=True)
 
 
 def _is_ours(path: Path, number: int | None) -> bool:

@@ -9,6 +9,7 @@ from tiltyard.contest._controllers.interface import AGENT
 from tiltyard.contest._games.game import TEAM_COLOURS, Game
 from tiltyard.contest._games.scene import Table, Thing
 from tiltyard.contest._games.sensors import FLOOR_COLOUR
+from tiltyard.core import _drawing as drawing
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Polygon, Pose, Shape, Text
 
 _SCOREBOARD = 1.4  # its height
@@ -82,7 +83,7 @@ class FrameRecorder:
             is_shown[:-1] &= np.hypot(np.diff(x), np.diff(y)) < _LONGEST_STRIDE
         columns = x, y, -degrees, is_shown
         poses = [Pose(*row) if row[-1] else _HIDDEN for row in np.column_stack(columns).tolist()]
-        return _without_still_end(poses)
+        return drawing.without_still_end(poses)
 
     def _scoreboard(self) -> Iterator[Figure]:
         teams = self._game.lineup.teams
@@ -91,13 +92,7 @@ class FrameRecorder:
             colour = TEAM_COLOURS[team % len(TEAM_COLOURS)]
             for tally in filter(None, dict.fromkeys(tallies)):
                 poses = [shown if now == tally else _HIDDEN for now in tallies]
-                yield Figure([Text((0, 0), tally, 0.8, colour)], _without_still_end(poses))
-
-
-def _without_still_end(poses: list[Pose]) -> list[Pose]:
-    while len(poses) > 1 and poses[-1] == poses[-2]:
-        poses.pop()
-    return poses
+                yield Figure([Text((0, 0), tally, 0.8, colour)], drawing.without_still_end(poses))
 
 
 def _corners(thing: Thing) -> list[tuple[float, float]]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tiltyard.contest._controllers.dotnet_random import new_stream
 from tiltyard.contest._controllers.interface import GAUGES, SLOTS, TAGS, SensorReadings
+from tiltyard.core._kernels import record
 from tiltyard.core._options import Number, Option, Switch
 
 SENSOR_NUMBERS: dict[str, Option] = {
@@ -51,9 +52,7 @@ BOX_SKIN, CAST_DEPTH = 0.01, 0.01375
 
 def table(rows: int, *, real: str = "", whole: str = "", flag: str = "") -> Table:
     """Return zeroed records with the fields named, which kernels and Python both can change."""
-    kinds = ((real, np.float64), (whole, np.int64), (flag, np.bool_))
-    fields = [(name, kind) for names, kind in kinds for name in names.split()]
-    return np.zeros(rows, np.dtype((np.record, np.dtype(fields, align=True))))
+    return np.zeros(rows, np.dtype((np.record, record(real=real, whole=whole, flag=flag))))
 
 
 def numbers(values: Mapping[str, Any]) -> Table:

@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -16,13 +16,13 @@ from tiltyard.contest._tournaments.folder import PAGE_NAME, read_settings, store
 from tiltyard.contest._tournaments.head_to_head import Cycle, Pair, Records, find_cycles, tally
 from tiltyard.contest._tournaments.leaderboard import LeaderboardRow, leaderboard
 from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import InputError, suggest
+from tiltyard.core._errors import InputError
 from tiltyard.core._picture import save_gif
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.records import EpisodeRecord, PlayedMatch
 from tiltyard.report._packing import Interner, pack, pack_drawing
 from tiltyard.report._page import claim, redact_facts, write_page
-from tiltyard.report._pictures import ANIMATION_SIZE, FOLDER_NAME
+from tiltyard.report._pictures import ANIMATION_SIZE, FOLDER_NAME, find_name
 
 GRID_SIZE = 16  # individuals in the head-to-head table; the rest are looked up one at a time
 MAX_CYCLES = 5
@@ -238,9 +238,9 @@ def write_match_replay(
     """
     with ContestStore.open(folder) as store:
         matches = {match.name: match for match in store.matches()}
-        name = _find("match", name, matches)
-        entry = _find("environment", entry, [known.name for known in store.entries()])
-        agent = _find("individual", agent, store.about()["agents"])
+        name = find_name("match", name, matches)
+        entry = find_name("environment", entry, [known.name for known in store.entries()])
+        agent = find_name("individual", agent, store.about()["agents"])
         fitting = [
             episode
             for episode in store.episodes(entry=entry, agent=agent)
@@ -255,15 +255,6 @@ def write_match_replay(
         output = folder / FOLDER_NAME / f"{stem}.gif"
     save_gif(drawing, output, size=size or ANIMATION_SIZE, caption=_caption(match), unit="decision")
     return output, _caption(match)
-
-
-def _find(noun: str, given: str | None, known: Collection[str]) -> str | None:
-    if given is None or given in known:
-        return given
-    for name in known:
-        if name.casefold() == given.strip().casefold():
-            return name
-    raise InputError(f"the run has no {noun} named {given!r}. {suggest(given, known)}")
 
 
 def _draw(store: ContestStore, config: GameConfig, match: PlayedMatch) -> Drawing:

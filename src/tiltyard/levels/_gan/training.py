@@ -1,6 +1,5 @@
 """Training a level GAN into a folder, with sheets of its samples."""
 
-import hashlib
 import logging
 import math
 from collections.abc import Callable, Iterable
@@ -17,6 +16,7 @@ from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError, Problem, plural
 from tiltyard.core._fields import check_fields
 from tiltyard.core._files import FOLDER, check_output
+from tiltyard.core._identity import hash_bytes
 from tiltyard.core._imports import require_extra
 from tiltyard.core._options import whole
 from tiltyard.core._picture import PAPER, check_target, render, save_picture, with_caption
@@ -90,7 +90,7 @@ def train_generator(
     from tiltyard.training._device import choose_device
 
     data, chosen_device = samples.classes, choose_device(device)
-    digest = f"{len(data)} with hash {hashlib.sha256(data.tobytes()).hexdigest()[:16]}"
+    digest = f"{len(data)} with hash {hash_bytes(data.tobytes())}"
     settings = {"samples": digest, "seed": seed, **asdict(config)}
     new = Checkpoint(CHECKPOINT_FILE, f"{game} GAN checkpoint", settings)
     writes, say = [GENERATOR_FILE, STEPS_FOLDER], console(stderr=True, quiet=not progress).print

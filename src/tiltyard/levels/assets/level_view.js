@@ -11,10 +11,7 @@ class LevelView {
 
   load({ columns, letters, moves }) {
     const { art, canvas, background } = this;
-    const [x, y] = moves.map((changes) => {
-      let sum = 0;
-      return changes.map((change) => (sum += change));
-    });
+    const [x, y] = moves.map(runningSums);
     const rows = letters.length / columns;
     const strips = Math.max(1, Math.round(Math.sqrt(columns / (rows + STRIP_GAP) / BEST_ASPECT)));
     const width = art.foldColumns * Math.ceil(columns / strips / art.foldColumns);
@@ -82,45 +79,5 @@ class LevelView {
     Object.assign(context, { globalAlpha: opacity, strokeStyle: colour, lineWidth: 0.24 * this.art.units });
     context.stroke();
     context.restore();
-  }
-}
-
-// A play button and a slider over numbered frames.
-class Stepper {
-  constructor(controls, frameSeconds, onFrame) {
-    Object.assign(this, { frameSeconds, onFrame });
-    [this.button, this.slider, this.clock] = [".play", ".scrub", ".clock"].map((name) => controls.querySelector(name));
-    this.button.onclick = () => (this.timer ? this.pause() : this.play());
-    this.slider.oninput = () => {
-      this.pause();
-      this.show(this.slider.valueAsNumber);
-    };
-  }
-
-  reset(last, frame) {
-    this.pause();
-    this.last = this.slider.max = last;
-    this.button.disabled = this.slider.disabled = last === 0;
-    this.show(frame);
-  }
-
-  play() {
-    if (this.frame === this.last) this.show(0);
-    this.button.textContent = "Pause";
-    this.timer = setInterval(() => {
-      this.show(this.frame + 1);
-      if (this.frame === this.last) this.pause();
-    }, 1000 * this.frameSeconds);
-  }
-
-  pause() {
-    clearInterval(this.timer);
-    this.timer = null;
-    this.button.textContent = "Play";
-  }
-
-  show(frame) {
-    this.frame = this.slider.value = frame;
-    this.clock.textContent = this.onFrame(frame, this.last);
   }
 }

@@ -19,16 +19,18 @@ async function unpack(text) {
   return new Response(stream).json();
 }
 
+function runningSums(changes) {
+  let sum = 0;
+  return changes.map((change) => (sum += change));
+}
+
 let packedDrawings;
 
 async function loadDrawing(codes) {
   packedDrawings ??= document.getElementById("drawings").textContent.trim().split("\n");
   const [scenery, motion] = await Promise.all(codes.map((code) => unpack(packedDrawings[code])));
   for (const figure of motion.figures) {
-    [figure.x, figure.y, figure.degrees, figure.percent] = figure.changes.map((changes) => {
-      let sum = 0;
-      return changes.map((change) => (sum += change));
-    });
+    [figure.x, figure.y, figure.degrees, figure.percent] = figure.changes.map(runningSums);
   }
   return { ...scenery, ...motion };
 }
@@ -111,40 +113,36 @@ class Picture {
   }
 }
 
-// Plays several panels on one clock. A panel has a canvas, a drawing, a colour, and perhaps the
-// drawing of a proof, whose path it shows under its own.
-class Player {
-  constructor(controls, panels) {
-    this.panels = panels.map((panel) => ({
-      ...panel,
-      picture: new Picture(panel.canvas, panel.drawing, 360),
-    }));
-    const drawings = panels.map((panel) => panel.drawing);
-    this.tick = Math.min(...drawings.map((drawing) => drawing.frameSeconds));
-    this.end = Math.max(...drawings.map((drawing) => (drawing.frames - 1) * drawing.frameSeconds));
-    this.button = controls.querySelector(".play");
-    this.slider = controls.querySelector(".scrub");
-    this.speed = controls.querySelector(".speed");
-    this.clock = controls.querySelector(".clock");
-    this.slider.max = Math.round(this.end / this.tick);
+// A play button, a slider and perhaps a choice of speed, over numbered frames. `onFrame` shows a
+// frame, and returns the text of the clock.
+class Stepper {
+  constructor(controls, frameSeconds, onFrame) {
+    Object.assign(this, { frameSeconds, onFrame });
+    [this.button, this.slider, this.speed, this.clock] = [".play", ".scrub", ".speed", ".clock"].map((name) => controls.querySelector(name));
     this.button.onclick = () => (this.request ? this.pause() : this.play());
     this.slider.oninput = () => {
       this.pause();
-      this.show(this.slider.valueAsNumber * this.tick);
+      this.show(this.slider.valueAsNumber);
     };
-    controls.hidden = this.end === 0;
+  }
+
+  reset(last, frame) {
     this.pause();
-    this.show(0);
+    this.last = this.slider.max = last;
+    this.button.disabled = this.slider.disabled = last === 0;
+    this.show(frame);
   }
 
   play() {
-    if (this.time >= this.end) this.show(0);
+    if (this.frame === this.last) this.show(0);
     this.button.textContent = "Pause";
+    let position = this.frame;
     let before;
     const advance = (now) => {
-      this.show(this.time + ((now - (before ?? now)) / 1000) * Number(this.speed.value));
+      position += ((now - (before ?? now)) / 1000 / this.frameSeconds) * (this.speed?.value ?? 1);
       before = now;
-      if (this.time >= this.end) this.pause();
+      if (position >= this.frame + 1) this.show(Math.min(Math.floor(position), this.last));
+      if (this.frame === this.last) this.pause();
       else this.request = requestAnimationFrame(advance);
     };
     this.request = requestAnimationFrame(advance);
@@ -156,18 +154,33 @@ class Player {
     this.button.textContent = "Play";
   }
 
-  show(time) {
-    this.time = Math.min(time, this.end);
-    const step = Math.floor(this.time / this.tick + 1e-6);
-    this.slider.value = step;
-    this.clock.textContent = `${this.clock.dataset.unit} ${step} of ${this.slider.max}`;
-    for (const { picture, drawing, colour, proof } of this.panels) {
-      const frame = Math.floor(this.time / drawing.frameSeconds + 1e-6);
-      picture.scenery();
-      picture.path(drawing, colour, { opacity: 0.4 });
-      if (proof) picture.path(proof, PROOF_COLOUR, { dashed: true, opacity: 0.8 });
-      picture.path(drawing, colour, { frame });
-      picture.figures(frame);
-    }
+  show(frame) {
+    this.frame = this.slider.value = frame;
+    this.clock.textContent = this.onFrame(frame, this.last);
   }
+}
+
+// Plays several panels on one clock. A panel has a canvas, a drawing, a colour, and perhaps the
+// drawing of a proof, whose path it shows under its own.
+class Player extends Stepper {
+  constructor(controls, panels) {
+    const pictures = panels.map(({ canvas, drawing }) => new Picture(canvas, drawing, 360));
+    const tick = Math.min(...panels.map(({ drawing }) => drawing.frameSeconds));
+    const end = Math.max(...panels.map(({ drawing }) => (drawing.frames - 1) * drawing.frameSeconds));
+    super(controls, tick, (step, last) => {
+      panels.forEach((panel, index) => paintPanel(pictures[index], panel, step * tick));
+      return `${this.clock.dataset.unit} ${step} of ${last}`;
+    });
+    controls.hidden = end === 0;
+    this.reset(Math.ceil(end / tick - 1e-6) || 0, 0);
+  }
+}
+
+function paintPanel(picture, { drawing, colour, proof }, time) {
+  const frame = Math.floor(time / drawing.frameSeconds + 1e-6);
+  picture.scenery();
+  picture.path(drawing, colour, { opacity: 0.4 });
+  if (proof) picture.path(proof, PROOF_COLOUR, { dashed: true, opacity: 0.8 });
+  picture.path(drawing, colour, { frame });
+  picture.figures(frame);
 }

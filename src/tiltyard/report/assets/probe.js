@@ -12,5 +12,5 @@ for (const [index, section] of document.querySelectorAll(".pair").entries()) {
   const canvases = section.querySelectorAll("canvas");
   const panels = drawings.map((drawing, side) => ({ drawing, canvas: canvases[side], colour: colours[side] }));
   const player = new Player(controls, panels);
-  player.show(player.end);
+  player.show(player.last);
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 from urllib.parse import quote, unquote
 
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, first_few
 from tiltyard.runtime._output import lock_output
 
 LEDGER = ".tiltyard-files"
@@ -151,10 +151,9 @@ def _refuse_others(folder: Path, ours: set[str], is_output: Callable[[str], obje
     others = sorted(p.name for p in folder.iterdir() if p.name not in ours and is_output(p.name))
     if not others:
         return
-    shown = ", ".join(others[:_NAMES_SHOWN])
-    more = f" and {len(others) - _NAMES_SHOWN:,} more" if len(others) > _NAMES_SHOWN else ""
+    shown = first_few(others, _NAMES_SHOWN)
     whose = "was edited" if others[0] in Ledger(folder).names() else "Tiltyard did not write"
-    cause = f"the new files would overwrite or mix with what {whose} here ({shown}{more})."
+    cause = f"the new files would overwrite or mix with what {whose} here ({shown})."
     raise InputError(Problem(f"{cause} Move that away, or name another folder with -o.", folder))
 
 

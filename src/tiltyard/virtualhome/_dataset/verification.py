@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError, Problem, first_few
 from tiltyard.core._fields import FieldReader, collecting
 from tiltyard.core._source import MAX_FILE_BYTES
 from tiltyard.runtime._executor import Workers, execute, shares_disk
@@ -181,9 +181,8 @@ def _difference(stored: Graph, replayed: Graph) -> str | None:
     ours, theirs = _facts(replayed), _facts(stored)
     parts = []
     for verb, facts in ("has", theirs - ours), ("lacks", ours - theirs):
-        more = f" and {rest:,} more" if (rest := len(facts) - MAX_LISTED_DIFFERENCES) > 0 else ""
         if facts:
-            parts.append(f"{verb} {', '.join(sorted(facts)[:MAX_LISTED_DIFFERENCES])}{more}")
+            parts.append(f"{verb} {first_few(sorted(facts), MAX_LISTED_DIFFERENCES)}")
     return f"differs from the replay: it {', and '.join(parts)}." if parts else None
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tiltyard.core import _drawing as drawing
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
@@ -97,7 +98,7 @@ class _Panel:
         for index in np.flatnonzero(things["is_placed"] & (things["latch"] != NONE)).tolist():
             is_on = trajectory.latches["is_on"][:, things[index]["latch"]]
             poses = [Pose(0, 0, 0, scale) for scale in (1.0 * is_on).tolist()]
-            yield Figure(list(self._fixed_shapes(index)), _trimmed(poses))
+            yield Figure(list(self._fixed_shapes(index)), drawing.without_still_end(poses))
         for body in reversed(range(len(self._sim.bodies))):
             track = trajectory.bodies[:, body]
             if track["is_present"].any():
@@ -109,7 +110,7 @@ class _Panel:
         degrees = np.degrees(np.arctan2(track["sin"], track["cos"])) * (thing["role"] != GOAL)
         scales = track["is_present"] * (track["radius"] / radius if thing["role"] == GOAL else 1.0)
         columns = (self._left + track["x"], self._top + SIDE - track["z"], degrees, scales)
-        poses = _trimmed(list(map(Pose._make, np.column_stack(columns).tolist())))
+        poses = drawing.without_still_end(list(map(Pose._make, np.column_stack(columns).tolist())))
         if body == AGENT:
             nose = Polygon([(-0.55, -0.35), (0, -1.6), (0.55, -0.35)], PLAYER, "#ffffff", 0.08)
             ball = Circle((0, 0), 0.62, PLAYER, "#ffffff", 0.12)
@@ -233,9 +234,3 @@ def _shade(colour: Sequence[float], height: float, weight: float = 1.0) -> str:
 
 def _hex(colour: Sequence[float]) -> str:
     return "#" + "".join(f"{round(channel):02x}" for channel in colour)
-
-
-def _trimmed(poses: list[Pose]) -> list[Pose]:
-    while len(poses) > 1 and poses[-1] == poses[-2]:
-        poses.pop()
-    return poses

@@ -66,7 +66,7 @@ def lint(task: Task, options: Options) -> list[Problem]:
     return [Problem(message, task.path) for message in messages]
 
 
-def measure(task: Task) -> dict[str, float]:
+def features(task: Task) -> dict[str, float]:
     scene, goal = _start(task), task.content.goal
     features = {"goal conditions": float(len(goal.conditions))}
     if not refute(scene, goal) and (plan := find_plan(scene, goal, FEATURE_BUDGET)):

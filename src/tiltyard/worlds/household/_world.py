@@ -1,24 +1,18 @@
 """The household behind the World protocol."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._errors import InputError
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds._base import BaseWorld
+from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds.household._terms import OPTIONS
 
-if TYPE_CHECKING:
-    from tiltyard.core._sim import Sim
 
-
-class HouseholdWorld(BaseWorld):
+class HouseholdWorld(DeterministicWorld):
     name = "household"
     version = 1
+    package, sim_class = __package__, "HouseholdSim"
     options = OPTIONS
     telling_keys = ("scene",)
 
@@ -50,35 +44,3 @@ class HouseholdWorld(BaseWorld):
         dialect = options["dialect"] or task.content.dialect
         key = f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
         return key + "-compact" * (options.get("view") == "compact")  # it numbers steps differently
-
-    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
-        from tiltyard.worlds.household._prover import lint
-
-        return lint(task, options)
-
-    def make_sim(self, size: int, options: Options) -> "Sim":
-        from tiltyard.worlds.household._sim import HouseholdSim
-
-        return HouseholdSim(size, options)
-
-    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        from tiltyard.worlds.household._prover import prove
-
-        return prove(task, options, budget)
-
-    def draw(
-        self,
-        task: Task,
-        seed: int,
-        options: Options,
-        actions: Sequence[Action] = (),
-        verdict: Verdict | None = None,
-    ) -> Drawing:
-        from tiltyard.worlds.household._drawing import draw
-
-        return draw(task, options, actions, verdict)
-
-    def features(self, task: Task, seed: int) -> dict[str, float]:
-        from tiltyard.worlds.household._prover import measure
-
-        return measure(task)

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Pose, Shape, Text
+from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Pose, Shape, Text, box
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds._tile_art import box, line, places, polygon, rectangles, runs, top_edges
+from tiltyard.worlds._tile_art import line, places, polygon, rectangles, runs, top_edges
 from tiltyard.worlds.mario import _tiles as tile
 from tiltyard.worlds.mario._rules import State, TileMap, is_free, search
 from tiltyard.worlds.mario._task import tile_map_of

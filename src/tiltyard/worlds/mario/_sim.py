@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from tiltyard.core._kernels import kernel
+from tiltyard.core._kernels import kernel, record
 from tiltyard.core._picture import render
 from tiltyard.core._sim import Columns, Flags
 from tiltyard.core._task import Action, Task
@@ -17,8 +17,6 @@ from tiltyard.worlds.mario._prover import step_limit
 from tiltyard.worlds.mario._rules import JUMP, LEFT, MAX_RISE, RIGHT, advance, step
 from tiltyard.worlds.mario._task import tile_map_of
 from tiltyard.worlds.mario._tiles import OUTSIDE, Tiles
-
-_FIELDS = "rows", "columns", "start_x", "goal_x", "x", "y", "rise", "column", "best_x", "steps_left"
 
 
 @kernel
@@ -71,7 +69,7 @@ class MarioSim(TileSim):
     ends at the goal, in the bottom row, or after `max_steps`. An illegal move wastes its step.
     """
 
-    record_type = np.dtype([(name, np.int64) for name in _FIELDS])
+    record_type = record(whole="rows columns start_x goal_x x y rise column best_x steps_left")
     action_names = "jump", "left", "right"
     step_kernel = _step_slots
 
@@ -84,13 +82,13 @@ class MarioSim(TileSim):
         )
 
     def first_state(self, task: Task) -> SlotState:
-        tile_map, record = tile_map_of(task), np.zeros(1, self.record_type)[0]
-        record["rows"], record["columns"] = tile_map.tiles.shape
-        record["x"], record["y"], record["rise"] = tile_map.start
-        record["start_x"] = record["best_x"] = record["x"]
-        record["goal_x"], record["column"] = tile_map.goal_x, tile_map.column(record["x"])
-        record["steps_left"] = step_limit(tile_map, self._options)
-        return record, tile_map.tiles.ravel()
+        tile_map, mario = tile_map_of(task), np.zeros(1, self.record_type)[0]
+        mario["rows"], mario["columns"] = tile_map.tiles.shape
+        mario["x"], mario["y"], mario["rise"] = tile_map.start
+        mario["start_x"] = mario["best_x"] = mario["x"]
+        mario["goal_x"], mario["column"] = tile_map.goal_x, tile_map.column(mario["x"])
+        mario["steps_left"] = step_limit(tile_map, self._options)
+        return mario, tile_map.tiles.ravel()
 
     def observe_batch(self, records: Records, grids: Grids) -> Columns:
         views = np.full((len(records), self._side, self._side), OUTSIDE, np.uint8)

@@ -14,11 +14,12 @@ from tiltyard.core import _yaml as yaml
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._fields import FieldReader, check_fields
 from tiltyard.core._identity import hash_text
+from tiltyard.core._json import filled_lines
 from tiltyard.core._options import Choice, Number
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
-from tiltyard.worlds._lines import filled_lines, is_named_as_lines
+from tiltyard.worlds._lines import is_named_as_lines
 from tiltyard.worlds._tile_text import MAX_TILES, TextRow, check_tile_count, read_grid, split_rows
 from tiltyard.worlds.mario import _text as mario_text
 from tiltyard.worlds.mario._rules import TileMap, make_tile_map
@@ -45,7 +46,7 @@ class MarioTask:
 def read_tasks(source: Source) -> list[Task]:
     path = source.path
     tasks: list[Task] = []
-    for line, text in filled_lines(source) if is_named_as_lines(source) else ():
+    for line, text in filled_lines(source.text) if is_named_as_lines(source) else ():
         try:
             parsed = _read_mapping(Source(text, path))._replace(warnings=[])
             tasks.append(_task(parsed, f"{path.stem}#{len(tasks) + 1}", path))

@@ -1,4 +1,4 @@
-"""Verdicts, from two counts that rule a task out and the scripted builder's try, and lint."""
+"""Verdicts, from two counts that rule a task out and the scripted builder's try; lint; features."""
 
 from itertools import chain, islice, repeat
 
@@ -14,7 +14,7 @@ from tiltyard.worlds.voxel._rules.commands import NOTHING
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import count_colours
 from tiltyard.worlds.voxel._subtasks import shortfall
-from tiltyard.worlds.voxel._task import first_state, measure, step_limit
+from tiltyard.worlds.voxel._task import first_state, step_limit
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
@@ -22,7 +22,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     content = task.content
     if reason := lack_of_blocks(content.start, content.target):
         return Verdict(kind="impossible", reason=reason)
-    limit, counts = step_limit(content, options), measure(task)
+    limit, counts = step_limit(content, options), features(task)
     edits = counts["blocks to add"] + counts["blocks to remove"]
     if edits > limit:
         reason = f"the target needs {edits:,} edits, one a step, and max_steps is {limit:,}"
@@ -77,3 +77,17 @@ def lint(task: Task, options: Options) -> list[Problem]:
             cause = f"the start has {count} {colour} blocks, so that colour's stock is negative."
             messages.append(f"{cause} Keep to {STOCK}.")
     return [Problem(message, task.path) for message in messages]
+
+
+def features(task: Task) -> dict[str, float]:
+    start, target = task.content.start, task.content.target
+    is_filled, is_changed = target != AIR, start != target
+    counts = {
+        "blocks in target": is_filled.sum(),
+        "blocks to add": (is_changed & is_filled).sum(),
+        "blocks to remove": (is_changed & (start != AIR)).sum(),
+        "height (blocks)": np.nonzero(is_filled)[0].max(initial=-1) + 1,
+        "overhanging blocks": (is_filled[1:] & ~is_filled[:-1]).sum(),
+        "colours": np.count_nonzero(count_colours(target)),
+    }
+    return {name: int(count) for name, count in counts.items()}

@@ -1,4 +1,4 @@
-"""What a voxel task holds, how its episodes begin, and what can be said of it without playing."""
+"""What a voxel task holds, and how its episodes begin."""
 
 import json
 import re
@@ -12,9 +12,9 @@ import numpy as np
 from tiltyard.core._identity import hash_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._grid import AIR, Grid, to_blocks
+from tiltyard.worlds.voxel._grid import Grid, to_blocks
 from tiltyard.worlds.voxel._rows import TaskRow, join_dialog
-from tiltyard.worlds.voxel._rules.state import VoxelStates, begin, count_colours, new_worlds
+from tiltyard.worlds.voxel._rules.state import VoxelStates, begin, new_worlds
 
 WORLD = "voxel"
 IGLU_STEPS = 250
@@ -98,17 +98,3 @@ def first_state(content: VoxelTask, options: Options) -> VoxelStates:
         is_invariant=content.is_invariant,
     )
     return worlds
-
-
-def measure(task: Task) -> dict[str, float]:
-    start, target = task.content.start, task.content.target
-    is_filled, is_changed = target != AIR, start != target
-    counts = {
-        "blocks in target": is_filled.sum(),
-        "blocks to add": (is_changed & is_filled).sum(),
-        "blocks to remove": (is_changed & (start != AIR)).sum(),
-        "height (blocks)": np.nonzero(is_filled)[0].max(initial=-1) + 1,
-        "overhanging blocks": (is_filled[1:] & ~is_filled[:-1]).sum(),
-        "colours": np.count_nonzero(count_colours(target)),
-    }
-    return {name: int(count) for name, count in counts.items()}

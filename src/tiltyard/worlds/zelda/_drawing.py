@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tiltyard.core._drawing import Circle, Drawing, Figure, Pose, Shape, Text
+from tiltyard.core._drawing import Circle, Drawing, Figure, Pose, Shape, Text, box
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds._tile_art import box, line, places, polygon, rectangles, runs, top_edges
+from tiltyard.worlds._tile_art import line, places, polygon, rectangles, runs, top_edges
 from tiltyard.worlds.zelda import _rules as rules
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, Board

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tiltyard.core._errors import Problem
+from tiltyard.core._errors import Problem, first_few
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import places
@@ -63,15 +63,11 @@ def _warnings(dungeon: Dungeon) -> Iterator[str]:
         walled = [(x, y) for x, y in doors if not facing[y + down + 1, x + right + 1]]
         blind += [f"{x},{y} {SIDES[side]}" for x, y in walled]
     if blind:
-        yield f"these doors face no door, so they are wall: {_some(blind)}. Add the facing ones."
+        listed = first_few(blind, _LISTED, "; ")
+        yield f"these doors face no door, so they are wall: {listed}. Add the facing ones."
     if lost := places(is_present & ~tile.reachable_rooms(dungeon.rooms, dungeon.start_room)):
-        listed = _some([f"{x},{y}" for x, y in lost])
+        listed = first_few([f"{x},{y}" for x, y in lost], _LISTED, "; ")
         yield f"no doors lead from the start to these rooms: {listed}. Join or delete them."
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return "; ".join(names[:_LISTED]) + more
 
 
 def features(task: Task) -> dict[str, float]:

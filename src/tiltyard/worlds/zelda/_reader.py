@@ -11,13 +11,13 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._fields import FieldReader, Fields, LineOf, check_fields
-from tiltyard.core._json import parse_json
+from tiltyard.core._json import filled_lines, parse_json
 from tiltyard.core._options import Choice
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import PlainData
-from tiltyard.worlds._lines import filled_lines, is_named_as_lines
+from tiltyard.worlds._lines import is_named_as_lines
 from tiltyard.worlds._tile_text import MAX_PROBLEMS
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._options import COORDINATES, MAX_KEYS, MAX_RAFTS, MAX_STEPS
@@ -59,7 +59,7 @@ def read_tasks(source: Source) -> list[Task]:
 
 def _read_lines(source: Source) -> Iterator[Task]:
     path = source.path
-    rows = list(filled_lines(source))
+    rows = list(filled_lines(source.text))
     if not rows:
         raise InputError(Problem("the file is empty. Write a dungeon on each line.", path))
     for number, (line, text) in enumerate(rows, 1):

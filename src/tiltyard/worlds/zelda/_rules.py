@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._tiles import ROOM_SHAPE, STEPS, WATER, Dungeon, Tiles
 
@@ -21,11 +21,7 @@ DOOR_STRIDE = 5  # tiles from the doorstep of one room to that of the next
 DOOR_WIDTH = 3  # at most
 
 # With its grid, on which taken items are floor and opened locks plain doors, an episode's state.
-_FIELDS = (
-    *("rows", "columns", "goal_room_x", "goal_room_y"),
-    *("x", "y", "keys", "has_raft", "steps_left"),
-)
-HERO = np.dtype([(name, np.int64) for name in _FIELDS])
+HERO = record(whole="rows columns goal_room_x goal_room_y x y keys has_raft steps_left")
 
 
 class Board(NamedTuple):

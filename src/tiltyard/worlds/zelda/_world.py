@@ -1,25 +1,18 @@
 """Zelda behind the World protocol."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from tiltyard.core._drawing import Drawing
-from tiltyard.core._errors import Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds._base import BaseWorld
+from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds.zelda._options import OPTIONS
 
-if TYPE_CHECKING:
-    from tiltyard.core._sim import Sim
 
-
-class ZeldaWorld(BaseWorld):
+class ZeldaWorld(DeterministicWorld):
     name = "zelda"
     version = 1
+    package, sim_class = __package__, "ZeldaSim"
     options = OPTIONS
     telling_keys = ("rooms", "start_room", "goal_room")
     suffixes = (".json", ".yaml", ".yml", ".txt")
@@ -48,35 +41,3 @@ class ZeldaWorld(BaseWorld):
 
         ends = ("{}.{}".format(*end) if end else "none" for end in ends_of(task, options))
         return "-".join([task.id, *ends, str(step_limit(task, options))])
-
-    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
-        from tiltyard.worlds.zelda._prover import lint
-
-        return lint(task, options)
-
-    def make_sim(self, size: int, options: Options) -> "Sim":
-        from tiltyard.worlds.zelda._sim import ZeldaSim
-
-        return ZeldaSim(size, options)
-
-    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        from tiltyard.worlds.zelda._prover import prove
-
-        return prove(task, options, budget)
-
-    def draw(
-        self,
-        task: Task,
-        seed: int,
-        options: Options,
-        actions: Sequence[Action] = (),
-        verdict: Verdict | None = None,
-    ) -> Drawing:
-        from tiltyard.worlds.zelda._drawing import draw
-
-        return draw(task, options, actions, verdict)
-
-    def features(self, task: Task, seed: int) -> dict[str, float]:
-        from tiltyard.worlds.zelda._prover import features
-
-        return features(task)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tiltyard.core._drawing import Circle, Drawing, Line, Polygon, Shape, Text
+from tiltyard.core._drawing import Circle, Drawing, Line, Shape, Text, box
 from tiltyard.core._files import write_text
 from tiltyard.core._picture import render, save_picture
 
@@ -48,7 +48,7 @@ def write_table(path: Path, history: Sequence[CurvePoint]) -> None:
 
 def draw_curves(path: Path, history: Sequence[CurvePoint]) -> None:
     width, height = _COLUMNS * _WIDTH, len(_PANELS) // _COLUMNS * _HEIGHT
-    shapes: list[Shape] = [Polygon([(0, 0), (width, 0), (width, height), (0, height)], "#ffffff")]
+    shapes: list[Shape] = [box(0, 0, width, height, "#ffffff")]
     for n, name in enumerate(_PANELS):
         shapes += _panel(history, name, n % _COLUMNS * _WIDTH, n // _COLUMNS * _HEIGHT)
     save_picture(render(Drawing(width=width, height=height, background=shapes), size=width), path)

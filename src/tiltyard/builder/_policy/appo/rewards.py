@@ -3,10 +3,8 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from tiltyard.builder._policy.observations import STEPS_PER_SUBTASK, SubtaskRow, SubtaskRows
-from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS
 from tiltyard.worlds.voxel._rules import navigation
 from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
@@ -17,17 +15,8 @@ from tiltyard.worlds.voxel._subtasks import REMOVE
 
 RUNNING, DONE, WRONG, LATE, LOST = range(5)
 
-ATTEMPT = np.dtype(
-    [
-        ("reward", "f8"),
-        ("steps_left", "f8"),  # the last estimate
-        ("closest", "f8"),  # to a wanted cell in this episode
-        ("steps", "i8"),
-        ("outcome", "i8"),
-        ("is_on_spot", "?"),
-    ],
-    align=True,
-)
+# `steps_left` is the last estimate; `closest` is to a wanted cell, in this episode.
+ATTEMPT = record(real="reward steps_left closest", whole="steps outcome", flag="is_on_spot")
 
 _PER_STEP_SAVED = 0.03
 _ON_SPOT, _OFF_SPOT, _PENALTY = 1.0, 0.2, -0.3

@@ -1,6 +1,5 @@
 """Training a policy into a folder, from which it resumes."""
 
-import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +19,7 @@ from tiltyard.builder._policy.appo.learner import AppoLearner, AppoLosses
 from tiltyard.builder._policy.appo.networks import load_policy
 from tiltyard.builder._policy.policy import POLICY_KIND, play_build, summarise
 from tiltyard.core._errors import InputError
-from tiltyard.core._identity import derive_seed
+from tiltyard.core._identity import derive_seed, hash_bytes
 from tiltyard.core._picture import check_target
 from tiltyard.core._weights import Checkpoint, check_replaceable, save_arrays
 from tiltyard.runtime._output import open_output
@@ -41,7 +40,7 @@ def open_trainer(
     folder: Path, config: AppoConfig, tasks: Sequence[Pair], seed: int, device: torch.device
 ) -> Iterator["AppoTrainer"]:
     """`tasks` are the starts and targets to train on; with none, figures are random."""
-    digest = hashlib.sha256(np.array(tasks).tobytes()).hexdigest()[:16]
+    digest = hash_bytes(np.array(tasks).tobytes())
     figures = f"{len(tasks)} with hash {digest}" if tasks else "random"
     settings = {"figures": figures, "seed": seed, **asdict(config)}
     new, results = Checkpoint(CHECKPOINT_FILE, CHECKPOINT_KIND, settings), [POLICY_FILE, TABLE_FILE]

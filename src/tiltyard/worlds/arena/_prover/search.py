@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate, pop_min, push
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import pose_parts
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, SIDE
 from tiltyard.worlds.arena._rules.geometry import distance_to
-from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, record
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.rules import ACTION_COUNT, has_passed, step
 from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import (

@@ -2,10 +2,10 @@
 
 import math
 
-from tiltyard.core._kernels import kernel, small_kernel
+from tiltyard.core._kernels import kernel, record, small_kernel
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE, Tag
 from tiltyard.worlds.arena._rules.geometry import is_level_box, sweep
-from tiltyard.worlds.arena._rules.records import Record, Table, Tables, record
+from tiltyard.worlds.arena._rules.records import Record, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, turned
 

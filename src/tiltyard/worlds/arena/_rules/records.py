@@ -2,21 +2,12 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
+from tiltyard.core._kernels import record
 
 Record: TypeAlias = Any  # one row; type checkers cannot see its fields
 Table: TypeAlias = Any  # an array of rows
 
 NONE = -1  # for any index
-
-
-def record(**fields_by_type: str) -> np.dtype[np.void]:
-    """Return the type of a row, from the names of its fields of each kind."""
-    types = {"real": "f8", "triple": "3f8", "whole": "i8", "bits": "u8", "flag": "?"}
-    return np.dtype(
-        [(name, types[kind]) for kind, names in fields_by_type.items() for name in names.split()],
-        align=True,
-    )
 
 
 # An arena's settings, and how much of each table it fills.

@@ -6,18 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tiltyard.core._kernels import record
+
 Command: TypeAlias = Any  # one row
 Commands: TypeAlias = Any  # an array of rows
 
-COMMAND = np.dtype(
-    [
-        *((name, "f8") for name in ("back", "right", "up", "yaw", "pitch")),
-        ("colour", "i8"),  # 0 keeps the selected one
-        ("breaks", "?"),
-        ("places", "?"),
-    ],
-    align=True,
-)
+# A `colour` of 0 keeps the selected one.
+COMMAND = record(real="back right up yaw pitch", whole="colour", flag="breaks places")
 
 # The discrete actions. Colour c is selected by SELECT + c - 1.
 NOTHING, FORWARD, BACK, LEFT, RIGHT, JUMP, SELECT = range(7)
