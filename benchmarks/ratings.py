@@ -5,12 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiltyard.contest._ratings.bradley_terry import (
-    MEAN_RATING,
-    POINTS_PER_LOGIT,
-    RankedTeams,
-    fit_ratings,
-)
+from tiltyard.contest._ratings.bradley_terry import MEAN_RATING, POINTS_PER_LOGIT, fit_ratings
+from tiltyard.contest._ratings.online import RankedTeams
 
 
 class Design(NamedTuple):
@@ -50,7 +46,7 @@ def simulate(design: Design, truth: np.ndarray, rng: np.random.Generator) -> lis
             score = 1 / (1 + np.exp(strengths[1] - strengths[0]))
             half, luck = design.draws * min(score, 1 - score), rng.random()
             ranks = [int(luck > score + half), int(luck < score - half)]
-        matches.append(RankedTeams([tuple(team) for team in teams.tolist()], ranks))
+        matches.append(([tuple(team) for team in teams.tolist()], ranks))
     return matches
 
 

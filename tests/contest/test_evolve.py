@@ -12,8 +12,8 @@ from tiltyard.contest._controllers.tree import TreeNode
 from tiltyard.contest._evolution.breeding import MAX_DEPTH, MAX_NODES, Breeder, terminals_for
 from tiltyard.contest._evolution.evolution import TreeEvolution
 from tiltyard.contest._games.config import load_config
+from tiltyard.contest._matches.match import MatchScore, add_scores
 from tiltyard.contest._matches.pool import match_pool
-from tiltyard.contest._matches.scores import MatchScore, add_scores
 from tiltyard.contest._tournaments.rules import Rules, rules_from
 from tiltyard.core._errors import InputError
 

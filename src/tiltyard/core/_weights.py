@@ -44,13 +44,17 @@ class Checkpoint:
         opened = copy.copy(self)
         opened.path = folder / self.file_name
         if opened.path.exists():
-            opened.arrays, about = load_arrays(opened.path, self.kind)
-            # A language model has its settings at the top level.
-            about.setdefault("settings", {key: about.get(key) for key in self.settings})
+            about = opened._load()
             with opened.restoring():
                 opened._about = about | {"settings": dict(about["settings"])}
             opened.is_resumed = True
         yield opened
+
+    def _load(self) -> dict[str, Any]:
+        """Read the file's arrays, and return its JSON data."""
+        self.arrays, about = load_arrays(self.path, self.kind)
+        # A language model has its settings at the top level.
+        return {"settings": {key: about.get(key) for key in self.settings}} | about
 
     @contextmanager
     def restoring(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,19 +40,6 @@ _OUTPUTS = (
 )
 
 
-class NetworkModel(Protocol):
-    """A network that is ready to run."""
-
-    input_sizes: tuple[int, ...]
-    mask_size: int | None  # of the action masks that it takes, if it says
-    is_continuous: bool
-    picks_actions: bool  # whether it may give a choice for each slot, rather than scores
-    sensors: tuple[str, ...]
-
-    def run(self, inputs: Sequence[Vector], choices: int) -> NDArray[Any]:
-        """Return the flat output. `choices` is the number of discrete choices of all slots."""
-
-
 def read_network(path: Path) -> Network:
     with reading(path), path.open("rb") as file:
         data = file.read(MAX_NETWORK_BYTES + 1)
@@ -63,12 +50,12 @@ def read_network(path: Path) -> Network:
 
 
 @lru_cache(maxsize=16)
-def _load_perceptron(network: Network) -> NetworkModel:
+def _load_perceptron(network: Network) -> "_Perceptron":
     return _Perceptron(network, _read_arrays(network))
 
 
-def load_model(network: Network, seed: int = 0) -> NetworkModel:
-    """`seed` serves the operators of an ONNX model that sample."""
+def load_model(network: Network, seed: int = 0) -> "_Perceptron | _OnnxModel":
+    """Return it ready to run. `seed` serves the operators of an ONNX model that sample."""
     return _OnnxModel(network, seed) if network.format == "onnx" else _load_perceptron(network)
 
 
@@ -100,8 +87,8 @@ def _read_arrays(network: Network) -> dict[str, NDArray[Any]]:
 
 
 class _Perceptron:
-    mask_size: int | None = None
-    picks_actions = False
+    mask_size: int | None = None  # of the action masks that a model takes, if it says
+    picks_actions = False  # whether a model may give a choice for each slot, rather than scores
 
     def __init__(self, network: Network, arrays: dict[str, NDArray[Any]]) -> None:
         self._network = network
@@ -177,6 +164,7 @@ class _OnnxModel:
         self.sensors = _sensors(network, [notes.get("sensors", "")])
 
     def run(self, inputs: Sequence[Vector], choices: int) -> NDArray[Any]:
+        """Return the flat output. `choices` is the number of discrete choices of all slots."""
         pairs = zip(self._shapes.items(), inputs, strict=True)
         feed = {name: values.reshape(1, *shape or ()) for (name, shape), values in pairs}
         if self._has_masks:

@@ -3,6 +3,7 @@
 Our own files, state machines and lists of controllers, are read here too.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -24,7 +25,7 @@ from tiltyard.contest._controllers.network import read_network
 from tiltyard.contest._controllers.tree import TreeNode, fold_keys
 from tiltyard.contest._controllers.tree_reader import file_stem, individuals_from_json
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._fields import FieldReader, Fields, check_fields
+from tiltyard.core._fields import FieldReader, Fields, check_fields, collecting
 from tiltyard.core._json import parse_json
 from tiltyard.core._options import Number
 from tiltyard.core._source import Source, read_text
@@ -54,12 +55,12 @@ def read_individuals(paths: Iterable[Path | str]) -> list[Individual]:
     problems: list[Problem] = []
     for entry in paths:
         text = str(entry).strip()
-        named = None if _exists(Path(text.partition("#")[0])) else _NAMED.fullmatch(text)
-        try:
+        # Unlike Path's method, this gives no error for a long name.
+        is_path = os.path.exists(Path(text.partition("#")[0]))  # noqa: PTH110
+        named = None if is_path else _NAMED.fullmatch(text)
+        group = []
+        with collecting(problems):
             group = _resolve(named[2].strip() if named else text, Path())
-        except InputError as error:
-            problems += error.problems
-            continue
         for index, (individual, folder) in enumerate(group):
             name = named[1].strip() + f"#{index}" * (len(group) > 1) if named else individual.name
             found.append((replace(individual, name=name), folder))
@@ -82,19 +83,12 @@ def numbered_files(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> list[
     return sorted((f for f in files if not f.name.startswith(".") and not f.is_dir()), key=order)
 
 
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # a name too long to be a file's
-        return False
-
-
 def _resolve(text: str, base: Path, *, is_role: bool = False) -> list[tuple[Individual, str]]:
     """Return individuals, each with the name of its file's folder."""
     if not text or "\0" in text:
         raise InputError("an individual's name is empty or not text. Name a file or a folder.")
     path = _under(base, text)
-    if not _exists(path):
+    if not os.path.exists(path):  # noqa: PTH110
         if text.casefold() == "keyboard":
             return [(Individual("keyboard", (Keyboard(),)), "")]
         if picked := _PICKED.fullmatch(text):

@@ -105,7 +105,20 @@ def _unity_controller(root: TreeNode, guids: Iterator[str]) -> dict[str, Any]:
         elif children:
             item["child"] = children[0]
         columns[level] += 1
-        item |= _editor_fields(node.name, next(guids), columns[level] * _COLUMN, level * _ROW)
+        x, y = columns[level] * _COLUMN, level * _ROW
+        item |= {  # the fields of Unity's editor
+            "state": 0,
+            "started": False,
+            "guid": next(guids),
+            "position": {"$type": "UnityEngine.Vector2, UnityEngine.CoreModule", "x": x, "y": y},
+            "context": None,
+            "blackboard": typed(f"{_NAMESPACE}.Blackboard", actionsOut=None),
+            "callFrequencyCount": 0,
+            "description": "",
+            "drawGizmos": False,
+            "name": node.name,
+            "hideFlags": 0,
+        }
         return item
 
     return typed(
@@ -119,22 +132,6 @@ def _unity_controller(root: TreeNode, guids: Iterator[str]) -> dict[str, Any]:
         name="AgentController",
         hideFlags=0,
     )
-
-
-def _editor_fields(name: str, guid: str, x: float, y: float) -> dict[str, Any]:
-    return {
-        "state": 0,
-        "started": False,
-        "guid": guid,
-        "position": {"$type": "UnityEngine.Vector2, UnityEngine.CoreModule", "x": x, "y": y},
-        "context": None,
-        "blackboard": typed(f"{_NAMESPACE}.Blackboard", actionsOut=None),
-        "callFrequencyCount": 0,
-        "description": "",
-        "drawGizmos": False,
-        "name": name,
-        "hideFlags": 0,
-    }
 
 
 def convert_trees(individuals: Sequence[Individual], output: Path) -> int:
@@ -217,12 +214,7 @@ def add_typed(data: dict[str, Any]) -> dict[str, Any]:
                 parent[key] = {"$id": labels[id(item)], **item}
             else:
                 parent[key] = item.copy()
+            keys = item.keys() if isinstance(item, dict) else range(len(item))
             copy = parent[key]
-            waiting += [
-                (copy, k) for k in reversed(_keys(item)) if isinstance(copy[k], dict | list)
-            ]
+            waiting += [(copy, k) for k in reversed(keys) if isinstance(copy[k], dict | list)]
     return top[0]
-
-
-def _keys(item: dict[str, Any] | list[Any]) -> Any:
-    return item.keys() if isinstance(item, dict) else range(len(item))

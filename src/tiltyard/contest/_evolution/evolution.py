@@ -1,14 +1,12 @@
 """`tiltyard.evolve_trees`: generations, their checkpoint, and a test of the best on new seeds."""
 
-import copy
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -273,20 +271,14 @@ class _JsonCheckpoint(Checkpoint):
         settings |= {"population": population, "game version": load_game(config.game).version}
         super().__init__("checkpoint.json", FORMAT, settings)
 
-    @contextmanager
-    def open_in(self, folder: Path) -> Iterator[Self]:
-        opened = copy.copy(self)
-        opened.path = path = folder / self.file_name
-        if path.exists():
-            opened._about = data = read_json(path, max_bytes=_MAX_CHECKPOINT_BYTES)
-            if not isinstance(data, dict) or data.get("format") != FORMAT:
-                raise in_the_way(path, "the evolution")
-            if data.get("version") != FORMAT_VERSION:
-                fix = "Use that one, or name another folder with -o."
-                raise InputError(Problem(f"another version of Tiltyard wrote this. {fix}", path))
-            with opened.restoring():
-                data["settings"] = dict(data["settings"])
-        yield opened
+    def _load(self) -> dict[str, Any]:
+        data = read_json(self.path, max_bytes=_MAX_CHECKPOINT_BYTES)
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise in_the_way(self.path, "the evolution")
+        if data.get("version") != FORMAT_VERSION:
+            fix = "Use that one, or name another folder with -o."
+            raise InputError(Problem(f"another version of Tiltyard wrote this. {fix}", self.path))
+        return data
 
     def load_generation(self) -> TreeGeneration | None:
         if (stored := self.about().get("generation")) is None:

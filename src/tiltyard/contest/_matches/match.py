@@ -1,11 +1,11 @@
-"""One match between teams of individuals, whatever steers them."""
+"""One match between teams of individuals, whatever steers them, and its scores."""
 
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import product, zip_longest
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +18,6 @@ from tiltyard.contest._games.engine import choose_actions
 from tiltyard.contest._games.game import GameConfig
 from tiltyard.contest._games.observer import AgentObserver
 from tiltyard.contest._games.picture import FrameRecorder
-from tiltyard.contest._matches.scores import MatchScore, Scores
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
@@ -27,6 +26,40 @@ FORFEIT = "Forfeit"
 LEAST_FORFEIT = 1000.0
 
 Team: TypeAlias = tuple[int, ...]  # indexes of individuals
+
+
+@dataclass(frozen=True, slots=True)
+class MatchScore:
+    """One individual's fitness in one match, summed over its agents. Lower is better."""
+
+    terms: Mapping[str, float]  # without those that are zero
+    value: float
+    error: str | None = None  # why it forfeited
+    node_counts: tuple[tuple[int, ...], ...] = ()  # for each of its controllers; () if not compiled
+
+
+Scores: TypeAlias = tuple[tuple[MatchScore, ...], ...]  # by seat, then by member
+
+
+def sum_terms(scores: Iterable[MatchScore]) -> dict[str, float]:
+    totals: Counter[str] = Counter()
+    for score in scores:
+        totals.update(score.terms)
+    return dict(totals)
+
+
+def add_scores(matches: Sequence[Scores]) -> Scores:
+    """Sum the scores of one pairing's matches, one from each included environment."""
+    return tuple(tuple(map(_add, zip(*seat, strict=True))) for seat in zip(*matches, strict=True))
+
+
+def _add(scores: Sequence[MatchScore]) -> MatchScore:
+    node_counts = tuple(
+        tuple(map(sum, zip_longest(*controller, fillvalue=0)))
+        for controller in zip_longest(*(score.node_counts for score in scores), fillvalue=())
+    )
+    error = next((score.error for score in scores if score.error), None)
+    return MatchScore(sum_terms(scores), sum(score.value for score in scores), error, node_counts)
 
 
 class MatchSpec(NamedTuple):

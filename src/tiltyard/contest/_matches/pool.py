@@ -22,8 +22,14 @@ from tiltyard.agents._link import ALLOWANCE, DEADLINE, TURN, SupervisedProcess
 from tiltyard.agents._watch import DataWatch
 from tiltyard.contest._controllers.individual import Compiled, Individual, Script
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import Match, MatchResult, MatchSpec, Pairing
-from tiltyard.contest._matches.scores import Scores, add_scores
+from tiltyard.contest._matches.match import (
+    Match,
+    MatchResult,
+    MatchSpec,
+    Pairing,
+    Scores,
+    add_scores,
+)
 from tiltyard.core._errors import InputError
 from tiltyard.runtime._executor import Workers, width, worker_pool
 

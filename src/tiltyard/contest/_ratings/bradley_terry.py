@@ -6,7 +6,7 @@ keeps the undefeated and the winless finite. Deviations come from the Laplace ap
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
@@ -14,6 +14,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tiltyard.contest._ratings.online import RankedTeams
 
 MEAN_RATING = 1000.0
 POINTS_PER_LOGIT = 400 / math.log(10)  # Elo's scale
@@ -29,21 +31,18 @@ Team: TypeAlias = tuple[int, ...]
 _Pair: TypeAlias = tuple[Team, Team]
 
 
-class RankedTeams(NamedTuple):
-    """One match between teams of one size. A lower rank is better, and equal ranks drew."""
+class Estimate(NamedTuple):
+    """A value with its 95% interval.
 
-    teams: Sequence[Team]
-    ranks: Sequence[int]
+    All is None without a match, and the interval where nothing shows the spread. A fitted rating
+    compares only within its `group`: no chain of matches joins two. Group 1 is the largest.
+    """
 
-
-class FittedRating(NamedTuple):
-    """A rating against the mean of the player's group, with its 95% interval."""
-
-    value: float
-    deviation: float
-    low: float
-    high: float
-    group: int  # from 1, the largest first; no chain of matches joins two groups
+    value: float | None = None
+    deviation: float | None = None
+    low: float | None = None
+    high: float | None = None
+    group: int | None = None
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,8 @@ class _Pairs:
         return self.games * probability * (1 - probability)
 
 
-def fit_ratings(matches: Iterable[RankedTeams]) -> dict[int, FittedRating]:
-    """Rate each player that took part in a match."""
+def fit_ratings(matches: Iterable[RankedTeams]) -> dict[int, Estimate]:
+    """Rate each player that took part, against the mean of its group. Teams are of one size."""
     games, wins = _tally(matches)
     groups = _connected_groups(first + second for first, second in games)
     numbers = {player: number for number, group in enumerate(groups) for player in group}
@@ -93,7 +92,7 @@ def fit_ratings(matches: Iterable[RankedTeams]) -> dict[int, FittedRating]:
         figures = np.multiply(_fit(pairs), POINTS_PER_LOGIT).round(4).T.tolist()
         for player, (strength, deviation, below, above) in zip(group, figures, strict=True):
             value = MEAN_RATING + strength
-            ratings[player] = FittedRating(value, deviation, value - below, value + above, number)
+            ratings[player] = Estimate(value, deviation, value - below, value + above, number)
     return ratings
 
 

@@ -4,11 +4,14 @@ Glicko-2 is in the symbols of Mark Glickman's "Example of the Glicko-2 system".
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tiltyard.contest._ratings import trueskill
 from tiltyard.core._errors import InputError
+
+# One match: teams of players, and their ranks. A lower rank is better, and equal ranks drew.
+RankedTeams = tuple[Sequence[Sequence[int]], Sequence[int]]
 
 SYSTEMS = ("trueskill", "glicko2", "elo", "weng-lin")  # in the order of RatingSystemType
 BRADLEY_TERRY = "bradley-terry"  # fitted to all results, where SYSTEMS update match by match
@@ -73,6 +76,15 @@ def rate_match(
     if system == "elo":
         return [[_after_elo(*side)] for side in sides]
     return [[update_glicko(own, [(other, earned)])] for own, other, earned in sides]
+
+
+def rate_in_order(system: str, count: int, games: Iterable[RankedTeams]) -> list[Rating]:
+    """Rate `count` new players through games of one against one."""
+    ratings = [NEW_PLAYER[system]] * count
+    for ((first,), (second,)), ranks in games:
+        after = rate_match(system, [[ratings[first]], [ratings[second]]], ranks)
+        (ratings[first],), (ratings[second],) = after
+    return ratings
 
 
 def _after_elo(own: Rating, other: Rating, score: float) -> Rating:

@@ -3,12 +3,12 @@
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiltyard.contest._ratings.bradley_terry import RankedTeams, fit_ratings
-from tiltyard.contest._ratings.online import BRADLEY_TERRY, NEW_PLAYER, SYSTEMS, rate_match
+from tiltyard.contest._ratings.bradley_terry import Estimate, fit_ratings
+from tiltyard.contest._ratings.online import BRADLEY_TERRY, SYSTEMS, rate_in_order
 from tiltyard.core._csv import Row, read_rows, read_table
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._options import Choice
@@ -23,18 +23,6 @@ class LoggedGame(NamedTuple):
     first: str
     second: str
     ranks: tuple[int, int]  # 1 for a winner, and for both in a draw
-
-
-class RatedPlayer(NamedTuple):
-    """A row of `contest rate --json`. Only Bradley-Terry has the last three."""
-
-    player: str
-    rating: float
-    uncertainty: float | None
-    games: int
-    low: float | None = None
-    high: float | None = None
-    group: int | None = None
 
 
 def rate(games: str | Path, *, system: str = BRADLEY_TERRY) -> list[dict[str, Any]]:
@@ -60,12 +48,17 @@ def rate(games: str | Path, *, system: str = BRADLEY_TERRY) -> list[dict[str, An
         warnings.warn(f"{name!r} is taken for {meant!r}. If not, rename one.", stacklevel=2)
     table = [LoggedGame(usual.get(a, a), usual.get(b, b), ranks) for a, b, ranks in table]
     played = Counter(name for game in table for name in (game.first, game.second))
-    rated = _fitted(table, played) if system == BRADLEY_TERRY else _updated(table, played, system)
-    players = sorted(rated, key=lambda player: (player.group or 0, -player.rating))
-    if (groups := players[-1].group or 1) > 1:
+    names = sorted(played) if system == BRADLEY_TERRY else list(played)  # the order of equals
+    rows: list[dict[str, Any]] = []
+    for name, own in zip(names, _estimates(table, names, system), strict=True):
+        rating = {"rating": own.value, "uncertainty": own.deviation}
+        fitted = {"low": own.low, "high": own.high, "group": own.group}  # only Bradley-Terry's
+        rows.append({"player": name, **rating, "games": played[name], **fitted})
+    rows.sort(key=lambda row: (row["group"] or 0, -row["rating"]))
+    if (groups := rows[-1]["group"] or 1) > 1:
         cause = f"The players form {groups:,} groups that no games connect."
         warnings.warn(f"{cause} Ratings compare only within a group.", stacklevel=2)
-    return [player._asdict() for player in players]
+    return rows
 
 
 def _read_games(path: Path) -> list[LoggedGame]:
@@ -131,18 +124,9 @@ def _respellings(games: Sequence[LoggedGame]) -> dict[str, str]:
     return {name: usual[key] for name, key in keys.items() if name != usual[key]}
 
 
-def _fitted(games: list[LoggedGame], played: Counter[str]) -> Iterator[RatedPlayer]:
-    numbers = {name: number for number, name in enumerate(sorted(played))}
-    ratings = fit_ratings(RankedTeams([(numbers[a],), (numbers[b],)], r) for a, b, r in games)
-    for name, number in numbers.items():
-        value, deviation, low, high, group = ratings[number]
-        yield RatedPlayer(name, value, deviation, played[name], low, high, group)
-
-
-def _updated(games: list[LoggedGame], played: Counter[str], system: str) -> Iterator[RatedPlayer]:
-    ratings = dict.fromkeys(played, NEW_PLAYER[system])
-    for first, second, ranks in games:
-        after = rate_match(system, [[ratings[first]], [ratings[second]]], ranks)
-        (ratings[first],), (ratings[second],) = after
-    for name, rating in ratings.items():
-        yield RatedPlayer(name, rating.mean, rating.deviation, played[name])
+def _estimates(games: Sequence[LoggedGame], names: Sequence[str], system: str) -> list[Estimate]:
+    teams = {name: (number,) for number, name in enumerate(names)}
+    matches = (((teams[first], teams[second]), ranks) for first, second, ranks in games)
+    if system == BRADLEY_TERRY:
+        return [estimate for _, estimate in sorted(fit_ratings(matches).items())]
+    return [Estimate(own.mean, own.deviation) for own in rate_in_order(system, len(names), matches)]

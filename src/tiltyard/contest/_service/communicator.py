@@ -10,9 +10,8 @@ from tiltyard.contest._controllers.tree import breadth_first
 from tiltyard.contest._controllers.tree_reader import References, individuals_from_json
 from tiltyard.contest._controllers.tree_writer import roots_of
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import Pairing, Team
+from tiltyard.contest._matches.match import MatchScore, Pairing, Scores, Team
 from tiltyard.contest._matches.pool import PlayPairings, match_pool
-from tiltyard.contest._matches.scores import MatchScore, Scores
 from tiltyard.contest._service import wire
 from tiltyard.contest._service.generations import stored_id, within_limits
 from tiltyard.contest._service.http import BusyError, HttpError

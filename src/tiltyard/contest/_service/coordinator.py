@@ -9,8 +9,7 @@ from typing import Any
 
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import Pairing, check_roles
-from tiltyard.contest._matches.scores import Scores
+from tiltyard.contest._matches.match import Pairing, Scores, check_roles
 from tiltyard.contest._ratings.online import rating_from_wire, rating_to_wire
 from tiltyard.contest._service import wire
 from tiltyard.contest._service.client import Address, CallError, Client

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -49,41 +49,39 @@ class Endpoint:
     check_generation: Callable[[str], None] | None = None  # only the Coordinator has one
 
 
-@dataclass(frozen=True)
-class AccessControl:
-    """Admits whoever has the token. Without one it admits programs, but no browser."""
-
-    allowed: AllowList
-    token: str | None = field(default=None, repr=False)
-
-    def check(self, request: Request) -> None:
-        headers = request.headers
-        if self.token:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            is_right = hmac.compare_digest(given.strip().encode(), self.token.encode())
-            if not (is_right and scheme.lower() == "bearer"):
-                cause = "This server needs its token. Send `Authorization: Bearer TOKEN`."
-                raise _refusal(HTTPStatus.UNAUTHORIZED, cause)
-        elif "origin" in headers:
-            raise _refusal(HTTPStatus.FORBIDDEN, "Web pages may not call this server.")
-        elif not self.allowed.knows_host(headers.get("host", "localhost")):
-            cause = "The Host header names another machine. Call localhost, or --allow the name."
-            raise _refusal(HTTPStatus.FORBIDDEN, cause)
+def _admit(request: Request, allowed: AllowList, token: str | None) -> None:
+    """Admit whoever has the token. Without one, admit programs, but no browser."""
+    headers = request.headers
+    if token:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        is_right = hmac.compare_digest(given.strip().encode(), token.encode())
+        if not (is_right and scheme.lower() == "bearer"):
+            cause = "This server needs its token. Send `Authorization: Bearer TOKEN`."
+            raise _refusal(HTTPStatus.UNAUTHORIZED, cause)
+    elif "origin" in headers:
+        raise _refusal(HTTPStatus.FORBIDDEN, "Web pages may not call this server.")
+    elif not allowed.knows_host(headers.get("host", "localhost")):
+        cause = "The Host header names another machine. Call localhost, or --allow the name."
+        raise _refusal(HTTPStatus.FORBIDDEN, cause)
 
 
-def make_app(endpoint: Endpoint, access: AccessControl) -> FastAPI:
+def make_app(endpoint: Endpoint, allowed: AllowList, token: str | None) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
     @app.post("/{path:path}")
     async def post(request: Request) -> Response:
         try:
-            body = await _receive(request, endpoint, access)
+            _admit(request, allowed, token)
+            if endpoint.route:
+                _check_route(request, endpoint.route)
+            body = await _read_body(request, endpoint.max_bytes)
             if endpoint.check_generation and (meant := request.headers.get(GENERATION_HEADER)):
                 await in_background(partial(endpoint.check_generation, meant))
             return await in_background(lambda: JSONResponse(endpoint.answer(parse_body(body))))
         except BusyError:
             return Response(status_code=BUSY)
         except HttpError as refusal:
+            await _discard_body(request)
             return _failure(endpoint, refusal)
         except InputError as error:
             return _failure(endpoint, HttpError("Failed to parse JSON.", str(error)))
@@ -102,17 +100,6 @@ def make_app(endpoint: Endpoint, access: AccessControl) -> FastAPI:
         return _failure(endpoint, _refusal(error.status_code, "Send JSON with POST."))
 
     return app
-
-
-async def _receive(request: Request, endpoint: Endpoint, access: AccessControl) -> bytes:
-    try:
-        access.check(request)
-        if endpoint.route:
-            _check_route(request, endpoint.route)
-        return await _read_body(request, endpoint.max_bytes)
-    except HttpError:
-        await _discard_body(request)
-        raise
 
 
 def _check_route(request: Request, route: str) -> None:
@@ -139,7 +126,8 @@ async def _read_body(request: Request, max_bytes: int) -> bytes:
 
 async def _discard_body(request: Request) -> None:
     """Let the client finish sending, for a moment, or it may never read the refusal."""
-    with suppress(TimeoutError, ClientDisconnect, RuntimeError):  # the last: it was all read
+    # A server that stops cancels this, and a body that was all read gives a RuntimeError.
+    with suppress(TimeoutError, ClientDisconnect, asyncio.CancelledError, RuntimeError):
         async with asyncio.timeout(DISCARD_S):
             async for _ in request.stream():
                 pass

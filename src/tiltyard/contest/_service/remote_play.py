@@ -10,8 +10,7 @@ from tiltyard.contest._controllers import tree_writer
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._controllers.tree_writer import typed, typed_list
 from tiltyard.contest._games.game import GameConfig
-from tiltyard.contest._matches.match import Pairing, Team
-from tiltyard.contest._matches.scores import MatchScore, Scores
+from tiltyard.contest._matches.match import MatchScore, Pairing, Scores, Team
 from tiltyard.contest._service import wire
 from tiltyard.contest._service.client import CallError, Client
 from tiltyard.contest._service.generations import count_nodes

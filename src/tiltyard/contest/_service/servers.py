@@ -6,7 +6,7 @@ import re
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +22,7 @@ from tiltyard.contest._service.client import MAX_PORT, Address, AllowList, Clien
 from tiltyard.contest._service.communicator import Communicator, SharedPool
 from tiltyard.contest._service.coordinator import Coordinator
 from tiltyard.contest._service.generations import GenerationFiles, RootFolder
-from tiltyard.contest._service.http import AccessControl, Endpoint, make_app
+from tiltyard.contest._service.http import Endpoint, make_app
 from tiltyard.contest._service.wire import BUSY, MAX_INSTANCES, MAX_MATCHES_BYTES
 from tiltyard.contest._tournaments.rules import Rules
 from tiltyard.core._errors import InputError
@@ -106,8 +106,8 @@ def serving(
                 return Endpoint(name, coordinator.answer, check_generation=coordinator.check_holds)
             return Endpoint(name, by_port[port].answer, max_bytes=MAX_MATCHES_BYTES)
 
-        access = AccessControl(allowed, options.token)
-        with _running([(make_app(endpoint(port), access), port.socket) for port in ports]):
+        apps = {port.socket: make_app(endpoint(port), allowed, options.token) for port in ports}
+        with _running(apps):
             yield [(port.role, f"{port.address}{ROUTE * (port.role == 'api')}") for port in ports]
 
 
@@ -185,15 +185,13 @@ def _listen(role: str, address: Address, tries: int) -> socket.socket:
 
 
 @contextmanager
-def _running(apps: Sequence[tuple[FastAPI, socket.socket]]) -> Iterator[None]:
+def _running(apps: Mapping[socket.socket, FastAPI]) -> Iterator[None]:
     """Serve each app at its socket. They all answer once the block is entered."""
-    servers = [uvicorn.Server(_settings(app)) for app, _ in apps]
-    threads = [
-        threading.Thread(target=server.run, args=([port],), daemon=True)
-        for server, (_, port) in zip(servers, apps, strict=True)
-    ]
-    for thread in threads:
-        thread.start()
+    servers, threads = [], []
+    for port, app in apps.items():
+        servers.append(uvicorn.Server(_settings(app)))
+        threads.append(threading.Thread(target=servers[-1].run, args=([port],), daemon=True))
+        threads[-1].start()
     try:
         while not all(server.started for server in servers):
             if not all(thread.is_alive() for thread in threads):

@@ -3,14 +3,13 @@
 Individuals are known by index.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
-from tiltyard.contest._matches.match import Pairing, Team
-from tiltyard.contest._matches.scores import MatchScore, sum_terms
+from tiltyard.contest._matches.match import MatchScore, Pairing, Team, sum_terms
 from tiltyard.contest._ratings.online import NEW_PLAYER, Rating
 from tiltyard.contest._tournaments import pairing
 from tiltyard.contest._tournaments.rules import Rules
@@ -27,19 +26,19 @@ class Appearance(NamedTuple):
     score: MatchScore
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class Standing:
     """How one individual did. Wins, draws and losses count meetings; a draw shares first rank."""
 
     index: int
-    value: float  # lower is better: the mean fitness, minus the points or minus the rating
-    rating: Rating | None  # not negated; only from the rating evaluator
     points: float
-    wins: int
-    draws: int
-    losses: int
-    byes: int
-    appearances: tuple[Appearance, ...]  # in the order of rounds and ids
+    rating: Rating | None  # not negated; only from the rating evaluator
+    value: float = 0.0  # lower is better: the mean fitness, minus the points or minus the rating
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    byes: int = 0
+    appearances: list[Appearance] = field(default_factory=list)  # in the order of rounds and ids
 
     @property
     def mean_terms(self) -> dict[str, float]:
@@ -117,40 +116,30 @@ def most_matches(count: int, rules: Rules) -> int:
 
 
 def _standings(state: pairing.TournamentState) -> Standings:
-    appearances: defaultdict[int, list[Appearance]] = defaultdict(list)
-    wins, draws, losses = Counter[int](), Counter[int](), Counter[int]()
-    for meeting in state.meetings:
+    individuals = tuple(
+        Standing(index, points, state.ratings[index] if state.ratings else None)
+        for index, points in enumerate(state.points)
+    )
+    is_solo = state.rules.evaluator == "simple"
+    for meeting in () if is_solo else state.meetings:
+        is_draw = meeting.ranks.count(1) > 1
         for team, rank in zip(meeting.teams, meeting.ranks, strict=True):
-            if len(meeting.teams) > 1:
-                tally = losses if rank > 1 else wins if meeting.ranks.count(1) == 1 else draws
-                tally.update(team)
-        for leg in meeting.legs:
-            teams = leg.pairing.teams
-            for team, scores in zip(teams, leg.scores, strict=True):
-                opponents = tuple(member for other in teams if other != team for member in other)
-                for member, score in zip(team, scores, strict=True):
-                    appearances[member].append(Appearance(leg.pairing, opponents, score))
-    byes = Counter(member for resting in state.byes for team in resting for member in team)
-
-    individuals = []
-    for index, points in enumerate(state.points):
-        own = sorted(appearances[index], key=lambda seen: (seen.pairing.round, seen.pairing.id))
-        rating = state.ratings[index] if state.ratings else None
-        if state.rules.evaluator == "simple":
-            value = fmean(appearance.score.value for appearance in own)
+            for member in team:
+                individuals[member].wins += rank == 1 and not is_draw
+                individuals[member].draws += rank == 1 and is_draw
+                individuals[member].losses += rank > 1
+    legs = (leg for meeting in state.meetings for leg in meeting.legs)
+    for played, seats in sorted(legs, key=lambda leg: (leg.pairing.round, leg.pairing.id)):
+        for team, scores in zip(played.teams, seats, strict=True):
+            opponents = tuple(member for other in played.teams if other != team for member in other)
+            for member, score in zip(team, scores, strict=True):
+                individuals[member].appearances.append(Appearance(played, opponents, score))
+    for team in chain(*state.byes):
+        for member in team:
+            individuals[member].byes += 1
+    for own in individuals:
+        if is_solo:
+            own.value = fmean(appearance.score.value for appearance in own.appearances)
         else:
-            value = 0.0 - (rating.mean if rating else points)
-        individuals.append(
-            Standing(
-                index=index,
-                value=value,
-                rating=rating,
-                points=points,
-                wins=wins[index],
-                draws=draws[index],
-                losses=losses[index],
-                byes=byes[index],
-                appearances=tuple(own),
-            )
-        )
-    return Standings(state.rules, tuple(individuals), tuple(state.meetings), tuple(state.byes))
+            own.value = 0.0 - (own.rating.mean if own.rating else own.points)
+    return Standings(state.rules, individuals, tuple(state.meetings), tuple(state.byes))

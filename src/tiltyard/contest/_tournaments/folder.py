@@ -10,9 +10,15 @@ from typing import Any
 from tiltyard.contest._controllers.individual import Individual
 from tiltyard.contest._games.config import parse_config
 from tiltyard.contest._games.game import GameConfig, load_game
-from tiltyard.contest._matches.match import MatchResult, MatchSpec, Pairing
+from tiltyard.contest._matches.match import (
+    MatchResult,
+    MatchScore,
+    MatchSpec,
+    Pairing,
+    Scores,
+    add_scores,
+)
 from tiltyard.contest._matches.pool import MatchWorker, script_files, seated
-from tiltyard.contest._matches.scores import MatchScore, Scores, add_scores
 from tiltyard.contest._tournaments.evaluation import Standings, evaluate
 from tiltyard.contest._tournaments.rules import Rules
 from tiltyard.core._files import write_text

@@ -5,12 +5,12 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean, stdev
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tiltyard.contest._ratings.bradley_terry import RankedTeams, fit_ratings
-from tiltyard.contest._ratings.online import BRADLEY_TERRY, NEW_PLAYER, rate_match
+from tiltyard.contest._ratings.bradley_terry import Estimate, fit_ratings
+from tiltyard.contest._ratings.online import BRADLEY_TERRY, rate_in_order
 from tiltyard.contest._tournaments.evaluation import Standing, Standings
 from tiltyard.core._errors import plural
 from tiltyard.evaluation._analysis.statistics import ALPHA, pass_rate, student_t
@@ -20,16 +20,6 @@ MAX_LISTED_FORFEITS = 3
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _BOOTSTRAP_UPDATES = 100_000  # of ratings, which bounds the time
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 200
-
-
-class Estimate(NamedTuple):
-    """All is None without a match, and the interval where nothing shows the spread."""
-
-    value: float | None = None
-    deviation: float | None = None
-    low: float | None = None
-    high: float | None = None
-    group: int | None = None  # of a Bradley-Terry rating, which compares only within it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -145,9 +135,9 @@ def _around(value: float, deviation: float | None, critical_value: float = _Z) -
 
 
 def _fitted(standings: Standings) -> Iterator[Estimate]:
-    ratings = fit_ratings(RankedTeams(one.teams, one.ranks) for one in standings.meetings)
+    ratings = fit_ratings((one.teams, one.ranks) for one in standings.meetings)
     for standing in standings.individuals:
-        yield Estimate(*ratings[standing.index]) if standing.index in ratings else Estimate()
+        yield ratings.get(standing.index, Estimate())
 
 
 def _own_deviations(standings: Standings) -> Iterator[Estimate]:
@@ -157,15 +147,12 @@ def _own_deviations(standings: Standings) -> Iterator[Estimate]:
 
 
 def _bootstrapped_elo(standings: Standings) -> Iterator[Estimate]:
-    meetings, draw = standings.meetings, random.Random(standings.rules.seed)
+    meetings = [(one.teams, one.ranks) for one in standings.meetings]
+    count, draw = len(standings.individuals), random.Random(standings.rules.seed)
     affordable = _BOOTSTRAP_UPDATES // max(len(meetings), 1)
     samples = []
     for _ in range(min(max(affordable, _FEWEST_RESAMPLES), _MOST_RESAMPLES)):
-        ratings = [NEW_PLAYER["elo"]] * len(standings.individuals)
-        for meeting in draw.choices(meetings, k=len(meetings)):
-            (first,), (second,) = meeting.teams
-            after = rate_match("elo", [[ratings[first]], [ratings[second]]], meeting.ranks)
-            (ratings[first],), (ratings[second],) = after
+        ratings = rate_in_order("elo", count, draw.choices(meetings, k=len(meetings)))
         samples.append([rating.mean for rating in ratings])
     deviations = np.std(samples, axis=0, ddof=1).tolist()
     for standing, deviation in zip(standings.individuals, deviations, strict=True):

@@ -12,8 +12,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from tiltyard.contest._controllers.dotnet_random import draw, new_stream
-from tiltyard.contest._matches.match import Pairing, Team
-from tiltyard.contest._matches.scores import Scores
+from tiltyard.contest._matches.match import Pairing, Scores, Team
 from tiltyard.contest._ratings.online import Rating, rate_match
 from tiltyard.contest._tournaments.rules import Rules
 from tiltyard.core._identity import derive_seed

@@ -26,11 +26,6 @@ _SCENE = "a graph file, or a shipped apartment such as apartment1"
 
 
 def add_commands(commands: flags.Commands) -> None:
-    _add_run(commands)
-    _add_score(commands)
-
-
-def _add_run(commands: flags.Commands) -> None:
     parser = flags.add_command(
         commands,
         "run",
@@ -50,8 +45,6 @@ def _add_run(commands: flags.Commands) -> None:
     )
     flags.add_json(parser, "one row, with the verdict and each step's change")
 
-
-def _add_score(commands: flags.Commands) -> None:
     parser = flags.add_command(
         commands,
         "score",
