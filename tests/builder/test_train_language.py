@@ -1,5 +1,6 @@
 import json
 import random
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -50,12 +51,16 @@ class StoppedError(Exception):
     pass
 
 
-def stop_at(step):
-    def report(done, loss):
-        if done == step:
+def run_job(train, rows, output, stop=None, **settings):
+    """Return the step at which the training began."""
+    began = []
+
+    def on_step(done, loss):
+        if done == stop:
             raise StoppedError
 
-    return report
+    train(trainer.LanguageJob(rows, output, CPU, began.append, on_step, **settings))
+    return began[0]
 
 
 @pytest.fixture(autouse=True)
@@ -141,21 +146,19 @@ def test_steps_lower_the_loss():
 
 
 def test_a_stopped_training_resumes_to_the_same_model(tmp_path):
-    config = trainer.LanguageConfig(steps=8, hold_out=0.2, shape=Architecture(16, 1, 2, 8, 8))
+    settings = {"steps": 8, "hold_out": 0.2, "shape": Architecture(16, 1, 2, 8, 8)}
     whole, parts = tmp_path / "whole.npz", tmp_path / "parts.npz"
 
     def train(output, rows=ROWS, stop=None):
-        with trainer.open_trainer(rows, config, output, CPU) as opened:
-            began = opened.done
-            opened.run(stop_at(stop))
-        return began
+        return run_job(trainer.train_network, rows, output, stop, **settings)
 
     train(whole)
     with pytest.raises(StoppedError):
         train(parts, stop=5)
     with pytest.raises(InputError, match="other settings: rows="):
         train(parts, ROWS[1:])
-    with trainer.open_trainer(ROWS, config, parts, CPU), pytest.raises(InputError, match="another"):
+    other = open_output(parts, Checkpoint("other.npz", "other", {}), "training", beside=True)
+    with other, pytest.raises(InputError, match="another"):
         train(parts)
     assert train(parts) == 3
     assert parts.read_bytes() == whole.read_bytes()
@@ -229,11 +232,7 @@ def test_a_tiny_t5_resumes_in_either_format_and_learns_its_row(flan, tmp_path, m
     row, base, output = ROWS[2], str(tmp_path / "base"), tmp_path / "tuned"
 
     def train(steps=45, seed=0, stop=None):
-        config = trainer.LanguageConfig(steps, seed)
-        with t5.open_t5_trainer(base, [row], config, output, CPU) as opened:
-            began = opened.done
-            opened.run(stop_at(stop))
-        return began
+        return run_job(partial(t5.fine_tune, base), [row], output, stop, steps=steps, seed=seed)
 
     with pytest.raises(StoppedError):
         train(stop=25)

@@ -28,6 +28,7 @@ from tiltyard.builder._policy.policy import POLICY_KIND, LocalPolicy
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
+from tiltyard.training._tensors import to_arrays
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.navigation import ROUTES, find_routes
@@ -165,7 +166,9 @@ def test_a_restored_learner_goes_on_as_the_first_does():
     learner, restored = AppoLearner(config, 0, CPU), AppoLearner(config, 1, CPU)
     rollout = Actor(config, [], 0, ALL).play(PolicyUpdate(learner.weights(), 0, ALL)).rollout
     learner.learn([rollout], 0)
-    restored.restore({name: each.copy() for name, each in learner.state().items()}, learner.updates)
+    # As release 0.1.0 stored it, without Adam's steps.
+    state = {n: each for n, each in to_arrays(learner.tensors()).items() if not n.endswith(".step")}
+    restored.restore(state, learner.updates)
     assert learner.learn([rollout], 0) == restored.learn([rollout], 0)
     assert np.array_equal(learner.weights(), restored.weights())
 

@@ -82,10 +82,11 @@ def test_a_policys_checkpoint_gives_back_its_weights_and_curves(torch, stored, c
 
 
 def test_a_language_checkpoint_is_taken_up_at_its_step(torch, stored):
-    from tiltyard.builder._language.training.trainer import LanguageConfig, open_trainer
+    from tiltyard.builder._language.training.trainer import LanguageJob, train_network
 
     stored("language.checkpoint.npz")
     rows = [parse_row(json.loads(Path("inputs/rows.jsonl").read_text()))]
-    config = LanguageConfig(steps=4, hold_out=0, shape=Architecture(4, 1, 1, 2, 2))
-    with open_trainer(rows, config, Path("language.npz"), torch.device("cpu")) as trainer:
-        assert trainer.done == 3
+    began, settings = [], {"steps": 4, "hold_out": 0, "shape": Architecture(4, 1, 1, 2, 2)}
+    output, cpu = Path("language.npz"), torch.device("cpu")
+    train_network(LanguageJob(rows, output, cpu, began.append, lambda *_: None, **settings))
+    assert began == [3] and output.exists()

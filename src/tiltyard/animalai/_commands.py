@@ -9,11 +9,6 @@ from tiltyard.terminal._console import warn
 
 
 def add_commands(commands: flags.Commands) -> None:
-    _add_pack(commands)
-    _add_import(commands)
-
-
-def _add_pack(commands: flags.Commands) -> None:
     parser = flags.add_command(
         commands,
         "pack",
@@ -27,8 +22,6 @@ def _add_pack(commands: flags.Commands) -> None:
     flags.add_world(parser)
     flags.add_seed(parser)
 
-
-def _add_import(commands: flags.Commands) -> None:
     parser = flags.add_command(
         commands,
         "import",

@@ -144,13 +144,8 @@ def _match_in_draft(draft: Store, results: ResultTable, request: ImportRequest) 
         raise InputError(Problem(message, request.output))
     settings = {"seed": 0, "sample": None, "budget": None, "prove": False} | request.settings
     worlds = run_entries.add_entries(draft, _sources(request, settings), request.labels)
-    draft.describe(
-        versions=run_folder.versions(worlds),
-        command=command_line(),
-        settings=settings,
-        env={world: load_world(world).read_options(request.env) for world in worlds},
-        players={},
-    )
+    env = {world: load_world(world).read_options(request.env) for world in worlds}
+    run_folder.describe_run(draft, env, {}, settings=settings)
     return _match(results, draft, {entry.name: entry.name for entry in draft.entries()}, request)
 
 

@@ -1,14 +1,12 @@
 """A suite as one file for its world's original engine, and the table of its arenas' order."""
 
-import csv
-import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiltyard.core._csv import read_table, safe_cell
+from tiltyard.core._csv import csv_text, read_table, safe_cell
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import atomic_path, check_ours
 from tiltyard.core._identity import hash_text
@@ -84,9 +82,10 @@ def write_pack(
     packed = packer.pack(tasks)
     owners = [episode for episode, count in enumerate(packed.arenas) for _ in range(count)]
     order = [PackedArena(arena, n, tasks[n].name, tasks[n].id) for arena, n in enumerate(owners)]
+    rows = (row._replace(task=safe_cell(row.task)) for row in order)
     with atomic_path(output) as config, atomic_path(order_path(output)) as table:
         config.write_bytes(f"{_signature(packed.text)}\n{packed.text}".encode())
-        table.write_bytes(_order_text(order).encode())
+        table.write_bytes(csv_text([_HEADER, *rows]).encode())
     for warning in (*packed.warnings, *_lost_seeds(tasks)):
         warn(warning)
     return order
@@ -114,15 +113,8 @@ def order_path(config: Path) -> Path:
     return config.with_suffix(".order.csv")
 
 
-def _order_text(order: Iterable[PackedArena]) -> str:
-    text = io.StringIO()
-    rows = (row._replace(task=safe_cell(row.task)) for row in order)
-    csv.writer(text, lineterminator="\n").writerows([_HEADER, *rows])
-    return text.getvalue()
-
-
 def _is_order(path: Path) -> bool:
-    """Tell whether a file has exactly the form that `_order_text` gives."""
+    """Tell whether a file has exactly the form that `write_pack` gives."""
     return _AS_WRITTEN.fullmatch(read_text(path)) is not None
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiltyard.animalai._unity_log import COLUMNS, LoggedEpisode, LoggedTick, split_episodes
-from tiltyard.core._csv import Table, read_table
+from tiltyard.core._csv import Table, column_key, read_table
 from tiltyard.core._errors import InputError, Problem
 
 MAX_ERRORS = 20
@@ -62,7 +62,7 @@ class ResultTable:
 def read_results(path: Path, agent: str | None) -> ResultTable:
     """Read a row per episode. `agent` is for the rows that name none."""
     table = read_table(path)
-    if set(COLUMNS) <= set(map(_fold, table.header)):
+    if set(COLUMNS) <= set(map(column_key, table.header)):
         return _read_unity_log(table, path, agent)
     columns = _Columns(table, path)
     rewards, marks = columns.numbers(_REWARD_COLUMNS), columns.numbers(_MARK_COLUMNS)
@@ -118,15 +118,11 @@ def whole_number(cell: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def _fold(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
-
-
 class _Columns:
     def __init__(self, table: Table, path: Path) -> None:
         self.errors: list[Problem] = []
         self._table, self._path = table, path
-        folded = list(map(_fold, table.header))
+        folded = list(map(column_key, table.header))
         aliases = {alias: name for alias, name in _COUNT_ALIASES.items() if name not in folded}
         self._folded = [aliases.get(name, name) for name in folded]
 

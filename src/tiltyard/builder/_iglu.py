@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tiltyard.core._csv import read_table
+from tiltyard.core._csv import column_key, read_table
 from tiltyard.core._errors import InputError, Problem, plural, suggest
-from tiltyard.core._files import check_output, write_text
+from tiltyard.core._files import check_ours, check_output, write_text
 from tiltyard.core._json import read_json
 from tiltyard.worlds.voxel._grid import Grid, empty_grid, to_blocks, to_grid
 from tiltyard.worlds.voxel._rows import ARCHITECT, BUILDER, TaskRow
@@ -35,7 +35,7 @@ class _TableRow:
         self._cells, self.path, self.line = cells, path, line
 
     def __getitem__(self, column: str) -> str:
-        return self._cells.get(_key(column), "")
+        return self._cells.get(column_key(column), "")
 
     def truth(self, column: str) -> bool | None:
         if self[column] and self[column].casefold() not in _TRUTHS:
@@ -68,9 +68,8 @@ def convert_iglu(source: Path, output: Path | None) -> tuple[str, str]:
     if not rows:
         raise InputError(Problem(f"{summary} Keep the table beside its folders of worlds.", source))
     text = "".join(f"{json.dumps(row.to_json())}\n" for row in rows)
-    if output and output.exists() and output.read_bytes() not in (b"", text.encode()):
-        raise InputError(Problem("this is there already. Move it, or choose another name.", output))
     if output:
+        check_ours(output, lambda path: path.read_bytes() == text.encode())
         write_text(output, text)
     return text, summary
 
@@ -84,14 +83,14 @@ def read_iglu(source: Path) -> tuple[list[TaskRow], Counter[str]]:
             raise InputError(Problem(f"{cause} Name the folder that holds one.", source))
         source = next(table for table in tables if table.is_file())
     table = read_table(source)
-    keys = [_key(name) for name in table.header]
+    keys = [column_key(name) for name in table.header]
     is_multi_turn = not {"partitionkey", "stepid"}.isdisjoint(keys)
     for column in (
         ("PartitionKey", "StepId", "IsHITQualified", "instruction")
         if is_multi_turn
         else ("GameId", "InitializedWorldPath", "InputInstruction")
     ):
-        if _key(column) not in keys:
+        if column_key(column) not in keys:
             message = f"the table has no column {column}. {suggest(column, table.header)}"
             raise InputError(Problem(message, source, table.header_line))
     records = [_TableRow(dict(zip(keys, cells, strict=True)), source, n) for n, cells in table.rows]
@@ -187,7 +186,3 @@ def _turns(steps: list[_TableRow], worlds: Path, skipped: Counter[str]) -> Itera
                 extras={"structure": record["structureId"] or worlds.name, "turn": turn},
             )
             start, turn, first_of_turn = target, turn + 1, len(said)
-
-
-def _key(column: str) -> str:
-    return re.sub(r"[\W_]", "", column).casefold()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -37,13 +38,16 @@ def train_language(
     if not rows:
         raise InputError(Problem("no row has an instruction to learn from.", paths[0]))
 
-    from tiltyard.builder._language.training.t5 import open_t5_trainer
-    from tiltyard.builder._language.training.trainer import LanguageConfig, open_trainer
+    from tiltyard.builder._language.training.t5 import fine_tune
+    from tiltyard.builder._language.training.trainer import LanguageJob, train_network
     from tiltyard.training._device import choose_device
 
     total, on = steps or (T5_STEPS if t5 else STEPS), choose_device(device)
-    config = LanguageConfig(total, seed, hold_out / 100)
     losses: list[float] = []
+
+    def on_start(done: int) -> None:
+        _announce(f"{plural(len(rows), 'row')} ({on})", done, total)
+        update(completed=done)
 
     def on_step(done: int, loss: float) -> None:
         update(completed=done)
@@ -52,11 +56,10 @@ def train_language(
             report({"step": done, "loss": round(fmean(losses), 4)})
             losses.clear()
 
-    common = rows, config, output, on
-    with open_t5_trainer(t5, *common) if t5 else open_trainer(*common) as trainer:
-        _announce(f"{plural(len(rows), 'row')} ({on})", trainer.done, total)
-        with progress_bar("Training", total, trainer.done) as update:
-            return {"model": str(output), "held_out": trainer.run(on_step) or None}
+    job = LanguageJob(rows, output, on, on_start, on_step, total, seed, hold_out / 100)
+    with progress_bar("Training", total) as update:
+        train = partial(fine_tune, t5) if t5 else train_network
+        return {"model": str(output), "held_out": train(job)}
 
 
 def train_policy(

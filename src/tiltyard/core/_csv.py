@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +45,17 @@ def safe_cell(text: str) -> str:
 def plain_cell(text: str) -> str:
     """Undo `safe_cell`."""
     return text[1:] if safe_cell(text[1:]) == text else text
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def column_key(heading: str) -> str:
+    """Return a column's name without its letter case and punctuation."""
+    return re.sub(r"[\W_]", "", heading).casefold()
 
 
 def read_table(path: Path) -> Table:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Protocol, runtime_checkable
 
 from tiltyard.core._task import Task
+from tiltyard.core._yaml import Scalar
 from tiltyard.tasks._sources import variation_tasks
-from tiltyard.tasks._templates.names import Namer
-from tiltyard.tasks._templates.parts import Restriction, TemplateChoice
+from tiltyard.tasks._templates.names import Namer, describe_options
+from tiltyard.tasks._templates.parts import Restriction, TemplateChoice, number_in
 from tiltyard.tasks._templates.template import Template, Variation
 
 
@@ -85,24 +86,20 @@ class TemplateSpace:
         return self._variation(self.template.index_of(lambda choice: options.get(choice.name, 0)))
 
     def _add(self, choice: TemplateChoice) -> None:
-        values: Sequence[Any]
-        numbers = None
         if isinstance(choice, Restriction):  # its combinations may be too many to list
-            values = range(choice.size)
-            option_of = values.index
-        else:
-            numbers = self.template.option_numbers(choice)
-            values = numbers or self._texts(choice)
-            option_of = {value: n for n, value in reversed(list(enumerate(values)))}.__getitem__
-        self._option_of[choice.name] = option_of
-        self.parameters[choice.name] = Parameter(
-            sorted(numbers) if numbers else values,
-            is_ordered=bool(numbers),
-            describe=lambda value: self.template.option_text(choice, option_of(value)),
-        )
-
-    def _texts(self, choice: TemplateChoice) -> list[str]:
-        """Return a text for each option. Different options with one label are numbered."""
-        namer, options = Namer(" #"), self.template.described_options(choice)
-        texts = {option: namer.claim(option[0] or option[1]) for option in dict.fromkeys(options)}
-        return [texts[option] for option in options]
+            describe = partial(self.template.combination_text, choice)
+            self.parameters[choice.name] = Parameter(range(choice.size), describe=describe)
+            self._option_of[choice.name] = range(choice.size).index
+            return
+        labels, options = choice.fork.labels, choice.fork.options
+        described = list(zip(labels, describe_options(options), strict=True))
+        numbers = [o.value for o in options if isinstance(o, Scalar) and number_in(o) is not None]
+        is_ordered = len(numbers) == choice.size and not any(labels)
+        namer = Namer(" #")  # numbers the different options that share a label
+        texts = {each: namer.claim(each[0] or each[1]) for each in dict.fromkeys(described)}
+        values: list[Any] = numbers if is_ordered else [texts[each] for each in described]
+        option_of = {value: n for n, value in reversed(list(enumerate(values)))}
+        names = {value: described[n][0] or described[n][1] for value, n in option_of.items()}
+        self._option_of[choice.name] = option_of.__getitem__
+        listed = sorted(values) if is_ordered else values
+        self.parameters[choice.name] = Parameter(listed, is_ordered, names.__getitem__)

@@ -313,8 +313,7 @@ class _Compiler:
             inner = place._replace(digits=[], terms=[], within=Branch(fork, option))
             fork.options.append(self.part(value, inner))
             spaces.append(self._space(inner, node.line))
-        digit = parts.Alternatives(fork.name, number, spaces)
-        self._adopt(node, place, _Context([digit], []))
+        self._adopt(node, place, _Context([parts.Alternatives(fork, spaces)], []))
         return fork
 
     def _adopt(self, node: Node, place: _Context, inner: _Context) -> None:

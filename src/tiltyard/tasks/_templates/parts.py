@@ -198,11 +198,11 @@ class ChoiceSpace:
 class Alternatives:
     """A choice among listed options, each with the space of the choices inside it."""
 
-    def __init__(self, name: str, fork_number: int, inner: list[ChoiceSpace]) -> None:
-        self.name = name
+    def __init__(self, fork: Fork, inner: list[ChoiceSpace]) -> None:
+        self.fork = fork
+        self.name = fork.name
         self.size = len(inner)
         self.inner = inner
-        self._fork_number = fork_number
         self._is_nested = any(space.digits for space in inner)
         *self._starts, self.count = accumulate((space.count for space in inner), initial=0)
 
@@ -211,7 +211,7 @@ class Alternatives:
         if self._is_nested:
             option = bisect_right(self._starts, position) - 1
             self.inner[option].decode(position - self._starts[option], taken)
-        taken[self._fork_number] = option
+        taken[self.fork.number] = option
 
     def encode(self, pick: Pick) -> int:
         option = pick(self)

@@ -36,7 +36,7 @@ NO_FILTERS = Filters()
 def first(template: Template, amount: int, filters: Filters = NO_FILTERS) -> Iterator[Variation]:
     """Yield up to `amount` variations in order. It is an error if the filters leave none."""
     acceptor = _Acceptor(template, filters, patience=amount)
-    taken = filter(None, map(acceptor.take, template))
+    taken = filter(None, map(acceptor.take, range(template.count)))
     for _, variation in zip(range(amount), taken, strict=False):
         yield variation
     if amount and not acceptor.accepted:
@@ -69,15 +69,6 @@ def distinct_sample(
     return _draws(template, amount, acceptor, balanced=False)
 
 
-def _draws(
-    template: Template, amount: int, acceptor: "_Acceptor", *, balanced: bool
-) -> Iterator[Variation]:
-    if amount > MAX_SAMPLE:
-        message = f"a sample of {amount:,} is over the limit of {MAX_SAMPLE:,}. Ask for fewer."
-        raise template_error("TooLarge", message, template.path)
-    return islice(_Sampler(template, acceptor, balanced=balanced).run(), amount)
-
-
 class _Acceptor:
     """Applies the filters, and gives up where they refuse nearly everything."""
 
@@ -93,9 +84,9 @@ class _Acceptor:
         self._approved: dict[str, bool] = {}
         self._misses = self._refusals = 0
 
-    def take(self, drawn: Variation) -> Variation | None:
+    def take(self, index: int) -> Variation | None:
         """Return the variation as it is to be written, or None if it is refused."""
-        variation = self._narrowed(drawn)
+        variation = self._narrowed(self._template.variation(index))
         if variation and variation.id not in self._taken and self._is_approved(variation):
             if self.is_unique:
                 self._taken.add(variation.id)
@@ -151,55 +142,48 @@ class _Acceptor:
         return template_error("TooFewVariations", message, self._template.path)
 
 
-class _Sampler:
-    """Rejection sampling: draws one option for each choice, until the filters accept."""
+def _draws(
+    template: Template, amount: int, acceptor: _Acceptor, *, balanced: bool
+) -> Iterator[Variation]:
+    """Rejection sampling: draw one option for each choice, until the filters accept."""
+    if amount > MAX_SAMPLE:
+        message = f"a sample of {amount:,} is over the limit of {MAX_SAMPLE:,}. Ask for fewer."
+        raise template_error("TooLarge", message, template.path)
+    rng, misses = random.Random(template.seed), 0
+    by_choice = {choice.name: _UseCounts(choice.size) for choice in template.choices if balanced}
+    picked: list[tuple[_UseCounts, int]] = []
 
-    def __init__(self, template: Template, acceptor: _Acceptor, *, balanced: bool) -> None:
-        self._template = template
-        self._acceptor = acceptor
-        self._rng = random.Random(template.seed)
-        self._counts = {c.name: _UseCounts(c.size) for c in template.choices} if balanced else None
-        self._picked: list[tuple[_UseCounts, int]] = []
-        self._misses = 0
+    def pick(choice: TemplateChoice) -> int:
+        if not balanced:
+            return rng.randrange(choice.size)
+        counts = by_choice[choice.name]
+        # If the filters keep refusing the least used options, let others in, little by little.
+        is_loose = rng.random() < (misses - _DRAWS_BEFORE_LOOSENING) * _LOOSENING_PER_DRAW
+        option = counts.little_used(rng) if is_loose else counts.least_used(rng)
+        picked.append((counts, option))
+        return option
 
-    def run(self) -> Iterator[Variation]:
-        """Yield variations for as long as the filters leave any."""
-        while self._misses < _DRAWS_BEFORE_SEARCHING:
-            self._picked.clear()
-            variation = self._take(self._template.index_of(self._pick))
-            if variation is None:
-                self._misses += 1
-                continue
-            self._misses = 0
-            for counts, option in self._picked:
+    while acceptor.accepted < amount and misses < _DRAWS_BEFORE_SEARCHING:
+        picked.clear()
+        variation = acceptor.take(template.index_of(pick))
+        misses = 0 if variation else misses + 1
+        if variation:
+            for counts, option in picked:
                 counts.uses[option] += 1
             yield variation
-        yield from self._search()
+    yield from islice(_search(template, acceptor, rng), amount - acceptor.accepted)
 
-    def _search(self) -> Iterator[Variation]:
-        """Go through the whole space in random order, to find the few that draws keep missing."""
-        found = []
-        for index in shuffled(self._template.count, self._rng):
-            if variation := self._take(index):
-                found.append(index)
-                yield variation
-        while found and not self._acceptor.is_unique:
-            if variation := self._take(self._rng.choice(found)):
-                yield variation
 
-    def _take(self, index: int) -> Variation | None:
-        return self._acceptor.take(self._template.variation(index))
-
-    def _pick(self, choice: TemplateChoice) -> int:
-        if self._counts is None:
-            return self._rng.randrange(choice.size)
-        counts = self._counts[choice.name]
-        # If the filters keep refusing the least used options, let others in, little by little.
-        looseness = (self._misses - _DRAWS_BEFORE_LOOSENING) * _LOOSENING_PER_DRAW
-        is_loose = self._rng.random() < looseness
-        option = counts.little_used(self._rng) if is_loose else counts.least_used(self._rng)
-        self._picked.append((counts, option))
-        return option
+def _search(template: Template, acceptor: _Acceptor, rng: random.Random) -> Iterator[Variation]:
+    """Go through the whole space in random order, to find the few that draws keep missing."""
+    found = []
+    for index in shuffled(template.count, rng):
+        if variation := acceptor.take(index):
+            found.append(index)
+            yield variation
+    while found and not acceptor.is_unique:
+        if variation := acceptor.take(rng.choice(found)):
+            yield variation
 
 
 class _UseCounts:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._json import filled_lines
 from tiltyard.core._source import read_text
 from tiltyard.tasks._templates.folder import LEDGER, Ledger, refuse_to_replace, replacing
 from tiltyard.tasks._templates.template import Template, Variation
@@ -110,14 +111,9 @@ def all_labels(template: str, choices: dict[str, str], labels: dict[str, str]) -
 
 
 def read_manifest(folder: Path) -> dict[str, ManifestEntry]:
-    """Return what the folder's manifest, if it has one, says about each file."""
-    path = folder / MANIFEST
-    if not path.is_file():
-        return {}
-    listings = {}
-    for line, text in enumerate(read_text(path, max_bytes=_MAX_MANIFEST_BYTES).split("\n"), 1):
-        if not text.strip():
-            continue
+    """Return what the folder's manifest says about each file."""
+    path, listings = folder / MANIFEST, {}
+    for line, text in filled_lines(read_text(path, max_bytes=_MAX_MANIFEST_BYTES)):
         try:
             row = json.loads(text)
             if float(row.get("format", MANIFEST_FORMAT)) > MANIFEST_FORMAT:
@@ -165,7 +161,7 @@ def _has_template_copy(folder: Path) -> bool:
     """Tell whether `template.yaml` is a suite's record here, rather than a task of that name."""
     if any((folder / name).exists() for name in (META, LEDGER)):
         return True
-    return (folder / MANIFEST).exists() and TEMPLATE_COPY not in read_manifest(folder)
+    return (folder / MANIFEST).is_file() and TEMPLATE_COPY not in read_manifest(folder)
 
 
 def walk(

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from tiltyard.core._source import Source
-from tiltyard.core._yaml import Node, Scalar
+from tiltyard.core._yaml import Node
 from tiltyard.tasks._templates import parts
 from tiltyard.tasks._templates.compile import compile_template
 from tiltyard.tasks._templates.names import describe_options
 from tiltyard.tasks._templates.render import Renderer
-from tiltyard.tasks._templates.resolve import ConditionCache, Resolver
+from tiltyard.tasks._templates.resolve import NOT_TAKEN, ConditionCache, Resolver
 from tiltyard.tasks._templates.syntax import template_error
 
 DEFAULT_SEED = 1234
@@ -132,31 +131,12 @@ class Template:
         """
         return self._compiled.space.encode(pick)
 
-    def option_text(self, choice: parts.TemplateChoice, option: int) -> str:
-        """Return an option's label, or else a short text for its value."""
-        if isinstance(choice, parts.Restriction):
-            taken = [-1] * len(self._compiled.forks)
-            choice.decode(option, taken)
-            made = self._choices.by_name(taken) | self._labels.by_name(taken)
-            return f"({', '.join(f'{name} {text}' for name, text in made.items())})"
-        label, text = self.described_options(choice)[option]
-        return label or text
-
-    def described_options(self, choice: parts.TemplateChoice) -> list[tuple[str | None, str]]:
-        """Return each option's label, and a short text that only equal options share."""
-        fork = self._forks[choice.name]
-        return list(zip(fork.labels, describe_options(fork.options), strict=True))
-
-    def option_numbers(self, choice: parts.TemplateChoice) -> list[Any] | None:
-        """Return the options' values, if all are plain numbers without labels."""
-        fork = self._forks[choice.name]
-        scalars = [option for option in fork.options if isinstance(option, Scalar)]
-        numbers = [scalar.value for scalar in scalars if parts.number_in(scalar) is not None]
-        return numbers if len(numbers) == choice.size and not any(fork.labels) else None
-
-    @cached_property
-    def _forks(self) -> dict[str, parts.Fork]:
-        return {fork.name: fork for fork in self._compiled.forks}
+    def combination_text(self, restriction: parts.Restriction, option: int) -> str:
+        """Return the choices that one of a restriction's options makes."""
+        taken = [NOT_TAKEN] * len(self._compiled.forks)
+        restriction.decode(option, taken)
+        made = self._choices.by_name(taken) | self._labels.by_name(taken)
+        return f"({', '.join(f'{name} {text}' for name, text in made.items())})"
 
     def tree(self, index: int) -> Node:
         """Return a variation as YAML nodes that carry the template's line numbers."""

@@ -3,10 +3,10 @@
 PyTorch's own Muon works in bfloat16, which most CPUs only emulate.
 """
 
-from collections.abc import Mapping
-
 import torch
 from torch import Tensor, nn
+
+from tiltyard.training._tensors import adam_tensors
 
 _MOMENTUM = 0.95
 _MATRIX_RATE, _OTHER_RATE = 0.008, 0.003
@@ -40,34 +40,9 @@ class MuonAdamW:
         for parameter in self._all:
             parameter.grad = None
 
-    def state(self) -> dict[str, Tensor]:
+    def tensors(self) -> dict[str, Tensor]:
         velocities = {f"{name}/velocity": value for name, value in self._velocity.items()}
-        return velocities | adam_state(self._adam, self._others)
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        for name, velocity in self._velocity.items():
-            velocity.copy_(state[f"{name}/velocity"])
-        restore_adam(self._adam, self._others, state)
-
-
-def adam_state(adam: torch.optim.AdamW, parameters: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Flatten the state to named tensors, which can be stored without pickle."""
-    return {
-        f"{name}/{key}": value
-        for name, parameter in parameters.items()
-        for key, value in adam.state[parameter].items()
-    }
-
-
-def restore_adam(
-    adam: torch.optim.AdamW, parameters: Mapping[str, Tensor], state: Mapping[str, Tensor]
-) -> None:
-    for path, value in state.items():
-        name, _, key = path.partition("/")
-        if name in parameters:
-            parameter = parameters[name]
-            dtype = value.dtype if key == "step" else parameter.dtype
-            adam.state[parameter][key] = value.to(parameter.device, dtype)
+        return velocities | adam_tensors(self._adam, self._others)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

@@ -5,8 +5,7 @@ import json
 import random
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,14 +14,14 @@ import numpy as np
 import torch
 
 from tiltyard.builder._language import t5
-from tiltyard.builder._language.training import trainer
-from tiltyard.builder._language.training.optimiser import adam_state, restore_adam
+from tiltyard.builder._language.training.trainer import LanguageJob, hash_rows
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import write_text
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._json import read_json
 from tiltyard.core._weights import Checkpoint
 from tiltyard.runtime._output import compare, open_output, refuse
+from tiltyard.training._tensors import adam_tensors, load_into, to_arrays
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, Grid, colour_number
 from tiltyard.worlds.voxel._rows import TaskRow
 
@@ -32,33 +31,29 @@ SAVE_EVERY = 200
 _IGNORED = -100  # the label that the loss skips
 
 
-@contextmanager
-def open_t5_trainer(
-    base: str,
-    rows: Sequence[TaskRow],
-    config: trainer.LanguageConfig,
-    output: Path,
-    device: torch.device,
-) -> Iterator["T5Trainer | trainer.FinishedTraining"]:
-    folder, marker_file = output.resolve(), output / t5.MARKER_FILE
+def fine_tune(base: str, job: LanguageJob) -> None:
+    """Write the fine-tuned model, unless it is finished."""
+    output, folder, marker_file = job.output, job.output.resolve(), job.output / t5.MARKER_FILE
     is_free = not output.exists() or (output.is_dir() and not any(output.iterdir()))
     if not (is_free or marker_file.is_file()):
         message = "this is there already, and is not a fine-tuned T5. Choose another name."
         raise InputError(Problem(message, output))
     tokenizer, model = t5.load_pretrained(base)
-    hashes = {"rows": trainer.hash_rows(rows), "base": _hash_weights(model)}
-    settings = {**hashes, "steps": config.steps, "seed": config.seed}
+    hashes = {"rows": hash_rows(job.rows), "base": _hash_weights(model)}
+    settings = {**hashes, "steps": job.steps, "seed": job.seed}
     new = Checkpoint(f"{folder.name}.checkpoint.npz", CHECKPOINT_KIND, settings)
-    migrate = partial(_migrate, new, base, rows)
+    migrate = partial(_migrate, new, base, job.rows)
     with open_output(
         folder, new, "training", may_change=["steps"], migrate=migrate, beside=True
     ) as checkpoint:
         marker = read_json(marker_file) if marker_file.is_file() else {"settings": settings}
         refuse(compare(marker.get("settings", {}), settings), output, noun="model")
         if marker.get("is_finished"):
-            yield trainer.FinishedTraining(config.steps)
+            job.on_start(job.steps)
         else:
-            yield T5Trainer(rows, tokenizer, model.to(device).train(), output, checkpoint)
+            _learn(job, tokenizer, model.to(job.device).train(), checkpoint)
+            _write_model(output, tokenizer, model, settings)
+            checkpoint.path.unlink(missing_ok=True)
 
 
 def _migrate(new: Checkpoint, base: str, rows: Sequence[TaskRow], folder: Path) -> None:
@@ -82,73 +77,54 @@ def _migrate(new: Checkpoint, base: str, rows: Sequence[TaskRow], folder: Path) 
     old.unlink()
 
 
-class T5Trainer:
-    def __init__(
-        self,
-        rows: Sequence[TaskRow],
-        tokenizer: Any,
-        model: Any,
-        output: Path,
-        checkpoint: Checkpoint,
-    ) -> None:
-        self._rows, self._tokenizer, self._model, self._output = rows, tokenizer, model, output
-        self._checkpoint, self._settings = checkpoint, checkpoint.settings
-        self._parameters = dict(model.named_parameters())
-        self._adam = torch.optim.AdamW(self._parameters.values(), LEARNING_RATE, fused=True)
-        self.done = 0
-        if checkpoint.is_resumed:
-            with checkpoint.restoring(), torch.no_grad():
-                self.done = int(checkpoint.about()["done"])
-                tensors = {name: torch.from_numpy(a) for name, a in checkpoint.arrays.items()}
-                for name, parameter in self._parameters.items():
-                    parameter.copy_(tensors.pop(name))
-                restore_adam(self._adam, self._parameters, tensors)
-            checkpoint.arrays.clear()  # a copy of the weights, which may be large
-        if self.done > self._settings["steps"]:
-            message = f"this training is at step {self.done:,} already. Raise --steps."
-            raise InputError(Problem(message, checkpoint.path))
-
-    def run(self, on_step: trainer.OnStep) -> None:
-        while self.done < self._settings["steps"]:
-            loss = self._step()
-            self.done += 1
-            if self.done % SAVE_EVERY == 0 and self.done < self._settings["steps"]:
-                tensors = self._parameters | adam_state(self._adam, self._parameters)
-                arrays = {name: each.float().numpy(force=True) for name, each in tensors.items()}
-                self._checkpoint.save(arrays, done=self.done)
-            on_step(self.done, loss)
-        self._output.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._output.parent, prefix=".tiltyard-") as scratch:
-            self._model.save_pretrained(scratch)
-            self._tokenizer.save_pretrained(scratch)
-            self._mark(is_finished=False)
-            for file in Path(scratch).iterdir():
-                file.replace(self._output / file.name)
-        self._mark(is_finished=True)
-        self._checkpoint.path.unlink(missing_ok=True)
-
-    def _mark(self, *, is_finished: bool) -> None:
-        marker = {"format": t5.FORMAT, "settings": self._settings, "is_finished": is_finished}
-        write_text(self._output / t5.MARKER_FILE, json.dumps(marker))
-
-    def _step(self) -> float:
-        seed = derive_seed(self._settings["seed"], self.done)
-        rng = random.Random(seed)
-        torch.manual_seed(seed)
-        prompts, answers = [], []
-        for row in rng.choices(self._rows, k=BATCH_SIZE):
-            text, start, target = _recoloured(row, rng)
-            prompts.append(t5.write_prompt(text, start))
-            answers.append(t5.write_commands(start, target))
-        inputs = t5.tokenize(self._tokenizer, prompts, t5.MAX_INPUT)
-        outputs = t5.tokenize(self._tokenizer, answers, t5.MAX_OUTPUT)
-        labels = outputs.input_ids.masked_fill(outputs.attention_mask == 0, _IGNORED)
-        device = self._model.device
-        loss = self._model(**inputs.to(device), labels=labels.to(device)).loss
+def _learn(job: LanguageJob, tokenizer: Any, model: Any, checkpoint: Checkpoint) -> None:
+    parameters, done = dict(model.named_parameters()), 0
+    adam = torch.optim.AdamW(parameters.values(), LEARNING_RATE, fused=True)
+    moments = adam_tensors(adam, parameters)
+    if checkpoint.is_resumed:
+        with checkpoint.restoring():
+            done = int(checkpoint.about()["done"])
+            # Version 0.1 stored none for a weight that gets no gradient.
+            stored = {name: each for name, each in moments.items() if name in checkpoint.arrays}
+            load_into(parameters | stored, checkpoint.arrays)
+        checkpoint.arrays.clear()  # a copy of the weights, which may be large
+    if done > job.steps:
+        message = f"this training is at step {done:,} already. Raise --steps."
+        raise InputError(Problem(message, checkpoint.path))
+    job.on_start(done)
+    while done < job.steps:
+        loss = _batch_loss(job.rows, tokenizer, model, derive_seed(job.seed, done))
         loss.backward()
-        self._adam.step()
-        self._adam.zero_grad()
-        return float(loss.item())
+        adam.step()
+        adam.zero_grad()
+        done += 1
+        if done % SAVE_EVERY == 0 and done < job.steps:
+            checkpoint.save(to_arrays(parameters | moments), done=done)
+        job.on_step(done, loss.item())
+
+
+def _batch_loss(rows: Sequence[TaskRow], tokenizer: Any, model: Any, seed: int) -> Any:
+    rng = random.Random(seed)
+    torch.manual_seed(seed)
+    batch = [_recoloured(row, rng) for row in rng.choices(rows, k=BATCH_SIZE)]
+    prompts = [t5.write_prompt(text, start) for text, start, _ in batch]
+    answers = [t5.write_commands(start, target) for _, start, target in batch]
+    inputs = t5.tokenize(tokenizer, prompts, t5.MAX_INPUT)
+    outputs = t5.tokenize(tokenizer, answers, t5.MAX_OUTPUT)
+    labels = outputs.input_ids.masked_fill(outputs.attention_mask == 0, _IGNORED)
+    return model(**inputs.to(model.device), labels=labels.to(model.device)).loss
+
+
+def _write_model(output: Path, tokenizer: Any, model: Any, settings: dict[str, Any]) -> None:
+    marker = {"format": t5.FORMAT, "settings": settings, "is_finished": False}
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".tiltyard-") as scratch:
+        model.save_pretrained(scratch)
+        tokenizer.save_pretrained(scratch)
+        write_text(output / t5.MARKER_FILE, json.dumps(marker))
+        for file in Path(scratch).iterdir():
+            file.replace(output / file.name)
+    write_text(output / t5.MARKER_FILE, json.dumps(marker | {"is_finished": True}))
 
 
 def _hash_weights(model: torch.nn.Module) -> str:

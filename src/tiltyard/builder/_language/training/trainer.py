@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -20,6 +19,7 @@ from tiltyard.builder._language.training.optimiser import MuonAdamW
 from tiltyard.core._identity import derive_seed, hash_text
 from tiltyard.core._weights import Checkpoint, check_replaceable, load_arrays, save_arrays
 from tiltyard.runtime._output import compare, open_output, refuse
+from tiltyard.training._tensors import load_into, to_arrays
 from tiltyard.worlds.voxel._rows import TaskRow
 from tiltyard.worlds.voxel._score import score
 
@@ -29,111 +29,96 @@ BATCHES_PER_ROUND = 50
 _WARM_UP, _COOL_DOWN = 0.02, 0.7  # fractions of the steps
 _HELD_OUT_UNTIL = 0.85  # then the model is measured, and learns from those rows too
 _AVERAGE_OVER = 0.03  # of the steps so far, for the weights' moving average
-_PARTS = ("model", "average", "optimiser")  # of a checkpoint
 _MIN_UNCLEAR_ROWS = 10
 _THRESHOLDS = [n / 2 for n in range(-12, 5)]
 
-OnStep: TypeAlias = Callable[[int, float], None]  # takes the steps done and the last loss
 
+class LanguageJob(NamedTuple):
+    """A training of either kind of model. A T5 has no use for `hold_out` and `shape`."""
 
-class LanguageConfig(NamedTuple):
+    rows: Sequence[TaskRow]
+    output: Path
+    device: torch.device
+    on_start: Callable[[int], None]  # takes the steps that were done before
+    on_step: Callable[[int, float], None]  # takes the steps done and the last loss
     steps: int
     seed: int = 0
     hold_out: float = 0.12
     shape: Architecture = Architecture()
 
 
-class FinishedTraining(NamedTuple):
-    """Takes a trainer's place where its model is there already, which is never replaced."""
-
-    done: int
-    held_out: dict[str, Any] | None = None
-
-    def run(self, on_step: OnStep) -> dict[str, Any] | None:
-        return self.held_out
-
-
-@contextmanager
-def open_trainer(
-    rows: Sequence[TaskRow], config: LanguageConfig, output: Path, device: torch.device
-) -> Iterator["LanguageTrainer | FinishedTraining"]:
-    check_replaceable(output, KIND)
-    plan = {"steps": config.steps, "seed": config.seed, "hold_out": config.hold_out}
-    settings = {"version": VERSION, "shape": config.shape._asdict()}
-    settings |= {"rows": hash_rows(rows), "plan": plan}
-    new = Checkpoint(f"{output.stem}.checkpoint.npz", CHECKPOINT_KIND, settings)
-    with open_output(output, new, "training", beside=True) as checkpoint:
-        if output.exists() and output.stat().st_size:
-            _, about = load_arrays(output, KIND)
-            stored = {key: about.get(key) for key in settings}
-            refuse(compare(stored, settings), output, noun="model")
-            yield FinishedTraining(config.steps, about.get("held_out"))
-        else:
-            yield LanguageTrainer(rows, config, output, device, checkpoint)
+def train_network(job: LanguageJob) -> dict[str, Any] | None:
+    """Write the model, unless it is finished. Return its figures on the held-out rows."""
+    check_replaceable(job.output, KIND)
+    plan = {"steps": job.steps, "seed": job.seed, "hold_out": job.hold_out}
+    settings = {"version": VERSION, "shape": job.shape._asdict()}
+    settings |= {"rows": hash_rows(job.rows), "plan": plan}
+    new = Checkpoint(f"{job.output.stem}.checkpoint.npz", CHECKPOINT_KIND, settings)
+    with open_output(job.output, new, "training", beside=True) as checkpoint:
+        if not (job.output.exists() and job.output.stat().st_size):
+            return _Trainer(job, checkpoint).run() or None
+        _, about = load_arrays(job.output, KIND)
+        stored = {key: about.get(key) for key in settings}
+        refuse(compare(stored, settings), job.output, noun="model")
+        job.on_start(job.steps)
+        return about.get("held_out") or None
 
 
 def hash_rows(rows: Sequence[TaskRow]) -> str:
     return hash_text(json.dumps([row.to_json() for row in rows]))
 
 
-class LanguageTrainer:
-    def __init__(
-        self,
-        rows: Sequence[TaskRow],
-        config: LanguageConfig,
-        output: Path,
-        device: torch.device,
-        checkpoint: Checkpoint,
-    ) -> None:
-        self._rows, self._config, self._output = rows, config, output
-        self._device, self._checkpoint, saved = device, checkpoint, checkpoint.about()
-        self._kept, self._held = hold_out(rows, config.hold_out, config.seed)
+class _Trainer:
+    def __init__(self, job: LanguageJob, checkpoint: Checkpoint) -> None:
+        self._job, self._checkpoint, saved = job, checkpoint, checkpoint.about()
+        self._kept, self._held = hold_out(job.rows, job.hold_out, job.seed)
         self._vocabulary = saved.get("vocabulary") or batches.choose_vocabulary(self._kept)
         self._losses: list[Any] = saved.get("losses", [])  # a step and the mean loss up to it
         self._measured: dict[str, Any] = saved.get("held_out", {})
-        torch.manual_seed(config.seed)
-        self._model = EditTransformer(config.shape, len(self._vocabulary)).to(device)
+        torch.manual_seed(job.seed)
+        self._model = EditTransformer(job.shape, len(self._vocabulary)).to(job.device)
         self._average = {name: p.detach().clone() for name, p in self._model.named_parameters()}
         self._optimiser = MuonAdamW(self._model)
         if checkpoint.is_resumed:
             with checkpoint.restoring():
-                self._restore(checkpoint.arrays)
+                load_into(self._tensors(), checkpoint.arrays)
 
     @property
     def done(self) -> int:
         return int(self._losses[-1][0]) if self._losses else 0
 
-    def run(self, on_step: OnStep) -> dict[str, Any]:
+    def run(self) -> dict[str, Any]:
         """Train, write the model, and return its figures on the held-out rows."""
+        self._job.on_start(self.done)
         torch.set_flush_denormal(True)  # probabilities near zero would slow a CPU down many times
         try:
-            self._learn(self._kept, round(_HELD_OUT_UNTIL * self._config.steps), on_step)
+            self._learn(self._kept, round(_HELD_OUT_UNTIL * self._job.steps))
             if self._held and not self._measured:
                 self._measured = measure(EditNetwork(*self._model_file()), self._held)
-            self._learn(self._rows, self._config.steps, on_step)
+            self._learn(self._job.rows, self._job.steps)
         finally:
             torch.set_flush_denormal(False)
-        save_arrays(self._output, KIND, *self._model_file())
+        save_arrays(self._job.output, KIND, *self._model_file())
         self._checkpoint.path.unlink(missing_ok=True)
         return self._measured
 
-    def _learn(self, rows: Sequence[TaskRow], until: int, on_step: OnStep) -> None:
+    def _learn(self, rows: Sequence[TaskRow], until: int) -> None:
         sampler = batches.BatchSampler(rows if self.done < until else [], self._vocabulary)
         while self.done < until:
-            seed = derive_seed(self._config.seed, self.done)
+            seed = derive_seed(self._job.seed, self.done)
             torch.manual_seed(seed)
             losses: list[float] = []
             for batch in sampler.sample(seed, min(BATCHES_PER_ROUND, until - self.done)):
                 losses.append(self._step(batch, self.done + len(losses)))
-                on_step(self.done + len(losses), losses[-1])
+                self._job.on_step(self.done + len(losses), losses[-1])
             self._losses.append((self.done + len(losses), round(float(np.mean(losses)), 4)))
-            self._save()
+            self._checkpoint.save(to_arrays(self._tensors()), **self._about())
 
     def _step(self, batch: batches.EncodedExample, done: int) -> float:
-        tensors = (torch.from_numpy(part).to(self._device) for part in batch)
+        tensors = (torch.from_numpy(part).to(self._job.device) for part in batch)
         loss = self._model(batches.EncodedExample(*tensors))
         loss.backward()
-        progress = (done + 0.5) / self._config.steps
+        progress = (done + 0.5) / self._job.steps
         self._optimiser.step(min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN))
         for name, parameter in self._model.named_parameters():
             self._average[name].lerp_(parameter.detach(), 1 / (1 + _AVERAGE_OVER * done))
@@ -146,23 +131,10 @@ class LanguageTrainer:
         weights = {name: weight.half().cpu().numpy() for name, weight in self._average.items()}
         return weights, self._checkpoint.settings | self._about()
 
-    def _save(self) -> None:
-        states = self._model.state_dict(), self._average, self._optimiser.state()
-        arrays = {
-            f"{part}:{name}": tensor.cpu().numpy()
-            for part, tensors in zip(_PARTS, states, strict=True)
-            for name, tensor in tensors.items()
-        }
-        self._checkpoint.save(arrays, **self._about())
-
-    def _restore(self, arrays: Mapping[str, Any]) -> None:
-        parts: dict[str, dict[str, torch.Tensor]] = {part: {} for part in _PARTS}
-        for key, array in arrays.items():
-            part, name = key.split(":")
-            parts[part][name] = torch.from_numpy(array).to(self._device)
-        self._model.load_state_dict(parts["model"])
-        self._optimiser.restore(parts["optimiser"])
-        self._average = parts["average"]
+    def _tensors(self) -> dict[str, torch.Tensor]:
+        model, optimiser = self._model.state_dict(), self._optimiser.tensors()
+        parts = {"model": model, "average": self._average, "optimiser": optimiser}
+        return {f"{part}:{name}": each for part in parts for name, each in parts[part].items()}
 
 
 def hold_out(

@@ -2,37 +2,41 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, TypeAlias
 
 from tiltyard.core._fields import FieldReader
-from tiltyard.core._options import Choice, Number, Option, Switch
+from tiltyard.core._options import Choice, Number, Switch
 from tiltyard.core._source import Source
 from tiltyard.core._yaml import is_null
 
-NETWORKS = ("local", "vector", "pixel")
+_Fraction: TypeAlias = Annotated[float, Number(None, 0.0, 1.0)]
+_Weight: TypeAlias = Annotated[float, Number(None, 0.0, 1000.0)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AppoConfig:
-    network: str = "local"
-    width: int = 192  # units in each dense or recurrent layer
-    channels: int = 64  # of the grid encoders, which `local` lacks
-    rewards: str = "shaped"
-    curriculum: bool = True
-    steps: int = 20_000_000
-    actors: int = 1
-    environments: int = 512  # of each actor
-    rollout: int = 16  # steps, which is also how far gradients go back in time
-    batch: int = 2048
-    epochs: int = 1
-    learning_rate: float = 0.0012
-    anneal: bool = True  # lower the learning rate and the entropy bonus as the steps run out
-    discount: float = 0.97
-    trace_decay: float = 0.85  # V-trace's lambda
-    clip: float = 0.2
-    value_clip: float = 1.0
-    value_weight: float = 0.5
-    entropy_weight: float = 0.02
-    max_gradient: float = 1.0  # as a norm; 0 for no limit
+    """Each setting has the kind that checks it in a file."""
+
+    network: Annotated[str, Choice(None, ("local", "vector", "pixel"))] = "local"
+    width: Annotated[int, Number(None, 1, 4096)] = 192  # units in each dense or recurrent layer
+    channels: Annotated[int, Number(None, 1, 512)] = 64  # of the grid encoders, which `local` lacks
+    rewards: Annotated[str, Choice(None, ("shaped", "original"))] = "shaped"
+    curriculum: Annotated[bool, Switch(True)] = True
+    steps: Annotated[int, Number(None, 1, 10**12)] = 20_000_000
+    actors: Annotated[int, Number(None, 1, 256)] = 1
+    environments: Annotated[int, Number(None, 1, 8192)] = 512  # of each actor
+    rollout: Annotated[int, Number(None, 1, 256)] = 16  # steps, also how far gradients go back
+    batch: Annotated[int, Number(None, 2, 2**20)] = 2048
+    epochs: Annotated[int, Number(None, 1, 100)] = 1
+    learning_rate: _Fraction = 0.0012
+    anneal: Annotated[bool, Switch(True)] = True  # both the learning rate and the entropy bonus
+    discount: _Fraction = 0.97
+    trace_decay: _Fraction = 0.85  # V-trace's lambda
+    clip: _Fraction = 0.2
+    value_clip: _Weight = 1.0
+    value_weight: _Weight = 0.5
+    entropy_weight: _Weight = 0.02
+    max_gradient: _Weight = 1.0  # as a norm; 0 for no limit
 
 
 PRESETS = {
@@ -57,24 +61,6 @@ PRESETS = {
     ),
 }
 
-_FRACTION, _WEIGHT = Number(None, 0.0, 1.0), Number(None, 0.0, 1000.0)
-_SETTINGS: dict[str, Option] = {
-    "preset": Choice(None, tuple(PRESETS)),
-    "network": Choice(None, NETWORKS),
-    "rewards": Choice(None, ("shaped", "original")),
-    "width": Number(None, 1, 4096),
-    "channels": Number(None, 1, 512),
-    "steps": Number(None, 1, 10**12),
-    "actors": Number(None, 1, 256),
-    "environments": Number(None, 1, 8192),
-    "rollout": Number(None, 1, 256),
-    "batch": Number(None, 2, 2**20),
-    "epochs": Number(None, 1, 100),
-    **dict.fromkeys(("curriculum", "anneal"), Switch(True)),
-    **dict.fromkeys(("learning_rate", "discount", "trace_decay", "clip"), _FRACTION),
-    **dict.fromkeys(("value_clip", "value_weight", "entropy_weight", "max_gradient"), _WEIGHT),
-}
-
 
 def read_config(path: Path) -> AppoConfig:
     """Read settings that change a `preset`, which is `cpu` unless the file names another."""
@@ -83,7 +69,9 @@ def read_config(path: Path) -> AppoConfig:
     if all(not line or line.startswith("#") for line in lines) or is_null(root := source.yaml):
         return AppoConfig()
     reader = FieldReader(path)
-    fields = reader.fields(root, _SETTINGS)
-    changes = {name: fields.read(name, _SETTINGS[name]) for name in fields}
+    kinds = {"preset": Choice(None, tuple(PRESETS))}
+    kinds |= {name: hint.__metadata__[0] for name, hint in AppoConfig.__annotations__.items()}
+    fields = reader.fields(root, kinds)
+    changes = {name: fields.read(name, kinds[name]) for name in fields}
     reader.finish()
     return replace(PRESETS[changes.pop("preset", "cpu")], **changes)

@@ -1,13 +1,10 @@
-"""A training's history, as a table and as a picture."""
+"""A training's history, and its picture."""
 
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tiltyard.core._drawing import Circle, Drawing, Line, Shape, Text, box
-from tiltyard.core._files import write_text
 from tiltyard.core._picture import render, save_picture
 
 _PANELS = {
@@ -38,12 +35,6 @@ class CurvePoint(NamedTuple):
     value_loss: float
     clipped: float
     lag: float  # updates that the learner made between an actor's weights and its rollout's use
-
-
-def write_table(path: Path, history: Sequence[CurvePoint]) -> None:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([CurvePoint._fields, *history])
-    write_text(path, text.getvalue())
 
 
 def draw_curves(path: Path, history: Sequence[CurvePoint]) -> None:

@@ -12,9 +12,9 @@ from tiltyard.builder._policy.appo.actors import RolloutBatch
 from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.networks import ActorCritic
 from tiltyard.builder._policy.observations import Floats
+from tiltyard.training._tensors import adam_tensors, load_into, to_arrays
 
 _MIN_ENTROPY_SCALE = 0.3  # a policy with no entropy left goes round in circles
-_MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class AppoLosses(NamedTuple):
@@ -102,25 +102,18 @@ class AppoLearner:
         return torch.from_numpy(array).to(self._device)
 
     def parameters(self) -> dict[str, Floats]:
-        return {name: each.numpy(force=True) for name, each in self.network.named_parameters()}
+        return to_arrays(self.network.state_dict())
 
-    def state(self) -> dict[str, Floats]:
-        """Return the parameters and Adam's averages."""
-        return self.parameters() | {
-            f"{name}.{moment}": self._optimiser.state[parameter][moment].numpy(force=True)
-            for name, parameter in self.network.named_parameters()
-            for moment in _MOMENTS
-        }
+    def tensors(self) -> dict[str, torch.Tensor]:
+        """Return the parameters and Adam's state."""
+        named = dict(self.network.named_parameters())
+        return {**named, **adam_tensors(self._optimiser, named, ".")}
 
     def restore(self, state: Mapping[str, Floats], updates: int) -> None:
-        """Raise KeyError or RuntimeError if the arrays do not fit."""
         self.updates = updates
-        for name, parameter in self.network.named_parameters():
-            parameter.data.copy_(self._put(state[name]).view_as(parameter))
-            self._optimiser.state[parameter] = {
-                "step": torch.tensor(float(updates)),
-                **{m: self._put(state[f"{name}.{m}"]).float().view_as(parameter) for m in _MOMENTS},
-            }
+        # Version 0.1 did not store Adam's steps.
+        steps = {f"{name}.step": np.array(updates) for name in self.network.state_dict()}
+        load_into(self.tensors(), {**steps, **state})
 
 
 def _concatenate(rollouts: Sequence[RolloutBatch]) -> RolloutBatch:

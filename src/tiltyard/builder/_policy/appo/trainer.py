@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,17 +14,20 @@ import torch
 from tiltyard.builder._figures import random_figure
 from tiltyard.builder._policy.appo.actors import ActorPool, ActorReport, PolicyUpdate
 from tiltyard.builder._policy.appo.config import AppoConfig
-from tiltyard.builder._policy.appo.curves import CurvePoint, draw_curves, write_table
+from tiltyard.builder._policy.appo.curves import CurvePoint, draw_curves
 from tiltyard.builder._policy.appo.envs import AIM, ALL, PROMOTION_RATES, STAGES, Pair
 from tiltyard.builder._policy.appo.learner import AppoLearner, AppoLosses
 from tiltyard.builder._policy.appo.networks import load_policy
 from tiltyard.builder._policy.policy import POLICY_KIND, play_build, summarise
+from tiltyard.core._csv import csv_text
 from tiltyard.core._errors import InputError
+from tiltyard.core._files import write_text
 from tiltyard.core._identity import derive_seed, hash_bytes
 from tiltyard.core._picture import check_target
 from tiltyard.core._weights import Checkpoint, check_replaceable, save_arrays
 from tiltyard.runtime._output import open_output
 from tiltyard.runtime._progress import progress_bar
+from tiltyard.training._tensors import to_arrays
 from tiltyard.worlds.voxel._grid import empty_grid
 
 CHECKPOINT_FILE, POLICY_FILE = "checkpoint.npz", "policy.npz"
@@ -33,6 +37,14 @@ CHECKPOINT_KIND = "voxel policy checkpoint"
 _MAY_CHANGE = ("steps", "actors")  # when resuming
 _LONGEST_UNSAVED_S = 120
 _PROMOTION_WINDOW = 2000  # subtasks, over which a stage's success rate is measured
+_MEANS = {  # each sum that a point of the curves shows, and the counts that it is divided by
+    "floor_done": ["floor"],
+    "raised_done": ["raised"],
+    "wrong": ["floor", "raised"],
+    "figures_done": ["figures"],
+    **{name: ["rollouts"] for name in ("reward", "lag")},
+    **{name: ["batches"] for name in AppoLosses._fields},
+}
 
 
 @contextmanager
@@ -73,36 +85,39 @@ class AppoTrainer:
             self._write_results()
             return
         seeds = [derive_seed("actor", seed, self.steps, n) for n in range(config.actors)]
-        interval = _Interval()
+        sums, saved_s, own_cpu_s = Counter[str](), time.monotonic(), time.process_time()
         pool = ActorPool(config, self._tasks, seeds, self._policy_update())
         with closing(pool), _learner_threads(config):
             while self.steps < config.steps:
                 before = self.steps
-                self._learn_one_batch(pool, interval)
+                self._learn_one_batch(pool, sums)
                 on_steps(self.steps)
                 is_due = self.steps // save_every > before // save_every
-                if is_due or self.steps >= config.steps or interval.age_s > _LONGEST_UNSAVED_S:
-                    self._cpu_s += interval.cpu_s
-                    point = interval.point(self.steps, self._cpu_s, STAGES[self._stage])
-                    interval = _Interval()
+                is_late = time.monotonic() - saved_s > _LONGEST_UNSAVED_S
+                if is_due or is_late or self.steps >= config.steps:
+                    self._cpu_s += time.process_time() - own_cpu_s
+                    point = _curve_point(self.steps, self._cpu_s, STAGES[self._stage], sums)
+                    sums, saved_s, own_cpu_s = Counter(), time.monotonic(), time.process_time()
                     self._save(point)
                     yield point
 
     def _policy_update(self) -> PolicyUpdate:
         return PolicyUpdate(self._learner.weights(), self._learner.updates, self._stage)
 
-    def _learn_one_batch(self, pool: ActorPool, interval: "_Interval") -> None:
-        reports: list[ActorReport] = []
-        steps = 0
+    def _learn_one_batch(self, pool: ActorPool, sums: Counter[str]) -> None:
+        rollouts, steps = [], 0
         while steps < self._config.batch:
-            reports.append(report := pool.exchange(self._policy_update()))
+            report = pool.exchange(self._policy_update())
+            rollouts.append(report.rollout)
             steps += report.rollout.moves.size
-            interval.add(report, lag=self._learner.updates - report.version)
+            sums.update(report.counts, rollouts=1, lag=self._learner.updates - report.version)
+            sums["reward"] += report.rollout.rewards.mean().item()
+            self._cpu_s += report.cpu_s
             self._update_stage(report)
-        rollouts = [report.rollout for report in reports]
-        interval.losses.append(self._learner.learn(rollouts, self.steps / self._config.steps))
+        losses = self._learner.learn(rollouts, self.steps / self._config.steps)
+        sums.update(losses._asdict(), batches=1)
         self.steps += steps
-        if not np.isfinite(interval.losses[-1]).all():
+        if not np.isfinite(losses).all():
             fix = "Lower learning_rate, and name another folder."
             raise InputError(f"the training has diverged at step {self.steps:,}. {fix}")
 
@@ -119,60 +134,23 @@ class AppoTrainer:
 
     def _save(self, point: CurvePoint) -> None:
         self._history.append(point)
-        state, updates = self._learner.state(), self._learner.updates
+        state, updates = to_arrays(self._learner.tensors()), self._learner.updates
         self._checkpoint.save(state, updates=updates, history=self._history)
         self._write_results()
 
     def _write_results(self) -> None:
         about = self._checkpoint.settings | {"steps": self.steps, "cpu_s": round(self._cpu_s)}
         save_arrays(self._folder / POLICY_FILE, POLICY_KIND, self._learner.parameters(), about)
-        write_table(self._folder / TABLE_FILE, self._history)
+        write_text(self._folder / TABLE_FILE, csv_text([CurvePoint._fields, *self._history]))
         draw_curves(self._folder / CURVES_FILE, self._history)
 
 
-class _Interval:
-    """What happened since the last point of the curves."""
-
-    def __init__(self) -> None:
-        self.losses: list[AppoLosses] = []
-        self._counts: Counter[str] = Counter()
-        self._rewards: list[float] = []
-        self._lags: list[int] = []
-        self._began_s, self._cpu_s = time.monotonic(), -time.process_time()
-
-    @property
-    def age_s(self) -> float:
-        return time.monotonic() - self._began_s
-
-    @property
-    def cpu_s(self) -> float:
-        """Of the learner and the actors together."""
-        return self._cpu_s + time.process_time()
-
-    def add(self, report: ActorReport, *, lag: int) -> None:
-        self._counts.update(report.counts)
-        self._rewards.append(float(report.rollout.rewards.mean()))
-        self._lags.append(lag)
-        self._cpu_s += report.cpu_s
-
-    def point(self, steps: int, cpu_s: float, stage: str) -> CurvePoint:
-        def fraction(part: str, *wholes: str) -> float | None:
-            whole = sum(self._counts[name] for name in wholes)
-            return round(self._counts[part] / whole, 5) if whole else None
-
-        losses = AppoLosses(*np.mean(self.losses, axis=0).round(5).tolist())
-        return CurvePoint(
-            steps=steps,
-            cpu_s=round(cpu_s, 1),
-            stage=stage,
-            floor_done=fraction("floor_done", "floor"),
-            raised_done=fraction("raised_done", "raised"),
-            wrong=fraction("wrong", "floor", "raised"),
-            figures_done=fraction("figures_done", "figures"),
-            reward=round(float(np.mean(self._rewards)), 5),
-            lag=round(float(np.mean(self._lags)), 1),
-            **losses._asdict(),
-        )
+def _curve_point(steps: int, cpu_s: float, stage: str, sums: Counter[str]) -> CurvePoint:
+    means: dict[str, Any] = {}
+    for name, counts in _MEANS.items():
+        cases = sum(sums[count] for count in counts)
+        means[name] = round(sums[name] / cases, 1 if name == "lag" else 5) if cases else None
+    return CurvePoint(steps, round(cpu_s, 1), stage, **means)
 
 
 @contextmanager
