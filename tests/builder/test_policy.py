@@ -23,15 +23,15 @@ from tiltyard.core._weights import load_arrays, save_arrays
 from tiltyard.worlds.voxel._grid import empty_grid, to_grid
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import begin, new_worlds, poses
+from tiltyard.worlds.voxel._rules.state import new_world, poses
 from tiltyard.worlds.voxel._subtasks import Subtask, plan_subtasks
 
 ARCH = to_grid([[x, y, 2, 3] for x in (1, 3) for y in (-1, 0, 1)] + [[2, 2, 2, 6]])
 
 
 def play(builder, meddle=lambda step, world: None):
-    worlds = new_worlds(1)
-    begin(world := worlds[0], empty_grid(), ARCH)
+    worlds = new_world(empty_grid(), ARCH)
+    world = worlds[0]
     while not builder.is_done:
         meddle(world["steps"], world)
         seen = {"agentPos": poses(worlds)[0], "grid": world["grid"].astype(np.int32)}
@@ -87,10 +87,11 @@ def test_the_features_turn_with_the_builder():
         x, y, z = point
         return turned((-z, y, x), turns - 1) if turns else point
 
-    views, worlds = [], new_worlds(1)
+    views = []
     for turns in range(4):
         grid = to_grid([[*turned(cell, turns), 1] for cell in [(1, -1, 2), (2, 0, -1), (3, 1, 1)]])
-        begin(worlds[0], grid, grid, pose=(*turned((1.8, -0.25, 1.1), turns), -20, 10 + 90 * turns))
+        pose = *turned((1.8, -0.25, 1.1), turns), -20, 10 + 90 * turns
+        worlds = new_world(grid, grid, pose=pose)
         spot, aim = turned((0, -1, 2), turns), turned((1, -0.5, 2), turns)
         subtasks = to_rows([Subtask(*turned((1, 0, 2), turns), 1, spot, aim)])
         views.append(

@@ -33,7 +33,7 @@ from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.navigation import ROUTES, find_routes
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import begin, new_worlds
+from tiltyard.worlds.voxel._rules.state import new_world
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask
 
 CPU = torch.device("cpu")
@@ -66,9 +66,8 @@ def test_v_trace_equals_its_definition_as_a_sum():
 
 def judged(subtask, actions, *, is_shaped, start=(), pose=(0, -0.25, 0, -45, 0)):
     """Play from a pose that looks at the cell (0, -1, -1), and return the last step's verdict."""
-    worlds, subtasks = new_worlds(1), to_rows([subtask])
+    worlds, subtasks = new_world(to_grid(start), to_grid(start), pose=pose), to_rows([subtask])
     routes, attempts = np.zeros(1, ROUTES), np.zeros(1, rewards.ATTEMPT)
-    begin(worlds[0], to_grid(start), to_grid(start), pose=pose)
     find_routes(worlds[0], subtask.spot, True, routes[0])
     rewards.update_potential(worlds[0], subtasks[0], routes[0], attempts[0])
     for action in actions:

@@ -14,7 +14,7 @@ from tiltyard.worlds.voxel._grid import empty_grid, to_blocks, to_grid
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.camera import render_worlds
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import POSE, begin, count_colours, new_worlds, poses
+from tiltyard.worlds.voxel._rules.state import POSE, count_colours, new_world, poses
 from tiltyard.worlds.voxel._score import score
 
 FAR_BLOCK = [[5, 7, 5, 1]]
@@ -22,9 +22,7 @@ LOOKING_AT_THE_FLOOR = (0, -0.25, 0, -45, 0)  # at the cell (0, -1, -1)
 
 
 def world_with(start=(), target=FAR_BLOCK, **options):
-    worlds = new_worlds(1)
-    begin(worlds[0], to_grid(start), to_grid(target), **options)
-    return worlds
+    return new_world(to_grid(start), to_grid(target), **options)
 
 
 def play(worlds, *actions):
@@ -56,8 +54,8 @@ def test_every_recorded_episode_replays(shared):
         )
         world, trail, rewards, ends, edits = worlds[0], [], [], [], []
         for step, action in enumerate(episode["actions"]):
-            reduce = do.from_flying if is_flying else do.from_keys
-            step_worlds(worlds, reduce(action) if type(action) is dict else do.WALKING[[action]])
+            mode = "flying" if is_flying else "walking_dict" if type(action) is dict else "walking"
+            step_worlds(worlds, do.to_commands(mode, action))
             trail.append([world[part] for part in POSE])
             rewards.append(world["reward"])
             ends.append(world["is_finished"] or world["is_out_of_time"])
@@ -97,8 +95,8 @@ def test_running_counts_equal_the_score_from_scratch(seed):
     random = np.random.default_rng(seed)
     start = random_figure(random) if seed % 2 else empty_grid()
     target = random_alteration(start, random) if seed % 2 else random_figure(random)
-    worlds = new_worlds(1)
-    begin(world := worlds[0], start, target, pose=(0, 8, 0, -50, 0))
+    worlds = new_world(start, target, pose=(0, 8, 0, -50, 0))
+    world = worlds[0]
     for action in random.choice([*range(18), *[do.BREAK] * 4], 150):
         if play(worlds, action)["has_edited"]:
             expected = score(start, target, world["grid"].copy())
@@ -148,17 +146,10 @@ def test_a_task_with_nothing_to_change_runs_to_its_limit():
     assert play(worlds, do.NOTHING)["is_out_of_time"]
 
 
-def test_a_new_episode_keeps_nothing_of_the_last():
-    used = world_with([], [[1, -1, 1, 4]], pose=(0, 5, 0, -80, 0))
-    play(used, do.SELECT + 3, *[do.NOTHING] * 8)
-    begin(used[0], empty_grid(), to_grid(FAR_BLOCK), pose=(1, 2, 3, 10, 20))
-    assert used == world_with(pose=(1, 2, 3, 10, 20))
-    assert poses(used).tolist() == [[1, 2, 3, 10, 20]]
-
-
 def test_dict_actions_reduce_like_discrete_ones_and_in_batches():
     keys = dict.fromkeys(["back", "left", "right", "jump", "attack", "hotbar"], (0, 0))
-    batch = do.from_keys(keys | {"forward": (1, 0), "use": (0, 1), "camera": np.zeros((2, 2))})
+    keys |= {"forward": (1, 0), "use": (0, 1), "camera": np.zeros((2, 2))}
+    batch = do.to_commands("walking_dict", keys)
     assert (batch == do.WALKING[[do.FORWARD, do.PLACE]]).all()
 
 
@@ -166,5 +157,5 @@ def test_a_flyer_follows_its_pitch_and_does_not_fall():
     worlds = world_with(pose=(0, 2, 0, 30, 90), is_flying=True)
     for forward in (-0.1, 0):
         action = {"movement": (forward, 0, 0), "camera": (0, 0), "inventory": 0, "placement": 0}
-        step_worlds(worlds, do.from_flying(action))
+        step_worlds(worlds, do.to_commands("flying", action))
     np.testing.assert_allclose(poses(worlds)[0, :3], [0.75 * 3**0.5 / 2, 2.375, 0], atol=1e-6)

@@ -11,7 +11,7 @@ from tiltyard.builder._figures import random_alteration, random_figure, random_f
 from tiltyard.worlds.voxel._grid import empty_grid, grid_index, to_blocks, to_grid
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import begin, count_colours, new_worlds
+from tiltyard.worlds.voxel._rules.state import count_colours, new_world
 from tiltyard.worlds.voxel._subtasks import REMOVE, plan_subtasks, shortfall
 
 FACES = [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)]
@@ -60,14 +60,14 @@ def test_any_figure_becomes_any_other(seed, draw, is_alike):
 
 
 def test_each_edit_can_be_made_from_its_spot_by_looking_at_its_aim():
-    random, worlds = np.random.default_rng(1), new_worlds(1)
+    random = np.random.default_rng(1)
     for _ in range(4):
         grid = random_frame(random)
         for subtask in planned(grid, random_figure(random)):
             after, eye = replayed(grid, [subtask]), np.add(subtask.spot, (0, 0.75, 0))
             dx, dy, dz = subtask.aim - eye
             pitch, yaw = np.degrees([np.arctan2(dy, np.hypot(dx, dz)), np.arctan2(dx, -dz)])
-            begin(worlds[0], grid, after, pose=(*eye, pitch, yaw))
+            worlds = new_world(grid, after, pose=(*eye, pitch, yaw))
             jump = [do.JUMP, *[do.NOTHING] * 5] if subtask.spot == subtask[:3] else []
             edit = do.BREAK if subtask.colour == REMOVE else do.SELECT + subtask.colour - 1
             for action in (*jump, edit):

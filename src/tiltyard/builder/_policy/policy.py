@@ -16,7 +16,7 @@ from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_inde
 from tiltyard.worlds.voxel._rules.commands import NOTHING, WALKING
 from tiltyard.worlds.voxel._rules.navigation import ROUTES, find_routes, is_cut_off
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, begin, new_worlds, poses
+from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, WORLD, new_world, poses
 from tiltyard.worlds.voxel._score import score
 from tiltyard.worlds.voxel._subtasks import Subtask, plan_subtasks
 
@@ -95,7 +95,7 @@ class PolicyBuilder:
 
     def __init__(self, policy: SubtaskPolicy | None = None) -> None:
         self._policy = policy or shipped_policy()
-        self._worlds, self._routes = new_worlds(1), np.zeros(1, ROUTES)
+        self._worlds, self._routes = np.zeros(1, WORLD), np.zeros(1, ROUTES)
         self.reset(empty_grid())
 
     def reset(self, goal: Grid, seed: int = 0) -> None:
@@ -181,9 +181,9 @@ def play_build(
     policy: SubtaskPolicy, start: Grid, target: Grid, seed: int, pose: Sequence[float] = START_POSE
 ) -> PolicyBuild:
     """Let the builder work until it is done, or gives up."""
-    builder, worlds = PolicyBuilder(policy), new_worlds(1)
+    builder, worlds = PolicyBuilder(policy), new_world(start, target, pose=pose)
     builder.reset(target, seed)
-    begin(world := worlds[0], start, target, pose=pose)
+    world = worlds[0]
     while not builder.is_done:
         seen = {"agentPos": poses(worlds)[0]} | {key: world[key] for key in ("grid", "inventory")}
         step_worlds(worlds, WALKING.take([builder.act(seen)]))

@@ -1,9 +1,8 @@
-"""The three action spaces: reducing actions to commands, and keys for them."""
+"""The three action spaces, and keys for them."""
 
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
 from gymnasium import Space, spaces
 
 from tiltyard.core._task import Action
@@ -40,13 +39,6 @@ def action_space(mode: str) -> Space[Any]:
         return spaces.Dict(movement=movement, camera=camera, inventory=colour, placement=placement)
     flags: dict[str, Space[Any]] = {name: spaces.Discrete(2) for name in _FLAG_KEYS}
     return spaces.Dict(flags | {"camera": camera, "hotbar": colour})
-
-
-def to_commands(mode: str, action: Any) -> do.Commands:
-    """Reduce a checked action, or a batch of them."""
-    if mode == "walking":
-        return do.WALKING.take(action if isinstance(action, np.ndarray) else [action])
-    return do.from_flying(action) if mode == "flying" else do.from_keys(action)
 
 
 def action_of_keys(mode: str, keys: Collection[str]) -> Action:

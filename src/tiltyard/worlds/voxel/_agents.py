@@ -17,7 +17,7 @@ from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
 from tiltyard.worlds.voxel._rules.navigation import SPAN, Routes, move_steps, spot_below
 from tiltyard.worlds.voxel._rules.physics import BORDER, STEP_S, aimed_cell
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import POSE, VoxelState, begin, new_worlds, poses
+from tiltyard.worlds.voxel._rules.state import POSE, VoxelState, VoxelStates, new_world, poses
 from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask, plan_subtasks
 
 Move: TypeAlias = int | tuple[float, float, float]  # a discrete action, or a flyer's movement
@@ -53,22 +53,19 @@ class ScriptedBuilder:
     starts afresh if the two part.
     """
 
-    def __init__(self) -> None:
-        self._worlds = new_worlds(1)
-
     def reset(self, goal: Grid, seed: int = 0) -> None:
         self.is_done = False  # once it has nothing more to do, or has given up
         self._target = goal.astype(np.int8)
-        self._actions: Iterator[Move] | None = None
+        self._worlds: VoxelStates = None
 
     def act(self, observation: Mapping[str, Any]) -> int:
         if self.is_done:
             return do.NOTHING
-        world, grid, pose = self._worlds[0], observation["grid"], observation["agentPos"]
-        has_drifted = np.abs(poses(self._worlds)[0] - pose).max() > 1e-3
-        if self._actions is None or has_drifted or (world["grid"] != grid).any():
-            begin(world, grid, self._target, pose=pose)
-            self._actions = build(world, self._target)
+        worlds, grid, pose = self._worlds, observation["grid"], observation["agentPos"]
+        is_lost = worlds is None or np.abs(poses(worlds)[0] - pose).max() > 1e-3
+        if is_lost or (worlds["grid"] != grid).any():
+            self._worlds = new_world(grid, self._target, pose=pose)
+            self._actions = build(self._worlds[0], self._target)
         action = next(self._actions, None)
         if not isinstance(action, int):
             self.is_done = True

@@ -11,9 +11,9 @@ import numpy as np
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._actions import to_commands
 from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, Block, Grid, grid_index, to_blocks
 from tiltyard.worlds.voxel._rules.camera import PALETTE
+from tiltyard.worlds.voxel._rules.commands import to_commands
 from tiltyard.worlds.voxel._rules.physics import STEP_S
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE

@@ -7,10 +7,10 @@ import numpy as np
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._actions import in_mode, to_commands
+from tiltyard.worlds.voxel._actions import in_mode
 from tiltyard.worlds.voxel._agents import build
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid
-from tiltyard.worlds.voxel._rules.commands import NOTHING
+from tiltyard.worlds.voxel._rules.commands import NOTHING, to_commands
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import count_colours
 from tiltyard.worlds.voxel._subtasks import shortfall

@@ -14,12 +14,13 @@ from tiltyard.core._kernels import kernel
 from tiltyard.core._sim import Columns, Sim, Steps
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._actions import EDIT_KEYS, action_of_keys, action_space, to_commands
+from tiltyard.worlds.voxel._actions import EDIT_KEYS, action_of_keys, action_space
 from tiltyard.worlds.voxel._grid import COLOURS, SHAPE, STOCK
 from tiltyard.worlds.voxel._rows import MAX_TEXT_CHARACTERS
 from tiltyard.worlds.voxel._rules.camera import render_worlds
+from tiltyard.worlds.voxel._rules.commands import to_commands
 from tiltyard.worlds.voxel._rules.rules import step_running
-from tiltyard.worlds.voxel._rules.state import VoxelStates, new_worlds
+from tiltyard.worlds.voxel._rules.state import WORLD, VoxelStates
 from tiltyard.worlds.voxel._task import first_state
 
 _KEPT_STARTS = 8192  # copying a first state is many times quicker than making it
@@ -91,7 +92,7 @@ class VoxelSim(Sim):
         self._options, self._mode = options, options["mode"]
         self.observation_space = observation_space(options)
         self.action_space = action_space(self._mode)
-        self.worlds = new_worlds(size)
+        self.worlds = np.zeros(size, WORLD)
         self._bytes = self.worlds.view(np.uint8).reshape(size, -1)  # records copy field by field
         self._first_bytes = lru_cache(_KEPT_STARTS)(
             lambda content: first_state(content, options).view(np.uint8)

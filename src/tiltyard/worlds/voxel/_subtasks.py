@@ -18,7 +18,7 @@ from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, STOCK, TOP, Cell, G
 from tiltyard.worlds.voxel._rules import navigation
 from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, ROUTES, SIDES, UNREACHABLE
 from tiltyard.worlds.voxel._rules.physics import BORDER, Point
-from tiltyard.worlds.voxel._rules.state import START_POSE, begin, count_colours, new_worlds
+from tiltyard.worlds.voxel._rules.state import START_POSE, VoxelStates, count_colours, new_world
 
 Column: TypeAlias = tuple[int, int]  # x, z
 
@@ -68,107 +68,85 @@ def plan_subtasks(
     Every block is added against the floor or a face of another, and no scaffolding is left.
     `avoid` lists subtasks that the builder has failed at: their cells get other spots.
     """
-    cleared = PartialPlan(start, target, pose, avoid)
-    _break_out(cleared)
-    _remove_wrong_blocks(cleared)
+    cleared = _remove_wrong_blocks(_break_out(PartialPlan(start, target, pose, avoid)))
     drafts = []
     for side in SIDES:
-        drafts.append(partial := cleared.fork())
-        if _sweep(partial, side):
+        draft, is_smooth = _sweep(cleared, side)
+        drafts.append(draft)
+        if is_smooth:
             break
     best = min(drafts, key=lambda draft: (np.count_nonzero(draft.grid != target), draft.steps))
-    return SubtaskPlan(best.subtasks, bool(np.array_equal(best.grid, target)))
+    return SubtaskPlan(list(best.subtasks), bool(np.array_equal(best.grid, target)))
 
 
 class PartialPlan:
-    """The subtasks so far, and the world and the builder after them."""
+    """The subtasks so far, and the world and the builder after them.
+
+    The functions below return a longer plan, or None if they fail, and leave theirs as it is.
+    """
 
     def __init__(
         self, start: Grid, target: Grid, pose: Sequence[float], avoid: Sequence[Subtask]
     ) -> None:
-        self.target = target
-        self.subtasks: list[Subtask] = []
-        self.scaffolding: list[Cell] = []
+        self.target, self._avoid = target, avoid
+        self.subtasks: tuple[Subtask, ...] = ()
+        self.scaffolding: tuple[Cell, ...] = ()
         self.open_side = (0, 0)  # of the columns being built, where the builder should stay
-        self._avoid = avoid
         self.steps = 0.0  # an estimate, for comparing drafts
-        self._worlds, self._routes = new_worlds(1), np.zeros(1, ROUTES)
-        begin(self._worlds[0], start, target, pose=pose)
-        self._settle()
-
-    @property
-    def grid(self) -> Grid:
-        grid: Grid = self._worlds["grid"][0]
-        return grid
-
-    @property
-    def inventory(self) -> list[int]:
-        stock: list[int] = self._worlds["inventory"][0].tolist()
-        return stock
-
-    @property
-    def is_trapped(self) -> bool:
-        return self.steps_to((BORDER, GROUND, BORDER)) == UNREACHABLE
+        self._stand_in(new_world(start, target, pose=pose))
 
     def steps_to(self, spot: Cell) -> int:
-        x, y, z = spot
-        return int(self._routes["steps"][0, y - GROUND, x + BORDER, z + BORDER])
+        return int(self._routes["steps"][0][_spot_index(spot)])
 
-    def fork(self) -> Self:
-        other = copy(self)
-        other.subtasks, other.scaffolding = self.subtasks.copy(), self.scaffolding.copy()
-        other._worlds, other._routes = _copied(self._worlds), _copied(self._routes)
-        return other
-
-    def adopt(self, fork: Self) -> None:
-        vars(self).update(vars(fork))
-
-    def edit(self, cell: Cell, colour: int, *, wants_height: bool = False) -> bool:
+    def edit(self, cell: Cell, colour: int, *, wants_height: bool = False) -> Self | None:
         """Add the edit, if the builder can make it from some spot without walling itself in."""
         is_placing = colour != REMOVE
         if is_placing and self.inventory[colour - 1] <= 0:
-            return False
+            return None
         world, routes = self._worlds[0], _copied(self._routes)[0]
         for failed in self._avoid:
             if failed[:3] == cell:
-                _discard(routes, failed.spot)
+                routes["steps"][_spot_index(failed.spot)] = UNREACHABLE
         for _ in range(_STANCES_TRIED):
             steps, spot, aim, pitch, yaw = navigation.best_stance(
                 world, routes, cell, is_placing, wants_height, self.open_side
             )
             if steps >= UNREACHABLE:
                 break
-            after = self.fork()
-            after._apply(Subtask(*cell, colour, spot, aim), pitch, yaw)
+            after = self._after(Subtask(*cell, colour, spot, aim), pitch, yaw)
             if self.is_trapped or not after.is_trapped:
                 after.steps += steps
-                self.adopt(after)
-                return True
-            _discard(routes, spot)
-        return False
+                return after
+            routes["steps"][_spot_index(spot)] = UNREACHABLE
+        return None
 
-    def _apply(self, subtask: Subtask, pitch: float, yaw: float) -> None:
-        world, cell = self._worlds[0], subtask[:3]
+    def _after(self, subtask: Subtask, pitch: float, yaw: float) -> Self:
+        after, worlds = copy(self), _copied(self._worlds)
+        world, cell = worlds[0], subtask[:3]
         index = grid_index(*cell)
         if subtask.colour == REMOVE:
             world["inventory"][self.grid[index] - 1] += 1
-            self.grid[index] = AIR
         else:
             world["inventory"][subtask.colour - 1] -= 1
-            self.grid[index] = subtask.colour
+        world["grid"][index] = max(subtask.colour, AIR)
         world["x"], feet, world["z"] = subtask.spot
         world["y"] = feet + (subtask.spot == cell) + EYE_HEIGHT
         world["pitch"], world["yaw"] = pitch, yaw
-        self.subtasks.append(subtask)
-        self._settle()
+        after.subtasks += (subtask,)
+        after._stand_in(worlds)
+        return after
 
-    def _settle(self) -> None:
-        self.spot = navigation.spot_below(self._worlds[0])
-        navigation.find_routes(self._worlds[0], self.spot, False, self._routes[0])
+    def _stand_in(self, worlds: VoxelStates) -> None:
+        self._worlds, self._routes = worlds, np.zeros(1, ROUTES)
+        self.grid: Grid = worlds["grid"][0]
+        self.inventory: list[int] = worlds["inventory"][0].tolist()
+        self.spot = navigation.spot_below(worlds[0])
+        navigation.find_routes(worlds[0], self.spot, False, self._routes[0])
+        self.is_trapped = self.steps_to((BORDER, GROUND, BORDER)) == UNREACHABLE
 
 
-def _discard(routes: np.void, spot: Cell) -> None:
-    routes["steps"][spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER] = UNREACHABLE
+def _spot_index(spot: Cell) -> Cell:
+    return spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER
 
 
 def _copied(table: np.ndarray) -> np.ndarray:
@@ -176,17 +154,17 @@ def _copied(table: np.ndarray) -> np.ndarray:
     return table.view(np.uint8).copy().view(table.dtype)
 
 
-def _break_out(partial: PartialPlan) -> None:
+def _break_out(partial: PartialPlan) -> PartialPlan:
     """Free a builder that starts walled in, by a tunnel through the fewest blocks."""
     x, y, z = partial.spot
-    lanes = [_lane((x, z), side) for side in SIDES]
-    tunnels = [_blocks_in(partial, lane, (y + 1, y)) for lane in lanes]
+    tunnels = [_blocks_in(partial, _lane((x, z), side), (y + 1, y)) for side in SIDES]
     for cell in min(tunnels, key=len):
         if partial.is_trapped:
-            partial.edit(cell, REMOVE)
+            partial = partial.edit(cell, REMOVE) or partial
+    return partial
 
 
-def _remove_wrong_blocks(partial: PartialPlan) -> None:
+def _remove_wrong_blocks(partial: PartialPlan) -> PartialPlan:
     given_up: set[Cell] = set()
     while wrong := [
         block[:3]
@@ -195,67 +173,54 @@ def _remove_wrong_blocks(partial: PartialPlan) -> None:
     ]:
         x, _, z = partial.spot
         wrong.sort(key=lambda cell: (abs(cell[0] - x) + abs(cell[2] - z), cell[1]))
-        if any(_remove(partial, cell) for cell in wrong):
-            continue
-        if cleared := _with_lane_cleared(partial, (wrong[0][0], wrong[0][2])):
-            partial.adopt(cleared[0])
+        if removed := next(filter(None, (_tidy(_reach(partial, c, REMOVE)) for c in wrong)), None):
+            partial = removed
+        elif cleared := _with_lane_cleared(partial, (wrong[0][0], wrong[0][2])):
+            partial = cleared[0]
         else:
             given_up.add(wrong[0])
+    return partial
 
 
-def _remove(partial: PartialPlan, cell: Cell) -> bool:
-    trial = partial.fork()
-    if _reach(trial, cell, REMOVE) and _tidy(trial):
-        partial.adopt(trial)
-        return True
-    return False
-
-
-def _sweep(partial: PartialPlan, side: Column) -> bool:
-    """Build the columns in rows that advance towards a side. Tell whether all went smoothly."""
+def _sweep(partial: PartialPlan, side: Column) -> tuple[PartialPlan, bool]:
+    """Build the columns in rows that advance towards a side. Also tell if all went smoothly."""
+    partial, is_smooth = copy(partial), True
     dx, dz = partial.open_side = side
 
     def order(column: Column) -> tuple[int, int]:
         row, place = column[0] * dx + column[1] * dz, column[0] * dz + column[1] * dx
         return row, place if row % 2 else -place
 
-    is_smooth = True
     missing = np.argwhere((partial.grid != partial.target).any(axis=0)) - RADIUS
     for column in sorted(((x, z) for x, z in missing.tolist()), key=order):
-        if _build_column(partial, column):
-            continue
-        is_smooth = False
-        if cleared := _with_lane_cleared(partial, column):
-            trial, lane = cleared
-            if all(_build_column(trial, each) for each in lane):
-                partial.adopt(trial)
-    return is_smooth
+        built = _build_column(partial, column)
+        is_smooth &= built is not None
+        if not built and (cleared := _with_lane_cleared(partial, column)):
+            built, lane = cleared
+            for each in lane:
+                built = built and _build_column(built, each)
+        partial = built or partial
+    return partial, is_smooth
 
 
-def _build_column(partial: PartialPlan, column: Column) -> bool:
+def _build_column(partial: PartialPlan, column: Column) -> PartialPlan | None:
     """Add a column's missing blocks, or as many as the stock allows, in the quicker of two ways."""
     x, z = column
-    stock, wanted = partial.inventory, {}
+    stock, wanted = partial.inventory.copy(), {}
     for y in range(GROUND, TOP + 1):
         colour = int(partial.target[grid_index(x, y, z)])
         if colour != AIR and not _is_block(partial, (x, y, z)) and stock[colour - 1] > 0:
             stock[colour - 1] -= 1
             wanted[y] = colour
     if not wanted:
-        return True
-    built = []
-    for fills_gaps in (True, False):
-        trial = partial.fork()
-        if _stack(trial, column, wanted, fills_gaps=fills_gaps) and _tidy(trial):
-            built.append(trial)
-    if built:
-        partial.adopt(min(built, key=lambda trial: trial.steps))
-    return bool(built)
+        return partial
+    ways = (_tidy(_stack(partial, column, wanted, fills_gaps=fills)) for fills in (True, False))
+    return min(filter(None, ways), key=lambda way: way.steps, default=None)
 
 
 def _stack(
     partial: PartialPlan, column: Column, wanted: dict[int, int], *, fills_gaps: bool
-) -> bool:
+) -> PartialPlan | None:
     """Add colours at their heights, lowest first: on scaffolding, or else against neighbours."""
     x, z = column
     for y, colour in wanted.items():
@@ -266,13 +231,16 @@ def _stack(
                 base -= 1
             for height in range(base, y):
                 spare = _spare_colour(partial, reserved)
-                if not (spare and _reach(partial, (x, height, z), spare, reserved, rises=True)):
-                    return False
-                partial.scaffolding.append((x, height, z))
+                after = spare and _reach(partial, (x, height, z), spare, reserved, rises=True)
+                if not after:
+                    return None
+                partial = after
+                partial.scaffolding += ((x, height, z),)
         rises = y < max(wanted) if fills_gaps else y + 1 in wanted
-        if not _reach(partial, (x, y, z), colour, reserved, rises=rises):
-            return False
-    return True
+        if not (after := _reach(partial, (x, y, z), colour, reserved, rises=rises)):
+            return None
+        partial = after
+    return partial
 
 
 def _reach(
@@ -282,18 +250,14 @@ def _reach(
     reserved: Sequence[int] = (),
     *,
     rises: bool = False,
-) -> bool:
+) -> PartialPlan | None:
     """Make an edit, from a pillar if that is the only way or the quicker one."""
-    direct = partial.fork()
-    ways = [direct] if direct.edit(cell, colour, wants_height=rises) else []
-    if not ways or direct.steps - partial.steps > _EASY_STEPS:
-        for foot in _pillar_bases(partial, cell):
-            trial = partial.fork()
-            if _edit_from_pillar(trial, foot, cell, colour, reserved):
-                ways.append(trial)
-    if ways:
-        partial.adopt(min(ways, key=lambda way: way.steps + _SCAFFOLD_STEPS * len(way.scaffolding)))
-    return bool(ways)
+    direct = partial.edit(cell, colour, wants_height=rises)
+    if direct and direct.steps - partial.steps <= _EASY_STEPS:
+        return direct
+    feet = _pillar_bases(partial, cell)
+    ways = filter(None, [direct, *(_from_pillar(partial, f, cell, colour, reserved) for f in feet)])
+    return min(ways, key=lambda w: w.steps + _SCAFFOLD_STEPS * len(w.scaffolding), default=None)
 
 
 def _pillar_bases(partial: PartialPlan, cell: Cell) -> list[Cell]:
@@ -309,38 +273,39 @@ def _pillar_bases(partial: PartialPlan, cell: Cell) -> list[Cell]:
     return sorted(costs, key=costs.__getitem__)[:_PILLARS_TRIED]
 
 
-def _edit_from_pillar(
+def _from_pillar(
     partial: PartialPlan, foot: Cell, cell: Cell, colour: int, reserved: Sequence[int]
-) -> bool:
+) -> PartialPlan | None:
     x, base, z = foot
     for y in range(base, cell[1] + 1):
         spare = _spare_colour(partial, reserved)
         if not spare or _is_block(partial, (x, y, z)):
             break
-        if not partial.edit((x, y, z), spare, wants_height=True):
+        if not (raised := partial.edit((x, y, z), spare, wants_height=True)):
             break
-        partial.scaffolding.append((x, y, z))
-        trial = partial.fork()
-        if trial.edit(cell, colour) and (trial.steps - partial.steps < _EASY_STEPS or y == cell[1]):
-            partial.adopt(trial)
-            return True
-    return False
+        partial = raised
+        partial.scaffolding += ((x, y, z),)
+        done = partial.edit(cell, colour)
+        if done and (done.steps - partial.steps < _EASY_STEPS or y == cell[1]):
+            return done
+    return None
 
 
-def _tidy(partial: PartialPlan) -> bool:
+def _tidy(partial: PartialPlan | None) -> PartialPlan | None:
     """Remove all scaffolding. What holds the builder up goes last, from the top."""
     for _ in range(_MAX_SCAFFOLDING):
-        if not partial.scaffolding:
-            return True
+        if not partial or not partial.scaffolding:
+            return partial
         x, y, z = partial.spot
         cells = sorted(partial.scaffolding, key=lambda cell: cell[1])
         if (x, y - 1, z) in cells:
             cells.sort(key=lambda cell: (cell[0] == x and cell[2] == z, -cell[1]))
-        gone = next((cell for cell in cells if _reach(partial, cell, REMOVE)), None)
-        if gone is None:
-            break
-        partial.scaffolding.remove(gone)
-    return False
+        for cell in cells:
+            if after := _reach(partial, cell, REMOVE):
+                after.scaffolding = tuple(other for other in after.scaffolding if other != cell)
+                break
+        partial = after
+    return None
 
 
 def _with_lane_cleared(
@@ -353,8 +318,10 @@ def _with_lane_cleared(
     scarce = np.isin(partial.grid, np.flatnonzero(count_colours(partial.target) > STOCK) + 1)
     scarce &= partial.grid == partial.target
     for cells, lane in sorted(zip(blocks, lanes, strict=True), key=lambda pair: len(pair[0])):
-        trial = partial.fork()
-        if all(not scarce[grid_index(*cell)] and trial.edit(cell, REMOVE) for cell in cells):
+        trial: PartialPlan | None = partial
+        for cell in cells:
+            trial = trial.edit(cell, REMOVE) if trial and not scarce[grid_index(*cell)] else None
+        if trial:
             return trial, lane
     return None
 

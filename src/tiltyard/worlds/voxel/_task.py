@@ -14,7 +14,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._grid import Grid, to_blocks
 from tiltyard.worlds.voxel._rows import TaskRow, join_dialog
-from tiltyard.worlds.voxel._rules.state import VoxelStates, begin, new_worlds
+from tiltyard.worlds.voxel._rules.state import VoxelStates, new_world
 
 WORLD = "voxel"
 IGLU_STEPS = 250
@@ -84,10 +84,7 @@ def step_limit(content: VoxelTask, options: Options) -> int:
 
 
 def first_state(content: VoxelTask, options: Options) -> VoxelStates:
-    """Return a table of one world, at the start of an episode."""
-    worlds = new_worlds(1)
-    begin(
-        worlds[0],
+    return new_world(
         content.start,
         content.target,
         pose=options["start_pose"],
@@ -97,4 +94,3 @@ def first_state(content: VoxelTask, options: Options) -> VoxelStates:
         has_iglu_ending=options["ending"] == "iglu",
         is_invariant=content.is_invariant,
     )
-    return worlds

@@ -21,7 +21,7 @@ from tiltyard.worlds.voxel._rules.commands import WALKING
 from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, ROUTES, find_routes, is_cut_off
 from tiltyard.worlds.voxel._rules.physics import BORDER
 from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, begin, new_worlds
+from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, WORLD, new_world
 from tiltyard.worlds.voxel._subtasks import plan_subtasks, shortfall
 
 # `aim` starts each subtask on its spot; `chain` plays them in a row; `all` adds tall frames,
@@ -148,7 +148,7 @@ class SubtaskEnvs:
             self._buffer.add(stage)
         self._steps_to_next_plan = 0
         size = config.environments
-        self._worlds, self._rows = new_worlds(size), np.zeros(size, SUBTASK)
+        self._worlds, self._rows = np.zeros(size, WORLD), np.zeros(size, SUBTASK)
         self._routes, self._attempts = np.zeros(size, ROUTES), np.zeros(size, rewards.ATTEMPT)
         self._rises = np.zeros(size, np.float32)
         self._plans = [self._buffer.pick()] * size
@@ -219,7 +219,7 @@ class SubtaskEnvs:
 
     def _begin(self, n: int, pose: Sequence[float]) -> None:
         grid = self._plans[n].grid_before(self._numbers[n])
-        begin(self._worlds[n], grid, grid, pose=pose)
+        self._worlds[n] = new_world(grid, grid, pose=pose)[0]
         self._rises[n], self._attempts["closest"][n] = 0, np.inf
         self._open_subtask(n)
 

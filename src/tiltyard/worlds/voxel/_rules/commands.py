@@ -1,10 +1,8 @@
 """The one form to which all three action spaces reduce. The caller checks actions first."""
 
-from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tiltyard.core._kernels import record
 
@@ -34,28 +32,21 @@ def _walking_table() -> Commands:
 WALKING = _walking_table()  # `WALKING.take(actions)` gives the commands of discrete actions
 
 
-def from_keys(action: Mapping[str, ArrayLike]) -> Commands:
-    """Reduce a walking dict action, or a dict of n of them, to commands of shape (1,) or (n,)."""
-    commands = _with_camera(action["camera"])
-    commands["back"] = np.subtract(action["back"], action["forward"], dtype=float)
-    commands["right"] = np.subtract(action["right"], action["left"], dtype=float)
-    commands["up"], commands["colour"] = action["jump"], action["hotbar"]
-    commands["breaks"], commands["places"] = action["attack"], action["use"]
-    return commands
-
-
-def from_flying(action: Mapping[str, ArrayLike]) -> Commands:
-    """Reduce a flying action, or a dict of n of them, to commands of shape (1,) or (n,)."""
-    commands = _with_camera(action["camera"])
-    commands["back"], commands["right"], commands["up"] = np.reshape(action["movement"], (-1, 3)).T
-    commands["colour"] = action["inventory"]
-    placement = np.asarray(action["placement"])
-    commands["places"], commands["breaks"] = placement == 1, placement == 2
-    return commands
-
-
-def _with_camera(camera: ArrayLike) -> Commands:
-    turns = np.reshape(camera, (-1, 2))
+def to_commands(mode: str, action: Any) -> Commands:
+    """Reduce a checked action, or a batch of n, to commands of shape (1,) or (n,)."""
+    if mode == "walking":
+        return WALKING.take(action if isinstance(action, np.ndarray) else [action])
+    turns = np.reshape(action["camera"], (-1, 2))
     commands = np.zeros(len(turns), COMMAND)
     commands["yaw"], commands["pitch"] = turns.T
+    if mode == "flying":
+        movement, placement = np.reshape(action["movement"], (-1, 3)), np.array(action["placement"])
+        commands["back"], commands["right"], commands["up"] = movement.T
+        commands["colour"] = action["inventory"]
+        commands["places"], commands["breaks"] = placement == 1, placement == 2
+    else:
+        commands["back"] = np.subtract(action["back"], action["forward"], dtype=float)
+        commands["right"] = np.subtract(action["right"], action["left"], dtype=float)
+        commands["up"], commands["colour"] = action["jump"], action["hotbar"]
+        commands["breaks"], commands["places"] = action["attack"], action["use"]
     return commands

@@ -1,6 +1,7 @@
 """Where a walking builder can get to, and where it must stand and look to make an edit."""
 
 import math
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -118,6 +119,7 @@ _FACES = ((0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
 # Discrete actions leave a builder about this far off. Each such error that would spoil the edit
 # counts as extra steps, so that a narrow line of sight is a last resort.
 _POSITION_ERROR, _ANGLE_ERROR, _MISS_STEPS = 0.15, 3.0, 20
+_SIGNS = tuple(product((-1, 1), repeat=3))
 _DETOUR_SURCHARGE, _BEHIND_STEPS, _BESIDE_STEPS = 2, 60, 15
 
 
@@ -188,15 +190,9 @@ def _walk(routes: Routes, here: Cell, spot: Cell) -> int:
 def _misses(world: VoxelState, eye: Point, aim: Point, cell: Cell, is_placing: bool) -> int:
     """Count how many of eight slightly wrong poses fail to edit the cell."""
     misses = 0
-    for n in range(8):
-        east, south, up = _sign(n & 1), _sign(n & 2), _sign(n & 4)
+    for east, south, up in _SIGNS:
         moved = eye[0] + east * _POSITION_ERROR, eye[1], eye[2] + south * _POSITION_ERROR
         pitch, yaw = angles_to(moved, aim)
         pitch, yaw = pitch + up * _ANGLE_ERROR, yaw + east * south * up * _ANGLE_ERROR
         misses += aimed_cell(world, moved, pitch, yaw, is_placing) != cell
     return misses
-
-
-@small_kernel
-def _sign(bit: int) -> int:
-    return 1 if bit else -1

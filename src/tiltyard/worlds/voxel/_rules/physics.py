@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, TOP, Cell
+from tiltyard.worlds.voxel._grid import AIR, GROUND, RADIUS, TOP, Cell, in_zone
 from tiltyard.worlds.voxel._rules.state import VoxelState
 
 Point: TypeAlias = tuple[float, float, float]
@@ -18,16 +18,12 @@ FLOOR, FLOOR_RADIUS = GROUND - 1, 18
 SAMPLES, SAMPLES_PER_CELL = 40, 5  # of the line of sight
 NOWHERE = (0, FLOOR, 0)  # stands for no cell, since no edit can be made in the floor
 _LEVELS, _WIDTH = np.uint64(TOP - GROUND + 1), np.uint64(2 * RADIUS + 1)
+is_in_zone = small_kernel(in_zone)
 
 
 @small_kernel
 def cell_of(coordinate: float) -> int:
     return int(np.rint(coordinate))  # halves go to the even side
-
-
-@small_kernel
-def is_in_zone(x: int, y: int, z: int) -> bool:
-    return (abs(x) <= RADIUS) & (abs(z) <= RADIUS) & (y >= GROUND) & (y <= TOP)
 
 
 @small_kernel

@@ -52,13 +52,7 @@ WORLD = np.dtype(
 )
 
 
-def new_worlds(count: int) -> VoxelStates:
-    """Return a table of worlds, each of which needs `begin` before its first step."""
-    return np.zeros(count, WORLD)
-
-
-def begin(
-    world: VoxelState,
+def new_world(
     start: Grid,
     target: Grid,
     *,
@@ -68,8 +62,8 @@ def begin(
     select_and_place: bool = True,
     has_iglu_ending: bool = False,
     is_invariant: bool = True,
-) -> None:
-    """Start an episode in a row, such as `worlds[0]`. Nothing is left of the last one.
+) -> VoxelStates:
+    """Return a table of one world, at the start of an episode.
 
     An episode finishes when the grid equals the target or, with IGLU's ending, when it holds all
     the wanted changes. These count for reward and for that ending wherever they fit best, or only
@@ -77,21 +71,20 @@ def begin(
 
     A colour's inventory is negative if the start holds more than the stock.
     """
+    worlds = np.zeros(1, WORLD)
+    world = worlds[0]
     world["grid"], world["start"], world["target"] = start, start, target
     for name, value in zip(POSE, pose, strict=True):
         world[name] = value
-    world["vertical_speed"], world["substeps"], world["colour"] = 0.0, 2, 1
+    world["substeps"], world["colour"], world["max_steps"] = 2, 1, max_steps
     world["inventory"] = STOCK - count_colours(start)
-    world["reward"], world["edited"], world["matches"] = 0.0, 0, 0
-    world["has_edited"] = world["is_finished"] = world["is_out_of_time"] = False
     world["is_flying"], world["select_and_place"] = is_flying, select_and_place
     world["has_iglu_ending"], world["is_invariant"] = has_iglu_ending, is_invariant
-    world["max_steps"], world["steps"] = max_steps, 0
-    world["n_built"] = world["intersection"] = world["strict_intersection"] = 0
     changes = np.argwhere(start != target)[:, 1:]
     world["n_target"] = world["n_wrong"] = len(changes)
     world["corner"] = changes.min(axis=0, initial=WIDTH)
     world["size"] = changes.max(axis=0, initial=0) + 1 - world["corner"]
+    return worlds
 
 
 def count_colours(grid: Grid) -> NDArray[np.int64]:
