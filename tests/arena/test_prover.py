@@ -194,7 +194,7 @@ def test_wild_driving_stays_within_the_bounds(scenery, start_y, seed):
     while not batch.status()["is_supported"]:
         batch.play([0])
     landed, sim = batch.snapshot(), batch.slot_tables()
-    reach = find_reach(sim, landed.bodies[0], int(batch.status()["tick"]), sim.bodies[:0])
+    reach = find_reach(sim, landed.state.bodies[0, 0], int(batch.status()["tick"]), sim.bodies[:0])
     rng = np.random.default_rng(seed)
     for _ in range(20):
         batch.restore(landed)

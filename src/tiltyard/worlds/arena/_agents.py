@@ -5,10 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tiltyard.worlds.arena._rules.constants import Tag
-
-_STAY, _FORWARD, _BACK = 0, 3, 6  # an action is a move plus a turn
-_STRAIGHT, _RIGHT, _LEFT = 0, 1, 2
+from tiltyard.worlds.arena._rules.constants import BACK, FORWARD, LEFT, RIGHT, STRAIGHT, Tag
 
 
 class RandomAgent:
@@ -39,19 +36,19 @@ class HeuristicAgent:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
-        self._action = _STAY + _LEFT
+        self._action = LEFT
 
     def act(self, observation: Mapping[str, Any]) -> int:
         tags = observation["rays"].reshape(-1, len(Tag) + 2)[:, : len(Tag)].argmax(axis=1).tolist()
-        sides = {_STRAIGHT: tags[:1], _LEFT: tags[2::2], _RIGHT: tags[1::2]}
+        sides = {STRAIGHT: tags[:1], LEFT: tags[2::2], RIGHT: tags[1::2]}
         for tag in (Tag.GOOD_GOAL_MULTI, Tag.GOOD_GOAL):
             for turn, seen in sides.items():
                 if tag in seen:
-                    self._action = _FORWARD + turn
+                    self._action = 3 * FORWARD + turn
                     return self._action
         for turn, seen in sides.items():
             if Tag.BAD_GOAL in seen:
                 # Turning away from it too.
-                self._action = _BACK + {_LEFT: _RIGHT, _RIGHT: _LEFT}.get(turn, turn)
+                self._action = 3 * BACK + {LEFT: RIGHT, RIGHT: LEFT}.get(turn, turn)
                 break
         return self._action

@@ -1,7 +1,6 @@
 """Arenas side by side, as the simulator, the prover and the pictures all hold them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,8 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._blueprint import ArenaPlan, plan_of
 from tiltyard.worlds.arena._config import Arena
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, Table, Tables
-from tiltyard.worlds.arena._rules.stepping import load, refresh, roll_out
+from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, States, Table, Tables
+from tiltyard.worlds.arena._rules.stepping import load, restore_state, roll_out
 
 
 class ChainLink(NamedTuple):
@@ -29,20 +28,9 @@ class ChainLink(NamedTuple):
         return arena
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     link: ChainLink
-    status: Table
-    bodies: Table
-    latches: Table
-
-
-class Trajectory(NamedTuple):
-    """The states after each of some steps."""
-
-    bodies: Table
-    statuses: Table
-    latches: Table
+    state: States  # just one
 
 
 class Batch:
@@ -110,26 +98,25 @@ class Batch:
 
     def snapshot(self, slot: int = 0) -> Snapshot:
         sim = self.slot_tables(slot)
-        return Snapshot(self.links[slot], sim.status.copy(), sim.bodies.copy(), sim.latches.copy())
+        state = States(sim.status.copy(), sim.bodies[None].copy(), sim.latches[None].copy())
+        return Snapshot(self.links[slot], state)
 
     def restore(self, snapshot: Snapshot, slot: int = 0) -> None:
         if self.links.get(slot) != snapshot.link:
             self.start(slot, snapshot.link)
-        sim = self.slot_tables(slot)
-        sim.status[:], sim.bodies[:] = snapshot.status, snapshot.bodies
-        sim.latches[:] = snapshot.latches
-        refresh(self.tables, slot)
+        restore_state(self.slot_tables(slot), snapshot.state, 0)
 
-    def roll_out(self, actions: Sequence[int] | Table) -> Trajectory:
-        """Play actions in slot 0 until they run out or the present arena ends."""
-        sim, count = self.slot_tables(), len(actions)
-        frames = Trajectory(
-            np.empty((count, len(sim.bodies)), sim.bodies.dtype),
-            np.empty(count, sim.status.dtype),
-            np.empty((count, len(sim.latches)), sim.latches.dtype),
-        )
-        played = roll_out(self.tables, np.array(actions, np.int64), *frames)
-        return Trajectory(*(table[:played] for table in frames))
+    def empty_states(self, count: int) -> States:
+        """Return room for states of slot 0."""
+        sim = self.slot_tables()
+        tables = sim.status[0], sim.bodies, sim.latches
+        return States(*(np.empty((count, *table.shape), table.dtype) for table in tables))
+
+    def roll_out(self, actions: Sequence[int] | Table) -> States:
+        """Play actions in slot 0 until they run out or the arena ends. Return the states."""
+        states = self.empty_states(len(actions))
+        played = roll_out(self.tables, np.array(actions, np.int64), states)
+        return States(*(table[:played] for table in states))
 
     def play(self, actions: Sequence[int] | Table) -> int:
         """Play actions in slot 0, on through merged arenas. Return how many were played."""

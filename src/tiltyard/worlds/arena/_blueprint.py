@@ -81,7 +81,6 @@ class _BlueprintBuilder:
             "trigger_count": len(self._triggers),
             "operation_count": len(self._operations),
             "blackout_count": len(arena.blackouts),
-            "cell_count": len(self._cells),
         }
         blueprint = Blueprint(
             _table([rules], records.RULES),
@@ -121,8 +120,8 @@ class _BlueprintBuilder:
             thing["body"] = body
         parts = solid_count = 0
         for thing in sorted(self._things, key=lambda thing: thing["role"] > const.GOAL):
-            thing["first_part"], thing["part_count"] = parts, PART_COUNTS[thing["shape"]]
-            parts += thing["part_count"]
+            thing["first_part"] = parts
+            thing["part_end"] = parts = parts + PART_COUNTS[thing["shape"]]
             solid_count = parts if thing["role"] <= const.GOAL else solid_count
         return {
             "ball_end": 1 + len(balls),

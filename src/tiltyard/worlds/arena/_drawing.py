@@ -11,10 +11,10 @@ from tiltyard.core import _drawing as drawing
 from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon, Pose, Shape, Text
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._batch import Batch, Trajectory
+from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover.bounds import Bound, find_shortfall
 from tiltyard.worlds.arena._rules.constants import AGENT, ARCH, BLOCK, GOAL, SIDE, TICK_S, TREE
-from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.records import NONE, Record, States, Table, Tables
 
 MARGIN = 0.6
 PANEL = SIDE + 2 * MARGIN
@@ -42,14 +42,13 @@ def draw(
         background += panel.scenery()
         if shortfall and shortfall.arena == number:
             background += panel.argument(shortfall.bound)
-        start = batch.snapshot()
+        waiting = batch.snapshot().state
         trajectory = batch.roll_out(actions[played:] if is_on else ())
-        waiting = Trajectory(start.bodies[None], start.status, start.latches[None])
         whole = (
             np.concatenate([np.repeat(before, played + 1, axis=0), after])
             for before, after in zip(waiting, trajectory, strict=True)
         )
-        figures += panel.figures(Trajectory(*whole))
+        figures += panel.figures(States(*whole))
         played += len(trajectory.statuses)
         is_on = is_on and batch.continue_chain(0)
     return Drawing(
@@ -93,7 +92,7 @@ class _Panel:
             centre = self._point(ball["x"], ball["z"])
             yield Circle(centre, ball["radius"] + 0.9, None, MISSED, 0.25)
 
-    def figures(self, trajectory: Trajectory) -> Iterator[Figure]:
+    def figures(self, trajectory: States) -> Iterator[Figure]:
         things = self._sim.things
         for index in np.flatnonzero(things["is_placed"] & (things["latch"] != NONE)).tolist():
             is_on = trajectory.latches["is_on"][:, things[index]["latch"]]
@@ -197,7 +196,7 @@ class _Panel:
         return max(map(_top, self._parts_of(self._sim.things[index])))
 
     def _parts_of(self, thing: Record) -> Table:
-        return self._sim.parts[thing["first_part"] :][: thing["part_count"]]
+        return self._sim.parts[thing["first_part"] : thing["part_end"]]
 
     def _footprint(self, part: Record) -> list[Point]:
         return _corners(part, self._point(part["x"], part["z"]), part["cos"], part["sin"])

@@ -13,9 +13,8 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink, Snapshot
 from tiltyard.worlds.arena._blueprint import plan_of
 from tiltyard.worlds.arena._rules.camera import render_camera
-from tiltyard.worlds.arena._rules.constants import FULL_HEALTH, SIDE, TICK_S
+from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, FULL_HEALTH, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.rays import RAY, READING_SIZE, cast_rays
-from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
 from tiltyard.worlds.arena._rules.stepping import read_vectors, step_all
 from tiltyard.worlds.arena._things import HIGHEST_START
 
@@ -51,7 +50,8 @@ class ArenaSim(Sim):
     def step(self, actions: NDArray[np.int64]) -> Steps:
         batch, tables, steps = self.batch, self.batch.tables, Steps.zeros(self.size)
         entries = {slot: tables.latches["count"][slot].copy() for slot in self._irregular}
-        self.in_parallel(lambda a, b: step_all(tables, a, b, actions, *steps), _STEP_S)
+        plain = tuple(steps)  # Numba is slow to take a named tuple
+        self.in_parallel(lambda a, b: step_all(tables, a, b, actions, plain), _STEP_S)
         self._entered = {}
         for slot, before in entries.items():
             if zones := batch.plan(slot).zones:

@@ -94,8 +94,7 @@ def _gap(sim: Tables, agent: Vec, ball: Vec, reach: float) -> float:
     distance = length(offset)
     if distance > reach:
         return distance - reach
-    for index in range(sim.rules[0].solid_count):
-        part = sim.parts[index]
+    for part in sim.parts[: sim.rules[0].solid_count]:
         is_near = part.body == NONE and distance > 0 and is_within(part, agent, distance)
         if is_near and sweep(part, agent, scaled(offset, 1 / distance), 0.0, distance) < distance:
             return 0.5

@@ -12,12 +12,11 @@ from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate, pop_min, push
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.bodies import pose_parts
-from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, SIDE
+from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, AGENT, AGENT_RADIUS, GRAVITY, SIDE
 from tiltyard.worlds.arena._rules.geometry import distance_to
-from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
-from tiltyard.worlds.arena._rules.rules import ACTION_COUNT, has_passed, step
-from tiltyard.worlds.arena._rules.stepping import tables_at
+from tiltyard.worlds.arena._rules.records import NONE, Record, States, Table, Tables
+from tiltyard.worlds.arena._rules.rules import has_passed, step
+from tiltyard.worlds.arena._rules.stepping import restore_state, save_state, tables_at
 from tiltyard.worlds.arena._rules.vectors import (
     UP,
     Vec,
@@ -111,8 +110,7 @@ def heuristic_with_tools(sim: Tables, terrain: Terrain, reach: Table, leg: Recor
         chase = length(minus(position(ball), position(agent)))
         return float(chase + _steering(agent, position(ball), 0.2) + leg.rest)
     best = UNREACHED
-    for index in range(sim.rules[0].solid_count):
-        part = sim.parts[index]
+    for part in sim.parts[: sim.rules[0].solid_count]:
         if part.body != NONE and part.is_present:
             best = min(best, 0.5 * _gap(part, agent) + _gap(part, ball))
     return float(60 + 4 * min(out_of_reach, 20.0) + best + leg.rest)
@@ -123,7 +121,7 @@ def _gap(part: Record, sphere: Record) -> float:
     return float(max(0.0, distance_to(part, position(sphere))[0] - sphere.radius))
 
 
-GAVE_UP, PASSED, PASSES_BY_WAITING, ARRIVED = range(4)
+GAVE_UP, PASSED, ARRIVED = range(3)  # a pass may need waiting for the end
 
 NODE = record(whole="parent action leg")
 TRANSPOSITION = np.dtype([("key", "u8"), ("cost", "f4"), ("visits", "f4")])
@@ -150,9 +148,7 @@ class SearchTree(NamedTuple):
     """The expanded states, and the search's other memory."""
 
     nodes: Table
-    statuses: Table
-    bodies: Table
-    latches: Table
+    states: States
     heap: Table  # values are parent x ACTION_COUNT + action: such a child is simulated again
     seen: Table  # a hash table that forgets on collision
 
@@ -184,7 +180,8 @@ def a_star(
             size = pop_min(tree.heap, size)
             leg = _play(sim, tree, legs, parent, action, hold)
             tree.nodes[node].parent, tree.nodes[node].action = parent, action
-        _keep(sim, tree, node, leg)
+        tree.nodes[node].leg = leg
+        save_state(sim, tree.states, node)
         if leg == len(legs) and config.stops_on_arrival:
             return ARRIVED, node, effort
         if effort >= next_wait and _is_ahead_for_good(sim):
@@ -192,7 +189,7 @@ def a_star(
             while sim.status[0].outcome == const.RUNNING:
                 step(sim, 0)
             if has_passed(sim):
-                return PASSES_BY_WAITING, node, effort
+                return PASSED, node, effort
             next_wait = effort + (sim.status[0].tick - tick) // 4
         for action in range(ACTION_COUNT if leg < len(legs) else 0):
             effort += 1
@@ -209,26 +206,10 @@ def a_star(
 @inner_kernel
 def _play(sim: Tables, tree: SearchTree, legs: Table, node: int, action: int, hold: int) -> int:
     """Hold an action from a stored state. Return the leg that the route has then come to."""
-    sim.status[0] = tree.statuses[node]
-    for index in range(tree.bodies.shape[1]):
-        sim.bodies[index] = tree.bodies[node, index]
-    for index in range(tree.latches.shape[1]):
-        sim.latches[index] = tree.latches[node, index]
-    if sim.rules[0].has_moving_parts:
-        pose_parts(sim)
+    restore_state(sim, tree.states, node)
     for _ in range(hold):
         step(sim, action)
     return _advance(sim, legs, tree.nodes[node].leg)
-
-
-@small_kernel
-def _keep(sim: Tables, tree: SearchTree, node: int, leg: int) -> None:
-    tree.nodes[node].leg = leg
-    tree.statuses[node] = sim.status[0]
-    for index in range(tree.bodies.shape[1]):
-        tree.bodies[node, index] = sim.bodies[index]
-    for index in range(tree.latches.shape[1]):
-        tree.latches[node, index] = sim.latches[index]
 
 
 @inner_kernel
@@ -293,9 +274,9 @@ def _priority(
 def _falls_short(sim: Tables) -> bool:
     rules = sim.rules[0]
     best = sim.status[0].reward
-    for index in range(AGENT + 1, rules.ball_end):
-        thing = sim.things[sim.bodies[index].thing]
-        if sim.bodies[index].is_present and thing.sign > 0:
+    for ball in sim.bodies[AGENT + 1 : rules.ball_end]:
+        thing = sim.things[ball.thing]
+        if ball.is_present and thing.sign > 0:
             best += max(thing.size[0], thing.initial, thing.final)
     return bool(best < rules.pass_mark - 1e-6 and rules.operation_count == 0)
 
@@ -305,8 +286,7 @@ def _keys(sim: Tables, target: Record, leg: int, resolution: float) -> tuple[np.
     """Hash the state roughly, to count visits, and finely, to tell repeats."""
     rules, status, agent = sim.rules[0], sim.status[0], sim.bodies[AGENT]
     place = _mix(np.uint64(leg), float(status.collected), 1.0)
-    for index in range(rules.ball_end, rules.body_count):
-        block = sim.bodies[index]
+    for block in sim.bodies[rules.ball_end : rules.body_count]:
         place = _mix(_mix(_mix(place, block.x, resolution), block.z, resolution), block.y, 0.3)
         place = _mix(place, (block.cos + 2 * block.sin) * block.radius, 2 * resolution)
     if target.needs_tool:

@@ -11,9 +11,8 @@ from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
 from tiltyard.worlds.arena._prover.rewards import longest_life
 from tiltyard.worlds.arena._prover.routes import RoutePlanner, Target
 from tiltyard.worlds.arena._prover.search import ARRIVED, GAVE_UP, SearchConfig, SearchTree
-from tiltyard.worlds.arena._rules.constants import RUNNING
+from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, RUNNING
 from tiltyard.worlds.arena._rules.records import Table, Tables
-from tiltyard.worlds.arena._rules.rules import ACTION_COUNT
 
 MAX_TREE_BYTES = 2**29
 ORDINARY_PAIRS = 500  # of things that may touch in a tick
@@ -69,14 +68,11 @@ class Searcher:
         return SearchResult(result, actions[::-1], effort * self.node_cost)
 
     def _empty_tree(self, nodes: int) -> SearchTree:
-        now = self._now
-        state_bytes = now.status.nbytes + now.bodies.nbytes + now.latches.nbytes
+        state_bytes = sum(table.nbytes for table in self._now.state)
         states = min(nodes // ACTION_COUNT, MAX_TREE_BYTES // state_bytes) + 2
         return SearchTree(
             np.zeros(states, search.NODE),
-            np.empty(states, now.status.dtype),
-            np.empty((states, len(now.bodies)), now.bodies.dtype),
-            np.empty((states, len(now.latches)), now.latches.dtype),
+            self._batch.empty_states(states),
             np.empty(states * ACTION_COUNT, HEAP_ROW),
             np.zeros(2 * states * ACTION_COUNT + 1, search.TRANSPOSITION),
         )

@@ -70,12 +70,10 @@ def build_terrain(
     for cell in range(CELLS * CELLS):
         terrain.layer_counts[cell] = 0
         _add_spot(terrain, cell, Vec(0.0, 0.0, 0.0), 1.0)
-    for index in range(rules.solid_count):
-        part = sim.parts[index]
+    for part in sim.parts[: rules.solid_count]:
         if part.is_present and not (can_push and part.body != NONE):
             _add_top(terrain, part)
-    for index in range(rules.part_count):
-        part = sim.parts[index]
+    for part in sim.parts[: rules.part_count]:
         if part.is_present:
             is_pushable = can_push and part.body != NONE
             _charge_near(terrain, part, sim.things[part.thing].role, squeeze, is_pushable)

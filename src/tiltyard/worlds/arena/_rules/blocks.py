@@ -78,8 +78,8 @@ def _advance(sim: Tables, index: int, duration: float) -> None:
 def _put(sim: Tables, block: Record, point: Vec) -> None:
     move_to(block, point)
     thing = sim.things[block.thing]
-    for index in range(thing.first_part, thing.first_part + thing.part_count):
-        pose_block_part(sim.parts[index], block)
+    for part in sim.parts[thing.first_part : thing.part_end]:
+        pose_block_part(part, block)
 
 
 @inner_kernel
@@ -111,14 +111,12 @@ def _rest_on(bodies: Table, block: Record, other: int) -> Vec:
 def _deepest_contact(sim: Tables, index: int) -> Contact:
     rules, thing = sim.rules[0], sim.things[sim.bodies[index].thing]
     deepest = Contact(0.0, UP, UP, NONE)
-    for own in range(thing.first_part, thing.first_part + thing.part_count):
-        box = sim.parts[own]
+    for box in sim.parts[thing.first_part : thing.part_end]:
         low, high = Vec(box.min_x, box.min_y, box.min_z), Vec(box.max_x, box.max_y, box.max_z)
         gap, normal = nearest_boundary(low, high)
         if -gap > deepest.depth:
             deepest = Contact(-gap, normal, _leading_point(box, normal, box), NONE)
-        for number in range(rules.solid_count):
-            part = sim.parts[number]
+        for part in sim.parts[: rules.solid_count]:
             if bounds_meet(box, part) and part.body != index:
                 contact = _box_contact(box, part)
                 if contact.depth > deepest.depth:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.geometry import distance_to, is_within, update_bounds
+from tiltyard.worlds.arena._rules.geometry import touches, update_bounds
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.vectors import (
     Vec,
@@ -56,11 +56,8 @@ def start_body(sim: Tables, index: int) -> None:
 
 @inner_kernel
 def is_buried(sim: Tables, sphere: Record) -> bool:
-    centre = position(sphere)
-    for index in range(sim.rules[0].solid_count):
-        part = sim.parts[index]
-        is_near = is_within(part, centre, sphere.radius)
-        if is_near and distance_to(part, centre)[0] < sphere.radius - const.MAX_OVERLAP:
+    for part in sim.parts[: sim.rules[0].solid_count]:
+        if touches(sphere, part, sphere.radius - const.MAX_OVERLAP):
             return True
     return False
 
@@ -69,14 +66,12 @@ def is_buried(sim: Tables, sphere: Record) -> bool:
 def balance_block(thing: Record, parts: Table) -> None:
     """Move a settled block's origin to its centre of mass, and fix its parts around that."""
     total, moment = 0.0, Vec(0.0, 0.0, 0.0)
-    for index in range(thing.first_part, thing.first_part + thing.part_count):
-        part = parts[index]
+    for part in parts[thing.first_part : thing.part_end]:
         volume = part.half_x * part.half_y * part.half_z
         total, moment = total + volume, along(moment, position(part), volume)
     thing.x, thing.z = moment.x / total, moment.z / total
     middle = Vec(thing.x, thing.y + thing.size[1] / 2, thing.z)
-    for index in range(thing.first_part, thing.first_part + thing.part_count):
-        part = parts[index]
+    for part in parts[thing.first_part : thing.part_end]:
         offset = turned(minus(position(part), middle), part.cos, -part.sin)
         part.home_x, part.home_y, part.home_z = offset
     thing.y += parts[thing.first_part].drop
@@ -86,8 +81,7 @@ def balance_block(thing: Record, parts: Table) -> None:
 def _start_block(sim: Tables, body: Record, thing: Record) -> None:
     move_to(body, Vec(thing.x, thing.y + thing.size[1] / 2, thing.z))
     total, inertia, body.radius = 0.0, 0.0, 0.0
-    for index in range(thing.first_part, thing.first_part + thing.part_count):
-        part = sim.parts[index]
+    for part in sim.parts[thing.first_part : thing.part_end]:
         volume = part.half_x * part.half_y * part.half_z
         arm, diagonal = math.hypot(part.home_x, part.home_z), math.hypot(part.half_x, part.half_z)
         total, inertia = total + volume, inertia + volume * (arm**2 + diagonal**2 / 3)
@@ -98,8 +92,7 @@ def _start_block(sim: Tables, body: Record, thing: Record) -> None:
 @inner_kernel
 def pose_parts(sim: Tables) -> None:
     """Bring the parts that can move or vanish into line with the state."""
-    for index in range(sim.rules[0].part_count):
-        part = sim.parts[index]
+    for part in sim.parts[: sim.rules[0].part_count]:
         if part.body != NONE:
             pose_block_part(part, sim.bodies[part.body])
         elif part.drop > 0 or part.latch != NONE:
@@ -126,8 +119,7 @@ def wake_all(sim: Tables) -> None:
 @inner_kernel
 def wake_above(bodies: Table, moved: Record) -> None:
     """Wake what may have stood on a body that has moved."""
-    for index in range(len(bodies)):
-        other = bodies[index]
+    for other in bodies:
         apart = max(abs(other.x - moved.x), abs(other.z - moved.z))
         other.is_awake |= other.y > moved.y + 0.01 and apart < other.radius + moved.radius
 

@@ -62,8 +62,7 @@ def render_camera(batch: Tables, start: int, column: Table, images: Table) -> No
 @small_kernel
 def _is_dark(sim: Tables) -> bool:
     tick, flips = sim.status[0].tick, 0
-    for index in range(sim.rules[0].blackout_count):
-        moment = sim.blackouts[index]
+    for moment in sim.blackouts[: sim.rules[0].blackout_count]:
         flips += tick // -moment if moment < 0 else tick >= moment
     return flips % 2 == 1
 
@@ -72,8 +71,7 @@ def _is_dark(sim: Tables) -> bool:
 def _paint_column(sim: Tables, level: Vec, column: Table) -> None:
     rules, eye = sim.rules[0], position(sim.bodies[AGENT])
     _paint_backdrop(eye, level, column)
-    for index in range(AGENT + 1, rules.ball_end):
-        ball = sim.bodies[index]
+    for ball in sim.bodies[AGENT + 1 : rules.ball_end]:
         if ball.is_present:
             _paint_ball(ball, _colour_of(sim.things[ball.thing]), eye, level, column)
     # What is transparent goes last, as a tint over what lies behind it.
@@ -89,8 +87,7 @@ def _paint_column(sim: Tables, level: Vec, column: Table) -> None:
             see_through += 1
         else:
             _paint_part(sim, part, level, 1.0, column)
-    for number in range(see_through):
-        index = sim.nearby[number]
+    for index in sim.nearby[:see_through]:
         opacity = GLASS_OPACITY if index < rules.solid_count else ZONE_OPACITY
         _paint_part(sim, sim.parts[index], level, opacity, column)
 

@@ -41,6 +41,10 @@ MAX_OVERLAP = 0.005  # between the agent and a fixed solid
 MAX_STRETCH = 1.03  # how much contacts can lengthen a move, beside MAX_OVERLAP
 MAX_RISE_SPEED = 9.0  # above what ramps give: the best single one gives 7.6
 
+STAY, FORWARD, BACK = range(3)
+STRAIGHT, RIGHT, LEFT = range(3)
+ACTION_COUNT = 9  # 3 x move + turn
+
 # Shapes of things.
 SPHERE, BOX, WEDGE, ARCH, L_SHAPE, J_SHAPE, U_SHAPE, OPEN_BOX, TREE = range(9)
 # Roles of things. Solids fall at the start and then stay; fixtures stay where they are put.

@@ -44,6 +44,12 @@ def is_within(part: Record, point: Vec, reach: float) -> bool:
 
 
 @small_kernel
+def touches(sphere: Record, part: Record, reach: float) -> bool:
+    centre = position(sphere)
+    return is_within(part, centre, reach) and distance_to(part, centre)[0] < reach
+
+
+@small_kernel
 def gap_to_bounds(part: Record, point: Vec) -> float:
     """Return the widest gap along any axis, which is no more than the distance to the part."""
     off_x = larger(part.min_x - point.x, point.x - part.max_x)

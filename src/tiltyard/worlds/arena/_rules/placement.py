@@ -9,7 +9,7 @@ from tiltyard.core._kernels import inner_kernel
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules import geometry
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE
-from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, copy_rows
 from tiltyard.worlds.arena._rules.shapes import CANOPY_FRACTION, build_box, build_parts
 from tiltyard.worlds.arena._rules.vectors import Vec, clamp, dot, minus, position, uniform
 
@@ -21,11 +21,10 @@ FREE = -2
 def place_things(sim: Tables, wanted: Table) -> None:
     """Fill `sim.things` from a blueprint's, and give those that find room their parts."""
     rules = sim.rules[0]
-    for index in range(rules.thing_count):
-        sim.things[index] = wanted[index]
-    for index in range(rules.part_count):
-        sim.parts[index].is_present = False
-        geometry.update_bounds(sim.parts[index])
+    copy_rows(wanted, sim.things)
+    for part in sim.parts[: rules.part_count]:
+        part.is_present = False
+        geometry.update_bounds(part)
     agent = wanted[int(uniform(sim.status[0], 0.0, float(rules.agent_choices)))]
     if not rules.places_agent_last:
         _place(sim, AGENT, agent, TRIES)
@@ -114,19 +113,18 @@ def _find_blocker(sim: Tables, thing: Record, box: Record) -> int:
     if thing.role > const.GOAL:
         return FREE  # a zone
     rules = sim.rules[0]
-    for index in range(rules.solid_count):
-        part = sim.parts[index]
+    for part in sim.parts[: rules.solid_count]:
         if geometry.overlaps(box, part) and not sim.things[part.thing].is_dormant:
             return int(part.thing)
     if thing.is_dormant:
         return FREE  # by the time it appears, the agent and the goals may have gone
-    for index in range(rules.ball_end):
-        other = sim.things[sim.bodies[index].thing]
+    for ball in sim.bodies[: rules.ball_end]:
+        other = sim.things[ball.thing]
         if other.is_placed and not other.is_dormant:
             radius = other.size[0] / 2
             centre = Vec(other.x, other.y + radius, other.z)
             if geometry.distance_to(box, centre)[0] < radius - 1e-9:
-                return int(sim.bodies[index].thing)
+                return int(ball.thing)
     return FREE
 
 
@@ -160,7 +158,7 @@ def _settle(sim: Tables, thing: Record) -> None:
     column = sim.parts[rules.part_count]
     height, support_count = 0.0, 0
     can_tilt = thing.role == const.SOLID and thing.shape == const.BOX
-    for own in range(thing.first_part, thing.first_part + thing.part_count):
+    for own in range(thing.first_part, thing.part_end):
         sim.parts[rules.part_count] = sim.parts[own]
         column.is_wedge = False
         for index in range(rules.solid_count):
@@ -203,8 +201,7 @@ def _height_under(column: Record, part: Record, top: float) -> float:
 def _lower(sim: Tables, thing: Record, distance: float) -> None:
     thing.is_settled = True
     thing.y -= distance
-    for index in range(thing.first_part, thing.first_part + thing.part_count):
-        part = sim.parts[index]
+    for part in sim.parts[thing.first_part : thing.part_end]:
         part.y -= distance
         part.drop = distance if distance > LEAST_DROP and not thing.is_dormant else 0.0
         geometry.update_bounds(part)

@@ -27,8 +27,7 @@ def cast_rays(batch: Tables, start: int, fan: Table, readings: Table) -> None:
         sim = tables_at(batch, slot)
         agent, rules = sim.bodies[AGENT], sim.rules[0]
         origin = position(agent)
-        for number in range(len(fan)):
-            ray = fan[number]
+        for ray in fan:
             ray.x, _, ray.z = turned(Vec(agent.sin, 0.0, agent.cos), ray.cos, ray.sin)
             ray.distance = min(_to_fence(origin.x, ray.x), _to_fence(origin.z, ray.z))
             ray.tag = _FENCE
@@ -37,8 +36,7 @@ def cast_rays(batch: Tables, start: int, fan: Table, readings: Table) -> None:
             gap = max(part.min_y - origin.y, origin.y - part.max_y + FLUSH, 0.0)
             if gap < AGENT_RADIUS:
                 _meet_part(part, sim.things[part.thing].tag, origin, index < rules.solid_count, fan)
-        for index in range(AGENT + 1, rules.ball_end):
-            ball = sim.bodies[index]
+        for ball in sim.bodies[AGENT + 1 : rules.ball_end]:
             if ball.is_present:
                 _meet_ball(ball, sim.things[ball.thing].tag, origin, fan)
         row = readings[slot - start]
@@ -60,9 +58,9 @@ def _to_fence(coordinate: float, pace: float) -> float:
 def _meet_ball(ball: Record, tag: int, origin: Vec, fan: Table) -> None:
     offset = minus(position(ball), origin)
     outside = dot(offset, offset) - (ball.radius + AGENT_RADIUS) ** 2
-    for number in range(len(fan) if outside > 0 else 0):
-        ray = fan[number]
-        _shorten(ray, _to_circle(offset.x * ray.x + offset.z * ray.z, outside), tag)
+    if outside > 0:
+        for ray in fan:
+            _shorten(ray, _to_circle(offset.x * ray.x + offset.z * ray.z, outside), tag)
 
 
 @small_kernel
@@ -77,8 +75,7 @@ def _meet_part(part: Record, tag: int, origin: Vec, is_solid: bool, fan: Table) 
     if gap < 0 and not is_solid:
         return  # the agent is in this zone already
     is_simple = gap > 1e-6 and is_level_box(part)
-    for number in range(len(fan)):
-        ray = fan[number]
+    for ray in fan:
         east, _, north = turned(Vec(ray.x, 0.0, ray.z), part.cos, -part.sin)
         is_aside = abs(x * north - z * east) > half_x * abs(north) + half_z * abs(east) + radius
         is_behind = x * east + z * north > half_x * abs(east) + half_z * abs(north) + radius

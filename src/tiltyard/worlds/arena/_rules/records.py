@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
-from tiltyard.core._kernels import record
+from tiltyard.core._kernels import record, small_kernel
 
 Record: TypeAlias = Any  # one row; type checkers cannot see its fields
 Table: TypeAlias = Any  # an array of rows
@@ -16,7 +16,7 @@ RULES = record(
     bits="pattern_bits",
     whole="""period limit_ticks last_tick hold_ticks goal_count agent_choices
         thing_count solid_count part_count ball_end body_count
-        latch_count trigger_count operation_count blackout_count cell_count""",
+        latch_count trigger_count operation_count blackout_count""",
     flag="has_hard_limit places_agent_last has_moving_parts",
 )
 
@@ -26,7 +26,7 @@ RULES = record(
 THING = record(
     real="x y z rotation mass sign initial final rate",
     triple="size smallest largest colour",
-    whole="""role shape tag change delay_ticks hang_ticks first_part part_count body latch
+    whole="""role shape tag change delay_ticks hang_ticks first_part part_end body latch
         anchor blocker first_cell cell_columns cell_rows""",
     flag="""is_placed is_settled is_dormant is_transparent is_hidden
         ends_episode is_counted bounces""",
@@ -99,3 +99,18 @@ class Tables(NamedTuple):
 
 
 TABLE_TYPES = Tables(RULES, STATUS, BODY, PART, "i8", THING, LATCH, TRIGGER, OPERATION, "i8", "u1")
+
+
+class States(NamedTuple):
+    """Copies of one arena's state, along a leading axis."""
+
+    statuses: Table
+    bodies: Table
+    latches: Table
+
+
+@small_kernel
+def copy_rows(source: Table, target: Table) -> None:
+    """Copy the rows that both have. Assigning a slice would allocate."""
+    for index in range(min(len(source), len(target))):
+        target[index] = source[index]

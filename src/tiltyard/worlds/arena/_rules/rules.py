@@ -7,14 +7,11 @@ from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.blocks import move_block
 from tiltyard.worlds.arena._rules.bodies import goal_value, pose_parts, wake_above, wake_all
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, TICK_S
+from tiltyard.worlds.arena._rules.geometry import touches
 from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
 from tiltyard.worlds.arena._rules.spheres import move_agent, move_ball
-from tiltyard.worlds.arena._rules.triggers import add_reward, run_triggers, touches
+from tiltyard.worlds.arena._rules.triggers import add_reward, run_triggers
 from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, scaled, turned, velocity
-
-STAY, FORWARD, BACK = range(3)
-STRAIGHT, RIGHT, LEFT = range(3)
-ACTION_COUNT = 9  # 3 x move + turn
 
 _TURN_COS = math.cos(math.radians(const.TURN_DEGREES))
 _TURN_SIN = math.sin(math.radians(const.TURN_DEGREES))
@@ -67,8 +64,7 @@ def move_others(sim: Tables) -> None:
 @small_kernel
 def _apply_zones(sim: Tables) -> None:
     rules, status = sim.rules[0], sim.status[0]
-    for index in range(rules.solid_count, rules.part_count):
-        zone = sim.parts[index]
+    for zone in sim.parts[rules.solid_count : rules.part_count]:
         if touches(sim.bodies[AGENT], zone, AGENT_RADIUS):
             role = sim.things[zone.thing].role
             if role == const.HOT_ZONE:
@@ -83,8 +79,7 @@ def _apply_zones(sim: Tables) -> None:
 @small_kernel
 def _collect_goals(sim: Tables) -> None:
     agent, status = sim.bodies[AGENT], sim.status[0]
-    for index in range(AGENT + 1, sim.rules[0].ball_end):
-        ball = sim.bodies[index]
+    for ball in sim.bodies[AGENT + 1 : sim.rules[0].ball_end]:
         offset = minus(position(ball), position(agent))
         is_touching = dot(offset, offset) < (ball.radius + AGENT_RADIUS + const.TOUCH_GAP) ** 2
         if is_touching and ball.is_present and status.outcome == const.RUNNING:
@@ -108,14 +103,14 @@ def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
         agent.vx = agent.vz = 0.0
         return
     move, turn = action // 3, action % 3
-    if status.is_supported and move == STAY:
+    if status.is_supported and move == const.STAY:
         agent.vx, agent.vy, agent.vz = scaled(velocity(agent), const.BRAKE)
     elif status.is_supported:
-        thrust = const.THRUST if move == FORWARD else -const.THRUST
+        thrust = const.THRUST if move == const.FORWARD else -const.THRUST
         agent.vx += thrust * agent.sin
         agent.vz += thrust * agent.cos
-    if turn != STRAIGHT:
-        sin = _TURN_SIN if turn == RIGHT else -_TURN_SIN
+    if turn != const.STRAIGHT:
+        sin = _TURN_SIN if turn == const.RIGHT else -_TURN_SIN
         agent.sin, _, agent.cos = turned(Vec(agent.sin, 0.0, agent.cos), _TURN_COS, sin)
 
 
@@ -126,8 +121,7 @@ def _lower_walls(sim: Tables) -> None:
     before = status.fallen
     status.fallen = GRAVITY / 2 * ((status.fall_ticks + 1) * TICK_S) ** 2
     pose_parts(sim)
-    for index in range(sim.rules[0].solid_count):
-        part = sim.parts[index]
+    for part in sim.parts[: sim.rules[0].solid_count]:
         is_falling = part.body == NONE and part.drop > before
         if is_falling and touches(sim.bodies[AGENT], part, AGENT_RADIUS - const.MAX_OVERLAP):
             status.fallen = before

@@ -66,8 +66,7 @@ def build_box(thing: Record, number: int, part: Record) -> None:
 
 @inner_kernel
 def build_parts(thing: Record, parts: Table) -> None:
-    for number in range(thing.part_count):
-        part = parts[thing.first_part + number]
+    for number, part in enumerate(parts[thing.first_part : thing.part_end]):
         if thing.shape == const.ARCH:
             _build_segment(thing, number, part)
         else:

@@ -71,8 +71,7 @@ def _is_crowded(sim: Tables, index: int) -> bool:
     """Tell whether a ball may meet another in this tick."""
     ball, count = sim.bodies[index], 0
     reach = _reach(ball)
-    for number in range(AGENT + 1, sim.rules[0].ball_end):
-        other = sim.bodies[number]
+    for other in sim.bodies[AGENT + 1 : sim.rules[0].ball_end]:
         apart = larger(abs(other.x - ball.x), abs(other.z - ball.z))
         count += (apart < reach + other.radius) & other.is_present
     return count > 1

@@ -1,12 +1,14 @@
 """The kernels through which Python loads, steps and reads a batch."""
 
+from typing import Any
+
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import balance_block, pose_parts, start_body
 from tiltyard.worlds.arena._rules.placement import place_things, settle_things
-from tiltyard.worlds.arena._rules.records import NONE, Blueprint, Table, Tables
+from tiltyard.worlds.arena._rules.records import NONE, Blueprint, States, Table, Tables, copy_rows
 from tiltyard.worlds.arena._rules.rules import has_passed, step
 from tiltyard.worlds.arena._rules.vectors import splitmix64, turned, velocity
 
@@ -35,16 +37,11 @@ def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_h
     sim.rules[0] = plan.rules[0]
     rules, status = sim.rules[0], sim.status[0]
     rules.period, rules.has_hard_limit = period, is_hard
-    for index in range(rules.trigger_count):
-        sim.triggers[index] = plan.triggers[index]
-    for index in range(rules.operation_count):
-        sim.operations[index] = plan.operations[index]
-    for index in range(rules.blackout_count):
-        sim.blackouts[index] = plan.blackouts[index]
-    for index in range(rules.cell_count):
-        sim.cells[index] = plan.cells[index]
-    for index in range(rules.latch_count):
-        latch = sim.latches[index]
+    copy_rows(plan.triggers, sim.triggers)
+    copy_rows(plan.operations, sim.operations)
+    copy_rows(plan.blackouts, sim.blackouts)
+    copy_rows(plan.cells, sim.cells)
+    for latch in sim.latches[: rules.latch_count]:
         latch.reward_per_tick, latch.count, latch.ready_tick, latch.is_on = 0.0, 0, 0, False
     status.reward, status.health, status.fallen = 0.0, const.FULL_HEALTH, 0.0
     status.tick = status.paid_ticks = status.fall_ticks = 0
@@ -65,8 +62,7 @@ def _link(sim: Tables, things: Table) -> None:
         thing = things[index]
         if thing.body != NONE:
             sim.bodies[thing.body].thing = index
-        for number in range(thing.first_part, thing.first_part + thing.part_count):
-            part = sim.parts[number]
+        for part in sim.parts[thing.first_part : thing.part_end]:
             part.thing, part.body, part.latch, part.drop = index, thing.body, thing.latch, 0.0
 
 
@@ -86,8 +82,7 @@ def _start_bodies(sim: Tables) -> None:
         if thing.role == const.BLOCK and thing.is_placed:
             balance_block(thing, sim.parts)
             start_body(sim, thing.body)
-    for index in range(rules.part_count):
-        part = sim.parts[index]
+    for part in sim.parts[: rules.part_count]:
         if part.body == NONE:
             part.home_y = part.y
             rules.longest_drop = max(rules.longest_drop, part.drop)
@@ -98,16 +93,9 @@ def _start_bodies(sim: Tables) -> None:
 
 
 @kernel
-def step_all(
-    batch: Tables,
-    start: int,
-    stop: int,
-    actions: Table,
-    rewards: Table,
-    terminated: Table,
-    truncated: Table,
-    passed: Table,
-) -> None:
+def step_all(batch: Tables, start: int, stop: int, actions: Table, steps: tuple[Any, ...]) -> None:
+    """Step a range of slots, and fill in a `Steps`."""
+    rewards, terminated, truncated, passed = steps
     for slot in range(start, stop):
         sim, status = tables_at(batch, slot), batch.status[slot, 0]
         before = status.reward
@@ -132,22 +120,28 @@ def read_vectors(
 
 
 @kernel
-def roll_out(batch: Tables, actions: Table, bodies: Table, statuses: Table, latches: Table) -> int:
+def roll_out(batch: Tables, actions: Table, states: States) -> int:
     """Play actions in slot 0 and keep the state after each. Return how many were played."""
     sim = tables_at(batch, 0)
     for frame in range(len(actions)):
         if sim.status[0].outcome != const.RUNNING:
             return frame
         step(sim, actions[frame])
-        statuses[frame] = sim.status[0]
-        for index in range(bodies.shape[1]):
-            bodies[frame, index] = sim.bodies[index]
-        for index in range(latches.shape[1]):
-            latches[frame, index] = sim.latches[index]
+        save_state(sim, states, frame)
     return len(actions)
 
 
+@small_kernel
+def save_state(sim: Tables, states: States, row: int) -> None:
+    states.statuses[row] = sim.status[0]
+    copy_rows(sim.bodies, states.bodies[row])
+    copy_rows(sim.latches, states.latches[row])
+
+
 @kernel
-def refresh(batch: Tables, slot: int) -> None:
-    """Make the parts follow a state that was written from outside."""
-    pose_parts(tables_at(batch, slot))
+def restore_state(sim: Tables, states: States, row: int) -> None:
+    sim.status[0] = states.statuses[row]
+    copy_rows(states.bodies[row], sim.bodies)
+    copy_rows(states.latches[row], sim.latches)
+    if sim.rules[0].has_moving_parts:
+        pose_parts(sim)

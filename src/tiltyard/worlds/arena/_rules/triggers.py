@@ -4,9 +4,9 @@ from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import is_buried, pose_parts, start_body, wake_all
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
-from tiltyard.worlds.arena._rules.geometry import distance_to, is_within
+from tiltyard.worlds.arena._rules.geometry import touches
 from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
-from tiltyard.worlds.arena._rules.vectors import position, uniform
+from tiltyard.worlds.arena._rules.vectors import uniform
 
 
 @small_kernel
@@ -15,16 +15,10 @@ def add_reward(status: Record, reward: float) -> None:
     status.health = min(const.FULL_HEALTH, status.health + const.FULL_HEALTH * reward)
 
 
-@small_kernel
-def touches(agent: Record, part: Record, reach: float) -> bool:
-    return is_within(part, position(agent), reach) and distance_to(part, position(agent))[0] < reach
-
-
 @inner_kernel
 def run_triggers(sim: Tables) -> None:
     status = sim.status[0]
-    for index in range(sim.rules[0].trigger_count):
-        trigger = sim.triggers[index]
+    for trigger in sim.triggers[: sim.rules[0].trigger_count]:
         latch, part = sim.latches[trigger.latch], sim.parts[sim.things[trigger.thing].first_part]
         if trigger.cause == const.ON_TIMER:
             is_due = part.is_present and latch.count != trigger.limit
@@ -106,7 +100,7 @@ def _set_presence(sim: Tables, index: int, present: bool) -> bool:
     if present and thing.body != NONE:
         start_body(sim, thing.body)
     _switch(sim, thing, present)
-    if present and thing.part_count > 0 and is_buried(sim, sim.bodies[AGENT]):
+    if present and thing.part_end > thing.first_part and is_buried(sim, sim.bodies[AGENT]):
         _switch(sim, thing, not present)
         return False
     return True
