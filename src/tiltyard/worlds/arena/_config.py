@@ -74,6 +74,7 @@ class Arena:
     blackouts: tuple[int, ...]
     random_seed: int
     merges_next: bool
+    has_new_keys: bool  # `timeLimit` or `passMark`, which older builds do not know
 
 
 @dataclass(frozen=True, slots=True)

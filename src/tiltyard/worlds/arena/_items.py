@@ -12,7 +12,7 @@ RANDOM = -1.0
 RANDOM_TRIPLE: Triple = (RANDOM, RANDOM, RANDOM)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ItemKind:
     role: int
     shape: int

@@ -234,6 +234,7 @@ class _ConfigReader(_ValueReader):
             blackouts=self._blackouts(given.get("blackouts"), time_limit),
             random_seed=self.whole_number(given["randomSeed"]) if "randomSeed" in given else 0,
             merges_next="mergeNextArena" in given and self.flag(given["mergeNextArena"]),
+            has_new_keys="timeLimit" in given or "passMark" in given,
         )
 
     def _blackouts(self, node: Node | None, time_limit: int) -> tuple[int, ...]:

@@ -63,11 +63,6 @@ HIGHEST_START = 1000.0
 DEFAULT_CHANGE_RATE = 0.005  # per tick
 DEFAULT_RIPEN_S = 4.0
 
-_COPIED_FROM_KIND = (
-    *("role", "shape", "tag", "smallest", "largest", "is_transparent", "mass", "sign"),
-    *("ends_episode", "is_counted", "bounces", "change"),
-)
-
 
 def ticks(seconds: float) -> int:
     return min(max(round(seconds / TICK_S), 0), MOST_TICKS)
@@ -75,7 +70,6 @@ def ticks(seconds: float) -> int:
 
 def describe(item: Item, index: int) -> dict[str, Any]:
     kind = item.kind
-    row = {name: getattr(kind, name) for name in _COPIED_FROM_KIND}
     x, y, z = item.entry("positions", index, (RANDOM, 0, RANDOM))
     x, y, z = min(x, SIDE), min(max(y, 0), HIGHEST_START), min(z, SIDE)
     if kind.role == const.PLAYER and {x, z} & {0, SIDE}:
@@ -84,7 +78,7 @@ def describe(item: Item, index: int) -> dict[str, Any]:
     if rotation >= 0 and kind.shape in (const.L_SHAPE, const.J_SHAPE, const.U_SHAPE):
         rotation += 90
     size = clamped_size(kind, item.entry("sizes", index, RANDOM_TRIPLE))
-    row |= {
+    row = vars(kind) | {
         "x": x,
         "y": 0 if kind.shape == const.ARCH else y + const.SPAWN_LIFT,
         "z": z,

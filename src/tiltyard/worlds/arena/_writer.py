@@ -6,7 +6,6 @@ from decimal import Decimal
 from typing import Any
 
 from tiltyard.core._errors import Problem
-from tiltyard.core._fields import FieldReader
 from tiltyard.core._identity import content_id
 from tiltyard.core._task import Task
 from tiltyard.core._world import Pack
@@ -34,9 +33,8 @@ def pack(tasks: Iterable[Task]) -> Pack:
             warnings.append(Problem(f"the tasks differ in {name}, which a config has once. {fix}"))
         elif values != {default}:
             flags[name] = not default
-    # Older builds know only `t` and `pass_mark`, so tasks written for them stay that way.
-    is_old = not any(map(_has_new_keys, configs))
     arenas = [arena for config in configs for arena in config.arenas]
+    is_old = not any(arena.has_new_keys for arena in arenas)  # then older builds can still play it
     text = write_yaml(config_node(arenas, flags, is_old=is_old))
     return Pack(text, [len(config.arenas) for config in configs], list(dict.fromkeys(warnings)))
 
@@ -44,15 +42,6 @@ def pack(tasks: Iterable[Task]) -> Pack:
 def config_node(arenas: Iterable[Arena], flags: dict[str, bool], *, is_old: bool = False) -> Node:
     numbered = {str(number): _arena(arena, is_old=is_old) for number, arena in enumerate(arenas)}
     return _mapping("!ArenaConfig", {**flags, "arenas": _mapping(None, numbered)})
-
-
-def _has_new_keys(config: Config) -> bool:
-    reader = FieldReader()  # its findings are known from when the task was read
-    listed = reader.fields(config.document, ["arenas"])["arenas"]
-    nodes = [node for _, node in listed.pairs] if isinstance(listed, Mapping) else []
-    nodes += listed.items if isinstance(listed, Sequence) else []
-    keys = ("timeLimit", "passMark", "pass_mark")  # the last is no other spelling of the second
-    return any(reader.fields(node, keys).keys() - {"pass_mark"} for node in nodes)
 
 
 def _arena(arena: Arena, *, is_old: bool) -> Node:

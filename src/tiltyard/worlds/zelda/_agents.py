@@ -2,17 +2,12 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from gymnasium import Space
 
 from tiltyard.worlds.zelda import _tiles as tile
 from tiltyard.worlds.zelda._tiles import STEPS
-
-
-class _Target(NamedTuple):
-    kind: int  # the tile of an item or a door
-    actions: tuple[int, ...]
 
 
 class HeuristicAgent:
@@ -35,10 +30,10 @@ class HeuristicAgent:
 
     def _choose(self, observation: dict[str, Any]) -> tuple[int, ...]:
         targets = list(_targets(observation))
-        if items := [target for target in targets if target.kind < tile.PLAIN_DOOR]:
-            return min(items, key=lambda item: item.kind != tile.GOAL).actions
+        if items := [(kind, way) for kind, way in targets if kind < tile.PLAIN_DOOR]:
+            return min(items, key=lambda item: item[0] != tile.GOAL)[1]
         has_key = observation["key_count"][0] > 0
-        ways = [door.actions for door in targets if has_key or door.kind != tile.LOCKED_DOOR]
+        ways = [way for kind, way in targets if has_key or kind != tile.LOCKED_DOOR]
         if not ways:
             return (0,)
         x, y = observation["room"].tolist()
@@ -54,8 +49,8 @@ class HeuristicAgent:
         return way
 
 
-def _targets(observation: dict[str, Any]) -> Iterator[_Target]:
-    """Yield the room's items and doors that can be walked to, nearest first."""
+def _targets(observation: dict[str, Any]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Yield the tile of each item and door in reach, and the actions to it, nearest first."""
     tiles, has_raft = observation["tiles"].tolist(), observation["has_raft"][0]
     x, y = observation["position"].tolist()
     frontier = deque[tuple[int, int, tuple[int, ...]]]([(x, y, ())])
@@ -71,4 +66,4 @@ def _targets(observation: dict[str, Any]) -> Iterator[_Target]:
                 seen.add(place)
                 frontier.append((*place, (*actions, action)))
             elif tile.KEY <= kind <= tile.GOAL or kind >= tile.PLAIN_DOOR:
-                yield _Target(kind, (*actions, action))
+                yield kind, (*actions, action)

@@ -1,7 +1,6 @@
 """The environment's options."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from tiltyard.core._errors import InputError
@@ -13,11 +12,10 @@ MAX_KEYS, MAX_RAFTS = 2048, 64
 _PAIR = re.compile(r"""[\s"'\[(]*(\d{1,9})(?:\s*[,;]\s*|\s+)(\d{1,9})[\s"'\])]*""", re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
 class Coordinates:
     """An x and a y, counted from 0. The default leaves it to the task."""
 
-    default: None = None
+    default = None
 
     def read(self, name: str, value: Any) -> list[int]:
         parts = value

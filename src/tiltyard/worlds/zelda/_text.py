@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tiltyard.core._errors import InputError, Problem, suggest
-from tiltyard.core._fields import LineOf
+from tiltyard.core._fields import LineOf, Place, collecting
 from tiltyard.core._source import Source
 from tiltyard.worlds import _tile_text as tile_text
 from tiltyard.worlds.zelda import _tiles as tile
@@ -116,12 +116,8 @@ def read_rooms(value: Any, path: Path, line_of: LineOf = lambda item: None) -> R
     tiles = np.full((*is_present.shape, *ROOM_SHAPE), tile.WALL, np.uint8)
     problems: list[Problem] = []
     for y, x in np.argwhere(is_present).tolist():
-        try:
+        with collecting(problems, Place(path, line_of(value[y][x]) or line_of(value[y]))):
             tiles[y, x] = _read_room(value[y][x], f"room [{x}, {y}]", line_of)
-        except InputError as error:
-            [found] = error.problems
-            line = found.line or line_of(value[y][x]) or line_of(value[y])
-            problems.append(Problem(found.message, path, line))
     if problems:
         raise InputError(*problems[: tile_text.MAX_PROBLEMS])
     return Rooms(tiles, is_present)

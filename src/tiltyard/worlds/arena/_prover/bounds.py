@@ -45,9 +45,10 @@ def find_shortfall(
     for number, arena in enumerate(task.content.arenas):
         needed = arena.pass_mark - total - 2 * const.REWARD_TOLERANCE
         sim = Batch.playing(task, seed, options, number).slot_tables()
-        bound = _bound_by_rewards(sim, _least_health(number))
+        health = 0.0 if number else 1.0  # a later arena of a chain may start with next to none
+        bound = _bound_by_rewards(sim, health)
         if by_reach and bound.reward >= needed:
-            bound = _bound_by_reach(ChainLink(task, seed, number), options, needed) or bound
+            bound = _bound_by_reach(ChainLink(task, seed, number), options, health, needed) or bound
         total += bound.reward
         if bound.reward < needed:
             return Shortfall(number, bound, math.ceil(total * 1e4) / 1e4 + 0.0)
@@ -61,7 +62,9 @@ def _bound_by_rewards(sim: Tables, least_health: float) -> Bound:
     return Bound(reward, "Even with every goal collected, there is too little reward")
 
 
-def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound | None:
+def _bound_by_reach(
+    link: ChainLink, options: Options, health: float, needed: float
+) -> Bound | None:
     """Bound the reward by where the agent can get. Return None if too much can be moved."""
     batch = Batch.playing(link.task, link.seed, {**options, "decisionPeriod": 1}, link.number)
     sim, start = batch.slot_tables(), batch.snapshot()
@@ -97,7 +100,6 @@ def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound |
         body: tick if body in trap_bodies else _earliest_touch(reach, future, body, traps)
         for body in goals
     }
-    health = _least_health(link.number)
     reward = rewards.most_reward(sim, health, earliest)
     if reward >= needed:
         return Bound(reward, "")
@@ -119,11 +121,6 @@ def _bound_by_reach(link: ChainLink, options: Options, needed: float) -> Bound |
         f"{horizon * TICK_S:.2f} s"
     )
     return Bound(reward, reason, reach, (body,), horizon)
-
-
-def _least_health(arena: int) -> float:
-    """A later arena of a chain may start with next to no health."""
-    return 0.0 if arena else 1.0
 
 
 def _is_trap(goal: Record) -> bool:
