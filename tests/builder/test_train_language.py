@@ -186,6 +186,13 @@ def test_a_finished_model_is_never_replaced(rows_file, tmp_path, capsys):
     assert main([*command, "-o", str(tmp_path / "model.pt")]) == 1
 
 
+def test_shuffling_colours_leaves_other_words_alone():
+    row = parse_row({"instruction": "Reduce the reds, then redo", "target": [[0, -1, 0, "red"]]})
+    texts = {t5._recoloured(row, random.Random(seed))[0] for seed in range(9)}
+    assert len(texts) > 1
+    assert all(text.startswith("Reduce the ") and text.endswith("s, then redo") for text in texts)
+
+
 def test_t5_commands_give_the_target_and_bad_ones_are_skipped():
     start, target = to_grid([[0, -1, 0, 1], [1, 0, 0, 2]]), to_grid([[0, -1, 0, 3], [-5, 7, 5, 6]])
     commands = f"put pink 1 1 1. put red 11 0 0. {write_commands(start, target)} put red 3"

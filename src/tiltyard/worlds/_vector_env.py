@@ -216,8 +216,9 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         return self._info() | _masked({"final_obs": last_seen, "final_info": last_info}, has_ended)
 
     def _info(self) -> Info:
-        info = {"task": self._names.copy(), "labels": self._labels.copy(), **self.sim.infos()}
-        return _masked(info, self._everywhere)
+        names, labels, everywhere = self._names.copy(), self._labels.copy(), self._everywhere
+        info = {"task": names, "_task": everywhere, "labels": labels, "_labels": everywhere}
+        return info | _masked(own, everywhere) if (own := self.sim.infos()) else info
 
     def _picture(self, slot: int) -> NDArray[np.uint8]:
         if (view := self.sim.view(slot, RENDER_PIXELS)) is not None:

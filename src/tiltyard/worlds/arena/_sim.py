@@ -33,8 +33,9 @@ class ArenaSim(Sim):
         super().__init__(size)
         self.batch = Batch(size, options)
         self._fan = _ray_fan(options["raysPerSide"], options["rayMaxDegrees"])
-        self._boxes = _observation_boxes(options, len(self._fan))
-        self.observation_space = spaces.Dict(dict(self._boxes))
+        boxes = _observation_boxes(options, len(self._fan))
+        self._layout = [(key, box.shape, box.dtype) for key, box in boxes.items()]
+        self.observation_space = spaces.Dict(dict(boxes))
         self.action_space = spaces.Discrete(ACTION_COUNT)
         self.steps_per_s = max(1, round(1 / (TICK_S * options["decisionPeriod"])))
         self._look_s = _RAY_S * len(self._fan) * options["useRayCasts"]
@@ -72,7 +73,8 @@ class ArenaSim(Sim):
 
     def observe_slot(self, slot: int) -> dict[str, Any]:
         seen = self._read_bodies(slot, slot + 1)
-        self._look(seen, slot, slot, slot + 1)
+        if self._look_s:
+            self._look(seen, slot, slot, slot + 1)
         return {key: rows[0] for key, rows in seen.items()}
 
     def get_state(self, slot: int) -> Snapshot:
@@ -107,8 +109,8 @@ class ArenaSim(Sim):
 
     def _read_bodies(self, start: int, stop: int) -> Columns:
         """Return fresh arrays for a range of slots, with rays and camera still blank."""
-        boxes, tables = self._boxes.items(), self.batch.tables
-        seen = {key: np.empty((stop - start, *box.shape), box.dtype) for key, box in boxes}
+        count, tables = (stop - start,), self.batch.tables
+        seen = {key: np.empty(count + shape, dtype) for key, shape, dtype in self._layout}
         bodies = tables.status[start:stop], tables.bodies[start:stop]
         read_vectors(*bodies, seen["health"], seen["velocity"], seen["position"])
         return seen

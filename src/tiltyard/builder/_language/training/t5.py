@@ -138,7 +138,7 @@ def _recoloured(row: TaskRow, rng: random.Random) -> tuple[str, Grid, Grid]:
     """Shuffle the colours, in the words and the worlds alike."""
     new = rng.sample(COLOURS, len(COLOURS))
     numbers = np.array([AIR, *(colour_number(name) for name in new)], np.int8)
-    words = rf"(?i)\b(?:{'|'.join(COLOURS)})"
+    words = rf"(?i)\b(?:{'|'.join(COLOURS)})(?=s?(?![a-z])|block)"
     text = re.sub(words, lambda found: new[COLOURS.index(found[0].casefold())], row.text)
     assert row.target is not None
     return text, numbers[row.start], numbers[row.target]
