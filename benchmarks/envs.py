@@ -46,20 +46,21 @@ def cases(scratch: Path) -> Iterator[Case]:
             if row["id"].startswith("competition/"):
                 Path(scratch, f"{Path(row['id']).name}.yaml").write_text(row["yaml"], "utf-8")
     rays = {"useRayCasts": True, "raysPerSide": 7, "rayMaxDegrees": 30}
-    yield Case("Arena", "Arena", scratch, 600, hold=5)
-    yield Case("Arena, 15 rays", "Arena", scratch, 600, rays, hold=5)
-    yield Case("Arena, camera", "Arena", scratch, 600, {"useCamera": True}, hold=5)
-    yield Case("Household", "Household", HOUSEHOLD_TASKS, 64)
-    yield Case("Household, text=False", "Household", HOUSEHOLD_TASKS, 64, {"text": False})
-    yield Case("Household, compact", "Household", HOUSEHOLD_TASKS, options={"view": "compact"})
-    yield Case("Mario", "Mario", sorted(DATA.glob("levels/vglc/smb1/*.txt")))
-    yield Case("Mario, a template", "Mario", DEMO / "gaps.yaml")
-    yield Case("Zelda", "Zelda", DEMO / "locks.yaml")
+    yield Case("Arena", "Arena-v0", scratch, 600, hold=5)
+    yield Case("Arena, 15 rays", "Arena-v0", scratch, 600, rays, hold=5)
+    yield Case("Arena, camera", "Arena-v0", scratch, 600, {"useCamera": True}, hold=5)
+    yield Case("Household", "Household-v0", HOUSEHOLD_TASKS, 64)
+    yield Case("Household, text=False", "Household-v0", HOUSEHOLD_TASKS, 64, {"text": False})
+    yield Case("Household, compact", "Household-v0", HOUSEHOLD_TASKS, options={"view": "compact"})
+    levels = sorted(DATA.glob("levels/vglc/smb1/*.txt"))
+    yield Case("Mario", "Mario-v1", levels, hold=5)
+    yield Case("Mario, the tile model", "Mario-v0", levels)
+    yield Case("Zelda", "Zelda-v0", DEMO / "locks.yaml")
     goals, short = DATA / "voxel/goals.json", {"max_steps": 250}
-    yield Case("Voxel", "Voxel", goals, 512, short)
-    yield Case("Voxel, copy=False", "Voxel", goals, 512, short | {"copy": False})
-    yield Case("Voxel, flying", "Voxel", goals, 512, short | {"mode": "flying"})
-    yield Case("Voxel, pixels", "Voxel", goals, 16, short | {"pov": True})
+    yield Case("Voxel", "Voxel-v0", goals, 512, short)
+    yield Case("Voxel, copy=False", "Voxel-v0", goals, 512, short | {"copy": False})
+    yield Case("Voxel, flying", "Voxel-v0", goals, 512, short | {"mode": "flying"})
+    yield Case("Voxel, pixels", "Voxel-v0", goals, 16, short | {"pov": True})
 
 
 def rate(step: Callable[[int], float], slots: int) -> str:
@@ -134,9 +135,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name, world, source, slots, options, hold in cases(Path(scratch)):
             if any(word in name for word in words):
-                env_id, settings = f"tiltyard/{world}-v0", {"task": source, **options}
+                env_id, settings = f"tiltyard/{world}", {"task": source, **options}
                 envs = gymnasium.make_vec(env_id, slots, threads=1, **settings)
-                vector = vector_rate(envs, hold, is_masked=world == "Household")
+                vector = vector_rate(envs, hold, is_masked=world == "Household-v0")
                 settings.pop("copy", None)
                 single = single_rate(gymnasium.make(env_id, **settings), hold)
                 print(f"{name:<36}{slots:>6}{vector}{single}", flush=True)

@@ -15,7 +15,7 @@ import tiltyard
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "probe"
 SEEDS, BUDGET = range(10), 1500
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
-TILES = ("stone", "brick", "sky", "prize", "mushroom", "coin")
+TILES = ("stone", "brick", "sky", "prize", "ledge", "coin")
 
 
 def probe(agent: str, seed: int) -> list[dict[str, list[str]]]:

@@ -5,8 +5,8 @@
 Each figure covers a whole command, from the interpreter's start to the report, after a tiny run
 has compiled the kernels. `workers` proves and plays an example's arenas for about a minute. Its
 baselines are one worker, and two separate commands with half the tasks each, which show what the
-machine's two cores can give. `size` plays Mario levels for 60 steps, ten times each, with a run of
-a tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
+machine's two cores can give. `size` plays Mario's tile model for 60 steps, ten times a level,
+with a run of a tenth of the size as the baseline. Opening the report needs Playwright and Chromium.
 `model` plays an untrained Stable-Baselines3 network with rays on 2,000 arenas, without proofs.
 """
 
@@ -113,7 +113,8 @@ def compare_sizes(scratch: Path, episodes: int) -> None:
 
     def play(count: int) -> Cost:
         flags = ("--sample", count // EPISODES_PER_TASK, "--episodes", EPISODES_PER_TASK)
-        return run(scratch / str(count), template, "-a", "random", "--env", "max_steps=60", *flags)
+        env = "--env", "physics=tiles", "--env", "max_steps=60"
+        return run(scratch / str(count), template, "-a", "random", *env, *flags)
 
     play(EPISODES_PER_TASK)
     print(f"{'episodes':<10}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}{'report MB':>11}{'opens s':>9}")

@@ -1,12 +1,12 @@
 #!/bin/sh
-# An agent in POSIX sh, which runs right and tries to jump at every other step:
+# An agent in POSIX sh, which runs right and holds jump for 8 ticks of every 10:
 #   tiltyard run LEVELS --agent "cmd:sh mario_agent.sh" -o out
-JUMP=0 RIGHT=2
+RIGHT=2 RUN=8 JUMP=16
 
 while read -r line; do
   case $line in
-    *'"step":0,'*) moves=0 ;; # a new episode
+    *'"step":0,'*) ticks=0 ;; # a new episode
   esac
-  moves=$((moves + 1))
-  if [ $((moves % 2)) -eq 0 ]; then echo $JUMP; else echo $RIGHT; fi
+  ticks=$((ticks + 1))
+  if [ $((ticks % 10)) -lt 2 ]; then echo $((RIGHT + RUN)); else echo $((RIGHT + RUN + JUMP)); fi
 done

@@ -8,7 +8,7 @@ import pytest
 from tiltyard.cli._main import main
 
 
-@pytest.mark.parametrize("area", ["results"])
+@pytest.mark.parametrize("area", ["results", "mario"])
 def test_each_case_comes_out_right(area, shared, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(
         shutil.copytree(shared / "faults", tmp_path / "faults", copy_function=shutil.copyfile)
@@ -18,9 +18,10 @@ def test_each_case_comes_out_right(area, shared, tmp_path, monkeypatch, capfd):
     cases = [case for case in cases if case["area"] == area]
     assert cases
     for case in cases:
-        status, out = main(case["argv"]), capfd.readouterr().out
+        status, (out, err) = main(case["argv"]), capfd.readouterr()
         expect = case["expect"]
-        assert expect.keys() <= {"status", "stdout_has", "stdout_lacks"}
+        assert expect.keys() <= {"status", "stdout_has", "stdout_lacks", "stderr_lacks"}
         assert status == expect.get("status", status), case["id"]
         assert all(text in out for text in expect.get("stdout_has", ())), case["id"]
         assert not any(text in out for text in expect.get("stdout_lacks", ())), case["id"]
+        assert not any(text in err for text in expect.get("stderr_lacks", ())), case["id"]

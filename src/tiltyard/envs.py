@@ -1,5 +1,6 @@
 """Importing this module registers Tiltyard's environments with Gymnasium."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -12,23 +13,28 @@ if TYPE_CHECKING:
 __all__ = ["make_sb3_vec", "register"]
 
 
-def register(env_id: str, world: str) -> None:
+def register(env_id: str, world: str, **options: Any) -> None:
     """Give an installed world a Gymnasium id, for `make`, `make_vec` and `make_sb3_vec`.
 
     Args:
         env_id: The id, such as "Corridor-v0".
         world: The world's name.
+        **options: Those of the world that this id stands for.
     """
     gymnasium.register(
         env_id,
         entry_point="tiltyard.worlds._env:SimEnv",
         vector_entry_point="tiltyard.worlds._vector_env:SimVectorEnv",
-        kwargs={"world": world},
+        kwargs={"world": world, **options},
     )
 
 
-for _world in "arena", "household", "mario", "voxel", "zelda":
+for _world in "arena", "household", "voxel", "zelda":
     register(f"tiltyard/{_world.title()}-v0", _world)
+register("tiltyard/Mario-v0", "mario", physics="tiles")
+register("tiltyard/Mario-v1", "mario", physics="game")
+# Gymnasium takes a lower version for an older one, but these two are different models.
+warnings.filterwarnings("ignore", ".*tiltyard/Mario-v0 is out of date")
 
 
 def make_sb3_vec(env_id: str, num_envs: int = 1, **keywords: Any) -> "VecEnv":

@@ -19,7 +19,7 @@ APART = {
     ("--steps", "_run.py"): "a switch of export",
     ("--format", "archives.py"): "formats of levels",
     ("--config", "_add_train_policy"): "a training's settings",
-    ("--scene", "_add_score"): "only a fallback",
+    ("--scene", "plans.py"): "required to run a plan, and only a fallback to score",
     ("--scene", "dataset.py"): "takes several",
     ("--scheme", "_add_compare"): "takes several",
     ("--encoding", "_add_compare"): "takes several",

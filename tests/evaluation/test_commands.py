@@ -157,7 +157,7 @@ def test_a_program_can_pass_in_every_world(tmp_path, template, env):
 
 def test_the_shell_example_clears_some_gaps(tmp_path):
     script = shlex.quote(str(Path(__file__).parents[2] / "examples/mario_agent.sh"))
-    rows = tiltyard.run(TEMPLATES / "gaps.yaml", f"cmd:sh {script}", tmp_path, prove=False)
+    rows = tiltyard.run(TEMPLATES / "gaps.yaml", f"cmd:sh {script}", tmp_path, env={"seconds": 6})
     assert {row["passed"] for row in rows} == {True, False}
 
 

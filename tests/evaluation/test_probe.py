@@ -226,7 +226,7 @@ def test_the_example_gives_up_its_three_omens(tmp_path):
     assert sorted([tile for (tile,) in row["conditions"].values()] for row in rows) == [
         ["brick", "prize", "coin"],
         ["coin", "stone", "sky"],
-        ["mushroom", "stone", "brick"],
+        ["ledge", "stone", "brick"],
     ]
 
 

@@ -30,6 +30,7 @@ def test_an_archive_against_an_agent_exports_the_suite_that_it_wrote(stored, com
 def test_an_archive_against_a_built_in_agent_goes_on(stored, command, printed, assert_kept):
     stored("against")
     words = "levels evolve mario --segments 2 --initial 4 --batch 4 --against random --episodes 1"
+    words += " --env physics=tiles"
     assert_kept(command(f"{words} --evals 8 -o against --json"), printed("against"))
     assert "RandomAgent" not in Path("against/archive.html").read_text("utf-8")
     rows = command(f"{words} --evals 12 -o against --json")

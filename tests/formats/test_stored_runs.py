@@ -86,7 +86,7 @@ def test_a_stopped_study_resumes_with_the_same_tasks_and_seeds(
 ):
     stored("run")
     make_resumable("run", then="DELETE FROM episodes WHERE agent = 1")  # all of random's
-    rows = command("run inputs/study.yaml -o run --json")
+    rows = command("run inputs/study.yaml --env mario.physics=tiles -o run --json")
     keys = "task", "task_id", "agent", "episode", "seed", "labels"
     assert_kept(rows, [{key: row[key] for key in keys} for row in printed("run")])
     assert [row["seed"] for row in rows[:2]] == [2126047743, 1985157390]
@@ -126,7 +126,7 @@ def test_a_probe_keeps_its_findings(stored, command, printed, assert_kept, make_
     assert "segments.floor" in Path("probe/report.html").read_text("utf-8")
     assert [row["verdict"] for row in tiltyard.check("probe/failures")] == ["solvable"] * 2
     make_resumable("probe")
-    words = "probe inputs/signs.yaml --budget 100 -o probe --json --agent"
+    words = "probe inputs/signs.yaml --budget 100 --env physics=tiles -o probe --json --agent"
     assert_kept(command(words, "walker=cmd:sh inputs/walk.sh"), printed("probe"))
 
 
@@ -141,7 +141,7 @@ def test_an_older_probe_says_that_its_suite_lacks_the_errors(stored, command):
 def test_a_program_is_sent_the_same_lines(stored, command, assert_kept):
     stored("lines.jsonl", "program")
     old = json_lines(Path("lines.jsonl").rename("old.jsonl"))
-    words = "run inputs/pits.yaml --sample 1 --env max_steps=2 -o new --agent"
+    words = "run inputs/pits.yaml --sample 1 --env max_steps=2 --env physics=tiles -o new --agent"
     command(words, "echo=cmd:sh inputs/echo.sh")
     assert_kept(json_lines("lines.jsonl"), old)
     for name in "program", "new":

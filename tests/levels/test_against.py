@@ -11,6 +11,7 @@ import pytest
 import tiltyard
 from tiltyard.agents._player import EpisodeResult
 from tiltyard.cli._main import main
+from tiltyard.core._registry import load_world
 from tiltyard.levels._archive import LOST, UNBEATABLE, LevelEvaluation
 from tiltyard.levels._evaluator import LevelEvaluator
 from tiltyard.levels._generator import load_generator
@@ -186,14 +187,15 @@ class Scripted(Opponent):
 
     @property
     def options(self):
-        return {"max_steps": None}
+        return load_world("mario").read_options({})
 
     def play(self, task, seed):
         passed, reward, steps = self.attempts.pop(0)
         return EpisodeResult(passed=passed, reward=reward, steps=steps)
 
     def score_task(self, task):
-        return self.score(LevelEvaluation((0,), 0, "solvable", {}, lambda: task), 0, UNBEATABLE)
+        level = LevelEvaluation((0,), 0, "solvable", {}, lambda: task, str)
+        return self.score(level, 0, UNBEATABLE)
 
 
 def test_fitness_rises_with_the_agents_trouble_and_one_win_undoes_the_losses(tmp_path):

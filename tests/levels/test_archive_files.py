@@ -19,8 +19,7 @@ from tiltyard.levels._archive import bin_names
 from tiltyard.levels._sprites import SPRITE_SETS
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import HEIGHT, WIDTH, Point, Series, lay_out_chart
-from tiltyard.worlds.mario._drawing import tile_shapes
-from tiltyard.worlds.mario._task import tile_map_of
+from tiltyard.worlds.mario._art import tile_shapes
 
 SIZES = {"mario": 2, "zelda": (3, 2)}
 
@@ -54,7 +53,7 @@ def test_sprites_look_like_the_worlds_own_drawing(archives, game):
     for _, text, task in elites_of(archives / game)[:3]:
         ours = painted(sprite_set, sprite_set.sprite_grid(text, is_beatable=False).sprites)
         if game == "mario":
-            shapes = [*ours.background, *tile_shapes(tile_map_of(task).tiles)]
+            shapes = [*ours.background, *tile_shapes(task.content.tile_map.tiles)]
             theirs = replace(ours, background=shapes, figures=[])
         else:
             theirs = world.draw(task, 0, world.read_options({}))
@@ -112,7 +111,8 @@ def test_check_agrees_with_the_archive_on_every_exported_cell(
 ):
     assert export(archives / game, tmp_path, "--format", form) == 0
     capsys.readouterr()
-    assert main(["check", str(tmp_path), "--json"]) == 0
+    env = ["--env", "physics=tiles"] if game == "mario" else []
+    assert main(["check", str(tmp_path), "--json", *env]) == 0
     checked = {row["path"]: row for row in map(json.loads, capsys.readouterr().out.splitlines())}
     elites = {"-".join(map(str, e.cell)): e for e, _, _ in elites_of(archives / game)}
     assert len(checked) == len(manifest(tmp_path)) == len(elites)
@@ -126,6 +126,18 @@ def test_check_agrees_with_the_archive_on_every_exported_cell(
             text = file.read_text()
             assert [len(line) for line in text.splitlines()] == [2 * 28 + 30] * 16
             assert text.count("M") == text.count("F") == 1
+
+
+@pytest.mark.parametrize("form", ["suite", "framework"])
+def test_beatable_mario_levels_are_those_that_the_game_can_win(archives, tmp_path, form):
+    assert export(archives / "mario", tmp_path / "all", "--format", form) == 0
+    assert export(archives / "mario", tmp_path / "some", "--format", form, "--beatable") == 0
+    in_game, in_tile_model = (
+        {row["task"] for row in tiltyard.check(tmp_path / "all", env=env) if row["solution"]}
+        for env in ({}, {"physics": "tiles"})
+    )
+    assert {task.name for task in tiltyard.load_tasks(tmp_path / "some")} == in_game
+    assert in_game != in_tile_model
 
 
 def test_a_run_on_the_beatable_levels_has_their_cells_as_labels(archives, tmp_path, capsys):

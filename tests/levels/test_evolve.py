@@ -48,7 +48,8 @@ def test_stored_levels_are_tasks_with_the_verdicts_that_were_counted(tmp_path, c
             (tmp_path / "tasks").mkdir(exist_ok=True)
             suffix = ".txt" if game == "mario" else ".json"
             (tmp_path / "tasks" / f"{elite.number}{suffix}").write_text(store.text(elite.number))
-    checked = {int(row["task"]): row for row in tiltyard.check(tmp_path / "tasks")}
+    env = {"physics": "tiles"} if game == "mario" else {}
+    checked = {int(row["task"]): row for row in tiltyard.check(tmp_path / "tasks", env=env)}
     for elite in elites:
         assert checked[elite.number]["verdict"] == elite.verdict
         if elite.verdict == "solvable":

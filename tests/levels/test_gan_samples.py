@@ -41,7 +41,7 @@ def test_other_files_in_a_folder_are_left_out_with_a_warning(tmp_path):
 def test_the_faults_of_all_files_are_reported(tmp_path):
     (tmp_path / "a.txt").write_text(level(14, 30)[1:])
     (tmp_path / "b.json").write_text("[[[0]]]")
-    with pytest.raises(InputError, match=r"(?s)a.txt:1: this row.*b.json: sample 1"):
+    with pytest.raises(InputError, match=r"(?s)a.txt:1: this row.*b.json.*2 to 64 rows"):
         read_samples("mario", [tmp_path])
 
 

@@ -163,7 +163,9 @@ def test_the_archive_agrees_with_pyribs():
             float(rng.integers(-1, 20)),
             {"a": rng.random(), "b": 1.5 * rng.normal()},
         )
-        level = Level(tiles=None, verdict="solvable", measures=measures, make_task=None)
+        level = Level(
+            tiles=None, verdict="solvable", measures=measures, make_task=None, make_text=None
+        )
         cell = tuple(axis.bin_of(level) for axis in axes)
         facts = {
             "parent": None,

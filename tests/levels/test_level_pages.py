@@ -9,6 +9,7 @@ from browsing import chromium, expect, watched_page
 import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.levels import _pages as _pages
+from tiltyard.levels._settings import ARCHIVE_BUDGET
 from tiltyard.levels._store import ArchiveStore
 
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\">"
@@ -67,13 +68,15 @@ def test_a_click_shows_the_cells_level_and_plays_its_solution(mario, visit):
     expect(page.locator(".slice path")).to_have_count(len(elites))
     best = picture(page)
     elite = min((e for e in elites if e.verdict == "solvable"), key=lambda e: e.fitness)
+    with ArchiveStore.open(mario) as store:
+        [row] = tiltyard.check(store.task(elite.number), budget=ARCHIVE_BUDGET)
     click_cell(page, elites, elite.cell)
     expect(page.locator("#level-title")).to_contain_text(title(elite))
-    expect(page.locator("#solution .clock")).to_have_text(f"step 0 of {elite.fitness:g}")
+    expect(page.locator("#solution .clock")).to_have_text(f"step 0 of {row['steps']}")
     at_start = picture(page)
-    page.locator("#solution .scrub").fill(f"{elite.fitness - 2:g}")
+    page.locator("#solution .scrub").fill(str(row["steps"] - 2))
     page.click("#solution .play")
-    expect(page.locator("#solution .clock")).to_contain_text(f"step {elite.fitness:g} of")
+    expect(page.locator("#solution .clock")).to_contain_text(f"step {row['steps']} of")
     assert len({best, at_start, picture(page)}) == 3
 
 

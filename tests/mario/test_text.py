@@ -39,7 +39,7 @@ def test_one_level_in_three_alphabets():
     spellings = {"13-class": MARKERS, "vglc": VGLC, "framework": FRAMEWORK}
     markers = read(MARKERS).level
     for alphabet, rows in spellings.items():
-        level, detected, warnings = read(rows)
+        level, detected, warnings, _ = read(rows)
         assert (detected, level.is_drawn, warnings) == (alphabet, alphabet != "13-class", [])
         assert write_level(markers, alphabet).split() == rows
         assert write_level(level, "vglc").split() == VGLC
@@ -75,14 +75,14 @@ def test_pipes_that_could_be_either_need_the_alphabet_named():
 
 
 def test_the_frameworks_marks_and_extra_tiles():
-    level, _, warnings = read(["-G%C-", "M-#|F", "XXXXX"])
+    level, _, _, warnings = read(["-G%C-", "M-#|F", "XXXXX"])
     assert (level.start, level.flag) == ((0, 1), (4, 1))
     assert write_level(level, "framework").split() == ["-gX!-", "M-X-F", "XXXXX"]
     assert [warning.message[:3] for warning in warnings] == ["'G'", "'%'"]
 
 
 def test_a_stray_enemy_is_a_goomba_with_a_warning():
-    level, alphabet, [warning] = read(["-x-", "-E-", "XXX"])
+    level, alphabet, [warning], _ = read(["-x-", "-E-", "XXX"])
     assert (alphabet, level.tiles[1, 1], warning.line) == ("13-class", tile.GOOMBA, 2)
 
 
@@ -103,9 +103,8 @@ def test_layout_does_not_count(change):
     [
         (["---", "----", "XXXX"], "level.txt:1: this row is 3 tiles long, and the level 4"),
         (["-S-S", "--é-", "XXXX"], "level.txt:2: 'é' in column 3 is not a tile of the vglc"),
-        (["-S?S", "--x-", "XXXX"], "level.txt:2: 'x' in column 3"),
-        (["xxq-", "--S-", "XXXX"], "level.txt:2: 'S' in column 3 is not a tile of the 13-class"),
-        (["M---", "--M-", "XXXX"], "level.txt:2: there is a second 'M'"),
+        (["-S?S", "--q-", "XXXX"], "level.txt:2: 'q' in column 3"),
+        (["qqq-", "--S-", "XXXX"], "level.txt:2: 'S' in column 3 is not a tile of the 13-class"),
         (["XXXX"], "2 to 64 rows"),
         (["-"] * 65, "2 to 64 rows"),
         ([""], "no tiles"),
@@ -153,7 +152,7 @@ def test_the_real_levels(shared):
         source = Source.read(path)
         assert looks_like_level(source.text) == (path.parent.name != "zelda"), path
         if path.parent.name != "zelda":
-            level, alphabet, warnings = read_level(source)
+            level, alphabet, warnings, _ = read_level(source)
             assert alphabet == ("vglc" if "vglc" in path.parts else "13-class"), path
             strays += [path.stem for _ in warnings]
             if not warnings:

@@ -25,7 +25,7 @@ TEMPLATES = {
 def world(request):
     """An environment's id, and three of its tasks."""
     tasks = tiltyard.load_tasks(DEMO / f"{TEMPLATES[request.param]}.yaml", sample=3)
-    return f"tiltyard/{request.param}-v0", tasks
+    return f"tiltyard/{request.param}-v{int(request.param == 'Mario')}", tasks
 
 
 class Recorder:

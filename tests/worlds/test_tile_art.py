@@ -7,7 +7,7 @@ from tiltyard.core._picture import render
 from tiltyard.core._source import Source
 from tiltyard.worlds._tile_art import rectangles
 from tiltyard.worlds.mario import _tiles as mario
-from tiltyard.worlds.mario._drawing import draw_level
+from tiltyard.worlds.mario._art import draw_level
 from tiltyard.worlds.mario._text import read_level
 from tiltyard.worlds.zelda import _tiles as zelda
 from tiltyard.worlds.zelda._drawing import draw_rooms

@@ -25,7 +25,8 @@ class LevelEvaluation(NamedTuple):
     fitness: float  # NaN keeps the level out of the archive
     verdict: VerdictKind
     measures: dict[str, float]
-    make_task: Callable[[], Task]  # most levels are thrown away unwritten
+    make_task: Callable[[], Task]
+    make_text: Callable[[], str]  # most levels are thrown away unwritten
     episodes: Sequence["EpisodeResult"] = ()  # of the opponent
 
 

@@ -15,12 +15,13 @@ from tiltyard.levels._genomes import MARIO_ACTIVATIONS, ZELDA_ACTIVATIONS
 from tiltyard.levels._level import Descriptor, Level
 from tiltyard.levels._settings import EvolutionSettings
 from tiltyard.worlds.mario import _tiles as tile
-from tiltyard.worlds.mario._rules import make_tile_map, search
 from tiltyard.worlds.mario._task import level_task
+from tiltyard.worlds.mario._text import CLASSES, write_level
+from tiltyard.worlds.mario._tile_model.rules import make_tile_map, search
 from tiltyard.worlds.mario._tiles import CLASS_COUNT, SEGMENT_SHAPE, MarioLevel, Tiles
 from tiltyard.worlds.zelda._assembly import AUX_GENES, Assembly, assemble
 from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve
-from tiltyard.worlds.zelda._task import dungeon_task
+from tiltyard.worlds.zelda._task import dungeon_task, dungeon_text
 
 CACHED_SEGMENTS = 8192
 USUAL_SEGMENTS = 10  # the factors of Mario's schemes were chosen for this many
@@ -113,6 +114,7 @@ class MarioDomain:
             verdict="solvable" if length >= 0 else "impossible",
             measures=measures,
             make_task=partial(level_task, tiles, "level"),
+            make_text=partial(write_level, MarioLevel(tiles), CLASSES),
         )
 
     def fitness(self, level: Level) -> float:
@@ -213,6 +215,7 @@ class ZeldaDomain:
             verdict=route.kind,
             measures=measures,
             make_task=partial(dungeon_task, assembly.dungeon, "dungeon"),
+            make_text=partial(dungeon_text, assembly.dungeon),
         )
 
     def fitness(self, level: Level) -> float:

@@ -82,7 +82,9 @@ class LevelEvaluator:
         cell = tuple(axis.bin_of(level) for axis in self.axes)
         fitness = math.nan if self.opponent else level.measure(self.score or self.domain.fitness)
         measures = dict(level.measures)
-        result = LevelEvaluation(cell, fitness, level.verdict, measures, level.make_task)
+        result = LevelEvaluation(
+            cell, fitness, level.verdict, measures, level.make_task, level.make_text
+        )
         if self.opponent is None:
             return result
         return self.opponent.score(result, self.settings.seed, (to_beat or {}).get(cell, -math.inf))

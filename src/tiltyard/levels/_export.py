@@ -8,6 +8,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._files import FOLDER, check_output
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
+from tiltyard.core._task import Task
 from tiltyard.evaluation._store.kinds import Kind, find_folder
 from tiltyard.levels._archive import bin_names, episode_seed
 from tiltyard.levels._settings import EXPORT_FORMATS, read_word
@@ -35,7 +36,7 @@ def export_levels(
         folder: The output of `evolve_levels`.
         output: The folder to write. An earlier export in it is replaced.
         format: "suite" for the world's own files, or "framework" for the Mario AI Framework.
-        beatable: Write only levels with a solution.
+        beatable: Write only levels with a solution, for Mario under the game's physics.
 
     Returns:
         The levels' files, one for each cell.
@@ -56,11 +57,17 @@ def export_levels(
         if for_framework and game != "mario":
             cause = f"the Mario AI Framework plays Mario levels, and this archive is of {game}."
             raise InputError(Problem(f"{cause} Use --format suite.", archive))
-        elites = [e for e in store.archive().elites if e.verdict == "solvable" or not beatable]
+        elites = store.archive().elites
         wanted = "beatable level" if beatable else "level"
         if against := about["settings"].get("against"):
             elites = [elite for elite in elites if elite.is_lost]
             wanted = f"beatable level that {against} loses"
+        elif beatable and game == "mario":  # whose stored verdicts are the tile model's
+            tasks = (_exported(store.task(elite.number), for_framework)[0] for elite in elites)
+            verdicts = (world.solve(task, 0, world.read_options({})).kind for task in tasks)
+            elites = [e for e, kind in zip(elites, verdicts, strict=True) if kind == "solvable"]
+        elif beatable:
+            elites = [elite for elite in elites if elite.verdict == "solvable"]
         if not elites:
             cause = f"this archive holds no {wanted}."
             raise InputError(Problem(f"{cause} Evolve it further, with more --evals.", archive))
@@ -72,18 +79,24 @@ def export_levels(
             for elite in sorted(elites, key=lambda elite: elite.cell):
                 place = "-".join(f"{n:0{size}}" for n, size in zip(elite.cell, digits, strict=True))
                 file = Path(f"cell-{place}{world.suffixes[0]}")
-                task = store.task(elite.number)
+                task, text = _exported(store.task(elite.number), for_framework)
                 is_seeded = "timeout_s" in about and not for_framework
                 seed = episode_seed(about["settings"]["seed"], task, 0) if is_seeded else None
-                text = framework_text(task) if for_framework else world.write(task)
-                if for_framework:  # other text is another task
-                    task = world.read(Source(text, file))[0]
                 labels = {name: bins[n] for (name, bins), n in zip(axes, elite.cell, strict=True)}
                 labels |= {"form": elite.form, "cell": "-".join(map(str, elite.cell))}
                 staging.write(file.name, text.encode())
                 rows.write(listing_row(file.name, task.id, labels, seed))
                 files.append(output / file)
     return files
+
+
+def _exported(task: Task, for_framework: bool) -> tuple[Task, str]:
+    """Return a level's file, after the task that it holds."""
+    world = load_world(task.world)
+    if not for_framework:
+        return task, world.write(task)
+    text = framework_text(task)
+    return world.read(Source(text, Path("level.txt")))[0], text
 
 
 def remove_export(output: Path) -> None:

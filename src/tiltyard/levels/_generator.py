@@ -170,15 +170,19 @@ def _convolve(
     filters, values = weight.reshape(len(weight), -1), above.reshape(-1)
     for i in range(len(values)):
         values[i] = 0
+    row_size = kernel_columns * channels
     for y in range(below.shape[0]):
+        top = 2 * y - padding
+        first_row, end_row = max(top, 0), min(top + kernel_rows, rows)
+        kept = patch[: (end_row - first_row) * row_size]  # rows beyond the map are not computed
         for x in range(below.shape[1]):
-            _mix(below[y, x], filters, patch[: filters.shape[1]])
-            top, left = 2 * y - padding, 2 * x - padding
+            _mix(below[y, x], filters, (first_row - top) * row_size, kept)
+            left = 2 * x - padding
             first, end = max(left, 0), min(left + kernel_columns, columns)
-            for row in range(max(top, 0), min(top + kernel_rows, rows)):
-                source = ((row - top) * kernel_columns + first - left) * channels
+            for row in range(first_row, end_row):
+                source = (row - first_row) * row_size + (first - left) * channels
                 target = (row * columns + first) * channels
-                _add(patch[source : source + (end - first) * channels], values[target:])
+                _add(kept[source : source + (end - first) * channels], values[target:])
     for y in range(rows):
         for x in range(columns):
             _add(bias, above[y, x])
@@ -187,8 +191,8 @@ def _convolve(
 
 
 @inner_kernel
-def _mix(amounts: Floats, filters: Floats, patch: Floats) -> None:
-    """Sum the filters in these amounts, skipping the half or more that ReLU has set to zero.
+def _mix(amounts: Floats, filters: Floats, start: int, patch: Floats) -> None:
+    """Sum the filters from `start` on in these amounts, skipping those that ReLU has set to zero.
 
     Four filters go in each pass over the patch, since storing it is what takes the time.
     """
@@ -203,14 +207,15 @@ def _mix(amounts: Floats, filters: Floats, patch: Floats) -> None:
             waiting = 0
             of_a, of_b, of_c, of_d = amounts[a], amounts[b], amounts[c], amounts[d]
             for i in range(len(patch)):
-                first_pair = of_a * filters[a, i] + of_b * filters[b, i]
-                patch[i] += first_pair + (of_c * filters[c, i] + of_d * filters[d, i])
+                at = np.uintp(start + i)  # unsigned, or the loop would not be vectorised
+                first_pair = of_a * filters[a, at] + of_b * filters[b, at]
+                patch[i] += first_pair + (of_c * filters[c, at] + of_d * filters[d, at])
         a, b, c = b, c, d
     for place in range(waiting):
         channel = (c, b, a)[place]
         amount = amounts[channel]
         for i in range(len(patch)):
-            patch[i] += amount * filters[channel, i]
+            patch[i] += amount * filters[channel, np.uintp(start + i)]
 
 
 @small_kernel

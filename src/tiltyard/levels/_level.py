@@ -28,6 +28,7 @@ class Level:
     verdict: VerdictKind
     measures: Mapping[str, float]
     make_task: Callable[[], Task] = field(repr=False)
+    make_text: Callable[[], str] = field(repr=False)  # the task's file, for far less work
 
     @cached_property
     def task(self) -> Task:

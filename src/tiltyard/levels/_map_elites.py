@@ -12,7 +12,6 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._options import whole
-from tiltyard.core._registry import load_world
 from tiltyard.core._version import __version__
 from tiltyard.levels._archive import Archive, ArchiveStats, Elite, LevelEvaluation
 from tiltyard.levels._comparison import PlanStore
@@ -100,7 +99,6 @@ class MapElites:
     def _insert(
         self, evaluated: Iterable[tuple[Offspring, LevelEvaluation]]
     ) -> Iterator[ArchiveStats]:
-        world = load_world(self.evaluator.settings.game)
         for child, result in evaluated:
             self.done += 1
             elite = Elite(
@@ -114,7 +112,7 @@ class MapElites:
                 measures=result.measures,
             )
             if self.archive.add(elite):
-                self.store.add_elite(elite, world.write(result.make_task()))
+                self.store.add_elite(elite, result.make_text())
             if error := next((one.error for one in result.episodes if one.error), None):
                 self.store.add_error(self.done, error)
             if self.done % CURVE_STEP == 0 or self.done == self.total:

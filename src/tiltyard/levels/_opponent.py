@@ -19,6 +19,8 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.levels._archive import LOST, UNBEATABLE, LevelEvaluation, episode_seed
+from tiltyard.levels._settings import ARCHIVE_BUDGET
+from tiltyard.worlds.mario._options import GAME
 
 MAX_EPISODES = 10_000
 MEASURES = ("agent_losses", "agent_reward", "agent_steps")
@@ -48,15 +50,19 @@ class Opponent:
         always lost is the fitter the less far the agent got at best.
         """
         level = level._replace(measures=level.measures | dict.fromkeys(MEASURES, math.nan))
-        if level.verdict != "solvable":
+        # Evolution's own verdict on a Mario level is the tile model's, which the game may overturn.
+        is_game = self.options.get("physics") == GAME
+        if level.verdict != "solvable" and not is_game:
             return level._replace(fitness=UNBEATABLE)
         if to_beat >= _lost_fitness(0.0):
             return level._replace(fitness=math.nan)
         task = _as_exported(level.make_task())
         seeds = [episode_seed(seed, task, number) for number in range(self.episodes)]
-        verdict = load_world(task.world).solve(task, seeds[0], self.options)
+        budget = ARCHIVE_BUDGET if is_game else None
+        verdict = load_world(task.world).solve(task, seeds[0], self.options, budget)
+        level = level._replace(verdict=verdict.kind)
         if verdict.solution is None:
-            return level._replace(fitness=UNBEATABLE, verdict=verdict.kind)
+            return level._replace(fitness=UNBEATABLE)
         played, rewards = list[EpisodeResult](), list[float]()
         for own_seed in seeds:
             played.append(last := self.play(task, own_seed))

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tiltyard.core._registry import load_world
 from tiltyard.levels._archive import ArchiveStats, Cell, bin_names, edge_names
 from tiltyard.levels._comparison import FIGURES, PlanStore, SchemeResults, read_results
-from tiltyard.levels._sprites import SPRITE_SETS, SpriteSet
+from tiltyard.levels._settings import ARCHIVE_BUDGET, IN_TILE_MODEL
+from tiltyard.levels._sprites import SPRITE_SETS, SpriteGrid, SpriteSet, judge_in_game
 from tiltyard.levels._store import ArchiveStore
 from tiltyard.report._charts import Chart, Point, Series, lay_out_chart
 from tiltyard.report._packing import pack, plain_shapes
 from tiltyard.report._page import claim, redact_facts, write_page
+from tiltyard.worlds.mario._options import GAME
 
 ARCHIVE_PAGE, COMPARISON_PAGE = "archive.html", "comparison.html"
 MAX_DATA_BYTES = 24_000_000
@@ -35,6 +38,7 @@ class _Record(NamedTuple):
     fitness: float
     verdict: str
     measures: list[float | None]
+    model: str  # what to say after the verdict, if it is not the game's
 
 
 def write_archive_page(folder: Path, output: Path | None = None) -> Path:
@@ -67,19 +71,27 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
     records: dict[int, _Record] = {}
     measures: list[str] = []
     lost: set[int] = set()
+    against, is_mario = about["settings"].get("against"), about["settings"]["game"] == "mario"
+    options = about["agent"]["options"] if against else load_world("mario").read_options({})
+    is_game = is_mario and options["physics"] == GAME
+    # Only an evolution against an agent stores the game's verdicts.
+    model = IN_TILE_MODEL if is_mario and not (against and is_game) else ""
     for elite in store.history():
         measures = measures or list(elite.measures)
         values = [round(v, 4) if math.isfinite(v) else None for v in elite.measures.values()]
-        facts = elite.form, elite.cell, elite.fitness, elite.verdict
-        records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts, values)
+        facts = elite.form, elite.cell, elite.fitness, elite.verdict, values, model
+        records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts)
         if elite.is_lost:
             lost.add(elite.number)
     elites = list({record.cell: record for record in records.values()}.values())
-    against = about["settings"].get("against")
     if against:  # the others are only the search's stepping stones
         elites = [elite for elite in elites if elite.number in lost]
     elites.sort(key=lambda elite: (elite.fitness, sum(elite.cell)), reverse=True)
     levels = list(_with_ancestors(elites, records))
+    grids: dict[int, SpriteGrid] = {}
+    for place, level in enumerate((levels if against else elites) if is_game else ()):
+        verdict, grids[level.number] = judge_in_game(store.text(level.number), options)
+        levels[place] = level._replace(verdict=verdict, model="")
     sprite_set = SPRITE_SETS[about["settings"]["game"]]()
     data = {
         "axes": _map_axes(about["axes"]),
@@ -91,11 +103,13 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         "art": _art(sprite_set),
     }
     packed = pack(data)
-    pictures = list(_pictures(levels, store, sprite_set, room=MAX_DATA_BYTES - len(packed)))
-    verdicts = [elite.verdict for elite in elites]
+    pictures = list(_pictures(levels, store, sprite_set, grids, MAX_DATA_BYTES - len(packed)))
+    verdicts = [elite.verdict for elite in levels[: len(elites)]]
     return {
         "about": redact_facts(about),
         "against": against,
+        "is_game": is_game,
+        "budget": ARCHIVE_BUDGET,
         "errors": store.errors(),
         "filled": len(elites),
         "cells": math.prod(axis["bins"] for axis in about["axes"]),
@@ -103,7 +117,7 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
         "direct": sum(elite.form == "direct" for elite in elites),
         "qd_score": math.fsum(elite.fitness for elite in elites),
         "best": max((elite.fitness for elite in elites), default=None),
-        "charts": _charts(curve, is_hybrid=about["settings"]["encoding"] == "hybrid"),
+        "charts": _charts(curve, model, is_hybrid=about["settings"]["encoding"] == "hybrid"),
         "data": packed,
         "pictures": pictures,
         "undrawn": len(levels) - len(pictures),
@@ -136,12 +150,17 @@ def _with_ancestors(elites: list[_Record], records: dict[int, _Record]) -> Itera
 
 
 def _pictures(
-    levels: list[_Record], store: ArchiveStore, sprite_set: SpriteSet, room: int
+    levels: list[_Record],
+    store: ArchiveStore,
+    sprite_set: SpriteSet,
+    grids: Mapping[int, SpriteGrid],
+    room: int,
 ) -> Iterator[str]:
     """Pack each level apart, to be unpacked when it is shown, for as long as there is room."""
     for level in levels:
-        is_beatable = level.verdict == "solvable"
-        sprites, path = sprite_set.sprite_grid(store.text(level.number), is_beatable=is_beatable)
+        sprites, path = grids.get(level.number) or sprite_set.sprite_grid(
+            store.text(level.number), is_beatable=level.verdict == "solvable"
+        )
         letters = (sprites + FIRST_LETTER).tobytes().decode()
         moves = np.diff(path, axis=0, prepend=0).T
         picture = pack({"columns": sprites.shape[1], "letters": letters, "moves": moves})
@@ -162,12 +181,12 @@ def _art(sprite_set: SpriteSet) -> dict[str, Any]:
     }
 
 
-def _charts(curve: list[ArchiveStats], *, is_hybrid: bool) -> list[Chart]:
+def _charts(curve: list[ArchiveStats], model: str, *, is_hybrid: bool) -> list[Chart]:
     def series(name: str, colour: str, figure: str) -> Series:
         points = [Point(point.evaluations, getattr(point, figure)) for point in curve]
         return Series(name, colour, [point for point in points if point.y is not None])
 
-    cells = [series("filled", "ink", "filled"), series("beatable", "colour-5", "beatable")]
+    cells = [series("filled", "ink", "filled"), series(f"beatable{model}", "colour-5", "beatable")]
     if any(point.unknown for point in curve):
         cells.append(series("unknown", "unknown", "unknown"))
     if any(point.lost for point in curve):

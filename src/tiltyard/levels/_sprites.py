@@ -13,11 +13,25 @@ from numpy.typing import NDArray
 
 from tiltyard.core._drawing import Circle, Shape, box
 from tiltyard.core._source import Source
+from tiltyard.core._task import VerdictKind
+from tiltyard.core._world import Options
+from tiltyard.levels._settings import ARCHIVE_BUDGET
 from tiltyard.worlds._tile_art import top_edges
-from tiltyard.worlds.mario._drawing import CAP, EARTH, SKY, flag_shapes, hero_shapes, tile_shapes
-from tiltyard.worlds.mario._rules import make_tile_map, search
+from tiltyard.worlds.mario._art import CAP, EARTH, SKY, flag_shapes, hero_shapes, tile_shapes
+from tiltyard.worlds.mario._game.level import MARIO, make_game_level
+from tiltyard.worlds.mario._game.prover import prove
+from tiltyard.worlds.mario._game.ticks import start_game
 from tiltyard.worlds.mario._text import read_level
-from tiltyard.worlds.mario._tiles import CANNON_BASE, EMPTY, PIPE_TOP_RIGHT, PLANT_PIPE, SOLID
+from tiltyard.worlds.mario._tile_model.rules import make_tile_map, search
+from tiltyard.worlds.mario._tiles import (
+    CANNON_BASE,
+    EMPTY,
+    PIPE_TOP_RIGHT,
+    PLANT_PIPE,
+    SOLID,
+    MarioLevel,
+    Tiles,
+)
 from tiltyard.worlds.zelda import _drawing as art
 from tiltyard.worlds.zelda import _tiles as zelda
 from tiltyard.worlds.zelda._rules import ROOM_HEIGHT, ROOM_WIDTH, as_map, replay
@@ -50,15 +64,35 @@ class MarioSprites:
         ]
 
     def sprite_grid(self, text: str, *, is_beatable: bool) -> SpriteGrid:
-        """The path of an unbeatable level leads to the farthest column that can be reached."""
-        tile_map = make_tile_map(read_level(Source(text, Path("level.txt"))).level)
-        sprites, is_solid = tile_map.tiles.copy(), tile_map.tiles == SOLID
-        sprites[is_solid & ~top_edges(is_solid)] = _BURIED
-        is_wide = (sprites[:, :-1] == PLANT_PIPE) & (sprites[:, 1:] == PIPE_TOP_RIGHT)
-        sprites[:, :-1][is_wide] = _WIDE_PLANT_PIPE
-        if sprites[-2, tile_map.goal_x] == EMPTY:
-            sprites[-2, tile_map.goal_x] = _FLAG
-        return SpriteGrid(sprites, tile_map.walk(search(tile_map).actions())[:, :2])
+        """In the tile model, where an unbeatable level's path leads as far as any can."""
+        tile_map = make_tile_map(_read_mario(text))
+        path = tile_map.walk(search(tile_map).actions())[:, :2]
+        return SpriteGrid(_mario_sprites(tile_map.tiles), path)
+
+
+def judge_in_game(text: str, options: Options) -> tuple[VerdictKind, SpriteGrid]:
+    """Return the game's verdict on a Mario level, and its picture with any solution."""
+    level = _read_mario(text)
+    game_level = make_game_level(level)
+    verdict = prove(game_level, options, ARCHIVE_BUDGET)
+    bodies = start_game(game_level, options).play(verdict.solution or ()).bodies
+    mario = bodies[bodies["kind"] == MARIO]
+    path = np.column_stack([mario["x"], np.maximum(mario["y"], 0)]).astype(np.int64) // 16
+    return verdict.kind, SpriteGrid(_mario_sprites(level.drawn()), path)
+
+
+def _read_mario(text: str) -> MarioLevel:
+    return read_level(Source(text, Path("level.txt"), is_stored=True)).level
+
+
+def _mario_sprites(tiles: Tiles) -> Tiles:
+    sprites, is_solid = tiles.copy(), tiles == SOLID
+    sprites[is_solid & ~top_edges(is_solid)] = _BURIED
+    is_wide = (sprites[:, :-1] == PLANT_PIPE) & (sprites[:, 1:] == PIPE_TOP_RIGHT)
+    sprites[:, :-1][is_wide] = _WIDE_PLANT_PIPE
+    if sprites[-2, -1] == EMPTY:
+        sprites[-2, -1] = _FLAG
+    return sprites
 
 
 class ZeldaSprites:

@@ -47,12 +47,15 @@ class ArchiveStore(Database):
     """
 
     def about(self) -> dict[str, Any]:
-        """Version 0.1.0 stored a built-in agent's module path, and a program's whole command."""
+        """Version 0.1.0 stored built-in agents' paths, programs' whole commands and no physics."""
         about = super().about()
         if agent := about.get("agent"):
             from tiltyard.agents._naming import migrate_target
+            from tiltyard.evaluation._store.migrations import MARIO_OPTIONS
 
             about["settings"]["against"] = redact(redact_agent(about["settings"]["against"]))
+            if about["settings"]["game"] == "mario":
+                agent["options"] = MARIO_OPTIONS | agent["options"]
             agent["target"] = redact_agent(migrate_target(agent["target"]))
             agent["code"] = {
                 part.rpartition("/")[2] if part.startswith("/") else part: digest

@@ -37,6 +37,7 @@ _KEYS = {
     "left": (pygame.K_LEFT, pygame.K_a),
     "right": (pygame.K_RIGHT, pygame.K_d),
     "space": (pygame.K_SPACE,),
+    "shift": (pygame.K_LSHIFT, pygame.K_RSHIFT),
     "restart": (pygame.K_r,),
     "next": (pygame.K_n,),
     "quit": (pygame.K_ESCAPE,),
@@ -45,7 +46,7 @@ _KEYS |= {key: (ord(key),) for key in "0123456789bcefghijklmopqtuvxyz"}
 
 
 class Keys(NamedTuple):
-    """Keys by meaning: up, down, left, right, space, restart, next, quit, or their character."""
+    """Keys by meaning: up, down, left, right, space, shift, restart, next, quit or a character."""
 
     pressed: set[str]  # since the last look
     held: set[str]  # with those pressed, so that a tap between two frames counts

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._identity import ID_LENGTH, content_id
+from tiltyard.core._identity import ID_LENGTH, content_id, hash_text
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
@@ -177,8 +177,10 @@ def file_tasks(source: Source, world: World | None) -> list[Task]:
 
 
 def _is_edited(source: Source, tasks: list[Task], listed_id: str) -> bool:
-    """A manifest has the id of the file's task or, if no world read it, of its YAML content."""
+    """A manifest has the id of the file's task, of its text or of its YAML content."""
     if len(listed_id) != ID_LENGTH or [listed_id] == [task.id for task in tasks]:
+        return False
+    if listed_id == hash_text(source.text):
         return False
     is_structured = source.path.suffix.lower() in STRUCTURED_SUFFIXES
     return not is_structured or listed_id != content_id(source.yaml)

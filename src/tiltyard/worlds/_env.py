@@ -105,7 +105,7 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     def action_for(self, keys: Collection[str]) -> Action | None:
         """Return the action of some keys, or None if no step is taken.
 
-        Keys are up, down, left, right and space, and other letters and digits by name.
+        Keys are up, down, left, right, space and shift, and other letters and digits by name.
         """
         return digit_action(keys, self.action_space)
 

@@ -13,7 +13,7 @@ from tiltyard.core._task import Task
 
 Records: TypeAlias = NDArray[np.void]  # (slots,)
 Grids: TypeAlias = NDArray[np.uint8]  # (slots, capacity): each grid row by row, then spare room
-SlotState: TypeAlias = tuple[Any, NDArray[np.uint8]]  # one record, and its flat grid
+SlotState: TypeAlias = tuple[Any, ...]  # one record, its flat grid, and its row of any other table
 
 MAX_CACHED_BYTES = 64_000_000
 
@@ -22,14 +22,15 @@ class TileSim(Sim):
     """A subclass gives a record's fields, which include `rows` and `columns`, and the kernels."""
 
     record_type: ClassVar[np.dtype[np.void]]
+    table_types: ClassVar[tuple[np.dtype[Any], ...]] = (np.dtype(np.uint8),)  # the grids first
     action_names: ClassVar[tuple[str, ...]]
-    step_kernel: ClassVar[Callable[..., None]]  # of records, grids, actions and the zeroed `Steps`
+    step_kernel: ClassVar[Callable[..., None]]  # of records, tables, actions and the zeroed `Steps`
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
         self.action_space = spaces.Discrete(len(self.action_names))
         self.records: Records = np.zeros(size, self.record_type)
-        self.grids: Grids = np.zeros((size, 0), np.uint8)
+        self.tables = [np.zeros((size, 0), kind) for kind in self.table_types]
         self._first_states: dict[str, SlotState] = {}  # by task id
         self._cached_bytes = 0
 
@@ -38,7 +39,7 @@ class TileSim(Sim):
         """Return the start of a task's episodes, in which nothing is random."""
 
     @abstractmethod
-    def observe_batch(self, records: Records, grids: Grids) -> Columns:
+    def observe_batch(self, records: Records, *tables: NDArray[Any]) -> Columns:
         """Return these slots' observations, in fresh arrays."""
 
     def load(self, slot: int, task: Task, seed: int) -> None:
@@ -46,32 +47,35 @@ class TileSim(Sim):
             if self._cached_bytes > MAX_CACHED_BYTES:
                 self._first_states, self._cached_bytes = {}, 0
             state = self._first_states[task.id] = self.first_state(task)
-            self._cached_bytes += state[1].nbytes
+            self._cached_bytes += sum(part.nbytes for part in state)
         self.set_state(slot, state)
 
     def step(self, actions: Any) -> Steps:
         steps = Steps.zeros(self.size)
-        type(self).step_kernel(self.records, self.grids, actions, *steps)
+        type(self).step_kernel(self.records, *self.tables, actions, *steps)
         return steps
 
     def observe(self) -> Columns:
-        return self.observe_batch(self.records, self.grids)
+        return self.observe_batch(self.records, *self.tables)
 
     def observe_slot(self, slot: int) -> dict[str, Any]:
-        batch = self.observe_batch(self.records[slot : slot + 1], self.grids[slot : slot + 1])
+        own = slice(slot, slot + 1)
+        batch = self.observe_batch(self.records[own], *[table[own] for table in self.tables])
         return {key: column[0] for key, column in batch.items()}
 
     def get_state(self, slot: int) -> SlotState:
-        record = self.records[slot].copy()
-        return record, self.grids[slot, : record["rows"] * record["columns"]].copy()
+        record, grid, *others = (part[slot] for part in (self.records, *self.tables))
+        parts = record, grid[: record["rows"] * record["columns"]], *others
+        return tuple(part.copy() for part in parts)
 
     def set_state(self, slot: int, state: SlotState) -> None:
-        record, grid = state
-        if len(grid) > (capacity := self.grids.shape[1]):
-            wider = np.zeros((self.size, max(len(grid), 2 * capacity)), np.uint8)
-            wider[:, :capacity] = self.grids
-            self.grids = wider
-        self.records[slot], self.grids[slot, : len(grid)] = record, grid
+        self.records[slot] = state[0]
+        for number, row in enumerate(state[1:]):
+            if len(row) > (capacity := self.tables[number].shape[1]):
+                wider = np.zeros((self.size, max(len(row), 2 * capacity)), row.dtype)
+                wider[:, :capacity] = self.tables[number]
+                self.tables[number] = wider
+            self.tables[number][slot, : len(row)] = row
 
     def describe_action(self, slot: int, action: int) -> str:
         return self.action_names[action]

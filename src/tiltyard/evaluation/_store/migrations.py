@@ -7,9 +7,17 @@ from tiltyard.agents._naming import migrate_target
 from tiltyard.core._redaction import hide_secrets, redact_agent, redact_command
 from tiltyard.runtime._database import to_json
 
+# Format 1 had only Mario's tile model.
+MARIO_OPTIONS = {"physics": "tiles", "mode": "small", "seconds": 200}
+
 
 def from_format_1(db: sqlite3.Connection) -> None:
-    """Count agents' errors as failures, store built-in agents' names, and take out keys."""
+    """Count agents' errors as failures, name built-in agents and physics, and take out keys."""
+    mario = "(SELECT task_id FROM entries WHERE world = 'mario')"
+    patch = "SET options = json_patch(options, ?)"
+    db.execute(f"UPDATE proofs {patch} WHERE task_id IN {mario}", [to_json(MARIO_OPTIONS)])
+    is_mario = f"instance IN (SELECT instance FROM proofs WHERE task_id IN {mario})"
+    db.execute(f"UPDATE episodes {patch} WHERE {is_mario}", [to_json(MARIO_OPTIONS)])
     db.execute("CREATE TABLE scenes (path TEXT PRIMARY KEY, gzipped BLOB NOT NULL)")
     db.execute("ALTER TABLE tasks ADD COLUMN scene TEXT REFERENCES scenes")
     db.execute("ALTER TABLE entries ADD COLUMN seed INTEGER")
@@ -34,13 +42,18 @@ def from_format_1(db: sqlite3.Connection) -> None:
         db.create_function("redact_agent", 1, redact_agent)
         db.execute("UPDATE agents SET name = redact_agent(name)")
         about["players"] = {redact_agent(name): own for name, own in about["players"].items()}
-        for player in (player for own in about["players"].values() for player in own.values()):
+        for setup, player in (item for own in about["players"].values() for item in own.items()):
+            player["options"] |= MARIO_OPTIONS if setup.partition(" (")[0] == "mario" else {}
             player["target"] = redact_agent(migrate_target(player["target"]))
             player["code"] = {
                 part.rpartition("/")[2] if part.startswith("/") else part: digest
                 for part, digest in (player["code"] or {}).items()
             }
+    if "mario" in (env := about.get("settings", {}).get("env", {})):
+        env["mario"] |= MARIO_OPTIONS
     for suite in about.get("settings", {}).get("suites", {}).values():
+        if "mario" in suite:
+            suite["mario"]["env"]["physics"] = "tiles"
         for world in (value for value in suite.values() if isinstance(value, dict)):
             world["agents"] = [redact_agent(name) for name in world["agents"]]
     rows = [(to_json(value), key) for key, value in about.items()]

@@ -98,7 +98,9 @@ def _add_page_and_export(commands: flags.Commands) -> None:
     flags.add_output(export, "SUITE", "the folder to write", required=True)
     meaning = "the world's own files, or Mario levels for the Mario AI Framework"
     flags.add_choice(export, "--format", settings.EXPORT_FORMATS, meaning, "suite")
-    flags.add_switch(export, "--beatable", "only levels with a solution")
+    flags.add_switch(
+        export, "--beatable", "only levels with a solution; Mario's under the game's physics"
+    )
 
 
 def _add_compare(commands: flags.Commands) -> None:
@@ -148,6 +150,7 @@ def _evolve(arguments: argparse.Namespace) -> int:
     done = plural(last["evaluations"], "evaluation")
     if agent is None:
         counts = f"{plural(last['filled'], 'cell')} filled, {last['beatable']:,} beatable"
+        counts += settings.IN_TILE_MODEL * (arguments.game == "mario")
         counts += f", {last['unknown']:,} unknown" * bool(last["unknown"])
         say(f"{done}: {counts}, QD score {last['qd_score']:,.1f}.")
     elif last["lost"]:
@@ -206,10 +209,12 @@ def _print_comparison(rows: Sequence[dict[str, Any]], seeds: int) -> None:
         figures = ((row[figure], row[f"{figure}_interval"]) for figure in FIGURES)
         means = (str(SeedMean(mean, ends and ends[1] - mean)) for mean, ends in figures)
         lines.append((scheme, row["encoding"], *means, f"{row['reached_alone']:,}"))
+    has_mario = any(row["scheme"] in settings.SCHEMES["mario"] for row in rows)
     over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
     print_table(
         ("scheme", "encoding", "filled", "beatable", "QD score", "alone"),
         lines,
         text_columns=2,
-        caption=f"{over} Alone: cells that no other encoding reached with any seed.",
+        caption=f"{over} Alone: cells that no other encoding reached with any seed."
+        + f" Mario's levels are beatable{settings.IN_TILE_MODEL}." * has_mario,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import Source
-from tiltyard.levels._generator import GAMES
 from tiltyard.tasks._templates.suite import walk_tasks
 from tiltyard.worlds._tile_text import read_class_grids
-from tiltyard.worlds.mario import _text as mario_text
 from tiltyard.worlds.mario import _tiles as mario
+from tiltyard.worlds.mario._task import read_levels
+from tiltyard.worlds.mario._text import looks_like_level
 from tiltyard.worlds.zelda import _text as zelda_text
 from tiltyard.worlds.zelda import _tiles as zelda
 
@@ -83,30 +84,37 @@ def _files(sources: Sequence[Path]) -> list[tuple[Path, bool]]:
 
 
 def _read_file(game: str, source: Source, warn: Callable[[Problem], None]) -> Classes | None:
-    if ".json" in source.path.name.lower() and source.path.suffix.lower() in (".json", ".gz"):
-        return _read_json(game, source)
+    is_json = ".json" in source.path.name.lower() and source.path.suffix.lower() in (".json", ".gz")
+    value = parse_json(source.text, source.path) if is_json else None
     if game == "zelda":
-        is_dungeon = zelda_text.looks_like_vglc(source.text)
-        return _room_classes(zelda_text.read_vglc(source)) if is_dungeon else None
-    if not mario_text.looks_like_level(source.text):
-        return None
-    level, _, warnings = mario_text.read_level(source)
-    for warning in warnings:
-        warn(warning)
-    width = mario.SEGMENT_SHAPE[1]
-    if level.tiles.shape[1] < width:
-        warn(Problem(f"this is narrower than a segment of {width}, and is left out.", source.path))
-        return np.empty((0, *mario.SEGMENT_SHAPE), np.uint8)
-    return windows(level.classes())
+        return _zelda_rooms(source, value)
+    keys = {key.lower() for key in value} if isinstance(value, dict) else set()
+    is_listed = isinstance(value, list) or keys & {"rows", "segments", "levels"}
+    if not (is_listed if is_json else looks_like_level(source.text)):
+        return None  # such as a corpus's legend
+    found, width = [np.empty((0, *mario.SEGMENT_SHAPE), np.uint8)], mario.SEGMENT_SHAPE[1]
+    levels = read_levels(source)
+    for level, _, warnings, approximations in levels:
+        for warning in (*warnings, *approximations):
+            warn(warning)
+        if level.tiles.shape[1] >= width:
+            found.append(windows(level.classes()))
+    if len(found) <= len(levels):
+        what = "this" if len(levels) == 1 else "a level here"
+        warn(
+            Problem(f"{what} is narrower than a segment of {width}, and is left out.", source.path)
+        )
+    return np.concatenate(found)
 
 
-def _read_json(game: str, source: Source) -> Classes | None:
-    value = parse_json(source.text, source.path)
+def _zelda_rooms(source: Source, value: Any) -> Classes | None:
+    """`value` is the file's JSON, if it has any."""
     if isinstance(value, list):
-        return read_class_grids(value, GAMES[game].shape, len(GAMES[game].class_names), source.path)
-    if game == "zelda" and isinstance(value, dict) and "rooms" in value:
+        return read_class_grids(value, zelda.ROOM_SHAPE, zelda.CLASS_COUNT, source.path)
+    if isinstance(value, dict) and "rooms" in value:
         return _room_classes(zelda_text.read_rooms(value["rooms"], source.path))
-    return None  # such as a corpus's legend
+    is_dungeon = value is None and zelda_text.looks_like_vglc(source.text)
+    return _room_classes(zelda_text.read_vglc(source)) if is_dungeon else None
 
 
 def _room_classes(rooms: zelda.Rooms) -> Classes:

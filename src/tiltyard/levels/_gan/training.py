@@ -27,7 +27,7 @@ from tiltyard.levels._generator import GAMES, GENERATOR_FILE, LevelGenerator
 from tiltyard.levels._settings import read_word
 from tiltyard.runtime._output import open_output
 from tiltyard.runtime._progress import console, progress_bar
-from tiltyard.worlds.mario import _drawing as mario_art
+from tiltyard.worlds.mario import _art as mario_art
 from tiltyard.worlds.mario import _tiles as mario
 from tiltyard.worlds.zelda import _drawing as zelda_art
 from tiltyard.worlds.zelda import _tiles as zelda

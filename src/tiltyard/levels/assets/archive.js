@@ -108,7 +108,7 @@ function browse() {
     const picture = pictures[level.index] && (await unpack(pictures[level.index]));
     if (shown !== level) return; // another was chosen meanwhile
     const title = `${isElite ? "Cell" : "Ancestor in cell"} ${level.cell.join("-")}`;
-    byId("level-title").textContent = `${title}: ${VERDICTS[level.verdict].word}, fitness ${formatNumber(level.fitness)}`;
+    byId("level-title").textContent = `${title}: ${VERDICTS[level.verdict].word}${level.model}, fitness ${formatNumber(level.fitness)}`;
     byId("level-cell").textContent = describeCell(data.axes, level.cell);
     byId("origin").replaceChildren(...describeOrigin(level, line));
     byId("measures").replaceChildren(...data.measures.map((name, at) => element("span", "tag", `${name} ${formatNumber(level.measures[at])}`)));

@@ -1,1 +1,1 @@
-"""Side-scrolling levels in the tile model of Super Mario Bros."""
+"""Side-scrolling levels of Super Mario Bros, under the game's physics or in a tile model."""

@@ -21,6 +21,7 @@ from tiltyard.worlds.mario._tiles import MarioLevel, Position, Tiles
 
 CLASSES, VGLC, FRAMEWORK = ALPHABETS = ("13-class", "vglc", "framework")
 MIN_ROWS, MAX_ROWS = 2, 64
+PATH_MARK = "x"  # a brick among the 13 classes, and otherwise air that a player passed through
 
 # The character that is written for each tile, in the order of the tiles' numbers.
 CLASS_LETTERS = "Xx-qQotpbgkrs"
@@ -52,6 +53,7 @@ class ParsedLevel(NamedTuple):
     level: MarioLevel
     alphabet: str
     warnings: list[Problem]
+    approximations: list[Problem]  # tiles that the tile model lacks
 
 
 def looks_like_level(text: str) -> bool:
@@ -63,28 +65,42 @@ def looks_like_level(text: str) -> bool:
 
 def read_level(source: Source, alphabet: str | None = None) -> ParsedLevel:
     """Read a level. Its alphabet is the one given, or named by `# alphabet: NAME`, or detected."""
-    return read_rows(split_rows(source), source.path, alphabet or _named_alphabet(source))
+    rows, alphabet = split_rows(source), alphabet or _named_alphabet(source)
+    if not alphabet and source.is_stored and any(PATH_MARK in row.text for row in rows):
+        alphabet = CLASSES  # we never store path marks
+    return read_rows(rows, source.path, alphabet)
 
 
 def read_rows(rows: Sequence[TextRow], path: Path, alphabet: str | None) -> ParsedLevel:
     alphabet = alphabet or _detect(rows)
     if alphabet is None:
         cause = "each `t` could be a pipe's marker, which grows down, or part of a drawn pipe."
+        if any(PATH_MARK in row.text for row in rows):
+            cause = f"each `x` could be a brick, as in {CLASSES}, or a mark on the player's path."
         fix = f"Start the file with '# alphabet: {CLASSES}' or '# alphabet: {FRAMEWORK}'"
         raise InputError(Problem(f"{cause} {fix} (in YAML or JSON, as a key).", path))
+    if alphabet != CLASSES:
+        rows = [TextRow(line, text.replace(PATH_MARK, "-")) for line, text in rows]
     tiles = read_grid(rows, _TILES[alphabet], path, f"the {alphabet} alphabet")
     if not MIN_ROWS <= len(rows) <= MAX_ROWS:
         cause = f"a level is {MIN_ROWS} to {MAX_ROWS} rows high, and this is {len(rows):,}."
         raise InputError(Problem(f"{cause} Write one level, a line for each row.", path))
     if alphabet == FRAMEWORK:
         _shape_pipes_and_cannons(tiles, _characters(rows))
-    start, flag = _start_and_flag(rows, path)
+    warnings = _misread({"E": "a goomba, `g`, since it is VGLC's enemy"}, rows, path)
+    warnings = warnings if alphabet == CLASSES else []
+    start, flag = _start_and_flag(rows, path, warnings)
     lines = tuple(row.text for row in rows)
     level = MarioLevel(tiles, is_drawn=alphabet != CLASSES, start=start, flag=flag, lines=lines)
-    return ParsedLevel(level, alphabet, _warnings(rows, alphabet, path))
+    nearly = {letter: f"{what} in the tile model" for letter, (_, what) in _NEARLY.items()}
+    return ParsedLevel(level, alphabet, warnings, _misread(nearly, rows, path))
 
 
 def write_level(level: MarioLevel, alphabet: str) -> str:
+    return join_rows(write_rows(level, alphabet), alphabet)
+
+
+def write_rows(level: MarioLevel, alphabet: str) -> list[str]:
     """Write the level at its own size.
 
     Only `framework` keeps the start and flag. `vglc` has one kind of enemy and one of pipe, and
@@ -98,14 +114,7 @@ def write_level(level: MarioLevel, alphabet: str) -> str:
         if place and alphabet == FRAMEWORK:
             x, y = place
             lines[y] = lines[y][:x] + mark + lines[y][x + 1 :]
-    return join_rows(lines, alphabet)
-
-
-def approximated(level: MarioLevel) -> list[tuple[int, int, str]]:
-    """Return the x, y and character of each tile that the tile model reads as a simpler one."""
-    pattern = re.compile(f"[{''.join(_NEARLY)}]")
-    hits = ((hit, y) for y, line in enumerate(level.lines) for hit in pattern.finditer(line))
-    return [(hit.start(), y, hit[0]) for hit, y in hits]
+    return lines
 
 
 def join_rows(lines: Sequence[str], alphabet: str) -> str:
@@ -128,17 +137,36 @@ def _named_alphabet(source: Source) -> str | None:
 
 def _detect(rows: Sequence[TextRow]) -> str | None:
     """Return the alphabet that explains most tiles, or None if the level's shape is in doubt."""
-    counts = Counter("".join(row.text for row in rows))
+    counts = Counter("".join(row.text for row in rows).replace("-", ""))  # all alphabets have air
+    marks = counts.pop(PATH_MARK, 0)
     known = {name: sum(counts[character] for character in _TILES[name]) for name in ALPHABETS}
     drawn = VGLC if known[VGLC] == known[FRAMEWORK] else FRAMEWORK
-    if known[CLASSES] != known[drawn]:
-        return CLASSES if known[CLASSES] > known[drawn] else drawn
-    # Only shared letters are left. A drawn `b` is a base, and there is no `B` for it to carry.
-    if counts["b"] and not counts["B"]:
+    if known[CLASSES] > known[drawn]:
         return CLASSES
+    if marks:
+        return _alphabet_of_marks(_characters(rows), drawn, marks, known[drawn] - known[CLASSES])
+    if known[drawn] > known[CLASSES]:
+        return drawn
     if counts["t"]:
         return _alphabet_of_pipes(_characters(rows))
-    return drawn if drawn == VGLC or counts["E"] else CLASSES
+    # Only shared letters are left. A drawn `b` is a base, and there is no `B` for it to carry.
+    is_drawn = counts["E"] or (drawn == VGLC and not counts["b"])
+    return drawn if is_drawn else CLASSES
+
+
+def _alphabet_of_marks(
+    characters: NDArray[np.str_], drawn: str, marks: int, drawn_letters: int
+) -> str | None:
+    """Tell bricks from path marks, which leave a trail along most of a level."""
+    is_mark = characters == PATH_MARK
+    covered = is_mark.any(axis=0).mean()
+    if drawn_letters:
+        return drawn if covered >= 0.5 or drawn_letters >= marks else None
+    if np.isin(characters, list("gkrtb")).any():  # which no corpus with path marks has
+        return None if covered == 1 and not is_mark.all(axis=1).any() else CLASSES
+    if covered < 0.5:
+        return CLASSES
+    return drawn if (characters == "E").any() else None
 
 
 def _alphabet_of_pipes(characters: NDArray[np.str_]) -> str | None:
@@ -154,7 +182,9 @@ def _alphabet_of_pipes(characters: NDArray[np.str_]) -> str | None:
 
 def _characters(rows: Sequence[TextRow]) -> NDArray[np.str_]:
     width = min(len(row.text) for row in rows)  # ragged rows are reported later
-    return np.array([list(row.text[:width]) for row in rows])
+    return (
+        np.array([row.text[:width] for row in rows], f"U{width}").view("U1").reshape(len(rows), -1)
+    )
 
 
 def _shape_pipes_and_cannons(tiles: Tiles, characters: NDArray[np.str_]) -> None:
@@ -179,12 +209,14 @@ def _in_plant_pipes(drawn: Tiles) -> NDArray[np.bool_]:
             end += 1
         right = np.s_[top:end, x + 1 : x + 2]
         inside[top:end, x] = True
-        inside[right] = np.isin(drawn[right], (tile.PIPE_TOP_RIGHT, tile.PIPE_RIGHT))
+        inside[right] = (drawn[right] == tile.PIPE_TOP_RIGHT) | (drawn[right] == tile.PIPE_RIGHT)
     return inside
 
 
-def _start_and_flag(rows: Sequence[TextRow], path: Path) -> tuple[Position | None, Position | None]:
-    start, flag = (_only(mark, rows, path) for mark in "MF")
+def _start_and_flag(
+    rows: Sequence[TextRow], path: Path, warnings: list[Problem]
+) -> tuple[Position | None, Position | None]:
+    start, flag = (_last(mark, rows, path, warnings) for mark in "MF")
     if start and start[1] == len(rows) - 1:
         message = "the start, 'M', is in the bottom row, where Mario dies. Add ground beneath it."
         raise InputError(Problem(message, path, rows[-1].line))
@@ -194,24 +226,22 @@ def _start_and_flag(rows: Sequence[TextRow], path: Path) -> tuple[Position | Non
     return start, flag
 
 
-def _only(mark: str, rows: Sequence[TextRow], path: Path) -> Position | None:
+def _last(
+    mark: str, rows: Sequence[TextRow], path: Path, warnings: list[Problem]
+) -> Position | None:
     places = [(hit.start(), y) for y, row in enumerate(rows) for hit in re.finditer(mark, row.text)]
     if len(places) > 1:
-        x, y = places[1]
-        message = f"there is a second {mark!r}, in column {x + 1}. Keep one."
-        raise InputError(Problem(message, path, rows[y].line))
-    return places[0] if places else None
+        x, y = places[-1]
+        message = f"of {len(places)} {mark!r} marks the last counts, in column {x + 1}. Keep one."
+        warnings.append(Problem(message, path, rows[y].line))
+    return places[-1] if places else None
 
 
-def _warnings(rows: Sequence[TextRow], alphabet: str, path: Path) -> list[Problem]:
+def _misread(meanings: dict[str, str], rows: Sequence[TextRow], path: Path) -> list[Problem]:
     """Point at the first of each character that is not read as just what it means."""
-    meanings = {character: meaning for character, (_, meaning) in _NEARLY.items()}
-    if alphabet == CLASSES:
-        meanings = {"E": "a goomba, `g`, since it is VGLC's enemy"}
     warnings = []
     for line, text in rows:
         for character in [character for character in meanings if character in text]:
             place = f"{character!r} in column {text.index(character) + 1}"
-            message = f"{place} is read as {meanings.pop(character)}."
-            warnings.append(Problem(message, path, line))
+            warnings.append(Problem(f"{place} is read as {meanings.pop(character)}.", path, line))
     return warnings

@@ -1,27 +1,38 @@
 """Mario behind the World protocol."""
 
-from tiltyard.core._options import Number
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tiltyard.core._drawing import Drawing
+from tiltyard.core._errors import Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Task
+from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds._base import DeterministicWorld
+from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds._lines import record_keys
+from tiltyard.worlds.mario._options import GAME, OPTIONS, check_physics
 
-OPTIONS = {"max_steps": Number(None, 1, 10_000_000), "view_radius": Number(12, 1, 64)}
+if TYPE_CHECKING:
+    from tiltyard.core._sim import Sim
+
+# A grid of numbers that is wider than any other world's, alone or in a list.
+_GRID = re.compile(r"\s*(\[\s*){2,3}(\d\d?(\.0)?\s*,\s*){19}")
 
 
-class MarioWorld(DeterministicWorld):
+class MarioWorld(BaseWorld):
+    """Its kernels are imported on first use, and only those of the chosen physics."""
+
     name = "mario"
     version = 1
-    package, sim_class = __package__, "MarioSim"
     options = OPTIONS
     telling_keys = ("rows", "segments")
     suffixes = (".txt", *STRUCTURED_SUFFIXES)
 
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() in STRUCTURED_SUFFIXES:
-            return _is_level(top_keys(source))
+            return bool(_GRID.match(source.text)) or _is_level(top_keys(source))
         if source.text.lstrip().startswith("{"):
             return _is_level(record_keys(source))
         from tiltyard.worlds.mario._text import looks_like_level
@@ -36,9 +47,62 @@ class MarioWorld(DeterministicWorld):
     def write(self, task: Task) -> str:
         return str(task.content.text)
 
+    def read_options(self, given: Options) -> Options:
+        return check_physics(super().read_options(given))
+
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
-        return f"{task.id}-{options['max_steps'] or 'default'}"
+        key = f"{task.id}-{options['max_steps'] or 'default'}"
+        return f"{key}-{options['mode']}-{options['seconds']}" if _is_game(options) else key
+
+    def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
+        from tiltyard.worlds.mario._features import lint
+
+        return lint(task, options)
+
+    def features(self, task: Task, seed: int) -> dict[str, float]:
+        from tiltyard.worlds.mario._features import features
+
+        return features(task)
+
+    def make_sim(self, size: int, options: Options) -> "Sim":
+        if _is_game(options):
+            from tiltyard.worlds.mario._game.sim import GameSim
+
+            return GameSim(size, options)
+        from tiltyard.worlds.mario._tile_model.sim import TileModelSim
+
+        return TileModelSim(size, options)
+
+    def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        if _is_game(options):
+            from tiltyard.worlds.mario._game.prover import prove
+
+            return prove(task.content.game_level, options, budget)
+        from tiltyard.worlds.mario._tile_model import prover
+
+        return prover.prove(task.content.tile_map, options, budget)
+
+    def draw(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action] = (),
+        verdict: Verdict | None = None,
+    ) -> Drawing:
+        if _is_game(options):
+            from tiltyard.worlds.mario._game.drawing import draw
+
+            return draw(task.content.game_level, options, actions, verdict)
+        from tiltyard.worlds.mario._tile_model import drawing
+
+        return drawing.draw(task.content.tile_map, actions, verdict)
+
+
+def _is_game(options: Options) -> bool:
+    return bool(options["physics"] == GAME)
 
 
 def _is_level(keys: set[str]) -> bool:
-    return bool(keys & {"rows", "segments"}) and "rooms" not in keys
+    is_list = keys >= {"alphabet", "levels"}
+    return is_list or (bool(keys & {"rows", "segments"}) and "rooms" not in keys)

@@ -91,7 +91,7 @@ class ZeldaSim(TileSim):
         hero["steps_left"] = step_limit(task, self._options)
         return hero, grid.ravel()
 
-    def observe_batch(self, records: Records, grids: Grids) -> Columns:
+    def observe_batch(self, records: Records, *tables: Grids) -> Columns:
         count = len(records)
         batch: Columns = {
             "tiles": np.empty((count, *ROOM_SHAPE), np.uint8),
@@ -101,7 +101,7 @@ class ZeldaSim(TileSim):
             "key_count": np.empty((count, 1), np.int64),
             "has_raft": np.empty((count, 1), np.int8),
         }
-        _observe(records, grids, *batch.values())
+        _observe(records, tables[0], *batch.values())
         return batch
 
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:

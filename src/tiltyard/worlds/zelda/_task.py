@@ -34,6 +34,10 @@ def dungeon_task(dungeon: Dungeon, name: str) -> Task:
     return make_task(ZeldaTask(dungeon.rooms, dungeon.start_room, dungeon.goal_room), name)
 
 
+def dungeon_text(dungeon: Dungeon) -> str:
+    return write_task(ZeldaTask(dungeon.rooms, dungeon.start_room, dungeon.goal_room))
+
+
 def make_task(content: ZeldaTask, name: str, path: Path | None = None) -> Task:
     is_default = content.max_steps == _default_steps(content)
     text = write_task(replace(content, max_steps=None) if is_default else content)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.worlds._heap import HEAP_ROW, pop_min, push
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover import terrain as grid
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS, Terrain, centre_at
@@ -14,33 +15,6 @@ from tiltyard.worlds.arena._rules.geometry import is_within, sweep
 from tiltyard.worlds.arena._rules.records import NONE, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import Vec, length, minus, scaled
-
-HEAP_ROW = np.dtype([("key", "f8"), ("value", "i8")])
-
-
-@inner_kernel
-def push(heap: Table, size: int, key: float, value: int) -> int:
-    index = size
-    while index > 0 and heap[(index - 1) // 2].key > key:
-        heap[index] = heap[(index - 1) // 2]
-        index = (index - 1) // 2
-    heap[index].key, heap[index].value = key, value
-    return size + 1
-
-
-@inner_kernel
-def pop_min(heap: Table, size: int) -> int:
-    size -= 1
-    index, child = 0, 1
-    while child < size:
-        child += child + 1 < size and heap[child + 1].key < heap[child].key
-        if heap[child].key >= heap[size].key:
-            break
-        heap[index] = heap[child]
-        index, child = child, 2 * child + 1
-    heap[index] = heap[size]
-    return size
-
 
 FIELD_ROW = np.dtype([("distance", "f4"), ("toward", "i4")])
 NO_WAY = 1000.0  # a field goes on past this, toward the nearest miss

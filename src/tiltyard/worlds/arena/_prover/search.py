@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
-from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate, pop_min, push
+from tiltyard.worlds._heap import pop_min, push
+from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, AGENT, AGENT_RADIUS, GRAVITY, SIDE

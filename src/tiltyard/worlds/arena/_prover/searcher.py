@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiltyard.worlds._heap import HEAP_ROW
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover import routes, search
-from tiltyard.worlds.arena._prover.fields import HEAP_ROW, NO_WAY
+from tiltyard.worlds.arena._prover.fields import NO_WAY
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
 from tiltyard.worlds.arena._prover.rewards import longest_life
 from tiltyard.worlds.arena._prover.routes import RoutePlanner, Target

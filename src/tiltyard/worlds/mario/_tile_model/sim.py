@@ -12,10 +12,9 @@ from tiltyard.core._sim import Columns, Flags
 from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_sim import Grids, Records, SlotState, TileSim
-from tiltyard.worlds.mario._drawing import draw_view
-from tiltyard.worlds.mario._prover import step_limit
-from tiltyard.worlds.mario._rules import JUMP, LEFT, MAX_RISE, RIGHT, advance, step
-from tiltyard.worlds.mario._task import tile_map_of
+from tiltyard.worlds.mario._tile_model.drawing import draw_view
+from tiltyard.worlds.mario._tile_model.prover import step_limit
+from tiltyard.worlds.mario._tile_model.rules import JUMP, LEFT, MAX_RISE, RIGHT, advance, step
 from tiltyard.worlds.mario._tiles import OUTSIDE, Tiles
 
 
@@ -62,7 +61,7 @@ def _copy_views(records: Records, grids: Grids, views: Tiles) -> None:
                 target[x] = source[x]
 
 
-class MarioSim(TileSim):
+class TileModelSim(TileSim):
     """Mario runs to the right end of a level. The actions are 0 jump, 1 left and 2 right.
 
     Each column reached for the first time earns its fraction of a total reward of 1. An episode
@@ -82,7 +81,7 @@ class MarioSim(TileSim):
         )
 
     def first_state(self, task: Task) -> SlotState:
-        tile_map, mario = tile_map_of(task), np.zeros(1, self.record_type)[0]
+        tile_map, mario = task.content.tile_map, np.zeros(1, self.record_type)[0]
         mario["rows"], mario["columns"] = tile_map.tiles.shape
         mario["x"], mario["y"], mario["rise"] = tile_map.start
         mario["start_x"] = mario["best_x"] = mario["x"]
@@ -90,9 +89,9 @@ class MarioSim(TileSim):
         mario["steps_left"] = step_limit(tile_map, self._options)
         return mario, tile_map.tiles.ravel()
 
-    def observe_batch(self, records: Records, grids: Grids) -> Columns:
+    def observe_batch(self, records: Records, *tables: Grids) -> Columns:
         views = np.full((len(records), self._side, self._side), OUTSIDE, np.uint8)
-        _copy_views(records, grids, views)
+        _copy_views(records, tables[0], views)
         return {"tiles": views, "rise": records["rise"].copy()}
 
     def infos(self) -> Columns:

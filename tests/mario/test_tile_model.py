@@ -14,8 +14,8 @@ from hypothesis.extra.numpy import arrays
 from tiltyard.core._source import Source
 from tiltyard.levels._domains import distinct_segments, path_length, segment_statistics
 from tiltyard.worlds.mario import _tiles as tile
-from tiltyard.worlds.mario._rules import JUMP, LEFT, RIGHT, make_tile_map, search, step
 from tiltyard.worlds.mario._text import CLASSES, read_level
+from tiltyard.worlds.mario._tile_model.rules import JUMP, LEFT, RIGHT, make_tile_map, search, step
 from tiltyard.worlds.mario._tiles import MarioLevel
 
 SMALL_LEVELS = arrays(

@@ -1,0 +1,1 @@
+"""The physics of the Mario AI Framework 0.8.0, tick for tick."""

@@ -1,0 +1,1 @@
+"""CPPN2GAN's tile model, by which evolution measures levels."""
