@@ -251,7 +251,7 @@ def test_verify_names_what_disagrees(dataset):
         "it has 6 graphs, and the replay 7",
         "milk.json: this file is missing",
         "milk.json:1: this is not valid JSON",
-        r"milk.txt:9: step 5 fails under v1 \(enclosed\).*milk.txt:7: this step is \[OPEN\]",
+        r"milk.txt:9: step 5 fails under strict \(enclosed\).*milk.txt:7: this step is \[OPEN\]",
         "^$",
     ]
     rows = dataset("out", "--verify", status=1).values()

@@ -185,6 +185,7 @@ def test_rows_have_verdicts_goals_and_net_changes(score):
             "message": None,
             "kind": None,
         },
+        **{"dialect": "v1", "sensible": True},
     }
     assert [row["goal_met"] for row in rows[:4]] == [True, False, False, False]
     assert verdicts(rows[2:4]) == [(False, 3, "wrong_state"), (False, 1, "unknown_action")]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,15 @@ class Recording:
     error: str | None = None  # why not
 
 
+@dataclass(frozen=True, slots=True)
+class MeasureTable:
+    """Figures besides the pass rate, which the report shows as they are."""
+
+    title: str
+    rows: Sequence[tuple[str, str, str]]  # a measure's name, its value, and what it counts
+    note: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RecordedRequest:
     folder: Path
@@ -49,6 +58,7 @@ class RecordedRequest:
     prove: bool = True
     workers: Workers = 1
     skipped: Sequence[str] = ()  # why some input is not among the recordings
+    tables: Sequence[MeasureTable] = ()
 
 
 @contextmanager
@@ -71,7 +81,8 @@ def open_recorded(request: RecordedRequest, recordings: Iterable[Recording]) -> 
         describe_run(draft, {request.world: options}, players, settings=settings)
         with claim(request.folder, draft) as store:
             with store.transaction():
-                store.describe(skipped=[*map(redact, request.skipped)])
+                tables = list(map(asdict, request.tables))
+                store.describe(skipped=[*map(redact, request.skipped)], tables=tables)
                 for entry, episode in zip(store.entries(), episodes, strict=True):
                     if not store.has_episode(entry.name, episode.agent, episode.number):
                         add_given_episode(store, entry.task_id, episode)

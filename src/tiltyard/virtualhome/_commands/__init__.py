@@ -8,8 +8,9 @@ from tiltyard.terminal import _flags as flags
 from tiltyard.worlds.household._terms import DIALECTS
 
 
-def add_rule_flags(parser: argparse.ArgumentParser) -> None:
-    flags.add_choice(parser, "--dialect", DIALECTS, "the rules", "v1")
+def add_rule_flags(parser: argparse.ArgumentParser, dialect: str = "") -> None:
+    usual = "" if dialect else " (strict for our apartments, else those of the graph's release)"
+    flags.add_choice(parser, "--dialect", DIALECTS, f"the rules{usual}", dialect)
     flags.add_path(
         parser,
         "--resources",

@@ -25,7 +25,7 @@ def add_commands(commands: flags.Commands) -> None:
         "List the words that programs, graphs and datasets use.",
     )
     flags.add_choice(listing, "topic", TOPICS, "what to list")
-    add_rule_flags(listing)
+    add_rule_flags(listing, "strict")
     flags.add_json(listing, "a row for each entry")
 
     apartment = flags.add_command(

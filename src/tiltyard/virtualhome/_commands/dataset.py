@@ -49,7 +49,6 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_seed(parser)
     flags.add_workers(parser)
     flags.add_json(parser, "a row for each program and scene")
-    parser.set_defaults(dialect=None)  # --verify then takes that of the build
 
 
 def _dataset(arguments: argparse.Namespace) -> int:
@@ -112,7 +111,8 @@ def _show_totals(rows: Sequence[Row], arguments: argparse.Namespace) -> None:
     )
     if rejected := programs_with("rejected"):
         say(f"Inference rejected {plural(rejected, 'program')}, prepared with no facts.")
-    say(f"The dataset is in {arguments.output}.")
+    dialects = " and ".join(sorted({row["dialect"] for row in rows}))
+    say(f"The dataset is in {arguments.output}, built under {dialects}.")
 
 
 def _show_disagreements(rows: Sequence[Row], arguments: argparse.Namespace) -> int:

@@ -22,6 +22,11 @@ _BINDING_NOTES = {
     "search": "Reading the numbers as labels, and searching for their nodes. "
     "If they are node ids, give --bind ids.",
 }
+# By whether a plan is executable, and whether it is sensible.
+_STRICT_NOTES: dict[tuple[bool | None, bool | None], str] = {
+    (True, False): " The plan is not sensible: --dialect strict says why.",
+    (False, True): " The plan is sensible, and runs with --dialect strict.",
+}
 _SCENE = "a graph file, or a shipped apartment such as apartment1"
 
 
@@ -76,7 +81,6 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_agent_name(run, "who wrote the plans (the file's name)")
     flags.add_no_prove(run)
     flags.add_workers(parser)
-    parser.set_defaults(dialect=None)  # a row or its task may have one
 
 
 def _add_binding_flags(parser: argparse.ArgumentParser) -> None:
@@ -107,25 +111,26 @@ def _run(arguments: argparse.Namespace) -> int:
     for number, output in enumerate(outputs):
         check_graph_output(output, [path, arguments.scene, *outputs[:number]])
     settings = BindingSettings(catalogue, arguments.bind, arguments.seed, arguments.budget)
-    text, score = read_text(path), PlanScore(id=path.stem)
+    text = read_text(path)
     runner = ProgramRunner(load_scene(arguments.scene), arguments.dialect, settings)
+    score = PlanScore(id=path.stem, dialect=runner.dialect)
     try:
         program = parse_plan(text, path)
-        score.bind = runner.binding_for(program)
         if arguments.bind is None:
-            _note(_BINDING_NOTES[score.bind])
-        execution = runner.run(program, score.bind)
+            _note(_BINDING_NOTES[runner.binding_for(program)])
+        execution = score.execute(runner, program)
     except ProgramError as error:
         if arguments.json:
             score.fail(error)
             print_row(score.row(with_change=True) | {"bind": score.bind, "steps": []})
         raise
-    score.record(execution)
     steps = execution.step_rows()
     if arguments.json:
         print_row(score.row(with_change=True) | {"bind": score.bind, "steps": steps})
     else:
         _print_steps(steps, program, execution)
+        note = _STRICT_NOTES.get((score.executable, score.sensible), "")
+        print(f"Rules: {runner.dialect}.{note}")
     if arguments.final_graph:
         write_graph(arguments.final_graph, execution.scene.graph())
     if arguments.state_list:
@@ -172,6 +177,8 @@ def _score(arguments: argparse.Namespace) -> int:
             print(file=out)
     headings = (plural(summary.plans, "plan"), "Score", "Counted")
     print_table(headings, summary.measures(), stderr=arguments.json)
+    if summary.dialects:
+        print(summary.rules(), file=out)
     if summary.failures:
         print(file=out)
         rows = summary.failure_rows()

@@ -15,11 +15,18 @@ from tiltyard.runtime._executor import choose_workers, shares_disk
 from tiltyard.runtime._output import open_output
 from tiltyard.runtime._progress import progress_bar
 from tiltyard.virtualhome._dataset import layout
-from tiltyard.virtualhome._dataset.store import DatasetStore, create_file, job_key, migrate_journal
+from tiltyard.virtualhome._dataset.store import (
+    DatasetStore,
+    built_settings,
+    create_file,
+    job_key,
+    migrate_journal,
+)
 from tiltyard.virtualhome._dataset.verification import verify_dataset
 from tiltyard.virtualhome._dataset.worker import BuildJob, BuildSettings, DatasetWorker
 from tiltyard.virtualhome._graph_writer import graph_hash
 from tiltyard.worlds.household._catalogue import load_catalogue
+from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._terms import DIALECT
 
 
@@ -53,7 +60,8 @@ def build_dataset(
         state_lists: Whether to write `state_list`, by far the largest folder.
         clutter: Whether to add random objects and states.
         given_facts: Whether to use the `initstate` files that `source` has.
-        dialect: "v1", "v2" or "strict". By default "v1", or in verifying that of the build.
+        dialect: "v1", "v2" or "strict". By default that of an earlier build in the folder, or
+            else "strict" for our apartments and for other graphs that of their release.
         resources: A folder of VirtualHome's resource files, in place of the built-in catalogue.
         seed: Together with the names of its program and scene, it decides each file.
         workers: The number of processes. The results do not depend on it.
@@ -77,7 +85,10 @@ def build_dataset(
     programs = layout.find_programs(Path(source), root, given_facts=given_facts)
     scenes = layout.find_scenes([scene] if isinstance(scene, str | PathLike) else [*scene])
     hashes = {name: graph_hash(graph) for name, graph in scenes.items()}
-    settings = BuildSettings(whole("seed", seed, 0), dialect or "v1", clutter, repair, state_lists)
+    usual = {name: default_dialect(graph) for name, graph in scenes.items()}
+    common = next(iter(usual.values())) if len(set(usual.values())) == 1 else None
+    dialect = dialect or built_settings(root).get("dialect", common)
+    settings = BuildSettings(whole("seed", seed, 0), dialect, clutter, repair, state_lists)
     if scenes_per_program is not None:
         scenes_per_program = whole("scenes_per_program", scenes_per_program, 1)
     jobs, planned, by_scene = {}, [], layout.scene_folders(state_lists=state_lists)
@@ -109,6 +120,7 @@ def build_dataset(
         for key, result in results:
             if (job := jobs[key]).scene:
                 row = {"program": job.program.name, "scene": job.scene}
-                rows.append(row | {"path": str(job.program.file.path)} | result["outcome"])
+                row |= {"path": str(job.program.file.path), "dialect": dialect or usual[job.scene]}
+                rows.append(row | result["outcome"])
             advance(1)
     return rows

@@ -18,6 +18,7 @@ from tiltyard.virtualhome._execution import run_acts
 from tiltyard.virtualhome._preconditions import facts_from_json
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._graph import Change, Graph, graph_from_json
 from tiltyard.worlds.household._program import Program, parse_program
 from tiltyard.worlds.household._scene import SceneState
@@ -60,9 +61,9 @@ def _find_samples(root: Path) -> list[_Sample]:
 def verify_dataset(
     root: Path, catalogue: Catalogue, dialect: str | None, workers: Workers, *, progress: bool
 ) -> list[Row]:
-    """Return a row for each program and scene. The dialect defaults to the build's, or else v1."""
+    """Return a row for each program and scene. The default dialect is the build's or graph's."""
     samples, built_with, rows = _find_samples(root), built_settings(root), []
-    verifier = _Verifier(root, catalogue, dialect or built_with.get("dialect", "v1"), built_with)
+    verifier = _Verifier(root, catalogue, dialect or built_with.get("dialect"), built_with)
     sent = samples if shares_disk(workers) else map(_Sample.carried, samples)
     with (
         closing(execute(verifier, sent, workers=workers)) as finished,
@@ -78,7 +79,7 @@ def verify_dataset(
 class _Verifier:
     root: Path
     catalogue: Catalogue
-    dialect: str
+    dialect: str | None  # None for each graph's own
     built_with: Mapping[str, Any]  # empty if we did not build it
 
     def do(self, job: _Sample) -> Row:
@@ -116,11 +117,11 @@ class _Verifier:
             for key in ("init_graph", "final_graph")
         )
         program = _read_program(files[layout.BOUND])
-        scene = SceneState(start, self.dialect, program.agent)
+        scene = SceneState(start, self.dialect or default_dialect(start), program.agent)
         execution = run_acts(scene, bind_ids(program, start, self.catalogue))
         if execution.failure:
             reason, step, cause = execution.failure
-            message = f"step {step} fails under {self.dialect} ({reason}): {cause}"
+            message = f"step {step} fails under {scene.dialect} ({reason}): {cause}"
             yield Problem(message, program.path, program.steps[len(scene.history)].line)
             return
         if difference := _difference(final, scene.graph()):

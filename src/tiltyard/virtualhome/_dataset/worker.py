@@ -16,6 +16,7 @@ from tiltyard.virtualhome._graph_writer import EncodedGraph
 from tiltyard.virtualhome._preconditions import Fact, InferenceError, facts_from_json, infer_facts
 from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prepare
 from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError, Ref, Step, parse_program
 from tiltyard.worlds.household._resolver import repair
@@ -30,7 +31,7 @@ class BuildSettings:
     """What decides a program's files, besides its scene and the catalogue."""
 
     seed: int
-    dialect: str
+    dialect: str | None  # None if the scenes differ, and each has its own
     clutter: bool
     repair: bool
     state_lists: bool
@@ -104,7 +105,8 @@ class DatasetWorker:
             return facts_from_json(source.facts.json(), source.facts.path)
         program = parse_program(source.file.text(), source.file.path, any_verb=True)
         try:
-            return infer_facts(program, self.catalogue, self.settings.dialect)
+            # A program has one file of facts, which without a common dialect are VirtualHome's.
+            return infer_facts(program, self.catalogue, self.settings.dialect or "v1")
         except InferenceError as error:
             outcome.rejected = str(error)
             return None
@@ -112,7 +114,8 @@ class DatasetWorker:
     def _execute(
         self, job: BuildJob, program: Program, facts: list[Fact], outcome: BuildOutcome
     ) -> Files:
-        settings, dialect = self.settings, self.settings.dialect
+        settings = self.settings
+        dialect = settings.dialect or default_dialect(self.scenes[job.scene])
         if job.scene not in self._loaded:
             editor = SceneEditor(self.scenes[job.scene], self.catalogue)
             self._loaded[job.scene] = editor, EncodedGraph(editor.graph)

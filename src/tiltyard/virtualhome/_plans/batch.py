@@ -14,7 +14,7 @@ from tiltyard.core._errors import InputError, plural
 from tiltyard.core._identity import hash_text
 from tiltyard.core._options import Choice
 from tiltyard.core._version import __version__
-from tiltyard.evaluation._runs.recorded import RecordedRequest, Recording
+from tiltyard.evaluation._runs.recorded import MeasureTable, RecordedRequest, Recording
 from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request, as_sources
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._database import JobStore
@@ -26,6 +26,7 @@ from tiltyard.virtualhome._graph_writer import graph_hash
 from tiltyard.virtualhome._plans.binding import BindingSettings
 from tiltyard.virtualhome._plans.files import EaiBenchmark, PlanResolver, PlanRow, read_plans
 from tiltyard.virtualhome._plans.scoring import PlanScore, PlanScorer
+from tiltyard.virtualhome._plans.summary import ScoreSummary
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._shipped import load_scene
 from tiltyard.worlds.household._task import WORLD
@@ -74,7 +75,8 @@ def score_plans(
         output: A folder for a run with a report. Repeating the call resumes it.
         scene: A graph file or a shipped apartment, for the plans that name none.
         eai: A folder below which EAI's goals and scenes lie.
-        dialect: "v1", "v2" or "strict". By default each row's or its task's, or else "v1".
+        dialect: "v1", "v2" or "strict". By default each row's or its task's; else "strict" for our
+            apartments, and for other graphs that of their VirtualHome release.
         bind: "ids", "search" or "prepare". By default each program's numbers decide.
         resources: A folder of VirtualHome's resource files, in place of the built-in catalogue.
         seed: Picks the starting room of a prepared scene.
@@ -108,10 +110,10 @@ def execute_scoring(request: ScoreRequest, *, quiet: bool = False) -> Scored:
     carries_files = bool(folder) or not shares_disk(pool)
     resolver = PlanResolver(request.dialect, benchmark, bool(default), carries_files)
     scorer = PlanScorer(BindingSettings(catalogue, bind, seed, budget), default)
-    rules = {"dialect": request.dialect or "v1", "bind": bind}
+    rules = {"dialect": request.dialect, "bind": bind}
     settings = {"command": "household score", **rules, "seed": seed, "budget": budget}
     inputs = {"catalogue": catalogue.digest(), "scene": default and graph_hash(default)}
-    usable, skipped = [], []
+    usable, summary = [], ScoreSummary()
     with (
         JobStore.draft(settings=settings | inputs | {"version": __version__}) as draft,
         _open_scores(folder, draft) as store,
@@ -122,17 +124,16 @@ def execute_scoring(request: ScoreRequest, *, quiet: bool = False) -> Scored:
             for warning in score.warnings:
                 _log.warning(warning)
             yield plan, score
-            if score.kind == BAD_INPUT:
-                skipped.append(str(score.message))
-            elif folder:
-                usable.append((plan, score))
+            if folder:
+                summary.add(plan, score)
+                usable += [(plan, score)] * (score.kind != BAD_INPUT)
             advance(1)
     if not folder:
         return
     if not usable:
         (folder / JobStore.file_name).unlink(missing_ok=True)
         raise InputError("every row is bad input, so there is nothing to make a run of.")
-    if skipped:
+    if skipped := summary.bad_rows:
         _log.warning("The run leaves out %s of bad input.", plural(len(skipped), "row"))
     name = request.plans[0].name
     recorded = RecordedRequest(
@@ -141,12 +142,13 @@ def execute_scoring(request: ScoreRequest, *, quiet: bool = False) -> Scored:
         agent=request.agent or name.partition(".json")[0].removesuffix("_outputs"),
         target=f"plans from {name}",
         env={"actions": "text"},
-        settings=rules,
+        settings=rules | {"dialect": ", ".join(sorted(summary.dialects))},
         seed=seed,
         budget=budget,
         prove=request.prove,
         workers=pool,
         skipped=skipped,
+        tables=[MeasureTable("Plans", list(summary.measures()), summary.rules())],
     )
     record_run(recorded, (_recording(*pair, scorer) for pair in usable), quiet=quiet)
 
@@ -174,6 +176,7 @@ def _recording(plan: PlanRow, score: PlanScore, scorer: PlanScorer) -> Recording
     labels = {
         "outcome.failure": score.kind or ("none" if passed else "goal missed"),
         "outcome.reason": score.reason,
+        "outcome.sensible": {True: "yes", False: "no", None: None}[score.sensible],
         "activity": plan.title,
     }
     return Recording(

@@ -11,6 +11,7 @@ from tiltyard.virtualhome._preconditions import InferenceError, infer_facts
 from tiltyard.virtualhome._preparation import PreparedProgram, SceneEditor, prepare
 from tiltyard.worlds.household._binding import bind_by_search, bind_ids
 from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._goal import read_goal
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Program, ProgramError
@@ -31,10 +32,16 @@ class BindingSettings:
 class ProgramRunner:
     """Runs many programs on one scene, which is loaded once."""
 
-    def __init__(self, graph: Graph, dialect: str, settings: BindingSettings) -> None:
-        self.graph, self._dialect, self._settings = graph, dialect, settings
+    def __init__(self, graph: Graph, dialect: str | None, settings: BindingSettings) -> None:
+        self.graph, self._settings = graph, settings
+        self.dialect = dialect or default_dialect(graph)
         self._catalogue = settings.catalogue
-        self._scene = lru_cache(2)(lambda agent: SceneState(graph, dialect, agent))
+        self._scene = lru_cache(2)(lambda agent: SceneState(graph, self.dialect, agent))
+
+    @cached_property
+    def strict(self) -> "ProgramRunner":
+        """The same scene under the rules that decide whether a plan is sensible."""
+        return ProgramRunner(self.graph, "strict", self._settings)
 
     def binding_for(self, program: Program) -> str:
         bind = self._settings.bind
@@ -53,7 +60,7 @@ class ProgramRunner:
             return run_acts(self._scene(program.agent), acts)
         prepared = self._prepare(program)
         graph = _with_goal_objects(prepared.graph, goal, self._catalogue)
-        return run_acts(SceneState(graph, self._dialect, program.agent), prepared.acts)
+        return run_acts(SceneState(graph, self.dialect, program.agent), prepared.acts)
 
     def start(self, goal: Any, program: Program | None = None) -> Graph:
         """Return the graph that `run` starts from, also for a plan that it cannot start."""
@@ -90,7 +97,7 @@ class ProgramRunner:
     def _prepare(self, program: Program) -> PreparedProgram:
         facts = []
         with suppress(InferenceError):
-            facts = infer_facts(program, self._catalogue, self._dialect)
+            facts = infer_facts(program, self._catalogue, self.dialect)
         # No clutter: it is random, and may fill a seat or stand between the plan and its verdict.
         return prepare(self._editor, program, facts, self._settings.seed, clutter=False)
 

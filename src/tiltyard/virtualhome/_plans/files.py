@@ -54,7 +54,7 @@ class PlanRow:
     setup: Any = None
     goal: Any = None
     task: Any = None  # names a task that gives the scene, the setup and the goal
-    dialect: Any = None
+    dialect: Any = None  # resolved: None for the scene's own
     max_steps: Any = None
     references: Any = None
     title: str = ""
@@ -255,7 +255,7 @@ class PlanResolver:
                 own = None if plan.dialect is None else DIALECT.read("dialect", plan.dialect)
             with as_bad_input("bad_scene", plan):
                 scene = plan.scene if isinstance(plan.scene, Task) else self._scene(plan)
-            return replace(plan, scene=scene, dialect=self.dialect or own or "v1")
+            return replace(plan, scene=scene, dialect=self.dialect or own)
         except BadInputError as error:
             return replace(plan, bad_input=error.failure)
 

@@ -35,12 +35,27 @@ class PlanScore:
     message: str | None = None
     kind: str | None = None
     likeness: float | None = None
+    dialect: str | None = None  # None for bad input
+    sensible: bool | None = None  # whether it runs under strict; None if that is not known
     bind: str | None = None  # how the plan was bound, if it got that far
     conditions: Sequence[tuple[str, bool]] = ()  # the goal's: kind, is met
     actions: Sequence[str] | None = ()  # with node ids, up to and including the step that failed
     warnings: list[str] = field(default_factory=list)
 
-    def record(self, execution: Execution) -> None:
+    def execute(
+        self, runner: ProgramRunner, program: Program, goal: Any = None, limit: int | None = None
+    ) -> Execution:
+        """Run a program under the runner's rules and under strict, or raise a ProgramError."""
+        self.bind = runner.binding_for(program)
+        execution = strict = _within_limit(runner.run(program, self.bind, goal), limit)
+        if runner.dialect != "strict":
+            strict = _within_limit(runner.strict.run(program, self.bind), limit)
+        is_undecided = strict.failure and strict.failure.reason == "budget"
+        self.sensible = None if is_undecided else strict.failure is None
+        self._record(execution)
+        return execution
+
+    def _record(self, execution: Execution) -> None:
         scene = execution.scene
         self.change = scene.change().to_json()
         # A task is played by the first character, so another's steps would not replay.
@@ -52,7 +67,7 @@ class PlanScore:
 
     def fail(self, failure: PlanFailure | ProgramError, execution: Execution | None = None) -> None:
         if isinstance(failure, ProgramError):
-            failure = PlanFailure(failure.kind, failure.step, str(failure))
+            failure, self.sensible = PlanFailure(failure.kind, failure.step, str(failure)), False
         self.reason, self.step, self.message = failure
         self.kind = failure_kind(failure.reason, execution)
         self.executable = None if self.kind == UNDECIDED else False
@@ -66,6 +81,7 @@ class PlanScore:
 
     def row(self, *, with_change: bool) -> dict[str, Any]:
         keys = ["id", "executable", "step", "reason", "goal_met", "change", "message", "kind"]
+        keys += ["dialect", "sensible"]
         row = {key: getattr(self, key) for key in keys if with_change or key != "change"}
         if self.reason == "bad_goal":
             row["goal_error"] = self.message
@@ -98,14 +114,14 @@ class PlanScorer:
         usual = default_steps(len(score.conditions))
         steps = plan.max_steps or max(len(score.actions or ()), usual)
         own = plan.scene.content if isinstance(plan.scene, Task) else None
-        if own and (own.dialect, own.max_steps) == (plan.dialect, steps):
+        if own and (own.dialect, own.max_steps) == (score.dialect, steps):
             return replace(cast(Task, plan.scene), name=str(plan.id), path=None)
         program = parse_plan(plan.program) if score.bind == "prepare" else None
         return make_task(
             self._runner(plan).start(plan.goal, program),
             plan.goal,
             name=str(plan.id),
-            dialect=plan.dialect,
+            dialect=score.dialect,
             title=plan.title,
             max_steps=steps,
             catalogue=self.settings.catalogue,
@@ -117,12 +133,10 @@ class PlanScorer:
             score.fail(plan.bad_input)
             return score
         runner = self._runner(plan)
-        score.likeness = _likeness(plan, score.warnings)
+        score.dialect, score.likeness = runner.dialect, _likeness(plan, score.warnings)
         try:
             program = parse_plan(plan.program or "", plan.path if plan.is_whole_file else None)
-            score.bind = runner.binding_for(program)
-            execution = _within_limit(runner.run(program, score.bind, plan.goal), plan.max_steps)
-            score.record(execution)
+            execution = score.execute(runner, program, plan.goal, plan.max_steps)
         except ProgramError as error:
             score.fail(error)
         if plan.goal is not None:
@@ -150,9 +164,12 @@ class PlanScorer:
     def _cached_runner(self) -> Callable[..., ProgramRunner]:
         return lru_cache(CACHED_SCENES)(self._new_runner)
 
-    def _new_runner(self, scene: Any, dialect: str, setup: Sequence[Sentence]) -> ProgramRunner:
+    def _new_runner(
+        self, scene: Any, dialect: str | None, setup: Sequence[Sentence]
+    ) -> ProgramRunner:
         if setup:
-            graph = self._cached_runner(scene, dialect, ()).graph.copy()
+            plain = self._cached_runner(scene, dialect, ())
+            graph, dialect = plain.graph.copy(), plain.dialect
             for sentence in setup:
                 apply_setup(graph, sentence, self.settings.catalogue)
         elif isinstance(scene, Task):

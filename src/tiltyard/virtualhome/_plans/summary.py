@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tiltyard.core._errors import plural
 from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
 from tiltyard.virtualhome._plans.files import PlanRow
 from tiltyard.virtualhome._plans.scoring import PlanScore
@@ -37,9 +38,10 @@ class ScoreSummary:
         self.plans = self.undecided = self.without_goal = 0
         self.has_valid_step = False
         self.executable, self.goals, self.likeness = BoundedMean(), BoundedMean(), BoundedMean()
+        self.sensible = BoundedMean()
         self.conditions = {kind: BoundedMean() for kind in ("state", "relation", "action")}
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
-        self.bindings = Counter[str]()
+        self.bindings, self.dialects = Counter[str](), Counter[str]()
         self.failed_plans: list[str] = []
         self.bad_rows: list[str] = []
 
@@ -49,6 +51,7 @@ class ScoreSummary:
         fails_later = (score.step or 0) > 1
         self.has_valid_step |= not is_bad and (score.kind not in INVALID_KINDS or fails_later)
         self.executable.add(None if is_bad else score.executable)
+        self.sensible.add(score.sensible)
         if plan.goal is not None or plan.error or plan.task:
             self.goals.add(score.goal_met)
         elif not is_bad:
@@ -61,16 +64,19 @@ class ScoreSummary:
             self.failures[score.kind][score.reason] += 1
         if score.bind:
             self.bindings[score.bind] += 1
+        if score.dialect:
+            self.dialects[score.dialect] += 1
         if is_bad:
             self.bad_rows.append(str(score.message))
         elif score.reason or score.goal_met is False:
             self.failed_plans.append(score.describe())
-        self.undecided += score.executable is None
+        self.undecided += not is_bad and None in (score.executable, score.sensible)
 
     def measures(self) -> Iterator[tuple[str, str, str]]:
         """Yield each measure that has anything to count: its name, value and basis."""
         rates = {
             "Executable": self.executable,
+            "Sensible": self.sensible,
             "Whole goal met": self.goals,
             **{f"{kind.title()} goals met": mean for kind, mean in self.conditions.items()},
         }
@@ -81,6 +87,11 @@ class ScoreSummary:
         if self.likeness.count:
             basis = f"mean of {self.likeness.count:,}"
             yield "Likeness to references", *self.likeness.describe(".3f", basis)
+
+    def rules(self) -> str:
+        """Say which dialects judged the plans, and what sensible means."""
+        counts = [f"{name} ({plural(n, 'plan')})" for name, n in self.dialects.most_common()]
+        return f"Rules: {', '.join(counts)}. A plan is sensible if it runs under strict."
 
     def failure_rows(self) -> Iterator[tuple[str, str, str]]:
         """Yield each kind of failure, commonest first, with its reason codes and its count."""

@@ -14,16 +14,16 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._fields import FieldReader, match_name
 from tiltyard.core._identity import hash_text
 from tiltyard.core._json import parse_json
-from tiltyard.core._options import Choice
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import ODD_SPACE, PlainData
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
+from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._goal import NO_CONDITIONS, Goal, read_goal, read_sentence
 from tiltyard.worlds.household._graph import Edge, Graph, Node, graph_from_json, parse_graph
 from tiltyard.worlds.household._setup import apply_setup, plain_setup
 from tiltyard.worlds.household._shipped import APARTMENTS, load_scene, shipped_name
-from tiltyard.worlds.household._terms import DIALECTS, MAX_STEPS
+from tiltyard.worlds.household._terms import DIALECT, MAX_STEPS
 
 WORLD = "household"
 KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
@@ -52,7 +52,7 @@ def make_task(
     goal_data: Any,
     *,
     name: str,
-    dialect: str = "v1",
+    dialect: str | None = None,
     title: str = "",
     max_steps: int | None = None,
     catalogue: Catalogue | None = None,
@@ -60,7 +60,8 @@ def make_task(
     """Make a task of a scene. With `goal_data` None, any episode passes."""
     goal_data = NO_CONDITIONS if goal_data is None else goal_data
     goal = read_goal(goal_data, graph, catalogue or load_catalogue())
-    return _task(name, None, graph, goal, {"title": title, "dialect": dialect}, max_steps)
+    head = {"title": title, "dialect": dialect or default_dialect(graph)}
+    return _task(name, None, graph, goal, head, max_steps)
 
 
 def default_steps(conditions: int) -> int:
@@ -100,7 +101,7 @@ def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lamb
     is_shipped = isinstance(scene, str) and scene.strip().lower() in APARTMENTS
     head: dict[str, Any] = {
         "title": str(fields.get("title", "")).strip(),
-        "dialect": fields.read("dialect", Choice("strict" if is_shipped else "v1", DIALECTS)),
+        "dialect": fields.read("dialect", DIALECT),
     }
     max_steps = fields.read("max_steps", MAX_STEPS)
     with reader.at(fields.place("setup")):
@@ -111,6 +112,7 @@ def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lamb
         else:
             graph = scene if isinstance(scene, Graph) else graph_from_json(scene)
     reader.finish()
+    head["dialect"] = head["dialect"] or default_dialect(graph)
     for item in setup:
         with reader.at(item, data):
             apply_setup(graph, read_sentence(item), catalogue)

@@ -1,0 +1,29 @@
+"""Which rules a scene gets when nobody chooses."""
+
+from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._terms import PASSAGE_CLASSES
+
+
+def default_dialect(graph: Graph) -> str:
+    """Return `strict` for our apartments, and else the rules of the graph's VirtualHome release."""
+    if _is_ours(graph):
+        return "strict"
+    return "v2" if _is_from_unity_2(graph) else "v1"
+
+
+def _is_ours(graph: Graph) -> bool:
+    """Go by what survives a setup, a run and a dataset build, shipped or generated.
+
+    VirtualHome's nodes have a bounding box only together with the name of a Unity prefab.
+    """
+    nodes = graph.nodes.values()
+    has_laid_floor = any(node.category == "Floors" and node.bounding_box for node in nodes)
+    return has_laid_floor and not any(node.prefab_name for node in nodes)
+
+
+def _is_from_unity_2(graph: Graph) -> bool:
+    """Unity 2.x has SITTING edges, and does not say which rooms a door lies BETWEEN."""
+    relations, nodes = {relation for _, relation, _ in graph.edges}, graph.nodes.values()
+    has_doors = any(node.class_name in PASSAGE_CLASSES for node in nodes)
+    needs_passages = has_doors or sum(node.is_room for node in nodes) > 1
+    return "SITTING" in relations or (needs_passages and "BETWEEN" not in relations)
