@@ -6,7 +6,7 @@ letter case, or from the records of the Embodied Agent Interface (EAI).
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tiltyard.core._errors import InputError, suggest
@@ -14,7 +14,7 @@ from tiltyard.core._fields import FieldReader, check_fields, match_name
 from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._graph import Graph, known_word
 from tiltyard.worlds.household._terms import AGENT_CLASS, RELATIONS, STATES, class_spelling
-from tiltyard.worlds.household._verbs import VERBS
+from tiltyard.worlds.household._verbs import VERBS, Act
 
 if TYPE_CHECKING:
     from tiltyard.worlds.household._scene import SceneState
@@ -26,6 +26,7 @@ GOAL_RELATIONS = (*(relation for relation in RELATIONS if relation != "SITTING")
 
 _SYNONYMS = {"IN": "INSIDE", "UNPLUGGED": "PLUGGED_OUT"}
 _NAME = re.compile(r"<?(.*?)>?(?:[ .(]*(?<!\w)(\d{1,18})\)?)?", re.DOTALL)
+_THEN = re.compile(r"\s*+then\s++", re.IGNORECASE)
 _FORMS = "Write it like `lamp ON`, `milk INSIDE fridge` or `DRINK milk`."
 _LISTS = ("goal", "states", "relations", "nodes", "edges", "actions")
 _RECORD_KEYS = ("id", "class_name", "state", "from_id", "relation_type", "to_id")
@@ -40,6 +41,7 @@ class GoalCondition:
     predicates: tuple[str, ...]  # one state, one relation, or verbs
     subjects: tuple[int, ...] = ()  # for an action, its first argument; none means anything
     targets: tuple[int, ...] = ()
+    follows: tuple["GoalCondition", ...] = ()  # actions that must come first, in this order
 
     def is_met(self, scene: "SceneState") -> bool:
         predicate = self.predicates[0]
@@ -48,10 +50,12 @@ class GoalCondition:
         if self.kind == "relation":
             pairs = ((node, target) for node in self.subjects for target in self.targets)
             return any(scene.is_related(node, predicate, target) for node, target in pairs)
-        return any(
-            act.verb in self.predicates
-            and (not self.subjects or (bool(act.ids) and act.ids[0] in self.subjects))
-            for act in scene.history
+        steps = iter(scene.history)  # each action is sought where the one before was found
+        return all(any(map(action._is_done_by, steps)) for action in (*self.follows, self))
+
+    def _is_done_by(self, act: Act) -> bool:
+        return act.verb in self.predicates and (
+            not self.subjects or (bool(act.ids) and act.ids[0] in self.subjects)
         )
 
 
@@ -157,7 +161,8 @@ def read_goal(
     """Read a list of conditions, or a mapping of such lists. `reader` locates the problems."""
     if data == NO_CONDITIONS:
         return Goal(())
-    reader, conditions = reader or FieldReader(), []
+    reader = reader or FieldReader()
+    conditions: list[GoalCondition] = []
     items = list(_items(data, reader))
     if len(items) > MAX_CONDITIONS:
         reader.fail(data, f"the goal is over the limit of {MAX_CONDITIONS} conditions.")
@@ -166,11 +171,24 @@ def read_goal(
     reader.finish()
     for item in items:
         try:
-            conditions.append(_condition(_sentence(item), graph, catalogue))
+            text = " ".join(map(str, item)) if isinstance(item, list) else item
+            then = _THEN.match(text) if isinstance(text, str) else None
+            condition = _condition(
+                _sentence(text[then.end() :] if then else item), graph, catalogue
+            )
+            conditions.append(_following(condition, conditions) if then else condition)
         except InputError as error:
             reader.fail(item, f"in the goal, {error}")
     reader.finish()
     return Goal(tuple(conditions))
+
+
+def _following(action: GoalCondition, earlier: list[GoalCondition]) -> GoalCondition:
+    if not (earlier and earlier[-1].kind == action.kind == "action"):
+        cause = f"`then {action.text}` is not an action that is listed right after another."
+        raise InputError(f"{cause} Leave out `then`.")
+    follows = (*earlier[-1].follows, replace(earlier[-1], follows=()))
+    return replace(action, text=f"then {action.text}", follows=follows)
 
 
 def _items(data: Any, reader: FieldReader) -> Iterator[Any]:

@@ -65,6 +65,7 @@ class _Start:
             row[batch.PREDICATE] = observations.PREDICATES.index((kind, predicates[0]))
             row[batch.KIND] = list(_PREDICATE_BITS).index(kind)
             row[batch.BITS] = sum(_PREDICATE_BITS[kind][each] for each in predicates)
+            row[batch.BITS] |= batch.FOLLOWS * bool(condition.follows)
             tools = tools_for(scene, condition) if options["view"] == "compact" else ()
             for role, ids in enumerate((condition.subjects, condition.targets, tools)):
                 members[role, [scene.index[node] for node in ids]] = True

@@ -25,6 +25,7 @@ NO_STEP, TURNED_PAGE = -3, -4  # outcomes besides those of `take_step`
 
 PREDICATE, KIND, BITS, IS_MET = range(4)  # the columns of `Episodes.goal`
 IS_STATE, IS_RELATION, IS_ACTION = range(3)
+FOLLOWS = 1 << 62  # among an action's BITS: it counts only once the condition before it is met
 SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.roles`
 
 _SIZES = "nodes passages body_parts conditions agent dialect max_steps"
@@ -180,8 +181,10 @@ def _act(
         return
     record["is_stale"] = record["page"] != 0 or scene.counters[arrays.HASH] != before
     record["page"] = 0
-    for number, condition in enumerate(goal):
-        if condition[KIND] == IS_ACTION and condition[BITS] >> verb & 1:
+    for number in range(len(goal) - 1, -1, -1):  # backwards, so that no step follows itself
+        condition = goal[number]
+        is_due = not condition[BITS] & FOLLOWS or goal[number - 1, IS_MET] != 0
+        if condition[KIND] == IS_ACTION and condition[BITS] >> verb & 1 and is_due:
             is_any = first_member(roles[number], SUBJECTS) == NOBODY
             if is_any or is_member(roles[number], SUBJECTS, x):
                 condition[IS_MET], record["is_stale"] = True, True
