@@ -11,9 +11,9 @@ from household_data import change_of, with_delta
 import tiltyard
 from tiltyard.cli._main import main
 from tiltyard.evaluation._store.store import Store
-from tiltyard.virtualhome._plans.files import GOAL_FILE
 from tiltyard.virtualhome._plans.parsing import parse_plan
 from tiltyard.virtualhome._plans.scoring import PlanScorer
+from tiltyard.worlds.household._eai import GOAL_FILE
 from tiltyard.worlds.household._graph import graph_from_json, read_graph
 from tiltyard.worlds.household._program import ProgramError
 

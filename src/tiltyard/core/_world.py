@@ -1,7 +1,8 @@
 """The protocol through which everything that serves all worlds reaches one."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tiltyard.core._drawing import Drawing
@@ -102,6 +103,25 @@ class SharesScenes(Protocol):
 
     def scene_text(self, task: Task) -> str | None:
         """Return the JSON value in `write(task)` in whose place `read` also takes a file's path."""
+
+
+class BenchmarkTask(NamedTuple):
+    name: str
+    path: Path  # the file that holds most of it
+    load: Callable[[], Task]
+
+
+class Benchmark(NamedTuple):
+    folder: Path  # no other file below it is a task
+    tasks: list[BenchmarkTask]
+
+
+@runtime_checkable
+class ReadsBenchmarks(Protocol):
+    """A world that reads another system's benchmark, in which a task is spread over files."""
+
+    def find_benchmarks(self, path: Path) -> list[Benchmark]:
+        """Return those below a folder, or the part of one that a JSON file stands for."""
 
 
 class Pack(NamedTuple):

@@ -41,6 +41,8 @@ def held_ids(paths: Iterable[Path], world: World | None, seed: int) -> set[str]:
             try:
                 if isinstance(holder, Path):
                     ids.update(_run_ids(holder))
+                elif holder.member:
+                    ids.add(holder.member.load().id)
                 else:
                     ids.update(_file_ids(holder.read(), world, seed))
             except InputError as error:

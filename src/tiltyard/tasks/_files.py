@@ -13,7 +13,7 @@ from tiltyard.core import _registry as registry
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import read_json
 from tiltyard.core._source import Source
-from tiltyard.core._world import World
+from tiltyard.core._world import Benchmark, BenchmarkTask, ReadsBenchmarks, World
 from tiltyard.tasks._templates.suite import MANIFEST, walk_tasks
 from tiltyard.tasks._templates.syntax import is_template
 
@@ -31,6 +31,7 @@ class FoundFile:
     path: Path
     folders: tuple[str, ...]  # from the named folder, or a named file's own, down to the file
     problem: Problem | None = None  # if this stands for a folder with no task in it
+    member: BenchmarkTask | None = None  # if it is part of a benchmark, and not read alone
 
     def read(self) -> Source:
         if self.problem:
@@ -39,14 +40,27 @@ class FoundFile:
 
 
 def find(source: Path, world: World | None) -> list[FoundFile]:
-    """Return the file itself, or those below a folder in sorted order."""
+    """Return the file itself, or those below a folder in sorted order, benchmarks last."""
     top = source if source.is_dir() else source.parent
-    files = _folder_tasks(source, world) if source.is_dir() else [source]
-    if not files:
+    benchmarks = _benchmarks(source, world)
+    if source.is_dir():
+        files = _folder_tasks(source, world, [benchmark.folder for benchmark in benchmarks])
+    else:
+        files = [] if benchmarks else [source]
+    name = absolute(top).name
+    found = [FoundFile(file, (name, *file.parent.relative_to(top).parts)) for file in files]
+    found += [FoundFile(t.path, (name,), member=t) for each in benchmarks for t in each.tasks]
+    if not found:
         cause = f"there is no task file ({', '.join(_task_suffixes(world))}) here."
         return [FoundFile(source, (), Problem(f"{cause} Check the path.", source))]
-    name = absolute(top).name
-    return [FoundFile(file, (name, *file.parent.relative_to(top).parts)) for file in files]
+    return found
+
+
+def _benchmarks(source: Path, world: World | None) -> list[Benchmark]:
+    if not source.is_dir() and ".json" not in source.suffixes:
+        return []
+    readers = (each for each in _worlds(world) if isinstance(each, ReadsBenchmarks))
+    return [benchmark for reader in readers for benchmark in reader.find_benchmarks(source)]
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:
@@ -74,11 +88,11 @@ def safe_name(name: str) -> str:
     return "/".join("_" + part[1:] if part[:1] in ("", ".") else part for part in parts)
 
 
-def _folder_tasks(folder: Path, world: World | None) -> list[Path]:
+def _folder_tasks(folder: Path, world: World | None, taken: list[Path]) -> list[Path]:
     """Leave out what lies beside tasks: a README, a licence, a legend of tiles, results."""
     files = []
     for file in walk_tasks(folder, _task_suffixes(world)):
-        if file.name.lower() == MANIFEST:
+        if file.name.lower() == MANIFEST or any(map(file.is_relative_to, taken)):
             continue
         if _is_stray(file, world):
             _log.warning("%s: skipped, since it does not look like a task.", file)

@@ -130,12 +130,16 @@ class TaskPool:
                 yield tasks
             return
         for file in find(Path(source), self._world):
-            text = file.read()
-            if sources.holds_template(text):
+            if file.member:
+                found = [file.member.load()]
+            elif sources.holds_template(text := file.read()):
                 variations = _Variations(Template(text), file.folders, self._world, self._split)
                 if not variations.is_empty:
                     yield variations
-            elif tasks := in_split(sources.file_tasks(text, self._world), self._split):
+                continue
+            else:
+                found = sources.file_tasks(text, self._world)
+            if tasks := in_split(found, self._split):
                 yield [sources.in_folders(file.folders, task) for task in tasks]
 
 

@@ -114,13 +114,15 @@ def expand(
 
 def _members(sources: Iterable[PathName | Task], world: World | None) -> list[FoundFile | Task]:
     """Return the Tasks, and each file once, in the order of the sources."""
-    members: dict[Path | int, FoundFile | Task] = {}
+    members: dict[object, FoundFile | Task] = {}
     for place, source in enumerate(sources):
         if isinstance(source, Task):
             members[place] = source
         elif isinstance(source, str | PathLike):
             for file in files.find(Path(source), world):
-                members.setdefault(files.absolute(file.path), file)
+                members.setdefault(
+                    (files.absolute(file.path), file.member and file.member.name), file
+                )
         else:
             raise InputError(f"{source!r} is not a source. Give a Task or a path.")
     return list(members.values())
@@ -141,6 +143,9 @@ def _all_tasks(
     seed: int,
     split: str | None,
 ) -> Iterator[Task]:
+    if file.member:
+        yield in_folders(file.folders, file.member.load())
+        return
     source = file.read()
     if not holds_template(source):
         for task in file_tasks(source, world):

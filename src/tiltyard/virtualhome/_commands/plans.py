@@ -71,7 +71,8 @@ def add_commands(commands: flags.Commands) -> None:
         parser,
         "--eai",
         "DIR",
-        "take goals and scenes from Embodied Agent Interface's files below this folder",
+        "a checkout of Embodied Agent Interface: take its goals and scenes, and give its own "
+        "verdicts beside ours",
     )
     _add_binding_flags(parser)
     flags.add_switch(parser, "--changes", "give each plan's net change")
@@ -183,6 +184,12 @@ def _score(arguments: argparse.Namespace) -> int:
         print(file=out)
         rows = summary.failure_rows()
         print_table(("Failure", "Reasons", "Plans"), rows, text_columns=2, stderr=arguments.json)
+    for path, figures in summary.eai.items():
+        print(file=out)
+        headings = (f"EAI on {path if len(summary.eai) > 1 else path.name}", "Percent", "Counted")
+        print_table(headings, figures.measures(), stderr=arguments.json)
+        for note in figures.notes():
+            print(note, file=out)
     if summary.bindings and not (arguments.bind or arguments.eai):
         counts = (f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items())
         _note(f"Bound {' and '.join(counts)}, going by their numbers. Choose with --bind.")

@@ -24,10 +24,11 @@ from tiltyard.runtime._progress import progress_bar
 from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
 from tiltyard.virtualhome._graph_writer import graph_hash
 from tiltyard.virtualhome._plans.binding import BindingSettings
-from tiltyard.virtualhome._plans.files import EaiBenchmark, PlanResolver, PlanRow, read_plans
+from tiltyard.virtualhome._plans.files import PlanResolver, PlanRow, read_plans
 from tiltyard.virtualhome._plans.scoring import PlanScore, PlanScorer
 from tiltyard.virtualhome._plans.summary import ScoreSummary
 from tiltyard.worlds.household._catalogue import load_catalogue
+from tiltyard.worlds.household._eai import EaiCheckout
 from tiltyard.worlds.household._shipped import load_scene
 from tiltyard.worlds.household._task import WORLD
 from tiltyard.worlds.household._terms import DIALECT
@@ -74,9 +75,9 @@ def score_plans(
         plans: One or more files: JSON Lines, an output of Embodied Agent Interface (EAI), or text.
         output: A folder for a run with a report. Repeating the call resumes it.
         scene: A graph file or a shipped apartment, for the plans that name none.
-        eai: A folder below which EAI's goals and scenes lie.
+        eai: A checkout of EAI, for the goals and scenes. Rows gain EAI's own verdict in `eai`.
         dialect: "v1", "v2" or "strict". By default each row's or its task's; else "strict" for our
-            apartments, and for other graphs that of their VirtualHome release.
+            apartments, "v2" with `eai`, and for other graphs that of their VirtualHome release.
         bind: "ids", "search" or "prepare". By default each program's numbers decide.
         resources: A folder of VirtualHome's resource files, in place of the built-in catalogue.
         seed: Picks the starting room of a prepared scene.
@@ -105,7 +106,7 @@ def execute_scoring(request: ScoreRequest, *, quiet: bool = False) -> Scored:
     bind = request.bind or ("ids" if request.eai else None)
     catalogue = load_catalogue(request.resources)
     default = None if request.scene is None else load_scene(request.scene)
-    benchmark = EaiBenchmark(request.eai) if request.eai else None
+    benchmark = EaiCheckout(request.eai) if request.eai else None
     # With its text, a scene is part of a job's key, so that an edited one is scored again.
     carries_files = bool(folder) or not shares_disk(pool)
     resolver = PlanResolver(request.dialect, benchmark, bool(default), carries_files)

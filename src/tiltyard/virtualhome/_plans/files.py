@@ -15,20 +15,20 @@ from typing import Any
 
 from tiltyard.core._errors import InputError, Problem, folded
 from tiltyard.core._fields import FieldReader
-from tiltyard.core._json import MAX_LINES_BYTES, item_lines, parse_json, read_json
+from tiltyard.core._json import MAX_LINES_BYTES, item_lines, parse_json
 from tiltyard.core._source import Source, read_text
 from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import PlanFailure
+from tiltyard.virtualhome._plans.eai import EaiCase
 from tiltyard.virtualhome._plans.parsing import TASK_LINE
-from tiltyard.worlds.household._goal import NO_CONDITIONS
+from tiltyard.worlds.household._eai import EAI_DIALECT, EaiCheckout
 from tiltyard.worlds.household._program import split_lines
 from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
 from tiltyard.worlds.household._task import read_task
 from tiltyard.worlds.household._terms import DIALECT, MAX_STEPS
 
 CACHED_SCENES = 64
-GOAL_FILE = "task_state_LTL_formula_accurate.json"
 
 _TASK_FIELDS = ("scene", "setup", "goal", "task", "dialect", "max_steps")
 _KEYS = ("id", "identifier", "program", "llm_output", "references", *_TASK_FIELDS)
@@ -37,9 +37,6 @@ _LIST_OF_ROWS = re.compile(r"\s*+\[\s*+[{\]]")
 _SPREAD_ROW = re.compile(r"\s*+\{[ \t]*+\n")
 _REMARK = re.compile(r"^(?:```\w*+[ \t]*+|(?:#|//).*)$", re.MULTILINE)  # a fence or a comment
 _ROW_KEY = re.compile(r'"(?:programs?|llm_output|goal|identifier)"\s*+:', re.IGNORECASE)
-_SCENE, _GROUP = "TrimmedTestScene1_graph", "results_intentions_march-13-18"
-_OTHER_FOLDER = re.compile(r"\..*|initstate|state_list|TrimmedTestScene\d.*|results_.*_.*-\d+.*")
-_GRAPH_FILE = re.compile(r"file(.+)\.json(?:\.gz)?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,6 +60,7 @@ class PlanRow:
     is_unanswered: bool = False  # it names a task and has no program, nor a near miss of one
     own_keys: tuple[str, ...] = ()  # those that mean nothing to us
     bad_input: PlanFailure | None = None  # why it could not be resolved
+    eai: EaiCase | None = None  # with --eai
 
 
 def read_plans(path: Path) -> list[PlanRow]:
@@ -178,42 +176,6 @@ def _text_plans(text: str, path: Path) -> Iterator[PlanRow]:
         yield PlanRow(id=title, path=path, line=start + 1, program="\n".join(lines[start:end]))
 
 
-class EaiBenchmark:
-    """Embodied Agent Interface's goals and scenes, by identifier, from anywhere below a folder."""
-
-    def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise InputError(Problem("there is no such folder. Name EAI's with --eai.", folder))
-        self.folder = folder
-        self.scenes: dict[str, Path] = {}
-        goal_files = []
-        for path in _eai_files(folder):
-            if path.name.removesuffix(".gz") == GOAL_FILE:
-                goal_files.append(path)
-            graph = _GRAPH_FILE.fullmatch(path.name)
-            if graph and (path.parent.name == _GROUP or graph[1] not in self.scenes):
-                self.scenes[graph[1]] = path
-        if not goal_files:
-            fix = "Name the folder that holds it and init_and_final_graphs."
-            raise InputError(Problem(f"there is no {GOAL_FILE} below this folder. {fix}", folder))
-        self.goals: dict[str, tuple[str, Any]] = {}  # each after its task's name
-        try:
-            for title, by_identifier in read_json(goal_files[0])["scene_1"].items():
-                for identifier, entry in by_identifier.items():
-                    self.goals[identifier] = title, entry["vh_goal"]
-        except (AttributeError, KeyError, TypeError):
-            keys = "the keys scene_1, a task's name, an identifier, vh_goal"
-            raise InputError(Problem(f"the goals must lie under {keys}.", goal_files[0])) from None
-
-
-def _eai_files(folder: Path) -> Iterator[Path]:
-    """Leave out the dataset's other scenes and groups, which use the same file names."""
-    for parent, folders, names in os.walk(folder):
-        others = set(filter(_OTHER_FOLDER.fullmatch, folders)) - {_SCENE, _GROUP}
-        folders[:] = sorted(set(folders) - others)
-        yield from (Path(parent, name) for name in sorted(names))
-
-
 class BadInputError(Exception):
     """A row cannot be read as meant, so that its plan can be neither passed nor failed."""
 
@@ -235,7 +197,7 @@ class PlanResolver:
     """Settles each row's scene, goal and rules, in the process that can open the user's paths."""
 
     dialect: str | None  # overrides the rows' and their tasks'
-    benchmark: EaiBenchmark | None
+    benchmark: EaiCheckout | None
     has_default_scene: bool
     carries_files: bool  # whether a row takes its scene's text along, and not only the path
 
@@ -244,6 +206,9 @@ class PlanResolver:
         self._carried = cache(TextFile.carried)
 
     def resolve(self, plan: PlanRow) -> PlanRow:
+        if self.benchmark:
+            task = None if plan.error else self.benchmark.tasks.get(str(plan.id))
+            plan = replace(plan, eai=EaiCase.of(task, self._to_send))
         try:
             if plan.error:
                 raise BadInputError("bad_row", plan.error)
@@ -255,6 +220,8 @@ class PlanResolver:
                 own = None if plan.dialect is None else DIALECT.read("dialect", plan.dialect)
             with as_bad_input("bad_scene", plan):
                 scene = plan.scene if isinstance(plan.scene, Task) else self._scene(plan)
+            if self.benchmark and plan.scene in (None, "") and scene is not None:
+                own = own or EAI_DIALECT
             return replace(plan, scene=scene, dialect=self.dialect or own)
         except BadInputError as error:
             return replace(plan, bad_input=error.failure)
@@ -270,28 +237,26 @@ class PlanResolver:
                 dialect=plan.dialect or task.content.dialect,
                 max_steps=task.content.max_steps if plan.max_steps is None else plan.max_steps,
             )
-        if self.benchmark and plan.goal is None:
-            title, goal = self.benchmark.goals.get(str(plan.id), ("", None))
-            is_empty = isinstance(goal, dict) and not any(goal.values())  # a few of EAI's are
-            return replace(plan, title=title, goal=NO_CONDITIONS if is_empty else goal)
+        if self.benchmark and plan.goal is None and (own := self.benchmark.tasks.get(str(plan.id))):
+            return replace(plan, title=own.title, goal=own.goal)
         return plan
 
     def _scene(self, plan: PlanRow) -> str | TextFile | None:
         if plan.scene not in (None, ""):
             found = _locate_scene(plan)
-        elif self.benchmark and str(plan.id) in self.benchmark.scenes:
-            found = self.benchmark.scenes[str(plan.id)]
+        elif self.benchmark and (graphs := self.benchmark.graphs(str(plan.id))):
+            found = graphs
         elif self.has_default_scene:
             return None
         elif self.benchmark:
-            cause = f"there is no file{plan.id}.json with its graph below this folder."
-            raise InputError(Problem(f"{cause} Check the identifier.", self.benchmark.folder))
+            raise self.benchmark.no_graphs(plan.id)
         else:
             fix = 'Name one in its "scene", or with --scene or --eai.'
             raise InputError(f"this plan has no scene. {fix}")
-        if isinstance(found, str):
-            return found
-        return self._carried(TextFile(found)) if self.carries_files else TextFile(found)
+        return found if isinstance(found, str) else self._to_send(TextFile(found))
+
+    def _to_send(self, file: TextFile) -> TextFile:
+        return self._carried(file) if self.carries_files else file
 
 
 def _task_path(plan: PlanRow) -> Path:

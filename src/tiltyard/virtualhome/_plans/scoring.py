@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, cast
 
@@ -12,6 +12,7 @@ from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import UNDECIDED, Execution, PlanFailure, failure_kind
 from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
+from tiltyard.virtualhome._plans.eai import EaiEvaluator, EaiVerdict
 from tiltyard.virtualhome._plans.files import CACHED_SCENES, BadInputError, PlanRow, as_bad_input
 from tiltyard.virtualhome._plans.parsing import parse_plan
 from tiltyard.worlds.household._goal import Sentence, read_goal, read_sentence
@@ -41,6 +42,7 @@ class PlanScore:
     conditions: Sequence[tuple[str, bool]] = ()  # the goal's: kind, is met
     actions: Sequence[str] | None = ()  # with node ids, up to and including the step that failed
     warnings: list[str] = field(default_factory=list)
+    eai: dict[str, Any] | None = None  # with --eai, the fields of an EaiVerdict
 
     def execute(
         self, runner: ProgramRunner, program: Program, goal: Any = None, limit: int | None = None
@@ -85,6 +87,8 @@ class PlanScore:
         row = {key: getattr(self, key) for key in keys if with_change or key != "change"}
         if self.reason == "bad_goal":
             row["goal_error"] = self.message
+        if self.eai:
+            row |= EaiVerdict(**self.eai).row()
         return row if self.likeness is None else row | {"likeness": round(self.likeness, 6)}
 
 
@@ -103,11 +107,14 @@ class PlanScorer:
             except BadInputError as error:
                 score = PlanScore(id=plan.id)
                 score.fail(error.failure)
+            if plan.eai:
+                score.eai = asdict(self._eai.verdict(plan.eai, plan.program, score.warnings))
             scores.append(vars(score))
         return scores
 
     def close(self) -> None:
         vars(self).pop("_cached_runner", None)
+        vars(self).pop("_eai", None)
 
     def task(self, plan: PlanRow, score: PlanScore) -> Task:
         """Return the task on which a scored plan is one episode."""
@@ -163,6 +170,10 @@ class PlanScorer:
     @cached_property
     def _cached_runner(self) -> Callable[..., ProgramRunner]:
         return lru_cache(CACHED_SCENES)(self._new_runner)
+
+    @cached_property
+    def _eai(self) -> EaiEvaluator:
+        return EaiEvaluator()
 
     def _new_runner(
         self, scene: Any, dialect: str | None, setup: Sequence[Sentence]

@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from tiltyard.core._errors import plural
 from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
+from tiltyard.virtualhome._plans.eai import EaiSummary, EaiVerdict
 from tiltyard.virtualhome._plans.files import PlanRow
 from tiltyard.virtualhome._plans.scoring import PlanScore
 
@@ -44,9 +46,12 @@ class ScoreSummary:
         self.bindings, self.dialects = Counter[str](), Counter[str]()
         self.failed_plans: list[str] = []
         self.bad_rows: list[str] = []
+        self.eai: dict[Path, EaiSummary] = defaultdict(EaiSummary)  # EAI takes a file as a model
 
     def add(self, plan: PlanRow, score: PlanScore) -> None:
         self.plans += 1
+        if score.eai:
+            self.eai[plan.path].add(EaiVerdict(**score.eai))
         is_bad = score.kind == BAD_INPUT  # which is not the planner's fault
         fails_later = (score.step or 0) > 1
         self.has_valid_step |= not is_bad and (score.kind not in INVALID_KINDS or fails_later)

@@ -113,6 +113,17 @@ def parse_graph(text: str, path: Path | str | None = None) -> Graph:
     return _usual_graph(text) or graph_from_json(parse_json(text, path), path)
 
 
+def parse_final_graph(text: str, path: Path | str | None = None) -> Graph:
+    """Return the second of a dataset's pair of graphs."""
+    with suppress(ValueError, RecursionError):
+        raw = msgspec.json.decode(text, type=dict[str, msgspec.Raw]).get("final_graph", b"")
+        if graph := _usual_graph(bytes(raw)):
+            return graph
+    if (data := _fields(parse_json(text, path), ["final_graph"]).get("final_graph")) is None:
+        raise InputError(Problem("there is no final_graph. Restore the dataset's file.", path))
+    return graph_from_json(data, path)
+
+
 _Number: TypeAlias = Annotated[int, msgspec.Meta(ge=-MAX_ID, le=MAX_ID)] | float
 _Vector: TypeAlias = Annotated[list[_Number], msgspec.Meta(min_length=3, max_length=3)]
 

@@ -1,11 +1,14 @@
 """The household behind the World protocol."""
 
+from pathlib import Path
+
 from tiltyard.core._errors import InputError
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
-from tiltyard.core._world import Options
+from tiltyard.core._world import Benchmark, Options
 from tiltyard.worlds._base import DeterministicWorld
+from tiltyard.worlds.household._eai import find_checkouts
 from tiltyard.worlds.household._terms import OPTIONS
 
 
@@ -24,6 +27,9 @@ class HouseholdWorld(DeterministicWorld):
         from tiltyard.worlds.household._task import read_task
 
         return [read_task(source)]
+
+    def find_benchmarks(self, path: Path) -> list[Benchmark]:
+        return find_checkouts(path)
 
     def write(self, task: Task) -> str:
         return str(task.content.text)
