@@ -52,7 +52,7 @@ class EaiCheckout:
             fix = f"Name the folder that holds it and {_GRAPHS}."
             raise InputError(Problem(f"there is no {GOAL_FILE} below this folder. {fix}", folder))
         self.folder, self.goal_file = folder, goal_file
-        self._files = _data_files(_root(goal_file, folder))
+        self._files = _data_files(folder)
         self.tasks = {
             identifier: EaiTask(
                 identifier=identifier,
@@ -134,13 +134,14 @@ def _goal_files(folder: Path) -> list[Path]:
 
 
 def _root(goal_file: Path, top: Path) -> Path:
-    """Return the folder that is all EAI's: the checkout, the installed package, or else `top`."""
-    for layout in Path("src", _PACKAGE, _GOAL_FOLDER), _GOAL_FOLDER:
-        if goal_file.parent.relative_to(top).match(str(layout)):
-            root = goal_file.parents[len(layout.parts)]
-            if (root / "src" / _PACKAGE).is_dir() or (root / "dataset").is_dir():
-                return root
-    return top
+    """Return the folder within `top` that is all EAI's: the checkout, or else what has its data."""
+    above = goal_file.parents[: len(goal_file.relative_to(top).parts)]
+    for level, folder in enumerate(above):
+        if folder.absolute().parts[-2:] == ("src", _PACKAGE):
+            return above[: level + 3][-1]
+        if any(_DATA_FILE.fullmatch(path.name) for path in _files(folder, ".json", ".gz")):
+            return folder
+    return goal_file.parent
 
 
 def _data_files(folder: Path) -> dict[tuple[str, str], Path]:
