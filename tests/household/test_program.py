@@ -173,7 +173,8 @@ def test_a_repeated_key_is_a_further_step(wrapping):
     ("plan", "kind"),
     [
         ('{"WALK": ["a", "4"], "GRAB": ["a', "syntax"),
-        ('{"WALK": ["a"]}', "syntax"),
+        ('{"WALK": ["4"]}', "syntax"),
+        ('{"WALK": [["a"]]}', "syntax"),
         ('{"WALK": ' + "[" * 100_000, "syntax"),
         ('{"FLY": ["a", "4"]}', "unknown_action"),
         ('{"PUTIN": ["a", "4"]}', "arity"),

@@ -158,7 +158,7 @@ def test_the_way_of_binding_is_what_the_numbers_suggest(run, steps, flags, bind,
     status, out, err = run(steps, f"--json {flags}")
     row = json.loads(out)
     assert (row["bind"], row["reason"], status) == (bind, reason, int(reason is not None))
-    assert ("Reading the numbers" in err) == ("--bind" not in flags)
+    assert ("Reading the numbers" in err) == ("--bind" not in flags and "<" in steps[0])
 
 
 def test_a_prefix_picks_the_agent(run):

@@ -40,6 +40,7 @@ class Execution:
     scene: SceneState  # stands after the last step that succeeded
     failure: PlanFailure | None = None
     failed_act: Act | None = None  # if the failing step was bound
+    skipped: int = 0  # recovery steps before the failing one that were not needed
 
     def changes(self) -> list[Change]:
         """Return what each successful step changed."""

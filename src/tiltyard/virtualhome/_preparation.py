@@ -13,7 +13,7 @@ from msgspec import structs
 from tiltyard.core._errors import Problem, suggest
 from tiltyard.virtualhome._preconditions import CHARACTER, ROOM_NAMES, STATE_OF_FACT, Entity, Fact
 from tiltyard.worlds.household import _terms as terms
-from tiltyard.worlds.household._catalogue import Catalogue, Placement, virtualhome_states
+from tiltyard.worlds.household._catalogue import Catalogue, Placement, squeezed, virtualhome_states
 from tiltyard.worlds.household._graph import Edge, Graph, Node
 from tiltyard.worlds.household._program import Program, ProgramError, Ref, Step
 from tiltyard.worlds.household._verbs import Act
@@ -41,6 +41,15 @@ class SceneEditor:
             self.graph.nodes[node.id] = _with_defaults(node)
             name = catalogue.canonical(node.class_name)
             self.of_class[name] = (*self.of_class.get(name, ()), node.id)
+        self._own_classes: dict[
+            str, str
+        ] = {}  # those that share a canonical name, by squeezed name
+        for twins in list(self.of_class.values()):
+            classes = {scene.nodes[node].class_name for node in twins}
+            for name in classes if len(classes) > 1 and twins[0] not in self.rooms else ():
+                self._own_classes[squeezed(name)] = name
+                self.of_class[name] = tuple(n for n in twins if scene.nodes[n].class_name == name)
+        self._spellings = {squeezed(name): name for name in self.of_class}
         characters = set(scene.characters())
         self._character_edges = [edge for edge in scene.edges if not characters.isdisjoint(edge)]
         for start, relation, end in scene.edges:
@@ -53,6 +62,12 @@ class SceneEditor:
         other.graph = self.graph.copy()
         other.of_class, other._loads = dict(self.of_class), dict(self._loads)
         return other
+
+    def class_for(self, name: str) -> str:
+        """Return a program's name as `of_class` has it. The scene's own class beats a synonym."""
+        if name not in self.catalogue.properties:
+            name = self._spellings.get(squeezed(name), name)
+        return self._own_classes.get(squeezed(name)) or self.catalogue.canonical(name)
 
     def reset_character(self, character: int, room: int) -> None:
         """Leave a character with no states, and of its edges only one: INSIDE a room."""
@@ -160,7 +175,7 @@ def prepare(
     """
     scene = base.copy()
     random = Random(seed)
-    facts = [_renamed(fact, scene.catalogue) for fact in facts]
+    facts = [_renamed(fact, scene) for fact in facts]
     binder = _Binder(scene, program, facts)
     binder.place_character(random)
     steps = [binder.bind_step(step, number) for number, step in enumerate(program.steps, 1)]
@@ -175,9 +190,9 @@ def prepare(
     return PreparedProgram(scene.graph, steps)
 
 
-def _renamed(fact: Fact, catalogue: Catalogue) -> Fact:
+def _renamed(fact: Fact, scene: SceneEditor) -> Fact:
     def rename(thing: Entity) -> Entity:
-        return Entity(catalogue.canonical(thing.name), thing.label)
+        return Entity(scene.class_for(thing.name), thing.label)
 
     return Fact(fact.kind, rename(fact.thing), fact.other and rename(fact.other))
 
@@ -260,7 +275,7 @@ class _Binder:
         return scene.create(thing.name, room, FIRST_CREATED_ID)
 
     def _things(self, step: Step) -> Iterator[Entity]:
-        return (Entity(self._scene.catalogue.canonical(ref.name), ref.number) for ref in step.refs)
+        return (Entity(self._scene.class_for(ref.name), ref.number) for ref in step.refs)
 
     def _name_of(self, node: int) -> str:
         return self._scene.catalogue.canonical(self._scene.graph.nodes[node].class_name)

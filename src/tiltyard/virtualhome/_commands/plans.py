@@ -101,6 +101,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from tiltyard.core._source import read_text
     from tiltyard.virtualhome._graph_writer import check_graph_output, write_graph, write_state_list
     from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
+    from tiltyard.virtualhome._plans.lists import only_plan
     from tiltyard.virtualhome._plans.parsing import parse_plan
     from tiltyard.virtualhome._plans.scoring import PlanScore
     from tiltyard.worlds.household._catalogue import load_catalogue
@@ -116,8 +117,8 @@ def _run(arguments: argparse.Namespace) -> int:
     runner = ProgramRunner(load_scene(arguments.scene), arguments.dialect, settings)
     score = PlanScore(id=path.stem, dialect=runner.dialect)
     try:
-        program = parse_plan(text, path)
-        if arguments.bind is None:
+        program = parse_plan(only_plan(text, path), path)
+        if arguments.bind is None and not program.has_bare_names:
             _note(_BINDING_NOTES[runner.binding_for(program)])
         execution = score.execute(runner, program)
     except ProgramError as error:
@@ -151,7 +152,7 @@ def _print_steps(steps: list[dict[str, Any]], program: "Program", execution: "Ex
         case None:
             print(f"Executable: {plural(len(steps), 'step')}.")
         case reason, int(number), message:
-            written, act = program.steps[number - 1], execution.failed_act
+            written, act = program.steps[number - 1 + execution.skipped], execution.failed_act
             print(f"{number:{width}}. {execution.scene.spell(act) if act else written}")
             print(Problem(f"step {number} fails ({reason}): {message}", program.path, written.line))
         case _, _, message:

@@ -1,5 +1,6 @@
 """Binding a program's objects to a scene's nodes, and running it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -14,8 +15,9 @@ from tiltyard.worlds.household._catalogue import Catalogue
 from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._goal import read_goal
 from tiltyard.worlds.household._graph import Graph
-from tiltyard.worlds.household._program import Program, ProgramError
+from tiltyard.worlds.household._program import Program, ProgramError, Ref
 from tiltyard.worlds.household._scene import SceneState
+from tiltyard.worlds.household._verbs import Act
 
 MAX_USUAL_LABEL = 9  # the crowd's programs go up to 5
 SPARE_ID_GAP = 100_000  # so that a wrong id in a goal does not hit a spare node
@@ -45,6 +47,8 @@ class ProgramRunner:
 
     def binding_for(self, program: Program) -> str:
         bind = self._settings.bind
+        if program.has_bare_names and bind != "prepare":
+            return "search"
         return bind or ("ids" if _uses_ids(program, self.graph, self._catalogue) else "search")
 
     def run(self, program: Program, bind: str, goal: Any = None) -> Execution:
@@ -54,13 +58,16 @@ class ProgramRunner:
             problem = Problem(message, program.path, program.steps[0].line)
             raise ProgramError(problem, kind="unknown_node", step=1)
         if bind == "search":
-            return self._search(program, goal)
+            return self._search(program, self._scene(program.agent), goal, self._ids(program))
         if bind == "ids":
             acts = bind_ids(program, self.graph, self._catalogue)
             return run_acts(self._scene(program.agent), acts)
         prepared = self._prepare(program)
         graph = _with_goal_objects(prepared.graph, goal, self._catalogue)
-        return run_acts(SceneState(graph, self.dialect, program.agent), prepared.acts)
+        scene = SceneState(graph, self.dialect, program.agent)
+        if any(step.unless for step in program.steps):
+            return self._search(program, scene, None, _nodes_by_ref(program, prepared.acts))
+        return run_acts(scene, prepared.acts)
 
     def start(self, goal: Any, program: Program | None = None) -> Graph:
         """Return the graph that `run` starts from, also for a plan that it cannot start."""
@@ -71,13 +78,26 @@ class ProgramRunner:
             graph = self._prepare(program).graph if program else graph
         return _with_goal_objects(graph, goal, self._catalogue)
 
-    def _search(self, program: Program, goal_data: Any) -> Execution:
-        scene, goal = self._scene(program.agent), None
+    def _ids(self, program: Program) -> dict[Ref, int]:
+        """Return the nodes of the objects that have ids in a program whose others have none."""
+        if not program.has_bare_names:
+            return {}
+        steps = (
+            replace(step, refs=tuple(ref for ref in step.refs if ref.node_id is not None))
+            for step in program.steps
+        )
+        with_ids = replace(program, steps=tuple(steps))
+        return _nodes_by_ref(with_ids, bind_ids(with_ids, self.graph, self._catalogue))
+
+    def _search(
+        self, program: Program, scene: SceneState, goal_data: Any, given: dict[Ref, int]
+    ) -> Execution:
+        goal, budget = None, self._settings.budget
         scene.undo()
         if goal_data is not None:
             with suppress(InputError):  # the scorer reports a faulty goal
                 goal = read_goal(goal_data, self.graph, self._catalogue)
-        binding = bind_by_search(program, scene, self._catalogue, self._settings.budget, goal)
+        binding = bind_by_search(program, scene, self._catalogue, budget, goal, given)
         execution = run_acts(scene, binding.acts)
         if binding.kind == "unknown":
             cause = "the search for a binding ran out of budget, which is not a no."
@@ -87,7 +107,9 @@ class ProgramRunner:
             step, reason = binding.failure
             names = " or ".join(dict.fromkeys(ref.name for ref in program.steps[step - 1].refs))
             message = f"the scene has no further {names}: use fewer labels, or --bind prepare"
-            return replace(execution, failure=PlanFailure(reason, step, message))
+            execution = replace(execution, failure=PlanFailure(reason, scene.mark() + 1, message))
+        if binding.failure:
+            return replace(execution, skipped=binding.failure.step - scene.mark() - 1)
         return execution
 
     @cached_property
@@ -95,11 +117,16 @@ class ProgramRunner:
         return SceneEditor(self.graph, self._catalogue)
 
     def _prepare(self, program: Program) -> PreparedProgram:
-        facts = []
+        facts, steps = [], tuple(step for step in program.steps if not step.unless)
         with suppress(InferenceError):
-            facts = infer_facts(program, self._catalogue, self.dialect)
+            facts = infer_facts(replace(program, steps=steps), self._catalogue, self.dialect)
         # No clutter: it is random, and may fill a seat or stand between the plan and its verdict.
         return prepare(self._editor, program, facts, self._settings.seed, clutter=False)
+
+
+def _nodes_by_ref(program: Program, acts: Sequence[Act]) -> dict[Ref, int]:
+    pairs = zip(program.steps, acts, strict=True)
+    return {ref: node for step, act in pairs for ref, node in zip(step.refs, act.ids, strict=True)}
 
 
 def _with_goal_objects(graph: Graph, goal: Any, catalogue: Catalogue) -> Graph:

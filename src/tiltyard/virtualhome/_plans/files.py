@@ -9,19 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from tiltyard.core._errors import InputError, Problem, folded
-from tiltyard.core._fields import FieldReader
+from tiltyard.core._fields import FieldReader, match_name
 from tiltyard.core._json import MAX_LINES_BYTES, item_lines, parse_json
 from tiltyard.core._source import Source, read_text
 from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import PlanFailure
 from tiltyard.virtualhome._plans.eai import EaiCase
-from tiltyard.virtualhome._plans.parsing import TASK_LINE
+from tiltyard.virtualhome._plans.lists import ListedPlan, is_plan, json_plans, text_plans
 from tiltyard.worlds.household._eai import EAI_DIALECT, EaiCheckout
 from tiltyard.worlds.household._program import split_lines
 from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
@@ -70,6 +69,8 @@ def read_plans(path: Path) -> list[PlanRow]:
     is_lines = bool(_LINES_SUFFIXES & suffixes)
     if not text.strip():
         plans = []
+    elif (listed := json_plans(text)) and not _are_fields(listed, is_lines):
+        plans = [_listed_plan(plan, path) for plan in listed]
     elif is_lines or _ROW_KEY.search(text) or (".json" in suffixes and _LIST_OF_ROWS.match(text)):
         plans = list(_json_plans(text, path, is_lines))
         # Beside rows that have a program, one without is a failure and not a misnamed column.
@@ -77,7 +78,7 @@ def read_plans(path: Path) -> list[PlanRow]:
             plans = [replace(plan, error="") if plan.is_unanswered else plan for plan in plans]
         plans = list(_refusing_misnamed_goals(plans))
     else:
-        plans = list(_text_plans(text, path))
+        plans = [_listed_plan(plan, path) for plan in text_plans(text)]
     if not plans:
         fix = 'Write one on each line, as {"id": "a", "program": ["[Walk] <fridge> (1)"]}.'
         raise InputError(Problem(f"there are no plans here. {fix}", path))
@@ -138,6 +139,8 @@ def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[PlanRow]:
 
 def _plan(row: Any, path: Path, line: int | None, position: int) -> PlanRow:
     """A row without an id is known by its position."""
+    if is_plan(row):
+        return PlanRow(id=position, path=path, line=line, program=row)
     reader = FieldReader(path, lambda key: line)
     fields = reader.fields(row if isinstance(row, dict) else {}, _KEYS, unknown="allow")
     for key in getattr(row, "repeated", ()):
@@ -164,16 +167,16 @@ def _plan(row: Any, path: Path, line: int | None, position: int) -> PlanRow:
     )
 
 
-def _text_plans(text: str, path: Path) -> Iterator[PlanRow]:
-    """Yield the file as one plan, or a plan for each `Task:` line if it has several."""
-    lines = text.split("\n")
-    starts = [number for number, line in enumerate(lines) if TASK_LINE.match(line)]
-    if len(starts) < 2:
-        yield PlanRow(id=path.stem, path=path, program=text, is_whole_file=True)
-        return
-    for start, end in pairwise([*starts, len(lines)]):
-        title = lines[start].partition(":")[2].strip("* ")
-        yield PlanRow(id=title, path=path, line=start + 1, program="\n".join(lines[start:end]))
+def _are_fields(plans: list[ListedPlan], is_lines: bool) -> bool:
+    """Tell a file's one row from a table of plans by name."""
+    keys = [plan.id for plan in plans if isinstance(plan.id, str)]
+    return any(is_lines or match_name(key, _KEYS) for key in keys)
+
+
+def _listed_plan(plan: ListedPlan, path: Path) -> PlanRow:
+    if plan.id is None:
+        return PlanRow(id=path.stem, path=path, program=plan.program, is_whole_file=True)
+    return PlanRow(id=plan.id, path=path, line=plan.line, program=plan.program)
 
 
 class BadInputError(Exception):

@@ -15,6 +15,7 @@ from tiltyard.virtualhome._plans.binding import BindingSettings, ProgramRunner
 from tiltyard.virtualhome._plans.eai import EaiEvaluator, EaiVerdict
 from tiltyard.virtualhome._plans.files import CACHED_SCENES, BadInputError, PlanRow, as_bad_input
 from tiltyard.virtualhome._plans.parsing import parse_plan
+from tiltyard.worlds.household._catalogue import squeezed
 from tiltyard.worlds.household._goal import Sentence, read_goal, read_sentence
 from tiltyard.worlds.household._graph import Graph, parse_graph
 from tiltyard.worlds.household._program import Program, ProgramError, looks_like_step
@@ -249,4 +250,5 @@ def lcs_length(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
 
 
 def _without_numbers(program: Program) -> list[tuple[str, ...]]:
-    return [(step.verb, *(ref.name for ref in step.refs)) for step in program.steps]
+    steps = [step for step in program.steps if not step.unless] or program.steps
+    return [(step.verb, *(squeezed(ref.name) for ref in step.refs)) for step in steps]

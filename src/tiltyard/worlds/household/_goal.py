@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tiltyard.core._errors import InputError, suggest
 from tiltyard.core._fields import FieldReader, check_fields, match_name
-from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._catalogue import Catalogue, squeezed
 from tiltyard.worlds.household._graph import Graph, known_word
 from tiltyard.worlds.household._terms import AGENT_CLASS, RELATIONS, STATES, class_spelling
 from tiltyard.worlds.household._verbs import VERBS, Act
@@ -136,11 +136,24 @@ def nodes_named(name: str, graph: Graph, catalogue: Catalogue) -> tuple[int, ...
 
 
 def candidates(name: str, graph: Graph, catalogue: Catalogue) -> list[int]:
-    """Return the nodes of a class, then those of each class that will do for it."""
-    classes = dict.fromkeys((name, *catalogue.equivalents.get(name, ())))
-    nodes = graph.nodes.values()
+    """Return the nodes of a class, then those of each class that will do for it.
+
+    Its synonyms count only if the scene lacks the class itself.
+    """
+    own, others = scene_class(name, graph), catalogue.equivalents.get(name, ())
+    if own:
+        others = tuple(o for o in others if catalogue.canonical(o) != catalogue.canonical(name))
+    classes, nodes = dict.fromkeys((own, *others)), graph.nodes.values()
     found = [node.id for each in classes for node in nodes if node.class_name == each]
     return found or [node.id for node in nodes if catalogue.is_same(name, node.class_name)]
+
+
+def scene_class(name: str, graph: Graph) -> str | None:
+    """Return a class as the scene spells it, if it has it: Unity's `kitchentable` has no blank."""
+    classes = {node.class_name for node in graph.nodes.values()}
+    if name in classes:
+        return name
+    return min((each for each in classes if squeezed(each) == squeezed(name)), default=None)
 
 
 def no_such_class(name: str, graph: Graph) -> str:
@@ -151,7 +164,8 @@ def no_such_class(name: str, graph: Graph) -> str:
 def nodes_of_class(class_name: str, graph: Graph, catalogue: Catalogue) -> tuple[int, ...]:
     """Return the nodes of a class, or else of the same class under another name."""
     nodes, canonical = graph.nodes.values(), catalogue.canonical(class_name)
-    exact = tuple(node.id for node in nodes if node.class_name == class_name)
+    own = scene_class(class_name, graph)
+    exact = tuple(node.id for node in nodes if node.class_name == own)
     return exact or tuple(n.id for n in nodes if catalogue.canonical(n.class_name) == canonical)
 
 

@@ -62,11 +62,22 @@ class Ref:
         return f"<{self.name}> ({self.number}{bound})"
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Assertion:
+    """A state of the subject, or its relation to the target, which a plan checks as it runs."""
+
+    subject: Ref
+    predicate: str | None  # None for what no scene can show, such as being cooked
+    target: Ref | None = None
+    is_negated: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     verb: str  # in upper case
     refs: tuple[Ref, ...] = ()
     line: int | None = field(default=None, compare=False)
+    unless: Assertion | None = None  # a recovery step is taken only if this failed
 
     def __str__(self) -> str:
         return " ".join([f"[{self.verb}]", *map(str, self.refs)])
@@ -79,6 +90,7 @@ class Program:
     description: str = ""
     path: Path | str | None = None
     agent: int = 0
+    has_bare_names: bool = False  # written without numbers, so its nodes have to be sought
 
 
 class NumberedLine(NamedTuple):
