@@ -256,6 +256,12 @@ def test_numbered_steps_may_share_a_line():
     assert spelt("1. find an apple, 2. pick up the apple, 3. done.") == ["FIND apple", "GRAB apple"]
 
 
+def test_steps_may_be_joined_and_refer_to_each_other():
+    plan = "Find the lime and pick it up. Go to the bin, open it, and then put it in it."
+    assert spelt(plan) == ["FIND lime", "GRAB lime", "WALK bin", "OPEN bin", "PUTIN lime bin"]
+    assert spelt(["grab the phone and watch"]) == ["GRAB phone_and_watch"]
+
+
 def test_damaged_plans_are_read_or_refused():
     rng, pieces = (
         random.Random(0),

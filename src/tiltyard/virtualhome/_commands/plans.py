@@ -193,7 +193,7 @@ def _score(arguments: argparse.Namespace) -> int:
             print(note, file=out)
     if summary.bindings and not (arguments.bind or arguments.eai):
         counts = (f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items())
-        _note(f"Bound {' and '.join(counts)}, going by their numbers. Choose with --bind.")
+        _note(f"Bound {' and '.join(counts)}, going by how they name objects. Choose with --bind.")
     if summary.goals.count and summary.without_goal:
         _note(f"No goal in {plural(summary.without_goal, 'row')}: those pass if they execute.")
     if summary.undecided:

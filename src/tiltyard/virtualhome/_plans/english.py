@@ -1,13 +1,15 @@
 """Plans in English: the fixed phrases of Zero-Shot Planners, and everyday ones."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from tiltyard.core._errors import Problem, suggest
 from tiltyard.worlds.household import _program as program
-from tiltyard.worlds.household._program import NumberedLine, Program, ProgramError, Step
+from tiltyard.worlds.household._program import NumberedLine, Program, ProgramError, Ref, Step
 from tiltyard.worlds.household._verbs import VERBS
 
 TASK_LINE = re.compile(r"[*#\s]*+task\s*+\d*+\s*+:[*\s]*+(.*)", re.IGNORECASE)
@@ -15,7 +17,9 @@ NUMBERED = re.compile(r"[-*\s]*+(?:step\s*+\d++\s*+[.):-]?|\d++[.):](?!\d))[*\s]
 
 _SECOND = re.compile(r"\D*+2(?!\d)")
 _NEXT_ON_THE_LINE = re.compile(r"[,;.]\s++(?:step\s*+)?\d++[.):]\s", re.IGNORECASE)
+_NEXT_CLAUSE = re.compile(r"(?:[,;.]\s++|\s)(?:and then|and|then)\s|[,;.]\s", re.IGNORECASE)
 _PUNCTUATION = " \t.,;!*`'\"-•"
+_ON_WHAT_IS_HELD = ("PUTBACK", "PUTIN", "PUTOBJBACK", "PUTON", "DROP", "POUR")
 _ENDINGS = ("done", "end", "finish", "finished")
 
 _PUT = r"(?:put|place|set|lay|hang|store|insert|load|throw|toss)"
@@ -93,9 +97,33 @@ def parse_english(lines: list[NumberedLine], path: Path | None, *, any_verb: boo
     steps = [step for step in steps or bare if step[1]]
     if steps and steps[-1][1].lower().strip(_PUNCTUATION) in _ENDINGS:
         steps.pop()
-    read = partial(_read_step, any_verb=any_verb)
+    clauses = ((number, clause) for number, text in steps for clause in _clauses(text))
+    read = program.read_steps(clauses, partial(_read_step, any_verb=any_verb), path)
     title = titles[0][1].strip("* ") if titles else ""
-    return Program(program.read_steps(steps, read, path), title, path=path, has_bare_names=True)
+    return Program(tuple(_without_pronouns(read)), title, path=path, has_bare_names=True)
+
+
+def _clauses(text: str) -> list[str]:
+    """Split `open the door and sit on the bed`, but only if each part is a step."""
+    with suppress(ProgramError):
+        program.check_length(text)
+        parts = _NEXT_CLAUSE.split(text)
+        if parts[1:] and all(_read_step(part, None, any_verb=False) for part in parts):
+            return parts
+    return [text]
+
+
+def _without_pronouns(steps: Iterable[Step]) -> Iterator[Step]:
+    """`it` is the last thing named or, where that has to be in hand, the last one grabbed."""
+    named: Ref | None = None
+    grabbed: Ref | None = None
+    for step in steps:
+        meant = (grabbed if step.verb in _ON_WHAT_IS_HELD else named, named)
+        pairs = zip(step.refs, meant, strict=False)
+        refs = tuple(other if other and ref.name in ("it", "them") else ref for ref, other in pairs)
+        yield replace(step, refs=refs)
+        named = refs[-1] if refs else named
+        grabbed = named if step.verb == "GRAB" else grabbed
 
 
 def _read_step(text: str, line: int | None, *, any_verb: bool) -> Step:

@@ -24,6 +24,6 @@ def _is_ours(graph: Graph) -> bool:
 def _is_from_unity_2(graph: Graph) -> bool:
     """Unity 2.x has SITTING edges, and does not say which rooms a door lies BETWEEN."""
     relations, nodes = {relation for _, relation, _ in graph.edges}, graph.nodes.values()
-    has_doors = any(node.class_name in PASSAGE_CLASSES for node in nodes)
-    needs_passages = has_doors or sum(node.is_room for node in nodes) > 1
-    return "SITTING" in relations or (needs_passages and "BETWEEN" not in relations)
+    is_built = any(node.class_name in PASSAGE_CLASSES or node.prefab_name for node in nodes)
+    had_between = is_built or sum(node.is_room for node in nodes) > 1  # in earlier releases
+    return "SITTING" in relations or (had_between and "BETWEEN" not in relations)
