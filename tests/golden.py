@@ -35,11 +35,12 @@ SOURCES = {
 OPTIONS = {
     "arena": [{}, {"useRayCasts": True, "useCamera": True, "resolution": 8, "hardTimeLimit": True}],
     "household": [{}, {"text": False, "hide_other_rooms": True, "hide_enclosed": True}],
-    "mario": [{}, {"max_steps": 20}],
+    "mario": [{}, {"mode": "fire", "seconds": 3}, {"physics": "tiles", "max_steps": 20}],
     "voxel": [{"max_steps": 40}, {"mode": "flying", "target_grid": True, "max_steps": 30}],
     "zelda": [{}, {"max_steps": 25}],
 }
 SHORT = "--env SimulationSteps=400 --json"
+WALKER = "-a 'walker=cmd:sh inputs/walk.sh' --env physics=tiles"
 COMMANDS = {
     **{
         world: [
@@ -55,9 +56,9 @@ COMMANDS = {
     },
     "runs": [
         "run inputs/study.yaml -o study --json",
-        "run inputs/pits.yaml -a 'walker=cmd:sh inputs/walk.sh' -o program --json",
+        f"run inputs/pits.yaml {WALKER} -o program --json",
         "run demo/detour.yaml --sample 5 -a mine.py:wander --episodes 2 --workers 2 -o own --json",
-        "probe inputs/signs.yaml -a 'walker=cmd:sh inputs/walk.sh' --budget 100 -o probe --json",
+        f"probe inputs/signs.yaml {WALKER} --budget 100 -o probe --json",
         "export probe",
     ],
     "animalai": [
@@ -128,11 +129,10 @@ def choose(rng, space, observation):
 
 def print_trajectories(world):
     for options in OPTIONS[world]:
+        is_game = world == "mario" and "physics" not in options
+        name = f"tiltyard/{world.title()}-v{int(is_game)}"
         settings = {"task": SOURCES[world].split(), **options}
-        env, rng = (
-            gymnasium.make(f"tiltyard/{world.title()}-v0", **settings),
-            np.random.default_rng(0),
-        )
+        env, rng = gymnasium.make(name, **settings), np.random.default_rng(0)
         env.action_space.seed(0)
         seen, info = env.reset(seed=0)
         for _ in range(600):
@@ -141,7 +141,7 @@ def print_trajectories(world):
             if ended or cut:
                 seen, info = env.reset()
                 print(digest(seen), digest(info))
-        envs = gymnasium.make_vec(f"tiltyard/{world.title()}-v0", 3, **settings)
+        envs = gymnasium.make_vec(name, 3, **settings)
         envs.action_space.seed(0)
         envs.reset(seed=0)
         for _ in range(300):

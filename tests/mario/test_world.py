@@ -158,6 +158,16 @@ def test_path_marks_are_air(rows):
     assert read(text).id == read(text.replace("x", "-")).id
 
 
+@pytest.mark.parametrize("trail", [["------", "xxx---"], ["----x-", "---x--"]])
+def test_a_part_of_a_trail_is_never_walked_on(trail):
+    text = "\n".join([*(row + "-" * 9 for row in trail), "XXXX--XXXXXXXXX"])
+    with pytest.raises(InputError, match="a mark on the player's path"):
+        read(text)
+    for letter in "ES":
+        marked = text.replace("-\nX", f"{letter}\nX")
+        assert read(marked).id == read(marked.replace("x", "-")).id
+
+
 def test_marks_that_could_be_bricks_need_the_alphabet_named():
     with pytest.raises(InputError, match="a mark on the player's path"):
         read("xxxx\nX--X")
@@ -173,6 +183,17 @@ def test_dagstuhls_numbers_are_told_by_a_whole_pipe_or_by_name():
         read(json.dumps({"rows": bare}), "a.json")
     for alphabet, text in {"dagstuhl": "-o-\nE--\nXXX", "13-class": "-k-\no--\nXXX"}.items():
         assert read(json.dumps({"alphabet": alphabet, "rows": bare}), "a.json").id == read(text).id
+
+
+def test_numbers_without_a_whole_pipe():
+    def grid(*rows):
+        return json.dumps([*rows, [0] * len(rows[0])])
+
+    for doubtful in grid([2, 5], [2, 2]), grid([2, 10]), grid([7, 2], [9, 2]):
+        with pytest.raises(InputError, match='"13-class" or "dagstuhl"'):
+            read(doubtful, "a.json")
+    assert read(grid([10, 10, 2], [2, 2, 9]), "a.json").id == read("kk-\n--g\nXXX").id
+    assert read(f'{{"rows": {grid([2, 5], [2, 2])}}}', "a.json").id == read("-o\n--\nXX").id
 
 
 def test_a_list_of_grids_is_a_task_for_each():

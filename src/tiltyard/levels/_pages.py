@@ -20,6 +20,10 @@ from tiltyard.worlds.mario._options import GAME
 
 ARCHIVE_PAGE, COMPARISON_PAGE = "archive.html", "comparison.html"
 MAX_DATA_BYTES = 24_000_000
+_OVERTURNED = {
+    "solvable": f" (beatable{IN_TILE_MODEL})",
+    "impossible": f" (unbeatable{IN_TILE_MODEL})",
+}
 SPRITE_UNITS = 100  # to a tile
 FIRST_LETTER = ord("0")  # of those that spell sprites' numbers
 
@@ -38,7 +42,8 @@ class _Record(NamedTuple):
     fitness: float
     verdict: str
     measures: list[float | None]
-    model: str  # what to say after the verdict, if it is not the game's
+    evolved: str  # the verdict that evolution went by
+    model: str  # what to say after the verdict, if it is not the game's alone
 
 
 def write_archive_page(folder: Path, output: Path | None = None) -> Path:
@@ -79,7 +84,7 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
     for elite in store.history():
         measures = measures or list(elite.measures)
         values = [round(v, 4) if math.isfinite(v) else None for v in elite.measures.values()]
-        facts = elite.form, elite.cell, elite.fitness, elite.verdict, values, model
+        facts = elite.form, elite.cell, elite.fitness, elite.verdict, values, elite.verdict, model
         records[elite.number] = _Record(elite.number, elite.parent, elite.mate, *facts)
         if elite.is_lost:
             lost.add(elite.number)
@@ -91,7 +96,8 @@ def _content(store: ArchiveStore) -> dict[str, Any]:
     grids: dict[int, SpriteGrid] = {}
     for place, level in enumerate((levels if against else elites) if is_game else ()):
         verdict, grids[level.number] = judge_in_game(store.text(level.number), options)
-        levels[place] = level._replace(verdict=verdict, model="")
+        note = "" if verdict == level.evolved or against else _OVERTURNED[level.evolved]
+        levels[place] = level._replace(verdict=verdict, model=note)
     sprite_set = SPRITE_SETS[about["settings"]["game"]]()
     data = {
         "axes": _map_axes(about["axes"]),

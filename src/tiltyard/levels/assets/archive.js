@@ -32,23 +32,28 @@ function colouring(field) {
     return { colourOf: (level) => colours[level.form], entries };
   }
   // The built-in fitness is one constant for all that are not beatable, which would waste the ramp.
-  const unbeaten = new Set(elites.filter((level) => level.verdict !== "solvable").map((level) => level[field]));
+  const unbeaten = new Set(elites.filter((level) => level.evolved !== "solvable").map((level) => level[field]));
   const plain = field === "fitness" && unbeaten.size < 2 ? { impossible: styleColour("impossible"), unknown: styleColour("undecided") } : {};
-  const values = elites.filter((level) => !plain[level.verdict]).map((level) => level[field]).sort((a, b) => a - b);
+  const values = elites.filter((level) => !plain[level.evolved]).map((level) => level[field]).sort((a, b) => a - b);
   const [low, high] = [values[0], values.at(-1)];
   const ramp = element("span", "ramp");
   ramp.style.background = `linear-gradient(to right, ${RAMP.map((parts) => `rgb(${parts})`)})`;
   const entries = values.length ? [element("li", "", formatNumber(low), ramp, formatNumber(high))] : [];
-  const colourOf = (level) => plain[level.verdict] ?? rampColour(high > low ? (level[field] - low) / (high - low) : 0.5);
+  const colourOf = (level) => plain[level.evolved] ?? rampColour(high > low ? (level[field] - low) / (high - low) : 0.5);
   return { colourOf, entries, plain };
 }
 
 function paintMap(map) {
   const { colourOf, entries, plain } = colouring(byId("colour").value);
   map.area.classList.toggle("by-form", byId("colour").value === "form");
+  // Where the game overturns evolution's verdicts, a shape has no one colour, and the plain one gets an entry.
+  const isMixed = elites.some((level) => level.verdict !== level.evolved);
+  const isPlain = (level) => plain?.[level.evolved];
+  if (isMixed && elites.some(isPlain)) entries.push(legendEntry({ mark: "square", colour: plain.impossible }, "unbeatable in the tile model"));
+  const markColour = (kind) => (plain?.unknown && !isMixed ? (plain[kind] ?? rampColour(0.5)) : styleColour("quiet"));
   const marks = Object.entries(VERDICTS)
     .filter(([kind]) => elites.some((level) => level.verdict === kind))
-    .map(([kind, { word, mark }]) => legendEntry({ mark, colour: plain?.[kind] ?? (plain?.unknown ? rampColour(0.5) : styleColour("quiet")) }, word));
+    .map(([kind, { word, mark }]) => legendEntry({ mark, colour: markColour(kind) }, word));
   map.show(elites, (level) => ({ mark: VERDICTS[level.verdict].mark, colour: colourOf(level) }), [...marks, ...entries]);
 }
 
@@ -87,7 +92,7 @@ function browse() {
   });
   const map = new HeatMap(document.querySelector(".heat-map"), data.axes, elites, {
     merge: (fitter) => fitter,
-    describe: (level) => `${describeCell(data.axes, level.cell)}\n${VERDICTS[level.verdict].word}, fitness ${formatNumber(level.fitness)}`,
+    describe: (level) => `${describeCell(data.axes, level.cell)}\n${VERDICTS[level.verdict].word}${level.model}, fitness ${formatNumber(level.fitness)}`,
     onSelect: select,
   });
 

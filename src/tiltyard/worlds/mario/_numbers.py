@@ -13,6 +13,7 @@ import numpy as np
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds._tile_text import TextRow, check_tile_count, read_grid
 from tiltyard.worlds.mario._text import CLASS_LETTERS, CLASSES, VGLC
+from tiltyard.worlds.mario._tiles import Tiles
 
 DAGSTUHL = "dagstuhl"
 LETTER_OF_NUMBER = {str(number): letter for number, letter in enumerate(CLASS_LETTERS)}
@@ -21,6 +22,7 @@ _DAGSTUHL_LETTERS = "XS-?QE<>[]o"
 _TO_VGLC = str.maketrans(CLASS_LETTERS[: len(_DAGSTUHL_LETTERS)], _DAGSTUHL_LETTERS)
 _NUMBERS = {letter: number for number, letter in enumerate(CLASS_LETTERS)}
 _LETTERS = dict(enumerate(CLASS_LETTERS))
+_SHARED_LETTERS = set(CLASS_LETTERS[: len(_DAGSTUHL_LETTERS)])  # of the numbers that both have
 _AIR = 2
 
 
@@ -48,43 +50,50 @@ def spell_grids(value: Any, path: Path) -> list[list[TextRow]]:
 
 
 def renumber(
-    levels: Sequence[list[TextRow]], numbering: str | None, path: Path
+    levels: Sequence[list[TextRow]], numbering: str | None, path: Path, *, is_bare: bool = False
 ) -> tuple[Sequence[list[TextRow]], str]:
-    """Return a file's levels in the letters that their numbers mean, and the alphabet of those."""
-    if (numbering or _detect(levels, path)) == CLASSES:
+    """Return a file's levels in the letters that their numbers mean, and the alphabet of those.
+
+    A bare file has nothing but numbers.
+    """
+    if (numbering or _detect(levels, path, is_bare)) == CLASSES:
         return levels, CLASSES
     for line, text in (row for rows in levels for row in rows):
-        if any(letter in text for letter in CLASS_LETTERS[len(_DAGSTUHL_LETTERS) :]):
+        if set(text) & (_NUMBERS.keys() - _SHARED_LETTERS):
             message = f"{DAGSTUHL} numbers end at 10. Give `alphabet: {CLASSES}`, if it is that."
             raise InputError(Problem(message, path, line))
     return [[TextRow(line, text.translate(_TO_VGLC)) for line, text in r] for r in levels], VGLC
 
 
-def _detect(levels: Sequence[list[TextRow]], path: Path) -> str:
-    """Go by whether pipes are drawn whole, and by what stands on the ground and what floats."""
-    whole_pipes = for_dagstuhl = for_classes = 0
-    for rows in levels:
-        if not all(set(row.text) <= _NUMBERS.keys() for row in rows):
-            return CLASSES
-        grid = np.pad(read_grid(rows, _NUMBERS, path, CLASSES), 1)
-        here, below, left, right = grid[1:-1, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]
-        if here.max() >= len(_DAGSTUHL_LETTERS):
-            return CLASSES
-        is_left_half = np.isin(here, (6, 8)) & (right == here + 1)
-        is_right_half = np.isin(here, (7, 9)) & (left == here - 1)
-        whole_pipes += (is_left_half & (below == 8)).sum()
-        floats = np.isin(below, (_AIR, 5, 10))
-        # 5 is a coin or an enemy, and 10 a koopa or a coin.
-        fits = is_left_half | is_right_half | ((here == 5) & ~floats) | ((here == 10) & floats)
-        for_dagstuhl += fits.sum()
-        for_classes += ((here >= 5) & ~fits).sum()
-    if for_dagstuhl <= for_classes:
+def _detect(levels: Sequence[list[TextRow]], path: Path, is_bare: bool) -> str:
+    """Go by 6 to 9, which in DagstuhlGAN only ever form pipes, and failing that by 5 and 10."""
+    if not all(set(row.text) <= _SHARED_LETTERS for rows in levels for row in rows):
         return CLASSES
-    if whole_pipes:
+    grids = (read_grid(rows, _NUMBERS, path, CLASSES) for rows in levels)
+    pipes, in_pipes, strays, suit_dagstuhl, suit_classes = np.sum([*map(_evidence, grids)], axis=0)
+    if pipes and in_pipes > strays:
         return DAGSTUHL
+    # Enemies float in the corpus too, so in DagstuhlGAN's kind of file any 5 or 10 is in doubt.
+    doubts = suit_dagstuhl + suit_classes if is_bare else suit_dagstuhl - suit_classes
+    if not pipes and (strays > in_pipes or in_pipes + doubts <= 0):
+        return CLASSES
     cause = "these numbers could be the 13 classes, where 5 is a coin and 10 a koopa, or "
     cause += "DagstuhlGAN's, where 5 is an enemy and 10 a coin."
-    fix = (
-        f'Add the key "alphabet": "{CLASSES}" or "{DAGSTUHL}". A list goes beside it, as "levels".'
-    )
+    fix = f'Add the key "alphabet": "{CLASSES}" or "{DAGSTUHL}".'
+    fix += ' Put the grids beside it, in a list under "levels".' * is_bare
     raise InputError(Problem(f"{cause} {fix}", path))
+
+
+def _evidence(tiles: Tiles) -> list[int]:
+    """Count whole pipes, 6 to 9 in and out of pipes, and the 5 and 10 that suit each numbering."""
+    grid = np.pad(tiles, 1)
+    above, below, left, right = grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]
+    is_left, is_right = np.isin(tiles, (6, 8)), np.isin(tiles, (7, 9))
+    has_right, has_left = is_left & (right == tiles + 1), is_right & (left == tiles - 1)
+    body = 8 + is_right  # a generator or a segment's edge may leave half of a pipe
+    is_stacked = (is_left | is_right) & ((below == body) | (above == body - 2))
+    in_pipe = has_right | has_left | is_stacked
+    floats = np.isin(below, (_AIR, 5, 10))  # as coins do, unlike most enemies
+    masks = has_right & (below == 8), in_pipe, (is_left | is_right) & ~in_pipe
+    suits = tiles == np.where(floats, 10, 5), tiles == np.where(floats, 5, 10)
+    return [int(mask.sum()) for mask in (*masks, *suits)]

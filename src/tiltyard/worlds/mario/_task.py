@@ -125,13 +125,14 @@ def _read_structured(source: Source) -> list[ParsedLevel]:
     """Keys unlike ours only draw a warning: programs store their results there."""
     path = source.path
     if _NUMBER_LIST.match(source.text):  # which may be long, and JSON is read far faster
-        levels = spell_grids(parse_json(source.text, path), path)
-        return _parse(levels, None, path, are_numbers=True)
+        grids = spell_grids(parse_json(source.text, path), path)
+        return _parse(*renumber(grids, None, path, is_bare=True), path)
     root = source.yaml
     reader = FieldReader(path, is_stored=source.is_stored)
     fields = reader.fields(root if isinstance(root, yaml.Mapping) else {}, KEYS, unknown="allow")
     alphabet = fields.read("alphabet", _ALPHABET)
     reader.finish()
+    levels: Sequence[list[TextRow]]
     given = [key for key in ("rows", "segments") if key in fields]
     if given == ["rows"]:
         levels, are_numbers = [_rows(fields["rows"], path)], _holds_numbers(fields["rows"])
@@ -145,18 +146,16 @@ def _read_structured(source: Source) -> list[ParsedLevel]:
     else:
         message = "a Mario level is a mapping with either `rows` or `segments`. Give one of them."
         raise InputError(Problem(message, path, root.line))
-    parsed = _parse(levels, alphabet, path, are_numbers=are_numbers)
+    if are_numbers:
+        levels, alphabet = renumber(levels, alphabet, path)
+    parsed = _parse(levels, alphabet, path)
     if ignored := [key for key, value in fields.others.items() if not yaml.is_null(value)]:
         message = f"these keys are ignored: {', '.join(ignored):.200}. {suggest(ignored[0], KEYS)}"
         parsed[0].warnings.append(Problem(message, path, fields.others[ignored[0]].line))
     return parsed
 
 
-def _parse(
-    levels: Sequence[list[TextRow]], alphabet: str | None, path: Path, *, are_numbers: bool
-) -> list[ParsedLevel]:
-    if are_numbers:
-        levels, alphabet = renumber(levels, alphabet, path)
+def _parse(levels: Sequence[list[TextRow]], alphabet: str | None, path: Path) -> list[ParsedLevel]:
     return [
         mario_text.read_rows(rows, path, VGLC if alphabet == DAGSTUHL else alphabet)
         for rows in levels

@@ -22,6 +22,8 @@ from tiltyard.worlds.mario._tiles import MarioLevel, Position, Tiles
 CLASSES, VGLC, FRAMEWORK = ALPHABETS = ("13-class", "vglc", "framework")
 MIN_ROWS, MAX_ROWS = 2, 64
 PATH_MARK = "x"  # a brick among the 13 classes, and otherwise air that a player passed through
+START_COLUMNS = 3  # in which a trail of path marks begins
+MAX_TYPOS = 3  # letters of another alphabet that may be slips
 
 # The character that is written for each tile, in the order of the tiles' numbers.
 CLASS_LETTERS = "Xx-qQotpbgkrs"
@@ -157,16 +159,25 @@ def _detect(rows: Sequence[TextRow]) -> str | None:
 def _alphabet_of_marks(
     characters: NDArray[np.str_], drawn: str, marks: int, drawn_letters: int
 ) -> str | None:
-    """Tell bricks from path marks, which leave a trail along most of a level."""
+    """Tell bricks from path marks. `drawn_letters` counts the tiles that the 13 classes lack."""
     is_mark = characters == PATH_MARK
     covered = is_mark.any(axis=0).mean()
+    is_trail = covered >= 0.5 or _has_trail_shape(is_mark, characters == "X")
     if drawn_letters:
-        return drawn if covered >= 0.5 or drawn_letters >= marks else None
+        return drawn if is_trail or drawn_letters >= min(marks, MAX_TYPOS + 1) else None
     if np.isin(characters, list("gkrtb")).any():  # which no corpus with path marks has
         return None if covered == 1 and not is_mark.all(axis=1).any() else CLASSES
-    if covered < 0.5:
-        return CLASSES
-    return drawn if (characters == "E").any() else None
+    if (characters == "E").any():
+        return drawn if is_trail else None
+    return None if is_trail else CLASSES
+
+
+def _has_trail_shape(is_mark: NDArray[np.bool_], is_solid: NDArray[np.bool_]) -> bool:
+    """Even a part of a trail sets out on the first ground, or jumps along a diagonal."""
+    sets_out = is_mark[:-1, :START_COLUMNS] & is_solid[1:, :START_COLUMNS]
+    corners = is_mark[:-1, :-1], is_mark[1:, 1:], is_mark[:-1, 1:], is_mark[1:, :-1]
+    is_diagonal = (corners[0] == corners[1]) & (corners[2] == corners[3])
+    return bool(sets_out.any() or (is_diagonal & (corners[0] != corners[2])).any())
 
 
 def _alphabet_of_pipes(characters: NDArray[np.str_]) -> str | None:
