@@ -98,7 +98,7 @@ def test_a_longer_timeout_takes_back_the_losses_that_it_caused(tmp_path, capsys)
         "        time.sleep(self.waits.pop() if self.waits else 0)\n        return 1\n"
     )
     flags = [*MARIO, "--against", f"{tmp_path / 'mine.py'}:Slow", "--episodes", "1"]
-    flags += ["--env", "max_steps=100"]
+    flags += ["--env", "max_steps=300"]  # enough to win, or the agent would not be played
     for timeout_s, has_errors in ("0.1", True), ("60", False):
         evolve(capsys, tmp_path / "a", *flags, "--timeout", timeout_s, evals=2)
         assert ("timed out" in (tmp_path / "a/archive.html").read_text()) == has_errors

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 
 import pytest
 from browsing import chromium, expect, watched_page
@@ -78,6 +79,21 @@ def test_a_click_shows_the_cells_level_and_plays_its_solution(mario, visit):
     page.click("#solution .play")
     expect(page.locator("#solution .clock")).to_contain_text(f"step {row['steps']} of")
     assert len({best, at_start, picture(page)}) == 3
+
+
+def test_a_level_that_only_the_game_can_win_is_off_the_colour_ramp(mario, tmp_path, visit):
+    folder = shutil.copytree(mario, tmp_path / "copy")
+    with ArchiveStore.open(folder, writable=True) as store:
+        elite = max(store.archive().elites, key=lambda elite: elite.fitness)
+        query = "UPDATE elites SET verdict = 'impossible', fitness = -1 WHERE number = ?"
+        store._db.execute(query, (elite.number,))
+    page = open_archive(visit, _pages.write_archive_page(folder).parent)
+    elites, _ = read(folder)
+    scored = [int(e.fitness) for e in elites if e.verdict == "solvable"]
+    expect(page.locator("li:has(.ramp)")).to_have_text(f"{min(scored)}{max(scored)}")
+    click_cell(page, elites, elite.cell)
+    words = ": beatable (unbeatable in the tile model), fitness -1"
+    expect(page.locator("#level-title")).to_contain_text(words)
 
 
 def test_the_lineage_marks_where_a_cppn_became_direct(mario, visit):

@@ -167,9 +167,9 @@ def _alphabet_of_marks(
         return drawn if is_trail or drawn_letters >= min(marks, MAX_TYPOS + 1) else None
     if np.isin(characters, list("gkrtb")).any():  # which no corpus with path marks has
         return None if covered == 1 and not is_mark.all(axis=1).any() else CLASSES
-    if (characters == "E").any():
-        return drawn if is_trail else None
-    return None if is_trail else CLASSES
+    if not is_trail:
+        return CLASSES
+    return drawn if (characters == "E").any() else None
 
 
 def _has_trail_shape(is_mark: NDArray[np.bool_], is_solid: NDArray[np.bool_]) -> bool:
