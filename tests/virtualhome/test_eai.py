@@ -32,7 +32,7 @@ GOLD = "Tidy up\nA description.\n\n\n[WALK] <plate> (1.30)\n[GRAB] <plate> (1.30
 OPEN = {"id": 20, "class_name": "cabinet", "state": "OPEN"}
 HELD, NEAR = ({"from_id": 65, "relation_type": r, "to_id": 30} for r in ("HOLDS_RH", "CLOSE"))
 TASKS = {
-    "1_1": {"goal": [OPEN, HELD, OPEN, HELD], "actions": []},
+    "1_1": {"goal": [OPEN, HELD, OPEN | {"class_name": "cupboard"}, HELD], "actions": []},
     "2_1": {"goal": [], "actions": ["GRAB", "WASH|RINSE"]},
     "3_1": {"goal": [HELD, NEAR], "actions": []},
     "4_1": {"goal": [], "actions": []},
@@ -271,6 +271,7 @@ def test_each_file_gets_eais_summary_also_when_resumed(capsys):
             "additional_step": "133.3333",
         }
         assert re.search(r"task_success_rate +100.0 .*\n state_goal +- ", second)
+    assert Path("run/report.html").read_text("utf-8").count("additional_step") == 2
 
 
 def test_a_checkout_is_a_source_of_its_tasks_alone(checkout, caplog):

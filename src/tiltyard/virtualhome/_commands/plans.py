@@ -185,12 +185,10 @@ def _score(arguments: argparse.Namespace) -> int:
         print(file=out)
         rows = summary.failure_rows()
         print_table(("Failure", "Reasons", "Plans"), rows, text_columns=2, stderr=arguments.json)
-    for path, figures in summary.eai.items():
+    for table in summary.eai_tables():
         print(file=out)
-        headings = (f"EAI on {path if len(summary.eai) > 1 else path.name}", "Percent", "Counted")
-        print_table(headings, figures.measures(), stderr=arguments.json)
-        for note in figures.notes():
-            print(note, file=out)
+        print_table((table.title, "Score", "Counted"), table.rows, stderr=arguments.json)
+        print(table.note, file=out)
     if summary.bindings and not (arguments.bind or arguments.eai):
         counts = (f"{plural(n, 'plan')} by {way}" for way, n in summary.bindings.items())
         _note(f"Bound {' and '.join(counts)}, going by how they name objects. Choose with --bind.")

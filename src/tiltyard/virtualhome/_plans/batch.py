@@ -149,7 +149,10 @@ def execute_scoring(request: ScoreRequest, *, quiet: bool = False) -> Scored:
         prove=request.prove,
         workers=pool,
         skipped=skipped,
-        tables=[MeasureTable("Plans", list(summary.measures()), summary.rules())],
+        tables=[
+            MeasureTable("Plans", list(summary.measures()), summary.rules()),
+            *summary.eai_tables(),
+        ],
     )
     record_run(recorded, (_recording(*pair, scorer) for pair in usable), quiet=quiet)
 

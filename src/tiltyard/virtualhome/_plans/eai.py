@@ -286,13 +286,14 @@ class EaiSummary:
             yield key, value, f"{count:,} of {total:,}"
 
     def notes(self) -> Iterator[str]:
-        """Say which plans the figures leave out."""
+        """Say what the figures are, and which plans they leave out."""
+        yield "These are the percentages that EAI's own evaluator gives, with its bugs."
         causes = {
             "task_dropped": "whose tasks it drops, for having several relation goals",
-            "crash": "on which its evaluator crashes, and then gives no figures at all",
+            "crash": "on which it crashes, which would cost it the whole file",
             "no_output": "without text",
             "no_task": "whose identifier, graphs or gold program the checkout lacks",
         }
         for status, cause in causes.items():
             if count := self.statuses[status]:
-                yield f"EAI's figures leave out {plural(count, 'plan')} {cause}."
+                yield f"They leave out {plural(count, 'plan')} {cause}."

@@ -210,7 +210,7 @@ class PlanResolver:
 
     def resolve(self, plan: PlanRow) -> PlanRow:
         if self.benchmark:
-            task = None if plan.error else self.benchmark.tasks.get(str(plan.id))
+            task = self.benchmark.tasks.get(str(plan.id))
             plan = replace(plan, eai=EaiCase.of(task, self._to_send))
         try:
             if plan.error:

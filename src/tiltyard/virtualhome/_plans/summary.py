@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiltyard.core._errors import plural
+from tiltyard.evaluation._runs.recorded import MeasureTable
 from tiltyard.virtualhome._execution import BAD_INPUT, INVALID_KINDS
 from tiltyard.virtualhome._plans.eai import EaiSummary, EaiVerdict
 from tiltyard.virtualhome._plans.files import PlanRow
@@ -97,6 +98,11 @@ class ScoreSummary:
         """Say which dialects judged the plans, and what sensible means."""
         counts = [f"{name} ({plural(n, 'plan')})" for name, n in self.dialects.most_common()]
         return f"Rules: {', '.join(counts)}. A plan is sensible if it runs under strict."
+
+    def eai_tables(self) -> Iterator[MeasureTable]:
+        for path, figures in self.eai.items():
+            title = f"EAI on {path if len(self.eai) > 1 else path.name}"
+            yield MeasureTable(title, list(figures.measures()), " ".join(figures.notes()))
 
     def failure_rows(self) -> Iterator[tuple[str, str, str]]:
         """Yield each kind of failure, commonest first, with its reason codes and its count."""

@@ -175,7 +175,9 @@ def _goal(given: Any) -> Any:
     """As in EAI, a repeated condition counts once, and the actions must come in their order."""
     from tiltyard.worlds.household._goal import NO_CONDITIONS
 
-    records = {json.dumps(record, sort_keys=True): record for record in given["goal"]}
+    # EAI goes by a node's id, whatever class the record gives it.
+    by_id = ({**each, "class_name": ""} if "id" in each else each for each in given["goal"])
+    records = {json.dumps(record, sort_keys=True): record for record in by_id}
     actions = list(dict.fromkeys(given.get("actions") or ()))
     later = (f"then {action}" for action in actions[1:])
     return [*records.values(), *actions[:1], *later] or NO_CONDITIONS
