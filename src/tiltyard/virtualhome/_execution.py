@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tiltyard.worlds.household._clauses import Update
 from tiltyard.worlds.household._explain import describe_change, explain
 from tiltyard.worlds.household._graph import Change
 from tiltyard.worlds.household._scene import SceneState
-from tiltyard.worlds.household._verbs import VERBS, Act, Update
+from tiltyard.worlds.household._verbs import VERBS, Act
 
 BAD_INPUT, UNDECIDED = "bad input", "undecided"
 INVALID_KINDS = ("parsing", "unknown name or action", "argument count")

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import VerdictKind
 from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._clauses import Test
 from tiltyard.worlds.household._goal import Goal, candidates, no_such_class
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._program import Assertion, Program, ProgramError, Ref
 from tiltyard.worlds.household._scene import Failure, SceneState
 from tiltyard.worlds.household._terms import AGENT_CLASS
-from tiltyard.worlds.household._verbs import SEEING_VERBS, VERBS, Act, Test
+from tiltyard.worlds.household._verbs import SEEING_VERBS, VERBS, Act
 
 DEFAULT_BUDGET = 200_000  # steps tried
 GOAL_BUDGET = 5_000  # more, once a binding runs but misses the goal

@@ -1,9 +1,11 @@
 """Failures, changes and rules in words."""
 
+from tiltyard.worlds.household._clauses import Precondition, Test
 from tiltyard.worlds.household._graph import Change, Graph, Node
+from tiltyard.worlds.household._knowledge import Mask, knowledge_of
 from tiltyard.worlds.household._scene import SceneState, Violation
 from tiltyard.worlds.household._terms import OPPOSITE
-from tiltyard.worlds.household._verbs import VERBS, Act, Precondition, Test
+from tiltyard.worlds.household._verbs import VERBS, Act
 
 _BY_REASON = {
     "unbound": "{it} has not been found yet: walk to it or find it first",
@@ -20,6 +22,9 @@ _BY_REASON = {
     "not_seated": "the character is standing: sit or lie down first",
     "still_on": "{it} is on: switch it off first",
     "unplugged": "{it} is unplugged: plug it in first",
+    "still_open": "{it} is open, and runs only when closed: close it first",
+    "asleep": "the character is asleep: wake up first",
+    "awake": "the character is not asleep: leave this step out",
 }
 
 
@@ -38,6 +43,10 @@ def explain(scene: SceneState, act: Act, reason: str) -> str:
 def explain_by_class(condition: Precondition, verb: str, class_name: str) -> str | None:
     """Explain a failure, unless that needs more than the class of the node that it is about."""
     it = f"the {class_name.replace('_', ' ')}"
+    if condition.test == Test.ACCEPTS:
+        return None
+    if condition.advice:
+        return condition.advice.format(it=it, verb=VERBS[verb].spelling)
     if condition.reason == "affordance" and condition.test != Test.NOT_ON_X:
         needs = condition.affordance or "has EATABLE, or bears something that does"
         return f"{VERBS[verb].spelling} does not work with {it}: choose something that {needs}"
@@ -53,6 +62,8 @@ def explain_violation(scene: SceneState, act: Act, violation: Violation) -> str:
 
     it = the(node)
     match condition.reason:
+        case "wrong_state" if condition.test == Test.LACKS_STATE:
+            return f"{it} is already {_spoken(condition.states[0])}: leave this step out"
         case "wrong_state":
             needed = condition.states[0]
             was, other = _spoken(needed), _spoken(OPPOSITE[needed])
@@ -61,6 +72,17 @@ def explain_violation(scene: SceneState, act: Act, violation: Violation) -> str:
             return f"{it} is neither {was} nor {other}: give it the state {needed} in the scene"
         case "affordance" if condition.test == Test.NOT_ON_X:
             return f"{the(act.ids[0])} cannot go on itself or on its own load: choose another place"
+        case "affordance" if condition.test == Test.ACCEPTS:
+            thing, place = (knowledge_of(nodes[each]) for each in act.ids)
+            is_pourable = act.verb != "POUR" and "SUBSTANCE" in thing.properties
+            if is_pourable and "VESSEL" in place.properties and place.accepts(Mask.POURS_IN, thing):
+                return f"{the(act.ids[0])} does not go in {it} with its packaging: pour it instead"
+            return condition.advice.format(it=it, x=the(act.ids[0]))
+        case "switched_off":
+            if "PERIPHERAL" in knowledge_of(nodes[node]).properties:
+                return f"{it} needs a running computer: switch one on in this room first"
+            is_on = scene.is_in_state(node, "ON")
+            return f"{it} is unplugged: plug it in" if is_on else f"{it} is off: switch it on first"
         case "no_path":
             for roomless in (node, scene.agent):
                 if scene.room(roomless) is None:

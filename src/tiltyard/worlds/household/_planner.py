@@ -4,10 +4,12 @@ import heapq
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, permutations, product
 
+from tiltyard.worlds.household._clauses import Y
 from tiltyard.worlds.household._goal import Goal, GoalCondition
+from tiltyard.worlds.household._habits import pouring_use, timely
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE, PreconditionResolver
 from tiltyard.worlds.household._scene import SceneState
-from tiltyard.worlds.household._verbs import VERBS, Act, Y
+from tiltyard.worlds.household._verbs import VERBS, Act
 
 DEFAULT_BUDGET = 100_000  # steps tried
 MAX_TRIED = 24  # ways to meet one condition from one state
@@ -16,6 +18,7 @@ MAX_SIDE_NODES = 8
 UNMET_COST = 8  # the steps that an unmet condition is thought to take
 # When that fails, a wide search also tries these on the goal's nodes, though they meet nothing.
 _SIDE_MOVES = ("WALK", "GRAB", "DROP", "OPEN", "CLOSE", "STANDUP", "PUTBACK", "PUTIN")
+_OF_FEW_THINGS = ("DRINK", "EAT", "READ", "TYPE", "WATCH", "POUR", "CUT")
 
 
 def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[Act] | None:
@@ -26,6 +29,8 @@ def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[
     tries = budget or DEFAULT_BUDGET
     resolver = PreconditionResolver(scene, tries // 2)
     resolver.needed = goal.nodes()
+    wishes = {condition.predicates[0] for condition in goal.conditions}
+    resolver.is_restful = resolver.is_strict and bool(wishes & {"SLEEP", "LYING"})
     plan = _search(resolver, goal, is_wide=False)
     if plan is None:
         resolver.tries_left += tries - tries // 2
@@ -61,12 +66,18 @@ def _moves(
     resolver: PreconditionResolver, unmet: list[GoalCondition], *, is_wide: bool
 ) -> Iterator[None]:
     """Make each move in turn, and yield for the caller to look at it and undo it."""
+    is_habitual = resolver.is_strict and not is_wide
+    if is_habitual:
+        unmet = timely(unmet, resolver.scene.agent)
     actions = [condition for condition in unmet if condition.kind == "action"]
     for condition in unmet:
         if condition in actions[1:] and not is_wide:
             continue  # required actions are done in their given order where possible
         ways = islice(_subplans(resolver, condition), None if is_wide else MAX_TRIED)
-        yield from islice((None for way in ways if resolver.do_all(way)), MAX_KEPT)
+        # The ways come in a person's order of preference, which counts for more than a step saved.
+        kept = 1 if is_habitual and condition.kind != "relation" else MAX_KEPT
+        kept = 1 if is_habitual and len(condition.subjects + condition.targets) == 2 else kept
+        yield from islice((None for way in ways if resolver.do_all(way)), kept)
     if is_wide:
         for verb in _SIDE_MOVES:
             for ids in permutations(list(resolver.needed)[:MAX_SIDE_NODES], VERBS[verb].arity):
@@ -92,6 +103,9 @@ def _subplans(resolver: PreconditionResolver, condition: GoalCondition) -> Itera
             yield from _plans_to_relate(resolver, node, predicate, target)
     elif predicate in ("SITTING", "LYING"):
         yield from _groundings(resolver, "SIT" if predicate == "SITTING" else "LIE", ())
+    elif predicate == "CLEAN":
+        for verb in resolver.cleaning_verbs(condition.subjects[0]):
+            yield from _groundings(resolver, verb, condition.subjects)
     elif predicate in VERB_FOR_STATE:
         yield from _groundings(resolver, VERB_FOR_STATE[predicate], condition.subjects)
 
@@ -104,13 +118,19 @@ def _groundings(
         yield [Act(verb)]
         return
     firsts = resolver.nearest_first(subjects) or resolver.suitable(verb)
-    if verb in ("DRINK", "EAT"):  # the rules also allow a sink, or a table with food on it
+    if resolver.is_strict and not subjects:  # a thing that the goal names is likely meant
+        named = [node for node in firsts if node in resolver.needed and verb in _OF_FEW_THINGS]
+        firsts = named + [n for n in firsts if n not in named and not nodes[n].is_room]
+    elif verb in ("DRINK", "EAT"):  # the rules also allow a sink, or a table with food on it
         firsts.sort(key=lambda node: not nodes[node].properties & {"EATABLE", "GRABBABLE"})
     for node in firsts:
         if arity == 1:
             yield [Act(verb, (node,))]
         else:
-            seconds = (other for other in resolver.suitable(verb, Y) if other != node)
+            use = pouring_use(resolver.known(node)) if verb == "POUR" else "TABLE"
+            seconds = (
+                n for n in resolver.usual_first(use, resolver.suitable(verb, Y)) if n != node
+            )
             yield from ([Act(verb, (node, other))] for other in islice(seconds, MAX_KEPT))
         if verb == "EAT" and subjects:
             foods = (f for f in resolver.suitable("GRAB") if "EATABLE" in nodes[f].properties)
@@ -130,17 +150,23 @@ def _plans_to_relate(
             yield [Act("TURNTO", (target,))]
             yield from ([Act("SIT", (seat,))] for seat in scene.sources("FACING", target))
         case "ON" if node == agent:
-            yield from ([Act(verb, (target,))] for verb in ("SIT", "LIE"))
+            verbs = ("LIE", "SIT") if resolver.is_restful else ("SIT", "LIE")
+            yield from ([Act(verb, (target,))] for verb in verbs)
         case "ON":
             if target == agent:
                 yield [Act("PUTON", (node,))]
             yield [Act("PUTBACK", both)]
         case "INSIDE" if scene.start.nodes[target].is_room:
             walk = Act("WALK", (target,))
+            for table in resolver.tables_in(target)[: resolver.is_strict and node != agent]:
+                yield [Act("PUTBACK", (node, table))]
             yield [walk] if node == agent else [Act("GRAB", (node,)), walk, Act("DROP", (node,))]
             yield [walk, Act("DROP", (node,))]
         case "INSIDE":
             is_liquid = "DRINKABLE" in scene.start.nodes[node].properties
+            if resolver.is_strict:
+                is_liquid = "SUBSTANCE" in resolver.known(node).properties
+                is_liquid &= resolver.known(target).class_name not in ("sink", "trashcan")
             yield from ([Act(verb, both)] for verb in ["POUR", "PUTIN"][:: 1 if is_liquid else -1])
         case "CLOSE" if agent in both:
             other = target if node == agent else node
@@ -154,7 +180,8 @@ def _plans_to_hold(resolver: PreconditionResolver, hand: str, node: int) -> Iter
     """Grab fills the right hand first, so the left one needs the right to be busy."""
     scene, grab = resolver.scene, Act("GRAB", (node,))
     in_the_way = scene.targets(scene.agent, hand) if hand != "HOLDS" else []
-    drops = [Act("DROP", (held,)) for held in scene.held() if held in (*in_the_way, node)]
+    unwanted = (held for held in scene.held() if held in (*in_the_way, node))
+    drops = [act for held in unwanted for act in next(resolver.ways_to_put_down(held))]
     yield [*drops, grab]
     if hand == "HOLDS_LH":
         others = (other for other in resolver.suitable("GRAB") if other != node)

@@ -6,14 +6,16 @@ from itertools import combinations, product
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
+from tiltyard.worlds.household._clauses import Affordance, Test, X, Y
 from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._goal import Goal, GoalCondition
+from tiltyard.worlds.household._knowledge import knowledge_of
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import to_compact
 from tiltyard.worlds.household._terms import HANDS, OPPOSITE
-from tiltyard.worlds.household._verbs import VERBS, Act, X, Y, action_number
+from tiltyard.worlds.household._verbs import VERBS, Act, action_number
 
 _IDLE = Act("WAKEUP")  # changes nothing, whether it succeeds or not
 FEATURE_BUDGET = 10_000
@@ -105,6 +107,12 @@ def _exclude_each_other(scene: SceneState, a: GoalCondition, b: GoalCondition) -
     if a.kind != b.kind or a.subjects != b.subjects or len(a.subjects) != 1:
         return False
     if a.kind == "state":
+        states = {*a.predicates, *b.predicates}
+        if scene.dialect == "strict" and "ON" in states:
+            has = knowledge_of(scene.start.nodes[a.subjects[0]]).properties
+            is_open = "OPEN" in states and has >= {"STARTS_CLOSED", "STAYS_CLOSED"}
+            if is_open or ("PLUGGED_OUT" in states and "NEEDS_MAINS" in has):
+                return True
         return _EXCLUDES[a.predicates[0]] == b.predicates[0]
     if {*a.predicates, *b.predicates} == set(HANDS):  # only v1 can grab what is held
         return scene.dialect != "v1" and a.targets == b.targets and len(a.targets) == 1
@@ -136,7 +144,11 @@ def _why_no_state(scene: SceneState, node: int, state: str) -> str | None:
         return _why_no_action(scene, "SIT" if state == "SITTING" else "LIE", ())
     if state not in VERB_FOR_STATE:
         return f"no verb makes anything {state}"
-    if cause := _unsuited(scene, VERB_FOR_STATE[state], node):
+    cause = _unsuited(scene, VERB_FOR_STATE[state], node)
+    if scene.dialect == "strict":  # where anything can be wiped, and unplugging switches off
+        is_unpluggable = scene.is_in_state(node, "ON") and not _unsuited(scene, "PLUGOUT", node)
+        return None if state == "CLEAN" or (state == "OFF" and is_unpluggable) else cause
+    if cause:
         return cause
     if state != "CLEAN" and not scene.is_in_state(node, OPPOSITE[state]):
         return f"the {name_of(scene.start.nodes[node])} is neither {state} nor {OPPOSITE[state]}"
@@ -158,7 +170,14 @@ def _why_no_relation(scene: SceneState, node: int, relation: str, target: int) -
             seat = _unsuited(scene, "LIE", target) and _unsuited(scene, "SIT", target)
             return _fixed(scene, node) and seat
         case "ON" if target != agent:
-            return _fixed(scene, node) or _unsuited(scene, "PUTBACK", target, Y)
+            cause = _fixed(scene, node) or _unsuited(scene, "PUTBACK", target, Y)
+            return cause or _misfit(scene, "PUTBACK", node, target)
+        case "INSIDE" if not is_room and scene.dialect == "strict":
+            is_substance = "SUBSTANCE" in knowledge_of(scene.start.nodes[node]).properties
+            if is_substance and node != target and not _unsuited(scene, "POUR", target, Y):
+                return _fixed(scene, node)  # by way of a cup, it can be poured anywhere
+            cause = _fixed(scene, node) or _unsuited(scene, "PUTIN", target, Y)
+            return cause or _misfit(scene, "PUTIN", node, target)
         case "INSIDE" if not is_room:
             takes = _unsuited(scene, "POUR", target, Y) and _unsuited(scene, "PUTIN", target, Y)
             return _fixed(scene, node) or takes
@@ -184,8 +203,21 @@ def _unsuited(scene: SceneState, verb: str, node: int, subject: int = X) -> str 
     return f"{VERBS[verb].spelling} does not work with the {name_of(scene.start.nodes[node])}"
 
 
+def _misfit(scene: SceneState, verb: str, node: int, target: int) -> str | None:
+    """Say why `strict` never lets a thing be put somewhere."""
+    thing, place = scene.start.nodes[node], scene.start.nodes[target]
+    for condition in VERBS[verb].conditions_in(scene.dialect):
+        if condition.test == Test.NOT_ON_X and node == target:
+            return "nothing goes on or in itself"
+        is_mask = condition.test == Test.ACCEPTS
+        if is_mask and not knowledge_of(place).accepts(condition.value, knowledge_of(thing)):
+            names = {"x": f"the {name_of(thing)}", "it": f"the {name_of(place)}"}
+            return condition.advice.format(**names).partition(":")[0]
+    return None
+
+
 def _fixed(scene: SceneState, node: int) -> str | None:
-    is_body = "BODY_PART" in scene.start.nodes[node].properties
+    is_body = Affordance(("BODY_PART",)).fits(scene.start.nodes[node], scene.dialect)
     is_worn = scene.is_related(node, "ON", scene.agent)
     if is_body or is_worn or node in scene.held() or not _unsuited(scene, "GRAB", node):
         return None

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError, suggest
+from tiltyard.worlds.household._clauses import AGENT, ORIGIN, Precondition
 from tiltyard.worlds.household._graph import Change, Edge, Graph
-from tiltyard.worlds.household._rules import arrays, conditions, stepping, tables
+from tiltyard.worlds.household._rules import arrays, places, stepping, tables
 from tiltyard.worlds.household._terms import DIALECTS
-from tiltyard.worlds.household._verbs import AGENT, ORIGIN, VERBS, Act, Precondition
+from tiltyard.worlds.household._verbs import VERBS, Act
 
-GOAL_RELATION_BITS = tables.RELATION_BITS | {"HOLDS": arrays.HOLDS}
+_EDGE_BITS = tables.RELATION_BITS | {"INSIDE": arrays.INSIDE | arrays.POURED}
+GOAL_RELATION_BITS = _EDGE_BITS | {"HOLDS": arrays.HOLDS}
 # By dialect, and by the outcome of a step that fails them.
 CONDITIONS = {
     dialect: {
@@ -118,8 +120,8 @@ class SceneState:
             if column == arrays.STATE and new != old:
                 states[node] = self.states(node)
             elif column >= 0 and new != old:
-                for relation, bit in tables.RELATION_BITS.items():
-                    if (new ^ old) & bit:
+                for relation, bit in _EDGE_BITS.items():
+                    if bool(new & bit) != bool(old & bit):
                         (added if new & bit else removed).append((node, relation, self.ids[column]))
         return Change(dict(sorted(states.items())), tuple(sorted(removed)), tuple(sorted(added)))
 
@@ -149,22 +151,22 @@ class SceneState:
         return self.targets(self.agent, "HOLDS")
 
     def is_near(self, node: int) -> bool:
-        return self._locate(conditions.IF_NEAR, node) is not None
+        return self._locate(places.IF_NEAR, node) is not None
 
     def room(self, node: int) -> int | None:
-        return self._locate(conditions.ROOM_OF, node)
+        return self._locate(places.ROOM_OF, node)
 
     def support(self, node: int) -> int | None:
         """Return the thing that a node lies on, or else in."""
-        return self._locate(conditions.SUPPORT_OF, node)
+        return self._locate(places.SUPPORT_OF, node)
 
     def enclosure(self, node: int) -> int | None:
         """Return a closed thing that keeps a node from being grabbed."""
-        return self._locate(conditions.ENCLOSURE_OF, node)
+        return self._locate(places.ENCLOSURE_OF, node)
 
     def barrier(self, node: int) -> int | None:
         """Return the first closed door on the way to a node."""
-        return self._locate(conditions.BARRIER_TO, node)
+        return self._locate(places.BARRIER_TO, node)
 
     def spell(self, act: Act) -> str:
         """Return a step as a program writes it."""
@@ -194,7 +196,7 @@ class SceneState:
         return int(self.arrays.cells.item(self.index[node], column))
 
     def _locate(self, query: int, node: int) -> int | None:
-        number = conditions.locate(self.arrays, query, self.index[node])
+        number = places.locate(self.arrays, query, self.index[node])
         return None if number < 0 else self.ids[number]
 
     def _nodes(self, cells: NDArray[np.uint16], relation: str) -> list[int]:

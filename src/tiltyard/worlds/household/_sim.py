@@ -77,7 +77,7 @@ class _Start:
         self.rows = [(first._asdict() | own)[name].ravel() for name in batch.Episodes._fields]
         self.record = record = np.zeros(1, batch.RECORD)[0]
         record["nodes"], record["passages"] = len(nodes), len(first.passages)
-        record["body_parts"] = len(first.body_parts)
+        record["body_parts"], record["fixtures"] = len(first.body_parts), len(first.fixtures)
         record["conditions"], record["agent"] = len(goal), first.agent
         record["max_steps"] = options["max_steps"] or content.max_steps
         record["dialect"], record["is_stale"] = first.dialect, True

@@ -29,11 +29,6 @@ MAX_NODES = 4096
 ROOM_CATEGORY = "Rooms"
 AGENT_CLASS = "character"
 PASSAGE_CLASSES = ("door", "doorjamb")
-# Furniture that opens, and yet has a top to put things on.
-FLAT_TOPPED = (
-    *("bathroom_counter", "desk", "dresser", "filing_cabinet", "kitchen_counter", "nightstand"),
-    *("oven", "stove", "tvstand"),
-)
 STRUCTURE_CLASSES = ("floor", "wall", "ceiling", "doorjamb")
 
 # How many nodes may be ON a seat. Any other class takes one, even `love_seat` and `piano_bench`.

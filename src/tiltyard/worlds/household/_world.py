@@ -14,7 +14,7 @@ from tiltyard.worlds.household._terms import OPTIONS
 
 class HouseholdWorld(DeterministicWorld):
     name = "household"
-    version = 1
+    version = 2
     package, sim_class = __package__, "HouseholdSim"
     options = OPTIONS
     telling_keys = ("scene",)

@@ -7,24 +7,37 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
+from tiltyard.worlds.household._knowledge import Mask
 from tiltyard.worlds.household._rules.bitsets import NOBODY, members
 from tiltyard.worlds.household._terms import DIALECTS, RELATIONS, STATES
 
 V1, V2, STRICT = (DIALECTS.index(name) for name in ("v1", "v2", "strict"))
 ON, INSIDE, BETWEEN, CLOSE, FACING, HOLDS_RH, HOLDS_LH, _ = (1 << n for n in range(len(RELATIONS)))
 HOLDS = HOLDS_RH | HOLDS_LH
-OPEN, CLOSED = 1 << STATES.index("OPEN"), 1 << STATES.index("CLOSED")
+# Some of a thing is in another, wherever its carton goes. Graphs and goals call this INSIDE too.
+POURED, RELATION_COUNT = 1 << len(RELATIONS), len(RELATIONS) + 1
+OPEN, CLOSED, IS_ON, IS_OFF, CLEAN, DIRTY, UNPLUGGED = (
+    1 << STATES.index(name)
+    for name in ("OPEN", "CLOSED", "ON", "OFF", "CLEAN", "DIRTY", "PLUGGED_OUT")
+)
+ALL_STATES = (1 << len(STATES)) - 1
 SEATED = 1 << STATES.index("SITTING") | 1 << STATES.index("LYING")
 
 # Bits of `traits`. The verbs' affordances follow them.
 ROOM, BODY_PART, SURFACES, CAN_OPEN, EATABLE, PORTABLE, KNIFE, WATER = (1 << n for n in range(8))
 COMPUTER, HAS_TOP, STRUCTURE = (1 << n for n in range(8, 11))
-FIRST_AFFORDANCE_BIT = 11
+TAP, DISPENSER, WASHER, VESSEL, SUBSTANCE, DRINKABLE, INGESTIBLE = (1 << n for n in range(11, 18))
+NEEDS_MAINS, PERIPHERAL, REMOTE, REMOTE_CONTROLLED, SOFT, BULKY = (1 << n for n in range(18, 24))
+FIRST_AFFORDANCE_BIT = 24
+
+# The columns of `capacities`. A node's `Mask`s start at the last.
+TO_SIT, TO_LIE, MASKS = range(3)
+CAPACITY_COLUMNS = MASKS + len(Mask)
 
 # The columns of `cells` that follow the edges, counted from the end. The last three cache
 # `first_target`, plus 1: the room that a node is INSIDE, and the things that it is ON and INSIDE.
-STATE, SEEN, ORIGIN_NODE, ORIGIN_RELATION, IN_ROOM, ON_THING, IN_THING = range(-7, 0)
-EXTRA_COLUMNS = 7
+STATE, FLAGS, SEEN, ORIGIN_NODE, ORIGIN_RELATION, IN_ROOM, ON_THING, IN_THING = range(-8, 0)
+EXTRA_COLUMNS = 8
 SCRATCH_ROWS = 6  # two each for searches, for `barrier_to` and for observations
 
 JOURNAL_LENGTH, HASH, HAS_OVERFLOWED = range(3)  # of `counters`
@@ -34,7 +47,7 @@ STEP_MARK = -1  # in the journal, the row of the entry that opens a step
 class SceneArrays(NamedTuple):
     """Nodes are numbered in the graph's order. Only the first five arrays are state."""
 
-    cells: NDArray[np.uint16]  # (n, n + 7): relations from row to column as bits, then STATE...
+    cells: NDArray[np.uint16]  # (n, n + 8): relations from row to column as bits, then STATE...
     targets: NDArray[np.int64]  # (n, relations, words): the same edges, as bitsets by their start
     sources: NDArray[np.int64]  # and by their end
     counters: NDArray[np.int64]
@@ -42,9 +55,10 @@ class SceneArrays(NamedTuple):
     scratch: NDArray[np.int64]  # (6, n)
     ids: NDArray[np.int64]  # (n,)
     traits: NDArray[np.int64]  # (n,)
-    capacities: NDArray[np.int64]  # (n, 2): to sit, to lie
+    capacities: NDArray[np.int32]  # (n, CAPACITY_COLUMNS)
     passages: NDArray[np.int64]  # (any, 3): a door or doorjamb, and its two rooms
     body_parts: NDArray[np.int64]
+    fixtures: NDArray[np.int64]  # taps and computers, which steps need without naming them
     agent: int
     dialect: int
 
@@ -108,6 +122,13 @@ def add_first_edges(scene: SceneArrays, edges: NDArray[np.int64]) -> None:
     scene.counters[HASH] = 0
 
 
+@kernel
+def mark_poured(scene: SceneArrays, row: int, column: int) -> None:
+    """Turn one of the first INSIDE edges into POURED."""
+    _store(scene, row, column, scene.cells[row, column] ^ (INSIDE | POURED))
+    scene.counters[HASH] = 0
+
+
 @small_kernel
 def note(scene: SceneArrays, row: int, column: int, old: int) -> bool:
     """Add an entry to the journal, if there is one. Return False if it is full."""
@@ -154,6 +175,17 @@ def is_in_state(scene: SceneArrays, node: int, bits: int) -> bool:
 @small_kernel
 def is_a(scene: SceneArrays, node: int, trait: int) -> bool:
     return bool(scene.traits[np.uint64(node)] & trait)
+
+
+@small_kernel
+def has_flag(scene: SceneArrays, node: int, flags: int) -> bool:
+    return bool(scene.cells[node, FLAGS] & flags)
+
+
+@small_kernel
+def accepts(scene: SceneArrays, node: int, mask: int, other: int) -> bool:
+    """Tell whether another node is of a size or kind in one of a node's masks."""
+    return bool(scene.capacities[node, MASKS + mask] & scene.capacities[other, MASKS])
 
 
 @small_kernel

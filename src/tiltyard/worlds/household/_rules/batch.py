@@ -7,10 +7,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules import arrays, conditions, stepping, tables
+from tiltyard.worlds.household._rules import arrays, conditions, places, stepping, tables
 from tiltyard.worlds.household._rules.arrays import SceneArrays, has, is_a
 from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
-from tiltyard.worlds.household._terms import RELATIONS
 from tiltyard.worlds.household._verbs import SLOTS, VERBS
 
 Array = NDArray[Any]
@@ -28,7 +27,7 @@ IS_STATE, IS_RELATION, IS_ACTION = range(3)
 FOLLOWS = 1 << 62  # among an action's BITS: it counts only once the condition before it is met
 SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.roles`
 
-_SIZES = "nodes passages body_parts conditions agent dialect max_steps"
+_SIZES = "nodes passages body_parts fixtures conditions agent dialect max_steps"
 _PROGRESS = "steps met page action verb x y outcome subject"  # the subject fails the precondition
 RECORD = np.dtype(
     [(name, np.int64) for name in f"{_SIZES} {_PROGRESS}".split()]
@@ -36,7 +35,7 @@ RECORD = np.dtype(
     align=True,
 )
 
-_SLOT_COUNT, _RELATION_COUNT = len(SLOTS), len(RELATIONS)
+_SLOT_COUNT, _RELATION_COUNT = len(SLOTS), arrays.RELATION_COUNT
 _FIND_SLOT, _WALK_SLOT = (SLOTS.index((verb, "")) for verb in ("FIND", "WALK"))
 _OWN_SLOTS = sum(1 << n for n, (verb, _) in enumerate(SLOTS) if not VERBS[verb].arity)
 _RIGHT_SLOTS, _LEFT_SLOTS = (
@@ -58,6 +57,7 @@ class Episodes(NamedTuple):
     capacities: Array
     passages: Array
     body_parts: Array
+    fixtures: Array
     labels: Array  # (n, 2): the class's number, and the properties as bits
     goal: Array  # (conditions, 4). BITS are those of a state, a relation or verbs
     roles: Array  # (conditions, 3, words)
@@ -102,7 +102,7 @@ def advance(
             continue
         # The range shares its first slot's work space, which so stays in the processor's cache.
         scene = _scene(episodes, slot, record, no_journal, episodes.scratch[start])
-        conditions.forget_barriers(scene)
+        places.forget_barriers(scene)
         count, words = record["conditions"], scene.targets.shape[2]
         goal = episodes.goal[slot, : count * 4].reshape((count, 4))
         roles = episodes.roles[slot, : count * 3 * words].reshape((count, 3, words))
@@ -134,9 +134,12 @@ def _scene(
         scratch[: arrays.SCRATCH_ROWS * n].reshape((arrays.SCRATCH_ROWS, n)),
         episodes.ids[slot, :n],
         episodes.traits[slot, :n],
-        episodes.capacities[slot, : 2 * n].reshape((n, 2)),
+        episodes.capacities[slot, : arrays.CAPACITY_COLUMNS * n].reshape(
+            (n, arrays.CAPACITY_COLUMNS)
+        ),
         episodes.passages[slot, : 3 * record["passages"]].reshape((record["passages"], 3)),
         episodes.body_parts[slot, : record["body_parts"]],
+        episodes.fixtures[slot, : record["fixtures"]],
         record["agent"],
         record["dialect"],
     )
@@ -151,7 +154,7 @@ def decode(scene: SceneArrays, shown: Array, is_compact: bool, action: int) -> t
     verb, hand = tables.SLOT_TABLE[slot, 0], tables.SLOT_TABLE[slot, 1]
     if not 0 <= node < len(scene.ids) or (_OWN_SLOTS >> slot & 1 and node != scene.agent):
         return verb, NOBODY, NOBODY
-    return verb, conditions.held_in(scene, hand) if hand else node, node
+    return verb, places.held_in(scene, hand) if hand else node, node
 
 
 @small_kernel
@@ -234,14 +237,14 @@ def _observe(
     scene: SceneArrays, labels: Array, views: Views, slot: int, page: int, goal: Array, roles: Array
 ) -> None:
     n, agent, shown = len(scene.ids), scene.agent, views.node[slot]
-    order, places = scene.scratch[4], scene.scratch[5]  # the nodes as shown, and the inverse
+    order, ranks = scene.scratch[4], scene.scratch[5]  # the nodes as shown, and the inverse
     skipped, rows, bits = page * PAGE_LENGTH, len(shown), views.bits[slot]
     if views.is_compact:
-        _rank(scene, goal, roles, order[: skipped + rows], places)
+        _rank(scene, goal, roles, order[: skipped + rows], ranks)
     else:
-        _hide(scene, views.hide_enclosed, views.hide_other_rooms, order, places)
-    right = conditions.held_in(scene, arrays.HOLDS_RH)
-    left = conditions.held_in(scene, arrays.HOLDS_LH)
+        _hide(scene, views.hide_enclosed, views.hide_other_rooms, order, ranks)
+    right = places.held_in(scene, arrays.HOLDS_RH)
+    left = places.held_in(scene, arrays.HOLDS_LH)
     for row in range(rows):
         place = row + skipped * (row > 0)
         node = order[place] if place < n else NOBODY
@@ -253,15 +256,15 @@ def _observe(
             states, relations = scene.cells[node, arrays.STATE], scene.cells[agent, node]
             node_id, class_number = scene.ids[node], labels[2 * node]
             properties = labels[2 * node + 1]
-            on = conditions.cached_target(scene, node, arrays.ON_THING)
-            inside = conditions.cached_target(scene, node, arrays.IN_THING)
+            on = places.cached_target(scene, node, arrays.ON_THING)
+            inside = places.cached_target(scene, node, arrays.IN_THING)
         if node != NOBODY and not views.is_compact:  # which goes by the graph's order
             on, room = _first(scene, node, arrays.ON, False), _room(scene, node)
             inside = _first(scene, node, arrays.INSIDE, False)
         shown[row], views.id[slot, row], views.room[slot, row] = node, node_id, room
         views.class_[slot, row] = max(class_number, 0) if views.is_compact else class_number
-        views.on[slot, row] = _row_of(on, places, skipped, rows)
-        views.inside[slot, row] = _row_of(inside, places, skipped, rows)
+        views.on[slot, row] = _row_of(on, ranks, skipped, rows)
+        views.inside[slot, row] = _row_of(inside, ranks, skipped, rows)
         bits[row, 1] = _update_flags(views.states[slot, row], bits[row, 1], states)
         bits[row, 2] = _update_flags(views.relations[slot, row], bits[row, 2], relations)
         bits[row, 3] = _update_flags(views.properties[slot, row], bits[row, 3], properties)
@@ -269,7 +272,7 @@ def _observe(
         legal = 0 if node == NOBODY else _legal_slots(scene, node, right, left)
         mask = views.action_mask[slot, row * _SLOT_COUNT :]
         bits[row, 0] = _update_flags(mask, bits[row, 0], legal)
-    views.agent[slot, 0] = places[agent]
+    views.agent[slot, 0] = ranks[agent]
 
     table, row = views.goal[slot], 0
     for turn in range(1 + views.is_compact):  # the compact view has the unmet conditions first
@@ -279,7 +282,7 @@ def _observe(
                 for role in SUBJECTS, TARGETS:
                     node = first_member(roles[number], role)
                     if views.is_compact:
-                        node = _row_of(node, places, skipped, rows)
+                        node = _row_of(node, ranks, skipped, rows)
                     table[row, role] = node
                 row += 1
 
@@ -295,8 +298,8 @@ def _update_flags(flags: Array, old: int, new: int) -> int:
 
 
 @small_kernel
-def _row_of(node: int, places: Array, skipped: int, rows: int) -> int:
-    place = NOBODY if node == NOBODY else int(places[node])
+def _row_of(node: int, ranks: Array, skipped: int, rows: int) -> int:
+    place = NOBODY if node == NOBODY else int(ranks[node])
     return place if place <= 0 else place - skipped if 0 < place - skipped < rows else NOBODY
 
 
@@ -312,7 +315,7 @@ def _first(scene: SceneArrays, node: int, relation: int, is_room: bool) -> int:
 @small_kernel
 def _room(scene: SceneArrays, node: int) -> int:
     """Return a node's own room, or else that of its container."""
-    for _ in range(conditions.MAX_NESTING):
+    for _ in range(places.MAX_NESTING):
         room = _first(scene, node, arrays.INSIDE, True)
         node = _first(scene, node, arrays.INSIDE, False) if room == NOBODY else NOBODY
         if node == NOBODY:
@@ -321,9 +324,9 @@ def _room(scene: SceneArrays, node: int) -> int:
 
 
 @inner_kernel
-def _hide(scene: SceneArrays, enclosed: bool, elsewhere: bool, order: Array, places: Array) -> None:
+def _hide(scene: SceneArrays, enclosed: bool, elsewhere: bool, order: Array, ranks: Array) -> None:
     """Leave each node in its own place, or NOBODY there if it is hidden."""
-    agent, nodes, is_hidden = scene.agent, range(len(order)), places
+    agent, nodes, is_hidden = scene.agent, range(len(order)), ranks
     for node in nodes:
         is_hidden[node] = False
         for other in members(scene.targets[node], arrays.INSIDE * enclosed):
@@ -344,16 +347,16 @@ def _hide(scene: SceneArrays, enclosed: bool, elsewhere: bool, order: Array, pla
             is_hidden[node] |= not is_here
         is_own = node == agent or has(scene, agent, node, arrays.HOLDS)
         is_seen = not is_hidden[node] or is_own or _first(scene, node, arrays.ON, False) == agent
-        order[node] = places[node] = node if is_seen else NOBODY
+        order[node] = ranks[node] = node if is_seen else NOBODY
 
 
 @inner_kernel
-def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, places: Array) -> None:
+def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, ranks: Array) -> None:
     """Fill `order` with the nodes that matter most, as docs/household.md lists them."""
-    for node in range(len(places)):
-        places[node] = NOBODY
+    for node in range(len(ranks)):
+        ranks[node] = NOBODY
     agent = scene.agent
-    count = _append(order, places, 0, agent)
+    count = _append(order, ranks, 0, agent)
     for is_met in False, True:
         for number, condition in enumerate(goal):
             if condition[IS_MET] != is_met or count == len(order):
@@ -362,31 +365,31 @@ def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, places: A
                 for shown, node in enumerate(members(roles[number], role)):
                     if shown == MAX_SHOWN:
                         break
-                    count = _append(order, places, count, node)
+                    count = _append(order, ranks, count, node)
                     if not is_met:
-                        count = _append(order, places, count, conditions.barrier_to(scene, node))
-                        count = _append(order, places, count, conditions.enclosure_of(scene, node))
-        count = _extend(order, places, count, scene.targets[agent], arrays.HOLDS)
-    count = _extend(order, places, count, scene.targets[agent], arrays.CLOSE)
-    room = conditions.room_of(scene, agent)
+                        count = _append(order, ranks, count, places.barrier_to(scene, node))
+                        count = _append(order, ranks, count, places.enclosure_of(scene, node))
+        count = _extend(order, ranks, count, scene.targets[agent], arrays.HOLDS)
+    count = _extend(order, ranks, count, scene.targets[agent], arrays.CLOSE)
+    room = places.room_of(scene, agent)
     if room != NOBODY:
-        count = _extend(order, places, count, scene.sources[room], arrays.INSIDE)
-    for node in range(len(places) if count < len(order) else 0):
-        count = _append(order, places, count, node)
+        count = _extend(order, ranks, count, scene.sources[room], arrays.INSIDE)
+    for node in range(len(ranks) if count < len(order) else 0):
+        count = _append(order, ranks, count, node)
 
 
 @small_kernel
-def _extend(order: Array, places: Array, count: int, bitsets: Array, chosen: int) -> int:
+def _extend(order: Array, ranks: Array, count: int, bitsets: Array, chosen: int) -> int:
     for node in members(bitsets, chosen):
         if count == len(order):
             break
-        count = _append(order, places, count, node)
+        count = _append(order, ranks, count, node)
     return count
 
 
 @small_kernel
-def _append(order: Array, places: Array, count: int, node: int) -> int:
-    if node < 0 or count == len(order) or places[node] != NOBODY:
+def _append(order: Array, ranks: Array, count: int, node: int) -> int:
+    if node < 0 or count == len(order) or ranks[node] != NOBODY:
         return count
-    order[count], places[node] = node, count
+    order[count], ranks[node] = node, count
     return count + 1

@@ -1,188 +1,16 @@
-"""Where things are (rooms, supports, reach, the way through the doors), and each `Test`."""
+"""Each `Test` of a precondition."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules import arrays
-from tiltyard.worlds.household._rules.arrays import CLOSE, HOLDS, ON, SceneArrays, has, is_a
-from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
-from tiltyard.worlds.household._verbs import Test
+from tiltyard.core._kernels import inner_kernel, small_kernel
+from tiltyard.worlds.household._clauses import FILLED, Test
+from tiltyard.worlds.household._knowledge import Mask
+from tiltyard.worlds.household._rules import arrays, places
+from tiltyard.worlds.household._rules.arrays import HOLDS, ON, SceneArrays, has, is_a
+from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, members
 
-MAX_NESTING = 16  # supports that are followed upwards; a graph may hold a cycle of them
-UNREACHED = -2
-ROOM_OF, SUPPORT_OF, ENCLOSURE_OF, BARRIER_TO, IF_NEAR = range(5)
-
-
-@small_kernel
-def cached_target(scene: SceneArrays, node: int, column: int) -> int:
-    return int(scene.cells[node, column] - 1)
-
-
-@small_kernel
-def room_of(scene: SceneArrays, node: int) -> int:
-    for _ in range(MAX_NESTING):
-        if is_a(scene, node, arrays.ROOM):
-            return node
-        room = cached_target(scene, node, arrays.IN_ROOM)
-        if room != NOBODY or scene.dialect == arrays.V1:
-            return room
-        if arrays.count_members(scene.targets[node], arrays.INSIDE) != 1:
-            return NOBODY
-        node = cached_target(scene, node, arrays.IN_THING)
-    return NOBODY
-
-
-@small_kernel
-def support_of(scene: SceneArrays, node: int) -> int:
-    """Return what the node lies ON, or else INSIDE."""
-    support = cached_target(scene, node, arrays.ON_THING)
-    return support if support != NOBODY else cached_target(scene, node, arrays.IN_THING)
-
-
-@inner_kernel
-def enclosure_of(scene: SceneArrays, node: int) -> int:
-    """Return a closed thing around the node. Only `strict` looks past what is directly so."""
-    for _ in range(MAX_NESTING if scene.dialect == arrays.STRICT else 1):
-        for other in members(scene.targets[node], arrays.INSIDE):
-            if not is_a(scene, other, arrays.ROOM) and _is_closed(scene, other):
-                return other
-        node = support_of(scene, node)
-        if node == NOBODY or not is_a(scene, node, arrays.PORTABLE):  # a sink is in its counter
-            break
-    return NOBODY
-
-
-@inner_kernel
-def is_borne_by(scene: SceneArrays, node: int, bearer: int) -> bool:
-    for _ in range(MAX_NESTING):
-        if node in (bearer, NOBODY):
-            break
-        node = support_of(scene, node)
-    return node == bearer
-
-
-@inner_kernel
-def is_near(scene: SceneArrays, node: int) -> bool:
-    if scene.dialect == arrays.STRICT:
-        return _is_within_reach(scene, node)
-    for other in members(scene.targets[scene.agent], CLOSE):
-        if other == node or has(scene, other, node, CLOSE) or has(scene, node, other, ON):
-            return True
-    return False
-
-
-@small_kernel
-def _is_within_reach(scene: SceneArrays, node: int) -> bool:
-    """Near, under `strict`: in this room, and at, on or in what is CLOSE, or beside the seat."""
-    agent = scene.agent
-    is_own = node == agent or is_member(scene.sources[agent], ON, node)
-    if is_own or has(scene, agent, node, HOLDS) or is_a(scene, node, arrays.BODY_PART):
-        return True
-    room = room_of(scene, agent)
-    if room_of(scene, node) != room and not is_passage_of(scene, node, room):
-        return False
-    is_close = has(scene, agent, node, CLOSE)
-    is_seated = arrays.is_in_state(scene, agent, arrays.SEATED)
-    support = support_of(scene, node)
-    for other in members(scene.targets[agent], 0 if is_close else CLOSE):
-        if not is_a(scene, other, arrays.ROOM):
-            borne = scene.sources[other]  # which, unlike the node's cells, all nodes' tests share
-            is_close |= is_member(borne, ON | arrays.INSIDE, node)
-            is_close |= support != NOBODY and is_member(borne, ON | arrays.INSIDE, support)
-            is_seat = is_seated and has(scene, agent, other, ON)
-            is_close |= is_seat and has(scene, other, node, CLOSE)
-    return is_close
-
-
-@small_kernel
-def is_passage_of(scene: SceneArrays, node: int, room: int) -> bool:
-    for passage in scene.passages:
-        if passage[0] == node and room in (passage[1], passage[2]):
-            return True
-    return False
-
-
-@inner_kernel
-def explore(scene: SceneArrays, start: int, through_closed: bool) -> None:
-    """Search the rooms breadth first. `scratch[0]` gets the passage by which each is entered."""
-    entered_by, queue = scene.scratch[0], scene.scratch[1]
-    for node in range(len(entered_by)):
-        entered_by[node] = UNREACHED
-    entered_by[start], queue[0] = NOBODY, start
-    head, length = 0, 1
-    while head < length:
-        room = queue[head]
-        head += 1
-        for number, passage in enumerate(scene.passages):
-            is_passable = through_closed or not _is_closed(scene, passage[0])
-            if is_passable and room in (passage[1], passage[2]):
-                beyond = passage[1] + passage[2] - room
-                if entered_by[beyond] == UNREACHED:
-                    entered_by[beyond], queue[length] = number, beyond
-                    length += 1
-
-
-@small_kernel
-def barrier_to(scene: SceneArrays, node: int) -> int:
-    """Return the first closed door on the way to a node, NOBODY if none, or UNREACHED."""
-    start, room = room_of(scene, scene.agent), room_of(scene, node)
-    if start == NOBODY or room == NOBODY:
-        return UNREACHED
-    if start == room or is_passage_of(scene, node, start):
-        return NOBODY
-    # Every node of a room asks the same, so the answer is kept until the state changes.
-    doors, stamps, stamp = scene.scratch[2], scene.scratch[3], ~scene.counters[arrays.HASH]
-    if stamps[room] != stamp:
-        doors[room], stamps[room] = _barrier_between(scene, start, room), stamp
-    return int(doors[room])
-
-
-@small_kernel
-def forget_barriers(scene: SceneArrays) -> None:
-    stamps = scene.scratch[3]
-    for room in range(len(stamps)):
-        stamps[room] = 0
-
-
-@inner_kernel
-def _barrier_between(scene: SceneArrays, start: int, room: int) -> int:
-    entered_by = scene.scratch[0]
-    explore(scene, start, False)
-    if entered_by[room] != UNREACHED:
-        return NOBODY
-    explore(scene, start, True)
-    door = UNREACHED
-    while entered_by[room] >= 0:  # from the far end, so that the nearest door is kept
-        passage = scene.passages[entered_by[room]]
-        if _is_closed(scene, passage[0]):
-            door = passage[0]
-        room = passage[1] + passage[2] - room
-    return door
-
-
-@inner_kernel
-def near_side_of(scene: SceneArrays, node: int) -> int:
-    """Return the room from which a node is approached: for a door, the nearer of its two."""
-    for number, passage in enumerate(scene.passages):
-        if passage[0] == node:
-            explore(scene, room_of(scene, scene.agent), False)
-            is_beyond = scene.scratch[0, passage[1]] in (UNREACHED, number)
-            is_here = scene.scratch[0, passage[2]] == NOBODY
-            return int(passage[2 if is_beyond or is_here else 1])
-    return room_of(scene, node)
-
-
-@kernel
-def locate(scene: SceneArrays, query: int, node: int) -> int:
-    """Answer Python, which cannot call the kernels above."""
-    if query == ROOM_OF:
-        return room_of(scene, node)
-    if query == SUPPORT_OF:
-        return support_of(scene, node)
-    if query == IF_NEAR:
-        return node if is_near(scene, node) else NOBODY
-    return enclosure_of(scene, node) if query == ENCLOSURE_OF else barrier_to(scene, node)
+CONTAINED = arrays.INSIDE | arrays.POURED
 
 
 @small_kernel
@@ -199,7 +27,7 @@ def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
         case Test.LACKS_STATE:
             return not arrays.is_in_state(scene, node, value)
         case Test.NEAR:
-            return is_near(scene, node)
+            return places.is_near(scene, node)
         case Test.FACES:
             return _faces(scene, node)
         case Test.FACES_FROM_SEAT:
@@ -207,7 +35,7 @@ def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
             is_exempt = not is_seated or is_a(scene, node, arrays.COMPUTER)
             return is_exempt or has(scene, agent, node, arrays.FACING)
         case Test.SAME_ROOM:
-            return room_of(scene, node) == room_of(scene, agent)
+            return places.room_of(scene, node) == places.room_of(scene, agent)
         case Test.HELD:
             return has(scene, agent, node, HOLDS)
         case Test.NOT_HELD:
@@ -215,17 +43,16 @@ def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
         case Test.WORN:
             return has(scene, node, agent, ON)
         case Test.FREE_HAND:
-            is_right_free = held_in(scene, arrays.HOLDS_RH) == NOBODY
-            return is_right_free or held_in(scene, arrays.HOLDS_LH) == NOBODY
+            return _has_free_hand(scene)
         case Test.HOLDS_ANYTHING:
-            return held_in(scene, HOLDS) != NOBODY
+            return places.held_in(scene, HOLDS) != NOBODY
         case Test.HOLDS_KNIFE:
             return _has_any(scene, scene.targets[agent], HOLDS, arrays.KNIFE)
         case Test.EXPOSED:
-            return enclosure_of(scene, node) == NOBODY
+            return places.enclosure_of(scene, node) == NOBODY
         case Test.NOT_SHUT_IN:
             is_loose = is_a(scene, node, arrays.PORTABLE) and not has(scene, agent, node, HOLDS)
-            return not is_loose or enclosure_of(scene, node) == NOBODY
+            return not is_loose or places.enclosure_of(scene, node) == NOBODY
         case Test.BEARS_NOW:
             return is_a(scene, node, arrays.HAS_TOP) or _admits(scene, node)
         case Test.ADMITS:
@@ -237,26 +64,27 @@ def holds(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
         case Test.NO_ORIGIN:
             return not scene.cells[node, arrays.ORIGIN_RELATION]
         case Test.SEAT_FREE:
-            return bool(_load_on(scene, node) < scene.capacities[node, 0])
+            return _has_room(scene, node, scene.capacities[node, arrays.TO_SIT])
         case Test.BED_FREE:
-            return bool(_load_on(scene, node) < scene.capacities[node, 1])
+            return _has_room(scene, node, scene.capacities[node, arrays.TO_LIE])
         case Test.EDIBLE:
             bears_food = _has_any(scene, scene.sources[node], ON, arrays.EATABLE)
             return bears_food or is_a(scene, node, arrays.EATABLE)
         case Test.NOT_ON_X:
-            return not is_borne_by(scene, node, x)
+            return not places.is_borne_by(scene, node, x)
         case Test.HAS_ROUTE:
             if scene.dialect == arrays.V2:  # which knows no doors
-                return room_of(scene, node) != NOBODY
-            return barrier_to(scene, node) != UNREACHED
+                return places.room_of(scene, node) != NOBODY
+            return places.barrier_to(scene, node) != places.UNREACHED
         case Test.DOORS_OPEN:
-            return barrier_to(scene, node) in (NOBODY, node)
-    return False
-
-
-@small_kernel
-def held_in(scene: SceneArrays, hands: int) -> int:
-    return first_member(scene.targets[scene.agent], hands)
+            return places.barrier_to(scene, node) in (NOBODY, node)
+        case Test.LACKS_FLAG:
+            return not arrays.has_flag(scene, node, value)
+        case Test.IN_ROOM:
+            return places.is_in_room(scene, node)
+        case Test.OPERABLE:
+            return _is_operable(scene, node)
+    return _holds_in_strict(scene, test, node, value, x)
 
 
 @small_kernel
@@ -268,19 +96,21 @@ def _faces(scene: SceneArrays, node: int) -> bool:
 
 
 @small_kernel
-def _is_closed(scene: SceneArrays, node: int) -> bool:
-    return arrays.is_in_state(scene, node, arrays.CLOSED)
-
-
-@small_kernel
 def _admits(scene: SceneArrays, node: int) -> bool:
+    if scene.dialect == arrays.STRICT and not arrays.is_in_state(scene, node, arrays.CLOSED):
+        return True
     return not is_a(scene, node, arrays.CAN_OPEN) or arrays.is_in_state(scene, node, arrays.OPEN)
 
 
 @small_kernel
-def _load_on(scene: SceneArrays, seat: int) -> int:
-    is_own = scene.dialect == arrays.STRICT and has(scene, scene.agent, seat, ON)
-    return arrays.count_members(scene.sources[seat], ON) - is_own
+def _has_room(scene: SceneArrays, seat: int, capacity: int) -> bool:
+    """Under `strict` bedding takes nobody's place, nor does a small thing on a wide seat."""
+    load = 0
+    for other in members(scene.sources[seat], ON):
+        is_in_the_way = capacity == 1 or is_a(scene, other, arrays.BULKY)
+        is_in_the_way &= other != scene.agent and not is_a(scene, other, arrays.SOFT)
+        load += is_in_the_way or scene.dialect != arrays.STRICT
+    return load < capacity
 
 
 @small_kernel
@@ -289,3 +119,118 @@ def _has_any(scene: SceneArrays, bitsets: NDArray[np.int64], relation: int, trai
     for other in members(bitsets, relation):
         found += is_a(scene, other, trait)
     return found > 0
+
+
+@inner_kernel
+def _holds_in_strict(scene: SceneArrays, test: int, node: int, value: int, x: int) -> bool:
+    agent, contents = scene.agent, scene.sources[node]
+    match test:
+        case Test.HAS_FLAG:
+            return arrays.has_flag(scene, node, value)
+        case Test.LACKS_STATE_IF:
+            is_concerned = is_a(scene, node, value & ~arrays.ALL_STATES)
+            return not (is_concerned and arrays.is_in_state(scene, node, value & arrays.ALL_STATES))
+        case Test.RUNNING_IF:
+            return not is_a(scene, node, value) or _is_live(scene, node)
+        case Test.NOT_SEATED_ON:
+            return not _has_any(scene, scene.targets[agent], ON, value)
+        case Test.NOT_SEAT:
+            return not has(scene, agent, node, ON)
+        case Test.IN_VIEW:
+            return _is_in_view(scene, node)
+        case Test.HAND_FOR:
+            return has(scene, agent, node, HOLDS) or _has_free_hand(scene)
+        case Test.HOLDS_TOOL:
+            return _holds_tool(scene, node, value, False)
+        case Test.ACCEPTS:
+            return arrays.accepts(scene, node, value, x)
+        case Test.HAS_CONTENTS:
+            is_full = is_a(scene, node, arrays.SUBSTANCE) or _has_water(scene, node)
+            return is_full or first_member(contents, CONTAINED | ON) != NOBODY
+        case Test.HAS_DRINK:
+            return is_a(scene, node, arrays.DRINKABLE) or _has_drink(scene, node)
+        case Test.HAS_FOOD:
+            is_served = _has_any(scene, contents, CONTAINED | ON, arrays.EATABLE)
+            return is_served or is_a(scene, node, arrays.EATABLE)
+        case Test.WATERED | Test.SCRUBBED:
+            needs_wet = test == Test.WATERED
+            if not is_a(scene, node, arrays.PORTABLE):
+                if _holds_tool(scene, node, Mask.SCRUBBED_BY.value, needs_wet):
+                    return True
+            return is_at_running_tap(scene)
+    return False
+
+
+@small_kernel
+def _has_free_hand(scene: SceneArrays) -> bool:
+    is_right_free = places.held_in(scene, arrays.HOLDS_RH) == NOBODY
+    return is_right_free or places.held_in(scene, arrays.HOLDS_LH) == NOBODY
+
+
+@small_kernel
+def _holds_tool(scene: SceneArrays, node: int, mask: int, needs_wet: bool) -> bool:
+    for tool in members(scene.targets[scene.agent], HOLDS):
+        is_ready = not needs_wet or arrays.has_flag(scene, tool, FILLED)
+        if tool != node and is_ready and arrays.accepts(scene, node, mask, tool):
+            return True
+    return False
+
+
+@inner_kernel
+def is_at_running_tap(scene: SceneArrays) -> bool:
+    for node in scene.fixtures:
+        if is_a(scene, node, arrays.TAP) and _is_on(scene, node) and places.is_near(scene, node):
+            return True
+    return False
+
+
+@small_kernel
+def _has_water(scene: SceneArrays, vessel: int) -> bool:
+    return arrays.has_flag(scene, vessel, FILLED) or is_at_running_tap(scene)
+
+
+@small_kernel
+def _has_drink(scene: SceneArrays, vessel: int) -> bool:
+    for node in members(scene.sources[vessel], CONTAINED):
+        if is_a(scene, node, arrays.SUBSTANCE) and not is_a(scene, node, arrays.INGESTIBLE):
+            return False
+    is_poured = _has_any(scene, scene.sources[vessel], CONTAINED, arrays.DRINKABLE)
+    return is_poured or _has_water(scene, vessel)
+
+
+@small_kernel
+def _is_on(scene: SceneArrays, node: int) -> bool:
+    is_unplugged = arrays.is_in_state(scene, node, arrays.UNPLUGGED)
+    is_dead = is_unplugged and is_a(scene, node, arrays.NEEDS_MAINS)
+    return arrays.is_in_state(scene, node, arrays.IS_ON) and not is_dead
+
+
+@small_kernel
+def _is_live(scene: SceneArrays, node: int) -> bool:
+    """Tell whether a device is on, or is the keyboard or monitor of a computer that is."""
+    if is_a(scene, node, arrays.PERIPHERAL):
+        for other in scene.fixtures:
+            is_host = is_a(scene, other, arrays.COMPUTER) and _is_on(scene, other)
+            if is_host and places.room_of(scene, other) == places.room_of(scene, node):
+                return True
+    return _is_on(scene, node)
+
+
+@small_kernel
+def _is_in_view(scene: SceneArrays, node: int) -> bool:
+    agent = scene.agent
+    if not arrays.is_in_state(scene, agent, arrays.SEATED):
+        if first_member(scene.targets[agent], arrays.FACING) == NOBODY:
+            return True
+    for seat in members(scene.targets[agent], ON):
+        if has(scene, seat, node, arrays.FACING):
+            return True
+    return has(scene, agent, node, arrays.FACING) or places.is_near(scene, node)
+
+
+@small_kernel
+def _is_operable(scene: SceneArrays, node: int) -> bool:
+    is_remote = is_a(scene, node, arrays.REMOTE_CONTROLLED) and places.is_in_room(scene, node)
+    if is_remote and _has_any(scene, scene.targets[scene.agent], HOLDS, arrays.REMOTE):
+        return True
+    return places.is_near(scene, node)

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules import arrays, conditions, tables
+from tiltyard.worlds.household._clauses import AGENT, FILLED, Update, X, Y
+from tiltyard.worlds.household._knowledge import Mask
+from tiltyard.worlds.household._rules import arrays, conditions, places, tables
 from tiltyard.worlds.household._rules.arrays import CLOSE, INSIDE, ON, SceneArrays, is_a
 from tiltyard.worlds.household._rules.bitsets import NOBODY, is_member, members
-from tiltyard.worlds.household._verbs import AGENT, Update, X, Y
 
 POSITION = INSIDE | CLOSE | arrays.FACING
 
@@ -49,7 +50,7 @@ def perform(scene: SceneArrays, update: int, node: int, value: int, y: int) -> N
             _put(scene, node, scene.cells[node, arrays.ORIGIN_RELATION], origin)
         case Update.DROP:
             _let_go(scene, node)
-            _enter(scene, node, conditions.room_of(scene, agent))
+            _enter(scene, node, places.room_of(scene, agent))
         case Update.WEAR:
             arrays.remove(scene, agent, node, arrays.HOLDS)
             arrays.add(scene, node, agent, ON)
@@ -59,6 +60,72 @@ def perform(scene: SceneArrays, update: int, node: int, value: int, y: int) -> N
             arrays.add(scene, node, y, INSIDE)
             if is_a(scene, node, arrays.WATER):
                 arrays.remove(scene, agent, node, arrays.HOLDS)
+        case Update.SET_FLAG:
+            arrays.add(scene, node, arrays.FLAGS, value)
+        case Update.CLEAR_FLAG:
+            arrays.remove(scene, node, arrays.FLAGS, value)
+        case Update.DECANT:
+            _decant(scene, node, y)
+        case Update.EMPTY:
+            arrays.strip(scene, node, 0, arrays.POURED)
+        case Update.FILL:
+            _fill_from(scene, node)
+        case Update.WASH_LOAD:
+            for other in members(scene.sources[node], INSIDE * is_a(scene, node, arrays.WASHER)):
+                _replace_state(scene, other, arrays.DIRTY, arrays.CLEAN)
+        case Update.LOSE_POWER:
+            is_on = arrays.is_in_state(scene, node, arrays.IS_ON)
+            if is_on and is_a(scene, node, arrays.NEEDS_MAINS):
+                _replace_state(scene, node, arrays.IS_ON, arrays.IS_OFF)
+
+
+@small_kernel
+def _replace_state(scene: SceneArrays, node: int, old: int, new: int) -> None:
+    arrays.write(scene, node, arrays.STATE, scene.cells[node, arrays.STATE] & ~old | new)
+
+
+@inner_kernel
+def _decant(scene: SceneArrays, x: int, y: int) -> None:
+    """Pour some of a substance, or what a vessel holds. One that is larger than y keeps some."""
+    if is_a(scene, x, arrays.WATER):  # which has no carton to stay in the hand
+        _put(scene, x, INSIDE, y)
+        return
+    if is_a(scene, x, arrays.SUBSTANCE):
+        arrays.add(scene, x, y, arrays.POURED)
+        return
+    if arrays.has_flag(scene, x, FILLED) or conditions.is_at_running_tap(scene):
+        arrays.add(scene, y, arrays.FLAGS, FILLED)
+    for node in members(scene.sources[x], arrays.POURED):
+        arrays.add(scene, node, y, arrays.POURED * (node != y))
+    for node in members(scene.sources[x], ON | INSIDE):
+        fits = arrays.accepts(scene, y, Mask.FITS_IN.value, node)
+        fits &= arrays.accepts(scene, y, Mask.GOES_IN.value, node)
+        if is_a(scene, node, arrays.PORTABLE) and (fits or is_a(scene, node, arrays.SUBSTANCE)):
+            arrays.remove(scene, node, x, ON | INSIDE | CLOSE)
+            arrays.add(scene, node, y, INSIDE)
+    x_size, y_size = scene.capacities[x, arrays.MASKS], scene.capacities[y, arrays.MASKS]
+    if x_size & -x_size <= y_size & -y_size:  # the lowest bit is the size
+        arrays.strip(scene, x, 0, arrays.POURED)
+        arrays.remove(scene, x, arrays.FLAGS, FILLED)
+
+
+@inner_kernel
+def _fill_from(scene: SceneArrays, source: int) -> None:
+    """Fill what stands in a tap's basin or a coffee maker. A tap also wets what is held."""
+    is_tap = is_a(scene, source, arrays.TAP)
+    if is_a(scene, source, arrays.DISPENSER):
+        _fill(scene, scene.sources[source], ON | INSIDE)
+    if is_tap:
+        _fill(scene, scene.targets[scene.agent], arrays.HOLDS)
+        for basin in scene.fixtures:
+            if is_a(scene, basin, arrays.TAP) and places.is_near(scene, basin):
+                _fill(scene, scene.sources[basin], ON | INSIDE)
+
+
+@small_kernel
+def _fill(scene: SceneArrays, bitsets: NDArray[np.int64], relations: int) -> None:
+    for node in members(bitsets, relations):
+        arrays.add(scene, node, arrays.FLAGS, FILLED)
 
 
 @small_kernel
@@ -70,8 +137,8 @@ def _enter(scene: SceneArrays, node: int, room: int) -> None:
 @inner_kernel
 def _walk(scene: SceneArrays, x: int) -> None:
     agent, is_strict = scene.agent, scene.dialect == arrays.STRICT
-    old_room = conditions.room_of(scene, agent)
-    room = conditions.near_side_of(scene, x) if is_strict else conditions.room_of(scene, x)
+    old_room = places.room_of(scene, agent)
+    room = places.near_side_of(scene, x) if is_strict else places.room_of(scene, x)
 
     arrays.strip(scene, agent, POSITION, POSITION)
     _enter(scene, agent, room)
@@ -155,9 +222,9 @@ def _grab(scene: SceneArrays, x: int) -> None:
         if is_strict and not is_a(scene, other, arrays.PORTABLE):
             arrays.remove(scene, other, x, ON | INSIDE)
     arrays.link(scene, agent, x)
-    is_right_free = conditions.held_in(scene, arrays.HOLDS_RH) == NOBODY
+    is_right_free = places.held_in(scene, arrays.HOLDS_RH) == NOBODY
     arrays.add(scene, agent, x, arrays.HOLDS_RH if is_right_free else arrays.HOLDS_LH)
-    _enter(scene, x, conditions.room_of(scene, agent))
+    _enter(scene, x, places.room_of(scene, agent))
     if origin != NOBODY:
         arrays.write(scene, x, arrays.ORIGIN_NODE, origin)
         arrays.write(scene, x, arrays.ORIGIN_RELATION, relation)
@@ -181,7 +248,7 @@ def _let_go(scene: SceneArrays, x: int) -> None:
     arrays.write(scene, x, arrays.ORIGIN_RELATION, 0)
     if scene.dialect == arrays.STRICT:  # a thing lies in one place
         arrays.strip(scene, x, INSIDE, 0)
-        _enter(scene, x, conditions.room_of(scene, scene.agent))
+        _enter(scene, x, places.room_of(scene, scene.agent))
 
 
 WALK, FIND = tables.VERB_NUMBERS["WALK"], tables.VERB_NUMBERS["FIND"]
@@ -206,7 +273,7 @@ def rule_for(scene: SceneArrays, verb: int, x: int) -> int:
         return verb
     is_on_body = is_member(scene.sources[scene.agent], ON, x) or is_a(scene, x, arrays.BODY_PART)
     is_seated = arrays.is_in_state(scene, scene.agent, arrays.SEATED)
-    return FIND if is_on_body or is_seated or conditions.is_near(scene, x) else WALK
+    return FIND if is_on_body or is_seated or places.is_near(scene, x) else WALK
 
 
 @inner_kernel

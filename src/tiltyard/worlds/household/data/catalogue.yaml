@@ -353,3 +353,186 @@ stand_ins:
   shelf: bookshelf wallshelf
   soap: face_soap
   stereo: cd_player radio
+
+# The rest is what the dialect `strict` knows. A list names classes and whole categories, and `-`
+# leaves a class out. Another name of a class goes with it, unless it is listed itself.
+
+# Classes of other people's graphs, Unity's above all, under the class that they are like.
+alike:
+  bag: backpack briefcase handbag suitcase
+  bathtub: bath tub
+  cellphone: mobile_phone smartphone
+  chair: armchair seat
+  closetdrawer: drawer kitchen_counter_drawer
+  computer: pc
+  cpuscreen: monitor screen
+  cup: teacup tumbler
+  eyes_left: eye_left
+  eyes_right: eye_right
+  faucet: tap
+  food_apple: mango pear
+  food_bread: bagel bun toast waffle
+  food_cake: cookie muffin pancake poundcake pudding sundae
+  food_steak: cutlet ham meat minced_meat sandwich sausage
+  food_vegetable: cabbage cucumber lettuce salad
+  freezer: mini_fridge
+  fryingpan: pan skillet wok
+  hands_both: hand
+  juice: lemonade milkshake
+  kettle: teapot
+  kitchen_counter: counter countertop
+  oven: cooker stove_top
+  pillow: cushion
+  rag: cloth dishcloth washcloth
+  remote_control: remote
+  sink: basin
+  stereo: amplifier speaker
+  toilet_paper: tissue
+  trashcan: bin dustbin wastebasket
+
+# From the smallest up, as a thing is when folded or handled. Dry goods count as one helping.
+sizes:
+  tiny: band-aids coffee coin creditcard dice dirt fly ice keys needle receipt stamp tea tea_bag thread
+    water check bills button
+  small: bookmark candybar coffee_filter comb crayon food_egg food_kiwi food_lemon food_lime food_salt
+    food_sugar fork ground_coffee highlighter knife laser_pointer lighter nail_polish napkin painkillers
+    pen pencil plum razor scissors soap face_soap sponge spoon spatula wooden_spoon tape tooth_paste
+    toothbrush wristwatch spectacles brush hairbrush candle food_ice_cream food_butter food_carrot glue
+    charger cloth_napkin rag
+  handheld: after_shave alarm_clock camera cd cellphone chef_knife clothes_gloves clothes_socks
+    clothes_underwear crackers cup cupcake deck_of_cards deodorant dough drinking_glass dry_pasta dvd
+    electric_shaver electrical_outlet envelope face_cream facial_cleanser food_apple food_bacon food_banana
+    food_bread food_cereal food_cheese food_chicken food_dessert food_donut food_fish food_food food_fruit
+    food_hamburger food_jam food_noodles food_oatmeal food_onion food_orange food_peach food_peanut_butter
+    food_potato food_rice food_snack food_steak food_tomato food_vegetable foundation light_bulb mail
+    measuring_cup microphone mouse note_pad notes paper_towel pasta perfume remote_control shaving_cream
+    stapler toilet_paper toothbrush_holder toy video_game_controller wallet wine_glass
+  medium: Body address_book alcohol beer book bowl centerpiece cleaning_bottle cleaning_solution
+    clothes_dress clothes_hat clothes_pants clothes_scarf clothes_shirt clothes_skirt coffee_pot conditioner
+    detergent diary dish_soap document duster folder food_cake food_pizza form hairdryer hanger headset
+    homework iron juice knifeblock laundry_detergent magazine milk mousepad mouthwash newspaper notebook oil
+    orchid oven_mitts pajamas paper phone photoframe placemat plate printing_paper purse radio sauce shampoo
+    shoe-shine_kit shoes slippers soda table_cloth tablet textbook towel vase wine faucet light
+  large: bag blanket blender board_game box cat cd_player chessboard clothes_jacket clothespile coffe_maker
+    colander comforter cutting_board dishrack drawing dustpan dvd_player food_turkey fryingpan groceries
+    kettle keyboard laptop picture pillow plant pot sauce_pan scrabble sheets tablelamp toaster tray
+    video_game_console wall_clock walllamp curtain
+  bulky: balanceball basket_for_clothes broom ceilingfan ceilinglamp chair child computer cpuscreen dog
+    drying_rack fax_machine floor_lamp instrument_guitar instrument_violin ironing_board longboard mat
+    microwave mirror mop mop_bucket music_stand printer shredder stereo stool stovefan television towel_rack
+    trashcan vacuum_cleaner
+  furniture: Rooms Floors Walls Ceiling Doors Windows character man woman bathroom_cabinet bathroom_counter
+    bathtub bed bench bookshelf closetdrawer couch cupboard desk dishwasher dresser dryer filing_cabinet
+    freezer instrument_piano kitchen_counter nightstand oven pantry piano_bench shelf shoe_rack shower sink
+    table toilet tvstand wallshelf washing_machine
+
+# The largest thing that goes inside. Other classes hold nothing, unless a node has CONTAINERS.
+holds:
+  tiny: spoon wallet
+  small: coffee_filter cup drinking_glass kettle coffee_pot measuring_cup toothbrush_holder vase wine_glass
+    electrical_outlet orchid plant
+  handheld: blender bowl cd_player dustpan dvd_player knifeblock purse stereo toaster video_game_console
+  medium: bag box coffe_maker colander desk envelope fax_machine folder fryingpan microwave nightstand plate
+    pot printer sauce_pan shoe_rack shredder toilet tray
+  large: basket_for_clothes bathroom_cabinet bookshelf closetdrawer dishrack dishwasher dryer filing_cabinet
+    freezer mop_bucket oven shelf sink trashcan tvstand wallshelf washing_machine
+  bulky: bathtub cupboard dresser pantry shower
+
+# A class may be of several kinds. One that is not listed is of the kind `other`.
+kinds:
+  food: Food painkillers -alcohol -beer -juice -milk -soda -wine
+  drink: alcohol beer coffee juice milk soda tea water wine
+  bread: food_bread
+  coffee: coffee coffee_filter ground_coffee water
+  water: water
+  dish: bowl coffee_pot cup cutting_board drinking_glass measuring_cup plate wine_glass wooden_spoon blender
+    vase
+  metal: chef_knife colander fork fryingpan kettle knife pot sauce_pan spatula spoon tray
+  laundry: Clothes clothespile cloth_napkin curtain mat oven_mitts placemat rag table_cloth towel toy
+    -hanger -spectacles -wristwatch
+  cleaner: cleaning_bottle cleaning_solution detergent dish_soap laundry_detergent soap
+  toiletry: Toiletries -towel
+  paper: Papers drawing picture
+  disc: cd dvd
+  hanging: drawing hanger mirror photoframe picture wall_clock
+  living: cat child dog
+  electric: Electronics Lamps electric_shaver hairdryer iron toaster vacuum_cleaner
+  waste: dirt toilet_paper
+  # Tools
+  knife: chef_knife knife
+  scissors: razor scissors
+  cloth: cloth_napkin duster napkin paper_towel rag sponge toilet_paper towel
+  brush: brush shoe-shine_kit toothbrush
+  mop: broom mop vacuum_cleaner
+
+# The kinds that go inside. Any other container takes all that is not living.
+takes:
+  - {classes: basket_for_clothes box, kinds: any}
+  - {classes: bathtub shower sink, kinds: any -electric -paper}
+  - {classes: blender coffee_filter kettle coffee_pot, kinds: food coffee}
+  - {classes: colander fryingpan pot sauce_pan, kinds: food dish metal cloth brush}
+  - {classes: cd_player dvd_player stereo video_game_console, kinds: disc}
+  - {classes: coffe_maker, kinds: coffee dish}
+  - {classes: dishrack, kinds: dish metal cloth brush cleaner}
+  - {classes: dishwasher, kinds: dish metal cleaner}
+  - {classes: dryer washing_machine, kinds: laundry cleaner}
+  - {classes: electrical_outlet, kinds: electric}
+  - {classes: envelope fax_machine folder printer shredder, kinds: paper}
+  - {classes: knifeblock, kinds: knife scissors}
+  - {classes: microwave, kinds: food drink dish}
+  - {classes: oven, kinds: food dish metal}
+  - {classes: toaster, kinds: bread}
+  - {classes: toilet, kinds: waste cleaner brush}
+
+# The kinds that go on top, where not all do.
+bears:
+  - {classes: drying_rack, kinds: laundry cloth dish metal hanging}
+  - {classes: hanger towel_rack, kinds: laundry cloth hanging}
+  - {classes: food_bread food_cake food_hamburger food_pizza, kinds: food}
+  - {classes: oven, kinds: food drink dish metal cloth cleaner}
+  - {classes: wall, kinds: hanging}
+
+# The kinds that are poured in, where not all are. Any cup or pan may be emptied into these.
+receives:
+  - {classes: Food coffe_maker, kinds: food drink}
+  - {classes: dishwasher dryer washing_machine, kinds: cleaner}
+  - {classes: orchid plant vase, kinds: water}
+  - {classes: toothbrush, kinds: toiletry water}
+
+# These join a node's properties.
+traits:
+  BATTERY: alarm_clock camera cellphone electric_shaver headset laptop laser_pointer remote_control tablet
+    video_game_controller wall_clock
+  STARTS_CLOSED: blender cd_player coffe_maker dishwasher dryer dvd_player fax_machine kettle microwave oven
+    printer shredder stereo video_game_console washing_machine
+  STAYS_CLOSED: blender coffe_maker dishwasher dryer microwave washing_machine
+  WASHER: dishwasher washing_machine
+  TAP: bathtub faucet shower sink
+  DISPENSER: coffe_maker
+  SCREEN: cellphone computer cpuscreen laptop tablet television
+  KEYS: cellphone computer fax_machine keyboard laptop phone tablet
+  COMPUTER: computer laptop
+  PERIPHERAL: cpuscreen keyboard
+  REMOTE: remote_control
+  REMOTE_CONTROLLED: cd_player dvd_player stereo television
+  VESSEL: blender bowl coffee_pot colander cup drinking_glass dustpan fryingpan kettle measuring_cup
+    mop_bucket plate pot sauce_pan spoon vase wine_glass
+  DRINKWARE: bowl cup drinking_glass measuring_cup spoon wine_glass
+  SPOUT: coffee_pot kettle  # it pours with its lid on, and is taken to be full
+  KEEP_DRY: Rooms Electronics Lamps Papers Doors band-aids coffee_filter crackers deck_of_cards drawing
+    electric_shaver food_bread food_cake food_cereal food_dessert food_donut food_hamburger food_ice_cream
+    food_pizza food_salt food_snack food_sugar ground_coffee hairdryer iron lighter napkin painkillers
+    paper_towel picture tea_bag toaster toilet_paper vacuum_cleaner wall_clock coffee tea water -door
+  SOFT: Clothes cloth_napkin mat table_cloth towel toy -hanger -spectacles
+  FLAT: book box food_bread food_cake food_hamburger food_pizza folder magazine napkin cloth_napkin
+    newspaper notebook paper paper_towel textbook towel blanket comforter sheets pillow wall
+  TOP: bathroom_counter desk dresser dryer filing_cabinet instrument_piano kitchen_counter nightstand oven
+    tvstand washing_machine board_game scrabble book box folder magazine newspaper notebook textbook
+  UNRESTFUL: balanceball stool toilet
+  HAS_SWITCH: bathtub
+  CUTTABLE: hair
+  LOOKABLE: microwave oven washing_machine
+
+# Properties that `strict` takes away.
+lacks:
+  LIEABLE: floor

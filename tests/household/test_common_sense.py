@@ -1,0 +1,261 @@
+"""`strict` accepts what a person would do, and refuses the absurd. The plans are model-labelled."""
+
+import json
+
+import pytest
+from household_data import acts_of
+
+from tiltyard.worlds.household._catalogue import DATA, load_catalogue, read_data
+from tiltyard.worlds.household._explain import explain
+from tiltyard.worlds.household._goal import nodes_named, read_goal, read_sentence
+from tiltyard.worlds.household._graph import Node
+from tiltyard.worlds.household._knowledge import knowledge_of
+from tiltyard.worlds.household._planner import find_plan
+from tiltyard.worlds.household._prover import refute
+from tiltyard.worlds.household._scene import SceneState
+from tiltyard.worlds.household._setup import apply_setup
+from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
+from tiltyard.worlds.household._verbs import Act
+
+CATALOGUE = load_catalogue()
+FRIDGE = "walk fridge, open fridge"
+MILK = f"{FRIDGE}, take milk, open milk"
+TAP = "walk sink, switchon faucet"
+
+
+def home(name="apartment1", setup=""):
+    """Return an apartment whose doors are open."""
+    graph = load_scene(name)
+    for sentence in filter(None, f"door OPEN,{setup}".split(",")):
+        apply_setup(graph, read_sentence(sentence), CATALOGUE)
+    return graph
+
+
+def play(graph, text):
+    """Take steps up to the first that fails, each on the nearest node of a class.
+
+    `take` is a Walk and a Grab. Return the scene, and the failed step with its reason.
+    """
+    scene = SceneState(graph, "strict")
+
+    def nearest(name):
+        def distance(node):
+            return not scene.is_near(node), scene.room(node) != scene.room(scene.agent)
+
+        return min(nodes_named(name, graph, CATALOGUE), key=distance)
+
+    for word, *names in map(str.split, text.split(",")):
+        for verb in ("WALK", "GRAB") if word == "take" else (word.upper(),):
+            act = Act(verb, tuple(map(nearest, names)))
+            if reason := scene.step(act):
+                return scene, act, reason
+    return scene, None, None
+
+
+def cases(table):
+    """Read lines of `setup | plan | outcome`."""
+    return [tuple(map(str.strip, line.split("|"))) for line in table.strip().splitlines()]
+
+
+ORDINARY = f"""
+| walk table.79, sit chair, grab fork | character HOLDS fork
+| walk sink, open dishwasher | dishwasher OPEN
+| walk window, open curtain, open window | window OPEN
+| walk nightstand, switchon tablelamp | tablelamp ON
+| {MILK}, walk cup, pour milk cup, grab cup, walk couch, sit couch, drink cup | milk INSIDE cup
+| {MILK}, walk cup, pour milk cup, walk fridge, putin milk fridge, close fridge | milk INSIDE cup
+| {MILK}, take cup, pour milk cup, walk bowl, pour cup bowl | milk INSIDE bowl
+| {FRIDGE}, take milk, take cup, open milk, pour milk cup | milk INSIDE cup
+| walk cupboard, open cupboard, grab cereal, open cereal, walk bowl, pour cereal bowl, eat bowl | EAT
+| take glass, {TAP}, switchoff faucet, walk bed, drink glass | DRINK glass
+| take cup, walk sink, putin cup sink, switchon faucet, switchoff faucet, grab cup, drink cup | DRINK
+| take cup, {TAP}, switchoff faucet, walk vase, pour cup vase | POUR cup
+| take coffee_pot, walk cup, pour coffee_pot cup, grab cup, drink cup | DRINK cup
+| take plate, walk sink, putin plate sink, switchon faucet, scrub plate, rinse plate | plate CLEAN
+| take plate, walk dishwasher, open dishwasher, putin plate dishwasher, close dishwasher, \
+switchon dishwasher | plate CLEAN
+desk DIRTY | take sponge, {TAP}, switchoff faucet, walk desk, wash desk | desk CLEAN
+toilet DIRTY | take sponge, walk toilet, scrub toilet | toilet CLEAN
+floor DIRTY, mop ON floor | take mop, wipe floor | floor CLEAN
+hair DIRTY | walk shower, switchon shower, wash hair, take towel, wipe hair | hair CLEAN
+teeth DIRTY | take toothbrush, grab toothpaste, open toothpaste, pour toothpaste toothbrush, \
+scrub teeth | teeth CLEAN
+| take laundry_detergent, open laundry_detergent, walk washing_machine, open washing_machine, \
+pour laundry_detergent washing_machine, close washing_machine, switchon washing_machine, \
+walk sink, putback laundry_detergent bathroom_counter, grab laundry_detergent | washing_machine ON
+| take remote_control, walk couch, sit couch, switchon tv, watch tv | WATCH tv
+| walk tv, switchon tv, walk couch, lie couch, find cellphone, watch tv | WATCH tv
+| walk mirror, lookat mirror, walk window, watch window | LOOKAT mirror
+cellphone PLUGGED_OUT | take cellphone, switchon cellphone, type cellphone | cellphone ON
+laptop ON desk | walk desk, open laptop, switchon laptop, plugout laptop, type laptop | laptop ON
+| take knife, take bread, cut bread, walk toaster, putin bread toaster | bread INSIDE toaster
+scissors ON desk | take scissors, cut paper | CUT paper
+| walk oven, switchon oven, take fryingpan, walk oven, open oven, putin fryingpan oven | oven ON
+| take bread, walk plate, putback bread plate, grab plate, walk table.79, eat plate | EAT plate
+coin ON desk | take coin, walk wallet, open wallet, putin coin wallet | coin INSIDE wallet
+| take book, walk bed, lie bed, read book, sleep, wakeup, standup, walk sink | SLEEP
+sheets ON bed.32, blanket ON bed.32, book ON bed.32 | walk bed.32, lie bed.32 | character LYING
+character ON bed.32, character LYING | wakeup, standup | WAKEUP
+| take towel, walk washing_machine, putback towel washing_machine | towel ON washing_machine
+"""
+
+ABSURD = f"""
+| walk table.79, switchon faucet.70 | not_near: walk to it
+| walk couch, sit couch, switchon computer | not_near: walk to it
+| turnto toaster | other_room: another room
+| take plate, walk sink, wash plate | no_water: running water
+| {TAP}, take plate, walk bed, rinse plate | no_water: running water
+| take sponge, take plate, walk bed, scrub plate | no_water: running water
+| take sponge, walk desk, wash desk | no_water: running water
+| take cellphone, {TAP}, wash cellphone | affordance: may get wet
+| take sponge, wipe sponge | no_cloth: grab a cloth
+mop ON floor | take mop, walk plate, wipe plate | no_cloth: grab a cloth
+| walk tv, switchon tv, plugout tv, watch tv | switched_off: switch it on
+| walk tv, switchon tv, walk chair.12, sit chair.12, watch tv | not_facing: turn to it
+| walk desk, plugin keyboard, type keyboard | switched_off: running computer
+| walk desk, plugin computer, switchon computer, type keyboard | unplugged: plug it in
+laptop ON desk | walk desk, switchon laptop, type laptop | container_closed: open it
+| walk tv, switchon tv, type tv | affordance: has keys
+| walk washing_machine, open washing_machine, switchon washing_machine | still_open: close it
+| walk microwave, switchon microwave, open microwave | still_on: switch it off
+| take cup, drink cup | empty: nothing fit to drink
+| take cup, walk bowl, pour cup bowl | empty: is empty
+| {MILK}, take cup, pour milk cup, walk sink, pour cup sink, drink cup | empty: nothing fit
+| take dish_soap, open dish_soap, take cup, pour dish_soap cup, drink cup | empty: nothing fit
+| take sponge, drink sponge | affordance: made to drink from
+| {FRIDGE}, take milk, walk cup, pour milk cup | container_closed: the milk is closed
+| {MILK}, walk cup, putin milk cup | affordance: pour it instead
+| {MILK}, walk toaster, pour milk toaster | affordance: can be poured into
+| {MILK}, walk dishwasher, open dishwasher, pour milk dishwasher | affordance: does not belong
+| take plate, eat plate | empty: no food
+| take pillow, walk cup, putin pillow cup | affordance: does not fit
+| take fryingpan, walk cup, putback fryingpan cup | affordance: too large
+| take fork, walk toaster, putin fork toaster | affordance: does not belong
+| take cup, walk book, open book, putin cup book | affordance: meant to hold things
+cat ON couch | take cat, walk microwave, open microwave, putin cat microwave | affordance: the cat
+| take cellphone, walk dishwasher, open dishwasher, putin cellphone dishwasher | affordance: belong
+| walk milk, pointat milk | enclosed: inside the freezer
+| walk bed, lie bed, sleep, standup | asleep: wake up
+| walk bed.32, lie bed.32, sleep, grab pillow | asleep: wake up
+| walk bed, lie bed, wakeup | awake: not asleep
+| walk toilet, sit toilet, sleep | not_seated: no place to sleep
+| walk floor, lie floor | affordance: lying on
+| take fork, walk bread, cut bread | no_knife: knife
+mat ON floor | walk mat, sit mat, grab mat | seated: stand up
+"""
+
+
+@pytest.mark.parametrize(("setup", "plan", "goal"), cases(ORDINARY))
+def test_an_ordinary_plan_passes(setup, plan, goal):
+    scene, act, reason = play(home(setup=setup), plan)
+    assert reason is None, explain(scene, act, reason)
+    assert read_goal([goal], scene.start, CATALOGUE).is_met(scene)
+
+
+@pytest.mark.parametrize(("setup", "plan", "outcome"), cases(ABSURD))
+def test_an_absurd_plan_fails_at_its_last_step_with_a_fix(setup, plan, outcome):
+    scene, act, reason = play(home(setup=setup), plan)
+    wanted, advice = outcome.split(": ")
+    assert reason == wanted and advice in explain(scene, act, reason)
+    assert play(scene.start, plan.rpartition(",")[0] or "walk tv")[2] is None
+
+
+def test_the_reference_plans_come_out_right(reference):
+    lines = (reference.folder / "common_sense.jsonl").read_text("utf-8").splitlines()
+    for row in map(json.loads, lines):
+        scene = SceneState(load_scene(row["scene"]), "strict")
+        has_run = scene.run(acts_of(row["program"])) is None
+        is_met = read_goal(row["goal"], scene.start, CATALOGUE).is_met(scene)
+        assert (has_run and is_met) == row["sensible"], row["id"]
+    assert len(lines) == 28
+
+
+@pytest.mark.parametrize("name", APARTMENTS)
+def test_what_belongs_together_is_within_reach_in_every_apartment(name):
+    setup = "computer PLUGGED_IN,keyboard PLUGGED_IN,television PLUGGED_IN"
+    for plan in (
+        f"{TAP}, wash sink",
+        "walk desk, sit chair, switchon computer, type keyboard",
+        "walk television, switchon television, walk couch, sit couch, watch television",
+        f"{FRIDGE}, grab milk, close fridge",
+    ):
+        assert play(home(name, setup), plan)[2] is None, plan
+
+
+def test_what_was_poured_is_still_poured_in_a_saved_graph():
+    scene = play(home(), f"{MILK}, take cup, pour milk cup, walk fridge, putin milk fridge")[0]
+    scene, _, reason = play(scene.graph(), "close fridge, walk bed, drink cup")
+    assert reason is None and scene.enclosure(102) == 77
+    assert read_goal(["milk INSIDE cup"], scene.start, CATALOGUE).is_met(scene)
+
+
+@pytest.mark.parametrize(
+    ("plan", "reason"),
+    [
+        ("take apple, eat apple", None),
+        ("take breadslice, walk toaster, putin breadslice toaster, switchon toaster", None),
+        (f"take waterglass, {TAP}, rinse waterglass, switchoff faucet, drink waterglass", None),
+        ("take washingsponge, walk kitchentable, wipe kitchentable", None),
+        ("walk computer, switchon computer, type keyboard, watch cpuscreen", None),
+        ("take book, walk bookshelf, putin book bookshelf", None),
+        ("take cutleryfork, walk kitchentable, wipe kitchentable", "no_cloth"),
+        ("take fryingpan, walk mug, putin fryingpan mug", "affordance"),
+        ("walk tv, watch tv", "switched_off"),
+    ],
+)
+def test_unitys_classes_are_known_and_its_doors_need_no_edges(reference, plan, reason):
+    graph = reference.graph("TestScene1_graph")
+    graph.edges = {edge for edge in graph.edges if edge[1] != "BETWEEN"}
+    assert play(graph, plan)[2] == reason
+
+
+def test_every_class_has_a_size_and_the_tables_name_only_classes():
+    data = read_data(DATA / "catalogue.yaml")
+    lists = [text for key in ("sizes", "holds", "kinds", "traits") for text in data[key].values()]
+    lists += [row["classes"] for key in ("takes", "bears", "receives") for row in data[key]]
+    names = {word.lstrip("-") for word in " ".join([*lists, *data["alike"]]).split()}
+    assert names <= {*CATALOGUE.properties, *data["groups"]}
+    assert all(knowledge_of(Node(0, name)).size for name in CATALOGUE.properties)
+
+
+def test_a_class_is_known_in_any_spelling_and_an_unknown_one_is_trusted():
+    spellings = "remotecontrol", "cuttingboard", "salad_bowl", "pizza", "crayons", "mini-fridge"
+    known = [knowledge_of(Node(0, name)).class_name for name in spellings]
+    assert known == ["remote_control", "cutting_board", "bowl", "food_pizza", "crayon", "freezer"]
+    graph = home()
+    graph.nodes[500] = Node(500, "gizmo", properties=frozenset({"GRABBABLE", "CONTAINERS"}))
+    graph.edges |= {(500, "INSIDE", 66), (500, "ON", 68)}
+    assert (
+        play(graph, "take gizmo, putin gizmo cup, grab gizmo, grab plate, putin plate gizmo")[2]
+        is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("goal", "reason"),
+    [
+        (["fryingpan INSIDE wallet"], "does not fit in the wallet"),
+        (["fork INSIDE toaster"], "does not belong"),
+        (["cup INSIDE cup"], "itself"),
+        (["toaster ON", "toaster PLUGGED_OUT"], "exclude each other"),
+        (["microwave ON", "microwave OPEN"], "exclude each other"),
+    ],
+)
+def test_an_absurd_goal_is_proved_impossible(goal, reason):
+    scene = SceneState(home(), "strict")
+    assert reason in refute(scene, read_goal(goal, scene.start, CATALOGUE))[0]
+
+
+@pytest.mark.parametrize(
+    ("goal", "verbs"),
+    [
+        (["SLEEP", "toaster ON"], "WALK SWITCHON WALK LIE SLEEP"),
+        (["toaster ON", "bread INSIDE toaster"], "WALK GRAB WALK PUTIN SWITCHON"),
+        (["plate CLEAN"], "WALK GRAB SWITCHON WASH"),
+        (["milk INSIDE glass"], "WALK OPEN GRAB OPEN WALK POUR"),
+    ],
+)
+def test_proofs_take_a_persons_steps_in_a_persons_order(goal, verbs):
+    scene = SceneState(home(), "strict")
+    plan = find_plan(scene, read_goal(goal, scene.start, CATALOGUE))
+    assert [act.verb for act in plan] == verbs.split()
