@@ -252,7 +252,7 @@ def test_an_absurd_goal_is_proved_impossible(goal, reason):
         (["SLEEP", "toaster ON"], "WALK SWITCHON WALK LIE SLEEP"),
         (["toaster ON", "bread INSIDE toaster"], "WALK GRAB WALK PUTIN SWITCHON"),
         (["plate CLEAN"], "WALK GRAB SWITCHON WASH"),
-        (["milk INSIDE glass"], "WALK OPEN GRAB OPEN WALK POUR"),
+        (["milk INSIDE glass"], "WALK OPEN GRAB WALK OPEN POUR"),
     ],
 )
 def test_proofs_take_a_persons_steps_in_a_persons_order(goal, verbs):

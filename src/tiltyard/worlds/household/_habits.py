@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from tiltyard.worlds.household._goal import GoalCondition
-from tiltyard.worlds.household._knowledge import Knowledge
+from tiltyard.worlds.household._knowledge import Knowledge, knowledge_of
+from tiltyard.worlds.household._scene import SceneState
+from tiltyard.worlds.household._verbs import Act
 
 _DISHES = "plate bowl cup drinking_glass hands_both dish metal"
 _SIGHTS = "television drawing picture photoframe window mirror LOOKABLE"
@@ -42,6 +44,8 @@ _USUAL = {
     }.items()
     for use in uses.split()
 }
+_IN_THE_HAND = {"EAT", "WASH", "RINSE", "SCRUB", "SQUEEZE"}
+_NOT_IN_STORAGE = {"CUT", "WIPE", "TYPE", "WATCH", "SWITCHON", "PLUGIN"}
 _PASTIMES = {"READ", "TYPE", "WATCH", "LOOKAT"}
 
 
@@ -61,6 +65,20 @@ def pouring_use(thing: Knowledge) -> str:
     return next((f"FOR_{k.upper()}" for k in ("drink", "food") if k in thing.kinds), "FOR_OTHER")
 
 
+def is_picked_up_first(scene: SceneState, act: Act) -> bool:
+    """Tell whether a person would pick a thing up before this step, though the rules let it be."""
+    if scene.dialect != "strict" or act.verb not in _IN_THE_HAND | _NOT_IN_STORAGE:
+        return False
+    node, nodes = act.ids[0], scene.start.nodes
+    thing = knowledge_of(nodes[node])
+    is_handy = "GRABBABLE" in thing.properties and thing.size != "bulky"
+    if not is_handy or node in scene.held() or scene.is_related(node, "ON", scene.agent):
+        return False
+    support = scene.support(node)
+    is_stored = support is not None and scene.is_related(node, "INSIDE", support)
+    return is_stored or act.verb in _IN_THE_HAND
+
+
 def timely(unmet: Sequence[GoalCondition], agent: int) -> list[GoalCondition]:
     """Leave out what a person would put off until another of the conditions is met."""
     due = [a for a in unmet if not any(_waits_for(a, b, agent) for b in unmet if b is not a)]
@@ -69,6 +87,8 @@ def timely(unmet: Sequence[GoalCondition], agent: int) -> list[GoalCondition]:
 
 def _waits_for(a: GoalCondition, b: GoalCondition, agent: int) -> bool:
     mine, other = a.predicates[0], b.predicates[0]
+    if a.kind == "action" and b.follows:
+        return False  # the goal gives their order
     if mine == "SLEEP":
         return other not in ("SLEEP", "WAKEUP", "STANDUP")
     if mine == "WAKEUP":

@@ -6,7 +6,7 @@ from itertools import count, islice, permutations, product
 
 from tiltyard.worlds.household._clauses import Y
 from tiltyard.worlds.household._goal import Goal, GoalCondition
-from tiltyard.worlds.household._habits import pouring_use, timely
+from tiltyard.worlds.household._habits import is_picked_up_first, pouring_use, timely
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE, PreconditionResolver
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import VERBS, Act
@@ -125,6 +125,8 @@ def _groundings(
         firsts.sort(key=lambda node: not nodes[node].properties & {"EATABLE", "GRABBABLE"})
     for node in firsts:
         if arity == 1:
+            if is_picked_up_first(resolver.scene, Act(verb, (node,))):
+                yield [Act("GRAB", (node,)), Act(verb, (node,))]
             yield [Act(verb, (node,))]
         else:
             use = pouring_use(resolver.known(node)) if verb == "POUR" else "TABLE"
@@ -208,6 +210,8 @@ def _as_far_as_goal(
     scene.undo()
     scene.run(kept)
     for act in rest:
+        if is_picked_up_first(scene, act):
+            continue
         if scene.attempt(act) is None and goal.is_met(scene):
             return list(scene.history)
     return None

@@ -153,11 +153,8 @@ def _holds_in_strict(scene: SceneArrays, test: int, node: int, value: int, x: in
             is_served = _has_any(scene, contents, CONTAINED | ON, arrays.EATABLE)
             return is_served or is_a(scene, node, arrays.EATABLE)
         case Test.WATERED | Test.SCRUBBED:
-            needs_wet = test == Test.WATERED
-            if not is_a(scene, node, arrays.PORTABLE):
-                if _holds_tool(scene, node, Mask.SCRUBBED_BY.value, needs_wet):
-                    return True
-            return is_at_running_tap(scene)
+            has_tool = _holds_tool(scene, node, Mask.SCRUBBED_BY.value, test == Test.WATERED)
+            return (has_tool and not is_a(scene, node, arrays.PORTABLE)) or is_at_running_tap(scene)
     return False
 
 
@@ -219,9 +216,9 @@ def _is_live(scene: SceneArrays, node: int) -> bool:
 @small_kernel
 def _is_in_view(scene: SceneArrays, node: int) -> bool:
     agent = scene.agent
-    if not arrays.is_in_state(scene, agent, arrays.SEATED):
-        if first_member(scene.targets[agent], arrays.FACING) == NOBODY:
-            return True
+    is_standing = not arrays.is_in_state(scene, agent, arrays.SEATED)
+    if is_standing and first_member(scene.targets[agent], arrays.FACING) == NOBODY:
+        return True
     for seat in members(scene.targets[agent], ON):
         if has(scene, seat, node, arrays.FACING):
             return True
