@@ -66,9 +66,11 @@ ORDINARY = f"""
 | {MILK}, walk cup, pour milk cup, walk fridge, putin milk fridge, close fridge | milk INSIDE cup
 | {MILK}, take cup, pour milk cup, walk bowl, pour cup bowl | milk INSIDE bowl
 | {FRIDGE}, take milk, take cup, open milk, pour milk cup | milk INSIDE cup
-| walk cupboard, open cupboard, grab cereal, open cereal, walk bowl, pour cereal bowl, eat bowl | EAT
+| walk cupboard, open cupboard, grab cereal, open cereal, walk bowl, pour cereal bowl, \
+eat bowl | EAT bowl
 | take glass, {TAP}, switchoff faucet, walk bed, drink glass | DRINK glass
-| take cup, walk sink, putin cup sink, switchon faucet, switchoff faucet, grab cup, drink cup | DRINK
+| take cup, walk sink, putin cup sink, switchon faucet, switchoff faucet, grab cup, \
+drink cup | DRINK cup
 | take cup, {TAP}, switchoff faucet, walk vase, pour cup vase | POUR cup
 | take coffee_pot, walk cup, pour coffee_pot cup, grab cup, drink cup | DRINK cup
 | take plate, walk sink, putin plate sink, switchon faucet, scrub plate, rinse plate | plate CLEAN

@@ -147,7 +147,7 @@ def test_turning_pages_does_not_go_on_for_ever():
 
 def generated():
     """Yield goals about things drawn at random, in new apartments."""
-    for seed in range(3):
+    for seed in range(6):
         graph, rng = generate_apartment(seed), np.random.default_rng(seed)
         things, places = (
             [f"{node.id}" for node in graph.nodes.values() if wanted in node.properties]
@@ -155,7 +155,7 @@ def generated():
         )
         for more in "SLEEP", "CUT", "WIPE floor", "character SITTING":
             goal = [f"{rng.choice(things)} INSIDE {rng.choice(places)}" for _ in range(3)]
-            yield task_of(graph.to_json(), [*goal, more], dialect=DIALECTS[seed])
+            yield task_of(graph.to_json(), [*goal, more], dialect=DIALECTS[seed % 3])
 
 
 def test_each_proof_can_be_taken_through_the_compact_view():

@@ -230,7 +230,8 @@ def test_repairs_are_marked_and_replay(dataset, dialect):
     lines = Path("out/executable_programs/apartment1/home/thirsty.txt").read_text().splitlines()[4:]
     marked = [number for number, line in enumerate(lines, 1) if line.endswith("  # inserted")]
     assert row["executable"] and row["inserted"] == marked and len(lines) == 3 + len(marked)
-    assert re.fullmatch(r"\[GRAB\] <cup> \(1\.\d+\)  # inserted", lines[-2])
+    last = r"\[SWITCHON\] <faucet>" if dialect == "strict" else r"\[GRAB\] <cup>"  # to fill the cup
+    assert re.fullmatch(rf"{last} \(1\.\d+\)  # inserted", lines[-2])
     assert contents("out/withoutconds") == contents("in/withoutconds")
     assert all(row["agrees"] for row in dataset("out", "--verify").values())
 

@@ -61,10 +61,14 @@ class HeuristicAgent(RandomAgent):
         (kind, predicate), agent = PREDICATES[number], self._seen["agent"][0]
         if kind == "state" and predicate in VERB_FOR_STATE:
             yield from self._do(VERB_FOR_STATE[predicate], subject)
+            if predicate == "ON":
+                yield action_number(subject, "CLOSE")
         elif kind == "action" and VERBS[predicate].arity == 0:
             yield action_number(agent, predicate)
         elif kind == "action" and VERBS[predicate].arity == 1 and subject >= 0:
             yield action_number(subject, predicate)
+            if self._is("HOLDS_RH", subject) or self._is("HOLDS_LH", subject):
+                yield action_number(subject, "OPEN")
             yield from self._fetch(subject)
             yield action_number(subject, "TURNTO")
         elif kind == "relation" and subject == agent:
@@ -95,7 +99,7 @@ class HeuristicAgent(RandomAgent):
         if not self._is("CLOSE", node):
             yield action_number(node, "WALK")
             yield action_number(self._seen["agent"][0], "STANDUP")
-        elif self._last != action_number(node, "WALK") and verb != "GRAB":
+        elif self._last != action_number(node, "WALK") and verb not in ("GRAB", "SWITCHON"):
             yield action_number(node, "FIND")
 
     def _is(self, relation: str, node: int) -> bool:

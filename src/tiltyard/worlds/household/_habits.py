@@ -94,6 +94,9 @@ def _waits_for(a: GoalCondition, b: GoalCondition, agent: int) -> bool:
     if mine == "WAKEUP":
         return other == "SLEEP"
     is_own = b.subjects == (agent,)
+    if a.subjects == (agent,) and mine in ("ON", "SITTING", "LYING"):  # chores come first
+        is_settling = is_own and other in ("ON", "SITTING", "LYING")
+        return not (is_settling or b.follows or other in {"SLEEP", "WAKEUP", *_PASTIMES})
     if a.kind == "action":  # settle down first
         return mine in _PASTIMES and b.kind != "action"
     if a.kind == "state":  # load a machine, or take it where it is needed, before starting it

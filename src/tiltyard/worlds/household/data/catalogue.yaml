@@ -480,7 +480,7 @@ takes:
   - {classes: envelope fax_machine folder printer shredder, kinds: paper}
   - {classes: knifeblock, kinds: knife scissors}
   - {classes: microwave, kinds: food drink dish}
-  - {classes: oven, kinds: food dish metal}
+  - {classes: oven, kinds: food drink dish metal}
   - {classes: toaster, kinds: bread}
   - {classes: toilet, kinds: waste cleaner brush}
 
@@ -489,7 +489,6 @@ bears:
   - {classes: drying_rack, kinds: laundry cloth dish metal hanging}
   - {classes: hanger towel_rack, kinds: laundry cloth hanging}
   - {classes: food_bread food_cake food_hamburger food_pizza, kinds: food}
-  - {classes: oven, kinds: food drink dish metal cloth cleaner}
   - {classes: wall, kinds: hanging}
 
 # The kinds that are poured in, where not all are. Any cup or pan may be emptied into these.
