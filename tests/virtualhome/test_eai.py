@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import tiltyard
 import tiltyard.envs
 from tiltyard.cli._main import main
+from tiltyard.evaluation._filters import held_ids
 from tiltyard.virtualhome._plans.eai import _scan
 
 NODES = {
@@ -254,7 +255,7 @@ def test_each_file_gets_eais_summary_also_when_resumed(capsys):
     for _ in range(2):
         assert main(line.split()) == 0
         ours, first, second = capsys.readouterr().out.split("EAI on ")
-        assert "Whole goal met" in ours and "leave out 1 plan whose task" in first
+        assert "Whole goal met" in ours and "leave out 1 plan for tasks" in first
         assert dict(re.findall(r"(?m)^ (\w+) +([\d.]+) ", first)) == {
             "task_success_rate": "33.3333",
             "state_goal": "50.0",
@@ -285,6 +286,7 @@ def test_a_checkout_is_a_source_of_its_tasks_alone(checkout, caplog):
     for source in "eai", "eai/src", checkout / PACKAGE, checkout / GOALS, ["eai", "eai"]:
         assert [task.id for task in tiltyard.load_tasks(source)] == ids
     assert [task.id for task in tiltyard.load_tasks(rows[1]["path"])] == ids[1:2]
+    assert held_ids([checkout / PACKAGE], None, 0) == set(ids)  # as for --exclude
     write(Path("own.yaml"), "scene: apartment1\ngoal: [fridge OPEN]")
     assert [task.name for task in tiltyard.load_tasks(".")] == ["own", *TASKS]
     with gymnasium.make("tiltyard/Household-v0", task="eai") as env:

@@ -289,8 +289,8 @@ class EaiSummary:
         """Say what the figures are, and which plans they leave out."""
         yield "These are the percentages that EAI's own evaluator gives, with its bugs."
         causes = {
-            "task_dropped": "whose tasks it drops, for having several relation goals",
-            "crash": "on which it crashes, which would cost it the whole file",
+            "task_dropped": "for tasks that it drops, those with several relation goals",
+            "crash": "on which it would crash and give no summary",
             "no_output": "without text",
             "no_task": "whose identifier, graphs or gold program the checkout lacks",
         }
