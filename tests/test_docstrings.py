@@ -6,7 +6,8 @@ from importlib import import_module
 
 import pytest
 
-MODULES = [f"tiltyard{suffix}" for suffix in ("", ".envs", ".games", ".worlds", ".testing")]
+SUFFIXES = "", ".envs", ".games", ".virtualhome", ".worlds", ".testing"
+MODULES = [f"tiltyard{suffix}" for suffix in SUFFIXES]
 NAMES = [(m, name) for m in MODULES for name in import_module(m).__all__ if name != "__version__"]
 
 

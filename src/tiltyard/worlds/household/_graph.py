@@ -187,8 +187,10 @@ def _usual_node(node: _UsualNode) -> Node:
     return Node(node.id, name, category, node.properties, node.states, node.prefab_name, box)
 
 
-def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
-    """Return a graph that has a character, or raise an InputError that names each faulty part."""
+def graph_from_json(
+    data: Any, path: Path | str | None = None, *, needs_character: bool = True
+) -> Graph:
+    """Return a checked graph, or raise an InputError that names each faulty part."""
     data = _fields(data, ("nodes", "edges", "init_graph"))
     if "init_graph" in data.written:
         data = _fields(data.get("init_graph"), ("nodes", "edges"))
@@ -201,7 +203,7 @@ def graph_from_json(data: Any, path: Path | str | None = None) -> Graph:
         raise InputError(Problem(f"{cause} Trim the scene.", path))
     graph = Graph({}, set())
     faults = _read_nodes(data["nodes"], graph) or _read_edges(data["edges"], graph)
-    if not faults and not graph.characters():
+    if needs_character and not faults and not graph.characters():
         faults = [f"the scene has no {terms.AGENT_CLASS}. Add a node of that class, INSIDE a room."]
     if len(faults) > MAX_LISTED_PROBLEMS:
         faults[MAX_LISTED_PROBLEMS:] = [f"and {len(faults) - MAX_LISTED_PROBLEMS:,} more."]

@@ -14,6 +14,8 @@ from tiltyard.core._task import Action, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.household import _observations as observations
 from tiltyard.worlds.household._binding import bind_ids
+from tiltyard.worlds.household._camera.camera import EpisodeCameras
+from tiltyard.worlds.household._camera.positions import Positions
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_by_class, explain_violation
 from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
@@ -87,6 +89,10 @@ class _Start:
     def writer(self) -> observations.TextWriter:
         return observations.TextWriter(self.task.content, self.scene)
 
+    @cached_property
+    def positions(self) -> Positions:
+        return Positions(self.task.content.graph)
+
 
 @cache
 def _labels(class_name: str, properties: frozenset[str]) -> tuple[int, int]:
@@ -114,7 +120,7 @@ class HouseholdSim(Sim):
         self._arrays = {
             name: np.full((size, *part.shape), -isinstance(part, spaces.Box), part.dtype)
             for name, part in space.items()
-            if part.shape
+            if part.shape and name != "camera"
         }
         self._arrays["action_mask"][:, -1] = self._is_compact  # a page can always be turned
         own = {name: self._arrays["on"].copy() for name in ("node", "id", "room")} | self._arrays
@@ -135,6 +141,7 @@ class HouseholdSim(Sim):
         self._listings: dict[int, observations.Listing] = {}
         self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
         self._stale: set[int] = set()  # slots that were loaded, but not yet observed
+        self._cameras = EpisodeCameras(options) if "camera" in space.spaces else None
         self._chosen = 0  # the action that the keys have picked
 
     def load(self, slot: int, task: Task, seed: int) -> None:
@@ -146,6 +153,8 @@ class HouseholdSim(Sim):
         self._scenes.pop(slot, None)
         if self._has_text:
             self._listings[slot] = start.writer.blank()
+        if self._cameras:
+            self._cameras.place(slot, start.positions)
         self._stale.add(slot)
         self._chosen = 0
 
@@ -154,7 +163,14 @@ class HouseholdSim(Sim):
         if isinstance(actions, list):
             actions = np.array([self._number(slot, action) for slot, action in enumerate(actions)])
         cost_s = _ROW_S * self._views.node.shape[1]
+        before = self._records["steps"].copy() if self._cameras else None
         self.in_parallel(lambda start, stop: self._advance(actions, start, stop), cost_s)
+        if self._cameras:
+            is_done = (self._records["steps"] != before) & (self._records["outcome"] == DONE)
+            for slot in np.flatnonzero(is_done).tolist():
+                scene, record = self._scene(slot), self._records[slot]
+                act = _act(scene, record["verb"], record["x"], record["y"])
+                self._cameras.follow(slot, scene, act)
         names = "reward", "passed", "truncated", "passed"
         return Steps(*(self._records[name].copy() for name in names))
 
@@ -163,6 +179,8 @@ class HouseholdSim(Sim):
         seen: Columns = {name: values.copy() for name, values in self._arrays.items()}
         if self._has_text:
             seen["text"] = tuple(map(self._text, range(self.size)))
+        if self._cameras:
+            seen["camera"] = np.stack([self._picture(slot) for slot in range(self.size)])
         return seen
 
     def observe_slot(self, slot: int) -> dict[str, Any]:
@@ -170,17 +188,26 @@ class HouseholdSim(Sim):
         seen: Columns = {name: values[slot].copy() for name, values in self._arrays.items()}
         if self._has_text:
             seen["text"] = self._text(slot)
+        if self._cameras:
+            seen["camera"] = self._picture(slot).copy()
         return seen
+
+    def view(self, slot: int, pixels: int) -> NDArray[np.uint8] | None:
+        self._refresh()
+        return self._picture(slot, pixels) if self._cameras else None
 
     def get_state(self, slot: int) -> object:
         start = self._starts[slot]
         pairs = zip(self._episodes, start.rows, strict=True)
         rows = [each[slot, : len(first)].copy() for each, first in pairs]
-        return start.task, rows, self._records[slot].copy(), self._unreadable.get(slot)
+        positions = self._cameras and self._cameras.positions[slot].copy()
+        return start.task, rows, self._records[slot].copy(), self._unreadable.get(slot), positions
 
     def set_state(self, slot: int, state: Any) -> None:
-        task, rows, record, self._unreadable[slot] = state
+        task, rows, record, self._unreadable[slot], positions = state
         self.load(slot, task, 0)
+        if self._cameras and positions:
+            self._cameras.place(slot, positions)
         for own, copied in zip(self._episodes, rows, strict=True):
             own[slot, : len(copied)] = copied
         self._records[slot] = record
@@ -304,6 +331,16 @@ class HouseholdSim(Sim):
             self._scenes[slot] = self._starts[slot].scene.viewing(self._episodes, slot)
         return self._scenes[slot]
 
+    def _picture(self, slot: int, pixels: int | None = None) -> NDArray[Any]:
+        assert self._cameras is not None
+        record = self._records[slot]
+        hidden = (
+            []
+            if self._is_compact
+            else np.flatnonzero(self._views.node[slot, : record["nodes"]] < 0)
+        )
+        return self._cameras.picture(slot, int(record["agent"]), list(hidden), pixels)
+
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
         record = self._records[slot]
         return self._failure(slot, *(int(record[name]) for name in _FAILURE_FIELDS))
@@ -351,14 +388,14 @@ def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[
     """Take all the actions: a stored plan may go on after its goal is met."""
     if actions:
         count = len(task.content.graph.nodes)
-        sim = HouseholdSim(1, {**options, "max_nodes": count, "text": False})
+        sim = HouseholdSim(1, {**options, "max_nodes": count, "text": False, "camera": False})
         sim.load(0, task, 0)
         yield from map(sim.take, actions)
 
 
 def to_compact(task: Task, options: Options, actions: Iterable[int]) -> Iterator[int]:
     """Turn numbers of the full view into those of the compact one, turning pages as needed."""
-    sim = HouseholdSim(1, options)
+    sim = HouseholdSim(1, {**options, "camera": False})
     sim.load(0, task, 0)
     for node, slot in (divmod(action, len(SLOTS)) for action in actions):
         while node not in sim.shown():

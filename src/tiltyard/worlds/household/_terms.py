@@ -41,6 +41,7 @@ def class_spelling(text: str) -> str:
     return "_".join(text.lower().split())
 
 
+CAMERA_MODES = ("normal", "seg_inst", "seg_class", "depth")
 DIALECT, MAX_STEPS = Choice(None, DIALECTS), Number(None, 1, 100_000)  # None: as the task says
 
 OPTIONS: dict[str, Option] = {
@@ -52,4 +53,7 @@ OPTIONS: dict[str, Option] = {
     "hide_other_rooms": Switch(False),
     "hide_enclosed": Switch(False),
     "max_nodes": Number(512, 1, MAX_NODES),
+    "camera": Switch(False),
+    "camera_mode": Choice("normal", CAMERA_MODES),
+    "resolution": Number(128, 4, 1024),
 }

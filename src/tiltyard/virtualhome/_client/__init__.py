@@ -1,0 +1,1 @@
+"""`UnityCommunication`, in process."""

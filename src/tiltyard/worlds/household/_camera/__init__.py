@@ -1,0 +1,1 @@
+"""Where a scene's things are in space, and pictures of them."""
