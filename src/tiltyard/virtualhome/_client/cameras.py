@@ -61,7 +61,7 @@ def scene_mounts(positions: Positions) -> Iterator[Mount]:
     for row, room in rooms.items():
         for corner in room.low, room.high:
             eye = positions.standing_spot(row, corner) + np.array([0, EYE_M + _CORNER_LIFT_M, 0])
-            yield Mount(Pose(*eye.tolist()).towards(room.centre)._replace(pitch=22.0))
+            yield Mount(Pose.at(eye).towards(room.centre)._replace(pitch=22.0))
     corners = np.array([corner for room in rooms.values() for corner in (room.low, room.high)])
     low, high = corners.min(axis=0), corners.max(axis=0)
     x, _, z = ((low + high) / 2).tolist()
@@ -77,10 +77,10 @@ def shot(mount: Mount, positions: Positions, agent: int | None) -> Shot:
     pose = own = positions.poses[agent]
     if mount.pose is not None:
         eye = own.eye + (mount.pose.eye - (0, EYE_M, 0)) @ own._replace(pitch=0).axes()
-        pose = Pose(*eye.tolist(), yaw=own.yaw + mount.pose.yaw, pitch=mount.pose.pitch)
+        pose = Pose.at(eye, yaw=own.yaw + mount.pose.yaw, pitch=mount.pose.pitch)
         if mount.is_tracking:
             spot = positions.standing_spot(positions.place.room_of(agent), eye, [own], gap_m=1.2)
-            pose = Pose(*(spot + np.array([0, mount.pose.y, 0])).tolist())
+            pose = Pose.at(spot + np.array([0, mount.pose.y, 0]))
             pose = pose.towards(own.eye - (0, _CHEST_BELOW_EYE_M, 0))
     is_in_head = math.dist(pose[:3], own[:3]) < _HEAD_M
     return Shot(pose, mount.field_of_view, own_body(positions, agent) if is_in_head else [])

@@ -145,7 +145,7 @@ class UnityCommunication:
             )
         simulation, count = self._simulation, len(self._simulation.characters)
         at = None if position is None else read_vector("position", position)
-        is_added = simulation.add_character(character_resource, at, initial_room)
+        is_added = simulation.add_character(at, initial_room)
         self._mount_on(range(count, len(simulation.characters)), self._character_mounts)
         return is_added
 

@@ -30,7 +30,6 @@ _UNITY_NAMES = """
 
 class Scene(NamedTuple):
     graph: Graph
-    is_ours: bool
     transforms: dict[int, Any]  # by id, each `obj_transform` that the file has
 
 
@@ -61,7 +60,7 @@ def read_scene(data: Any, path: Path | None = None) -> Scene:
         for node in nodes
         if isinstance(node.get("id"), int) and isinstance(node.get("obj_transform"), dict)
     }
-    return Scene(graph, False, transforms)
+    return Scene(graph, transforms)
 
 
 def read_scene_file(path: Path) -> Scene:
@@ -82,4 +81,4 @@ def own_scene(number: int) -> Scene:
         elif name == "door":
             states = states - {"CLOSED"} | {"OPEN"}
         graph.nodes[node.id] = replace(node, class_name=name, states=states)
-    return Scene(graph, True, {})
+    return Scene(graph, {})

@@ -141,7 +141,7 @@ class ScriptRun:
         pose = positions.poses[agent]
         if act.verb in ("TURNLEFT", "TURNRIGHT"):
             turn = TURN_DEGREES if act.verb == "TURNRIGHT" else -TURN_DEGREES
-            positions.set_pose(agent, Pose(*pose[:3], yaw=pose.yaw + turn))
+            positions.set_pose(agent, Pose.at(pose.eye, pose.yaw + turn))
             return None
         if act.verb == "WALKFORWARD":
             end = positions.ahead(agent, STRIDE_M)

@@ -16,6 +16,7 @@ from tiltyard.worlds.household._camera.positions import EYE_M, Pose, Positions
 from tiltyard.worlds.household._camera.render import Array
 from tiltyard.worlds.household._camera.rooms import room_at
 from tiltyard.worlds.household._catalogue import load_catalogue
+from tiltyard.worlds.household._dialects import default_dialect
 from tiltyard.worlds.household._graph import Graph, Node
 from tiltyard.worlds.household._layout import Box
 from tiltyard.worlds.household._rules import arrays
@@ -28,8 +29,8 @@ class Simulation:
 
     def __init__(self, scene: Scene, dialect: str | None) -> None:
         self._chosen_dialect = dialect
-        self._dialect = "strict" if scene.is_ours else release_of(scene.graph)
-        self._is_ours, self._transforms = scene.is_ours, scene.transforms
+        self._dialect = default_dialect(scene.graph)
+        self._transforms = scene.transforms
         own = set(scene.graph.characters())
         edges = scene.graph.edges
         self._start_rooms = sorted(end for a, how, end in edges if a in own and how == "INSIDE")
@@ -59,7 +60,7 @@ class Simulation:
             node["obj_transform"] = self._transform(row, node["bounding_box"])
         return data
 
-    def add_character(self, prefab: str, position: Array | None, room_name: str) -> bool:
+    def add_character(self, position: Array | None, room_name: str) -> bool:
         """A character that came with `expand_scene` is taken over, so that none stands idle."""
         graph, place = self._located(), self.positions.place
         rooms = [node for node in graph.nodes.values() if node.is_room]
@@ -75,8 +76,7 @@ class Simulation:
         if is_new:
             ids = count(max(self.characters, default=0) + 1)
             node = next(n for n in ids if n not in graph.nodes)
-            made = load_catalogue().new_node(node, AGENT_CLASS)
-            graph.nodes[node] = replace(made, prefab_name=prefab.rpartition("/")[2])
+            graph.nodes[node] = load_catalogue().new_node(node, AGENT_CLASS)
         else:
             node = self.characters[self._added]
         self._added += 1
@@ -97,17 +97,18 @@ class Simulation:
         rooms = [{n for n, node in each.nodes.items() if node.is_room} for each in (old, graph)]
         same = {n for n, node in graph.nodes.items() if _is_same(node, old.nodes.get(n))}
         if rooms[0] != rooms[1] or not rooms[0] <= same:
-            self._is_ours, self._transforms, self._start_rooms = False, scene.transforms, []
+            self._dialect = default_dialect(graph)
+            self._transforms, self._start_rooms = scene.transforms, []
             self._rebuild(graph)
         else:
             self._edit(old, scene, same, use_transforms=use_transforms)
-        self._dialect = "strict" if self._is_ours else release_of(graph)
         self._added = min(self._added, len(self.characters))
 
     def _edit(self, old: Graph, scene: Scene, same: set[int], *, use_transforms: bool) -> None:
         graph, kept, edited = scene.graph, set(), set()
         # A dataset's graph has no boxes, and its edges and states must stay as they are.
         is_fetched = all(node.bounding_box for node in graph.nodes.values() if node.is_room)
+        self._dialect = self._dialect if is_fetched else default_dialect(graph)
         for node in graph.nodes.values():
             before = old.nodes[node.id] if node.id in same else None
             box = self._box_asked(node, before, scene) if use_transforms else None
@@ -214,10 +215,6 @@ def read_vector(name: str, value: Any) -> Array:
     if vector.shape != (3,) or not np.isfinite(vector).all():
         raise InputError(f"{name} is {value!r:.80}. Give three numbers: x, y and z.")
     return vector
-
-
-def release_of(graph: Graph) -> str:
-    return "v1" if any(how == "BETWEEN" for _, how, _ in graph.edges) else "v2"
 
 
 def _is_same(node: Node, other: Node | None) -> bool:

@@ -333,13 +333,9 @@ class HouseholdSim(Sim):
 
     def _picture(self, slot: int, pixels: int | None = None) -> NDArray[Any]:
         assert self._cameras is not None
-        record = self._records[slot]
-        hidden = (
-            []
-            if self._is_compact
-            else np.flatnonzero(self._views.node[slot, : record["nodes"]] < 0)
-        )
-        return self._cameras.picture(slot, int(record["agent"]), list(hidden), pixels)
+        count = 0 if self._is_compact else self._records["nodes"][slot]
+        hidden = np.flatnonzero(self._views.node[slot, :count] < 0).tolist()
+        return self._cameras.picture(slot, int(self._records["agent"][slot]), hidden, pixels)
 
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
         record = self._records[slot]

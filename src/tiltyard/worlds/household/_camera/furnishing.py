@@ -45,7 +45,7 @@ class Furnishing(Placement):
         self._given = list(map(_given_box, self.nodes))
         self.has_own_box = np.zeros(len(self.nodes), bool)
         # The ids of the doors and doorjambs that lead from one room to another.
-        self.passages: set[int] = earlier.passages & set(kept) if earlier else set()
+        self.passages: set[int] = set()
         for row, node in enumerate(self.nodes):
             self.things["states"][row] = sum(STATE_BITS[state] for state in node.states)
             host = self.choose_host(row, self._ends[row, "ON"], self._ends[row, "INSIDE"])
@@ -53,18 +53,9 @@ class Furnishing(Placement):
                 host = holders[0], False
             self.things["host"][row], self.things["is_inside"][row] = host
         self._kept: dict[int, tuple[int, Array]] = {}  # each one's heading and size
-        for node in kept if earlier else ():
-            assert earlier is not None
-            row, old = self.index[node], earlier.index[node]
-            self._given[row] = earlier.box(old)
-            self._kept[row] = earlier.things["heading"][old], earlier.sizes[old]
-        rooms = {row: self.nodes[row].id for row, node in enumerate(self.nodes) if node.is_room}
-        if earlier and self._kept.keys() >= rooms.keys():
-            self.aisles, self.has_own_box[[*rooms]] = [*earlier.aisles], True
-            for row, node in rooms.items():
-                self.rooms[row] = room = earlier.rooms[earlier.index[node]]
-                self.move(row, room.low, room.high - room.low, 0)
-        else:
+        if earlier:
+            self._inherit(earlier, kept)
+        if not self.rooms:
             self._find_rooms()
         order = sorted((r for r in range(len(self.nodes)) if r not in self.rooms), key=self._rank)
         for row in order:
@@ -89,6 +80,19 @@ class Furnishing(Placement):
     def _named_room(self, row: int) -> int | None:
         rows = (n for each in self.chain(row)[::-1] for n in self._ends[each, "INSIDE"])
         return next((n for n in rows if self.nodes[n].is_room), None)
+
+    def _inherit(self, earlier: "Furnishing", kept: Collection[int]) -> None:
+        for node in kept:
+            row, old = self.index[node], earlier.index[node]
+            self._given[row] = earlier.box(old)
+            self._kept[row] = earlier.things["heading"][old], earlier.sizes[old]
+        self.passages = earlier.passages & set(kept)
+        rooms = {row: node.id for row, node in enumerate(self.nodes) if node.is_room}
+        if self._kept.keys() >= rooms.keys():
+            self.aisles, self.has_own_box[[*rooms]] = [*earlier.aisles], True
+            for row, node in rooms.items():
+                self.rooms[row] = room = earlier.rooms[earlier.index[node]]
+                self.move(row, room.low, room.high - room.low, 0)
 
     def _find_rooms(self) -> None:
         rows = [row for row, node in enumerate(self.nodes) if node.is_room]

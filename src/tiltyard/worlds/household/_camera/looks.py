@@ -49,19 +49,16 @@ def _look(class_name: str, category: str | None) -> Look:
     name = catalogue.canonical(class_name)
     # A scene's own categories are loose: Unity files shirts under Furniture.
     keys = name, catalogue.categories.get(name, category), "other"
-    form_name, *size, colour, where, lift = [
-        *next(classes[k] for k in keys if k in classes),
-        "",
-        0,
-    ][:7]
+    form_name, width, height, depth, colour, *place = next(classes[k] for k in keys if k in classes)
+    where, lift = place or ("", "0")
     form = forms[form_name]
-    own = _colour_from_name(name) if colour == "-" else rgb(str(colour))
+    own = _colour_from_name(name) if colour == "-" else rgb(colour)
     shelves = tuple(map(float, form.get("shelves", "").split()))
     return Look(
         form=form_name,
         parts=np.array([_part(text, own) for text in form["parts"]], PART),
-        size=tuple(map(float, size)),
-        where=str(where),
+        size=(float(width), float(height), float(depth)),
+        where=where,
         lift=float(lift),
         tops=shelves if form.get("top") == "shelves" else (float(form.get("top", 1)),),
         back=float(form.get("back", 0)),
@@ -72,7 +69,7 @@ def _look(class_name: str, category: str | None) -> Look:
 
 def _colour_from_name(name: str) -> NDArray[np.float64]:
     hue = zlib.crc32(name.encode(errors="replace")) % 360 / 360
-    return 255 * np.array(colorsys.hsv_to_rgb(hue, 0.5, 0.8))
+    return np.array(colorsys.hsv_to_rgb(hue, 0.5, 204))
 
 
 def _part(text: str, colour: NDArray[np.float64]) -> Any:

@@ -37,6 +37,11 @@ class Pose(NamedTuple):
     yaw: float = 0.0
     pitch: float = LEVEL_PITCH
 
+    @classmethod
+    def at(cls, eye: Array, yaw: float = 0.0, pitch: float = LEVEL_PITCH) -> Self:
+        x, y, z = eye.tolist()
+        return cls(x, y, z, yaw, pitch)
+
     @property
     def eye(self) -> Array:
         return np.array(self[:3])
@@ -61,7 +66,8 @@ class Positions:
     def __init__(
         self, graph: Graph, earlier: "Positions | None" = None, kept: Collection[int] = ()
     ) -> None:
-        self.place = place = Furnishing(graph, earlier and earlier.place, kept)
+        place = Furnishing(graph, earlier.place if earlier else None, kept)
+        self.place: Furnishing = place
         self.first = place.things.copy()
         self.poses: dict[int, Pose] = {}
         self._standing_room: dict[int, Array] = {}  # by room. Copies share it
@@ -105,7 +111,7 @@ class Positions:
             self._attend(agent, rows[-1], room, act.verb)
         # What lies on the first argument comes before it, since some dialects leave that behind.
         for row in (*place.load(agent)[1:], *(n for x in rows[:1] for n in place.load(x)[::-1])):
-            self._rehost(scene, row, room, near)
+            self._rehost(scene, row, room, near, is_pouring=act.verb == "POUR")
         if act.verb in ("PUTBACK", "PUTIN", "PUTOBJBACK", "DROP", "RELEASE"):
             self.poses[agent] = self.poses[agent].towards(place.centre(rows[0]))
         self.set_pose(agent, self.poses[agent])
@@ -153,7 +159,7 @@ class Positions:
         for eye, count in zip(eyes[1:], counts[1:], strict=True):
             if count > counts[0] or room_at(place.rooms, eye) is None:
                 break
-            end = Pose(*eye.tolist(), yaw=pose.yaw)
+            end = Pose.at(eye, yaw=pose.yaw)
         return end
 
     def on_the_way(self, agent: int, goal: Array, length_m: float) -> Pose | None:
@@ -173,8 +179,8 @@ class Positions:
             offset = (point - pose.eye) * (1, 0, 1)
             if (distance := float(np.linalg.norm(offset))) > length_m:
                 eye = pose.eye + offset * length_m / distance
-                return Pose(*eye.tolist()).towards(point)._replace(pitch=LEVEL_PITCH)
-            pose, length_m = Pose(*(pose.eye + offset).tolist()), length_m - distance
+                return Pose.at(eye).towards(point)._replace(pitch=LEVEL_PITCH)
+            pose, length_m = Pose.at(pose.eye + offset), length_m - distance
         return None
 
     def landmark(self, pose: Pose) -> int:
@@ -236,7 +242,7 @@ class Positions:
         eye = (low + high) / 2
         eye[Y] = low[Y] + (high - low)[Y] * self.place.looks[seat].tops[0]
         eye[Y] += LYING_EYE_M if is_lying else SEATED_EYE_M
-        self.poses[agent] = Pose(*eye.tolist(), yaw=90.0 * heading, pitch=-10 if is_lying else 10)
+        self.poses[agent] = Pose.at(eye, yaw=90.0 * heading, pitch=-10 if is_lying else 10)
 
     def _attend(self, agent: int, row: int, room: int, verb: str) -> None:
         """Turn to a node, after walking up to it if the verb calls for that."""
@@ -264,15 +270,23 @@ class Positions:
             self._stand(agent, room, centre + front * (to_edge + distance))
         self.poses[agent] = self.poses[agent].towards(centre)
 
-    def _rehost(self, scene: SceneState, row: int, room: int, near: Array | None) -> None:
+    def _rehost(
+        self, scene: SceneState, row: int, room: int, near: Array | None, *, is_pouring: bool
+    ) -> None:
         """Move a node if its edges now name another host."""
         place, agent, node = self.place, scene.arrays.agent, scene.ids[row]
         if row in self.poses:
             return
-        on, inside = ([scene.index[n] for n in scene.targets(node, r)] for r in ("ON", "INSIDE"))
-        host, is_inside = place.choose_host(row, on, inside)
-        hand = next((hand for hand in HANDS if scene.is_related(scene.agent, hand, node)), None)
         old = int(place.things["host"][row]), bool(place.things["is_inside"][row])
+        edges = scene.arrays.cells[row, : len(scene.ids)]
+        on, inside = (np.flatnonzero(edges & bit).tolist() for bit in (arrays.ON, arrays.INSIDE))
+        host, is_inside = place.choose_host(row, on, inside)
+        if host == NOTHING:  # water goes where it is poured, and a carton does not
+            filled = [scene.index[n] for n in scene.targets(node, "INSIDE")]
+            host, is_inside = place.choose_host(
+                row, (), (n for n in filled if is_pouring or n == old[0])
+            )
+        hand = next((hand for hand in HANDS if scene.is_related(scene.agent, hand, node)), None)
         if hand:
             host, is_inside, self._hands[row] = agent, False, hand
         elif old[0] == agent:
