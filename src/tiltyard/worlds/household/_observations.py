@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from tiltyard.core._world import Options
 from tiltyard.worlds.household import _terms as terms
-from tiltyard.worlds.household._camera.render import FAR_M
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._goal import GOAL_RELATIONS, MAX_CONDITIONS
 from tiltyard.worlds.household._graph import MAX_ID
@@ -65,13 +64,6 @@ def observation_space(options: Options) -> spaces.Dict:
         "inside": numbers(rows),
         "goal": numbers(goal_rows, 4, highest=max(rows, len(PREDICATES))),
     }
-    if options.get("camera"):
-        side, is_depth = options["resolution"], options["camera_mode"] == "depth"
-        parts["camera"] = (
-            spaces.Box(0, FAR_M, (side, side, 1), np.float32)
-            if is_depth
-            else spaces.Box(0, 255, (side, side, 3), np.uint8)
-        )
     if is_compact:  # learners read this space as categories, not as magnitudes
         parts["class"] = spaces.MultiDiscrete([len(class_numbers()) + 1] * rows)
         return spaces.Dict(parts)

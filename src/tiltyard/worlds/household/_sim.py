@@ -120,7 +120,7 @@ class HouseholdSim(Sim):
         self._arrays = {
             name: np.full((size, *part.shape), -isinstance(part, spaces.Box), part.dtype)
             for name, part in space.items()
-            if part.shape and name != "camera"
+            if part.shape
         }
         self._arrays["action_mask"][:, -1] = self._is_compact  # a page can always be turned
         own = {name: self._arrays["on"].copy() for name in ("node", "id", "room")} | self._arrays
@@ -141,7 +141,9 @@ class HouseholdSim(Sim):
         self._listings: dict[int, observations.Listing] = {}
         self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
         self._stale: set[int] = set()  # slots that were loaded, but not yet observed
-        self._cameras = EpisodeCameras(options) if "camera" in space.spaces else None
+        self._cameras = EpisodeCameras(options) if options.get("camera") else None
+        if self._cameras:
+            self.observation_space = spaces.Dict({**space, "camera": self._cameras.space})
         self._chosen = 0  # the action that the keys have picked
 
     def load(self, slot: int, task: Task, seed: int) -> None:

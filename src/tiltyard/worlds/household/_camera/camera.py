@@ -4,10 +4,11 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from gymnasium import spaces
 
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._camera.positions import Pose, Positions
-from tiltyard.worlds.household._camera.render import Array, Frame, render
+from tiltyard.worlds.household._camera.render import FAR_M, Array, Frame, render
 from tiltyard.worlds.household._observations import class_numbers
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import Act
@@ -64,8 +65,11 @@ class EpisodeCameras:
 
     def __init__(self, options: Options) -> None:
         self.positions: dict[int, Positions] = {}
-        self._camera = Camera(options["resolution"], options["resolution"])
-        self._mode = options["camera_mode"]
+        side, self._mode = options["resolution"], options["camera_mode"]
+        self._camera = Camera(side, side)
+        self.space = spaces.Box(0, 255, (side, side, 3), np.uint8)
+        if self._mode == "depth":
+            self.space = spaces.Box(0, FAR_M, (side, side, 1), np.float32)
         self._pictures: dict[int, Array] = {}
 
     def place(self, slot: int, positions: Positions) -> None:
