@@ -21,14 +21,15 @@ class Level:
         tiles: Tile numbers. Mario's are (14, columns), Zelda's (rooms down, across, 11, 16).
         verdict: "solvable", "impossible" or "unknown".
         measures: By name, the axes of the game's schemes, `path_length` and Zelda's `room_ratio`.
-        task: The level as a `Task`, to play an agent on. `make_task` makes it on first use.
+        task: The level as a `Task`, to play an agent on. `make_task` makes it on first use,
+            and `make_text` only the text of its file, which is far quicker.
     """
 
     tiles: Any
     verdict: VerdictKind
     measures: Mapping[str, float]
     make_task: Callable[[], Task] = field(repr=False)
-    make_text: Callable[[], str] = field(repr=False)  # the task's file, for far less work
+    make_text: Callable[[], str] = field(repr=False)
 
     @cached_property
     def task(self) -> Task:
