@@ -111,6 +111,12 @@ def test_every_command_takes_the_rules_from_the_scene(capsys):
     assert all(row["agrees"] for row in tiltyard.build_dataset("mixed", verify=True))
 
 
+def test_a_unity_graph_has_ways_between_its_rooms_except_under_v1():
+    (usual,), (older,) = (score(["Walk to tv"], dialect=dialect) for dialect in (None, "v1"))
+    assert usual["executable"] and usual["sensible"]
+    assert older["reason"] == "no_path" and "use the dialect v2" in older["message"]
+
+
 def test_a_dataset_that_is_added_to_keeps_its_rules():
     Path("walk.txt").write_text("[Walk] <kitchen> (1)")
     tiltyard.build_dataset("walk.txt", "out", scene="apartment1", dialect="v1")
@@ -177,6 +183,12 @@ def test_a_file_is_as_many_plans_as_it_holds(content, ids, indent, capsys):
     rows = tiltyard.score_plans("plans.json", scene="unity.json")
     assert [(row["id"], row["message"]) for row in rows] == [(each, None) for each in ids]
     assert run(capsys, text)[0] == (len(ids) > 1)
+
+
+def test_a_damaged_list_of_plans_is_not_taken_for_one_plan():
+    Path("plans.json").write_text('// two\n["1. Find tv\\n2. Find lime",\n"1. Find tv",\n]')
+    with pytest.raises(tiltyard.InputError, match=r"plans\.json:[34]"):
+        tiltyard.score_plans("plans.json", scene="unity.json")
 
 
 @pytest.mark.parametrize("flags", ["", "--dialect v1", "--dialect strict", "--bind prepare"])

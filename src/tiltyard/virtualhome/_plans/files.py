@@ -20,7 +20,7 @@ from tiltyard.core._task import Task
 from tiltyard.runtime._user_files import TextFile
 from tiltyard.virtualhome._execution import PlanFailure
 from tiltyard.virtualhome._plans.eai import EaiCase
-from tiltyard.virtualhome._plans.lists import ListedPlan, is_plan, json_plans, text_plans
+from tiltyard.virtualhome._plans.lists import REMARK, ListedPlan, is_plan, json_plans, text_plans
 from tiltyard.worlds.household._eai import EAI_DIALECT, EaiCheckout
 from tiltyard.worlds.household._program import split_lines
 from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
@@ -34,7 +34,6 @@ _KEYS = ("id", "identifier", "program", "llm_output", "references", *_TASK_FIELD
 _LINES_SUFFIXES = {".jsonl", ".ndjson"}
 _LIST_OF_ROWS = re.compile(r"\s*+\[\s*+[{\]]")
 _SPREAD_ROW = re.compile(r"\s*+\{[ \t]*+\n")
-_REMARK = re.compile(r"^(?:```\w*+[ \t]*+|(?:#|//).*)$", re.MULTILINE)  # a fence or a comment
 _ROW_KEY = re.compile(r'"(?:programs?|llm_output|goal|identifier)"\s*+:', re.IGNORECASE)
 
 
@@ -69,7 +68,7 @@ def read_plans(path: Path) -> list[PlanRow]:
     is_lines = bool(_LINES_SUFFIXES & suffixes)
     if not text.strip():
         plans = []
-    elif (listed := json_plans(text)) and not _are_fields(listed, is_lines):
+    elif (listed := json_plans(text, path)) and not _are_fields(listed, is_lines):
         plans = [_listed_plan(plan, path) for plan in listed]
     elif is_lines or _ROW_KEY.search(text) or (".json" in suffixes and _LIST_OF_ROWS.match(text)):
         plans = list(_json_plans(text, path, is_lines))
@@ -117,7 +116,7 @@ def _parse(text: str, path: Path, line: int = 1) -> Any:
 
 
 def _json_plans(text: str, path: Path, is_lines: bool) -> Iterator[PlanRow]:
-    text = _REMARK.sub("", text)
+    text = REMARK.sub("", text)
     if _LIST_OF_ROWS.match(text) or _SPREAD_ROW.match(text):
         try:
             whole = _parse(text, path)

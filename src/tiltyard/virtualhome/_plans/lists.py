@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tiltyard.core._errors import InputError, Problem
-from tiltyard.core._json import item_lines
+from tiltyard.core._json import item_lines, parse_json
 from tiltyard.virtualhome._plans.calls import DEF_LINE
 from tiltyard.virtualhome._plans.english import TASK_LINE
 from tiltyard.virtualhome._plans.parsing import is_eai_output
@@ -15,7 +15,8 @@ from tiltyard.worlds.household._program import verb_name
 from tiltyard.worlds.household._verbs import VERBS
 
 _JSON_START = re.compile(r'\s*+[\[{][\s\[]*+"')
-_FENCE = re.compile(r"^```\w*+[ \t]*+$", re.MULTILINE)
+_ONE_LIST = re.compile(r'\s*+\[\s*+"(?!.*\]\s*\n\s*+[\[{"])')  # and not the first of JSON Lines
+REMARK = re.compile(r"^(?:```\w*+[ \t]*+|(?:#|//).*)$", re.MULTILINE)  # a fence or a comment
 
 
 class ListedPlan(NamedTuple):
@@ -30,9 +31,9 @@ def is_plan(value: Any) -> bool:
     return all(isinstance(item, str) for item in items)
 
 
-def json_plans(text: str) -> list[ListedPlan]:
+def json_plans(text: str, path: Path) -> list[ListedPlan]:
     """Return the plans of a list of them, of a table by name, or of one list of steps; or none."""
-    text = _FENCE.sub("", text)
+    text = REMARK.sub("", text)
     try:
         data = (
             json.loads(text, strict=False, object_pairs_hook=tuple)
@@ -40,6 +41,8 @@ def json_plans(text: str) -> list[ListedPlan]:
             else ()
         )
     except (ValueError, RecursionError):
+        if _ONE_LIST.match(text) and "\\n" in text:  # whole plans, which as text would be one
+            parse_json(text, path)  # which says what is wrong
         return []
     if isinstance(data, tuple):  # a table, unless it is one output of EAI
         is_table = all(_is_whole(plan) and verb_name(key) not in VERBS for key, plan in data)
@@ -74,7 +77,7 @@ def text_plans(text: str) -> list[ListedPlan]:
 
 def only_plan(text: str, path: Path) -> Any:
     """Return the program of a file that is meant to have one."""
-    plans = json_plans(text) or text_plans(text)
+    plans = json_plans(text, path) or text_plans(text)
     if plans[1:]:
         fix = "Keep one, or judge them all with `tiltyard household score`."
         raise InputError(Problem(f"this file has {len(plans):,} plans. {fix}", path))

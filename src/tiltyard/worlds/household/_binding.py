@@ -28,9 +28,15 @@ class Binding(NamedTuple):
     failure: Failure | None  # its step counts the program's, also those that were skipped
 
 
-def bind_ids(program: Program, graph: Graph, catalogue: Catalogue) -> list[Act]:
-    """Take each number as a node's id, and check that the node is what the step calls it."""
+def bind_ids(
+    program: Program, graph: Graph, catalogue: Catalogue, *, is_partial: bool = False
+) -> list[Act]:
+    """Take each number as a node's id, and check that the node is what the step calls it.
+
+    A partial graph has only the nodes in sight.
+    """
     acts, faults = [], []
+    whole = "what is in sight" if is_partial else "the scene"
     for number, step in enumerate(program.steps, 1):
         ids = tuple(ref.number if ref.node_id is None else ref.node_id for ref in step.refs)
         acts.append(Act(step.verb, ids))
@@ -38,7 +44,7 @@ def bind_ids(program: Program, graph: Graph, catalogue: Catalogue) -> list[Act]:
             node = graph.nodes.get(node_id)
             if node and catalogue.is_same(ref.name, node.class_name):
                 continue
-            kind, cause = "unknown_node", f"the scene has no node {node_id}."
+            kind, cause = "unknown_node", f"{whole} has no node {node_id}."
             if node:
                 kind = "class_mismatch"
                 cause = f"node {node_id} is a {node.class_name}, not a {ref.name}."

@@ -87,7 +87,12 @@ def explain_violation(scene: SceneState, act: Act, violation: Violation) -> str:
             for roomless in (node, scene.agent):
                 if scene.room(roomless) is None:
                     return f"{the(roomless)} is in no room: put it INSIDE one in the scene"
-            return f"no door leads to {the(scene.room(node))}: add one to the scene"
+            fix = "add one to the scene, with a BETWEEN edge to each of its rooms"
+            if len(scene.arrays.passages) == 0:
+                fix = (
+                    "the scene has no BETWEEN edges, like those of Unity 2.x, so use the dialect v2"
+                )
+            return f"no door leads to {the(scene.room(node))}: {fix}"
         case "hands_full":
             return f"both hands are full, with {the(*scene.held())}: put something down first"
         case "enclosed":

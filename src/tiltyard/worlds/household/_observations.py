@@ -82,7 +82,8 @@ class Listing(NamedTuple):
 class TextWriter:
     """Words one task's arrays, so that the text hides whatever they hide."""
 
-    def __init__(self, task: HouseholdTask, start: SceneState) -> None:
+    def __init__(self, task: HouseholdTask, start: SceneState, *, is_hiding: bool) -> None:
+        self._unmet = "not met, as far as you can see" if is_hiding else "not met"
         self._task, self._nodes = task, list(task.graph.nodes.values())
         rooms = {row: f"Room {node}" for row, node in enumerate(self._nodes) if node.is_room}
         self._headings = rooms | {-1: "In no room"}
@@ -129,7 +130,7 @@ class TextWriter:
         yield "Goal:"
         conditions = self._task.goal.conditions
         for condition, is_met in zip(conditions, goal[: len(conditions), 3].tolist(), strict=True):
-            yield f"- {condition.text} ({'met' if is_met else 'not met'})"
+            yield f"- {condition.text} ({'met' if is_met else self._unmet})"
 
     def _own_lines(self, now: SceneState) -> Iterator[str]:
         def related(relation: str) -> str:

@@ -9,12 +9,13 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.household._clauses import Affordance, Test, X, Y
 from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._goal import Goal, GoalCondition
+from tiltyard.worlds.household._hiding import PartlyHiddenScene
 from tiltyard.worlds.household._knowledge import knowledge_of
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import to_compact
-from tiltyard.worlds.household._terms import HANDS, OPPOSITE
+from tiltyard.worlds.household._terms import HANDS, OPPOSITE, is_hiding
 from tiltyard.worlds.household._verbs import VERBS, Act, action_number
 
 _IDLE = Act("WAKEUP")  # changes nothing, whether it succeeds or not
@@ -26,6 +27,8 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     max_steps = options["max_steps"] or task.content.max_steps
     if refutation := refute(scene, goal):
         return Verdict(kind="impossible", reason=refutation[0])
+    if is_hiding(options):
+        scene = PartlyHiddenScene(scene.start, scene.dialect, options)
     plan = find_plan(scene, goal, budget)
     if plan is None:
         tried = f"{budget or DEFAULT_BUDGET:,} tried steps"

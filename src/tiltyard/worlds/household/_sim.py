@@ -18,6 +18,7 @@ from tiltyard.worlds.household._camera.camera import EpisodeCameras
 from tiltyard.worlds.household._camera.positions import Positions
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_by_class, explain_violation
+from tiltyard.worlds.household._hiding import explain_in_sight, visible_part
 from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
 from tiltyard.worlds.household._resolver import tools_for
 from tiltyard.worlds.household._rules import batch
@@ -25,7 +26,7 @@ from tiltyard.worlds.household._rules.stepping import DONE
 from tiltyard.worlds.household._rules.tables import STATE_BITS, VERB_NUMBERS
 from tiltyard.worlds.household._scene import CONDITIONS, GOAL_RELATION_BITS, SceneState, Violation
 from tiltyard.worlds.household._task import HouseholdTask
-from tiltyard.worlds.household._terms import PROPERTIES
+from tiltyard.worlds.household._terms import PROPERTIES, is_hiding
 from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act
 
 MAX_ECHOED = 120  # characters of a step that could not be read
@@ -58,9 +59,10 @@ class _Start:
         content: HouseholdTask = task.content
         self.task, nodes, goal = task, content.graph.nodes.values(), content.goal.conditions
         self.scene = scene = SceneState(content.graph, options["dialect"] or content.dialect)
+        self._is_hiding = is_hiding(options)
         self.class_names = [node.class_name for node in nodes]
         first = scene.arrays
-        table = np.zeros((len(goal), 4), np.int64)
+        table = np.zeros((len(goal), batch.GOAL_COLUMNS), np.int64)
         roles = np.zeros((len(goal), 3, 64 * first.targets.shape[2]), bool)
         for row, members, condition in zip(table, roles, goal, strict=True):
             kind, predicates = condition.kind, condition.predicates
@@ -68,6 +70,7 @@ class _Start:
             row[batch.KIND] = list(_PREDICATE_BITS).index(kind)
             row[batch.BITS] = sum(_PREDICATE_BITS[kind][each] for each in predicates)
             row[batch.BITS] |= batch.FOLLOWS * bool(condition.follows)
+            row[batch.IS_SECRET] = is_hiding(options)  # until the first observation says otherwise
             tools = tools_for(scene, condition) if options["view"] == "compact" else ()
             for role, ids in enumerate((condition.subjects, condition.targets, tools)):
                 members[role, [scene.index[node] for node in ids]] = True
@@ -87,7 +90,7 @@ class _Start:
 
     @cached_property
     def writer(self) -> observations.TextWriter:
-        return observations.TextWriter(self.task.content, self.scene)
+        return observations.TextWriter(self.task.content, self.scene, is_hiding=self._is_hiding)
 
     @cached_property
     def positions(self) -> Positions:
@@ -112,6 +115,7 @@ class HouseholdSim(Sim):
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
         self._options, self._is_compact = options, options["view"] == "compact"
+        self._is_hiding = is_hiding(options)
         self.observation_space = space = observations.observation_space(options)
         self._has_text = "text" in space.spaces
         self._numbers = spaces.Discrete(spaces.flatdim(space["action_mask"]))
@@ -259,7 +263,7 @@ class HouseholdSim(Sim):
             return "next page"
         self._refresh()
         scene = self._scene(slot)
-        verb, x, y = batch.decode(scene.arrays, self._views.node[slot], self._is_compact, action)
+        verb, x, y = batch.decode(scene.arrays, self._views.node[slot], action)
         return "nothing" if x < 0 else scene.spell(_act(scene, verb, x, y))
 
     def action_for(self, keys: Collection[str]) -> Action | None:
@@ -317,8 +321,10 @@ class HouseholdSim(Sim):
         if record["passed"] or record["truncated"]:
             return batch.WAIT
         scene = self._starts[slot].scene
+        graph = visible_part(scene.start, self._hidden(slot)) if self._is_hiding else scene.start
         try:
-            acts = bind_ids(Program((parse_step(action),)), scene.start, load_catalogue())
+            program = Program((parse_step(action),))
+            acts = bind_ids(program, graph, load_catalogue(), is_partial=self._is_hiding)
         except InputError as error:
             reason = error.kind if isinstance(error, ProgramError) else "syntax"
             echo = " ".join(action[:MAX_ECHOED].split())
@@ -339,6 +345,10 @@ class HouseholdSim(Sim):
         hidden = np.flatnonzero(self._views.node[slot, :count] < 0).tolist()
         return self._cameras.picture(slot, int(self._records["agent"][slot]), hidden, pixels)
 
+    def _hidden(self, slot: int) -> set[int]:
+        ids = self._starts[slot].scene.arrays.ids
+        return set(ids[self._views.node[slot, : len(ids)] < 0].tolist())
+
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
         record = self._records[slot]
         return self._failure(slot, *(int(record[name]) for name in _FAILURE_FIELDS))
@@ -352,12 +362,16 @@ class HouseholdSim(Sim):
             return None, None
         start = self._starts[slot]
         dialect = start.scene.dialect
-        if failure := _failure_by_class(dialect, outcome, verb, start.class_names[subject]):
+        failure = _failure_by_class(dialect, outcome, verb, start.class_names[subject])
+        if failure and not (self._is_hiding and self._views.node[slot, subject] < 0):
             return failure
         scene, record = self._scene(slot), self._records[slot]
         violation = Violation(CONDITIONS[dialect][outcome], scene.ids[subject])
         act = _act(scene, verb, record["x"], record["y"])
-        return violation.condition.reason, explain_violation(scene, act, violation)
+        reason = violation.condition.reason
+        if self._is_hiding:
+            return reason, explain_in_sight(scene, act, violation, self._hidden(slot))
+        return reason, explain_violation(scene, act, violation)
 
     def _report(self, slot: int) -> Report:
         record, scene = self._records[slot], self._starts[slot].scene

@@ -1,5 +1,8 @@
 """The words of a scene graph, in VirtualHome's spelling, and the world's options."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from tiltyard.core._options import Choice, Number, Option, Switch
 
 DIALECTS = ("v1", "v2", "strict")
@@ -57,3 +60,7 @@ OPTIONS: dict[str, Option] = {
     "camera_mode": Choice("normal", CAMERA_MODES),
     "resolution": Number(128, 4, 1024),
 }
+
+
+def is_hiding(options: Mapping[str, Any]) -> bool:
+    return bool(options["hide_other_rooms"] or options["hide_enclosed"])

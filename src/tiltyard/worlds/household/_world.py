@@ -9,7 +9,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Benchmark, Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds.household._eai import find_checkouts
-from tiltyard.worlds.household._terms import OPTIONS
+from tiltyard.worlds.household._terms import OPTIONS, is_hiding
 
 
 class HouseholdWorld(DeterministicWorld):
@@ -41,12 +41,12 @@ class HouseholdWorld(DeterministicWorld):
 
     def read_options(self, given: Options) -> Options:
         options = super().read_options(given)
-        is_hiding = options["hide_other_rooms"] or options["hide_enclosed"]
-        if options["view"] == "compact" and is_hiding:
+        if options["view"] == "compact" and is_hiding(options):
             raise InputError("the compact view shows where the goal's objects are. Hide nothing.")
         return options
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         dialect = options["dialect"] or task.content.dialect
         key = f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
+        key += "".join(f"-{n}" for n in ("hide_other_rooms", "hide_enclosed") if options.get(n))
         return key + "-compact" * (options.get("view") == "compact")  # it numbers steps differently

@@ -7,8 +7,15 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.household._rules import arrays, conditions, places, stepping, tables
-from tiltyard.worlds.household._rules.arrays import SceneArrays, has, is_a
+from tiltyard.worlds.household._rules import (
+    arrays,
+    conditions,
+    places,
+    stepping,
+    tables,
+    visibility,
+)
+from tiltyard.worlds.household._rules.arrays import SceneArrays, has
 from tiltyard.worlds.household._rules.bitsets import NOBODY, first_member, is_member, members
 from tiltyard.worlds.household._verbs import SLOTS, VERBS
 
@@ -22,7 +29,9 @@ MAX_SHOWN = 3  # of the nodes that would all do for one role in a condition
 WAIT, GIVEN, UNREADABLE = -1, -2, -3
 NO_STEP, TURNED_PAGE = -3, -4  # outcomes besides those of `take_step`
 
-PREDICATE, KIND, BITS, IS_MET = range(4)  # the columns of `Episodes.goal`
+# The columns of `Episodes.goal`. A secret is a condition that hidden things met from the start.
+GOAL_COLUMNS = 5
+PREDICATE, KIND, BITS, IS_MET, IS_SECRET = range(GOAL_COLUMNS)
 IS_STATE, IS_RELATION, IS_ACTION = range(3)
 FOLLOWS = 1 << 62  # among an action's BITS: it counts only once the condition before it is met
 SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.roles`
@@ -59,7 +68,7 @@ class Episodes(NamedTuple):
     body_parts: Array
     fixtures: Array
     labels: Array  # (n, 2): the class's number, and the properties as bits
-    goal: Array  # (conditions, 4). BITS are those of a state, a relation or verbs
+    goal: Array  # (conditions, 5). BITS are those of a state, a relation or verbs
     roles: Array  # (conditions, 3, words)
 
 
@@ -104,7 +113,7 @@ def advance(
         scene = _scene(episodes, slot, record, no_journal, episodes.scratch[start])
         places.forget_barriers(scene)
         count, words = record["conditions"], scene.targets.shape[2]
-        goal = episodes.goal[slot, : count * 4].reshape((count, 4))
+        goal = episodes.goal[slot, : count * GOAL_COLUMNS].reshape((count, GOAL_COLUMNS))
         roles = episodes.roles[slot, : count * 3 * words].reshape((count, 3, words))
         met_before = record["met"]
         if is_acting:
@@ -146,13 +155,12 @@ def _scene(
 
 
 @kernel
-def decode(scene: SceneArrays, shown: Array, is_compact: bool, action: int) -> tuple[int, int, int]:
-    """Return a number's verb, x and y. An x of NOBODY means a missing node or an empty hand."""
-    node, slot = divmod(action, _SLOT_COUNT)
-    if is_compact:
-        node = shown[node]
+def decode(scene: SceneArrays, shown: Array, action: int) -> tuple[int, int, int]:
+    """Return a number's verb, x and y. An x of NOBODY means an empty row or an empty hand."""
+    row, slot = divmod(action, _SLOT_COUNT)
+    node = shown[row] if 0 <= row < len(shown) else NOBODY
     verb, hand = tables.SLOT_TABLE[slot, 0], tables.SLOT_TABLE[slot, 1]
-    if not 0 <= node < len(scene.ids) or (_OWN_SLOTS >> slot & 1 and node != scene.agent):
+    if node == NOBODY or (_OWN_SLOTS >> slot & 1 and node != scene.agent):
         return verb, NOBODY, NOBODY
     return verb, places.held_in(scene, hand) if hand else node, node
 
@@ -171,7 +179,7 @@ def _act(
         return
     record["steps"] += 1
     if action >= 0:
-        record["verb"], record["x"], record["y"] = decode(scene, shown, is_compact, action)
+        record["verb"], record["x"], record["y"] = decode(scene, shown, action)
     verb, x, y = record["verb"], record["x"], record["y"]
     if action == UNREADABLE or x == NOBODY:
         return
@@ -242,7 +250,7 @@ def _observe(
     if views.is_compact:
         _rank(scene, goal, roles, order[: skipped + rows], ranks)
     else:
-        _hide(scene, views.hide_enclosed, views.hide_other_rooms, order, ranks)
+        visibility.hide(scene, views.hide_enclosed, views.hide_other_rooms, order, ranks)
     right = places.held_in(scene, arrays.HOLDS_RH)
     left = places.held_in(scene, arrays.HOLDS_LH)
     for row in range(rows):
@@ -259,8 +267,11 @@ def _observe(
             on = places.cached_target(scene, node, arrays.ON_THING)
             inside = places.cached_target(scene, node, arrays.IN_THING)
         if node != NOBODY and not views.is_compact:  # which goes by the graph's order
-            on, room = _first(scene, node, arrays.ON, False), _room(scene, node)
-            inside = _first(scene, node, arrays.INSIDE, False)
+            on, room = (
+                visibility.listed_target(scene, node, arrays.ON, False),
+                visibility.listed_room(scene, node),
+            )
+            inside = visibility.listed_target(scene, node, arrays.INSIDE, False)
         shown[row], views.id[slot, row], views.room[slot, row] = node, node_id, room
         views.class_[slot, row] = max(class_number, 0) if views.is_compact else class_number
         views.on[slot, row] = _row_of(on, ranks, skipped, rows)
@@ -278,13 +289,30 @@ def _observe(
     for turn in range(1 + views.is_compact):  # the compact view has the unmet conditions first
         for number, condition in enumerate(goal):
             if row < len(table) and (condition[IS_MET] == turn or not views.is_compact):
-                table[row, 0], table[row, 3] = condition[PREDICATE], condition[IS_MET]
+                if condition[IS_SECRET]:
+                    is_seen = _is_seen_to_hold(scene, condition, roles[number], ranks)
+                    condition[IS_SECRET] = condition[IS_MET] != 0 and not is_seen
+                table[row, 0] = condition[PREDICATE]
+                table[row, 3] = condition[IS_MET] - condition[IS_SECRET]
                 for role in SUBJECTS, TARGETS:
-                    node = first_member(roles[number], role)
                     if views.is_compact:
-                        node = _row_of(node, ranks, skipped, rows)
+                        node = _row_of(first_member(roles[number], role), ranks, skipped, rows)
+                    else:
+                        node = visibility.first_shown(roles[number], role, ranks)
                     table[row, role] = node
                 row += 1
+
+
+@inner_kernel
+def _is_seen_to_hold(scene: SceneArrays, condition: Array, roles: Array, ranks: Array) -> bool:
+    is_seen = False
+    for node in members(roles, SUBJECTS):
+        if ranks[node] != NOBODY:
+            if condition[KIND] == IS_STATE:
+                is_seen |= arrays.is_in_state(scene, node, condition[BITS])
+            for other in members(roles, TARGETS):
+                is_seen |= ranks[other] != NOBODY and has(scene, node, other, condition[BITS])
+    return is_seen
 
 
 @small_kernel
@@ -301,53 +329,6 @@ def _update_flags(flags: Array, old: int, new: int) -> int:
 def _row_of(node: int, ranks: Array, skipped: int, rows: int) -> int:
     place = NOBODY if node == NOBODY else int(ranks[node])
     return place if place <= 0 else place - skipped if 0 < place - skipped < rows else NOBODY
-
-
-@small_kernel
-def _first(scene: SceneArrays, node: int, relation: int, is_room: bool) -> int:
-    """Return a node's first target in the graph's order that is a room, or that is none."""
-    for other in members(scene.targets[node], relation):
-        if is_a(scene, other, arrays.ROOM) == is_room:
-            return other
-    return NOBODY
-
-
-@small_kernel
-def _room(scene: SceneArrays, node: int) -> int:
-    """Return a node's own room, or else that of its container."""
-    for _ in range(places.MAX_NESTING):
-        room = _first(scene, node, arrays.INSIDE, True)
-        node = _first(scene, node, arrays.INSIDE, False) if room == NOBODY else NOBODY
-        if node == NOBODY:
-            break
-    return room
-
-
-@inner_kernel
-def _hide(scene: SceneArrays, enclosed: bool, elsewhere: bool, order: Array, ranks: Array) -> None:
-    """Leave each node in its own place, or NOBODY there if it is hidden."""
-    agent, nodes, is_hidden = scene.agent, range(len(order)), ranks
-    for node in nodes:
-        is_hidden[node] = False
-        for other in members(scene.targets[node], arrays.INSIDE * enclosed):
-            is_shut = arrays.is_in_state(scene, other, arrays.CLOSED)
-            is_hidden[node] |= is_shut and not is_a(scene, other, arrays.ROOM)
-    is_spreading = enclosed
-    while is_spreading:  # to whatever lies on or in a hidden thing
-        is_spreading = False
-        for node in nodes:
-            for relation in arrays.ON, arrays.INSIDE:
-                support = _first(scene, node, relation, False)
-                if support != NOBODY and is_hidden[support] and not is_hidden[node]:
-                    is_hidden[node] = is_spreading = True
-    here = _room(scene, agent)
-    for node in nodes:
-        if elsewhere and not is_a(scene, node, arrays.ROOM) and _room(scene, node) != here:
-            is_here = here != NOBODY and has(scene, node, here, arrays.INSIDE | arrays.BETWEEN)
-            is_hidden[node] |= not is_here
-        is_own = node == agent or has(scene, agent, node, arrays.HOLDS)
-        is_seen = not is_hidden[node] or is_own or _first(scene, node, arrays.ON, False) == agent
-        order[node] = ranks[node] = node if is_seen else NOBODY
 
 
 @inner_kernel
