@@ -9,8 +9,8 @@ from tiltyard.worlds.household._catalogue import DATA, load_catalogue, read_data
 from tiltyard.worlds.household._explain import explain
 from tiltyard.worlds.household._goal import nodes_named, read_goal, read_sentence
 from tiltyard.worlds.household._graph import Node
-from tiltyard.worlds.household._knowledge import knowledge_of
-from tiltyard.worlds.household._planner import find_plan
+from tiltyard.worlds.household._knowledge import Mask, knowledge_of
+from tiltyard.worlds.household._planner import find_plan, with_taps_off
 from tiltyard.worlds.household._prover import refute
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._setup import apply_setup
@@ -93,11 +93,14 @@ laptop ON desk | walk desk, open laptop, switchon laptop, plugout laptop, type l
 | take knife, take bread, cut bread, walk toaster, putin bread toaster | bread INSIDE toaster
 scissors ON desk | take scissors, cut paper | CUT paper
 | walk oven, switchon oven, take fryingpan, walk oven, open oven, putin fryingpan oven | oven ON
-| take bread, walk plate, putback bread plate, grab plate, walk table.79, eat plate | EAT plate
+| take bread, walk plate, putback bread plate, grab plate, walk table.79, eat bread | EAT bread
 coin ON desk | take coin, walk wallet, open wallet, putin coin wallet | coin INSIDE wallet
 | take book, walk bed, lie bed, read book, sleep, wakeup, standup, walk sink | SLEEP
 sheets ON bed.32, blanket ON bed.32, book ON bed.32 | walk bed.32, lie bed.32 | character LYING
 character ON bed.32, character LYING | wakeup, standup | WAKEUP
+hanger ON bed.50 | walk clothes_jacket, open dresser, grab clothes_jacket, walk hanger, \
+putback clothes_jacket hanger | clothes_jacket ON hanger
+laptop ON desk, bag ON desk | take laptop, open bag, putin laptop bag | laptop INSIDE bag
 | take towel, walk washing_machine, putback towel washing_machine | towel ON washing_machine
 """
 
@@ -129,7 +132,7 @@ laptop ON desk | walk desk, switchon laptop, type laptop | container_closed: ope
 | {MILK}, walk cup, putin milk cup | affordance: pour it instead
 | {MILK}, walk toaster, pour milk toaster | affordance: can be poured into
 | {MILK}, walk dishwasher, open dishwasher, pour milk dishwasher | affordance: does not belong
-| take plate, eat plate | empty: no food
+| take bread, walk plate, putback bread plate, eat plate | affordance: is not food
 | take pillow, walk cup, putin pillow cup | affordance: does not fit
 | take fryingpan, walk cup, putback fryingpan cup | affordance: too large
 | take fork, walk toaster, putin fork toaster | affordance: does not belong
@@ -220,6 +223,14 @@ def test_every_class_has_a_size_and_the_tables_name_only_classes():
     assert all(knowledge_of(Node(0, name)).size for name in CATALOGUE.properties)
 
 
+def test_every_thing_may_be_put_in_its_usual_places():
+    masks = {"ON": (Mask.FITS_ON, Mask.GOES_ON), "INSIDE": (Mask.FITS_IN, Mask.GOES_IN)}
+    for name, places in CATALOGUE.places.items():
+        for destination, relation, _ in places:
+            thing, place = knowledge_of(Node(0, name)), knowledge_of(Node(1, destination))
+            assert all(place.accepts(mask, thing) for mask in masks[relation]), (name, destination)
+
+
 def test_a_class_is_known_in_any_spelling_and_an_unknown_one_is_trusted():
     spellings = "remotecontrol", "cuttingboard", "salad_bowl", "pizza", "crayons", "mini-fridge"
     known = [knowledge_of(Node(0, name)).class_name for name in spellings]
@@ -254,10 +265,12 @@ def test_an_absurd_goal_is_proved_impossible(goal, reason):
         (["SLEEP", "toaster ON"], "WALK SWITCHON WALK LIE SLEEP"),
         (["toaster ON", "bread INSIDE toaster"], "WALK GRAB WALK PUTIN SWITCHON"),
         (["plate CLEAN"], "WALK GRAB SWITCHON WASH"),
+        (["plate CLEAN", "plate ON table.79"], "WALK GRAB SWITCHON WASH SWITCHOFF WALK PUTBACK"),
         (["milk INSIDE glass"], "WALK OPEN GRAB WALK OPEN POUR"),
     ],
 )
 def test_proofs_take_a_persons_steps_in_a_persons_order(goal, verbs):
     scene = SceneState(home(), "strict")
-    plan = find_plan(scene, read_goal(goal, scene.start, CATALOGUE))
+    goal = read_goal(goal, scene.start, CATALOGUE)
+    plan = with_taps_off(scene, goal, find_plan(scene, goal))
     assert [act.verb for act in plan] == verbs.split()

@@ -216,9 +216,9 @@ HAS_DRINK = Precondition(
 )
 HAS_FOOD = Precondition(
     Test.HAS_FOOD,
-    "empty",
-    words="{} is food, or has food on or in it",
-    advice="there is no food on or in {it}: put some there first",
+    "affordance",
+    words="{} is food, or food was poured into it",
+    advice="{it} is not food, and none was poured into it: name the food to eat",
 )
 WATERED = Precondition(
     Test.WATERED,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tiltyard.worlds.household._goal import GoalCondition
-from tiltyard.worlds.household._knowledge import Knowledge, knowledge_of
+from tiltyard.worlds.household._knowledge import Knowledge, Mask, knowledge_of
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import Act
 
@@ -15,7 +15,7 @@ _USUAL = {
     for uses, choices in {
         "SIT": "couch chair bench bed stool",
         "LIE": "bed couch",
-        "EAT": "food_apple food_banana food_fruit food_bread food_cheese food_snack EATABLE",
+        "EAT": "food_apple food_banana food_fruit food_bread food_cheese food_cereal food_snack EATABLE",
         "DRINK": "water juice milk soda DRINKABLE drinking_glass cup",
         "POUR": "water milk juice DRINKABLE SUBSTANCE",
         "CUT": "food_bread food_apple food_carrot food_cheese EATABLE",
@@ -26,6 +26,9 @@ _USUAL = {
         "WIPE": "table kitchen_counter desk SURFACES",
         "SQUEEZE": "sponge rag tooth_paste",
         "PUSH PULL MOVE": "chair",
+        "TOUCH": "cat dog pillow GRABBABLE",
+        "OPEN CLOSE": "window curtain cupboard door",
+        "SWITCHON SWITCHOFF": "light tablelamp floor_lamp television",
         "PUTON": "clothes_jacket clothes_shirt",
         "TAP": "faucet shower",
         "COMPUTER": "computer",
@@ -63,6 +66,15 @@ def pouring_use(thing: Knowledge) -> str:
     if (own := f"FOR_{thing.class_name.upper()}") in _USUAL:
         return own
     return next((f"FOR_{k.upper()}" for k in ("drink", "food") if k in thing.kinds), "FOR_OTHER")
+
+
+def verb_to_fill(thing: Knowledge, container: Knowledge) -> str:
+    """Return the verb by which a thing gets INSIDE another: a carton goes in the sink whole."""
+    has = container.properties
+    can_pour = "SUBSTANCE" in thing.properties and has & {"RECIPIENT", "EATABLE", "BODY_PART"}
+    is_whole = "TAP" in has or container.class_name == "trashcan"
+    is_poured = can_pour and not is_whole and container.accepts(Mask.POURS_IN, thing)
+    return "POUR" if is_poured else "PUTIN"
 
 
 def is_picked_up_first(scene: SceneState, act: Act) -> bool:

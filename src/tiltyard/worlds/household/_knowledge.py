@@ -122,7 +122,8 @@ def _knowledge(class_name: str, own: frozenset[str]) -> Knowledge:
     has |= {"HOLDS_THINGS"} if holds else set()
 
     inside = _up_to(holds), _kinds(facts.takes.get(name, "any -living"))
-    on_top = _up_to(size), _kinds(facts.bears.get(name, "any"))
+    overhang = SIZES[min(SIZES.index(size) + 1, len(SIZES) - 1)]
+    on_top = _up_to(overhang), _kinds(facts.bears.get(name, "any"))
     has_top = has & {"SURFACES", "SITTABLE", "LIEABLE", "FLAT", "TOP"} and "TAP" not in has
     poured = _kinds(facts.receives.get(name, "any") + " dish metal")
     canonical = facts.catalogue.canonical(name)
@@ -140,6 +141,7 @@ def _guess(class_name: str, own: frozenset[str]) -> Knowledge:
         "SCREEN": own >= {"HAS_SWITCH", "LOOKABLE"},
         "VESSEL": own >= {"GRABBABLE", "RECIPIENT"} and "DRINKABLE" not in own,
         "DRINKWARE": own >= {"GRABBABLE", "RECIPIENT"},
+        "SPOUT": own >= {"GRABBABLE", "RECIPIENT"},
         "BULKY": "GRABBABLE" not in own,
     }
     has = {*own, *(trait for trait, is_implied in implied.items() if is_implied)}

@@ -6,7 +6,8 @@ from itertools import count, islice, permutations, product
 
 from tiltyard.worlds.household._clauses import Y
 from tiltyard.worlds.household._goal import Goal, GoalCondition
-from tiltyard.worlds.household._habits import is_picked_up_first, pouring_use, timely
+from tiltyard.worlds.household._habits import is_picked_up_first, pouring_use, timely, verb_to_fill
+from tiltyard.worlds.household._knowledge import knowledge_of
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE, PreconditionResolver
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import VERBS, Act
@@ -36,6 +37,20 @@ def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[
         resolver.tries_left += tries - tries // 2
         plan = _search(resolver, goal, is_wide=True)
     plan = plan and _shortened(scene, goal, plan)
+    scene.undo()
+    return plan
+
+
+def with_taps_off(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
+    """Under `strict`, switch off each tap that the plan runs, once the rest can do without it."""
+    started = [act.ids for act in plan if act.verb == "SWITCHON" and scene.dialect == "strict"]
+    taps = [ids for ids in started if "TAP" in knowledge_of(scene.start.nodes[ids[0]]).properties]
+    for tap in taps:
+        for place in range(plan.index(Act("SWITCHON", tap)) + 1, len(plan)):
+            tidy = [*plan[:place], Act("SWITCHOFF", tap), *plan[place:]]
+            if _as_far_as_goal(scene, goal, [], tidy) == tidy:
+                plan = tidy
+                break
     scene.undo()
     return plan
 
@@ -164,11 +179,10 @@ def _plans_to_relate(
                 yield [Act("PUTBACK", (node, table))]
             yield [walk] if node == agent else [Act("GRAB", (node,)), walk, Act("DROP", (node,))]
             yield [walk, Act("DROP", (node,))]
+        case "INSIDE" if resolver.is_strict:
+            yield [Act(verb_to_fill(resolver.known(node), resolver.known(target)), both)]
         case "INSIDE":
             is_liquid = "DRINKABLE" in scene.start.nodes[node].properties
-            if resolver.is_strict:
-                is_liquid = "SUBSTANCE" in resolver.known(node).properties
-                is_liquid &= resolver.known(target).class_name not in ("sink", "trashcan")
             yield from ([Act(verb, both)] for verb in ["POUR", "PUTIN"][:: 1 if is_liquid else -1])
         case "CLOSE" if agent in both:
             other = target if node == agent else node

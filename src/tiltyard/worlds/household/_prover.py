@@ -11,14 +11,14 @@ from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._goal import Goal, GoalCondition
 from tiltyard.worlds.household._hiding import PartlyHiddenScene
 from tiltyard.worlds.household._knowledge import knowledge_of
-from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan
+from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, with_taps_off
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import to_compact
 from tiltyard.worlds.household._terms import HANDS, OPPOSITE, is_hiding
 from tiltyard.worlds.household._verbs import VERBS, Act, action_number
 
-_IDLE = Act("WAKEUP")  # changes nothing, whether it succeeds or not
+_IDLE = Act("WAKEUP")  # changes no graph, whether it succeeds or not
 FEATURE_BUDGET = 10_000
 
 
@@ -36,7 +36,8 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     if len(plan) > max_steps:
         reason = f"the plan found has {len(plan)} steps, and max_steps is {max_steps}"
         return Verdict(kind="unknown", reason=reason)
-    plan = plan or [_IDLE]
+    tidy = with_taps_off(scene, goal, plan)
+    plan = (tidy if len(tidy) <= max_steps else plan) or [_IDLE]
     solution: Iterable[Action] = _numbers(scene, plan)
     if options["actions"] == "text":
         solution = map(scene.spell, plan)

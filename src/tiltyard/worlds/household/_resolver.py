@@ -238,8 +238,9 @@ class PreconditionResolver:
                 for drink in islice(drinks, 0 if poured else MAX_CHOICES):
                     yield [Act("POUR", (drink, node))]
             case Test.HAS_FOOD:
-                foods = (n for n in self.suitable("EAT") if "EATABLE" in self.known(n).properties)
-                yield from ([Act("PUTBACK", (food, node))] for food in islice(foods, 8))
+                foods = (n for n in self.suitable("POUR") if "EATABLE" in self.known(n).properties)
+                for food in islice(self.usual_first("EAT", list(foods)), MAX_CHOICES):
+                    yield [Act("POUR", (food, node))]
 
     def _plans_to_wet(self, node: int, *, is_water_needed: bool) -> Iterator[list[Act]]:
         """Take a thing to the water, or else the water to it."""

@@ -224,9 +224,7 @@ _DRINKS = [
 ]
 _verb("Drink", 1, [*_DRINKS, c.HELD, *_strict(_UNSEALED, c.HAS_DRINK)])
 _verb("Read", 1, [has("READABLE"), c.HELD])
-_EATS = _strict(
-    suited("EATABLE", "VESSEL", or_is="tray", to="is food, or a dish"), _UNSEALED, c.HAS_FOOD
-)
+_EATS = _strict(suited("EATABLE", "VESSEL", to="is food"), _UNSEALED, c.HAS_FOOD)
 _verb("Eat", 1, [*_AT_HAND, *_loose(c.EDIBLE), *_EATS])
 _CUTS = [*_loose(has("EATABLE")), has("CUTTABLE"), *_loose(c.HOLDS_KNIFE), *_strict(c.HOLDS_BLADE)]
 _verb("Cut", 1, [*_HANDLED, *_AT_HAND, *_CUTS])

@@ -150,7 +150,7 @@ def _holds_in_strict(scene: SceneArrays, test: int, node: int, value: int, x: in
         case Test.HAS_DRINK:
             return is_a(scene, node, arrays.DRINKABLE) or _has_drink(scene, node)
         case Test.HAS_FOOD:
-            is_served = _has_any(scene, contents, CONTAINED | ON, arrays.EATABLE)
+            is_served = _has_any(scene, contents, arrays.POURED, arrays.EATABLE)
             return is_served or is_a(scene, node, arrays.EATABLE)
         case Test.WATERED | Test.SCRUBBED:
             has_tool = _holds_tool(scene, node, Mask.SCRUBBED_BY.value, test == Test.WATERED)

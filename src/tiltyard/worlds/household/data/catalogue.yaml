@@ -388,6 +388,7 @@ alike:
   sink: basin
   stereo: amplifier speaker
   toilet_paper: tissue
+  toy: doll teddy_bear
   trashcan: bin dustbin wastebasket
 
 # From the smallest up, as a thing is when folded or handled. Dry goods count as one helping.
@@ -409,12 +410,12 @@ sizes:
     stapler toilet_paper toothbrush_holder toy video_game_controller wallet wine_glass
   medium: Body address_book alcohol beer book bowl centerpiece cleaning_bottle cleaning_solution
     clothes_dress clothes_hat clothes_pants clothes_scarf clothes_shirt clothes_skirt coffee_pot conditioner
-    detergent diary dish_soap document duster folder food_cake food_pizza form hairdryer hanger headset
+    detergent diary dish_soap document duster folder food_cake food_pizza food_turkey form hairdryer hanger headset
     homework iron juice knifeblock laundry_detergent magazine milk mousepad mouthwash newspaper notebook oil
     orchid oven_mitts pajamas paper phone photoframe placemat plate printing_paper purse radio sauce shampoo
     shoe-shine_kit shoes slippers soda table_cloth tablet textbook towel vase wine faucet light
   large: bag blanket blender board_game box cat cd_player chessboard clothes_jacket clothespile coffe_maker
-    colander comforter cutting_board dishrack drawing dustpan dvd_player food_turkey fryingpan groceries
+    colander comforter cutting_board dishrack drawing dustpan dvd_player fryingpan groceries
     kettle keyboard laptop picture pillow plant pot sauce_pan scrabble sheets tablelamp toaster tray
     video_game_console wall_clock walllamp curtain
   bulky: balanceball basket_for_clothes broom ceilingfan ceilinglamp chair child computer cpuscreen dog
@@ -432,11 +433,11 @@ holds:
   small: coffee_filter cup drinking_glass kettle coffee_pot measuring_cup toothbrush_holder vase wine_glass
     electrical_outlet orchid plant
   handheld: blender bowl cd_player dustpan dvd_player knifeblock purse stereo toaster video_game_console
-  medium: bag box coffe_maker colander desk envelope fax_machine folder fryingpan microwave nightstand plate
+  medium: coffe_maker colander desk envelope fax_machine folder fryingpan microwave nightstand plate
     pot printer sauce_pan shoe_rack shredder toilet tray
-  large: basket_for_clothes bathroom_cabinet bookshelf closetdrawer dishrack dishwasher dryer filing_cabinet
-    freezer mop_bucket oven shelf sink trashcan tvstand wallshelf washing_machine
-  bulky: bathtub cupboard dresser pantry shower
+  large: bag basket_for_clothes bathroom_cabinet bookshelf box closetdrawer dishrack dishwasher dryer
+    filing_cabinet freezer oven shelf sink trashcan tvstand wallshelf washing_machine
+  bulky: bathtub cupboard dresser mop_bucket pantry shower
 
 # A class may be of several kinds. One that is not listed is of the kind `other`.
 kinds:
@@ -480,6 +481,7 @@ takes:
   - {classes: envelope fax_machine folder printer shredder, kinds: paper}
   - {classes: knifeblock, kinds: knife scissors}
   - {classes: microwave, kinds: food drink dish}
+  - {classes: mop_bucket, kinds: mop cloth brush cleaner laundry food drink waste}
   - {classes: oven, kinds: food drink dish metal}
   - {classes: toaster, kinds: bread}
   - {classes: toilet, kinds: waste cleaner brush}
