@@ -9,6 +9,7 @@ import pytest
 
 import tiltyard
 from tiltyard.cli._main import main
+from tiltyard.core._registry import load_world
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -79,12 +80,13 @@ def assert_kept():
 
 @pytest.fixture
 def make_resumable():
-    """Put this release's number on a run, since no other release would resume it."""
+    """Put this release's numbers on a run, since no other release would resume it."""
 
     def relabel(folder, then=""):
-        query = "UPDATE about SET value = json_set(value, '$.tiltyard', ?) WHERE key = 'versions'"
+        query = "UPDATE about SET value = json_replace(value, ?, ?) WHERE key = 'versions'"
         with closing(sqlite3.connect(Path(folder, "results.sqlite"))) as store, store:
-            store.execute(query, (tiltyard.__version__,))
+            store.execute(query, ("$.tiltyard", tiltyard.__version__))
+            store.execute(query, ("$.household", load_world("household").version))
             store.execute(then)
 
     return relabel

@@ -1,6 +1,7 @@
 """`strict` accepts what a person would do, and refuses the absurd. The plans are model-labelled."""
 
 import json
+from random import Random
 
 import pytest
 from household_data import acts_of
@@ -15,7 +16,7 @@ from tiltyard.worlds.household._prover import refute
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._setup import apply_setup
 from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
-from tiltyard.worlds.household._verbs import Act
+from tiltyard.worlds.household._verbs import VERBS, Act
 
 CATALOGUE = load_catalogue()
 FRIDGE = "walk fridge, open fridge"
@@ -133,6 +134,9 @@ laptop ON desk | walk desk, switchon laptop, type laptop | container_closed: ope
 | {MILK}, walk toaster, pour milk toaster | affordance: can be poured into
 | {MILK}, walk dishwasher, open dishwasher, pour milk dishwasher | affordance: does not belong
 | take bread, walk plate, putback bread plate, eat plate | affordance: is not food
+| {MILK}, take cup, pour milk cup, putback milk kitchen_counter, walk dishwasher, \
+open dishwasher, pour cup dishwasher | affordance: does not belong
+vacuum_cleaner ON floor | take vacuum_cleaner, scrub floor | no_water: running water
 | take pillow, walk cup, putin pillow cup | affordance: does not fit
 | take fryingpan, walk cup, putback fryingpan cup | affordance: too large
 | take fork, walk toaster, putin fork toaster | affordance: does not belong
@@ -249,6 +253,7 @@ def test_a_class_is_known_in_any_spelling_and_an_unknown_one_is_trusted():
     [
         (["fryingpan INSIDE wallet"], "does not fit in the wallet"),
         (["fork INSIDE toaster"], "does not belong"),
+        (["milk INSIDE dishwasher"], "does not belong"),
         (["cup INSIDE cup"], "itself"),
         (["toaster ON", "toaster PLUGGED_OUT"], "exclude each other"),
         (["microwave ON", "microwave OPEN"], "exclude each other"),
@@ -257,6 +262,27 @@ def test_a_class_is_known_in_any_spelling_and_an_unknown_one_is_trusted():
 def test_an_absurd_goal_is_proved_impossible(goal, reason):
     scene = SceneState(home(), "strict")
     assert reason in refute(scene, read_goal(goal, scene.start, CATALOGUE))[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_that_random_steps_achieve_is_proved_impossible(seed):
+    graph, random = home(APARTMENTS[seed], "character INSIDE kitchen"), Random(seed)
+    scene, start = SceneState(graph, "strict"), SceneState(graph, "strict")
+    kitchen = scene.sources("INSIDE", scene.room(scene.agent))
+    verbs = [*VERBS, *["GRAB", "OPEN", "POUR", "PUTIN"] * 10]
+    for _ in range(8000):
+        verb, mark = VERBS[random.choice(verbs)], scene.mark()
+        ids = random.choice(scene.held() or kitchen), random.choice(kitchen)
+        act = Act(verb.name, ids[2 - verb.arity :])
+        if scene.run([Act("WALK", ids[1:])] * bool(verb.arity) + [act]) or verb.name == "SLEEP":
+            scene.undo(mark)
+            continue
+        change = scene.change(mark)
+        facts = [[node, state] for node, states in change.states.items() for state in states]
+        facts += [list(edge) for edge in change.added if edge[1] != "CLOSE"]
+        goal = read_goal([*facts, [act.verb, *act.ids[:1]]], graph, CATALOGUE)
+        assert refute(start, goal) is None
+    assert {"POUR", "PUTIN"} <= {act.verb for act in scene.history}
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ _USUAL = {
     for uses, choices in {
         "SIT": "couch chair bench bed stool",
         "LIE": "bed couch",
-        "EAT": "food_apple food_banana food_fruit food_bread food_cheese food_cereal food_snack EATABLE",
+        "EAT": "food_apple food_fruit food_bread food_cheese food_cereal food_snack EATABLE",
         "DRINK": "water juice milk soda DRINKABLE drinking_glass cup",
         "POUR": "water milk juice DRINKABLE SUBSTANCE",
         "CUT": "food_bread food_apple food_carrot food_cheese EATABLE",

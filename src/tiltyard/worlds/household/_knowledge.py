@@ -17,7 +17,7 @@ SIZES = ("tiny", "small", "handheld", "medium", "large", "bulky", "furniture")
 KINDS = (
     *("food", "drink", "bread", "coffee", "dish", "metal", "laundry", "cleaner", "toiletry"),
     *("paper", "disc", "hanging", "living", "electric", "waste", "water", "other"),
-    *("knife", "scissors", "cloth", "brush", "mop"),
+    *("knife", "scissors", "cloth", "brush", "mop", "broom"),
 )
 _BITS = {word: 1 << number for number, word in enumerate((*SIZES, *KINDS))}
 _CONSUMED = {"food": "EATABLE", "drink": "DRINKABLE"}  # whatever a graph says of other kinds
@@ -148,7 +148,8 @@ def _guess(class_name: str, own: frozenset[str]) -> Knowledge:
     is_blade = any(word in class_name for word in ("knife", "cleaver", "cutter", "blade"))
     sizes, kinds = _bits(SIZES), _kinds("any")
     own_bits = sizes | (kinds if is_blade else _kinds("any -knife -scissors"))
-    masks = own_bits, sizes, kinds, sizes, kinds, kinds, *_tools(class_name, has)
+    inside = sizes * ("HOLDS_THINGS" in has)
+    masks = own_bits, inside, kinds, sizes, kinds, kinds, *_tools(class_name, has)
     return Knowledge(class_name, _completed(has), None, frozenset(), masks)
 
 
@@ -165,9 +166,9 @@ def _completed(has: set[str]) -> frozenset[str]:
 
 def _tools(class_name: str, has: set[str]) -> tuple[int, int, int]:
     """Return the kinds that cut, wipe and scrub a thing."""
-    mop = " mop" * (class_name in ("floor", "mat"))
+    mop, broom = (" mop", " broom") if class_name in ("floor", "mat") else ("", "")
     blades = "knife" if "EATABLE" in has else "knife scissors"
-    return _kinds(blades), _kinds(f"cloth{mop}"), _kinds(f"cloth brush{mop}")
+    return _kinds(blades), _kinds(f"cloth{mop}{broom}"), _kinds(f"cloth brush{mop}")
 
 
 def _bits(words: Iterable[str]) -> int:

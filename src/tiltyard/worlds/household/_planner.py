@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count, islice, permutations, product
 
 from tiltyard.worlds.household._clauses import Y
@@ -136,6 +137,8 @@ def _groundings(
     if resolver.is_strict and not subjects:  # a thing that the goal names is likely meant
         named = [node for node in firsts if node in resolver.needed and verb in _OF_FEW_THINGS]
         firsts = named + [n for n in firsts if n not in named and not nodes[n].is_room]
+        for state in (state for state, cause in VERB_FOR_STATE.items() if cause == verb):
+            firsts.sort(key=partial(resolver.scene.is_in_state, state=state))  # not yet so, first
     elif verb in ("DRINK", "EAT"):  # the rules also allow a sink, or a table with food on it
         firsts.sort(key=lambda node: not nodes[node].properties & {"EATABLE", "GRABBABLE"})
     for node in firsts:
@@ -149,7 +152,7 @@ def _groundings(
                 n for n in resolver.usual_first(use, resolver.suitable(verb, Y)) if n != node
             )
             yield from ([Act(verb, (node, other))] for other in islice(seconds, MAX_KEPT))
-        if verb == "EAT" and subjects:
+        if verb == "EAT" and subjects and not resolver.is_strict:
             foods = (f for f in resolver.suitable("GRAB") if "EATABLE" in nodes[f].properties)
             for food in islice(foods, MAX_KEPT):
                 yield [Act("PUTBACK", (food, node)), Act(verb, (node,))]
@@ -175,8 +178,10 @@ def _plans_to_relate(
             yield [Act("PUTBACK", both)]
         case "INSIDE" if scene.start.nodes[target].is_room:
             walk = Act("WALK", (target,))
-            for table in resolver.tables_in(target)[: resolver.is_strict and node != agent]:
-                yield [Act("PUTBACK", (node, table))]
+            if resolver.is_strict and node != agent and (tables := resolver.tables_in(target)):
+                yield [Act("PUTBACK", (node, tables[0]))]
+                if "GRABBABLE" in resolver.known(node).properties:
+                    return
             yield [walk] if node == agent else [Act("GRAB", (node,)), walk, Act("DROP", (node,))]
             yield [walk, Act("DROP", (node,))]
         case "INSIDE" if resolver.is_strict:

@@ -178,8 +178,9 @@ def _why_no_relation(scene: SceneState, node: int, relation: str, target: int) -
             return cause or _misfit(scene, "PUTBACK", node, target)
         case "INSIDE" if not is_room and scene.dialect == "strict":
             is_substance = "SUBSTANCE" in knowledge_of(scene.start.nodes[node]).properties
-            if is_substance and node != target and not _unsuited(scene, "POUR", target, Y):
-                return _fixed(scene, node)  # by way of a cup, it can be poured anywhere
+            spills = _unsuited(scene, "POUR", target, Y) or _misfit(scene, "POUR", node, target)
+            if is_substance and not spills:
+                return _fixed(scene, node)
             cause = _fixed(scene, node) or _unsuited(scene, "PUTIN", target, Y)
             return cause or _misfit(scene, "PUTIN", node, target)
         case "INSIDE" if not is_room:

@@ -277,7 +277,9 @@ class PreconditionResolver:
         def worth(node: int) -> tuple[bool, ...]:
             is_tool = is_cutting and "knife" in nodes[node].class_name
             if self.is_strict and any(act.verb in _NEEDS_A_TOOL for act in self._pending):
-                is_tool = bool(self.known(node).kinds & {"knife", "scissors", "cloth", "mop"})
+                is_tool = bool(
+                    self.known(node).kinds & {"knife", "scissors", "cloth", "brush", "mop"}
+                )
             return is_tool, node in in_use, node in self.needed
 
         for node in sorted(self.scene.held(), key=worth):

@@ -165,7 +165,11 @@ _POURS = [
 ]
 _FLOWS = _strict(
     c.NOT_ON_X,
-    accepts(Mask.POURS_IN, "x belongs in {}", "{x} does not belong in {it}: pour it elsewhere"),
+    accepts(
+        Mask.POURS_IN,
+        "what x pours belongs in {}",
+        "{x} holds what does not belong in {it}: pour it elsewhere",
+    ),
     c.HAS_CONTENTS,
     _UNSEALED,
     c.ADMITS.of(Y),

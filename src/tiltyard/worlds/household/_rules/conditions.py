@@ -143,6 +143,10 @@ def _holds_in_strict(scene: SceneArrays, test: int, node: int, value: int, x: in
         case Test.HOLDS_TOOL:
             return _holds_tool(scene, node, value, False)
         case Test.ACCEPTS:
+            for other in members(scene.sources[x], (CONTAINED | ON) * (value == Mask.POURS_IN)):
+                is_poured = is_a(scene, other, arrays.SUBSTANCE)
+                if is_poured and not arrays.accepts(scene, node, value, other):
+                    return False
             return arrays.accepts(scene, node, value, x)
         case Test.HAS_CONTENTS:
             is_full = is_a(scene, node, arrays.SUBSTANCE) or _has_water(scene, node)

@@ -132,7 +132,8 @@ def build_arrays(graph: Graph, index: dict[int, int], agent_id: int, dialect: st
 def _mark_poured(scene: SceneArrays, nodes: list[Node]) -> None:
     """Where a substance is in a recipient and also elsewhere, some of it was poured."""
     is_thing = scene.traits & arrays.ROOM == 0
-    for row in np.flatnonzero(scene.traits & arrays.SUBSTANCE).tolist():
+    pourable = arrays.SUBSTANCE | arrays.PORTABLE
+    for row in np.flatnonzero(scene.traits & pourable == pourable).tolist():
         edges = scene.cells[row, : len(nodes)]
         places = np.flatnonzero(edges & (arrays.ON | arrays.INSIDE) * is_thing).tolist()
         spare = len(places) - 1 + bool(scene.cells[scene.agent, row] & arrays.HOLDS)

@@ -445,7 +445,7 @@ kinds:
   drink: alcohol beer coffee juice milk soda tea water wine
   bread: food_bread
   coffee: coffee coffee_filter ground_coffee water
-  water: water
+  water: mop_bucket water
   dish: bowl coffee_pot cup cutting_board drinking_glass measuring_cup plate wine_glass wooden_spoon blender
     vase
   metal: chef_knife colander fork fryingpan kettle knife pot sauce_pan spatula spoon tray
@@ -464,7 +464,8 @@ kinds:
   scissors: razor scissors
   cloth: cloth_napkin duster napkin paper_towel rag sponge toilet_paper towel
   brush: brush shoe-shine_kit toothbrush
-  mop: broom mop vacuum_cleaner
+  mop: mop
+  broom: broom vacuum_cleaner
 
 # The kinds that go inside. Any other container takes all that is not living.
 takes:
