@@ -236,6 +236,20 @@ def test_a_folder_of_graphs_without_positions(tmp_path, monkeypatch):
         UnityCommunication(scenes=tmp_path / "absent")
 
 
+@pytest.mark.parametrize("state", ["OPEN", "CLOSED"])
+def test_things_of_any_class_show_only_while_their_container_is_open(home, state):
+    names = {"vase", "cat", "broom", "photoframe", "towel", "unheard_of"}
+    graph = bare_graph(*sorted(names))
+    graph["nodes"][3]["states"] = [state]
+    graph["edges"] += [
+        {"from_id": n, "relation_type": "INSIDE", "to_id": 14} for n in range(17, 23)
+    ]
+    assert home.comm.expand_scene(graph)[0] and home.comm.add_character()
+    home.eyes = home.comm.camera_count()[1] - 6
+    home.do("walk fridge")
+    assert names & home.seen() == (names if state == "OPEN" else set())
+
+
 def test_the_modes_agree_with_each_other_and_with_the_geometry(home):
     comm, fridge = home.comm, home.node("fridge")
     home.do("walk fridge")

@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 from tiltyard.worlds.household._camera.render import PART
 from tiltyard.worlds.household._catalogue import DATA, load_catalogue, read_data
 from tiltyard.worlds.household._graph import Node
+from tiltyard.worlds.household._knowledge import SIZES, knowledge_of
 from tiltyard.worlds.household._rules.tables import STATE_BITS
+
+_LONGEST_SIDES_M = (0.06, 0.13, 0.22, 0.34, 0.5, 0.8, 1.1)  # by the catalogue's SIZES
 
 
 class Look(NamedTuple):
@@ -29,7 +32,8 @@ class Look(NamedTuple):
 
 
 def look_of(node: Node) -> Look:
-    return _look("Rooms" if node.is_room else node.class_name, node.category)
+    known = knowledge_of(node)
+    return _look("Rooms" if node.is_room else known.class_name, node.category, known.size)
 
 
 def rgb(code: str) -> NDArray[np.float64]:
@@ -44,20 +48,24 @@ def _tables() -> tuple[dict[str, Any], dict[str, list[str]]]:
 
 
 @lru_cache(maxsize=4096)
-def _look(class_name: str, category: str | None) -> Look:
-    (forms, classes), catalogue = _tables(), load_catalogue()
-    name = catalogue.canonical(class_name)
+def _look(name: str, category: str | None, size_word: str | None) -> Look:
+    forms, classes = _tables()
     # A scene's own categories are loose: Unity files shirts under Furniture.
-    keys = name, catalogue.categories.get(name, category), "other"
-    form_name, width, height, depth, colour, *place = next(classes[k] for k in keys if k in classes)
-    where, lift = place or ("", "0")
+    key = next(
+        k for k in (name, load_catalogue().categories.get(name, category), "other") if k in classes
+    )
+    form_name, *lengths, colour = classes[key][:5]
+    size = np.array(lengths, float)
+    if key != name and size_word and form_name != "none":
+        size *= _LONGEST_SIDES_M[SIZES.index(size_word)] / size.max()
+    where, lift = classes[key][5:] or ("", "0")
     form = forms[form_name]
     own = _colour_from_name(name) if colour == "-" else rgb(colour)
     shelves = tuple(map(float, form.get("shelves", "").split()))
     return Look(
         form=form_name,
         parts=np.array([_part(text, own) for text in form["parts"]], PART),
-        size=(float(width), float(height), float(depth)),
+        size=tuple(size.tolist()),
         where=where,
         lift=float(lift),
         tops=shelves if form.get("top") == "shelves" else (float(form.get("top", 1)),),

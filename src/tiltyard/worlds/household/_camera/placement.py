@@ -63,8 +63,11 @@ class Placement:
     def choose_host(self, row: int, on: Iterable[int], inside: Iterable[int]) -> tuple[int, bool]:
         """Return which of its edges' ends bears a node, and whether that has it inside."""
         node, look = self.nodes[row], self.looks[row]
-        if look.form == "none" or (look.where and "GRABBABLE" not in node.properties):
-            return NOTHING, False  # Unity says that a table is INSIDE the couch around it
+        if look.form == "none":
+            return NOTHING, False
+        if look.where and "GRABBABLE" not in node.properties:
+            # Unity says that a table is INSIDE the couch around it.
+            on, inside = (), [host for host in inside if self.looks[host].form == "cabinet"]
         options = [
             (host, is_inside and look.form not in ("basin", "faucet"))
             for hosts, is_inside in ((inside, True), (on, False))

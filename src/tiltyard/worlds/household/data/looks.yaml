@@ -98,7 +98,8 @@ forms:
 
 # Classes, then: a form; the width, height and depth in metres, for a node that has no box; a colour,
 # or `-` for one that follows from the name; and for furniture where it goes, `wall` or `middle`, with
-# its height above the floor. A class that is not listed looks like its category, or else like `other`.
+# its height above the floor. A class that is not listed looks like its category, or else like `other`,
+# scaled to its size in the catalogue.
 classes:
   other: block .12 .1 .09 -
   Furniture: block .8 .8 .5 a8804f wall 0
@@ -172,7 +173,7 @@ classes:
   mirror: picture .6 .9 .04 cfe4ec wall 1
   mat: block 1.8 .012 1.3 9c5f58 middle 0
   orchid plant centerpiece: plant .22 .36 .22 4f9150
-  vase: basin .12 .25 .12 4f7fa8
+  vase: vessel .12 .25 .12 4f7fa8
   pillow: block .48 .12 .34 efe6d2
   blanket comforter sheets towel table_cloth: block .36 .08 .28 -
   hanger: block .03 .2 .38 c2a074
