@@ -34,6 +34,8 @@ def random_step(observation, rng):
 def test_it_is_off_by_default(task):
     env = gymnasium.make(ID, task=task)
     assert "camera" not in env.reset(seed=0)[0] and env.unwrapped.view(32) is None
+    with pytest.raises(ValueError, match="camera=True"):
+        gymnasium.make(ID, task=task, camera=True).unwrapped.set_state(env.unwrapped.get_state())
 
 
 @pytest.mark.parametrize(("mode", "view"), [("normal", "full"), ("depth", "compact")])

@@ -214,6 +214,15 @@ def test_expand_scene_adds_moves_and_removes_and_leaves_the_rest(home):
     assert not ok and "9999" in message["message"] and "cat" in home.seen()
 
 
+def test_add_character_takes_over_the_one_that_came_with_a_graph(home):
+    graph, comm = home.graph(), home.comm
+    assert comm.reset() and comm.expand_scene(graph)[0]
+    home.do("walk tv")
+    home.eyes = comm.camera_count()[1]
+    assert comm.add_character(initial_room="bathroom") and comm.camera_count()[1] == home.eyes + 6
+    assert len(home.graph()["nodes"]) == len(graph["nodes"]) and "bathroom" in home.seen()
+
+
 def test_a_folder_of_graphs_without_positions(tmp_path, monkeypatch):
     for number in 1, 2, 10:
         (tmp_path / f"TrimmedTestScene{number}_graph.json").write_text(

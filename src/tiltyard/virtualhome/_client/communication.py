@@ -143,10 +143,10 @@ class UnityCommunication:
             raise AssertionError(
                 f"no room is {initial_room!r}. {suggest(initial_room, ROOM_NAMES)}"
             )
-        simulation, count = self._simulation, len(self._simulation.characters)
+        simulation, count = self._simulation, self._simulation.added
         at = None if position is None else read_vector("position", position)
         is_added = simulation.add_character(at, initial_room)
-        self._mount_on(range(count, len(simulation.characters)), self._character_mounts)
+        self._mount_on(range(count, simulation.added), self._character_mounts)
         return is_added
 
     def move_character(self, char_index: int, pos: Vector) -> bool:

@@ -1,6 +1,7 @@
 """The scenes that `reset` numbers: the graphs in a user's folder, or else our apartments."""
 
 import re
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,7 +61,9 @@ def read_scene(data: Any, path: Path | None = None) -> Scene:
         for node in nodes
         if isinstance(node.get("id"), int) and isinstance(node.get("obj_transform"), dict)
     }
-    return Scene(graph, transforms)
+    for node in graph.nodes.values():  # the caller may go on editing its lists
+        graph.nodes[node.id] = replace(node, bounding_box=deepcopy(node.bounding_box))
+    return Scene(graph, deepcopy(transforms))
 
 
 def read_scene_file(path: Path) -> Scene:

@@ -34,7 +34,7 @@ class Simulation:
         own = set(scene.graph.characters())
         edges = scene.graph.edges
         self._start_rooms = sorted(end for a, how, end in edges if a in own and how == "INSIDE")
-        self._added = 0  # how many of the characters `add_character` has given out
+        self.added = 0  # how many of the characters `add_character` has given out
         self._state: SceneState | None = None
         self._rebuild(_without(scene.graph, own))
 
@@ -69,7 +69,7 @@ class Simulation:
             rooms = [] if row is None else [place.nodes[row]]
         elif room_name:
             rooms = [room for room in rooms if load_catalogue().is_same(room_name, room.class_name)]
-        is_new = self._added == len(self.characters)
+        is_new = self.added == len(self.characters)
         if not rooms or (is_new and len(graph.nodes) == MAX_NODES):
             return False
         room = min(rooms, key=lambda room: room.id not in self._start_rooms)
@@ -78,8 +78,8 @@ class Simulation:
             node = next(n for n in ids if n not in graph.nodes)
             graph.nodes[node] = load_catalogue().new_node(node, AGENT_CLASS)
         else:
-            node = self.characters[self._added]
-        self._added += 1
+            node = self.characters[self.added]
+        self.added += 1
         if is_new or room_name or position is not None:
             self._relocate(graph, node, room.id, position)
         return True
@@ -102,7 +102,7 @@ class Simulation:
             self._rebuild(graph)
         else:
             self._edit(old, scene, same, use_transforms=use_transforms)
-        self._added = min(self._added, len(self.characters))
+        self.added = min(self.added, len(self.characters))
 
     def _edit(self, old: Graph, scene: Scene, same: set[int], *, use_transforms: bool) -> None:
         graph, kept, edited = scene.graph, set(), set()

@@ -211,8 +211,10 @@ class HouseholdSim(Sim):
 
     def set_state(self, slot: int, state: Any) -> None:
         task, rows, record, self._unreadable[slot], positions = state
+        if self._cameras and not positions:
+            raise InputError("this state has no positions. Copy it with camera=True as well.")
         self.load(slot, task, 0)
-        if self._cameras and positions:
+        if self._cameras:
             self._cameras.place(slot, positions)
         for own, copied in zip(self._episodes, rows, strict=True):
             own[slot, : len(copied)] = copied
