@@ -75,7 +75,8 @@ def test_hidden_nodes_never_show_and_held_ones_do(task, dialect):
     held = []
     for _ in range(150):
         action = random_step(seen, rng)
-        seen, masked = plain.step(action)[0], hiding.step(action)[0]
+        seen = plain.step(action)[0]  # which may act on what the other hides
+        masked = hiding.unwrapped.set_state(plain.unwrapped.get_state())
         rows = shown_rows(seen)
         assert (masked["id"][rows] >= 0).all()
         held += [row in rows for row in np.flatnonzero(seen["relations"][:, 5:7].any(axis=1))]
