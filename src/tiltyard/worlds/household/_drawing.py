@@ -10,8 +10,9 @@ from tiltyard.worlds.household import _floor_plan as floor_plan
 from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._floor_plan import CHANGED, PAPER, WANTED, WIDTH, rectangle, tag
 from tiltyard.worlds.household._prover import refute
+from tiltyard.worlds.household._replay import replay
 from tiltyard.worlds.household._scene import SceneState
-from tiltyard.worlds.household._sim import Report, replay
+from tiltyard.worlds.household._sim import Report
 from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._terms import STRUCTURE_CLASSES
 from tiltyard.worlds.household._verbs import SEEING_VERBS, Act

@@ -12,9 +12,9 @@ from tiltyard.worlds.household._goal import Goal, GoalCondition
 from tiltyard.worlds.household._hiding import PartlyHiddenScene
 from tiltyard.worlds.household._knowledge import knowledge_of
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, with_taps_off
+from tiltyard.worlds.household._replay import to_compact
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._scene import SceneState
-from tiltyard.worlds.household._sim import to_compact
 from tiltyard.worlds.household._terms import HANDS, OPPOSITE, is_hiding
 from tiltyard.worlds.household._verbs import VERBS, Act, action_number
 

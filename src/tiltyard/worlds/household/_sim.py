@@ -1,6 +1,6 @@
 """The household's simulator."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -396,28 +396,6 @@ class HouseholdSim(Sim):
         seen = {name: self._arrays[name][slot] for name in ("goal", "id", "room", "on", "inside")}
         writer = self._starts[slot].writer
         return writer.describe(self._scene(slot), seen, progress, self._listings[slot])
-
-
-def replay(task: Task, options: Options, actions: Sequence[Action]) -> Iterator[Report]:
-    """Take all the actions: a stored plan may go on after its goal is met."""
-    if actions:
-        count = len(task.content.graph.nodes)
-        sim = HouseholdSim(1, {**options, "max_nodes": count, "text": False, "camera": False})
-        sim.load(0, task, 0)
-        yield from map(sim.take, actions)
-
-
-def to_compact(task: Task, options: Options, actions: Iterable[int]) -> Iterator[int]:
-    """Turn numbers of the full view into those of the compact one, turning pages as needed."""
-    sim = HouseholdSim(1, {**options, "camera": False})
-    sim.load(0, task, 0)
-    for node, slot in (divmod(action, len(SLOTS)) for action in actions):
-        while node not in sim.shown():
-            yield batch.NEXT_PAGE
-            sim.take(batch.NEXT_PAGE)
-        action = sim.shown().index(node) * len(SLOTS) + slot
-        yield action
-        sim.take(action)
 
 
 @lru_cache(maxsize=2**16)

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -67,7 +68,7 @@ class EpisodeCameras:
         self.positions: dict[int, Positions] = {}
         side, self._mode = options["resolution"], options["camera_mode"]
         self._camera = Camera(side, side)
-        self.space = spaces.Box(0, 255, (side, side, 3), np.uint8)
+        self.space: spaces.Box[Any] = spaces.Box(0, 255, (side, side, 3), np.uint8)
         if self._mode == "depth":
             self.space = spaces.Box(0, FAR_M, (side, side, 1), np.float32)
         self._pictures: dict[int, Array] = {}
