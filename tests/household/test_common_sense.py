@@ -15,7 +15,7 @@ from tiltyard.worlds.household._planner import find_plan, with_taps_off
 from tiltyard.worlds.household._prover import refute
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._setup import apply_setup
-from tiltyard.worlds.household._shipped import APARTMENTS, load_scene
+from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
 from tiltyard.worlds.household._verbs import VERBS, Act
 
 CATALOGUE = load_catalogue()
@@ -152,6 +152,98 @@ cat ON couch | take cat, walk microwave, open microwave, putin cat microwave | a
 | take fork, walk bread, cut bread | no_knife: knife
 mat ON floor | walk mat, sit mat, grab mat | seated: stand up
 """
+
+
+# A person's plan for each shipped task, with the doors already open.
+SHIPPED = f"""
+bedtime | walk ceilinglamp.107, switchoff ceilinglamp.107, walk bed, lie bed, switchoff tablelamp, \
+sleep
+brush_teeth | walk bathroom_cabinet, open bathroom_cabinet, grab toothpaste, take toothbrush, \
+open toothpaste, pour toothpaste toothbrush, walk faucet.157, switchon faucet.157
+dry_hair | walk bathroom_cabinet, open bathroom_cabinet, grab hairdryer, take towel, \
+plugin hairdryer, switchon hairdryer
+get_dressed | walk shirt, open dresser, grab shirt, puton shirt, walk clothes_jacket, \
+open dresser, grab clothes_jacket, puton clothes_jacket, take shoes, puton shoes, take keys
+painkiller | walk bathroom_cabinet, open bathroom_cabinet, grab painkillers, \
+close bathroom_cabinet, {FRIDGE}, grab juice, close fridge, open painkillers, eat painkillers, \
+open juice, drink juice, walk nightstand.104, putback painkillers nightstand.104
+shower | walk towel, open dresser, grab towel, walk towel_rack, putback towel towel_rack, \
+walk door.16, close door.16, walk shower, switchon shower
+dishwasher | walk dishwasher, open dishwasher, take fork, take knife, walk dishwasher, \
+putin fork dishwasher, putin knife dishwasher, take spoon, walk dishwasher, \
+putin spoon dishwasher, close dishwasher, switchon dishwasher
+ironing | walk shirt, open dresser, grab shirt, walk iron, open dresser, grab iron, \
+walk ironing_board, putback shirt ironing_board, putback iron ironing_board, plugin iron, \
+switchon iron
+laundry | walk washing_machine, open washing_machine, walk shirt, open dresser, grab shirt, \
+take clothes_jacket, walk washing_machine, putin shirt washing_machine, \
+putin clothes_jacket washing_machine, close washing_machine, switchon washing_machine
+throw_out | walk trashcan, open trashcan, take newspaper, take mail, walk trashcan, \
+putin newspaper trashcan, putin mail trashcan, close trashcan
+vacuum | take vacuum_cleaner, walk bedroom, plugin vacuum_cleaner, switchon vacuum_cleaner
+wash_up | walk cupboard, open cupboard, take bowl, take fryingpan, {TAP}, wash bowl, \
+wash fryingpan, switchoff faucet, walk cupboard, putin bowl cupboard, putin fryingpan cupboard, \
+close cupboard
+wipe_desk | take sponge, walk desk, wipe desk
+chop_carrot | walk cupboard, open cupboard, grab knife, walk pot, open pot, {FRIDGE}, grab carrot, \
+close fridge, walk pot, cut carrot, putin carrot pot
+coffee | walk coffee_maker, open coffee_maker, walk cupboard, open cupboard, grab coffee_filter, \
+grab ground_coffee, walk coffee_maker, putin coffee_filter coffee_maker, open ground_coffee, \
+pour ground_coffee coffee_maker, close coffee_maker, switchon coffee_maker
+fry_egg | take fryingpan, walk oven, putback fryingpan oven, switchon oven, {FRIDGE}, grab egg, \
+close fridge, walk oven, putin egg fryingpan
+heat_pizza | {FRIDGE}, grab food_pizza, close fridge, walk microwave, open microwave, \
+putin food_pizza microwave, close microwave, switchon microwave
+pour_milk | {MILK}, walk glass, pour milk glass, close milk, walk fridge, putin milk fridge, \
+close fridge
+roast_chicken | walk oven, plugin oven, switchon oven, {FRIDGE}, grab chicken, close fridge, \
+walk oven, open oven, putin chicken oven, close oven
+set_table | take plate, take fork, walk table.60, putback plate table.60, putback fork table.60, \
+walk cupboard, open cupboard, grab spoon, take cup, walk table.60, putback cup table.60, \
+putback spoon table.60
+toast | walk cupboard, open cupboard, grab bread, close cupboard, walk toaster, plugin toaster, \
+putin bread toaster, switchon toaster
+beer_and_game | {FRIDGE}, grab beer, close fridge, walk tv, switchon tv, walk console, \
+switchon console, walk couch, sit couch, open beer, drink beer
+feed_cat | {MILK}, take bowl, pour milk bowl, walk floor.2, putback bowl floor.2, walk cat, \
+touch cat
+film_night | take dvd, walk dvd_player, switchon dvd_player, open dvd_player, \
+putin dvd dvd_player, close dvd_player, switchon tv, walk couch, sit couch
+read_in_bed | take book, walk bed.3, lie bed.3, switchon tablelamp.6, open book, read book
+watch_tv | walk tv, plugin tv, take remote_control, walk couch, sit couch, switchon tv, watch tv
+file_papers | walk filing_cabinet, open filing_cabinet, take bills, take mail, \
+walk filing_cabinet, putin bills filing_cabinet, putin mail filing_cabinet, close filing_cabinet
+fresh_towel | walk dresser.7, open dresser.7, grab towel, close dresser.7, walk towel_rack, \
+putback towel towel_rack
+groceries | {FRIDGE}, walk table.79, grab milk, grab cheese, walk fridge, putin milk fridge, \
+putin cheese fridge, close fridge, take cereal, walk cupboard, open cupboard, \
+putin cereal cupboard, close cupboard
+lights_out | walk light.49, switchoff light.49, walk ceilinglamp.48, switchoff ceilinglamp.48, \
+walk light.96, switchoff light.96, walk floor_lamp, switchoff floor_lamp, walk ceilinglamp.95, \
+switchoff ceilinglamp.95
+make_bed | walk sheets, open dresser, grab sheets, grab comforter, close dresser, walk bed, \
+putback sheets bed, putback comforter bed
+shelve_books | take book, take diary, walk bookshelf.91, putback book bookshelf.91, \
+putback diary bookshelf.91, take notebook, walk bookshelf.91, putback notebook bookshelf.91
+unload_dishwasher | walk cupboard, open cupboard, walk dishwasher, open dishwasher, grab cup, \
+grab glass, close dishwasher, walk cupboard, putin cup cupboard, putin glass cupboard, \
+close cupboard
+email | walk desk, plugin computer, plugin keyboard, sit chair.12, switchon computer, type keyboard
+homework | take homework, take textbook, walk table.42, putback homework table.42, \
+putback textbook table.42, walk filing_cabinet, open filing_cabinet, grab pen, walk chair.43, \
+sit chair.43
+print | walk filing_cabinet, open filing_cabinet, grab paper, close filing_cabinet, walk printer, \
+open printer, putin paper printer, close printer, switchon printer
+"""
+
+
+@pytest.mark.parametrize("path", sorted(TASKS.glob("*/*.yaml")), ids=lambda path: path.stem)
+def test_a_persons_plan_solves_each_shipped_task(path):
+    task = read_data(path)
+    graph = home(task["scene"], ",".join([*task.get("setup", []), "door OPEN"]))
+    scene, act, reason = play(graph, dict(cases(SHIPPED))[path.stem])
+    assert reason is None, explain(scene, act, reason)
+    assert read_goal(task["goal"], graph, CATALOGUE).is_met(scene)
 
 
 @pytest.mark.parametrize(("setup", "plan", "goal"), cases(ORDINARY))

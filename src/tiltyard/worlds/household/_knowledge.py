@@ -127,8 +127,8 @@ def _knowledge(class_name: str, own: frozenset[str]) -> Knowledge:
     has_top = has & {"SURFACES", "SITTABLE", "LIEABLE", "FLAT", "TOP"} and "TAP" not in has
     poured = _kinds(facts.receives.get(name, "any") + " dish metal")
     canonical = facts.catalogue.canonical(name)
-    masks = _bits((size, *kinds)), *inside, *(on_top if has_top else inside), poured
-    masks += _tools(canonical, has)
+    places = *inside, *(on_top if has_top else inside), poured
+    masks = _bits((size, *kinds)), *places, *_tools(canonical, has)
     return Knowledge(canonical, _completed(has), size, frozenset(kinds), masks)
 
 

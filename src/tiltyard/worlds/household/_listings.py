@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from tiltyard.worlds.household._catalogue import Catalogue
+from tiltyard.worlds.household._graph import Node
+from tiltyard.worlds.household._knowledge import knowledge_of
 from tiltyard.worlds.household._terms import OPPOSITE, PROPERTIES, RELATIONS, STATES
 from tiltyard.worlds.household._verbs import VERBS
 
@@ -52,6 +54,7 @@ def _objects(catalogue: Catalogue, dialect: str) -> Rows:
             "properties": sorted(catalogue.properties[name]),
             "states": list(catalogue.states.get(name, ())),
             "places": [place._asdict() for place in dict.fromkeys(places)],
+            "size": knowledge_of(Node(0, name)).size,
             "equivalents": list(catalogue.equivalents.get(name, ())),
         }
 

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import count, islice, permutations, product
 
 from tiltyard.worlds.household._clauses import Y
@@ -26,7 +25,8 @@ _OF_FEW_THINGS = ("DRINK", "EAT", "READ", "TYPE", "WATCH", "POUR", "CUT")
 def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[Act] | None:
     """Return steps that reach the goal from the start, none of which can be left out.
 
-    The plan need not be the shortest, and None does not mean that there is no plan.
+    Under `strict`, it keeps the picking up of a thing before its use. The plan need not be the
+    shortest, and None does not mean that there is no plan.
     """
     tries = budget or DEFAULT_BUDGET
     resolver = PreconditionResolver(scene, tries // 2)
@@ -91,8 +91,8 @@ def _moves(
             continue  # required actions are done in their given order where possible
         ways = islice(_subplans(resolver, condition), None if is_wide else MAX_TRIED)
         # The ways come in a person's order of preference, which counts for more than a step saved.
-        kept = 1 if is_habitual and condition.kind != "relation" else MAX_KEPT
-        kept = 1 if is_habitual and len(condition.subjects + condition.targets) == 2 else kept
+        has_many_pairs = len(condition.subjects) * len(condition.targets) > 1
+        kept = 1 if is_habitual and not has_many_pairs else MAX_KEPT
         yield from islice((None for way in ways if resolver.do_all(way)), kept)
     if is_wide:
         for verb in _SIDE_MOVES:
@@ -133,13 +133,8 @@ def _groundings(
     if arity == 0:
         yield [Act(verb)]
         return
-    firsts = resolver.nearest_first(subjects) or resolver.suitable(verb)
-    if resolver.is_strict and not subjects:  # a thing that the goal names is likely meant
-        named = [node for node in firsts if node in resolver.needed and verb in _OF_FEW_THINGS]
-        firsts = named + [n for n in firsts if n not in named and not nodes[n].is_room]
-        for state in (state for state, cause in VERB_FOR_STATE.items() if cause == verb):
-            firsts.sort(key=partial(resolver.scene.is_in_state, state=state))  # not yet so, first
-    elif verb in ("DRINK", "EAT"):  # the rules also allow a sink, or a table with food on it
+    firsts = resolver.nearest_first(subjects) or _likely_objects(resolver, verb)
+    if not resolver.is_strict and verb in ("DRINK", "EAT"):  # these rules allow a sink or a table
         firsts.sort(key=lambda node: not nodes[node].properties & {"EATABLE", "GRABBABLE"})
     for node in firsts:
         if arity == 1:
@@ -148,14 +143,28 @@ def _groundings(
             yield [Act(verb, (node,))]
         else:
             use = pouring_use(resolver.known(node)) if verb == "POUR" else "TABLE"
-            seconds = (
-                n for n in resolver.usual_first(use, resolver.suitable(verb, Y)) if n != node
-            )
+            others = [other for other in resolver.suitable(verb, Y) if other != node]
+            seconds = resolver.usual_first(use, others)
             yield from ([Act(verb, (node, other))] for other in islice(seconds, MAX_KEPT))
         if verb == "EAT" and subjects and not resolver.is_strict:
             foods = (f for f in resolver.suitable("GRAB") if "EATABLE" in nodes[f].properties)
             for food in islice(foods, MAX_KEPT):
                 yield [Act("PUTBACK", (food, node)), Act(verb, (node,))]
+
+
+def _likely_objects(resolver: PreconditionResolver, verb: str) -> list[int]:
+    """Return the things that a goal may mean by a bare verb, the likeliest first."""
+    scene, suitable = resolver.scene, resolver.suitable(verb)
+    if not resolver.is_strict:
+        return suitable
+    results = [state for state, cause in VERB_FOR_STATE.items() if cause == verb]
+
+    def rank(node: int) -> tuple[bool, ...]:
+        is_needless = any(scene.is_in_state(node, state) for state in results)
+        is_named = node in resolver.needed and verb in _OF_FEW_THINGS
+        return scene.start.nodes[node].is_room, is_needless, not is_named
+
+    return sorted(suitable, key=rank)
 
 
 def _plans_to_relate(

@@ -447,7 +447,7 @@ kinds:
   coffee: coffee coffee_filter ground_coffee water
   water: mop_bucket water
   dish: bowl coffee_pot cup cutting_board drinking_glass measuring_cup plate wine_glass wooden_spoon blender
-    vase
+    dishrack vase
   metal: chef_knife colander fork fryingpan kettle knife pot sauce_pan spatula spoon tray
   laundry: Clothes clothespile cloth_napkin curtain mat oven_mitts placemat rag table_cloth towel toy
     -hanger -spectacles -wristwatch
