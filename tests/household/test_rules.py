@@ -79,7 +79,7 @@ def test_every_verb_can_succeed():
     ("program", "reason"),
     [
         (f"{TAKE}, grab plate", "already_grabbed"),
-        ("walk oven, walk fridge, walk table, open oven", "not_near"),
+        ("walk chair, sit chair, find table, find fridge", "not_near"),
         ("walk television, walk bed, walk oven, touch bed", "not_near"),
         (f"{TAKE}, walk fridge, putback plate fridge", "container_closed"),
         (f"{TAKE}, walk television, putback plate television", "affordance"),

@@ -142,7 +142,8 @@ def _groundings(
                 yield [Act("GRAB", (node,)), Act(verb, (node,))]
             yield [Act(verb, (node,))]
         else:
-            use = pouring_use(resolver.known(node)) if verb == "POUR" else "TABLE"
+            use = "TABLE" if verb == "PUTBACK" else "STORAGE"
+            use = pouring_use(resolver.known(node)) if verb == "POUR" else use
             others = [other for other in resolver.suitable(verb, Y) if other != node]
             seconds = resolver.usual_first(use, others)
             yield from ([Act(verb, (node, other))] for other in islice(seconds, MAX_KEPT))
@@ -164,7 +165,7 @@ def _likely_objects(resolver: PreconditionResolver, verb: str) -> list[int]:
         is_named = node in resolver.needed and verb in _OF_FEW_THINGS
         return scene.start.nodes[node].is_room, is_needless, not is_named
 
-    return sorted(suitable, key=rank)
+    return sorted(resolver.usual_first("CARRY", suitable) if verb == "GRAB" else suitable, key=rank)
 
 
 def _plans_to_relate(
