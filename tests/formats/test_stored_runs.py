@@ -175,3 +175,12 @@ def test_an_older_runs_errors_are_failures_and_its_keys_are_hidden(stored, comma
     page = Path("program/report.html").read_text("utf-8")
     assert "echo.sh" in page and "hunter22" not in page and "/home/a" not in page
     assert Path("program/results.sqlite").read_bytes() == before
+
+
+def test_household_actions_under_common_sense_replay_to_their_results(stored, command, printed):
+    stored("household", release="0.2.0")
+    steps, rows = command("export household --steps"), printed("household")
+    for row in rows:
+        rewards = [step["reward"] for step in steps if step["agent"] == row["agent"]]
+        assert (len(rewards), sum(rewards)) == (row["steps"], pytest.approx(row["reward"]))
+    assert [row["passed"] for row in rows] == [True, False]
