@@ -1,7 +1,7 @@
 """The household's simulator."""
 
 from collections.abc import Collection, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,33 +15,24 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.household import _observations as observations
 from tiltyard.worlds.household._binding import bind_ids
 from tiltyard.worlds.household._camera.camera import EpisodeCameras
-from tiltyard.worlds.household._camera.positions import Positions
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_by_class, explain_violation
 from tiltyard.worlds.household._hiding import explain_in_sight, visible_part
 from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
-from tiltyard.worlds.household._resolver import tools_for
 from tiltyard.worlds.household._rules import batch
 from tiltyard.worlds.household._rules.stepping import DONE
-from tiltyard.worlds.household._rules.tables import STATE_BITS, VERB_NUMBERS
-from tiltyard.worlds.household._scene import CONDITIONS, GOAL_RELATION_BITS, SceneState, Violation
-from tiltyard.worlds.household._task import HouseholdTask
-from tiltyard.worlds.household._terms import PROPERTIES, is_hiding
+from tiltyard.worlds.household._scene import CONDITIONS, SceneState, Violation
+from tiltyard.worlds.household._starts import Start, StartCache
+from tiltyard.worlds.household._terms import is_hiding
 from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act
 
 MAX_ECHOED = 120  # characters of a step that could not be read
-CACHED_BYTES = 256 * 2**20  # of first states: copying one is many times quicker than making it
 
 _ROW_S = 100e-9  # the rough cost of a row of the observation, for sharing out work
 _NO_JOURNAL = np.empty((0, 3), np.int32)
 _NO_STEP = "no_step", "this number stands for no step now: follow the mask"
 _FAILURE_FIELDS = "outcome", "verb", "subject"
 _VERB_NAMES = tuple(VERBS)
-_PREDICATE_BITS = {
-    "state": STATE_BITS,
-    "relation": GOAL_RELATION_BITS,
-    "action": {verb: 1 << number for verb, number in VERB_NUMBERS.items()},
-}
 
 
 class Report(NamedTuple):
@@ -50,57 +41,6 @@ class Report(NamedTuple):
     step: str = ""  # as text
     act: Act | None = None  # if it succeeded
     message: str | None = None  # if it failed
-
-
-class _Start:
-    """All that the episodes of one task share."""
-
-    def __init__(self, task: Task, options: Options) -> None:
-        content: HouseholdTask = task.content
-        self.task, nodes, goal = task, content.graph.nodes.values(), content.goal.conditions
-        self.scene = scene = SceneState(content.graph, options["dialect"] or content.dialect)
-        self._is_hiding = is_hiding(options)
-        self.class_names = [node.class_name for node in nodes]
-        first = scene.arrays
-        table = np.zeros((len(goal), batch.GOAL_COLUMNS), np.int64)
-        roles = np.zeros((len(goal), 3, 64 * first.targets.shape[2]), bool)
-        for row, members, condition in zip(table, roles, goal, strict=True):
-            kind, predicates = condition.kind, condition.predicates
-            row[batch.PREDICATE] = observations.PREDICATES.index((kind, predicates[0]))
-            row[batch.KIND] = list(_PREDICATE_BITS).index(kind)
-            row[batch.BITS] = sum(_PREDICATE_BITS[kind][each] for each in predicates)
-            row[batch.BITS] |= batch.FOLLOWS * bool(condition.follows)
-            row[batch.IS_SECRET] = is_hiding(options)  # until the first observation says otherwise
-            tools = tools_for(scene, condition) if options["view"] == "compact" else ()
-            for role, ids in enumerate((condition.subjects, condition.targets, tools)):
-                members[role, [scene.index[node] for node in ids]] = True
-        own = {
-            "labels": np.array([_labels(node.class_name, node.properties) for node in nodes]),
-            "goal": table,
-            "roles": np.packbits(roles, axis=2, bitorder="little").view("<i8"),
-        }
-        self.rows = [(first._asdict() | own)[name].ravel() for name in batch.Episodes._fields]
-        self.record = record = np.zeros(1, batch.RECORD)[0]
-        record["nodes"], record["passages"] = len(nodes), len(first.passages)
-        record["body_parts"], record["fixtures"] = len(first.body_parts), len(first.fixtures)
-        record["conditions"], record["agent"] = len(goal), first.agent
-        record["max_steps"] = options["max_steps"] or content.max_steps
-        record["dialect"], record["is_stale"] = first.dialect, True
-        record["action"], record["outcome"] = batch.WAIT, DONE
-
-    @cached_property
-    def writer(self) -> observations.TextWriter:
-        return observations.TextWriter(self.task.content, self.scene, is_hiding=self._is_hiding)
-
-    @cached_property
-    def positions(self) -> Positions:
-        return Positions(self.task.content.graph)
-
-
-@cache
-def _labels(class_name: str, properties: frozenset[str]) -> tuple[int, int]:
-    bits = sum(1 << PROPERTIES.index(name) for name in properties)
-    return observations.class_numbers().get(class_name, 0), bits
 
 
 class HouseholdSim(Sim):
@@ -138,9 +78,8 @@ class HouseholdSim(Sim):
         )
         self._records = np.zeros(size, batch.RECORD)
         self._episodes = batch.Episodes(*[np.zeros((size, 0))] * len(batch.Episodes._fields))
-        self._starts: dict[int, _Start] = {}  # by slot
-        self._cache: dict[str, _Start] = {}  # by task id
-        self._cached_bytes = 0
+        self._starts: dict[int, Start] = {}  # by slot
+        self._cache = StartCache()
         self._scenes: dict[int, SceneState] = {}  # by slot, views of its arrays
         self._listings: dict[int, observations.Listing] = {}
         self._unreadable: dict[int, tuple[str, str, str]] = {}  # its last such text, and the fault
@@ -293,15 +232,13 @@ class HouseholdSim(Sim):
         self._refresh()
         return list(self._views.node[0].tolist())
 
-    def _prepare(self, task: Task) -> _Start:
+    def _prepare(self, task: Task) -> Start:
         count, limit = len(task.content.graph.nodes), self._options["max_nodes"]
         if count > limit and not self._is_compact:
             cause = f"the scene has {count} nodes, and max_nodes is {limit}."
             raise InputError(f"{cause} Raise that option.")
-        if self._cached_bytes > CACHED_BYTES:
-            self._cache, self._cached_bytes = {}, 0
-        start = self._cache[task.id] = _Start(task, self._options)
-        self._cached_bytes += sum(row.nbytes for row in start.rows)
+        start = Start(task, self._options)
+        self._cache.add(start)
         pairs = zip(self._episodes, start.rows, strict=True)
         self._episodes = batch.Episodes(*(_widened(rows, first) for rows, first in pairs))
         self._scenes.clear()
