@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import tiltyard
 from tiltyard import InputError
 from tiltyard.virtualhome import UnityCommunication
 
@@ -336,3 +337,21 @@ def test_the_datasets_instructions(shared, reference):
         nodes = comm.environment_graph()[1]["nodes"]
         assert [node["id"] for node in nodes] == list(graph.nodes)
         assert np.isfinite([node["obj_transform"]["position"] for node in nodes]).all()
+
+
+def test_a_fetched_graph_keeps_its_rules(reference):
+    own, theirs = UnityCommunication(), UnityCommunication(scenes=reference.folder / "scenes")
+    for comm, dialect in (own, "strict"), (theirs, "v1"):
+        assert comm.reset(5) and comm.add_character()  # whose floors have our category
+        task = tiltyard.task({"scene": comm.environment_graph()[1], "goal": ["SLEEP"]})
+        assert task.content.dialect == dialect
+
+
+def test_a_picture_that_is_taken_from_its_wall_shows_in_the_hand():
+    comm = UnityCommunication()
+    _, eyes = comm.camera_count()
+    script = [f"[{verb}] <wallpictureframe> (1)" for verb in ("walk", "grab")]
+    assert comm.render_script(script, find_solution=True)[0]
+    edges = comm.environment_graph()[1]["edges"]
+    [held] = (edge["to_id"] for edge in edges if edge["relation_type"] == "HOLDS_RH")
+    assert str(held) in comm.get_visible_objects(eyes)[1]

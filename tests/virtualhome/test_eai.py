@@ -279,10 +279,11 @@ def test_a_checkout_is_a_source_of_its_tasks_alone(checkout, caplog):
     rows = tiltyard.check(checkout)
     assert [(row["task"], row["verdict"]) for row in rows] == [(name, "solvable") for name in TASKS]
     assert rows[0]["labels"]["activity"] == "Tidy up" and "v2" in rows[0]["reason"]
-    assert not caplog.text
+    assert caplog.messages == ["EAI gives task 4_1 no goal, so any episode passes it."]
     episodes = tiltyard.run(checkout, "random", "eai/run", episodes=1)
     assert sorted(row["task"] for row in episodes) == list(TASKS)
     ids = [row["task_id"] for row in rows]
+    assert [task.id for task in tiltyard.load_tasks("eai/run/tasks")] == ids
     for source in "eai", "eai/src", checkout / PACKAGE, checkout / GOALS, ["eai", "eai"]:
         assert [task.id for task in tiltyard.load_tasks(source)] == ids
     assert [task.id for task in tiltyard.load_tasks(rows[1]["path"])] == ids[1:2]

@@ -111,6 +111,21 @@ def test_every_command_takes_the_rules_from_the_scene(capsys):
     assert all(row["agrees"] for row in tiltyard.build_dataset("mixed", verify=True))
 
 
+def test_a_unity_graph_is_told_by_any_of_its_marks():
+    def dialect(nodes, edges):
+        Path("saved.json").write_text(json.dumps({"nodes": nodes, "edges": edges}))
+        return score(["Walk to lime"], scene="saved.json")[0]["dialect"]
+
+    nodes, edges = json.loads(Path("unity.json").read_text()).values()
+    box = {"center": [0, 0, 0], "size": [2, 0, 2]}
+    tile = {"class_name": "floor", "category": "Floors", "bounding_box": box}
+    assert dialect([*nodes, *(tile | {"id": n} for n in range(20, 26))], edges) == "v2"
+    nodes = [node | {"prefab_name": "P"} for node in nodes]
+    edges += [{"from_id": 13, "relation_type": "BETWEEN", "to_id": n} for n in (11, 12)]
+    assert dialect(nodes, edges) == "v1"
+    assert dialect(nodes, [e | {"to_id": 18} if e["from_id"] == 17 else e for e in edges]) == "v2"
+
+
 def test_a_unity_graph_has_ways_between_its_rooms_except_under_v1():
     (usual,), (older,) = (score(["Walk to tv"], dialect=dialect) for dialect in (None, "v1"))
     assert usual["executable"] and usual["sensible"]

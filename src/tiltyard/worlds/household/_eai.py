@@ -4,6 +4,7 @@ Its goal file lists them. Each has a file of two graphs and a gold program in Vi
 """
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -31,6 +32,8 @@ _OTHER_FOLDER = re.compile(
     r"initstate|state_list|withoutconds|TrimmedTestScene\d.*|results_.*_.*-\d+.*"
 )
 _DATA_FILE = re.compile(r"file(.+)\.(json|txt)(?:\.gz)?")
+
+_log = logging.getLogger("tiltyard")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -87,6 +90,8 @@ class EaiCheckout:
         except InputError as error:
             problems = (f"task {identifier}: {problem}" for problem in error.problems)
             raise InputError(*(Problem(each, self.goal_file) for each in problems)) from None
+        if not own.goal:
+            _log.warning("EAI gives task %s no goal, so any episode passes it.", identifier)
         return replace(task, path=own.graphs, labels={"activity": own.title})
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 MAX_SENTENCE_LENGTH, MAX_CONDITIONS = 500, 200
-NO_CONDITIONS = ()  # a goal that is empty on purpose, which no file can hold
+NO_CONDITIONS = ()  # a goal that is empty on purpose, unlike an empty list
 GOAL_RELATIONS = (*(relation for relation in RELATIONS if relation != "SITTING"), "HOLDS")
 
 _SYNONYMS = {"IN": "INSIDE", "UNPLUGGED": "PLUGGED_OUT"}
@@ -180,7 +180,7 @@ def read_goal(
     items = list(_items(data, reader))
     if len(items) > MAX_CONDITIONS:
         reader.fail(data, f"the goal is over the limit of {MAX_CONDITIONS} conditions.")
-    elif not items and not reader.errors:  # a run stores a plan that has no goal like this
+    elif not items and not reader.errors:  # 0.1.0 stored a plan without a goal like this
         reader.refuse(data, "the goal is empty. Give a condition, such as `milk INSIDE fridge`.")
     reader.finish()
     for item in items:

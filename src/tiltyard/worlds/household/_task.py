@@ -29,6 +29,7 @@ WORLD = "household"
 KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
 BASE_STEPS, STEPS_PER_CONDITION = 30, 10
 MAX_SETUP = 500
+ANY_GOAL = "anything"  # how a file says that it has no conditions on purpose
 CACHED_SCENES = 16  # a run's tasks often repeat a few
 
 _SCENE_KEY = ',"scene":'  # the last one, in the JSON that we write
@@ -117,7 +118,8 @@ def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lamb
         with reader.at(item, data):
             apply_setup(graph, read_sentence(item), catalogue)
         reader.finish()  # later edits may depend on this one
-    goal = read_goal(fields["goal"], graph, catalogue, reader)
+    is_any = isinstance(fields["goal"], str) and fields["goal"].strip().lower() == ANY_GOAL
+    goal = read_goal(NO_CONDITIONS if is_any else fields["goal"], graph, catalogue, reader)
     if is_shipped:
         head |= {"scene": scene.strip().lower(), "setup": [str(read_sentence(i)) for i in setup]}
     return _task(source.path.stem, source.path, graph, goal, head, max_steps)
@@ -138,18 +140,23 @@ def _task(
     max_steps = limit or default_steps(len(goal.conditions))
     texts = [condition.text for condition in goal.conditions]
     document = {"world": WORLD, **head, "max_steps": max_steps, "goal": texts}
+    shown = document | {"goal": texts or ANY_GOAL}
     if "scene" in document:
         is_plain = not ODD_SPACE.search(head["title"])  # or else it needs quotes
-        text = yaml.safe_dump(document, sort_keys=False, allow_unicode=is_plain)
+        text = yaml.safe_dump(shown, sort_keys=False, allow_unicode=is_plain)
         task_id = _apartment_task_id(document, document["scene"], graph)
     else:
         written, hashed, apartment = _encode(tuple(graph.nodes.values()), frozenset(graph.edges))
-        start = json.dumps(document, separators=(",", ":")).removesuffix("}") + _SCENE_KEY
-        text, task_id = f"{start}{written}}}\n", hash_text(f"{start}{hashed}}}\n")
+        text, task_id = _with_scene(shown, written), hash_text(_with_scene(document, hashed))
         if apartment:
             task_id = _apartment_task_id(document, apartment, graph)
     content = HouseholdTask(head["title"], graph, goal, head["dialect"], max_steps, text)
     return Task(world=WORLD, id=task_id, content=content, name=name, path=path)
+
+
+def _with_scene(document: dict[str, Any], scene: str) -> str:
+    start = json.dumps(document, separators=(",", ":")).removesuffix("}")
+    return f"{start}{_SCENE_KEY}{scene}}}\n"
 
 
 @lru_cache(CACHED_SCENES)

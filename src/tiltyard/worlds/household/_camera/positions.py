@@ -25,6 +25,7 @@ REACH_M = 1.5
 
 _BODY = np.array([0.44, 1.5, 0.44])  # the space that a character needs
 _STEP_OVER_M, _BESIDE_M = 0.15, 0.8
+_HELD_WITHIN_M = 0.55  # or a wide, thin thing would vanish into the wall that one stands at
 _FROM_AFAR = ("TURNTO", "LOOKAT", "POINTAT", "WATCH", "GREET")
 
 
@@ -140,7 +141,9 @@ class Positions:
             size, centre = turned(place.sizes[row], heading), place.centre(agent)
             if row in self._hands:  # in the lower corners of the view
                 side, span = 1 if self._hands[row] == HANDS[0] else -1, min(size.max(), 0.6)
-                centre = pose.eye + (0.4 + span) * (np.array([0.42 * side, -0.45, 1]) @ pose.axes())
+                offset = (0.4 + span) * np.array([0.42 * side, -0.45, 1])
+                offset[Z] = min(offset[Z], _HELD_WITHIN_M + place.sizes[row, Z] / 2)
+                centre = pose.eye + offset @ pose.axes()
             place.move(row, centre - size / 2, size, heading)
 
     def worn(self, agent: int) -> list[int]:
