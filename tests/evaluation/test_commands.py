@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tiltyard
+from tiltyard.agents._command import read_command
 from tiltyard.agents._faults import AgentError
 from tiltyard.agents._naming import locate, name_agents
-from tiltyard.agents._program import describe_space, read_reply, write_line
+from tiltyard.agents._program import ProgramAgent, describe_space, read_reply, write_line
 from tiltyard.agents._supervisor import SupervisedPlayer
+from tiltyard.agents._watch import DataWatch
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core._registry import load_world
@@ -192,3 +195,32 @@ def test_any_bytes_are_an_action_or_the_agents_error(printed):
 
 def test_numbers_that_json_lacks_are_null():
     assert write_line({"a": np.array([1.5, np.inf]), "b": np.nan}) == b'{"a":[1.5,null],"b":null}\n'
+
+
+def test_a_program_needs_nothing_that_windows_lacks_for_pipes(lab, monkeypatch):
+    monkeypatch.delattr("selectors.DefaultSelector")
+    monkeypatch.delattr("select.select")
+    monkeypatch.delattr("os.set_blocking")
+    lab.write("right.sh", RIGHT)
+    with closing(program("sh right.sh", timeout_s=30)) as agent:
+        agent.reset(0)
+        assert [agent.act("x" * size) for size in (1, 200_000, 1)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("script", ["sleep 600", "echo 1; sleep 600", "yes ''"])
+def test_a_program_that_does_not_read_times_out_and_leaves_no_thread(lab, script):
+    lab.write("deaf.sh", script)
+    before = set(threading.enumerate())
+    with closing(program("sh deaf.sh", timeout_s=0.2)) as agent:
+        agent.reset(0)
+        with pytest.raises(AgentError, match="timed out"):
+            agent.act("x" * 2**21)  # more than a pipe holds
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
+
+
+def program(command, timeout_s):
+    here, space = Path.cwd(), spaces.Discrete(3)
+    watch = DataWatch(home=here, folder=here, code=[])
+    return ProgramAgent(read_command(f"cmd:{command}", here), watch, "any", space, space, timeout_s)

@@ -4,8 +4,6 @@ docs/agents.md describes the lines.
 """
 
 import json
-import os
-import selectors
 from collections.abc import Mapping
 from contextlib import closing
 from time import monotonic
@@ -18,6 +16,7 @@ from tiltyard.agents._adapters import read_action
 from tiltyard.agents._command import Command
 from tiltyard.agents._faults import AgentError, SetupError, left_behind, out_of_time, tidy
 from tiltyard.agents._link import EXIT_S
+from tiltyard.agents._pipes import Pipes
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._task import Action
 from tiltyard.runtime._process import POLL_S
@@ -27,7 +26,6 @@ MAX_SHOWN = 80  # bytes of a line that cannot be read
 MAX_LINE_BYTES = 2**20
 EX_TEMPFAIL = 75  # the exit status by which a program says that the fault is not its own
 
-_CHUNK_BYTES = 2**16
 _FLUSH = "It must end each reply with a newline and flush its output."
 
 
@@ -121,15 +119,15 @@ class ProgramAgent:
             "observation_space": describe_space(seen),
             "action_space": describe_space(actions),
         }
-        self._pipes: _Pipes | None = _Pipes(command, watch)
+        self._program: _Program | None = _Program(command, watch)
         self._can_start = command.bundle.is_here() and command.folder.is_dir()  # or else not known
 
     def reset(self, seed: int) -> None:
         self._seed, self._step, self._left_s = seed, 0, self._timeout_s
-        self._pipes = self._pipes or _Pipes(self._command, self._watch)
+        self._program = self._program or _Program(self._command, self._watch)
 
     def act(self, observation: Any) -> Action:
-        assert self._pipes is not None
+        assert self._program is not None
         fields: dict[str, Any] = {"step": self._step}
         if self._step == 0:
             fields |= {"protocol": VERSION, "world": self._world, "seed": self._seed} | self._spaces
@@ -137,13 +135,13 @@ class ProgramAgent:
         self._step += 1
         deadline = monotonic() + self._left_s
         try:
-            reply = self._pipes.exchange(line, deadline)
+            reply = self._program.exchange(line, deadline)
             if reply is None:
                 raise out_of_time(self._timeout_s, _FLUSH)
             self._left_s, self._can_start = deadline - monotonic(), True
             return read_reply(reply, self._actions)
         except BaseException as error:
-            lasted_s = monotonic() - self._pipes.started
+            lasted_s = monotonic() - self._program.started
             self.close(patience_s=0.0)
             if isinstance(error, _EndedError) and not self._can_start:
                 self._check_start(wait_s=2 * lasted_s + 1)
@@ -151,21 +149,21 @@ class ProgramAgent:
 
     def _check_start(self, wait_s: float) -> None:
         """Tell a copy that dies unasked, for want of a file, from one that a task has crashed."""
-        with closing(_Pipes(self._command, self._watch)) as pipes:
+        with closing(_Program(self._command, self._watch)) as program:
             try:
-                pipes.exchange(b"", monotonic() + wait_s)
+                program.exchange(b"", monotonic() + wait_s)
             except AgentError:
                 fault = "ends before it is asked anything, and its stderr is in the worker's log"
                 raise left_behind(str(self._command), fault) from None
         self._can_start = True
 
     def close(self, patience_s: float = EXIT_S) -> None:
-        pipes, self._pipes = self._pipes, None
-        if pipes is not None:
-            pipes.close(patience_s)
+        program, self._program = self._program, None
+        if program is not None:
+            program.close(patience_s)
 
 
-class _Pipes:
+class _Program:
     """A running program. Neither reading nor writing can block past a deadline."""
 
     def __init__(self, command: Command, watch: DataWatch) -> None:
@@ -178,54 +176,50 @@ class _Pipes:
                 f"the program {command.words[0]} cannot start: {error.strerror}. "
                 "Interpreters and compiled programs do not travel: put them on every worker."
             ) from None
-        self._input, self._output = self._child.input.fileno(), self._child.output.fileno()
-        os.set_blocking(self._input, False)
-        self._received, self.started = b"", monotonic()
+        self._pipes, self.started = Pipes(self._child), monotonic()
+        self._has_ended = False  # its output has
 
     def exchange(self, line: bytes, deadline: float) -> bytes | None:
         """Send a line and return all that came back, or None if the deadline passes first."""
-        unsent = memoryview(line)
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._output, selectors.EVENT_READ)
-            selector.register(self._input, selectors.EVENT_WRITE)
-            while unsent or b"\n" not in self._received:
-                if monotonic() > deadline:
-                    return None
-                is_alive = self._child.is_alive()  # what it started may hold the pipes open
-                ready = {key.fd for key, _ in selector.select(POLL_S)}
-                if self._input in ready and not (unsent := self._send(unsent)):
-                    selector.unregister(self._input)
-                if self._output in ready:
-                    self._receive()
-                elif not is_alive:
-                    raise self._ended()
-        reply, self._received = self._received, b""
-        return reply
+        self._pipes.send(line)
+        received = b""
+        while b"\n" not in received:
+            if self._has_ended:
+                raise self._ended()
+            if monotonic() > deadline:
+                return None
+            received = self._receive(received)
+        while not self._pipes.wait_until_sent(POLL_S):  # it has replied before reading everything
+            if monotonic() > deadline:
+                return None
+            if not self._child.is_alive():
+                raise self._ended()
+            received = self._take_unread(received)
+        return self._take_unread(received)
 
     def close(self, patience_s: float = 0.0) -> None:
-        self._child.stop(patience_s=patience_s)
-        self._child.output.close()
+        self._pipes.stop(patience_s)
 
-    def _send(self, data: memoryview) -> memoryview:
-        """Write what the pipe takes, and return the rest."""
-        try:
-            return data[os.write(self._input, data) :]
-        except BlockingIOError:
-            return data
-        except BrokenPipeError:
-            return data[:0]  # reading will show what became of it
-
-    def _receive(self) -> None:
-        chunk = os.read(self._output, _CHUNK_BYTES)
-        if not chunk:
-            raise self._ended()
-        self._received = (self._received + chunk).lstrip()  # blank lines mean nothing
-        if len(self._received) > MAX_LINE_BYTES:
+    def _receive(self, received: bytes) -> bytes:
+        chunk = self._pipes.receive(POLL_S)
+        if chunk is None and not self._child.is_alive():
+            self._pipes.stop()  # what it started may hold the pipes open
+            chunk = self._pipes.receive(EXIT_S) or b""
+        self._has_ended |= chunk == b""
+        received = (received + (chunk or b"")).lstrip()  # blank lines mean nothing
+        if len(received) > MAX_LINE_BYTES:
             limit = f"{MAX_LINE_BYTES // 2**20} MiB"
             raise AgentError(f"printed more than {limit} for one action. Print the rest to stderr.")
+        return received
+
+    def _take_unread(self, received: bytes) -> bytes:
+        """Add what has come already, so that a second line is not taken for the next reply."""
+        for _ in range(self._pipes.count_unread()):
+            received = self._receive(received)
+        return received
 
     def _ended(self) -> Exception:
-        how = self._child.stop(patience_s=EXIT_S)
+        how = self._pipes.stop(EXIT_S)
         if how == f"exited with status {EX_TEMPFAIL}":
             return SetupError(
                 f"the agent {how}: something that it needs, such as a server, failed."
