@@ -295,6 +295,15 @@ def test_ratings_carry_over(servers):
     assert second["value"] == pytest.approx(-40, abs=1)
 
 
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_ratings_of_a_larger_generation_carry_over(servers, has_ids):
+    carried = [{"AdditionalValues": {"Rating": -r, "StdDeviation": 1}} for r in (10, 40, 70, 99)]
+    if has_ids:
+        carried = [one | {"IndividualID": number} for number, one in enumerate(carried)]
+    ranked = servers.fitnesses(wanderers(2), LastEvalIndividualFitnesses=carried)
+    assert [one["value"] for one in ranked] == pytest.approx([-10, -40], abs=2)
+
+
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_small_fields_are_ranked(servers, count):
     assert [one["individualID"] for one in servers.fitnesses(wanderers(count))] == [*range(count)]

@@ -35,7 +35,7 @@ class WebApi:
         destination = self._generations.root.find(request.destination_file_path)
         individuals = self._generations.read_file(request.source_file_path)
         carried = request.last_eval_individual_fitnesses
-        if carried and len(carried) != len(individuals):
+        if carried and len(carried) < len(individuals):
             raise InputError(
                 f"LastEvalIndividualFitnesses has {len(carried):,} entries for "
                 f"{len(individuals):,} trees. Give one for each, or leave it out."

@@ -156,7 +156,7 @@ def _summary(appearance: Appearance, ids: Sequence[int], is_simple: bool) -> wir
 
 
 def _in_order(entries: Sequence[wire.Fitness], ids: Sequence[int]) -> Sequence[wire.Fitness]:
-    """Match carried-over entries to individuals by id, or else by position."""
+    """Match carried-over entries to individuals by id, or else by position. Drop the rest."""
     by_id = {entry.individual_id: entry for entry in entries}
     is_by_id = len(by_id) == len(entries) and all(number in by_id for number in ids)
-    return [by_id[number] for number in ids] if is_by_id else entries
+    return [by_id[number] for number in ids] if is_by_id else entries[: len(ids)]
