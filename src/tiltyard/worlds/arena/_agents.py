@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiltyard.worlds.arena._rules.constants import BACK, FORWARD, LEFT, RIGHT, STRAIGHT, Tag
 
@@ -39,7 +40,11 @@ class HeuristicAgent:
         self._action = LEFT
 
     def act(self, observation: Mapping[str, Any]) -> int:
-        tags = observation["rays"].reshape(-1, len(Tag) + 2)[:, : len(Tag)].argmax(axis=1).tolist()
+        return self.steer(observation["rays"].reshape(-1, len(Tag) + 2))
+
+    def steer(self, readings: NDArray[Any]) -> int:
+        """Choose an action, given a row for each ray: one-hot tags, a miss flag and a distance."""
+        tags = readings[:, :-2].argmax(axis=1).tolist()
         sides = {STRAIGHT: tags[:1], LEFT: tags[2::2], RIGHT: tags[1::2]}
         for tag in (Tag.GOOD_GOAL_MULTI, Tag.GOOD_GOAL):
             for turn, seen in sides.items():

@@ -32,7 +32,7 @@ class ArenaSim(Sim):
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
         self.batch = Batch(size, options)
-        self._fan = _ray_fan(options["raysPerSide"], options["rayMaxDegrees"])
+        self._fan = ray_fan(options["raysPerSide"], options["rayMaxDegrees"])
         boxes = _observation_boxes(options, len(self._fan))
         self._layout = [(key, box.shape, box.dtype) for key, box in boxes.items()]
         self.observation_space = spaces.Dict(dict(boxes))
@@ -90,7 +90,7 @@ class ArenaSim(Sim):
 
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
         images = np.empty((1, pixels, pixels, 3), np.uint8)
-        self._render(slot, images)
+        self.render(slot, images)
         return images.reshape(pixels, pixels, 3)
 
     def action_for(self, keys: Collection[str]) -> int:
@@ -122,13 +122,14 @@ class ArenaSim(Sim):
             fan = self._fan.copy() if rows.start else self._fan  # no two threads share one
             cast_rays(self.batch.tables, start, fan, seen["rays"][rows])
         if "camera" in seen:
-            self._render(start, seen["camera"][rows])
+            self.render(start, seen["camera"][rows])
 
-    def _render(self, start: int, images: NDArray[np.uint8]) -> None:
+    def render(self, start: int, images: NDArray[np.uint8]) -> None:
+        """Fill in the camera's images of the slots from `start` on."""
         render_camera(self.batch.tables, start, np.empty((images.shape[1], 4)), images)
 
 
-def _ray_fan(per_side: int, widest_degrees: float) -> NDArray[Any]:
+def ray_fan(per_side: int, widest_degrees: float) -> NDArray[Any]:
     """Return the centre ray, then pairs from the inside out, right before left."""
     spacing = widest_degrees / max(1, per_side)
     degrees = [0, *(side * n * spacing for n in range(1, per_side + 1) for side in (1, -1))]

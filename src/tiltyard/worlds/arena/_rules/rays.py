@@ -5,7 +5,7 @@ import math
 from tiltyard.core._kernels import kernel, record, small_kernel
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE, Tag
 from tiltyard.worlds.arena._rules.geometry import is_level_box, sweep
-from tiltyard.worlds.arena._rules.records import Record, Table, Tables
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import tables_at
 from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, turned
 
@@ -14,8 +14,9 @@ TAG_COUNT = len(Tag)
 READING_SIZE = TAG_COUNT + 2  # one-hot tag, miss flag, distance
 FLUSH = 0.015  # a surface this little above the agent's feet is ground, not an obstacle
 
-# The cosine and sine of its angle from the heading, then its direction and what it has met.
-RAY = record(real="cos sin x z distance", whole="tag")
+# The cosine and sine of its angle from the heading, then its direction and what it has met:
+# a thing, or NONE for the fence. That is always in range, so no ray misses.
+RAY = record(real="cos sin x z distance", whole="thing")
 
 _FENCE = int(Tag.ARENA)
 
@@ -25,27 +26,43 @@ def cast_rays(batch: Tables, start: int, fan: Table, readings: Table) -> None:
     """Fill a row of `readings` for each slot from `start` on. `fan` has angles, and is scratch."""
     for slot in range(start, start + len(readings)):
         sim = tables_at(batch, slot)
-        agent, rules = sim.bodies[AGENT], sim.rules[0]
-        origin = position(agent)
-        for ray in fan:
-            ray.x, _, ray.z = turned(Vec(agent.sin, 0.0, agent.cos), ray.cos, ray.sin)
-            ray.distance = min(_to_fence(origin.x, ray.x), _to_fence(origin.z, ray.z))
-            ray.tag = _FENCE
-        for index in range(rules.part_count):
-            part = sim.parts[index]
-            gap = max(part.min_y - origin.y, origin.y - part.max_y + FLUSH, 0.0)
-            if gap < AGENT_RADIUS:
-                _meet_part(part, sim.things[part.thing].tag, origin, index < rules.solid_count, fan)
-        for ball in sim.bodies[AGENT + 1 : rules.ball_end]:
-            if ball.is_present:
-                _meet_ball(ball, sim.things[ball.thing].tag, origin, fan)
+        _cast(sim, fan)
         row = readings[slot - start]
         for index in range(len(row)):
             row[index] = 0.0
-        for number in range(len(fan)):
-            # The fence is in range, so no ray misses.
-            row[number * READING_SIZE + fan[number].tag] = 1.0
-            row[(number + 1) * READING_SIZE - 1] = fan[number].distance * (1 / RAY_LENGTH)
+        for number, ray in enumerate(fan):
+            tag = _FENCE if ray.thing == NONE else sim.things[ray.thing].tag
+            row[number * READING_SIZE + tag] = 1.0
+            row[(number + 1) * READING_SIZE - 1] = ray.distance * (1 / RAY_LENGTH)
+
+
+@kernel
+def cast_retagged_rays(batch: Tables, fan: Table, tags: Table, readings: Table) -> None:
+    """Fill slot 0's zeroed `readings`, a row for each ray, given each thing's tag or NONE."""
+    _cast(tables_at(batch, 0), fan)
+    for number, ray in enumerate(fan):
+        tag = _FENCE if ray.thing == NONE else tags[ray.thing]
+        if tag != NONE:
+            readings[number, tag] = 1.0
+        readings[number, -1] = ray.distance * (1 / RAY_LENGTH)
+
+
+@small_kernel
+def _cast(sim: Tables, fan: Table) -> None:
+    agent, rules = sim.bodies[AGENT], sim.rules[0]
+    origin = position(agent)
+    for ray in fan:
+        ray.x, _, ray.z = turned(Vec(agent.sin, 0.0, agent.cos), ray.cos, ray.sin)
+        ray.distance = min(_to_fence(origin.x, ray.x), _to_fence(origin.z, ray.z))
+        ray.thing = NONE
+    for index in range(rules.part_count):
+        part = sim.parts[index]
+        gap = max(part.min_y - origin.y, origin.y - part.max_y + FLUSH, 0.0)
+        if gap < AGENT_RADIUS:
+            _meet_part(part, origin, index < rules.solid_count, fan)
+    for ball in sim.bodies[AGENT + 1 : rules.ball_end]:
+        if ball.is_present:
+            _meet_ball(ball, origin, fan)
 
 
 @small_kernel
@@ -55,16 +72,16 @@ def _to_fence(coordinate: float, pace: float) -> float:
 
 
 @small_kernel
-def _meet_ball(ball: Record, tag: int, origin: Vec, fan: Table) -> None:
+def _meet_ball(ball: Record, origin: Vec, fan: Table) -> None:
     offset = minus(position(ball), origin)
     outside = dot(offset, offset) - (ball.radius + AGENT_RADIUS) ** 2
     if outside > 0:
         for ray in fan:
-            _shorten(ray, _to_circle(offset.x * ray.x + offset.z * ray.z, outside), tag)
+            _shorten(ray, _to_circle(offset.x * ray.x + offset.z * ray.z, outside), ball.thing)
 
 
 @small_kernel
-def _meet_part(part: Record, tag: int, origin: Vec, is_solid: bool, fan: Table) -> None:
+def _meet_part(part: Record, origin: Vec, is_solid: bool, fan: Table) -> None:
     """Work in the part's frame, where its outline from above is a rectangle."""
     x, _, z = turned(minus(origin, position(part)), part.cos, -part.sin)
     half_x = part.half_x * abs(part.roll_cos) + part.half_y * abs(part.roll_sin)
@@ -82,10 +99,10 @@ def _meet_part(part: Record, tag: int, origin: Vec, is_solid: bool, fan: Table) 
         if is_aside | is_behind | (gap >= ray.distance):
             continue
         if is_simple:
-            _shorten(ray, _to_outline(Vec(x, 0.0, z), Vec(east, 0.0, north), part, radius), tag)
+            distance = _to_outline(Vec(x, 0.0, z), Vec(east, 0.0, north), part, radius)
         else:
-            way = Vec(ray.x, 0.0, ray.z)
-            _shorten(ray, sweep(part, origin, way, AGENT_RADIUS, ray.distance), tag)
+            distance = sweep(part, origin, Vec(ray.x, 0.0, ray.z), AGENT_RADIUS, ray.distance)
+        _shorten(ray, distance, part.thing)
 
 
 @small_kernel
@@ -108,6 +125,6 @@ def _to_circle(ahead: float, outside: float) -> float:
 
 
 @small_kernel
-def _shorten(ray: Record, distance: float, tag: int) -> None:
+def _shorten(ray: Record, distance: float, thing: int) -> None:
     if distance < ray.distance:
-        ray.distance, ray.tag = distance, tag
+        ray.distance, ray.thing = distance, thing

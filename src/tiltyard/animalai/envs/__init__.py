@@ -1,0 +1,1 @@
+"""Where older versions of `animalai` kept the environment."""
