@@ -303,3 +303,12 @@ def test_damaged_plans_are_read_or_refused():
         except ProgramError as error:
             outcomes.add(error.kind)
     assert outcomes >= {True, "syntax", "unknown_action"}
+
+
+def test_a_task_without_a_goal_is_scored_and_its_copy_is_a_source():
+    Path("free.yaml").write_text("scene: apartment1\ngoal: Anything")
+    plans = ["Walk to kitchen"], ["Fly to kitchen"]
+    rows = score(*({"program": plan, "task": "free.yaml"} for plan in plans), output="out")
+    assert [row["goal_met"] for row in rows] == [True, False]
+    own, *copies = tiltyard.load_tasks(["free.yaml", "out/tasks"])
+    assert [copy.id for copy in copies] == [own.id] * 2

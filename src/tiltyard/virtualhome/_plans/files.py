@@ -22,6 +22,7 @@ from tiltyard.virtualhome._execution import PlanFailure
 from tiltyard.virtualhome._plans.eai import EaiCase
 from tiltyard.virtualhome._plans.lists import REMARK, ListedPlan, is_plan, json_plans, text_plans
 from tiltyard.worlds.household._eai import EAI_DIALECT, EaiCheckout
+from tiltyard.worlds.household._goal import NO_CONDITIONS
 from tiltyard.worlds.household._program import split_lines
 from tiltyard.worlds.household._shipped import APARTMENTS, TASKS, load_scene
 from tiltyard.worlds.household._task import read_task
@@ -234,7 +235,7 @@ class PlanResolver:
             return replace(
                 plan,
                 scene=task,
-                goal=[condition.text for condition in task.content.goal.conditions],
+                goal=[each.text for each in task.content.goal.conditions] or NO_CONDITIONS,
                 title=task.content.title,
                 dialect=plan.dialect or task.content.dialect,
                 max_steps=task.content.max_steps if plan.max_steps is None else plan.max_steps,

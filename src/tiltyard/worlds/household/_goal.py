@@ -144,8 +144,10 @@ def candidates(name: str, graph: Graph, catalogue: Catalogue) -> list[int]:
     if own:
         others = tuple(o for o in others if catalogue.canonical(o) != catalogue.canonical(name))
     classes, nodes = dict.fromkeys((own, *others)), graph.nodes.values()
-    found = [node.id for each in classes for node in nodes if node.class_name == each]
-    return found or [node.id for node in nodes if catalogue.is_same(name, node.class_name)]
+    if found := [node.id for each in classes if each for node in nodes if node.class_name == each]:
+        return found
+    same = {each for each in {node.class_name for node in nodes} if catalogue.is_same(name, each)}
+    return [node.id for node in nodes if node.class_name in same]
 
 
 def scene_class(name: str, graph: Graph) -> str | None:
@@ -153,7 +155,8 @@ def scene_class(name: str, graph: Graph) -> str | None:
     classes = {node.class_name for node in graph.nodes.values()}
     if name in classes:
         return name
-    return min((each for each in classes if squeezed(each) == squeezed(name)), default=None)
+    plain = squeezed(name)
+    return min((each for each in classes if squeezed(each) == plain), default=None)
 
 
 def no_such_class(name: str, graph: Graph) -> str:
