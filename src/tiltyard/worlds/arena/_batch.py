@@ -10,6 +10,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._blueprint import ArenaPlan, plan_of
 from tiltyard.worlds.arena._config import Arena
+from tiltyard.worlds.arena._falls import plan_falls
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, States, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import load, restore_state, roll_out
@@ -54,8 +55,13 @@ class Batch:
             self._make_room(plan.sizes)
         seed = arena.random_seed or link.seed
         seed = derive_seed(seed, link.number) if link.number else seed % 2**63
-        load(self.tables, slot, plan.blueprint, seed, self._period, self._is_hard)
+        has_toppling = load(self.tables, slot, plan.blueprint, seed, self._period, self._is_hard)
         self.links[slot] = link
+        if has_toppling:
+            poses = plan_falls(self.slot_tables(slot)).ravel()
+            if len(poses) > self._room[-1]:
+                self._make_room((*plan.sizes[:-1], len(poses)))
+            self.tables.poses[slot, : len(poses)].view(np.uint8)[:] = poses.view(np.uint8)
 
     def continue_chain(self, slot: int) -> bool:
         """After a pass, go on to any merged arena, with the same reward and health."""
@@ -84,7 +90,7 @@ class Batch:
         """Return one slot's tables, as views cut to the rows in use."""
         sizes = self.plan(slot).sizes
         sim = Tables(*(table[slot, :size] for table, size in zip(self.tables, sizes, strict=True)))
-        return sim._replace(parts=sim.parts[:-1])
+        return sim._replace(parts=sim.parts[:-1], poses=self.tables.poses[slot])
 
     def layout(self, slot: int = 0) -> bytes:
         """Return the random values drawn at reset, as far as they affect play."""

@@ -96,13 +96,18 @@ class _BlueprintBuilder:
         for trigger in blueprint.triggers[blueprint.triggers["cause"] == const.ON_ENTRY]:
             item, index = self._origins[trigger["thing"]]
             zones[int(trigger["latch"])] = item.entry("triggerZoneID", index, item.name)
-        return ArenaPlan(blueprint, tuple(self._origins), (*sizes, *map(len, blueprint[2:])), zones)
+        all_sizes = (*sizes, *map(len, blueprint[2:]), 0)  # poses get room when a wall topples
+        return ArenaPlan(blueprint, tuple(self._origins), all_sizes, zones)
 
     def _add_thing(self, item: Item, index: int, **extra: Any) -> None:
         if len(self._things) >= MAX_THINGS:
             limit = f"{MAX_THINGS:,} objects, counting those it can spawn"
             raise InputError(Problem(f"the arena is over the limit of {limit}.", line=item.line))
-        row = {"body": NONE, "latch": NONE, "anchor": NONE} | describe(item, index) | extra
+        row = (
+            dict.fromkeys(("body", "latch", "anchor", "bearer"), NONE)
+            | describe(item, index)
+            | extra
+        )
         if item.kind.tag == Tag.SIGN:
             cells = symbol_cells(item.entry("symbolNames", index, "default")) or [[const.DARK]]
             row |= {"first_cell": len(self._cells), "cell_rows": len(cells)}

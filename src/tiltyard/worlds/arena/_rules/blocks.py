@@ -6,7 +6,13 @@ from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.bodies import Contact, collide, pose_block_part, wake_above
 from tiltyard.worlds.arena._rules.constants import GRAVITY, TICK_S
-from tiltyard.worlds.arena._rules.geometry import bounds_meet, distance_to, extent, is_within
+from tiltyard.worlds.arena._rules.geometry import (
+    bounds_meet,
+    distance_to,
+    extent,
+    is_within,
+    penetration,
+)
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.spheres import CONTACT_PASSES, nearest_boundary
 from tiltyard.worlds.arena._rules.vectors import (
@@ -118,7 +124,8 @@ def _deepest_contact(sim: Tables, index: int) -> Contact:
             deepest = Contact(-gap, normal, _leading_point(box, normal, box), NONE)
         for part in sim.parts[: rules.solid_count]:
             if bounds_meet(box, part) and part.body != index:
-                contact = _box_contact(box, part)
+                is_leaning = part.topples and part.roll_sin != 0
+                contact = _plank_contact(box, part) if is_leaning else _box_contact(box, part)
                 if contact.depth > deepest.depth:
                     deepest = contact
         for number in range(rules.ball_end):
@@ -153,6 +160,19 @@ def _box_contact(box: Record, part: Record) -> Contact:
     if is_own_face:
         return Contact(depth, normal, _leading_point(part, scaled(normal, -1.0), box), part.body)
     return Contact(depth, normal, _leading_point(box, normal, part), part.body)
+
+
+@inner_kernel
+def _plank_contact(box: Record, plank: Record) -> Contact:
+    """Find the way out of a toppled wall, which may lean on the block or over it: up, or level."""
+    depth, normal = penetration(box, plank)
+    aside = math.hypot(normal.x, normal.z)
+    if normal.y > aside:
+        return Contact(depth / normal.y, UP, position(box), NONE)
+    if normal.y < 0 and (depth < SEAM_HEIGHT or aside < 0.1):
+        return Contact(0.0, UP, UP, NONE)  # it lies on the block
+    level = Vec(normal.x / aside, 0.0, normal.z / aside)
+    return Contact(depth * aside, level, _leading_point(box, level, plank), NONE)
 
 
 @inner_kernel

@@ -50,8 +50,13 @@ def start_body(sim: Tables, index: int) -> None:
     if body.changes_size:
         body.radius = max(const.LEAST_RADIUS, thing.initial / 2)
     move_to(body, Vec(thing.x, thing.y + body.radius, thing.z))
-    while is_buried(sim, body):
-        body.y += 0.05
+    lift_clear(sim, body)
+
+
+@inner_kernel
+def lift_clear(sim: Tables, sphere: Record) -> None:
+    while is_buried(sim, sphere):
+        sphere.y += 0.05
 
 
 @inner_kernel
@@ -92,11 +97,15 @@ def _start_block(sim: Tables, body: Record, thing: Record) -> None:
 @inner_kernel
 def pose_parts(sim: Tables) -> None:
     """Bring the parts that can move or vanish into line with the state."""
-    for part in sim.parts[: sim.rules[0].part_count]:
+    rules, status = sim.rules[0], sim.status[0]
+    for index, part in enumerate(sim.parts[: rules.part_count]):
         if part.body != NONE:
             pose_block_part(part, sim.bodies[part.body])
-        elif part.drop > 0 or part.latch != NONE:
-            part.y = part.home_y + max(0.0, part.drop - sim.status[0].fallen)
+        elif part.drop > 0 or part.latch != NONE or part.topples:
+            if part.topples:
+                tick = min(status.fall_ticks, rules.topple_ticks)
+                sim.parts[index] = sim.poses[sim.things[part.thing].first_pose + tick]
+            part.y = part.home_y + max(0.0, part.drop - status.fallen)
             if part.latch != NONE:
                 part.is_present = sim.latches[part.latch].is_on
             update_bounds(part)

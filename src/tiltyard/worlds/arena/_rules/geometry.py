@@ -154,6 +154,31 @@ def overlaps(box: Record, part: Record) -> bool:
 
 
 @inner_kernel
+def penetration(box: Record, other: Record) -> tuple[float, Vec]:
+    """Return the shortest move that parts a box from another: its length, if any, and direction."""
+    offset, depth, normal = minus(position(box), position(other)), math.inf, UP
+    for first in range(6):
+        one = _edge(box, first) if first < 3 else _edge(other, first - 3)
+        for second in range(first + 1, 6):
+            axis = cross(one, _edge(box, second) if second < 3 else _edge(other, second - 3))
+            if dot(axis, axis) > 1e-12:
+                axis = scaled(axis, math.copysign(1 / length(axis), dot(offset, axis)))
+                overlap = extent(box, axis) + extent(other, axis) - dot(offset, axis)
+                if overlap < depth:
+                    depth, normal = overlap, axis
+    return depth, normal
+
+
+@small_kernel
+def clip(start: float, pace: float, half: float, first: float, last: float) -> tuple[float, float]:
+    """Narrow a span of t to where `start + pace * t` is within `half` of zero. It may end empty."""
+    if abs(pace) < 1e-12:
+        return (first, last) if abs(start) <= half + 1e-9 else (math.inf, -math.inf)
+    one, other = (-half - start) / pace, (half - start) / pace
+    return max(first, min(one, other)), min(last, max(one, other))
+
+
+@inner_kernel
 def sweep(part: Record, start: Vec, direction: Vec, radius: float, limit: float) -> float:
     """Return how far a sphere travels before it touches the part, or `limit` if it does not.
 

@@ -1,6 +1,6 @@
 """Placing things as Unity does: random values, room for each, and where it comes to rest.
 
-Planks on uneven posts tilt, once.
+Planks on uneven posts tilt, once. Walls that will topple are marked, and left upright.
 """
 
 import math
@@ -11,6 +11,7 @@ from tiltyard.worlds.arena._rules import geometry
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables, copy_rows
 from tiltyard.worlds.arena._rules.shapes import CANOPY_FRACTION, build_box, build_parts
+from tiltyard.worlds.arena._rules.stability import BEARING_GAP, is_slope, topples
 from tiltyard.worlds.arena._rules.vectors import Vec, clamp, dot, minus, position, uniform
 
 TRIES, AGENT_TRIES = 20, 100
@@ -133,8 +134,12 @@ LEAST_SLOPE = 0.002
 
 
 @inner_kernel
-def settle_things(sim: Tables) -> None:
-    """Move parts to their resting places, lowest first, and note how far each has to fall."""
+def settle_things(sim: Tables) -> bool:
+    """Move parts to where they land, lowest first, and note how far each has to fall.
+
+    Tell whether any wall will then topple.
+    """
+    has_toppling = False
     while True:
         lowest = NONE
         for index in range(sim.rules[0].thing_count):
@@ -148,15 +153,17 @@ def settle_things(sim: Tables) -> None:
             elif lowest == NONE or thing.y < sim.things[lowest].y:
                 lowest = index
         if lowest == NONE:
-            return
-        _settle(sim, sim.things[lowest])
+            return has_toppling
+        thing = sim.things[lowest]
+        _settle(sim, thing)
+        has_toppling |= thing.topples and thing.shape == const.BOX
 
 
 @inner_kernel
 def _settle(sim: Tables, thing: Record) -> None:
     rules = sim.rules[0]
     column = sim.parts[rules.part_count]
-    height, support_count = 0.0, 0
+    height, on_slope, on_toppling, support_count = 0.0, 0.0, 0.0, 0
     can_tilt = thing.role == const.SOLID and thing.shape == const.BOX
     for own in range(thing.first_part, thing.part_end):
         sim.parts[rules.part_count] = sim.parts[own]
@@ -165,14 +172,22 @@ def _settle(sim: Tables, thing: Record) -> None:
             part = sim.parts[index]
             other = sim.things[part.thing]
             if other.is_settled and not other.is_dormant and _meets(column, part, 0.0, thing.y):
-                height = max(height, _height_under(column, part, thing.y))
+                top = _height_under(column, part, thing.y)
+                height, on_slope = max(height, top), max(on_slope, top * is_slope(other))
+                if other.topples and top > on_toppling:
+                    thing.bearer, on_toppling = part.thing, top
                 can_tilt = can_tilt and geometry.is_level_box(part)
-                if can_tilt:
+                if own == thing.first_part:
                     sim.nearby[support_count] = index
                     support_count += 1
     _lower(sim, thing, thing.y - height)
-    if can_tilt and support_count > 1:
-        _tilt(sim, sim.parts[thing.first_part], support_count)
+    if on_toppling < height - BEARING_GAP:
+        thing.bearer = NONE
+    if thing.role == const.SOLID:
+        part = sim.parts[thing.first_part]
+        thing.topples = thing.bearer != NONE or topples(sim, part, support_count, height, on_slope)
+        if can_tilt and support_count > 1 and not thing.topples:
+            _tilt(sim, part, support_count)
 
 
 @inner_kernel

@@ -16,19 +16,20 @@ RULES = record(
     bits="pattern_bits",
     whole="""period limit_ticks last_tick hold_ticks goal_count agent_choices
         thing_count solid_count part_count ball_end body_count
-        latch_count trigger_count operation_count blackout_count""",
+        latch_count trigger_count operation_count blackout_count topple_ticks""",
     flag="has_hard_limit places_agent_last has_moving_parts",
 )
 
 # One object. In a blueprint negative numbers mean random; placement draws them.
 # `y` is its bottom. A thing with a `latch` can appear and vanish; one with an `anchor` is
 # placed around that spawner; `blocker` is what kept it from being placed (NONE: the fence).
+# One that `topples` has poses from `first_pose` on; its `bearer` is a toppling thing under it.
 THING = record(
     real="x y z rotation mass sign initial final rate",
     triple="size smallest largest colour",
     whole="""role shape tag change delay_ticks hang_ticks first_part part_end body latch
-        anchor blocker first_cell cell_columns cell_rows""",
-    flag="""is_placed is_settled is_dormant is_transparent is_hidden
+        anchor blocker first_cell cell_columns cell_rows bearer first_pose""",
+    flag="""is_placed is_settled topples is_dormant is_transparent is_hidden
         ends_episode is_counted bounces""",
 )
 
@@ -39,7 +40,7 @@ PART = record(
     real="""min_x max_x min_z max_z min_y max_y x y z half_x half_y half_z cos sin
         roll_cos roll_sin home_x home_y home_z drop""",
     whole="thing body latch",
-    flag="is_wedge is_present",
+    flag="is_wedge is_present topples",
 )
 
 # What moves: the agent, then balls, then blocks. The position is the centre of mass; `cos` and
@@ -96,9 +97,12 @@ class Tables(NamedTuple):
     operations: Table
     blackouts: Table
     cells: Table
+    poses: Table  # each toppling wall's part, at every tick from 0 to `topple_ticks`
 
 
-TABLE_TYPES = Tables(RULES, STATUS, BODY, PART, "i8", THING, LATCH, TRIGGER, OPERATION, "i8", "u1")
+TABLE_TYPES = Tables(
+    RULES, STATUS, BODY, PART, "i8", THING, LATCH, TRIGGER, OPERATION, "i8", "u1", PART
+)
 
 
 class States(NamedTuple):

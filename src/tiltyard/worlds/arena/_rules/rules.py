@@ -5,10 +5,11 @@ import math
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.blocks import move_block
-from tiltyard.worlds.arena._rules.bodies import goal_value, pose_parts, wake_above, wake_all
-from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, TICK_S
+from tiltyard.worlds.arena._rules.bodies import goal_value, wake_above
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
+from tiltyard.worlds.arena._rules.falling import lower_walls
 from tiltyard.worlds.arena._rules.geometry import touches
-from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
+from tiltyard.worlds.arena._rules.records import Record, Tables
 from tiltyard.worlds.arena._rules.spheres import move_agent, move_ball
 from tiltyard.worlds.arena._rules.triggers import add_reward, run_triggers
 from tiltyard.worlds.arena._rules.vectors import Vec, dot, minus, position, scaled, turned, velocity
@@ -52,7 +53,7 @@ def move_others(sim: Tables) -> None:
     """Advance everything but the agent by one tick."""
     rules = sim.rules[0]
     if sim.status[0].fallen < rules.longest_drop:
-        _lower_walls(sim)
+        lower_walls(sim)
     for index in range(AGENT + 1, rules.body_count):
         if sim.bodies[index].is_awake and sim.bodies[index].is_present:
             if index < rules.ball_end:
@@ -112,23 +113,6 @@ def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
     if turn != const.STRAIGHT:
         sin = _TURN_SIN if turn == const.RIGHT else -_TURN_SIN
         agent.sin, _, agent.cos = turned(Vec(agent.sin, 0.0, agent.cos), _TURN_COS, sin)
-
-
-@inner_kernel
-def _lower_walls(sim: Tables) -> None:
-    """Let raised walls fall on, unless one would come down on the agent: then they wait."""
-    status = sim.status[0]
-    before = status.fallen
-    status.fallen = GRAVITY / 2 * ((status.fall_ticks + 1) * TICK_S) ** 2
-    pose_parts(sim)
-    for part in sim.parts[: sim.rules[0].solid_count]:
-        is_falling = part.body == NONE and part.drop > before
-        if is_falling and touches(sim.bodies[AGENT], part, AGENT_RADIUS - const.MAX_OVERLAP):
-            status.fallen = before
-            pose_parts(sim)
-            return
-    status.fall_ticks += 1
-    wake_all(sim)
 
 
 @small_kernel

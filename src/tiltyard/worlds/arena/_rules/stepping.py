@@ -27,12 +27,13 @@ def tables_at(batch: Tables, slot: int) -> Tables:
         batch.operations[slot],
         batch.blackouts[slot],
         batch.cells[slot],
+        batch.poses[slot],
     )
 
 
 @kernel
-def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_hard: bool) -> None:
-    """Start an episode in one slot of a batch, whose tables must be large enough."""
+def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_hard: bool) -> bool:
+    """Start an episode in one slot of a batch with room for it. Tell whether a wall topples."""
     sim = tables_at(batch, slot)
     sim.rules[0] = plan.rules[0]
     rules, status = sim.rules[0], sim.status[0]
@@ -50,8 +51,9 @@ def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_h
     status.random = rules.pattern_bits = splitmix64(np.uint64(seed))
     _link(sim, plan.things)
     place_things(sim, plan.things)
-    settle_things(sim)
+    has_toppling = settle_things(sim)
     _start_bodies(sim)
+    return has_toppling
 
 
 @inner_kernel
@@ -64,6 +66,7 @@ def _link(sim: Tables, things: Table) -> None:
             sim.bodies[thing.body].thing = index
         for part in sim.parts[thing.first_part : thing.part_end]:
             part.thing, part.body, part.latch, part.drop = index, thing.body, thing.latch, 0.0
+            part.topples = False
 
 
 @inner_kernel
