@@ -26,6 +26,8 @@ MAX_THINGS = 20_000  # spawned copies included
 LEAST_EPISODE_CAP_TICKS = 15_000
 EPISODE_CAP_IN_TIME_LIMITS = 10
 
+_UNLINKED: Row = {"body": NONE, "latch": NONE, "anchor": NONE, "bearer": NONE}
+
 
 class ArenaPlan(NamedTuple):
     blueprint: Blueprint
@@ -103,11 +105,7 @@ class _BlueprintBuilder:
         if len(self._things) >= MAX_THINGS:
             limit = f"{MAX_THINGS:,} objects, counting those it can spawn"
             raise InputError(Problem(f"the arena is over the limit of {limit}.", line=item.line))
-        row = (
-            dict.fromkeys(("body", "latch", "anchor", "bearer"), NONE)
-            | describe(item, index)
-            | extra
-        )
+        row = _UNLINKED | describe(item, index) | extra
         if item.kind.tag == Tag.SIGN:
             cells = symbol_cells(item.entry("symbolNames", index, "default")) or [[const.DARK]]
             row |= {"first_cell": len(self._cells), "cell_rows": len(cells)}

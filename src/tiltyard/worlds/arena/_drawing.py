@@ -12,6 +12,7 @@ from tiltyard.core._drawing import Circle, Drawing, Figure, Line, Point, Polygon
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._falls import falling_things, poses_of
 from tiltyard.worlds.arena._prover.bounds import Bound, find_shortfall
 from tiltyard.worlds.arena._rules.constants import AGENT, ARCH, BLOCK, GOAL, SIDE, TICK_S, TREE
 from tiltyard.worlds.arena._rules.records import NONE, Record, States, Table, Tables
@@ -20,6 +21,7 @@ MARGIN = 0.6
 PANEL = SIDE + 2 * MARGIN
 FLOOR, FENCE, GRID, INK = "#f7f4ee", "#5d5850", "#e9e4d9", "#2b2926"
 PLAYER, REACHED, MISSED = "#0072b2", "#0072b24d", "#c1121f"
+GLASS, TOPPLED = "#4a90b8", "#a8500f"
 PLAIN_WALL = (120.0, 120.0, 120.0)
 RAMP_BANDS = 6
 
@@ -67,6 +69,12 @@ class _Panel:
         self._sim = Tables(*(table.copy() for table in batch.slot_tables()))
         self._wanted = batch.plan().blueprint.things
         self._left, self._top = left + MARGIN, top + MARGIN
+        self._falls = {
+            index: poses_of(self._sim, self._sim.things[index])
+            for index in falling_things(self._sim).tolist()
+        }
+        for index, poses in self._falls.items():  # the scenery shows where each comes to rest
+            self._parts_of(self._sim.things[index])[0] = poses[-1]
 
     def scenery(self) -> Iterator[Shape]:
         yield Polygon(self._rectangle(-MARGIN / 2, SIDE + MARGIN / 2), FENCE)
@@ -78,7 +86,7 @@ class _Panel:
         is_fixed = things["is_placed"] & (things["body"] == NONE) & (things["latch"] == NONE)
         heights: dict[Point, Text] = {}
         for index in sorted(np.flatnonzero(is_fixed).tolist(), key=self._top_of):
-            yield from self._fixed_shapes(index)
+            yield from self._landing(index) if index in self._falls else self._fixed_shapes(index)
             if label := self._height_label(index):
                 heights[round(label.centre[0] / 2), round(label.centre[1] / 2)] = label
         yield from heights.values()
@@ -95,13 +103,46 @@ class _Panel:
     def figures(self, trajectory: States) -> Iterator[Figure]:
         things = self._sim.things
         for index in np.flatnonzero(things["is_placed"] & (things["latch"] != NONE)).tolist():
-            is_on = trajectory.latches["is_on"][:, things[index]["latch"]]
-            poses = [Pose(0, 0, 0, scale) for scale in (1.0 * is_on).tolist()]
-            yield Figure(list(self._fixed_shapes(index)), drawing.without_still_end(poses))
+            if index not in self._falls:
+                is_on = trajectory.latches["is_on"][:, things[index]["latch"]]
+                yield _shown_when(is_on, list(self._fixed_shapes(index)))
+        for index in self._falls:
+            yield from self._toppling_figures(index, trajectory)
         for body in reversed(range(len(self._sim.bodies))):
             track = trajectory.bodies[:, body]
             if track["is_present"].any():
                 yield self._moving_figure(body, track)
+
+    def _toppling_figures(self, index: int, trajectory: States) -> Iterator[Figure]:
+        """A figure cannot change its shape, so each outline of a toppling wall is one."""
+        thing, poses = self._sim.things[index], self._falls[index]
+        ticks = np.minimum(trajectory.statuses["fall_ticks"], len(poses) - 1)
+        if thing["latch"] != NONE:
+            ticks[~trajectory.latches["is_on"][:, thing["latch"]]] = NONE
+        for tick in np.unique(ticks[ticks != NONE]).tolist():
+            # Sheer as it comes down, for trails lie under figures.
+            is_sheer = thing["is_transparent"] or poses[tick]["y"] < 0.9 * poses[0]["y"]
+            fill = _shade(self._colour_of(index), _top(poses[tick])) + ("99" if is_sheer else "")
+            outline = Polygon(self._shadow(poses[tick]), fill, _stroke_of(thing), 0.07)
+            yield _shown_when(ticks == tick, [outline])
+
+    def _landing(self, index: int) -> Iterator[Shape]:
+        """Outline where a toppling wall will lie, with chevrons along the way that it falls."""
+        first, last = self._falls[index][[0, -1]]
+        fill = _shade(self._colour_of(index), _top(last)) + "80"
+        yield Polygon(self._shadow(last), fill, TOPPLED, 0.1)
+        east, north = last["x"] - first["x"], last["z"] - first["z"]
+        if (shift := math.hypot(east, north)) > 0.5:
+            centre, arm = self._point(last["x"], last["z"]), min(0.7 * last["half_z"], 0.6)
+            for z in (0.0, arm):
+                chevron = [(-arm, z - arm), (0, z), (arm, z - arm)]
+                yield Line(_placed(chevron, centre, north / shift, east / shift), TOPPLED, 0.14)
+
+    def _shadow(self, part: Record) -> list[Point]:
+        """Return all that a rolled box covers, seen from above."""
+        x = part["half_x"] * abs(part["roll_cos"]) + part["half_y"] * abs(part["roll_sin"])
+        z, centre = part["half_z"], self._point(part["x"], part["z"])
+        return _placed([(-x, -z), (x, -z), (x, z), (-x, z)], centre, part["cos"], part["sin"])
 
     def _moving_figure(self, body: int, track: Table) -> Figure:
         thing = self._sim.things[self._sim.bodies[body]["thing"]]
@@ -141,8 +182,7 @@ class _Panel:
             for part in parts:
                 is_sheer = thing["is_transparent"] or (thing["shape"] == TREE and part["min_y"] > 1)
                 fill = _shade(colour, _top(part)) + ("99" if is_sheer else "")
-                stroke = "#4a90b8" if thing["is_transparent"] else INK
-                yield Polygon(self._footprint(part), fill, stroke, 0.07)
+                yield Polygon(self._footprint(part), fill, _stroke_of(thing), 0.07)
 
     def _ramp(self, part: Record, colour: Sequence[float]) -> Iterator[Shape]:
         centre, high = self._point(part["x"], part["z"]), _top(part)
@@ -206,6 +246,17 @@ class _Panel:
 
     def _point(self, x: float, z: float) -> Point:
         return float(self._left + x), float(self._top + SIDE - z)
+
+
+def _shown_when(is_shown: Table, shapes: Sequence[Shape]) -> Figure:
+    """Return a figure that stays in place, and is there in some frames only."""
+    last_change = np.flatnonzero(np.diff(is_shown)).max(initial=-1) + 1
+    scales = (1.0 * is_shown[: last_change + 1]).tolist()
+    return Figure(shapes, [Pose(0, 0, 0, scale) for scale in scales])
+
+
+def _stroke_of(thing: Record) -> str:
+    return GLASS if thing["is_transparent"] else INK
 
 
 def _top(part: Record) -> float:

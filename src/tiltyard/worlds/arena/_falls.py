@@ -7,7 +7,7 @@ import numpy as np
 
 from tiltyard.worlds.arena._rules import toppling
 from tiltyard.worlds.arena._rules.constants import BOX, GRAVITY, TICK_S
-from tiltyard.worlds.arena._rules.records import PART, Table, Tables
+from tiltyard.worlds.arena._rules.records import PART, Record, Table, Tables
 
 MAX_WALLS = 64  # any more stay upright
 MAX_TOPPLE_S = 10.0  # after the longest drop
@@ -17,6 +17,11 @@ CLEARLY_LOWER = 0.01
 def falling_things(sim: Tables) -> Table:
     """Return the indices of the things that are made to topple. A ramp cannot pitch, so none is."""
     return np.flatnonzero(sim.things["topples"] & (sim.things["shape"] == BOX))[:MAX_WALLS]
+
+
+def poses_of(sim: Tables, thing: Record) -> Table:
+    """Return a toppling wall's part at every tick of its fall."""
+    return sim.poses[thing["first_pose"] :][: sim.rules[0]["topple_ticks"] + 1]
 
 
 def plan_falls(sim: Tables) -> Table:

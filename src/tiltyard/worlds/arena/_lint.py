@@ -9,6 +9,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._config import Arena, Item
+from tiltyard.worlds.arena._falls import falling_things
 from tiltyard.worlds.arena._items import Triple
 from tiltyard.worlds.arena._prover.bounds import find_shortfall
 from tiltyard.worlds.arena._rules import constants as const
@@ -29,6 +30,7 @@ def lint(task: Task, seed: int, options: Options) -> list[Problem]:
                 firsts.setdefault((item.line, message), (line, message))
         findings += firsts.values()
         findings += [*_left_out(batch), *_agent_faults(arena, batch), *_endless(arena, batch)]
+        findings += _toppling(batch)
     findings += _pass_mark_faults(task, seed, options)
     ordered = sorted(dict.fromkeys(findings), key=lambda finding: finding[0] or 0)
     return [Problem(message, task.path, line) for line, message in ordered]
@@ -70,6 +72,21 @@ def _left_out(batch: Batch) -> Iterator[Finding]:
         else:
             cause += ". Move it or make it smaller"
         message = f"this {item.name} cannot be placed and is left out: {cause}."
+        yield item.line_of("positions", index), message
+
+
+def _toppling(batch: Batch) -> Iterator[Finding]:
+    origins, sim = batch.plan().origins, batch.slot_tables()
+    falling = falling_things(sim).tolist()
+    for number in np.flatnonzero(sim.things["topples"]).tolist():
+        item, index = origins[number]
+        here = "Its fall may end differently in Unity"
+        if number not in falling:
+            here = "It stays upright here, unlike in Unity"
+        message = (
+            f"this {item.name} has no steady support under its centre, so it may topple. {here}, "
+            "so the task is never called impossible. Try it there, or set it on a level support."
+        )
         yield item.line_of("positions", index), message
 
 

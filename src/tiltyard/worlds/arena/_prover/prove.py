@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -17,6 +18,7 @@ from tiltyard.worlds.arena._prover.searcher import Searcher, collect_greedily
 from tiltyard.worlds.arena._rules.constants import FINISHED, FULL_HEALTH, RUNNING
 
 DEFAULT_BUDGET = 700_000
+_TOPPLING_NOTE = "A wall may topple, and end up elsewhere in Unity."
 
 # These cost about as much as the bounds do, and decide nine arenas in ten.
 QUICK_SEARCHES = (
@@ -40,20 +42,46 @@ SLOW_SEARCHES = (
 
 
 def prove(task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+    budget = DEFAULT_BUDGET if budget is None else budget
+    if _has_toppling(task, seed, options):
+        return _prove_with_toppling(task, seed, options, budget)
     if shortfall := find_shortfall(task, seed, options, by_reach=False):
         return _impossible(task, shortfall)
-    budget = DEFAULT_BUDGET if budget is None else budget
     play = _ChainSolver(task, seed, options, budget)
     if not play.try_each(QUICK_SEARCHES):
         if shortfall := find_shortfall(task, seed, options):
             return _impossible(task, shortfall)
-        for round_number in count():
-            budget_before = play.budget
-            if play.try_each([_in_round(config, round_number) for config in SLOW_SEARCHES]):
-                break
-            if play.budget <= 0 or play.budget == budget_before:
-                return _unknown(budget, has_budget_left=play.budget > 0)
+        if not _search_in_rounds(play):
+            return _unknown(budget, has_budget_left=play.budget > 0)
     return _solvable(task, seed, options, play.actions)
+
+
+def _search_in_rounds(play: "_ChainSolver") -> bool:
+    """Run the slow searches until one passes, the budget is spent or none has a route."""
+    for round_number in count():
+        budget_before = play.budget
+        if play.try_each([_in_round(config, round_number) for config in SLOW_SEARCHES]):
+            return True
+        if play.budget <= 0 or play.budget == budget_before:
+            break
+    return False
+
+
+def _has_toppling(task: Task, seed: int, options: Options) -> bool:
+    batches = (Batch.playing(task, seed, options, n) for n in range(len(task.content.arenas)))
+    return any(batch.slot_tables().things["topples"].any() for batch in batches)
+
+
+def _prove_with_toppling(task: Task, seed: int, options: Options, budget: int) -> Verdict:
+    """Use no bound, since the fall is not known to match Unity's. Prefer to let walls land."""
+    patient = _ChainSolver(task, seed, options, budget - budget // 2, awaits_walls=True)
+    hasty = _ChainSolver(task, seed, options, budget // 2)
+    winner = next((play for play in (patient, hasty) if play.try_each(QUICK_SEARCHES)), None)
+    if winner := winner or next(filter(_search_in_rounds, (patient, hasty)), None):
+        verdict = _solvable(task, seed, options, winner.actions)
+        return replace(verdict, reason=f"{verdict.reason} {_TOPPLING_NOTE}")
+    reason = f"No pass was found within {budget:,} search nodes. {_TOPPLING_NOTE}"
+    return Verdict(kind="unknown", reason=reason)
 
 
 def _in_round(config: SearchConfig, round_number: int) -> SearchConfig:
@@ -69,9 +97,11 @@ def _in_round(config: SearchConfig, round_number: int) -> SearchConfig:
 class _ChainSolver:
     """An episode that grows by one passed arena at a time."""
 
-    def __init__(self, task: Task, seed: int, options: Options, budget: int) -> None:
+    def __init__(
+        self, task: Task, seed: int, options: Options, budget: int, *, awaits_walls: bool = False
+    ) -> None:
         self.actions: list[int] = []
-        self.budget = budget
+        self.budget, self._awaits_walls = budget, awaits_walls
         self._batch, self._options = Batch.playing(task, seed, options), options
         self._searcher: Searcher | None = None
 
@@ -87,6 +117,8 @@ class _ChainSolver:
             return False
         config = config._replace(nodes=min(config.nodes, self.budget))
         if self._searcher is None:
+            if self._awaits_walls:
+                self._let_walls_land()
             self._aim_for_later_marks()
             self._searcher = Searcher(self._batch)
         result, actions, effort = self._searcher.follow_route(config)
@@ -100,6 +132,17 @@ class _ChainSolver:
         actions, effort = collect_greedily(self._batch, config, self.budget)
         self.budget -= effort
         return self._finish(actions)
+
+    def _let_walls_land(self) -> None:
+        """Stand still while walls topple, unless the arena would end meanwhile."""
+        batch, before = self._batch, self._batch.snapshot()
+        rules = batch.slot_tables().rules[0]
+        idle = [0] * math.ceil(rules["topple_ticks"] / rules["period"])
+        batch.roll_out(idle)
+        if batch.status()["outcome"] == RUNNING:
+            self.actions += idle
+        else:
+            batch.restore(before)
 
     def _aim_for_later_marks(self) -> None:
         """In a chain, have the search earn what the later arenas cannot make up for."""

@@ -300,7 +300,8 @@ def _keys(sim: Tables, target: Record, leg: int, resolution: float) -> tuple[np.
     for value in (agent.vx, agent.vy, agent.vz, 14 * agent.cos, 14 * agent.sin):
         key = _mix(key, value + 3 * resolution, 6 * resolution)
     is_frozen = status.tick <= max(rules.hold_ticks, status.frozen_until)
-    if target.is_moving or is_frozen or status.tick <= target.due or not status.is_supported:
+    is_changing = target.is_moving or status.fall_ticks < rules.topple_ticks
+    if is_changing or is_frozen or status.tick <= target.due or not status.is_supported:
         key = _mix(key, float(status.tick), 1.0)
         place = _mix(place, float(status.tick), 25.0)
     return place, key
