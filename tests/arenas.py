@@ -52,6 +52,12 @@ def task(*items, **settings):
     return read(config(arena(*items, **settings)))[0]
 
 
+def chain(first, second, door=0, t=250, **last):
+    """Two merged arenas, each a list of items. `door` is the first one's pass mark."""
+    arenas = arena(*first, t=t, mark=door, mergeNextArena="true"), arena(*second, **last)
+    return read(config(*arenas))[0]
+
+
 def ring(name, half, height=3, gap=0, centre=(20, 30), thickness=1):
     """Four sides round a square, with a gap in the middle of the near one."""
     (x, z), length = centre, 2 * half + thickness

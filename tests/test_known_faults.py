@@ -8,7 +8,7 @@ import pytest
 from tiltyard.cli._main import main
 
 
-@pytest.mark.parametrize("area", ["results", "household", "mario"])
+@pytest.mark.parametrize("area", ["results", "household", "mario", "arena"])
 def test_each_case_comes_out_right(area, shared, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(
         shutil.copytree(shared / "faults", tmp_path / "faults", copy_function=shutil.copyfile)

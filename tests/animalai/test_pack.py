@@ -64,10 +64,10 @@ def pack(line="tasks -o all.yaml"):
 
 
 def meaning(value):
-    """Return parsed arenas as plain data, without their line numbers."""
+    """Return parsed arenas as plain data, without their line numbers and choice of spelling."""
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value) if "line" not in field.name]
-        return {name: meaning(getattr(value, name)) for name in names}
+        return {name: meaning(getattr(value, name)) for name in names if name != "has_new_keys"}
     if isinstance(value, dict):
         return {key: meaning(part) for key, part in value.items()}
     return list(map(meaning, value)) if isinstance(value, tuple) else value

@@ -123,7 +123,7 @@ def test_few_fixed_walls_of_the_competition_collide(real_configs):
         ([AGENT, GOAL], {"mark": 1}, 5, "pass mark of 1 is out of reach"),
         ([AGENT, GOAL], {"mark": -1.05}, 5, "doing nothing passes"),
         ([AGENT, GOAL], {"mark": 0.5, "t": 0}, 3, "no time limit"),
-        ([AGENT, GOAL], {"blackouts": [300]}, 9, "after the time limit"),
+        ([AGENT, GOAL], {"blackouts": [300]}, 9, "past the time limit of 250, so Unity fails"),
         ([item("Wall", (20, 20), (40, 1, 40)), item("GoodGoal", (1, 1, 1), 1)], {}, 3, "no free"),
     ],
 )

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from arenas import AGENT, GOAL, WORLD, Play, arena, config, item, read, ring, solve, task
+from arenas import AGENT, GOAL, WORLD, Play, arena, chain, config, item, read, ring, solve, task
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._prover.bounds import find_shortfall
 from tiltyard.worlds.arena._prover.reach import find_reach
 from tiltyard.worlds.arena._prover.rewards import most_reward
 
@@ -21,6 +22,15 @@ def corridor(width):
 def zone(operation, at=(30, 5)):
     return item("DataZone", at, (3, 0, 3), operations=f"[{operation}]")
 
+
+def button(operation, at=(30, 5)):
+    return item("SpawnerButton", at, operations=f"[{operation}]")
+
+
+FOOD = item("GoodGoalMulti", (5, 5), 1)
+DOOR_WALL = item("Wall", (20, 20), (4, 3, 1))
+DOOR = f"!toggleObject {{objectInitiallyPresent: true, spawnable: {DOOR_WALL}}}"
+GOOD_REWARD = {"rewardNames": ["GoodGoal"], "rewardWeights": [1]}
 
 SOLVABLE = {
     "a detour": task(AGENT, GOAL, item("Wall", (17, 20), (34, 3, 1))),
@@ -49,20 +59,29 @@ SOLVABLE = {
         AGENT, item("Wall", (20, 30), (0.2, 2, 0.2)), HIGH_GOAL, item("LightBlock", (17, 22), 3)
     ),
     "a frozen start": task(item("Agent", (20, 5), frozenAgentDelays=[3]), GOAL, t=30),
-    "a button": task(AGENT, item("SpawnerButton", (9, 9), rewardSpawnPos="{x: 30, z: 30}")),
+    "a button": task(AGENT, item("SpawnerButton", (9, 9), **GOOD_REWARD)),
+    "a button that ends well": task(AGENT, button("!endEpisode {reward: 3}"), mark=2),
+    "a button that opens a door": task(AGENT, GOAL, *corridor(4), button(DOOR)),
+    "two presses": task(AGENT, button("!grantReward {}"), GOAL, mark=2.5),
+    "a button whose goal is behind a door": task(
+        AGENT, *corridor(4), button(DOOR), button(f"!spawnObject {{spawnable: {GOAL}}}", (9, 5))
+    ),
+    "waiting for a spawner's second goal": task(
+        AGENT, item("SpawnerContainer", (20, 9), turn=180, timesBetweenSpawns=[5]), mark=1.5
+    ),
+    "a decoy that ends a meal": task(
+        AGENT, item("DecoyGoalMulti", (20, 9), 1), FOOD, GOAL, *BOXED_IN, mark=0.7
+    ),
+    "food before a decaying goal": task(
+        AGENT, item("DecayGoal", (20, 9), delays=[999]), FOOD, GOAL, mark=3.2
+    ),
+    "a bad goal as a door": chain([AGENT, item("BadGoal", (9, 9), 0.5)], [AGENT, GOAL]),
+    "a zone as a door": chain([AGENT, zone("!endEpisode {reward: -0.2}")], [AGENT, GOAL]),
     "a dispenser": task(AGENT, item("SpawnerDispenserTall", (20, 20), spawnCounts=[4]), mark=2),
     "a tree": task(AGENT, item("SpawnerTree", (20, 20), spawnCounts=[2])),
     "a zone that ends well": task(AGENT, zone("!endEpisode {reward: 1}")),
     "a zone that spawns": task(AGENT, zone(f"!toggleObject {{spawnable: {GOAL}}}")),
-    "a zone that opens a door": task(
-        AGENT,
-        GOAL,
-        *corridor(4),
-        zone(
-            "!toggleObject {objectInitiallyPresent: true, "
-            f"spawnable: {item('Wall', (20, 20), (4, 3, 1))}}}"
-        ),
-    ),
+    "a zone that opens a door": task(AGENT, GOAL, *corridor(4), zone(DOOR)),
     "a chain that needs the larger goal first": read(
         config(
             arena(AGENT, GOAL, item("GoodGoal", (35, 35), 3), mergeNextArena="true"),
@@ -94,10 +113,23 @@ IMPOSSIBLE = {
         task(AGENT, GOAL, *corridor(2.2), item("BadGoal", (20, 20), 2)),
     ],
     "too far for the time": [task(AGENT, GOAL, t=13), task(AGENT, GOAL, mark=0.96)],
-    "too little reward": [task(AGENT, GOAL, item("GoodGoal", (5, 5), 1), mark=1.5)],
+    "too little reward": [
+        task(AGENT, GOAL, item("GoodGoal", (5, 5), 1), mark=1.5),
+        task(AGENT, *(item("DecayGoal", (x, 9)) for x in (9, 30)), mark=3),
+        task(AGENT, FOOD, item("DecayGoal", (20, 9)), mark=3),
+        task(AGENT, item("SpawnerButton", (9, 9), **GOOD_REWARD), mark=1.5),
+        chain([AGENT, GOAL], [AGENT, FOOD, item("GoodGoalMulti", (9, 9), 1)], mark=2.5),
+    ],
+    "goes on to the next arena": [
+        chain([AGENT, item("BadGoal", (9, 9), 2), MOAT], [AGENT, GOAL], mark=-5),
+        chain([AGENT, item("DecoyGoalMulti", (9, 9), 1)], [AGENT, GOAL], mark=-5),
+        chain([AGENT, GOAL, *BOXED_IN], [AGENT, GOAL], mark=-5),
+    ],
     "no goal": [
         task(AGENT, item("BadGoal", (5, 5), 1)),
         task(AGENT, zone("!endEpisode {reward: -0.5}")),
+        task(AGENT, item("SpawnerButton", (9, 9))),
+        task(AGENT, button("!grantContinuousReward {rewardPerStep: 1}")),
     ],
     "merged arena 2": [
         read(config(arena(AGENT, GOAL, mergeNextArena="true"), arena(AGENT, GOAL, mark=2)))[0]
@@ -208,14 +240,34 @@ def test_wild_driving_stays_within_the_bounds(scenery, start_y, seed):
             assert reach.earliest_tick(reach.least_distance(body["x"], body["z"], 0)) <= tick
 
 
-GOAL_NAME = st.sampled_from(["GoodGoal", "GoodGoalMulti", "BadGoalMulti", "DecayGoal", "BadGoal"])
-
-
-@given(
-    st.lists(st.tuples(GOAL_NAME, st.floats(0.5, 3)), max_size=5), st.booleans(), st.integers(0, 60)
+GOAL_NAME = st.sampled_from(
+    ["GoodGoal", "BadGoal", "DecayGoal", "BadGoalMulti", "DecoyGoalMulti", *["GoodGoalMulti"] * 3]
 )
+GOALS = st.lists(st.tuples(GOAL_NAME, st.floats(0.5, 3), st.booleans()), max_size=5)
+
+
+def in_line(goals):
+    """The agent, and goals ahead of it. Some come from a zone that it starts in."""
+    items = [AGENT]
+    for number, (name, size, is_listed) in enumerate(goals):
+        goal = item(name, (20, 9 + 4 * number), size)
+        items.append(goal if is_listed else zone(f"!spawnObject {{spawnable: {goal}}}", (20, 5)))
+    return items
+
+
+@given(GOALS, st.booleans(), st.integers(0, 60))
 def test_no_episode_gives_more_than_is_on_offer(goals, is_hard, steps):
-    in_line = [item(name, (20, 9 + 4 * n), size) for n, (name, size) in enumerate(goals)]
-    play = Play(task(AGENT, *in_line, t=30), hardTimeLimit=is_hard)
+    play = Play(task(*in_line(goals), t=30), hardTimeLimit=is_hard)
     bound = most_reward(play.sim, 1.0)
     assert play.hold(3, steps).hold(0).reward <= bound + 1e-9
+
+
+@given(GOALS, GOALS, st.booleans(), st.integers(0, 90))
+def test_no_chain_that_was_passed_is_ruled_out(first, second, is_hard, steps):
+    def playing(mark):
+        played = chain(in_line(first), in_line(second), mark=mark, t=30)
+        return played, Play(played, hardTimeLimit=is_hard).hold(3, steps).hold(0)
+
+    played, play = playing(round(playing(0)[1].reward - 1e-5, 6))
+    options = WORLD.read_options({"hardTimeLimit": is_hard})
+    assert not (play.info["passed"] and find_shortfall(played, 0, options, by_reach=False))

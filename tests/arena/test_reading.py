@@ -22,7 +22,8 @@ def test_every_real_config_loads_plays_and_is_written_back(real_configs):
     ids = set()
     for name, row in real_configs.items():
         for found in read(row["yaml"]):
-            assert found.content.warnings == (), name
+            # Animal-AI's own list of items has names that its engine lacks.
+            assert len(found.content.warnings) == {"docs/Arena-Objects": 2}.get(name, 0), name
             assert read(WORLD.write(found))[0].id == found.id, name
             assert Play(found, useRayCasts=True).hold(3, 5).steps > 0, name
         if name.startswith("competition/"):

@@ -1,5 +1,5 @@
 import pytest
-from arenas import AGENT, BACK, FORWARD, GOAL, IDLE, Play, arena, config, item, read, task
+from arenas import AGENT, BACK, FORWARD, GOAL, IDLE, Play, item, task
 from pytest import approx
 
 TICK = 1 / 1250
@@ -75,20 +75,20 @@ def test_a_frozen_start_stops_motion_and_time():
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "reward", "diameter", "ends"),
+    ("name", "values", "reward", "diameter"),
     [
-        ("DecayGoal", {}, 0.5, 2.5, False),
-        ("RipenGoal", {}, 2.5, 2.5, False),
-        ("DecayGoalEpEnding", {"delays": [9999]}, 2.5, 2.5, True),
-        ("AntiDecayGoal", {"finalValues": [1], "changeRates": [-0.1]}, 1, 1, False),
-        ("GrowGoal", {"finalValues": [4], "changeRates": [0.02]}, 4, 4, True),
-        ("ShrinkGoal", {}, 0.5, 0.5, True),
+        ("DecayGoal", {}, 0.5, 2.5),
+        ("RipenGoal", {}, 2.5, 2.5),
+        ("DecayGoalEpEnding", {"delays": [9999]}, 2.5, 2.5),
+        ("AntiDecayGoal", {"finalValues": [1], "changeRates": [-0.1]}, 1, 1),
+        ("GrowGoal", {"finalValues": [4], "changeRates": [0.02]}, 4, 4),
+        ("ShrinkGoal", {}, 0.5, 0.5),
     ],
 )
-def test_goals_change_with_age(name, values, reward, diameter, ends):
-    play = Play(task(AGENT, item(name, (20, 12), **values))).hold(IDLE, 140)
+def test_goals_change_with_age_and_end_the_episode(name, values, reward, diameter):
+    play = Play(task(AGENT, item(name, (20, 12), **values), GOAL)).hold(IDLE, 140)
     assert 2 * play.others[0]["radius"] == approx(diameter, abs=0.01)
-    assert (reward, ends) == (gained(play.hold(FORWARD, 20)), play.is_over)
+    assert gained(play.hold(FORWARD, 20)) == reward and play.is_over
 
 
 def test_a_decay_is_gradual():
@@ -158,10 +158,13 @@ def test_toggles_add_and_remove_goals_and_walls():
 
 
 @pytest.mark.parametrize("head", ["!spawnObject {", "!toggleObject {spawnAndForget: true, "])
-def test_spawning_always_adds(head):
-    play = Play(task(AGENT, zone(f"{head}spawnable: {item('GoodGoal', (5, 5), 1)}}}")))
-    first, second = play.hold(FORWARD, 20).hold(BACK, 40).others
-    assert sum((first[axis] - second[axis]) ** 2 for axis in "xyz") > 0.99
+@pytest.mark.parametrize(("place", "count"), [(None, 2), ((5, 5), 1), ((20, 10), 0)])
+def test_spawning_adds_unless_the_place_is_taken(head, place, count):
+    spawn = f"{head}objectInitiallyPresent: true, spawnable: {item('BadGoalMulti', place, 0.5)}}}"
+    play = Play(task(AGENT, zone(spawn)))
+    assert len(play.others) == 0
+    play.hold(FORWARD, 20)
+    assert len((play.hold(BACK, 40) if count else play).others) == count and gained(play) == 0
 
 
 @pytest.mark.parametrize(
@@ -182,28 +185,3 @@ def test_fruit_ripens_on_the_tree_and_then_falls():
     play = Play(task(AGENT, item("SpawnerTree", (20, 20), ripenTimes=[2], spawnCounts=[1])))
     assert play.hold(IDLE, 15).others[0]["y"] > 2 and play.others[0]["radius"] < 0.4
     assert play.hold(IDLE, 50).others[0][["y", "radius"]].item() == approx((0.5, 0.5))
-
-
-@pytest.mark.parametrize(
-    ("values", "count"),
-    [({}, 3), ({"maxRewardCounts": [-1, 2]}, 2), ({"spawnProbability": 0}, 0)],
-)
-def test_a_button_spawns_on_each_press(values, count):
-    rewards = {"rewardNames": ["BadGoal", "GoodGoal"], "rewardWeights": [0, 9], **values}
-    play = Play(
-        task(AGENT, item("SpawnerButton", (20, 8), rewardSpawnPos="{x: 5, z: 5}", **rewards))
-    )
-    for _ in range(3):
-        play.hold(FORWARD, 30).hold(BACK, 6)
-    assert play.sim.things["sign"][play.others["thing"]].tolist() == [1] * count
-
-
-def test_a_pass_goes_on_in_the_merged_arena():
-    def chain(mark):
-        second = arena(item("Agent", (9, 5)), item("GoodGoal", (9, 9), 2), mark=2.5)
-        return read(config(arena(AGENT, GOAL, mark=mark, mergeNextArena="true"), second))[0]
-
-    play = Play(chain(0)).hold(FORWARD)
-    assert play.info["passed"] and play.position[0] == 9 and play.reward > 2.9
-    stopped = Play(chain(1)).hold(FORWARD)
-    assert not stopped.info["passed"] and stopped.position[0] == 20

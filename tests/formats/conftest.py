@@ -86,7 +86,8 @@ def make_resumable():
         query = "UPDATE about SET value = json_replace(value, ?, ?) WHERE key = 'versions'"
         with closing(sqlite3.connect(Path(folder, "results.sqlite"))) as store, store:
             store.execute(query, ("$.tiltyard", tiltyard.__version__))
-            store.execute(query, ("$.household", load_world("household").version))
+            for world in ("arena", "household"):
+                store.execute(query, (f"$.{world}", load_world(world).version))
             store.execute(then)
 
     return relabel

@@ -64,21 +64,20 @@ class Batch:
             self.tables.poses[slot, : len(poses)].view(np.uint8)[:] = poses.view(np.uint8)
 
     def continue_chain(self, slot: int) -> bool:
-        """After a pass, go on to any merged arena, with the same reward and health."""
+        """After a pass, go on to any merged arena, with the same reward, health and counters."""
         link = self.links[slot]
-        if not link.arena.merges_next:
+        if not (link.arena.merges_next and self._has_passed_arena(slot)):
             return False
-        if self._outcomes[slot, 0] != const.FINISHED or not self._has_enough(slot):
-            return False
-        status = self.status(slot)
-        reward, health = status["reward"], status["health"]
+        before = self.status(slot).copy()
         self.start(slot, link._replace(number=link.number + 1))
-        self.status(slot)["reward"], self.status(slot)["health"] = reward, health
+        status = self.status(slot)
+        for name in ("reward", "health", "collected"):
+            status[name] = before[name]
+        status["earlier_ticks"] = before["earlier_ticks"] + before["tick"]
         return True
 
     def has_passed(self, slot: int = 0) -> bool:
-        is_last = not self.links[slot].arena.merges_next
-        return bool(is_last and self._outcomes[slot, 0] != const.RUNNING and self._has_enough(slot))
+        return not self.links[slot].arena.merges_next and self._has_passed_arena(slot)
 
     def status(self, slot: int = 0) -> Record:
         return self.tables.status[slot, 0]
@@ -132,9 +131,12 @@ class Batch:
             self.continue_chain(0)
         return played
 
-    def _has_enough(self, slot: int) -> bool:
-        mark = self.links[slot].arena.pass_mark
-        return bool(self._rewards[slot, 0] >= mark - const.REWARD_TOLERANCE)
+    def _has_passed_arena(self, slot: int) -> bool:
+        arena, outcome = self.links[slot].arena, self._outcomes[slot, 0]
+        if arena.merges_next and (outcome != const.FINISHED or self.status(slot)["health"] <= 0):
+            return False
+        is_enough = self._rewards[slot, 0] >= arena.least_total - const.REWARD_TOLERANCE
+        return bool(outcome != const.RUNNING and is_enough)
 
     def _make_room(self, sizes: Sequence[int]) -> None:
         pairs = zip(sizes, self._room, strict=True)

@@ -10,13 +10,20 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.arena._config import Arena, Item, Operation
-from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules import records
 from tiltyard.worlds.arena._rules.constants import AGENT, Tag
 from tiltyard.worlds.arena._rules.records import NONE, Blueprint, Table
 from tiltyard.worlds.arena._rules.shapes import PART_COUNTS
-from tiltyard.worlds.arena._things import MOST_TICKS, describe, fruit_of, symbol_cells, ticks
+from tiltyard.worlds.arena._things import (
+    DEFAULT_BUTTON_S,
+    MOST_TICKS,
+    describe,
+    fruit_of,
+    operations_of,
+    symbol_cells,
+    ticks,
+)
 
 Row: TypeAlias = dict[str, Any]
 
@@ -52,6 +59,7 @@ class _BlueprintBuilder:
         self._origins: list[tuple[Item, int]] = []
         self._triggers: list[Row] = []
         self._operations: list[Row] = []
+        self._shared: dict[int, Row] = {}  # where each item's operations are, by its id
         self._cells: list[int] = []
         self._latch_count = 0
 
@@ -69,11 +77,15 @@ class _BlueprintBuilder:
         while number < len(self._things):
             self._add_device(number)
             number += 1
-        limit_ticks = min(arena.time_limit * const.TICKS_PER_TIME_UNIT, MOST_TICKS)
+        self._mark_spawned_endings()
+        full_ticks = arena.charged_time_limit * const.TICKS_PER_TIME_UNIT
+        limit_ticks = min(full_ticks, MOST_TICKS)
         cap = max(LEAST_EPISODE_CAP_TICKS, EPISODE_CAP_IN_TIME_LIMITS * limit_ticks)
         rules: Row = self._number_bodies_and_parts() | {
-            "tick_cost": 1 / (arena.time_limit * const.TICKS_PER_TIME_UNIT) if limit_ticks else 0,
-            "pass_mark": arena.pass_mark,
+            "tick_cost": 1 / full_ticks if full_ticks else 0,
+            "pass_mark": arena.least_total,
+            "merges_next": arena.merges_next,
+            "follows_arena": arena.first is not None,
             "limit_ticks": limit_ticks,
             "last_tick": min(cap + max(t["delay_ticks"] for t in self._things), MOST_TICKS),
             "agent_choices": agent_choices,
@@ -96,8 +108,8 @@ class _BlueprintBuilder:
         sizes = (1, 1, rules["body_count"], parts, parts, len(self._things), self._latch_count)
         zones = {}
         for trigger in blueprint.triggers[blueprint.triggers["cause"] == const.ON_ENTRY]:
-            item, index = self._origins[trigger["thing"]]
-            zones[int(trigger["latch"])] = item.entry("triggerZoneID", index, item.name)
+            item, _ = self._origins[trigger["thing"]]
+            zones[int(trigger["latch"])] = item.entry("triggerZoneID", 0, item.name)
         all_sizes = (*sizes, *map(len, blueprint[2:]), 0)  # poses get room when a wall topples
         return ArenaPlan(blueprint, tuple(self._origins), all_sizes, zones)
 
@@ -113,6 +125,12 @@ class _BlueprintBuilder:
             self._cells += [cell for line in cells for cell in line]
         self._things.append(row)
         self._origins.append((item, index))
+
+    def _mark_spawned_endings(self) -> None:
+        """A good multi goal from an operation ends the episode, unless a spawner counts it in."""
+        if all(thing["anchor"] == NONE for thing in self._things):
+            for thing in self._things:
+                thing["ends_episode"] |= thing["is_counted"] and "is_from_operation" in thing
 
     def _number_bodies_and_parts(self) -> Row:
         def having(*roles: int) -> list[Row]:
@@ -140,10 +158,12 @@ class _BlueprintBuilder:
     def _add_device(self, thing: int) -> None:
         item, index = self._origins[thing]
         if item.kind.role == const.DATA_ZONE:
-            self._add_trigger(const.ON_ENTRY, thing, item.values.get("operations", ()))
+            self._add_trigger(const.ON_ENTRY, thing, self._shared_operations(item))
         elif item.kind.tag == Tag.PILLAR_BUTTON:
-            pause = item.entry("moveDurations", index, 0.1) + item.entry("resetDurations", index, 1)
-            self._add_trigger(const.ON_TOUCH, thing, [_button_operation(item)], period=ticks(pause))
+            delay = ticks(item.entry("moveDurations", index, DEFAULT_BUTTON_S))
+            period = max(1, ticks(item.entry("resetDurations", index, DEFAULT_BUTTON_S)))
+            operations = self._shared_operations(item)
+            self._add_trigger(const.ON_TOUCH, thing, operations, delay=delay, period=period)
         elif item.kind.spawn_every_s:
             self._add_spawner(thing, item, index)
 
@@ -153,28 +173,37 @@ class _BlueprintBuilder:
 
         limit = max(-1, int(item.entry("spawnCounts", index, -1)))
         every = seconds("timesBetweenSpawns") or item.kind.spawn_every_s
-        self._add_trigger(
-            const.ON_TIMER,
-            thing,
-            [Operation(const.NOTHING)],
-            start=ticks(max(seconds("delays"), seconds("doorDelays"))),
-            period=max(1, ticks(max(every, seconds("timesBetweenDoorOpens")))),
-            limit=limit,
-        )
+        # A goal counts from its emission, even if a door keeps it in for longer.
+        emission = (const.EMIT, 0.0, 0.0)
+        door = (const.SPAWN, seconds("doorDelays"), seconds("timesBetweenDoorOpens"))
+        for code, start, period in (emission, door):
+            self._add_trigger(
+                const.ON_TIMER,
+                thing,
+                self._operation_list([Operation(code)]),
+                start=ticks(max(start, seconds("delays"))),
+                period=max(1, ticks(max(period, every))),
+                limit=limit,
+            )
         copies = min(limit, SPAWN_COPIES) if limit >= 0 else SPAWN_COPIES
-        self._operations[-1] |= {"code": const.SPAWN, "first": len(self._things), "count": 1}
-        self._operations[-1]["copies"] = copies
+        self._operations[-1] |= {"first": len(self._things), "count": 1, "copies": copies}
         goal, ripening = fruit_of(item, index)
         for _ in range(copies):
             self._add_thing(goal, 0, is_dormant=True, anchor=thing, **ripening)
 
-    def _add_trigger(
-        self, cause: int, thing: int, operations: Sequence[Operation], **timing: int
-    ) -> None:
-        trigger = {"cause": cause, "thing": thing, "latch": self._new_latch()} | timing
-        trigger["operation_count"] = len(operations)
-        trigger["first_operation"] = self._add_operations(operations)
-        self._triggers.append(trigger)
+    def _add_trigger(self, cause: int, thing: int, operations: Row, **timing: int) -> None:
+        trigger = {"cause": cause, "thing": thing, "latch": self._new_latch()}
+        self._triggers.append(trigger | operations | timing)
+
+    def _shared_operations(self, item: Item) -> Row:
+        """An item's objects run the same operations, so each can undo what another toggled."""
+        if id(item) not in self._shared:
+            self._shared[id(item)] = self._operation_list(operations_of(item))
+        return self._shared[id(item)]
+
+    def _operation_list(self, operations: Sequence[Operation]) -> Row:
+        first = self._add_operations(operations)
+        return {"first_operation": first, "operation_count": len(operations)}
 
     def _add_operations(self, siblings: Sequence[Operation], weights: Sequence[float] = ()) -> int:
         """Add operations side by side, then all below them. Return the first one's index."""
@@ -198,38 +227,13 @@ class _BlueprintBuilder:
         is_body = item.kind.role in (const.GOAL, const.BLOCK)
         is_single = operation.code == const.TOGGLE or item.kind.role != const.GOAL
         copies = 1 if is_single else math.ceil(SPAWN_COPIES / item.count)
+        flags = {"is_dormant": not operation.starts_present, "is_from_operation": True}
         first = len(self._things)
-        for copy in range(copies):
+        for _ in range(copies):
             for index in range(item.count):
-                is_dormant = copy > 0 or not operation.starts_present
                 latch = NONE if is_body else self._new_latch()
-                self._add_thing(item, index, is_dormant=is_dormant, latch=latch)
+                self._add_thing(item, index, latch=latch, **flags)
         return {"first": first, "count": item.count, "copies": copies}
-
-
-def _button_operation(button: Item) -> Operation:
-    """Spell out a button as a draw among limited spawns."""
-    values = {
-        "positions": (button.values.get("rewardSpawnPos", (RANDOM, 0, RANDOM)),),
-        "sizes": (button.values.get("spawnedRewardSize", (1, 1, 1)),),
-        "colors": (RANDOM_TRIPLE,),
-    }
-    probability = min(max(button.values.get("spawnProbability", 1), 0), 1)
-    names = button.values.get("rewardNames", ("GoodGoal",))
-    default_weight = 0 if "rewardWeights" in button.values else 1
-    options, weights = [], []
-    for index, name in enumerate(names):
-        weight = button.entry("rewardWeights", index, default_weight)
-        if name and weight > 0:
-            spawn = Operation(const.SPAWN, item=Item(name, button.line, values))
-            limit = button.entry("maxRewardCounts", index, -1)
-            options.append(Operation(const.LIMIT, limit, (spawn,)))
-            weights.append(weight)
-    if not options:
-        return Operation(const.NOTHING)
-    probabilities = (*(probability * weight / sum(weights) for weight in weights), 1 - probability)
-    children = (*options, Operation(const.NOTHING))
-    return Operation(const.PICK_ONE, children=children, weights=probabilities)
 
 
 def _table(rows: Sequence[Row], dtype: np.dtype[np.void]) -> Table:

@@ -1,6 +1,6 @@
 """An arena task as its file describes it, with nothing random drawn yet."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,12 @@ from tiltyard.core._yaml import Node
 from tiltyard.worlds.arena._items import KINDS, ItemKind
 from tiltyard.worlds.arena._rules import constants as const
 
-# The lists that give one entry to each object of an item.
-PER_OBJECT_KEYS = ("positions", "sizes", "rotations", "colors")
+# The longest of these lists says how many objects an item makes, whatever its kind.
+PER_OBJECT_KEYS = (
+    *("positions", "rotations", "sizes", "colors", "symbolNames", "delays", "initialValues"),
+    *("finalValues", "changeRates", "spawnCounts", "spawnColors", "timesBetweenSpawns"),
+    *("ripenTimes", "doorDelays", "timesBetweenDoorOpens", "moveDurations", "resetDurations"),
+)
 
 _SPAWN_KEYS = ("spawnable", "objectInitiallyPresent", "spawnAndForget")
 # By code: the tag, the keys (a number among them comes first) and that number's default.
@@ -29,7 +33,7 @@ OPERATIONS: dict[int, tuple[str, tuple[str, ...], float | None]] = {
 
 @dataclass(frozen=True, slots=True)
 class Operation:
-    """What a data zone does. `amount` is its reward, number of ticks or limit of calls."""
+    """What a data zone or button does. `amount` is its reward, ticks or limit of calls."""
 
     code: int
     amount: float = 0.0
@@ -37,6 +41,13 @@ class Operation:
     weights: tuple[float, ...] = ()
     item: "Item | None" = None
     starts_present: bool = False
+
+
+def flatten(operations: Iterable[Operation]) -> Iterator[Operation]:
+    """Yield operations, each followed by those that it may run."""
+    for operation in operations:
+        yield operation
+        yield from flatten(operation.children)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +86,17 @@ class Arena:
     random_seed: int
     merges_next: bool
     has_new_keys: bool  # `timeLimit` or `passMark`, which older builds do not know
+    first: "Arena | None" = None  # of its chain, if that is another
+
+    @property
+    def charged_time_limit(self) -> int:
+        """The limit that sets the cost of a tick, which a chain keeps from its first arena."""
+        return (self.first or self).time_limit
+
+    @property
+    def least_total(self) -> float:
+        """The total that passes. A mark of 0 leads on to a merged arena whatever the total."""
+        return const.NO_MARK if self.merges_next and not self.pass_mark else self.pass_mark
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,8 +25,8 @@ class ItemKind:
     mass: float = 0.0
     # Goals.
     sign: float = 0.0  # the reward is this times the diameter, or the changing value
-    ends_episode: bool = False
-    is_counted: bool = False  # toward the number of goals whose collection ends the episode
+    count_rule: int = const.NO_GOALS
+    is_counted: bool = False  # among ALL_GOOD_GOALS
     bounces: bool = False
     change: int = const.STEADY
     values: tuple[float, float] = (0.0, 0.0)  # initial and final, unless the config gives them
@@ -46,14 +46,14 @@ def _glass(kind: ItemKind) -> ItemKind:
     return replace(kind, colour=(170, 235, 235), takes_colour=False, is_transparent=True)
 
 
-def _goal(tag: Tag, colour: Triple, sign: float, *, ends: bool, counted: bool = False) -> ItemKind:
+def _goal(tag: Tag, colour: Triple, sign: float, count_rule: int = const.NO_GOALS) -> ItemKind:
     ball = ItemKind(const.GOAL, const.SPHERE, tag, _cube(0.5), _cube(5), colour, mass=1)
-    return replace(ball, sign=sign, ends_episode=ends, is_counted=counted)
+    return replace(ball, sign=sign, count_rule=count_rule, is_counted=sign > 0)
 
 
 def _changing(look: ItemKind, change: int, values: tuple[float, float], largest: float) -> ItemKind:
     sized = replace(look, smallest=_cube(0), largest=_cube(largest))
-    return replace(sized, change=change, values=values, is_counted=False)
+    return replace(sized, change=change, values=values, count_rule=const.ONE_GOAL, is_counted=False)
 
 
 def _block(shape: int, smallest: Triple, largest: Triple, colour: Triple, mass: float) -> ItemKind:
@@ -76,11 +76,11 @@ _LIGHT_BLOCK = _block(const.BOX, _cube(0.5), _cube(10), (205, 165, 110), mass=22
 _HOLLOW_BOX = _block(const.OPEN_BOX, _cube(0.5), _cube(5), (170, 130, 90), mass=500)
 _TOOL = _block(const.L_SHAPE, (1, 0.3, 3), (5, 2, 20), (150, 140, 125), mass=180)
 _DISPENSER = _fixture(const.BOX, Tag.GOAL_SPAWNER, (1.67, 4.46, 1.67), (90, 90, 170), 1.5)
-_GOOD = _goal(Tag.GOOD_GOAL, (60, 190, 70), 1, ends=True, counted=True)
-_MULTI = _goal(Tag.GOOD_GOAL_MULTI, (240, 200, 30), 1, ends=False, counted=True)
-_BAD = _goal(Tag.BAD_GOAL, (220, 45, 45), -1, ends=True)
-_BAD_MULTI = _goal(Tag.BAD_GOAL_MULTI, (235, 95, 60), -1, ends=False)
-_DECOY = _goal(Tag.DECOY_GOAL, _cube(140), 0, ends=True)
+_BUTTON = _fixture(const.BOX, Tag.PILLAR_BUTTON, _cube(1.3), (40, 90, 220))
+_GOOD = _goal(Tag.GOOD_GOAL, (60, 190, 70), 1)
+_MULTI = _goal(Tag.GOOD_GOAL_MULTI, (240, 200, 30), 1, const.ALL_GOOD_GOALS)
+_BAD = _goal(Tag.BAD_GOAL, (220, 45, 45), -1)
+_DECOY = _goal(Tag.DECOY_GOAL, _cube(140), 0)
 _DECAY = _changing(replace(_MULTI, colour=(150, 70, 190)), const.CHANGES_VALUE, (2.5, 0.5), 5)
 _RIPEN = replace(_DECAY, values=(0.5, 2.5))
 
@@ -100,19 +100,17 @@ KINDS: dict[str, ItemKind] = {
     "GoodGoal": _GOOD,
     "GoodGoalMulti": _MULTI,
     "BadGoal": _BAD,
-    "BadGoalMulti": _BAD_MULTI,
+    "BadGoalMulti": _goal(Tag.BAD_GOAL_MULTI, (235, 95, 60), -1, const.ALL_BAD_MULTIS),
     "DecoyGoal": _DECOY,
-    "DecoyGoalMulti": replace(_DECOY, ends_episode=False),
+    "DecoyGoalMulti": replace(_DECOY, count_rule=const.ONE_GOAL),
     "GoodGoalBounce": replace(_GOOD, bounces=True),
     "GoodGoalMultiBounce": replace(_MULTI, bounces=True),
     "BadGoalBounce": replace(_BAD, bounces=True),
-    "BadGoalMultiBounce": replace(_BAD_MULTI, bounces=True),
     "DecoyGoalBounce": replace(_DECOY, bounces=True, tag=Tag.DECOY_GOAL_BOUNCE),
     "DecayGoal": _DECAY,
-    "DecayGoalBounce": replace(_DECAY, bounces=True),
-    "DecayGoalEpEnding": replace(_DECAY, ends_episode=True, tag=Tag.GOOD_GOAL),
+    "DecayGoalEpEnding": _DECAY,  # the suffix changes nothing in Unity 4.3.1
     "RipenGoal": _RIPEN,
-    "RipenGoalEpEnding": replace(_RIPEN, ends_episode=True, tag=Tag.GOOD_GOAL),
+    "RipenGoalEpEnding": _RIPEN,
     "GrowGoal": _changing(_GOOD, const.CHANGES_SIZE, (0.5, 2.5), 8),
     "ShrinkGoal": _changing(_GOOD, const.CHANGES_SIZE, (2.5, 0.5), 8),
     "DeathZone": _zone(const.DEATH_ZONE, Tag.DEATH_ZONE, (225, 30, 30), 40),
@@ -121,7 +119,7 @@ KINDS: dict[str, ItemKind] = {
     "SpawnerTree": _fixture(const.TREE, Tag.GOAL_SPAWNER, (5.19, 5.95, 5.02), (50, 120, 60), 4),
     "SpawnerDispenserTall": _DISPENSER,
     "SpawnerContainerShort": _fixture(const.BOX, Tag.GOAL_SPAWNER, _cube(1.67), (90, 90, 170), 1.5),
-    "SpawnerButton": _fixture(const.BOX, Tag.PILLAR_BUTTON, _cube(1.3), (40, 90, 220)),
+    "SpawnerButton": replace(_BUTTON, role=const.SOLID),
     "SignBoard": _fixture(const.BOX, Tag.SIGN, (0.1, 2, 3), _cube(235)),
 }
 
@@ -132,10 +130,16 @@ OLDER_NAMES = {
     "LObject2": "JBlock",
     "UObject": "UBlock",
     "AntiDecayGoal": "RipenGoal",
-    "AntiDecayGoalEpEnding": "RipenGoalEpEnding",
     "SpawnerDispenser": "SpawnerDispenserTall",
     "SpawnerContainer": "SpawnerContainerShort",
     "Pillar-Button": "SpawnerButton",
     "SignPosterboard": "SignBoard",
 }
 KINDS |= {older: KINDS[newer] for older, newer in OLDER_NAMES.items()}
+
+# Names that Animal-AI's docs give or suggest but Unity lacks, and the nearest that it has.
+MISSING_NAMES = {
+    "BadGoalMultiBounce": "BadGoalBounce or BadGoalMulti",
+    "DecayGoalBounce": "DecayGoal or GoodGoalBounce",
+    "AntiDecayGoalEpEnding": "RipenGoalEpEnding",
+}

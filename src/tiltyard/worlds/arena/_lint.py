@@ -1,5 +1,6 @@
 """What an arena's author probably did not intend."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -101,7 +102,11 @@ def _agent_faults(arena: Arena, batch: Batch) -> Iterator[Finding]:
 def _endless(arena: Arena, batch: Batch) -> Iterator[Finding]:
     rules = batch.slot_tables().rules[0]
     cut = f"episodes are cut off after {rules['last_tick'] * TICK_S:,.0f} s"
-    if not arena.time_limit:
+    if arena.first:
+        if arena.time_limit not in (0, arena.first.time_limit):
+            cause = f"merged arenas keep the first one's time limit of {arena.first.time_limit}"
+            yield arena.line, f"{cause}, so this one has no effect. Make them equal."
+    elif not arena.time_limit:
         yield arena.line, f"there is no time limit, so waiting is free and {cut}. Set `timeLimit`."
     elif rules["last_tick"] * rules["tick_cost"] < 1:
         yield arena.line, f"{cut}, before the time limit. Lower `timeLimit`."
@@ -114,6 +119,9 @@ def _pass_mark_faults(task: Task, seed: int, options: Options) -> Iterator[Findi
             f"the pass mark of {arena.pass_mark:g} is out of reach: no episode can end with more "
             f"than {shortfall.total:g}. Lower it, or add reward."
         )
+        if shortfall.total == -math.inf:
+            cause = "nothing leads on to the merged arena."
+            message = f"{cause} Add a goal or an `!endEpisode` that leaves some health."
         yield arena.pass_mark_line, message
         return
     idle = Batch.playing(task, seed, options)

@@ -13,7 +13,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._config import OPERATIONS, Arena, Config, Item, Operation
-from tiltyard.worlds.arena._items import KINDS, Triple
+from tiltyard.worlds.arena._items import KINDS, MISSING_NAMES, Triple
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._things import symbol_fault
 from tiltyard.worlds.arena._writer import config_id
@@ -80,7 +80,8 @@ class _ValueReader(FieldReader):
         if is_suspect_key or near_miss(word.text, known):
             self.refuse(word, f"{cause}. {fix}")
         else:
-            self.warn(word, f"{cause}, so it is left out. {fix}")
+            in_unity = " Unity refuses a file that has it." * what.startswith("key")
+            self.warn(word, f"{cause}, so it is left out.{in_unity} {fix}")
         return None
 
     def number(self, node: Node) -> float:
@@ -161,7 +162,7 @@ class _ConfigReader(_ValueReader):
             "skins": self.text,
             "symbolNames": self._symbol,
             "triggerZoneID": self.text,
-            "rewardNames": self._goal_name,
+            "rewardNames": self._reward_name,
             "operations": self._operation,
         } | dict.fromkeys(_NUMBER_LISTS, self.number)
         self._singles: dict[str, Callable[[Node], Any]] = {
@@ -195,7 +196,7 @@ class _ConfigReader(_ValueReader):
         chain: list[Arena] = []
         self.warnings = list(shared_warnings)
         for end, node in enumerate(nodes, 1):
-            chain.append(self._arena(node))
+            chain.append(self._arena(node, chain[0] if chain else None))
             if not chain[-1].merges_next:
                 is_whole = len(chain) == len(nodes)
                 document = root if is_whole else with_arenas(root, nodes[end - len(chain) : end])
@@ -216,7 +217,7 @@ class _ConfigReader(_ValueReader):
         keyed.sort(key=lambda pair: (pair[0] < 0, max(pair[0], 0)))
         return [node for _, node in keyed]
 
-    def _arena(self, node: Node) -> Arena:
+    def _arena(self, node: Node, first: Arena | None) -> Arena:
         self._objects = 0
         given = self.fields(node, _ARENA_KEYS, "an !Arena")
         limit_node = given.get("timeLimit") or given.get("t")
@@ -235,6 +236,7 @@ class _ConfigReader(_ValueReader):
             random_seed=self.whole_number(given["randomSeed"]) if "randomSeed" in given else 0,
             merges_next="mergeNextArena" in given and self.flag(given["mergeNextArena"]),
             has_new_keys="timeLimit" in given or "passMark" in given,
+            first=first,
         )
 
     def _blackouts(self, node: Node | None, time_limit: int) -> tuple[int, ...]:
@@ -243,8 +245,13 @@ class _ConfigReader(_ValueReader):
         times = self.each(node, self.whole_number)
         if any(a >= b for a, b in pairwise(times)) or (len(times) > 1 and times[0] < 0):
             self.fail(node, "blackouts must be increasing times, or one negative period.")
-        elif times and 0 < time_limit < times[-1]:
-            self.warn(node, f"a blackout comes after the time limit of {time_limit}. Remove it.")
+        elif times and times[-1] > time_limit:
+            cause = f"is past the time limit of {time_limit}"
+            if not time_limit:
+                cause = "is in an arena with no time limit"
+            fix = f"Remove it, or set `timeLimit` to {times[-1]} or more."
+            message = f"the blackout at {times[-1]} {cause}, so Unity fails to load the file. {fix}"
+            self.warn(node, message)
         return times
 
     def _item(self, node: Node) -> Item | None:
@@ -261,9 +268,11 @@ class _ConfigReader(_ValueReader):
         if name_node is None:
             self.warn(node, "this item has no name, so it is left out. Add `name:`.")
             return None
-        name = self.spelling(Scalar(self.text(name_node), line=name_node.line), KINDS, "item")
+        name = self._item_name(name_node)
         if name is None:
             return None
+        if names := values.get("rewardNames"):
+            values["rewardWeights"] = self._reward_weights(given, names, values)
         item = Item(name, name_node.line, values, lines)
         if self._objects <= MAX_OBJECTS < self._objects + item.count:
             self.fail(node, f"the arena is over the limit of {MAX_OBJECTS:,} objects. Use fewer.")
@@ -276,9 +285,32 @@ class _ConfigReader(_ValueReader):
             self.warn(node, fault)
         return name
 
-    def _goal_name(self, node: Node) -> str | None:
-        goals = [name for name, kind in KINDS.items() if kind.role == const.GOAL]
-        return self.spelling(Scalar(self.text(node), line=node.line), goals, "goal")
+    def _item_name(self, node: Node) -> str | None:
+        word = Scalar(self.text(node), line=node.line)
+        if missing := match_name(word.text, MISSING_NAMES):
+            cause = f"Unity has no item named {missing!r} and places nothing, so it is left out."
+            self.warn(word, f"{cause} Use {MISSING_NAMES[missing]}.")
+            return None
+        return self.spelling(word, KINDS, "item")
+
+    def _reward_name(self, node: Node) -> str | None:
+        name = self._item_name(node)
+        if name == "Agent":
+            self.warn(node, "an arena has one Agent, so this gives nothing. Name another item.")
+            return None
+        return name
+
+    def _reward_weights(
+        self, given: dict[str, Node], names: tuple[str, ...], values: dict[str, Any]
+    ) -> tuple[float, ...]:
+        """Return a weight for each name. Without any they are equal, and a missing one is 0."""
+        weights = values.get("rewardWeights") or (1.0,) * len(names)
+        weights = (*weights, *(0.0,) * len(names))[: len(names)]
+        if weights != values.get("rewardWeights"):
+            listed = ", ".join(f"{weight:g}" for weight in weights)
+            message = f"Unity needs one weight for each name. Write `rewardWeights: [{listed}]`."
+            self.warn(given.get("rewardWeights") or given["rewardNames"], message)
+        return weights
 
     def _operation(self, node: Node) -> Operation:
         tag = next((t for t in _CODES if t.lower() == (node.tag or "").lower()), None)
@@ -317,7 +349,8 @@ class _ConfigReader(_ValueReader):
             self.fail(given["spawnable"], "an arena has one Agent. Spawn something else.")
         flags = {key: self.flag(node) for key, node in given.items() if key != "spawnable"}
         code = const.SPAWN if flags.get("spawnAndForget") else code
-        return Operation(code, item=item, starts_present=flags.get("objectInitiallyPresent", False))
+        is_present = code == const.TOGGLE and flags.get("objectInitiallyPresent", False)
+        return Operation(code, item=item, starts_present=is_present)
 
 
 def _entries(node: Node) -> list[Node]:

@@ -1,13 +1,14 @@
 """One object of an item as a row of the table of things: defaults, ranges and units applied."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from tiltyard.core._errors import suggest
-from tiltyard.worlds.arena._config import Item
+from tiltyard.worlds.arena._config import Item, Operation
 from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, ItemKind, Triple
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.constants import SIDE, TICK_S
+from tiltyard.worlds.arena._rules.constants import SIDE, TICK_S, Tag
 
 MAX_SIDE = 64
 
@@ -62,6 +63,7 @@ MOST_TICKS = 1_000_000  # of any episode
 HIGHEST_START = 1000.0
 DEFAULT_CHANGE_RATE = 0.005  # per tick
 DEFAULT_RIPEN_S = 4.0
+DEFAULT_BUTTON_S = 1.0  # to move, and again to reset
 
 
 def ticks(seconds: float) -> int:
@@ -87,6 +89,8 @@ def describe(item: Item, index: int) -> dict[str, Any]:
         "colour": _colour(kind, item.entry("colors", index, RANDOM_TRIPLE)),
         "is_hidden": not item.values.get("zoneVisibility", True) and kind.is_transparent,
         "delay_ticks": 0,
+        "ends_episode": kind.role == const.GOAL
+        and (kind.count_rule == const.NO_GOALS or kind.change != const.STEADY),
     }
     if kind.role == const.PLAYER:
         row["delay_ticks"] = ticks(item.entry("frozenAgentDelays", index, 0))
@@ -119,6 +123,47 @@ def fruit_of(spawner: Item, index: int) -> tuple[Item, dict[str, Any]]:
     rate = (final - initial) / max(1, hang_ticks)
     growth = {"change": const.CHANGES_SIZE, "initial": initial, "final": final, "rate": rate}
     return goal, growth | {"hang_ticks": hang_ticks}
+
+
+def operations_of(item: Item) -> tuple[Operation, ...]:
+    """Return what entering a data zone or pressing a button runs. Other items run nothing."""
+    listed: tuple[Operation, ...] = item.values.get("operations", ())
+    if item.kind.tag == Tag.PILLAR_BUTTON:
+        return (*map(_on_button, listed), *_button_reward(item))
+    return listed if item.kind.role == const.DATA_ZONE else ()
+
+
+def _on_button(operation: Operation) -> Operation:
+    if operation.code == const.GRANT_PER_TICK:
+        return Operation(const.NOTHING)
+    return replace(operation, children=tuple(map(_on_button, operation.children)))
+
+
+def reward_place(button: Item) -> Triple:
+    place: Triple = button.values.get("rewardSpawnPos", (0, 0, 0))
+    return place if any(place) else (RANDOM, 0, RANDOM)
+
+
+def _button_reward(button: Item) -> tuple[Operation, ...]:
+    """Spell out `rewardNames`, if there are any, as a draw among limited spawns."""
+    values = {
+        "positions": (reward_place(button),),
+        "sizes": (button.values.get("spawnedRewardSize", (1, 1, 1)),),
+    }
+    options, weights = [], []
+    for index, name in enumerate(button.values.get("rewardNames", ())):
+        if (weight := button.values["rewardWeights"][index]) > 0:
+            item = name and Item(name, button.line_of("rewardNames", index), values)
+            spawn = Operation(const.SPAWN, item=item) if item else Operation(const.NOTHING)
+            limit = button.entry("maxRewardCounts", index, -1)
+            options.append(Operation(const.LIMIT, limit, (spawn,)))
+            weights.append(weight)
+    probability = min(button.values.get("spawnProbability", 1), 1)
+    if not options or probability <= 0:
+        return ()
+    probabilities = (*(probability * weight / sum(weights) for weight in weights), 1 - probability)
+    children = (*options, Operation(const.NOTHING))
+    return (Operation(const.PICK_ONE, children=children, weights=probabilities),)
 
 
 def _colour(kind: ItemKind, given: Triple) -> list[float]:

@@ -37,7 +37,7 @@ OPTIONS: dict[str, Option] = {
 
 class ArenaWorld(BaseWorld):
     name = "arena"
-    version = 1
+    version = 2
     options = OPTIONS
     telling_keys = ("arenas",)
 

@@ -14,7 +14,7 @@ from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds.arena._config import OPERATIONS, Arena, Config, Item, Operation
 from tiltyard.worlds.arena._items import OLDER_NAMES, RANDOM, RANDOM_TRIPLE
 from tiltyard.worlds.arena._rules.constants import PICK_ONE, PLAYER, SPAWN, STEADY, TOGGLE
-from tiltyard.worlds.arena._things import DEFAULT_CHANGE_RATE, DEFAULT_RIPEN_S
+from tiltyard.worlds.arena._things import DEFAULT_BUTTON_S, DEFAULT_CHANGE_RATE, DEFAULT_RIPEN_S
 
 # These hold for a whole file. `randomizeArenas` is never written, as it would hide the order.
 _FLAG_DEFAULTS = {"showNotification": False, "canResetEpisode": True, "canChangePerspective": True}
@@ -108,16 +108,21 @@ def _node(value: Any) -> Node:
 
 
 _RANDOM_IF_NEGATIVE = ("positions", "sizes", "colors", "spawnColors")
-_SINGLE_DEFAULTS = {"spawnProbability": 1, "spawnedRewardSize": (1, 1, 1), "zoneVisibility": True}
+_SINGLE_DEFAULTS = {
+    "spawnProbability": 1,
+    "rewardSpawnPos": (0, 0, 0),
+    "spawnedRewardSize": (1, 1, 1),
+    "zoneVisibility": True,
+}
 # What an object gets if its item's list is too short.
 _ENTRY_DEFAULTS: dict[str, Any] = {
     "positions": (RANDOM, 0, RANDOM),
     "rotations": RANDOM,
     "changeRates": DEFAULT_CHANGE_RATE,
     "ripenTimes": DEFAULT_RIPEN_S,
-    "resetDurations": 1,
     "symbolNames": "default",
     **dict.fromkeys(("sizes", "colors", "spawnColors"), RANDOM_TRIPLE),
+    **dict.fromkeys(("moveDurations", "resetDurations"), DEFAULT_BUTTON_S),
     **dict.fromkeys(("spawnCounts", "maxRewardCounts"), -1),
     **dict.fromkeys(("frozenAgentDelays", "delays", "doorDelays"), 0),
     **dict.fromkeys(("timesBetweenSpawns", "timesBetweenDoorOpens"), 0),
@@ -144,16 +149,12 @@ def _plain_item(item: Item) -> Item:
     values = {}
     for key, given in item.values.items():
         value = _plain_value(key, given)
-        # Unity counts objects by more lists than we do, so a list longer than ours stays whole.
-        if key in defaults and len(value) <= item.count:
-            while value and value[-1] == defaults[key]:
-                value = value[:-1]
-        # An empty list of rewards, unlike none, stops a button from giving any.
-        is_default = value == _SINGLE_DEFAULTS.get(key, ()) and not key.startswith("reward")
-        if not is_default and key != "skins":
+        while key in defaults and value and value[-1] == defaults[key]:
+            value = value[:-1]
+        if value != _SINGLE_DEFAULTS.get(key, ()) and key != "skins":
             values[key] = value
     plain = Item(OLDER_NAMES.get(item.name, item.name), item.line, values)
-    if plain.count < item.count:
+    if plain.count < item.count and item.kind.role != PLAYER:
         given = values.get("rotations", ())
         values["rotations"] = given + (RANDOM,) * (item.count - len(given))
     return plain
@@ -165,6 +166,8 @@ def _plain_value(key: str, value: Any) -> Any:
         return tuple((x, max(y, 0) if key == "positions" else y, z) for x, y, z in triples)
     if key == "rotations":
         return tuple(RANDOM if angle < 0 else angle for angle in value)
+    if key == "triggerZoneID":
+        return value[:1]
     if key == "rewardNames":
         return tuple(OLDER_NAMES.get(name, name) for name in value)
     return tuple(map(_plain_operation, value)) if key == "operations" else value

@@ -34,21 +34,24 @@ class Bound:
 class Shortfall:
     arena: int  # its place in the chain
     bound: Bound
-    total: float  # the most with which that arena can end, rounded up
+    total: float  # the most with which that arena can end, rounded up; minus infinity if it cannot
 
 
 def find_shortfall(
     task: Task, seed: int, options: Options, *, by_reach: bool = True
 ) -> Shortfall | None:
     """Return the first arena of a chain whose pass mark is surely out of reach."""
-    total = 0.0
+    total, collected = 0.0, 0
     for number, arena in enumerate(task.content.arenas):
-        needed = arena.pass_mark - total - 2 * const.REWARD_TOLERANCE
+        needed = arena.least_total - total - 2 * const.REWARD_TOLERANCE
         sim = Batch.playing(task, seed, options, number).slot_tables()
         health = 0.0 if number else 1.0  # a later arena of a chain may start with next to none
-        bound = _bound_by_rewards(sim, health)
+        sim.status[0]["collected"] = collected
+        bound, collected = _bound_by_rewards(sim, health), rewards.fewest_collected(sim)
         if by_reach and bound.reward >= needed:
             bound = _bound_by_reach(ChainLink(task, seed, number), options, health, needed) or bound
+        if bound.reward == -math.inf:
+            return Shortfall(number, bound, bound.reward)
         total += bound.reward
         if bound.reward < needed:
             return Shortfall(number, bound, math.ceil(total * 1e4) / 1e4 + 0.0)
@@ -57,7 +60,10 @@ def find_shortfall(
 
 def _bound_by_rewards(sim: Tables, least_health: float) -> Bound:
     reward = rewards.most_reward(sim, least_health)
-    if not any(rewards.best_value(goal) > 0 for goal in rewards.goals_of(sim).values()):
+    if reward == -math.inf:
+        return Bound(reward, "Nothing ends this arena and leaves some health")
+    goals = sim.things[sim.things["is_placed"] & (sim.things["role"] == const.GOAL)]
+    if not any(rewards.best_value(goal) > 0 for goal in goals):
         return Bound(reward, "There is no goal with a reward")
     return Bound(reward, "Even with every goal collected, there is too little reward")
 

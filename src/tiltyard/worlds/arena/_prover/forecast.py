@@ -25,7 +25,7 @@ def forecast(now: Snapshot, tick_count: int) -> Forecast:
     scenery.restore(now)
     sim = scenery.slot_tables()
     sim.bodies[AGENT]["y"], sim.rules[0]["tick_cost"] = _OUT_OF_THE_WAY, 0
-    has_timers = (sim.triggers["cause"] == ON_TIMER).any()
+    timers = sim.triggers[sim.triggers["cause"] == ON_TIMER]
     tracks = [now.state.bodies]
     affordable = max(100, int(MAX_FORECAST_PAIRS / len(sim.bodies) ** 2))
     left, stretch, is_at_rest = min(tick_count, MAX_FORECAST_TICKS, affordable), 16, False
@@ -34,6 +34,8 @@ def forecast(now: Snapshot, tick_count: int) -> Forecast:
         left, stretch = left - stretch, 2 * stretch
         is_active = (sim.bodies["is_awake"] & sim.bodies["is_present"])[AGENT + 1 :].any()
         is_falling = sim.status[0]["fallen"] < sim.rules[0]["longest_drop"]
-        is_at_rest = not (is_active or is_falling or has_timers)
+        is_emitting = (sim.latches["count"][timers["latch"]] != timers["limit"]).any()
+        is_pressed = (sim.latches["due_tick"] > sim.status[0]["tick"]).any()
+        is_at_rest = not (is_active or is_falling or is_emitting or is_pressed)
     bodies = np.concatenate(tracks, dtype=sim.bodies.dtype)
     return Forecast(bodies, int(now.state.statuses[0]["tick"]), is_at_rest, scenery)

@@ -192,10 +192,13 @@ def _solvable(task: Task, seed: int, options: Options, actions: list[int]) -> Ve
 def _impossible(task: Task, shortfall: Shortfall) -> Verdict:
     arenas = task.content.arenas
     where = f"In merged arena {shortfall.arena + 1}: " if len(arenas) > 1 else ""
-    reason = (
-        f"{where}{shortfall.bound.reason}. No episode ends with more than {shortfall.total:g}, "
-        f"and the pass mark is {arenas[shortfall.arena].pass_mark:g}."
+    limit = (
+        f"No episode ends with more than {shortfall.total:g}, "
+        f"and the pass mark is {arenas[shortfall.arena].pass_mark:g}"
     )
+    if shortfall.total == -math.inf:
+        limit = "No episode goes on to the next arena"
+    reason = f"{where}{shortfall.bound.reason}. {limit}."
     return Verdict(kind="impossible", reason=reason)
 
 

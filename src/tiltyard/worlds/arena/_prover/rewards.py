@@ -1,24 +1,61 @@
 """An upper bound on the reward of an arena's goals, however the agent gets to them."""
 
 import math
+from bisect import insort
 from collections.abc import Mapping
+from operator import neg
+from typing import NamedTuple
 
-from tiltyard.worlds.arena._rules.constants import AGENT, END, GRANT, GRANT_PER_TICK, SPAWN, TOGGLE
-from tiltyard.worlds.arena._rules.records import Record, Tables
+import numpy as np
+
+from tiltyard.worlds.arena._rules.constants import (
+    AGENT,
+    END,
+    GOAL,
+    GRANT,
+    GRANT_PER_TICK,
+    SPAWN,
+    TOGGLE,
+)
+from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
 
 _REWARDING = (END, GRANT, GRANT_PER_TICK)
 
 
 def best_value(goal: Record) -> float:
     """Return the most that collecting a goal can give."""
+    return max(_values(goal))
+
+
+def _values(goal: Record) -> list[float]:
     values = (goal["initial"], goal["final"]) if goal["change"] else (goal["size"][0],)
-    return float(max(goal["sign"] * value for value in values))
+    return [float(goal["sign"] * value) for value in values]
 
 
 def goals_of(sim: Tables) -> dict[int, Record]:
     """Return the goals that are there now, by body."""
     bodies = range(AGENT + 1, sim.rules[0]["ball_end"])
     return {i: sim.things[sim.bodies[i]["thing"]] for i in bodies if sim.bodies[i]["is_present"]}
+
+
+def _spawnable_goals(sim: Tables) -> dict[int, Record]:
+    """Return the goals that an operation or a spawner may bring in, by body."""
+    things = sim.things[sim.bodies["thing"]]
+    is_spawned = things["is_from_operation"] | (things["anchor"] != NONE)
+    bodies = np.flatnonzero(is_spawned & things["is_placed"] & (things["role"] == GOAL))
+    return {body: things[body] for body in bodies.tolist()}
+
+
+def fewest_collected(sim: Tables) -> int:
+    """Bound from below the positive goals collected by the time this arena leads to the next."""
+    collected = int(sim.status[0]["collected"])
+    if END in sim.operations["code"]:
+        return collected
+    afterwards = (
+        max(collected + (min(_values(goal)) > 0), int(sim.bodies[body]["goal_count"]))
+        for body, goal in (goals_of(sim) | _spawnable_goals(sim)).items()
+    )
+    return min(afterwards, default=collected)
 
 
 def has_other_rewards(sim: Tables) -> bool:
@@ -39,38 +76,63 @@ def most_reward(sim: Tables, health: float, earliest: Mapping[int, float] | None
     """Bound what an arena that starts now adds to the total, with this fraction of health or more.
 
     `earliest` bounds the tick at which each goal can be touched, and leaves out those that
-    cannot be.
+    cannot be. In a later arena of a chain, `collected` may be a lower bound. Minus infinity means
+    that an arena cannot lead on to the one that it is merged with.
     """
     codes, amounts = sim.operations["code"], sim.operations["amount"]
     grants = amounts[(codes == GRANT) | (codes == GRANT_PER_TICK)]
-    if (grants > 0).any() or ((codes == SPAWN) | (codes == TOGGLE)).any():
+    spawnable = _spawnable_goals(sim)
+    is_renewed = any(goal["sign"] > 0 and not goal["ends_episode"] for goal in spawnable.values())
+    if (grants > 0).any() or is_renewed:
         return math.inf
-    # Several zones may end the episode in the same tick.
-    exits = amounts[codes == END]
-    exit_reward = exits[exits > 0].sum() or exits.max(initial=-math.inf)
-    rules, goals, life = sim.rules[0], goals_of(sim), longest_life(sim)
+    rules, status, life = sim.rules[0], sim.status[0], longest_life(sim)
+    goals = goals_of(sim) | spawnable
     if earliest is None:
         earliest = dict.fromkeys(goals, 0)
     cost = {
         body: max(0.0, tick - rules["hold_ticks"]) * rules["tick_cost"]
-        for body, tick in earliest.items()
+        for body, tick in {**earliest, **dict.fromkeys(spawnable, 0)}.items()
         if tick <= life
     }
     value = {body: best_value(goals[body]) for body in cost}
-    endings = [body for body in cost if goals[body]["ends_episode"]]
-    food = [body for body in cost if body not in endings and goals[body]["sign"] > 0]
-    food.sort(key=cost.__getitem__)
-    # Running out of time or health costs 1 in all, and so does a death zone. Without a time
-    # limit, or with one beyond the longest episode, waiting costs less.
-    running_out = 1.0 if rules["has_hard_limit"] else health
-    waiting = min(running_out, (rules["last_tick"] - rules["hold_ticks"]) * rules["tick_cost"])
-    best, eaten = -math.inf, 0.0
-    for count in range(len(food) + 1):
-        spent = cost[food[count - 1]] if count else 0.0
-        eaten += value[food[count - 1]] if count else 0.0
-        best = max(best, eaten - max(waiting, spent), eaten - spent + exit_reward)
-        if 0 < rules["goal_count"] <= count:
-            best = max(best, eaten - spent)
-        for body in endings:
-            best = max(best, eaten + value[body] - max(spent, cost[body]))
+    food = {body for body in cost if goals[body]["sign"] > 0 and not goals[body]["ends_episode"]}
+    counts = np.where(sim.things["ends_episode"][sim.bodies["thing"]], 0, sim.bodies["goal_count"])
+    exits = [_Exit(value[body], cost[body], counts[body]) for body in cost if body not in food]
+    if len(ends := amounts[codes == END]):  # one trigger may run several
+        exits.append(_Exit(ends[ends > 0].sum() or ends.max(), 0.0, 0))
+    if rules["merges_next"]:
+        exits = [way for way in exits if way.reward > -1]  # the others leave no health
+    else:
+        exits.append(_Exit(0.0, _cost_of_waiting(rules, health), 0))
+
+    # Food ends the episode once the count is met, so only so much can be eaten before that.
+    room = max(0, status["goal_count"] - status["collected"] - 1)
+    carried = math.inf if rules["follows_arena"] else status["collected"]
+    best, eaten = -math.inf, []
+    for spent, reward in [(0.0, 0.0), *sorted((cost[body], value[body]) for body in food)]:
+        if reward:
+            insort(eaten, reward, key=neg)
+        before_the_end = sum(eaten[:room])
+        for way in exits:
+            if carried + min(len(eaten), room) >= way.goal_count:
+                best = max(best, before_the_end + way.reward - max(spent, way.cost))
+        if eaten and carried + len(eaten) >= status["goal_count"]:
+            best = max(best, sum(eaten[: room + 1]) - spent)
     return float(best)
+
+
+class _Exit(NamedTuple):
+    """A way to end the episode other than by eating the last of the food."""
+
+    reward: float
+    cost: float  # of the time until then
+    goal_count: int  # that must have been collected
+
+
+def _cost_of_waiting(rules: Record, health: float) -> float:
+    """Running out of time or health costs 1 in all, and so does a death zone.
+
+    Without a time limit, or with one beyond the longest episode, waiting costs less.
+    """
+    running_out = 1.0 if rules["has_hard_limit"] else health
+    return float(min(running_out, (rules["last_tick"] - rules["hold_ticks"]) * rules["tick_cost"]))

@@ -34,7 +34,8 @@ class Target:
     places: Balls  # where it can be touched, in order of time
     value: float = 0.0
     ends_episode: bool = False
-    counts: bool = False  # toward the number of goals that ends the episode
+    counts: bool = False  # as a positive goal
+    goal_count: int = 0  # it ends the episode once so many of those are collected
     body: int = NONE
     latch: int = NONE
     count: int = 0  # the latch's count now, or the tick at which the body appears
@@ -69,7 +70,7 @@ def _find_targets(
         if things[body]["role"] == GOAL
     }
     # A small penalty that ends the episode can cost less than waiting does.
-    wanted = [b for b, value in values.items() if value > (-1 if things[b]["ends_episode"] else 0)]
+    wanted = [body for body, value in values.items() if value > -1]
     apart = np.hypot(first["x"] - agent["x"], first["z"] - agent["z"])
     wanted.sort(key=lambda body: (not first[body]["is_present"], -values[body], apart[body]))
     return [_goal(b, things[b], future, navigator, reach, is_patient) for b in wanted[:MAX_TARGETS]]
@@ -107,13 +108,18 @@ def _goal(
     if is_patient and thing["final"] > thing["initial"] and thing["rate"]:
         ripening = (thing["final"] - thing["initial"]) / thing["rate"]
         due = max(due, int(track["birth_tick"][0] + thing["delay_ticks"] + ripening))
+    # A spawner's goal ends the episode unless the next one has been emitted.
+    counts = future.bodies["goal_count"][frames[0] :, body]
+    if is_patient and counts[-1] > counts[0]:
+        due = max(due, int(ticks[0] + np.argmax(counts > counts[0])))
     is_fleeting = is_chased and stops and not rests_in_reach
     is_meeting = in_time | (np.arange(len(places)) == stop) * rests_in_reach
     return Target(
         places[is_meeting] if is_chased else places[-1:],
         value=best_value(thing),
         ends_episode=bool(thing["ends_episode"]),
-        counts=bool(thing["sign"] > 0),
+        counts=best_value(thing) > 0,
+        goal_count=int(counts[-1]),
         body=body,
         count=int(track["birth_tick"][0]),
         due=max(due, int(track["birth_tick"][0] + thing["hang_ticks"])),
@@ -158,7 +164,7 @@ class _BeamSearch:
         self._hold = max(int(rules["hold_ticks"]), self._start)
         self._is_hard = bool(rules["has_hard_limit"])
         self._time_left = float(rules["limit_ticks"] - status["paid_ticks"]) * self._cost
-        self._goals_left = int(rules["goal_count"] - status["collected"])
+        self._collected = int(status["collected"])
 
     def routes(self) -> list[Route]:
         """Return routes that could pass, the most promising first."""
@@ -199,7 +205,7 @@ class _BeamSearch:
 
     def ends(self, route: Route) -> bool:
         counted = sum(self._targets[stop].counts for stop in route.stops)
-        return self._targets[route.stops[-1]].ends_episode or counted == self._goals_left > 0
+        return self._collected + counted >= self._targets[route.stops[-1]].goal_count
 
     def worth(self, route: Route) -> float:
         return route.reward - 3 * route.uncertain_legs - 1e-5 * route.ticks

@@ -118,7 +118,7 @@ def collect_greedily(batch: Batch, config: SearchConfig, budget: int) -> tuple[l
         food = {
             index: max(target.due - tick, routes.TICKS_PER_UNIT * planner.from_agent[index])
             for index, target in enumerate(planner.targets)
-            if not target.ends_episode and planner.from_agent[index] < NO_WAY
+            if target.counts and not target.ends_episode and planner.from_agent[index] < NO_WAY
         }
         triggers = [t for t in routes.trigger_targets(batch.slot_tables()) if t.latch not in failed]
         if food:

@@ -61,7 +61,7 @@ def render_camera(batch: Tables, start: int, column: Table, images: Table) -> No
 
 @small_kernel
 def _is_dark(sim: Tables) -> bool:
-    tick, flips = sim.status[0].tick, 0
+    tick, flips = sim.status[0].earlier_ticks + sim.status[0].tick, 0
     for moment in sim.blackouts[: sim.rules[0].blackout_count]:
         flips += tick // -moment if moment < 0 else tick >= moment
     return flips % 2 == 1

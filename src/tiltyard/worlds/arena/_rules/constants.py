@@ -34,6 +34,7 @@ LANDING_RATE = 0.8  # fraction of the gap to the floor that may close in one tic
 HOT_ZONE_FACTOR = 10.0
 LEAST_HOT_COST = 0.001
 REWARD_TOLERANCE = 1e-9
+NO_MARK = -1e9  # a pass mark that every total reaches
 
 # What the motion kernels guarantee. Arguments that a task is impossible rest on these.
 MAX_SUBSTEP = 0.2
@@ -51,12 +52,14 @@ SPHERE, BOX, WEDGE, ARCH, L_SHAPE, J_SHAPE, U_SHAPE, OPEN_BOX, TREE = range(9)
 PLAYER, SOLID, FIXTURE, BLOCK, GOAL, DEATH_ZONE, HOT_ZONE, DATA_ZONE = range(8)
 # How a goal changes with age.
 STEADY, CHANGES_VALUE, CHANGES_SIZE = range(3)
+# A goal's count: how many positive goals must have been collected for it to end the episode.
+NO_GOALS, ONE_GOAL, ALL_GOOD_GOALS, ALL_BAD_MULTIS = range(4)
 # The cells of a sign board. EITHER is drawn at reset.
 DARK, LIGHT, EITHER = range(3)
 # What sets off a trigger.
 ON_ENTRY, ON_TOUCH, ON_TIMER = range(3)
-# Operations.
-NOTHING, END, GRANT, GRANT_PER_TICK, FREEZE, TOGGLE, SPAWN, PICK_ONE, LIMIT = range(9)
+# Operations. With EMIT a spawner counts a goal, which SPAWN lets out then or later.
+NOTHING, END, GRANT, GRANT_PER_TICK, FREEZE, TOGGLE, SPAWN, PICK_ONE, LIMIT, EMIT = range(10)
 # How an episode stands. Only FINISHED, by a goal or a zone, can lead on to a merged arena.
 RUNNING, FINISHED, EXHAUSTED, CUT_OFF = range(4)
 

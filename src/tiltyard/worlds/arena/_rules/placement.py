@@ -52,7 +52,9 @@ def _place(sim: Tables, index: int, wanted: Record, tries: int) -> None:
             # turn a ball's box into one.
             box.cos, box.sin = 1.0, 0.0
             geometry.update_bounds(box)
-        thing.blocker = _find_blocker(sim, thing, box)
+        # What appears later at a given place may by then have that place to itself.
+        can_wait = thing.is_dormant and (min(wanted.x, wanted.z) >= 0 or thing.anchor != NONE)
+        thing.blocker = _find_blocker(sim, thing, box, can_wait)
         if thing.blocker == FREE:
             thing.is_placed = True
             build_parts(thing, sim.parts)
@@ -106,7 +108,7 @@ def _draw_outlet(status: Record, goal: Record, spawner: Record, attempt: int) ->
 
 
 @inner_kernel
-def _find_blocker(sim: Tables, thing: Record, box: Record) -> int:
+def _find_blocker(sim: Tables, thing: Record, box: Record, can_wait: bool) -> int:
     """Return the earlier thing that the bounding box touches, NONE for the fence, or FREE."""
     is_outside = min(box.min_x, box.min_z) < 0 or max(box.max_x, box.max_z) > SIDE
     if is_outside and thing.role != const.PLAYER:
@@ -115,10 +117,12 @@ def _find_blocker(sim: Tables, thing: Record, box: Record) -> int:
         return FREE  # a zone
     rules = sim.rules[0]
     for part in sim.parts[: rules.solid_count]:
-        if geometry.overlaps(box, part) and not sim.things[part.thing].is_dormant:
+        may_go = thing.is_from_operation and (part.body != NONE or part.latch != NONE)
+        is_there = not (sim.things[part.thing].is_dormant or (can_wait and may_go))
+        if is_there and geometry.overlaps(box, part):
             return int(part.thing)
-    if thing.is_dormant:
-        return FREE  # by the time it appears, the agent and the goals may have gone
+    if can_wait:
+        return FREE
     for ball in sim.bodies[: rules.ball_end]:
         other = sim.things[ball.thing]
         if other.is_placed and not other.is_dormant:

@@ -14,23 +14,24 @@ NONE = -1  # for any index
 RULES = record(
     real="tick_cost pass_mark longest_drop",
     bits="pattern_bits",
-    whole="""period limit_ticks last_tick hold_ticks goal_count agent_choices
+    whole="""period limit_ticks last_tick hold_ticks agent_choices
         thing_count solid_count part_count ball_end body_count
         latch_count trigger_count operation_count blackout_count topple_ticks""",
-    flag="has_hard_limit places_agent_last has_moving_parts",
+    flag="has_hard_limit places_agent_last has_moving_parts merges_next follows_arena",
 )
 
 # One object. In a blueprint negative numbers mean random; placement draws them.
 # `y` is its bottom. A thing with a `latch` can appear and vanish; one with an `anchor` is
 # placed around that spawner; `blocker` is what kept it from being placed (NONE: the fence).
 # One that `topples` has poses from `first_pose` on; its `bearer` is a toppling thing under it.
+# A goal `ends_episode` if it surely does whenever it gives its reward.
 THING = record(
     real="x y z rotation mass sign initial final rate",
     triple="size smallest largest colour",
     whole="""role shape tag change delay_ticks hang_ticks first_part part_end body latch
-        anchor blocker first_cell cell_columns cell_rows bearer first_pose""",
+        anchor blocker count_rule first_cell cell_columns cell_rows bearer first_pose""",
     flag="""is_placed is_settled topples is_dormant is_transparent is_hidden
-        ends_episode is_counted bounces""",
+        is_from_operation ends_episode is_counted bounces""",
 )
 
 # A convex piece of a thing, a box or a wedge, where it now stands: rolled about its own z
@@ -46,23 +47,28 @@ PART = record(
 # What moves: the agent, then balls, then blocks. The position is the centre of mass; `cos` and
 # `sin` are of the heading; `spin` is in radians per second, positive to the right. A sphere
 # remembers the height of the `ground` below it, and that no other part is nearer than `clear`.
+# A goal ends the episode if, with it, `goal_count` positive goals have been collected.
 BODY = record(
     real="x y z vx vy vz cos sin spin radius ground clear inverse_mass inverse_inertia",
-    whole="thing birth_tick",
+    whole="thing birth_tick goal_count",
     flag="is_present is_awake bounces changes_size",
 )
 
+# `goal_count` is that of the multi goals. Good goals from operations are `uncounted` in it until
+# a spawner next emits. `earlier_ticks` were spent in the arenas that this one is merged with.
 STATUS = record(
     real="reward health fallen",
     bits="random",
-    whole="tick paid_ticks fall_ticks frozen_until collected outcome",
+    whole="""tick earlier_ticks paid_ticks fall_ticks frozen_until outcome
+        collected goal_count uncounted""",
     flag="is_supported",
 )
 
 # The memory of one trigger, operation or thing that can vanish.
-LATCH = record(real="reward_per_tick", whole="count ready_tick", flag="is_on")
+LATCH = record(real="reward_per_tick", whole="count ready_tick due_tick", flag="is_on")
 
-TRIGGER = record(whole="cause thing first_operation operation_count latch start period limit")
+# It runs its operations `delay` ticks after it is set off, and is ready again after `period`.
+TRIGGER = record(whole="cause thing first_operation operation_count latch start delay period limit")
 
 # A node in a tree of operations. Its children, or the things it spawns, are `count` rows from
 # `first`; spawned things come in `copies` such runs.

@@ -43,8 +43,11 @@ def step(sim: Tables, action: int) -> None:
 
 @small_kernel
 def has_passed(sim: Tables) -> bool:
-    status = sim.status[0]
-    is_enough = status.reward >= sim.rules[0].pass_mark - const.REWARD_TOLERANCE
+    """Tell whether this arena is passed. One that leads on must be left by an exit, alive."""
+    rules, status = sim.rules[0], sim.status[0]
+    if rules.merges_next and (status.outcome != const.FINISHED or status.health <= 0):
+        return False
+    is_enough = status.reward >= rules.pass_mark - const.REWARD_TOLERANCE
     return bool(status.outcome != const.RUNNING and is_enough)
 
 
@@ -90,10 +93,11 @@ def _collect_goals(sim: Tables) -> None:
 @inner_kernel
 def _collect(sim: Tables, ball: Record) -> None:
     thing, status = sim.things[ball.thing], sim.status[0]
-    add_reward(status, thing.sign * goal_value(thing, status.tick - ball.birth_tick))
+    reward = thing.sign * goal_value(thing, status.tick - ball.birth_tick)
+    add_reward(status, reward)
     ball.is_present = False
-    status.collected += thing.sign > 0
-    if thing.ends_episode or (thing.sign > 0 and status.collected == sim.rules[0].goal_count):
+    status.collected += reward > 0
+    if status.collected >= ball.goal_count:
         status.outcome = const.FINISHED
     wake_above(sim.bodies[: sim.rules[0].body_count], ball)
 

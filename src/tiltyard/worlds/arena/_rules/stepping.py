@@ -10,6 +10,7 @@ from tiltyard.worlds.arena._rules.bodies import balance_block, pose_parts, start
 from tiltyard.worlds.arena._rules.placement import place_things, settle_things
 from tiltyard.worlds.arena._rules.records import NONE, Blueprint, States, Table, Tables, copy_rows
 from tiltyard.worlds.arena._rules.rules import has_passed, step
+from tiltyard.worlds.arena._rules.triggers import first_goal_count
 from tiltyard.worlds.arena._rules.vectors import splitmix64, turned, velocity
 
 
@@ -43,16 +44,18 @@ def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_h
     copy_rows(plan.blackouts, sim.blackouts)
     copy_rows(plan.cells, sim.cells)
     for latch in sim.latches[: rules.latch_count]:
-        latch.reward_per_tick, latch.count, latch.ready_tick, latch.is_on = 0.0, 0, 0, False
+        latch.reward_per_tick, latch.is_on = 0.0, False
+        latch.count = latch.ready_tick = latch.due_tick = 0
     status.reward, status.health, status.fallen = 0.0, const.FULL_HEALTH, 0.0
     status.tick = status.paid_ticks = status.fall_ticks = 0
-    status.frozen_until = status.collected = 0
+    status.earlier_ticks = status.frozen_until = 0
     status.outcome, status.is_supported = const.RUNNING, False
     status.random = rules.pattern_bits = splitmix64(np.uint64(seed))
     _link(sim, plan.things)
     place_things(sim, plan.things)
     has_toppling = settle_things(sim)
     _start_bodies(sim)
+    _count_goals(sim)
     return has_toppling
 
 
@@ -77,7 +80,6 @@ def _start_bodies(sim: Tables) -> None:
     for index in range(rules.thing_count):
         thing = sim.things[index]
         is_there = thing.is_placed and not thing.is_dormant
-        rules.goal_count += is_there and thing.is_counted
         if thing.latch != NONE:
             sim.latches[thing.latch].is_on = is_there
         if thing.body != NONE and (index == const.AGENT or thing.body != const.AGENT):
@@ -93,6 +95,22 @@ def _start_bodies(sim: Tables) -> None:
     pose_parts(sim)
     for index in range(rules.ball_end):
         start_body(sim, index)
+
+
+@inner_kernel
+def _count_goals(sim: Tables) -> None:
+    """Give each goal its count, from the goals that found a place."""
+    status, balls = sim.status[0], sim.bodies[const.AGENT + 1 : sim.rules[0].ball_end]
+    status.collected = status.goal_count = status.uncounted = bad_multis = 0
+    for ball in balls:
+        goal = sim.things[ball.thing]
+        if ball.is_present and goal.is_from_operation:
+            status.uncounted += goal.is_counted
+        elif ball.is_present:
+            status.goal_count += goal.is_counted
+            bad_multis += goal.count_rule == const.ALL_BAD_MULTIS
+    for ball in balls:
+        ball.goal_count = first_goal_count(status, sim.things[ball.thing], bad_multis)
 
 
 @kernel

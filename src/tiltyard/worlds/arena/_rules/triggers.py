@@ -2,10 +2,11 @@
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.bodies import is_buried, pose_parts, start_body, wake_all
+from tiltyard.worlds.arena._rules.bodies import pose_parts, start_body, wake_all
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
-from tiltyard.worlds.arena._rules.geometry import touches
+from tiltyard.worlds.arena._rules.geometry import overlaps, touches, update_bounds
 from tiltyard.worlds.arena._rules.records import NONE, Record, Tables
+from tiltyard.worlds.arena._rules.shapes import build_box
 from tiltyard.worlds.arena._rules.vectors import uniform
 
 
@@ -27,14 +28,19 @@ def run_triggers(sim: Tables) -> None:
             was_touching, latch.is_on = latch.is_on, touches(sim.bodies[AGENT], part, reach)
             is_due = latch.is_on and not was_touching
         if is_due and status.tick >= max(trigger.start, latch.ready_tick):
-            latch.ready_tick = status.tick + trigger.period
+            latch.due_tick = status.tick + trigger.delay
+            latch.ready_tick = latch.due_tick + trigger.period
+            latch.count += trigger.cause != const.ON_TIMER
+        if status.tick == latch.due_tick and part.is_present:
             latch.reward_per_tick = 0.0
             has_room = True
             for number in range(trigger.operation_count):
                 has_room &= _run(sim, trigger.first_operation + number, latch)
-            latch.count += has_room or trigger.cause != const.ON_TIMER
+            latch.count += has_room and trigger.cause == const.ON_TIMER
         if latch.is_on:
             add_reward(status, latch.reward_per_tick)
+        if status.outcome != const.RUNNING:
+            return
 
 
 @inner_kernel
@@ -65,7 +71,30 @@ def _run(sim: Tables, index: int, trigger_latch: Record) -> bool:
             _set_presence(sim, thing, not is_present(sim, thing))
     elif operation.code == const.SPAWN:
         return _spawn(sim, operation)
+    elif operation.code == const.EMIT:
+        _count_emitted_goal(sim)
     return True
+
+
+@inner_kernel
+def _count_emitted_goal(sim: Tables) -> None:
+    """Raise the multi goals' count. Good goals that operations have spawned now join them."""
+    status = sim.status[0]
+    status.goal_count += 1 + status.uncounted
+    status.uncounted = 0
+    for ball in sim.bodies[AGENT + 1 : sim.rules[0].ball_end]:
+        if sim.things[ball.thing].count_rule == const.ALL_GOOD_GOALS:
+            ball.goal_count = status.goal_count
+
+
+@small_kernel
+def first_goal_count(status: Record, goal: Record, bad_multis: int) -> int:
+    """Return the count with which a goal appears."""
+    if goal.count_rule == const.NO_GOALS:
+        return 0
+    if goal.count_rule == const.ONE_GOAL or goal.is_from_operation:
+        return 1
+    return int(status.goal_count) if goal.count_rule == const.ALL_GOOD_GOALS else bad_multis
 
 
 @inner_kernel
@@ -93,24 +122,40 @@ def is_present(sim: Tables, index: int) -> bool:
 
 @inner_kernel
 def _set_presence(sim: Tables, index: int, present: bool) -> bool:
-    """Show or remove a thing, unless it would bury the agent. Tell whether that was done."""
-    thing = sim.things[index]
-    if not thing.is_placed:
+    """Remove a thing, or show it unless its place is taken. Tell whether that was done."""
+    thing, status = sim.things[index], sim.status[0]
+    if not thing.is_placed or (present and thing.is_from_operation and _is_taken(sim, thing)):
         return False
     if present and thing.body != NONE:
         start_body(sim, thing.body)
-    _switch(sim, thing, present)
-    if present and thing.part_end > thing.first_part and is_buried(sim, sim.bodies[AGENT]):
-        _switch(sim, thing, not present)
-        return False
-    return True
-
-
-@inner_kernel
-def _switch(sim: Tables, thing: Record, present: bool) -> None:
+        sim.bodies[thing.body].goal_count = first_goal_count(status, thing, 0)
+        status.uncounted += thing.is_counted and thing.is_from_operation
     if thing.body != NONE:
         sim.bodies[thing.body].is_present = present
     else:
         sim.latches[thing.latch].is_on = present
     pose_parts(sim)
     wake_all(sim)
+    return True
+
+
+@inner_kernel
+def _is_taken(sim: Tables, thing: Record) -> bool:
+    """Tell whether what can move or vanish is in a thing's place. Placement saw to the rest."""
+    if thing.role > const.GOAL:
+        return False  # a zone
+    rules = sim.rules[0]
+    box = sim.parts[rules.part_count]
+    build_box(thing, 0, box)
+    if thing.shape == const.SPHERE:
+        box.cos, box.sin = 1.0, 0.0
+    # It has settled flush against what it stands on.
+    box.half_y -= const.MAX_OVERLAP
+    update_bounds(box)
+    for part in sim.parts[: rules.solid_count]:
+        if (part.body != NONE or part.latch != NONE) and overlaps(box, part):
+            return True
+    for sphere in sim.bodies[: rules.ball_end]:
+        if sphere.is_present and touches(sphere, box, sphere.radius - 1e-9):
+            return True
+    return False
