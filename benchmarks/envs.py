@@ -22,6 +22,7 @@ import numpy as np
 
 import tiltyard
 import tiltyard.envs
+from tiltyard.animalai import ActionTuple, AnimalAIEnvironment
 from tiltyard.worlds.household._shipped import TASKS as HOUSEHOLD_TASKS
 
 DATA = Path(__file__).parents[2] / "shared"
@@ -111,6 +112,23 @@ def single_rate(env: Any, hold: int = 1) -> str:
     return rate(step, 1)
 
 
+def animalai_rate(source: Path, options: dict[str, Any], hold: int) -> str:
+    """The loop of a script for Animal-AI, which makes an action and a dict at every step."""
+    sensors = {"useCamera": False, "resolution": 84} | options
+    env = AnimalAIEnvironment(arenas_configurations=source, **sensors)
+    (behavior,) = env.behavior_specs
+    actions = np.random.default_rng(0).integers(3, size=(PREPARED_ACTIONS, 1, 2), dtype=np.int32)
+
+    def step(number: int) -> float:
+        env.set_actions(behavior, ActionTuple(discrete=actions[number // hold % len(actions)]))
+        env.step()
+        decision, terminal = env.get_steps(behavior)
+        env.get_obs_dict((terminal if len(terminal) else decision).obs)
+        return 0.0
+
+    return rate(step, 1)
+
+
 def measure_peers() -> None:
     if find_spec("envpool"):
         import envpool
@@ -141,6 +159,8 @@ def main() -> None:
                 settings.pop("copy", None)
                 single = single_rate(gymnasium.make(env_id, **settings), hold)
                 print(f"{name:<36}{slots:>6}{vector}{single}", flush=True)
+                if world == "Arena-v0":
+                    print(f"{'  AnimalAIEnvironment':<54}{animalai_rate(source, options, hold)}")
     if any(word in "MiniGrid" for word in words):
         measure_peers()
 

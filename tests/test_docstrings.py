@@ -2,11 +2,12 @@
 
 import inspect
 import re
+from enum import EnumType
 from importlib import import_module
 
 import pytest
 
-SUFFIXES = "", ".envs", ".games", ".virtualhome", ".worlds", ".testing"
+SUFFIXES = "", ".envs", ".games", ".animalai", ".virtualhome", ".worlds", ".testing"
 MODULES = [f"tiltyard{suffix}" for suffix in SUFFIXES]
 NAMES = [(m, name) for m in MODULES for name in import_module(m).__all__ if name != "__version__"]
 
@@ -31,5 +32,7 @@ def test_a_public_name_documents_its_arguments_and_results(module, name):
         for key, method in vars(public).items():
             if inspect.isfunction(method) and not key.startswith("_"):
                 assert gaps(method, inspect.getdoc(method) or "", docstring) == [], key
+    elif isinstance(public, EnumType):
+        assert len(public)  # it has members, and no arguments of its own
     elif inspect.isfunction(public) or {"__init__", "__new__"} & vars(public).keys():
         assert gaps(public, docstring) == []

@@ -58,7 +58,7 @@ def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, cap
         assert line in printed
     assert "significantly better; 0 regressions, 10 gains" in printed
     Path("milk.yaml").write_text(blocks("docs/household.md", "yaml")[0])
-    for page in "arena", "household", "household-client", "levels", "games", "api":
+    for page in "arena", "animalai", "household", "household-client", "levels", "games", "api":
         for code in blocks(f"docs/{page}.md", "python"):
             exec(code, {})
 
@@ -69,7 +69,9 @@ def test_the_readmes_commands_are_the_tutorials():
         assert any(set(command) <= set(taught) for taught in commands("docs/tutorial.md")), command
 
 
-@pytest.mark.parametrize("suffix", ["", ".envs", ".games", ".virtualhome", ".worlds", ".testing"])
+@pytest.mark.parametrize(
+    "suffix", ["", ".envs", ".games", ".animalai", ".virtualhome", ".worlds", ".testing"]
+)
 def test_the_api_page_lists_just_what_is_public(suffix):
     module = import_module(f"tiltyard{suffix}")
     page = (ROOT / "docs/api.md").read_text("utf-8")

@@ -237,6 +237,13 @@ def test_named_actions_have_left_before_right():
     assert AAIActions(3).LEFT.action_tuple.continuous.shape == (3, 0)
 
 
+def test_the_action_spec_makes_all_nine_actions():
+    spec = AnimalAIEnvironment(useCamera=False).behavior_specs[NAME].action_spec
+    np.random.seed(0)
+    assert set((spec.random_action(200).discrete @ (3, 1)).tolist()) == set(range(9))
+    assert spec.empty_action(1).discrete.tolist() == [[0, 0]]
+
+
 @pytest.mark.parametrize("tags", [12, 18])
 def test_the_parser_orders_its_columns_as_the_package_does(tags, capsys):
     rays = np.zeros((5, tags + 2), np.float32)

@@ -71,8 +71,8 @@ class ActionSpec(NamedTuple):
 
     def random_action(self, n_agents: int) -> ActionTuple:
         """Draw from NumPy's global generator, which is the one that scripts seed."""
-        shape = n_agents, self.discrete_size
-        return ActionTuple(discrete=np.random.randint(0, self.discrete_branches, shape))
+        draws = np.random.random((n_agents, self.discrete_size))  # `randint` is slower than a step
+        return ActionTuple(discrete=draws * self.discrete_branches)
 
 
 class ObservationSpec(NamedTuple):
@@ -114,7 +114,7 @@ class _Steps(Mapping[int, Step]):
         return len(self.agent_id)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.agent_id.tolist())
+        return map(int, self.agent_id)
 
 
 class DecisionSteps(_Steps[DecisionStep]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,7 +46,6 @@ class RayCastParser:
 
     def __init__(self, listOfObjects: Sequence[RayCastObjects], numberOfRays: int) -> None:
         self.listOfObjects, self.numberOfRays = listOfObjects, numberOfRays
-        self._order = [*range(2, numberOfRays, 2), 0, *reversed(range(1, numberOfRays, 2))]
 
     def parse(self, raycast: Rays) -> NDArray[np.float64]:
         """Return (objects, rays): the distance over 200 where a ray hit that kind, and else 0.
@@ -53,13 +53,9 @@ class RayCastParser:
         `raycast` is the flat vector or the observation's dict. As in `animalai`, the columns are
         not in angular order: left rays outward, the centre, then right rays inward.
         """
-        readings = split_rays(raycast, self.numberOfRays)[self._order]
-        tag_count = readings.shape[1] - 2
-        for kind in self.listOfObjects:
-            if kind.value >= tag_count:
-                raise InputError(f"the rays have {tag_count} tags, so none is {kind.name}.")
-        is_hit = readings[:, [kind.value for kind in self.listOfObjects]].T > 0
-        return np.where(is_hit, readings[:, -1], 0.0)
+        readings = split_rays(raycast, self.numberOfRays)
+        tags, distances = _places(tuple(self.listOfObjects), *readings.shape)
+        return readings.take(tags) * readings.take(distances)
 
     def prettyPrint(self, raycast: Rays) -> None:
         """Print the rows of `parse`, each after its name."""
@@ -76,3 +72,16 @@ def split_rays(raycast: Rays, count: int) -> NDArray[np.float64]:
         fix = "The number of rays is twice raysPerSide, plus one."
         raise InputError(f"{values.size} numbers do not make {count} rays. {fix}")
     return values.reshape(count, -1)
+
+
+@lru_cache(maxsize=64)
+def _places(
+    kinds: tuple[RayCastObjects, ...], count: int, width: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return where the flat vector has the tag and the distance for each entry of the table."""
+    for kind in kinds:
+        if kind.value >= width - 2:
+            raise InputError(f"the rays have {width - 2} tags, so none is {kind.name}.")
+    starts = width * np.array([*range(2, count, 2), 0, *reversed(range(1, count, 2))])
+    tags = np.array([kind.value for kind in kinds], np.intp)
+    return starts + tags[:, None], starts + width - 1

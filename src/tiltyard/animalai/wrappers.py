@@ -54,7 +54,7 @@ class UnityToGymnasiumWrapper(gymnasium.Env[Any, Any]):
         fps = max(1, round(1 / (TICK_S * env.decisionPeriod)))
         self.metadata = {"render_modes": ["rgb_array"] * env.useCamera, "render_fps": fps}
         self.action_space = (
-            spaces.Discrete(ACTION_COUNT) if flatten_branched else spaces.MultiDiscrete(BRANCHES)
+            spaces.Discrete(ACTION_COUNT) if flatten_branched else spaces.MultiDiscrete([*BRANCHES])
         )
         self.observation_space = _space_of(self._observe())
 
