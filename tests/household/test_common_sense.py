@@ -11,7 +11,7 @@ from tiltyard.worlds.household._explain import explain
 from tiltyard.worlds.household._goal import nodes_named, read_goal, read_sentence
 from tiltyard.worlds.household._graph import Node
 from tiltyard.worlds.household._knowledge import Mask, knowledge_of
-from tiltyard.worlds.household._planner import find_plan, with_taps_off
+from tiltyard.worlds.household._planner import find_plan, tidied
 from tiltyard.worlds.household._prover import refute
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._setup import apply_setup
@@ -60,6 +60,11 @@ def cases(table):
 
 ORDINARY = f"""
 | walk table.79, sit chair, grab fork | character HOLDS fork
+| {FRIDGE}, grab milk, close fridge, walk cup, pour milk cup | milk INSIDE cup
+| {FRIDGE}, grab juice, drink juice | DRINK juice
+| take toothbrush, grab toothpaste, pour toothpaste toothbrush | toothpaste INSIDE toothbrush
+| take cup, walk coffee_maker, putback cup coffee_maker, switchon coffee_maker, grab cup, \
+drink cup | DRINK cup
 | walk sink, open dishwasher | dishwasher OPEN
 | walk window, open curtain, open window | window OPEN
 | walk nightstand, switchon tablelamp | tablelamp ON
@@ -114,6 +119,7 @@ ABSURD = f"""
 | take sponge, take plate, walk bed, scrub plate | no_water: running water
 | take sponge, walk desk, wash desk | no_water: running water
 | take cellphone, {TAP}, wash cellphone | affordance: may get wet
+| take sponge, walk bread, wipe bread | affordance: surface to wipe
 | take sponge, wipe sponge | no_cloth: grab a cloth
 mop ON floor | take mop, walk plate, wipe plate | no_cloth: grab a cloth
 | walk tv, switchon tv, plugout tv, watch tv | switched_off: switch it on
@@ -129,7 +135,10 @@ laptop ON desk | walk desk, switchon laptop, type laptop | container_closed: ope
 | {MILK}, take cup, pour milk cup, walk sink, pour cup sink, drink cup | empty: nothing fit
 | take dish_soap, open dish_soap, take cup, pour dish_soap cup, drink cup | empty: nothing fit
 | take sponge, drink sponge | affordance: made to drink from
-| {FRIDGE}, take milk, walk cup, pour milk cup | container_closed: the milk is closed
+| {MILK}, close milk, walk cup, pour milk cup | container_closed: the milk is closed
+| {MILK}, close milk, drink milk | container_closed: the milk is closed
+radio ON desk | walk desk, switchon radio, watch radio | affordance: does not work
+bathtub INSIDE bathroom | walk bathtub, lie bathtub, sleep | not_seated: no place to sleep
 | {MILK}, walk cup, putin milk cup | affordance: pour it instead
 | {MILK}, walk toaster, pour milk toaster | affordance: can be poured into
 | {MILK}, walk dishwasher, open dishwasher, pour milk dishwasher | affordance: does not belong
@@ -347,12 +356,13 @@ def test_a_class_is_known_in_any_spelling_and_an_unknown_one_is_trusted():
         (["fork INSIDE toaster"], "does not belong"),
         (["milk INSIDE dishwasher"], "does not belong"),
         (["cup INSIDE cup"], "itself"),
+        (["food_bread CLEAN"], "Wash does not work"),
         (["toaster ON", "toaster PLUGGED_OUT"], "exclude each other"),
         (["microwave ON", "microwave OPEN"], "exclude each other"),
     ],
 )
 def test_an_absurd_goal_is_proved_impossible(goal, reason):
-    scene = SceneState(home(), "strict")
+    scene = SceneState(home(setup="food_bread DIRTY"), "strict")
     assert reason in refute(scene, read_goal(goal, scene.start, CATALOGUE))[0]
 
 
@@ -382,13 +392,35 @@ def test_nothing_that_random_steps_achieve_is_proved_impossible(seed):
     [
         (["SLEEP", "toaster ON"], "WALK SWITCHON WALK LIE SLEEP"),
         (["toaster ON", "bread INSIDE toaster"], "WALK GRAB WALK PUTIN SWITCHON"),
+        (["READ book", "character SITTING"], "WALK GRAB WALK SIT READ"),
         (["plate CLEAN"], "WALK GRAB SWITCHON WASH"),
         (["plate CLEAN", "plate ON table.79"], "WALK GRAB SWITCHON WASH SWITCHOFF WALK PUTBACK"),
-        (["milk INSIDE glass"], "WALK OPEN GRAB WALK OPEN POUR"),
+        (["milk INSIDE glass"], "WALK OPEN GRAB CLOSE WALK OPEN POUR"),
+        (["apple ON table.79", "fridge OPEN"], "WALK OPEN GRAB WALK PUTBACK"),
+        (["cheese ON table.79", "egg ON table.79"], "WALK OPEN GRAB CLOSE WALK PUTBACK " * 2),
+        (["DRINK cup", "milk INSIDE cup"], "WALK OPEN GRAB CLOSE WALK OPEN POUR CLOSE GRAB DRINK"),
     ],
 )
 def test_proofs_take_a_persons_steps_in_a_persons_order(goal, verbs):
     scene = SceneState(home(), "strict")
     goal = read_goal(goal, scene.start, CATALOGUE)
-    plan = with_taps_off(scene, goal, find_plan(scene, goal))
+    plan = tidied(scene, goal, find_plan(scene, goal))
     assert [act.verb for act in plan] == verbs.split()
+
+
+@pytest.mark.parametrize("path", sorted(TASKS.glob("*/*.yaml")), ids=lambda path: path.stem)
+def test_proofs_walk_to_nothing_shut_away_and_leave_no_fridge_open(path):
+    task = read_data(path)
+    scene = SceneState(home(task["scene"], ",".join(task.get("setup", []))), "strict")
+    goal = read_goal(task["goal"], scene.start, CATALOGUE)
+    (fridge,) = nodes_named("fridge", scene.start, CATALOGUE)
+    for act in tidied(scene, goal, find_plan(scene, goal)):
+        if act.verb == "WALK":
+            assert scene.enclosure(act.ids[0]) is None and scene.is_in_state(fridge, "CLOSED")
+        assert scene.step(act) is None
+    assert goal.is_met(scene)
+
+
+def test_a_couch_has_the_room_in_view_whatever_the_graph_says_it_faces(reference):
+    graph = reference.graph("TrimmedTestScene2_graph")
+    assert play(graph, "walk tv, switchon tv, walk couch.269, sit couch.269, watch tv")[2] is None

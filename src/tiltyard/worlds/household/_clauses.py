@@ -21,7 +21,7 @@ Test = IntEnum(
     "FREE_HAND HOLDS_ANYTHING HOLDS_KNIFE EXPOSED NOT_SHUT_IN ADMITS BEARS_NOW ORIGIN_ADMITS "
     "HAS_ORIGIN NO_ORIGIN SEAT_FREE BED_FREE EDIBLE NOT_ON_X HAS_ROUTE DOORS_OPEN "
     "HAS_FLAG LACKS_FLAG LACKS_STATE_IF RUNNING_IF NOT_SEATED_ON NOT_SEAT IN_ROOM IN_VIEW OPERABLE "
-    "HAND_FOR HOLDS_TOOL ACCEPTS HAS_CONTENTS HAS_DRINK HAS_FOOD WATERED SCRUBBED",
+    "HAND_FOR HOLDS_TOOL ACCEPTS HAS_CONTENTS HAS_DRINK HAS_FOOD WATERED SCRUBBED UNSEALED",
 )
 TESTS_OF_TWO = (Test.NOT_ON_X, Test.ORIGIN_ADMITS, Test.ACCEPTS)  # these also look at x
 Update = IntEnum(
@@ -32,7 +32,8 @@ Update = IntEnum(
 
 # What `strict` remembers beside a node's states. Who starts seated is DOZING: awake or not, as the
 # plan has it. What is FILLED holds water or another drink that has no node, or is wet.
-ASLEEP, DOZING, FILLED = 1, 2, 4
+# People leave a carton's cap out of their plans, so it counts only once a plan has opened it.
+ASLEEP, DOZING, FILLED, CAP_IGNORED = 1, 2, 4, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,11 +198,17 @@ IN_ROOM = Precondition(Test.IN_ROOM, "other_room", words="{} is in the character
 IN_VIEW = Precondition(
     Test.IN_VIEW,
     "not_facing",
-    words="{} is near or faced, or the character stands and faces nothing else",
+    words="{} is near or faced, or the character is on a wide seat, or stands and faces nothing",
 )
 OPERABLE = Precondition(Test.OPERABLE, "not_near", words="{} is near, or its remote is held")
 HAND_FOR = Precondition(Test.HAND_FOR, "hands_full", words="{} is held, or a hand is free")
 NOT_SEAT = Precondition(Test.NOT_SEAT, "seated", words="the character is not ON {}")
+UNSEALED = Precondition(
+    Test.UNSEALED,
+    "container_closed",
+    among=Affordance(("SEALED",)),
+    words="{} is not CLOSED, unless it has a spout or is a carton that no step has opened",
+)
 HAS_CONTENTS = Precondition(
     Test.HAS_CONTENTS,
     "empty",
@@ -267,6 +274,7 @@ def accepts(mask: Mask, words: str, advice: str) -> Precondition:
 
 FALL_ASLEEP = Effect(Update.SET_FLAG, subject=AGENT, value=ASLEEP, words="{} is asleep")
 WAKE = Effect(Update.CLEAR_FLAG, subject=AGENT, value=ASLEEP | DOZING, words="{} is awake")
+UNCAP = Effect(Update.CLEAR_FLAG, value=CAP_IGNORED, words="if {} is a carton, its cap now counts")
 DECANT = Effect(Update.DECANT, words="some of {}, or what it holds, is INSIDE y, and stays there")
 EMPTY = Effect(Update.EMPTY, words="what was poured into {} is gone")
 FILL = Effect(Update.FILL, words="if {} is a tap, it fills what is held or stands in the sink")

@@ -51,7 +51,8 @@ _USUAL = {
     for use in uses.split()
 }
 _IN_THE_HAND = {"EAT", "WASH", "RINSE", "SCRUB", "SQUEEZE"}
-_NOT_IN_STORAGE = {"CUT", "WIPE", "TYPE", "WATCH", "SWITCHON", "PLUGIN"}
+_NOT_IN_STORAGE = {"CUT", "WIPE", "TYPE", "WATCH", "SWITCHON", "PLUGIN", "POUR", "PUTBACK", "PUTIN"}
+_MEALS = {"CUT", "EAT", "DRINK"}
 _PASTIMES = {"READ", "TYPE", "WATCH", "LOOKAT"}
 
 
@@ -81,27 +82,47 @@ def verb_to_fill(thing: Knowledge, container: Knowledge) -> str:
 
 
 def is_picked_up_first(scene: SceneState, act: Act) -> bool:
-    """Tell whether a person would pick a thing up before this step, though the rules let it be."""
+    """Tell whether a person would first pick up a step's last argument, though no rule asks it."""
     if scene.dialect != "strict" or act.verb not in _IN_THE_HAND | _NOT_IN_STORAGE:
         return False
-    node, nodes = act.ids[0], scene.start.nodes
+    node, nodes = act.ids[-1], scene.start.nodes
     thing = knowledge_of(nodes[node])
     is_handy = "GRABBABLE" in thing.properties and thing.size != "bulky"
     if not is_handy or node in scene.held() or scene.is_related(node, "ON", scene.agent):
         return False
+    return act.verb in _IN_THE_HAND or storage_of(scene, node) is not None
+
+
+def storage_of(scene: SceneState, node: int) -> int | None:
+    """Return the thing that a node lies in, as opposed to on."""
     support = scene.support(node)
-    is_stored = support is not None and scene.is_related(node, "INSIDE", support)
-    return is_stored or act.verb in _IN_THE_HAND
+    return support if support is not None and scene.is_related(node, "INSIDE", support) else None
 
 
-def timely(unmet: Sequence[GoalCondition], agent: int) -> list[GoalCondition]:
+def undoing(scene: SceneState, act: Act) -> Act | None:
+    """Return the step by which a person would shut what a step opened, or stop its water."""
+    if act.verb not in ("OPEN", "SWITCHON"):
+        return None
+    has = knowledge_of(scene.start.nodes[act.ids[0]]).properties
+    if act.verb == "SWITCHON":
+        return Act("SWITCHOFF", act.ids) if "TAP" in has else None
+    return Act("CLOSE", act.ids) if has & {"CONTAINERS", "CARTON"} else None
+
+
+def is_never_left(scene: SceneState, node: int) -> bool:
+    """Tell whether a person shuts a thing before walking off, even if it is needed again."""
+    thing = knowledge_of(scene.start.nodes[node])
+    return thing.class_name == "freezer" or "TAP" in thing.properties
+
+
+def timely(unmet: Sequence[GoalCondition], scene: SceneState) -> list[GoalCondition]:
     """Leave out what a person would put off until another of the conditions is met."""
-    due = [a for a in unmet if not any(_waits_for(a, b, agent) for b in unmet if b is not a)]
+    due = [a for a in unmet if not any(_waits_for(a, b, scene) for b in unmet if b is not a)]
     return due or list(unmet)
 
 
-def _waits_for(a: GoalCondition, b: GoalCondition, agent: int) -> bool:
-    mine, other = a.predicates[0], b.predicates[0]
+def _waits_for(a: GoalCondition, b: GoalCondition, scene: SceneState) -> bool:
+    mine, other, agent = a.predicates[0], b.predicates[0], scene.agent
     if a.kind == "action" and b.follows:
         return False  # the goal gives their order
     if mine == "SLEEP":
@@ -112,11 +133,23 @@ def _waits_for(a: GoalCondition, b: GoalCondition, agent: int) -> bool:
     if a.subjects == (agent,) and mine in ("ON", "SITTING", "LYING"):  # chores come first
         is_settling = is_own and other in ("ON", "SITTING", "LYING")
         return not (is_settling or b.follows or other in {"SLEEP", "WAKEUP", *_PASTIMES})
-    if a.kind == "action":  # settle down first
-        return mine in _PASTIMES and b.kind != "action"
+    if a.kind == "action":  # settle down first, and wash or fill a thing before using it
+        prepared = b.subjects if other == "CLEAN" else b.targets if other == "INSIDE" else None
+        is_unready = mine in _MEALS and prepared == a.subjects
+        return b.kind != "action" and (mine in _PASTIMES or is_unready)
     if a.kind == "state":  # load a machine, or take it where it is needed, before starting it
         is_loading = not is_own or other == "INSIDE" or b.targets == a.subjects
         return mine == "ON" and b.kind == "relation" and is_loading
+    if mine == other == "INSIDE" and a.targets == b.targets:
+        return _fluidity(scene, a) > _fluidity(scene, b)
     # Wash, cut or use a thing before putting it away or on.
     is_preparing = other == "CLEAN" or (b.kind == "action" and other not in {"POUR", *_PASTIMES})
-    return a.subjects != (agent,) and is_preparing and b.subjects in (a.subjects, a.targets)
+    is_serving = other in _MEALS and b.subjects == a.targets
+    is_concerned = b.subjects in (a.subjects, a.targets) and not is_serving
+    return a.subjects != (agent,) and is_preparing and is_concerned
+
+
+def _fluidity(scene: SceneState, condition: GoalCondition) -> int:
+    """Rank what goes into one container: the filter before the coffee, cereal before milk."""
+    has = knowledge_of(scene.start.nodes[condition.subjects[0]]).properties
+    return len(has & {"SUBSTANCE", "DRINKABLE"})

@@ -155,11 +155,14 @@ def _guess(class_name: str, own: frozenset[str]) -> Knowledge:
 
 def _completed(has: set[str]) -> frozenset[str]:
     """Add the traits that follow from others."""
+    is_substance = has & {"POURABLE", "DRINKABLE"} and "VESSEL" not in has
     implied = {
         "NEEDS_MAINS": "BATTERY" not in has,
         "WASHABLE": "KEEP_DRY" not in has,
+        "WIPEABLE": not has >= {"KEEP_DRY", "EATABLE"} or "CAN_OPEN" in has,
         "SEALED": "CAN_OPEN" in has and "SPOUT" not in has,
-        "SUBSTANCE": has & {"POURABLE", "DRINKABLE"} and "VESSEL" not in has,
+        "SUBSTANCE": is_substance,
+        "CARTON": "CAN_OPEN" in has and (is_substance or "EATABLE" in has),  # or a jar, or a tube
     }
     return frozenset({*has, *(trait for trait, is_implied in implied.items() if is_implied)})
 

@@ -6,7 +6,14 @@ from itertools import count, islice, permutations, product
 
 from tiltyard.worlds.household._clauses import Y
 from tiltyard.worlds.household._goal import Goal, GoalCondition
-from tiltyard.worlds.household._habits import is_picked_up_first, pouring_use, timely, verb_to_fill
+from tiltyard.worlds.household._habits import (
+    is_never_left,
+    is_picked_up_first,
+    pouring_use,
+    timely,
+    undoing,
+    verb_to_fill,
+)
 from tiltyard.worlds.household._knowledge import knowledge_of
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE, PreconditionResolver
 from tiltyard.worlds.household._scene import SceneState
@@ -42,18 +49,41 @@ def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[
     return plan
 
 
-def with_taps_off(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
-    """Under `strict`, switch off each tap that the plan runs, once the rest can do without it."""
-    started = [act.ids for act in plan if act.verb == "SWITCHON" and scene.dialect == "strict"]
-    taps = [ids for ids in started if "TAP" in knowledge_of(scene.start.nodes[ids[0]]).properties]
-    for tap in taps:
-        for place in range(plan.index(Act("SWITCHON", tap)) + 1, len(plan)):
-            tidy = [*plan[:place], Act("SWITCHOFF", tap), *plan[place:]]
-            if _as_far_as_goal(scene, goal, [], tidy) == tidy:
+def tidied(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
+    """Under `strict`, add what a person does unasked: uncap cartons, shut things, stop taps.
+
+    An episode ends at its goal, so whatever the last step needs stays open or on.
+    """
+    if scene.dialect != "strict":
+        return plan
+    place = 0
+    while place < len(plan):
+        kept, rest = plan[:place], plan[place:]
+        for step, redo in _tidying_steps(scene, kept, rest[0]):
+            tidy = _as_far_as_goal(scene, goal, kept, [step, *rest], redo)
+            if tidy and tidy[place] == step:
                 plan = tidy
                 break
+        place += 1
+    for place in reversed(range(len(plan) - 1)):  # a walk back to shut something is now idle
+        if plan[place].verb == plan[place + 1].verb == "WALK":
+            plan = _as_far_as_goal(scene, goal, plan[:place], plan[place + 1 :]) or plan
     scene.undo()
     return plan
+
+
+def _tidying_steps(
+    scene: SceneState, done: list[Act], coming: Act
+) -> Iterator[tuple[Act, Act | None]]:
+    """Yield steps that may go before the coming one, each with the step that may reverse it."""
+    for act in dict.fromkeys(done):
+        if step := undoing(scene, act):
+            is_left = coming.verb == "WALK" and is_never_left(scene, act.ids[0])
+            yield step, act if is_left else None
+    if coming.verb in ("POUR", "DRINK", "EAT"):
+        carton = coming.ids[:1]
+        if "CARTON" in knowledge_of(scene.start.nodes[carton[0]]).properties:
+            yield Act("OPEN", carton), None
 
 
 def _search(resolver: PreconditionResolver, goal: Goal, *, is_wide: bool) -> list[Act] | None:
@@ -84,12 +114,14 @@ def _moves(
     """Make each move in turn, and yield for the caller to look at it and undo it."""
     is_habitual = resolver.is_strict and not is_wide
     if is_habitual:
-        unmet = timely(unmet, resolver.scene.agent)
+        unmet = timely(unmet, resolver.scene)
     actions = [condition for condition in unmet if condition.kind == "action"]
     for condition in unmet:
         if condition in actions[1:] and not is_wide:
             continue  # required actions are done in their given order where possible
-        ways = islice(_subplans(resolver, condition), None if is_wide else MAX_TRIED)
+        ways = islice(
+            _with_picking_up(resolver, condition, actions), None if is_wide else MAX_TRIED
+        )
         # The ways come in a person's order of preference, which counts for more than a step saved.
         has_many_pairs = len(condition.subjects) * len(condition.targets) > 1
         kept = 1 if is_habitual and not has_many_pairs else MAX_KEPT
@@ -106,6 +138,19 @@ def _abstract_state(resolver: PreconditionResolver) -> tuple[object, ...]:
     scene = resolver.scene
     facts = ((scene.support(n), scene.states(n), scene.is_near(n)) for n in resolver.needed)
     return (*facts, *scene.held())
+
+
+def _with_picking_up(
+    resolver: PreconditionResolver, condition: GoalCondition, actions: list[GoalCondition]
+) -> Iterator[Sequence[Act]]:
+    """Yield each way to meet a condition, first with picking up what a person would hold for it."""
+    books = [c.subjects[:1] for c in actions if c.predicates[0] == "READ" and c.subjects]
+    for way in _subplans(resolver, condition):
+        if resolver.is_strict and books and way[-1].verb in ("SIT", "LIE"):
+            yield [Act("GRAB", books[0]), *way]
+        if is_picked_up_first(resolver.scene, way[-1]):
+            yield [Act("GRAB", way[-1].ids[-1:]), *way]
+        yield way
 
 
 def _subplans(resolver: PreconditionResolver, condition: GoalCondition) -> Iterator[Sequence[Act]]:
@@ -138,8 +183,6 @@ def _groundings(
         firsts.sort(key=lambda node: not nodes[node].properties & {"EATABLE", "GRABBABLE"})
     for node in firsts:
         if arity == 1:
-            if is_picked_up_first(resolver.scene, Act(verb, (node,))):
-                yield [Act("GRAB", (node,)), Act(verb, (node,))]
             yield [Act(verb, (node,))]
         else:
             use = "TABLE" if verb == "PUTBACK" else "STORAGE"
@@ -234,13 +277,18 @@ def _shortened(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
 
 
 def _as_far_as_goal(
-    scene: SceneState, goal: Goal, kept: list[Act], rest: list[Act]
+    scene: SceneState, goal: Goal, kept: list[Act], rest: list[Act], redo: Act | None = None
 ) -> list[Act] | None:
+    """Take the kept steps, then those of the rest that work, if need be after `redo`."""
     scene.undo()
     scene.run(kept)
     for act in rest:
         if is_picked_up_first(scene, act):
             continue
-        if scene.attempt(act) is None and goal.is_met(scene):
+        mark = scene.mark()
+        may_redo = scene.attempt(act) and redo and act != undoing(scene, redo)
+        if redo and may_redo and any(map(scene.attempt, (redo, act))):
+            scene.undo(mark)
+        if scene.mark() > mark and goal.is_met(scene):
             return list(scene.history)
     return None

@@ -11,7 +11,7 @@ from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._goal import Goal, GoalCondition
 from tiltyard.worlds.household._hiding import PartlyHiddenScene
 from tiltyard.worlds.household._knowledge import knowledge_of
-from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, with_taps_off
+from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, tidied
 from tiltyard.worlds.household._replay import to_compact
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._scene import SceneState
@@ -36,7 +36,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
     if len(plan) > max_steps:
         reason = f"the plan found has {len(plan)} steps, and max_steps is {max_steps}"
         return Verdict(kind="unknown", reason=reason)
-    tidy = with_taps_off(scene, goal, plan)
+    tidy = tidied(scene, goal, plan)
     plan = (tidy if len(tidy) <= max_steps else plan) or [_IDLE]
     solution: Iterable[Action] = _numbers(scene, plan)
     if options["actions"] == "text":
@@ -149,9 +149,13 @@ def _why_no_state(scene: SceneState, node: int, state: str) -> str | None:
     if state not in VERB_FOR_STATE:
         return f"no verb makes anything {state}"
     cause = _unsuited(scene, VERB_FOR_STATE[state], node)
-    if scene.dialect == "strict":  # where anything can be wiped, and unplugging switches off
+    if scene.dialect == "strict" and state == "CLEAN":
+        around = (knowledge_of(scene.start.nodes[n]) for n in scene.targets(node, "INSIDE"))
+        is_in_washer = any("WASHER" in each.properties for each in around)
+        return None if is_in_washer else _unsuited(scene, "WIPE", node) and cause
+    if scene.dialect == "strict":  # where unplugging switches off
         is_unpluggable = scene.is_in_state(node, "ON") and not _unsuited(scene, "PLUGOUT", node)
-        return None if state == "CLEAN" or (state == "OFF" and is_unpluggable) else cause
+        return None if state == "OFF" and is_unpluggable else cause
     if cause:
         return cause
     if state != "CLEAN" and not scene.is_in_state(node, OPPOSITE[state]):

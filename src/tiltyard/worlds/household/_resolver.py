@@ -9,7 +9,7 @@ from itertools import islice
 from tiltyard.worlds.household._clauses import Test, X
 from tiltyard.worlds.household._goal import GoalCondition
 from tiltyard.worlds.household._graph import Node
-from tiltyard.worlds.household._habits import unusualness
+from tiltyard.worlds.household._habits import is_never_left, storage_of, unusualness
 from tiltyard.worlds.household._knowledge import Knowledge, Mask, knowledge_of
 from tiltyard.worlds.household._scene import SceneState, Violation
 from tiltyard.worlds.household._terms import OPPOSITE
@@ -41,6 +41,7 @@ _ONE_STEP = {
     Test.HAS_ORIGIN: "GRAB",
     Test.WORN: "PUTON",
     Test.ADMITS: "OPEN",
+    Test.UNSEALED: "OPEN",
     Test.BEARS_NOW: "OPEN",
     Test.ORIGIN_ADMITS: "OPEN",
     Test.IN_ROOM: "WALK",
@@ -208,6 +209,8 @@ class PreconditionResolver:
             case Test.NOT_HELD:
                 yield from self.ways_to_put_down(node)
             case test if test in _ONE_STEP:
+                if _ONE_STEP[test] == "WALK":
+                    yield from self._walks_to_storage(node)
                 yield [Act(_ONE_STEP[test], (node,))]
             case _:
                 yield from self._strict_achievers(violation)
@@ -241,6 +244,16 @@ class PreconditionResolver:
                 foods = (n for n in self.suitable("POUR") if "EATABLE" in self.known(n).properties)
                 for food in islice(self.usual_first("EAT", list(foods)), MAX_CHOICES):
                     yield [Act("POUR", (food, node))]
+
+    def _walks_to_storage(self, node: int) -> Iterator[list[Act]]:
+        """A person walks to the fridge, not to the milk that is shut in it."""
+        scene = self.scene
+        if self.is_strict and "GRABBABLE" in self.known(node).properties:
+            place = storage_of(scene, node)
+            if place is None or not is_never_left(scene, place):  # which a proof will have shut
+                place = scene.enclosure(node)
+            if place is not None and not scene.is_related(scene.agent, "CLOSE", place):
+                yield [Act("WALK", (place,))]
 
     def _plans_to_wet(self, node: int, *, is_water_needed: bool) -> Iterator[list[Act]]:
         """Take a thing to the water, or else the water to it."""

@@ -92,7 +92,6 @@ _EXPOSED = [c.NEAR, *_loose(c.EXPOSED), *_strict(c.NOT_SHUT_IN)]
 _VISIBLE = _strict(c.IN_ROOM, c.NOT_SHUT_IN)
 _HANDLED = [*_loose(c.HAND), *_strict(c.HAND_FOR)]
 _POWERED = is_not_if("PLUGGED_OUT", "NEEDS_MAINS", reason="unplugged", which="has no battery")
-_UNSEALED = is_not_if("CLOSED", "SEALED", reason="container_closed", which="has a lid")
 
 # Moving and looking. Find is a Walk, unless x is worn, a body part or near, or the agent is seated.
 _verb("Walk Run", 1, [c.STANDING, c.HAS_ROUTE, c.DOORS_OPEN], [c.DISMOUNT, c.WALK, c.SEE])
@@ -171,7 +170,7 @@ _FLOWS = _strict(
         "{x} holds what does not belong in {it}: pour it elsewhere",
     ),
     c.HAS_CONTENTS,
-    _UNSEALED,
+    c.UNSEALED,
     c.ADMITS.of(Y),
 )
 _verb(
@@ -187,7 +186,8 @@ _STOPPED = [
     *_loose(is_not("ON", reason="still_on")),
     *_strict(is_not_if("ON", "STAYS_CLOSED", reason="still_on", which="must run closed")),
 ]
-_verb("Open", 1, [*_OPENS, *_HANDLED, *_turns_from("CLOSED"), *_STOPPED], becomes("OPEN"))
+_OPENED = [*becomes("OPEN"), *_strict(c.UNCAP)]
+_verb("Open", 1, [*_OPENS, *_HANDLED, *_turns_from("CLOSED"), *_STOPPED], _OPENED)
 _verb("Close", 1, [*_OPENS, *_turns_from("OPEN")], becomes("CLOSED"))
 _SWITCHES = [has("HAS_SWITCH"), *_loose(c.NEAR), *_strict(c.OPERABLE, c.NOT_SHUT_IN)]
 _READY = [
@@ -209,7 +209,8 @@ _WASHABLE = suited("WASHABLE", to="may get wet")
 _WASHED = [*becomes("CLEAN"), *_strict(c.EMPTY)]
 _verb("Wash Rinse", 1, [*_AT_HAND, *_strict(_WASHABLE, c.WATERED)], _WASHED)
 _verb("Scrub", 1, [*_AT_HAND, *_strict(_WASHABLE, c.SCRUBBED)], _WASHED)
-_verb("Wipe", 1, [*_AT_HAND, *_loose(c.HOLDS_ANYTHING), *_strict(c.HOLDS_CLOTH)], becomes("CLEAN"))
+_WIPES = _strict(suited("WIPEABLE", to="has a surface to wipe"), c.HOLDS_CLOTH)
+_verb("Wipe", 1, [*_AT_HAND, *_loose(c.HOLDS_ANYTHING), *_WIPES], becomes("CLEAN"))
 
 # These change nothing.
 _verb("Touch", 1, _EXPOSED)
@@ -226,9 +227,9 @@ _DRINKS = [
     *_loose(has("DRINKABLE", "RECIPIENT")),
     *_strict(suited("DRINKABLE", "DRINKWARE", to="is a drink, or is made to drink from")),
 ]
-_verb("Drink", 1, [*_DRINKS, c.HELD, *_strict(_UNSEALED, c.HAS_DRINK)])
+_verb("Drink", 1, [*_DRINKS, c.HELD, *_strict(c.UNSEALED, c.HAS_DRINK)])
 _verb("Read", 1, [has("READABLE"), c.HELD])
-_EATS = _strict(suited("EATABLE", "VESSEL", to="is food"), _UNSEALED, c.HAS_FOOD)
+_EATS = _strict(suited("EATABLE", "VESSEL", to="is food"), c.UNSEALED, c.HAS_FOOD)
 _verb("Eat", 1, [*_AT_HAND, *_loose(c.EDIBLE), *_EATS])
 _CUTS = [*_loose(has("EATABLE")), has("CUTTABLE"), *_loose(c.HOLDS_KNIFE), *_strict(c.HOLDS_BLADE)]
 _verb("Cut", 1, [*_HANDLED, *_AT_HAND, *_CUTS])

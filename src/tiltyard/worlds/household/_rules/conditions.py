@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, small_kernel
-from tiltyard.worlds.household._clauses import FILLED, Test
+from tiltyard.worlds.household._clauses import CAP_IGNORED, FILLED, Test
 from tiltyard.worlds.household._knowledge import Mask
 from tiltyard.worlds.household._rules import arrays, places
 from tiltyard.worlds.household._rules.arrays import HOLDS, ON, SceneArrays, has, is_a
@@ -130,6 +130,9 @@ def _holds_in_strict(scene: SceneArrays, test: int, node: int, value: int, x: in
         case Test.LACKS_STATE_IF:
             is_concerned = is_a(scene, node, value & ~arrays.ALL_STATES)
             return not (is_concerned and arrays.is_in_state(scene, node, value & arrays.ALL_STATES))
+        case Test.UNSEALED:
+            is_sealed = is_a(scene, node, value) and arrays.is_in_state(scene, node, arrays.CLOSED)
+            return not is_sealed or arrays.has_flag(scene, node, CAP_IGNORED)
         case Test.RUNNING_IF:
             return not is_a(scene, node, value) or _is_live(scene, node)
         case Test.NOT_SEATED_ON:
@@ -224,7 +227,8 @@ def _is_in_view(scene: SceneArrays, node: int) -> bool:
     if is_standing and first_member(scene.targets[agent], arrays.FACING) == NOBODY:
         return True
     for seat in members(scene.targets[agent], ON):
-        if has(scene, seat, node, arrays.FACING):
+        # Graphs seldom say all that a couch or a bed faces.
+        if scene.capacities[seat, arrays.TO_SIT] > 1 or has(scene, seat, node, arrays.FACING):
             return True
     return has(scene, agent, node, arrays.FACING) or places.is_near(scene, node)
 

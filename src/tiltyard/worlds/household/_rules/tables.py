@@ -157,6 +157,7 @@ def _facts(
         known = knowledge_of(node)
         class_name, masks = known.class_name, known.masks
         flags = clauses.FILLED * ("SPOUT" in known.properties)
+        flags |= clauses.CAP_IGNORED * ("CARTON" in known.properties and "CLOSED" in states)
         flags |= clauses.DOZING * bool(state_bits & arrays.SEATED)
     to_sit, to_lie = terms.SIT_CAPACITY.get(class_name, 1), terms.LIE_CAPACITY.get(class_name, 1)
     if dialect == "strict" and class_name in ("floor", "mat"):

@@ -489,6 +489,7 @@ takes:
 
 # The kinds that go on top, where not all do.
 bears:
+  - {classes: coffe_maker, kinds: coffee dish}
   - {classes: drying_rack, kinds: laundry cloth dish metal hanging}
   - {classes: hanger towel_rack, kinds: laundry cloth hanging}
   - {classes: food_bread food_cake food_hamburger food_pizza, kinds: food}
@@ -528,9 +529,10 @@ traits:
   SOFT: Clothes cloth_napkin mat table_cloth towel toy -hanger -spectacles
   FLAT: book box food_bread food_cake food_hamburger food_pizza folder magazine napkin cloth_napkin
     newspaper notebook paper paper_towel textbook towel blanket comforter sheets pillow wall
-  TOP: bathroom_counter desk dresser dryer filing_cabinet instrument_piano kitchen_counter nightstand oven
-    tvstand washing_machine board_game scrabble book box folder magazine newspaper notebook textbook
-  UNRESTFUL: balanceball stool toilet
+  TOP: bathroom_counter coffe_maker desk dresser dryer filing_cabinet instrument_piano kitchen_counter
+    nightstand oven tvstand washing_machine board_game scrabble book box folder magazine
+    newspaper notebook textbook
+  UNRESTFUL: balanceball bathtub stool toilet
   HAS_SWITCH: bathtub
   CUTTABLE: hair
   LOOKABLE: microwave oven washing_machine
@@ -538,3 +540,4 @@ traits:
 # Properties that `strict` takes away.
 lacks:
   LIEABLE: floor
+  LOOKABLE: alarm_clock radio
