@@ -113,15 +113,14 @@ def _moves(
 ) -> Iterator[None]:
     """Make each move in turn, and yield for the caller to look at it and undo it."""
     is_habitual = resolver.is_strict and not is_wide
+    books = [c.subjects[:1] for c in unmet if c.predicates[0] == "READ" and c.subjects]
     if is_habitual:
         unmet = timely(unmet, resolver.scene)
     actions = [condition for condition in unmet if condition.kind == "action"]
     for condition in unmet:
         if condition in actions[1:] and not is_wide:
             continue  # required actions are done in their given order where possible
-        ways = islice(
-            _with_picking_up(resolver, condition, actions), None if is_wide else MAX_TRIED
-        )
+        ways = islice(_with_picking_up(resolver, condition, books), None if is_wide else MAX_TRIED)
         # The ways come in a person's order of preference, which counts for more than a step saved.
         has_many_pairs = len(condition.subjects) * len(condition.targets) > 1
         kept = 1 if is_habitual and not has_many_pairs else MAX_KEPT
@@ -141,10 +140,9 @@ def _abstract_state(resolver: PreconditionResolver) -> tuple[object, ...]:
 
 
 def _with_picking_up(
-    resolver: PreconditionResolver, condition: GoalCondition, actions: list[GoalCondition]
+    resolver: PreconditionResolver, condition: GoalCondition, books: list[tuple[int, ...]]
 ) -> Iterator[Sequence[Act]]:
     """Yield each way to meet a condition, first with picking up what a person would hold for it."""
-    books = [c.subjects[:1] for c in actions if c.predicates[0] == "READ" and c.subjects]
     for way in _subplans(resolver, condition):
         if resolver.is_strict and books and way[-1].verb in ("SIT", "LIE"):
             yield [Act("GRAB", books[0]), *way]
