@@ -34,11 +34,13 @@ def plan_falls(sim: Tables) -> Table:
     landed["drop"][walls] = 0.0
     for key in ("y", "min_y", "max_y"):
         landed[key] -= landed["drop"]
-    is_there = landed["is_present"] | landed["topples"]
+    landed["is_present"][walls] = True  # one that appears later is then seen where it has got to
+    is_there = landed["is_present"]
     bearers = sim.things["bearer"][landed["thing"]]
     poses = _falls(landed[is_there].tobytes(), tuple(bearers[is_there].tolist()))
     ticks = poses.shape[1] - 1
-    solids[walls] = poses[:, 0]
+    is_shown = solids["is_present"][walls]
+    solids[walls[is_shown]] = poses[is_shown, 0]
     sim.things["first_pose"][things] = np.arange(len(things)) * (ticks + 1)
     rules["topple_ticks"], rules["has_moving_parts"] = ticks, True
     # The clock of falling walls runs until a free fall has come this far.
@@ -76,6 +78,6 @@ def _simulate(parts: Table, bearers: Table, is_turned: Table) -> Table:
     seconds = math.sqrt(2 * parts["y"][walls["part"]].max() / GRAVITY) + MAX_TOPPLE_S
     poses = np.zeros((int(seconds / TICK_S), len(walls)), PART)
     points = np.zeros(toppling.MAX_POINTS, toppling.POINT)
-    contacts = np.zeros(toppling.MAX_CONTACTS, toppling.CONTACT)
+    contacts = np.zeros(toppling.MAX_PART_CONTACTS * len(parts), toppling.CONTACT)
     last = toppling.topple(walls, parts, bearers, points, contacts, poses)
     return poses[: last + 1].T.copy()

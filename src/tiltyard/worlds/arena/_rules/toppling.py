@@ -30,11 +30,12 @@ HINGE_GRIP = 2.0  # in weights: enough that a lower edge never slips on what it 
 HINGE_NORMAL_Y = 0.5
 SKIN = 0.01  # edges are rounded by this, so that two which meet have a clear normal
 SOLVER_PASSES = 40
-MAX_PUSH_SPEED = 2.0  # out of another moving wall
+MAX_PUSH_SPEED = 2.0  # out of an overlap
 REST_TICKS, REST_DISTANCE = 12, 0.001  # a wall that moves less in that time has come to rest
 LEVEL_ERROR = 0.002  # a wall whose end is off level by less lies flat
 WALKABLE_COS = 0.6
-MAX_CONTACTS, MAX_POINTS = 64, 32
+MAX_POINTS = 24  # two for each edge of a box
+MAX_PART_CONTACTS = 4 + MAX_POINTS
 
 # A wall, of unit mass. Its plane runs through (`origin_x`, `origin_z`) along the x axis of the
 # heading `cos`, `sin`. It stays between the fences at `low` and `high`.
@@ -125,26 +126,30 @@ def _find_contacts(
     # An impact on one end can throw the other about as fast.
     speed = math.hypot(wall.vx, wall.vy) + abs(wall.spin) * _radius(wall)
     reach = 3 * SKIN + 2 * speed * TICK_S
-    for number in range(4):
-        arm = _rolled(_corner(core_x, core_y, number), cos, sin)
-        count = _add(contacts, count, arm, UP, wall.y + arm.y, reach, True)
-        left, right = wall.x + arm.x - wall.low, wall.high - wall.x - arm.x
-        inward = Vec(1.0 if left < right else -1.0, 0.0, 0.0)
-        count = _add(contacts, count, arm, inward, min(left, right), reach, True)
     for index, part in enumerate(parts):
         if index == wall.part or bearers[index] == own.thing or _gap(own, part) > reach:
             continue
         outline = points[: _convex_hull(points[: _cross_section(wall, part, points)])]
         if len(outline) < 3:
             continue
+        # Two walls that pushed each other away in turn would creep, so they only stop each other.
+        least = SKIN if part.topples and part.thing != bearers[wall.part] else -math.inf
         for number in range(4):
             arm = _rolled(_corner(core_x, core_y, number), cos, sin)
             distance, away = _distance_to_outline(outline, along(centre, arm, 1.0))
-            count = _add(contacts, count, arm, away, distance, reach, True)
+            count = _add(contacts, count, arm, away, max(distance, least), reach, True)
         for point in outline:
             arm = minus(position(point), centre)
             distance, away = _distance_to_rectangle(core_x, core_y, _rolled(arm, cos, -sin))
-            count = _add(contacts, count, arm, _rolled(away, -cos, -sin), distance, reach, False)
+            normal = _rolled(away, -cos, -sin)
+            count = _add(contacts, count, arm, normal, max(distance, least), reach, False)
+    # The floor and the fences come last, so that they prevail where a wall is jammed.
+    for number in range(4):
+        arm = _rolled(_corner(core_x, core_y, number), cos, sin)
+        count = _add(contacts, count, arm, UP, wall.y + arm.y, reach, True)
+        left, right = wall.x + arm.x - wall.low, wall.high - wall.x - arm.x
+        inward = Vec(1.0 if left < right else -1.0, 0.0, 0.0)
+        count = _add(contacts, count, arm, inward, min(left, right), reach, True)
     return count
 
 
@@ -165,7 +170,7 @@ def _add(
     contacts: Table, count: int, arm: Vec, normal: Vec, distance: float, reach: float, is_edge: bool
 ) -> int:
     """Add a contact if it is in reach. `is_edge` tells that it is at an edge of the wall's own."""
-    if distance > reach or count == len(contacts):
+    if distance > reach:
         return count
     contact = contacts[count]
     contact.arm_x, contact.arm_y, _ = arm
