@@ -158,12 +158,14 @@ def test_a_state_from_the_middle_of_a_fall_continues_alike():
     assert ends[0] == ends[1]
 
 
-def test_a_wall_that_appears_later_has_fallen():
-    ramp, wall = tripped()
+@pytest.mark.parametrize(("turn", "appears"), [(0, True), (180, False)])
+def test_a_wall_that_appears_later_has_fallen_but_never_onto_the_agent(turn, appears):
+    ramp, wall = tripped(size=(4, 9, 0.3), turn=turn)
     zone = item("DataZone", (20, 8), (4, 2, 1), operations=f"[!toggleObject {{spawnable: {wall}}}]")
     play = Play(task(AGENT, ramp, zone)).hold(IDLE, LANDING_STEPS)
     assert not fallen(play)[0]["is_present"]
-    assert fallen(play.hold(FORWARD, 10))[0]["max_z"] == approx(25.1, abs=0.2)
+    (part,) = fallen(play.hold(FORWARD, 10))
+    assert part["is_present"] == appears and part["y"] == approx(0.15, abs=0.02)
 
 
 @pytest.mark.parametrize("scene", [[MOAT, GOAL], PLATFORM], ids=["bridge", "ramp"])

@@ -149,6 +149,9 @@ def _is_taken(sim: Tables, thing: Record) -> bool:
     build_box(thing, 0, box)
     if thing.shape == const.SPHERE:
         box.cos, box.sin = 1.0, 0.0
+    elif thing.topples:  # it appears where it has fallen to
+        sim.parts[rules.part_count] = sim.parts[thing.first_part]
+        box.is_present = True
     # It has settled flush against what it stands on.
     box.half_y -= const.MAX_OVERLAP
     update_bounds(box)
