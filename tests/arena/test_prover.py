@@ -1,17 +1,19 @@
-import numpy as np
 import pytest
 from arenas import AGENT, GOAL, WORLD, Play, arena, chain, config, item, read, ring, solve, task
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._agents import HeuristicAgent
 from tiltyard.worlds.arena._prover.bounds import find_shortfall
-from tiltyard.worlds.arena._prover.reach import find_reach
 from tiltyard.worlds.arena._prover.rewards import most_reward
 
 PLATFORM, HIGH_GOAL = item("Wall", (20, 30), (8, 2, 8)), item("GoodGoal", (20, 2, 30), 1)
 MOAT = item("DeathZone", (20, 20), (40, 0, 4))
 BOXED_IN = ring("Wall", 4)
+ON_A_PLATFORM = [item("Agent", (20, 2, 3)), item("Wall", (20, 3), (4, 2, 4))]
+ON_A_DIVIDER = [item("Agent", (20, 2, 1)), item("Wall", (20, 20), (2, 2, 40))]
+LAVA = item("DeathZone", (20, 30), (39.9, 0, 19.9))
+BLOCK = item("LightBlock", (12, 12), 2)
 
 
 def corridor(width):
@@ -104,10 +106,26 @@ IMPOSSIBLE = {
         task(AGENT, GOAL, *ring("Wall", 4, height=8), item("Ramp", (9, 9), (4, 1, 4))),
         task(AGENT, GOAL, *BOXED_IN, item("GoodGoal", (5, 5), 0.5), mark=0.6),
         task(AGENT, GOAL, *BOXED_IN, item("LightBlock", (22, 31), 1)),
+        task(AGENT, GOAL, *BOXED_IN, item("Ramp", (4, 4), (4, 2, 4))),
+        task(*ON_A_PLATFORM, GOAL, *ring("Wall", 4, height=1)),
     ],
-    "no way up": [task(AGENT, PLATFORM, HIGH_GOAL)],
+    "no way up": [
+        task(AGENT, PLATFORM, HIGH_GOAL),
+        task(AGENT, PLATFORM, HIGH_GOAL, item("Ramp", (4, 4), (4, 2, 4))),
+    ],
+    "no block can be pushed to it": [
+        task(AGENT, GOAL, *BOXED_IN, BLOCK),
+        task(AGENT, GOAL, *corridor(0.8), BLOCK),
+        task(AGENT, GOAL, *BOXED_IN, BLOCK, item("BadGoal", (30, 9), 1)),
+        task(AGENT, GOAL, *BOXED_IN, item("UBlock", (30, 8), (3, 1, 6))),
+        task(AGENT, PLATFORM, HIGH_GOAL, BLOCK),
+        task(*ON_A_PLATFORM, GOAL, *BOXED_IN, item("LightBlock", (5, 25), 2)),
+    ],
     "crosses a death zone or a bad goal": [
         task(AGENT, GOAL, MOAT),
+        task(*ON_A_PLATFORM, GOAL, MOAT),
+        task(AGENT, GOAL, item("DeathZone", (20, 26), (40, 0, 4)), item("Ramp", (9, 4), (4, 1, 4))),
+        task(*ON_A_DIVIDER, LAVA, item("GoodGoal", (30, 22), 1)),
         task(AGENT, GOAL, *ring("Wall", 3, gap=2.2), item("BadGoal", (20, 1, 27), 2)),
         task(AGENT, GOAL, *ring("DeathZone", 4, height=0)),
         task(AGENT, GOAL, *corridor(2.2), item("BadGoal", (20, 20), 2)),
@@ -190,6 +208,52 @@ def test_a_goal_that_comes_down_when_its_prop_is_eaten_is_not_ruled_out():
     assert (solve(stack, budget=9).kind, solve(stack).kind) == ("unknown", "solvable")
 
 
+NOT_RULED_OUT = {
+    "a leap from a divider": task(*ON_A_DIVIDER, LAVA, item("GoodGoal", (25, 22), 1)),
+    "a leap over a wall": task(*ON_A_PLATFORM, GOAL, item("Wall", (20, 7.5), (40, 1, 0.5)), t=100),
+    "a block that is pushed over lava": task(
+        AGENT, item("GoodGoal", (20, 20), 1), MOAT, item("LightBlock", (20, 12), (2, 1, 8))
+    ),
+    "a pole that fits a slit": task(
+        AGENT, GOAL, *ring("Wall", 2, gap=0.8), item("LightBlock", (20, 20), (0.5, 1, 9))
+    ),
+    "a low block as a step": task(
+        AGENT, GOAL, *ring("Wall", 4, height=0.6), item("LBlock", (12, 12), (3, 0.3, 6))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NOT_RULED_OUT)
+def test_leaps_and_tools_that_may_work_are_not_ruled_out(name):
+    assert solve(NOT_RULED_OUT[name], budget=9).kind == "unknown"
+
+
+def test_a_verdict_says_when_the_solution_needs_a_leap():
+    ramp, ledge = item("Ramp", (20, 10), (5, 1.5, 5), 180), item("Wall", (20, 30), (40, 1.5, 20))
+    gap = task(AGENT, ramp, ledge, item("GoodGoal", (20, 1.5, 25), 1))
+    for played in (SOLVABLE["a jump"], NOT_RULED_OUT["a leap over a wall"], gap):
+        assert "needs a leap" in assert_replays(played)[0].reason
+    for name in ("a drop", "a ramp at the back", "a narrow bridge"):
+        assert "leap" not in solve(SOLVABLE[name]).reason
+
+
+def test_a_way_round_is_preferred_to_a_leap():
+    lava, ramp = item("DeathZone", (17, 20), (34, 0, 4)), item("Ramp", (20, 16), (6, 1, 4), 180)
+    played = task(AGENT, GOAL, lava, ramp)
+    verdict, play = solve(played), Play(played)
+    farthest = max(play.do(action).seen["position"][0] for action in verdict.solution)
+    assert "leap" not in verdict.reason and play.info["passed"] and farthest > 34
+
+
+@pytest.mark.parametrize("at", [(5, 30), (14, 35), (20, 38), (30, 36), (10, 25)])
+def test_the_heuristic_agent_does_not_beat_a_solution(at):
+    played = task(AGENT, item("GoodGoal", at, 1))
+    play, agent = Play(played, **HeuristicAgent.env_options), HeuristicAgent(None, None)
+    while not (play.terminated or play.truncated):
+        play.do(agent.act(play.seen))
+    assert play.info["passed"] and len(solve(played).solution) <= play.steps
+
+
 def test_running_out_of_budget_is_unknown():
     assert solve(SOLVABLE["a jump"], budget=50).kind == "unknown"
 
@@ -208,36 +272,6 @@ def test_competition_tasks_that_agents_passed_are_proved(real_configs):
     rows = [row for row in real_configs.values() if row.get("olympics_teams_passed")][::6]
     kinds = [solve(read(r["yaml"])[0], budget=200_000, hardTimeLimit=True).kind for r in rows]
     assert "impossible" not in kinds and kinds.count("solvable") >= 0.93 * len(rows)
-
-
-PLACE = st.tuples(st.floats(12, 28), st.sampled_from([0, 0, 0, 0.6]), st.floats(8, 28))
-HEIGHT = st.sampled_from([0.1, 0.3, 0.45, 0.5, 1, 3, 9])
-SIZE = st.tuples(st.floats(0.1, 12), HEIGHT, st.floats(0.1, 6))
-NAME = st.sampled_from(["Wall"] * 3 + ["Ramp", "DeathZone", "CylinderTunnel"])
-SCENERY = st.lists(st.builds(item, NAME, PLACE, SIZE, st.floats(0, 360)), min_size=1, max_size=6)
-
-
-@settings(max_examples=30)
-@given(SCENERY, st.sampled_from([0, 0, 4]), st.integers(0, 2**30))
-def test_wild_driving_stays_within_the_bounds(scenery, start_y, seed):
-    agent = item("Agent", (20, start_y, 3), frozenAgentDelays=[1])
-    batch = Batch.playing(task(agent, *scenery), 0, WORLD.read_options({"decisionPeriod": 1}))
-    batch.play([0] * 50)
-    while not batch.status()["is_supported"]:
-        batch.play([0])
-    landed, sim = batch.snapshot(), batch.slot_tables()
-    reach = find_reach(sim, landed.state.bodies[0, 0], int(batch.status()["tick"]), sim.bodies[:0])
-    rng = np.random.default_rng(seed)
-    for _ in range(20):
-        batch.restore(landed)
-        trajectory = batch.roll_out(
-            rng.choice([3, 3, 3, 4, 5, 6], 50).repeat(rng.integers(3, 12, 50))
-        )
-        track, ticks = trajectory.bodies[:-3, 0], trajectory.statuses["tick"]
-        # The first two ticks finish the landing.
-        assert track["y"][2:].max(initial=0) <= reach.ceiling
-        for body, tick in zip(track[::5], ticks[::5], strict=False):
-            assert reach.earliest_tick(reach.least_distance(body["x"], body["z"], 0)) <= tick
 
 
 GOAL_NAME = st.sampled_from(

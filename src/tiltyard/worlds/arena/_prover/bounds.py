@@ -9,14 +9,15 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink
 from tiltyard.worlds.arena._prover import rewards
+from tiltyard.worlds.arena._prover.ceiling import EASING_HEIGHT, LONGEST_TICK
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
-from tiltyard.worlds.arena._prover.reach import LONGEST_TICK, Reach, find_reach, is_on_floor
+from tiltyard.worlds.arena._prover.pushing import find_regions, places_of
+from tiltyard.worlds.arena._prover.reach import Reach, find_reach, is_on_floor
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 
 MAX_LANDING_TICKS = 2000
-TRACK_GRAIN = 0.2  # a moving goal's places are rounded to this
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,12 +101,27 @@ def _bound_by_reach(
     ]
     traps = future.bodies[-1, trap_bodies]
     reach = find_reach(scenery, agent, tick, traps)
-    if _can_rearrange(future, reach):
+    if _is_unsettled(future, reach):
         return None
-    earliest = {
-        body: tick if body in trap_bodies else _earliest_touch(reach, future, body, traps)
-        for body in goals
-    }
+    blocks = scenery.parts[scenery.parts["is_present"] & (scenery.parts["body"] != NONE)]
+    earliest: dict[int, float]
+    if can_push := any(map(reach.touches, blocks)):
+        # A swinging block can hurl the agent, so neither its speed nor its death is counted on.
+        traps = traps[:0]
+        reach = find_reach(scenery, agent, tick, traps, is_mortal=False, is_shoved=True)
+        if (moved := find_regions(future, reach)) is None:
+            return None
+        earliest = {
+            body: 0
+            if body in moved or _earliest_touch(reach, future, body, traps) < math.inf
+            else math.inf
+            for body in goals
+        }
+    else:
+        earliest = {
+            body: tick if body in trap_bodies else _earliest_touch(reach, future, body, traps)
+            for body in goals
+        }
     reward = rewards.most_reward(sim, health, earliest)
     if reward >= needed:
         return Bound(reward, "")
@@ -117,6 +133,7 @@ def _bound_by_reach(
     if spare < 0 or missed == wanted:
         missed = missed or [body for body in goals if body not in in_reach]
         reason = _why_unreachable(scenery, reach, future, missed, traps)
+        reason += ", and no block can be pushed to it" * can_push
         return Bound(reward, reason, reach, tuple(missed))
     rules = sim.rules[0]
     horizon = min(life, rules["hold_ticks"] + spare / max(rules["tick_cost"], 1e-12))
@@ -162,8 +179,8 @@ def _goals_meet(sim: Tables, future: Forecast) -> bool:
     return False
 
 
-def _can_rearrange(future: Forecast, reach: Reach) -> bool:
-    """Tell whether the agent can get to a block or what it rests on, or to a falling wall."""
+def _is_unsettled(future: Forecast, reach: Reach) -> bool:
+    """Tell whether a block moves or rests on a goal, or the agent can get to a falling wall."""
     scenery = future.scenery.slot_tables()
     balls = scenery.bodies[AGENT + 1 : scenery.rules[0]["ball_end"]]
     for part in scenery.parts[scenery.parts["is_present"]]:
@@ -174,7 +191,7 @@ def _can_rearrange(future: Forecast, reach: Reach) -> bool:
             is_by_ball = (np.max(gaps, axis=0) < balls["radius"] + 0.1).any()
             is_propped = part["min_y"] > 0.01 and is_by_ball
             is_moving = not _lies_still(future, part["body"], reach.tick)
-            if is_propped or is_moving or reach.touches(part):
+            if is_propped or is_moving:
                 return True
         elif part["drop"]:
             x, z = reach.start["x"], reach.start["z"]
@@ -188,23 +205,16 @@ def _can_rearrange(future: Forecast, reach: Reach) -> bool:
 
 
 def _earliest_touch(reach: Reach, future: Forecast, body: int, traps: Table) -> float:
-    track = future.bodies[:, body]
-    height = np.maximum(track["y"] - reach.ceiling - 0.03, 0)
-    touch = track["radius"] + AGENT_RADIUS + const.TOUCH_GAP
-    is_low = height < touch
-    radii = np.sqrt(np.maximum(touch**2 - height**2, 0))
-    places = np.column_stack([track["x"], track["z"], radii])[is_low]
-    if len(places) and np.ptp(places[:, :2], axis=0).any():
-        places = np.unique(np.round(places / TRACK_GRAIN), axis=0) * TRACK_GRAIN
-        places[:, 2] += 1.25 * TRACK_GRAIN
-    else:
-        places = places[np.argsort(places[:, 2])[-1:]]
+    track, touch = future.bodies[:, body], AGENT_RADIUS + const.TOUCH_GAP
+    is_low = track["y"] - reach.highest - EASING_HEIGHT < track["radius"] + touch
+    if not is_low.any():
+        return math.inf
     distance = math.inf
-    for x, z, radius in places:
+    for x, y, z, radius in places_of(track[is_low]):
         # The step that ends on a trap could touch a goal beside it at the same time.
-        gaps = np.hypot(traps["x"] - x, traps["z"] - z) - traps["radius"] - AGENT_RADIUS - radius
-        margin = LONGEST_TICK if (gaps < 0).any() else 0
-        distance = min(distance, reach.least_distance(x, z, radius + margin))
+        gaps = np.hypot(traps["x"] - x, traps["z"] - z) - traps["radius"] - AGENT_RADIUS
+        margin = LONGEST_TICK if (gaps < radius + touch).any() else 0
+        distance = min(distance, reach.least_distance(x, y, z, radius + touch + margin))
     return max(reach.earliest_tick(distance), int(np.argmax(is_low)))
 
 
@@ -221,7 +231,7 @@ def _why_unreachable(
     if height > AGENT_RADIUS / 2:
         climb = "no ramp or ledge is in reach"
         if reach.can_climb:
-            climb = f"nothing in reach lifts the agent above {reach.ceiling - AGENT_RADIUS:.1f}"
+            climb = "no ramp or ledge in reach is high and near enough"
         return f"{goal} stands at a height of {height:.1f} with no way up: {climb}"
     return f"{goal} is walled off: no gap toward it is wide enough for the agent"
 

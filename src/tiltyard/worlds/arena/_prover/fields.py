@@ -131,7 +131,9 @@ MISS_LEEWAY = 12.0
 
 
 class Navigator:
-    def __init__(self, batch: Batch, hazards: Table, squeeze: float, can_push: bool) -> None:
+    def __init__(
+        self, batch: Batch, hazards: Table, squeeze: float, can_push: bool, can_leap: bool
+    ) -> None:
         """Survey slot 0 as it stands. The batch must stay so while the navigator is in use."""
         self._tables = batch.tables
         self._heap = np.empty(grid.MAX_MOVES + grid.SPOT_COUNT, HEAP_ROW)
@@ -140,7 +142,7 @@ class Navigator:
             np.zeros(CELLS**2, np.int64),
             np.empty(grid.MAX_MOVES, grid.MOVE),
         )
-        grid.build_terrain(batch.tables, self.terrain, hazards, squeeze, can_push)
+        grid.build_terrain(batch.tables, self.terrain, hazards, squeeze, can_push, can_leap)
 
     def field_to(self, balls: Balls, target: int = NONE) -> Table:
         """Return the distances to the nearest of these places of the body `target`."""

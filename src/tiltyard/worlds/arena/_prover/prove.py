@@ -1,7 +1,10 @@
-"""The prover: cheap searches, then the bounds, then dearer searches until the budget is spent."""
+"""The prover: cheap searches, then the bounds, then dearer searches until the budget is spent.
+
+Where the agent can leave the floor, one round of searches without leaps comes first.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -11,11 +14,14 @@ from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
+from tiltyard.worlds.arena._prover.leaps import can_leave_floor, first_leap
 from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.routes import MAX_TARGETS
 from tiltyard.worlds.arena._prover.search import GAVE_UP, SearchConfig
 from tiltyard.worlds.arena._prover.searcher import Searcher, collect_greedily
-from tiltyard.worlds.arena._rules.constants import FINISHED, FULL_HEALTH, RUNNING
+from tiltyard.worlds.arena._prover.shorten import shorten
+from tiltyard.worlds.arena._rules.constants import AGENT, FINISHED, FULL_HEALTH, RUNNING
+from tiltyard.worlds.arena._rules.records import NONE, Tables
 
 DEFAULT_BUDGET = 700_000
 _TOPPLING_NOTE = "A wall may topple, and end up elsewhere in Unity."
@@ -43,43 +49,32 @@ SLOW_SEARCHES = (
 
 def prove(task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
     budget = DEFAULT_BUDGET if budget is None else budget
-    if _has_toppling(task, seed, options):
+    if any(sim.things["topples"].any() for sim in _arenas(task, seed, options)):
         return _prove_with_toppling(task, seed, options, budget)
     if shortfall := find_shortfall(task, seed, options, by_reach=False):
         return _impossible(task, shortfall)
     play = _ChainSolver(task, seed, options, budget)
-    if not play.try_each(QUICK_SEARCHES):
+    if not play.search_quickly():
         if shortfall := find_shortfall(task, seed, options):
             return _impossible(task, shortfall)
-        if not _search_in_rounds(play):
+        if not play.search_slowly():
             return _unknown(budget, has_budget_left=play.budget > 0)
-    return _solvable(task, seed, options, play.actions)
+    return _solvable(task, seed, options, play.actions, play.leap)
 
 
-def _search_in_rounds(play: "_ChainSolver") -> bool:
-    """Run the slow searches until one passes, the budget is spent or none has a route."""
-    for round_number in count():
-        budget_before = play.budget
-        if play.try_each([_in_round(config, round_number) for config in SLOW_SEARCHES]):
-            return True
-        if play.budget <= 0 or play.budget == budget_before:
-            break
-    return False
-
-
-def _has_toppling(task: Task, seed: int, options: Options) -> bool:
-    batches = (Batch.playing(task, seed, options, n) for n in range(len(task.content.arenas)))
-    return any(batch.slot_tables().things["topples"].any() for batch in batches)
+def _arenas(task: Task, seed: int, options: Options) -> Iterator[Tables]:
+    for number in range(len(task.content.arenas)):
+        yield Batch.playing(task, seed, options, number).slot_tables()
 
 
 def _prove_with_toppling(task: Task, seed: int, options: Options, budget: int) -> Verdict:
     """Use no bound, since the fall is not known to match Unity's. Prefer to let walls land."""
     patient = _ChainSolver(task, seed, options, budget - budget // 2, awaits_walls=True)
     hasty = _ChainSolver(task, seed, options, budget // 2)
-    winner = next((play for play in (patient, hasty) if play.try_each(QUICK_SEARCHES)), None)
-    if winner := winner or next(filter(_search_in_rounds, (patient, hasty)), None):
-        verdict = _solvable(task, seed, options, winner.actions)
-        return replace(verdict, reason=f"{verdict.reason} {_TOPPLING_NOTE}")
+    for search in (_ChainSolver.search_quickly, _ChainSolver.search_slowly):
+        if winner := next(filter(search, (patient, hasty)), None):
+            verdict = _solvable(task, seed, options, winner.actions, winner.leap)
+            return replace(verdict, reason=f"{verdict.reason} {_TOPPLING_NOTE}")
     reason = f"No pass was found within {budget:,} search nodes. {_TOPPLING_NOTE}"
     return Verdict(kind="unknown", reason=reason)
 
@@ -101,12 +96,35 @@ class _ChainSolver:
         self, task: Task, seed: int, options: Options, budget: int, *, awaits_walls: bool = False
     ) -> None:
         self.actions: list[int] = []
-        self.budget, self._awaits_walls = budget, awaits_walls
+        self.leap: tuple[float, float] | None = None  # the x and z of the first
+        self.budget = self._full_budget = budget
+        self._awaits_walls = awaits_walls
+        self._avoids_leaps = any(map(can_leave_floor, _arenas(task, seed, options)))
         self._batch, self._options = Batch.playing(task, seed, options), options
         self._searcher: Searcher | None = None
 
-    def try_each(self, configs: Sequence[SearchConfig]) -> bool:
+    def search_quickly(self) -> bool:
+        return self._try_each(QUICK_SEARCHES, can_leap=not self._avoids_leaps)
+
+    def search_slowly(self) -> bool:
+        """Run the slow searches until one passes, the budget is spent or none has a route."""
+        if self._avoids_leaps:
+            if self._try_each(SLOW_SEARCHES, can_leap=False):
+                return True
+            self.budget = self._full_budget  # so that the preference costs no proof
+            if self._try_each(QUICK_SEARCHES):
+                return True
+        for round_number in count():
+            budget_before = self.budget
+            if self._try_each([_in_round(config, round_number) for config in SLOW_SEARCHES]):
+                return True
+            if self.budget <= 0 or self.budget == budget_before:
+                break
+        return False
+
+    def _try_each(self, configs: Sequence[SearchConfig], *, can_leap: bool = True) -> bool:
         """Tell whether these configs take the episode all the way to a pass."""
+        configs = [config._replace(can_leap=can_leap) for config in configs]
         while not self._batch.has_passed():
             if not (any(map(self._try, configs)) or self._finish([])):
                 return False
@@ -155,20 +173,38 @@ class _ChainSolver:
         rules["pass_mark"] = max(rules["pass_mark"], needed)
 
     def _finish(self, actions: list[int]) -> bool:
-        """Play actions, then wait for the end. Keep the result only if it passes this arena."""
+        """Play actions, then wait for the end. If that passes this arena, shorten and keep it."""
         batch, before = self._batch, self._batch.snapshot()
         played = actions[: len(batch.roll_out(actions).statuses)]
         while batch.status()["outcome"] == RUNNING:
             played += [0] * len(batch.roll_out(np.zeros(500, np.int64)).statuses)
-        if not (batch.has_passed() or batch.continue_chain(0)):
-            batch.restore(before)
+        is_finished = batch.status()["outcome"] == FINISHED  # nothing shortens a wait
+        is_passed = batch.has_passed() or batch.continue_chain(0)
+        batch.restore(before)
+        if not is_passed:
             return False
+        if is_finished and self._searcher:
+            can_leap = self._find_leap(played) is not None
+            played = shorten(batch, played, self._searcher.node_cost, can_leap=can_leap)
+        self.leap = self.leap or self._find_leap(played)
+        batch.play(played)
         self.actions += played
         self._searcher = None
         return True
 
+    def _find_leap(self, actions: list[int]) -> tuple[float, float] | None:
+        """Return where these actions first leap, if they do."""
+        before = self._batch.snapshot()
+        index = first_leap(self._batch.tables, np.array(actions, np.int64))
+        agent = self._batch.slot_tables().bodies[AGENT]
+        place = float(agent["x"]), float(agent["z"])
+        self._batch.restore(before)
+        return None if index == NONE else place
 
-def _solvable(task: Task, seed: int, options: Options, actions: list[int]) -> Verdict:
+
+def _solvable(
+    task: Task, seed: int, options: Options, actions: list[int], leap: tuple[float, float] | None
+) -> Verdict:
     replay = Batch.playing(task, seed, options)
     replay.play(actions[:-1])
     rules, before = replay.slot_tables().rules[0], replay.status().copy()
@@ -186,6 +222,10 @@ def _solvable(task: Task, seed: int, options: Options, actions: list[int]) -> Ve
         f"A replay of {len(actions)} steps ends with a reward of {total:.3f}, "
         f"and the pass mark is {rules['pass_mark']:g}."
     )
+    if leap:
+        reason += (
+            f" It needs a leap at ({leap[0]:.0f}, {leap[1]:.0f}): no way without one was found."
+        )
     return Verdict(kind="solvable", reason=reason, solution=tuple(actions), spare=spare)
 
 

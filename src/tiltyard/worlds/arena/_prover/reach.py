@@ -1,8 +1,8 @@
 """An over-estimate of where the agent can get, and how soon. Unlike the navigator, it is sound.
 
 The argument: the agent's centre stays below a ceiling, which only the edges and slopes that it
-can touch may raise. Below that ceiling some places are surely inside a wall or surely deadly.
-A flood of all other places, on a fine grid, holds every path that the agent could take.
+can touch may raise, and only near them. Below that ceiling some places are surely inside a wall
+or surely deadly. A flood of all other places holds every path that the agent could take.
 """
 
 import math
@@ -10,71 +10,54 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.core._kernels import kernel
+from tiltyard.worlds.arena._prover import ceiling as ceilings
+from tiltyard.worlds.arena._prover import flood as grid
+from tiltyard.worlds.arena._prover.ceiling import EASING_HEIGHT, LONGEST_TICK, ON_THE_FLOOR
+from tiltyard.worlds.arena._prover.flood import CELL, CELLS, MIDDLES, SLACK, Lengths, Mask
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, GRAVITY, SIDE, TICK_S
+from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, SIDE
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
+from tiltyard.worlds.arena._rules.spheres import MAX_SHOVE
 
-CELL = 0.04
-CELLS = round(SIDE / CELL)
-SLACK = CELL / math.sqrt(2)  # from a cell's middle to its corner
-UNREACHED = np.iinfo(np.int32).max
+FLUSH = 0.002  # an edge this little below a sphere's centre is too weak to lift it
 
-_FALL = GRAVITY * TICK_S
-_LEVEL_PUSH = const.THRUST - const.AGENT_FRICTION * _FALL
-_ANY_PUSH = math.hypot(const.THRUST, _FALL)
+_LEVEL_PUSH = const.THRUST - const.AGENT_FRICTION * ceilings.FALL
 _LONGEST_SUBSTEP = const.MAX_STRETCH * const.MAX_SUBSTEP + const.MAX_OVERLAP
-# The nearest that the centre comes to a solid, between two substeps that are clear of it.
-_NEAREST = math.sqrt((AGENT_RADIUS - const.MAX_OVERLAP) ** 2 - (_LONGEST_SUBSTEP / 2) ** 2)
-CLEARANCE = _NEAREST - 0.001
-ON_THE_FLOOR = AGENT_RADIUS + 0.001  # the ceiling while nothing can lift the agent
-
 _HATCH_CELLS = 14
-
-Mask = NDArray[np.bool_]
-Window = tuple[slice, slice]
-_MIDDLES = (np.arange(CELLS) + 0.5) * CELL
-
-
-def _tick_length(speed: float) -> float:
-    substeps = 1 + int(speed * TICK_S / const.MAX_SUBSTEP)
-    return const.MAX_STRETCH * speed * TICK_S + substeps * const.MAX_OVERLAP
-
-
-LONGEST_TICK = _tick_length(_ANY_PUSH * const.AGENT_DRAG / (1 - const.AGENT_DRAG))
-_RISE_SPEEDS = (
-    (const.MAX_RISE_SPEED + _FALL * const.AGENT_DRAG / (1 - const.AGENT_DRAG))
-    * const.AGENT_DRAG**tick
-    - _FALL * const.AGENT_DRAG / (1 - const.AGENT_DRAG)
-    for tick in range(1000)
-)
-# How far the centre can rise above what launched it.
-LEAP = AGENT_RADIUS + TICK_S * sum(takewhile(lambda speed: speed > 0, _RISE_SPEEDS))
 
 
 @dataclass(frozen=True)
 class Reach:
-    steps: NDArray[np.int32]  # king's moves from the start to each cell [x, z], or UNREACHED
-    ceiling: float
+    steps: NDArray[np.int32]  # king's moves from the start to each cell, or UNREACHED
+    ceiling: Lengths  # of each cell
+    is_fatal: Mask  # the cells in which a death zone ends the episode before a goal is taken
     start: Record  # the agent
     tick: int
+    stays_down: bool = False  # once on the floor, since nothing in reach can lift it
+
+    @cached_property
+    def highest(self) -> float:
+        """The most height that the agent's centre can have anywhere."""
+        return float(self.ceiling[self.steps != grid.UNREACHED].max())
 
     @property
     def can_climb(self) -> bool:
-        return self.ceiling > ON_THE_FLOOR
+        return self.highest > ON_THE_FLOOR
 
-    def least_distance(self, x: float, z: float, radius: float) -> float:
-        """Bound the length of any path that ends within `radius` of a point, seen from above."""
-        window = _window((x - radius, x + radius), (z - radius, z + radius))
-        xs, zs = _MIDDLES[window[0], None], _MIDDLES[None, window[1]]
-        is_near = np.hypot(xs - x, zs - z) <= radius + SLACK
-        steps = self.steps[window][is_near].min(initial=UNREACHED)
-        if steps == UNREACHED:
+    def least_distance(self, x: float, y: float, z: float, radius: float) -> float:
+        """Bound the length, seen from above, of any path that ends within `radius` of a point.
+
+        Places above the point count as level with it.
+        """
+        window, distance = grid.around_point(x, z, radius)
+        height = np.maximum(y - self.ceiling[window] - EASING_HEIGHT, 0)
+        is_near = (np.hypot(distance, height) <= radius) & ~self.is_fatal[window]
+        steps = self.steps[window][is_near].min(initial=grid.UNREACHED)
+        if steps == grid.UNREACHED:
             return math.inf
         straight = math.hypot(x - self.start["x"], z - self.start["z"]) - radius
         return float(max((steps - 1) * CELL, straight, 0))
@@ -88,133 +71,142 @@ class Reach:
     @cached_property
     def _travel(self) -> list[float]:
         """The most that the agent can have covered after each tick, until it spans any maze."""
-        push = _ANY_PUSH if self.can_climb else _LEVEL_PUSH
+        push = ceilings.ANY_PUSH if self.can_climb else _LEVEL_PUSH
         travel, speed = [0.0], math.hypot(self.start["vx"], self.start["vy"], self.start["vz"])
         while travel[-1] < SIDE**2:
             speed = const.AGENT_DRAG * (speed + push)
-            travel.append(travel[-1] + _tick_length(speed))
+            travel.append(travel[-1] + ceilings.tick_length(speed))
         return travel
 
     def hatching(self, last_tick: float) -> Iterator[tuple[float, float, float]]:
         """Hatch, for a picture, what may be reached by a tick: x, and from which z to which."""
         farthest = self._travel[int(max(0, min(last_tick - self.tick, len(self._travel) - 1)))]
         for column in range(_HATCH_CELLS // 2, CELLS, _HATCH_CELLS):
-            straight = np.hypot(_MIDDLES[column] - self.start["x"], _MIDDLES - self.start["z"])
+            straight = np.hypot(MIDDLES[column] - self.start["x"], MIDDLES - self.start["z"])
             is_reached = np.maximum(self.steps[column] * CELL, straight) <= farthest
             ends = CELL * np.flatnonzero(np.diff(is_reached, prepend=False, append=False))
             for low, high in ends.reshape(-1, 2).tolist():
-                yield float(_MIDDLES[column]), low, high
+                yield float(MIDDLES[column]), low, high
+
+    def height_beside(self, part: Record, ceiling: Lengths | None = None) -> float:
+        """Bound the centre's height while it touches a part. Minus infinity if it cannot."""
+        window, distance = grid.around_part(part, AGENT_RADIUS + const.TOUCH_GAP)
+        is_near = distance <= AGENT_RADIUS + const.TOUCH_GAP + SLACK
+        heights = (self.ceiling if ceiling is None else ceiling)[window]
+        height = heights[is_near & (self.steps[window] != grid.UNREACHED)].max(initial=-math.inf)
+        return float(height) if height + AGENT_RADIUS >= part["min_y"] else -math.inf
 
     def touches(self, part: Record) -> bool:
-        if part["min_y"] > self.ceiling + AGENT_RADIUS:
-            return False
-        window, distance = _distance_from_above(part, AGENT_RADIUS + const.TOUCH_GAP)
-        is_near = distance <= AGENT_RADIUS + const.TOUCH_GAP + SLACK
-        return bool((self.steps[window][is_near] != UNREACHED).any())
+        return self.height_beside(part) > -math.inf
 
 
 def is_on_floor(agent: Record) -> bool:
     """Tell whether the agent has come straight down onto the floor."""
-    return bool(agent["y"] < AGENT_RADIUS + 0.03 and agent["vx"] == agent["vz"] == 0)
+    return bool(agent["y"] < AGENT_RADIUS + EASING_HEIGHT and agent["vx"] == agent["vz"] == 0)
+
+
+def fixed_solids(sim: Tables) -> Table:
+    solids = sim.parts[: sim.rules[0]["solid_count"]]
+    return solids[solids["is_present"] & (solids["body"] == NONE)]
+
+
+def is_level(parts: Table) -> Mask:
+    return np.asarray(~parts["is_wedge"] & (parts["roll_sin"] == 0))
+
+
+def clearance(radius: float, substep: float) -> float:
+    """Return the nearest that a centre comes to a solid, between substeps that are clear of it."""
+    return math.sqrt(max(0.0, radius**2 - (substep / 2) ** 2))
 
 
 def find_reach(
-    sim: Tables, agent: Record, tick: int, traps: Table, *, is_mortal: bool = True
+    sim: Tables,
+    agent: Record,
+    tick: int,
+    traps: Table,
+    *,
+    is_mortal: bool = True,
+    is_shoved: bool = False,
 ) -> Reach:
-    """Flood from an agent that has just landed. `traps` are still balls that end the episode."""
-    solids = sim.parts[: sim.rules[0]["solid_count"]]
-    solids = solids[solids["is_present"] & (solids["body"] == NONE)]
-    is_level = ~solids["is_wedge"] & (solids["roll_sin"] == 0)
+    """Flood from an agent that has just landed, as if there were no blocks.
+
+    `traps` are still balls that end the episode. `is_shoved` allows for the longer substeps of
+    an agent that blocks push.
+    """
+    solids = fixed_solids(sim)
     roles = sim.things["role"][sim.parts["thing"]]
-    zones = sim.parts[(roles == const.DEATH_ZONE) & sim.parts["is_present"]]
-    ceiling = ON_THE_FLOOR if is_on_floor(agent) else agent["y"] + LEAP - AGENT_RADIUS
+    zones = sim.parts[(roles == const.DEATH_ZONE) & sim.parts["is_present"] & is_mortal]
+    substep = _LONGEST_SUBSTEP + is_shoved * MAX_SHOVE
+    nearest = clearance(AGENT_RADIUS - const.MAX_OVERLAP, substep) - 0.001
+    leaps, drop = _first_ceilings(solids, agent)
+    unused = np.ones(len(solids), np.bool_)
     while True:
-        blocked = _walls(solids[is_level], ceiling)
-        if is_mortal and len(zones) + len(traps):
-            # Death is judged once a tick, so a path can clip the rim of what is deadly.
-            blocked |= _shrink(blocked | _deadly(zones, traps, ceiling), LONGEST_TICK / 2)
-        steps = np.where(blocked, NONE, UNREACHED).astype(np.int32)
-        start = int(agent["x"] / CELL) * CELLS + int(agent["z"] / CELL)
-        _flood(steps.ravel(), np.empty(steps.size, np.int32), start)
-        steps[steps == NONE] = UNREACHED
-        reach = Reach(steps, ceiling, agent, tick)
-        # The side of a box that is taller than the agent's centre can only push it sideways.
-        can_lift = ~is_level | (solids["max_y"] < ceiling - 0.002)
-        higher = solids[can_lift & (solids["max_y"] + LEAP > ceiling)]
-        tops = (p["max_y"] for p in higher[np.argsort(-higher["max_y"])] if reach.touches(p))
-        top = next(tops, None)
-        if top is None:
-            return reach
-        ceiling = top + LEAP
-
-
-def _walls(boxes: Table, ceiling: float) -> Mask:
-    blocked = np.ones((CELLS, CELLS), np.bool_)
-    fence = int(CLEARANCE / CELL)
-    blocked[fence:-fence, fence:-fence] = False
-    for box in boxes:
-        _fill_around(blocked, box, CLEARANCE, ceiling)
-    return blocked
-
-
-def _deadly(zones: Table, traps: Table, ceiling: float) -> Mask:
-    deadly = np.zeros((CELLS, CELLS), np.bool_)
-    for zone in zones:
+        ceiling = np.maximum(leaps, drop)
+        blocked = grid.fence_mask(nearest) | _near_boxes(solids[is_level(solids)], nearest, ceiling)
         # For its first ticks the agent may still be easing onto the floor, but it is slow then.
-        _fill_around(deadly, zone, AGENT_RADIUS - 0.001, ceiling)
-    for ball in traps:
-        height = max(abs(ball["y"] - AGENT_RADIUS), abs(ball["y"] - ceiling))
-        radius = math.sqrt(max(0.0, (ball["radius"] + AGENT_RADIUS) ** 2 - height**2))
-        distance = np.hypot(_MIDDLES[:, None] - ball["x"], _MIDDLES[None, :] - ball["z"])
-        deadly |= distance < radius - SLACK
-    return deadly
+        is_fatal = _near_boxes(zones, AGENT_RADIUS - 0.001, ceiling)
+        if len(zones) + len(traps):
+            # Death is judged once a tick, so a path can clip the rim of what is deadly.
+            is_deadly = is_fatal | _near_balls(traps, ceiling)
+            blocked |= grid.erode(blocked | is_deadly, LONGEST_TICK / 2)
+        steps = grid.flood(blocked, agent["x"], agent["z"])
+        reach = Reach(steps, ceiling, is_fatal, agent, tick, bool(leaps.max() == ON_THE_FLOOR))
+        lifts = [i for i in np.flatnonzero(unused) if _can_lift(solids[i], reach, leaps)]
+        if not lifts:
+            return reach
+        leaps = np.maximum(leaps, ceilings.leap_ceiling(solids[lifts]))
+        unused[lifts] = False
 
 
-def _fill_around(mask: Mask, box: Record, radius: float, ceiling: float) -> None:
-    """Mark the cells that lie within `radius` of a level box at every height of the centre."""
-    height = max(0.0, box["min_y"] - AGENT_RADIUS, ceiling - box["max_y"])
-    if height < radius:
-        window, distance = _distance_from_above(box, radius)
-        mask[window] |= distance < math.sqrt(radius**2 - height**2) - SLACK
+def _can_lift(part: Record, reach: Reach, ceiling: Lengths) -> bool:
+    """The side of a box that is taller than the agent's centre can only push it sideways."""
+    if is_level(part):
+        return bool(reach.height_beside(part, ceiling) > part["max_y"] + FLUSH)
+    return reach.touches(part)
 
 
-def _distance_from_above(part: Record, margin: float) -> tuple[Window, NDArray[np.float64]]:
-    window = _window(*((part[f"min_{k}"] - margin, part[f"max_{k}"] + margin) for k in "xz"))
-    x, z = _MIDDLES[window[0], None] - part["x"], _MIDDLES[None, window[1]] - part["z"]
-    half_x = part["half_x"] * abs(part["roll_cos"]) + part["half_y"] * abs(part["roll_sin"])
-    across = np.maximum(np.abs(x * part["cos"] - z * part["sin"]) - half_x, 0)
-    forward = np.maximum(np.abs(x * part["sin"] + z * part["cos"]) - part["half_z"], 0)
-    return window, np.sqrt(across**2 + forward**2)
+def _first_ceilings(solids: Table, agent: Record) -> tuple[Lengths, Lengths]:
+    """Return the ceilings that the start gives: of any leap, and of a drop that meets nothing."""
+    floor = ceilings.floor_ceiling()
+    if is_on_floor(agent):
+        return floor, floor
+    for index, part in enumerate(solids):
+        if _is_starting_platform(part, agent):
+            drop = ceilings.drop_ceiling(part)
+            in_flight = np.where(drop > ON_THE_FLOOR, 0, grid.UNREACHED).astype(np.int32)
+            flight = Reach(in_flight, drop, np.zeros(drop.shape, np.bool_), agent, 0)
+            if not any(map(flight.touches, np.delete(solids, index))):
+                return floor, drop
+    underfoot = np.zeros(1, solids.dtype)  # a point
+    underfoot["x"], underfoot["z"], underfoot["cos"] = agent["x"], agent["z"], 1
+    underfoot["max_y"] = agent["y"] - AGENT_RADIUS
+    return ceilings.leap_ceiling(underfoot), floor
 
 
-def _window(*spans: tuple[float, float]) -> Window:
-    """Return the cells around a span of x and one of z."""
-    x, z = (slice(max(0, int(a / CELL) - 1), max(0, int(b / CELL) + 2)) for a, b in spans)
-    return x, z
+def _is_starting_platform(part: Record, agent: Record) -> bool:
+    """Tell whether the agent rests on this box, which is square to the fence and on the floor."""
+    is_square = is_level(part) and abs(part["cos"] * part["sin"]) < 1e-9 and part["min_y"] < 0.1
+    is_over = all(part[f"min_{k}"] <= agent[k] <= part[f"max_{k}"] for k in "xz")
+    is_on_top = abs(agent["y"] - AGENT_RADIUS - part["max_y"]) <= EASING_HEIGHT
+    return bool(is_square and is_over and is_on_top and agent["vx"] == agent["vz"] == 0)
 
 
-def _shrink(mask: Mask, radius: float) -> Mask:
-    """Keep the cells from all of whose points everything within `radius` is in the mask."""
-    reach = math.ceil(radius / CELL)
-    padded = np.pad(mask, reach, constant_values=True)
-    kept = mask.copy()
-    for east in range(-reach, reach + 1):
-        for north in range(-reach, reach + 1):
-            if math.hypot(max(abs(east) - 1, 0), max(abs(north) - 1, 0)) * CELL <= radius:
-                kept &= padded[reach + east :, reach + north :][:CELLS, :CELLS]
-    return kept
+def _near_boxes(boxes: Table, radius: float, ceiling: Lengths) -> Mask:
+    """Return the cells that lie within `radius` of a level box at every height of the centre."""
+    mask = np.zeros((CELLS, CELLS), np.bool_)
+    for box in boxes:
+        window, distance = grid.around_part(box, radius)
+        height = np.maximum(ceiling[window] - box["max_y"], max(0.0, box["min_y"] - AGENT_RADIUS))
+        mask[window] |= (distance + SLACK) ** 2 + height**2 < radius**2
+    return mask
 
 
-@kernel
-def _flood(steps: Table, queue: Table, start: int) -> None:
-    """Breadth first. The rim is blocked, so no index leaves the grid."""
-    steps[start], queue[0] = 0, start
-    head, tail = 0, 1
-    while head < tail:
-        cell = queue[head]
-        head += 1
-        for east in (-CELLS, 0, CELLS):
-            for other in range(cell + east - 1, cell + east + 2):
-                if steps[other] == UNREACHED:
-                    steps[other], queue[tail] = steps[cell] + 1, other
-                    tail += 1
+def _near_balls(balls: Table, ceiling: Lengths) -> Mask:
+    """Return the cells in which the agent touches a ball at every height of the centre."""
+    mask = np.zeros((CELLS, CELLS), np.bool_)
+    for ball in balls:
+        radius = ball["radius"] + AGENT_RADIUS
+        window, distance = grid.around_point(ball["x"], ball["z"], radius)
+        height = np.maximum(np.abs(ceiling[window] - ball["y"]), abs(ball["y"] - AGENT_RADIUS))
+        mask[window] |= (distance + 2 * SLACK) ** 2 + height**2 < radius**2
+    return mask

@@ -247,7 +247,9 @@ class RoutePlanner:
     def __init__(self, sim: Tables, future: Forecast, config: SearchConfig) -> None:
         self._sim = sim
         hazards = _hazards_of(sim, future)
-        self.navigator = Navigator(future.scenery, hazards, config.squeeze, config.can_push)
+        self.navigator = Navigator(
+            future.scenery, hazards, config.squeeze, config.can_push, config.can_leap
+        )
         self.reach = self.navigator.field_from(standing_place(sim, self.navigator))
         self.targets = _find_targets(sim, future, self.navigator, self.reach, config.is_patient)
         self.from_agent = self._distances(self.reach)

@@ -11,6 +11,7 @@ import numpy as np
 from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds._heap import pop_min, push
 from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate
+from tiltyard.worlds.arena._prover.leaps import step_unless_leaping
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, AGENT, AGENT_RADIUS, GRAVITY, SIDE
@@ -42,11 +43,13 @@ LEG = record(real="rest", whole="body latch count due last", flag="is_moving nee
 
 
 @inner_kernel
-def heuristic(sim: Tables, terrain: Terrain, field: Table, leg: Record, momentum: float) -> float:
+def heuristic(
+    sim: Tables, terrain: Terrain, field: Table, leg: Record, momentum: float, can_leap: bool
+) -> float:
     """`momentum` is for how many seconds the present velocity is trusted to carry on."""
     agent, tick = sim.bodies[AGENT], sim.status[0].tick
     distance, index = locate(terrain, field, position(agent))
-    if not sim.status[0].is_supported:
+    if can_leap and not sim.status[0].is_supported:
         distance, index = _best_landing(terrain, field, agent, distance, index)
     if index == NONE:
         return UNREACHED
@@ -140,6 +143,7 @@ class SearchConfig(NamedTuple):
     route: int = 0  # its rank among the routes
     squeeze: float = 20.0
     can_push: bool = True
+    can_leap: bool = True
     uses_tools: bool = False
     is_patient: bool = False  # lets goals stop or ripen first
     stops_on_arrival: bool = False  # at the last target, whether or not that passes
@@ -179,7 +183,7 @@ def a_star(
                 break
             parent, action = divmod(tree.heap[0].value, ACTION_COUNT)
             size = pop_min(tree.heap, size)
-            leg = _play(sim, tree, legs, parent, action, hold)
+            leg = _play(sim, tree, legs, parent, action, hold, True)
             tree.nodes[node].parent, tree.nodes[node].action = parent, action
         tree.nodes[node].leg = leg
         save_state(sim, tree.states, node)
@@ -194,7 +198,9 @@ def a_star(
             next_wait = effort + (sim.status[0].tick - tick) // 4
         for action in range(ACTION_COUNT if leg < len(legs) else 0):
             effort += 1
-            reached = _play(sim, tree, legs, node, action, hold)
+            reached = _play(sim, tree, legs, node, action, hold, config.can_leap)
+            if reached == NONE:
+                continue
             if has_passed(sim):
                 tree.nodes[node + 1].parent, tree.nodes[node + 1].action = node, action
                 return PASSED, node + 1, effort
@@ -205,11 +211,14 @@ def a_star(
 
 
 @inner_kernel
-def _play(sim: Tables, tree: SearchTree, legs: Table, node: int, action: int, hold: int) -> int:
-    """Hold an action from a stored state. Return the leg that the route has then come to."""
+def _play(
+    sim: Tables, tree: SearchTree, legs: Table, node: int, action: int, hold: int, can_leap: bool
+) -> int:
+    """Hold an action from a stored state. Return the leg then come to, or NONE for a leap."""
     restore_state(sim, tree.states, node)
     for _ in range(hold):
-        step(sim, action)
+        if not step_unless_leaping(sim, action, can_leap):
+            return NONE
     return _advance(sim, legs, tree.nodes[node].leg)
 
 
@@ -267,7 +276,7 @@ def _priority(
     if target.needs_tool:
         ahead = heuristic_with_tools(sim, terrain, fields[leg], target)
     else:
-        ahead = heuristic(sim, terrain, fields[leg], target, config.momentum)
+        ahead = heuristic(sim, terrain, fields[leg], target, config.momentum, config.can_leap)
     return float(spent + config.heuristic_weight * ahead + config.revisit_penalty * counter.visits)
 
 

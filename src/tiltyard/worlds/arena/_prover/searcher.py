@@ -32,10 +32,10 @@ class Searcher:
         self._batch, self._now = batch, batch.snapshot()
         self._future = forecast(self._now, longest_life(batch.slot_tables()))
         self.node_cost = _node_cost(batch.slot_tables(), self._future)
-        self._planners: dict[tuple[float, bool, bool], RoutePlanner] = {}
+        self._planners: dict[tuple[float, bool, bool, bool], RoutePlanner] = {}
 
     def planner(self, config: SearchConfig) -> RoutePlanner:
-        key = (config.squeeze, config.can_push, config.is_patient)
+        key = (config.squeeze, config.can_push, config.can_leap, config.is_patient)
         if key not in self._planners:
             self._planners[key] = RoutePlanner(self._batch.slot_tables(), self._future, config)
         return self._planners[key]

@@ -24,7 +24,7 @@ MAX_MOVES = 24 * CELLS * CELLS
 
 CLEARANCE = 0.32  # less than the agent needs, lest the grid miss a narrow door
 KERB, FAST_KERB = 0.17, 0.3  # steps that can be climbed slowly, and at speed
-LEAP_SPEED, LEAP_CELLS = 16.0, 18
+LEAP_SPEED, LEAP_CELLS, DROP_CELLS = 16.0, 17, 2
 
 # `cost_factor` is the cost per unit of length, and zero where the agent cannot stand. `hazard` is a
 # goal that must not be touched in passing. The last two start the lists of the spot's moves.
@@ -62,7 +62,7 @@ def cell_range(low: float, high: float) -> range:
 
 @kernel
 def build_terrain(
-    batch: Tables, terrain: Terrain, hazards: Table, squeeze: float, can_push: bool
+    batch: Tables, terrain: Terrain, hazards: Table, squeeze: float, can_push: bool, can_leap: bool
 ) -> None:
     """Fill in a terrain for slot 0. Gaps narrower than the agent cost `squeeze` times more."""
     sim = tables_at(batch, 0)
@@ -80,12 +80,13 @@ def build_terrain(
     for index in range(AGENT + 1, rules.ball_end):
         if hazards[index]:
             _mark_hazard(terrain, sim.bodies[index], index)
-    count = 0
+    count, farthest = 0, LEAP_CELLS if can_leap else DROP_CELLS
     for cell in range(CELLS * CELLS):
         for start in spots_of(terrain, cell):
             for direction in range(9 if terrain.spots[start].cost_factor else 0):
                 if direction != 4:
-                    count = _link(sim, terrain, count, start, direction // 3 - 1, direction % 3 - 1)
+                    east, north = direction // 3 - 1, direction % 3 - 1
+                    count = _link(sim, terrain, count, start, east, north, farthest)
 
 
 @inner_kernel
@@ -169,13 +170,15 @@ def _mark_hazard(terrain: Terrain, ball: Record, body: int) -> None:
 
 
 @small_kernel
-def _link(sim: Tables, terrain: Terrain, count: int, start: int, east: int, north: int) -> int:
+def _link(
+    sim: Tables, terrain: Terrain, count: int, start: int, east: int, north: int, farthest: int
+) -> int:
     """Add the step, drop and leaps from a spot in one direction. Return the number of moves."""
     spot = terrain.spots[start]
     stride = CELL * math.sqrt(east**2 + north**2)
     slope = (spot.slope_x * east + spot.slope_z * north) * CELL / stride
     column, row = divmod(start // LAYERS, CELLS)
-    for cells in range(1, LEAP_CELLS):
+    for cells in range(1, farthest + 1):
         column, row, run = column + east, row + north, cells * stride
         if min(column, row) < 1 or max(column, row) > CELLS - 2 or count == MAX_MOVES:
             break
