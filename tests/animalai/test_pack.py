@@ -119,6 +119,16 @@ def test_old_keys_and_shared_flags_are_kept_and_losses_are_told(capsys):
     assert "canResetEpisode" not in Path("all.yaml").read_text()
 
 
+def test_what_unity_cannot_play_is_told_and_mended_where_it_can_be(capsys):
+    button = "{name: SpawnerButton, rewardNames: [AntiDecayGoal]}"
+    items = f"[{{name: Agent}}, {{name: DecayGoalBounce}}, {button}]"
+    Path("c.yaml").write_text(f"arenas: {{0: {{t: 5, blackouts: [6], items: {items}}}}}")
+    assert pack("c.yaml -o all.yaml") == 0
+    told, text = capsys.readouterr().err, Path("all.yaml").read_text()
+    assert all(words in told for words in ("fails to load", "'DecayGoalBounce'", "never ripens"))
+    assert all(words in text for words in ("RipenGoal", "rewardWeights: [1]", "x: -1"))
+
+
 def test_a_template_is_sampled_as_check_would():
     Path("t.yaml").write_text(f"arenas: {{0: {{t: !ProcList {list(range(50))}}}}}")
     pack("t.yaml --sample 3 --seed 2 -o all.yaml")

@@ -16,7 +16,7 @@ from tiltyard.agents._faults import WorldError
 from tiltyard.animalai._matching import Matches, match_rows, pair_with_run
 from tiltyard.animalai._pack import PackedArena, read_order
 from tiltyard.animalai._results import ResultRow, ResultTable, read_results
-from tiltyard.animalai._unity_log import arenas_of, total_reward
+from tiltyard.animalai._unity_log import arenas_of, ends_part_way, total_reward
 from tiltyard.api._execute import RunResult, prove_and_report
 from tiltyard.api._results import export
 from tiltyard.core._errors import InputError, Problem, first_few, plural
@@ -330,9 +330,12 @@ def _outcome(row: ResultRow, task: Task) -> tuple[bool | None, float | None, str
     else:
         low = high = row.reward
     mark = _mark(row, task) - MARK_TOLERANCE
+    reward = low if low == high else None
+    if row.logged and ends_part_way(row.logged, task):
+        return False, reward, None
     if row.logged and low < mark <= high:
         return None, None, UNDECIDED if row.logged.is_finished else ABANDONED
-    return low >= mark, low if low == high else None, None
+    return low >= mark, reward, None
 
 
 def _mark(row: ResultRow, task: Task) -> float:

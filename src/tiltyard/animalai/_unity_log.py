@@ -5,17 +5,23 @@ row names the item, and the config gives its value, or bounds on it.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
-from tiltyard.worlds.arena._config import Arena, Config, Item, Operation
-from tiltyard.worlds.arena._items import KINDS, RANDOM_TRIPLE, ItemKind
+from tiltyard.worlds.arena._config import Arena, Config, Item, flatten
+from tiltyard.worlds.arena._items import KINDS, OLDER_NAMES, RANDOM_TRIPLE
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import Tag
-from tiltyard.worlds.arena._things import clamped_size
+from tiltyard.worlds.arena._things import (
+    all_items,
+    change_of,
+    clamped_size,
+    operations_of,
+    unity_change,
+)
 
 COLUMNS = ("episode", "step", "health", "reward", "collectedrewardtype")
 
@@ -23,6 +29,7 @@ _OPERATION = "End Episode Operation"
 # Unity starts the next episode by itself, and a client's reset abandons it some ticks later.
 _MAX_IDLE_TICKS = 50
 _TICK_TRAVEL = 0.6  # at the agent's top speed, with room for rounding
+_AGE_DOUBT_TICKS = 3  # about when Unity starts and reads a changing goal
 _GRANTS = (const.GRANT, const.GRANT_PER_TICK)
 _UNBOUNDED = (-math.inf, math.inf)
 
@@ -82,6 +89,14 @@ def arenas_of(task: Task) -> Sequence[Arena]:
     return task.content.arenas
 
 
+def ends_part_way(episode: LoggedEpisode, task: Task) -> bool:
+    """Tell whether the episode ended before the last of its merged arenas, and so failed."""
+    first, last = episode.first.arena, episode.last.arena
+    if first is None or last is None or not episode.is_finished:
+        return False
+    return 0 <= last - first < len(arenas_of(task)) - 1
+
+
 def total_reward(episode: LoggedEpisode, task: Task) -> tuple[float, float]:
     """Return the least and the greatest total that the log and the config allow."""
     arenas = arenas_of(task)
@@ -98,15 +113,19 @@ def total_reward(episode: LoggedEpisode, task: Task) -> tuple[float, float]:
     # Without arenaID, any arena of a chain may have been the last.
     ending = arenas if episode.last.arena is None else [arenas[merged]]
     items = [item for arena in ending for item in arena.items]
-    if not (values := _values(episode, items)):
+    if not (values := _values(episode, items, is_first=not ending[-1].first)):
         return _UNBOUNDED
     may_be_hot = any(item.kind.role == const.HOT_ZONE for item in items)
     return total + min(values) - heat * may_be_hot, total + max(values)
 
 
-def _values(episode: LoggedEpisode, items: Sequence[Item]) -> list[float]:
-    """Return values between which the ending item's lies, or none if there is no such item."""
-    operations = list(_flatten(op for item in items for op in item.values.get("operations", ())))
+def _values(episode: LoggedEpisode, listed: Sequence[Item], *, is_first: bool) -> list[float]:
+    """Return values between which the ending item's lies, or none if there is no such item.
+
+    In the first arena of a chain, a listed goal is as old as the episode.
+    """
+    items = list(all_items(listed))
+    operations = [each for item in items for each in flatten(operations_of(item))]
     if episode.item == _OPERATION:
         ends = [op.amount for op in operations if op.code == const.END]
         grants = [op.amount for op in operations if op.code in _GRANTS]
@@ -118,35 +137,38 @@ def _values(episode: LoggedEpisode, items: Sequence[Item]) -> list[float]:
         return []
     if kind.role == const.DEATH_ZONE:
         return [-1.0]
-    goals = [(item, n) for item in items if item.kind == kind for n in range(item.count)]
-    values = [value for goal in _within_reach(goals, episode.last) for value in _goal_values(*goal)]
-    spawned = (op.item for op in operations if op.item and op.item.kind == kind)
-    values += [value for goal in spawned for value in _goal_values(goal)]
-    if any(_may_spawn(item, kind) for item in items):
+    name = _newer(episode.item)
+    age = episode.last.step if is_first else None
+    goals = _within_reach(_objects(listed, name), episode.last)
+    values = [value for goal in goals for value in _goal_values(*goal, age)]
+    spawned = _objects([each.item for each in operations if each.item], name)
+    values += [value for goal in spawned for value in _goal_values(*goal)]
+    if name == "GoodGoalMulti" and any(item.kind.tag == Tag.GOAL_SPAWNER for item in items):
         values += [0.0, kind.largest[0]]
     return [kind.sign * value for value in values]
 
 
-def _flatten(operations: Iterable[Operation]) -> Iterator[Operation]:
-    for operation in operations:
-        yield operation
-        yield from _flatten(operation.children)
+def _newer(name: str) -> str:
+    return OLDER_NAMES.get(name, name)
 
 
-def _may_spawn(item: Item, kind: ItemKind) -> bool:
-    if item.kind.tag == Tag.GOAL_SPAWNER:
-        return kind == KINDS["GoodGoalMulti"]
-    return any(KINDS.get(name) == kind for name in item.values.get("rewardNames", ()))
+def _objects(items: Sequence[Item], name: str) -> list[tuple[Item, int]]:
+    return [(item, n) for item in items if _newer(item.name) == name for n in range(item.count)]
 
 
-def _goal_values(goal: Item, index: int = 0) -> tuple[float, ...]:
+def _goal_values(goal: Item, index: int, age_ticks: int | None = None) -> list[float]:
     """Return values between which a goal's lies, without its sign."""
     kind = goal.kind
     if kind.change == const.STEADY:
         size = clamped_size(kind, goal.entry("sizes", index, RANDOM_TRIPLE))[0]
-        return (size,) if size >= 0 else (kind.smallest[0], kind.largest[0])
-    keys = zip(("initialValues", "finalValues"), kind.values, strict=True)
-    return tuple(min(max(goal.entry(key, index, usual), 0), kind.largest[0]) for key, usual in keys)
+        sizes = (size,) if size >= 0 else (kind.smallest[0], kind.largest[0])
+        return [const.SIZE_FACTOR * size for size in sizes]
+    # The log does not say whether its build of Unity lets goals ripen.
+    changes = change_of(goal, index), unity_change(goal, index)
+    if age_ticks is None:
+        return [value for change in changes for value in (change.initial, change.final)]
+    ages = age_ticks - _AGE_DOUBT_TICKS, age_ticks + _AGE_DOUBT_TICKS
+    return [change.value_at(age) for change in changes for age in ages]
 
 
 def _within_reach(goals: list[tuple[Item, int]], last: LoggedTick) -> list[tuple[Item, int]]:
@@ -154,7 +176,7 @@ def _within_reach(goals: list[tuple[Item, int]], last: LoggedTick) -> list[tuple
     near = []
     for goal, index in goals:
         x, y, z = goal.entry("positions", index, RANDOM_TRIPLE)
-        is_fixed = goal.kind.ends_episode and not goal.kind.bounces and y == 0 and min(x, z) >= 0
+        is_fixed = not goal.kind.bounces and y == 0 and min(x, z) >= 0
         if not is_fixed or last.x is None or last.z is None:
             return goals
         reach = max(_goal_values(goal, index)) / 2 + const.AGENT_RADIUS + _TICK_TRAVEL

@@ -9,16 +9,15 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._config import Arena, Item
+from tiltyard.worlds.arena._config import Arena, Item, flatten
 from tiltyard.worlds.arena._falls import falling_things
 from tiltyard.worlds.arena._items import Triple
 from tiltyard.worlds.arena._prover.bounds import find_shortfall
 from tiltyard.worlds.arena._rules import constants as const
-from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE, TICK_S
+from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, SIDE, TICK_S, Tag
 from tiltyard.worlds.arena._rules.records import NONE
-from tiltyard.worlds.arena._things import clamped_size
-
-Finding = tuple[int, str]  # line and message
+from tiltyard.worlds.arena._things import all_items, clamped_size
+from tiltyard.worlds.arena._unity_bugs import Finding, unity_bugs
 
 
 def lint(task: Task, seed: int, options: Options) -> list[Problem]:
@@ -31,7 +30,8 @@ def lint(task: Task, seed: int, options: Options) -> list[Problem]:
                 firsts.setdefault((item.line, message), (line, message))
         findings += firsts.values()
         findings += [*_left_out(batch), *_agent_faults(arena, batch), *_endless(arena, batch)]
-        findings += _toppling(batch)
+        findings += [*_toppling(batch), *_idle_operations(arena)]
+    findings += unity_bugs(task.content, has_rays=options["useRayCasts"])
     findings += _pass_mark_faults(task, seed, options)
     ordered = sorted(dict.fromkeys(findings), key=lambda finding: finding[0] or 0)
     return [Problem(message, task.path, line) for line, message in ordered]
@@ -73,6 +73,8 @@ def _left_out(batch: Batch) -> Iterator[Finding]:
         else:
             cause += ". Move it or make it smaller"
         message = f"this {item.name} cannot be placed and is left out: {cause}."
+        if not thing["is_from_operation"]:
+            message += " Unity 4.3.1 would leave it in the corner at the origin."
         yield item.line_of("positions", index), message
 
 
@@ -89,6 +91,21 @@ def _toppling(batch: Batch) -> Iterator[Finding]:
             "so the task is never called impossible. Try it there, or set it on a level support."
         )
         yield item.line_of("positions", index), message
+
+
+def _idle_operations(arena: Arena) -> Iterator[Finding]:
+    for item in all_items(arena.items):
+        operations = item.values.get("operations", ())
+        if item.kind.tag != Tag.PILLAR_BUTTON:
+            if operations and item.kind.role != const.DATA_ZONE:
+                cause = f"a {item.name} runs no operations."
+                yield item.line, f"{cause} Give them to a DataZone or a SpawnerButton."
+        elif not operations and not item.values.get("rewardNames"):
+            cause = "this button does nothing, as there is no default reward."
+            yield item.line, f"{cause} Give it `operations` or `rewardNames`."
+        elif any(each.code == const.GRANT_PER_TICK for each in flatten(operations)):
+            cause = "!grantContinuousReward has no effect on a button."
+            yield item.line, f"{cause} Use !grantReward, or a DataZone."
 
 
 def _agent_faults(arena: Arena, batch: Batch) -> Iterator[Finding]:

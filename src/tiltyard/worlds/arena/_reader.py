@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from tiltyard.core._errors import folded, near_miss, suggest
-from tiltyard.core._fields import FieldReader, Unknown, match_name
+from tiltyard.core._fields import FieldReader, Place, Unknown, match_name
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence, is_null
 from tiltyard.worlds.arena._config import OPERATIONS, Arena, Config, Item, Operation
-from tiltyard.worlds.arena._items import KINDS, MISSING_NAMES, Triple
+from tiltyard.worlds.arena._items import KINDS, MISSING_NAMES, OLDER_NAMES, RANDOM, Triple
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._things import symbol_fault
 from tiltyard.worlds.arena._writer import config_id
@@ -271,6 +271,10 @@ class _ConfigReader(_ValueReader):
         name = self._item_name(name_node)
         if name is None:
             return None
+        if name == "Agent" and not values.get("positions"):
+            cause = "Unity 4.3.1 raises an error on an Agent without `positions`."
+            self.warn(name_node, f"{cause} Give x and z of -1 for a random place, as here.")
+            values["positions"] = ((RANDOM, 0.0, RANDOM),)
         if names := values.get("rewardNames"):
             values["rewardWeights"] = self._reward_weights(given, names, values)
         item = Item(name, name_node.line, values, lines)
@@ -298,7 +302,13 @@ class _ConfigReader(_ValueReader):
         if name == "Agent":
             self.warn(node, "an arena has one Agent, so this gives nothing. Name another item.")
             return None
-        return name
+        return name and self._spawned_name(name, node.line)
+
+    def _spawned_name(self, name: str, line: int) -> str:
+        if name in OLDER_NAMES:
+            cause = f"Unity 4.3.1 spawns nothing under the older name {name!r}."
+            self.warn(Place(line=line), f"{cause} Write {OLDER_NAMES[name]!r}, as it is read here.")
+        return OLDER_NAMES.get(name, name)
 
     def _reward_weights(
         self, given: dict[str, Node], names: tuple[str, ...], values: dict[str, Any]
@@ -347,6 +357,7 @@ class _ConfigReader(_ValueReader):
             return Operation(const.NOTHING)
         if item.kind.role == const.PLAYER:
             self.fail(given["spawnable"], "an arena has one Agent. Spawn something else.")
+        item = replace(item, name=self._spawned_name(item.name, item.line))
         flags = {key: self.flag(node) for key, node in given.items() if key != "spawnable"}
         code = const.SPAWN if flags.get("spawnAndForget") else code
         is_present = code == const.TOGGLE and flags.get("objectInitiallyPresent", False)

@@ -1,12 +1,13 @@
 """One object of an item as a row of the table of things: defaults, ranges and units applied."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tiltyard.core._errors import suggest
-from tiltyard.worlds.arena._config import Item, Operation
-from tiltyard.worlds.arena._items import RANDOM, RANDOM_TRIPLE, ItemKind, Triple
+from tiltyard.worlds.arena._config import Item, Operation, flatten
+from tiltyard.worlds.arena._items import KINDS, RANDOM, RANDOM_TRIPLE, ItemKind, Triple
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import SIDE, TICK_S, Tag
 
@@ -94,7 +95,12 @@ def describe(item: Item, index: int) -> dict[str, Any]:
     }
     if kind.role == const.PLAYER:
         row["delay_ticks"] = ticks(item.entry("frozenAgentDelays", index, 0))
-    return row if kind.change == const.STEADY else row | _change(item, index)
+    if kind.change != const.STEADY:
+        change = change_of(item, index)
+        is_sized = kind.change == const.CHANGES_SIZE
+        diameter = change.initial if is_sized else max(change.initial, change.final)
+        row |= change._asdict() | {"size": [max(diameter, 0.1) * const.SIZE_FACTOR] * 3}
+    return row
 
 
 def clamped_size(kind: ItemKind, size: Triple) -> Triple:
@@ -131,6 +137,13 @@ def operations_of(item: Item) -> tuple[Operation, ...]:
     if item.kind.tag == Tag.PILLAR_BUTTON:
         return (*map(_on_button, listed), *_button_reward(item))
     return listed if item.kind.role == const.DATA_ZONE else ()
+
+
+def all_items(items: Iterable[Item]) -> Iterator[Item]:
+    """Yield items, each followed by those that its operations may spawn."""
+    for item in items:
+        yield item
+        yield from all_items(each.item for each in flatten(operations_of(item)) if each.item)
 
 
 def _on_button(operation: Operation) -> Operation:
@@ -172,17 +185,32 @@ def _colour(kind: ItemKind, given: Triple) -> list[float]:
     return [own if c < 0 else min(c, 255) for c, own in zip(given, kind.colour, strict=True)]
 
 
-def _change(item: Item, index: int) -> dict[str, Any]:
+class Change(NamedTuple):
+    """How a goal's value moves with its age."""
+
+    initial: float
+    final: float
+    rate: float  # per tick
+    delay_ticks: float
+
+    def value_at(self, age_ticks: int) -> float:
+        most = max(0, age_ticks - self.delay_ticks) * self.rate
+        return self.initial + min(max(self.final - self.initial, -most), most)
+
+
+def change_of(goal: Item, index: int) -> Change:
     initial, final = (
-        min(max(item.entry(key, index, default), 0), item.kind.largest[0])
-        for key, default in zip(("initialValues", "finalValues"), item.kind.values, strict=True)
+        min(max(goal.entry(key, index, default), 0), goal.kind.largest[0])
+        for key, default in zip(("initialValues", "finalValues"), goal.kind.values, strict=True)
     )
-    diameter = initial if item.kind.change == const.CHANGES_SIZE else max(initial, final)
-    return {
-        "initial": initial,
-        "final": final,
-        # Configs give rates either sign; the two values settle the direction.
-        "rate": abs(item.entry("changeRates", index, DEFAULT_CHANGE_RATE)),
-        "delay_ticks": min(max(item.entry("delays", index, 0), 0), MOST_TICKS),
-        "size": [max(diameter, 0.1) * const.SIZE_FACTOR] * 3,
-    }
+    # Configs give rates either sign; the two values settle the direction.
+    rate = abs(goal.entry("changeRates", index, DEFAULT_CHANGE_RATE))
+    return Change(initial, final, rate, min(max(goal.entry("delays", index, 0), 0), MOST_TICKS))
+
+
+def unity_change(goal: Item, index: int) -> Change:
+    """Return the change in Unity 4.3.1, whose RipenGoal is a DecayGoal that cannot rise."""
+    if goal.kind != KINDS["RipenGoal"]:
+        return change_of(goal, index)
+    change = change_of(replace(goal, name="DecayGoal"), index)
+    return change._replace(final=min(change.initial, change.final))

@@ -1,6 +1,6 @@
 """Configs written in one fixed spelling: many tasks packed for Unity, or one for its id."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -15,6 +15,7 @@ from tiltyard.worlds.arena._config import OPERATIONS, Arena, Config, Item, Opera
 from tiltyard.worlds.arena._items import OLDER_NAMES, RANDOM, RANDOM_TRIPLE
 from tiltyard.worlds.arena._rules.constants import PICK_ONE, PLAYER, SPAWN, STEADY, TOGGLE
 from tiltyard.worlds.arena._things import DEFAULT_BUTTON_S, DEFAULT_CHANGE_RATE, DEFAULT_RIPEN_S
+from tiltyard.worlds.arena._unity_bugs import unity_bugs
 
 # These hold for a whole file. `randomizeArenas` is never written, as it would hide the order.
 _FLAG_DEFAULTS = {"showNotification": False, "canResetEpisode": True, "canChangePerspective": True}
@@ -22,9 +23,11 @@ _COLOUR_KEYS = ("colors", "spawnColors")
 _VECTOR_KEYS = ("rewardSpawnPos", "spawnedRewardSize")
 
 
-def pack(tasks: Iterable[Task]) -> Pack:
+def pack(tasks: Collection[Task]) -> Pack:
     configs: list[Config] = [task.content for task in tasks]
     warnings = [warning for config in configs for warning in config.warnings]
+    for task in tasks:
+        warnings += [Problem(text, task.path, line) for line, text in unity_bugs(task.content)]
     flags = {}
     for name, default in _FLAG_DEFAULTS.items():
         values = {config.flags.get(name, default) for config in configs}
@@ -168,8 +171,6 @@ def _plain_value(key: str, value: Any) -> Any:
         return tuple(RANDOM if angle < 0 else angle for angle in value)
     if key == "triggerZoneID":
         return value[:1]
-    if key == "rewardNames":
-        return tuple(OLDER_NAMES.get(name, name) for name in value)
     return tuple(map(_plain_operation, value)) if key == "operations" else value
 
 
