@@ -33,6 +33,7 @@ def spawning(name):
         (at_nine("SpawnerButton"), "no default reward"),
         (at_nine("SpawnerButton", **REWARD | {"rewardWeights": [2, 3]}), "`rewardWeights: [2]`"),
         (at_nine("SpawnerButton", operations="[!grantContinuousReward {}]"), "no effect"),
+        (at_nine("GoodGoal", delays=[0, 0]), "makes 2 objects"),
         (at_nine("Wall", size=1, operations=LIMITED), "runs no operations"),
     ],
     ids=lambda value: value[:28],

@@ -184,3 +184,10 @@ def test_household_actions_under_common_sense_replay_to_their_results(stored, co
         rewards = [step["reward"] for step in steps if step["agent"] == row["agent"]]
         assert (len(rewards), sum(rewards)) == (row["steps"], pytest.approx(row["reward"]))
     assert [row["passed"] for row in rows] == [True, False]
+
+
+def test_arena_actions_under_unitys_rules_replay_to_their_results(stored, command, printed):
+    stored("arena", release="0.2.0")
+    (row,), steps = printed("arena"), command("export arena --steps")
+    assert row["passed"] and len(steps) == row["steps"]
+    assert sum(step["reward"] for step in steps) == pytest.approx(row["reward"])

@@ -9,7 +9,7 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._config import Arena, Item, flatten
+from tiltyard.worlds.arena._config import PER_OBJECT_KEYS, Arena, Item, flatten
 from tiltyard.worlds.arena._falls import falling_things
 from tiltyard.worlds.arena._items import Triple
 from tiltyard.worlds.arena._prover.bounds import find_shortfall
@@ -30,7 +30,7 @@ def lint(task: Task, seed: int, options: Options) -> list[Problem]:
                 firsts.setdefault((item.line, message), (line, message))
         findings += firsts.values()
         findings += [*_left_out(batch), *_agent_faults(arena, batch), *_endless(arena, batch)]
-        findings += [*_toppling(batch), *_idle_operations(arena)]
+        findings += [*_toppling(batch), *_idle_operations(arena), *_extra_objects(arena)]
     findings += unity_bugs(task.content, has_rays=options["useRayCasts"])
     findings += _pass_mark_faults(task, seed, options)
     ordered = sorted(dict.fromkeys(findings), key=lambda finding: finding[0] or 0)
@@ -106,6 +106,16 @@ def _idle_operations(arena: Arena) -> Iterator[Finding]:
         elif any(each.code == const.GRANT_PER_TICK for each in flatten(operations)):
             cause = "!grantContinuousReward has no effect on a button."
             yield item.line, f"{cause} Use !grantReward, or a DataZone."
+
+
+def _extra_objects(arena: Arena) -> Iterator[Finding]:
+    """Find lists of settings that are longer than those of places, turns, sizes and colours."""
+    for item in all_items(arena.items):
+        key = max(PER_OBJECT_KEYS, key=lambda key: len(item.values.get(key, ())))
+        if item.count > 1 and key not in PER_OBJECT_KEYS[:4] and item.kind.role != const.PLAYER:
+            cause = f"`{key}` has {item.count} entries, so this item makes {item.count} objects"
+            fix = "Shorten the list, or give each a position."
+            yield item.line_of(key, 0), f"{cause}, some at random places. {fix}"
 
 
 def _agent_faults(arena: Arena, batch: Batch) -> Iterator[Finding]:

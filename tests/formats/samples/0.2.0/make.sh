@@ -3,3 +3,4 @@ tiltyard sample inputs/food.yaml 2 --only-solvable -o suite
 tiltyard run suite --agent "steady=cmd:sh inputs/repeat.sh" --agent "quitter=cmd:sh inputs/quit.sh" -o run --json > printed/run.jsonl
 tiltyard voxel score inputs/rows.jsonl --builder scripted -o scores --json > printed/scores.jsonl
 tiltyard run inputs/milk.yaml --agent heuristic --agent random --env max_steps=20 -o household --json > printed/household.jsonl
+tiltyard run inputs/door.yaml --agent "steady=cmd:sh inputs/repeat.sh" -o arena --json > printed/arena.jsonl
