@@ -103,7 +103,7 @@ def test_spelling_does_not_change_an_id(read, text, edits):
         (
             ARENA,
             ("LightBlock", "SpawnerButton"),
-            ("LightBlock", "SpawnerButton\n      rewardNames: []"),
+            ("LightBlock", "SpawnerButton\n      rewardNames: [GoodGoal]"),
         ),
         (
             HOUSEHOLD,

@@ -108,7 +108,8 @@ def most_reward(sim: Tables, health: float, earliest: Mapping[int, float] | None
     # Food ends the episode once the count is met, so only so much can be eaten before that.
     room = max(0, status["goal_count"] - status["collected"] - 1)
     carried = math.inf if rules["follows_arena"] else status["collected"]
-    best, eaten = -math.inf, []
+    best = -math.inf
+    eaten: list[float] = []  # largest first
     for spent, reward in [(0.0, 0.0), *sorted((cost[body], value[body]) for body in food)]:
         if reward:
             insort(eaten, reward, key=neg)
