@@ -25,7 +25,7 @@ from tiltyard.testing._promises import PROMISES
 from tiltyard.worlds import Source, Verdict
 from tiltyard.worlds.voxel._sim import VoxelSim
 
-WORLDS = [name[9:-3].lower() for name in gymnasium.registry if name.startswith("tiltyard/")]
+ENV_IDS = [name for name in gymnasium.registry if name.startswith("tiltyard/")]
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "corridor"
 MANUAL = (ROOT / "docs" / "extending.md").read_text("utf-8")
@@ -36,11 +36,13 @@ def samples():
     return tiltyard.load_tasks(TEMPLATES, sample=3)
 
 
-@pytest.mark.parametrize("name", WORLDS)
-def test_our_worlds_keep_their_promises(name):
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_our_worlds_keep_their_promises(env_id):
+    options = dict(gymnasium.spec(env_id).kwargs)
+    name = options.pop("world")
     tasks = [task for task in samples() if task.world == name][:3]
-    check_world(name, tasks, seed=3)
-    env = gymnasium.make(f"tiltyard/{name.title()}-v0", task=tasks, render_mode="rgb_array")
+    check_world(name, tasks, seed=3, env=options)
+    env = gymnasium.make(env_id, task=tasks, render_mode="rgb_array")
     env.reset(seed=3)
     assert env.render().shape[2] == 3 and env.render().std() > 0
     assert _registry.load_world(name).features(tasks[0], 3)
