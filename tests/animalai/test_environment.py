@@ -218,6 +218,12 @@ def test_an_action_that_does_not_fit_is_refused(rows):
         env.set_actions(NAME, ActionTuple(discrete=rows))
 
 
+def test_a_refused_action_is_shown_whole():
+    env = AnimalAIEnvironment(useCamera=False)
+    with pytest.raises(UnityActionException, match=r"the action is \[\[0, 2\], \[1, 0\]\]\."):
+        env.set_actions(NAME, ActionTuple(discrete=[[0, 2], [1, 0]]))
+
+
 def test_a_wrong_name_and_a_closed_environment_raise():
     env = AnimalAIEnvironment(useCamera=False, resolution=None)
     with pytest.raises(UnityActionException, match="team=0"):

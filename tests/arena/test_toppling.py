@@ -20,6 +20,7 @@ from arenas import (
 )
 from pytest import approx
 
+from tiltyard.core._drawing import Text
 from tiltyard.core._picture import render
 from tiltyard.worlds.arena._rules.constants import Tag
 
@@ -202,6 +203,32 @@ def test_pictures_show_where_a_wall_will_lie_and_then_its_fall():
     floor, outline = redness(drawing, 0, 27), redness(drawing, 0, 23)
     assert floor < outline < redness(drawing, LANDING_STEPS, 23)
     assert redness(drawing, 60, 16) > outline == redness(drawing, 60, 23)
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+def test_a_fallen_walls_height_is_written_at_its_high_end(turn):
+    east, north = round(math.sin(math.radians(turn))), round(math.cos(math.radians(turn)))
+    post = item("Wall", (20 + 7 * east, 20 + 7 * north), (1, 2, 1))
+    drawing = WORLD.draw(task(AGENT, *tripped((20, 20), turn=turn), post), 0, OPTIONS, [])
+    (label,) = (shape for shape in drawing.background if isinstance(shape, Text))
+    x, z = label.centre[0] - drawing.width / 2, drawing.height / 2 - label.centre[1]
+    assert 7.5 < x * east + z * north < 9.5 and abs(x * north - z * east) < 2
+
+
+def test_a_plank_that_is_yet_to_fall_hides_no_path():
+    def blueness(*plank):
+        drawing = WORLD.draw(task(AGENT, *PLATFORM, *plank), 0, OPTIONS, [FORWARD] * 20)
+        red, _, blue = render(drawing, size=412).getpixel((206, 246))
+        return blue - red
+
+    assert blueness(item("Wall", (20, 3, 19), (4, 0.1, 10))) > blueness() / 3 > 20
+
+
+@pytest.mark.parametrize(("thickness", "is_mounted"), [(0.1, True), (0.5, False)])
+def test_an_overhang_tips_into_a_way_up_unless_its_end_is_too_high(thickness, is_mounted):
+    plank = item("Wall", (20, 3, 19), (4, thickness, 10))
+    play = Play(task(AGENT, *PLATFORM, plank)).hold(IDLE, LANDING_STEPS)
+    assert (max(play.do(FORWARD).position[1] for _ in range(25)) > 2) == is_mounted
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -157,7 +157,8 @@ class AnimalAIEnvironment:
             (row,) = np.asarray(rows).tolist()
             self._action[0] = _INDICES[tuple(row)]
         except (KeyError, TypeError, ValueError):
-            shown = " ".join(reprlib.repr(action if rows is None else rows).split())
+            given = action if rows is None else rows
+            shown = reprlib.repr(given.tolist() if isinstance(given, np.ndarray) else given)
             fix = "Give ActionTuple(discrete=[[move, turn]]): one row, and each number 0, 1 or 2."
             raise UnityActionException(f"the action is {shown}. {fix}") from None
 

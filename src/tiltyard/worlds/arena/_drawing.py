@@ -14,7 +14,7 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._falls import falling_things, poses_of
 from tiltyard.worlds.arena._prover.bounds import Bound, find_shortfall
-from tiltyard.worlds.arena._rules.constants import AGENT, ARCH, BLOCK, GOAL, SIDE, TICK_S, TREE
+from tiltyard.worlds.arena._rules.constants import AGENT, ARCH, BLOCK, BOX, GOAL, SIDE, TICK_S, TREE
 from tiltyard.worlds.arena._rules.records import NONE, Record, States, Table, Tables
 
 MARGIN = 0.6
@@ -120,9 +120,8 @@ class _Panel:
         if thing["latch"] != NONE:
             ticks[~trajectory.latches["is_on"][:, thing["latch"]]] = NONE
         for tick in np.unique(ticks[ticks != NONE]).tolist():
-            # Sheer as it comes down, for trails lie under figures.
-            is_sheer = thing["is_transparent"] or poses[tick]["y"] < 0.9 * poses[0]["y"]
-            fill = _shade(self._colour_of(index), _top(poses[tick])) + ("99" if is_sheer else "")
+            # Sheer, for trails and the wall's landing lie under figures.
+            fill = _shade(self._colour_of(index), _top(poses[tick])) + "66"
             outline = Polygon(self._shadow(poses[tick]), fill, _stroke_of(thing), 0.07)
             yield _shown_when(ticks == tick, [outline])
 
@@ -214,13 +213,16 @@ class _Panel:
         part = self._parts_of(thing)[0]
         if thing["role"] > GOAL or max(part["half_x"], part["half_z"]) < 0.7:
             return None
-        # Off the middle, where goals and the agent tend to stand; on a ramp, at its high end.
+        # Off the middle, where goals and the agent tend to stand; on a slope, at its high end.
         x, z = 0.0, -max(0.0, part["half_z"] - 0.9)
         if part["half_x"] > part["half_z"] and not part["is_wedge"]:
             x = -max(0.0, part["half_x"] - 1.3)
         elif part["half_x"] > 1.5:
             x = -(part["half_x"] - 1)
-        centre = self._point(thing["x"], thing["z"])
+        middle = thing
+        if thing["shape"] == BOX:  # it may have tilted or toppled
+            middle, x = part, x * part["roll_cos"] * (-1 if part["roll_sin"] > 0 else 1)
+        centre = self._point(middle["x"], middle["z"])
         ((left, top),) = _placed([(x, z)], centre, part["cos"], part["sin"])
         label = Text((left, top), f"{round(self._top_of(index), 1):g}", 1.15, INK)
         if min(part["half_x"], part["half_z"]) < 0.45:  # beside a wall too thin to write on
