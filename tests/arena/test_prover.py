@@ -3,6 +3,7 @@ from arenas import AGENT, GOAL, WORLD, Play, arena, chain, config, item, read, r
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tiltyard.cli._main import main
 from tiltyard.worlds.arena._agents import HeuristicAgent
 from tiltyard.worlds.arena._prover.bounds import find_shortfall
 from tiltyard.worlds.arena._prover.rewards import most_reward
@@ -235,6 +236,12 @@ def test_a_verdict_says_when_the_solution_needs_a_leap():
         assert "needs a leap" in assert_replays(played)[0].reason
     for name in ("a drop", "a ramp at the back", "a narrow bridge"):
         assert "leap" not in solve(SOLVABLE[name]).reason
+
+
+def test_check_prints_the_leap(tmp_path, capsys):
+    (tmp_path / "jump.yaml").write_text(WORLD.write(SOLVABLE["a jump"]))
+    assert main(["check", str(tmp_path / "jump.yaml")]) == 0
+    assert "to spare. It needs a leap at (" in capsys.readouterr().out
 
 
 def test_a_way_round_is_preferred_to_a_leap():

@@ -79,6 +79,8 @@ def _describe(row: dict[str, Any]) -> str:
         spare = " and ".join(f"{round(left, 2):g} {unit}" for unit, left in row["spare"].items())
         finding = f"solvable in {plural(row['steps'], 'step')}"
         finding += f", with {spare} to spare." if spare else "."
+        if notes := row["reason"].partition(". ")[2]:  # the first sentence only tells of the pass
+            finding += f" {notes}"
     else:
         finding = f"{row['verdict']}. {row['reason']}"
     return "\n  warning: ".join([f"{place}: {finding}", *row["warnings"]])

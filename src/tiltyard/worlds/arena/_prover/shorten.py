@@ -48,7 +48,7 @@ def shorten(batch: Batch, actions: list[int], node_cost: int, *, can_leap: bool)
 
 
 def _draw_trials(count: int) -> Table:
-    draws = np.random.default_rng(0).random((len(TRIAL), count))
+    draws = np.random.default_rng(0).random((10, count))
     trials = np.empty(count, TRIAL)
     trials["start"] = np.maximum(0, 1.3 * draws[0] - 0.3) ** 1.5
     trials["switch"] = trials["start"] + draws[1] * (1 - trials["start"])
