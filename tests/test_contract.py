@@ -41,6 +41,8 @@ def test_our_worlds_keep_their_promises(env_id):
     options = dict(gymnasium.spec(env_id).kwargs)
     name = options.pop("world")
     tasks = [task for task in samples() if task.world == name][:3]
+    if options.get("physics") == "tiles":  # most of the demo's levels need a running jump
+        tasks[0] = tiltyard.load_tasks(TEMPLATES / "gaps.yaml")[0]
     check_world(name, tasks, seed=3, env=options)
     env = gymnasium.make(env_id, task=tasks, render_mode="rgb_array")
     env.reset(seed=3)

@@ -151,6 +151,15 @@ def test_keys_combine_and_a_tap_counts_for_one_step(player, task, monkeypatch):
     assert actions[1:] == [0, 2, 0, 7, 7, 7, 6, 2]  # after the trial step
 
 
+def test_mario_runs_and_jumps_in_real_time(player, tmp_path, capsys):
+    level = tmp_path / "pit.txt"
+    level.write_text(("-" * 20 + "\n") * 6 + "X" * 8 + "-" * 7 + "X" * 5)
+    run = down("right") + down("left shift")
+    player.play([run, *frames(16), down("space"), *frames(30)], level)
+    assert capsys.readouterr().out.startswith("pit: passed")
+    assert np.diff(player.times)[10:30] == pytest.approx(0.03, abs=0.001)
+
+
 def test_r_restarts_and_waits_again(player, task, capsys):
     player.play([tap("up"), [], tap("r"), [], tap("down")], task)
     assert player.steps() == [0, 1, 2, 0, 0, 1]
