@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tiltyard.contest._tournaments.tournament import tournament as tournament
     from tiltyard.core._agent import Agent as Agent
     from tiltyard.core._errors import InputError as InputError
+    from tiltyard.core._family import Parameter as Parameter
     from tiltyard.core._task import Episode as Episode
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from tiltyard.levels._level import Descriptor as Descriptor
     from tiltyard.levels._level import Level as Level
     from tiltyard.tasks._pool import TaskSampler as TaskSampler
-    from tiltyard.tasks._space import Parameter as Parameter
     from tiltyard.tasks._space import TaskSpace as TaskSpace
     from tiltyard.virtualhome._dataset.building import build_dataset as build_dataset
     from tiltyard.virtualhome._plans.batch import score_plans as score_plans

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import Action, Ending, Task
 
 Flags: TypeAlias = NDArray[np.bool_]
 Columns: TypeAlias = dict[str, Any]  # by key, an array or a tuple of texts with a row for each slot
@@ -54,6 +54,7 @@ class Sim(ABC):
     threads = 1  # the most that `in_parallel` uses
     may_reuse_arrays = False  # if so, `observe` may hand out arrays that the next step changes
     steps_per_s = 10  # when a person plays or watches
+    idle_action: Action | None = None  # the one that does nothing, if there is one
     is_turn_based = False  # then a key acts once, however long it is held
 
     def __init__(self, size: int) -> None:
@@ -102,6 +103,10 @@ class Sim(ABC):
     def final_infos(self) -> Columns:
         """Return what it adds to an episode's last `info`. Only rows that have ended count."""
         return {}
+
+    def ending(self, slot: int) -> Ending | None:
+        """Say how a slot's episode failed, once it has. None leaves it to Tiltyard's own words."""
+        return None
 
     def action_masks(self) -> Flags:
         """Return which actions are legal, as (size, actions)."""

@@ -55,6 +55,27 @@ class Verdict:
     spare: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """How an episode ended, in words: `fell in a pit`.
+
+    Attributes:
+        cause: One of a world's few fixed phrases, by which reports count episodes.
+        is_fatal: Whether a mistake ruled out a pass, however much time was left.
+        detail: The same with its particulars, such as `3 blocks missing and 1 wrong`.
+    """
+
+    cause: str
+    is_fatal: bool = False
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return self.detail or self.cause
+
+
+PASSED, OUT_OF_TIME = Ending("passed"), Ending("out of time")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Episode:
     """A finished episode, as an environment reports it to a `TaskSampler`.

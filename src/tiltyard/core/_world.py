@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
+from tiltyard.core._agent import Agent
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
+from tiltyard.core._family import Family
 from tiltyard.core._identity import hash_text
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
@@ -87,6 +89,65 @@ class Batched(Protocol):
 
     def make_sim(self, size: int, options: Options) -> "Sim":
         """Return a simulator with this many slots."""
+
+
+@runtime_checkable
+class HasFamilies(Protocol):
+    """A world with endless generators of graded tasks."""
+
+    def families(self) -> Sequence[Family]:
+        """Return them, the most basic first."""
+
+
+@runtime_checkable
+class SolvesFromStates(Protocol):
+    """A world whose prover can start in the middle of an episode."""
+
+    def solve_from(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action],
+        budget: int | None = None,
+    ) -> Verdict:
+        """Return the verdict on the state that `actions` lead to. Its solution follows them.
+
+        After an episode's last action that is `impossible`, or `solvable` by no more actions.
+        """
+
+
+class Ablation(NamedTuple):
+    """A task without one thing that could matter.
+
+    Attributes:
+        what: The thing, in words that follow "without": `the raft`, `running`.
+        task: The task, changed if the thing was a part of it.
+        options: The options, changed if the simulation enforces a restriction.
+        is_expected_to_matter: Whether the task's author presumably meant it to be needed, so that
+            a pass without it is a shortcut.
+    """
+
+    what: str
+    task: Task
+    options: Options
+    is_expected_to_matter: bool = True
+
+
+@runtime_checkable
+class Auditable(Protocol):
+    """A world that can tell an audit what may matter in a task."""
+
+    def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
+        """Return the task without each such thing that it has, and otherwise laid out alike."""
+
+    def touched(
+        self, task: Task, seed: int, options: Options, actions: Sequence[Action]
+    ) -> list[str]:
+        """Return the things that `actions` use or touch, each once and in order: `a ramp`."""
+
+    def trivial_agents(self, task: Task, options: Options) -> Mapping[str, Callable[..., Agent]]:
+        """Return the classes of its `blind` and `memoryless` agents, where they apply."""
 
 
 @runtime_checkable

@@ -1,31 +1,16 @@
 """Spaces of tasks, whose parameters `probe` varies, and a template as one."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import Any, Protocol, runtime_checkable
 
+from tiltyard.core._family import Parameter
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Scalar
 from tiltyard.tasks._sources import variation_tasks
 from tiltyard.tasks._templates.names import Namer, describe_options
 from tiltyard.tasks._templates.parts import Restriction, TemplateChoice, number_in
 from tiltyard.tasks._templates.template import Template, Variation
-
-
-@dataclass(frozen=True, slots=True)
-class Parameter:
-    """One thing that varies among the tasks of a `TaskSpace`.
-
-    Attributes:
-        values: The values that it takes, all equally likely.
-        is_ordered: Whether `values` rise, so that a rule may speak of "3 or more".
-        describe: Gives the text by which a rule names a value.
-    """
-
-    values: Sequence[Hashable]
-    is_ordered: bool = False
-    describe: Callable[[Any], str] = str
 
 
 @runtime_checkable

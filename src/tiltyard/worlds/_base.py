@@ -1,18 +1,20 @@
 """A base for worlds, with a default for each part that a world can do without."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from tiltyard.core._agent import Agent
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
+from tiltyard.core._family import Family
 from tiltyard.core._options import Option
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, read_options
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Batched, Options, default_instance_key
+from tiltyard.core._world import Ablation, Batched, Options, default_instance_key
 
 if TYPE_CHECKING:
     import gymnasium
@@ -84,12 +86,27 @@ class BaseWorld(ABC):
     def features(self, task: Task, seed: int) -> dict[str, float]:
         return {}
 
+    def families(self) -> Sequence[Family]:
+        return ()
+
+    def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
+        return []
+
+    def touched(
+        self, task: Task, seed: int, options: Options, actions: Sequence[Action]
+    ) -> list[str]:
+        return []
+
+    def trivial_agents(self, task: Task, options: Options) -> Mapping[str, Callable[..., Agent]]:
+        return {}
+
 
 class DeterministicWorld(BaseWorld):
     """A built-in world in which nothing is random, so that its functions take no seed.
 
-    Its `package` has `_prover` (`prove`, `lint` and `features`), `_drawing` (`draw`)
-    and `_sim`. They need Numba, so they are imported on first use and reading a file stays quick.
+    Its `package` has `_prover` (`prove`, `prove_from`, `lint` and `features`), `_drawing` (`draw`),
+    `_sim`, `_families` (`FAMILIES`) and `_audit` (`ablations`, `touched` and `trivial_agents`).
+    Most need Numba, so they are imported on first use and reading a file stays quick.
     """
 
     package: str
@@ -120,6 +137,31 @@ class DeterministicWorld(BaseWorld):
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         return dict(self._module("_prover").features(task))
+
+    def solve_from(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action],
+        budget: int | None = None,
+    ) -> Verdict:
+        verdict: Verdict = self._module("_prover").prove_from(task, options, actions, budget)
+        return verdict
+
+    def families(self) -> Sequence[Family]:
+        return tuple(self._module("_families").FAMILIES)
+
+    def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
+        return list(self._module("_audit").ablations(task, options))
+
+    def touched(
+        self, task: Task, seed: int, options: Options, actions: Sequence[Action]
+    ) -> list[str]:
+        return list(self._module("_audit").touched(task, options, actions))
+
+    def trivial_agents(self, task: Task, options: Options) -> Mapping[str, Callable[..., Agent]]:
+        return dict(self._module("_audit").trivial_agents(task, options))
 
     def _module(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")
