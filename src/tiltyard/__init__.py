@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tiltyard.api._runs import probe as probe
     from tiltyard.api._runs import run as run
     from tiltyard.api._tasks import check as check
+    from tiltyard.api._tasks import families as families
     from tiltyard.api._tasks import load_tasks as load_tasks
     from tiltyard.api._tasks import task as task
     from tiltyard.builder._language.predictors import predict_blocks as predict_blocks

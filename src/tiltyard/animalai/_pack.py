@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,13 +38,14 @@ def pack(
     *,
     sample: int | None = None,
     split: str | None = None,
+    difficulty: int | str | Sequence[int] | None = None,
     seed: int = 0,
     world: str | None = None,
 ) -> list[dict[str, Any]]:
     """Write tasks as one config that Unity plays in order, as `tiltyard pack` does.
 
     Args:
-        sources, sample, split, seed, world: Choose the tasks, as in `load_tasks`.
+        sources, sample, split, difficulty, seed, world: Choose the tasks, as in `load_tasks`.
         output: The config, a `.yaml` file. Its `.order.csv` file is written beside it.
 
     Returns:

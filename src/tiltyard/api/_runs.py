@@ -1,7 +1,7 @@
 """Playing agents on tasks: `run` and `probe`."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tiltyard.api._execute import execute_probe, execute_run
@@ -20,6 +20,7 @@ def run(
     *,
     sample: int | None = None,
     split: str | None = None,
+    difficulty: int | str | Sequence[int] | None = None,
     episodes: int | None = None,
     seed: int | None = None,
     env: Mapping[str, Any] | None = None,
@@ -37,12 +38,12 @@ def run(
     """Prove tasks, play agents on them and write a report. Repeating a call resumes it.
 
     Args:
-        sources: A template, task file, folder or Task, or a list of them; or one study, which
-            needs no `agents` or `output`, and whose settings the other arguments override.
+        sources: A family, template, task file, folder or Task, or a list of them; or one study,
+            which needs no `agents` or `output`, and whose settings the other arguments override.
         agents: One agent, a list, or a mapping from names to agents. Each is what `--agent`
             takes, or a class, function or object.
         output: The run's folder.
-        sample, split, seed, env, world, budget, workers, scheduler: As in `check`.
+        sample, split, difficulty, seed, env, world, budget, workers, scheduler: As in `check`.
         episodes: Episodes for each task and agent (1).
         labels: A CSV file of more labels, whose first column names tasks.
         prove: False skips the proofs, so that impossible tasks count too.
@@ -78,6 +79,7 @@ def probe(
     timeout: float = DEFAULT_TIMEOUT_S,
     retry_errors: bool = False,
     split: str | None = None,
+    difficulty: int | str | Sequence[int] | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Search for solvable tasks that an agent fails. Repeating a call resumes it.

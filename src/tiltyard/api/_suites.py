@@ -1,4 +1,4 @@
-"""Writing a template's variations as a suite, for `gen`, `sample` and their bulk forms.
+"""Writing a template's or a family's tasks as a suite, for `gen`, `sample` and their bulk forms.
 
 Worlds and the store are imported only for the filters that need them, so that `procgen` is quick.
 """
@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tiltyard.core._errors import InputError
 from tiltyard.runtime._progress import progress_bar
 from tiltyard.tasks._templates.folder import refuse_to_replace
 from tiltyard.tasks._templates.select import Filters, first, sample
-from tiltyard.tasks._templates.suite import write_suite
+from tiltyard.tasks._templates.suite import write_suite, write_tasks
 from tiltyard.tasks._templates.syntax import template_error
 from tiltyard.tasks._templates.template import Template, Variation
 
@@ -77,6 +78,22 @@ class SuiteWriter:
                 self.note(f"{template.path}: {narrow.describe()}")
             if keep and keep.verdicts:
                 self.note(f"{template.path}: {keep.describe()}")
+
+    def write_family(self, source: Path, difficulty: str | None) -> int:
+        """Write a family's tasks, which all differ and are solvable, and return their number."""
+        from tiltyard.core._registry import load_world
+        from tiltyard.tasks._families import named_families, read_difficulty, sample_families
+        from tiltyard.tasks._sources import as_world
+
+        families = named_families(source, as_world(self.world))
+        size = self.head if self.amount is None else self.amount
+        if size is None:
+            raise InputError(f"{source} is endless. Draw some: tiltyard sample {source} 100")
+        if self.env:
+            raise InputError("a family's tasks are solvable under the default options. Drop --env.")
+        levels, split = read_difficulty(difficulty), self.split or "test"
+        tasks = sample_families(families, levels, size, self.seed, split, self._excluded)
+        return write_tasks(tasks, load_world(families[0].world), self.output)
 
     def _select(self, template: Template, filters: Filters) -> tuple[Iterator[Variation], int]:
         if self.amount is not None:

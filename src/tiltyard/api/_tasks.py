@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.evaluation._runs.check import check_rows
 from tiltyard.evaluation._runs.request import Request, Sources
+from tiltyard.tasks._families import all_families, families_of
 from tiltyard.tasks._sources import expand, holds_template
 
 
@@ -52,20 +53,48 @@ def _plain(value: Any) -> Any:
     raise InputError(f"{value!r:.80} cannot be in a task. Give text, numbers, lists and mappings.")
 
 
+def families(world: str | None = None) -> list[dict[str, Any]]:
+    """List the installed families, as `tiltyard families` does.
+
+    Args:
+        world: The one world whose families are wanted.
+
+    Returns:
+        A row for each family. `parameters` has each parameter's values, and `schedule` its value,
+        or its equally likely values, at each difficulty.
+    """
+    return [
+        {
+            "name": family.name,
+            "world": family.world,
+            "skill": family.skill,
+            "summary": family.summary,
+            "parameters": {name: list(each.values) for name, each in family.parameters.items()},
+            "schedule": {name: list(entries) for name, entries in family.schedule.items()},
+            "needs": list(family.needs),
+            "version": family.version,
+        }
+        for family in (all_families() if world is None else families_of(load_world(world)))
+    ]
+
+
 def load_tasks(
     sources: Sources,
     *,
     sample: int | None = None,
     split: str | None = None,
+    difficulty: int | str | Sequence[int] | None = None,
     seed: int = 0,
     world: str | None = None,
 ) -> list[Task]:
     """Load the tasks that `check` and `run` take from these sources.
 
     Args:
-        sources: A template, task file, folder or Task, or a list of them.
-        sample: How many variations to draw from each template, in place of all.
-        split: "train" or "test", for a fixed four fifths or one fifth of the tasks.
+        sources: A family, template, task file, folder or Task, or a list of them.
+        sample: How many tasks to draw from each family (50) or template (all).
+        split: "train" or "test", for a fixed four fifths or one fifth of the tasks. A family's
+            default is "test".
+        difficulty: For families: 1 to 10, a range such as "3-6", or a list.
         seed: For the sample.
         world: The tasks' world, in place of detecting it.
 
@@ -84,6 +113,7 @@ def check(
     *,
     sample: int | None = None,
     split: str | None = None,
+    difficulty: int | str | Sequence[int] | None = None,
     seed: int = 0,
     env: Mapping[str, Any] | None = None,
     world: str | None = None,
@@ -94,7 +124,7 @@ def check(
     """Lint tasks, and prove each solvable or impossible, as `tiltyard check` does.
 
     Args:
-        sources, sample, split, world: Choose the tasks, as in `load_tasks`.
+        sources, sample, split, difficulty, world: Choose the tasks, as in `load_tasks`.
         seed: For the sample and the tasks' random parts.
         env: Options of the environment.
         budget: Search nodes for each proof.

@@ -1,4 +1,4 @@
-"""`tiltyard check`, `draw` and `play`."""
+"""`tiltyard families`, `check`, `draw` and `play`."""
 
 import argparse
 import sys
@@ -14,15 +14,41 @@ from tiltyard.core._imports import require_extra
 from tiltyard.core._task import Task
 from tiltyard.runtime._progress import console
 from tiltyard.terminal import _flags as flags
-from tiltyard.terminal._console import print_row
+from tiltyard.terminal._console import print_row, print_rows, print_table
 
 _VERDICTS = ("solvable", "impossible", "unknown")
 
 
 def add_commands(commands: flags.Commands) -> None:
+    _add_families(commands)
     _add_check(commands)
     _add_draw(commands)
     _add_play(commands)
+
+
+def _add_families(commands: flags.Commands) -> None:
+    families = flags.add_command(
+        commands,
+        "families",
+        _families,
+        "list the built-in generators of graded tasks",
+        "List the families. Each makes endless solvable tasks that test one skill, at a "
+        "difficulty from 1 to 10, and works wherever a task file does. WORLD:all mixes a world's.",
+    )
+    families.add_argument("--world", help="list only this world's")
+    flags.add_json(families, "a row for each family")
+
+
+def _families(arguments: argparse.Namespace) -> int:
+    from tiltyard.api._tasks import families
+
+    rows = families(arguments.world)
+    if arguments.json:
+        print_rows(rows)
+        return 0
+    cells = ([row["name"], row["skill"], row["summary"]] for row in rows)
+    print_table(["Family", "Skill", "Task"], cells, text_columns=3)
+    return 0
 
 
 def _add_check(commands: flags.Commands) -> None:

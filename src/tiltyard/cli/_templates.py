@@ -33,7 +33,8 @@ def add_commands(commands: flags.Commands) -> None:
             flags.add_path(parser, "path", "DIR", "a folder of templates")
             _add_bulk_flags(parser)
         else:
-            flags.add_path(parser, "path", "PATH", "a YAML template")
+            flags.add_path(parser, "path", "PATH", "a YAML template, or a family")
+            flags.add_difficulty(parser)
         if name.startswith("gen"):
             _add_gen_flags(parser)
         if name.startswith("sample"):
@@ -123,6 +124,12 @@ def _add_bulk_flags(parser: argparse.ArgumentParser) -> None:
 def _write_one(arguments: argparse.Namespace) -> int:
     from tiltyard.tasks._templates.template import Template
 
+    if ":" in str(arguments.path) or arguments.difficulty:  # or spare `procgen` the imports
+        from tiltyard.tasks._families import is_family, refuse_idle_difficulty
+
+        refuse_idle_difficulty(arguments.difficulty, [arguments.path])
+        if is_family(arguments.path):
+            return _write_family(arguments)
     if arguments.path.is_dir():
         message = "this is a folder. Name a template, or use gen-bulk or sample-bulk."
         raise InputError(Problem(message, arguments.path))
@@ -132,6 +139,13 @@ def _write_one(arguments: argparse.Namespace) -> int:
     print(f"Total possible variations: {template.count}\n{template.explanation}")
     written = writer.write(template, writer.output)
     print(f"Wrote {plural(written, 'variation')} to {writer.output}", file=sys.stderr)
+    return 0
+
+
+def _write_family(arguments: argparse.Namespace) -> int:
+    writer = _writer(arguments)
+    written = writer.write_family(arguments.path, arguments.difficulty)
+    print(f"Wrote {plural(written, 'task')} to {writer.output}", file=sys.stderr)
     return 0
 
 
@@ -188,5 +202,5 @@ def _find(arguments: argparse.Namespace) -> list[Path]:
 def _output(arguments: argparse.Namespace) -> Path:
     path: Path = arguments.path
     named = path.resolve() if path.name in ("", "..") else path
-    output: Path = arguments.output or Path(f"variations_{named.stem}")
+    output: Path = arguments.output or Path(f"variations_{named.stem.replace(':', '-')}")
     return output

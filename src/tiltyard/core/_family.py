@@ -99,6 +99,11 @@ class Family:
         """The name of its world."""
         return self.name.partition(":")[0]
 
+    @property
+    def folder(self) -> str:
+        """The start of its tasks' names."""
+        return self.name.replace(":", "-")
+
     @cached_property
     def parameters(self) -> Mapping[str, Parameter]:
         """Each parameter, with the values of all difficulties."""
@@ -119,6 +124,8 @@ class Family:
 
     def draw(self, difficulty: int, seed: int) -> Task:
         """Return the task of a `difficulty` and a `seed`, labelled with its parameters."""
+        if difficulty not in DIFFICULTIES:
+            raise InputError(f"the difficulty is {difficulty!r}. Give one from 1 to 10.")
         rng = StableRandom(derive_seed(self.name, difficulty) << 64 ^ seed)
         values = {n: rng.choice(_listed(each[difficulty - 1])) for n, each in self.schedule.items()}
         return self._make(values, rng, {"difficulty": str(difficulty)})
@@ -128,8 +135,7 @@ class Family:
             if task := self.build(values, rng):
                 labels = {"family": self.name, "skill": self.skill} | labels
                 labels |= {name: str(values[name]) for name in self.schedule}
-                name = f"{self.name.replace(':', '-')}/{task.id}"
-                return replace(task, name=name, path=None, labels=labels)
+                return replace(task, name=f"{self.folder}/{task.id}", path=None, labels=labels)
         given = ", ".join(f"{name}={value}" for name, value in values.items())
         raise InputError(f"{self.name} has no task with {given}. Choose other values.")
 

@@ -51,6 +51,7 @@ class Sim(ABC):
 
     observation_space: Space[Any]
     action_space: Space[Any]
+    step_s = 3e-7  # roughly what one slot's step and observation cost
     threads = 1  # the most that `in_parallel` uses
     may_reuse_arrays = False  # if so, `observe` may hand out arrays that the next step changes
     steps_per_s = 10  # when a person plays or watches

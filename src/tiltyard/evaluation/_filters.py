@@ -14,6 +14,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task, VerdictKind
 from tiltyard.core._world import Options, Packable, World
 from tiltyard.evaluation._store.store import FILE_NAME, Store
+from tiltyard.tasks._families import is_family
 from tiltyard.tasks._files import FoundFile, find, is_plainly_a_study
 from tiltyard.tasks._sources import has_random_parts, holds_template, variation_tasks
 from tiltyard.tasks._split import in_split, is_in_split
@@ -35,6 +36,8 @@ def held_ids(paths: Iterable[Path], world: World | None, seed: int) -> set[str]:
     ids: set[str] = set()
     problems: list[Problem] = []
     for path in paths:
+        if is_family(path):
+            raise InputError(f"{path} is endless. Exclude a run or suite of it, or use --split.")
         runs = _runs(path)
         holders: list[Path | FoundFile] = [*runs, *_files(path, runs)]
         for holder in holders:

@@ -13,15 +13,23 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 from numpy.random import Generator
 
 from tiltyard.core._errors import InputError, first_few
+from tiltyard.core._family import Family
 from tiltyard.core._task import Episode, Task
 from tiltyard.core._world import World
 from tiltyard.tasks import _sources as sources
+from tiltyard.tasks._families import (
+    is_family,
+    named_families,
+    read_difficulty,
+    refuse_idle_difficulty,
+)
+from tiltyard.tasks._family_pool import FamilyPool, TaskAllowance
 from tiltyard.tasks._files import find
 from tiltyard.tasks._split import check_split, empty_split, in_split
 from tiltyard.tasks._templates.select import distinct_sample
 from tiltyard.tasks._templates.template import Template, Variation
 
-TaskSource: TypeAlias = Task | sources.PathName | Iterable["TaskSource"] | Mapping[Any, float]
+TaskSource: TypeAlias = sources.SingleSource | Iterable["TaskSource"] | Mapping[Any, float]
 
 KEPT_VARIATIONS = 5000  # of each template; reading one costs as much as a thousand steps
 MAX_DRAWS_OUTSIDE_SPLIT = 200
@@ -58,24 +66,34 @@ class _Share(NamedTuple):
     """One source, and the fraction of the episodes that it gets."""
 
     fraction: float
-    files: list["list[Task] | _Variations"]
+    files: list["list[Task] | _Variations | FamilyPool"]
 
 
 class TaskPool:
-    """The sampler of sources: a Task, file, template or folder, or several.
+    """The sampler of sources: a Task, file, template, folder or family, or several.
 
     Each source in a list gets an equal share of the draws, and a mapping gives their weights. In
     a folder each file is as likely as any other. A template gives a random variation. The several
     tasks of one file or variation are given in order, before their source gives anything else.
+    A family gives training tasks unless a split is named.
     A shallow copy shares the tasks and keeps its own place in that order.
     """
 
     def __init__(
-        self, source: TaskSource, *, world: World | str | None = None, split: str | None = None
+        self,
+        source: TaskSource,
+        *,
+        world: World | str | None = None,
+        split: str | None = None,
+        difficulty: Any = None,
     ) -> None:
         check_split(split)
         self._world, self._split = sources.as_world(world), split
+        self._difficulties = read_difficulty(difficulty)
+        self.allowance = TaskAllowance()
+        self._families: list[FamilyPool] = []
         self._shares = self._read(source)
+        self.has_families = bool(self._families)
         if not self._shares:
             raise empty_split(split)
         self._bounds = list(accumulate(share.fraction for share in self._shares[:-1]))
@@ -92,7 +110,7 @@ class TaskPool:
         if not tasks:
             files = self._shares[number].files
             file = files[_below(len(files), rng)]
-            tasks = file.draw(rng) if isinstance(file, _Variations) else file
+            tasks = file if isinstance(file, list) else file.draw(rng)
             if not tasks[0].is_in_order:
                 return tasks[_below(len(tasks), rng)]
         if len(tasks) > 1:
@@ -105,12 +123,18 @@ class TaskPool:
     def restart(self) -> None:
         """Drop what is left of the current files, so that the next draw depends on `rng` alone."""
         self._waiting = {}
+        for pool in self._families:
+            pool.restart()
 
     def _read(self, source: TaskSource) -> list[_Share]:
         """Return shares that add up to 1, or none if the split leaves no task."""
+        if isinstance(source, Family) or is_family(source):
+            families, split = named_families(source, self._world), self._split or "train"
+            self._families.append(FamilyPool(families, self._difficulties, split, self.allowance))
+            return [_Share(1.0, [self._families[-1]])]
         if isinstance(source, Task | str | PathLike):
             files = list(self._files(source))
-            return [_Share(1.0, files)] if files else []
+            return [_Share(1.0, [*files])] if files else []
         parts = [(member, weight, self._read(member)) for member, weight in _weighted(source)]
         total = sum(weight for _, weight, shares in parts if shares)
         lost = [str(part) for part, _, shares in parts if not (shares or isinstance(part, Task))]
@@ -143,12 +167,32 @@ class TaskPool:
                 yield [sources.in_folders(file.folders, task) for task in tasks]
 
 
-def as_sampler(source: TaskSource | TaskSampler, world: World, split: str | None) -> TaskSampler:
+def as_sampler(
+    source: TaskSource | TaskSampler, world: World, split: str | None, difficulty: Any = None
+) -> TaskSampler:
     if isinstance(source, Task) or not isinstance(source, TaskSampler):
-        return TaskPool(source, world=world, split=split)
-    if split is not None:
-        raise InputError("a sampler chooses its own tasks. Give it those of the split instead.")
+        return TaskPool(source, world=world, split=split, difficulty=difficulty)
+    if split is not None or difficulty is not None:
+        what = "split" if split else "difficulty"
+        raise InputError(f"a sampler chooses its own tasks. Give it those of the {what} instead.")
     return source
+
+
+def first_sampler(
+    source: TaskSource | TaskSampler | None, world: World, split: str | None, difficulty: Any
+) -> TaskSampler | None:
+    """Return the sampler of an environment's `task=`, which a difficulty must have a part in."""
+    read_difficulty(difficulty)
+    if source is None:
+        return None
+    sampler = as_sampler(source, world, split, difficulty)
+    if allowance_of(sampler) is None:
+        refuse_idle_difficulty(difficulty, [])
+    return sampler
+
+
+def allowance_of(sampler: TaskSampler | None) -> TaskAllowance | None:
+    return sampler.allowance if isinstance(sampler, TaskPool) and sampler.has_families else None
 
 
 def draw_episode(

@@ -1,19 +1,21 @@
-"""Tasks from templates, task files and folders."""
+"""Tasks from families, templates, task files and folders."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._family import DIFFICULTIES, Family
 from tiltyard.core._identity import ID_LENGTH, content_id, hash_text
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, detect_world, load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options, World
 from tiltyard.tasks import _files as files
+from tiltyard.tasks._families import is_family, named_families, sample_families, source_name
 from tiltyard.tasks._files import FoundFile
 from tiltyard.tasks._labels import LabelTable, numbered, suite_listing
 from tiltyard.tasks._split import check_split, empty_split, in_split, is_in_split
@@ -27,6 +29,7 @@ MAX_UNSAMPLED = 10_000
 SEEDS_TRIED = 32
 
 PathName: TypeAlias = str | PathLike[str]
+SingleSource: TypeAlias = PathName | Task | Family
 
 _log = logging.getLogger("tiltyard")
 
@@ -47,18 +50,20 @@ def variation_tasks(
 
 
 def scan(
-    sources: Iterable[PathName | Task],
+    sources: Iterable[SingleSource],
     *,
     world: World | str | None = None,
     sample: int | None = None,
     seed: int = 0,
     split: str | None = None,
+    difficulty: Sequence[int] | None = None,
 ) -> Iterator[tuple[Path, Task | InputError]]:
     """Yield each file or template of the sources with each of its tasks, or with its error.
 
     Names differ from each other and are safe as relative paths. A template gives `sample`
-    different variations from the split, or all that it has. A Task stands for its own file, or
-    else for a path of its name. An InputError is raised if the split leaves nothing.
+    different variations from the split, or all that it has. A family gives test tasks unless
+    a split is named. It, and a Task without a file, stand for a path of their name. An InputError
+    is raised if the split leaves nothing.
     """
     check_split(split)
     world = as_world(world)
@@ -66,10 +71,13 @@ def scan(
     stems = iter(files.short_names([file.path for file in members if isinstance(file, FoundFile)]))
     names, is_empty = Namer("~"), True
     for member in members:
-        path = member.path if isinstance(member, FoundFile) else member.path or Path(member.name)
+        path = member.path if isinstance(member, _FamilySource | FoundFile) else _path_of(member)
         try:
             if isinstance(member, Task):
                 tasks: Iterable[Task] = [of_world(member, world)]
+            elif isinstance(member, _FamilySource):
+                levels = difficulty or DIFFICULTIES
+                tasks = sample_families(member.families, levels, sample, seed, split or "test")
             else:
                 tasks = _all_tasks(member, next(stems), world, sample, seed, split)
             for task in tasks:
@@ -85,12 +93,13 @@ def scan(
 
 
 def expand(
-    sources: Iterable[PathName | Task],
+    sources: Iterable[SingleSource],
     *,
     world: World | str | None = None,
     sample: int | None = None,
     seed: int = 0,
     split: str | None = None,
+    difficulty: Sequence[int] | None = None,
     labels: PathName | None = None,
     warn: Callable[[Problem], object] = _log.warning,
 ) -> Iterator[tuple[str, Task]]:
@@ -100,7 +109,10 @@ def expand(
     """
     table = None if labels is None else LabelTable(Path(labels))
     problems: list[Problem] = []
-    for path, found in scan(sources, world=world, sample=sample, seed=seed, split=split):
+    scanned = scan(
+        sources, world=world, sample=sample, seed=seed, split=split, difficulty=difficulty
+    )
+    for path, found in scanned:
         if isinstance(found, InputError):
             problems += found.problems
         else:
@@ -112,19 +124,36 @@ def expand(
         warn(warning)
 
 
-def _members(sources: Iterable[PathName | Task], world: World | None) -> list[FoundFile | Task]:
-    """Return the Tasks, and each file once, in the order of the sources."""
-    members: dict[object, FoundFile | Task] = {}
+class _FamilySource(NamedTuple):
+    path: Path
+    families: Sequence[Family]
+
+
+_Member: TypeAlias = FoundFile | Task | _FamilySource
+
+
+def _path_of(task: Task) -> Path:
+    return task.path or Path(task.name)
+
+
+def _members(sources: Iterable[SingleSource], world: World | None) -> list[_Member]:
+    """Return the Tasks, and each file and family once, in the order of the sources."""
+    members: dict[object, _Member] = {}
+    taken: set[Family] = set()
     for place, source in enumerate(sources):
         if isinstance(source, Task):
             members[place] = source
+        elif is_family(source):
+            if new := [family for family in named_families(source, world) if family not in taken]:
+                members[place] = _FamilySource(Path(source_name(source)), new)
+                taken.update(new)
         elif isinstance(source, str | PathLike):
             for file in files.find(Path(source), world):
                 members.setdefault(
                     (files.absolute(file.path), file.member and file.member.name), file
                 )
         else:
-            raise InputError(f"{source!r} is not a source. Give a Task or a path.")
+            raise InputError(f"{source!r} is not a source. Give a Task, a path or a family.")
     return list(members.values())
 
 

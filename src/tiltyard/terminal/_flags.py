@@ -84,14 +84,15 @@ def add_output(parser: Flags, metavar: str, meaning: str, **settings: Any) -> No
 
 
 def add_sources(parser: Flags, *, sampled: bool = True) -> None:
-    add_path(parser, "sources", "SOURCE", "a template, task file or folder", nargs="+")
+    add_path(parser, "sources", "SOURCE", "a family, template, task file or folder", nargs="+")
     if sampled:
         add_sample(parser)
     add_split(parser)
+    add_difficulty(parser)
 
 
 def add_sample(parser: Flags) -> None:
-    add_count(parser, "--sample", "variations of each template (all)")
+    add_count(parser, "--sample", "tasks from each family (50) or template (all)")
 
 
 def add_task_flags(parser: Flags) -> None:
@@ -133,6 +134,12 @@ def add_split(parser: Flags) -> None:
         "--split",
         ("train", "test"),
         "take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
+    )
+
+
+def add_difficulty(parser: Flags) -> None:
+    parser.add_argument(
+        "--difficulty", metavar="D", help="for a family: 1 to 10, or a range such as 3-6 (1-10)"
     )
 
 

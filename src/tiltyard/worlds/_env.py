@@ -14,11 +14,19 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._sim import DIGIT_CONTROLS, Flags, digit_action, plain_entry
 from tiltyard.core._task import Action, Episode, Task
 from tiltyard.core._world import Options, World
-from tiltyard.tasks._pool import TaskSampler, TaskSource, as_sampler, draw_episode
+from tiltyard.tasks._pool import (
+    TaskSampler,
+    TaskSource,
+    allowance_of,
+    as_sampler,
+    draw_episode,
+    first_sampler,
+)
 from tiltyard.worlds._looping_sim import make_sim
 
 Info = dict[str, Any]
 
+CALL_S = 10e-6  # roughly what Python adds to a step
 NO_TASK = "there is no task. Pass task=... to make, or in reset's options."
 
 
@@ -30,10 +38,11 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     one has `passed`. A subclass names its world, sets its spaces and writes `start` and `advance`.
 
     Args:
-        task: A Task, file, template or folder; a list of those, which get equal shares of the
-            episodes; a mapping from those to weights; or a `TaskSampler`.
+        task: A Task, file, template, folder or family; a list of those, which get equal shares
+            of the episodes; a mapping from those to weights; or a `TaskSampler`.
         render_mode: "rgb_array" draws the episode from above.
-        split: "train" or "test", to play only those tasks.
+        split: "train" or "test", to play only those tasks. A family's default is "train".
+        difficulty: For families: 1 to 10, or a range such as "3-6".
         **options: The world's.
     """
 
@@ -47,13 +56,14 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         render_mode: str | None = None,
         *,
         split: str | None = None,
+        difficulty: int | str | Sequence[int] | None = None,
         **options: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
         self.world = load_world(self.world_name)
         self.options = self.world.read_options(options)
-        self.__split = split  # mangled, so that no subclass's attribute collides
-        self.__sampler = None if task is None else as_sampler(task, self.world, split)
+        self.__choice = split, difficulty  # mangled, so that no subclass's attribute collides
+        self.__sampler = first_sampler(task, self.world, split, difficulty)
         self._task: Task | None = None
         self._seed, self.__reward = 0, 0.0
         self._actions: list[Action] = []
@@ -74,9 +84,14 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
         chosen = (options or {}).get("task")
-        sampler = self.__sampler if chosen is None else as_sampler(chosen, self.world, self.__split)
+        sampler = (
+            self.__sampler if chosen is None else as_sampler(chosen, self.world, *self.__choice)
+        )
         if sampler is None:
             raise InputError(NO_TASK)
+        if allowance := allowance_of(sampler):
+            allowance.add_steps(self.steps * self._step_s())
+            allowance.add_resets(not self._has_ended)
         self._task, self._seed = draw_episode(sampler, self.world, self.np_random, seed)
         self._actions, self.__reward, self._has_ended = [], 0.0, False
         return self.start(self._task, self._seed), self._info()
@@ -123,6 +138,9 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         self._task, self._seed, actions, self.__reward, self._has_ended, inner = state
         self._actions = list(actions)
         return self.restore_state(inner)
+
+    def _step_s(self) -> float:
+        return CALL_S
 
     def __episode(self, *, passed: bool) -> Episode:
         return Episode(
@@ -220,6 +238,9 @@ class SimEnv(TaskEnv):
 
     def close(self) -> None:
         self.sim.close()
+
+    def _step_s(self) -> float:
+        return CALL_S + self.sim.step_s
 
     def _info(self) -> Info:
         return super()._info() | self.sim.slot_info(0)

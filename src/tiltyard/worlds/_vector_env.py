@@ -18,8 +18,16 @@ from tiltyard.core._options import whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._sim import Columns, Flags, Steps
 from tiltyard.core._task import Action, Episode, Task
-from tiltyard.tasks._pool import TaskPool, TaskSampler, TaskSource, as_sampler, draw_episode
-from tiltyard.worlds._env import NO_TASK, Info, checked_render_mode, view_from_above
+from tiltyard.tasks._pool import (
+    TaskPool,
+    TaskSampler,
+    TaskSource,
+    allowance_of,
+    as_sampler,
+    draw_episode,
+    first_sampler,
+)
+from tiltyard.worlds._env import CALL_S, NO_TASK, Info, checked_render_mode, view_from_above
 from tiltyard.worlds._looping_sim import make_sim
 
 RENDER_PIXELS = 256
@@ -28,13 +36,15 @@ RENDER_PIXELS = 256
 class SimVectorEnv(VectorEnv[Any, Any, Any]):
     """Plays as that many single environments would, the nth seeded with `seed + n`.
 
+    With a family that holds until tasks start to repeat, since the slots share the recent ones.
     `info` has `task` and `labels` for every slot, and `passed` for those that have just ended.
 
     Args:
         num_envs: The number of slots.
         task: What each episode is drawn from, as for the single environment.
         world: The world's name.
-        split: "train" or "test", to play only those tasks.
+        split: "train" or "test", to play only those tasks. A family's default is "train".
+        difficulty: For families: 1 to 10, or a range such as "3-6".
         autoreset_mode: Any of Gymnasium's.
         max_episode_steps: Truncates an episode, which then fails, before its world would end it.
         threads: The most to use. Results do not depend on it.
@@ -52,6 +62,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         *,
         world: str,
         split: str | None = None,
+        difficulty: int | str | Sequence[int] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         threads: int | None = None,
@@ -63,13 +74,13 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
         self.world = load_world(world)
         self.options = self.world.read_options(options)
-        self._split, self._autoreset = split, AutoresetMode(autoreset_mode)
+        self._choice, self._autoreset = (split, difficulty), AutoresetMode(autoreset_mode)
         self._max_steps = max_episode_steps
         if max_episode_steps is not None:
             self._max_steps = whole("max_episode_steps", max_episode_steps, 1)
         self._has_source = task is not None
-        self._samplers = self._samplers_of(task)
-        first = self._samplers[0]
+        first = first_sampler(task, self.world, split, difficulty)
+        self._samplers, self._allowance = self._for_each_slot(first), allowance_of(first)
         self._listener = None if isinstance(first, TaskPool) else first
 
         self.sim = sim = make_sim(self.world, size, self.options, task)
@@ -110,20 +121,25 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         samplers = self._samplers
         if "tasks" in options:
             given = zip(_one_for_each_slot("tasks", options["tasks"], size), mask, strict=True)
-            samplers = [as_sampler(t, self.world, self._split) if on else None for t, on in given]
-        elif "task" in options:
-            samplers = self._samplers_of(options["task"])
+            samplers = [as_sampler(t, self.world, *self._choice) if on else None for t, on in given]
+        elif options.get("task") is not None:
+            samplers = self._for_each_slot(as_sampler(options["task"], self.world, *self._choice))
         for slot, own_seed in enumerate(_one_for_each_slot("seed", seed, size)):
             if mask[slot]:
+                if slot not in self._ended and (allowance := allowance_of(samplers[slot])):
+                    allowance.add_resets(1)
                 self._start(slot, samplers[slot], own_seed)
                 if not self._has_source:
                     self._samplers[slot] = samplers[slot]
+                    self._allowance = allowance_of(samplers[slot])
         self._require_started()
         return self.sim.observe(), self._info()
 
     def step(self, actions: Any) -> tuple[Columns, NDArray[np.float64], Flags, Flags, Info]:
         self._require_started()
         steps = self.sim.step(self.sim.read_actions(actions))
+        if self._allowance:
+            self._allowance.add_steps(CALL_S + self.num_envs * self.sim.step_s)
         if self.render_mode:
             for slot, action in enumerate(iterate(self.action_space, actions)):
                 self._actions[slot] += [self.sim.plain_action(action)] * (slot not in self._ended)
@@ -154,8 +170,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self.sim.close()
 
-    def _samplers_of(self, task: TaskSource | TaskSampler | None) -> list[TaskSampler | None]:
-        sampler = None if task is None else as_sampler(task, self.world, self._split)
+    def _for_each_slot(self, sampler: TaskSampler | None) -> list[TaskSampler | None]:
         is_pool = isinstance(sampler, TaskPool)  # each slot keeps its own place in a file's order
         return [shallow_copy(sampler) if is_pool else sampler for _ in range(self.num_envs)]
 

@@ -12,15 +12,17 @@ from typing import Annotated, Any, NamedTuple, Self, TypeAlias, cast
 
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError
+from tiltyard.core._family import Family
 from tiltyard.core._options import Choice, Number, Option, Seconds, String, Switch
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.runtime._executor import MAX_WORKERS, Workers, choose_workers
+from tiltyard.tasks._families import Difficulty, refuse_idle_difficulty
 from tiltyard.tasks._split import SPLITS
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Sources: TypeAlias = PathLike | Task | Iterable[PathLike | Task]
+Sources: TypeAlias = PathLike | Task | Family | Iterable[PathLike | Task | Family]
 
 
 class Converted(NamedTuple):
@@ -36,21 +38,24 @@ class Converted(NamedTuple):
 PATH = Converted(None, Path)
 
 
-def as_sources(given: Sources) -> list[Path | Task]:
+def as_sources(given: Sources) -> list[Path | Task | Family]:
     is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
     sources: list[Any] = [*cast(Iterable[Any], given)] if is_several else [given]
     for source in sources:
-        if not isinstance(source, Task | str | os.PathLike):
-            raise InputError(f"{source!r:.80} is not a source. Give a Task, a path or a list.")
-    return [source if isinstance(source, Task) else Path(source) for source in sources]
+        if not isinstance(source, Task | Family | str | os.PathLike):
+            raise InputError(
+                f"{source!r:.80} is not a source. Give a Task, a path, a family or a list."
+            )
+    return [source if isinstance(source, Task | Family) else Path(source) for source in sources]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    sources: Annotated[Sequence[Path | Task], Converted((), as_sources)]
+    sources: Annotated[Sequence[Path | Task | Family], Converted((), as_sources)]
     world: Annotated[str | None, String(None, lambda name: load_world(name).name)]
     sample: Annotated[int | None, Number(None, 1)]
     split: Annotated[str | None, Choice(None, SPLITS)]
+    difficulty: Annotated[Sequence[int] | None, Difficulty()]
     seed: Annotated[int, Number(0, 0)]
     labels: Annotated[Path | None, PATH]
     env: Annotated[Options, Converted({}, dict)]
@@ -82,11 +87,13 @@ class Request:
         if arguments.get("scheduler") is not None:
             given["workers"] = choose_workers(1, arguments["scheduler"])
         if "sources" in given and not given["sources"]:
-            raise InputError("no source was given. Name a template, a task file or a folder.")
+            raise InputError("no source was given. Name a family, template, task file or folder.")
         defaults = {name: kind.default for name, kind in kinds.items()}
         return cls(**defaults | given, given=frozenset(given))
 
     @property
     def selection(self) -> dict[str, Any]:
         """The keywords with which `scan` and `expand` choose tasks from the sources."""
-        return {"world": self.world, "sample": self.sample, "seed": self.seed, "split": self.split}
+        refuse_idle_difficulty(self.difficulty, self.sources)
+        names = ("world", "sample", "seed", "split", "difficulty")
+        return {name: getattr(self, name) for name in names}

@@ -174,8 +174,8 @@ def _suite_tasks(suite: Suite, study: Study, skipped: list[Problem]) -> Iterator
     """Yield tasks whose names begin with the suite's, so that no suite changes another's seeds."""
     table = None if suite.label_table is None else LabelTable(suite.label_table)
     unreadable: dict[Problem, Path] = {}
-    world, sample, split, seed = suite.world, suite.sample, suite.split, study.seeds[0]
-    for origin, task in scan(suite.sources, world=world, sample=sample, seed=seed, split=split):
+    selection = {name: getattr(suite, name) for name in ("world", "sample", "split", "difficulty")}
+    for origin, task in scan(suite.sources, seed=study.seeds[0], **selection):
         if isinstance(task, InputError):
             unreadable |= dict.fromkeys(task.problems, origin)
             continue
@@ -204,6 +204,8 @@ def _settings(study: Study, players: RunPlayers) -> dict[str, Any]:
         settings[name] = values.pop() if len(values) == 1 else None
     if splits := {suite.split for suite in study.suites} - {None}:
         settings["split"] = splits.pop() if len(splits) == 1 else None
+    if len(levels := {suite.difficulty for suite in study.suites}) == 1 and None not in levels:
+        settings["difficulty"] = ", ".join(map(str, levels.pop() or ()))
     settings |= {"prove": study.request.prove, "budget": study.request.budget}
     if study.path:
         settings["suites"] = {

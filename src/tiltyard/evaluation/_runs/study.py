@@ -13,6 +13,7 @@ from typing import Any
 from tiltyard.agents._naming import name_agents
 from tiltyard.core import _yaml as yaml
 from tiltyard.core._errors import InputError, Problem, suggest
+from tiltyard.core._family import Family
 from tiltyard.core._fields import NOWHERE, FieldReader, Fields, Place, Unknown, read_value
 from tiltyard.core._options import Option, String
 from tiltyard.core._redaction import is_command
@@ -21,6 +22,7 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.request import Request
+from tiltyard.tasks._families import is_family, refuse_idle_difficulty
 from tiltyard.tasks._files import is_study, safe_name, short_names
 
 FORMAT = 1
@@ -28,7 +30,7 @@ SUITE_LABEL = "suite"
 MAX_VALUES = 20_000
 MAX_NAME_LENGTH = 60
 
-_SHARED_KEYS = ("world", "sample", "split", "episodes", "env", "labels")
+_SHARED_KEYS = ("world", "sample", "split", "difficulty", "episodes", "env", "labels")
 _STUDY_KEYS = (
     *("suites", "agents", "seed", "seeds", *_SHARED_KEYS, "budget", "timeout", "prove"),
     *("skip_bad", "output", "workers", "name", "description", "format", "version"),
@@ -49,10 +51,11 @@ class Env:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Suite:
     name: str
-    sources: Sequence[Path | Task]
+    sources: Sequence[Path | Task | Family]
     world: str | None
     sample: int | None
     split: str | None
+    difficulty: Sequence[int] | None
     episodes: int  # for each of the study's seeds
     env: Sequence[Env]
     label_table: Path | None = None
@@ -97,10 +100,10 @@ class Study:
         return sorted(dict.fromkeys(problems), key=rank)
 
 
-def find_study(sources: Sequence[Path | Task]) -> Source | None:
+def find_study(sources: Sequence[Path | Task | Family]) -> Source | None:
     """Return the study, if the source is one."""
     path = sources[0]
-    if len(sources) > 1 or isinstance(path, Task):
+    if len(sources) > 1 or not isinstance(path, Path):
         return None  # a study among them is refused when it is read as a task
     if path.suffix.lower() not in STRUCTURED_SUFFIXES or os.path.isdir(path):  # noqa: PTH112
         return None
@@ -120,6 +123,7 @@ def plan(request: Request) -> Study:
         seeds, labels = reader.seeds(), reader.labels(top)[0]
     else:
         top, output, seeds, labels = Fields(FieldReader()), None, [], None
+        refuse_idle_difficulty(request.difficulty, request.sources)
         suites = [_suite("", request.sources, request)]
         given = name_agents([] if request.agents is None else request.agents)
         agents = [Entrant(name=name, agent=agent) for name, agent in given.items()]
@@ -146,8 +150,10 @@ def _setting(name: str, request: Request, *sections: Fields) -> Any:
     return written[-1] if written and name not in request.given else getattr(request, name)
 
 
-def _suite(name: str, sources: Sequence[Path | Task], request: Request, *sections: Fields) -> Suite:
-    keys = ("world", "sample", "split", "episodes")
+def _suite(
+    name: str, sources: Sequence[Path | Task | Family], request: Request, *sections: Fields
+) -> Suite:
+    keys = ("world", "sample", "split", "difficulty", "episodes")
     settings = {key: _setting(key, request, *sections) for key in keys}
     env = [*map(_env, sections), Env(request.env)]
     return Suite(name=name, sources=sources, env=env, **settings)
@@ -209,6 +215,9 @@ class _StudyReader(FieldReader):
                 cause = f"the suite on line {other.place.line} is named {other.name!r} too."
                 fields.fail(None, f"{cause} Give one of them another `name`.")
                 continue
+            if "difficulty" in fields:
+                with self.at(fields["difficulty"]):
+                    refuse_idle_difficulty(fields["difficulty"], paths)
             suite = _suite(name, paths, self._request, self.top, fields)
             table, labels = self.labels(fields)
             labels = self.labels(self.top)[1] | labels
@@ -240,12 +249,16 @@ class _StudyReader(FieldReader):
         return list(agents.values())
 
     def _sources(self, name: str | None, fields: Fields) -> list[Path]:
-        paths = self._list(fields, "path", self.path_kind)
+        paths = self._list(fields, "path", String(None, self._source))
         if paths is None and name:
-            return [self._folder / name]
+            return [self._source(name)]
         if paths is None:
             fields.fail(None, "this suite has no `path`. Name a template, task file or folder.")
         return paths or []
+
+    def _source(self, text: str) -> Path:
+        path: Path = self.path_kind.convert(text)
+        return Path(text) if is_family(text) and not path.exists() else path
 
     def _agent(self, key: str | None, fields: Fields) -> Entrant | None:
         name = fields.read("name", _TEXT) or key
@@ -365,4 +378,6 @@ def _size(node: yaml.Node) -> int:
 
 def _as_file(path: Path) -> Path:
     """Give a folder a suffix, so that its whole name counts as its stem."""
+    if is_family(path):
+        return Path(str(path).replace(":", "-"))  # as its tasks' names begin
     return Path(f"{os.path.abspath(path)}.d") if os.path.isdir(path) else path  # noqa: PTH100, PTH112

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tiltyard.core._csv import safe_cell
 from tiltyard.core._errors import InputError, Problem
@@ -15,6 +15,10 @@ from tiltyard.core._json import filled_lines
 from tiltyard.core._source import read_text
 from tiltyard.tasks._templates.folder import LEDGER, Ledger, refuse_to_replace, replacing
 from tiltyard.tasks._templates.template import Template, Variation
+
+if TYPE_CHECKING:
+    from tiltyard.core._task import Task
+    from tiltyard.core._world import World
 
 MANIFEST = "manifest.jsonl"
 MANIFEST_FORMAT = 1
@@ -64,6 +68,22 @@ def write_suite(
                 table.writerow([name, *map(safe_cell, variation.labels.values())])
                 manifest.write(_manifest_row(name, variation))
                 written += 1
+    return written
+
+
+def write_tasks(tasks: Iterable["Task"], world: "World", folder: Path) -> int:
+    """Write a suite of ready tasks, as `write_suite` does, and return its size."""
+    suffix, written = world.suffixes[0], 0
+
+    def is_output(name: str) -> bool:
+        return name == MANIFEST or _is_suite_file(name.removesuffix(suffix) + ".yaml")
+
+    with replacing(folder, is_output=is_output) as staging, staging.stream(MANIFEST) as manifest:
+        for task in tasks:
+            name = f"{written:05d}_{task.name.replace('/', '_')}{suffix}"
+            staging.write(name, world.write(task).encode())
+            manifest.write(listing_row(name, task.id, task.labels))
+            written += 1
     return written
 
 
