@@ -100,7 +100,7 @@ def test_an_error_is_a_failure(lab, probe):
 def test_an_agent_that_fails_everywhere_gets_a_row(lab, probe):
     lab.write("tired.py", "def act(seen):\n    return 0\n")
     summary = probe().out
-    assert "It fails everywhere\n   100% of the template" in summary
+    assert "It fails everywhere\n   100% of the tasks" in summary
     assert "Left out: 9 tasks proved impossible." in summary  # of 24, each drawn three times
     (row,) = tiltyard.probe("walls.yaml", "tired.py:act", "out", budget=200)
     assert rows_of(probe("--json")) == [row] and Path(row["fails"]).is_file()

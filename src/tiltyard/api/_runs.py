@@ -85,12 +85,13 @@ def probe(
     """Search for solvable tasks that an agent fails. Repeating a call resumes it.
 
     Args:
-        template: A template's path, or a `TaskSpace`.
+        template: A family, a template's path, or a `TaskSpace`.
         agent: What `--agent` takes, or a class, function or object.
         output: The probe's folder.
         budget: Episodes to spend, confirmations included.
         proof_budget: Search nodes for each proof.
-        seed, env, world, workers, scheduler, timeout, retry_errors, split, progress: As in `run`.
+        seed, env, world, workers, scheduler, timeout, retry_errors, progress: As in `run`.
+        split, difficulty: As in `load_tasks`.
 
     Returns:
         A row for each weakness. Failures that fit no rule get a last row with empty `conditions`.

@@ -15,11 +15,11 @@ def add_commands(commands: flags.Commands) -> None:
         commands,
         "probe",
         _probe,
-        "search a template for solvable tasks that an agent fails",
-        "Search a template for solvable tasks that an agent fails, and give each "
+        "search for solvable tasks that an agent fails",
+        "Search a family or template for solvable tasks that an agent fails, and give each "
         "weakness a rule and a minimal pair. Repeat the command to resume it.",
     )
-    flags.add_path(probe, "template", "TEMPLATE", "a template of any world")
+    flags.add_path(probe, "template", "SOURCE", "a family or template of any world")
     flags.add_agent(probe, is_single=True)
     flags.add_count(
         probe,
@@ -32,6 +32,7 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_task_flags(probe)
     flags.add_budget(probe, ["--proof-budget"])
     flags.add_split(probe)
+    flags.add_difficulty(probe)
     flags.add_timeout(probe)
     flags.add_retry(probe)
     flags.add_workers(probe)
@@ -52,7 +53,7 @@ def _probe(arguments: argparse.Namespace) -> int:
             continue
         out.print(f"{number}. It {row['rule']}", style="bold")
         percent = float(f"{100 * row['share']:.2g}")  # or 100 would be spelt 1e+02
-        out.print(f"   {percent:g}% of the template; {_failed(row, 'fresh')}")
+        out.print(f"   {percent:g}% of the tasks; {_failed(row, 'fresh')}")
         if files := [f"{side} {row[side]}" for side in ("fails", "passes") if row[side]]:
             out.print(f"   {', '.join(files)}")
     out.print(_summary(findings, len(rows)))

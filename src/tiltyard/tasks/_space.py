@@ -1,16 +1,23 @@
-"""Spaces of tasks, whose parameters `probe` varies, and a template as one."""
+"""Spaces of tasks, whose parameters `probe` varies, and a template or a family as one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, Protocol, runtime_checkable
 
-from tiltyard.core._family import Parameter
+from tiltyard.core._family import Family, Parameter
+from tiltyard.core._identity import derive_seed
 from tiltyard.core._task import Task
 from tiltyard.core._yaml import Scalar
+from tiltyard.tasks._families import MAX_FUTILE_DRAWS
 from tiltyard.tasks._sources import variation_tasks
+from tiltyard.tasks._split import empty_split, is_in_split
 from tiltyard.tasks._templates.names import Namer, describe_options
 from tiltyard.tasks._templates.parts import Restriction, TemplateChoice, number_in
 from tiltyard.tasks._templates.template import Template, Variation
+
+LAYOUT = "layout"
+LAYOUTS = 1_000_000
 
 
 @runtime_checkable
@@ -88,3 +95,37 @@ class TemplateSpace:
         self._option_of[choice.name] = option_of.__getitem__
         listed = sorted(values) if is_ordered else values
         self.parameters[choice.name] = Parameter(listed, is_ordered, names.__getitem__)
+
+
+class FamilySpace:
+    """Families as a `TaskSpace` whose last parameter numbers the layouts, all in one split.
+
+    One family's parameters vary freely among the values that they have at the difficulties, so
+    that their effects can be told apart. Of several, the family and the difficulty vary.
+    """
+
+    def __init__(self, families: Sequence[Family], difficulties: Sequence[int], split: str) -> None:
+        self._families, self._split = {family.name: family for family in families}, split
+        self._labels = {"difficulty": str(difficulties[0])} if len(difficulties) == 1 else {}
+        self.parameters = {
+            "family": Parameter(list(self._families)),
+            "difficulty": Parameter(difficulties, is_ordered=True),
+        }
+        if len(families) == 1:
+            self.parameters = families[0].parameters_at(difficulties)
+        self.parameters[LAYOUT] = Parameter(range(LAYOUTS))
+        self.description = repr([[(f.name, f.version) for f in families], [*difficulties], split])
+
+    def make(self, values: Mapping[str, Any], seed: int) -> Task:
+        for attempt in range(MAX_FUTILE_DRAWS):
+            task = self._make(values, derive_seed(seed, values[LAYOUT], attempt))
+            if is_in_split(task.id, self._split):
+                return task
+        raise empty_split(self._split)
+
+    def _make(self, values: Mapping[str, Any], seed: int) -> Task:
+        family, *others = self._families.values()
+        if others:
+            return self._families[values["family"]].draw(values["difficulty"], seed)
+        task = family.make({name: values[name] for name in family.schedule}, seed)
+        return replace(task, labels={**task.labels, **self._labels})

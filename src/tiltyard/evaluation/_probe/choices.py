@@ -1,31 +1,49 @@
 """A task space's parameters as axes: the task at each point, and rules in its own words."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from tiltyard.agents._faults import blaming_the_world
 from tiltyard.core._errors import InputError, Problem, join_words
+from tiltyard.core._family import DIFFICULTIES
 from tiltyard.core._identity import hash_text
+from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.evaluation._probe.features import RuleSpace
 from tiltyard.evaluation._probe.space import Axis, Point, Rule, StratifiedSampler
+from tiltyard.tasks._families import is_family, named_families, refuse_idle_difficulty, source_name
 from tiltyard.tasks._files import safe_name
-from tiltyard.tasks._sources import holds_template
-from tiltyard.tasks._space import TaskSpace, TemplateSpace
+from tiltyard.tasks._sources import as_world, holds_template
+from tiltyard.tasks._space import LAYOUT, FamilySpace, TaskSpace, TemplateSpace
 from tiltyard.tasks._templates.template import Template
 
 MAX_AXES = 2000
 MAX_LISTED = 4  # options; a longer run of numbers is given by its ends
 _FIRST_DRAWS = _LABEL_DRAWS = 200
+_SEED_CHECKS = 30
 
 
-def read_choices(given: str | PathLike[str] | TaskSpace, world: str | None, seed: int) -> "Choices":
+def read_choices(
+    given: str | PathLike[str] | TaskSpace,
+    world: str | None,
+    seed: int,
+    difficulty: Sequence[int] | None = None,
+    split: str | None = None,
+) -> "Choices":
+    refuse_idle_difficulty(difficulty, [given])
+    if is_family(given):
+        families = named_families(given, as_world(world))
+        space = FamilySpace(families, difficulty or DIFFICULTIES, split or "test")
+        return _FamilyChoices(space, seed, source_name(given))
     if isinstance(given, TaskSpace):
         return Choices(given, seed, type(given).__name__)
     source = Source.read(Path(given))
@@ -36,15 +54,18 @@ def read_choices(given: str | PathLike[str] | TaskSpace, world: str | None, seed
 
 
 class Choices:
+    is_endless = False
+
     def __init__(self, space: TaskSpace, seed: int, origin: Path | str) -> None:
         self.name, self._space, self._seed = Path(origin).name, space, seed
         self._parameters = parameters = dict(space.parameters)
         self.axes = [Axis(name, len(p.values), p.is_ordered) for name, p in parameters.items()]
         if not 0 < len(self.axes) <= MAX_AXES or not all(axis.size for axis in self.axes):
             cause = f"a probe needs 1 to {MAX_AXES:,} choices, and this has {len(self.axes):,}."
-            fix = "Name a template with !ProcList tags, or play tasks with `tiltyard run`."
+            fix = "Name a family or a template with !ProcList tags, or use `tiltyard run`."
             raise InputError(Problem(f"{cause} {fix}", origin))
         self.first_tasks, self.variations, self.fingerprint = self._survey()
+        self.rules = RuleSpace(self.axes, self._features)
 
     def _survey(self) -> tuple[list[Task], int, str]:
         """Return the first variation's tasks, the number of variations, and a hash for resuming."""
@@ -76,18 +97,41 @@ class Choices:
             with suppress(InputError):
                 yield self.task(sampler.sample(), number)
 
+    def _features(self, point: Point) -> dict[str, float]:
+        try:
+            values = _measure(self.task(point, 0), 0)
+        except InputError:
+            return {}
+        return {name: value for name, value in values.items() if name not in self._unsettled}
+
+    @cached_property
+    def _unsettled(self) -> set[str]:
+        """The features that depend on an episode's seed, and so are no property of a task."""
+        pairs = ((_measure(task, 0), _measure(task, 1)) for task in self.some_tasks(_SEED_CHECKS))
+        return {name for one, other in pairs for name, _ in one.items() ^ other.items()}
+
     def word(self, axis: int, position: int) -> str:
         parameter = self._parameters[self.axes[axis].name]
         return parameter.describe(parameter.values[position])
 
     def conditions(self, rule: Rule) -> dict[str, list[str]]:
-        return {self.axes[axis].name: self._words(axis, rule[axis]) for axis in sorted(rule)}
+        chosen = {self.axes[n].name: self._words(n, rule[n]) for n in self._chosen(rule)}
+        return chosen | {name: [text] for name, text in self._measured(rule).items()}
 
     def spell(self, rule: Rule) -> str:
-        clauses = [
-            f"{self.axes[axis].name} is {self._spell(axis, rule[axis])}" for axis in sorted(rule)
-        ]
+        chosen = {self.axes[n].name: self._spell(n, rule[n]) for n in self._chosen(rule)}
+        clauses = (f"{name} is {text}" for name, text in (chosen | self._measured(rule)).items())
         return f"fails when {' and '.join(clauses)}"
+
+    def _chosen(self, rule: Rule) -> list[int]:
+        return sorted(axis for axis in rule if axis < len(self.axes))
+
+    def _measured(self, rule: Rule) -> dict[str, str]:
+        return {
+            name: f"{side.replace('_', ' ')} {value:.12g}"
+            for name, bound in self.rules.bounds(rule).items()
+            for side, value in bound.items()
+        }
 
     def _spell(self, axis: int, allowed: frozenset[int]) -> str:
         size, words = self.axes[axis].size, self._words(axis, allowed)
@@ -105,6 +149,30 @@ class Choices:
 
     def _words(self, axis: int, positions: frozenset[int]) -> list[str]:
         return list(dict.fromkeys(self.word(axis, position) for position in sorted(positions)))
+
+
+def _measure(task: Task, seed: int) -> dict[str, float]:
+    with suppress(InputError), blaming_the_world(task):
+        values = load_world(task.world).features(task, task.seed_or(seed))
+        return {name: value for name, value in values.items() if math.isfinite(value)}
+    return {}
+
+
+class _FamilyChoices(Choices):
+    """Each point is a task of its own, which need not be built to tell."""
+
+    is_endless = True
+    _space: FamilySpace
+
+    def _survey(self) -> tuple[list[Task], int, str]:
+        self.axes = [replace(axis, is_layout=axis.name == LAYOUT) for axis in self.axes]
+        first = list(islice(self.some_tasks(_FIRST_DRAWS), 1)) or [
+            self.task((0,) * len(self.axes), 0)
+        ]
+        return first, math.prod(axis.size for axis in self.axes), hash_text(self._space.description)
+
+    def identify(self, point: Point) -> Hashable:
+        return point
 
 
 class _TemplateChoices(Choices):

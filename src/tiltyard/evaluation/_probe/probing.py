@@ -19,7 +19,6 @@ from tiltyard.evaluation._probe.choices import Choices, read_choices
 from tiltyard.evaluation._probe.evaluator import ProbeEvaluator, ProbeStore
 from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
 from tiltyard.evaluation._probe.search import Weakness, WeaknessSearch
-from tiltyard.evaluation._probe.space import fraction, fraction_outside
 from tiltyard.evaluation._runs import folder as run_folder
 from tiltyard.evaluation._runs.jobs import RunWorker
 from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request
@@ -46,7 +45,9 @@ class ProbeRequest(Request):
 
 def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[str, Any]:
     """Search, write the folder and return the findings, which the store also keeps."""
-    choices = read_choices(request.template, request.world, request.seed)
+    choices = read_choices(
+        request.template, request.world, request.seed, request.difficulty, request.split
+    )
     world = choices.first_tasks[0].world
     (name, agent), *others = name_agents(request.agent).items()
     if others:
@@ -86,7 +87,12 @@ def weakness_rows(findings: Mapping[str, Any], folder: Path) -> list[dict[str, A
     rest = findings["elsewhere"]
     if rule := unexplained_rule(rest, has_rules=bool(rows)):
         example = {"fails": rest["fails"] and str(folder / rest["fails"]), "passes": None}
-        rows.append({"rule": rule, **example, "conditions": {}} | rest | example | {"choice": None})
+        rows.append(
+            {"rule": rule, **example, "conditions": {}, "features": {}}
+            | rest
+            | example
+            | {"choice": None}
+        )
     return rows
 
 
@@ -102,7 +108,7 @@ def faults(findings: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _search(evaluator: ProbeEvaluator, choices: Choices, seed: int) -> dict[str, Any]:
-    search = WeaknessSearch(evaluator, derive_seed(seed, "search"))
+    search = WeaknessSearch(evaluator, derive_seed(seed, "search"), choices.rules)
     weaknesses = search.run()
     rest = [evaluator.scores[number] for number in search.tries_elsewhere()]
     failing = evaluator.failing_seeds()
@@ -122,7 +128,7 @@ def _search(evaluator: ProbeEvaluator, choices: Choices, seed: int) -> dict[str,
         ],
         "episodes": evaluator.spent,
         "elsewhere": {
-            "share": fraction_outside([weakness.rule for weakness in weaknesses], choices.axes),
+            "share": choices.rules.fraction_outside([weakness.rule for weakness in weaknesses]),
             **failure_rate(rest),
             "fails": example and f"{FAILURES}/{example}{suffix}",
         },
@@ -152,7 +158,8 @@ def _claim(
     with ProbeStore.draft() as draft:
         env = {world: load_world(world).read_options(request.env)}
         run_folder.describe_run(draft, env, players, settings=settings, planned=request.budget)
-        draft.describe(probe={"template": choices.name, "variations": str(choices.variations)})
+        count = None if choices.is_endless else str(choices.variations)
+        draft.describe(probe={"template": choices.name, "variations": count})
         writes = (*run_folder.WRITTEN_NAMES, FAILURES, PAIRS)
         differences = partial(run_folder.compare_setup, folder)
         with open_output(folder, draft, "probe", writes=writes, differences=differences) as store:
@@ -179,7 +186,8 @@ def _describe(
     return {
         "rule": choices.spell(weakness.rule),
         "conditions": choices.conditions(weakness.rule),
-        "share": fraction(weakness.rule, choices.axes),
+        "features": choices.rules.bounds(weakness.rule),
+        "share": choices.rules.fraction(weakness.rule),
         **failure_rate(evaluator.scores[number] for number in weakness.fresh),
         "pair": sides,
     }

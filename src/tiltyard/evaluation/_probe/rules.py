@@ -173,7 +173,8 @@ class RuleRefiner:
 def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rule | None:
     """Fit a broad rule by greedy subgroup discovery.
 
-    The best condition is added while that helps, or while the rule still fails too rarely.
+    The best condition is added while that helps, or while the rule still fails too rarely. On a
+    tie a choice wins over a feature.
     """
     points = np.array([point for point, _ in results])
     failed = np.array([failed for _, failed in results])
@@ -181,15 +182,20 @@ def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rul
     rule: dict[int, frozenset[int]] = {}
     while len(rule) < MAX_CONDITIONS:
         scored = [
-            ((failed[inside].mean() - usual) * inside.sum() ** _BREADTH, number, options)
+            (
+                (failed[inside].mean() - usual) * inside.sum() ** _BREADTH,
+                not axis.is_feature,
+                number,
+                options,
+            )
             for number, axis in enumerate(axes)
-            if number not in rule
+            if number not in rule and not axis.is_layout
             for options in _subsets(axis, points[:, number], failed)
             if MIN_TASKS <= (inside := np.isin(points[:, number], options)).sum() < len(failed)
         ]
         if not scored or (max(scored)[0] <= best and failed.mean() >= WANTED_RATE):
             break
-        best, number, options = max(scored)
+        best, _, number, options = max(scored)
         rule[number] = frozenset(options)
         inside = np.isin(points[:, number], options)
         points, failed = points[inside], failed[inside]
@@ -199,7 +205,11 @@ def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rul
 def _subsets(
     axis: Axis, options: NDArray[np.int64], failed: NDArray[np.bool_]
 ) -> Iterator[list[int]]:
-    """Yield stretches of a numeric axis, or else the worst few options."""
+    """Yield either end of a feature, stretches of a numeric axis, or else the worst few options."""
+    if axis.is_feature:
+        for cut in range(1, axis.size):
+            yield from (list(range(cut)), list(range(cut, axis.size)))
+        return
     if axis.is_numeric:
         cuts = np.unique(np.linspace(0, axis.size, _MAX_CUTS + 1).astype(int)).tolist()
         for first, last in combinations_with_replacement(range(len(cuts) - 1), 2):

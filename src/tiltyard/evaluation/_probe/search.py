@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import cycle, islice, zip_longest
 from random import Random
+from typing import TypeAlias
 
 from tiltyard.evaluation._analysis.statistics import fisher_p_value
 from tiltyard.evaluation._probe import space
+from tiltyard.evaluation._probe.features import RuleSpace
 from tiltyard.evaluation._probe.rules import RuleRefiner, fit_rule
-from tiltyard.evaluation._probe.space import FailureCount, Point, Rule, covers, fraction, moved
+from tiltyard.evaluation._probe.space import FailureCount, Point, Rule, moved
 
 MAX_WEAKNESSES = 10
 BATCH = 32
@@ -22,6 +24,10 @@ MIN_FRACTION = 0.02  # of the failures that are still unexplained, for a rule in
 SIGNIFICANCE = 0.005
 PAIR_SEEDS = 5
 _PAIRS_TRIED = 8
+_NEIGHBOURS_TRIED = 12  # on each axis, for one that leaves a feature's range
+_NEARLY = 0.9
+
+_Candidate: TypeAlias = tuple[Point, int, Point]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,16 +50,21 @@ class Weakness:
 class WeaknessSearch:
     """What it does depends on its seed and on the outcomes alone."""
 
-    def __init__(self, evaluator: space.Evaluator, seed: int) -> None:
+    def __init__(
+        self, evaluator: space.Evaluator, seed: int, rules: RuleSpace | None = None
+    ) -> None:
         self.weaknesses: list[Weakness] = []
         self._evaluator, self._axes = evaluator, evaluator.axes
-        self._log = space.SearchLog(evaluator, Random(seed))
+        self._rules = rules or RuleSpace(self._axes)
+        self._covers, self._fraction = self._rules.covers, self._rules.fraction
+        self._log = space.SearchLog(evaluator, Random(seed), self._covers)
+        self._has_layouts = any(axis.is_layout for axis in self._axes)
         self._explored: dict[int, tuple[Point, bool | None]] = {}  # by the number of the try
         # In a space this large, a failure that stands alone is one of very many, and no pattern.
         self._is_large = evaluator.count > 10 * evaluator.budget
         self._unexplained: deque[Point] = deque()
         self._draws = self._log.draws({}, lambda point: not self._is_explained(point))
-        if self._is_large:
+        if self._is_large and not self._has_layouts:
             self._draws = space.covering_draws(
                 self._draws, self._axes, evaluator.budget, self._log.random
             )
@@ -61,8 +72,13 @@ class WeaknessSearch:
     def run(self) -> list[Weakness]:
         """Return the weaknesses, the commonest first."""
         with suppress(space.BudgetSpentError):
-            self._search()
-        return sorted(self.weaknesses, key=lambda weakness: -fraction(weakness.rule, self._axes))
+            (self._search_layouts if self._has_layouts else self._search)()
+        return sorted(self.weaknesses, key=lambda weakness: -self._fraction(weakness.rule))
+
+    def _search_layouts(self) -> None:
+        """Two tasks of a family differ in their whole layout, so there is nothing to bisect."""
+        while len(self.weaknesses) < MAX_WEAKNESSES and self._explore(BATCH):
+            self._fit_rules()
 
     def _search(self) -> None:
         evaluator = self._evaluator
@@ -97,7 +113,7 @@ class WeaknessSearch:
         outcomes = [
             failed
             for point, failed in self._explored.values()
-            if not self._is_explained(point) and not (rule and covers(rule, point))
+            if not self._is_explained(point) and not (rule and self._covers(rule, point))
         ]
         return FailureCount.of(outcomes)
 
@@ -106,7 +122,7 @@ class WeaknessSearch:
         return [n for n, (point, _) in self._explored.items() if not self._is_explained(point)]
 
     def _is_explained(self, point: Point) -> bool:
-        return any(covers(weakness.rule, point) for weakness in self.weaknesses)
+        return any(self._covers(weakness.rule, point) for weakness in self.weaknesses)
 
     def _explore(self, episodes: int) -> bool:
         """Play random tasks outside the rules. Return whether any was left to play."""
@@ -129,9 +145,35 @@ class WeaknessSearch:
         rule = RuleRefiner(log, failure, is_flaky=again.rate < 1, min_fraction=min_fraction).rule()
         # Where tasks fail at random, some small parts of a large space fail throughout by chance.
         smallest = MIN_FRACTION * self.elsewhere().rate * self._is_large
-        if rule is None or fraction(rule, self._axes) < smallest:
+        if rule is None or self._fraction(rule) < smallest:
             return False
-        return self._confirm(rule, min_episodes=12)
+        if is_confirmed := self._confirm(rule, min_episodes=12):
+            self._generalise()
+        return is_confirmed
+
+    def _generalise(self) -> None:
+        """Put one rule with a feature in place of several, if it holds as well as they do."""
+        if len(self.weaknesses) < 2 or len(self._rules.axes) == len(self._axes):
+            return
+        results = [(point, failed) for point, seen in self._log.history.items() for failed in seen]
+        left = known = [(point, failed) for point, failed in results if failed is not None]
+        for _ in self.weaknesses:
+            if (rule := self._fit(left)) is None:
+                return
+            inside = {point for point, _ in known if self._covers(rule, point)}
+            parts = [[r for r in known if self._covers(w.rule, r[0])] for w in self.weaknesses]
+            covered = [p for p in parts if sum(r[0] in inside for r in p) >= _NEARLY * len(p)]
+            if len(covered) > 1 and self._rules.uses_features(rule):
+                rate = FailureCount.of([failed for part in covered for _, failed in part]).rate
+                self._confirm(rule, min_episodes=24, min_rate=max(_NEARLY * rate, MIN_FAILURE_RATE))
+                return
+            left = [result for result in left if result[0] not in inside]
+
+    def _fit(self, results: list[tuple[Point, bool]]) -> Rule | None:
+        if not any(failed for _, failed in results):
+            return None
+        extended = [(self._rules.extended(point), failed) for point, failed in results]
+        return fit_rule(extended, self._rules.axes)
 
     def _fit_rules(self) -> None:
         """Spend half of what is left on exploring, and fit broad rules to the results."""
@@ -140,10 +182,10 @@ class WeaknessSearch:
         refusals = 0
         while refusals < 3 and len(self.weaknesses) < MAX_WEAKNESSES:
             left = [(point, failed) for point, failed in left if not self._is_explained(point)]
-            if not left or (rule := fit_rule(left, self._axes)) is None:
+            if (rule := self._fit(left)) is None:
                 return
             refusals += not self._confirm(rule, min_episodes=24)
-            left = [(point, failed) for point, failed in left if not covers(rule, point)]
+            left = [(point, failed) for point, failed in left if not self._covers(rule, point)]
 
     def _is_isolated(self, point: Point) -> bool:
         """Tell whether fewer than two of some neighbours fail, each one step away on an axis."""
@@ -157,7 +199,9 @@ class WeaknessSearch:
                 return False
         return True
 
-    def _confirm(self, rule: Rule, *, min_episodes: int) -> bool:
+    def _confirm(
+        self, rule: Rule, *, min_episodes: int, min_rate: float = MIN_FAILURE_RATE
+    ) -> bool:
         """Test a settled rule on new episodes, which it cannot have been fitted to."""
         log, elsewhere = self._log, self.elsewhere(rule)
         if self._is_large and not all(map(log.is_new, islice(log.draws(rule), 6))):
@@ -172,7 +216,7 @@ class WeaknessSearch:
         is_significant = fisher_p_value(*count, *elsewhere) <= SIGNIFICANCE
         # A small template may have too little elsewhere. A flawless record is enough there.
         is_flawless = not self._is_large and count.failures == count.episodes >= min_episodes
-        if count.rate < MIN_FAILURE_RATE or not (is_significant or is_flawless):
+        if count.rate < min_rate or not (is_significant or is_flawless):
             return False
         candidates = self._candidates(rule, [point for point, failed in sample if failed])
         for candidate in islice(candidates, _PAIRS_TRIED):
@@ -182,17 +226,31 @@ class WeaknessSearch:
                 return True
         return False
 
-    def _candidates(self, rule: Rule, failing: list[Point]) -> Iterator[tuple[Point, int, Point]]:
+    def _candidates(self, rule: Rule, failing: list[Point]) -> Iterator[_Candidate]:
         """Yield a failing task, an axis and a neighbour outside the rule, on each axis in turn."""
 
-        def across(axis: int) -> Iterator[tuple[Point, int, Point]]:
+        def across(axis: int) -> Iterator[_Candidate]:
             outside = [n for n in range(self._axes[axis].size) if n not in rule[axis]]
             for turn, point in enumerate(failing):
                 nearest = sorted(outside, key=lambda option: abs(option - point[axis]))
                 yield point, axis, moved(point, {axis: nearest[turn % len(nearest)]})
 
-        for turn in zip_longest(*map(across, sorted(rule))):
-            yield from (found for found in turn if not self._is_explained(found[2]))
+        lines = [across(axis) for axis in sorted(rule) if axis < len(self._axes)]
+        if self._rules.uses_features(rule):
+            lines.append(filter(None, (self._nearest_outside(rule, point) for point in failing)))
+        for turn in zip_longest(*lines):
+            yield from (found for found in turn if found and not self._is_explained(found[2]))
+
+    def _nearest_outside(self, rule: Rule, point: Point) -> _Candidate | None:
+        """Change one choice until the task leaves the rule. Another layout is the last resort."""
+        numbers = self._log.random.sample(range(len(self._axes)), len(self._axes))
+        for axis in sorted(numbers, key=lambda number: self._axes[number].is_layout):
+            size, own = self._axes[axis].size, point[axis]
+            options = self._log.random.sample(range(size), min(size, _NEIGHBOURS_TRIED))
+            for option in sorted(options, key=lambda option: abs(option - own)):
+                if not self._covers(rule, neighbour := moved(point, {axis: option})):
+                    return point, axis, neighbour
+        return None
 
     def _confirm_pair(self, fails: Point, axis: int, passes: Point) -> MinimalPair | None:
         log = self._log
@@ -210,15 +268,21 @@ class WeaknessSearch:
     def _add(self, new: Weakness) -> None:
         """Keep the weaknesses distinct: join those that adjoin, and drop what others cover."""
         for old in list(self.weaknesses):
-            union = space.union_of(old.rule, new.rule)
-            pairs = [one.pair for one in (new, old) if union and not covers(union, one.pair.passes)]
+            union = (
+                None if self._rules.uses_features(new.rule) else space.union_of(old.rule, new.rule)
+            )
+            pairs = [w.pair for w in (new, old) if union and not space.covers(union, w.pair.passes)]
             if union and pairs:
                 new = replace(new, rule=union, fresh=new.fresh + old.fresh, pair=pairs[0])
                 self.weaknesses.remove(old)
         self.weaknesses.append(new)
-        for one in sorted(self.weaknesses, key=lambda one: fraction(one.rule, self._axes)):
+        for one in sorted(self.weaknesses, key=lambda one: self._fraction(one.rule)):
             others = [other.rule for other in self.weaknesses if other is not one]
             sampler = space.StratifiedSampler(self._axes, one.rule, self._log.random)
             points = [sampler.sample() for _ in range(200)]
-            if all(any(covers(rule, point) for rule in others) for point in points):
+            inside = [point for point in points if others and self._covers(one.rule, point)]
+            covered = sum(any(self._covers(rule, point) for rule in others) for point in inside)
+            # A feature's threshold is fitted, so it need not follow a choice's edge exactly.
+            needed = _NEARLY if any(map(self._rules.uses_features, others)) else 1
+            if inside and covered >= needed * len(inside):
                 self.weaknesses.remove(one)

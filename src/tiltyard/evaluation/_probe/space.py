@@ -25,6 +25,8 @@ class Axis:
     name: str
     size: int
     is_numeric: bool = False
+    is_feature: bool = False  # measured, not chosen
+    is_layout: bool = False  # a family's seed, of which no rule speaks
 
 
 def covers(rule: Rule, point: Point) -> bool:
@@ -141,7 +143,10 @@ class FailureCount(NamedTuple):
 class SearchLog:
     """Plays points and remembers how each did."""
 
-    def __init__(self, evaluator: Evaluator, random: Random) -> None:
+    def __init__(
+        self, evaluator: Evaluator, random: Random, fits: Callable[[Rule, Point], bool]
+    ) -> None:
+        self._fits = fits
         self.evaluator, self.axes, self.random = evaluator, evaluator.axes, random
         self.history: dict[Point, set[bool | None]] = defaultdict(set)  # the outcomes
         self.tries = 0  # points handed to the evaluator so far
@@ -169,7 +174,8 @@ class SearchLog:
         while True:
             drawn = (sampler.sample() for _ in range(_DRAWS_FOR_A_WANTED_ONE))
             point = None
-            for point in islice(filter(wanted, drawn), _DRAWS_FOR_A_NEW_TASK):
+            fitting = (point for point in drawn if self._fits(rule, point) and wanted(point))
+            for point in islice(fitting, _DRAWS_FOR_A_NEW_TASK):
                 if point not in given and self.is_new(point):
                     break
             if point is None:

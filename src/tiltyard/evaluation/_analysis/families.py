@@ -1,0 +1,43 @@
+"""Pass rates by family and difficulty, from the labels that a family gives its tasks."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tiltyard.core._family import DIFFICULTIES
+from tiltyard.evaluation._analysis.outcomes import Outcomes
+from tiltyard.evaluation._analysis.statistics import Flags, Rate, pass_rate
+from tiltyard.evaluation._store.records import Entry
+
+_LEVELS = {str(difficulty): difficulty for difficulty in DIFFICULTIES}
+
+
+class FamilyRates(NamedTuple):
+    family: str
+    skill: str
+    overall: list[Rate | None]  # by agent
+    by_difficulty: list[list[Rate | None]]  # by agent, then from 1 to 10
+
+
+def rates_by_family(entries: Iterable[Entry], outcomes: Outcomes) -> list[FamilyRates]:
+    """`entries` are those of the outcomes, in their order. Impossible tasks are left out."""
+    codes: dict[tuple[str, str], int] = {}
+    family, level = np.full((2, len(outcomes.entries)), -1)
+    for index, entry in enumerate(entries):
+        if {"family", "skill"} <= entry.labels.keys():
+            name = entry.labels["family"], entry.labels["skill"]
+            family[index] = codes.setdefault(name, len(codes))
+            level[index] = _LEVELS.get(entry.labels.get("difficulty", ""), -1)
+    family, level = family[outcomes.entry], level[outcomes.entry]
+
+    def rate(part: Flags) -> Rate | None:
+        return pass_rate(outcomes.passed[part], outcomes.unit[part])
+
+    rows, counted = [], outcomes.counted() & (level > 0)
+    for code in np.unique(family[counted]).tolist():
+        inside = counted & (family == code)
+        parts = [inside & (outcomes.agent == agent) for agent in range(len(outcomes.agents))]
+        graded = [[rate(part & (level == each)) for each in DIFFICULTIES] for part in parts]
+        rows.append(FamilyRates(*list(codes)[code], list(map(rate, parts)), graded))
+    return rows
