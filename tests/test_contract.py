@@ -111,6 +111,10 @@ def hurried(verdict, world, task, seed, options, budget=None):
     return Verdict(kind="impossible", reason="gave up") if budget else verdict
 
 
+def with_family(**changes):
+    return altered(lambda found, *_: [replace(found[0], **changes)])
+
+
 CALLS = count()
 NEVER = Verdict(kind="impossible", reason="it looks hard")
 FLAWS = [
@@ -132,6 +136,14 @@ FLAWS = [
     ("drawings", "World.draw", altered(lambda drawing, *_: replace(drawing, frame_count=1))),
     ("drawings", "World.draw", altered(lambda d, *_: replace(d, background=[], figures=[]))),
     ("descriptions", "World.features", lambda _: lambda *_: {"distance": float("nan")}),
+    ("ablations", "World.ablations", altered(lambda found, *_: found * 2)),
+    ("ablations", "World.ablations", altered(lambda f, *given: [f[0]._replace(options=given[3])])),
+    ("audits", "World.touched", lambda _: lambda *_: ["a pit", "a pit"]),
+    ("audits", "World.trivial_agents", lambda _: lambda *_: {"blind": lambda seen: 7}),
+    ("families", "World.families", with_family(needs=("a rope",))),
+    ("families", "World.families", with_family(schedule={"goal": [30] * 10})),
+    ("families", "World.families", with_family(build=lambda *_: None)),
+    ("families", "World.ablations", altered(lambda f, *given: [f[0]._replace(options=given[3])])),
 ]  # fmt: skip
 
 
@@ -149,7 +161,8 @@ def test_a_broken_promise_is_named(corridor, monkeypatch, promise, place, flaw):
     monkeypatch.setattr(kind, method, flaw(getattr(kind, method)))
     with pytest.raises(BrokenPromiseError, match=re.escape(PROMISES[promise].__doc__)) as caught:
         check_world(world, tasks, max_steps=50)
-    assert re.match(r"On \d, ", caught.value.broken[promise])
+    place = "corridor:pits at difficulty " if promise == "families" else ""
+    assert re.match(rf"On {place}\d, ", caught.value.broken[promise])
 
 
 def test_a_simulator_whose_slots_interfere_is_named(monkeypatch):

@@ -9,21 +9,27 @@ After `pip install examples/corridor`, every command takes tasks and templates s
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
 from tiltyard.worlds import (
+    Ablation,
     BaseWorld,
     Circle,
     Drawing,
+    Family,
     Figure,
     Number,
     Polygon,
     Pose,
     Source,
+    StableRandom,
+    Switch,
     Task,
     TaskEnv,
     Verdict,
@@ -38,9 +44,30 @@ FIELDS = {"goal": Number(5, 1, MAX_CELL), "pit": Number(None, 1, MAX_CELL)}
 Options = Mapping[str, Any]
 
 
-def move(task: Task, cell: int, action: int) -> int:
+def make_task(goal: int, pit: int | None, path: Path | None = None) -> Task:
+    content, name = {"goal": goal, "pit": pit}, path.stem if path else "corridor"
+    task_id = hash_text(json.dumps(content))
+    return Task(world="corridor", id=task_id, content=content, name=name, path=path)
+
+
+def build_pit(values: Mapping[str, Any], rng: StableRandom) -> Task:
+    """The pit is in an even cell, so that neither walking nor jumping all the way passes."""
+    return make_task(values["goal"], 2 * rng.between(1, (values["goal"] - 1) // 2))
+
+
+PITS = Family(
+    name="corridor:pits",
+    skill="timing",
+    summary="Jump over a pit, with less and less time to spare.",
+    schedule={"goal": [4, 11, 12, 13, 14, 15, 16, 17, 18, 19]},
+    build=build_pit,
+    needs=("jumping",),
+)
+
+
+def move(task: Task, options: Options, cell: int, action: int) -> int:
     """The one rule, which the environment, the solver and the drawing share."""
-    return min(cell + (2 if action == JUMP else 1), task.content["goal"])
+    return min(cell + (2 if action == JUMP and options["can_jump"] else 1), task.content["goal"])
 
 
 class CorridorEnv(TaskEnv):
@@ -58,7 +85,7 @@ class CorridorEnv(TaskEnv):
         return self.observe()
 
     def advance(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        self.cell = move(self.task, self.cell, action)
+        self.cell = move(self.task, self.options, self.cell, action)
         has_fallen = self.cell == self.task.content["pit"]
         passed = self.cell == self.task.content["goal"] and not has_fallen
         terminated = passed or has_fallen
@@ -72,12 +99,10 @@ class CorridorEnv(TaskEnv):
 
 class CorridorWorld(BaseWorld):
     name = "corridor"
-    options: ClassVar = {"max_steps": Number(10, 1, 1000)}
+    options: ClassVar = {"max_steps": Number(10, 1, 1000), "can_jump": Switch(True)}
 
     def read(self, source: Source) -> list[Task]:
-        fields, path = read_fields(source, FIELDS), source.path
-        task_id = hash_text(json.dumps(fields))
-        return [Task(world=self.name, id=task_id, content=fields, name=path.stem, path=path)]
+        return [make_task(**read_fields(source, FIELDS), path=source.path)]
 
     def write(self, task: Task) -> str:
         return json.dumps({"world": self.name, **task.content})
@@ -87,8 +112,9 @@ class CorridorWorld(BaseWorld):
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
         ways: dict[int, tuple[int, ...]] = {0: ()}  # to each cell that so many steps can reach
+        step = partial(move, task, options)
         for _ in range(options["max_steps"]):
-            ways = {move(task, at, act): (*ways[at], act) for at in ways for act in (WALK, JUMP)}
+            ways = {step(at, act): (*ways[at], act) for at in ways for act in (WALK, JUMP)}
             ways.pop(task.content["pit"], None)
             if solution := ways.get(task.content["goal"]):
                 return Verdict(kind="solvable", reason="this way is shortest", solution=solution)
@@ -108,7 +134,7 @@ class CorridorWorld(BaseWorld):
             Polygon([(x, 0), (x + 1, 0), (x + 1, 1), (x, 1)], colours.get(x, "#eeeeee"))
             for x in range(goal + 1)
         ]
-        cells = accumulate(actions, lambda cell, action: move(task, cell, action), initial=0)
+        cells = accumulate(actions, partial(move, task, options), initial=0)
         poses = [Pose(cell + 0.5, 0.5) for cell in cells]
         walker = Figure([Circle((0, 0), 0.3, "#2255cc")], poses, is_player=True)
         return Drawing(
@@ -117,6 +143,14 @@ class CorridorWorld(BaseWorld):
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         return {"distance": task.content["goal"]}
+
+    def families(self) -> list[Family]:
+        return [PITS]
+
+    def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
+        has_pit = task.content["pit"] is not None  # which its author meant to be jumped over
+        grounded = Ablation("jumping", task, {**options, "can_jump": False}, has_pit)
+        return [grounded] if options["can_jump"] else []
 
 
 def walk_right(observation: np.ndarray) -> int:

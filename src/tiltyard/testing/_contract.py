@@ -8,7 +8,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.core._world import World
 from tiltyard.tasks._sources import PathName, as_world, expand
-from tiltyard.testing._promises import PROMISES, Case, UnmetError
+from tiltyard.testing._promises import PROMISES, WORLD_PROMISES, Case, UnmetError
 
 SAMPLE = 5  # variations of each template
 
@@ -67,11 +67,11 @@ def check_world(
     broken: dict[str, str] = {}
     first_fault = None
     for name, promise in PROMISES.items():
-        for case in cases:
+        for case in cases[:1] if promise in WORLD_PROMISES else cases:
             try:
                 promise(case)
             except UnmetError as error:
-                broken[name] = f"On {case.task.name}, {error}."
+                broken[name] = f"On {error.place or case.task.name}, {error}."
                 break
             except Exception as error:
                 broken[name] = f"On {case.task.name}, {type(error).__name__} was raised: {error}"

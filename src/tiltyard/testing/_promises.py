@@ -18,13 +18,14 @@ import gymnasium
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector.utils import batch_space, iterate
 
-from tiltyard.agents._adapters import read_action
+from tiltyard.agents._adapters import build_agent, declared_options, read_action
 from tiltyard.core._errors import InputError, Problem
+from tiltyard.core._family import Family
 from tiltyard.core._picture import render
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Batched, Options, World
+from tiltyard.core._world import Auditable, Batched, HasFamilies, Options, World
 
 Env = gymnasium.Env[Any, Any]
 
@@ -33,6 +34,8 @@ COMPARED_STEPS = 200  # of an episode; the observations of a long one would fill
 
 class UnmetError(Exception):
     """Finishes the sentence "On this task, ..."."""
+
+    place = ""  # in place of the task's name
 
 
 def require(condition: object, otherwise: str) -> None:
@@ -101,6 +104,7 @@ class Case:
 
 
 OTHER_SEEDS = 3
+DRAWN_DIFFICULTIES = (1, 2, 10)
 NOT_TASKS = ("", "[1, 2", "- 1\n- [2]\n", "42")
 
 
@@ -274,10 +278,88 @@ def descriptions(case: Case) -> None:
     require(all(isinstance(each, Problem) for each in problems), f"`lint` gives {problems!r:.80}")
 
 
+def ablations(case: Case) -> None:
+    """Each ablation has a name and an `instance_key` of its own, and its solution replays."""
+    world = case.world
+    if not isinstance(world, Auditable):
+        return
+    found = world.ablations(case.task, case.seed, case.options)
+    names = [ablation.what for ablation in found]
+    require(_are_names(names), f"the ablations are named {names}")
+    key = world.instance_key(case.task, case.seed, case.options)
+    for what, task, changed, _ in found:
+        try:
+            is_other = world.instance_key(task, case.seed, changed) != key
+            require(is_other, "the `instance_key` stays the same")
+            for promise in options, solutions, impossibility:
+                promise(replace(case, task=task, options=changed))
+        except UnmetError as error:
+            raise UnmetError(f"without {what}, {error}") from None
+
+
+def audits(case: Case) -> None:
+    """`touched` names each thing once, and each of the `trivial_agents` gives valid actions."""
+    world = case.world
+    if not isinstance(world, Auditable):
+        return
+    touched = world.touched(case.task, case.seed, case.options, case.actions)
+    require(_are_names(touched), f"`touched` gives {touched!r:.80}")
+    for kind in world.trivial_agents(case.task, case.options).values():
+        sensing = replace(
+            case, options=world.read_options({**case.options, **declared_options(kind)})
+        )
+        with sensing.make_env() as env:
+            agent = build_agent(kind, env.observation_space, env.action_space)
+            agent.reset(case.seed)
+            seen, _ = env.reset(seed=case.seed)
+            for _ in range(COMPARED_STEPS):
+                seen, _, *ended, _ = env.step(read_action(agent.act(seen), env.action_space))
+                if any(ended):
+                    break
+
+
+def _are_names(names: list[str]) -> bool:
+    return all(name and isinstance(name, str) for name in names) and len({*names}) == len(names)
+
+
+def families(case: Case) -> None:
+    """A family's task is fixed by its seed, solvable, and impossible without what it `needs`."""
+    world = case.world
+    for family in world.families() if isinstance(world, HasFamilies) else ():
+        for difficulty in DRAWN_DIFFICULTIES:
+            try:
+                _check_draw(replace(case, options=world.read_options({})), family, difficulty)
+            except Exception as error:
+                cause = (
+                    "" if isinstance(error, UnmetError) else f"{type(error).__name__} was raised: "
+                )
+                unmet = UnmetError(f"{cause}{error}")
+                unmet.place = f"{family.name} at difficulty {difficulty}"
+                raise unmet from error
+
+
+def _check_draw(case: Case, family: Family, difficulty: int) -> None:
+    world, seed, task = case.world, case.seed, family.draw(difficulty, case.seed)
+    require(family.world == world.name, f"its name does not start with `{world.name}:`")
+    require(family.draw(difficulty, seed).id == task.id, "one seed gives two tasks")
+    drawn = replace(case, task=task, other=task)
+    require(drawn.verdict.kind == "solvable", f"the task is {drawn.verdict.kind}")
+    files(drawn)
+    solutions(drawn)
+    found = world.ablations(task, seed, case.options) if isinstance(world, Auditable) else []
+    by_name = {ablation.what: ablation for ablation in found}
+    for what in family.needs if difficulty > 1 else ():
+        require(what in by_name, f"it needs {what}, and no ablation has that name")
+        kind = world.solve(by_name[what].task, seed, by_name[what].options).kind
+        require(kind == "impossible", f"the task is {kind} without {what}")
+
+
 PROMISES: dict[str, Callable[[Case], None]] = {
     promise.__name__: promise
     for promise in (
         *(files, bad_files, options, environment, endings, repeatability, copied_states),
         *(batches, verdicts, solutions, impossibility, instances, drawings, descriptions),
+        *(ablations, audits, families),
     )
 }
+WORLD_PROMISES = (families,)  # they do not depend on the given tasks, so one case is enough

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tiltyard.core._drawing import Text as Text
     from tiltyard.core._errors import InputError as InputError
     from tiltyard.core._errors import Problem as Problem
+    from tiltyard.core._family import Family as Family
+    from tiltyard.core._family import StableRandom as StableRandom
     from tiltyard.core._fields import read_fields as read_fields
     from tiltyard.core._identity import hash_text as hash_text
     from tiltyard.core._options import Choice as Choice
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from tiltyard.core._source import Source as Source
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
+    from tiltyard.core._world import Ablation as Ablation
     from tiltyard.worlds._base import BaseWorld as BaseWorld
     from tiltyard.worlds._env import TaskEnv as TaskEnv
 
