@@ -10,7 +10,7 @@ from mario_levels import WORLD, play, read, solve
 import tiltyard
 from tiltyard.worlds.mario._game.bound import SKY, reachable_cells
 from tiltyard.worlds.mario._game.level import MARIO
-from tiltyard.worlds.mario._game.ticks import start_game
+from tiltyard.worlds.mario._game.ticks import GameState, start_game
 from tiltyard.worlds.mario._options import MODES
 from tiltyard.worlds.mario._strips import SEARCHED
 
@@ -83,18 +83,28 @@ def random_level(rng):
     return read("\n".join(["# alphabet: framework", *map("".join, grid)]))
 
 
-def test_wild_play_stays_inside_the_bound():
+def wild_actions(rng, count):
+    return np.repeat(rng.integers(32, size=count), rng.integers(1, 12, count))
+
+
+@pytest.mark.parametrize("without", [None, "running", "jumping", "power_ups"])
+def test_wild_play_stays_inside_the_bound_from_any_state(without):
     rng, excluded = np.random.default_rng(15), []
-    for _ in range(150):
-        game_level, mode = (task := random_level(rng)).content.game_level, str(rng.choice(MODES))
-        reached = reachable_cells(game_level, starts_tall=mode != "small")
-        excluded.append((~reached[SKY:-4] & (game_level.cells == 0)).mean())
-        for _ in range(12):
-            actions = np.repeat(rng.integers(32, size=150), rng.integers(1, 12, 150))
-            played = start_game(game_level, WORLD.read_options({"mode": mode})).play(actions)
-            mario = played.bodies[played.bodies["kind"] == MARIO]
-            rows, columns = (mario["y"] // 16).astype(int) + SKY, (mario["x"] // 16).astype(int)
-            assert reached[np.minimum(rows, len(reached) - 1), columns].all(), WORLD.write(task)
+    for _ in range(60 if without else 150):
+        game_level = (task := random_level(rng)).content.game_level
+        options = {"mode": str(rng.choice(MODES))} | ({without: False} if without else {})
+        for prefix in 0, *rng.integers(1, 40, 3):
+            state = start_game(game_level, WORLD.read_options(options))
+            state.advance(wild_actions(rng, prefix))
+            if not state.bodies[0]["alive"]:
+                continue
+            reached = reachable_cells(state)
+            excluded.append((~reached[SKY:-4] & (game_level.cells == 0)).mean())
+            for _ in range(4):
+                played = GameState(*(part.copy() for part in state)).play(wild_actions(rng, 100))
+                mario = played.bodies[played.bodies["kind"] == MARIO]
+                rows, columns = (mario["y"] // 16).astype(int) + SKY, (mario["x"] // 16).astype(int)
+                assert reached[np.minimum(rows, len(reached) - 1), columns].all(), WORLD.write(task)
     assert np.mean(excluded) > 0.05  # or the bound would hold by including everything
 
 

@@ -1,13 +1,32 @@
-"""Mario's built-in agent."""
+"""Mario's built-in agents."""
 
+from itertools import cycle
 from typing import Any
 
-from gymnasium import Space
+from gymnasium import Space, spaces
 
 from tiltyard.worlds.mario._game import observation as seen
 from tiltyard.worlds.mario._game import state as game
 from tiltyard.worlds.mario._tile_model.rules import JUMP, RIGHT, is_free
 from tiltyard.worlds.mario._tiles import OUTSIDE
+
+HOP_IN_GAME = (*[game.RIGHT | game.RUN | game.JUMP] * 8, *[game.RIGHT | game.RUN] * 10)
+HOP_IN_TILE_MODEL = (JUMP, *[RIGHT] * 7)
+
+
+class BlindAgent:
+    """Runs right and jumps as high as it can at a fixed rhythm, whatever it sees."""
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        is_game = action_space == spaces.Discrete(game.ACTION_COUNT)
+        self._hop = HOP_IN_GAME if is_game else HOP_IN_TILE_MODEL
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._actions = cycle(self._hop)
+
+    def act(self, observation: Any) -> int:
+        return next(self._actions)
 
 
 class HeuristicAgent:

@@ -1,11 +1,12 @@
 """The options of `--env`, and which physics each belongs to."""
 
 from tiltyard.core._errors import InputError
-from tiltyard.core._options import Choice, Number, Option
+from tiltyard.core._options import Choice, Number, Option, Switch
 from tiltyard.core._world import Options
 
 GAME, TILES = "game", "tiles"
 MODES = ("small", "large", "fire")
+ABILITIES = ("running", "jumping", "power_ups")
 MAX_STEPS = 10_000_000
 
 OPTIONS: dict[str, Option] = {
@@ -14,8 +15,14 @@ OPTIONS: dict[str, Option] = {
     "view_radius": Number(12, 1, 64),
     "mode": Choice(MODES[0], MODES),
     "seconds": Number(200, 0, 100_000),
+    **dict.fromkeys(ABILITIES, Switch(True)),
 }
-_OWNERS = {"view_radius": TILES, "mode": GAME, "seconds": GAME}
+_OWNERS = {"view_radius": TILES} | dict.fromkeys(("mode", "seconds", "running", "power_ups"), GAME)
+
+
+def allows(options: Options, ability: str) -> bool:
+    """Runs that were stored before an ability could be taken away have no option for it."""
+    return bool(options.get(ability, True))
 
 
 def check_physics(options: Options) -> Options:

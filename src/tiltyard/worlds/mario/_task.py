@@ -23,11 +23,13 @@ from tiltyard.core._options import Choice, Number
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.core._world import Options
 from tiltyard.worlds._lines import is_named_as_lines
 from tiltyard.worlds._tile_text import MAX_TILES, TextRow, check_tile_count, read_grid, split_rows
 from tiltyard.worlds.mario import _text as mario_text
 from tiltyard.worlds.mario._game.level import GameLevel, make_game_level
 from tiltyard.worlds.mario._numbers import DAGSTUHL, LETTER_OF_NUMBER, renumber, spell_grids
+from tiltyard.worlds.mario._options import allows
 from tiltyard.worlds.mario._text import (
     CLASSES,
     FRAMEWORK,
@@ -61,6 +63,9 @@ class MarioTask:
     def tile_map(self) -> TileMap:
         return make_tile_map(self.level)
 
+    def tile_map_under(self, options: Options) -> TileMap:
+        return make_tile_map(self.level, can_jump=allows(options, "jumping"))
+
 
 def read_tasks(source: Source) -> list[Task]:
     levels, stem = read_levels(source), source.path.stem
@@ -85,6 +90,17 @@ def read_levels(source: Source) -> list[ParsedLevel]:
 def level_task(tiles: Tiles, name: str) -> Task:
     """Return the task of a level in the 13 classes, unextended."""
     return _task(ParsedLevel(MarioLevel(np.array(tiles, np.uint8)), CLASSES, [], []), name, None)
+
+
+def marked_task(level: MarioLevel, name: str) -> Task:
+    """Return the task of a drawn level with a start and a flag, and whole pipes that stand apart.
+
+    The framework's alphabet loses nothing of such a level, so its text alone gives the id.
+    """
+    level = replace(level, lines=tuple(mario_text.write_rows(level, FRAMEWORK)))
+    text = "\n".join(level.lines) + "\n"
+    content = MarioTask(level, make_game_level(level), text, (), ())
+    return Task(world=WORLD, id=hash_text(text), content=content, name=name)
 
 
 def framework_text(task: Task) -> str:

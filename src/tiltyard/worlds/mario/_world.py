@@ -1,18 +1,19 @@
 """Mario behind the World protocol."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from tiltyard.core._agent import Agent
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Options
+from tiltyard.core._world import Ablation, Options
 from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds._lines import record_keys
-from tiltyard.worlds.mario._options import GAME, OPTIONS, check_physics
+from tiltyard.worlds.mario._options import ABILITIES, GAME, OPTIONS, allows, check_physics
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim
@@ -52,6 +53,7 @@ class MarioWorld(BaseWorld):
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         key = f"{task.id}-{options['max_steps'] or 'default'}"
+        key += "".join(f"-no-{name}" for name in ABILITIES if not allows(options, name))
         return f"{key}-{options['mode']}-{options['seconds']}" if _is_game(options) else key
 
     def lint(self, task: Task, seed: int, options: Options) -> list[Problem]:
@@ -74,13 +76,41 @@ class MarioWorld(BaseWorld):
         return TileModelSim(size, options)
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+        return self.solve_from(task, seed, options, (), budget)
+
+    def solve_from(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action],
+        budget: int | None = None,
+    ) -> Verdict:
         if _is_game(options):
             from tiltyard.worlds.mario._game.prover import prove
 
-            return prove(task.content.game_level, options, budget)
+            return prove(task.content.game_level, options, budget, actions)
         from tiltyard.worlds.mario._tile_model import prover
 
-        return prover.prove(task.content.tile_map, options, budget)
+        return prover.prove(task.content.tile_map_under(options), options, budget, actions)
+
+    def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
+        from tiltyard.worlds.mario._audit import ablations
+
+        return ablations(task, options)
+
+    def touched(
+        self, task: Task, seed: int, options: Options, actions: Sequence[Action]
+    ) -> list[str]:
+        from tiltyard.worlds.mario._audit import touched
+
+        return touched(task, options, actions)
+
+    def trivial_agents(self, task: Task, options: Options) -> Mapping[str, Callable[..., Agent]]:
+        """An observation holds nearly the whole state, so a memoryless agent is not trivial."""
+        from tiltyard.worlds.mario._agents import BlindAgent
+
+        return {"blind": BlindAgent}
 
     def draw(
         self,
@@ -96,7 +126,7 @@ class MarioWorld(BaseWorld):
             return draw(task.content.game_level, options, actions, verdict)
         from tiltyard.worlds.mario._tile_model import drawing
 
-        return drawing.draw(task.content.tile_map, actions, verdict)
+        return drawing.draw(task.content.tile_map_under(options), actions, verdict)
 
 
 def _is_game(options: Options) -> bool:

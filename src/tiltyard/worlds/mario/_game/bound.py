@@ -1,4 +1,4 @@
-"""A sound over-estimate of the cells that Mario's feet can ever touch.
+"""A sound over-estimate of the cells that Mario's feet can still touch, from any state.
 
 A body's feet move one axis at a time, first up and then down, within an *envelope*: the highest
 flight that it has, at top speed. So a flood fill inside that envelope, from each cell where a
@@ -11,7 +11,7 @@ the top row sinks in, and one whose head is inside a block can jump on through i
 """
 
 import math
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,9 +20,10 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.mario._game import level as lv
 from tiltyard.worlds.mario._game import moves
-from tiltyard.worlds.mario._game.level import GameLevel
+from tiltyard.worlds.mario._game import state as st
 from tiltyard.worlds.mario._game.moves import Fall
-from tiltyard.worlds.mario._game.state import SHORT, TALL
+from tiltyard.worlds.mario._game.state import SHORT, TALL, Record, Records
+from tiltyard.worlds.mario._game.ticks import GameState
 from tiltyard.worlds.mario._text import MAX_ROWS
 from tiltyard.worlds.mario._tiles import Tiles
 
@@ -36,6 +37,7 @@ JOLT_LEAD = 34  # a jolted shell is never farther above a newborn one: (10 - 5) 
 MAX_FLIGHT_TICKS, ROUNDING = 400, 0.25
 
 _KOOPAS = lv.RED_KOOPA, lv.GREEN_KOOPA
+_ALL_KOOPAS = range(lv.RED_KOOPA, lv.SPINY)  # with wings too
 
 
 class Envelope(NamedTuple):
@@ -44,7 +46,8 @@ class Envelope(NamedTuple):
     is_tall: bool
 
 
-def _envelope(speed: float, thrust: Sequence[float], fall: Fall, height: int) -> Envelope:
+@lru_cache(maxsize=256)
+def _envelope(speed: float, thrust: tuple[float, ...], fall: Fall, height: int) -> Envelope:
     """`thrust` gives the first ticks' vertical speeds."""
     speeds, depths = list(thrust), np.arange(16 * (SKY + MAX_ROWS + DEPTH + SKY))
     for _ in range(MAX_FLIGHT_TICKS):
@@ -57,22 +60,36 @@ def _envelope(speed: float, thrust: Sequence[float], fall: Fall, height: int) ->
     return Envelope(rise, np.ceil(pixels / 16).astype(np.int64) - 1, height == TALL)
 
 
-# A bounce is a little higher than a jump, so it stands for both.
-_BOUNCE = [boost * float(moves.BOOST_SPEED) for boost in range(moves.BOUNCE_BOOST, 0, -1)]
-_MARIO = {h: _envelope(moves.TOP_SPEED, _BOUNCE, moves.MARIO_FALL, h) for h in (SHORT, TALL)}
-_WALKER = {h: _envelope(moves.WALKER_SPEED, [0], moves.FALL, h) for h in (SHORT, TALL)}
-_WINGED = _envelope(moves.WALKER_SPEED, [moves.HOP_SPEED], moves.WINGED_FALL, TALL)
-_SHELL = _envelope(moves.SHELL_SPEED, [moves.NEW_SHELL_SPEED], moves.FALL, SHORT)
+def _boosted(boost: int) -> tuple[float, ...]:
+    """Return Mario's vertical speeds for as long as holding Jump sets them."""
+    return tuple(left * float(moves.BOOST_SPEED) for left in range(boost, 0, -1))
 
 
-def reachable_cells(level: GameLevel, *, starts_tall: bool) -> NDArray[np.bool_]:
+_BOUNCE = _boosted(moves.BOUNCE_BOOST)
+_WALKER = {h: _envelope(moves.WALKER_SPEED, (0,), moves.FALL, h) for h in (SHORT, TALL)}
+_WINGED = _envelope(moves.WALKER_SPEED, (moves.HOP_SPEED,), moves.WINGED_FALL, TALL)
+_SHELL = _envelope(moves.SHELL_SPEED, (moves.NEW_SHELL_SPEED,), moves.FALL, SHORT)
+
+
+class Flights(NamedTuple):
+    """Where flights of one envelope can begin."""
+
+    envelope: Envelope
+    heights: Heights
+
+
+def top_speed(header: Record) -> float:
+    return moves.TOP_SPEED if header["can_run"] else moves.TOP_WALKING_SPEED
+
+
+def reachable_cells(state: GameState) -> NDArray[np.bool_]:
     """Return a mask of the level with SKY more rows above it, and DEPTH below."""
-    horizon = level.start[0] + SIGHT
+    horizon = int(state.bodies[0]["x"]) // 16 + SIGHT
     while True:
         # What lies beyond the horizon stays unseen, unless Mario gets near it without its help.
-        reached = _flood_mario(level, horizon, starts_tall) < NOWHERE
+        reached = _flood_mario(state, horizon) < NOWHERE
         farthest = farthest_column(reached)
-        if farthest >= level.exit[0] or farthest + SIGHT <= horizon:
+        if farthest >= state.headers[0]["exit_x"] or farthest + SIGHT <= horizon:
             return reached
         horizon = max(farthest + SIGHT, horizon + horizon // 8)
 
@@ -81,44 +98,99 @@ def farthest_column(reached: NDArray[np.bool_]) -> int:
     return int(np.flatnonzero(reached.any(axis=0))[-1])
 
 
-def _flood_mario(level: GameLevel, horizon: int, starts_tall: bool) -> Heights:
-    padded = level._replace(cells=np.pad(level.cells, ((SKY, DEPTH), (0, 0))))
-    tiles, is_near = padded.tiles, np.arange(level.cells.shape[1]) <= horizon
-    spawns = padded.spawns * is_near
-    is_tall = starts_tall or bool(((tiles == lv.POWER_BLOCK) & is_near).any())
-    can_break = is_tall or bool(np.isin(spawns // 2 * 2, _KOOPAS).any())
-    is_open = (tiles < lv.SOLID) | ((tiles == lv.BRICK) & can_break)
-    floor_ys = 16 * np.arange(len(tiles))[:, None] + 15
-    below = np.roll(tiles, -1, axis=0)
+class _Scene:
+    """A state's tiles with the rows that are added, and the enemies that are or may be born."""
 
-    def at(mask: NDArray[np.bool_], rise: int = 0) -> Heights:
+    def __init__(self, state: GameState, horizon: int) -> None:
+        header = state.headers[0]
+        cells = np.pad(state.cells.reshape(header["rows"], -1), ((SKY, DEPTH), (0, 0)))
+        self.bodies: Records = state.bodies[: header["count"]]
+        self.tiles: Tiles = cells & np.uint8(lv.TILE_MASK)
+        self.is_near = np.arange(header["columns"]) <= horizon
+        self.spawns = (cells >> np.uint8(lv.TILE_BITS)) * self.is_near
+        self.kinds = {*np.unique(self.spawns).tolist(), *self.bodies["kind"].tolist()}
+        self.is_tall = bool(header["mode"] != st.SMALL) or self._may_pass_for_tall()
+        can_break = self.is_tall or bool(self.kinds & {*_ALL_KOOPAS, lv.SHELL})
+        self.is_open = (self.tiles < lv.SOLID) | ((self.tiles == lv.BRICK) & can_break)
+        self.below = np.roll(self.tiles, -1, axis=0)
+        # Feet that overlap a ledge or a block can land inside it.
+        self.floors = self.at((self.below >= lv.LEDGE) | (self.tiles >= lv.LEDGE))
+
+    def _may_pass_for_tall(self) -> bool:
+        """Whether a small Mario can grow, or has his head inside a block as only a tall one can."""
+        has_block = ((self.tiles == lv.POWER_BLOCK) & self.is_near).any()
+        heads = self.living(lv.MARIO, rise=SHORT) != NOWHERE
+        is_stuck = (self.tiles[heads] >= lv.SOLID).any()
+        return bool(has_block or is_stuck or self.kinds & {lv.MUSHROOM, lv.FLOWER})
+
+    def at(self, mask: NDArray[np.bool_], rise: int = 0) -> Heights:
+        floor_ys = 16 * np.arange(len(self.tiles))[:, None] + 15
         return np.where(mask, floor_ys - rise, NOWHERE).astype(np.int16)
 
-    def flood(envelope: Envelope, starts: Heights, springs: Heights) -> Heights:
-        heights = np.full(tiles.shape, NOWHERE, np.int16)
-        if starts.min() != NOWHERE:
-            stamps, stack = np.zeros(tiles.shape, np.int32), np.empty((tiles.size, 2), np.int32)
-            fill = Fill(tiles, is_open, heights, stamps, stack, np.zeros(2, np.int64))
-            _flood(fill, envelope, starts, springs)
+    def living(self, *kinds: int, rise: int = 0) -> Heights:
+        """Return the feet of the bodies of these kinds."""
+        heights = np.full(self.tiles.shape, NOWHERE, np.int16)
+        rows, columns = heights.shape
+        for kind, x, y, half_width in self.bodies[["kind", "x", "y", "half_width"]].tolist():
+            if kind in kinds:
+                feet = min(max(math.floor(y) - rise + 16 * SKY, 32), 16 * rows - 1)
+                for corner in x - half_width, x + half_width:
+                    place = feet // 16, min(max(int(corner // 16), 0), columns - 1)
+                    heights[place] = min(heights[place], feet)
         return heights
 
-    # Feet that overlap a ledge or a block can land inside it.
-    floors = at((below >= lv.LEDGE) | (tiles >= lv.LEDGE))
-    springs = floors.copy()
+    def enemies(self, *kinds: int) -> Heights:
+        """Return where those of these kinds are, and where they are born."""
+        if self.kinds.isdisjoint(kinds):
+            return self.living()
+        return np.minimum(self.at(np.isin(self.spawns, kinds)), self.living(*kinds))
+
+    def flood(self, starts: Flights, floors: Flights, bounces: Flights | None = None) -> Heights:
+        tiles = self.tiles
+        heights = np.full(tiles.shape, NOWHERE, np.int16)
+        if starts.heights.min() != NOWHERE:
+            stamps, stack = np.zeros(tiles.shape, np.int32), np.empty((tiles.size, 2), np.int32)
+            fill = Fill(tiles, self.is_open, heights, stamps, stack, np.zeros(2, np.int64))
+            _flood(fill, starts, floors, bounces or floors._replace(heights=self.living()))
+        return heights
+
+
+def _flood_mario(state: GameState, horizon: int) -> Heights:
+    scene, header = _Scene(state, horizon), state.headers[0]
+
+    def flights(thrust: tuple[float, ...], heights: Heights) -> Flights:
+        height = TALL if scene.is_tall else SHORT
+        return Flights(_envelope(top_speed(header), thrust, moves.MARIO_FALL, height), heights)
+
+    boost = int(header["boost"]) if header["can_jump"] else 0
+    starts = flights(_boosted(boost) or (float(state.bodies[0]["vy"]),), scene.living(lv.MARIO))
+    # A bounce is a little higher than a jump, so it stands for both. Without Jump it is low.
+    from_floor, from_enemy = (_BOUNCE, _BOUNCE) if header["can_jump"] else ((0.0,), _BOUNCE[:1])
+    bounces = flights(from_enemy, _bounces(scene))
+    return scene.flood(starts, flights(from_floor, scene.floors), bounces)
+
+
+def _bounces(scene: _Scene) -> Heights:
+    """Return where Mario could bounce off an enemy, a shell or a bullet."""
+
+    def flood(envelope: Envelope, starts: Heights, floors: Heights = scene.floors) -> Heights:
+        return scene.flood(Flights(envelope, starts), Flights(envelope, floors))
+
+    springs = scene.living()
     for kinds, height in ((lv.GOOMBA,), SHORT), (_KOOPAS, TALL):
-        winged = flood(_WINGED, at(np.isin(spawns, np.add(kinds, lv.WINGED))), floors)
-        walkers = flood(_WALKER[height], np.minimum(winged, at(np.isin(spawns, kinds))), floors)
+        winged = flood(_WINGED, scene.enemies(*(kind + lv.WINGED for kind in kinds)))
+        walkers = flood(_WALKER[height], np.minimum(winged, scene.enemies(*kinds)))
         _add_bounces(springs, walkers, height)
-    is_jolted = (below >= lv.BRICK) | np.isin(below, (lv.HIDDEN_COIN, lv.HIDDEN_LIFE))
-    jolts = np.minimum(floors, at(is_jolted, 15 + JOLT_LEAD))
-    _add_bounces(springs, flood(_SHELL, walkers, jolts), SHORT)
-    has_bullets = ((tiles == lv.CANNON) & is_near).any(axis=1, keepdims=True)
-    _add_bounces(springs, at(np.broadcast_to(has_bullets, tiles.shape)), SHORT)
-    is_start = np.zeros(tiles.shape, np.bool_)
-    is_start[SKY + level.start[1], level.start[0]] = True
-    # He starts at rest and unable to jump, so in the air his flight has no rise.
-    mario = _MARIO[TALL if is_tall else SHORT]
-    return flood(mario, at(is_start, -mario.rise), springs)
+    below = scene.below
+    is_jolted = (below >= lv.BRICK) | (below == lv.HIDDEN_COIN) | (below == lv.HIDDEN_LIFE)
+    jolts = np.minimum(scene.floors, scene.at(is_jolted, 15 + JOLT_LEAD))
+    shells = scene.living(lv.SHELL)
+    shells[shells != NOWHERE] -= JOLT_LEAD
+    _add_bounces(springs, flood(_SHELL, np.minimum(walkers, shells), jolts), SHORT)
+    is_source = ((scene.tiles == lv.CANNON) & scene.is_near) | (scene.living(lv.BULLET) != NOWHERE)
+    has_bullets = np.broadcast_to(is_source.any(axis=1, keepdims=True), is_source.shape)
+    _add_bounces(springs, scene.at(has_bullets), SHORT)
+    return springs
 
 
 @kernel
@@ -144,17 +216,23 @@ class Fill(NamedTuple):
 
 
 @kernel
-def _flood(fill: Fill, envelope: Envelope, starts: Heights, springs: Heights) -> None:
-    """Fly from each start, and then from each spring that is touched."""
-    for row in range(starts.shape[0]):
-        for column in range(starts.shape[1]):
-            if starts[row, column] != NOWHERE:
-                _fly(fill, envelope, row, column, starts[row, column] - envelope.rise)
+def _flood(fill: Fill, starts: Flights, floors: Flights, bounces: Flights) -> None:
+    """Fly from each start, and then from each floor and bounce that is touched."""
+    for row in range(fill.tiles.shape[0]):
+        for column in range(fill.tiles.shape[1]):
+            _take_off(fill, starts, row, column)
     while fill.counts[1]:
         fill.counts[1] -= 1
         row, column = fill.stack[fill.counts[1], 0] + 0, fill.stack[fill.counts[1], 1] + 0
-        if springs[row, column] != NOWHERE:
-            _fly(fill, envelope, row, column, springs[row, column] - envelope.rise)
+        _take_off(fill, floors, row, column)
+        _take_off(fill, bounces, row, column)
+
+
+@small_kernel
+def _take_off(fill: Fill, flights: Flights, row: int, column: int) -> None:
+    envelope, feet = flights.envelope, flights.heights[row, column]
+    if feet != NOWHERE:
+        _fly(fill, envelope, row, column, feet - envelope.rise)
 
 
 @inner_kernel

@@ -40,7 +40,7 @@ def meet_mario(game: Game, body: Record) -> None:
         header.shield = 1 if mario.alive else header.shield
     elif mario.alive and header.shield == 0:
         if header.mode == st.SMALL:
-            mario.alive, header.status = False, st.LOSE
+            mario.alive, header.status, header.killer = False, st.LOSE, kind
         else:
             header.mode, header.freeze, header.shield = header.mode - 1, FREEZE_TICKS, SHIELD_TICKS
 

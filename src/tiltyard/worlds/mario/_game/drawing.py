@@ -47,7 +47,7 @@ def draw(
     strips = Strips(*cells.shape)
     background, marks, wrapped = list(strips.backdrop()), [], strips.wrap(cells, lv.EMPTY)
     if verdict and verdict.kind == "impossible":
-        reached = bound.reachable_cells(level, starts_tall=options["mode"] != "small")
+        reached = bound.reachable_cells(start_game(level, options))
         if (farthest := bound.farthest_column(reached)) < level.exit[0]:
             shown = reached[bound.SKY - sky : -bound.DEPTH]
             background += strips.tint(shown, cells & lv.TILE_MASK != lv.EMPTY)

@@ -17,7 +17,7 @@ class Fall(NamedTuple):
 
 
 WALK_PUSH, RUN_PUSH, INERTIA = f32(0.6), f32(1.2), f32(0.89)
-TOP_SPEED = 10.92  # running tends to 1.2 / (1 - 0.89)
+TOP_SPEED, TOP_WALKING_SPEED = 10.92, 5.46  # a speed tends to its push / (1 - 0.89)
 BOOST_SPEED, JUMP_BOOST, BOUNCE_BOOST = f32(-1.9), 7, 8
 FALL, MARIO_FALL = Fall(f32(0.85), f32(2)), Fall(f32(0.85), f32(3))
 WINGED_FALL, FIREBALL_FALL = Fall(f32(0.95), f32(0.6)), Fall(f32(0.95), f32(1.5))
@@ -36,10 +36,10 @@ def move_mario(game: Game, action: int, fireballs: int) -> None:
         header.ducking = bool(action & st.DOWN) and header.mode != st.SMALL
     mario.height = st.SHORT if header.mode == st.SMALL or header.ducking else st.TALL
     _face_ahead(mario)
-    _jump(game, bool(action & st.JUMP))
+    _jump(game, bool(action & st.JUMP) and header.can_jump)
 
     is_running = bool(action & st.RUN)
-    push = RUN_PUSH if is_running else WALK_PUSH
+    push = RUN_PUSH if is_running and header.can_run else WALK_PUSH
     if action & st.LEFT and not header.ducking:
         mario.vx, mario.facing = mario.vx - push, -1
     if action & st.RIGHT and not header.ducking:

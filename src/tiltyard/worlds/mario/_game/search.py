@@ -14,7 +14,7 @@ from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds._heap import HEAP_ROW, pop_min, push
 from tiltyard.worlds.mario._game import level as lv
 from tiltyard.worlds.mario._game import state as st
-from tiltyard.worlds.mario._game.moves import TOP_SPEED
+from tiltyard.worlds.mario._game.moves import TOP_SPEED, TOP_WALKING_SPEED
 from tiltyard.worlds.mario._game.state import DOWN, JUMP, LEFT, RIGHT, RUN, Game, Records
 from tiltyard.worlds.mario._game.ticks import CANNON_PERIOD, GameState, tick
 from tiltyard.worlds.mario._tiles import Tiles
@@ -92,6 +92,7 @@ def _search(
     """Return the winning node, or -1."""
     game, root, size = Game(tree.headers[-1], bodies, cells, edits), tree.nodes[0], 0
     game.header.edit_count = root.steps = root.first_body = root.first_edit = 0
+    top_speed = TOP_SPEED if game.header.can_run else TOP_WALKING_SPEED
     for node in range(len(tree.nodes) - 1):
         if not _store(tree, node, game):
             break
@@ -101,7 +102,7 @@ def _search(
             if is_small and ACTIONS[choice] & DOWN:
                 break
             _make_child(tree, child, node, ACTIONS[choice], game, first_cells, config.hold)
-            ticks_needed = int((16 * game.header.exit_x - game.bodies[0].x) / TOP_SPEED)
+            ticks_needed = int((16 * game.header.exit_x - game.bodies[0].x) / top_speed)
             is_late = 0 < game.header.clock_ms < ticks_needed * st.TICK_MS
             if is_late or child.steps + ticks_needed > max_steps:
                 continue

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel
 from tiltyard.core._picture import render
 from tiltyard.core._sim import Columns, Flags
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import Action, Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_sim import Grids, SlotState, TileSim
 from tiltyard.worlds.mario._game import state as st
 from tiltyard.worlds.mario._game.drawing import draw_screen
+from tiltyard.worlds.mario._game.endings import ending
 from tiltyard.worlds.mario._game.observation import observation_space, observe
 from tiltyard.worlds.mario._game.state import Game, Records
-from tiltyard.worlds.mario._game.ticks import start_game, step_limit, tick
+from tiltyard.worlds.mario._game.ticks import GameState, start_game, step_limit, tick
 
 _BUTTONS = {"left": st.LEFT, "right": st.RIGHT, "down": st.DOWN, "run": st.RUN, "jump": st.JUMP}
 _KEYS = {"left": st.LEFT, "right": st.RIGHT, "down": st.DOWN, "x": st.RUN, "shift": st.RUN}
@@ -61,6 +62,7 @@ class GameSim(TileSim):
         "+".join(name for name, bit in _BUTTONS.items() if action & bit) or "nothing"
         for action in range(st.ACTION_COUNT)
     )
+    idle_action = 0
     step_kernel = _step_slots
     steps_per_s = round(1000 / st.TICK_MS)
 
@@ -71,7 +73,7 @@ class GameSim(TileSim):
     def first_state(self, task: Task) -> SlotState:
         (header,), bodies, cells = start_game(task.content.game_level, self._options)
         header["start_x"] = header["best_x"] = bodies[0]["x"]
-        header["steps_left"] = step_limit(self._options)
+        header["start_y"], header["steps_left"] = bodies[0]["y"], step_limit(self._options)
         return header, cells, bodies
 
     def observe_batch(self, records: Records, *tables: NDArray[Any]) -> Columns:
@@ -83,6 +85,10 @@ class GameSim(TileSim):
         x, y = marios["x"].copy(), marios["y"].copy()
         column = (x // 16).astype(np.int64) + 1
         return {"x": x, "y": y, "column": column, "coins": self.records["coins"].copy()}
+
+    def ending(self, slot: int) -> Ending:
+        _, cells, bodies = self.get_state(slot)
+        return ending(GameState(self.records[slot : slot + 1], bodies, cells))
 
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
         header, cells, bodies = self.get_state(slot)

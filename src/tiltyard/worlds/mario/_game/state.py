@@ -45,12 +45,14 @@ HEADER = np.dtype(
         *((name, np.int32) for name in ("rows", "columns", "exit_x", "tick", "clock_ms")),
         *((name, np.int32) for name in ("coins", "lives", "edit_count")),
         *((name, np.int32) for name in ("left", "right", "top", "bottom")),  # the spawn window
-        ("steps_left", np.int32),  # this and the next two are the simulator's
-        *((name, np.float32) for name in ("start_x", "best_x")),
+        ("steps_left", np.int32),  # this and the next three are the simulator's
+        *((name, np.float32) for name in ("start_x", "start_y", "best_x")),
         ("count", np.int16),  # of bodies
         ("listed", np.int16),  # those that were born before this tick
         *((name, np.int8) for name in ("status", "mode", "freeze", "boost", "shield")),
+        ("killer", np.int8),  # the kind of body that Mario died of, or 0
         *((name, np.bool_) for name in ("jump_ready", "fire_ready", "ducking", "was_grounded")),
+        *((name, np.bool_) for name in ("can_run", "can_jump")),
     ],
     align=True,
 )
@@ -68,7 +70,7 @@ class Game(NamedTuple):
 def body_capacity(level: GameLevel) -> int:
     """Return room for all bodies that can be alive at once, and a spare row for swaps."""
     tiles = level.tiles
-    gives_item = np.isin(tiles, (lv.POWER_BLOCK, lv.LIFE_BLOCK, lv.HIDDEN_LIFE))
+    gives_item = (tiles >= lv.POWER_BLOCK) | (tiles == lv.HIDDEN_LIFE)
     sources = (level.spawns > 0) | gives_item | (tiles == lv.CANNON)
     # A column at the edge repeats beyond it, for up to a screen.
     count = np.count_nonzero(sources) + 20 * np.count_nonzero(sources[:, [0, -1]])
@@ -82,6 +84,7 @@ def before_first_tick(level: GameLevel, mode: int, seconds: int) -> tuple[Record
     header["rows"], header["columns"] = level.cells.shape
     header["exit_x"], header["mode"], header["clock_ms"] = level.exit[0], mode, 1000 * seconds
     header["count"], header["right"] = 1, -1
+    header["can_run"] = header["can_jump"] = True
     mario["x"], mario["y"] = 16 * level.start[0] + 8, 16 * level.start[1] + 15
     mario["half_width"], mario["height"], mario["origin"] = 4, TALL, NO_ORIGIN
     mario["kind"], mario["facing"], mario["alive"] = lv.MARIO, 1, True

@@ -15,7 +15,7 @@ from tiltyard.worlds.mario._game import state as st
 from tiltyard.worlds.mario._game.level import GameLevel
 from tiltyard.worlds.mario._game.moves import move_body, move_mario
 from tiltyard.worlds.mario._game.state import TILE, Game, Records
-from tiltyard.worlds.mario._options import MAX_STEPS, MODES
+from tiltyard.worlds.mario._options import MAX_STEPS, MODES, allows
 from tiltyard.worlds.mario._tiles import Tiles
 
 SCREEN, CULL_MARGIN, CULL_DEPTH = f32(256), f32(64), 32
@@ -144,8 +144,12 @@ class GameState(NamedTuple):
     bodies: Records
     cells: Tiles  # flat
 
-    def play(self, actions: Sequence[int]) -> "Trajectory":
+    def advance(self, actions: Sequence[int] | NDArray[np.int64]) -> None:
         """Play on, in place."""
+        _advance(*self, np.array(actions, np.int64))
+
+    def play(self, actions: Sequence[int]) -> "Trajectory":
+        """Play on, in place, and record every tick."""
         edits, buttons = np.empty(len(self.cells), np.int64), np.array(actions, np.int64)
         headers = np.empty(len(actions) + 1, st.HEADER)
         # A first pass on a copy counts the bodies, so that the second has room for them.
@@ -173,8 +177,21 @@ def start_game(level: GameLevel, options: Options) -> GameState:
     """Return the state of the first observation, after a tick with no button."""
     start = st.before_first_tick(level, MODES.index(options["mode"]), options["seconds"])
     state = GameState(*start, level.cells.flatten())
-    state.play([0])
+    for ability, field in ("running", "can_run"), ("jumping", "can_jump"):
+        state.headers[field] = allows(options, ability)
+    if not allows(options, "power_ups"):
+        state.cells[state.cells == lv.POWER_BLOCK] = lv.COIN_BLOCK
+    state.advance([0])
     return state
+
+
+@kernel
+def _advance(headers: Records, bodies: Records, cells: Tiles, actions: NDArray[np.int64]) -> None:
+    game = Game(headers[0], bodies, cells, actions[:0])
+    for action in actions:
+        if game.header.status != st.RUNNING:
+            break
+        tick(game, action)
 
 
 @kernel

@@ -30,6 +30,7 @@ class TileMap(NamedTuple):
     start: State
     goal_x: int
     margin: int  # columns of padding on the left
+    can_jump: bool = True
 
     def column(self, x: int) -> int:
         """Return a column's number in the level's file, from 1."""
@@ -38,11 +39,13 @@ class TileMap(NamedTuple):
     def walk(self, actions: Sequence[int]) -> NDArray[np.int64]:
         """Return the start and the state after each action, as (steps + 1, 3)."""
         states = np.empty((len(actions) + 1, 3), np.int64)
-        _walk(self.tiles, self.start, self.goal_x, np.array(actions, np.int64), states)
+        _walk(
+            self.tiles, self.start, self.goal_x, self.can_jump, np.array(actions, np.int64), states
+        )
         return states
 
 
-def make_tile_map(level: MarioLevel) -> TileMap:
+def make_tile_map(level: MarioLevel, *, can_jump: bool = True) -> TileMap:
     """Add flat ground at each end, unless the level marks its own start or flag there."""
     rows, columns = level.tiles.shape
     left, right = (0 if mark else PAD_COLUMNS for mark in (level.start, level.flag))
@@ -53,7 +56,7 @@ def make_tile_map(level: MarioLevel) -> TileMap:
         tiles = extend_markers(tiles)
     x, y = level.start or (0, rows - 2)
     goal_x = left + level.flag[0] if level.flag else tiles.shape[1] - 1
-    return TileMap(tiles, (x, y, 0), goal_x, left)
+    return TileMap(tiles, (x, y, 0), goal_x, left, can_jump)
 
 
 def is_free(tiles: Tiles) -> NDArray[np.bool_]:
@@ -68,7 +71,7 @@ def _can_enter(tiles: Tiles, x: int, y: int) -> bool:
 
 
 @small_kernel
-def advance(tiles: Tiles, state: State, action: int) -> State:
+def advance(tiles: Tiles, state: State, action: int, can_jump: bool) -> State:
     """Return the state after one step from above the bottom row. An illegal step changes nothing.
 
     Mario first rises, falls or takes off, and then moves sideways in his new row.
@@ -81,7 +84,7 @@ def advance(tiles: Tiles, state: State, action: int) -> State:
         new_y, rise = (y - 1, rise - 1) if has_headroom else (y, 0)
     elif _can_enter(tiles, x, y + 1):
         new_y = y + 1
-    elif action == JUMP and has_headroom:
+    elif action == JUMP and has_headroom and can_jump:
         new_y, rise = y - 1, MAX_RISE
     else:
         new_y = y
@@ -95,19 +98,24 @@ def advance(tiles: Tiles, state: State, action: int) -> State:
 
 
 @kernel
-def step(tiles: Tiles, state: State, action: int) -> State:
+def step(tiles: Tiles, state: State, action: int, can_jump: bool = True) -> State:
     """`advance`, for callers in Python."""
-    return advance(tiles, state, action)
+    return advance(tiles, state, action, can_jump)
 
 
 @kernel
 def _walk(
-    tiles: Tiles, state: State, goal_x: int, actions: NDArray[np.int64], states: NDArray[np.int64]
+    tiles: Tiles,
+    state: State,
+    goal_x: int,
+    can_jump: bool,
+    actions: NDArray[np.int64],
+    states: NDArray[np.int64],
 ) -> None:
     states[0, 0], states[0, 1], states[0, 2] = state
     for frame in range(1, len(states)):
         if state[0] != goal_x and state[1] != len(tiles) - 1:  # winning or falling is final
-            state = advance(tiles, state, actions[frame - 1])
+            state = advance(tiles, state, actions[frame - 1], can_jump)
         states[frame, 0], states[frame, 1], states[frame, 2] = state
 
 
@@ -150,7 +158,8 @@ def search(tile_map: TileMap, budget: int | None = None) -> BfsResult:
     seen = np.zeros((*tile_map.tiles.shape, MAX_RISE + 1), np.bool_)
     nodes = np.empty((seen.size, len(_FIELDS)), np.int32)
     limit = seen.size if budget is None else min(budget, seen.size)
-    end = _breadth_first(tile_map.tiles, tile_map.start, tile_map.goal_x, limit, nodes, seen)
+    tiles, start, goal_x, _, can_jump = tile_map
+    end = _breadth_first(tiles, start, goal_x, can_jump, limit, nodes, seen)
     return BfsResult(nodes, seen, end)
 
 
@@ -159,6 +168,7 @@ def _breadth_first(
     tiles: Tiles,
     start: State,
     goal_x: int,
+    can_jump: bool,
     budget: int,
     nodes: NDArray[np.int32],
     seen: NDArray[np.bool_],
@@ -170,7 +180,7 @@ def _breadth_first(
     for node in range(budget):
         state = (nodes[node, _X] + 0, nodes[node, _Y] + 0, nodes[node, _RISE] + 0)  # as int64
         for action in _PREFERENCE:
-            x, y, rise = advance(tiles, state, action)
+            x, y, rise = advance(tiles, state, action, can_jump)
             if y == len(tiles) - 1 or seen[y, x, rise]:
                 continue
             seen[y, x, rise] = True

@@ -9,12 +9,23 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel, record
 from tiltyard.core._picture import render
 from tiltyard.core._sim import Columns, Flags
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import OUT_OF_TIME, Action, Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_sim import Grids, Records, SlotState, TileSim
+from tiltyard.worlds.mario._endings import FELL, TRAPPED
 from tiltyard.worlds.mario._tile_model.drawing import draw_view
 from tiltyard.worlds.mario._tile_model.prover import step_limit
-from tiltyard.worlds.mario._tile_model.rules import JUMP, LEFT, MAX_RISE, RIGHT, advance, step
+from tiltyard.worlds.mario._tile_model.rules import (
+    JUMP,
+    LEFT,
+    MAX_RISE,
+    RIGHT,
+    TileMap,
+    advance,
+    is_free,
+    search,
+    step,
+)
 from tiltyard.worlds.mario._tiles import OUTSIDE, Tiles
 
 
@@ -34,7 +45,7 @@ def _step_slots(
             continue
         tiles = grids[slot, : mario.rows * mario.columns].reshape(mario.rows, mario.columns)
         before = mario.x, mario.y, mario.rise
-        mario.x, mario.y, mario.rise = advance(tiles, before, actions[slot])
+        mario.x, mario.y, mario.rise = advance(tiles, before, actions[slot], mario.can_jump)
         mario.column += mario.x - before[0]
         has_fallen = mario.y == mario.rows - 1
         if mario.x > mario.best_x and not has_fallen:
@@ -68,7 +79,10 @@ class TileModelSim(TileSim):
     ends at the goal, in the bottom row, or after `max_steps`. An illegal move wastes its step.
     """
 
-    record_type = record(whole="rows columns start_x goal_x x y rise column best_x steps_left")
+    record_type = record(
+        whole="rows columns start_x start_y goal_x x y rise column best_x steps_left",
+        flag="can_jump",
+    )
     action_names = "jump", "left", "right"
     step_kernel = _step_slots
 
@@ -81,10 +95,14 @@ class TileModelSim(TileSim):
         )
 
     def first_state(self, task: Task) -> SlotState:
-        tile_map, mario = task.content.tile_map, np.zeros(1, self.record_type)[0]
+        tile_map, mario = (
+            task.content.tile_map_under(self._options),
+            np.zeros(1, self.record_type)[0],
+        )
         mario["rows"], mario["columns"] = tile_map.tiles.shape
         mario["x"], mario["y"], mario["rise"] = tile_map.start
         mario["start_x"] = mario["best_x"] = mario["x"]
+        mario["start_y"], mario["can_jump"] = mario["y"], tile_map.can_jump
         mario["goal_x"], mario["column"] = tile_map.goal_x, tile_map.column(mario["x"])
         mario["steps_left"] = step_limit(tile_map, self._options)
         return mario, tile_map.tiles.ravel()
@@ -97,6 +115,20 @@ class TileModelSim(TileSim):
     def infos(self) -> Columns:
         return {"column": self.records["column"].copy()}
 
+    def ending(self, slot: int) -> Ending:
+        mario, grid = self.get_state(slot)
+        tiles, (x, y, _) = (
+            grid.reshape(mario["rows"], -1),
+            (state := mario[["x", "y", "rise"]].item()),
+        )
+        if y == len(tiles) - 1:
+            return FELL
+        now = TileMap(tiles, state, int(mario["goal_x"]), 0, bool(mario["can_jump"]))
+        at_first = now._replace(start=(*mario[["start_x", "start_y"]].item(), 0))
+        if not search(now).is_exhausted or search(at_first).is_exhausted:
+            return OUT_OF_TIME
+        return FELL if is_free(tiles[y:, x]).all() else TRAPPED
+
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
         return np.array(render(draw_view(self.observe_slot(slot)["tiles"]), size=pixels))
 
@@ -106,7 +138,7 @@ class TileModelSim(TileSim):
         if y == mario["rows"] - 1:
             return None
         wants_jump = "space" in keys or "up" in keys
-        _, y_after_jump, _ = step(grid.reshape(mario["rows"], -1), state, JUMP)
+        _, y_after_jump, _ = step(grid.reshape(mario["rows"], -1), state, JUMP, mario["can_jump"])
         if wants_jump and y_after_jump < y:
             return JUMP
         if ("left" in keys) != ("right" in keys):
