@@ -1,4 +1,4 @@
-"""The household's built-in agents. Both see observations only."""
+"""The household's built-in agents. All see observations only."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -10,7 +10,7 @@ from tiltyard.core._identity import derive_seed
 from tiltyard.worlds.household._observations import PREDICATES
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
 from tiltyard.worlds.household._terms import HANDS, RELATIONS, STATES
-from tiltyard.worlds.household._verbs import VERBS, action_number
+from tiltyard.worlds.household._verbs import IDLE_ACTION, VERBS, action_number
 
 
 class RandomAgent:
@@ -39,6 +39,11 @@ class HeuristicAgent(RandomAgent):
         self._last = -1
 
     def act(self, observation: dict[str, Any]) -> int:
+        action = self._next_step(observation)
+        self._last = super().act(observation) if action is None else action
+        return self._last
+
+    def _next_step(self, observation: dict[str, Any]) -> int | None:
         self._seen = observation
         unmet = [row for row in observation["goal"].tolist() if row[3] == 0]
         wishes = (
@@ -47,9 +52,7 @@ class HeuristicAgent(RandomAgent):
             for action in self._pursue(predicate, subject, target)
         )
         mask = observation["action_mask"]
-        action = next((a for a in wishes if a >= 0 and mask[a] and a != self._last), None)
-        self._last = super().act(observation) if action is None else action
-        return self._last
+        return next((a for a in wishes if a >= 0 and mask[a] and a != self._last), None)
 
     def _turn(self, condition: list[int]) -> int:
         """Put first what could undo the rest: use things, put them away, then shut and settle."""
@@ -104,3 +107,32 @@ class HeuristicAgent(RandomAgent):
 
     def _is(self, relation: str, node: int) -> bool:
         return bool(self._seen["relations"][node, RELATIONS.index(relation)])
+
+
+class MemorylessAgent(HeuristicAgent):
+    """Works on the part of the goal that it can see at present, and never looks for the rest."""
+
+    def act(self, observation: dict[str, Any]) -> int:
+        action = self._next_step(observation)
+        return IDLE_ACTION if action is None else action
+
+
+class BlindAgent(RandomAgent):
+    """Ignores the goal. It walks to each thing in turn, and switches, opens or closes it."""
+
+    _VERBS = ("SWITCHON", "SWITCHOFF", "OPEN", "CLOSE")
+    _STATES: ClassVar = [STATES.index(state) for state in ("ON", "OFF", "OPEN", "CLOSED")]
+
+    def reset(self, seed: int) -> None:
+        self._row, self._has_walked = -1, False
+
+    def act(self, observation: dict[str, Any]) -> int:
+        if self._has_walked:
+            self._has_walked = False
+            actions = (action_number(self._row, verb) for verb in self._VERBS)
+            return next((a for a in actions if observation["action_mask"][a]), IDLE_ACTION)
+        rows = np.flatnonzero(observation["states"][:, self._STATES].any(axis=1)).tolist()
+        if not rows:
+            return IDLE_ACTION
+        self._row, self._has_walked = next((row for row in rows if row > self._row), rows[0]), True
+        return action_number(self._row, "WALK")

@@ -158,6 +158,7 @@ HAS_ROUTE = Precondition(Test.HAS_ROUTE, "no_path", words="there is a way to {}'
 DOORS_OPEN = Precondition(
     Test.DOORS_OPEN, "door_closed", words="no closed door but {} itself bars the way"
 ).only("v1", "strict")
+ALLOWED = Precondition(Test.AFFORDS, "forbidden", words="the option `forbid` names another verb")
 SEATED = is_("SITTING", "LYING", reason="not_seated").of(AGENT)
 STANDING = is_not("SITTING", "LYING", reason="seated").of(AGENT)
 

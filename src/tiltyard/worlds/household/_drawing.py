@@ -7,9 +7,10 @@ from tiltyard.core._drawing import Circle, Drawing, Figure, Point, Pose, Shape, 
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.household import _floor_plan as floor_plan
+from tiltyard.worlds.household._bounds import refute
 from tiltyard.worlds.household._explain import name_of
 from tiltyard.worlds.household._floor_plan import CHANGED, PAPER, WANTED, WIDTH, rectangle, tag
-from tiltyard.worlds.household._prover import refute
+from tiltyard.worlds.household._landmarks import Landmarks
 from tiltyard.worlds.household._replay import replay
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._sim import Report
@@ -53,7 +54,9 @@ class _Trajectory:
 
     def __init__(self, task: HouseholdTask, scene: SceneState, is_impossible: bool) -> None:
         self._task, self._scene = task, scene
-        self._refutation = refute(scene, task.goal) if is_impossible else None
+        self._refutation = None
+        if is_impossible:
+            self._refutation = refute(scene, task.goal) or Landmarks(scene, task.goal).refute()
         self._plan = plan = floor_plan.FloorPlan(scene)
         self._nodes = scene.start.nodes
         self._wanted = [n for n in task.goal.nodes() if n != scene.agent][:MAX_MARKED]

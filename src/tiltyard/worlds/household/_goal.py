@@ -7,6 +7,7 @@ letter case, or from the records of the Embodied Agent Interface (EAI).
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tiltyard.core._errors import InputError, suggest
@@ -50,7 +51,7 @@ class GoalCondition:
         if self.kind == "relation":
             pairs = ((node, target) for node in self.subjects for target in self.targets)
             return any(scene.is_related(node, predicate, target) for node, target in pairs)
-        steps = iter(scene.history)  # each action is sought where the one before was found
+        steps = chain(scene.past, scene.history)  # each action is sought after the one before
         return all(any(map(action._is_done_by, steps)) for action in (*self.follows, self))
 
     def _is_done_by(self, act: Act) -> bool:

@@ -4,17 +4,25 @@ import re
 from collections.abc import Collection, Iterator
 from copy import copy
 
+import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from tiltyard.core._world import Options
 from tiltyard.worlds.household._clauses import SAME_ROOM, is_
 from tiltyard.worlds.household._explain import explain_violation
 from tiltyard.worlds.household._graph import Graph
 from tiltyard.worlds.household._rules.visibility import is_hidden_from_agent
 from tiltyard.worlds.household._scene import SceneState, Violation
+from tiltyard.worlds.household._terms import Hiding
 from tiltyard.worlds.household._verbs import Act
 
 _ID = re.compile(r" \((\d+)\)")
+
+
+def hidden_flags(scene: SceneState, hiding: Hiding) -> NDArray[np.bool_]:
+    """Tell of each node, in the graph's order, whether it is hidden."""
+    is_hidden_from_agent(scene.arrays, *hiding, 0)
+    return scene.arrays.scratch[4] < 0
 
 
 def visible_part(graph: Graph, hidden: Collection[int]) -> Graph:
@@ -36,10 +44,9 @@ def explain_in_sight(
 class PartlyHiddenScene(SceneState):
     """For the planner: a step on a hidden node fails, and says what would bring that into sight."""
 
-    def __init__(self, graph: Graph, dialect: str, options: Options) -> None:
+    def __init__(self, graph: Graph, dialect: str, hiding: Hiding) -> None:
         super().__init__(graph, dialect)
-        self._hides_enclosed = options["hide_enclosed"]
-        self._hides_elsewhere = options["hide_other_rooms"]
+        self._hiding = hiding
 
     def attempt(self, act: Act) -> Violation | None:
         hidden, mark = [node for node in act.ids if self._is_hidden(node)], self.mark()
@@ -48,7 +55,7 @@ class PartlyHiddenScene(SceneState):
         self.undo(mark)
         node = hidden[0]
         closed, room = list(self._closed_around(node)), self.room(node)
-        is_far = self._hides_elsewhere and room not in (None, self.room(self.agent))
+        is_far = self._hiding.hide_other_rooms and room not in (None, self.room(self.agent))
         if closed and not is_far:
             return Violation(is_("OPEN"), closed[-1])
         # A door is seen from both of its rooms, of which only one may be reached.
@@ -56,8 +63,7 @@ class PartlyHiddenScene(SceneState):
         return Violation(SAME_ROOM, min(sides, key=lambda side: self.barrier(side) == node))
 
     def _is_hidden(self, node: int) -> bool:
-        hides = self._hides_enclosed, self._hides_elsewhere
-        return is_hidden_from_agent(self.arrays, *hides, self.index[node])
+        return is_hidden_from_agent(self.arrays, *self._hiding, self.index[node])
 
     def _closed_around(self, node: int) -> Iterator[int]:
         """Yield the closed things around a node and what bears it, from the inside out."""

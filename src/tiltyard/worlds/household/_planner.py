@@ -15,6 +15,7 @@ from tiltyard.worlds.household._habits import (
     verb_to_fill,
 )
 from tiltyard.worlds.household._knowledge import knowledge_of
+from tiltyard.worlds.household._landmarks import Landmarks
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE, PreconditionResolver
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._verbs import VERBS, Act
@@ -26,15 +27,19 @@ MAX_SIDE_NODES = 8
 UNMET_COST = 8  # the steps that an unmet condition is thought to take
 # When that fails, a wide search also tries these on the goal's nodes, though they meet nothing.
 _SIDE_MOVES = ("WALK", "GRAB", "DROP", "OPEN", "CLOSE", "STANDUP", "PUTBACK", "PUTIN")
+_REVERSES = {"CLOSE": "OPEN", "SWITCHOFF": "SWITCHON"}
 _OF_FEW_THINGS = ("DRINK", "EAT", "READ", "TYPE", "WATCH", "POUR", "CUT")
 
 
-def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[Act] | None:
+def find_plan(
+    scene: SceneState, goal: Goal, budget: int | None = None, landmarks: Landmarks | None = None
+) -> list[Act] | None:
     """Return steps that reach the goal from the start, none of which can be left out.
 
     Under `strict`, it keeps the picking up of a thing before its use. The plan need not be the
     shortest, and None does not mean that there is no plan.
     """
+    editor = _PlanEditor(scene, goal, landmarks or Landmarks(scene, goal))
     tries = budget or DEFAULT_BUDGET
     resolver = PreconditionResolver(scene, tries // 2)
     resolver.needed = goal.nodes()
@@ -44,46 +49,22 @@ def find_plan(scene: SceneState, goal: Goal, budget: int | None = None) -> list[
     if plan is None:
         resolver.tries_left += tries - tries // 2
         plan = _search(resolver, goal, is_wide=True)
-    plan = plan and _shortened(scene, goal, plan)
+    plan = plan and editor.shortened(plan)
     scene.undo()
     return plan
 
 
-def tidied(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
+def tidied(
+    scene: SceneState, goal: Goal, plan: list[Act], landmarks: Landmarks | None = None
+) -> list[Act]:
     """Under `strict`, add what a person does unasked: uncap cartons, shut things, stop taps.
 
     An episode ends at its goal, so whatever the last step needs stays open or on.
     """
-    if scene.dialect != "strict":
-        return plan
-    place = 0
-    while place < len(plan):
-        kept, rest = plan[:place], plan[place:]
-        for step, redo in _tidying_steps(scene, kept, rest[0]):
-            tidy = _as_far_as_goal(scene, goal, kept, [step, *rest], redo)
-            if tidy and tidy[place] == step:
-                plan = tidy
-                break
-        place += 1
-    for place in reversed(range(len(plan) - 1)):  # a walk back to shut something is now idle
-        if plan[place].verb == plan[place + 1].verb == "WALK":
-            plan = _as_far_as_goal(scene, goal, plan[:place], plan[place + 1 :]) or plan
-    scene.undo()
+    if scene.dialect == "strict":
+        plan = _PlanEditor(scene, goal, landmarks or Landmarks(scene, goal)).tidied(plan)
+        scene.undo()
     return plan
-
-
-def _tidying_steps(
-    scene: SceneState, done: list[Act], coming: Act
-) -> Iterator[tuple[Act, Act | None]]:
-    """Yield steps that may go before the coming one, each with the step that may reverse it."""
-    for act in dict.fromkeys(done):
-        if step := undoing(scene, act):
-            is_left = coming.verb == "WALK" and is_never_left(scene, act.ids[0])
-            yield step, act if is_left else None
-    if coming.verb in ("POUR", "DRINK", "EAT"):
-        carton = coming.ids[:1]
-        if "CARTON" in knowledge_of(scene.start.nodes[carton[0]]).properties:
-            yield Act("OPEN", carton), None
 
 
 def _search(resolver: PreconditionResolver, goal: Goal, *, is_wide: bool) -> list[Act] | None:
@@ -92,8 +73,7 @@ def _search(resolver: PreconditionResolver, goal: Goal, *, is_wide: bool) -> lis
     known = set()
     while queue and resolver.tries_left > 0:
         plan = heapq.heappop(queue)[2]
-        scene.undo()
-        scene.run(plan)
+        scene.go_to(plan)
         unmet = [condition for condition in goal.conditions if not condition.is_met(scene)]
         if not unmet:
             return plan
@@ -160,6 +140,8 @@ def _subplans(resolver: PreconditionResolver, condition: GoalCondition) -> Itera
         subjects, targets = map(resolver.nearest_first, (condition.subjects, condition.targets))
         for node, target in product(subjects, targets):
             yield from _plans_to_relate(resolver, node, predicate, target)
+            if resolver.scene.is_origin(node, predicate, target):
+                yield [Act("PUTOBJBACK", (node,))]
     elif predicate in ("SITTING", "LYING"):
         yield from _groundings(resolver, "SIT" if predicate == "SITTING" else "LIE", ())
     elif predicate == "CLEAN":
@@ -261,32 +243,81 @@ def _plans_to_hold(resolver: PreconditionResolver, hand: str, node: int) -> Iter
             yield [*drops, Act("GRAB", (other,)), grab]
 
 
-def _shortened(scene: SceneState, goal: Goal, plan: list[Act]) -> list[Act]:
-    """Leave out each step, with those that then fail, wherever the goal is still reached."""
-    plan = _as_far_as_goal(scene, goal, [], plan) or plan
-    for _ in range(2):  # one removal can free an earlier step
-        place = 0
+class _PlanEditor:
+    """Leaves steps out of a plan or adds some, wherever the goal is then still reached."""
+
+    def __init__(self, scene: SceneState, goal: Goal, landmarks: Landmarks) -> None:
+        self._scene, self._goal, self._landmarks = scene, goal, landmarks
+
+    def shortened(self, plan: list[Act]) -> list[Act]:
+        """Leave out each step that can go, with those that then fail."""
+        plan = self._as_far_as_goal([], plan) or plan
+        for _ in range(2):  # one removal can free an earlier step
+            place, length = 0, len(plan)
+            while place < len(plan):
+                kept, rest = plan[:place], plan[place + 1 :]
+                is_needed = self._landmarks.needs(plan[place], kept + rest)
+                if not is_needed and (shorter := self._as_far_as_goal(kept, rest)):
+                    plan = shorter
+                else:
+                    place += 1
+            if len(plan) == length:
+                break
+        return plan
+
+    def tidied(self, plan: list[Act]) -> list[Act]:
+        scene, place = self._scene, 0
         while place < len(plan):
-            if shorter := _as_far_as_goal(scene, goal, plan[:place], plan[place + 1 :]):
-                plan = shorter
-            else:
-                place += 1
-    return plan
+            kept, rest = plan[:place], plan[place:]
+            for step, redo in self._tidying_steps(kept, rest[0]):
+                scene.go_to(kept)
+                if scene.attempt(step):
+                    continue
+                if tidy := self._as_far_as_goal([*kept, step], rest, redo):
+                    plan = tidy
+                    break
+            place += 1
+        for place in reversed(range(len(plan) - 1)):  # a walk back to shut something is now idle
+            if plan[place].verb == plan[place + 1].verb == "WALK":
+                plan = self._as_far_as_goal(plan[:place], plan[place + 1 :]) or plan
+        return plan
 
+    def _tidying_steps(self, done: list[Act], coming: Act) -> Iterator[tuple[Act, Act | None]]:
+        """Yield steps that may go before the coming one, each with the step that may reverse it."""
+        scene, pending = self._scene, {}
+        for act in done:
+            if act.verb in ("OPEN", "SWITCHON"):
+                pending[act] = True
+            elif (
+                act.verb in _REVERSES and (earlier := Act(_REVERSES[act.verb], act.ids)) in pending
+            ):
+                pending[earlier] = False
+        for act, is_pending in pending.items():
+            if is_pending and (step := undoing(scene, act)):
+                is_left = coming.verb == "WALK" and is_never_left(scene, act.ids[0])
+                yield step, act if is_left else None
+        if coming.verb in ("POUR", "DRINK", "EAT"):
+            carton = coming.ids[:1]
+            if "CARTON" in knowledge_of(scene.start.nodes[carton[0]]).properties:
+                yield Act("OPEN", carton), None
 
-def _as_far_as_goal(
-    scene: SceneState, goal: Goal, kept: list[Act], rest: list[Act], redo: Act | None = None
-) -> list[Act] | None:
-    """Take the kept steps, then those of the rest that work, if need be after `redo`."""
-    scene.undo()
-    scene.run(kept)
-    for act in rest:
-        if is_picked_up_first(scene, act):
-            continue
-        mark = scene.mark()
-        may_redo = scene.attempt(act) and redo and act != undoing(scene, redo)
-        if redo and may_redo and any(map(scene.attempt, (redo, act))):
-            scene.undo(mark)
-        if scene.mark() > mark and goal.is_met(scene):
-            return list(scene.history)
-    return None
+    def _as_far_as_goal(
+        self, kept: list[Act], rest: list[Act], redo: Act | None = None
+    ) -> list[Act] | None:
+        """Take the kept steps, then those of the rest that work, if need be after `redo`."""
+        scene = self._scene
+        scene.go_to(kept)
+        if kept and self._goal.is_met(scene):
+            return kept
+        for place, act in enumerate(rest, 1):
+            mark = scene.mark()
+            if not is_picked_up_first(scene, act):
+                may_redo = scene.attempt(act) and redo and act != undoing(scene, redo)
+                if redo and may_redo and any(map(scene.attempt, (redo, act))):
+                    scene.undo(mark)
+            if scene.mark() == mark:
+                if self._landmarks.needs(act, scene.history + rest[place:]):
+                    break
+            elif self._goal.is_met(scene):
+                return list(scene.history)
+        return None

@@ -1,54 +1,77 @@
 """Verdicts on household tasks, and what their authors may have missed."""
 
-from collections.abc import Iterable, Iterator
-from itertools import combinations, product
+from collections.abc import Iterable, Iterator, Sequence
 
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.household._clauses import Affordance, Test, X, Y
-from tiltyard.worlds.household._explain import name_of
-from tiltyard.worlds.household._goal import Goal, GoalCondition
-from tiltyard.worlds.household._hiding import PartlyHiddenScene
-from tiltyard.worlds.household._knowledge import knowledge_of
+from tiltyard.worlds.household._bounds import refute
+from tiltyard.worlds.household._goal import Goal
+from tiltyard.worlds.household._hiding import PartlyHiddenScene, hidden_flags
+from tiltyard.worlds.household._landmarks import Landmarks
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, tidied
-from tiltyard.worlds.household._replay import to_compact
-from tiltyard.worlds.household._resolver import VERB_FOR_STATE
+from tiltyard.worlds.household._replay import play, to_compact
 from tiltyard.worlds.household._scene import SceneState
-from tiltyard.worlds.household._terms import HANDS, OPPOSITE, is_hiding
-from tiltyard.worlds.household._verbs import VERBS, Act, action_number
+from tiltyard.worlds.household._task import HouseholdTask
+from tiltyard.worlds.household._terms import HANDS, Hiding
+from tiltyard.worlds.household._verbs import Act, action_number
 
 _IDLE = Act("WAKEUP")  # changes no graph, whether it succeeds or not
 FEATURE_BUDGET = 10_000
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
-    scene, goal = _start(task, options["dialect"]), task.content.goal
-    max_steps = options["max_steps"] or task.content.max_steps
-    if refutation := refute(scene, goal):
+    return prove_from(task, options, (), budget)
+
+
+def prove_from(
+    task: Task, options: Options, actions: Sequence[Action], budget: int | None
+) -> Verdict:
+    acts, (steps_left, has_passed, page) = play(task, options, actions)
+    if has_passed:
+        spare = {"steps": steps_left}
+        return Verdict(kind="solvable", reason="the goal is met", solution=(), spare=spare)
+    scene, goal = start_of(task, options), task.content.goal
+    scene.go_to(acts)
+    scene.commit()
+    landmarks = Landmarks(scene, goal)
+    if refutation := refute(scene, goal) or landmarks.refute(steps_left):
         return Verdict(kind="impossible", reason=refutation[0])
-    if is_hiding(options):
-        scene = PartlyHiddenScene(scene.start, scene.dialect, options)
-    plan = find_plan(scene, goal, budget)
+    plan = find_plan(scene, goal, budget, landmarks)
     if plan is None:
         tried = f"{budget or DEFAULT_BUDGET:,} tried steps"
         return Verdict(kind="unknown", reason=f"no plan was found within the budget of {tried}")
-    if len(plan) > max_steps:
-        reason = f"the plan found has {len(plan)} steps, and max_steps is {max_steps}"
-        return Verdict(kind="unknown", reason=reason)
-    tidy = tidied(scene, goal, plan)
-    plan = (tidy if len(tidy) <= max_steps else plan) or [_IDLE]
+    limit = steps_left - (page > 0)  # turning back to the first page takes a step
+    if len(plan) > limit:
+        left = f"{limit} are left" if actions else f"max_steps is {limit}"
+        return Verdict(kind="unknown", reason=f"the plan found has {len(plan)} steps, and {left}")
+    tidy = tidied(scene, goal, plan, landmarks) if len(plan) < limit else plan
+    plan = (tidy if len(tidy) <= limit else plan) or [_IDLE]
     solution: Iterable[Action] = _numbers(scene, plan)
     if options["actions"] == "text":
         solution = map(scene.spell, plan)
     elif options["view"] == "compact":
-        solution = to_compact(task, options, solution)
+        solution = to_compact(task, options, actions, solution)
     return Verdict(
         kind="solvable",
         reason=f"a plan reaches the goal under {scene.dialect}",
         solution=tuple(solution),
-        spare={"steps": max_steps - len(plan)},
+        spare={"steps": limit - len(plan)},
     )
+
+
+def start_of(task: Task, options: Options) -> SceneState:
+    """Return the first state, in which only the steps that the simulator allows succeed."""
+    content: HouseholdTask = task.content
+    scene = _scene(content, options["dialect"] or content.dialect, content.hiding_under(options))
+    scene.forbidden = options.get("forbid", "").upper()
+    return scene
+
+
+def _scene(content: HouseholdTask, dialect: str, hiding: Hiding) -> SceneState:
+    if any(hiding):
+        return PartlyHiddenScene(content.graph, dialect, hiding)
+    return SceneState(content.graph, dialect)
 
 
 def _numbers(scene: SceneState, plan: list[Act]) -> Iterator[int]:
@@ -60,7 +83,7 @@ def _numbers(scene: SceneState, plan: list[Act]) -> Iterator[int]:
 
 
 def lint(task: Task, options: Options) -> list[Problem]:
-    scene, goal = _start(task, options["dialect"]), task.content.goal
+    scene, goal = start_of(task, options), task.content.goal
     nodes, messages = scene.start.nodes, []
     if goal.conditions and goal.is_met(scene):
         messages.append("the goal is met before the first step. Change it, or the setup.")
@@ -73,161 +96,30 @@ def lint(task: Task, options: Options) -> list[Problem]:
 
 
 def features(task: Task) -> dict[str, float]:
-    scene, goal = _start(task), task.content.goal
+    content: HouseholdTask = task.content
+    scene, goal = _scene(content, content.dialect, content.hiding), content.goal
     features = {"goal conditions": float(len(goal.conditions))}
-    if not refute(scene, goal) and (plan := find_plan(scene, goal, FEATURE_BUDGET)):
+    if any(content.hiding):
+        is_hidden = hidden_flags(scene, content.hiding)
+        features["hidden goal objects"] = sum(is_hidden.item(scene.index[n]) for n in goal.nodes())
+    if plan := _quick_plan(scene, goal):
         rooms = {scene.room(scene.agent)}
         for act in plan:
             scene.step(act)
             rooms.add(scene.room(scene.agent))
-        opened = sum(act.verb == "OPEN" for act in plan)
-        features |= {"rooms to visit": len(rooms), "things to open": opened}
+        opened = [content.graph.nodes[act.ids[0]] for act in plan if act.verb == "OPEN"]
+        features |= {
+            "rooms to visit": len(rooms),
+            "things to open": len(opened),
+            "doors to open": sum(node.class_name == "door" for node in opened),
+            "plan (steps)": len(plan),
+            "slack (steps)": content.max_steps - len(plan),
+        }
     return features
 
 
-def _start(task: Task, dialect: str | None = None) -> SceneState:
-    return SceneState(task.content.graph, dialect or task.content.dialect)
-
-
-_EXCLUDES = OPPOSITE | {"SITTING": "LYING", "LYING": "SITTING"}
-
-
-def refute(scene: SceneState, goal: Goal) -> tuple[str, tuple[int, ...]] | None:
-    """Return why the goal cannot be reached from the start, and the nodes that this is about."""
-    for condition in goal.conditions:
-        if not condition.is_met(scene) and (cause := _why_never(scene, condition)):
-            return f"{condition.text} cannot be met: {cause}", condition.subjects
-    for pair in combinations(goal.conditions, 2):
-        if _exclude_each_other(scene, *pair) and not all(c.is_met(scene) for c in pair):
-            return f"{pair[0].text} and {pair[1].text} exclude each other", pair[0].subjects
-    holds = [c for c in goal.conditions if c.predicates[0].startswith("HOLDS")]
-    held = {c.targets[0] for c in holds if c.subjects == (scene.agent,) and len(c.targets) == 1}
-    if len(held) > 2 and len(scene.held()) < 2:
-        return f"{len(held)} things cannot be held in two hands", tuple(sorted(held))
-    return None
-
-
-def _exclude_each_other(scene: SceneState, a: GoalCondition, b: GoalCondition) -> bool:
-    if a.kind != b.kind or a.subjects != b.subjects or len(a.subjects) != 1:
-        return False
-    if a.kind == "state":
-        states = {*a.predicates, *b.predicates}
-        if scene.dialect == "strict" and "ON" in states:
-            has = knowledge_of(scene.start.nodes[a.subjects[0]]).properties
-            is_open = "OPEN" in states and has >= {"STARTS_CLOSED", "STAYS_CLOSED"}
-            if is_open or ("PLUGGED_OUT" in states and "NEEDS_MAINS" in has):
-                return True
-        return _EXCLUDES[a.predicates[0]] == b.predicates[0]
-    if {*a.predicates, *b.predicates} == set(HANDS):  # only v1 can grab what is held
-        return scene.dialect != "v1" and a.targets == b.targets and len(a.targets) == 1
-    if a.predicates != b.predicates or a.subjects[0] != scene.agent:
-        return False
-    # The character is in one room, and each of its hands holds one thing.
-    are_rooms = all(scene.start.nodes[node].is_room for node in (*a.targets, *b.targets))
-    is_single = a.predicates[0] in (*HANDS, *["INSIDE"] * are_rooms)
-    return is_single and set(a.targets).isdisjoint(b.targets)
-
-
-def _why_never(scene: SceneState, condition: GoalCondition) -> str | None:
-    """Say, like the functions below, why what is not so at the start will never be."""
-    subjects, predicate = condition.subjects, condition.predicates[0]
-    if condition.kind == "state":
-        causes = [_why_no_state(scene, node, predicate) for node in subjects]
-    elif condition.kind == "relation":
-        pairs = product(subjects, condition.targets)
-        causes = [_why_no_relation(scene, node, predicate, target) for node, target in pairs]
-    else:
-        causes = [_why_no_action(scene, verb, subjects) for verb in condition.predicates]
-    return causes[0] if all(causes) else None
-
-
-def _why_no_state(scene: SceneState, node: int, state: str) -> str | None:
-    if state in ("SITTING", "LYING"):
-        if node != scene.agent:
-            return "only the character can sit or lie"
-        return _why_no_action(scene, "SIT" if state == "SITTING" else "LIE", ())
-    if state not in VERB_FOR_STATE:
-        return f"no verb makes anything {state}"
-    cause = _unsuited(scene, VERB_FOR_STATE[state], node)
-    if scene.dialect == "strict" and state == "CLEAN":
-        around = (knowledge_of(scene.start.nodes[n]) for n in scene.targets(node, "INSIDE"))
-        is_in_washer = any("WASHER" in each.properties for each in around)
-        return None if is_in_washer else _unsuited(scene, "WIPE", node) and cause
-    if scene.dialect == "strict":  # where unplugging switches off
-        is_unpluggable = scene.is_in_state(node, "ON") and not _unsuited(scene, "PLUGOUT", node)
-        return None if state == "OFF" and is_unpluggable else cause
-    if cause:
-        return cause
-    if state != "CLEAN" and not scene.is_in_state(node, OPPOSITE[state]):
-        return f"the {name_of(scene.start.nodes[node])} is neither {state} nor {OPPOSITE[state]}"
-    if state == "ON" and scene.is_in_state(node, "PLUGGED_OUT"):
-        return _unsuited(scene, "PLUGIN", node)
-    return None
-
-
-def _why_no_relation(scene: SceneState, node: int, relation: str, target: int) -> str | None:
-    agent, is_room = scene.agent, scene.start.nodes[target].is_room
-    match relation:
-        case "BETWEEN":
-            return "no verb changes the doors"
-        case "FACING" | "HOLDS" | "HOLDS_RH" | "HOLDS_LH" if node != agent:
-            return "only the character turns and grabs"
-        case "HOLDS" | "HOLDS_RH" | "HOLDS_LH":
-            return _unsuited(scene, "GRAB", target)
-        case "ON" if node == agent:
-            seat = _unsuited(scene, "LIE", target) and _unsuited(scene, "SIT", target)
-            return _fixed(scene, node) and seat
-        case "ON" if target != agent:
-            cause = _fixed(scene, node) or _unsuited(scene, "PUTBACK", target, Y)
-            return cause or _misfit(scene, "PUTBACK", node, target)
-        case "INSIDE" if not is_room and scene.dialect == "strict":
-            is_substance = "SUBSTANCE" in knowledge_of(scene.start.nodes[node]).properties
-            spills = _unsuited(scene, "POUR", target, Y) or _misfit(scene, "POUR", node, target)
-            if is_substance and not spills:
-                return _fixed(scene, node)
-            cause = _fixed(scene, node) or _unsuited(scene, "PUTIN", target, Y)
-            return cause or _misfit(scene, "PUTIN", node, target)
-        case "INSIDE" if not is_room:
-            takes = _unsuited(scene, "POUR", target, Y) and _unsuited(scene, "PUTIN", target, Y)
-            return _fixed(scene, node) or takes
-        case "ON" | "INSIDE" if node != agent:
-            return _fixed(scene, node)
-        case "CLOSE" if agent not in (node, target):
-            return _fixed(scene, target) and _fixed(scene, node)
-    return None
-
-
-def _why_no_action(scene: SceneState, verb: str, subjects: tuple[int, ...]) -> str | None:
-    everything = tuple(scene.start.nodes)
-    for subject, nodes in list(enumerate((subjects, ())))[: VERBS[verb].arity]:
-        if all(_unsuited(scene, verb, node, subject) for node in nodes or everything):
-            nothing = f"nothing in the scene suits {VERBS[verb].spelling}"
-            return _unsuited(scene, verb, nodes[0]) if nodes else nothing
-    return None
-
-
-def _unsuited(scene: SceneState, verb: str, node: int, subject: int = X) -> str | None:
-    if VERBS[verb].suits(scene.start.nodes[node], subject, scene.dialect):
+def _quick_plan(scene: SceneState, goal: Goal) -> list[Act] | None:
+    landmarks = Landmarks(scene, goal)
+    if refute(scene, goal) or landmarks.refute():
         return None
-    return f"{VERBS[verb].spelling} does not work with the {name_of(scene.start.nodes[node])}"
-
-
-def _misfit(scene: SceneState, verb: str, node: int, target: int) -> str | None:
-    """Say why `strict` never lets a thing be put somewhere."""
-    thing, place = scene.start.nodes[node], scene.start.nodes[target]
-    for condition in VERBS[verb].conditions_in(scene.dialect):
-        if condition.test == Test.NOT_ON_X and node == target:
-            return "nothing goes on or in itself"
-        is_mask = condition.test == Test.ACCEPTS
-        if is_mask and not knowledge_of(place).accepts(condition.value, knowledge_of(thing)):
-            names = {"x": f"the {name_of(thing)}", "it": f"the {name_of(place)}"}
-            return condition.advice.format(**names).partition(":")[0]
-    return None
-
-
-def _fixed(scene: SceneState, node: int) -> str | None:
-    is_body = Affordance(("BODY_PART",)).fits(scene.start.nodes[node], scene.dialect)
-    is_worn = scene.is_related(node, "ON", scene.agent)
-    if is_body or is_worn or node in scene.held() or not _unsuited(scene, "GRAB", node):
-        return None
-    return f"the {name_of(scene.start.nodes[node])} cannot be picked up"
+    return find_plan(scene, goal, FEATURE_BUDGET, landmarks)

@@ -48,7 +48,7 @@ _ONE_STEP = {
     Test.IN_VIEW: "TURNTO",
     Test.OPERABLE: "WALK",
 }
-_NEEDS_IT_HELD = {
+NEEDS_IT_HELD = {
     name for name, verb in VERBS.items() if any(c.test == Test.HELD for c in verb.conditions)
 }
 
@@ -174,7 +174,7 @@ class PreconditionResolver:
         scene, (condition, node) = self.scene, violation
         match condition.test:
             case Test.SEEN:
-                if act.verb in _NEEDS_IT_HELD and act.ids[0] not in scene.held():
+                if act.verb in NEEDS_IT_HELD and act.ids[0] not in scene.held():
                     yield [Act("GRAB", act.ids[:1])]  # before walking to where it goes
                 yield [Act("FIND" if scene.is_near(node) else "WALK", (node,))]
             case Test.EXPOSED | Test.NOT_SHUT_IN | Test.DOORS_OPEN:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError, suggest
-from tiltyard.worlds.household._clauses import AGENT, ORIGIN, Precondition
+from tiltyard.worlds.household._clauses import AGENT, ALLOWED, ORIGIN, Precondition
 from tiltyard.worlds.household._graph import Change, Edge, Graph
 from tiltyard.worlds.household._rules import arrays, places, stepping, tables
 from tiltyard.worlds.household._terms import DIALECTS
@@ -52,6 +52,8 @@ class SceneState:
         self.dialect = dialect
         self.agent = characters[agent]
         self.history: list[Act] = []  # the steps that succeeded
+        self.past: Sequence[Act] = ()  # those before them, which `undo` leaves alone
+        self.forbidden = ""  # a verb that `attempt` refuses
         self.ids = list(graph.nodes)
         self.index = {node: number for number, node in enumerate(self.ids)}
         self.arrays = tables.build_arrays(graph, self.index, self.agent, dialect)
@@ -72,6 +74,8 @@ class SceneState:
 
     def attempt(self, act: Act) -> Violation | None:
         """Take a step, or change nothing and return what stands in its way."""
+        if act.verb == self.forbidden:
+            return Violation(ALLOWED, self.agent)
         outcome = self._take((act,))[1]
         if outcome == stepping.DONE:
             return None
@@ -96,6 +100,19 @@ class SceneState:
         if mark < len(self.history):
             arrays.undo(self.arrays, len(self.history) - mark)
             del self.history[mark:]
+
+    def go_to(self, history: Sequence[Act]) -> None:
+        """Make these steps, which are known to work, the history. Redo only those that differ."""
+        shared = min(len(history), len(self.history))
+        if self.history[:shared] != history[:shared]:
+            shared = next(n for n in range(shared) if self.history[n] != history[n])
+        self.undo(shared)
+        if shared < len(history):
+            self._take(history[shared:])
+
+    def commit(self) -> None:
+        """Make the present state the one that `undo` returns to."""
+        self.past, self.history = (*self.past, *self.history), []
 
     @property
     def state_hash(self) -> int:
@@ -136,6 +153,16 @@ class SceneState:
 
     def is_in_state(self, node: int, state: str) -> bool:
         return bool(self._cell(node, arrays.STATE) & tables.STATE_BITS[state])
+
+    def is_a(self, node: int, trait: int) -> bool:
+        return bool(self.arrays.traits.item(self.index[node]) & trait)
+
+    def is_origin(self, node: int, relation: str, target: int) -> bool:
+        """Tell whether PutObjBack would put a node there."""
+        is_there = self._cell(node, arrays.ORIGIN_NODE) == self.index[target]
+        return is_there and self._cell(node, arrays.ORIGIN_RELATION) == tables.RELATION_BITS.get(
+            relation
+        )
 
     def is_related(self, node: int, relation: str, target: int) -> bool:
         """Tell whether an edge exists. `HOLDS` stands for either hand, here and below."""

@@ -10,21 +10,21 @@ from numpy.typing import NDArray
 
 from tiltyard.core._errors import InputError
 from tiltyard.core._sim import Columns, Flags, Sim, Steps, check_actions
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import Action, Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.household import _observations as observations
 from tiltyard.worlds.household._binding import bind_ids
+from tiltyard.worlds.household._bounds import ending
 from tiltyard.worlds.household._camera.camera import EpisodeCameras
 from tiltyard.worlds.household._catalogue import load_catalogue
 from tiltyard.worlds.household._explain import explain_by_class, explain_violation
-from tiltyard.worlds.household._hiding import explain_in_sight, visible_part
+from tiltyard.worlds.household._hiding import explain_in_sight, hidden_flags, visible_part
 from tiltyard.worlds.household._program import MAX_STEP_LENGTH, Program, ProgramError, parse_step
 from tiltyard.worlds.household._rules import batch
 from tiltyard.worlds.household._rules.stepping import DONE
 from tiltyard.worlds.household._scene import CONDITIONS, SceneState, Violation
 from tiltyard.worlds.household._starts import Start, StartCache
-from tiltyard.worlds.household._terms import is_hiding
-from tiltyard.worlds.household._verbs import SLOTS, VERBS, Act
+from tiltyard.worlds.household._verbs import IDLE_ACTION, SLOTS, VERBS, Act
 
 MAX_ECHOED = 120  # characters of a step that could not be read
 
@@ -43,6 +43,12 @@ class Report(NamedTuple):
     message: str | None = None  # if it failed
 
 
+class Progress(NamedTuple):
+    steps_left: int
+    has_passed: bool = False
+    page: int = 0  # of the compact view
+
+
 class HouseholdSim(Sim):
     """Characters in apartments, each with a goal.
 
@@ -55,12 +61,12 @@ class HouseholdSim(Sim):
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
         self._options, self._is_compact = options, options["view"] == "compact"
-        self._is_hiding = is_hiding(options)
         self.observation_space = space = observations.observation_space(options)
         self._has_text = "text" in space.spaces
         self._numbers = spaces.Discrete(spaces.flatdim(space["action_mask"]))
         is_text = options["actions"] == "text"
         self.action_space = observations.text_space(MAX_STEP_LENGTH) if is_text else self._numbers
+        self.idle_action = "" if is_text else IDLE_ACTION
         self._arrays = {
             name: np.full((size, *part.shape), -isinstance(part, spaces.Box), part.dtype)
             for name, part in space.items()
@@ -73,8 +79,6 @@ class HouseholdSim(Sim):
             bits=np.zeros((*own["node"].shape, 4), np.int64),
             **own,
             is_compact=self._is_compact,
-            hide_enclosed=options["hide_enclosed"],
-            hide_other_rooms=options["hide_other_rooms"],
         )
         self._records = np.zeros(size, batch.RECORD)
         self._episodes = batch.Episodes(*[np.zeros((size, 0))] * len(batch.Episodes._fields))
@@ -179,6 +183,14 @@ class HouseholdSim(Sim):
             info["reason"], info["message"] = self._last_failure(slot)
         return info
 
+    def ending(self, slot: int) -> Ending:
+        self._refresh()
+        start = self._starts[slot]
+        conditions = start.task.content.goal.conditions
+        are_met = self._episodes.goal[slot, batch.IS_MET :: batch.GOAL_COLUMNS].tolist()
+        unmet = [each for each, is_met in zip(conditions, are_met, strict=False) if not is_met]
+        return ending(start.scene, self._scene(slot), unmet, len(conditions))
+
     def action_masks(self) -> Flags:
         self._refresh()
         return self._views.action_mask.astype(np.bool_)
@@ -232,6 +244,12 @@ class HouseholdSim(Sim):
         self._refresh()
         return list(self._views.node[0].tolist())
 
+    def progress(self) -> Progress:
+        """Return how far slot 0's episode is."""
+        record = self._records[0]
+        left = int(record["max_steps"] - record["steps"])
+        return Progress(left, bool(record["passed"]), int(record["page"]))
+
     def _prepare(self, task: Task) -> Start:
         count, limit = len(task.content.graph.nodes), self._options["max_nodes"]
         if count > limit and not self._is_compact:
@@ -259,11 +277,11 @@ class HouseholdSim(Sim):
             return int(action)
         if record["passed"] or record["truncated"]:
             return batch.WAIT
-        scene = self._starts[slot].scene
-        graph = visible_part(scene.start, self._hidden(slot)) if self._is_hiding else scene.start
+        scene, is_hiding = self._starts[slot].scene, self._starts[slot].is_hiding
+        graph = visible_part(scene.start, self._hidden(slot)) if is_hiding else scene.start
         try:
             program = Program((parse_step(action),))
-            acts = bind_ids(program, graph, load_catalogue(), is_partial=self._is_hiding)
+            acts = bind_ids(program, graph, load_catalogue(), is_partial=is_hiding)
         except InputError as error:
             reason = error.kind if isinstance(error, ProgramError) else "syntax"
             echo = " ".join(action[:MAX_ECHOED].split())
@@ -280,13 +298,17 @@ class HouseholdSim(Sim):
 
     def _picture(self, slot: int, pixels: int | None = None) -> NDArray[Any]:
         assert self._cameras is not None
-        count = 0 if self._is_compact else self._records["nodes"][slot]
-        hidden = np.flatnonzero(self._views.node[slot, :count] < 0).tolist()
+        hidden = np.flatnonzero(self._hidden_flags(slot)).tolist()
         return self._cameras.picture(slot, int(self._records["agent"][slot]), hidden, pixels)
 
     def _hidden(self, slot: int) -> set[int]:
-        ids = self._starts[slot].scene.arrays.ids
-        return set(ids[self._views.node[slot, : len(ids)] < 0].tolist())
+        return set(self._starts[slot].scene.arrays.ids[self._hidden_flags(slot)].tolist())
+
+    def _hidden_flags(self, slot: int) -> Flags:
+        start = self._starts[slot]
+        if self._is_compact:  # whose rows are not the nodes
+            return hidden_flags(self._scene(slot), start.hiding)
+        return self._views.node[slot, : len(start.class_names)] < 0
 
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
         record = self._records[slot]
@@ -297,18 +319,20 @@ class HouseholdSim(Sim):
         if outcome == batch.NO_STEP:
             is_text = self._records["action"][slot] == batch.UNREADABLE
             return self._unreadable[slot][1:] if is_text else _NO_STEP
+        if outcome == batch.FORBIDDEN:
+            return "forbidden", f"{VERBS[_VERB_NAMES[verb]].spelling} is forbidden: do without it"
         if outcome < 0:
             return None, None
         start = self._starts[slot]
         dialect = start.scene.dialect
         failure = _failure_by_class(dialect, outcome, verb, start.class_names[subject])
-        if failure and not (self._is_hiding and self._views.node[slot, subject] < 0):
+        if failure and not (start.is_hiding and self._hidden_flags(slot)[subject]):
             return failure
         scene, record = self._scene(slot), self._records[slot]
         violation = Violation(CONDITIONS[dialect][outcome], scene.ids[subject])
         act = _act(scene, verb, record["x"], record["y"])
         reason = violation.condition.reason
-        if self._is_hiding:
+        if start.is_hiding:
             return reason, explain_in_sight(scene, act, violation, self._hidden(slot))
         return reason, explain_violation(scene, act, violation)
 

@@ -14,7 +14,8 @@ from tiltyard.worlds.household._rules.stepping import DONE
 from tiltyard.worlds.household._rules.tables import STATE_BITS, VERB_NUMBERS
 from tiltyard.worlds.household._scene import GOAL_RELATION_BITS, SceneState
 from tiltyard.worlds.household._task import HouseholdTask
-from tiltyard.worlds.household._terms import PROPERTIES, is_hiding
+from tiltyard.worlds.household._terms import PROPERTIES
+from tiltyard.worlds.household._verbs import SLOTS
 
 CACHED_BYTES = 256 * 2**20  # of the arrays of tasks that come back
 RECENT_TASKS, REMEMBERED_IDS = 40, 100_000
@@ -33,7 +34,8 @@ class Start:
         content: HouseholdTask = task.content
         self.task, nodes, goal = task, content.graph.nodes.values(), content.goal.conditions
         self.scene = scene = SceneState(content.graph, options["dialect"] or content.dialect)
-        self._is_hiding = is_hiding(options)
+        self.hiding = content.hiding_under(options)
+        self.is_hiding = any(self.hiding)
         self.class_names = [node.class_name for node in nodes]
         first = scene.arrays
         table = np.zeros((len(goal), batch.GOAL_COLUMNS), np.int64)
@@ -44,7 +46,7 @@ class Start:
             row[batch.KIND] = list(_PREDICATE_BITS).index(kind)
             row[batch.BITS] = sum(_PREDICATE_BITS[kind][each] for each in predicates)
             row[batch.BITS] |= batch.FOLLOWS * bool(condition.follows)
-            row[batch.IS_SECRET] = is_hiding(options)  # until the first observation says otherwise
+            row[batch.IS_SECRET] = self.is_hiding  # until the first observation says otherwise
             tools = tools_for(scene, condition) if options["view"] == "compact" else ()
             for role, ids in enumerate((condition.subjects, condition.targets, tools)):
                 members[role, [scene.index[node] for node in ids]] = True
@@ -60,11 +62,15 @@ class Start:
         record["conditions"], record["agent"] = len(goal), first.agent
         record["max_steps"] = options["max_steps"] or content.max_steps
         record["dialect"], record["is_stale"] = first.dialect, True
+        record["hide_enclosed"], record["hide_other_rooms"] = self.hiding
+        if verb := options.get("forbid", "").upper():
+            record["forbidden_verbs"] = 1 << VERB_NUMBERS[verb]
+            record["forbidden_slots"] = 1 << SLOTS.index((verb, ""))
         record["action"], record["outcome"] = batch.WAIT, DONE
 
     @cached_property
     def writer(self) -> observations.TextWriter:
-        return observations.TextWriter(self.task.content, self.scene, is_hiding=self._is_hiding)
+        return observations.TextWriter(self.task.content, self.scene, is_hiding=self.is_hiding)
 
     @cached_property
     def positions(self) -> Positions:

@@ -16,6 +16,7 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._json import parse_json
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.core._world import Options
 from tiltyard.core._yaml import ODD_SPACE, PlainData
 from tiltyard.worlds.household._catalogue import Catalogue, load_catalogue
 from tiltyard.worlds.household._dialects import default_dialect
@@ -23,10 +24,10 @@ from tiltyard.worlds.household._goal import NO_CONDITIONS, Goal, read_goal, read
 from tiltyard.worlds.household._graph import Edge, Graph, Node, graph_from_json, parse_graph
 from tiltyard.worlds.household._setup import apply_setup, plain_setup
 from tiltyard.worlds.household._shipped import APARTMENTS, load_scene, shipped_name
-from tiltyard.worlds.household._terms import DIALECT, MAX_STEPS
+from tiltyard.worlds.household._terms import DIALECT, MAX_STEPS, OPTIONS, Hiding
 
 WORLD = "household"
-KEYS = ("world", "title", "scene", "dialect", "max_steps", "setup", "goal")
+KEYS = ("world", "title", "scene", "dialect", "max_steps", *Hiding._fields, "setup", "goal")
 BASE_STEPS, STEPS_PER_CONDITION = 30, 10
 MAX_SETUP = 500
 ANY_GOAL = "anything"  # how a file says that it has no conditions on purpose
@@ -46,6 +47,11 @@ class HouseholdTask:
     dialect: str
     max_steps: int
     text: str  # a file that stands alone
+    hiding: Hiding
+
+    def hiding_under(self, options: Options) -> Hiding:
+        """Return what the task or the options hide."""
+        return Hiding(*(own or options[key] for key, own in self.hiding._asdict().items()))
 
 
 def make_task(
@@ -63,6 +69,18 @@ def make_task(
     goal = read_goal(goal_data, graph, catalogue or load_catalogue())
     head = {"title": title, "dialect": dialect or default_dialect(graph)}
     return _task(name, None, graph, goal, head, max_steps)
+
+
+def with_scene(task: Task, graph: Graph) -> Task:
+    """Return a task with another scene, which has all the nodes of its goal."""
+    own: HouseholdTask = task.content
+    head = _head(own.title, own.dialect, own.hiding)
+    return _task(task.name, None, graph, own.goal, head, own.max_steps)
+
+
+def _head(title: str, dialect: str, hiding: Hiding) -> dict[str, Any]:
+    hidden = {key: True for key, is_hidden in hiding._asdict().items() if is_hidden}
+    return {"title": title, "dialect": dialect, **hidden}
 
 
 def default_steps(conditions: int) -> int:
@@ -104,6 +122,7 @@ def _read(data: Any, source: Source, line_of: Callable[[Any], int | None] = lamb
         "title": str(fields.get("title", "")).strip(),
         "dialect": fields.read("dialect", DIALECT),
     }
+    head |= {key: True for key in Hiding._fields if fields.read(key, OPTIONS[key])}
     max_steps = fields.read("max_steps", MAX_STEPS)
     with reader.at(fields.place("setup")):
         setup = listed_edits(fields.get("setup", []))
@@ -147,14 +166,15 @@ def _task(
         task_id = _apartment_task_id(document, document["scene"], graph)
     else:
         written, hashed, apartment = _encode(tuple(graph.nodes.values()), frozenset(graph.edges))
-        text, task_id = _with_scene(shown, written), hash_text(_with_scene(document, hashed))
+        text, task_id = _file_text(shown, written), hash_text(_file_text(document, hashed))
         if apartment:
             task_id = _apartment_task_id(document, apartment, graph)
-    content = HouseholdTask(head["title"], graph, goal, head["dialect"], max_steps, text)
+    hiding = Hiding(*(key in head for key in Hiding._fields))
+    content = HouseholdTask(head["title"], graph, goal, head["dialect"], max_steps, text, hiding)
     return Task(world=WORLD, id=task_id, content=content, name=name, path=path)
 
 
-def _with_scene(document: dict[str, Any], scene: str) -> str:
+def _file_text(document: dict[str, Any], scene: str) -> str:
     start = json.dumps(document, separators=(",", ":")).removesuffix("}")
     return f"{start}{_SCENE_KEY}{scene}}}\n"
 
@@ -175,5 +195,5 @@ def _apartment_task_id(document: dict[str, Any], scene: str, graph: Graph) -> st
     """The title and the goal's wording and order count, since an agent is shown them."""
     edits = plain_setup(load_scene(scene), document.get("setup", []), graph, load_catalogue())
     fields = document | {"scene": scene, "setup": edits}
-    keys = ("world", "title", "dialect", "scene", "setup", "max_steps", "goal")
-    return hash_text(json.dumps({key: fields[key] for key in keys}))
+    keys = ("world", "title", "dialect", "scene", "setup", "max_steps", "goal", *Hiding._fields)
+    return hash_text(json.dumps({key: fields[key] for key in keys if key in fields}))

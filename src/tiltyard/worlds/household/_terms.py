@@ -1,7 +1,6 @@
 """The words of a scene graph, in VirtualHome's spelling, and the world's options."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 from tiltyard.core._options import Choice, Number, Option, Switch
 
@@ -55,6 +54,7 @@ OPTIONS: dict[str, Option] = {
     "text": Switch(True),
     "hide_other_rooms": Switch(False),
     "hide_enclosed": Switch(False),
+    "forbid": Choice(None, ("grab", "open", "plugin", "switchon")),
     "max_nodes": Number(512, 1, MAX_NODES),
     "camera": Switch(False),
     "camera_mode": Choice("normal", CAMERA_MODES),
@@ -62,5 +62,8 @@ OPTIONS: dict[str, Option] = {
 }
 
 
-def is_hiding(options: Mapping[str, Any]) -> bool:
-    return bool(options["hide_other_rooms"] or options["hide_enclosed"])
+class Hiding(NamedTuple):
+    """What is out of the agent's sight. Each field is both an option and a key of a task."""
+
+    hide_enclosed: bool = False
+    hide_other_rooms: bool = False

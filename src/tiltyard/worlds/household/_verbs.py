@@ -256,3 +256,6 @@ SLOTS = tuple(
 
 def action_number(row: int, verb: str, hand: str = "") -> int:
     return row * len(SLOTS) + SLOTS.index((verb, hand))
+
+
+IDLE_ACTION = action_number(0, "GREET")  # no verb waits, but this one never changes anything

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from tiltyard.core._errors import InputError
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Benchmark, Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds.household._eai import find_checkouts
-from tiltyard.worlds.household._terms import OPTIONS, is_hiding
+from tiltyard.worlds.household._terms import OPTIONS
 
 
 class HouseholdWorld(DeterministicWorld):
@@ -40,13 +39,14 @@ class HouseholdWorld(DeterministicWorld):
         return scene_text(task.content.text)
 
     def read_options(self, given: Options) -> Options:
-        options = super().read_options(given)
-        if options["view"] == "compact" and is_hiding(options):
-            raise InputError("the compact view shows where the goal's objects are. Hide nothing.")
+        options = dict(super().read_options(given))
+        if options["forbid"] is None:  # so that runs stored without this option resume
+            del options["forbid"]
         return options
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         dialect = options["dialect"] or task.content.dialect
         key = f"{task.id}-{dialect}-{options['max_steps'] or task.content.max_steps}"
         key += "".join(f"-{n}" for n in ("hide_other_rooms", "hide_enclosed") if options.get(n))
+        key += f"-no-{options['forbid']}" if options.get("forbid") else ""
         return key + "-compact" * (options.get("view") == "compact")  # it numbers steps differently

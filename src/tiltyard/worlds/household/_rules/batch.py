@@ -27,7 +27,8 @@ MAX_SHOWN = 3  # of the nodes that would all do for one role in a condition
 
 # Actions besides the numbered ones: none, the step in the episode's record, and unreadable text.
 WAIT, GIVEN, UNREADABLE = -1, -2, -3
-NO_STEP, TURNED_PAGE = -3, -4  # outcomes besides those of `take_step`
+NO_STEP, TURNED_PAGE, FORBIDDEN = -3, -4, -5  # outcomes besides those of `take_step`
+HIDDEN = -2  # the rank of a node that the compact view must leave out
 
 # The columns of `Episodes.goal`. A secret is a condition that hidden things met from the start.
 GOAL_COLUMNS = 5
@@ -38,9 +39,12 @@ SUBJECTS, TARGETS, TOOLS = 1, 2, 4  # choose among the bitsets of `Episodes.role
 
 _SIZES = "nodes passages body_parts fixtures conditions agent dialect max_steps"
 _PROGRESS = "steps met page action verb x y outcome subject"  # the subject fails the precondition
+_FORBIDDEN = "forbidden_verbs forbidden_slots"  # as bits
+_FLAGS = "passed truncated is_stale hide_enclosed hide_other_rooms"
 RECORD = np.dtype(
-    [(name, np.int64) for name in f"{_SIZES} {_PROGRESS}".split()]
-    + [("reward", np.float64), ("passed", bool), ("truncated", bool), ("is_stale", bool)],
+    [(name, np.int64) for name in f"{_SIZES} {_PROGRESS} {_FORBIDDEN}".split()]
+    + [("reward", np.float64)]
+    + [(name, bool) for name in _FLAGS.split()],
     align=True,
 )
 
@@ -89,8 +93,6 @@ class Views(NamedTuple):
     inside: Array
     goal: Array
     is_compact: bool
-    hide_enclosed: bool
-    hide_other_rooms: bool
 
 
 @kernel
@@ -120,7 +122,7 @@ def advance(
             _act(scene, record, views, slot, actions[slot], goal, roles)
         if record["is_stale"]:
             record["met"], record["is_stale"] = _check_goal(scene, goal, roles), False
-            _observe(scene, episodes.labels[slot], views, slot, record["page"], goal, roles)
+            _observe(scene, episodes.labels[slot], views, slot, record, goal, roles)
         if is_acting:
             record["reward"] = (record["met"] - met_before) / max(count, 1)
             record["passed"] = record["met"] == count
@@ -183,6 +185,9 @@ def _act(
     verb, x, y = record["verb"], record["x"], record["y"]
     if action == UNREADABLE or x == NOBODY:
         return
+    if record["forbidden_verbs"] >> verb & 1:
+        record["outcome"] = FORBIDDEN
+        return
     before = scene.counters[arrays.HASH]
     outcome = record["outcome"] = stepping.take_step(scene, verb, x, y)
     if outcome != stepping.DONE:
@@ -242,15 +247,28 @@ def _legal_slots(scene: SceneArrays, node: int, right: int, left: int) -> int:
 
 @inner_kernel
 def _observe(
-    scene: SceneArrays, labels: Array, views: Views, slot: int, page: int, goal: Array, roles: Array
+    scene: SceneArrays,
+    labels: Array,
+    views: Views,
+    slot: int,
+    record: Any,
+    goal: Array,
+    roles: Array,
 ) -> None:
     n, agent, shown = len(scene.ids), scene.agent, views.node[slot]
     order, ranks = scene.scratch[4], scene.scratch[5]  # the nodes as shown, and the inverse
-    skipped, rows, bits = page * PAGE_LENGTH, len(shown), views.bits[slot]
+    skipped, rows, bits = record["page"] * PAGE_LENGTH, len(shown), views.bits[slot]
+    is_hiding = record["hide_enclosed"] or record["hide_other_rooms"]
+    if is_hiding or not views.is_compact:
+        visibility.hide(scene, record["hide_enclosed"], record["hide_other_rooms"], order, ranks)
+    for number, condition in enumerate(goal):
+        if condition[IS_SECRET]:
+            is_seen = _is_seen_to_hold(scene, condition, roles[number], ranks)
+            condition[IS_SECRET] = condition[IS_MET] != 0 and not is_seen
     if views.is_compact:
+        for node in range(n):
+            ranks[node] = HIDDEN if is_hiding and ranks[node] == NOBODY else NOBODY
         _rank(scene, goal, roles, order[: skipped + rows], ranks)
-    else:
-        visibility.hide(scene, views.hide_enclosed, views.hide_other_rooms, order, ranks)
     right = places.held_in(scene, arrays.HOLDS_RH)
     left = places.held_in(scene, arrays.HOLDS_LH)
     for row in range(rows):
@@ -281,6 +299,7 @@ def _observe(
         bits[row, 3] = _update_flags(views.properties[slot, row], bits[row, 3], properties)
     for row, node in enumerate(shown):
         legal = 0 if node == NOBODY else _legal_slots(scene, node, right, left)
+        legal &= ~record["forbidden_slots"]
         mask = views.action_mask[slot, row * _SLOT_COUNT :]
         bits[row, 0] = _update_flags(mask, bits[row, 0], legal)
     views.agent[slot, 0] = ranks[agent]
@@ -288,19 +307,25 @@ def _observe(
     table, row = views.goal[slot], 0
     for turn in range(1 + views.is_compact):  # the compact view has the unmet conditions first
         for number, condition in enumerate(goal):
-            if row < len(table) and (condition[IS_MET] == turn or not views.is_compact):
-                if condition[IS_SECRET]:
-                    is_seen = _is_seen_to_hold(scene, condition, roles[number], ranks)
-                    condition[IS_SECRET] = condition[IS_MET] != 0 and not is_seen
-                table[row, 0] = condition[PREDICATE]
-                table[row, 3] = condition[IS_MET] - condition[IS_SECRET]
+            is_met = condition[IS_MET] - condition[IS_SECRET]
+            if row < len(table) and (is_met == turn or not views.is_compact):
+                table[row, 0], table[row, 3] = condition[PREDICATE], is_met
                 for role in SUBJECTS, TARGETS:
                     if views.is_compact:
-                        node = _row_of(first_member(roles[number], role), ranks, skipped, rows)
+                        node = _first_not_hidden(roles[number], role, ranks)
+                        node = _row_of(node, ranks, skipped, rows)
                     else:
                         node = visibility.first_shown(roles[number], role, ranks)
                     table[row, role] = node
                 row += 1
+
+
+@small_kernel
+def _first_not_hidden(bitsets: Array, chosen: int, ranks: Array) -> int:
+    for node in members(bitsets, chosen):
+        if ranks[node] != HIDDEN:
+            return node
+    return NOBODY
 
 
 @inner_kernel
@@ -327,25 +352,30 @@ def _update_flags(flags: Array, old: int, new: int) -> int:
 
 @small_kernel
 def _row_of(node: int, ranks: Array, skipped: int, rows: int) -> int:
-    place = NOBODY if node == NOBODY else int(ranks[node])
+    place = NOBODY if node == NOBODY else max(int(ranks[node]), NOBODY)
     return place if place <= 0 else place - skipped if 0 < place - skipped < rows else NOBODY
 
 
 @inner_kernel
 def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, ranks: Array) -> None:
-    """Fill `order` with the nodes that matter most, as docs/household.md lists them."""
-    for node in range(len(ranks)):
-        ranks[node] = NOBODY
+    """Fill `order` with the nodes that matter most, as docs/household.md lists them.
+
+    Each rank starts as NOBODY or HIDDEN.
+    """
     agent = scene.agent
     count = _append(order, ranks, 0, agent)
     for is_met in False, True:
         for number, condition in enumerate(goal):
-            if condition[IS_MET] != is_met or count == len(order):
+            if condition[IS_MET] - condition[IS_SECRET] != is_met or count == len(order):
                 continue
             for role in SUBJECTS, TARGETS, TOOLS:
-                for shown, node in enumerate(members(roles[number], role)):
+                shown = 0
+                for node in members(roles[number], role):
                     if shown == MAX_SHOWN:
                         break
+                    if ranks[node] == HIDDEN:  # even the way to it would give it away
+                        continue
+                    shown += 1
                     count = _append(order, ranks, count, node)
                     if not is_met:
                         count = _append(order, ranks, count, places.barrier_to(scene, node))
@@ -357,6 +387,8 @@ def _rank(scene: SceneArrays, goal: Array, roles: Array, order: Array, ranks: Ar
         count = _extend(order, ranks, count, scene.sources[room], arrays.INSIDE)
     for node in range(len(ranks) if count < len(order) else 0):
         count = _append(order, ranks, count, node)
+    for place in range(count, len(order)):
+        order[place] = NOBODY
 
 
 @small_kernel

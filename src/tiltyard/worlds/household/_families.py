@@ -1,0 +1,3 @@
+"""The household's families."""
+
+FAMILIES = ()
