@@ -1,13 +1,17 @@
 """The three action spaces, and keys for them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from gymnasium import Space, spaces
 
 from tiltyard.core._task import Action
+from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._grid import COLOURS
 from tiltyard.worlds.voxel._rules import commands as do
+from tiltyard.worlds.voxel._rules.rules import step_worlds
+from tiltyard.worlds.voxel._rules.state import VoxelState, VoxelStates
 
 _FLAG_KEYS = {"forward": "up", "back": "down", "left": "left", "right": "right", "jump": "space"}
 _FLAG_KEYS |= {"attack": "q", "use": "e"}
@@ -27,6 +31,10 @@ _DISCRETE_KEYS = {key: do.SELECT + colour - 1 for key, colour in _COLOUR_KEYS.it
     "right": do.RIGHT,
 }
 EDIT_KEYS = frozenset({"q", "e", *_COLOUR_KEYS})
+ACTION_NAMES = (
+    *("nothing", "forward", "back", "left", "right", "jump", *COLOURS),
+    *("turn left", "turn right", "look down", "look up", "break", "place"),
+)
 
 
 def action_space(mode: str) -> Space[Any]:
@@ -39,6 +47,30 @@ def action_space(mode: str) -> Space[Any]:
         return spaces.Dict(movement=movement, camera=camera, inventory=colour, placement=placement)
     flags: dict[str, Space[Any]] = {name: spaces.Discrete(2) for name in _FLAG_KEYS}
     return spaces.Dict(flags | {"camera": camera, "hotbar": colour})
+
+
+def commands_of(action: Any, options: Options) -> do.Commands:
+    """Reduce a checked action or a batch to commands, less what the options forbid."""
+    commands = do.to_commands(options["mode"], action)
+    if not options["jumping"]:
+        commands["up"] = np.minimum(commands["up"], 0)
+    if not options["breaking"]:
+        commands["breaks"] = False
+    return commands
+
+
+def play(worlds: VoxelStates, actions: Iterable[Action], options: Options) -> Iterator[Action]:
+    """Step a table of one world until its episode ends, and yield each action once it is taken."""
+    world = worlds[0]
+    for action in actions:
+        step_worlds(worlds, commands_of(action, options))
+        yield action
+        if has_ended(world):
+            return
+
+
+def has_ended(world: VoxelState) -> bool:
+    return bool(world["is_finished"] or world["is_out_of_time"])
 
 
 def action_of_keys(mode: str, keys: Collection[str]) -> Action:

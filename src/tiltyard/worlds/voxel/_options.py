@@ -41,6 +41,8 @@ OPTIONS: dict[str, Option] = {
     "max_steps": MAX_STEPS,
     "start_pose": _Pose(),
     "ending": Choice("exact", ("exact", "iglu")),
+    "jumping": Switch(True),
+    "breaking": Switch(True),
     # What is observed.
     "vector": Switch(True),
     "dialog": Switch(True),
@@ -49,3 +51,4 @@ OPTIONS: dict[str, Option] = {
     "pov_size": Number(64, 1, 1024),
 }
 RULE_OPTIONS = ("mode", "select_and_place", "max_steps", "start_pose", "ending")
+ABILITIES = ("jumping", "breaking")  # which an audit takes away

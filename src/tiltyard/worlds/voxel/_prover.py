@@ -1,48 +1,58 @@
-"""Verdicts, from two counts that rule a task out and the scripted builder's try; lint; features."""
+"""Verdicts, from bounds that rule a task out and the scripted builder's try; lint; features."""
 
+from collections.abc import Sequence
 from itertools import chain, islice, repeat
+from typing import TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from tiltyard.core._errors import Problem
-from tiltyard.core._task import Task, Verdict
+from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._actions import in_mode
+from tiltyard.worlds.voxel._actions import has_ended, in_mode, play
 from tiltyard.worlds.voxel._agents import build
-from tiltyard.worlds.voxel._grid import AIR, COLOURS, STOCK, Grid
-from tiltyard.worlds.voxel._rules.commands import NOTHING, to_commands
-from tiltyard.worlds.voxel._rules.rules import step_worlds
-from tiltyard.worlds.voxel._rules.state import count_colours
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, STOCK, Grid
+from tiltyard.worlds.voxel._rules.commands import NOTHING
+from tiltyard.worlds.voxel._rules.state import VoxelState, count_colours
 from tiltyard.worlds.voxel._subtasks import shortfall
-from tiltyard.worlds.voxel._task import first_state, step_limit
+from tiltyard.worlds.voxel._task import first_state
+
+Mask: TypeAlias = NDArray[np.bool_]  # of the grid's shape
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
-    """Judge a task. The budget counts the builder's steps."""
+    return prove_from(task, options, (), budget)
+
+
+def prove_from(
+    task: Task, options: Options, played: Sequence[Action], budget: int | None
+) -> Verdict:
+    """Judge the state that the `played` actions lead to. The budget counts the builder's steps."""
     content = task.content
-    if reason := lack_of_blocks(content.start, content.target):
-        return Verdict(kind="impossible", reason=reason)
-    limit, counts = step_limit(content, options), features(task)
-    edits = counts["blocks to add"] + counts["blocks to remove"]
-    if edits > limit:
-        reason = f"the target needs {edits:,} edits, one a step, and max_steps is {limit:,}"
+    worlds = first_state(content, options)
+    world = worlds[0]
+    for _ in play(worlds, played, options):
+        pass
+    if has_ended(world):
+        if world["n_wrong"]:
+            return Verdict(kind="impossible", reason="the episode has ended")
+        return Verdict(kind="solvable", reason="the target is built", solution=())
+    if reason := _obstacle(world, options):
         return Verdict(kind="impossible", reason=reason)
 
-    worlds, actions = first_state(content, options), []
-    world = worlds[0]
+    limit = int(world["max_steps"])
     # With nothing to change, an episode passes when it reaches its limit.
-    moves = chain(build(world, content.target), () if edits else repeat(NOTHING))
-    for move in islice(moves, min(limit, budget or limit)):
-        actions.append(in_mode(options["mode"], move))
-        step_worlds(worlds, to_commands(options["mode"], actions[-1]))
-        if world["is_finished"]:
-            break
-    if (world["is_finished"] or world["is_out_of_time"]) and not world["n_wrong"]:
+    moves = chain(build(world, content.target), () if world["n_target"] else repeat(NOTHING))
+    planned = (in_mode(options["mode"], move) for move in islice(moves, budget or None))
+    actions = list(play(worlds, planned, options))
+    if has_ended(world) and not world["n_wrong"]:
         return Verdict(
             kind="solvable",
             reason=f"the scripted builder passes in {len(actions):,} steps",
             solution=tuple(actions),
-            spare={"steps": limit - len(actions)},
+            spare={"steps": limit - int(world["steps"])},
         )
     if world["is_finished"]:
         cause = "met IGLU's ending"
@@ -52,6 +62,40 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
         cause = f"used up its budget of {budget:,} steps" if len(actions) == budget else "gave up"
     wrong = np.count_nonzero(world["grid"] != content.target)
     return Verdict(kind="unknown", reason=f"the scripted builder {cause}; cells wrong: {wrong}")
+
+
+def _obstacle(world: VoxelState, options: Options) -> str | None:
+    """Say why no builder could pass from a state, if a count or a missing ability shows it."""
+    grid, target = world["grid"], world["target"]
+    if reason := lack_of_blocks(grid, target):
+        return reason
+    is_changed = grid != target
+    to_add, to_remove = is_changed & (target != AIR), is_changed & (grid != AIR)
+    edits, left = int(to_add.sum() + to_remove.sum()), int(world["max_steps"] - world["steps"])
+    if edits > left:
+        time = "the time left" if world["steps"] else "max_steps"
+        return f"the target needs {edits:,} edits, one a step, and {time} is {left:,}"
+    if not options["breaking"] and to_remove.any():
+        return "a block has to be removed, and breaking is off"
+    if not options["breaking"] and (to_add & ~_attached(grid != AIR, to_add)).any():
+        return "a block touches nothing, so it needs scaffolding, and breaking is off"
+    if not options["jumping"] and not world["is_flying"]:
+        # The line of sight ends on a block, so no cell on it is above both that and the eye.
+        highest = np.nonzero(grid)[0].max(initial=round(world["y"]) - GROUND)
+        if to_add[highest + 1 :].any():
+            return "a block lies above the eye and all other blocks, and jumping is off"
+    return None
+
+
+def _attached(standing: Mask, to_add: Mask) -> Mask:
+    """Return what can stand with no scaffolding, if only against an edge or a corner."""
+    while True:
+        padded = np.pad(standing, 1)
+        padded[0] = True  # the floor
+        is_touched = sliding_window_view(padded, (3, 3, 3)).any(axis=(3, 4, 5))
+        if not (to_add & is_touched & ~standing).any():
+            return standing
+        standing = standing | (to_add & is_touched)
 
 
 def lack_of_blocks(start: Grid, target: Grid) -> str | None:

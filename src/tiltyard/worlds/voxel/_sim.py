@@ -12,13 +12,18 @@ from numpy.typing import NDArray
 
 from tiltyard.core._kernels import kernel
 from tiltyard.core._sim import Columns, Sim, Steps
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import Action, Ending, Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.voxel._actions import EDIT_KEYS, action_of_keys, action_space
-from tiltyard.worlds.voxel._grid import COLOURS, SHAPE, STOCK
+from tiltyard.worlds.voxel._actions import (
+    ACTION_NAMES,
+    EDIT_KEYS,
+    action_of_keys,
+    action_space,
+    commands_of,
+)
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, SHAPE, STOCK
 from tiltyard.worlds.voxel._rows import MAX_TEXT_CHARACTERS
 from tiltyard.worlds.voxel._rules.camera import render_worlds
-from tiltyard.worlds.voxel._rules.commands import to_commands
 from tiltyard.worlds.voxel._rules.rules import step_running
 from tiltyard.worlds.voxel._rules.state import WORLD, VoxelStates
 from tiltyard.worlds.voxel._task import first_state
@@ -92,6 +97,7 @@ class VoxelSim(Sim):
         self._options, self._mode = options, options["mode"]
         self.observation_space = observation_space(options)
         self.action_space = action_space(self._mode)
+        self.idle_action = action_of_keys(self._mode, ())
         self.worlds = np.zeros(size, WORLD)
         self._bytes = self.worlds.view(np.uint8).reshape(size, -1)  # records copy field by field
         self._first_bytes = lru_cache(_KEPT_STARTS)(
@@ -105,7 +111,7 @@ class VoxelSim(Sim):
         self.set_state(slot, (self._first_bytes(task.content), task.content.dialog))
 
     def step(self, actions: Any) -> Steps:
-        commands, steps = to_commands(self._mode, actions), Steps.zeros(self.size)
+        commands, steps = commands_of(actions, self._options), Steps.zeros(self.size)
         plain = tuple(steps)  # Numba is slow to take a named tuple
         self.in_parallel(lambda a, b: step_running(self.worlds, commands, a, b, plain), _STEP_S)
         return steps
@@ -163,6 +169,23 @@ class VoxelSim(Sim):
             "f1": 2 * worlds["intersection"] / changes,
             "f1_strict": 2 * worlds["strict_intersection"] / changes,
         }
+
+    def ending(self, slot: int) -> Ending | None:
+        world = self.worlds[slot]
+        missing = int(np.count_nonzero(world["target"][world["grid"] == AIR]))
+        wrong = int(world["n_wrong"]) - missing
+        counts = {word: count for word, count in (("missing", missing), ("wrong", wrong)) if count}
+        if not counts:
+            return None
+        words, (first, *others) = " and ".join(counts), counts.items()
+        detail = f"{first[1]} {'block' if first[1] == 1 else 'blocks'} {first[0]}"
+        detail += "".join(f" and {count} {word}" for word, count in others)
+        if world["is_finished"]:
+            return Ending("met IGLU's ending too soon", True, f"met IGLU's ending with {detail}")
+        return Ending(f"blocks {words}", detail=detail)
+
+    def describe_action(self, slot: int, action: int) -> str:
+        return ACTION_NAMES[action]
 
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
         """Return the builder's view, with a crosshair."""

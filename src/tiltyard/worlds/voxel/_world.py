@@ -10,7 +10,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._world import Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds._lines import record_keys
-from tiltyard.worlds.voxel._options import OPTIONS, RULE_OPTIONS
+from tiltyard.worlds.voxel._options import ABILITIES, OPTIONS, RULE_OPTIONS
 
 
 class VoxelWorld(DeterministicWorld):
@@ -42,4 +42,6 @@ class VoxelWorld(DeterministicWorld):
         return str(task.content.text)
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
-        return f"{task.id}-{hash_text(json.dumps([options[name] for name in RULE_OPTIONS]))}"
+        rules = [options[name] for name in RULE_OPTIONS]
+        rules += [f"no {name}" for name in ABILITIES if not options[name]]
+        return f"{task.id}-{hash_text(json.dumps(rules))}"

@@ -1,7 +1,8 @@
-"""Zelda's scripted agent. It sees observations only."""
+"""Zelda's scripted agents. They see observations only."""
 
 from collections import Counter, deque
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 from gymnasium import Space
@@ -47,6 +48,43 @@ class HeuristicAgent:
         right, down = STEPS[way[-1]]
         self._uses.update([(x, y, way[-1]), (x + right, y + down, way[-1] ^ 1)])
         return way
+
+
+class MemorylessAgent:
+    """Heads for an item in its room, or else for the closest door that leads towards the goal."""
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        pass
+
+    def reset(self, seed: int) -> None:
+        pass
+
+    def act(self, observation: dict[str, Any]) -> int:
+        to_goal = (observation["goal_room"] - observation["room"]).tolist()
+        has_key = observation["key_count"][0] > 0
+
+        def rank(target: tuple[int, tuple[int, ...]]) -> tuple[bool, ...]:
+            kind, way = target
+            right, down = STEPS[way[-1]]
+            is_door, is_nearer = kind >= tile.PLAIN_DOOR, right * to_goal[0] + down * to_goal[1] > 0
+            is_shut = kind == tile.LOCKED_DOOR and not has_key
+            return kind != tile.GOAL, is_door, is_shut, is_door and not is_nearer
+
+        return min(_targets(observation), key=rank, default=(tile.FLOOR, (0,)))[1][0]
+
+
+class BlindAgent:
+    """Crosses a room's width in each direction in turn, whatever it sees."""
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        sides = [tile.SIDES.index(side) for side in ("right", "down", "left", "up")]
+        self._actions = cycle([side for side in sides for _ in range(tile.ROOM_SHAPE[1])])
+
+    def act(self, observation: dict[str, Any]) -> int:
+        return next(self._actions)
 
 
 def _targets(observation: dict[str, Any]) -> Iterator[tuple[int, tuple[int, ...]]]:

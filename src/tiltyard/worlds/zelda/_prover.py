@@ -1,6 +1,6 @@
 """Verdicts on dungeons, what their authors may have missed, and features for reports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,8 +9,14 @@ from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_art import places
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._rules import make_board
-from tiltyard.worlds.zelda._solver import DEFAULT_BUDGET, EVOLUTION_BUDGET, AStarResult, solve
+from tiltyard.worlds.zelda._rules import advance, board_at, initial_state, make_board
+from tiltyard.worlds.zelda._solver import (
+    DEFAULT_BUDGET,
+    EVOLUTION_BUDGET,
+    AStarResult,
+    solve,
+    solve_board,
+)
 from tiltyard.worlds.zelda._task import dungeon_of, step_limit
 from tiltyard.worlds.zelda._tiles import SIDES, STEPS, Dungeon
 
@@ -18,19 +24,31 @@ _LISTED = 6
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
-    dungeon = dungeon_of(task, options)
-    route = solve(dungeon, budget)
+    return prove_from(task, options, (), budget)
+
+
+def prove_from(task: Task, options: Options, actions: Sequence[int], budget: int | None) -> Verdict:
+    dungeon, limit = dungeon_of(task, options), step_limit(task, options)
+    hero, grid = initial_state(dungeon)
+    cells = advance(hero, grid, actions[:limit])
+    left = max(limit - len(actions), 0)
+    if (grid.ravel()[cells[1:]] == tile.GOAL)[cells[1:] != cells[:-1]].any():
+        return Verdict(kind="solvable", reason="the goal is reached", solution=())
+    if not left:
+        return Verdict(kind="impossible", reason="no steps are left")
+    route = solve_board(board_at(hero, grid), budget)
     if route.kind == "unknown":
         states = DEFAULT_BUDGET if budget is None else budget
         return Verdict(kind="unknown", reason=f"the search used up its budget of {states:,} states")
     if route.kind == "impossible":
         return Verdict(kind="impossible", reason=_obstacle(dungeon, route))
-    limit, steps = step_limit(task, options), len(route.actions)
+    steps = len(route.actions)
     shortest = f"the shortest path takes {steps:,} steps"
-    if steps > limit:
-        return Verdict(kind="impossible", reason=f"{shortest}, and max_steps is {limit:,}")
+    if steps > left:
+        time = f"the time left is {left:,}" if len(actions) else f"max_steps is {limit:,}"
+        return Verdict(kind="impossible", reason=f"{shortest}, and {time}")
     return Verdict(
-        kind="solvable", reason=shortest, solution=route.actions, spare={"steps": limit - steps}
+        kind="solvable", reason=shortest, solution=route.actions, spare={"steps": left - steps}
     )
 
 

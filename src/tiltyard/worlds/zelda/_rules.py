@@ -21,7 +21,9 @@ DOOR_STRIDE = 5  # tiles from the doorstep of one room to that of the next
 DOOR_WIDTH = 3  # at most
 
 # With its grid, on which taken items are floor and opened locks plain doors, an episode's state.
-HERO = record(whole="rows columns goal_room_x goal_room_y x y keys has_raft steps_left")
+HERO = record(
+    whole="rows columns goal_room_x goal_room_y start_x start_y x y keys has_raft steps_left"
+)
 
 
 class Board(NamedTuple):
@@ -33,6 +35,8 @@ class Board(NamedTuple):
     lock_count: int
     width: int
     start: int
+    keys: int  # that the hero holds there
+    raft: int  # 1 if it holds the raft
 
 
 def as_map(tiles: Tiles) -> Tiles:
@@ -45,18 +49,23 @@ def initial_state(dungeon: Dungeon) -> tuple[Any, Tiles]:
     hero, grid = np.zeros(1, HERO)[0], as_map(dungeon.rooms.tiles)
     hero["rows"], hero["columns"] = grid.shape
     hero["goal_room_x"], hero["goal_room_y"] = dungeon.goal_room
-    hero["x"], hero["y"] = _start_tile(dungeon)
+    hero["x"], hero["y"] = hero["start_x"], hero["start_y"] = _start_tile(dungeon)
     return hero, grid
 
 
 def make_board(dungeon: Dungeon) -> Board:
-    grid = as_map(dungeon.rooms.tiles)
+    return board_at(*initial_state(dungeon))
+
+
+def board_at(hero: Any, grid: Tiles) -> Board:
+    """Return the board that starts in a state of an episode."""
     successors = np.full((2, grid.size, len(STEPS)), NONE, np.int32)
     locks = np.full((grid.size, len(STEPS)), NONE, np.int32)
-    lock_numbers = np.full((*dungeon.rooms.is_present.shape, 2), NONE, np.int32)
+    height, width = grid.shape
+    lock_numbers = np.full((height // ROOM_HEIGHT, width // ROOM_WIDTH, 2), NONE, np.int32)
     lock_count = _tabulate(grid, successors, locks, lock_numbers)
-    (x, y), width = _start_tile(dungeon), grid.shape[1]
-    return Board(grid.ravel(), successors, locks, lock_count, width, y * width + x)
+    start, keys, raft = int(hero["y"] * width + hero["x"]), int(hero["keys"]), int(hero["has_raft"])
+    return Board(grid.ravel(), successors, locks, lock_count, width, start, keys, raft)
 
 
 def _start_tile(dungeon: Dungeon) -> tuple[int, int]:
@@ -66,8 +75,13 @@ def _start_tile(dungeon: Dungeon) -> tuple[int, int]:
 
 def replay(dungeon: Dungeon, actions: Sequence[int]) -> Numbers:
     """Return the hero's first cell, and the one after each action."""
+    return advance(*initial_state(dungeon), actions)
+
+
+def advance(hero: Any, grid: Tiles, actions: Sequence[int]) -> Numbers:
+    """Take the actions in place, and return the cells as `replay` does."""
     cells = np.empty(len(actions) + 1, np.int32)
-    _replay(*initial_state(dungeon), np.array(actions, np.int64), cells)
+    _replay(hero, grid, np.array(actions, np.int64), cells)
     return cells
 
 

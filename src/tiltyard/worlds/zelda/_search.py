@@ -175,8 +175,9 @@ def a_star(board: Board, tables: SearchTables, scratch: Scratch) -> int:
     count = macro_count = done = total = 0
     # The start may be a wall, and its item does not count, so the search begins one step on.
     for action in range(3, -1, -1):
-        if board.successors[0, board.start, action] != NONE:
-            count += _push(board, tables, count, NONE, board.successors[0, board.start, action], 0)
+        to = board.successors[board.raft, board.start, action]
+        if to != NONE and (board.keys or board.locks[board.start, action] == NONE):
+            count += _push(board, tables, count, NONE, to, action)
     while done < count:
         index = open_list[total % len(open_list)]
         if index == NONE:
@@ -228,20 +229,25 @@ def _is_applicable(tables: SearchTables, index: int, number: int) -> bool:
 def _push(
     board: Board, tables: SearchTables, index: int, parent: int, cell: int, number: int
 ) -> int:
-    """Make state `index` by walking a macro from `parent`. Return 1 if it is kept, else 0."""
+    """Make state `index` by walking a macro from `parent`. Return 1 if it is kept, else 0.
+
+    With no parent, `number` is the first action instead.
+    """
     state, taken, opened = tables.states[index], tables.taken, tables.opened
     state.cell, state.parent, state.macro, state.is_dominated = cell, parent, number, False
     for word in range(taken.shape[1]):
         taken[index, word] = 0 if parent == NONE else taken[parent, word]
     for word in range(opened.shape[1]):
         opened[index, word] = 0 if parent == NONE else opened[parent, word]
-    state.steps, state.keys = 1, 0
-    if parent != NONE:
+    if parent == NONE:
+        state.steps, state.keys, lock = 1, board.keys, board.locks[board.start, number]
+        taken[index, 0] = board.raft << RAFT_BIT
+    else:
         macro, before = tables.macros[number], tables.states[parent]
-        state.steps, state.keys = before.steps + macro.steps, before.keys
-        if macro.lock != NONE and not _has(opened, index, macro.lock):
-            opened[index, macro.lock >> 6] |= 1 << (macro.lock & 63)
-            state.keys -= 1
+        state.steps, state.keys, lock = before.steps + macro.steps, before.keys, macro.lock
+    if lock != NONE and not _has(opened, index, lock):
+        opened[index, lock >> 6] |= 1 << (lock & 63)
+        state.keys -= 1
     bit = tables.item_bits[cell]
     if bit != NONE and not _has(taken, index, bit):
         taken[index, bit >> 6] |= 1 << (bit & 63)

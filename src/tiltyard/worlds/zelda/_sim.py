@@ -1,6 +1,7 @@
 """Zelda's simulator."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -9,20 +10,29 @@ from numpy.typing import NDArray
 from tiltyard.core._kernels import kernel
 from tiltyard.core._picture import render
 from tiltyard.core._sim import Columns, Flags
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import OUT_OF_TIME, Action, Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds._tile_sim import Grids, Records, SlotState, TileSim
 from tiltyard.worlds.zelda._drawing import draw_view
 from tiltyard.worlds.zelda._options import MAX_KEYS, MAX_SLOTS
-from tiltyard.worlds.zelda._rules import HERO, ROOM_HEIGHT, ROOM_WIDTH, initial_state, move
+from tiltyard.worlds.zelda._rules import (
+    HERO,
+    ROOM_HEIGHT,
+    ROOM_WIDTH,
+    board_at,
+    initial_state,
+    move,
+)
+from tiltyard.worlds.zelda._solver import EVOLUTION_BUDGET, solve_board
 from tiltyard.worlds.zelda._task import dungeon_of, step_limit
-from tiltyard.worlds.zelda._tiles import CHARACTERS, ROOM_SHAPE, SIDES, Tiles
+from tiltyard.worlds.zelda._tiles import CHARACTERS, LOCKED_DOOR, ROOM_SHAPE, SIDES, Tiles, is_free
 
 
 @kernel
 def _step_slots(
     records: Records,
     grids: Grids,
+    first_grids: Grids,
     actions: NDArray[np.int64],
     reward: NDArray[np.float64],
     terminated: Flags,
@@ -63,6 +73,10 @@ def _observe(
                 target[x] = source[x]
 
 
+def _is_lost(hero: Any, grid: Tiles) -> bool:
+    return solve_board(board_at(hero, grid), EVOLUTION_BUDGET).kind == "impossible"
+
+
 class ZeldaSim(TileSim):
     """A hero in a dungeon, who sees one room at a time and knows which room holds the goal.
 
@@ -71,6 +85,7 @@ class ZeldaSim(TileSim):
     """
 
     record_type = HERO
+    table_types = (np.dtype(np.uint8),) * 2  # the grid, and for `ending` the grid as it began
     action_names = SIDES
     step_kernel = _step_slots
 
@@ -89,7 +104,27 @@ class ZeldaSim(TileSim):
     def first_state(self, task: Task) -> SlotState:
         hero, grid = initial_state(dungeon_of(task, self._options))
         hero["steps_left"] = step_limit(task, self._options)
-        return hero, grid.ravel()
+        return hero, grid.ravel(), grid.ravel()
+
+    def ending(self, slot: int) -> Ending:
+        hero, grid, first_grid = self.get_state(slot)
+        grid, first_grid = (g[: len(grid)].reshape(hero["rows"], -1) for g in (grid, first_grid))
+        # Any move can be walked back, except for spending a key and leaving a start on a wall.
+        has_spent = ((first_grid == LOCKED_DOOR) & (grid != LOCKED_DOOR)).any()
+        if not has_spent and is_free(first_grid[hero["start_y"], hero["start_x"]]):
+            return OUT_OF_TIME
+        if not _is_lost(hero, grid):
+            return OUT_OF_TIME
+        cause = "wasted a key" if hero["keys"] else "spent the last key"
+        hero["x"], hero["y"], hero["keys"], hero["has_raft"] = (
+            hero["start_x"],
+            hero["start_y"],
+            0,
+            0,
+        )
+        if _is_lost(hero, first_grid):
+            return OUT_OF_TIME  # through no mistake
+        return Ending(cause if has_spent else "left the start on the wrong side", is_fatal=True)
 
     def observe_batch(self, records: Records, *tables: Grids) -> Columns:
         count = len(records)

@@ -38,11 +38,16 @@ def solve(dungeon: Dungeon, budget: int | None = None) -> AStarResult:
     Among equally short wins it is the first that A* finishes, taking the newest of equally
     promising states. Between items and locks it prefers up, then down, left and right.
     """
+    return solve_board(make_board(dungeon), budget)
+
+
+def solve_board(board: Board, budget: int | None = None) -> AStarResult:
+    """Do as `solve` does, from any state that is not yet won."""
     budget = DEFAULT_BUDGET if budget is None else budget
-    board = make_board(dungeon)
     scratch = Scratch(*np.full((3, len(board.tiles)), FAR, np.int32))
     to_goal = _steps_to_goal(board, scratch)
-    if all(cell == NONE or to_goal[0, cell] >= FAR for cell in board.successors[0, board.start]):
+    firsts = board.successors[board.raft, board.start]
+    if all(cell == NONE or to_goal[board.raft, cell] >= FAR for cell in firsts):
         searched = _within_reach(board, scratch)
         return AStarResult(kind="impossible", is_cut_off=True, searched=searched)
     size = min(budget, _FIRST_SIZE)
@@ -80,7 +85,7 @@ def _steps_to_goal(board: Board, scratch: Scratch) -> Numbers:
 
 def _within_reach(board: Board, scratch: Scratch) -> NDArray[np.bool_]:
     """Return the cells that the hero could get to, were every lock open."""
-    reached = _distances(board, 0, board.start, scratch) < FAR
+    reached = _distances(board, board.raft, board.start, scratch) < FAR
     for cell in np.flatnonzero(reached & (board.tiles == RAFT)).tolist():
         if cell != board.start or reached.sum() > 1:
             reached |= _distances(board, 1, cell, scratch) < FAR
@@ -127,7 +132,7 @@ def refute(board: Board, budget: int) -> NDArray[np.bool_] | None:
             return None
         spent = fewest_spent[reached] + 1
         found = (reached & regions.keys).bit_count()
-        if spent > found:
+        if spent > found + board.keys:
             continue
         choices = []
         for lock in regions.locks:
@@ -152,7 +157,10 @@ class _Regions:
 
     def __init__(self, board: Board) -> None:
         doorsteps, actions = np.nonzero(board.locks != NONE)
-        firsts = [cell for cell in board.successors[0, board.start].tolist() if cell != NONE]
+        moves = zip(
+            board.successors[board.raft, board.start], board.locks[board.start], strict=True
+        )
+        firsts = [int(to) if lock == NONE else board.start for to, lock in moves if to != NONE]
         items = np.flatnonzero((board.tiles >= KEY) & (board.tiles <= GOAL)).tolist()
         # A wall has moves too, for a hero who starts on it, but none leads there.
         landings = board.successors[1, doorsteps, actions].tolist()
@@ -162,6 +170,7 @@ class _Regions:
             sum(bits[cell] for cell in items if board.tiles[cell] == kind)
             for kind in (KEY, RAFT, GOAL)
         )
+        self.rafts |= self.first_steps * board.raft
         self.locks = [0] * board.lock_count
         for lock, cell in zip(board.locks[doorsteps, actions].tolist(), landings, strict=True):
             self.locks[lock] |= bits[cell]
