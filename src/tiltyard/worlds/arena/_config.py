@@ -104,6 +104,6 @@ class Config:
     """The content of a task: one arena, or a chain of merged ones."""
 
     arenas: tuple[Arena, ...]
-    document: Node
+    document: Node | None  # None if it was made, not read
     flags: Mapping[str, bool]  # those that the file sets for all of its arenas
     warnings: tuple[Problem, ...]

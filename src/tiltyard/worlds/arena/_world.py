@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
+from tiltyard.core._family import Family
 from tiltyard.core._options import Number, Option, Switch
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
@@ -17,7 +18,7 @@ from tiltyard.core._world import Options, Pack
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds.arena._reader import read_config
-from tiltyard.worlds.arena._writer import pack
+from tiltyard.worlds.arena._writer import config_node, pack
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim
@@ -50,7 +51,7 @@ class ArenaWorld(BaseWorld):
         return read_config(source)
 
     def write(self, task: Task) -> str:
-        return write_yaml(task.content.document)
+        return write_yaml(task.content.document or config_node(task.content.arenas, {}))
 
     def pack(self, tasks: Sequence[Task]) -> Pack:
         return pack(tasks)
@@ -92,6 +93,11 @@ class ArenaWorld(BaseWorld):
         from tiltyard.worlds.arena._drawing import draw
 
         return draw(task, seed, options, actions, verdict)
+
+    def families(self) -> Sequence[Family]:
+        from tiltyard.worlds.arena._families import FAMILIES
+
+        return FAMILIES
 
     def features(self, task: Task, seed: int) -> dict[str, float]:
         from tiltyard.worlds.arena._features import measure

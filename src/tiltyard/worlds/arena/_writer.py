@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from tiltyard.core._errors import Problem
-from tiltyard.core._identity import content_id
+from tiltyard.core._identity import content_id, hash_text
 from tiltyard.core._task import Task
 from tiltyard.core._world import Pack
 from tiltyard.core._yaml import Mapping, Node, Scalar, Sequence
@@ -140,6 +140,34 @@ def config_id(config: Config) -> str:
         items = sorted(arena.items, key=lambda item: item.kind.role != PLAYER)
         arenas.append(replace(arena, items=tuple(map(_plain_item, items))))
     return content_id(config_node(arenas, {}))
+
+
+def fixed_arena_id(arena: Arena) -> str:
+    """Return `config_id` of one arena many times faster, by spelling it without a tree.
+
+    The agent must come first, and items hold only lists of numbers, none random or a default.
+    """
+    items = []
+    for item in arena.items:
+        fields = {key: _spell_list(key, entries) for key, entries in item.values.items()}
+        fields["name"] = f'"{item.name}"'
+        items.append(",".join(f'"{key}":{fields[key]}' for key in sorted(fields)))
+    listed = ",".join(f"!Item {{{item}}}" for item in items)
+    dark = f'"blackouts":{_spell_list("blackouts", arena.blackouts)},' if arena.blackouts else ""
+    limits = f'"passMark":{arena.pass_mark:.12g},"timeLimit":{arena.time_limit}'
+    return hash_text(
+        f'!ArenaConfig {{"arenas":{{"0":!Arena {{{dark}"items":[{listed}],{limits}}}}}}}'
+    )
+
+
+def _spell_list(key: str, entries: Iterable[Any]) -> str:
+    if key == "colors":
+        spelt = [f'!RGB {{"b":{b:.12g},"g":{g:.12g},"r":{r:.12g}}}' for r, g, b in entries]
+    elif key in ("positions", "sizes"):
+        spelt = [f'!Vector3 {{"x":{x:.12g},"y":{y:.12g},"z":{z:.12g}}}' for x, y, z in entries]
+    else:
+        spelt = [f"{number:.12g}" for number in entries]
+    return f"[{','.join(spelt)}]"
 
 
 def _plain_item(item: Item) -> Item:
