@@ -115,6 +115,11 @@ def with_family(**changes):
     return altered(lambda found, *_: [replace(found[0], **changes)])
 
 
+def forgetful(verdict, world, task, seed, options, actions, budget=None):
+    return world.solve(task, seed, options) if actions else verdict
+
+
+BAD_ENDING = {"passed": False, "ending": 7}
 CALLS = count()
 NEVER = Verdict(kind="impossible", reason="it looks hard")
 FLAWS = [
@@ -125,6 +130,9 @@ FLAWS = [
     ("environment", "Env.observe", altered(lambda seen, *_: seen + 2)),
     ("endings", "Env.advance", forget("passed")),
     ("endings", "Env.advance", altered(lambda result, *_: (*result[:2], False, False, {}))),
+    ("ending_words", "Env.step", altered(lambda r, *_: (*r[:4], r[4] | BAD_ENDING))),
+    ("solving_from_states", "World.solve_from", altered(forgetful)),
+    ("solving_from_states", "World.solve_from", altered(lambda v, *a: NEVER if a[4] else v)),
     ("repeatability", "Env.start", drifting),
     ("copied_states", "Env.restore_state", lambda _: lambda env, state: env.start(env.task, 0)),
     ("verdicts", "World.solve", altered(lambda v, *_: replace(v, reason=f"try {next(CALLS)}"))),

@@ -70,6 +70,10 @@ def move(task: Task, options: Options, cell: int, action: int) -> int:
     return min(cell + (2 if action == JUMP and options["can_jump"] else 1), task.content["goal"])
 
 
+def walk(task: Task, options: Options, actions: Sequence[int]) -> list[int]:
+    return list(accumulate(actions, partial(move, task, options), initial=0))
+
+
 class CorridorEnv(TaskEnv):
     """The walker sees whether the next two cells are a pit. Reaching the goal pays 1."""
 
@@ -90,7 +94,9 @@ class CorridorEnv(TaskEnv):
         passed = self.cell == self.task.content["goal"] and not has_fallen
         terminated = passed or has_fallen
         truncated = not terminated and self.steps + 1 >= self.options["max_steps"]
-        info = {"passed": passed} if terminated or truncated else {}
+        info: dict[str, Any] = {"passed": passed} if terminated or truncated else {}
+        if has_fallen:
+            info["ending"] = "fell in the pit"
         return self.observe(), float(passed), terminated, truncated, info
 
     def observe(self) -> np.ndarray:
@@ -111,13 +117,24 @@ class CorridorWorld(BaseWorld):
         return CorridorEnv(task, **options)
 
     def solve(self, task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
-        ways: dict[int, tuple[int, ...]] = {0: ()}  # to each cell that so many steps can reach
+        return self.solve_from(task, seed, options, (), budget)
+
+    def solve_from(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[int],
+        budget: int | None = None,
+    ) -> Verdict:
+        # A way to each cell that so many more steps can reach.
+        ways: dict[int, tuple[int, ...]] = {walk(task, options, actions)[-1]: ()}
         step = partial(move, task, options)
-        for _ in range(options["max_steps"]):
-            ways = {step(at, act): (*ways[at], act) for at in ways for act in (WALK, JUMP)}
+        for _ in range(len(actions), options["max_steps"] + 1):
             ways.pop(task.content["pit"], None)
-            if solution := ways.get(task.content["goal"]):
+            if (solution := ways.get(task.content["goal"])) is not None:
                 return Verdict(kind="solvable", reason="this way is shortest", solution=solution)
+            ways = {step(at, act): (*ways[at], act) for at in ways for act in (WALK, JUMP)}
         return Verdict(kind="impossible", reason="no way reaches the goal in time")
 
     def draw(
@@ -134,8 +151,7 @@ class CorridorWorld(BaseWorld):
             Polygon([(x, 0), (x + 1, 0), (x + 1, 1), (x, 1)], colours.get(x, "#eeeeee"))
             for x in range(goal + 1)
         ]
-        cells = accumulate(actions, partial(move, task, options), initial=0)
-        poses = [Pose(cell + 0.5, 0.5) for cell in cells]
+        poses = [Pose(cell + 0.5, 0.5) for cell in walk(task, options, actions)]
         walker = Figure([Circle((0, 0), 0.3, "#2255cc")], poses, is_player=True)
         return Drawing(
             width=goal + 1, height=1, background=floor, figures=[walker], frame_count=len(poses)

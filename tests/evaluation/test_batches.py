@@ -127,7 +127,7 @@ def test_every_world_plays_a_batch_as_it_plays_single_episodes(template, caplog)
     tiltyard.run(template, agents, "out", sample=3, prove=False)
     with Store.open("out") as store:
         together, alone = (
-            [(e.passed, e.reward, e.actions, e.error) for e in store.episodes(agent=agent)]
+            [(e.ending, e.reward, e.actions, e.error) for e in store.episodes(agent=agent)]
             for agent in agents
         )
     assert together == alone and not any(error for *_, error in alone)

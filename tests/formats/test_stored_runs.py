@@ -103,6 +103,33 @@ def test_a_run_is_reported_and_replayed(stored, command):
         assert animation.n_frames >= 8  # its steps
 
 
+def test_an_older_run_is_explained_and_gains_its_endings(stored, command):
+    stored("run")
+    before = command("export run")
+    assert {row["ending"] for row in before} == {"passed", None}
+    failed = [row for row in before if row["verdict"] == "solvable" and not row["passed"]]
+    rows = command("explain run --budget 2000 --json")
+    assert rows and list(map(episode_key, rows)) == list(map(episode_key, failed))
+    assert all(row["rescue"] and row["lost_at"] > row["winnable_until"] for row in rows)
+    endings = {episode_key(row): row["ending"] for row in command("export run")}
+    assert all(row["ending"] and endings[episode_key(row)] == row["ending"] for row in rows)
+
+
+def test_an_unfinished_older_run_is_explained_without_a_change(stored, command):
+    stored("imported")
+    with closing(sqlite3.connect("imported/results.sqlite")) as store, store:
+        store.execute("INSERT OR REPLACE INTO about VALUES ('planned', '99')")
+    before = Path("imported/results.sqlite").read_bytes()
+    rows = command("explain imported --agent unity --json")
+    assert rows and all(row["rescue"] is None and row["note"] for row in rows)
+    assert Path("imported/results.sqlite").read_bytes() == before
+
+
+def test_a_run_keeps_its_endings_and_explanations(stored, command, printed, assert_kept):
+    stored("explained", release="0.2.0")
+    assert_kept(command("explain explained --json"), printed("explained"))
+
+
 def test_built_in_agents_go_by_their_registered_names(stored, command):
     stored("run")
     command("report run")

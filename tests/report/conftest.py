@@ -7,8 +7,9 @@ from toy_world import DEFAULT_OPTIONS, RIGHT, STAY
 
 import tiltyard
 from tiltyard.core import _registry
+from tiltyard.core._endings import AGENT_ERROR
 from tiltyard.core._source import Source
-from tiltyard.core._task import Verdict
+from tiltyard.core._task import OUT_OF_TIME, PASSED, Verdict
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 
@@ -115,11 +116,13 @@ def play(entry, proof, agent, number, result):
     common = {"entry": entry.name, "agent": agent, "number": number, "seed": number}
     common |= {"instance": proof.instance, "options": DEFAULT_OPTIONS}
     if isinstance(result, str):
+        common["ending"] = AGENT_ERROR
         return EpisodeRecord(
             **common, passed=False, reward=None, steps=1, actions=None, error=result
         )
     passed = result and goal < min(proof.features["wall"], 10)
     actions = (RIGHT,) * goal if passed else (RIGHT,) + (STAY,) * 11
+    common["ending"] = PASSED if passed else OUT_OF_TIME
     return EpisodeRecord(
         **common, passed=passed, reward=passed - 0.25, steps=len(actions), actions=actions
     )

@@ -1,6 +1,7 @@
 import pytest
 from browsing import chromium, expect, watched_page
 
+import tiltyard
 from tiltyard.report import _replays
 from tiltyard.report._report import write_report
 
@@ -42,6 +43,22 @@ def walker_cell(canvas):
             return copy.getImageData(0, 0, 1, 1).data.join() === "34,85,204,255";
         })"""
     )
+
+
+def test_a_failure_is_marked_and_plays_beside_its_rescue(make_run, open_report):
+    folder = make_run()
+    assert {row["winnable_until"] for row in tiltyard.explain(folder)} == {1}
+    page = open_report(folder)
+    page.click("#endings a:text('Out of time')")
+    expect_matches(page, 24)
+    page.click("#explained a")
+    expect_matches(page, 12)
+    page.locator("#task-table .name").first.click()
+    expect(page.locator(".rescued .lost")).to_have_text("Winnable until step 1.")
+    page.click(".marks .mark")
+    expect(page.locator(".clock")).to_have_text("step 1 of 12")
+    page.locator(".scrub").fill("12")
+    assert list(map(walker_cell, page.locator(".rescued canvas").all())) == [1, 9]
 
 
 def test_the_table_filters_sorts_and_pages(make_run, open_report):

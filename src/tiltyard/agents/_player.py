@@ -21,11 +21,12 @@ from tiltyard.agents._naming import AgentCode, load
 from tiltyard.agents._program import ProgramAgent
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._agent import Agent
+from tiltyard.core._endings import AGENT_ERROR, default_ending, read_ending
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._registry import load_world
 from tiltyard.core._sim import Sim
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import PASSED, Action, Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.runtime._user_files import Bundle
 from tiltyard.worlds._env import SimEnv
@@ -49,6 +50,7 @@ class EpisodeResult:
     reward: float | None = None
     steps: int = 0
     actions: tuple[Action, ...] = ()  # lost if the agent's process was
+    ending: Ending | None = None
     error: str | None = None
     timeout_s: float | None = None
     data_files: Mapping[str, str] = field(default_factory=dict)
@@ -216,7 +218,7 @@ class Player:
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             total += float(reward)
             is_over = terminated or truncated
-        return _finished(bool(info["passed"]), total, actions)
+        return _finished(read_ending(info, terminated=terminated), total, actions)
 
     def _play_batch(self, sim: Sim, starts: Sequence[EpisodeStart]) -> list[EpisodeResult]:
         agent, space = self._agent, sim.action_space
@@ -227,7 +229,7 @@ class Player:
         self._call(agent.reset_batch, seeds)
         actions: list[list[Action]] = [[] for _ in starts]
         first, totals = sim.observe_slot(0), np.zeros(sim.size)
-        running, passed = np.ones(sim.size, bool), np.zeros(sim.size, bool)
+        running, endings = np.ones(sim.size, bool), [PASSED] * sim.size
         while running.any():
             seen = adapters.in_key_order(sim.observe(), first)
             # No row is left without a legal action.
@@ -238,9 +240,11 @@ class Player:
                 actions[slot].append(read_action(rows[slot], space))
             steps = sim.step(sim.stack_actions([own[-1] for own in actions]))
             totals[running] += steps.reward[running]
-            passed[running] = steps.passed[running]
-            running &= ~(steps.terminated | steps.truncated)
-        return list(map(_finished, passed.tolist(), totals.tolist(), actions))
+            has_ended = running & (steps.terminated | steps.truncated)
+            for slot in np.flatnonzero(has_ended & ~steps.passed).tolist():
+                endings[slot] = sim.ending(slot) or default_ending(steps.terminated[slot])
+            running &= ~has_ended
+        return list(map(_finished, endings, totals.tolist(), actions))
 
     def _begin_episodes(self, seeds: Sequence[int]) -> None:
         own_seed = derive_seed(*seeds, "agent")  # not the stream that laid out the task
@@ -274,10 +278,16 @@ class Player:
         return result
 
 
-def _finished(passed: bool, total: float, own: list[Action]) -> EpisodeResult:
-    return EpisodeResult(passed=passed, reward=round(total, 9), steps=len(own), actions=tuple(own))
+def _finished(ending: Ending, total: float, own: list[Action]) -> EpisodeResult:
+    passed, reward = ending is PASSED, round(total, 9)
+    return EpisodeResult(
+        passed=passed, reward=reward, steps=len(own), actions=tuple(own), ending=ending
+    )
 
 
 def failure(error: AgentError, steps: int, timeout_s: float) -> EpisodeResult:
     limit_s = timeout_s if isinstance(error, faults.AgentTimeoutError) else None
-    return EpisodeResult(passed=False, steps=steps, error=f"The agent {error}", timeout_s=limit_s)
+    cause = f"The agent {error}"
+    return EpisodeResult(
+        passed=False, steps=steps, ending=AGENT_ERROR, error=cause, timeout_s=limit_s
+    )

@@ -13,6 +13,7 @@ from rich.progress import Progress
 
 from tiltyard.core._errors import InputError, first_few, plural
 from tiltyard.evaluation._analysis.outcomes import Outcomes, RunSummary, summarise
+from tiltyard.evaluation._explain.failures import explain_within_share
 from tiltyard.evaluation._probe.probing import ProbeRequest, probe
 from tiltyard.evaluation._runs import recorded
 from tiltyard.evaluation._runs.recorded import RecordedRequest, Recording
@@ -20,6 +21,7 @@ from tiltyard.evaluation._runs.request import Request
 from tiltyard.evaluation._runs.runner import MAX_LISTED_FAULTS, open_run
 from tiltyard.evaluation._runs.study import plan
 from tiltyard.evaluation._store.store import Store
+from tiltyard.report._replays import rows_by_priority
 from tiltyard.report._report import write_probe_page, write_report
 from tiltyard.runtime._progress import console, progress_bar, progress_display, resumable
 
@@ -84,7 +86,7 @@ def execute_run(request: Request, *, quiet: bool = False) -> RunResult:
             with resumable(notes, run.store.count_episodes, plural(total, "episode")):
                 run.play(lambda episode: progress.advance(bar))
             progress.remove_task(bar)
-            return _report(study.folder, run.faults, progress)
+            return _report(study.folder, run.store, run.faults, progress)
 
 
 def execute_probe(request: ProbeRequest, *, quiet: bool = False) -> tuple[dict[str, Any], Path]:
@@ -121,11 +123,14 @@ def prove_and_report(
         advance = partial(progress.advance, bar)
         faults = recorded.prove(store, jobs, advance, proves=request.prove, workers=request.workers)
     progress.remove_task(bar)
-    return _report(folder, faults[:MAX_LISTED_FAULTS], progress).raise_faults()
+    return _report(folder, store, faults[:MAX_LISTED_FAULTS], progress).raise_faults()
 
 
-def _report(folder: Path, faults: list[str], progress: Progress) -> RunResult:
-    progress.add_task("Writing the report", total=None)
-    with Store.open(folder) as store:
-        outcomes = Outcomes.read(store)
+def _report(folder: Path, store: Store, faults: list[str], progress: Progress) -> RunResult:
+    bar, outcomes = progress.add_task("Explaining failures", total=None), Outcomes.read(store)
+    # Only once it is whole, or the explained episodes would depend on where it had stopped.
+    if not faults and store.about()["settings"]["prove"]:
+        with resumable(progress.console):
+            explain_within_share(store, outcomes, rows_by_priority(store, outcomes))
+    progress.update(bar, description="Writing the report")
     return RunResult(folder, write_report(folder, outcomes=outcomes), outcomes, faults)

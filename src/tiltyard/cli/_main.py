@@ -27,6 +27,7 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "cli._templates",
     "cli._tasks",
     "cli._run",
+    "cli._explain",
     "cli._diff",
     "cli._probe",
     "animalai._commands",

@@ -117,6 +117,14 @@ class SolvesFromStates(Protocol):
         """
 
 
+@runtime_checkable
+class SolvesExactly(Protocol):
+    """A world whose prover may be an exhaustive search, which `explain` then does not cut short."""
+
+    def is_exact(self, options: Options) -> bool:
+        """Return whether it decides nearly every state, and quickly, within its default budget."""
+
+
 class Ablation(NamedTuple):
     """A task without one thing that could matter.
 

@@ -10,7 +10,7 @@ from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.statistics import Codes, Difference, Flags, Rank, Rate
 
 MAX_AGENTS_ALL_PAIRED = 6
-# How an entry ended. It is UNCOMPARED unless two agents finished it. `table.js` knows these codes.
+# Agreement on an entry: UNCOMPARED unless two agents finished it. `table.js` knows these codes.
 ALL_FAIL, ALL_PASS, VARIED, UNCOMPARED = range(4)
 
 
@@ -88,7 +88,7 @@ def compare_agents(outcomes: Outcomes, counted: Flags) -> list[AgentComparison]:
 
 
 def agreement(outcomes: Outcomes) -> Codes:
-    """Return how each entry ended. One that all pass or all fail tells no agents apart."""
+    """Return a code for each entry. One that all pass or all fail tells no agents apart."""
     rivals = _played(outcomes, outcomes.played).sum(axis=1)
     passes, failures = (
         _played(outcomes, outcomes.played & result).any(axis=1)
@@ -97,13 +97,13 @@ def agreement(outcomes: Outcomes) -> Codes:
     return np.select([rivals < 2, ~passes, ~failures], [UNCOMPARED, ALL_FAIL, ALL_PASS], VARIED)
 
 
-def count_agreement(outcomes: Outcomes, endings: Codes) -> dict[str, int]:
+def count_agreement(outcomes: Outcomes, codes: Codes) -> dict[str, int]:
     is_solvable = _played(outcomes, outcomes.has_verdict("solvable")).any(axis=1)
     return {
-        "compared": int(np.sum(endings != UNCOMPARED)),
-        "all_pass": int(np.sum(endings == ALL_PASS)),
-        "all_fail": int(np.sum(endings == ALL_FAIL)),
-        "all_fail_solvable": int(np.sum((endings == ALL_FAIL) & is_solvable)),
+        "compared": int(np.sum(codes != UNCOMPARED)),
+        "all_pass": int(np.sum(codes == ALL_PASS)),
+        "all_fail": int(np.sum(codes == ALL_FAIL)),
+        "all_fail_solvable": int(np.sum((codes == ALL_FAIL) & is_solvable)),
     }
 
 

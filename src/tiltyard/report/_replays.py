@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.evaluation._analysis.outcomes import Outcomes
 from tiltyard.evaluation._analysis.statistics import Codes
+from tiltyard.evaluation._explain.bisection import present_rules
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
-from tiltyard.evaluation._store.records import EpisodeRecord, Proof
+from tiltyard.evaluation._store.records import EpisodeRecord, Explanation, Proof
 from tiltyard.evaluation._store.store import Store
+from tiltyard.report._labels import Labels
 from tiltyard.report._packing import Interner, pack_drawing
 
 MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too
@@ -35,6 +38,7 @@ class Replays:
     packed: Interner[str] = field(default_factory=Interner)
     of_episode: dict[int, list[int]] = field(default_factory=dict)  # by row of the outcomes
     of_proof: dict[int, list[int]] = field(default_factory=dict)  # by instance
+    rescues: dict[int, tuple[Explanation, list[int]]] = field(default_factory=dict)  # by row
     size: int = 0
     work: int = 0
     allowance: int = 0  # of work
@@ -73,6 +77,11 @@ def draw_replays(store: Store, outcomes: Outcomes, source_of_entry: Codes) -> Re
     return replays
 
 
+def rows_by_priority(store: Store, outcomes: Outcomes) -> Iterator[int]:
+    """Yield the outcomes' rows in the order in which they get replays."""
+    return chain.from_iterable(_trials_by_priority(outcomes, Labels(store.entries()).source))
+
+
 def draw_proof(task: Task, proof: Proof) -> Drawing:
     """Draw the solution if there is one, or else the task with the verdict's argument."""
     world, actions = load_world(task.world), proof.verdict.solution or ()
@@ -88,8 +97,7 @@ def draw_episode(task: Task, episode: EpisodeRecord) -> Drawing:
 def _draw_row(
     store: Store, replayer: Replayer, task: Task, outcomes: Outcomes, row: int, replays: Replays
 ) -> None:
-    entry, agent = outcomes.entries[outcomes.entry[row]], outcomes.agents[outcomes.agent[row]]
-    [episode] = store.episodes(entry=entry, agent=agent, number=int(outcomes.number[row]))
+    _, episode = outcomes.records(store, row)
     instance = int(outcomes.instance[row])
     if instance not in replays.of_proof:
         proof = store.proof(episode.instance)
@@ -102,6 +110,10 @@ def _draw_row(
     if episode.actions:
         replayer.check_episode(task, episode)
         replays.of_episode[row] = replays.add(draw_episode(task, episode))
+        if (found := store.explanation(episode)) and found.rules == present_rules(task):
+            rescued = (*episode.actions[: found.winnable_until], *found.rescue)
+            drawing = draw_episode(task, replace(episode, actions=rescued))
+            replays.rescues[row] = found, replays.add(drawing)
     else:
         replays.work += _WORK_PER_SHAPE  # looking it up is work too
     replays.left_out -= 1
@@ -114,8 +126,7 @@ def _trials_by_priority(outcomes: Outcomes, source_of_entry: Codes) -> Iterator[
     come first, and the sources alternate.
     """
     _, first_row, trial = np.unique(outcomes.trials(), return_index=True, return_inverse=True)
-    failed = outcomes.has_verdict("solvable") & outcomes.played & ~outcomes.passed
-    is_dull = np.bincount(trial, failed) == 0
+    is_dull = np.bincount(trial, outcomes.solvable_failures()) == 0
     entry = outcomes.entry[first_row]
     turn = _places(entry, is_dull)
     place_in_source = _places(source_of_entry[entry], turn * 2 + is_dull)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._redaction import redact
+from tiltyard.evaluation._analysis.endings import count_endings
 from tiltyard.evaluation._analysis.outcomes import STANDINGS, Outcomes, summarise
 from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.evaluation._probe.probing import FAILURES, SIDES
@@ -24,6 +25,7 @@ from tiltyard.report._replays import Replays, draw_episode, draw_replays
 
 REPORT_NAME = "report.html"
 MAX_TEXT = 600  # characters of a reason, warning or error
+MAX_CAUSES = 20  # of each kind of ending
 MAX_WARNINGS = 20  # for one instance
 MAX_TEXTS = 8_000_000  # characters of them all, of which errors may take half
 NO_ROOM = "Left out for lack of room. `tiltyard export` gives errors, `tiltyard check` the rest."
@@ -64,7 +66,7 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         tables.setdefault(factor.source, []).append((factor, rows))
 
     profiles, profiles_left_out = find_profiles(store, outcomes, counted)
-    endings = agents.agreement(outcomes)
+    agreement = agents.agreement(outcomes)
     replays = draw_replays(store, outcomes, labels.source)
     last_lines = (redact(error.strip().rpartition("\n")[2]) for error in outcomes.errors.values())
     return {
@@ -89,10 +91,13 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         "profiles": profiles,
         "profiles_left_out": profiles_left_out,
         "leaderboards": agents.find_leaderboards(outcomes, counted),
-        "agreement": agents.count_agreement(outcomes, endings),
+        "agreement": agents.count_agreement(outcomes, agreement),
         "comparisons": agents.compare_agents(outcomes, counted),
+        "endings": count_endings(outcomes),
+        "max_causes": MAX_CAUSES,
+        "solvable_failures": int(outcomes.solvable_failures().sum()),
         "replays": replays,
-        "table": pack_columns(_table_data(store, outcomes, labels, endings, replays)),
+        "table": pack_columns(_table_data(store, outcomes, labels, agreement, replays)),
     }
 
 
@@ -113,11 +118,24 @@ class _TextBudget:
 
 
 def _table_data(
-    store: Store, outcomes: Outcomes, labels: Labels, endings: Codes, replays: Replays
+    store: Store, outcomes: Outcomes, labels: Labels, agreement: Codes, replays: Replays
 ) -> dict[str, Any]:
     """Return the task table in columns, which `assets/table.js` turns into rows."""
     texts = _TextBudget()
     errors = {row: texts.add(error, fraction=0.5) for row, error in outcomes.errors.items()}
+    rescues = {
+        row: {
+            "winnableUntil": found.winnable_until,
+            "lostAt": found.lost_at,
+            "reason": texts.add(found.reason),
+            "drawing": drawing,
+        }
+        for row, (found, drawing) in replays.rescues.items()
+    }
+    endings = [
+        ending and {"cause": redact(ending.cause), "text": texts.add(str(ending), 0.5)}
+        for ending in outcomes.endings
+    ]
     proofs = _proofs(store, outcomes, replays, texts)
     return {
         "agents": [redact(name) for name in outcomes.agents],
@@ -125,10 +143,11 @@ def _table_data(
         "sources": labels.sources,
         "pairs": labels.pairs,
         "texts": texts.pool.items(),
+        "endings": endings,
         "entries": {
             "name": outcomes.entries,
             "standing": outcomes.standings(),
-            "ending": endings,
+            "agreement": agreement,
             "source": labels.source,
             "tagCount": labels.counts,
             "tags": labels.tags,
@@ -142,7 +161,9 @@ def _table_data(
             "result": np.where(outcomes.played, outcomes.passed, -1),
             "reward": outcomes.reward.round(3),
             "steps": outcomes.steps,
+            "ending": outcomes.ending,
             "error": errors,
+            "rescue": rescues,
             "drawing": replays.of_episode,
         },
         "proofs": proofs | {"drawing": replays.of_proof},

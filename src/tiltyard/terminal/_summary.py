@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tiltyard.api._execute import MAX_LISTED, RunResult
 from tiltyard.core._errors import plural
+from tiltyard.evaluation._analysis.endings import ERROR, FATAL, LATE, count_endings
 from tiltyard.evaluation._analysis.outcomes import BoundedRate, Outcomes, RunSummary
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._progress import console
@@ -17,6 +18,8 @@ def print_summary(run: RunResult, *, as_json: bool = False) -> int:
     outcomes, summary = run.outcomes, run.summary
     with Store.open(run.folder) as store:
         _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=as_json)
+        for line in _endings(outcomes):
+            out.print(line)
         counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
         tasks, episodes = plural(len(outcomes.entries), "task"), plural(summary.episodes, "episode")
         out.print(f"{tasks} ({counts}), {episodes}.")
@@ -47,6 +50,25 @@ def _spell_score(score: BoundedRate) -> str:
         return "{:.1%} to {:.1%}".format(*score.bounds) + f" ({score.unplayed:,} unplayed)"
     rate = score.rate
     return "-" if rate is None else f"{rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
+
+
+def _endings(outcomes: Outcomes) -> Iterator[str]:
+    """Yield a line for each agent's failures, by kind and commonest causes."""
+    counts = count_endings(outcomes)
+    for agent, name in enumerate(outcomes.agents):
+        parts = []
+        for kind in FATAL, LATE, ERROR:
+            causes = +Counter({c.cause: c.failures[agent] for c in counts if c.kind == kind})
+            if not causes:
+                continue
+            listed = [f"{n:,} {cause}" for cause, n in causes.most_common(MAX_LISTED)]
+            listed += ["..."] * (len(causes) > MAX_LISTED)
+            is_plain = kind == ERROR or list(causes) == [kind.lower()]
+            number = causes.total()
+            total = f"{number:,} out of time" if kind == LATE else plural(number, kind.lower())
+            parts.append(total if is_plain else f"{total} ({', '.join(listed)})")
+        if parts:
+            yield f"Failures of {name}: {'; '.join(parts)}."
 
 
 def _warnings(store: Store) -> Iterator[str]:

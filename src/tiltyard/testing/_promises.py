@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count, cycle, islice
 from numbers import Real
 from pathlib import Path
@@ -24,8 +24,8 @@ from tiltyard.core._family import Family
 from tiltyard.core._picture import render
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
-from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Auditable, Batched, HasFamilies, Options, World
+from tiltyard.core._task import PASSED, Action, Ending, Task, Verdict
+from tiltyard.core._world import Auditable, Batched, HasFamilies, Options, SolvesFromStates, World
 
 Env = gymnasium.Env[Any, Any]
 
@@ -50,11 +50,11 @@ def are_alike(first: Any, second: Any) -> bool:
 class Rollout(NamedTuple):
     actions: list[Action]
     results: list[tuple[Any, ...]]  # of `reset`, and of the first steps
-    ending: dict[str, Any] | None  # the last `info`, if it ended
+    last_info: dict[str, Any] | None  # if it ended
 
     @property
     def passed(self) -> bool:
-        return bool(self.ending and self.ending.get("passed"))
+        return bool(self.last_info and self.last_info.get("passed"))
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,8 @@ class Case:
 
 OTHER_SEEDS = 3
 DRAWN_DIFFICULTIES = (1, 2, 10)
+RANDOM_PREFIXES = 3, 20  # actions
+STATE_BUDGET = 5_000
 NOT_TASKS = ("", "[1, 2", "- 1\n- [2]\n", "42")
 
 
@@ -160,13 +162,32 @@ def environment(case: Case) -> None:
 
 def endings(case: Case) -> None:
     """An episode starts with the task's `labels` in `info`, and ends with `passed` in it."""
-    ending = case.random_rollout.ending
-    require(ending is not None, f"a random episode still runs after {case.max_steps:,} steps")
-    require("passed" in (ending or {}), "the last `info` has no `passed`")
+    last = case.random_rollout.last_info
+    require(last is not None, f"a random episode still runs after {case.max_steps:,} steps")
+    require("passed" in (last or {}), "the last `info` has no `passed`")
     labelled = replace(case.task, labels={"label": "value"})
     with case.make_env(labelled) as env:
         _, info = env.reset(seed=case.seed)
     require(info.get("labels") == labelled.labels, "the first `info` lacks the task's `labels`")
+
+
+def ending_words(case: Case) -> None:
+    """A failure's `ending` is words or an `Ending`, and the same in any slot of a simulator."""
+    rollout = case.random_rollout
+    if rollout.last_info is None or rollout.passed:
+        return
+    said = rollout.last_info.get("ending")
+    require(isinstance(said, str | Ending | None), f"the `ending` is {said!r:.80}")
+    require(str(said) != str(PASSED), "a failed episode ends as `passed`")
+    if isinstance(case.world, Batched):
+        with closing(case.world.make_sim(2, case.options)) as sim:
+            for slot, task in enumerate((case.other, case.task)):
+                sim.load(slot, task, case.seed)
+            for action in rollout.actions:
+                sim.step(sim.stack_actions([sim.plain_action(action)] * 2))
+            own = sim.ending(1)
+        require(isinstance(own, Ending | None), f"`ending` gives {own!r:.80}")
+        require(own is None or str(own) == str(said), f"a slot ends as {own}, and not as {said}")
 
 
 def repeatability(case: Case) -> None:
@@ -244,6 +265,33 @@ def impossibility(case: Case) -> None:
     elif case.verdict.kind == "solvable":
         hurried = case.world.solve(case.task, case.seed, case.options, 1)
         require(hurried.kind != "impossible", "a budget of 1 turns `solvable` into `impossible`")
+
+
+def solving_from_states(case: Case) -> None:
+    """`solve_from` goes on to a pass, and says `impossible` only where there is none."""
+    world = case.world
+    if not isinstance(world, SolvesFromStates):
+        return
+    solve_from = partial(world.solve_from, case.task, case.seed, case.options)
+    kind = solve_from(()).kind
+    require(kind == case.verdict.kind, f"the start is {kind}, but {case.verdict.kind} to `solve`")
+    solved, rollout = case.verdict.solution or (), case.random_rollout
+    winnable = [solved[:taken] for taken in (len(solved) // 2, len(solved) - 1) if taken > 0]
+    for prefix in [*winnable, *(rollout.actions[:taken] for taken in RANDOM_PREFIXES)]:
+        verdict, after = solve_from(prefix, STATE_BUDGET), f"after {len(prefix)} actions"
+        if verdict.kind == "solvable":
+            actions = [*prefix, *json.loads(json.dumps(verdict.solution))]
+            with case.make_env() as env:
+                episode = case.play(env, actions)
+            is_pass = episode.passed and len(episode.actions) == len(actions)
+            require(is_pass, f"the solution {after} does not pass at its last action")
+        if verdict.kind == "solvable" or prefix in winnable:
+            kinds = verdict.kind, solve_from(prefix, 1).kind
+            require("impossible" not in kinds, f"{after} it says `impossible`, yet a pass follows")
+    if rollout.last_info is not None:
+        kind = solve_from(rollout.actions, STATE_BUDGET).kind
+        wanted = "solvable" if rollout.passed else "impossible"
+        require(kind == wanted, f"after an episode's last action it says {kind}, not {wanted}")
 
 
 def instances(case: Case) -> None:
@@ -357,7 +405,8 @@ def _check_draw(case: Case, family: Family, difficulty: int) -> None:
 PROMISES: dict[str, Callable[[Case], None]] = {
     promise.__name__: promise
     for promise in (
-        *(files, bad_files, options, environment, endings, repeatability, copied_states),
+        *(files, bad_files, options, environment, endings, ending_words, repeatability),
+        *(copied_states, solving_from_states),
         *(batches, verdicts, solutions, impossibility, instances, drawings, descriptions),
         *(ablations, audits, families),
     )

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tiltyard.core._sim import Sim as Sim
     from tiltyard.core._sim import Steps as Steps
     from tiltyard.core._source import Source as Source
+    from tiltyard.core._task import Ending as Ending
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
     from tiltyard.core._world import Ablation as Ablation

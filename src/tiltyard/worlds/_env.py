@@ -8,12 +8,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.core._endings import ending_fields, read_ending
 from tiltyard.core._errors import InputError
 from tiltyard.core._picture import render
 from tiltyard.core._registry import load_world
 from tiltyard.core._sim import DIGIT_CONTROLS, Flags, digit_action, plain_entry
-from tiltyard.core._task import Action, Episode, Task
-from tiltyard.core._world import Options, World
+from tiltyard.core._task import Action, Episode, Task, Verdict
+from tiltyard.core._world import Options, SolvesFromStates, World
 from tiltyard.tasks._pool import (
     TaskSampler,
     TaskSource,
@@ -35,7 +36,8 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
 
     `reset(seed=N)` starts the very episode that `tiltyard check --seed N` judges, and
     `reset(options={"task": ...})` picks the task. Each `info` has the task's `labels`, and the last
-    one has `passed`. A subclass names its world, sets its spaces and writes `start` and `advance`.
+    one has `passed`, `ending`, `ending_cause` and `is_fatal`. A subclass names its world, sets its
+    spaces and writes `start` and `advance`.
 
     Args:
         task: A Task, file, template, folder or family; a list of those, which get equal shares
@@ -104,9 +106,32 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         self._actions.append(action)
         self.__reward += reward
         self._has_ended = terminated or truncated
-        if self._has_ended and self.__sampler is not None:
-            self.__sampler.update([self.__episode(passed=bool(info.get("passed")))])
+        if self._has_ended:
+            passed = bool(info.get("passed"))
+            ending = read_ending(info | {"passed": passed}, terminated=terminated)
+            info = info | ending_fields(ending)
+            if self.__sampler is not None:
+                self.__sampler.update([self.__episode(passed=passed)])
         return observation, reward, terminated, truncated, self._info() | info
+
+    def solve(self, budget: int | None = None) -> Verdict:
+        """Search for a pass from the present state, in the time that is left. No step is taken.
+
+        Args:
+            budget: Search nodes, by default as many as the world's prover gives a task.
+
+        Returns:
+            A verdict, whose solution is the actions to take from here.
+
+        Raises:
+            InputError: If steps were taken in a world that has no `solve_from`.
+        """
+        world, actions = self.world, tuple(self._actions)
+        if isinstance(world, SolvesFromStates):
+            return world.solve_from(self.task, self._seed, self.options, actions, budget)
+        if actions:
+            raise InputError(f"the {world.name} world solves only from the start. Call reset.")
+        return world.solve(self.task, self._seed, self.options, budget)
 
     def render(self) -> NDArray[np.uint8] | None:
         if self.render_mode is None:
@@ -156,7 +181,10 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
 
     @abstractmethod
     def advance(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
-        """Take a step, and return what `step` does. The last step's info has `passed`."""
+        """Take a step, and return what `step` does. The last step's info has `passed`.
+
+        After a failure it may have an `ending`: words, or an `Ending`.
+        """
 
     def plain_action(self, action: Any) -> Action:
         """Return the action as plain JSON data, or raise a ValueError."""
@@ -205,6 +233,7 @@ class SimEnv(TaskEnv):
         if terminated or truncated:
             info = {key: plain_entry(column, 0) for key, column in sim.final_infos().items()}
             info["passed"] = steps.passed.item()
+            info["ending"] = None if info["passed"] else sim.ending(0)
         return sim.observe_slot(0), steps.reward.item(), terminated, truncated, info
 
     def plain_action(self, action: Any) -> Action:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
 
+from tiltyard.core._endings import read_ending
 from tiltyard.core._errors import InputError
 from tiltyard.core._sim import Flags, Sim, Steps
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import Action, Ending, Task
 from tiltyard.core._world import Batched, Options, World
 from tiltyard.tasks._pool import TaskSampler, TaskSource, as_sampler, draw_episode
 
@@ -38,6 +39,7 @@ class LoopingSim(Sim):
         self._observations: list[Any] = [None] * size
         self._infos: list[dict[str, Any]] = [{} for _ in range(size)]
         self._is_running = [False] * size
+        self._endings: list[Ending | None] = [None] * size
 
     def load(self, slot: int, task: Task, seed: int) -> None:
         self._is_running[slot] = False
@@ -52,6 +54,7 @@ class LoopingSim(Sim):
                 self._observations[slot], self._infos[slot] = seen, info
                 if terminated or truncated:
                     self._is_running[slot], steps.passed[slot] = False, info["passed"]
+                    self._endings[slot] = read_ending(info, terminated=terminated)
                 steps.reward[slot] = reward
                 steps.terminated[slot], steps.truncated[slot] = terminated, truncated
         return steps
@@ -65,14 +68,17 @@ class LoopingSim(Sim):
         return deepcopy(self._observations[slot])
 
     def get_state(self, slot: int) -> object:
-        return self._bare[slot].get_state(), self._is_running[slot]
+        return self._bare[slot].get_state(), self._is_running[slot], self._endings[slot]
 
     def set_state(self, slot: int, state: Any) -> None:
-        inner, self._is_running[slot] = state
+        inner, self._is_running[slot], self._endings[slot] = state
         self._observations[slot] = self._bare[slot].set_state(inner)
 
     def slot_info(self, slot: int) -> dict[str, Any]:
         return self._infos[slot]
+
+    def ending(self, slot: int) -> Ending | None:
+        return self._endings[slot]
 
     def action_masks(self) -> Flags:
         if hasattr(self._bare[0], "action_masks"):

@@ -11,10 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.core._task import Ending
 from tiltyard.core._world import default_instance_key
 from tiltyard.evaluation._analysis.statistics import Codes, Flags, Rate, pass_rate
 from tiltyard.evaluation._runs.study import SUITE_LABEL
-from tiltyard.evaluation._store.records import Proof
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
 
 VERDICTS = ("solvable", "impossible", "unknown")
@@ -101,6 +102,7 @@ class Outcomes:
     entries: list[str]
     instances: list[str]
     worlds: list[str]
+    endings: list[Ending | None]
     refuted: int  # instances that the prover called impossible, and an agent passed
     agent: Codes
     entry: Codes
@@ -110,6 +112,7 @@ class Outcomes:
     unit: Codes  # of the statistics: see `Units`
     number: Codes
     seed: Codes
+    ending: Codes
     verdict: Codes  # an index into VERDICTS
     passed: Flags
     played: Flags  # false if something other than the agent failed
@@ -131,6 +134,7 @@ class Outcomes:
             homes.append(worlds.setdefault(listed.world, len(worlds)))
             tasks.append(task_ids.setdefault(listed.task_id, len(task_ids)))
         instances: dict[str, int] = {}
+        endings: dict[Ending | None, int] = {}
         codes, measures, errors = array("q"), array("d"), {}
         for row, episode in enumerate(store.episodes(with_actions=False)):
             codes.extend((
@@ -139,6 +143,7 @@ class Outcomes:
                 instances.setdefault(episode.instance, len(instances)),
                 episode.number,
                 episode.seed,
+                endings.setdefault(episode.ending, len(endings)),
                 -1 if episode.passed is None else episode.passed,
             ))  # fmt: skip
             measures.extend(math.nan if x is None else x for x in (episode.reward, episode.steps))
@@ -152,13 +157,14 @@ class Outcomes:
             if proof.instance in instances:
                 verdicts[instances[proof.instance]] = VERDICTS.index(proof.verdict.kind)
                 ruled_out[instances[proof.instance]] = proof.prover_kind == "impossible"
-        agent, entry, instance, number, seed, result = np.asarray(codes).reshape(-1, 6).T
+        agent, entry, instance, number, seed, ending, result = np.asarray(codes).reshape(-1, 7).T
         reward, steps = np.asarray(measures).reshape(-1, 2).T
         return cls(
             agents=list(agents),
             entries=list(entries),
             instances=list(instances),
             worlds=list(worlds),
+            endings=list(endings),
             refuted=refuted,
             agent=agent,
             entry=entry,
@@ -168,6 +174,7 @@ class Outcomes:
             unit=np.array([units[key] for key in instances], dtype=np.int64)[instance],
             number=number,
             seed=seed,
+            ending=ending,
             verdict=verdicts[instance],
             passed=result == 1,
             played=result >= 0,
@@ -181,6 +188,17 @@ class Outcomes:
     def counted(self) -> Flags:
         """Return the episodes of the headline rates. No agent has a say in another's."""
         return self.played & ~self.ruled_out
+
+    def solvable_failures(self) -> Flags:
+        return self.has_verdict("solvable") & self.played & ~self.passed
+
+    def records(self, store: Store, row: int) -> tuple[Entry, EpisodeRecord]:
+        """Return a row's entry and episode, with its actions."""
+        name, agent = self.entries[self.entry[row]], self.agents[self.agent[row]]
+        [episode] = store.episodes(entry=name, agent=agent, number=int(self.number[row]))
+        entry = store.entry(name)
+        assert entry is not None
+        return entry, episode
 
     def has_verdict(self, kind: str) -> Flags:
         return np.asarray(self.verdict == VERDICTS.index(kind))

@@ -12,7 +12,7 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.evaluation._runs.jobs import lint_and_prove
+from tiltyard.evaluation._runs.jobs import features_of, lint_and_prove
 from tiltyard.evaluation._runs.request import Request
 from tiltyard.runtime._database import JobStore
 from tiltyard.tasks._sources import scan
@@ -69,4 +69,5 @@ class _Checker:
             "task_id": task.id,
             "seed": seed,
             "labels": dict(task.labels),
+            "features": features_of(task, seed),
         }

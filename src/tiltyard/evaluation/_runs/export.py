@@ -10,6 +10,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from tiltyard.core._csv import safe_cell
+from tiltyard.core._endings import ending_fields
 from tiltyard.core._errors import InputError
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
 from tiltyard.evaluation._store.matches import ContestStore
@@ -22,15 +23,18 @@ EPISODE_COLUMNS = (
     *("task", "path", "world", "agent", "seed", "verdict", "passed", "reward", "steps", "error"),
     *("episode", "task_id", "origin"),
 )
+ENDING_COLUMNS = tuple(ending_fields(None))
 MATCH_COLUMNS = ("match", "round", "seat", "teammates", "opponents", "fitness")
 STEP_COLUMNS = ("task", "path", "world", "agent", "seed", "episode", "step", "action", "reward")
 
 
 def episode_rows(store: Store, folder: Path) -> Iterator[dict[str, Any]]:
-    verdict_of = lru_cache(1024)(lambda instance: store.proof(instance).verdict.kind)
+    proof_of = lru_cache(64)(store.proof)
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name, with_actions=False):
-            yield _episode_row(entry, episode, folder, verdict_of(episode.instance))
+            proof = proof_of(episode.instance)
+            row = _episode_row(entry, episode, folder, proof.verdict.kind)
+            yield row | ending_fields(episode.ending) | {"features": dict(proof.features)}
 
 
 def participant_rows(store: ContestStore, folder: Path) -> Iterator[dict[str, Any]]:
@@ -58,7 +62,7 @@ def step_rows(store: Store, folder: Path) -> Iterator[dict[str, Any]]:
     replayer, changed = Replayer(store), []
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name):
-            identity = _identify(entry, episode, folder)
+            identity = identify(entry, episode, folder)
             try:
                 steps = _step_rows(replayer, entry, episode)
             except RulesChangedError as error:
@@ -76,12 +80,13 @@ def write_jsonl(rows: Iterable[dict[str, Any]], stream: TextIO) -> None:
 
 
 def write_csv(store: Store, folder: Path, stream: TextIO, *, steps: bool = False) -> None:
-    """Write a column for each field, observed value and label."""
-    fields = STEP_COLUMNS if steps else EPISODE_COLUMNS
+    """Write a column for each field, observed value, label and feature."""
+    fields = STEP_COLUMNS if steps else (*EPISODE_COLUMNS, *ENDING_COLUMNS)
     observed = _observed_columns(store) if steps else []
     labels = list({label: None for entry in store.entries() for label in entry.labels})
-    header = [*fields]
-    for prefix, names in (("observation.", observed), ("label.", labels)):
+    features = [] if steps else sorted({name for _, own, _ in store.features() for name in own})
+    header, measured = [*fields], [f"feature.{name}" for name in features]
+    for prefix, names in (("observation.", observed), ("label.", labels), ("feature.", measured)):
         taken = {*header}
         for name in names:
             while name in taken:
@@ -93,7 +98,8 @@ def write_csv(store: Store, folder: Path, stream: TextIO, *, steps: bool = False
     for row in (step_rows if steps else episode_rows)(store, folder):
         values = _flatten(row.get("observation", {}))
         cells = [row[name] for name in fields] + [values.get(name) for name in observed]
-        writer.writerow(map(_cell, cells + [row["labels"].get(name) for name in labels]))
+        cells += [row["labels"].get(name) for name in labels]
+        writer.writerow(map(_cell, cells + [row["features"].get(name) for name in features]))
 
 
 def write_participants_csv(store: ContestStore, folder: Path, stream: TextIO) -> None:
@@ -110,7 +116,7 @@ def write_participants_csv(store: ContestStore, folder: Path, stream: TextIO) ->
 def _episode_row(
     entry: Entry, episode: EpisodeRecord, folder: Path, verdict: str
 ) -> dict[str, Any]:
-    row = _identify(entry, episode, folder) | {
+    row = identify(entry, episode, folder) | {
         "verdict": verdict,
         "passed": episode.passed,
         "reward": episode.reward,
@@ -122,7 +128,7 @@ def _episode_row(
     return {name: row[name] for name in EPISODE_COLUMNS} | {"labels": dict(entry.labels)}
 
 
-def _identify(entry: Entry, episode: EpisodeRecord, folder: Path) -> dict[str, Any]:
+def identify(entry: Entry, episode: EpisodeRecord, folder: Path) -> dict[str, Any]:
     return {
         "task": entry.name,
         "path": str(folder / entry.path),
@@ -137,7 +143,7 @@ def _step_rows(replayer: Replayer, entry: Entry, episode: EpisodeRecord) -> list
     steps = replayer.steps(replayer.task(entry.task_id), episode) if episode.actions else ()
     return [
         {"step": number, "action": action, "reward": reward, "observation": _small_values(seen)}
-        for number, (action, reward, seen) in enumerate(steps, 1)
+        for number, (action, reward, seen, _) in enumerate(steps, 1)
     ]
 
 

@@ -155,9 +155,7 @@ class RunWorker:
     def _prove(self, job: ProofJob) -> Proof:
         task, seed, options = job.task, job.seed, job.options
         verdict, problems = lint_and_prove(task, seed, options, self.budget, prove=self.prove)
-        features: Mapping[str, float] = {}
-        with suppress(InputError), blaming_the_world(task):
-            features = load_world(task.world).features(task, seed)
+        features = features_of(task, seed)
         # Without the path, since several entries may share the proof.
         warnings = tuple(str(replace(problem, path=None)) for problem in problems)
         return replace(job.blank(), verdict=verdict, warnings=warnings, features=features)
@@ -176,6 +174,13 @@ class RunWorker:
         except (InputError, WorldError) as error:
             return BatchFault(job, str(error))
         return [job.episodes[index].record(results[index]) for index in job.wanted]
+
+
+def features_of(task: Task, seed: int) -> dict[str, float]:
+    """Measure a task. One that its world refuses has no features."""
+    with suppress(InputError), blaming_the_world(task):
+        return load_world(task.world).features(task, seed)
+    return {}
 
 
 def lint_and_prove(

@@ -7,11 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from tiltyard.core._endings import AGENT_ERROR
 from tiltyard.core._errors import InputError
 from tiltyard.core._identity import hash_text
 from tiltyard.core._redaction import redact
 from tiltyard.core._registry import load_world
-from tiltyard.core._task import Action, Task
+from tiltyard.core._task import PASSED, Action, Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.entries import add_entry, entry_task, seed_and_instance
 from tiltyard.evaluation._runs.folder import claim, describe_run
@@ -34,6 +35,7 @@ class Recording:
     actions: tuple[Action, ...] | None  # None if they cannot be replayed
     passed: bool | None  # None if it was not decided
     error: str | None = None  # why not
+    ending: Ending | None = None  # of a failure without an error
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,7 @@ def _enter(
             reward=None,
             steps=None if recording.actions is None else len(recording.actions),
             actions=recording.actions,
+            ending=recording.ending,
             error=recording.error,
         )
 
@@ -120,6 +123,8 @@ def add_given_episode(store: Store, task_id: str, episode: EpisodeRecord) -> Non
         seed, options = episode.seed, episode.options
         blank = Proof(instance=episode.instance, task_id=task_id, seed=seed, options=options)
         store.add_proof(blank, is_final=False)
+    if episode.passed or (episode.error and episode.passed is not None):
+        episode = replace(episode, ending=PASSED if episode.passed else AGENT_ERROR)
     store.add_episode(episode)
 
 

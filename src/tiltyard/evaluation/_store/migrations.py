@@ -2,13 +2,21 @@
 
 import json
 import sqlite3
+from dataclasses import astuple
 
 from tiltyard.agents._naming import migrate_target
+from tiltyard.core._endings import AGENT_ERROR
 from tiltyard.core._redaction import hide_secrets, redact_agent, redact_command
+from tiltyard.core._task import PASSED
 from tiltyard.runtime._database import to_json
 
 # Format 1 had only Mario's tile model.
 MARIO_OPTIONS = {"physics": "tiles", "mode": "small", "seconds": 200}
+# A new store is made with these too, so the two cannot differ.
+ADDED_IN_FORMAT_3 = (
+    "ALTER TABLE episodes ADD COLUMN ending TEXT",
+    "ALTER TABLE episodes ADD COLUMN explanation TEXT",
+)
 
 
 def from_format_1(db: sqlite3.Connection) -> None:
@@ -58,3 +66,12 @@ def from_format_1(db: sqlite3.Connection) -> None:
             world["agents"] = [redact_agent(name) for name in world["agents"]]
     rows = [(to_json(value), key) for key, value in about.items()]
     db.executemany("UPDATE about SET value = ? WHERE key = ?", rows)
+
+
+def from_format_2(db: sqlite3.Connection) -> None:
+    """Add the endings that need no replay. `tiltyard explain` finds the others."""
+    for statement in ADDED_IN_FORMAT_3:
+        db.execute(statement)
+    for ending, condition in (PASSED, "passed"), (AGENT_ERROR, "NOT passed AND error IS NOT NULL"):
+        query = f"UPDATE episodes SET ending = ? WHERE match = '' AND {condition}"
+        db.execute(query, [to_json(astuple(ending))])

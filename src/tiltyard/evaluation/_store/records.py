@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tiltyard.core._task import Action, Verdict, VerdictKind
+from tiltyard.core._task import Action, Ending, Verdict, VerdictKind
 from tiltyard.core._world import Options
 
 NOT_PROVED = Verdict(kind="unknown", reason="The prover has not been run on it.")
@@ -60,6 +60,7 @@ class EpisodeRecord:
     reward: float | None
     steps: int | None  # after an error, the valid actions before it
     actions: tuple[Action, ...] | None  # None for results that were measured elsewhere
+    ending: Ending | None = None  # None if it is unplayed, or its ending was not recorded
     error: str | None = None
     match: str = ""  # shared by the participants of one match; empty for an agent on its own
     seat: int = 0  # the place of the participant's team in its match
@@ -72,6 +73,23 @@ class EpisodeRecord:
     def fitness(self) -> float:
         """The reward as contests count it: lower is better."""
         return 0.0 - (self.reward or 0.0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """Where a failed episode was lost."""
+
+    winnable_until: int  # the most of its actions after which a pass was found
+    rescue: tuple[Action, ...]  # that pass
+    lost_at: int | None  # the fewest after which a pass was proved impossible
+    reason: str  # that proof's; empty if there is none, or the episode simply ended there
+    budget: int | None  # of each search
+    rules: str  # the versions of Tiltyard and the world under which this holds
+    work: int  # what finding it cost, in steps
+
+    @property
+    def is_exact(self) -> bool:
+        return self.lost_at == self.winnable_until + 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

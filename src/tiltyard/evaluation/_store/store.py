@@ -4,7 +4,8 @@ import gzip
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,14 +13,14 @@ from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
-from tiltyard.core._task import Task, Verdict
-from tiltyard.evaluation._store.migrations import from_format_1
-from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Proof
+from tiltyard.core._task import Ending, Task, Verdict
+from tiltyard.evaluation._store.migrations import ADDED_IN_FORMAT_3, from_format_1, from_format_2
+from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Explanation, Proof
 from tiltyard.runtime._database import Database, to_json
 from tiltyard.runtime._output import merge_data_files
 
 FILE_NAME = "results.sqlite"
-FORMAT = 2
+FORMAT = 3
 
 # What a store holds, by the key that its `about` alone has.
 _CONTENTS = {None: "a run of agents on tasks", "game": "a contest's tournament", "probe": "a probe"}
@@ -51,15 +52,20 @@ CREATE TABLE data_files (
     PRIMARY KEY (agent, path)
 );
 CREATE INDEX passes ON episodes (instance, steps, entry, agent, number) WHERE passed;
-"""
+""" + "".join(f"{statement};" for statement in ADDED_IN_FORMAT_3)
 _ENTRY_NAMED = "(SELECT position FROM entries WHERE name = :entry)"
 _AGENT_NAMED = "(SELECT position FROM agents WHERE name = :agent)"
+_THE_EPISODE = f"entry = {_ENTRY_NAMED} AND agent = {_AGENT_NAMED} AND number = :number"
+_OWN_COLUMNS = [n for n in EpisodeRecord.__slots__ if n not in ("entry", "agent", "data_files")]
+_ADD_EPISODE = f"""INSERT INTO episodes (entry, agent, {", ".join(_OWN_COLUMNS)})
+    VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :{", :".join(_OWN_COLUMNS)})"""
 
 
 class Store(Database):
     """Tasks, entries, proofs and episodes. Outside a transaction, each is committed at once."""
 
-    file_name, format, schema, migrations = FILE_NAME, FORMAT, _SCHEMA, {1: from_format_1}
+    file_name, format, schema = FILE_NAME, FORMAT, _SCHEMA
+    migrations: ClassVar = {1: from_format_1, 2: from_format_2}
     application_id = b"TILT"
     written_by = "tiltyard run"
     own_key: ClassVar[str | None] = None  # of _CONTENTS; any class reads, but only its own writes
@@ -144,7 +150,7 @@ class Store(Database):
             f"""
             SELECT entries.name AS entry, agents.name AS agent, number, match, seat,
                 episodes.seed, instance, options, passed, reward, steps, error, terms, timeout_s,
-                {"actions" if with_actions else "NULL"} AS actions
+                ending, {"actions" if with_actions else "NULL"} AS actions
             FROM episodes
             CROSS JOIN entries ON entries.position = episodes.entry
             CROSS JOIN agents ON agents.position = episodes.agent
@@ -174,8 +180,7 @@ class Store(Database):
         return imported + int(about.get("planned", each * (len(about["agents"]) - len(imports))))
 
     def has_episode(self, entry: str, agent: str, number: int) -> bool:
-        query = f"""SELECT count(*) FROM episodes
-            WHERE entry = {_ENTRY_NAMED} AND agent = {_AGENT_NAMED} AND number = :number"""
+        query = f"SELECT count(*) FROM episodes WHERE {_THE_EPISODE}"
         return bool(self._value(query, {"entry": entry, "agent": agent, "number": number}))
 
     def has_final_proof(self, instance: str) -> bool:
@@ -226,11 +231,20 @@ class Store(Database):
             self._write_data_files(episode.agent, dict(merged.items() - known.items()))
         values = {name: getattr(episode, name) for name in EpisodeRecord.__slots__}
         values |= {name: to_json(values[name]) for name in ("options", "actions", "terms")}
+        self._db.execute(_ADD_EPISODE, values | {"ending": _ending_text(episode.ending)})
+
+    def explanation(self, episode: EpisodeRecord) -> Explanation | None:
+        text = self._value(f"SELECT explanation FROM episodes WHERE {_THE_EPISODE}", _key(episode))
+        fields = text and json.loads(text)
+        return Explanation(**fields | {"rescue": tuple(fields["rescue"])}) if fields else None
+
+    def add_explanation(self, episode: EpisodeRecord, explanation: Explanation) -> None:
+        """Add or replace an episode's explanation, with its ending if the store lacks that."""
         self._db.execute(
-            f"""INSERT INTO episodes VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :number, :match,
-                :seat, :seed, :instance, :options, :passed, :reward, :steps, :error, :actions,
-                :terms, :timeout_s)""",
-            values,
+            f"""UPDATE episodes SET explanation = :found, ending = coalesce(ending, :ending)
+            WHERE {_THE_EPISODE}""",
+            _key(episode)
+            | {"found": to_json(asdict(explanation)), "ending": _ending_text(episode.ending)},
         )
 
     def data_files(self, agent: str) -> dict[str, str]:
@@ -332,7 +346,21 @@ def _episode(row: sqlite3.Row) -> EpisodeRecord:
     fields["passed"] = None if row["passed"] is None else bool(row["passed"])
     fields["actions"] = _actions(row["actions"])
     fields["terms"] = row["terms"] and json.loads(row["terms"])
+    fields["ending"] = row["ending"] and _ending(row["ending"])
     return EpisodeRecord(**fields)
+
+
+def _key(episode: EpisodeRecord) -> dict[str, Any]:
+    return {"entry": episode.entry, "agent": episode.agent, "number": episode.number}
+
+
+@lru_cache(1024)
+def _ending(text: str) -> Ending:
+    return Ending(*json.loads(text))
+
+
+def _ending_text(ending: Ending | None) -> str | None:
+    return to_json([ending.cause, ending.is_fatal, ending.detail]) if ending else None
 
 
 def _actions(text: str | None) -> tuple[Any, ...] | None:

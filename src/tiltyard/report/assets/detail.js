@@ -24,6 +24,7 @@ const labelText = (tag) => data.pairs[tag].join("=");
 const distinct = (items) => [...new Set(items)];
 const proofsOf = (rows) => distinct(rows.map((row) => episodes.proof[row]));
 const warningsOf = (rows) => distinct(proofsOf(rows).flatMap((proof) => proofs.warnings[proof] ?? []));
+const failureOf = (row) => (episodes.result[row] === 0 ? data.endings[episodes.ending[row]] : null);
 const isDrawn = (row) => episodes.proof[row] in proofs.drawing;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -35,10 +36,10 @@ function verdictBadge(standing) {
   return element("span", `verdict ${kind}`, STANDING_WORDS[kind] ?? kind);
 }
 
-// All agents' episodes on one seed of an entry: by default, a drawn failure if there is one.
+// All agents' episodes on one seed of an entry: by default, an explained or drawn failure.
 function trialOf(entry, number) {
   const rows = episodesOf(entry);
-  const interest = (row) => 2 * (row in episodes.drawing) + (episodes.result[row] === 0);
+  const interest = (row) => 4 * (row in episodes.rescue) + 2 * (row in episodes.drawing) + (episodes.result[row] === 0);
   const best = rows.reduce((a, b) => (interest(b) > interest(a) ? b : a), rows[0]);
   return rows.filter((row) => episodes.number[row] === (number ?? episodes.number[best]));
 }
@@ -59,7 +60,8 @@ async function drawThumbnail(canvas, entry) {
 function outcomeNotes(row) {
   const [steps, reward] = [episodes.steps[row], episodes.reward[row]];
   const parts = [steps !== null && counted(steps, "step"), reward !== null && `reward ${reward}`];
-  return [...parts, episodes.result[row] === 0 && row in episodes.error && "error"].filter(Boolean);
+  const ending = row in episodes.error ? episodes.result[row] === 0 && "error" : texts[failureOf(row)?.text];
+  return [ending, ...parts].filter(Boolean);
 }
 
 function replayCommand(entry, row) {
@@ -96,7 +98,30 @@ async function episodePanel(entry, row) {
     notes.push(element("small", "", "No replay in this file. If the run has its actions: ", command));
   }
   const proof = await drawingOf(proofs, episodes.proof[row]);
-  return panel(drawing, agentColour(agent), proof, title, ...notes);
+  const rescue = episodes.rescue[row];
+  if (!rescue) return panel(drawing, agentColour(agent), proof, title, ...notes);
+  notes.splice(1, 0, element("small", "lost", whereLost(rescue)));
+  const mark = { frame: rescue.winnableUntil, label: `${data.agents[agent]}: ${whereLost(rescue)}` };
+  return { ...panel(drawing, agentColour(agent), proof, title, ...notes), mark };
+}
+
+function whereLost({ winnableUntil, lostAt, reason }) {
+  const why = texts[reason] ? `: ${texts[reason].replace(/\.$/, "")}` : "";
+  if (lostAt === winnableUntil + 1) return `Lost at step ${lostAt}${why}.`;
+  return `Winnable until step ${winnableUntil}${lostAt === null ? "" : `, and lost by step ${lostAt}${why}`}.`;
+}
+
+async function rescuePanel(row) {
+  const { winnableUntil, drawing: codes } = episodes.rescue[row];
+  const [agent, drawing] = [episodes.agent[row], await loadDrawing(codes)];
+  const title = [element("strong", `agent colour-${agent % 6}`, `Rescue of ${data.agents[agent]}`), element("span", "result passed", "passes")];
+  const note = `The same until step ${winnableUntil} (the ring), then ${counted(drawing.frames - 1 - winnableUntil, "step")} by the prover.`;
+  return { ...panel(drawing, agentColour(agent), null, title, element("small", "", note)), mark: { frame: winnableUntil } };
+}
+
+// A failure and its rescue stay side by side.
+async function episodePanels(entry, row) {
+  return Promise.all([episodePanel(entry, row), ...(row in episodes.rescue ? [rescuePanel(row)] : [])]);
 }
 
 function facts(entry, rows) {
@@ -118,9 +143,9 @@ let latestOpening = 0;
 async function openDetail(entry, number) {
   const opening = ++latestOpening;
   const rows = trialOf(entry, number);
-  const panels = await Promise.all([
-    ...proofsOf(rows).map(proofPanel),
-    ...rows.map((row) => episodePanel(entry, row)),
+  const groups = await Promise.all([
+    ...proofsOf(rows).map(async (proof) => [await proofPanel(proof)]),
+    ...rows.map((row) => episodePanels(entry, row)),
   ]);
   if (opening !== latestOpening) return;
 
@@ -130,12 +155,13 @@ async function openDetail(entry, number) {
   chooser.parentElement.hidden = numbers.length < 2;
   chooser.onchange = () => openDetail(entry, Number(chooser.value));
   dialog.querySelector("h3").textContent = entries.name[entry];
-  dialog.querySelector(".panels").replaceChildren(...panels.map(({ figure }) => figure));
+  const figures = groups.map((group) => group.map(({ figure }) => figure));
+  dialog.querySelector(".panels").replaceChildren(...figures.map((own) => (own[1] ? element("div", "rescued", ...own) : own[0])));
   dialog.querySelector(".facts").replaceChildren(...facts(entry, rows));
 
   player?.pause();
   const controls = dialog.querySelector(".controls");
-  const drawn = panels.filter(({ drawing }) => drawing);
+  const drawn = groups.flat().filter(({ drawing }) => drawing);
   controls.hidden = true;
   player = drawn.length ? new Player(controls, drawn) : null;
   if (dialog.open) return;

@@ -97,6 +97,19 @@ class Picture {
     pen.restore();
   }
 
+  // A ring around where the players stood in a frame.
+  ring(frame, colour) {
+    const { pen, trailWidth } = this;
+    for (const { x, y } of this.drawing.figures.filter((figure) => figure.isPlayer)) {
+      const i = Math.min(frame, x.length - 1);
+      pen.beginPath();
+      pen.arc(x[i], y[i], Math.max(2.5 * trailWidth, this.drawing.width / 45), 0, 2 * Math.PI);
+      for (const [strokeStyle, width] of [[HALO_COLOUR, 110], [colour, 200]]) {
+        Object.assign(pen, { strokeStyle, lineWidth: this.drawing.width / width }).stroke();
+      }
+    }
+  }
+
   figures(frame) {
     const { pen } = this;
     for (const figure of this.drawing.figures) {
@@ -161,7 +174,7 @@ class Stepper {
 }
 
 // Plays several panels on one clock. A panel has a canvas, a drawing, a colour, and perhaps the
-// drawing of a proof, whose path it shows under its own.
+// drawing of a proof, whose path it shows under its own, and a mark: a frame, with words for it.
 class Player extends Stepper {
   constructor(controls, panels) {
     const pictures = panels.map(({ canvas, drawing }) => new Picture(canvas, drawing, 360));
@@ -173,14 +186,29 @@ class Player extends Stepper {
     });
     controls.hidden = end === 0;
     this.reset(Math.ceil(end / tick - 1e-6) || 0, 0);
+    const marked = panels.filter(({ mark }) => mark?.label);
+    controls.querySelector(".marks")?.replaceChildren(...marked.map((panel) => this.markButton(panel)));
+  }
+
+  markButton({ drawing, colour, mark }) {
+    const step = Math.round((mark.frame * drawing.frameSeconds) / this.frameSeconds);
+    const button = Object.assign(element("button", "mark"), { type: "button", title: mark.label, ariaLabel: mark.label });
+    button.style.left = `${(100 * step) / this.last}%`;
+    button.style.setProperty("--colour", colour);
+    button.onclick = () => {
+      this.pause();
+      this.show(step);
+    };
+    return button;
   }
 }
 
-function paintPanel(picture, { drawing, colour, proof }, time) {
+function paintPanel(picture, { drawing, colour, proof, mark }, time) {
   const frame = Math.floor(time / drawing.frameSeconds + 1e-6);
   picture.scenery();
   picture.path(drawing, colour, { opacity: 0.4 });
   if (proof) picture.path(proof, PROOF_COLOUR, { dashed: true, opacity: 0.8 });
   picture.path(drawing, colour, { frame });
   picture.figures(frame);
+  if (mark) picture.ring(mark.frame, colour);
 }

@@ -2,7 +2,7 @@
 
 const PAGE_ROWS = 20;
 const MAX_CHOICES = 500; // in a menu; the search box reaches the rest
-const ENDINGS = ["all fail", "all pass"]; // by the codes of _agents.py
+const AGREEMENTS = ["all fail", "all pass"]; // by the codes of _agents.py
 
 const form = document.getElementById("filters");
 const fields = form.elements;
@@ -34,7 +34,7 @@ function choose(menu, code, text) {
   if (menu.selectedIndex < 0) menu.add(new Option(text, code, false, true));
 }
 
-// Each word must occur in the name, a label, a reason, a warning or an error.
+// Each word must occur in the name, a label, a reason, a warning, an ending or an error.
 function wordTest(word) {
   const has = (text) => text.toLowerCase().includes(word);
   const inTag = data.pairs.map((_, tag) => has(labelText(tag)));
@@ -44,7 +44,7 @@ function wordTest(word) {
     return episodesOf(entry).some((row) => {
       const proof = episodes.proof[row];
       const warned = proofs.warnings[proof]?.some((text) => inText[text]);
-      return warned || inText[proofs.reason[proof]] || inText[episodes.error[row]];
+      return warned || inText[proofs.reason[proof]] || inText[episodes.error[row]] || inText[failureOf(row)?.text];
     });
   };
 }
@@ -55,21 +55,24 @@ function passRate(entry, agent) {
   return results.length ? results.reduce((a, b) => a + b) / results.length : -1;
 }
 
-const endingOf = (entry) => ENDINGS[entries.ending[entry]];
+const agreementOf = (entry) => AGREEMENTS[entries.agreement[entry]];
 const ACROSS_AGENTS = {
   split: (entry) => distinct(data.agents.map((_, a) => passRate(entry, a)).filter((rate) => rate >= 0)).length > 1,
-  alike: endingOf,
-  allPass: (entry) => endingOf(entry) === "all pass",
-  allFail: (entry) => endingOf(entry) === "all fail",
+  alike: agreementOf,
+  allPass: (entry) => agreementOf(entry) === "all pass",
+  allFail: (entry) => agreementOf(entry) === "all fail",
 };
 
 function activeTests() {
   const chosen = (name) => (fields[name].value === "" ? null : Number(fields[name].value));
   const [verdict, agent, source, label, value] = ["verdict", "agent", "source", "label", "value"].map(chosen);
   const across = ACROSS_AGENTS[fields.result.value];
-  const result = across ? null : chosen("result");
+  const [needsRescue, cause] = [fields.result.value === "explained", causes[fields.ending.value]];
+  const result = across ? null : needsRescue ? 0 : chosen("result");
   const isWanted = (row) =>
     (agent === null || episodes.agent[row] === agent) &&
+    (!needsRescue || row in episodes.rescue) &&
+    (cause === undefined || failureOf(row)?.cause === cause) &&
     (result === null || (result < 0 ? row in episodes.error : episodes.result[row] === result));
 
   const tests = [];
@@ -80,7 +83,7 @@ function activeTests() {
     tests.push((entry) => tagsOf(entry).some((tag) => data.pairs[tag][0] === labelNames[label]));
   }
   if (across) tests.push(across);
-  if (result !== null || agent !== null) tests.push((entry) => episodesOf(entry).some(isWanted));
+  if (result !== null || agent !== null || cause !== undefined) tests.push((entry) => episodesOf(entry).some(isWanted));
   const words = fields.search.value.toLowerCase().split(/\s+/).filter(Boolean);
   return [...tests, ...words.map(wordTest)];
 }
@@ -132,8 +135,8 @@ function taskRow(entry) {
   const name = element("button", "name", entries.name[entry]);
   const labels = element("small", "clamped", tagsOf(entry).map(labelText).join(" · "));
   const verdict = element("td", "why", verdictBadge(entries.standing[entry]));
-  if (endingOf(entry)) {
-    const mark = verdict.appendChild(element("span", "tag alike", endingOf(entry)));
+  if (agreementOf(entry)) {
+    const mark = verdict.appendChild(element("span", "tag alike", agreementOf(entry)));
     mark.title = "This task tells no agents apart.";
   }
   if (rows.length) {
@@ -166,9 +169,10 @@ function showPage(number) {
   document.getElementById("next").disabled = start + PAGE_ROWS >= matching.length;
 }
 
-function showTasksWith({ source, label, value, result }) {
+function showTasksWith({ source, label, value, result, ending }) {
   form.reset();
   fields.result.value = result ?? "";
+  if (ending !== undefined) choose(fields.ending, causes.indexOf(ending), ending);
   if (source !== undefined) choose(fields.source, data.sources.indexOf(source), source);
   if (label !== undefined) choose(fields.label, labelNames.indexOf(label), label);
   fillValues();
@@ -178,9 +182,10 @@ function showTasksWith({ source, label, value, result }) {
 }
 
 const labelNames = distinct(data.pairs.map(([name]) => name)).sort(byText);
+const causes = distinct(episodes.ending.map((_, row) => failureOf(row)?.cause)).filter(Boolean).sort(byText);
 const standings = distinct(entries.standing).sort().map((code) => [code, verdictBadge(code).textContent]);
 fillMenu(fields.verdict, standings);
-for (const [name, texts] of Object.entries({ agent: data.agents, source: data.sources, label: labelNames })) {
+for (const [name, texts] of Object.entries({ ending: causes, agent: data.agents, source: data.sources, label: labelNames })) {
   fillMenu(fields[name], [...texts.entries()]);
   fields[name].parentElement.hidden = texts.length < (name === "label" ? 1 : 2);
 }

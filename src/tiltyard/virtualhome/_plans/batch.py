@@ -13,6 +13,7 @@ from tiltyard.api._execute import record_run
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._identity import hash_text
 from tiltyard.core._options import Choice
+from tiltyard.core._task import OUT_OF_TIME, Ending
 from tiltyard.core._version import __version__
 from tiltyard.evaluation._runs.recorded import MeasureTable, RecordedRequest, Recording
 from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request, as_sources
@@ -174,6 +175,15 @@ def _scored(
             yield from zip(batch, (PlanScore(**fields) for fields in scores), strict=True)
 
 
+def _failure(score: PlanScore) -> Ending:
+    if score.reason == "max_steps":
+        return OUT_OF_TIME
+    if score.executable:
+        return Ending("the plan misses the goal", is_fatal=True)
+    cause = f"the plan cannot be executed ({score.kind})"
+    return Ending(cause, is_fatal=True, detail=(score.message or "").partition("\n")[0])
+
+
 def _recording(plan: PlanRow, score: PlanScore, scorer: PlanScorer) -> Recording:
     task = scorer.task(plan, score)
     passed = score.executable and score.goal_met is not False
@@ -188,5 +198,6 @@ def _recording(plan: PlanRow, score: PlanScore, scorer: PlanScorer) -> Recording
         origin=str(plan.path),
         actions=None if score.actions is None else tuple(score.actions),
         passed=passed,
+        ending=_failure(score) if passed is False else None,
         error=score.message if passed is None or score.kind in INVALID_KINDS else None,
     )

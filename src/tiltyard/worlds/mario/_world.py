@@ -112,6 +112,9 @@ class MarioWorld(BaseWorld):
 
         return {"blind": BlindAgent}
 
+    def is_exact(self, options: Options) -> bool:
+        return not _is_game(options)
+
     def draw(
         self,
         task: Task,

@@ -36,6 +36,9 @@ class ZeldaWorld(DeterministicWorld):
 
         return write_task(task.content)
 
+    def is_exact(self, options: Options) -> bool:
+        return True
+
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         from tiltyard.worlds.zelda._task import ends_of, step_limit
 

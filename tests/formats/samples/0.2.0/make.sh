@@ -4,3 +4,5 @@ tiltyard run suite --agent "steady=cmd:sh inputs/repeat.sh" --agent "quitter=cmd
 tiltyard voxel score inputs/rows.jsonl --builder scripted -o scores --json > printed/scores.jsonl
 tiltyard run inputs/milk.yaml --agent heuristic --agent random --env max_steps=20 -o household --json > printed/household.jsonl
 tiltyard run inputs/door.yaml --agent "steady=cmd:sh inputs/repeat.sh" -o arena --json > printed/arena.jsonl
+tiltyard run inputs/gap.yaml --agent random --episodes 4 --env physics=tiles -o explained
+tiltyard explain explained --json > printed/explained.jsonl

@@ -1,0 +1,1 @@
+"""Finding the step at which a failed episode was lost."""
