@@ -123,3 +123,33 @@ def test_blocks_and_the_goals_that_they_push_stay_within_their_regions():
                 assert_within(reach, play)
                 assert_within_regions(regions, batch.slot_tables(), play)
     assert bounded >= 6
+
+
+def hilly_arena(rng):
+    """A ramp ahead of the agent, and walls and death zones that it might leap."""
+    ramp = item("Ramp", (20, 9), (8, float(rng.choice([0.6, 1.5, 3])), 4), 180)
+    scenery = scatter(rng, 5, ["Wall", "Wall", "DeathZone"], [0.5, 0.75, 1, 1.5, 2], lifts=(0,))
+    return landed((20, 3), ramp, *scenery)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_agent_that_may_not_leap_stays_within_its_smaller_reach(seed):
+    rng = np.random.default_rng(seed)
+    batch = hilly_arena(rng)
+    reach = reach_of(batch, can_leap=False)
+    assert reach.is_fatal.sum() > reach_of(batch).is_fatal.sum()
+    with batch.allowing_leaps(False):
+        for play in wild_plays(batch, rng):
+            assert_within(reach, play)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_reach_from_the_middle_of_a_drive_holds_what_follows(seed):
+    rng = np.random.default_rng(seed)
+    batch = hilly_arena(rng)
+    batch.play([3] * int(rng.integers(5, 30)))
+    while not batch.status()["is_supported"] and not batch.status()["outcome"]:
+        batch.play([0])
+    reach = reach_of(batch)
+    for play in wild_plays(batch, rng):
+        assert_within(reach, play)

@@ -1,6 +1,7 @@
-"""The two baselines of the Animal-AI papers. Both see observations only."""
+"""The two baselines of the Animal-AI papers, and the trivial agents of an audit."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any, ClassVar
 
 import numpy as np
@@ -57,3 +58,35 @@ class HeuristicAgent:
                 self._action = 3 * BACK + {LEFT: RIGHT, RIGHT: LEFT}.get(turn, turn)
                 break
         return self._action
+
+
+class BlindAgent:
+    """Drives on, turns a right angle to the right, and repeats that, whatever it observes."""
+
+    _ROUTINE = (3 * FORWARD,) * 20 + (RIGHT,) * 15
+
+    def __init__(self, observation_space: Any, action_space: Any) -> None:
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._actions = cycle(self._ROUTINE)
+
+    def act(self, observation: Any) -> int:
+        return next(self._actions)
+
+
+class MemorylessAgent:
+    """Drives at a good goal while it sees one, turns on the spot if not, and waits in the dark."""
+
+    # Rays work in a blackout, so a tiny camera tells it when to ignore them.
+    env_options: ClassVar = HeuristicAgent.env_options | {"useCamera": True, "resolution": 4}
+
+    def __init__(self, observation_space: Any, action_space: Any) -> None:
+        self._steering = HeuristicAgent(observation_space, action_space)
+
+    def reset(self, seed: int) -> None:
+        """There is nothing to forget."""
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        self._steering.reset(0)
+        return self._steering.act(observation) if observation["camera"].any() else 0

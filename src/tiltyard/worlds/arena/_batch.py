@@ -1,6 +1,7 @@
 """Arenas side by side, as the simulator, the prover and the pictures all hold them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._blueprint import ArenaPlan, plan_of
+from tiltyard.worlds.arena._blueprint import ArenaPlan
 from tiltyard.worlds.arena._config import Arena
 from tiltyard.worlds.arena._falls import plan_falls
+from tiltyard.worlds.arena._restrictions import plan_without, switched_off
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.records import TABLE_TYPES, Record, States, Table, Tables
 from tiltyard.worlds.arena._rules.stepping import load, restore_state, roll_out
@@ -22,11 +24,16 @@ class ChainLink(NamedTuple):
     task: Task
     seed: int
     number: int
+    without: tuple[str, ...] = ()  # the options that are switched off
 
     @property
     def arena(self) -> Arena:
         arena: Arena = self.task.content.arenas[self.number]
         return arena
+
+    @property
+    def plan(self) -> ArenaPlan:
+        return plan_without(self.task.content.arenas[self.number], self.without)
 
 
 class Snapshot(NamedTuple):
@@ -45,12 +52,17 @@ class Batch:
     @classmethod
     def playing(cls, task: Task, seed: int, options: Options, arena: int = 0) -> "Batch":
         batch = cls(1, options)
-        batch.start(0, ChainLink(task, seed, arena))
+        batch.start(0, ChainLink(task, seed, arena, switched_off(options)))
+        return batch
+
+    @classmethod
+    def resuming(cls, snapshot: Snapshot, options: Options) -> "Batch":
+        batch = cls(1, options)
+        batch.restore(snapshot)
         return batch
 
     def start(self, slot: int, link: ChainLink) -> None:
-        arena = link.arena
-        plan = plan_of(arena)
+        arena, plan = link.arena, link.plan
         if any(map(int.__gt__, plan.sizes, self._room)):
             self._make_room(plan.sizes)
         seed = arena.random_seed or link.seed
@@ -71,7 +83,7 @@ class Batch:
         before = self.status(slot).copy()
         self.start(slot, link._replace(number=link.number + 1))
         status = self.status(slot)
-        for name in ("reward", "health", "collected"):
+        for name in ("reward", "health", "collected", "heat"):
             status[name] = before[name]
         status["earlier_ticks"] = before["earlier_ticks"] + before["tick"]
         return True
@@ -83,7 +95,7 @@ class Batch:
         return self.tables.status[slot, 0]
 
     def plan(self, slot: int = 0) -> ArenaPlan:
-        return plan_of(self.links[slot].arena)
+        return self.links[slot].plan
 
     def slot_tables(self, slot: int = 0) -> Tables:
         """Return one slot's tables, as views cut to the rows in use."""
@@ -131,12 +143,23 @@ class Batch:
             self.continue_chain(0)
         return played
 
+    @contextmanager
+    def allowing_leaps(self, can_leap: bool) -> Iterator[None]:
+        """Forbid leaps in slot 0's arena for a while, unless `can_leap`. It never allows more."""
+        rules = self.tables.rules[0, 0]
+        before = bool(rules["forbids_leaps"])
+        rules["forbids_leaps"] = before or not can_leap
+        try:
+            yield
+        finally:
+            rules["forbids_leaps"] = before
+
     def _has_passed_arena(self, slot: int) -> bool:
         arena, outcome = self.links[slot].arena, self._outcomes[slot, 0]
         if arena.merges_next and (outcome != const.FINISHED or self.status(slot)["health"] <= 0):
             return False
         is_enough = self._rewards[slot, 0] >= arena.least_total - const.REWARD_TOLERANCE
-        return bool(outcome != const.RUNNING and is_enough)
+        return bool(outcome not in (const.RUNNING, const.LEAPT) and is_enough)
 
     def _make_room(self, sizes: Sequence[int]) -> None:
         pairs = zip(sizes, self._room, strict=True)

@@ -219,6 +219,7 @@ class _BlueprintBuilder:
         for row, sibling in zip(rows, siblings, strict=True):
             if sibling.children:
                 row["first"] = self._add_operations(sibling.children, sibling.weights)
+                row["count"] = len(sibling.children)
             elif sibling.item:
                 row |= self._add_spawnable(sibling, sibling.item)
         return first

@@ -8,10 +8,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from tiltyard.core._sim import Columns, Sim, Steps
-from tiltyard.core._task import Task
+from tiltyard.core._task import Ending, Task
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, ChainLink, Snapshot
 from tiltyard.worlds.arena._blueprint import plan_of
+from tiltyard.worlds.arena._endings import ending_of
+from tiltyard.worlds.arena._restrictions import switched_off
 from tiltyard.worlds.arena._rules.camera import render_camera
 from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, FULL_HEALTH, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.rays import RAY, READING_SIZE, cast_rays
@@ -29,9 +31,11 @@ class ArenaSim(Sim):
     `hardTimeLimit` or the cap on its length. `info["zones"]` names the data zones just entered.
     """
 
+    idle_action = 0
+
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
-        self.batch = Batch(size, options)
+        self.batch, self._without = Batch(size, options), switched_off(options)
         self._fan = ray_fan(options["raysPerSide"], options["rayMaxDegrees"])
         boxes = _observation_boxes(options, len(self._fan))
         self._layout = [(key, box.shape, box.dtype) for key, box in boxes.items()]
@@ -44,7 +48,7 @@ class ArenaSim(Sim):
         self._entered: dict[int, list[str]] = {}  # zones, in the last step
 
     def load(self, slot: int, task: Task, seed: int) -> None:
-        self.batch.start(slot, ChainLink(task, seed, 0))
+        self.batch.start(slot, ChainLink(task, seed, 0, self._without))
         self._note_arena(slot)
         self._entered.pop(slot, None)
 
@@ -87,6 +91,13 @@ class ArenaSim(Sim):
 
     def slot_info(self, slot: int) -> dict[str, Any]:
         return {"zones": self._entered[slot]} if slot in self._entered else {}
+
+    def ending(self, slot: int) -> Ending | None:
+        return ending_of(self.batch, slot)
+
+    def describe_action(self, slot: int, action: int) -> str:
+        words = ("", "forward", "back")[action // 3], ("", "right", "left")[action % 3]
+        return "+".join(filter(None, words)) or "brake"
 
     def view(self, slot: int, pixels: int) -> NDArray[np.uint8]:
         images = np.empty((1, pixels, pixels, 3), np.uint8)

@@ -4,9 +4,10 @@ Methods import what needs Numba themselves, so that reading a file stays quick.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from tiltyard.core._agent import Agent
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
 from tiltyard.core._family import Family
@@ -14,7 +15,7 @@ from tiltyard.core._options import Number, Option, Switch
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
-from tiltyard.core._world import Options, Pack
+from tiltyard.core._world import Ablation, Options, Pack
 from tiltyard.core._yaml_writer import write_yaml
 from tiltyard.worlds._base import BaseWorld
 from tiltyard.worlds.arena._reader import read_config
@@ -33,6 +34,8 @@ OPTIONS: dict[str, Option] = {
     "useCamera": Switch(False),
     "resolution": Number(84, 4, 512),
     "grayscale": Switch(False),
+    # Tiltyard's own. An audit switches them off.
+    **dict.fromkeys(("ramps", "blocks", "buttons", "pushing", "leaping"), Switch(True)),
 }
 
 
@@ -61,8 +64,10 @@ class ArenaWorld(BaseWorld):
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         from tiltyard.worlds.arena._batch import Batch
+        from tiltyard.worlds.arena._restrictions import switched_off
 
         digest = hashlib.sha256(f"{options['decisionPeriod']} {options['hardTimeLimit']}".encode())
+        digest.update(" ".join(switched_off(options)).encode())
         for number in range(len(task.content.arenas)):
             digest.update(Batch.playing(task, seed, options, number).layout())
         return f"{task.id}-{digest.hexdigest()[:12]}"
@@ -81,6 +86,35 @@ class ArenaWorld(BaseWorld):
         from tiltyard.worlds.arena._prover.prove import prove
 
         return prove(task, seed, options, budget)
+
+    def solve_from(
+        self,
+        task: Task,
+        seed: int,
+        options: Options,
+        actions: Sequence[Action],
+        budget: int | None = None,
+    ) -> Verdict:
+        from tiltyard.worlds.arena._prover.prove import prove
+
+        return prove(task, seed, options, budget, actions)
+
+    def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
+        from tiltyard.worlds.arena._audit import ablations
+
+        return ablations(task, seed, options)
+
+    def touched(
+        self, task: Task, seed: int, options: Options, actions: Sequence[Action]
+    ) -> list[str]:
+        from tiltyard.worlds.arena._audit import touched
+
+        return touched(task, seed, options, actions)
+
+    def trivial_agents(self, task: Task, options: Options) -> Mapping[str, Callable[..., Agent]]:
+        from tiltyard.worlds.arena._audit import trivial_agents
+
+        return trivial_agents(task, options)
 
     def draw(
         self,

@@ -7,12 +7,13 @@ import numpy as np
 
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._batch import Batch, ChainLink
+from tiltyard.worlds.arena._batch import Batch, Snapshot
 from tiltyard.worlds.arena._prover import rewards
 from tiltyard.worlds.arena._prover.ceiling import EASING_HEIGHT, LONGEST_TICK
+from tiltyard.worlds.arena._prover.footing import is_near
 from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
 from tiltyard.worlds.arena._prover.pushing import find_regions, places_of
-from tiltyard.worlds.arena._prover.reach import Reach, find_reach, is_on_floor
+from tiltyard.worlds.arena._prover.reach import Reach, find_reach, is_hurled, is_on_floor
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, GRAVITY, TICK_S
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
@@ -39,18 +40,32 @@ class Shortfall:
 
 
 def find_shortfall(
-    task: Task, seed: int, options: Options, *, by_reach: bool = True
+    task: Task,
+    seed: int,
+    options: Options,
+    *,
+    by_reach: bool = True,
+    now: Snapshot | None = None,
 ) -> Shortfall | None:
-    """Return the first arena of a chain whose pass mark is surely out of reach."""
-    total, collected = 0.0, 0
-    for number, arena in enumerate(task.content.arenas):
-        needed = arena.least_total - total - 2 * const.REWARD_TOLERANCE
-        sim = Batch.playing(task, seed, options, number).slot_tables()
-        health = 0.0 if number else 1.0  # a later arena of a chain may start with next to none
+    """Return the first arena of a chain whose pass mark is surely out of reach.
+
+    `now` is a state of the running episode, by default its start.
+    """
+    now = now or Batch.playing(task, seed, options).snapshot()
+    status, by_tick = now.state.statuses[0], {**options, "decisionPeriod": 1}
+    total, collected = float(status["reward"]), int(status["collected"])
+    for number in range(now.link.number, len(task.content.arenas)):
+        needed = task.content.arenas[number].least_total - total - 2 * const.REWARD_TOLERANCE
+        if is_present := number == now.link.number:
+            batch, health = Batch.resuming(now, by_tick), status["health"] / const.FULL_HEALTH
+        else:  # a later arena of a chain may start with next to no health
+            batch, health = Batch.playing(task, seed, by_tick, number), 0.0
+        sim = batch.slot_tables()
         sim.status[0]["collected"] = collected
         bound, collected = _bound_by_rewards(sim, health), rewards.fewest_collected(sim)
         if by_reach and bound.reward >= needed:
-            bound = _bound_by_reach(ChainLink(task, seed, number), options, health, needed) or bound
+            by_fall = _bound_by_fall(batch) if is_present else None
+            bound = by_fall or _bound_by_reach(batch, health, needed) or bound
         if bound.reward == -math.inf:
             return Shortfall(number, bound, bound.reward)
         total += bound.reward
@@ -66,31 +81,55 @@ def _bound_by_rewards(sim: Tables, least_health: float) -> Bound:
     goals = sim.things[sim.things["is_placed"] & (sim.things["role"] == const.GOAL)]
     if not any(rewards.best_value(goal) > 0 for goal in goals):
         return Bound(reward, "There is no goal with a reward")
+    if sim.status[0]["tick"]:
+        return Bound(reward, "Even with every goal that is left, there is too little reward")
     return Bound(reward, "Even with every goal collected, there is too little reward")
 
 
-def _bound_by_reach(
-    link: ChainLink, options: Options, health: float, needed: float
-) -> Bound | None:
+def _landing(batch: Batch) -> tuple[Record, Table]:
+    """Return the status and the bodies once the agent has landed, or the arena has ended.
+
+    Until then, nothing that the agent does changes where it goes. The batch steps by ticks.
+    """
+    start = batch.snapshot()
+    states, frame = start.state, 0
+    if not batch.status()["is_supported"]:
+        states = batch.roll_out(np.zeros(MAX_LANDING_TICKS, np.int64))
+        batch.restore(start)
+        landed = np.flatnonzero(states.statuses["is_supported"])
+        frame = int(landed[0]) if len(landed) else -1
+    return states.statuses[frame], states.bodies[frame]
+
+
+def _bound_by_fall(batch: Batch) -> Bound | None:
+    """Return the exact reward of an episode that ends before the agent has landed."""
+    status, _ = _landing(batch)
+    if status["outcome"] == const.RUNNING or batch.links[0].arena.merges_next:
+        return None
+    reward = float(status["reward"] - batch.status()["reward"])
+    reason = "The agent is in the air, where it cannot steer, and the episode ends before it lands"
+    return Bound(-math.inf if status["outcome"] == const.LEAPT else reward, reason)
+
+
+def _bound_by_reach(batch: Batch, health: float, needed: float) -> Bound | None:
     """Bound the reward by where the agent can get. Return None if too much can be moved."""
-    batch = Batch.playing(link.task, link.seed, {**options, "decisionPeriod": 1}, link.number)
-    sim, start = batch.slot_tables(), batch.snapshot()
-    life = rewards.longest_life(sim)
-    future = forecast(start, life)
-    is_foreseen = future.ends_at_rest or len(future.bodies) > life
-    if rewards.has_other_rewards(sim) or not is_foreseen or _goals_meet(sim, future):
+    sim = batch.slot_tables()
+    life, now = rewards.longest_life(sim), int(batch.status()["tick"])
+    if rewards.has_other_rewards(sim):
+        return None
+    future = forecast(batch.snapshot(), life - now)
+    is_foreseen = future.ends_at_rest or len(future.bodies) > life - now
+    if not is_foreseen or _goals_meet(sim, future):
         return None
 
-    # Until it lands, nothing that the agent does changes where it goes.
-    fall = batch.roll_out(np.zeros(MAX_LANDING_TICKS, np.int64))
-    batch.restore(start)
-    frame = int(np.argmax(fall.statuses["is_supported"]))
-    agent, status = fall.bodies[frame, AGENT], fall.statuses[frame]
-    is_untouched = (fall.bodies[frame]["is_present"] == sim.bodies["is_present"]).all()
+    status, bodies = _landing(batch)
+    agent, is_untouched = bodies[AGENT], (bodies["is_present"] == sim.bodies["is_present"]).all()
     if not (status["is_supported"] and is_untouched and status["outcome"] == const.RUNNING):
         return None
+    if is_hurled(agent):
+        return None
 
-    tick = int(status["tick"])
+    tick, can_leap = int(status["tick"]), not sim.rules[0]["forbids_leaps"]
     if is_on_floor(agent):
         tick = max(tick, int(sim.rules[0]["hold_ticks"]))
     scenery, goals = future.scenery.slot_tables(), rewards.goals_of(sim)
@@ -100,12 +139,14 @@ def _bound_by_reach(
         if _is_trap(goal) and _lies_still(future, body, tick + _ticks_apart(agent, future, body))
     ]
     traps = future.bodies[-1, trap_bodies]
-    reach = find_reach(scenery, agent, tick, traps)
-    if _is_unsettled(future, reach):
+    reach = find_reach(scenery, agent, tick, traps, can_leap=can_leap)
+    if _is_unsettled(sim, future, reach):
         return None
     blocks = scenery.parts[scenery.parts["is_present"] & (scenery.parts["body"] != NONE)]
     earliest: dict[int, float]
-    if can_push := any(map(reach.touches, blocks)):
+    # A block that is not even touched can be the ground that makes a flight no leap.
+    is_bridged = not can_leap and reach.can_climb and any(is_near(reach.steps, b) for b in blocks)
+    if can_push := is_bridged or any(map(reach.touches, blocks)):
         # A swinging block can hurl the agent, so neither its speed nor its death is counted on.
         traps = traps[:0]
         reach = find_reach(scenery, agent, tick, traps, is_mortal=False, is_shoved=True)
@@ -131,17 +172,20 @@ def _bound_by_reach(
     if_time_were_free = rewards.most_reward(sim, health, dict.fromkeys(in_reach, 0))
     spare = if_time_were_free - needed
     if spare < 0 or missed == wanted:
-        missed = missed or [body for body in goals if body not in in_reach]
-        reason = _why_unreachable(scenery, reach, future, missed, traps)
+        if not (missed := missed or [body for body in goals if body not in in_reach]):
+            return _bound_by_rewards(sim, health)
+        reason = _why_unreachable(scenery, reach, future, missed, traps, can_leap=can_leap)
         reason += ", and no block can be pushed to it" * can_push
         return Bound(reward, reason, reach, tuple(missed))
-    rules = sim.rules[0]
-    horizon = min(life, rules["hold_ticks"] + spare / max(rules["tick_cost"], 1e-12))
+    tick_cost = max(sim.rules[0]["tick_cost"], 1e-12)
+    horizon = min(life, rewards.last_free_tick(sim) + spare / tick_cost)
     body = max(set(wanted) - set(missed), key=earliest.__getitem__)
+    limit = f"a pass allows {(horizon - now) * TICK_S:.2f} s"
+    if earliest[body] <= horizon:
+        limit = "too little reward is left by then"
     reason = (
         f"The goal at {_place(future.bodies[-1, body])} is too far for the time: getting there "
-        f"takes at least {earliest[body] * TICK_S:.2f} s, and a pass allows "
-        f"{horizon * TICK_S:.2f} s"
+        f"takes at least {(earliest[body] - now) * TICK_S:.2f} s, and {limit}"
     )
     return Bound(reward, reason, reach, (body,), horizon)
 
@@ -152,7 +196,7 @@ def _is_trap(goal: Record) -> bool:
 
 def _lies_still(future: Forecast, body: int, tick: int) -> bool:
     """Tell whether a body stays put from this tick on, a last hair of settling aside."""
-    later = future.bodies[min(tick, len(future.bodies) - 1) :, body]
+    later = future.track_from(body, tick)
     return all(np.ptp(later[axis]) < 0.01 for axis in "xyz")
 
 
@@ -172,16 +216,19 @@ def _goals_meet(sim: Tables, future: Forecast) -> bool:
         own = tracks[:, one, None]
         reach = own["radius"] + tracks["radius"]
         apart = np.hypot(own["x"] - tracks["x"], own["z"] - tracks["z"])
-        is_near = np.hypot(apart, own["y"] - tracks["y"]) < reach + 0.5
-        meets = (is_near & ((apart < reach) | rolls | rolls[one])).any(axis=0)
+        is_close = np.hypot(apart, own["y"] - tracks["y"]) < reach + 0.5
+        meets = (is_close & ((apart < reach) | rolls | rolls[one])).any(axis=0)
         if meets.sum() > 1:  # it meets itself
             return True
     return False
 
 
-def _is_unsettled(future: Forecast, reach: Reach) -> bool:
+def _is_unsettled(sim: Tables, future: Forecast, reach: Reach) -> bool:
     """Tell whether a block moves or rests on a goal, or the agent can get to a falling wall."""
-    scenery = future.scenery.slot_tables()
+    scenery, status = future.scenery.slot_tables(), sim.status[0]
+    longest_drop = scenery.rules[0]["longest_drop"]
+    fall_ticks = math.sqrt(2 * longest_drop / GRAVITY) / TICK_S + 1
+    landing_tick = status["tick"] + fall_ticks - status["fall_ticks"]
     balls = scenery.bodies[AGENT + 1 : scenery.rules[0]["ball_end"]]
     for part in scenery.parts[scenery.parts["is_present"]]:
         if part["body"] != NONE:
@@ -193,11 +240,10 @@ def _is_unsettled(future: Forecast, reach: Reach) -> bool:
             is_moving = not _lies_still(future, part["body"], reach.tick)
             if is_propped or is_moving:
                 return True
-        elif part["drop"]:
+        elif part["drop"] and status["fallen"] < longest_drop:
             x, z = reach.start["x"], reach.start["z"]
             gap_x = max(part["min_x"] - x, x - part["max_x"], 0)
             gap_z = max(part["min_z"] - z, z - part["max_z"], 0)
-            landing_tick = math.sqrt(2 * scenery.rules[0]["longest_drop"] / GRAVITY) / TICK_S + 1
             gap = math.hypot(gap_x, gap_z) - AGENT_RADIUS
             if gap <= 0 or reach.earliest_tick(gap) <= landing_tick:
                 return True
@@ -215,15 +261,25 @@ def _earliest_touch(reach: Reach, future: Forecast, body: int, traps: Table) -> 
         gaps = np.hypot(traps["x"] - x, traps["z"] - z) - traps["radius"] - AGENT_RADIUS
         margin = LONGEST_TICK if (gaps < radius + touch).any() else 0
         distance = min(distance, reach.least_distance(x, y, z, radius + touch + margin))
-    return max(reach.earliest_tick(distance), int(np.argmax(is_low)))
+    return max(reach.earliest_tick(distance), future.first_tick + int(np.argmax(is_low)))
 
 
 def _why_unreachable(
-    scenery: Tables, reach: Reach, future: Forecast, missed: list[int], traps: Table
+    scenery: Tables,
+    reach: Reach,
+    future: Forecast,
+    missed: list[int],
+    traps: Table,
+    *,
+    can_leap: bool,
 ) -> str:
     ball = future.bodies[-1, missed[0]]
     others = f", like {len(missed) - 1} more," if len(missed) > 1 else ""
     goal = f"The goal at {_place(ball)}{others}"
+    if not can_leap:
+        leaping = find_reach(scenery, reach.start, reach.tick, traps)
+        if _earliest_touch(leaping, future, missed[0], traps) < math.inf:
+            return f"{goal} is cut off: no way leads to it without a leap"
     unharmed = find_reach(scenery, reach.start, reach.tick, traps[:0], is_mortal=False)
     if _earliest_touch(unharmed, future, missed[0], traps[:0]) < math.inf:
         return f"{goal} is cut off: every way to it crosses a death zone or a bad goal"

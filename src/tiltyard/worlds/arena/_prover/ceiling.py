@@ -10,7 +10,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from tiltyard.worlds.arena._prover.flood import CELL, CELLS, MIDDLES, Lengths, distance_from_above
+from tiltyard.worlds.arena._prover.flood import (
+    CELL,
+    CELLS,
+    MIDDLES,
+    Lengths,
+    around_point,
+    distance_from_above,
+)
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT_DRAG, AGENT_RADIUS, GRAVITY, SIDE, TICK_S
 from tiltyard.worlds.arena._rules.records import Record
@@ -52,6 +59,26 @@ def leap_ceiling(parts: Iterable[Record]) -> Lengths:
         distance = distance_from_above(part, _SQUARES, _SQUARES) - AGENT_RADIUS - _SQUARE_SLACK
         np.maximum(squares, _height_at(_leap_profile(float(part["max_y"])), distance), out=squares)
     return squares.repeat(_COARSENESS, axis=0).repeat(_COARSENESS, axis=1)
+
+
+def easing_ceiling(agent: Record) -> Lengths:
+    """Return the ceiling of an agent that is on the floor or easing onto it, at any speed."""
+    ceiling = floor_ceiling()
+    if agent["y"] > ON_THE_FLOOR:
+        window, _ = around_point(agent["x"], agent["z"], 2 * EASING_TICKS * LONGEST_TICK)
+        ceiling[window] = AGENT_RADIUS + EASING_HEIGHT
+    return ceiling
+
+
+def flight_ceiling(agent: Record) -> Lengths:
+    """Return the ceiling of an agent's present flight, should it now leave the ground.
+
+    Whatever else it then touches has a ceiling of its own.
+    """
+    speed = math.hypot(agent["vx"], agent["vy"], agent["vz"]) + const.THRUST
+    arc = _arc(agent["y"] - AGENT_RADIUS, speed, max(agent["vy"], 0.0), can_brush=True)
+    distance = np.hypot(_SQUARES[:, None] - agent["x"], _SQUARES - agent["z"]) - _SQUARE_SLACK
+    return _height_at(arc, distance).repeat(_COARSENESS, axis=0).repeat(_COARSENESS, axis=1)
 
 
 def drop_ceiling(platform: Record) -> Lengths:

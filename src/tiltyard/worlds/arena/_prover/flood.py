@@ -20,6 +20,10 @@ Lengths = NDArray[np.floating]
 Window = tuple[slice, slice]
 
 
+def is_level(parts: Table) -> Mask:
+    return np.asarray(~parts["is_wedge"] & (parts["roll_sin"] == 0))
+
+
 def fence_mask(clearance: float) -> Mask:
     """Return the cells that lie wholly within `clearance` of the fence."""
     blocked = np.ones((CELLS, CELLS), np.bool_)

@@ -19,11 +19,15 @@ class Forecast(NamedTuple):
     ends_at_rest: bool
     scenery: Batch  # with walls and blocks where they end up
 
+    def track_from(self, body: int, tick: int) -> Table:
+        """Return a body's states from a tick of the episode on: at least the last."""
+        return self.bodies[min(max(tick - self.first_tick, 0), len(self.bodies) - 1) :, body]
+
 
 def forecast(now: Snapshot, tick_count: int) -> Forecast:
-    scenery = Batch(1, {"decisionPeriod": 1, "hardTimeLimit": False})
-    scenery.restore(now)
+    scenery = Batch.resuming(now, {"decisionPeriod": 1, "hardTimeLimit": False})
     sim = scenery.slot_tables()
+    sim.rules[0]["forbids_leaps"] = False
     sim.bodies[AGENT]["y"], sim.rules[0]["tick_cost"] = _OUT_OF_THE_WAY, 0
     timers = sim.triggers[sim.triggers["cause"] == ON_TIMER]
     tracks = [now.state.bodies]

@@ -12,16 +12,16 @@ import numpy as np
 
 from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
-from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds.arena._batch import Batch, Snapshot
 from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
-from tiltyard.worlds.arena._prover.leaps import can_leave_floor, first_leap
+from tiltyard.worlds.arena._prover.reach import can_leave_floor
 from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.routes import MAX_TARGETS
 from tiltyard.worlds.arena._prover.search import GAVE_UP, SearchConfig
 from tiltyard.worlds.arena._prover.searcher import Searcher, collect_greedily
 from tiltyard.worlds.arena._prover.shorten import shorten
-from tiltyard.worlds.arena._rules.constants import AGENT, FINISHED, FULL_HEALTH, RUNNING
-from tiltyard.worlds.arena._rules.records import NONE, Tables
+from tiltyard.worlds.arena._rules.constants import AGENT, FINISHED, FULL_HEALTH, LEAPT, RUNNING
+from tiltyard.worlds.arena._rules.records import Tables
 
 DEFAULT_BUDGET = 700_000
 _TOPPLING_NOTE = "A wall may topple, and end up elsewhere in Unity."
@@ -47,33 +47,45 @@ SLOW_SEARCHES = (
 )
 
 
-def prove(task: Task, seed: int, options: Options, budget: int | None = None) -> Verdict:
+def prove(
+    task: Task, seed: int, options: Options, budget: int | None = None, prefix: Sequence[int] = ()
+) -> Verdict:
+    """Return the verdict on the state that the actions of `prefix` lead to."""
     budget = DEFAULT_BUDGET if budget is None else budget
-    if any(sim.things["topples"].any() for sim in _arenas(task, seed, options)):
-        return _prove_with_toppling(task, seed, options, budget)
-    if shortfall := find_shortfall(task, seed, options, by_reach=False):
+    batch = Batch.playing(task, seed, options)
+    batch.play(prefix)
+    if batch.has_passed():
+        return Verdict(kind="solvable", reason="The episode has been passed.", solution=())
+    if batch.status()["outcome"] != RUNNING:
+        return Verdict(kind="impossible", reason="The episode has ended without a pass.")
+    now = batch.snapshot()
+    if shortfall := find_shortfall(task, seed, options, by_reach=False, now=now):
         return _impossible(task, shortfall)
-    play = _ChainSolver(task, seed, options, budget)
+    if any(sim.things["topples"].any() for sim in _arenas(now, options)):
+        return _prove_with_toppling(now, options, budget)
+    play = _ChainSolver(now, options, budget)
     if not play.search_quickly():
-        if shortfall := find_shortfall(task, seed, options):
+        if shortfall := find_shortfall(task, seed, options, now=now):
             return _impossible(task, shortfall)
         if not play.search_slowly():
             return _unknown(budget, has_budget_left=play.budget > 0)
-    return _solvable(task, seed, options, play.actions, play.leap)
+    return _solvable(now, options, play.actions, play.leap)
 
 
-def _arenas(task: Task, seed: int, options: Options) -> Iterator[Tables]:
-    for number in range(len(task.content.arenas)):
+def _arenas(now: Snapshot, options: Options) -> Iterator[Tables]:
+    """Yield this arena and the later ones of its chain, as they start."""
+    task, seed, first, _ = now.link
+    for number in range(first, len(task.content.arenas)):
         yield Batch.playing(task, seed, options, number).slot_tables()
 
 
-def _prove_with_toppling(task: Task, seed: int, options: Options, budget: int) -> Verdict:
-    """Use no bound, since the fall is not known to match Unity's. Prefer to let walls land."""
-    patient = _ChainSolver(task, seed, options, budget - budget // 2, awaits_walls=True)
-    hasty = _ChainSolver(task, seed, options, budget // 2)
+def _prove_with_toppling(now: Snapshot, options: Options, budget: int) -> Verdict:
+    """Bound no reach, since the fall is not known to match Unity's. Prefer to let walls land."""
+    patient = _ChainSolver(now, options, budget - budget // 2, awaits_walls=True)
+    hasty = _ChainSolver(now, options, budget // 2)
     for search in (_ChainSolver.search_quickly, _ChainSolver.search_slowly):
         if winner := next(filter(search, (patient, hasty)), None):
-            verdict = _solvable(task, seed, options, winner.actions, winner.leap)
+            verdict = _solvable(now, options, winner.actions, winner.leap)
             return replace(verdict, reason=f"{verdict.reason} {_TOPPLING_NOTE}")
     reason = f"No pass was found within {budget:,} search nodes. {_TOPPLING_NOTE}"
     return Verdict(kind="unknown", reason=reason)
@@ -93,14 +105,15 @@ class _ChainSolver:
     """An episode that grows by one passed arena at a time."""
 
     def __init__(
-        self, task: Task, seed: int, options: Options, budget: int, *, awaits_walls: bool = False
+        self, now: Snapshot, options: Options, budget: int, *, awaits_walls: bool = False
     ) -> None:
         self.actions: list[int] = []
         self.leap: tuple[float, float] | None = None  # the x and z of the first
         self.budget = self._full_budget = budget
         self._awaits_walls = awaits_walls
-        self._avoids_leaps = any(map(can_leave_floor, _arenas(task, seed, options)))
-        self._batch, self._options = Batch.playing(task, seed, options), options
+        self._can_leap = "leaping" not in now.link.without
+        self._avoids_leaps = self._can_leap and any(map(can_leave_floor, _arenas(now, options)))
+        self._batch, self._options = Batch.resuming(now, options), options
         self._searcher: Searcher | None = None
 
     def search_quickly(self) -> bool:
@@ -124,7 +137,7 @@ class _ChainSolver:
 
     def _try_each(self, configs: Sequence[SearchConfig], *, can_leap: bool = True) -> bool:
         """Tell whether these configs take the episode all the way to a pass."""
-        configs = [config._replace(can_leap=can_leap) for config in configs]
+        configs = [config._replace(can_leap=can_leap and self._can_leap) for config in configs]
         while not self._batch.has_passed():
             if not (any(map(self._try, configs)) or self._finish([])):
                 return False
@@ -155,7 +168,8 @@ class _ChainSolver:
         """Stand still while walls topple, unless the arena would end meanwhile."""
         batch, before = self._batch, self._batch.snapshot()
         rules = batch.slot_tables().rules[0]
-        idle = [0] * math.ceil(rules["topple_ticks"] / rules["period"])
+        ticks = rules["topple_ticks"] - batch.status()["fall_ticks"]
+        idle = [0] * math.ceil(ticks / rules["period"])
         batch.roll_out(idle)
         if batch.status()["outcome"] == RUNNING:
             self.actions += idle
@@ -164,7 +178,7 @@ class _ChainSolver:
 
     def _aim_for_later_marks(self) -> None:
         """In a chain, have the search earn what the later arenas cannot make up for."""
-        task, seed, number = self._batch.links[0]
+        task, seed, number, _ = self._batch.links[0]
         needed = -math.inf
         for later in reversed(range(number + 1, len(task.content.arenas))):
             sim = Batch.playing(task, seed, self._options, later).slot_tables()
@@ -195,21 +209,23 @@ class _ChainSolver:
     def _find_leap(self, actions: list[int]) -> tuple[float, float] | None:
         """Return where these actions first leap, if they do."""
         before = self._batch.snapshot()
-        index = first_leap(self._batch.tables, np.array(actions, np.int64))
+        with self._batch.allowing_leaps(False):
+            self._batch.roll_out(actions)
+        has_leapt = self._batch.status()["outcome"] == LEAPT
         agent = self._batch.slot_tables().bodies[AGENT]
         place = float(agent["x"]), float(agent["z"])
         self._batch.restore(before)
-        return None if index == NONE else place
+        return place if has_leapt else None
 
 
 def _solvable(
-    task: Task, seed: int, options: Options, actions: list[int], leap: tuple[float, float] | None
+    now: Snapshot, options: Options, actions: list[int], leap: tuple[float, float] | None
 ) -> Verdict:
-    replay = Batch.playing(task, seed, options)
+    replay = Batch.resuming(now, options)
     replay.play(actions[:-1])
     rules, before = replay.slot_tables().rules[0], replay.status().copy()
     if replay.play(actions[-1:]) != 1 or not replay.has_passed():
-        raise AssertionError(f"the solution found for {task.name} does not replay")
+        raise AssertionError(f"the solution found for {now.link.task.name} does not replay")
     total = float(replay.status()["reward"])
     spare = {"reward": round(max(0.0, total - rules["pass_mark"]), 4)}
     if rules["tick_cost"]:
@@ -237,7 +253,8 @@ def _impossible(task: Task, shortfall: Shortfall) -> Verdict:
         f"and the pass mark is {arenas[shortfall.arena].pass_mark:g}"
     )
     if shortfall.total == -math.inf:
-        limit = "No episode goes on to the next arena"
+        is_last = shortfall.arena == len(arenas) - 1
+        limit = "No episode passes" if is_last else "No episode goes on to the next arena"
     reason = f"{where}{shortfall.bound.reason}. {limit}."
     return Verdict(kind="impossible", reason=reason)
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from tiltyard.worlds.arena._prover import flood as grid
 from tiltyard.worlds.arena._prover.ceiling import ON_THE_FLOOR
-from tiltyard.worlds.arena._prover.flood import CELL, SLACK, Mask
+from tiltyard.worlds.arena._prover.flood import CELL, SLACK, Mask, is_level
 from tiltyard.worlds.arena._prover.forecast import Forecast
-from tiltyard.worlds.arena._prover.reach import FLUSH, Reach, clearance, fixed_solids, is_level
+from tiltyard.worlds.arena._prover.reach import FLUSH, Reach, clearance, fixed_solids
 from tiltyard.worlds.arena._rules.blocks import MAX_BLOCK_OVERLAP
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table
@@ -117,7 +117,7 @@ def _touched(
 
 
 def _stays_on_floor(future: Forecast, body: int, parts: Table | None, tick: int) -> bool:
-    track = future.bodies[min(tick, len(future.bodies) - 1) :, body]
+    track = future.track_from(body, tick)
     if parts is None:
         return bool(not track["changes_size"][0] and (track["y"] < track["radius"] + 0.03).all())
     return bool(np.ptp(track["y"]) < 0.01 and (parts["min_y"] < 0.01).all())

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from tiltyard.worlds.arena._prover import ceiling as ceilings
 from tiltyard.worlds.arena._prover import flood as grid
 from tiltyard.worlds.arena._prover.ceiling import EASING_HEIGHT, LONGEST_TICK, ON_THE_FLOOR
-from tiltyard.worlds.arena._prover.flood import CELL, CELLS, MIDDLES, SLACK, Lengths, Mask
+from tiltyard.worlds.arena._prover.flood import CELL, CELLS, MIDDLES, SLACK, Lengths, Mask, is_level
+from tiltyard.worlds.arena._prover.footing import Footing
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, SIDE
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
@@ -102,16 +103,27 @@ class Reach:
 
 def is_on_floor(agent: Record) -> bool:
     """Tell whether the agent has come straight down onto the floor."""
-    return bool(agent["y"] < AGENT_RADIUS + EASING_HEIGHT and agent["vx"] == agent["vz"] == 0)
+    is_straight_down = agent["vx"] == agent["vz"] == 0 >= agent["vy"]
+    return bool(agent["y"] < AGENT_RADIUS + EASING_HEIGHT and is_straight_down)
+
+
+def can_leave_floor(sim: Tables) -> bool:
+    """Tell whether the agent starts on something, or the arena has anything to drive up."""
+    solids = sim.parts[: sim.rules[0]["solid_count"]]
+    solids = solids[sim.things["is_placed"][solids["thing"]]]
+    is_low = 2 * solids["half_y"] < AGENT_RADIUS
+    is_raised = sim.bodies[const.AGENT]["y"] > 0.6
+    return bool(len(solids) and (is_raised or (~is_level(solids) | is_low).any()))
+
+
+def is_hurled(agent: Record) -> bool:
+    """Tell whether a block has made the agent faster than thrust and ramps can."""
+    return bool(math.hypot(agent["vx"], agent["vy"], agent["vz"]) > ceilings.TOP_SPEED)
 
 
 def fixed_solids(sim: Tables) -> Table:
     solids = sim.parts[: sim.rules[0]["solid_count"]]
     return solids[solids["is_present"] & (solids["body"] == NONE)]
-
-
-def is_level(parts: Table) -> Mask:
-    return np.asarray(~parts["is_wedge"] & (parts["roll_sin"] == 0))
 
 
 def clearance(radius: float, substep: float) -> float:
@@ -127,8 +139,9 @@ def find_reach(
     *,
     is_mortal: bool = True,
     is_shoved: bool = False,
+    can_leap: bool = True,
 ) -> Reach:
-    """Flood from an agent that has just landed, as if there were no blocks.
+    """Flood from an agent that is on the ground, as if there were no blocks.
 
     `traps` are still balls that end the episode. `is_shoved` allows for the longer substeps of
     an agent that blocks push.
@@ -140,19 +153,23 @@ def find_reach(
     nearest = clearance(AGENT_RADIUS - const.MAX_OVERLAP, substep) - 0.001
     leaps, drop = _first_ceilings(solids, agent)
     unused = np.ones(len(solids), np.bool_)
+    footing = None if can_leap else Footing(solids, zones, agent)
     while True:
         ceiling = np.maximum(leaps, drop)
         blocked = grid.fence_mask(nearest) | _near_boxes(solids[is_level(solids)], nearest, ceiling)
         # For its first ticks the agent may still be easing onto the floor, but it is slow then.
         is_fatal = _near_boxes(zones, AGENT_RADIUS - 0.001, ceiling)
-        if len(zones) + len(traps):
+        if is_limited := footing is not None and ceiling.max() > ON_THE_FLOOR:
+            is_fatal |= footing.needs_leap()
+        if len(zones) + len(traps) or is_limited:
             # Death is judged once a tick, so a path can clip the rim of what is deadly.
             is_deadly = is_fatal | _near_balls(traps, ceiling)
             blocked |= grid.erode(blocked | is_deadly, LONGEST_TICK / 2)
         steps = grid.flood(blocked, agent["x"], agent["z"])
         reach = Reach(steps, ceiling, is_fatal, agent, tick, bool(leaps.max() == ON_THE_FLOOR))
         lifts = [i for i in np.flatnonzero(unused) if _can_lift(solids[i], reach, leaps)]
-        if not lifts:
+        has_new_footing = footing is not None and footing.extend(steps)
+        if not (lifts or has_new_footing):
             return reach
         leaps = np.maximum(leaps, ceilings.leap_ceiling(solids[lifts]))
         unused[lifts] = False
@@ -170,6 +187,8 @@ def _first_ceilings(solids: Table, agent: Record) -> tuple[Lengths, Lengths]:
     floor = ceilings.floor_ceiling()
     if is_on_floor(agent):
         return floor, floor
+    if agent["y"] < AGENT_RADIUS + EASING_HEIGHT and agent["vy"] <= 0:
+        return ceilings.easing_ceiling(agent), floor
     for index, part in enumerate(solids):
         if _is_starting_platform(part, agent):
             drop = ceilings.drop_ceiling(part)
@@ -177,10 +196,7 @@ def _first_ceilings(solids: Table, agent: Record) -> tuple[Lengths, Lengths]:
             flight = Reach(in_flight, drop, np.zeros(drop.shape, np.bool_), agent, 0)
             if not any(map(flight.touches, np.delete(solids, index))):
                 return floor, drop
-    underfoot = np.zeros(1, solids.dtype)  # a point
-    underfoot["x"], underfoot["z"], underfoot["cos"] = agent["x"], agent["z"], 1
-    underfoot["max_y"] = agent["y"] - AGENT_RADIUS
-    return ceilings.leap_ceiling(underfoot), floor
+    return ceilings.flight_ceiling(agent), floor
 
 
 def _is_starting_platform(part: Record, agent: Record) -> bool:
@@ -188,7 +204,8 @@ def _is_starting_platform(part: Record, agent: Record) -> bool:
     is_square = is_level(part) and abs(part["cos"] * part["sin"]) < 1e-9 and part["min_y"] < 0.1
     is_over = all(part[f"min_{k}"] <= agent[k] <= part[f"max_{k}"] for k in "xz")
     is_on_top = abs(agent["y"] - AGENT_RADIUS - part["max_y"]) <= EASING_HEIGHT
-    return bool(is_square and is_over and is_on_top and agent["vx"] == agent["vz"] == 0)
+    is_at_rest = agent["vx"] == agent["vz"] == 0 >= agent["vy"]
+    return bool(is_square and is_over and is_on_top and is_at_rest)
 
 
 def _near_boxes(boxes: Table, radius: float, ceiling: Lengths) -> Mask:

@@ -11,7 +11,6 @@ import numpy as np
 from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds._heap import pop_min, push
 from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, locate
-from tiltyard.worlds.arena._prover.leaps import step_unless_leaping
 from tiltyard.worlds.arena._prover.terrain import Terrain, centre_at
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, AGENT, AGENT_RADIUS, GRAVITY, SIDE
@@ -183,7 +182,7 @@ def a_star(
                 break
             parent, action = divmod(tree.heap[0].value, ACTION_COUNT)
             size = pop_min(tree.heap, size)
-            leg = _play(sim, tree, legs, parent, action, hold, True)
+            leg = _play(sim, tree, legs, parent, action, hold)
             tree.nodes[node].parent, tree.nodes[node].action = parent, action
         tree.nodes[node].leg = leg
         save_state(sim, tree.states, node)
@@ -198,9 +197,7 @@ def a_star(
             next_wait = effort + (sim.status[0].tick - tick) // 4
         for action in range(ACTION_COUNT if leg < len(legs) else 0):
             effort += 1
-            reached = _play(sim, tree, legs, node, action, hold, config.can_leap)
-            if reached == NONE:
-                continue
+            reached = _play(sim, tree, legs, node, action, hold)
             if has_passed(sim):
                 tree.nodes[node + 1].parent, tree.nodes[node + 1].action = node, action
                 return PASSED, node + 1, effort
@@ -211,14 +208,11 @@ def a_star(
 
 
 @inner_kernel
-def _play(
-    sim: Tables, tree: SearchTree, legs: Table, node: int, action: int, hold: int, can_leap: bool
-) -> int:
-    """Hold an action from a stored state. Return the leg then come to, or NONE for a leap."""
+def _play(sim: Tables, tree: SearchTree, legs: Table, node: int, action: int, hold: int) -> int:
+    """Hold an action from a stored state. Return the leg then come to."""
     restore_state(sim, tree.states, node)
     for _ in range(hold):
-        if not step_unless_leaping(sim, action, can_leap):
-            return NONE
+        step(sim, action)
     return _advance(sim, legs, tree.nodes[node].leg)
 
 

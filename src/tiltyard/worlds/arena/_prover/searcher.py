@@ -30,7 +30,8 @@ class Searcher:
 
     def __init__(self, batch: Batch) -> None:
         self._batch, self._now = batch, batch.snapshot()
-        self._future = forecast(self._now, longest_life(batch.slot_tables()))
+        ticks_left = longest_life(batch.slot_tables()) - int(batch.status()["tick"])
+        self._future = forecast(self._now, ticks_left)
         self.node_cost = _node_cost(batch.slot_tables(), self._future)
         self._planners: dict[tuple[float, bool, bool, bool], RoutePlanner] = {}
 
@@ -60,7 +61,8 @@ class Searcher:
         hold = max(1, round(config.hold_ticks / self._batch.slot_tables().rules[0]["period"]))
         tree = self._empty_tree(config.nodes // self.node_cost)
         tables, terrain = self._batch.tables, self.planner(config).navigator.terrain
-        result, node, effort = search.a_star(tables, terrain, legs, fields, config, hold, tree)
+        with self._batch.allowing_leaps(config.can_leap):
+            result, node, effort = search.a_star(tables, terrain, legs, fields, config, hold, tree)
         self._batch.restore(self._now)
         actions: list[int] = []
         while node:

@@ -10,7 +10,6 @@ import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.worlds.arena._batch import Batch
-from tiltyard.worlds.arena._prover.leaps import step_unless_leaping
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT, BACK, FORWARD, LEFT, RIGHT, STAY, STRAIGHT
 from tiltyard.worlds.arena._rules.records import NONE, Record, States, Table, Tables
@@ -42,7 +41,8 @@ def shorten(batch: Batch, actions: list[int], node_cost: int, *, can_leap: bool)
     if not len(trials):
         return actions
     best, states = np.array(actions, np.int64), batch.empty_states(len(actions) + 1)
-    count = _climb(batch.tables, best, np.empty_like(best), states, trials, can_leap)
+    with batch.allowing_leaps(can_leap):
+        count = _climb(batch.tables, best, np.empty_like(best), states, trials)
     batch.restore(now)
     return list(best[:count].tolist())
 
@@ -62,16 +62,14 @@ def _draw_trials(count: int) -> Table:
 
 
 @kernel
-def _climb(
-    batch: Tables, best: Table, tried: Table, states: States, trials: Table, can_leap: bool
-) -> int:
+def _climb(batch: Tables, best: Table, tried: Table, states: States, trials: Table) -> int:
     """Improve `best` in place. Return its length. `states` follow it, one before each action."""
     sim, count = tables_at(batch, 0), len(best)
     _record(sim, best, states, 0, count)
     for trial in trials:
         start = int(trial.start * count)
         restore_state(sim, states, start)
-        end = _pursue(sim, tried, states, start, count, trial, can_leap)
+        end = _pursue(sim, tried, states, start, count, trial)
         status, rival = sim.status[0], states.statuses[count]
         if status.outcome == rival.outcome and status.reward >= rival.reward and end != NONE:
             for index in range(start, end):
@@ -92,7 +90,7 @@ def _record(sim: Tables, actions: Table, states: States, start: int, end: int) -
 
 @inner_kernel
 def _pursue(
-    sim: Tables, actions: Table, path: States, start: int, count: int, trial: Record, can_leap: bool
+    sim: Tables, actions: Table, path: States, start: int, count: int, trial: Record
 ) -> int:
     """Steer along a path, taking the goals that it takes. Return the steps in all, or NONE."""
     agent, ahead = sim.bodies[AGENT], start
@@ -113,8 +111,7 @@ def _pursue(
         if is_early:
             aim = Vec(aim.x + trial.east, aim.y, aim.z + trial.north)
         actions[index] = _steer(agent, aim, trial, sim.rules[0].period)
-        if not step_unless_leaping(sim, actions[index], can_leap):
-            break
+        step(sim, actions[index])
         if sim.status[0].outcome != const.RUNNING:
             return index + 1
     return NONE

@@ -42,6 +42,10 @@ MAX_OVERLAP = 0.005  # between the agent and a fixed solid
 MAX_STRETCH = 1.03  # how much contacts can lengthen a move, beside MAX_OVERLAP
 MAX_RISE_SPEED = 9.0  # above what ramps give: the best single one gives 7.6
 
+# What tells a leap from driving. The bounds for an arena without leaps rest on these.
+PROBE_RADIUS = 0.49  # it meets any edge that can carry the agent, and no wall beside it
+FLYING_HEIGHT = 0.7  # of the agent's centre above the ground
+
 STAY, FORWARD, BACK = range(3)
 STRAIGHT, RIGHT, LEFT = range(3)
 ACTION_COUNT = 9  # 3 x move + turn
@@ -61,7 +65,8 @@ ON_ENTRY, ON_TOUCH, ON_TIMER = range(3)
 # Operations. With EMIT a spawner counts a goal, which SPAWN lets out then or later.
 NOTHING, END, GRANT, GRANT_PER_TICK, FREEZE, TOGGLE, SPAWN, PICK_ONE, LIMIT, EMIT = range(10)
 # How an episode stands. Only FINISHED, by a goal or a zone, can lead on to a merged arena.
-RUNNING, FINISHED, EXHAUSTED, CUT_OFF = range(4)
+# LEAPT, where leaps are forbidden, never passes.
+RUNNING, FINISHED, EXHAUSTED, CUT_OFF, LEAPT = range(5)
 
 
 class Tag(IntEnum):

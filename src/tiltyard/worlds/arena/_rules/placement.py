@@ -23,9 +23,7 @@ def place_things(sim: Tables, wanted: Table) -> None:
     """Fill `sim.things` from a blueprint's, and give those that find room their parts."""
     rules = sim.rules[0]
     copy_rows(wanted, sim.things)
-    for part in sim.parts[: rules.part_count]:
-        part.is_present = False
-        geometry.update_bounds(part)
+    _hide(sim.parts[: rules.part_count])
     agent = wanted[int(uniform(sim.status[0], 0.0, float(rules.agent_choices)))]
     if not rules.places_agent_last:
         _place(sim, AGENT, agent, TRIES)
@@ -34,6 +32,17 @@ def place_things(sim: Tables, wanted: Table) -> None:
     if rules.places_agent_last:
         _place(sim, AGENT, agent, AGENT_TRIES)
     sim.things[AGENT].is_placed = True  # if it has no room, it is lifted clear later
+    for thing in sim.things[: rules.thing_count]:
+        if thing.is_removed:
+            thing.is_placed = False
+            _hide(sim.parts[thing.first_part : thing.part_end])
+
+
+@inner_kernel
+def _hide(parts: Table) -> None:
+    for part in parts:
+        part.is_present = False
+        geometry.update_bounds(part)
 
 
 @inner_kernel

@@ -17,21 +17,23 @@ RULES = record(
     whole="""period limit_ticks last_tick hold_ticks agent_choices
         thing_count solid_count part_count ball_end body_count
         latch_count trigger_count operation_count blackout_count topple_ticks""",
-    flag="has_hard_limit places_agent_last has_moving_parts merges_next follows_arena",
+    flag="""has_hard_limit forbids_leaps places_agent_last has_moving_parts
+        merges_next follows_arena""",
 )
 
 # One object. In a blueprint negative numbers mean random; placement draws them.
 # `y` is its bottom. A thing with a `latch` can appear and vanish; one with an `anchor` is
 # placed around that spawner; `blocker` is what kept it from being placed (NONE: the fence).
 # One that `topples` has poses from `first_pose` on; its `bearer` is a toppling thing under it.
-# A goal `ends_episode` if it surely does whenever it gives its reward.
+# A goal `ends_episode` if it surely does whenever it gives its reward. One that `is_removed`
+# takes up room while the others are placed, so that they go where they would have gone.
 THING = record(
     real="x y z rotation mass sign initial final rate",
     triple="size smallest largest colour",
     whole="""role shape tag change delay_ticks hang_ticks first_part part_end body latch
         anchor blocker count_rule first_cell cell_columns cell_rows bearer first_pose""",
     flag="""is_placed is_settled topples is_dormant is_transparent is_hidden
-        is_from_operation ends_episode is_counted bounces""",
+        is_from_operation ends_episode is_counted bounces is_removed""",
 )
 
 # A convex piece of a thing, a box or a wedge, where it now stands: rolled about its own z
@@ -56,11 +58,13 @@ BODY = record(
 
 # `goal_count` is that of the multi goals. Good goals from operations are `uncounted` in it until
 # a spawner next emits. `earlier_ticks` were spent in the arenas that this one is merged with.
+# To say how it ended: the `last_thing` that could have ended it, the reward lost to `heat`, and
+# the `summit`, the agent's greatest height while something held it up.
 STATUS = record(
-    real="reward health fallen",
+    real="reward health fallen heat summit",
     bits="random",
     whole="""tick earlier_ticks paid_ticks fall_ticks frozen_until outcome
-        collected goal_count uncounted""",
+        collected goal_count uncounted last_thing""",
     flag="is_supported",
 )
 

@@ -9,6 +9,7 @@ from tiltyard.worlds.arena._rules.bodies import goal_value, wake_above
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
 from tiltyard.worlds.arena._rules.falling import lower_walls
 from tiltyard.worlds.arena._rules.geometry import touches
+from tiltyard.worlds.arena._rules.leaps import is_leap
 from tiltyard.worlds.arena._rules.records import Record, Tables
 from tiltyard.worlds.arena._rules.spheres import move_agent, move_ball
 from tiltyard.worlds.arena._rules.triggers import add_reward, run_triggers
@@ -36,7 +37,9 @@ def step(sim: Tables, action: int) -> None:
             run_triggers(sim)
         _collect_goals(sim)
         _steer(sim.bodies[AGENT], status, action, is_held or status.tick < status.frozen_until)
+        start = position(sim.bodies[AGENT])
         move_agent(sim)
+        _judge_move(sim, start)
         move_others(sim)
         _check_ending(rules, status)
 
@@ -48,7 +51,7 @@ def has_passed(sim: Tables) -> bool:
     if rules.merges_next and (status.outcome != const.FINISHED or status.health <= 0):
         return False
     is_enough = status.reward >= rules.pass_mark - const.REWARD_TOLERANCE
-    return bool(status.outcome != const.RUNNING and is_enough)
+    return bool(status.outcome != const.RUNNING and status.outcome != const.LEAPT and is_enough)
 
 
 @small_kernel
@@ -74,9 +77,10 @@ def _apply_zones(sim: Tables) -> None:
             if role == const.HOT_ZONE:
                 cost = max(const.HOT_ZONE_FACTOR * rules.tick_cost, const.LEAST_HOT_COST)
                 add_reward(status, -cost)
+                status.heat += cost
             elif role == const.DEATH_ZONE:
                 add_reward(status, -1.0)
-                status.outcome = const.FINISHED
+                status.outcome, status.last_thing = const.FINISHED, zone.thing
                 return
 
 
@@ -95,7 +99,7 @@ def _collect(sim: Tables, ball: Record) -> None:
     thing, status = sim.things[ball.thing], sim.status[0]
     reward = thing.sign * goal_value(thing, status.tick - ball.birth_tick)
     add_reward(status, reward)
-    ball.is_present = False
+    ball.is_present, status.last_thing = False, ball.thing
     status.collected += reward > 0
     if status.collected >= ball.goal_count:
         status.outcome = const.FINISHED
@@ -117,6 +121,15 @@ def _steer(agent: Record, status: Record, action: int, is_frozen: bool) -> None:
     if turn != const.STRAIGHT:
         sin = _TURN_SIN if turn == const.RIGHT else -_TURN_SIN
         agent.sin, _, agent.cos = turned(Vec(agent.sin, 0.0, agent.cos), _TURN_COS, sin)
+
+
+@small_kernel
+def _judge_move(sim: Tables, start: Vec) -> None:
+    status, end = sim.status[0], position(sim.bodies[AGENT])
+    if end.y > status.summit and status.is_supported:
+        status.summit = end.y
+    if sim.rules[0].forbids_leaps and status.outcome == const.RUNNING and is_leap(sim, start, end):
+        status.outcome = const.LEAPT
 
 
 @small_kernel

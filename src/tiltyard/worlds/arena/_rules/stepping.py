@@ -50,6 +50,7 @@ def load(batch: Tables, slot: int, plan: Blueprint, seed: int, period: int, is_h
     status.tick = status.paid_ticks = status.fall_ticks = 0
     status.earlier_ticks = status.frozen_until = 0
     status.outcome, status.is_supported = const.RUNNING, False
+    status.heat, status.summit, status.last_thing = 0.0, 0.0, NONE
     status.random = rules.pattern_bits = splitmix64(np.uint64(seed))
     _link(sim, plan.things)
     place_things(sim, plan.things)
@@ -84,7 +85,7 @@ def _start_bodies(sim: Tables) -> None:
             sim.latches[thing.latch].is_on = is_there
         if thing.body != NONE and (index == const.AGENT or thing.body != const.AGENT):
             sim.bodies[thing.body].is_present = is_there
-        if thing.role == const.BLOCK and thing.is_placed:
+        if thing.role == const.BLOCK and thing.is_placed and thing.body != NONE:
             balance_block(thing, sim.parts)
             start_body(sim, thing.body)
     for part in sim.parts[: rules.part_count]:

@@ -40,6 +40,7 @@ def run_triggers(sim: Tables) -> None:
         if latch.is_on:
             add_reward(status, latch.reward_per_tick)
         if status.outcome != const.RUNNING:
+            status.last_thing = trigger.thing
             return
 
 
