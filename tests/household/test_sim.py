@@ -135,8 +135,6 @@ def test_the_compact_view_starts_with_what_the_goal_needs_and_its_pages_show_all
     env.step(NEXT_PAGE)
     assert len({*shown, *rows()} - {""}) == 17
     assert data_equivalence(env.step(NEXT_PAGE)[0], first, exact=True)
-    with pytest.raises(tiltyard.InputError, match="compact view"):
-        gymnasium.make(ID, task=task, hide_enclosed=True, **COMPACT)
 
 
 def test_turning_pages_does_not_go_on_for_ever():

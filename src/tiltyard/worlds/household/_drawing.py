@@ -19,6 +19,7 @@ from tiltyard.worlds.household._terms import STRUCTURE_CLASSES
 from tiltyard.worlds.household._verbs import SEEING_VERBS, Act
 
 LINE = 3.0  # the height of a line of the caption
+TITLE_COLUMNS, TITLE_LINES = 80, 5
 MAX_LISTED = 8  # conditions of the goal
 MAX_FRAMES = 500  # in which captions are shown; each is a figure of its own
 MAX_MARKED = 24  # nodes of the goal
@@ -61,7 +62,9 @@ class _Trajectory:
         self._nodes = scene.start.nodes
         self._wanted = [n for n in task.goal.nodes() if n != scene.agent][:MAX_MARKED]
         listed = min(len(task.goal.conditions), MAX_LISTED + 1)
-        self.caption_top = plan.height + LINE * (1.8 + listed)
+        self._title = textwrap.wrap(task.title, TITLE_COLUMNS, max_lines=TITLE_LINES) or [""]
+        self._goal_top = plan.height + LINE * (len(self._title) + 0.7)
+        self.caption_top = self._goal_top + LINE * (0.1 + listed)
         self._starts = {
             node.id: plan.place(node.id)
             for node in self._nodes.values()
@@ -100,8 +103,9 @@ class _Trajectory:
     def background(self) -> Iterator[Shape]:
         still = (at for node, at in self._starts.items() if node not in self._tracks)
         yield from floor_plan.scenery(self._plan, still, self._wanted)
-        title_at = (WIDTH / 2, self._plan.height + LINE / 2)
-        yield Text(title_at, self._task.title[:80], 2.4, floor_plan.INK)
+        for number, line in enumerate(self._title):
+            at = WIDTH / 2, self._plan.height + LINE * (number + 0.5)
+            yield Text(at, line, 2.4, floor_plan.INK)
 
     def figures(self) -> list[Figure]:
         figures = []
@@ -179,7 +183,7 @@ class _Trajectory:
         if rest := pairs[MAX_LISTED:]:
             lines.append((f"{len(rest)} more", all(is_met for _, is_met in rest)))
         for number, (text, is_met) in enumerate(lines):
-            at = (WIDTH / 2, self._plan.height + LINE * (1.7 + number))
+            at = (WIDTH / 2, self._goal_top + LINE * number)
             status, colour = ("met", floor_plan.MET) if is_met else ("not met", WANTED)
             yield [Text(at, f"{text} ({status})", 2.0, colour)]
 

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 
 from tiltyard.core._errors import InputError, Problem
@@ -34,7 +36,19 @@ ANY_GOAL = "anything"  # how a file says that it has no conditions on purpose
 CACHED_SCENES = 16  # a run's tasks often repeat a few
 
 _SCENE_KEY = ',"scene":'  # the last one, in the JSON that we write
+_ENCODER = msgspec.json.Encoder(order="deterministic")  # which sorts sets
 _stored_scene = lru_cache(CACHED_SCENES)(parse_graph)
+
+
+class _Edge(msgspec.Struct, gc=False):
+    from_id: int
+    relation_type: str
+    to_id: int
+
+
+class _Scene(msgspec.Struct):
+    nodes: list[Node]
+    edges: list[_Edge]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +90,19 @@ def with_scene(task: Task, graph: Graph) -> Task:
     own: HouseholdTask = task.content
     head = _head(own.title, own.dialect, own.hiding)
     return _task(task.name, None, graph, own.goal, head, own.max_steps)
+
+
+def generated_task(graph: Graph, goal: Goal, title: str, max_steps: int, hiding: Hiding) -> Task:
+    """Make a task under `strict`, with the id that reading its file gives, several times faster.
+
+    Names must be ASCII, and boxes floats of ordinary size, which msgspec spells as `json` does.
+    """
+    texts = [condition.text for condition in goal.conditions]
+    document = {"world": WORLD, **_head(title, "strict", hiding), "max_steps": max_steps}
+    scene = _Scene(list(graph.nodes.values()), list(starmap(_Edge, sorted(graph.edges))))
+    text = _file_text(document | {"goal": texts}, _ENCODER.encode(scene).decode())
+    content = HouseholdTask(title, graph, goal, "strict", max_steps, text, hiding)
+    return Task(world=WORLD, id=hash_text(text), content=content, name="")
 
 
 def _head(title: str, dialect: str, hiding: Hiding) -> dict[str, Any]:

@@ -1,3 +1,0 @@
-"""The household's families."""
-
-FAMILIES = ()
