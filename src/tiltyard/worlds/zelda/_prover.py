@@ -104,4 +104,7 @@ def features(task: Task) -> dict[str, float]:
         if (route := solve(dungeon, EVOLUTION_BUDGET)).actions:
             values["rooms on the way"] = route.rooms_traversed
             values["returns to a room"] = route.backtracked
+            values["slack ratio"] = step_limit(task, {}) / len(route.actions) - 1
+            apart = int(np.abs(np.subtract(dungeon.start_room, dungeon.goal_room)).sum())
+            values["detour ratio"] = (route.rooms_traversed + route.backtracked) / (apart + 1)
     return values
