@@ -8,6 +8,7 @@ from tiltyard.core._version import __version__ as __version__
 if TYPE_CHECKING:
     from tiltyard.animalai._import import import_results as import_results
     from tiltyard.animalai._pack import pack as pack
+    from tiltyard.api._audit import audit as audit
     from tiltyard.api._explain import explain as explain
     from tiltyard.api._results import diff as diff
     from tiltyard.api._results import export as export

@@ -93,6 +93,7 @@ def test_only_procgens_commands_take_a_shortened_flag(capsys):
         (tiltyard.run, "run", "", ""),
         (tiltyard.check, "check", "", "require"),
         (tiltyard.diff, "diff", "", "fail_on_regression fail_on_any_regression"),
+        (tiltyard.audit, "audit", "", ""),
         (tiltyard.probe, "probe", "", ""),
         (tiltyard.build_structure, "voxel build", "", ""),
         (tiltyard.score_builder, "voxel score", "", ""),

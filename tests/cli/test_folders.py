@@ -12,6 +12,7 @@ GAME = "--game collector --env SimulationSteps=20"
 WRITERS = {
     "run": "run signs.yaml --sample 2 -a walkers.py:Superstitious",
     "probe": "probe signs.yaml --budget 20 -a walkers.py:Superstitious",
+    "audit": "audit signs.yaml --sample 1",
     "tournament": f"contest tournament {GAME}",
     "archive": "levels evolve mario --evals 5 --segments 1 --encoding direct",
     "comparison": "levels compare --evals 5 --segments 1 --encoding direct --scheme wwr,sum-dsl "
@@ -19,7 +20,7 @@ WRITERS = {
     "evolution": f"contest evolve {GAME} --population 2 --generations 1",
 }
 READERS = {
-    "report {0}": "run probe tournament archive comparison",
+    "report {0}": "run probe audit tournament archive comparison",
     "export {0}": "run probe tournament",
     "replay {0} --size 64": "run probe tournament",
     "diff {0} {0}": "run",

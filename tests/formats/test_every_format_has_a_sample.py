@@ -56,6 +56,7 @@ SAMPLES = {
     "contest network FORMAT_VERSION": ("inputs/network.npz", npz_version),
     "contest individual FORMAT_VERSION": ("collector/results.sqlite", individual_version),
     "evaluation store FORMAT": ("explained/results.sqlite", USER_VERSION),
+    "evaluation store format": ("audit/audit.sqlite", USER_VERSION),
     "core weights FORMAT": ("gan/generator.npz", lambda path: npz_header(path)["format"]),
     "agents program VERSION": ("lines.jsonl", stated("protocol")),
     "evaluation study FORMAT": ("inputs/study.yaml", stated("format")),

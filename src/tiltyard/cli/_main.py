@@ -26,6 +26,7 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "cli._demo",
     "cli._templates",
     "cli._tasks",
+    "cli._audit",
     "cli._run",
     "cli._explain",
     "cli._diff",

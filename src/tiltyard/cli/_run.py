@@ -13,6 +13,7 @@ from tiltyard.terminal._console import print_export
 _WRITERS = {
     "RUN": ("report._report", "write_report"),
     "PROBE": ("report._report", "write_probe_page"),
+    "AUDIT": ("report._audit", "write_audit_page"),
     "TOURNAMENT": ("contest._tournaments.report", "write_contest_page"),
     "ARCHIVE": ("levels._pages", "write_archive_page"),
     "COMPARISON": ("levels._pages", "write_comparison_page"),
@@ -93,7 +94,7 @@ def _add_report(commands: flags.Commands) -> None:
         _report,
         "rebuild a run's report",
         "Rebuild a run's report from its stored results, even while it is running. "
-        "A probe, a tournament, an archive and a comparison each get their own page.",
+        "An audit, a probe, a tournament, an archive and a comparison each get their own page.",
     )
     flags.add_path(report, "folder", "DIR", "the run's folder")
     flags.add_output(report, "FILE.html", "where to write (in DIR)")

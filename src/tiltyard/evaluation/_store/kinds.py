@@ -14,6 +14,7 @@ class Kind(Enum):
     RUN = "a run", "run", Store.file_name
     PROBE = "a probe", "probe", Store.file_name
     TOURNAMENT = "a tournament", "contest tournament", Store.file_name
+    AUDIT = "an audit", "audit", "audit.sqlite"
     ARCHIVE = "an archive of levels", "levels evolve", "archive.sqlite"
     COMPARISON = "a comparison of encodings", "levels compare", "comparison.sqlite"
     EVOLUTION = "an evolution of trees", "contest evolve", "checkpoint.json"
@@ -30,6 +31,7 @@ _INSTEAD = {
     Kind.RUN: "`tiltyard report` and `tiltyard export` show its results.",
     Kind.PROBE: "It chooses its tasks by their results; `tiltyard run` can play its failures/.",
     Kind.TOURNAMENT: "`tiltyard report` and `tiltyard export` show its matches.",
+    Kind.AUDIT: "`tiltyard report` writes its page, and its command with --json gives its rows.",
     Kind.ARCHIVE: "`tiltyard levels export` writes its levels, which `tiltyard run` can play.",
     Kind.COMPARISON: "`tiltyard report` writes its page, and each folder in it is an archive.",
     Kind.EVOLUTION: "`tiltyard contest play`, `tournament` and `draw` take its best.json.",
@@ -55,7 +57,7 @@ def find_folder(given: Path, *wanted: Kind) -> tuple[Path, Kind]:
 
 def _kinds_in(folder: Path, named: str | None) -> Iterator[Kind]:
     """Yield all that apply, since a run may have been written into an archive's folder."""
-    for kind in (Kind.RUN, *WITH_LEVELS, Kind.EVOLUTION):
+    for kind in (Kind.RUN, Kind.AUDIT, *WITH_LEVELS, Kind.EVOLUTION):
         path = folder / kind.file_name
         if named not in (None, path.name) or not path.is_file():
             continue

@@ -6,3 +6,4 @@ tiltyard run inputs/milk.yaml --agent heuristic --agent random --env max_steps=2
 tiltyard run inputs/door.yaml --agent "steady=cmd:sh inputs/repeat.sh" -o arena --json > printed/arena.jsonl
 tiltyard run inputs/gap.yaml --agent random --episodes 4 --env physics=tiles -o explained
 tiltyard explain explained --json > printed/explained.jsonl
+tiltyard audit inputs/flat.txt --env physics=tiles -o audit --json > printed/audit.jsonl

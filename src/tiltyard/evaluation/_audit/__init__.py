@@ -1,0 +1,1 @@
+"""Audits: which tasks can be passed without the skill that they seem to test."""
