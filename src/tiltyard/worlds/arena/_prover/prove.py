@@ -59,10 +59,10 @@ def prove(
     if batch.status()["outcome"] != RUNNING:
         return Verdict(kind="impossible", reason="The episode has ended without a pass.")
     now = batch.snapshot()
-    if shortfall := find_shortfall(task, seed, options, by_reach=False, now=now):
-        return _impossible(task, shortfall)
     if any(sim.things["topples"].any() for sim in _arenas(now, options)):
         return _prove_with_toppling(now, options, budget)
+    if shortfall := find_shortfall(task, seed, options, by_reach=False, now=now):
+        return _impossible(task, shortfall)
     play = _ChainSolver(now, options, budget)
     if not play.search_quickly():
         if shortfall := find_shortfall(task, seed, options, now=now):
@@ -80,7 +80,7 @@ def _arenas(now: Snapshot, options: Options) -> Iterator[Tables]:
 
 
 def _prove_with_toppling(now: Snapshot, options: Options, budget: int) -> Verdict:
-    """Bound no reach, since the fall is not known to match Unity's. Prefer to let walls land."""
+    """Use no bound, since the fall is not known to match Unity's. Prefer to let walls land."""
     patient = _ChainSolver(now, options, budget - budget // 2, awaits_walls=True)
     hasty = _ChainSolver(now, options, budget // 2)
     for search in (_ChainSolver.search_quickly, _ChainSolver.search_slowly):
