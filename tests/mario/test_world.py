@@ -142,7 +142,8 @@ def test_features():
     task = read("-@----------\n-------TT-B-\nM-E----TT-b-\nXXXX--XXX-XX")
     assert WORLD.features(task, 0) == {
         **{"width (tiles)": 12, "gaps": 2, "widest gap (tiles)": 2, "highest step (tiles)": 2},
-        **{"enemies": 1, "plants": 1, "cannons": 1, "power-ups": 1},
+        **{"widest jump (tiles)": 2, "narrowest platform (tiles)": 2, "climb (tiles)": 0},
+        **{"enemies": 1, "spinies": 0, "plants": 1, "cannons": 1, "power-ups": 1},
     }
 
 

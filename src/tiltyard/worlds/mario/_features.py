@@ -30,14 +30,21 @@ def features(task: Task) -> dict[str, float]:
     level = task.content.game_level
     is_floor, spawns = _is_floor(level), level.spawns
     gaps = [width for _, _, width in runs(~is_floor[-1:])]
+    has_footing = is_floor.any(axis=0, keepdims=True)  # a floating platform splits a gap
     # The ground's height in each column that has any, so that a step across a gap counts too.
     heights = np.cumprod(level.tiles[::-1] >= lv.SOLID, axis=0).sum(axis=0)
     return {
         "width (tiles)": level.cells.shape[1],
         "gaps": len(gaps),
         "widest gap (tiles)": max(gaps, default=0),
+        "widest jump (tiles)": max((width for _, _, width in runs(~has_footing)), default=0),
+        "narrowest platform (tiles)": min((width for _, _, width in runs(has_footing)), default=0),
+        "climb (tiles)": level.start[1] - level.exit[1]
+        if min(level.start[1], level.exit[1]) >= 0
+        else 0,
         "highest step (tiles)": int(np.diff(heights[heights > 0]).max(initial=0)),
         "enemies": int(np.count_nonzero((spawns > 0) & (spawns < lv.PLANT))),
+        "spinies": int(np.count_nonzero(spawns // 2 * 2 == lv.SPINY)),
         "plants": int(np.count_nonzero(spawns == lv.PLANT)),
         "cannons": int(np.count_nonzero(level.tiles == lv.CANNON)),
         "power-ups": int(np.count_nonzero(level.tiles == lv.POWER_BLOCK)),

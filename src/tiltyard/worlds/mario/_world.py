@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tiltyard.core._agent import Agent
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import Problem
+from tiltyard.core._family import Family
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Action, Task, Verdict
@@ -93,6 +94,11 @@ class MarioWorld(BaseWorld):
         from tiltyard.worlds.mario._tile_model import prover
 
         return prover.prove(task.content.tile_map_under(options), options, budget, actions)
+
+    def families(self) -> Sequence[Family]:
+        from tiltyard.worlds.mario._families import FAMILIES
+
+        return FAMILIES
 
     def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
         from tiltyard.worlds.mario._audit import ablations
