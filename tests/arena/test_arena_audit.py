@@ -150,6 +150,11 @@ def test_a_block_in_the_way_needs_pushing_and_its_removal_is_no_shortcut():
     assert not found["pushable blocks"].is_expected_to_matter
 
 
+def test_a_block_that_is_hit_once_at_speed_is_touched():
+    played = task(AGENT, item("LightBlock", (20.9, 20), 1), GOAL)
+    assert WORLD.touched(played, 0, OPTIONS, [FORWARD] * 22) == ["a pushable block"]
+
+
 def test_a_block_that_serves_nothing_is_a_shortcut():
     found = ablations(task(AGENT, GOAL, item("LightBlock", (5, 5), 2)))
     assert list(found) == ["pushable blocks", "pushing"]

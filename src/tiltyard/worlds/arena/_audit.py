@@ -18,12 +18,12 @@ from tiltyard.worlds.arena._restrictions import is_of_kind
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS, Tag
 from tiltyard.worlds.arena._rules.geometry import sweep, touches
-from tiltyard.worlds.arena._rules.records import Record, Table, Tables
+from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
 from tiltyard.worlds.arena._rules.rules import step
 from tiltyard.worlds.arena._rules.stepping import tables_at
-from tiltyard.worlds.arena._rules.vectors import length, minus, position, scaled
+from tiltyard.worlds.arena._rules.vectors import length, minus, position, scaled, velocity
 
-SAME_PLACE = 0.5  # a goal that comes to rest this near has not been moved
+SAME_PLACE = 0.5  # a goal that stays this near to its track has not been guided
 BRUSH = 0.05  # the agent may be this far past a solid when the tick of its touch ends
 
 _REMOVALS = {"ramps": "ramps", "blocks": "pushable blocks", "buttons": "buttons"}
@@ -78,8 +78,10 @@ def _is_tool(task: Task, seed: int, options: Options, removal: str) -> bool:
         if (things[0]["topples"] != things[1]["topples"]).any():
             return False
         goals = list(goals_of(before.slot_tables()))
-        ends = [_future_of(batch).bodies[-1, goals] for batch in (before, after)]
-        if any((np.abs(ends[0][axis] - ends[1][axis]) > SAME_PLACE).any() for axis in "xyz"):
+        tracks = [_future_of(batch).bodies[:, goals] for batch in (before, after)]
+        ticks = np.arange(max(map(len, tracks)))
+        one, other = (track.take(ticks, axis=0, mode="clip") for track in tracks)
+        if any((np.abs(one[axis] - other[axis]) > SAME_PLACE).any() for axis in "xyz"):
             return False
         if goals_in_reach(after).keys() - goals_in_reach(before).keys():
             return False
@@ -127,6 +129,9 @@ def _note_touches(batch: Tables, actions: Table, period: int, first_ticks: Table
                 first_ticks[ball.thing, 0] = tick + 1
         for index, part in enumerate(sim.parts[: rules.part_count]):
             reach = AGENT_RADIUS + BRUSH * (index < rules.solid_count)
+            if part.body != NONE:  # a block moves on after the agent has hit it
+                block = sim.bodies[part.body]
+                reach += const.TICK_S * (length(velocity(block)) + abs(block.spin) * block.radius)
             side = int(agent.y > part.max_y)
             if first_ticks[part.thing, side] == 0 and touches(agent, part, reach):
                 first_ticks[part.thing, side] = tick + 1

@@ -64,10 +64,14 @@ def erode(mask: Mask, radius: float) -> Mask:
     reach = math.ceil(radius / CELL)
     padded = np.pad(mask, reach, constant_values=True)
     kept = mask.copy()
-    for east in range(-reach, reach + 1):
-        for north in range(-reach, reach + 1):
-            if math.hypot(max(abs(east) - 1, 0), max(abs(north) - 1, 0)) * CELL <= radius:
-                kept &= padded[reach + east :, reach + north :][:CELLS, :CELLS]
+    # The disc is a stack of rows. `run` is the mask eroded along z, by ever longer rows.
+    run, half = padded[:, reach : reach + CELLS].copy(), 0
+    for east in range(reach, -1, -1):
+        while half < reach and math.hypot(max(east - 1, 0), half) * CELL <= radius:
+            half += 1
+            for north in (-half, half):
+                run &= padded[:, reach + north :][:, :CELLS]
+        kept &= run[reach + east :][:CELLS] & run[reach - east :][:CELLS]
     return kept
 
 
