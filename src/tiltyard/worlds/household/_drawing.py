@@ -74,6 +74,7 @@ class _Trajectory:
         room = scene.room(scene.agent)
         self._path = [plan.place(scene.agent if room is None else room)]
         self._tracks = {n: [self._starts[n]] for n in self._wanted if n in self._starts}
+        self._tracks |= {n: [at] for n in self._starts if (at := self._carried_at(n))}
         self._moved: set[int] = set()
         self._changed_state: set[int] = set()
         self._shown: dict[Hashable, tuple[list[Shape], list[Pose]]] = {}

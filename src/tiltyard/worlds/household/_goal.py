@@ -46,6 +46,8 @@ class GoalCondition:
 
     def is_met(self, scene: "SceneState") -> bool:
         predicate = self.predicates[0]
+        if len(self.subjects) == len(self.targets) == 1:  # the usual case, and a planner's hot spot
+            return scene.is_related(self.subjects[0], predicate, self.targets[0])
         if self.kind == "state":
             return any(scene.is_in_state(node, predicate) for node in self.subjects)
         if self.kind == "relation":

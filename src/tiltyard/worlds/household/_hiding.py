@@ -47,9 +47,12 @@ class PartlyHiddenScene(SceneState):
     def __init__(self, graph: Graph, dialect: str, hiding: Hiding) -> None:
         super().__init__(graph, dialect)
         self._hiding = hiding
+        self._flags_by_state: dict[int, bytes] = {}
 
     def attempt(self, act: Act) -> Violation | None:
-        hidden, mark = [node for node in act.ids if self._is_hidden(node)], self.mark()
+        if (flags := self._flags_by_state.get(state := self.state_hash)) is None:
+            flags = self._flags_by_state[state] = hidden_flags(self, self._hiding).tobytes()
+        hidden, mark = [node for node in act.ids if flags[self.index[node]]], self.mark()
         if (violation := super().attempt(act)) or not hidden:
             return violation
         self.undo(mark)
@@ -61,9 +64,6 @@ class PartlyHiddenScene(SceneState):
         # A door is seen from both of its rooms, of which only one may be reached.
         sides = self.targets(node, "BETWEEN") or [node if room is None else room]
         return Violation(SAME_ROOM, min(sides, key=lambda side: self.barrier(side) == node))
-
-    def _is_hidden(self, node: int) -> bool:
-        return is_hidden_from_agent(self.arrays, *self._hiding, self.index[node])
 
     def _closed_around(self, node: int) -> Iterator[int]:
         """Yield the closed things around a node and what bears it, from the inside out."""

@@ -1,12 +1,13 @@
 """Verdicts on household tasks, and what their authors may have missed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from tiltyard.core._errors import Problem
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.household._bounds import refute
-from tiltyard.worlds.household._goal import Goal
 from tiltyard.worlds.household._hiding import PartlyHiddenScene, hidden_flags
 from tiltyard.worlds.household._landmarks import Landmarks
 from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, tidied
@@ -14,10 +15,10 @@ from tiltyard.worlds.household._replay import play, to_compact
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._task import HouseholdTask
 from tiltyard.worlds.household._terms import HANDS, Hiding
-from tiltyard.worlds.household._verbs import Act, action_number
+from tiltyard.worlds.household._verbs import SEEING_VERBS, Act, action_number
 
 _IDLE = Act("WAKEUP")  # changes no graph, whether it succeeds or not
-FEATURE_BUDGET = 10_000
+SURVEY_BUDGET = 10_000
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
@@ -31,15 +32,18 @@ def prove_from(
     if has_passed:
         spare = {"steps": steps_left}
         return Verdict(kind="solvable", reason="the goal is met", solution=(), spare=spare)
-    scene, goal = start_of(task, options), task.content.goal
+    scene, goal, tries = start_of(task, options), task.content.goal, budget or DEFAULT_BUDGET
     scene.go_to(acts)
     scene.commit()
-    landmarks = Landmarks(scene, goal)
+    if not acts and _has_own_rules(task.content, options) and tries >= SURVEY_BUDGET:
+        landmarks, plan, _ = _survey(task)
+    else:
+        landmarks, plan = Landmarks(scene, goal), None
     if refutation := refute(scene, goal) or landmarks.refute(steps_left):
         return Verdict(kind="impossible", reason=refutation[0])
-    plan = find_plan(scene, goal, budget, landmarks)
+    plan = plan or find_plan(scene, goal, tries, landmarks)
     if plan is None:
-        tried = f"{budget or DEFAULT_BUDGET:,} tried steps"
+        tried = f"{tries:,} tried steps"
         return Verdict(kind="unknown", reason=f"no plan was found within the budget of {tried}")
     limit = steps_left - (page > 0)  # turning back to the first page takes a step
     if len(plan) > limit:
@@ -75,11 +79,12 @@ def _scene(content: HouseholdTask, dialect: str, hiding: Hiding) -> SceneState:
 
 
 def _numbers(scene: SceneState, plan: list[Act]) -> Iterator[int]:
-    for act in plan:
-        hands = (hand for hand in HANDS if scene.is_related(scene.agent, hand, act.ids[0]))
-        node = act.ids[-1] if act.ids else scene.agent
-        yield action_number(scene.index[node], act.verb, next(hands) if act.ids[1:] else "")
-        scene.step(act)
+    for place, (verb, ids) in enumerate(plan):
+        hand = ""
+        if len(ids) == 2:
+            scene.go_to(plan[:place])
+            hand = next(hand for hand in HANDS if scene.is_related(scene.agent, hand, ids[0]))
+        yield action_number(scene.index[ids[-1] if ids else scene.agent], verb, hand)
 
 
 def lint(task: Task, options: Options) -> list[Problem]:
@@ -96,17 +101,33 @@ def lint(task: Task, options: Options) -> list[Problem]:
 
 
 def features(task: Task) -> dict[str, float]:
+    return _survey(task).features
+
+
+class _Survey(NamedTuple):
+    """What a short search finds under the task's own rules."""
+
+    landmarks: Landmarks
+    plan: list[Act] | None
+    features: dict[str, float]
+
+
+@lru_cache(maxsize=4)  # commands ask for a task's proof and its features in turn
+def _survey(task: Task) -> _Survey:
     content: HouseholdTask = task.content
     scene, goal = _scene(content, content.dialect, content.hiding), content.goal
-    features = {"goal conditions": float(len(goal.conditions))}
+    landmarks, features = Landmarks(scene, goal), {"goal conditions": float(len(goal.conditions))}
     if any(content.hiding):
         is_hidden = hidden_flags(scene, content.hiding)
         features["hidden goal objects"] = sum(is_hidden.item(scene.index[n]) for n in goal.nodes())
-    if plan := _quick_plan(scene, goal):
+    is_refuted = refute(scene, goal) or landmarks.refute()
+    plan = None if is_refuted else find_plan(scene, goal, SURVEY_BUDGET, landmarks)
+    if plan:
         rooms = {scene.room(scene.agent)}
-        for act in plan:
-            scene.step(act)
-            rooms.add(scene.room(scene.agent))
+        for place, act in enumerate(plan, 1):
+            if act.verb in SEEING_VERBS:
+                scene.go_to(plan[:place])
+                rooms.add(scene.room(scene.agent))
         opened = [content.graph.nodes[act.ids[0]] for act in plan if act.verb == "OPEN"]
         features |= {
             "rooms to visit": len(rooms),
@@ -115,11 +136,9 @@ def features(task: Task) -> dict[str, float]:
             "plan (steps)": len(plan),
             "slack (steps)": content.max_steps - len(plan),
         }
-    return features
+    return _Survey(landmarks, plan, features)
 
 
-def _quick_plan(scene: SceneState, goal: Goal) -> list[Act] | None:
-    landmarks = Landmarks(scene, goal)
-    if refute(scene, goal) or landmarks.refute():
-        return None
-    return find_plan(scene, goal, FEATURE_BUDGET, landmarks)
+def _has_own_rules(content: HouseholdTask, options: Options) -> bool:
+    is_same = options["dialect"] in (None, content.dialect) and not options.get("forbid")
+    return is_same and content.hiding_under(options) == content.hiding

@@ -162,7 +162,9 @@ class PreconditionResolver:
         return sorted(tables, key=lambda node: not self.scene.is_near(node))
 
     def nearest_first(self, nodes: Iterable[int]) -> list[int]:
-        scene = self.scene
+        scene, nodes = self.scene, list(nodes)
+        if len(nodes) < 2:
+            return nodes
         room = scene.room(scene.agent)
         here = () if room is None else scene.sources("INSIDE", room)
         ranks = scene.held(), self.needed, scene.targets(scene.agent, "CLOSE"), here

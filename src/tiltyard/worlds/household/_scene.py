@@ -54,6 +54,7 @@ class SceneState:
         self.history: list[Act] = []  # the steps that succeeded
         self.past: Sequence[Act] = ()  # those before them, which `undo` leaves alone
         self.forbidden = ""  # a verb that `attempt` refuses
+        self._step = np.empty(3, np.int64)  # reused, since a planner attempts very many
         self.ids = list(graph.nodes)
         self.index = {node: number for number, node in enumerate(self.ids)}
         self.arrays = tables.build_arrays(graph, self.index, self.agent, dialect)
@@ -76,7 +77,13 @@ class SceneState:
         """Take a step, or change nothing and return what stands in its way."""
         if act.verb == self.forbidden:
             return Violation(ALLOWED, self.agent)
-        outcome = self._take((act,))[1]
+        step, index, ids = self._step, self.index, act.ids or (self.agent,)
+        step[0], step[1], step[2] = tables.VERB_NUMBERS[act.verb], index[ids[0]], index[ids[-1]]
+        outcome = stepping.run(self.arrays, step)[1]
+        if outcome == stepping.JOURNAL_FULL:
+            outcome = self._take((act,))[1]
+        elif outcome == stepping.DONE:
+            self.history.append(act)
         if outcome == stepping.DONE:
             return None
         condition = CONDITIONS[self.dialect][outcome]

@@ -6,7 +6,7 @@ A task's step limit is the length of a plain plan, counted while it is built, an
 from tiltyard.core._family import Family
 from tiltyard.worlds.household._families import builders
 
-_SPARE_STEPS = (36, 16, 12, 10, 8, 6, 5, 4, 3, 2)
+_SPARE_STEPS = (36, 14, 11, 9, 8, 6, 4, 3, 2, 1)
 
 FAMILIES = (
     Family(
@@ -94,7 +94,7 @@ FAMILIES = (
             "full_hands": (0, 0, [0, 1], 2, 2, 2, 2, 2, 2, 2),
             "rooms": ([1, 2], 2, 2, 3, 3, 3, 4, 4, 4, 4),
             "closed_doors": (0, 1, 1, 1, 1, 2, 2, 3, 3, 3),
-            "spare_steps": _SPARE_STEPS,
+            "spare_steps": (36, 14, 11, 9, 7, 4, 3, 2, 1, 0),  # its count has a few to spare
         },
         build=builders.chains,
         needs=("opening", "plugging in"),

@@ -19,6 +19,7 @@ COLUMNS = 3
 WIDTHS, DEPTHS, HEIGHT = (440, 560), (460, 540), 260  # of a room
 CORNER, SIDE_BAY = 100, 130  # the side walls' bays keep clear of the other walls' furniture
 DOOR_SIZE = 90, 210, 10
+EXTRA_PROBABILITY = 0.6  # of a piece of furniture that nothing calls for
 THINGS_PER_ROOM = 3  # that the goal does not need
 
 # A room's walls: the one that it shares with the other row, the one opposite, and its sides.
@@ -143,11 +144,12 @@ class Apartment:
 
     def add_clutter(self, left_out: Collection[str] = ()) -> None:
         """Add other furniture, and things in their usual places."""
-        rng = self.rng
+        rng, storage = self.rng, _storage()
         for name, piece in pieces().items():
-            if piece.room in self.rooms and name not in left_out and rng.random() < 0.5:
+            is_extra = piece.room in self.rooms and not piece.is_basic and name not in left_out
+            if is_extra and self._bays[piece.room] and rng.random() < EXTRA_PROBABILITY:
                 self.furnish(name)
-        places = [name for name in self._furniture if name in _storage()]
+        places = [name for name in self._furniture if name in storage]
         for _ in range(THINGS_PER_ROOM * len(self.rooms)):
             place = rng.choice(places)
             if (thing := rng.choice(pieces()[place].keeps)) not in self.places:

@@ -1,12 +1,12 @@
-"""How each family lays out a task. Counts that an apartment has no room for are lowered."""
+"""How each family lays out a task. A task has more rooms than asked for if it needs them."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
+from itertools import accumulate, cycle, islice
 from typing import Any, TypeAlias
 
 from tiltyard.core._family import StableRandom
 from tiltyard.core._task import Task
-from tiltyard.worlds.household._families.apartment import pieces
+from tiltyard.worlds.household._families.apartment import ROOMS, pieces
 from tiltyard.worlds.household._families.draft import Draft
 from tiltyard.worlds.household._families.wording import at, in_its_room, listed, pronoun, the
 from tiltyard.worlds.household._terms import AGENT_CLASS
@@ -187,13 +187,11 @@ def clean(values: Values, rng: StableRandom) -> Task | None:
 
 
 def search(values: Values, rng: StableRandom) -> Task | None:
-    draft = Draft(values, rng)
+    count, rooms = max(values["hiding_places"], values["things"]), rng.shuffled(ROOMS)
+    capacities = accumulate(sum(pieces()[p].room == room for p in HIDING_PLACES) for room in rooms)
+    draft = Draft(values, rng, rooms[: 1 + sum(capacity < count for capacity in capacities)])
     home, start, things = draft.home, draft.home.rooms[0], []
-    places = rng.shuffled(home.available(HIDING_PLACES))[
-        : max(values["hiding_places"], values["things"])
-    ]
-    if len(places) < values["things"]:
-        return None
+    places = rng.shuffled(home.available(HIDING_PLACES))[:count]
     target = rng.choice([place for place in SURFACES if pieces()[place].room == start])
     for place in places[: values["things"]]:
         if not (thing := home.unused(pieces()[place].keeps)):
