@@ -239,3 +239,35 @@ def test_runs_and_imports_keep_out_of_a_probes_folder(lab, probe):
         assert main([*command, "-o", "out"]) == 1
         assert "out: this folder holds a probe" in lab.capfd.readouterr().err
     assert export(lab, "out") == rows
+
+
+class Stretches:
+    """Flat levels whose length is a relation between two choices."""
+
+    parameters = dict.fromkeys(("first", "second"), tiltyard.Parameter(range(3, 15), True))
+
+    def make(self, values, seed):
+        ground = "X" * values["first"] + "#" * values["second"]
+        return tiltyard.task({"rows": ["-" * len(ground)] * 4 + [ground]}, world="mario")
+
+
+class Tiring:
+    def __init__(self, observation_space, action_space):
+        self.reset(0)
+
+    def reset(self, seed):
+        self.steps = 0
+
+    def act(self, observation):
+        self.steps += 1
+        return 2 if self.steps <= 19 else 1
+
+
+def test_a_relation_between_choices_is_one_rule_on_a_feature(tmp_path):
+    env = {"physics": "tiles", "max_steps": 80}
+    (row,) = tiltyard.probe(Stretches(), Tiring, tmp_path, budget=900, env=env)
+    [(feature, bound)] = row["features"].items()
+    assert row["rule"] == f"fails when {feature} is over {bound['over']:g}"
+    sides = tiltyard.check([row["fails"], row["passes"]], env=env)
+    assert sides[0]["features"][feature] > bound["over"] >= sides[1]["features"][feature]
+    assert row["failures"] == row["episodes"]

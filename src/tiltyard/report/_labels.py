@@ -31,7 +31,7 @@ MIN_FINDINGS = 3  # a list is filled up to this with effects that are not signif
 class Labels:
     """The labels and sources of a run's entries, with each distinct one held once.
 
-    A source is a template, a suite written from one, or a folder of other task files.
+    A source is a family, a template, a suite written from either, or a folder of other task files.
     """
 
     def __init__(self, entries: Iterable[Entry], *, with_world: bool = False) -> None:
@@ -49,6 +49,7 @@ class Labels:
         self.source = np.array(source)  # of each entry, an index into `sources`
         self.sources = _short_names([path for path, _ in sources.codes])
         self.is_template = np.array([flag for _, flag in sources.codes], dtype=bool)
+        self.has_families = any(name == "family" for name, _ in self.pairs)
 
     def by_name(self) -> Iterator[tuple[str, Codes, Codes]]:
         """Yield each label's name, the entries that have it, and their indexes into `pairs`."""
@@ -94,15 +95,16 @@ def _candidates(labels: Labels) -> Iterator[Factor]:
     """Set a label apart for each template in which it varies; pool the remaining entries.
 
     Two templates may use one name for unrelated choices, and pooling them would credit a value
-    with the difficulty of the template that uses it most. A study's suite is no template's
-    choice, even where two suites share one.
+    with the difficulty of the template that uses it most. A family counts as a template. A study's
+    suite is no template's choice, even where two suites share one.
     """
     for name, entries, tags in labels.by_name():
         home = labels.source[entries]
         any_tag = np.zeros(len(labels.sources), dtype=tags.dtype)
         any_tag[home] = tags
         varying = np.unique(home[tags != any_tag[home]])
-        templates = varying[labels.is_template[varying] & (name != SUITE_LABEL)]
+        is_shared = name == SUITE_LABEL or (name == "difficulty" and labels.has_families)
+        templates = varying[labels.is_template[varying] & (not is_shared)]
         parts = [(labels.sources[template], home == template) for template in templates]
         for source, part in [*parts, (None, ~np.isin(home, templates))]:
             distinct, levels = np.unique(tags[part], return_inverse=True)
@@ -162,6 +164,8 @@ def _merge(first: Factor, second: Factor) -> Factor:
 
 def _source(entry: Entry) -> tuple[str, bool]:
     """Return a path for the entry's source, and whether that is a template."""
+    if {"family", "skill"} <= entry.labels.keys():
+        return entry.labels["family"], True
     if template := entry.labels.get("template"):
         return f"{PurePath(entry.origin).parent}/{template}", True
     return entry.labels.get("folder", entry.origin), False

@@ -10,6 +10,7 @@ import numpy as np
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._redaction import redact
 from tiltyard.evaluation._analysis.endings import count_endings
+from tiltyard.evaluation._analysis.families import rates_by_family
 from tiltyard.evaluation._analysis.outcomes import STANDINGS, Outcomes, summarise
 from tiltyard.evaluation._analysis.statistics import Codes
 from tiltyard.evaluation._probe.probing import FAILURES, SIDES
@@ -87,6 +88,7 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         "by_agent": by_agent,
         "by_verdict": by_verdict,
         "by_world": agents.rates_by_world(outcomes, counted),
+        "by_family": rates_by_family(store.entries(), outcomes),
         "same_tasks": agents.play_the_same_tasks(outcomes),
         "profiles": profiles,
         "profiles_left_out": profiles_left_out,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tiltyard.api._execute import MAX_LISTED, RunResult
 from tiltyard.core._errors import plural
 from tiltyard.evaluation._analysis.endings import ERROR, FATAL, LATE, count_endings
+from tiltyard.evaluation._analysis.families import FamilyRates, rates_by_family
 from tiltyard.evaluation._analysis.outcomes import BoundedRate, Outcomes, RunSummary
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._progress import console
@@ -17,6 +18,8 @@ def print_summary(run: RunResult, *, as_json: bool = False) -> int:
     out, notes = console(stderr=as_json), console(stderr=True)
     outcomes, summary = run.outcomes, run.summary
     with Store.open(run.folder) as store:
+        if families := rates_by_family(store.entries(), outcomes):
+            _print_families(families, outcomes.agents, stderr=as_json)
         _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=as_json)
         for line in _endings(outcomes):
             out.print(line)
@@ -43,6 +46,21 @@ def _print_rates(summary: RunSummary, *, is_proved: bool, stderr: bool) -> None:
     scope = "The pass rate leaves out impossible tasks. " * is_proved
     caption = f"{scope}Errors are failures. Intervals are 95%."
     print_table(headings, rows, caption=caption, stderr=stderr)
+
+
+def _print_families(families: list[FamilyRates], agents: list[str], *, stderr: bool) -> None:
+    """Give each agent's rate on the easy, middle and hard difficulties."""
+    rows = (
+        [row.family, row.skill, *(" ".join(map(_spell_band, bands)) for bands in row.by_band)]
+        for row in families
+    )
+    caption = "Percent passed at difficulties 1-3, 4-7 and 8-10."
+    print_table(["Family", "Skill", *agents], rows, text_columns=2, caption=caption, stderr=stderr)
+    console(stderr=stderr).print()
+
+
+def _spell_band(rate: float | None) -> str:
+    return "  -" if rate is None else f"{100 * rate:3.0f}"
 
 
 def _spell_score(score: BoundedRate) -> str:

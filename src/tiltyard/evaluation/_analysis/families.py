@@ -19,6 +19,18 @@ class FamilyRates(NamedTuple):
     overall: list[Rate | None]  # by agent
     by_difficulty: list[list[Rate | None]]  # by agent, then from 1 to 10
 
+    @property
+    def by_band(self) -> list[list[float | None]]:
+        """By agent, the fraction passed at difficulties 1 to 3, 4 to 7 and 8 to 10."""
+        return [
+            [_pooled(own[:3]), _pooled(own[3:7]), _pooled(own[7:])] for own in self.by_difficulty
+        ]
+
+
+def _pooled(rates: list[Rate | None]) -> float | None:
+    episodes = sum(rate.episodes for rate in rates if rate)
+    return sum(rate.passes for rate in rates if rate) / episodes if episodes else None
+
 
 def rates_by_family(entries: Iterable[Entry], outcomes: Outcomes) -> list[FamilyRates]:
     """`entries` are those of the outcomes, in their order. Impossible tasks are left out."""
