@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tiltyard.agents._faults import WorldError, blaming_the_world
 from tiltyard.core._errors import InputError
 from tiltyard.core._registry import load_world
-from tiltyard.core._task import Action, Task, Verdict
+from tiltyard.core._task import Action, Ending, Task, Verdict
 from tiltyard.core._version import __version__
 from tiltyard.core._world import SolvesExactly, SolvesFromStates
 from tiltyard.evaluation._explain.work import search_work
@@ -30,6 +30,7 @@ class Failure(NamedTuple):
     episode: EpisodeRecord
     solution: tuple[Action, ...]  # from the start
     budget: int | None  # of each search
+    has_same_rules: bool  # as when it was played
 
     def is_settled_by(self, stored: Explanation) -> bool:
         """Tell whether searching again could not be expected to find more."""
@@ -68,9 +69,7 @@ class Explainer:
             return Explained(episode, InputError(NO_ACTIONS))
         try:
             with blaming_the_world(job.task):
-                ending = None
-                for step in self.playback.steps(job.task, episode):
-                    ending = step.ending
+                ending = self._replayed_ending(job)
                 episode = replace(episode, ending=episode.ending or ending)
                 return Explained(episode, self._explain(job, is_over=ending is not None))
         except (InputError, WorldError) as error:
@@ -79,13 +78,22 @@ class Explainer:
     def close(self) -> None:
         self.playback.close()
 
+    def _replayed_ending(self, job: Failure) -> Ending | None:
+        """Return None for an episode that was left open. Raise if it now goes otherwise."""
+        episode, ending = job.episode, None
+        if job.has_same_rules and episode.ending and episode.reward is not None:
+            return episode.ending  # only an episode that was played to its end has a reward
+        for step in self.playback.steps(job.task, episode):
+            ending = step.ending
+        return ending
+
     def _explain(self, job: Failure, *, is_over: bool) -> Explanation:
         task, episode, actions = job.task, job.episode, job.episode.actions or ()
         world = load_world(task.world)
         options, solution = world.read_options(episode.options), self._solution(job)
         shared = _shared_length(actions, solution)
         verdicts = {shared: Verdict(kind="solvable", reason="", solution=solution[shared:])}
-        work = 2 * len(actions) + len(solution)
+        work = 0
         if isinstance(world, SolvesFromStates):
             if is_over:
                 verdicts[len(actions)] = Verdict(kind="impossible", reason="")
@@ -105,13 +113,13 @@ class Explainer:
             reason="" if lost is None else verdicts[lost].reason,
             budget=job.budget,
             rules=present_rules(task),
-            work=work,
+            work=work + winnable + len(rescue),
         )
 
     def _solution(self, job: Failure) -> tuple[Action, ...]:
         """Return the stored solution, or a new one if that was found under other rules."""
         task, episode, world = job.task, job.episode, load_world(job.task.world)
-        if self.playback.passes(task, episode, job.solution):
+        if job.has_same_rules or self.playback.passes(task, episode, job.solution):
             return job.solution
         verdict = world.solve(task, episode.seed, world.read_options(episode.options))
         if verdict.solution is None:

@@ -1,7 +1,7 @@
 """Explaining a run's failures: all of them, or as many as the run itself can afford."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from tiltyard.evaluation._explain.bisection import Explained, Explainer, Failure
 from tiltyard.evaluation._explain.work import allowances
 from tiltyard.evaluation._runs.entries import entry_task
 from tiltyard.evaluation._runs.export import identify
+from tiltyard.evaluation._runs.replay import has_same_rules
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Explanation
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._executor import Workers, execute
@@ -34,6 +35,7 @@ def explain_within_share(store: Store, outcomes: Outcomes, rows: Iterable[int]) 
         if isinstance(load_world(world), SolvesFromStates)
     }
     is_wanted = outcomes.solvable_failures() & (outcomes.steps > 0)
+    versions = store.about().get("versions", {})
     with closing(Explainer()) as explainer:
         for row in rows:
             if not left:
@@ -44,7 +46,7 @@ def explain_within_share(store: Store, outcomes: Outcomes, rows: Iterable[int]) 
             if not episode.actions:
                 continue
             found = store.explanation(episode) or _keep(
-                store, explainer.do(_failure(store, entry, episode, None))
+                store, explainer.do(_failure(store, versions, entry, episode, None))
             )
             if isinstance(found, WorldError):  # the run's results stand without it
                 _log.warning("failures are left unexplained, since %s", found)
@@ -90,17 +92,25 @@ class RunExplainer:
             )
 
     def _jobs(self, budget: int | None, advance: Callable[[], None]) -> Iterator[Failure]:
+        versions = self._store.about().get("versions", {})
         for row in self._rows:
-            job = _failure(self._store, *self._outcomes.records(self._store, row), budget)
+            job = _failure(self._store, versions, *self._outcomes.records(self._store, row), budget)
             if (stored := self._store.explanation(job.episode)) and job.is_settled_by(stored):
                 advance()
             else:
                 yield job
 
 
-def _failure(store: Store, entry: Entry, episode: EpisodeRecord, budget: int | None) -> Failure:
+def _failure(
+    store: Store,
+    versions: Mapping[str, Any],
+    entry: Entry,
+    episode: EpisodeRecord,
+    budget: int | None,
+) -> Failure:
     task, solution = entry_task(store, entry), store.proof(episode.instance).verdict.solution
-    return Failure(task, episode, solution or (), budget or default_budget(task, episode))
+    budget = budget or default_budget(task, episode)
+    return Failure(task, episode, solution or (), budget, has_same_rules(versions, task))
 
 
 def _keep(store: Store, result: Explained) -> Explanation | InputError | WorldError:

@@ -9,7 +9,7 @@ from tiltyard.core._task import Verdict
 from tiltyard.evaluation._analysis.outcomes import Outcomes
 
 SHARE = 0.2  # of the work of playing and proving, in each world
-MIN_WORK = 20_000  # so that the failures of a small run are all explained
+MIN_WORK = 20_000  # about a fifth of what even the smallest run takes to start and report
 MAX_WORK = 200_000  # explaining is serial, however many workers played
 
 _WORK_PER_PROOF = 100

@@ -1,7 +1,7 @@
 """Replaying stored actions, which may have been taken under rules that have since changed."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -88,18 +88,20 @@ class Replayer(Playback):
 
     def check_episode(self, task: Task, episode: EpisodeRecord) -> None:
         """Raise a RulesChangedError if the episode would be shown otherwise than it went."""
-        if episode.actions and not self._has_same_rules(task):
+        if episode.actions and not has_same_rules(self._versions, task):
             for _ in self.steps(task, episode):
                 pass
 
     def check_proof(self, task: Task, proof: Proof) -> None:
-        solution = proof.verdict.solution
-        if solution and not self._has_same_rules(task) and not self.passes(task, proof, solution):
+        solution, is_current = proof.verdict.solution, has_same_rules(self._versions, task)
+        if solution and not is_current and not self.passes(task, proof, solution):
             raise _rules_changed(task)
 
-    def _has_same_rules(self, task: Task) -> bool:
-        installed = {"tiltyard": __version__, task.world: load_world(task.world).version}
-        return all(self._versions.get(name, now) == now for name, now in installed.items())
+
+def has_same_rules(versions: Mapping[str, Any], task: Task) -> bool:
+    """Tell whether a store's `versions` of Tiltyard and of the task's world are installed."""
+    installed = {"tiltyard": __version__, task.world: load_world(task.world).version}
+    return all(versions.get(name, now) == now for name, now in installed.items())
 
 
 def _rules_changed(task: Task) -> RulesChangedError:
