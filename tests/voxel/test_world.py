@@ -110,7 +110,7 @@ def test_features():
     (task,) = read("start: [[0, -1, 0, 1]]\ntarget: [[0, -1, 0, 2], [0, 2, 0, 3]]")
     expected = {"blocks in target": 2, "blocks to add": 2, "blocks to remove": 1}
     expected |= {"height (blocks)": 4, "overhanging blocks": 1}
-    assert WORLD.features(task, 0) == expected | {"colours": 2}
+    assert WORLD.features(task, 0) == expected | {"span (cells)": 1, "colours": 2}
 
 
 @pytest.mark.parametrize(

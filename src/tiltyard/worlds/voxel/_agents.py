@@ -1,7 +1,7 @@
 """The scripted builder, which walks, jumps and aims its way through the planner's subtasks."""
 
 import math
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from itertools import repeat
 from random import Random
 from typing import Any, ClassVar, Protocol, TypeAlias
@@ -18,7 +18,7 @@ from tiltyard.worlds.voxel._rules.navigation import SPAN, Routes, move_steps, sp
 from tiltyard.worlds.voxel._rules.physics import BORDER, STEP_S, aimed_cell
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE, VoxelState, VoxelStates, new_world, poses
-from tiltyard.worlds.voxel._subtasks import REMOVE, Subtask, plan_subtasks
+from tiltyard.worlds.voxel._subtasks import REMOVE, SWEEPS, Subtask, Sweep, plan_subtasks
 
 Move: TypeAlias = int | tuple[float, float, float]  # a discrete action, or a flyer's movement
 Attempt: TypeAlias = Generator[Move, None, bool]  # returns whether it worked
@@ -26,17 +26,20 @@ Attempt: TypeAlias = Generator[Move, None, bool]  # returns whether it worked
 MAX_PLANS = 12
 _STRIDE = physics.WALKING_SPEED * STEP_S
 _OUTERMOST = BORDER - _STRIDE  # the border runs through the middle of the last cells
-_HEADINGS = {do.FORWARD: -90, do.RIGHT: 0, do.BACK: 90, do.LEFT: 180}  # from the yaw
+_WALKS = (do.NOTHING, do.FORWARD, do.RIGHT, do.BACK, do.LEFT)  # the first wins a tie
+_HEADINGS = (0, -90, 90, 180, 0)  # from the yaw, by action
 _JUMP_HEIGHT, _JUMP_STEPS = 1.2, 14
 _MAX_TURNS = 72  # enough to look anywhere
 _MAX_SHUFFLES = 40
 
 
-def build(world: VoxelState, target: Grid) -> Iterator[Move]:
+def build(world: VoxelState, target: Grid, sweeps: Sequence[Sweep] = SWEEPS) -> Iterator[Move]:
     """Yield the actions that build a target, or as much of it as can be planned."""
     routes, random = np.zeros(1, navigation.ROUTES)[0], Random(0)
     for _ in range(MAX_PLANS):
-        plan = plan_subtasks(world["grid"].copy(), target, [world[name] for name in POSE])
+        plan = plan_subtasks(
+            world["grid"].copy(), target, [world[name] for name in POSE], sweeps=sweeps
+        )
         for subtask in plan.subtasks:
             has_arrived = yield from _go_to(world, subtask.spot, routes)
             if not has_arrived or not (yield from _edit(world, subtask, random)):
@@ -146,18 +149,26 @@ def _aim(world: VoxelState, cell: Cell, is_placing: bool, random: Random) -> Att
     return False
 
 
+@kernel
 def _stride(world: VoxelState, spot: Cell, ahead: Cell) -> int:
     """Return the move that best nears the middle of `ahead`, within its column and `spot`'s."""
-    middle = [max(-_OUTERMOST, min(_OUTERMOST, coordinate)) for coordinate in ahead[::2]]
-    lane = spot[::2], ahead[::2]
-    ends = _stride_ends(world)
-    safe = [move for move, (x, z) in ends.items() if (round(x), round(z)) in lane]
-    return min(safe, key=lambda move: round(math.dist(ends[move], middle), 9))
+    middle_x = max(-_OUTERMOST, min(_OUTERMOST, ahead[0]))
+    middle_z = max(-_OUTERMOST, min(_OUTERMOST, ahead[2]))
+    best, least = do.NOTHING, np.inf
+    for move in _WALKS:
+        x, z = _stride_end(world, move)
+        column = physics.cell_of(x), physics.cell_of(z)
+        is_safe = column == (spot[0], spot[2]) or column == (ahead[0], ahead[2])
+        distance = math.hypot(x - middle_x, z - middle_z)
+        if is_safe and distance < least - 1e-9:
+            best, least = move, distance
+    return best
 
 
 def _shuffle(world: VoxelState, random: Random) -> int:
     """Return an action that changes the view a little, within the builder's column."""
-    columns = {move: (round(x), round(z)) for move, (x, z) in _stride_ends(world).items()}
+    moves = _WALKS[:1] if world["is_flying"] else _WALKS
+    columns = {move: tuple(map(round, _stride_end(world, move))) for move in moves}
     safe = [move for move, column in columns.items() if column == columns[do.NOTHING]]
     return random.choice([*safe, do.JUMP if world["is_flying"] else do.TURN_RIGHT])
 
@@ -170,15 +181,14 @@ def _flight(world: VoxelState, eye_y: float, ahead: Cell) -> Move:
     return math.sin(bearing), math.cos(bearing), 0.0
 
 
-def _stride_ends(world: VoxelState) -> dict[int, tuple[float, float]]:
-    """Return where each walking move would end, were no block in the way."""
-    x, z, yaw = float(world["x"]), float(world["z"]), float(world["yaw"])
-    ends = {do.NOTHING: (x, z)}
-    for move, degrees in () if world["is_flying"] else _HEADINGS.items():
-        heading = math.radians(yaw + degrees)
-        end = x + _STRIDE * math.cos(heading), z + _STRIDE * math.sin(heading)
-        ends[move] = end if max(map(abs, end)) <= BORDER else (x, z)
-    return ends
+@kernel
+def _stride_end(world: VoxelState, move: int) -> tuple[float, float]:
+    """Return where a walking move would end, were no block in the way."""
+    heading = math.radians(world.yaw + _HEADINGS[move])
+    x, z = world.x + _STRIDE * math.cos(heading), world.z + _STRIDE * math.sin(heading)
+    if move == do.NOTHING or world.is_flying or max(abs(x), abs(z)) > BORDER:
+        return world.x, world.z
+    return x, z
 
 
 def _is_near_edge(world: VoxelState) -> bool:

@@ -16,10 +16,13 @@ from tiltyard.worlds.voxel._agents import build
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, STOCK, Grid
 from tiltyard.worlds.voxel._rules.commands import NOTHING
 from tiltyard.worlds.voxel._rules.state import VoxelState, count_colours
-from tiltyard.worlds.voxel._subtasks import shortfall
+from tiltyard.worlds.voxel._subtasks import SWEEPS, shortfall
 from tiltyard.worlds.voxel._task import first_state
 
 Mask: TypeAlias = NDArray[np.bool_]  # of the grid's shape
+
+# The orders of columns that the builder tries, for as long as it is time that runs out.
+_ATTEMPTS = (SWEEPS, [SWEEPS[0]._replace(is_in_line=True)], *([sweep] for sweep in SWEEPS[1:]))
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
@@ -29,7 +32,7 @@ def prove(task: Task, options: Options, budget: int | None) -> Verdict:
 def prove_from(
     task: Task, options: Options, played: Sequence[Action], budget: int | None
 ) -> Verdict:
-    """Judge the state that the `played` actions lead to. The budget counts the builder's steps."""
+    """Judge the state that the `played` actions lead to. The budget counts an attempt's steps."""
     content = task.content
     worlds = first_state(content, options)
     world = worlds[0]
@@ -42,18 +45,22 @@ def prove_from(
     if reason := _obstacle(world, options):
         return Verdict(kind="impossible", reason=reason)
 
-    limit = int(world["max_steps"])
-    # With nothing to change, an episode passes when it reaches its limit.
-    moves = chain(build(world, content.target), () if world["n_target"] else repeat(NOTHING))
-    planned = (in_mode(options["mode"], move) for move in islice(moves, budget or None))
-    actions = list(play(worlds, planned, options))
-    if has_ended(world) and not world["n_wrong"]:
-        return Verdict(
-            kind="solvable",
-            reason=f"the scripted builder passes in {len(actions):,} steps",
-            solution=tuple(actions),
-            spare={"steps": limit - int(world["steps"])},
-        )
+    limit, state = int(world["max_steps"]), worlds.copy()
+    for sweeps in _ATTEMPTS:
+        worlds[:] = state
+        # With nothing to change, an episode passes when it reaches its limit.
+        idling = () if world["n_target"] else repeat(NOTHING)
+        moves = islice(chain(build(world, content.target, sweeps), idling), budget or None)
+        actions = list(play(worlds, (in_mode(options["mode"], move) for move in moves), options))
+        if has_ended(world) and not world["n_wrong"]:
+            return Verdict(
+                kind="solvable",
+                reason=f"the scripted builder passes in {len(actions):,} steps",
+                solution=tuple(actions),
+                spare={"steps": limit - int(world["steps"])},
+            )
+        if not world["is_out_of_time"]:
+            break
     if world["is_finished"]:
         cause = "met IGLU's ending"
     elif world["is_out_of_time"]:
@@ -126,12 +133,14 @@ def lint(task: Task, options: Options) -> list[Problem]:
 def features(task: Task) -> dict[str, float]:
     start, target = task.content.start, task.content.target
     is_filled, is_changed = target != AIR, start != target
+    columns = np.nonzero(is_changed.any(axis=0))
     counts = {
         "blocks in target": is_filled.sum(),
         "blocks to add": (is_changed & is_filled).sum(),
         "blocks to remove": (is_changed & (start != AIR)).sum(),
         "height (blocks)": np.nonzero(is_filled)[0].max(initial=-1) + 1,
         "overhanging blocks": (is_filled[1:] & ~is_filled[:-1]).sum(),
+        "span (cells)": max(np.ptp(axis) + 1 if len(axis) else 0 for axis in columns),
         "colours": np.count_nonzero(count_colours(target)),
     }
     return {name: int(count) for name, count in counts.items()}

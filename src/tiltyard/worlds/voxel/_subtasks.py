@@ -45,6 +45,16 @@ class Subtask(NamedTuple):
     aim: Point
 
 
+class Sweep(NamedTuple):
+    """An order in which to build the columns: in rows that advance towards a side."""
+
+    side: Column
+    is_in_line: bool = False  # stand straight before each column, as walking askew is slower
+
+
+SWEEPS = tuple(Sweep(side) for side in SIDES)
+
+
 class SubtaskPlan(NamedTuple):
     subtasks: list[Subtask]
     is_complete: bool  # if not, the subtasks build as much of the target as the planner could
@@ -61,17 +71,22 @@ def shortfall(start: Grid, target: Grid) -> dict[str, int]:
 
 
 def plan_subtasks(
-    start: Grid, target: Grid, pose: Sequence[float] = START_POSE, avoid: Sequence[Subtask] = ()
+    start: Grid,
+    target: Grid,
+    pose: Sequence[float] = START_POSE,
+    avoid: Sequence[Subtask] = (),
+    sweeps: Sequence[Sweep] = SWEEPS,
 ) -> SubtaskPlan:
     """Plan for a builder at `pose` (x, y, z, pitch, yaw), whose inventory is what `start` leaves.
 
     Every block is added against the floor or a face of another, and no scaffolding is left.
-    `avoid` lists subtasks that the builder has failed at: their cells get other spots.
+    `avoid` lists subtasks that the builder has failed at: their cells get other spots. It tries
+    the `sweeps` in turn, until one goes smoothly.
     """
     cleared = _remove_wrong_blocks(_break_out(PartialPlan(start, target, pose, avoid)))
     drafts = []
-    for side in SIDES:
-        draft, is_smooth = _sweep(cleared, side)
+    for sweep in sweeps:
+        draft, is_smooth = _sweep(cleared, sweep)
         drafts.append(draft)
         if is_smooth:
             break
@@ -92,6 +107,7 @@ class PartialPlan:
         self.subtasks: tuple[Subtask, ...] = ()
         self.scaffolding: tuple[Cell, ...] = ()
         self.open_side = (0, 0)  # of the columns being built, where the builder should stay
+        self.is_in_line = False
         self.steps = 0.0  # an estimate, for comparing drafts
         self._stand_in(new_world(start, target, pose=pose))
 
@@ -107,6 +123,11 @@ class PartialPlan:
         for failed in self._avoid:
             if failed[:3] == cell:
                 routes["steps"][_spot_index(failed.spot)] = UNREACHABLE
+        if self.is_in_line and cell[1] == GROUND and is_placing and not wants_height:
+            spot = _spot_index((cell[0] + self.open_side[0], GROUND, cell[2] + self.open_side[1]))
+            if (walk := routes["steps"][spot]) < UNREACHABLE:
+                routes["steps"] = UNREACHABLE
+                routes["steps"][spot] = walk
         for _ in range(_STANCES_TRIED):
             steps, spot, aim, pitch, yaw = navigation.best_stance(
                 world, routes, cell, is_placing, wants_height, self.open_side
@@ -151,7 +172,7 @@ def _spot_index(spot: Cell) -> Cell:
 
 def _copied(table: np.ndarray) -> np.ndarray:
     """Copy as bytes, which is many times quicker than field by field."""
-    return table.view(np.uint8).copy().view(table.dtype)
+    return np.frombuffer(bytearray(table.tobytes()), table.dtype)
 
 
 def _break_out(partial: PartialPlan) -> PartialPlan:
@@ -182,10 +203,11 @@ def _remove_wrong_blocks(partial: PartialPlan) -> PartialPlan:
     return partial
 
 
-def _sweep(partial: PartialPlan, side: Column) -> tuple[PartialPlan, bool]:
-    """Build the columns in rows that advance towards a side. Also tell if all went smoothly."""
+def _sweep(partial: PartialPlan, sweep: Sweep) -> tuple[PartialPlan, bool]:
+    """Build the missing columns. Also tell if all went smoothly."""
     partial, is_smooth = copy(partial), True
-    dx, dz = partial.open_side = side
+    dx, dz = partial.open_side = sweep.side
+    partial.is_in_line = sweep.is_in_line
 
     def order(column: Column) -> tuple[int, int]:
         row, place = column[0] * dx + column[1] * dz, column[0] * dz + column[1] * dx
@@ -214,7 +236,10 @@ def _build_column(partial: PartialPlan, column: Column) -> PartialPlan | None:
             wanted[y] = colour
     if not wanted:
         return partial
-    ways = (_tidy(_stack(partial, column, wanted, fills_gaps=fills)) for fills in (True, False))
+    lowest, highest = min(wanted), max(wanted)
+    is_grounded = lowest == GROUND or _is_block(partial, (x, lowest - 1, z))
+    manners = (True,) if is_grounded and highest - lowest < len(wanted) else (True, False)
+    ways = (_tidy(_stack(partial, column, wanted, fills_gaps=fills)) for fills in manners)
     return min(filter(None, ways), key=lambda way: way.steps, default=None)
 
 

@@ -1,0 +1,57 @@
+"""The families: what they promise by construction, and that their words fix their targets."""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from tiltyard.core._registry import load_world
+from tiltyard.core._source import Source
+
+WORLD = load_world("voxel")
+OPTIONS = WORLD.read_options({})
+FAMILIES = {family.name: family for family in WORLD.families()}
+each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+
+
+@each_family
+def test_tasks_are_solvable_clean_and_need_their_skill(family):
+    for difficulty in range(1, 11):
+        task = family.draw(difficulty, 7)
+        assert WORLD.solve(task, 0, OPTIONS).kind == "solvable"
+        assert not WORLD.lint(task, 0, OPTIONS)
+        assert WORLD.read(Source(WORLD.write(task), Path("task.json")))[0].id == task.id
+        without = {each.what: each.options for each in WORLD.ablations(task, 0, OPTIONS)}
+        for what in family.needs if difficulty > 1 else ():
+            assert WORLD.solve(task, 0, without[what]).kind == "impossible"
+
+
+@each_family
+def test_any_mix_of_values_is_solvable(family):
+    random = Random(0)
+    for seed in range(12):
+        values = {name: random.choice(each.values) for name, each in family.parameters.items()}
+        assert WORLD.solve(family.make(values, seed), 0, OPTIONS).kind == "solvable", values
+
+
+@each_family
+def test_the_same_words_never_ask_for_two_targets(family):
+    targets, count = {}, 1000
+    for seed in range(count):
+        content = family.draw(1, seed).content
+        key = content.dialog, content.start.tobytes()
+        assert targets.setdefault(key, content.target.tobytes()) == content.target.tobytes()
+    assert count / 2 < len(targets) < count
+
+
+def test_a_seed_gives_the_same_task_everywhere():
+    assert [family.draw(d, 0).id for family in FAMILIES.values() for d in (2, 9)] == [
+        "e1f4dc103ac6e08f",
+        "723dedd7ee2cecb3",
+        "30b17add84440d8c",
+        "32957b8340da42f9",
+        "45ce3ed4d72ff5ca",
+        "867180f972eb4be6",
+        "2eaf6e59bb8ff9cf",
+        "324ff6a23d635120",
+    ]
