@@ -135,6 +135,10 @@ def test_a_climb_needs_its_ramp_and_no_leap():
     assert WORLD.touched(CLIMB, 0, OPTIONS, solve(CLIMB).solution)[::2] == ["a ramp", "a good goal"]
 
 
+def test_what_an_option_removes_gets_no_warning_about_its_place():
+    assert not WORLD.lint(CLIMB, 0, ablations(CLIMB)["ramps"].options)
+
+
 def test_a_forbidden_leap_ends_the_episode_and_is_proved_needed():
     assert Play(MOAT).hold(FORWARD).info["passed"]
     play = Play(MOAT, leaping=False).hold(FORWARD)

@@ -58,7 +58,7 @@ def _clamped(item: Item, index: int) -> Iterator[Finding]:
 
 def _left_out(batch: Batch) -> Iterator[Finding]:
     origins, sim = batch.plan().origins, batch.slot_tables()
-    for number in np.flatnonzero(~sim.things["is_placed"]):
+    for number in np.flatnonzero(~sim.things["is_placed"] & ~sim.things["is_removed"]):
         thing, (item, index) = sim.things[number], origins[number]
         if thing["role"] == const.PLAYER or thing["anchor"] != NONE:
             continue
