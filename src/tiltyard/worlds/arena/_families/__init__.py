@@ -6,5 +6,6 @@ from tiltyard.worlds.arena._families.detour import DETOUR
 from tiltyard.worlds.arena._families.forage import FORAGE
 from tiltyard.worlds.arena._families.maze import MAZE
 from tiltyard.worlds.arena._families.ramps import RAMPS
+from tiltyard.worlds.arena._families.tools import TOOLS
 
-FAMILIES = (FORAGE, DETOUR, MAZE, RAMPS, PERMANENCE, NUMEROSITY, DELAYED_REWARD)
+FAMILIES = (FORAGE, DETOUR, MAZE, RAMPS, TOOLS, PERMANENCE, NUMEROSITY, DELAYED_REWARD)

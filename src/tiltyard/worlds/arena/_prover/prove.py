@@ -14,6 +14,7 @@ from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, Snapshot
 from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
+from tiltyard.worlds.arena._prover.ramming import ram
 from tiltyard.worlds.arena._prover.reach import can_leave_floor
 from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.routes import MAX_TARGETS
@@ -152,6 +153,10 @@ class _ChainSolver:
                 self._let_walls_land()
             self._aim_for_later_marks()
             self._searcher = Searcher(self._batch)
+            result, actions, effort = ram(self._batch, self._searcher, config)
+            self.budget -= effort
+            if result != GAVE_UP and self._finish(actions):
+                return True
         result, actions, effort = self._searcher.follow_route(config)
         self.budget -= effort
         if result != GAVE_UP and self._finish(actions):

@@ -277,7 +277,8 @@ class RoutePlanner:
         return np.array(legs[::-1], LEG), np.stack(fields[::-1])
 
     def leg_to(self, target: Target) -> tuple[Table, Table]:
-        return np.array([_leg(target, 0.0, False)], LEG), self._field_to(target)[None]
+        field = self.navigator.field_to(target.places, target.body)
+        return np.array([_leg(target, 0.0, False)], LEG), field[None]
 
     def _field_to(self, target: Target) -> Table:
         key = (target.body, target.latch)

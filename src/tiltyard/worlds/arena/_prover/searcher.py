@@ -57,18 +57,37 @@ class Searcher:
         legs, fields = self.planner(config).leg_to(target)
         return self._search(legs, fields, config._replace(stops_on_arrival=True))
 
-    def _search(self, legs: Table, fields: Table, config: SearchConfig) -> SearchResult:
-        hold = max(1, round(config.hold_ticks / self._batch.slot_tables().rules[0]["period"]))
+    def explore(self, target: Target, config: SearchConfig) -> tuple[SearchTree, int]:
+        """Search toward a target's places. Return the tree, and how many states it holds."""
         tree = self._empty_tree(config.nodes // self.node_cost)
+        effort = self._grow(tree, *self.planner(config).leg_to(target), config)[2]
+        return tree, effort // ACTION_COUNT
+
+    def actions_to(self, tree: SearchTree, node: int, config: SearchConfig) -> list[int]:
+        actions: list[int] = []
+        hold = self._hold(config)
+        while node:
+            actions += [int(tree.nodes[node]["action"])] * hold
+            node = tree.nodes[node]["parent"]
+        return actions[::-1]
+
+    def _search(self, legs: Table, fields: Table, config: SearchConfig) -> SearchResult:
+        tree = self._empty_tree(config.nodes // self.node_cost)
+        result, node, effort = self._grow(tree, legs, fields, config)
+        return SearchResult(result, self.actions_to(tree, node, config), effort * self.node_cost)
+
+    def _grow(
+        self, tree: SearchTree, legs: Table, fields: Table, config: SearchConfig
+    ) -> tuple[int, int, int]:
+        hold = self._hold(config)
         tables, terrain = self._batch.tables, self.planner(config).navigator.terrain
         with self._batch.allowing_leaps(config.can_leap):
             result, node, effort = search.a_star(tables, terrain, legs, fields, config, hold, tree)
         self._batch.restore(self._now)
-        actions: list[int] = []
-        while node:
-            actions += [int(tree.nodes[node]["action"])] * hold
-            node = tree.nodes[node]["parent"]
-        return SearchResult(result, actions[::-1], effort * self.node_cost)
+        return result, node, effort
+
+    def _hold(self, config: SearchConfig) -> int:
+        return max(1, round(config.hold_ticks / int(self._batch.tables.rules[0, 0]["period"])))
 
     def _empty_tree(self, nodes: int) -> SearchTree:
         state_bytes = sum(table.nbytes for table in self._now.state)
