@@ -31,7 +31,7 @@ def _add_lanes(
 ) -> list[Rect]:
     """Add the stage, with the agent on it, and what divides the lanes. Return those."""
     pitch = SIDE / count
-    width = min(width, pitch - (2 * LEAST_DIVIDER if has_lava else WALL_THICKNESS))
+    width = min(width, pitch - 2 * LEAST_DIVIDER) if has_lava else pitch - WALL_THICKNESS
     layout.platform(Rect(0, 0, SIDE, STAGE_DEPTH), STAGE_HEIGHT)
     play = int(10 * max(0, (pitch - width) / 2 - LEAST_DIVIDER)) if has_lava else 0
     wests = [
@@ -56,19 +56,24 @@ def build_permanence(values: Mapping[str, Any], rng: StableRandom) -> Task:
     inside = max(size + 0.6, 2.6)
     outside = inside + 2 * WALL_THICKNESS
     has_lava = values["lava_between"]
-    lanes = _add_lanes(layout, rng, count, outside + values["gap"], has_lava=has_lava)
+    lanes = _add_lanes(layout, rng, count, outside + values["gap"] + 0.4, has_lava=has_lava)
     baited, is_covered = rng.choice(lanes), values["hiding"] == "screens fall"
     for lane in lanes:
         side = rng.choice((-1, 1))  # on which the way leads past the screen
         edge = lane.west if side > 0 else lane.east
-        place = round(edge + side * (outside / 2 + 0.1), 1), rng.between(24, 31)
+        place = (
+            round(edge + side * (outside / 2 + 0.1), 1),
+            rng.between(28 if values["baffles"] else 22, 33),
+        )
+        way = layout.baffles(lane._replace(south=11, north=24), values["baffles"], values["gap"])
         walls = cup(place, inside, inside + 0.4, NORTH)
         for rect in walls if values["has_sides"] else walls[:1]:
             layout.wall(rect, y=SHOW_HEIGHT * is_covered)
         if lane is baited:
             layout.ball("GoodGoal", place, size, SHOW_HEIGHT * (not is_covered))
             x, behind = _middle(lane) + side * outside / 2, place[1] + inside / 2 + 2
-            layout.route += [(x, STAGE_DEPTH - 2), (x, behind), (place[0], behind), place]
+            layout.route += [(x, STAGE_DEPTH - 2), *way, (x, behind), (place[0], behind), place]
+    layout.allow_bends(2 * values["baffles"] + 2, values["gap"])
     layout.allow(40 + 2 * values["blackout"])
     return layout.task(0, values["time_slack"], frozen_s=SHOW_S, blackout=values["blackout"])
 
@@ -79,21 +84,23 @@ def build_numerosity(values: Mapping[str, Any], rng: StableRandom) -> Task:
     lanes = _add_lanes(layout, rng, values["lanes"], values["lane_width"], has_lava=has_lava)
     rival = max(most - values["difference"], 0)
     counts = [most, rival, *(rng.between(rival // 2, rival) for _ in lanes[2:])]
-    rows = max(most, 5)
-    size = min(size, int(2 * 20 / rows) / 2 - 0.5)
+    rows, food_depth = max(most, 5), 12 if values["baffles"] else 21
+    size = min(size, int(10 * food_depth / rows) / 10 - 0.2)
     for lane, count in zip(rng.shuffled(lanes), counts, strict=True):
         play = int(lane.east - lane.west - size - 1.5) if has_lava else 3
         food: list[Point] = [
-            (round(_middle(lane) + rng.between(-play, play) / 2, 1), 15 + 20 * row / rows)
+            (round(_middle(lane) + rng.between(-play, play) / 2, 1), 13 + food_depth * row / rows)
             for row in sorted(rng.shuffled(range(rows))[:count])
         ]
         for point in food:
             layout.ball("GoodGoalMulti", point, size)
+        way = layout.baffles(lane._replace(south=26, north=37), values["baffles"], values["gap"])
         # Every lane ends in the same green goal, or the episode would last until time ran out.
-        end = round(_middle(lane), 1), SIDE - 2.5
+        end = round(_middle(lane), 1), SIDE - size / 2 - 0.6
         layout.ball("GoodGoal", end, size)
         if count == most:
-            layout.route += [(_middle(lane), STAGE_DEPTH - 2), *food, end]
+            layout.route += [(_middle(lane), STAGE_DEPTH - 2), *food, *way, end]
+    layout.allow_bends(2 * values["baffles"], values["gap"])
     layout.allow(60)  # to count
     return layout.task(mark_for_all([size] * (most + 1)), values["time_slack"])
 
@@ -106,6 +113,7 @@ PERMANENCE = Family(
         "hiding_places": (2, 2, 2, 3, 3, 3, 3, 4, 4, 4),
         "hiding": (["screens fall", "goal falls"],) * 10,
         "has_sides": FROM_DIFFICULTY_2,
+        "baffles": (0, 0, 0, 0, 1, 1, 2, 2, 2, 3),
         "blackout": (0, 0, 0, 3, 5, 8, 11, 14, 17, 20),
         "goal_size": (3.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.5, 1.5),
         "gap": GAP,
@@ -124,6 +132,8 @@ NUMEROSITY = Family(
         "difference": (2, 2, [2, 3], 2, [1, 2], [1, 2], 1, 1, 1, 1),
         "lanes": (2, 2, 2, 2, 2, [2, 3], [2, 3], 3, 3, 3),
         "lane_width": (19.0, 10.0, 9.5, 9.0, 8.5, 8.0, 7.5, 7.0, 6.5, 6.0),
+        "baffles": (0, 0, 0, 0, 1, 2, 2, 2, 3, 3),
+        "gap": GAP,
         "goal_size": (3.5, 1.5, 1.5, 1.5, 1.5, 1.5, 1.2, 1.2, 1.2, 1.2),
         "lava_between": FROM_DIFFICULTY_2,
         "time_slack": TIME_SLACK,

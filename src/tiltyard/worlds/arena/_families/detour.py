@@ -20,7 +20,7 @@ from tiltyard.worlds.arena._families.layout import (
 )
 from tiltyard.worlds.arena._rules.constants import SIDE
 
-FIRST_ROW_Z, LAST_ROW_Z = 12, 25
+FIRST_ROW_Z, LAST_ROW_Z = 12, 24.5
 CUP_SIDE = 5
 
 
@@ -33,29 +33,31 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
         layout.start((x, 5.5 if rows else rng.between(12, 20)), rng.between(-30, 30))
     side = rng.choice((-1, 1))
     layout.route.append((x + 5 * side, layout.route[0][1]))
+    pitch = (LAST_ROW_Z - FIRST_ROW_Z) / max(rows - 1, 1)
+    gap, depth = values["gap"], min(values["lava_width"], pitch - 1.7)
     for row in range(rows):
-        z = FIRST_ROW_Z + (LAST_ROW_Z - FIRST_ROW_Z) * row / max(rows - 1, 1)
-        z += rng.between(2, 10) if rows == 1 else rng.between(0, 4 - rows) * (-1) ** row
+        z = FIRST_ROW_Z + pitch * row
+        z += rng.between(0, 10 if rows == 1 else 3) * (-1) ** row if rows < 3 else 0
         door = x + side * (values["door_offset"] + rng.between(-2, 2))
-        _add_barrier(layout, rng, (min(max(door, 6), SIDE - 6), z), values["gap"], side)
+        _add_barrier(layout, rng, Rect.around((min(max(door, 6), SIDE - 6), z), gap, depth), side)
         side = -side
-    goal = x + rng.between(-3, 3), rng.between(31, 32) if rows else layout.route[0][1] + 11
+    goal = x + rng.between(-3, 3), rng.between(64, 66) / 2 if rows else layout.route[0][1] + 11
     layout.ball("GoodGoal", goal, size)
     _enclose(layout, rng, goal, values["enclosure"])
+    layout.allow_bends(2 * rows, gap)
     return layout.task(0, values["time_slack"])
 
 
-def _add_barrier(layout: Layout, rng: StableRandom, door: Point, gap: float, side: int) -> None:
+def _add_barrier(layout: Layout, rng: StableRandom, door: Rect, side: int) -> None:
     """Cross the arena with glass and lava, but for a door. The inside of the bend is lava."""
-    x, z = door
-    for direction, fence in ((-1, 0), (1, SIDE)):
-        edge = x + direction * gap / 2
+    x, z = (door.west + door.east) / 2, (door.south + door.north) / 2
+    for direction, edge, fence in ((-1, door.west, 0), (1, door.east, SIDE)):
         room = abs(fence - edge)
-        lava = rng.choice((3, 6, 10, SIDE) if direction != side else (0, 3, SIDE))
+        lava = rng.choice((6, 10, 16, SIDE) if direction != side else (3, 6, SIDE))
         lava = room if lava > room - 2 else lava
         joint = edge + direction * lava
         if lava:
-            layout.lava(Rect(min(edge, joint), z - 0.7, max(edge, joint), z + 0.7))
+            layout.lava(Rect(min(edge, joint), door.south, max(edge, joint), door.north))
         if lava < room:
             half = WALL_THICKNESS / 2
             layout.glass(Rect(min(joint, fence), z - half, max(joint, fence), z + half))
@@ -89,6 +91,7 @@ DETOUR = Family(
     schedule={
         "barriers": (0, 1, 2, 2, 2, 3, 3, 3, 4, 4),
         "door_offset": (4, 10, 5, 6, 8, 6, 7, 9, 7, 9),
+        "lava_width": (1.4, 1.4, 1.6, 2.0, 2.6, 3.0, 3.4, 3.8, 2.2, 2.4),
         "enclosure": ("pane", _SIDE, *([_SIDE, _BEHIND],) * 6, _BEHIND, _BEHIND),
         "goal_size": (4.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.0, 1.0),
         "gap": GAP,

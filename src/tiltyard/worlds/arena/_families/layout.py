@@ -26,7 +26,7 @@ WALL_THICKNESS, WALL_HEIGHT = 0.6, 3.0
 TICKS_PER_UNIT, TICKS_PER_TURN = 2.6, 20
 TIME_SLACK = (5.0, 4.6, 4.4, 4.2, 4.0, 3.2, 2.6, 2.1, 1.7, 1.4)
 # The narrowest way past a hazard. The agent is 1 wide.
-GAP = (6.0, 4.5, 4.2, 3.9, 3.6, 3.2, 2.8, 2.5, 2.2, 2.0)
+GAP = (6.0, 4.5, 4.0, 3.5, 3.0, 2.5, 2.1, 1.8, 1.6, 1.5)
 FROM_DIFFICULTY_2 = (False, *(True,) * 9)
 
 TRIES = 12  # to find room for one thing
@@ -131,6 +131,22 @@ class Layout:
     def lava(self, rect: Rect) -> None:
         self.box("DeathZone", rect, 0.5)
 
+    def baffles(self, lane: Rect, count: int, gap: float) -> list[Point]:
+        """Put lava across a lane that runs north, with a gap at each side in turn.
+
+        Return the middles of the gaps.
+        """
+        is_west, gaps = bool(self._rng.below(2)), []
+        pitch = (lane.north - lane.south) / max(count, 1)
+        depth = min(max(pitch - gap - 0.2, 1.2), 3)
+        for index in range(count if lane.east - lane.west > gap + 1.2 else 0):
+            south = lane.south + index * pitch
+            west, east = lane.west + gap * is_west, lane.east - gap * (not is_west)
+            self.lava(Rect(west, south, east, south + depth))
+            gaps.append((west - gap / 2 if is_west else east + gap / 2, south + depth / 2))
+            is_west = not is_west
+        return gaps
+
     def reserve(self, rect: Rect) -> None:
         """Keep scattered things away from here."""
         self._taken.append(rect)
@@ -170,6 +186,10 @@ class Layout:
                     break
         self.allow(placed * TICKS_PER_TURN / 2)
         return placed
+
+    def allow_bends(self, bends: int, gap: float) -> None:
+        """Allow time for bends between lava, which take longer the narrower they are."""
+        self.allow(bends * TICKS_PER_TURN * 2 / gap)
 
     def allow(self, ticks: float) -> None:
         """Add to the time of a brisk drive, for what the route does not show."""
@@ -234,13 +254,15 @@ class Layout:
         return Item(name, 0, values)
 
 
-def cup(centre: Point, width: float, depth: float, opening: int) -> list[Rect]:
-    """Return the three walls of an enclosure with this much room inside."""
+def cup(
+    centre: Point, width: float, depth: float, opening: int, thickness: float = WALL_THICKNESS
+) -> list[Rect]:
+    """Return the three sides of an enclosure with this much room inside."""
     west, south, east, north = Rect.around(centre, width, depth)
-    left, right = west - WALL_THICKNESS, east + WALL_THICKNESS
+    left, right = west - thickness, east + thickness
     sides = {
-        SOUTH: Rect(left, south - WALL_THICKNESS, right, south),
-        NORTH: Rect(left, north, right, north + WALL_THICKNESS),
+        SOUTH: Rect(left, south - thickness, right, south),
+        NORTH: Rect(left, north, right, north + thickness),
         WEST: Rect(left, south, west, north),
         EAST: Rect(east, south, right, north),
     }

@@ -29,7 +29,8 @@ BRANCHING = 0.25  # the probability of growing the tree from any cell, and not t
 def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
     layout, count = Layout(rng), values["cells_per_side"]
     pitch = SIDE / count
-    play = int(pitch)  # of a grid line, in tenths
+    corridor = min(values["corridor"], pitch - 2)
+    play = int(corridor)  # of a grid line, in tenths
     xs, zs = (
         [0, *(round(pitch * i + rng.between(-play, play) / 10, 1) for i in range(1, count)), SIDE]
         for _ in "xz"
@@ -61,12 +62,13 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
     wall_count = round((1 - values["lava_fraction"]) * len(others))
     for rect in _strips(others[:wall_count], xs, zs, WALL_THICKNESS):
         layout.wall(rect)
-    for rect in _strips(lava + others[wall_count:], xs, zs, values["lava_width"]):
+    for rect in _strips(lava + others[wall_count:], xs, zs, pitch - corridor):
         layout.lava(rect)
     layout.start(centre(start), heading)
     layout.route += map(centre, way[1:])
     layout.ball("GoodGoal", centre(way[-1]), min(values["goal_size"], pitch // 2))
     layout.allow((len(ways) - len(way)) * (TICKS_PER_UNIT * pitch + TICKS_PER_TURN))  # to explore
+    layout.allow_bends(len(way), corridor)
     return layout.task(0, values["time_slack"])
 
 
@@ -116,7 +118,7 @@ MAZE = Family(
         "cells_per_side": (3, 4, 4, 4, 4, 5, 5, 5, 6, 6),
         "route": ([1, 2], 6, 7, 8, 9, 11, 13, 15, 17, 20),
         "lava_fraction": (0.0, 0.5, 0.5, 0.55, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8),
-        "lava_width": (2.0, 2.0, 2.2, 2.4, 2.6, 2.6, 3.0, 3.4, 3.0, 3.4),
+        "corridor": (11.0, 7.5, 6.5, 5.5, 4.5, 3.8, 3.2, 2.6, 2.2, 1.8),
         "goal_size": (5.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.0, 1.0),
         "time_slack": TIME_SLACK,
     },

@@ -98,10 +98,10 @@ RAMPS = Family(
     skill="ramps",
     summary="Find the ramp that leads to a goal on a platform, and stay on the way up.",
     schedule={
-        "platforms": (1, 2, 2, 2, 3, 3, 4, 4, 5, 6),
+        "platforms": (1, 2, 2, 3, 3, 4, 5, 5, 6, 7),
         "approach": ("ahead", *(["ahead", "sideways"],) * 2, *([*FIRST_STEPS],) * 7),
-        "ramp_width": (7.0, 5.0, 4.6, 4.2, 4.0, 3.6, 3.2, 2.8, 2.4, 2.0),
-        "platform_side": (7.0, 6.0, 6.0, 6.0, 6.0, 5.6, 5.2, 4.8, 4.4, 4.0),
+        "ramp_width": (7.0, 5.0, 4.4, 3.8, 3.2, 2.4, 1.8, 1.4, 1.2, 1.0),
+        "platform_side": (7.0, 6.0, 5.6, 5.2, 4.6, 3.4, 2.6, 2.0, 1.6, 1.4),
         "goal_size": (4.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.0, 1.0),
         "lava_below": (False, False, *(True,) * 8),
         "has_decoy": (False, False, False, *(True,) * 7),
