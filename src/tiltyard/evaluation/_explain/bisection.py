@@ -14,7 +14,7 @@ from tiltyard.core._registry import load_world
 from tiltyard.core._task import Action, Ending, Task, Verdict
 from tiltyard.core._version import __version__
 from tiltyard.core._world import SolvesExactly, SolvesFromStates
-from tiltyard.evaluation._explain.work import search_work
+from tiltyard.evaluation._explain.work import search_cost
 from tiltyard.evaluation._runs.replay import Playback
 from tiltyard.evaluation._store.records import EpisodeRecord, Explanation
 
@@ -98,9 +98,9 @@ class Explainer:
             if is_over:
                 verdicts[len(actions)] = Verdict(kind="impossible", reason="")
             while (taken := next_search(verdicts, len(actions))) is not None:
-                verdict = world.solve_from(task, episode.seed, options, actions[:taken], job.budget)
-                verdicts[taken] = verdict
-                work += search_work(verdict, job.budget or DEFAULT_BUDGET)
+                prefix = actions[:taken]
+                verdicts[taken] = world.solve_from(task, episode.seed, options, prefix, job.budget)
+                work += search_cost(task.world)
         winnable, lost = _bounds(verdicts)
         rescue = verdicts[winnable].solution or ()
         if not self.playback.passes(task, episode, (*actions[:winnable], *rescue)):
