@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # CI must test everything. Elsewhere PyTorch is too large to install unasked.
 comma := ,
-TEST_EXTRAS ?= dev,onnx,play$(if $(filter true,$(CI)),$(comma)train$(comma)t5$(comma)dev-train)
+TEST_EXTRAS ?= dev,llm,mcp,onnx,play$(if $(filter true,$(CI)),$(comma)inspect$(comma)train$(comma)t5$(comma)dev-train)
 
 KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/mario tests/zelda tests/voxel tests/builder tests/contest
 

@@ -41,5 +41,6 @@ if TYPE_CHECKING:
     from tiltyard.tasks._space import TaskSpace as TaskSpace
     from tiltyard.virtualhome._dataset.building import build_dataset as build_dataset
     from tiltyard.virtualhome._plans.batch import score_plans as score_plans
+    from tiltyard.worlds._text_env import TextEnv as TextEnv
 
 export_lazily(globals())

@@ -118,7 +118,7 @@ def test_a_suite_and_a_study_keep_a_familys_tasks_and_labels(tmp_path):
     assert main(["sample", "zelda:maze", "3", "--difficulty=2", "--seed=0", f"-o={suite}"]) == 0
     drawn = tiltyard.load_tasks("zelda:maze", sample=3, difficulty=2)
     assert [(task.id, task.labels) for task in tiltyard.load_tasks(suite)] == [
-        (task.id, task.labels) for task in drawn
+        (task.id, {"folder": "suite", **task.labels}) for task in drawn
     ]
     study.write_text("suites: [zelda:maze]\nsample: 3\ndifficulty: 2\nagents: [heuristic]\n")
     rows = tiltyard.run(study)

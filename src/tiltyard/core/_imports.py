@@ -9,6 +9,9 @@ from typing import Any
 from tiltyard.core._errors import InputError
 
 _MODULES = {
+    "inspect": ("inspect_ai",),
+    "llm": ("openai",),
+    "mcp": ("mcp",),
     "onnx": ("onnxruntime",),
     "play": ("pygame",),
     "t5": ("torch", "transformers"),
