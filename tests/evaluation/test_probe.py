@@ -260,14 +260,15 @@ class Tiring:
 
     def act(self, observation):
         self.steps += 1
-        return 2 if self.steps <= 19 else 1
+        return 2 if self.steps <= 47 else 1
 
 
 def test_a_relation_between_choices_is_one_rule_on_a_feature(tmp_path):
     env = {"physics": "tiles", "max_steps": 80}
-    (row,) = tiltyard.probe(Stretches(), Tiring, tmp_path, budget=900, env=env)
-    [(feature, bound)] = row["features"].items()
-    assert row["rule"] == f"fails when {feature} is over {bound['over']:g}"
+    (row,) = tiltyard.probe(Stretches(), Tiring, tmp_path, budget=500, env=env)
+    feature = "width (tiles)"
+    assert row["rule"] == f"fails when {feature} is over 18"
+    assert row["features"] == {feature: {"over": 18}}
     sides = tiltyard.check([row["fails"], row["passes"]], env=env)
-    assert sides[0]["features"][feature] > bound["over"] >= sides[1]["features"][feature]
+    assert sides[0]["features"][feature] > 18 >= sides[1]["features"][feature]
     assert row["failures"] == row["episodes"]

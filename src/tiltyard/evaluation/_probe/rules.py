@@ -174,7 +174,7 @@ def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rul
     """Fit a broad rule by greedy subgroup discovery.
 
     The best condition is added while that helps, or while the rule still fails too rarely. On a
-    tie a choice wins over a feature.
+    tie a choice wins over a feature, and a feature over those that its world lists later.
     """
     points = np.array([point for point, _ in results])
     failed = np.array([failed for _, failed in results])
@@ -184,8 +184,7 @@ def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rul
         scored = [
             (
                 (failed[inside].mean() - usual) * inside.sum() ** _BREADTH,
-                not axis.is_feature,
-                number,
+                -number if axis.is_feature else number,
                 options,
             )
             for number, axis in enumerate(axes)
@@ -195,7 +194,8 @@ def fit_rule(results: Sequence[tuple[Point, bool]], axes: Sequence[Axis]) -> Rul
         ]
         if not scored or (max(scored)[0] <= best and failed.mean() >= WANTED_RATE):
             break
-        best, _, number, options = max(scored)
+        best, signed, options = max(scored)
+        number = abs(signed)
         rule[number] = frozenset(options)
         inside = np.isin(points[:, number], options)
         points, failed = points[inside], failed[inside]
