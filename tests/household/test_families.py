@@ -22,12 +22,12 @@ BY_NAME = {family.name.partition(":")[2]: family for family in FAMILIES}
 each_family = pytest.mark.parametrize("family", FAMILIES, ids=BY_NAME)
 
 PINNED = {
-    "fetch": ["fe711dca21aec1f5", "e3a0392130bb8fd0"],
-    "tidy": ["db29c5272c4927da", "b2ab25d4ccae692f"],
-    "cook": ["f2ce9bf5c47e718c", "2adfdc227437449e"],
-    "clean": ["ec7e33d980957f55", "d324faa11e07bffa"],
+    "fetch": ["f2eb979ed395778c", "44ef1ee0aae84cf8"],
+    "tidy": ["5bd9c09479626324", "371d3923d2741e19"],
+    "cook": ["0eca189cc8d49c17", "e9d6f62806713022"],
+    "clean": ["d84704e6176cb599", "55baaeeb4593d044"],
     "search": ["958b60952bbedf73", "e2922e4075cb1c6f"],
-    "chains": ["f790456d412e1e3e", "c2951fc09a51ae4d"],
+    "chains": ["f790456d412e1e3e", "8ca434ea272511d0"],
 }
 
 

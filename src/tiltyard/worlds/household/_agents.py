@@ -9,7 +9,7 @@ from gymnasium import Space
 from tiltyard.core._identity import derive_seed
 from tiltyard.worlds.household._observations import PREDICATES
 from tiltyard.worlds.household._resolver import VERB_FOR_STATE
-from tiltyard.worlds.household._terms import HANDS, RELATIONS, STATES
+from tiltyard.worlds.household._terms import HANDS, PROPERTIES, RELATIONS, STATES
 from tiltyard.worlds.household._verbs import IDLE_ACTION, VERBS, action_number
 
 
@@ -31,7 +31,8 @@ class RandomAgent:
 class HeuristicAgent(RandomAgent):
     """Works on one unmet condition at a time: fetches, opens containers, puts and switches.
 
-    It knows nothing of doors, plugs or full hands, and acts at random when it is stuck.
+    It searches rooms at random for what is hidden. It knows nothing of doors, plugs or full hands,
+    and acts at random when it is stuck.
     """
 
     def reset(self, seed: int) -> None:
@@ -40,6 +41,8 @@ class HeuristicAgent(RandomAgent):
 
     def act(self, observation: dict[str, Any]) -> int:
         action = self._next_step(observation)
+        if action is None:
+            action = self._search()
         self._last = super().act(observation) if action is None else action
         return self._last
 
@@ -53,6 +56,23 @@ class HeuristicAgent(RandomAgent):
         )
         mask = observation["action_mask"]
         return next((a for a in wishes if a >= 0 and mask[a] and a != self._last), None)
+
+    def _search(self) -> int | None:
+        """If part of a relation is hidden, open what is closed here, or else try another room."""
+        seen = self._seen
+        hidden = [
+            subject < 0
+            for number, subject, target, is_met in seen["goal"].tolist()
+            if is_met == 0 and PREDICATES[number][0] == "relation" and min(subject, target) < 0
+        ]
+        if not hidden or "room" not in seen:
+            return None
+        is_closed = seen["states"][:, STATES.index("CLOSED")]
+        closed = np.flatnonzero(is_closed & seen["properties"][:, PROPERTIES.index("CONTAINERS")])
+        rooms = np.flatnonzero((seen["room"] < 0) & (seen["id"] >= 0))
+        wishes = [a for node in closed.tolist() if all(hidden) for a in self._do("OPEN", node)]
+        wishes += [action_number(room, "WALK") for room in self._rng.permutation(rooms).tolist()]
+        return next((a for a in wishes if seen["action_mask"][a] and a != self._last), None)
 
     def _turn(self, condition: list[int]) -> int:
         """Put first what could undo the rest: use things, put them away, then shut and settle."""

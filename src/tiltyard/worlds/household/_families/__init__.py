@@ -6,7 +6,8 @@ A task's step limit is the length of a plain plan, counted while it is built, an
 from tiltyard.core._family import Family
 from tiltyard.worlds.household._families import builders
 
-_SPARE_STEPS = (36, 14, 11, 9, 8, 6, 4, 3, 2, 1)
+_SPARE_STEPS = (36, 14, 11, 9, 8, 5, 3, 2, 1, 1)
+_STARTS_IN_HAND = ([False, True],) + (False,) * 9  # a first lesson that random moves can pass
 
 FAMILIES = (
     Family(
@@ -16,6 +17,7 @@ FAMILIES = (
         schedule={
             "things": (1, 1, 2, 2, 3, 3, 4, 4, 5, 6),
             "shut_in": (0, 1, 1, 2, 2, 2, 3, 3, 4, 5),
+            "starts_in_hand": _STARTS_IN_HAND,
             "rooms": ([1, 2], 2, 2, 3, 3, 3, 4, 4, 4, 4),
             "closed_doors": (0, 0, 0, 0, [0, 1], 1, 1, 2, 2, 3),
             "spare_steps": _SPARE_STEPS,
@@ -31,6 +33,7 @@ FAMILIES = (
             "things": (1, 2, 2, 2, 3, 3, 4, 4, 5, 5),
             "shut_away": (0, 0, 1, 1, 1, 2, 2, 2, 3, 3),
             "left_on": (0, 0, 0, 1, [0, 1], 1, 1, 2, 1, 2),
+            "starts_in_hand": _STARTS_IN_HAND,
             "rooms": ([1, 2], 2, 2, 3, 3, 3, 4, 4, 4, 4),
             "closed_doors": (0, 0, 0, 0, [0, 1], [0, 1], 1, 2, 2, 3),
             "spare_steps": _SPARE_STEPS,
@@ -47,6 +50,7 @@ FAMILIES = (
             "to_cut": (0, 1, 1, 1, 2, 2, 3, 3, 4, 5),
             "shut_in": (0, 0, 1, 1, 2, 3, 3, 4, 4, 5),
             "has_drink": (False,) * 6 + ([False, True],) + (True,) * 3,
+            "starts_in_hand": _STARTS_IN_HAND,
             "rooms": (1, [1, 2], 2, 2, 3, 3, 3, 4, 4, 4),
             "closed_doors": (0, 0, 0, 0, [0, 1], 1, 1, 2, 2, 3),
             "spare_steps": _SPARE_STEPS,
@@ -62,6 +66,7 @@ FAMILIES = (
             "surfaces": (1, 2, 3, 1, 2, 2, 3, 3, 3, 4),
             "dishes": (0, 0, 0, 1, 1, 2, 2, 3, 4, 4),
             "is_cloth_shut_in": (False, False, True, [False, True]) + (True,) * 6,
+            "starts_in_hand": _STARTS_IN_HAND,
             "rooms": ([1, 2], 2, 2, 3, 3, 3, 4, 4, 4, 4),
             "closed_doors": (0, 0, 0, 0, [0, 1], 1, 1, 2, 2, 3),
             "spare_steps": _SPARE_STEPS,
@@ -88,13 +93,13 @@ FAMILIES = (
         skill="long chains",
         summary="Load and start appliances, despite closed doors, loose plugs and full hands.",
         schedule={
-            "appliances": (0, 0, 1, 1, 2, 2, 3, 3, 4, 4),
-            "devices": (1, 1, 0, 1, 0, 1, 0, 1, 1, 2),
-            "unplugged": ([0, 1], 1, 1, 1, 1, 2, 2, 3, 4, 5),
+            "appliances": (0, 0, 1, 1, 1, 2, 2, 3, 4, 4),
+            "devices": (1, 1, 0, 0, 1, 0, 1, 1, 1, 2),
+            "unplugged": ([0, 1], 1, 1, 1, [1, 2], 2, 3, 3, 4, 5),
             "full_hands": (0, 0, [0, 1], 2, 2, 2, 2, 2, 2, 2),
             "rooms": ([1, 2], 2, 2, 3, 3, 3, 4, 4, 4, 4),
             "closed_doors": (0, 1, 1, 1, 1, 2, 2, 3, 3, 3),
-            "spare_steps": (36, 14, 11, 9, 7, 4, 3, 2, 1, 0),  # its count has a few to spare
+            "spare_steps": (36, 14, 11, 9, 7, 4, 2, 1, 1, 0),  # its count has a few to spare
         },
         build=builders.chains,
         needs=("opening", "plugging in"),

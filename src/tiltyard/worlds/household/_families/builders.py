@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from tiltyard.core._family import StableRandom
 from tiltyard.core._task import Task
 from tiltyard.worlds.household._families.apartment import ROOMS, pieces
-from tiltyard.worlds.household._families.draft import Draft
+from tiltyard.worlds.household._families.draft import PUT_DOWN_STEPS, Draft
 from tiltyard.worlds.household._families.wording import at, in_its_room, listed, pronoun, the
 from tiltyard.worlds.household._terms import AGENT_CLASS
 
@@ -17,6 +17,8 @@ SURFACES = (
     *("kitchen_counter", "kitchen_table", "sofa", "desk", "coffee_table"),
     *("bed", "bench", "bathroom_counter"),
 )
+TABLES = ("kitchen_table", "coffee_table", "desk")
+FOR_LAUNDRY = ("bed", "bench", "sofa", "bathroom_counter")
 SHELVES = ("bookshelf", "tvstand", "desk", "bed", "bathroom_counter", "kitchen_counter")
 CABINETS = (
     *("fridge", "cupboard", "pantry", "filing_cabinet"),
@@ -35,7 +37,6 @@ INGREDIENTS = {  # by where they are kept
 }
 DRINKS, GLASSES = ("milk", "juice", "soda"), ("drinking_glass", "mug")
 HANDFULS = ("keys", "newspaper", "book", "cellphone", "magazine", "clothes_hat", "apple", "toy")
-PUT_DOWN_STEPS = 2  # to a table, and onto it
 
 
 def _some(draft: Draft, furniture: Sequence[str], count: int) -> list[str]:
@@ -62,13 +63,14 @@ def fetch(values: Values, rng: StableRandom) -> Task | None:
     things = [thing for each in kept.values() for thing in each]
     sourced = listed([f"{the(*each)} from {the(place)}" for place, each in kept.items()])
     them, there = pronoun(*things), in_its_room(target)
-    draft.say(
+    wordings = (
         f"fetch {sourced}, and put {them} on {there}",
         f"get {sourced}, and leave {them} on {there}",
         f"take {sourced}, and set {them} down on {the(target)}",
         f"bring {the(*things)} to {there}, and put {them} on it",
         f"put {the(*things)} on {there}",
     )
+    draft.say(*wordings[-2:] if values["starts_in_hand"] else wordings)
     draft.close_doors()
     return draft.task(("", "", "I have my hands full.", "I can't get up right now."))
 
@@ -137,7 +139,7 @@ def cook(values: Values, rng: StableRandom) -> Task | None:
     if values["has_drink"]:
         drink, glass = rng.choice(DRINKS), rng.choice(GLASSES)
         draft.take(drink, "fridge")
-        [table] = _some(draft, ("kitchen_table", "coffee_table", "desk"), 1)
+        [table] = _some(draft, TABLES, 1)
         home.put(glass, table)
         draft.walk_to(table)
         draft.require(drink, "INSIDE", glass)
@@ -227,7 +229,9 @@ def chains(values: Values, rng: StableRandom) -> Task | None:
     for appliance in loaded:
         if not (thing := home.unused(pieces()[appliance].keeps)):
             return None
-        draft.take(thing, *_some(draft, SURFACES, 1))
+        draft.take(
+            thing, *_some(draft, FOR_LAUNDRY if appliance == "washing_machine" else TABLES, 1)
+        )
         draft.deliver(thing, appliance)
         draft.steps += home.is_closed(appliance)  # to close it again
         load, there = the(thing), the(appliance)

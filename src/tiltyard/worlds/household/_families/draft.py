@@ -9,7 +9,9 @@ from tiltyard.worlds.household._families.apartment import ROOMS, Apartment, piec
 from tiltyard.worlds.household._families.wording import instruction
 from tiltyard.worlds.household._goal import Goal, GoalCondition, Sentence
 from tiltyard.worlds.household._task import generated_task
-from tiltyard.worlds.household._terms import Hiding
+from tiltyard.worlds.household._terms import AGENT_CLASS, Hiding
+
+PUT_DOWN_STEPS = 2  # to a table, and onto it
 
 
 class Draft:
@@ -51,7 +53,11 @@ class Draft:
         self.walk_to(place)
 
     def take(self, thing: str, place: str) -> None:
-        """Add a thing to the apartment, and the steps that get it."""
+        """Add a thing, and the steps that get it. The first may start in a hand."""
+        if self._values.get("starts_in_hand") and not self.home.places:
+            self.home.put(thing, AGENT_CLASS)
+            self.steps += 2 * PUT_DOWN_STEPS  # it may have to be put down, and fetched again
+            return
         self.home.put(thing, place)
         self.reach_into(place)
         self.steps += 1
