@@ -280,9 +280,10 @@ def _why_unreachable(
         leaping = find_reach(scenery, reach.start, reach.tick, traps)
         if _earliest_touch(leaping, future, missed[0], traps) < math.inf:
             return f"{goal} is cut off: no way leads to it without a leap"
-    unharmed = find_reach(scenery, reach.start, reach.tick, traps[:0], is_mortal=False)
-    if _earliest_touch(unharmed, future, missed[0], traps[:0]) < math.inf:
-        return f"{goal} is cut off: every way to it crosses a death zone or a bad goal"
+    if len(traps) or reach.is_fatal.any():
+        unharmed = find_reach(scenery, reach.start, reach.tick, traps[:0], is_mortal=False)
+        if _earliest_touch(unharmed, future, missed[0], traps[:0]) < math.inf:
+            return f"{goal} is cut off: every way to it crosses a death zone or a bad goal"
     height = ball["y"] - ball["radius"]
     if height > AGENT_RADIUS / 2:
         climb = "no ramp or ledge is in reach"

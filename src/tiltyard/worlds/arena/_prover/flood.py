@@ -48,8 +48,11 @@ def around_part(part: Record, margin: float) -> tuple[Window, Lengths]:
 def distance_from_above(part: Record, xs: Lengths, zs: Lengths) -> Lengths:
     x, z = xs[:, None] - part["x"], zs[None, :] - part["z"]
     half_x = part["half_x"] * abs(part["roll_cos"]) + part["half_y"] * abs(part["roll_sin"])
-    across = np.maximum(np.abs(x * part["cos"] - z * part["sin"]) - half_x, 0)
-    forward = np.maximum(np.abs(x * part["sin"] + z * part["cos"]) - part["half_z"], 0)
+    if abs(part["cos"] * part["sin"]) < 1e-12:  # square to the fence: one row and one column do
+        x, z = (z, x) if abs(part["sin"]) > 0.5 else (x, z)
+    else:
+        x, z = x * part["cos"] - z * part["sin"], x * part["sin"] + z * part["cos"]
+    across, forward = np.maximum(np.abs(x) - half_x, 0), np.maximum(np.abs(z) - part["half_z"], 0)
     return np.asarray(np.sqrt(across**2 + forward**2))
 
 

@@ -49,7 +49,8 @@ class Footing:
 
     def extend(self, steps: NDArray[np.int32]) -> bool:
         """Add the solids that the agent may get onto within this flood. Tell whether any were."""
-        found = [i for i in np.flatnonzero(~self._is_ground) if self._can_mount(i, steps)]
+        others: list[int] = np.flatnonzero(~self._is_ground).tolist()
+        found = [index for index in others if self._can_mount(index, steps)]
         for index in found:
             self._add(index)
         return bool(found)
