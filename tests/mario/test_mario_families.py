@@ -11,7 +11,7 @@ each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 
 PINNED = {
     "mario:gaps": ["a586dce29754a65f", "648c48b674780112", "23fa4420a0875e49"],
-    "mario:enemies": ["9096e5307893e822", "fb0b20448b90a1a0", "f6d4527627a8038c"],
+    "mario:enemies": ["9096e5307893e822", "fb0b20448b90a1a0", "0debe2d86be4de19"],
     "mario:climbs": ["bb455d72f5fbfae8", "d21b6e2bd0c68f83", "f7bc977679699dcf"],
     "mario:mixed": ["854516b2c34b552e", "f58d0c55d3c64963", "2df03d8e8e53622f"],
 }

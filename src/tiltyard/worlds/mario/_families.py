@@ -205,8 +205,8 @@ FAMILIES = (
         skill="avoiding enemies",
         summary="Get past groups of walkers, and then plants, spinies and cannons too.",
         schedule={
-            "obstacles": (1, 3, 4, 4, 5, 6, 7, 8, 9, 11),
-            "group_size": (1, 2, 2, 3, 3, 3, 4, 4, 5, 5),
+            "obstacles": (1, 3, 4, 5, 5, 7, 9, 11, 13, 16),
+            "group_size": (1, 2, 2, 3, 3, 4, 4, 5, 5, 5),
             "enemy_kinds": (1, 1, 2, 3, 4, 4, 5, 6, 6, 6),
         },
         build=partial(_build, _lay_enemies),
