@@ -47,11 +47,11 @@ def test_the_same_words_never_ask_for_two_targets(family):
 def test_a_seed_gives_the_same_task_everywhere():
     assert [family.draw(d, 0).id for family in FAMILIES.values() for d in (2, 9)] == [
         "e1f4dc103ac6e08f",
-        "723dedd7ee2cecb3",
+        "d2fda18b18a9fd05",
         "30b17add84440d8c",
-        "32957b8340da42f9",
+        "a65b77978b2fdb7e",
         "45ce3ed4d72ff5ca",
-        "867180f972eb4be6",
-        "2eaf6e59bb8ff9cf",
-        "324ff6a23d635120",
+        "a01e35348b136ac5",
+        "158fcf5ce3da3f58",
+        "247ed80f45bdd40e",
     ]

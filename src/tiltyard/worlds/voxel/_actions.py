@@ -1,6 +1,7 @@
 """The three action spaces, and keys for them."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -61,9 +62,11 @@ def commands_of(action: Any, options: Options) -> do.Commands:
 
 def play(worlds: VoxelStates, actions: Iterable[Action], options: Options) -> Iterator[Action]:
     """Step a table of one world until its episode ends, and yield each action once it is taken."""
-    world = worlds[0]
+    world, is_discrete = worlds[0], options["mode"] == "walking"
+    reduce = partial(commands_of, options=options)
+    reduce_once = cache(reduce) if is_discrete else reduce
     for action in actions:
-        step_worlds(worlds, commands_of(action, options))
+        step_worlds(worlds, reduce_once(action))
         yield action
         if has_ended(world):
             return

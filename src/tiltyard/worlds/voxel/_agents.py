@@ -80,15 +80,18 @@ class ScriptedBuilder:
 def _go_to(world: VoxelState, goal: Cell, routes: Routes) -> Attempt:
     """Go to a spot, and stand there."""
     navigation.find_routes(world, goal, True, routes)
-    x, y, z = _next_spot(routes, spot_below(world))  # no route leads to a start inside a block
+    last = spot_below(world)
+    x, y, z = ahead = _next_spot(routes, last)  # no route leads to a start inside a block
     estimate = int(routes["steps"][y - GROUND, x + BORDER, z + BORDER])
     for _ in range(3 * estimate + 100):
         spot = spot_below(world)
-        height = world["y"] - navigation.EYE_HEIGHT - spot[1]
+        height = float(world["y"]) - navigation.EYE_HEIGHT - spot[1]
         is_standing = height < 1e-6 and world["vertical_speed"] == 0
         if spot == goal and is_standing:
             return True
-        ahead = goal if spot == goal else _next_spot(routes, spot)
+        if spot != last:
+            ahead, last = _next_spot(routes, spot), spot
+        ahead = goal if spot == goal else ahead
         if ahead == spot != goal and is_standing:
             break
         if world["is_flying"]:

@@ -55,8 +55,11 @@ def _compose(
         x, z = place
         for blocks, own in (start, part.start), (target, part.target):
             blocks |= {(x + i, level, z + k): each for (i, level, k), each in own.items()}
-            taken |= {(x + i + u, z + k + v) for i, _, k in own for u, v in _AROUND}
-        if sentence := part.sentence.format(at=_say_place(place, landmarks, rng)):
+        columns = {(x + i, z + k) for i, _, k in (*part.start, *part.target)}
+        taken.update([(i + u, k + v) for i, k in columns for u, v in _AROUND])
+        if sentence := part.sentence:
+            if "{at}" in sentence:
+                sentence = sentence.format(at=_say_place(place, landmarks, rng))
             link = rng.choice(_LINKS) if sentences and not sentence.startswith("I") else ""
             sentences.append(link + sentence[0].lower() + sentence[1:] if link else sentence)
         if part.landmark:
@@ -78,13 +81,14 @@ def _draw_part(makers: Sequence[Maker], style: Style, rng: StableRandom) -> Part
 
 
 def _find_place(part: Part, taken: set[Column], spread: int, rng: StableRandom) -> Column | None:
-    columns = [(x, z) for x, _, z in (*part.start, *part.target)]
+    xs, _, zs = zip(*part.start, *part.target, strict=True)
+    across, along = (
+        (max(-spread, -RADIUS - min(a)), min(spread, RADIUS - max(a))) for a in (xs, zs)
+    )
+    columns = set(zip(xs, zs, strict=True))
     for _ in range(_TRIES):
-        x, z = rng.between(-spread, spread), rng.between(-spread, spread)
-        if all(
-            max(abs(x + i), abs(z + k)) <= RADIUS and (x + i, z + k) not in taken
-            for i, k in columns
-        ):
+        x, z = rng.between(*across), rng.between(*along)
+        if taken.isdisjoint([(x + i, z + k) for i, k in columns]):
             return x, z
     return None
 
@@ -179,7 +183,7 @@ FAMILIES = (
         summary="Lay the rows and shapes that the instruction describes on the ground.",
         schedule={
             "parts": (1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
-            "size": ([1, 2], 3, 2, 3, [3, 4], 4, 5, [5, 6, 7], [5, 6], [6, 7]),
+            "size": ([1, 2], 3, 2, [2, 3], [3, 4], 4, 5, [5, 6, 7], [5, 6], [6, 7]),
             "spread": _SPREAD,
             "slack_percent": (900, 450, 300, 210, 150, 60, 35, 24, 16, 12),
         },
@@ -219,9 +223,9 @@ FAMILIES = (
         summary="Shorten, extend, recolour and move what stands, and leave the rest alone.",
         schedule={
             "edits": (1, 2, 2, 2, 2, 3, 4, 4, 5, 5),
-            "size": (1, 1, 1, [1, 2], 2, 2, 2, [2, 3], [2, 3], 3),
-            "height": (2, 2, 3, 3, 3, 4, 4, 4, 5, 5),
-            "bystanders": ([0, 1], 0, 1, 1, 2, 2, 1, 1, 0, 0),
+            "size": (1, 1, 1, 1, [1, 2], 2, 2, [2, 3], [2, 3], 3),
+            "height": (2, 2, 2, 3, 3, 4, 4, 4, 5, 5),
+            "bystanders": ([0, 1], 0, 1, 1, 1, 2, 1, 1, 0, 0),
             "spread": _SPREAD,
             "slack_percent": (900, 450, 300, 210, 150, 110, 80, 65, 55, 45),
         },

@@ -177,6 +177,8 @@ def _copied(table: np.ndarray) -> np.ndarray:
 
 def _break_out(partial: PartialPlan) -> PartialPlan:
     """Free a builder that starts walled in, by a tunnel through the fewest blocks."""
+    if not partial.is_trapped:
+        return partial
     x, y, z = partial.spot
     tunnels = [_blocks_in(partial, _lane((x, z), side), (y + 1, y)) for side in SIDES]
     for cell in min(tunnels, key=len):
@@ -229,8 +231,7 @@ def _build_column(partial: PartialPlan, column: Column) -> PartialPlan | None:
     """Add a column's missing blocks, or as many as the stock allows, in the quicker of two ways."""
     x, z = column
     stock, wanted = partial.inventory.copy(), {}
-    for y in range(GROUND, TOP + 1):
-        colour = int(partial.target[grid_index(x, y, z)])
+    for y, colour in enumerate(partial.target[:, x + RADIUS, z + RADIUS].tolist(), GROUND):
         if colour != AIR and not _is_block(partial, (x, y, z)) and stock[colour - 1] > 0:
             stock[colour - 1] -= 1
             wanted[y] = colour
@@ -373,4 +374,4 @@ def _has_support(partial: PartialPlan, cell: Cell) -> bool:
 
 
 def _is_block(partial: PartialPlan, cell: Cell) -> bool:
-    return zone.in_zone(*cell) and bool(partial.grid[grid_index(*cell)] != AIR)
+    return zone.in_zone(*cell) and partial.grid.item(grid_index(*cell)) != AIR
