@@ -13,9 +13,19 @@ from pathlib import Path
 from time import process_time
 
 import tiltyard
-from tiltyard.evaluation._audit.findings import CATEGORIES, Tally, describe_flag, tally_by_label
+from tiltyard.evaluation._audit.findings import Row, Tally, describe_flag
 
 WARM_UP = ("02-10-01", "07-13-01", "10-22-01")  # between them, they call nearly every kernel
+COLUMNS = {  # each with how its flags start
+    "Flagged": ("",),
+    "Nothing": ("trivial: nothing",),
+    "Held action": ("trivial: one action held",),
+    "Random": ("trivial: random",),
+    "Blind or memoryless": ("trivial: blind", "trivial: memoryless"),
+    "Without a thing": ("without",),
+    "Duplicate": ("duplicate",),
+    "Impossible": ("impossible",),
+}
 
 
 def main() -> None:
@@ -51,19 +61,22 @@ def write_suite(data: Path, suite: Path) -> Path:
     return suite
 
 
-def print_findings(rows: list[dict[str, object]]) -> None:
-    whole, grouped = Tally.of(rows), tally_by_label(rows, "folder")
-    assert grouped is not None
-    print("category", "tasks", "flagged", *CATEGORIES, "unknown", sep="\t")
-    for name, tally in (grouped[1] | {"all": whole}).items():
-        counts = (tally.categories[category] for category in CATEGORIES)
-        print(name, tally.tasks, tally.flagged, *counts, tally.verdicts["unknown"], sep="\t")
+def print_findings(rows: list[Row]) -> None:
+    print("Category", "Tasks", *COLUMNS, "Unknown", sep=" | ")
+    for category in (*sorted({row["labels"]["folder2"] for row in rows}), "All"):
+        own = [row for row in rows if category in (row["labels"]["folder2"], "All")]
+        counts = (
+            sum(any(flag.startswith(starts) for flag in row["flags"]) for row in own)
+            for starts in COLUMNS.values()
+        )
+        print(category, len(own), *counts, Tally.of(own).verdicts["unknown"], sep=" | ")
+    whole = Tally.of(rows)
     for flag in whole.flags():
         print(f"{describe_flag(flag)}: {len(whole.names[flag])}")
     for what, verdicts in whole.without.items():
         print(f"solvable tasks without {what}: {dict(verdicts)}")
     for row in rows:
-        if str(row["task"]).endswith("10-22-01"):
+        if row["task"].endswith("10-22-01"):
             print(row["task"], row["findings"], "The proof touches", row["touched"])
 
 

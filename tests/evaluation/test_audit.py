@@ -193,3 +193,14 @@ def test_of_many_actions_the_legal_ones_are_held():
     assert list(held_actions(Spaces(spaces.Discrete(3, start=-1))).values()) == [-1, 0, 1]
     assert held_actions(Spaces(spaces.Discrete(900), [7, 800])) == {"hold 7": 7, "hold 800": 800}
     assert len(held_actions(Spaces(spaces.Discrete(900), range(900)))) == MAX_HELD
+
+
+def test_the_tool_task_whose_block_is_needless_is_flagged(real_configs):
+    names = "10-22-01", "01-01-01"
+    tool, food = tiltyard.audit(
+        [tiltyard.task(real_configs[f"competition/{name}"]["yaml"], name=name) for name in names],
+        budget=100_000,
+    )
+    assert tool["flags"] == ["without: pushable blocks", "without: pushing"]
+    assert tool["needs"] == ["ramps"] and "a pushable block" not in tool["touched"]
+    assert "hold forward" in food["trivial"]
