@@ -21,11 +21,9 @@ def add_commands(commands: flags.Commands) -> None:
         "The run keeps the results, and its report shows them.",
     )
     flags.add_path(explain, "folder", "RUN", "a run or probe")
-    explain.add_argument(
-        "-a", "--agent", action="append", metavar="NAME", help="whose episodes; may be repeated"
-    )
+    flags.add_agent_name(explain, "whose episodes; may be repeated", action="append")
     meaning = "search nodes for each state that is tried (20,000, or an exact prover's default)"
-    flags.add_count(explain, "--budget", meaning, metavar="NODES")
+    flags.add_budget(explain, meaning=meaning)
     flags.add_workers(explain)
     flags.add_json(explain, "a row for each failed episode")
 

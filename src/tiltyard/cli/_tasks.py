@@ -35,7 +35,7 @@ def _add_families(commands: flags.Commands) -> None:
         "List the families. Each makes endless solvable tasks that test one skill, at a "
         "difficulty from 1 to 10, and works wherever a task file does. WORLD:all mixes a world's.",
     )
-    families.add_argument("--world", help="list only this world's")
+    flags.add_world(families, "list only this world's")
     flags.add_json(families, "a row for each family")
 
 

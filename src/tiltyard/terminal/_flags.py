@@ -124,8 +124,8 @@ def keywords_for(
     return {name: given[name] for name in names if name in given}
 
 
-def add_world(parser: Flags) -> None:
-    parser.add_argument("--world", help="the tasks' world (detected from each file)")
+def add_world(parser: Flags, meaning: str = "the tasks' world (detected from each file)") -> None:
+    parser.add_argument("--world", help=meaning)
 
 
 def add_split(parser: Flags) -> None:
@@ -170,13 +170,12 @@ def add_env(parser: Flags, meaning: str = _WORLD_OPTION) -> None:
     )
 
 
-def add_budget(parser: Flags, spellings: Sequence[str] = ("--budget", "--proof-budget")) -> None:
-    parser.add_argument(
-        *spellings,
-        type=at_least(1),
-        metavar="NODES",
-        help="search nodes for each proof: more is slower and leaves fewer tasks unknown",
-    )
+def add_budget(
+    parser: Flags,
+    spellings: Sequence[str] = ("--budget", "--proof-budget"),
+    meaning: str = "search nodes for each proof: more is slower and leaves fewer tasks unknown",
+) -> None:
+    parser.add_argument(*spellings, type=at_least(1), metavar="NODES", help=meaning)
 
 
 def add_no_prove(parser: Flags) -> None:
@@ -200,9 +199,9 @@ def add_agent(parser: Flags, *, is_single: bool = False) -> None:
     )
 
 
-def add_agent_name(parser: Flags, meaning: str) -> None:
+def add_agent_name(parser: Flags, meaning: str, **settings: Any) -> None:
     """Add `--agent` for the name under which results are stored."""
-    parser.add_argument("-a", "--agent", metavar="NAME", help=meaning)
+    parser.add_argument("-a", "--agent", metavar="NAME", help=meaning, **settings)
 
 
 def add_episodes(parser: Flags, meaning: str) -> None:

@@ -35,7 +35,7 @@ def _pooled(rates: list[Rate | None]) -> float | None:
 def rates_by_family(entries: Iterable[Entry], outcomes: Outcomes) -> list[FamilyRates]:
     """`entries` are those of the outcomes, in their order. Impossible tasks are left out."""
     codes: dict[tuple[str, str], int] = {}
-    family, level = np.full((2, len(outcomes.entries)), -1)
+    family, level = (np.full(len(outcomes.entries), -1) for _ in range(2))
     for index, entry in enumerate(entries):
         if {"family", "skill"} <= entry.labels.keys():
             name = entry.labels["family"], entry.labels["skill"]
