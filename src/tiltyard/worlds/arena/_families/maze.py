@@ -45,7 +45,7 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
     doors = {(min(way[-2:]), max(way[-2:])) for way in ways.values()}
     inner = [
         (cell, other)
-        for cell in product(range(count), repeat=2)
+        for cell in product(range(count), range(count))
         for other in ((cell[0] + 1, cell[1]), (cell[0], cell[1] + 1))
         if max(other) < count and (cell, other) not in doors
     ]
