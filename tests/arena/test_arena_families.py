@@ -13,7 +13,7 @@ IDS = {
     "forage": ("d33778d6b67b5c30", "c8508bdbb82099fe", "057e34af281c1bb1"),
     "detour": ("6b5990e6305b8a27", "6f4b827f2fbdb07b", "59763d114f566dc9"),
     "maze": ("95854bba247dc374", "0d8a3fe1a9f4cefc", "ba1b0cb36fc15596"),
-    "ramps": ("64b53fa41be28e44", "b4aec414605e7135", "4abef17e1dd82d4f"),
+    "ramps": ("5b391bab0b40a934", "f980b4f50c89e4a9", "0f2f9e8179461ac3"),
     "tools": ("d5f99eda127a3f6a", "9d986e2a51a511cc", "016443af0ed7ab44"),
     "permanence": ("e21b658d7aad38b3", "3323e8caf66a373c", "9aa4602e5ce2e2ad"),
     "numerosity": ("d9856902ec57502a", "5cc557bb595ce888", "597982b4ce0e3401"),

@@ -39,7 +39,8 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task | None:
     while len(chain) <= values["platforms"]:
         if not (free := _neighbours(chain[-1], chain + aisle)):
             return None
-        chain.append(rng.choice(free))
+        bends = [cell for cell in free if cell[0] != chain[-2][0] and cell[1] != chain[-2][1]]
+        chain.append(rng.choice(bends if bends and values["is_winding"] else free))
     origin = rng.between(10, 16) / 2, rng.between(30, 34) / 2
 
     def centre(cell: Cell) -> Point:
@@ -98,12 +99,14 @@ RAMPS = Family(
     skill="ramps",
     summary="Find the ramp that leads to a goal on a platform, and stay on the way up.",
     schedule={
-        "platforms": (1, 2, 2, 3, 3, 4, 5, 5, 6, 7),
+        "platforms": (1, 2, 2, 3, 3, 4, 5, 6, 7, 7),
         "approach": ("ahead", *(["ahead", "sideways"],) * 2, *([*FIRST_STEPS],) * 7),
-        "ramp_width": (7.0, 5.0, 4.4, 3.8, 3.2, 2.4, 1.8, 1.4, 1.2, 1.0),
-        "platform_side": (7.0, 6.0, 5.6, 5.2, 4.6, 3.4, 2.6, 2.0, 1.6, 1.4),
+        # Even tenths, so that the edges of a platform and its links round alike.
+        "ramp_width": (7.0, 5.0, 4.4, 3.8, 3.2, 2.2, 1.6, 1.2, 1.0, 0.8),
+        "platform_side": (7.0, 6.0, 5.6, 5.2, 4.6, 3.0, 2.0, 1.4, 1.2, 1.0),
         "goal_size": (4.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.0, 1.0),
         "lava_below": (False, False, *(True,) * 8),
+        "is_winding": (*(False,) * 5, *(True,) * 5),
         "has_decoy": (False, False, False, *(True,) * 7),
         "gap": GAP,
         "lava_at_start": FROM_DIFFICULTY_2,
