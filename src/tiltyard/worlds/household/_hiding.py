@@ -22,7 +22,7 @@ _ID = re.compile(r" \((\d+)\)")
 def hidden_flags(scene: SceneState, hiding: Hiding) -> NDArray[np.bool_]:
     """Tell of each node, in the graph's order, whether it is hidden."""
     is_hidden_from_agent(scene.arrays, *hiding, 0)
-    return scene.arrays.scratch[4] < 0
+    return np.asarray(scene.arrays.scratch[4] < 0)
 
 
 def visible_part(graph: Graph, hidden: Collection[int]) -> Graph:
