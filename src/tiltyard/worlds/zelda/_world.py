@@ -1,5 +1,7 @@
 """Zelda behind the World protocol."""
 
+from typing import TYPE_CHECKING
+
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
@@ -7,6 +9,9 @@ from tiltyard.core._world import Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds.zelda._options import OPTIONS
+
+if TYPE_CHECKING:
+    from tiltyard.core._text import TextView
 
 
 class ZeldaWorld(DeterministicWorld):
@@ -35,6 +40,11 @@ class ZeldaWorld(DeterministicWorld):
         from tiltyard.worlds.zelda._task import write_task
 
         return write_task(task.content)
+
+    def text_view(self) -> "type[TextView]":
+        from tiltyard.worlds.zelda._text_view import ZeldaView
+
+        return ZeldaView
 
     def is_exact(self, options: Options) -> bool:
         return True
