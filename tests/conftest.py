@@ -1,10 +1,18 @@
 import gzip
 import json
+import tomllib
+from importlib import import_module
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from support import unavailable
+
+from tiltyard.agents import _naming as naming
+from tiltyard.core import _registry
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "corridor"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -24,3 +32,17 @@ def real_configs(shared):
     """Rows of real Animal-AI configs, by id."""
     with gzip.open(shared / "arena" / "configs.jsonl.gz", "rt", encoding="utf-8") as lines:
         return {row["id"]: row for row in map(json.loads, lines)}
+
+
+@pytest.fixture
+def corridor(monkeypatch):
+    """Make the example's entry points known, as installing its package would."""
+    groups = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
+    known = {"worlds": _registry._world_entry_points(), "agents": naming._agent_entry_points()}
+    for kind, points in known.items():
+        for name, target in groups[f"tiltyard.{kind}"].items():
+            monkeypatch.setitem(points, name, EntryPoint(name, target, f"tiltyard.{kind}"))
+    monkeypatch.syspath_prepend(EXAMPLE)
+    _registry.load_world.cache_clear()
+    yield import_module("tiltyard_corridor")
+    _registry.load_world.cache_clear()

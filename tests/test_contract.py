@@ -2,11 +2,8 @@
 
 import ast
 import re
-import tomllib
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
-from importlib.metadata import EntryPoint
 from itertools import count
 from pathlib import Path
 
@@ -16,13 +13,12 @@ import pytest
 import tiltyard
 import tiltyard.envs
 import tiltyard.worlds
-from tiltyard.agents import _naming as naming
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
 from tiltyard.core import _registry
 from tiltyard.testing import BrokenPromiseError, check_world
-from tiltyard.testing._promises import PROMISES
-from tiltyard.worlds import Source, Verdict
+from tiltyard.testing._contract import PROMISES
+from tiltyard.worlds import Source, Tool, Verdict
 from tiltyard.worlds.voxel._sim import VoxelSim
 
 ENV_IDS = [name for name in gymnasium.registry if name.startswith("tiltyard/")]
@@ -48,20 +44,6 @@ def test_our_worlds_keep_their_promises(env_id):
     env.reset(seed=3)
     assert env.render().shape[2] == 3 and env.render().std() > 0
     assert _registry.load_world(name).features(tasks[0], 3)
-
-
-@pytest.fixture
-def corridor(monkeypatch):
-    """Make the example's entry points known, as installing its package would."""
-    groups = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
-    known = {"worlds": _registry._world_entry_points(), "agents": naming._agent_entry_points()}
-    for kind, points in known.items():
-        for name, target in groups[f"tiltyard.{kind}"].items():
-            monkeypatch.setitem(points, name, EntryPoint(name, target, f"tiltyard.{kind}"))
-    monkeypatch.syspath_prepend(EXAMPLE)
-    _registry.load_world.cache_clear()
-    yield import_module("tiltyard_corridor")
-    _registry.load_world.cache_clear()
 
 
 def test_the_manual_checks_the_example_and_lists_what_is_public(corridor, monkeypatch):
@@ -119,6 +101,11 @@ def forgetful(verdict, world, task, seed, options, actions, budget=None):
     return world.solve(task, seed, options) if actions else verdict
 
 
+def cheating(text, view, sim, slot):
+    sim.step([0])
+    return text
+
+
 BAD_ENDING = {"passed": False, "ending": 7}
 CALLS = count()
 NEVER = Verdict(kind="impossible", reason="it looks hard")
@@ -152,6 +139,14 @@ FLAWS = [
     ("families", "World.families", with_family(schedule={"goal": [30] * 10})),
     ("families", "World.families", with_family(build=lambda *_: None)),
     ("families", "World.ablations", altered(lambda f, *given: [f[0]._replace(options=given[3])])),
+    ("text_tools", "Text.tools", altered(lambda tools, *_: [*tools, Tool("reset", "Again.")])),
+    ("text_tools", "Text.tools", altered(lambda tools, *_: [*tools, Tool("a b", "Wait.")])),
+    ("text_tools", "Text.tools", altered(lambda tools, *_: [Tool("go", "Go.", {"n": {}})])),
+    ("text_tools", "Text.tools", altered(lambda t, v: [*t, Tool("go", f"{v.task.content}")])),
+    ("text_episodes", "Text.describe", altered(lambda text, *_: f"{text} {next(CALLS)}")),
+    ("text_episodes", "Text.describe", altered(cheating)),
+    ("text_episodes", "Text.env_options", lambda _: {"max_steps": 11}),
+    ("text_episodes", "Text.picture", lambda _: lambda *_: "a picture"),
 ]  # fmt: skip
 
 

@@ -8,7 +8,7 @@ After `pip install examples/corridor`, every command takes tasks and templates s
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -27,11 +27,15 @@ from tiltyard.worlds import (
     Number,
     Polygon,
     Pose,
+    Sim,
     Source,
     StableRandom,
     Switch,
     Task,
     TaskEnv,
+    TextView,
+    Tool,
+    ToolCall,
     Verdict,
     hash_text,
     read_fields,
@@ -103,6 +107,48 @@ class CorridorEnv(TaskEnv):
         return np.array([self.cell + ahead == self.task.content["pit"] for ahead in (1, 2)], "int8")
 
 
+class CorridorText(TextView):
+    """The same walk for language models, which are told just what the walker sees."""
+
+    max_turns = 20
+
+    def rules(self) -> str:
+        steps = self.options["max_steps"]
+        return f"Reach the end of a corridor in at most {steps} steps. Never land in a pit."
+
+    def tools(self) -> list[Tool]:
+        cells = {"type": "integer", "minimum": 1, "maximum": 9, "default": 1}
+        return [
+            Tool("walk", "Walk, a cell a step.", {"cells": {**cells, "description": "How far."}}),
+            *[Tool("jump", "Cross two cells in one step.")] * self.options["can_jump"],
+        ]
+
+    def describe(self, sim: Sim, slot: int) -> str:
+        near, far = ("a pit" if is_pit else "floor" for is_pit in sim.observe_slot(slot))
+        return f"Ahead is {near}, then {far}."
+
+    def actions(self, sim: Sim, slot: int, call: ToolCall) -> Generator[int, None, str]:
+        if call.name == "jump":
+            yield JUMP
+            return "You jump."
+        for _ in range(call.arguments["cells"]):
+            yield WALK
+        return "You walk."
+
+    def expert(self) -> "Jumper":
+        return Jumper(self.options["can_jump"])
+
+
+class Jumper:
+    """An expert, which reads only the text. It jumps unless it would land in the pit."""
+
+    def __init__(self, can_jump: bool) -> None:
+        self.can_jump = can_jump
+
+    def act(self, text: str) -> ToolCall:
+        return ToolCall("jump" if self.can_jump and "then floor" in text else "walk")
+
+
 class CorridorWorld(BaseWorld):
     name = "corridor"
     options: ClassVar = {"max_steps": Number(10, 1, 1000), "can_jump": Switch(True)}
@@ -162,6 +208,9 @@ class CorridorWorld(BaseWorld):
 
     def families(self) -> list[Family]:
         return [PITS]
+
+    def text_view(self) -> type[TextView]:
+        return CorridorText
 
     def ablations(self, task: Task, seed: int, options: Options) -> list[Ablation]:
         has_pit = task.content["pit"] is not None  # which its author meant to be jumped over

@@ -8,9 +8,11 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._task import Task
 from tiltyard.core._world import World
 from tiltyard.tasks._sources import PathName, as_world, expand
-from tiltyard.testing._promises import PROMISES, WORLD_PROMISES, Case, UnmetError
+from tiltyard.testing._promises import BASIC_PROMISES, WORLD_PROMISES, Case, UnmetError
+from tiltyard.testing._text_promises import TEXT_PROMISES
 
 SAMPLE = 5  # variations of each template
+PROMISES = {promise.__name__: promise for promise in (*BASIC_PROMISES, *TEXT_PROMISES)}
 
 
 class BrokenPromiseError(AssertionError):

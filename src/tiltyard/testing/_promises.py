@@ -4,7 +4,7 @@ import json
 import math
 import pickle
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -402,13 +402,10 @@ def _check_draw(case: Case, family: Family, difficulty: int) -> None:
         require(kind == "impossible", f"the task is {kind} without {what}")
 
 
-PROMISES: dict[str, Callable[[Case], None]] = {
-    promise.__name__: promise
-    for promise in (
-        *(files, bad_files, options, environment, endings, ending_words, repeatability),
-        *(copied_states, solving_from_states),
-        *(batches, verdicts, solutions, impossibility, instances, drawings, descriptions),
-        *(ablations, audits, families),
-    )
-}
+BASIC_PROMISES = (
+    *(files, bad_files, options, environment, endings, ending_words, repeatability),
+    *(copied_states, solving_from_states),
+    *(batches, verdicts, solutions, impossibility, instances, drawings, descriptions),
+    *(ablations, audits, families),
+)
 WORLD_PROMISES = (families,)  # they do not depend on the given tasks, so one case is enough

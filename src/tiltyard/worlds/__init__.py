@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     from tiltyard.core._task import Ending as Ending
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
+    from tiltyard.core._text import BadCallError as BadCallError
+    from tiltyard.core._text import Expert as Expert
+    from tiltyard.core._text import TextView as TextView
+    from tiltyard.core._text import Tool as Tool
+    from tiltyard.core._text import ToolCall as ToolCall
     from tiltyard.core._world import Ablation as Ablation
     from tiltyard.worlds._base import BaseWorld as BaseWorld
     from tiltyard.worlds._env import TaskEnv as TaskEnv

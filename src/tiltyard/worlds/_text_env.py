@@ -50,6 +50,8 @@ class TextEnv:
 
     Attributes:
         task: The present episode's task.
+        seed: The seed of its random parts.
+        view: The world's `TextView` of it. `view.expert()` gives an expert, if the world has one.
         tools: The tools, in the format of OpenAI's chat API.
         done: Whether the episode has ended.
         passed: Whether it has been passed.
@@ -82,13 +84,14 @@ class TextEnv:
         self._seed = whole("seed", seed, 0)
         self.reset()
 
-    def reset(self, seed: int | None = None) -> str:
-        """Start the episode again, or that of another `seed`.
+    def reset(self, seed: int | None = None, *, task: Task | None = None) -> str:
+        """Start the episode again, or that of another `seed` or, from now on, another `task`.
 
         Returns:
             The rules, the aim and the first observation.
         """
         self._seed = self._seed if seed is None else whole("seed", seed, 0)
+        self._pool = self._pool if task is None else TaskPool(task)
         self._pool.restart()
         self.task: Task = self._pool.sample(np.random.default_rng(self._seed))
         self.seed = self.task.seed_or(self._seed)

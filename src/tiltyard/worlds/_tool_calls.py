@@ -72,10 +72,11 @@ def _normalised(value: Any, schema: Schema) -> Any:
         return {key: _normalised(item, parts.get(key, {})) for key, item in given.items()}
     if isinstance(value, str) and schema.get("type") in ("integer", "number", "boolean", "array"):
         with suppress(ValueError):
-            value = json.loads(value)
+            value = json.loads(value.lower() if schema["type"] == "boolean" else value)
     if isinstance(value, list):
         return [_normalised(item, schema.get("items", {})) for item in value]
     if isinstance(value, str):
+        value = value.encode(errors="replace").decode()  # a reply may quote it, and must be UTF-8
         words = (word for word in schema.get("enum", ()) if folded(str(word)) == folded(value))
         return next(words, value)
     if isinstance(value, float) and not math.isfinite(value):
