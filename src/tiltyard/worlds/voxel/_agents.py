@@ -23,6 +23,8 @@ from tiltyard.worlds.voxel._subtasks import REMOVE, SWEEPS, Subtask, Sweep, plan
 Move: TypeAlias = int | tuple[float, float, float]  # a discrete action, or a flyer's movement
 Attempt: TypeAlias = Generator[Move, None, bool]  # returns whether it worked
 
+# The orders of columns to try, where the number of steps matters.
+ATTEMPTS = (SWEEPS, [SWEEPS[0]._replace(is_in_line=True)], *([sweep] for sweep in SWEEPS[1:]))
 MAX_PLANS = 12
 _STRIDE = physics.WALKING_SPEED * STEP_S
 _OUTERMOST = BORDER - _STRIDE  # the border runs through the middle of the last cells

@@ -5,6 +5,7 @@ A grid is indexed `[y + 1, x + 5, z + 5]` and holds colours, with 0 for air.
 """
 
 import reprlib
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from typing import TypeAlias
 
@@ -25,6 +26,9 @@ STOCK = 20  # blocks of each colour
 Grid: TypeAlias = NDArray[np.int8]
 Cell: TypeAlias = tuple[int, int, int]
 Block: TypeAlias = tuple[int, int, int, int]
+Blocks: TypeAlias = Mapping[Cell, int]  # colours
+
+FACES = ((0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
 
 _MAX_PROBLEMS = 10
 
@@ -52,6 +56,29 @@ def to_blocks(grid: Grid) -> list[Block]:
         (x - RADIUS, y + GROUND, z - RADIUS, int(by_x[x, y, z]))
         for x, y, z in np.argwhere(by_x).tolist()
     ]
+
+
+def by_cell(grid: Grid) -> dict[Cell, int]:
+    return {(x, y, z): colour for x, y, z, colour in to_blocks(grid)}
+
+
+def from_cells(blocks: Blocks) -> Grid:
+    grid = empty_grid()
+    for cell, colour in blocks.items():
+        grid[grid_index(*cell)] = colour
+    return grid
+
+
+def unsupported(standing: Collection[Cell], new: Iterable[Cell]) -> set[Cell]:
+    """Return the new cells that no chain of faces joins to the floor or to a standing block."""
+    floating = set(new)
+    held = [*standing, *((x, GROUND - 1, z) for x, _, z in floating)]
+    while held and floating:
+        x, y, z = held.pop()
+        touching = floating.intersection((x + dx, y + dy, z + dz) for dx, dy, dz in FACES)
+        floating -= touching
+        held += touching
+    return floating
 
 
 def to_grid(blocks: object, name: str = "blocks") -> Grid:

@@ -12,17 +12,14 @@ from tiltyard.core._errors import Problem
 from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._actions import has_ended, in_mode, play
-from tiltyard.worlds.voxel._agents import build
+from tiltyard.worlds.voxel._agents import ATTEMPTS, build
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, STOCK, Grid
 from tiltyard.worlds.voxel._rules.commands import NOTHING
 from tiltyard.worlds.voxel._rules.state import VoxelState, count_colours
-from tiltyard.worlds.voxel._subtasks import SWEEPS, shortfall
+from tiltyard.worlds.voxel._subtasks import shortfall
 from tiltyard.worlds.voxel._task import first_state
 
 Mask: TypeAlias = NDArray[np.bool_]  # of the grid's shape
-
-# The orders of columns that the builder tries, for as long as it is time that runs out.
-_ATTEMPTS = (SWEEPS, [SWEEPS[0]._replace(is_in_line=True)], *([sweep] for sweep in SWEEPS[1:]))
 
 
 def prove(task: Task, options: Options, budget: int | None) -> Verdict:
@@ -46,7 +43,7 @@ def prove_from(
         return Verdict(kind="impossible", reason=reason)
 
     limit, state = int(world["max_steps"]), worlds.copy()
-    for sweeps in _ATTEMPTS:
+    for sweeps in ATTEMPTS:
         worlds[:] = state
         # With nothing to change, an episode passes when it reaches its limit.
         idling = () if world["n_target"] else repeat(NOTHING)

@@ -7,6 +7,7 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import STRUCTURED_SUFFIXES
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.core._text import TextView
 from tiltyard.core._world import Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds._lines import record_keys
@@ -40,6 +41,11 @@ class VoxelWorld(DeterministicWorld):
 
     def write(self, task: Task) -> str:
         return str(task.content.text)
+
+    def text_view(self) -> type[TextView]:
+        from tiltyard.worlds.voxel._text_view import VoxelTextView
+
+        return VoxelTextView
 
     def instance_key(self, task: Task, seed: int, options: Options) -> str:
         rules = [options[name] for name in RULE_OPTIONS]

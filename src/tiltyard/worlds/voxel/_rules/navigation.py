@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH, Cell
+from tiltyard.worlds.voxel._grid import AIR, FACES, GROUND, LEVELS, RADIUS, WIDTH, Cell
 from tiltyard.worlds.voxel._rules import physics
 from tiltyard.worlds.voxel._rules.commands import TURN_DEGREES
 from tiltyard.worlds.voxel._rules.physics import BORDER, Point, aimed_cell, angles_to, is_solid
@@ -115,7 +115,6 @@ def _clear(world: VoxelState, routes: Routes) -> None:
 
 RANGE = 4  # columns from the builder to its edit, at most
 JUMP_STEPS = 9  # from a jump to standing on the block placed underfoot
-_FACES = ((0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
 # Discrete actions leave a builder about this far off. Each such error that would spoil the edit
 # counts as extra steps, so that a narrow line of sight is a last resort.
 _POSITION_ERROR, _ANGLE_ERROR, _MISS_STEPS = 0.15, 3.0, 20
@@ -160,7 +159,7 @@ def best_stance(
                     continue
                 eye = float(u), level + GROUND + EYE_HEIGHT, float(v)
                 is_inside = not is_placing and (u, level + GROUND + 1, v) == cell
-                for dx, dy, dz in _FACES:
+                for dx, dy, dz in FACES:
                     # A block is placed against a neighbour, and broken through an open face.
                     if is_solid(world, x + dx, y + dy, z + dz) != is_placing and not is_inside:
                         continue
