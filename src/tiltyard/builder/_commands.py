@@ -176,6 +176,11 @@ def _add_train_language(commands: flags.Commands) -> None:
         metavar="PERCENT",
         help=f"rows, in whole structures, on which the network is measured ({HOLD_OUT_PERCENT})",
     )
+    train.add_argument(
+        "--start-from",
+        metavar="MODEL",
+        help="fine-tune this network: `shipped`, or an .npz file (random weights)",
+    )
     flags.add_device(train)
     flags.add_seed(train)
     flags.add_json(train, "the loss now and then, and last the model with its figures")

@@ -25,13 +25,17 @@ def train_language(
     steps: int | None,
     t5: str | None,
     hold_out: int,
+    start_from: str | None,
     device: str,
     seed: int,
     report: Report,
 ) -> dict[str, Any]:
     """Train the built-in network or fine-tune the T5 named. `hold_out` is a percentage."""
+    from tiltyard.builder._language.predictors import SHIPPED_MODEL
     from tiltyard.worlds.voxel._rows import read_rows
 
+    if t5 and start_from:
+        raise InputError("--start-from is for the built-in network. Name a T5 with --t5 alone.")
     check_output(output, FOLDER if t5 else (".npz",), [*paths, Path(t5)] if t5 else paths)
     require_extra("t5" if t5 else "train")
     rows = [row for path in paths for row in read_rows(path, needs_target=True) if row.text.strip()]
@@ -57,6 +61,9 @@ def train_language(
             losses.clear()
 
     job = LanguageJob(rows, output, on, on_start, on_step, total, seed, hold_out / 100)
+    if start_from:
+        base = SHIPPED_MODEL if start_from == "shipped" else Path(start_from).expanduser()
+        job = job._replace(start_from=base)
     with progress_bar("Training", total) as update:
         train = partial(fine_tune, t5) if t5 else train_network
         return {"model": str(output), "held_out": train(job)}

@@ -68,7 +68,7 @@ class EditNetwork:
         self.about = about
         self.vocabulary = {word: n for n, word in enumerate(about["vocabulary"])}
         self._shape = Architecture(**about["shape"])
-        self._weights = {name: array.astype(np.float32) for name, array in weights.items()}
+        self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
 
     @classmethod
     def load(cls, path: Path) -> "EditNetwork":
@@ -86,7 +86,7 @@ class EditNetwork:
 
     def read(self, words: Sequence[str], world: Scene) -> KVCache:
         numbers = np.pad(features.word_numbers(words, self.vocabulary), WINDOW // 2)
-        windows = self._weights["words.weight"][sliding_window_view(numbers, WINDOW)]
+        windows = self.weights["words.weight"][sliding_window_view(numbers, WINDOW)]
         x = self._embed(features.word_features(words, world) + features.block_features(world))
         x[: len(words)] += self._linear("window", windows.reshape(len(words), -1))
         word_colours = np.array(features.word_colours(words))
@@ -106,7 +106,7 @@ class EditNetwork:
     def logits(self, cache: KVCache) -> EditLogits:
         half = self._shape.pair_width
         step = self._linear("step", cache.last)
-        offsets = self._weights["offsets.weight"][features.offsets(cache.cells[-1:], cache.cells)]
+        offsets = self.weights["offsets.weight"][features.offsets(cache.cells[-1:], cache.cells)]
         pairs = np.maximum(step[:half] + cache.anchors[:, :half] + offsets[0], 0)
         moves, colours = np.split(self._linear("choice", pairs), [MOVES], axis=1)
         moves = moves + (cache.anchors[:, half:] @ step[half:] * half**-0.5)[:, None]
@@ -118,12 +118,12 @@ class EditNetwork:
         return float(self._linear("unclear", cache.last)[0])
 
     def _embed(self, tokens: Sequence[FeatureIds]) -> Floats:
-        return features.multi_hot(tokens).astype(np.float32) @ self._weights["facts"]
+        return features.multi_hot(tokens).astype(np.float32) @ self.weights["facts"]
 
     def _layers(
         self, x: Floats, relations: Ints, before: KVCache | None = None
     ) -> tuple[Floats, tuple[Floats, ...], tuple[Floats, ...]]:
-        bias = BIAS_GAIN * self._weights["relations"][:, relations]
+        bias = BIAS_GAIN * self.weights["relations"][:, relations]
         keys, values = [], []
         for n in range(self._shape.layers):
             layer = f"layers.{n}."
@@ -139,13 +139,13 @@ class EditNetwork:
         return self._norm("norm", x), tuple(keys), tuple(values)
 
     def _linear(self, name: str, x: Floats) -> Floats:
-        return x @ self._weights[f"{name}.weight"].T + self._weights.get(f"{name}.bias", 0)
+        return x @ self.weights[f"{name}.weight"].T + self.weights.get(f"{name}.bias", 0)
 
     def _norm(self, name: str, x: Floats) -> Floats:
         centred = x - x.sum(-1, keepdims=True) / x.shape[-1]
         deviation = np.sqrt((centred * centred).sum(-1, keepdims=True) / x.shape[-1] + 1e-5)
-        scaled: Floats = centred / deviation * self._weights[f"{name}.weight"]
-        return scaled + self._weights[f"{name}.bias"]
+        scaled: Floats = centred / deviation * self.weights[f"{name}.weight"]
+        return scaled + self.weights[f"{name}.bias"]
 
 
 def softmax(scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,13 +102,15 @@ def _pad(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return padded
 
 
-def choose_vocabulary(rows: Sequence[TaskRow]) -> list[str]:
+def choose_vocabulary(rows: Sequence[TaskRow], known: Iterable[str] = ()) -> list[str]:
+    """Return the common words, after the `known` ones of a model that is fine-tuned."""
     rng = random.Random(0)
     uses = Counter(word for row in rows for word in split_words(row.text))
     for _ in range(_SYNTHETIC_FOR_VOCABULARY):
         uses.update(synthesise([{}], rng).words)
     common = {word for word, times in uses.items() if times >= _MIN_USES}
-    return ["<padding>", "<unknown>", *sorted(common.union(COLOURS, COMPASS))]
+    words = ["<padding>", "<unknown>", *known, *sorted(common.union(COLOURS, COMPASS))]
+    return list(dict.fromkeys(words))
 
 
 class BatchSampler:

@@ -1,5 +1,6 @@
 """The network in PyTorch. `_language/network.py` runs the same weights in NumPy."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import torch
@@ -7,8 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tiltyard.builder._language import features
-from tiltyard.builder._language.features import FAR, MOVES, PADDING, REMOVE, WINDOW
-from tiltyard.builder._language.network import BIAS_GAIN, FAR_AXES, FAR_OUTPUTS, Architecture
+from tiltyard.builder._language.features import FAR, MOVES, PADDING, REMOVE, UNKNOWN, WINDOW
+from tiltyard.builder._language.network import (
+    BIAS_GAIN,
+    FAR_AXES,
+    FAR_OUTPUTS,
+    Architecture,
+    Floats,
+)
 from tiltyard.builder._language.training.batches import EncodedExample
 from tiltyard.worlds.voxel._grid import AIR, COLOURS
 
@@ -62,6 +69,13 @@ class EditTransformer(nn.Module):
             self.words.weight *= 0.5
             self.offsets.weight *= 0.1
             self.stop.bias.add_(4)  # it competes with hundreds of moves
+
+    def start_from(self, weights: Mapping[str, Floats]) -> None:
+        """Take a trained model's weights. Words that it lacks begin as its unknown word."""
+        tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+        words = tensors["words.weight"]
+        new = words[UNKNOWN].expand(self.words.num_embeddings - len(words), -1)
+        self.load_state_dict(tensors | {"words.weight": torch.cat([words, new])})
 
     def read(self, batch: EncodedExample) -> Tensor:
         margin = WINDOW // 2

@@ -16,7 +16,7 @@ from tiltyard.builder._language.scene import from_world, to_world
 from tiltyard.builder._language.training import batches
 from tiltyard.builder._language.training.model import EditTransformer
 from tiltyard.builder._language.training.optimiser import MuonAdamW
-from tiltyard.core._identity import derive_seed, hash_text
+from tiltyard.core._identity import derive_seed, hash_bytes, hash_text
 from tiltyard.core._weights import Checkpoint, check_replaceable, load_arrays, save_arrays
 from tiltyard.runtime._output import compare, open_output, refuse
 from tiltyard.training._tensors import load_into, to_arrays
@@ -34,7 +34,7 @@ _THRESHOLDS = [n / 2 for n in range(-12, 5)]
 
 
 class LanguageJob(NamedTuple):
-    """A training of either kind of model. A T5 has no use for `hold_out` and `shape`."""
+    """A training of either kind of model. A T5 has no use for the fields after `seed`."""
 
     rows: Sequence[TaskRow]
     output: Path
@@ -45,18 +45,23 @@ class LanguageJob(NamedTuple):
     seed: int = 0
     hold_out: float = 0.12
     shape: Architecture = Architecture()
+    start_from: Path | None = None  # a model to fine-tune, whose shape is then used
 
 
 def train_network(job: LanguageJob) -> dict[str, Any] | None:
     """Write the model, unless it is finished. Return its figures on the held-out rows."""
     check_replaceable(job.output, KIND)
-    plan = {"steps": job.steps, "seed": job.seed, "hold_out": job.hold_out}
+    plan: dict[str, Any] = {"steps": job.steps, "seed": job.seed, "hold_out": job.hold_out}
+    base = EditNetwork.load(job.start_from) if job.start_from else None
+    if base and job.start_from:
+        plan["start_from"] = hash_bytes(job.start_from.read_bytes())
+        job = job._replace(shape=Architecture(**base.about["shape"]))
     settings = {"version": VERSION, "shape": job.shape._asdict()}
     settings |= {"rows": hash_rows(job.rows), "plan": plan}
     new = Checkpoint(f"{job.output.stem}.checkpoint.npz", CHECKPOINT_KIND, settings)
     with open_output(job.output, new, "training", beside=True) as checkpoint:
         if not (job.output.exists() and job.output.stat().st_size):
-            return _Trainer(job, checkpoint).run() or None
+            return _Trainer(job, checkpoint, base).run() or None
         _, about = load_arrays(job.output, KIND)
         stored = {key: about.get(key) for key in settings}
         refuse(compare(stored, settings), job.output, noun="model")
@@ -69,14 +74,17 @@ def hash_rows(rows: Sequence[TaskRow]) -> str:
 
 
 class _Trainer:
-    def __init__(self, job: LanguageJob, checkpoint: Checkpoint) -> None:
+    def __init__(self, job: LanguageJob, checkpoint: Checkpoint, base: EditNetwork | None) -> None:
         self._job, self._checkpoint, saved = job, checkpoint, checkpoint.about()
         self._kept, self._held = hold_out(job.rows, job.hold_out, job.seed)
-        self._vocabulary = saved.get("vocabulary") or batches.choose_vocabulary(self._kept)
+        known = base.vocabulary if base else ()
+        self._vocabulary = saved.get("vocabulary") or batches.choose_vocabulary(self._kept, known)
         self._losses: list[Any] = saved.get("losses", [])  # a step and the mean loss up to it
         self._measured: dict[str, Any] = saved.get("held_out", {})
         torch.manual_seed(job.seed)
         self._model = EditTransformer(job.shape, len(self._vocabulary)).to(job.device)
+        if base:
+            self._model.start_from(base.weights)
         self._average = {name: p.detach().clone() for name, p in self._model.named_parameters()}
         self._optimiser = MuonAdamW(self._model)
         if checkpoint.is_resumed:

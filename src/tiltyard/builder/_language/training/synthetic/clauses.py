@@ -215,18 +215,6 @@ def down_to_the_ground(speaker: Speaker) -> str:
     return f"[{speaker.put(f'{name} blocks', f'under {them.phrase} {until}')}|{joined}]"
 
 
-def move(speaker: Speaker) -> str:
-    require(not speaker.placed)
-    them, way, count = refer(speaker), speaker.pick(scene.FACES), speaker.one_of(1, 1, 2, 3)
-    colours = {speaker.world[cell] for cell in them.cells}
-    require(len(colours) == 1)
-    speaker.remove(them.cells)
-    speaker.place([step(cell, way, count) for cell in them.cells], colours.pop())
-    to = {UP: "up", DOWN: "down"}.get(way) or f"[to the|] {speaker.point(way)}"
-    by = f"{count} [spaces|blocks|squares|steps|]"
-    return f"[move|move|shift] {them.phrase} [{by} {to}|{to} [by|] {by}]"
-
-
 def _gap(one: Cell, other: Cell) -> list[Cell]:
     way = step(other, one, -1)
     length = max(map(abs, way))

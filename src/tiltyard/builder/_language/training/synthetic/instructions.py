@@ -4,12 +4,13 @@ import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
+from itertools import product
 from typing import TypeAlias
 
 from tiltyard.builder._language.scene import FACES, SIDES, UP, Scene, line, step
 from tiltyard.builder._language.text import split_words
 from tiltyard.builder._language.training.examples import Example
-from tiltyard.builder._language.training.synthetic import clauses
+from tiltyard.builder._language.training.synthetic import clauses, rearranging
 from tiltyard.builder._language.training.synthetic.speaker import RejectionError, Speaker
 from tiltyard.worlds.voxel._grid import COLOURS, GROUND, RADIUS, Cell, in_zone
 
@@ -27,7 +28,15 @@ _WEIGHTS: dict[Clause, float] = {
     clauses.diagonally: 0.7,
     clauses.between: 7,
     clauses.down_to_the_ground: 1.5,
-    clauses.move: 1,
+    rearranging.resize: 8,
+    rearranging.match_height: 3,
+    rearranging.shorten_row: 2,
+    rearranging.copy: 5,
+    rearranging.shift: 5,
+    rearranging.move_onto: 3,
+    rearranging.swap: 3,
+    rearranging.mirror: 1.5,
+    rearranging.halfway: 4,
     clauses.tower: 7,
     clauses.striped_tower: 1,
     clauses.in_each_corner: 1,
@@ -37,7 +46,10 @@ _WEIGHTS: dict[Clause, float] = {
     clauses.plus_sign: 0.3,
 }
 _TRIES = 8
-_OPENING = "[please|now|first|i|can you|could you|i want you to|next|ok|let s|you should|just]"
+_OPENING = (
+    "[please|now|first|i|can you|could you|i want you to|next|ok|let s|you should|just|hey|hmm"
+    "|actually|alright|go ahead and|pls|can u|would you mind|nice . now|cool|so|i think we should]"
+)
 _JOINT = "[.|.|.|. then|. then|then|and|and|and then|. now|. next|. after that|. finally|. also]"
 _ASIDE = "[please|thanks|. it should look like a [t|l|u] shape|. that is all|. leave the rest]"
 
@@ -52,7 +64,7 @@ def synthesise(real_worlds: Sequence[Scene], rng: random.Random) -> Example:
         text, speaker = _add_clause(speaker)
         parts += [_JOINT, text] if parts else [text]
         stages.append(speaker.world)
-    if speaker.flip(0.1):
+    if speaker.flip(0.15):
         parts.insert(0, _OPENING)
     if speaker.flip(0.7 if speaker.is_relative else 0.05):
         parts.insert(0, "[facing north|facing north|facing north|face north [.|and]|looking north]")
@@ -84,7 +96,7 @@ def random_world(rng: random.Random) -> Scene:
     world: Scene = {}
     palette = rng.choices(range(1, len(COLOURS) + 1), k=rng.randint(1, 6))
     has_only_towers = rng.random() < 0.3
-    for _ in range(rng.choice((1, 2, 2, 3, 3, 4, 4, 5, 6))):
+    for _ in range(rng.choice((1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6))):
         colour, base = rng.choice(palette), _base(world, rng)
         for cell in _line(base, UP, rng) if has_only_towers else _part(base, rng):
             if in_zone(*cell):
@@ -119,8 +131,8 @@ def _part(base: Cell, rng: random.Random) -> list[Cell]:
             return _line(base, step(side, UP), rng)
         case "plate":
             other = rng.choice((UP, (side[2], 0, side[0])))
-            length = rng.randint(2, 3)
-            return [step(step(base, side, n), other, m) for n in range(length) for m in range(2)]
+            sides = product(range(rng.randint(2, 4)), range(rng.randint(2, 3)))
+            return [step(step(base, side, n), other, m) for n, m in sides]
         case "lump":
             cells = [base]
             for _ in range(rng.randint(2, 6)):

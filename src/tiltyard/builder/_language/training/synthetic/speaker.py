@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 from tiltyard.builder._language import scene
@@ -175,7 +176,8 @@ def _by_colour(speaker: Speaker) -> Mention:
         return mention
     if len(scene.components(cells)) == 1 and speaker.flip(0.45):
         noun, count = _noun(cells), f"[{len(cells)}|]"
-        phrase = f"the [{colour} {noun}|{colour} {noun}|{noun} of {count} {colour} blocks]"
+        forms = f"{colour} {noun}|{colour} {noun}|{noun} of {count} {colour} blocks|{colour} 1"
+        phrase = f"[the|the|the|that] [{forms}]"
         return Mention(phrase, cells)
     others = (
         f"[all|all|any|] {colour} {_BLOCKS}",
@@ -196,7 +198,7 @@ def _everything(speaker: Speaker) -> Mention:
     if speaker.flip(0.4):
         return _named("[|existing]", cells)
     if len(scene.components(cells)) == 1 and speaker.flip(0.6):
-        return Mention(f"the [|existing|whole|entire] {_noun(cells)}", cells)
+        return Mention(f"[the [|existing|whole|entire]|that|this] {_noun(cells)}", cells)
     return Mention("[everything|everything|all blocks|it all|the whole [structure|thing]]", cells)
 
 
@@ -297,6 +299,29 @@ def _part_of_a_line(speaker: Speaker) -> Mention:
     )
 
 
+def _pattern(speaker: Speaker) -> Mention:
+    """The ends, alternate blocks or half of a line, or the corners of a rectangle."""
+    whole = speaker.one_of(_by_colour, _everything, _everything)(speaker)
+    cells, of = sorted(whole.cells), f"of {whole.phrase}"
+    if len(cells) == len(speaker.world):
+        of = f"[{of}|]"
+    require(len(cells) > 2 and len(scene.components(cells)) == 1)
+    if not scene.is_line(cells):
+        ends = [(min(values), max(values)) for values in zip(*cells, strict=True)]
+        corners = sorted({(x, y, z) for x, y, z in product(*ends)})
+        require(len(corners) == 4 < len(cells) and set(corners) <= set(cells))
+        each = f"[each|every] corner of {whole.phrase}"
+        return Mention(f"the [4|] [corners|corner blocks] of {whole.phrase}", corners, each)
+    if len(cells) % 2 and speaker.flip(0.5):
+        phrase = f"every [other|other|second] [block|1] {of}"
+        return Mention(phrase, cells[1::2], phrase)
+    if scene.is_column(cells):
+        require(len(cells) % 2 == 0)
+        return Mention(f"the [top|upper] half {of}", cells[len(cells) // 2 :])
+    phrase = f"[both ends|the ends|the [2|] end blocks] {of}"
+    return Mention(phrase, [cells[0], cells[-1]], f"[each|each|either] end {of}")
+
+
 def _by_place(speaker: Speaker) -> Mention:
     colour, cells = _some(speaker, 0.5)
     x, _, z = speaker.pick(cells)
@@ -333,7 +358,7 @@ def _just_placed(speaker: Speaker) -> Mention:
 _KINDS: tuple[Callable[[Speaker], Mention], ...] = (
     *[_by_colour] * 7,
     *[_outermost] * 4,
-    *[_part_of_a_line, _by_height] * 3,
+    *[_part_of_a_line, _by_height, _pattern] * 3,
     *[_piece, _by_place, _outermost_few] * 2,
     *(_two_colours, _everything, _all_but, _towers),
 )
