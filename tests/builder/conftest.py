@@ -11,7 +11,7 @@ def predict():
     predictor = load_predictor()
 
     def on_world(said, world):
-        grid, question = predictor(
+        grid, question, _ = predictor(
             said if isinstance(said, str) else join_dialog(said), from_world(world)
         )
         return to_world(grid), question

@@ -104,7 +104,14 @@ def test_building_from_python_gives_the_commands_row(capsys):
     more = tiltyard.build_structure("two more on the tallest tower", start=row["blocks"])
     assert len(more["blocks"]) == 5
     asked = tiltyard.build_structure("a", model=lambda text, blocks: ([[0, -1, 0, 1]], "Why?"))
-    assert asked == {"question": "Why?", "blocks": [], "complete": False, "steps": 0, "path": None}
+    assert asked == {
+        "question": "Why?",
+        "confidence": None,
+        "blocks": [],
+        "complete": False,
+        "steps": 0,
+        "path": None,
+    }
     with pytest.raises(tiltyard.InputError, match="seed is -1"):
         tiltyard.build_structure(CORNER_TOWER, seed=-1)
 

@@ -2,10 +2,6 @@
 
 import pytest
 
-from tiltyard.builder._language.grammar import NoParseError
-from tiltyard.builder._language.grammar.commands import execute
-from tiltyard.builder._language.text import split_words
-
 BLUE, GREEN, RED, ORANGE, PURPLE, YELLOW = range(1, 7)
 
 
@@ -251,6 +247,5 @@ def test_a_plain_instruction_comes_out_exactly(predict, text, result):
         "put a red block on the purple row",
     ],
 )
-def test_the_grammar_leaves_alone_what_it_does_not_wholly_understand(text):
-    with pytest.raises(NoParseError):
-        execute(split_words(text), WORLD)
+def test_what_is_not_wholly_understood_gets_a_question(predict, text):
+    assert predict(text, WORLD)[1]

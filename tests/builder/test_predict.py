@@ -6,19 +6,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import tiltyard
-from tiltyard.builder._language.grammar import AmbiguityError, NoParseError
-from tiltyard.builder._language.grammar.commands import execute
+from tiltyard.builder._language.grammar.reading import analyse
+from tiltyard.builder._language.grammar.tokens import tokenise
 from tiltyard.builder._language.network import KIND
 from tiltyard.builder._language.predictors import SHIPPED_MODEL, load_predictor
-from tiltyard.builder._language.text import split_words
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
-from tiltyard.worlds.voxel._grid import in_zone
 
 BLUE, GREEN, RED, ORANGE, PURPLE, YELLOW = range(1, 7)
 TOWER = {(2, y, 1): RED for y in (-1, 0, 1)}
@@ -63,9 +59,8 @@ def test_a_doubtful_instruction_gets_a_guess_and_a_question(predict, text, asks,
 
 
 def test_the_network_reads_what_the_grammar_does_not(predict):
-    text = "Looking at the red column, we want to put two blue blocks right on top of it, as a hat."
-    with pytest.raises(NoParseError):
-        execute(split_words(text), WORLD)
+    text = "Finding the red column, we want two blue blocks to be put on top of it, as a hat."
+    assert not analyse(tokenise(text), WORLD).readings
     assert predict(text, WORLD)[0] == WORLD | {(2, 2, 1): BLUE, (2, 3, 1): BLUE}
 
 
@@ -99,22 +94,6 @@ def test_a_dialogue_on_an_empty_world_is_played_from_its_start(predict):
     assert predict(said, {}) == ({(0, -1, 0): RED, (0, 0, 0): BLUE}, None)
 
 
-WORDS = (
-    "put remove replace move make extend a the each 1 2 3 30 red green blue block blocks tower row "
-    "square x on top of under to north east corner middle most with and then . it from between"
-)
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(WORDS.split()), max_size=12))
-def test_the_grammar_refuses_any_words_or_stays_in_the_zone(words):
-    try:
-        world = execute(words, WORLD).world
-    except (NoParseError, AmbiguityError):
-        return
-    assert all(in_zone(*cell) and 1 <= colour <= 6 for cell, colour in world.items())
-
-
 def run(capsys, *arguments):
     status = main(["voxel", "predict", *map(str, arguments)])
     captured = capsys.readouterr()
@@ -143,8 +122,10 @@ def test_a_bad_row_is_reported_and_the_others_still_run(tasks, capsys):
     status, out, err = run(capsys, tasks, "--json")
     bad, first, second = map(json.loads, out.splitlines())
     assert status == 1 and bad["id"] == "bad" and f"{tasks}:1: start" in err
-    assert first == {"id": "a", "blocks": [[1, -1, 0, 1]], "question": None}
+    sure = pytest.approx(0.95, abs=0.05)
+    assert first == {"id": "a", "blocks": [[1, -1, 0, 1]], "question": None, "confidence": sure}
     assert (second["id"], second["blocks"]) == (7, []) and second["question"]
+    assert second["confidence"] == 0
     assert tiltyard.predict_blocks(str(tasks)) == [bad, first, second]
 
 
@@ -164,13 +145,21 @@ def test_a_users_function_is_a_model(tasks, tmp_path, capsys, monkeypatch):
     code.write_text(
         "def good(text, blocks):\n    print('chatter')\n"
         "    return {'blocks': [*blocks, [5, 7, 5, 'green']], 'question': text or None}\n"
+        "def sure(text, blocks):\n    return {'blocks': blocks, 'confidence': 2 if text else 0.5}\n"
         "def outside(text, blocks):\n    return [[6, 0, 0, 1]]\n"
         "def crashes(text, blocks):\n    return 1 / 0\n"
     )
     status, out, _ = run(capsys, tasks, "--json", "--model", f"{code}:good")
     assert status == 0
-    assert json.loads(out.splitlines()[1]) == {"id": 7, "blocks": [[5, 7, 5, 2]], "question": None}
-    causes = {"outside": "outside the build zone", "crashes": "own_model.py:7", "god": "'good'?"}
+    assert json.loads(out.splitlines()[1]) == {
+        "id": 7,
+        "blocks": [[5, 7, 5, 2]],
+        "question": None,
+        "confidence": None,
+    }
+    first, second = tiltyard.predict_blocks(tasks, model=f"{code}:sure")
+    assert "outside 0 to 1" in first["error"] and second["confidence"] == 0.5
+    causes = {"outside": "outside the build zone", "crashes": "own_model.py:9", "god": "'good'?"}
     for name, cause in causes.items():
         status, _, err = run(capsys, tasks, "--model", f"{code}:{name}")
         assert status == 1 and cause in err

@@ -2,10 +2,13 @@ import json
 import random
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import unavailable
+
+from tiltyard.builder._language.confidence import Evidence
 
 if not find_spec("torch"):
     unavailable("PyTorch is not installed")
@@ -13,7 +16,7 @@ if not find_spec("torch"):
 import torch
 
 from tiltyard.builder._language.features import EditState, legal_moves
-from tiltyard.builder._language.grammar.commands import execute
+from tiltyard.builder._language.grammar.reading import analyse
 from tiltyard.builder._language.network import KIND, Architecture, EditNetwork, softmax
 from tiltyard.builder._language.predictors import SHIPPED_MODEL, load_predictor
 from tiltyard.builder._language.t5 import apply_commands, write_commands
@@ -94,10 +97,12 @@ def test_varied_examples_stay_true():
         "stack 2 green blocks in the south east corner",
     ):
         words = split_words(text)
-        example = Example(words, start, (execute(words, start).world,))
+        example = Example(words, start, (analyse(words, start).readings[0].world,))
         varied = [augment(example, random.Random(seed)) for seed in range(12)]
         assert len({(*one.words, *one.start) for one in varied}) > 2
-        assert all(execute(one.words, one.start).world == one.stages[-1] for one in varied)
+        assert all(
+            analyse(one.words, one.start).readings[0].world == one.stages[-1] for one in varied
+        )
 
 
 def test_the_edits_of_an_invented_example_give_its_target():
@@ -175,6 +180,16 @@ def test_the_command_trains_a_model_that_predicts(rows_file, tmp_path, capsys):
     assert main(["voxel", "predict", rows_file, "--model", str(output)]) == 0
 
 
+def test_fine_tuning_keeps_what_a_model_knows_and_adds_new_words(rows_file, tmp_path):
+    Path(rows_file).write_text(json.dumps([r | {"instruction": "zap a block"} for r in RECORDS]))
+    command = ["voxel", "train-language", rows_file, "--steps", "1", "--start-from", "shipped"]
+    assert main([*command, "-o", str(tmp_path / "tuned.npz")]) == 0
+    old, new = EditNetwork.load(SHIPPED_MODEL), EditNetwork.load(tmp_path / "tuned.npz")
+    assert old.vocabulary.items() < new.vocabulary.items() and "zap" in new.vocabulary
+    np.testing.assert_allclose(new.weights["facts"], old.weights["facts"], atol=0.02)
+    assert new.about["held_out"]["calibration"].keys() == set(Evidence._fields)
+
+
 def test_a_finished_model_is_never_replaced(rows_file, tmp_path, capsys):
     output = tmp_path / "model.npz"
     command = ["voxel", "train-language", rows_file, "--steps", "2", "-o", str(output)]
@@ -219,7 +234,7 @@ def test_flan_t5_is_fine_tuned_and_predicts(flan, rows_file, tmp_path, monkeypat
     assert main([*command, "--steps", "2", "-o", str(output)]) == 0
     first, second, _ = map(json.loads, capsys.readouterr().out.splitlines())
     assert 0 < second["loss"] < first["loss"] + 1
-    grid, question = load_predictor(output)(ROWS[0].text, ROWS[0].start)
+    grid, question, _ = load_predictor(output)(ROWS[0].text, ROWS[0].start)
     assert (question is None) == (not np.array_equal(grid, ROWS[0].start))
     (output / "model.safetensors").unlink()  # 300 MB
 

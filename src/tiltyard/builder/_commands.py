@@ -53,7 +53,9 @@ def _add_build(commands: flags.Commands) -> None:
     flags.add_switch(build, "--guess", "build the best guess even when there is a question")
     flags.add_size(build, "of the picture (720)")
     _add_stage_flags(build)
-    flags.add_json(build, "question, blocks (the whole world), complete, steps and path")
+    flags.add_json(
+        build, "question, confidence, blocks (the whole world), complete, steps and path"
+    )
 
 
 def _build(arguments: argparse.Namespace) -> int:
@@ -116,7 +118,7 @@ def _add_predict(commands: flags.Commands) -> None:
     )
     flags.add_path(predict, "tasks", "TASKS.jsonl", "rows of id, instruction or dialog, start")
     _add_model_flag(predict)
-    flags.add_json(predict, "id, blocks (the whole world) and question")
+    flags.add_json(predict, "id, blocks (the whole world), question and confidence")
 
 
 def _predict(arguments: argparse.Namespace) -> int:
@@ -145,6 +147,8 @@ def _describe(row: "TaskRow", prediction: "Prediction") -> str:
                 lines.append(f"  {verb} {len(cells)} {colour}: {' '.join(cells)}")
     if before == after:
         lines.append("  no change")
+    elif prediction.confidence is not None:
+        lines.append(f"  confidence: {prediction.confidence:.2f}")
     if prediction.question:
         lines.append(f"  question: {prediction.question}")
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)

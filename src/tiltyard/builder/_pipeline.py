@@ -48,8 +48,9 @@ def build_structure(
         progress: Say on stderr how the build ended.
 
     Returns:
-        The command's row: `question`, `blocks` (the whole world), `complete`, `steps` and `path`.
-        `complete` is false if there was a question and no guess, or the build fell short.
+        The command's row: `question`, `confidence`, `blocks` (the whole world), `complete`,
+        `steps` and `path`. `complete` is false if there was a question and no guess, or the build
+        fell short.
 
     Raises:
         InputError: An argument cannot be used.
@@ -60,9 +61,10 @@ def build_structure(
     if isinstance(start, str | Path):
         start = block_lists(read_start(Path(start)))
     task, agent = parse_row({"instruction": instruction, "start": start}), load_builder(builder)
-    wanted, question = load_predictor(model)(task.text, task.start)
+    wanted, question, confidence = load_predictor(model)(task.text, task.start)
     changes, say = int((wanted != task.start).sum()), console(stderr=True, quiet=not progress).print
-    row = {"question": question, "blocks": block_lists(task.start), "complete": False}
+    row: dict[str, Any] = {"question": question, "confidence": confidence}
+    row |= {"blocks": block_lists(task.start), "complete": False}
     if question and not (guess and changes):
         fix = "Answer it in the instruction" + (", or add --guess." if changes else ".")
         say(f"Nothing was built, as there is a question. {fix}")

@@ -3,11 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from tiltyard.builder._language.grammar import AmbiguityError, NoParseError, NoReferentError
-from tiltyard.builder._language.grammar.referents import read_referent
-from tiltyard.builder._language.grammar.state import ParseState, match, match_any
-from tiltyard.builder._language.lexicon import COLOUR
-from tiltyard.builder._language.questions import VERB
+from tiltyard.builder._language.grammar import MismatchError, NoParseError, NoReferentError
+from tiltyard.builder._language.grammar.reading import read_referent
+from tiltyard.builder._language.questions import COLOUR, VERB
 from tiltyard.builder._language.scene import Scene, turn_world, turns_to_north
 from tiltyard.builder._language.text import split_words, turn_words
 from tiltyard.worlds.voxel._grid import Cell
@@ -16,12 +14,14 @@ from tiltyard.worlds.voxel._grid import Cell
 _COMMA = re.compile(rf",(?! ?(?:[-\d]|[yz] ?[=:]|(?:(?:and|or) )?(?:the )?{COLOUR}\b))", re.I)
 _NOT = (
     "(?:(?:you )?(?:do not|don t|dont|(?:must|should|may) not|(?:mustn|shouldn) t)|never|avoid"
-    "|(?:be careful|make sure|try) not to)"
+    "|(?:be careful|make sure|try) not to)(?!"
+    " (?:really )?(?:like|want|need|think|know|mind|match)\\b)"
 )
 _COMMAND = rf"(?!(?:stack|line|colour|lower)\b){VERB}\b"
 _CLAUSE = re.compile(
     r"(?<!that )(?<!which )(?<!they )\b(?:(?:but|and|please|just) )*"
-    rf"(?:(?P<firm>{_NOT})|without|(?=leave |keep )) ?\b(?P<what>\w+(?: \w+){{0,40}}?)"
+    rf"(?:(?P<firm>{_NOT})|without|(?<!only )(?<!just )(?=leave |keep ))"
+    rf" ?\b(?P<what>\w+(?: \w+){{0,40}}?)"
     rf"(?= \.|$| (?:comma|but|then|just|only|instead|while|when)\b"
     rf"|(?<! or)(?: and)? {_COMMAND}| and {_NOT})"
 )
@@ -62,7 +62,7 @@ def read_constraints(text: str, world: Scene) -> Constraints:
             _note(clause["what"], bool(clause["firm"]), world, turns, constraints)
         except NoReferentError:
             pass  # there is nothing to spare
-        except (NoParseError, AmbiguityError):
+        except (NoParseError, MismatchError):
             if not clause["firm"]:
                 return clause[0]
             constraints.question = "What exactly should I not do, and to which blocks?"
@@ -82,7 +82,7 @@ def read_constraints(text: str, world: Scene) -> Constraints:
 def _note(what: str, is_firm: bool, world: Scene, turns: int, constraints: Constraints) -> None:
     """Add one clause to the limits, or raise as the grammar does."""
     what = re.sub(r" (?:please|though|either|at all)$", "", what)
-    if is_firm and match(rf"worry.*|{_ACT} (?:{_OTHERS})", what):
+    if is_firm and re.fullmatch(rf"worry.*|{_ACT} (?:{_OTHERS})", what):
         return
     patterns = [rf"(?P<act>{_ACT}(?: or {_ACT})?) (?P<them>.+)"]
     if is_firm:
@@ -92,17 +92,21 @@ def _note(what: str, is_firm: bool, world: Scene, turns: int, constraints: Const
             rf"(?P<act>leave|keep) (?P<them>(?:the|all|every|{COLOUR})\b.*?)"
             rf"(?: (?:{_ALONE}|standing|in place|where (?:it is|they are)))?"
         )
-    found = match_any(what, *patterns)
+    found = next(filter(None, (re.fullmatch(pattern, what) for pattern in patterns)), None)
+    if not found:
+        raise NoParseError
     phrase = " ".join(turn_words(found["them"].split(), turns))
     phrase = re.sub(r"\bn?or(?= the)", "and", phrase)
+    if not {"it", "them", "that", "this"}.isdisjoint(phrase.split()[-1:]):
+        raise NoParseError  # only the rest of the instruction could say what that is
     turned = turn_world(world, turns)
-    named = read_referent(phrase, ParseState(turned)).cells
+    named = read_referent(phrase, turned)
     cells = turn_world({cell: turned[cell] for cell in named}, -turns).keys()
-    is_building = match("put|place|add|build|stack", found["act"])
-    is_untouchable = re.search(rf"\btouch\b|(?:{_ALONE})$", what)
+    is_building = re.fullmatch("put|place|add|build|stack", found["act"])
+    is_untouchable = re.search(rf"\btouch(?:ing)?\b|(?:{_ALONE})$", what)
     if is_building or is_untouchable:
         constraints.bare |= cells
     if not is_building:
         constraints.standing |= cells
-        if not match(_REMOVING, found["act"]):
+        if not re.fullmatch(_REMOVING, found["act"]):
             constraints.fixed |= cells

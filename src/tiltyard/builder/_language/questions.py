@@ -1,15 +1,18 @@
 """When an instruction is no request or is unclear, and what to ask then."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 
-from tiltyard.builder._language.grammar.building import THING_WORD
-from tiltyard.builder._language.lexicon import COLOUR, WAY
-from tiltyard.builder._language.scene import Change, Scene
-from tiltyard.builder._language.text import word_set
+from tiltyard.builder._language.scene import Change, Scene, after_change, change_between
+from tiltyard.builder._language.text import MAX_WORDS, word_set
+from tiltyard.core._errors import plural
 from tiltyard.worlds.voxel._grid import AIR, COLOURS, colour_number
 
+WHAT_TO_DO = "What should I build or remove, and where?"
+
+COLOUR = f"(?:{'|'.join(COLOURS)})"
+WAY = "(?:north|east|south|west|left|right|up|top|upper|down|bottom|lower)"
 VERB = (
     "(?:remove|put|placed?|build|add|make|made|stack|stacked|replace|switch|paint|colour|change"
     "|turn|move|shift|slide|clear|fill|connect|join|link|attach|extend|continue|surround|enclose"
@@ -60,6 +63,7 @@ _BROKEN = re.compile(
     rf"|\bof (?:of|on|in)\b|\b{COLOUR} the\b"
 )
 _BEFORE_A_NOUN = word_set("the a an this that each every of")
+_MAX_QUOTED = 30  # letters
 _MIN_KNOWN_FRACTION = 0.5
 _WORDS_PER_TYPO = 10  # a text may have one broken pair of words in so many
 
@@ -118,8 +122,11 @@ _POINTING = re.compile(
     rf"(?:(?!the |and |then )\w+ )+(?:it|them|th(?:is|at|ese|ose)(?: {_NOUN}s?| 1| ones)?)"
     rf"(?: {COLOUR})?{_END}"
 )
+_NEW_THING_WORD = (
+    rf"{_NEW}|{_NOUN}s?|ones|x|by|tall|high|long|wide|of|with|and|made|out|using|more|new|single"
+)
 _PLACELESS = re.compile(
-    rf"(?:\w+ ){{0,3}}?{_PUT}(?: (?:{THING_WORD}|down))+"
+    rf"(?:\w+ ){{0,3}}?{_PUT}(?: (?:{_NEW_THING_WORD}|down))+"
     r"(?P<vague>(?: over| right| up| in)? (?:t?here|nearby|somewhere|someplace))?"
 )
 _SIDELESS = re.compile(
@@ -142,6 +149,11 @@ def colour_question(words: Sequence[str]) -> str | None:
 
 def vagueness_question(words: Sequence[str], world: Scene) -> str | None:
     """Ask for the number, blocks, colour or place that the words leave open."""
+    if len(words) > MAX_WORDS:
+        return "I read only the beginning of that. Can you give it in shorter steps?"
+    numbers = [word for word in words if word.isdecimal() and "cell" not in words]
+    if any(number == "0" or len(number) > 2 for number in numbers):
+        return "How many blocks do you mean?"
     text = " ".join(_COURTESY.sub("", " ".join(words)).split()).strip(". ")
     first = re.split(r" (?:\.|and|then) ", text)[0]
     if _SOME.search(text):
@@ -165,8 +177,8 @@ def vagueness_question(words: Sequence[str], world: Scene) -> str | None:
     return "On which side should the new block go?" if _SIDELESS.fullmatch(text) else None
 
 
-def question_about(changes: Counter[Change], words: Sequence[str]) -> str:
-    """Ask about the first thing that the possible results do not agree on."""
+def question_about(changes: Counter[Change], words: Sequence[str]) -> str | None:
+    """Ask about the colour, removals or number, if the possible results do not agree on it."""
 
     def varies(aspect: Callable[[Change], Hashable]) -> bool:
         votes = Counter[Hashable]()
@@ -178,10 +190,36 @@ def question_about(changes: Counter[Change], words: Sequence[str]) -> str:
         return [colour for _, colour in change if colour != AIR]
 
     builds = any(map(new_colours, changes))
-    if builds and (set(words).isdisjoint(COLOURS) or varies(lambda c: frozenset(new_colours(c)))):
+    if builds and set(words).isdisjoint(COLOURS) and varies(lambda c: frozenset(new_colours(c))):
         return "Which colour should the new blocks be?"
-    if not builds or varies(lambda change: frozenset(e for e in change if e[1] == AIR)):
+    if not builds and varies(lambda change: frozenset(e for e in change if e[1] == AIR)):
         return "Which blocks should I remove?"
     if varies(lambda change: len(new_colours(change))) and not any(map(str.isdecimal, words)):
         return "How many blocks should I place, and where?"
-    return "Where exactly should the new blocks go?"
+    return None
+
+
+def confirmation(before: Scene, after: Scene, unknown: str | None) -> str:
+    """Ask whether the guess is right. `unknown` is a word that was not understood."""
+    lead = f'I do not know the word "{unknown[:_MAX_QUOTED]}". ' if unknown else ""
+    return f"{lead}Should I {_describe(before, after)}?"
+
+
+def either_or(before: Scene, one: Scene, other: Scene) -> str:
+    """Ask which of two results is meant, by what they do not share."""
+    shared = after_change(before, change_between(before, one) & change_between(before, other))
+    base = before if shared in (one, other) else shared
+    return f"Should I {_describe(base, one)}, or {_describe(base, other)}?"
+
+
+def _describe(before: Scene, after: Scene) -> str:
+    groups = defaultdict(list)
+    for cell, colour in sorted(change_between(before, after)):
+        verb = "remove" if colour == AIR else "paint" if cell in before else "add"
+        groups[verb, COLOURS[(colour or before[cell]) - 1]].append(cell)
+    parts = []
+    for (verb, name), cells in sorted(groups.items(), reverse=True):
+        at = f"at {cells[0]}" if len(cells) == 1 else f"from {cells[0]} to {cells[-1]}"
+        blocks = plural(len(cells), "block" if verb == "paint" else f"{name} block")
+        parts.append(f"paint {blocks} {name} {at}" if verb == "paint" else f"{verb} {blocks} {at}")
+    return " and ".join(parts)

@@ -56,6 +56,15 @@ def from_world(world: Scene) -> Grid:
     return grid
 
 
+def change_between(before: Scene, after: Scene) -> Change:
+    cells = before.keys() | after.keys()
+    return frozenset((c, after.get(c, AIR)) for c in cells if before.get(c) != after.get(c))
+
+
+def after_change(world: Scene, change: Change) -> Scene:
+    return {cell: colour for cell, colour in (world | dict(change)).items() if colour != AIR}
+
+
 def step(cell: Cell, way: Cell, times: int = 1) -> Cell:
     return cell[0] + way[0] * times, cell[1] + way[1] * times, cell[2] + way[2] * times
 

@@ -16,7 +16,7 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 NUMBERS, ORDINALS = _NUMBERS.split(), _ORDINALS.split()
 MAX_WORDS = 96  # that the network reads
 
-_SYNONYMS = {
+SYNONYMS = {
     "remove": "removed removing destroy destroyed destroying delete deleted deleting break broke "
     "breaking erase erased eliminate eliminated demolish smash dismantle discard destory",
     "put": "putted putting placing insert drop lay",
@@ -53,7 +53,7 @@ _SYNONYMS = {
     "south west": "sw",
     "south east": "se",
 }
-_PLAIN = {word: plain.split() for plain, words in _SYNONYMS.items() for word in words.split()}
+_PLAIN = {word: plain.split() for plain, words in SYNONYMS.items() for word in words.split()}
 _PLAIN |= {word: [str(n)] for n, word in enumerate(NUMBERS)}
 _PLAIN |= {f"{colour}s": [colour, "blocks"] for colour in COLOURS}
 _SHORT_ORDINAL = re.compile(r"\b(10|[1-9])(?:st|nd|rd|th)\b")
@@ -66,7 +66,8 @@ _MARKUP = re.compile(r"\x1b\[[\d;]{0,20}m|</?\w{1,10}/?>")
 _WORD = re.compile(r"[^\W\d_]+|\d+|\.")
 # "Right" and "left" where they are no directions.
 _RIGHT_AS_DIRECTLY = re.compile(
-    r"(?<!the )(?<!its )(?<!your )(?<!going )\bright (?=under|next|above|on|below|in|besid|at|beh)"
+    r"(?<!the )(?<!its )(?<!your )(?<!going )\bright "
+    r"(?=under|next|above|on(?!e|ly)|below|in|besid|at|beh)"
 )
 _LEFT_AS_REMAINING = re.compile(r"\b(is|are|be) left\b(?! of)")
 # "Swap" where two things trade places, and not where one is replaced by something new.
@@ -79,19 +80,23 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def split_words(text: str, vocabulary: Collection[str] = ()) -> list[str]:
-    """Return lower-case words and full stops. A word close to one in `vocabulary` becomes it."""
+def normalise(text: str) -> str:
+    """Return lower-case text with one spelling of coordinates, ordinals and sentence ends."""
     text = _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)).replace("\xd7", " x ")
     text = re.sub(r"(?<=[a-z]{2})(?=(?!East|West)[A-Z][a-z])|[;!?\n]", ".", text).casefold()
     text = _COORDINATES.sub(
         lambda at: f" cell {' '.join(at.groups())}".replace("-", "minus "), text
     )
     text = _SHORT_ORDINAL.sub(lambda match: ORDINALS[int(match[1]) - 1], text)
-    text = _LEFT_AS_REMAINING.sub(r"\1 remaining", _RIGHT_AS_DIRECTLY.sub("directly ", text))
-    text = _SWAP_AS_SWITCH.sub("switch", text)
+    return _LEFT_AS_REMAINING.sub(r"\1 remaining", _RIGHT_AS_DIRECTLY.sub("directly ", text))
+
+
+def split_words(text: str, vocabulary: Collection[str] = ()) -> list[str]:
+    """Return lower-case words and full stops. A word close to one in `vocabulary` becomes it."""
+    text = _SWAP_AS_SWITCH.sub("switch", normalise(text))
     words: list[str] = []
     for written in _WORD.findall(text):
-        for word in _plain(written):
+        for word in plain_words(written):
             if word != "." or (words and words[-1] != "."):
                 is_unknown = vocabulary and word not in vocabulary
                 words += _correct(word, vocabulary) if is_unknown else [word]
@@ -112,7 +117,7 @@ def mirror_words(words: Sequence[str]) -> list[str]:
     return [opposite.get(word, word) for word in words]
 
 
-def _plain(word: str) -> list[str]:
+def plain_words(word: str) -> list[str]:
     if word in _PLAIN:
         return _PLAIN[word]
     bearing = _BEARING.fullmatch(word)
@@ -129,9 +134,9 @@ def _correct(word: str, vocabulary: Collection[str]) -> list[str]:
     swapped = (word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1))
     close = [w for w in swapped if w in known] or difflib.get_close_matches(word, known, 1, 0.85)
     if close:
-        return _plain(close[0])
+        return plain_words(close[0])
     for cut in range(len(word) - 3, 2, -1):
-        parts = _plain(word[:cut]) + _plain(word[cut:])
+        parts = plain_words(word[:cut]) + plain_words(word[cut:])
         if all(part in vocabulary for part in parts):
             return parts
     return [word]

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from tiltyard.builder._language.confidence import fit
+from tiltyard.builder._language.interpreter import Interpreter
 from tiltyard.builder._language.network import KIND, VERSION, Architecture, EditNetwork
-from tiltyard.builder._language.predictors import BuiltInPredictor
 from tiltyard.builder._language.scene import from_world, to_world
 from tiltyard.builder._language.training import batches
 from tiltyard.builder._language.training.model import EditTransformer
@@ -29,8 +30,6 @@ BATCHES_PER_ROUND = 50
 _WARM_UP, _COOL_DOWN = 0.02, 0.7  # fractions of the steps
 _HELD_OUT_UNTIL = 0.85  # then the model is measured, and learns from those rows too
 _AVERAGE_OVER = 0.03  # of the steps so far, for the weights' moving average
-_MIN_UNCLEAR_ROWS = 10
-_THRESHOLDS = [n / 2 for n in range(-12, 5)]
 
 
 class LanguageJob(NamedTuple):
@@ -165,26 +164,18 @@ def hold_out(
 
 
 def measure(network: EditNetwork, rows: Sequence[TaskRow]) -> dict[str, Any]:
-    """Score the rows. Where they are marked `clear`, find the best threshold for asking."""
-    predictor = BuiltInPredictor(network)
-    readings = [predictor.read(row.text, to_world(row.start)) for row in rows]
-    scores = [
-        score(row.start, row.target, from_world(reading.world))
-        for row, reading in zip(rows, readings, strict=True)
-        if row.target is not None
-    ]
-    figures = {
+    """Score the rows, and calibrate the confidence on them."""
+    interpreter, scores, evidence, is_right = Interpreter(network), [], [], []
+    for row in rows:
+        assert row.target is not None
+        reading = interpreter.read(row.text, to_world(row.start))[-1]
+        scores.append(score(row.start, row.target, from_world(reading.world)))
+        if reading.evidence:
+            evidence.append(reading.evidence)
+            is_right.append(reading.world == to_world(row.target))
+    return {
         "rows": len(rows),
         "f1": fmean(one.f1 for one in scores),
         "f1_strict": fmean(one.f1_strict for one in scores),
+        "calibration": fit(evidence, is_right)._asdict() if evidence else {},
     }
-    unclear = {n for n, row in enumerate(rows) if row.extras.get("clear") is False}
-
-    def question_f1(threshold: float) -> float:
-        asked = {n for n, reading in enumerate(readings) if reading.asks(threshold)}
-        return 2 * len(asked & unclear) / (len(asked) + len(unclear))
-
-    if len(unclear) >= _MIN_UNCLEAR_ROWS:
-        threshold = max(_THRESHOLDS, key=question_f1)
-        figures |= {"doubt_limit": threshold, "question_f1": question_f1(threshold)}
-    return figures

@@ -1,0 +1,1 @@
+"""What clauses do to the world. Nothing here reads words."""

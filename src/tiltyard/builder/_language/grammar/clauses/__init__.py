@@ -1,0 +1,1 @@
+"""Rules for clauses. Each maps the state before it to the state after it."""

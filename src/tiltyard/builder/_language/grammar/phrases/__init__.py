@@ -1,0 +1,1 @@
+"""Rules for phrases that name blocks, places and things to build."""
