@@ -59,7 +59,7 @@ def test_a_doubtful_instruction_gets_a_guess_and_a_question(predict, text, asks,
 
 
 def test_the_network_reads_what_the_grammar_does_not(predict):
-    text = "Finding the red column, we want two blue blocks to be put on top of it, as a hat."
+    text = "Place two blue blocks on top of the red column so as to make the top part of it blue."
     assert not analyse(tokenise(text), WORLD).readings
     assert predict(text, WORLD)[0] == WORLD | {(2, 2, 1): BLUE, (2, 3, 1): BLUE}
 

@@ -183,7 +183,7 @@ def test_the_command_trains_a_model_that_predicts(rows_file, tmp_path, capsys):
 def test_fine_tuning_keeps_what_a_model_knows_and_adds_new_words(rows_file, tmp_path):
     Path(rows_file).write_text(json.dumps([r | {"instruction": "zap a block"} for r in RECORDS]))
     command = ["voxel", "train-language", rows_file, "--steps", "1", "--start-from", "shipped"]
-    assert main([*command, "-o", str(tmp_path / "tuned.npz")]) == 0
+    assert main([*command, "--hold-out", "20", "-o", str(tmp_path / "tuned.npz")]) == 0
     old, new = EditNetwork.load(SHIPPED_MODEL), EditNetwork.load(tmp_path / "tuned.npz")
     assert old.vocabulary.items() < new.vocabulary.items() and "zap" in new.vocabulary
     np.testing.assert_allclose(new.weights["facts"], old.weights["facts"], atol=0.02)

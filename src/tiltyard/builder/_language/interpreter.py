@@ -166,12 +166,12 @@ def _parsed(analysis: Analysis, world: Scene) -> Interpretation:
         doubted=bool(best.notes.doubt),
         skipped=bool(analysis.unknown),
     )
-    question = best.notes.doubt
-    is_ambiguous = analysis.probability < ASK_BELOW
-    if is_ambiguous and not question:
+    question = best.notes.doubt or ""
+    if analysis.probability < ASK_BELOW and question.count("?") < 2:
         others = dict(rivals[0].notes.choices)
         differing = (asked for asked, n in best.notes.choices if others.get(asked, n) != n)
-        question = next(differing, None) or questions.either_or(world, best.world, rivals[0].world)
+        either = "" if question else questions.either_or(world, best.world, rivals[0].world)
+        question = " ".join(dict.fromkeys((question, next(differing, either)))).strip()
     must_ask = bool(question or analysis.unknown)
     question = question or questions.confirmation(world, best.world, analysis.unknown)
     return Interpretation(best.world, question, evidence, must_ask)
