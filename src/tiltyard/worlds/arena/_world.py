@@ -23,6 +23,7 @@ from tiltyard.worlds.arena._writer import config_node, pack
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim
+    from tiltyard.core._text import TextView
 
 # Under the names that the `animalai` package gave them.
 OPTIONS: dict[str, Option] = {
@@ -128,6 +129,11 @@ class ArenaWorld(BaseWorld):
         from tiltyard.worlds.arena._drawing import draw
 
         return draw(task, seed, options, actions, verdict)
+
+    def text_view(self) -> type["TextView"]:
+        from tiltyard.worlds.arena._text.view import ArenaText
+
+        return ArenaText
 
     def families(self) -> Sequence[Family]:
         from tiltyard.worlds.arena._families import FAMILIES

@@ -1,0 +1,1 @@
+"""The arena in words: what the agent sees, the tools that drive it, and an expert."""
