@@ -1,11 +1,14 @@
 import gzip
 import json
 import tomllib
+from contextlib import closing
 from importlib import import_module
 from importlib.metadata import EntryPoint
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from chat_server import ChatServer
 from hypothesis import settings
 from support import unavailable
 
@@ -46,3 +49,16 @@ def corridor(monkeypatch):
     _registry.load_world.cache_clear()
     yield import_module("tiltyard_corridor")
     _registry.load_world.cache_clear()
+
+
+@pytest.fixture
+def chat_server(monkeypatch):
+    """A scripted server that `llm:` agents find, and ask again with hardly a wait."""
+    if not find_spec("openai"):
+        unavailable("the extra llm is not installed")
+    with closing(ChatServer()) as server:
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+        monkeypatch.setattr("tiltyard.agents._llm.client.FIRST_WAIT_S", 0.001)
+        yield server

@@ -1,0 +1,1 @@
+"""Language models behind OpenAI-compatible servers, and their conversations with a world."""
