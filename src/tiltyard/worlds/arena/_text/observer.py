@@ -18,6 +18,10 @@ from tiltyard.worlds.arena._text.wording import (
 
 IN_SIGHT_HEADING, GLIMPSED_HEADING = "In sight:", "Seen on the way, now out of sight:"
 DARK = "It is dark."
+BLOCKED = "Something stopped you short."
+WAS_DARK = "The lights were out for a time."
+NEXT_ARENA = "You are in the next arena."
+HELD = "You are held still for now."
 MORE_NEW = "wait 0 seconds to hear of them"
 LEADING_GOALS = 3  # the nearest in sight, which are told whatever else is new
 NOTE_TOKENS = 36  # for the headings, and the note on what is left out

@@ -7,24 +7,19 @@ from typing import cast
 from tiltyard.core._errors import plural
 from tiltyard.core._sim import Sim
 from tiltyard.core._task import Task
-from tiltyard.core._text import Actions, TextView, Tool, ToolCall
+from tiltyard.core._text import Actions, Expert, TextView, Tool, ToolCall
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import SIDE, TICK_S
 from tiltyard.worlds.arena._sim import ArenaSim
 from tiltyard.worlds.arena._text.driving import TOLERANCE, Driver, wrapped
-from tiltyard.worlds.arena._text.observer import Observer
+from tiltyard.worlds.arena._text.observer import BLOCKED, HELD, NEXT_ARENA, WAS_DARK, Observer
 from tiltyard.worlds.arena._text.wording import count_tokens, number, point
 
 LONGEST_CALL_S = 30
 GLANCE_TICKS = 9  # between looks during a call, in which the agent turns 18 degrees at most
 FIRST_TOKENS, LATER_TOKENS = 750, 280  # of the rules and first observation, and of a reply
-
-BLOCKED = "Something stopped you short."
-WAS_DARK = "The lights were out for a time."
-NEXT_ARENA = "You are in the next arena."
-HELD = "You are held still for now."
 
 RULES = """\
 You are a ball, 1 wide, in a fenced arena. Points are (x, z), each from 0 to 40. \
@@ -148,6 +143,11 @@ class ArenaText(TextView):
         reply = " ".join(filter(None, [meal, outcome, WAS_DARK * was_dark]))
         self._tokens -= count_tokens(reply)
         return reply
+
+    def expert(self) -> Expert:
+        from tiltyard.worlds.arena._text.expert.policy import ArenaExpert  # has kernels of its own
+
+        return ArenaExpert()
 
     def _observer_of(self, batch: Batch, slot: int) -> Observer:
         if self._observer is None or self._observer.link is not batch.links[slot]:

@@ -1,0 +1,1 @@
+"""An expert that plays the arena from its text alone."""
