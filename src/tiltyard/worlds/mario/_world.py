@@ -18,6 +18,7 @@ from tiltyard.worlds.mario._options import ABILITIES, GAME, OPTIONS, allows, che
 
 if TYPE_CHECKING:
     from tiltyard.core._sim import Sim
+    from tiltyard.core._text import TextView
 
 # A grid of numbers that is wider than any other world's, alone or in a list.
 _GRID = re.compile(r"\s*(\[\s*){2,3}(\d\d?(\.0)?\s*,\s*){19}")
@@ -117,6 +118,11 @@ class MarioWorld(BaseWorld):
         from tiltyard.worlds.mario._agents import BlindAgent
 
         return {"blind": BlindAgent}
+
+    def text_view(self) -> "type[TextView]":
+        from tiltyard.worlds.mario._text_view import MarioView
+
+        return MarioView
 
     def is_exact(self, options: Options) -> bool:
         return not _is_game(options)

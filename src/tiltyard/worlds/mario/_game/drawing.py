@@ -72,11 +72,16 @@ def draw(
     )
 
 
+def screen_corner(header: Record, mario: Record) -> tuple[float, float]:
+    """Return the screen's left and top, in tiles."""
+    left = max(min(mario["x"] / 16 - SCREEN / 2, header["columns"] - SCREEN), 0)
+    return float(left), float(min(max(mario["y"] / 16 - SCREEN / 2, 0), header["rows"] - SCREEN))
+
+
 def draw_screen(header: Record, cells: Tiles, bodies: Records) -> Drawing:
     """Draw the 16 by 16 tiles that follow Mario."""
     grid, mario = cells.reshape(header["rows"], -1), bodies[0]
-    left = max(min(mario["x"] / 16 - SCREEN / 2, header["columns"] - SCREEN), 0)
-    top = min(max(mario["y"] / 16 - SCREEN / 2, 0), header["rows"] - SCREEN)
+    left, top = screen_corner(header, mario)
     column = max(int(left) - 1, 0)
     scenery = [*_tiles(grid[:, column : column + SCREEN + 3])]
     floor = np.flatnonzero(grid[:, header["exit_x"]] & lv.TILE_MASK >= lv.SOLID)

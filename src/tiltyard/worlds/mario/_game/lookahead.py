@@ -1,0 +1,184 @@
+"""The expert's search: best first over whole calls, in the game's own physics.
+
+It runs on a model of the level that the expert has built from the text, in which no tile changes.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
+from tiltyard.core._text import ToolCall
+from tiltyard.worlds.mario._game import level as lv
+from tiltyard.worlds.mario._game import state as st
+from tiltyard.worlds.mario._game.commands import DONE, Command, command_of, next_buttons
+from tiltyard.worlds.mario._game.contacts import reach_of
+from tiltyard.worlds.mario._game.state import Game, Records
+from tiltyard.worlds.mario._game.ticks import GameState, tick
+from tiltyard.worlds.mario._tiles import Tiles
+
+# In pixels of progress.
+CALL_COST, TICK_COST, REVISIT_PENALTY, HEIGHT_VALUE = 24, 0.3, 24, 0.5
+RESOLUTION = 4  # pixels within which states are merged
+WAITING_RANGE = 80  # pixels within which a moving body makes waiting worth a try
+
+STOP = ToolCall("stop")
+_PAUSE = ToolCall("move", {"direction": "none", "ticks": 6})  # in which a jump could be made
+
+
+def _calls() -> list[ToolCall]:
+    """Return what the expert chooses from, with no argument that has its default."""
+    walk, run = {"direction": "right"}, {"direction": "right", "run": True}
+    back, still = {"direction": "left"}, {"direction": "none"}
+    ways = [*product([walk, run], (2, 4, 6, 9, 12, 16)), *product([back], (3, 7, 12))]
+    ways += [({**back, "run": True}, 12), *product([still], (4, 12, 30))]
+    jumps = [*product([walk, run], ({}, {"hold": 5}, {"hold": 3}, {"hold": 2}, {"hold": 1}))]
+    jumps += product([walk, run, back, still], ({"ticks": 8}, {"hold": 3, "ticks": 5}))
+    jumps += [(run, {"ticks": 12}), (run, {"hold": 30}), (back, {}), (back, {"hold": 4})]
+    return [
+        *(ToolCall("move", {**way, "ticks": ticks}) for way, ticks in ways),
+        *(ToolCall("jump", {**way, **rest}) for way, rest in jumps),
+        STOP,
+    ]
+
+
+CALLS = _calls()
+_COMMANDS = np.concatenate([command_of(call) for call in CALLS])
+_ESCAPE = np.concatenate([command_of(STOP), command_of(_PAUSE)])
+_OUTCOME = record(flag="is_unhurt is_goal")
+
+
+class Goal(NamedTuple):
+    """To win, or to stand beyond `x` where Mario can stop unhurt. All are in pixels."""
+
+    x: float
+    best_x: float  # beyond which it is better to have stayed back
+    margin: float  # to keep from enemies, whose places the text rounds
+
+
+class Outcomes(NamedTuple):
+    """The states that each of some commands leads to."""
+
+    headers: Records
+    bodies: Records  # (commands, capacity)
+    flags: Records
+
+    def state(self, number: int, cells: Tiles) -> GameState:
+        return GameState(self.headers[number : number + 1], self.bodies[number], cells)
+
+
+def try_commands(state: GameState, commands: Records, goal: Goal) -> Outcomes:
+    size = len(commands) + 1  # the last row is the kernel's scratch space
+    bodies = np.empty((size, len(state.bodies)), st.BODY)
+    outcomes = Outcomes(np.empty(size, st.HEADER), bodies, np.zeros(size, _OUTCOME))
+    _try_commands(*state, np.empty(0, np.int64), commands, _ESCAPE.copy(), *goal, *outcomes)
+    return outcomes
+
+
+def follow(state: GameState, calls: Sequence[ToolCall], goal: Goal) -> tuple[GameState, bool]:
+    """Return the state after the calls, and whether they reach the goal."""
+    is_unhurt = is_goal = True
+    for call in calls:
+        outcomes = try_commands(state, command_of(call), goal)
+        state, is_goal = outcomes.state(0, state.cells), outcomes.flags["is_goal"][0]
+        is_unhurt &= outcomes.flags["is_unhurt"][0]
+    return state, bool(is_unhurt and is_goal)
+
+
+def find_plan(start: GameState, goal: Goal, budget: int) -> list[ToolCall] | None:
+    """Return calls that reach the goal, expanding at most `budget` states."""
+    commands, state, first_tick = _COMMANDS.copy(), start, int(start.headers["tick"][0])
+    heap: list[tuple[float, tuple[int, ...], Outcomes]] = []
+    seen, visits, path = set(), Counter[tuple[int, int]](), tuple[int, ...]()
+    for _ in range(budget):
+        outcomes = try_commands(state, commands, goal)
+        marios, ticks = outcomes.bodies[:-1, 0], outcomes.headers["tick"][:-1] - first_tick
+        values = np.minimum(marios["x"], 2 * goal.best_x - marios["x"]) - TICK_COST * ticks
+        values -= HEIGHT_VALUE * marios["y"] * marios["grounded"]
+        if (reached := np.flatnonzero(outcomes.flags["is_goal"])).size:
+            has_won = outcomes.headers["status"][reached] == st.WIN
+            best = reached[has_won.argmax() if has_won.any() else values[reached].argmax()]
+            return [CALLS[choice] for choice in (*path, best)]
+        others = state.bodies[1 : state.headers["count"][0]]
+        is_near = np.abs(others["x"] - state.bodies["x"][0]) < WAITING_RANGE
+        times = ticks // 8 * (is_near & (others["kind"] != lv.PLANT)).any()
+        motions = marios[["x", "y", "vx", "vy", "grounded"]].tolist()
+        for choice in np.flatnonzero(outcomes.flags["is_unhurt"]).tolist():
+            x, y, vx, vy, is_grounded = motions[choice]
+            vertical = None if is_grounded else vy // RESOLUTION
+            key = x // RESOLUTION, y // RESOLUTION, round(vx / 2), vertical, times.item(choice)
+            if key not in seen:
+                seen.add(key)
+                visits[cell := (x // 16, y // 16)] += 1
+                cost = CALL_COST * (len(path) + (not is_grounded)) + REVISIT_PENALTY * visits[cell]
+                heapq.heappush(heap, (cost - x + HEIGHT_VALUE * y, (*path, choice), outcomes))
+        if not heap:
+            break
+        _, path, outcomes = heapq.heappop(heap)
+        state = outcomes.state(path[-1], start.cells)
+    return None
+
+
+@kernel
+def _try_commands(
+    first_headers: Records,
+    first_bodies: Records,
+    cells: Tiles,
+    no_edits: NDArray[np.int64],
+    commands: Records,
+    escape: Records,
+    goal_x: float,
+    best_x: float,
+    margin: float,
+    headers: Records,
+    bodies: Records,
+    flags: Records,
+) -> None:
+    for number in range(len(commands)):
+        headers[number] = first_headers[0]
+        for index in range(first_headers[0].count):
+            bodies[number, index] = first_bodies[index]
+        game, flag = Game(headers[number], bodies[number], cells, no_edits), flags[number]
+        flag.is_unhurt = _perform(game, commands[number], margin)
+        flag.is_goal = game.header.status == st.WIN
+        if flag.is_unhurt and game.bodies[0].grounded and game.bodies[0].x > goal_x:
+            headers[-1] = headers[number]
+            for index in range(game.header.count):
+                bodies[-1, index] = game.bodies[index]
+            game = Game(headers[-1], bodies[-1], cells, no_edits)
+            flag.is_goal = _perform(game, escape[0], margin) and _perform(game, escape[1], margin)
+
+
+@inner_kernel
+def _perform(game: Game, command: Command, margin: float) -> bool:
+    """Play a command in place. Stop and return False once Mario is hurt, or nearly so."""
+    header, mario, mode = game.header, game.bodies[0], game.header.mode
+    command.elapsed = 0
+    while True:
+        action = next_buttons(header, mario, command)
+        if action == DONE:
+            return True
+        tick(game, action)
+        if not mario.alive or header.mode < mode or mario.y > 16 * header.rows:
+            return False
+        if margin and _is_close_call(game, margin):
+            return False
+
+
+@small_kernel
+def _is_close_call(game: Game, margin: float) -> bool:
+    """Tell whether an enemy would hurt Mario if it were a little nearer."""
+    mario = game.bodies[0]
+    for body in game.bodies[1 : game.header.count]:
+        is_level = -body.height - margin < mario.y - body.y < mario.height + margin
+        if is_level and abs(mario.x - body.x) < reach_of(body.kind) + margin:
+            is_spiky = st.is_spiny(body.kind) or body.kind == lv.PLANT
+            is_stomp = mario.vy > 0 and not mario.grounded and mario.y < body.y - margin
+            if is_spiky or not (is_stomp or game.header.shield):
+                return True
+    return False
