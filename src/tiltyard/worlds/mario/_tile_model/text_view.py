@@ -32,8 +32,8 @@ You are Mario in a level of tiles, and fill one. Get to x {goal_x}, at any heigh
 steps run out. Here x grows to the right, and y is height. Reaching y 0 kills you, and y {rows} is \
 a ceiling.
 {legend} Range 4-7 covers tiles 4, 5 and 6. You can stand on all that is listed, and nothing moves.
-In each step you first move up or down. While rise is left, you go up 1 and it drops by 1, unless a \
-block overhead ends it. Otherwise, with nothing beneath you, you fall 1. Then `left` or `right` \
+In each step you first move up or down. While rise is left, you go up 1 and it drops by 1, unless \
+a block overhead ends it. Otherwise, with nothing beneath you, you fall 1. Then `left` or `right` \
 moves you 1 sideways, if that tile is free. {jumping} While you fall, `jump` is a straight drop, \
 and while you rise it wastes the step."""
 _JUMPING = "On the ground, `jump` lifts you 1 with a rise of 3: you climb 4, or cross a gap of 6."
