@@ -14,8 +14,8 @@ from tiltyard.worlds.household._planner import DEFAULT_BUDGET, find_plan, tidied
 from tiltyard.worlds.household._replay import play, to_compact
 from tiltyard.worlds.household._scene import SceneState
 from tiltyard.worlds.household._task import HouseholdTask
-from tiltyard.worlds.household._terms import HANDS, Hiding
-from tiltyard.worlds.household._verbs import SEEING_VERBS, Act, action_number
+from tiltyard.worlds.household._terms import Hiding
+from tiltyard.worlds.household._verbs import SEEING_VERBS, Act
 
 _IDLE = Act("WAKEUP")  # changes no graph, whether it succeeds or not
 SURVEY_BUDGET = 10_000
@@ -79,12 +79,10 @@ def _scene(content: HouseholdTask, dialect: str, hiding: Hiding) -> SceneState:
 
 
 def _numbers(scene: SceneState, plan: list[Act]) -> Iterator[int]:
-    for place, (verb, ids) in enumerate(plan):
-        hand = ""
-        if len(ids) == 2:
+    for place, act in enumerate(plan):
+        if len(act.ids) == 2:
             scene.go_to(plan[:place])
-            hand = next(hand for hand in HANDS if scene.is_related(scene.agent, hand, ids[0]))
-        yield action_number(scene.index[ids[-1] if ids else scene.agent], verb, hand)
+        yield scene.number(act)
 
 
 def lint(task: Task, options: Options) -> list[Problem]:

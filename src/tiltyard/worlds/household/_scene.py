@@ -11,9 +11,10 @@ from tiltyard.core._errors import InputError, suggest
 from tiltyard.worlds.household._clauses import AGENT, ALLOWED, ORIGIN, Precondition
 from tiltyard.worlds.household._graph import Change, Edge, Graph
 from tiltyard.worlds.household._rules import arrays, places, stepping, tables
-from tiltyard.worlds.household._terms import DIALECTS
-from tiltyard.worlds.household._verbs import VERBS, Act
+from tiltyard.worlds.household._terms import DIALECTS, HANDS
+from tiltyard.worlds.household._verbs import VERBS, Act, action_number
 
+_STATE_ARRAYS = "cells", "targets", "sources", "counters"
 _EDGE_BITS = tables.RELATION_BITS | {"INSIDE": arrays.INSIDE | arrays.POURED}
 GOAL_RELATION_BITS = _EDGE_BITS | {"HOLDS": arrays.HOLDS}
 # By dialect, and by the outcome of a step that fails them.
@@ -62,11 +63,21 @@ class SceneState:
     def viewing(self, episodes: Any, slot: int) -> Self:
         """Return this scene in the state that one of a batch's `Episodes` has, only to be read."""
         view, state = copy(self), {}
-        for name in "cells", "targets", "sources", "counters":
+        for name in _STATE_ARRAYS:
             own = getattr(self.arrays, name)
             state[name] = getattr(episodes, name)[slot, : own.size].reshape(own.shape)
         view.arrays = self.arrays._replace(**state)
         return view
+
+    def fork(self) -> Self:
+        """Return a scene in this state, on which steps may be tried without changing this one."""
+        twin = copy(self)
+        twin.arrays = self.arrays._replace(
+            journal=np.empty_like(self.arrays.journal),
+            **{name: getattr(self.arrays, name).copy() for name in _STATE_ARRAYS},
+        )
+        twin.past, twin.history = (*self.past, *self.history), []
+        return twin
 
     def step(self, act: Act) -> str | None:
         """Take a step, or change nothing and return the reason code."""
@@ -206,6 +217,12 @@ class SceneState:
         """Return a step as a program writes it."""
         arguments = (str(self.start.nodes[node]) for node in act.ids)
         return " ".join((f"[{VERBS[act.verb].spelling}]", *arguments))
+
+    def number(self, act: Act) -> int:
+        """Return a step's action in the full view. Of two arguments, the first must be held."""
+        hands = (hand for hand in HANDS if self.is_related(self.agent, hand, act.ids[0]))
+        hand = next(hands) if len(act.ids) == 2 else ""
+        return action_number(self.index[act.ids[-1] if act.ids else self.agent], act.verb, hand)
 
     def encode(self, acts: Sequence[Act]) -> NDArray[np.int64]:
         numbers: list[int] = []

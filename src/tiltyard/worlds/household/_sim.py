@@ -117,7 +117,7 @@ class HouseholdSim(Sim):
         if self._cameras:
             is_done = (self._records["steps"] != before) & (self._records["outcome"] == DONE)
             for slot in np.flatnonzero(is_done).tolist():
-                scene, record = self._scene(slot), self._records[slot]
+                scene, record = self.scene(slot), self._records[slot]
                 act = _act(scene, record["verb"], record["x"], record["y"])
                 self._cameras.follow(slot, scene, act)
         names = "reward", "passed", "truncated", "passed"
@@ -189,7 +189,7 @@ class HouseholdSim(Sim):
         conditions = start.task.content.goal.conditions
         are_met = self._episodes.goal[slot, batch.IS_MET :: batch.GOAL_COLUMNS].tolist()
         unmet = [each for each, is_met in zip(conditions, are_met, strict=False) if not is_met]
-        return ending(start.scene, self._scene(slot), unmet, len(conditions))
+        return ending(start.scene, self.scene(slot), unmet, len(conditions))
 
     def action_masks(self) -> Flags:
         self._refresh()
@@ -215,7 +215,7 @@ class HouseholdSim(Sim):
         if self._is_compact and action == batch.NEXT_PAGE:
             return "next page"
         self._refresh()
-        scene = self._scene(slot)
+        scene = self.scene(slot)
         verb, x, y = batch.decode(scene.arrays, self._views.node[slot], action)
         return "nothing" if x < 0 else scene.spell(_act(scene, verb, x, y))
 
@@ -244,9 +244,22 @@ class HouseholdSim(Sim):
         self._refresh()
         return list(self._views.node[0].tolist())
 
-    def progress(self) -> Progress:
-        """Return how far slot 0's episode is."""
-        record = self._records[0]
+    def scene(self, slot: int) -> SceneState:
+        """Return a slot's present state, only to be read."""
+        if slot not in self._scenes:
+            self._scenes[slot] = self._starts[slot].scene.viewing(self._episodes, slot)
+        return self._scenes[slot]
+
+    def seen_to_be_met(self, slot: int) -> list[bool]:
+        """Tell of each of a slot's conditions whether it is met, as far as the agent has seen."""
+        self._refresh()
+        length = self._records["conditions"][slot] * batch.GOAL_COLUMNS
+        goal = self._episodes.goal[slot, :length].reshape(-1, batch.GOAL_COLUMNS)
+        return list((goal[:, batch.IS_MET] > goal[:, batch.IS_SECRET]).tolist())
+
+    def progress(self, slot: int = 0) -> Progress:
+        """Return how far a slot's episode is."""
+        record = self._records[slot]
         left = int(record["max_steps"] - record["steps"])
         return Progress(left, bool(record["passed"]), int(record["page"]))
 
@@ -290,12 +303,6 @@ class HouseholdSim(Sim):
         record["verb"], record["x"], record["y"] = scene.encode(acts)
         return batch.GIVEN
 
-    def _scene(self, slot: int) -> SceneState:
-        """Return a slot's present state, only to be read."""
-        if slot not in self._scenes:
-            self._scenes[slot] = self._starts[slot].scene.viewing(self._episodes, slot)
-        return self._scenes[slot]
-
     def _picture(self, slot: int, pixels: int | None = None) -> NDArray[Any]:
         assert self._cameras is not None
         hidden = np.flatnonzero(self._hidden_flags(slot)).tolist()
@@ -307,7 +314,7 @@ class HouseholdSim(Sim):
     def _hidden_flags(self, slot: int) -> Flags:
         start = self._starts[slot]
         if self._is_compact:  # whose rows are not the nodes
-            return hidden_flags(self._scene(slot), start.hiding)
+            return hidden_flags(self.scene(slot), start.hiding)
         return self._views.node[slot, : len(start.class_names)] < 0
 
     def _last_failure(self, slot: int) -> tuple[Any, Any]:
@@ -328,7 +335,7 @@ class HouseholdSim(Sim):
         failure = _failure_by_class(dialect, outcome, verb, start.class_names[subject])
         if failure and not (start.is_hiding and self._hidden_flags(slot)[subject]):
             return failure
-        scene, record = self._scene(slot), self._records[slot]
+        scene, record = self.scene(slot), self._records[slot]
         violation = Violation(CONDITIONS[dialect][outcome], scene.ids[subject])
         act = _act(scene, verb, record["x"], record["y"])
         reason = violation.condition.reason
@@ -356,7 +363,7 @@ class HouseholdSim(Sim):
             progress.insert(0, f"Last step: {step} {result}")
         seen = {name: self._arrays[name][slot] for name in ("goal", "id", "room", "on", "inside")}
         writer = self._starts[slot].writer
-        return writer.describe(self._scene(slot), seen, progress, self._listings[slot])
+        return writer.describe(self.scene(slot), seen, progress, self._listings[slot])
 
 
 @lru_cache(maxsize=2**16)

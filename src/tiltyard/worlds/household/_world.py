@@ -1,6 +1,7 @@
 """The household behind the World protocol."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tiltyard.core._registry import top_keys
 from tiltyard.core._source import Source
@@ -9,6 +10,9 @@ from tiltyard.core._world import Benchmark, Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds.household._eai import find_checkouts
 from tiltyard.worlds.household._terms import OPTIONS
+
+if TYPE_CHECKING:
+    from tiltyard.core._text import TextView
 
 
 class HouseholdWorld(DeterministicWorld):
@@ -37,6 +41,11 @@ class HouseholdWorld(DeterministicWorld):
         from tiltyard.worlds.household._task import scene_text
 
         return scene_text(task.content.text)
+
+    def text_view(self) -> "type[TextView]":
+        from tiltyard.worlds.household._text.view import HouseholdView
+
+        return HouseholdView
 
     def read_options(self, given: Options) -> Options:
         options = dict(super().read_options(given))

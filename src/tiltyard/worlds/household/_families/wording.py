@@ -5,18 +5,8 @@ from itertools import cycle
 
 from tiltyard.core._family import StableRandom
 from tiltyard.worlds.household._families.apartment import pieces
+from tiltyard.worlds.household._words import word_for
 
-_WORDS = {
-    "tvstand": "TV stand",
-    "tablelamp": "table lamp",
-    "tooth_paste": "toothpaste",
-    "photoframe": "photo frame",
-    "sauce_pan": "saucepan",
-    "hairdryer": "hair dryer",
-    "cd": "CD",
-    "dvd": "DVD",
-    "dvd_player": "DVD player",
-}
 _PLURALS = frozenset(
     {"keys", "crackers", "scissors", "pajamas", "slippers", "pants", "sheets", "spectacles"}
     | {"painkillers", "clothes_socks"}
@@ -30,7 +20,7 @@ _LATER = ("{}.", "{}.", "Also {}.", "Please also {}.", "Don't forget to {}.", "R
 
 def the(*names: str) -> str:
     """Return `the mug`, `the mug and the keys` or `the mug, the keys and the book`."""
-    return listed([f"the {_word(name)}" for name in names])
+    return listed([f"the {word_for(name)}" for name in names])
 
 
 def listed(phrases: Sequence[str]) -> str:
@@ -57,7 +47,3 @@ def instruction(rng: StableRandom, clauses: Sequence[str], opening: str = "") ->
     forms = [rng.choice(_FIRST), *rng.shuffled(_LATER)]
     sentences = [opening, *map(str.format, cycle(forms), clauses)]
     return " ".join(each[0].upper() + each[1:] for each in sentences if each)
-
-
-def _word(name: str) -> str:
-    return _WORDS.get(name) or name.removeprefix("food_").removeprefix("clothes_").replace("_", " ")
