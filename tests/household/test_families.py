@@ -22,9 +22,9 @@ BY_NAME = {family.name.partition(":")[2]: family for family in FAMILIES}
 each_family = pytest.mark.parametrize("family", FAMILIES, ids=BY_NAME)
 
 PINNED = {
-    "fetch": ["f2eb979ed395778c", "44ef1ee0aae84cf8"],
+    "fetch": ["c65474144a5115ae", "44ef1ee0aae84cf8"],
     "tidy": ["5bd9c09479626324", "371d3923d2741e19"],
-    "cook": ["0eca189cc8d49c17", "e9d6f62806713022"],
+    "cook": ["0eca189cc8d49c17", "ed02c28dd2204d72"],
     "clean": ["d84704e6176cb599", "55baaeeb4593d044"],
     "search": ["958b60952bbedf73", "e2922e4075cb1c6f"],
     "chains": ["f790456d412e1e3e", "8ca434ea272511d0"],

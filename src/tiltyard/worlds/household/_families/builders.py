@@ -67,12 +67,12 @@ def fetch(values: Values, rng: StableRandom) -> Task | None:
         f"fetch {sourced}, and put {them} on {there}",
         f"get {sourced}, and leave {them} on {there}",
         f"take {sourced}, and set {them} down on {the(target)}",
-        f"bring {the(*things)} to {there}, and put {them} on it",
+        f"bring {the(*things)} over, and put {them} on {there}",
         f"put {the(*things)} on {there}",
     )
     draft.say(*wordings[-2:] if values["starts_in_hand"] else wordings)
     draft.close_doors()
-    return draft.task(("", "", "I have my hands full.", "I can't get up right now."))
+    return draft.task(("", "", "I'm busy at the moment.", "I can't get up right now."))
 
 
 def tidy(values: Values, rng: StableRandom) -> Task | None:
@@ -132,7 +132,7 @@ def cook(values: Values, rng: StableRandom) -> Task | None:
     draft.require(cooker, "ON")
     load, there = the(*foods), the(cooker)
     draft.say(
-        f"put {load} in {there} and turn it on",
+        f"put {load} in {there}, and turn {there} on",
         f"place {load} in {there}, then start {there}",
         f"switch on {there} with {load} inside",
     )

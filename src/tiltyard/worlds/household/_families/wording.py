@@ -38,9 +38,10 @@ def at(place: str) -> str:
 
 
 def in_its_room(place: str) -> str:
-    """Return `the desk in the living room`, but only `the kitchen table`."""
+    """Return `the desk in the living room`, but only `the kitchen table` or `the bed`."""
     room = pieces()[place].room
-    return the(place) if place.startswith(room) else f"{the(place)} in {the(room)}"
+    is_obvious = place.startswith(room) or room.startswith(place)
+    return the(place) if is_obvious else f"{the(place)} in {the(room)}"
 
 
 def instruction(rng: StableRandom, clauses: Sequence[str], opening: str = "") -> str:
