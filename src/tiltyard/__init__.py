@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tiltyard.animalai._import import import_results as import_results
     from tiltyard.animalai._pack import pack as pack
     from tiltyard.api._audit import audit as audit
+    from tiltyard.api._demos import demos as demos
     from tiltyard.api._explain import explain as explain
     from tiltyard.api._results import diff as diff
     from tiltyard.api._results import export as export
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from tiltyard.core._task import Task as Task
     from tiltyard.core._task import Verdict as Verdict
     from tiltyard.core._world import World as World
+    from tiltyard.integrations._mcp import mcp as mcp
+    from tiltyard.integrations._trl import grpo_environment as grpo_environment
     from tiltyard.levels._compare import compare_encodings as compare_encodings
     from tiltyard.levels._evolve import evolve_levels as evolve_levels
     from tiltyard.levels._export import export_levels as export_levels

@@ -49,6 +49,7 @@ USER_VERSION = query("PRAGMA user_version")
 
 # Each constant as package, module and name; then its sample, and how to read the number there.
 SAMPLES = {
+    "api demos FORMAT": ("demos.jsonl", stated("format")),
     "builder network VERSION": ("language.npz", lambda path: npz_header(path)["about"]["version"]),
     "builder t5 FORMAT": ("t5/tiltyard.json", stated("format")),
     "contest evolution FORMAT_VERSION": ("evolution/checkpoint.json", stated("version")),

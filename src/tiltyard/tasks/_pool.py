@@ -4,13 +4,13 @@ import logging
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 
 from tiltyard.core._errors import InputError, first_few
 from tiltyard.core._family import Family
@@ -116,6 +116,12 @@ class TaskPool:
         if len(tasks) > 1:
             self._waiting[number] = tasks[1:]
         return tasks[0]
+
+    def task_of(self, seed: int) -> Task:
+        """Draw by the seed alone. It also picks among the tasks that `sample` gives in order."""
+        self.restart()
+        tasks = [self.sample(default_rng(seed)), *chain(*self._waiting.values())]
+        return tasks[seed % len(tasks)]
 
     def update(self, episodes: Sequence[Episode]) -> None:
         """Its shares are fixed."""

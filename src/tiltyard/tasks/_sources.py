@@ -57,13 +57,14 @@ def scan(
     seed: int = 0,
     split: str | None = None,
     difficulty: Sequence[int] | None = None,
+    family_split: str = "test",
 ) -> Iterator[tuple[Path, Task | InputError]]:
     """Yield each file or template of the sources with each of its tasks, or with its error.
 
     Names differ from each other and are safe as relative paths. A template gives `sample`
-    different variations from the split, or all that it has. A family gives test tasks unless
-    a split is named. It, and a Task without a file, stand for a path of their name. An InputError
-    is raised if the split leaves nothing.
+    different variations from the split, or all that it has. A family gives those of
+    `family_split` unless a split is named. It, and a Task without a file, stand for a path of their
+    name. An InputError is raised if the split leaves nothing.
     """
     check_split(split)
     world = as_world(world)
@@ -76,8 +77,8 @@ def scan(
             if isinstance(member, Task):
                 tasks: Iterable[Task] = [of_world(member, world)]
             elif isinstance(member, _FamilySource):
-                levels = difficulty or DIFFICULTIES
-                tasks = sample_families(member.families, levels, sample, seed, split or "test")
+                levels, part = difficulty or DIFFICULTIES, split or family_split
+                tasks = sample_families(member.families, levels, sample, seed, part)
             else:
                 tasks = _all_tasks(member, next(stems), world, sample, seed, split)
             for task in tasks:
@@ -100,6 +101,7 @@ def expand(
     seed: int = 0,
     split: str | None = None,
     difficulty: Sequence[int] | None = None,
+    family_split: str = "test",
     labels: PathName | None = None,
     warn: Callable[[Problem], object] = _log.warning,
 ) -> Iterator[tuple[str, Task]]:
@@ -110,7 +112,13 @@ def expand(
     table = None if labels is None else LabelTable(Path(labels))
     problems: list[Problem] = []
     scanned = scan(
-        sources, world=world, sample=sample, seed=seed, split=split, difficulty=difficulty
+        sources,
+        world=world,
+        sample=sample,
+        seed=seed,
+        split=split,
+        difficulty=difficulty,
+        family_split=family_split,
     )
     for path, found in scanned:
         if isinstance(found, InputError):

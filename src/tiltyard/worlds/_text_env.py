@@ -35,6 +35,10 @@ def text_options(world: World, given: Options) -> Options:
     return world.read_options({**view_class(world).env_options, **given})
 
 
+def all_tools(view: TextView, pictures: bool) -> list[Tool]:
+    return [*view.tools(), *[LOOK] * pictures]
+
+
 class TextEnv:
     """A task as text and tools. Each call expands into the world's ordinary actions.
 
@@ -101,7 +105,7 @@ class TextEnv:
             self._sim, self._world = make_sim(world, 1, self.options, self.task), world.name
         self._sim.load(0, self.task, self.seed)
         self.view = view_class(world)(self.task, self.options)
-        self._toolbox = Toolbox([*self.view.tools(), *[LOOK] * self._has_pictures])
+        self.toolbox = Toolbox(all_tools(self.view, self._has_pictures))
         self.max_turns = self._max_turns or self.view.max_turns
         self.turns, self.total_reward = 0, 0.0
         self.actions: list[Action] = []
@@ -113,7 +117,7 @@ class TextEnv:
     @property
     def tools(self) -> list[dict[str, Any]]:
         """The tools, in the format of OpenAI's chat API."""
-        return [{"type": "function", "function": _function(tool)} for tool in self._toolbox.tools]
+        return [{"type": "function", "function": _function(tool)} for tool in self.toolbox.tools]
 
     @property
     def done(self) -> bool:
@@ -146,8 +150,8 @@ class TextEnv:
         self.turns += 1
         try:
             if name is None:
-                raise BadCallError(f"You called no tool. {self._toolbox.listing()}")
-            reply = self._carry_out(self._toolbox.read(name, arguments))
+                raise BadCallError(f"You called no tool. {self.toolbox.listing()}")
+            reply = self._carry_out(self.toolbox.read(name, arguments))
         except BadCallError as error:
             reply = f"Error: {error}"
         if not self.done and self.turns >= self.max_turns:

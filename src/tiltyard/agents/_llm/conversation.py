@@ -127,10 +127,14 @@ def call_message(call: ToolCall) -> Message:
 
 
 def picture_part(picture: NDArray[np.uint8]) -> dict[str, Any]:
+    url = f"data:image/png;base64,{png_base64(picture)}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def png_base64(picture: NDArray[np.uint8]) -> str:
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "PNG")
-    url = f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
-    return {"type": "image_url", "image_url": {"url": url}}
+    return b64encode(file.getvalue()).decode()
 
 
 def _sendable(message: Message) -> Message:

@@ -7,3 +7,4 @@ tiltyard run inputs/door.yaml --agent "steady=cmd:sh inputs/repeat.sh" -o arena 
 tiltyard run inputs/gap.yaml --agent random --episodes 4 --env physics=tiles -o explained
 tiltyard explain explained --json > printed/explained.jsonl
 tiltyard audit inputs/flat.txt --env physics=tiles -o audit --json > printed/audit.jsonl
+tiltyard demos zelda:locks --sample 1 --difficulty 1 -o demos.jsonl

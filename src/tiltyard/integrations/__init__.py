@@ -1,0 +1,1 @@
+"""The text environment in other tools' shapes: for Inspect, MCP clients and TRL."""
