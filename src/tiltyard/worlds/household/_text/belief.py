@@ -56,6 +56,7 @@ class Belief:
         self._graph = Graph({AGENT: Node(AGENT, AGENT_CLASS)}, set())
         self._kinds: dict[str, dict[int, int]] = {YOU: {1: AGENT}}  # by word and by number
         self._labels = {AGENT: (YOU, 1)}
+        self._numbered: set[str] = set()  # words that were seen with a number
         self._placed = {AGENT}
         self._scene: SceneState | None = None
 
@@ -96,7 +97,7 @@ class Belief:
 
     def name(self, node: int) -> str:
         word, number = self._labels[node]
-        return word if number == 1 and len(self._kinds[word]) == 1 else f"{word} {number}"
+        return f"{word} {number}" if word in self._numbered else word
 
     def matching(self, name: str) -> tuple[int, ...]:
         """Return the things described so far that a name in the goal stands for."""
@@ -107,6 +108,7 @@ class Belief:
     def _node(self, name: str) -> int:
         word, number = word_and_number(name)
         kind = self._kinds.setdefault(word, {})
+        self._numbered.update([word] if number else [])
         if (number := number or 1) not in kind:
             node = kind[number] = len(self._labels)
             self._labels[node] = word, number
@@ -172,8 +174,15 @@ def guess(word: str, states: str) -> tuple[str, str | None, frozenset[str], froz
     said = {_STATES[each] for each in states.split(", ") if each in _STATES}
     has = catalogue.properties.get(alike, frozenset({"GRABBABLE", "MOVABLE", "SURFACES"}))
     has |= {_IMPLIED[state] for state in said if state in _IMPLIED}
-    usual = catalogue.default_states.get(alike, frozenset()) - {*map(OPPOSITE.get, said)}
-    return class_name, catalogue.categories.get(alike), has, usual | said
+    unsaid = {"CLEAN", "PLUGGED_IN"}
+    if "CARTON" in knowledge_of(Node(0, class_name, properties=has)).properties:
+        unsaid.add("CLOSED")
+    return (
+        class_name,
+        catalogue.categories.get(alike),
+        has,
+        frozenset(said | unsaid - {*map(OPPOSITE.get, said)}),
+    )
 
 
 @cache

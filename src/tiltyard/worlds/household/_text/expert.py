@@ -70,13 +70,12 @@ class HouseholdExpert:
         """Ask once for all that is known but was not listed."""
         if found := _NEXT_PAGE.search(text):
             return ToolCall("describe", {"things": self._asked[-1], "page": int(found[1])})
-        is_all_in_sight = self._hiding.hide_other_rooms and self._hiding.hide_enclosed
         if not self._hiding.hide_other_rooms:
             topics = [tools.HOME]
-        elif is_all_in_sight:
+        elif self._hiding.hide_enclosed:
             topics = [topic for topic in _REST.findall(text) if topic != tools.GOAL]
         else:
-            topics = []
+            topics = [*map(self._belief.name, self._belief.scene().targets(AGENT, "INSIDE"))]
         for topic in topics:
             if topic not in self._asked and not self._is_final:
                 self._asked.append(topic)
@@ -88,6 +87,9 @@ class HouseholdExpert:
         self._is_final = False
         if self._may_plan and len(conditions) == len(self._goal):
             plan = _plan_for(scene, conditions)
+            if not self._belief.steps and all(each.is_met(scene) for each in conditions):
+                # An episode is judged only after a step.
+                plan = [Act("TURNTO", (room,)) for room in scene.targets(AGENT, "INSIDE")]
             self._may_plan = self._is_final = bool(plan)
             if plan:
                 return plan

@@ -1,9 +1,10 @@
 """Lists of things under the places where they are, in pages of bounded length."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -26,6 +27,7 @@ STATE_WORDS = {
     "PLUGGED_OUT": "unplugged",
 }
 
+_POURED = arrays.POURED.bit_length() - 1  # among the relations
 _TOKEN = re.compile(rb"[A-Za-z]{1,5}|[^ ]| (?=\d)")
 
 
@@ -37,6 +39,9 @@ class Entry(NamedTuple):
     @property
     def is_held(self) -> bool:
         return self.heading in HAND_HEADINGS.values()
+
+
+_Worded: TypeAlias = tuple[tuple[int, ...], list[Entry]]  # a node's rank in a list, and its entries
 
 
 @lru_cache(maxsize=8192)
@@ -69,6 +74,7 @@ class Lister:
         self._essential = {*wanted, *self._sides}
         structure = {node.id for node in nodes if node.class_name in STRUCTURE_CLASSES}
         self._unsaid = structure - self._essential | {graph.characters()[0], *self.rooms}
+        self._worded: dict[tuple[int, ...], _Worded] = {}  # by all that the words depend on
 
     def room_entries(self) -> list[Entry]:
         return [Entry(ROOMS, self._names[room]) for room in self.rooms]
@@ -77,30 +83,26 @@ class Lister:
         self, scene: SceneState, nodes: Iterable[int], seen: Collection[int]
     ) -> list[Entry]:
         """List nodes room by room, and name only those of their places that are `seen`."""
-        held, listed = scene.held(), [node for node in nodes if node not in self._unsaid]
-        facts = scene.arrays.cells[:, -arrays.EXTRA_COLUMNS :].tolist()
-
-        def rank(node: int) -> tuple[int, ...]:
-            own = facts[scene.index[node]]
-            bearer = own[arrays.ON_THING] or own[arrays.IN_THING]
-            room = own[arrays.IN_ROOM] or facts[bearer - 1][arrays.IN_ROOM]
-            is_borne = bearer > 0 and scene.ids[bearer - 1] not in self._unsaid
-            return node not in held, room, bearer * is_borne, node in self._sides
-
-        poured = np.argwhere(scene.arrays.cells[:, : len(facts)] & arrays.POURED).tolist()
-        return [
-            Entry(
-                heading,
-                self._item(node, facts[scene.index[node]]),
-                node in self._essential or node in held,
-            )
-            for node in sorted(listed, key=rank)
-            for heading in self._headings(scene, node, facts[scene.index[node]], held, seen)
-        ] + [
-            Entry(f"Poured into {the(self._names[vessel])}", self._names.word(scene.ids[row]))
-            for row, column in poured
-            if (vessel := scene.ids[column]) in listed
-        ]
+        cells, count = scene.arrays.cells, len(scene.ids)
+        facts, relations = cells[:, count:].tolist(), cells[scene.arrays.agent].tolist()
+        listed = {}
+        for node in nodes:
+            if node not in self._unsaid:
+                row = scene.index[node]
+                on, inside = facts[row][arrays.ON_THING], facts[row][arrays.IN_THING]
+                is_place_seen = scene.ids[on - 1] in seen, scene.ids[inside - 1] in seen
+                hand = relations[row] & arrays.HOLDS
+                key = node, hand, self._names.version, *facts[row], *is_place_seen
+                if key not in self._worded:
+                    self._worded[key] = self._word(scene, node, facts[row], seen)
+                listed[node] = self._worded[key]
+        entries = [entry for _, own in sorted(listed.values(), key=itemgetter(0)) for entry in own]
+        for column in np.flatnonzero(scene.arrays.sources[:, _POURED].any(axis=1)).tolist():
+            if (vessel := scene.ids[column]) in listed:
+                rows = np.flatnonzero(cells[:, column] & arrays.POURED).tolist()
+                heading = f"Poured into {the(self._names[vessel])}"
+                entries += [Entry(heading, self._names.word(scene.ids[row])) for row in rows]
+        return entries
 
     def about(self, scene: SceneState, nodes: Sequence[int], known: Collection[int]) -> list[Entry]:
         """List what is in some rooms, or else some things with their supports and their loads."""
@@ -117,38 +119,32 @@ class Lister:
             found |= dict.fromkeys([*scene.sources("ON", node), *scene.sources("INSIDE", node)])
         return self.entries(scene, filter(known.__contains__, found), known)
 
-    def _item(self, node: int, facts: Sequence[int]) -> str:
-        is_cap_ignored = facts[arrays.FLAGS] & CAP_IGNORED and facts[arrays.STATE] & arrays.CLOSED
-        states = _states(facts[arrays.STATE] & ~(arrays.CLOSED if is_cap_ignored else 0))
-        return self._names[node] + states
-
-    def _headings(
-        self,
-        scene: SceneState,
-        node: int,
-        facts: Sequence[int],
-        held: Collection[int],
-        seen: Collection[int],
-    ) -> Iterator[str]:
-        names = self._names
-        if node in self._sides:
-            yield "Between {} and {}".format(*(the(names[room]) for room in self._sides[node]))
-            return
-        places = [
-            (word, scene.ids[facts[column] - 1])
+    def _word(
+        self, scene: SceneState, node: int, facts: Sequence[int], seen: Collection[int]
+    ) -> _Worded:
+        names, room = self._names, scene.room(node)
+        hands = [
+            h for hand, h in HAND_HEADINGS.items() if scene.is_related(scene.agent, hand, node)
+        ]
+        places = {
+            scene.ids[facts[column] - 1]: word
             for word, column in (("On", arrays.ON_THING), ("In", arrays.IN_THING))
             if facts[column]
-        ]
-        if node in held:
-            is_right = scene.is_related(scene.agent, "HOLDS_RH", node)
-            yield HAND_HEADINGS["HOLDS_RH" if is_right else "HOLDS_LH"]
-        elif ("On", scene.agent) in places:
-            yield WORN
-        elif said := [(w, n) for w, n in places if n not in self._unsaid and n in seen]:
-            yield from (f"{word} {the(names[place])}" for word, place in said)
+        }
+        bearers = [place for place in places if place in seen and place not in self._unsaid]
+        if node in self._sides:
+            headings = ["Between {} and {}".format(*(the(names[n]) for n in self._sides[node]))]
+        elif hands or scene.agent in places:
+            headings = hands or [WORN]
+        elif bearers:
+            headings = [f"{places[place]} {the(names[place])}" for place in bearers]
         else:
-            room = scene.room(node)
-            yield "In no room" if room is None else f"In {the(names[room])}"
+            headings = ["In no room" if room is None else f"In {the(names[room])}"]
+        unsaid_states = arrays.CLOSED if facts[arrays.FLAGS] & CAP_IGNORED else 0
+        item = names[node] + _states(facts[arrays.STATE] & ~unsaid_states)
+        is_essential = bool(hands) or node in self._essential
+        rank = not hands, room or 0, node in self._sides, *bearers[:1]
+        return rank, [Entry(heading, item, is_essential) for heading in headings]
 
 
 def _sides_of_doors(graph: Graph, rooms: Sequence[int]) -> dict[int, list[int]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from tiltyard.core._errors import folded, suggest
 from tiltyard.core._text import BadCallError
@@ -18,6 +19,7 @@ MAX_OFFERED = 4
 _NAME = re.compile(r"(?:(?:the|an?|my) )?(.*?)(?:[ _.#]\(?(\d{1,6})\)?)?", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def word_and_number(name: str) -> tuple[str, int | None]:
     parts = _NAME.fullmatch(" ".join(name.split()).strip("'\"."))
     assert parts
@@ -45,6 +47,7 @@ class Names:
         self._pinned = set(pinned) - {agent}
         self._kinds: dict[str, list[int]] = {}  # by word
         self._numbers: dict[int, int] = {}
+        self.version = 0  # rises whenever a name gains its number
         self.learn(pinned)
 
     def __getitem__(self, node: int) -> str:
@@ -61,6 +64,7 @@ class Names:
                 kind = self._kinds.setdefault(self._words[node], [])
                 kind.append(node)
                 self._numbers[node] = len(kind)
+                self.version += len(kind) == 2
 
     def matching(self, name: str, known: Collection[int]) -> list[int]:
         """Return the known nodes that have a name, or else another name for their class."""

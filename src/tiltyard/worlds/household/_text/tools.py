@@ -1,6 +1,6 @@
 """The tools, the verbs that they stand for, and the steps that a call takes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tiltyard.core._text import BadCallError, Schema, Tool, ToolCall
 from tiltyard.worlds.household._clauses import Test
@@ -135,13 +135,15 @@ def meaning_of(call: ToolCall) -> tuple[str, list[str]]:
     return verb, [call.arguments[key] for key in keys]
 
 
-def approach_and_take(scene: SceneState, act: Act) -> tuple[Act, Violation] | None:
+def approach_and_take(
+    scene: SceneState, act: Act, known: Collection[int]
+) -> tuple[Act, Violation] | None:
     """Take a step, after going or turning to its thing if need be. Return the step that fails."""
     for _ in range(MAX_APPROACH_STEPS):
         violation = scene.attempt(act)
         if violation is None:
             return None
-        verb = _APPROACHES.get(violation.condition.test)
+        verb = _APPROACHES.get(violation.condition.test) if violation.node in known else None
         if verb is None or (approach := Act(verb, (violation.node,))) in scene.history:
             return act, violation
         if barred := scene.attempt(approach):

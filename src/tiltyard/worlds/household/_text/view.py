@@ -30,7 +30,8 @@ from tiltyard.worlds.household._text.names import Names, the
 from tiltyard.worlds.household._verbs import VERBS, Act
 
 SPARE_TURNS = 20  # for calls that take no step
-TITLE_TOKENS, GOAL_TOKENS, ROOMS_TOKENS, SIGHT_TOKENS, ANSWER_TOKENS = 170, 150, 40, 190, 220
+# The most that each part of a text may take. The title and the goal share that of the aim.
+AIM_TOKENS, TITLE_TOKENS, ROOMS_TOKENS, SIGHT_TOKENS, ANSWER_TOKENS = 270, 200, 35, 185, 215
 MAX_MESSAGE_LENGTH = 400
 
 _EYESIGHT = Hiding(hide_enclosed=True, hide_other_rooms=True)
@@ -56,10 +57,11 @@ class HouseholdView(TextView):
 
     def rules(self) -> str:
         lines = [f"{rules.COMMON} {rules.BY_DIALECT[self._dialect]}", rules.BY_HIDING[self._hiding]]
-        if title := " ".join(self._content.title.split()):
-            lines.append(f"Task: {_cut_to(title, TITLE_TOKENS)}")
+        title = _cut_to(" ".join(self._content.title.split()), TITLE_TOKENS)
+        lines += [f"Task: {title}"] * bool(title)
         goal = [Entry("Goal", str(condition)) for condition in self._goal]
-        lines.append(_summary(goal, GOAL_TOKENS, tools.GOAL) or "Goal: any step will do.")
+        summary = _summary(goal, AIM_TOKENS - tokens_in(title), tools.GOAL)
+        lines.append(summary or "Goal: any step will do.")
         return "\n".join(lines)
 
     def tools(self) -> tuple[Tool, ...]:
@@ -68,8 +70,8 @@ class HouseholdView(TextView):
     def describe(self, sim: Sim, slot: int) -> str:
         own = cast(HouseholdSim, sim)
         scene, lines = own.scene(slot), []
-        self._known(scene)
-        seen, room = _visible(scene, _EYESIGHT), scene.room(scene.agent)
+        known, room = self._known(scene), scene.room(scene.agent)
+        seen = known if self._hiding == _EYESIGHT else _visible(scene, _EYESIGHT)
         entries = self._lister.entries(scene, seen, seen)
         if self._told is None:
             lines.append(_summary(self._lister.room_entries(), ROOMS_TOKENS, tools.HOME))
@@ -94,7 +96,7 @@ class HouseholdView(TextView):
         act = Act(verb, tuple(self._names.resolve(name, known, scene) for name in names))
         trial = scene.fork()
         trial.forbidden = self.options.get("forbid", "").upper()
-        if failure := tools.approach_and_take(trial, act):
+        if failure := tools.approach_and_take(trial, act, known):
             raise BadCallError(self._explained(trial, *failure, known))
         deeds = [tools.phrase(v, [self._names[node] for node in ids]) for v, ids in trial.history]
         is_numbered = (self.options["actions"], self.options["view"]) == ("numbers", "full")
