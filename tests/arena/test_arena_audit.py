@@ -96,6 +96,24 @@ def test_a_fall_into_a_death_zone_is_lost_in_the_air():
     assert "in the air" in solve_from(played, [FORWARD] * 28).reason
 
 
+def test_a_drive_at_a_death_zone_is_lost_one_step_after_the_last_rescue():
+    played = task(AGENT, item("DeathZone", (20, 25), (30, 1, 2)), GOAL)
+    steps = Play(played).hold(FORWARD).steps
+    verdicts = [solve_from(played, [FORWARD] * n) for n in range(steps - 6, steps)]
+    rescued = [verdict.kind for verdict in verdicts].index("impossible")
+    assert rescued > 0
+    assert {verdict.kind for verdict in verdicts[rescued:]} == {"impossible"}
+    for n, verdict in enumerate(verdicts[:rescued], steps - 6):
+        assert Play(played).do(*[FORWARD] * n, *verdict.solution).info["passed"]
+
+
+def test_a_verdict_does_not_depend_on_earlier_proofs():
+    walls = [task(AGENT, item("Wall", (x, 20), (30, 3, 1)), GOAL) for x in (15, 25)]
+    first = solve(walls[0])
+    assert solve(walls[1]).solution != first.solution
+    assert solve(walls[0]) == first
+
+
 def ahead(name, size=1, z=15, **more):
     return item(name, (20, z), size, **more)
 

@@ -49,7 +49,7 @@ LONGEST_TICK = tick_length(TOP_SPEED)
 
 
 def floor_ceiling() -> Lengths:
-    return np.full((CELLS, CELLS), ON_THE_FLOOR)
+    return np.broadcast_to(ON_THE_FLOOR, (CELLS, CELLS))
 
 
 def leap_ceiling(parts: Iterable[Record]) -> Lengths:
@@ -65,6 +65,7 @@ def easing_ceiling(agent: Record) -> Lengths:
     """Return the ceiling of an agent that is on the floor or easing onto it, at any speed."""
     ceiling = floor_ceiling()
     if agent["y"] > ON_THE_FLOOR:
+        ceiling = ceiling.copy()
         window, _ = around_point(agent["x"], agent["z"], 2 * EASING_TICKS * LONGEST_TICK)
         ceiling[window] = AGENT_RADIUS + EASING_HEIGHT
     return ceiling

@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds._heap import HEAP_ROW, pop_min, push
-from tiltyard.worlds.arena._batch import Batch
+from tiltyard.worlds._heap import pop_min, push
 from tiltyard.worlds.arena._prover import terrain as grid
-from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS, Terrain, centre_at
+from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, Terrain, centre_at
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS
 from tiltyard.worlds.arena._rules.geometry import is_within, sweep
 from tiltyard.worlds.arena._rules.records import NONE, Table, Tables
@@ -123,65 +121,3 @@ def locate(terrain: Terrain, field: Table, agent: Vec) -> tuple[float, int]:
             if field[ground].distance + aside < best:
                 best, best_index = field[ground].distance + aside, ground
     return best, best_index
-
-
-Balls = NDArray[np.float64]  # rows of x, y, z, radius and a cost of going there
-
-MISS_LEEWAY = 12.0
-
-
-class Navigator:
-    def __init__(
-        self, batch: Batch, hazards: Table, squeeze: float, can_push: bool, can_leap: bool
-    ) -> None:
-        """Survey slot 0 as it stands. The batch must stay so while the navigator is in use."""
-        self._tables = batch.tables
-        self._heap = np.empty(grid.MAX_MOVES + grid.SPOT_COUNT, HEAP_ROW)
-        self.terrain = Terrain(
-            np.zeros(grid.SPOT_COUNT, grid.SPOT),
-            np.zeros(CELLS**2, np.int64),
-            np.empty(grid.MAX_MOVES, grid.MOVE),
-        )
-        grid.build_terrain(batch.tables, self.terrain, hazards, squeeze, can_push, can_leap)
-
-    def field_to(self, balls: Balls, target: int = NONE) -> Table:
-        """Return the distances to the nearest of these places of the body `target`."""
-        field = self._start(balls, 0.0)
-        touch(self._tables, self.terrain, balls[-1:], MISS_LEEWAY, field)
-        run_dijkstra(self.terrain, field, self._heap, target, False)
-        return field
-
-    def field_from(self, balls: Balls, body: int = NONE, *, within: Table = None) -> Table:
-        """Return the distances from the spots nearest these places, among those `within` reach."""
-        for leeway in (0.0, MISS_LEEWAY):
-            field = self._start(balls, leeway)
-            distances = field["distance"]
-            if within is not None:
-                distances[within["distance"] >= NO_WAY] = UNREACHED
-            if (least := distances.min()) < UNREACHED:
-                distances[:] = np.where(distances == least, 0, UNREACHED)
-                break
-        run_dijkstra(self.terrain, field, self._heap, body, True)
-        return field
-
-    def distances(self, field: Table, balls: Balls) -> NDArray[np.float64]:
-        """Return, for each ball, the field's least value where the agent would touch it."""
-        distances = np.empty(len(balls))
-        approach(self._tables, self.terrain, field, balls, distances)
-        return distances
-
-    def way_length(self, field: Table, centre: tuple[float, float, float], radius: float) -> float:
-        """Return the plain length, penalties aside, of an outward field's way to a ball."""
-        ends = np.flatnonzero(self._start(np.array([[*centre, radius, 0]]), 0.0)["distance"] == 0)
-        cells, spot = [], ends[np.argmin(field["distance"][ends])] if len(ends) else NONE
-        while spot != NONE:
-            cells.append(divmod(spot // LAYERS, CELLS))
-            spot = field[spot]["toward"]
-        # Every fourth cell, so that the grid's zigzag does not count.
-        return CELL * sum(map(math.dist, cells[::4], [*cells[4::4], *cells[-1:]]))
-
-    def _start(self, balls: Balls, leeway: float) -> Table:
-        field = np.empty(grid.SPOT_COUNT, FIELD_ROW)
-        field["distance"], field["toward"] = UNREACHED, NONE
-        touch(self._tables, self.terrain, balls, leeway, field)
-        return field

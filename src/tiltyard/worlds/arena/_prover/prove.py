@@ -14,17 +14,25 @@ from tiltyard.core._task import Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, Snapshot
 from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
+from tiltyard.worlds.arena._prover.escape import find_escape
 from tiltyard.worlds.arena._prover.ramming import ram
 from tiltyard.worlds.arena._prover.reach import can_leave_floor
 from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.routes import MAX_TARGETS
 from tiltyard.worlds.arena._prover.search import GAVE_UP, SearchConfig
-from tiltyard.worlds.arena._prover.searcher import Searcher, collect_greedily
+from tiltyard.worlds.arena._prover.searcher import (
+    CAREFUL_SEARCH,
+    Searcher,
+    collect_greedily,
+    has_death_zones,
+)
 from tiltyard.worlds.arena._prover.shorten import shorten
 from tiltyard.worlds.arena._rules.constants import AGENT, FINISHED, FULL_HEALTH, LEAPT, RUNNING
 from tiltyard.worlds.arena._rules.records import Tables
 
 DEFAULT_BUDGET = 700_000
+STEPS_PER_NODE, MAX_ESCAPE_STEPS = 4, 1_000_000
+_IN_THE_AIR = "The agent is in the air, and whatever it does on landing"
 _TOPPLING_NOTE = "A wall may topple, and end up elsewhere in Unity."
 
 # These cost about as much as the bounds do, and decide nine arenas in ten.
@@ -45,6 +53,7 @@ SLOW_SEARCHES = (
         nodes=40_000, heuristic_weight=1.5, momentum=0.45, hold_ticks=9, revisit_penalty=0.1
     ),
     SearchConfig(nodes=20_000, route=2, is_patient=True, revisit_penalty=1.0),
+    CAREFUL_SEARCH._replace(nodes=30_000, heuristic_weight=8.0, is_patient=True),
 )
 
 
@@ -66,6 +75,8 @@ def prove(
         return _impossible(task, shortfall)
     play = _ChainSolver(now, options, budget)
     if not play.search_quickly():
+        if prefix and (verdict := _prove_by_escape(batch, options, budget)):
+            return verdict
         if shortfall := find_shortfall(task, seed, options, now=now):
             return _impossible(task, shortfall)
         if not play.search_slowly():
@@ -78,6 +89,19 @@ def _arenas(now: Snapshot, options: Options) -> Iterator[Tables]:
     task, seed, first, _ = now.link
     for number in range(first, len(task.content.arenas)):
         yield Batch.playing(task, seed, options, number).slot_tables()
+
+
+def _prove_by_escape(batch: Batch, options: Options, budget: int) -> Verdict | None:
+    """Decide a state in which braking does not keep the episode going, if that can be done."""
+    escape = find_escape(batch, min(STEPS_PER_NODE * budget, MAX_ESCAPE_STEPS))
+    if escape.is_doomed:
+        cause = "Whatever the agent does" if batch.status()["is_supported"] else _IN_THE_AIR
+        return Verdict(kind="impossible", reason=f"{cause}, the episode fails within moments.")
+    if not any(escape.actions):
+        return None
+    now = batch.snapshot()
+    play = _ChainSolver(now, options, budget // 4, opening=escape.actions)
+    return _solvable(now, options, play.actions, play.leap) if play.search_quickly() else None
 
 
 def _prove_with_toppling(now: Snapshot, options: Options, budget: int) -> Verdict:
@@ -106,26 +130,38 @@ class _ChainSolver:
     """An episode that grows by one passed arena at a time."""
 
     def __init__(
-        self, now: Snapshot, options: Options, budget: int, *, awaits_walls: bool = False
+        self,
+        now: Snapshot,
+        options: Options,
+        budget: int,
+        *,
+        awaits_walls: bool = False,
+        opening: Sequence[int] = (),
     ) -> None:
-        self.actions: list[int] = []
-        self.leap: tuple[float, float] | None = None  # the x and z of the first
-        self.budget = self._full_budget = budget
+        self.actions = list(opening)
+        self.budget = budget
+        # A rescue is one of many searches along an episode, so it is not shortened.
+        self._is_rescue = bool(now.state.statuses[0]["tick"]) or now.link.number > 0
+        self._budget_for_leaps = budget // 4 if self._is_rescue else budget
         self._awaits_walls = awaits_walls
         self._can_leap = "leaping" not in now.link.without
         self._avoids_leaps = self._can_leap and any(map(can_leave_floor, _arenas(now, options)))
         self._batch, self._options = Batch.resuming(now, options), options
         self._searcher: Searcher | None = None
+        self.leap = self._find_leap(self.actions) if opening else None  # the x and z of the first
+        self._batch.play(opening)
 
     def search_quickly(self) -> bool:
-        return self._try_each(QUICK_SEARCHES, can_leap=not self._avoids_leaps)
+        first, *others = QUICK_SEARCHES
+        careful = [CAREFUL_SEARCH] * has_death_zones(self._batch.slot_tables())
+        return self._try_each([first, *careful, *others], can_leap=not self._avoids_leaps)
 
     def search_slowly(self) -> bool:
         """Run the slow searches until one passes, the budget is spent or none has a route."""
         if self._avoids_leaps:
             if self._try_each(SLOW_SEARCHES, can_leap=False):
                 return True
-            self.budget = self._full_budget  # so that the preference costs no proof
+            self.budget = max(self.budget, self._budget_for_leaps)
             if self._try_each(QUICK_SEARCHES):
                 return True
         for round_number in count():
@@ -202,7 +238,7 @@ class _ChainSolver:
         batch.restore(before)
         if not is_passed:
             return False
-        if is_finished and self._searcher:
+        if is_finished and self._searcher and not self._is_rescue:
             can_leap = self._find_leap(played) is not None
             played = shorten(batch, played, self._searcher.node_cost, can_leap=can_leap)
         self.leap = self.leap or self._find_leap(played)

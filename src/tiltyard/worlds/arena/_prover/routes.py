@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.worlds.arena._prover.fields import NO_WAY, UNREACHED, Balls, Navigator
+from tiltyard.worlds.arena._prover.fields import FIELD_ROW, NO_WAY, UNREACHED
 from tiltyard.worlds.arena._prover.forecast import Forecast
+from tiltyard.worlds.arena._prover.navigator import Balls, Navigator, navigator_of
 from tiltyard.worlds.arena._prover.rewards import best_value
 from tiltyard.worlds.arena._prover.search import LEG, UNITS_PER_TICK, SearchConfig
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
@@ -147,7 +147,11 @@ class Route(NamedTuple):
     reward: float
     health: float  # as a fraction
     ticks: float
-    uncertain_legs: int
+    collected: int  # positive goals, by its end
+    gains: float = 0.0  # from its stops
+    uncertain_legs: int = 0
+    ends: bool = False  # the episode
+    worth: float = 0.0  # by which routes with the same stops are compared
 
 
 class _BeamSearch:
@@ -158,28 +162,37 @@ class _BeamSearch:
         rules, status = sim.rules[0], sim.status[0]
         self._targets = targets
         self._distances: list[list[float]] = distances.tolist()
-        self._empty = Route((), status["reward"], status["health"] / FULL_HEALTH, status["tick"], 0)
+        self._values_in_reach = [
+            [
+                (stop, t.value)
+                for stop, t in enumerate(targets)
+                if t.value > 0 and row[stop] < NO_WAY
+            ]
+            for row in self._distances
+        ]
         self._cost, self._mark = float(rules["tick_cost"]), float(rules["pass_mark"])
         self._start, self._reward = int(status["tick"]), float(status["reward"])
         self._hold = max(int(rules["hold_ticks"]), self._start)
         self._is_hard = bool(rules["has_hard_limit"])
         self._time_left = float(rules["limit_ticks"] - status["paid_ticks"]) * self._cost
-        self._collected = int(status["collected"])
+        health = float(status["health"]) / FULL_HEALTH
+        self._empty = Route((), self._reward, health, self._start, int(status["collected"]))
 
     def routes(self) -> list[Route]:
         """Return routes that could pass, the most promising first."""
         layer = [self._empty]
         scored: list[tuple[float, Route]] = []
         while layer:
-            longer: dict[tuple[frozenset[int], int], Route] = {}
-            for route, stop in product(layer, range(len(self._targets))):
-                if stop not in route.stops:
-                    onward = self.extend(route, stop)
-                    key = (frozenset(onward.stops), stop)
-                    if key not in longer or self.worth(onward) > self.worth(longer[key]):
-                        longer[key] = onward
+            longer: dict[tuple[int, int], Route] = {}  # by its set of stops, as bits, and the last
+            for route in layer:
+                visited = sum(1 << stop for stop in route.stops)
+                for stop in range(len(self._targets)):
+                    if not visited >> stop & 1:
+                        onward, rival = self.extend(route, stop), longer.get((visited, stop))
+                        if rival is None or onward.worth > rival.worth:
+                            longer[visited, stop] = onward
             scored += [(self.score(route), route) for route in longer.values()]
-            open_ended = [route for route in longer.values() if not self.ends(route)]
+            open_ended = [route for route in longer.values() if not route.ends]
             layer = sorted(open_ended, key=self.promise, reverse=True)[:KEPT_PER_LENGTH]
         scored.sort(key=lambda pair: -pair[0])
         return [route for score, route in scored if score > -np.inf]
@@ -195,41 +208,35 @@ class _BeamSearch:
         is_late = spent > route.health
         if self._is_hard:
             is_late = (arrival - self._hold) * self._cost > self._time_left
+        reward, collected = route.reward - spent + target.value, route.collected + target.counts
+        uncertain_legs = route.uncertain_legs + 3 * is_doubtful + (is_late or arrival > target.last)
         return Route(
             (*route.stops, stop),
-            route.reward - spent + target.value,
+            reward,
             min(1.0, max(0.0, route.health - spent) + target.value),
             arrival,
-            route.uncertain_legs + 3 * is_doubtful + (is_late or arrival > target.last),
+            collected,
+            route.gains + target.value,
+            uncertain_legs,
+            collected >= target.goal_count,
+            reward - 3 * uncertain_legs - 1e-5 * arrival,
         )
-
-    def ends(self, route: Route) -> bool:
-        counted = sum(self._targets[stop].counts for stop in route.stops)
-        return self._collected + counted >= self._targets[route.stops[-1]].goal_count
-
-    def worth(self, route: Route) -> float:
-        return route.reward - 3 * route.uncertain_legs - 1e-5 * route.ticks
 
     def promise(self, route: Route) -> float:
         """Count what can still be reached too, or a near goal would win over a richer side."""
-        onward = zip(self._targets, self._distances[route.stops[-1]], strict=True)
-        return self.worth(route) + sum(
-            max(0.0, target.value)
-            for stop, (target, distance) in enumerate(onward)
-            if distance < NO_WAY and stop not in route.stops
-        )
+        values = self._values_in_reach[route.stops[-1]]
+        return route.worth + sum(value for stop, value in values if stop not in route.stops)
 
     def score(self, route: Route) -> float:
         """Prefer a sure and short route to a rich one. Minus infinity if it cannot pass."""
-        gains = self._reward + sum(self._targets[stop].value for stop in route.stops)
-        total = route.reward
-        if self._cost and not self.ends(route):
+        gains, total = self._reward + route.gains, route.reward
+        if self._cost and not route.ends:
             wait = self._time_left if self._is_hard else 1 + self._reward
             gains -= min(wait, self._time_left) if self._is_hard else min(1.0, max(wait, 0.0))
             total = gains if self._is_hard else total - route.health
         if gains < self._mark - 1e-6:
             return -np.inf
-        waits = 0.0 if self.ends(route) else 0.05
+        waits = 0.0 if route.ends else 0.05
         margin = min(total - self._mark, COMFORTABLE_MARGIN)
         return margin - route.uncertain_legs - waits - 1e-5 * route.ticks
 
@@ -247,13 +254,13 @@ class RoutePlanner:
     def __init__(self, sim: Tables, future: Forecast, config: SearchConfig) -> None:
         self._sim = sim
         hazards = _hazards_of(sim, future)
-        self.navigator = Navigator(
+        self.navigator = navigator_of(
             future.scenery, hazards, config.squeeze, config.can_push, config.can_leap
         )
         self.reach = self.navigator.field_from(standing_place(sim, self.navigator))
         self.targets = _find_targets(sim, future, self.navigator, self.reach, config.is_patient)
         self.from_agent = self._distances(self.reach)
-        self._fields: dict[tuple[int, int], Table] = {}
+        self._legs: dict[tuple[Route, bool], tuple[Table, Table]] = {}
 
     @cached_property
     def routes(self) -> list[Route]:
@@ -265,6 +272,11 @@ class RoutePlanner:
 
     def legs_along(self, route: Route, *, uses_tools: bool) -> tuple[Table, Table]:
         """Return a route's legs and their fields, as the search takes them."""
+        if (route, uses_tools) not in self._legs:
+            self._legs[route, uses_tools] = self._lay_out(route, uses_tools)
+        return self._legs[route, uses_tools]
+
+    def _lay_out(self, route: Route, uses_tools: bool) -> tuple[Table, Table]:
         legs, fields, rest = [], [], 0.0
         for stop, before in reversed(list(zip(route.stops, (-1, *route.stops), strict=False))):
             target = self.targets[stop]
@@ -274,17 +286,14 @@ class RoutePlanner:
             rest += min(self._between[before, stop], NO_WAY + MISS_ALLOWANCE) + LEG_ALLOWANCE
             rest += CHASE_ALLOWANCE * target.is_moving
             rest += UNITS_PER_TICK * max(0, target.due - self.targets[before].due)
-        return np.array(legs[::-1], LEG), np.stack(fields[::-1])
+        stack = np.stack([field.view(np.uint8) for field in fields[::-1]])  # records copy slowly
+        return np.array(legs[::-1], LEG), stack.view(FIELD_ROW)
 
     def leg_to(self, target: Target) -> tuple[Table, Table]:
-        field = self.navigator.field_to(target.places, target.body)
-        return np.array([_leg(target, 0.0, False)], LEG), field[None]
+        return np.array([_leg(target, 0.0, False)], LEG), self._field_to(target)[None]
 
     def _field_to(self, target: Target) -> Table:
-        key = (target.body, target.latch)
-        if key not in self._fields:
-            self._fields[key] = self.navigator.field_to(target.places, target.body)
-        return self._fields[key]
+        return self.navigator.field_to(target.places, target.body)
 
     def _distances(self, field: Table) -> list[float]:
         samples = (target.places[:: 1 + len(target.places) // 16] for target in self.targets)

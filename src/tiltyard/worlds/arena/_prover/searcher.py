@@ -12,11 +12,22 @@ from tiltyard.worlds.arena._prover.forecast import Forecast, forecast
 from tiltyard.worlds.arena._prover.rewards import longest_life
 from tiltyard.worlds.arena._prover.routes import RoutePlanner, Target
 from tiltyard.worlds.arena._prover.search import ARRIVED, GAVE_UP, SearchConfig, SearchTree
-from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, RUNNING
+from tiltyard.worlds.arena._rules.constants import ACTION_COUNT, DEATH_ZONE, RUNNING
 from tiltyard.worlds.arena._rules.records import Table, Tables
 
 MAX_TREE_BYTES = 2**29
 ORDINARY_PAIRS = 500  # of things that may touch in a tick
+LEAST_EFFORT = 300  # what setting a search up costs, in nodes
+
+# For narrow bends between death zones: it does not mind being slow, and gives speed no credit.
+CAREFUL_SEARCH = SearchConfig(
+    nodes=10_000,
+    hold_ticks=15,
+    heuristic_weight=12.0,
+    momentum=0.05,
+    resolution=0.4,
+    revisit_penalty=2.0,
+)
 
 
 class SearchResult(NamedTuple):
@@ -74,7 +85,8 @@ class Searcher:
     def _search(self, legs: Table, fields: Table, config: SearchConfig) -> SearchResult:
         tree = self._empty_tree(config.nodes // self.node_cost)
         result, node, effort = self._grow(tree, legs, fields, config)
-        return SearchResult(result, self.actions_to(tree, node, config), effort * self.node_cost)
+        effort = max(effort * self.node_cost, LEAST_EFFORT * (result == GAVE_UP))
+        return SearchResult(result, self.actions_to(tree, node, config), effort)
 
     def _grow(
         self, tree: SearchTree, legs: Table, fields: Table, config: SearchConfig
@@ -98,6 +110,10 @@ class Searcher:
             np.empty(states * ACTION_COUNT, HEAP_ROW),
             np.zeros(2 * states * ACTION_COUNT + 1, search.TRANSPOSITION),
         )
+
+
+def has_death_zones(sim: Tables) -> bool:
+    return bool((sim.things["is_placed"] & (sim.things["role"] == DEATH_ZONE)).any())
 
 
 def _node_cost(sim: Tables, future: Forecast) -> int:
