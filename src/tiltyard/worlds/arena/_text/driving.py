@@ -1,10 +1,13 @@
 """Motor control: the ordinary actions that turn the agent and drive it along a straight line.
 
-It steers by the agent's own motion, and slows where the ground falls away. It avoids nothing.
+It steers the point at which the agent would stop if it braked. Braking leaves that point where it
+is, so the turn to the next line can begin on the way there. It slows where the ground falls away,
+and avoids nothing.
 """
 
 import math
 from collections.abc import Generator, Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,15 +16,18 @@ from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import BACK, FORWARD, LEFT, RIGHT, STAY, TICK_S
 from tiltyard.worlds.arena._text.sight import PROFILE_STEP, trace_ground
 
+Point: TypeAlias = tuple[float, float]  # x, z
+
 IDLE = 0
 TOLERANCE = 0.17  # half as far as one step of thrust carries the agent from rest
 AT_REST = 1.0  # a speed from which it coasts less than 0.1
-EDGE_SPEED = 4.5  # over a crest or an edge, where more would throw it far
-OFF_LINE = 0.75
+EDGE_BRAKING = 0.5  # its braking distance over a crest or an edge, where speed would throw it far
+ON_LINE, OFF_LINE = 0.2, 0.75  # how far aside its own thrust may take it, and anything else
+MOST_SKEW = 25  # degrees between the heading and the line, for thrust
 STALL_TICKS, STALL_DISTANCE = 30, 0.05
 SETTLING_TICKS = 200
 # Degrees of steering for each unit off the line, for each unit a second, and at most.
-OFFSET_GAIN, DRIFT_GAIN, MOST_STEERING = 30, 9, 15
+OFFSET_GAIN, DRIFT_GAIN, MOST_STEERING = 40, 5, 20
 
 _FRICTION = const.AGENT_FRICTION * const.GRAVITY * TICK_S * const.AGENT_DRAG  # speed lost a tick
 _BRAKING = const.BRAKE * const.AGENT_DRAG
@@ -40,6 +46,47 @@ def braking_distance(speed: float) -> float:
     return TICK_S * (speed * _BRAKING / (1 - _BRAKING) - offset * ticks)
 
 
+def bearing(start: Point, end: Point) -> float:
+    return math.degrees(math.atan2(end[0] - start[0], end[1] - start[1]))
+
+
+def direction(heading: float) -> Point:
+    return math.sin(math.radians(heading)), math.cos(math.radians(heading))
+
+
+class Motion(NamedTuple):
+    """A position and a velocity on level ground, in any frame whose heading 0 is +z."""
+
+    x: float
+    z: float
+    vx: float
+    vz: float
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(self.vx, self.vz)
+
+    @property
+    def stopping_point(self) -> Point:
+        seconds = braking_distance(self.speed) / (self.speed or 1)
+        return self.x + self.vx * seconds, self.z + self.vz * seconds
+
+    def seen_from(self, origin: Point, heading: float) -> "Motion":
+        (east, north), x, z = direction(heading), self.x - origin[0], self.z - origin[1]
+        velocity = self.vx * north - self.vz * east, self.vx * east + self.vz * north
+        return Motion(x * north - z * east, x * east + z * north, *velocity)
+
+    def after_thrust(self, heading: float, degrees_per_tick: float, ticks: int) -> "Motion":
+        x, z, vx, vz = self
+        for tick in range(ticks):
+            east, north = direction(heading + tick * degrees_per_tick)
+            vx, vz = vx + const.THRUST * east, vz + const.THRUST * north
+            kept = const.AGENT_DRAG - _FRICTION / max(math.hypot(vx, vz), const.THRUST)
+            vx, vz = kept * vx, kept * vz
+            x, z = x + vx * TICK_S, z + vz * TICK_S
+        return Motion(x, z, vx, vz)
+
+
 class Driver:
     """Drives the agent of one slot, until its arena ends."""
 
@@ -51,8 +98,8 @@ class Driver:
         self._turn_step = const.TURN_DEGREES * self._period
 
     @property
-    def place(self) -> tuple[float, float]:
-        return float(self._agent["x"]), float(self._agent["z"])
+    def motion(self) -> Motion:
+        return Motion(*(float(self._agent[name]) for name in Motion._fields))
 
     @property
     def heading(self) -> float:
@@ -63,8 +110,8 @@ class Driver:
         tick = self._status["tick"] + 1
         return bool(tick <= self._rules["hold_ticks"] or tick < self._status["frozen_until"])
 
-    def wait(self, seconds: float) -> Iterator[int]:
-        yield from [IDLE] * math.ceil(seconds / TICK_S / self._period - 1e-9)
+    def hold(self, action: int, seconds: float) -> Iterator[int]:
+        yield from [action] * max(round(seconds / TICK_S / self._period), seconds > 0)
 
     def turn(self, degrees: float) -> Iterator[int]:
         while abs(degrees) > self._turn_step / 2:
@@ -72,59 +119,49 @@ class Driver:
             yield IDLE if is_held else RIGHT if degrees > 0 else LEFT
             degrees -= math.copysign(self._turn_step * (not is_held), degrees)
 
-    def drive(self, heading: float, distance: float, dash: bool) -> Generator[int, None, bool]:
-        """Go along a heading's line, backward if `distance` < 0. Tell whether it got there."""
-        sign, thrust = (1, FORWARD) if distance > 0 else (-1, BACK)
-        east, north = sign * math.sin(math.radians(heading)), sign * math.cos(math.radians(heading))
-        (x, z), length, agent = self.place, abs(distance), self._agent
-        edges = [] if dash else self._edges(east, north, length)
-        best, stalled_ticks = 0.0, 0
+    def drive(self, start: Point, end: Point, *, is_backward: bool) -> Generator[int, None, bool]:
+        """Follow a line until braking would stop it at the `end`. Tell whether it got there."""
+        line, length = bearing(start, end), math.dist(start, end)
+        edges, thrust = self._edges(start, line, length), BACK if is_backward else FORWARD
+        best, stalled_ticks = -math.inf, 0
         while stalled_ticks < STALL_TICKS:
-            to_x, to_z = float(agent["x"]) - x, float(agent["z"]) - z
-            vx, vz = float(agent["vx"]), float(agent["vz"])
-            gone, offset = to_x * east + to_z * north, to_x * north - to_z * east
-            speed, drift = vx * east + vz * north, vx * north - vz * east
-            if gone >= length - TOLERANCE or abs(offset) > OFF_LINE:
-                return gone >= length - OFF_LINE
-            stop = length + TOLERANCE
-            for edge in edges:
-                if edge > gone - const.AGENT_RADIUS:
-                    stop = min(stop, max(edge, gone + 0.3) + braking_distance(EDGE_SPEED))
-                    break
-            is_thrusting = dash or speed < 0.1 or gone + self._reach(speed) <= stop
-            if not is_thrusting and speed < AT_REST and length - gone < 2 * TOLERANCE:
+            motion = self.motion.seen_from(start, line)
+            aside, ahead = motion.stopping_point
+            edge = next((edge for edge in edges if edge > motion.z - const.AGENT_RADIUS), math.inf)
+            is_supported = self._status["is_supported"]
+            is_near = motion.z >= length - TOLERANCE or (is_supported and edge > length)
+            if ahead >= length - TOLERANCE and is_near:
                 return True
-            steering = -OFFSET_GAIN * offset - DRIFT_GAIN * drift
-            steering = min(max(steering, -MOST_STEERING), MOST_STEERING)
-            is_arriving = gone + braking_distance(speed) > length - 2 * TOLERANCE
-            error = wrapped(heading + steering * (not is_arriving) - self.heading)
-            turn = (RIGHT if error > 0 else LEFT) * (abs(error) > self._turn_step / 2)
-            yield 3 * (thrust if is_thrusting else STAY) + turn
-            if gone > best + STALL_DISTANCE:
-                best, stalled_ticks = gone, 0
-            elif self._status["is_supported"] and not self.is_held:
+            if abs(aside) > OFF_LINE:
+                return False
+            steering = -OFFSET_GAIN * aside - DRIFT_GAIN * motion.vx
+            skew = wrapped(self.heading + 180 * is_backward - line)
+            error = min(max(steering, -MOST_STEERING), MOST_STEERING) - skew
+            side = math.copysign(abs(error) > self._turn_step / 2, error)
+            pushed = motion.after_thrust(skew, side * const.TURN_DEGREES, self._period)
+            pushed_aside, pushed_ahead = pushed.stopping_point
+            limit = min(length + TOLERANCE, max(edge, motion.z + 0.3) + EDGE_BRAKING)
+            is_safe = pushed_ahead <= limit and abs(pushed_aside) <= max(ON_LINE, abs(aside))
+            # With long steps, thrust may be too coarse to be safe. It must go on all the same.
+            is_stuck = not side and motion.speed < 0.1
+            is_thrusting = is_stuck or (is_safe and abs(skew) <= MOST_SKEW)
+            yield 3 * (thrust if is_thrusting else STAY) + (0, RIGHT, LEFT)[int(side)]
+            if motion.z > best + STALL_DISTANCE:
+                best, stalled_ticks = motion.z, 0
+            elif is_supported and is_thrusting and not self.is_held:
                 stalled_ticks += min(self._period, STALL_TICKS // 3)
         return False
 
-    def stop(self) -> Iterator[int]:
-        """Brake until it has landed and all but stands."""
+    def stop(self, heading: float) -> Iterator[int]:
+        """Brake until it has landed and all but stands, and meanwhile turn to this heading."""
         for _ in range(SETTLING_TICKS // self._period):
-            speed = math.hypot(self._agent["vx"], self._agent["vz"])
-            if speed < AT_REST and self._status["is_supported"]:
+            if self.motion.speed < AT_REST and self._status["is_supported"]:
                 return
-            yield IDLE
+            yield next(self.turn(wrapped(heading - self.heading)), IDLE)
 
-    def _reach(self, speed: float) -> float:
-        """Return how far one more step of thrust, and then braking, would take it."""
-        distance = 0.0
-        for _ in range(self._period):
-            speed = (speed + const.THRUST) * const.AGENT_DRAG - _FRICTION
-            distance += speed * TICK_S
-        return distance + braking_distance(speed)
-
-    def _edges(self, east: float, north: float, length: float) -> list[float]:
+    def _edges(self, start: Point, heading: float, length: float) -> list[float]:
         """Return the distances along a line at which the ground bends down."""
         heights = np.empty(3 + int(length / PROFILE_STEP))
-        trace_ground(self._batch.tables, self._slot, east, north, heights)
+        trace_ground(self._batch.tables, self._slot, *start, *direction(heading), heights)
         bends = np.flatnonzero(np.diff(heights, 2) < -0.02 * PROFILE_STEP)
         return [(index + 1) * PROFILE_STEP for index in bends.tolist()]

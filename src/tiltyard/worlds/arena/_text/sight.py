@@ -44,14 +44,15 @@ def look(batch: Tables, slot: int, marks: Table, parts: Table, bodies: Table) ->
 
 
 @kernel
-def trace_ground(batch: Tables, slot: int, east: float, north: float, heights: Table) -> None:
-    """Fill in the ground's height at every PROFILE_STEP from the agent, in this direction."""
+def trace_ground(
+    batch: Tables, slot: int, x: float, z: float, east: float, north: float, heights: Table
+) -> None:
+    """Fill in the height of the agent's ground at every PROFILE_STEP along a line from a point."""
     sim = tables_at(batch, slot)
-    agent = sim.bodies[AGENT]
-    height = agent.y - AGENT_RADIUS
+    height = sim.bodies[AGENT].y - AGENT_RADIUS
     for index in range(len(heights)):
         way, top = index * PROFILE_STEP, height + HIGHEST_KERB
-        above, height = Vec(agent.x + east * way, top, agent.z + north * way), 0.0
+        above, height = Vec(x + east * way, top, z + north * way), 0.0
         for part in sim.parts[: sim.rules[0].solid_count]:
             if gap_to_bounds(part, above) <= top:
                 height = max(height, top * (1 - _entry(part, above, Vec(0.0, -top, 0.0))) - SEAM)

@@ -7,13 +7,23 @@ from typing import cast
 from tiltyard.core._errors import plural
 from tiltyard.core._sim import Sim
 from tiltyard.core._task import Task
-from tiltyard.core._text import Actions, Expert, TextView, Tool, ToolCall
+from tiltyard.core._text import Actions, Expert, Schema, TextView, Tool, ToolCall
 from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import SIDE, TICK_S
 from tiltyard.worlds.arena._sim import ArenaSim
-from tiltyard.worlds.arena._text.driving import TOLERANCE, Driver, wrapped
+from tiltyard.worlds.arena._text.driving import (
+    AT_REST,
+    IDLE,
+    OFF_LINE,
+    TOLERANCE,
+    Driver,
+    Point,
+    bearing,
+    direction,
+    wrapped,
+)
 from tiltyard.worlds.arena._text.observer import BLOCKED, HELD, NEXT_ARENA, WAS_DARK, Observer
 from tiltyard.worlds.arena._text.wording import count_tokens, number, point
 
@@ -33,57 +43,65 @@ glass stop you. You can drive up ramps, through tunnels and off edges, but not u
 You can push blocks, which push goals. Raised things fall. Spawners emit goals. Buttons and blue \
 zones may set something off.
 You see 100 degrees ahead, also while you turn, and through glass. Look before you drive. \
-Boxes are given by their ranges, or their centre line and width. Top and base are heights."""
+Boxes are given by their ranges, or their centre line and width. Top and base are heights, \
+and moving is a velocity."""
 TIME = " Time passes only as you act, and costs 1 in {seconds:g} s. A half turn takes 1.8 s."
 
-_DASH = {
-    "type": "boolean",
-    "default": False,
-    "description": "Keep full speed until you are there, to leap or ram. You will overshoot.",
-}
+MOST_VIA_POINTS = 8
+THRUSTS, TURNS = ("brake", "forward", "back"), ("none", "right", "left")  # in the actions' order
+
+
+def _number(description: str, low: float, high: float, **more: float) -> Schema:
+    return {"type": "number", "minimum": low, "maximum": high, "description": description} | more
+
+
+def _word(description: str, words: Sequence[str]) -> Schema:
+    return {"type": "string", "enum": list(words), "default": words[0], "description": description}
+
+
+_COORDINATE = {"type": "number", "minimum": 0, "maximum": SIDE}
 TOOLS = (
     Tool(
         "move",
         "Turn on the spot, then drive straight and stop. It avoids nothing.",
         {
-            "turn": {
-                "type": "number",
-                "minimum": -360,
-                "maximum": 360,
-                "default": 0,
-                "description": "Degrees to the right, or to the left if negative.",
-            },
-            "distance": {
-                "type": "number",
-                "minimum": -60,
-                "maximum": 60,
-                "default": 0,
-                "description": "Units forward, or backward if negative.",
-            },
-            "dash": _DASH,
+            "turn": _number("Degrees to the right, or left if negative.", -360, 360, default=0),
+            "distance": _number("Units forward, or backward if negative.", -60, 60, default=0),
         },
     ),
     Tool(
         "go_to",
-        "Turn to face a point, then drive straight to it and stop. It avoids nothing.",
+        "Turn to a point, drive straight to it and stop. It avoids nothing.",
         {
-            "x": {"type": "number", "minimum": 0, "maximum": SIDE, "description": "The point's x."},
-            "z": {"type": "number", "minimum": 0, "maximum": SIDE, "description": "The point's z."},
-            "dash": _DASH,
+            "x": _number("The point's x.", 0, SIDE),
+            "z": _number("The point's z.", 0, SIDE),
+            "via": {
+                "type": "array",
+                "items": {"type": "array", "items": _COORDINATE, "minItems": 2, "maxItems": 2},
+                "maxItems": MOST_VIA_POINTS,
+                "default": [],
+                "description": "Points [x, z] to drive to first. It is quicker than a call each.",
+            },
+            "may_reverse": {
+                "type": "boolean",
+                "default": False,
+                "description": "Drive backward wherever that saves turning.",
+            },
+        },
+    ),
+    Tool(
+        "steer",
+        "Hold the raw controls, and do not stop afterwards: to leap, ram or race.",
+        {
+            "thrust": _word("It accelerates you, up to 26 units a second.", THRUSTS),
+            "turn": _word("At 100 degrees a second.", TURNS),
+            "seconds": _number("How long.", 0, LONGEST_CALL_S),
         },
     ),
     Tool(
         "wait",
-        "Stay where you are and watch.",
-        {
-            "seconds": {
-                "type": "number",
-                "minimum": 0,
-                "maximum": LONGEST_CALL_S,
-                "default": 1,
-                "description": "How long.",
-            }
-        },
+        "Brake, stay and watch.",
+        {"seconds": _number("How long.", 0, LONGEST_CALL_S, default=1)},
     ),
 )
 
@@ -158,32 +176,42 @@ class ArenaText(TextView):
 def _carry_out(driver: Driver, call: ToolCall) -> Actions:
     given = call.arguments
     if call.name == "wait":
-        yield from driver.wait(given["seconds"])
-        return None
-    if call.name == "move":
-        heading, distance = driver.heading + given["turn"], given["distance"]
-        yield from driver.turn(given["turn"])
+        yield from driver.hold(IDLE, given["seconds"])
+    elif call.name == "steer":
+        action = 3 * THRUSTS.index(given["thrust"]) + TURNS.index(given["turn"])
+        yield from driver.hold(action, given["seconds"])
+    elif call.name == "go_to":
+        points = [*map(tuple, given["via"]), (given["x"], given["z"])]
+        return (yield from _travel(driver, points, may_reverse=given["may_reverse"]))
     else:
-        heading, distance = _way_to(driver, given["x"], given["z"])
-        if distance > TOLERANCE:
-            yield from driver.turn(wrapped(heading - driver.heading))
-            heading, distance = _way_to(driver, given["x"], given["z"])  # it may have coasted
-    if abs(distance) <= TOLERANCE:
-        return None
-    has_arrived = yield from driver.drive(heading, distance, given["dash"])
-    yield from driver.stop()
+        (east, north), distance = direction(driver.heading + given["turn"]), given["distance"]
+        yield from driver.turn(given["turn"])
+        x, z = driver.motion.stopping_point
+        end = x + distance * east, z + distance * north
+        return (yield from _travel(driver, [end], may_reverse=distance < 0))
+    return None
+
+
+def _travel(driver: Driver, points: Sequence[Point], *, may_reverse: bool) -> Actions:
+    start, heading, has_arrived = driver.motion.stopping_point, driver.heading, True
+    for end in points:
+        if has_arrived and math.dist(start, end) > TOLERANCE:
+            heading = bearing(start, end)
+            is_backward = may_reverse and abs(wrapped(heading - driver.heading)) > 90
+            has_arrived = yield from driver.drive(start, end, is_backward=is_backward)
+            heading += 180 * is_backward
+            is_there = math.dist(driver.motion.stopping_point, end) < OFF_LINE / 2
+            start = end if is_there else driver.motion.stopping_point
+    yield from driver.stop(heading)
     return None if has_arrived else BLOCKED
-
-
-def _way_to(driver: Driver, x: float, z: float) -> tuple[float, float]:
-    east, north = x - driver.place[0], z - driver.place[1]
-    return math.degrees(math.atan2(east, north)), math.hypot(east, north)
 
 
 def _state(batch: Batch, slot: int) -> str:
     driver, status, rules = Driver(batch, slot), batch.status(slot), batch.tables.rules[slot, 0]
     height = number(batch.tables.bodies[slot, const.AGENT]["y"] - const.AGENT_RADIUS)
-    text = f"You are at {point(*driver.place)}" + f" base {height}" * (height != "0")
+    motion = driver.motion
+    text = f"You are at {point(motion.x, motion.z)}" + f" base {height}" * (height != "0")
+    text += f" moving {point(motion.vx, motion.vz)}" * (motion.speed >= AT_REST)
     text += f", heading {round(driver.heading) % 360}. Reward {round(status['reward'], 2) + 0.0:g}"
     if rules["tick_cost"]:
         ticks = status["health"] / const.FULL_HEALTH / rules["tick_cost"]

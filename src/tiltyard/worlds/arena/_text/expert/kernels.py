@@ -7,9 +7,9 @@ from tiltyard.worlds.arena._rules.constants import SIDE
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table
 
 CELL_SIZE = 0.25
-# `opaque` is the height that sight cannot pass, and `lowest` the least that has been in sight.
+# `lowest` is the least height that has been in sight.
 # A leg pays `danger` and `crowding` in each cell, but no `crowding` while it drops off an edge.
-CELL = record(real="ground slope opaque lowest danger crowding")
+CELL = record(real="ground slope lowest danger crowding")
 # A route's legs pass only through a node that `is_waypoint`.
 NODE = record(real="x z cost east north", whole="parent", flag="is_waypoint is_done has_dropped")
 
@@ -17,21 +17,22 @@ KERB = 0.25  # the highest step that counts as level ground
 TICKS_PER_UNIT, TICKS_PER_LEG, TICKS_PER_RADIAN = 2.2, 35.0, 28.6
 DROP_TICKS = 600.0  # since there may be no way back
 LANDING = 1.5  # how far a leg must go on after a drop
-RAY_SPACING = 0.006  # radians
+STOP_CELLS = 4  # a leg's last cell counts as so many more, since a stop is inexact
+RAY_SPACING = 0.006  # in radians, as bearings are
 
 
 @kernel
 def mark_sight(
-    cells: Table, lowest: Table, x: float, y: float, z: float, first: float, last: float
+    opaque: Table, lowest: Table, x: float, y: float, z: float, first: float, last: float
 ) -> None:
-    """Lower each cell of `lowest` to what an eye sees between two bearings, in radians."""
+    """Lower each cell of `lowest` to what an eye sees over `opaque`, between two bearings."""
     for ray in range(1 + int((last - first) / RAY_SPACING)):
         east, north = math.sin(first + ray * RAY_SPACING), math.cos(first + ray * RAY_SPACING)
         horizon, way = -10.0, 0.2
         while 0 <= x + east * way <= SIDE and 0 <= z + north * way <= SIDE and horizon < 5:
             column, row = _index(x + east * way), _index(z + north * way)
             lowest[column, row] = min(lowest[column, row], y + horizon * way)
-            horizon = max(horizon, (cells[column, row].opaque - y) / way)
+            horizon = max(horizon, (opaque[column, row] - y) / way)
             way += 0.8 * CELL_SIZE
 
 
@@ -77,7 +78,8 @@ def _relax(cells: Table, start: Record, end: Record, parent: int, may_drop: bool
         cost += min(toll, DROP_TICKS) if parent == 0 and step <= 2 else toll
         if cost >= end.cost:
             return
-    if length >= dropped_at + LANDING:
+    cost += STOP_CELLS * before.danger
+    if length >= dropped_at + LANDING and cost < end.cost:
         end.cost, end.parent, end.east, end.north = cost, parent, east, north
         end.has_dropped = start.has_dropped or dropped_at >= 0
 

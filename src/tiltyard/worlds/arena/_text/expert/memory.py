@@ -1,12 +1,15 @@
 """What the expert believes about the arena, from the replies so far."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from tiltyard.worlds.arena._rules.constants import SIDE
-from tiltyard.worlds.arena._text.expert.reading import Box, Goal, Point, Reading
-from tiltyard.worlds.arena._text.expert.terrain import Grid, Terrain, cell_of, direction
+from tiltyard.worlds.arena._text.driving import Point, direction
+from tiltyard.worlds.arena._text.expert.reading import Box, Goal, Reading
+from tiltyard.worlds.arena._text.expert.terrain import Terrain, cell_of
 
 HALF_VIEW = 47  # degrees, a little within the camera's
 CALL_S = 1.5  # about what a call takes, by which unseen goals are rolled on
@@ -23,23 +26,24 @@ class Memory:
     def boxes(self) -> list[Box]:
         return list(self._boxes.values())
 
-    def update(self, reading: Reading, turn: float | None) -> None:
-        """Take in a reply, to a call that began with this `turn` in the light, if it did."""
+    def update(self, reading: Reading, turn: float, via: Sequence[Point]) -> None:
+        """Take in a reply, to a call that made this `turn` in the light, then went `via` points."""
         before, self.now = self.now, reading
-        if turn is not None:
+        if turn:
             self._sweeps.append((before, before.heading, before.heading + turn))
         if not reading.is_dark:
             self._sweeps.append((reading, reading.heading, reading.heading))
         self._note_boxes(reading.boxes)
         self.terrain.lay_out(self.boxes)
-        in_sight = None
+        self._note_goals([before.place, *via, reading.place])
+        # Food hides little, and the way to the next piece would always lie in its shadow.
+        screens = [goal for goal in self.goals if goal.colour != "yellow"]
         # What is seen must wait for all that hides it to be told.
         while self._sweeps and not reading.has_more_new:
             eye, *headings = self._sweeps.pop(0)
-            in_sight = self.terrain.sight(eye, min(headings) - HALF_VIEW, max(headings) + HALF_VIEW)
-            np.minimum(self.terrain.lowest, in_sight, out=self.terrain.lowest)
-        is_telling = reading.is_complete and not reading.is_dark
-        self._note_goals(before.place, in_sight if is_telling else None)
+            first, last = min(headings) - HALF_VIEW, max(headings) + HALF_VIEW
+            lowest = self.terrain.lowest
+            np.minimum(lowest, self.terrain.sight(eye, first, last, screens), out=lowest)
 
     def note_bump(self) -> None:
         """Put a post where something unknown stopped the agent."""
@@ -56,7 +60,7 @@ class Memory:
                     del self._boxes[min(alike, key=lambda b: math.dist(b.centre, box.centre))[:4]]
             self._boxes[box[:4]] = box
 
-    def _note_goals(self, start: Point, in_sight: Grid | None) -> None:
+    def _note_goals(self, path: list[Point]) -> None:
         now = self.now
         places = {goal.place for goal in now.goals}
         arrivals = [g for g in now.goals if all(g.place != old.place for old in self.goals)]
@@ -66,9 +70,13 @@ class Memory:
             if alike := [old for old in alike if old.is_moving or goal.is_moving]:
                 unlisted.remove(min(alike, key=lambda old: math.dist(old.place, goal.place)))
         self.goals = list(now.goals)
+        in_sight = None
+        if unlisted and now.is_complete and not now.is_dark:
+            view = now.heading - HALF_VIEW, now.heading + HALF_VIEW
+            in_sight = self.terrain.sight(now, *view, now.goals)
         for old in unlisted:
             goal = self.rolled(old, CALL_S)
-            is_taken = _distance_to_leg(goal.place, start, now.place) < math.sqrt(goal.size)
+            is_taken = is_on_path(goal, path)
             is_missed = in_sight is not None and in_sight[cell_of(goal.place)] < goal.base + 0.1
             if not (is_missed or (is_taken and abs(goal.base - now.base) < 1)):
                 self.goals.append(goal)
@@ -84,6 +92,11 @@ class Memory:
         x, z = place
         base = min(goal.base, self.terrain.ground[cell_of((x, z))])
         return goal._replace(place=(x, z), base=base, velocity=(velocity[0], velocity[1]))
+
+
+def is_on_path(goal: Goal, path: Sequence[Point]) -> bool:
+    gaps = (_distance_to_leg(goal.place, *leg) for leg in pairwise(path))
+    return any(gap < math.sqrt(goal.size) - 0.15 for gap in gaps)
 
 
 def _is_alike(one: Box, other: Box) -> bool:

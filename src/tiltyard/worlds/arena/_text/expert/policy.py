@@ -2,30 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from tiltyard.core._text import ToolCall
 from tiltyard.worlds.arena._rules.constants import SIDE
-from tiltyard.worlds.arena._text.driving import wrapped
+from tiltyard.worlds.arena._text.driving import Point, bearing, direction, wrapped
 from tiltyard.worlds.arena._text.expert.kernels import CELL_SIZE
-from tiltyard.worlds.arena._text.expert.memory import HALF_VIEW, Memory
+from tiltyard.worlds.arena._text.expert.memory import HALF_VIEW, Memory, is_on_path
 from tiltyard.worlds.arena._text.expert.reading import (
     Box,
     Goal,
-    Point,
     read_pass_mark,
     read_reply,
 )
-from tiltyard.worlds.arena._text.expert.terrain import LINES, Route, cell_of, direction, ring
+from tiltyard.worlds.arena._text.expert.terrain import LINES, Route, cell_of, ring
 from tiltyard.worlds.arena._text.observer import BLOCKED, HELD, NEXT_ARENA, WAS_DARK
 
 LATTICE = list(product(np.arange(1, SIDE, 2.0).tolist(), repeat=2))  # places to explore
 GOAL_HEIGHT, FLOOR_HEIGHT = 0.8, 0.15  # down to which a search for goals, or for ways, must see
 WORTH_A_LOOK = 15  # square units
 TICKS_PER_AREA, TICKS_PER_REMOVE = 2.0, 8.0  # of a place's unexplored area, and way from the goal
-MOST_WAITS, MOST_PUSHES = 8, 3
+MOST_WAITS, MOST_PUSHES, MOST_LEGS = 8, 3, 8
 CHASE_SPEED = 12
 
 
@@ -33,6 +32,7 @@ class ArenaExpert:
     def __init__(self) -> None:
         self._pass_mark = math.nan
         self._turn = 0.0  # with which the last call began
+        self._via: list[Point] = []
         self._waits = self._pushes = self._dark_waits = 0
         self._pressed: set[Point] = set()
         self._memory: Memory
@@ -44,13 +44,14 @@ class ArenaExpert:
         if is_first:
             self._pass_mark = read_pass_mark(text)
         if is_first or NEXT_ARENA in text:
-            self._memory, self._turn = Memory(reading), 0.0
+            self._memory, self._turn, self._via = Memory(reading), 0.0, []
         before = self._memory.now.place, self._memory.boxes
-        self._memory.update(reading, self._turn if self._turn and WAS_DARK not in text else None)
+        via = [] if BLOCKED in text else self._via
+        self._memory.update(reading, self._turn * (WAS_DARK not in text), via)
         is_unexplained = self._memory.boxes == before[1] and math.dist(before[0], reading.place) < 1
         if BLOCKED in text and is_unexplained:
             self._memory.note_bump()
-        self._turn = 0.0
+        self._turn, self._via = 0.0, []
         self._dark_waits *= reading.is_dark
         if reading.has_more_new or HELD in text:
             return _wait(0 if reading.has_more_new else 1)
@@ -62,7 +63,7 @@ class ArenaExpert:
         wanted = self._wanted()
         route = self._route_to(wanted)
         if route and (not route.has_drop or (route := self._best_drop(wanted))):
-            return self._follow(route)
+            return self._follow(self._extended(route))
         return (
             self._watch(wanted)
             or self._push(wanted)
@@ -130,20 +131,44 @@ class ArenaExpert:
         places = [place for place in LATTICE if math.dist(place, here) > 6]
         return _cheapest(self._routes(places, [], may_drop=False))
 
+    def _extended(self, route: Route) -> Route:
+        """Go on from food to the next goals, as far as one call can, since stopping costs time."""
+        memory, path = self._memory, [self._memory.now.place, *route.points]
+        while len(path) <= MOST_LEGS and self._seen_legs(path) == len(path) - 1:
+            taken = [goal for goal in memory.goals if is_on_path(goal, path)]
+            if not taken or any(goal.colour != "yellow" or goal.is_moving for goal in taken):
+                break
+            left = [goal for goal in memory.goals if goal not in taken]
+            food = [goal for goal in left if goal.colour == "yellow"]
+            hazards = [goal for goal in left if goal not in food]
+            places = [place for goal in food for place in self._touching(goal)]
+            heading = bearing(*path[-2:])
+            routes = memory.terrain.routes(path[-1], heading, places, hazards, may_drop=False)
+            if not (onward := _cheapest(routes)):
+                break
+            path += onward.points
+        return route._replace(points=path[1:])
+
+    def _seen_legs(self, path: Sequence[Point]) -> int:
+        """Count the first legs that are seen to be safe all the way."""
+        seen_length = self._memory.terrain.seen_length
+        unsafe = (n for n, leg in enumerate(pairwise(path)) if seen_length(*leg) < math.dist(*leg))
+        return next(unsafe, len(path) - 1)
+
     def _follow(self, route: Route) -> ToolCall:
-        """Take the route's first leg, as far as it is seen to be safe."""
+        """Take a route as far as it is seen to be safe."""
         now, end = self._memory.now, route.points[0]
-        length, turn = math.dist(now.place, end), self._turn_to(end)
-        safe = self._memory.terrain.seen_length(now.place, end)
-        if safe < length:
-            if now.is_dark and self._dark_waits < MOST_WAITS:
-                return self._wait_for_light()
-            if abs(turn) > HALF_VIEW / 2 and safe < 6 and not now.is_dark:
-                return self._turn_by(turn)
-            way = safe if safe > 0.8 else min(length, 2.5)
-            east, north = direction(now.heading + turn)
-            end = now.place[0] + way * east, now.place[1] + way * north
-        return self._go_to(end)
+        if legs := min(self._seen_legs([now.place, *route.points]), MOST_LEGS):
+            is_known = legs == len(route.points) and bool(self._memory.goals)
+            return self._go_to(*route.points[:legs], may_reverse=is_known)
+        safe, turn = self._memory.terrain.seen_length(now.place, end), self._turn_to(end)
+        if now.is_dark and safe < 2 and self._dark_waits < MOST_WAITS:
+            return self._wait_for_light()
+        if abs(turn) > HALF_VIEW / 2 and safe < 6 and not now.is_dark:
+            return self._turn_by(turn)
+        way = safe if safe > 0.8 else min(math.dist(now.place, end), 2.5)
+        east, north = direction(now.heading + turn)
+        return self._go_to((now.place[0] + way * east, now.place[1] + way * north))
 
     def _watch(self, wanted: Sequence[Goal]) -> ToolCall | None:
         """Wait for a goal that is rolling to where it can be reached."""
@@ -181,7 +206,8 @@ class ArenaExpert:
         """Make the least turn that shows nearly all that is unexplored in sight of here."""
         now, terrain = self._memory.now, self._memory.terrain
         height = FLOOR_HEIGHT if wanted else GOAL_HEIGHT
-        shown = terrain.unexplored(height) & ~terrain.unexplored(height, terrain.sight(now, 0, 360))
+        in_sight = terrain.sight(now, 0, 360, self._memory.goals)
+        shown = terrain.unexplored(height) & ~terrain.unexplored(height, in_sight)
         columns, rows = np.nonzero(shown)
         if len(rows) * CELL_SIZE**2 < WORTH_A_LOOK or self._dark_waits >= MOST_WAITS:
             return None
@@ -192,7 +218,7 @@ class ArenaExpert:
             float(np.quantile((side * (bearings - now.heading) + HALF_VIEW) % 360, 0.97))
             for side in (1, -1)
         )
-        # A third of a circle at a time, as what shows first may make the rest needless.
+        # Half a circle at a time, as what shows first may make the rest needless.
         turn = min(max(min(right, left) - 2 * HALF_VIEW + 10, 12), 180)
         return self._turn_by(turn if right <= left else -turn)
 
@@ -243,17 +269,22 @@ class ArenaExpert:
         return _wait(0.5)
 
     def _turn_to(self, point: Point) -> float:
-        (x, z), heading = self._memory.now.place, self._memory.now.heading
-        return wrapped(math.degrees(math.atan2(point[0] - x, point[1] - z)) - heading)
+        return wrapped(bearing(self._memory.now.place, point) - self._memory.now.heading)
 
     def _turn_by(self, degrees: float) -> ToolCall:
         self._turn = degrees
         return ToolCall("move", {"turn": round(degrees)})
 
-    def _go_to(self, point: Point) -> ToolCall:
-        self._turn = self._turn_to(point)
-        x, z = (round(min(max(float(each), 0), SIDE), 1) for each in point)
-        return ToolCall("go_to", {"x": x, "z": z})
+    def _go_to(self, *points: Point, may_reverse: bool = False) -> ToolCall:
+        self._turn, self._via = self._turn_to(points[0]), list(points[:-1])
+        headings = [bearing(*leg) for leg in pairwise([self._memory.now.place, *points])]
+        bends = [self._turn, *(wrapped(after - before) for before, after in pairwise(headings))]
+        *via, (x, z) = np.clip(points, 0, SIDE).round(1).tolist()
+        arguments = {"x": x, "z": z} | ({"via": via} if via else {})
+        if may_reverse and max(map(abs, bends)) > 110:
+            arguments["may_reverse"] = True
+            self._turn *= abs(self._turn) < 85
+        return ToolCall("go_to", arguments)
 
 
 def _wait(seconds: float) -> ToolCall:

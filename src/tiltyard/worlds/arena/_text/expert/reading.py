@@ -2,15 +2,14 @@
 
 import math
 import re
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from tiltyard.worlds.arena._text.driving import Point
 from tiltyard.worlds.arena._text.observer import DARK
-
-Point: TypeAlias = tuple[float, float]  # x, z
 
 _NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
 _POINT = rf"\({_NUMBER}, {_NUMBER}\)"
-_STATE = re.compile(rf"You are at {_POINT}(?: base {_NUMBER})?, heading (\d+)\. Reward {_NUMBER}")
+_STATE = re.compile(rf"You are at {_POINT}(?: base {_NUMBER})?.*, heading (\d+)\. Reward {_NUMBER}")
 _GOAL = re.compile(
     rf"{_POINT} size {_NUMBER}(?: base {_NUMBER})?(?: worth {_NUMBER})?(?: moving {_POINT})?"
 )

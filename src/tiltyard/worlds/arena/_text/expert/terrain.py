@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS, SIDE
 from tiltyard.worlds.arena._rules.records import Table
+from tiltyard.worlds.arena._text.driving import Point, direction
 from tiltyard.worlds.arena._text.expert.kernels import (
     CELL,
     CELL_SIZE,
@@ -19,7 +20,7 @@ from tiltyard.worlds.arena._text.expert.kernels import (
     find_routes,
     mark_sight,
 )
-from tiltyard.worlds.arena._text.expert.reading import FLAT_TOP, Box, Goal, Point, Reading
+from tiltyard.worlds.arena._text.expert.reading import FLAT_TOP, Box, Goal, Reading
 
 Grid: TypeAlias = NDArray[np.float64]
 Window: TypeAlias = tuple[slice, slice]
@@ -56,6 +57,7 @@ class Terrain:
         self._waypoints: list[Point] = []
         self._danger = np.zeros(self.ground.shape)  # of the boxes alone
         self._wall_gap = np.zeros(self.ground.shape)
+        self._opaque = np.zeros(self.ground.shape)  # the height that sight cannot pass
 
     def lay_out(self, boxes: Sequence[Box]) -> None:
         if boxes == self._boxes:
@@ -63,7 +65,7 @@ class Terrain:
         self._boxes, cells = boxes, self._cells
         pieces = sorted((p for box in boxes for p in _pieces(box)), key=lambda box: box.base)
         shapes = [(box, *_rasterise(box)) for box in pieces]
-        cells["ground"] = cells["slope"] = cells["opaque"] = 0
+        cells["ground"] = cells["slope"] = self._opaque[:] = 0
         for box, window, gap, top in shapes:
             if box.name not in ZONES:
                 part = cells[window]
@@ -71,20 +73,24 @@ class Terrain:
                 is_on &= top > part["ground"]
                 part["ground"][is_on], part["slope"][is_on] = top[is_on], _slope(box)
                 if not box.name.startswith("glass"):
-                    part["opaque"][is_on] = top[is_on]
+                    self._opaque[window][is_on] = top[is_on]
         to_fence = np.minimum(LINES, SIDE - LINES)
         self._wall_gap, self._danger = np.minimum.outer(to_fence, to_fence), self._edge_ticks()
         for shape in shapes:
             self._add_obstacle(*shape)
-        cells["crowding"] = _toll(self._wall_gap + 0.1) / 4
+        cells["crowding"] = _toll(self._wall_gap + 0.1) / 8
         points = dict.fromkeys(_rounded(point) for box in pieces for point in _waypoints(box))
         self._waypoints = list(points)
 
-    def sight(self, eye: Reading, first: float, last: float) -> Grid:
-        """Return the least height in sight at each cell, between two headings."""
+    def sight(self, eye: Reading, first: float, last: float, goals: Sequence[Goal] = ()) -> Grid:
+        """Return the least height in sight at each cell, between two headings and past `goals`."""
         lowest, (x, z) = np.full(self.ground.shape, math.inf), eye.place
-        y = eye.base + AGENT_RADIUS
-        mark_sight(self._cells, lowest, x, y, z, math.radians(first), math.radians(last))
+        y, opaque = eye.base + AGENT_RADIUS, self._opaque.copy()
+        for goal in goals:
+            window, gap = _around(goal.place, goal.size / 2)
+            hidden = (goal.base + goal.size) * (gap < goal.size / 2 - 0.1)
+            opaque[window] = np.maximum(opaque[window], hidden)
+        mark_sight(opaque, lowest, x, y, z, math.radians(first), math.radians(last))
         return lowest
 
     def is_in_lava(self, point: Point) -> bool:
@@ -104,7 +110,7 @@ class Terrain:
         danger[:] = self._danger + UNSEEN_TICKS * ~self._is_seen()
         for goal in hazards:
             reach = math.sqrt(goal.size)  # at which a ball on the same ground is touched
-            window, gap, _ = _rasterise(Box("", goal.place, goal.place, 0, 0, 0, 0), reach + MARGIN)
+            window, gap = _around(goal.place, reach + MARGIN)
             is_level = abs(self.ground[window] - goal.base) < goal.size
             danger[window] += np.where(is_level, _toll(gap - reach + 0.25), 0)
             waypoints += ring(goal.place, reach + 1, 6)
@@ -147,7 +153,7 @@ class Terrain:
 
     def _can_stand(self, point: Point) -> bool:
         cell = self._cells[cell_of(point)]
-        return bool(cell["danger"] + cell["crowding"] < 30)
+        return bool(cell["danger"] + cell["crowding"] < 50)
 
     def _edge_ticks(self) -> Grid:
         ticks, lowest = np.zeros(self.ground.shape), np.array(self.ground)
@@ -175,10 +181,6 @@ class Terrain:
             )
 
 
-def direction(heading: float) -> Point:
-    return math.sin(math.radians(heading)), math.cos(math.radians(heading))
-
-
 def ring(centre: Point, radius: float, count: int) -> list[Point]:
     spokes = (direction(360 * number / count) for number in range(count))
     return [_rounded((centre[0] + radius * x, centre[1] + radius * z)) for x, z in spokes]
@@ -189,7 +191,7 @@ def _rounded(point: Point) -> Point:
 
 
 def _toll(gap: Grid) -> Grid:
-    return np.where(gap < 0.4, math.inf, 80 * np.maximum(MARGIN - gap, 0) ** 3)
+    return np.where(gap < 0.4, math.inf, 200 * np.maximum(MARGIN - gap, 0) ** 3)
 
 
 def _slope(box: Box) -> float:
@@ -220,6 +222,10 @@ def _rasterise(box: Box, margin: float = MARGIN + 0.2) -> tuple[Window, Grid, Gr
     beyond, beside = abs(ahead) - max(half, 0.08), abs(right) - half_width
     gap = np.sqrt(np.maximum(beyond, 0) ** 2 + np.maximum(beside, 0) ** 2)
     return window, gap, box.start_top + _slope(box) * np.clip(ahead + half, 0, 2 * half)
+
+
+def _around(centre: Point, radius: float) -> tuple[Window, Grid]:
+    return _rasterise(Box("", centre, centre, 0, 0, 0, 0), radius)[:2]
 
 
 def _waypoints(box: Box) -> Iterator[Point]:
