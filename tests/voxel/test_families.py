@@ -34,6 +34,13 @@ def test_any_mix_of_values_is_solvable(family):
         assert WORLD.solve(family.make(values, seed), 0, OPTIONS).kind == "solvable", values
 
 
+@pytest.mark.parametrize("size", [1, 2])
+def test_the_limit_allows_for_supports_under_small_high_parts(size):
+    values = {"parts": 4, "size": size, "height": 3, "spread": 4, "slack_percent": 45}
+    for seed in range(4):
+        assert WORLD.solve(FAMILIES["voxel:flying"].make(values, seed), 0, OPTIONS).solution
+
+
 @each_family
 def test_the_same_words_never_ask_for_two_targets(family):
     targets, count = {}, 1000
@@ -46,12 +53,12 @@ def test_the_same_words_never_ask_for_two_targets(family):
 
 def test_a_seed_gives_the_same_task_everywhere():
     assert [family.draw(d, 0).id for family in FAMILIES.values() for d in (2, 9)] == [
-        "e1f4dc103ac6e08f",
-        "d2fda18b18a9fd05",
+        "a8febc7e59582ba8",
+        "ca59a4526d24a482",
         "30b17add84440d8c",
-        "a65b77978b2fdb7e",
-        "45ce3ed4d72ff5ca",
-        "a01e35348b136ac5",
-        "158fcf5ce3da3f58",
-        "247ed80f45bdd40e",
+        "aa65444b0081964c",
+        "899ed2b6dea05779",
+        "6de2c3473b3c2210",
+        "5b1627dbbd65005b",
+        "b8b7f57089af2dbc",
     ]

@@ -8,7 +8,7 @@ import pytest
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.worlds.zelda import _tiles as tile
-from tiltyard.worlds.zelda._agents import _targets
+from tiltyard.worlds.zelda._agents import HeuristicAgent, _targets
 
 WORLD = load_world("zelda")
 OPTIONS = WORLD.read_options({})
@@ -84,6 +84,13 @@ def test_an_explorer_passes_whichever_doors_it_tries_first(family):
         assert passes(family.draw(seed % 10 + 1, seed), Explorer(seed)), seed
 
 
+@pytest.mark.parametrize("name", ["zelda:maze", "zelda:raft"])
+def test_false_doors_defeat_only_an_agent_without_a_map(name):
+    tasks = [FAMILIES[name].draw(10, seed) for seed in range(10)]
+    assert all(passes(task, Explorer(0)) for task in tasks)
+    assert not all(passes(task, HeuristicAgent(None, None)) for task in tasks)
+
+
 def test_every_lock_but_one_for_each_key_is_a_decoy():
     for difficulty in range(2, 11):
         features = WORLD.features(FAMILIES["zelda:locks"].draw(difficulty, 0), 0)
@@ -100,10 +107,10 @@ def test_any_mix_of_values_is_solvable(family):
 
 def test_a_seed_gives_the_same_task_everywhere():
     assert [family.draw(d, 0).id for family in FAMILIES.values() for d in (2, 9)] == [
-        "5e95b2ba842a5cb4",
-        "88dac3328f390018",
-        "b77d00207879d8b5",
-        "7ff25f14438266a9",
-        "901e0a3a5d083850",
-        "9aa10035bc613472",
+        "c2bb757f8bb658aa",
+        "57ad15de950d6718",
+        "8565374dc79315ee",
+        "d863e88726feaf8d",
+        "522246471607e128",
+        "e3178ef4ae8acef6",
     ]

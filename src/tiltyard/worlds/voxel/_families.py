@@ -25,14 +25,17 @@ _LINKS = ("", "", "Then ", "Next, ", "After that, ", "Now ")
 
 
 class _Costs(NamedTuple):
-    """The steps that the scripted builder takes for each of these, fitted to a family."""
+    """The steps that the scripted builder takes for each of these, fitted to a family.
+
+    The least `slack_percent` covers the errors of the fit, for any mix of parameters.
+    """
 
     start: int
     edit: int
     walk: int  # a cell between columns
     raised: int = 0  # a block on another
     floating: int = 0  # a block on none
-    gap: int = 0  # a level below such a block
+    gap: int = 0  # the supports of a floating part, by the square of its height
     old_tower: int = 0  # getting to the top of one that stands already
     high_removal: int = 0  # a block above the eye
 
@@ -45,7 +48,7 @@ def _compose(
     start: dict[Cell, int] = {}
     target: dict[Cell, int] = {}
     taken, landmarks, sentences = {(0, 0)}, dict[str, Column](), list[str]()
-    spread = min(max(values["spread"], len(choices) + 1), RADIUS)
+    steps, spread = 0, min(max(values["spread"], len(choices) + 1), RADIUS)
     for colour, makers in zip(colours, choices, strict=False):
         part = _draw_part(
             makers, Style(colour, accent, values["size"], values.get("height", 1)), rng
@@ -53,6 +56,7 @@ def _compose(
         if not (place := _find_place(part, taken, spread, rng)):
             return None
         x, z = place
+        steps += costs.gap * min(level for _, level, _ in part.target) ** 2
         for blocks, own in (start, part.start), (target, part.target):
             blocks |= {(x + i, level, z + k): each for (i, level, k), each in own.items()}
         columns = {(x + i, z + k) for i, _, k in (*part.start, *part.target)}
@@ -67,12 +71,13 @@ def _compose(
     grid = _to_grid(target)
     if count_colours(grid).max() > STOCK:
         return None
+    steps += _usual_steps(start, target, costs)
     return VoxelTask(
         start=_to_grid(start),
         target=grid,
         dialog=join_dialog([" ".join(sentences)]),
         is_invariant=False,
-        max_steps=_usual_steps(start, target, costs) * (100 + values["slack_percent"]) // 100,
+        max_steps=steps * (100 + values["slack_percent"]) // 100,
     ).as_task("")
 
 
@@ -133,7 +138,7 @@ def _usual_steps(start: Blocks, target: Blocks, costs: _Costs) -> int:
     for x, level, z in added:
         below = x, level - 1, z
         if level and below not in target:
-            steps += costs.floating + costs.gap * level
+            steps += costs.floating
         elif level:
             is_on_old_tower = level > 1 and start.get(below) == target[below]
             steps += costs.raised + costs.old_tower * is_on_old_tower
@@ -147,8 +152,13 @@ def _usual_steps(start: Blocks, target: Blocks, costs: _Costs) -> int:
 
 
 def _flat(values: Values, rng: StableRandom) -> Task | None:
+    """These costs are an upper bound, and not a fit.
+
+    In one of its attempts the builder looks down in 8 steps, then places each block from the cell
+    south of it. It goes row by row from the north, so nothing is ever in its way.
+    """
     makers = parts.row, parts.diagonal, parts.ell, parts.rectangle, parts.cross, parts.ring
-    return _compose([makers] * values["parts"], _Costs(start=14, edit=0, walk=4), values, rng)
+    return _compose([makers] * values["parts"], _Costs(start=12, edit=1, walk=4), values, rng)
 
 
 def _tall(values: Values, rng: StableRandom) -> Task | None:
@@ -159,7 +169,7 @@ def _tall(values: Values, rng: StableRandom) -> Task | None:
 def _flying(values: Values, rng: StableRandom) -> Task | None:
     floating = parts.floating_row, parts.floating_plate
     others = (*floating, parts.overhang, parts.arch)
-    costs = _Costs(start=30, edit=4, walk=6, raised=18, floating=4, gap=4)
+    costs = _Costs(start=45, edit=4, walk=6, raised=18, floating=6, gap=8)
     return _compose([floating, *[others] * (values["parts"] - 1)], costs, values, rng)
 
 
@@ -169,7 +179,7 @@ def _edits(values: Values, rng: StableRandom) -> Task | None:
     edits = (
         [double, *[simple + double] * (values["edits"] - 1)] if values["edits"] > 1 else [simple]
     )
-    costs = _Costs(start=15, edit=4, walk=4, raised=12, old_tower=70, high_removal=12)
+    costs = _Costs(start=50, edit=4, walk=4, raised=12, old_tower=70, high_removal=12)
     bystanders = [[parts.bystander]] * values["bystanders"]
     return _compose([*rng.shuffled(edits), *bystanders], costs, values, rng)
 
@@ -185,7 +195,7 @@ FAMILIES = (
             "parts": (1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
             "size": ([1, 2], 3, 2, [2, 3], [3, 4], 4, 5, [5, 6, 7], [5, 6], [6, 7]),
             "spread": _SPREAD,
-            "slack_percent": (900, 450, 300, 210, 150, 60, 35, 24, 16, 12),
+            "slack_percent": (900, 450, 200, 100, 50, 20, 12, 7, 3, 0),
         },
         build=_flat,
     ),
@@ -198,7 +208,7 @@ FAMILIES = (
             "height": (2, 3, 4, 3, [3, 4], [3, 4, 5], [3, 4, 5], [4, 5, 6], [4, 5, 6], [5, 6, 7]),
             "size": (2, 3, 4, 3, 4, 8, 8, 10, 10, 12),
             "spread": _SPREAD,
-            "slack_percent": (600, 400, 280, 200, 150, 100, 70, 50, 35, 20),
+            "slack_percent": (600, 400, 200, 100, 60, 42, 34, 27, 21, 15),
         },
         build=_tall,
         needs=("jumping",),
@@ -212,7 +222,7 @@ FAMILIES = (
             "size": (1, 2, 3, [3, 4], [1, 2], [3, 4], [3, 4], [4, 5], [4, 5], [5, 6]),
             "height": (1, 1, 1, [1, 2], 1, [1, 2], 2, [2, 3], [2, 3], 3),
             "spread": _SPREAD,
-            "slack_percent": (600, 450, 340, 260, 200, 150, 115, 90, 70, 50),
+            "slack_percent": (600, 450, 340, 260, 190, 130, 90, 70, 55, 45),
         },
         build=_flying,
         needs=("breaking",),
@@ -227,7 +237,7 @@ FAMILIES = (
             "height": (2, 2, 2, 3, 3, 4, 4, 4, 5, 5),
             "bystanders": ([0, 1], 0, 1, 1, 1, 2, 1, 1, 0, 0),
             "spread": _SPREAD,
-            "slack_percent": (900, 450, 300, 210, 150, 110, 80, 65, 55, 45),
+            "slack_percent": (500, 300, 220, 160, 120, 90, 60, 45, 36, 30),
         },
         build=_edits,
         needs=("breaking",),

@@ -33,7 +33,7 @@ leave one in the air, build it on supports and then remove them.
 The tools walk, climb and aim for you. That takes steps, which are limited, and many blocks in one \
 call take the fewest.
 You pass as soon as the grid is exactly as asked, with no block missing or left over."""
-_WHOLE_INSTRUCTION_TOKENS = 380  # a longer one is shown by the page
+_FIRST_TOKENS = 520  # for the instruction and the start. Past that, an instruction comes in pages
 _TURNS, _BLOCKS_PER_TURN = 40, 5  # a large start takes turns to read
 _CELLS_NAMED = 4
 _HEADINGS = ("north", "east", "south", "west")
@@ -93,9 +93,10 @@ class VoxelTextView(TextView):
         self._listed: Blocks | None = None
 
     def rules(self) -> str:
+        start = block_pages(zone.by_cell(self.task.content.start))[0]
         if not self._instruction:
             aim = _page("target", self._aim_pages["target"], 1)
-        elif estimate_tokens(self._instruction) <= _WHOLE_INSTRUCTION_TOKENS:
+        elif estimate_tokens(self._instruction + start) <= _FIRST_TOKENS:
             aim = _page("instruction", [self._instruction], 1)
         else:
             pages = self._aim_pages["instruction"]

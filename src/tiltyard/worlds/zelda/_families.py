@@ -1,11 +1,12 @@
 """Zelda's families. Each dungeon is laid out around a route, whose steps are counted as it is made.
 
 None takes luck. The step limit leaves time to look into every dead end, and a key lies at the far
-end of the rooms that lead to it, so the hero has seen every lock before it can open one.
+end of the rooms that lead to it, so the hero has seen every lock before it can open one. A false
+door costs time that the limit may not allow, but the hero has already seen what lies behind it.
 """
 
 from collections.abc import Mapping
-from itertools import chain, islice, pairwise
+from itertools import chain, combinations, islice, pairwise
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -90,6 +91,7 @@ class _Draft:
     def finish(self) -> Task:
         """Furnish the rooms, put the goal at the route's end, and add the dead ends that fit."""
         self.items[self.route[-1]] = tile.GOAL
+        self._add_false_doors()
         interiors = {slot: given or self._maze() for slot, given in self.rooms.items()}
         steps, visits, places = self._walk(interiors)
         slack = steps * self._values["slack_percent"] // 100
@@ -111,8 +113,20 @@ class _Draft:
         start, goal = ((x - left, y - top) for x, y in (self.route[0], self.route[-1]))
         return make_task(ZeldaTask(Rooms(tiles, is_present), start, goal, steps + slack), "")
 
-    def _maze(self) -> Interior:
-        return maze(self._rng.below(VARIANTS), self._values["walls"], self.material)
+    def _maze(self, alcove: int | None = None) -> Interior:
+        return maze(self._rng.below(VARIANTS), self._values["walls"], self.material, alcove)
+
+    def _add_false_doors(self) -> None:
+        """Add doors that lead from the route into a walled-off alcove of a room earlier on it."""
+        if not (count := self._values["false_doors"]):
+            return
+        rooms = list(dict.fromkeys(self.route))[:-1]
+        pairs = (pair for pair in combinations(rooms, 2) if _distance(*pair) == 1)
+        for earlier, later in self._rng.shuffled(pair for pair in pairs if pair not in self.doors):
+            if count and self.rooms[earlier] is None:
+                self.rooms[earlier] = self._maze(alcove=_side(earlier, later))
+                self.join(earlier, later)
+                count -= 1
 
     def _walk(self, interiors: dict[Slot, Interior]) -> tuple[int, list[_Visit], dict[Slot, Place]]:
         """Follow the route, placing each item as it comes to it. Count the steps."""
@@ -241,7 +255,11 @@ def _raft(values: Mapping[str, Any], rng: StableRandom) -> Task | None:
 _SHARED = {
     "dead_end_rooms": (0, 1, 2, 2, 3, 3, 4, 4, 5, 6),  # at most
     "walls": (2, 4, 5, 6, 8, 9, 10, 11, 12, 12),
-    "slack_percent": (900, 200, 140, 100, 70, [20, 40], [6, 12, 20], [4, 8, 12], [3, 5, 8], [2, 4]),
+    "false_doors": (0, 0, 0, 0, 0, 1, 1, 2, 3, 4),  # at most
+    "slack_percent": (
+        *(900, 200, 140, 100, [8, 60, 70, 80]),
+        *([5, 10, 30, 50], [4, 7, 12, 25], [3, 5, 8, 12], [3, 4, 6], [2, 3]),
+    ),
 }
 
 FAMILIES = (

@@ -26,6 +26,7 @@ _CELLS: list[Cell] = list(product(range(len(_COLUMNS)), range(len(_ROWS))))
 _EDGES = [(a, b) for a in _CELLS for b in ((a[0] + 1, a[1]), (a[0], a[1] + 1)) if b in _CELLS]
 _OPEN_EDGES = [((column, 1), (column, 2)) for column in (0, 1, 4)]  # side doors and the start
 _KEPT_CELLS = [(2, 0), (2, 3), *(cell for edge in _OPEN_EDGES for cell in edge)]
+_DOOR_CELLS = ([(2, 0)], [(2, 3)], [(0, 1), (0, 2)], [(4, 1), (4, 2)])  # by side
 
 
 class Interior:
@@ -64,13 +65,21 @@ class Interior:
 
 
 @cache
-def maze(number: int, walls: int, material: int = WALL) -> Interior:
-    """Return a depth-first maze of which only `walls` segments stand. A perfect one has 12."""
+def maze(number: int, walls: int, material: int = WALL, alcove: int | None = None) -> Interior:
+    """Return a depth-first maze of which only `walls` segments stand. A perfect one has 12.
+
+    The tiles at the door on the side `alcove` are walled off from the others.
+    """
     rng = StableRandom(number)
-    closed = rng.shuffled(sorted(set(_EDGES) - set(_spanning_tree(rng))))[:walls]
+    apart = [] if alcove is None else _DOOR_CELLS[alcove]
+    tree = set(_spanning_tree([cell for cell in _CELLS if cell not in apart], rng))
+    others = [edge for edge in sorted(_EDGES) if edge not in tree]
     inside = np.full(ROOM_SHAPE, FLOOR, np.uint8)
-    for edge in closed:
+    for edge in rng.shuffled(e for e in others if e[0] not in apart and e[1] not in apart)[:walls]:
         inside[_between(edge, margin=1)] = material
+    for edge in others:
+        if (edge[0] in apart) != (edge[1] in apart):
+            inside[_between(edge, margin=1)] = WALL
     return Interior(inside)
 
 
@@ -120,9 +129,9 @@ def _neighbours(cell: Cell, among: list[Cell]) -> list[Cell]:
     return [to for right, down in STEPS if (to := (cell[0] + right, cell[1] + down)) in among]
 
 
-def _spanning_tree(rng: StableRandom) -> Iterator[Edge]:
-    stack = [rng.choice(_CELLS)]
-    unvisited = [cell for cell in _CELLS if cell != stack[0]]
+def _spanning_tree(cells: list[Cell], rng: StableRandom) -> Iterator[Edge]:
+    stack = [rng.choice(cells)]
+    unvisited = [cell for cell in cells if cell != stack[0]]
     while stack:
         cell = stack[-1]
         if edges := [(min(cell, to), max(cell, to)) for to in _neighbours(cell, unvisited)]:
