@@ -61,6 +61,7 @@ def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, cap
     for page in "arena", "animalai", "household", "household-client", "levels", "games", "api":
         for code in blocks(f"docs/{page}.md", "python"):
             exec(code, {})
+    exec(blocks("docs/language-models.md", "python")[0], {})
 
 
 def test_the_readmes_commands_are_the_tutorials():

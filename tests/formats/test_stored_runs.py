@@ -12,6 +12,7 @@ from PIL import Image
 
 import tiltyard
 from tiltyard.cli._main import main
+from tiltyard.evaluation._store.store import Store
 
 
 def json_lines(path):
@@ -128,6 +129,13 @@ def test_an_unfinished_older_run_is_explained_without_a_change(stored, command):
 def test_a_run_keeps_its_endings_and_explanations(stored, command, printed, assert_kept):
     stored("explained", release="0.2.0")
     assert_kept(command("explain explained --json"), printed("explained"))
+
+
+def test_a_run_keeps_its_transcripts_and_replies(stored, command, printed, assert_kept):
+    stored("conversation", release="0.2.0")
+    assert_kept(command("export conversation --transcripts"), printed("conversation"))
+    with Store.open("conversation") as store:
+        assert store.tokens_spent() == 330
 
 
 def test_built_in_agents_go_by_their_registered_names(stored, command):

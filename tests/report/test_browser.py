@@ -1,5 +1,6 @@
 import pytest
 from browsing import chromium, expect, watched_page
+from chat_server import call
 
 import tiltyard
 from tiltyard.report import _replays
@@ -163,3 +164,18 @@ def test_warnings_imported_results_and_unplayed_tasks_are_shown(make_run, open_r
     page.click(".close")
     page.click("text=later")
     expect(page.locator("dialog h3")).to_have_text("later")
+
+
+def test_a_conversation_follows_its_replay_as_text(open_report, corridor, chat_server, tmp_path):
+    (task := tmp_path / "task.yaml").write_text("world: corridor\ngoal: 4\n")
+    chat_server.script(MARKUP, call("walk", cells=2))
+    tiltyard.run(task, "llm:m price_in=1000 price_out=0", tmp_path / "out")
+    page = open_report(tmp_path / "out")
+    expect(page.locator("#tokens tbody")).to_contain_text("1 300 30 330 0.3000")
+    page.locator("#task-table .name").click()
+    lines = page.locator(".conversation li")
+    expect(lines.nth(2).locator(".words")).to_have_text(MARKUP)
+    expect(page.locator(".conversation .later")).to_have_count(3)
+    lines.last.get_by_role("button").click()
+    expect(page.locator("#detail .clock")).to_have_text("step 4 of 4")
+    expect(page.locator(".conversation .now")).to_contain_text("You passed.")

@@ -7,6 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +59,17 @@ def build_agent(
         f"is of type {type(found).__name__}, which cannot play. "
         "Give it act(observation), act_batch(observations) or predict, or use a function."
     )
+
+
+def is_async(agent: Agent) -> bool:
+    act: Any = agent.act
+    return any(map(inspect.iscoroutinefunction, (act, type(act).__call__)))
+
+
+def for_another_episode(found: Any) -> Any:
+    """Return what to build an agent from that plays beside the others. Copying may raise."""
+    has_state = not _is_factory(found) and callable(getattr(found, "reset", None))
+    return deepcopy(found) if has_state else found
 
 
 def _is_factory(found: Any) -> bool:

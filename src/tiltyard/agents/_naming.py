@@ -19,13 +19,16 @@ import cloudpickle
 from tiltyard.agents._command import Command, read_command
 from tiltyard.agents._faults import AgentError, describe
 from tiltyard.agents._fingerprint import hash_command, hash_sources
+from tiltyard.agents._llm.settings import ModelSettings, default_name, is_model
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._redaction import is_command, redact_agent
 from tiltyard.runtime import _user_files as user_files
 from tiltyard.runtime._user_files import Bundle
 
-_FORMS = "An agent of your own is written file.py:attribute, module:attribute or cmd:PROGRAM."
+EXPERT = "expert"  # of any world's text view
+
+_FORMS = "Other agents are written file.py:attribute, module:attribute, cmd:PROGRAM or llm:MODEL."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,6 +42,7 @@ class AgentCode:
     registered_name: str | None = None  # without its world
     pickled: bytes | None = None  # an object that was handed to `tiltyard.run`
     command: Command | None = None
+    model: ModelSettings | None = None
     bundle: Bundle = field(default_factory=Bundle)  # its Python sources, unless it is installed
     hashes: dict[str, str] = field(default_factory=dict)  # of the code found without running it
 
@@ -49,7 +53,9 @@ class AgentCode:
     @property
     def target(self) -> str:
         """What is played, spelt alike from whichever folder the command is given."""
-        if self.is_built_in and self.registered_name:
+        if self.model:
+            return self.model.target
+        if self.registered_name and (self.is_built_in or not self.module):
             return self.registered_name
         if self.pickled is not None:
             return "an object"
@@ -98,6 +104,8 @@ def _name(agent: Any, seen: Counter[str], base: Path) -> tuple[str, Any]:
         text = str(agent).strip()
         if is_command(text):
             return redact_agent(text), text
+        if is_model(text):
+            return default_name(text), text
         name, _, rest = text.partition("=")
         # A name may be a model's, such as org/model:8b, and a path may be runs/lr=0.1/agent.py.
         is_path = os.path.isfile(base / os.path.expanduser(text.rpartition(":")[0]))  # noqa: PTH111, PTH113
@@ -118,11 +126,14 @@ def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
     if is_command(text):
         command = read_command(text, folder)
         return AgentCode(command=command, hashes=hash_command(command))
+    if is_model(text):
+        return AgentCode(model=ModelSettings.read(text, folder))
     if text.lower().endswith(".py"):
         raise InputError(Problem(f"say which class or function plays, as in {text}:MyAgent.", text))
     place, colon, attribute = (part.strip() for part in text.rpartition(":"))
     if not colon:
-        point = _registered(text, world)
+        if (point := _registered(text, world)) is None:
+            return AgentCode(registered_name=EXPERT)
         name = point.name.rpartition(".")[2]
         return AgentCode(module=point.module, attribute=point.attr, registered_name=name)
     if not place or not attribute:
@@ -170,14 +181,15 @@ def _agent_entry_points() -> dict[str, EntryPoint]:
     return {point.name.casefold(): point for point in entry_points(group="tiltyard.agents")}
 
 
-def _registered(name: str, world: str) -> EntryPoint:
+def _registered(name: str, world: str) -> EntryPoint | None:
+    """Return None for the expert of the world's text view, unless a package has that name."""
     points = _agent_entry_points()
     general = {key: point for key, point in points.items() if "." not in key}
     prefix = f"{world}."
     own = {key.removeprefix(prefix): p for key, p in points.items() if key.startswith(prefix)}
-    usable = general | own
-    if point := usable.get(name.casefold().removeprefix(prefix)):
-        return point
+    usable = {EXPERT: None, **general, **own}
+    if (key := name.casefold().removeprefix(prefix)) in usable:
+        return usable[key]
     fix = suggest(name, sorted(usable))
     raise InputError(f"the {world} world has no agent named {name!r}. {fix} {_FORMS}")
 

@@ -42,6 +42,14 @@ class EpisodeStart(NamedTuple):
     agent_seed: int
 
 
+class Transcript(NamedTuple):
+    """An episode of a text view."""
+
+    messages: list[dict[str, Any]]  # in the format of OpenAI's chat API, as are the tools
+    steps: list[int]  # for each message, the ordinary actions that had been taken by then
+    tools: list[dict[str, Any]]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EpisodeResult:
     """How an episode went. The fields are those of `EpisodeRecord`."""
@@ -53,6 +61,9 @@ class EpisodeResult:
     ending: Ending | None = None
     error: str | None = None
     timeout_s: float | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    transcript: Transcript | None = None
     data_files: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -126,7 +137,7 @@ class Player:
         except SetupError:
             raise
         except InputError as error:
-            return EpisodeResult(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
+            return not_played(error)
         except AgentError as error:
             return replace(failure(error, len(actions), self._timeout_s), actions=tuple(actions))
 
@@ -218,7 +229,7 @@ class Player:
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             total += float(reward)
             is_over = terminated or truncated
-        return _finished(read_ending(info, terminated=terminated), total, actions)
+        return finished(read_ending(info, terminated=terminated), total, actions)
 
     def _play_batch(self, sim: Sim, starts: Sequence[EpisodeStart]) -> list[EpisodeResult]:
         agent, space = self._agent, sim.action_space
@@ -244,7 +255,7 @@ class Player:
             for slot in np.flatnonzero(has_ended & ~steps.passed).tolist():
                 endings[slot] = sim.ending(slot) or default_ending(steps.terminated[slot])
             running &= ~has_ended
-        return list(map(_finished, endings, totals.tolist(), actions))
+        return list(map(finished, endings, totals.tolist(), actions))
 
     def _begin_episodes(self, seeds: Sequence[int]) -> None:
         own_seed = derive_seed(*seeds, "agent")  # not the stream that laid out the task
@@ -266,10 +277,7 @@ class Player:
         except (AgentError, SetupError):
             raise
         except BaseException as error:
-            if not self._is_users_python:
-                faults.pass_on_interrupt(error)
-            faults.check_setup(error, self._code.target, self._code.bundle)
-            raise AgentError(f"raised {faults.describe(error)}") from error
+            raise self._blame(error) from error
         finally:
             self._clock[DEADLINE] = math.inf
         self._left_s = deadline - monotonic()
@@ -277,12 +285,23 @@ class Player:
             raise faults.out_of_time(self._clock[ALLOWANCE])
         return result
 
+    def _blame(self, error: BaseException) -> AgentError:
+        """Return the agent's fault for what its code raised, or raise what is not its fault."""
+        if not self._is_users_python:
+            faults.pass_on_interrupt(error)
+        faults.check_setup(error, self._code.target, self._code.bundle)
+        return AgentError(f"raised {faults.describe(error)}")
 
-def _finished(ending: Ending, total: float, own: list[Action]) -> EpisodeResult:
+
+def finished(ending: Ending, total: float, own: list[Action]) -> EpisodeResult:
     passed, reward = ending is PASSED, round(total, 9)
     return EpisodeResult(
         passed=passed, reward=reward, steps=len(own), actions=tuple(own), ending=ending
     )
+
+
+def not_played(error: InputError) -> EpisodeResult:
+    return EpisodeResult(error=NOT_PLAYED + " ".join(p.message for p in error.problems))
 
 
 def failure(error: AgentError, steps: int, timeout_s: float) -> EpisodeResult:

@@ -7,9 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from tiltyard.agents._async_player import AsyncPlayer
 from tiltyard.agents._faults import AgentError, AgentTimeoutError, WorldError
 from tiltyard.agents._link import STEPS, SupervisedProcess
-from tiltyard.agents._naming import AgentCode, locate
+from tiltyard.agents._llm.players import ModelPlayer, TextPlayer
+from tiltyard.agents._naming import EXPERT, AgentCode, locate
 from tiltyard.agents._player import EpisodeResult, EpisodeStart, LoadedAgent, Player, failure
 from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import hide_arguments
@@ -29,7 +31,7 @@ class SupervisedPlayer:
     A `cmd:` agent is a child process already, so its `Player` stays in this one.
     """
 
-    batch_size = 1  # episodes; `set_up` finds it out
+    batch_size, is_async = 1, False  # `set_up` finds them out
 
     def __init__(self, code: AgentCode, timeout_s: float) -> None:
         self._code, self._timeout_s = code, timeout_s
@@ -47,6 +49,7 @@ class SupervisedPlayer:
 
     def prepare(self, task: Task, options: Options) -> int:
         batch_size: int = self._ask("prepare", task, options)
+        self.is_async = not self._direct and self._ask("can_interleave")
         return batch_size
 
     def play(
@@ -65,6 +68,17 @@ class SupervisedPlayer:
         results = self._ask("play_batch", starts, options)
         data_files = self._watch.take_new()  # for each, as only some may be stored
         return [replace(result, data_files=data_files) for result in results]
+
+    def interleave(
+        self, starts: Mapping[int, EpisodeStart], options: Options
+    ) -> dict[int, EpisodeResult | WorldError]:
+        """See `AsyncPlayer.interleave`. After an AgentError, no episode is under way."""
+        results = self._ask("interleave", starts, options)
+        data_files = self._watch.take_new()
+        return {
+            key: one if isinstance(one, WorldError) else replace(one, data_files=data_files)
+            for key, one in results.items()
+        }
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         self._ask("try_a_step", task, seed, options)
@@ -101,7 +115,7 @@ class SupervisedPlayer:
         if self._link is not None and self._link.is_alive():
             return self._link
         self._disconnect()
-        link = SupervisedProcess(Player, self._code, self._timeout_s, start=self._watch.start)
+        link = SupervisedProcess(AsyncPlayer, self._code, self._timeout_s, start=self._watch.start)
         try:
             loaded: LoadedAgent = link.ask("load")
             if self._loaded is not None and loaded.code != self._loaded.code:
@@ -115,7 +129,7 @@ class SupervisedPlayer:
         return link
 
 
-AnyPlayer: TypeAlias = Player | SupervisedPlayer
+AnyPlayer: TypeAlias = Player | SupervisedPlayer | TextPlayer
 
 
 class MisfitError(InputError):
@@ -141,7 +155,7 @@ def set_up(
     """Find and load an agent, and build it on the first of the tasks that can be played."""
     env = load_world(world).read_options(env)  # first, so that the agent is not blamed for them
     code = locate(agent, world, base=base)
-    player = (Player if code.is_built_in else SupervisedPlayer)(code, timeout_s)
+    player = _player_of(code, world, timeout_s)
     try:
         options, hashes = _load_and_build(player, world, env, tasks)
     except BaseException as error:
@@ -169,6 +183,14 @@ def check_fit(name: str, player: AnyPlayer, tasks: Iterable[Task], options: Opti
                 causes.append(f"the agent {name} does not fit the {task.world} world: {move}")
     if causes:
         raise MisfitError(causes[0])
+
+
+def _player_of(code: AgentCode, world: str, timeout_s: float) -> AnyPlayer:
+    if code.model:
+        return ModelPlayer(world, code.model, timeout_s)
+    if code.target == EXPERT:
+        return TextPlayer(world)
+    return (Player if code.is_built_in else SupervisedPlayer)(code, timeout_s)
 
 
 def _load_and_build(

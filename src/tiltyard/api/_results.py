@@ -15,12 +15,15 @@ from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.store import Store
 
 
-def export(folder: PathLike, *, steps: bool = False) -> list[dict[str, Any]]:
+def export(
+    folder: PathLike, *, steps: bool = False, transcripts: bool = False
+) -> list[dict[str, Any]]:
     """Read the episodes of a run, a probe or a tournament, even while it is running.
 
     Args:
         folder: Its folder.
         steps: Replay the episodes, and give a row for each step instead.
+        transcripts: Add the `messages` and `tools` of a language model's or an expert's episodes.
 
     Returns:
         The rows of `tiltyard export`: one for each episode or, in a tournament, for each
@@ -30,16 +33,24 @@ def export(folder: PathLike, *, steps: bool = False) -> list[dict[str, Any]]:
         InputError: If the folder holds no episodes, or they no longer replay as they were stored.
     """
     with _open(Path(folder), steps, warnings.warn) as (store, found):
-        return list(_rows(store, found, steps))
+        return list(_rows(store, found, steps, transcripts))
 
 
 def write_export(
-    given: Path, stream: TextIO, *, as_csv: bool, steps: bool, warn: Callable[[str], object]
+    given: Path,
+    stream: TextIO,
+    *,
+    as_csv: bool,
+    steps: bool,
+    transcripts: bool,
+    warn: Callable[[str], object],
 ) -> None:
     """Write the rows of `export` as they are read, since there may be millions."""
+    if as_csv and transcripts:
+        raise InputError("transcripts do not fit in a table's cells. Leave out --format csv.")
     with _open(given, steps, warn) as (store, folder):
         if not as_csv:
-            exports.write_jsonl(_rows(store, folder, steps), stream)
+            exports.write_jsonl(_rows(store, folder, steps, transcripts), stream)
         elif isinstance(store, ContestStore):
             exports.write_participants_csv(store, folder, stream)
         else:
@@ -58,10 +69,14 @@ def _open(given: Path, steps: bool, warn: Callable[[str], object]) -> Iterator[t
         yield store, folder
 
 
-def _rows(store: Store, folder: Path, steps: bool) -> Iterator[dict[str, Any]]:
+def _rows(store: Store, folder: Path, steps: bool, transcripts: bool) -> Iterator[dict[str, Any]]:
+    if steps and transcripts:
+        raise InputError("a transcript belongs to a whole episode. Leave out --steps.")
     if isinstance(store, ContestStore):
         return exports.participant_rows(store, folder)
-    return (exports.step_rows if steps else exports.episode_rows)(store, folder)
+    if steps:
+        return exports.step_rows(store, folder)
+    return exports.episode_rows(store, folder, transcripts=transcripts)
 
 
 def diff(

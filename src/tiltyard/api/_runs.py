@@ -33,6 +33,8 @@ def run(
     timeout: float | None = None,
     retry_errors: bool = False,
     skip_bad: bool = False,
+    concurrency: int | None = None,
+    max_tokens_total: int | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Prove tasks, play agents on them and write a report. Repeating a call resumes it.
@@ -47,16 +49,19 @@ def run(
         episodes: Episodes for each task and agent (1).
         labels: A CSV file of more labels, whose first column names tasks.
         prove: False skips the proofs, so that impossible tasks count too.
-        timeout: An agent's own seconds in one episode.
+        timeout: An agent's own seconds in one episode, or a model's server's for one reply.
         retry_errors: Play again the episodes that ended in an agent's error.
         skip_bad: Go on without files that cannot be read.
+        concurrency: Episodes at once, of language models and asynchronous agents (1).
+        max_tokens_total: Stop once the run's language models have used so many tokens.
         progress: Show a progress bar on stderr.
 
     Returns:
         A row for each episode, as from `export`.
 
     Raises:
-        InputError: For bad input, before anything is written; or if a world failed.
+        InputError: For bad input, before anything is written; or if a world failed, or a
+            model's server or `max_tokens_total` stopped the run.
     """
     result = execute_run(Request.read(locals()), quiet=not progress).raise_faults()
     for message in (*result.refutations(), *result.shortfalls()):
@@ -80,6 +85,8 @@ def probe(
     retry_errors: bool = False,
     split: str | None = None,
     difficulty: int | str | Sequence[int] | None = None,
+    concurrency: int = 1,
+    max_tokens_total: int | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
     """Search for solvable tasks that an agent fails. Repeating a call resumes it.
@@ -91,6 +98,7 @@ def probe(
         budget: Episodes to spend, confirmations included.
         proof_budget: Search nodes for each proof.
         seed, env, world, workers, scheduler, timeout, retry_errors, progress: As in `run`.
+        concurrency, max_tokens_total: As in `run`.
         split, difficulty: As in `load_tasks`.
 
     Returns:

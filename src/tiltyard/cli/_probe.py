@@ -36,6 +36,7 @@ def add_commands(commands: flags.Commands) -> None:
     flags.add_timeout(probe)
     flags.add_retry(probe)
     flags.add_workers(probe)
+    flags.add_concurrency(probe)
     flags.add_json(probe, "a row for each weakness")
 
 

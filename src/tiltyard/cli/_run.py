@@ -44,6 +44,7 @@ def _add_run(commands: flags.Commands) -> None:
     flags.add_no_prove(run)
     flags.add_timeout(run)
     flags.add_retry(run)
+    flags.add_concurrency(run)
     flags.add_switch(run, "--skip-bad", "go on without files that cannot be read")
     flags.add_json(run, "a row for each episode")
     # What is not given is left to the study.
@@ -63,6 +64,7 @@ def _add_export(commands: flags.Commands) -> None:
     flags.add_choice(export, "--format", ("jsonl", "csv"), "how rows are written", "jsonl")
     flags.add_json(export, "the same as --format jsonl")
     flags.add_switch(export, "--steps", "print a row for each step instead")
+    flags.add_switch(export, "--transcripts", "add a language model's messages and tools")
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -83,7 +85,12 @@ def _run(arguments: argparse.Namespace) -> int:
 def _export(arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.format != "jsonl":
         arguments.refuse(f"give either --json or --format {arguments.format}")
-    print_export(arguments.folder, as_csv=arguments.format == "csv", steps=arguments.steps)
+    print_export(
+        arguments.folder,
+        as_csv=arguments.format == "csv",
+        steps=arguments.steps,
+        transcripts=arguments.transcripts,
+    )
     return 0
 
 

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from tiltyard.agents._faults import AgentError
+from tiltyard.agents._llm.settings import is_model
 from tiltyard.agents._naming import name_agents
 from tiltyard.agents._player import EpisodeResult
 from tiltyard.agents._supervisor import set_up
@@ -38,6 +39,9 @@ class Opponent:
         (name, agent), *others = name_agents(agent).items()
         if others:
             raise InputError("levels are evolved against one agent at a time. Name one.")
+        if isinstance(agent, str) and is_model(agent.strip()):
+            fix = "Use `tiltyard probe`, which stores each reply, or run it on an archive's levels."
+            raise InputError(f"levels are not evolved against a language model. {fix}")
         self.name, self._sample = redact(name), _as_exported(sample)
         setup = set_up(name, agent, sample.world, [self._sample], env=env, timeout_s=timeout_s)
         self._player, self.options, self._facts = setup

@@ -17,6 +17,7 @@ from tiltyard.core._world import Options
 from tiltyard.evaluation._runs.replay import Replayer
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import Store
+from tiltyard.report._conversations import conversation_panels
 from tiltyard.report._replays import draw_episode, draw_proof
 from tiltyard.worlds._env import interactive_env
 
@@ -156,7 +157,7 @@ def write_replay(
         entry = store.entry(episode.entry)
         assert entry is not None
         played, found = store.task(entry.task_id), store.proof(episode.instance)
-        replayer = Replayer(store)
+        replayer, transcript = Replayer(store), None if proof else store.transcript(episode)
     if proof:
         replayer.check_proof(played, found)
         drawing, who, result = draw_proof(played, found), "proof", "solvable"
@@ -172,8 +173,14 @@ def write_replay(
         stem = stem.encode()[-MAX_STEM:].decode(errors="ignore").lstrip(".-")
         output = folder / FOLDER_NAME / f"{stem}.gif"
     size = size or ANIMATION_SIZE
-    view = first_person_views(played, seed, options, actions or (), size) if first_person else None
-    picture.save_gif(drawing, output, size=size, caption=caption, beside=view)
+    views = [conversation_panels(transcript, size)] if transcript else []
+    if first_person:
+        views.append(first_person_views(played, seed, options, actions or (), size))
+
+    def beside(frame: int) -> Image.Image:
+        return picture.side_by_side(*(view(frame) for view in views))
+
+    picture.save_gif(drawing, output, size=size, caption=caption, beside=beside if views else None)
     return output, caption
 
 
@@ -205,7 +212,7 @@ def _choose(
             f"{first.entry} has no solution to replay: its verdict is {verdict.kind}. "
             f"{verdict.reason} Leave out --proof to see what an agent did."
         )
-    if not first.actions:
+    if not first.actions and not store.transcript(first):
         cause = f"ended in an error ({first.error})" if first.error else "was measured elsewhere"
         cause = "took no step" if first.actions == () and not first.error else cause
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tiltyard.agents._player import Transcript
 from tiltyard.core._drawing import Drawing
 from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import redact
@@ -18,8 +19,9 @@ from tiltyard.evaluation._explain.bisection import present_rules
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
 from tiltyard.evaluation._store.records import EpisodeRecord, Explanation, Proof
 from tiltyard.evaluation._store.store import Store
+from tiltyard.report._conversations import conversation_lines
 from tiltyard.report._labels import Labels
-from tiltyard.report._packing import Interner, pack_drawing
+from tiltyard.report._packing import Interner, pack, pack_drawing
 
 MAX_BYTES = 8_000_000  # of packed drawings; the task table needs room too
 # Drawing is the serial tail of a run. It is counted in poses, so that no clock shapes the page.
@@ -39,6 +41,7 @@ class Replays:
     of_episode: dict[int, list[int]] = field(default_factory=dict)  # by row of the outcomes
     of_proof: dict[int, list[int]] = field(default_factory=dict)  # by instance
     rescues: dict[int, tuple[Explanation, list[int]]] = field(default_factory=dict)  # by row
+    conversations: dict[int, int] = field(default_factory=dict)  # by row
     size: int = 0
     work: int = 0
     allowance: int = 0  # of work
@@ -52,6 +55,11 @@ class Replays:
         poses = max(sum(len(figure.poses) for figure in drawing.figures), drawing.frame_count)
         self.work += _WORK_PER_DRAWING + _WORK_PER_SHAPE * shapes + poses
         return [self.packed.add(part) for part in parts]
+
+    def add_conversation(self, row: int, transcript: Transcript) -> None:
+        packed = pack(conversation_lines(transcript))
+        self.size += len(packed) * (packed not in self.packed.codes)
+        self.conversations[row] = self.packed.add(packed)
 
     def is_full(self) -> bool:
         return self.size >= MAX_BYTES or self.work >= self.allowance
@@ -107,11 +115,13 @@ def _draw_row(
             replays.fault = replays.fault or str(error)
             proof = replace(proof, verdict=replace(proof.verdict, solution=None))
         replays.of_proof[instance] = replays.add(draw_proof(task, proof))
-    if episode.actions:
+    if transcript := store.transcript(episode):
+        replays.add_conversation(row, transcript)
+    if episode.actions or transcript:
         replayer.check_episode(task, episode)
         replays.of_episode[row] = replays.add(draw_episode(task, episode))
         if (found := store.explanation(episode)) and found.rules == present_rules(task):
-            rescued = (*episode.actions[: found.winnable_until], *found.rescue)
+            rescued = (*(episode.actions or ())[: found.winnable_until], *found.rescue)
             drawing = draw_episode(task, replace(episode, actions=rescued))
             replays.rescues[row] = found, replays.add(drawing)
     else:

@@ -31,7 +31,7 @@ MAX_WARNINGS = 20  # for one instance
 MAX_TEXTS = 8_000_000  # characters of them all, of which errors may take half
 NO_ROOM = "Left out for lack of room. `tiltyard export` gives errors, `tiltyard check` the rest."
 
-_SCRIPTS = ("player.js", "detail.js", "table.js")
+_SCRIPTS = ("player.js", "conversation.js", "detail.js", "table.js")
 
 
 def write_report(
@@ -78,6 +78,7 @@ def _content(store: Store, outcomes: Outcomes) -> dict[str, Any]:
         "planned": store.count_planned(),
         "sources": labels.sources,
         "errors": Counter(last_lines).most_common(),
+        "usage": store.usage(),
         "refuted": outcomes.refuted,
         "is_proved": about.get("settings", {}).get("prove", True),
         "has_impossible": bool(outcomes.ruled_out.any()),
@@ -167,6 +168,7 @@ def _table_data(
             "error": errors,
             "rescue": rescues,
             "drawing": replays.of_episode,
+            "conversation": replays.conversations,
         },
         "proofs": proofs | {"drawing": replays.of_proof},
     }

@@ -20,12 +20,14 @@ def print_rows(rows: Iterable[Mapping[str, Any]]) -> None:
         print_row(row)
 
 
-def print_export(folder: Path, *, as_csv: bool = False, steps: bool = False) -> None:
+def print_export(
+    folder: Path, *, as_csv: bool = False, steps: bool = False, transcripts: bool = False
+) -> None:
     from tiltyard.api._results import write_export
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    write_export(folder, sys.stdout, as_csv=as_csv, steps=steps, warn=warn)
+    write_export(folder, sys.stdout, as_csv=as_csv, steps=steps, transcripts=transcripts, warn=warn)
 
 
 def warn(message: object) -> None:

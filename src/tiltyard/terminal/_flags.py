@@ -188,7 +188,7 @@ def add_labels(parser: Flags) -> None:
 
 def add_agent(parser: Flags, *, is_single: bool = False) -> None:
     """Add `--agent` for agents that are to play. It gives a list, so that a second is noticed."""
-    forms = "a built-in name, file.py:attribute, module:attribute or cmd:PROGRAM"
+    forms = "a built-in name, file.py:attribute, module:attribute, cmd:PROGRAM or llm:MODEL"
     parser.add_argument(
         "-a",
         "--agent",
@@ -210,7 +210,7 @@ def add_episodes(parser: Flags, meaning: str) -> None:
 
 def add_timeout(
     parser: Flags,
-    meaning: str = "your agent's own time in one episode",
+    meaning: str = "your agent's own time in one episode, or a model's server's for one reply",
     usual_s: float = DEFAULT_TIMEOUT_S,
 ) -> None:
     """Add `--timeout`, which is None unless it is given."""
@@ -234,6 +234,11 @@ def add_workers(parser: Flags) -> None:
         metavar="ADDRESS",
         help="use the workers of this dask scheduler instead, such as tcp://127.0.0.1:8786",
     )
+
+
+def add_concurrency(parser: Flags) -> None:
+    add_count(parser, "--concurrency", "episodes at once, of llm: agents and `async def act` (1)")
+    add_count(parser, "--max-tokens-total", "stop once llm: agents have used so many tokens in all")
 
 
 def workers_from(arguments: argparse.Namespace) -> Workers:

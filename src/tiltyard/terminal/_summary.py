@@ -23,6 +23,8 @@ def print_summary(run: RunResult, *, as_json: bool = False) -> int:
         _print_rates(summary, is_proved=store.about()["settings"]["prove"], stderr=as_json)
         for line in _endings(outcomes):
             out.print(line)
+        for usage in store.usage():
+            out.print(f"Tokens of {usage.agent}: {usage}.")
         counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.verdicts.items() if n)
         tasks, episodes = plural(len(outcomes.entries), "task"), plural(summary.episodes, "episode")
         out.print(f"{tasks} ({counts}), {episodes}.")

@@ -19,7 +19,8 @@ from tiltyard.tasks._pool import TaskPool, TaskSource, allowance_of
 from tiltyard.worlds._looping_sim import make_sim
 from tiltyard.worlds._tool_calls import Toolbox
 
-OUT_OF_TURNS = Ending("out of turns")
+# A language model's limits, which stop an episode that its world has not ended.
+OUT_OF_TURNS, OUT_OF_TOKENS = LEFT_OPEN = Ending("out of turns"), Ending("out of tokens")
 PICTURE_PIXELS = 384
 LOOK = Tool("look", "Get a picture of what you see now. It takes a turn, but no time.")
 

@@ -6,9 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-
 from tiltyard.core._errors import folded
 from tiltyard.core._text import BadCallError, Schema, Tool, ToolCall
 
@@ -18,6 +15,8 @@ MAX_QUOTED = 160
 
 class Toolbox:
     def __init__(self, tools: Sequence[Tool]) -> None:
+        from jsonschema import Draft202012Validator  # slow to import, and most runs need no text
+
         self.tools = tools
         self._by_name = {folded(tool.name): tool for tool in tools}
         self._validators = {tool.name: Draft202012Validator(tool.parameters) for tool in tools}
@@ -27,6 +26,8 @@ class Toolbox:
 
     def read(self, name: object, arguments: object) -> ToolCall:
         """Return the call, checked and with its defaults, or raise a BadCallError."""
+        from jsonschema.exceptions import best_match
+
         tool = self._by_name.get(folded(name)) if isinstance(name, str) else None
         if tool is None:
             raise BadCallError(f"There is no tool {name!r:.60}. {self.listing()}")

@@ -17,6 +17,7 @@ from tiltyard.core._world import SolvesExactly, SolvesFromStates
 from tiltyard.evaluation._explain.work import search_cost
 from tiltyard.evaluation._runs.replay import Playback
 from tiltyard.evaluation._store.records import EpisodeRecord, Explanation
+from tiltyard.worlds._text_env import LEFT_OPEN
 
 DEFAULT_BUDGET = 20_000  # nodes for each search
 
@@ -82,7 +83,8 @@ class Explainer:
         """Return None for an episode that was left open. Raise if it now goes otherwise."""
         episode, ending = job.episode, None
         if job.has_same_rules and episode.ending and episode.reward is not None:
-            return episode.ending  # only an episode that was played to its end has a reward
+            # Only an episode that was played without an error has a reward.
+            return None if episode.ending in LEFT_OPEN else episode.ending
         for step in self.playback.steps(job.task, episode):
             ending = step.ending
         return ending

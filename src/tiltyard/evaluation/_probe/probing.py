@@ -20,6 +20,7 @@ from tiltyard.evaluation._probe.evaluator import ProbeEvaluator, ProbeStore
 from tiltyard.evaluation._probe.scores import failure_rate, unexplained_rule
 from tiltyard.evaluation._probe.search import Weakness, WeaknessSearch
 from tiltyard.evaluation._runs import folder as run_folder
+from tiltyard.evaluation._runs.concurrency import ConcurrentPlay
 from tiltyard.evaluation._runs.jobs import RunWorker
 from tiltyard.evaluation._runs.request import PATH, Converted, PathLike, Request
 from tiltyard.evaluation._store.records import EpisodeRecord
@@ -61,8 +62,10 @@ def probe(request: ProbeRequest, on_episodes: Callable[[int], object]) -> dict[s
     with (
         closing(worker),
         _claim(request, choices, {name: {world: facts}}) as store,
-        worker.pool(request.workers) as do_all,
+        closing(ConcurrentPlay(worker, store, request)) as concurrent,
+        worker.pool(request.workers) as on_workers,
     ):
+        do_all = partial(concurrent.do_round, on_workers)
         evaluator = ProbeEvaluator(choices, store, worker, do_all, request, options, on_episodes)
         findings = _search(evaluator, choices, request.seed)
         evaluator.resume()

@@ -13,6 +13,7 @@ from tiltyard.core._csv import safe_cell
 from tiltyard.core._endings import ending_fields
 from tiltyard.core._errors import InputError
 from tiltyard.evaluation._runs.replay import Replayer, RulesChangedError
+from tiltyard.evaluation._store.conversations import cost
 from tiltyard.evaluation._store.matches import ContestStore
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord
 from tiltyard.evaluation._store.store import Store
@@ -24,17 +25,27 @@ EPISODE_COLUMNS = (
     *("episode", "task_id", "origin"),
 )
 ENDING_COLUMNS = tuple(ending_fields(None))
+USAGE_COLUMNS = ("tokens_in", "tokens_out", "cost")
 MATCH_COLUMNS = ("match", "round", "seat", "teammates", "opponents", "fitness")
 STEP_COLUMNS = ("task", "path", "world", "agent", "seed", "episode", "step", "action", "reward")
 
 
-def episode_rows(store: Store, folder: Path) -> Iterator[dict[str, Any]]:
-    proof_of = lru_cache(64)(store.proof)
+def episode_rows(
+    store: Store, folder: Path, *, transcripts: bool = False
+) -> Iterator[dict[str, Any]]:
+    proof_of, prices = lru_cache(64)(store.proof), store.prices()
     for entry in store.entries():
         for episode in store.episodes(entry=entry.name, with_actions=False):
             proof = proof_of(episode.instance)
             row = _episode_row(entry, episode, folder, proof.verdict.kind)
-            yield row | ending_fields(episode.ending) | {"features": dict(proof.features)}
+            row |= ending_fields(episode.ending) | {"features": dict(proof.features)}
+            tokens = episode.tokens_in, episode.tokens_out
+            usage = *tokens, cost(*tokens, prices.get(episode.agent))
+            row |= zip(USAGE_COLUMNS, usage, strict=True)
+            if transcripts:
+                said = store.transcript(episode)
+                row |= {"messages": said and said.messages, "tools": said and said.tools}
+            yield row
 
 
 def participant_rows(store: ContestStore, folder: Path) -> Iterator[dict[str, Any]]:
@@ -81,7 +92,7 @@ def write_jsonl(rows: Iterable[dict[str, Any]], stream: TextIO) -> None:
 
 def write_csv(store: Store, folder: Path, stream: TextIO, *, steps: bool = False) -> None:
     """Write a column for each field, observed value, label and feature."""
-    fields = STEP_COLUMNS if steps else (*EPISODE_COLUMNS, *ENDING_COLUMNS)
+    fields = STEP_COLUMNS if steps else (*EPISODE_COLUMNS, *ENDING_COLUMNS, *USAGE_COLUMNS)
     observed = _observed_columns(store) if steps else []
     labels = list({label: None for entry in store.entries() for label in entry.labels})
     features = [] if steps else sorted({name for _, own, _ in store.features() for name in own})

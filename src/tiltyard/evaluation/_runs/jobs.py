@@ -50,6 +50,15 @@ class EpisodeJob:
     def player(self) -> tuple[str, str]:
         return self.agent, self.setup
 
+    @property
+    def key(self) -> tuple[str, str, int]:
+        """Its entry, agent and number, by which a store knows it."""
+        return self.task.name, self.agent, self.number
+
+    @property
+    def start(self) -> EpisodeStart:
+        return EpisodeStart(self.task, self.seed, self.agent_seed)
+
     def record(self, result: EpisodeResult) -> EpisodeRecord:
         fields = {name: getattr(result, name) for name in EpisodeResult.__slots__}
         fields["steps"] = None if result.passed is None else result.steps
@@ -166,7 +175,7 @@ class RunWorker:
         if not others:
             result = player.play(first.task, first.seed, first.options, first.agent_seed)
             return [first.record(result)]
-        starts = [EpisodeStart(each.task, each.seed, each.agent_seed) for each in job.episodes]
+        starts = [each.start for each in job.episodes]
         try:
             results = player.play_batch(starts, first.options)
         except AgentError as error:

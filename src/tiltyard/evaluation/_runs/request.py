@@ -21,6 +21,8 @@ from tiltyard.runtime._executor import MAX_WORKERS, Workers, choose_workers
 from tiltyard.tasks._families import Difficulty, refuse_idle_difficulty
 from tiltyard.tasks._split import SPLITS
 
+MAX_CONCURRENCY = 512  # each request has a socket, and a process often may open only 1,024 files
+
 PathLike: TypeAlias = str | os.PathLike[str]
 Sources: TypeAlias = PathLike | Task | Family | Iterable[PathLike | Task | Family]
 
@@ -67,6 +69,8 @@ class Request:
     retry_errors: Annotated[bool, Switch(False)]
     skip_bad: Annotated[bool, Switch(False)]
     workers: Annotated[Workers, Number(1, 1, MAX_WORKERS)]  # or the address of `scheduler`
+    concurrency: Annotated[int, Number(1, 1, MAX_CONCURRENCY)]
+    max_tokens_total: Annotated[int | None, Number(None, 1)]
     output: Annotated[Path | None, PATH]
     given: frozenset[str]  # the others have their defaults, unless a study or a run sets them
 

@@ -17,8 +17,9 @@ from tiltyard.core._fields import collecting
 from tiltyard.core._redaction import redact
 from tiltyard.core._task import Task
 from tiltyard.evaluation._runs import entries
+from tiltyard.evaluation._runs.concurrency import ConcurrentPlay
 from tiltyard.evaluation._runs.folder import claim, describe_run
-from tiltyard.evaluation._runs.jobs import Batch, BatchJob, EpisodeJob, ProofJob, RunWorker
+from tiltyard.evaluation._runs.jobs import Batch, BatchJob, EpisodeJob, ProofJob, Result, RunWorker
 from tiltyard.evaluation._runs.players import Assignment, RunPlayers
 from tiltyard.evaluation._runs.resuming import resume_agent
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite
@@ -41,6 +42,7 @@ class Run:
     store: Store
     worker: RunWorker
     players: RunPlayers
+    concurrent: ConcurrentPlay
     faults: list[str] = field(default_factory=list)  # why jobs were left undone
     _proving: set[str] = field(default_factory=set)
 
@@ -59,29 +61,52 @@ class Run:
                 resume_agent(agent.name, self.worker, self.store, batches, self.study.request)
 
     def _play(self, on_episode: Callable[[EpisodeRecord], None]) -> None:
+        if self.concurrent.players:  # first, so that a bad key shows before the proofs are made
+            with closing(self.concurrent):
+                self._store_all(self.concurrent.play(self._missing_concurrent_jobs()), on_episode)
+            self.faults += self.concurrent.stops
+            is_all = self.concurrent.players == self.worker.players.keys()
+            if self.concurrent.stops and is_all and not self.store.has_played():
+                return
         with self.worker.pool(self.study.request.workers) as do_all:
-            for result in do_all(self._missing_jobs()):
-                if isinstance(result, list):
-                    with self.store.transaction():
-                        for episode in result:
-                            self.store.add_episode(episode)
+            self._store_all(do_all(self._missing_jobs()), on_episode)
+
+    def _store_all(
+        self, results: Iterable[Result], on_episode: Callable[[EpisodeRecord], None]
+    ) -> None:
+        for result in results:
+            if isinstance(result, list):
+                with self.store.transaction():
                     for episode in result:
-                        on_episode(episode)
-                elif isinstance(result, Proof):
-                    self.store.add_proof(result)
-                    self._proving.remove(result.instance)
-                else:
-                    self._note(result)
+                        self.store.add_episode(episode)
+                for episode in result:
+                    on_episode(episode)
+            elif isinstance(result, Proof):
+                self.store.add_proof(result)
+                self._proving.remove(result.instance)
+            else:
+                self._note(result)
 
     def _note(self, fault: WorldError) -> None:
         if len(self.faults) < MAX_LISTED_FAULTS and str(fault) not in self.faults:
             self.faults.append(str(fault))
 
+    def _missing_concurrent_jobs(self) -> Iterator[EpisodeJob]:
+        store = self.store
+        for job in self._plan():
+            if isinstance(job, ProofJob):
+                if not store.has_proof(job.instance):
+                    store.add_proof(job.blank(), is_final=False)
+            elif job.player in self.concurrent.players and not store.has_episode(*job.key):
+                yield job
+
     def _missing_jobs(self) -> Iterator[ProofJob | BatchJob]:
         store = self.store
         for job in self.worker.in_batches(self._plan()):
             if not isinstance(job, ProofJob):
-                stored = (store.has_episode(one.task.name, one.agent, one.number) for one in job)
+                if job[0].player in self.concurrent.players:
+                    continue
+                stored = (store.has_episode(*one.key) for one in job)
                 if wanted := tuple(index for index, has in enumerate(stored) if not has):
                     yield BatchJob(job, wanted)
             elif job.instance not in self._proving and not store.has_final_proof(job.instance):
@@ -142,7 +167,7 @@ def open_run(study: Study) -> Iterator[Run]:
             _log.warning("skipped %s", problem)
         worker = RunWorker(players=players.by_setup, prove=request.prove, budget=request.budget)
         with claim(study.folder, draft) as store:
-            run = Run(study, store, worker, players)
+            run = Run(study, store, worker, players, ConcurrentPlay(worker, store, request))
             run.resume()
             yield run
 

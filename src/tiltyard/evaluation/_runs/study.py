@@ -33,7 +33,8 @@ MAX_NAME_LENGTH = 60
 _SHARED_KEYS = ("world", "sample", "split", "difficulty", "episodes", "env", "labels")
 _STUDY_KEYS = (
     *("suites", "agents", "seed", "seeds", *_SHARED_KEYS, "budget", "timeout", "prove"),
-    *("skip_bad", "output", "workers", "name", "description", "format", "version"),
+    *("skip_bad", "output", "workers", "concurrency", "max_tokens_total"),
+    *("name", "description", "format", "version"),
 )
 _SUITE_KEYS = ("path", "name", "agents", *_SHARED_KEYS)
 _AGENT_KEYS = ("agent", "name", "worlds", "world", "env")
@@ -130,7 +131,7 @@ def plan(request: Request) -> Study:
     folder = request.output or output
     if folder is None:
         raise InputError("no output was given. Name a folder for the run.")
-    keys = ("prove", "budget", "timeout", "workers")
+    keys = ("prove", "budget", "timeout", "workers", "concurrency", "max_tokens_total")
     settings = {key: _setting(key, request, top) for key in keys}
     settings["skip_bad"] = top.read("skip_bad", _KINDS["skip_bad"]) or request.skip_bad
     return Study(

@@ -16,6 +16,16 @@ MARIO_OPTIONS = {"physics": "tiles", "mode": "small", "seconds": 200}
 ADDED_IN_FORMAT_3 = (
     "ALTER TABLE episodes ADD COLUMN ending TEXT",
     "ALTER TABLE episodes ADD COLUMN explanation TEXT",
+    "ALTER TABLE episodes ADD COLUMN tokens_in INTEGER",
+    "ALTER TABLE episodes ADD COLUMN tokens_out INTEGER",
+    "ALTER TABLE episodes ADD COLUMN transcript BLOB",
+    "ALTER TABLE agents ADD COLUMN tokens_spent INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE agents ADD COLUMN price_in REAL",
+    "ALTER TABLE agents ADD COLUMN price_out REAL",
+    """CREATE TABLE replies (
+        entry TEXT NOT NULL, agent TEXT NOT NULL, number INTEGER NOT NULL, turn INTEGER NOT NULL,
+        request TEXT NOT NULL, reply TEXT NOT NULL, PRIMARY KEY (entry, agent, number, turn)
+    )""",
 )
 
 

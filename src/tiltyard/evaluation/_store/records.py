@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from tiltyard.agents._player import Transcript
 from tiltyard.core._task import Action, Ending, Verdict, VerdictKind
 from tiltyard.core._world import Options
 
@@ -66,6 +67,10 @@ class EpisodeRecord:
     seat: int = 0  # the place of the participant's team in its match
     terms: Mapping[str, float] | None = None  # in a match: the named parts of its fitness
     timeout_s: float | None = None  # the limit that the agent ran into, if it did
+    tokens_in: int | None = None  # of a language model, if its server counted them
+    tokens_out: int | None = None
+    # A store takes it with the episode, and gives it back through `transcript`.
+    transcript: Transcript | None = field(default=None, compare=False, repr=False)
     # Hashes of the files that the agent has newly opened. A store keeps them by agent.
     data_files: Mapping[str, str] = field(default_factory=dict, compare=False)
 

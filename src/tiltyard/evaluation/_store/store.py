@@ -14,9 +14,10 @@ from tiltyard.core._identity import hash_text
 from tiltyard.core._registry import load_world
 from tiltyard.core._source import Source
 from tiltyard.core._task import Ending, Task, Verdict
+from tiltyard.evaluation._store.conversations import ConversationTables, pack_transcript
 from tiltyard.evaluation._store.migrations import ADDED_IN_FORMAT_3, from_format_1, from_format_2
 from tiltyard.evaluation._store.records import Entry, EpisodeRecord, Explanation, Proof
-from tiltyard.runtime._database import Database, to_json
+from tiltyard.runtime._database import to_json
 from tiltyard.runtime._output import merge_data_files
 
 FILE_NAME = "results.sqlite"
@@ -61,7 +62,7 @@ _ADD_EPISODE = f"""INSERT INTO episodes (entry, agent, {", ".join(_OWN_COLUMNS)}
     VALUES ({_ENTRY_NAMED}, {_AGENT_NAMED}, :{", :".join(_OWN_COLUMNS)})"""
 
 
-class Store(Database):
+class Store(ConversationTables):
     """Tasks, entries, proofs and episodes. Outside a transaction, each is committed at once."""
 
     file_name, format, schema = FILE_NAME, FORMAT, _SCHEMA
@@ -150,7 +151,7 @@ class Store(Database):
             f"""
             SELECT entries.name AS entry, agents.name AS agent, number, match, seat,
                 episodes.seed, instance, options, passed, reward, steps, error, terms, timeout_s,
-                ending, {"actions" if with_actions else "NULL"} AS actions
+                ending, tokens_in, tokens_out, {"actions" if with_actions else "NULL"} AS actions
             FROM episodes
             CROSS JOIN entries ON entries.position = episodes.entry
             CROSS JOIN agents ON agents.position = episodes.agent
@@ -182,6 +183,12 @@ class Store(Database):
     def has_episode(self, entry: str, agent: str, number: int) -> bool:
         query = f"SELECT count(*) FROM episodes WHERE {_THE_EPISODE}"
         return bool(self._value(query, {"entry": entry, "agent": agent, "number": number}))
+
+    def has_played(self) -> bool:
+        return bool(self._value("SELECT EXISTS (SELECT 1 FROM episodes WHERE passed IS NOT NULL)"))
+
+    def has_proof(self, instance: str) -> bool:
+        return bool(self._value("SELECT count(*) FROM proofs WHERE instance = ?", (instance,)))
 
     def has_final_proof(self, instance: str) -> bool:
         query = "SELECT count(*) FROM proofs WHERE instance = ? AND is_final"
@@ -231,7 +238,10 @@ class Store(Database):
             self._write_data_files(episode.agent, dict(merged.items() - known.items()))
         values = {name: getattr(episode, name) for name in EpisodeRecord.__slots__}
         values |= {name: to_json(values[name]) for name in ("options", "actions", "terms")}
+        values["transcript"] = episode.transcript and pack_transcript(episode.transcript)
         self._db.execute(_ADD_EPISODE, values | {"ending": _ending_text(episode.ending)})
+        if episode.transcript and episode.passed is not None:
+            self.discard_replies(episode)
 
     def explanation(self, episode: EpisodeRecord) -> Explanation | None:
         text = self._value(f"SELECT explanation FROM episodes WHERE {_THE_EPISODE}", _key(episode))

@@ -121,7 +121,17 @@ async function rescuePanel(row) {
 
 // A failure and its rescue stay side by side.
 async function episodePanels(entry, row) {
-  return Promise.all([episodePanel(entry, row), ...(row in episodes.rescue ? [rescuePanel(row)] : [])]);
+  const panels = await Promise.all([episodePanel(entry, row), ...(row in episodes.rescue ? [rescuePanel(row)] : [])]);
+  if (row in episodes.conversation) {
+    panels[0].conversation = new ConversationView(await loadPart(episodes.conversation[row]));
+    panels[0].conversation.node.style.setProperty("--colour", panels[0].colour);
+  }
+  return panels;
+}
+
+function groupNode([first, rescue]) {
+  if (first.conversation) return element("div", "conversed", first.figure, first.conversation.node, rescue?.figure ?? "");
+  return rescue ? element("div", "rescued", first.figure, rescue.figure) : first.figure;
 }
 
 function facts(entry, rows) {
@@ -155,8 +165,9 @@ async function openDetail(entry, number) {
   chooser.parentElement.hidden = numbers.length < 2;
   chooser.onchange = () => openDetail(entry, Number(chooser.value));
   dialog.querySelector("h3").textContent = entries.name[entry];
-  const figures = groups.map((group) => group.map(({ figure }) => figure));
-  dialog.querySelector(".panels").replaceChildren(...figures.map((own) => (own[1] ? element("div", "rescued", ...own) : own[0])));
+  // A conversation takes a whole row, so those come first.
+  const byWidth = groups.toSorted(([a], [b]) => !a.conversation - !b.conversation);
+  dialog.querySelector(".panels").replaceChildren(...byWidth.map(groupNode));
   dialog.querySelector(".facts").replaceChildren(...facts(entry, rows));
 
   player?.pause();

@@ -26,9 +26,13 @@ function runningSums(changes) {
 
 let packedDrawings;
 
-async function loadDrawing(codes) {
+function loadPart(code) {
   packedDrawings ??= document.getElementById("drawings").textContent.trim().split("\n");
-  const [scenery, motion] = await Promise.all(codes.map((code) => unpack(packedDrawings[code])));
+  return unpack(packedDrawings[code]);
+}
+
+async function loadDrawing(codes) {
+  const [scenery, motion] = await Promise.all(codes.map(loadPart));
   for (const figure of motion.figures) {
     [figure.x, figure.y, figure.degrees, figure.percent] = figure.changes.map(runningSums);
   }
@@ -133,10 +137,12 @@ class Stepper {
     Object.assign(this, { frameSeconds, onFrame });
     [this.button, this.slider, this.speed, this.clock] = [".play", ".scrub", ".speed", ".clock"].map((name) => controls.querySelector(name));
     this.button.onclick = () => (this.request ? this.pause() : this.play());
-    this.slider.oninput = () => {
-      this.pause();
-      this.show(this.slider.valueAsNumber);
-    };
+    this.slider.oninput = () => this.seek(this.slider.valueAsNumber);
+  }
+
+  seek(frame) {
+    this.pause();
+    this.show(frame);
   }
 
   reset(last, frame) {
@@ -174,7 +180,7 @@ class Stepper {
 }
 
 // Plays several panels on one clock. A panel has a canvas, a drawing, a colour, and perhaps the
-// drawing of a proof, whose path it shows under its own, and a mark: a frame, with words for it.
+// drawing of a proof, whose path it shows under its own, a mark (a frame, with words for it) and a conversation.
 class Player extends Stepper {
   constructor(controls, panels) {
     const pictures = panels.map(({ canvas, drawing }) => new Picture(canvas, drawing, 360));
@@ -186,24 +192,28 @@ class Player extends Stepper {
     });
     controls.hidden = end === 0;
     this.reset(Math.ceil(end / tick - 1e-6) || 0, 0);
+    for (const { drawing, conversation } of panels) {
+      if (conversation) conversation.seek = (frame) => this.seek(this.stepOf(drawing, frame));
+    }
     const marked = panels.filter(({ mark }) => mark?.label);
     controls.querySelector(".marks")?.replaceChildren(...marked.map((panel) => this.markButton(panel)));
   }
 
+  stepOf(drawing, frame) {
+    return Math.round((frame * drawing.frameSeconds) / this.frameSeconds);
+  }
+
   markButton({ drawing, colour, mark }) {
-    const step = Math.round((mark.frame * drawing.frameSeconds) / this.frameSeconds);
+    const step = this.stepOf(drawing, mark.frame);
     const button = Object.assign(element("button", "mark"), { type: "button", title: mark.label, ariaLabel: mark.label });
     button.style.left = `${(100 * step) / this.last}%`;
     button.style.setProperty("--colour", colour);
-    button.onclick = () => {
-      this.pause();
-      this.show(step);
-    };
+    button.onclick = () => this.seek(step);
     return button;
   }
 }
 
-function paintPanel(picture, { drawing, colour, proof, mark }, time) {
+function paintPanel(picture, { drawing, colour, proof, mark, conversation }, time) {
   const frame = Math.floor(time / drawing.frameSeconds + 1e-6);
   picture.scenery();
   picture.path(drawing, colour, { opacity: 0.4 });
@@ -211,4 +221,5 @@ function paintPanel(picture, { drawing, colour, proof, mark }, time) {
   picture.path(drawing, colour, { frame });
   picture.figures(frame);
   if (mark) picture.ring(mark.frame, colour);
+  conversation?.show(frame);
 }

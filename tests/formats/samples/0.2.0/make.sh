@@ -8,3 +8,6 @@ tiltyard run inputs/gap.yaml --agent random --episodes 4 --env physics=tiles -o 
 tiltyard explain explained --json > printed/explained.jsonl
 tiltyard audit inputs/flat.txt --env physics=tiles -o audit --json > printed/audit.jsonl
 tiltyard demos zelda:locks --sample 1 --difficulty 1 -o demos.jsonl
+# With OPENAI_BASE_URL at a scripted server that answers "Hello.":
+tiltyard run inputs/gap.yaml --agent "llm:quiet max_turns=2 price_in=1 price_out=2" --episodes 2 --max-tokens-total 300 --env physics=tiles -o conversation
+tiltyard export conversation --transcripts > printed/conversation.jsonl

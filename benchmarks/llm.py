@@ -1,0 +1,134 @@
+"""What `--concurrency` gives against a slow server, and an episode in each world on a real model.
+
+    python benchmarks/llm.py [speed] [real]
+
+`speed` runs the command against a loopback server that takes 1 s a reply. Its baseline is the
+ceiling of one reply a second for each episode under way. `real` needs `transformers[serving]`.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+import tiltyard
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from chat_server import ChatServer
+
+CONCURRENCY, EPISODES, TURNS = 64, 128, 10
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ASYNC_AGENT = """
+import asyncio, time
+
+async def act(observation):
+    await asyncio.sleep(1)
+    with open("replies.log", "a") as log:
+        print(time.monotonic(), file=log)
+    return 0
+"""
+
+
+def a_family_of_each_world() -> list[str]:
+    return list({row["world"]: row["name"] for row in tiltyard.families()}.values())
+
+
+def measure(folder: str, *arguments: str) -> tuple[float, float]:
+    """Run the command, and return its seconds and the peak megabytes of all its processes."""
+    flags = ["--sample", str(EPISODES), "--concurrency", str(CONCURRENCY), "-o", "out"]
+    command = [sys.executable, "-m", "tiltyard", "run", *arguments, *flags]
+    started, peak = time.monotonic(), 0
+    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        try:
+            family = process, *process.children(recursive=True)
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        except psutil.Error:
+            continue
+        time.sleep(0.1)
+    assert process.returncode == 0
+    return time.monotonic() - started, peak / 1e6
+
+
+def report(name: str, times: list[float], whole_s: float, megabytes: float) -> None:
+    rate = len(times) / (max(times) - min(times) + 1)  # from the first request to the last reply
+    whole = f"{len(times) / whole_s:.0f} over the whole command"
+    print(f"{name}: {rate:.1f} replies a second of {CONCURRENCY} ({whole}), {megabytes:.0f} MB")
+
+
+def speed() -> None:
+    times: list[float] = []
+
+    def slowly(request: dict[str, Any]) -> str:
+        time.sleep(1)
+        times.append(time.monotonic())
+        return "Let me think."  # so that every episode takes all its turns
+
+    with closing(ChatServer(slowly)) as server:
+        os.environ["OPENAI_BASE_URL"] = server.url
+        for family in a_family_of_each_world():
+            times.clear()
+            with tempfile.TemporaryDirectory() as folder:
+                report(family, times, *measure(folder, family, "-a", f"llm:m max_turns={TURNS}"))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "mine.py").write_text(ASYNC_AGENT)
+        flags = "--env", f"max_steps={TURNS}", "--no-prove"
+        figures = measure(folder, "zelda:locks", "-a", "mine.py:act", *flags)
+        times = list(map(float, Path(folder, "replies.log").read_text().split()))
+        report("async def act", times, *figures)
+
+
+@contextmanager
+def real_server() -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    program = Path(sys.executable).with_name("transformers")
+    flags = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
+    pipes: Any = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([program, "serve", MODEL, *flags], **pipes) as process:
+        try:
+            assert process.stdout
+            said = []
+            for line in process.stdout:
+                said.append(line)
+                if "running on" in line:
+                    break
+            else:
+                sys.exit("".join(said))
+            threading.Thread(target=process.stdout.read, daemon=True).start()
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def real() -> None:
+    options = f"llm:{MODEL} max_turns=2 max_tokens=24 temperature=0"
+    agents = {"native": options, "text": f"{options} tools=text"}
+    with real_server() as url, tempfile.TemporaryDirectory() as folder:
+        os.environ["OPENAI_BASE_URL"] = url
+        tiltyard.run(a_family_of_each_world(), agents, folder, sample=1, difficulty=1, timeout=600)
+        for row in tiltyard.export(folder, transcripts=True):
+            first = next(one for one in row["messages"] if one["role"] == "assistant")
+            facts = ("world", "agent", "ending", "error", "steps", "tokens_in", "tokens_out")
+            print(json.dumps({name: row[name] for name in facts} | {"said": first["content"]}))
+
+
+def main() -> None:
+    os.environ.pop("OPENAI_API_KEY", None)
+    os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
+    for name in sys.argv[1:] or ("speed", "real"):
+        {"speed": speed, "real": real}[name]()
+
+
+if __name__ == "__main__":
+    main()
