@@ -29,6 +29,7 @@ from tiltyard.worlds.household._verbs import IDLE_ACTION, SLOTS, VERBS, Act
 MAX_ECHOED = 120  # characters of a step that could not be read
 
 _ROW_S = 100e-9  # the rough cost of a row of the observation, for sharing out work
+_RULES_S, _MASK_ROW_S, _TEXT_S, _PICTURE_S = 5e-6, 30e-9, 80e-6, 400e-6  # of a family's step
 _NO_JOURNAL = np.empty((0, 3), np.int32)
 _NO_STEP = "no_step", "this number stands for no step now: follow the mask"
 _FAILURE_FIELDS = "outcome", "verb", "subject"
@@ -91,6 +92,8 @@ class HouseholdSim(Sim):
         self._cameras = EpisodeCameras(options) if options.get("camera") else None
         if self._cameras:
             self.observation_space = spaces.Dict({**space, "camera": self._cameras.space})
+        self.step_s = _RULES_S + _MASK_ROW_S * self._views.node.shape[1]
+        self.step_s += _TEXT_S * self._has_text + _PICTURE_S * bool(self._cameras)
         self._chosen = 0  # the action that the keys have picked
 
     def load(self, slot: int, task: Task, seed: int) -> None:
