@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tiltyard.worlds.household._clauses import SAME_ROOM, is_
 from tiltyard.worlds.household._explain import explain_violation
 from tiltyard.worlds.household._graph import Graph
+from tiltyard.worlds.household._rules import arrays
 from tiltyard.worlds.household._rules.visibility import is_hidden_from_agent
 from tiltyard.worlds.household._scene import SceneState, Violation
 from tiltyard.worlds.household._terms import Hiding
@@ -48,11 +49,10 @@ class PartlyHiddenScene(SceneState):
         super().__init__(graph, dialect)
         self._hiding = hiding
         self._flags_by_state: dict[int, bytes] = {}
+        self._is_in_one_room = len(self.targets(self.agent, "INSIDE")) == 1
 
     def attempt(self, act: Act) -> Violation | None:
-        if (flags := self._flags_by_state.get(state := self.state_hash)) is None:
-            flags = self._flags_by_state[state] = hidden_flags(self, self._hiding).tobytes()
-        hidden, mark = [node for node in act.ids if flags[self.index[node]]], self.mark()
+        hidden, mark = [node for node in act.ids if self._is_hidden(node)], self.mark()
         if (violation := super().attempt(act)) or not hidden:
             return violation
         self.undo(mark)
@@ -64,6 +64,19 @@ class PartlyHiddenScene(SceneState):
         # A door is seen from both of its rooms, of which only one may be reached.
         sides = self.targets(node, "BETWEEN") or [node if room is None else room]
         return Violation(SAME_ROOM, min(sides, key=lambda side: self.barrier(side) == node))
+
+    def _is_hidden(self, node: int) -> bool:
+        row, agent, cell = self.index[node], self.arrays.agent, self.arrays.cells.item
+        # Most steps name a room, what is held, or furniture that stands here.
+        if cell(agent, row) & arrays.HOLDS:
+            return False
+        if not (cell(row, arrays.ON_THING) or cell(row, arrays.IN_THING)):
+            is_here = cell(row, arrays.IN_ROOM) == cell(agent, arrays.IN_ROOM) != 0
+            if (is_here and self._is_in_one_room) or self.start.nodes[node].is_room:
+                return False
+        if (flags := self._flags_by_state.get(state := self.state_hash)) is None:
+            flags = self._flags_by_state[state] = hidden_flags(self, self._hiding).tobytes()
+        return bool(flags[row])
 
     def _closed_around(self, node: int) -> Iterator[int]:
         """Yield the closed things around a node and what bears it, from the inside out."""

@@ -67,15 +67,18 @@ def prove_from(
 def start_of(task: Task, options: Options) -> SceneState:
     """Return the first state, in which only the steps that the simulator allows succeed."""
     content: HouseholdTask = task.content
-    scene = _scene(content, options["dialect"] or content.dialect, content.hiding_under(options))
+    scene = _scene(
+        task, options["dialect"] or content.dialect, content.hiding_under(options)
+    ).fork()
     scene.forbidden = options.get("forbid", "").upper()
     return scene
 
 
-def _scene(content: HouseholdTask, dialect: str, hiding: Hiding) -> SceneState:
-    if any(hiding):
-        return PartlyHiddenScene(content.graph, dialect, hiding)
-    return SceneState(content.graph, dialect)
+@lru_cache(maxsize=1)  # a task's lint, survey and proof follow each other
+def _scene(task: Task, dialect: str, hiding: Hiding) -> SceneState:
+    """Return a first state, to be forked."""
+    graph = task.content.graph
+    return PartlyHiddenScene(graph, dialect, hiding) if any(hiding) else SceneState(graph, dialect)
 
 
 def _numbers(scene: SceneState, plan: list[Act]) -> Iterator[int]:
@@ -113,7 +116,7 @@ class _Survey(NamedTuple):
 @lru_cache(maxsize=4)  # commands ask for a task's proof and its features in turn
 def _survey(task: Task) -> _Survey:
     content: HouseholdTask = task.content
-    scene, goal = _scene(content, content.dialect, content.hiding), content.goal
+    scene, goal = _scene(task, content.dialect, content.hiding).fork(), content.goal
     landmarks, features = Landmarks(scene, goal), {"goal conditions": float(len(goal.conditions))}
     if any(content.hiding):
         is_hidden = hidden_flags(scene, content.hiding)

@@ -74,8 +74,10 @@ class SceneState:
         twin = copy(self)
         twin.arrays = self.arrays._replace(
             journal=np.empty_like(self.arrays.journal),
+            scratch=self.arrays.scratch.copy(),
             **{name: getattr(self.arrays, name).copy() for name in _STATE_ARRAYS},
         )
+        twin._step = self._step.copy()
         twin.past, twin.history = (*self.past, *self.history), []
         return twin
 
