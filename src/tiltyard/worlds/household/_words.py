@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-MAX_WORD_LENGTH = 32
+MAX_WORD_BYTES = 24
 
 _WORDS = {
     "tvstand": "TV stand",
@@ -29,5 +29,6 @@ def word_for(class_name: str) -> str:
 
 def spelled_out(class_name: str) -> str:
     """Return a name without punctuation, or a number that could be taken for a thing's own."""
-    words = re.sub(r"[\W_]+", " ", class_name)[:MAX_WORD_LENGTH].strip()
+    start = re.sub(r"[\W_]+", " ", class_name).encode()[:MAX_WORD_BYTES]
+    words = start.decode(errors="ignore").strip()
     return re.sub(r" (?=\d)", "", words) or "thing"

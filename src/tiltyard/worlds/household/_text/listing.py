@@ -28,7 +28,7 @@ STATE_WORDS = {
 }
 
 _POURED = arrays.POURED.bit_length() - 1  # among the relations
-_TOKEN = re.compile(rb"[A-Za-z]{1,5}|[^ ]| (?=\d)")
+_TOKEN = re.compile(rb"(?=[a-z]{0,3}[aeiouy])[a-z]{1,5}|[^ ]| (?=\d)", re.IGNORECASE)
 
 
 class Entry(NamedTuple):

@@ -31,7 +31,7 @@ from tiltyard.worlds.household._verbs import VERBS, Act
 
 SPARE_TURNS = 20  # for calls that take no step
 # The most that each part of a text may take. The title and the goal share that of the aim.
-AIM_TOKENS, TITLE_TOKENS, ROOMS_TOKENS, SIGHT_TOKENS, ANSWER_TOKENS = 270, 200, 35, 185, 215
+AIM_TOKENS, TITLE_TOKENS, ROOMS_TOKENS, SIGHT_TOKENS, ANSWER_TOKENS = 270, 200, 35, 180, 200
 MAX_MESSAGE_LENGTH = 400
 
 _EYESIGHT = Hiding(hide_enclosed=True, hide_other_rooms=True)
