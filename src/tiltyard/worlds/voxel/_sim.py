@@ -91,10 +91,12 @@ class VoxelSim(Sim):
     """
 
     steps_per_s = 20
+    step_s = 4e-7
 
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
         self._options, self._mode = options, options["mode"]
+        self.step_s += _PIXEL_S * options["pov_size"] ** 2 * options["pov"]
         self.observation_space = observation_space(options)
         self.action_space = action_space(self._mode)
         self.idle_action = action_of_keys(self._mode, ())

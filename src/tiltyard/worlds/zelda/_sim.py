@@ -88,6 +88,7 @@ class ZeldaSim(TileSim):
     table_types = (np.dtype(np.uint8),) * 2  # the grid, and for `ending` the grid as it began
     action_names = SIDES
     step_kernel = _step_slots
+    step_s = 2e-7
 
     def __init__(self, size: int, options: Options) -> None:
         super().__init__(size)
