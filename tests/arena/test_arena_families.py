@@ -10,14 +10,14 @@ FAMILIES = {family.name.removeprefix("arena:"): family for family in WORLD.famil
 OPTIONS = WORLD.read_options({})
 # Of seed 0 at difficulties 1, 5 and 10. If these change, raise the family's version.
 IDS = {
-    "forage": ("d33778d6b67b5c30", "c8508bdbb82099fe", "057e34af281c1bb1"),
-    "detour": ("6b5990e6305b8a27", "6f4b827f2fbdb07b", "59763d114f566dc9"),
-    "maze": ("95854bba247dc374", "0d8a3fe1a9f4cefc", "ba1b0cb36fc15596"),
-    "ramps": ("5b391bab0b40a934", "f980b4f50c89e4a9", "0f2f9e8179461ac3"),
-    "tools": ("d5f99eda127a3f6a", "9d986e2a51a511cc", "016443af0ed7ab44"),
-    "permanence": ("e21b658d7aad38b3", "3323e8caf66a373c", "9aa4602e5ce2e2ad"),
-    "numerosity": ("d9856902ec57502a", "5cc557bb595ce888", "597982b4ce0e3401"),
-    "delayed-reward": ("e2717d137321c41a", "53ced294af54050e", "4815bba584cd1bfa"),
+    "forage": ("d33778d6b67b5c30", "c8508bdbb82099fe", "362efe1f3e5b00a9"),
+    "detour": ("36057ec2b1ffbb9e", "606e7be40b77fc9d", "bcde26f30ed70e5c"),
+    "maze": ("b7f5d83040de35e5", "e163cef98e3a969d", "e29165733650df55"),
+    "ramps": ("02d6ac254b3b505b", "b8fd983cab84fd5a", "22306749b1a89123"),
+    "tools": ("ae332cd0aadb244d", "74d8ceca9d821cc0", "ea1819af7f698a2a"),
+    "permanence": ("57dd699092e2bef6", "db1605685a483f9a", "fc5cf519ed31b156"),
+    "numerosity": ("d9856902ec57502a", "243e990bac8b1752", "26d35711c54e29f9"),
+    "delayed-reward": ("e2717d137321c41a", "1333161ab0bfcc72", "b7341bdfed1d2e63"),
 }
 each_family = pytest.mark.parametrize("name", IDS)
 

@@ -6,6 +6,7 @@ from typing import Any
 from tiltyard.core._family import Family, StableRandom
 from tiltyard.core._task import Task
 from tiltyard.worlds.arena._families.layout import (
+    BAFFLE_PITCH,
     FROM_DIFFICULTY_2,
     GAP,
     NORTH,
@@ -51,6 +52,10 @@ def _middle(lane: Rect) -> float:
     return (lane.west + lane.east) / 2
 
 
+def _baffles_length(values: Mapping[str, Any]) -> float:
+    return float(values["baffles"] * (values["gap"] + BAFFLE_PITCH))
+
+
 def build_permanence(values: Mapping[str, Any], rng: StableRandom) -> Task:
     layout, size, count = Layout(rng), values["goal_size"], values["hiding_places"]
     inside = max(size + 0.6, 2.6)
@@ -58,14 +63,16 @@ def build_permanence(values: Mapping[str, Any], rng: StableRandom) -> Task:
     has_lava = values["lava_between"]
     lanes = _add_lanes(layout, rng, count, outside + values["gap"] + 0.4, has_lava=has_lava)
     baited, is_covered = rng.choice(lanes), values["hiding"] == "screens fall"
+    baffles_end = min(11 + _baffles_length(values), 28.5)
     for lane in lanes:
         side = rng.choice((-1, 1))  # on which the way leads past the screen
         edge = lane.west if side > 0 else lane.east
         place = (
             round(edge + side * (outside / 2 + 0.1), 1),
-            rng.between(28 if values["baffles"] else 22, 33),
+            rng.between(max(int(baffles_end) + 4, 28) if values["baffles"] else 22, 33),
         )
-        way = layout.baffles(lane._replace(south=11, north=24), values["baffles"], values["gap"])
+        stretch = lane._replace(south=11, north=baffles_end)
+        way = layout.baffles(stretch, values["baffles"], values["gap"])
         walls = cup(place, inside, inside + 0.4, NORTH)
         for rect in walls if values["has_sides"] else walls[:1]:
             layout.wall(rect, y=SHOW_HEIGHT * is_covered)
@@ -84,17 +91,21 @@ def build_numerosity(values: Mapping[str, Any], rng: StableRandom) -> Task:
     lanes = _add_lanes(layout, rng, values["lanes"], values["lane_width"], has_lava=has_lava)
     rival = max(most - values["difference"], 0)
     counts = [most, rival, *(rng.between(rival // 2, rival) for _ in lanes[2:])]
-    rows, food_depth = max(most, 5), 12 if values["baffles"] else 21
-    size = min(size, int(10 * food_depth / rows) / 10 - 0.2)
+    baffles_start = max(min(37 - _baffles_length(values), 26), 22.5)
+    rows, first_z = max(most, 5), 13 if baffles_start == 26 else 11
+    food_depth = baffles_start - 1 - first_z if values["baffles"] else 21
+    pitch = food_depth / rows
+    size = min(size, int(10 * pitch) / 10 - 0.2)
     for lane, count in zip(rng.shuffled(lanes), counts, strict=True):
         play = int(lane.east - lane.west - size - 1.5) if has_lava else 3
         food: list[Point] = [
-            (round(_middle(lane) + rng.between(-play, play) / 2, 1), 13 + food_depth * row / rows)
+            (round(_middle(lane) + rng.between(-play, play) / 2, 1), first_z + pitch * row)
             for row in sorted(rng.shuffled(range(rows))[:count])
         ]
         for point in food:
             layout.ball("GoodGoalMulti", point, size)
-        way = layout.baffles(lane._replace(south=26, north=37), values["baffles"], values["gap"])
+        stretch = lane._replace(south=baffles_start, north=37)
+        way = layout.baffles(stretch, values["baffles"], values["gap"])
         # Every lane ends in the same green goal, or the episode would last until time ran out.
         end = round(_middle(lane), 1), SIDE - size / 2 - 0.6
         layout.ball("GoodGoal", end, size)
@@ -113,7 +124,7 @@ PERMANENCE = Family(
         "hiding_places": (2, 2, 2, 3, 3, 3, 3, 4, 4, 4),
         "hiding": (["screens fall", "goal falls"],) * 10,
         "has_sides": FROM_DIFFICULTY_2,
-        "baffles": (0, 0, 0, 0, 1, 1, 2, 2, 2, 3),
+        "baffles": (0, 0, 0, 0, 1, 3, 3, 4, 5, 6),
         "blackout": (0, 0, 0, 3, 5, 8, 11, 14, 17, 20),
         "goal_size": (3.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.5, 1.5),
         "gap": GAP,
@@ -132,7 +143,7 @@ NUMEROSITY = Family(
         "difference": (2, 2, [2, 3], 2, [1, 2], [1, 2], 1, 1, 1, 1),
         "lanes": (2, 2, 2, 2, 2, [2, 3], [2, 3], 3, 3, 3),
         "lane_width": (19.0, 10.0, 9.5, 9.0, 8.5, 8.0, 7.5, 7.0, 6.5, 6.0),
-        "baffles": (0, 0, 0, 0, 1, 2, 2, 2, 3, 3),
+        "baffles": (0, 0, 0, 0, 1, 3, 3, 4, 4, 5),
         "gap": GAP,
         "goal_size": (3.5, 1.5, 1.5, 1.5, 1.5, 1.5, 1.2, 1.2, 1.2, 1.2),
         "lava_between": FROM_DIFFICULTY_2,

@@ -77,7 +77,7 @@ DELAYED_REWARD = Family(
         "delay_s": (2.0, 3.0, 3.5, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0),
         "small_goals": (1, 4, 4, 5, 6, 7, 8, 10, 12, 14),
         "distance": (10, 23, 23, 24, 24, 25, 25, 26, 26, 27),
-        "baffles": (0, 1, 1, 1, 1, 2, 2, 2, 3, 3),
+        "baffles": (0, 1, 1, 1, 1, 3, 3, 4, 5, 6),
         "gap": GAP,
         "has_lava": FROM_DIFFICULTY_2,
         "time_slack": TIME_SLACK,

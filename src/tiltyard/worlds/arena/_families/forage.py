@@ -84,7 +84,7 @@ FORAGE = Family(
         "goal_size": (3.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.0, 1.0, 1.0, 1.0),
         "spread": (9, 20, 22, 24, 26, 28, 30, 30, 30, 30),
         "hazards": (0, 2, 3, 4, 5, 6, 8, 10, 12, 14),
-        "pockets": (0, 0, 0, 0, 1, 2, 3, 4, 5, 6),
+        "pockets": (0, 0, 0, 0, 1, 3, 5, 6, 7, 8),
         "gap": GAP,
         "lava_at_start": FROM_DIFFICULTY_2,
         "time_slack": TIME_SLACK,

@@ -26,8 +26,12 @@ WALL_THICKNESS, WALL_HEIGHT = 0.6, 3.0
 TICKS_PER_UNIT, TICKS_PER_TURN = 2.6, 20
 TIME_SLACK = (5.0, 4.6, 4.4, 4.2, 4.0, 3.2, 2.6, 2.1, 1.7, 1.4)
 # The narrowest way past a hazard. The agent is 1 wide.
-GAP = (6.0, 4.5, 4.0, 3.5, 3.0, 2.5, 2.1, 1.8, 1.6, 1.5)
+GAP = (6.0, 4.5, 4.0, 3.5, 3.0, 2.1, 1.8, 1.7, 1.6, 1.5)
 FROM_DIFFICULTY_2 = (False, *(True,) * 9)
+
+BAFFLE_PITCH = 1.4  # beyond the gap
+LEAST_BAFFLE_PITCH = GAP[-1] + BAFFLE_PITCH
+SLALOM_WIDTH, SLALOM_RIM = 5.4, 1.2
 
 TRIES = 12  # to find room for one thing
 
@@ -42,6 +46,9 @@ class Rect(NamedTuple):
     def around(cls, centre: Point, width: float, depth: float) -> "Rect":
         x, z = centre
         return cls(x - width / 2, z - depth / 2, x + width / 2, z + depth / 2)
+
+    def transposed(self) -> "Rect":
+        return Rect(self.south, self.west, self.north, self.east)
 
 
 class _Object(NamedTuple):
@@ -95,6 +102,21 @@ class Layout:
                 self.lava(Rect.around((x + offset, z), 1.4, 7))
         self.start(point, heading + self._rng.between(-8, 8))
 
+    def start_in_slalom(self, bends: int, gap: float) -> None:
+        """Start in a winding lane of lava along the south fence, which opens to the east."""
+        gap, rim, north = min(gap, SLALOM_WIDTH / 2), SLALOM_RIM, SLALOM_RIM + SLALOM_WIDTH
+        length = min(bends * (gap + BAFFLE_PITCH), 30)
+        west = self._rng.between(0, int(2 * (31 - length))) / 2
+        lane = Rect(west + rim + 4, rim, west + rim + 4 + length, north)
+        self.lava(Rect(west, 0, lane.east, rim))
+        self.lava(Rect(west, north, lane.east, north + rim))
+        self.lava(Rect(west, rim, west + rim, north))
+        heading = self._rng.choice((NORTH, SOUTH)) + self._rng.between(-8, 8)
+        self.start((lane.west - 2, (rim + north) / 2), heading)
+        gaps = self.baffles(lane, bends, gap, runs_east=True)
+        self.route += [*gaps, (lane.east + 1, north + rim + 1)]
+        self.allow_bends(2 * len(gaps), gap)
+
     def ball(self, name: str, point: Point, size: float, y: float = 0) -> None:
         self.reserve(Rect.around(point, size, size))
         self._add(name, point, y, None, (size, size, size))
@@ -131,19 +153,25 @@ class Layout:
     def lava(self, rect: Rect) -> None:
         self.box("DeathZone", rect, 0.5)
 
-    def baffles(self, lane: Rect, count: int, gap: float) -> list[Point]:
-        """Put lava across a lane that runs north, with a gap at each side in turn.
+    def baffles(
+        self, lane: Rect, count: int, gap: float, *, runs_east: bool = False
+    ) -> list[Point]:
+        """Put lava across a lane that runs north or east, with a gap at each side in turn.
 
-        Return the middles of the gaps.
+        Return the middles of the gaps. There are fewer if the lane is too short or too narrow.
         """
+        lane = lane.transposed() if runs_east else lane
         is_west, gaps = bool(self._rng.below(2)), []
+        count = min(count, int((lane.north - lane.south + 0.01) / LEAST_BAFFLE_PITCH))
         pitch = (lane.north - lane.south) / max(count, 1)
         depth = min(max(pitch - gap - 0.2, 1.2), 3)
         for index in range(count if lane.east - lane.west > gap + 1.2 else 0):
             south = lane.south + index * pitch
             west, east = lane.west + gap * is_west, lane.east - gap * (not is_west)
-            self.lava(Rect(west, south, east, south + depth))
-            gaps.append((west - gap / 2 if is_west else east + gap / 2, south + depth / 2))
+            baffle = Rect(west, south, east, south + depth)
+            self.lava(baffle.transposed() if runs_east else baffle)
+            x, z = west - gap / 2 if is_west else east + gap / 2, south + depth / 2
+            gaps.append((z, x) if runs_east else (x, z))
             is_west = not is_west
         return gaps
 
@@ -189,7 +217,7 @@ class Layout:
 
     def allow_bends(self, bends: int, gap: float) -> None:
         """Allow time for bends between lava, which take longer the narrower they are."""
-        self.allow(bends * TICKS_PER_TURN * 2 / gap)
+        self.allow(bends * TICKS_PER_TURN * 1.2 / (gap - 1.1))
 
     def allow(self, ticks: float) -> None:
         """Add to the time of a brisk drive, for what the route does not show."""

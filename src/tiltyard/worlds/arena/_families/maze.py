@@ -23,7 +23,8 @@ from tiltyard.worlds.arena._rules.constants import SIDE
 Cell: TypeAlias = tuple[int, int]  # column, row
 Edge: TypeAlias = tuple[Cell, Cell]  # between a cell and its neighbour to the east or north
 
-BRANCHING = 0.25  # the probability of growing the tree from any cell, and not the newest
+# The probability of growing the tree from any cell, and not the newest. A long route has less.
+BRANCHING, BRANCHES_PER_ROUTE = 0.25, 2.25
 
 
 def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
@@ -40,7 +41,7 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
         return (xs[cell[0]] + xs[cell[0] + 1]) / 2, (zs[cell[1]] + zs[cell[1] + 1]) / 2
 
     start = rng.below(count), rng.below(count)
-    ways = _grow_tree(start, count, rng)
+    ways = _grow_tree(start, count, min(BRANCHING, BRANCHES_PER_ROUTE / values["route"]), rng)
     way = min(rng.shuffled([*ways.values()][1:]), key=lambda w: abs(len(w) - 1 - values["route"]))
     doors = {(min(way[-2:]), max(way[-2:])) for way in ways.values()}
     inner = [
@@ -59,6 +60,8 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
     else:
         heading = bearing(centre(start), centre(way[1])) + rng.between(-30, 30)
     others = rng.shuffled(edge for edge in inner if edge not in lava)
+    if values["lava_at_fence"]:
+        lava += [edge for edge in _rim(count) if edge not in lava]
     wall_count = round((1 - values["lava_fraction"]) * len(others))
     for rect in _strips(others[:wall_count], xs, zs, WALL_THICKNESS):
         layout.wall(rect)
@@ -72,12 +75,14 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
     return layout.task(0, values["time_slack"])
 
 
-def _grow_tree(start: Cell, count: int, rng: StableRandom) -> dict[Cell, tuple[Cell, ...]]:
+def _grow_tree(
+    start: Cell, count: int, branching: float, rng: StableRandom
+) -> dict[Cell, tuple[Cell, ...]]:
     """Return the way from `start` to each cell, by the growing tree algorithm. It has one exit."""
     ways: dict[Cell, tuple[Cell, ...]] = {start: (start,)}
     active = [start]
     while active:
-        x, z = cell = rng.choice(active) if rng.random() < BRANCHING else active[-1]
+        x, z = cell = rng.choice(active) if rng.random() < branching else active[-1]
         around = ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1))
         free = [c for c in around if c not in ways and 0 <= c[0] < count and 0 <= c[1] < count]
         if not free or cell == start:
@@ -86,6 +91,12 @@ def _grow_tree(start: Cell, count: int, rng: StableRandom) -> dict[Cell, tuple[C
             active.append(rng.choice(free))
             ways[active[-1]] = (*ways[cell], active[-1])
     return ways
+
+
+def _rim(count: int) -> Iterator[Edge]:
+    for along, outer in product(range(count), (-1, count - 1)):
+        yield (outer, along), (outer + 1, along)
+        yield (along, outer), (along, outer + 1)
 
 
 def _strips(edges: list[Edge], xs: list[float], zs: list[float], width: float) -> Iterator[Rect]:
@@ -115,10 +126,11 @@ MAZE = Family(
     skill="navigation",
     summary="Find the goal in a maze of walls and lava.",
     schedule={
-        "cells_per_side": (3, 4, 4, 4, 4, 5, 5, 5, 6, 6),
-        "route": ([1, 2], 6, 7, 8, 9, 11, 13, 15, 17, 20),
-        "lava_fraction": (0.0, 0.5, 0.5, 0.55, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8),
-        "corridor": (11.0, 7.5, 6.5, 5.5, 4.5, 3.8, 3.2, 2.6, 2.2, 1.8),
+        "cells_per_side": (3, 4, 4, 4, 4, 5, 6, 6, 7, 7),
+        "route": ([1, 2], 6, 7, 8, 9, 16, 21, 26, 29, 36),
+        "lava_fraction": (0.0, 0.5, 0.5, 0.55, 0.55, 0.7, 0.75, 0.8, 0.8, 0.85),
+        "lava_at_fence": (*(False,) * 5, *(True,) * 5),
+        "corridor": (11.0, 7.5, 6.5, 5.5, 4.5, 2.4, 2.1, 1.9, 1.9, 1.8),
         "goal_size": (5.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.0, 1.0),
         "time_slack": TIME_SLACK,
     },

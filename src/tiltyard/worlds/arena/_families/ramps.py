@@ -55,7 +55,10 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task | None:
             _add_chain(layout, rng, [centre(cell), centre(rng.choice(free))], values)
             break
     x, z = centre(aisle[0])
-    if values["lava_at_start"]:
+    if values["baffles"]:
+        layout.start_in_slalom(values["baffles"], values["gap"])
+        layout.route.append((x, z - 4))
+    elif values["lava_at_start"]:
         layout.start_between_lava((rng.between(8, 32), 4), rng.choice((EAST, WEST)), values["gap"])
         layout.route += [(layout.route[0][0], 9), (x, z - 4)]
     else:
@@ -108,6 +111,7 @@ RAMPS = Family(
         "lava_below": (False, False, *(True,) * 8),
         "is_winding": (*(False,) * 5, *(True,) * 5),
         "has_decoy": (False, False, False, *(True,) * 7),
+        "baffles": (0, 0, 0, 0, 0, 2, 2, 3, 4, 5),
         "gap": GAP,
         "lava_at_start": FROM_DIFFICULTY_2,
         "time_slack": TIME_SLACK,

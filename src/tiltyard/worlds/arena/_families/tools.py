@@ -34,7 +34,9 @@ def build(values: Mapping[str, Any], rng: StableRandom) -> Task:
     layout.lava(pool)
     layout.reserve(Rect(block.west, block.south - 3, block.east, shore))
     start_x = min(max(x + rng.choice((-1, 1)) * values["start_offset"], 6), SIDE - 6)
-    if values["lava_at_start"]:
+    if values["baffles"]:
+        layout.start_in_slalom(values["baffles"], values["gap"])
+    elif values["lava_at_start"]:
         layout.start_between_lava((start_x, 4), rng.choice((EAST, WEST)), values["gap"])
     else:
         layout.start((start_x, block_z - rng.between(3, 6)), rng.between(-15, 15))
@@ -55,8 +57,9 @@ TOOLS = Family(
         "block_width": (6.0, 5.0, 5.0, 4.5, 4.5, 4.0, 3.6, 3.2, 3.0, 2.6),
         "moat": (1.0, 1.5, 1.5, 1.5, 1.5, 2.0, 2.0, 2.0, 2.5, 2.5),
         "goal_size": (3.0, 2.0, 2.0, 2.0, 2.0, 2.0, 1.5, 1.5, 1.5, 1.5),
-        "start_offset": (0, [5, 6], [5, 7], [5, 8], [6, 8], [6, 9], [7, 10], [8, 11], 12, 13),
+        "start_offset": (0, [5, 6], [5, 7], [5, 8], [6, 8], *([6, 9],) * 5),
         "hazards": (0, 1, 2, 3, 4, 6, 9, 12, 15, 18),
+        "baffles": (0, 0, 0, 0, 0, 2, 2, 3, 4, 5),
         "gap": GAP,
         "lava_at_start": FROM_DIFFICULTY_2,
         "time_slack": TIME_SLACK,

@@ -11,13 +11,19 @@ import numpy as np
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover.fields import NO_WAY
 from tiltyard.worlds.arena._prover.routes import Target
-from tiltyard.worlds.arena._prover.search import GAVE_UP, SearchConfig
-from tiltyard.worlds.arena._prover.searcher import Searcher, SearchResult
+from tiltyard.worlds.arena._prover.search import GAVE_UP, SearchConfig, SearchTree
+from tiltyard.worlds.arena._prover.searcher import (
+    CAREFUL_SEARCH,
+    Searcher,
+    SearchResult,
+    has_death_zones,
+)
 from tiltyard.worlds.arena._rules import constants as const
 from tiltyard.worlds.arena._rules.constants import AGENT, FORWARD, LEFT, RIGHT, RUNNING, STRAIGHT
 from tiltyard.worlds.arena._rules.records import Record, Table, Tables
 
 APPROACH_NODES = 1000
+NEAR, NODES_PER_UNIT = 2.5, 60  # a search that ends farther off is made again, carefully
 RUN_UP = 2.0  # from the agent's centre to the block
 IN_LINE = 0.3  # an agent this near the line through block and goal charges from where it is
 MAX_CHARGES, MAX_CHASES = 12, 3
@@ -79,7 +85,7 @@ def _approaches(
     behind = RUN_UP + _half_length(sim, block, east, north)
     place = x - behind * east, z - behind * north
     target = Target(np.array([[place[0], const.AGENT_RADIUS, place[1], 0.1, 0]]), body=goal)
-    tree, count = searcher.explore(target, config._replace(nodes=APPROACH_NODES, momentum=0.1))
+    tree, count, config = _explore(sim, searcher, target, config)
     agents, blocks = tree.states.bodies[:count, AGENT], tree.states.bodies[:count, block]
     # From the block to where each agent would come to rest.
     to_x, to_z = (
@@ -88,8 +94,9 @@ def _approaches(
     )
     ahead, aside = to_x * east + to_z * north, np.abs(to_x * north - to_z * east)
     shift = np.abs(blocks["x"] - x) + np.abs(blocks["z"] - z) + np.abs(blocks["spin"])
+    haste = 0.02 * APPROACH_NODES / config.nodes  # or a long way would favour states far back on it
     costs = (
-        aside + np.abs(ahead + behind) + 20 * shift + 0.02 * tree.states.statuses["tick"][:count]
+        aside + np.abs(ahead + behind) + 20 * shift + haste * tree.states.statuses["tick"][:count]
     )
     ranked = np.argsort(costs, kind="stable")[:MAX_CHARGES].tolist()
     # An agent that is pushing already carries on.
@@ -99,6 +106,23 @@ def _approaches(
         if aside[node] > IN_LINE * (1 if node else 2) or ahead[node] > 0:
             actions += _drive_to(batch, *place)
         yield actions
+
+
+def _explore(
+    sim: Tables, searcher: Searcher, target: Target, config: SearchConfig
+) -> tuple[SearchTree, int, SearchConfig]:
+    """Search toward a place. Return the tree, its size, and the config that grew it."""
+    config = config._replace(nodes=APPROACH_NODES, momentum=0.1)
+    tree, count = searcher.explore(target, config)
+    agents, (x, _, z, *_) = tree.states.bodies[:count, AGENT], target.places[0]
+    if has_death_zones(sim) and (np.hypot(agents["x"] - x, agents["z"] - z) > NEAR).all():
+        planner = searcher.planner(config)
+        way = planner.navigator.distances(planner.reach, target.places)[0]
+        if way < NO_WAY:
+            nodes = APPROACH_NODES + int(NODES_PER_UNIT * way)
+            config = CAREFUL_SEARCH._replace(nodes=nodes, can_leap=config.can_leap)
+            tree, count = searcher.explore(target, config)
+    return tree, count, config
 
 
 def _drive_to(batch: Batch, x: float, z: float) -> list[int]:
