@@ -76,6 +76,15 @@ def test_tools_are_found_by_a_small_search():
     assert {WORLD.solve(task, 0, OPTIONS, 10_000).kind for task in tasks} == {"solvable"}
 
 
+def test_a_goal_is_rammed_again_from_other_states():
+    assert WORLD.solve(FAMILIES["tools"].draw(10, 1000), 0, OPTIONS).kind == "solvable"
+
+
+@each_family
+def test_the_hardest_tasks_are_within_the_budget_of_a_rescue(name):
+    assert WORLD.solve_from(FAMILIES[name].draw(10, 2), 0, OPTIONS, [1], 20_000).kind == "solvable"
+
+
 def test_only_the_lane_with_most_goals_reaches_the_pass_mark():
     for difficulty in range(1, 11):
         task = FAMILIES["numerosity"].draw(difficulty, 4)

@@ -15,7 +15,7 @@ from tiltyard.core._world import Options
 from tiltyard.worlds.arena._batch import Batch, Snapshot
 from tiltyard.worlds.arena._prover.bounds import Shortfall, find_shortfall
 from tiltyard.worlds.arena._prover.escape import find_escape
-from tiltyard.worlds.arena._prover.ramming import ram
+from tiltyard.worlds.arena._prover.ramming import HOLD_CHANGES, ram
 from tiltyard.worlds.arena._prover.reach import can_leave_floor
 from tiltyard.worlds.arena._prover.rewards import has_other_rewards, most_reward
 from tiltyard.worlds.arena._prover.routes import MAX_TARGETS
@@ -158,6 +158,8 @@ class _ChainSolver:
 
     def search_slowly(self) -> bool:
         """Run the slow searches until one passes, the budget is spent or none has a route."""
+        if self._ram_again():
+            return True
         if self._avoids_leaps:
             if self._try_each(SLOW_SEARCHES, can_leap=False):
                 return True
@@ -170,6 +172,19 @@ class _ChainSolver:
                 return True
             if self.budget <= 0 or self.budget == budget_before:
                 break
+        return False
+
+    def _ram_again(self) -> bool:
+        """Among death zones, ramming frees a goal far more often than the slow searches do."""
+        if self._searcher is None or not has_death_zones(self._batch.slot_tables()):
+            return False
+        config = QUICK_SEARCHES[0]._replace(can_leap=self._can_leap and not self._avoids_leaps)
+        for attempt in range(1, len(HOLD_CHANGES)):
+            if self.budget > 0:
+                result, actions, effort = ram(self._batch, self._searcher, config, attempt)
+                self.budget -= effort
+                if result != GAVE_UP and self._finish(actions):
+                    return self._batch.has_passed()
         return False
 
     def _try_each(self, configs: Sequence[SearchConfig], *, can_leap: bool = True) -> bool:

@@ -5,6 +5,7 @@ A search gets behind the block. From its best states the agent lines up, charges
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from tiltyard.worlds.arena._rules.records import Record, Table, Tables
 
 APPROACH_NODES = 1000
 NEAR, NODES_PER_UNIT = 2.5, 60  # a search that ends farther off is made again, carefully
+HOLD_CHANGES = (0, -3, 3, -6)  # in ticks, at each attempt
 RUN_UP = 2.0  # from the agent's centre to the block
 IN_LINE = 0.3  # an agent this near the line through block and goal charges from where it is
 MAX_CHARGES, MAX_CHASES = 12, 3
@@ -33,10 +35,26 @@ KNOCKED = 0.3  # a goal that moves this far has been hit
 BRAKING_S = const.TICK_S / (1 - const.BRAKE * const.AGENT_DRAG)  # times a speed, the distance
 
 
-def ram(batch: Batch, searcher: Searcher, config: SearchConfig) -> SearchResult:
+class _Place(NamedTuple):
+    """Where a charge starts, and the direction from there through the block to the goal."""
+
+    x: float
+    z: float
+    east: float
+    north: float
+
+
+class _Explored(NamedTuple):
+    tree: SearchTree
+    size: int
+    config: SearchConfig
+
+
+def ram(batch: Batch, searcher: Searcher, config: SearchConfig, attempt: int = 0) -> SearchResult:
     """Search for a pass that frees the route's first goal, if that is cut off and there is a block.
 
-    `searcher` is that of the batch's present state, in which the batch is left.
+    `searcher` is that of the batch's present state, in which the batch is left. Each later
+    `attempt` comes to the block by other states.
     """
     sim, planner = batch.slot_tables(), searcher.planner(config)
     bodies = range(sim.rules[0]["ball_end"], sim.rules[0]["body_count"])
@@ -47,8 +65,10 @@ def ram(batch: Batch, searcher: Searcher, config: SearchConfig) -> SearchResult:
     block = min(blocks, key=lambda body: _apart(sim.bodies[body], sim.bodies[goal]))
     if not _apart(sim.bodies[block], sim.bodies[goal]):
         return SearchResult(GAVE_UP, [], 0)
-    effort, chases = APPROACH_NODES, 0
-    for approach in _approaches(batch, searcher, block, goal, config):
+    place = _behind(sim, block, goal)
+    found = _explore(sim, searcher, place, goal, config, attempt)
+    effort, chases = found.config.nodes, 0
+    for approach in _approaches(batch, searcher, block, place, found):
         effort += CHARGE_EFFORT
         if charge := _charge(batch, goal):
             chase = Searcher(batch).follow_route(config)
@@ -74,18 +94,41 @@ def _half_length(sim: Tables, block: int, east: float, north: float) -> float:
     return float(1 / np.maximum(across, along).max())
 
 
-def _approaches(
-    batch: Batch, searcher: Searcher, block: int, goal: int, config: SearchConfig
-) -> Iterator[list[int]]:
-    """Play and yield ways to get behind the block. The caller restores the batch after each."""
-    sim = batch.slot_tables()
+def _behind(sim: Tables, block: int, goal: int) -> _Place:
     x, z = float(sim.bodies[block]["x"]), float(sim.bodies[block]["z"])
     apart = _apart(sim.bodies[block], sim.bodies[goal])
     east, north = (sim.bodies[goal]["x"] - x) / apart, (sim.bodies[goal]["z"] - z) / apart
     behind = RUN_UP + _half_length(sim, block, east, north)
-    place = x - behind * east, z - behind * north
-    target = Target(np.array([[place[0], const.AGENT_RADIUS, place[1], 0.1, 0]]), body=goal)
-    tree, count, config = _explore(sim, searcher, target, config)
+    return _Place(x - behind * east, z - behind * north, east, north)
+
+
+def _explore(
+    sim: Tables, searcher: Searcher, place: _Place, goal: int, config: SearchConfig, attempt: int
+) -> _Explored:
+    target = Target(np.array([[place.x, const.AGENT_RADIUS, place.z, 0.1, 0]]), body=goal)
+
+    def grow(config: SearchConfig, nodes: int) -> _Explored:
+        hold_ticks = config.hold_ticks + HOLD_CHANGES[attempt]
+        config = config._replace(nodes=nodes * (1 + attempt), hold_ticks=hold_ticks)
+        return _Explored(*searcher.explore(target, config), config)
+
+    found = grow(config._replace(momentum=0.1), APPROACH_NODES)
+    agents = found.tree.states.bodies[: found.size, AGENT]
+    if has_death_zones(sim) and np.hypot(agents["x"] - place.x, agents["z"] - place.z).min() > NEAR:
+        planner = searcher.planner(config)
+        if (way := planner.navigator.distances(planner.reach, target.places)[0]) < NO_WAY:
+            careful = CAREFUL_SEARCH._replace(can_leap=config.can_leap)
+            return grow(careful, APPROACH_NODES + int(NODES_PER_UNIT * way))
+    return found
+
+
+def _approaches(
+    batch: Batch, searcher: Searcher, block: int, place: _Place, found: _Explored
+) -> Iterator[list[int]]:
+    """Play and yield ways to get behind the block. The caller restores the batch after each."""
+    sim, (tree, count, config), (*_, east, north) = batch.slot_tables(), found, place
+    x, z = float(sim.bodies[block]["x"]), float(sim.bodies[block]["z"])
+    behind = RUN_UP + _half_length(sim, block, east, north)
     agents, blocks = tree.states.bodies[:count, AGENT], tree.states.bodies[:count, block]
     # From the block to where each agent would come to rest.
     to_x, to_z = (
@@ -104,25 +147,8 @@ def _approaches(
         actions = searcher.actions_to(tree, node, config)
         batch.roll_out(actions)
         if aside[node] > IN_LINE * (1 if node else 2) or ahead[node] > 0:
-            actions += _drive_to(batch, *place)
+            actions += _drive_to(batch, place.x, place.z)
         yield actions
-
-
-def _explore(
-    sim: Tables, searcher: Searcher, target: Target, config: SearchConfig
-) -> tuple[SearchTree, int, SearchConfig]:
-    """Search toward a place. Return the tree, its size, and the config that grew it."""
-    config = config._replace(nodes=APPROACH_NODES, momentum=0.1)
-    tree, count = searcher.explore(target, config)
-    agents, (x, _, z, *_) = tree.states.bodies[:count, AGENT], target.places[0]
-    if has_death_zones(sim) and (np.hypot(agents["x"] - x, agents["z"] - z) > NEAR).all():
-        planner = searcher.planner(config)
-        way = planner.navigator.distances(planner.reach, target.places)[0]
-        if way < NO_WAY:
-            nodes = APPROACH_NODES + int(NODES_PER_UNIT * way)
-            config = CAREFUL_SEARCH._replace(nodes=nodes, can_leap=config.can_leap)
-            tree, count = searcher.explore(target, config)
-    return tree, count, config
 
 
 def _drive_to(batch: Batch, x: float, z: float) -> list[int]:
