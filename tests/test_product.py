@@ -4,16 +4,15 @@ import re
 import shlex
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import tiltyard
 from tiltyard.cli._demo import TEMPLATES
 from tiltyard.cli._main import main
-from tiltyard.evaluation._runs.export import episode_rows
-from tiltyard.evaluation._store.store import Store
 
 ROOT = Path(__file__).parents[1]
 
@@ -32,19 +31,23 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_demo_decides_every_task_and_writes_its_report(tmp_path, capsys):
+def test_the_demo_profiles_every_family_and_probes_a_template(tmp_path, capsys):
     assert main(["demo", "-o", str(tmp_path)]) == 0
     printed = capsys.readouterr().out
-    assert "report.html" in printed and (tmp_path / "report.html").exists()
+    assert "By skill and difficulty" in (tmp_path / "report.html").read_text("utf-8")
     assert "It fails when barrier is" in printed and (tmp_path / "probe/report.html").exists()
-    verdicts, passes = defaultdict(set), defaultdict(int)
-    with Store.open(tmp_path) as store:
-        for row in episode_rows(store, tmp_path):
-            verdicts[row["labels"]["template"]].add(row["verdict"])
-            passes[row["agent"], row["verdict"]] += row["passed"]
+    rows = tiltyard.export(tmp_path)
+    assert {row["labels"]["family"] for row in rows} == {row["name"] for row in tiltyard.families()}
+    assert {row["verdict"] for row in rows} == {"solvable"}
+    passes = Counter((row["agent"], row["labels"]["difficulty"]) for row in rows if row["passed"])
+    assert passes["heuristic", "1"] > passes["heuristic", "10"] > passes["random", "10"] == 0
+
+
+def test_each_shipped_template_has_solvable_and_impossible_tasks():
+    verdicts = defaultdict(set)
+    for row in tiltyard.check(TEMPLATES):
+        verdicts[row["labels"]["template"]].add(row["verdict"])
     assert list(verdicts.values()) == [{"solvable", "impossible"}] * len(list(TEMPLATES.iterdir()))
-    assert passes["heuristic", "solvable"] > passes["random", "solvable"] > 0
-    assert passes["heuristic", "impossible"] == passes["random", "impossible"] == 0
 
 
 def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, capfd):

@@ -7,6 +7,8 @@ from pathlib import Path
 from tiltyard.terminal import _flags as flags
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
+WORLDS = ("arena", "household", "mario", "voxel", "zelda")
+DIFFICULTIES = "1-2,4,6,8,10"
 AGENTS = ["heuristic", "random"]
 PROBED = "detour.yaml"
 
@@ -16,9 +18,9 @@ def add_commands(commands: flags.Commands) -> None:
         commands,
         "demo",
         _demo,
-        "do the main job on built-in templates and agents",
-        "Expand the built-in templates, prove their tasks, play two agents on them "
-        "and write the report. Then probe one agent for its weaknesses.",
+        "do the main job on built-in families and agents",
+        "Draw tasks of every family, prove them, play two agents on them and write the report. "
+        "Then probe one agent for its weaknesses on a template.",
     )
     flags.add_output(demo, "DIR", "the run's folder (tiltyard-demo)", default=Path("tiltyard-demo"))
 
@@ -28,18 +30,21 @@ def _demo(arguments: argparse.Namespace) -> int:
     from tiltyard.cli._main import main
     from tiltyard.evaluation._runs.request import Request
     from tiltyard.runtime._process import Child
+    from tiltyard.tasks._families import named_families
     from tiltyard.terminal._summary import print_summary
 
-    print(f"Templates: {TEMPLATES}\nThe first run also compiles the simulators.", flush=True)
-    request = Request.read(flags.keywords(arguments) | {"sources": TEMPLATES, "agents": AGENTS})
+    print("Playing every family. The first run also compiles the simulators.", flush=True)
     helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None
     try:
+        sources = [family for world in WORLDS for family in named_families(f"{world}:all")]
+        settings = {"sources": sources, "agents": AGENTS, "difficulty": DIFFICULTIES, "sample": 6}
+        request = Request.read(flags.keywords(arguments) | settings)
         if status := print_summary(execute_run(request)):
             return status
     finally:
         if helper:
             helper.stop()
-    print(f"\nWhen does heuristic fail on {PROBED}?", flush=True)
+    print(f"\nWhen does heuristic fail on the template {TEMPLATES / PROBED}?", flush=True)
     output = f"--output={arguments.output / 'probe'}"
     return main(["probe", str(TEMPLATES / PROBED), "--agent", "heuristic", output])
 
@@ -49,9 +54,8 @@ def _compile_ahead() -> None:
     from tiltyard.core._registry import load_world
     from tiltyard.tasks._sources import expand
 
-    by_world = {task.world: task for _, task in expand([TEMPLATES], sample=1)}
-    for name, task in list(by_world.items())[1:]:
-        world = load_world(name)
+    for _, task in expand([f"{name}:all" for name in WORLDS[1:]], sample=1):
+        world = load_world(task.world)
         options = world.read_options({})
         env = world.make_env(task, options)
         env.reset(seed=0)
