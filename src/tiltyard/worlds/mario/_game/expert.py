@@ -7,24 +7,28 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiltyard.core._text import ToolCall
 from tiltyard.worlds._tile_art import rectangles
 from tiltyard.worlds.mario._game import level as lv
 from tiltyard.worlds.mario._game import state as st
+from tiltyard.worlds.mario._game.commands import MAX_TICKS
+from tiltyard.worlds.mario._game.drawing import SCREEN
 from tiltyard.worlds.mario._game.level import GameLevel
-from tiltyard.worlds.mario._game.lookahead import Goal, find_plan, follow
+from tiltyard.worlds.mario._game.lookahead import Goal, find_plan, predict, reaches
 from tiltyard.worlds.mario._game.moves import INERTIA, MARIO_FALL
 from tiltyard.worlds.mario._game.state import Records
 from tiltyard.worlds.mario._game.ticks import GameState
 from tiltyard.worlds.mario._game.words import Sighting, pixel_row, read_bodies
 from tiltyard.worlds.mario._terrain import Window, read_terrain
+from tiltyard.worlds.mario._tiles import Tiles
 
 ROWS = 72  # of the model, which is higher than any level
 SPARE_COLUMNS, SPARE_BODIES = 20, 6
-MIN_PROGRESS = 16  # pixels that a plan has to gain
-SAFE_DISTANCE = 2.5  # tiles to keep from the edge of the view, where enemies may walk in
-GLANCE_TICKS = 9  # of a leap into the unknown, before the next look
+ROUNDING = 0.09  # pixels, a little more than half of the text's last digit
+GLANCE_TICKS = 9  # of a risky jump, before the next look
+WALKER_DISTANCE = 36  # pixels: the reach of a walker, and two ticks in which to take off
 MAX_FAILURES = 4  # searches without a plan, after which it only jumps ahead
 
 _EXIT = re.compile(r"Get to x (\d+)")
@@ -32,44 +36,48 @@ _MARIO = re.compile(
     r"Tick (\d+), \d+ left\. You \((\w+)\): x (\S+), y (\S+), speed (\S+), "
     r"(?:on the ground|in the air, vy (\S+))\.\n"
 )
+_ENEMIES = {*range(lv.GOOMBA, lv.PLANT + 1), lv.SHELL}
 _JUMP_AHEAD = ToolCall("jump", {"direction": "right", "run": True})
 
 
-class Assumptions(NamedTuple):
-    margin: float  # in pixels
-    has_hidden_plants: bool  # one in every pipe
-    has_unseen_ground: bool  # just beyond the view
+class Caution(NamedTuple):
+    """What a plan has to achieve and to allow for. Distances are in pixels."""
+
     budget: int
+    progress: int = 12
+    margin: float = 0.0  # from enemies
+    fears_pipes: bool = False  # as if each had a plant that stayed out
+    fears_walkers: bool = False  # that may come into view
+    leaps: bool = False  # as if there were ground just beyond what has been seen
 
 
 # Each is tried if those before it allow no plan.
-_ASSUMPTIONS = (
-    Assumptions(2.0, has_hidden_plants=True, has_unseen_ground=False, budget=250),
-    Assumptions(0.0, has_hidden_plants=False, has_unseen_ground=False, budget=500),
-    Assumptions(0.0, has_hidden_plants=False, has_unseen_ground=True, budget=500),
+_CAUTIONS = (
+    Caution(60, margin=2.0, fears_pipes=True, fears_walkers=True),
+    Caution(200, margin=2.0, fears_pipes=True),
+    Caution(500, progress=3),
+    Caution(500, leaps=True),
 )
 
 
 class GameExpert:
     def __init__(self) -> None:
         self._plan: list[ToolCall] = []
-        self._assumed = _ASSUMPTIONS[0]
+        self._caution = _CAUTIONS[0]
         self._best_x, self._seen_columns, self._failures = 0.0, 0, 0
+        self._footing_row = ROWS - 1
 
     def act(self, text: str) -> ToolCall:
         if exit_x := _EXIT.search(text):
             self._start(int(exit_x[1]), text)
         self._read(text)
-        if not (self._plan and follow(self._model(), self._plan, self._goal())[1]):
+        if not (self._plan and reaches(self._model(), self._plan, self._goal())):
             self._plan = self._new_plan()
-        call, *self._plan = self._plan
-        if self._assumed.has_unseen_ground and not self._plan:
-            ticks = min(call.arguments.get("ticks", GLANCE_TICKS), GLANCE_TICKS)
-            call = (
-                ToolCall(call.name, {**call.arguments, "ticks": ticks}) if call.arguments else call
-            )
         known = GameState(self._headers, self._bodies, self._cells.ravel())
-        self._headers, self._bodies, _ = follow(known, [call], self._goal()._replace(margin=0.0))[0]
+        if not self._caution.fears_walkers:
+            self._plan[:1] = _with_glance(self._plan[0], known)
+        call = self._plan.pop(0)
+        self._headers, self._bodies, _ = predict(known, call)
         return ToolCall(call.name, dict(call.arguments))
 
     def _start(self, exit_x: int, rules: str) -> None:
@@ -91,15 +99,15 @@ class GameExpert:
         header["mode"] = st.SMALL if seen[2] == "small" else st.LARGE
         x, y, vx = 16 * float(seen[3]), pixel_row(float(seen[4]), ROWS), 16 * float(seen[5])
         is_grounded = seen[6] is None and header["tick"] > 1
-        errors = mario["x"] - x, mario["y"] - y, 10 * (mario["vx"] / INERTIA - vx)
-        if max(map(abs, errors)) > 0.9 or mario["grounded"] != is_grounded:
+        errors = mario["x"] - x, mario["y"] - y, mario["vx"] / INERTIA - vx
+        if max(map(abs, errors)) > ROUNDING or mario["grounded"] != is_grounded:
             mario["x"], mario["y"], mario["vx"] = x, y, vx * INERTIA
             mario["vy"] = -16 * float(seen[6]) if seen[6] else MARIO_FALL.gravity
             mario["grounded"], header["boost"] = is_grounded, 0
             header["jump_ready"] &= is_grounded
         mario["alive"] = True
         if is_grounded:
-            self._best_x = max(self._best_x, x)
+            self._best_x, self._footing_row = max(self._best_x, x), int(y // 16) + 1
         remembered = self._bodies[1 : header["count"]]
         remembered = remembered[_is_outside(remembered, self._window)]
         sightings = read_bodies(text[seen.end() :])
@@ -113,7 +121,7 @@ class GameExpert:
     def _model(self) -> GameState:
         """Return the game as it is known, with what is assumed about the rest."""
         headers, bodies, cells = self._headers.copy(), self._bodies, self._cells
-        if self._assumed.has_hidden_plants:
+        if self._caution.fears_pipes:
             left = max(self._window.left - 1, 0)
             pipes = rectangles(cells[::-1, left : self._window.right] == lv.PIPE)
             plants = [
@@ -122,41 +130,72 @@ class GameExpert:
             ]
             bodies = np.insert(bodies, 1, _as_bodies(plants))
             headers["count"] += len(plants)
-        if self._assumed.has_unseen_ground:
+        if self._caution.leaps:
             cells = cells.copy()
-            cells[min(int(bodies["y"][0] // 16) + 1, ROWS - 1) :, self._seen_columns + 1 :] = (
-                lv.SOLID
-            )
+            cells[self._footing_row :, self._seen_columns + 1 :] = lv.SOLID
         return GameState(headers, bodies, cells.ravel())
 
     def _goal(self) -> Goal:
-        best_x = 16.0 * (self._seen_columns - SAFE_DISTANCE)
-        if self._assumed.has_unseen_ground:
-            best_x += 16 * SPARE_COLUMNS
-        return Goal(self._best_x + MIN_PROGRESS, best_x, self._assumed.margin)
+        header, caution = self._headers[0], self._caution
+        goal = Goal(
+            self._best_x + caution.progress, tick=int(header["tick"]), margin=caution.margin
+        )
+        if caution.leaps:
+            return goal
+        goal = goal._replace(max_y=16.0 * (ROWS - self._window.bottom))
+        if self._seen_columns > header["exit_x"]:
+            return goal
+        goal = goal._replace(max_x=16.0 * self._seen_columns)
+        if not caution.fears_walkers:
+            return goal
+        safe_x = 16.0 * _reach_of_walkers(self._cells[:, : self._window.right]) - 8
+        return goal._replace(walker_x=16.0 * self._window.right - WALKER_DISTANCE, safe_x=safe_x)
 
     def _new_plan(self) -> list[ToolCall]:
-        for assumed in _ASSUMPTIONS if self._failures < MAX_FAILURES else ():
-            self._assumed = assumed
-            if plan := find_plan(self._model(), self._goal(), self._assumed.budget):
+        for caution in _CAUTIONS if self._failures < MAX_FAILURES else ():
+            self._caution = caution
+            if plan := find_plan(self._model(), self._goal(), self._caution.budget):
                 return plan
         self._failures += 1
         return [_JUMP_AHEAD]
 
 
-_ENEMIES = {*range(lv.GOOMBA, lv.PLANT + 1), lv.SHELL}
+def _with_glance(call: ToolCall, state: GameState) -> list[ToolCall]:
+    """Split a whole jump at its top, from where more can be seen."""
+    given = call.arguments
+    if call.name != "jump" or "ticks" in given or given.get("hold", 0) > GLANCE_TICKS:
+        return [call]
+    rise = ToolCall("jump", {**given, "ticks": GLANCE_TICKS})
+    steering = {name: value for name, value in given.items() if name != "hold"}
+    fall = ToolCall("move", {**steering, "ticks": MAX_TICKS})
+    return [call] if predict(state, rise).bodies["grounded"][0] else [rise, fall]
 
 
-def _is_outside(bodies: Records, window: Window) -> np.ndarray:
+def _reach_of_walkers(cells: Tiles) -> int:
+    """Return how far to the left walkers could get from the last column, within a screen."""
+    is_solid, columns = cells[:, -SCREEN:] >= lv.SOLID, cells.shape[1]
+    rows = ~is_solid[:, -1]  # that they could be in
+    rows[:-1] &= cells[1:, -1] >= lv.LEDGE
+    rows[-1] = False
+    for steps, column in enumerate(is_solid.T[::-1]):
+        floors = np.flatnonzero(column)
+        landings = np.searchsorted(floors, np.flatnonzero(rows & ~column))
+        rows = np.isin(np.arange(ROWS), floors[landings[landings < len(floors)]] - 1)
+        if not rows.any():
+            return columns - steps
+    return columns - SCREEN
+
+
+def _is_outside(bodies: Records, window: Window) -> NDArray[np.bool_]:
     return np.asarray((bodies["x"] < 16 * window.left) | (bodies["x"] > 16 * window.right))
 
 
 def _as_bodies(sightings: list[Sighting]) -> Records:
-    """A plant is taken to stay where it is."""
+    """Enemies move by quarters of a pixel, which undoes the rounding. A plant is taken to stay."""
     bodies = np.zeros(len(sightings), st.BODY)
     for body, seen in zip(bodies, sightings, strict=True):
         body["kind"], body["has_wings"], body["facing"] = seen.kind, seen.has_wings, seen.facing
-        body["x"], body["y"] = 16 * seen.x, pixel_row(seen.y, ROWS)
+        body["x"], body["y"] = round(64 * seen.x) / 4, pixel_row(seen.y, ROWS)
         body["grounded"] = seen.vy is None
         body["vy"] = -16 * seen.vy if seen.vy is not None else seen.kind != lv.PLANT
         body["height"] = st.TALL if lv.RED_KOOPA <= seen.kind < lv.SPINY else st.SHORT

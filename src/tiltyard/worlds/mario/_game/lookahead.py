@@ -7,6 +7,7 @@ import heapq
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +17,22 @@ from tiltyard.core._kernels import inner_kernel, kernel, record, small_kernel
 from tiltyard.core._text import ToolCall
 from tiltyard.worlds.mario._game import level as lv
 from tiltyard.worlds.mario._game import state as st
-from tiltyard.worlds.mario._game.commands import DONE, Command, command_of, next_buttons
+from tiltyard.worlds.mario._game.commands import (
+    DONE,
+    SETTLED_TICK,
+    Command,
+    command_of,
+    next_buttons,
+)
 from tiltyard.worlds.mario._game.contacts import reach_of
+from tiltyard.worlds.mario._game.moves import WALKER_SPEED
 from tiltyard.worlds.mario._game.state import Game, Records
 from tiltyard.worlds.mario._game.ticks import GameState, tick
 from tiltyard.worlds.mario._tiles import Tiles
 
 # In pixels of progress.
-CALL_COST, TICK_COST, REVISIT_PENALTY, HEIGHT_VALUE = 24, 0.3, 24, 0.5
+CALL_COST, JUMP_COST, TICK_COST, REVISIT_PENALTY, HEIGHT_VALUE = 24, 16, 0.3, 24, 0.5
+DRIFT_TICKS = 36  # after which Mario will have seen what is coming
 RESOLUTION = 4  # pixels within which states are merged
 WAITING_RANGE = 80  # pixels within which a moving body makes waiting worth a try
 
@@ -32,7 +41,7 @@ _PAUSE = ToolCall("move", {"direction": "none", "ticks": 6})  # in which a jump 
 
 
 def _calls() -> list[ToolCall]:
-    """Return what the expert chooses from, with no argument that has its default."""
+    """Return what the expert chooses from, the jumps last."""
     walk, run = {"direction": "right"}, {"direction": "right", "run": True}
     back, still = {"direction": "left"}, {"direction": "none"}
     ways = [*product([walk, run], (2, 4, 6, 9, 12, 16)), *product([back], (3, 7, 12))]
@@ -42,8 +51,8 @@ def _calls() -> list[ToolCall]:
     jumps += [(run, {"ticks": 12}), (run, {"hold": 30}), (back, {}), (back, {"hold": 4})]
     return [
         *(ToolCall("move", {**way, "ticks": ticks}) for way, ticks in ways),
-        *(ToolCall("jump", {**way, **rest}) for way, rest in jumps),
         STOP,
+        *(ToolCall("jump", {**way, **rest}) for way, rest in jumps),
     ]
 
 
@@ -54,11 +63,19 @@ _OUTCOME = record(flag="is_unhurt is_goal")
 
 
 class Goal(NamedTuple):
-    """To win, or to stand beyond `x` where Mario can stop unhurt. All are in pixels."""
+    """To win, or to stand beyond `x` where Mario can stop unhurt. Distances are in pixels.
 
-    x: float
-    best_x: float  # beyond which it is better to have stayed back
-    margin: float  # to keep from enemies, whose places the text rounds
+    Mario stays within `max_x` and `max_y`. Each call ends short of `walker_x`, where he could meet
+    an unseen walker. From the plan's first `tick`, that comes nearer, as far as `safe_x`.
+    """
+
+    x: float = inf
+    max_x: float = inf
+    max_y: float = inf
+    walker_x: float = inf
+    safe_x: float = inf
+    tick: int = 0
+    margin: float = 0.0  # to keep from enemies
 
 
 class Outcomes(NamedTuple):
@@ -76,30 +93,36 @@ def try_commands(state: GameState, commands: Records, goal: Goal) -> Outcomes:
     size = len(commands) + 1  # the last row is the kernel's scratch space
     bodies = np.empty((size, len(state.bodies)), st.BODY)
     outcomes = Outcomes(np.empty(size, st.HEADER), bodies, np.zeros(size, _OUTCOME))
-    _try_commands(*state, np.empty(0, np.int64), commands, _ESCAPE.copy(), *goal, *outcomes)
+    _try_commands(*state, np.empty(0, np.int64), commands, _ESCAPE.copy(), goal, *outcomes)
     return outcomes
 
 
-def follow(state: GameState, calls: Sequence[ToolCall], goal: Goal) -> tuple[GameState, bool]:
-    """Return the state after the calls, and whether they reach the goal."""
-    is_unhurt = is_goal = True
-    for call in calls:
+def predict(state: GameState, call: ToolCall) -> GameState:
+    return try_commands(state, command_of(call), Goal()).state(0, state.cells)
+
+
+def reaches(state: GameState, plan: Sequence[ToolCall], goal: Goal) -> bool:
+    is_goal = False
+    for call in plan:
         outcomes = try_commands(state, command_of(call), goal)
-        state, is_goal = outcomes.state(0, state.cells), outcomes.flags["is_goal"][0]
-        is_unhurt &= outcomes.flags["is_unhurt"][0]
-    return state, bool(is_unhurt and is_goal)
+        state, (is_unhurt, is_goal) = outcomes.state(0, state.cells), outcomes.flags[0].item()
+        if not is_unhurt:
+            return False
+    return is_goal
 
 
 def find_plan(start: GameState, goal: Goal, budget: int) -> list[ToolCall] | None:
     """Return calls that reach the goal, expanding at most `budget` states."""
-    commands, state, first_tick = _COMMANDS.copy(), start, int(start.headers["tick"][0])
+    all_commands, state, first_tick = _COMMANDS.copy(), start, int(start.headers["tick"][0])
     heap: list[tuple[float, tuple[int, ...], Outcomes]] = []
     seen, visits, path = set(), Counter[tuple[int, int]](), tuple[int, ...]()
     for _ in range(budget):
+        can_jump = state.bodies["grounded"][0] or state.headers["tick"][0] < SETTLED_TICK
+        commands = all_commands if can_jump else all_commands[: CALLS.index(STOP) + 1]
         outcomes = try_commands(state, commands, goal)
         marios, ticks = outcomes.bodies[:-1, 0], outcomes.headers["tick"][:-1] - first_tick
-        values = np.minimum(marios["x"], 2 * goal.best_x - marios["x"]) - TICK_COST * ticks
-        values -= HEIGHT_VALUE * marios["y"] * marios["grounded"]
+        values = marios["x"] - HEIGHT_VALUE * marios["y"] - TICK_COST * ticks
+        values -= JUMP_COST * (commands["hold"] > 0)
         if (reached := np.flatnonzero(outcomes.flags["is_goal"])).size:
             has_won = outcomes.headers["status"][reached] == st.WIN
             best = reached[has_won.argmax() if has_won.any() else values[reached].argmax()]
@@ -132,9 +155,7 @@ def _try_commands(
     no_edits: NDArray[np.int64],
     commands: Records,
     escape: Records,
-    goal_x: float,
-    best_x: float,
-    margin: float,
+    goal: Goal,
     headers: Records,
     bodies: Records,
     flags: Records,
@@ -144,19 +165,21 @@ def _try_commands(
         for index in range(first_headers[0].count):
             bodies[number, index] = first_bodies[index]
         game, flag = Game(headers[number], bodies[number], cells, no_edits), flags[number]
-        flag.is_unhurt = _perform(game, commands[number], margin)
-        flag.is_goal = game.header.status == st.WIN
-        if flag.is_unhurt and game.bodies[0].grounded and game.bodies[0].x > goal_x:
+        flag.is_unhurt = _perform(game, commands[number], goal) and not _may_meet_walker(game, goal)
+        flag.is_goal = flag.is_unhurt and game.header.status == st.WIN
+        if flag.is_unhurt and game.bodies[0].grounded and game.bodies[0].x > goal.x:
             headers[-1] = headers[number]
             for index in range(game.header.count):
                 bodies[-1, index] = game.bodies[index]
             game = Game(headers[-1], bodies[-1], cells, no_edits)
-            flag.is_goal = _perform(game, escape[0], margin) and _perform(game, escape[1], margin)
+            flag.is_goal = True
+            for command in escape:
+                flag.is_goal = flag.is_goal and _perform(game, command, goal)
 
 
 @inner_kernel
-def _perform(game: Game, command: Command, margin: float) -> bool:
-    """Play a command in place. Stop and return False once Mario is hurt, or nearly so."""
+def _perform(game: Game, command: Command, goal: Goal) -> bool:
+    """Play a command in place. Stop and return False once Mario is hurt, or runs a risk."""
     header, mario, mode = game.header, game.bodies[0], game.header.mode
     command.elapsed = 0
     while True:
@@ -164,10 +187,16 @@ def _perform(game: Game, command: Command, margin: float) -> bool:
         if action == DONE:
             return True
         tick(game, action)
-        if not mario.alive or header.mode < mode or mario.y > 16 * header.rows:
+        if not mario.alive or header.mode < mode or mario.y > goal.max_y:
             return False
-        if margin and _is_close_call(game, margin):
+        if mario.x > goal.max_x or (goal.margin and _is_close_call(game, goal.margin)):
             return False
+
+
+@small_kernel
+def _may_meet_walker(game: Game, goal: Goal) -> bool:
+    drift = WALKER_SPEED * min(game.header.tick - goal.tick, DRIFT_TICKS)
+    return bool(game.bodies[0].x > max(goal.walker_x - drift, goal.safe_x))
 
 
 @small_kernel
@@ -177,8 +206,9 @@ def _is_close_call(game: Game, margin: float) -> bool:
     for body in game.bodies[1 : game.header.count]:
         is_level = -body.height - margin < mario.y - body.y < mario.height + margin
         if is_level and abs(mario.x - body.x) < reach_of(body.kind) + margin:
-            is_spiky = st.is_spiny(body.kind) or body.kind == lv.PLANT
+            # A shell that is set sliding may come back from a wall that has not been seen.
+            is_risky = st.is_spiny(body.kind) or body.kind in (lv.PLANT, lv.SHELL)
             is_stomp = mario.vy > 0 and not mario.grounded and mario.y < body.y - margin
-            if is_spiky or not (is_stomp or game.header.shield):
+            if is_risky or not (is_stomp or game.header.shield):
                 return True
     return False

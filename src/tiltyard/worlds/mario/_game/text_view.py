@@ -45,9 +45,9 @@ The unit is a tile: x grows to the right, and y is height. A position is the mid
 You are 0.5 wide and 0.8 tall, or 1.5 when large. Falling below y 0 kills you. {legend} All are \
 solid but ledges, which you can jump through from below.
 Walking gains speed up to 0.34 a tick, and running up to 0.68, most of it in 12 ticks. You steer \
-in the air too. Left alone you slide for 8 times your speed; stop takes 2 tiles from a run.
-A full jump rises 4.1 in 9 ticks and lands after 17. It carries 3 from rest, 5.5 at a full walk, \
-and twice that running. Hold 4 rises 3, and hold 1 rises 1.7.
+in the air too. Left alone you slide for 8 times your speed; stop takes 1.5 from a run.
+A full jump rises 4.2 in 8 ticks and lands after 16. It carries 3 from rest, 5.5 at a full walk, \
+and twice that running. A hold of 1, 2 or 4 rises 1.6, 2.5 or 3.4.
 An enemy within 0.75 of you kills you, or shrinks you if you are large. Landing on one beats it, \
 unless it is a spiny or a plant. Walkers move 0.11 a tick and turn at walls. A beaten koopa leaves \
 a shell, which a touch sends sliding, dangerously. Plants rise from the middle of some pipes, but \
@@ -75,7 +75,7 @@ _TOOLS = (
             "hold": {
                 **_TICKS,
                 "default": FULL_HOLD,
-                "description": "Ticks of holding jump: 8 is a full jump. More bounce off enemies.",
+                "description": "Ticks of holding jump. 8 is a full jump; more make a bounce higher.",
             },
             "ticks": {**_TICKS, "default": MAX_TICKS, "description": "End sooner, in the air."},
             **_MANNER,
@@ -142,10 +142,10 @@ def _describe_mario(header: Record, mario: Record, tiles: Tiles) -> str:
     if header["tick"] < SETTLED_TICK and 0 < y <= len(tiles):
         beneath = tiles[round(y) - 1, int(x)] & lv.TILE_MASK
         is_standing = beneath >= lv.SOLID or beneath == lv.LEDGE
-    footing = "on the ground" if is_standing else f"in the air, vy {number(-mario['vy'] / 16, 2)}"
+    footing = "on the ground" if is_standing else f"in the air, vy {number(-mario['vy'] / 16)}"
     return (
         f"Tick {header['tick']}, {ticks_left} left. You ({MODES[header['mode']]}): x {number(x)}, "
-        f"y {number(y)}, speed {number(mario['vx'] / INERTIA / 16, 2)}, {footing}."
+        f"y {number(y)}, speed {number(mario['vx'] / INERTIA / 16)}, {footing}."
     )
 
 
@@ -165,4 +165,4 @@ def _describe_others(header: Record, bodies: Records, left: float, top: float) -
             listed.append(f"{len(shown) - len(listed)} more farther off")
             break
         listed.append(text)
-    return f"Moving: {'; '.join(listed)}." if listed else ""
+    return f"Enemies and items: {'; '.join(listed)}." if listed else ""

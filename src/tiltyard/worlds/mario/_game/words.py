@@ -32,8 +32,8 @@ class Sighting(NamedTuple):
     vy: float | None
 
 
-def number(value: float, decimals: int = 1) -> str:
-    return f"{round(float(value), decimals) + 0.0:.10g}"
+def number(value: float) -> str:
+    return f"{round(float(value), 2) + 0.0:.10g}"
 
 
 def height_of(y: float, rows: int) -> float:
@@ -54,7 +54,7 @@ def describe_body(body: Record, rows: int) -> str:
     if body["facing"]:
         text += f" going {'right' if body['facing'] > 0 else 'left'}"
     is_flying = kind != lv.BULLET and (body["has_wings"] or not body["grounded"])
-    return f"{text} vy {number(-body['vy'] / st.TILE, 2)}" if is_flying else text
+    return f"{text} vy {number(-body['vy'] / st.TILE)}" if is_flying else text
 
 
 def read_bodies(text: str) -> Iterator[Sighting]:
