@@ -62,9 +62,10 @@ def count_tokens(text: str) -> int:
 
 def describe_terrain(tiles: Tiles, window: Window, x: float, y: float, max_tokens: int) -> str:
     """Describe a window, or as much of it around Mario at `x`, `y` as the tokens allow."""
+    y = min(max(y, window.bottom), window.top)  # he can jump above the level
     while True:
         text = _describe(_KIND_OF_TILE[tiles[window.index] & lv.TILE_MASK], window)
-        is_least = min(window.right - window.left, window.top - window.bottom) <= 2
+        is_least = max(window.right - window.left, window.top - window.bottom) <= 3
         if is_least or count_tokens(text) <= max_tokens:
             return text
         window = window.narrowed(x, y)

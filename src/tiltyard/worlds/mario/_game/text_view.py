@@ -75,7 +75,7 @@ _TOOLS = (
             "hold": {
                 **_TICKS,
                 "default": FULL_HOLD,
-                "description": "Ticks of holding jump. 8 is a full jump; more make a bounce higher.",
+                "description": "Ticks of holding jump: 8 is full, and more lift a bounce too.",
             },
             "ticks": {**_TICKS, "default": MAX_TICKS, "description": "End sooner, in the air."},
             **_MANNER,

@@ -138,6 +138,10 @@ class BfsResult:
     def state_count(self) -> int:
         return int(np.count_nonzero(self.seen))
 
+    def states(self) -> NDArray[np.int32]:
+        """Return the x, y and rise of each node that was met."""
+        return self.nodes[: self.state_count, _X : _RISE + 1]
+
     def actions(self) -> tuple[int, ...]:
         """Return the path that was found, or else the shortest to the farthest column reached."""
         met = self.nodes[: self.state_count]

@@ -1,6 +1,7 @@
 """The tile model in words, with an expert that searches the part that it has seen."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -93,7 +94,7 @@ class TileModelView(TextView):
 
 
 class TileModelExpert:
-    """It follows a shortest path to the edge of what it has seen, as far as the last footing."""
+    """It takes a shortest path to the goal, or else to the farthest footing that it has seen."""
 
     def act(self, text: str) -> ToolCall:
         if bounds := _BOUNDS.search(text):
@@ -103,10 +104,14 @@ class TileModelExpert:
         x, y, rise = map(int, _MARIO.findall(text)[-1])
         self._seen_columns = max(self._seen_columns, read_terrain(text, self._known).right)
         tiles = np.where(self._known[::-1, : self._seen_columns], SOLID, EMPTY).astype(np.uint8)
-        rows, columns = tiles.shape
-        seen = TileMap(tiles, (x, rows - 1 - y, rise), columns - 1, 0, self._can_jump)
-        actions = search(seen).actions()[:MAX_STEPS]
-        xs, ys, rises = seen.walk(actions).T
-        stops = np.flatnonzero((xs == self._goal_x) | ((tiles[ys + 1, xs] == SOLID) & (rises == 0)))
-        chosen = actions[: stops.max(initial=0) or GLANCE_STEPS]
-        return ToolCall(_STEP.name, {"actions": [_ACTIONS[each] for each in chosen] or ["right"]})
+        start = x, len(tiles) - 1 - y, rise
+        found, limit = search(TileMap(tiles, start, self._goal_x, 0, self._can_jump)), MAX_STEPS
+        if found.is_exhausted:
+            xs, ys, rises = found.states().T
+            footings = xs * ((tiles[ys + 1, xs] == SOLID) & (rises == 0))
+            if footings.max() > x:
+                found = replace(found, end=int(footings.argmax()))
+            else:
+                limit = GLANCE_STEPS
+        actions = [_ACTIONS[each] for each in found.actions()[:limit]]
+        return ToolCall(_STEP.name, {"actions": actions or ["right"]})
