@@ -45,7 +45,8 @@ zones may set something off.
 You see 100 degrees ahead, also while you turn, and through glass. Look before you drive. \
 Boxes are given by their ranges, or their centre line and width. Top and base are heights, \
 and moving is a velocity."""
-TIME = " Time passes only as you act, and costs 1 in {seconds:g} s. A half turn takes 1.8 s."
+TIME = """ Time passes only as you act, and {seconds:g} s cost 1 of reward. \
+The episode ends when none is left{refill}. A half turn takes 1.8 s."""
 
 MOST_VIA_POINTS = 8
 THRUSTS, TURNS = ("brake", "forward", "back"), ("none", "right", "left")  # in the actions' order
@@ -119,7 +120,8 @@ class ArenaText(TextView):
     def rules(self) -> str:
         first, *later = self.task.content.arenas
         seconds = first.time_limit * const.TICKS_PER_TIME_UNIT * TICK_S
-        time = TIME.format(seconds=seconds) if seconds else ""
+        refill = "" if self.options["hardTimeLimit"] else ", but rewards refill it at that rate"
+        time = TIME.format(seconds=seconds, refill=refill) if seconds else ""
         rules = RULES.format(mark=[first, *later][-1].pass_mark, time=time)
         if not self.options["pushing"]:
             rules = rules.replace("You can push blocks, which push goals.", "Blocks are fixed.")

@@ -18,6 +18,7 @@ CALL_S = 1.5  # about what a call takes, by which unseen goals are rolled on
 class Memory:
     def __init__(self, first: Reading) -> None:
         self.now, self.terrain = first, Terrain()
+        self.searched = np.array(self.terrain.lowest)  # the same, but with the shadows of food
         self.goals: list[Goal] = []
         self._boxes: dict[tuple[object, ...], Box] = {}
         self._sweeps: list[tuple[Reading, float, float]] = []  # that the map has yet to get
@@ -42,8 +43,8 @@ class Memory:
         while self._sweeps and not reading.has_more_new:
             eye, *headings = self._sweeps.pop(0)
             first, last = min(headings) - HALF_VIEW, max(headings) + HALF_VIEW
-            lowest = self.terrain.lowest
-            np.minimum(lowest, self.terrain.sight(eye, first, last, screens), out=lowest)
+            for grid, goals in (self.terrain.lowest, screens), (self.searched, self.goals):
+                np.minimum(grid, self.terrain.sight(eye, first, last, goals), out=grid)
 
     def note_bump(self) -> None:
         """Put a post where something unknown stopped the agent."""

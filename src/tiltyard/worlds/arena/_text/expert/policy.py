@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiltyard.core._text import ToolCall
 from tiltyard.worlds.arena._rules.constants import SIDE
@@ -22,9 +23,11 @@ from tiltyard.worlds.arena._text.observer import BLOCKED, HELD, NEXT_ARENA, WAS_
 
 LATTICE = list(product(np.arange(1, SIDE, 2.0).tolist(), repeat=2))  # places to explore
 GOAL_HEIGHT, FLOOR_HEIGHT = 0.8, 0.15  # down to which a search for goals, or for ways, must see
-WORTH_A_LOOK = 15  # square units
+WORTH_A_LOOK = 240  # cells
+FOOD_SPACING = 3  # within which more food is expected
+TIME_COST = 0.4  # the reward that the way to a goal may take
 TICKS_PER_AREA, TICKS_PER_REMOVE = 2.0, 8.0  # of a place's unexplored area, and way from the goal
-MOST_WAITS, MOST_PUSHES, MOST_LEGS = 8, 3, 8
+MOST_WAITS, MOST_PUSHES, MOST_LEGS, MOST_VANTAGES = 8, 3, 8, 2
 CHASE_SPEED = 12
 
 
@@ -33,13 +36,16 @@ class ArenaExpert:
         self._pass_mark = math.nan
         self._turn = 0.0  # with which the last call began
         self._via: list[Point] = []
-        self._waits = self._pushes = self._dark_waits = 0
+        self._waits = self._pushes = self._vantages = self._listings = self._dark_waits = 0
         self._pressed: set[Point] = set()
         self._memory: Memory
 
     def act(self, text: str) -> ToolCall:
         if (reading := read_reply(text)) is None:
             return _wait(0)
+        # In a crowded arena the nearest things, which come first, must do.
+        self._listings = (self._listings + 1) * reading.has_more_new % MOST_WAITS
+        reading = reading._replace(has_more_new=self._listings > 0)
         is_first = math.isnan(self._pass_mark)
         if is_first:
             self._pass_mark = read_pass_mark(text)
@@ -60,10 +66,11 @@ class ArenaExpert:
     def _choose(self) -> ToolCall:
         memory = self._memory
         memory.terrain.lay_out(memory.boxes)
-        wanted = self._wanted()
-        route = self._route_to(wanted)
-        if route and (not route.has_drop or (route := self._best_drop(wanted))):
-            return self._follow(self._extended(route))
+        choices = self._choices()
+        for goals in choices:
+            if route := self._route_to(goals):
+                return self._drop(goals) if route.has_drop else self._follow(self._extended(route))
+        wanted = list(dict.fromkeys(goal for goals in choices for goal in goals))
         return (
             self._watch(wanted)
             or self._push(wanted)
@@ -75,20 +82,22 @@ class ArenaExpert:
             or self._start_over()
         )
 
-    def _wanted(self) -> list[Goal]:
-        """Return the goals that would pass now or, without any, those that bring a pass nearer."""
+    def _choices(self) -> list[list[Goal]]:
+        """Return the goals that would surely pass, the food, and those that would pass just now."""
         goals, missing = self._memory.goals, self._pass_mark - self._memory.now.reward
-        food = [goal for goal in goals if goal.colour == "yellow"]
-        missing += 0.3 * bool(food)  # for the time that it takes to get there
-        final = [g for g in goals if g.colour in ("green", "purple") and g.worth >= missing]
-        return final + food if not final or not self._route_to(final) else final
+        final = [g for g in goals if g.colour in ("green", "purple") and g.worth >= missing - 0.05]
+        sure = [goal for goal in final if goal.worth >= missing + TIME_COST]
+        return [sure, _food(goals), [goal for goal in final if goal not in sure]]
 
     def _routes(
         self, ends: Sequence[Point], wanted: Sequence[Goal], *, may_drop: bool = True
     ) -> list[Route | None]:
         now, terrain = self._memory.now, self._memory.terrain
-        hazards = [g for g in self._memory.goals if g.colour != "yellow" and g not in wanted]
+        hazards = self._hazards(wanted)
         return terrain.routes(now.place, now.heading, ends, hazards, may_drop=may_drop)
+
+    def _hazards(self, wanted: Sequence[Goal]) -> list[Goal]:
+        return [g for g in self._memory.goals if g.colour != "yellow" and g not in wanted]
 
     def _touching(self, goal: Goal) -> list[Point]:
         """Return places at which the agent would touch a goal."""
@@ -99,12 +108,32 @@ class ArenaExpert:
         places = [goal.place, *ring(goal.place, max(math.sqrt(goal.size) - 0.5, 0.3), 8)]
         return [p for p in places if abs(memory.terrain.ground[cell_of(p)] - goal.base) < 0.7]
 
-    def _route_to(self, goals: Sequence[Goal]) -> Route | None:
-        places = [place for goal in goals for place in self._touching(goal)]
-        return _cheapest(self._routes(places, goals)) if places else None
+    def _route_to(self, goals: Sequence[Goal], path: Sequence[Point] = ()) -> Route | None:
+        """Return the route to the nearest of some goals, from here or from the end of a path."""
+        memory = self._memory
+        targets = [(goal, place) for goal in goals for place in self._touching(goal)]
+        if not targets:
+            return None
+        start, places = path[-1] if path else memory.now.place, [place for _, place in targets]
+        if path:
+            heading, hazards = bearing(*path[-2:]), self._hazards(goals)
+            routes = memory.terrain.routes(start, heading, places, hazards, may_drop=False)
+        else:
+            routes = self._routes(places, goals)
+        best: dict[Goal, Route] = {}
+        for (goal, _), route in zip(targets, routes, strict=True):
+            if route:
+                best[goal] = min(route, best.get(goal, route))
 
-    def _best_drop(self, wanted: Sequence[Goal]) -> Route | None:
-        """Return the way down to the most reward, unless that is too little and more may show."""
+        # Not by cost, which would pass by a piece of food to save a turn.
+        def remoteness(goal: Goal) -> tuple[bool, float]:
+            legs = pairwise([start, *best[goal].points[:-1], goal.place])
+            return best[goal].has_drop, sum(math.dist(*leg) for leg in legs)
+
+        return best[min(best, key=remoteness)] if best else None
+
+    def _drop(self, wanted: Sequence[Goal]) -> ToolCall:
+        """Head down to the most reward, unless that is too little and more may show from here."""
         memory, best, covered = self._memory, (-math.inf, wanted), set()
         good = [goal for goal in memory.goals if goal.colour in ("green", "purple", "yellow")]
         for goal in wanted:
@@ -114,22 +143,36 @@ class ArenaExpert:
             routes = memory.terrain.routes(goal.place, 0, places, [], may_drop=False)
             group = [g for g, route in zip(good, routes, strict=True) if route or g == goal]
             covered.update(group)
-            total = sum(g.worth for g in group if g.colour == "yellow")
+            total = sum(g.worth for g in _food(group))
             total += max((g.worth for g in group if g.colour != "yellow"), default=0)
             if total > best[0]:
                 best = total, [g for g in group if g in wanted]
-        if memory.now.reward + best[0] < self._pass_mark and (route := self._vantage()):
-            return route
-        return self._route_to(best[1])
+        is_short = memory.now.reward + best[0] < self._pass_mark
+        if is_short and (call := self._count_again()):
+            return call
+        route = self._route_to(best[1])
+        assert route  # it holds a goal that has one
+        return self._follow(self._extended(route))
 
-    def _vantage(self) -> Route | None:
-        """Return a route to another point of view, from which no goal may hide its neighbour."""
-        if self._waits >= 2:
+    def _count_again(self) -> ToolCall | None:
+        """Look at the food from other points of view, as one piece may hide another."""
+        memory, now = self._memory, self._memory.now
+        hidden = memory.terrain.near([goal.place for goal in _food(memory.goals)], FOOD_SPACING)
+        hidden &= memory.terrain.unexplored(GOAL_HEIGHT, memory.searched)
+
+        def shown(place: Point) -> NDArray[np.bool_]:
+            in_sight = memory.terrain.sight(now._replace(place=place), 0, 360, memory.goals)
+            return hidden & ~memory.terrain.unexplored(GOAL_HEIGHT, in_sight)
+
+        if call := self._turn_to_see(shown(now.place), 0.25 * np.count_nonzero(hidden) + 8):
+            return call
+        if self._vantages >= MOST_VANTAGES:
             return None
-        self._waits += 1
-        here = self._memory.now.place
-        places = [place for place in LATTICE if math.dist(place, here) > 6]
-        return _cheapest(self._routes(places, [], may_drop=False))
+        self._vantages += 1
+        places = [place for radius in (3, 5, 8) for place in ring(now.place, radius, 8)]
+        routes = [r for r in self._routes(places, [], may_drop=False) if r and len(r.points) == 1]
+        route = max(routes, key=lambda r: shown(r.points[0]).sum() / (r.cost + 50), default=None)
+        return route and self._follow(route)
 
     def _extended(self, route: Route) -> Route:
         """Go on from food to the next goals, as far as one call can, since stopping costs time."""
@@ -138,13 +181,8 @@ class ArenaExpert:
             taken = [goal for goal in memory.goals if is_on_path(goal, path)]
             if not taken or any(goal.colour != "yellow" or goal.is_moving for goal in taken):
                 break
-            left = [goal for goal in memory.goals if goal not in taken]
-            food = [goal for goal in left if goal.colour == "yellow"]
-            hazards = [goal for goal in left if goal not in food]
-            places = [place for goal in food for place in self._touching(goal)]
-            heading = bearing(*path[-2:])
-            routes = memory.terrain.routes(path[-1], heading, places, hazards, may_drop=False)
-            if not (onward := _cheapest(routes)):
+            food = [goal for goal in _food(memory.goals) if goal not in taken]
+            if not (onward := self._route_to(food, path)):
                 break
             path += onward.points
         return route._replace(points=path[1:])
@@ -203,13 +241,23 @@ class ArenaExpert:
         return None
 
     def _look_around(self, wanted: Sequence[Goal]) -> ToolCall | None:
-        """Make the least turn that shows nearly all that is unexplored in sight of here."""
-        now, terrain = self._memory.now, self._memory.terrain
+        memory, terrain = self._memory, self._memory.terrain
+        in_sight = terrain.sight(memory.now, 0, 360, memory.goals)
         height = FLOOR_HEIGHT if wanted else GOAL_HEIGHT
-        in_sight = terrain.sight(now, 0, 360, self._memory.goals)
-        shown = terrain.unexplored(height) & ~terrain.unexplored(height, in_sight)
-        columns, rows = np.nonzero(shown)
-        if len(rows) * CELL_SIZE**2 < WORTH_A_LOOK or self._dark_waits >= MOST_WAITS:
+        shown = self._unexplored(wanted) & ~terrain.unexplored(height, in_sight)
+        return self._turn_to_see(shown, WORTH_A_LOOK)
+
+    def _unexplored(self, wanted: Sequence[Goal]) -> NDArray[np.bool_]:
+        """Return where a way to the wanted goals may be hidden or, without any, a goal."""
+        terrain = self._memory.terrain
+        if wanted:
+            return terrain.unexplored(FLOOR_HEIGHT, terrain.lowest)
+        return terrain.unexplored(GOAL_HEIGHT, self._memory.searched)
+
+    def _turn_to_see(self, cells: NDArray[np.bool_], fewest: float) -> ToolCall | None:
+        """Make the least turn that shows nearly all of some cells, if there are enough."""
+        now, (columns, rows) = self._memory.now, np.nonzero(cells)
+        if len(rows) < fewest or self._dark_waits >= MOST_WAITS:
             return None
         if now.is_dark:
             return self._wait_for_light()
@@ -224,7 +272,7 @@ class ArenaExpert:
 
     def _explore(self, wanted: Sequence[Goal], *, may_drop: bool) -> ToolCall | None:
         """Head for an unexplored place that is near, in a wide such area, and near a goal."""
-        unexplored = self._memory.terrain.unexplored(FLOOR_HEIGHT if wanted else GOAL_HEIGHT)
+        unexplored = self._unexplored(wanted)
         tops = [box.centre for box in self._memory.boxes]
         places = [place for place in LATTICE + tops if unexplored[cell_of(place)]]
 
@@ -260,7 +308,7 @@ class ArenaExpert:
 
     def _start_over(self) -> ToolCall:
         """Let time pass, and search again: a goal may yet appear, grow or come down."""
-        self._memory.terrain.lowest[:] = math.inf
+        self._memory.terrain.lowest[:] = self._memory.searched[:] = math.inf
         self._pressed.clear()
         return _wait(1)
 
@@ -289,6 +337,10 @@ class ArenaExpert:
 
 def _wait(seconds: float) -> ToolCall:
     return ToolCall("wait", {"seconds": seconds})
+
+
+def _food(goals: Sequence[Goal]) -> list[Goal]:
+    return [goal for goal in goals if goal.colour == "yellow"]
 
 
 def _cheapest(routes: Sequence[Route | None]) -> Route | None:

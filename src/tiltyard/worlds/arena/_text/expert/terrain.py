@@ -142,10 +142,16 @@ class Terrain:
                 safe = float(edge) - 0.8
         return safe
 
-    def unexplored(self, height: float, lowest: Grid | None = None) -> NDArray[np.bool_]:
+    def unexplored(self, height: float, lowest: Grid) -> NDArray[np.bool_]:
         """Return the cells, clear of lava, on which a thing of this height may be hidden."""
-        lowest = self.lowest if lowest is None else lowest
         return (lowest > self.ground + height) & np.isfinite(self._danger) & (self._wall_gap > 0.4)
+
+    def near(self, points: Sequence[Point], radius: float) -> NDArray[np.bool_]:
+        cells = np.zeros(self.ground.shape, np.bool_)
+        for point in points:
+            window, gap = _around(point, radius)
+            cells[window] |= gap < radius
+        return cells
 
     def _is_seen(self) -> NDArray[np.bool_]:
         """Lava is too wide to hide at a wall's foot, and is not expected on a platform."""
