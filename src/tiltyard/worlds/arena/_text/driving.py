@@ -141,14 +141,15 @@ class Driver:
             pushed = motion.after_thrust(skew, side * const.TURN_DEGREES, self._period)
             pushed_aside, pushed_ahead = pushed.stopping_point
             limit = min(length + TOLERANCE, max(edge, motion.z + 0.3) + EDGE_BRAKING)
-            is_safe = pushed_ahead <= limit and abs(pushed_aside) <= max(ON_LINE, abs(aside))
+            is_safe = ahead < pushed_ahead <= limit  # against speed, thrust is a poor brake
+            is_safe &= abs(pushed_aside) <= max(ON_LINE, abs(aside))
             # With long steps, thrust may be too coarse to be safe. It must go on all the same.
             is_stuck = not side and motion.speed < 0.1
             is_thrusting = is_stuck or (is_safe and abs(skew) <= MOST_SKEW)
             yield 3 * (thrust if is_thrusting else STAY) + (0, RIGHT, LEFT)[int(side)]
             if motion.z > best + STALL_DISTANCE:
                 best, stalled_ticks = motion.z, 0
-            elif is_supported and is_thrusting and not self.is_held:
+            elif is_supported and is_thrusting and motion.vz > -AT_REST and not self.is_held:
                 stalled_ticks += min(self._period, STALL_TICKS // 3)
         return False
 

@@ -39,9 +39,9 @@ Touch a goal to take it. Green adds its size to your reward, purple its changing
 nothing, and red subtracts its size: each ends the episode. Yellow adds its size, and ends it only \
 if no green or yellow is left. Orange subtracts its size.
 Lava costs 1 and ends the episode: keep your centre 0.6 away. Hot zones drain reward. Walls and \
-glass stop you. You can drive up ramps, through tunnels and off edges, but not up a step over 0.2. \
-You can push blocks, which push goals. Raised things fall. Spawners emit goals. Buttons and blue \
-zones may set something off.
+glass stop you. You can drive up ramps, along the tops of walls, through tunnels and off edges, \
+but not up a step over 0.2. You can push blocks, which push goals. Raised things fall. \
+Spawners emit goals. Buttons and blue zones may set something off.
 You see 100 degrees ahead, also while you turn, and through glass. Look before you drive. \
 Boxes are given by their ranges, or their centre line and width. Top and base are heights, \
 and moving is a velocity."""
