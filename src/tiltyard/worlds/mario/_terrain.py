@@ -32,7 +32,7 @@ _KIND_OF_TILE = np.zeros(lv.TILE_MASK + 1, np.uint8)
 for _tiles in _KINDS.values():
     _KIND_OF_TILE[list(_tiles)] = _tiles[0]
 
-_TOKEN = re.compile(r"[A-Za-z]{1,6}| (?=[\d-])|[^A-Za-z ]")
+_TOKEN = re.compile(r"[A-Za-z]{1,4}| (?=[\d-])|[^A-Za-z ]")
 _WINDOW = re.compile(r"In view: x (\d+)-(\d+), y (\d+)-(\d+)")
 _GROUND = re.compile(r"(\d+) at x (\d+)-(\d+)")
 _RECTANGLE = re.compile(r"x (\d+)-(\d+) y (\d+)-(\d+)")
@@ -56,7 +56,7 @@ class Window(NamedTuple):
 
 
 def count_tokens(text: str) -> int:
-    """Estimate from above, for a tokenizer that spends a token on each digit."""
+    """Estimate the length, for a tokenizer that spends a token on each digit."""
     return len(_TOKEN.findall(text))
 
 

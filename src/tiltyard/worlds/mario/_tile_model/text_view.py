@@ -105,13 +105,19 @@ class TileModelExpert:
         self._seen_columns = max(self._seen_columns, read_terrain(text, self._known).right)
         tiles = np.where(self._known[::-1, : self._seen_columns], SOLID, EMPTY).astype(np.uint8)
         start = x, len(tiles) - 1 - y, rise
-        found, limit = search(TileMap(tiles, start, self._goal_x, 0, self._can_jump)), MAX_STEPS
-        if found.is_exhausted:
-            xs, ys, rises = found.states().T
-            footings = xs * ((tiles[ys + 1, xs] == SOLID) & (rises == 0))
-            if footings.max() > x:
-                found = replace(found, end=int(footings.argmax()))
-            else:
-                limit = GLANCE_STEPS
-        actions = [_ACTIONS[each] for each in found.actions()[:limit]]
-        return ToolCall(_STEP.name, {"actions": actions or ["right"]})
+        route = _route(TileMap(tiles, start, self._goal_x, 0, self._can_jump))[:MAX_STEPS]
+        return ToolCall(_STEP.name, {"actions": [_ACTIONS[each] for each in route] or ["right"]})
+
+
+def _route(seen: TileMap) -> tuple[int, ...]:
+    found = search(seen)
+    if not found.is_exhausted:
+        return found.actions()
+    xs, ys, rises = found.states().T
+    footings = np.flatnonzero((seen.tiles[ys + 1, xs] == SOLID) & (rises == 0) & (xs > xs[0]))
+    for node in footings[np.argsort(-xs[footings], kind="stable")].tolist():
+        actions = replace(found, end=node).actions()
+        # The edge of this map stops a step, which the level's next column may not.
+        if seen.walk(actions)[:, 0].max() < seen.tiles.shape[1] - 1:
+            return actions
+    return found.actions()[:GLANCE_STEPS]
