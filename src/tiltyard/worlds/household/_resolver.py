@@ -4,6 +4,7 @@ Both the repair of programs and the planner rest on these.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from tiltyard.worlds.household._clauses import Test, X
@@ -104,15 +105,19 @@ class PreconditionResolver:
 
         Under `strict`, what a person would choose comes before what is merely near.
         """
+        nodes = self.nearest_first(self._suiting(verb, subject))
+        return self.usual_first(verb, nodes) if subject == X else nodes
+
+    def _suiting(self, verb: str, subject: int) -> list[int]:
         scene = self.scene
         if (verb, subject) not in self._suitable:
             self._suitable[verb, subject] = [
                 node.id
                 for node in scene.start.nodes.values()
-                if node.id != scene.agent and VERBS[verb].suits(node, subject, scene.dialect)
+                if node.id != scene.agent
+                and _suits(verb, node.class_name, node.properties, subject, scene.dialect)
             ]
-        nodes = self.nearest_first(self._suitable[verb, subject])
-        return self.usual_first(verb, nodes) if subject == X else nodes
+        return self._suitable[verb, subject]
 
     def usual_first(self, use: str, nodes: list[int]) -> list[int]:
         if not self.is_strict:
@@ -132,9 +137,10 @@ class PreconditionResolver:
     def tools(self, node: int, mask: int) -> list[int]:
         """Return a few things with which to cut, wipe or scrub a node."""
         thing = self.known(node)
-        tools = [
-            n for n in self.suitable("GRAB") if n != node and thing.accepts(mask, self.known(n))
-        ]
+        things = self._suiting("GRAB", X)
+        tools = self.nearest_first(
+            n for n in things if n != node and thing.accepts(mask, self.known(n))
+        )
         use = "KNIFE" if mask == Mask.CUT_BY else "MOP" if thing.class_name == "floor" else "CLOTH"
         use = "TOWEL" if use == "CLOTH" and "BODY_PART" in thing.properties else use
         return self.usual_first(use, tools)[:MAX_CHOICES]
@@ -305,6 +311,11 @@ class PreconditionResolver:
         wanted = (node for node in self.suitable("GRAB") if is_wanted(nodes[node]))
         for node in islice(wanted, MAX_CHOICES):
             yield [Act("GRAB", (node,))]
+
+
+@lru_cache(maxsize=8192)
+def _suits(verb: str, class_name: str, has: frozenset[str], subject: int, dialect: str) -> bool:
+    return VERBS[verb].suits(Node(0, class_name, properties=has), subject, dialect)
 
 
 def tools_for(scene: SceneState, condition: GoalCondition) -> list[int]:

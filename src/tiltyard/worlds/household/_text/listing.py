@@ -55,7 +55,7 @@ def pages(entries: Iterable[Entry], tokens: int) -> list[str]:
     filled: list[dict[str, list[str]]] = [{}]
     spent = 0
     for heading, item, _ in dict.fromkeys(entries):
-        cost, line_cost = tokens_in(item) + 1, tokens_in(heading) + 2
+        cost, line_cost = tokens_in(f", {item}"), tokens_in(heading) + 2
         if filled[-1] and spent + cost + line_cost * (heading not in filled[-1]) > tokens:
             filled.append({})
             spent = 0
