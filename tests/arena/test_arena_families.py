@@ -76,7 +76,7 @@ def test_tools_are_found_by_a_small_search():
     assert {WORLD.solve(task, 0, OPTIONS, 10_000).kind for task in tasks} == {"solvable"}
 
 
-def test_a_goal_is_rammed_again_from_other_states():
+def test_a_charge_does_not_start_from_behind_lava():
     assert WORLD.solve(FAMILIES["tools"].draw(10, 1000), 0, OPTIONS).kind == "solvable"
 
 

@@ -125,9 +125,12 @@ class Batch:
 
     def empty_states(self, count: int) -> States:
         """Return room for states of slot 0."""
-        sim = self.slot_tables()
-        tables = sim.status[0], sim.bodies, sim.latches
-        return States(*(np.empty((count, *table.shape), table.dtype) for table in tables))
+        sizes, tables = Tables(*self.plan().sizes), self.tables
+        return States(
+            np.empty(count, tables.status.dtype),
+            np.empty((count, sizes.bodies), tables.bodies.dtype),
+            np.empty((count, sizes.latches), tables.latches.dtype),
+        )
 
     def roll_out(self, actions: Sequence[int] | Table) -> States:
         """Play actions in slot 0 until they run out or the arena ends. Return the states."""

@@ -1,11 +1,11 @@
 """Distance fields over a terrain, by Dijkstra's algorithm: how far a target is, and which way."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds._heap import pop_min, push
 from tiltyard.worlds.arena._prover import terrain as grid
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, Terrain, centre_at
 from tiltyard.worlds.arena._rules.constants import AGENT_RADIUS
@@ -18,6 +18,20 @@ FIELD_ROW = np.dtype([("distance", "f4"), ("toward", "i4")])
 NO_WAY = 1000.0  # a field goes on past this, toward the nearest miss
 UNREACHED = 1e6
 MISS_COST = 10.0  # per unit by which a spot falls short of a target
+
+BUCKETS = 4096  # they span more than any move or start costs
+ENTRY = np.dtype([("distance", "f4"), ("spot", "i4"), ("next", "i4")])
+
+
+class BucketQueue(NamedTuple):
+    """Dial's priority queue. No move costs less than CELL, so a bucket that wide needs no order."""
+
+    heads: Table  # of a circle of linked lists
+    entries: Table
+
+    @classmethod
+    def empty(cls) -> "BucketQueue":
+        return cls(np.full(BUCKETS, NONE), np.empty(grid.MAX_MOVES + grid.SPOT_COUNT, ENTRY))
 
 
 @kernel
@@ -75,19 +89,23 @@ def _gap(sim: Tables, agent: Vec, ball: Vec, reach: float) -> float:
 
 @kernel
 def run_dijkstra(
-    terrain: Terrain, field: Table, heap: Table, target: int, is_outward: bool
+    terrain: Terrain, field: Table, queue: BucketQueue, target: int, is_outward: bool
 ) -> None:
     """Finish a field by Dijkstra's method: distances from its start, or else to it.
 
     Ways to a target pass through no other hazard. Ways outward may end at any.
     """
-    size = 0
+    pushed = popped = bucket = 0
     for index in range(len(field)):
         if field[index].distance < UNREACHED:
-            size = push(heap, size, float(field[index].distance), index)
-    while size:
-        distance, index = heap[0].key, heap[0].value
-        size = pop_min(heap, size)
+            pushed = _push(queue, pushed, field[index].distance, index)
+    while popped < pushed:
+        while queue.heads[bucket] == NONE:
+            bucket = (bucket + 1) % BUCKETS
+        entry = queue.entries[queue.heads[bucket]]
+        queue.heads[bucket] = entry.next
+        popped += 1
+        distance, index = entry.distance, entry.spot
         spot = terrain.spots[index]
         if distance > field[index].distance or (spot.hazard != NONE and spot.hazard != target):
             continue
@@ -97,8 +115,18 @@ def run_dijkstra(
             other = move.end if is_outward else move.start
             if distance + move.cost < field[other].distance - 1e-3:
                 field[other].distance, field[other].toward = distance + move.cost, index
-                size = push(heap, size, float(field[other].distance), other)
+                pushed = _push(queue, pushed, field[other].distance, other)
             number = move.next_out if is_outward else move.next_in
+
+
+@small_kernel
+def _push(queue: BucketQueue, pushed: int, distance: float, spot: int) -> int:
+    if pushed == len(queue.entries):
+        return pushed
+    entry, bucket = queue.entries[pushed], int(distance / CELL) % BUCKETS
+    entry.distance, entry.spot, entry.next = distance, spot, queue.heads[bucket]
+    queue.heads[bucket] = pushed
+    return pushed + 1
 
 
 @inner_kernel

@@ -7,13 +7,13 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tiltyard.worlds._heap import HEAP_ROW
 from tiltyard.worlds.arena._batch import Batch
 from tiltyard.worlds.arena._prover import terrain as grid
 from tiltyard.worlds.arena._prover.fields import (
     FIELD_ROW,
     NO_WAY,
     UNREACHED,
+    BucketQueue,
     approach,
     run_dijkstra,
     touch,
@@ -25,7 +25,7 @@ Balls = NDArray[np.float64]  # rows of x, y, z, radius and a cost of going there
 
 MISS_LEEWAY = 12.0
 KEPT_NAVIGATORS = 6  # as many as one proof may use
-KEPT_FIELDS = 24  # by each, of 200 kB
+KEPT_FIELDS = 24  # by each, in each direction; one takes 200 kB
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,8 @@ class Navigator:
     def __init__(self, tables: Tables, terrain: Terrain) -> None:
         self._tables, self.terrain = tables, terrain
         # Not methods, so that no cycle keeps a navigator's memory from being freed.
-        self._inward = lru_cache(KEPT_FIELDS // 2)(partial(_inward_field, tables, terrain))
-        self._outward = lru_cache(KEPT_FIELDS // 2)(partial(_outward_field, terrain))
+        self._inward = lru_cache(KEPT_FIELDS)(partial(_inward_field, tables, terrain))
+        self._outward = lru_cache(KEPT_FIELDS)(partial(_outward_field, terrain))
 
     def field_to(self, balls: Balls, target: int = NONE) -> Table:
         """Return the distances to the nearest of these places of the body `target`."""
@@ -133,6 +133,5 @@ def _empty_field() -> Table:
 
 
 def _finish(terrain: Terrain, started: Table, body: int, *, is_outward: bool) -> Table:
-    heap = np.empty(grid.MAX_MOVES + grid.SPOT_COUNT, HEAP_ROW)
-    run_dijkstra(terrain, started, heap, body, is_outward)
+    run_dijkstra(terrain, started, BucketQueue.empty(), body, is_outward)
     return started

@@ -253,10 +253,11 @@ class _ChainSolver:
         batch.restore(before)
         if not is_passed:
             return False
+        leap = self._find_leap(played)
         if is_finished and self._searcher and not self._is_rescue:
-            can_leap = self._find_leap(played) is not None
-            played = shorten(batch, played, self._searcher.node_cost, can_leap=can_leap)
-        self.leap = self.leap or self._find_leap(played)
+            played = shorten(batch, played, self._searcher.node_cost, can_leap=leap is not None)
+            leap = leap and self._find_leap(played)
+        self.leap = self.leap or leap
         batch.play(played)
         self.actions += played
         self._searcher = None

@@ -48,6 +48,7 @@ class _Explored(NamedTuple):
     tree: SearchTree
     size: int
     config: SearchConfig
+    penalties: Table = 0.0  # for each state, as a start of the charge
 
 
 def ram(batch: Batch, searcher: Searcher, config: SearchConfig, attempt: int = 0) -> SearchResult:
@@ -118,7 +119,12 @@ def _explore(
         planner = searcher.planner(config)
         if (way := planner.navigator.distances(planner.reach, target.places)[0]) < NO_WAY:
             careful = CAREFUL_SEARCH._replace(can_leap=config.can_leap)
-            return grow(careful, APPROACH_NODES + int(NODES_PER_UNIT * way))
+            found = grow(careful, APPROACH_NODES + int(NODES_PER_UNIT * way))
+            # A state may be near the place, and yet have a death zone in between.
+            agents = found.tree.states.bodies[: found.size, AGENT]
+            balls = np.column_stack([*(agents[axis] for axis in "xyz"), np.zeros((found.size, 2))])
+            field = planner.navigator.field_to(target.places, goal)
+            return found._replace(penalties=planner.navigator.distances(field, balls))
     return found
 
 
@@ -126,7 +132,7 @@ def _approaches(
     batch: Batch, searcher: Searcher, block: int, place: _Place, found: _Explored
 ) -> Iterator[list[int]]:
     """Play and yield ways to get behind the block. The caller restores the batch after each."""
-    sim, (tree, count, config), (*_, east, north) = batch.slot_tables(), found, place
+    sim, (tree, count, config, penalties), (*_, east, north) = batch.slot_tables(), found, place
     x, z = float(sim.bodies[block]["x"]), float(sim.bodies[block]["z"])
     behind = RUN_UP + _half_length(sim, block, east, north)
     agents, blocks = tree.states.bodies[:count, AGENT], tree.states.bodies[:count, block]
@@ -141,7 +147,7 @@ def _approaches(
     costs = (
         aside + np.abs(ahead + behind) + 20 * shift + haste * tree.states.statuses["tick"][:count]
     )
-    ranked = np.argsort(costs, kind="stable")[:MAX_CHARGES].tolist()
+    ranked = np.argsort(costs + penalties, kind="stable")[:MAX_CHARGES].tolist()
     # An agent that is pushing already carries on.
     for node in [0] * bool(ahead[0] < 0 and aside[0] < 2 * IN_LINE) + ranked:
         actions = searcher.actions_to(tree, node, config)

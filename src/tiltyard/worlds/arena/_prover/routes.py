@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tiltyard.worlds.arena._prover.fields import FIELD_ROW, NO_WAY, UNREACHED
 from tiltyard.worlds.arena._prover.forecast import Forecast
-from tiltyard.worlds.arena._prover.navigator import Balls, Navigator, navigator_of
+from tiltyard.worlds.arena._prover.navigator import KEPT_FIELDS, Balls, Navigator, navigator_of
 from tiltyard.worlds.arena._prover.rewards import best_value
 from tiltyard.worlds.arena._prover.search import LEG, UNITS_PER_TICK, SearchConfig
 from tiltyard.worlds.arena._prover.terrain import CELL, CELLS, LAYERS
@@ -304,10 +304,21 @@ class RoutePlanner:
         """The distances from each target, and last from the agent, to each target."""
         distances = np.full((len(self.targets) + 1, len(self.targets)), UNREACHED)
         distances[-1] = self.from_agent
-        for start, target in enumerate(self.targets):
-            if not target.ends_episode and len(self.targets) > 1:
-                field = self.navigator.field_from(target.places[:1], target.body, within=self.reach)
-                distances[start] = self._distances(field)
+        starts = [index for index, target in enumerate(self.targets) if not target.ends_episode]
+        if not starts or len(self.targets) == 1:
+            return distances
+        are_still = all(len(target.places) == 1 for target in self.targets)
+        if are_still and max(self.from_agent) < NO_WAY and len(self.targets) <= KEPT_FIELDS:
+            # The fields that the search needs anyway hold these distances too.
+            places = np.concatenate([self.targets[start].places for start in starts])
+            for end, target in enumerate(self.targets):
+                ways = self.navigator.distances(self._field_to(target), places)
+                distances[starts, end] = np.where(ways < NO_WAY, ways, UNREACHED)
+            return distances
+        for start in starts:
+            target = self.targets[start]
+            field = self.navigator.field_from(target.places[:1], target.body, within=self.reach)
+            distances[start] = self._distances(field)
         return distances
 
     @cached_property

@@ -18,7 +18,7 @@ from tiltyard.worlds.arena._rules.stepping import restore_state, save_state, tab
 from tiltyard.worlds.arena._rules.vectors import Vec, along, dot, length, minus, position, velocity
 
 MAX_TRIALS = 400
-MAX_TICKS = 60_000  # of all trials together, in an arena that is not crowded
+MAX_TICKS = 40_000  # of all trials together, in an arena that is not crowded
 TYPICAL_SPEED = 20.0
 
 # `start` and `switch` are fractions of the solution. Before `switch` the controller looks

@@ -32,7 +32,7 @@ SPOT = np.dtype(
     [(name, "f4") for name in ("height", "slope_x", "slope_z", "cost_factor")]
     + [(name, "i4") for name in ("hazard", "first_out", "first_in")]
 )
-MOVE = np.dtype([("cost", "f4")] + [(n, "i8") for n in ("start", "end", "next_out", "next_in")])
+MOVE = np.dtype([("cost", "f4")] + [(n, "i4") for n in ("start", "end", "next_out", "next_in")])
 
 
 class Terrain(NamedTuple):
