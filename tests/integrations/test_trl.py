@@ -2,6 +2,7 @@
 
 import inspect
 from collections import Counter
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -108,9 +109,13 @@ def save_tiny_model(folder):
         part.save_pretrained(folder)
 
 
-def test_the_manuals_trainer_takes_steps(example, corridor, monkeypatch):
+def test_the_manuals_trainer_takes_steps(example, corridor, monkeypatch, request):
     if find_spec("trl") is None:
         unavailable("trl is not installed")
+    import torch
+
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)  # more only wait for each other
     for name in "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY":
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", True)
     monkeypatch.setenv("TRL_EXPERIMENTAL_SILENCE", "1")
@@ -126,3 +131,20 @@ def test_the_manuals_trainer_takes_steps(example, corridor, monkeypatch):
     assert any(0 < each["reward"] < 1 and each["grad_norm"] > 0 for each in steps)
     seeds = [each.env.seed for each in trainer.environments]
     assert seeds == [seeds[0]] * 4 + [seeds[4]] * 4 and seeds[0] != seeds[4]
+
+
+@pytest.mark.parametrize("world", ["arena", "household", "mario", "voxel", "zelda"])
+def test_transformers_reads_each_worlds_tools_from_the_methods(world):
+    if find_spec("transformers") is None:
+        unavailable("transformers is not installed")
+    from transformers.utils import get_json_schema
+
+    environment = tiltyard.grpo_environment(f"{world}:all", difficulty=1)()
+    for tool in (each["function"] for each in environment.env.tools):
+        read = get_json_schema(getattr(environment, tool["name"]))["function"]
+        assert (read["name"], read["description"]) == (tool["name"], tool["description"])
+        assert read["parameters"].get("required", []) == tool["parameters"]["required"]
+        for name, schema in tool["parameters"]["properties"].items():
+            found = read["parameters"]["properties"][name]
+            assert (found["type"], found.get("enum")) == (schema["type"], schema.get("enum"))
+            assert found["description"].startswith(schema["description"])
