@@ -75,6 +75,8 @@ def test_the_manuals_server_is_played_by_a_real_client(example):
     assert [(row["agent"], row["passed"]) for row in rows] == [("mine", n < 3) for n in range(4)]
     assert [row["seed"] for row in rows[:3]] == [demo["seed"] for demo in demos[:3]]
     assert Path("run/report.html").exists() and tiltyard.export("run", steps=True)
+    said = tiltyard.export("run", transcripts=True)[0]["messages"]
+    assert said[0] == demos[0]["messages"][1] and said[-1]["content"].endswith("You passed.")
     assert tiltyard.explain("run")[0]["winnable_until"] == 0
 
 

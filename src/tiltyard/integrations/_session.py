@@ -1,7 +1,7 @@
 """A run that a client plays from outside: each task once, in order, and every episode stored."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiltyard.agents._faults import WorldError, blaming_the_world
+from tiltyard.agents._llm.conversation import Conversation, call_message
+from tiltyard.agents._player import Transcript
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._registry import load_world
 from tiltyard.core._task import Ending
-from tiltyard.core._text import Tool
+from tiltyard.core._text import Tool, ToolCall
 from tiltyard.evaluation._analysis.outcomes import Outcomes, summarise
 from tiltyard.evaluation._runs import recorded
 from tiltyard.evaluation._runs.entries import add_entry
@@ -26,7 +28,7 @@ from tiltyard.evaluation._runs.text_plan import PlannedEpisode, plan_episodes
 from tiltyard.evaluation._store.records import EpisodeRecord
 from tiltyard.evaluation._store.store import Store
 from tiltyard.report._report import write_report
-from tiltyard.worlds._text_env import TextEnv, all_tools, view_class
+from tiltyard.worlds._text_env import GAVE_UP, TextEnv, all_tools, view_class
 
 NEXT_TASK = Tool(
     "next_task",
@@ -34,7 +36,6 @@ NEXT_TASK = Tool(
     "one that is still running counts as failed.",
 )
 RESULTS = Tool("results", "List the finished tasks and the pass rate. It takes no turn.")
-GAVE_UP = Ending("gave up")
 LEFT = "The client left during the episode."
 MAX_LISTED = 50  # results in one reply
 
@@ -90,10 +91,10 @@ class Session:
             view = view_class(load_world(world))(episode.task, episode.options)
             own = all_tools(view, limits["pictures"])
             self.tools += [tool._replace(name=self._prefixes[world] + tool.name) for tool in own]
-        self._env: TextEnv | None = None  # of the running episode, which is the first waiting one
+        self._running: Conversation | None = None  # of the first of the waiting episodes
         self._resume(episodes)
 
-    def call(self, name: str, arguments: Any) -> Reply:
+    def call(self, name: str, arguments: Mapping[str, Any] | None) -> Reply:
         if name == RESULTS.name:
             return Reply(self._results())
         try:
@@ -105,7 +106,7 @@ class Session:
             return Reply(f"This task cannot be played: {error}\n{self._what_next()}", is_error=True)
 
     def leave(self) -> None:
-        if self._env:
+        if self._running:
             self._finish(passed=False, error=LEFT)
 
     def rows(self) -> list[dict[str, Any]]:
@@ -139,7 +140,7 @@ class Session:
 
     def _next_task(self) -> Reply:
         lines = []
-        if self._env:
+        if self._running:
             self._finish(passed=False, ending=GAVE_UP)
             lines.append("You gave up the last task, which counts as failed.")
         if not self._waiting:
@@ -147,18 +148,20 @@ class Session:
         _, task, seed, _, options = self._waiting[0]
         self._store.describe(started=task.name)  # before the client sees anything of it
         with blaming_the_world(task):
-            self._env = TextEnv(task, seed, **self._limits, **options)
-            text = self._env.reset()
+            self._running = Conversation(TextEnv(task, seed, **self._limits, **options), system="")
         lines.append(f"Task {self._total - len(self._waiting) + 1:,} of {self._total:,}.")
         if prefix := self._prefixes[task.world]:
             lines.append(f"Its tools are those whose names start with {prefix}.")
-        return Reply("\n".join([*lines, text]))
+        return Reply("\n".join([*lines, self._running.messages[0]["content"]]))
 
-    def _take_turn(self, name: str, arguments: Any) -> Reply:
-        if (env := self._env) is None:
+    def _take_turn(self, name: str, arguments: Mapping[str, Any] | None) -> Reply:
+        if self._running is None:
             return Reply(f"No task is running. {self._what_next()}", is_error=True)
+        env, messages = self._running.env, self._running.messages
+        call = ToolCall(name.removeprefix(self._prefixes[env.task.world]), arguments or {})
         with blaming_the_world(env.task):
-            text = env.call(name.removeprefix(self._prefixes[env.task.world]), arguments)
+            self._running.receive(call_message(call))
+        text = next(each["content"] for each in reversed(messages) if each["role"] == "tool")
         if env.done:
             self._finish(passed=env.passed, ending=env.ending)
             text = f"{text}\n{self._what_next()}"
@@ -173,8 +176,8 @@ class Session:
     def _record(
         self, *, passed: bool | None, ending: Ending | None = None, error: str | None = None
     ) -> None:
-        (_, task, seed, instance, options), env = self._waiting.popleft(), self._env
-        self._env = None
+        (_, task, seed, instance, options), conversation = self._waiting.popleft(), self._running
+        self._running = None
         record = EpisodeRecord(
             entry=task.name,
             agent=self._agent,
@@ -189,9 +192,15 @@ class Session:
             ending=ending,
             error=error,
         )
-        if env and passed is not None:
-            actions, reward = tuple(env.actions), env.total_reward if env.done else None
-            record = replace(record, reward=reward, steps=len(actions), actions=actions)
+        if conversation and passed is not None:
+            env = conversation.env
+            record = replace(
+                record,
+                reward=None if error else env.total_reward,
+                steps=len(env.actions),
+                actions=tuple(env.actions),
+                transcript=Transcript(conversation.messages, conversation.steps, env.tools),
+            )
         with self._store.transaction():
             recorded.add_given_episode(self._store, task.id, record)
             self._store.describe(started="")

@@ -19,8 +19,10 @@ from tiltyard.tasks._pool import TaskPool, TaskSource, allowance_of
 from tiltyard.worlds._looping_sim import make_sim
 from tiltyard.worlds._tool_calls import Toolbox
 
-# A language model's limits, which stop an episode that its world has not ended.
-OUT_OF_TURNS, OUT_OF_TOKENS = LEFT_OPEN = Ending("out of turns"), Ending("out of tokens")
+# How a language model's episode stops when its world has not ended it.
+OUT_OF_TURNS, OUT_OF_TOKENS = Ending("out of turns"), Ending("out of tokens")
+GAVE_UP = Ending("gave up")
+LEFT_OPEN = OUT_OF_TURNS, OUT_OF_TOKENS, GAVE_UP
 PICTURE_PIXELS = 384
 LOOK = Tool("look", "Get a picture of what you see now. It takes a turn, but no time.")
 
