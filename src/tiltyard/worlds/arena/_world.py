@@ -43,7 +43,7 @@ OPTIONS: dict[str, Option] = {
 class ArenaWorld(BaseWorld):
     name = "arena"
     version = 2
-    search_cost = 2_000  # steps that take as long as one of `explain`'s searches
+    search_cost = 1_200  # steps that take as long as one of `explain`'s searches
     options = OPTIONS
     telling_keys = ("arenas",)
 
