@@ -28,7 +28,7 @@ ROWS = 72  # of the model, which is higher than any level
 SPARE_COLUMNS, SPARE_BODIES = 20, 6
 ROUNDING = 0.09  # pixels, a little more than half of the text's last digit
 GLANCE_TICKS = 9  # of a risky jump, before the next look
-WALKER_DISTANCE = 36  # pixels: the reach of a walker, and two ticks in which to take off
+WALKER_DISTANCE = 30  # pixels: the reach of a walker, and a tick or two in which to take off
 MAX_FAILURES = 4  # searches without a plan, after which it only jumps ahead
 
 _EXIT = re.compile(r"Get to x (\d+)")
@@ -53,6 +53,7 @@ class Caution(NamedTuple):
 
 # Each is tried if those before it allow no plan.
 _CAUTIONS = (
+    Caution(30, progress=48, margin=2.0, fears_pipes=True, fears_walkers=True),
     Caution(60, margin=2.0, fears_pipes=True, fears_walkers=True),
     Caution(200, margin=2.0, fears_pipes=True),
     Caution(500, progress=3),
