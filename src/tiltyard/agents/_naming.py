@@ -29,6 +29,7 @@ from tiltyard.runtime._user_files import Bundle
 EXPERT = "expert"  # of any world's text view
 
 _FORMS = "Other agents are written file.py:attribute, module:attribute, cmd:PROGRAM or llm:MODEL."
+_WITH_LANGUAGE = re.compile(r"([\w.]+)\s+(?:--)?language[\s=]+(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +44,7 @@ class AgentCode:
     pickled: bytes | None = None  # an object that was handed to `tiltyard.run`
     command: Command | None = None
     model: ModelSettings | None = None
+    language: ModelSettings | None = None  # a model that a built-in agent consults
     bundle: Bundle = field(default_factory=Bundle)  # its Python sources, unless it is installed
     hashes: dict[str, str] = field(default_factory=dict)  # of the code found without running it
 
@@ -55,6 +57,8 @@ class AgentCode:
         """What is played, spelt alike from whichever folder the command is given."""
         if self.model:
             return self.model.target
+        if self.language:
+            return f"{self.registered_name} --language {self.language.target}"
         if self.registered_name and (self.is_built_in or not self.module):
             return self.registered_name
         if self.pickled is not None:
@@ -106,6 +110,8 @@ def _name(agent: Any, seen: Counter[str], base: Path) -> tuple[str, Any]:
             return redact_agent(text), text
         if is_model(text):
             return default_name(text), text
+        if (found := _WITH_LANGUAGE.fullmatch(text)) and is_model(found[2]):
+            return f"{found[1]} --language {default_name(found[2])}", text
         name, _, rest = text.partition("=")
         # A name may be a model's, such as org/model:8b, and a path may be runs/lr=0.1/agent.py.
         is_path = os.path.isfile(base / os.path.expanduser(text.rpartition(":")[0]))  # noqa: PTH111, PTH113
@@ -128,6 +134,11 @@ def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
         return AgentCode(command=command, hashes=hash_command(command))
     if is_model(text):
         return AgentCode(model=ModelSettings.read(text, folder))
+    if found := _WITH_LANGUAGE.fullmatch(text):
+        code = locate(found[1], world, base)
+        if not (code.is_built_in and is_model(found[2])):
+            raise InputError("--language takes llm:MODEL, and follows a built-in agent's name.")
+        return replace(code, language=ModelSettings.read(found[2], folder))
     if text.lower().endswith(".py"):
         raise InputError(Problem(f"say which class or function plays, as in {text}:MyAgent.", text))
     place, colon, attribute = (part.strip() for part in text.rpartition(":"))

@@ -1,10 +1,12 @@
 """Playing episodes: one agent, and an environment or a simulator, all kept from task to task."""
 
+import inspect
 import math
 import sys
 from collections.abc import Callable, Mapping, MutableSequence, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -17,6 +19,7 @@ from tiltyard.agents._adapters import BatchAgent, read_action
 from tiltyard.agents._faults import AgentError, SetupError, blaming_the_world
 from tiltyard.agents._fingerprint import bundle_modules, hash_modules, hash_object
 from tiltyard.agents._link import ALLOWANCE, DEADLINE, IDLE_CLOCK, STEPS
+from tiltyard.agents._llm.replies import ServerError
 from tiltyard.agents._naming import AgentCode, load
 from tiltyard.agents._program import ProgramAgent
 from tiltyard.agents._watch import DataWatch
@@ -158,6 +161,8 @@ class Player:
 
     def try_a_step(self, task: Task, seed: int, options: Options) -> None:
         """Raise an AgentError unless the agent can make an episode's first move."""
+        if self._code.language:
+            return  # any reply fits, and each is paid for
         with blaming_the_world(task):
             self.prepare(task, options)
             assert self._env is not None
@@ -194,6 +199,10 @@ class Player:
         before = set(sys.modules)
         self._found, home = load(self._code)
         options = adapters.declared_options(self._found)
+        if language := self._code.language:
+            if "language" not in inspect.signature(self._found).parameters:
+                raise AgentError("has no language stage. Leave out --language.")
+            self._found = partial(self._found, language=language, timeout_s=self._timeout_s)
         if self._code.is_built_in:
             return LoadedAgent(env_options=options, code={})
         imported = [module for name, module in list(sys.modules.items()) if name not in before]
@@ -274,7 +283,7 @@ class Player:
         deadline = self._clock[DEADLINE] = monotonic() + self._left_s
         try:
             result = function(*arguments)
-        except (AgentError, SetupError):
+        except (AgentError, ServerError, SetupError):
             raise
         except BaseException as error:
             raise self._blame(error) from error

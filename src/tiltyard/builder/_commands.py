@@ -117,7 +117,7 @@ def _add_predict(commands: flags.Commands) -> None:
         "Say which world each instruction asks for, and what to ask if it is unclear.",
     )
     flags.add_path(predict, "tasks", "TASKS.jsonl", "rows of id, instruction or dialog, start")
-    _add_model_flag(predict)
+    _add_language_flags(predict)
     flags.add_json(predict, "id, blocks (the whole world), question and confidence")
 
 
@@ -125,7 +125,7 @@ def _predict(arguments: argparse.Namespace) -> int:
     from tiltyard.builder._language.predictors import predict_rows, prediction_row
 
     status = 0
-    for row, result in predict_rows(arguments.tasks, arguments.model):
+    for row, result in predict_rows(arguments.tasks, arguments.language, arguments.timeout):
         if isinstance(result, InputError):
             status = 1
             print(result if result is row else f"{row.id}: {result}", file=sys.stderr)
@@ -294,7 +294,7 @@ def _print_rates(row: Mapping[str, Any]) -> None:
 
 
 def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
-    _add_model_flag(parser)
+    _add_language_flags(parser)
     parser.add_argument(
         "--builder",
         default="appo",
@@ -304,10 +304,12 @@ def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_seed(parser)
 
 
-def _add_model_flag(parser: argparse.ArgumentParser) -> None:
+def _add_language_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
+        "--language",
         "--model",
         metavar="MODEL",
-        help="the language model: a file or folder from train-language, or your function as "
-        "file.py:attribute or module:attribute (the shipped one)",
+        help="the language model: llm:MODEL for a chat model, a file or folder from "
+        "train-language, or a function as file.py:attribute or module:attribute (the shipped one)",
     )
+    flags.add_timeout(parser, "the wait for a chat model's reply")

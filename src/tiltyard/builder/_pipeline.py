@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tiltyard.builder._language.predictors import LanguageModel, block_lists, load_predictor
+from tiltyard.builder._language.predictors import (
+    LanguageModel,
+    block_lists,
+    choose_language,
+    load_predictor,
+)
 from tiltyard.builder._policy.policy import PolicyBuilder, load_local_policy
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._options import whole
@@ -29,7 +34,9 @@ def build_structure(
     start: str | Path | Sequence[Sequence[int | str]] | None = None,
     guess: bool = False,
     size: int | None = None,
+    language: LanguageModel = None,
     model: LanguageModel = None,
+    timeout: float | None = None,
     builder: str | Path = "appo",
     seed: int = 0,
     progress: bool = False,
@@ -42,7 +49,9 @@ def build_structure(
         start: The blocks that stand already, as a list of `[x, y, z, colour]` or a file.
         guess: Build the best guess even when there is a question.
         size: The picture's width in pixels (720).
-        model: What `--model` takes, or a function of the text and the start's blocks.
+        language: What `--language` takes, or a function of the text and the start's blocks.
+        model: Another name for `language`.
+        timeout: Seconds to wait for a chat model's reply (120).
         builder: `appo`, `scripted`, or a policy from `train-policy`.
         seed: For the policy's sampling.
         progress: Say on stderr how the build ended.
@@ -53,7 +62,7 @@ def build_structure(
         fell short.
 
     Raises:
-        InputError: An argument cannot be used.
+        InputError: An argument cannot be used, or a chat model's server fails.
     """
     seed, size = whole("seed", seed, 0), whole("size", 720 if size is None else size, 64, 2048)
     if output:
@@ -61,7 +70,8 @@ def build_structure(
     if isinstance(start, str | Path):
         start = block_lists(read_start(Path(start)))
     task, agent = parse_row({"instruction": instruction, "start": start}), load_builder(builder)
-    wanted, question, confidence = load_predictor(model)(task.text, task.start)
+    predict = load_predictor(choose_language(language, model), timeout)
+    wanted, question, confidence = predict(task.text, task.start)
     changes, say = int((wanted != task.start).sum()), console(stderr=True, quiet=not progress).print
     row: dict[str, Any] = {"question": question, "confidence": confidence}
     row |= {"blocks": block_lists(task.start), "complete": False}

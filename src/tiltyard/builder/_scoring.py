@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tiltyard.builder._language import predictors
+from tiltyard.builder._language import chat, predictors
 from tiltyard.builder._pipeline import BUILDERS, load_builder, load_sim, play_builder, policy_file
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_bytes, hash_text
@@ -41,7 +41,9 @@ def score_builder(
     rows: str | Path | Iterable[str | Path],
     output: str | Path | None = None,
     *,
+    language: predictors.LanguageModel = None,
     model: predictors.LanguageModel = None,
+    timeout: float | None = None,
     builder: str | Path = "appo",
     seed: int = 0,
     workers: int = 1,
@@ -53,7 +55,9 @@ def score_builder(
     Args:
         rows: One or more files of rows with `instruction` or `dialog`, and `target`.
         output: A folder that keeps each row's scores, so that a repeated call resumes.
-        model: What `--model` takes or, with one worker and no `output`, a function.
+        language: What `--language` takes or, with one worker and no `output`, a function.
+        model: Another name for `language`.
+        timeout: Seconds to wait for a chat model's reply (120).
         builder: `appo`, `scripted`, or a policy from `train-policy`.
         seed: For the policy's sampling and the random actions.
         workers: The number of processes. It does not change the scores.
@@ -72,11 +76,11 @@ def score_builder(
     if not any(row.text.strip() for row in tasks):
         fix = "To try a builder on targets alone, use `tiltyard run` with --agent appo."
         raise InputError(Problem(f"no row has an instruction. {fix}", paths[0] if paths else None))
-    pool = choose_workers(workers, scheduler)
+    model, pool = predictors.choose_language(language, model), choose_workers(workers, scheduler)
     if callable(model) and (output or pool != 1):
         fix = "Name it as file.py:attribute."
         raise InputError(f"a model given as a function cannot be stored or sent to workers. {fix}")
-    scorer = _Scorer(model, str(builder), whole("seed", seed, 0))
+    scorer = _Scorer(model, str(builder), whole("seed", seed, 0), timeout)
     predict, _ = scorer.stages  # so that a bad name is reported before any worker starts
     worker = scorer if shares_disk(pool) else scorer.bundled()
     jobs = [(hash_text(json.dumps(row.to_json())), row) for row in tasks]
@@ -101,16 +105,19 @@ class _Scorer:
     model: predictors.LanguageModel
     builder: str
     seed: int
+    timeout_s: float | None
     bundle: Bundle = field(default_factory=Bundle)  # the files that the two names refer to
 
     def bundled(self) -> "_Scorer":
         """Return a copy for workers that cannot open our paths."""
         (model, ours), (builder, theirs) = self._bundles()
-        return _Scorer(model, builder, self.seed, ours | theirs)
+        return _Scorer(model, builder, self.seed, self.timeout_s, ours | theirs)
 
     def settings(self) -> dict[str, Any]:
         """Return all that a row's scores depend on. Files count by content."""
         model, builder = (_fingerprint(*each) for each in self._bundles())
+        if predictors.is_chat_model(self.model):
+            model = chat.read_settings(model).target
         settings = {"command": "voxel score", "version": __version__, "seed": self.seed}
         return settings | {"model": model, "builder": builder}
 
@@ -123,7 +130,7 @@ class _Scorer:
     def stages(self) -> tuple[predictors.Predictor, Builder]:
         sys.path += [str(self.bundle.place(folder)) for folder in self.bundle.folders]
         model, builder = self._placed(self.model), self._placed(self.builder)
-        return predictors.load_predictor(model), load_builder(builder)
+        return predictors.load_predictor(model, self.timeout_s), load_builder(builder)
 
     def _placed(self, name: Any) -> Any:
         is_bundled = name and self.bundle.files and Path(name).is_absolute()
@@ -159,6 +166,8 @@ def _check_predictions(
 
 def _bundled(name: str) -> tuple[str, Bundle]:
     """Gather a file, a folder's files or a function's code. Spell the name with a whole path."""
+    if predictors.is_chat_model(name):
+        return name, Bundle()
     path = Path(name).expanduser().resolve()
     if path.exists():
         files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from tiltyard.core._text import ToolCall
 
@@ -19,6 +19,8 @@ _LINE_END = re.compile(r"(?m)[ \t\r*`.]*$")
 _NAME_KEYS = ("tool", "tool_name", "function", "name", "action")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
 
+_T = TypeVar("_T")
+
 
 def describe_tools(tools: Sequence[Mapping[str, Any]]) -> str:
     """Tell a model of tools that are given in the format of OpenAI's chat API."""
@@ -32,19 +34,26 @@ def without_thinking(text: str) -> str:
 
 
 def read_call(text: str, *, is_cut_off: bool = False) -> ToolCall | None:
-    """Return the call that a reply makes. One that it thinks of, or talks about, is not made.
+    """Return the call that a reply makes. One that it thinks of, or talks about, is not made."""
+    return read_object(text, _as_call, is_cut_off=is_cut_off)
 
-    A call stands apart from any sentence. Of several, only one that ends the reply counts.
+
+def read_object(
+    text: str, convert: Callable[[Any], _T | None], *, is_cut_off: bool = False
+) -> _T | None:
+    """Return what `convert` makes of the JSON that a reply gives as its answer.
+
+    That stands apart from any sentence. Of several, only one that ends the reply counts.
     """
     answer = _WRAPPING.sub("\n", without_thinking(text)).strip()
-    found = list(_calls_apart(answer))
+    found = list(_objects_apart(answer, convert))
     if is_cut_off:  # all the rest may be thinking whose end never came
         return found[0][0] if found and found[0][1] == 0 else None
     return found[-1][0] if len(found) == 1 or (found and found[-1][2] == len(answer)) else None
 
 
-def _calls_apart(text: str) -> Iterator[tuple[ToolCall, int, int]]:
-    """Yield calls with their starts and ends."""
+def _objects_apart(text: str, convert: Callable[[Any], _T | None]) -> Iterator[tuple[_T, int, int]]:
+    """Yield converted values with their starts and ends."""
     decoder, position = json.JSONDecoder(), 0
     for _ in range(MAX_TRIES):
         if not (start := _SENTENCE_START.search(text, position)):
@@ -56,8 +65,8 @@ def _calls_apart(text: str) -> Iterator[tuple[ToolCall, int, int]]:
             continue
         except (ValueError, RecursionError):
             return
-        if (end := _LINE_END.match(text, position)) and (call := _as_call(data)):
-            yield call, start.start(), end.end()
+        if (end := _LINE_END.match(text, position)) and (value := convert(data)):
+            yield value, start.start(), end.end()
 
 
 def _as_call(data: Any) -> ToolCall | None:

@@ -1,4 +1,4 @@
-"""The language models: the built-in one, a fine-tuned T5, and a user's function.
+"""The language models: the built-in one, a fine-tuned T5, a chat model and a user's function.
 
 Each is a `Predictor`, and `load_predictor` makes one from a user's name for it.
 """
@@ -12,12 +12,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tiltyard.builder._language import scene, t5
+from tiltyard.agents._llm.replies import FatalServerError, ModelError
+from tiltyard.agents._llm.settings import is_model
+from tiltyard.builder._language import chat, scene, t5
 from tiltyard.builder._language.interpreter import Interpreter
 from tiltyard.builder._language.network import EditNetwork
 from tiltyard.builder._language.questions import WHAT_TO_DO
+from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._json import read_json
+from tiltyard.core._options import seconds
 from tiltyard.runtime._user_files import describe_fault, load_named
 from tiltyard.worlds.voxel._grid import SHAPE, Grid, to_blocks, to_grid
 from tiltyard.worlds.voxel._rows import RowError, TaskRow, scan_rows
@@ -45,30 +49,51 @@ class BuiltInPredictor:
         return Prediction(scene.from_world(world), question, round(confidence, 3))
 
 
-def predict_blocks(tasks: str | Path, *, model: LanguageModel = None) -> list[dict[str, Any]]:
+def predict_blocks(
+    tasks: str | Path,
+    *,
+    language: LanguageModel = None,
+    model: LanguageModel = None,
+    timeout: float | None = None,
+) -> list[dict[str, Any]]:
     """Turn instructions into blocks, as `tiltyard voxel predict` does.
 
     Args:
         tasks: A file of rows with `instruction` or `dialog`, and optionally `id` and `start`.
-        model: What `--model` takes, or a function of the text and the start's blocks.
+        language: What `--language` takes, or a function of the text and the start's blocks.
+        model: Another name for `language`.
+        timeout: Seconds to wait for a chat model's reply (120).
 
     Returns:
         For each row its `id`, `blocks` (the whole world), `question` and `confidence`, or its
         `id` and `error`.
 
     Raises:
-        InputError: The file or the model cannot be read.
+        InputError: The file or the model cannot be read, or its server can answer no request.
     """
-    return [prediction_row(row.id, result) for row, result in predict_rows(Path(tasks), model)]
+    results = predict_rows(Path(tasks), choose_language(language, model), timeout)
+    return [prediction_row(row.id, result) for row, result in results]
+
+
+def choose_language(language: LanguageModel, model: LanguageModel) -> LanguageModel:
+    if language is not None and model is not None:
+        raise InputError("language and model are two names for one setting. Give one of them.")
+    return model if language is None else language
+
+
+def is_chat_model(model: LanguageModel) -> bool:
+    return isinstance(model, str) and is_model(model.strip())
 
 
 def predict_rows(
-    path: Path, model: LanguageModel
+    path: Path, model: LanguageModel, timeout_s: float | None = None
 ) -> Iterator[tuple[TaskRow | RowError, Prediction | InputError]]:
-    rows, predict = list(scan_rows(path)), load_predictor(model)
+    rows, predict = list(scan_rows(path)), load_predictor(model, timeout_s)
     for row in rows:
         try:
             yield row, row if isinstance(row, RowError) else predict(row.text, row.start)
+        except FatalServerError:
+            raise  # every other row would fail alike
         except InputError as error:
             yield row, error
 
@@ -89,12 +114,15 @@ def block_lists(grid: Grid) -> list[list[int]]:
     return [list(block) for block in to_blocks(grid)]
 
 
-def load_predictor(model: LanguageModel = None) -> Predictor:
+def load_predictor(model: LanguageModel = None, timeout_s: float | None = None) -> Predictor:
     """Return the shipped model, or else the one named.
 
-    That is a file from `train-language`, a folder with a fine-tuned T5, or a user's function:
-    itself, or as `file.py:attribute` or `module:attribute`.
+    That is `llm:MODEL`, a file from `train-language`, a folder with a fine-tuned T5, or a user's
+    function: itself, or as `file.py:attribute` or `module:attribute`.
     """
+    if is_chat_model(model):
+        timeout_s = DEFAULT_TIMEOUT_S if timeout_s is None else seconds("timeout", timeout_s)
+        return ChatPredictor(chat.ChatModel(chat.read_settings(str(model)), timeout_s))
     if callable(model):
         return UserPredictor(model, getattr(model, "__name__", type(model).__name__))
     path = SHIPPED_MODEL if model is None else Path(model).expanduser()
@@ -106,6 +134,17 @@ def load_predictor(model: LanguageModel = None) -> Predictor:
         with redirect_stdout(sys.stderr):
             return UserPredictor(load_named(str(model)), str(model))
     return BuiltInPredictor(EditNetwork.load(path))
+
+
+class ChatPredictor:
+    def __init__(self, model: chat.ChatModel) -> None:
+        self._model = model
+
+    def __call__(self, text: str, start: Grid) -> Prediction:
+        try:
+            return Prediction(*self._model.ask(text, start))
+        except ModelError as error:
+            raise InputError(f"the model {error}") from None
 
 
 class T5Predictor:
