@@ -9,7 +9,7 @@ from mario_levels import play, read
 
 import tiltyard
 from tiltyard.worlds.mario._game import level as lv
-from tiltyard.worlds.mario._terrain import Window, count_tokens, describe_terrain, read_terrain
+from tiltyard.worlds.mario._game.terrain import Window, count_tokens, describe_terrain, read_terrain
 
 FLAT = read(("-" * 120 + "\n") * 15 + "X" * 120)
 RIGHT, STILL = {"direction": "right"}, {"direction": "none"}

@@ -19,7 +19,7 @@ import cloudpickle
 from tiltyard.agents._command import Command, read_command
 from tiltyard.agents._faults import AgentError, describe
 from tiltyard.agents._fingerprint import hash_command, hash_sources
-from tiltyard.agents._llm.settings import ModelSettings, default_name, is_model
+from tiltyard.agents._model_settings import ModelSettings, default_name, is_model
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._redaction import is_command, redact_agent

@@ -8,7 +8,7 @@ from gymnasium import Space
 
 from tiltyard.agents._faults import AgentError, SetupError
 from tiltyard.agents._llm.replies import FatalServerError
-from tiltyard.agents._llm.settings import ModelSettings
+from tiltyard.agents._model_settings import ModelSettings
 from tiltyard.builder._language.chat import ChatModel
 from tiltyard.builder._language.predictors import load_predictor
 from tiltyard.builder._policy.policy import PolicyBuilder

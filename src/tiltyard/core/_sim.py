@@ -86,7 +86,7 @@ class Sim(ABC):
         """Return one slot's observation, in fresh arrays."""
 
     @abstractmethod
-    def get_state(self, slot: int) -> object:
+    def get_state(self, slot: int) -> Any:
         """Return a copy of a slot's episode, task included. It can be pickled."""
 
     @abstractmethod

@@ -76,7 +76,7 @@ def play(
     episodes = {episode.task.name: episode for episode in plan_episodes(request)}
 
     def make_env(episode: PlannedEpisode) -> TextEnv:
-        limits = {"max_turns": max_turns, "pictures": pictures}
+        limits: dict[str, Any] = {"max_turns": max_turns, "pictures": pictures}
         return TextEnv(episode.task, episode.seed, **limits, **options)
 
     @solver
@@ -201,7 +201,7 @@ def passed() -> Scorer:
     """The world's own result. Tasks that are proved impossible are left unscored."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        result = state.store.get(RESULT, {})
+        result: dict[str, Any] = state.store.get(RESULT, {})
         ending = result.get("ending", UNFINISHED)
         if state.metadata["verdict"] == "impossible":
             why = f"The task is impossible: {state.metadata['reason']}"

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from tiltyard.agents._faults import AgentError
-from tiltyard.agents._llm.settings import is_model
+from tiltyard.agents._model_settings import is_model
 from tiltyard.agents._naming import name_agents
 from tiltyard.agents._player import EpisodeResult
 from tiltyard.agents._supervisor import set_up

@@ -85,11 +85,11 @@ def _draw_panels(
         source = Source(evidence["text"], Path(f"task{world.suffixes[0]}"), is_stored=True)
         task, options = world.read(source)[0], world.read_options(evidence["options"])
         ablations = world.ablations(task, seed, options) if isinstance(world, Auditable) else []
-        settings = {None: (task, options), **{a.what: (a.task, a.options) for a in ablations}}
+        settings = {a.what: (a.task, a.options) for a in ablations}
         panels[0]["drawing"] = replays.add(world.draw(task, seed, options, row["solution"] or ()))
         for panel, shortcut in zip(panels[1:], row["shortcuts"], strict=True):
-            task, options = settings[shortcut["without"]]
-            panel["drawing"] = replays.add(world.draw(task, seed, options, shortcut["actions"]))
+            own, rules = settings[shortcut["without"]] if shortcut["without"] else (task, options)
+            panel["drawing"] = replays.add(world.draw(own, seed, rules, shortcut["actions"]))
             yield True
     except Exception as error:  # the findings must not be lost over a picture
         cause = str(error) if isinstance(error, InputError) else repr(error)

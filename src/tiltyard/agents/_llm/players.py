@@ -9,7 +9,7 @@ from tiltyard.agents._llm.client import DEFAULT_RETRIES, ChatClient
 from tiltyard.agents._llm.conversation import SYSTEM_PROMPT, Conversation, play_expert
 from tiltyard.agents._llm.replies import ModelError, Reply, ServerError, ToolsRefusedError
 from tiltyard.agents._llm.server import DEFAULT_PREFIX, Server
-from tiltyard.agents._llm.settings import ModelSettings
+from tiltyard.agents._model_settings import ModelSettings
 from tiltyard.agents._player import (
     EpisodeResult,
     EpisodeStart,
@@ -121,7 +121,9 @@ class ModelPlayer(TextPlayer):
             is_native=self._is_native,
             always_shows=settings.pictures == "always",
         )
-        fields = {"model": settings.model} | ({"tools": env.tools} if self._is_native else {})
+        fields: dict[str, Any] = {"model": settings.model}
+        if self._is_native:
+            fields["tools"] = env.tools
         if settings.seed is not None:  # one seed for all would make repeated episodes copies
             fields["seed"] = derive_seed(settings.seed, start.agent_seed)
         replies: list[Reply] = []

@@ -10,8 +10,8 @@ from tiltyard.agents._faults import tidy
 from tiltyard.agents._llm.client import DEFAULT_RETRIES, ChatClient
 from tiltyard.agents._llm.replies import Reply
 from tiltyard.agents._llm.server import DEFAULT_PREFIX, Server
-from tiltyard.agents._llm.settings import ModelSettings
 from tiltyard.agents._llm.text_calls import read_object, without_thinking
+from tiltyard.agents._model_settings import ModelSettings
 from tiltyard.builder._language.questions import WHAT_TO_DO
 from tiltyard.core._errors import InputError, join_words
 from tiltyard.core._imports import require_extra

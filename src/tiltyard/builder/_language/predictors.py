@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from tiltyard.agents._llm.replies import FatalServerError, ModelError
-from tiltyard.agents._llm.settings import is_model
+from tiltyard.agents._model_settings import is_model
 from tiltyard.builder._language import chat, scene, t5
 from tiltyard.builder._language.interpreter import Interpreter
 from tiltyard.builder._language.network import EditNetwork

@@ -38,8 +38,8 @@ def rates_by_family(entries: Iterable[Entry], outcomes: Outcomes) -> list[Family
     family, level = (np.full(len(outcomes.entries), -1) for _ in range(2))
     for index, entry in enumerate(entries):
         if {"family", "skill"} <= entry.labels.keys():
-            name = entry.labels["family"], entry.labels["skill"]
-            family[index] = codes.setdefault(name, len(codes))
+            key = entry.labels["family"], entry.labels["skill"]
+            family[index] = codes.setdefault(key, len(codes))
             level[index] = _LEVELS.get(entry.labels.get("difficulty", ""), -1)
     family, level = family[outcomes.entry], level[outcomes.entry]
 
@@ -51,5 +51,6 @@ def rates_by_family(entries: Iterable[Entry], outcomes: Outcomes) -> list[Family
         inside = counted & (family == code)
         parts = [inside & (outcomes.agent == agent) for agent in range(len(outcomes.agents))]
         graded = [[rate(part & (level == each)) for each in DIFFICULTIES] for part in parts]
-        rows.append(FamilyRates(*list(codes)[code], list(map(rate, parts)), graded))
+        name, skill = list(codes)[code]
+        rows.append(FamilyRates(name, skill, list(map(rate, parts)), graded))
     return rows

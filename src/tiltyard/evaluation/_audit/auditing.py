@@ -86,7 +86,7 @@ def open_audit(request: Request, by: str | None = None) -> Iterator[Audit]:
         problems = [
             p for _, error in found if isinstance(error, InputError) for p in error.problems
         ]
-        raise InputError(*problems or [NO_TASK])
+        raise InputError(*problems) if problems else InputError(NO_TASK)
     if by:
         check_label(by, (task.labels for task in tasks))
     options_of = cache(lambda world: load_world(world).read_options(request.env))

@@ -30,7 +30,7 @@ def features(task: Task) -> dict[str, float]:
     level = task.content.game_level
     is_floor, spawns = _is_floor(level), level.spawns
     gaps = [width for _, _, width in runs(~is_floor[-1:])]
-    has_footing = is_floor.any(axis=0, keepdims=True)  # a floating platform splits a gap
+    has_footing = np.asarray(is_floor.any(axis=0, keepdims=True))  # a platform splits a gap
     # The ground's height in each column that has any, so that a step across a gap counts too.
     heights = np.cumprod(level.tiles[::-1] >= lv.SOLID, axis=0).sum(axis=0)
     return {

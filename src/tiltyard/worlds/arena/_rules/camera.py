@@ -44,7 +44,7 @@ def render_camera(batch: Tables, start: int, column: Table, images: Table) -> No
     size = images.shape[1]
     for number in range(len(images)):
         sim, image = tables_at(batch, start + number), images[number]
-        if _is_dark(sim):
+        if is_blackout(sim):
             image[:] = 0
             continue
         agent = sim.bodies[AGENT]
@@ -60,7 +60,7 @@ def render_camera(batch: Tables, start: int, column: Table, images: Table) -> No
 
 
 @small_kernel
-def _is_dark(sim: Tables) -> bool:
+def is_blackout(sim: Tables) -> bool:
     tick, flips = sim.status[0].earlier_ticks + sim.status[0].tick, 0
     for moment in sim.blackouts[: sim.rules[0].blackout_count]:
         flips += tick // -moment if moment < 0 else tick >= moment

@@ -55,7 +55,7 @@ class Observer:
 
     def report(self, tokens: int) -> list[str]:
         """Return lines on what is seen. What is new and finds no room is kept for the next."""
-        is_dark, listed, left_out = self.glance(), [], []
+        is_dark, listed, left_out = self.glance(), list[_Entry](), list[_Entry]()
         names, tokens = set(), tokens - NOTE_TOKENS
         for entry in self._entries():
             name, details = entry.sighting

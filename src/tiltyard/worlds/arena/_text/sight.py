@@ -3,7 +3,7 @@
 import math
 
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
-from tiltyard.worlds.arena._rules.camera import HALF_VIEW, _is_dark
+from tiltyard.worlds.arena._rules.camera import HALF_VIEW, is_blackout
 from tiltyard.worlds.arena._rules.constants import AGENT, AGENT_RADIUS
 from tiltyard.worlds.arena._rules.geometry import clip, gap_to_bounds, to_local, to_world
 from tiltyard.worlds.arena._rules.records import NONE, Record, Table, Tables
@@ -24,7 +24,7 @@ def look(batch: Tables, slot: int, marks: Table, parts: Table, bodies: Table) ->
     Those that were in sight at the last look become GLIMPSED. Tell whether it is dark.
     """
     sim = tables_at(batch, slot)
-    rules, is_dark = sim.rules[0], _is_dark(sim)
+    rules, is_dark = sim.rules[0], is_blackout(sim)
     for index in range(rules.thing_count):
         marks[index] = min(marks[index], GLIMPSED)
     if is_dark:

@@ -109,7 +109,7 @@ class Lister:
         found: dict[int, None] = {}
         for node in nodes:
             if node in self.rooms:
-                here = (n for n in known if node in (self._sides.get(n) or [scene.room(n)]))
+                here = (n for n in known if node in self._sides.get(n, ()) or node == scene.room(n))
                 found |= dict.fromkeys(here)
                 continue
             bearer: int | None = node

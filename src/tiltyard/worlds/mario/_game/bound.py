@@ -130,7 +130,7 @@ class _Scene:
     def living(self, *kinds: int, rise: int = 0) -> Heights:
         """Return the feet of the bodies of these kinds."""
         heights = np.full(self.tiles.shape, NOWHERE, np.int16)
-        rows, columns = heights.shape
+        rows, columns = self.tiles.shape
         for kind, x, y, half_width in self.bodies[["kind", "x", "y", "half_width"]].tolist():
             if kind in kinds:
                 feet = min(max(math.floor(y) - rise + 16 * SKY, 32), 16 * rows - 1)

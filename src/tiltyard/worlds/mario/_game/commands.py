@@ -49,7 +49,7 @@ def next_buttons(header: Record, mario: Record, command: Command) -> int:
         return int(command.buttons)
     command.elapsed += 1
     if command.brakes and abs(mario.vx) >= 0.5:
-        return (st.LEFT if mario.vx > 0 else st.RIGHT) | st.RUN * (abs(mario.vx) > RUN_PUSH)
+        return (st.LEFT if mario.vx > 0 else st.RIGHT) | st.RUN * int(abs(mario.vx) > RUN_PUSH)
     return int(command.buttons | st.JUMP * (command.elapsed <= command.hold))
 
 

@@ -19,9 +19,9 @@ from tiltyard.worlds.mario._game.level import GameLevel
 from tiltyard.worlds.mario._game.lookahead import Goal, find_plan, predict, reaches
 from tiltyard.worlds.mario._game.moves import INERTIA, MARIO_FALL
 from tiltyard.worlds.mario._game.state import Records
+from tiltyard.worlds.mario._game.terrain import Window, read_terrain
 from tiltyard.worlds.mario._game.ticks import GameState
 from tiltyard.worlds.mario._game.words import Sighting, pixel_row, read_bodies
-from tiltyard.worlds.mario._terrain import Window, read_terrain
 from tiltyard.worlds.mario._tiles import Tiles
 
 ROWS = 72  # of the model, which is higher than any level
@@ -92,7 +92,7 @@ class GameExpert:
         if not (seen := _MARIO.search(text)):
             return
         self._window = read_terrain(text, self._cells[::-1])
-        tiles = self._cells[::-1][self._window.index]
+        tiles = self._cells[::-1][self._window.slices]
         tiles[tiles >= lv.BRICK] = lv.SOLID  # so that the model's tiles never change
         self._seen_columns = max(self._seen_columns, self._window.right)
         header, mario = self._headers[0], self._bodies[0]
@@ -183,8 +183,8 @@ def _reach_of_walkers(cells: Tiles) -> int:
         landings = np.searchsorted(floors, np.flatnonzero(rows & ~column))
         rows = np.isin(np.arange(ROWS), floors[landings[landings < len(floors)]] - 1)
         if not rows.any():
-            return columns - steps
-    return columns - SCREEN
+            return int(columns) - steps
+    return int(columns) - SCREEN
 
 
 def _is_outside(bodies: Records, window: Window) -> NDArray[np.bool_]:

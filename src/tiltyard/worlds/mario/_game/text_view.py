@@ -24,15 +24,15 @@ from tiltyard.worlds.mario._game.drawing import SCREEN, screen_corner
 from tiltyard.worlds.mario._game.expert import GameExpert
 from tiltyard.worlds.mario._game.moves import INERTIA
 from tiltyard.worlds.mario._game.state import Record, Records
-from tiltyard.worlds.mario._game.words import describe_body, height_of, number
-from tiltyard.worlds.mario._options import MODES, allows
-from tiltyard.worlds.mario._terrain import (
+from tiltyard.worlds.mario._game.terrain import (
     LEGEND,
     MAX_TOKENS,
     Window,
     count_tokens,
     describe_terrain,
 )
+from tiltyard.worlds.mario._game.words import describe_body, height_of, number
+from tiltyard.worlds.mario._options import MODES, allows
 from tiltyard.worlds.mario._tiles import Tiles
 
 SPARE_TURNS = 50  # beside one for each column

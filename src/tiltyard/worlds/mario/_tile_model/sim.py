@@ -124,7 +124,7 @@ class TileModelSim(TileSim):
         if y == len(tiles) - 1:
             return FELL
         now = TileMap(tiles, state, int(mario["goal_x"]), 0, bool(mario["can_jump"]))
-        at_first = now._replace(start=(*mario[["start_x", "start_y"]].item(), 0))
+        at_first = now._replace(start=(int(mario["start_x"]), int(mario["start_y"]), 0))
         if not search(now).is_exhausted or search(at_first).is_exhausted:
             return OUT_OF_TIME
         return FELL if is_free(tiles[y:, x]).all() else TRAPPED

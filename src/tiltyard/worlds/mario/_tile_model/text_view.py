@@ -11,7 +11,7 @@ from tiltyard.core._task import Task
 from tiltyard.core._text import Actions, Expert, TextView, Tool, ToolCall
 from tiltyard.core._world import Options
 from tiltyard.worlds.mario._game import level as lv
-from tiltyard.worlds.mario._terrain import (
+from tiltyard.worlds.mario._game.terrain import (
     LEGEND,
     MAX_TOKENS,
     Window,

@@ -45,7 +45,7 @@ class Window(NamedTuple):
     top: int
 
     @property
-    def index(self) -> tuple[slice, slice]:
+    def slices(self) -> tuple[slice, slice]:
         return slice(self.bottom, self.top), slice(self.left, self.right)
 
     def narrowed(self, x: float, y: float) -> "Window":
@@ -64,7 +64,7 @@ def describe_terrain(tiles: Tiles, window: Window, x: float, y: float, max_token
     """Describe a window, or as much of it around Mario at `x`, `y` as the tokens allow."""
     y = min(max(y, window.bottom), window.top)  # he can jump above the level
     while True:
-        text = _describe(_KIND_OF_TILE[tiles[window.index] & lv.TILE_MASK], window)
+        text = _describe(_KIND_OF_TILE[tiles[window.slices] & lv.TILE_MASK], window)
         is_least = max(window.right - window.left, window.top - window.bottom) <= 3
         if is_least or count_tokens(text) <= max_tokens:
             return text
@@ -95,11 +95,11 @@ def read_terrain(text: str, tiles: Tiles) -> Window:
     """Write what a description says into a grid, and return the window that it covers."""
     *_, bounds = _WINDOW.finditer(text)
     window = Window(*map(int, bounds.groups()))
-    tiles[window.index] = lv.EMPTY
+    tiles[window.slices] = lv.EMPTY
     for line in text[bounds.end() :].splitlines():
         name = line.partition(":")[0]
         for height, left, right in _GROUND.findall(line) if name == "Ground" else ():
             tiles[window.bottom : int(height), int(left) : int(right)] = lv.SOLID
         for area in _RECTANGLE.findall(line) if name in _KINDS else ():
-            tiles[Window(*map(int, area)).index] = _KINDS[name][0]
+            tiles[Window(*map(int, area)).slices] = _KINDS[name][0]
     return window
