@@ -43,11 +43,11 @@ def a_family_of_each_world() -> list[str]:
     return list({row["world"]: row["name"] for row in tiltyard.families()}.values())
 
 
-def measure(folder: str, *arguments: str) -> tuple[float, float]:
-    """Run the command, and return its seconds and the peak megabytes of all its processes."""
+def measure(folder: str, *arguments: str) -> tuple[float, float, float]:
+    """Run the command. Return its seconds, CPU seconds, and all its processes' peak megabytes."""
     flags = ["--sample", str(EPISODES), "--concurrency", str(CONCURRENCY), "-o", "out"]
     command = [sys.executable, "-m", "tiltyard", "run", *arguments, *flags]
-    started, peak = time.monotonic(), 0
+    started, peak, cpu_s = time.monotonic(), 0, sum(os.times()[2:4])
     process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         try:
@@ -57,13 +57,13 @@ def measure(folder: str, *arguments: str) -> tuple[float, float]:
             continue
         time.sleep(0.1)
     assert process.returncode == 0
-    return time.monotonic() - started, peak / 1e6
+    return time.monotonic() - started, sum(os.times()[2:4]) - cpu_s, peak / 1e6
 
 
-def report(name: str, times: list[float], whole_s: float, megabytes: float) -> None:
+def report(name: str, times: list[float], whole_s: float, cpu_s: float, megabytes: float) -> None:
     rate = len(times) / (max(times) - min(times) + 1)  # from the first request to the last reply
-    whole = f"{len(times) / whole_s:.0f} over the whole command"
-    print(f"{name}: {rate:.1f} replies a second of {CONCURRENCY} ({whole}), {megabytes:.0f} MB")
+    print(f"{name}: {rate:.1f} replies a second of {CONCURRENCY}, in {megabytes:.0f} MB")
+    print(f"  The whole command: {len(times):,} replies, {whole_s:.0f} s, {cpu_s:.1f} CPU s")
 
 
 def speed() -> None:

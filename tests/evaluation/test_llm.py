@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from chat_server import CUT_OFF, DROP, HANG, Http, call
+from PIL import Image
 
 import tiltyard
 from tiltyard.core._errors import InputError
@@ -141,7 +142,8 @@ def test_prose_and_broken_calls_use_up_turns(server, lab, task):
     assert stored[4]["tool_calls"][0]["function"]["arguments"] == '{"cells": '
     [explained] = lab.rows("explain out --json")
     assert (explained["winnable_until"], explained["lost_at"]) == (0, None)
-    assert lab.command("replay out")[0] == 0
+    assert lab.command("replay out --size 200 -o out.gif")[0] == 0
+    assert Image.open("out.gif").width == 400
 
 
 def test_failures_are_explained_and_compared(server, lab, tasks):
@@ -194,9 +196,9 @@ def test_tasks_that_a_server_refuses_do_not_hold_up_the_rest(server, lab, tasks)
     server.script(Http(400, "filtered"))
     assert lab.command(f"run {tasks} -a {MODEL} -o out")[0] == 1
     assert len(server.requests) == 3
-    server.script(call("jump"), Http(400, "filtered"))
+    server.answer = lambda request: jumper(request) if server.requests[8:] else Http(400)
     rows = lab.rows(f"run {tasks} -a {MODEL} -o out --json", expected=1)
-    assert [row["task"] for row in rows] == ["08", "09", "10"]
+    assert [row["passed"] for row in rows] == [None] * 5 + [True]
 
 
 def test_results_do_not_depend_on_concurrency(server, tasks):

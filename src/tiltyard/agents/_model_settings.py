@@ -148,4 +148,4 @@ def _spelt(model: str, options: Mapping[str, Any]) -> str:
     shown = {key: value for key, value in options.items() if key not in _MAY_CHANGE}
     if shown.get("system"):
         shown["system"] = f"#{hash_text(shown['system'])[:8]}"
-    return hide_secrets(" ".join([PREFIX + model, *(f"{k}={v}" for k, v in shown.items())]))
+    return " ".join([PREFIX + model, *(hide_secrets(f"{k}={v}") for k, v in shown.items())])

@@ -143,20 +143,6 @@ def with_caption(image: Image.Image, caption: str) -> Image.Image:
     return framed
 
 
-def text_panel(paragraphs: Sequence[tuple[str, str]], width: int, height: int) -> Image.Image:
-    """Picture texts, each given with its colour. If they do not all fit, the end is shown."""
-    font, panel = _font(13), Image.new("RGB", (width, height), PAPER)
-    lines = [
-        (line, colour)
-        for text, colour in paragraphs
-        for line in (*_wrap(text, font, width - 2 * _MARGIN), "")
-    ]
-    room = max((height - 2 * _MARGIN) // 16, 1)
-    for row, (line, colour) in enumerate(lines[:-1][-room:]):
-        ImageDraw.Draw(panel).text((_MARGIN, _MARGIN + 16 * row), line, colour, font)
-    return panel
-
-
 def contact_sheet(tiles: Sequence[Tile]) -> Image.Image:
     """Lay pictures out in a grid, each above its title and note."""
     columns = min(len(tiles), math.ceil(math.sqrt(len(tiles) * 1.5)))

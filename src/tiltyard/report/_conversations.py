@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from textwrap import wrap
 from typing import Any
 
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from tiltyard.agents._player import Transcript
-from tiltyard.core._picture import INK, text_panel
+from tiltyard.core._picture import INK, PAPER
 from tiltyard.core._redaction import hide_secrets
 
 MAX_TEXT = 6000  # characters of one part of a message
 
 _AGENT_COLOUR = "#0072b2"
+_MARGIN, _LETTER_WIDTH, _LINE_HEIGHT = 8, 6, 12  # pixels
 _SPEAKERS = {"system": "system", "assistant": "agent"}
 
 
@@ -40,9 +42,25 @@ def conversation_panels(transcript: Transcript, size: int) -> Callable[[int], Im
             if step == now
             for _, text in parts
         ]
-        return text_panel(paragraphs, size, size)
+        return _text_panel(paragraphs, size)
 
     return lambda frame: panel(max(step for step in transcript.steps if step <= frame))
+
+
+def _text_panel(paragraphs: list[tuple[str, str]], size: int) -> Image.Image:
+    """Picture texts in their colours, or as much of their end as fits."""
+    # Maps need a fixed width, and Pillow's only such font has just Latin-1.
+    font, room = ImageFont.load_default_imagefont(), size - 2 * _MARGIN
+    lines = [
+        (line.encode("latin-1", "replace").decode("latin-1"), colour)
+        for text, colour in paragraphs
+        for whole in (*text.splitlines(), "")
+        for line in wrap(whole, room // _LETTER_WIDTH) or [""]
+    ]
+    panel = Image.new("RGB", (size, size), PAPER)
+    for row, (line, colour) in enumerate(lines[-(room // _LINE_HEIGHT) :]):
+        ImageDraw.Draw(panel).text((_MARGIN, _MARGIN + _LINE_HEIGHT * row), line, colour, font)
+    return panel
 
 
 def _parts(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ Only the requests are in other threads. The worlds and the store stay in this on
 """
 
 import json
-from collections import defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -25,7 +25,7 @@ from tiltyard.core._identity import hash_text
 from tiltyard.evaluation._runs.jobs import EpisodeJob, Result
 from tiltyard.evaluation._store.store import Store
 
-MIN_FAILED_TASKS = 3  # in a row, before a server counts as broken
+MIN_FAILURES = 3  # episodes in a row, before a server counts as broken
 
 OUT_OF_BUDGET = "the run reached --max-tokens-total."
 
@@ -63,22 +63,20 @@ class Conversations:
         self._concurrency, self._max_tokens = concurrency, max_tokens
         self._agents = {agent for agent, _ in players}
         self._clients: dict[str, ChatClient] = {}  # by agent
-        self._failed_tasks: dict[str, set[str]] = defaultdict(set)  # since an agent's last reply
+        self._failures: Counter[str] = Counter()  # since an agent's last reply
         self._spent, self._last_reply_tokens = store.tokens_spent(), 0
         self._ready: deque[_Episode] = deque()
         self._in_flight: dict[Future[Reply], _Episode] = {}
         self._arrived: SimpleQueue[Future[Reply]] = SimpleQueue()
-        # Read before resuming discards them. Tasks that a server always refuses go last, or else
-        # they could stop every attempt at the same place.
-        self._refused = {
-            (episode.entry, episode.agent, episode.number)
+        # Each attempt bears the last one's failures too, which are counted before resuming discards
+        # them. So tasks that a server always refuses cannot stop every attempt at one place.
+        self._max_failures = {
+            agent: max(MIN_FAILURES, concurrency + 1) + store.count_unplayed(agent)
             for agent in self._agents
-            for episode in store.episodes(agent=agent, with_actions=False)
-            if episode.passed is None and not (episode.error or "").endswith(OUT_OF_BUDGET)
         }
 
     def play(self, jobs: Iterable[EpisodeJob]) -> Iterator[Result]:
-        waiting = self._in_order(jobs)
+        waiting = self._unstopped(jobs)
         while True:
             yield from self._send()
             has_room = len(self._ready) + len(self._in_flight) < self._concurrency
@@ -100,16 +98,12 @@ class Conversations:
             while self._clients:
                 self._clients.popitem()[1].close()
 
-    def _in_order(self, jobs: Iterable[EpisodeJob]) -> Iterator[EpisodeJob]:
-        last = []
+    def _unstopped(self, jobs: Iterable[EpisodeJob]) -> Iterator[EpisodeJob]:
         for job in jobs:
-            if self._agents <= self.stops.keys():
-                return
-            if job.key in self._refused:
-                last.append(job)
-            elif job.agent not in self.stops:
+            if job.agent not in self.stops:
                 yield job
-        yield from (job for job in last if job.agent not in self.stops)
+            elif self._agents <= self.stops.keys():
+                return
 
     def _advance(
         self, episode: _Episode, outcome: Reply | ModelError | ServerError | None
@@ -182,13 +176,12 @@ class Conversations:
         self._last_reply_tokens = tokens = tokens_of(episode.request, reply)
         self._store.add_reply(episode.key, episode.digest, reply, tokens)
         self._spent += tokens
-        self._failed_tasks[episode.job.agent].clear()
+        self._failures[episode.job.agent] = 0
         return reply
 
     def _note_failure(self, job: EpisodeJob, error: ServerError) -> None:
-        failed = self._failed_tasks[job.agent]
-        failed.add(job.task.name)
-        is_broken = len(failed) >= max(MIN_FAILED_TASKS, self._concurrency + 1)
+        self._failures[job.agent] += 1
+        is_broken = self._failures[job.agent] >= self._max_failures[job.agent]
         if is_broken or isinstance(error, FatalServerError):
             self.stops.setdefault(job.agent, f"{job.agent}: {error}")
 

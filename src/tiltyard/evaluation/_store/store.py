@@ -171,6 +171,10 @@ class Store(ConversationTables):
         condition = "" if agent is None else f"WHERE agent = {_AGENT_NAMED}"
         return int(self._value(f"SELECT count(*) FROM episodes {condition}", {"agent": agent}))
 
+    def count_unplayed(self, agent: str) -> int:
+        query = f"SELECT count(*) FROM episodes WHERE agent = {_AGENT_NAMED} AND passed IS NULL"
+        return int(self._value(query, {"agent": agent}))
+
     def count_planned(self) -> int:
         """Return how many episodes the run will hold when it is finished."""
         about = self.about()
