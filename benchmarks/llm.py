@@ -26,16 +26,23 @@ import tiltyard
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from chat_server import ChatServer
 
-CONCURRENCY, EPISODES, TURNS = 64, 128, 10
+CONCURRENCY, EPISODES = 64, 256
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ASYNC_AGENT = """
 import asyncio, time
 
-async def act(observation):
-    await asyncio.sleep(1)
-    with open("replies.log", "a") as log:
+def note(name):
+    with open(name, "a") as log:
         print(time.monotonic(), file=log)
-    return 0
+
+class Waiter:
+    def reset(self):
+        note("starts.log")
+
+    async def act(self, observation):
+        await asyncio.sleep(1)
+        note("replies.log")
+        return 0
 """
 
 
@@ -60,32 +67,48 @@ def measure(folder: str, *arguments: str) -> tuple[float, float, float]:
     return time.monotonic() - started, sum(os.times()[2:4]) - cpu_s, peak / 1e6
 
 
-def report(name: str, times: list[float], whole_s: float, cpu_s: float, megabytes: float) -> None:
-    rate = len(times) / (max(times) - min(times) + 1)  # from the first request to the last reply
+def report(name: str, starts: list[float], replies: list[float], *cost: float) -> None:
+    """Rate the time until the last episode starts, after which fewer are under way."""
+    rate = sum(sent <= max(starts) for sent in replies) / (max(starts) - min(starts))
+    whole_s, cpu_s, megabytes = cost
     print(f"{name}: {rate:.1f} replies a second of {CONCURRENCY}, in {megabytes:.0f} MB")
-    print(f"  The whole command: {len(times):,} replies, {whole_s:.0f} s, {cpu_s:.1f} CPU s")
+    print(f"  The whole command: {len(replies):,} replies, {whole_s:.0f} s, {cpu_s:.1f} CPU s")
+
+
+def heard(messages: list[dict[str, Any]]) -> int:
+    return hash(tuple(message["content"] for message in messages))
+
+
+def model_speed(family: str) -> None:
+    """The server gives the expert's calls, so that the worlds do all their usual work."""
+    starts, replies, script = [], [], {}
+
+    def slowly(request: dict[str, Any]) -> Any:
+        starts.extend([time.monotonic()] * (len(request["messages"]) == 2))
+        time.sleep(1)
+        replies.append(time.monotonic())
+        return script.get(heard(request["messages"]), "Let me think.")
+
+    with closing(ChatServer(slowly)) as server, tempfile.TemporaryDirectory() as folder:
+        tiltyard.run(family, "expert", Path(folder, "expert"), sample=EPISODES)
+        for row in tiltyard.export(Path(folder, "expert"), transcripts=True):
+            messages = row["messages"]
+            script |= {heard(messages[:n]): messages[n] for n in range(2, len(messages), 2)}
+        os.environ["OPENAI_BASE_URL"] = server.url
+        report(family, starts, replies, *measure(folder, family, "-a", "llm:scripted"))
 
 
 def speed() -> None:
-    times: list[float] = []
-
-    def slowly(request: dict[str, Any]) -> str:
-        time.sleep(1)
-        times.append(time.monotonic())
-        return "Let me think."  # so that every episode takes all its turns
-
-    with closing(ChatServer(slowly)) as server:
-        os.environ["OPENAI_BASE_URL"] = server.url
-        for family in a_family_of_each_world():
-            times.clear()
-            with tempfile.TemporaryDirectory() as folder:
-                report(family, times, *measure(folder, family, "-a", f"llm:m max_turns={TURNS}"))
+    for family in a_family_of_each_world():
+        model_speed(family)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "mine.py").write_text(ASYNC_AGENT)
-        flags = "--env", f"max_steps={TURNS}", "--no-prove"
-        figures = measure(folder, "zelda:locks", "-a", "mine.py:act", *flags)
-        times = list(map(float, Path(folder, "replies.log").read_text().split()))
-        report("async def act", times, *figures)
+        cost = measure(
+            folder, "zelda:locks", "-a", "mine.py:Waiter", "--env", "max_steps=4", "--no-prove"
+        )
+        logs = (Path(folder, name).read_text().split() for name in ("starts.log", "replies.log"))
+        starts, replies = ([*map(float, log)] for log in logs)
+        report("async def act", starts, replies, *cost)
 
 
 @contextmanager

@@ -108,8 +108,9 @@ def error_text(body: str) -> str:
 
 def classify(status: int, body: str, cause: str, prefix: str) -> ModelError | ServerError:
     """Return the error for an HTTP status. `cause` tells of it, without secrets."""
-    if status in (401, 403, 407):
-        return FatalServerError(f"{cause} Check {prefix}_API_KEY.")
+    if status in (401, 403, 407):  # a 403 may be a content filter's, about this one request
+        kind = ServerError if status == 403 else FatalServerError
+        return kind(f"{cause} Check {prefix}_API_KEY.")
     if status == 402 or _NO_CREDIT.search(body):
         return FatalServerError(f"{cause} Check the account's credit.")
     # A limit on tokens a minute has words much like those of an overflow.
