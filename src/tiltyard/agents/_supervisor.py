@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 from tiltyard.agents._async_player import AsyncPlayer
 from tiltyard.agents._faults import AgentError, AgentTimeoutError, WorldError
 from tiltyard.agents._link import STEPS, SupervisedProcess
-from tiltyard.agents._llm.players import ModelPlayer, TextPlayer
 from tiltyard.agents._naming import EXPERT, AgentCode, locate
 from tiltyard.agents._player import EpisodeResult, EpisodeStart, LoadedAgent, Player, failure
+from tiltyard.agents._text_players import ModelPlayer, TextPlayer
 from tiltyard.core._errors import InputError
 from tiltyard.core._redaction import hide_arguments
 from tiltyard.core._registry import load_world

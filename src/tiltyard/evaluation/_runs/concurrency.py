@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from tiltyard.agents._faults import AgentError, WorldError
-from tiltyard.agents._llm.players import ModelPlayer
 from tiltyard.agents._supervisor import SupervisedPlayer
+from tiltyard.agents._text_players import ModelPlayer
 from tiltyard.core._errors import InputError
 from tiltyard.evaluation._runs.conversations import Conversations
 from tiltyard.evaluation._runs.jobs import BatchJob, DoJobs, EpisodeJob, ProofJob, Result, RunWorker

@@ -13,7 +13,6 @@ from queue import Empty, SimpleQueue
 
 from tiltyard.agents._faults import WorldError
 from tiltyard.agents._llm.client import ChatClient
-from tiltyard.agents._llm.players import ChatRequest, ModelEpisode, ModelPlayer, tokens_of
 from tiltyard.agents._llm.replies import (
     FatalServerError,
     ModelError,
@@ -21,6 +20,7 @@ from tiltyard.agents._llm.replies import (
     ServerError,
     ToolsRefusedError,
 )
+from tiltyard.agents._text_players import ChatRequest, ModelEpisode, ModelPlayer, tokens_of
 from tiltyard.core._identity import hash_text
 from tiltyard.evaluation._runs.jobs import EpisodeJob, Result
 from tiltyard.evaluation._store.store import Store
