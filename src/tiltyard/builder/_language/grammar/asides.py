@@ -28,6 +28,7 @@ _REASON = re.compile(
     r"|forming|buddy|mate|dude|man|friend)\b"
 )
 _GOAL = re.compile(r"(?:it|this|that|the result|so|to|forming|like an?|as an?)\b")
+_COMPARISON = re.compile(r"(?:\w+ ){0,3}\w+er than the \w+(?: 1| tower| row)?")
 _IMPERATIVES = word_set(
     "put place add build make remove take move copy paint stack replace switch mirror fill extend "
     "turn change connect get shift clear knock chop cut"
@@ -92,8 +93,8 @@ def aside_cost(said: Sequence[str], vocabulary: Collection[str], *, is_first: bo
 def is_description(said: Sequence[str], vocabulary: Collection[str], *, is_first: bool) -> bool:
     """Whether what follows "the tower is" only describes it, and amends no request."""
     rest = [word for word in said if not (_is_specific([word]) or word in ("block", "blocks"))]
-    is_idle = _WISHES.isdisjoint(said) and _is_chat(rest, vocabulary)
-    return is_idle and (is_first or not _is_specific(said))
+    is_idle = _is_chat(rest, vocabulary) or _COMPARISON.fullmatch(" ".join(said))
+    return bool(is_idle) and _WISHES.isdisjoint(said) and (is_first or not _is_specific(said))
 
 
 def _is_specific(said: Sequence[str]) -> bool:

@@ -29,7 +29,7 @@ from tiltyard.worlds.voxel._grid import GROUND, Cell
 
 def attach(state: State, spec: Spec, place: Beside) -> State:
     ref = place.ref
-    if not place.ways and spec.starts_there and ref.kind not in ("end", "side"):
+    if not place.ways and spec.starts_there and (spec.heading or ref.kind != "end"):
         require(spec.heading)
         place = place._replace(ways=(spec.heading or UP,))
     sites = positions.anchors(place, is_one=not _is_distributive(state, spec, place))
@@ -221,6 +221,8 @@ class _Site:
             assume(LESS_LIKELY * (y > GROUND))
         elif way == UP and len(self._face) > 1:
             assume(LESS_LIKELY)
+        if way == DOWN and spec.colours and len(spec.colours) > 1 and not spec.heading:
+            doubt("Are the colours listed from the top, or from the bottom?")
         if way == DOWN and count and spec.on_ground:
             return coloured(spec, scene.line((x, GROUND, z), UP, count), self._state, front)
         if way == DOWN and not count:

@@ -102,7 +102,8 @@ def around(state: State, spec: Spec, ref: Ref) -> Scene:
 
 
 def fill(state: State, spec: Spec, region: Region) -> Scene:
-    cells, axes = region.cells, geometry.long_axes(region.cells)
+    cells = [cell for cell in region.cells if cell[1] == GROUND or not spec.on_ground]
+    axes = geometry.long_axes(cells)
     touched = [other for cell in cells for other in scene.neighbours(cell) if other in state.world]
     is_one_each = spec.number == 1 and (spec.is_each or state.mentions("each every"))
     if spec.shape is None and (spec.number in (None, len(cells)) or is_one_each):

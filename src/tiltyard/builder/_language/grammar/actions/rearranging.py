@@ -11,6 +11,7 @@ from tiltyard.builder._language.grammar.actions.shapes import coloured, continue
 from tiltyard.builder._language.grammar.choices import (
     LESS_LIKELY,
     SLIGHT,
+    UNLIKELY,
     assume,
     choose,
     doubt,
@@ -50,7 +51,7 @@ def resize(
     new: Scene = {}
     gone: list[Cell] = []
     for unit in structures(ref):
-        for way in ways or (_growing_end(unit, size),):
+        for way in ways or (_growing_end(unit, size, state.world),):
             growth = _growth(unit, size, way)
             if growth > 0:
                 new |= _grown(replace(state, placed=()), unit, way, growth, spec or Spec())
@@ -98,7 +99,16 @@ def _grown(state: State, unit: Unit, way: Cell, growth: int, spec: Spec) -> Scen
     return {cell: colour for line in lines for cell, colour in line.items()}
 
 
-def _growing_end(unit: Unit, size: Size) -> Cell:
+def _growing_end(unit: Unit, size: Size, world: Scene) -> Cell:
+    free = [
+        way
+        for way in scene.SIDES
+        if all(step(c, way) not in world for c in scene.furthest(unit, way))
+    ]
+    if len(unit) == 1 and len(free) == 3 and size.dimension == "length":
+        return next(
+            way for way in free if geometry.opposite(way) not in free
+        )  # an arm of one block
     axes, is_tall = long_axes(unit), extent(unit)[1] > 1
     if size.dimension == "depth":
         return choose(both_ways(0 if axes == [2] else 2), "On which side?")
@@ -108,7 +118,7 @@ def _growing_end(unit: Unit, size: Size) -> Cell:
     if size.dimension == "either" and is_tall and perhaps(-1.5, "In height, or in length?"):
         return UP
     axis = choose(axes or [0], "In which direction?") if size.dimension != "width" or is_tall else 0
-    return choose(both_ways(axis), "At which end?")
+    return choose({way: UNLIKELY * (way not in free) for way in both_ways(axis)}, "At which end?")
 
 
 def relocate(state: State, ref: Ref, image: Callable[[Cell], Cell]) -> State:

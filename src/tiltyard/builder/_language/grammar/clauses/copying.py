@@ -123,7 +123,9 @@ _ACROSS = "(across|over|about|around|along|in|through|on)"
 _AXIS = "(axis|line|plane|midline|centreline|centerline)"
 _CENTRE = f"(the ((middle|centre) [{_AXIS}|column|row]|midline|centreline|centerline) [of {GRID}])"
 _OTHER_SIDE = "((to|on) the (other|opposite) (side|half))"
-RULES.words("Across", {"north [to] south|z": 0, "east [to] west|west [to] east|x": 2})
+RULES.words(
+    "Across", {"north [to] south|z|vertical": 0, "east [to] west|west [to] east|x|horizontal": 2}
+)
 RULES.words("Coordinate", {"x": 0, "z": 2})
 RULES.define("Plane", f"{_ACROSS} {_CENTRE}|across {GRID}", _Plane, twice_at=0)
 RULES.define("Plane", f"{_OTHER_SIDE} [of ({GRID}|{_CENTRE})]", _Plane, twice_at=0)

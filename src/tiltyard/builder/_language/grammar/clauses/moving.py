@@ -55,7 +55,7 @@ def _lift(state: State, ref: Ref, amount: int, way: Cell) -> State:
 
 
 @RULES.clause(
-    "move", "Move Ref [by] Amount (towards|closer to|nearer [to]) (other:Ref|Spots)", sign=1
+    "move", "[Move] Ref [by] Amount (towards|closer to|nearer [to]) (other:Ref|Spots)", sign=1
 )
 @RULES.clause(
     "move", "Move Ref [by] Amount [further] (away from|further from) (other:Ref|Spots)", sign=-1

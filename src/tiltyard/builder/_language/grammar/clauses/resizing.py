@@ -6,6 +6,7 @@ from tiltyard.builder._language import scene
 from tiltyard.builder._language.grammar import geometry, given, require
 from tiltyard.builder._language.grammar.actions.building import build
 from tiltyard.builder._language.grammar.actions.rearranging import resize, structures
+from tiltyard.builder._language.grammar.actions.shapes import count_of
 from tiltyard.builder._language.grammar.choices import UNLIKELY, assume, choose, doubt
 from tiltyard.builder._language.grammar.clauses.verbs import IN_COLOUR, SHOULD, ClauseRules
 from tiltyard.builder._language.grammar.geometry import NOWHERE, extent
@@ -39,6 +40,7 @@ RULES.define(
 )
 
 
+RULES.alias("Ends", "(extend|extending|going|growing|add) [it] Ends")
 RULES.alias("Ends", "by (add|remove|cutting|trimming|taking) [blocks|them|some] [off|away] Ends")
 
 
@@ -93,7 +95,7 @@ def _grow(
         dimension = "height"
         if extent(ref.cells)[1] == 1 and ref.kind == "block":
             assume(UNLIKELY)  # "raise the block" more often means to move it
-    elif not ways and not geometry.long_axes(ref.units[0]):
+    elif not (ways or geometry.long_axes(ref.units[0]) or ref.kind == "arm"):
         dimension = "height"
     require(not state.mentions("bring take") or ref.kind != "block" or ref.cells[0][1] == GROUND)
     if ways and ways[0] in SIDES and not geometry.long_axes(ref.cells) and len(ref.cells) > 1:
@@ -222,8 +224,14 @@ def _extend_to(
 
 @RULES.clause("resize", "(turn|make|build|grow|extend) [up] Ref [up] into Spec|make Ref Spec")
 def _grow_into(state: State, ref: Ref, spec: Spec) -> State:
-    height = spec.height or (spec.number if spec.shape == "tower" else None)
-    require(height and spec.shape in ("tower", "wall"))
-    require(not any(spec._replace(shape=None, height=None, number=None, copies=None, colours=None)))
     require(not spec.colours or set(spec.colours) == set(state.blocks(ref.cells).values()))
-    return resize(state, ref, Size("height", height or 0, 0))
+    rest = spec._replace(shape=None, copies=None, colours=None)
+    if spec.shape == "row":
+        require(
+            extent(ref.cells)[1] == 1
+            and not any(rest._replace(number=None, length=None, heading=None))
+        )
+        return resize(state, ref, Size("length", given(count_of(spec)), 0), (given(spec.heading),))
+    require(spec.shape in ("tower", "wall") and not any(rest._replace(number=None, height=None)))
+    height = count_of(spec) if spec.shape == "tower" else spec.height
+    return resize(state, ref, Size("height", given(height), 0))

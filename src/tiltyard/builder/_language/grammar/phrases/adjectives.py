@@ -217,7 +217,7 @@ def alternate(start: int | None, counted: Cell | None) -> Description:
     return Description(selectors=(select,))
 
 
-@RULES.rule("Adjective", "middle|centre|mid")
+@RULES.rule("Adjective", "middle|centre|mid|inner")
 @RULES.rule("Location", "(in|at) the (middle|centre)")
 def _middle(_: State) -> Description:
     def narrow(units: Units, width: int) -> Units:
@@ -287,6 +287,7 @@ def _by_age(state: State, is_new: bool) -> Description:
         require(not is_new and not state.mentions("first"))
         return Description()
     recent = new.intersection(state.placed) or new
+    assume(UNLIKELY * (state.mentions("last") and len(recent) > 1))  # more often the last of them
     return where(recent.issuperset if is_new else lambda unit: not new.issuperset(unit))
 
 
@@ -296,6 +297,13 @@ def _by_age(state: State, is_new: bool) -> Description:
 @RULES.rule("Predicate", f"{THAT_IS} Count [{BLOCKS}] (long|wide)", axes=(0, 2))
 def _of_size(_: State, count: int, axes: tuple[int, ...]) -> Description:
     return where(lambda unit: max(extent(unit)[axis] for axis in axes) == count, "size")
+
+
+@RULES.rule("Adjective", "Side [to] other:Side")
+@RULES.rule("Predicate", "(going|running|that (goes|runs)) [from] Side [to] other:Side")
+def _along(_: State, side: Cell, other: Cell) -> Description:
+    require(side == opposite(other))
+    return where(lambda unit: geometry.long_axes(unit) == [geometry.axis_of(side)])
 
 
 @RULES.rule("Adjective", "Count (x|by) other:Count [(x|by) third:Count]")

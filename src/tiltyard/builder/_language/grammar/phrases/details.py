@@ -150,7 +150,9 @@ RULES.define(
 )
 RULES.define("Detail", "solid|filled [in]", Spec, is_hollow=False)
 RULES.define("Detail", "[lying] flat|horizontally|sideways|side by side", Spec, is_upright=False)
-RULES.define("Detail", f"(on|at|along) {GROUND_LEVEL}", Spec, on_ground=True)
+RULES.define(
+    "Detail", f"[only] (on|at|along) {GROUND_LEVEL} [only]|ground level only", Spec, on_ground=True
+)
 RULES.define("Detail", f"(on|in) {GRID}|touching [it]|parallel to it", Spec)
 RULES.define("Detail", "vertically|upright|standing up", Spec, is_upright=True)
 RULES.define(

@@ -24,7 +24,7 @@ def _inside(state: State, ref: Ref | None = None) -> Region:
 @RULES.rule(
     "Place", "(in|on) (its|their|the same) (place|places|spot|spots|position|positions)|instead"
 )
-@RULES.rule("Place", "[back] there|[back] where (it|they) (was|were|stood|used to be)")
+@RULES.rule("Place", "[back] there [instead]|[back] where (it|they) (was|were|stood|used to be)")
 @RULES.rule("Place", "in the (gap|gaps|hole|holes)")
 def _where_it_was(state: State) -> Region:
     require(state.removed)

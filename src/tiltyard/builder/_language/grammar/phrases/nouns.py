@@ -31,10 +31,11 @@ NOUNS = {
         "tower|column|stack|pole|post|leg|spire|trunk|stem|chimney|vertical (line|row|part|bar)",
         "towers|columns|stacks|poles|posts|legs|supports|vertical (lines|rows)",
     ),
+    "arm": ("arm|branch", "arms|branches"),
     "step": ("step|column", "steps|columns"),
     "row": (
-        "row|line|bar|beam|strip|stripe|arm|path|horizontal (part|bit)",
-        "rows|lines|bars|beams|strips|stripes|arms",
+        "row|line|bar|beam|strip|stripe|path|horizontal (part|bit)",
+        "rows|lines|bars|beams|strips|stripes",
     ),
     "layer": ("layer|level|storey|story|tier", "layers|levels|storeys|stories|tiers"),
     "wall": ("wall|fence", "walls|fences"),
@@ -102,6 +103,13 @@ def _towers(cells: list[Cell], world: Scene) -> list[list[Cell]]:
             towers = trimmed
     lone = [run for run in runs if run[0][1] == GROUND and stands_alone(run[0], world)]
     return towers + lone
+
+
+def _arms(cells: list[Cell], world: Scene) -> list[list[Cell]]:
+    """The rows that lead away from a junction, or else any rows."""
+    forks = {cell for cell in cells if sum(other in world for other in scene.neighbours(cell)) > 2}
+    arms = [arm for arm in components(set(cells) - forks) if not scene.is_column(arm)]
+    return arms if forks else _rows(cells, world)
 
 
 def _steps(cells: list[Cell], _: Scene) -> list[list[Cell]]:
@@ -193,6 +201,7 @@ _GROUPINGS: dict[str, Callable[[list[Cell], Scene], list[list[Cell]]]] = {
     "corner": lambda cells, _: [[cell] for cell in geometry.corners(cells)],
     "rim": lambda cells, _: [geometry.rim(cells)] if len(varying_axes(cells)) == 2 else [],
     "tower": _towers,
+    "arm": _arms,
     "step": _steps,
     "row": _rows,
     "layer": _layers,

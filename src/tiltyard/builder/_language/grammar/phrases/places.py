@@ -271,7 +271,10 @@ def _beside_it(state: State, ways: tuple[Cell, ...], amount: int = 1) -> Beside:
     before = state.spec if state.verb == "build" and state.focus else None
     if before and isinstance(before.place, Beside) and before.place.ways != ways:
         # "One to the left of the tower, and one to the right."
-        cost = UNLIKELY if ways == (UP,) else 0 if state.way == UP else -UNLIKELY
+        if ways == (UP,):
+            cost = -LESS_LIKELY if state.mentions("its") else UNLIKELY
+        else:
+            cost = 0 if state.way == UP else -UNLIKELY
         ref = before.place.ref if perhaps(cost, "Next to which blocks?") else state.focus[0]
         return Beside(ref, ways, amount)
     return Beside(implied(state), ways, amount)

@@ -41,7 +41,7 @@ def resolve(state: State, said: Description, determiner: str) -> Ref:
         units = _pick(state, said, determiner, kind, fitting)
     else:
         pools = _pools(state, said)
-        kind, units = _kind(state, said, pools[0]), []
+        kind, units = _kind(state, said, pools[0], is_definite), []
         for pool in pools:
             fitting = nouns.group(kind, _coloured(state, said, pool), state.world)
             units += _pick(state, said, determiner, kind, fitting)
@@ -102,7 +102,7 @@ def _nearest(cells: Unit, end: Unit, count: int) -> list[Cell]:
     return sorted(cells, key=lambda cell: geometry.distance([cell], end))[:count]
 
 
-def _kind(state: State, said: Description, pool: list[Cell]) -> str:
+def _kind(state: State, said: Description, pool: list[Cell], is_definite: bool) -> str:
     """Decide what "the blue one", "the tallest" or "the top" is one of."""
     if said.kind == "side" and not (said.selectors or said.is_plural) and state.mentions("edge"):
         return "rim"
@@ -115,6 +115,8 @@ def _kind(state: State, said: Description, pool: list[Cell]) -> str:
     if said.kind and said.kind != "one":
         return said.kind
     require(cells)
+    if said.number and not is_definite and said.compares != "size":
+        return "block"  # "two red"
     larger = "structure" if any(map(geometry.long_axes, parts)) else "tower"
     if said.compares == "size":
         is_joined = len(parts) == 1 and said.selectors
