@@ -32,7 +32,25 @@ class Evidence(NamedTuple):
     contested: float = 0  # 1 if the grammar has a reading too
 
 
-WEIGHTS = Evidence(3.5, -3, -0.4, -2, -1, 1, -1, -1.5, 0.6, 0, 0, -0.5, 0, 0, -1, -1)
+# From `benchmarks/voxel_language.py --fit`. The model card says on which rows.
+WEIGHTS = Evidence(
+    parsed=3.76,
+    rivals=-1.65,
+    cost=0.04,
+    doubted=-2.03,
+    skipped=-1.62,
+    agreed=-0.05,
+    disagreed=-2.71,
+    guessed=-1.65,
+    log_odds=0.8,
+    expected_f1=-0.88,
+    unclear=0.03,
+    unknown_words=0.27,
+    log_edits=0.04,
+    log_words=0.45,
+    flagged=0.23,
+    contested=-0.57,
+)
 
 
 def confidence(evidence: Evidence, weights: Evidence = WEIGHTS) -> float:

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 from tiltyard.builder._language import questions, scene
 from tiltyard.builder._language.confidence import ASK_BELOW, WEIGHTS, Evidence, confidence
+from tiltyard.builder._language.grammar.choices import UNLIKELY
 from tiltyard.builder._language.grammar.reading import Analysis, analyse
 from tiltyard.builder._language.grammar.tokens import tokenise
 from tiltyard.builder._language.network import EditNetwork, minimum_risk_change, sample_changes
 from tiltyard.builder._language.prohibitions import read_constraints
 from tiltyard.builder._language.questions import WHAT_TO_DO
 from tiltyard.builder._language.scene import Change, Scene
-from tiltyard.builder._language.text import MAX_WORDS, open_turns, split_words, turn_words
+from tiltyard.builder._language.text import MAX_WORDS, open_turns, split_words, turn_words, word_set
 
 _NEEDS_NO_CHECK = 0.9  # a confidence above which the network is not asked for its opinion
 _MAX_UNKNOWN_WORDS = 3
-_MOVING = frozenset(("move", "shift", "slide", "push", "nudge"))
+_MOVING = word_set("move shift slide push nudge")
+_QUALIFIERS = word_set("not t no without but unless if when")
 
 
 class Interpretation(NamedTuple):
@@ -82,9 +84,8 @@ class Interpreter:
         if seen == world:
             return reading
         result = scene.carry_over(seen, reading.world, world)
-        return Interpretation(
-            result, "By yellow, do you mean the orange blocks?", reading.evidence, True
-        )
+        question = "By yellow, do you mean the orange blocks?"
+        return Interpretation(result, question, reading.evidence, must_ask=True)
 
     def _parse_or_guess(self, text: str, words: list[str], world: Scene) -> Interpretation:
         """`words` are the network's, which are spell-checked against its own vocabulary."""
@@ -92,16 +93,15 @@ class Interpreter:
         if analysis.mismatch and analysis.mismatch.is_absent:
             return Interpretation(world, analysis.mismatch.question)
         parsed = _parsed(analysis, world) if analysis.readings else None
-        if parsed and self.confidence(parsed) >= _NEEDS_NO_CHECK and not parsed.must_ask:
+        is_plain = parsed and not parsed.must_ask and analysis.readings[0].notes.cost < UNLIKELY
+        if parsed and is_plain and self.confidence(parsed) >= _NEEDS_NO_CHECK:
             return parsed
         spellings = words[:MAX_WORDS], split_words(text)[:MAX_WORDS]
-        if not (
-            parsed
-            or any(questions.is_request(said, self._network.vocabulary) for said in spellings)
-        ):
-            return Interpretation(
-                world, analysis.mismatch.question if analysis.mismatch else WHAT_TO_DO
-            )
+        is_request = any(questions.is_request(said, self._network.vocabulary) for said in spellings)
+        if not (parsed or is_request):
+            question = questions.about_word(analysis.unknown) + WHAT_TO_DO
+            question = analysis.mismatch.question if analysis.mismatch else question
+            return Interpretation(world, question)
         samples = self._sample(words[:MAX_WORDS], world)
         guessed = self._guessed(samples, analysis, words, world)
         if not (parsed and parsed.evidence):
@@ -144,9 +144,12 @@ class Interpreter:
             contested=bool(analysis.readings),
         )
         result = scene.after_change(world, change)
-        question = flag or questions.question_about(samples.changes, words)
-        question = question or questions.confirmation(world, result, analysis.unknown)
-        return Interpretation(result, question, evidence, must_ask=bool(flag))
+        lead = questions.about_word(analysis.unknown) or "I could not follow all of that. "
+        detail = questions.question_about(samples.changes, words)
+        question = flag or lead + (detail or questions.confirmation(world, result))
+        # The network overlooks rare words, negations and conditions, and its samples still agree.
+        is_misread = unknown or analysis.unknown or not _QUALIFIERS.isdisjoint(words)
+        return Interpretation(result, question, evidence, must_ask=bool(flag or is_misread))
 
 
 def _analyse(text: str, world: Scene) -> Analysis:
@@ -173,5 +176,7 @@ def _parsed(analysis: Analysis, world: Scene) -> Interpretation:
         either = "" if question else questions.either_or(world, best.world, rivals[0].world)
         question = " ".join(dict.fromkeys((question, next(differing, either)))).strip()
     must_ask = bool(question or analysis.unknown)
-    question = question or questions.confirmation(world, best.world, analysis.unknown)
+    question = question or questions.about_word(analysis.unknown) + questions.confirmation(
+        world, best.world
+    )
     return Interpretation(best.world, question, evidence, must_ask)

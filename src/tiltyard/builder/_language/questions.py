@@ -63,6 +63,7 @@ _BROKEN = re.compile(
     rf"|\bof (?:of|on|in)\b|\b{COLOUR} the\b"
 )
 _BEFORE_A_NOUN = word_set("the a an this that each every of")
+_PLAIN_VERBS = word_set("put place add build stack remove")
 _MAX_QUOTED = 30  # letters
 _MIN_KNOWN_FRACTION = 0.5
 _WORDS_PER_TYPO = 10  # a text may have one broken pair of words in so many
@@ -189,6 +190,8 @@ def question_about(changes: Counter[Change], words: Sequence[str]) -> str | None
     def new_colours(change: Change) -> list[int]:
         return [colour for _, colour in change if colour != AIR]
 
+    if _PLAIN_VERBS.isdisjoint(words):
+        return None  # the samples of a move or a swap differ in everything
     builds = any(map(new_colours, changes))
     if builds and set(words).isdisjoint(COLOURS) and varies(lambda c: frozenset(new_colours(c))):
         return "Which colour should the new blocks be?"
@@ -199,10 +202,13 @@ def question_about(changes: Counter[Change], words: Sequence[str]) -> str | None
     return None
 
 
-def confirmation(before: Scene, after: Scene, unknown: str | None) -> str:
-    """Ask whether the guess is right. `unknown` is a word that was not understood."""
-    lead = f'I do not know the word "{unknown[:_MAX_QUOTED]}". ' if unknown else ""
-    return f"{lead}Should I {_describe(before, after)}?"
+def about_word(unknown: str | None) -> str:
+    """A sentence to put before a question, if a word was not understood."""
+    return f'I do not know the word "{unknown[:_MAX_QUOTED]}". ' if unknown else ""
+
+
+def confirmation(before: Scene, after: Scene) -> str:
+    return f"Should I {_describe(before, after)}?"
 
 
 def either_or(before: Scene, one: Scene, other: Scene) -> str:

@@ -100,15 +100,9 @@ def _grown(state: State, unit: Unit, way: Cell, growth: int, spec: Spec) -> Scen
 
 
 def _growing_end(unit: Unit, size: Size, world: Scene) -> Cell:
-    free = [
-        way
-        for way in scene.SIDES
-        if all(step(c, way) not in world for c in scene.furthest(unit, way))
-    ]
-    if len(unit) == 1 and len(free) == 3 and size.dimension == "length":
-        return next(
-            way for way in free if geometry.opposite(way) not in free
-        )  # an arm of one block
+    taken = {way for way in scene.SIDES for c in scene.furthest(unit, way) if step(c, way) in world}
+    if len(unit) == len(taken) == 1 and size.dimension == "length":
+        return geometry.opposite(*taken)  # an arm of one block
     axes, is_tall = long_axes(unit), extent(unit)[1] > 1
     if size.dimension == "depth":
         return choose(both_ways(0 if axes == [2] else 2), "On which side?")
@@ -118,7 +112,7 @@ def _growing_end(unit: Unit, size: Size, world: Scene) -> Cell:
     if size.dimension == "either" and is_tall and perhaps(-1.5, "In height, or in length?"):
         return UP
     axis = choose(axes or [0], "In which direction?") if size.dimension != "width" or is_tall else 0
-    return choose({way: UNLIKELY * (way not in free) for way in both_ways(axis)}, "At which end?")
+    return choose({way: UNLIKELY * (way in taken) for way in both_ways(axis)}, "At which end?")
 
 
 def relocate(state: State, ref: Ref, image: Callable[[Cell], Cell]) -> State:

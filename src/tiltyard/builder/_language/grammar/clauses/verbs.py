@@ -18,8 +18,7 @@ RULES = Grammar()
 VERBS = {
     "Build": "(put|place|placed|add|build|make|made|set|stick|pop|throw|toss|plop|plonk|chuck|slap"
     "|draw|form|raise|assemble|position|attach|tack|hang|float|run|start [with]|begin with|do"
-    "|give me|gimme|have"
-    "|need|want|spawn|plant) [up|down|out|in|on]",
+    "|give me|gimme|have|need|want|spawn|plant) [up|down|out|in|on]",
     "Remove": "remove|clear [away|out|off]|take (away|out|off|down)|[get] rid of|wipe [out|away]"
     "|(knock|tear|pull|rip|chop|cut|lop|trim|shave|punch|pop|strip|slice|carve)"
     " (down|off|out|away|over)"

@@ -46,6 +46,7 @@ RULES.define(
     lambda ref: Spec(place=Beside(ref, ()), starts_there=True),
 )
 RULES.alias("Detail", "Gapped")
+RULES.define("Detail", "place:Away", Spec)
 _BETWEEN = "[[in] between [them]]"
 RULES.define(
     "Gapped",

@@ -261,7 +261,7 @@ def _offset_from(_: State, offset: Cell, ref: Ref) -> Spots:
 
 
 @RULES.rule("Place", "(on|to|at) (the|its|their) Ways|(on|to) Ways")
-@RULES.rule("Place", "Amount ways:OneWay")
+@RULES.rule("Away", "Amount ways:OneWay")  # no Place, since for a move these words are an Offset
 @RULES.rule("Place", "above|up top|on top", ways=(UP,))
 @RULES.rule("Place", "under", ways=(DOWN,))
 @RULES.rule("Place", "behind", ways=(NORTH,))

@@ -121,13 +121,13 @@ class Speaker:
         return f"{verb} {what} {where}"
 
     def place(self, cells: Iterable[Cell], colour: int) -> None:
-        cells = list(cells)
+        cells = list(dict.fromkeys(cells))
         require(0 < len(cells) <= 27 and all(scene.is_free(c, self.world) for c in cells))
         self.world.update(dict.fromkeys(cells, colour))
         self.placed, self.removed = cells, []
 
     def remove(self, cells: Iterable[Cell]) -> None:
-        self.placed, self.removed = [], list(cells)
+        self.placed, self.removed = [], list(dict.fromkeys(cells))
         for cell in self.removed:
             del self.world[cell]
 
