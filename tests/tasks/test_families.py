@@ -3,14 +3,18 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import gymnasium
 import pytest
+from gymnasium.vector import AutoresetMode
 
 import tiltyard
 import tiltyard.envs
 from tiltyard.cli._main import main
 from tiltyard.core._family import Family, StableRandom
+from tiltyard.core._registry import load_world
+from tiltyard.core._task import Ending
 from tiltyard.tasks._split import is_in_split
 
 
@@ -85,6 +89,64 @@ def test_a_sample_is_even_distinct_and_grows_without_changing():
     assert set(ids("zelda:all", sample=9, seed=1)).isdisjoint(task.id for task in tasks)
 
 
+@pytest.mark.parametrize("written", ["zelda", "zelda-locks", "zelda/all", "Zelda.maze"])
+def test_a_name_without_its_colon_gets_the_valid_ones(written):
+    with pytest.raises(tiltyard.InputError, match=r"no such file.*zelda:raft, zelda:all"):
+        tiltyard.load_tasks(written)
+    with pytest.raises(tiltyard.InputError, match="zelda:raft"):
+        gymnasium.make("tiltyard/Zelda-v0", task=written)
+
+
+@pytest.mark.parametrize("difficulty", [None, "3-6", "2,5,9"])
+def test_every_sample_holds_the_smaller_ones(difficulty):
+    samples = [set(ids(PITS, sample=size, difficulty=difficulty)) for size in range(1, 13)]
+    assert all(smaller < larger for smaller, larger in pairwise(samples))
+
+
+def test_a_small_sample_spans_the_difficulties():
+    tasks = tiltyard.load_tasks(PITS, sample=5)
+    assert [int(task.labels["difficulty"]) for task in tasks] == [2, 4, 6, 8, 10]
+
+
+def test_a_run_records_its_families_versions(tmp_path):
+    settings = {"sample": 1, "env": {"physics": "tiles"}, "prove": False}
+    tiltyard.run(PITS, "random", tmp_path / "old", **settings)
+    newer = replace(PITS, version=2)
+    with pytest.raises(tiltyard.InputError, match="the version of mario:pits=1, not 2"):
+        tiltyard.run(newer, "random", tmp_path / "old", **settings)
+    tiltyard.run(newer, "random", tmp_path / "new", seed=1, **settings)
+    with pytest.raises(tiltyard.InputError, match=r"no episode in common.*mario:pits 1 and 2"):
+        tiltyard.diff(tmp_path / "old", tmp_path / "new")
+
+
+def test_the_terminal_names_each_cause_of_failure_once(tmp_path, capsys, monkeypatch):
+    endings = iter([Ending("stuck", True), Ending("out of time"), Ending("blocks missing")])
+    sim = type(load_world("zelda").make_sim(1, load_world("zelda").read_options({})))
+    monkeypatch.setattr(sim, "ending", lambda *_: next(endings))
+    command = f"run zelda:maze --sample 3 --difficulty 9 --agent random --no-prove -o {tmp_path}"
+    assert main(command.split()) == 0
+    expected = "1 fatal mistake (stuck: 1); 2 out of time (blocks missing: 1, other: 1)."
+    assert expected in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_vector_environment_gives_endings_on_request(mode):
+    tasks = [PITS.make({"gap": gap}, 0) for gap in (0, 3, 0)]
+    envs = gymnasium.make_vec(
+        "tiltyard/Mario-v0", 3, endings=True, autoreset_mode=mode, max_episode_steps=150
+    )
+    envs.reset(seed=0, options={"tasks": tasks})
+    found = {}
+    for _ in range(150):
+        info = envs.step([2, 2, 0])[-1]
+        info = info.get("final_info", info)
+        for slot in range(3):
+            if "ending" in info and info["_ending"][slot]:
+                found.setdefault(slot, set()).add((info["ending"][slot], info["is_fatal"][slot]))
+    assert found[0] == {("passed", False)} and found[1] == {("fell in a pit", True)}
+    assert found[2] == {("out of time", False)}
+
+
 def test_commands_take_test_tasks_and_environments_training_tasks():
     assert all(is_in_split(each, "test") for each in ids(PITS))
     assert all(is_in_split(each, "train") for each in ids(PITS, split="train"))
@@ -95,9 +157,10 @@ def test_commands_take_test_tasks_and_environments_training_tasks():
             assert is_in_split(env.task.id, split or "train")
 
 
-def test_a_family_with_few_tasks_gives_those_that_it_has():
+def test_a_family_with_few_tasks_gives_those_that_it_has(caplog):
     one = replace(PITS, build=lambda values, rng: pit(values, StableRandom(0)))
     assert len(ids(one, difficulty=2, split="train")) == 1
+    assert "only 1 of 50 tasks were drawn" in caplog.text
 
 
 def test_an_environment_keeps_making_tasks_but_not_for_every_episode():

@@ -370,6 +370,13 @@ def test_scores_make_a_run_that_can_be_replayed(score, household):
         assert {proof.verdict.kind for proof in store.proofs()} == {"solvable"}
     assert [episode.passed for episode in episodes] == [True, False, False, False, True]
     assert episodes[2].actions == (WALK, FIND, GRAB) and episodes[2].agent == "plans"
+    assert [(row["ending_cause"], row["is_fatal"]) for row in tiltyard.export("out")] == [
+        ("passed", False),
+        ("the plan misses the goal", True),
+        ("the plan cannot be executed (missing step)", True),
+        ("agent's error", False),
+        ("passed", False),
+    ]
     assert len(list(Path("out/tasks").rglob("*.yaml"))) == 5 and Path("out/report.html").exists()
     assert main(["replay", "out", "--task", "short~2", "-o", "short.gif"]) == 0
     write("plans.jsonl", plans[0])

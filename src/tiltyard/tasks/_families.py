@@ -1,14 +1,16 @@
 """Families as sources: their names, `--difficulty`, and the tasks that a command takes."""
 
+import logging
 import os
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
+from pathlib import Path
 from typing import Any
 
-from tiltyard.core._errors import InputError, near_miss
+from tiltyard.core._errors import InputError, Problem, near_miss
 from tiltyard.core._family import DIFFICULTIES, Family
 from tiltyard.core._identity import derive_seed
 from tiltyard.core._options import whole
@@ -23,6 +25,9 @@ MAX_FUTILE_DRAWS = 500  # in a row, after which a difficulty is taken to have no
 
 _NAME = re.compile(r"\s*([A-Za-z][\w-]+)\s*:\s*([\w -]*?)\s*")  # one letter would be a drive
 _RANGE = re.compile(r"(.+?)(?:-|\u2013|\.\.)(.+)")
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+_log = logging.getLogger("tiltyard")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +84,12 @@ def named_families(source: object, world: World | None = None) -> Sequence[Famil
     return families
 
 
+def family_versions(sources: Iterable[object]) -> dict[str, int]:
+    """Return the version of each family among the sources, by its name."""
+    named = (named_families(source) for source in sources if is_family(source))
+    return {family.name: family.version for families in named for family in families}
+
+
 def source_name(source: object) -> str:
     return source.name if isinstance(source, Family) else str(source)
 
@@ -101,6 +112,17 @@ def _look_up(written: str) -> Sequence[Family]:
         listed = ", ".join(f"{world}:{name}" for name in (*known, ALL))
         raise InputError(f"no family is named {written!r}.{hint} Use one of: {listed}.")
     return [known[short]]
+
+
+def refuse_misspelt_family(path: Path) -> None:
+    """Raise if a missing path is a world's name, or a family's with another separator."""
+    world, *rest = re.split(r"[\s:/\\._-]+", str(path).lower())
+    if world not in world_names() or os.path.exists(path):  # noqa: PTH110
+        return
+    names = [family.name for family in families_of(load_world(world))]
+    if names and (not rest or f"{world}:{'-'.join(rest)}" in (*names, f"{world}:{ALL}")):
+        listed = ", ".join((*names, f"{world}:{ALL}"))
+        raise InputError(Problem(f"there is no such file. A family is one of: {listed}.", path))
 
 
 def refuse_idle_difficulty(difficulty: object, sources: Iterable[object]) -> None:
@@ -136,19 +158,35 @@ def sample_families(
 ) -> Iterator[Task]:
     """Yield `size` tasks, spread evenly over families and difficulties, in rounds over both.
 
-    The nth task of a family and difficulty is the same whatever else is asked for.
+    The nth task of a family and difficulty is the same whatever else is asked for, and a larger
+    sample holds every smaller one.
     """
     size = DEFAULT_SAMPLE * len(families) if size is None else size
     quotas: Counter[tuple[Family, int]] = Counter()
+    order = _spread_out(len(difficulties))
     for place, family in enumerate(families):
         rounds, rest = divmod(len(range(place, size, len(families))), len(difficulties))
-        extra = {(2 * n + 1) * len(difficulties) // (2 * rest) for n in range(rest)}
         for index, difficulty in enumerate(difficulties):
-            quotas[family, difficulty] = rounds + (index in extra)
+            quotas[family, difficulty] = rounds + (index in order[:rest])
     streams = {
         cell: islice(draws(*cell, seed, split, excluded), quota) for cell, quota in quotas.items()
     }
+    drawn = 0
     for number in range(max(quotas.values())):
         for (family, difficulty), stream in streams.items():
             if task := next(stream, None):
+                drawn += 1
                 yield replace(task, name=f"{family.folder}/d{difficulty:02d}-{number:03d}")
+    if drawn < size:
+        cause = f"only {drawn:,} of {size:,} tasks were drawn"
+        _log.warning("%s: some difficulties have no more in the %s split.", cause, split)
+
+
+def _spread_out(size: int) -> list[int]:
+    """Order `range(size)` from its middle, as a low-discrepancy sequence: any prefix spans it."""
+    order: dict[int, None] = {}
+    for n in count():
+        order[int(size * ((0.5 + n * _GOLDEN_RATIO) % 1))] = None
+        if len(order) == size:
+            break
+    return list(order)

@@ -22,6 +22,7 @@ from tiltyard.tasks._families import (
     named_families,
     read_difficulty,
     refuse_idle_difficulty,
+    refuse_misspelt_family,
 )
 from tiltyard.tasks._family_pool import FamilyPool, TaskAllowance
 from tiltyard.tasks._files import find
@@ -159,6 +160,7 @@ class TaskPool:
             if tasks := in_split([sources.of_world(source, self._world)], self._split):
                 yield tasks
             return
+        refuse_misspelt_family(Path(source))
         for file in find(Path(source), self._world):
             if file.member:
                 found = [file.member.load()]

@@ -15,7 +15,13 @@ from tiltyard.core._source import Source
 from tiltyard.core._task import Task
 from tiltyard.core._world import Options, World
 from tiltyard.tasks import _files as files
-from tiltyard.tasks._families import is_family, named_families, sample_families, source_name
+from tiltyard.tasks._families import (
+    is_family,
+    named_families,
+    refuse_misspelt_family,
+    sample_families,
+    source_name,
+)
 from tiltyard.tasks._files import FoundFile
 from tiltyard.tasks._labels import LabelTable, numbered, suite_listing
 from tiltyard.tasks._split import check_split, empty_split, in_split, is_in_split
@@ -183,6 +189,7 @@ def _all_tasks(
     if file.member:
         yield in_folders(file.folders, file.member.load())
         return
+    refuse_misspelt_family(file.path)
     source = file.read()
     if not holds_template(source):
         for task in file_tasks(source, world):

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from tiltyard.api._execute import MAX_LISTED, RunResult
+from tiltyard.core._endings import AGENT_ERROR
 from tiltyard.core._errors import plural
 from tiltyard.evaluation._analysis.endings import ERROR, FATAL, LATE, count_endings
 from tiltyard.evaluation._analysis.families import FamilyRates, rates_by_family
@@ -62,7 +63,10 @@ def _print_families(families: list[FamilyRates], agents: list[str], *, stderr: b
 
 
 def _spell_band(rate: float | None) -> str:
-    return "  -" if rate is None else f"{100 * rate:3.0f}"
+    """Rounding must not turn a rare failure into 100, nor a rare pass into 0."""
+    if rate is None:
+        return "  -"
+    return f"{min(max(100 * rate, 1), 99) if 0 < rate < 1 else 100 * rate:3.0f}"
 
 
 def _spell_score(score: BoundedRate) -> str:
@@ -81,12 +85,13 @@ def _endings(outcomes: Outcomes) -> Iterator[str]:
             causes = +Counter({c.cause: c.failures[agent] for c in counts if c.kind == kind})
             if not causes:
                 continue
-            listed = [f"{n:,} {cause}" for cause, n in causes.most_common(MAX_LISTED)]
-            listed += ["..."] * (len(causes) > MAX_LISTED)
-            is_plain = kind == ERROR or list(causes) == [kind.lower()]
             number = causes.total()
             total = f"{number:,} out of time" if kind == LATE else plural(number, kind.lower())
-            parts.append(total if is_plain else f"{total} ({', '.join(listed)})")
+            del causes[kind.lower()], causes[AGENT_ERROR.cause]  # which only repeat their kind
+            named = Counter(dict(causes.most_common(MAX_LISTED)))
+            named["other"] += number - named.total()
+            listed = ", ".join(f"{cause}: {n:,}" for cause, n in named.items() if n)
+            parts.append(f"{total} ({listed})" if causes else total)
         if parts:
             yield f"Failures of {name}: {'; '.join(parts)}."
 

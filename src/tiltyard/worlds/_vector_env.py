@@ -13,11 +13,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
+from tiltyard.core._endings import default_ending, ending_fields
 from tiltyard.core._errors import InputError
-from tiltyard.core._options import whole
+from tiltyard.core._options import Switch, whole
 from tiltyard.core._registry import load_world
 from tiltyard.core._sim import Columns, Flags, Steps
-from tiltyard.core._task import Action, Episode, Task
+from tiltyard.core._task import OUT_OF_TIME, PASSED, Action, Episode, Task
 from tiltyard.tasks._pool import (
     TaskPool,
     TaskSampler,
@@ -47,6 +48,8 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         difficulty: For families: 1 to 10, or a range such as "3-6".
         autoreset_mode: Any of Gymnasium's.
         max_episode_steps: Truncates an episode, which then fails, before its world would end it.
+        endings: Give ended slots' `info` the `ending`, `ending_cause` and `is_fatal` too. Telling
+            a fatal mistake can take a search, which costs more than the episode's steps.
         threads: The most to use. Results do not depend on it.
         copy: If false, a large observation may be one read-only array that each step updates.
         render_mode: "rgb_array" renders what each agent sees, or else its world from above.
@@ -65,6 +68,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         difficulty: int | str | Sequence[int] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        endings: bool = False,
         threads: int | None = None,
         copy: bool = True,
         render_mode: str | None = None,
@@ -79,6 +83,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         if max_episode_steps is not None:
             self._max_steps = whole("max_episode_steps", max_episode_steps, 1)
         self._has_source = task is not None
+        self._gives_endings = Switch(False).read("endings", endings)
         first = first_sampler(task, self.world, split, difficulty)
         self._samplers, self._allowance = self._for_each_slot(first), allowance_of(first)
         self._listener = None if isinstance(first, TaskPool) else first
@@ -103,7 +108,8 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         self._actions: dict[int, list[Action]] = {}  # kept only for rendering
         self._ended: set[int] = set()  # until they are restarted
         self._last_steps = Steps.zeros(size)
-        self._everywhere = np.broadcast_to(True, size)
+        self._everywhere, self._nowhere = np.broadcast_to(True, size), np.broadcast_to(False, size)
+        self._endings = [OUT_OF_TIME] * size  # of each slot's last episode
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -146,6 +152,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         if self._is_counting:
             self._lengths += 1
             self._returns += steps.reward
+        is_cut = self._nowhere
         if self._max_steps:
             is_cut = (self._lengths >= self._max_steps) & ~(steps.terminated | steps.truncated)
             steps.truncated[is_cut], steps.passed[is_cut] = True, False
@@ -155,6 +162,8 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         if slots := has_ended.nonzero()[0].tolist():
             results = self.sim.final_infos() | {"passed": steps.passed}
             info |= _masked({key: values * has_ended for key, values in results.items()}, has_ended)
+            if self._gives_endings:
+                info |= _masked(self._ending_columns(slots, steps, is_cut), has_ended)
             self._end(slots, steps)
             if self._autoreset == AutoresetMode.SAME_STEP:
                 info = self._restart_at_once(info, has_ended)
@@ -205,6 +214,18 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         else:
             for flags, last in zip(steps[1:], self._last_steps[1:], strict=True):
                 flags[rows] = last[rows]
+
+    def _ending_columns(self, slots: list[int], steps: Steps, is_cut: Flags) -> Info:
+        words, causes = np.full((2, self.num_envs), None)
+        columns = {"ending": words, "ending_cause": causes, "is_fatal": self._nowhere.copy()}
+        for slot in slots:
+            if slot not in self._ended:
+                own = None if steps.passed[slot] or is_cut[slot] else self.sim.ending(slot)
+                usual = PASSED if steps.passed[slot] else default_ending(steps.terminated[slot])
+                self._endings[slot] = own or usual
+            for key, value in ending_fields(self._endings[slot]).items():
+                columns[key][slot] = value
+        return columns
 
     def _end(self, slots: list[int], steps: Steps) -> None:
         if self._listener is not None and (new := [s for s in slots if s not in self._ended]):

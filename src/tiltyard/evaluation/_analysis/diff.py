@@ -108,7 +108,10 @@ def diff_rows(before: Path, after: Path, agents: Sequence[str] = ()) -> list[dic
         if not any(pairs.tasks for pairs in found):
             cause = f"{before} and {after} have no episode in common."
             fix = "Play the agents on the same tasks, with the same --sample and --seed."
-            raise InputError(f"{cause} Tasks are paired by their meaning. {fix}")
+            if any({"difficulty", "split"} & s.about()["settings"].keys() for s in (old, new)):
+                fix += " Any --difficulty or --split must agree too."
+            said = [cause, "Tasks are paired by their meaning.", *_other_versions(old, new), fix]
+            raise InputError(" ".join(said))
         notes += _other_versions(old, new)
         lacking = [max(store.count_planned() - store.count_episodes(), 0) for store in (old, new)]
         units = Units(old)

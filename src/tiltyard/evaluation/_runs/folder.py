@@ -166,7 +166,7 @@ def versions(worlds: Iterable[str]) -> dict[str, str | int]:
 
 
 def compare_versions(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
-    """Name changes in Tiltyard and in the worlds or game. Python and libraries may change."""
+    """Name changes in Tiltyard, worlds, families or the game. Python and libraries may change."""
     for name in was:
         if name in now and name not in ("python", *_LIBRARIES):
             yield from compare(was[name], now[name], f"the version of {name}")

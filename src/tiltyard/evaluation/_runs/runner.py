@@ -25,6 +25,7 @@ from tiltyard.evaluation._runs.resuming import resume_agent
 from tiltyard.evaluation._runs.study import SUITE_LABEL, Study, Suite
 from tiltyard.evaluation._store.records import EpisodeRecord, Proof
 from tiltyard.evaluation._store.store import Store
+from tiltyard.tasks._families import family_versions
 from tiltyard.tasks._labels import LabelTable
 from tiltyard.tasks._sources import scan
 from tiltyard.tasks._templates.names import Namer
@@ -162,6 +163,8 @@ def open_run(study: Study) -> Iterator[Run]:
         )
         facts = {agent.name: players.facts[agent.name] for agent in study.agents}
         describe_run(draft, players.env, facts, settings=_settings(study, players), planned=planned)
+        families = family_versions(source for suite in study.suites for source in suite.sources)
+        draft.describe(versions=draft.about()["versions"] | families)
         draft.describe(skipped=[redact(str(problem)) for problem in skipped])
         for problem in skipped:
             _log.warning("skipped %s", problem)
