@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from mario_levels import WORLD, play, read, solve
 
+import tiltyard
 from tiltyard.core._family import DIFFICULTIES, StableRandom
 
 FAMILIES = {family.name: family for family in WORLD.families()}
 each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 
 PINNED = {
-    "mario:gaps": ["a586dce29754a65f", "648c48b674780112", "23fa4420a0875e49"],
+    "mario:gaps": ["77deef83d868daee", "648c48b674780112", "23fa4420a0875e49"],
     "mario:enemies": ["9096e5307893e822", "fb0b20448b90a1a0", "0debe2d86be4de19"],
     "mario:climbs": ["bb455d72f5fbfae8", "d21b6e2bd0c68f83", "f7bc977679699dcf"],
-    "mario:mixed": ["854516b2c34b552e", "f58d0c55d3c64963", "2df03d8e8e53622f"],
+    "mario:mixed": ["f203e5ee1070eb7a", "f58d0c55d3c64963", "2df03d8e8e53622f"],
 }
 
 
@@ -54,6 +55,12 @@ def blind_passes(task):
     sim = WORLD.make_sim(1, options)
     agent = WORLD.trivial_agents(task, options)["blind"](sim.observation_space, sim.action_space)
     return play(task, lambda _, observation: agent.act(observation), seconds=15)[0]
+
+
+@pytest.mark.parametrize("name", ["mario:gaps", "mario:mixed"])
+def test_random_play_can_stumble_through_difficulty_1(name, tmp_path):
+    rows = tiltyard.run(name, "random", tmp_path, difficulty=1, sample=10, prove=False)
+    assert any(row["passed"] for row in rows)
 
 
 def test_the_first_lesson_can_be_passed_by_luck():

@@ -199,3 +199,7 @@ def test_a_probe_of_a_family_names_the_parameter_that_matters(tmp_path):
     rows = tiltyard.probe(flat, walker, tmp_path, budget=150, env={"physics": "tiles"})
     assert [row["rule"] for row in rows] == ["fails when gap is 2"]
     assert all(is_in_split(each, "test") for each in ids(tmp_path / "failures"))
+    with pytest.raises(tiltyard.InputError, match="settings: difficulty=None, not 4, 5, 6"):
+        tiltyard.probe(
+            flat, walker, tmp_path, budget=150, env={"physics": "tiles"}, difficulty="4-6"
+        )

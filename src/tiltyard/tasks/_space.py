@@ -114,7 +114,7 @@ class FamilySpace:
         if len(families) == 1:
             self.parameters = families[0].parameters_at(difficulties)
         self.parameters[LAYOUT] = Parameter(range(LAYOUTS))
-        self.description = repr([[(f.name, f.version) for f in families], [*difficulties], split])
+        self.description = ", ".join(f"{f.name} (version {f.version})" for f in families)
 
     def make(self, values: Mapping[str, Any], seed: int) -> Task:
         for attempt in range(MAX_FUTILE_DRAWS):

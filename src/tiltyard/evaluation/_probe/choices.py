@@ -169,7 +169,7 @@ class _FamilyChoices(Choices):
         first = list(islice(self.some_tasks(_FIRST_DRAWS), 1)) or [
             self.task((0,) * len(self.axes), 0)
         ]
-        return first, math.prod(axis.size for axis in self.axes), hash_text(self._space.description)
+        return first, math.prod(axis.size for axis in self.axes), self._space.description
 
     def identify(self, point: Point) -> Hashable:
         return point

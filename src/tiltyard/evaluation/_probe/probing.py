@@ -158,6 +158,8 @@ def _claim(
         "budget": request.proof_budget,
         "template": choices.fingerprint,
     } | ({"split": request.split} if request.split else {})
+    if request.difficulty:
+        settings["difficulty"] = ", ".join(map(str, request.difficulty))
     with ProbeStore.draft() as draft:
         env = {world: load_world(world).read_options(request.env)}
         run_folder.describe_run(draft, env, players, settings=settings, planned=request.budget)

@@ -60,7 +60,19 @@ def _gap(course: Course, width: int, rise: int, footing: int, *, is_first: bool)
     course.platform(footing, GROUND if is_first else course.rng.choice(_STYLES))
 
 
+def _lay_ditch(values: Values, rng: StableRandom) -> Course:
+    """Lay a gap with a floor. Random play seldom clears a pit, but can climb out of this."""
+    course = Course(rng, rng.between(LOWEST + 2, HILLS))
+    course.step(-rng.between(1, 2))
+    course.platform(values["gap_width"] + rng.below(2))
+    course.step(rng.between(1, 2))
+    course.platform(values["platform_width"] + rng.below(3))
+    return course
+
+
 def _lay_gaps(values: Values, rng: StableRandom) -> Course:
+    if values["obstacles"] == 1 and rng.below(2):
+        return _lay_ditch(values, rng)
     course = Course(rng, rng.between(LOWEST, 5))
     for number in range(values["obstacles"]):
         width, rise = _near(rng, values["gap_width"]), _rise(course, values["height_change"])
@@ -150,9 +162,8 @@ def _lay_climbs(values: Values, rng: StableRandom) -> Course:
 
 def _lay_mixed(values: Values, rng: StableRandom) -> Course:
     course, count = Course(rng, rng.between(LOWEST, 4)), values["obstacles"]
-    kinds = rng.shuffled(
-        ("gap", "pen", "cliff", "gap", "tower", "pen")[n % 6] for n in range(count)
-    )
+    cycle = ("gap", "pen", "cliff", "gap", "tower", "pen")
+    kinds = rng.shuffled(cycle[n % 6] for n in range(count)) if count > 1 else [rng.choice(cycle)]
     for number, kind in enumerate(kinds):
         if kind == "pen":
             _wall(course, values)
@@ -192,7 +203,7 @@ FAMILIES = (
         skill="jumping gaps",
         summary="Cross ever wider pits between ever narrower platforms.",
         schedule={
-            "obstacles": (2, 4, 4, 5, 6, 7, 8, 9, 10, 12),
+            "obstacles": (1, 4, 4, 5, 6, 7, 8, 9, 10, 12),
             "gap_width": (2, 3, 4, 4, 4, 5, 5, 5, 6, 6),
             "platform_width": (6, 6, 5, 5, 4, 4, 3, 3, 2, 2),
             "height_change": (2, 2, 2, 2, 2, 2, 3, 3, 3, 3),
@@ -231,7 +242,7 @@ FAMILIES = (
         skill="platforming",
         summary="Cross a whole level of gaps, enemies and climbs, in any order.",
         schedule={
-            "obstacles": (2, 4, 5, 6, 7, 8, 10, 12, 14, 16),
+            "obstacles": (1, 4, 5, 6, 7, 8, 10, 12, 14, 16),
             "gap_width": (2, 3, 3, 4, 4, 5, 5, 5, 6, 6),
             "platform_width": (6, 6, 5, 5, 4, 4, 3, 3, 2, 2),
             "step_height": (2, 2, 3, 3, 3, 4, 4, 4, 4, 4),
