@@ -4,7 +4,7 @@ The text rounds Mario's place and speed, so it keeps its own prediction while th
 """
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,8 @@ _CAUTIONS = (
 
 class GameExpert:
     def __init__(self) -> None:
+        self._headers: NDArray[Any]
+        self._bodies: NDArray[Any]
         self._plan: list[ToolCall] = []
         self._caution = _CAUTIONS[0]
         self._best_x, self._seen_columns, self._failures = 0.0, 0, 0

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +42,8 @@ _PAUSE = ToolCall("move", {"direction": "none", "ticks": 6})  # in which a jump 
 
 def _calls() -> list[ToolCall]:
     """Return what the expert chooses from, the jumps last."""
-    walk, run = {"direction": "right"}, {"direction": "right", "run": True}
-    back, still = {"direction": "left"}, {"direction": "none"}
+    walk, back, still = (dict[str, Any](direction=way) for way in ("right", "left", "none"))
+    run = walk | {"run": True}
     ways = [*product([walk, run], (2, 4, 6, 9, 12, 16)), *product([back], (3, 7, 12))]
     ways += [({**back, "run": True}, 12), *product([still], (4, 12, 30))]
     jumps = [*product([walk, run], ({}, {"hold": 5}, {"hold": 3}, {"hold": 2}, {"hold": 1}))]
