@@ -48,6 +48,19 @@ def test_a_family_gives_training_tasks_unless_told_otherwise(corridor, given, sp
     assert [(row["task_id"], row["path"]) for row in rows] == [(task.id, None) for task in tasks]
 
 
+def test_each_task_of_a_file_replays_from_its_path_and_seed():
+    tasks = [{"instruction": "One block.", "target": [[x, -1, 0, "red"]]} for x in range(3)]
+    Path("three.jsonl").write_text("".join(f"{json.dumps(task)}\n" for task in tasks))
+    rows = tiltyard.demos("three.jsonl")
+    assert len(rows) == 3
+    for row in rows:
+        env = tiltyard.TextEnv(row["path"], seed=row["seed"])
+        for message in row["messages"]:
+            for call in message.get("tool_calls", []):
+                env.call(**call["function"])
+        assert env.passed and env.task.id == row["task_id"]
+
+
 def test_a_templates_variation_has_no_file(corridor):
     Path("goals.yaml").write_text("world: corridor\ngoal: !ProcList [2, 3, 4, 5, 6, 7]")
     rows = tiltyard.demos("goals.yaml")

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
@@ -56,7 +56,7 @@ def demos(
 
     Returns:
         A row for each pass, with `messages` and `tools` in OpenAI's chat format. Its calls pass
-        again in `TextEnv(task, row["seed"])`. A warning is logged if any task is left out.
+        again in `TextEnv(row["path"] or task, row["seed"])`. A warning names any that are left out.
 
     Raises:
         InputError: For a bad argument or file, or if the expert passes no task.
@@ -110,8 +110,9 @@ def demo_rows(request: Request, tally: DemoTally, *, quiet: bool = False) -> Ite
 def _play_all(
     episodes: Sequence[PlannedEpisode], request: Request, tally: DemoTally, quiet: bool
 ) -> Iterator[Row]:
-    jobs = ((str(position), episode) for position, episode in enumerate(episodes))
-    is_template = cache(lambda path: holds_template(Source.read(path)))
+    places_in = cache(_places_in)
+    located = [_located(episode, places_in) for episode in episodes]
+    jobs = ((str(position), episode) for position, (episode, _) in enumerate(located))
     with (
         progress_bar("Playing", len(episodes), quiet=quiet) as advance,
         JobStore.draft() as kept,
@@ -119,18 +120,17 @@ def _play_all(
     ):
         for position, result in results:
             advance(1)
-            origin, task, seed, _, _ = episodes[int(position)]
+            (origin, task, seed, _, _), path = located[int(position)]
             if "fault" in result:
                 tally.faults.append(result["fault"])
             elif "ending" in result:
                 tally.failures[task.name] = result["ending"]
             else:
                 tally.passes += 1
-                has_file = task.path and task.path.is_file() and not is_template(task.path)
                 yield {
                     "format": FORMAT,
                     "task": task.name,
-                    "path": str(task.path) if has_file else None,
+                    "path": path,
                     "world": task.world,
                     "task_id": task.id,
                     "origin": origin,
@@ -139,6 +139,31 @@ def _play_all(
                 }
     if not tally.passes:
         raise InputError(*tally.notes(), "No demonstration is left, so nothing was written.")
+
+
+def _located(
+    episode: PlannedEpisode, places_in: Callable[[Path, str], tuple[Mapping[str, int], int]]
+) -> tuple[PlannedEpisode, str | None]:
+    """Return the episode and its file, if any, with a seed under which `TextEnv` draws its task."""
+    task, seed = episode.task, episode.seed
+    if task.path is None or not task.path.is_file():
+        return episode, None
+    if task.name.rpartition("/")[2] == task.path.stem:  # the only one, so no need to read it again
+        return episode, str(task.path)
+    places, count = places_in(task.path, task.world)
+    if task.id not in places:
+        return episode, None
+    return episode._replace(seed=seed - seed % count + places[task.id]), str(task.path)
+
+
+def _places_in(path: Path, world: str) -> tuple[dict[str, int], int]:
+    """Return the place of each id among the tasks that a file holds alone, and their number."""
+    try:
+        source = Source.read(path)
+        tasks = [] if holds_template(source) else load_world(world).read(source)
+    except InputError:  # it is one part of a benchmark
+        tasks = []
+    return {task.id: place for place, task in enumerate(tasks)}, len(tasks)
 
 
 class _ExpertWorker:

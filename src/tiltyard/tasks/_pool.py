@@ -4,7 +4,7 @@ import logging
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -106,12 +106,10 @@ class TaskPool:
         return twin
 
     def sample(self, rng: Generator) -> Task:
-        number = bisect_right(self._bounds, rng.random()) if self._bounds else 0
+        number = self._draw_share(rng)
         tasks = self._waiting.pop(number, None)
         if not tasks:
-            files = self._shares[number].files
-            file = files[_below(len(files), rng)]
-            tasks = file if isinstance(file, list) else file.draw(rng)
+            tasks = self._draw_file(number, rng)
             if not tasks[0].is_in_order:
                 return tasks[_below(len(tasks), rng)]
         if len(tasks) > 1:
@@ -119,9 +117,10 @@ class TaskPool:
         return tasks[0]
 
     def task_of(self, seed: int) -> Task:
-        """Draw by the seed alone. It also picks among the tasks that `sample` gives in order."""
+        """Draw by the seed alone. Of a file's n tasks, it gives number `seed % n`, from 0."""
         self.restart()
-        tasks = [self.sample(default_rng(seed)), *chain(*self._waiting.values())]
+        rng = default_rng(seed)
+        tasks = self._draw_file(self._draw_share(rng), rng)
         return tasks[seed % len(tasks)]
 
     def update(self, episodes: Sequence[Episode]) -> None:
@@ -132,6 +131,14 @@ class TaskPool:
         self._waiting = {}
         for pool in self._families:
             pool.restart()
+
+    def _draw_share(self, rng: Generator) -> int:
+        return bisect_right(self._bounds, rng.random()) if self._bounds else 0
+
+    def _draw_file(self, share: int, rng: Generator) -> list[Task]:
+        files = self._shares[share].files
+        file = files[_below(len(files), rng)]
+        return file if isinstance(file, list) else file.draw(rng)
 
     def _read(self, source: TaskSource) -> list[_Share]:
         """Return shares that add up to 1, or none if the split leaves no task."""

@@ -46,7 +46,8 @@ class TextEnv:
     """A task as text and tools. Each call expands into the world's ordinary actions.
 
     Args:
-        task: A Task, or any source, from which the seed then draws one.
+        task: A Task, or any source, from which the seed then draws one. Of a file's n tasks, that
+            is number `seed % n`, counted from 0.
         seed: Settles the task's random parts, as in `tiltyard check --seed`.
         world: The task's world, in place of detecting it.
         split: "train" or "test", to draw only those tasks. A family's default is "train".
@@ -99,8 +100,7 @@ class TextEnv:
         """
         self._seed = self._seed if seed is None else whole("seed", seed, 0)
         self._pool = self._pool if task is None else TaskPool(task)
-        self._pool.restart()
-        self.task: Task = self._pool.sample(np.random.default_rng(self._seed))
+        self.task: Task = self._pool.task_of(self._seed)
         self.seed = self.task.seed_or(self._seed)
         world = load_world(self.task.world)
         if world.name != self._world:
