@@ -179,3 +179,15 @@ def test_a_conversation_follows_its_replay_as_text(open_report, corridor, chat_s
     lines.last.get_by_role("button").click()
     expect(page.locator("#detail .clock")).to_have_text("step 4 of 4")
     expect(page.locator(".conversation .now")).to_contain_text("You passed.")
+
+
+def test_a_probes_pair_shows_its_conversations(browser, corridor, chat_server, tmp_path):
+    template = tmp_path / "pits.yaml"
+    template.write_text("world: corridor\ngoal: !ProcList [4, 6, 8]\npit: !ProcList [1, 2, 3]\n")
+    chat_server.script(call("jump"))
+    tiltyard.probe(template, "llm:m", tmp_path / "out", budget=150)
+    with watched_page(browser) as visit:
+        page = visit(tmp_path / "out/report.html")
+        said = page.locator("#weakness-1 .conversation")
+        expect(said.first.locator(".now").last).to_contain_text("You failed")
+        expect(said.last.locator(".now").last).to_contain_text("You passed.")

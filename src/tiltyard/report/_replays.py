@@ -56,10 +56,10 @@ class Replays:
         self.work += _WORK_PER_DRAWING + _WORK_PER_SHAPE * shapes + poses
         return [self.packed.add(part) for part in parts]
 
-    def add_conversation(self, row: int, transcript: Transcript) -> None:
+    def add_conversation(self, transcript: Transcript) -> int:
         packed = pack(conversation_lines(transcript))
         self.size += len(packed) * (packed not in self.packed.codes)
-        self.conversations[row] = self.packed.add(packed)
+        return self.packed.add(packed)
 
     def is_full(self) -> bool:
         return self.size >= MAX_BYTES or self.work >= self.allowance
@@ -116,7 +116,7 @@ def _draw_row(
             proof = replace(proof, verdict=replace(proof.verdict, solution=None))
         replays.of_proof[instance] = replays.add(draw_proof(task, proof))
     if transcript := store.transcript(episode):
-        replays.add_conversation(row, transcript)
+        replays.conversations[row] = replays.add_conversation(transcript)
     if episode.actions or transcript:
         replayer.check_episode(task, episode)
         replays.of_episode[row] = replays.add(draw_episode(task, episode))

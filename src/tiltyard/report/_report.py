@@ -32,6 +32,7 @@ MAX_TEXTS = 8_000_000  # characters of them all, of which errors may take half
 NO_ROOM = "Left out for lack of room. `tiltyard export` gives errors, `tiltyard check` the rest."
 
 _SCRIPTS = ("player.js", "conversation.js", "detail.js", "table.js")
+_PROBE_SCRIPTS = ("player.js", "conversation.js", "probe.js")
 
 
 def write_report(
@@ -221,17 +222,19 @@ def write_probe_page(folder: Path, output: Path | None = None) -> Path:
         "replays": replays,
         "data": pack(drawings),
     }
-    return write_page(path, "probe.html.jinja", content, scripts=("player.js", "probe.js"))
+    return write_page(path, "probe.html.jinja", content, scripts=_PROBE_SCRIPTS)
 
 
 def _draw(store: Store, side: dict[str, Any], replays: Replays) -> list[int] | None:
+    """Return the codes of a drawing's two parts, and then of its conversation if it has one."""
     entry = store.entry(side["task"])
     assert entry is not None
     (episode,) = store.episodes(entry=entry.name, number=side["episode"])
     try:
         task = store.task(entry.task_id)
         Replayer(store).check_episode(task, episode)
-        return replays.add(draw_episode(task, episode))
+        codes, transcript = replays.add(draw_episode(task, episode)), store.transcript(episode)
+        return [*codes, replays.add_conversation(transcript)] if transcript else codes
     except Exception as error:  # the rules must not be lost over a picture
         replays.fault = str(error) if isinstance(error, InputError) else repr(error)
         return None
