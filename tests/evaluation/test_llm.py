@@ -82,6 +82,21 @@ def test_the_expert_plays_as_a_model_would(server, task):
     ]
 
 
+def test_tools_that_a_server_drops_are_described_once_and_stay_in_the_history(server, task):
+    server.script("What can I do?")
+    tiltyard.run(task, "llm:m history=1 max_turns=4", "out")
+    description = server.requests[0]["tools"][0]["function"]["description"]
+    sent = [request["messages"] for request in server.requests]
+    assert [str(messages).count(description) for messages in sent] == [0, 1, 1, 1]
+    assert [len(messages) for messages in sent] == [2, 4, 6, 6]
+
+
+def test_a_key_of_digits_spoils_no_reply(server, task, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "12345678")
+    server.usage = server.usage | {"queue_time_ns": 1234567890}
+    assert tiltyard.run(task, f"{MODEL} retries=0", "out")[0]["passed"]
+
+
 def test_options_belong_to_each_agent(server, lab, task):
     lab.write("prompts/brief.txt", "\ufeffBe brief.\r\n")
     options = "temperature=0.5 max_tokens=9 history=1 seed=1 extra.a.b=true system_file=brief.txt"
@@ -228,6 +243,19 @@ def test_a_limit_on_tokens_stops_and_resumes(server, lab, tasks, is_counted):
     assert lab.command(line)[0] == 0
     assert (len(server.requests), transcripts("out")) == (needed, transcripts("whole"))
     assert (transcripts("out")[0]["tokens_in"] is None) != is_counted
+
+
+def test_a_limit_that_is_far_off_by_the_servers_count_holds_no_request_back(server, tasks):
+    together = threading.Barrier(6, timeout=20)
+
+    def wait_for_all(request):
+        if len(request["messages"]) == 4:
+            together.wait()
+        return jumper(request)
+
+    server.answer, server.usage = wait_for_all, {"prompt_tokens": 1, "completion_tokens": 1}
+    rows = tiltyard.run(tasks, f"{MODEL} retries=0", "out", concurrency=6, max_tokens_total=200)
+    assert all(row["passed"] for row in rows)
 
 
 def test_a_killed_run_pays_for_no_reply_twice(server, lab, tasks, corridor, monkeypatch):

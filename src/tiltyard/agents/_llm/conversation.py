@@ -48,6 +48,7 @@ class Conversation:
         self.messages: list[Message] = []
         self.steps: list[int] = []
         self._turn_starts: list[int] = []  # indexes of the model's messages
+        self._opening_turns = 0  # which are always sent
         opening = env.reset()
         if system:
             self._add({"role": "system", "content": system})
@@ -67,8 +68,10 @@ class Conversation:
         if call := read_call(message["content"], is_cut_off=is_cut_off):
             self._tell(self.env.call(*call), self.env.attachment)
             return
-        # A server may have ignored the native tools without a word.
         how = f"Call one, or {HOW_TO_CALL}" if self.is_native else f"To call one, {HOW_TO_CALL}"
+        if self.is_native and self.replies == 1 and not is_cut_off:
+            # The server may have dropped the native tools without a word.
+            how, self._opening_turns = describe_tools(self.env.tools), 1
         hint = f"{'Your reply was cut off, so be briefer. ' * is_cut_off}{how}"
         answer = self.env.call(None)
         self._tell(answer if self.env.done else f"{answer} {hint}")
@@ -77,7 +80,7 @@ class Conversation:
         """Return the messages to send: the opening, and the last `history` turns or all."""
         kept, starts = self.messages, self._turn_starts
         if history is not None and len(starts) > history:
-            kept = kept[: starts[0]] + kept[starts[-history] :]
+            kept = kept[: starts[self._opening_turns]] + kept[starts[-history] :]
         return [_sendable(message) for message in kept]
 
     def _answer_calls(self, message: Message) -> None:

@@ -62,17 +62,25 @@ class ToolsRefusedError(FatalServerError):
 def read_reply(data: Any, hide: Callable[[str], str]) -> Reply:
     """Read a chat completion. Raise a ValueError if it is none."""
     try:
-        # A lone surrogate could be neither stored nor sent back.
-        data = json.loads(hide(json.dumps(data, ensure_ascii=False)).encode(errors="replace"))
         choice, usage = data["choices"][0], data.get("usage") or {}
         if choice.get("error") or choice.get("finish_reason") == "error":
             raise ValueError
         counts = [usage.get(name) for name in ("prompt_tokens", "completion_tokens")]
         tokens_in, tokens_out = (n if type(n) is int and 0 <= n < 2**32 else None for n in counts)
         is_cut_off = choice.get("finish_reason") == "length"
-        return Reply(_message(choice["message"]), tokens_in, tokens_out, is_cut_off)
+        message = _cleaned(_message(choice["message"]), hide)
+        return Reply(message, tokens_in, tokens_out, is_cut_off)
     except (LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError from None
+
+
+def _cleaned(data: Any, hide: Callable[[str], str]) -> Any:
+    """Take out secrets, and lone surrogates, which could be neither stored nor sent back."""
+    if isinstance(data, dict):
+        return {_cleaned(key, hide): _cleaned(value, hide) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_cleaned(item, hide) for item in data]
+    return hide(data).encode(errors="replace").decode() if isinstance(data, str) else data
 
 
 def _message(given: Mapping[str, Any]) -> Message:

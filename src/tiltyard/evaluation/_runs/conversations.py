@@ -37,7 +37,7 @@ class _Episode:
     turn: int = 0
     request: ChatRequest = field(default_factory=dict)
     digest: str = ""  # of the request
-    reserved: int = 0  # tokens
+    estimate: int = 0  # of its tokens, under a limit
 
     @property
     def key(self) -> tuple[str, str, int, int]:
@@ -65,6 +65,7 @@ class Conversations:
         self._clients: dict[str, ChatClient] = {}  # by agent
         self._failures: Counter[str] = Counter()  # since an agent's last reply
         self._spent, self._last_reply_tokens = store.tokens_spent(), 0
+        self._scale = 1.0  # of estimates, by the server's last count
         self._ready: deque[_Episode] = deque()
         self._in_flight: dict[Future[Reply], _Episode] = {}
         self._arrived: SimpleQueue[Future[Reply]] = SimpleQueue()
@@ -140,10 +141,13 @@ class Conversations:
                     self._stop_at_limit()
                     yield from self._advance(self._ready.popleft(), ServerError(OUT_OF_BUDGET))
                     continue
-                reserved = sum(other.reserved for other in self._in_flight.values())
+                reserved = sum(
+                    max(self._scale * other.estimate, self._last_reply_tokens)
+                    for other in self._in_flight.values()
+                )
                 if self._spent + reserved >= self._max_tokens:
                     return
-                episode.reserved = max(tokens_of(episode.request), self._last_reply_tokens)
+                episode.estimate = tokens_of(episode.request)
             self._ready.popleft()
             if agent in self.stops:
                 cause = self.stops[agent].removeprefix(f"{agent}: ")
@@ -174,6 +178,7 @@ class Conversations:
             self._note_failure(episode.job, error)
             return error
         self._last_reply_tokens = tokens = tokens_of(episode.request, reply)
+        self._scale = min(tokens / max(episode.estimate, 1), 1.0)
         self._store.add_reply(episode.key, episode.digest, reply, tokens)
         self._spent += tokens
         self._failures[episode.job.agent] = 0
