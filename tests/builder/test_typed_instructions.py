@@ -33,6 +33,9 @@ REDS, BLUES = tower(-2, RED, RED, RED), tower(2, BLUE, BLUE, BLUE)
 TOWERS, ROW = REDS | BLUES, row(range(-2, 3), GREEN)
 STRIPES = tower(-3, RED, GREEN, BLUE)
 ELL = tower(-4, RED, RED) | tower(-3, RED)
+THREE = tower(-3, RED, RED) | tower(0, *[GREEN] * 4) | tower(3, BLUE, BLUE, BLUE)
+WALL = ROW | row(range(-2, 3), GREEN, y=0) | row(range(-2, 3), GREEN, y=1)
+MIXED = row([-4, -3, -2], GREEN) | BLUES
 
 CASES = [
     (
@@ -71,6 +74,26 @@ CASES = [
     (TOWERS, REDS, "I don't like the blue one, get rid of it | remove red, no wait, the blue one"),
     (TOWERS, TOWERS | row([-1, 0, 1], GREEN, y=1), "connect the tops of the towers with green"),
     (ROW, ROW | row([-2, 2], RED, y=0), "put a red block on each end"),
+    (
+        ROW,
+        ROW | row([0], RED, y=0) | row([-2, 2], YELLOW),
+        "Put a red block on the middle of the row, then turn the ones at the ends yellow"
+        " | add a red one on top of the middle block and paint the blocks at both ends yellow"
+        " | put a red block on the middle of the row, then make the ends yellow",
+    ),
+    (
+        WALL,
+        WALL | tower(-2, RED, RED, RED) | tower(2, RED, RED, RED),
+        "paint the blocks at the ends red",
+    ),
+    (THREE, tower(0, *[GREEN] * 4), "remove the towers at the ends"),
+    (
+        THREE,
+        tower(-3, RED, RED) | tower(3, BLUE, BLUE, BLUE),
+        "remove the tower between the red and blue ones | remove the tall green tower",
+    ),
+    (MIXED, BLUES, "remove the flat one | remove the horizontal blocks"),
+    (MIXED, row([-4, -3, -2], GREEN), "remove the vertical one | remove the upright blocks"),
     (ROW, ROW | row([-3, 3], GREEN), "add one to each end so its 7 long"),
     (ROW, row([-2, 0, 2], GREEN), "delete every other block | remove the 2nd and 4th"),
     (ROW, {(0, -1, z): GREEN for z in range(-2, 3)}, "rotate it 90 degrees"),
@@ -101,6 +124,34 @@ def test_a_typed_instruction_comes_out_exactly(predict, text, start, result):
     ("text", "start", "asks"),
     [
         ("remove the tower", TOWERS, "There are 2 such towers. Which one"),
+        ("Make the tower taller", TOWERS, "2 such towers. Which one do you mean? By how many"),
+        ("make the tower a bit shorter", THREE, "There are 3 such towers. Which one"),
+        ("move the tower", TOWERS, "There are 2 such towers. Which one"),
+        ("put something on the tower", TOWERS, "There are 2 such towers. Which one"),
+        ("make the red tower taller", TOWERS, "By how many blocks?"),
+        # Words that narrow nothing, or contradict each other.
+        ("remove the outer blocks", TOWERS, "all of them alike"),
+        ("remove the taller ones", TOWERS, "all of them alike"),
+        ("remove the blocks over there", TOWERS, "all of them alike"),
+        ("put a red block on the middle, then paint the outer ones blue", ROW, "all of them alike"),
+        ("paint the top blocks yellow", THREE, "Only one fits"),
+        ("remove the middle blocks", MIXED, "Of which structure?"),
+        ("remove the red tower on the right", TOWERS, "The colour fits other blocks"),
+        ("remove the red block at the top", STRIPES, "The colour fits other blocks"),
+        ("remove the blue blocks in the row", MIXED, "no block of that colour there"),
+        # Blocks that an earlier clause changed.
+        ("remove the first block of the row, then remove the third block", ROW, "Should I count"),
+        ("paint the red tower blue, then remove the blue tower", TOWERS, "2 such towers"),
+        ("remove the red tower, then paint it green", TOWERS, "Which blocks"),
+        ("put a green block between the towers, then paint them yellow", TOWERS, "Which blocks"),
+        ("put a red block on the second block, then remove the last block", ROW, "as it is, or"),
+        # Each, or all together.
+        ("remove either tower", TOWERS, "both, or only one?"),
+        ("remove 2 blocks from the towers", TOWERS, "from each, or in all?"),
+        ("put a green and a yellow block on the towers", TOWERS, "One colour on each"),
+        ("remove the red tower and the top of the others", THREE, "Of each structure"),
+        ("put a green block right of the red tower without touching it", TOWERS, "?"),
+        ("put a green block left of the red one but don't touch the red one", TOWERS, "touch"),
         ("make the row 2 longer", ROW, "At which end?"),
         ("put a block next to the red tower", TOWERS, "On which side"),
         ("move the red tower 4 east", TOWERS, "in the way"),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tiltyard.builder._language import questions, scene
 from tiltyard.builder._language.confidence import ASK_BELOW, WEIGHTS, Evidence, confidence
-from tiltyard.builder._language.grammar.choices import UNLIKELY
-from tiltyard.builder._language.grammar.reading import Analysis, analyse
+from tiltyard.builder._language.grammar.choices import UNLIKELY, open_choice
+from tiltyard.builder._language.grammar.reading import Analysis, analyse, referent_question
 from tiltyard.builder._language.grammar.tokens import tokenise
 from tiltyard.builder._language.network import EditNetwork, minimum_risk_change, sample_changes
 from tiltyard.builder._language.prohibitions import read_constraints
@@ -18,7 +18,7 @@ from tiltyard.builder._language.text import MAX_WORDS, open_turns, split_words, 
 _NEEDS_NO_CHECK = 0.9  # a confidence above which the network is not asked for its opinion
 _MAX_UNKNOWN_WORDS = 3
 _MOVING = word_set("move shift slide push nudge")
-_QUALIFIERS = word_set("not t no without but unless if when")
+_QUALIFIERS = word_set("not t no without but except only or unless if when")
 
 
 class Interpretation(NamedTuple):
@@ -67,6 +67,9 @@ class Interpreter:
             return Interpretation(world, constraints.question)
         reading = self._read_request(constraints.request, world)
         allowed = constraints.enforce(world, reading.world)
+        if constraints.is_touched(world, allowed) and not reading.must_ask:
+            question = "May the new blocks stand against those that I should not touch?"
+            reading = reading._replace(question=question, must_ask=True)
         if allowed == reading.world:
             return reading
         # Putting back a block that was moved would leave two of it.
@@ -104,7 +107,13 @@ class Interpreter:
             return Interpretation(world, question)
         samples = self._sample(words[:MAX_WORDS], world)
         guessed = self._guessed(samples, analysis, words, world)
+        # The network overlooks negations and conditions, which its spell check may even drop.
+        if guessed.evidence and not _QUALIFIERS.isdisjoint(split_words(text)):
+            guessed = guessed._replace(must_ask=True)
         if not (parsed and parsed.evidence):
+            which = referent_question(*_facing_north(text, world)[:2]) if self._uses_grammar else ""
+            if which and which not in guessed.question:
+                return guessed._replace(question=f"{which} {guessed.question}", must_ask=True)
             return guessed
         agreed = samples.fraction(scene.change_between(world, parsed.world))
         parsed = parsed._replace(
@@ -147,15 +156,20 @@ class Interpreter:
         lead = questions.about_word(analysis.unknown) or "I could not follow all of that. "
         detail = questions.question_about(samples.changes, words)
         question = flag or lead + (detail or questions.confirmation(world, result))
-        # The network overlooks rare words, negations and conditions, and its samples still agree.
-        is_misread = unknown or analysis.unknown or not _QUALIFIERS.isdisjoint(words)
+        is_misread = unknown or analysis.unknown  # its samples agree even if it overlooks a word
         return Interpretation(result, question, evidence, must_ask=bool(flag or is_misread))
 
 
-def _analyse(text: str, world: Scene) -> Analysis:
+def _facing_north(text: str, world: Scene) -> tuple[list[str], Scene, int]:
+    """The grammar's words and world, and the quarter turns that it took."""
     words = tokenise(text)
     turns = 0 if "cell" in words else scene.turns_to_north(words)  # coordinates do not turn
-    analysis = analyse(turn_words(words, turns), scene.turn_world(world, turns))
+    return turn_words(words, turns), scene.turn_world(world, turns), turns
+
+
+def _analyse(text: str, world: Scene) -> Analysis:
+    words, turned, turns = _facing_north(text, world)
+    analysis = analyse(words, turned)
     back = [one._replace(world=scene.turn_world(one.world, -turns)) for one in analysis.readings]
     return analysis._replace(readings=back)
 
@@ -171,10 +185,9 @@ def _parsed(analysis: Analysis, world: Scene) -> Interpretation:
     )
     question = best.notes.doubt or ""
     if analysis.probability < ASK_BELOW and question.count("?") < 2:
-        others = dict(rivals[0].notes.choices)
-        differing = (asked for asked, n in best.notes.choices if others.get(asked, n) != n)
+        choice = open_choice([reading.notes for reading in analysis.readings])
         either = "" if question else questions.either_or(world, best.world, rivals[0].world)
-        question = " ".join(dict.fromkeys((question, next(differing, either)))).strip()
+        question = " ".join(dict.fromkeys((choice or either, question))).strip()
     must_ask = bool(question or analysis.unknown)
     question = question or questions.about_word(analysis.unknown) + questions.confirmation(
         world, best.world

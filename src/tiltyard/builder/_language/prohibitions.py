@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tiltyard.builder._language.grammar import MismatchError, NoParseError, NoReferentError
 from tiltyard.builder._language.grammar.reading import read_referent
 from tiltyard.builder._language.questions import COLOUR, VERB
-from tiltyard.builder._language.scene import Scene, turn_world, turns_to_north
+from tiltyard.builder._language.scene import Scene, neighbours, turn_world, turns_to_north
 from tiltyard.builder._language.text import split_words, turn_words
 from tiltyard.worlds.voxel._grid import Cell
 
@@ -40,6 +40,7 @@ class Constraints:
     standing: set[Cell] = field(default_factory=set)  # may not be removed
     fixed: set[Cell] = field(default_factory=set)  # may not be recoloured either
     bare: set[Cell] = field(default_factory=set)  # may not be built on
+    apart: set[Cell] = field(default_factory=set)  # "not touched" may also mean by new blocks
     question: str | None = None  # about a prohibition that was not understood
 
     def enforce(self, before: Scene, after: Scene) -> Scene:
@@ -51,6 +52,9 @@ class Constraints:
             if (x, y, z) in before or y <= floors.get((x, z), y)
         }
         return {c: before[c] for c in self.standing} | allowed | {c: before[c] for c in self.fixed}
+
+    def is_touched(self, before: Scene, after: Scene) -> bool:
+        return any(self.apart.intersection(neighbours(cell)) for cell in after.keys() - before)
 
 
 def read_constraints(text: str, world: Scene) -> Constraints:
@@ -103,8 +107,10 @@ def _note(what: str, is_firm: bool, world: Scene, turns: int, constraints: Const
     named = read_referent(phrase, turned)
     cells = turn_world({cell: turned[cell] for cell in named}, -turns).keys()
     is_building = re.fullmatch("put|place|add|build|stack", found["act"])
-    is_untouchable = re.search(rf"\btouch(?:ing)?\b|(?:{_ALONE})$", what)
-    if is_building or is_untouchable:
+    is_untouchable = "touch" in found["act"]
+    if is_untouchable:
+        constraints.apart |= cells
+    if is_building or is_untouchable or re.search(rf"(?:{_ALONE})$", what):
         constraints.bare |= cells
     if not is_building:
         constraints.standing |= cells

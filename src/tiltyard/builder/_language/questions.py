@@ -228,4 +228,4 @@ def _describe(before: Scene, after: Scene) -> str:
         at = f"at {cells[0]}" if len(cells) == 1 else f"from {cells[0]} to {cells[-1]}"
         blocks = plural(len(cells), "block" if verb == "paint" else f"{name} block")
         parts.append(f"paint {blocks} {name} {at}" if verb == "paint" else f"{verb} {blocks} {at}")
-    return " and ".join(parts)
+    return " and ".join(parts) or "leave everything as it is"

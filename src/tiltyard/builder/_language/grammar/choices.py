@@ -3,7 +3,7 @@
 Costs are negative log odds: a reading that costs 1 more than another is e times less likely.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
@@ -33,6 +33,14 @@ class Notes(NamedTuple):
 
 
 NO_NOTES = Notes()
+
+
+def open_choice(readings: Sequence[Notes]) -> str | None:
+    """The question of the first choice on which the best reading and a close rival differ."""
+    best, *rivals = readings
+    close = [dict(one.choices) for one in rivals if one.cost <= rivals[0].cost + LESS_LIKELY]
+    differing = (asked for asked, n in best.choices if any(c.get(asked, n) != n for c in close))
+    return next(differing, None)
 
 
 class Mismatch(NamedTuple):

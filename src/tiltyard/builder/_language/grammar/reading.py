@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tiltyard.builder._language.grammar import (
     MismatchError,
-    NoParseError,
     NoReferentError,
     asides,
+    require,
     tokens,
 )
 from tiltyard.builder._language.grammar.choices import (
@@ -18,6 +18,7 @@ from tiltyard.builder._language.grammar.choices import (
     UNLIKELY,
     Mismatch,
     Notes,
+    open_choice,
 )
 from tiltyard.builder._language.grammar.clauses import (
     building,
@@ -42,12 +43,13 @@ from tiltyard.builder._language.grammar.phrases import (
     sizes,
     things,
 )
+from tiltyard.builder._language.grammar.phrases.resolution import SEVERAL_FIT
 from tiltyard.builder._language.grammar.state import State
 from tiltyard.builder._language.scene import Scene
 from tiltyard.worlds.voxel._grid import Cell
 
 MAX_WORDS, MAX_CLAUSE_WORDS = 600, 40
-_MAX_RULE_USES = 60_000
+_MAX_RULE_USES, _MAX_PHRASE_RULE_USES = 60_000, 10_000
 _PUNCTUATION = (".", ",")
 _BEAM, _BEAM_COST = 6, 5.0
 
@@ -191,27 +193,43 @@ class _Reader:
 def read_referent(phrase: str, world: Scene) -> list[Cell]:
     """Return the blocks that a noun phrase clearly names, or raise as a rule does."""
     words = tokens.without_fillers(phrase.split())
-    parser = Parser(
-        GRAMMAR, words, State(world, world, frozenset(words)), repeat(True, _MAX_RULE_USES)
-    )
-    try:
-        whole = [one for one in parser.parse("Ref", 0) if one.end == len(words)]
-    except BudgetError:
-        raise NoParseError from None
-    refs = sorted(
-        (one for one in whole if not isinstance(one.meaning, Mismatch)),
-        key=lambda one: one.notes.cost,
-    )
+    whole = [one for one in _noun_phrases(words, 0, world) if one.end == len(words)]
+    refs = _likely(whole)
     if whole and not refs:
-        raise (NoReferentError if whole[0].meaning.is_absent else MismatchError)(
-            whole[0].meaning.question
-        )
-    if not refs or refs[0].notes.doubt:
-        raise NoParseError
+        mismatch = whole[0].meaning
+        raise (NoReferentError if mismatch.is_absent else MismatchError)(mismatch.question)
+    require(refs and not refs[0].notes.doubt)
     cells: list[Cell] = refs[0].meaning.cells
-    if any(
-        one.meaning.cells != cells and one.notes.cost < refs[0].notes.cost + UNLIKELY
-        for one in refs
-    ):
-        raise NoParseError
+    require(all(one.meaning.cells == cells for one in refs))
     return cells
+
+
+def referent_question(words: Sequence[str], world: Scene) -> str | None:
+    """Ask which is meant, if "the tower" or the like in the first clause fits several.
+
+    This needs no reading of the words around the phrase.
+    """
+    words, at = tokens.without_fillers(words)[:MAX_CLAUSE_WORDS], 0
+    while at < len(words) and words[at] not in (".", "and", "then"):
+        phrases = _noun_phrases(words, at, world) if words[at] == "the" else []
+        at = max((one.end for one in phrases), default=at + 1)
+        refs = _likely([one for one in phrases if one.end == at])
+        question = refs and (refs[0].notes.doubt or open_choice([one.notes for one in refs]))
+        if question and question.startswith(SEVERAL_FIT):
+            return question
+    return None
+
+
+def _noun_phrases(words: Sequence[str], start: int, world: Scene) -> list[Phrase]:
+    state, budget = State(world, world, frozenset(words)), repeat(True, _MAX_PHRASE_RULE_USES)
+    try:
+        return Parser(GRAMMAR, words, state, budget).parse("Ref", start)
+    except BudgetError:
+        return []
+
+
+def _likely(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """Those that fit the world and are about as likely as the best, which comes first."""
+    fitting = [one for one in phrases if not isinstance(one.meaning, Mismatch)]
+    fitting.sort(key=lambda one: one.notes.cost)
+    return [one for one in fitting if one.notes.cost < fitting[0].notes.cost + UNLIKELY]

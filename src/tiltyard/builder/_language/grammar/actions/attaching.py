@@ -72,6 +72,8 @@ def _for_each(state: State, spec: Spec, place: Beside, n_sites: int) -> Spec:
         return spec
     if spec.copies == n_sites:
         return spec._replace(copies=1)
+    if len(spec.colours or ()) == spec.number == n_sites and not state.mentions("each both"):
+        doubt("One colour on each, or all of them on each?")
     if (
         spec.shape
         or spec.number != n_sites

@@ -104,6 +104,19 @@ def _grow(
     return resize(state, ref, Size(dimension, sign * (growth.number or 0)), ways, spec)
 
 
+@RULES.clause(
+    "resize",
+    f"{_CHANGE} [a (bit|little) [bit]|a lot|much|even|slightly] Comparative [than other:Ref]"
+    f" [[,] Ends] {IN_COLOUR}",
+)
+def _resize_vaguely(
+    state: State, comparative: tuple[str, int], other: Ref | None = None, **rest: Any
+) -> State:
+    assume(UNLIKELY)  # the next clause often gives the amount
+    doubt("By how many blocks?")
+    return _resize(state, size=Size(*comparative, like=tuple(other.cells if other else ())), **rest)
+
+
 RULES.define("Growth", "number:Amount", Spec)
 RULES.define(
     "Growth",

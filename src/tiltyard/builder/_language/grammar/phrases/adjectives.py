@@ -19,9 +19,9 @@ from tiltyard.builder._language.grammar.choices import (
 from tiltyard.builder._language.grammar.geometry import AXES, extent, opposite, reach
 from tiltyard.builder._language.grammar.parser import Grammar
 from tiltyard.builder._language.grammar.phrases.lexicon import BLOCKS, EDGE, GRID, THAT_IS
-from tiltyard.builder._language.grammar.phrases.nouns import Units, stands_alone
+from tiltyard.builder._language.grammar.phrases.nouns import Units, group, pieces, stands_alone
 from tiltyard.builder._language.grammar.state import Ref, State, Unit
-from tiltyard.builder._language.scene import DOWN, NORTH, SOUTH, UP, projection
+from tiltyard.builder._language.scene import DOWN, NORTH, SIDES, SOUTH, UP, projection, step
 from tiltyard.worlds.voxel._grid import GROUND, RADIUS, Cell
 
 RULES = Grammar()
@@ -42,6 +42,7 @@ class Description(NamedTuple):
     is_taken: bool | None = None  # "from" or "off" it
     is_of_grid: bool | None = None
     is_other: bool | None = None
+    is_pointed_at: bool | None = None  # "over there"
     compares: str | None = None  # such as "size" or "side": hints at what "one" stands for
     filters: tuple[Filter, ...] = ()
     selectors: tuple[Selector, ...] = ()
@@ -70,7 +71,7 @@ def _position(unit: Unit, way: Cell) -> float:
 RULES.define("Adjective", "Colours [coloured]", Description)
 RULES.define("Adjective", "number:Count", Description)
 RULES.define("Adjective", "other", Description, is_other=True)
-RULES.words("Adjective", {"whole|entire|full|remaining|horizontal|flat|vertical": Description()})
+RULES.words("Adjective", {"whole|entire|full|remaining": Description()})
 RULES.define("Colours", "Colour", lambda colour: frozenset([colour]))
 RULES.define(
     "Colours", "Colours (and|or|,|, and) Colour", lambda colours, colour: colours | {colour}
@@ -81,9 +82,8 @@ RULES.define("Postmodifier", "(of|in|on|along) within:Ref", Description)
 RULES.define("Postmodifier", "(from|off [of]|out of) within:Ref", Description, is_taken=True)
 RULES.define("Postmodifier", f"(of|made of|with) Colours [{BLOCKS}|ones]", Description)
 RULES.define("Postmodifier", f"(on|in|from|off|of) {GRID}", Description, is_of_grid=True)
-RULES.words(
-    "Postmodifier", {"(i|we) (have|made|build|put)|you [can] see|[over] there|here": Description()}
-)
+RULES.words("Postmodifier", {"(i|we) (have|made|build|put)|you [can] see": Description()})
+RULES.define("Postmodifier", "[over] (there|here)", Description, is_pointed_at=True)
 RULES.alias("Postmodifier", f"[{THAT_IS}] [sitting|standing|lying|resting] Location")
 RULES.alias("Postmodifier", f"{THAT_IS} Qualifier|[{THAT_IS}] Predicate")
 
@@ -217,6 +217,22 @@ def alternate(start: int | None, counted: Cell | None) -> Description:
     return Description(selectors=(select,))
 
 
+def _within_a_structure(select: Selector) -> Selector:
+    """Ask if the blocks are of several structures, and the choice among all ignores that."""
+
+    def checked(units: Units, count: int | None) -> Units:
+        chosen = select(units, count)
+        parts = [[(cell,) for cell in piece] for piece in pieces(unit[0] for unit in units)]
+        if all(len(unit) == 1 for unit in units) and 1 < len(parts) < len(units):
+            of_each = {unit for part in parts if part[1:] for unit in select(part, count)}
+            are_whole = all(set(part) <= set(chosen) for part in parts if set(part) & set(chosen))
+            if not (are_whole or of_each == set(chosen) or (count and of_each >= set(chosen))):
+                doubt("Of which structure?")
+        return chosen
+
+    return checked
+
+
 @RULES.rule("Adjective", "middle|centre|mid|inner")
 @RULES.rule("Location", "(in|at) the (middle|centre)")
 def _middle(_: State) -> Description:
@@ -234,18 +250,43 @@ def _middle(_: State) -> Description:
         centre = narrow(units, 1)
         return centre if len(centre) >= (count or 1) else narrow(units, count or 1)
 
-    return Description(selectors=(select,), compares="middle")
+    return Description(selectors=(_within_a_structure(select),), compares="middle")
 
 
 @RULES.rule("Adjective", "outer [most]|outermost|outside")
-@RULES.rule("Location", "(on|at) (the (ends|outside|sides)|(each|either) end|both ends)")
+@RULES.rule("Location", "(on|at) the outside")
 def _outer(_: State) -> Description:
     def select(units: Units, _: int | None) -> Units:
         feet = [unit[0] for unit in units]
         require(len(set(feet)) == len(feet))
         return [unit for unit in units if unit[0] in geometry.rim(feet)]
 
-    return Description(selectors=(select,), compares="side")
+    return Description(selectors=(_within_a_structure(select),), compares="side")
+
+
+@RULES.rule("Location", "(on|at) (the (ends|sides)|(each|either) (end|side)|both (ends|sides))")
+def _at_the_ends(state: State) -> Description:
+    def select(units: Units, _: int | None) -> Units:
+        feet = [unit[0] for unit in units]
+        if len(scene.components(feet)) == 1:
+            ends = {cell for end in group("end", feet, state.world) for cell in end}
+        else:
+            axes = geometry.long_axes(feet) or [1]
+            ends = set(geometry.rim(feet, [choose(axes, "Which ends do you mean?")]))
+        return [unit for unit in units if unit[0] in ends]
+
+    return Description(selectors=(_within_a_structure(select),), compares="side")
+
+
+@RULES.rule("Adjective", "vertical|upright", ways=(UP, DOWN))
+@RULES.rule("Adjective", "horizontal|flat", ways=SIDES)
+def _oriented(state: State, ways: tuple[Cell, ...]) -> Description:
+    def is_oriented(unit: Unit) -> bool:
+        if len(unit) == 1:  # a block lies as the run that it is in
+            return any(step(unit[0], way) in state.world for way in ways)
+        return (extent(unit)[1] > 1) == (UP in ways)
+
+    return where(is_oriented, "size")
 
 
 @RULES.rule("Adjective", "floating|hovering|hanging")

@@ -81,9 +81,10 @@ def _touching(_: State, ref: Ref, ways: tuple[Cell, ...]) -> Description:
 
 
 @RULES.rule("Location", "[in] between Pair")
-def _between(state: State, pair: tuple[Unit, Unit]) -> Description:
+def _between(_: State, pair: tuple[Unit, Unit]) -> Description:
     ends = {*pair[0], *pair[1]}
-    return where((set(geometry.box(*geometry.bounds(ends))) - ends).issuperset)
+    inside = set(geometry.box(*geometry.bounds(ends)))
+    return where(lambda unit: ends.isdisjoint(unit) and not inside.isdisjoint(unit))
 
 
 @RULES.rule("Location", "(closest [to]|closer to|near|close to) (Ref|Spots)", sign=-1)

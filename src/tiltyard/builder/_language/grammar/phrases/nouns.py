@@ -15,7 +15,7 @@ from tiltyard.builder._language.grammar.choices import (
 )
 from tiltyard.builder._language.grammar.geometry import TOUCHING, both_ways, extent
 from tiltyard.builder._language.grammar.state import Unit
-from tiltyard.builder._language.scene import SIDES, UP, Scene, components, step, varying_axes
+from tiltyard.builder._language.scene import DOWN, SIDES, UP, Scene, components, step, varying_axes
 from tiltyard.worlds.voxel._grid import GROUND, Cell
 
 Units: TypeAlias = list[Unit]
@@ -45,8 +45,7 @@ NOUNS = {
     ),
     "figure": (
         "(l|t|u|plus|cross) [shape|sign|shaped] [structure|thing]|staircase|stairs|steps|pyramid"
-        "|arch|archway|bridge|cube"
-        "|house|table|archway|gate|tree|diagonal [line]",
+        "|arch|archway|bridge|cube|house|table|gate|tree|diagonal [line]",
         "arches|staircases|pyramids",
     ),
     "structure": (
@@ -167,10 +166,13 @@ def _ends(cells: list[Cell], _: Scene) -> list[list[Cell]]:
     require(len(components(cells)) == 1)
     assume(LESS_LIKELY)
     axes = geometry.long_axes(cells)
-    is_upright = len(axes) == 1 and extent(cells)[1] > 1
-    if is_upright and (not tips or perhaps(0, "Which ends do you mean?")):
-        return [scene.furthest(cells, way) for way in both_ways(axes[0])]
-    return tips
+    if len(axes) != 1 or extent(cells)[1] == 1:
+        return tips
+    ends = [scene.furthest(cells, way) for way in both_ways(axes[0])]
+    # A row keeps its two ends when something is put on it.
+    base = scene.furthest(cells, DOWN)
+    is_row = all(end in tips and end[0] in base for end in ends)
+    return ends if is_row or not tips or perhaps(0, "Which ends do you mean?") else tips
 
 
 def _sides(cells: list[Cell], _: Scene) -> list[list[Cell]]:

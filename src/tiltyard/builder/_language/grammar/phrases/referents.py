@@ -159,13 +159,15 @@ def _demonstrative(state: State, nominal: Description) -> Ref:
 
 
 @RULES.rule("Ref", "(the|my|your|our) Nominal", determiner="the")
-@RULES.rule("Ref", "(each|every [single|last]|either) Nominal", determiner="each")
+@RULES.rule("Ref", "(each|every [single|last]) Nominal", determiner="each")
 @RULES.rule("Ref", "(all|both) Nominal", determiner="all")
 @RULES.rule("Ref", "(a|an) Nominal", determiner="a")
 @RULES.rule("Ref", "Nominal", determiner="")
 def described(state: State, nominal: Description, determiner: str) -> Ref:
     if determiner == "each" and nominal.is_other and not state.focus:
         raise MismatchError(WHICH)  # "every other" has its own rule
+    if determiner == "each" and nominal.is_other and state.verb == "build" and not nominal.within:
+        doubt("Do you mean every second one, or all the rest?")
     if nominal.kind == "one" and not (
         determiner or nominal.is_plural or nominal.colours or nominal.selectors
     ):
@@ -173,6 +175,10 @@ def described(state: State, nominal: Description, determiner: str) -> Ref:
         nominal = nominal._replace(number=1)  # "one of the red blocks"
     if determiner == "a":
         nominal = merge(nominal, Description(number=1))
+    gone = (state.start | dict(state.removed)).keys() - state.world.keys()
+    is_counted = nominal.compares in ("order", "middle")
+    if gone and is_counted and perhaps(0, "Should I count the blocks that were removed too?"):
+        return _counted_with(state, nominal, determiner, gone)
     is_stable = state.last and not (nominal.within or nominal.filters or nominal.is_other)
     cost = LESS_LIKELY if nominal.colours and nominal.kind in (None, "one") else UNLIKELY
     if is_stable and perhaps(cost, "Do you mean the blocks that were there at first?"):
@@ -182,6 +188,28 @@ def described(state: State, nominal: Description, determiner: str) -> Ref:
         require(state.focus and set(state.focus[-1].cells).isdisjoint(ref.cells))
         return ref._replace(is_earlier=True)
     return resolve(state, nominal, determiner)
+
+
+def _counted_with(state: State, nominal: Description, determiner: str, gone: set[Cell]) -> Ref:
+    """After "remove the second block", "the fourth" may be counted as if that still stood."""
+
+    def restored(ref: Ref) -> Ref:
+        parts = [part for part in pieces({*ref.cells, *gone}) if not gone.issuperset(part)]
+        return ref._replace(units=tuple(tuple(sorted(part)) for part in parts))
+
+    world = state.start | dict(state.removed) | state.world
+    before = replace(state, world=world, focus=tuple(map(restored, state.focus)))
+    within = nominal.within and restored(nominal.within)
+    ref = resolve(before, nominal._replace(within=within), determiner)
+    require(gone.isdisjoint(ref.cells))
+    return ref._replace(whole=tuple(cell for cell in ref.whole if cell not in gone))
+
+
+@RULES.rule("Ref", "either Nominal")
+def _either(state: State, nominal: Description) -> Ref:
+    if nominal.kind not in nouns.PARTS:  # "on either end" is on both
+        doubt("Do you mean both, or only one? If one, which?")
+    return described(state, nominal, "each")
 
 
 @RULES.rule("Ref", "any Nominal")
@@ -251,6 +279,8 @@ def pronoun(state: State, is_plural: bool) -> Ref:
     require(state.world and not (is_plural and state.removed))
     if not state.focus:
         require(not state.last or (state.removed and len(pieces(state.world)) == 1))
+        if state.removed and len(pieces({*state.world, *dict(state.removed)})) > 1:
+            doubt(WHICH)  # what was spoken of is gone, and this is another thing
         parts = nouns.group("structure", list(state.world), state.world)
         if len(parts) == 1:
             return Ref.of(state.world, "block" if is_plural else "structure")
@@ -268,6 +298,8 @@ def pronoun(state: State, is_plural: bool) -> Ref:
         if len(costs) > 1 and is_several != is_plural:
             costs[ref] += REMOTE
     ref = choose(costs, "Do you mean the new blocks alone, or the whole of it?")
+    if is_plural and len(ref.cells) == 1:
+        doubt(WHICH)
     return Ref.of(ref.cells, "block") if is_plural and len(ref.units) == 1 else ref
 
 

@@ -22,6 +22,7 @@ from tiltyard.builder._language.grammar.state import Ref, State, Unit
 from tiltyard.builder._language.scene import UP
 from tiltyard.worlds.voxel._grid import COLOURS, Cell
 
+SEVERAL_FIT = "There are"  # how the question begins, when more fit than were asked for
 _MAX_RIVALS = 4  # of "the tower", each of which is tried
 
 
@@ -41,11 +42,16 @@ def resolve(state: State, said: Description, determiner: str) -> Ref:
         units = _pick(state, said, determiner, kind, fitting)
     else:
         pools = _pools(state, said)
+        if is_definite and not all(_coloured(state, said, pool) for pool in pools):
+            raise MismatchError(f"I find no block of that colour there. {WHICH}")
         kind, units = _kind(state, said, pools[0], is_definite), []
         for pool in pools:
             fitting = nouns.group(kind, _coloured(state, said, pool), state.world)
-            units += _pick(state, said, determiner, kind, fitting)
+            units += (picked := _pick(state, said, determiner, kind, fitting))
+            if said.colours and picked == fitting:
+                _check_among_all_colours(state, said, kind, picked, pool)
     whole = sorted(cell for pool in pools for cell in pool)
+    _check_narrowing(said, units, whole)
     if not within and kind not in PARTS:
         whole = next(piece for piece in pieces(state.world) if units[0][0] in piece)
     is_each = determiner == "each" or len(pools) > 1
@@ -63,6 +69,33 @@ def _weigh(state: State, said: Description, determiner: str) -> None:
         assume(UNLIKELY * ((not determiner) + (is_place and not state.mentions("most"))))
 
 
+def _check_narrowing(said: Description, units: Units, pool: list[Cell]) -> None:
+    """Ask if words that should single out some blocks leave all, or only one for a plural."""
+    is_contrast = said.selectors and said.compares
+    is_everything = sum(map(len, units)) == len(pool) and len(units) > (said.number or 1)
+    if is_everything and (is_contrast or said.is_pointed_at):
+        doubt("That describes all of them alike. Which do you mean?")
+    elif is_contrast and said.is_plural and len(units) == 1 and len(units[0]) < len(pool):
+        doubt("Only one fits that best. How many do you mean?")
+
+
+def _check_among_all_colours(
+    state: State, said: Description, kind: str, picked: Units, pool: list[Cell]
+) -> None:
+    """Ask about "the red tower on the right", if the only red one is in the left half."""
+    is_ranked = said.compares in ("side", "height", "size") and len(said.selectors) == 1
+    if not is_ranked or kind not in ("block", "tower", "row", "structure"):
+        return
+    cells = {cell for unit in picked for cell in unit}
+    if said.compares == "height":
+        pool = [cell for piece in pieces(pool) if cells.intersection(piece) for cell in piece]
+    rivals = nouns.group(kind, pool, state.world)
+    if len(rivals) > len(picked):
+        better_half = said.selectors[0](rivals, (len(rivals) + 1) // 2)
+        if all(cells.isdisjoint(unit) for unit in better_half):
+            doubt("The colour fits other blocks than the rest of the words. Which do you mean?")
+
+
 def _coloured(state: State, said: Description, cells: Iterable[Cell]) -> list[Cell]:
     return [cell for cell in cells if not said.colours or state.world.get(cell) in said.colours]
 
@@ -75,7 +108,13 @@ def _pools(state: State, said: Description) -> list[list[Cell]]:
     if said.is_taken and is_part and all(len(unit) < count for unit in within.units):
         return [_nearest(within.whole, unit, count) for unit in within.units]  # "two off each end"
     if within.is_each or (within.kind != "block" and len(within.units) > 1):
+        if count > 1 and not (within.is_each or said.selectors or state.mentions("each both")):
+            doubt("That many from each, or in all?")
         return [list(unit) for unit in within.units]
+    parts = pieces(within.cells)
+    is_grouped = 1 < len(parts) < len(within.cells) and said.selectors and not said.kind
+    if is_grouped and perhaps(0, "Of each structure, or of all together?"):
+        return parts  # "the top of the others"
     return [within.cells]
 
 
@@ -171,11 +210,14 @@ def _some(state: State, said: Description, kind: str, units: Units, wanted: int)
         way = UP if axes == [1] else choose(geometry.both_ways(axes[0]), "From which end?")
         return best(units, lambda unit: geometry.reach(unit, way), wanted)
     which = "one" if wanted == 1 else wanted
-    question = f"There are {len(units)} such {nouns.plural_of(kind)}. Which {which} do you mean?"
+    found = f"{len(units)} such {nouns.plural_of(kind)}"
+    question = f"{SEVERAL_FIT} {found}. Which {which} do you mean?"
     recent = set(state.focus[0].cells) if state.focus and not said.is_other else set()
     ordered = sorted(units, key=lambda unit: (recent.isdisjoint(unit), -geometry.reach(unit, UP)))
     if sum(not recent.isdisjoint(unit) for unit in units) == wanted and not said.selectors:
-        return ordered[-wanted:] if perhaps(UNLIKELY, question) else ordered[:wanted]
+        # Blocks that were just given a colour are no likelier to be named by it than the others.
+        cost = 0 if said.colours and state.verb == "paint" else UNLIKELY
+        return ordered[-wanted:] if perhaps(cost, question) else ordered[:wanted]
     if wanted == 1 and len(units) <= _MAX_RIVALS:
         return [choose(ordered, question)]
     doubt(question)
