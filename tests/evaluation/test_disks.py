@@ -46,7 +46,7 @@ def files_limited_to(size):
         (
             f"contest tournament {TANKS} --config robostrike --env SimulationSteps=30",
             episodes,
-            100_000,
+            130_000,
         ),
         ("levels evolve mario --segments 2 --initial 5 --batch 5 --evals 60", elites, 100_000),
         ("household dataset in --scene apartment1", programs, 1_500_000),

@@ -265,7 +265,7 @@ class Tiring:
 
 def test_a_relation_between_choices_is_one_rule_on_a_feature(tmp_path):
     env = {"physics": "tiles", "max_steps": 80}
-    (row,) = tiltyard.probe(Stretches(), Tiring, tmp_path, budget=500, env=env)
+    (row,) = tiltyard.probe(Stretches(), Tiring, tmp_path, budget=450, env=env)
     feature = "width (tiles)"
     assert row["rule"] == f"fails when {feature} is over 18"
     assert row["features"] == {feature: {"over": 18}}

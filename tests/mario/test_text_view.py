@@ -90,7 +90,7 @@ def test_replies_tell_of_a_jump_in_the_air_and_of_a_hit():
 def test_all_of_the_stated_window_is_described_within_the_budget(tiles, budget):
     text = describe_terrain(tiles, Window(0, 17, 0, 16), 8.5, 8, budget)
     known = np.full_like(tiles, lv.COIN)
-    index = read_terrain(text, known).index
+    index = read_terrain(text, known).slices
     assert count_tokens(text) <= max(budget, 150)
     assert np.array_equal(known[index] >= lv.SOLID, tiles[index] >= lv.SOLID)
     for kind in lv.LEDGE, lv.PIPE, lv.CANNON:

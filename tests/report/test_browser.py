@@ -34,15 +34,16 @@ def expect_matches(page, count):
     expect(page.locator("#matches")).to_contain_text(f" of {count} task")
 
 
-def walker_cell(canvas):
+def walker_cell(canvas, height=0.7):
     """Return the cell of a ten-cell corridor in which the canvas shows the blue walker."""
     return canvas.evaluate(
-        """(canvas) => [...Array(10).keys()].find((cell) => {
-            const [x, y] = [(cell + 0.5) * canvas.width / 10, 0.7 * canvas.height];
+        """(canvas, height) => [...Array(10).keys()].find((cell) => {
+            const [x, y] = [(cell + 0.5) * canvas.width / 10, height * canvas.height];
             const copy = new OffscreenCanvas(1, 1).getContext("2d");
             copy.drawImage(canvas, -Math.round(x), -Math.round(y));
             return copy.getImageData(0, 0, 1, 1).data.join() === "34,85,204,255";
-        })"""
+        })""",
+        height,
     )
 
 
@@ -59,7 +60,8 @@ def test_a_failure_is_marked_and_plays_beside_its_rescue(make_run, open_report):
     page.click(".marks .mark")
     expect(page.locator(".clock")).to_have_text("step 1 of 12")
     page.locator(".scrub").fill("12")
-    assert list(map(walker_cell, page.locator(".rescued canvas").all())) == [1, 9]
+    canvases = page.locator(".rescued canvas").all()
+    assert [walker_cell(canvas, 0.55) for canvas in canvases] == [1, 9]  # inside the ring
 
 
 def test_the_table_filters_sorts_and_pages(make_run, open_report):

@@ -54,7 +54,7 @@ def env_id(request, monkeypatch):
 
 def test_steps_as_a_dummy_vec_env_of_single_arenas_does(vec_env, env_id, task):
     options = {"task": task, "useRayCasts": True, "hardTimeLimit": True}
-    ours = make_sb3_vec(env_id, 4, **options)
+    ours = make_sb3_vec(env_id, 4, **options, **({"endings": True} if env_id == ARENA else {}))
     theirs = vec_env.DummyVecEnv([lambda: gymnasium.make(ARENA, **options)] * 4)
     assert ours.seed(7) == theirs.seed(7)
     np.testing.assert_equal(ours.reset(), dict(theirs.reset()))

@@ -66,6 +66,9 @@ class ArchiveStore(Database):
     def differences(self, identity: Mapping[str, Any]) -> list[str]:
         """Describe what keeps an evaluator with this identity from resuming the archive."""
         was, now = self.about(), json.loads(json.dumps(identity))
+        if agent := was.get("agent"):  # an option that is newer than the archive had its default
+            defaults = load_world(was["settings"]["game"]).read_options({})
+            agent["options"] = {**defaults, **agent["options"]}
         return [*compare(was["settings"], now["settings"])] or [
             *compare(was["axes"], now["axes"], "axes"),
             *compare(was["world_version"], now["world_version"], "world version"),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -65,6 +65,7 @@ class Choices:
             fix = "Name a family or a template with !ProcList tags, or use `tiltyard run`."
             raise InputError(Problem(f"{cause} {fix}", origin))
         self.first_tasks, self.variations, self.fingerprint = self._survey()
+        self._id_at = cache(lambda point: space.make(self.values(point), seed).id)
         self.rules = RuleSpace(self.axes, self._features)
 
     def _survey(self) -> tuple[list[Task], int, str]:
@@ -80,7 +81,7 @@ class Choices:
 
     def identify(self, point: Point) -> Hashable:
         """Return what points with the same task share."""
-        return self._space.make(self.values(point), self._seed).id
+        return self._id_at(point)
 
     def task(self, point: Point, number: int) -> Task:
         """Return the point's task, named as the file of this number in a suite."""

@@ -26,6 +26,7 @@ PAIR_SEEDS = 5
 _PAIRS_TRIED = 8
 _NEIGHBOURS_TRIED = 12  # on each axis, for one that leaves a feature's range
 _NEARLY = 0.9
+_ENOUGH_OTHERS = 6  # unexplained failures, to count as a second weakness
 
 _Candidate: TypeAlias = tuple[Point, int, Point]
 
@@ -152,8 +153,9 @@ class WeaknessSearch:
         return is_confirmed
 
     def _generalise(self) -> None:
-        """Put one rule with a feature in place of several, if it holds as well as they do."""
-        if len(self.weaknesses) < 2 or len(self._rules.axes) == len(self._axes):
+        """Put one rule with a feature in place of narrower ones, if it holds as well as they do."""
+        is_alone = len(self.weaknesses) == 1 and self.elsewhere().rate < COMMON
+        if is_alone or len(self._rules.axes) == len(self._axes):
             return
         results = [(point, failed) for point, seen in self._log.history.items() for failed in seen]
         left = known = [(point, failed) for point, failed in results if failed is not None]
@@ -163,7 +165,9 @@ class WeaknessSearch:
             inside = {point for point, _ in known if self._covers(rule, point)}
             parts = [[r for r in known if self._covers(w.rule, r[0])] for w in self.weaknesses]
             covered = [p for p in parts if sum(r[0] in inside for r in p) >= _NEARLY * len(p)]
-            if len(covered) > 1 and self._rules.uses_features(rule):
+            others = sum(f and p in inside and not self._is_explained(p) for p, f in known)
+            says_more = len(covered) > 1 or (covered and others >= _ENOUGH_OTHERS)
+            if says_more and self._rules.uses_features(rule):
                 rate = FailureCount.of([failed for part in covered for _, failed in part]).rate
                 self._confirm(rule, min_episodes=24, min_rate=max(_NEARLY * rate, MIN_FAILURE_RATE))
                 return
