@@ -29,14 +29,15 @@ from tiltyard.core._family import DIFFICULTIES, Family
 from tiltyard.core._registry import load_world
 from tiltyard.tasks._families import all_families, named_families
 
-SEED = 18
 REPLAN_BUDGET = 20_000
 
 
 def speed(family: Family, settings: argparse.Namespace) -> str:
     tiltyard.check(family, sample=3, difficulty=5)  # compiles
     start = process_time()
-    rows = tiltyard.check(family, sample=round(200 * settings.scale), difficulty=5, seed=SEED)
+    rows = tiltyard.check(
+        family, sample=round(200 * settings.scale), difficulty=5, seed=settings.seed
+    )
     proved = sum(row["verdict"] == "solvable" for row in rows)
     return f"{proved / (process_time() - start):,.0f} a second ({proved} of {len(rows)} proved)"
 
@@ -83,16 +84,18 @@ def noisy_episode(task: tiltyard.Task, probability: float, rng: np.random.Genera
 
 
 def noise(family: Family, settings: argparse.Namespace) -> str:
-    rng, size, rates = np.random.default_rng(SEED), round(40 * settings.scale), []
+    rng, size, rates = np.random.default_rng(settings.seed), round(40 * settings.scale), []
     for difficulty in DIFFICULTIES:
-        tasks = tiltyard.load_tasks(family, sample=size, difficulty=difficulty, seed=SEED)
+        tasks = tiltyard.load_tasks(family, sample=size, difficulty=difficulty, seed=settings.seed)
         rates.append(np.mean([noisy_episode(task, settings.noise, rng) for task in tasks]))
     correlation = spearmanr(DIFFICULTIES, rates).statistic
     return f"{correlation:.2f} ({' '.join(f'{rate:.2f}' for rate in rates)})"
 
 
 def audit(family: Family, settings: argparse.Namespace) -> str:
-    rows = tiltyard.audit(family, sample=round(180 * settings.scale), difficulty="2-10", seed=SEED)
+    rows = tiltyard.audit(
+        family, sample=round(180 * settings.scale), difficulty="2-10", seed=settings.seed
+    )
     faults: Counter[str] = Counter()
     for row in rows:
         without = {each["what"]: each["verdict"] for each in row["without"]}
@@ -114,6 +117,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--scale", type=float, default=1.0, help="of the numbers of tasks")
     parser.add_argument("--noise", type=float, default=0.1)
+    parser.add_argument("--seed", type=int, default=18)
     settings = parser.parse_args()
     chosen: Sequence[Family] = [f for name in settings.families for f in named_families(name)]
     for family in chosen or all_families():

@@ -14,7 +14,7 @@ PINNED = {
     "mario:gaps": ["77deef83d868daee", "648c48b674780112", "23fa4420a0875e49"],
     "mario:enemies": ["9096e5307893e822", "fb0b20448b90a1a0", "0debe2d86be4de19"],
     "mario:climbs": ["bb455d72f5fbfae8", "d21b6e2bd0c68f83", "f7bc977679699dcf"],
-    "mario:mixed": ["f203e5ee1070eb7a", "f58d0c55d3c64963", "2df03d8e8e53622f"],
+    "mario:mixed": ["f203e5ee1070eb7a", "f58d0c55d3c64963", "2f0a270b8e94c2b4"],
 }
 
 

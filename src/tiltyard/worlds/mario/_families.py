@@ -242,7 +242,7 @@ FAMILIES = (
         skill="platforming",
         summary="Cross a whole level of gaps, enemies and climbs, in any order.",
         schedule={
-            "obstacles": (1, 4, 5, 6, 7, 8, 10, 12, 14, 16),
+            "obstacles": (1, 4, 5, 6, 7, 10, 13, 16, 20, 24),
             "gap_width": (2, 3, 3, 4, 4, 5, 5, 5, 6, 6),
             "platform_width": (6, 6, 5, 5, 4, 4, 3, 3, 2, 2),
             "step_height": (2, 2, 3, 3, 3, 4, 4, 4, 4, 4),
