@@ -8,8 +8,12 @@ from tiltyard.terminal import _flags as flags
 
 TEMPLATES = Path(__file__).parents[1] / "demo"
 WORLDS = ("arena", "household", "mario", "voxel", "zelda")
-DIFFICULTIES = "1-2,4,6,8,10"
-AGENTS = ["heuristic", "random"]
+SETTINGS = {
+    "agents": ["heuristic", "random"],
+    "difficulty": "1,3,6,10",
+    "sample": 4,
+    "env": {"mario.seconds": 60},  # or a stuck agent would take most of the demo's time
+}
 PROBED = "detour.yaml"
 
 
@@ -37,8 +41,7 @@ def _demo(arguments: argparse.Namespace) -> int:
     helper = Child(_compile_ahead) if (os.cpu_count() or 1) > 1 else None
     try:
         sources = [family for world in WORLDS for family in named_families(f"{world}:all")]
-        settings = {"sources": sources, "agents": AGENTS, "difficulty": DIFFICULTIES, "sample": 6}
-        request = Request.read(flags.keywords(arguments) | settings)
+        request = Request.read(flags.keywords(arguments) | SETTINGS | {"sources": sources})
         if status := print_summary(execute_run(request)):
             return status
     finally:

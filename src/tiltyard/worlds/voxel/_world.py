@@ -19,6 +19,7 @@ class VoxelWorld(DeterministicWorld):
     version = 1
     package, sim_class = __package__, "VoxelSim"
     options = OPTIONS
+    search_cost = 800  # steps that take as long as one of `explain`'s searches
     telling_keys = ("target", "blocks", "instruction", "dialog", "dialogue")
     suffixes = (".json", ".yaml", ".yml")
 
