@@ -222,7 +222,9 @@ def _within_a_structure(select: Selector) -> Selector:
 
     def checked(units: Units, count: int | None) -> Units:
         chosen = select(units, count)
-        parts = [[(cell,) for cell in piece] for piece in pieces(unit[0] for unit in units)]
+        parts: list[Units] = [
+            [(cell,) for cell in piece] for piece in pieces(unit[0] for unit in units)
+        ]
         if all(len(unit) == 1 for unit in units) and 1 < len(parts) < len(units):
             of_each = {unit for part in parts if part[1:] for unit in select(part, count)}
             are_whole = all(set(part) <= set(chosen) for part in parts if set(part) & set(chosen))
