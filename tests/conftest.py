@@ -1,5 +1,6 @@
 import gzip
 import json
+import signal
 import tomllib
 from contextlib import closing
 from importlib import import_module
@@ -62,3 +63,9 @@ def chat_server(monkeypatch):
         monkeypatch.delenv("OPENAI_API_KEY", raising=False)
         monkeypatch.setattr("tiltyard.agents._llm.client.FIRST_WAIT_S", 0.001)
         yield server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A background job ignores SIGINT, and so would the commands that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
