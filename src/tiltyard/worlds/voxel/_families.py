@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from tiltyard.core._family import Family, StableRandom
 from tiltyard.core._task import Task
 from tiltyard.worlds.voxel import _parts as parts
+from tiltyard.worlds.voxel._construction import construct
 from tiltyard.worlds.voxel._grid import COLOURS, RADIUS, STOCK, Cell, Grid, empty_grid
 from tiltyard.worlds.voxel._parts import Blocks, Maker, Part, Style, counted
 from tiltyard.worlds.voxel._rows import join_dialog
@@ -27,7 +28,7 @@ _LINKS = ("", "", "Then ", "Next, ", "After that, ", "Now ")
 class _Costs(NamedTuple):
     """The steps that the scripted builder takes for each of these, fitted to a family.
 
-    The least `slack_percent` covers the errors of the fit, for any mix of parameters.
+    A fit only grades the limit, which is never below the length of an explicit solution.
     """
 
     start: int
@@ -38,6 +39,7 @@ class _Costs(NamedTuple):
     gap: int = 0  # the supports of a floating part, by the square of its height
     old_tower: int = 0  # getting to the top of one that stands already
     high_removal: int = 0  # a block above the eye
+    is_bound: bool = False  # an upper bound and no fit, so it needs no such solution
 
 
 def _compose(
@@ -71,13 +73,15 @@ def _compose(
     grid = _to_grid(target)
     if count_colours(grid).max() > STOCK:
         return None
+    if (solution := [] if costs.is_bound else construct(start, target)) is None:
+        return None
     steps += _usual_steps(start, target, costs)
     return VoxelTask(
         start=_to_grid(start),
         target=grid,
         dialog=join_dialog([" ".join(sentences)]),
         is_invariant=False,
-        max_steps=steps * (100 + values["slack_percent"]) // 100,
+        max_steps=max(steps * (100 + values["slack_percent"]) // 100, len(solution)),
     ).as_task("")
 
 
@@ -158,7 +162,8 @@ def _flat(values: Values, rng: StableRandom) -> Task | None:
     south of it. It goes row by row from the north, so nothing is ever in its way.
     """
     makers = parts.row, parts.diagonal, parts.ell, parts.rectangle, parts.cross, parts.ring
-    return _compose([makers] * values["parts"], _Costs(start=12, edit=1, walk=4), values, rng)
+    costs = _Costs(start=12, edit=1, walk=4, is_bound=True)
+    return _compose([makers] * values["parts"], costs, values, rng)
 
 
 def _tall(values: Values, rng: StableRandom) -> Task | None:

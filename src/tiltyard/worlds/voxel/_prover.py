@@ -13,7 +13,8 @@ from tiltyard.core._task import Action, Task, Verdict
 from tiltyard.core._world import Options
 from tiltyard.worlds.voxel._actions import has_ended, in_mode, play
 from tiltyard.worlds.voxel._agents import ATTEMPTS, build
-from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, STOCK, Grid
+from tiltyard.worlds.voxel._construction import construct
+from tiltyard.worlds.voxel._grid import AIR, COLOURS, GROUND, STOCK, Grid, to_blocks
 from tiltyard.worlds.voxel._rules.commands import NOTHING
 from tiltyard.worlds.voxel._rules.state import VoxelState, count_colours
 from tiltyard.worlds.voxel._subtasks import shortfall
@@ -58,6 +59,8 @@ def prove_from(
             )
         if not world["is_out_of_time"]:
             break
+    if not played and (verdict := _by_construction(task, options, budget)):
+        return verdict
     if world["is_finished"]:
         cause = "met IGLU's ending"
     elif world["is_out_of_time"]:
@@ -66,6 +69,26 @@ def prove_from(
         cause = f"used up its budget of {budget:,} steps" if len(actions) == budget else "gave up"
     wrong = np.count_nonzero(world["grid"] != content.target)
     return Verdict(kind="unknown", reason=f"the scripted builder {cause}; cells wrong: {wrong}")
+
+
+def _by_construction(task: Task, options: Options, budget: int | None) -> Verdict | None:
+    """Play the explicit solution, for which the families' fitted limits leave time."""
+    start, target = (
+        {(x, y - GROUND, z): colour for x, y, z, colour in to_blocks(grid)}
+        for grid in (task.content.start, task.content.target)
+    )
+    moves = islice(construct(start, target) or (), budget or None)
+    worlds = first_state(task.content, options)
+    actions = tuple(play(worlds, (in_mode(options["mode"], move) for move in moves), options))
+    world = worlds[0]
+    if not has_ended(world) or world["n_wrong"]:
+        return None
+    return Verdict(
+        kind="solvable",
+        reason=f"building column by column passes in {len(actions):,} steps",
+        solution=actions,
+        spare={"steps": int(world["max_steps"] - world["steps"])},
+    )
 
 
 def _obstacle(world: VoxelState, options: Options) -> str | None:
