@@ -6,6 +6,8 @@ BIN := $(VENV)/bin
 comma := ,
 TEST_EXTRAS ?= dev,llm,mcp,onnx,play$(if $(filter true,$(CI)),$(comma)inspect$(comma)train$(comma)t5$(comma)dev-train)
 
+INSTALL ?= $(BIN)/pip install --no-compile
+
 KERNEL_TESTS ?= tests/arena tests/household tests/levels tests/mario tests/zelda tests/voxel tests/builder tests/contest
 
 BENCHMARKS ?= $(basename $(notdir $(wildcard benchmarks/[a-z]*.py)))
@@ -20,8 +22,9 @@ demo: $(VENV)/has-base
 
 install: $(VENV)/has-$(TEST_EXTRAS)
 
+# With a test on every core, more threads only wait for each other.
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # Kernels do not check their indexes unless asked to.
 bounds: install
@@ -45,5 +48,5 @@ $(VENV)/has-base: pyproject.toml constraints.txt | $(BIN)/pip
 	touch $@
 
 $(VENV)/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[$*]"
+	$(INSTALL) --quiet -c constraints.txt -e ".[$*]"
 	touch $@

@@ -1,3 +1,4 @@
+import gc
 import gzip
 import json
 import signal
@@ -15,11 +16,32 @@ from support import unavailable
 
 from tiltyard.agents import _naming as naming
 from tiltyard.core import _registry
+from tiltyard.runtime import _process
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "corridor"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Imports and Numba's compiler make millions of lasting objects, which each collection walks again.
+GC_THRESHOLD = 50_000
+gc.set_threshold(GC_THRESHOLD)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def children_that_collect_less():
+    """Spare workers and agents the collections at their start and exit: a quarter of their time.
+
+    Those of a command that a test starts as a program are left as users have them.
+    """
+    tuning = f"import atexit, gc; gc.set_threshold({GC_THRESHOLD}); atexit.register(gc.freeze)"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_process, "_START", tuning + _process._START)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,8 @@ import toy_world
 
 import tiltyard
 
+pytestmark = pytest.mark.usefixtures("unsupervised_walker")
+
 
 def table(lab, line):
     status, out, err = lab.command(line)

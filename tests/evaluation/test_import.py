@@ -8,6 +8,8 @@ import tiltyard
 from tiltyard.evaluation._store.store import Store
 from tiltyard.runtime._output import lock_output
 
+pytestmark = pytest.mark.usefixtures("unsupervised_walker")
+
 HEADER = "episode,finalReward\n"
 IMPORT = "import r.csv --tasks suite --agent unity -o out"
 

@@ -5,6 +5,7 @@ import hashlib
 import json
 import shlex
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,21 +35,7 @@ def write_page(
     assets: Path = _ASSETS,
 ) -> Path:
     """Fill in a template that extends `base.html.jinja`. All are files in `assets` or in ours."""
-    loader = FileSystemLoader([assets, _ASSETS])
-    environment = Environment(
-        loader=loader,
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "percent": _percent,
-        "count": _count,
-        "plain": _plain,
-        "shell": _shell,
-        "redact": redact,
-    }
+    environment, loader = _templates(assets)
     style, script = (
         "\n".join(loader.get_source(environment, name)[0] for name in names)
         for names in (["report.css", *styles], scripts)
@@ -64,6 +51,27 @@ def write_page(
         # A file name that is not valid Unicode must not cost the whole page.
         scratch.write_bytes(page.encode(errors="replace"))
     return path
+
+
+@cache
+def _templates(assets: Path) -> tuple[Environment, FileSystemLoader]:
+    """Kept for the process, since compiling the templates takes longer than filling them in."""
+    loader = FileSystemLoader([assets, _ASSETS])
+    environment = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": _percent,
+        "count": _count,
+        "plain": _plain,
+        "shell": _shell,
+        "redact": redact,
+    }
+    return environment, loader
 
 
 def _is_ours(path: Path) -> bool:
