@@ -33,8 +33,8 @@ def voxel(capsys, *words):
 
 
 def test_only_the_whole_builder_is_misled_by_a_wrong_instruction():
-    rows = tiltyard.run("rows.jsonl", ["scripted", "appo", "builder"], "run")
-    assert len(rows) == 9 and not any(row["error"] for row in rows)
+    rows = tiltyard.run("rows.jsonl", ["scripted", "appo", "unaided", "builder"], "run")
+    assert len(rows) == 12 and not any(row["error"] for row in rows)
     assert [(r["agent"], r["task"]) for r in rows if not r["passed"]] == [("builder", "rows#2")]
 
 

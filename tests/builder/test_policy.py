@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from tiltyard.builder._figures import random_alteration, random_figure, random_frame
-from tiltyard.builder._policy.observations import MOVES, observe_subtasks, to_rows
+from tiltyard.builder._policy.moves import MOVES
+from tiltyard.builder._policy.observations import observe_subtasks, to_rows
 from tiltyard.builder._policy.policy import (
     MAX_FAILURES,
     POLICY_KIND,
-    SHIPPED_POLICY,
+    SHIPPED_POLICIES,
     PolicyBuilder,
-    load_local_policy,
+    load_dense_policy,
     play_build,
     shipped_policy,
     summarise,
@@ -102,8 +103,8 @@ def test_the_features_turn_with_the_builder():
 
 def test_playing_needs_no_torch():
     code = """import sys
-from tiltyard.builder._policy.policy import PolicyBuilder
-PolicyBuilder()
+from tiltyard.builder._policy.policy import PolicyBuilder, shipped_policy
+PolicyBuilder(), PolicyBuilder(shipped_policy("unaided"))
 assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -113,7 +114,7 @@ assert "torch" not in sys.modules"""
     [({}, "pixel", "needs PyTorch"), ({"head.bias": np.zeros(3)}, "local", "do not fit")],
 )
 def test_weights_that_cannot_be_played_are_refused(tmp_path, change, network, message):
-    arrays, _ = load_arrays(SHIPPED_POLICY, POLICY_KIND)
+    arrays, _ = load_arrays(SHIPPED_POLICIES["appo"], POLICY_KIND)
     save_arrays(tmp_path / "policy.npz", POLICY_KIND, arrays | change, {"network": network})
     with pytest.raises(InputError, match=message):
-        load_local_policy(tmp_path / "policy.npz")
+        load_dense_policy(tmp_path / "policy.npz")

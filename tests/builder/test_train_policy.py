@@ -17,14 +17,17 @@ if not find_spec("torch"):
 
 import torch
 
+from tiltyard.builder import _commands
+from tiltyard.builder._pipeline import load_builder
 from tiltyard.builder._policy.appo import rewards
 from tiltyard.builder._policy.appo.actors import Actor, ActorPool, PolicyUpdate
 from tiltyard.builder._policy.appo.config import PRESETS, AppoConfig, read_config
 from tiltyard.builder._policy.appo.envs import AIM, ALL
 from tiltyard.builder._policy.appo.learner import AppoLearner, v_trace
 from tiltyard.builder._policy.appo.networks import load_policy
-from tiltyard.builder._policy.observations import MOVES, to_rows
-from tiltyard.builder._policy.policy import POLICY_KIND, LocalPolicy
+from tiltyard.builder._policy.moves import MOVES
+from tiltyard.builder._policy.observations import to_rows
+from tiltyard.builder._policy.policy import POLICY_KIND, DensePolicy
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
@@ -127,8 +130,42 @@ def test_the_default_network_learns_from_rollouts_of_older_weights():
     observation = {"features": report.rollout.obs["features"][0, :1]}
     tensors = {"features": torch.from_numpy(observation["features"])[None]}
     logits, _, _ = learner.network(tensors, torch.zeros(1, 0), torch.ones(1, 1, dtype=torch.bool))
-    without_torch = LocalPolicy(learner.parameters()).logits(observation, is_first=True)
+    without_torch = DensePolicy("local", learner.parameters()).logits(observation, is_first=True)
     np.testing.assert_allclose(without_torch, logits[0, 0].detach(), atol=1e-4)
+
+
+def test_the_unaided_network_learns_the_teachers_moves():
+    config = replace(PRESETS["unaided"], width=64, environments=256, batch=256, learning_rate=0.003)
+    tasks = [(to_grid([]), to_grid([[x, y, 2, 1] for x in (0, 1) for y in (-1, 0)]))]
+    learner, actor, agreements = AppoLearner(config, 0, CPU), Actor(config, tasks, 0, ALL), []
+    for _ in range(30):
+        rollout = actor.play(PolicyUpdate(learner.weights(), 0, ALL)).rollout
+        learner.learn([rollout], progress=0)
+        agreements.append(rollout.rewards.mean())
+    assert agreements[0] < 0.25 and agreements[-1] > 0.5
+
+    tensors = {name: torch.from_numpy(each) for name, each in rollout.obs.items()}
+    logits, _, _ = learner.network(tensors, torch.zeros(1, 0), torch.from_numpy(rollout.is_first))
+    without_torch = DensePolicy("unaided", learner.parameters())
+    for n in range(16):
+        observation = {name: each[0, n:] for name, each in rollout.obs.items()}
+        scores = without_torch.logits(observation, is_first=True)
+        np.testing.assert_allclose(scores, logits[0, n].detach(), atol=1e-4)
+
+
+def test_the_unaided_preset_trains_resumes_and_is_a_builder(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("tiltyard.builder._policy.appo.trainer.ActorPool", PoolInProcess)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tiny.yaml").write_text(TINY)
+    (tmp_path / "one.json").write_text('{"target": [[0, -1, 2, "red"]]}')
+    command = "voxel train-policy --preset unaided --config tiny.yaml --figures one.json --trial 0"
+    for steps in (64, 128):
+        assert main(f"{command} -o unaided --steps {steps}".split()) == 0
+    assert "resuming after step 64" in capsys.readouterr().err
+    arrays, about = load_arrays(tmp_path / "unaided/policy.npz", POLICY_KIND)
+    assert (about["network"], about["rewards"]) == ("unaided", "teacher")
+    # The user's own training, not the shipped policy of that name.
+    assert np.array_equal(load_builder("unaided")._policy._layers[-1][0], arrays["head.weight"])
 
 
 @pytest.mark.parametrize("network", ["vector", "pixel"])
@@ -233,6 +270,8 @@ def test_a_config_changes_its_preset_however_it_is_typed(tmp_path):
     (tmp_path / "c.yaml").write_bytes(text.encode("utf-16"))
     expected = replace(PRESETS["original"], learning_rate=3e-4, steps=10**6, curriculum=True)
     assert read_config(tmp_path / "c.yaml") == expected
+    assert read_config(tmp_path / "c.yaml", "unaided").network == "unaided"
+    assert tuple(PRESETS) == _commands.PRESETS
     (tmp_path / "c.yaml").write_text("# nothing yet\n")
     assert read_config(tmp_path / "c.yaml") == AppoConfig()
 

@@ -12,7 +12,7 @@ from tiltyard.builder._language import t5
 from tiltyard.builder._language.network import Architecture, EditNetwork
 from tiltyard.builder._language.predictors import load_predictor
 from tiltyard.builder._policy.observations import FEATURES
-from tiltyard.builder._policy.policy import load_local_policy
+from tiltyard.builder._policy.policy import load_dense_policy
 from tiltyard.levels._generator import load_generator
 from tiltyard.worlds.voxel._rows import parse_row
 
@@ -41,7 +41,7 @@ def test_a_generator_decodes_the_same_room(stored):
 def test_a_policy_gives_the_same_scores(stored):
     stored("policy")
     observation = {"features": np.linspace(-1, 1, FEATURES, dtype=np.float32)[None]}
-    scores = load_local_policy(Path("policy/policy.npz")).logits(observation, is_first=True)
+    scores = load_dense_policy(Path("policy/policy.npz")).logits(observation, is_first=True)
     assert scores[:3] == pytest.approx([0.00094687, -0.00094055, 0.00071226], rel=1e-3)
 
 

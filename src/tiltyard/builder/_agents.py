@@ -11,7 +11,7 @@ from tiltyard.agents._llm.replies import FatalServerError
 from tiltyard.agents._model_settings import ModelSettings
 from tiltyard.builder._language.chat import ChatModel
 from tiltyard.builder._language.predictors import load_predictor
-from tiltyard.builder._policy.policy import PolicyBuilder
+from tiltyard.builder._policy.policy import PolicyBuilder, shipped_policy
 from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError
 from tiltyard.worlds.voxel._agents import WALKING_OPTIONS, BuildingAgent
@@ -23,6 +23,13 @@ class AppoAgent(BuildingAgent):
 
     def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
         super().__init__(PolicyBuilder())
+
+
+class UnaidedAgent(BuildingAgent):
+    """Like `appo`, but its policy is told only which cell to edit, not where to stand or aim."""
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        super().__init__(PolicyBuilder(shipped_policy("unaided")))
 
 
 class BuilderAgent(BuildingAgent):

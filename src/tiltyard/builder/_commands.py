@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 HOLD_OUT_PERCENT = 12
 SAVE_EVERY, TRIAL_FIGURES = 500_000, 20
+PRESETS = ("cpu", "unaided", "original")  # named here, so that --help imports no YAML reader
 
 
 def add_commands(commands: flags.Commands) -> None:
@@ -39,7 +40,7 @@ def _add_build(commands: flags.Commands) -> None:
         "Turn an instruction into blocks, plan the edits and make them. If the "
         "instruction is unclear, print a question instead, and exit with 1.",
         epilog="For `tiltyard run`, these three stages are the agent `builder`, which never sees "
-        "the target. The agents `scripted` (or `heuristic`) and `appo` are shown the target.",
+        "the target. The agents `scripted` (or `heuristic`), `appo` and `unaided` are shown it.",
     )
     build.add_argument("instruction", metavar="INSTRUCTION", help="what to build, in English")
     flags.add_path(
@@ -235,13 +236,14 @@ def _add_train_policy(commands: flags.Commands) -> None:
         commands,
         "train-policy",
         _train_policy,
-        "train the builder's policy by asynchronous PPO",
+        "train the builder's policy by asynchronous PPO or by imitation",
         "Train a policy that walks, jumps and aims to make one edit after another. "
         "The same command resumes a training that was stopped.",
     )
     flags.add_output(
         train, "DIR", "the training's folder (voxel-policy)", default=Path("voxel-policy")
     )
+    flags.add_choice(train, "--preset", PRESETS, "the settings to start from (cpu)")
     flags.add_path(train, "--config", "YAML", "settings, such as network, rewards and actors")
     train.add_argument(
         "--figures",
@@ -299,7 +301,7 @@ def _add_stage_flags(parser: argparse.ArgumentParser) -> None:
         "--builder",
         default="appo",
         metavar="BUILDER",
-        help="what makes the edits: appo, scripted, or a policy from train-policy (appo)",
+        help="what makes the edits: appo, unaided, scripted, or a policy from train-policy (appo)",
     )
     flags.add_seed(parser)
 

@@ -10,7 +10,7 @@ from tiltyard.builder._language.predictors import (
     choose_language,
     load_predictor,
 )
-from tiltyard.builder._policy.policy import PolicyBuilder, load_local_policy
+from tiltyard.builder._policy.policy import PolicyBuilder, load_dense_policy, shipped_policy
 from tiltyard.core._errors import InputError, plural
 from tiltyard.core._options import whole
 from tiltyard.core._picture import STILL_SUFFIXES, check_target, render, save_gif, save_picture
@@ -24,7 +24,7 @@ from tiltyard.worlds.voxel._rows import parse_row
 from tiltyard.worlds.voxel._sim import VoxelSim
 from tiltyard.worlds.voxel._task import WORLD, VoxelTask, dialog_of
 
-BUILDERS = ("scripted", "appo")
+_BUILDERS = ("appo", "unaided", "scripted")
 
 
 def build_structure(
@@ -52,7 +52,7 @@ def build_structure(
         language: What `--language` takes, or a function of the text and the start's blocks.
         model: Another name for `language`.
         timeout: Seconds to wait for a chat model's reply (120).
-        builder: `appo`, `scripted`, or a policy from `train-policy`.
+        builder: `appo`, `unaided`, `scripted`, or a policy from `train-policy`.
         seed: For the policy's sampling.
         progress: Say on stderr how the build ended.
 
@@ -94,12 +94,20 @@ def build_structure(
 
 
 def load_builder(name: str | Path) -> Builder:
-    """Return `scripted`, `appo`, or a builder with the policy in a file from `train-policy`."""
-    if (word := str(name).strip().lower()) in BUILDERS:
-        return ScriptedBuilder() if word == "scripted" else PolicyBuilder()
+    """Return a built-in builder, or one with the policy in a file from `train-policy`."""
+    if word := built_in_builder(name):
+        return ScriptedBuilder() if word == "scripted" else PolicyBuilder(shipped_policy(word))
     if not Path(name).expanduser().exists():
-        raise InputError(f"no builder is named {str(name)!r}. Give appo, scripted or a policy.")
-    return PolicyBuilder(load_local_policy(policy_file(name)))
+        fix = f"Give {', '.join(_BUILDERS)} or a policy."
+        raise InputError(f"no builder is named {str(name)!r}. {fix}")
+    return PolicyBuilder(load_dense_policy(policy_file(name)))
+
+
+def built_in_builder(name: str | Path) -> str | None:
+    """Return the built-in builder that a name means, if it means one."""
+    word = str(name).strip().lower()
+    is_own = word == "unaided" and policy_file(name).is_file()  # a likely name for a training
+    return word if word in _BUILDERS and not is_own else None
 
 
 def policy_file(name: str | Path) -> Path:

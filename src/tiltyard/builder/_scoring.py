@@ -14,7 +14,13 @@ from typing import Any
 import numpy as np
 
 from tiltyard.builder._language import chat, predictors
-from tiltyard.builder._pipeline import BUILDERS, load_builder, load_sim, play_builder, policy_file
+from tiltyard.builder._pipeline import (
+    built_in_builder,
+    load_builder,
+    load_sim,
+    play_builder,
+    policy_file,
+)
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._identity import derive_seed, hash_bytes, hash_text
 from tiltyard.core._options import whole
@@ -58,7 +64,7 @@ def score_builder(
         language: What `--language` takes or, with one worker and no `output`, a function.
         model: Another name for `language`.
         timeout: Seconds to wait for a chat model's reply (120).
-        builder: `appo`, `scripted`, or a policy from `train-policy`.
+        builder: `appo`, `unaided`, `scripted`, or a policy from `train-policy`.
         seed: For the policy's sampling and the random actions.
         workers: The number of processes. It does not change the scores.
         scheduler: The address of a dask scheduler, whose workers are used instead.
@@ -122,9 +128,9 @@ class _Scorer:
         return settings | {"model": model, "builder": builder}
 
     def _bundles(self) -> tuple[tuple[str, Bundle], tuple[str, Bundle]]:
-        word, path = self.builder.strip().lower(), policy_file(self.builder)
+        word, path = built_in_builder(self.builder), policy_file(self.builder)
         model = _bundled(str(self.model)) if self.model else ("", Bundle())
-        return model, (word, Bundle()) if word in BUILDERS else _bundled(str(path))
+        return model, (word, Bundle()) if word else _bundled(str(path))
 
     @cached_property
     def stages(self) -> tuple[predictors.Predictor, Builder]:

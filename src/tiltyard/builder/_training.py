@@ -72,6 +72,7 @@ def train_language(
 def train_policy(
     folder: Path,
     *,
+    preset: str | None,
     config: Path | None,
     figures: str,
     steps: int | None,
@@ -81,13 +82,13 @@ def train_policy(
     seed: int,
     report: Report,
 ) -> dict[str, Any]:
-    """Train a policy by APPO, and evaluate it on `trial` unseen figures."""
-    from tiltyard.builder._policy.appo.config import AppoConfig, read_config
+    """Train a policy, and evaluate it on `trial` unseen figures."""
+    from tiltyard.builder._policy.appo.config import PRESETS, read_config
     from tiltyard.builder._policy.appo.envs import read_figures
 
     check_output(folder, FOLDER)
     require_extra("train")
-    settings = read_config(config) if config else AppoConfig()
+    settings = read_config(config, preset) if config else PRESETS[preset or "cpu"]
     settings = replace(settings, steps=steps or settings.steps)
     is_random = figures.strip().casefold() == "random"
     tasks, left_out = ([], 0) if is_random else read_figures(Path(figures))

@@ -1,7 +1,7 @@
-"""What a policy observes of its subtask, and the moves that it chooses from.
+"""What a policy observes of its subtask.
 
 The `local` network's features follow from the subtask and the observations `agentPos` and `grid`.
-The inputs of `vector` and `pixel` are the IGLU baseline's.
+The inputs of `vector` and `pixel` are the IGLU baseline's, and `unaided.py` re-codes `vector`'s.
 """
 
 import math
@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tiltyard.builder._policy.unaided import observe_edits
 from tiltyard.core._kernels import inner_kernel, kernel, small_kernel
 from tiltyard.worlds.voxel._grid import AIR, SHAPE, STOCK, grid_index
-from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules import physics
 from tiltyard.worlds.voxel._rules.camera import render_worlds
 from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, SIDES, spot_below
@@ -30,11 +30,6 @@ SUBTASK = np.dtype(
 )
 STEPS_PER_SUBTASK = 150
 
-# The last move is the edit: a break, or the action that places the subtask's colour.
-_MOTIONS = (do.NOTHING, do.FORWARD, do.BACK, do.LEFT, do.RIGHT, do.JUMP)
-_ACTIONS = np.array([*_MOTIONS, do.TURN_LEFT, do.TURN_RIGHT, do.LOOK_DOWN, do.LOOK_UP, do.BREAK])
-MOVES = len(_ACTIONS)
-
 _NUMBERS = 32
 _RADII = (2, 3, 3, 1)  # of the square of cells seen below the feet, at them, at the eye and above
 FEATURES = _NUMBERS + sum((2 * radius + 1) ** 2 for radius in _RADII)
@@ -49,12 +44,6 @@ def to_rows(subtasks: list[Subtask]) -> SubtaskRows:
     return np.array([(each[:3], each.colour, each.spot, each.aim) for each in subtasks], SUBTASK)
 
 
-def to_actions(moves: NDArray[np.integer], subtasks: SubtaskRows) -> NDArray[np.int64]:
-    """Return the world's discrete actions, for an environment with `select_and_place`."""
-    places = (moves == MOVES - 1) & (subtasks["colour"] != REMOVE)
-    return np.asarray(np.where(places, do.SELECT + subtasks["colour"] - 1, _ACTIONS[moves]))
-
-
 def observe_subtasks(
     network: str, worlds: VoxelStates, subtasks: SubtaskRows, rises: Floats
 ) -> Observation:
@@ -64,6 +53,9 @@ def observe_subtasks(
         features = np.empty((count, FEATURES), np.float32)
         _describe(worlds, subtasks, rises, features)
         return {"features": features}
+    if network == "unaided":
+        removes = subtasks["colour"] == REMOVE
+        return observe_edits(worlds["grid"], poses(worlds), rises, subtasks["cell"], removes)
     wanted = np.zeros((count, *SHAPE), np.int8)
     wanted[np.arange(count), *grid_index(*subtasks["cell"].T)] = np.sign(subtasks["colour"])
     stock, pose = (worlds["inventory"] / STOCK).astype(np.float32), poses(worlds)

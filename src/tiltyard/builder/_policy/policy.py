@@ -1,4 +1,4 @@
-"""The default policy in NumPy, the builder that plays a policy, and its evaluation."""
+"""The shipped policies in NumPy, the builder that plays a policy, and its evaluation."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +9,9 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from tiltyard.builder._policy import observations
-from tiltyard.builder._policy.observations import FEATURES, MOVES, Floats, Observation
+from tiltyard.builder._policy.moves import MOVES, to_actions
+from tiltyard.builder._policy.observations import SUBTASK, Floats, Observation
+from tiltyard.builder._policy.stances import COSTS, find_stances
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.core._weights import load_arrays
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
@@ -18,17 +20,24 @@ from tiltyard.worlds.voxel._rules.navigation import ROUTES, find_routes, is_cut_
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, WORLD, new_world, poses
 from tiltyard.worlds.voxel._score import score
-from tiltyard.worlds.voxel._subtasks import Subtask, plan_subtasks
+from tiltyard.worlds.voxel._subtasks import REMOVE, SWEEPS, Subtask, plan_subtasks
 
 POLICY_KIND = "voxel policy"
-SHIPPED_POLICY = Path(__file__).with_name("policy.npz")
+SHIPPED_POLICIES = {
+    "appo": Path(__file__).with_name("policy.npz"),
+    "unaided": Path(__file__).with_name("unaided.npz"),
+}
 
-_LAYERS = ("encoder.first", "encoder.second", "head")
+DENSE_LAYERS = {  # of the networks that play in NumPy
+    "local": ("encoder.first", "encoder.second", "head"),
+    "unaided": ("encoder.first", "encoder.second", "encoder.third", "head"),
+}
 MAX_FAILURES = 25  # in one build
 _PATIENCE = 60  # steps, after which the policy may be going round in circles
 _MIN_P = 0.05  # of the likeliest move's probability, below which a move is never sampled
 
-# `lost` is a fall to somewhere with no way back to the subtask's spot.
+# `lost` is a fall to somewhere with no way back to the subtask's spot or, for an unaided policy, to
+# any spot that the edit can be made from.
 SubtaskOutcome: TypeAlias = Literal["done", "wrong", "late", "lost"]
 
 
@@ -39,31 +48,34 @@ class SubtaskPolicy(Protocol):
         """Score one builder's moves. `is_first` marks a subtask's first step."""
 
 
-class LocalPolicy:
-    """Two dense layers on the features, with no memory."""
+class DensePolicy:
+    """Dense layers on the features, with no memory."""
 
-    network = "local"
-
-    def __init__(self, arrays: Mapping[str, Floats]) -> None:
-        self._layers = [(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in _LAYERS]
+    def __init__(self, network: str, arrays: Mapping[str, Floats]) -> None:
+        self.network, names = network, DENSE_LAYERS[network]
+        self._layers = [(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in names]
 
     def logits(self, observation: Observation, *, is_first: bool) -> Floats:
-        values: Floats = observation["features"][0]
+        seen = {name: rows[0] for name, rows in observation.items()}
+        outputs = seen.pop("outputs", slice(MOVES))
+        values: Floats = np.concatenate([*seen.values()])
         for weight, bias in self._layers[:-1]:
             values = np.maximum(weight @ values + bias, 0)
         weight, bias = self._layers[-1]
-        return (weight @ values + bias)[:MOVES]
+        return (weight @ values + bias)[outputs]
 
 
-def load_local_policy(path: Path) -> LocalPolicy:
-    """Read a policy of the default network. `appo/networks.py` reads the others too."""
+def load_dense_policy(path: Path) -> DensePolicy:
+    """Read a `local` or an `unaided` policy. `appo/networks.py` reads the others too."""
     arrays, about = load_arrays(path, POLICY_KIND)
-    if about.get("network") != LocalPolicy.network:
-        cause = f"this holds the {about.get('network')} network, which needs PyTorch to play."
-        raise InputError(Problem(f"{cause} Name a policy of the local network.", path))
+    if (network := str(about.get("network"))) not in DENSE_LAYERS:
+        cause = f"this holds the {network} network, which needs PyTorch to play."
+        raise InputError(Problem(f"{cause} Name a policy of the local or unaided network.", path))
+    blank = np.zeros(1, WORLD), np.zeros(1, SUBTASK), np.zeros(1, np.float32)
+    observation = observations.observe_subtasks(network, *blank)
     try:
-        policy = LocalPolicy(arrays)
-        logits = policy.logits({"features": np.ones((1, FEATURES), np.float32)}, is_first=True)
+        policy = DensePolicy(network, arrays)
+        logits = policy.logits(observation, is_first=True)
         if logits.shape == (MOVES,) and np.isfinite(logits).all():
             return policy
     except (KeyError, ValueError, TypeError, IndexError):
@@ -76,8 +88,8 @@ def mismatch_error(path: Path) -> InputError:
 
 
 @cache
-def shipped_policy() -> LocalPolicy:
-    return load_local_policy(SHIPPED_POLICY)
+def shipped_policy(name: str = "appo") -> DensePolicy:
+    return load_dense_policy(SHIPPED_POLICIES[name])
 
 
 class SubtaskResult(NamedTuple):
@@ -128,21 +140,29 @@ class PolicyBuilder:
         seen = observations.observe_subtasks(self._policy.network, self._worlds, self._rows, rises)
         logits = self._policy.logits(seen, is_first=self._steps == 0)
         self._steps += 1
-        return int(observations.to_actions(np.array([self._sample(logits)]), self._rows)[0])
+        return int(to_actions(np.array([self._sample(logits)]), self._rows["colour"])[0])
 
     def _plan(self) -> None:
         world = self._worlds[0]
         task = world["grid"].copy(), self._target, [world[name] for name in POSE]
-        plan = plan_subtasks(*task, avoid=self._failed)
+        # Another spot means nothing to an unaided policy, but another order of columns may.
+        first = len(self._failed) % len(SWEEPS) if self._policy.network == "unaided" else 0
+        plan = plan_subtasks(*task, avoid=self._failed, sweeps=SWEEPS[first:] + SWEEPS[:first])
         if self._failed and not plan.is_complete:
             plan = plan_subtasks(*task)
         self._subtasks = deque(plan.subtasks)
 
     def _open_subtask(self) -> None:
         self.is_done, self._steps = not self._subtasks, 0
-        if self._subtasks:
-            self._rows = observations.to_rows([self._subtasks[0]])
-            find_routes(self._worlds[0], self._subtasks[0].spot, True, self._routes[0])
+        if self.is_done:
+            return
+        subtask, world, routes = self._subtasks[0], self._worlds[0], self._routes[0]
+        self._rows = observations.to_rows([subtask])
+        # The routes only tell when the subtask is lost. No policy sees them.
+        if self._policy.network == "unaided":
+            find_stances(world, subtask[:3], subtask.colour != REMOVE, np.empty((), COSTS), routes)
+        else:
+            find_routes(world, subtask.spot, True, routes)
 
     def _outcome(self, grid_before: Grid, *, is_standing: bool) -> SubtaskOutcome | None:
         world = self._worlds[0]
@@ -174,6 +194,7 @@ class PolicyBuilder:
 class PolicyBuild(NamedTuple):
     results: list[SubtaskResult]
     is_exact: bool
+    f1: float
     f1_strict: float
 
 
@@ -187,8 +208,8 @@ def play_build(
     while not builder.is_done:
         seen = {"agentPos": poses(worlds)[0]} | {key: world[key] for key in ("grid", "inventory")}
         step_worlds(worlds, WALKING.take([builder.act(seen)]))
-    f1_strict = score(start, target, world["grid"]).f1_strict
-    return PolicyBuild(builder.results, np.array_equal(world["grid"], target), f1_strict)
+    scores, is_exact = score(start, target, world["grid"]), np.array_equal(world["grid"], target)
+    return PolicyBuild(builder.results, is_exact, scores.f1, scores.f1_strict)
 
 
 def summarise(builds: Iterable[PolicyBuild]) -> dict[str, float]:

@@ -34,6 +34,7 @@ class RolloutBatch(NamedTuple):
     log_probs: Floats  # of those moves
     values: Floats
     rewards: Floats
+    good_moves: NDArray[np.bool_]  # (time, n, MOVES), all false without a teacher
     hidden_state: Floats  # (n, size), before the first step
 
 
@@ -63,14 +64,15 @@ class Actor:
         obs, firsts, steps = [self._obs], [self._is_first], []
         for _ in range(self._length):
             moves, log_probs, values = self._sample()
+            good_moves = envs.good_moves
             rewards, self._is_first = envs.step(moves)
             self._obs = envs.observation()
             obs.append(self._obs)
             firsts.append(self._is_first)
-            steps.append((moves, log_probs, values, rewards))
+            steps.append((moves, log_probs, values, rewards, good_moves))
         stacked = {name: np.stack([each[name] for each in obs]) for name in self._obs}
-        moves, log_probs, values, rewards = map(np.stack, zip(*steps, strict=True))
-        rollout = RolloutBatch(stacked, np.stack(firsts), moves, log_probs, values, rewards, hidden)
+        played = map(np.stack, zip(*steps, strict=True))
+        rollout = RolloutBatch._make([stacked, np.stack(firsts), *played, hidden])
         before, self._cpu_s = self._cpu_s, time.process_time()
         return ActorReport(rollout, update.version, update.stage, envs.counts, self._cpu_s - before)
 

@@ -17,10 +17,10 @@ _Weight: TypeAlias = Annotated[float, Number(None, 0.0, 1000.0)]
 class AppoConfig:
     """Each setting has the kind that checks it in a file."""
 
-    network: Annotated[str, Choice(None, ("local", "vector", "pixel"))] = "local"
+    network: Annotated[str, Choice(None, ("local", "unaided", "vector", "pixel"))] = "local"
     width: Annotated[int, Number(None, 1, 4096)] = 192  # units in each dense or recurrent layer
-    channels: Annotated[int, Number(None, 1, 512)] = 64  # of the grid encoders, which `local` lacks
-    rewards: Annotated[str, Choice(None, ("shaped", "original"))] = "shaped"
+    channels: Annotated[int, Number(None, 1, 512)] = 64  # of `vector` and `pixel`
+    rewards: Annotated[str, Choice(None, ("shaped", "original", "teacher"))] = "shaped"
     curriculum: Annotated[bool, Switch(True)] = True
     steps: Annotated[int, Number(None, 1, 10**12)] = 20_000_000
     actors: Annotated[int, Number(None, 1, 256)] = 1
@@ -41,6 +41,18 @@ class AppoConfig:
 
 PRESETS = {
     "cpu": AppoConfig(),
+    "unaided": AppoConfig(
+        network="unaided",
+        width=256,
+        rewards="teacher",
+        curriculum=False,
+        steps=24_000_000,
+        environments=2048,
+        rollout=4,
+        batch=1024,
+        learning_rate=0.0015,
+        entropy_weight=0.0,
+    ),
     "original": AppoConfig(
         network="vector",
         width=512,
@@ -62,16 +74,17 @@ PRESETS = {
 }
 
 
-def read_config(path: Path) -> AppoConfig:
-    """Read settings that change a `preset`, which is `cpu` unless the file names another."""
+def read_config(path: Path, preset: str | None = None) -> AppoConfig:
+    """Read settings that change a preset: the one given, or else the file's, or else `cpu`."""
     source = Source.read(path)
     lines = (line.strip() for line in source.text.splitlines())
     if all(not line or line.startswith("#") for line in lines) or is_null(root := source.yaml):
-        return AppoConfig()
+        return PRESETS[preset or "cpu"]
     reader = FieldReader(path)
     kinds = {"preset": Choice(None, tuple(PRESETS))}
     kinds |= {name: hint.__metadata__[0] for name, hint in AppoConfig.__annotations__.items()}
     fields = reader.fields(root, kinds)
     changes = {name: fields.read(name, kinds[name]) for name in fields}
     reader.finish()
-    return replace(PRESETS[changes.pop("preset", "cpu")], **changes)
+    named = changes.pop("preset", "cpu")
+    return replace(PRESETS[preset or named], **changes)

@@ -15,6 +15,12 @@ _PANELS = {
     "entropy": "Entropy",
     "value_loss": "Value loss",
 }
+_TAUGHT_PANELS = {
+    **dict(list(_PANELS.items())[:3]),
+    "reward": "Moves that the teacher marked",
+    "entropy": "Entropy",
+    "wrong": "Wrong edits",
+}
 _COLUMNS, _WIDTH, _HEIGHT = 3, 320, 220
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 20, 36, 34
 _INK, _GRID, _CURVE = "#333333", "#dddddd", "#1f6fb2"
@@ -37,21 +43,22 @@ class CurvePoint(NamedTuple):
     lag: float  # updates that the learner made between an actor's weights and its rollout's use
 
 
-def draw_curves(path: Path, history: Sequence[CurvePoint]) -> None:
-    width, height = _COLUMNS * _WIDTH, len(_PANELS) // _COLUMNS * _HEIGHT
+def draw_curves(path: Path, history: Sequence[CurvePoint], *, is_taught: bool) -> None:
+    panels = _TAUGHT_PANELS if is_taught else _PANELS
+    width, height = _COLUMNS * _WIDTH, len(panels) // _COLUMNS * _HEIGHT
     shapes: list[Shape] = [box(0, 0, width, height, "#ffffff")]
-    for n, name in enumerate(_PANELS):
-        shapes += _panel(history, name, n % _COLUMNS * _WIDTH, n // _COLUMNS * _HEIGHT)
+    for n, (name, title) in enumerate(panels.items()):
+        shapes += _panel(history, name, title, n % _COLUMNS * _WIDTH, n // _COLUMNS * _HEIGHT)
     save_picture(render(Drawing(width=width, height=height, background=shapes), size=width), path)
 
 
-def _panel(history: Sequence[CurvePoint], name: str, x: float, y: float) -> list[Shape]:
+def _panel(history: Sequence[CurvePoint], name: str, title: str, x: float, y: float) -> list[Shape]:
     left, right, top, bottom = x + _LEFT, x + _WIDTH - _RIGHT, y + _TOP, y + _HEIGHT - _BOTTOM
     known = [(p.steps, value) for p in history if (value := getattr(p, name)) is not None]
     values, last = [value for _, value in known] or [0], history[-1].steps
     low, high = min(values), max(values)
     span = high - low or 1
-    shapes: list[Shape] = [Text(((left + right) / 2, y + _TOP / 2), _PANELS[name], 14, _INK)]
+    shapes: list[Shape] = [Text(((left + right) / 2, y + _TOP / 2), title, 14, _INK)]
     for fraction in (0, 0.5, 1):
         level = bottom + fraction * (top - bottom)
         shapes.append(Line([(left, level), (right, level)], _GRID, 1))

@@ -13,7 +13,10 @@ from tiltyard.builder._policy import observations
 from tiltyard.builder._policy.appo import rewards
 from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.rewards import compute_rewards, update_potential
+from tiltyard.builder._policy.appo.teacher import mark_good_moves
+from tiltyard.builder._policy.moves import MOVES, to_actions
 from tiltyard.builder._policy.observations import SUBTASK, Observation, SubtaskRows
+from tiltyard.builder._policy.stances import COSTS, find_stances
 from tiltyard.core._errors import InputError, Problem
 from tiltyard.worlds.voxel._grid import AIR, GROUND, Grid, empty_grid, grid_index
 from tiltyard.worlds.voxel._rows import read_rows
@@ -22,7 +25,7 @@ from tiltyard.worlds.voxel._rules.navigation import EYE_HEIGHT, ROUTES, find_rou
 from tiltyard.worlds.voxel._rules.physics import BORDER
 from tiltyard.worlds.voxel._rules.rules import step_worlds
 from tiltyard.worlds.voxel._rules.state import POSE, START_POSE, WORLD, new_world
-from tiltyard.worlds.voxel._subtasks import plan_subtasks, shortfall
+from tiltyard.worlds.voxel._subtasks import REMOVE, plan_subtasks, shortfall
 
 # `aim` starts each subtask on its spot; `chain` plays them in a row; `all` adds tall frames,
 # half-built figures and alterations, and repeats what fails.
@@ -37,6 +40,7 @@ _P_FLOOR_START, _FLOOR_START_RANGE = 0.8, 4  # these teach the way round what is
 _FIRST_PLANS = 16
 _STEPS_PER_PLAN = 8_000
 _P_RETRY, _P_CHAIN = 0.8, 0.6
+_P_CHAIN_TAUGHT = 0.85  # the teacher's edits end elsewhere than the planner's, where episodes start
 _EPISODE_STEPS = 1000  # with the original rewards
 
 Pose: TypeAlias = tuple[float, float, float, float, float]
@@ -141,7 +145,8 @@ class SubtaskEnvs:
         self.stage = stage
         # Of first tries at `floor` and `raised` subtasks, and of episodes that began `figures`.
         self.counts: Counter[str] = Counter()
-        self._network, self._is_shaped = config.network, config.rewards == "shaped"
+        self._network, self._is_taught = config.network, config.rewards == "teacher"
+        self._is_shaped = config.rewards != "original"  # a teacher's episodes end in the same ways
         self._random = np.random.default_rng(seed)
         self._buffer = PlanBuffer(tasks, self._random)
         for _ in range(min(_FIRST_PLANS, config.environments)):
@@ -150,13 +155,14 @@ class SubtaskEnvs:
         size = config.environments
         self._worlds, self._rows = np.zeros(size, WORLD), np.zeros(size, SUBTASK)
         self._routes, self._attempts = np.zeros(size, ROUTES), np.zeros(size, rewards.ATTEMPT)
-        self._rises = np.zeros(size, np.float32)
+        self._rises, self._costs = np.zeros(size, np.float32), np.zeros(size, COSTS)
         self._plans = [self._buffer.pick()] * size
         self._numbers = [0] * size  # of the subtask in its plan
         self._poses: list[Sequence[float]] = [()] * size  # at the subtask's start
         self._is_retry, self._is_whole = [False] * size, [False] * size
         for n in range(size):
             self._open_episode(n)
+        self._ask_teacher()
 
     def observation(self) -> Observation:
         return observations.observe_subtasks(self._network, self._worlds, self._rows, self._rises)
@@ -164,10 +170,12 @@ class SubtaskEnvs:
     def step(self, moves: NDArray[np.integer]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Return the rewards, and whether each is the last that its builder should care about."""
         heights = self._worlds["y"].astype(np.float32)
-        step_worlds(self._worlds, WALKING.take(observations.to_actions(moves, self._rows)))
+        step_worlds(self._worlds, WALKING.take(to_actions(moves, self._rows["colour"])))
         self._rises = self._worlds["y"].astype(np.float32) - heights
         compute_rewards(self._worlds, self._rows, self._routes, self._attempts, self._is_shaped)
         earned = self._attempts["reward"].astype(np.float32)
+        if self._is_taught:
+            earned = self.good_moves[np.arange(len(moves)), moves].astype(np.float32)
         ends = self._attempts["outcome"] != rewards.RUNNING
         for n in np.flatnonzero(ends).tolist():
             goes_on = self._close_subtask(n)
@@ -176,7 +184,13 @@ class SubtaskEnvs:
         if self._steps_to_next_plan <= 0:
             self._steps_to_next_plan += _STEPS_PER_PLAN
             self._buffer.add(self.stage)
+        self._ask_teacher()
         return earned, ends
+
+    def _ask_teacher(self) -> None:
+        self.good_moves = np.zeros((len(self._worlds), MOVES), bool)  # for the next step
+        if self._is_taught:
+            mark_good_moves(self._worlds, self._rows, self._costs, self._routes, self.good_moves)
 
     def _close_subtask(self, n: int) -> bool:
         """Count it and set up what comes next. Tell whether the episode goes on."""
@@ -207,7 +221,8 @@ class SubtaskEnvs:
             return False
         if not self._is_shaped:
             return bool(self._worlds["steps"][n] < _EPISODE_STEPS)
-        return self._is_whole[n] or self._random.random() < _P_CHAIN
+        p_chain = _P_CHAIN_TAUGHT if self._is_taught else _P_CHAIN
+        return self._is_whole[n] or self._random.random() < p_chain
 
     def _open_episode(self, n: int) -> None:
         self._plans[n] = self._buffer.pick()
@@ -227,5 +242,10 @@ class SubtaskEnvs:
         self._rows[n] = self._plans[n].subtasks[self._numbers[n]]
         world, routes, attempt = self._worlds[n], self._routes[n], self._attempts[n]
         self._poses[n], attempt["steps"] = [world[name] for name in POSE], 0
-        find_routes(world, tuple(self._rows["spot"][n].tolist()), True, routes)
-        update_potential(world, self._rows[n], routes, attempt)
+        row = self._rows[n]
+        if self._is_taught:
+            is_placing = bool(row["colour"] != REMOVE)
+            find_stances(world, tuple(row["cell"].tolist()), is_placing, self._costs[n], routes)
+        else:
+            find_routes(world, tuple(row["spot"].tolist()), True, routes)
+            update_potential(world, row, routes, attempt)

@@ -1,4 +1,7 @@
-"""The learner: PPO's clipped update, on V-trace's correction for rollouts of older weights."""
+"""The learner: PPO's clipped update, on V-trace's correction for rollouts of older weights.
+
+With a teacher it is DAgger (Ross et al. 2011): the policy plays, and learns the teacher's moves.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -11,10 +14,12 @@ from numpy.typing import NDArray
 from tiltyard.builder._policy.appo.actors import RolloutBatch
 from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.networks import ActorCritic
+from tiltyard.builder._policy.moves import EDIT
 from tiltyard.builder._policy.observations import Floats
 from tiltyard.training._tensors import adam_tensors, load_into, to_arrays
 
 _MIN_ENTROPY_SCALE = 0.3  # a policy with no entropy left goes round in circles
+_STRAY_EDIT_WEIGHT = 3.0  # any other wrong move can be taken back
 
 
 class AppoLosses(NamedTuple):
@@ -60,14 +65,28 @@ class AppoLearner:
         count = len(rollout.hidden_state)
         batches = max(1, round(count * config.rollout / config.batch))
         edges = np.linspace(0, count, min(batches, count) + 1).astype(int)
+        update = self._imitate if config.rewards == "teacher" else self._reinforce
         losses = [
-            self._update(rollout, slice(first, last), entropy_weight)
+            update(rollout, slice(first, last), entropy_weight)
             for _ in range(config.epochs)
             for first, last in pairwise(edges)
         ]
         return AppoLosses(*np.mean(losses, axis=0).tolist())
 
-    def _update(self, rollout: RolloutBatch, part: slice, entropy_weight: float) -> AppoLosses:
+    def _imitate(self, rollout: RolloutBatch, part: slice, entropy_weight: float) -> AppoLosses:
+        """Raise the good moves' total probability, which leaves the choice among them free."""
+        put = self._put
+        obs = {name: put(each[:-1, part]) for name, each in rollout.obs.items()}
+        is_first, hidden_state = put(rollout.is_first[:-1, part]), put(rollout.hidden_state[part])
+        log_probs = self.network(obs, hidden_state, is_first)[0].permute(2, 0, 1).log_softmax(0)
+        is_bad = ~put(rollout.good_moves[:, part]).permute(2, 0, 1)
+        agreement = log_probs.masked_fill(is_bad, -torch.inf).logsumexp(0).mean()
+        restraint = (log_probs[:EDIT].logsumexp(0) * is_bad[EDIT]).mean()
+        entropy = -(log_probs.exp() * log_probs).sum(0).mean()
+        self._descend(-agreement - _STRAY_EDIT_WEIGHT * restraint - entropy_weight * entropy)
+        return AppoLosses(0.0, entropy.item(), 0.0)
+
+    def _reinforce(self, rollout: RolloutBatch, part: slice, entropy_weight: float) -> AppoLosses:
         config, put = self._config, self._put
         obs = {name: put(each[:, part]) for name, each in rollout.obs.items()}
         is_first = rollout.is_first[:, part]
@@ -89,14 +108,17 @@ class AppoLearner:
         value_loss = torch.maximum((values[:-1] - goal) ** 2, (near_old - goal) ** 2).mean()
         entropy = -(log_probs.exp() * log_probs).sum(0).mean()
 
-        self._optimiser.zero_grad()
-        (policy_loss + config.value_weight * value_loss - entropy_weight * entropy).backward()
-        if config.max_gradient:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), config.max_gradient)
-        self._optimiser.step()
-        self.updates += 1
+        self._descend(policy_loss + config.value_weight * value_loss - entropy_weight * entropy)
         clip_fraction = (clipped != ratios).float().mean()
         return AppoLosses(value_loss.item(), entropy.item(), clip_fraction.item())
+
+    def _descend(self, loss: torch.Tensor) -> None:
+        self._optimiser.zero_grad()
+        loss.backward()
+        if self._config.max_gradient:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self._config.max_gradient)
+        self._optimiser.step()
+        self.updates += 1
 
     def _put(self, array: NDArray[Any]) -> torch.Tensor:
         return torch.from_numpy(array).to(self._device)

@@ -1,4 +1,4 @@
-"""The networks: a small one on features, and the IGLU baseline's two recurrent ones."""
+"""The networks: two small ones on features, and the IGLU baseline's two recurrent ones."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from tiltyard.builder._policy import policy
-from tiltyard.builder._policy.observations import FEATURES, MOVES, Floats, Observation
+from tiltyard.builder._policy.moves import MOVES
+from tiltyard.builder._policy.observations import FEATURES, Floats, Observation
+from tiltyard.builder._policy.unaided import BLOCKS, NUMBERS
 from tiltyard.core._weights import load_arrays
 from tiltyard.worlds.voxel._grid import COLOURS, LEVELS, WIDTH
 
@@ -18,10 +20,11 @@ class ActorCritic(nn.Module):
 
     def __init__(self, kind: str, width: int, channels: int) -> None:
         super().__init__()
-        is_local = kind == "local"
-        self.encoder = _FeatureEncoder(width) if is_local else _SceneEncoder(kind, width, channels)
-        self.core = None if is_local else nn.GRUCell(width, width)
-        self.hidden_size = 0 if is_local else width
+        is_dense = kind in policy.DENSE_LAYERS
+        dense = _FeatureEncoder if kind == "local" else _UnaidedEncoder
+        self.encoder = dense(width) if is_dense else _SceneEncoder(kind, width, channels)
+        self.core = None if is_dense else nn.GRUCell(width, width)
+        self.hidden_size = 0 if is_dense else width
         self.head = nn.Linear(width, MOVES + 1)
         for layer in self.modules():
             if isinstance(layer, nn.Linear | nn.Conv2d) and layer.bias is not None:
@@ -44,7 +47,8 @@ class ActorCritic(nn.Module):
                 states.append(hidden_state)
             hidden = torch.stack(states)
         outputs = self.head(hidden)
-        return outputs[..., :MOVES], outputs[..., MOVES], hidden_state
+        logits = outputs.gather(2, obs["outputs"].long()) if "outputs" in obs else outputs
+        return logits[..., :MOVES], outputs[..., MOVES], hidden_state
 
 
 class _FeatureEncoder(nn.Module):
@@ -54,6 +58,19 @@ class _FeatureEncoder(nn.Module):
 
     def forward(self, obs: Mapping[str, Tensor]) -> Tensor:
         return torch.relu_(self.second(torch.relu_(self.first(obs["features"]))))
+
+
+class _UnaidedEncoder(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(NUMBERS + BLOCKS, width)
+        self.second, self.third = nn.Linear(width, width), nn.Linear(width, width)
+
+    def forward(self, obs: Mapping[str, Tensor]) -> Tensor:
+        values = torch.cat((obs["numbers"], obs["blocks"]), dim=1)
+        for layer in (self.first, self.second, self.third):
+            values = torch.relu_(layer(values))
+        return values
 
 
 class _SceneEncoder(nn.Module):
@@ -104,7 +121,7 @@ def _convolution(before: int, after: int) -> nn.Module:
 
 class RecurrentPolicy:
     def __init__(self, kind: str, network: ActorCritic, *, resets: bool) -> None:
-        """With `resets`, each subtask starts with a zero hidden state, as under shaped rewards."""
+        """With `resets`, each subtask starts with a zero hidden state, as it did in training."""
         self.network, self._network, self._resets = kind, network, resets
         self._hidden_state = torch.zeros(1, network.hidden_size)
 
@@ -118,12 +135,12 @@ class RecurrentPolicy:
 
 def load_policy(path: Path) -> policy.SubtaskPolicy:
     arrays, about = load_arrays(path, policy.POLICY_KIND)
-    if about.get("network") == "local":
-        return policy.load_local_policy(path)
+    if about.get("network") in policy.DENSE_LAYERS:
+        return policy.load_dense_policy(path)
     try:
         width, channels = arrays["head.weight"].shape[1], len(arrays["encoder.wanted.0.bias"])
         network = ActorCritic(about["network"], width, channels)
         network.load_state_dict({name: torch.from_numpy(each) for name, each in arrays.items()})
-        return RecurrentPolicy(about["network"], network, resets=about["rewards"] == "shaped")
+        return RecurrentPolicy(about["network"], network, resets=about["rewards"] != "original")
     except (KeyError, IndexError, TypeError, RuntimeError):
         raise policy.mismatch_error(path) from None

@@ -18,7 +18,7 @@ from tiltyard.builder._policy.appo.curves import CurvePoint, draw_curves
 from tiltyard.builder._policy.appo.envs import AIM, ALL, PROMOTION_RATES, STAGES, Pair
 from tiltyard.builder._policy.appo.learner import AppoLearner, AppoLosses
 from tiltyard.builder._policy.appo.networks import load_policy
-from tiltyard.builder._policy.policy import POLICY_KIND, play_build, summarise
+from tiltyard.builder._policy.policy import DENSE_LAYERS, POLICY_KIND, play_build, summarise
 from tiltyard.core._csv import csv_text
 from tiltyard.core._errors import InputError
 from tiltyard.core._files import write_text
@@ -142,7 +142,8 @@ class AppoTrainer:
         about = self._checkpoint.settings | {"steps": self.steps, "cpu_s": round(self._cpu_s)}
         save_arrays(self._folder / POLICY_FILE, POLICY_KIND, self._learner.parameters(), about)
         write_text(self._folder / TABLE_FILE, csv_text([CurvePoint._fields, *self._history]))
-        draw_curves(self._folder / CURVES_FILE, self._history)
+        is_taught = self._config.rewards == "teacher"
+        draw_curves(self._folder / CURVES_FILE, self._history, is_taught=is_taught)
 
 
 def _curve_point(steps: int, cpu_s: float, stage: str, sums: Counter[str]) -> CurvePoint:
@@ -155,9 +156,9 @@ def _curve_point(steps: int, cpu_s: float, stage: str, sums: Counter[str]) -> Cu
 
 @contextmanager
 def _learner_threads(config: AppoConfig) -> Iterator[None]:
-    """Leave the actors their cores. The small network gains nothing from a second thread."""
+    """Leave the actors their cores. The small networks gain nothing from a second thread."""
     threads = torch.get_num_threads()
-    torch.set_num_threads(1 if config.network == "local" else max(1, threads - config.actors))
+    torch.set_num_threads(1 if config.network in DENSE_LAYERS else max(1, threads - config.actors))
     try:
         yield
     finally:

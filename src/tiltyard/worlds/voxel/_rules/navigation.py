@@ -37,11 +37,17 @@ ROUTES = np.dtype(
 def find_routes(world: VoxelState, spot: Cell, is_towards: bool, routes: Routes) -> None:
     """Fill a row of ROUTES with the steps from `spot` to each other one, or else towards it."""
     _clear(world, routes)
-    steps, queue, columns = routes.steps, routes.queue, routes.columns
     level, i, k = spot[1] - GROUND, spot[0] + BORDER, spot[2] + BORDER
-    steps[level, i, k] = 0
-    queue[0, 0], queue[0, 1], queue[0, 2] = level, i, k
-    head, tail = 0, 1
+    routes.steps[level, i, k] = 0
+    routes.queue[0, 0], routes.queue[0, 1], routes.queue[0, 2] = level, i, k
+    spread_routes(routes, 1, is_towards)
+
+
+@inner_kernel
+def spread_routes(routes: Routes, n_queued: int, is_towards: bool) -> None:
+    """Lower the steps of every spot by way of the first ones in the queue."""
+    steps, queue, columns = routes.steps, routes.queue, routes.columns
+    head, tail = 0, n_queued
     while head != tail:
         level, i, k = int(queue[head, 0]), int(queue[head, 1]), int(queue[head, 2])
         head = (head + 1) % _QUEUE_SIZE
@@ -170,7 +176,7 @@ def best_stance(
                     turns = abs(pitch - world.pitch) + abs(physics.turn_between(world.yaw, yaw))
                     steps = walk + turns / TURN_DEGREES + 1
                     if steps < best[0] and aimed_cell(world, eye, pitch, yaw, is_placing) == cell:
-                        steps += _MISS_STEPS * _misses(world, eye, aim, cell, is_placing)
+                        steps += _MISS_STEPS * count_misses(world, eye, aim, cell, is_placing)
                         if steps < best[0]:
                             best = steps, (u, level + GROUND, v), aim, pitch, yaw
     return best
@@ -186,7 +192,7 @@ def _walk(routes: Routes, here: Cell, spot: Cell) -> int:
 
 
 @inner_kernel
-def _misses(world: VoxelState, eye: Point, aim: Point, cell: Cell, is_placing: bool) -> int:
+def count_misses(world: VoxelState, eye: Point, aim: Point, cell: Cell, is_placing: bool) -> int:
     """Count how many of eight slightly wrong poses fail to edit the cell."""
     misses = 0
     for east, south, up in _SIGNS:
