@@ -6,9 +6,12 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from importlib import import_module
+from importlib.util import find_spec
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 import pytest
+from support import unavailable
 
 import tiltyard
 from tiltyard.cli._demo import TEMPLATES
@@ -54,7 +57,7 @@ def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, cap
     monkeypatch.chdir(tmp_path)
     Path("gap.yaml").write_text(blocks("docs/tutorial.md", "yaml")[0])
     Path("mine.py").write_text(blocks("docs/tutorial.md", "python")[0])
-    for command in commands("docs/tutorial.md"):
+    for command in takewhile(lambda command: command[0] != "train", commands("docs/tutorial.md")):
         assert main(command) == 0, command
     printed = capfd.readouterr().out
     for line in (*blocks("docs/tutorial.md", "text")[0].splitlines(), "12 solvable, 3 impossible"):
@@ -65,6 +68,16 @@ def test_the_tutorial_and_the_examples_run_as_written(tmp_path, monkeypatch, cap
         for code in blocks(f"docs/{page}.md", "python"):
             exec(code, {})
     exec(blocks("docs/language-models.md", "python")[0], {})
+
+
+def test_the_tutorials_loop_gains_on_held_out_tasks(tmp_path, monkeypatch, capfd):
+    if not find_spec("torch"):
+        unavailable("the train extra is not installed")
+    monkeypatch.chdir(tmp_path)
+    for command in dropwhile(lambda command: command[0] != "train", commands("docs/tutorial.md")):
+        assert main(command) == 0, command
+    printed, notes = capfd.readouterr()
+    assert "significantly better" in printed and "could have been trained on" not in notes
 
 
 def test_the_readmes_commands_are_the_tutorials():

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tiltyard.api._tasks import families as families
     from tiltyard.api._tasks import load_tasks as load_tasks
     from tiltyard.api._tasks import task as task
+    from tiltyard.api._train import train as train
     from tiltyard.builder._language.predictors import predict_blocks as predict_blocks
     from tiltyard.builder._pipeline import build_structure as build_structure
     from tiltyard.builder._scoring import score_builder as score_builder
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from tiltyard.levels._level import Level as Level
     from tiltyard.tasks._pool import TaskSampler as TaskSampler
     from tiltyard.tasks._space import TaskSpace as TaskSpace
+    from tiltyard.training._curriculum import Curriculum as Curriculum
     from tiltyard.virtualhome._dataset.building import build_dataset as build_dataset
     from tiltyard.virtualhome._plans.batch import score_plans as score_plans
     from tiltyard.worlds._text_env import TextEnv as TextEnv

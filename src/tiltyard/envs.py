@@ -53,7 +53,7 @@ def make_sb3_vec(env_id: str, num_envs: int = 1, **keywords: Any) -> "VecEnv":
     Raises:
         InputError: If the extra `train` is not installed.
     """
-    require_extra("train")
+    require_extra("train", "stable_baselines3")
     from tiltyard.training._sb3 import SB3VecEnv
 
     return SB3VecEnv(env_id, num_envs, **keywords)

@@ -20,10 +20,10 @@ import torch
 from tiltyard.builder import _commands
 from tiltyard.builder._pipeline import load_builder
 from tiltyard.builder._policy.appo import rewards
-from tiltyard.builder._policy.appo.actors import Actor, ActorPool, PolicyUpdate
+from tiltyard.builder._policy.appo.actors import Actor, PolicyUpdate, start_actors
 from tiltyard.builder._policy.appo.config import PRESETS, AppoConfig, read_config
 from tiltyard.builder._policy.appo.envs import AIM, ALL
-from tiltyard.builder._policy.appo.learner import AppoLearner, v_trace
+from tiltyard.builder._policy.appo.learner import AppoLearner
 from tiltyard.builder._policy.appo.networks import load_policy
 from tiltyard.builder._policy.moves import MOVES
 from tiltyard.builder._policy.observations import to_rows
@@ -31,6 +31,7 @@ from tiltyard.builder._policy.policy import POLICY_KIND, DensePolicy
 from tiltyard.cli._main import main
 from tiltyard.core._errors import InputError
 from tiltyard.core._weights import load_arrays, save_arrays
+from tiltyard.training._returns import v_trace
 from tiltyard.training._tensors import to_arrays
 from tiltyard.worlds.voxel._grid import to_grid
 from tiltyard.worlds.voxel._rules import commands as do
@@ -62,7 +63,7 @@ def test_v_trace_equals_its_definition_as_a_sum():
         values[s] + sum(carried[s:t].prod(axis=0) * errors[t] for t in range(s, 6))
         for s in range(6)
     ]
-    targets, advantages = v_trace(values, normalised, discounts, ratios, decay)
+    targets, advantages = v_trace(values, normalised, discounts, decay, ratios)
     np.testing.assert_allclose(targets, expected)
     np.testing.assert_allclose(cut * advantages, targets - values[:-1])
 
@@ -154,7 +155,7 @@ def test_the_unaided_network_learns_the_teachers_moves():
 
 
 def test_the_unaided_preset_trains_resumes_and_is_a_builder(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("tiltyard.builder._policy.appo.trainer.ActorPool", PoolInProcess)
+    monkeypatch.setattr("tiltyard.builder._policy.appo.trainer.start_actors", PoolInProcess)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tiny.yaml").write_text(TINY)
     (tmp_path / "one.json").write_text('{"target": [[0, -1, 2, "red"]]}')
@@ -213,7 +214,10 @@ class PoolInProcess:
     """Spares a test the seconds that a process takes to import PyTorch."""
 
     def __init__(self, config, tasks, seeds, update):
-        self.exchange = Actor(config, tasks, seeds[0], update.stage).play
+        self._actor = Actor(config, tasks, seeds[0], update.stage)
+
+    def exchange(self, method, update):
+        return getattr(self._actor, method)(update)
 
     def close(self):
         pass
@@ -239,7 +243,7 @@ def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(
     assert printed[1]["lag"] == 1 and "Left out 1 task" in err
     weights = load_arrays(folder / "policy.npz", POLICY_KIND)[0]["head.weight"]
 
-    monkeypatch.setattr("tiltyard.builder._policy.appo.trainer.ActorPool", PoolInProcess)
+    monkeypatch.setattr("tiltyard.builder._policy.appo.trainer.start_actors", PoolInProcess)
     monkeypatch.setattr("tiltyard.builder._policy.policy.MAX_FAILURES", 2)
     status, printed, err = train("--steps", 384, "--trial", 1)
     assert status == 0 and "resuming after step 256" in err and printed[-1]["trial"]["builds"] == 1
@@ -259,10 +263,10 @@ def test_the_command_trains_on_a_file_resumes_and_refuses_other_settings(
 
 def test_an_actor_that_dies_is_reported():
     update = PolicyUpdate(np.zeros(1, np.float32), 0, AIM)
-    with closing(ActorPool(AppoConfig(), [], [0], update)) as pool:
+    with closing(start_actors(AppoConfig(), [], [0], update)) as pool:
         pool._actors[0]._child._process.send_signal(signal.SIGTERM)
         with pytest.raises(InputError, match="an actor was ended"):
-            pool.exchange(update)
+            pool.exchange("play", update)
 
 
 def test_a_config_changes_its_preset_however_it_is_typed(tmp_path):

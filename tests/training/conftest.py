@@ -5,13 +5,19 @@ from tiltyard.core._imports import MissingExtraError, require_extra
 
 
 @pytest.fixture(scope="session")
-def sb3():
+def torch():
     try:
-        require_extra("train")
+        require_extra("train", "stable_baselines3")
     except MissingExtraError as error:
         unavailable(str(error))
-    import stable_baselines3
     import torch
 
     torch.set_num_threads(1)
+    return torch
+
+
+@pytest.fixture(scope="session")
+def sb3(torch):
+    import stable_baselines3
+
     return stable_baselines3

@@ -12,7 +12,7 @@ from importlib.metadata import EntryPoint, entry_points
 from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
@@ -23,12 +23,20 @@ from tiltyard.agents._model_settings import ModelSettings, default_name, is_mode
 from tiltyard.agents._watch import DataWatch
 from tiltyard.core._errors import InputError, Problem, suggest
 from tiltyard.core._redaction import is_command, redact_agent
+from tiltyard.core._registry import load_world
 from tiltyard.runtime import _user_files as user_files
 from tiltyard.runtime._user_files import Bundle
 
-EXPERT = "expert"  # of any world's text view
+if TYPE_CHECKING:
+    from tiltyard.agents._trained import TrainedNetwork
 
-_FORMS = "Other agents are written file.py:attribute, module:attribute, cmd:PROGRAM or llm:MODEL."
+EXPERT = "expert"  # of any world's text view
+LEARNED = "learned"  # the trained agent that a world ships
+
+_FORMS = (
+    "Other agents are a folder that `tiltyard train` wrote, file.py:attribute, module:attribute, "
+    "cmd:PROGRAM or llm:MODEL."
+)
 _WITH_LANGUAGE = re.compile(r"([\w.]+)\s+(?:--)?language[\s=]+(.*)", re.DOTALL)
 
 
@@ -45,6 +53,7 @@ class AgentCode:
     command: Command | None = None
     model: ModelSettings | None = None
     language: ModelSettings | None = None  # a model that a built-in agent consults
+    network: "TrainedNetwork | None" = None  # that `tiltyard train` wrote
     bundle: Bundle = field(default_factory=Bundle)  # its Python sources, unless it is installed
     hashes: dict[str, str] = field(default_factory=dict)  # of the code found without running it
 
@@ -61,6 +70,8 @@ class AgentCode:
             return f"{self.registered_name} --language {self.language.target}"
         if self.registered_name and (self.is_built_in or not self.module):
             return self.registered_name
+        if self.network:
+            return "a trained agent"
         if self.pickled is not None:
             return "an object"
         if self.command is not None:
@@ -115,6 +126,7 @@ def _name(agent: Any, seen: Counter[str], base: Path) -> tuple[str, Any]:
         name, _, rest = text.partition("=")
         # A name may be a model's, such as org/model:8b, and a path may be runs/lr=0.1/agent.py.
         is_path = os.path.isfile(base / os.path.expanduser(text.rpartition(":")[0]))  # noqa: PTH111, PTH113
+        is_path = is_path or os.path.exists(base / os.path.expanduser(text))  # noqa: PTH110, PTH111
         return (name.strip(), rest) if name and rest and not is_path else (text, text)
     name = getattr(agent, "__name__", type(agent).__name__).strip("<>")
     seen[name] += 1
@@ -141,6 +153,8 @@ def locate(agent: Any, world: str, base: Path | None = None) -> AgentCode:
         return replace(code, language=ModelSettings.read(found[2], folder))
     if text.lower().endswith(".py"):
         raise InputError(Problem(f"say which class or function plays, as in {text}:MyAgent.", text))
+    if trained := _trained(text, world, folder):
+        return trained
     place, colon, attribute = (part.strip() for part in text.rpartition(":"))
     if not colon:
         if (point := _registered(text, world)) is None:
@@ -166,6 +180,8 @@ def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
     """Run the agent's module, and return the class, function or object with that module."""
     bundle = code.bundle
     sys.path += [str(bundle.place(folder)) for folder in bundle.folders]
+    if code.network:
+        return code.network.factory(), None
     if code.pickled is not None:
         return cloudpickle.loads(code.pickled), None
     if code.file is not None:
@@ -187,19 +203,49 @@ def load(code: AgentCode) -> tuple[Any, ModuleType | None]:
         raise AgentError(f"was not found: {place} has no {code.attribute!r}. {fix}") from None
 
 
+def _trained(text: str, world: str, folder: Path) -> AgentCode | None:
+    """Return the agent that a training's folder or file holds, or the world's `learned`."""
+    path = folder / os.path.expanduser(text)  # noqa: PTH111
+    key = text.casefold().removeprefix(f"{world}.")
+    is_built_in = key in _built_in(world)
+    is_path = os.path.isdir(path) or text.lower().endswith(".npz")  # noqa: PTH112
+    if is_built_in and os.path.isfile(path / "agent.npz"):  # noqa: PTH113
+        fix = f"Write ./{text} for the one, or {world}.{text} for the other."
+        raise InputError(f"{text} is both a trained agent's folder and a built-in agent. {fix}")
+    shipped = _shipped(world) if key == LEARNED else None
+    if not (shipped or (text and is_path and not is_built_in)):
+        return None
+    from tiltyard.agents._trained import TrainedNetwork
+
+    network = TrainedNetwork.read(shipped or path, world)
+    return AgentCode(
+        module=TrainedNetwork.__module__,
+        registered_name=LEARNED if shipped else None,
+        network=network,
+        hashes={"its weights": network.digest()},
+    )
+
+
+def _shipped(world: str) -> Path | None:
+    return getattr(load_world(world), "learned_agent", None)
+
+
 @cache
 def _agent_entry_points() -> dict[str, EntryPoint]:
     return {point.name.casefold(): point for point in entry_points(group="tiltyard.agents")}
 
 
-def _registered(name: str, world: str) -> EntryPoint | None:
-    """Return None for the expert of the world's text view, unless a package has that name."""
-    points = _agent_entry_points()
+def _built_in(world: str) -> dict[str, EntryPoint | None]:
+    """The expert, unless a package has that name, and `learned` have no entry point."""
+    points, prefix = _agent_entry_points(), f"{world}."
     general = {key: point for key, point in points.items() if "." not in key}
-    prefix = f"{world}."
     own = {key.removeprefix(prefix): p for key, p in points.items() if key.startswith(prefix)}
-    usable = {EXPERT: None, **general, **own}
-    if (key := name.casefold().removeprefix(prefix)) in usable:
+    return dict.fromkeys([EXPERT, *[LEARNED] * bool(_shipped(world))]) | general | own
+
+
+def _registered(name: str, world: str) -> EntryPoint | None:
+    usable = _built_in(world)
+    if (key := name.casefold().removeprefix(f"{world}.")) in usable:
         return usable[key]
     fix = suggest(name, sorted(usable))
     raise InputError(f"the {world} world has no agent named {name!r}. {fix} {_FORMS}")

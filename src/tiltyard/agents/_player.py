@@ -92,7 +92,7 @@ class Player:
         watch: DataWatch | None = None,
     ) -> None:
         self._watch = watch  # starts a `cmd:` agent
-        self._code = code
+        self._code, self.network = code, code.network
         self._timeout_s = timeout_s
         self._is_users_python = not code.is_built_in and code.command is None
         self._clock = list(IDLE_CLOCK) if clock is None else clock
@@ -204,7 +204,7 @@ class Player:
                 raise AgentError("has no language stage. Leave out --language.")
             self._found = partial(self._found, language=language, timeout_s=self._timeout_s)
         if self._code.is_built_in:
-            return LoadedAgent(env_options=options, code={})
+            return LoadedAgent(env_options=options, code=self._code.hashes)
         imported = [module for name, module in list(sys.modules.items()) if name not in before]
         code = self._code.hashes | hash_modules(home, imported)
         if self._code.pickled is not None:

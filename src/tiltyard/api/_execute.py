@@ -56,6 +56,17 @@ class RunResult:
             if agent.never_acted:
                 yield f"{agent.name} gave no valid action in any episode, so its rate says nothing."
 
+    def leaks(self) -> Iterator[str]:
+        """Yield a warning for each agent that is scored on tasks of its own training."""
+        with Store.open(self.folder) as store:
+            counts = store.about().get("could_have_trained_on", {})
+        for agent, count in counts.items():
+            yield (
+                f"{agent} could have been trained on {plural(count, 'task')} of this run, so its "
+                "rate is not a held-out result. Score it on the split that it did not train on, "
+                "usually --split test."
+            )
+
     def refutations(self) -> Iterator[str]:
         """Yield a warning for the tasks that were called impossible and yet passed."""
         if not self.outcomes.refuted:

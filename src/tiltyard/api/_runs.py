@@ -64,7 +64,7 @@ def run(
             model's server or `max_tokens_total` stopped the run.
     """
     result = execute_run(Request.read(locals()), quiet=not progress).raise_faults()
-    for message in (*result.refutations(), *result.shortfalls()):
+    for message in (*result.refutations(), *result.leaks(), *result.shortfalls()):
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return export(result.folder)
 

@@ -31,6 +31,7 @@ _COMMAND_MODULES: tuple[str, ...] = (
     "cli._explain",
     "cli._diff",
     "cli._probe",
+    "cli._train",
     "cli._text",
     "animalai._commands",
     "virtualhome._commands",

@@ -22,6 +22,7 @@ class Task:
         labels: Texts by which results can be grouped, such as a template's choices.
         is_in_order: False if an environment should draw its file's tasks at random.
         seed: Fixes its random parts, if its suite was chosen by outcome.
+        prefix: Actions that an environment takes before the agent's first, to start it partway.
     """
 
     world: str
@@ -32,6 +33,7 @@ class Task:
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_in_order: bool = True
     seed: int | None = None
+    prefix: tuple[Action, ...] = field(default=(), repr=False, hash=False)
 
     def seed_or(self, default: int) -> int:
         """Return the seed for the task's random parts: the recorded one, if there is one."""

@@ -1,4 +1,4 @@
-"""Curves over evaluations, laid out for the `chart` macro of `assets/levels.html.jinja`."""
+"""Curves, laid out for the `chart` macro of `assets/parts.html.jinja`."""
 
 import math
 import sys
@@ -46,13 +46,13 @@ class Chart(NamedTuple):
     size: tuple[int, int] = (WIDTH, HEIGHT)
 
 
-def lay_out_chart(title: str, series: Sequence[Series]) -> Chart:
-    """Scale the axes to the lines. Bands are cut off where they would leave the chart."""
+def lay_out_chart(title: str, series: Sequence[Series], top: float | None = None) -> Chart:
+    """Scale the axes to the lines, or up to `top`. Bands are cut off at the chart's edge."""
     series = [each._replace(points=_drawable(each.points)) for each in series if each.points]
     points = [point for each in series for point in each.points]
-    last = max((point.x for point in points), default=1)
+    last = max((point.x for point in points), default=0) or 1
     least, most = (pick([0, *(point.y for point in points)]) for pick in (min, max))
-    most = min(max([most, *(point.y + point.half_width for point in points)]), 1.5 * most)
+    most = top or min(max([most, *(point.y + point.half_width for point in points)]), 1.5 * most)
     step = _step(most - least)
     low = step * math.floor(least / step)
     high = max(step * math.ceil(most / step), low + step)

@@ -43,6 +43,7 @@ class FamilyPool:
         split: str,
         allowance: TaskAllowance,
     ) -> None:
+        self.families, self.difficulties = families, difficulties
         self._cells = [(family, level) for family in families for level in difficulties]
         self._split, self._allowance = split, allowance
         self.restart()

@@ -15,7 +15,7 @@ from numpy.random import Generator, default_rng
 from tiltyard.core._errors import InputError, first_few
 from tiltyard.core._family import Family
 from tiltyard.core._task import Episode, Task
-from tiltyard.core._world import World
+from tiltyard.core._world import Options, World
 from tiltyard.tasks import _sources as sources
 from tiltyard.tasks._families import (
     is_family,
@@ -61,6 +61,14 @@ class TaskSampler(Protocol):
         Args:
             episodes: Those that the last step ended.
         """
+
+
+@runtime_checkable
+class Attaches(Protocol):
+    """A sampler whose choice depends on the rules, as one that proves its tasks does."""
+
+    def attach(self, world: World, options: Options) -> None:
+        """Take note of the environment that is about to draw."""
 
 
 class _Share(NamedTuple):
@@ -126,6 +134,15 @@ class TaskPool:
     def update(self, episodes: Sequence[Episode]) -> None:
         """Its shares are fixed."""
 
+    def contents(self) -> Iterator[tuple[float, "list[Task] | Template | FamilyPool"]]:
+        """Yield each file, template and family, after the fraction of the draws that it gets."""
+        for fraction, files in self._shares:
+            for file in files:
+                yield (
+                    fraction / len(files),
+                    file.template if isinstance(file, _Variations) else file,
+                )
+
     def restart(self) -> None:
         """Drop what is left of the current files, so that the next draw depends on `rng` alone."""
         self._waiting = {}
@@ -149,7 +166,7 @@ class TaskPool:
         if isinstance(source, Task | str | PathLike):
             files = list(self._files(source))
             return [_Share(1.0, [*files])] if files else []
-        parts = [(member, weight, self._read(member)) for member, weight in _weighted(source)]
+        parts = [(member, weight, self._read(member)) for member, weight in weighted(source)]
         total = sum(weight for _, weight, shares in parts if shares)
         lost = [str(part) for part, _, shares in parts if not (shares or isinstance(part, Task))]
         if lost and total:
@@ -194,7 +211,11 @@ def as_sampler(
 
 
 def first_sampler(
-    source: TaskSource | TaskSampler | None, world: World, split: str | None, difficulty: Any
+    source: TaskSource | TaskSampler | None,
+    world: World,
+    options: Options,
+    split: str | None,
+    difficulty: Any,
 ) -> TaskSampler | None:
     """Return the sampler of an environment's `task=`, which a difficulty must have a part in."""
     read_difficulty(difficulty)
@@ -203,6 +224,8 @@ def first_sampler(
     sampler = as_sampler(source, world, split, difficulty)
     if allowance_of(sampler) is None:
         refuse_idle_difficulty(difficulty, [])
+    if isinstance(sampler, Attaches):
+        sampler.attach(world, options)
     return sampler
 
 
@@ -225,7 +248,7 @@ def draw_episode(
     return task, task.seed_or(int(rng.random() * 2**31 if seed is None else seed))
 
 
-def _weighted(given: object) -> list[tuple[TaskSource, float]]:
+def weighted(given: object) -> list[tuple[TaskSource, float]]:
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise InputError(f"{given!r} is not a task, a path, or a list or mapping of those.")
     pairs = list(given.items()) if isinstance(given, Mapping) else [(s, 1) for s in given]
@@ -245,7 +268,7 @@ class _Variations:
     def __init__(
         self, template: Template, folders: tuple[str, ...], world: World | None, split: str | None
     ) -> None:
-        self._template, self._folders, self._world, self._split = template, folders, world, split
+        self.template, self._folders, self._world, self._split = template, folders, world, split
         self._kept: dict[int, list[Task]] = {}
         self._known: list[Task] = []  # of one variation in the split, so that every draw ends
         if split:
@@ -255,10 +278,10 @@ class _Variations:
 
     def draw(self, rng: Generator) -> list[Task]:
         for _ in range(MAX_DRAWS_OUTSIDE_SPLIT):
-            index = self._template.index_of(lambda choice: _below(choice.size, rng))
+            index = self.template.index_of(lambda choice: _below(choice.size, rng))
             tasks = self._kept.get(index)
             if tasks is None:
-                tasks = self._read(self._template.variation(index))
+                tasks = self._read(self.template.variation(index))
                 if len(self._kept) < KEPT_VARIATIONS:
                     self._kept[index] = tasks
             if tasks:
@@ -266,7 +289,7 @@ class _Variations:
         return self._known
 
     def _read(self, variation: Variation) -> list[Task]:
-        stem = f"{self._template.path.stem}/{variation.id}"
+        stem = f"{self.template.path.stem}/{variation.id}"
         tasks = in_split(sources.variation_tasks(variation, stem, world=self._world), self._split)
         return [sources.in_folders(self._folders, task) for task in tasks]
 

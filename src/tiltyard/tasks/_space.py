@@ -106,6 +106,7 @@ class FamilySpace:
 
     def __init__(self, families: Sequence[Family], difficulties: Sequence[int], split: str) -> None:
         self._families, self._split = {family.name: family for family in families}, split
+        self.difficulties = difficulties
         self._labels = {"difficulty": str(difficulties[0])} if len(difficulties) == 1 else {}
         self.parameters = {
             "family": Parameter(list(self._families)),

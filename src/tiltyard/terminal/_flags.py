@@ -11,6 +11,7 @@ from tiltyard.core._agent import DEFAULT_TIMEOUT_S
 from tiltyard.core._errors import InputError
 from tiltyard.core._options import Number, Option, Seconds
 from tiltyard.runtime._executor import Workers, choose_workers
+from tiltyard.training import DEVICES
 
 _WORLD_OPTION = (
     "an option of the environment, such as decisionPeriod=5, or WORLD.KEY=VALUE for one world of "
@@ -188,7 +189,7 @@ def add_labels(parser: Flags) -> None:
 
 def add_agent(parser: Flags, *, is_single: bool = False) -> None:
     """Add `--agent` for agents that are to play. It gives a list, so that a second is noticed."""
-    forms = "a built-in name, file.py:attribute, module:attribute, cmd:PROGRAM or llm:MODEL"
+    forms = "a built-in name, a trained folder, file.py:NAME, module:NAME, cmd:PROGRAM or llm:MODEL"
     parser.add_argument(
         "-a",
         "--agent",
@@ -249,7 +250,7 @@ def add_device(parser: Flags) -> None:
     add_choice(
         parser,
         "--device",
-        ["auto", "cpu", "cuda", "mps"],
+        DEVICES,
         "where the network learns; auto takes a GPU if there is one",
         "auto",
     )

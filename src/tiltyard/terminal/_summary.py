@@ -30,7 +30,7 @@ def print_summary(run: RunResult, *, as_json: bool = False) -> int:
         tasks, episodes = plural(len(outcomes.entries), "task"), plural(summary.episodes, "episode")
         out.print(f"{tasks} ({counts}), {episodes}.")
         out.print(f"Report: {run.report}")
-        for message in (*_warnings(store), *_errors(outcomes)):
+        for message in (*_warnings(store), *_errors(outcomes), *run.leaks()):
             notes.print(message, style="yellow")
     failures = [*run.faults, *run.shortfalls()]
     for message in (*run.refutations(), *failures):

@@ -1,1 +1,5 @@
-"""Learning. This is the only layer that imports torch."""
+"""Choosing tasks for a learner, and the trainer for every world."""
+
+METHODS = ("adaptive", "uniform")
+SPLITS = ("train", "test", "all")
+DEVICES = ("auto", "cpu", "cuda", "mps")

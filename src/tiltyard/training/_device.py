@@ -1,5 +1,8 @@
 """Where a trainer computes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from tiltyard.core._errors import InputError
@@ -17,3 +20,14 @@ def choose_device(name: str) -> torch.device:
     if not available[name]:
         raise InputError(f"PyTorch finds no {name} device here. Leave --device out.")
     return torch.device(name)
+
+
+@contextmanager
+def torch_threads(most: int) -> Iterator[None]:
+    """Limit PyTorch's threads for a while, since the process may be a user's."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(most, threads)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

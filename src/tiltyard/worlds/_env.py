@@ -65,7 +65,7 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
         self.world = load_world(self.world_name)
         self.options = self.world.read_options(options)
         self.__choice = split, difficulty  # mangled, so that no subclass's attribute collides
-        self.__sampler = first_sampler(task, self.world, split, difficulty)
+        self.__sampler = first_sampler(task, self.world, self.options, split, difficulty)
         self._task: Task | None = None
         self._seed, self.__reward = 0, 0.0
         self._actions: list[Action] = []
@@ -96,7 +96,11 @@ class TaskEnv(gymnasium.Env[Any, Any], ABC):
             allowance.add_resets(not self._has_ended)
         self._task, self._seed = draw_episode(sampler, self.world, self.np_random, seed)
         self._actions, self.__reward, self._has_ended = [], 0.0, False
-        return self.start(self._task, self._seed), self._info()
+        observation = self.start(self._task, self._seed)
+        for action in self._task.prefix:
+            observation = self.advance(action)[0]
+            self._actions.append(action)
+        return observation, self._info()
 
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         if self._has_ended:

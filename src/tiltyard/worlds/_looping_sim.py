@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from tiltyard.core._task import Action, Ending, Task
 from tiltyard.core._world import Batched, Options, World
 from tiltyard.tasks._pool import TaskSampler, TaskSource, as_sampler, draw_episode
 
+KEPT_REPLAYS = 256  # a replay can cost more than the episode that follows it
+
 
 def make_sim(
     world: World, size: int, options: Options, tasks: TaskSource | TaskSampler | None
@@ -25,6 +28,44 @@ def make_sim(
         raise InputError(f"the {world.name} world needs task=... from the start.")
     task, _ = draw_episode(as_sampler(tasks, world, None), world, np.random.default_rng(0), None)
     return LoopingSim(world, size, options, task)
+
+
+class EpisodeLoader:
+    """Starts episodes in a simulator, each after its task's `prefix`."""
+
+    def __init__(self, sim: Sim, world: World, options: Options) -> None:
+        self._sim, self._world, self._options = sim, world, options
+        self._single: Sim | None = None  # since one slot of a batch cannot step alone
+        # By task and seed: the longest prefix that was replayed, and states after parts of it.
+        self._replays: dict[tuple[str, int], tuple[tuple[Action, ...], dict[int, Any]]] = {}
+
+    def load(self, slot: int, task: Task, seed: int) -> None:
+        if not task.prefix:
+            self._sim.load(slot, task, seed)
+            return
+        length = len(task.prefix)
+        longest, states = self._replays.pop((task.id, seed), ((), {}))
+        if longest[:length] != task.prefix:
+            longest, states = task.prefix, {}
+        if length not in states:
+            self._replay(task, seed, states)
+        self._replays[task.id, seed] = longest, states
+        if len(self._replays) > KEPT_REPLAYS:
+            del self._replays[next(iter(self._replays))]
+        self._sim.set_state(slot, states[length])
+
+    def _replay(self, task: Task, seed: int, states: dict[int, Any]) -> None:
+        """Add the state after the prefix, and after some shorter ones, for later starts."""
+        whole, length = replace(task, prefix=()), len(task.prefix)
+        single = self._single = self._single or make_sim(self._world, 1, self._options, whole)
+        if known := max((steps for steps in states if steps < length), default=0):
+            single.set_state(0, states[known])
+        else:
+            single.load(0, whole, seed)
+        for steps in range(known + 1, length + 1):
+            single.step(single.stack_actions([task.prefix[steps - 1]]))
+            if steps == length or (not known and steps % max(16, length // 4) == 0):
+                states[steps] = single.get_state(0)
 
 
 class LoopingSim(Sim):

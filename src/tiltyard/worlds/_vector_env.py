@@ -29,7 +29,7 @@ from tiltyard.tasks._pool import (
     first_sampler,
 )
 from tiltyard.worlds._env import CALL_S, NO_TASK, Info, checked_render_mode, view_from_above
-from tiltyard.worlds._looping_sim import make_sim
+from tiltyard.worlds._looping_sim import EpisodeLoader, make_sim
 
 RENDER_PIXELS = 256
 
@@ -84,13 +84,14 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
             self._max_steps = whole("max_episode_steps", max_episode_steps, 1)
         self._has_source = task is not None
         self._gives_endings = Switch(False).read("endings", endings)
-        first = first_sampler(task, self.world, split, difficulty)
+        first = first_sampler(task, self.world, self.options, split, difficulty)
         self._samplers, self._allowance = self._for_each_slot(first), allowance_of(first)
         self._listener = None if isinstance(first, TaskPool) else first
 
         self.sim = sim = make_sim(self.world, size, self.options, task)
         sim.threads = (os.cpu_count() or 1) if threads is None else whole("threads", threads, 1)
         sim.may_reuse_arrays = not copy
+        self._loader = EpisodeLoader(sim, self.world, self.options)
         self.metadata = self.metadata | {
             "autoreset_mode": self._autoreset,
             "render_fps": sim.steps_per_s,
@@ -189,14 +190,14 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None:
             self._rngs[slot] = np_random(int(seed))[0]
         task, seed = draw_episode(sampler, self.world, self._rngs[slot], seed)
-        self.sim.load(slot, task, seed)
+        self._loader.load(slot, task, seed)
         self._playing[slot] = task, seed
         self._names[slot], self._labels[slot] = task.name, dict(task.labels)
         self._ended.discard(slot)
         if self._is_counting:
             self._lengths[slot] = self._returns[slot] = 0
         if self.render_mode:
-            self._actions[slot] = []
+            self._actions[slot] = list(task.prefix)
 
     def _require_started(self) -> None:
         if len(self._playing) < self.num_envs:

@@ -62,7 +62,7 @@ class DensePolicy:
         for weight, bias in self._layers[:-1]:
             values = np.maximum(weight @ values + bias, 0)
         weight, bias = self._layers[-1]
-        return (weight @ values + bias)[outputs]
+        return np.asarray((weight @ values + bias)[outputs])
 
 
 def load_dense_policy(path: Path) -> DensePolicy:

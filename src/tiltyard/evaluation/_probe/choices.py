@@ -1,6 +1,7 @@
 """A task space's parameters as axes: the task at each point, and rules in its own words."""
 
 import math
+import os
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -74,6 +75,10 @@ class Choices:
         first = list(islice(self.some_tasks(_FIRST_DRAWS), 1)) or [self.task((0,) * len(words), 0)]
         count = math.prod(axis.size for axis in self.axes)
         return first, count, hash_text(repr((self.axes, words)))
+
+    def source(self, folder: Path) -> dict[str, Any] | None:
+        """Return what a probe in this folder stores, so that a curriculum can draw more tasks."""
+        return None
 
     def values(self, point: Point) -> dict[str, Any]:
         pairs = zip(self._parameters.items(), point, strict=True)
@@ -172,6 +177,9 @@ class _FamilyChoices(Choices):
         ]
         return first, math.prod(axis.size for axis in self.axes), self._space.description
 
+    def source(self, folder: Path) -> dict[str, Any]:
+        return {"family": self.name, "difficulty": list(self._space.difficulties)}
+
     def identify(self, point: Point) -> Hashable:
         return point
 
@@ -187,6 +195,11 @@ class _TemplateChoices(Choices):
     def _survey(self) -> tuple[list[Task], int, str]:
         template = self._space.template
         return self._space.first_tasks, template.count, hash_text(template.text)
+
+    def source(self, folder: Path) -> dict[str, Any]:
+        template = self._space.template
+        path = os.path.relpath(template.path, folder)  # by which it may name other files
+        return {"path": path, "text": template.text, "seed": template.seed}
 
     def identify(self, point: Point) -> Hashable:
         values = self.values(point)

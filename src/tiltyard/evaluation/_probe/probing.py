@@ -165,6 +165,7 @@ def _claim(
         run_folder.describe_run(draft, env, players, settings=settings, planned=request.budget)
         count = None if choices.is_endless else str(choices.variations)
         draft.describe(probe={"template": choices.name, "variations": count})
+        draft.describe(probed=choices.source(folder))
         writes = (*run_folder.WRITTEN_NAMES, FAILURES, PAIRS)
         differences = partial(run_folder.compare_setup, folder)
         with open_output(folder, draft, "probe", writes=writes, differences=differences) as store:

@@ -165,6 +165,7 @@ def open_run(study: Study) -> Iterator[Run]:
         describe_run(draft, players.env, facts, settings=_settings(study, players), planned=planned)
         families = family_versions(source for suite in study.suites for source in suite.sources)
         draft.describe(versions=draft.about()["versions"] | families)
+        draft.describe(could_have_trained_on=_count_leaks(draft, study, players))
         draft.describe(skipped=[redact(str(problem)) for problem in skipped])
         for problem in skipped:
             _log.warning("skipped %s", problem)
@@ -173,6 +174,18 @@ def open_run(study: Study) -> Iterator[Run]:
             run = Run(study, store, worker, players, ConcurrentPlay(worker, store, request))
             run.resume()
             yield run
+
+
+def _count_leaks(draft: Store, study: Study, players: RunPlayers) -> dict[str, int]:
+    """Count, for each agent that `train` made, its tasks that it could have been trained on."""
+    networks = {key: getattr(player, "network", None) for key, player in players.by_setup.items()}
+    leaks = Counter[str]()
+    for entry in draft.entries() if any(networks.values()) else ():
+        suite = entry.labels[SUITE_LABEL] if study.path else ""
+        for agent, setup, _ in players.assignments[suite, entry.world]:
+            if (network := networks[agent, setup]) is not None:
+                leaks[agent] += network.could_have_seen(entry.task_id, entry.labels)
+    return dict(+leaks)
 
 
 def _add_suites(

@@ -5,6 +5,7 @@ Methods import what needs Numba themselves, so that reading a file stays quick.
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.core._agent import Agent
@@ -22,6 +23,7 @@ from tiltyard.worlds.arena._reader import read_config
 from tiltyard.worlds.arena._writer import config_node, pack
 
 if TYPE_CHECKING:
+    from tiltyard.core._encoder import Encoder
     from tiltyard.core._sim import Sim
     from tiltyard.core._text import TextView
 
@@ -45,6 +47,7 @@ class ArenaWorld(BaseWorld):
     version = 2
     search_cost = 1_200  # steps that take as long as one of `explain`'s searches
     options = OPTIONS
+    learned_agent = Path(__file__).with_name("learned") / "agent.npz"
     telling_keys = ("arenas",)
 
     def recognises(self, source: Source) -> bool:
@@ -129,6 +132,11 @@ class ArenaWorld(BaseWorld):
         from tiltyard.worlds.arena._drawing import draw
 
         return draw(task, seed, options, actions, verdict)
+
+    def encoders(self) -> "list[type[Encoder]]":
+        from tiltyard.worlds.arena._encoder import RayEncoder
+
+        return [RayEncoder]
 
     def text_view(self) -> type["TextView"]:
         from tiltyard.worlds.arena._text.view import ArenaText

@@ -12,6 +12,7 @@ from tiltyard.worlds.household._eai import find_checkouts
 from tiltyard.worlds.household._terms import OPTIONS
 
 if TYPE_CHECKING:
+    from tiltyard.core._encoder import Encoder
     from tiltyard.core._text import TextView
 
 
@@ -41,6 +42,11 @@ class HouseholdWorld(DeterministicWorld):
         from tiltyard.worlds.household._task import scene_text
 
         return scene_text(task.content.text)
+
+    def encoders(self) -> "list[type[Encoder]]":
+        from tiltyard.worlds.household._encoder import NodeEncoder
+
+        return [NodeEncoder]
 
     def text_view(self) -> "type[TextView]":
         from tiltyard.worlds.household._text.view import HouseholdView

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.core._agent import Agent
@@ -17,6 +18,7 @@ from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds.mario._options import ABILITIES, GAME, OPTIONS, allows, check_physics
 
 if TYPE_CHECKING:
+    from tiltyard.core._encoder import Encoder
     from tiltyard.core._sim import Sim
     from tiltyard.core._text import TextView
 
@@ -30,6 +32,7 @@ class MarioWorld(BaseWorld):
     name = "mario"
     version = 1
     options = OPTIONS
+    learned_agent = Path(__file__).with_name("learned") / "agent.npz"
     telling_keys = ("rows", "segments")
     suffixes = (".txt", *STRUCTURED_SUFFIXES)
 
@@ -118,6 +121,11 @@ class MarioWorld(BaseWorld):
         from tiltyard.worlds.mario._agents import BlindAgent
 
         return {"blind": BlindAgent}
+
+    def encoders(self) -> "list[type[Encoder]]":
+        from tiltyard.worlds.mario._encoders import GameEncoder, TileModelEncoder
+
+        return [GameEncoder, TileModelEncoder]
 
     def text_view(self) -> "type[TextView]":
         from tiltyard.worlds.mario._text_view import MarioView

@@ -1,6 +1,7 @@
 """Voxel building behind the World protocol."""
 
 import json
+from typing import TYPE_CHECKING
 
 from tiltyard.core import _yaml as yaml
 from tiltyard.core._identity import hash_text
@@ -12,6 +13,9 @@ from tiltyard.core._world import Options
 from tiltyard.worlds._base import DeterministicWorld
 from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds.voxel._options import ABILITIES, OPTIONS, RULE_OPTIONS
+
+if TYPE_CHECKING:
+    from tiltyard.core._encoder import Encoder
 
 
 class VoxelWorld(DeterministicWorld):
@@ -42,6 +46,11 @@ class VoxelWorld(DeterministicWorld):
 
     def write(self, task: Task) -> str:
         return str(task.content.text)
+
+    def encoders(self) -> "list[type[Encoder]]":
+        from tiltyard.worlds.voxel._encoder import BuilderEncoder
+
+        return [BuilderEncoder]
 
     def text_view(self) -> type[TextView]:
         from tiltyard.worlds.voxel._text_view import VoxelTextView

@@ -1,5 +1,6 @@
 """Zelda behind the World protocol."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.core._registry import STRUCTURED_SUFFIXES, top_keys
@@ -11,6 +12,7 @@ from tiltyard.worlds._lines import record_keys
 from tiltyard.worlds.zelda._options import OPTIONS
 
 if TYPE_CHECKING:
+    from tiltyard.core._encoder import Encoder
     from tiltyard.core._text import TextView
 
 
@@ -19,6 +21,7 @@ class ZeldaWorld(DeterministicWorld):
     version = 1
     package, sim_class = __package__, "ZeldaSim"
     options = OPTIONS
+    learned_agent = Path(__file__).with_name("learned") / "agent.npz"
     telling_keys = ("rooms", "start_room", "goal_room")
     suffixes = (".json", ".yaml", ".yml", ".txt")
 
@@ -40,6 +43,11 @@ class ZeldaWorld(DeterministicWorld):
         from tiltyard.worlds.zelda._task import write_task
 
         return write_task(task.content)
+
+    def encoders(self) -> "list[type[Encoder]]":
+        from tiltyard.worlds.zelda._encoder import RoomEncoder
+
+        return [RoomEncoder]
 
     def text_view(self) -> "type[TextView]":
         from tiltyard.worlds.zelda._text_view import ZeldaView

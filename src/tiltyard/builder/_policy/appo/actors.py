@@ -1,6 +1,5 @@
 """Actors: processes that play with the latest weights they were sent, while the learner learns."""
 
-import queue
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -15,8 +14,8 @@ from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.envs import Pair, SubtaskEnvs
 from tiltyard.builder._policy.appo.networks import ActorCritic
 from tiltyard.builder._policy.observations import Floats, Observation
-from tiltyard.core._errors import InputError
-from tiltyard.runtime._process import WorkerCrashError, WorkerProcess, WorkerSpec
+from tiltyard.runtime._process import WorkerSpec
+from tiltyard.training._actor_pool import ActorPool
 
 
 class PolicyUpdate(NamedTuple):
@@ -86,32 +85,13 @@ class Actor:
         return moves, log_probs[moves, np.arange(len(moves))], values[0].numpy()
 
 
-class ActorPool:
-    """The actors' processes. Each gets the latest weights as soon as its rollout is taken."""
-
-    def __init__(
-        self, config: AppoConfig, tasks: Sequence[Pair], seeds: Sequence[int], update: PolicyUpdate
-    ) -> None:
-        self._ready: queue.SimpleQueue[WorkerProcess] = queue.SimpleQueue()
-        specs = (WorkerSpec.of(_start_actor, config, tasks, seed, update.stage) for seed in seeds)
-        self._actors = [WorkerProcess(spec, ready=self._ready) for spec in specs]
-        for actor in self._actors:
-            actor.send("play", update)
-
-    def exchange(self, update: PolicyUpdate) -> ActorReport:
-        """Take the oldest rollout, and have its actor start the next."""
-        actor = self._ready.get()
-        try:
-            report: ActorReport = actor.receive()
-        except WorkerCrashError as error:
-            fix = "If memory ran out, lower actors or environments. The same command resumes."
-            raise InputError(f"an actor {error}. {fix}") from None
-        actor.send("play", update)
-        return report
-
-    def close(self) -> None:
-        for actor in self._actors:
-            actor.stop(patience_s=0)
+def start_actors(
+    config: AppoConfig, tasks: Sequence[Pair], seeds: Sequence[int], update: PolicyUpdate
+) -> ActorPool:
+    """Return the actors' processes, each at work on its first rollout."""
+    pool = ActorPool(WorkerSpec.of(_start_actor, config, tasks, s, update.stage) for s in seeds)
+    pool.send("play", update)
+    return pool
 
 
 def _start_actor(*arguments: Any) -> Actor:

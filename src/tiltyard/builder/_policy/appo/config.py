@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
-from tiltyard.core._fields import FieldReader
 from tiltyard.core._options import Choice, Number, Switch
-from tiltyard.core._source import Source
-from tiltyard.core._yaml import is_null
-
-_Fraction: TypeAlias = Annotated[float, Number(None, 0.0, 1.0)]
-_Weight: TypeAlias = Annotated[float, Number(None, 0.0, 1000.0)]
+from tiltyard.training._config import Fraction, Weight, kinds_of, read_settings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,15 +23,15 @@ class AppoConfig:
     rollout: Annotated[int, Number(None, 1, 256)] = 16  # steps, also how far gradients go back
     batch: Annotated[int, Number(None, 2, 2**20)] = 2048
     epochs: Annotated[int, Number(None, 1, 100)] = 1
-    learning_rate: _Fraction = 0.0012
+    learning_rate: Fraction = 0.0012
     anneal: Annotated[bool, Switch(True)] = True  # both the learning rate and the entropy bonus
-    discount: _Fraction = 0.97
-    trace_decay: _Fraction = 0.85  # V-trace's lambda
-    clip: _Fraction = 0.2
-    value_clip: _Weight = 1.0
-    value_weight: _Weight = 0.5
-    entropy_weight: _Weight = 0.02
-    max_gradient: _Weight = 1.0  # as a norm; 0 for no limit
+    discount: Fraction = 0.97
+    trace_decay: Fraction = 0.85  # V-trace's lambda
+    clip: Fraction = 0.2
+    value_clip: Weight = 1.0
+    value_weight: Weight = 0.5
+    entropy_weight: Weight = 0.02
+    max_gradient: Weight = 1.0  # as a norm; 0 for no limit
 
 
 PRESETS = {
@@ -76,15 +71,6 @@ PRESETS = {
 
 def read_config(path: Path, preset: str | None = None) -> AppoConfig:
     """Read settings that change a preset: the one given, or else the file's, or else `cpu`."""
-    source = Source.read(path)
-    lines = (line.strip() for line in source.text.splitlines())
-    if all(not line or line.startswith("#") for line in lines) or is_null(root := source.yaml):
-        return PRESETS[preset or "cpu"]
-    reader = FieldReader(path)
-    kinds = {"preset": Choice(None, tuple(PRESETS))}
-    kinds |= {name: hint.__metadata__[0] for name, hint in AppoConfig.__annotations__.items()}
-    fields = reader.fields(root, kinds)
-    changes = {name: fields.read(name, kinds[name]) for name in fields}
-    reader.finish()
+    changes = read_settings(path, {"preset": Choice(None, tuple(PRESETS))} | kinds_of(AppoConfig))
     named = changes.pop("preset", "cpu")
     return replace(PRESETS[preset or named], **changes)

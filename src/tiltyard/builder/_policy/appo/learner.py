@@ -16,6 +16,7 @@ from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.networks import ActorCritic
 from tiltyard.builder._policy.moves import EDIT
 from tiltyard.builder._policy.observations import Floats
+from tiltyard.training._returns import v_trace
 from tiltyard.training._tensors import adam_tensors, load_into, to_arrays
 
 _MIN_ENTROPY_SCALE = 0.3  # a policy with no entropy left goes round in circles
@@ -26,23 +27,6 @@ class AppoLosses(NamedTuple):
     value_loss: float
     entropy: float
     clipped: float  # the fraction of steps whose ratio was past the clip
-
-
-def v_trace(
-    values: Floats, rewards: Floats, discounts: Floats, ratios: Floats, decay: float
-) -> tuple[Floats, Floats]:
-    """Return the values' targets and the advantages (Espeholt et al. 2018, both bars at 1).
-
-    Arrays are (time, n), and `values` has one more step. `ratios` are the importance ratios of
-    the learner to the actor. PPO's objective weighs by them, so the advantages here do not.
-    """
-    weights, targets = np.minimum(ratios, 1), values.copy()
-    advantages = np.empty_like(rewards)
-    for t in reversed(range(len(rewards))):
-        later = values[t + 1] + decay * (targets[t + 1] - values[t + 1])
-        advantages[t] = rewards[t] + discounts[t] * later - values[t]
-        targets[t] = values[t] + weights[t] * advantages[t]
-    return targets[:-1], advantages
 
 
 class AppoLearner:
@@ -98,7 +82,7 @@ class AppoLearner:
         discounts = np.float32(config.discount) * ~is_first[1:]
         estimates, weights = values.numpy(force=True), ratios.numpy(force=True)
         rewards = rollout.rewards[:, part]
-        targets, advantages = v_trace(estimates, rewards, discounts, weights, config.trace_decay)
+        targets, advantages = v_trace(estimates, rewards, discounts, config.trace_decay, weights)
         normalised = put((advantages - advantages.mean()) / (advantages.std() + 1e-6))
         clipped = ratios.clamp(1 / (1 + config.clip), 1 + config.clip)
         policy_loss = -torch.minimum(ratios * normalised, clipped * normalised).mean()
@@ -114,7 +98,7 @@ class AppoLearner:
 
     def _descend(self, loss: torch.Tensor) -> None:
         self._optimiser.zero_grad()
-        loss.backward()
+        torch.autograd.backward(loss)
         if self._config.max_gradient:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self._config.max_gradient)
         self._optimiser.step()

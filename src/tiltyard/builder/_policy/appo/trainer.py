@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from tiltyard.builder._figures import random_figure
-from tiltyard.builder._policy.appo.actors import ActorPool, ActorReport, PolicyUpdate
+from tiltyard.builder._policy.appo.actors import ActorReport, PolicyUpdate, start_actors
 from tiltyard.builder._policy.appo.config import AppoConfig
 from tiltyard.builder._policy.appo.curves import CurvePoint, draw_curves
 from tiltyard.builder._policy.appo.envs import AIM, ALL, PROMOTION_RATES, STAGES, Pair
@@ -27,6 +27,8 @@ from tiltyard.core._picture import check_target
 from tiltyard.core._weights import Checkpoint, check_replaceable, save_arrays
 from tiltyard.runtime._output import open_output
 from tiltyard.runtime._progress import progress_bar
+from tiltyard.training._actor_pool import ActorPool
+from tiltyard.training._device import torch_threads
 from tiltyard.training._tensors import to_arrays
 from tiltyard.worlds.voxel._grid import empty_grid
 
@@ -86,8 +88,10 @@ class AppoTrainer:
             return
         seeds = [derive_seed("actor", seed, self.steps, n) for n in range(config.actors)]
         sums, saved_s, own_cpu_s = Counter[str](), time.monotonic(), time.process_time()
-        pool = ActorPool(config, self._tasks, seeds, self._policy_update())
-        with closing(pool), _learner_threads(config):
+        pool = start_actors(config, self._tasks, seeds, self._policy_update())
+        # The actors keep their cores. The small networks gain nothing from a second thread.
+        threads = 1 if config.network in DENSE_LAYERS else torch.get_num_threads() - config.actors
+        with closing(pool), torch_threads(threads):
             while self.steps < config.steps:
                 before = self.steps
                 self._learn_one_batch(pool, sums)
@@ -107,7 +111,7 @@ class AppoTrainer:
     def _learn_one_batch(self, pool: ActorPool, sums: Counter[str]) -> None:
         rollouts, steps = [], 0
         while steps < self._config.batch:
-            report = pool.exchange(self._policy_update())
+            report = pool.exchange("play", self._policy_update())
             rollouts.append(report.rollout)
             steps += report.rollout.moves.size
             sums.update(report.counts, rollouts=1, lag=self._learner.updates - report.version)
@@ -152,17 +156,6 @@ def _curve_point(steps: int, cpu_s: float, stage: str, sums: Counter[str]) -> Cu
         cases = sum(sums[count] for count in counts)
         means[name] = round(sums[name] / cases, 1 if name == "lag" else 5) if cases else None
     return CurvePoint(steps, round(cpu_s, 1), stage, **means)
-
-
-@contextmanager
-def _learner_threads(config: AppoConfig) -> Iterator[None]:
-    """Leave the actors their cores. The small networks gain nothing from a second thread."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1 if config.network in DENSE_LAYERS else max(1, threads - config.actors))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def evaluate(path: Path, count: int, seed: int) -> dict[str, float]:
