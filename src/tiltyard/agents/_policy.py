@@ -11,7 +11,7 @@ from tiltyard.core._encoder import NO_CHOICE, Choices, Encoder, Floats
 from tiltyard.core._kernels import kernel
 from tiltyard.core._sim import Flags
 
-Weights: TypeAlias = Mapping[str, Floats]  # by their names in `training._network.Network`
+Weights: TypeAlias = Mapping[str, Floats]  # by their names in `training._ppo.Network`
 
 _NO_MASKS = np.ones((0, 0), bool)
 

@@ -34,11 +34,13 @@ class TrainingSet(msgspec.Struct, frozen=True):
     task_ids: frozenset[str] = frozenset()  # of files, and of the variations that were drawn
 
     def holds(self, task_id: str, labels: Mapping[str, str]) -> bool:
+        if task_id in self.task_ids:
+            return True
+        if labels.get("template") in self.templates:
+            return is_in_split(task_id, self.split)
         levels = list(map(str, self.families.get(labels.get("family", ""), ())))
-        is_drawable = labels.get("template") in self.templates or bool(
-            levels and labels.get("difficulty", levels[0]) in levels
-        )
-        return task_id in self.task_ids or (is_drawable and is_in_split(task_id, self.split))
+        is_drawable = bool(levels) and labels.get("difficulty", levels[0]) in levels
+        return is_drawable and is_in_split(task_id, self.split or "train")  # as families draw
 
 
 class AgentCard(msgspec.Struct, frozen=True):

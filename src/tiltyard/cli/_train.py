@@ -68,6 +68,5 @@ def _spell(point: "CurvePoint") -> str:
         f"of {point.held_out:,} held out": point.held_out_rate,
     }
     passed = ", ".join(f"{rate:4.0%} {what}" for what, rate in rates.items() if rate is not None)
-    return f"{point.steps:>13,} steps {point.cpu_s:>7,.0f} CPU s" + f"   passes {passed}" * bool(
-        passed
-    )
+    spent = f"{point.steps:>13,} steps {point.cpu_s:>7,.0f} CPU s"
+    return f"{spent}   passes {passed}" if passed else spent

@@ -28,9 +28,8 @@ class Breakdown(NamedTuple):
 
 
 def write_training_page(path: Path, card: AgentCard, history: Sequence[CurvePoint]) -> Path:
-    families = {name for tasks in card.trained_on for name in tasks.families}
     groups = _groups(history)
-    by_family = {name: groups[name] for name in sorted(groups) if name in families or ":" in name}
+    by_family = {name: groups[name] for name in sorted(groups) if name.startswith(f"{card.world}:")}
     labels = [name for name in groups if name not in by_family and len(groups[name]) > 1]
     labels.sort(key=lambda name: -_unevenness(groups[name]))
     parts = [_breakdown(name, "Difficulty", own, history) for name, own in by_family.items()]

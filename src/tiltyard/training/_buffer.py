@@ -60,8 +60,9 @@ def is_solvable_by_construction(task: Task, world: World, seed: int, options: Op
 class TaskBuffer:
     """An instance counts as often as it was drawn, which keeps the sources' weights.
 
-    A proof costs as much as hundreds of episodes. So files are always proved and families never,
-    and a template's variations only at first, or if they keep failing, or once one was impossible.
+    A proof costs as much as hundreds of episodes. So a family's tasks are not proved, and those
+    from a template or a sampled suite only at first, or if they keep failing, or once one was
+    impossible. Other files always are.
     """
 
     def __init__(
@@ -122,9 +123,11 @@ class TaskBuffer:
     def holds_under(self, options: Options) -> bool:
         """Return whether other options have the same rules, as when only sensors differ."""
         key_of = self.supply.world.instance_key
+        if options == self.options or not self.instances:
+            return options == self.options
         return all(
-            key == key_of(self.task(key), self.instances[key].seed, options)
-            for key in list(self.instances)[:1]
+            key == key_of(self.task(key), each.seed, options)
+            for key, each in self.instances.items()
         )
 
     def _try_a_draw(self) -> str | None:

@@ -19,7 +19,7 @@ from tiltyard.core._options import Number, whole
 from tiltyard.core._task import Episode, Task
 from tiltyard.core._weights import load_arrays, save_arrays
 from tiltyard.core._world import Options, World
-from tiltyard.tasks._families import is_family
+from tiltyard.tasks._families import is_family, read_difficulty
 from tiltyard.tasks._pool import TaskSource
 from tiltyard.training._buffer import BufferState, TaskBuffer
 from tiltyard.training._predictor import PassPredictor, attributes_of
@@ -148,7 +148,7 @@ class Curriculum:
         """
         sources, world, _, difficulty = self._supply.arguments
         settings = {
-            "difficulty": difficulty if isinstance(difficulty, int | str | None) else [*difficulty],
+            "difficulty": None if difficulty is None else list(read_difficulty(difficulty)),
             "world": world,
             "uniform": self._uniform,
             "proof_starts": self._proof_starts,
@@ -216,7 +216,7 @@ class Curriculum:
         buffer = self._buffer
         for _ in range(0 if buffer.instances else min(_FIRST_DRAWS, self._size)):
             buffer.draw()
-        proofs = max(int(self._credit), _FIRST_PROOFS - len(buffer.solutions))
+        proofs = max(int(self._credit), _FIRST_PROOFS - len(buffer.solutions), 0)
         for key in self._most_failed[: proofs * bool(self._proof_starts)]:
             if key in buffer.instances:
                 buffer.check(key)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from tiltyard.core._csv import csv_text
+from tiltyard.core._csv import csv_text, safe_cell
 
 ANY_DIFFICULTY = "mixed"  # of a task whose parameters were chosen one by one
 _MAX_GROUPINGS, _MAX_VALUES = 60, 24
@@ -57,7 +57,7 @@ def count_groups(
 
 
 def _groups_of(labels: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    if "family" in labels:
+    if ":" in labels.get("family", ""):  # a user's own label may have that name too
         yield labels["family"], labels.get("difficulty", ANY_DIFFICULTY)
     else:
         yield from labels.items()
@@ -69,7 +69,6 @@ def curves_table(history: Sequence[CurvePoint]) -> str:
     for point in history:
         passes = round((point.held_out_rate or 0) * point.held_out)
         whole = Group("all", "", point.episodes, point.held_out, passes)
-        rows += [
-            (point.steps, point.cpu_s, *msgspec.structs.astuple(g)) for g in (whole, *point.groups)
-        ]
+        for name, value, *counts in map(msgspec.structs.astuple, (whole, *point.groups)):
+            rows.append((point.steps, point.cpu_s, safe_cell(name), safe_cell(value), *counts))
     return csv_text(rows)

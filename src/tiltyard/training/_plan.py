@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+from gymnasium.utils.env_checker import data_equivalence
+
 from tiltyard.agents._naming import locate
 from tiltyard.agents._trained import TrainedNetwork
 from tiltyard.core._encoder import Encoder
@@ -14,7 +16,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._options import Choice, Number, Seconds, Switch
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
-from tiltyard.core._world import Options
+from tiltyard.core._world import Options, World
 from tiltyard.evaluation._runs.request import PATH, Converted, Request
 from tiltyard.tasks._families import is_family
 from tiltyard.tasks._sources import holds_template
@@ -94,7 +96,7 @@ def plan_training(request: TrainRequest) -> TrainingPlan:
         raise InputError(f"{request.init} was trained on other observations. Leave out --env.")
     size = 4 * config.environments * config.rollout * encoder.rows * encoder.inputs
     if size > MAX_ROLLOUT_BYTES:
-        cause = f"a rollout would take {size / 2**30:.0f} GiB, over the limit of 4."
+        cause = f"a rollout would take {size / 2**30:.1f} GiB, over the limit of 4."
         raise InputError(f"{cause} Lower environments or rollout, or observe less.")
     return TrainingPlan(
         request=request,
@@ -162,7 +164,20 @@ def _is_sensor(key: str, supply: TaskSupply, options: Options) -> bool:
         usual = supply.world.read_options(others)
     except InputError:  # another option depends on it
         return True
-    return usual != options and _spaces(supply, usual) != _spaces(supply, options)
+    if usual == options:
+        return False
+    if _spaces(supply, usual) != _spaces(supply, options):
+        return True
+    world, task = supply.world, supply.task_of(0)
+    has_same_rules = world.instance_key(task, 0, usual) == world.instance_key(task, 0, options)
+    views = (_first_observation(world, task, each) for each in (usual, options))
+    return has_same_rules and not data_equivalence(*views)  # as for the angle of the rays
+
+
+def _first_observation(world: World, task: Task, options: Options) -> Any:
+    with closing(make_sim(world, 1, options, task)) as sim:
+        sim.load(0, task, 0)
+        return sim.observe_slot(0)
 
 
 def _spaces(supply: TaskSupply, options: Options) -> tuple[Any, Any]:

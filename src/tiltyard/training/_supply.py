@@ -3,6 +3,7 @@
 import logging
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from tiltyard.tasks._pool import TaskPool, TaskSource, weighted
 from tiltyard.tasks._sources import variation_tasks
 from tiltyard.tasks._templates.template import Template
 from tiltyard.training._weaknesses import ELSEWHERE, Rule, Weaknesses, is_probe
+
+_MAX_EMPTY_DRAWS = 20  # at the start, after which a split is taken to have no tasks
 
 
 class TaskSupply:
@@ -107,16 +110,22 @@ class TaskSupply:
         if split is None:
             return []
         try:
-            other = "test" if split == "train" else "train"
-            supply = _read_again(sources, world, other, difficulty)
-            supply._parts[0][1].task_of(0)
+            supply = _read_again(
+                sources, world, "test" if split == "train" else "train", difficulty
+            )
         except InputError:  # it has none
             return []
         for _, part in supply._parts:
             if isinstance(part, Weaknesses):
                 part.rules = []
-        tasks = (supply.task_of(derive_seed("held out", n)) for n in range(count))
-        return list({task.id: task for task in tasks}.values())
+        tasks: dict[str, Task] = {}
+        for n in range(count):
+            if n == _MAX_EMPTY_DRAWS and not tasks:
+                break
+            with suppress(InputError):  # one difficulty or probe may have none
+                task = supply.task_of(derive_seed("held out", n))
+                tasks[task.id] = task
+        return list(tasks.values())
 
     def _contents(self) -> Iterator[tuple[float, list[Task] | Template | FamilyPool]]:
         for weight, part in self._parts:

@@ -17,7 +17,7 @@ from tiltyard.core._identity import derive_seed
 from tiltyard.core._redaction import command_line
 from tiltyard.core._version import __version__
 from tiltyard.core._weights import Checkpoint, check_replaceable
-from tiltyard.runtime._output import open_output
+from tiltyard.runtime._output import compare, open_output, refuse
 from tiltyard.runtime._process import WorkerSpec
 from tiltyard.training._actor import Actor, ActorReport, Rollout
 from tiltyard.training._actor_pool import ActorPool
@@ -34,6 +34,7 @@ POINTS = 10  # of the learning curves, after the first
 _LONGEST_UNSAVED_S = 30
 _LEAST_ROLLOUTS = 100  # a short training has fewer environments, to make so many
 _STEPS_PER_HELD_OUT, _HELD_OUT = 50_000, range(20, 1000)
+_USUAL_STEPS_PER_S = 50_000
 
 
 class TrainingState(msgspec.Struct):
@@ -65,13 +66,16 @@ class Trainer:
         self._plan, self._checkpoint, self._learner = plan, checkpoint, learner
         held_out = plan.request.held_out
         if held_out is None:
-            steps = plan.request.steps or 50_000 * (plan.request.seconds or 0)
+            steps = plan.request.steps or _USUAL_STEPS_PER_S * (plan.request.seconds or 0)
             held_out = int(np.clip(steps / _STEPS_PER_HELD_OUT, _HELD_OUT.start, _HELD_OUT.stop))
         self.state = TrainingState(held_out)
         if checkpoint.is_resumed:
             with checkpoint.restoring():
                 self.state = msgspec.convert(checkpoint.about()["state"], TrainingState)
                 load_into(learner.tensors(), checkpoint.arrays)
+            if plan.request.held_out is not None:  # the curves are of the same tasks throughout
+                changes = compare(self.state.held_out, held_out, "held_out")
+                refuse(changes, plan.request.output, noun="training")
         elif plan.initial:
             load_into(dict(learner.network.named_parameters()), plan.initial.weights)
         self._losses: list[Losses] = []
@@ -82,23 +86,18 @@ class Trainer:
     def progress(self) -> float:
         """The fraction of the budget that is spent."""
         steps, seconds = self._plan.request.steps, self._plan.request.seconds
-        return min(
-            1,
-            max(
-                self.state.steps / (steps or math.inf),
-                self.state.training_s / (seconds or math.inf),
-            ),
-        )
+        of_steps = self.state.steps / (steps or math.inf)
+        return min(1, max(of_steps, self.state.training_s / (seconds or math.inf)))
 
     def run(self, on_rollout: Callable[[], None]) -> Iterator[CurvePoint]:
         """Train to the end. Yield each point of the curves once it is stored."""
         state, config = self.state, self._plan.config
-        if self.progress == 1:
+        if self.progress == 1 and state.history[-1].steps == state.steps:
             self._write_results()
             return
         slots = self._slots()
         with closing(self._start_actors(slots)) as actors:
-            if not state.history:
+            if not state.history or self.progress == 1:  # a smaller budget ends between points
                 yield self._measure(actors)
             saved_s, is_warm = time.monotonic(), False
             while (before := self.progress) < 1:
@@ -142,6 +141,8 @@ class Trainer:
     def _start_actors(self, slots: list[int]) -> ActorPool:
         plan, state = self._plan, self.state
         held_out = plan.supply.held_out(state.held_out)
+        if initial := plan.initial:
+            held_out = [t for t in held_out if not initial.could_have_seen(t.id, t.labels)]
         specs = []
         for n, count in enumerate(slots):
             seed = derive_seed(plan.request.seed, state.steps, n)

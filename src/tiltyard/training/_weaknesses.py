@@ -72,8 +72,9 @@ class Weaknesses:
         self._space: FamilySpace | TemplateSpace
         match about.get("probed"):
             case {"family": name, "difficulty": levels}:
-                self.probed = TaskPool(name, split=split, difficulty=levels)
-                self._space = FamilySpace(named_families(name), levels, split or "train")
+                with suppress(InputError):  # it was a `Family` object, unknown to its world
+                    self._space = FamilySpace(named_families(name), levels, split or "train")
+                    self.probed = TaskPool(name, split=split, difficulty=levels)
             case {"path": path, "text": text, "seed": seed}:
                 source = Source(text, Path(os.path.normpath(folder / path)))
                 self.probed = Template(source, seed=seed)

@@ -85,7 +85,7 @@ def _join_imports(store: Store, draft: Store, folder: Path) -> None:
         for name in now["agents"]:
             store.add_agent(name)
         kept = ("versions", "command", "settings", "env", "planned", "skipped")
-        own = {name: now[name] for name in kept if name in now}
+        own = {name: now[name] for name in (*kept, "could_have_trained_on") if name in now}
         store.describe(**own, players=was["players"] | now["players"])
 
 
