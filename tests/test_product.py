@@ -38,7 +38,7 @@ def test_the_demo_profiles_every_family_and_probes_a_template(tmp_path, capsys):
     assert main(["demo", "-o", str(tmp_path)]) == 0
     printed = capsys.readouterr().out
     assert "By skill and difficulty" in (tmp_path / "report.html").read_text("utf-8")
-    assert "It fails when barrier is" in printed and (tmp_path / "probe/report.html").exists()
+    assert "It fails when large.positions" in printed and (tmp_path / "probe/report.html").exists()
     rows = tiltyard.export(tmp_path)
     assert {row["labels"]["family"] for row in rows} == {row["name"] for row in tiltyard.families()}
     assert {row["verdict"] for row in rows} == {"solvable"}

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support import unavailable
 
+import tiltyard
 from tiltyard.builder._language import t5
 from tiltyard.builder._language.network import Architecture, EditNetwork
 from tiltyard.builder._language.predictors import load_predictor
@@ -90,3 +91,22 @@ def test_a_language_checkpoint_is_taken_up_at_its_step(torch, stored):
     output, cpu = Path("language.npz"), torch.device("cpu")
     train_network(LanguageJob(rows, output, cpu, began.append, lambda *_: None, **settings))
     assert began == [3] and output.exists()
+
+
+def test_a_trained_agent_plays(stored, command):
+    stored("trained", release="0.2.0")
+    (row,) = command("run inputs/gap.yaml --agent trained -o run")
+    assert (row["error"], row["steps"]) == (None, 120)
+
+
+def test_a_trainings_checkpoint_resumes(torch, stored, command):
+    stored("trained", release="0.2.0")
+    words = "train inputs/gap.yaml --env physics=tiles --config inputs/ppo.yaml --memory"
+    rows = command(f"{words} --steps 300 -o trained")
+    assert 256 < rows[0]["steps"] <= rows[-1]["steps"] < 310
+
+
+def test_a_curriculum_remembers_what_was_passed(stored):
+    stored("curriculum.npz", release="0.2.0")
+    curriculum = tiltyard.Curriculum.load("curriculum.npz")
+    assert curriculum.pass_probability(curriculum.sample(np.random.default_rng(0))) > 0.6

@@ -11,9 +11,9 @@ from tiltyard.core._weights import load_arrays, save_arrays
 ZELDA = load_world("zelda").learned_agent
 
 
-@pytest.mark.parametrize("family", ["arena:detour", "mario:climbs", "zelda:raft"])
+@pytest.mark.parametrize("family", ["arena:forage", "mario:climbs", "zelda:locks"])
 def test_the_learned_agent_beats_the_heuristic(family, tmp_path):
-    settings = {"sample": 8, "difficulty": "6-9", "prove": False, "env": {"mario.seconds": 60}}
+    settings = {"sample": 8, "difficulty": "3-6", "prove": False, "env": {"mario.seconds": 60}}
     rows = tiltyard.run(family, ["learned", "heuristic"], tmp_path, **settings)
     passes = [
         sum(r["passed"] for r in rows if r["agent"] == name) for name in ("learned", "heuristic")

@@ -14,7 +14,7 @@ SETTINGS = {
     "sample": 4,
     "env": {"mario.seconds": 60},  # or a stuck agent would take most of the demo's time
 }
-PROBED = "detour.yaml"
+PROBED = "preference.yaml"
 
 
 def add_commands(commands: flags.Commands) -> None:
@@ -24,7 +24,7 @@ def add_commands(commands: flags.Commands) -> None:
         _demo,
         "do the main job on built-in families and agents",
         "Draw tasks of every family, prove them, play two agents on them and write the report. "
-        "Then probe one agent for its weaknesses on a template.",
+        "Then probe a trained network for its weaknesses on a template.",
     )
     flags.add_output(demo, "DIR", "the run's folder (tiltyard-demo)", default=Path("tiltyard-demo"))
 
@@ -47,9 +47,12 @@ def _demo(arguments: argparse.Namespace) -> int:
     finally:
         if helper:
             helper.stop()
-    print(f"\nWhen does heuristic fail on the template {TEMPLATES / PROBED}?", flush=True)
+    print(
+        f"\nWhen does the trained network `learned` fail on the template {TEMPLATES / PROBED}?",
+        flush=True,
+    )
     output = f"--output={arguments.output / 'probe'}"
-    return main(["probe", str(TEMPLATES / PROBED), "--agent", "heuristic", output])
+    return main(["probe", str(TEMPLATES / PROBED), "--agent", "learned", "--budget=300", output])
 
 
 def _compile_ahead() -> None:

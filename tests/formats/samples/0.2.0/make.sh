@@ -11,3 +11,5 @@ tiltyard demos zelda:locks --sample 1 --difficulty 1 -o demos.jsonl
 # With OPENAI_BASE_URL at a scripted server that answers "Hello.":
 tiltyard run inputs/gap.yaml --agent "llm:quiet max_turns=2 price_in=1 price_out=2" --episodes 2 --max-tokens-total 300 --env physics=tiles -o conversation
 tiltyard export conversation --transcripts > printed/conversation.jsonl
+tiltyard train inputs/gap.yaml --env physics=tiles --config inputs/ppo.yaml --memory --steps 256 -o trained && rm trained/report.html
+python -c "import numpy, tiltyard; c = tiltyard.Curriculum('mario:gaps', size=3); t = c.sample(numpy.random.default_rng(0)); c.update([tiltyard.Episode(task=t, seed=0, passed=True, reward=1, steps=9)] * 9); c.save('curriculum.npz')"
