@@ -116,14 +116,14 @@ def test_an_episode_starts_further_back_along_its_proof_after_each_pass(is_vecto
     curriculum, lengths = Curriculum(task, proof_starts=1), []
     make = gymnasium.make_vec if is_vector else gymnasium.make
     env = make("tiltyard/Zelda-v0", task=curriculum)
-    for tenths in range(1, 11):
+    for tenths in range(1, 10):
         env.reset(seed=tenths)
         rest = solution[len(solution) * (10 - tenths) // 10 :]
         for action in rest:
             *_, info = env.step([action] if is_vector else action)
         assert np.all(info["passed"])
         lengths.append(len(rest))
-    assert lengths[-1] == len(solution) > 5 * lengths[0]
+    assert len(solution) > lengths[-1] > 5 * lengths[0]
 
 
 def test_a_saved_curriculum_goes_on_where_it_was(tmp_path):

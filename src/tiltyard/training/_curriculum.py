@@ -27,7 +27,7 @@ from tiltyard.training._supply import TaskSupply
 from tiltyard.training._weaknesses import ELSEWHERE, NEIGHBOUR, WEAK
 
 KIND = "curriculum"
-UNIFORM, STEPS_PER_TASK, SIZE = 0.1, 30_000, 2048
+UNIFORM, STEPS_PER_TASK, SIZE = 0.1, 40_000, 2048
 
 _FIRST_DRAWS, _FIRST_PROOFS = 256, 64
 _LEAST_WEIGHT = 0.005  # beside p(1 - p), so that a task which is always failed still comes up
@@ -104,7 +104,7 @@ class Curriculum:
         if self._start_bounds and rng.random() < self._proof_starts:
             key = self._keys[bisect(self._start_bounds, rng.random())]
             solution, tenths = self._buffer.solutions[key], self._buffer.instances[key].tenths
-            prefix = solution[: len(solution) * (10 - math.ceil(tenths)) // 10]
+            prefix = solution[: max(1, len(solution) * (10 - math.ceil(tenths)) // 10)]
             return replace(self._buffer.task(key), prefix=prefix)
         return self._buffer.task(self._keys[bisect(self._bounds, rng.random())])
 
@@ -116,9 +116,11 @@ class Curriculum:
                 continue
             instance.is_checked |= episode.passed
             if episode.task.prefix:
-                change = 1 if episode.passed else -_SETBACK * (instance.tenths < 10)
+                change = 1 if episode.passed else -_SETBACK
                 instance.tenths = min(max(instance.tenths + change, 1), 10)
             else:
+                if not episode.passed:  # then the proof has more to teach
+                    instance.tenths = min(instance.tenths, 10 - _SETBACK)
                 instance.plays += 1
                 instance.passes += episode.passed
                 instance.failures += not instance.is_checked
@@ -217,7 +219,8 @@ class Curriculum:
         for _ in range(0 if buffer.instances else min(_FIRST_DRAWS, self._size)):
             buffer.draw()
         proofs = max(int(self._credit), _FIRST_PROOFS - len(buffer.solutions), 0)
-        for key in self._most_failed[: proofs * bool(self._proof_starts)]:
+        unproved = self._most_failed if self._refits else list(buffer.instances)
+        for key in unproved[: proofs * bool(self._proof_starts)]:
             if key in buffer.instances:
                 buffer.check(key)
         while self._credit >= 1 or not buffer.instances:
@@ -236,7 +239,7 @@ class Curriculum:
     def _plan_proof_starts(self, needs: NDArray[np.float64]) -> None:
         """Proofs are costly, so each new task pays for one, of a task that needs it most."""
         solutions, instances = self._buffer.solutions, self._buffer.instances
-        is_open = [bool(solutions.get(key)) and instances[key].tenths < 10 for key in self._keys]
+        is_open = [len(solutions.get(k, ())) > 1 and instances[k].tenths < 10 for k in self._keys]
         self._start_bounds = _bounds(needs * is_open)
         ranked = (self._keys[n] for n in np.argsort(-needs, kind="stable"))
         self._most_failed = [key for key in ranked if key not in solutions]
