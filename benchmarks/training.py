@@ -99,7 +99,7 @@ def loop(folder: Path) -> None:
     for seed in SEEDS:
         first = agents[f"before-{seed}"] = folder / f"before-{seed}"
         tiltyard.train(family, first, steps=200_000, difficulty="1-2", seed=seed, held_out=0)
-        probe = folder / f"probe-{seed}"
+        probe = folder / f"weak-{seed}"
         tiltyard.probe(family, first, probe, budget=200, env={"seconds": 40}, seed=seed)
         arms = {"probe": (probe, "adaptive"), "uniform": (family, "uniform")}
         for arm, (source, method) in arms.items():
