@@ -1,6 +1,7 @@
 """The voxel world for a network: what is missing or wrong nearby, and what the crosshair is on.
 
 The builder never turns, which leaves far less to learn. It places whichever colour the cell wants.
+Edits that cannot help are masked, since their cost soon teaches it to make none at all.
 """
 
 import math
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from tiltyard.core._encoder import NO_CHOICE, Choices, Encoder, Floats
 from tiltyard.core._kernels import kernel, small_kernel
+from tiltyard.core._sim import Flags
 from tiltyard.worlds.voxel._grid import AIR, GROUND, LEVELS, RADIUS, WIDTH, Cell
 from tiltyard.worlds.voxel._rules import commands as do
 from tiltyard.worlds.voxel._rules.physics import NOWHERE, Point, aimed_cell, cell_of, is_in_zone
@@ -20,6 +22,7 @@ from tiltyard.worlds.voxel._rules.state import WORLD, VoxelState, VoxelStates
 _MOVES = do.NOTHING, do.FORWARD, do.BACK, do.LEFT, do.RIGHT, do.JUMP, do.LOOK_DOWN, do.LOOK_UP
 _ACTIONS = np.array([*_MOVES, do.BREAK, do.SELECT])
 _OWN_INPUTS, _AIM_INPUTS, _CELL_INPUTS = 8, 5, 13
+_AIM = _OWN_INPUTS + len(_ACTIONS)  # where the crosshair's inputs begin
 _TILTS = (0.0, -do.TURN_DEGREES, do.TURN_DEGREES)  # of the lines of sight that are described
 _NEAR = (-2, 2), (-1, 2), (-2, 2)  # the levels, x and z that are seen, from the eye's cell
 _NEAR_CELLS = math.prod(end - first for first, end in _NEAR)
@@ -37,6 +40,7 @@ class BuilderEncoder(Encoder):
         self._world = np.zeros(1, WORLD)  # for the rules' line of sight
         self._heights = np.zeros(slots, np.float32)  # of the last observation
         self._colours = np.zeros(slots, np.int64)  # that a placement would have, from 0
+        self._legal = np.ones((slots, len(_ACTIONS)), bool)
 
     @staticmethod
     def fits(observation_space: Any, action_space: Space[Any]) -> bool:
@@ -47,6 +51,11 @@ class BuilderEncoder(Encoder):
         self._colours = observations["inventory"].argmax(axis=1)  # for scaffolding
         seen = [observations[key] for key in ("grid", "target_grid", "agentPos")]
         _encode(*seen, self.last, self._world, self._heights, self._colours, out)
+        is_wanted, is_support, _, is_wrong, _ = out[:, _AIM : _AIM + _AIM_INPUTS].T > 0
+        self._legal[:, -2], self._legal[:, -1] = is_wrong, is_wanted | is_support
+
+    def masks(self, action_masks: Flags) -> Flags:
+        return self._legal.copy()
 
     def actions(self, choices: Choices) -> Choices:
         actions = _ACTIONS[choices]
@@ -76,7 +85,7 @@ def _encode(
         if last[slot] != NO_CHOICE:
             row[6], row[7] = 3 * (y - heights[slot]), y == heights[slot]
             row[_OWN_INPUTS + last[slot]] = 1
-        heights[slot], row = y, row[_OWN_INPUTS + len(_ACTIONS) :]
+        heights[slot], row = y, row[_AIM:]
         for tilt in _TILTS:
             wanted = _encode_aim(world, eye, max(-90.0, pitch + tilt), np.float64(yaw), row)
             if wanted != AIR and not tilt:
