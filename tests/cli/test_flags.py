@@ -19,6 +19,7 @@ APART = {
     ("--steps", "_run.py"): "a switch of export",
     ("--format", "archives.py"): "formats of levels",
     ("--config", "_add_train_policy"): "a training's settings",
+    ("--config", "_train.py"): "a training's settings",
     ("--scene", "plans.py"): "required to run a plan, and only a fallback to score",
     ("--scene", "dataset.py"): "takes several",
     ("--scheme", "_add_compare"): "takes several",
@@ -72,7 +73,8 @@ def test_a_flag_has_the_same_spellings_everywhere():
     pairs = [("--output", "-o"), ("--agent", "-a"), ("--budget", "--proof-budget")]
     for name, parser in commands():
         flags = parser._option_string_actions
-        assert ("--workers" in flags) == ("--scheduler" in flags), name
+        is_local = name == "train"  # its actors exchange rollouts with the learner at every step
+        assert ("--workers" in flags and not is_local) == ("--scheduler" in flags), name
         for flag, other in pairs:
             if flag in flags:
                 assert (flags[flag] is flags[other]) != ((name, flag) == ("probe", "--budget"))

@@ -36,10 +36,10 @@ def add_commands(commands: flags.Commands) -> None:
     meaning = "tasks on which the curves are measured (20 to 1,000, by the budget)"
     flags.add_count(train, "--held-out", meaning, lowest=0)
     meaning = "the tasks to train on (train, or all if every source is a task file)"
-    flags.add_choice(train, "--split", SPLITS, meaning)
+    flags.add_split(train, meaning, SPLITS)
     flags.add_difficulty(train)
     flags.add_task_flags(train)
-    flags.add_count(train, "--workers", "processes that play", 1)
+    flags.add_local_workers(train)
     flags.add_device(train)
     flags.add_json(train, "a row for each point of the learning curves")
 

@@ -129,13 +129,12 @@ def add_world(parser: Flags, meaning: str = "the tasks' world (detected from eac
     parser.add_argument("--world", help=meaning)
 
 
-def add_split(parser: Flags) -> None:
-    add_choice(
-        parser,
-        "--split",
-        ("train", "test"),
-        "take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
-    )
+def add_split(
+    parser: Flags,
+    meaning: str = "take only a fixed four fifths (train) or one fifth (test) of the tasks, by id",
+    words: Sequence[str] = ("train", "test"),
+) -> None:
+    add_choice(parser, "--split", words, meaning)
 
 
 def add_difficulty(parser: Flags) -> None:
@@ -228,8 +227,12 @@ def add_retry(parser: Flags) -> None:
     )
 
 
-def add_workers(parser: Flags) -> None:
+def add_local_workers(parser: Flags) -> None:
     add_count(parser, "--workers", "processes that work at once", 1)
+
+
+def add_workers(parser: Flags) -> None:
+    add_local_workers(parser)
     parser.add_argument(
         "--scheduler",
         metavar="ADDRESS",

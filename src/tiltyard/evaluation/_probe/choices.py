@@ -76,9 +76,9 @@ class Choices:
         count = math.prod(axis.size for axis in self.axes)
         return first, count, hash_text(repr((self.axes, words)))
 
-    def source(self, folder: Path) -> dict[str, Any] | None:
+    def source(self, folder: Path) -> dict[str, Any]:
         """Return what a probe in this folder stores, so that a curriculum can draw more tasks."""
-        return None
+        return {}
 
     def values(self, point: Point) -> dict[str, Any]:
         pairs = zip(self._parameters.items(), point, strict=True)

@@ -45,8 +45,9 @@ class RayEncoder(Encoder):
         return "rays" in observation_space.spaces and "camera" not in observation_space.spaces
 
     def encode(self, observations: Any, out: Floats) -> None:
-        seen = [observations[key] for key in ("rays", "health", "velocity", "position")]
-        _encode(*seen, self._before, self.last, out)
+        keys = ("rays", "health", "velocity", "position")
+        rays, health, velocity, position = (observations[key] for key in keys)
+        _encode(rays, health, velocity, position, self._before, self.last, out)
 
 
 @kernel

@@ -56,7 +56,9 @@ class NodeEncoder(Encoder):
 
     def encode(self, observations: Any, out: Floats) -> None:
         keys = "goal", "states", "relations", "properties", "inside", "action_mask"
-        _encode(*[observations[key] for key in keys], out.reshape(len(out), self.rows, -1))
+        goals, states, relations, properties, inside, masks = (observations[key] for key in keys)
+        rows = out.reshape(len(out), self.rows, -1)
+        _encode(goals, states, relations, properties, inside, masks, rows)
 
     def masks(self, action_masks: Flags) -> Flags:
         masks = np.zeros((len(action_masks), self.rows, _OUTPUTS), bool)

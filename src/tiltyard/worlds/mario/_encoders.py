@@ -49,7 +49,8 @@ class GameEncoder(Encoder):
 
     def encode(self, observations: Any, out: Floats) -> None:
         keys = "grid", "mario", "enemies", "enemy_kinds"
-        _encode(*[observations[key] for key in keys], self._before, self.last, out)
+        planes, marios, offsets, kinds = (observations[key] for key in keys)
+        _encode(planes, marios, offsets, kinds, self._before, self.last, out)
         self._before = observations["enemies"].copy()
 
     def actions(self, choices: Choices) -> Choices:

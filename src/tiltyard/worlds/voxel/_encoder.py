@@ -49,8 +49,8 @@ class BuilderEncoder(Encoder):
 
     def encode(self, observations: Any, out: Floats) -> None:
         self._colours = observations["inventory"].argmax(axis=1)  # for scaffolding
-        seen = [observations[key] for key in ("grid", "target_grid", "agentPos")]
-        _encode(*seen, self.last, self._world, self._heights, self._colours, out)
+        grids, targets, poses = (observations[key] for key in ("grid", "target_grid", "agentPos"))
+        _encode(grids, targets, poses, self.last, self._world, self._heights, self._colours, out)
         is_wanted, is_support, _, is_wrong, _ = out[:, _AIM : _AIM + _AIM_INPUTS].T > 0
         self._legal[:, -2], self._legal[:, -1] = is_wrong, is_wanted | is_support
 

@@ -62,7 +62,8 @@ class RoomEncoder(Encoder):
         is_first = self.last == NO_CHOICE
         self._maps.view(np.uint8)[is_first] = self._met[is_first] = 0
         keys = "tiles", "position", "room", "goal_room", "key_count", "has_raft"
-        seen = [observations[key] for key in keys]
+        tiles, positions, rooms, goals, key_counts, rafts = (observations[key] for key in keys)
+        seen = tiles, positions, rooms, goals, key_counts, rafts
         memory, rows = (self.last, self._rooms, self._maps), out.reshape(len(out), _MOVES, -1)
         _encode(*seen, *memory, self._scratch, self._targets, rows)
         np.maximum(self._met, rows[:, 0, _IN_REACH:_MET], out=self._met)
