@@ -11,6 +11,7 @@ import pytest
 import tiltyard
 from tiltyard import InputError
 from tiltyard.cli._main import main
+from tiltyard.worlds.mario._encoders import GameEncoder
 
 pytestmark = pytest.mark.usefixtures("torch")
 
@@ -165,3 +166,17 @@ def test_it_does_not_overwrite_anothers_file(tmp_path):
     with pytest.raises(InputError, match="did not write this"):
         tiltyard.train("mario:gaps", tmp_path, steps=100)
     assert (tmp_path / "curves.csv").read_text() == "mine"
+
+
+def test_it_resumes_under_the_defaults_that_it_began_with(tmp_path, monkeypatch):
+    task, clip = first_task("mario:gaps"), {"clip": 0.1}
+    tiltyard.train(task, tmp_path, steps=100, config=clip)
+    monkeypatch.setitem(GameEncoder.config, "width", 8)
+    assert tiltyard.train(task, tmp_path, steps=200, config=clip)[-1]["steps"] >= 200
+    with pytest.raises(InputError, match=r"clip=0\.1, not 0\.2"):
+        tiltyard.train(task, tmp_path, steps=300)
+
+
+def test_further_training_refuses_other_sensors(tmp_path):
+    with pytest.raises(InputError, match="other observations"):
+        tiltyard.train(DETOUR, tmp_path, steps=1, init="learned", env={"rayMaxDegrees": 30})

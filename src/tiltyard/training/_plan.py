@@ -16,6 +16,7 @@ from tiltyard.core._errors import InputError
 from tiltyard.core._options import Choice, Number, Seconds, Switch
 from tiltyard.core._source import Source
 from tiltyard.core._task import Task
+from tiltyard.core._weights import load_arrays
 from tiltyard.core._world import Options, World
 from tiltyard.evaluation._runs.request import PATH, Converted, Request
 from tiltyard.tasks._families import is_family
@@ -26,6 +27,7 @@ from tiltyard.training._supply import TaskSupply
 from tiltyard.worlds._encoders import encoders_of
 from tiltyard.worlds._looping_sim import make_sim
 
+CHECKPOINT_FILE, CHECKPOINT_KIND, CHOSEN = "checkpoint.npz", "training checkpoint", "chosen"
 MAX_ACTORS = 64
 MAX_ROLLOUT_BYTES = 4 * 2**30
 
@@ -54,6 +56,7 @@ class TrainingPlan:
     sensors: Options  # the options that the agent asks for wherever it plays
     encoder: Encoder
     config: PPOConfig
+    chosen: list[str]  # the settings that were not left to their defaults
     initial: TrainedNetwork | None
 
     def settings(self) -> dict[str, Any]:
@@ -67,6 +70,7 @@ class TrainingPlan:
             "env": dict(self.options),
             "hash of init": self.initial and self.initial.digest(),
             **asdict(self.config),
+            CHOSEN: self.chosen,
         }
 
 
@@ -89,10 +93,14 @@ def plan_training(request: TrainRequest) -> TrainingPlan:
     initial, env = None, request.env
     if request.init is not None:
         initial = _read_initial(request.init, supply.world.name, given)
-        given, env = _shape_of(initial) | given, {**env, **initial.card.env_options}
+        given, env = _shape_of(initial) | given, {**initial.card.env_options, **env}
     encoder, options, sensors = _choose_encoder(supply, env, given.get("encoder"))
-    config = replace(PPOConfig(), **{**encoder.config, **given, "encoder": encoder.name})
-    if initial and not initial.fits(*_spaces(supply, options)):
+    defaults = {**encoder.config, **_earlier_defaults(request.output)}
+    config = replace(PPOConfig(), **{**defaults, **given, "encoder": encoder.name})
+    if initial and not (
+        all(options[key] == value for key, value in initial.card.env_options.items())
+        and initial.fits(*_spaces(supply, options))
+    ):
         raise InputError(f"{request.init} was trained on other observations. Leave out --env.")
     size = 4 * config.environments * config.rollout * encoder.rows * encoder.inputs
     if size > MAX_ROLLOUT_BYTES:
@@ -105,8 +113,18 @@ def plan_training(request: TrainRequest) -> TrainingPlan:
         sensors=sensors,
         encoder=encoder,
         config=config,
+        chosen=sorted(given),
         initial=initial,
     )
+
+
+def _earlier_defaults(folder: Path) -> dict[str, Any]:
+    """A training goes on under the defaults that it began with, whatever they are by now."""
+    if not (file := folder / CHECKPOINT_FILE).is_file():
+        return {}
+    stored = load_arrays(file, CHECKPOINT_KIND)[1].get("settings", {})
+    names = kinds_of(PPOConfig).keys() & stored.keys() - set(stored.get(CHOSEN, ()))
+    return {name: stored[name] for name in names}
 
 
 def _are_task_files(sources: Any) -> bool:

@@ -23,11 +23,10 @@ from tiltyard.training._actor import Actor, ActorReport, Rollout
 from tiltyard.training._actor_pool import ActorPool
 from tiltyard.training._device import choose_device, torch_threads
 from tiltyard.training._history import CurvePoint, count_groups, curves_table
-from tiltyard.training._plan import TrainingPlan
+from tiltyard.training._plan import CHECKPOINT_FILE, CHECKPOINT_KIND, CHOSEN, TrainingPlan
 from tiltyard.training._ppo import Losses, PPOLearner
 from tiltyard.training._tensors import load_into, to_arrays
 
-CHECKPOINT_FILE, CHECKPOINT_KIND = "checkpoint.npz", "training checkpoint"
 TABLE_FILE, PAGE_FILE = "curves.csv", "report.html"
 
 POINTS = 10  # of the learning curves, after the first
@@ -54,7 +53,7 @@ def open_trainer(plan: TrainingPlan) -> Iterator["Trainer"]:
     device, folder = choose_device(plan.request.device), plan.request.output
     new = Checkpoint(CHECKPOINT_FILE, CHECKPOINT_KIND, plan.settings())
     results = AGENT_FILE, TABLE_FILE, PAGE_FILE
-    with open_output(folder, new, "training", writes=results) as checkpoint:
+    with open_output(folder, new, "training", writes=results, may_change=[CHOSEN]) as checkpoint:
         check_replaceable(folder / AGENT_FILE, AGENT_KIND)
         learner = PPOLearner(plan.encoder, plan.config, plan.request.seed, device)
         with torch_threads(plan.request.workers):
